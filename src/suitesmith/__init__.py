@@ -1,0 +1,1 @@
+"""Language models write pytest suites, execution proves them, and mutants measure them."""

@@ -1,0 +1,57 @@
+"""Results kept by the content that made them, so that interrupted or repeated work resumes."""
+
+import hashlib
+import os
+import sqlite3
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+import platformdirs
+
+T = TypeVar("T")
+
+
+def cache_dir(*parts: str) -> Path:
+    """A folder in the user's cache, which `SUITESMITH_CACHE` moves."""
+    root = os.environ.get("SUITESMITH_CACHE") or platformdirs.user_cache_dir("suitesmith")
+    folder = Path(root, *parts).absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def content_key(*parts: object) -> str:
+    """A hash of records and plain data."""
+    return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()
+
+
+def code_key(*parts: str) -> str:
+    """A hash of our own packages or files, such as "runner" or "harness/study.py".
+
+    As part of a key, it makes a result expire with the code that computed it.
+    """
+    paths = [Path(__file__).parent / part for part in parts]
+    files = [file for path in paths for file in sorted(path.rglob("*.py")) or [path]]
+    return content_key([file.read_bytes() for file in files])
+
+
+class Cache(Generic[T]):
+    """A table from keys to values of one type, which processes may share."""
+
+    def __init__(self, name: str, kind: type[T]) -> None:
+        self._decoder = msgspec.json.Decoder(kind)
+        self._db = sqlite3.connect(cache_dir() / f"{name}.sqlite", timeout=60, isolation_level=None)
+        self._db.executescript(
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
+            "CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value BLOB)"
+        )
+
+    def get(self, key: str) -> T | None:
+        row = self._db.execute("SELECT value FROM results WHERE key = ?", (key,)).fetchone()
+        return None if row is None else self._decoder.decode(row[0])
+
+    def put(self, key: str, value: T) -> None:
+        self._db.execute("REPLACE INTO results VALUES (?, ?)", (key, msgspec.json.encode(value)))
+
+    def close(self) -> None:
+        self._db.close()

@@ -1,0 +1,59 @@
+"""What the harness makes of a reply."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from suitesmith.records.mutant import Verdict
+
+Level = Literal["study", "repair", "search"]
+Reason = Literal["unparsed", "reference_timeout", "reference_crash", "no_tests", "false_failure"]
+
+
+class Change(Struct, frozen=True, omit_defaults=True):
+    """One edit that the harness made to a suite."""
+
+    kind: str
+    test: str = ""
+    before: str = ""
+    """For a filled value, what the model expected. A difference may be a bug in the code."""
+    after: str = ""
+
+
+class Failure(Struct, frozen=True):
+    test: str
+    message: str
+
+
+class Grounded(Struct, frozen=True, kw_only=True):
+    """A reply turned into a suite whose expected values come from execution."""
+
+    id: str
+    level: Level
+    valid: bool
+    """Whether the suite passed as written."""
+    grounded_valid: bool
+    reason: Reason | None
+    """Why `suite` is invalid."""
+    suite: str
+    truncated: bool = False
+    tests: int = 0
+    """Test cases that pytest collects from `suite`."""
+    sites: int = 0
+    """Expected values that execution could check."""
+    sites_right: int = 0
+    """Those of them that were right as written."""
+    changes: tuple[Change, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    """The tests of `suite` that still fail."""
+
+
+class Grade(Grounded, frozen=True, kw_only=True):
+    """A grounded suite and its kills."""
+
+    mutants: int
+    killed: int
+    score: float
+    """`killed / mutants`; 0 when the suite is invalid or there are no mutants."""
+    verdicts: dict[str, Verdict]
+    """By mutant id; empty when the suite is invalid."""

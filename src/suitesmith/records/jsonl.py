@@ -1,0 +1,73 @@
+"""JSON Lines, streamed."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from suitesmith.errors import InputError
+from suitesmith.records.files import atomic_write
+
+T = TypeVar("T", bound=msgspec.Struct)
+
+MAX_LINE = 16 * 2**20
+"""Characters in one row. A longer line is no row, and reading it whole could exhaust memory."""
+
+
+def read_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The lines of a UTF-8 file that are not blank, numbered from 1."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+                if len(line) > MAX_LINE:
+                    raise InputError(f"{path}:{number}: a row may hold {MAX_LINE:,} characters")
+                if line.strip():
+                    yield number, line
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def parse_object(line: str) -> dict[str, Any]:
+    """One row. A `ValueError` says what is wrong with it."""
+    try:
+        return msgspec.json.decode(line, type=dict[str, Any])
+    except UnicodeError:
+        raise ValueError("not UTF-8 text; save the file as UTF-8") from None
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+    except msgspec.DecodeError as error:
+        raise ValueError(f"each line must be one JSON object ({error})") from None
+
+
+def to_record(row: dict[str, Any], kind: type[T]) -> T:
+    """`row` as a `kind`, whatever the letter case of its keys. Other keys are ignored."""
+    known: dict[str, Any] = {}
+    for key, value in row.items():
+        name = key.strip().lower()
+        if name in known:
+            raise ValueError(f"two keys mean `{name}`")
+        if name in kind.__struct_fields__:
+            known[name] = value
+    try:
+        return msgspec.convert(known, kind)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"{error}; the row has: {', '.join(row) or 'no keys'}") from None
+
+
+def read_rows(path: Path, kind: type[T]) -> Iterator[T]:
+    for number, line in read_lines(path):
+        try:
+            yield to_record(parse_object(line), kind)
+        except ValueError as error:
+            raise InputError(f"{path}:{number}: {error}") from None
+
+
+def write_rows(path: Path, rows: Iterable[object]) -> int:
+    """Write all of `rows` or nothing, and return how many there were."""
+    count = 0
+    with atomic_write(path) as file:
+        for row in rows:
+            file.write(msgspec.json.encode(row) + b"\n")
+            count += 1
+    return count

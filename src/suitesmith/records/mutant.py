@@ -1,0 +1,33 @@
+"""Mutants and what becomes of them."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Mutant(Struct, frozen=True):
+    """One change to a module: `replacement` in place of `source[start:end]`."""
+
+    id: str
+    category: str
+    line: int
+    start: int
+    end: int
+    replacement: str
+
+    def apply(self, source: str) -> str:
+        return source[: self.start] + self.replacement + source[self.end :]
+
+
+class Verdict(StrEnum):
+    KILLED = "killed"
+    SURVIVED = "survived"
+    NOT_COVERED = "not_covered"
+    TIMED_OUT = "timed_out"
+    CRASHED = "crashed"
+    """The mutant broke importing or collection, or ended the process."""
+
+    @property
+    def caught(self) -> bool:
+        """Whether this counts as a kill in a score."""
+        return self not in (Verdict.SURVIVED, Verdict.NOT_COVERED)

@@ -1,0 +1,46 @@
+"""What happened when pytest ran a suite."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from suitesmith.records.grade import Reason
+
+Ending = Literal["finished", "timed_out", "crashed"]
+
+
+class Case(Struct, frozen=True):
+    """One collected test."""
+
+    name: str
+    """Pytest's node id; for a suite given as text, without the file: `TestA::test_b[1]`."""
+    outcome: Literal["passed", "failed", "skipped"]
+    """Errors are failures, and expected failures are skips."""
+    message: str = ""
+    """The exception, as `Type: text`."""
+    line: int | None = None
+    """The innermost line of the test's own file that the exception passed through."""
+
+
+class SuiteRun(Struct, frozen=True, kw_only=True):
+    ending: Ending
+    cases: tuple[Case, ...] = ()
+    error: str | None = None
+    """Why collection or the process failed."""
+    events: tuple[Any, ...] = ()
+    """What a plugin emitted."""
+
+    @property
+    def failed(self) -> list[Case]:
+        return [case for case in self.cases if case.outcome == "failed"]
+
+    @property
+    def reason(self) -> Reason | None:
+        """Why the suite is invalid, or None when it passes."""
+        if self.ending == "timed_out":
+            return "reference_timeout"
+        if self.ending == "crashed" or self.error is not None:
+            return "reference_crash"
+        if not self.cases:
+            return "no_tests"
+        return "false_failure" if self.failed else None

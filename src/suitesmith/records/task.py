@@ -1,0 +1,34 @@
+"""The code that a suite is written for."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Project(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A folder of code. Tests run in a scratch copy of it, under its own pytest settings."""
+
+    root: str
+    python: str | None = None
+    """The interpreter of the project's environment; ours when absent."""
+    import_roots: tuple[str, ...] = (".",)
+    """Folders that go first on the import path, relative to `root`."""
+
+
+class Task(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One module. Without a project it stands alone, beside nothing but its suite."""
+
+    id: str
+    source: str
+    module: str = "solution"
+    """The name that tests import."""
+    path: str = "solution.py"
+    """Where `source` goes, relative to the project's root."""
+    function: str | None = None
+    """The function or class in focus; the whole module when absent."""
+    language: Literal["python", "java"] = "python"
+    project: Project | None = None
+    family: str = ""
+    """Related tasks share a family, which no split or resample divides."""
+    origin: str = ""
+    licence: str = ""

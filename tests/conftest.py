@@ -1,0 +1,41 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    os.environ["SUITESMITH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def shared_file():
+    """The path of a public data sample; the test is skipped where the samples are absent."""
+
+    def find(name):
+        if not (SHARED / name).exists():
+            pytest.skip(f"the public data sample ../shared/data/{name} is absent")
+        return SHARED / name
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def shared_rows(shared_file):
+    return lambda name: [json.loads(line) for line in shared_file(name).read_bytes().splitlines()]
+
+
+@pytest.fixture(scope="session")
+def runner():
+    from suitesmith.runner import Runner
+
+    with Runner() as runner:
+        yield runner
