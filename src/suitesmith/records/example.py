@@ -1,0 +1,23 @@
+"""The one row that passes through curation and into training."""
+
+from typing import Literal
+
+from suitesmith.records.task import Task
+
+Split = Literal["train", "validation", "test"]
+
+
+class Example(Task, frozen=True, kw_only=True, omit_defaults=True):
+    """A task with its tests: a function, a file in a project, or a Java prompt."""
+
+    tests: str
+    """A pytest module; for Java, the text that completes `source`."""
+    reasoning: str = ""
+    split: Split = "train"
+    """Filters apply to training rows alone."""
+    weight: float = 1.0
+    """The factor on this row's loss."""
+    mutation_score: float | None = None
+    """None until the tests have been executed."""
+    test_count: int | None = None
+    tokens: int | None = None
