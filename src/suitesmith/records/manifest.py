@@ -1,0 +1,35 @@
+"""What a stage made, from what, and how to make it again."""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    """The one output of a stage that differs between two runs of it."""
+
+    stage: str
+    """As DVC names it, such as `generate@zero`."""
+    commit: str | None
+    """None in a repository with no commit yet."""
+    dirty: bool = False
+    """Whether the stage's code or prompts differed from the commit."""
+    profile: str = ""
+    params: dict[str, Any] = {}
+    """The settings that the stage depends on, by dotted key."""
+    inputs: dict[str, str] = {}
+    """SHA-256 by path, code included."""
+    outputs: dict[str, str] = {}
+    model: str | None = None
+    revision: str | None = None
+    seeds: tuple[int, ...] = ()
+    licences: dict[str, int] = {}
+    """Rows by licence, in a stage that passes them on or trains on them."""
+    versions: dict[str, str] = {}
+    """Of Python and the libraries."""
+    started: str = ""
+    """In ISO 8601."""
+    seconds: float = 0.0
+    timings: dict[str, float] = {}
+    """Finer ones, such as `seconds_per_suite`."""
+    notes: dict[str, Any] = {}
