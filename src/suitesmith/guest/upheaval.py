@@ -1,0 +1,77 @@
+"""A pytest plugin that runs a suite on another day and with other luck.
+
+A second run a moment later would agree with the first about today's date, and half the time about
+a coin toss.
+"""
+
+import ctypes
+import datetime
+import gc
+import random
+import time
+from collections.abc import Callable, Generator
+from typing import Any
+
+import pytest
+
+_STEP = datetime.timedelta(days=401, hours=5, minutes=17, seconds=23)
+"""Changes every field of a date and the day of the week."""
+
+
+def plugin(payload: dict[str, int], emit: Callable[[object], None]) -> object:
+    """`payload` has a random `seed`, and `steps` to move the clock by. Emits "drew" on a draw."""
+    if payload["steps"]:
+        _move_clock(_STEP * payload["steps"])
+    return Luck(payload["seed"], emit)
+
+
+class Luck:
+    """Makes unseeded randomness follow `seed`, so that the same suite gets the same verdict."""
+
+    def __init__(self, seed: int, emit: Callable[[object], None]) -> None:
+        self._emit = emit
+        source, reseed = random.Random(seed), random.Random.seed
+
+        def entropy(size: int) -> bytes:
+            emit("drew")
+            return source.randbytes(size)
+
+        def seed_from_entropy(self: random.Random, a: Any = None, version: int = 2) -> None:
+            reseed(self, entropy(8) if a is None else a, version)
+
+        random.seed(f"upheaval {seed}")
+        random._urandom = entropy  # type: ignore[attr-defined]
+        random.Random.seed = seed_from_entropy  # type: ignore[method-assign]
+        self._state = random.getstate()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_teardown(self) -> Generator[None, None, None]:
+        if random.getstate() != self._state:
+            self._emit("drew")
+        return (yield)
+
+
+def _move_clock(shift: datetime.timedelta) -> None:
+    seconds, real_time, real_time_ns = int(shift.total_seconds()), time.time, time.time_ns
+    time.time = lambda: real_time() + seconds
+    time.time_ns = lambda: real_time_ns() + seconds * 10**9
+
+    def from_now(convert: Callable[[float], Any]) -> Callable[..., Any]:
+        return lambda when=None: convert(time.time() if when is None else when)
+
+    for name in ("localtime", "gmtime", "ctime"):
+        setattr(time, name, from_now(getattr(time, name)))
+    strftime = time.strftime
+    time.strftime = lambda form, when=None: strftime(form, when or time.localtime())  # type: ignore[misc]
+
+    # `datetime` reads the clock in C and refuses new attributes. A subclass in its place would
+    # change reprs and `type(x) is` checks, so edit the class itself; this process is thrown away.
+    methods = gc.get_referents(datetime.datetime.__dict__)[0]
+    methods["now"] = classmethod(lambda cls, tz=None: cls.fromtimestamp(time.time(), tz))
+    methods["today"] = classmethod(lambda cls: cls.now())
+    methods["utcnow"] = classmethod(lambda cls: cls.now(datetime.UTC).replace(tzinfo=None))
+    ctypes.pythonapi.PyType_Modified(ctypes.py_object(datetime.datetime))
+    gc.get_referents(datetime.date.__dict__)[0]["today"] = classmethod(
+        lambda cls: cls.fromtimestamp(time.time())
+    )
+    ctypes.pythonapi.PyType_Modified(ctypes.py_object(datetime.date))

@@ -1,0 +1,298 @@
+"""A live value, written as a careful person would write it in a test.
+
+Text that calls a constructor is evaluated and compared with the value before it is offered, so
+this module belongs in the sandbox.
+"""
+
+import builtins
+import collections
+import dataclasses
+import datetime
+import decimal
+import enum
+import fractions
+import inspect
+import itertools
+import math
+import os
+import pathlib
+import re
+import sys
+import types
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, MappingView
+from typing import Any, NamedTuple
+
+MAX_LENGTH = 2000
+"""Characters in one value. Nobody reviews a longer one."""
+MAX_DEPTH = 20
+MAX_ITEMS = 100
+"""A generator that yields more is taken to be endless, and only its start is checked."""
+_START_ITEMS = 10
+_ADDRESS = re.compile(r"\bat 0x[0-9a-fA-F]{6,}")
+
+
+class Unwritable(Exception):
+    """No honest test can state this value. The message says why."""
+
+
+class Expectation(NamedTuple):
+    text: str
+    """What the result equals: the right side of `==`, or a cell in a table."""
+    imports: tuple[str, ...] = ()
+    """Whole statements, such as `from decimal import Decimal`."""
+    view: str = "{}"
+    """What to do to the result before comparing it, such as `list({})` for a generator."""
+    operator: str = "=="
+    """`is` for None, booleans, enum members and classes, for which `==` holds too."""
+
+    def check(self, subject: str) -> tuple[str, tuple[str, ...]]:
+        """The condition to assert about `subject`, a call or a name, and all its imports."""
+        subject = self.view.format(subject)
+        if self.text == _NAN:
+            return f"math.isnan({subject})", ("import math",)
+        return f"{subject} {self.operator} {self.text}", self.imports
+
+
+_NAN = 'pytest.approx(float("nan"), nan_ok=True)'
+
+
+def expect(value: object, namespace: Mapping[str, object] | None = None) -> Expectation:
+    """What a test should expect of `value`. An iterator is used up.
+
+    `namespace` holds the test module's globals, whose names are reused and never rebound.
+    """
+    view, imports = "{}", set()
+    if isinstance(value, Iterator):
+        value = list(itertools.islice(value, MAX_ITEMS + 1))
+        view = "list({})"
+        if len(value) > MAX_ITEMS:
+            value, view = value[:_START_ITEMS], f"list(itertools.islice({{}}, {_START_ITEMS}))"
+            imports.add("import itertools")
+    elif isinstance(value, MappingView):
+        value, view = list(value), "list({})"  # type: ignore[call-overload]
+    elif isinstance(value, re.Match):
+        value, view = value.group(), "{}.group()"
+    elif hasattr(type(value), "tolist") and getattr(value, "ndim", 1):
+        value, view = value.tolist(), "{}.tolist()"  # type: ignore[attr-defined]
+    try:
+        written = _write(value, namespace or {}, tolerant=True)
+    except Unwritable:  # A constructor may reject a tolerance in place of a float.
+        written = _write(value, namespace or {}, tolerant=False)
+    singleton = value is None or isinstance(value, bool | type | enum.Enum)
+    identical = singleton and not isinstance(value, enum.Flag)
+    return Expectation(
+        written.text, tuple(sorted({*imports, *written.imports})), view, "is" if identical else "=="
+    )
+
+
+def literal(value: object, namespace: Mapping[str, object] | None = None) -> Expectation:
+    """Text that rebuilds `value` with no tolerance, as an argument needs."""
+    return _write(value, namespace or {}, tolerant=False)
+
+
+def exception_name(
+    error: BaseException, namespace: Mapping[str, object] | None = None
+) -> Expectation:
+    """The closest class of `error` that a test can import and give to `pytest.raises`."""
+    for kind in type(error).__mro__:
+        try:
+            return literal(kind, namespace)
+        except Unwritable:
+            continue
+    raise Unwritable("an exception that cannot be imported")
+
+
+def _write(value: object, namespace: Mapping[str, object], *, tolerant: bool) -> Expectation:
+    writer = _Writer(namespace)
+    try:
+        text = writer.write(value, 0, tolerant)
+        if len(text) > MAX_LENGTH:
+            raise Unwritable("too long to read")
+        if writer.doubtful:
+            scope = dict(namespace)
+            exec("\n".join(writer.imports), scope)
+            if not value == eval(text, scope):  # noqa: SIM201  # A test will use `==` too.
+                raise Unwritable(f"a {type(value).__name__} that equals no copy of itself")
+    except Unwritable:
+        raise
+    except Exception as error:
+        raise Unwritable(f"a {type(value).__name__} that cannot be rebuilt") from error
+    return Expectation(text, tuple(sorted(writer.imports)))
+
+
+def _quoted(text: str) -> str:
+    """A string's or bytes' repr, in double quotes where that needs no more escapes."""
+    if text.endswith("'") and '"' not in text:
+        return text.replace("'", '"')
+    return text
+
+
+def _float(value: float) -> str:
+    return repr(value) if math.isfinite(value) else f'float("{value}")'
+
+
+def _set_order(item: tuple[object, str]) -> tuple[int, Any]:
+    value, text = item
+    return (0, value) if isinstance(value, int | float) else (1, text)
+
+
+class _Writer:
+    def __init__(self, namespace: Mapping[str, object]) -> None:
+        self.namespace = namespace
+        self.imports: set[str] = set()
+        self.doubtful = False
+        """Whether the text rests on more than the built-in types' own behaviour."""
+        self._room = MAX_LENGTH
+
+    def write(self, value: Any, depth: int, tolerant: bool) -> str:
+        self._room -= 1
+        if self._room < 0:
+            raise Unwritable("too long to read")
+        if depth > MAX_DEPTH:
+            raise Unwritable("nested too deeply")
+        if type(value).__module__ != "builtins":
+            self.doubtful = True
+
+        def each(items: Iterable[object]) -> str:
+            return ", ".join(self.write(item, depth + 1, tolerant) for item in items)
+
+        def call(fields: Iterable[str]) -> str:
+            arguments = (f"{name}={each([getattr(value, name)])}" for name in fields)
+            return f"{self.name(type(value))}({', '.join(arguments)})"
+
+        match value:
+            case None | bool() | types.EllipsisType():
+                return repr(value)
+            case enum.Enum():
+                return self.member(value)
+            case type():
+                return self.name(value)
+            case int():
+                if value.bit_length() > 3 * MAX_LENGTH:
+                    raise Unwritable("too long to read")
+                return int.__repr__(value)
+            case float():
+                return self.number(float.__float__(value), tolerant)
+            case complex():
+                text = f"complex({_float(value.real)}, {_float(value.imag)})"
+                return self.approx(text, "rel=1e-9") if tolerant else text
+            case str() | bytes():
+                return self.string(value)
+            case bytearray():
+                return f"bytearray({self.string(bytes(value))})"
+            case tuple() if hasattr(value, "_fields") and _importable(type(value)):
+                return call(value._fields)
+            case tuple():
+                return f"({each(value)}{',' * (len(value) == 1)})"
+            case list():
+                return f"[{each(value)}]"
+            case set() | frozenset():
+                items = [(item, self.write(item, depth + 1, False)) for item in value]
+                text = ", ".join(text for _, text in sorted(items, key=_set_order))
+                if isinstance(value, frozenset):
+                    return f"frozenset({{{text}}})" if text else "frozenset()"
+                return f"{{{text}}}" if text else "set()"
+            case range():
+                return repr(value)
+            case collections.deque():
+                return f"{self.name(type(value))}([{each(value)}])"
+            case types.SimpleNamespace():
+                return call(vars(value))
+            case _ if dataclasses.is_dataclass(value):
+                return call(field.name for field in dataclasses.fields(value) if field.init)
+            case Mapping():
+                pairs = (f"{self.write(k, depth + 1, False)}: {each([value[k]])}" for k in value)
+                return f"{{{', '.join(pairs)}}}"
+            case decimal.Decimal() | uuid.UUID() | pathlib.PurePath():
+                kind = pathlib.Path if isinstance(value, pathlib.Path) else type(value)
+                return f"{self.name(kind)}({self.string(str(value))})"
+            case fractions.Fraction():
+                return f"{self.name(type(value))}({value.numerator}, {value.denominator})"
+            case datetime.date() | datetime.time() | datetime.timedelta() | datetime.timezone():
+                return re.sub(r"\bdatetime\.(\w+)", self.datetime_name, repr(value))
+            case _ if getattr(value, "ndim", None) == 0:  # A numpy scalar.
+                return each([value.item()])
+        if type(value).__eq__ is object.__eq__:
+            raise Unwritable(f"a {type(value).__name__}, which has no equality")
+        if repr(value).startswith(f"{type(value).__name__}("):
+            self.name(type(value))
+            return repr(value)
+        return call(inspect.signature(type(value)).parameters)
+
+    def number(self, value: float, tolerant: bool) -> str:
+        if tolerant and math.isnan(value):
+            self.imports.add("import pytest")
+            return _NAN
+        # Halves and quarters come out of float arithmetic exactly.
+        if not tolerant or math.isinf(value) or (abs(value) < 2**43 and value % 2**-6 == 0):
+            return _float(value)
+        # pytest's own tolerances, a millionth and at least 1e-12, would let mutants through.
+        digits, tolerance = (12, "rel=1e-9") if abs(value) < 1e6 else (15, "rel=1e-12")
+        rounded = float(f"{value:.{digits}g}")
+        if abs(value) < 1e-6:
+            tolerance += ", abs=0"
+        return self.approx(repr(rounded if math.isfinite(rounded) else value), tolerance)
+
+    def approx(self, text: str, tolerance: str) -> str:
+        self.imports.add("import pytest")
+        return f"pytest.approx({text}, {tolerance})"
+
+    def string(self, value: str | bytes) -> str:
+        self._room -= len(value)
+        if self._room < 0:
+            raise Unwritable("too long to read")
+        text = str.__repr__(value) if isinstance(value, str) else bytes.__repr__(value)
+        if _ADDRESS.search(text):
+            raise Unwritable("holds a memory address")
+        if "/" in text and len(folder := os.getcwd()) > 1 and folder in text:
+            raise Unwritable("holds the path of a scratch folder")
+        return _quoted(text)
+
+    def member(self, value: enum.Enum) -> str:
+        kind = self.name(type(value))
+        if value.name and value.name.isidentifier():
+            return f"{kind}.{value.name}"
+        return f"{kind}({self.write(value.value, 1, False)})"
+
+    def datetime_name(self, match: re.Match[str]) -> str:
+        return self.name(getattr(datetime, match[1]))
+
+    def name(self, kind: type) -> str:
+        """How the test module can refer to a class."""
+        if kind is types.NoneType:
+            return "type(None)"
+        if not _importable(kind):
+            raise Unwritable(f"a {kind.__name__}, whose class cannot be imported")
+        module, (top, dot, rest) = _home(kind), kind.__qualname__.partition(".")
+        owner = getattr(sys.modules[module], top)
+        if self.namespace.get(top, getattr(builtins, top, None)) is owner:
+            return kind.__qualname__
+        if self.namespace.get(module) is sys.modules[module]:
+            return f"{module}.{kind.__qualname__}"
+        # pytest would try to collect a class imported under a name like `TestResult`.
+        if top not in self.namespace and not hasattr(builtins, top) and top[:4] != "Test":
+            self.imports.add(f"from {module} import {top}")
+            return top + dot + rest
+        if module.partition(".")[0] in self.namespace:
+            raise Unwritable(f"the name {top} is taken")
+        self.imports.add(f"import {module}")
+        return f"{module}.{kind.__qualname__}"
+
+
+def _home(kind: type) -> str:
+    """The shortest module path that offers a class: `json`, not `json.decoder`."""
+    top = kind.__qualname__.partition(".")[0]
+    owner = getattr(sys.modules.get(kind.__module__), top, None)
+    parents = itertools.accumulate(kind.__module__.lstrip("_").split("."), "{}.{}".format)
+    offers = (name for name in parents if getattr(sys.modules.get(name), top, ...) is owner)
+    return next(offers, kind.__module__)
+
+
+def _importable(kind: type) -> bool:
+    if kind.__module__ in ("__main__", "test_solution", "test_suitesmith"):
+        return False
+    found: object = sys.modules.get(kind.__module__)
+    for part in kind.__qualname__.split("."):
+        found = getattr(found, part, None)
+    return found is kind
