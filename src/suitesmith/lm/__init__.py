@@ -1,0 +1,1 @@
+"""Language models: prompts, generation back ends and training."""

@@ -1,0 +1,1 @@
+"""What turns requests into text: transformers, mlx-lm or a model server."""

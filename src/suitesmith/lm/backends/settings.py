@@ -1,0 +1,28 @@
+"""Where and how a model runs."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from suitesmith.lm.chat import Positive
+
+
+class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    kind: Literal["transformers", "mlx", "server"] = "transformers"
+    dtype: Literal["auto", "float32", "bfloat16"] = "auto"
+    """`auto` is bfloat16 where the hardware computes in it, else float32."""
+    batch_size: Positive = 32
+    """Replies that a local model writes at once."""
+    endpoint: str | None = None
+    """The server's OpenAI-compatible address, such as `http://localhost:8080/v1`."""
+    concurrency: Positive = 4
+    """Requests that a server has at once."""
+    timeout: Annotated[float, Meta(gt=0)] = 600.0
+    """Seconds for one request to a server."""
+    retries: Annotated[int, Meta(ge=0)] = 4
+
+    def __post_init__(self) -> None:
+        if (self.kind == "server") != (self.endpoint is not None):
+            raise ValueError("`kind: server` and `endpoint` go together")
+        if self.endpoint is not None and not self.endpoint.startswith(("http://", "https://")):
+            raise ValueError("`endpoint` must start with http:// or https://")

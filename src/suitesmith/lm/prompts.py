@@ -1,0 +1,95 @@
+"""The one place where a task becomes a request, for training and for generation alike."""
+
+import re
+import tomllib
+from pathlib import Path
+from string import Template
+
+import msgspec
+from msgspec import Struct
+
+from suitesmith.errors import InputError
+from suitesmith.lm.chat import Message, Request
+from suitesmith.records.example import Example
+from suitesmith.records.task import Task
+
+PLACEHOLDERS = ("code", "source", "module", "function")
+
+
+class Shot(Struct, frozen=True, forbid_unknown_fields=True):
+    """An example exchange."""
+
+    function: str
+    source: str
+    tests: str
+
+
+class Prompt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """`system`, `user` and `prefill` may use `$source`, `$code` (the source in a fence), `$module`
+    and `$function` (`*` for a whole module)."""
+
+    user: str
+    system: str = ""
+    examples: tuple[Shot, ...] = ()
+    prefill: str = ""
+    chat: bool = True
+    """When false, the model continues `user` as plain text."""
+
+    def __post_init__(self) -> None:
+        for key in ("system", "user", "prefill"):
+            template = Template(getattr(self, key))
+            if not template.is_valid() or set(template.get_identifiers()) - set(PLACEHOLDERS):
+                raise ValueError(
+                    f"`{key}` may use only ${', $'.join(PLACEHOLDERS)}; write $$ for a dollar sign"
+                )
+        if not self.chat and (self.system or self.examples):
+            raise ValueError("with `chat = false` there is no `system` and no `examples`")
+
+    def request(self, task: Task, *, seed: int = 0) -> Request:
+        question, prefill = _fill(self.user, task), _fill(self.prefill, task)
+        if not self.chat:
+            return Request(question, prefill, seed)
+        messages = [Message("system", _fill(self.system, task))] if self.system else []
+        for shot in self.examples:
+            shown = Task(id="", source=shot.source, function=shot.function)
+            messages.append(Message("user", _fill(self.user, shown)))
+            messages.append(Message("assistant", fenced(shot.tests)))
+        return Request((*messages, Message("user", question)), prefill, seed)
+
+    def target(self, example: Example, *, reasoning: bool = False) -> str:
+        """The reply to train on."""
+        if not self.chat:
+            return example.tests
+        account = example.reasoning.strip() if reasoning else ""
+        return (f"{account}\n\n" if account else "") + fenced(example.tests, example.language)
+
+
+def load_prompt(path: Path, *, prefill: str = "") -> Prompt:
+    """Read a TOML file. `prefill` serves where the file has none of its own."""
+    try:
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return msgspec.convert({"prefill": prefill} | fields, Prompt)
+    except OSError as error:
+        raise InputError(f"cannot read the prompt {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply") from None
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def fenced(code: str, language: str = "python") -> str:
+    """`code` as a Markdown block that no line of it can close."""
+    inner = re.findall(r"^[ \t]*(`{3,})", code, flags=re.MULTILINE)
+    fence = "`" * (max(map(len, inner), default=2) + 1)
+    return f"{fence}{language}\n{code.strip()}\n{fence}"
+
+
+def _fill(template: str, task: Task) -> str:
+    return Template(template).substitute(
+        code=fenced(task.source, task.language),
+        source=task.source,
+        module=task.module,
+        function=task.function or "*",
+    )

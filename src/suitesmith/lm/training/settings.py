@@ -1,0 +1,82 @@
+"""What to train, and how."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from suitesmith.errors import InputError
+from suitesmith.lm.backends.settings import Backend
+from suitesmith.lm.chat import Positive
+from suitesmith.records.grade import Level
+
+Method = Literal["sft", "self_sft", "dpo", "trace", "grpo"]
+AboveZero = Annotated[float, Meta(gt=0)]
+
+METHODS = {
+    "transformers": ("sft", "self_sft", "dpo", "trace", "grpo"),
+    "mlx": ("sft", "self_sft", "dpo", "trace"),
+    "server": (),
+}
+
+
+class Lora(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    rank: Positive = 16
+    alpha: AboveZero = 32.0
+    """As in PEFT. mlx-lm's `scale` is `alpha / rank`."""
+    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.05
+    layers: Positive | None = None
+    """How many of the last layers are adapted; all when absent."""
+    targets: tuple[str, ...] = ()
+    """Projections by name, such as `q_proj`; when empty, every one in those layers."""
+
+
+class Sampling(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """How `self_sft`, `dpo` and `grpo` draw the model's own suites and judge them."""
+
+    samples: Annotated[int, Meta(ge=2)] = 8
+    temperature: AboveZero = 0.7
+    level: Level = "repair"
+    mutants: Literal["study", "default"] = "study"
+    pairs: Literal["as_written", "grounded"] = "grounded"
+    """How `dpo` ranks suites."""
+
+
+class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    method: Method = "sft"
+    lora: Lora = Lora()
+    sampling: Sampling = Sampling()
+    max_examples: Positive | None = None
+    """Use only the first training rows, which curation ranked best."""
+    max_tokens: Positive = 1024
+    """Longer examples are counted and left out."""
+    reasoning: bool = False
+    """Put each row's reasoning before its suite in the target."""
+    epochs: Positive = 1
+    batch_size: Positive = 1
+    accumulation: Positive = 8
+    learning_rate: AboveZero = 1e-4
+    final_learning_rate: Annotated[float, Meta(ge=0)] = 1e-6
+    warmup_steps: Annotated[int, Meta(ge=0)] = 10
+    beta: AboveZero = 0.1
+    """How closely `dpo` holds to the base model."""
+    checkpoints: Positive = 4
+    """How many to keep for selection, evenly spaced and ending with the last step."""
+    gradient_checkpointing: bool = False
+    processes: Positive = 1
+    """One for each GPU, through Accelerate. Each takes its own batches."""
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+
+    def __post_init__(self) -> None:
+        if self.final_learning_rate > self.learning_rate:
+            raise ValueError("`final_learning_rate` is above `learning_rate`")
+
+
+def check_supported(training: Training, backend: Backend) -> None:
+    """Refuse what the back end cannot train, before any work."""
+    if training.method not in (methods := METHODS[backend.kind]):
+        raise InputError(
+            f"the {backend.kind} back end cannot train with method `{training.method}`; "
+            + (f"it has {', '.join(methods)}" if methods else "use transformers or mlx")
+        )
+    if training.processes > 1 and backend.kind == "mlx":
+        raise InputError("the mlx back end trains in one process; set `processes` to 1")

@@ -1,0 +1,25 @@
+"""What a model wrote for a task."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Finish = Literal["stop", "length", "loop", "prompt_too_long", "no_content"]
+"""Why a reply ended: by itself or at its closing fence; at the token cap; in a repetition loop;
+before it began, as the prompt leaves no room; or with nothing but reasoning."""
+
+
+class Reply(Struct, frozen=True, kw_only=True):
+    """Holds no timing, so that the same run writes the same bytes."""
+
+    id: str
+    reply: str
+    """The whole text, with the prefill that began it."""
+    prompt_tokens: int = 0
+    tokens: int = 0
+    """Those that the model generated."""
+    finish: Finish = "stop"
+
+    @property
+    def cut_off(self) -> bool:
+        return self.finish in ("length", "loop")
