@@ -1,0 +1,1 @@
+"""Statistics, and the pages, tables and cards that show them."""

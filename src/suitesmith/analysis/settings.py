@@ -1,0 +1,43 @@
+"""What an experiment declares before it sees any result."""
+
+from collections.abc import Collection
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from suitesmith.errors import InputError
+from suitesmith.records.grade import Level
+
+_EVERY_ARM = "*"
+
+
+class StatsSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    level: Level = "repair"
+    metric: str = "grounded_score"
+    """The primary metric, which is read at `level` if it depends on the harness."""
+    contrasts: tuple[Annotated[str, Meta(pattern=r"^\S+ - [^\s*]+$")], ...] = ("* - zero",)
+    """Each is `ARM - BASELINE`, where `*` stands for every other arm."""
+    bootstrap: Literal["family", "study"] = "family"
+    """`study` is the published percentile bootstrap, which treats functions as independent."""
+    resamples: Annotated[int, Meta(ge=200, le=20_000)] = 2000
+    holm: bool = True
+    seed: Annotated[int, Meta(ge=0)] = 0
+
+    def check(self, arms: Collection[str]) -> None:
+        """Refuse settings that name an arm that is not among `arms`."""
+        for arm in (side for contrast in self.contrasts for side in contrast.split(" - ")):
+            if arm not in (_EVERY_ARM, *arms):
+                raise InputError(
+                    f"stats.contrasts names `{arm}`, which is not an arm; the arms are: "
+                    + ", ".join(arms)
+                )
+
+    def pairs(self, arms: Collection[str]) -> list[tuple[str, str]]:
+        """Each (arm, baseline) once: a repeat or a mirror image would inflate Holm's correction."""
+        pairs: list[tuple[str, str]] = []
+        for contrast in self.contrasts:
+            left, baseline = contrast.split(" - ")
+            for arm in arms if left == _EVERY_ARM else [left]:
+                if arm != baseline and not {(arm, baseline), (baseline, arm)} & set(pairs):
+                    pairs.append((arm, baseline))
+        return pairs

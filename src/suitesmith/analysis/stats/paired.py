@@ -1,0 +1,106 @@
+"""Intervals and tests for a mean over functions, or for a paired difference of two."""
+
+import math
+import random
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+from suitesmith.analysis.settings import StatsSettings
+from suitesmith.analysis.stats.records import ALPHA, POWER, Estimate
+
+
+def estimate(values: Sequence[float], families: Sequence[str], settings: StatsSettings) -> Estimate:
+    """The mean of `values`, which are in the order of their ids, and a test that it is zero."""
+    if settings.bootstrap == "study":
+        return _by_function(np.array(values, dtype=float), settings)
+    return _by_family(np.array(values, dtype=float), families, settings)
+
+
+def mcnemar(wins: int, losses: int) -> float:
+    """The exact two-sided p-value for this split of the pairs that disagree."""
+    return min(1.0, 2 * float(stats.binom.cdf(min(wins, losses), wins + losses, 0.5)))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjusted so that the chance of any false alarm among them is at most the level chosen."""
+    adjusted = [0.0] * len(p_values)
+    floor = 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[index]))
+        adjusted[index] = floor
+    return adjusted
+
+
+def _by_function(values: NDArray[np.float64], settings: StatsSettings) -> Estimate:
+    """The study's percentile bootstrap, draw for draw."""
+    mean, count, resamples = float(values.mean()), len(values), settings.resamples
+    if count < 2:
+        return Estimate(mean=mean, n=count)
+    means = np.sort(values[_study_draws(count, resamples, settings.seed)].mean(axis=1))
+    tail = round(resamples * ALPHA / 2)
+    beyond_zero = min(int((means <= 0).sum()), int((means >= 0).sum()))
+    return Estimate(
+        mean=mean,
+        n=count,
+        low=float(means[tail]),
+        high=float(means[-tail]),
+        p=max(min(1.0, 2 * (beyond_zero + 1) / (resamples + 1)), _sign_flip_bound(values)),
+        resolvable=_resolvable(float(means.std(ddof=1)), count - 1),
+    )
+
+
+@lru_cache(maxsize=4)
+def _study_draws(count: int, resamples: int, seed: int) -> NDArray[np.intp]:
+    choose, places = random.Random(seed).choice, range(count)
+    return np.array([[choose(places) for _ in places] for _ in range(resamples)])
+
+
+def _by_family(
+    values: NDArray[np.float64], families: Sequence[str], settings: StatsSettings
+) -> Estimate:
+    """Student's interval around the mean, with the error found by resampling whole families.
+
+    Percentiles of the resampled means would be too narrow with the few, uneven families of a
+    small pool. So the error is corrected, and the degrees of freedom are set, by Kish's effective
+    number of families.
+    """
+    mean = float(values.mean())
+    _, family = np.unique(families, return_inverse=True)
+    totals, sizes = np.bincount(family, values), np.bincount(family)
+    if len(sizes) < 2:
+        return Estimate(mean=mean, n=len(values))
+    draws = np.random.default_rng(settings.seed).integers(
+        len(sizes), size=(settings.resamples, len(sizes))
+    )
+    means = totals[draws].sum(axis=1) / sizes[draws].sum(axis=1)
+    effective = max(2.0, float(sizes.sum() ** 2 / (sizes**2).sum()))
+    error = float(means.std(ddof=1)) * math.sqrt(effective / (effective - 1))
+    margin = error * float(stats.t.ppf(1 - ALPHA / 2, effective - 1))
+    p = 2 * float(stats.t.sf(abs(mean) / error, effective - 1)) if error else 0.0
+    return Estimate(
+        mean=mean,
+        n=len(values),
+        low=mean - margin,
+        high=mean + margin,
+        p=max(p, _sign_flip_bound(totals)),
+        resolvable=_resolvable(error, effective - 1),
+    )
+
+
+def _sign_flip_bound(totals: NDArray[np.float64]) -> float:
+    """The chance that every unit that differs at all leans the same way: no p-value is lower.
+
+    Without it, two functions that gain the same amount would have no spread, and so p = 0.
+    """
+    return min(1.0, 2.0 ** (1 - int(np.count_nonzero(totals.round(12)))))
+
+
+def _resolvable(error: float, freedom: float) -> float | None:
+    """The smallest true difference that a sample like this detects with the chance `POWER`."""
+    if round(error, 12) == 0:
+        return None
+    return error * float(stats.t.ppf([1 - ALPHA / 2, POWER], freedom).sum())

@@ -1,0 +1,107 @@
+"""What the statistics store: each function's figures, and the conclusions drawn from them."""
+
+from msgspec import Struct
+
+from suitesmith.analysis.settings import StatsSettings
+from suitesmith.records.grade import Level
+
+ALPHA = 0.05
+POWER = 0.8
+
+Column = list[bool | float | None]
+"""One metric for each function of a pool; None where it is undefined."""
+
+
+def at(metric: str, level: Level) -> str:
+    """The key of a metric that depends on the harness level."""
+    return f"{metric}@{level}"
+
+
+class Scores(Struct, frozen=True, kw_only=True):
+    """All that a paired test needs, so that runs can be compared without their suites."""
+
+    settings: StatsSettings
+    ids: list[str]
+    """Sorted. The next three fields are in the same order."""
+    families: list[str]
+    sources: list[str]
+    """Hashes."""
+    mutants: list[str]
+    """Hashes of each function's set of mutants."""
+    arms: dict[str, dict[str, Column]]
+    """By arm, then by metric."""
+
+
+class Estimate(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A mean over `n` functions. One function or one family gives no interval."""
+
+    mean: float
+    n: int
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+    """For a difference: the two-sided p-value of its being zero."""
+    resolvable: float | None = None
+    """For a difference: the smallest that such a sample detects four times in five."""
+
+
+class Contrast(Struct, frozen=True, kw_only=True):
+    """`arm` minus `baseline`, on the functions where both have `metric`."""
+
+    arm: str
+    baseline: str
+    metric: str
+    difference: Estimate
+    wins: int
+    """Functions on which `arm` has the higher figure."""
+    losses: int
+    p: float | None
+    """The p-value to judge by: after Holm's correction, where that is on."""
+
+    @property
+    def real(self) -> bool:
+        low, high = self.difference.low, self.difference.high
+        if self.p is None or low is None or high is None:
+            return False
+        return self.p < ALPHA and not low <= 0 <= high
+
+
+class Arm(Struct, frozen=True, kw_only=True):
+    metrics: dict[str, Estimate]
+    figures: dict[str, float]
+    """Those that are not means over functions, such as a loss."""
+    invalid: dict[Level, dict[str, int]]
+    """Suites that are invalid at each level, by reason."""
+    failures: dict[str, int]
+    """Tests that fail after the study's fill, by cause."""
+    asserts: dict[str, int]
+    """The checks that the model wrote, by kind."""
+    kills: dict[str, tuple[int, int]]
+    """By category at the primary level: mutants that valid suites caught, and those they met."""
+
+
+class Spread(Struct, frozen=True, kw_only=True):
+    """The primary metric over arms that differ in their training seed alone."""
+
+    seeds: int
+    mean: float
+    deviation: float
+    lowest: float
+    highest: float
+
+
+class Stats(Struct, frozen=True, kw_only=True):
+    settings: StatsSettings
+    primary: str
+    """The key of the primary metric."""
+    levels: list[Level]
+    functions: int
+    families: int
+    arms: dict[str, Arm]
+    contrasts: list[Contrast]
+    spreads: dict[str, Spread]
+
+    def find(self, arm: str, metric: str, level: Level | None = None) -> Estimate | None:
+        """`metric` of `arm`, at `level` (by default the primary one) if it depends on one."""
+        metrics = self.arms[arm].metrics
+        return metrics.get(metric) or metrics.get(at(metric, level or self.settings.level))

@@ -1,0 +1,158 @@
+"""The statistics as tables, which the terminal, the cards and the report all show."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+from tabulate import tabulate
+
+from suitesmith.analysis import wording
+from suitesmith.analysis.stats.records import Contrast, Stats, at
+from suitesmith.analysis.wording import MISSING, counted, label, number
+from suitesmith.records.funnel import Funnel
+
+_SCORE_PARTS = ("validity", "grounded_validity", "mutation_score")
+_CHECKS = ("cosmic_ray_score", "arith_score")
+_HABITS = ("tests_per_suite",)
+
+
+class Table(Struct, frozen=True):
+    header: list[str]
+    rows: list[list[str]]
+    labels: int = 1
+    """How many of the first columns hold words. The rest hold numbers."""
+
+    def markdown(self) -> str:
+        """Padded, so that it reads as well in a terminal."""
+        return tabulate(
+            [[" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in self.rows],
+            self.header,
+            tablefmt="pipe",
+            disable_numparse=True,
+            colalign=["left" if i < self.labels else "right" for i in range(len(self.header))],
+        )
+
+
+def arms_table(stats: Stats, seconds: Mapping[str, float] = {}) -> str:
+    """The result of a run, in Markdown. `seconds` is each arm's generation time for a suite."""
+    sample = (
+        f"{counted(stats.functions, 'function')} in {counted(stats.families, 'family', 'families')}"
+    )
+    sections = {
+        "What the arms write": habits(stats, seconds),
+        "Grounded score by harness level, and on mutants that curation never saw": levels(stats),
+        "Spread between training seeds": spreads(stats),
+        f"Arms, by {label(stats.primary)}, on {sample}": arms(stats),
+        "Paired differences": differences(main_contrasts(stats)),
+    }
+    parts = [f"{title}\n\n{table.markdown()}" for title, table in sections.items() if table.rows]
+    return "\n\n".join([*parts, wording.method(stats.settings.bootstrap, stats.settings.holm)])
+
+
+def funnel_table(funnels: Mapping[str, Funnel], published: Mapping[str, int] = {}) -> str:
+    """Each stage's yield in Markdown, beside the rows that a published run kept there."""
+    return funnel(funnels, published).markdown()
+
+
+def main_contrasts(stats: Stats) -> list[Contrast]:
+    """On the primary metric, then on the parts of the score."""
+    level = stats.settings.level
+    keys = [stats.primary, "validity", at("grounded_validity", level), at("mutation_score", level)]
+    return [each for key in dict.fromkeys(keys) for each in stats.contrasts if each.metric == key]
+
+
+def arms(stats: Stats) -> Table:
+    """The primary metric, the parts of the score, and any metric of the profile's own."""
+    primary = stats.settings.metric
+    own = [key for arm in stats.arms.values() for key in arm.metrics if "@" not in key]
+    others = [name for name in _present(stats, [*_SCORE_PARTS, *own]) if name != primary]
+    rows = []
+    for arm in stats.arms:
+        mean = stats.find(arm, primary)
+        rows.append(
+            [
+                arm,
+                _mean(stats, arm, primary),
+                wording.interval(mean) if mean else MISSING,
+                *(_mean(stats, arm, name) for name in others),
+            ]
+        )
+    return Table(["arm", label(primary), "95% interval", *map(label, others)], rows)
+
+
+def levels(stats: Stats) -> Table:
+    keys = [at("grounded_score", level) for level in stats.levels]
+    checks = _present(stats, _CHECKS)
+    return Table(
+        ["arm", *stats.levels, *(label(at(name, stats.settings.level)) for name in checks)],
+        [[arm, *(_mean(stats, arm, key) for key in keys + checks)] for arm in stats.arms if keys],
+    )
+
+
+def habits(stats: Stats, seconds: Mapping[str, float]) -> Table:
+    means = _present(stats, _HABITS)
+    figures = list(dict.fromkeys(name for arm in stats.arms.values() for name in arm.figures))
+    return Table(
+        ["arm", *map(label, means + figures), *(["seconds per suite"] if seconds else [])],
+        [
+            [
+                name,
+                *(_mean(stats, name, key) for key in means),
+                *(number(key, arm.figures.get(key)) for key in figures),
+                *([f"{seconds[name]:.2f}" if name in seconds else MISSING] if seconds else []),
+            ]
+            for name, arm in stats.arms.items()
+        ],
+    )
+
+
+def spreads(stats: Stats) -> Table:
+    return Table(
+        ["arm", "seeds", "mean", "standard deviation", "lowest", "highest"],
+        [
+            [name, str(s.seeds), *(f"{x:.3f}" for x in (s.mean, s.deviation, s.lowest, s.highest))]
+            for name, s in stats.spreads.items()
+        ],
+    )
+
+
+def differences(contrasts: Iterable[Contrast]) -> Table:
+    return Table(
+        ["metric", "contrast", "n", "difference", "95% interval", "p", "resolves", "verdict"],
+        [
+            [
+                label(each.metric),
+                f"{each.arm} - {each.baseline}",
+                str(each.difference.n),
+                wording.signed(each.difference.mean),
+                wording.interval(each.difference, sign=True),
+                wording.p_value(each.p),
+                number("resolvable", each.difference.resolvable),
+                wording.verdict(each),
+            ]
+            for each in contrasts
+        ],
+        labels=2,
+    )
+
+
+def funnel(funnels: Mapping[str, Funnel], published: Mapping[str, int]) -> Table:
+    rows = []
+    for stage, counts in funnels.items():
+        reasons = sorted(counts.dropped.items(), key=lambda item: (-item[1], item[0]))
+        dropped = ", ".join(f"{count:,} {label(reason)}" for reason, count in reasons if count)
+        share = f"{counts.kept / counts.read:.1%}" if counts.read else MISSING
+        theirs = [f"{published[stage]:,}" if stage in published else MISSING] if published else []
+        rows.append(
+            [stage, dropped or MISSING, f"{counts.read:,}", f"{counts.kept:,}", share, *theirs]
+        )
+    header = ["stage", "dropped", "read", "kept", "yield"]
+    return Table([*header, "published"] if published else header, rows, labels=2)
+
+
+def _present(stats: Stats, names: Iterable[str]) -> list[str]:
+    return [name for name in dict.fromkeys(names) if any(stats.find(a, name) for a in stats.arms)]
+
+
+def _mean(stats: Stats, arm: str, name: str) -> str:
+    found = stats.find(arm, name)
+    return number(name, found.mean if found else None)

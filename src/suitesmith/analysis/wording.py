@@ -1,0 +1,92 @@
+"""How figures and findings are put into words, the same in tables, the report and cards."""
+
+from suitesmith.analysis.stats.records import ALPHA, Contrast, Estimate, Stats
+
+MISSING = "-"
+
+_LABELS = {
+    "validity": "valid as written",
+    "grounded_validity": "valid once grounded",
+    "cosmic_ray_score": "cosmic-ray score",
+    "right_as_written": "values right as written",
+    "wrong_per_suite": "wrong values per suite",
+    "cut_off": "replies cut off",
+    "commonest_form": "share of the commonest form",
+}
+_LOWER_IS_BETTER = ("vacuous",)
+
+
+def label(key: str) -> str:
+    """`grounded_score@repair` as `grounded score (repair)`."""
+    name, _, level = key.partition("@")
+    return _LABELS.get(name, name.replace("_", " ")) + (f" ({level})" if level else "")
+
+
+def number(name: str, value: float | None) -> str:
+    if value is None:
+        return MISSING
+    if name == "distinct_forms":
+        return f"{value:.0f}"
+    return f"{value:.1f}" if "_per_" in name else f"{value:.3f}"
+
+
+def signed(value: float) -> str:
+    return f"{value:+z.3f}"
+
+
+def interval(estimate: Estimate, *, sign: bool = False) -> str:
+    if estimate.low is None or estimate.high is None:
+        return MISSING
+    if sign:
+        return f"[{signed(estimate.low)}, {signed(estimate.high)}]"
+    return f"[{estimate.low:.3f}, {estimate.high:.3f}]"
+
+
+def p_value(p: float | None) -> str:
+    return MISSING if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def verdict(contrast: Contrast) -> str:
+    """`better`, `worse`, or `unresolved` when the difference may be chance."""
+    if not contrast.real:
+        return "unresolved"
+    higher = contrast.difference.mean > 0
+    return "better" if higher != (contrast.metric in _LOWER_IS_BETTER) else "worse"
+
+
+def sentence(contrast: Contrast) -> str:
+    """The finding, for a reader who skips the numbers."""
+    arm, baseline, difference = contrast.arm, contrast.baseline, contrast.difference
+    if not contrast.wins and not contrast.losses:
+        return f"{arm} and {baseline} score the same on every function."
+    gap = f"{arm} is {abs(difference.mean):.3f} {'above' if difference.mean > 0 else 'below'}"
+    if difference.low is None or difference.high is None:
+        return f"{gap} {baseline}, but one family of functions is too few to test that."
+    if contrast.real:
+        return f"{gap} {baseline}: {verdict(contrast)}, by more than chance explains."
+    if difference.p is not None and difference.p < ALPHA and contrast.p != difference.p:
+        return f"{gap} {baseline}, but among this many comparisons that could be chance."
+    limit = ""
+    if difference.resolvable is not None:
+        limit = f" This sample resolves differences of about {difference.resolvable:.3f} and up."
+    return f"{gap} {baseline}, which could be chance.{limit}"
+
+
+def ranking(stats: Stats) -> list[str]:
+    """The arms that have the primary metric, best first."""
+    means = {
+        name: arm.metrics[stats.primary].mean
+        for name, arm in stats.arms.items()
+        if stats.primary in arm.metrics
+    }
+    return sorted(means, key=means.__getitem__, reverse=stats.primary not in _LOWER_IS_BETTER)
+
+
+def method(bootstrap: str, holm: bool) -> str:
+    unit = "families" if bootstrap == "family" else "functions"
+    correction = "with Holm's correction" if holm else "uncorrected"
+    return f"Intervals are 95%, from resampling {unit}; p-values are {correction}."
