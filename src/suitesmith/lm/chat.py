@@ -19,7 +19,7 @@ class Request(Struct, frozen=True):
     prompt: tuple[Message, ...] | str
     """A conversation for the model's chat template, or plain text to continue."""
     prefill: str = ""
-    """The start of the reply."""
+    """The start of the reply. A chat server can only be asked to begin so."""
     seed: int = 0
     """Matters only above temperature 0."""
 

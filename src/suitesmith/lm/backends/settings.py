@@ -26,3 +26,6 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise ValueError("`kind: server` and `endpoint` go together")
         if self.endpoint is not None and not self.endpoint.startswith(("http://", "https://")):
             raise ValueError("`endpoint` must start with http:// or https://")
+        if self.endpoint is not None and any(mark in self.endpoint for mark in "@?"):
+            # The address is printed and recorded.
+            raise ValueError("`endpoint` may hold no password or query; set SUITESMITH_API_KEY")

@@ -1,0 +1,206 @@
+"""LoRA adapters, read from and written in both PEFT's layout and mlx-lm's."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+from msgspec import Meta, Struct
+from numpy.typing import NDArray
+
+from suitesmith.errors import InputError
+from suitesmith.lm.weights import (
+    ADAPTER_CONFIG,
+    FOLDER_HASH,
+    Weights,
+    declared_base,
+    fetch,
+    read_config,
+)
+from suitesmith.records.files import atomic_write, write_json
+
+Matrix = NDArray[np.float32]
+
+PROBE = range(1, 9)
+"""Any tokens will do to see whether an adapter has an effect."""
+PEFT_FILE, MLX_FILE = "adapter_model.safetensors", "adapters.safetensors"
+_FACTOR = re.compile(r"(?P<module>.+)\.lora_(?P<side>[ab])(?:\.weight)?", re.IGNORECASE)
+_IN_LAYER = re.compile(r"(?:^|\.)(?:layers|h)\.(\d+\..+)")
+
+
+class _PeftConfig(Struct):
+    r: Annotated[int, Meta(ge=1)]
+    lora_alpha: float
+    peft_type: Literal["LORA"] = "LORA"
+    use_rslora: bool = False
+    alpha_pattern: Annotated[dict[str, Any], Meta(max_length=0)] | None = None
+
+
+class _MlxParameters(Struct):
+    scale: float
+
+
+class _MlxConfig(Struct):
+    lora_parameters: _MlxParameters
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """Adds `scale * b @ a` to the weight of each projection in `factors`."""
+
+    base: str | None
+    revision: str | None
+    scale: float
+    factors: dict[str, tuple[Matrix, Matrix]]
+    """`(a, b)`, of shapes (rank, inputs) and (outputs, rank), by the projection's `place`."""
+
+    @property
+    def rank(self) -> int:
+        return len(next(iter(self.factors.values()))[0])
+
+    @property
+    def finite(self) -> bool:
+        return all(np.isfinite(matrix).all() for pair in self.factors.values() for matrix in pair)
+
+    def check_fit(self, shapes: Mapping[str, tuple[int, ...]], weights: Weights) -> None:
+        """Every tensor must find its projection, given as (outputs, inputs) by place."""
+        for name, (a, b) in self.factors.items():
+            if shapes.get(name) != (len(b), a.shape[1]):
+                raise InputError(
+                    f"the adapter {weights.adapter} belongs to another model: {weights.model} has "
+                    f"no projection layers.{name} from {a.shape[1]} to {len(b)} features"
+                )
+
+
+def place(module: str) -> str | None:
+    """`3.mlp.up_proj` for `model.layers.3.mlp.up_proj`: the part that all libraries agree on."""
+    found = _IN_LAYER.search(module)
+    return found[1] if found else None
+
+
+def check_effect(before: Matrix, after: Matrix, weights: Weights) -> None:
+    """Logits from before and after the adapter was loaded must differ."""
+    if np.array_equal(before, after):
+        raise InputError(f"the adapter {weights.adapter} changes nothing in {weights.model}")
+
+
+def load_adapter(weights: Weights) -> Adapter | None:
+    """The adapter of `weights`, provided that it was trained on their model."""
+    if weights.adapter is None:
+        return None
+    adapter = read_adapter(fetch(weights.adapter, weights.adapter_revision))
+    hashes = [r for r in (adapter.revision, weights.revision) if r and r.startswith(FOLDER_HASH)]
+    if len(hashes) == 2:
+        same = hashes[0] == hashes[1]
+    else:
+        same = adapter.base is None or _model_name(adapter.base) == _model_name(weights.model)
+    if not same:
+        raise InputError(
+            f"the adapter {weights.adapter} was trained on another model ({adapter.base}) than "
+            f"{weights.model} is now. If they are the same, correct its {ADAPTER_CONFIG}"
+        )
+    return adapter
+
+
+def read_adapter(folder: Path) -> Adapter:
+    config = read_config(folder / ADAPTER_CONFIG)
+    try:
+        if "lora_parameters" in config:
+            file, scale = MLX_FILE, msgspec.convert(config, _MlxConfig).lora_parameters.scale
+        else:
+            peft = msgspec.convert(config, _PeftConfig)
+            file, scale = PEFT_FILE, peft.lora_alpha / peft.r ** (0.5 if peft.use_rslora else 1)
+        factors = pair_factors(_read_tensors(folder / file))
+    except (ValueError, OSError, safetensors.SafetensorError) as error:
+        raise InputError(f"{folder} is not a plain LoRA adapter: {error}") from None
+    adapter = Adapter(*declared_base(config), scale, factors)
+    if not adapter.finite:
+        raise InputError(f"the adapter {folder} holds NaN or infinite weights")
+    return adapter
+
+
+def pair_factors(tensors: Mapping[str, Matrix]) -> dict[str, tuple[Matrix, Matrix]]:
+    """From either library's parameter names. mlx-lm's are in lower case, and transposed."""
+    sides: dict[str, dict[str, Matrix]] = {}
+    for key, matrix in sorted(tensors.items()):
+        found = _FACTOR.fullmatch(key)
+        if not found or not (name := place(found["module"])) or matrix.ndim != 2:
+            raise ValueError(f"{key} is not a factor of a projection in a layer")
+        side = found["side"]
+        sides.setdefault(name, {})[side.lower()] = matrix.T if side.islower() else matrix
+    if lone := [name for name, pair in sides.items() if len(pair) < 2]:
+        raise ValueError(f"layers.{lone[0]} has only one of its two factors")
+    if len({rank for pair in sides.values() for rank in (len(pair["a"]), pair["b"].shape[1])}) != 1:
+        raise ValueError("it needs at least one pair of factors, and all of one rank")
+    return {name: (pair["a"], pair["b"]) for name, pair in sides.items()}
+
+
+def write_peft(adapter: Adapter, folder: Path, *, layers: str = "model.layers") -> None:
+    """For `PeftModel.from_pretrained`. `layers` is where transformers keeps the model's layers."""
+    tensors = {
+        f"base_model.model.{layers}.{name}.lora_{side}.weight": matrix
+        for name, pair in adapter.factors.items()
+        for side, matrix in zip("AB", pair, strict=True)
+    }
+    config = {
+        "peft_type": "LORA",
+        "task_type": "CAUSAL_LM",
+        "base_model_name_or_path": adapter.base,
+        "revision": adapter.revision,
+        "r": adapter.rank,
+        "lora_alpha": adapter.scale * adapter.rank,
+        "target_modules": [f"{layers}.{name}" for name in adapter.factors],
+    }
+    _write(folder, PEFT_FILE, tensors, config)
+
+
+def write_mlx(adapter: Adapter, folder: Path, *, layers: str = "model.layers") -> None:
+    """For `mlx_lm.load`. `layers` is where mlx-lm keeps the model's layers."""
+    tensors = {
+        f"{layers}.{name}.lora_{side}": matrix.T
+        for name, pair in adapter.factors.items()
+        for side, matrix in zip("ab", pair, strict=True)
+    }
+    config = {
+        "fine_tune_type": "lora",
+        "model": adapter.base,
+        "revision": adapter.revision,
+        "num_layers": 0,  # The keys are whole paths, so no count of layers is needed.
+        "lora_parameters": {
+            "rank": adapter.rank,
+            "scale": adapter.scale,
+            "dropout": 0.0,
+            "keys": [f"{layers}.{name}" for name in adapter.factors],
+        },
+    }
+    _write(folder, MLX_FILE, tensors, config)
+
+
+def _write(folder: Path, name: str, tensors: dict[str, Matrix], config: object) -> None:
+    with atomic_write(folder / name) as file:
+        file.write(safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in tensors.items()}))
+    write_json(folder / ADAPTER_CONFIG, config)
+
+
+def _read_tensors(path: Path) -> dict[str, Matrix]:
+    tensors = {}
+    for key, tensor in safetensors.deserialize(path.read_bytes()):
+        if tensor["dtype"] == "BF16":  # numpy lacks the type, which is the upper half of a float32.
+            values = (np.frombuffer(tensor["data"], "<u2").astype("<u4") << 16).view("<f4")
+        elif kind := {"F16": "<f2", "F32": "<f4"}.get(tensor["dtype"]):
+            values = np.frombuffer(tensor["data"], kind)
+        else:
+            raise ValueError(f"{key} has the type {tensor['dtype']}")
+        tensors[key] = values.astype(np.float32).reshape(tensor["shape"])
+    return tensors
+
+
+def _model_name(name: str) -> str:
+    """Without owner, folder or number format, which conversions of one model differ in."""
+    cached = re.search(r"models--.+--([^/]+)/snapshots/", name)
+    last = cached[1] if cached else Path(name).name
+    return re.sub(r"(-(mlx|bf16|fp16|fp32|\dbit))+$", "", last.lower())

@@ -1,0 +1,49 @@
+"""A reply in the making. Back ends supply the tokens; this decides when it is over."""
+
+import random
+
+from suitesmith.cache import content_key
+from suitesmith.lm.backends.endings import end_of_code, in_loop, without_thinking
+from suitesmith.lm.chat import Completion, Decoding, Request
+from suitesmith.lm.tokens import Tokens
+from suitesmith.records.reply import Finish
+
+
+class Draft:
+    def __init__(self, request: Request, decoding: Decoding, tokens: Tokens) -> None:
+        self.prompt = tokens.prompt(request)
+        self.written: list[int] = []
+        self.limit = min(decoding.max_new_tokens, tokens.context - len(self.prompt))
+        self.finish: Finish | None = None if self.limit > 0 else "prompt_too_long"
+        self.temperature = decoding.temperature
+        # Its own stream of draws, so that a sample does not depend on what shares its batch.
+        self.draw = random.Random(content_key(request)).random
+        self._decoding, self._tokens = decoding, tokens
+        opened = tokens.text(self.prompt[-4:]).rstrip().endswith("<think>")
+        self._start = "<think>" if opened else request.prefill
+
+    def add(self, token: int) -> None:
+        self.written.append(token)
+        if token in self._tokens.stops or self._closed_by(token):
+            self.finish = "stop"
+        elif self._decoding.stop_in_loop and in_loop(self.written):
+            self.finish = "loop"
+        elif len(self.written) == self.limit:
+            self.finish = "length"
+
+    def completion(self, seconds: float = 0.0) -> Completion:
+        assert self.finish is not None
+        text = "" if self.finish == "prompt_too_long" else self._answer()
+        finish = "no_content" if text is None else self.finish
+        if text and self._decoding.stop_at_fence:
+            text = text[: end_of_code(text)]
+        return Completion(text or "", finish, len(self.prompt), len(self.written), seconds)
+
+    def _closed_by(self, token: int) -> bool:
+        if not self._decoding.stop_at_fence or "`" not in self._tokens.text([token]):
+            return False
+        return end_of_code(self._answer() or "") is not None
+
+    def _answer(self) -> str | None:
+        said = [token for token in self.written if token not in self._tokens.stops]
+        return without_thinking(self._start + self._tokens.text(said, after=self.prompt))

@@ -1,0 +1,117 @@
+"""The mlx-lm back end."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+import mlx.core as mx
+import numpy as np
+from mlx import nn
+from mlx.utils import tree_unflatten
+from mlx_lm.generate import BatchGenerator
+from mlx_lm.tuner.lora import LoRALinear
+from mlx_lm.utils import load_model
+
+from suitesmith.errors import InputError
+from suitesmith.lm.adapters import PROBE, Matrix, check_effect, load_adapter, place
+from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.backends.settings import Backend
+from suitesmith.lm.tokens import Encoded
+from suitesmith.lm.weights import Weights, fetch
+
+
+class MlxEngine:
+    def __init__(self, weights: Weights, backend: Backend) -> None:
+        self._batch_size = backend.batch_size
+        adapter = load_adapter(weights)
+        self.model = load_base(weights, backend)
+        if adapter is not None:
+            before = self.logits(PROBE)
+            adapter.check_fit(projections(self.model), weights)
+            layers = add_lora(self.model, list(adapter.factors), adapter.rank, adapter.scale)
+            for found, (a, b) in adapter.factors.items():
+                layers[found].update({"lora_a": mx.array(a.T), "lora_b": mx.array(b.T)})
+            self.model.eval()
+            check_effect(before, self.logits(PROBE), weights)
+
+    def write(self, drafts: Sequence[Draft]) -> Iterator[Draft]:
+        if not drafts:
+            return
+        generator = BatchGenerator(
+            self.model,
+            completion_batch_size=self._batch_size,
+            prefill_batch_size=min(self._batch_size, 8),
+        )
+        with closing(generator):
+            uids = generator.insert(
+                [draft.prompt for draft in drafts],
+                [draft.limit for draft in drafts],
+                samplers=[_sampler(draft) for draft in drafts],
+            )
+            by_uid = dict(zip(uids, drafts, strict=True))
+            while responses := generator.next_generated():
+                for response in responses:
+                    draft = by_uid[response.uid]
+                    draft.add(response.token)
+                    if draft.finish:
+                        yield draft
+                        if response.finish_reason is None:
+                            generator.remove([response.uid])
+
+    def loss(self, row: Encoded) -> float:
+        return float(target_loss(self.model, row))
+
+    def logits(self, tokens: Sequence[int]) -> Matrix:
+        return np.array(self.model(mx.array([list(tokens)]))[0].astype(mx.float32))
+
+
+def load_base(weights: Weights, backend: Backend) -> Any:
+    try:
+        model, _ = load_model(fetch(weights.model, weights.revision))
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"mlx-lm cannot load {weights.model}: {error}") from None
+    if backend.dtype != "auto":
+        model.set_dtype(getattr(mx, backend.dtype))
+    elif mx.default_device() == mx.cpu:
+        model.set_dtype(mx.float32)
+    return model
+
+
+def projections(model: Any) -> dict[str, tuple[int, int]]:
+    """The outputs and inputs of the linear maps in the model's layers, by place."""
+    shapes = {}
+    for name, module in model.named_modules():
+        if isinstance(module, nn.Linear | nn.QuantizedLinear) and (found := place(name)):
+            outputs, inputs = module.weight.shape
+            shapes[found] = (outputs, inputs * 32 // getattr(module, "bits", 32))
+    return shapes
+
+
+def add_lora(
+    model: Any, places: Sequence[str], rank: int, scale: float, dropout: float = 0.0
+) -> dict[str, Any]:
+    """Freeze the model, and give it fresh LoRA layers, which are returned by place."""
+    model.freeze()
+    modules = {place(name): (name, module) for name, module in model.named_modules()}
+    layers = {
+        found: LoRALinear.from_base(modules[found][1], r=rank, dropout=dropout, scale=scale)
+        for found in places
+    }
+    model.update_modules(tree_unflatten([(modules[found][0], layers[found]) for found in places]))
+    return layers
+
+
+def target_loss(model: Any, row: Encoded) -> mx.array:
+    """Cross-entropy, summed over the target."""
+    logits = model(mx.array([row.prompt + row.target[:-1]]))[0, -len(row.target) :]
+    return nn.losses.cross_entropy(logits.astype(mx.float32), mx.array(row.target), reduction="sum")
+
+
+def _sampler(draft: Draft) -> Callable[[mx.array], mx.array]:
+    def choose(scores: mx.array) -> mx.array:
+        if not draft.temperature:
+            return scores.argmax(-1)
+        cumulative = mx.softmax(scores.astype(mx.float32) / draft.temperature, -1).cumsum(-1)
+        return (cumulative < draft.draw() * cumulative[:, -1:]).sum(-1).astype(mx.uint32)
+
+    return choose

@@ -1,0 +1,118 @@
+"""The transformers back end, on CUDA, MPS or the CPU."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+import transformers
+from transformers.pytorch_utils import Conv1D
+
+from suitesmith.errors import InputError
+from suitesmith.lm.adapters import PROBE, Adapter, Matrix, check_effect, load_adapter, place
+from suitesmith.lm.backends.decoder import write
+from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.backends.settings import Backend
+from suitesmith.lm.tokens import Encoded
+from suitesmith.lm.weights import Weights, fetch
+
+
+class TorchEngine:
+    def __init__(self, weights: Weights, backend: Backend) -> None:
+        self._batch_size = backend.batch_size
+        adapter = load_adapter(weights)
+        self.model = load_base(weights, backend).to(best_device())
+        if adapter is not None:
+            before = self.logits(PROBE)
+            self.model = _adapt(self.model, adapter, weights)
+            check_effect(before, self.logits(PROBE), weights)
+
+    def write(self, drafts: Sequence[Draft]) -> Iterator[Draft]:
+        return write(self.model, drafts, self._batch_size)
+
+    @torch.no_grad()
+    def loss(self, row: Encoded) -> float:
+        ids = torch.tensor([row.prompt + row.target], device=self.model.device)
+        kept = len(row.target)
+        logits = self.model(ids[:, :-1], logits_to_keep=kept, use_cache=False).logits[0, -kept:]
+        loss = torch.nn.functional.cross_entropy(logits.float(), ids[0, -kept:], reduction="sum")
+        return loss.item()
+
+    @torch.no_grad()
+    def logits(self, tokens: Sequence[int]) -> Matrix:
+        ids = torch.tensor([list(tokens)], device=self.model.device)
+        logits: Matrix = self.model(ids, use_cache=False).logits[0].float().cpu().numpy()
+        return logits
+
+
+def best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
+
+
+def choose_dtype(backend: Backend) -> torch.dtype:
+    """Where bfloat16 is only emulated, it trains some twenty times slower than float32."""
+    if backend.dtype != "auto":
+        return {"float32": torch.float32, "bfloat16": torch.bfloat16}[backend.dtype]
+    match best_device():
+        case "cuda":
+            native = torch.cuda.is_bf16_supported(including_emulation=False)
+        case "mps":
+            native = torch.backends.mps.is_macos_or_newer(14, 0)
+        case _:
+            flags = torch.cpu.get_capabilities()
+            native = bool(flags.get("avx512_bf16") or flags.get("amx_bf16"))
+    return torch.bfloat16 if native else torch.float32
+
+
+def load_base(weights: Weights, backend: Backend) -> Any:
+    folder = fetch(weights.model, weights.revision)
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    try:
+        model, report = transformers.AutoModelForCausalLM.from_pretrained(
+            folder,
+            dtype=choose_dtype(backend),
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+    except (OSError, ValueError, RuntimeError, ImportError) as error:
+        raise InputError(f"transformers cannot load {weights.model}: {error}") from None
+    if missing := sorted(report["missing_keys"]):  # They would be left random.
+        raise InputError(f"transformers finds no {missing[0]} in {weights.model}")
+    # The model's own defaults may sample or penalise repetition.
+    model.generation_config = transformers.GenerationConfig()  # type: ignore[no-untyped-call]
+    return model.eval()
+
+
+def projections(model: Any) -> dict[str, str]:
+    """The names of the linear maps in the model's layers, by place."""
+    return {
+        found: name
+        for name, module in model.named_modules()
+        if isinstance(module, torch.nn.Linear | Conv1D) and (found := place(name))
+    }
+
+
+def _adapt(model: Any, adapter: Adapter, weights: Weights) -> Any:
+    from peft import LoraConfig, get_peft_model
+
+    names = projections(model)
+    modules = {found: model.get_submodule(name) for found, name in names.items()}
+    shapes = {
+        found: tuple(module.weight.T.shape if isinstance(module, Conv1D) else module.weight.shape)
+        for found, module in modules.items()
+    }
+    adapter.check_fit(shapes, weights)
+    config = LoraConfig(
+        r=adapter.rank,
+        lora_alpha=adapter.scale * adapter.rank,  # type: ignore[arg-type]
+        target_modules=[names[found] for found in adapter.factors],
+    )
+    adapted: Any = get_peft_model(model, config)
+    for found, (a, b) in adapter.factors.items():
+        layer = model.get_submodule(names[found])
+        layer.lora_A.default.weight.data.copy_(torch.tensor(a))
+        layer.lora_B.default.weight.data.copy_(torch.tensor(b))
+    # Merging saves two products for each projection, but 16 bits would round the update away.
+    return (adapted.merge_and_unload() if model.dtype == torch.float32 else model).eval()

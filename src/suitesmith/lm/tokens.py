@@ -1,0 +1,128 @@
+"""Requests and targets as tokens: the same ones for every local back end and for training."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+from msgspec import Struct
+
+from suitesmith.errors import InputError, require_extra
+from suitesmith.lm.chat import Message, Request
+from suitesmith.lm.prompts import Prompt
+from suitesmith.lm.weights import SMALL_FILES, Weights, fetch, read_config
+from suitesmith.records.example import Example
+
+_QUOTE = "\U0010fffe\U0010ffff"
+"""Two noncharacters, put round text that only looks like a control token."""
+
+
+class Encoded(Struct, frozen=True):
+    """A request and its reply. Only `target` bears a loss."""
+
+    prompt: list[int]
+    target: list[int]
+
+    def __len__(self) -> int:
+        return len(self.prompt) + len(self.target)
+
+
+class Tokens:
+    """A model's tokenizer and chat template. Loads neither weights nor torch."""
+
+    def __init__(self, weights: Weights, *, thinking: bool = False) -> None:
+        require_extra("transformers", "transformers")
+        from transformers import PreTrainedTokenizerFast
+
+        self._name, self._thinking = weights.model, thinking
+        self._folder = fetch(weights.model, weights.revision, SMALL_FILES)
+        config = read_config(self._folder / "config.json")
+        config |= config.get("text_config") or {}
+        self.context: int = config.get("max_position_embeddings", config.get("n_positions", 2**31))
+        if not (self._folder / "tokenizer.json").exists():
+            raise InputError(f"{weights.model} has no tokenizer.json")
+        self.tokenizer: Any = PreTrainedTokenizerFast.from_pretrained(self._folder)
+        self.tokenizer.model_max_length = 2**31  # We check lengths ourselves; it would only warn.
+        if self.tokenizer.eos_token is None:
+            self.tokenizer.eos_token = self.tokenizer.convert_ids_to_tokens(config["eos_token_id"])
+        added = self.tokenizer.added_tokens_decoder
+        self._controls = {id_: token.content for id_, token in added.items() if token.special}
+        self._control = re.compile("|".join(map(re.escape, self._controls.values())))
+
+    @cached_property
+    def end_of_turn(self) -> int:
+        """The token with which the chat template closes a reply."""
+        if self.tokenizer.chat_template:
+            turn = self._template((Message("user", "?"), Message("assistant", "!")), reply=False)
+            after = self._encode(turn.rpartition("!")[2])
+            if controls := [token for token in after if token in self._controls]:
+                return controls[0]
+        return int(self.tokenizer.eos_token_id)
+
+    @cached_property
+    def stops(self) -> frozenset[int]:
+        path = self._folder / "generation_config.json"
+        listed = (read_config(path) if path.exists() else {}).get("eos_token_id") or []
+        others = listed if isinstance(listed, list) else [listed]
+        return frozenset([self.end_of_turn, self.tokenizer.eos_token_id, *others])
+
+    def prompt(self, request: Request) -> list[int]:
+        if isinstance(request.prompt, str):
+            text = request.prompt + request.prefill
+            return list(self.tokenizer(text, split_special_tokens=True).input_ids)
+        if not self.tokenizer.chat_template:
+            raise InputError(f"{self._name} has no chat template; use a prompt with `chat = false`")
+        return self._encode(self._template(request.prompt) + self._quote(request.prefill))
+
+    def example(self, request: Request, reply: str) -> Encoded:
+        """The prompt is exactly what generation sees, with the prefill if `reply` starts so."""
+        given = request.prefill if reply.startswith(request.prefill) else ""
+        prompt = self.prompt(Request(request.prompt, given))
+        whole = self.prompt(Request(request.prompt, reply))
+        if whole[: len(prompt)] == prompt:
+            target = whole[len(prompt) :]
+        else:  # A token spans the boundary, which it cannot do when the model writes the reply.
+            target = self._encode(self._quote(reply.removeprefix(given)))
+        plain = isinstance(request.prompt, str)
+        end = self.tokenizer.eos_token_id if plain else self.end_of_turn
+        return Encoded(prompt, [*target, end])
+
+    def text(self, tokens: Sequence[int], after: Sequence[int] = ()) -> str:
+        """Decode in context, as some tokenizers drop a space at the very start."""
+        lead = list(after[-4:])
+        whole, start = (
+            self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
+            for ids in ([*lead, *tokens], lead)
+        )
+        return str(whole[len(start) :])
+
+    def _template(self, messages: Sequence[Message], *, reply: bool = True) -> str:
+        turns = [{"role": turn.role, "content": self._quote(turn.content)} for turn in messages]
+        return str(
+            self.tokenizer.apply_chat_template(
+                turns, tokenize=False, add_generation_prompt=reply, enable_thinking=self._thinking
+            )
+        )
+
+    def _quote(self, text: str) -> str:
+        """Code that mentions a control token must not end the turn."""
+        return self._control.sub(rf"{_QUOTE}\g<0>{_QUOTE}", text.replace(_QUOTE, ""))
+
+    def _encode(self, text: str) -> list[int]:
+        return [
+            token
+            for index, part in enumerate(text.split(_QUOTE))
+            for token in self.tokenizer(
+                part, add_special_tokens=False, split_special_tokens=bool(index % 2)
+            ).input_ids
+        ]
+
+
+def token_counter(
+    weights: Weights, prompt: Prompt, *, reasoning: bool = False, thinking: bool = False
+) -> Callable[[Example], int]:
+    """How long an example is in training."""
+    tokens = Tokens(weights, thinking=thinking)
+    return lambda example: len(
+        tokens.example(prompt.request(example), prompt.target(example, reasoning=reasoning))
+    )

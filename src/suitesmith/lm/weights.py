@@ -1,0 +1,116 @@
+"""Which weights a name stands for, and where they are on this machine."""
+
+import hashlib
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from suitesmith.cache import content_key
+from suitesmith.errors import InputError, require_extra
+
+ADAPTER_CONFIG = "adapter_config.json"
+SMALL_FILES = ("*.json", "*.jinja", "*.txt", "*.model")
+ALL_FILES = (*SMALL_FILES, "*.safetensors")
+FOLDER_HASH = "sha256:"
+
+
+class Weights(Struct, frozen=True, omit_defaults=True):
+    """A revision is a commit on the Hub, or a hash of a folder's contents."""
+
+    model: str
+    revision: str | None = None
+    adapter: str | None = None
+    adapter_revision: str | None = None
+
+
+def pin(
+    name: str, *, revision: str | None = None, adapter: str | None = None, served: bool = False
+) -> Weights:
+    """Resolve a Hub id or folder, and perhaps an adapter, to revisions that cannot move.
+
+    `id@revision` works for both. `name` may itself be an adapter, which then names its base.
+    A `served` name means something only to its server.
+    """
+    if served:
+        if adapter is not None:
+            raise InputError("a server cannot be sent an adapter; serve it under its own name")
+        return Weights(name)
+    name, revision = _resolve(name, revision)
+    if adapter is not None:
+        return Weights(name, revision, *_resolve(adapter))
+    if not (config := fetch(name, revision, SMALL_FILES) / ADAPTER_CONFIG).exists():
+        return Weights(name, revision)
+    base, base_revision = declared_base(read_config(config))
+    if base is None:
+        raise InputError(f"{config} does not name the adapter's base model")
+    return Weights(*_resolve(base, base_revision), name, revision)
+
+
+def read_weights(path: Path) -> Weights:
+    """From a file that holds a `Weights`, or from an adapter's folder."""
+    if path.is_dir():
+        return pin(str(path))
+    try:
+        return msgspec.convert(read_config(path), Weights)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def fetch(name: str, revision: str | None, files: tuple[str, ...] = ALL_FILES) -> Path:
+    """The folder that holds `files`, which are downloaded if need be. Pickles never are."""
+    if (folder := Path(name).expanduser()).is_dir():
+        return folder
+    require_extra("transformers", "huggingface_hub")
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HfHubHTTPError
+    from huggingface_hub.utils.tqdm import disable_progress_bars, enable_progress_bars
+
+    shown = files == ALL_FILES and sys.stderr.isatty()
+    (enable_progress_bars if shown else disable_progress_bars)()
+    try:
+        return Path(
+            snapshot_download(
+                name, revision=revision, allow_patterns=list(files), ignore_patterns="*/*"
+            )
+        )
+    except (HfHubHTTPError, OSError, ValueError) as error:
+        raise InputError(
+            f"`{name}` is neither a folder nor a model that the Hugging Face Hub gave us: "
+            + str(error).strip().splitlines()[0]
+        ) from None
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=dict[str, Any])
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{path} must hold a JSON object in UTF-8 ({error})") from None
+
+
+def declared_base(config: dict[str, Any]) -> tuple[str | None, str | None]:
+    """The name and revision of the base in an adapter's configuration, PEFT's or mlx-lm's."""
+    return config.get("base_model_name_or_path") or config.get("model"), config.get("revision")
+
+
+def _resolve(name: str, revision: str | None = None) -> tuple[str, str]:
+    if (folder := Path(name).expanduser()).is_dir():
+        files = sorted(file for pattern in ALL_FILES for file in folder.glob(pattern))
+        return name, FOLDER_HASH + content_key([(file.name, _digest(file)) for file in files])
+    if revision and revision.startswith(FOLDER_HASH):
+        raise InputError(f"the model's folder {name} is missing")
+    name, _, suffix = name.partition("@")
+    revision = suffix or revision
+    if revision and re.fullmatch("[0-9a-f]{40}", revision):
+        return name, revision
+    return name, fetch(name, revision, SMALL_FILES).name
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
