@@ -1,0 +1,23 @@
+"""The static checks that held-out tasks and training rows share."""
+
+from itertools import islice
+
+from suitesmith.corpus.sieve import Reject
+from suitesmith.errors import InputError
+from suitesmith.mutants import iter_mutants
+
+
+def check_length(source: str, limit: int) -> None:
+    lines = source.strip().count("\n") + 1
+    if lines > limit:
+        raise Reject(f"{lines} lines")
+
+
+def check_mutants(source: str, least: int) -> None:
+    """With few mutants, any suite scores about the same."""
+    try:
+        found = sum(1 for _ in islice(iter_mutants(source, "study"), least))
+    except (SyntaxError, InputError, RecursionError) as error:
+        raise Reject(f"does not compile: {error}") from None
+    if found < least:
+        raise Reject(f"{found} live mutants")

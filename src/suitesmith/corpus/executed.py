@@ -1,0 +1,135 @@
+"""Curation stage B: each suite is run in the sandbox, on its code and on the mutants."""
+
+import random
+import sys
+from collections.abc import Callable, Container, Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from suitesmith.cache import Cache, code_key, content_key
+from suitesmith.corpus.sieve import Sieve, sifting
+from suitesmith.errors import InputError
+from suitesmith.mutants import Catalogue, mutate
+from suitesmith.progress import say, track
+from suitesmith.records.example import Example
+from suitesmith.records.funnel import Funnel
+from suitesmith.records.jsonl import read_rows
+from suitesmith.runner import Runner, run_each
+
+Each = Callable[[Any, Iterable[Any]], Iterator[Any]]
+"""An executor: `run_each`, or `run_on_cluster`."""
+
+
+class ExecutedSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    filters: tuple[Literal["valid", "kills"], ...] = ()
+    """With none, nothing is run."""
+    sample: Annotated[int, Meta(ge=1)] | None = None
+    """Rows to take from a shuffle. A larger sample holds every smaller one."""
+    seed: int = 20260911
+    catalogue: Catalogue = "study"
+    held_out_categories: tuple[str, ...] = ("arith",)
+    """Mutants that training never sees, so that fitting the operators would show in evaluation."""
+
+
+class Outcome(Struct, frozen=True):
+    failure: str | None
+    tests: int = 0
+    mutants: int = 0
+    killed: int = 0
+
+
+def execute(rows: Path, out: Path, settings: ExecutedSettings, *, each: Each = run_each) -> Funnel:
+    """Outcomes are cached as they arrive, and the output is then written from the cache alone."""
+    chosen = _sample(rows, settings)
+    key = _Keys(settings)
+    with closing(Cache("executed", Outcome)) as cache, sifting(out) as sieve:
+        if settings.filters:
+            wanted = (row for place, row in enumerate(read_rows(rows, Example)) if place in chosen)
+            missing = {key(row) for row in wanted if cache.get(key(row)) is None}
+            say(f"executing {len(missing):,} of {len(chosen):,} rows; the rest are cached")
+            outcomes = each(partial(_run, settings), _once(rows, key, set(missing)))
+            for name, outcome in track(outcomes, "executing", total=len(missing)):
+                cache.put(name, outcome)
+        sieve.keep(_judged(rows, chosen, lambda row: cache.get(key(row)), settings, sieve))
+    return sieve.funnel
+
+
+def _sample(rows: Path, settings: ExecutedSettings) -> set[int]:
+    places = [place for place, row in enumerate(read_rows(rows, Example)) if row.split == "train"]
+    random.Random(settings.seed).shuffle(places)
+    return set(places[: settings.sample])
+
+
+class _Keys:
+    """Names an outcome by all that decides it, and by nothing else, such as the row's id."""
+
+    def __init__(self, settings: ExecutedSettings) -> None:
+        self._context = content_key(
+            code_key("corpus/executed.py", "mutants", "runner", "guest"),
+            sys.version,
+            version("pytest"),
+            settings.catalogue,
+            settings.held_out_categories,
+        )
+
+    def __call__(self, row: Example) -> str:
+        return content_key(self._context, row.source, row.tests, row.module, row.path, row.project)
+
+
+def _once(rows: Path, key: _Keys, missing: set[str]) -> Iterator[tuple[str, Example]]:
+    for row in read_rows(rows, Example) if missing else ():
+        if (name := key(row)) in missing:
+            missing.remove(name)
+            yield name, row
+
+
+def _run(
+    settings: ExecutedSettings, runner: Runner, item: tuple[str, Example]
+) -> tuple[str, Outcome]:
+    key, row = item
+    if row.language != "python":
+        raise InputError(
+            f"{row.id} is {row.language}, which cannot be run: give stage B no filters"
+        )
+    try:
+        live = mutate(row.source, settings.catalogue)
+    except (SyntaxError, InputError):
+        return key, Outcome("the source does not compile")
+    mutants = [mutant for mutant in live if mutant.category not in settings.held_out_categories]
+    trial = runner.run_mutants(row, row.tests, mutants)
+    run = trial.baseline
+    failure = f"{run.reason} in {run.failed[0].name}" if run.reason and run.failed else run.reason
+    killed = sum(verdict.caught for verdict in trial.verdicts.values())
+    return key, Outcome(failure, len(run.cases), len(mutants), killed)
+
+
+def _judged(
+    rows: Path,
+    chosen: Container[int],
+    outcome_of: Callable[[Example], Outcome | None],
+    settings: ExecutedSettings,
+    sieve: Sieve,
+) -> Iterator[Example]:
+    for place, row in enumerate(read_rows(rows, Example)):
+        if row.split == "train" and place not in chosen:
+            sieve.drop(row.id, "sample")
+            continue
+        if row.split != "train" or not settings.filters:
+            yield row
+            continue
+        outcome = outcome_of(row)
+        assert outcome is not None
+        sieve.counts["executed"] += 1
+        if "valid" in settings.filters and outcome.failure:
+            sieve.drop(row.id, "valid", outcome.failure)
+        elif "kills" in settings.filters and not outcome.killed:
+            sieve.drop(row.id, "kills", f"none of {outcome.mutants} mutants")
+        else:
+            score = outcome.killed / max(outcome.mutants, 1)
+            yield replace(row, mutation_score=score, test_count=row.test_count or outcome.tests)

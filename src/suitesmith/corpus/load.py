@@ -1,0 +1,45 @@
+"""The corpus: every source's rows, as examples."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+from msgspec import Struct
+
+from suitesmith.corpus.doctests import from_doctests
+from suitesmith.corpus.sieve import Reject, Sieve, sifting
+from suitesmith.corpus.sources import Repositories, Table, Wheels
+from suitesmith.progress import track
+from suitesmith.records.example import Example
+from suitesmith.records.funnel import Funnel
+
+Source = Wheels | Repositories | Table
+
+
+class CorpusSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    sources: tuple[Source, ...] = ()
+    """Tables bring their own tests. Wheels and repositories give pure functions with doctests."""
+
+
+def load_corpus(out: Path, settings: CorpusSettings, *, extra: Iterable[Example] = ()) -> Funnel:
+    with sifting(out) as sieve:
+        rows = chain(*(_examples(source, sieve) for source in settings.sources), extra)
+        sieve.keep(_counted(rows, sieve))
+    return sieve.funnel
+
+
+def _examples(source: Source, sieve: Sieve) -> Iterator[Example]:
+    if isinstance(source, Table):
+        yield from track(source.examples(sieve), source.name)
+        return
+    for task in source.functions(sieve):
+        try:
+            yield from_doctests(task)
+        except Reject as reject:
+            sieve.drop(task.id, "doctests", str(reject))
+
+
+def _counted(rows: Iterable[Example], sieve: Sieve) -> Iterator[Example]:
+    for row in rows:
+        sieve.counts[row.split] += 1
+        yield row

@@ -1,0 +1,14 @@
+"""The little Markdown that notices and reports need."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def code(text: str) -> str:
+    """Other people's text, as a cell that stays text."""
+    return "`" + re.sub(r"[`\s]+", " ", text).replace("|", "\\|") + "`" if text else ""

@@ -1,0 +1,107 @@
+"""What is left of code when its spelling is taken away."""
+
+import ast
+import hashlib
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from suitesmith.corpus.sieve import Reject
+from suitesmith.corpus.syntax import FUNCTIONS, is_docstring, parse, walk
+
+_RUN = 5
+"""Consecutive node types in one element of a shape."""
+
+_SMALL = 40
+"""Nodes. Among other definitions, one this small is a getter or a stub that every file has."""
+
+_NAMED = {"id", "arg", "name", "attr"}
+_IGNORED = {"type_comment", "kind", "returns"}
+
+
+class Shape(Struct, frozen=True):
+    """A definition without its names, constants, docstrings, decorators and signature types."""
+
+    hash: str
+    runs: frozenset[tuple[str, ...]]
+
+
+def exact_hash(tree: ast.AST) -> str:
+    """Equal for code that differs only in layout, comments, docstrings, types and own names.
+
+    An operator, a constant, an attribute or a builtin makes a different function.
+    """
+    own = set()
+    for node in walk(tree):
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            own.add(node.id)
+        elif isinstance(node, ast.arg):
+            own.add(node.arg)
+        elif isinstance(node, FUNCTIONS):
+            own.add(node.name)
+    return _digest(_flatten(tree, own)[1])
+
+
+def shapes(source: str) -> list[Shape]:
+    """One for each top-level definition, so that a copy is found among other code too."""
+    try:
+        module = parse(source)
+    except Reject:
+        return []
+    definitions = [node for node in module.body if isinstance(node, (*FUNCTIONS, ast.ClassDef))]
+    flat = [_flatten(node, None) for node in definitions or [module]]
+    large = [(types, parts) for types, parts in flat if len(types) >= _SMALL]
+    return [Shape(_digest(parts), frozenset(_runs(types, _RUN))) for types, parts in large or flat]
+
+
+def ngrams(source: str, size: int) -> Iterator[tuple[str, ...]]:
+    return _runs(re.findall(r"\w+", source), size)
+
+
+def _runs(words: list[str], size: int) -> Iterator[tuple[str, ...]]:
+    return zip(*(words[start:] for start in range(size)), strict=False)
+
+
+def _digest(parts: list[object]) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=12).hexdigest()
+
+
+def _flatten(root: ast.AST, own: set[str] | None) -> tuple[list[str], list[object]]:
+    """The node types of the normalised tree, breadth first, and all that it holds.
+
+    Names in `own` are numbered by first appearance. With None all names are, and constants and
+    decorators go too.
+    """
+    numbers: dict[str, int] = {}
+    nodes = [root]
+    parts: list[object] = []
+    for node in nodes:
+        parts.append(type(node).__name__)
+        for field in node._fields:
+            value = getattr(node, field, None)
+            if field in _IGNORED or (field == "annotation" and type(node) is ast.arg):
+                continue
+            if type(value) is list:
+                if field == "decorator_list" and own is None:
+                    continue
+                if field == "body" and value and is_docstring(value[0]):
+                    value = value[1:]
+                parts.append([None if isinstance(item, ast.AST) else str(item) for item in value])
+                nodes += [item for item in value if isinstance(item, ast.AST)]
+            elif isinstance(value, ast.AST):
+                nodes.append(value)
+                parts.append(field)
+            elif type(node) is ast.Constant:
+                # In hexadecimal, because `repr` refuses an int of thousands of digits.
+                exact = hex(value) if type(value) is int else repr(value)
+                parts.append(type(value).__name__ if own is None else exact)
+            elif field in _NAMED and value and (own is None or _is_own(node, value, own)):
+                parts.append(numbers.setdefault(value, len(numbers)))
+            else:
+                parts.append(value)
+    return [type(node).__name__ for node in nodes], parts
+
+
+def _is_own(node: ast.AST, name: str, own: set[str]) -> bool:
+    return name in own and not isinstance(node, ast.Attribute | ast.keyword | ast.alias)

@@ -1,0 +1,56 @@
+"""Families: tasks related by a repository or a copy, which stay on one side of the split."""
+
+import random
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from suitesmith.corpus.overlap.index import Index, Overlap
+from suitesmith.corpus.sieve import Sieve, batched
+from suitesmith.records.task import Task
+
+
+def merge_copies(
+    tasks: Sequence[Task], overlap: Overlap, sieve: Sieve
+) -> tuple[list[Task], dict[str, str]]:
+    """The lowest id of each cluster of copies, and each repository's family after joining them."""
+    index = Index(tasks, overlap)
+    pairs = [
+        (task.id, match.id)
+        for batch in batched(tasks, 256)
+        for task, matches in zip(batch, index.search([t.source for t in batch]), strict=True)
+        for match in matches
+        if match.flags
+    ]
+    repository = {task.id: task.family for task in tasks}
+    survivor = _lowest_connected(repository, pairs)
+    for id, lowest in survivor.items():
+        if id != lowest:
+            sieve.drop(id, "duplicate", f"like {lowest}")
+    links = [(repository[one], repository[other]) for one, other in pairs]
+    kept = [task for task in tasks if survivor[task.id] == task.id]
+    return kept, _lowest_connected(repository.values(), links)
+
+
+def _lowest_connected(names: Iterable[str], pairs: list[tuple[str, str]]) -> dict[str, str]:
+    from scipy.cluster.hierarchy import DisjointSet
+
+    groups = DisjointSet(names)
+    for pair in pairs:
+        groups.merge(*pair)
+    return {name: group[0] for group in sorted(map(sorted, groups.subsets())) for name in group}
+
+
+def split(tasks: Iterable[Task], reserve: int, seed: int) -> tuple[list[Task], list[Task]]:
+    """Dev and test: shuffled families go to test until it holds `reserve` tasks."""
+    members = defaultdict(list)
+    for task in tasks:
+        members[task.family].append(task)
+    order = sorted(members)
+    random.Random(seed).shuffle(order)
+    dev: list[Task] = []
+    test: list[Task] = []
+    for family in order:
+        # Checkpoints are chosen on dev, so it gets the last family rather than nothing.
+        last = family == order[-1] != order[0]
+        (dev if len(test) >= reserve or last else test).extend(members[family])
+    return dev, test

@@ -1,0 +1,144 @@
+"""Curation stage C: the best rows that resemble nothing held out."""
+
+import random
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from suitesmith.cache import content_key
+from suitesmith.corpus.overlap.decontamination import Decontamination
+from suitesmith.corpus.overlap.fingerprints import exact_hash, shapes
+from suitesmith.corpus.overlap.index import Overlap
+from suitesmith.corpus.sieve import Reject, Sieve, sifting
+from suitesmith.corpus.sources import Table, read_benchmarks
+from suitesmith.corpus.syntax import parse
+from suitesmith.progress import track
+from suitesmith.records.example import Example
+from suitesmith.records.funnel import Funnel
+from suitesmith.records.jsonl import read_rows
+from suitesmith.records.task import Task
+
+Count = Annotated[int, Meta(ge=1)]
+Filter = Literal[
+    "held_out_family", "contaminated", "duplicate", "near_duplicate", "tokens", "top_k"
+]
+Rows = Iterator[Example]
+
+
+class SelectionSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    filters: tuple[Filter, ...] = ()
+    """Applied in this order, except that `top_k` comes last."""
+    overlap: Overlap = Overlap()
+    benchmarks: tuple[Table, ...] = ()
+    """Protected as the held-out pool is."""
+    max_tokens: Count = 1024
+    top_k: Count | None = None
+    validation_share: Annotated[float, Meta(ge=0, lt=1)] = 0.05
+    """Of the families that are kept."""
+    seed: int = 0
+
+
+def select(
+    rows: Path,
+    out: Path,
+    settings: SelectionSettings,
+    *,
+    held_out: Iterable[Task],
+    count_tokens: Callable[[Example], int],
+) -> Funnel:
+    """Write the rows best first, so that a smaller training set is a prefix of a larger one."""
+    pool = list(held_out)
+    decontamination = Decontamination(settings.overlap)
+    with sifting(out) as sieve:
+        filters: dict[Filter, Callable[[Rows], Rows]] = {
+            "held_out_family": partial(_unrelated, {task.family for task in pool}, sieve),
+            "contaminated": lambda rows: decontamination.clean(
+                rows, pool + read_benchmarks(settings.benchmarks), sieve
+            ),
+            "duplicate": partial(_firsts, "duplicate", _exact_key, sieve),
+            "near_duplicate": partial(_firsts, "near_duplicate", _loose_key, sieve),
+            "tokens": partial(_fitting, count_tokens, settings.max_tokens, sieve),
+            "top_k": lambda rows: rows,
+        }
+        training = track((r for r in read_rows(rows, Example) if r.split == "train"), "selecting")
+        for name in settings.filters:
+            training = filters[name](training)
+        others = (row for row in read_rows(rows, Example) if row.split != "train")
+        sieve.keep(chain(_ranked(training, settings, sieve), others))
+        if "contaminated" in settings.filters:
+            decontamination.write_report(out / "decontamination.md")
+    return sieve.funnel
+
+
+def _unrelated(families: set[str], sieve: Sieve, rows: Rows) -> Rows:
+    for row in rows:
+        if row.family and row.family in families:
+            sieve.drop(row.id, "held_out_family", row.family)
+        else:
+            yield row
+
+
+def _exact_key(source: str) -> str:
+    try:
+        return exact_hash(parse(source))
+    except Reject:  # Not Python.
+        return content_key(source.split())
+
+
+def _loose_key(source: str) -> str:
+    return "".join(shape.hash for shape in shapes(source)) or _exact_key(source)
+
+
+def _firsts(reason: str, key_of: Callable[[str], str], sieve: Sieve, rows: Rows) -> Rows:
+    first: dict[str, str] = {}
+    for row in rows:
+        key = key_of(row.source)
+        if key in first:
+            sieve.drop(row.id, reason, f"same as {first[key]}")
+        else:
+            first[key] = row.id
+            yield row
+
+
+def _fitting(count_tokens: Callable[[Example], int], limit: int, sieve: Sieve, rows: Rows) -> Rows:
+    for row in rows:
+        tokens = count_tokens(row)
+        if tokens > limit:
+            sieve.drop(row.id, "tokens", f"{tokens} tokens")
+        else:
+            yield replace(row, tokens=tokens)
+
+
+def _ranked(rows: Rows, settings: SelectionSettings, sieve: Sieve) -> Rows:
+    """By higher mutation score, fewer tests, then id. Only those keys are held in memory."""
+    with tempfile.TemporaryFile() as spool:
+        ranks = []
+        for row in rows:
+            score, tests = row.mutation_score or 0, row.test_count or 0
+            ranks.append((-score, tests, row.id, spool.tell(), row.family or row.id))
+            spool.write(msgspec.json.encode(row) + b"\n")
+        ranks.sort()
+        if "top_k" in settings.filters and settings.top_k:
+            for _, _, id, _, _ in ranks[settings.top_k :]:
+                sieve.drop(id, "top_k")
+            del ranks[settings.top_k :]
+        reserved = _reserved({family for *_, family in ranks}, settings)
+        for *_, offset, family in ranks:
+            spool.seek(offset)
+            row = msgspec.json.decode(spool.readline(), type=Example)
+            row = replace(row, split="validation") if family in reserved else row
+            sieve.counts[row.split] += 1
+            yield row
+
+
+def _reserved(families: set[str], settings: SelectionSettings) -> set[str]:
+    order = sorted(families)
+    random.Random(settings.seed).shuffle(order)
+    return set(order[: min(round(settings.validation_share * len(order)), len(order) - 1)])

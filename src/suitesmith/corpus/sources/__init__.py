@@ -1,0 +1,7 @@
+"""The places that rows come from. Whatever they hold is read as text and never run."""
+
+from suitesmith.corpus.sources.git import Repositories, Repository
+from suitesmith.corpus.sources.tables import Table, read_benchmarks
+from suitesmith.corpus.sources.wheels import Wheels
+
+__all__ = ["Repositories", "Repository", "Table", "Wheels", "read_benchmarks"]

@@ -1,0 +1,179 @@
+"""Finding a table's files with `datasets`, and reading their rows.
+
+The loaders of `datasets` fail a whole text file for one bad row, and guess at types (`007`
+becomes 7, `NA` nothing). So text formats are parsed here, a row at a time.
+"""
+
+import csv
+import itertools
+import lzma
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from http.client import HTTPException
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+import msgspec
+
+from suitesmith.cache import cache_dir, content_key
+from suitesmith.errors import InputError, require_extra
+from suitesmith.records.example import Split
+from suitesmith.records.files import atomic_write
+from suitesmith.records.jsonl import MAX_LINE, parse_object
+
+if TYPE_CHECKING:
+    from suitesmith.corpus.sources.tables import Table
+
+Rows = Iterator[tuple[int, dict[str, Any] | ValueError]]
+"""Each row, or what is wrong with it, after its line (in Parquet and JSON arrays, its number)."""
+
+MAX_ARRAY = 256 * 2**20
+"""Characters in a JSON array, the one format that has to be read whole."""
+
+_COMPRESSIONS = {"gz", "bz2", "xz", "lzma", "zst", "zip"}
+
+
+def data_files(table: "Table", splits: dict[Split, str]) -> list[tuple[Split | None, str]]:
+    """The files that hold `splits`, each after its split; a lone file has none."""
+    require_extra("pipeline", "datasets")
+    if table.path and not Path(table.path).is_dir():
+        if not Path(table.path).exists():
+            raise InputError(f"cannot read {table.path}: there is no such file or folder")
+        return [(None, table.path)]
+    place = table.path or table.hub
+    if place is None:
+        return [(None, _download(table.name))]
+    datasets = _datasets()
+    try:
+        builder = datasets.load_dataset_builder(place, table.config, revision=table.revision)
+    except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
+        raise InputError(f"cannot load the data set {place}: {error}") from None
+    found = builder.config.data_files
+    if missing := [name for name in splits.values() if name not in found]:
+        raise InputError(f"{place} has no split `{missing[0]}`; it has: {', '.join(found)}")
+    return [(split, str(file)) for split, name in splits.items() for file in found[name]]
+
+
+def _datasets() -> Any:
+    import datasets
+
+    datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # Else it reports each load, even of a file.
+    datasets.disable_progress_bars()
+    return datasets
+
+
+def _download(url: str) -> str:
+    file = cache_dir("downloads", content_key(url)) / Path(urlsplit(url).path).name
+    if not file.is_file():
+        try:
+            with urlopen(url, timeout=60) as response, atomic_write(file) as copy:
+                shutil.copyfileobj(response, copy)
+                if getattr(response, "length", 0):
+                    raise OSError("the connection closed early")
+        except (OSError, ValueError, HTTPException) as error:
+            raise InputError(f"cannot download {url}: {error}") from None
+    return str(file)
+
+
+def read_file(file: str) -> Rows:
+    suffixes = [part for part in file.lower().split(".") if part not in _COMPRESSIONS]
+    try:
+        match suffixes[-1]:
+            case "parquet" | "arrow":
+                rows = _datasets().load_dataset(suffixes[-1], data_files=file, streaming=True)
+                yield from enumerate(rows["train"], 1)
+            case "jsonl" | "ndjson" | "json":
+                with _open(file) as text:
+                    yield from _json_rows(text)
+            case "csv" | "tsv":
+                with _open(file) as text:
+                    yield from _csv_rows(text)
+            case _:
+                raise ValueError("its name must end in .jsonl, .json, .parquet, .csv or .tsv")
+    except (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise InputError(f"cannot read {file}: {error}") from None
+
+
+def _open(file: str) -> Any:
+    from fsspec.core import OpenFile, url_to_fs
+    from fsspec.utils import infer_compression
+
+    # Not `fsspec.open`, which takes brackets in a file's name for a pattern.
+    system, path = url_to_fs(file)
+    compression = infer_compression(file.lower())
+    return OpenFile(system, path, "rt", compression, "utf-8-sig", "surrogateescape", newline="")
+
+
+def _lines(text: TextIO) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
+        if len(line) > MAX_LINE:
+            raise ValueError(f"line {number} is longer than {MAX_LINE:,} characters")
+        if number == 1 and line.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+            raise ValueError("it is UTF-16; save it as UTF-8")
+        yield line
+
+
+def _json_rows(text: TextIO) -> Rows:
+    start = text.read(4096)
+    text.seek(0)
+    if start.lstrip().startswith("["):
+        whole = text.read(MAX_ARRAY + 1)
+        if len(whole) > MAX_ARRAY:
+            raise ValueError(f"a JSON array may hold {MAX_ARRAY:,} characters; use JSON Lines")
+        try:
+            items = msgspec.json.decode(
+                whole.encode(errors="surrogateescape"), type=list[msgspec.Raw]
+            )
+        except RecursionError:
+            raise ValueError("it is nested too deeply") from None
+        lines: Iterator[str] = (bytes(item).decode(errors="surrogateescape") for item in items)
+    else:
+        lines = _lines(text)
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            try:
+                yield number, parse_object(line)
+            except ValueError as error:
+                yield number, error
+
+
+def _csv_rows(text: TextIO) -> Rows:
+    csv.field_size_limit(MAX_LINE)
+    lines = _lines(text)
+    top = []
+    for line in lines:
+        top.append(line)
+        if line.strip(",;\t \r\n"):
+            break
+    delimiter = max(",;\t", key="".join(top).count)
+    reader = csv.reader(itertools.chain(top, lines), delimiter=delimiter, strict=True)
+    header: list[str] = []
+    while True:
+        number = reader.line_num + 1
+        try:
+            cells = next(reader)
+            "".join(cells).encode()
+        except StopIteration:
+            return
+        except UnicodeError:
+            yield number, ValueError("not UTF-8 text; save the file as UTF-8")
+        except csv.Error as error:
+            yield number, ValueError(f"bad quoting: {error}")
+        else:
+            if not any(cell.strip() for cell in cells):
+                continue
+            if not header:
+                header = cells
+                if len({name for name in header if name}) < sum(map(bool, header)):
+                    raise ValueError(f"line {number} names a column twice")
+            elif any(header[len(cells) :]) or any(cells[len(header) :]):
+                yield number, ValueError(f"{len(cells)} fields under {len(header)} columns")
+            else:
+                yield (
+                    number,
+                    {name: cell for name, cell in zip(header, cells, strict=False) if name},
+                )

@@ -1,0 +1,162 @@
+"""Git repositories, for code that is newer than a model's training data."""
+
+import ast
+import datetime
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from importlib.util import decode_source
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from suitesmith.cache import cache_dir, content_key
+from suitesmith.corpus.overlap.fingerprints import exact_hash
+from suitesmith.corpus.sieve import Reject, Sieve
+from suitesmith.corpus.sources import licences
+from suitesmith.corpus.sources.files import SourceFile, is_library_code, pure_functions
+from suitesmith.corpus.syntax import parse
+from suitesmith.errors import InputError
+from suitesmith.progress import track
+from suitesmith.records.task import Task
+
+Argument = Annotated[str, Meta(pattern=r"^[^-]")]
+"""Text that git cannot take for an option."""
+
+
+class Repository(Struct, frozen=True, forbid_unknown_fields=True):
+    url: Argument
+    """Anything that `git clone` takes."""
+    revision: Argument = "HEAD"
+
+    @property
+    def public_url(self) -> str:
+        """Without the user name and token that an address may carry."""
+        return re.sub(r"(?<=://)[^/]*@", "", self.url).rstrip("/")
+
+    @property
+    def name(self) -> str:
+        """`owner/repository`."""
+        return "/".join(re.split(r"[/:]", self.public_url.removesuffix(".git"))[-2:])
+
+
+class Repositories(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="git"):
+    repositories: tuple[Repository, ...]
+    after: datetime.date | None = None
+    """Take only functions first committed after this day, in UTC."""
+
+    def functions(self, sieve: Sieve) -> Iterator[Task]:
+        for repository in track(self.repositories, "repositories", total=len(self.repositories)):
+            clone = _Clone(repository)
+            old = clone.functions_until(self.after) if self.after else set()
+            for task in pure_functions(clone.files(), sieve):
+                if old & _marks(task.source):
+                    sieve.drop(task.id, "too_old", f"committed by {self.after}")
+                else:
+                    yield task
+
+
+class _Clone:
+    """A bare clone in the cache. With no working tree, none of its hooks or filters can run."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._folder = cache_dir("git") / content_key(repository.url)
+        revision = f"{repository.revision}^{{commit}}"
+        if not self._folder.exists():
+            with tempfile.TemporaryDirectory(dir=cache_dir("git")) as scratch:
+                self._git("clone", "--mirror", "--quiet", repository.url, f"{scratch}/clone")
+                Path(scratch, "clone").replace(self._folder)
+        elif not self._holds(repository.revision):
+            self._git("fetch", "--quiet", "--prune")
+        if self._git("rev-parse", "--is-shallow-repository").strip() == b"true":
+            raise InputError(f"{repository.public_url} is shallow, so its history is unknown")
+        self._commit = self._git("rev-parse", "--verify", revision).decode().strip()
+
+    def _holds(self, revision: str) -> bool:
+        """Whether this is a commit that we have. A branch may have moved on."""
+        answer = self._git("cat-file", "--batch-check", stdin=f"{revision}\n".encode())
+        return answer.startswith(f"{revision} commit".encode())
+
+    def _git(self, command: str, *arguments: str, stdin: bytes = b"") -> bytes:
+        place = [] if command == "clone" else [f"--git-dir={self._folder}"]
+        git = subprocess.run(
+            ["git", *place, command, *arguments],
+            input=stdin,
+            capture_output=True,
+            env=os.environ | {"GIT_TERMINAL_PROMPT": "0"},
+        )
+        if git.returncode:
+            where = f"{self._repository.public_url} at {self._repository.revision}"
+            raise InputError(f"cannot read {where}: {git.stderr.decode(errors='replace').strip()}")
+        return git.stdout
+
+    def _blobs(self, ids: list[str]) -> Iterator[bytes]:
+        for start in range(0, len(ids), 200):
+            output = self._git(
+                "cat-file", "--batch", stdin="\n".join(ids[start : start + 200]).encode()
+            )
+            end = 0
+            while end < len(output):
+                begin = output.index(b"\n", end) + 1
+                size = int(output[end:begin].split()[2])
+                yield output[begin : begin + size]
+                end = begin + size + 1
+
+    def files(self) -> Iterator[SourceFile]:
+        code, terms = {}, []
+        for entry in self._git("ls-tree", "-rlz", self._commit).split(b"\0")[:-1]:
+            fields, _, path = entry.decode(errors="replace").partition("\t")
+            mode, _, id, size = fields.split()
+            if not mode.startswith("100"):  # A link or a submodule.
+                continue
+            if is_library_code(path, int(size)):
+                code[path] = id
+            elif "/" not in path and licences.is_licence_file(path):
+                terms.append(id)
+        licence = licences.identify(b"\n".join(self._blobs(terms)).decode(errors="replace"))
+        for path, content in zip(code, self._blobs(list(code.values())), strict=True):
+            yield SourceFile(
+                package=self._repository.name,
+                origin=f"{self._repository.public_url}@{self._commit}",
+                licence=licence,
+                path=path,
+                content=content,
+            )
+
+    def functions_until(self, day: datetime.date) -> set[str]:
+        """The marks of every function in any version of any file, up to the end of `day`.
+
+        By the author's date, which a rebase keeps, and over all branches: code on any of them
+        may have been trained on.
+        """
+        end = datetime.datetime.combine(day, datetime.time.max, datetime.UTC).timestamp()
+        options = ["--all", "--raw", "-m", "--no-renames", "--no-abbrev", "--format=%at %ct"]
+        log = self._git("log", *options, "--root", "--full-history", "--", "*.py")
+        versions, old = set(), False
+        for line in log.decode(errors="replace").splitlines():
+            if line.startswith(":"):
+                _, mode, _, id = line.split()[:4]
+                if old and mode.startswith("100"):
+                    versions.add(id)
+            elif line:
+                old = min(map(int, line.split())) <= end
+        marks: set[str] = set()
+        for content in self._blobs(sorted(versions)):
+            try:
+                marks |= _marks(decode_source(content))
+            except (Reject, SyntaxError, UnicodeError):  # Perhaps Python 2: names are all it has.
+                marks.update(name.decode() for name in re.findall(rb"def +(\w+)", content))
+        return marks
+
+
+def _marks(source: str) -> set[str]:
+    """What gives a function away as old: its name if it was edited, its body if it was renamed."""
+    marks = set()
+    for statement in parse(source).body:
+        if isinstance(statement, ast.FunctionDef):
+            marks |= {statement.name, exact_hash(statement)}
+    return marks

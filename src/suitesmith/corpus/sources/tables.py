@@ -1,0 +1,211 @@
+"""Data sets: the columns of a table, mapped to the fields of an `Example`."""
+
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+from msgspec import Meta, Struct
+
+from suitesmith.corpus.sieve import Sieve
+from suitesmith.corpus.sources.formats import data_files, read_file
+from suitesmith.errors import InputError
+from suitesmith.records.example import Example, Split
+from suitesmith.records.task import Task
+
+Field = Literal[
+    "id", "source", "tests", "function", "reasoning", "family", "split", "origin", "licence"
+]
+
+_SPLIT_NAMES: dict[str, Split] = {
+    "train": "train",
+    "validation": "validation",
+    "valid": "validation",
+    "dev": "validation",
+    "test": "test",
+}
+
+
+class Table(
+    Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="kind", tag="table"
+):
+    hub: str | None = None
+    """A data set's id on the Hugging Face Hub."""
+    config: str | None = None
+    revision: str | None = None
+    url: str | None = None
+    """The address of one file. It is downloaded once, so it should name a commit."""
+    path: str | None = None
+    """A local file, or a folder in the Hub's layout. It takes the place of `hub` or `url`."""
+    splits: dict[Split, str] = {}
+    """The splits to read, and what the data set calls each. By default, `train`."""
+    columns: dict[Field, str] = {}
+    """The column of each field. Any other field comes from the column of its name, if one has."""
+    where: dict[str, tuple[str, ...] | None] = {}
+    """The values that a column must have."""
+    family_suffix: str | None = None
+    """A pattern for the end of an id. What is left without it names the row's family."""
+    language: Literal["python", "java"] = "python"
+    licence: str = ""
+    """For rows that have none of their own."""
+    limit: Annotated[int, Meta(ge=1)] | None = None
+    """Rows to take from each split."""
+
+    def __post_init__(self) -> None:
+        if not self.path and bool(self.hub) == bool(self.url):
+            raise ValueError("a table needs one of `hub`, `url` and `path`")
+        try:
+            re.compile(self.family_suffix or "")
+        except re.error as error:
+            raise ValueError(f"`family_suffix` is no regular expression: {error}") from None
+
+    @property
+    def name(self) -> str:
+        """Without the folders above a local file, which differ between machines."""
+        return Path(self.path).name if self.path else self.hub or self.url or ""
+
+    def examples(
+        self, sieve: Sieve, *, with_tests: bool = True, only: tuple[Split, ...] = get_args(Split)
+    ) -> Iterator[Example]:
+        """The rows in the splits `only`. Those that are malformed are set aside in `sieve`."""
+        return _Reading(self, sieve, with_tests, only).examples()
+
+
+def read_benchmarks(tables: Iterable[Table]) -> list[Task]:
+    """Every row of each table. One that was set aside would go unprotected, so it is an error."""
+    tasks: list[Task] = []
+    for table in tables:
+        sieve = Sieve(Path(), BytesIO())
+        for row in table.examples(sieve, with_tests=False):
+            tasks.append(Task(id=f"{table.name}:{row.id}", source=row.source))
+        if sieve.funnel.dropped.keys() - {"where"}:
+            raise InputError(f"the benchmark {table.name} has bad rows. {sieve.explain()}")
+    return tasks
+
+
+class _Reading:
+    def __init__(self, table: Table, sieve: Sieve, with_tests: bool, only: tuple[Split, ...]):
+        self._table = table
+        self._sieve = sieve
+        self._splits: dict[Split, str] = table.splits or {"train": "train"}
+        self._taken: Counter[Split] = Counter({s: 0 for s in self._splits if s in only})
+        self._columns = {
+            field: table.columns.get(field, field).lower() for field in get_args(Field)
+        }
+        if not with_tests:
+            del self._columns["tests"]
+        self._required = [field for field in ("source", "tests") if field in self._columns]
+        self._where = {name.lower(): values for name, values in table.where.items() if values}
+        self._ids: set[str] = set()
+
+    def examples(self) -> Iterator[Example]:
+        table = self._table
+        wanted = {split: self._splits[split] for split in self._taken}
+        for split, file in data_files(table, wanted):
+            splits = [split] if split else list(wanted)
+            if self._full(splits):
+                continue
+            for example in self._read(file, split):
+                if example.split in self._taken and not self._full([example.split]):
+                    self._taken[example.split] += 1
+                    yield example
+                    if self._full(splits):
+                        break
+
+    def _full(self, splits: list[Split]) -> bool:
+        return all(self._taken[split] == self._table.limit for split in splits)
+
+    def _read(self, file: str, split: Split | None) -> Iterator[Example]:
+        name = file.rpartition("/")[2]
+        found: set[str] = set()
+        for read, (line, row) in enumerate(read_file(file), 1):
+            try:
+                if isinstance(row, ValueError):
+                    raise row
+                cells = _by_lower_case(row)
+                found.update(cells)
+                example = self._example(cells, split, f"{name}:{line}")
+            except ValueError as error:
+                self._sieve.drop(f"{name}:{line}", "malformed", str(error))
+            else:
+                if other := self._unwanted(cells):
+                    self._sieve.drop(example.id, "where", other)
+                elif example.id in self._ids:
+                    self._sieve.drop(f"{name}:{line}", "repeated_id", example.id)
+                else:
+                    self._ids.add(example.id)
+                    self._check_columns(file, found)
+                    yield example
+            if read == 1000:  # In JSON a column exists if any row has it; this is enough to tell.
+                self._check_columns(file, found)
+        self._check_columns(file, found)
+
+    def _check_columns(self, file: str, found: set[str]) -> None:
+        named = [field for field in self._columns if field in self._table.columns]
+        needed = {self._columns[field] for field in self._required + named} | set(self._where)
+        if found and not needed <= found:
+            raise InputError(
+                f"{file} has no column `{min(needed - found)}`; it has: "
+                f"{', '.join(sorted(found))}. Name the right one under `columns`."
+            )
+
+    def _unwanted(self, cells: dict[str, Any]) -> str | None:
+        for column, values in self._where.items():
+            if str(cells.get(column)).strip() not in values:
+                return f"{column} is {cells.get(column)}"
+        return None
+
+    def _example(self, cells: dict[str, Any], split: Split | None, place: str) -> Example:
+        text: dict[str, str] = {}
+        for field, column in self._columns.items():
+            value = cells.get(column)
+            if isinstance(value, str):
+                text[field] = value if field in self._required else value.strip()
+            elif field in ("id", "family") and type(value) is int:
+                text[field] = str(value)
+            elif field in self._required or (value is not None and field in self._table.columns):
+                kind = "missing" if value is None else f"{type(value).__name__}, not text"
+                raise ValueError(f"`{column}` is {kind}")
+        if not text["source"].strip():
+            raise ValueError(f"`{self._columns['source']}` is empty")
+        table = self._table
+        id = text.get("id") or place
+        stem = re.sub(f"(?:{table.family_suffix})$", "", id) if table.family_suffix else id
+        family = text.get("family") or stem
+        return Example(
+            id=id,
+            source=text["source"],
+            tests=text.get("tests", ""),
+            function=text.get("function") or None,
+            reasoning=text.get("reasoning", ""),
+            language=table.language,
+            family=family,
+            split=self._named_split(text["split"])
+            if text.get("split")
+            else split or self._deal(family),
+            origin=text.get("origin") or table.name,
+            licence=text.get("licence") or table.licence,
+        )
+
+    def _named_split(self, name: str) -> Split:
+        names = _SPLIT_NAMES | {theirs.lower(): ours for ours, theirs in self._splits.items()}
+        if name.lower() not in names:
+            raise ValueError(f"the split `{name}` is none of: {', '.join(names)}")
+        return names[name.lower()]
+
+    def _deal(self, family: str) -> Split:
+        """The split of a row in a lone file: a tenth of the families go to each but the first."""
+        main, *others = (split for split in get_args(Split) if split in self._splits)
+        tenth = zlib.crc32(family.encode()) % 10
+        split: Split = others[tenth] if tenth < len(others) else main
+        return split
+
+
+def _by_lower_case(row: dict[str, Any]) -> dict[str, Any]:
+    cells = {name.strip().lower(): value for name, value in row.items()}
+    if len(cells) < len(row):
+        raise ValueError("two columns differ only in letter case")
+    return cells

@@ -1,0 +1,21 @@
+"""Choosing the rule and the language."""
+
+import re
+
+from suitesmith.corpus.vacuity import card, java, python
+from suitesmith.corpus.vacuity.labels import Label, Language, Rule
+
+
+def label(target: str, source: str = "", *, language: Language, rule: Rule = "parser") -> Label:
+    """What the test `target` checks. `source` is what precedes it, such as its signature."""
+    if rule == "card":
+        return card.label(target)
+    return java.label(target, source) if language == "java" else python.label(target, source)
+
+
+def guess_language(target: str, source: str = "") -> Language:
+    text = f"{source}\n{target}"
+    if re.search(r"^[ \t]*(async +)?def +\w+ *\(", text, re.MULTILINE):
+        return "python"
+    java_signs = r";[ \t]*(\}[ \t}]*)?(/[/*].*)?\r?$|@Test\b|\bvoid +\w+ *\(|\A\s*(\}|//)"
+    return "java" if re.search(java_signs, text, re.MULTILINE) else "python"
