@@ -7,8 +7,9 @@ from tabulate import tabulate
 
 from suitesmith.analysis import wording
 from suitesmith.analysis.stats.records import Contrast, Stats, at
-from suitesmith.analysis.wording import MISSING, counted, label, number
+from suitesmith.analysis.wording import MISSING, label, number
 from suitesmith.records.funnel import Funnel
+from suitesmith.records.grade import Level
 
 _SCORE_PARTS = ("validity", "grounded_validity", "mutation_score")
 _CHECKS = ("cosmic_ray_score", "arith_score")
@@ -34,18 +35,18 @@ class Table(Struct, frozen=True):
 
 def arms_table(stats: Stats, seconds: Mapping[str, float] = {}) -> str:
     """The result of a run, in Markdown. `seconds` is each arm's generation time for a suite."""
-    sample = (
-        f"{counted(stats.functions, 'function')} in {counted(stats.families, 'family', 'families')}"
-    )
+    sample = wording.sample(stats.functions, stats.families)
     sections = {
         "What the arms write": habits(stats, seconds),
         "Grounded score by harness level, and on mutants that curation never saw": levels(stats),
         "Spread between training seeds": spreads(stats),
         f"Arms, by {label(stats.primary)}, on {sample}": arms(stats),
-        "Paired differences": differences(main_contrasts(stats)),
+        "Paired differences": differences(
+            main_contrasts(stats.contrasts, stats.primary, stats.settings.level)
+        ),
     }
     parts = [f"{title}\n\n{table.markdown()}" for title, table in sections.items() if table.rows]
-    return "\n\n".join([*parts, wording.method(stats.settings.bootstrap, stats.settings.holm)])
+    return "\n\n".join([*parts, wording.method(stats.settings)])
 
 
 def funnel_table(funnels: Mapping[str, Funnel], published: Mapping[str, int] = {}) -> str:
@@ -53,11 +54,10 @@ def funnel_table(funnels: Mapping[str, Funnel], published: Mapping[str, int] = {
     return funnel(funnels, published).markdown()
 
 
-def main_contrasts(stats: Stats) -> list[Contrast]:
-    """On the primary metric, then on the parts of the score."""
-    level = stats.settings.level
-    keys = [stats.primary, "validity", at("grounded_validity", level), at("mutation_score", level)]
-    return [each for key in dict.fromkeys(keys) for each in stats.contrasts if each.metric == key]
+def main_contrasts(contrasts: list[Contrast], primary: str, level: Level) -> list[Contrast]:
+    """Those on the primary metric, then those on the parts of the score."""
+    keys = [primary, "validity", at("grounded_validity", level), at("mutation_score", level)]
+    return [each for key in dict.fromkeys(keys) for each in contrasts if each.metric == key]
 
 
 def arms(stats: Stats) -> Table:

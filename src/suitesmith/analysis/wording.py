@@ -1,5 +1,6 @@
 """How figures and findings are put into words, the same in tables, the report and cards."""
 
+from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats.records import ALPHA, Contrast, Estimate, Stats
 
 MISSING = "-"
@@ -63,7 +64,8 @@ def sentence(contrast: Contrast) -> str:
     arm, baseline, difference = contrast.arm, contrast.baseline, contrast.difference
     if not contrast.wins and not contrast.losses:
         return f"{arm} and {baseline} score the same on every function."
-    gap = f"{arm} is {abs(difference.mean):.3f} {'above' if difference.mean > 0 else 'below'}"
+    size, side = f"{abs(difference.mean):.3f}", "above" if difference.mean > 0 else "below"
+    gap = f"{arm} is {size} {side}" if float(size) else f"{arm} is level with"
     if difference.low is None or difference.high is None:
         return f"{gap} {baseline}, but one family of functions is too few to test that."
     if contrast.real:
@@ -86,7 +88,11 @@ def ranking(stats: Stats) -> list[str]:
     return sorted(means, key=means.__getitem__, reverse=stats.primary not in _LOWER_IS_BETTER)
 
 
-def method(bootstrap: str, holm: bool) -> str:
-    unit = "families" if bootstrap == "family" else "functions"
-    correction = "with Holm's correction" if holm else "uncorrected"
+def sample(functions: int, families: int) -> str:
+    return f"{counted(functions, 'function')} in {counted(families, 'family', 'families')}"
+
+
+def method(settings: StatsSettings) -> str:
+    unit = "families" if settings.bootstrap == "family" else "functions"
+    correction = "corrected by Holm's method" if settings.holm else "uncorrected"
     return f"Intervals are 95%, from resampling {unit}; p-values are {correction}."

@@ -19,8 +19,8 @@ def primary_metric(arms: Arms, settings: StatsSettings) -> str:
         if key in shared:
             return key
     raise InputError(
-        f"stats.metric: there is no `{settings.metric}` at level {settings.level}; "
-        f"the metrics are: {', '.join(shared)}"
+        f"the metric `{settings.metric}` (stats.metric) was not measured at level "
+        f"{settings.level}; these were: {', '.join(shared)}"
     )
 
 

@@ -1,0 +1,100 @@
+"""Paired statistics between two runs on one pool."""
+
+from msgspec import Struct
+
+from suitesmith.analysis import tables, wording
+from suitesmith.analysis.settings import StatsSettings
+from suitesmith.analysis.stats.contrasts import contrasts, primary_metric
+from suitesmith.analysis.stats.records import Column, Contrast, Scores
+from suitesmith.errors import InputError
+
+
+class Side(Struct, frozen=True):
+    """A run, or one of its arms."""
+
+    name: str
+    scores: Scores
+    arm: str | None = None
+
+    def columns(self, arm: str) -> dict[str, Column]:
+        if arm not in self.scores.arms:
+            raise InputError(
+                f"{self.name} has no arm `{arm}`; its arms are: {', '.join(self.scores.arms)}"
+            )
+        return self.scores.arms[arm]
+
+
+class Comparison(Struct, frozen=True, kw_only=True):
+    settings: StatsSettings
+    primary: str
+    functions: int
+    families: int
+    contrasts: list[Contrast]
+    unchanged: list[str]
+    """Arms with the same figures in both runs. Testing them would only weaken the other tests."""
+
+
+def compare(old: Side, new: Side, settings: StatsSettings) -> Comparison:
+    """`new` minus `old`: in the arms that they name, or else in each arm that they share."""
+    _check_same_pool(old, new)
+    arms, pairs, unchanged = {}, [], []
+    for old_arm, new_arm in _arm_pairs(old, new):
+        before, after = old.columns(old_arm), new.columns(new_arm)
+        pair = f"{new.name}:{new_arm}", f"{old.name}:{old_arm}"
+        arms |= {pair[0]: after, pair[1]: before}
+        if old_arm == new_arm and before == after:
+            unchanged.append(new_arm)
+        else:
+            pairs.append(pair)
+    primary, families = primary_metric(arms, settings), new.scores.families
+    return Comparison(
+        settings=settings,
+        primary=primary,
+        functions=len(families),
+        families=len(set(families)),
+        contrasts=tables.main_contrasts(
+            contrasts(arms, pairs, families, settings), primary, settings.level
+        ),
+        unchanged=unchanged,
+    )
+
+
+def describe(comparison: Comparison) -> str:
+    """The table, then a sentence for each contrast on the primary metric."""
+    lines = []
+    if comparison.contrasts:
+        sample = wording.sample(comparison.functions, comparison.families)
+        lines += [tables.differences(comparison.contrasts).markdown(), ""]
+        lines += [f"Paired on {sample}. {wording.method(comparison.settings)}", ""]
+    lines += [wording.sentence(c) for c in comparison.contrasts if c.metric == comparison.primary]
+    if comparison.unchanged:
+        lines.append(f"The same in both: {', '.join(comparison.unchanged)}.")
+    return "\n".join(lines)
+
+
+def _arm_pairs(old: Side, new: Side) -> list[tuple[str, str]]:
+    if named := old.arm or new.arm:
+        return [(old.arm or named, new.arm or named)]
+    if shared := [(arm, arm) for arm in new.scores.arms if arm in old.scores.arms]:
+        return shared
+    raise InputError(
+        "the runs share no arm, so name one of each, as in "
+        f"{old.name}:{next(iter(old.scores.arms))} {new.name}:{next(iter(new.scores.arms))}"
+    )
+
+
+def _check_same_pool(old: Side, new: Side) -> None:
+    a, b = old.scores, new.scores
+    if a.ids != b.ids:
+        raise InputError(
+            f"{old.name} and {new.name} ran on different pools: of their {len(a.ids)} and "
+            f"{len(b.ids)} functions, they share {len({*a.ids} & {*b.ids})}"
+        )
+    for problem, ours, theirs in (
+        ("ran on different pools: the source", a.sources, b.sources),
+        ("ran on different pools: the family", a.families, b.families),
+        ("were scored differently: the set of mutants", a.mutants, b.mutants),
+    ):
+        for id, first, second in zip(a.ids, ours, theirs, strict=True):
+            if first != second:
+                raise InputError(f"{old.name} and {new.name} {problem} of {id} differs")

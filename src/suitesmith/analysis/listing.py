@@ -1,0 +1,97 @@
+"""Source and suites line by line, with what the report and the demo point out in them."""
+
+import difflib
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from itertools import accumulate, groupby
+
+from msgspec import Struct
+
+from suitesmith.records.grade import Grade
+from suitesmith.records.mutant import Mutant
+
+REASONS = {
+    "unparsed": "no code that parses",
+    "reference_timeout": "ran out of time",
+    "reference_crash": "crashed, or could not be collected",
+    "no_tests": "no tests",
+    "false_failure": "a test fails on the correct code",
+}
+"""Why a suite is invalid, in words."""
+
+_LONGEST_EDIT = 60
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_LAYOUT = re.compile(r"""[\s'"]""")
+
+
+class Edit(Struct, frozen=True):
+    """A mutant, in a few words."""
+
+    category: str
+    before: str
+    after: str
+
+
+class Line(Struct, frozen=True):
+    pieces: list[tuple[str, bool]]
+    """Its text, and whether each piece is marked."""
+    edits: list[Edit]
+
+
+def outcome(grade: Grade) -> str:
+    if grade.reason:
+        return f"invalid: {REASONS[grade.reason]}"
+    return f"kills {grade.killed} of {grade.mutants} mutants"
+
+
+def survivors(mutants: Iterable[Mutant], grade: Grade) -> list[Mutant]:
+    """Empty for an invalid suite, which meets no mutant."""
+    return [m for m in mutants if grade.verdicts and not grade.verdicts[m.id].caught]
+
+
+def edit(source: str, mutant: Mutant) -> Edit:
+    before = source[mutant.start : mutant.end]
+    return Edit(mutant.category, _brief(before), _brief(mutant.replacement))
+
+
+def marked_source(source: str, mutants: Iterable[Mutant]) -> list[Line]:
+    """Each mutant is marked, and listed, on the line where it begins."""
+    lines = _LINE.findall(source)
+    starts = [0, *accumulate(map(len, lines))]
+    marks = [[False] * len(line.rstrip("\r\n")) for line in lines]
+    edits: list[list[Edit]] = [[] for _ in lines]
+    for mutant in mutants:
+        row = bisect_right(starts, mutant.start, hi=len(lines)) - 1
+        first, last = mutant.start - starts[row], min(mutant.end - starts[row], len(marks[row]))
+        marks[row][first:last] = [True] * (last - first)
+        edits[row].append(edit(source, mutant))
+    return [Line(_pieces(line, marks[row]), edits[row]) for row, line in enumerate(lines)]
+
+
+def side_by_side(reply: str, suite: str) -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:
+    """The lines of both, and whether each differs by more than its spacing and quotes."""
+    texts = reply.splitlines(), suite.splitlines()
+    old, new = ([_LAYOUT.sub("", line) for line in lines] for lines in texts)
+    left: list[tuple[str, bool]] = []
+    right: list[tuple[str, bool]] = []
+    for tag, i, j, k, m in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        for side, lines in ((left, texts[0][i:j]), (right, texts[1][k:m])):
+            side += [
+                (line, tag != "equal" and line.strip()[:3] not in ("", "```")) for line in lines
+            ]
+    return left, right
+
+
+def _pieces(line: str, marks: list[bool]) -> list[tuple[str, bool]]:
+    pieces, start = [], 0
+    for marked, run in groupby(marks):
+        end = start + len(list(run))
+        pieces.append((line[start:end], marked))
+        start = end
+    return pieces
+
+
+def _brief(code: str) -> str:
+    text = re.sub(r"\s*[\r\n]\s*", " ", code.strip()) or "(nothing)"
+    return text if len(text) <= _LONGEST_EDIT else text[: _LONGEST_EDIT - 1] + "…"

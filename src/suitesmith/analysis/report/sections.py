@@ -1,0 +1,140 @@
+"""What each section of the report shows, ready for the template."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from suitesmith.analysis import wording
+from suitesmith.analysis.listing import REASONS
+from suitesmith.analysis.report import charts
+from suitesmith.analysis.stats.asserts import KINDS
+from suitesmith.analysis.stats.records import Contrast, Stats, at
+from suitesmith.analysis.tables import Table
+from suitesmith.records.grade import Level
+
+LOSSES = {
+    "killed": charts.GREEN,
+    "survived": charts.AMBER,
+    "lost with an invalid suite": charts.RULE,
+}
+
+
+class Cell(Struct, frozen=True):
+    text: str
+    heat: float = 0.0
+    """From 0 to 1."""
+    note: str = ""
+
+
+Heatmap = dict[str, list[Cell]]
+"""Rows by their label, with a cell for each arm."""
+
+
+def headline(stats: Stats) -> tuple[str, str]:
+    """Which arm is best, and whether its lead is real."""
+    order, metric = wording.ranking(stats), wording.label(stats.primary)
+    if not order:
+        return f"No arm has a {metric}.", ""
+    means = [stats.arms[arm].metrics[stats.primary].mean for arm in order]
+    best = wording.number(stats.primary, means[0])
+    if len(order) == 1:
+        return f"{order[0]} has a {metric} of {best}.", "There is no other arm to compare it with."
+    if means[0] == means[1]:
+        tied = [arm for arm, mean in zip(order, means, strict=True) if mean == means[0]]
+        return f"{', '.join(tied[:-1])} and {tied[-1]} tie for the best {metric}: {best}.", ""
+    declared = {
+        other: each
+        for each in primary_contrasts(stats)
+        for other in order[1:]
+        if {each.arm, each.baseline} == {order[0], other}
+    }
+    groups = {
+        "Its lead is real over": [arm for arm in declared if declared[arm].real],
+        "Its lead could be chance over": [arm for arm in declared if not declared[arm].real],
+        "No test was declared against": [arm for arm in order[1:] if arm not in declared],
+    }
+    lead = " ".join(f"{claim} {', '.join(arms)}." for claim, arms in groups.items() if arms)
+    return f"{order[0]} has the best {metric}: {best}.", lead
+
+
+def primary_contrasts(stats: Stats) -> list[Contrast]:
+    return [each for each in stats.contrasts if each.metric == stats.primary]
+
+
+def forest(stats: Stats) -> list[tuple[Contrast, str]]:
+    """Each declared contrast with its picture, all on one scale."""
+    contrasts = primary_contrasts(stats)
+    found = [each.difference for each in contrasts]
+    ends = [abs(end) for each in found for end in (each.low, each.mean, each.high) if end]
+    reach = 1.1 * max(ends, default=0.1)
+    return [(each, charts.forest_row(each, reach)) for each in contrasts]
+
+
+def score_parts(stats: Stats, level: Level) -> tuple[str, Table]:
+    """The score at one level as validity times kills: a picture and its figures."""
+    shares, rows = {}, []
+    for name, arm in stats.arms.items():
+        valid = arm.metrics[at("grounded_validity", level)].mean
+        score = arm.metrics[at("grounded_score", level)].mean
+        shares[name] = (score, valid - score, 1 - valid)
+        kills = f"{score / valid:.3f}" if valid else wording.MISSING
+        rows.append([name, f"{valid:.3f}", kills, f"{score:.3f}"])
+    picture = charts.stacked_shares(shares, list(LOSSES.values()))
+    return picture, Table(["arm", "valid", "\N{MULTIPLICATION SIGN} kills", "= score"], rows)
+
+
+def invalid_suites(stats: Stats) -> Heatmap:
+    return _counts(
+        [
+            {
+                f"{level}: {REASONS[reason]}": count
+                for level, reasons in arm.invalid.items()
+                for reason, count in reasons.items()
+            }
+            for arm in stats.arms.values()
+        ],
+        [f"{level}: {reason}" for level in stats.levels for reason in REASONS.values()],
+    )
+
+
+def failing_tests(stats: Stats) -> Heatmap:
+    columns = [arm.failures for arm in stats.arms.values()]
+    causes = sorted({cause for column in columns for cause in column})
+    causes.sort(key=lambda cause: -sum(column.get(cause, 0) for column in columns))
+    return _counts(columns, causes)
+
+
+def assert_kinds(stats: Stats) -> Heatmap:
+    columns = [arm.asserts for arm in stats.arms.values()]
+    return {
+        kind: [_share(column.get(kind, 0), sum(column.values())) for column in columns]
+        for kind in KINDS
+        if any(kind in column for column in columns)
+    }
+
+
+def kills(stats: Stats) -> Heatmap:
+    columns = [arm.kills for arm in stats.arms.values()]
+    return {
+        category: [_share(*column.get(category, (0, 0))) for column in columns]
+        for category in sorted({category for column in columns for category in column})
+    }
+
+
+def _counts(columns: list[dict[str, int]], order: list[str]) -> Heatmap:
+    most = max((count for column in columns for count in column.values()), default=0)
+    return {
+        row: [_count(column, row, most) for column in columns]
+        for row in order
+        if any(row in column for column in columns)
+    }
+
+
+def _count(column: Mapping[str, int], row: str, most: int) -> Cell:
+    return Cell(f"{column.get(row, 0):,}", column.get(row, 0) / most)
+
+
+def _share(part: int, whole: int) -> Cell:
+    if not whole:
+        return Cell(wording.MISSING)
+    return Cell(f"{part / whole:.0%}", part / whole, f"{part:,} of {whole:,}")
