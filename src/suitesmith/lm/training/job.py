@@ -1,0 +1,127 @@
+"""One run of training. Order, schedule and checkpoints are decided here, for every back end."""
+
+import math
+import random
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from suitesmith.errors import InputError
+from suitesmith.lm.adapters import Adapter, Matrix, pair_factors, write_peft
+from suitesmith.lm.backends.settings import Backend
+from suitesmith.lm.chat import Decoding, Request
+from suitesmith.lm.tokens import Encoded
+from suitesmith.lm.training.records import Step, Target, checkpoint_folder
+from suitesmith.lm.training.settings import Training
+from suitesmith.lm.weights import Weights
+from suitesmith.records.files import write_json
+
+MAX_GRADIENT_NORM = 1.0
+_SAVES = 50
+"""Times in a run that its state is saved, so that an interruption costs a fiftieth at most."""
+
+
+class Row(Struct, frozen=True):
+    target: Target
+    request: Request
+    chosen: Encoded
+    rejected: Encoded | None = None
+
+
+class Progress(Struct):
+    """Written after all else that a resumed run needs, so it never points at half a save."""
+
+    curve: list[Step] = []
+    sampled_tokens: int = 0
+    """For `grpo`, whose replies are not known beforehand."""
+
+
+class Job(Struct, frozen=True, kw_only=True):
+    weights: Weights
+    backend: Backend
+    training: Training
+    decoding: Decoding
+    rows: list[Row]
+    work: str
+    """A folder that outlives the run."""
+    sandbox: dict[str, Any]
+    """The fields of a `Sandbox`, so that only `grpo` depends on the runner."""
+
+    @property
+    def rows_per_step(self) -> int:
+        return self.training.batch_size * self.training.accumulation * self.training.processes
+
+    @property
+    def steps(self) -> int:
+        return math.ceil(len(self.rows) * self.training.epochs / self.rows_per_step)
+
+    @property
+    def kept_steps(self) -> set[int]:
+        count = self.training.checkpoints
+        return {math.ceil(self.steps * (index + 1) / count) for index in range(count)}
+
+    def order(self) -> list[int]:
+        """Indices of `rows`, shuffled anew for each epoch."""
+        shuffler, count = random.Random(self.training.seed), len(self.rows)
+        return [
+            i for _ in range(self.training.epochs) for i in shuffler.sample(range(count), count)
+        ]
+
+    def seed(self, step: int, process: int = 0) -> int:
+        """Every step is seeded afresh, so a resumed run draws what an unbroken one would."""
+        return random.Random(f"{self.training.seed} {step} {process}").getrandbits(32)
+
+    def learning_rate(self, step: int) -> float:
+        """For a step counted from 0: a linear warm-up, then half a cosine."""
+        peak, final = self.training.learning_rate, self.training.final_learning_rate
+        if step < (warmup := self.training.warmup_steps):
+            return peak * (step + 1) / warmup
+        share = (step - warmup) / max(self.steps - warmup, 1)
+        return final + (peak - final) * (1 + math.cos(math.pi * share)) / 2
+
+    def adapted(self, places: Collection[str]) -> list[str]:
+        """Those of the model's projections that the settings ask for."""
+        lora = self.training.lora
+        layer = {place: int(place.partition(".")[0]) for place in places}
+        first = max(layer.values(), default=0) + 1 - lora.layers if lora.layers else 0
+        kinds = {place: place.rpartition(".")[2] for place in places if layer[place] >= first}
+        if not kinds:
+            raise InputError(f"found no projections to adapt in {self.weights.model}")
+        if unknown := set(lora.targets) - set(kinds.values()):
+            raise InputError(
+                f"`lora.targets`: the adapted layers of {self.weights.model} have no "
+                f"{', '.join(sorted(unknown))}, only {', '.join(sorted(set(kinds.values())))}"
+            )
+        return sorted(p for p, kind in kinds.items() if not lora.targets or kind in lora.targets)
+
+    def saves_after(self, step: int) -> bool:
+        return step in self.kept_steps or step % math.ceil(self.steps / _SAVES) == 0
+
+    def progress(self) -> Progress:
+        path = Path(self.work, "progress.json")
+        return (
+            msgspec.json.decode(path.read_bytes(), type=Progress) if path.exists() else Progress()
+        )
+
+    def state_folder(self, step: int) -> Path:
+        """For the trainer's own weights and optimiser state."""
+        return Path(self.work, "state", f"checkpoint-{step}")
+
+    def commit(self, progress: Progress, tensors: Mapping[str, Matrix], layers: str) -> None:
+        """Record a step whose state is saved. `layers` is where transformers keeps the layers."""
+        step, lora = len(progress.curve), self.training.lora
+        scale = lora.alpha / lora.rank
+        adapter = Adapter(self.weights.model, self.weights.revision, scale, pair_factors(tensors))
+        if not adapter.finite:
+            raise diverged(step)
+        # Until some update arrives, `b` is zero and the adapter is the base model.
+        if step in self.kept_steps and any(b.any() for _, b in adapter.factors.values()):
+            write_peft(adapter, checkpoint_folder(Path(self.work), step), layers=layers)
+        write_json(Path(self.work, "progress.json"), progress)
+
+
+def diverged(step: int) -> InputError:
+    return InputError(f"training reached NaN or infinity at step {step}; lower `learning_rate`")

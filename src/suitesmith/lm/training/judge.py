@@ -1,0 +1,34 @@
+"""Grading replies for training and for choosing among checkpoints."""
+
+from collections.abc import Sequence
+
+from suitesmith.harness.grading import ground, measure
+from suitesmith.mutants import Catalogue, mutate
+from suitesmith.records.grade import Grade, Level
+from suitesmith.records.mutant import Mutant
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+
+
+def training_mutants(task: Task, catalogue: Catalogue) -> list[Mutant]:
+    """The study's arithmetic mutants are held out, to show overfitting to the other operators."""
+    mutants = mutate(task.source, catalogue)
+    return [m for m in mutants if catalogue != "study" or m.category != "arith"]
+
+
+def judge(
+    runner: Runner,
+    item: tuple[Task, Sequence[str]],
+    *,
+    level: Level,
+    catalogue: Catalogue,
+    seed: int = 0,
+) -> list[Grade]:
+    """Grade several replies to one task."""
+    task, replies = item
+    mutants = training_mutants(task, catalogue)
+    grades = {
+        reply: measure(runner, task, ground(runner, task, reply, level, seed=seed), mutants)
+        for reply in dict.fromkeys(replies)
+    }
+    return [grades[reply] for reply in replies]

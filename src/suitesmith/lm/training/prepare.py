@@ -1,0 +1,68 @@
+"""What each method trains on."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+from suitesmith.errors import InputError
+from suitesmith.lm.backends.settings import Backend
+from suitesmith.lm.chat import Decoding
+from suitesmith.lm.prompts import Prompt
+from suitesmith.lm.training.records import Each, Target, target_for
+from suitesmith.lm.training.settings import Method, Sampling
+from suitesmith.lm.weights import Weights
+from suitesmith.records.example import Example
+from suitesmith.records.funnel import Funnel
+
+_WHY_DROPPED = {"self_sft": "no_killing_sample", "dpo": "no_pair", "trace": "no_trace"}
+
+
+def prepare(
+    examples: Iterable[Example],
+    method: Method,
+    weights: Weights,
+    prompt: Prompt,
+    backend: Backend,
+    decoding: Decoding,
+    sampling: Sampling,
+    each: Each,
+    *,
+    max_examples: int | None = None,
+    max_tokens: int = 1024,
+    reasoning: bool = False,
+) -> tuple[list[Target], Funnel]:
+    """Targets from the first `max_examples` rows of the training split."""
+    rows = list(islice((row for row in examples if row.split == "train"), max_examples))
+    if not rows:
+        raise InputError("the curated data has no rows in its training split")
+    if method != "sft" and any(row.language != "python" for row in rows):
+        raise InputError(f"method `{method}` executes tests, so it needs Python rows")
+
+    # Imported by method, so that a stage depends on the harness only if it uses it.
+    if method == "sft":
+        made = [
+            [target_for(row, prompt.target(row, reasoning=reasoning), weight=row.weight)]
+            for row in rows
+        ]
+    elif method == "grpo":
+        made = [[target_for(row)] for row in rows]
+    elif method == "trace":
+        from suitesmith.lm.training.traces import traced_targets
+
+        made = traced_targets(rows, prompt, each)
+    else:
+        from suitesmith.lm.training.samples import sampled_targets
+
+        made = sampled_targets(
+            rows, method, weights, prompt, backend, decoding, sampling, each, max_tokens
+        )
+
+    targets = [target for group in made for target in group]
+    dropped = {_WHY_DROPPED[method]: made.count([])} if [] in made else {}
+    if not targets:
+        raise InputError(
+            f"method `{method}` left none of {len(rows)} rows ({_WHY_DROPPED[method]}); "
+            "raise `max_examples`"
+        )
+    return targets, Funnel(
+        len(rows), len(rows) - made.count([]), dropped, {"targets": len(targets)}
+    )

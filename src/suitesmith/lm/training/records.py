@@ -1,0 +1,88 @@
+"""What goes into training, and what comes out."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from suitesmith.errors import InputError
+from suitesmith.records.task import Task
+
+Each = Callable[[Callable[..., Any], Iterable[Any]], Iterable[Any]]
+"""Like `runner.run_each`: calls `job(runner, item)` for each item, and keeps their order."""
+
+SUMMARY = "training.json"
+"""Holds a `Trained`, beside the checkpoints."""
+
+
+class Target(Task, frozen=True, kw_only=True, omit_defaults=True):
+    """A task with the reply to learn. `grpo` needs no reply."""
+
+    reply: str = ""
+    rejected: str | None = None
+    """For `dpo`, the worse reply."""
+    weight: float = 1.0
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    step: int
+    loss: float
+    reward: float | None = None
+
+
+class Trained(Struct, frozen=True, kw_only=True):
+    method: str
+    examples: int
+    too_long: int
+    """Targets that were left out."""
+    steps: int
+    tokens: int
+    """All that passed through the model, prompts included."""
+    licences: list[str]
+    checkpoints: list[int]
+    curve: list[Step]
+
+
+class Point(Struct, frozen=True):
+    step: int
+    value: float
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    by: Literal["score", "loss"]
+    step: int
+    best: float
+    base: float
+    base_won: bool
+    """Whether the model did better with no adapter at all."""
+    curve: list[Point]
+    """Step 0 is the base model."""
+
+
+def target_for(
+    task: Task, reply: str = "", *, rejected: str | None = None, weight: float = 1.0
+) -> Target:
+    fields = {name: getattr(task, name) for name in Task.__struct_fields__}
+    return Target(**fields, reply=reply, rejected=rejected, weight=weight)
+
+
+def checkpoint_folder(trained: Path, step: int) -> Path:
+    return trained / f"step-{step}"
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A temporary folder that becomes `path`, which must be absent or empty, if all goes well."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        partial.mkdir(parents=True)
+        yield partial
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot write the folder {path}: {error.strerror or error}") from None
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

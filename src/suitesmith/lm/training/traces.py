@@ -1,0 +1,67 @@
+"""Targets that derive each expected value, in comments taken from a real execution."""
+
+import ast
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from suitesmith.lm.prompts import Prompt
+from suitesmith.lm.training.records import Each, Target, target_for
+from suitesmith.progress import track
+from suitesmith.records.example import Example
+from suitesmith.runner import Runner
+
+MAX_SITES = 4
+_ENDS = 3
+"""Of a long trace, this many lines are kept from its start and from its end."""
+_WIDTH = 100
+
+
+def traced_targets(rows: Sequence[Example], prompt: Prompt, each: Each) -> list[list[Target]]:
+    suites = track(each(add_traces, rows), "tracing", total=len(rows))
+    return [
+        [target_for(row, prompt.target(replace(row, tests=suite)), weight=row.weight)]
+        if suite
+        else []
+        for row, suite in zip(rows, suites, strict=True)
+    ]
+
+
+def add_traces(runner: Runner, example: Example) -> str | None:
+    """The suite with a derivation above its first asserts; None if no call could be traced."""
+    sites = sorted(_sites(ast.parse(example.tests), example.function))
+    lines = example.tests.split("\n")
+    sites = [(line, call) for line, call in sites if lines[line].lstrip().startswith("assert")]
+    run = runner.run_suite(example, example.tests, plugin="tracer", payload=example.function)
+    traces = {event["line"] - 1: event for event in reversed(run.events)}  # The first call counts.
+    traced = [(line, call) for line, call in sites if line in traces][:MAX_SITES]
+    if run.reason is not None or not traced:
+        return None
+    source = example.source.split("\n")
+    for line, call in reversed(traced):
+        steps = [
+            f"{source[at - 1].strip()}  ->  {changed}" for at, changed in traces[line]["steps"]
+        ]
+        if len(steps) > 2 * _ENDS:
+            steps[_ENDS:-_ENDS] = ["..."]
+        indent = lines[line].removesuffix(lines[line].lstrip())
+        comments = [call, *steps, f"returns {traces[line]['result']}"]
+        lines[line:line] = [f"{indent}# {_one_line(comment)}" for comment in comments]
+    return "\n".join(lines)
+
+
+def _sites(suite: ast.Module, function: str | None) -> list[tuple[int, str]]:
+    """The line, from 0, and the call of each `assert function(...) == ...` that starts there."""
+    found = []
+    for node in ast.walk(suite):
+        match node:
+            case ast.Assert(test=ast.Compare(left=ast.Call(func=ast.Name(name)) as call)):
+                uses = sum(isinstance(n, ast.Name) and n.id == name for n in ast.walk(node))
+                if name == function and uses == 1 and call.lineno == node.lineno:
+                    found.append((node.lineno - 1, ast.unparse(call)))
+    return found
+
+
+def _one_line(text: str) -> str:
+    text = "".join(char if char.isprintable() else " " for char in text)
+    return text if len(text) <= _WIDTH else text[: _WIDTH - 3] + "..."

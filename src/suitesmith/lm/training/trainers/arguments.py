@@ -1,0 +1,52 @@
+"""What all of TRL's trainers are told. Its own defaults would turn on bfloat16, and more."""
+
+from typing import Any
+
+import torch
+
+from suitesmith.lm.backends.torch import best_device, choose_dtype
+from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.training.job import MAX_GRADIENT_NORM, Job
+
+
+def arguments(job: Job, model: Any, tokens: Tokens, config: Any, **own: Any) -> dict[str, Any]:
+    """For a trainer whose configuration has the class `config`, with its `own` settings."""
+    training, device = job.training, best_device()
+    common = {
+        "output_dir": str(job.state_folder(0).parent),
+        "use_cpu": device == "cpu",
+        "bf16": choose_dtype(job.backend) == torch.bfloat16,
+        "gradient_checkpointing": training.gradient_checkpointing,
+        "per_device_train_batch_size": training.batch_size,
+        "gradient_accumulation_steps": training.accumulation,
+        "max_steps": job.steps,
+        "max_grad_norm": MAX_GRADIENT_NORM,
+        "seed": training.seed,
+        "train_sampling_strategy": "sequential",  # The job has shuffled.
+        "remove_unused_columns": False,
+        "pad_to_multiple_of": 128 if device == "cuda" else None,
+        "dataloader_pin_memory": device == "cuda",
+        "ddp_find_unused_parameters": False,
+        "logging_steps": 1,
+        "logging_nan_inf_filter": False,
+        "save_strategy": "no",  # The job says when.
+        "save_total_limit": 2,
+        "disable_tqdm": True,
+        "report_to": "none",
+    }
+    args = config(**common | own)
+    args._n_gpu = min(args.n_gpu, 1)  # One GPU for a process, however many it sees.
+
+    trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    if device != "cpu":  # The optimiser must be made where the weights will be.
+        model.to(args.device)
+    optimiser = torch.optim.AdamW(trainable, lr=1.0, weight_decay=0.0)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: job.learning_rate(step))
+    if tokens.tokenizer.pad_token is None:
+        tokens.tokenizer.pad_token = tokens.tokenizer.eos_token
+    return {
+        "model": model,
+        "args": args,
+        "processing_class": tokens.tokenizer,
+        "optimizers": (optimiser, schedule),
+    }

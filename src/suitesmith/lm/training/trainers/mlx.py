@@ -1,0 +1,103 @@
+"""Training with mlx-lm's models and LoRA layers.
+
+The loop is ours, because mlx-lm's has no row weights and no preference loss, forgets the
+optimiser when it resumes, and compiles each step, which exhausts Metal's buffers on Qwen3.5.
+"""
+
+import math
+import shutil
+from typing import Any
+
+import mlx.core as mx
+import numpy as np
+from mlx import nn, optimizers
+from mlx.utils import tree_flatten, tree_map, tree_unflatten
+from mlx_lm.tuner.trainer import grad_checkpoint
+
+from suitesmith.lm.backends.mlx import add_lora, load_base, projections, target_loss
+from suitesmith.lm.training.job import MAX_GRADIENT_NORM, Job, Progress, Row, diverged
+from suitesmith.lm.training.records import Step
+from suitesmith.progress import track
+
+_STATE = "state.safetensors"
+
+
+def run(job: Job) -> None:
+    training, lora = job.training, job.training.lora
+    model = load_base(job.weights, job.backend)
+    places = job.adapted(projections(model))
+    mx.random.seed(training.seed)
+    layers = add_lora(model, places, lora.rank, lora.alpha / lora.rank, lora.dropout)
+    # Layers below the first adapted one need no gradient, so they keep their inference kernels.
+    for layer in model.layers[min(int(place.partition(".")[0]) for place in places) :]:
+        layer.train()
+    if training.method == "dpo":
+        for layer in layers.values():
+            layer.dropout.eval()
+    if training.gradient_checkpointing:
+        grad_checkpoint(model.layers[0])
+
+    optimiser = optimizers.AdamW(training.learning_rate, weight_decay=0.0, bias_correction=True)
+    progress, order, size = job.progress(), job.order(), job.rows_per_step
+    if progress.curve:
+        state: Any = tree_unflatten(mx.load(str(job.state_folder(len(progress.curve)) / _STATE)))
+        model.update(state["model"])
+        optimiser.state = state["optimiser"]
+    steps = range(len(progress.curve), job.steps)
+    for step in track(steps, "training", total=len(steps)):
+        mx.random.seed(job.seed(step))
+        rows = [job.rows[index] for index in order[step * size : (step + 1) * size]]
+        loss, gradient = _accumulate(job, model, layers, rows)
+        if not math.isfinite(loss):
+            raise diverged(step + 1)
+        optimiser.learning_rate = job.learning_rate(step)
+        optimiser.update(model, optimizers.clip_grad_norm(gradient, MAX_GRADIENT_NORM)[0])
+        mx.eval(model.parameters(), optimiser.state)
+        progress.curve.append(Step(step + 1, loss))
+        if job.saves_after(step + 1):
+            _save(job, model, optimiser, progress)
+
+
+def _accumulate(job: Job, model: Any, layers: dict[str, Any], rows: list[Row]) -> tuple[float, Any]:
+    """The loss and gradient of a step. Rows go one at a time, so none is padded."""
+    target_tokens = sum(len(row.chosen.target) for row in rows)
+
+    def margin(row: Row) -> mx.array:
+        assert row.rejected is not None
+        return target_loss(model, row.rejected) - target_loss(model, row.chosen)
+
+    def base_margin(row: Row) -> float:
+        for layer in layers.values():
+            layer.scale = 0.0
+        value = float(margin(row))
+        for layer in layers.values():
+            layer.scale = job.training.lora.alpha / job.training.lora.rank
+        return value
+
+    def preference(row: Row, reference: float) -> Any:
+        return -nn.log_sigmoid(job.training.beta * (margin(row) - reference)) / len(rows)
+
+    def likelihood(row: Row) -> Any:
+        return target_loss(model, row.chosen) * row.target.weight / target_tokens
+
+    total, summed = 0.0, tree_map(mx.zeros_like, model.trainable_parameters())
+    for row in rows:
+        if job.training.method == "dpo":
+            loss, gradient = nn.value_and_grad(model, preference)(row, base_margin(row))
+        else:
+            loss, gradient = nn.value_and_grad(model, likelihood)(row)
+        summed = tree_map(mx.add, summed, gradient)
+        mx.eval(loss, summed)
+        total += float(loss)
+    return total, summed
+
+
+def _save(job: Job, model: Any, optimiser: Any, progress: Progress) -> None:
+    folder = job.state_folder(len(progress.curve))
+    folder.mkdir(parents=True, exist_ok=True)
+    state = {"model": model.trainable_parameters(), "optimiser": optimiser.state}
+    mx.save_safetensors(str(folder / _STATE), dict(tree_flatten(state)))
+    tensors = {key: np.array(value) for key, value in tree_flatten(state["model"])}
+    job.commit(progress, tensors, "model.layers")
+    for older in set(folder.parent.iterdir()) - {folder}:
+        shutil.rmtree(older)

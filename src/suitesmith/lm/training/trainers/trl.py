@@ -1,0 +1,93 @@
+"""Training with PEFT and TRL. Run as a module, it is one of several processes on a job."""
+
+import math
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub.constants
+import msgspec
+from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
+from transformers import PrinterCallback, TrainerCallback, set_seed
+
+from suitesmith.errors import SuitesmithError
+from suitesmith.lm.backends.torch import load_base, projections
+from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.training.job import Job, diverged
+from suitesmith.lm.training.records import Step
+from suitesmith.lm.training.trainers.offline import dpo_trainer, sft_trainer
+from suitesmith.progress import track
+
+huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # In case it was imported before us.
+
+
+def run(job: Job) -> None:
+    base = load_base(job.weights, job.backend)
+    names, lora = projections(base), job.training.lora
+    places = job.adapted(names)
+    set_seed(job.training.seed)
+    config = LoraConfig(
+        task_type="CAUSAL_LM",
+        r=lora.rank,
+        lora_alpha=lora.alpha,  # type: ignore[arg-type]
+        lora_dropout=lora.dropout,
+        target_modules=[names[place] for place in places],
+    )
+    model = get_peft_model(base, config)
+    tokens = Tokens(job.weights, thinking=job.decoding.thinking)
+    with ExitStack() as stack:
+        if job.training.method == "grpo":
+            from suitesmith.lm.training.trainers.grpo import grpo_trainer
+
+            trainer = stack.enter_context(grpo_trainer(job, model, tokens))
+        else:
+            trainer = (dpo_trainer if job.training.method == "dpo" else sft_trainer)(
+                job, model, tokens
+            )
+        layers = names[places[0]].removesuffix(f".{places[0]}")
+        trainer.remove_callback(PrinterCallback)
+        trainer.add_callback(_Keeper(job, trainer.accelerator, layers))
+        done = len(job.progress().curve)
+        trainer.train(resume_from_checkpoint=str(job.state_folder(done)) if done else None)
+
+
+class _Keeper(TrainerCallback):
+    """Seeds each step, and keeps the job's curve and checkpoints."""
+
+    def __init__(self, job: Job, accelerator: Any, layers: str) -> None:
+        self._job, self._accelerator, self._layers = job, accelerator, layers
+        self._progress = job.progress()
+        steps = range(len(self._progress.curve), job.steps)
+        self._bar = track(steps, "training", total=len(steps))
+
+    def on_step_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        set_seed(self._job.seed(state.global_step, self._accelerator.process_index))
+        if state.is_world_process_zero:
+            next(self._bar)
+
+    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+        control.should_save = self._job.saves_after(state.global_step)
+
+    def on_log(self, args: Any, state: Any, control: Any, **given: Any) -> None:
+        if "loss" not in (logs := given["logs"]):
+            return
+        if not math.isfinite(logs["loss"]):
+            raise diverged(state.global_step)
+        self._progress.curve.append(Step(state.global_step, logs["loss"], logs.get("reward")))
+        if "reward" in logs:
+            self._progress.sampled_tokens = int(logs["num_tokens"])
+
+    def on_save(self, args: Any, state: Any, control: Any, **given: Any) -> None:
+        self._accelerator.wait_for_everyone()
+        if state.is_world_process_zero:
+            weights = get_peft_model_state_dict(given["model"], save_embedding_layers=False)
+            tensors = {key: value.float().cpu().numpy() for key, value in weights.items()}
+            self._job.commit(self._progress, tensors, self._layers)
+
+
+if __name__ == "__main__":
+    try:
+        run(msgspec.json.decode(Path(sys.argv[1]).read_bytes(), type=Job))
+    except SuitesmithError as error:
+        sys.exit(f"suitesmith: {error}")

@@ -1,0 +1,97 @@
+"""Tiny random models with the real SmolLM2 tokenizer and chat template."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from suitesmith.lm.prompts import load_prompt
+from suitesmith.lm.weights import SMALL_FILES, fetch, pin
+from suitesmith.records.example import Example
+
+PROMPTS = Path(__file__).parents[2] / "conf" / "prompts"
+TINY = {
+    "vocab_size": 49152,
+    "hidden_size": 16,
+    "intermediate_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+    "max_position_embeddings": 512,
+    "initializer_range": 0.3,
+    "tie_word_embeddings": True,
+    "bos_token_id": 1,
+    "eos_token_id": 2,
+}
+
+
+@pytest.fixture(scope="session")
+def smollm():
+    return pin("HuggingFaceTB/SmolLM2-135M-Instruct")
+
+
+@pytest.fixture(scope="session")
+def make_model(smollm, tmp_path_factory):
+    def make(kind="llama", *, name="tiny", seed=0, **changes):
+        import torch
+        from transformers import AutoConfig, AutoModelForCausalLM
+
+        folder = tmp_path_factory.mktemp("model") / name
+        torch.manual_seed(seed)
+        config = AutoConfig.for_model(kind, **TINY | changes)
+        AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+        for file in fetch(smollm.model, smollm.revision, SMALL_FILES).glob("tokenizer*"):
+            shutil.copyfile(file, folder / file.name)
+        return pin(str(folder))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def tiny(make_model):
+    return make_model()
+
+
+@pytest.fixture(scope="session")
+def prompt_named():
+    prefill = "```python\nfrom $module import $function\n\n\ndef test_"
+    return lambda name, prefill=prefill: load_prompt(PROMPTS / f"{name}.toml", prefill=prefill)
+
+
+@pytest.fixture(scope="session")
+def prompt(prompt_named):
+    """Short, as every token costs time."""
+    from msgspec.structs import replace
+
+    return replace(prompt_named("zero"), system="Test.")
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return [
+        Example(
+            id=f"add{n}",
+            function="add",
+            source=f"def add(x):\n    return x + {n}\n",
+            tests="from solution import add\n\n\ndef test_add():\n"
+            + f"    assert add(1) == {n + 1}\n" * (1 + n % 2),
+            licence="MIT",
+        )
+        for n in range(6)
+    ]
+
+
+@pytest.fixture
+def each(runner):
+    return lambda job, items: (job(runner, item) for item in items)
+
+
+@pytest.fixture
+def fresh_cache(tmp_path_factory, monkeypatch):
+    """Call it to forget all that was generated or trained."""
+
+    def forget():
+        monkeypatch.setenv("SUITESMITH_CACHE", str(tmp_path_factory.mktemp("cache")))
+
+    forget()
+    return forget

@@ -1,0 +1,174 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from msgspec.structs import replace
+
+from suitesmith.errors import InputError
+from suitesmith.lm.backends import local
+from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.backends.settings import Backend
+from suitesmith.lm.backends.torch import choose_dtype, load_base
+from suitesmith.lm.chat import Decoding, Message, Request
+from suitesmith.lm.generate import generate
+from suitesmith.lm.models import load_model, open_model
+from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.weights import pin, read_weights
+from suitesmith.records.files import write_json
+from suitesmith.records.task import Task
+
+BACKEND = Backend(dtype="float32", batch_size=3)
+SHORT = Decoding(max_new_tokens=6)
+REQUESTS = [Request((Message("user", "word " * n + "end"),)) for n in (9, 0, 70, 3, 4, 30, 1)]
+
+
+def one_by_one(weights, requests, count):
+    model, tokens = load_base(weights, BACKEND), Tokens(weights)
+    for request in requests:
+        ids = tokens.prompt(request)
+        out = model.generate(torch.tensor([ids]), max_new_tokens=count(ids), do_sample=False)
+        yield out[0, len(ids) :].tolist()
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes"),
+    [
+        ("llama", {}),
+        ("qwen2", {}),
+        ("qwen3", {"head_dim": 8}),
+        ("mistral", {"sliding_window": None}),
+        ("mistral", {"sliding_window": 8}),
+        ("gpt2", {}),
+    ],
+)
+def test_batches_write_what_generate_writes_alone(make_model, kind, changes):
+    weights = make_model(kind, **changes)
+    tokens = Tokens(weights)
+    requests = [*REQUESTS, REQUESTS[-1]]
+    drafts = [Draft(request, SHORT, tokens) for request in requests]
+    if changes.get("sliding_window") is None and kind != "gpt2":
+        for draft in drafts:  # Rows leave at different times, and others take their slots.
+            draft.limit = 2 + len(draft.prompt) % 5
+    limits = {tuple(draft.prompt): draft.limit for draft in drafts}
+    assert len(list(local.load_engine(weights, BACKEND).write(drafts))) == len(drafts)
+    expected = one_by_one(weights, requests, lambda ids: limits[tuple(ids)])
+    assert [draft.written for draft in drafts] == list(expected)
+
+
+def test_slots_grow_with_a_long_reply(tiny):
+    decoding = Decoding(max_new_tokens=80, stop_in_loop=False)
+    draft = Draft(Request("a"), decoding, Tokens(tiny))
+    list(local.load_engine(tiny, BACKEND).write([draft]))
+    assert [draft.written] == list(one_by_one(tiny, [Request("a")], lambda _: 80))
+
+
+def texts(weights, backend, requests, decoding):
+    return [c.text for c in load_model(weights, backend).complete(requests, decoding)]
+
+
+@pytest.mark.parametrize("temperature", [0.0, 0.2])
+def test_mlx_writes_what_transformers_writes(tiny, temperature):
+    decoding = Decoding(max_new_tokens=3, temperature=temperature)
+    ours = texts(tiny, replace(BACKEND, kind="mlx"), REQUESTS[3:], decoding)
+    assert ours == texts(tiny, BACKEND, REQUESTS[3:], decoding)
+
+
+def test_a_sample_depends_on_its_seed_and_not_on_its_neighbours(tiny):
+    warm = Decoding(max_new_tokens=4, temperature=0.3)
+    requests = [replace(REQUESTS[0], seed=seed) for seed in range(4)]
+    together = texts(tiny, BACKEND, requests + REQUESTS[1:], warm)[:4]
+    assert len(set(together)) == 4
+    assert texts(tiny, BACKEND, requests[2:3], warm) == together[2:3]
+
+
+def test_an_interrupted_run_keeps_its_finished_lots(tiny, fresh_cache, monkeypatch):
+    backend, lots = replace(BACKEND, batch_size=1), []
+    expected = texts(tiny, backend, REQUESTS, SHORT)
+    fresh_cache()
+    engine = local.load_engine(tiny, backend)
+
+    class Interrupted:
+        def write(self, drafts):
+            lots.append(len(drafts))
+            if len(lots) == 2:
+                raise KeyboardInterrupt
+            return engine.write(drafts)
+
+    monkeypatch.setattr(local, "load_engine", lambda *_: Interrupted())
+    with pytest.raises(KeyboardInterrupt):
+        texts(tiny, backend, REQUESTS, SHORT)
+    assert texts(tiny, backend, REQUESTS, SHORT) == expected
+    assert texts(tiny, backend, REQUESTS, SHORT) == expected
+    assert lots == [4, 3, 3]
+
+
+def test_a_prompt_beyond_the_context_is_reported(tiny, prompt, capsys):
+    tasks = [Task(id=str(n), source="x " * n, function="f") for n in (600, 470, 1)]
+    decoding = Decoding(max_new_tokens=20, stop_in_loop=False)
+    long, tight, short = generate(tasks, load_model(tiny, BACKEND), prompt, decoding).replies
+    assert (long.reply, long.finish) == ("", "prompt_too_long")
+    assert (tight.prompt_tokens + tight.tokens, tight.cut_off) == (512, True)
+    assert (short.tokens, short.finish) == (20, "length")
+    assert "1 of 3 replies are empty" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("prefill", "said", "text", "finish"),
+    [
+        ("```python\n", "x = '```'\n```\nDone.", "```python\nx = '```'\n```", "stop"),
+        ("a", " b<|im_end|> c", "a b", "stop"),
+        ("", "<think>```python\nx\n```</think>y<|im_end|>", "y", "stop"),
+        ("", "<think>" + " ".join(map(str, range(60))), "", "no_content"),
+        ("", " again" * 60, " again" * 48, "loop"),
+    ],
+)
+def test_where_a_reply_ends(smollm, prefill, said, text, finish):
+    tokens = Tokens(smollm)
+    draft = Draft(Request("?", prefill), Decoding(max_new_tokens=55), tokens)
+    stream = iter(tokens.tokenizer(said).input_ids)
+    while draft.finish is None:
+        draft.add(next(stream))
+    assert (draft.completion().text, draft.completion().finish) == (text, finish)
+
+
+@pytest.mark.parametrize(("flag", "dtype"), [("avx2", "float32"), ("amx_bf16", "bfloat16")])
+def test_the_number_type_follows_the_processor(monkeypatch, flag, dtype):
+    monkeypatch.setattr("suitesmith.lm.backends.torch.best_device", lambda: "cpu")
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {flag: True})
+    assert choose_dtype(Backend()) == getattr(torch, dtype)
+
+
+def test_generation_works_in_bfloat16(tiny):
+    [reply] = load_model(tiny, Backend(dtype="bfloat16")).complete(REQUESTS[:1], SHORT)
+    assert reply.tokens == 6
+
+
+def test_a_revision_file_pins_a_commit_or_a_folders_contents(smollm, tiny, tmp_path):
+    assert len(smollm.revision) == 40
+    assert pin(f"{smollm.model}@{smollm.revision}") == smollm
+    write_json(tmp_path / "model.json", smollm)
+    assert read_weights(tmp_path / "model.json") == smollm
+    folder = shutil.copytree(tiny.model, tmp_path / "copy")
+    assert pin(str(folder)).revision == tiny.revision
+    (folder / "config.json").write_text("{}")
+    assert pin(str(folder)).revision != tiny.revision
+
+
+def test_what_is_no_model_is_an_input_error(tiny, tmp_path):
+    with pytest.raises(InputError, match="neither a folder nor a model"):
+        open_model(str(tmp_path / "absent"))
+    with pytest.raises(InputError, match="config.json"):
+        open_model(str(tmp_path)).complete(REQUESTS, SHORT)
+    config = Path(shutil.copytree(tiny.model, tmp_path / "deeper"), "config.json")
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"num_hidden_layers": 3}))
+    with pytest.raises(InputError, match=r"finds no model\.layers\.2"):
+        texts(pin(str(config.parent)), BACKEND, REQUESTS, SHORT)
+
+
+def test_the_real_model_writes_a_test(smollm, prompt_named, examples):
+    model = open_model(smollm.model)
+    generated = generate(examples[1:2], model, prompt_named("zero"), Decoding(max_new_tokens=12))
+    assert "\ndef test_add():\n    assert add(" in generated.replies[0].reply
+    assert generated.seconds > 0
