@@ -50,9 +50,15 @@ def survivors(mutants: Iterable[Mutant], grade: Grade) -> list[Mutant]:
     return [m for m in mutants if grade.verdicts and not grade.verdicts[m.id].caught]
 
 
+def brief(code: str) -> str:
+    """`code` on one short line."""
+    text = re.sub(r"\s*[\r\n]\s*", " ", code.strip()) or "(nothing)"
+    return text if len(text) <= _LONGEST_EDIT else text[: _LONGEST_EDIT - 3] + "..."
+
+
 def edit(source: str, mutant: Mutant) -> Edit:
     before = source[mutant.start : mutant.end]
-    return Edit(mutant.category, _brief(before), _brief(mutant.replacement))
+    return Edit(mutant.category, brief(before), brief(mutant.replacement))
 
 
 def marked_source(source: str, mutants: Iterable[Mutant]) -> list[Line]:
@@ -90,8 +96,3 @@ def _pieces(line: str, marks: list[bool]) -> list[tuple[str, bool]]:
         pieces.append((line[start:end], marked))
         start = end
     return pieces
-
-
-def _brief(code: str) -> str:
-    text = re.sub(r"\s*[\r\n]\s*", " ", code.strip()) or "(nothing)"
-    return text if len(text) <= _LONGEST_EDIT else text[: _LONGEST_EDIT - 1] + "…"

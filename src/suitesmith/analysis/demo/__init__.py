@@ -1,0 +1,1 @@
+"""One function's way through the harness, as text for a terminal."""

@@ -1,0 +1,46 @@
+"""Which function the demo shows."""
+
+import difflib
+from collections.abc import Sequence
+
+from suitesmith.analysis.results import Results
+from suitesmith.errors import InputError
+from suitesmith.records.task import Task
+
+_SUGGESTIONS = 5
+
+
+def find(name: str, tasks: Sequence[Task]) -> Task:
+    """The task with this id, or else the only one with this function."""
+    found = [task for task in tasks if task.id == name]
+    found = found or [task for task in tasks if task.function == name]
+    if len(found) == 1:
+        return found[0]
+    ids = [task.id for task in found] or _similar(name, tasks)
+    problem = f"several functions are named `{name}`" if found else f"no function is `{name}`"
+    hint = "".join(f"\n  {id}" for id in ids[:_SUGGESTIONS])
+    raise InputError(
+        f"{problem}. " + (f"Did you mean:{hint}" if hint else "`suitesmith demo --list` has all.")
+    )
+
+
+def most_instructive(results: Results) -> Task:
+    """The function for which the most replies have kills, and better still changes, to show."""
+    return max(
+        results.subjects,
+        key=lambda subject: sum(
+            bool(grade.killed and attempt.reply.reply) * (1 + bool(grade.changes))
+            for attempt in subject.attempts.values()
+            for grade in attempt.grades.values()
+        ),
+    ).task
+
+
+def _similar(name: str, tasks: Sequence[Task]) -> list[str]:
+    by_word: dict[str, list[str]] = {}
+    for task in tasks:
+        for word in (task.id, task.function or task.id):
+            by_word.setdefault(word.lower(), []).append(task.id)
+    words = difflib.get_close_matches(name.lower(), by_word, _SUGGESTIONS)
+    words += [word for word in by_word if name.lower() in word]
+    return list(dict.fromkeys(id for word in words for id in by_word[word]))

@@ -1,0 +1,38 @@
+"""A real model's recorded replies to functions of our own, for a demo with no run at hand."""
+
+from pathlib import Path
+
+import msgspec
+
+from suitesmith.analysis.results import LEVELS, Attempt, Subject
+from suitesmith.harness.grading import ground, measure
+from suitesmith.mutants import mutate
+from suitesmith.records.reply import Reply
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+
+PATH = Path(__file__).with_name("examples.json")
+"""Written by benchmarks/record_demo.py."""
+
+
+class Recording(msgspec.Struct, frozen=True):
+    model: str
+    revision: str | None
+    tasks: list[Task]
+    replies: dict[str, dict[str, Reply]]
+    """By task id, then by arm."""
+
+
+def read_recording() -> Recording:
+    return msgspec.json.decode(PATH.read_bytes(), type=Recording)
+
+
+def grade_example(runner: Runner, task: Task, replies: dict[str, Reply]) -> Subject:
+    """Only the replies are recorded, so that the demo always shows today's harness."""
+    mutants = mutate(task.source, "study")
+    attempts = {}
+    for arm, reply in replies.items():
+        suites = {level: ground(runner, task, reply.reply, level) for level in LEVELS}
+        grades = {level: measure(runner, task, suite, mutants) for level, suite in suites.items()}
+        attempts[arm] = Attempt(reply=reply, grades=grades)
+    return Subject(task=task, mutants=mutants, attempts=attempts)

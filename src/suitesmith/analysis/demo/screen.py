@@ -1,0 +1,49 @@
+"""Laying text out for a terminal. Nothing that a model wrote reaches it as a control code."""
+
+import textwrap
+from collections.abc import Iterable, Mapping
+from itertools import zip_longest
+
+from msgspec import Struct
+
+_NARROWEST_COLUMN = 46
+_GAP = " | "
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text.expandtabs(4))
+
+
+class Screen(Struct, frozen=True):
+    width: int
+    styled: bool = False
+
+    def heading(self, text: str) -> str:
+        return f"\x1b[1m{printable(text)}\x1b[0m" if self.styled else printable(text)
+
+    def block(self, lines: Iterable[str]) -> str:
+        return "\n".join(printable(line).rstrip() for line in lines)
+
+    def table(self, rows: list[list[str]]) -> str:
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return self.block("  ".join(map(str.ljust, row, widths)) for row in rows)
+
+    def beside(self, columns: Mapping[str, list[str]]) -> str:
+        """Titled columns, as many abreast as fit."""
+        abreast = max(1, min(len(columns), self.width // (_NARROWEST_COLUMN + len(_GAP))))
+        width = (self.width - len(_GAP) * (abreast - 1)) // abreast
+        cells = [
+            [part for line in (title, "-" * width, *lines) for part in _wrap(line, width)]
+            for title, lines in columns.items()
+        ]
+        return "\n\n".join(
+            self.block(
+                _GAP.join(cell.ljust(width) for cell in row)
+                for row in zip_longest(*cells[first : first + abreast], fillvalue="")
+            )
+            for first in range(0, len(cells), abreast)
+        )
+
+
+def _wrap(line: str, width: int) -> list[str]:
+    return textwrap.wrap(printable(line), width, subsequent_indent=" " * min(9, width // 2)) or [""]
