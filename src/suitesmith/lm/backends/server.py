@@ -88,6 +88,7 @@ class ServerModel:
             api_key=self._key or "none",
             timeout=self._backend.timeout,
             max_retries=self._backend.retries,
+            http_client=openai.DefaultAsyncHttpxClient(event_hooks={"response": [_mark_overflow]}),
         )
         with asyncio.Runner() as loop:
             try:
@@ -126,7 +127,7 @@ class ServerModel:
             text, status = error.response.text, error.status_code
             if status in (400, 422) and self._learn_refusals(text, body):
                 return await self._ask(client, request, decoding)
-            if status in (400, 413, 422, 500) and _OVERFLOW.search(text):
+            if status in (400, 413, 422) and _OVERFLOW.search(text):
                 return Completion("", "prompt_too_long")
             hint = f" (the key is read from {KEY_VARIABLE})" if status in (401, 403) else ""
             raise self._error(f"answered {status}{hint}: {text}") from None
@@ -167,6 +168,12 @@ class ServerModel:
     def _error(self, what: str) -> ServerError:
         what = what.replace(self._key, "<key>") if self._key else what  # Some servers echo it.
         return ServerError(f"the model server at {self._backend.endpoint} {what[:500]}")
+
+
+async def _mark_overflow(response: Any) -> None:
+    """Some servers report a full context as their own fault, which the client would retry."""
+    if response.status_code >= 500 and _OVERFLOW.search(str(await response.aread())):
+        response.status_code = 400
 
 
 def _completion(answer: _Answer, request: Request, decoding: Decoding, took: float) -> Completion:

@@ -1,10 +1,13 @@
 """Where and how a model runs."""
 
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 from suitesmith.lm.chat import Positive
+
+_ADDRESS = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[^\s?#]*)?")
 
 
 class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -24,8 +27,8 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if (self.kind == "server") != (self.endpoint is not None):
             raise ValueError("`kind: server` and `endpoint` go together")
-        if self.endpoint is not None and not self.endpoint.startswith(("http://", "https://")):
-            raise ValueError("`endpoint` must start with http:// or https://")
-        if self.endpoint is not None and any(mark in self.endpoint for mark in "@?"):
-            # The address is printed and recorded.
-            raise ValueError("`endpoint` may hold no password or query; set SUITESMITH_API_KEY")
+        # No password or query, as the address is printed and recorded.
+        if self.endpoint is not None and not _ADDRESS.fullmatch(self.endpoint):
+            raise ValueError(
+                "`endpoint` must look like http://localhost:8080/v1; a key goes in SUITESMITH_API_KEY"
+            )

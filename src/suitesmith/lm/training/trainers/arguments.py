@@ -16,7 +16,7 @@ def arguments(job: Job, model: Any, tokens: Tokens, config: Any, **own: Any) -> 
         "output_dir": str(job.state_folder(0).parent),
         "use_cpu": device == "cpu",
         "bf16": choose_dtype(job.backend) == torch.bfloat16,
-        "gradient_checkpointing": training.gradient_checkpointing,
+        "activation_checkpointing": training.gradient_checkpointing,
         "per_device_train_batch_size": training.batch_size,
         "gradient_accumulation_steps": training.accumulation,
         "max_steps": job.steps,
