@@ -112,7 +112,7 @@ def _write(value: object, namespace: Mapping[str, object], *, tolerant: bool) ->
         if writer.doubtful:
             scope = dict(namespace)
             exec("\n".join(writer.imports), scope)
-            if not value == eval(text, scope):  # noqa: SIM201  # A test will use `==` too.
+            if not value == eval(text, scope):  # A test will use `==` too.
                 raise Unwritable(f"a {type(value).__name__} that equals no copy of itself")
     except Unwritable:
         raise

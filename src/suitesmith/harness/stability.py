@@ -26,9 +26,9 @@ def reruns(runner: Runner, task: Task, suite: str) -> Iterator[SuiteRun]:
             task, suite, hash_seed=hash_seed, order=order, plugin="upheaval", payload=payload
         )
 
-    first = run(1, 1, "reverse")
+    first = run(1, 1, "alone")
     yield first
-    yield run(2, 2, "alone")
+    yield run(2, 2, "reverse")
     if task.project is not None or _SETS.search(task.source):
         for seed in range(3, HASH_SEEDS + 1):
             yield run(seed, seed, "file")

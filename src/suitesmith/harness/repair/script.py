@@ -1,0 +1,238 @@
+"""A suite's text beside its tree, edited by ranges so that comments and layout survive."""
+
+import ast
+import itertools
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from suitesmith.records.grade import Change
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
+Node = ast.stmt | ast.expr
+
+
+def parse(text: str) -> ast.Module:
+    """Parse, with the errors that only the compiler finds and none of its warnings."""
+    with warnings.catch_warnings(action="ignore"):
+        compile(text, "<suite>", "exec", dont_inherit=True)
+        return ast.parse(text)
+
+
+def last_name(node: ast.AST) -> str:
+    """`raises` for `pytest.raises(...)`, `pytest.raises` or `raises`."""
+    if isinstance(node, ast.Call):
+        node = node.func
+    return getattr(node, "attr", None) or getattr(node, "id", "")
+
+
+def names_in(node: ast.AST, context: type[ast.expr_context] = ast.expr_context) -> set[str]:
+    found = (name for name in ast.walk(node) if isinstance(name, ast.Name))
+    return {name.id for name in found if isinstance(name.ctx, context)}
+
+
+def blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
+    """The lists of statements directly inside `node`."""
+    for field in ("body", "orelse", "finalbody"):
+        if (block := getattr(node, field, None)) and isinstance(block, list):
+            yield block
+
+
+def is_test(node: ast.AST) -> bool:
+    return (
+        isinstance(node, Function)
+        and node.name.startswith("test")
+        and "fixture" not in map(last_name, node.decorator_list)
+    )
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+class Script:
+    """Collects edits and the changes that they stand for; `edited` applies them all."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tree = parse(text)
+        self.changes: list[Change] = []
+        self._lines = text.split("\n")
+        self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self._lines)]
+        self._edits: list[_Edit] = []
+        self._removed: set[ast.stmt] = set()
+        self._imports: set[str] = set()
+
+    @cached_property
+    def parents(self) -> dict[ast.AST, ast.AST]:
+        return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
+
+    @cached_property
+    def tests(self) -> dict[str, Function]:
+        """By pytest's name for them, such as `TestA::test_b`."""
+
+        def within(body: list[ast.stmt], prefix: str) -> Iterator[tuple[str, Function]]:
+            for node in body:
+                if isinstance(node, ast.ClassDef):
+                    yield from within(node.body, f"{prefix}{node.name}::")
+                elif isinstance(node, Function) and is_test(node):
+                    yield prefix + node.name, node
+
+        return dict(within(self.tree.body, ""))
+
+    @property
+    def has_edits(self) -> bool:
+        return bool(self._edits or self._removed or self._imports)
+
+    def span(self, node: Node) -> tuple[int, int]:
+        """Where `node` is in the text, with its decorators."""
+        start = self._offset(node.lineno, node.col_offset)
+        if decorators := getattr(node, "decorator_list", None):
+            start = self.text.rindex("@", 0, self.span(decorators[0])[0])
+        return start, self._offset(node.end_lineno or 0, node.end_col_offset or 0)
+
+    def source(self, node: Node) -> str:
+        return self.text[slice(*self.span(node))]
+
+    def margin(self, node: Node) -> str:
+        line = self._lines[node.lineno - 1]
+        return line[: len(line) - len(line.lstrip())]
+
+    def starts_line(self, node: Node) -> bool:
+        return node.col_offset == len(self.margin(node))
+
+    def indented(self, start: int, end: int) -> str:
+        """A stretch of the text, its later lines one level deeper unless inside a string."""
+        quoted = {
+            line
+            for node in ast.walk(self.tree)
+            if isinstance(node, ast.Constant | ast.JoinedStr)
+            for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)
+        }
+        first, *rest = self.text[start:end].split("\n")
+        numbered = enumerate(rest, self.text.count("\n", 0, start) + 2)
+        return "\n".join([first, *(s if n in quoted or not s else f"    {s}" for n, s in numbered)])
+
+    def note(self, kind: str, test: str = "", before: str = "", after: str = "") -> None:
+        self.changes.append(Change(kind, test, before, after))
+
+    def splice(self, start: int, end: int, text: str) -> None:
+        self._edits.append(_Edit(start, end, text))
+
+    def replace(self, node: Node, text: str) -> None:
+        self.splice(*self.span(node), text)
+
+    def append(self, node: ast.stmt, text: str) -> None:
+        """Put `text` at the end of the last line of `node`."""
+        end = self._starts[node.end_lineno or 0] - 1
+        self.splice(end, end, text)
+
+    def rename(self, node: Definition, name: str) -> None:
+        start = self._offset(node.lineno, node.col_offset)
+        if found := re.compile(r"(?:def|class)[\s\\]+(\w+)").search(self.text, start):
+            self.splice(*found.span(1), name)
+
+    def remove(self, node: ast.stmt) -> None:
+        self._removed.add(node)
+
+    def remove_items(self, items: ast.List | ast.Tuple, indexes: Iterable[int]) -> None:
+        gone = [items.elts[index] for index in indexes]
+        if all(map(self._has_own_lines, items.elts)):
+            for item in gone:
+                self.splice(*self._whole_lines(item), "")
+        else:
+            self.replace(items, self.listed([item for item in items.elts if item not in gone]))
+
+    def listed(self, items: Sequence[ast.expr]) -> str:
+        return f"[{', '.join(map(self.source, items))}]"
+
+    def require(self, imports: Iterable[str]) -> None:
+        self._imports.update(imports)
+
+    def edited(self) -> str:
+        """The text with every edit made. Of two that overlap, the outer one is made."""
+        self._remove_within(self.tree)
+        self._add_imports()
+        pieces, done = [], 0
+        for edit in sorted(self._edits, key=lambda e: (e.start, e.end > e.start, -e.end)):
+            if edit.start >= done:
+                pieces += [self.text[done : edit.start], edit.text]
+                done = edit.end
+            elif not edit.text:
+                done = max(done, edit.end)
+        return "".join([*pieces, self.text[done:]]).strip("\n") + "\n"
+
+    def _offset(self, line: int, column: int) -> int:
+        text = self._lines[line - 1]
+        if not text.isascii():  # The tree counts bytes.
+            column = len(text.encode()[:column].decode())
+        return self._starts[line - 1] + column
+
+    def _whole_lines(self, node: Node) -> tuple[int, int]:
+        return self.text.rfind("\n", 0, self.span(node)[0]) + 1, self._starts[node.end_lineno or 0]
+
+    def _rest_of_line(self, node: Node) -> str:
+        return self.text[self.span(node)[1] : self._starts[node.end_lineno or 0]].strip()
+
+    def _has_own_lines(self, item: ast.expr) -> bool:
+        return self.starts_line(item) and bool(
+            re.fullmatch(r",\s*(#.*)?", self._rest_of_line(item))
+        )
+
+    def _is_gone(self, node: ast.stmt) -> bool:
+        """Whether `node` is removed, or is a block with nothing left to do."""
+        if node in self._removed:
+            return True
+        inner = [s for block in blocks(node) for s in block if not _is_docstring(s)]
+        return bool(inner) and all(map(self._is_gone, inner))
+
+    def _remove_within(self, parent: ast.AST) -> None:
+        for handler in getattr(parent, "handlers", ()):
+            self._remove_within(handler)
+        for block in blocks(parent):
+            gone = [self._is_gone(node) for node in block]
+            for node, is_gone in zip(block, gone, strict=True):
+                if not is_gone:
+                    self._remove_within(node)
+                elif self.source(node).startswith("elif"):
+                    self.replace(node, "else: pass")
+                elif (
+                    not self.starts_line(node)
+                    or self._rest_of_line(node).startswith(";")
+                    or (all(gone) and node is block[0] and parent is not self.tree)
+                ):
+                    self.replace(node, "pass")
+                else:
+                    self._remove_lines(node, first=node is block[0])
+
+    def _remove_lines(self, node: ast.stmt, *, first: bool) -> None:
+        """Remove a statement with the comments above it, and the gap before a definition."""
+        start, end = self._whole_lines(node)
+        line = self.text.count("\n", 0, start)
+        earlier = (s.end_lineno or 0 for b in blocks(self.parents[node]) for s in b)
+        floor = max((number for number in earlier if number <= line), default=0)
+        while line > floor and self._lines[line - 1].lstrip().startswith("#"):
+            line -= 1
+        while isinstance(node, Definition) and line > floor and not self._lines[line - 1].strip():
+            line -= 1
+        self.splice(self._starts[line], end, "")
+
+    def _add_imports(self) -> None:
+        head = list(itertools.takewhile(_is_preamble, self.tree.body))
+        present = {ast.unparse(node) for node in head if node not in self._removed}
+        if wanted := sorted(self._imports - present, key=lambda s: (s.startswith("from"), s)):
+            at = min(self._starts[head[-1].end_lineno or 0], len(self.text)) if head else 0
+            self.splice(at, at, "\n".join(wanted) + ("\n" if head else "\n\n\n"))
+
+
+def _is_docstring(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _is_preamble(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Import | ast.ImportFrom) or _is_docstring(node)

@@ -1,0 +1,162 @@
+"""Repo-Smith's loop. Files advance together, so that the model answers in batches."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from string import Template
+
+from msgspec import Struct
+
+from suitesmith.harness.assessment import Assessment, Scores
+from suitesmith.lm.chat import Completion, Model, Request
+from suitesmith.progress import say
+from suitesmith.records.grade import Change
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+from suitesmith.synthesis import prompts
+from suitesmith.synthesis.attempts import Attempt, Version, evaluate
+from suitesmith.synthesis.defects import is_better, rank_defects
+from suitesmith.synthesis.settings import Defect, LoopSettings
+
+Evaluator = Callable[[Sequence[Attempt]], Iterable[Version]]
+
+_TOO_LONG = "the prompt does not fit the model's context"
+
+
+class Round(Struct, frozen=True):
+    defect: Defect | None
+    """What the model was asked to repair; None for the draft."""
+    scores: Scores
+    """Of this round's file, kept or not."""
+    kept: bool
+
+
+class Outcome(Struct, frozen=True, kw_only=True):
+    suite: str
+    """The best file; empty if none had a passing test."""
+    scores: Scores
+    cases: int
+    reasoning: str
+    rounds: tuple[Round, ...]
+    changes: tuple[Change, ...]
+    """What the harness mended in the kept replies."""
+    stopped: str
+    """Why there was no further round."""
+
+
+def debug_file(runner: Runner, model: Model, task: Task, settings: LoopSettings) -> Outcome:
+    return debug_files(model, [task], settings, lambda batch: [evaluate(runner, batch[0])])[0]
+
+
+def debug_files(
+    model: Model,
+    tasks: Sequence[Task],
+    settings: LoopSettings,
+    evaluator: Evaluator,
+    references: Mapping[str, Scores] | None = None,
+) -> list[Outcome]:
+    """`references` holds the scores of the developers' own tests, by task id."""
+    files = [_File(task, (references or {}).get(task.id), settings) for task in tasks]
+    for number in range(settings.rounds + 1):
+        active = [file for file in files if not file.stopped]
+        if not active:
+            break
+        say(f"round {number}: asking about {len(active)} of {len(files)} files")
+        replies = model.complete([file.request(number) for file in active], settings.decoding)
+        answered = []
+        for file, reply in zip(active, replies, strict=True):
+            if reply.finish == "prompt_too_long":
+                file.stopped = _TOO_LONG
+            else:
+                answered.append((file, reply))
+        attempts = [file.attempt(reply) for file, reply in answered]
+        versions = evaluator(attempts) if attempts else []
+        for (file, reply), version in zip(answered, versions, strict=True):
+            file.consider(version, reply)
+        _compress(model, [file for file, _ in answered if file.notes is not None], settings)
+    return [file.outcome() for file in files]
+
+
+def _compress(model: Model, files: list["_File"], settings: LoopSettings) -> None:
+    requests = [Request(prompts.compress(f.task, f.best.suite, f.notes or ())) for f in files]
+    replies = model.complete(requests, settings.decoding) if requests else []
+    for file, reply in zip(files, replies, strict=True):
+        suite = file.best.suite
+        earlier = file.reasoning if prompts.describes(file.reasoning, suite) else ""
+        file.reasoning, file.notes = prompts.account_in(reply, suite) or earlier, None
+
+
+@dataclass
+class _File:
+    task: Task
+    reference: Scores | None
+    settings: LoopSettings
+    best: Version = field(default_factory=lambda: Version("", Assessment()))
+    reasoning: str = ""
+    notes: list[str] | None = None
+    """Reasoning that waits to be compressed."""
+    defect: Defect | None = None
+    tried: list[Defect | None] = field(default_factory=list)
+    """The repairs of `best` that gained nothing."""
+    rounds: list[Round] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    stopped: str = ""
+
+    def request(self, number: int) -> Request:
+        if self.defect is None:
+            conversation = prompts.draft(self.task)
+        else:
+            best = self.best
+            conversation = prompts.debug(self.task, best.suite, best.assessment, self.defect)
+        prefill = Template(self.settings.prefill).safe_substitute(module=self.task.module)
+        return Request(conversation, prefill, seed=number)
+
+    def attempt(self, reply: Completion) -> Attempt:
+        settings = self.settings
+        return Attempt(
+            self.task, reply.text, settings.mend, settings.catalogue, settings.max_mutants
+        )
+
+    def consider(self, version: Version, reply: Completion) -> None:
+        first = not self.rounds
+        kept = first or is_better(version.assessment, self.best.assessment)
+        self.rounds.append(Round(self.defect, version.assessment.scores, kept))
+        if kept:
+            self.best, self.tried = version, []
+            self.changes += version.changes
+            self._take_reasoning(prompts.reasoning_in(reply.text), first)
+        else:
+            self.tried.append(self.defect)
+        self._choose_defect()
+
+    def outcome(self) -> Outcome:
+        assessment = self.best.assessment
+        return Outcome(
+            suite=self.best.suite if assessment.scores.pass_rate else "",
+            scores=assessment.scores,
+            cases=assessment.cases,
+            reasoning=self.reasoning,
+            rounds=tuple(self.rounds),
+            changes=tuple(dict.fromkeys(self.changes)),
+            stopped=self.stopped or "the rounds are used up",
+        )
+
+    def _take_reasoning(self, reasoning: str, first: bool) -> None:
+        if not self.settings.reasoning:
+            return
+        if first and reasoning and not self.best.changes:
+            self.reasoning = reasoning
+        elif self.best.suite:
+            self.notes = [self.reasoning, reasoning]
+
+    def _choose_defect(self) -> None:
+        defects = rank_defects(self.best.assessment, self.reference)
+        allowed = [defect for defect in defects if getattr(self.settings.repairs, defect)]
+        # Without sampling, asking the same again would get the same reply.
+        if not self.settings.decoding.temperature:
+            allowed = [defect for defect in allowed if defect not in self.tried]
+        if allowed:
+            self.defect = min(allowed, key=self.tried.count)
+        elif not defects:
+            self.stopped = "no defect is left"
+        else:
+            self.stopped = "no repair helped" if self.tried else "its defects' repairs are off"

@@ -1,0 +1,114 @@
+"""What the loop says to the model, and the reasoning that it reads back."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from suitesmith.harness.assessment import Assessment
+from suitesmith.lm.chat import Completion, Message
+from suitesmith.lm.prompts import fenced
+from suitesmith.records.task import Task
+from suitesmith.synthesis.defects import is_assertion
+from suitesmith.synthesis.settings import Defect
+
+MAX_EVIDENCE = 8
+"""Items in one request. More would crowd the file out of a small context."""
+_MAX_ITEM = 400
+
+_WRITER = (
+    "You write pytest files. Import what you test from `{module}`; never copy it. Check exact "
+    "values, on both sides of each branch and on errors, with no network, clock or randomness. "
+    "Reason briefly, then give the complete file in one code block."
+)
+_EDITOR = "You explain the design of a test file in a few plain sentences, with no code."
+_REQUESTS: dict[Defect, str] = {
+    "error": "The file does not run. Fix these errors",
+    "assertion": "These assertions fail. Work out from the module what it really does",
+    "coverage": "No test reaches these parts of the module. Add tests that do",
+    "mutation": "Every test still passes after each of these changes. Add tests that would fail",
+}
+
+Conversation = tuple[Message, ...]
+
+
+def draft(task: Task) -> Conversation:
+    scope = f"`{task.function}`" if task.function else "its public functions and classes"
+    return _conversation(task, f"{_module(task)}\n\nWrite a test file for {scope}.")
+
+
+def debug(task: Task, suite: str, assessment: Assessment, defect: Defect) -> Conversation:
+    items = islice(_evidence(task, assessment, defect), MAX_EVIDENCE)
+    evidence = fenced("\n".join(item[:_MAX_ITEM] for item in items), "text")
+    return _conversation(
+        task,
+        f"{_module(task)}\n\nIts test file:\n{fenced(suite)}\n\n{_REQUESTS[defect]}:\n{evidence}"
+        "\n\nKeep the tests that work, and give the complete file again.",
+    )
+
+
+def compress(task: Task, suite: str, notes: Iterable[str]) -> Conversation:
+    earlier = "\n\n".join(filter(None, notes))
+    text = f"{_module(task)}\n\nIts test file:\n{fenced(suite)}\n\n"
+    text += f"Your notes so far:\n{fenced(earlier, 'text')}\n\n" if earlier else ""
+    text += (
+        "Write one short account that leads from the module straight to this file: what needs "
+        "testing, and which cases show it. Mention no earlier version, failure or fix."
+    )
+    return Message("system", _EDITOR), Message("user", text)
+
+
+def reasoning_in(reply: str) -> str:
+    """A reply's prose, without its code blocks."""
+    prose = re.sub(r"^[ \t]*(`{3,}).*?(^[ \t]*\1[ \t]*$|\Z)", "", reply, flags=re.M | re.S)
+    return "" if "def test" in prose else re.sub(r"\n{3,}", "\n\n", prose).strip()
+
+
+def account_in(completion: Completion, suite: str) -> str | None:
+    """The compressed reasoning, unless it is unfinished or names a test that the file lacks."""
+    account = reasoning_in(completion.text)
+    if completion.finish != "stop" or not account or not describes(account, suite):
+        return None
+    return account
+
+
+def describes(account: str, suite: str) -> bool:
+    named = set(re.findall(r"\btest_\w+\b(?!\.py)", account))
+    return named <= set(re.findall(r"\w+", suite))
+
+
+def _conversation(task: Task, question: str) -> Conversation:
+    return Message("system", _WRITER.format(module=task.module)), Message("user", question)
+
+
+def _module(task: Task) -> str:
+    return f"The module `{task.module}`:\n{fenced(task.source)}"
+
+
+def _evidence(task: Task, assessment: Assessment, defect: Defect) -> Iterator[str]:
+    lines = dict(enumerate(map(str.strip, task.source.split("\n")), 1))
+    if assessment.error:
+        yield _steady(assessment.error)[-_MAX_ITEM:]
+    elif defect == "coverage":
+        missed = assessment.coverage.missed_lines
+        for start, end in assessment.coverage.missed_branches:
+            if start not in missed and end not in missed:
+                goal = f"line {end}" if end > 0 else "the function's end"
+                yield f"line {start} never jumps to {goal}: {lines.get(start)}"
+        for line in missed:
+            if line - 1 not in missed:
+                yield f"line {line} never runs: {lines.get(line)}"
+    elif defect == "mutation":
+        # One for each line first, so that a single line cannot take all the room.
+        spread = {mutant.line: mutant for mutant in assessment.survivors}.values()
+        for mutant in dict.fromkeys([*spread, *assessment.survivors]):
+            changed = mutant.apply(task.source).split("\n")[mutant.line - 1 : mutant.line]
+            yield f"line {mutant.line}: {lines[mutant.line]}  becomes  {''.join(changed).strip()}"
+    else:
+        for case in assessment.failures:
+            if is_assertion(case) == (defect == "assertion"):
+                yield f"{case.name}, line {case.line}: {_steady(case.message)}"
+
+
+def _steady(text: str) -> str:
+    """Without addresses and folders, which would leak this machine and defeat the reply cache."""
+    return re.sub(r"(?<![\w/:])/(?:[\w.@+-]+/){2,}", "", re.sub(r"0x[0-9a-f]{6,}", "0x...", text))

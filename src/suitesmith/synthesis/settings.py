@@ -1,0 +1,72 @@
+"""The settings of the loop and of the `synthesize` stage."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from suitesmith.lm.chat import Decoding, Positive
+from suitesmith.mutants import Catalogue
+
+Defect = Literal["error", "assertion", "coverage", "mutation"]
+_Argument = Annotated[str, Meta(pattern=r"^[^-]")]
+"""Text that git cannot take for an option."""
+
+
+class Repairs(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The defects that the model is asked to repair."""
+
+    error: bool = True
+    assertion: bool = True
+    coverage: bool = True
+    mutation: bool = True
+
+
+class LoopSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    rounds: Annotated[int, Meta(ge=0)] = 5
+    """Repairs after the first draft."""
+    repairs: Repairs = Repairs()
+    mend: bool = True
+    """Let level `repair` mend each reply. Off, the loop is the published one."""
+    reasoning: bool = True
+    """Have the model rewrite its reasoning into one account of the file."""
+    catalogue: Catalogue = "default"
+    max_mutants: Positive = 200
+    """For one file, spread evenly through it."""
+    prefill: str = ""
+    """The start of each reply that holds a file, for a model too small to begin well."""
+    decoding: Decoding = Decoding(max_new_tokens=4096, stop_at_fence=False)
+
+
+class Git(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="git"):
+    url: _Argument
+    revision: _Argument = "HEAD"
+
+
+class Local(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="local"):
+    path: str
+    """A folder, or a source distribution as `.tar.gz` or `.zip`."""
+
+
+class Sdist(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="sdist"):
+    pin: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.-]*==[\w.!+]+$")]
+    """Such as `toolz==0.12.1`, from whichever index pip is set up to use."""
+
+
+Repository = Git | Local | Sdist
+
+
+class SynthesisSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    repositories: tuple[Repository, ...]
+    held_out: tuple[Repository, ...] = ()
+    """Their files become the evaluation pool, and the teacher never sees them."""
+    files_per_repository: Positive | None = None
+    """Files that have tests of their own go first, then the shortest."""
+    max_lines: Positive = 400
+    perfect_only: bool = False
+    """Keep only files whose tests all pass and score no lower than the developers' own."""
+    loop: LoopSettings = LoopSettings()
+
+    def __post_init__(self) -> None:
+        everything = (*self.repositories, *self.held_out)
+        if len(set(everything)) < len(everything):
+            raise ValueError("a repository is named twice in `repositories` and `held_out`")

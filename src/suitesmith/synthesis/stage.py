@@ -1,0 +1,211 @@
+"""Training rows from repositories.
+
+Environments, replies and measurements are all cached by content, so a second run resumes.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from statistics import fmean
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import asdict, astuple
+
+from suitesmith.cache import Cache, code_key, content_key
+from suitesmith.corpus.sieve import Sieve, batched, sifting
+from suitesmith.errors import InputError
+from suitesmith.harness.assessment import Scores, assess
+from suitesmith.lm.chat import Model
+from suitesmith.mutants import Catalogue
+from suitesmith.progress import track
+from suitesmith.records.example import Example
+from suitesmith.records.funnel import Funnel
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner, Sandbox
+from suitesmith.synthesis.attempts import Version, evaluate, sample_mutants
+from suitesmith.synthesis.defects import is_perfect
+from suitesmith.synthesis.environments import portable, prepare
+from suitesmith.synthesis.fetching import Unusable, name_of
+from suitesmith.synthesis.loop import Outcome, Round, debug_files
+from suitesmith.synthesis.pairing import Pair, pair_files
+from suitesmith.synthesis.settings import Repository, SynthesisSettings
+
+T = TypeVar("T")
+Each = Callable[[Callable[[Runner, Any], Any], Iterable[Any]], Iterable[Any]]
+"""Such as `run_each`."""
+
+_FILES_AT_ONCE = 256
+_MEASURING_CODE = (
+    "guest",
+    "mutants",
+    "runner",
+    "harness/repair",
+    "harness/assessment.py",
+    "harness/stability.py",
+    "synthesis/attempts.py",
+)
+
+
+class Synthesized(Example, frozen=True, kw_only=True, omit_defaults=True):
+    """A training row with its history."""
+
+    rounds: tuple[Round, ...]
+    stopped: str
+    reference: Scores | None = None
+    """The scores of the developers' own tests."""
+
+
+class Summary(Struct, frozen=True):
+    """Means over every file that the teacher was given, failures counting as zero."""
+
+    funnel: Funnel
+    first: Scores
+    last: Scores
+    reference: Scores | None
+    """Over the files that have tests of their own."""
+
+
+class _Survey(Struct, frozen=True):
+    """What a file is like before any model sees it."""
+
+    problem: str | None = None
+    reference: Scores | None = None
+
+
+def synthesize(
+    out: Path,
+    settings: SynthesisSettings,
+    teacher: Model,
+    each: Each,
+    *,
+    sandbox: Sandbox | None = None,
+) -> Summary:
+    """Write `rows.jsonl`, `held_out.jsonl` and `dropped.jsonl` in the folder `out`."""
+    names = [name_of(one) for one in (*settings.repositories, *settings.held_out)]
+    if repeated := next((name for name in names if names.count(name) > 1), None):
+        raise InputError(f"two repositories are called {repeated}; each may be given once")
+    with sifting(out) as sieve:
+        stage = _Stage(settings, each, sandbox or Sandbox(), sieve)
+        sieve.keep(stage.rows(teacher))
+        held_out = [portable(task) for task, _ in stage.files(settings.held_out, scored=False)]
+        sieve.keep(held_out, "held_out", required=False)
+        sieve.counts["held_out"] = len(held_out)
+    reference = _mean(stage.references) if stage.references else None
+    return Summary(sieve.funnel, _mean(stage.first), _mean(stage.last), reference)
+
+
+class _Stage:
+    def __init__(
+        self, settings: SynthesisSettings, each: Each, sandbox: Sandbox, sieve: Sieve
+    ) -> None:
+        self.first: list[Scores] = []
+        self.last: list[Scores] = []
+        self.references: list[Scores] = []
+        self._settings = settings
+        self._each = each
+        self._sandbox = sandbox
+        self._sieve = sieve
+        self._code = code_key(*_MEASURING_CODE)
+
+    def rows(self, teacher: Model) -> Iterator[Synthesized]:
+        for batch in batched(self.files(self._settings.repositories, scored=True), _FILES_AT_ONCE):
+            tasks = [task for task, _ in batch]
+            references = {task.id: scores for task, scores in batch if scores}
+            self.references += references.values()
+            outcomes = debug_files(
+                teacher,
+                tasks,
+                self._settings.loop,
+                lambda attempts: self._cached(evaluate, attempts, Version),
+                references,
+            )
+            for task, outcome in zip(tasks, outcomes, strict=True):
+                self.first.append(outcome.rounds[0].scores if outcome.rounds else Scores())
+                self.last.append(outcome.scores)
+                if row := self._row(task, outcome, references.get(task.id)):
+                    yield row
+
+    def files(
+        self, repositories: Sequence[Repository], *, scored: bool
+    ) -> Iterator[tuple[Task, Scores | None]]:
+        """The files that can be tested, with their reference scores if these are wanted."""
+        settings, loop = self._settings, self._settings.loop
+        for repository in repositories:
+            try:
+                project = prepare(repository, self._sandbox)
+            except Unusable as error:
+                self._sieve.drop(name_of(repository), "environment", str(error))
+                continue
+            waiting = pair_files(repository, project, settings.max_lines, self._sieve)
+            room = settings.files_per_repository or len(waiting)
+            while waiting and room:
+                pairs, waiting = waiting[:room], waiting[room:]
+                jobs = [
+                    (Pair(task, tests if scored else ()), loop.catalogue, loop.max_mutants)
+                    for task, tests in pairs
+                ]
+                for (task, _), survey in zip(
+                    pairs, self._cached(_survey, jobs, _Survey), strict=True
+                ):
+                    if survey.problem:
+                        self._sieve.drop(task.id, "untestable", survey.problem)
+                    else:
+                        room -= 1
+                        yield task, survey.reference
+            for task, _ in waiting:
+                self._sieve.drop(task.id, "cap")
+
+    def _row(self, task: Task, outcome: Outcome, reference: Scores | None) -> Synthesized | None:
+        for round in outcome.rounds[1:]:
+            self._sieve.counts[f"{round.defect}_repairs"] += 1
+            self._sieve.counts[f"{round.defect}_repairs_kept"] += round.kept
+        if not outcome.suite:
+            self._sieve.drop(task.id, "no_passing_test", outcome.stopped)
+            return None
+        if self._settings.perfect_only and not is_perfect(outcome.scores, reference):
+            self._sieve.drop(task.id, "imperfect")
+            return None
+        return Synthesized(
+            **asdict(portable(task)),
+            tests=outcome.suite,
+            reasoning=outcome.reasoning,
+            mutation_score=outcome.scores.mutation_score,
+            test_count=outcome.cases,
+            rounds=outcome.rounds,
+            stopped=outcome.stopped,
+            reference=reference,
+        )
+
+    def _cached(
+        self, job: Callable[[Runner, Any], T], items: Sequence[Any], kind: type[T]
+    ) -> list[T]:
+        """`job` on each item. A project's folder is named by its content, so it is in the key."""
+        keys = [content_key(self._code, self._sandbox, kind.__name__, item) for item in items]
+        with closing(Cache("synthesis", kind)) as cache:
+            results = {key: found for key in keys if (found := cache.get(key)) is not None}
+            missing = {
+                key: item for key, item in zip(keys, items, strict=True) if key not in results
+            }
+            fresh = self._each(job, list(missing.values())) if missing else []
+            for key, result in zip(
+                missing, track(fresh, "measuring", total=len(missing)), strict=True
+            ):
+                cache.put(key, result)
+                results[key] = result
+        return [results[key] for key in keys]
+
+
+def _survey(runner: Runner, job: tuple[Pair, Catalogue, int]) -> _Survey:
+    (task, tests), catalogue, limit = job
+    mutants = sample_mutants(task, catalogue, limit)
+    if not mutants:
+        return _Survey("it has no mutants")
+    if runner.run_suite(task, f"def test_import():\n    import {task.module}\n").reason:
+        return _Survey("it cannot be imported")
+    scores = assess(runner, task, tests, mutants).scores if tests else Scores()
+    return _Survey(reference=scores if scores.pass_rate and scores.line_coverage else None)
+
+
+def _mean(scores: list[Scores]) -> Scores:
+    return Scores(*map(fmean, zip(*map(astuple, scores), strict=True)))

@@ -1,0 +1,133 @@
+import pytest
+
+from suitesmith.harness.assessment import Assessment, Coverage, Scores, assess, file_measures
+from suitesmith.lm.chat import Completion
+from suitesmith.mutants import mutate
+from suitesmith.records.mutant import Mutant
+from suitesmith.records.run import Case
+from suitesmith.records.task import Task
+from suitesmith.synthesis.attempts import evaluate
+from suitesmith.synthesis.defects import rank_defects
+from suitesmith.synthesis.loop import debug_file, debug_files
+from suitesmith.synthesis.settings import LoopSettings, Repairs
+
+TASK = Task(
+    id="sign",
+    source="def sign(n):\n    if n < 0:\n        return -1\n    return 1\n",
+)
+PUBLISHED = LoopSettings(mend=False)
+
+
+def suite(*cases, module="solution"):
+    tests = (
+        f"def test_{i}():\n    assert sign({n}) == {want}\n" for i, (n, want) in enumerate(cases)
+    )
+    return f"from {module} import sign\n" + "".join(tests)
+
+
+COMPLETE = suite((5, 1), (-5, -1), (0, 1))
+
+
+def test_all_four_defects_are_repaired_in_turn(runner, scripted):
+    model = scripted(
+        suite((5, 1), module="signs"),
+        suite((5, 1), (6, 2), (7, 2), (8, 2), (9, 2), (10, 2), (11, 2), (12, 2)),
+        suite((5, 1)),
+        suite((5, 1), (-5, -1)),
+        COMPLETE,
+    )
+    # Relative to these developers' tests, coverage lags before mutation does.
+    (outcome,) = debug_files(
+        model,
+        [TASK],
+        PUBLISHED,
+        lambda attempts: [evaluate(runner, attempt) for attempt in attempts],
+        {TASK.id: Scores(1, 1, 1, 0.2)},
+    )
+    assert [(round.defect, round.kept) for round in outcome.rounds] == [
+        (defect, True) for defect in (None, "error", "assertion", "coverage", "mutation")
+    ]
+    assert "No module named 'signs'" in model.asked[1]
+    assert "test_1, line 5: " in model.asked[2]
+    assert "line 3 never runs: return -1" in model.asked[3]
+    assert "if n < 0:  becomes  if n <= 0:" in model.asked[4]
+    assert (outcome.suite, outcome.scores) == (COMPLETE, Scores(1, 1, 1, 1))
+    assert (outcome.reasoning, outcome.stopped) == ("Zero and both signs.", "no defect is left")
+
+
+def test_a_worse_round_is_not_kept_and_the_same_question_is_not_asked_twice(runner, scripted):
+    good = suite((5, 1), (-5, -1))
+    outcome = debug_file(runner, scripted(good, suite((5, 1))), TASK, PUBLISHED)
+    assert [round.kept for round in outcome.rounds] == [True, False]
+    assert (outcome.suite, outcome.stopped) == (good, "no repair helped")
+    assert outcome.reasoning == "Some thought."
+
+
+def test_the_harness_mends_without_a_round(runner, scripted):
+    model = scripted(suite((5, 9), (-5, -1), (0, 1), module="signs"))
+    outcome = debug_file(runner, model, TASK, LoopSettings())
+    assert (outcome.suite, len(outcome.rounds)) == (COMPLETE, 1)
+    assert ("9", "1") in [(change.before, change.after) for change in outcome.changes]
+
+
+def test_tests_that_read_the_source_earn_nothing(runner, scripted):
+    cheat = (
+        "import inspect, solution\ndef test_a():\n    assert '< 0' in inspect.getsource(solution)"
+    )
+    outcome = debug_file(runner, scripted(cheat), TASK, LoopSettings(rounds=0))
+    assert (outcome.suite, outcome.scores) == ("", Scores())
+
+
+@pytest.mark.parametrize(
+    ("settings", "defects"),
+    [
+        (LoopSettings(rounds=0), [None]),
+        (LoopSettings(repairs=Repairs(mutation=False)), [None, "coverage"]),
+        (LoopSettings(repairs=Repairs(coverage=False)), [None, "mutation"]),
+        (LoopSettings(repairs=Repairs(coverage=False, mutation=False)), [None]),
+    ],
+)
+def test_ablations(runner, scripted, settings, defects):
+    outcome = debug_file(runner, scripted(suite((5, 1)), COMPLETE), TASK, settings)
+    assert [round.defect for round in outcome.rounds] == defects
+
+
+def test_a_prompt_that_does_not_fit_is_reported(runner, scripted):
+    outcome = debug_file(runner, scripted(Completion("", "prompt_too_long")), TASK, PUBLISHED)
+    assert (outcome.suite, outcome.rounds) == ("", ())
+    assert "does not fit" in outcome.stopped
+
+
+def test_an_account_of_tests_that_do_not_exist_is_refused(runner, scripted):
+    model = scripted(suite((5, 1)), COMPLETE, account="test_huge covers overflow.")
+    assert debug_file(runner, model, TASK, PUBLISHED).reasoning == "Some thought."
+
+
+def test_errors_come_first_and_the_rest_by_their_gap_to_the_reference():
+    assessment = Assessment(
+        scores=Scores(0.8, 0.6, 0.6, 0.4),
+        failures=(Case("a", "failed", "AssertionError: no"), Case("b", "failed", "KeyError: 1")),
+        coverage=Coverage(missed_lines=(3,)),
+        survivors=(Mutant("m", "compare", 1, 0, 0, ""),),
+    )
+    assert rank_defects(assessment, None) == ["error", "mutation", "coverage", "assertion"]
+    reference = Scores(1, 0.6, 0.6, 0.2)
+    assert rank_defects(assessment, reference) == ["error", "assertion", "coverage", "mutation"]
+
+
+def test_failing_tests_count_against_the_pass_rate_and_for_nothing_else(runner):
+    mutants = mutate(TASK.source, "default")
+    alone = assess(runner, TASK, suite((5, 1)), mutants).scores
+    assert (alone.line_coverage, alone.branch_coverage) == (0.75, 0.5)
+    values = file_measures(runner, TASK, suite((5, 1), (-5, 7)), mutants).values
+    assert values == {
+        "pass_rate": 0.5,
+        "any_pass": True,
+        "all_pass": False,
+        "line_coverage": 0.75,
+        "branch_coverage": 0.5,
+        "file_mutation_score": alone.mutation_score,
+    }
+    assert not any(file_measures(runner, TASK, "No.", mutants).values.values())
+    untouched = assess(runner, TASK, "def test_a():\n    pass\n", mutants).scores
+    assert untouched == Scores(1, 0, 0, 0)
