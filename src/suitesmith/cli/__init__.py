@@ -14,7 +14,12 @@ from suitesmith.errors import SuitesmithError
 
 COMMANDS = {
     "score": "mutation-test a file or package against its own tests",
+    "write": "write a test suite for a file or package",
     "grade": "grade model replies in bulk",
+    "vacuous": "label tests that check nothing",
+    "compare": "paired statistics between two experiments or revisions",
+    "demo": "replay one function through the harness, step by step",
+    "init": "make a pipeline workspace",
 }
 
 

@@ -1,0 +1,71 @@
+"""Bounding `while` loops by the work they do, so that an endless mutant is cheap to stop.
+
+Unlike a clock, a count gives the same answer on a busy machine.
+"""
+
+import ast
+import builtins
+import itertools
+import operator
+import re
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+
+_TICK = "__suitesmith_tick__"
+
+
+class Exhausted(BaseException):
+    """Raised by every loop once the budget is spent."""
+
+
+class _Spent:
+    """The end of the allowance: an iterator that only ever raises."""
+
+    def __iter__(self) -> Iterator[bool]:
+        return self
+
+    def __next__(self) -> bool:
+        if on_exhausted is not None:
+            on_exhausted()
+        raise Exhausted
+
+
+on_exhausted: Callable[[], None] | None = None
+"""Called before `Exhausted` is raised, since code under test may swallow that."""
+_limit = 0
+_allowance = itertools.repeat(True, 0)
+
+
+def instrument(source: str) -> str:
+    """`source` with a tick before each test of a `while` condition. Lines keep their numbers."""
+    if not re.search(r"\bwhile\b", source):
+        return source
+    with warnings.catch_warnings(action="ignore"):
+        loops = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.While)]
+    lines = source.encode().splitlines(keepends=True)
+    for loop in sorted(loops, key=lambda loop: loop.lineno):
+        test = loop.test
+        last, end = (test.end_lineno or 0) - 1, test.end_col_offset
+        lines[last] = lines[last][:end] + b")" + lines[last][end:]
+        first, begin = test.lineno - 1, test.col_offset
+        lines[first] = lines[first][:begin] + f" {_TICK}() and (".encode() + lines[first][begin:]
+    return b"".join(lines).decode()
+
+
+def install() -> None:
+    """Let instrumented code run, without a limit until `start` sets one."""
+    start(sys.maxsize)
+
+
+def start(limit: int) -> None:
+    """Allow `limit` more rounds, in all loops together."""
+    global _limit, _allowance
+    _limit, _allowance = limit, itertools.repeat(True, limit)
+    # A tick that is written in C costs a third of one in Python, and no tracer sees it.
+    setattr(builtins, _TICK, itertools.chain(_allowance, _Spent()).__next__)
+
+
+def spent() -> int:
+    """The rounds since `start`."""
+    return _limit - operator.length_hint(_allowance)

@@ -1,0 +1,26 @@
+"""`# pragma: no mutate`."""
+
+import ast
+import io
+import re
+import tokenize
+
+from suitesmith.mutants.text import parse
+
+_PRAGMA = re.compile(r"#\s*pragma:\s*no mutate", re.IGNORECASE)
+
+
+def ignored_lines(source: str) -> set[int]:
+    """The lines that carry the pragma, and all of a function or class whose header does."""
+    if not _PRAGMA.search(source):
+        return set()
+    tokens = tokenize.generate_tokens(io.StringIO(source, newline=None).readline)
+    marked = {t.start[0] for t in tokens if t.type == tokenize.COMMENT and _PRAGMA.search(t.string)}
+    lines = set(marked)
+    for node in ast.walk(parse(source)):
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) and (
+            node.lineno in marked
+        ):
+            first = min(part.lineno for part in (node, *node.decorator_list))
+            lines.update(range(first, (node.end_lineno or first) + 1))
+    return lines

@@ -1,0 +1,131 @@
+"""From an edit of the syntax tree to the smallest edit of the text that means the same."""
+
+import ast
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from suitesmith.mutants.operators import Edit
+from suitesmith.mutants.text import Text
+
+Parents = dict[ast.AST, ast.AST]
+
+_SYMBOLS: dict[type[ast.AST], str] = {
+    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.LShift: "<<"},
+    **{ast.RShift: ">>", ast.BitAnd: "&", ast.BitOr: "|", ast.Lt: "<", ast.LtE: "<="},
+    **{ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=", ast.In: "in", ast.Is: "is"},
+    **{ast.NotIn: "not in", ast.IsNot: "is not", ast.And: "and", ast.Or: "or"},
+}
+_CHANGES_PRECEDENCE = (ast.Pow, ast.BitAnd, ast.BitOr, ast.BitXor)
+_OPERATIONS = (ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare)
+_SPACE = r"(?:\s|\\|#[^\r\n]*+)"
+_OPERATOR = re.compile(rf"(?:{_SPACE}|\))*+(is{_SPACE}+not\b|not{_SPACE}+in|\w+|[^\s(#\\]+)")
+_COMMA_AFTER = re.compile(rf"{_SPACE}*+,\s*")
+_TO_NEXT_STATEMENT = re.compile(rf"(?:{_SPACE}|\))*+")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def outermost_fstring(node: ast.AST, parents: Parents) -> ast.AST | None:
+    found = None
+    while not isinstance(node, ast.stmt | ast.Module):
+        node = parents[node]
+        if type(node).__name__ in ("JoinedStr", "TemplateStr"):
+            found = node
+    return found
+
+
+def render(edit: Edit, text: Text, parents: Parents) -> Span:
+    old, new, parent = edit.old, edit.new, parents[edit.old]
+    if fstring := outermost_fstring(old, parents):
+        # Before Python 3.12, positions inside an f-string are wrong and its quotes can't nest.
+        with _substituted(parent, old, new):
+            span = Span(text.start(fstring), text.end(fstring), ast.unparse(fstring))
+    elif new is None:
+        return _deletion(old, parent, text)
+    else:
+        span = _token_swap(old, new, parent, text) or _rewrite(old, new, parent, text)
+    return _kept_apart(span, text.source)
+
+
+@contextmanager
+def _substituted(parent: ast.AST, old: ast.AST, new: ast.AST | None) -> Iterator[None]:
+    before = dict(vars(parent))
+    for field, value in before.items():
+        if value is old:
+            setattr(parent, field, new)
+        elif isinstance(value, list) and old in value:
+            items = [new if item is old else item for item in value if new or item is not old]
+            setattr(parent, field, items)
+    try:
+        yield
+    finally:
+        vars(parent).update(before)
+
+
+def _token_swap(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span | None:
+    """Change just an operator or a name, where that leaves the grouping as it is."""
+
+    def between(left: ast.AST, right: ast.AST, symbol: str) -> Span:
+        found = _OPERATOR.match(text.source, text.end(left), text.start(right))
+        assert found, "operands have an operator between them"
+        return Span(*found.span(1), symbol)
+
+    match old, new:
+        case ast.Attribute(), ast.Attribute(attr=name):
+            return Span(text.end(old) - len(old.attr), text.end(old), name)
+        case ast.AugAssign(target, _, value), ast.AugAssign(op=op):
+            return between(target, value, _SYMBOLS[type(op)] + "=")
+        case ast.AugAssign(target, _, value), ast.Assign():
+            return between(target, value, "=")
+        case ast.BinOp(left, was, right), ast.BinOp(op=op):
+            alone = not any(isinstance(node, _OPERATIONS) for node in (parent, left, right))
+            if alone or not isinstance(was, _CHANGES_PRECEDENCE):
+                return between(left, right, _SYMBOLS[type(op)])
+        case ast.Compare(left, before, rest), ast.Compare(ops=after):
+            at = next(i for i, op in enumerate(after) if op is not before[i])
+            return between([left, *rest][at], rest[at], _SYMBOLS[type(after[at])])
+        case ast.BoolOp(_, [left, right]), ast.BoolOp(op, [first, _]) if first is left:
+            if not any(isinstance(node, ast.BoolOp) for node in (parent, left, right)):
+                return between(left, right, _SYMBOLS[type(op)])
+    return None
+
+
+def _rewrite(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span:
+    start, end = text.start(old), text.end(old)
+    written = ast.unparse(new)
+    operand = isinstance(parent, (*_OPERATIONS, ast.Starred))
+    if isinstance(new, ast.IfExp | ast.Lambda) or (operand and isinstance(new, _OPERATIONS)):
+        written = f"({written})"
+    elif '"' in text.source[start:end] and not set(written) & {'"', "\\"}:
+        written = written.replace("'", '"')  # The file's own quotes make a smaller diff.
+    return Span(start, end, written)
+
+
+def _deletion(old: ast.AST, parent: ast.AST, text: Text) -> Span:
+    source = text.source
+    if isinstance(old, ast.match_case):
+        keywords = re.compile(r"^[ \t]*case\b", re.MULTILINE)
+        *_, keyword = keywords.finditer(source, text.start(parent), text.start(old.pattern))
+        return Span(keyword.start(), text.lines_of(old.body[-1])[1], "")
+    start, end = text.start(old), text.end(old)
+    if isinstance(old, ast.keyword):
+        if comma := _COMMA_AFTER.match(source, end):
+            return Span(start, comma.end(), "")
+        return Span(start - 2 * source.endswith(", ", 0, start), end, "")
+    following = _TO_NEXT_STATEMENT.match(source, end)
+    assert following, "the pattern matches anywhere"
+    return Span(source.rindex("@", 0, start), following.end(), "")
+
+
+def _kept_apart(span: Span, source: str) -> Span:
+    """Add spaces where words would run together, as when `return-1` becomes `returnNone`."""
+    before, after = source[span.start - 1 : span.start], source[span.end : span.end + 1]
+    lead = " " * (before.isalnum() and span.text[0].isalnum())
+    trail = " " * (after.isalnum() and span.text[-1].isalnum())
+    return span._replace(text=lead + span.text + trail)

@@ -1,0 +1,54 @@
+"""Source text by position."""
+
+import ast
+import re
+import warnings
+from bisect import bisect_right
+from typing import Any
+
+from suitesmith.errors import InputError
+
+
+def parse(source: str, name: str = "source") -> ast.Module:
+    """The syntax tree of `source`, or an error that gives `name` and the line."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except SyntaxError as error:
+        raise InputError(f"{name}:{error.lineno or 1}: {error.msg}") from None
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None
+    except (RecursionError, MemoryError):
+        raise InputError(f"{name}: nested too deeply for Python's parser") from None
+
+
+class Text:
+    """Turns the positions of a syntax tree (lines, and columns in bytes) into offsets."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self._starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", source))]
+        self._ascii = source.isascii()
+
+    def line_start(self, line: int) -> int:
+        return self._starts[line - 1] if line <= len(self._starts) else len(self.source)
+
+    def line_at(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
+
+    def offset(self, line: int, column: int) -> int:
+        start = self.line_start(line)
+        if self._ascii:
+            return start + column
+        return start + len(self.source[start : start + column].encode()[:column].decode())
+
+    def start(self, node: Any) -> int:
+        return self.offset(node.lineno, node.col_offset)
+
+    def end(self, node: Any) -> int:
+        return self.offset(node.end_lineno, node.end_col_offset)
+
+    def lines_of(self, statement: ast.stmt) -> tuple[int, int]:
+        """The span of the whole lines that `statement` takes, its decorators included."""
+        first = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", ())])
+        return self.line_start(first), self.line_start((statement.end_lineno or first) + 1)
