@@ -17,6 +17,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     profile: str = ""
     params: dict[str, Any] = {}
     """The settings that the stage depends on, by dotted key."""
+    settings: dict[str, Any] = {}
+    """All of params.yaml, since the stages before this one shaped its inputs."""
     inputs: dict[str, str] = {}
     """SHA-256 by path, code included."""
     outputs: dict[str, str] = {}

@@ -1,0 +1,135 @@
+# The default profile. params.yaml is its composition: after an edit here, run
+#   python -m suitesmith.pipeline --compose
+defaults:
+  - install
+  - _self_
+  - pool: wheels
+  - arms: default
+  - method: sft
+  - profile: default
+  - optional tuning: ${profile}_${method}
+
+profile: default
+
+# These three change how fast a stage is and never what it writes, so no stage depends on them.
+workers: null # One for each core.
+executor: local # or ray
+ray_address: auto
+
+sandbox:
+  enabled: true
+  memory_mb: 2048
+
+inputs:
+  pool: ${local_input:${pool}}
+  corpus: ${local_input:${corpus}}
+  selection: ${local_input:${stage_c}}
+  models: ${local_input:${models}}
+  synthesis: ${local_input:${synthesis}}
+
+synthesis: {}
+corpus:
+  sources:
+    - kind: wheels
+      pins: [algorithms==1.0.1]
+vacuity:
+  rule: parser
+  mode: drop
+  weight: 0.25
+stage_a:
+  filters: [pure_function, has_tests, test_imports, tests_solution, mutants, duplicate]
+  min_mutants: 8
+  max_tests: 8
+  max_lines: 400
+stage_b:
+  filters: [valid, kills]
+  sample: null
+  seed: 20260911
+  catalogue: study
+  held_out_categories: [arith]
+stage_c:
+  filters: [contaminated, duplicate, tokens, top_k]
+  overlap:
+    ngram: 10
+    jaccard: 0.85
+    embedding:
+      model: sentence-transformers/all-MiniLM-L6-v2
+      revision: main
+      cosine: 0.9
+      review: 0.8
+  benchmarks: []
+  max_tokens: 512
+  top_k: 120
+  validation_share: 0.05
+  seed: 0
+exports: []
+published: {}
+
+models:
+  base:
+    name: HuggingFaceTB/SmolLM2-135M-Instruct
+    revision: main
+  none: null
+backend:
+  kind: transformers
+  dtype: auto
+  batch_size: 32
+  endpoint: null
+# What adapters are trained and selected with: a file in conf/prompts.
+prompt: zero
+# Begins every arm's reply. A small model never imports the function by itself, so without this an
+# adapter would win by learning one line.
+prefill: "```python\nfrom $module import $function\n\n\ndef test_"
+decoding:
+  max_new_tokens: 160
+  temperature: 0.0
+  thinking: false
+  stop_at_fence: true
+  stop_in_loop: true
+train:
+  seeds: [0]
+  lora:
+    rank: 16
+    alpha: 32.0
+    dropout: 0.05
+    layers: 15
+    targets: []
+  sampling:
+    samples: 4
+    temperature: 0.7
+    level: repair
+    mutants: study
+    pairs: grounded
+  max_examples: 96
+  max_tokens: 640
+  reasoning: false
+  epochs: 1
+  batch_size: 1
+  accumulation: 4
+  learning_rate: 1.0e-3
+  final_learning_rate: 1.0e-5
+  warmup_steps: 2
+  beta: 0.1
+  checkpoints: 2
+  gradient_checkpointing: false
+  processes: 1
+select:
+  by: score
+  level: repair
+  max_tokens: 1024
+
+losses: {}
+mutants:
+  catalogue: study
+  cosmic_ray: true
+harness:
+  levels: [study, repair, search]
+  seed: 0
+measures: null
+stats:
+  metric: grounded_score
+  level: repair # The primary one.
+  bootstrap: family
+  resamples: 2000
+  holm: true
+  seed: 0

@@ -1,0 +1,3 @@
+# @package train
+# Supervised training on the curated suites.
+method: sft

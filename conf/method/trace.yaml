@@ -1,0 +1,4 @@
+# @package train
+# Supervised training on suites whose comments derive each value from a real execution.
+method: trace
+max_tokens: 1024

@@ -1,0 +1,65 @@
+# @package _global_
+# A teacher writes and debugs test files for whole modules, and a student learns from them. The
+# models and sizes suit a CPU; for real work, point the teacher at a large model on a server.
+defaults:
+  - override /pool: files
+  - override /arms: repo_smith
+
+profile: repo_smith
+inputs:
+  pool: data/synthesis
+  corpus: data/synthesis
+synthesis:
+  repos:
+    teacher: teacher
+    backend: null
+    repositories:
+      - {kind: sdist, pin: humanize==4.9.0}
+      - {kind: sdist, pin: python-slugify==8.0.4}
+      - {kind: sdist, pin: validators==0.28.3}
+    held_out:
+      - {kind: sdist, pin: toolz==0.12.1}
+      - {kind: sdist, pin: w3lib==2.1.2}
+    files_per_repository: 3
+    max_lines: 120
+    perfect_only: false
+    loop:
+      rounds: 5
+      repairs: {error: true, assertion: true, coverage: true, mutation: true}
+      mend: true # False is the loop as published, which a small teacher cannot get through.
+      reasoning: true
+      catalogue: cosmic-ray
+      max_mutants: 100
+      prefill: "```python\nimport pytest\n\nfrom $module import *\n\n\ndef test_"
+      decoding: {max_new_tokens: 256, stop_at_fence: true}
+corpus:
+  sources: []
+stage_a:
+  filters: [parses, length, has_cases, imports_module, duplicate]
+stage_b:
+  filters: []
+stage_c:
+  filters: [held_out_family, contaminated, tokens, top_k]
+  overlap: {ngram: null, embedding: null}
+  max_tokens: 4096
+  top_k: null
+
+models:
+  teacher: {name: HuggingFaceTB/SmolLM2-360M-Instruct, revision: main, served: false}
+prompt: file
+prefill: ""
+decoding:
+  max_new_tokens: 512
+train:
+  max_examples: null
+  max_tokens: 4096
+  reasoning: true
+  accumulation: 1
+mutants:
+  catalogue: cosmic-ray
+  cosmic_ray: false
+harness:
+  levels: [study, repair]
+measures: files
+stats:
+  metric: branch_coverage

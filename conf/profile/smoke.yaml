@@ -1,0 +1,24 @@
+# @package _global_
+# The default graph with a handful of rows, to see that it runs. Its figures mean nothing.
+profile: smoke
+pool:
+  sources:
+    - kind: wheels
+      pins: [astral==3.2, convertdate==2.5.1, markdown==3.11.5, openpyxl==3.1.5]
+  max_lines: 20
+  per_repository: 2
+  reserve: 4
+  test_size: 4
+  dev_size: 2
+stage_b:
+  sample: 16
+stage_c:
+  overlap: {embedding: null}
+  top_k: 8
+decoding:
+  max_new_tokens: 48
+train:
+  lora: {layers: 4}
+  max_examples: 6
+  accumulation: 2
+  checkpoints: 1

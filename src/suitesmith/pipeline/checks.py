@@ -1,0 +1,141 @@
+"""What no section of the settings can check alone: that they agree, and that their files exist."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from suitesmith.errors import InputError, require_extra
+from suitesmith.lm.prompts import load_prompt
+from suitesmith.lm.training.settings import check_supported
+from suitesmith.pipeline import layout
+from suitesmith.pipeline.settings import Settings, bad_setting
+
+_GRADED = "grounded_score validity grounded_validity mutation_score arith_score tests_per_suite"
+_MEASURED = {
+    None: "",
+    "completions": "parses vacuous",
+    "files": "pass_rate any_pass all_pass line_coverage branch_coverage file_mutation_score",
+}
+
+
+def check(settings: Settings) -> None:
+    _check_machine(settings)
+    _check_inputs(settings)
+    _check_synthesis(settings)
+    _check_training(settings)
+    _check_arms(settings)
+    _check_evaluation(settings)
+
+
+def _check_machine(settings: Settings) -> None:
+    if settings.executor == "ray":
+        require_extra("ray", "ray")
+    backends = [settings.backend, *(arm.backend for arm in settings.arms.values())]
+    if any(backend and backend.kind == "mlx" for backend in backends):
+        require_extra("mlx", "mlx_lm")
+
+
+def _check_inputs(settings: Settings) -> None:
+    """A local file that its stage does not depend on could change without anything rerunning."""
+    sections = {
+        "pool": "pool",
+        "corpus": "corpus",
+        "selection": "stage_c",
+        "models": "models",
+        "synthesis": "synthesis",
+    }
+    for slot, section in sections.items():
+        dependency = Path(os.path.abspath(getattr(settings.inputs, slot)))
+        for key, path in _local_paths(msgspec.to_builtins(getattr(settings, section)), section):
+            if not os.path.exists(path):
+                raise bad_setting(key, f"{path} does not exist")
+            if not Path(os.path.abspath(path)).is_relative_to(dependency):
+                raise bad_setting(f"inputs.{slot}", f"it must be {path}, which `{key}` names")
+        if Path.cwd().is_relative_to(dependency):
+            raise bad_setting(section, "put the local files that it names in a folder of their own")
+
+
+def _local_paths(node: object, key: str) -> Iterator[tuple[str, str]]:
+    if isinstance(node, list | tuple):
+        for index, item in enumerate(node):
+            yield from _local_paths(item, f"{key}[{index}]")
+    elif isinstance(node, dict):
+        for name, value in node.items():
+            if not isinstance(value, str):
+                yield from _local_paths(value, f"{key}.{name}")
+            elif name == "path" or (name in ("name", "adapter") and os.path.exists(value)):
+                yield f"{key}.{name}", value
+
+
+def _check_synthesis(settings: Settings) -> None:
+    for name, synthesis in settings.synthesis.items():
+        if settings.models.get(synthesis.teacher) is None:
+            raise bad_setting(f"synthesis.{name}.teacher", "it must be one of `models`")
+        for slot in "pool", "corpus":
+            if Path(getattr(settings.inputs, slot)) != layout.SYNTHESIS:
+                raise bad_setting(f"inputs.{slot}", f"with `synthesis`, use {layout.SYNTHESIS}")
+        if settings.stage_b.filters:
+            raise bad_setting("stage_b.filters", "synthesis has run its rows already; give none")
+
+
+def _check_training(settings: Settings) -> None:
+    needed = settings.adapters or "tokens" in settings.stage_c.filters
+    if "base" not in settings.models or (needed and settings.models["base"] is None):
+        raise bad_setting("models.base", "missing; adapters are trained from it")
+    _check_prompt("prompt", settings.prompt, settings.prefill)
+    made = {layout.rows(stage) for stage in layout.CURATION}
+    for name, adapter in settings.adapters.items():
+        training = settings.training(name)
+        try:
+            check_supported(training, settings.backend)
+        except InputError as error:
+            raise bad_setting("backend.kind", str(error)) from None
+        if Path(adapter.rows) not in made and not os.path.isfile(adapter.rows):
+            raise bad_setting(f"adapters.{name}.rows", f"no stage makes {adapter.rows}")
+
+
+def _check_arms(settings: Settings) -> None:
+    made = [layout.MODELS / f"{name}.json" for name in settings.models]
+    made += [layout.ADAPTERS / name for name in settings.adapters]
+    for name, arm in settings.arms.items():
+        _check_prompt(f"arms.{name}.prompt", arm.prompt, settings.prefill)
+        path = Path(arm.weights)
+        # Anything else in models/ was left by another profile, and no stage keeps it current.
+        if path not in made and (path.is_relative_to(layout.MODELS) or not path.exists()):
+            raise bad_setting(
+                f"arms.{name}.weights",
+                f"{path} is neither a file or folder of yours nor one of: "
+                + ", ".join(map(str, made)),
+            )
+    settings.stats.check(settings.arms)
+
+
+def _check_prompt(key: str, name: str, prefill: str) -> None:
+    if not (path := layout.prompt(name)).exists():
+        known = ", ".join(sorted(each.stem for each in path.parent.glob("*.toml")))
+        raise bad_setting(key, f"there is no {path}; the prompts are: {known}")
+    try:
+        load_prompt(path, prefill=prefill)
+    except InputError as error:
+        raise bad_setting("prefill" if "`prefill`" in str(error) else key, str(error)) from None
+
+
+def _check_evaluation(settings: Settings) -> None:
+    levels = settings.harness.levels
+    if len(set(levels)) < len(levels):
+        raise bad_setting("harness.levels", "a level is repeated")
+    if not levels and settings.measures is None:
+        raise bad_setting("harness.levels", "with no level and no `measures`, nothing is scored")
+    if levels and settings.mutants.catalogue is None:
+        raise bad_setting("mutants.catalogue", "grading at `harness.levels` needs one")
+    if levels and settings.stats.level not in levels:
+        raise bad_setting("stats.level", f"it must be one of `harness.levels`: {', '.join(levels)}")
+    if settings.measures == "files" and settings.mutants.catalogue is None:
+        raise bad_setting("mutants.catalogue", "`measures: files` needs one")
+    metrics = _MEASURED[settings.measures].split()
+    if levels:
+        metrics += _GRADED.split() + ["cosmic_ray_score"] * settings.mutants.cosmic_ray
+    if settings.stats.metric not in metrics:
+        raise bad_setting("stats.metric", f"this profile measures: {', '.join(metrics)}")

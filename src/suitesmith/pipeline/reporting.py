@@ -1,0 +1,97 @@
+"""Gathering a run's files and manifests for the report and the cards."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from suitesmith.analysis.cards import datasheet, model_card
+from suitesmith.analysis.report import Curve, write_report
+from suitesmith.analysis.stats import Stats
+from suitesmith.lm.training.records import Point, Step
+from suitesmith.pipeline import layout
+from suitesmith.pipeline.settings import Settings
+from suitesmith.pipeline.summary import read, read_funnels
+from suitesmith.records.files import write_json
+from suitesmith.records.manifest import Manifest
+
+
+def read_timings(settings: Settings) -> dict[str, float]:
+    """Seconds to generate a suite, for each arm that ran a model."""
+    timings = {arm: _manifest(f"generate@{arm}").timings for arm in settings.arms}
+    return {arm: round(found["seconds_per_suite"], 3) for arm, found in timings.items() if found}
+
+
+def write_page(settings: Settings, seconds: Mapping[str, float], path: Path) -> None:
+    generated = [_manifest(f"generate@{arm}") for arm in settings.arms]
+    models = {f"{each.model} {(each.revision or '')[:12]}" for each in generated if each.model}
+    facts = {
+        "Profile": settings.profile,
+        "Commit": (_manifest("stats").commit or "")[:12],
+        "Model": ", ".join(sorted(models)),
+    }
+    write_report(
+        layout.read_run(settings.arms),
+        read(layout.STATS, Stats),
+        path,
+        funnels=read_funnels(),
+        published=settings.published,
+        curves={
+            f"{adapter}/seed-{seed}" if later else adapter: _curve(settings, adapter, seed)
+            for adapter in settings.adapters
+            for later, seed in enumerate(sorted(settings.training(adapter).seeds))
+        },
+        seconds=seconds,
+        provenance={name: fact for name, fact in facts.items() if fact},
+    )
+
+
+def write_cards(settings: Settings, folder: Path) -> None:
+    """A model card for each adapter, and a datasheet for the curated rows."""
+    for adapter in settings.adapters:
+        stages = [f"{stage}@{adapter}" for stage in ("prepare", "train_lora", "select_checkpoint")]
+        manifests, weights = list(map(_manifest, stages)), layout.ADAPTERS / adapter
+        card = model_card(
+            adapter,
+            manifests,
+            read(layout.STATS, Stats),
+            arms=[name for name, arm in settings.arms.items() if Path(arm.weights) == weights],
+            curve=_curve(settings, adapter, min(settings.training(adapter).seeds)),
+            command=_command(manifests[-1]),
+        )
+        _write_card(folder / "adapters" / adapter, card, manifests[-1])
+    if funnels := read_funnels():
+        manifests = list(map(_manifest, layout.CURATION))
+        card = datasheet(
+            f"suitesmith-{settings.profile}",
+            manifests,
+            funnels,
+            command=_command(manifests[-1]),
+            published=settings.published,
+        )
+        _write_card(folder / "curated", card, manifests[-1])
+
+
+def _write_card(folder: Path, card: str, manifest: Manifest) -> None:
+    write_json(folder / "manifest.json", manifest)  # The card's command reads it.
+    (folder / "README.md").write_text(card, encoding="utf-8")
+
+
+def _manifest(stage: str) -> Manifest:
+    return read(layout.manifest(stage), Manifest)
+
+
+def _curve(settings: Settings, adapter: str, seed: int) -> Curve:
+    loss = read(layout.PLOTS / "loss" / adapter / f"seed-{seed}.json", list[Step])
+    base, *dev = read(layout.PLOTS / "dev" / adapter / f"seed-{seed}.json", list[Point])
+    chosen = read(layout.SELECTIONS / f"{adapter}.json", dict[str, dict[str, float | bool]])
+    return Curve(
+        loss={step.step: step.loss for step in loss},
+        dev={point.step: point.value for point in dev},
+        chosen=int(chosen[f"seed-{seed}"]["step"]),
+        base=base.value,
+        by=settings.select.by,
+    )
+
+
+def _command(manifest: Manifest) -> str:
+    checkout = f"git checkout {manifest.commit}\n" if manifest.commit else ""
+    return f"{checkout}python -m suitesmith.pipeline --manifest manifest.json"

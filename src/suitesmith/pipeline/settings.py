@@ -1,0 +1,199 @@
+"""params.yaml as one typed tree, checked whole before any stage does any work."""
+
+import re
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from suitesmith.analysis.settings import StatsSettings
+from suitesmith.corpus.executed import ExecutedSettings
+from suitesmith.corpus.load import CorpusSettings
+from suitesmith.corpus.pool import PoolSettings
+from suitesmith.corpus.selection import SelectionSettings
+from suitesmith.corpus.static import StaticSettings
+from suitesmith.corpus.vacuity import Mode, VacuitySettings
+from suitesmith.errors import InputError
+from suitesmith.lm.backends.settings import Backend
+from suitesmith.lm.chat import Decoding, Positive
+from suitesmith.lm.training.settings import Training
+from suitesmith.mutants import Catalogue
+from suitesmith.records.grade import Level
+from suitesmith.runner import Sandbox
+from suitesmith.synthesis.settings import SynthesisSettings
+
+Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w-]*$")]
+"""It becomes part of a stage's name, of a path and of a dotted key."""
+Curation = Literal["corpus", "filter_vacuous", "curate_stageA", "curate_stageB", "curate_stageC"]
+Seed = Annotated[int, Meta(ge=0, lt=2**32)]
+
+
+class Section(Struct, frozen=True, forbid_unknown_fields=True):
+    """A misspelt key is an error."""
+
+
+class Model(Section, frozen=True):
+    name: str
+    """An id on the Hugging Face Hub, a folder, or with `served` a name at an endpoint."""
+    revision: str | None = None
+    adapter: str | None = None
+    served: bool = False
+
+
+class Train(Training, frozen=True, kw_only=True):
+    seeds: Annotated[tuple[Seed, ...], Meta(min_length=1)] = (0,)
+    """Each adapter is trained once with each."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.seed:
+            raise ValueError("`seed` is not used here; set `seeds`, a list")
+        if self.sampling.level == "search":
+            raise ValueError("`sampling.level` cannot be search, which does the model's work")
+        if len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("`seeds` has a repeat")
+
+    def with_seed(self, seed: int) -> Training:
+        fields = {name: getattr(self, name) for name in Training.__struct_fields__}
+        return replace(Training(**fields), seed=seed)
+
+
+class Synthesis(SynthesisSettings, frozen=True, kw_only=True):
+    teacher: Name
+    """One of `models`."""
+    backend: Backend | None = None
+    """For the teacher, in place of `backend`."""
+
+
+class Adapter(Section, frozen=True):
+    rows: str
+    """The file of examples to train on."""
+    train: dict[str, Any] = {}
+    """Where it departs from `train`."""
+    vacuity: Mode | None = None
+    """A mode of the vacuous filter to apply to `rows`, so that modes can be run side by side."""
+
+
+class Select(Section, frozen=True):
+    by: Literal["score", "loss"] = "score"
+    """The grounded score on dev, or the loss on the validation split."""
+    level: Literal["study", "repair"] = "repair"
+    max_tokens: Positive = 1024
+    """Longer validation rows play no part in a loss."""
+
+
+class Arm(Section, frozen=True):
+    weights: str
+    """A model's file in models/, an adapter's folder, or a .jsonl file of recorded replies."""
+    prompt: Name
+    backend: Backend | None = None
+    """In place of `backend`."""
+
+
+class Mutants(Section, frozen=True):
+    catalogue: Catalogue | None = "study"
+    cosmic_ray: bool = True
+    """Also score against cosmic-ray's mutants, which neither curation nor search ever sees."""
+
+
+class Harness(Section, frozen=True):
+    levels: tuple[Level, ...] = ("study", "repair", "search")
+    seed: Seed = 0
+
+
+class Inputs(Section, frozen=True):
+    """For each stage that may read local files, the one path that it depends on."""
+
+    pool: str
+    corpus: str
+    selection: str
+    models: str
+    synthesis: str
+
+
+class Settings(Section, frozen=True, kw_only=True):
+    profile: str
+    lib: str
+    python: str
+    executor: Literal["local", "ray"]
+    ray_address: str
+    workers: Positive | None
+    sandbox: Sandbox
+    inputs: Inputs
+
+    synthesis: dict[Name, Synthesis]
+    pool: PoolSettings
+    corpus: CorpusSettings
+    vacuity: VacuitySettings
+    stage_a: StaticSettings
+    stage_b: ExecutedSettings
+    stage_c: SelectionSettings
+    exports: tuple[Curation, ...]
+    published: dict[Curation, int]
+
+    models: dict[Name, Model | None]
+    backend: Backend
+    prompt: Name
+    prefill: str
+    decoding: Decoding
+    train: Train
+    adapters: dict[Name, Adapter]
+    select: Select
+
+    arms: Annotated[dict[Name, Arm], Meta(min_length=1)]
+    losses: dict[Name, Arm]
+    mutants: Mutants
+    harness: Harness
+    measures: Literal["completions", "files"] | None
+    stats: StatsSettings
+
+    def training(self, adapter: str) -> Train:
+        merged = _merge(msgspec.to_builtins(self.train), self.adapters[adapter].train)
+        return convert(merged, Train, f"adapters.{adapter}.train")
+
+
+_MAPPINGS = {
+    "synthesis": Synthesis,
+    "models": Model | None,
+    "adapters": Adapter,
+    "arms": Arm,
+    "losses": Arm,
+}
+
+
+def to_settings(params: dict[str, Any]) -> Settings:
+    # msgspec does not say which entry of a mapping was wrong, so each is tried alone first.
+    for key, kind in _MAPPINGS.items():
+        for name, entry in params[key].items() if isinstance(params.get(key), dict) else ():
+            convert(name, Name, f"{key}.{name}")
+            convert(entry, kind, f"{key}.{name}")
+    return convert(params, Settings)
+
+
+def convert(value: object, kind: Any, key: str = "") -> Any:
+    """`value`, which is the setting `key`, as a `kind`. An error names the dotted key at fault."""
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `")
+        key += place.rpartition("$")[2].rstrip("`")
+        if field := re.fullmatch(
+            r"Object (contains unknown|missing required) field `(.*)`", problem
+        ):
+            key += f".{field[2]}"
+            problem = "no such setting" if "unknown" in field[1] else "missing"
+        raise bad_setting(key.lstrip("."), problem[0].lower() + problem[1:]) from None
+
+
+def bad_setting(key: str, problem: str) -> InputError:
+    return InputError(f"bad setting `{key}`: {problem}")
+
+
+def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    return base | {
+        key: _merge(base[key], new)
+        if isinstance(new, dict) and isinstance(base.get(key), dict)
+        else new
+        for key, new in changes.items()
+    }

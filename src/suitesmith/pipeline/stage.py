@@ -1,0 +1,136 @@
+"""What every script in stages/ shares: checked settings, whole outputs or none, and a manifest."""
+
+import os
+import shutil
+import signal
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, datetime
+from functools import partial, reduce
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from suitesmith.errors import SuitesmithError
+from suitesmith.pipeline import layout, provenance
+from suitesmith.pipeline.params import Params, read_params, validate
+from suitesmith.progress import say
+from suitesmith.records.files import write_json
+from suitesmith.records.funnel import Funnel
+from suitesmith.records.jsonl import read_rows
+from suitesmith.records.manifest import Manifest
+from suitesmith.records.task import Task
+from suitesmith.runner import run_each
+
+Each = Callable[[Callable[..., Any], Iterable[Any]], Iterator[Any]]
+"""`each(job, items)` yields `job(runner, item)` for every item, in order."""
+
+
+class Stage:
+    def __init__(self, script: str, key: str, params: Params) -> None:
+        self.settings = validate(params)
+        self.key = key
+        """In a `foreach` stage, the arm, adapter or other entry that this one is for."""
+        self.name = f"{script}@{key}" if key else script
+        self._inputs, self._outputs, keys = _declared(self.name)
+        self._drafts: dict[Path, Path] = {}
+        self._began = time.monotonic()
+        self._manifest = Manifest(
+            stage=self.name,
+            commit=provenance.commit(),
+            dirty=provenance.is_dirty(self._inputs),
+            profile=self.settings.profile,
+            params={key: reduce(dict.__getitem__, key.split("."), params) for key in keys},
+            settings=params,
+            inputs={str(path): provenance.digest(path) for path in self._inputs},
+            versions=provenance.versions(),
+            started=datetime.now(UTC).isoformat(timespec="seconds"),
+        )
+
+    @property
+    def each(self) -> Each:
+        """The way to run untrusted code: in the sandbox, on this machine or on a cluster."""
+        settings = self.settings
+        if settings.executor == "ray":
+            from suitesmith.runner.cluster import run_on_cluster
+
+            return partial(run_on_cluster, address=settings.ray_address, sandbox=settings.sandbox)
+        return partial(run_each, workers=settings.workers, sandbox=settings.sandbox)
+
+    def out(self, path: Path) -> Path:
+        """Where to write the output `path`, which takes its name only when the stage succeeds."""
+        assert path in self._outputs, f"dvc.yaml does not list {path} for {self.name}"
+        if path not in self._drafts:
+            self._drafts[path] = path.with_name(f".{path.name}.partial")
+            _remove(self._drafts[path])  # A killed run may have left it.
+        return self._drafts[path]
+
+    def record(self, **facts: Any) -> None:
+        """Set fields of the manifest."""
+        self._manifest = replace(self._manifest, **facts)
+
+    def record_funnel(self, funnel: Funnel, rows: Path) -> None:
+        """Write how many rows the stage kept, and count the licences of the file `rows`."""
+        write_json(self.out(layout.FUNNELS / f"{self.name}.json"), funnel)
+        licences = Counter(row.licence for row in read_rows(rows, Task))
+        self.record(licences=dict(sorted(licences.items())))
+
+    def _publish(self) -> None:
+        for path, draft in self._drafts.items():
+            if not draft.exists():
+                draft.mkdir(parents=True)
+            _remove(path)
+            draft.rename(path)
+        self.record(
+            outputs={str(path): provenance.digest(path) for path in self._drafts},
+            seconds=round(time.monotonic() - self._began, 3),
+        )
+        write_json(layout.manifest(self.name), self._manifest)
+
+    def _discard(self) -> None:
+        for draft in self._drafts.values():
+            _remove(draft)
+
+
+def run(main: Callable[[Stage], None]) -> None:
+    """Run the calling script as the stage of its name. Its argument is the `foreach` key."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    script = Path(sys.argv[0]).stem
+    try:
+        stage = Stage(script, "".join(sys.argv[1:2]), read_params())
+        try:
+            main(stage)
+            stage._publish()
+        finally:
+            stage._discard()
+    except SuitesmithError as error:
+        say(f"{script}: {error}")
+        sys.exit(error.exit_status)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _declared(name: str) -> tuple[list[Path], list[Path], list[str]]:
+    """The stage's inputs, outputs and keys of params, so that dvc.yaml alone lists them."""
+    from dvc.dependency import ParamsDependency
+    from dvc.repo import Repo
+
+    with Repo() as repo:
+        stage = repo.stage.load_one(name=name)
+    files = [dep for dep in stage.deps if not isinstance(dep, ParamsDependency)]
+    return (
+        [Path(dep.def_path) for dep in files],
+        [Path(out.def_path) for out in stage.outs],
+        [key for dep in stage.params for key in dep.params],
+    )
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
