@@ -1,0 +1,44 @@
+"""Simpler forms of a case, the boldest first."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from .cases import Call, Case, ordered, replaced, walk
+from .strings import pieces
+
+
+def simpler(case: Case, constants: list[Any]) -> Iterator[Case]:
+    """Each is shorter to write. A value among the code's `constants` means something, and stays."""
+    for step in reversed(range(1, len(case))):
+        if len(case) > 2:
+            yield case[:step] + case[step + 1 :]
+    for path, value in walk(case):
+        if path and not (type(value) in (str, int, float) and value in constants):
+            yield from (replaced(case, path, smaller) for smaller in _smaller(value))
+
+
+def _smaller(value: Any) -> Iterator[Any]:
+    kind = type(value)
+    if kind is Call:
+        for parameter in value.operation.parameters:
+            if not parameter.required and parameter.name in value.arguments:
+                rest = {k: v for k, v in value.arguments.items() if k != parameter.name}
+                yield Call(value.operation, rest)
+    elif kind is dict:
+        yield from map(dict, _shorter(list(value.items())))
+    elif kind in (list, set):  # The length of a tuple is often part of its type.
+        yield from map(kind, _shorter(value if kind is list else ordered(value)))
+    elif kind is str and len(parts := pieces(value)) > 1:
+        yield from ("".join(rest) for rest in _shorter(parts) if rest)
+    elif kind in (int, float) and len(repr(value)) > 2 + (kind is float):
+        rounded = (kind(float(f"{value:.{digits}g}")) for digits in (2, 3) if abs(value) < 1e15)
+        plain = (2, 3, 10, -2) if kind is int else (1.5, 0.5, 10.0, -1.5)
+        yield from (new for new in (*plain, *rounded) if len(repr(new)) < len(repr(value)))
+
+
+def _shorter(items: list[Any]) -> Iterator[list[Any]]:
+    size = max(len(items) // 2, 1)
+    while size and len(items) // size < 16:
+        for start in range(0, len(items), size):
+            yield items[:start] + items[start + size :]
+        size //= 2

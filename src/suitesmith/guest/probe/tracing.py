@@ -1,0 +1,233 @@
+"""A copy of the module that reports which way each condition went, and by how much.
+
+Each thing that can happen is a *feature*: a number made of a site in the code and an event there.
+"""
+
+import ast
+import copy
+import operator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ..budget import Exhausted
+from .cases import Namespace
+
+RAN, FALSE, TRUE, BELOW, EQUAL, ABOVE, NEAR, NEVER, ONCE, TWICE = range(EVENTS := 10)
+"""A statement ran; a condition's truth; how a comparison's sides stood; a loop's rounds."""
+
+MAX_STEPS = 4000
+"""Conditions, loop rounds and calls in one execution. A test that needs more is too slow."""
+
+_COMPARISONS = {
+    "Eq": operator.eq,
+    "NotEq": operator.ne,
+    "Lt": operator.lt,
+    "LtE": operator.le,
+    "Gt": operator.gt,
+    "GtE": operator.ge,
+    "In": lambda item, container: item in container,
+    "NotIn": lambda item, container: item not in container,
+}
+_ORDER_KEEPERS = {"list", "tuple", "enumerate", "zip", "iter", "join", "map", "filter", "extend"}
+_ORDER_KEEPERS |= {"max", "min", "sorted", "fromkeys"}
+_NUMBERS = (int, float)
+
+
+@dataclass
+class Site:
+    node: ast.stmt | ast.expr
+    statement: int
+    """The feature that says that the statement around it ran."""
+
+
+class Tracer:
+    """Instruments a module, then gathers what one execution of it did."""
+
+    def __init__(self, tree: ast.Module) -> None:
+        self.sites: list[Site] = []
+        self.tree = ast.fix_missing_locations(_Instrumenter(self.sites).visit(copy.deepcopy(tree)))
+        self.features: set[int] = set()
+        self.operands: dict[int, tuple[Any, Any]] = {}
+        """By site, the two sides of a comparison; of numbers, the closest that differed."""
+        self.steps = 0
+
+    def hooks(self) -> Namespace:
+        hooks = {"ran": self.features.add, "step": self._step, "test": self._test}
+        hooks |= {"compare": self._compare, "each": self._each, "reorder": _reordered}
+        return {f"__{name}__": hook for name, hook in hooks.items()}
+
+    def reset(self) -> None:
+        self.features.clear()
+        self.operands = {}
+        self.steps = 0
+
+    def _step(self) -> None:
+        self.steps += 1
+        if self.steps > MAX_STEPS:
+            raise Exhausted
+
+    def _test(self, site: int, value: Any) -> Any:
+        self._step()
+        self.features.add(site + (TRUE if value else FALSE))
+        return value
+
+    def _compare(self, site: int, name: str, left: Any, right: Any) -> Any:
+        self._step()
+        result = _COMPARISONS[name](left, right)
+        if type(result) is bool:
+            self.features.add(site + FALSE + result)
+        if type(left) in _NUMBERS and type(right) in _NUMBERS:
+            if left == right:
+                self.features.add(site + EQUAL)
+                self.operands.setdefault(site, (left, right))
+            elif abs(left) < 1e60 > abs(right):
+                self.features.add(site + (BELOW if left < right else ABOVE))
+                if (gap := abs(left - right)) <= 1:
+                    self.features.add(site + NEAR)
+                if not 0 < distance(self.operands.get(site)) <= gap:
+                    self.operands[site] = (left, right)
+        elif site not in self.operands or self.steps % 3 == 0:
+            self.operands[site] = (left, right)
+        return result
+
+    def _each(self, site: int, items: Iterable[Any]) -> Iterator[Any]:
+        return self._rounds(site, iter(_reordered(items)))
+
+    def _rounds(self, site: int, items: Iterator[Any]) -> Iterator[Any]:
+        rounds = 0
+        for item in items:
+            self._step()
+            if (rounds := rounds + 1) <= 2:
+                self.features.add(site + NEVER + rounds)
+            yield item
+        if not rounds:
+            self.features.add(site + NEVER)
+
+
+def distance(operands: tuple[Any, Any] | None) -> float:
+    """How far apart two compared numbers were; 0 for anything else."""
+    if operands and all(type(side) in _NUMBERS and abs(side) < 1e60 for side in operands):
+        return float(abs(operands[0] - operands[1]))
+    return 0
+
+
+def _reordered(items: Any) -> Any:
+    """A set backwards: a result that depends on hash order then differs from the real module's."""
+    return list(items)[::-1] if type(items) in (set, frozenset) else items
+
+
+def _hook(name: str, *args: ast.expr | int | str) -> ast.expr:
+    nodes = [arg if isinstance(arg, ast.expr) else ast.Constant(arg) for arg in args]
+    return ast.Call(ast.Name(f"__{name}__", ast.Load()), nodes, [])
+
+
+def _is_repeatable(node: ast.expr) -> bool:
+    """Whether evaluating `node` twice does no harm."""
+    return not any(
+        isinstance(each, ast.NamedExpr | ast.Await | ast.Yield)
+        or (
+            isinstance(each, ast.Call) and getattr(each.func, "id", "") not in ("len", "abs", "ord")
+        )
+        for each in ast.walk(node)
+    )
+
+
+class _Instrumenter(ast.NodeTransformer):
+    """Only the bodies of functions are instrumented: the rest runs before any test does."""
+
+    def __init__(self, sites: list[Site]) -> None:
+        self.sites = sites
+        self.statement: int | None = None
+        self.inside = False
+
+    def site(self, node: ast.stmt | ast.expr) -> int:
+        number = len(self.sites) * EVENTS
+        if isinstance(node, ast.stmt):
+            self.sites.append(Site(node, number))
+        else:
+            self.sites.append(Site(copy.deepcopy(node), self.statement or 0))
+        return number
+
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.pattern | ast.arguments) or (
+            isinstance(node, ast.expr) and not self.inside
+        ):
+            return node
+        if not isinstance(node, ast.stmt) or not self.inside:
+            return super().visit(node)
+        outer, self.statement = self.statement, self.site(node)
+        ran = ast.copy_location(ast.Expr(_hook("ran", self.statement)), node)
+        visited, self.statement = super().visit(node), outer
+        return [ran, visited]
+
+    def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
+        outer, self.inside = self.inside, True
+        doc = node.body[:1] if ast.get_docstring(node) is not None else []
+        body = [new for statement in node.body[len(doc) :] for new in self.visit(statement)]
+        node.body = [*doc, ast.copy_location(ast.Expr(_hook("step")), node), *body]
+        self.inside = outer
+        return node
+
+    visit_AsyncFunctionDef = visit_FunctionDef
+
+    def condition(self, node: ast.expr) -> ast.expr:
+        if isinstance(node, ast.BoolOp):
+            node.values = [self.condition(value) for value in node.values]
+            return node
+        if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+            node.operand = self.condition(node.operand)
+            return node
+        if isinstance(node, ast.Compare) and (traced := self.comparison(node)):
+            return traced
+        return _hook("test", self.site(node), self.visit(node))
+
+    def comparison(self, node: ast.Compare) -> ast.expr | None:
+        known = all(type(op).__name__ in _COMPARISONS for op in node.ops)
+        if not known or not all(map(_is_repeatable, node.comparators[:-1])):
+            return None
+        links = []
+        for left, op, right in zip(
+            [node.left, *node.comparators], node.ops, node.comparators, strict=False
+        ):
+            site = self.site(ast.copy_location(ast.Compare(left, [op], [right]), node))
+            sides = (self.visit(copy.deepcopy(side)) for side in (left, right))
+            links.append(_hook("compare", site, type(op).__name__, *sides))
+        return links[0] if len(links) == 1 else ast.BoolOp(ast.And(), links)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        return self.comparison(node) or self.generic_visit(node)
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
+        node.values = [*map(self.condition, node.values[:-1]), self.visit(node.values[-1])]
+        return node
+
+    def visit_If(self, node: ast.If | ast.While | ast.IfExp | ast.Assert) -> ast.AST:
+        test, node.test = self.condition(node.test), ast.Constant(None)
+        self.generic_visit(node)
+        node.test = test
+        return node
+
+    visit_While = visit_IfExp = visit_Assert = visit_If
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        site = self.site(node.iter)
+        self.generic_visit(node)
+        node.iter = _hook("each", site, node.iter)
+        return node
+
+    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        if not node.is_async:
+            node.iter = _hook("each", self.site(node.iter), self.visit(node.iter))
+        node.ifs = [self.condition(condition) for condition in node.ifs]
+        return node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        if getattr(node.func, "id", getattr(node.func, "attr", "")) in _ORDER_KEEPERS:
+            several = getattr(node.func, "id", "") in ("max", "min") and len(node.args) > 1
+            node.args = [
+                arg if several or isinstance(arg, ast.Starred) else _hook("reorder", arg)
+                for arg in node.args
+            ]
+        return node
