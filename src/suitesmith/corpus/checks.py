@@ -1,5 +1,6 @@
 """The static checks that held-out tasks and training rows share."""
 
+import warnings
 from itertools import islice
 
 from suitesmith.corpus.sieve import Reject
@@ -16,8 +17,10 @@ def check_length(source: str, limit: int) -> None:
 def check_mutants(source: str, least: int) -> None:
     """With few mutants, any suite scores about the same."""
     try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(source, "solution.py", "exec", dont_inherit=True)  # Which runs nothing.
         found = sum(1 for _ in islice(iter_mutants(source, "study"), least))
-    except (SyntaxError, InputError, RecursionError) as error:
+    except (SyntaxError, ValueError, InputError, RecursionError) as error:
         raise Reject(f"does not compile: {error}") from None
     if found < least:
         raise Reject(f"{found} live mutants")

@@ -2,18 +2,18 @@
 
 import random
 import sys
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import closing
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from suitesmith.cache import Cache, code_key, content_key
-from suitesmith.corpus.sieve import Sieve, sifting
+from suitesmith.corpus.sieve import Each, Sieve, sifting
 from suitesmith.errors import InputError
 from suitesmith.mutants import Catalogue, mutate
 from suitesmith.progress import say, track
@@ -21,9 +21,6 @@ from suitesmith.records.example import Example
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.jsonl import read_rows
 from suitesmith.runner import Runner, run_each
-
-Each = Callable[[Any, Iterable[Any]], Iterator[Any]]
-"""An executor: `run_each`, or `run_on_cluster`."""
 
 
 class ExecutedSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -1,6 +1,7 @@
 """What is left of code when its spelling is taken away."""
 
 import ast
+import builtins
 import hashlib
 import re
 from collections.abc import Iterator
@@ -40,7 +41,8 @@ def exact_hash(tree: ast.AST) -> str:
             own.add(node.arg)
         elif isinstance(node, FUNCTIONS):
             own.add(node.name)
-    return _digest(_flatten(tree, own)[1])
+    # A name that is bound in one scope may still mean the builtin in another.
+    return _digest(_flatten(tree, own - vars(builtins).keys())[1])
 
 
 def shapes(source: str) -> list[Shape]:

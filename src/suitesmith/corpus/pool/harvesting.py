@@ -12,14 +12,17 @@ from suitesmith.corpus.pool import families
 from suitesmith.corpus.pool.notice import write_notice
 from suitesmith.corpus.pool.settings import PoolSettings
 from suitesmith.corpus.pool.suitability import suitable
-from suitesmith.corpus.sieve import Sieve, sifting
+from suitesmith.corpus.sieve import Each, Sieve, sifting
 from suitesmith.corpus.sources import Table, read_benchmarks
 from suitesmith.errors import InputError
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.task import Task
+from suitesmith.runner import run_each
 
 
-def harvest(out: Path, settings: PoolSettings, *, files: Iterable[Task] = ()) -> Funnel:
+def harvest(
+    out: Path, settings: PoolSettings, *, files: Iterable[Task] = (), each: Each = run_each
+) -> Funnel:
     """Write `dev.jsonl`, `test.jsonl` and `NOTICE.md` into `out`.
 
     `files` are further candidates, each with its repository as its family.
@@ -29,7 +32,8 @@ def harvest(out: Path, settings: PoolSettings, *, files: Iterable[Task] = ()) ->
             dev, test = _read_frozen(settings.frozen, sieve)
         else:
             found = chain(files, *(source.functions(sieve) for source in settings.sources))
-            tasks = _filter(found, settings, sieve, out)
+            fair = suitable(_once(found, sieve), settings, sieve, each)
+            tasks = _thin(sorted(fair, key=lambda task: task.id), settings, sieve, out)
             dev, test = families.split(tasks, settings.reserve, settings.seed)
         if not test:
             raise InputError(f"the pool has no test rows. {sieve.explain()}")
@@ -45,10 +49,7 @@ def harvest(out: Path, settings: PoolSettings, *, files: Iterable[Task] = ()) ->
 
 def _read_frozen(table: Table, sieve: Sieve) -> tuple[list[Task], list[Task]]:
     splits: dict[str, list[Task]] = {"validation": [], "test": []}
-    table = msgspec.structs.replace(
-        table, splits=table.splits or {"test": "test", "validation": "dev"}
-    )
-    for row in table.examples(sieve, with_tests=False, only=("validation", "test")):
+    for row in table.examples(sieve, with_tests=False, only=("test", "validation")):
         splits[row.split].append(msgspec.convert(msgspec.structs.asdict(row), Task))
     dev, test = splits.values()
     # A published split must be evaluated as it is, but its flaw should show.
@@ -57,8 +58,8 @@ def _read_frozen(table: Table, sieve: Sieve) -> tuple[list[Task], list[Task]]:
     return dev, test
 
 
-def _filter(found: Iterable[Task], settings: PoolSettings, sieve: Sieve, out: Path) -> list[Task]:
-    tasks = sorted(suitable(_once(found, sieve), settings, sieve), key=lambda task: task.id)
+def _thin(tasks: list[Task], settings: PoolSettings, sieve: Sieve, out: Path) -> list[Task]:
+    """Apply the filters that weigh a task against others."""
     if "contaminated" in settings.filters and settings.benchmarks:
         decontamination = Decontamination(settings.overlap)
         tasks = list(decontamination.clean(tasks, read_benchmarks(settings.benchmarks), sieve))
@@ -83,7 +84,7 @@ def _once(tasks: Iterable[Task], sieve: Sieve) -> Iterator[Task]:
 
 def _cap(tasks: list[Task], settings: PoolSettings, sieve: Sieve) -> Iterator[Task]:
     if settings.shortest_first:
-        tasks = sorted(tasks, key=lambda task: len(task.source))
+        tasks = sorted(tasks, key=lambda t: ((t.function or "").startswith("_"), len(t.source)))
     taken: Counter[str] = Counter()
     for task in tasks:
         taken[task.family] += 1

@@ -28,7 +28,8 @@ class PoolSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     min_mutants: Count = 8
     per_repository: Count = 10
     shortest_first: bool = False
-    """Whether the cap keeps a repository's shortest functions, which are quickest to prompt."""
+    """Whether the cap keeps the shortest public functions, the quickest to prompt with, or the
+    lowest ids."""
     benchmarks: tuple[Table, ...] = ()
     overlap: Overlap = Overlap()
     reserve: Count = 300

@@ -3,12 +3,14 @@
 import ast
 import typing
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from suitesmith.corpus.checks import check_length, check_mutants
 from suitesmith.corpus.pool.settings import PoolSettings
-from suitesmith.corpus.sieve import Reject, Sieve
+from suitesmith.corpus.sieve import Each, Reject, Sieve
 from suitesmith.corpus.sources.licences import is_permissive
 from suitesmith.corpus.syntax import parse, walk
+from suitesmith.records.funnel import Dropped
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 
@@ -18,25 +20,31 @@ _PLAIN_TYPES = {kind.__name__ for kind in _PLAIN} | {"object", "typing", "collec
 _PLAIN_TYPES |= set(typing.__all__) - {"Callable", "IO", "TextIO", "BinaryIO", "Match", "Pattern"}
 
 
-def suitable(tasks: Iterable[Task], settings: PoolSettings, sieve: Sieve) -> Iterator[Task]:
-    with Runner() as runner:
-        checks: dict[str, Callable[[Task], None]] = {
-            "licence": _check_licence,
-            "length": lambda task: check_length(task.source, settings.max_lines),
-            "ascii_docstring": _check_docstring,
-            "plain_arguments": _check_arguments,
-            "mutants": lambda task: check_mutants(task.source, settings.min_mutants),
-            "importable": lambda task: _check_import(runner, task),
-        }
-        for task in tasks:
-            for name in filter(checks.__contains__, settings.filters):
-                try:
-                    checks[name](task)
-                except Reject as reject:
-                    sieve.drop(task.id, name, str(reject))
-                    break
-            else:
-                yield task
+def suitable(
+    tasks: Iterable[Task], settings: PoolSettings, sieve: Sieve, each: Each
+) -> Iterator[Task]:
+    for result in each(partial(_check, settings), tasks):
+        if isinstance(result, Dropped):
+            sieve.drop(result.id, result.reason, result.detail)
+        else:
+            yield result
+
+
+def _check(settings: PoolSettings, runner: Runner, task: Task) -> Task | Dropped:
+    checks: dict[str, Callable[[], None]] = {
+        "licence": lambda: _check_licence(task),
+        "length": lambda: check_length(task.source, settings.max_lines),
+        "ascii_docstring": lambda: _check_docstring(task),
+        "plain_arguments": lambda: _check_arguments(task),
+        "mutants": lambda: check_mutants(task.source, settings.min_mutants),
+        "importable": lambda: _check_import(runner, task),
+    }
+    for name in filter(checks.__contains__, settings.filters):
+        try:
+            checks[name]()
+        except Reject as reject:
+            return Dropped(task.id, name, str(reject))
+    return task
 
 
 def _check_licence(task: Task) -> None:

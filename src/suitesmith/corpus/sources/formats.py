@@ -5,6 +5,8 @@ becomes 7, `NA` nothing). So text formats are parsed here, a row at a time.
 """
 
 import csv
+import glob
+import io
 import itertools
 import lzma
 import shutil
@@ -34,7 +36,7 @@ Rows = Iterator[tuple[int, dict[str, Any] | ValueError]]
 MAX_ARRAY = 256 * 2**20
 """Characters in a JSON array, the one format that has to be read whole."""
 
-_COMPRESSIONS = {"gz", "bz2", "xz", "lzma", "zst", "zip"}
+_COMPRESSIONS = {"gz", "gzip", "bz2", "xz", "lzma", "zst", "zip"}
 
 
 def data_files(table: "Table", splits: dict[Split, str]) -> list[tuple[Split | None, str]]:
@@ -84,7 +86,8 @@ def read_file(file: str) -> Rows:
     try:
         match suffixes[-1]:
             case "parquet" | "arrow":
-                rows = _datasets().load_dataset(suffixes[-1], data_files=file, streaming=True)
+                pattern = glob.escape(file)
+                rows = _datasets().load_dataset(suffixes[-1], data_files=pattern, streaming=True)
                 yield from enumerate(rows["train"], 1)
             case "jsonl" | "ndjson" | "json":
                 with _open(file) as text:
@@ -108,8 +111,11 @@ def _open(file: str) -> Any:
     return OpenFile(system, path, "rt", compression, "utf-8-sig", "surrogateescape", newline="")
 
 
-def _lines(text: TextIO) -> Iterator[str]:
-    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
+def _lines(text: TextIO, start: str = "") -> Iterator[str]:
+    """`start` has been read already: not every compressed stream can go back."""
+    first = io.StringIO(start + text.readline(MAX_LINE + 1), newline="")
+    rest = iter(lambda: text.readline(MAX_LINE + 1), "")
+    for number, line in enumerate(itertools.chain(first, rest), 1):
         if len(line) > MAX_LINE:
             raise ValueError(f"line {number} is longer than {MAX_LINE:,} characters")
         if number == 1 and line.startswith(("\udcff\udcfe", "\udcfe\udcff")):
@@ -119,9 +125,8 @@ def _lines(text: TextIO) -> Iterator[str]:
 
 def _json_rows(text: TextIO) -> Rows:
     start = text.read(4096)
-    text.seek(0)
     if start.lstrip().startswith("["):
-        whole = text.read(MAX_ARRAY + 1)
+        whole = start + text.read(MAX_ARRAY + 1)
         if len(whole) > MAX_ARRAY:
             raise ValueError(f"a JSON array may hold {MAX_ARRAY:,} characters; use JSON Lines")
         try:
@@ -132,7 +137,7 @@ def _json_rows(text: TextIO) -> Rows:
             raise ValueError("it is nested too deeply") from None
         lines: Iterator[str] = (bytes(item).decode(errors="surrogateescape") for item in items)
     else:
-        lines = _lines(text)
+        lines = _lines(text, start)
     for number, line in enumerate(lines, 1):
         if line.strip():
             try:

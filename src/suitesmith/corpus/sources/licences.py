@@ -6,23 +6,37 @@ UNKNOWN = "NOASSERTION"
 
 _PERMISSIVE = {"MIT", "Apache-2.0", "BSD-2-Clause", "BSD-3-Clause"}
 
-# Each licence's most telling words, in its text or in its usual names. The first match wins, so
-# that a text which also holds a stricter licence is not taken for a permissive one.
-_SIGNS = {
-    "LicenseRef-GPL": r"gnu (lesser |library |affero )?general public licen[sc]e|\b[al]?gpl",
+# Each licence's most telling words, in its text or in its usual names.
+_STRICT_SIGNS = {
     "MPL-2.0": r"mozilla public license",
-    "LicenseRef-NonCommercial": r"non-?commercial (use|purposes) only|commons clause|by-nc",
+    "LicenseRef-GPL": r"gnu (lesser |library |affero )?general public licen[sc]e|\b[al]?gpl",
+    "LicenseRef-NonCommercial": r"non-?commercial|commons clause|by-nc",
+    "BSD-4-Clause": r"all advertising materials mentioning",
+}
+_PERMISSIVE_SIGNS = {
     "Apache-2.0": r"apache (software )?licen[sc]e|^apache[ -]?2",
     "MIT": r"permission is hereby granted, free of charge|^(mit|expat)\b",
-    "BSD-3-Clause": r"redistribution and use in source.* endorse|^bsd[ -]3|^3-clause bsd",
+    "BSD-3-Clause": r"redistribution and use in source.{,800} endorse|^bsd[ -]3|^3-clause bsd",
     "BSD-2-Clause": r"redistribution and use in source|^bsd[ -]2|^2-clause bsd",
 }
 
 
 def identify(text: str) -> str:
-    """The licence that `text` is, or names."""
+    """The licence that `text` is, or names.
+
+    A file may go on to the licences of borrowed parts. A strict one anywhere in it decides, and
+    otherwise the first, which is the project's own.
+    """
     words = " ".join(text.lower().split())
-    return next((name for name, sign in _SIGNS.items() if re.search(sign, words)), UNKNOWN)
+    for name, sign in _STRICT_SIGNS.items():
+        if re.search(sign, words):
+            return name
+    places = {
+        name: match.start()
+        for name, sign in _PERMISSIVE_SIGNS.items()
+        if (match := re.search(sign, words))
+    }
+    return min(places, key=places.__getitem__, default=UNKNOWN)
 
 
 def is_permissive(expression: str) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from pathlib import Path
@@ -41,7 +40,8 @@ class Table(
     path: str | None = None
     """A local file, or a folder in the Hub's layout. It takes the place of `hub` or `url`."""
     splits: dict[Split, str] = {}
-    """The splits to read, and what the data set calls each. By default, `train`."""
+    """The splits to read, and what the data set calls each. By default `train`, or for a pool
+    `test`, and whichever a `split` column names."""
     columns: dict[Field, str] = {}
     """The column of each field. Any other field comes from the column of its name, if one has."""
     where: dict[str, tuple[str, ...] | None] = {}
@@ -90,8 +90,8 @@ class _Reading:
     def __init__(self, table: Table, sieve: Sieve, with_tests: bool, only: tuple[Split, ...]):
         self._table = table
         self._sieve = sieve
-        self._splits: dict[Split, str] = table.splits or {"train": "train"}
-        self._taken: Counter[Split] = Counter({s: 0 for s in self._splits if s in only})
+        self._splits: dict[Split, str] = table.splits or {only[0]: only[0]}
+        self._taken = {split: 0 for split in only if split in (table.splits or only)}
         self._columns = {
             field: table.columns.get(field, field).lower() for field in get_args(Field)
         }
@@ -103,9 +103,9 @@ class _Reading:
 
     def examples(self) -> Iterator[Example]:
         table = self._table
-        wanted = {split: self._splits[split] for split in self._taken}
+        wanted = {split: name for split, name in self._splits.items() if split in self._taken}
         for split, file in data_files(table, wanted):
-            splits = [split] if split else list(wanted)
+            splits = [split] if split else list(self._taken)
             if self._full(splits):
                 continue
             for example in self._read(file, split):

@@ -34,7 +34,7 @@ _TRUE_OF = {
 def label(target: str, source: str = "") -> Label:
     methods = test_methods(target, source)
     bodies = [method.child_by_field_name("body") or method for method in methods]
-    if not any(map(children, bodies)):
+    if all(body.type == "block" and not children(body) for body in bodies):
         return Label.EMPTY
     if any(map(_expects_exception, methods)):
         return Label.REAL
@@ -74,8 +74,6 @@ def _judge(node: Node, under_test: set[str]) -> Label | None:
     name = _name(node)
     if name == "assertThat" and len(_arguments(node)) == 1:
         return _judge_subject(node)
-    if name in under_test and node.child_by_field_name("object") and not _is_static(node):
-        return None
     if _ASSERTING.match(name):
         return Label.TAUTOLOGICAL if _cannot_fail(name, _arguments(node)) else Label.REAL
     if _HELPER.match(name) and name not in under_test and _is_statement(node):
@@ -147,10 +145,6 @@ def _arguments(call: Node) -> list[Node]:
 
 def _is_statement(call: Node) -> bool:
     return call.parent is not None and call.parent.type == "expression_statement"
-
-
-def _is_static(call: Node) -> bool:
-    return text(call.child_by_field_name("object")) in ("Assert", "Assertions", "Mockito")
 
 
 def _chain_before(call: Node) -> list[str]:

@@ -9,20 +9,19 @@ from tree_sitter import Language, Node, Parser
 
 _ANY_SIGNATURE = "void test() {\n"
 _CLOSING = "\n}\n}"
+_TEST_SIGN = re.compile(r"@\w*Test\b|void test")
 
 
 def test_methods(target: str, source: str) -> list[Node]:
-    """The methods that `target` holds, or the one that it completes."""
-    root = _parse(target)
-    if _declares_method(root):
-        return [node for node in nodes(root) if node.type == "method_declaration"]
-    # Some prompts stop short of the brace that opens the body.
-    for signature in _signature(source), _ANY_SIGNATURE:
-        root = _parse(signature + target)
-        if _declares_method(root):
-            # Only the first: after an empty body, the rest of the class may follow.
-            return [next(node for node in nodes(root) if node.type == "method_declaration")]
-    return [root]
+    """The method that `target` completes, or the methods that it holds."""
+    if signature := _signature(source):
+        members = _members(signature + target)
+        if members and _is_method(members[0]):
+            return members[:1]  # After an empty body, the rest of the class may follow.
+    members = _members(target)
+    if any(map(_is_test_class, members)) or (members and _is_method(members[0])):
+        return [node for member in members for node in _methods(member)]
+    return _members(_ANY_SIGNATURE + target)[:1]
 
 
 def is_complete(method: Node) -> bool:
@@ -34,9 +33,13 @@ def is_complete(method: Node) -> bool:
     return method.type == "method_declaration" and own and not method.has_error
 
 
-def _parse(members: str) -> Node:
-    """Tree-sitter passes over braces to spare, so there are enough to close a bare body."""
-    return _parser().parse(f"class T {{\n{members}{_CLOSING}".encode(errors="replace")).root_node
+def _members(code: str) -> list[Node]:
+    """`code` as the inside of a class, with a brace to spare in case it is a bare body."""
+    root = _parser().parse(f"class T {{\n{code}{_CLOSING}".encode(errors="replace")).root_node
+    body = children(root)[0].child_by_field_name("body")
+    if body is None:  # Too broken for a class, but its calls can still be read.
+        return [root]
+    return children(body) or [body]
 
 
 @cache
@@ -44,24 +47,25 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_java.language()))
 
 
-def _declares_method(root: Node) -> bool:
-    """Whether the text that we wrapped in a class starts as a method or a class with methods."""
-    body = children(root)[0].child_by_field_name("body")
-    members = children(body) if body else []
-    if not members:
-        return False
-    if members[0].type == "method_declaration":
-        return members[0].child_by_field_name("body") is not None
-    return any(
-        member.type == "class_declaration" and b"@Test" in (member.text or b"")
-        for member in members
-    )
+def _is_method(node: Node) -> bool:
+    """With a sound signature: to get past an error, the parser may read a call as one."""
+    body = node.child_by_field_name("body")
+    sound = not any(part.has_error for part in node.children if part != body)
+    return node.type == "method_declaration" and body is not None and sound
+
+
+def _is_test_class(node: Node) -> bool:
+    return node.type == "class_declaration" and bool(_TEST_SIGN.search(text(node)))
+
+
+def _methods(member: Node) -> list[Node]:
+    return [node for node in nodes(member) if _is_method(node)]
 
 
 def _signature(source: str) -> str:
     """The annotations and signature that `source` ends with."""
     starts = [match.start() for match in re.finditer(r"@(?:[\w.]+\.)?\w*Test\b", source)]
-    return source[starts[-1] :] + "\n" if starts else _ANY_SIGNATURE
+    return source[starts[-1] :] + "\n" if starts else ""
 
 
 def nodes(root: Node) -> Iterator[Node]:

@@ -177,13 +177,22 @@ def _truth(condition: ast.expr) -> bool | None:
         case ast.Call(ast.Name("isinstance"), [_, ast.Name("object")]):
             return True
         case ast.Compare(left, [relation], [right]):
-            if ast.dump(left) == ast.dump(right) and not isinstance(relation, ast.In | ast.NotIn):
-                return isinstance(relation, ast.Eq | ast.Is | ast.LtE | ast.GtE) or None
+            if ast.dump(left) == ast.dump(right):
+                return _holds_of_itself(left, relation) or None
             try:
                 return bool(_COMPARISONS[type(relation)](_constant(left), _constant(right)))
             except (ValueError, TypeError, OverflowError):
                 return None
     return None
+
+
+def _holds_of_itself(value: ast.expr, relation: ast.cmpop) -> bool:
+    """`f(1) == f(1)` does. `Point(1) == Point(1)` tests `__eq__`, and `f() is f()` a cache."""
+    called = [_name(node.func) for node in walk(value) if isinstance(node, ast.Call)]
+    if isinstance(relation, ast.Is):
+        return not called
+    reflexive = isinstance(relation, ast.Eq | ast.LtE | ast.GtE)
+    return reflexive and not any(name[:1].isupper() for name in called)
 
 
 def _constant(node: ast.expr) -> Any:

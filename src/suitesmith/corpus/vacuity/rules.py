@@ -17,5 +17,5 @@ def guess_language(target: str, source: str = "") -> Language:
     text = f"{source}\n{target}"
     if re.search(r"^[ \t]*(async +)?def +\w+ *\(", text, re.MULTILINE):
         return "python"
-    java_signs = r";[ \t]*(\}[ \t}]*)?(/[/*].*)?\r?$|@Test\b|\bvoid +\w+ *\(|\A\s*(\}|//)"
+    java_signs = r";[ \t]*(\}[ \t}]*)?(/[/*].*)?\r?$|@Test\b|\bvoid +\w+ *\(|\A\s*(\}|/[/*])"
     return "java" if re.search(java_signs, text, re.MULTILINE) else "python"
