@@ -13,6 +13,8 @@ class Project(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The interpreter of the project's environment; ours when absent."""
     import_roots: tuple[str, ...] = (".",)
     """Folders that go first on the import path, relative to `root`."""
+    exclude: tuple[str, ...] = ()
+    """Patterns of names or paths that the copy leaves out."""
 
 
 class Task(Struct, frozen=True, kw_only=True, omit_defaults=True):

@@ -1,0 +1,120 @@
+"""Grade model replies in bulk.
+
+ROWS is JSON Lines with `id`, `function`, `source` (the module `solution`) and `reply`. Each reply
+becomes a suite, execution fills its expected values, and mutants score it. OUT gets a row for each,
+in order, with `valid`, `grounded_valid`, `mutants`, `killed`, `score`, `suite` and `reason`.
+
+  suitesmith grade replies.jsonl --out graded.jsonl --harness study
+"""
+
+import argparse
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from suitesmith.cli.options import add_runner_options, sandbox_from
+from suitesmith.errors import InputError
+from suitesmith.harness.grading import grade
+from suitesmith.mutants import CATALOGUES, Catalogue, parse
+from suitesmith.progress import track
+from suitesmith.records.grade import Grade, Level
+from suitesmith.records.jsonl import parse_object, read_lines, to_record, write_rows
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner, run_each
+from suitesmith.runner.project import MAX_SOURCE_BYTES
+
+
+class _Row(Struct, frozen=True):
+    id: str | int
+    function: str
+    source: str
+    reply: str | None
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("rows", type=Path, metavar="ROWS", help="the replies")
+    parser.add_argument("--out", type=Path, required=True, help="where the grades go")
+    parser.add_argument(
+        "--harness",
+        choices=get_args(Level),
+        default="repair",
+        help="study: the published protocol; repair (default): mend the reply and fill every kind "
+        "of expected value; search: also add tests for the surviving mutants",
+    )
+    parser.add_argument(
+        "--mutants", choices=CATALOGUES, default="study", help="the catalogue (default: study)"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="for level search (default: 0)")
+    add_runner_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.out.is_file() and args.rows.is_file() and args.out.samefile(args.rows):
+        raise InputError(f"--out {args.out} would replace the input")
+    with ExitStack() as stack:
+        path = args.rows
+        if path.exists() and not (path.is_file() or path.is_dir()):  # A pipe can be read only once.
+            copy = stack.enter_context(tempfile.NamedTemporaryFile(buffering=0))
+            shutil.copyfileobj(stack.enter_context(path.open("rb")), copy)
+            path = Path(copy.name)
+        # A first pass finds a bad row before any work is done.
+        count = sum(1 for _ in _rows(path, args.rows, check=True))
+        job = partial(_grade, args.harness, args.mutants, args.seed)
+        rows = _rows(path, args.rows, check=False)
+        grades = run_each(job, rows, workers=args.workers, sandbox=sandbox_from(args))
+        totals: Counter[str] = Counter()
+        write_rows(args.out, _tallied(track(grades, "grading", total=count), totals))
+    print(
+        f"{count} rows: {totals['valid']} valid as written, {totals['grounded_valid']} valid at "
+        f"level {args.harness}, mean score {totals['score'] / (count or 1):.3f}"
+    )
+    return 0
+
+
+def _rows(path: Path, shown: Path, *, check: bool) -> Iterator[_Row]:
+    for number, line in read_lines(path):
+        try:
+            row = to_record(parse_object(line), _Row)
+            if check:
+                _check(row)
+        except (ValueError, InputError) as error:
+            raise InputError(f"{shown}:{number}: {error}") from None
+        yield row
+
+
+def _check(row: _Row) -> None:
+    for name, text in (("source", row.source), ("reply", row.reply or "")):
+        if len(text) > MAX_SOURCE_BYTES:
+            raise ValueError(f"`{name}` may hold {MAX_SOURCE_BYTES:,} characters")
+    parse(_clean(row.source), "`source` is not Python; line")
+    if row.function not in row.source:
+        raise ValueError(f"`source` does not define `{row.function}`")
+
+
+def _clean(text: str) -> str:
+    """`text` as Python would read it from a file."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def _grade(
+    level: Level, catalogue: Catalogue, seed: int, runner: Runner, row: _Row
+) -> tuple[str | int, Grade]:
+    task = Task(id=str(row.id), source=_clean(row.source), function=row.function)
+    try:
+        return row.id, grade(runner, task, _clean(row.reply or ""), level, catalogue, seed=seed)
+    except InputError as error:
+        raise InputError(f"row {row.id}: {error}") from None
+
+
+def _tallied(grades: Iterable[tuple[str | int, Grade]], totals: Counter[str]) -> Iterator[object]:
+    for given_id, result in grades:
+        totals.update({key: getattr(result, key) for key in ("valid", "grounded_valid", "score")})
+        yield asdict(result) | {"id": given_id}

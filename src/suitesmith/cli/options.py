@@ -1,0 +1,53 @@
+"""Options that several commands share."""
+
+import argparse
+from pathlib import Path
+
+from suitesmith.errors import InputError
+from suitesmith.runner import Sandbox
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def add_runner_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--workers", type=positive, metavar="N", help="processes to use (default: one a core)"
+    )
+    group = parser.add_argument_group(
+        "sandbox", "Code runs with no network, none of your variables, and only a scratch folder."
+    )
+    for name, kind, metavar, meaning in (
+        ("read", str, "PATH", "let tests read this file or folder"),
+        ("write", str, "PATH", "let tests change this file or folder"),
+        ("port", positive, "N", "let tests use this TCP port"),
+        ("env", str, "NAME", "pass this environment variable on"),
+    ):
+        group.add_argument(
+            f"--allow-{name}", action="append", default=[], type=kind, metavar=metavar, help=meaning
+        )
+    group.add_argument(
+        "--memory", type=positive, metavar="MB", help="limit for each process (default: 2048)"
+    )
+    group.add_argument("--no-sandbox", action="store_true", help="run code unconfined")
+
+
+def sandbox_from(args: argparse.Namespace, base: Sandbox = Sandbox()) -> Sandbox:
+    """`base` with the grants of the command line added."""
+    return Sandbox(
+        enabled=not args.no_sandbox,
+        read=(*base.read, *map(_granted, args.allow_read)),
+        write=(*base.write, *map(_granted, args.allow_write)),
+        ports=(*base.ports, *args.allow_port),
+        env=(*base.env, *args.allow_env),
+        memory_mb=args.memory or base.memory_mb,
+    )
+
+
+def _granted(path: str) -> str:
+    if not Path(path).exists():
+        raise InputError(f"cannot grant {path}: no such file or folder")
+    return str(Path(path).resolve())

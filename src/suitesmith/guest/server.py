@@ -1,0 +1,73 @@
+"""The warm worker. It runs no code under test itself: each job gets a fork."""
+
+import gc
+import importlib
+import json
+import os
+import sys
+from functools import partial
+from typing import Any, NoReturn
+
+from . import forks
+from .scratch import Snapshot
+from .target import encoded
+
+_SPARE_SECONDS = 30
+"""Between two verdicts the judge runs a mutant and its controls, each within its own limit."""
+
+
+def main(given: str) -> NoReturn:
+    settings = json.loads(given)
+    sys.argv[:] = ["pytest"]
+    sys.path.append(settings["lent"])
+    gc.disable()  # Nothing that start-up makes is garbage.
+    from .session import Session
+
+    session = Session(explain=settings["explain"])
+    if settings["in_project"]:
+        # A project's own settings and conftest.py may import its code, so they load in the fork.
+        from _pytest.config import default_plugins
+
+        for name in default_plugins:
+            importlib.import_module(f"_pytest.{name}")
+        _serve(settings, session)
+    session.preload(partial(_serve, settings, session))
+
+
+def _serve(settings: dict[str, Any], session: Any) -> NoReturn:
+    from .jobs import Job
+
+    descriptor = settings["descriptor"]
+    forks.private.append(descriptor)
+    os.set_inheritable(descriptor, False)
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (1, 2):
+        os.dup2(nowhere, stream)
+    snapshot = Snapshot(settings["scratch"])
+    gc.freeze()  # A fork's collector then leaves our pages shared.
+    gc.enable()
+    with open(descriptor, "rb") as requests, open(descriptor, "wb", closefd=False) as replies:
+        for line in requests:
+            request = json.loads(line)
+            if request["suite"] is not None:
+                snapshot.write(os.path.abspath(request["tests"][0]), encoded(request["suite"]))
+            job = Job(request, settings, session, snapshot)
+            job.lay_out(job.target.source)
+            if request["kind"] == "judge":
+                outcome = forks.in_fork(job.do, 4 * request["timeout"] + _SPARE_SECONDS, each=True)
+            else:
+                outcome = forks.in_fork(job.do, request["timeout"])
+            spoiled = _has_strays() or not snapshot.restore()
+            reply = outcome._asdict() | {"frames": [], "spoiled": spoiled}
+            replies.write(b"\n".join([json.dumps(reply).encode(), *outcome.frames, b"\n"]))
+            replies.flush()
+    os._exit(0)
+
+
+def _has_strays() -> bool:
+    try:
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    except ChildProcessError:
+        return False
+    return True

@@ -1,0 +1,134 @@
+"""Driving pytest: collect once, then run chosen items without formatting their failures."""
+
+import contextlib
+import io
+import os
+import sys
+import traceback
+from collections.abc import Callable, Generator, Sequence
+from typing import Any, NoReturn
+
+import pytest
+
+_MESSAGE_LENGTH = 2000
+_ALONE = """
+-c /dev/null --confcutdir=. --noconftest --capture=sys -p no:cacheprovider -p no:stepwise
+-p no:junitxml -p no:doctest -p no:pastebin -p no:faulthandler -p no:debugging -p no:setuponly
+-p no:setupplan -p no:legacypath
+"""
+
+
+def describe(error: BaseException) -> str:
+    """`Type: text`, however the exception behaves."""
+    try:
+        text = str(error)
+    except Exception:
+        text = ""
+    name = type(error).__name__
+    return (f"{name}: {text}" if text else name)[:_MESSAGE_LENGTH]
+
+
+class Session:
+    """A pytest plugin that takes over once the tests are collected."""
+
+    def __init__(self, *, explain: bool) -> None:
+        self._options = ["--rootdir=.", *([] if explain else ["--assert=plain"])]
+        self._live: pytest.Session | None = None
+        self._then: Callable[[], NoReturn] = sys.exit
+        self._case: dict[str, Any] = {}
+        self.items: list[pytest.Item] = []
+        self.errors: list[str] = []
+
+    def preload(self, serve: Callable[[], NoReturn]) -> NoReturn:
+        """Configure pytest for suites that stand alone, and `serve` from there."""
+        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        outer = self
+
+        class Pause:
+            @pytest.hookimpl(tryfirst=True)
+            def pytest_collection(self, session: pytest.Session) -> None:
+                outer._live = session
+                reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+                session.config.pluginmanager.unregister(reporter)
+                serve()
+
+        sys.exit(pytest.main([*_ALONE.split(), *self._options], plugins=[self, Pause()]))
+
+    def collect(
+        self, tests: Sequence[str], plugins: Sequence[object], then: Callable[[], NoReturn]
+    ) -> NoReturn:
+        """Collect `tests` into `items`, or fill `errors`. `then` runs inside pytest, to the end."""
+        self._then = then
+        try:
+            if self._live:
+                for plugin in plugins:
+                    self._live.config.pluginmanager.register(plugin)
+                self._live.perform_collect(list(tests))
+                self.items = list(self._live.items)
+            else:
+                with contextlib.redirect_stderr(io.StringIO()) as complaints:
+                    status = pytest.main([*self._options, *tests], plugins=[self, *plugins])
+                said = complaints.getvalue().strip()[-_MESSAGE_LENGTH:]
+                self.errors = self.errors or [said or f"pytest stopped with status {int(status)}"]
+        except BaseException as error:
+            self.errors.append(describe(error))
+        then()
+
+    def run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
+        """Run one test. Fixtures that `following` shares stay set up."""
+        self._case = {"name": item.nodeid, "outcome": "passed"}
+        item.repr_failure = item._repr_failure_py = _unformatted  # type: ignore[method-assign]
+        try:
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        except Exception as error:  # Such as `pytest.exit`, which ends a plain run as well.
+            raise SystemExit(describe(error)) from None
+        return self._case
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None, Any, Any]:
+        early_config.known_args_namespace.cov_source = []  # pytest-cov would take the tracer.
+        return (yield)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, Any]:
+        options = vars(config.option)
+        options.update(usepdb=False, trace=False, collectonly=False)
+        if "numprocesses" in options:  # pytest-xdist
+            options.update(numprocesses=0, dist="no", tx=[])
+        if options.get("randomly_seed") == "default":  # Each fork must collect the same order.
+            options["randomly_seed"] = 0
+        return (yield)
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            lines = str(report.longrepr).splitlines()
+            causes = [line[1:].strip() for line in lines if line.startswith("E ")] or lines[-3:]
+            self.errors.append(f"{report.nodeid}: " + "\n".join(causes)[-_MESSAGE_LENGTH:])
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:
+        self.items = list(session.items)
+        self._then()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if report.failed and call.excinfo and "message" not in self._case:
+            frames = traceback.walk_tb(call.excinfo.tb)
+            lines = [line for frame, line in frames if frame.f_code.co_filename == str(item.path)]
+            self._case.update(message=describe(call.excinfo.value), line=lines[-1] if lines else None)
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            self._case["outcome"] = "failed"
+            self._case.setdefault("message", str(report.longrepr)[:_MESSAGE_LENGTH])
+        elif report.skipped and self._case["outcome"] == "passed":
+            self._case["outcome"] = "skipped"
+
+
+def _unformatted(*_: object, **__: object) -> str:
+    """Formatting a traceback costs more than most tests."""
+    return "failed"

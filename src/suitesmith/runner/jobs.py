@@ -1,0 +1,41 @@
+"""What a worker is asked, and what its reply means."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from suitesmith.records.run import Case, SuiteRun
+from suitesmith.records.task import Task
+from suitesmith.runner.worker import Reply
+
+Job = dict[str, Any]
+Ask = Callable[[Job], Reply]
+
+SUITE_TIMEOUT = 10.0
+"""Seconds for a generated suite, as in the study."""
+PROJECT_TIMEOUT = 3600.0
+
+
+def job_for(task: Task, tests: str | list[str], timeout: float) -> Job:
+    """The job of running `tests`: a suite's text, or paths in the project."""
+    job: Job = {"kind": "run", "path": task.path, "source": task.source, "timeout": timeout}
+    job["alone"] = task.project is None and "." not in task.module
+    if isinstance(tests, list):
+        return job | {"suite": None, "tests": tests}
+    name = "test_suitesmith.py" if task.project else "test_solution.py"
+    return job | {"suite": tests, "tests": [name], "module": task.module}
+
+
+def suite_run(reply: Reply) -> SuiteRun:
+    try:
+        cases = msgspec.convert(reply.all("case"), tuple[Case, ...])
+    except msgspec.ValidationError:
+        return SuiteRun(ending="crashed", error="the tests tampered with their own report")
+    errors = [str(error) for error in reply.all("error")]
+    return SuiteRun(
+        ending=reply.ending,
+        cases=cases,
+        error="\n".join(errors) or reply.error,
+        events=tuple(reply.all("event")),
+    )

@@ -1,0 +1,112 @@
+"""Spreading jobs over processes, each with a runner of its own."""
+
+import contextlib
+import itertools
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
+
+from suitesmith.errors import HarnessError, SuitesmithError
+from suitesmith.runner.runner import Runner
+from suitesmith.runner.sandbox import Sandbox
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_AHEAD = 64
+"""Results that may wait, for each worker, behind a slow one. It keeps memory flat."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def run_each(
+    job: Callable[[Runner, Item], Result],
+    items: Iterable[Item],
+    *,
+    workers: int | None = None,
+    sandbox: Sandbox = Sandbox(),
+) -> Iterator[Result]:
+    """`job(runner, item)` for each item, in order. Jobs, items and results must be picklable."""
+    items = iter(items)
+    first = list(itertools.islice(items, workers or cores()))
+    items = itertools.chain(first, items)
+    if len(first) <= 1:
+        with Runner(sandbox) as runner:
+            yield from (job(runner, item) for item in items)
+        return
+    # A fork saves importing everything again, but only a simple process can be forked safely.
+    simple = sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
+    context: Any = multiprocessing.get_context("fork" if simple else "spawn")
+    processes: dict[Connection, Any] = {}
+    try:
+        for _ in first:
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs, job, sandbox))
+            process.start()
+            theirs.close()
+            processes[ours] = process
+        yield from _deal(items, list(processes))
+    finally:
+        for process in processes.values():
+            process.terminate()
+        for connection, process in processes.items():
+            process.join()
+            connection.close()
+
+
+def _deal(items: Iterator[Any], idle: list[Connection]) -> Iterator[Any]:
+    window = _AHEAD * len(idle)
+    busy: dict[Connection, int] = {}
+    done: dict[int, tuple[Any, BaseException | None]] = {}
+    sent = due = 0
+    while True:
+        for item in itertools.islice(items, min(len(idle), due + window - sent)):
+            connection = idle.pop()
+            connection.send(item)
+            busy[connection], sent = sent, sent + 1
+        if due in done:
+            result, error = done.pop(due)
+            if error is not None:
+                raise error
+            due += 1
+            yield result
+            continue
+        if not busy:
+            return
+        for connection in set(busy).intersection(wait(list(busy))):
+            try:
+                done[busy.pop(connection)] = connection.recv()
+            except (EOFError, ConnectionError):
+                raise HarnessError("a worker process died; is memory short?") from None
+            idle.append(connection)
+
+
+def _serve(connection: Connection, job: Callable[[Runner, Any], Any], sandbox: Sandbox) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C means.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    with Runner(sandbox) as runner, contextlib.suppress(EOFError, BrokenPipeError):
+        while True:
+            item = connection.recv()
+            try:
+                outcome: tuple[Any, BaseException | None] = job(runner, item), None
+            except SuitesmithError as error:
+                outcome = None, error
+            except Exception as error:
+                error.add_note(traceback.format_exc())
+                outcome = None, error
+            connection.send(outcome)
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)  # The wardens notice, and clean up.

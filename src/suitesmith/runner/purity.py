@@ -1,0 +1,100 @@
+"""Whether a module and its suite can run again and again in one process, each time as if new.
+
+Both are executed afresh for each mutant, so state of their own does no harm. They must only leave
+everything else alone. Any doubt is a no, which costs nothing but a fork per mutant.
+"""
+
+import ast
+from collections.abc import Iterator
+from typing import TypeGuard
+
+from suitesmith.errors import InputError
+from suitesmith.mutants import parse
+
+_STATELESS = {
+    *("__future__", "abc", "array", "base64", "binascii", "bisect", "cmath", "collections", "copy"),
+    *("dataclasses", "datetime", "decimal", "difflib", "enum", "fractions", "functools", "hashlib"),
+    *("heapq", "html", "itertools", "json", "math", "numbers", "operator", "re", "statistics"),
+    *("string", "struct", "textwrap", "typing", "unicodedata", "zlib", "pytest"),
+}
+_REACHES_OUT = {
+    *("open", "input", "exec", "eval", "compile", "globals", "vars", "setattr", "delattr"),
+    *("breakpoint", "exit", "quit", "help", "__import__", "__builtins__", "pytestmark"),
+}
+_SHARED_STATE = {
+    *("getcontext", "setcontext", "DefaultContext", "register", "fixture", "MonkeyPatch", "main"),
+    *("__dict__", "__globals__", "__setattr__", "__subclasses__", "sys", "os", "importorskip"),
+}
+_HOOKS = ("setup", "teardown", "pytest_", "__del__")
+
+
+def is_self_contained(source: str, suite: str, module: str) -> bool:
+    try:
+        code, tests = parse(source), parse(suite)
+    except InputError:
+        return False
+    return (
+        _keeps_to_itself(code, module)
+        and _keeps_to_itself(tests, module)
+        and _is_collected_without(code, tests, module)
+    )
+
+
+def _keeps_to_itself(tree: ast.Module, module: str) -> bool:
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(name) if name in _REACHES_OUT:
+                return False
+            case ast.Attribute(attr=name) | ast.alias(name) if name in _SHARED_STATE:
+                return False
+            case ast.Attribute(owner, _, ast.Store() | ast.Del()):
+                if not (isinstance(owner, ast.Name) and owner.id == "self"):
+                    return False
+            case ast.Import(aliases):
+                if not all(_is_stateless(alias.name, module) for alias in aliases):
+                    return False
+            case ast.ImportFrom(name, _, level):
+                if level or not _is_stateless(name or "", module):
+                    return False
+            case ast.FunctionDef(name) if name.lower().startswith(_HOOKS):
+                return False
+            case ast.AsyncFunctionDef():
+                return False
+    return True
+
+
+def _is_stateless(name: str, module: str) -> bool:
+    return name == module or name.partition(".")[0] in _STATELESS
+
+
+def _is_collected_without(code: ast.Module, tests: ast.Module, module: str) -> bool:
+    """Whether the tests and their parameters are the same whatever the code does."""
+    tainted = {module}
+    for node in [*code.body, *ast.walk(tests)]:
+        match node:
+            case ast.FunctionDef(name) | ast.ClassDef(name):
+                tainted.add(name)
+            case ast.ImportFrom(name, aliases) if name == module:
+                tainted.update(alias.asname or alias.name for alias in aliases)
+            case ast.alias(name, str(alias)) if name == module:
+                tainted.add(alias)
+    if "*" in tainted:
+        tainted.update(node.id for node in ast.walk(code) if _is_bound(node))
+    used = (node for part in _run_at_import(tests.body) for node in ast.walk(part))
+    return not any(isinstance(node, ast.Name) and node.id in tainted for node in used)
+
+
+def _is_bound(node: ast.AST) -> TypeGuard[ast.Name]:
+    return isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+
+
+def _run_at_import(body: list[ast.stmt]) -> Iterator[ast.AST]:
+    for statement in body:
+        if isinstance(statement, ast.FunctionDef):
+            yield from statement.decorator_list
+        elif isinstance(statement, ast.ClassDef):
+            yield from statement.decorator_list
+            yield from statement.bases
+            yield from _run_at_import(statement.body)
+        else:
+            yield statement

@@ -1,0 +1,52 @@
+"""The slow way, which defines a verdict: edit the file, and run plain pytest in a new process."""
+
+import re
+import sys
+import tempfile
+import tokenize
+from collections.abc import Sequence
+from pathlib import Path
+
+from suitesmith.records.mutant import Mutant, Verdict
+from suitesmith.records.task import Task
+from suitesmith.runner.command import run_command
+from suitesmith.runner.project import copy_project
+from suitesmith.runner.sandbox import Sandbox
+
+
+def plain_verdict(
+    task: Task,
+    tests: str | Sequence[str],
+    mutant: Mutant,
+    *,
+    timeout: float = 10,
+    sandbox: Sandbox = Sandbox(),
+) -> Verdict:
+    """The verdict of `tests`, a suite's text or paths in the project. It knows no coverage."""
+    project = task.project
+    with tempfile.TemporaryDirectory(prefix="suitesmith-") as folder:
+        root = Path(folder)
+        file, encoding = root / task.path, "utf-8"
+        if project:
+            copy_project(project, root)
+            with tokenize.open(file) as original:
+                encoding = original.encoding
+        file.write_text(mutant.apply(task.source), encoding)
+        if isinstance(tests, str):
+            (root / "test_solution.py").write_text(tests, "utf-8")
+            tests = ["test_solution.py"]
+        python = (project and project.python) or sys.executable
+        roots = project.import_roots if project else (".",)
+        env = {"PYTHONHASHSEED": "0", "PYTHONPATH": ":".join(str(root / part) for part in roots)}
+        if not project:
+            env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+        command = [python, "-m", "pytest", "-x", "-q", "--tb=no", "--rootdir=.", *tests]
+        run = run_command(
+            command, cwd=root, python=python, env=env, timeout=timeout, sandbox=sandbox
+        )
+    if run.status is None:
+        return Verdict.TIMED_OUT
+    if run.status == 0 and re.search(r"\d+ (passed|skipped|xfailed|xpassed)", run.output):
+        return Verdict.SURVIVED
+    failed = re.search(r"(?m)^(SUB)?(FAILED|ERROR)\b.*::", run.output)
+    return Verdict.KILLED if run.status == 1 and failed else Verdict.CRASHED

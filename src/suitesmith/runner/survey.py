@@ -1,0 +1,92 @@
+"""One traced run of the unmutated code, which tells what each test can notice."""
+
+import ast
+from collections import defaultdict
+
+import msgspec
+from msgspec import Struct
+
+from suitesmith.mutants import parse
+from suitesmith.mutants.text import Text
+from suitesmith.records.run import SuiteRun
+from suitesmith.runner.jobs import Ask, Job, suite_run
+
+
+class Trace(Struct, frozen=True):
+    """What one test did, or collection."""
+
+    lines: dict[str, list[int]] = {}
+    """By file of the project."""
+    opened: list[str] = []
+    """The files of the project that it read as data."""
+    rounds: int | None = None
+    """The most times that it ran one line; None when there were too many to count."""
+    seconds: float = 0.0
+    unseen: bool = True
+    """It ran code where we could not follow, such as in another process."""
+    stateful: bool = True
+    """It left something behind that a later test could read."""
+    peeks: bool = False
+    """It looked at the code under test instead of running it."""
+
+
+class Survey(Struct, frozen=True):
+    baseline: SuiteRun
+    collection: Trace
+    tests: list[Trace]
+    """In the order of the baseline's cases."""
+
+
+def take_survey(ask: Ask, job: Job) -> Survey:
+    reply = ask(job | {"survey": True})
+    baseline = suite_run(reply)
+    if baseline.reason is None:
+        collection, *tests = msgspec.convert(reply.all("trace"), list[Trace])
+        return Survey(baseline, collection, tests)
+    # Tracing may itself have upset a test. Then nothing is known but that the tests pass.
+    baseline = suite_run(ask(job))
+    unknown = Trace(seconds=job["timeout"] / 10, peeks=job["suite"] is not None)
+    peeked = any(trace.get("peeks") for trace in reply.all("trace"))
+    complete = len(reply.all("trace")) > len(baseline.cases)
+    unknown = msgspec.structs.replace(unknown, peeks=peeked or (unknown.peeks and not complete))
+    return Survey(baseline, unknown, [Trace()] * len(baseline.cases))
+
+
+class Reach:
+    """Which tests reach each statement of one module."""
+
+    def __init__(self, survey: Survey, path: str, source: str) -> None:
+        self._statements = _statements(source)
+        self._everywhere: set[int] = set()
+        self._by_line: defaultdict[int, set[int]] = defaultdict(set)
+        for index, trace in enumerate([survey.collection, *survey.tests], -1):
+            if trace.unseen or path in trace.opened:
+                self._everywhere.add(index)
+            for line in trace.lines.get(path, ()):
+                self._by_line[line].add(index)
+
+    def of(self, line: int) -> tuple[bool, list[int]]:
+        """Whether collection runs the statement at `line`, and which tests do."""
+        lines = self._statements.get(line, range(line, line + 1))
+        reached = self._everywhere.union(*(self._by_line[line] for line in lines))
+        return -1 in reached, sorted(reached - {-1})
+
+
+def _statements(source: str) -> dict[int, range]:
+    """For each line, the lines of which one must run for the code on it to matter."""
+    text = Text(source)
+    found: dict[int, range] = {}
+    for node in ast.walk(parse(source)):  # Parents come first, so that children overrule them.
+        if not isinstance(node, ast.stmt | ast.ExceptHandler):
+            continue
+        first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
+        last = end = node.end_lineno or first
+        if isinstance(node, ast.Match):
+            last = node.subject.end_lineno or first
+        elif body := getattr(node, "body", None):
+            inner = min(part.lineno for part in [body[0], *getattr(body[0], "decorator_list", ())])
+            last = max(node.lineno, inner - 1)
+        shares_line = source[text.line_start(node.lineno) : text.start(node)].strip()
+        start = found[first].start if shares_line and first in found else first
+        found.update(dict.fromkeys(range(first, end + 1), range(start, last + 1)))
+    return found

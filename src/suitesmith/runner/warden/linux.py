@@ -1,0 +1,89 @@
+"""Confinement on Linux: Landlock for files and ports, seccomp for everything else."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import socket
+
+from landlockpy import AccessFS, AccessNet, Ruleset, Scope, UnsupportedError
+from seccompy.notify import Listener
+
+from . import Orders
+from .broker import Broker
+from .family import Family
+from .syscalls import syscall_filter
+
+_libc = ctypes.CDLL(None, use_errno=True)
+_PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
+_CAPABILITY_VERSION, _CAP_DAC_OVERRIDE = 0x20080522, 1 << 1
+
+_READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
+_WRITE_FILE = _READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
+_WRITE_FOLDER = (
+    _WRITE_FILE
+    | AccessFS.READ_DIR
+    | AccessFS.REMOVE_DIR
+    | AccessFS.REMOVE_FILE
+    | AccessFS.MAKE_DIR
+    | AccessFS.MAKE_REG
+    | AccessFS.MAKE_FIFO
+    | AccessFS.MAKE_SYM
+    | AccessFS.REFER
+)
+
+
+def adopt_orphans() -> None:
+    _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def enter(orders: Orders, warden: socket.socket) -> list[str]:
+    """Confine this process for good, and return the command that it should become."""
+    adopt_orphans()  # So that a worker notices what a test leaves running.
+    _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+    if orders["confine"]:
+        try:
+            ruleset = Ruleset(scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
+        except UnsupportedError:
+            raise OSError("the kernel lacks Landlock (Linux 5.13 or later) or has it off") from None
+        if orders["ports"] and not ruleset.handled_net:
+            raise OSError("granting a port takes Linux 6.7 or later")
+        calls = syscall_filter(
+            ports=bool(orders["ports"]), truncation=AccessFS.TRUNCATE in ruleset.handled_fs
+        )
+        _grant(ruleset, orders)
+        _drop_capabilities()
+        ruleset.restrict()
+        listener = calls.load()
+        assert listener, "the filter asks for a listener"
+        socket.send_fds(warden, [b"."], [listener.fileno()])
+    return orders["argv"]
+
+
+def broker(command: socket.socket, orders: Orders, family: Family) -> Broker | None:
+    """The broker for the command's system calls; None if it isn't confined."""
+    _, descriptors, _, _ = socket.recv_fds(command, 1, 1)
+    return Broker(Listener(descriptors[0]), orders["write"], family) if descriptors else None
+
+
+def _grant(ruleset: Ruleset, orders: Orders) -> None:
+    for paths, on_file, on_folder in (
+        (orders["browse"], AccessFS.NONE, AccessFS.READ_DIR),
+        (orders["read"], _READ_FILE, _READ_FILE | AccessFS.READ_DIR),
+        ([*orders["write"], os.devnull], _WRITE_FILE, _WRITE_FOLDER),
+    ):
+        for path in paths:
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                ruleset.allow_path(path, on_folder if os.path.isdir(path) else on_file)
+    for port in orders["ports"]:
+        ruleset.allow_port(port, AccessNet.CONNECT_TCP | AccessNet.BIND_TCP)
+
+
+def _drop_capabilities() -> None:
+    """Root keeps only its freedom from file modes, as its tests expect. Landlock still binds it."""
+    header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0)
+    held = (ctypes.c_uint32 * 6)()
+    _libc.capget(header, held)
+    kept = held[0] & _CAP_DAC_OVERRIDE
+    if _libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept)):
+        raise OSError(ctypes.get_errno(), "capabilities cannot be dropped")

@@ -1,0 +1,51 @@
+"""Confinement on macOS, through the system's `sandbox-exec`."""
+
+import os
+import socket
+
+from . import Orders
+from .family import Family
+
+_SANDBOX_EXEC = "/usr/bin/sandbox-exec"
+_BASE = """
+(version 1)
+(deny default)
+(allow process-fork process-exec sysctl-read file-read-metadata)
+(allow signal process-info* (target same-sandbox))
+(allow file-read-data (literal "/"))
+(allow file-read* file-write-data (literal "/dev/null"))
+"""
+
+
+def adopt_orphans() -> None:
+    """macOS has no way to."""
+
+
+def enter(orders: Orders, warden: socket.socket) -> list[str]:
+    """The command, wrapped so that it runs confined."""
+    if not orders["confine"]:
+        return orders["argv"]
+    if not os.path.exists(_SANDBOX_EXEC):
+        raise OSError("only Linux and macOS have a sandbox that suitesmith can use")
+    return command(orders)
+
+
+def broker(command: socket.socket, orders: Orders, family: Family) -> None:
+    """Seatbelt judges every call itself."""
+
+
+def command(orders: Orders) -> list[str]:
+    grants = [
+        *(("file-read*", "literal", path) for path in orders["browse"]),
+        *(("file-read* file-map-executable", "subpath", path) for path in orders["read"]),
+        *(("file-read* file-map-executable file-write*", "subpath", p) for p in orders["write"]),
+    ]
+    rules, parameters = [_BASE], []
+    for index, (operations, scope, path) in enumerate(grants):
+        # As a parameter, a path stays text whatever it holds.
+        rules.append(f'(allow {operations} ({scope} (param "P{index}")))')
+        parameters += ["-D", f"P{index}={os.path.realpath(path)}"]
+    for port in orders["ports"]:
+        rules.append(f'(allow network-outbound (remote tcp "*:{port}"))')
+        rules.append(f'(allow network-bind network-inbound (local tcp "*:{port}"))')
+    return [_SANDBOX_EXEC, "-p", "\n".join(rules), *parameters, *orders["argv"]]

@@ -1,0 +1,133 @@
+"""A warm, confined pytest process that forks for each job."""
+
+import json
+import socket
+import sys
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from suitesmith import guest
+from suitesmith.errors import HarnessError, SetupError
+from suitesmith.records.run import Ending
+from suitesmith.records.task import Project
+from suitesmith.runner.box import Box, by_path
+from suitesmith.runner.project import copy_project
+from suitesmith.runner.sandbox import Sandbox
+
+_GUEST = Path(guest.__path__[0])
+_PYTEST = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
+
+
+class Setup(NamedTuple):
+    """What is fixed when a worker starts."""
+
+    project: Project | None
+    hash_seed: int
+    explain: bool
+    lend: tuple[str, ...]
+
+
+class Reply(msgspec.Struct):
+    ending: Ending
+    error: str | None
+    frames: list[tuple[str, Any]]
+    """What the job reported, each under its kind."""
+    spoiled: bool
+    """The job left a process or a change that only a new worker is rid of."""
+
+    def all(self, kind: str) -> list[Any]:
+        return [value for name, value in self.frames if name == kind]
+
+
+class Worker:
+    def __init__(self, setup: Setup, sandbox: Sandbox) -> None:
+        # Unlike a pipe, a socket can't be opened again through /proc.
+        self._socket, theirs = socket.socketpair()
+        self._replies = self._socket.makefile("rb")
+        with theirs:
+            self._box = Box(sandbox, pass_fds=[theirs.fileno()])
+            try:
+                self._start(setup, theirs.fileno())
+            except BaseException:
+                self.close()
+                raise
+
+    def _start(self, setup: Setup, descriptor: int) -> None:
+        project, work, lent = setup.project, self._box.scratch / "work", self._box.folder / "lent"
+        if project:
+            work /= Path(project.root).name  # Tests and packages may count on that name.
+        work.mkdir(parents=True)
+        # Where pytest's search for settings ends, before it leaves the sandbox.
+        (work.parent / "pytest.ini").write_text("[pytest]\n")
+        read = [str(_GUEST), *(copy_project(project, work) if project else ())]
+        python = project.python if project else None
+        if python:
+            read += _lend((*_PYTEST, *setup.lend), lent)
+        roots = project.import_roots if project else (".",)
+        settings = {
+            "descriptor": descriptor,
+            "scratch": str(self._box.scratch),
+            "lent": str(lent),
+            "in_project": project is not None,
+            "import_roots": [str(work / root) for root in roots],
+            "explain": setup.explain,
+        }
+        python = python or sys.executable
+        self._box.start(
+            [python, "-P", *by_path(_GUEST, "server", msgspec.json.encode(settings).decode())],
+            cwd=work,
+            python=python,
+            env={"PYTHONHASHSEED": str(setup.hash_seed)},
+            read=read,
+            hidden=project.root if project else None,
+        )
+
+    def ask(self, job: Mapping[str, Any]) -> Reply:
+        try:
+            self._socket.sendall(msgspec.json.encode(job) + b"\n")
+            line = self._replies.readline()
+        except ConnectionError:
+            line = b""
+        if not line:
+            output = self._box.output.read(2**16) if self._box.wait(10) else b""
+            self.close()
+            said = (output or b"").decode(errors="replace").strip()[-2000:]
+            if said:
+                raise SetupError(f"the test process could not start:\n{said}")
+            raise HarnessError("the test process died")
+        reply = msgspec.json.decode(line, type=Reply)
+        for frame in iter(self._replies.readline, b"\n"):
+            if not frame:
+                raise HarnessError("the test process died")
+            try:
+                reply.frames.append(_decode(frame))
+            except (ValueError, TypeError, RecursionError):
+                reply.ending, reply.error = "crashed", "the tests tampered with their own report"
+        if faults := reply.all("fault"):
+            raise HarnessError(f"the harness failed inside the sandbox:\n{faults[0]}")
+        return reply
+
+    def close(self) -> None:
+        self._replies.close()
+        self._socket.close()
+        self._box.close()
+
+
+def _decode(frame: bytes) -> tuple[str, Any]:
+    kind, value = json.loads(frame)  # Unlike msgspec, it takes NaN and integers of any size.
+    return kind, value
+
+
+def _lend(modules: tuple[str, ...], folder: Path) -> list[str]:
+    """Link our copies of `modules` into `folder`, for an environment that lacks its own."""
+    folder.mkdir()
+    originals = []
+    for spec in filter(None, map(find_spec, modules)):
+        original = Path(next(iter(spec.submodule_search_locations or [spec.origin or ""])))
+        (folder / original.name).symlink_to(original)
+        originals.append(str(original))
+    return originals
