@@ -1,6 +1,7 @@
 """Tiny random models with the real SmolLM2 tokenizer and chat template."""
 
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -95,3 +96,25 @@ def fresh_cache(tmp_path_factory, monkeypatch):
 
     forget()
     return forget
+
+
+@pytest.fixture
+def interrupted(monkeypatch):
+    """Stops training when the trainer has saved `step`, but the job has not yet recorded it."""
+    from suitesmith.lm.training.job import Job
+
+    commit = Job.commit
+
+    @contextmanager
+    def interrupted(step):
+        def stop(job, progress, *others):
+            if len(progress.curve) == step:
+                raise KeyboardInterrupt
+            commit(job, progress, *others)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(Job, "commit", stop)
+            with pytest.raises(KeyboardInterrupt):
+                yield
+
+    return interrupted

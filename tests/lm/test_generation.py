@@ -159,7 +159,7 @@ def test_a_revision_file_pins_a_commit_or_a_folders_contents(smollm, tiny, tmp_p
 def test_what_is_no_model_is_an_input_error(tiny, tmp_path):
     with pytest.raises(InputError, match="neither a folder nor a model"):
         open_model(str(tmp_path / "absent"))
-    with pytest.raises(InputError, match="config.json"):
+    with pytest.raises(InputError, match=r"config\.json"):
         open_model(str(tmp_path)).complete(REQUESTS, SHORT)
     config = Path(shutil.copytree(tiny.model, tmp_path / "deeper"), "config.json")
     config.write_text(json.dumps(json.loads(config.read_text()) | {"num_hidden_layers": 3}))

@@ -142,10 +142,11 @@ def test_a_prompt_that_does_not_fit_is_reported_and_not_sent_again(scripted, ans
     assert (reply.text, reply.finish, len(seen)) == ("", "prompt_too_long", 1)
 
 
-@pytest.mark.parametrize("content", [None, "<think>so far"])
-def test_reasoning_without_content_has_a_name(scripted, content):
-    model, _ = scripted(said(content, "length"))
-    assert model.complete([HELLO], SHORT)[0].finish == "no_content"
+@pytest.mark.parametrize("content", [None, "", "<think>so far"])
+def test_reasoning_without_content_differs_from_an_empty_reply(scripted, content):
+    model, _ = scripted(said(content, "length"), said(""), concurrency=1)
+    replies = model.complete([HELLO, replace(HELLO, seed=1)], SHORT)
+    assert [reply.finish for reply in replies] == ["no_content", "stop"]
 
 
 def test_no_reply_is_paid_for_twice_after_a_fault(scripted):
@@ -190,7 +191,7 @@ def test_the_key_goes_to_the_server_and_nowhere_else(scripted, monkeypatch, capf
     model.complete([replace(HELLO, seed=1)], SHORT)
     monkeypatch.setenv("SUITESMITH_API_KEY", "made-up-key")
     model, seen = scripted((401, {"error": "made-up-key is wrong"}), said("a"))
-    with pytest.raises(ServerError, match="SUITESMITH_API_KEY.*<key> is wrong"):
+    with pytest.raises(ServerError, match=r"SUITESMITH_API_KEY.*<key> is wrong"):
         model.complete([HELLO], SHORT)
     model.complete([HELLO], SHORT)
     assert [body["authorization"] for body in seen] == ["Bearer none", *["Bearer made-up-key"] * 2]

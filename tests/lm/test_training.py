@@ -97,22 +97,13 @@ def test_dpo_moves_towards_the_chosen_reply(fit, loss, tiny, backend):
 @both
 @pytest.mark.parametrize(("method", "targets"), [("sft", TARGETS), ("dpo", PAIRS)])
 def test_a_resumed_run_writes_the_same_bytes(
-    fit, backend, method, targets, fresh_cache, monkeypatch, capsys
+    fit, backend, method, targets, fresh_cache, interrupted, capsys
 ):
     settings = {"method": method, "epochs": 2, "lora": Lora(rank=2, dropout=0.3)}
     _, unbroken = fit(targets[:3], backend, **settings)
     fresh_cache()
-    commit = Job.commit
-
-    def interrupt(job, progress, *others):
-        if len(progress.curve) == 3:  # The trainer has saved this step, but the job has not.
-            raise KeyboardInterrupt
-        commit(job, progress, *others)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(Job, "commit", interrupt)
-        with pytest.raises(KeyboardInterrupt):
-            fit(targets[:3], backend, **settings)
+    with interrupted(step=3):
+        fit(targets[:3], backend, **settings)
     _, resumed = fit(targets[:3], backend, **settings)
     assert "resuming after step 2 of 3" in capsys.readouterr().err
     assert files(resumed.parent) == files(unbroken.parent)
@@ -168,7 +159,7 @@ def test_wrong_settings_are_refused(fit):
         fit(TARGETS, lora=Lora(targets=("qproj", "v_proj")))
     with pytest.raises(InputError, match="not prepared for `dpo`"):
         fit(TARGETS, method="dpo")
-    with pytest.raises(msgspec.ValidationError, match="lora.rank"):
+    with pytest.raises(msgspec.ValidationError, match=r"lora\.rank"):
         msgspec.convert({"lora": {"rank": 0}}, Training)
 
 

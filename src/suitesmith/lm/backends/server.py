@@ -178,17 +178,18 @@ async def _mark_overflow(response: Any) -> None:
 
 def _completion(answer: _Answer, request: Request, decoding: Decoding, took: float) -> Completion:
     choice, usage = answer.choices[0], answer.usage or _Usage()
+    said: str | None
     if isinstance(request.prompt, str):
         sent, said = request.prompt, request.prefill + (choice.text or "")
     else:
         sent = " ".join(message.content for message in request.prompt)
-        said = (choice.message and choice.message.content) or ""
+        said = choice.message.content if choice.message else None
     if 0 < usage.prompt_tokens < len(sent.split()):  # Fewer tokens than words: it cut the prompt.
         return Completion("", "prompt_too_long")
-    text = without_thinking(said) or ""
+    text = said and without_thinking(said)
     finish: Finish = "length" if choice.finish_reason == "length" else "stop"
-    if not text:
+    if text is None or (not text and finish == "length"):
         finish = "no_content"
     elif decoding.stop_at_fence and (end := end_of_code(text)):
         text, finish = text[:end], "stop"
-    return Completion(text, finish, usage.prompt_tokens, usage.completion_tokens, took)
+    return Completion(text or "", finish, usage.prompt_tokens, usage.completion_tokens, took)

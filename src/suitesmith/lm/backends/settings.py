@@ -30,5 +30,5 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         # No password or query, as the address is printed and recorded.
         if self.endpoint is not None and not _ADDRESS.fullmatch(self.endpoint):
             raise ValueError(
-                "`endpoint` must look like http://localhost:8080/v1; a key goes in SUITESMITH_API_KEY"
+                "`endpoint` must be like http://localhost:8080/v1; keys go in SUITESMITH_API_KEY"
             )
