@@ -32,6 +32,7 @@ LINES = {
     "assert upto(-1) == []": 'match=r"^negative$"):\n        list(upto(-1))',
     "assert double(1) == 2 and double(2) == 5": "== 2\n    assert double(2) == 4",
     "assert double(11) == 22": 'raises(TooBig, match=r"^11 is over \\(the\\) limit$"):',
+    "a, b = double(5)": "assert double(5) == 10",
     "x = double(1); assert x == 3": "assert x == 2",
     "with pytest.raises(ValueError): double(3)": "assert double(3) == 6",
     "with pytest.raises(KeyError): double(12)": "with pytest.raises(TooBig):",
@@ -44,8 +45,8 @@ LINES = {
 def test_every_shape_of_expectation_is_filled(mend):
     result = mend("".join(f"def test_{n}():\n    {line}\n\n\n" for n, line in enumerate(LINES)))
     assert result.grounded_valid
+    assert [change for change in result.changes if change.kind == "dropped"] == []
     tests = result.suite.split("\n\n\ndef ")[1:]
-    assert len(tests) == len(LINES)
     for test, expected in zip(tests, LINES.values(), strict=True):
         assert expected in test
 
@@ -78,6 +79,20 @@ def test_a_right_suite_is_untouched_and_costs_few_runs(runner, mend, monkeypatch
     result = mend(reply, Task(id="f", source="def f(n):\n    return n + 1\n", function="f"))
     assert (result.suite, result.changes) == (reply, ())
     assert len(runs) == 4 + 1  # The last is the fixture's.
+
+
+def test_a_right_partial_check_is_worth_as_much_as_a_wrong_one(mend):
+    right, wrong = (
+        mend(f"def test_a():\n    text = same('abc')\n    assert '{part}' in text\n").suite
+        for part in "az"
+    )
+    assert wrong.endswith('assert text == "abc"\n')
+    assert right.endswith("assert 'a' in text\n" + '    assert text == "abc"\n')
+
+
+def test_an_order_that_the_model_ignored_is_not_pinned(mend):
+    reply = "from solution import same\ndef test_a():\n    assert sorted(same([2, 1])) == [1, 2]\n"
+    assert mend(reply).suite == reply
 
 
 def test_a_variable_that_is_also_an_input_keeps_its_value(mend):

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable
 
 import coverage
+import pytest
 
 
 def plugin(path: str, emit: Callable[[object], None]) -> object:
@@ -17,7 +18,10 @@ def plugin(path: str, emit: Callable[[object], None]) -> object:
     tracer.start()
 
     class Reporter:
-        def pytest_sessionfinish(self) -> None:
+        @pytest.hookimpl(trylast=True)
+        def pytest_runtest_teardown(self, nextitem: pytest.Item | None) -> None:
+            if nextitem is not None:
+                return
             tracer.stop()
             tracer.get_data().add_arcs({})  # So that a module never imported has its branches too.
             with contextlib.redirect_stdout(io.StringIO()) as report:

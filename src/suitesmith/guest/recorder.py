@@ -62,7 +62,7 @@ class Recorder:
     def __init__(self, path: str, emit: Callable[[object], None]) -> None:
         self.failed = False
         """Whether the last step failed."""
-        self._path = os.sep + os.path.normpath(path)
+        self._path = os.path.abspath(path)
         self._emit = emit
         self._case = ""
         self._rows: dict[int, int] = {}
@@ -73,7 +73,6 @@ class Recorder:
         self._verdict: dict[str, object] | None = None
         self._core: object = _NOTHING
         self._error: BaseException | None = None
-        watch_for_peeking(self._is_target, lambda: self._globals, self._peeked)
 
     def start_case(self, name: str, rows: dict[int, int]) -> None:
         self._case, self._rows = name, rows
@@ -98,8 +97,10 @@ class Recorder:
     @contextlib.contextmanager
     def step(self, number: int) -> Iterator[None]:
         if number not in self._reports:
+            if not self._reports:
+                self._globals = sys._getframe(2).f_globals
+                watch_for_peeking(self._path, self._globals["__file__"], self._peeked)
             self._reports[number] = []
-            self._globals = sys._getframe(2).f_globals
             self._emit({"event": "began", "case": self._case, "step": number})
         timed = bool(self._case) and not self._steps
         self._steps.append(number)
@@ -127,7 +128,7 @@ class Recorder:
                 raise
             self.failed = True
         else:
-            self.failed = self._verdict is not None
+            self.failed = bool(self._verdict) and "whole" not in self._verdict
             self._report(number, self._verdict or {})
         self._verdict, self._core = None, _NOTHING
 
@@ -136,11 +137,16 @@ class Recorder:
         return value
 
     @contextlib.contextmanager
-    def judge(self, subject: object) -> Iterator[None]:
+    def judge(self, subject: object, partial: bool) -> Iterator[None]:
+        """If a `partial` assertion holds, offer the whole result that it looked into."""
         try:
             yield
         except Exception:
             self._verdict = self._returned(subject)
+            return
+        whole = subject if self._core is _NOTHING else self._core
+        if partial and not isinstance(whole, Iterator | bool | None):
+            self._verdict = {"whole": self._returned(whole).get("value")}
 
     @contextlib.contextmanager
     def attempt(self) -> Iterator[None]:
@@ -179,9 +185,6 @@ class Recorder:
             return pytest.ExceptionInfo.from_exception(self._error)
         return types.SimpleNamespace(exception=self._error)
 
-    def _is_target(self, filename: str) -> bool:
-        return (os.sep + filename).endswith(self._path)
-
     def _peeked(self) -> None:
         step = self._steps[-1] if self._steps and not self._case else None
         self._emit({"event": "peeked", "case": self._case, "step": step})
@@ -213,7 +216,7 @@ class Recorder:
 
     def _raised(self, error: BaseException) -> dict[str, object]:
         frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-        ours = any(self._is_target(frame.f_code.co_filename) for frame in frames)
+        ours = any(frame.f_code.co_filename == self._path for frame in frames)
         if not ours or isinstance(error, _ACCIDENTS):
             return {"problem": traceback.format_exception_only(error)[-1].strip()[:200]}
         name = exception_name(error, self._globals)
@@ -224,7 +227,7 @@ class Recorder:
         last = error.__traceback__
         while last and last.tb_next:
             last = last.tb_next
-        if last is None or not self._is_target(last.tb_frame.f_code.co_filename):
+        if last is None or last.tb_frame.f_code.co_filename != self._path:
             return None
         if dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] != "RAISE_VARARGS":
             return None

@@ -1,56 +1,56 @@
 """Noticing a test that reads the source or bytecode of the code under test.
 
-Such a test fails on every mutant and checks no behaviour. Audit events show it however it is
-spelled.
+The runner gives such a test no kills. The recorder finds it, so that it can leave the suite.
 """
 
 import os
 import sys
-import types
 from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
+from .peeking import EVENTS, is_peek
+
+_OPENING = ("open", "os.system", "subprocess.Popen")
 _READERS = {
-    *("codecs", "dis", "importlib", "inspect", "linecache", "os", "pathlib", "pkgutil", "shutil"),
+    *("codecs", "importlib", "inspect", "linecache", "pathlib", "pkgutil", "shutil"),
     *("subprocess", "tokenize"),
 }
-"""Modules that read on a test's behalf. Others, such as pytest and mock, have their own reasons."""
-_INNARDS = ("__code__", "__defaults__", "__kwdefaults__")
-_OPENING = ("open", "os.system", "subprocess.Popen")
+"""Modules that read on a test's behalf. Others, such as `warnings`, have their own reasons."""
 
 
-def watch_for_peeking(
-    is_target: Callable[[str], bool],
-    suite_globals: Callable[[], dict[str, Any]],
-    report: Callable[[], None],
-) -> None:
+def watch_for_peeking(target: str, suite: str, report: Callable[[], None]) -> None:
+    """`target` and `suite` are the two files' full paths."""
     busy = False
-
-    def asked_by_suite(frame: types.FrameType | None) -> bool:
-        while frame and frame.f_globals is not suite_globals():
-            module = frame.f_globals.get("__name__", "").partition(".")[0]
-            if module not in _READERS or frame.f_code.co_name == "_find_and_load":
-                return False
-            frame = frame.f_back
-        return frame is not None
-
-    def concerns_target(event: str, arguments: tuple[Any, ...]) -> bool:
-        if event == "object.__getattr__":
-            code = getattr(arguments[0], "__code__", None) if arguments[1] in _INNARDS else None
-            return code is not None and is_target(code.co_filename)
-        words = arguments[1] if event == "subprocess.Popen" else arguments[:1]
-        texts = (os.fsdecode(word) for word in words if isinstance(word, str | bytes | os.PathLike))
-        return any(is_target(part) for text in texts for part in (text, *text.split()))
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
         nonlocal busy
-        if busy or not (event in _OPENING or event == "object.__getattr__"):
+        if busy or not (event in EVENTS or event in _OPENING):
             return
-        busy = True  # Looking at frames and functions raises these events too.
+        busy = True  # Looking at frames raises these events too.
         try:
-            if concerns_target(event, arguments) and asked_by_suite(sys._getframe(1)):
+            caller = sys._getframe(1)
+            if event in EVENTS:
+                found = is_peek(event, arguments, caller, target, suite)
+            else:
+                found = _names(event, arguments, target) and _reader(caller) == suite
+            if found:
                 report()
         finally:
             busy = False
 
     sys.addaudithook(audit)
+
+
+def _names(event: str, arguments: tuple[Any, ...], target: str) -> bool:
+    words = arguments[1] if event == "subprocess.Popen" else arguments[:1]
+    texts = (os.fsdecode(word) for word in words if isinstance(word, str | bytes | os.PathLike))
+    return any(os.path.abspath(part) == target for text in texts for part in (text, *text.split()))
+
+
+def _reader(frame: FrameType) -> str:
+    while frame.f_back and frame.f_code.co_name != "_find_and_load":
+        if frame.f_globals.get("__name__", "").partition(".")[0] not in _READERS:
+            break
+        frame = frame.f_back
+    return frame.f_code.co_filename

@@ -7,7 +7,9 @@ a coin toss.
 import ctypes
 import datetime
 import gc
+import os
 import random
+import sys
 import time
 from collections.abc import Callable, Generator
 from typing import Any
@@ -37,12 +39,21 @@ class Luck:
             return source.randbytes(size)
 
         def seed_from_entropy(self: random.Random, a: Any = None, version: int = 2) -> None:
-            reseed(self, entropy(8) if a is None else a, version)
+            # pytest itself uses temporary files, whose names decide nothing.
+            if a is None and sys._getframe(2).f_globals.get("__name__") != "tempfile":
+                a = entropy(8)
+            reseed(self, a, version)
 
         random.seed(f"upheaval {seed}")
         random._urandom = entropy  # type: ignore[attr-defined]
         random.Random.seed = seed_from_entropy  # type: ignore[method-assign]
         self._state = random.getstate()
+        # Python reseeds in a fork, and each test gets one when tests run alone.
+        saved: list[Any] = []
+        os.register_at_fork(
+            before=lambda: saved.append(random.getstate()),
+            after_in_child=lambda: random.setstate(saved[-1]),
+        )
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_teardown(self) -> Generator[None, None, None]:

@@ -62,7 +62,7 @@ def portable(task: Task) -> Task:
 
 
 def localize(
-    tasks: Iterable[Task], settings: SynthesisSettings, *, sandbox: Sandbox | None = None
+    tasks: Iterable[Task], settings: SynthesisSettings, *, sandbox: Sandbox = Sandbox()
 ) -> Iterator[Task]:
     """Undo `portable`, building any environment that this machine lacks."""
     repositories = {key_of(each): each for each in (*settings.repositories, *settings.held_out)}
@@ -71,7 +71,7 @@ def localize(
             yield task
             continue
         try:
-            project = prepare(repositories[task.project.root], sandbox or Sandbox())
+            project = prepare(repositories[task.project.root], sandbox)
         except Unusable as error:
             raise SetupError(f"cannot rebuild the environment of {task.family}: {error}") from None
         yield replace(task, project=project)
@@ -98,8 +98,12 @@ def _build(repository: Repository, home: Path, sandbox: Sandbox) -> None:
             continue
         needed.append(requirement)
     venv.create(home / "venv", symlinks=True)
-    python = str(home / "venv/bin/python")
-    _confined_pip(["--python", python, "install", *own, *needed], home / "venv", sandbox)
+    packages = next((home / "venv/lib").glob("python*/site-packages"))
+    _confined_pip(["install", "--target=.", *own, *needed], packages, home, sandbox)
+    # The sandbox lets an interpreter read the folders that these files name.
+    for file in (*packages.glob("*.pth"), *packages.glob("__editable__*")):
+        if not _only_imports(file):
+            file.unlink()
     shutil.rmtree(wheels)
     shutil.rmtree(home / "build", ignore_errors=True)
 
@@ -111,7 +115,7 @@ def _build_wheel(home: Path, sandbox: Sandbox) -> Path:
     # A build that reads its version from git finds no history here.
     unversioned = not (source / "PKG-INFO").exists()
     env = {"SETUPTOOLS_SCM_PRETEND_VERSION": "0"} if unversioned else {}
-    _confined_pip(["wheel", "--no-deps", "--wheel-dir=dist", "./source"], build, sandbox, env)
+    _confined_pip(["wheel", "--no-deps", "--wheel-dir=dist", "./source"], build, home, sandbox, env)
     for made in (build / "source").rglob("*version*.py"):
         place = source / made.relative_to(build / "source")
         if _is_plain_file(made) and place.parent.is_dir() and not place.exists():
@@ -119,6 +123,11 @@ def _build_wheel(home: Path, sandbox: Sandbox) -> Path:
     if wheel := next(filter(_is_plain_file, (build / "dist").glob("*.whl")), None):
         return wheel
     raise Unusable("its build made no wheel")
+
+
+def _only_imports(file: Path) -> bool:
+    lines = file.read_text(errors="replace").splitlines() if file.is_file() else []
+    return all(line.startswith("import ") for line in lines if line) and file.suffix != ".py"
 
 
 def _is_plain_file(path: Path) -> bool:
@@ -134,9 +143,13 @@ def _download(needed: list[str], wheels: Path) -> None:
 
 
 def _confined_pip(
-    arguments: list[str], folder: Path, sandbox: Sandbox, env: dict[str, str] | None = None
+    arguments: list[str],
+    folder: Path,
+    home: Path,
+    sandbox: Sandbox,
+    env: dict[str, str] | None = None,
 ) -> None:
-    home = folder.parent
+    """Run pip offline. It may read `home`, and write in `folder`."""
     offline = {
         "PIP_CONFIG_FILE": "/dev/null",
         "PIP_NO_INDEX": "1",

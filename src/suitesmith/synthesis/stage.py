@@ -79,14 +79,14 @@ def synthesize(
     teacher: Model,
     each: Each,
     *,
-    sandbox: Sandbox | None = None,
+    sandbox: Sandbox = Sandbox(),
 ) -> Summary:
     """Write `rows.jsonl`, `held_out.jsonl` and `dropped.jsonl` in the folder `out`."""
     names = [name_of(one) for one in (*settings.repositories, *settings.held_out)]
     if repeated := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"two repositories are called {repeated}; each may be given once")
     with sifting(out) as sieve:
-        stage = _Stage(settings, each, sandbox or Sandbox(), sieve)
+        stage = _Stage(settings, each, sandbox, sieve)
         sieve.keep(stage.rows(teacher))
         held_out = [portable(task) for task, _ in stage.files(settings.held_out, scored=False)]
         sieve.keep(held_out, "held_out", required=False)

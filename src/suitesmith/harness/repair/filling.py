@@ -22,6 +22,8 @@ def fill(outline: Outline, observations: Observations) -> None:
     odd_rows: dict[Table, dict[int, tuple[Step, Event]]] = defaultdict(dict)
     rewriter = Rewriter(outline)
     for step, events in failing.items():
+        if rewriter.restate(step.node):
+            continue
         wrong = [event for event in events if not event.passed]
         left = [event for event in wrong if not _fill_cell(rewriter, step, event, events)]
         if not left:

@@ -5,6 +5,7 @@ import copy
 from typing import Any
 
 from suitesmith.harness.repair.checks import core_of, final_value, raises_call
+from suitesmith.harness.repair.completing import is_partial
 from suitesmith.harness.repair.outline import Outline, Step
 from suitesmith.harness.repair.script import last_name, names_in
 
@@ -29,6 +30,7 @@ class _Instrumenter:
     """Copies the tree, since the outline's nodes must keep describing the original text."""
 
     def __init__(self, outline: Outline) -> None:
+        self._outline = outline
         self._steps = {step.node: (number, step) for number, step in enumerate(outline.steps)}
         self._tables = {t.reference: (number, t) for number, t in enumerate(outline.tables)}
         self._swaps: dict[ast.AST, ast.expr] = {}
@@ -69,7 +71,8 @@ class _Instrumenter:
                 self._swaps[core] = _call("core", self.copy(core))
             evaluate = ast.Assign([ast.Name(_SUBJECT)], self.copy(subject))
             self._swaps[subject] = ast.Name(_SUBJECT)
-            return [evaluate, _with(_call("judge", ast.Name(_SUBJECT)), self.copy(node))]
+            judge = _call("judge", ast.Name(_SUBJECT), is_partial(step, self._outline))
+            return [evaluate, _with(judge, self.copy(node))]
         if step.test and isinstance(node, ast.With) and raises_call(node):
             if value := final_value(node.body[-1]):
                 self._swaps[value] = _call("core", self.copy(value))
@@ -82,6 +85,8 @@ class _Instrumenter:
                 is_pytest = last_name(node.items[0].context_expr) == "raises"
                 watched.append(ast.Assign([name], _call("caught", is_pytest)))
             return watched
+        if step.test and isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple):
+            self._swaps[node.value] = _call("core", self.copy(node.value))
         return [self.copy(node)]
 
 

@@ -77,6 +77,8 @@ class Event(Struct, frozen=True):
     value: Value | None = None
     """What the step's subject was, when the assertion about it failed."""
     of_core: bool = False
+    whole: Value | None = None
+    """The result that a passing assertion checked a part of."""
     error: Error | None = None
     """What the code under test raised."""
     lazily: bool = False
@@ -119,7 +121,7 @@ def _read(raw: object) -> Event | None:
     if not isinstance(raw, dict):
         return None
     refused = {"value": None, "error": None, "problem": "the value cannot be written plainly"}
-    for attempt in (raw, raw | refused):
+    for attempt in (raw, raw | {"whole": None}, raw | refused):
         try:
             return msgspec.convert(attempt, Event)
         except (msgspec.ValidationError, UnicodeError):

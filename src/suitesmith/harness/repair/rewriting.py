@@ -23,18 +23,23 @@ class Rewriter:
         self._pinned: set[tuple[ast.AST, str]] = set()
         self._filled: dict[ast.expr, str] = {}
 
+    def restate(self, node: ast.stmt) -> bool:
+        """Put a statement in a form that the next recording can see into."""
+        if isinstance(node, ast.Assert):
+            return self._split_conjunction(node)
+        call = raises_call(node)
+        return isinstance(node, ast.Expr) and call is not None and self._open_raises(node, call)
+
     def rewrite(self, step: Step, event: Event) -> bool:
         node = step.node
-        if isinstance(node, ast.Assert) and self._split_conjunction(node):
-            return True
         if call := raises_call(node):
-            if isinstance(node, ast.With):
-                return self._mend_raises(step, node, call, event)
-            return self._open_raises(node, call)
+            return isinstance(node, ast.With) and self._mend_raises(step, node, call, event)
         if event.error:
             return self._expect_error(step, event.error, lazily=event.lazily)
         if step.comparison and event.value:
             return self._expect_value(step, step.comparison, event.value, of_core=event.of_core)
+        if isinstance(node, ast.Assign) and event.value:  # The result did not unpack.
+            return self._expect_value(step, Comparison(node.value, node.value), event.value)
         return False
 
     def fill_elsewhere(
@@ -67,7 +72,9 @@ class Rewriter:
         self._script.note("filled", step.test, self._script.source(place), text)
         return True
 
-    def _expect_value(self, step: Step, check: Comparison, value: Value, *, of_core: bool) -> bool:
+    def _expect_value(
+        self, step: Step, check: Comparison, value: Value, *, of_core: bool = False
+    ) -> bool:
         script = self._script
         subject = core_of(check.subject, step.flow) if of_core else check.subject
         if step.flow.rank(subject) == Rank.UNRELATED or last_name(subject) in ("all", "any"):
@@ -160,7 +167,7 @@ class Rewriter:
         return True
 
     def _open_raises(self, node: ast.stmt, call: ast.Call) -> bool:
-        """`raises(E, f, x)` becomes a block, which the next round can mend."""
+        """`raises(E, f, x)` becomes a block."""
         own = 2 if last_name(call) == "assertRaisesRegex" else 1
         if len(call.args) <= own:
             return False
@@ -170,7 +177,7 @@ class Rewriter:
         return True
 
     def _split_conjunction(self, node: ast.Assert) -> bool:
-        """`assert a and b` becomes two assertions, which the next round mends one by one."""
+        """`assert a and b` becomes two assertions."""
         if not (isinstance(node.test, ast.BoolOp) and isinstance(node.test.op, ast.And)):
             return False
         parts = map(self._script.source, node.test.values)

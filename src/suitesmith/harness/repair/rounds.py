@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from suitesmith.harness.repair import imports, pruning, structure
+from suitesmith.harness.repair.completing import complete
 from suitesmith.harness.repair.extraction import extract_code
 from suitesmith.harness.repair.filling import fill
 from suitesmith.harness.repair.instrumenting import instrument
@@ -144,12 +145,12 @@ class _Draft:
             if any(not self.script.starts_line(step.node) for step in failing if step.test):
                 self._apply(structure.unfold)  # Steps keep their numbers.
                 observations = read_observations(run, outline := self._outline())
-            complete = self._revise(outline, run, observations)
+            saw_all = self._revise(outline, run, observations)
             if not self._commit():
                 break
             changed = True
             self._apply(imports.add_imports)
-            if complete:
+            if saw_all:
                 break
         return changed
 
@@ -171,6 +172,7 @@ class _Draft:
         if not self.sites:
             sites = (events for step, events in observations.seen.items() if step.is_site)
             self.sites = [event.passed for events in sites for event in events]
+            complete(outline, observations)
         if run.reason or not all(e.passed for step in checks for e in observations.seen[step]):
             self._fault = run.reason or "false_failure"
         fill(outline, observations)

@@ -103,7 +103,8 @@ def definition(use: ast.Name, scopes: list[Function | ast.Module]) -> ast.expr |
     """The value last assigned to a name before `use`, unless it was touched since."""
     for scope in scopes:
         for node in reversed(scope.body):
-            if (node.end_lineno or 0) >= use.lineno or isinstance(node, Function | ast.ClassDef):
+            is_later = (node.end_lineno, node.end_col_offset) > (use.lineno, use.col_offset)
+            if is_later or isinstance(node, Function | ast.ClassDef):
                 continue
             match node:
                 case ast.Assign([ast.Name(use.id)], value) | ast.AnnAssign(
