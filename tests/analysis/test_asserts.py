@@ -1,7 +1,9 @@
 import pytest
 
 from suitesmith.analysis.stats.asserts import count_asserts, count_failures
+from suitesmith.harness.grading import ground
 from suitesmith.records.grade import Failure, Grounded
+from suitesmith.records.task import Task
 
 
 @pytest.mark.parametrize(
@@ -71,3 +73,20 @@ def test_a_failure_takes_the_first_cause_that_fits(test, message, cause):
     )
 
     assert count_failures(grounded) == {cause: 1}
+
+
+def test_the_causes_fit_the_messages_of_the_real_harness(runner):
+    task = Task(id="half", source="def half(x):\n    return x / 2\n")
+    reply = (
+        "import pytest\nfrom solution import half\n"
+        "def test_filled():\n    assert half(4) == 3\n"
+        "def test_computed():\n    assert half(4) == 4 - 1\n"
+        "def test_text():\n    assert half('a') == 1\n"
+        "def test_raises():\n    with pytest.raises(ValueError):\n        half(-1)\n"
+    )
+
+    assert count_failures(ground(runner, task, reply, "study")) == {
+        "unfilled assert: == computed": 1,
+        "unexpected exception": 1,
+        "expected exception not raised": 1,
+    }

@@ -41,7 +41,7 @@ def test_a_model_card_is_read_by_the_hub_and_holds_the_runs_figures(make_results
     assert [result.metric_value for result in card.data.eval_results] == [0.875]
     for fact in (
         interval(stats.find("tuned", "grounded_score")),
-        "tuned is 0.500 above zero",
+        "`tuned` is 0.500 above `zero`",
         "step 20, chosen by grounded score on dev: 0.300, against 0.350",
         "The base model did better there.",
         "For non-commercial use only",
@@ -70,6 +70,6 @@ def test_a_datasheet_is_read_by_the_hub(licences, name):
 
     assert (card.data.license, card.data.size_categories) == (name, "1K<n<10K")
     assert "1,200 rows" in card.text
-    assert "3,000 impure" in card.text
+    assert "impure 3,000" in card.text
     assert "<img" not in card.text
     assert "![](" not in card.text

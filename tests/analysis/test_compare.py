@@ -55,8 +55,8 @@ def test_each_arm_is_compared_with_itself(run, words, name):
     status, text = run("HEAD", *words)
 
     assert status == 0
-    assert f"{name}:tuned is 0.458 above HEAD:tuned: better" in text
-    assert "The same in both: zero." in text
+    assert f"`{name}:tuned` is 0.458 above `HEAD:tuned`, which is more than chance" in text
+    assert "The same in both: `zero`." in text
 
 
 def test_arms_metric_and_level_can_be_chosen(run, tmp_path):

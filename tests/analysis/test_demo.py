@@ -34,7 +34,7 @@ def test_it_works_in_an_empty_folder_on_the_base_install(tmp_path):
     assert done.returncode == 0, done.stderr
     assert "x     assert parking_fee(15) == 20" in done.stdout
     assert "      assert parking_fee(10) == 0" in done.stdout
-    assert "filled   20 -> 0" in done.stdout
+    assert "filled   20 → 0" in done.stdout
     assert re.search(r"^survived +survived +\d", done.stdout, re.MULTILINE)
     assert re.search(r"^search +\d+ of \d+ +\d+ of \d+$", done.stdout, re.MULTILINE)
 
@@ -79,8 +79,8 @@ def test_arms_stand_side_by_side_and_survivors_come_last(make_results):
     text = walk(subject, "repair", Screen(160))
 
     assert re.search(r"^zero +\| tuned +\| broken$", text, re.MULTILINE)
-    assert "killed    killed    -       2     x > 9 -> x >= 9" in text
-    assert "survived  survived  -       4     x + 1 -> x - 1\n\n" in text
+    assert "killed    killed    -       2     x > 9 → x >= 9" in text
+    assert "survived  survived  -       4     x + 1 → x - 1\n\n" in text
     assert "repair  1 of 4  3 of 4  invalid" in text
 
 

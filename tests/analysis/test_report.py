@@ -42,7 +42,7 @@ def test_the_page_answers_its_questions_in_order(page, report):
     assert [s.get_attribute("id") for s in page.locator("main section").all()] == [
         *("best", "score", "failures", "writing", "kills", "funnel", "training", "functions")
     ]
-    expect(page.locator(".forest li").first).to_contain_text("tuned is 0.500 above zero: better")
+    expect(page.locator(".forest li").first).to_contain_text("better tuned is 0.500 above zero")
     assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 8
 
 
@@ -133,11 +133,11 @@ def test_the_headline_claims_only_what_was_tested(make_results, stats_of):
     stats = stats_of(make_results(kills), contrasts=("tuned - zero", "close - tuned"))
 
     assert headline(stats)[1] == (
-        "Its lead is real over zero. Its lead could be chance over close. "
-        "No test was declared against untested."
+        "Its lead over `zero` is real. Its lead over `close` could be chance. "
+        "No test against `untested` was declared."
     )
     tied = stats_of(make_results({"zero": [1, 2], "tuned": [2, 1]}))
-    assert headline(tied)[0].startswith("zero and tuned tie")
+    assert headline(tied)[0].startswith("`zero` and `tuned` tie")
 
 
 @given(st.text("ab é\n\r\f", min_size=1), st.data())

@@ -2,6 +2,7 @@ import json
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 
 from suitesmith.analysis.results import ArmFiles, Attempt, Results, Subject, load_results
 from suitesmith.analysis.settings import StatsSettings
@@ -91,17 +92,17 @@ def test_holm_can_withhold_a_verdict_and_the_sentence_says_so(make_results, stat
         [c.p for c in s.contrasts if c.metric == s.primary] for s in (plain, corrected)
     )
     assert adjusted == holm(raw)
-    assert sentence(contrast(plain)).endswith("better, by more than chance explains.")
+    assert sentence(contrast(plain)).endswith("which is more than chance explains.")
     assert "among this many comparisons" in sentence(contrast(corrected))
 
 
 @pytest.mark.parametrize(
     ("tuned", "family_size", "words"),
     [
-        ([2] * 8, 1, "tuned and zero score the same on every function."),
-        ([0, 1] * 4, 1, "tuned is 0.375 below zero: worse"),
+        ([2] * 8, 1, "`tuned` and `zero` score the same on every function."),
+        ([0, 1] * 4, 1, "`tuned` is 0.375 below `zero`, which is more than chance"),
         ([0, 3] * 4, 1, "which could be chance. This sample resolves differences of about 0.4"),
-        ([1, 3] * 4, 1, "tuned is level with zero"),
+        ([1, 3] * 4, 1, "`tuned` is level with `zero`"),
         ([4] * 8, 8, "one family of functions is too few"),
     ],
 )
@@ -134,8 +135,9 @@ def test_seeds_give_a_spread_and_no_extra_contrasts(make_results, stats_of):
 
     stats = stats_of(results, {"tuned": ["tuned", "again", "more"], "zero": ["zero"]})
 
-    assert msgspec.structs.astuple(stats.spreads.pop("tuned")) == (3, 0.5, 0.25, 0.25, 0.75)
-    assert not stats.spreads
+    assert list(stats.spreads) == ["tuned"]
+    assert "| tuned | 3 | 0.500 | 0.250 | 0.250 | 0.750 |" in " ".join(arms_table(stats).split())
+    assert ranking(stats) == ["tuned", "zero"]
     assert {c.arm for c in stats.contrasts} == {"tuned"}
 
 
@@ -179,7 +181,7 @@ def test_the_funnel_stands_beside_published_yields():
 
     text = " ".join(funnel_table(funnels, {"A": 44527}).split())
 
-    assert "| A | 1,200 few mutants, 300 impure | 2,000 | 500 | 25.0% | 44,527 |" in text
+    assert "| A | few_mutants 1,200; impure 300 | 2,000 | 500 | 25.0% | 44,527 |" in text
     assert "| B | - | 0 | 0 | - | - |" in text
 
 
@@ -188,6 +190,7 @@ def test_the_funnel_stands_beside_published_yields():
     [
         (lambda rows: rows[::-1], None),
         (lambda rows: rows[:-1], "grades has no row for lib::cap0003"),
+        (lambda rows: [replace(row, verdicts={"x": "killed"}) for row in rows], "other mutants"),
         (lambda rows: rows * 2, "grades has two rows for lib::cap0000"),
     ],
 )

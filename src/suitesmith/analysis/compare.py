@@ -37,7 +37,8 @@ class Comparison(Struct, frozen=True, kw_only=True):
 def compare(old: Side, new: Side, settings: StatsSettings) -> Comparison:
     """`new` minus `old`: in the arms that they name, or else in each arm that they share."""
     _check_same_pool(old, new)
-    arms, pairs, unchanged = {}, [], []
+    arms: dict[str, dict[str, Column]] = {}
+    pairs, unchanged = [], []
     for old_arm, new_arm in _arm_pairs(old, new):
         before, after = old.columns(old_arm), new.columns(new_arm)
         pair = f"{new.name}:{new_arm}", f"{old.name}:{old_arm}"
@@ -68,7 +69,7 @@ def describe(comparison: Comparison) -> str:
         lines += [f"Paired on {sample}. {wording.method(comparison.settings)}", ""]
     lines += [wording.sentence(c) for c in comparison.contrasts if c.metric == comparison.primary]
     if comparison.unchanged:
-        lines.append(f"The same in both: {', '.join(comparison.unchanged)}.")
+        lines.append(f"The same in both: {wording.names(*comparison.unchanged)}.")
     return "\n".join(lines)
 
 

@@ -22,6 +22,7 @@ REASONS = {
 
 _LONGEST_EDIT = 60
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_NOT_CODE = re.compile(r"\s*(#|```|$)")
 _LAYOUT = re.compile(r"""[\s'"]""")
 
 
@@ -83,9 +84,7 @@ def side_by_side(reply: str, suite: str) -> tuple[list[tuple[str, bool]], list[t
     right: list[tuple[str, bool]] = []
     for tag, i, j, k, m in difflib.SequenceMatcher(None, old, new).get_opcodes():
         for side, lines in ((left, texts[0][i:j]), (right, texts[1][k:m])):
-            side += [
-                (line, tag != "equal" and line.strip()[:3] not in ("", "```")) for line in lines
-            ]
+            side += [(line, tag != "equal" and not _NOT_CODE.match(line)) for line in lines]
     return left, right
 
 

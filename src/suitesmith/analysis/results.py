@@ -16,6 +16,8 @@ from suitesmith.records.task import Task
 
 LEVELS: tuple[Level, ...] = get_args(Level)
 
+_STALE = "the files are not all from one run, so run the pipeline again"
+
 
 class ArmFiles(Struct, frozen=True, kw_only=True):
     """JSON Lines, with a row for each function. Files of grades have one for each level too."""
@@ -75,16 +77,26 @@ def load_results(tasks: Path, mutants: Path | None, arms: Mapping[str, ArmFiles]
     ids = sorted(pool)
     found = _index(mutants, read_rows(mutants, _Mutants), ids) if mutants else {}
     attempts = {arm: _attempts(files, ids) for arm, files in arms.items()}
-    return Results(
-        [
-            Subject(
-                task=pool[id],
-                mutants=found[id].mutants if found else [],
-                attempts={arm: by_id[id] for arm, by_id in attempts.items()},
-            )
-            for id in ids
-        ]
-    )
+    subjects = [
+        Subject(
+            task=pool[id],
+            mutants=found[id].mutants if found else [],
+            attempts={arm: by_id[id] for arm, by_id in attempts.items()},
+        )
+        for id in ids
+    ]
+    for subject in subjects:
+        _check_verdicts(subject)
+    return Results(subjects)
+
+
+def _check_verdicts(subject: Subject) -> None:
+    ids = {mutant.id for mutant in subject.mutants}
+    for arm, attempt in subject.attempts.items():
+        if any(
+            grade.verdicts and grade.verdicts.keys() != ids for grade in attempt.grades.values()
+        ):
+            raise InputError(f"arm {arm} met other mutants of {subject.task.id}; {_STALE}")
 
 
 def _attempts(files: ArmFiles, ids: list[str]) -> dict[str, Attempt]:
@@ -117,7 +129,5 @@ def _index(path: Path, rows: Iterable[Row], needed: list[str]) -> dict[str, Row]
         if index.setdefault(row.id, row) is not row:
             raise InputError(f"{path} has two rows for {row.id}")
     if missing := [id for id in needed if id not in index]:
-        raise InputError(
-            f"{path} has no row for {missing[0]}, so it is from another run; `dvc repro` renews it"
-        )
+        raise InputError(f"{path} has no row for {missing[0]}; {_STALE}")
     return index

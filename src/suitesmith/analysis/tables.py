@@ -109,7 +109,11 @@ def spreads(stats: Stats) -> Table:
     return Table(
         ["arm", "seeds", "mean", "standard deviation", "lowest", "highest"],
         [
-            [name, str(s.seeds), *(f"{x:.3f}" for x in (s.mean, s.deviation, s.lowest, s.highest))]
+            [
+                name,
+                str(len(s.arms)),
+                *(f"{x:.3f}" for x in (s.mean, s.deviation, s.lowest, s.highest)),
+            ]
             for name, s in stats.spreads.items()
         ],
     )
@@ -139,13 +143,13 @@ def funnel(funnels: Mapping[str, Funnel], published: Mapping[str, int]) -> Table
     rows = []
     for stage, counts in funnels.items():
         reasons = sorted(counts.dropped.items(), key=lambda item: (-item[1], item[0]))
-        dropped = ", ".join(f"{count:,} {label(reason)}" for reason, count in reasons if count)
+        dropped = "; ".join(f"{reason} {count:,}" for reason, count in reasons if count)
         share = f"{counts.kept / counts.read:.1%}" if counts.read else MISSING
         theirs = [f"{published[stage]:,}" if stage in published else MISSING] if published else []
         rows.append(
             [stage, dropped or MISSING, f"{counts.read:,}", f"{counts.kept:,}", share, *theirs]
         )
-    header = ["stage", "dropped", "read", "kept", "yield"]
+    header = ["stage", "dropped, by filter", "read", "kept", "yield"]
     return Table([*header, "published"] if published else header, rows, labels=2)
 
 

@@ -51,6 +51,12 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def names(*arms: str) -> str:
+    """In backticks, since a sentence about an arm called zero would otherwise mislead."""
+    *others, last = (f"`{arm}`" for arm in arms)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def verdict(contrast: Contrast) -> str:
     """`better`, `worse`, or `unresolved` when the difference may be chance."""
     if not contrast.real:
@@ -61,7 +67,7 @@ def verdict(contrast: Contrast) -> str:
 
 def sentence(contrast: Contrast) -> str:
     """The finding, for a reader who skips the numbers."""
-    arm, baseline, difference = contrast.arm, contrast.baseline, contrast.difference
+    arm, baseline, difference = names(contrast.arm), names(contrast.baseline), contrast.difference
     if not contrast.wins and not contrast.losses:
         return f"{arm} and {baseline} score the same on every function."
     size, side = f"{abs(difference.mean):.3f}", "above" if difference.mean > 0 else "below"
@@ -69,7 +75,7 @@ def sentence(contrast: Contrast) -> str:
     if difference.low is None or difference.high is None:
         return f"{gap} {baseline}, but one family of functions is too few to test that."
     if contrast.real:
-        return f"{gap} {baseline}: {verdict(contrast)}, by more than chance explains."
+        return f"{gap} {baseline}, which is more than chance explains."
     if difference.p is not None and difference.p < ALPHA and contrast.p != difference.p:
         return f"{gap} {baseline}, but among this many comparisons that could be chance."
     limit = ""
@@ -79,11 +85,12 @@ def sentence(contrast: Contrast) -> str:
 
 
 def ranking(stats: Stats) -> list[str]:
-    """The arms that have the primary metric, best first."""
+    """The arms that have the primary metric, best first. A lucky later seed does not count."""
+    repeats = {arm for spread in stats.spreads.values() for arm in spread.arms[1:]}
     means = {
         name: arm.metrics[stats.primary].mean
         for name, arm in stats.arms.items()
-        if stats.primary in arm.metrics
+        if stats.primary in arm.metrics and name not in repeats
     }
     return sorted(means, key=means.__getitem__, reverse=stats.primary not in _LOWER_IS_BETTER)
 

@@ -39,8 +39,8 @@ def walk(subject: Subject, level: Level, screen: Screen) -> str:
 
 def _reply(attempt: Attempt, level: Level) -> Iterator[str]:
     text = attempt.reply.reply
-    # Search rewrites lines that were right, too.
-    grade = attempt.grades.get("repair" if level == "search" else level)
+    # The other levels also rewrite lines that were right.
+    grade = attempt.grades.get("repair") or attempt.grades.get(level)
     for line, changed in listing.side_by_side(text, grade.suite if grade else text)[0]:
         yield f"{'x' if changed else ' '} {line}"
     if not text:
@@ -63,7 +63,7 @@ def _change(change: Change) -> str:
     if change.kind == "dropped":  # `after` is the reason.
         detail = f"{before or change.test} ({after})"
     else:
-        detail = " -> ".join(filter(None, (before, after))) or change.test
+        detail = " → ".join(filter(None, (before, after))) or change.test
     return f"{change.kind:8} {detail}"
 
 
@@ -74,7 +74,7 @@ def _mutants(subject: Subject, grades: dict[str, Grade]) -> list[list[str]]:
         edit = listing.edit(subject.task.source, mutant)
         cells = [verdict.replace("_", " ") if verdict else "-" for verdict in verdicts]
         missed = sum(not verdict.caught for verdict in verdicts if verdict)
-        rows.append((missed, [*cells, str(mutant.line), f"{edit.before} -> {edit.after}"]))
+        rows.append((missed, [*cells, str(mutant.line), f"{edit.before} → {edit.after}"]))
     rows.sort(key=lambda row: row[0])
     return [[*grades, "line", "change"], *(row for _, row in rows)]
 

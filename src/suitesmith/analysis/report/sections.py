@@ -1,6 +1,7 @@
 """What each section of the report shows, ready for the template."""
 
 from collections.abc import Mapping
+from math import isclose
 
 from msgspec import Struct
 
@@ -10,6 +11,7 @@ from suitesmith.analysis.report import charts
 from suitesmith.analysis.stats.asserts import KINDS
 from suitesmith.analysis.stats.records import Contrast, Stats, at
 from suitesmith.analysis.tables import Table
+from suitesmith.analysis.wording import names
 from suitesmith.records.grade import Level
 
 LOSSES = {
@@ -37,24 +39,24 @@ def headline(stats: Stats) -> tuple[str, str]:
         return f"No arm has a {metric}.", ""
     means = [stats.arms[arm].metrics[stats.primary].mean for arm in order]
     best = wording.number(stats.primary, means[0])
+    tied = [arm for arm, mean in zip(order, means, strict=True) if isclose(mean, means[0])]
     if len(order) == 1:
-        return f"{order[0]} has a {metric} of {best}.", "There is no other arm to compare it with."
-    if means[0] == means[1]:
-        tied = [arm for arm, mean in zip(order, means, strict=True) if mean == means[0]]
-        return f"{', '.join(tied[:-1])} and {tied[-1]} tie for the best {metric}: {best}.", ""
+        return f"The {metric} of {names(*order)} is {best}.", "There is no other arm."
+    if len(tied) > 1:
+        return f"{names(*tied)} tie for the best {metric}: {best}.", ""
     declared = {
         other: each
         for each in primary_contrasts(stats)
         for other in order[1:]
         if {each.arm, each.baseline} == {order[0], other}
     }
-    groups = {
-        "Its lead is real over": [arm for arm in declared if declared[arm].real],
-        "Its lead could be chance over": [arm for arm in declared if not declared[arm].real],
-        "No test was declared against": [arm for arm in order[1:] if arm not in declared],
+    claims = {
+        "Its lead over {} is real.": [arm for arm in declared if declared[arm].real],
+        "Its lead over {} could be chance.": [arm for arm in declared if not declared[arm].real],
+        "No test against {} was declared.": [arm for arm in order[1:] if arm not in declared],
     }
-    lead = " ".join(f"{claim} {', '.join(arms)}." for claim, arms in groups.items() if arms)
-    return f"{order[0]} has the best {metric}: {best}.", lead
+    lead = " ".join(claim.format(names(*arms)) for claim, arms in claims.items() if arms)
+    return f"{names(order[0])} has the best {metric}: {best}.", lead
 
 
 def primary_contrasts(stats: Stats) -> list[Contrast]:

@@ -72,17 +72,17 @@ def analyse(
         spreads={
             name: spread
             for name, group in replicates.items()
-            if (spread := _spread([arms[arm] for arm in group], primary))
+            if (spread := _spread({arm: arms[arm] for arm in group}, primary))
         },
     )
 
 
-def _spread(group: list[Arm], metric: str) -> Spread | None:
-    means = [arm.metrics[metric].mean for arm in group if metric in arm.metrics]
+def _spread(group: dict[str, Arm], metric: str) -> Spread | None:
+    means = [arm.metrics[metric].mean for arm in group.values() if metric in arm.metrics]
     if len(means) < 2:
         return None
     return Spread(
-        seeds=len(means),
+        arms=list(group),
         mean=statistics.fmean(means),
         deviation=statistics.stdev(means),
         lowest=min(means),

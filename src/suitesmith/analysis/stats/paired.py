@@ -70,7 +70,7 @@ def _by_family(
     """
     mean = float(values.mean())
     _, family = np.unique(families, return_inverse=True)
-    totals, sizes = np.bincount(family, values), np.bincount(family)
+    totals, sizes = np.bincount(family, values).astype(float), np.bincount(family)
     if len(sizes) < 2:
         return Estimate(mean=mean, n=len(values))
     draws = np.random.default_rng(settings.seed).integers(
@@ -103,4 +103,4 @@ def _resolvable(error: float, freedom: float) -> float | None:
     """The smallest true difference that a sample like this detects with the chance `POWER`."""
     if round(error, 12) == 0:
         return None
-    return error * float(stats.t.ppf([1 - ALPHA / 2, POWER], freedom).sum())
+    return error * float(stats.t.ppf(1 - ALPHA / 2, freedom) + stats.t.ppf(POWER, freedom))

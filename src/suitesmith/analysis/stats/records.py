@@ -83,7 +83,8 @@ class Arm(Struct, frozen=True, kw_only=True):
 class Spread(Struct, frozen=True, kw_only=True):
     """The primary metric over arms that differ in their training seed alone."""
 
-    seeds: int
+    arms: list[str]
+    """The first stands for them all."""
     mean: float
     deviation: float
     lowest: float
