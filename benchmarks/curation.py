@@ -12,8 +12,8 @@ import os
 import random
 import tempfile
 import time
-from contextlib import suppress
-from multiprocessing import Process
+from contextlib import chdir, suppress
+from multiprocessing import get_context
 from pathlib import Path
 
 import psutil
@@ -46,7 +46,7 @@ def derived_rows(count, pure, examples):
 
 def measured(stage, result):
     """Run `stage` in a process of its own: its funnel, seconds, and peak memory with children."""
-    process = Process(target=lambda: write_json(result, stage()))
+    process = get_context("fork").Process(target=lambda: write_json(result, stage()))
     start, peak = time.perf_counter(), 0
     process.start()
     while process.is_alive():
@@ -59,46 +59,65 @@ def measured(stage, result):
     return json.loads(result.read_text()), time.perf_counter() - start, peak
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=169_000)
-    parser.add_argument("--executed", type=int, default=24_000, help="0 runs nothing")
-    parser.add_argument("--pure", type=float, default=0.3, help="the study's stage A kept 0.26")
-    args = parser.parse_args()
+def study_stages(args):
     held_out = pure_functions(OTHERS)
     examples = []
     for task in pure_functions(ALGORITHMS):
         with suppress(Reject):
             examples.append(from_doctests(task))
+    return (
+        derived_rows(args.rows, args.pure, examples),
+        StaticSettings(filters=("pure_function", "has_tests", "test_imports", "mutants")),
+        ExecutedSettings(filters=("valid", "kills"), sample=args.executed),
+        SelectionSettings(filters=("contaminated", "near_duplicate", "top_k"), top_k=12_000),
+        held_out,
+    )
 
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
+
+def bookkeeping_stages(args):
+    return (
+        ({"id": f"Algorithm_{n:08}_I", "source": f"{n}", "tests": ""} for n in range(args.rows)),
+        StaticSettings(filters=("duplicate",)),
+        ExecutedSettings(),
+        SelectionSettings(),
+        [],
+    )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=169_000)
+    parser.add_argument("--executed", type=int, default=24_000)
+    parser.add_argument("--pure", type=float, default=0.3, help="the study's stage A kept 0.26")
+    parser.add_argument(
+        "--bookkeeping",
+        action="store_true",
+        help="use tiny rows that all survive, to measure only the memory that grows with them",
+    )
+    args = parser.parse_args()
+    rows, a, b, c, held_out = (bookkeeping_stages if args.bookkeeping else study_stages)(args)
+    corpus = CorpusSettings(sources=(Table(path="rows.jsonl"),))
+    stages = {
+        "corpus": lambda: load_corpus(Path("0"), corpus),
+        "filter_vacuous": lambda: filter_vacuous(
+            Path("0/rows.jsonl"), Path("V"), VacuitySettings(mode="off")
+        ),
+        "curate_stageA": lambda: check_statically(Path("V/rows.jsonl"), Path("A"), a),
+        "curate_stageB": lambda: execute(Path("A/rows.jsonl"), Path("B"), b),
+        "curate_stageB again": lambda: execute(Path("A/rows.jsonl"), Path("B"), b),
+        "curate_stageC": lambda: select(
+            Path("B/rows.jsonl"), Path("C"), c, held_out=held_out, count_tokens=len
+        ),
+    }
+    lines = []
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
         os.environ["SUITESMITH_CACHE"] = f"{folder}/cache"
-        write_rows(Path("rows.jsonl"), derived_rows(args.rows, args.pure, examples))
-        corpus = CorpusSettings(sources=(Table(path="rows.jsonl"),))
-        a = StaticSettings(filters=("pure_function", "has_tests", "test_imports", "mutants"))
-        b = ExecutedSettings(filters=("valid", "kills"), sample=args.executed)
-        if not args.executed:
-            b = ExecutedSettings()
-        c = SelectionSettings(filters=("contaminated", "near_duplicate", "top_k"), top_k=12_000)
-        stages = {
-            "corpus": lambda: load_corpus(Path("0"), corpus),
-            "filter_vacuous": lambda: filter_vacuous(
-                Path("0/rows.jsonl"), Path("V"), VacuitySettings()
-            ),
-            "curate_stageA": lambda: check_statically(Path("V/rows.jsonl"), Path("A"), a),
-            "curate_stageB": lambda: execute(Path("A/rows.jsonl"), Path("B"), b),
-            "curate_stageB again": lambda: execute(Path("A/rows.jsonl"), Path("B"), b),
-            "curate_stageC": lambda: select(
-                Path("B/rows.jsonl"), Path("C"), c, held_out=held_out, count_tokens=len
-            ),
-        }
-        rows = []
+        write_rows(Path("rows.jsonl"), rows)
         for name, stage in stages.items():
             funnel, seconds, peak = measured(stage, Path("funnel.json"))
             counts = [f"{funnel['read']:,}", f"{funnel['kept']:,}"]
-            rows.append([name, *counts, f"{seconds:.1f}", round(peak / 2**20)])
-    print(table(["Stage", "Read", "Kept", "Seconds", "Peak MB"], rows))
+            lines.append([name, *counts, f"{seconds:.1f}", round(peak / 2**20)])
+    print(table(["Stage", "Read", "Kept", "Seconds", "Peak MB"], lines))
 
 
 if __name__ == "__main__":

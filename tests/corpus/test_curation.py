@@ -200,5 +200,5 @@ def test_the_studys_data_stages_on_the_kodcode_sample(tmp_path, shared_file):
     b = execute(tmp_path / "A/rows.jsonl", tmp_path / "B", EXECUTED)
     settings = SelectionSettings(filters=("near_duplicate",))
     c = select(tmp_path / "B/rows.jsonl", tmp_path / "C", settings, held_out=[], count_tokens=len)
-    assert (a.read, a.kept, b.kept, c.kept) == (232, 0, 0, 0)
+    assert (a.read, a.kept, b.kept, c.kept) == (232, 115, 73, 36)
     assert (tmp_path / "C/rows.jsonl").read_text().count("CC-BY-NC-4.0") == c.kept

@@ -72,6 +72,9 @@ def test_only_functions_first_committed_after_the_date_are_taken(tmp_path, sieve
 def test_a_repository_that_cannot_be_read_is_named(tmp_path, sieve):
     with pytest.raises(InputError, match=f"cannot read {tmp_path}/absent"):
         list(Repositories((Repository(f"{tmp_path}/absent"),)).functions(sieve))
+    url = commit(tmp_path / "project", {"a.py": ""}, "2026-01-01").url
+    with pytest.raises(InputError, match="at v9: there is no such revision"):
+        list(Repositories((Repository(url, "v9"),)).functions(sieve))
 
 
 def test_a_token_in_an_address_is_not_recorded():
@@ -151,12 +154,16 @@ def test_no_family_is_divided(members, reserve, seed):
 
 def test_a_frozen_pool_keeps_its_splits_and_is_cut_across_families(tmp_path):
     rows = [("1", "a", "test"), ("2", "a", "test"), ("3", "b", "Test"), ("4", "c", "dev")]
-    lines = [json.dumps({"id": i, "family": f, "split": s, "source": "x"}) for i, f, s in rows]
+    rows.append(("5", "d", None))
+    source = function("f", 0)
+    lines = [json.dumps({"id": i, "family": f, "split": s, "source": source}) for i, f, s in rows]
+    lines.append(json.dumps({"id": "6", "split": "test", "source": source, "function": "g"}))
     (tmp_path / "pool.jsonl").write_text("\n".join(lines))
     harvest(tmp_path, PoolSettings(frozen=Table(path=f"{tmp_path}/pool.jsonl"), test_size=2))
     dev, test, reasons = pool(tmp_path)
     assert ([task.id for task in dev], [task.id for task in test]) == (["4"], ["1", "3"])
-    assert reasons == {"2": "size"}
+    assert reasons == {"2": "size", "pool.jsonl:5": "malformed", "6": "malformed"}
+    assert dev[0].function == "f"
 
 
 def test_a_frozen_pool_with_no_split_column_is_all_test(tmp_path, shared_file):

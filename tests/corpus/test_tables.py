@@ -113,11 +113,12 @@ def test_a_missing_column_lists_those_found(read, name):
         ("a.jsonl.gz", FILES["a.jsonl.gz"][:-20], "ended before"),
         ("a.parquet", b"not Parquet", "Parquet"),
         ("a.json", b'[{"a": 1}', "truncated"),
+        ("a.csv", b"key,code,test\n", "has no rows"),
         ("a.xlsx", b"", "must end in"),
     ],
 )
 def test_an_unreadable_file_is_an_error_that_names_the_cause(read, name, content, cause):
-    with pytest.raises(InputError, match=f"{name}: .*{cause}"):
+    with pytest.raises(InputError, match=f"{name}.*{cause}"):
         read(name, content, columns=COLUMNS)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from suitesmith.cli import main
 from suitesmith.corpus.completions import measure_completion
@@ -202,6 +203,15 @@ def test_a_stage_left_with_no_training_rows_names_the_filter(stage, tmp_path):
     with pytest.raises(InputError, match="no_assert: 1, such as train vacuous"):
         stage(filter_vacuous, ROWS[1:], VacuitySettings())
     assert not list((tmp_path / "out").iterdir())
+
+
+def test_a_test_past_the_limits_is_set_aside(stage):
+    huge = [
+        replace(ROWS[0], id="long", tests="box.open();" * 20_000),
+        replace(ROWS[0], id="deep", tests="box" + ".next()" * 2_000 + "; } }"),
+    ]
+    result = stage(filter_vacuous, [ROWS[0], *huge], VacuitySettings())
+    assert result.reasons == {"long": "too_large", "deep": "too_large"}
 
 
 def test_completions_are_measured():

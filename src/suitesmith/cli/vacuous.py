@@ -24,6 +24,7 @@ from typing import Any, get_args
 
 from msgspec import Struct
 
+from suitesmith.corpus.sieve import Reject
 from suitesmith.corpus.vacuity import (
     Label,
     Language,
@@ -90,11 +91,11 @@ def _labelled(args: argparse.Namespace, counts: Counter[Label]) -> Iterator[dict
         try:
             whole = parse_object(line)
             row = to_record(whole, Row)
-        except ValueError as error:
+            source = row.source or ""
+            language = args.language or guess_language(row.target, source)
+            found = label(row.target, source, language=language, rule=args.rule)
+        except (ValueError, Reject) as error:
             raise InputError(f"{args.rows}:{number}: {error}") from None
-        source = row.source or ""
-        language = args.language or guess_language(row.target, source)
-        found = label(row.target, source, language=language, rule=args.rule)
         counts[found] += 1
         treated = found.vacuous and (row.split or "train").strip().lower() in ("train", "training")
         whole["label"] = found

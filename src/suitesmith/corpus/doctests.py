@@ -40,8 +40,8 @@ def from_doctests(task: Task) -> Example:
         suite += f"\n\ndef test_{function.name.strip('_')}_{number}():\n{body}\n"
     if "pytest.raises(" in suite:
         suite = "import pytest\n\n" + suite
-    fields = msgspec.structs.asdict(task) | {"source": _without_examples(task.source, function)}
-    return Example(**fields, tests=suite)
+    fields = {"source": _without_examples(task.source, function), "tests": suite}
+    return msgspec.convert(msgspec.structs.asdict(task) | fields, Example)
 
 
 def _check(example: doctest.Example) -> str | None:
@@ -56,6 +56,7 @@ def _check(example: doctest.Example) -> str | None:
     *before, actual = [*statements[:-1], statements[-1].value]
     assert isinstance(actual, ast.expr)
     shown = example.want.rstrip("\n")
+    expected: ast.expr
     match actual:
         case ast.Call(ast.Name("print"), [value], []):
             actual, expected = ast.Call(ast.Name("str"), [value], []), ast.Constant(shown)

@@ -1,5 +1,6 @@
 """`run_each`, spread over a Ray cluster. Each node confines its own workers."""
 
+import logging
 import os
 import sys
 from collections import deque
@@ -66,7 +67,7 @@ def _connect(address: str) -> Any:
 
     if not ray.is_initialized():
         try:
-            ray.init(address, log_to_driver=False, logging_level="error")
+            ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
         except (ConnectionError, ValueError, RuntimeError) as error:
             raise SetupError(f"cannot join a Ray cluster at {address}: {error}") from None
     return ray
@@ -90,5 +91,4 @@ def _runner(sandbox: Sandbox) -> Runner:
 
 @cache
 def _installation() -> tuple[str, ...]:
-    code = code_key("corpus", "harness", "runner", "mutants", "records", "guest")
-    return code, version("pytest"), sys.version.split()[0]
+    return code_key("."), version("pytest"), sys.version.split()[0]

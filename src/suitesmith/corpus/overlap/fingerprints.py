@@ -51,7 +51,8 @@ def shapes(source: str) -> list[Shape]:
         module = parse(source)
     except Reject:
         return []
-    definitions = [node for node in module.body if isinstance(node, (*FUNCTIONS, ast.ClassDef))]
+    kinds = (*FUNCTIONS, ast.ClassDef)
+    definitions: list[ast.AST] = [node for node in module.body if isinstance(node, kinds)]
     flat = [_flatten(node, None) for node in definitions or [module]]
     large = [(types, parts) for types, parts in flat if len(types) >= _SMALL]
     return [Shape(_digest(parts), frozenset(_runs(types, _RUN))) for types, parts in large or flat]

@@ -1,5 +1,6 @@
 """From sources to the two splits."""
 
+import ast
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -12,8 +13,9 @@ from suitesmith.corpus.pool import families
 from suitesmith.corpus.pool.notice import write_notice
 from suitesmith.corpus.pool.settings import PoolSettings
 from suitesmith.corpus.pool.suitability import suitable
-from suitesmith.corpus.sieve import Each, Sieve, sifting
+from suitesmith.corpus.sieve import Each, Reject, Sieve, sifting
 from suitesmith.corpus.sources import Table, read_benchmarks
+from suitesmith.corpus.syntax import FUNCTIONS, parse
 from suitesmith.errors import InputError
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.task import Task
@@ -50,12 +52,28 @@ def harvest(
 def _read_frozen(table: Table, sieve: Sieve) -> tuple[list[Task], list[Task]]:
     splits: dict[str, list[Task]] = {"validation": [], "test": []}
     for row in table.examples(sieve, with_tests=False, only=("test", "validation")):
-        splits[row.split].append(msgspec.convert(msgspec.structs.asdict(row), Task))
+        try:
+            fields = msgspec.structs.asdict(row) | {"function": _focus(row)}
+        except Reject as reject:
+            sieve.drop(row.id, "malformed", str(reject))
+        else:
+            splits[row.split].append(msgspec.convert(fields, Task))
     dev, test = splits.values()
     # A published split must be evaluated as it is, but its flaw should show.
     if shared := {task.family for task in dev} & {task.family for task in test}:
         sieve.counts["families_in_both_splits"] = len(shared)
     return dev, test
+
+
+def _focus(task: Task) -> str | None:
+    """The function that the row names, or else the only one that it has."""
+    if task.language != "python":
+        return task.function
+    kinds = (*FUNCTIONS, ast.ClassDef)
+    names = [node.name for node in parse(task.source).body if isinstance(node, kinds)]
+    if task.function and task.function not in names:
+        raise Reject(f"the source does not define {task.function}")
+    return names[0] if len(names) == 1 else task.function
 
 
 def _thin(tasks: list[Task], settings: PoolSettings, sieve: Sieve, out: Path) -> list[Task]:

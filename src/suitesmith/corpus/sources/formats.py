@@ -167,7 +167,7 @@ def _csv_rows(text: TextIO) -> Rows:
         except UnicodeError:
             yield number, ValueError("not UTF-8 text; save the file as UTF-8")
         except csv.Error as error:
-            yield number, ValueError(f"bad quoting: {error}")
+            yield number, ValueError(f"bad quoting, up to line {reader.line_num}: {error}")
         else:
             if not any(cell.strip() for cell in cells):
                 continue

@@ -64,16 +64,15 @@ class _Clone:
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
-        self._folder = cache_dir("git") / content_key(repository.url)
+        url = os.path.abspath(repository.url) if os.path.exists(repository.url) else repository.url
+        self._folder = cache_dir("git") / content_key(url)
         revision = f"{repository.revision}^{{commit}}"
         if not self._folder.exists():
             with tempfile.TemporaryDirectory(dir=cache_dir("git")) as scratch:
-                self._git("clone", "--mirror", "--quiet", repository.url, f"{scratch}/clone")
+                self._git("clone", "--mirror", "--quiet", url, f"{scratch}/clone")
                 Path(scratch, "clone").replace(self._folder)
         elif not self._holds(repository.revision):
             self._git("fetch", "--quiet", "--prune")
-        if self._git("rev-parse", "--is-shallow-repository").strip() == b"true":
-            raise InputError(f"{repository.public_url} is shallow, so its history is unknown")
         self._commit = self._git("rev-parse", "--verify", revision).decode().strip()
 
     def _holds(self, revision: str) -> bool:
@@ -91,7 +90,10 @@ class _Clone:
         )
         if git.returncode:
             where = f"{self._repository.public_url} at {self._repository.revision}"
-            raise InputError(f"cannot read {where}: {git.stderr.decode(errors='replace').strip()}")
+            cause = git.stderr.decode(errors="replace").strip()
+            if "--verify" in arguments:
+                cause = "there is no such revision"
+            raise InputError(f"cannot read {where}: {cause}")
         return git.stdout
 
     def _blobs(self, ids: list[str]) -> Iterator[bytes]:
@@ -133,6 +135,8 @@ class _Clone:
         By the author's date, which a rebase keeps, and over all branches: code on any of them
         may have been trained on.
         """
+        if self._git("rev-parse", "--is-shallow-repository").strip() == b"true":
+            raise InputError(f"{self._repository.public_url} is shallow, so its history is unknown")
         end = datetime.datetime.combine(day, datetime.time.max, datetime.UTC).timestamp()
         options = ["--all", "--raw", "-m", "--no-renames", "--no-abbrev", "--format=%at %ct"]
         log = self._git("log", *options, "--root", "--full-history", "--", "*.py")

@@ -99,6 +99,11 @@ class _Reading:
             del self._columns["tests"]
         self._required = [field for field in ("source", "tests") if field in self._columns]
         self._where = {name.lower(): values for name, values in table.where.items() if values}
+        self._needed = set(self._where) | {
+            column
+            for field, column in self._columns.items()
+            if field in self._required or field in table.columns
+        }
         self._ids: set[str] = set()
 
     def examples(self) -> Iterator[Example]:
@@ -121,12 +126,15 @@ class _Reading:
     def _read(self, file: str, split: Split | None) -> Iterator[Example]:
         name = file.rpartition("/")[2]
         found: set[str] = set()
+        read = 0
         for read, (line, row) in enumerate(read_file(file), 1):
             try:
                 if isinstance(row, ValueError):
                     raise row
                 cells = _by_lower_case(row)
                 found.update(cells)
+                if missing := self._needed - cells.keys():
+                    raise ValueError(f"`{min(missing)}` is missing")
                 example = self._example(cells, split, f"{name}:{line}")
             except ValueError as error:
                 self._sieve.drop(f"{name}:{line}", "malformed", str(error))
@@ -137,18 +145,17 @@ class _Reading:
                     self._sieve.drop(f"{name}:{line}", "repeated_id", example.id)
                 else:
                     self._ids.add(example.id)
-                    self._check_columns(file, found)
                     yield example
             if read == 1000:  # In JSON a column exists if any row has it; this is enough to tell.
                 self._check_columns(file, found)
+        if not read and split is None:
+            raise InputError(f"{file} has no rows")
         self._check_columns(file, found)
 
     def _check_columns(self, file: str, found: set[str]) -> None:
-        named = [field for field in self._columns if field in self._table.columns]
-        needed = {self._columns[field] for field in self._required + named} | set(self._where)
-        if found and not needed <= found:
+        if found and not self._needed <= found:
             raise InputError(
-                f"{file} has no column `{min(needed - found)}`; it has: "
+                f"{file} has no column `{min(self._needed - found)}`; it has: "
                 f"{', '.join(sorted(found))}. Name the right one under `columns`."
             )
 
@@ -164,7 +171,9 @@ class _Reading:
             value = cells.get(column)
             if isinstance(value, str):
                 text[field] = value if field in self._required else value.strip()
-            elif field in ("id", "family") and type(value) is int:
+            elif (field in ("id", "family") and type(value) is int) or (
+                field == "split" and column in cells
+            ):
                 text[field] = str(value)
             elif field in self._required or (value is not None and field in self._table.columns):
                 kind = "missing" if value is None else f"{type(value).__name__}, not text"
@@ -175,6 +184,8 @@ class _Reading:
         id = text.get("id") or place
         stem = re.sub(f"(?:{table.family_suffix})$", "", id) if table.family_suffix else id
         family = text.get("family") or stem
+        if "split" in text:
+            split = self._named_split(text["split"])
         return Example(
             id=id,
             source=text["source"],
@@ -183,9 +194,7 @@ class _Reading:
             reasoning=text.get("reasoning", ""),
             language=table.language,
             family=family,
-            split=self._named_split(text["split"])
-            if text.get("split")
-            else split or self._deal(family),
+            split=split or self._deal(family),
             origin=text.get("origin") or table.name,
             licence=text.get("licence") or table.licence,
         )

@@ -7,6 +7,11 @@ from functools import cache
 import tree_sitter_java
 from tree_sitter import Language, Node, Parser
 
+from suitesmith.corpus.sieve import Reject
+
+_MAX_DEPTH = 1000
+"""Tree-sitter finds a node's parent by walking down from the root, so depth costs its square."""
+
 _ANY_SIGNATURE = "void test() {\n"
 _CLOSING = "\n}\n}"
 _TEST_SIGN = re.compile(r"@\w*Test\b|void test")
@@ -70,12 +75,14 @@ def _signature(source: str) -> str:
 
 def nodes(root: Node) -> Iterator[Node]:
     """In reading order, without comments."""
-    pending = [root]
+    pending = [(root, 0)]
     while pending:
-        node = pending.pop()
+        node, depth = pending.pop()
+        if depth > _MAX_DEPTH:
+            raise Reject(f"the test is nested more than {_MAX_DEPTH:,} deep")
         if not node.type.endswith("comment"):
             yield node
-            pending += reversed(node.children)
+            pending += [(child, depth + 1) for child in reversed(node.children)]
 
 
 def children(node: Node) -> list[Node]:

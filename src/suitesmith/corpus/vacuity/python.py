@@ -138,8 +138,8 @@ def _judge(node: ast.AST, helpers: set[str]) -> Label | None:
             return Label.REAL
         case ast.Call(function, arguments) if (name := _name(function)) not in helpers:
             if name in _PYTEST_CHECKS or _ASSERTING_NAME.match(name):
-                condition = _unittest_condition(name, arguments)
-                return Label.TAUTOLOGICAL if condition and _truth(condition) else Label.REAL
+                claim = _unittest_condition(name, arguments)
+                return Label.TAUTOLOGICAL if claim and _truth(claim) else Label.REAL
     return None
 
 

@@ -2,14 +2,21 @@
 
 import re
 
+from suitesmith.corpus.sieve import Reject
+from suitesmith.corpus.syntax import MAX_CHARACTERS
 from suitesmith.corpus.vacuity import card, java, python
 from suitesmith.corpus.vacuity.labels import Label, Language, Rule
 
 
 def label(target: str, source: str = "", *, language: Language, rule: Rule = "parser") -> Label:
-    """What the test `target` checks. `source` is what precedes it, such as its signature."""
+    """What the test `target` checks. `source` is what precedes it, such as its signature.
+
+    Raises `Reject` for a test too large to parse.
+    """
     if rule == "card":
         return card.label(target)
+    if len(target) > MAX_CHARACTERS:
+        raise Reject(f"the test is longer than {MAX_CHARACTERS:,} characters")
     return java.label(target, source) if language == "java" else python.label(target, source)
 
 

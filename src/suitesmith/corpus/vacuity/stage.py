@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from suitesmith.corpus.sieve import Sieve, sifting
+from suitesmith.corpus.sieve import Reject, Sieve, sifting
 from suitesmith.corpus.vacuity.labels import Rule
 from suitesmith.corpus.vacuity.rules import label
 from suitesmith.progress import track
@@ -34,9 +34,17 @@ def filter_vacuous(rows: Path, out: Path, settings: VacuitySettings) -> Funnel:
 
 def _treated(rows: Path, settings: VacuitySettings, sieve: Sieve) -> Iterator[Example]:
     for row in track(read_rows(rows, Example), "labelling"):
-        found = label(row.tests, row.source, language=row.language, rule=settings.rule)
+        spared = row.split != "train" or settings.mode == "off"
+        try:
+            found = label(row.tests, row.source, language=row.language, rule=settings.rule)
+        except Reject as reject:
+            if spared:
+                yield row
+            else:
+                sieve.drop(row.id, "too_large", str(reject))
+            continue
         sieve.counts[f"{row.split}_{found}"] += 1
-        if row.split != "train" or not found.vacuous or settings.mode == "off":
+        if spared or not found.vacuous:
             yield row
         elif settings.mode == "downweight":
             yield replace(row, weight=row.weight * settings.weight)
