@@ -9,6 +9,7 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 _MAX_BYTES = 2**28
@@ -88,22 +89,25 @@ def out_of_time() -> NoReturn:
 
 def in_fork(work: Callable[[Channel], object], seconds: float, *, each: bool = False) -> Outcome:
     """Run `work` for up to `seconds`: in all or, with `each`, from one report to the next."""
+    found = split(seconds, each=each)
+    if isinstance(found, Channel):
+        found.finish(partial(work, found))
+    return found
+
+
+def split(seconds: float, *, each: bool = False) -> Channel | Outcome:
+    """Fork. The fork gets a channel, which it must `finish`; the parent waits for the outcome."""
     # Only lines that start with the mark count, so stray writes to the pipe corrupt nothing.
     mark = os.urandom(8).hex().encode()
     source, sink = os.pipe()
     child = os.fork()
     if child == 0:
-        channel = Channel(sink, mark)
-
-        def begin() -> None:
-            os.setpgid(0, 0)
-            for descriptor in (source, *private):
-                os.close(descriptor)
-            private[:] = [sink]
-            limit_cpu(seconds)
-            work(channel)
-
-        channel.finish(begin)
+        os.setpgid(0, 0)
+        for descriptor in (source, *private):
+            os.close(descriptor)
+        private[:] = [sink]
+        limit_cpu(seconds)
+        return Channel(sink, mark)
     os.close(sink)
     with contextlib.suppress(OSError):
         os.setpgid(child, child)

@@ -40,6 +40,10 @@ class Snapshot:
                         self._contents[path] = file.read()
                     room -= entry.size
 
+    def again(self) -> "Snapshot":
+        """The same folder as it is now."""
+        return Snapshot(self._root, self)
+
     def write(self, path: str, content: bytes) -> None:
         """Change a file until the next `restore`."""
         if path in self._entries and path not in self._contents:
@@ -54,7 +58,6 @@ class Snapshot:
         """Undo every change, or return False."""
         missing = set(self._entries) - {self._root}
         try:
-            os.stat(self._root)
             self._sweep(self._root, missing)
             for path in sorted(missing):
                 mode = self._entries[path].mode

@@ -13,7 +13,7 @@ from .scratch import Snapshot
 from .target import encoded
 
 _SPARE_SECONDS = 30
-"""Between two verdicts the judge runs a mutant and its controls, each within its own limit."""
+"""A judge bounds each of its forks itself, and speaks up between them."""
 
 
 def main(given: str) -> NoReturn:
@@ -44,19 +44,21 @@ def _serve(settings: dict[str, Any], session: Any) -> NoReturn:
     for stream in (1, 2):
         os.dup2(nowhere, stream)
     snapshot = Snapshot(settings["scratch"])
+
+    def work(request: dict[str, Any], channel: forks.Channel) -> None:
+        Job(request, session, snapshot, channel).do(settings["import_roots"])
+
     gc.freeze()  # A fork's collector then leaves our pages shared.
     gc.enable()
     with open(descriptor, "rb") as requests, open(descriptor, "wb", closefd=False) as replies:
         for line in requests:
             request = json.loads(line)
+            snapshot.write(os.path.abspath(request["path"]), encoded(request["source"]))
             if request["suite"] is not None:
                 snapshot.write(os.path.abspath(request["tests"][0]), encoded(request["suite"]))
-            job = Job(request, settings, session, snapshot)
-            job.lay_out(job.target.source)
-            if request["kind"] == "judge":
-                outcome = forks.in_fork(job.do, 4 * request["timeout"] + _SPARE_SECONDS, each=True)
-            else:
-                outcome = forks.in_fork(job.do, request["timeout"])
+            each = "charges" in request
+            seconds = _SPARE_SECONDS + 8 * request["timeout"] if each else request["timeout"]
+            outcome = forks.in_fork(partial(work, request), seconds, each=each)
             spoiled = _has_strays() or not snapshot.restore()
             reply = outcome._asdict() | {"frames": [], "spoiled": spoiled}
             replies.write(b"\n".join([json.dumps(reply).encode(), *outcome.frames, b"\n"]))

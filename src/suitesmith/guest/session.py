@@ -38,6 +38,7 @@ class Session:
         self._case: dict[str, Any] = {}
         self.items: list[pytest.Item] = []
         self.errors: list[str] = []
+        self.one_file = False
 
     def preload(self, serve: Callable[[], NoReturn]) -> NoReturn:
         """Configure pytest for suites that stand alone, and `serve` from there."""
@@ -74,9 +75,12 @@ class Session:
             self.errors.append(describe(error))
         then()
 
+    def name(self, item: pytest.Item) -> str:
+        return item.nodeid.partition("::")[2] if self.one_file else item.nodeid
+
     def run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
         """Run one test. Fixtures that `following` shares stay set up."""
-        self._case = {"name": item.nodeid, "outcome": "passed"}
+        self._case = {"name": self.name(item), "outcome": "passed"}
         item.repr_failure = item._repr_failure_py = _unformatted  # type: ignore[method-assign]
         try:
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
@@ -85,7 +89,9 @@ class Session:
         return self._case
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None, Any, Any]:
+    def pytest_load_initial_conftests(
+        self, early_config: pytest.Config
+    ) -> Generator[None, Any, Any]:
         early_config.known_args_namespace.cov_source = []  # pytest-cov would take the tracer.
         return (yield)
 
@@ -118,7 +124,9 @@ class Session:
         if report.failed and call.excinfo and "message" not in self._case:
             frames = traceback.walk_tb(call.excinfo.tb)
             lines = [line for frame, line in frames if frame.f_code.co_filename == str(item.path)]
-            self._case.update(message=describe(call.excinfo.value), line=lines[-1] if lines else None)
+            self._case.update(
+                message=describe(call.excinfo.value), line=lines[-1] if lines else None
+            )
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -18,6 +18,7 @@ _MAX_EVENTS = 300_000
 """Past this many lines in one test, whole functions count as run, so that tracing stays cheap."""
 _SPAWNS = {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.forkpty"}
 _CHANGES_FILES = {"os.remove", "os.rename", "os.mkdir", "os.rmdir", "sqlite3.connect"}
+_ROUTINE_READERS = ("importlib._boot", "_frozen_", "doctest", "traceback", "warnings", "_pytest")
 _WATCHED = {"open", *_SPAWNS, *_CHANGES_FILES}
 
 Tracer = Callable[[FrameType, str, Any], Any]
@@ -133,7 +134,9 @@ class Surveyor:
             elif self._guarded and event in peeking.EVENTS:
                 caller = sys._getframe(1)
                 if caller.f_globals is not globals():
-                    self._flags["peeks"] |= peeking.is_peek(event, arguments, caller, *self._guarded)
+                    self._flags["peeks"] |= peeking.is_peek(
+                        event, arguments, caller, *self._guarded
+                    )
         finally:
             self._listening = True
 
@@ -147,10 +150,17 @@ class Surveyor:
         if event != "open" or arguments[2] & (os.O_WRONLY | os.O_RDWR):
             temporary = "/pytest-of-" in file or file in (":memory:", os.devnull)
             self._flags["stateful"] |= not temporary and not _is_tidying(caller)
-        elif "importlib._bootstrap" not in caller.f_code.co_filename and (
-            path := self._relative(os.path.abspath(file))
-        ):
+        elif (path := self._relative(os.path.abspath(file))) and not _is_routine(path, caller):
             self._opened.add(path)
+
+
+def _is_routine(path: str, caller: FrameType) -> bool:
+    """Whether Python's source is being read just to import it, or to quote or number its lines."""
+    frame: FrameType | None = caller
+    while frame and frame.f_globals.get("__name__") in ("tokenize", "linecache", "inspect"):
+        frame = frame.f_back
+    reader = str(frame and frame.f_globals.get("__name__"))
+    return path.endswith((".py", ".pyc")) and reader.startswith(_ROUTINE_READERS)
 
 
 def _is_tidying(caller: FrameType) -> bool:

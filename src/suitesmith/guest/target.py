@@ -1,10 +1,11 @@
 """The module under test: getting a mutant of it imported."""
 
+import contextlib
 import io
 import os
 import tokenize
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
@@ -15,7 +16,7 @@ Change = Sequence[Any]
 """A start, an end, and the text that goes between them."""
 
 
-def compile_quietly(source: str, path: str, flags: int = 0) -> CodeType:
+def compile_quietly(source: str | bytes, path: str, flags: int = 0) -> CodeType:
     with warnings.catch_warnings(action="ignore"):
         return compile(source, path, "exec", flags, dont_inherit=True)
 
@@ -37,18 +38,29 @@ class Target:
         self.code: CodeType | None = None
         """What was last imported."""
         self.imports = 0
+        self._others: dict[str, CodeType] = {}
 
     def changed(self, change: Change) -> str:
         start, end, text = change
         return self.original[:start] + str(text) + self.original[end:]
 
-    def install(self) -> None:
+    def precompile(self, files: Sequence[str]) -> None:
+        """Compile other modules now, so that each fork need not."""
+        for path in map(os.path.abspath, files):
+            with contextlib.suppress(OSError, SyntaxError, ValueError), open(path, "rb") as file:
+                self._others[path] = compile_quietly(file.read(), path)
+
+    def install(self, before_import: Callable[[], None] = lambda: None) -> None:
         usual, name = SourceFileLoader.exec_module, os.path.basename(self.path)
 
         def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
             if os.path.basename(loader.path) != name or os.path.realpath(loader.path) != self.path:
-                usual(loader, module)
+                if code := self._others.get(loader.path):
+                    exec(code, vars(module))
+                else:
+                    usual(loader, module)
                 return
+            before_import()
             with warnings.catch_warnings(action="ignore"):
                 source = budget.instrument(self.source)
             # Not quietly: the project's settings may make a compiler's warning an error.

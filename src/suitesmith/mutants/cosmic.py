@@ -23,7 +23,9 @@ def cosmic_ray_mutants(text: Text) -> Iterator[Mutant]:
                 operator.mutation_positions(node)
             ):
                 # Operators edit in place, so each gets a copy of the node, in its real parent.
-                mutated = operator.mutate(copy.deepcopy(node, {id(node.parent): node.parent}), index)
+                mutated = operator.mutate(
+                    copy.deepcopy(node, {id(node.parent): node.parent}), index
+                )
                 before, after = node.get_code(), mutated.get_code() if mutated else ""
                 start = text.line_start(node.start_pos[0]) + node.start_pos[1]
                 start -= len(node.get_first_leaf().prefix)

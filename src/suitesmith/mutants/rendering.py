@@ -12,10 +12,26 @@ from suitesmith.mutants.text import Text
 Parents = dict[ast.AST, ast.AST]
 
 _SYMBOLS: dict[type[ast.AST], str] = {
-    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.LShift: "<<"},
-    **{ast.RShift: ">>", ast.BitAnd: "&", ast.BitOr: "|", ast.Lt: "<", ast.LtE: "<="},
-    **{ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!=", ast.In: "in", ast.Is: "is"},
-    **{ast.NotIn: "not in", ast.IsNot: "is not", ast.And: "and", ast.Or: "or"},
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+    ast.LShift: "<<",
+    ast.RShift: ">>",
+    ast.BitAnd: "&",
+    ast.BitOr: "|",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.In: "in",
+    ast.Is: "is",
+    ast.NotIn: "not in",
+    ast.IsNot: "is not",
+    ast.And: "and",
+    ast.Or: "or",
 }
 _CHANGES_PRECEDENCE = (ast.Pow, ast.BitAnd, ast.BitOr, ast.BitXor)
 _OPERATIONS = (ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare)

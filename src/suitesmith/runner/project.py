@@ -26,21 +26,29 @@ _LEFT_OUT = (
 )
 
 
-def find_project(path: Path, *others: Path, python: str | None = None) -> Project:
-    """The project that holds `path`, and `others` too, such as its tests."""
-    paths = [given.resolve() for given in (path, *others)]
-    for given, found in zip((path, *others), paths, strict=True):
-        if not found.exists():
+def find_root(path: Path, *others: Path) -> Path:
+    """The root of the project that holds `path`, and `others` too, such as its tests."""
+    for given in (path, *others):
+        if not given.exists():
             raise InputError(f"{given}: no such file or folder")
-    top = _import_root(paths[0])
-    common = Path(os.path.commonpath([top, *paths]))
-    marked = (folder for folder in (common, *common.parents) if _is_root(folder))
-    here = Path.cwd().resolve()
-    root = next(marked, here if common in (here / "src", here / "lib") else common)
+    paths = [_import_root(path.resolve()), *(other.resolve() for other in others)]
+    common = Path(os.path.commonpath(paths))
+    unmarked = common.parent if common.name == "src" else common
+    root = next(filter(_is_root, (common, *common.parents)), unmarked)
     if root == Path(root.anchor):
         raise InputError(f"{' and '.join(map(str, (path, *others)))} must be in one project folder")
+    return root
+
+
+def find_project(path: Path, *others: Path, python: str | None = None) -> Project:
+    """The project that holds `path` and `others`, with its interpreter unless one is named."""
+    root = find_root(path, *others)
     # A folder without `__init__.py` is imported from the root, as a namespace package, or itself.
-    roots = [top, *([root / "src"] if (root / "src").is_dir() else []), root]
+    roots = [
+        _import_root(path.resolve()),
+        *([root / "src"] if (root / "src").is_dir() else []),
+        root,
+    ]
     return Project(
         root=str(root),
         python=_interpreter(root, python),
@@ -149,9 +157,8 @@ def _interpreter(root: Path, named: str | None) -> str | None:
         named = next((str(python) for python in pythons if python.exists()), None)
     elif Path(named).is_dir():
         named = str(Path(named, "bin", "python"))
-    if named is None or Path(named).absolute().parent == Path(sys.executable).parent / "":
-        if named is None or Path(named).resolve() == Path(sys.executable).resolve():
-            return None
+    if named is None or _identity(named) == _identity(sys.executable):
+        return None
     # With -I and -S it imports nothing but itself. Asking it sees through shims such as pyenv's.
     question = "import sys; print(sys.version_info >= (3, 11), sys.executable)"
     try:
@@ -162,3 +169,8 @@ def _interpreter(root: Path, named: str | None) -> str | None:
     if recent != "True":
         raise SetupError(f"{named} is not Python 3.11 or later; name another with --python")
     return executable
+
+
+def _identity(python: str) -> tuple[Path, Path]:
+    """Environments link to one interpreter, so the folder that holds the link counts too."""
+    return Path(python).absolute().parent, Path(python).resolve()

@@ -1,7 +1,9 @@
 """One traced run of the unmutated code, which tells what each test can notice."""
 
 import ast
+import time
 from collections import defaultdict
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -44,19 +46,26 @@ def take_survey(ask: Ask, job: Job) -> Survey:
         collection, *tests = msgspec.convert(reply.all("trace"), list[Trace])
         return Survey(baseline, collection, tests)
     # Tracing may itself have upset a test. Then nothing is known but that the tests pass.
+    began = time.monotonic()
     baseline = suite_run(ask(job))
-    unknown = Trace(seconds=job["timeout"] / 10, peeks=job["suite"] is not None)
-    peeked = any(trace.get("peeks") for trace in reply.all("trace"))
-    complete = len(reply.all("trace")) > len(baseline.cases)
-    unknown = msgspec.structs.replace(unknown, peeks=peeked or (unknown.peeks and not complete))
-    return Survey(baseline, unknown, [Trace()] * len(baseline.cases))
+    seconds = time.monotonic() - began
+    peeks = any(trace.get("peeks") for trace in reply.all("trace"))
+    # A graded suite that can tell when it is watched may be hiding what it does.
+    peeks |= job["suite"] is not None and suite_run(reply).ending != "timed_out"
+    return Survey(baseline, Trace(seconds=seconds, peeks=peeks), [Trace()] * len(baseline.cases))
 
 
 class Reach:
     """Which tests reach each statement of one module."""
 
     def __init__(self, survey: Survey, path: str, source: str) -> None:
-        self._statements = _statements(source)
+        tree, text = parse(source), Text(source)
+        self._statements = _statements(tree, text)
+        self._definitions = [
+            range(_first_line(node), (node.end_lineno or 0) + 1)
+            for node in ast.walk(tree)
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+        ]
         self._everywhere: set[int] = set()
         self._by_line: defaultdict[int, set[int]] = defaultdict(set)
         for index, trace in enumerate([survey.collection, *survey.tests], -1):
@@ -65,6 +74,12 @@ class Reach:
             for line in trace.lines.get(path, ()):
                 self._by_line[line].add(index)
 
+    def near(self, line: int) -> list[int]:
+        """The tests that run the function or class whose header or body holds `line`."""
+        around = [lines for lines in self._definitions if line in lines]
+        inner = min(around, key=len, default=range(0))
+        return sorted(set().union(*(self._by_line[line] for line in inner)) - {-1})
+
     def of(self, line: int) -> tuple[bool, list[int]]:
         """Whether collection runs the statement at `line`, and which tests do."""
         lines = self._statements.get(line, range(line, line + 1))
@@ -72,21 +87,23 @@ class Reach:
         return -1 in reached, sorted(reached - {-1})
 
 
-def _statements(source: str) -> dict[int, range]:
+def _first_line(node: Any) -> int:
+    return int(min(part.lineno for part in [node, *getattr(node, "decorator_list", ())]))
+
+
+def _statements(tree: ast.Module, text: Text) -> dict[int, range]:
     """For each line, the lines of which one must run for the code on it to matter."""
-    text = Text(source)
     found: dict[int, range] = {}
-    for node in ast.walk(parse(source)):  # Parents come first, so that children overrule them.
+    for node in ast.walk(tree):  # Parents come first, so that children overrule them.
         if not isinstance(node, ast.stmt | ast.ExceptHandler):
             continue
-        first = min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
+        first = _first_line(node)
         last = end = node.end_lineno or first
         if isinstance(node, ast.Match):
             last = node.subject.end_lineno or first
         elif body := getattr(node, "body", None):
-            inner = min(part.lineno for part in [body[0], *getattr(body[0], "decorator_list", ())])
-            last = max(node.lineno, inner - 1)
-        shares_line = source[text.line_start(node.lineno) : text.start(node)].strip()
+            last = max(node.lineno, _first_line(body[0]) - 1)
+        shares_line = text.source[text.line_start(node.lineno) : text.start(node)].strip()
         start = found[first].start if shares_line and first in found else first
         found.update(dict.fromkeys(range(first, end + 1), range(start, last + 1)))
     return found
