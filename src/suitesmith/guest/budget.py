@@ -14,6 +14,10 @@ from collections.abc import Callable, Iterator
 
 _TICK = "__suitesmith_tick__"
 
+# A mutant may take this much more than the unmutated code before it counts as endless.
+_SPARE_ROUNDS, _TIMES_THE_ROUNDS = 100_000, 1000
+_SPARE_SECONDS, _TIMES_THE_SECONDS = 3.0, 10
+
 
 class Exhausted(BaseException):
     """Raised by every loop once the budget is spent."""
@@ -35,6 +39,15 @@ on_exhausted: Callable[[], None] | None = None
 """Called before `Exhausted` is raised, since code under test may swallow that."""
 _limit = 0
 _allowance = itertools.repeat(True, 0)
+
+
+def rounds_allowed(unmutated: int | None) -> int | None:
+    """None stands for more than could be counted."""
+    return None if unmutated is None else _SPARE_ROUNDS + _TIMES_THE_ROUNDS * unmutated
+
+
+def seconds_allowed(unmutated: float, most: float) -> float:
+    return min(most, _SPARE_SECONDS + _TIMES_THE_SECONDS * unmutated)
 
 
 def instrument(source: str) -> str:

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 import pytest
 
 from . import forks
+from .direct import Replayer
 from .forks import Channel
 from .judge import Judge
 from .reimport import Reimporter
@@ -52,6 +53,16 @@ class Job:
 
         self._collect([], judge)
 
+    def _direct(self) -> NoReturn:
+        def judge() -> None:
+            replayer = Replayer(self._session.items, self._request, self._target)
+            if self._run_collected(None):
+                self._channel.report("passed", None)
+                replayer.judge(self._channel)
+
+        forks.limit_cpu(self._request["timeout"])
+        self._collect([], judge)
+
     def _reimport(self) -> NoReturn:
         request, session, channel = self._request, self._session, self._channel
         reimporter = Reimporter(request, session, self._target, self._disk, channel)
@@ -84,19 +95,23 @@ class Job:
         finish = partial(self._channel.finish, collected)
         self._session.collect(self._request["tests"], plugins, finish)
 
-    def _run_collected(self, surveyor: Surveyor | None) -> None:
+    def _run_collected(self, surveyor: Surveyor | None) -> bool:
+        """Run every test, and say whether all passed."""
         order, report = self._request.get("order"), self._channel.report
         items = self._session.items[:: -1 if order == "reverse" else 1]
         if surveyor:
-            report("trace", surveyor.end())
+            report("trace", surveyor.end() | {"stateful": surveyor.left_state(None)})
+        passed = True
         disk = self._disk.again() if order == "alone" else None
         for item, following in itertools.zip_longest(items, items[1:]):
             if surveyor:
                 surveyor.begin()
             case = self._run_alone(item, disk) if disk else self._session.run(item, following)
             if surveyor:
-                report("trace", surveyor.end(item))
+                report("trace", surveyor.end() | {"stateful": surveyor.left_state(item)})
             report("case", case)
+            passed &= case["outcome"] != "failed"
+        return passed
 
     def _run_alone(self, item: pytest.Item, disk: Snapshot) -> dict[str, Any]:
         def work(channel: Channel) -> None:

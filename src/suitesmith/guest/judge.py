@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import forks
-from .direct import Replayer
 from .forks import Channel
 from .hearing import Heard, Hearing, heard
 from .hotswap import Swapper, Swaps, Unswappable
@@ -48,9 +47,6 @@ class Judge:
         request, items = self._request, self._session.items
         if [*map(self._session.name, items)] != request["names"] or threading.active_count() > 1:
             return
-        if request["direct"] and not request["barred"] and self._hearing.bare == set(items):
-            self._directly()
-            return
         swapper = Swapper(self._target)
         self._disk = self._disk.again()
         self._state = State(os.getcwd())
@@ -61,27 +57,6 @@ class Judge:
                 if not charge["at_import"]:
                     swaps = swapper.swaps(charge["change"], charge["statement"])
                     self._channel.report("verdict", (charge["id"], self._in_forks(charge, swaps)))
-
-    def _directly(self) -> None:
-        """Judge every mutant in this process. The unmutated code must pass before and after."""
-        request, target = self._request, self._target
-        replayer = Replayer(self._session.items, request, target.path)
-
-        def verdict(source: str) -> str:
-            forks.limit_cpu(request["timeout"])
-            return replayer.verdict(source)
-
-        self._channel.report("direct", None)
-        if verdict(target.original) == "survived":
-            for charge in request["charges"]:
-                self._channel.report("begin", charge["id"])
-                found = verdict(target.changed(charge["change"]))
-                if found == "survived" and not charge["at_import"] and not charge["tests"]:
-                    found = "not_covered"
-                self._channel.report("verdict", (charge["id"], found))
-            if verdict(target.original) == "survived":
-                return
-        self._channel.report("retract", None)
 
     def _in_forks(self, charge: Charge, swaps: Swaps) -> str:
         reaching: list[int] = charge["tests"]

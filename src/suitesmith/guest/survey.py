@@ -37,6 +37,7 @@ class Surveyor:
         self._state: State | None = None
         self._events = 0
         self._listening = False
+        self._watched = _WATCHED | peeking.EVENTS if guarded else _WATCHED
         self._tracer = self._on_call
         sys.addaudithook(self._on_audit)
 
@@ -48,18 +49,12 @@ class Surveyor:
         sys.settrace(self._tracer)
         self._listening = True
 
-    def end(self, item: pytest.Item | None = None) -> dict[str, Any]:
+    def end(self) -> dict[str, Any]:
         self._listening = False
         displaced = sys.gettrace() is not self._tracer
         sys.settrace(None)
         seconds, flags = clock() - self._began, self._flags
         flags["unseen"] |= displaced
-        if self._state is None or self._state.changed():
-            self._state, flags["stateful"] = State(self._root), True
-        # What a fixture shares may be state that we can't see into, such as a database.
-        flags["stateful"] |= not self._shared_fixtures.isdisjoint(getattr(item, "fixturenames", ()))
-        # A thread may do a later test's work, and go on unnoticed.
-        flags["stateful"] |= threading.active_count() > 1
         counts = {path: dict(lines) for path, lines in list(self._counts.items()) if lines}
         for lines in self._counts.values():
             lines.clear()
@@ -71,6 +66,16 @@ class Surveyor:
             "seconds": seconds,
             **flags,
         }
+
+    def left_state(self, item: pytest.Item | None) -> bool:
+        """Whether a later test could read something that `item`, or collection, left behind."""
+        if self._state is None or self._state.changed():
+            self._state = State(self._root)
+            return True
+        # A shared fixture may hold state that we can't see into, such as a database, and a thread
+        # may do a later test's work.
+        shares = not self._shared_fixtures.isdisjoint(getattr(item, "fixturenames", ()))
+        return self._flags["stateful"] or shares or threading.active_count() > 1
 
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, object, object]:
@@ -125,18 +130,15 @@ class Surveyor:
         return path[len(self._root) + 1 :] if path.startswith(self._root + "/") else None
 
     def _on_audit(self, event: str, arguments: Any) -> None:
-        if not self._listening or not (event in _WATCHED or self._guarded):
+        if not self._listening or event not in self._watched:
             return
         self._listening = False  # Looking at a frame is an event too.
         try:
             if event in _WATCHED:
                 self._on_effect(event, arguments, sys._getframe(1))
-            elif self._guarded and event in peeking.EVENTS:
+            elif self._guarded:
                 caller = sys._getframe(1)
-                if caller.f_globals is not globals():
-                    self._flags["peeks"] |= peeking.is_peek(
-                        event, arguments, caller, *self._guarded
-                    )
+                self._flags["peeks"] |= peeking.is_peek(event, arguments, caller, *self._guarded)
         finally:
             self._listening = True
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from suitesmith.harness.study import extract_suite, study
+from suitesmith.harness.study import extract_suite, fill, study
 from suitesmith.mutants import Catalogue, mutate
 from suitesmith.records.grade import Grade, Grounded, Level
-from suitesmith.records.mutant import Mutant, Verdict
+from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
-from suitesmith.runner import Runner
+from suitesmith.runner import Runner, Trial
 
 
 def ground(runner: Runner, task: Task, reply: str, level: Level, *, seed: int = 0) -> Grounded:
@@ -30,27 +30,34 @@ def ground(runner: Runner, task: Task, reply: str, level: Level, *, seed: int = 
 
 
 def measure(runner: Runner, task: Task, grounded: Grounded, mutants: Sequence[Mutant]) -> Grade:
-    verdicts: dict[str, Verdict] = {}
-    if grounded.grounded_valid and mutants:
-        trial = runner.run_mutants(task, grounded.suite, mutants)
-        verdicts = trial.verdicts
-        if trial.baseline.reason is not None:  # It passed once, by luck.
-            grounded = replace(grounded, grounded_valid=False, reason=trial.baseline.reason)
-    killed = sum(verdict.caught for verdict in verdicts.values())
-    return Grade(
-        **{name: value for name, value in asdict(grounded).items() if name in _GROUNDED},
-        mutants=len(mutants),
-        killed=killed,
-        score=killed / len(mutants) if mutants else 0.0,
-        verdicts=verdicts,
-    )
+    judged = grounded.grounded_valid and mutants
+    trial = runner.run_mutants(task, grounded.suite, mutants) if judged else None
+    return _graded(grounded, mutants, trial)
 
 
 def grade(
     runner: Runner, task: Task, reply: str, level: Level, catalogue: Catalogue, *, seed: int = 0
 ) -> Grade:
     mutants = mutate(task.source, catalogue)
-    return measure(runner, task, ground(runner, task, reply, level, seed=seed), mutants)
+    if level != "study" or (extracted := extract_suite(reply)).suite is None:
+        return measure(runner, task, ground(runner, task, reply, level, seed=seed), mutants)
+    # A trial starts by running the suite, so one process serves a suite that needs no fill.
+    trial = runner.run_mutants(task, extracted.suite, mutants)
+    grounded = fill(runner, task, extracted, trial.baseline)
+    if grounded.changes:
+        return measure(runner, task, grounded, mutants)
+    return _graded(grounded, mutants, trial)
 
 
-_GROUNDED = Grounded.__struct_fields__
+def _graded(grounded: Grounded, mutants: Sequence[Mutant], trial: Trial | None) -> Grade:
+    if trial and trial.baseline.reason is not None:  # It may have passed before, by luck.
+        grounded = replace(grounded, grounded_valid=False, reason=trial.baseline.reason)
+    verdicts = trial.verdicts if trial else {}
+    killed = sum(verdict.caught for verdict in verdicts.values())
+    return Grade(
+        **{name: getattr(grounded, name) for name in Grounded.__struct_fields__},
+        mutants=len(mutants),
+        killed=killed,
+        score=killed / len(mutants) if mutants else 0.0,
+        verdicts=verdicts,
+    )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from suitesmith.guest.literals import RECORD
 from suitesmith.records.grade import Change, Failure, Grounded
+from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 
@@ -89,7 +90,18 @@ def _is_literal(node: ast.expr | str) -> bool:
 
 def study(runner: Runner, task: Task, reply: str, *, max_repr: int | None = None) -> Grounded:
     """Fill the literal expectations of `reply`. The study's training data had `max_repr` 40."""
-    written, truncated = extract_suite(reply)
+    return fill(runner, task, extract_suite(reply), None, max_repr)
+
+
+def fill(
+    runner: Runner,
+    task: Task,
+    extracted: Extracted,
+    as_written: SuiteRun | None,
+    max_repr: int | None = None,
+) -> Grounded:
+    """`study`, for a caller that may have run the suite as written already."""
+    written, truncated = extracted
     if written is None:
         return Grounded(
             id=task.id,
@@ -100,11 +112,15 @@ def study(runner: Runner, task: Task, reply: str, *, max_repr: int | None = None
             suite="",
             truncated=truncated,
         )
-    as_written = runner.run_suite(task, written)
+    as_written = as_written or runner.run_suite(task, written)
     tree = _parse(written)
     sites = list(literal_sites(tree))
     checked, right, changes = 0, 0, []
-    for index, seen in _record(runner, task, written).items() if sites else ():
+    if _all_held(as_written, tree, sites):
+        recorded = {i: ast.unparse(site.comparison.comparators[0]) for i, site in enumerate(sites)}
+    else:
+        recorded = _record(runner, task, written) if sites else {}
+    for index, seen in recorded.items():
         if not (0 <= index < len(sites) and _is_literal(seen)):
             continue
         site = sites[index]
@@ -130,6 +146,16 @@ def study(runner: Runner, task: Task, reply: str, *, max_repr: int | None = None
         sites_right=right,
         changes=tuple(changes),
         failures=tuple(Failure(case.name, case.message) for case in filled.failed),
+    )
+
+
+def _all_held(run: SuiteRun, tree: ast.Module, sites: list[Site]) -> bool:
+    """Whether `run` shows, with no recording, that every site ran and was right."""
+    passed = {case.name for case in run.cases if case.outcome == "passed"}
+    tests = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
+    return all(
+        site.test in passed & tests.keys() and site.statement in tests[site.test].body
+        for site in sites
     )
 
 

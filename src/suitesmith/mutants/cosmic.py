@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator
-from os.path import commonprefix
+from itertools import takewhile
 
 from suitesmith.errors import require_extra
 from suitesmith.mutants.text import Text
@@ -29,8 +29,8 @@ def cosmic_ray_mutants(text: Text) -> Iterator[Mutant]:
                 before, after = node.get_code(), mutated.get_code() if mutated else ""
                 start = text.line_start(node.start_pos[0]) + node.start_pos[1]
                 start -= len(node.get_first_leaf().prefix)
-                head = len(commonprefix([before, after]))
-                tail = len(commonprefix([before[head:][::-1], after[head:][::-1]]))
+                head = _shared(before, after)
+                tail = _shared(before[head:][::-1], after[head:][::-1])
                 category = name.partition("_")[0]
                 yield Mutant(
                     id=f"{name}:{line}:{column}-{last_line}:{last_column}:{index}",
@@ -40,3 +40,8 @@ def cosmic_ray_mutants(text: Text) -> Iterator[Mutant]:
                     end=start + len(before) - tail,
                     replacement=after[head : len(after) - tail],
                 )
+
+
+def _shared(first: str, second: str) -> int:
+    """The length of the start that two texts have in common."""
+    return sum(takewhile(bool, map(str.__eq__, first, second)))

@@ -12,7 +12,7 @@ from suitesmith.records.task import Project, Task
 from suitesmith.runner.jobs import PROJECT_TIMEOUT, SUITE_TIMEOUT, Ask, Job, job_for, suite_run
 from suitesmith.runner.sandbox import Sandbox
 from suitesmith.runner.survey import Survey, take_survey
-from suitesmith.runner.trial import Trial, hold_trial
+from suitesmith.runner.trial import Trial, hold_trial, try_suite
 from suitesmith.runner.worker import Reply, Setup, Worker
 
 Order = Literal["file", "reverse", "alone"]
@@ -102,9 +102,7 @@ class Runner:
 
     def run_mutants(self, task: Task, suite: str, mutants: Sequence[Mutant]) -> Trial:
         """The verdicts of a graded `suite`, which earns nothing by reading the code."""
-        job = job_for(task, suite, SUITE_TIMEOUT)
-        ask = self._asker(task)
-        return hold_trial(ask, job, take_survey(ask, job), mutants)
+        return try_suite(self._asker(task), job_for(task, suite, SUITE_TIMEOUT), mutants)
 
     def survey(self, task: Task, tests: Sequence[str]) -> Survey:
         """What each of the project's own `tests` runs. One survey serves all its files."""

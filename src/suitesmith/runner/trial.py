@@ -1,9 +1,9 @@
-"""From a survey to a verdict on every mutant.
+"""A verdict on every mutant.
 
 There are four ways to a verdict, and each leaves what it can't vouch for to the next:
 
-1. in the process that collected the tests, on fresh modules (`guest/direct.py`);
-2. in a fork of that process, with new code in the live functions (`guest/judge.py`);
+1. in the process that ran the baseline, on fresh modules (`guest/direct.py`);
+2. in a fork made after collection, with new code in the live functions (`guest/judge.py`);
 3. in a fork made just before the module's first import (`guest/reimport.py`);
 4. in a fork made before pytest reads anything of the project.
 """
@@ -12,21 +12,19 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from suitesmith.errors import HarnessError
+from suitesmith.guest.budget import rounds_allowed, seconds_allowed
 from suitesmith.mutants import parse
 from suitesmith.mutants.text import Text
 from suitesmith.records.mutant import Mutant, Verdict
 from suitesmith.records.run import Case, SuiteRun
-from suitesmith.runner.jobs import Ask, Job
+from suitesmith.runner.jobs import Ask, Job, suite_run
 from suitesmith.runner.purity import is_self_contained
-from suitesmith.runner.survey import Reach, Survey
+from suitesmith.runner.survey import Reach, Survey, Trace, take_survey
 from suitesmith.runner.worker import Reply
 
-# A mutant may take this much more than the unmutated code before it counts as endless.
-_SPARE_ROUNDS, _TIMES_THE_ROUNDS = 100_000, 1000
-_SPARE_SECONDS, _TIMES_THE_SECONDS = 3.0, 10
 _LIKELY_KILLERS = 20
 
 Charge = dict[str, Any]
@@ -38,7 +36,46 @@ class Trial(Struct, frozen=True):
     """By mutant id; empty when the tests fail on the unmutated code."""
 
 
+def try_suite(ask: Ask, job: Job, mutants: Sequence[Mutant]) -> Trial:
+    """The trial of a suite given as text."""
+    verdicts: dict[str, Verdict] = {}
+    if job["alone"] and is_self_contained(job["source"], job["suite"], job["module"]):
+        baseline, verdicts = _directly(ask, job, mutants)
+        if baseline.reason is not None or len(verdicts) == len(mutants):
+            return Trial(baseline, verdicts)
+    rest = [mutant for mutant in mutants if mutant.id not in verdicts]
+    trial = hold_trial(ask, job, take_survey(ask, job), rest)
+    if trial.baseline.reason is not None:
+        return trial
+    verdicts |= trial.verdicts
+    return Trial(trial.baseline, {mutant.id: verdicts[mutant.id] for mutant in mutants})
+
+
+def _directly(ask: Ask, job: Job, mutants: Sequence[Mutant]) -> tuple[SuiteRun, dict[str, Verdict]]:
+    verdicts: dict[str, Verdict] = {}
+    waiting = [{"id": mutant.id, "change": _change(mutant)} for mutant in mutants]
+    while True:
+        reply = ask(job | {"kind": "direct", "charges": waiting})
+        if not reply.all("passed"):
+            return suite_run(reply), {}
+        baseline = SuiteRun(ending="finished", cases=suite_run(reply).cases)
+        if reply.all("retract") or not (begun := reply.all("begin")):
+            return baseline, {}
+        verdicts |= _verdicts(reply)
+        if reply.ending == "timed_out":  # The mutant took the process with it.
+            verdicts.setdefault(begun[-1], Verdict.TIMED_OUT)
+        if not (waiting := waiting[len(begun) :]):
+            break
+    trace = convert(reply.all("trace")[0], Trace)
+    reach = Reach(Survey(baseline, trace, []), job["path"], job["source"])
+    for mutant in mutants:
+        if verdicts.get(mutant.id) is Verdict.SURVIVED and not reach.of(mutant.line)[0]:
+            verdicts[mutant.id] = Verdict.NOT_COVERED
+    return baseline, verdicts
+
+
 def hold_trial(ask: Ask, job: Job, survey: Survey, mutants: Sequence[Mutant]) -> Trial:
+    """The trial of tests that have been surveyed."""
     if survey.baseline.reason is not None:
         return Trial(survey.baseline, {})
     if survey.collection.peeks or all(trace.peeks for trace in survey.tests):
@@ -52,17 +89,14 @@ def hold_trial(ask: Ask, job: Job, survey: Survey, mutants: Sequence[Mutant]) ->
         reply, waiting = None, [charge for charge in charges if charge["id"] not in verdicts]
         while waiting:
             reply = ask(job | way | {"charges": waiting})
-            if reply.all("retract") or not (begun := reply.all("begin")):
+            if not (begun := reply.all("begin")):
                 break
             verdicts.update(_verdicts(reply))
             waiting = waiting[len(begun) :]
         return reply
 
-    direct = job["alone"] and is_self_contained(job["source"], job["suite"], job["module"])
-    if direct:
-        hear({"kind": "judge", "direct": True})
     if any(not charge["at_import"] and charge["id"] not in verdicts for charge in charges):
-        hear({"kind": "judge", "direct": False})
+        hear({"kind": "judge"})
     if not survey.collection.unseen and job["path"] not in survey.collection.opened:
         hear({"kind": "reimport", "from_the_start": False})
     last = hear({"kind": "reimport", "from_the_start": True})
@@ -76,13 +110,9 @@ def hold_trial(ask: Ask, job: Job, survey: Survey, mutants: Sequence[Mutant]) ->
 def _brief(survey: Survey, timeout: float) -> Job:
     """What the guest needs of the survey."""
     traces = [survey.collection, *survey.tests]
-    seconds = _SPARE_SECONDS + _TIMES_THE_SECONDS * sum(trace.seconds for trace in traces)
-    rounds = [
-        None if trace.rounds is None else _SPARE_ROUNDS + _TIMES_THE_ROUNDS * trace.rounds
-        for trace in traces
-    ]
+    rounds = [rounds_allowed(trace.rounds) for trace in traces]
     return {
-        "timeout": min(timeout, seconds),
+        "timeout": seconds_allowed(sum(trace.seconds for trace in traces), timeout),
         "import_rounds": rounds[0],
         "imported": list(survey.collection.lines),
         "names": [case.name for case in survey.baseline.cases],
@@ -106,7 +136,7 @@ def _charges(job: Job, survey: Survey, mutants: Sequence[Mutant]) -> list[Charge
         near = reach.near(mutant.line) if at_import else tests
         return {
             "id": mutant.id,
-            "change": (mutant.start, mutant.end, mutant.replacement),
+            "change": _change(mutant),
             "statement": statements[max(holder, 0)],
             "at_import": at_import,
             "tests": [index for index in tests if not survey.tests[index].peeks],
@@ -116,16 +146,16 @@ def _charges(job: Job, survey: Survey, mutants: Sequence[Mutant]) -> list[Charge
     return [charge(mutant) for mutant in mutants]
 
 
+def _change(mutant: Mutant) -> tuple[int, int, str]:
+    return mutant.start, mutant.end, mutant.replacement
+
+
 def _verdicts(reply: Reply) -> dict[str, Verdict]:
-    found = {name: Verdict(verdict) for name, verdict in reply.all("verdict")}
-    if reply.ending == "timed_out" and reply.all("direct"):  # The mutant took the judge with it.
-        found.setdefault(reply.all("begin")[-1], Verdict.TIMED_OUT)
-    return found
+    return {name: Verdict(verdict) for name, verdict in reply.all("verdict")}
 
 
 def _unstable(tests: list[str]) -> SuiteRun:
     message = "passed once and then failed, with no change to the code"
     cases = tuple(Case(name, "failed", message) for name in tests)
-    return SuiteRun(
-        ending="finished", cases=cases, error=None if cases else f"collection {message}"
-    )
+    error = None if cases else f"collection {message}"
+    return SuiteRun(ending="finished", cases=cases, error=error)

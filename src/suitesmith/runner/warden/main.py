@@ -21,7 +21,7 @@ else:
     from . import seatbelt as system
 
 _MAX_FILE_BYTES = 2**30  # A runaway writer must not fill the disk.
-_WATCH_SECONDS = 0.25
+_WATCH_SECONDS = 1.0 if sys.platform == "linux" else 0.25  # Linux has a limit of its own too.
 _LIFELINE = 0
 """Standard input brings the orders. Anything more, or its end, means that our owner is done."""
 
