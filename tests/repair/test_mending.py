@@ -81,6 +81,7 @@ def test_whatever_is_extracted_parses(reply):
         "def test_a():\n    def f(n):\n        return 2\n    assert f(1) == 2",
         "import mine\ndef test_a():\n    assert mine.f(1) == 2",
         "def test_a():\n    assert solution.f(1) == math.floor(Decimal('2.5'))",
+        "m = pytest.importorskip('solution')\ndef test_a():\n    assert m.f(1) == 3",
         "n = 1\nassert f(n) == 3\nprint('ok')",
         f"{TEST}test_a()\nunittest.main()\nvalue = f(None)",
         "def check_f():\n    assert f(1) == 2",
@@ -129,6 +130,11 @@ def test_namesakes_are_renamed_and_repeats_removed(mend):
 )
 def test_a_suite_with_no_real_check_is_not_valid(mend, body):
     assert not mend(f"def test_a():\n    {body}\n", TASK).grounded_valid
+
+
+def test_a_module_that_cannot_be_imported_is_a_crash(mend):
+    broken = Task(id="f", source=f"import not_installed\n{TASK.source}", function="f")
+    assert mend(TEST, broken).reason == "reference_crash"
 
 
 def test_expected_failures_alone_are_not_a_suite(mend):

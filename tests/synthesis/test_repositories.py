@@ -129,7 +129,7 @@ def test_the_stage_builds_confined_skips_failures_and_resumes(runner, scripted, 
     assert row.reference.mutation_score == summary.first.mutation_score > 0
     assert summary.last.mutation_score > summary.first.mutation_score
     dropped = {d.id: d.detail for d in read_rows(tmp_path / "one/dropped.jsonl", Dropped)}
-    assert "PermissionError" in dropped["nosy"]
+    assert str(escape) in dropped["nosy"]
     assert not escape.exists()
 
     def never(job, items):

@@ -128,7 +128,7 @@ class Recorder:
                 raise
             self.failed = True
         else:
-            self.failed = bool(self._verdict) and "whole" not in self._verdict
+            self.failed = self._verdict is not None and "whole" not in self._verdict
             self._report(number, self._verdict or {})
         self._verdict, self._core = None, _NOTHING
 

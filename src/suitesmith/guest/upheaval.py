@@ -73,7 +73,7 @@ def _move_clock(shift: datetime.timedelta) -> None:
     for name in ("localtime", "gmtime", "ctime"):
         setattr(time, name, from_now(getattr(time, name)))
     strftime = time.strftime
-    time.strftime = lambda form, when=None: strftime(form, when or time.localtime())  # type: ignore[misc]
+    time.strftime = lambda form, when=None: strftime(form, when or time.localtime())
 
     # `datetime` reads the clock in C and refuses new attributes. A subclass in its place would
     # change reprs and `type(x) is` checks, so edit the class itself; this process is thrown away.

@@ -73,7 +73,7 @@ def expect(value: object, namespace: Mapping[str, object] | None = None) -> Expe
         value, view = list(value), "list({})"  # type: ignore[call-overload]
     elif isinstance(value, re.Match):
         value, view = value.group(), "{}.group()"
-    elif hasattr(type(value), "tolist") and getattr(value, "ndim", 1):
+    elif hasattr(type(value), "tolist") and getattr(value, "ndim", None) != 0:
         value, view = value.tolist(), "{}.tolist()"  # type: ignore[attr-defined]
     try:
         written = _write(value, namespace or {}, tolerant=True)
@@ -213,7 +213,7 @@ class _Writer:
                 return re.sub(r"\bdatetime\.(\w+)", self.datetime_name, repr(value))
             case _ if getattr(value, "ndim", None) == 0:  # A numpy scalar.
                 return each([value.item()])
-        if type(value).__eq__ is object.__eq__:
+        if not any("__eq__" in vars(kind) for kind in type(value).__mro__[:-1]):
             raise Unwritable(f"a {type(value).__name__}, which has no equality")
         if repr(value).startswith(f"{type(value).__name__}("):
             self.name(type(value))

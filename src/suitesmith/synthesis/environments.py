@@ -10,6 +10,8 @@ import subprocess
 import sys
 import venv
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from glob import glob
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -89,14 +91,7 @@ def _build(repository: Repository, home: Path, sandbox: Sandbox) -> None:
         needed, extras = requirements.of_wheel(wheel)
         own, testing = [str(wheel)], testing + extras
     needed.append("pytest>=8.2")
-    _download(needed, wheels)
-    # Without one of these, only the reference scores suffer.
-    for requirement in sorted(set(testing) - set(needed)):
-        try:
-            _download([*needed, requirement], wheels)
-        except Unusable:
-            continue
-        needed.append(requirement)
+    needed = _download_most(needed, sorted(set(testing) - set(needed)), wheels)
     venv.create(home / "venv", symlinks=True)
     packages = next((home / "venv/lib").glob("python*/site-packages"))
     _confined_pip(["install", "--target=.", *own, *needed], packages, home, sandbox)
@@ -135,6 +130,23 @@ def _is_plain_file(path: Path) -> bool:
     return path.is_file() and path.resolve() == path
 
 
+def _download_most(needed: list[str], wanted: list[str], wheels: Path) -> list[str]:
+    """All that is needed, and as much as can be had of what the repository's tests want."""
+    try:
+        _download([*needed, *wanted], wheels)
+    except Unusable:
+        if not wanted:
+            raise
+    else:
+        return [*needed, *wanted]
+    _download(needed, wheels)
+    for requirement in wanted:
+        with suppress(Unusable):
+            _download([*needed, requirement], wheels)
+            needed = [*needed, requirement]
+    return needed
+
+
 def _download(needed: list[str], wheels: Path) -> None:
     command = [*_PIP, "download", "--only-binary=:all:", "--dest=.", *needed]
     pip = subprocess.run(command, cwd=wheels, capture_output=True, text=True)
@@ -156,10 +168,12 @@ def _confined_pip(
         "PIP_NO_CACHE_DIR": "1",
         "PIP_FIND_LINKS": (home / "wheels").as_uri(),
     }
+    # pip names the operating system in its user agent, and stops if it cannot read these.
+    release = [*glob("/etc/*[-_]release"), *glob("/etc/*[-_]version")]
     finished = run_command(
         [*_PIP, *arguments],
         cwd=folder,
-        sandbox=replace(sandbox, read=(*sandbox.read, str(home)), ports=()),
+        sandbox=replace(sandbox, read=(*sandbox.read, *release, str(home)), ports=()),
         env=offline | (env or {}),
         timeout=BUILD_SECONDS,
     )

@@ -136,9 +136,12 @@ class _File:
             cases=assessment.cases,
             reasoning=self.reasoning,
             rounds=tuple(self.rounds),
-            changes=tuple(dict.fromkeys(self.changes)),
+            changes=tuple(dict.fromkeys(filter(self._still_applies, self.changes))),
             stopped=self.stopped or "the rounds are used up",
         )
+
+    def _still_applies(self, change: Change) -> bool:
+        return not change.test or f"def {change.test.rpartition('::')[2]}(" in self.best.suite
 
     def _take_reasoning(self, reasoning: str, first: bool) -> None:
         if not self.settings.reasoning:

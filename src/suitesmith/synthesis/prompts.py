@@ -87,7 +87,7 @@ def _module(task: Task) -> str:
 def _evidence(task: Task, assessment: Assessment, defect: Defect) -> Iterator[str]:
     lines = dict(enumerate(map(str.strip, task.source.split("\n")), 1))
     if assessment.error:
-        yield _steady(assessment.error)[-_MAX_ITEM:]
+        yield steady(assessment.error)[-_MAX_ITEM:]
     elif defect == "coverage":
         missed = assessment.coverage.missed_lines
         for start, end in assessment.coverage.missed_branches:
@@ -106,9 +106,9 @@ def _evidence(task: Task, assessment: Assessment, defect: Defect) -> Iterator[st
     else:
         for case in assessment.failures:
             if is_assertion(case) == (defect == "assertion"):
-                yield f"{case.name}, line {case.line}: {_steady(case.message)}"
+                yield f"{case.name}, line {case.line}: {steady(case.message)}"
 
 
-def _steady(text: str) -> str:
+def steady(text: str) -> str:
     """Without addresses and folders, which would leak this machine and defeat the reply cache."""
     return re.sub(r"(?<![\w/:])/(?:[\w.@+-]+/){2,}", "", re.sub(r"0x[0-9a-f]{6,}", "0x...", text))

@@ -29,6 +29,7 @@ from suitesmith.synthesis.environments import portable, prepare
 from suitesmith.synthesis.fetching import Unusable, name_of
 from suitesmith.synthesis.loop import Outcome, Round, debug_files
 from suitesmith.synthesis.pairing import Pair, pair_files
+from suitesmith.synthesis.prompts import steady
 from suitesmith.synthesis.settings import Repository, SynthesisSettings
 
 T = TypeVar("T")
@@ -201,8 +202,10 @@ def _survey(runner: Runner, job: tuple[Pair, Catalogue, int]) -> _Survey:
     mutants = sample_mutants(task, catalogue, limit)
     if not mutants:
         return _Survey("it has no mutants")
-    if runner.run_suite(task, f"def test_import():\n    import {task.module}\n").reason:
-        return _Survey("it cannot be imported")
+    run = runner.run_suite(task, f"def test_import():\n    import {task.module}\n")
+    if run.reason:
+        cause = run.failed[0].message if run.failed else run.error or run.reason
+        return _Survey(f"it cannot be imported: {steady(cause)}")
     scores = assess(runner, task, tests, mutants).scores if tests else Scores()
     return _Survey(reference=scores if scores.pass_rate and scores.line_coverage else None)
 

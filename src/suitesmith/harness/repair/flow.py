@@ -4,10 +4,18 @@ import ast
 from collections.abc import Iterator
 from enum import IntEnum
 
-from suitesmith.harness.repair.script import Definition, Function, Script, is_test, names_in
+from suitesmith.harness.repair.script import (
+    Definition,
+    Function,
+    Script,
+    is_test,
+    last_name,
+    names_in,
+)
 from suitesmith.harness.repair.target import Target, bound
 
 _CAPTURES = ("capsys", "capfd", "caplog", "tmp_path", "tmpdir", "recwarn")
+_IMPORTERS = ("import_module", "importorskip", "__import__")
 
 
 class Rank(IntEnum):
@@ -90,9 +98,15 @@ def module_flow(script: Script, target: Target) -> Flow:
             for alias in node.names:
                 starred = {name: rank(name) for name in target.defined}
                 flow.ranks |= starred if alias.name == "*" else {bound(alias): rank(alias.name)}
+        elif isinstance(node, ast.Assign) and _imports(node.value, target.module):
+            flow.ranks |= dict.fromkeys(names_in(node, ast.Store), Rank.BUILT)
     shared = [node for node in script.tree.body if not any(map(is_test, ast.walk(node)))]
     flow._spread([binding for node in shared for binding in _bindings(node, nested=False)])
     return flow
+
+
+def _imports(call: ast.expr, module: str) -> bool:
+    return last_name(call) in _IMPORTERS and repr(module) in ast.unparse(call)
 
 
 def _bindings(node: ast.AST, *, nested: bool = True) -> Iterator[tuple[set[str], ast.AST]]:

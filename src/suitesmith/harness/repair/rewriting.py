@@ -116,7 +116,7 @@ class Rewriter:
             use = other.comparison and other.comparison.expected
             if other is not step and isinstance(use, ast.Name):
                 scopes = [self._script.tests[other.test], self._script.tree]
-                if definition(use, scopes) is place:  # type: ignore[arg-type]
+                if definition(use, scopes) is place:
                     return False
         return True
 

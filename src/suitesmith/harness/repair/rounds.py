@@ -74,7 +74,7 @@ class _Draft:
         self._target = read_target(task)
         self._reached: set[str] = set()
         """The tests in which a real check ran."""
-        self._recordings = 0
+        self._recorded: set[str] = set()
         self._fault: Reason = "no_tests"
         """What to report if nothing is left."""
 
@@ -131,8 +131,10 @@ class _Draft:
     def _record(self) -> bool:
         """Record and fill until one recording has seen every test; say if the suite changed."""
         changed = False
-        while self._recordings < MAX_RECORDINGS and self.script.tests:
-            self._recordings += 1
+        while self.script.tests and len(self._recorded) < MAX_RECORDINGS:
+            if self.script.text in self._recorded:
+                break
+            self._recorded.add(self.script.text)
             outline = self._outline()
             payload = {"path": self._task.path}
             run = self._runner.run_suite(
