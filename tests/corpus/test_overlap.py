@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from suitesmith.corpus.overlap.fingerprints import exact_hash, shapes
 from suitesmith.corpus.overlap.index import Embedding, Index, Overlap
+from suitesmith.corpus.sources import Table, read_benchmarks
 from suitesmith.records.task import Task
 
 ORIGINAL = '''def total(values: list, start=0) -> int:
@@ -65,6 +66,30 @@ def test_each_layer_sees_its_own_kind_of_copy():
     assert layers(RENAMED.replace("abs(x)", "abs(x, 1)"), jaccard=0.7) == ["ast_jaccard"]
     assert "ast_hash" in layers(f"import re\n\ndef other(): pass\n\n{RENAMED}")
     assert layers("def total(values):\n    return sum(values)\n") == []
+
+
+def disguised(source):
+    """Reformatted, with a new docstring and with every variable and function renamed."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        for field in {"id", "arg", "name"}.intersection(node._fields):
+            if getattr(node, field):
+                setattr(node, field, f"my_{getattr(node, field)}")
+        if isinstance(node, ast.FunctionDef) and not ast.get_docstring(node):
+            node.body.insert(0, ast.Expr(ast.Constant("Mine.")))
+    return ast.unparse(tree)
+
+
+@pytest.mark.filterwarnings("ignore:.*invalid escape")
+def test_planted_copies_of_a_public_benchmark_are_caught(shared_file, shared_rows):
+    table = Table(path=str(shared_file("mbpp.jsonl")), columns={"id": "task_id", "source": "code"})
+    benchmark = read_benchmarks([table])
+    index = Index(benchmark, Overlap())
+    planted = benchmark[::5]
+    found = index.search([disguised(task.source) for task in planted])
+    caught = [task.id in {m.id for m in ms} for task, ms in zip(planted, found, strict=True)]
+    assert sum(caught) >= 0.95 * len(planted)
+    assert not any(index.search([row["source"] for row in shared_rows("study_replay.jsonl")]))
 
 
 STATEMENTS = ["x = y + 1", "f(x)", "if x: y", "return [x]", "x.a -= 2", "while x: pass", "del x"]

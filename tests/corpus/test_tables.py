@@ -3,7 +3,9 @@ import csv
 import gzip
 import io
 import json
+import lzma
 import threading
+import zipfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -11,8 +13,12 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
+from suitesmith.corpus.export import export_parquet
+from suitesmith.corpus.load import CorpusSettings, load_corpus
 from suitesmith.corpus.sources import Table, read_benchmarks
 from suitesmith.errors import InputError
+from suitesmith.records.example import Example
+from suitesmith.records.jsonl import write_rows
 
 ROWS = [
     {"Key": "007", "Code": 'def f():\n    return "é, NA"\n', "Test": "assert f()", "extra": "1"},
@@ -31,6 +37,13 @@ def as_csv(rows, delimiter=","):
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue().encode()
+
+
+def as_zip(content):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("rows", content)
+    return file.getvalue()
 
 
 def as_parquet(rows, **options):
@@ -52,6 +65,8 @@ FILES = {
     "a.jsonl": as_lines(ROWS),
     "saved [1].JSONL": b"\xef\xbb\xbf\r\n" + as_lines(ROWS).replace(b"\n", b"\r\n\r\n"),
     "a.jsonl.gz": gzip.compress(as_lines(ROWS)),
+    "a.jsonl.xz": lzma.compress(as_lines(ROWS)),
+    "a.jsonl.zip": as_zip(as_lines(ROWS)),
     "lines.json": as_lines(ROWS),
     "array.json.bz2": bz2.compress(b"\xef\xbb\xbf" + json.dumps(ROWS, indent=2).encode()),
     "a.csv": b"\xef\xbb\xbf\r\n" + as_csv(ROWS) + b",,,\r\n",
@@ -72,9 +87,8 @@ def test_every_format_gives_the_same_rows(read, sieve, name):
 
 
 def test_malformed_rows_are_set_aside_with_line_and_reason(tmp_path):
-    from suitesmith.corpus.load import CorpusSettings, load_corpus
-
     lines = [
+        b"[1, 2]",
         b'{"id": 1, "tests": "t"}',
         b'{"id": 2, "source": "s", "tests": "t"}',
         b"",
@@ -86,12 +100,12 @@ def test_malformed_rows_are_set_aside_with_line_and_reason(tmp_path):
     ]
     (tmp_path / "a.jsonl").write_bytes(b"\n".join(lines))
     funnel = load_corpus(tmp_path, CorpusSettings(sources=(Table(path=f"{tmp_path}/a.jsonl"),)))
-    assert (funnel.kept, funnel.dropped) == (1, {"malformed": 5, "repeated_id": 1})
+    assert (funnel.kept, funnel.dropped) == (1, {"malformed": 6, "repeated_id": 1})
     aside = [json.loads(line) for line in (tmp_path / "dropped.jsonl").read_text().splitlines()]
-    assert [row["id"] for row in aside] == [f"a.jsonl:{line}" for line in (1, 4, 5, 6, 7, 8)]
-    assert aside[0]["detail"] == "`source` is missing"
-    assert aside[2]["detail"] == "`source` is list, not text"
-    assert "UTF-8" in aside[3]["detail"]
+    assert [row["id"] for row in aside] == [f"a.jsonl:{line}" for line in (1, 2, 5, 6, 7, 8, 9)]
+    assert aside[1]["detail"] == "`source` is missing"
+    assert aside[3]["detail"] == "`source` is list, not text"
+    assert "UTF-8" in aside[4]["detail"]
 
 
 def test_a_bad_csv_row_is_found_by_its_line(read, sieve):
@@ -171,6 +185,18 @@ def test_a_folder_in_the_hubs_layout(tmp_path, sieve):
         read("fm", validation="dev")
     with pytest.raises(InputError, match=r"fm\+fc"):
         read("other", train="train")
+
+
+def test_an_export_can_be_read_back_as_a_source(tmp_path, sieve):
+    rows = [
+        Example(id=split, source="s", tests="t", split=split, weight=weight)
+        for split, weight in [("train", 0.25), ("validation", 1), ("test", 1)]
+    ]
+    write_rows(tmp_path / "rows.jsonl", rows)
+    export_parquet(tmp_path / "rows.jsonl", tmp_path / "export")
+    splits = {row.split: row.split for row in rows}
+    table = Table(path=f"{tmp_path}/export", splits=splits, columns={"tests": "target"})
+    assert [(row.id, row.split) for row in table.examples(sieve)] == list(splits.items())
 
 
 def test_a_url_is_downloaded_once(tmp_path, sieve, monkeypatch):

@@ -17,7 +17,7 @@ class Embedder:
         import torch
         import transformers
 
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()
         try:
             self._tokenizer = transformers.AutoTokenizer.from_pretrained(model, revision=revision)
             self._model = transformers.AutoModel.from_pretrained(

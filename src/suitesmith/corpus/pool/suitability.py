@@ -42,7 +42,7 @@ def _check(settings: PoolSettings, runner: Runner, task: Task) -> Task | Dropped
     for name in filter(checks.__contains__, settings.filters):
         try:
             checks[name]()
-        except Reject as reject:
+        except (Reject, RecursionError) as reject:
             return Dropped(task.id, name, str(reject))
     return task
 

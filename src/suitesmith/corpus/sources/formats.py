@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 Rows = Iterator[tuple[int, dict[str, Any] | ValueError]]
 """Each row, or what is wrong with it, after its line (in Parquet and JSON arrays, its number)."""
 
-MAX_ARRAY = 256 * 2**20
+MAX_ARRAY = 2**27
 """Characters in a JSON array, the one format that has to be read whole."""
 
 _COMPRESSIONS = {"gz", "gzip", "bz2", "xz", "lzma", "zst", "zip"}
@@ -54,7 +54,7 @@ def data_files(table: "Table", splits: dict[Split, str]) -> list[tuple[Split | N
         builder = datasets.load_dataset_builder(place, table.config, revision=table.revision)
     except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
         raise InputError(f"cannot load the data set {place}: {error}") from None
-    found = builder.config.data_files
+    found = {str(name): files for name, files in builder.config.data_files.items()}
     if missing := [name for name in splits.values() if name not in found]:
         raise InputError(f"{place} has no split `{missing[0]}`; it has: {', '.join(found)}")
     return [(split, str(file)) for split, name in splits.items() for file in found[name]]
@@ -91,7 +91,7 @@ def read_file(file: str) -> Rows:
                 yield from enumerate(rows["train"], 1)
             case "jsonl" | "ndjson" | "json":
                 with _open(file) as text:
-                    yield from _json_rows(text)
+                    yield from _json_rows(text, may_be_array=suffixes[-1] == "json")
             case "csv" | "tsv":
                 with _open(file) as text:
                     yield from _csv_rows(text)
@@ -108,6 +108,8 @@ def _open(file: str) -> Any:
     # Not `fsspec.open`, which takes brackets in a file's name for a pattern.
     system, path = url_to_fs(file)
     compression = infer_compression(file.lower())
+    if compression is None and file.lower().rpartition(".")[2] in _COMPRESSIONS:
+        raise ValueError("this compression is not supported; use .gz, .bz2, .xz or .zip")
     return OpenFile(system, path, "rt", compression, "utf-8-sig", "surrogateescape", newline="")
 
 
@@ -123,9 +125,9 @@ def _lines(text: TextIO, start: str = "") -> Iterator[str]:
         yield line
 
 
-def _json_rows(text: TextIO) -> Rows:
+def _json_rows(text: TextIO, *, may_be_array: bool) -> Rows:
     start = text.read(4096)
-    if start.lstrip().startswith("["):
+    if may_be_array and start.lstrip().startswith("["):
         whole = start + text.read(MAX_ARRAY + 1)
         if len(whole) > MAX_ARRAY:
             raise ValueError(f"a JSON array may hold {MAX_ARRAY:,} characters; use JSON Lines")
@@ -178,7 +180,5 @@ def _csv_rows(text: TextIO) -> Rows:
             elif any(header[len(cells) :]) or any(cells[len(header) :]):
                 yield number, ValueError(f"{len(cells)} fields under {len(header)} columns")
             else:
-                yield (
-                    number,
-                    {name: cell for name, cell in zip(header, cells, strict=False) if name},
-                )
+                named = zip(header, cells, strict=False)
+                yield number, {name: cell for name, cell in named if name}
