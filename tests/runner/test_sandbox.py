@@ -114,6 +114,21 @@ def test_a_grant_opens_one_port(listener):
     assert "--allow-port" in Sandbox().advice(denial)
 
 
+def test_granted_sockets_stay_in_the_scratch_folder():
+    inside = "a = socket.socket(socket.AF_UNIX); a.bind('s'); a.listen()\n"
+    connect = "socket.socket(socket.AF_UNIX).connect({!r})".format
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        socket.create_server(f"{folder}/s", family=socket.AF_UNIX),
+        Runner(Sandbox(sockets=True)) as runner,
+    ):
+        try:
+            assert attempt(runner, inside + connect("s")) is None
+        except SetupError as error:
+            pytest.skip(str(error))
+        assert attempt(runner, connect(f"{folder}/s")).startswith("PermissionError")
+
+
 def test_only_granted_variables_get_in(monkeypatch):
     monkeypatch.setenv("MY_TOKEN", "secret")
     monkeypatch.setenv("MY_REGION", "north")
@@ -239,6 +254,7 @@ def test_it_works_for_a_user_who_is_not_root():
 def test_seatbelt_gets_paths_as_parameters():
     hostile = '/a") (allow default) ("'
     orders = {"argv": ["true"], "browse": [], "read": [hostile], "write": [], "ports": []}
+    orders["sockets"] = False
     _, _, profile, *rest = seatbelt.command(orders)
     assert "(deny default)" in profile
     assert "allow default" not in profile

@@ -10,6 +10,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from suitesmith import __version__
 from suitesmith.errors import SuitesmithError
 
 COMMANDS = {
@@ -30,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         description="Write pytest suites, prove them by execution and measure them with mutants.",
         epilog="Exit status: 0 done, 1 failing tests or a missed threshold, 2 bad usage or input.",
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(

@@ -10,7 +10,6 @@ in order, with `valid`, `grounded_valid`, `mutants`, `killed`, `score`, `suite` 
 import argparse
 import shutil
 import tempfile
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -70,11 +69,11 @@ def run(args: argparse.Namespace) -> int:
         job = partial(_grade, args.harness, args.mutants, args.seed)
         rows = _rows(path, args.rows, check=False)
         grades = run_each(job, rows, workers=args.workers, sandbox=sandbox_from(args))
-        totals: Counter[str] = Counter()
+        totals = dict.fromkeys(("valid", "grounded_valid", "score"), 0.0)
         write_rows(args.out, _tallied(track(grades, "grading", total=count), totals))
     print(
-        f"{count} rows: {totals['valid']} valid as written, {totals['grounded_valid']} valid at "
-        f"level {args.harness}, mean score {totals['score'] / (count or 1):.3f}"
+        f"{count} graded: {totals['valid']:.0f} valid as written, {totals['grounded_valid']:.0f} "
+        f"valid at level {args.harness}, mean score {totals['score'] / (count or 1):.3f}"
     )
     return 0
 
@@ -114,7 +113,11 @@ def _grade(
         raise InputError(f"row {row.id}: {error}") from None
 
 
-def _tallied(grades: Iterable[tuple[str | int, Grade]], totals: Counter[str]) -> Iterator[object]:
+def _tallied(
+    grades: Iterable[tuple[str | int, Grade]], totals: dict[str, float]
+) -> Iterator[object]:
     for given_id, result in grades:
-        totals.update({key: getattr(result, key) for key in ("valid", "grounded_valid", "score")})
+        totals["valid"] += result.valid
+        totals["grounded_valid"] += result.grounded_valid
+        totals["score"] += result.score
         yield asdict(result) | {"id": given_id}

@@ -13,6 +13,12 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def port(text: str) -> int:
+    if positive(text) > 65535:
+        raise argparse.ArgumentTypeError(f"{text} is not a port")
+    return int(text)
+
+
 def add_runner_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--workers", type=positive, metavar="N", help="processes to use (default: one a core)"
@@ -23,12 +29,15 @@ def add_runner_options(parser: argparse.ArgumentParser) -> None:
     for name, kind, metavar, meaning in (
         ("read", str, "PATH", "let tests read this file or folder"),
         ("write", str, "PATH", "let tests change this file or folder"),
-        ("port", positive, "N", "let tests use this TCP port"),
+        ("port", port, "N", "let tests use this TCP port"),
         ("env", str, "NAME", "pass this environment variable on"),
     ):
         group.add_argument(
             f"--allow-{name}", action="append", default=[], type=kind, metavar=metavar, help=meaning
         )
+    group.add_argument(
+        "--allow-sockets", action="store_true", help="allow Unix sockets where tests may write"
+    )
     group.add_argument(
         "--memory", type=positive, metavar="MB", help="limit for each process (default: 2048)"
     )
@@ -42,6 +51,7 @@ def sandbox_from(args: argparse.Namespace, base: Sandbox = Sandbox()) -> Sandbox
         read=(*base.read, *map(_granted, args.allow_read)),
         write=(*base.write, *map(_granted, args.allow_write)),
         ports=(*base.ports, *args.allow_port),
+        sockets=base.sockets or args.allow_sockets,
         env=(*base.env, *args.allow_env),
         memory_mb=args.memory or base.memory_mb,
     )

@@ -12,7 +12,6 @@ kept under [tool.suitesmith] in pyproject.toml.
 
 import argparse
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -20,6 +19,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from suitesmith.cli.options import add_runner_options, sandbox_from
+from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
 from suitesmith.harness.scoring import (
     FileScore,
@@ -63,6 +63,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def _percent(text: str) -> float:
     if not 0 <= (value := float(text.removesuffix("%"))) <= 100:
         raise argparse.ArgumentTypeError(f"{text} is not between 0 and 100")
+    if 0 < value < 1:
+        raise argparse.ArgumentTypeError(f"it is a percentage; did you mean {100 * value:g}?")
     return value
 
 
@@ -98,7 +100,7 @@ def run(args: argparse.Namespace) -> int:
 
         write_viewer(stryker_report(score), args.html)
     for line in _summary(score):
-        print(_printable(line))
+        print(printable(line))
 
     threshold = settings.fail_under if args.fail_under is None else args.fail_under
     if threshold and (score.percent or 0) < threshold and (score.counts or not args.since):
@@ -146,9 +148,3 @@ def _line_list(mutants: Iterable[Mutant]) -> str:
     runs = [[n for _, n in run] for _, run in groupby(enumerate(lines), lambda p: p[1] - p[0])]
     spans = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
     return f"line{'s' * (len(lines) > 1)} {spans}"
-
-
-def _printable(line: str) -> str:
-    """Source stays text: it can't steer the terminal, nor fail to be encoded."""
-    shown = "".join(c if c.isprintable() or c == "\t" else repr(c)[1:-1] for c in line)
-    return shown.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)

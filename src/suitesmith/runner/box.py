@@ -87,6 +87,7 @@ class Box:
             browse=needed.browse,
             write=[str(self.scratch), str(cwd), *map(os.path.abspath, sandbox.write)],
             ports=list(sandbox.ports),
+            sockets=sandbox.sockets,
             memory_bytes=sandbox.memory_mb * 2**20,
         )
         with contextlib.suppress(BrokenPipeError):  # `close` will say why the warden is gone.

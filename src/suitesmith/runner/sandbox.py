@@ -13,6 +13,8 @@ class Sandbox(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     write: tuple[str, ...] = ()
     ports: tuple[int, ...] = ()
     """TCP ports to connect to or listen on."""
+    sockets: bool = False
+    """Unix sockets, wherever writing is allowed."""
     env: tuple[str, ...] = ()
     """Names of our environment variables to pass on."""
     memory_mb: int = 2048
@@ -23,7 +25,8 @@ class Sandbox(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if self.enabled and re.search(r"Errno (1|13|-2|-3)\]|Permission denied|gaierror", failures):
             hints.append(
                 "The sandbox may have denied this. Grant a path with --allow-read PATH or "
-                "--allow-write PATH, and a TCP port with --allow-port N."
+                "--allow-write PATH, a TCP port with --allow-port N, and Unix sockets with "
+                "--allow-sockets."
             )
         if re.search(r"KeyError: '[A-Z][A-Z0-9_]+'|environ|getenv", failures):
             hints.append("Tests see none of your variables; pass one with --allow-env NAME.")

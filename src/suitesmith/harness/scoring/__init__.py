@@ -1,8 +1,16 @@
 """Mutation-testing a project against its own tests."""
 
 from suitesmith.harness.scoring.results import FileScore, Score
-from suitesmith.harness.scoring.scoring import score_project
+from suitesmith.harness.scoring.scoring import score_project, source_files
 from suitesmith.harness.scoring.settings import Settings, read_settings
 from suitesmith.harness.scoring.stryker import stryker_report
 
-__all__ = ["FileScore", "Score", "Settings", "read_settings", "score_project", "stryker_report"]
+__all__ = [
+    "FileScore",
+    "Score",
+    "Settings",
+    "read_settings",
+    "score_project",
+    "source_files",
+    "stryker_report",
+]

@@ -44,8 +44,8 @@ def score_project(
     workers: int | None = None,
     sandbox: Sandbox = Sandbox(),
 ) -> Score:
-    """Mutate the file or folder `source`. `tests` are paths from the root; none lets pytest look."""
-    tasks = [task_for(project, file) for file in _source_files(project, source, tests, omit)]
+    """Mutate the file or folder `source`. `tests` are paths from the root, or none for all."""
+    tasks = [task_for(project, file) for file in source_files(project, source, tests, omit)]
     commit = since and fork_point(Path(project.root), since)
     for task in tasks:
         parse(task.source, task.path)
@@ -83,9 +83,10 @@ def score_project(
     return Score(project.root, files, reused)
 
 
-def _source_files(
+def source_files(
     project: Project, source: Path, tests: Sequence[str], omit: Sequence[str]
 ) -> list[Path]:
+    """The Python files of `source`, less tests and those that match a pattern of `omit`."""
     root, inside = Path(project.root), source.resolve()
     if inside.is_file():
         if inside.suffix != ".py":

@@ -25,6 +25,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     allow_read: tuple[str, ...] = ()
     allow_write: tuple[str, ...] = ()
     allow_port: tuple[Annotated[int, Meta(ge=1, le=65535)], ...] = ()
+    allow_sockets: bool = False
     allow_env: tuple[str, ...] = ()
     memory: Annotated[int, Meta(ge=1)] = Sandbox().memory_mb
 
@@ -33,6 +34,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
             read=tuple(str(root / Path(path).expanduser()) for path in self.allow_read),
             write=tuple(str(root / Path(path).expanduser()) for path in self.allow_write),
             ports=self.allow_port,
+            sockets=self.allow_sockets,
             env=self.allow_env,
             memory_mb=self.memory,
         )

@@ -18,4 +18,5 @@ class Orders(TypedDict):
     """Folders whose names may be listed."""
     write: list[str]
     ports: list[int]
+    sockets: bool
     memory_bytes: int

@@ -19,7 +19,7 @@ _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _CAPABILITY_VERSION, _CAP_DAC_OVERRIDE = 0x20080522, 1 << 1
 
 _READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
-_WRITE_FILE = _READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
+_WRITE_FILE = _READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE | AccessFS.RESOLVE_UNIX
 _WRITE_FOLDER = (
     _WRITE_FILE
     | AccessFS.READ_DIR
@@ -28,6 +28,7 @@ _WRITE_FOLDER = (
     | AccessFS.MAKE_DIR
     | AccessFS.MAKE_REG
     | AccessFS.MAKE_FIFO
+    | AccessFS.MAKE_SOCK
     | AccessFS.MAKE_SYM
     | AccessFS.REFER
 )
@@ -48,9 +49,9 @@ def enter(orders: Orders, warden: socket.socket) -> list[str]:
             raise OSError("the kernel lacks Landlock (Linux 5.13 or later) or has it off") from None
         if orders["ports"] and not ruleset.handled_net:
             raise OSError("granting a port takes Linux 6.7 or later")
-        calls = syscall_filter(
-            ports=bool(orders["ports"]), truncation=AccessFS.TRUNCATE in ruleset.handled_fs
-        )
+        if orders["sockets"] and AccessFS.RESOLVE_UNIX not in ruleset.handled_fs:
+            raise OSError("granting Unix sockets takes a kernel with Landlock ABI 9 or later")
+        calls = syscall_filter(orders, truncation=AccessFS.TRUNCATE in ruleset.handled_fs)
         _grant(ruleset, orders)
         _drop_capabilities()
         ruleset.restrict()

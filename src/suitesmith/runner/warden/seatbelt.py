@@ -40,6 +40,8 @@ def command(orders: Orders) -> list[str]:
         *(("file-read* file-map-executable", "subpath", path) for path in orders["read"]),
         *(("file-read* file-map-executable file-write*", "subpath", p) for p in orders["write"]),
     ]
+    if orders["sockets"]:
+        grants += [("network*", "subpath", path) for path in orders["write"]]
     rules, parameters = [_BASE], []
     for index, (operations, scope, path) in enumerate(grants):
         # As a parameter, a path stays text whatever it holds.

@@ -9,6 +9,7 @@ import termios
 
 from seccompy import Action, CmpOp, Filter, FilterFlag
 
+from . import Orders
 from .broker import FILE_CALLS, SIGNAL_CALLS
 
 # They touch only the caller and what it holds open, or else Landlock judges their paths.
@@ -47,8 +48,8 @@ def _is(index: int, value: int, mask: int = 0xFFFFFFFF) -> Condition:
     return index, CmpOp.MASKED_EQ, value, mask
 
 
-def syscall_filter(*, ports: bool, truncation: bool) -> Filter:
-    """`ports` says that Landlock has TCP ports to grant; `truncation`, that it guards that too."""
+def syscall_filter(orders: Orders, *, truncation: bool) -> Filter:
+    """`truncation` says whether Landlock guards that; its first two versions don't."""
     calls = Filter(Action.ERRNO | errno.ENOSYS, flags=FilterFlag.NEW_LISTENER)
 
     def rule(names: str, action: Action | int, *conditions: Condition) -> None:
@@ -91,10 +92,13 @@ def syscall_filter(*, ports: bool, truncation: bool) -> Filter:
     rule("socketpair", allow, _is(0, socket.AF_UNIX), stream)
     rule("sendto", allow, _is(3, 0, _MSG_FASTOPEN))
     rule("sendmsg", allow, _is(2, 0, _MSG_FASTOPEN))
-    if ports:
+    if orders["ports"]:
         for family in (socket.AF_INET, socket.AF_INET6):
             for protocol in (0, socket.IPPROTO_TCP):
                 rule("socket", allow, _is(0, family), stream, _is(2, protocol))
+    if orders["sockets"]:
+        rule("socket", allow, _is(0, socket.AF_UNIX), stream)
+    if orders["ports"] or orders["sockets"]:
         rule("connect bind listen accept accept4", allow)
     rule("socket socketpair connect bind listen", errno.EACCES)
     return calls

@@ -1,0 +1,235 @@
+"""Mutants a second: suitesmith beside its peers, whole process, caches cold.
+
+    python benchmarks/mutation.py --python python3.12 replay inflection toolz
+
+Every tool gets an environment of its own on that interpreter (moonbuggy needs 3.12), a fresh copy
+of the project, and two workers. The peers run confined, as our own workers do.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+from suitesmith.cache import cache_dir
+from suitesmith.harness.study import extract_suite
+from suitesmith.mutants import mutate
+from suitesmith.progress import say
+from suitesmith.runner import Sandbox, run_command
+from suitesmith.synthesis.fetching import fetch
+from suitesmith.synthesis.settings import Sdist
+
+ROOT = Path(__file__).parents[1]
+REPLAY = ROOT.parent / "shared/data/study_replay.jsonl"
+PINS = {
+    "moonbuggy": "moonbuggy==0.2.0",
+    "irradiate": "irradiate==0.4.3",
+    "mutmut": "mutmut==3.10.0",
+    "cosmic-ray": "cosmic-ray==8.9.0",
+    "suitesmith": str(ROOT),
+}
+PEERS = ("moonbuggy", "irradiate", "mutmut")
+WORKERS = 2
+# What the peers need beyond a test's share: semaphores, sockets and the process table.
+PEER_SANDBOX = Sandbox(write=("/dev/shm",), read=("/proc",), sockets=True, memory_mb=4096)
+
+
+class Subject(NamedTuple):
+    pin: str | None
+    source: str
+    tests: str
+
+
+SUBJECTS = {
+    "replay": Subject(None, "replay", "tests"),
+    "inflection": Subject("inflection==0.5.1", "inflection", "test_inflection.py"),
+    "toolz": Subject("toolz==0.12.1", "toolz", "tests"),
+}
+
+
+def environment(tool, python):
+    """The `bin` folder of `tool`'s environment. Ours is installed anew each time."""
+    home = cache_dir("peers") / re.sub(r"\W+", "-", f"{tool}-{python}")
+    if not (home / "ready").exists() or tool == "suitesmith":
+        say(f"installing {tool}")
+        subprocess.run([python, "-m", "venv", "--without-pip", home], check=True)
+        install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--compile-bytecode"]
+        options = ["--python", home / "bin/python", "--reinstall-package", "suitesmith"]
+        subprocess.run([*install, *options, PINS[tool], "pytest"], check=True)
+        (home / "ready").touch()
+    return home / "bin"
+
+
+def replay_rows():
+    rows = map(json.loads, REPLAY.read_bytes().splitlines())
+    return [row for row in rows if row["recorded"]["valid"]]
+
+
+def lay_out(name, root):
+    subject = SUBJECTS[name]
+    if subject.pin:
+        fetch(Sdist(subject.pin), root)
+        if name == "toolz":  # The peers want the tests outside the package, and in one folder.
+            (root / "toolz/tests").rename(root / "tests")
+            for unused in ("toolz/sandbox/tests", "tlz", "examples", "bench"):
+                shutil.rmtree(root / unused, ignore_errors=True)
+            (root / "tests/test_tlz.py").unlink()
+        for settings in ("setup.cfg", "pyproject.toml"):
+            (root / settings).unlink(missing_ok=True)
+    else:
+        for folder in ("replay", "tests"):
+            (root / folder).mkdir(parents=True)
+        (root / "replay/__init__.py").touch()
+        for index, row in enumerate(replay_rows()):
+            suite = extract_suite(row["reply"]).suite
+            suite = suite.replace("from solution import", f"from replay.m{index} import")
+            (root / f"replay/m{index}.py").write_text(row["source"], "utf-8")
+            (root / f"tests/test_m{index}.py").write_text(suite, "utf-8")
+    (root / "pyproject.toml").write_text(
+        f'[tool.mutmut]\nsource_paths = ["{subject.source}"]\nalso_copy = ["{subject.tests}"]\n'
+        f'pytest_add_cli_args_test_selection = ["{subject.tests}"]\n'
+        f'[tool.pytest.ini_options]\ntestpaths = ["{subject.tests}"]\npythonpath = ["."]\n'
+    )
+
+
+def confined(tools, root, *words):
+    argv = [tools / words[0], *words[1:]]
+    options = {"python": tools / "python", "sandbox": PEER_SANDBOX, "timeout": 1200}
+    return run_command(argv, cwd=root, env={"PYTHONDONTWRITEBYTECODE": ""}, **options).output
+
+
+def ours(tools, root, *words):
+    env = {"PATH": "/usr/bin:/bin", "SUITESMITH_CACHE": str(root / ".cache")}
+    command = [tools / "suitesmith", *words, "--workers", str(WORKERS)]
+    return subprocess.run(command, cwd=root, env=env, capture_output=True, text=True, check=True)
+
+
+def grade(tools, root, subject):
+    (root / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in replay_rows()))
+    ours(tools, root, "grade", "rows.jsonl", "--out", "out.jsonl", "--harness", "study")
+    return sum(len(json.loads(row)["verdicts"]) for row in (root / "out.jsonl").open("rb"))
+
+
+def score(tools, root, subject):
+    said = ours(tools, root, "score", subject.source, "--tests", subject.tests).stdout
+    return int(re.search(r"(?m)^(\d+) mutants", said)[1])
+
+
+def moonbuggy(tools, root, subject):
+    said = confined(tools, root, "moonbuggy", "--source", subject.source, "--jobs", WORKERS)
+    results = root / ".moonbuggy/results.jsonl"
+    return len(results.read_bytes().splitlines()) if results.exists() else said
+
+
+def irradiate(tools, root, subject):
+    options = ["--tests-dir", subject.tests, "--workers", WORKERS, "--python", tools / "python"]
+    report = ["--report", "json", "--output", "report.json"]
+    said = confined(tools, root, "irradiate", "run", subject.source, *options, *report)
+    if not (root / "report.json").exists():
+        return said
+    files = json.loads((root / "report.json").read_bytes())["files"]
+    return sum(len(file["mutants"]) for file in files.values())
+
+
+def mutmut(tools, root, subject):
+    said = confined(tools, root, "mutmut", "run", "--max-children", WORKERS)
+    metas = (json.loads(meta.read_bytes()) for meta in root.glob("mutants/**/*.meta"))
+    codes = [code for meta in metas for code in meta["exit_code_by_key"].values()]
+    return sum(code is not None for code in codes) or said
+
+
+def in_halves(job, root):
+    """`job(copy, index)` on a row for each worker. These two tools take too long for all rows."""
+    by_size = sorted(enumerate(replay_rows()), key=lambda row: row[1]["live_mutants"])
+    middle = [index for index, _ in by_size[len(by_size) // 4 :][:WORKERS]]
+    copies = [shutil.copytree(root, root.with_name(f"{root.name}-{index}")) for index in middle]
+    with ThreadPoolExecutor(WORKERS) as pool:
+        return list(pool.map(job, copies, middle))
+
+
+def cosmic_ray(tools, root, subject):
+    def job(copy, index):
+        began = time.monotonic()
+        (copy / "cr.toml").write_text(
+            f'[cosmic-ray]\nmodule-path = "replay/m{index}.py"\ntimeout = 10.0\n'
+            f'test-command = "python -m pytest -x -q tests/test_m{index}.py"\n'
+            'excluded-modules = []\n[cosmic-ray.distributor]\nname = "local"\n'
+        )
+        for step in ("init", "exec"):
+            confined(tools, copy, "cosmic-ray", step, "cr.toml", "cr.sqlite")
+        query = "SELECT count(*) FROM work_results"
+        [count] = sqlite3.connect(copy / "cr.sqlite").execute(query).fetchone()
+        return count, time.monotonic() - began
+
+    return in_halves(job, root)
+
+
+def pytest_each(tools, root, subject):
+    def job(copy, index):
+        source = (copy / f"replay/m{index}.py").read_text("utf-8")
+        mutants = mutate(source, "study")
+        for number, mutant in enumerate(mutants):
+            (copy / f"{number}.mutant").write_text(mutant.apply(source), "utf-8")
+        test = f"timeout 10 python -B -m pytest -x -q tests/test_m{index}.py"
+        began = time.monotonic()
+        loop = f"for m in *.mutant; do cp $m replay/m{index}.py; {test}; done"
+        confined(tools, copy, "/bin/sh", "-c", loop)
+        return len(mutants), time.monotonic() - began
+
+    return in_halves(job, root)
+
+
+def contestants(name):
+    """Each one's label, environment and run."""
+    if name == "replay":
+        yield "suitesmith grade", "suitesmith", grade
+    yield "suitesmith score", "suitesmith", score
+    yield from zip(PEERS, PEERS, (moonbuggy, irradiate, mutmut), strict=True)
+    if name == "replay":
+        yield "a pytest process each (2 suites)", "suitesmith", pytest_each
+        yield "cosmic-ray (2 suites)", "cosmic-ray", cosmic_ray
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("subjects", nargs="+", choices=SUBJECTS)
+    parser.add_argument("--python", default=sys.executable)
+    parser.add_argument("--only", default="", help="a pattern for the tools to run")
+    args = parser.parse_args()
+    tools = {tool: environment(tool, args.python) for tool in PINS}
+    print("| subject | tool | mutants | seconds | mutants/s | the first row is |")
+    print("|---|---|--:|--:|--:|--:|")
+    for name in args.subjects:
+        if name == "replay" and not REPLAY.exists():
+            say(f"skipping replay: {REPLAY} is absent")
+            continue
+        first = None
+        for label, tool, run in contestants(name):
+            if not re.search(args.only, label):
+                continue
+            with tempfile.TemporaryDirectory() as folder:
+                lay_out(name, root := Path(folder, "project"))
+                began = time.monotonic()
+                found = run(tools[tool], root, SUBJECTS[name])
+                seconds = time.monotonic() - began
+            if isinstance(found, str):
+                say(f"{label} failed:\n{found[-1500:]}")
+                print(f"| {name} | {label} | failed | | | |", flush=True)
+                continue
+            parts = found if isinstance(found, list) else [(found, seconds)]
+            count, rate = sum(n for n, _ in parts), sum(n / took for n, took in parts)
+            first = first or rate
+            figures = f"{count:,} | {seconds:.1f} | {rate:.1f} | {first / rate:.1f}x"
+            print(f"| {name} | {label} | {figures} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
