@@ -152,7 +152,21 @@ def test_marking_keeps_every_line_and_lists_every_mutant(source, data):
     assert sum(len(line.edits) for line in lines) == 2
 
 
-def test_only_lines_that_say_something_else_count_as_changed():
-    reply, suite = side_by_side('```python\na = "x"\nb == 1\n```', "a  = 'x'\n\nb == 2")
+@pytest.mark.parametrize(
+    ("old", "new", "changed"),
+    [
+        ('assert f("x")==1  # why', "assert f('x') == 1", False),
+        ("assert f() == 1", "assert f() == 2", True),
+        ("assert f() == 1", "assert f() == '1'", True),
+        ("assert f() == 'a b'", "assert f() == 'ab'", True),
+        ("assert f() == 'a'", """assert f() == "'a'" """, True),
+        ("assert f(1) ==", "assert f(2) ==", True),
+    ],
+)
+def test_a_line_is_changed_when_it_says_something_else(old, new, changed):
+    reply, suite = side_by_side(f"```python\n# A note\n    {old}\n```", f"\n    {new}")
 
-    assert [text for text, changed in reply + suite if changed] == ["b == 1", "b == 2"]
+    assert [text.strip() for text, marked in reply + suite if marked] == changed * [
+        old,
+        new.strip(),
+    ]

@@ -101,8 +101,9 @@ def test_holm_can_withhold_a_verdict_and_the_sentence_says_so(make_results, stat
     [
         ([2] * 8, 1, "`tuned` and `zero` score the same on every function."),
         ([0, 1] * 4, 1, "`tuned` is 0.375 below `zero`, which is more than chance"),
-        ([0, 3] * 4, 1, "which could be chance. This sample resolves differences of about 0.4"),
+        ([0, 3] * 4, 1, "which could be chance. The sample resolves gaps from about 0.4"),
         ([1, 3] * 4, 1, "`tuned` is level with `zero`"),
+        ([0] * 4 + [3] * 4, 4, "The sample is too small to tell."),
         ([4] * 8, 8, "one family of functions is too few"),
     ],
 )

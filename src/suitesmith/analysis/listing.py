@@ -1,5 +1,6 @@
 """Source and suites line by line, with what the report and the demo point out in them."""
 
+import ast
 import difflib
 import re
 from bisect import bisect_right
@@ -8,11 +9,13 @@ from itertools import accumulate, groupby
 
 from msgspec import Struct
 
+from suitesmith.errors import InputError
+from suitesmith.mutants import parse
 from suitesmith.records.grade import Grade
 from suitesmith.records.mutant import Mutant
 
 REASONS = {
-    "unparsed": "no code that parses",
+    "unparsed": "no code, or none that parses",
     "reference_timeout": "ran out of time",
     "reference_crash": "crashed, or could not be collected",
     "no_tests": "no tests",
@@ -23,7 +26,6 @@ REASONS = {
 _LONGEST_EDIT = 60
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _NOT_CODE = re.compile(r"\s*(#|```|$)")
-_LAYOUT = re.compile(r"""[\s'"]""")
 
 
 class Edit(Struct, frozen=True):
@@ -77,15 +79,24 @@ def marked_source(source: str, mutants: Iterable[Mutant]) -> list[Line]:
 
 
 def side_by_side(reply: str, suite: str) -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:
-    """The lines of both, and whether each differs by more than its spacing and quotes."""
+    """The lines of both, and whether each differs by more than its layout."""
     texts = reply.splitlines(), suite.splitlines()
-    old, new = ([_LAYOUT.sub("", line) for line in lines] for lines in texts)
+    shared = {*texts[0]} & {*texts[1]}
+    old, new = ([line if line in shared else _plain(line) for line in lines] for lines in texts)
     left: list[tuple[str, bool]] = []
     right: list[tuple[str, bool]] = []
     for tag, i, j, k, m in difflib.SequenceMatcher(None, old, new).get_opcodes():
         for side, lines in ((left, texts[0][i:j]), (right, texts[1][k:m])):
             side += [(line, tag != "equal" and not _NOT_CODE.match(line)) for line in lines]
     return left, right
+
+
+def _plain(line: str) -> str:
+    """As level `study`, which regenerates the whole suite, would write it."""
+    try:
+        return ast.unparse(parse(line.strip()))
+    except (InputError, RecursionError, ValueError):  # It is only part of a statement, or prose.
+        return line.strip()
 
 
 def _pieces(line: str, marks: list[bool]) -> list[tuple[str, bool]]:

@@ -36,14 +36,13 @@ class Table(Struct, frozen=True):
 def arms_table(stats: Stats, seconds: Mapping[str, float] = {}) -> str:
     """The result of a run, in Markdown. `seconds` is each arm's generation time for a suite."""
     sample = wording.sample(stats.functions, stats.families)
+    main = main_contrasts(stats.contrasts, stats.primary, stats.settings.level)
     sections = {
-        "What the arms write": habits(stats, seconds),
-        "Grounded score by harness level, and on mutants that curation never saw": levels(stats),
-        "Spread between training seeds": spreads(stats),
         f"Arms, by {label(stats.primary)}, on {sample}": arms(stats),
-        "Paired differences": differences(
-            main_contrasts(stats.contrasts, stats.primary, stats.settings.level)
-        ),
+        "Spread between training seeds": spreads(stats),
+        "Grounded score by harness level, and on mutants that curation never saw": levels(stats),
+        "What the arms write": habits(stats, seconds),
+        "Paired differences": differences(main),
     }
     parts = [f"{title}\n\n{table.markdown()}" for title, table in sections.items() if table.rows]
     return "\n\n".join([*parts, wording.method(stats.settings)])

@@ -79,8 +79,10 @@ def sentence(contrast: Contrast) -> str:
     if difference.p is not None and difference.p < ALPHA and contrast.p != difference.p:
         return f"{gap} {baseline}, but among this many comparisons that could be chance."
     limit = ""
-    if difference.resolvable is not None:
-        limit = f" This sample resolves differences of about {difference.resolvable:.3f} and up."
+    if difference.resolvable == 1:
+        limit = " The sample is too small to tell."
+    elif difference.resolvable is not None:
+        limit = f" The sample resolves gaps from about {difference.resolvable:.3f}."
     return f"{gap} {baseline}, which could be chance.{limit}"
 
 

@@ -95,7 +95,8 @@ def _corrected(group: list[Contrast]) -> list[Contrast]:
 
 
 def _clip(mean: Estimate, values: Sequence[float], floor: float) -> Estimate:
-    """Where `values` are shares, keep the interval between `floor` and 1."""
+    """Where `values` are shares, keep the figures between `floor` and 1."""
     if mean.low is None or mean.high is None or not all(0 <= value <= 1 for value in values):
         return mean
-    return replace(mean, low=max(floor, mean.low), high=min(1.0, mean.high))
+    resolvable = mean.resolvable and min(1.0, mean.resolvable)
+    return replace(mean, low=max(floor, mean.low), high=min(1.0, mean.high), resolvable=resolvable)
