@@ -7,7 +7,7 @@ import torch
 from msgspec.structs import replace
 
 from suitesmith.errors import InputError
-from suitesmith.lm.backends import local
+from suitesmith.lm.backends import decoder, local
 from suitesmith.lm.backends.draft import Draft
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.backends.torch import choose_dtype, load_base
@@ -49,7 +49,7 @@ def test_batches_write_what_generate_writes_alone(make_model, kind, changes):
     requests = [*REQUESTS, REQUESTS[-1]]
     drafts = [Draft(request, SHORT, tokens) for request in requests]
     if changes.get("sliding_window") is None and kind != "gpt2":
-        for draft in drafts:  # Rows leave at different times, and others take their slots.
+        for draft in drafts:  # Rows leave at different times, and others take their places.
             draft.limit = 2 + len(draft.prompt) % 5
     limits = {tuple(draft.prompt): draft.limit for draft in drafts}
     assert len(list(local.load_engine(weights, BACKEND).write(drafts))) == len(drafts)
@@ -57,11 +57,26 @@ def test_batches_write_what_generate_writes_alone(make_model, kind, changes):
     assert [draft.written for draft in drafts] == list(expected)
 
 
-def test_slots_grow_with_a_long_reply(tiny):
-    decoding = Decoding(max_new_tokens=80, stop_in_loop=False)
-    draft = Draft(Request("a"), decoding, Tokens(tiny))
-    list(local.load_engine(tiny, BACKEND).write([draft]))
-    assert [draft.written] == list(one_by_one(tiny, [Request("a")], lambda _: 80))
+@pytest.mark.parametrize("right", [0, 2, 5])
+@pytest.mark.parametrize("temperature", [0.0, 0.3])
+def test_guesses_save_steps_and_change_no_reply(tiny, monkeypatch, right, temperature):
+    engine, tokens, steps = local.load_engine(tiny, BACKEND), Tokens(tiny), []
+
+    def written(guess):
+        monkeypatch.setattr(decoder, "guess", lambda ids: steps.append(1) or guess(len(ids) - 1))
+        decoding = Decoding(max_new_tokens=12, temperature=temperature)
+        [draft] = engine.write([Draft(Request("a"), decoding, tokens)])
+        return draft.written
+
+    reply = written(lambda _: [])
+    steps.clear()
+    assert written(lambda done: [*reply[done : done + right], 7, 7]) == reply
+    assert len(steps) == 12 // (right + 1)
+
+
+def test_a_guess_is_what_followed_the_same_tokens_before():
+    assert decoder.guess([1, 2, 3, 4, 5, 9, 2, 7, 1, 2]) == [3, 4]
+    assert decoder.guess([1, 2, 3]) == []
 
 
 def texts(weights, backend, requests, decoding):

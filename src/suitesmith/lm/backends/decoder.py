@@ -1,12 +1,13 @@
 """Decoding with a transformers model.
 
-On a CPU, `generate` spends most of its time on padding, on rows that have finished, and on
-copying keys and values. For the architectures that `slots` serves, none of that is done here.
+On a CPU, each step costs a read of all the weights, keys and values, and each token costs its
+arithmetic. So the packed path computes no token twice and no padding, and makes few steps.
 """
 
-import os
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import psutil
@@ -14,8 +15,14 @@ import torch
 from transformers import LogitsProcessorList, StoppingCriteriaList
 
 from suitesmith.lm.backends.draft import Draft
-from suitesmith.lm.backends.slots import Slots, attending_to_slots, fits_slots
+from suitesmith.lm.backends.packed import Feed, Past, can_pack, forward
 
+_GUESSES = ((24, 8), (12, 4), (2, 2), (1, 1))
+"""After a match of so many tokens, guess so many."""
+_PROMPT_TOKENS = 1024
+"""Drafts stop joining a step beyond this, which bounds its memory."""
+_WORTH_WAITING = 32
+"""Tokens that cost about as much as one more step."""
 _MEMORY_SHARE = 0.25
 """Of the device's memory, for keys and values. A share of the total, so that runs agree."""
 
@@ -25,37 +32,62 @@ def write(model: Any, drafts: Sequence[Draft], batch_size: int) -> Iterator[Draf
     if not drafts:
         return
     batch_size = min(batch_size, len(drafts), _rows_that_fit(model, drafts))
-    if fits_slots(model.config):
-        with attending_to_slots(model):
-            yield from _write_in_slots(model, drafts, batch_size)
+    if can_pack(model):
+        yield from _write_packed(model, drafts, batch_size)
     else:
         for start in range(0, len(drafts), batch_size):
             yield from _write_padded(model, drafts[start : start + batch_size])
 
 
-@torch.no_grad()
-def _write_in_slots(model: Any, drafts: Sequence[Draft], size: int) -> Iterator[Draft]:
-    """A draft that finishes gives its slot to the next one that waits."""
-    # The last token of a prompt is fed with the batch, and yields the first token of the reply.
-    shared = os.path.commonprefix([draft.prompt[:-1] for draft in drafts])  # noqa: RUF071
-    slots = Slots(model, size, list(shared))
+@torch.inference_mode()
+def _write_packed(model: Any, drafts: Sequence[Draft], size: int) -> Iterator[Draft]:
+    """Drafts join as there is room, and leave as they finish."""
     waiting = deque(drafts)
-    active: list[Draft] = []
+    active: dict[Draft, Past] = {}
+    latest: tuple[list[int], Past] | None = None
     while waiting or active:
-        while waiting and len(active) < size:
-            draft = waiting.popleft()
-            twin = next((i for i, other in enumerate(active) if other.prompt == draft.prompt), None)
-            slots.admit(draft.prompt[len(shared) : -1], twin)
-            active.append(draft)
-        logits = slots.step([(draft.written or draft.prompt)[-1] for draft in active])
-        for draft, token in zip(active, _choose(logits, active).tolist(), strict=True):
-            draft.add(token)
-        for index in reversed(range(len(active))):
-            if active[index].finish:
-                yield active[index]
-                slots.release(index)
-                active[index] = active[-1]
-                active.pop()
+        joined = 0
+        while waiting and len(active) < size and joined < _PROMPT_TOKENS:
+            draft = waiting[0]
+            # What its prompt shares with the one before is copied, once that has been computed.
+            shared = _common_length(latest[0], draft.prompt[:-1]) if latest else 0
+            if latest and shared > latest[1].length + _WORTH_WAITING:
+                break
+            active[waiting.popleft()] = past = Past(model, len(draft.prompt) + draft.limit)
+            if latest:
+                past.copy(latest[1], min(shared, latest[1].length))
+            latest, joined = (draft.prompt, past), joined + len(draft.prompt) - past.length
+        guesses = [guess(d.prompt + d.written)[: d.limit - len(d.written) - 1] for d in active]
+        feeds = [
+            Feed(past, (draft.prompt + draft.written)[past.length :] + guessed, len(guessed) + 1)
+            for (draft, past), guessed in zip(active.items(), guesses, strict=True)
+        ]
+        for draft, guessed, rows in zip(list(active), guesses, forward(model, feeds), strict=True):
+            # Logits that follow a guess hold only if the model chose the guess itself.
+            for logits, expected in zip(rows, [*guessed, None], strict=True):
+                draft.add(_choose(logits, draft))
+                if draft.finish or draft.written[-1] != expected:
+                    break
+            active[draft].length = len(draft.prompt) + len(draft.written) - 1
+            if draft.finish:
+                del active[draft]
+                yield draft
+
+
+def guess(tokens: list[int]) -> list[int]:
+    """What followed the last time that `tokens` ended so. Tests repeat themselves and the code.
+
+    A wrong guess costs its arithmetic, so a short match earns only a short guess.
+    """
+    text = "".join(map(chr, tokens))
+    for matched, length in _GUESSES:
+        if len(text) > matched and (found := text.rfind(text[-matched:], 0, -1)) >= 0:
+            return tokens[found + matched : found + matched + length]
+    return []
+
+
+def _common_length(first: list[int], second: list[int]) -> int:
+    return sum(takewhile(bool, map(eq, first, second)))
 
 
 def _write_padded(model: Any, drafts: Sequence[Draft]) -> Sequence[Draft]:
@@ -66,8 +98,11 @@ def _write_padded(model: Any, drafts: Sequence[Draft]) -> Sequence[Draft]:
     mask = [gap + [1] * (width - len(gap)) for gap in gaps]
 
     def force_choice(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-        chosen = _choose(logits, drafts)[:, None]
-        return torch.full_like(logits, -torch.inf).scatter(1, chosen, 0.0)
+        if not drafts[0].temperature:
+            return logits
+        chosen = [[_choose(row, draft)] for row, draft in zip(logits, drafts, strict=True)]
+        nothing = torch.full_like(logits, -torch.inf)
+        return nothing.scatter(1, torch.tensor(chosen, device=logits.device), 0.0)
 
     def finished(so_far: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
         for draft, token in zip(drafts, so_far[:, -1].tolist(), strict=True):
@@ -92,12 +127,11 @@ def _write_padded(model: Any, drafts: Sequence[Draft]) -> Sequence[Draft]:
     return drafts
 
 
-def _choose(logits: torch.Tensor, drafts: Sequence[Draft]) -> torch.Tensor:
-    if not (temperature := drafts[0].temperature):
-        return logits.argmax(-1)
-    cumulative = (logits.float() / temperature).softmax(-1).cumsum(-1)
-    draws = torch.tensor([[draft.draw()] for draft in drafts], device=logits.device)
-    return (cumulative < draws * cumulative[:, -1:]).sum(-1)
+def _choose(logits: torch.Tensor, draft: Draft) -> int:
+    if not draft.temperature:
+        return int(logits.argmax())
+    cumulative = (logits.float() / draft.temperature).softmax(0).cumsum(0)
+    return int((cumulative < draft.draw() * cumulative[-1]).sum())
 
 
 def _rows_that_fit(model: Any, drafts: Sequence[Draft]) -> int:

@@ -67,7 +67,7 @@ def choose_dtype(backend: Backend) -> torch.dtype:
 
 def load_base(weights: Weights, backend: Backend) -> Any:
     folder = fetch(weights.model, weights.revision)
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()
     try:
         model, report = transformers.AutoModelForCausalLM.from_pretrained(
             folder,
@@ -81,7 +81,7 @@ def load_base(weights: Weights, backend: Backend) -> Any:
     if missing := sorted(report["missing_keys"]):  # They would be left random.
         raise InputError(f"transformers finds no {missing[0]} in {weights.model}")
     # The model's own defaults may sample or penalise repetition.
-    model.generation_config = transformers.GenerationConfig()  # type: ignore[no-untyped-call]
+    model.generation_config = transformers.GenerationConfig()
     return model.eval()
 
 
@@ -106,7 +106,7 @@ def _adapt(model: Any, adapter: Adapter, weights: Weights) -> Any:
     adapter.check_fit(shapes, weights)
     config = LoraConfig(
         r=adapter.rank,
-        lora_alpha=adapter.scale * adapter.rank,  # type: ignore[arg-type]
+        lora_alpha=adapter.scale * adapter.rank,
         target_modules=[names[found] for found in adapter.factors],
     )
     adapted: Any = get_peft_model(model, config)

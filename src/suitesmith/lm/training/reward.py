@@ -34,7 +34,7 @@ class MutationReward:
         *,
         level: Level = "repair",
         mutants: Catalogue = "study",
-        sandbox: Sandbox = Sandbox(),  # noqa: B008
+        sandbox: Sandbox = Sandbox(),
     ) -> None:
         self._level, self._catalogue = level, mutants
         self._runner = Runner(sandbox)

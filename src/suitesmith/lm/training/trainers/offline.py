@@ -15,7 +15,7 @@ from suitesmith.lm.training.trainers.arguments import arguments
 _NO_LOSS = -100
 
 
-class _WeightedTrainer(SFTTrainer):
+class _WeightedTrainer(SFTTrainer):  # type: ignore[misc]
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
@@ -34,7 +34,7 @@ class _WeightedTrainer(SFTTrainer):
         return total / num_items_in_batch * self.accelerator.num_processes
 
 
-class _TokenisedDpoTrainer(DPOTrainer):
+class _TokenisedDpoTrainer(DPOTrainer):  # type: ignore[misc]
     def _prepare_dataset(self, dataset: Any, *_: Any, **__: Any) -> Any:
         return dataset
 

@@ -30,7 +30,7 @@ def run(job: Job) -> None:
     config = LoraConfig(
         task_type="CAUSAL_LM",
         r=lora.rank,
-        lora_alpha=lora.alpha,  # type: ignore[arg-type]
+        lora_alpha=lora.alpha,
         lora_dropout=lora.dropout,
         target_modules=[names[place] for place in places],
     )
@@ -52,7 +52,7 @@ def run(job: Job) -> None:
         trainer.train(resume_from_checkpoint=str(job.state_folder(done)) if done else None)
 
 
-class _Keeper(TrainerCallback):
+class _Keeper(TrainerCallback):  # type: ignore[misc]
     """Seeds each step, and keeps the job's curve and checkpoints."""
 
     def __init__(self, job: Job, accelerator: Any, layers: str) -> None:

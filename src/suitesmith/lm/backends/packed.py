@@ -1,0 +1,114 @@
+"""A forward pass over rows of any lengths, laid end to end with no padding.
+
+Each row keeps its own keys and values, and attends to them where they lie. transformers calls us
+through its attention interface, so the rest of the model is its own.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+from transformers import AttentionInterface
+
+_NAME = "suitesmith_packed"
+
+
+def can_pack(model: Any) -> bool:
+    """Needs plain causal attention in every layer. On a GPU, a call for each row would not pay."""
+    config = model.config
+    return (
+        model.device.type == "cpu"
+        and config.model_type in ("llama", "mistral", "qwen2", "qwen3")
+        and getattr(config, "sliding_window", None) is None
+    )
+
+
+class Past:
+    """The keys and values of a row's first `length` tokens. Lower `length` to forget some."""
+
+    def __init__(self, model: Any, capacity: int) -> None:
+        config, width = model.config, model.get_decoder().layers[0].self_attn.head_dim
+        shape = (config.num_hidden_layers, 2, 1, config.num_key_value_heads, capacity, width)
+        self.store = torch.empty(shape, dtype=model.dtype)
+        self.length = 0
+
+    def copy(self, other: "Past", length: int) -> None:
+        self.store[..., :length, :] = other.store[..., :length, :]
+        self.length = length
+
+
+class Feed(NamedTuple):
+    past: Past
+    tokens: Sequence[int]
+    wanted: int
+    """Logits are computed after this many of the last tokens."""
+
+
+def forward(model: Any, feeds: Sequence[Feed]) -> Sequence[Tensor]:
+    """Add each row's tokens to its past, and return the logits that it wants."""
+    counts = [len(feed.tokens) for feed in feeds]
+    spans = [range(feed.past.length, feed.past.length + len(feed.tokens)) for feed in feeds]
+    ends = zip(accumulate(counts), feeds, strict=True)
+    kept = [index for end, feed in ends for index in range(end - feed.wanted, end)]
+    group = model.config.num_attention_heads // model.config.num_key_value_heads
+    rows = [_row_attention(feed.past, span, group) for feed, span in zip(feeds, spans, strict=True)]
+
+    def attend(layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
+        # The queries that share a key head are stacked as one sequence, so each key is read once.
+        stacked = query.unflatten(1, (-1, group)).transpose(2, 3).flatten(2, 3)
+        queries = stacked.split([count * group for count in counts], dim=2)
+        fresh = torch.stack([key, value]).split(counts, dim=3)
+        mixed = [
+            row(layer, q, new, scale) for row, q, new in zip(rows, queries, fresh, strict=True)
+        ]
+        return torch.cat(mixed, 2).unflatten(2, (-1, group)).transpose(1, 2).flatten(2, 3)
+
+    usual, model.config._attn_implementation = model.config._attn_implementation, _NAME
+    try:
+        logits: Tensor = model(
+            input_ids=torch.tensor([[token for feed in feeds for token in feed.tokens]]),
+            position_ids=torch.tensor([[position for span in spans for position in span]]),
+            logits_to_keep=torch.tensor(kept),
+            use_cache=False,
+            attend=attend,
+        ).logits[0]
+    finally:
+        model.config._attn_implementation = usual
+    for feed, span in zip(feeds, spans, strict=True):
+        feed.past.length = span.stop
+    return torch.split(logits, [feed.wanted for feed in feeds])
+
+
+def _row_attention(past: Past, span: range, group: int) -> Callable[..., Tensor]:
+    """Attention for the tokens at `span`. Its views are made once, for all layers."""
+    known = past.store[..., : span.stop, :]
+    keys, values = known[:, 0].unbind(), known[:, 1].unbind()
+    room = known[..., span.start :, :].unbind()
+    hidden = torch.full((len(span), span.stop), -torch.inf, dtype=known.dtype).triu(span.start + 1)
+    mask = hidden.repeat_interleave(group, 0)
+
+    def attend(layer: int, query: Tensor, new: Tensor, scale: float) -> Tensor:
+        room[layer].copy_(new)
+        return scaled_dot_product_attention(query, keys[layer], values[layer], mask, scale=scale)
+
+    return attend
+
+
+def _attention(
+    module: Any,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    _mask: None,
+    *,
+    attend: Callable[..., Tensor],
+    scaling: float,
+    **_: object,
+) -> tuple[Tensor, None]:
+    return attend(module.layer_idx, query, key, value, scaling), None
+
+
+AttentionInterface.register(_NAME, _attention)
