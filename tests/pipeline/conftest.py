@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from suitesmith.pipeline.params import compose
+
 ROOT = Path(__file__).parents[2]
-PARTS = ".dvc/config .dvc/.gitignore .dvcignore .gitignore dvc.yaml params.yaml conf stages src"
+PARTS = ".dvc/config .dvc/.gitignore .dvcignore .gitignore dvc.yaml conf stages src"
 
 
 class Workspace:
@@ -90,6 +92,7 @@ def make_checkout(root):
             shutil.copytree(ROOT / part, root / part, ignore=shutil.ignore_patterns("__pycache__"))
         else:
             shutil.copy(ROOT / part, root / part)
+    (root / "params.yaml").write_text(compose(root=root))
     workspace = Workspace(root)
     workspace.run("git", "init", "--quiet")
     workspace.commit()

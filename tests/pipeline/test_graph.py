@@ -7,6 +7,10 @@ from pathlib import Path
 import grimp
 import pytest
 import yaml
+from dvc.repo import Repo
+
+from suitesmith.pipeline import params
+from suitesmith.pipeline.graph import declared as declared_by_us
 
 ROOT = Path(__file__).parents[2]
 LIB = ROOT / "src" / "suitesmith"
@@ -33,7 +37,7 @@ UNUSED = {
     "measure_loss": ["records"],
     # What only `grpo` uses reaches this stage as a hash in its targets: see stages/prepare.py.
     "train_lora": ["lm/backends", "lm/training/reward.py", "records", "runner"],
-    "report": ["lm", "records"],
+    "report": ["lm", "mutants", "records"],
 }
 """Code that a stage imports, but whose behaviour cannot reach its outputs."""
 
@@ -104,3 +108,19 @@ def test_a_stage_lists_the_settings_that_its_script_reads(stage):
         "select_checkpoint": {"adapters"},
     }
     assert read - {"workers"} - reaches_it_as_a_file.get(stage, set()) <= declared
+
+
+@pytest.mark.parametrize("profile", ["methods2test", "repo_smith"])
+def test_stages_read_dvc_yaml_as_dvc_does(checkout, monkeypatch, profile):
+    monkeypatch.chdir(checkout.root)
+    params.choose([f"profile={profile}"])
+    values = params.read_params()
+    with Repo() as repo:
+        repo.index.check_graph()
+        stages = repo.index.stages
+    for stage in stages:
+        script, _, key = stage.name.partition("@")
+        inputs, outputs, keys = declared_by_us(script, key, values)
+        assert set(inputs) == {Path(dep.def_path) for dep in stage.deps if dep not in stage.params}
+        assert set(outputs) == {Path(out.def_path) for out in stage.outs}
+        assert set(keys) == {key for dep in stage.params for key in dep.params}

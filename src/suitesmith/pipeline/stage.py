@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
-from functools import partial, reduce
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from msgspec.structs import replace
 
 from suitesmith.errors import SuitesmithError
 from suitesmith.pipeline import layout, provenance
+from suitesmith.pipeline.graph import declared, look_up
 from suitesmith.pipeline.params import Params, read_params, validate
 from suitesmith.progress import say
 from suitesmith.records.files import write_json
@@ -35,7 +36,7 @@ class Stage:
         self.key = key
         """In a `foreach` stage, the arm, adapter or other entry that this one is for."""
         self.name = f"{script}@{key}" if key else script
-        self._inputs, self._outputs, keys = _declared(self.name)
+        self._inputs, self._outputs, keys = declared(script, key, params)
         self._drafts: dict[Path, Path] = {}
         self._began = time.monotonic()
         self._manifest = Manifest(
@@ -43,7 +44,7 @@ class Stage:
             commit=provenance.commit(),
             dirty=provenance.is_dirty(self._inputs),
             profile=self.settings.profile,
-            params={key: reduce(dict.__getitem__, key.split("."), params) for key in keys},
+            params={dotted: look_up(params, dotted) for dotted in keys},
             settings=params,
             inputs={str(path): provenance.digest(path) for path in self._inputs},
             versions=provenance.versions(),
@@ -112,21 +113,6 @@ def run(main: Callable[[Stage], None]) -> None:
         sys.exit(error.exit_status)
     except KeyboardInterrupt:
         sys.exit(130)
-
-
-def _declared(name: str) -> tuple[list[Path], list[Path], list[str]]:
-    """The stage's inputs, outputs and keys of params, so that dvc.yaml alone lists them."""
-    from dvc.dependency import ParamsDependency
-    from dvc.repo import Repo
-
-    with Repo() as repo:
-        stage = repo.stage.load_one(name=name)
-    files = [dep for dep in stage.deps if not isinstance(dep, ParamsDependency)]
-    return (
-        [Path(dep.def_path) for dep in files],
-        [Path(out.def_path) for out in stage.outs],
-        [key for dep in stage.params for key in dep.params],
-    )
 
 
 def _remove(path: Path) -> None:
