@@ -6,6 +6,7 @@ anything else. Arguments are never changed in place: each execution builds its o
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -55,8 +56,10 @@ class Operation:
             return compile(text, "<case>", "exec")
 
     def perform(self, namespace: Namespace, subject: Any, args: list[Any], kwargs: Any) -> Any:
-        scope = {**namespace, **self.foreign} if self.foreign else namespace
-        return eval(self._code, scope, {"_self": subject, "_a": args, "_k": kwargs})
+        given = {"_self": subject, "_a": args, "_k": kwargs}
+        if self.foreign or self.template.startswith("lambda"):  # A lambda sees only globals.
+            return eval(self._code, {**namespace, **self.foreign, **given})
+        return eval(self._code, namespace, given)
 
 
 class Call:
@@ -128,6 +131,8 @@ def build(value: Any, namespace: Namespace) -> Any:
 
 def source(value: Any) -> str:
     """An argument as a test writes it."""
+    if type(value) is int and (round_number := re.fullmatch(r"(-?\d+?)(0{7,})", repr(value))):
+        return f"{round_number[1]} * 10**{len(round_number[2])}".removeprefix("1 * ")
     if type(value) is set and value:
         return "{" + ", ".join(map(repr, ordered(value))) + "}"
     return repr(value)

@@ -9,6 +9,7 @@ from .explore import Explorer
 from .lab import Trial
 from .shrinking import simpler
 from .tracing import ABOVE, EVENTS, TRUE
+from .traits import traits
 
 ROOMY = 10
 """Up to this many cases, a function gets some that check a boundary or a fault a second time."""
@@ -29,6 +30,8 @@ class Choice:
     """All that it achieves."""
     duties: set[Goal]
     """What it was chosen for, which shrinking preserves."""
+    trait: str = ""
+    """The kind of input that it was chosen as, if not for its goals."""
 
 
 class Chooser:
@@ -141,21 +144,31 @@ class Chooser:
         return self._worth(goals)
 
     def _reinforce(self, candidates: list[Choice], limit: int) -> None:
-        """Mutants only sample the faults that code can have. What one case alone achieves is
-        easily missed by a fault nearby, so spare room goes to achieving that again."""
-        ordinary = [t for t in list(self.explorer.recent)[-12:] if not self.explorer.doubt(t)]
+        """Mutants only sample the faults that code can have, so spare room goes to the sides of
+        each boundary, to the usual kinds of odd input, and to what only one case achieves."""
+        explorer = self.explorer
+        ordinary = [trial for trial in list(explorer.recent)[-8:] if not explorer.doubt(trial)]
         candidates = candidates + [self._assess(trial) for trial in ordinary]
-        for times in (0, 1, 2):
-            while len(self.chosen) < (limit if times < 2 else min(limit, ROOMY // 2 + 1)):
-                counts = Counter(goal for choice in self.chosen for goal in choice.goals)
-                wanted = {g for each in candidates for g in each.goals if counts[g] <= times}
-                if not (best := self._best(candidates, wanted)):
-                    break
-                candidates.remove(best)
-                best.duties = best.goals & wanted if not times else best.goals
-                self._shrink(best)
-                if all(repr(best.trial.case) != repr(other.trial.case) for other in self.chosen):
-                    self.chosen.append(best)
+        self._repeat(candidates, 0, limit)
+        self._repeat(candidates, 1, min(limit, len(self.chosen) + 2))
+        for trait, trial in explorer.by_trait.items():
+            shown = any(trait in traits(choice.trial.case[0]) for choice in self.chosen)
+            if len(self.chosen) < limit and not shown and not explorer.doubt(trial):
+                self.chosen.append(Choice(trial, self._assess(trial).goals, set(), trait))
+        self._repeat(candidates, 1, limit)
+
+    def _repeat(self, candidates: list[Choice], times: int, limit: int) -> None:
+        """Add cases for the goals that are achieved no more than so many `times`."""
+        while len(self.chosen) < limit:
+            counts = Counter(goal for choice in self.chosen for goal in choice.goals)
+            wanted = {goal for each in candidates for goal in each.goals if counts[goal] <= times}
+            if not (best := self._best(candidates, wanted)):
+                return
+            candidates.remove(best)
+            best.duties = best.goals if times else best.goals & wanted
+            self._shrink(best)
+            if all(repr(best.trial.case) != repr(other.trial.case) for other in self.chosen):
+                self.chosen.append(best)
 
     def _shrink(self, choice: Choice) -> None:
         if choice.trial.origin and len(choice.trial.case) == 1:

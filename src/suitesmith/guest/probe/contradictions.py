@@ -33,7 +33,7 @@ class Contradiction(NamedTuple):
 def find_contradictions(target: Target, module: ModuleType, guard: Guard) -> list[Contradiction]:
     """Those that show on any date and draw no random number."""
     runs = []
-    for guard.now in reversed(DATES):  # noqa: B020
+    for guard.now in reversed(DATES):
         nodes = (node for node in ast.walk(target.node) if isinstance(node, Definition))
         own = (node for node in nodes if node is target.node or not _is_static(node))
         runs.append([found for node in own for found in _run(node, target, module, guard)])

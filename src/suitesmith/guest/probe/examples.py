@@ -30,7 +30,7 @@ def docstring_examples(node: ast.AST, names: set[str]) -> list[doctest.Example]:
     Prose whose result can't be read gives an example that is marked to be skipped.
     """
     documented = isinstance(node, Function | ast.ClassDef | ast.Module)
-    text = (ast.get_docstring(node) or "") if documented else ""  # type: ignore[arg-type]
+    text = (ast.get_docstring(node, clean=False) or "") if documented else ""  # type: ignore[arg-type]
     try:
         examples = doctest.DocTestParser().get_examples(text)
     except ValueError:
@@ -234,7 +234,7 @@ class Reader(ast.NodeTransformer):
             keys = [self._data(key) for key in node.keys if key]
             if all(map(is_hashable, keys)):
                 return dict(zip(keys, map(self._data, node.values), strict=True))
-        if isinstance(node, ast.Starred | ast.Slice) or len(text := ast.unparse(node)) > 300:
+        if isinstance(node, ast.Starred | ast.Slice) or len(text := ast.unparse(node)) > 100:
             raise _NotAnExample
         if isinstance(node, ast.Call) and (opener := self._opener(node)) and opener[0].methods:
             return self._call(opener[1], node.args, node.keywords)
@@ -245,6 +245,8 @@ class Reader(ast.NodeTransformer):
     def _import(self, name: str, foreign: Namespace) -> str | None:
         """The statement that would give a test `name`, if it needs one."""
         statement = self.imports.get(name, "")
+        if "mock" in statement:  # What a test then does to a mock is lost on us.
+            raise _NotAnExample
         if statement and statement.split()[1].partition(".")[0] in sys.stdlib_module_names:
             try:
                 foreign |= imported(statement)

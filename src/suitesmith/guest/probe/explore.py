@@ -12,11 +12,14 @@ from .lab import ACCIDENT, RAISES, RESULT, Lab, Trial
 from .steering import steer
 from .targets import Target
 from .tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, TRUE, distance
+from .traits import traits
 
 _MAX_STEPS = 6
 """Calls on one object, before those that read its state."""
 _MAX_TEXT = 700
 """Characters in a case's arguments."""
+_ONE_LINE, _EARLY = 90, 500
+"""A case that stands for a kind of input is this short, and among so many first ones."""
 _MUTANTS_AT_ONCE = 5
 """Survivors that one ordinary case is tried on. Most that are left by then are equivalent."""
 _CONTRADICTED = "contradicts its docstring"
@@ -34,6 +37,7 @@ class Explorer:
         """Examples, and the cases that first showed or killed something. Each could be a test."""
         self.recent: deque[Trial] = deque(maxlen=30)
         """Ordinary cases, through which the search drifts where nothing guides it."""
+        self.by_trait: dict[str, Trial] = {}
         self.problems: Counter[str] = Counter()
         self._banned = banned
         self._tried: set[str] = set()
@@ -47,10 +51,10 @@ class Explorer:
 
     def start_from(self, examples: list[tuple[Case, str]]) -> None:
         for case, origin in examples:
-            if self._respects_hints(case) and (trial := self.consider(case, origin)):
-                if not any(mark == RAISES for _, mark, _ in trial.outcome):
-                    for call in trial.case:
-                        self._learn(call)
+            trial = self.consider(case, origin) if self._respects_hints(case) else None
+            if trial and all(mark != RAISES for _, mark, _ in trial.outcome):
+                for call in trial.case:
+                    self._learn(call)
         self.inputs.forget_shapes()
 
     def _learn(self, call: Call) -> None:
@@ -62,11 +66,12 @@ class Explorer:
         """Search until `effort` is spent, or a good part of it has gone by with nothing new."""
         lab, limit = self.lab, self.lab.work + effort
         while lab.work < limit:
-            hopeful = self._by_feature and self.alive
-            if lab.work - self._progress > effort * (0.45 if hopeful else 0.06):
+            patience = 0.25 if not self.kept else 0.45 if self.alive else 0.06
+            if lab.work - self._progress > effort * patience:
                 return
             focus, parent = self._parent()
-            case = self._fresh() if parent is None else self.vary(parent)
+            self.inputs.clues = [] if focus is None else lab.clues(focus)
+            case = self._fresh() if parent is None else self.vary(parent, focus)
             lab.work += 2
             if self._respects_hints(case):
                 self.consider(case, focus=focus)
@@ -81,7 +86,8 @@ class Explorer:
         trial.origin = origin
         fresh = trial.features - self._by_feature.keys()
         if trial.problem:
-            return self._reject(trial, trial.problem, fresh)
+            self._reject(trial, trial.problem, fresh)
+            return None
         reached = [mutant for mutant in self.alive if lab.reaches(trial, mutant)]
         if not fresh and not origin and len(reached) > _MUTANTS_AT_ONCE:
             least = heapq.nsmallest(_MUTANTS_AT_ONCE, reached, key=self.alive.__getitem__)
@@ -90,6 +96,8 @@ class Explorer:
             self.alive[mutant] += 1
         kills = [mutant for mutant in reached if lab.kills(trial, mutant)]
         self._note_distances(trial)
+        if len(text) < _ONE_LINE and len(self._tried) < _EARLY and not self.target.methods:
+            self.by_trait = dict.fromkeys(traits(case[0]), trial) | self.by_trait
         if not (fresh or kills or origin):
             if len(text) < 40 + self.rng.expovariate(1 / 60) and self.inputs.chance(0.2):
                 self.recent.append(trial)
@@ -153,9 +161,9 @@ class Explorer:
 
     def _note_distances(self, trial: Trial) -> None:
         for site, operands in trial.operands.items():
-            if self._is_open(site) and 0 < (gap := distance(operands)):
-                if site not in self._closest or gap <= self._closest[site][0]:
-                    self._closest[site] = (gap, trial)
+            gap = distance(operands) if self._is_open(site) else 0
+            if gap and (site not in self._closest or gap <= self._closest[site][0]):
+                self._closest[site] = (gap, trial)
 
     def _is_open(self, site: int) -> bool:
         """Whether a comparison has an outcome that no case has shown yet."""
@@ -201,11 +209,14 @@ class Explorer:
             calls += map(inputs.call, rng.sample(self._readers, min(len(self._readers), 2)))
         return tuple(calls)
 
-    def vary(self, parent: Trial) -> Case:
+    def vary(self, parent: Trial, focus: int | None = None) -> Case:
         inputs, rng, case = self.inputs, self.rng, parent.case
         inputs.echoes = [value for _, value in walk(case) if type(value) in ATOMS]
         if parent.operands and inputs.chance(0.3):
             sites = [site for site in parent.operands if self._is_open(site)]
+            if focus is not None and inputs.chance(0.6):
+                near, places = self.lab.triggers[focus] or (), self.lab.tracer.sites
+                sites = [s for s in parent.operands if places[s // EVENTS].statement in near]
             site = rng.choice(sites if sites and inputs.chance(0.7) else list(parent.operands))
             if steered := steer(case, parent.operands[site], inputs):
                 return steered

@@ -48,8 +48,10 @@ class Guard:
 
     def __init__(self) -> None:
         self.problem: str | None = None
+        self.overran = False
+        """Whether it took a timer to stop the execution."""
         self.printed = io.StringIO()
-        self.warned: type[Warning] | None = None
+        self.warned: Warning | None = None
         self.now = DATES[0]
         self._executions = 0
         self._active = False
@@ -60,7 +62,7 @@ class Guard:
         sys.addaudithook(self._audit)
         sys.stdout, sys.stderr, sys.stdin = self.printed, _Sink(), io.StringIO()
         warnings.simplefilter("always")
-        warnings.showwarning = self._warn
+        warnings.showwarning = self._warn  # type: ignore[assignment]
         move_clock(datetime.timedelta(0))
         time.time, time.time_ns = lambda: self.now, lambda: int(self.now * 1e9)
         time.sleep = self.nap
@@ -79,7 +81,7 @@ class Guard:
             )
 
     def __enter__(self) -> None:
-        self.problem = None
+        self.problem, self.overran = None, False
         self._executions += 1
         self._active = True
 
@@ -89,7 +91,7 @@ class Guard:
             self.problem = SLOW
         return True
 
-    def take_output(self) -> tuple[str, type[Warning] | None]:
+    def take_output(self) -> tuple[str, Warning | None]:
         """What was printed and the first warning, since the last time of asking."""
         text, warned, self.warned = self.printed.getvalue(), self.warned, None
         if text:
@@ -102,12 +104,12 @@ class Guard:
         raise Unfit
 
     def nap(self, seconds: Any) -> None:
-        if seconds > _LONGEST_NAP:
+        if self._active and seconds > _LONGEST_NAP:
             self.stop("sleeps")
 
-    def _warn(self, message: object, category: type[Warning], *_: object, **__: object) -> None:
-        if not issubclass(category, ResourceWarning | SyntaxWarning):
-            self.warned = self.warned or category
+    def _warn(self, warning: Any, *_: object, **__: object) -> None:
+        if not isinstance(warning, ResourceWarning | SyntaxWarning):
+            self.warned = self.warned or warning
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if self._active and event in _REASONS and not _reads_code_or_data(event, args):
@@ -119,7 +121,7 @@ class Guard:
             self._watched = (self._executions, time.process_time(), time.monotonic())
             signal.setitimer(signal.ITIMER_VIRTUAL, _FATAL_CPU_SECONDS)
         elif time.process_time() - cpu > _CPU_SECONDS or time.monotonic() - wall > _WALL_SECONDS:
-            self.problem = SLOW
+            self.problem, self.overran = SLOW, True
             raise Exhausted
 
 

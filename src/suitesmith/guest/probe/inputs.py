@@ -8,11 +8,12 @@ from typing import Any
 
 from . import strings
 from .cases import Call, Operation, Parameter, expression, is_hashable, ordered
-from .shapes import ITEM, KEY, NUMBER, VALUE, Shape, Usage, kind_of
+from .shapes import ITEM, KEY, NUMBER, RESULT, VALUE, Shape, Usage, kind_of
 
 MAX_DEPTH = 5
 _INTS = (0, 1, 2, 3, 1, 2, 4, 5, 7, 10, -1, -2, 12, 25, 100)
 _FLOATS = (0.0, 0.5, 1.0, 1.5, 2.5, 0.1, 0.25, 0.75, -1.5, -0.5, 3.7, 10.0, 12.345, 99.9)
+_EXTREMES = [expression(f'float("{text}")') for text in ("inf", "-inf", "nan")]
 _SIZES = (0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5)
 _CALLABLES = {
     0: ("list", "lambda: 1"),
@@ -36,10 +37,12 @@ class Inputs:
         self.numbers = [value for value in vocabulary if type(value) in (int, float)] or [1]
         self.echoes: list[Any] = []
         """Values elsewhere in the case at hand. Reusing them makes keys match and bounds meet."""
+        self.clues: list[Any] = []
+        """The constants in the statement of the mutant at hand."""
         self.largest = 10**40
         """The limit of a number's size, lowered when a large one has made the code slow."""
         self._shapes: dict[Usage, Shape] = {}
-        self._objects: dict[tuple[Usage, ...], Operation] = {}
+        self._objects: dict[tuple[object, ...], Operation] = {}
 
     def shape_of(self, parameter: Parameter) -> Shape:
         if parameter.usage not in self._shapes:
@@ -86,6 +89,10 @@ class Inputs:
                 return self._mapping(shape, depth)
             case "choice":
                 return rng.choice(shape.choices)
+            case "extreme":
+                return rng.choice(_EXTREMES)
+            case "callable" if shape.part(RESULT).is_used and self.chance(0.7):
+                return self.call(self._stub(shape.part(RESULT)), depth + 1)
             case "callable":
                 return rng.choice(_callables(rng.choice(shape.lengths or [None])))
             case "made" if shape.makers:
@@ -100,6 +107,15 @@ class Inputs:
             simple = {k: w for k, w in kinds.items() if k in shape.known or k in ("int", "str")}
             kinds = simple if sum(simple.values()) >= 1 else kinds
         return self.rng.choices(list(kinds), list(kinds.values()))[0]
+
+    def _stub(self, result: Shape) -> Operation:
+        """A function that returns what the code needs, whatever it is given."""
+        key = (RESULT, *result.usages)
+        if key not in self._objects:
+            parameter = Parameter("result", Usage(), "position")
+            parameter.usage.flows += result.usages
+            self._objects[key] = Operation("stub", "lambda *_: {0}", [parameter])
+        return self._objects[key]
 
     def _stand_in(self, shape: Shape) -> Operation:
         """A `SimpleNamespace` with the attributes that the code reads."""
@@ -121,6 +137,8 @@ class Inputs:
     def _number(self, shape: Shape, kind: str) -> Any:
         rng, draw = self.rng, self.rng.random()
         near = shape.constants.get("int", []) + shape.constants.get("float", [])
+        if clues := self.chance(0.3) and [c for c in self.clues if type(c) in (int, float)]:
+            near, draw = clues, 0
         if draw < 0.5:
             value = rng.choice(near if near and draw < 0.35 else self.numbers)
             value += rng.choice((0, 0, 0, 1, -1) if kind == "int" else (0, 0, 0, 0.5, -0.5, 0.01))
@@ -138,6 +156,8 @@ class Inputs:
     def _token(self, shape: Shape, depth: int = 0) -> str:
         """A piece of text that the code may be looking for."""
         rng, draw = self.rng, self.rng.random()
+        if clues := self.chance(0.3) and [clue for clue in self.clues if type(clue) is str]:
+            return str(rng.choice(clues))
         if shape.patterns and self.chance(0.35):
             return strings.matching(rng.choice(shape.patterns), rng)
         if shape.separators and depth < MAX_DEPTH and self.chance(0.3):
@@ -161,6 +181,8 @@ class Inputs:
         if shape.separators and depth < MAX_DEPTH and self.chance(0.6):
             separator = rng.choice(shape.separators)
             return self._joined(shape.part(("split", separator)), separator, depth)
+        if not depth and self.chance(0.04):
+            return strings.PANGRAM
         most = 8 if shape.element(0).usages else 3
         count = rng.choice((0, 1, 1, 1, 1, 1, 1, 2, 2, 3, most, most))
         return rng.choice(("", "", " ")).join(self._token(shape, depth + 1) for _ in range(count))

@@ -12,7 +12,6 @@ from types import ModuleType
 from typing import Any
 
 from .. import budget
-from ..values import MAX_LENGTH
 from .cases import ATOMS, Call, Case, Namespace, build
 from .guard import DATES, Guard, Unfit
 from .observing import TooLarge, same, views
@@ -26,6 +25,8 @@ name of an argument that changed) and the view of it."""
 
 AWAITED, COLLECTED = "asyncio.run({})", "asyncio.run(collect({}))"
 ACCIDENT = "no way to build its arguments: it raised {} for all that were tried"
+_OVERRUN = 3000
+"""The work that an execution counts for when a timer had to stop it."""
 _RAISE = dis.opmap["RAISE_VARARGS"]
 
 
@@ -38,6 +39,8 @@ class Trial:
     features: frozenset[int]
     operands: dict[int, tuple[Any, Any]]
     steps: int
+    cost: float
+    """The work of running it once, which grows with its steps and its size."""
     problem: str | None
     """Why this can't be a test."""
     origin: str = ""
@@ -56,45 +59,59 @@ class Lab:
         self.work = 0.0
         """Executions so far, long ones counting for more."""
         self.fatal: set[int] = set()
-        """The numbers of executions that ended the process in an earlier attempt."""
+        """What ended the process in an earlier attempt, as `culprit` names it."""
         self._count = 0
         self._current = mmap.mmap(-1, 8)
         code = compile(self.tracer.tree, "<traced>", "exec", dont_inherit=True)
         self._traced = load(code, module, self.tracer.hooks())
         self._loaded: dict[int, Namespace | None] = {}
+        self._clues: dict[int, list[Any]] = {}
+        self._hangs: dict[int, Case] = {}
         self._loop: Any = None
 
     @property
-    def last_execution(self) -> int:
-        """The number of the latest execution, in this process or in a fork of it."""
+    def culprit(self) -> int:
+        """What ran last, here or in a fork: the number of an execution, or `~` a mutant's."""
         return int(struct.unpack_from("q", self._current)[0])
 
     def trace(self, case: Case) -> Trial:
         tracer = self.tracer
         tracer.reset()
         outcome, problem = self._run(case, self._traced)
-        self.work += (2 + tracer.steps / 12) * (1 + len(case) / 3)
+        cost = 0.3 + (len(outcome) + len(repr(case)) / 40) / 4 + tracer.steps / 100
+        self.work += 2 * cost + tracer.steps / 15 + _OVERRUN * self.guard.overran
         last = max((step for step, mark, _ in outcome if mark == RAISES), default=len(case))
         features = frozenset(tracer.features)
-        return Trial(case[: last + 1], outcome, features, tracer.operands, tracer.steps, problem)
+        case, operands = case[: last + 1], tracer.operands
+        return Trial(case, outcome, features, operands, tracer.steps, cost, problem)
 
     def reaches(self, trial: Trial, mutant: int) -> bool:
         triggers = self.triggers[mutant]
         return triggers is None or not triggers.isdisjoint(trial.features)
 
+    def clues(self, mutant: int) -> list[Any]:
+        """The constants around a mutant. An input that tells it apart is likely to hold one."""
+        if mutant not in self._clues:
+            self._clues[mutant] = self.variants.constants_near(self.mutants[mutant])
+        return self._clues[mutant]
+
     def kills(self, trial: Trial, mutant: int) -> bool:
         if mutant not in self._loaded:
             self._loaded[mutant] = None
             budget.start(10**6)
-            if self._begin():
+            if self._begin(mutant):
                 with self.guard:
                     code = self.variants.code(self.mutants[mutant])
                     self._loaded[mutant] = load(code, self.module)
         if (namespace := self._loaded[mutant]) is None:
             return True
+        if mutant in self._hangs:
+            return trial.case is self._hangs[mutant]
         budget.start(500 + 10 * trial.steps)
-        outcome, problem = self._run(trial.case, namespace)
-        self.work += (1 + trial.steps / 100) * (1 + len(trial.case)) / 2 + budget.spent() / 100
+        outcome, problem = self._run(trial.case, namespace, mutant=mutant)
+        self.work += trial.cost + budget.spent() / 100
+        if self.guard.overran:  # Too dear to try again.
+            self._hangs[mutant] = trial.case
         return problem is not None or not agrees(trial.outcome, outcome)
 
     def doubt(self, trial: Trial) -> str | None:
@@ -117,16 +134,17 @@ class Lab:
         outcome, problem = self._run(case, vars(self.module), record)
         return None if problem else outcome
 
-    def _begin(self) -> bool:
-        self._count += 1
-        struct.pack_into("q", self._current, 0, self._count)
-        return self._count not in self.fatal
+    def _begin(self, mutant: int | None) -> bool:
+        self._count += mutant is None
+        culprit = self._count if mutant is None else ~mutant
+        struct.pack_into("q", self._current, 0, culprit)
+        return culprit not in self.fatal
 
     def _run(
-        self, case: Case, namespace: Namespace, record: Any = None
+        self, case: Case, namespace: Namespace, record: Any = None, mutant: int | None = None
     ) -> tuple[Outcome, str | None]:
         outcome: Outcome = {}
-        if not self._begin():
+        if not self._begin(mutant):
             return outcome, "ends the process"
         guard, subject = self.guard, None
         with guard:
@@ -149,8 +167,6 @@ class Lab:
 
         def look(mark: str, value: Any) -> None:
             for view, data in views(value, self.package, live=bool(record)).items():
-                if type(data) in (str, bytes, int) and data.__sizeof__() > MAX_LENGTH:
-                    raise TooLarge
                 seen[mark, view] = record(data) if record else data
 
         result, values, inner, lazy = None, None, "{}", False
@@ -160,9 +176,12 @@ class Lab:
             args = [value for (_, keyword, _), value in pairs if not keyword]
             kwargs = {keyword: value for (_, keyword, _), value in pairs if keyword}
             result = call.operation.perform(namespace, subject, args, kwargs)
-            if inspect.iscoroutine(result) or inspect.isasyncgen(result):
-                inner = AWAITED if inspect.iscoroutine(result) else COLLECTED
-                result = self._await(result if inner == AWAITED else _collect(result))
+            if inspect.iscoroutine(result):
+                inner = AWAITED
+                result = self._await(result)
+            elif inspect.isasyncgen(result):
+                inner = COLLECTED
+                result = self._await(_collect(result))
             lazy = isinstance(result, Iterator) and not constructs
             seen[RUN, ""] = inner
             if call.operation.returns and not constructs:
@@ -175,17 +194,19 @@ class Lab:
                 self.guard.problem = self.guard.problem or ACCIDENT.format(type(error).__name__)
             seen = {(RAISES, ""): record(error) if record else type(error).__qualname__}
             seen[RUN, ""] = f"list({inner})" if lazy else inner
-            if deliberate and 0 < len(text := str(error)) < 300 and " at 0x" not in text:
-                seen[MESSAGE, ""] = text
-            return seen, None
+            return seen | (_message(error) if deliberate else {}), None
         for (name, _, given), value in pairs:
-            if type(given) not in ATOMS and self._was_changed(given, value, namespace):
+            watched = type(given) not in ATOMS and (
+                value is not result or not call.operation.returns
+            )
+            if watched and self._was_changed(given, value, namespace):
                 look(name, value)
         printed, warned = self.guard.take_output()
         if printed:
             look(PRINTS, printed)
         if warned:
-            seen[WARNS, ""] = record(warned) if record else warned.__qualname__
+            seen[WARNS, ""] = record(warned) if record else type(warned).__qualname__
+            seen |= _message(warned)
         return seen, result
 
     def _was_changed(self, given: Any, value: Any, namespace: Namespace) -> bool:
@@ -220,6 +241,11 @@ class Lab:
             asyncio.sleep = nap  # type: ignore[assignment]
         self.work += 4
         return self._loop.run_until_complete(coroutine)
+
+
+def _message(error: BaseException) -> dict[tuple[str, str], str]:
+    text = str(error)
+    return {(MESSAGE, ""): text} if 0 < len(text) < 300 and " at 0x" not in text else {}
 
 
 async def _collect(items: Any) -> list[Any]:

@@ -2,12 +2,12 @@
 
 import ast
 from collections import Counter
-from typing import Any
 
 from .cases import Case
 from .choose import Choice
 from .examples import DOCSTRING
 from .tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, NEVER, TRUE, Site
+from .traits import traits
 
 _LONGEST = 48
 _OPPOSITES = {
@@ -34,10 +34,12 @@ def labels(choices: list[Choice], sites: list[Site], own: set[int]) -> list[str]
         rare.sort(key=lambda f: (f not in own, counts[f], f % EVENTS != TRUE, -f))
         options = [
             *(_condition(sites[f // EVENTS], f % EVENTS) for f in rare),
-            *_traits(trial.case),
+            *_arguments(trial.case),
         ]
         if trial.origin == DOCSTRING:
             options = []
+        elif choice.trait:
+            options = [choice.trait]
         elif trial.origin.startswith("test"):
             options.insert(0, trial.origin.removeprefix("test").replace("_", " ").strip())
         fallback = "docstring example" if trial.origin == DOCSTRING else ""
@@ -58,20 +60,6 @@ def _condition(site: Site, event: int) -> str:
     return f"empty {node.id}" if event == NEVER and isinstance(node, ast.Name) else ""
 
 
-def _traits(case: Case) -> list[str]:
-    call = case[-1]
-    odd = [f"{trait} {name}" for name, _, value in call.passed if (trait := _trait(value))]
-    given = [f"with {keyword}" for _, keyword, _ in call.passed if keyword]
-    return [*odd, *given, "typical input"]
-
-
-def _trait(value: Any) -> str:
-    if type(value) in (int, float):
-        return "negative" if value < 0 else "zero" if value == 0 else "large" * (value >= 1000)
-    if type(value) in (str, bytes, list, tuple, set, dict):
-        if type(value) is str and value != value.strip():
-            return "padded"
-        return (
-            "empty" if not value else "single item in" * (len(value) == 1 and type(value) is list)
-        )
-    return "no" if value is None else ""
+def _arguments(case: Case) -> list[str]:
+    given = [f"with {keyword}" for _, keyword, _ in case[-1].passed if keyword]
+    return [*traits(case[-1]), *given, "typical input"]

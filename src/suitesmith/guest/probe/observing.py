@@ -15,6 +15,12 @@ from .cases import ATOMS
 Views = dict[str, Any]
 """Expressions about a value, such as `list({})` or `{}.size`, and what they gave."""
 
+_LONGEST = MAX_LENGTH // 2
+"""Roughly, the characters in a value that is written out in full."""
+_LARGEST = 10_000
+"""Items in a value of which the size and the ends are checked."""
+_COSTS = {int: 4, float: 20}
+_SIZED = (str, bytes, list, tuple, dict, set)
 ENDLESS = "list(itertools.islice({}, 10))"
 
 
@@ -28,32 +34,33 @@ class _Opaque(Exception):
 
 def views(value: Any, package: str, *, live: bool = False) -> Views:
     """Snapshots of `value`; with `live`, the values themselves. `package` is under test."""
-    if type(value) in ATOMS:
+    if type(value) in ATOMS and value.__sizeof__() < 100:
         return {"{}": value}
     view = "{}"
     if isinstance(value, Iterator | MappingView):
-        value, view = list(itertools.islice(value, MAX_ITEMS + 1)), "list({})"  # type: ignore[call-overload]
+        value, view = list(itertools.islice(value, MAX_ITEMS + 1)), "list({})"  # type: ignore[arg-type]
         if len(value) > MAX_ITEMS:
             value, view = value[:10], ENDLESS
-    elif hasattr(type(value), "tolist") and getattr(value, "ndim", 0):
+    elif hasattr(type(value), "tolist") and getattr(value, "ndim", None):
         value, view = value.tolist(), "{}.tolist()"
     try:
         frozen = _Freezer(package).freeze(value, 0)
-    except _Opaque:
-        outline = _outline(value, package, live)
+    except (_Opaque, TooLarge) as obstacle:
+        outline = _outline(value, package, live, whole=isinstance(obstacle, _Opaque))
         return {outer.replace("{}", view): data for outer, data in outline.items()}
     return {view: value if live else frozen}
 
 
-def _outline(value: Any, package: str, live: bool) -> Views:
-    """What can be said of a value that cannot be compared whole."""
-    text = repr(value)
-    if " at 0x" not in text and len(text) < MAX_LENGTH and not callable(value):
+def _outline(value: Any, package: str, live: bool, *, whole: bool) -> Views:
+    """What can be said of a value that no literal equals or, unless `whole`, of a large one."""
+    text = repr(value) if whole else ""
+    if text and " at 0x" not in text and len(text) < _LONGEST and not callable(value):
         return {"repr({})": text}
-    if isinstance(value, list | tuple | dict | set):
+    if isinstance(value, int) or (isinstance(value, _SIZED) and len(value) > _LARGEST):
+        raise TooLarge
+    if isinstance(value, _SIZED):
         found: Views = {"len({})": len(value)}
-        keys = list(value) if isinstance(value, dict) else range(len(value))
-        parts = {} if isinstance(value, set) else {f"{{}}[{key!r}]": value[key] for key in keys[:4]}
+        parts = _ends(value)
     elif callable(value):
         return {"callable({})": True}
     else:
@@ -63,25 +70,37 @@ def _outline(value: Any, package: str, live: bool) -> Views:
     for view, part in parts.items():
         try:
             frozen = _Freezer(package).freeze(part, 0)
-        except _Opaque:
+        except (_Opaque, TooLarge):
             continue
         found[view] = part if live else frozen
     return found
 
 
+def _ends(value: Any) -> Views:
+    if isinstance(value, str | bytes):
+        return {"{}[:60]": value[:60], "{}[-60:]": value[-60:]}
+    keys = list(value) if isinstance(value, dict) else range(len(value))
+    ends = () if isinstance(value, set) else (*keys[:2], *keys[-1:])
+    return {f"{{}}[{key!r}]": value[key] for key in ends if type(key) in (int, str)}
+
+
+def _has_equality(kind: Any) -> bool:
+    return kind.__eq__ is not object.__eq__
+
+
 class _Freezer:
     def __init__(self, package: str) -> None:
         self.package = package
-        self.room = MAX_LENGTH // 3
+        self.room = _LONGEST
 
     def freeze(self, value: Any, depth: int) -> Any:
         """Plain data that equals another snapshot just when a test would find the values equal."""
-        self.room -= 1
         kind = type(value)
+        self.room -= 4 + len(value) if kind in (str, bytes) else _COSTS.get(kind, 6)
+        if self.room < 0 or depth > MAX_DEPTH or (kind is int and value.bit_length() > 600):
+            raise TooLarge
         if kind in ATOMS:
             return value
-        if self.room < 0 or depth > MAX_DEPTH:
-            raise TooLarge
         depth += 1
         if isinstance(value, enum.Enum):
             return kind.__name__, value.name
@@ -101,7 +120,7 @@ class _Freezer:
             return "class", value.__qualname__
         if isinstance(value, SimpleNamespace):
             return self.freeze(vars(value), depth)
-        if kind.__eq__ is object.__eq__ or callable(value):
+        if not _has_equality(kind) or callable(value):
             raise _Opaque
         if dataclasses.is_dataclass(value):
             fields = (field.name for field in dataclasses.fields(value) if field.compare)

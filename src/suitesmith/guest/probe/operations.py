@@ -1,21 +1,18 @@
-"""What tests can do with a module: its functions, constructors and methods, with their hints."""
+"""What tests can do with a module: its functions, constructors and methods."""
 
 import ast
-import builtins
-import contextlib
 import dataclasses
 import enum
 import inspect
 import re
-import sys
-import typing
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
 from ..values import Unwritable, literal
 from . import standard
-from .cases import Call, Operation, Parameter, Passing, expression
+from .cases import Call, Namespace, Operation, Parameter, Passing, expression
+from .hints import KINDS, Hints
 from .shapes import ITEM, KEY, VALUE, Shape, Usage, is_plain
 from .usage import Usages
 
@@ -52,13 +49,6 @@ for _name, _sign in _OPERATORS.items():
 _INHERITED = ("__len__", "__iter__", "__getitem__", "__setitem__", "__contains__", "append", "add")
 """The methods of a library's base class that a test needs in order to fill and read an object."""
 
-_HINTS = {name: [name] for name in ("int", "float", "str", "bytes", "bool", "list", "dict", "set")}
-_HINTS |= {"tuple": ["tuple"], "none": ["none"], "nonetype": ["none"], "callable": ["callable"]}
-_HINTS |= dict.fromkeys(("sequence", "iterable", "collection", "mutablesequence"), ["list"])  # noqa: RUF024
-_HINTS |= dict.fromkeys(("mapping", "mutablemapping", "ordereddict"), ["dict"])  # noqa: RUF024
-_HINTS |= dict.fromkeys(("number", "real", "supportsfloat", "complex"), ["int", "float"])  # noqa: RUF024
-_HINTS |= {"abstractset": ["set"], "anystr": ["str"], "supportsint": ["int"], "string": ["str"]}
-_HINTS |= {"hashable": ["str", "int"], "supportsindex": ["int"], "integer": ["int"]}
 _NAMES = {
     "int": r"[nkij]\d?|num.*|.*(count|index|idx|size|len|length|width|limit|year|month|day|pos)",
     "str": r"s\d?|.*(text|name|str|string|word|path|line|char|url|prefix|suffix|sep|msg|message)",
@@ -68,25 +58,16 @@ _NAMES = {
     "dict": r"d\d?|.*(dict|map|mapping|config|options|params)",
 }
 """What a parameter's name suggests."""
-_MAX_NESTING = 8
 
 
 class Operations:
     def __init__(self, module: ModuleType, tree: ast.Module) -> None:
         self.module = module
         self.namespace = vars(module)
+        self.package = module.__name__.partition(".")[0]
         self.usages = Usages(tree, self.namespace)
-        self.unbuildable: dict[Usage, str] = {}
-        """Parameters whose hint names nothing that a test can make."""
         self._makers: dict[type, list[Operation]] = {}
-        self._aliases = {
-            target.id: node.value
-            for block in (tree, *(node for node in tree.body if isinstance(node, ast.If)))
-            for node in block.body
-            if getattr(node, "value", None)
-            for target in getattr(node, "targets", [getattr(node, "target", None)])
-            if isinstance(target, ast.Name) and isinstance(node, ast.Assign | ast.AnnAssign)
-        }
+        self.hints = Hints(tree, self.package, self.makers, self._member)
 
     def function(self, path: str, function: Any) -> Operation:
         """A call of something in the module, such as `parse` or `Version.parse`."""
@@ -101,24 +82,32 @@ class Operations:
         if makers or not self.is_ours(kind) or getattr(kind, "_is_protocol", False):
             return makers
         if inspect.isabstract(kind):
-            makers += [maker for child in kind.__subclasses__() for maker in self.makers(child)]
-            return makers
-        with contextlib.suppress(Unwritable):
-            name, imports = literal(kind)[:2]
-            own = self.namespace.get(kind.__name__) is kind
-            if own:
-                name, imports = (
-                    kind.__name__,
-                    (f"from {self.module.__name__} import {kind.__name__}",),
-                )
-            foreign = {} if own else standard.imported(*imports)
+            children: list[type] = kind.__subclasses__()
+            makers += [maker for child in children for maker in self.makers(child)]
+        elif reference := self._reference(kind):
+            name, imports, foreign = reference
             makers.append(Operation(name, name + "({arguments})", [], imports, foreign))
             self._described(makers[0], kind)
         return makers
 
+    def _reference(self, kind: type) -> tuple[str, tuple[str, ...], Namespace] | None:
+        """What a test calls a class, the imports for that, and what they bind from elsewhere."""
+        if self.namespace.get(name := kind.__name__) is kind and self.is_ours(kind):
+            return name, (f"from {self.module.__name__} import {name}",), {}
+        try:
+            name, imports = literal(kind)[:2]
+        except Unwritable:
+            return None
+        return name, imports, standard.imported(*imports)
+
+    def _member(self, member: enum.Enum) -> Call:
+        if reference := self._reference(type(member)):
+            name, imports, foreign = reference
+            return expression(f"{name}.{member.name}", *imports, foreign=foreign)
+        return expression(repr(member.value))
+
     def is_ours(self, value: Any) -> bool:
-        package = self.module.__name__.partition(".")[0]
-        return str(getattr(value, "__module__", "")).partition(".")[0] == package
+        return str(getattr(value, "__module__", "")).partition(".")[0] == self.package
 
     def methods(self, kind: type) -> Iterator[Operation]:
         """What can be done to an instance, the reading of its attributes included."""
@@ -150,7 +139,7 @@ class Operations:
             operation.parameters = [Parameter("other", Usage())]
         if "{0}" in template and len(operation.parameters) < 1 + ("{1}" in template):
             return
-        if name == "__hash__" or name.strip("_").removeprefix("r") in _OPERATORS:
+        if name == "__hash__" or (name in _SYNTAX and name.strip("_") in _OPERATORS):
             usage = operation.parameters[0].usage
             usage.makers += self.makers(kind)
             usage.tested.append("made")
@@ -210,11 +199,11 @@ class Operations:
             if passing == "**":
                 usage.part(KEY).declared.append("str")
         if each.annotation is not each.empty:
-            self._hint(each.annotation, hinted, scope)
+            self.hints.read(each.annotation, hinted, scope)
         name = each.name.lower().removesuffix("s" if passing == "*" else "")
         hinted.rumours += [kind for kind, form in _NAMES.items() if re.fullmatch(form, name)][:1]
         if told := re.search(rf"\b{each.name}\b ?(?:\(|: )(\w+)|:param (\w+) {each.name}:", doc):
-            hinted.rumours += _HINTS.get((told[1] or told[2]).lower(), [])
+            hinted.rumours += KINDS.get((told[1] or told[2]).lower(), [])
         if each.default is None:
             usage.tested.append("none")
         elif is_plain(each.default):
@@ -238,89 +227,6 @@ class Operations:
             for kind in (*ours, *standard.RECOGNISED):
                 if set(shape.attributes) <= {*dir(kind), *self._attributes(kind)}:
                     usage.makers += self.makers(kind)
-
-    def _hint(self, hint: Any, usage: Usage, scope: Any, depth: int = 0) -> None:
-        """Read a hint from its text, since names under `TYPE_CHECKING` have no live value."""
-        if depth > _MAX_NESTING:
-            return
-        if not isinstance(hint, ast.AST):
-            text = hint if isinstance(hint, str) else inspect.formatannotation(hint)
-            try:
-                hint = ast.parse(text, mode="eval").body
-            except SyntaxError:
-                return
-
-        def read(node: Any, into: Usage = usage) -> None:
-            self._hint(node, into, scope, depth + 1)
-
-        if isinstance(hint, ast.Constant):
-            return read(str(hint.value)) if hint.value is not ... else None
-        if isinstance(hint, ast.BinOp):
-            self._hint(hint.left, usage, scope, depth)
-            return read(hint.right)
-        base, args = hint, []
-        if isinstance(hint, ast.Subscript):
-            base, args = hint.value, getattr(hint.slice, "elts", [hint.slice])
-        name = ast.unparse(base).rpartition(".")[2]
-        if name in ("Optional", "Union", "Annotated", "Final", "Required", "NotRequired"):
-            for arg in args[:1] if name == "Annotated" else args:
-                read(arg)
-            usage.declared += ["none"] * (name == "Optional")
-        elif name == "Literal":
-            usage.choices += [arg.value for arg in args if isinstance(arg, ast.Constant)]
-            usage.declared += ["choice"] if usage.choices else []
-        elif name.lower() in _HINTS and not self.is_ours(scope.get(name)):
-            self._container(_HINTS[name.lower()], args, usage, read)
-        elif name in ("Iterator", "Generator", "frozenset", "FrozenSet", "deque", "Deque"):
-            maker = standard.wrapper(name.lower())
-            read(args[0] if args else "Any", maker.parameters[0].usage.part(ITEM))
-            usage.declared.append("made")
-            usage.makers.append(maker)
-        elif name not in ("Any", "object", "type", "Type"):
-            self._named_hint(ast.unparse(base), usage, scope, read)
-        return None
-
-    def _container(self, kinds: list[str], args: list[Any], usage: Usage, read: Any) -> None:
-        usage.declared += kinds
-        if kinds == ["callable"]:
-            usage.lengths += [len(arg.elts) for arg in args[:1] if isinstance(arg, ast.List)]
-        elif kinds == ["tuple"] and args and ast.unparse(args[-1]) != "...":
-            usage.lengths.append(len(args))
-            for index, arg in enumerate(args):
-                read(arg, usage.part(("field", index)))
-        else:
-            for part, arg in zip(
-                (KEY, VALUE) if kinds == ["dict"] else (ITEM,), args, strict=False
-            ):
-                read(arg, usage.part(part))
-
-    def _named_hint(self, path: str, usage: Usage, scope: Any, read: Any) -> None:
-        home, _, name = path.rpartition(".")
-        holder = scope.get(home) or sys.modules.get(home)
-        value = getattr(holder, name, None) if home else scope.get(name, vars(builtins).get(name))
-        if isinstance(value, typing.TypeVar):
-            return
-        if not isinstance(value, type) or typing.get_origin(value):
-            value = getattr(value, "__value__", getattr(value, "__supertype__", value))
-            if value is not None or name in self._aliases:
-                return read(self._aliases[name] if value is None else value)  # type: ignore[no-any-return]
-        if isinstance(value, enum.EnumType):
-            usage.declared.append("choice")
-            usage.choices += [self._member(member) for member in list[Any](value)]
-        elif typing.is_typeddict(value):
-            usage.declared.append("dict")
-            for key, hint in value.__annotations__.items():
-                read(getattr(hint, "__forward_arg__", hint), usage.part(("field", key)))
-        elif makers := self.makers(value) if value else standard.makers(name):
-            usage.declared.append("made")
-            usage.makers += makers
-        else:
-            self.unbuildable[usage] = name
-
-    def _member(self, member: enum.Enum) -> Call:
-        text, imports = literal(member)[:2]
-        own = self.namespace.get(type(member).__name__) is type(member)
-        return expression(text, *imports, foreign={} if own else standard.imported(*imports))
 
 
 def _by_position(operation: Operation) -> Operation:

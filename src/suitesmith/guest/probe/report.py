@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..values import Expectation, Unwritable, exception_name, expect, literal
+from ..values import Expectation, Unwritable, exception_name, expect
 from .cases import Case, imports_of, source
 from .lab import MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Lab
 from .standard import imported
@@ -17,7 +17,7 @@ def describe(case: Case, lab: Lab) -> dict[str, Any] | None:
         try:
             if isinstance(value, BaseException):
                 return exception_name(value, names)
-            return literal(value, names) if isinstance(value, type) else expect(value, names)
+            return expect(value, names)
         except Unwritable:
             return None
 

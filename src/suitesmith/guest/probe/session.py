@@ -5,6 +5,7 @@ import importlib
 import mmap
 import os
 import random
+import signal
 import traceback
 from collections.abc import Callable
 from typing import Any
@@ -24,12 +25,16 @@ from .targets import Target, find_targets
 from .tracing import EVENTS
 from .variants import Mutant
 
-_ATTEMPTS = 4
+_ATTEMPTS = 8
+_IMPORT_SECONDS = 60
 
 
 def run(payload: dict[str, Any], emit: Callable[[object], None]) -> None:
     """Emit a report on each target. `harness.search.probing` describes both sides."""
+    signal.signal(signal.SIGALRM, _give_up)
+    signal.alarm(_IMPORT_SECONDS)
     session = Session(payload)
+    signal.alarm(0)
     for target in session.targets:
         session.lab.fatal.clear()
         for _ in range(_ATTEMPTS):
@@ -39,9 +44,13 @@ def run(payload: dict[str, Any], emit: Callable[[object], None]) -> None:
             if session.finished[0]:
                 session.finished[0] = 0
                 break
-            session.lab.fatal.add(session.lab.last_execution)
+            session.lab.fatal.add(session.lab.culprit)
         else:
             emit({"name": target.name, "skipped": f"ends the process (status {status})"})
+
+
+def _give_up(*_: object) -> None:
+    raise TimeoutError(f"importing the module takes over {_IMPORT_SECONDS} seconds")
 
 
 def _work(session: "Session", target: Target, emit: Callable[[object], None]) -> None:
@@ -92,7 +101,11 @@ class Session:
             return report
         inputs = Inputs(random.Random(f"{payload['seed']} {target.name}"), target.vocabulary)
         explorer = Explorer(lab, target, inputs, mutants, banned)
-        effort = payload["effort"] * min(1 + len(target.methods) / 3, 8)
+        effort = payload["effort"]
+        if target.methods:  # A class is worth as many functions as its size suggests.
+            start, end = lab.variants.span(target.node)
+            size = sum(start <= lab.mutants[mutant].start < end for mutant in mutants)
+            effort *= min(0.5 + size / 40, 8)
         explorer.start_from(examples)
         explorer.run(effort)
         choices = Chooser(explorer, features).choose(payload["max_cases"], effort / 2)

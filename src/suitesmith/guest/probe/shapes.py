@@ -13,9 +13,10 @@ from typing import Any
 
 from .cases import ATOMS, Call, Operation, ordered
 
-ITEM, KEY, VALUE, NUMBER = "item", "key", "value", "number"
-"""Parts of a value: what iterating gives, what indexes it, what that gives, and what `int` or
-`float` gives. The others are `("field", constant)`, `("attribute", name)` and `("split", text)`."""
+ITEM, KEY, VALUE, NUMBER, RESULT = "item", "key", "value", "number", "result"
+"""Parts of a value: what iterating gives, what indexes it, what that gives, what `int` or `float`
+gives, and what calling gives. The rest are `("field", key)`, `("attribute", name)` and
+`("split", separator)`."""
 
 _PRIOR = {"int": 3, "str": 3, "list": 1.5, "float": 1.5, "tuple": 1, "dict": 1, "set": 0.6}
 _PRIOR |= {"bool": 0.05, "bytes": 0.05, "callable": 0.05, "object": 0.05, "made": 0.05}
@@ -86,6 +87,10 @@ class Usage:
     def learn(self, value: Any) -> Usage:
         """Take `value` as an example."""
         kind = kind_of(value)
+        if kind == "made" and not value.arguments:  # Fixed code says little of what else would do.
+            self.makers.append(value.operation)
+            self.tested.append(kind)
+            return self
         if kind not in self.seen:
             self.seen.append(kind)
         if kind == "made":
@@ -97,7 +102,7 @@ class Usage:
                 if isinstance(key, str):
                     self.part(("field", key)).learn(item)
         elif kind == "tuple" and len({kind_of(item) for item in value}) > 1:
-            self.lengths.append(len(value))
+            self.lengths += [len(value)]
             for index, item in enumerate(value):
                 self.part(("field", index)).learn(item)
         elif kind in ("list", "tuple", "set"):
@@ -193,7 +198,7 @@ class Shape:
     @cached_property
     def is_record(self) -> bool:
         """Whether each position of a sequence has its own meaning."""
-        iterated = self.part(ITEM, VALUE).usages
+        iterated = any(not each.seen + each.declared for each in self.part(ITEM, VALUE).usages)
         return bool(self.lengths) or (bool(self.positions) and not iterated)
 
     def element(self, index: int) -> Shape:
@@ -213,9 +218,14 @@ class Shape:
         return {*self.declared, *self._all("seen"), *self._all("tested")}
 
     @cached_property
+    def is_used(self) -> bool:
+        """Whether the code takes it apart or hands it on, and doesn't only test its truth."""
+        return bool(self._all("parts") or self.known or {*self.signs} - {"truth"})
+
+    @cached_property
     def is_mixed(self) -> bool:
         """Whether one container may hold several kinds of this."""
-        return len(self.known) > 1 or bool(self._all("tested"))
+        return len(self.known) > 1 or bool(self._all("tested")) or self._examples_mislead
 
     @cached_property
     def kinds(self) -> dict[str, float]:
@@ -226,13 +236,18 @@ class Shape:
             weights = {kind: 0.3 if kind == "none" else 1.0 for kind in self.declared}
         elif seen:
             weights = dict.fromkeys(seen, 1.0)
-            if len(seen) < 3:  # So few examples may not show every kind that the code takes.
-                weights = {
-                    k: 0.2 for k, w in self._guess.items() if w == 1 and self.signs
-                } | weights
+            if self._examples_mislead:
+                weights |= {kind: 1.0 for kind, weight in self._guess.items() if weight == 1}
         else:
             weights = self._guess
         return dict.fromkeys(tested, 0.15 if self.declared else 0.5) | weights
+
+    @cached_property
+    def _examples_mislead(self) -> bool:
+        """Whether the code asks for some other kind of value than any that was seen."""
+        seen = {*self._all("seen"), *self._all("tested")}
+        fit = max((self._fit.get(kind, 0) / _PRIOR.get(kind, 1) for kind in seen), default=1)
+        return fit < 0.02
 
     @cached_property
     def _fit(self) -> dict[str, float]:
@@ -267,7 +282,7 @@ class Shape:
             numbered = key._fit["int"]
             weights = {k: w * (1 if k == "dict" else numbered) for k, w in weights.items()}
             weights["dict"] *= max(key._fit["str"], key._fit["tuple"], 0.05)
-        if self.makers:
+        if any(maker.parameters for maker in self.makers):
             weights["made"] = max(weights["made"], weights["object"] * 50)
         else:
             del weights["made"]

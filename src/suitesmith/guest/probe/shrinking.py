@@ -1,20 +1,34 @@
 """Simpler forms of a case, the boldest first."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from .cases import Call, Case, ordered, replaced, walk
-from .strings import pieces
+from .strings import PANGRAM, WORDS, pieces
 
 
 def simpler(case: Case, constants: list[Any]) -> Iterator[Case]:
-    """Each is shorter to write. A value among the code's `constants` means something, and stays."""
+    """A value among the code's `constants` means something, and stays."""
     for step in reversed(range(1, len(case))):
         if len(case) > 2:
             yield case[:step] + case[step + 1 :]
     for path, value in walk(case):
         if path and not (type(value) in (str, int, float) and value in constants):
             yield from (replaced(case, path, smaller) for smaller in _smaller(value))
+            if type(value) is str:
+                yield from (replaced(case, path, text) for text in _plainer(value, constants))
+
+
+def _plainer(text: str, constants: list[Any]) -> Iterator[str]:
+    """`text` with a word in place of a run of letters that the search has glued together."""
+    parts = pieces(text)
+    for at, part in enumerate(parts):
+        if len(part) > 3 and part.isalpha() and part not in (*WORDS, *constants, *pieces(PANGRAM)):
+            inside = [word for word in constants if type(word) is str and word and word in part]
+            halves = [part[: len(part) // 2], part[len(part) // 2 :]]
+            for word in (*inside[:4], "hello", "World", *halves):
+                yield "".join([*parts[:at], word, *parts[at + 1 :]])
 
 
 def _smaller(value: Any) -> Iterator[Any]:
@@ -31,9 +45,13 @@ def _smaller(value: Any) -> Iterator[Any]:
     elif kind is str and len(parts := pieces(value)) > 1:
         yield from ("".join(rest) for rest in _shorter(parts) if rest)
     elif kind in (int, float) and len(repr(value)) > 2 + (kind is float):
-        rounded = (kind(float(f"{value:.{digits}g}")) for digits in (2, 3) if abs(value) < 1e15)
+        rounded = (kind(Decimal(f"{Decimal(value):.{digits}g}")) for digits in (1, 2, 3))
         plain = (2, 3, 10, -2) if kind is int else (1.5, 0.5, 10.0, -1.5)
-        yield from (new for new in (*plain, *rounded) if len(repr(new)) < len(repr(value)))
+        yield from (new for new in (*plain, *rounded) if _digits(new) < _digits(value))
+
+
+def _digits(number: float) -> tuple[int, int]:
+    return len(repr(number)), len(repr(number).replace("0", ""))
 
 
 def _shorter(items: list[Any]) -> Iterator[list[Any]]:

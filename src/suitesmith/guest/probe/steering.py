@@ -29,7 +29,7 @@ def steer(case: Case, operands: tuple[Any, Any], inputs: Inputs) -> Case | None:
         edits = _towards_value(places, have, want, inputs) or _towards_value(
             places, want, have, inputs
         )
-    return replaced(case, *rng.choice(edits)) if edits else None  # type: ignore[no-any-return]
+    return replaced(case, *rng.choice(edits)) if edits else None
 
 
 Edits = list[tuple[Path, Any]]

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-WORDS = ("apple", "Berry", "cat", "dog", "hello", "World", "a", "b", "x", "abc", "OK", "42", "7")
+WORDS = ("apple", "Berry", "cat", "fig", "hello", "World", "a", "b", "x", "abc", "OK", "42", "7")
+PANGRAM = "The quick brown fox jumps over a lazy dog, 10 times."
 _MARKS = (" ", " ", " ", "\n", "-", "_", ".", ",", "/", ":", "\t", "é", "0", "A", "z", "(", ")")
 _PIECES = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 _ALPHABET = "abcxyzABZ0123456789 _-./:,\n\t"

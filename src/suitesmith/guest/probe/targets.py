@@ -78,7 +78,7 @@ def _targets(operations: Operations, node: Definition, value: Any) -> Iterator[T
 
 def _obstacle(operations: Operations, openers: list[Operation]) -> str | None:
     for parameter in openers[0].parameters if len(openers) == 1 else ():
-        hint = operations.unbuildable.get(parameter.usage)
+        hint = operations.hints.unbuildable.get(parameter.usage)
         if hint and parameter.required and not parameter.usage.declared:
             return f"no way to build the argument `{parameter.name}: {hint}`"
     return None

@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any
 
 from .cases import Namespace
-from .shapes import ITEM, KEY, NUMBER, VALUE, Usage, is_plain
+from .shapes import ITEM, KEY, NUMBER, RESULT, VALUE, Usage, is_plain
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -24,8 +24,8 @@ _SAME_TEXT |= {"capitalize", "removeprefix", "removesuffix", "expandtabs", "swap
 _SPLITS = {"split", "rsplit", "partition", "rpartition", "splitlines"}
 _REGEX = {"match", "search", "fullmatch", "findall", "finditer", "split", "sub", "subn"}
 _COPIES = {"list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "deque", "Counter"}
-_METHOD_SIGNS = {name: "str" for name in dir(str)} | {name: "set" for name in dir(set)}
-_METHOD_SIGNS |= {name: "list" for name in dir(list)} | {name: "dict" for name in dir(dict)}
+_METHOD_SIGNS = dict.fromkeys(dir(str), "str") | dict.fromkeys(dir(set), "set")
+_METHOD_SIGNS |= dict.fromkeys(dir(list), "list") | dict.fromkeys(dir(dict), "dict")
 _METHOD_SIGNS |= {"count": "sequence", "index": "sequence", "decode": "bytes", "hex": "bytes"}
 _METHOD_SIGNS |= dict.fromkeys(("pop", "copy", "clear", "remove", "update"), "mutable")
 _METHOD_SIGNS |= {"bit_length": "int", "to_bytes": "int", "is_integer": "float"}
@@ -344,6 +344,7 @@ class _Reader(ast.NodeVisitor):
             return self.regex(name, _constant(node.args[0]) or self.patterns.get(args[0]), args[1:])
         if receiver == "math" and hasattr(math, name):
             for usage in args:
+                usage.tested += ["extreme"] * (name in ("isnan", "isinf", "isfinite"))
                 usage.note("int" if name in ("gcd", "factorial", "comb", "isqrt") else "real")
             return Usage("real")
         from_module = isinstance(self.usages.namespace.get(receiver), ModuleType)
@@ -351,7 +352,7 @@ class _Reader(ast.NodeVisitor):
             return self.method(self.of(function.value), name, node, args)
         if isinstance(function, ast.Name) and name in self.names:
             self.names[name].note("callable").lengths.append(len(args))
-            return Usage()
+            return self.names[name].part(RESULT)
         key = next((word.value for word in node.keywords if word.arg == "key"), None)
         if args and isinstance(key, ast.Lambda) and key.args.args:
             self.names[key.args.args[0].arg] = args[0].part(ITEM)
@@ -376,7 +377,7 @@ class _Reader(ast.NodeVisitor):
         if name not in _METHOD_SIGNS:
             attribute = owner.note("object").part(("attribute", name))
             attribute.note("callable").lengths.append(len(args))
-            return Usage()
+            return attribute.part(RESULT)
         owner.note(_METHOD_SIGNS[name])
         if name == "join" and args:
             args[0].note("iterable").part(ITEM).note("str")
@@ -398,6 +399,8 @@ class _Reader(ast.NodeVisitor):
             for default in args[1:]:
                 value.meet(default)
             return value
+        if name in ("extend", "update") and args:
+            args[0].note("iterable" if name == "extend" else "container")
         if name in ("append", "add", "remove", "index", "count") and args:
             args[0].flows.append(owner.part(ITEM))
             owner.part(ITEM).peers.append(args[0])

@@ -8,10 +8,11 @@ import itertools
 import re
 from collections.abc import Iterator
 from types import CodeType, ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .. import budget
 from .cases import Namespace
+from .shapes import is_plain
 from .tracing import Site
 from .usage import Function
 
@@ -45,6 +46,14 @@ class Variants:
         self._functions = list(_outermost_functions(tree, None))
         self._statements = [site for site in sites if isinstance(site.node, ast.stmt)]
         self._spans = [self.span(site.node) for site in self._statements]
+        self._constants: dict[int, list[ast.Constant]] = {}
+        for node in ast.walk(tree):
+            if (
+                isinstance(node, ast.Constant)
+                and is_plain(node.value)
+                and len(repr(node.value)) < 42
+            ):
+                self._constants.setdefault(node.lineno, []).append(node)
         self._mentions = [_own_names(site.node) for site in self._statements]
 
     def span(self, node: ast.stmt | ast.expr) -> tuple[int, int]:
@@ -82,6 +91,15 @@ class Variants:
         mentions = zip(self._statements, self._mentions, strict=True)
         return frozenset(site.statement for site, used in mentions if names & used) or None
 
+    def constants_near(self, mutant: Mutant) -> list[Any]:
+        """Those on the mutant's line; several times over, those that it changes."""
+        line = bisect.bisect_right(self._starts, mutant.start)
+        found = []
+        for node in self._constants.get(line, ()):
+            changed = self.span(node) == (mutant.start, mutant.end)
+            found += [node.value] * (4 if changed else 1)
+        return found
+
     def _around(self, parent: ast.Module | ast.ClassDef, mutant: Mutant) -> ast.stmt | None:
         for node in parent.body:
             start, end = self.span(node)
@@ -106,7 +124,8 @@ class Variants:
         return self._compile(source[: mutant.start] + mutant.replacement + source[mutant.end :])
 
     def _compile(self, text: str, flags: int = 0) -> CodeType:
-        return compile(budget.instrument(text), "<mutant>", "exec", flags, dont_inherit=True)
+        code: CodeType = compile(budget.instrument(text), "<mutant>", "exec", flags, True)
+        return code
 
 
 def _outermost_functions(

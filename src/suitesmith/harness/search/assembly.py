@@ -48,8 +48,7 @@ def proven(runner: Runner, task: Task, reports: Sequence[Report]) -> list[Report
 def _one_by_one(runner: Runner, task: Task, reports: Sequence[Report]) -> list[Report]:
     """Something breaks the whole run: find out which report holds it."""
     if len(reports) == 1:
-        everything = {*reports[0].cases, *reports[0].contradictions}
-        return [_without(reports[0], everything, "its tests don't run under pytest")]
+        return [_without(reports[0], set(reports[0].checks), "its tests don't run under pytest")]
     return [kept for report in reports for kept in proven(runner, task, [report])]
 
 
@@ -62,6 +61,7 @@ def _without(report: Report, gone: Set[object], reason: str) -> Report:
 
 
 def survivors(runner: Runner, task: Task, suite: str, mutants: Sequence[Mutant]) -> list[Mutant]:
+    """All of `mutants` where there is no suite, or it fails."""
     verdicts = runner.run_mutants(task, suite, mutants).verdicts if suite and mutants else {}
     return [m for m in mutants if m.id not in verdicts or not verdicts[m.id].caught]
 

@@ -39,17 +39,25 @@ def body_of(case: Found, owner: str, taken: Set[str]) -> Body:
     first, *rest = case.steps
     if not rest:
         return Body(tuple(writer.step(first, "")), tuple(writer.cells))
-    subject = writer.name(snake_case(owner) or "subject")
+    subject = writer.name(_noun(owner, taken))
     lines = list(writer.step(first, "", assign=subject))
     for step in rest:
         lines += writer.step(step, subject)
     return Body(tuple(lines), tuple(writer.cells))
 
 
+def _noun(owner: str, taken: Set[str]) -> str:
+    """What to call an instance: `queue` for a `HeapPriorityQueue`."""
+    whole = snake_case(owner)
+    names = (whole.rpartition("_")[2], whole)
+    usable = (n for n in names if n.isidentifier() and n not in taken and n not in _RESERVED)
+    return next(usable, "subject")
+
+
 def _pattern(message: str) -> str:
     """A regular expression, as a literal, that matches this message and no other."""
     escaped = "^" + re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", message) + "$"
-    if "\\" in escaped and escaped.isprintable() and not {'"', "'"} <= set(escaped):
+    if escaped.isprintable() and not {'"', "'"} <= set(escaped):
         return f"r'{escaped}'" if '"' in escaped else f'r"{escaped}"'
     return repr(escaped)
 
@@ -87,16 +95,14 @@ class _Writer:
                 text = variables[name]
             texts.append(f"{name}={text}" if by_keyword else text)
         call = step.template.format(*texts, self=subject, arguments=", ".join(texts))
+        match = f", match={self.hole('message', _pattern(step.message))}" if step.message else ""
         if step.raises:
-            match = (
-                f", match={self.hole('message', _pattern(step.message))}" if step.message else ""
-            )
             yield f"with pytest.raises({step.raises}{match}):"
             yield "    " + _statement(step.run.replace("{}", call))
             return
         lines = list(self._result(step, call, assign))
         if step.warns:
-            yield f"with pytest.warns({step.warns}):"
+            yield f"with pytest.warns({step.warns}{match}):"
             lines[0] = "    " + lines[0]
         yield from lines
         for argument, view, operator, text in step.checks:

@@ -11,6 +11,7 @@ from suitesmith.harness.search.probing import Contradiction, Found, Report
 _MAX_COLUMNS = 5
 """For a sequence of calls. With more, the reader can't tell which value goes where."""
 _MAX_NAME = 70
+_DOCUMENTED = "docstring example"
 _WORDS = {"==": "is", "!=": "is not", "<=": "at most", ">=": "at least", "<": "below", ">": "above"}
 _WORDS |= {
     " - ": "minus",
@@ -34,20 +35,24 @@ class Test(NamedTuple):
 
 def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Test]:
     """The tests, under names that are not `taken`."""
-    checks = [check for report in reports for check in (*report.cases, *report.contradictions)]
+    checks = [check for report in reports for check in report.checks]
     bound = {re.split(r"[ .]", line)[-1] for check in checks for line in check.imports}
     bound |= {"pytest", "asyncio", "itertools", "collect"}
     names = set(taken)
     tests = []
     for report in reports:
         for wanted, text, covered in (*_grouped(report, bound), *_suspicions(report)):
-            name = stem = f"test_{snake_case(report.name)}_{wanted}"[:_MAX_NAME].rstrip("_")
+            name = stem = _clipped(f"test_{snake_case(report.name)}_{wanted}")
             number = 1
             while name in names:
                 name = f"{stem}_{(number := number + 1)}"
             names.add(name)
             tests.append(Test(name, text.replace("\2", name), covered))
     return tests
+
+
+def _clipped(name: str) -> str:
+    return name if len(name) <= _MAX_NAME else name[:_MAX_NAME].rpartition("_")[0]
 
 
 def imports_of(tests: Sequence[Test]) -> list[str]:
@@ -78,7 +83,7 @@ _Unnamed = tuple[str, str, tuple[Found | Contradiction, ...]]
 
 def _grouped(report: Report, bound: Set[str]) -> Iterator[_Unnamed]:
     groups: dict[object, list[tuple[Found, Body]]] = {}
-    for case in sorted(report.cases, key=lambda case: bool(case.steps[-1].raises)):
+    for case in sorted(report.cases, key=_place):
         body = body_of(case, report.name, bound)
         groups.setdefault((body.lines, *(cell.column for cell in body.cells)), []).append(
             (case, body)
@@ -90,9 +95,15 @@ def _grouped(report: Report, bound: Set[str]) -> Iterator[_Unnamed]:
             yield _behaviour(cases[0]) or _returns(bodies), _table(cases, bodies, columns), cases
             continue
         for case, body in group:
-            parts = (_behaviour(case), _circumstance(case))
+            what, when = _behaviour(case), _circumstance(case)
+            parts = (what, "" if when.removeprefix("when_") in what else when)
             name = "_".join(filter(None, parts)) or _returns([body])
             yield name, _function([body], []), (case,)
+
+
+def _place(case: Found) -> tuple[bool, bool]:
+    """Errors go last, and the docstring's examples first."""
+    return bool(case.steps[-1].raises), case.label != _DOCUMENTED
 
 
 def _columns(bodies: Sequence[Body]) -> list[int]:
@@ -147,9 +158,9 @@ def _behaviour(case: Found) -> str:
 
 def _circumstance(case: Found) -> str:
     label = case.label
-    if len(case.steps) > 2 or label.startswith(("with ", "typical")) or not label:
+    if len(case.steps) > 1 or label.startswith(("with ", "typical")) or not label:
         return ""
-    if label == "docstring example":
+    if label == _DOCUMENTED:
         return "as_documented"
     is_condition = bool(re.search(r"[=<>(.\[]|\b(in|is|not)\b", label)) or " " not in label
     for sign, word in _WORDS.items():

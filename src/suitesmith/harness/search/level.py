@@ -70,6 +70,6 @@ def _mutants(task: Task) -> list[Mutant]:
     distinct = {
         (mutant.start, mutant.end, mutant.replacement): replace(mutant, id=f"{name}:{mutant.id}")
         for name in ("default", "study")
-        for mutant in mutate(task.source, name, function=function)  # type: ignore[arg-type]
+        for mutant in mutate(task.source, name, function=function)
     }
     return sorted(distinct.values(), key=lambda mutant: mutant.start)

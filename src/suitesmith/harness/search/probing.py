@@ -12,7 +12,7 @@ from suitesmith.runner import Runner
 EFFORT = 40_000
 """The most work for one function, in executions of a small one. Most need a fraction of it."""
 _SECONDS = 1800
-"""Work bounds the search. This only ends one that hangs, as an import can."""
+"""Work bounds the search. This only ends one that the code under test has wrecked."""
 _WEIGHTS = {"string": 0.1, "call": 0.3, "return": 0.5, "assign": 0.5, "arith": 3.0, "bitwise": 3.0}
 """Where cases are too few to kill every mutant: there are more ways to get a sum wrong than its one
 mutant stands for, and the three mutants of a string fall together."""
@@ -64,6 +64,10 @@ class Report(Struct, frozen=True):
     contradictions: tuple[Contradiction, ...] = ()
     skipped: str | None = None
     """Why some or all of it has no test."""
+
+    @property
+    def checks(self) -> tuple[Found | Contradiction, ...]:
+        return *self.cases, *self.contradictions
 
 
 def probe(

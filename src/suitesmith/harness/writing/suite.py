@@ -15,6 +15,7 @@ from suitesmith.harness.search.style import tidy
 from suitesmith.harness.writing.existing import missed_by, texts_of, together
 from suitesmith.mutants import ignored_lines, mutate
 from suitesmith.records.mutant import Mutant
+from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 
@@ -82,7 +83,7 @@ def write_suite(
         cases=cases,
         coverage=together(measure_coverage(runner, task, tests), coverage) if tests else coverage,
         mutants=len(mutants),
-        survivors=tuple(survivors(runner, task, suite, wanted)),
+        survivors=tuple(_measured(runner, task, suite, wanted) if suite else wanted),
         killed_before=len(mutants) - len(wanted),
         skipped={report.name: report.skipped for report in reports if report.skipped},
         suspected=tuple(found for report in reports for found in report.contradictions),
@@ -91,13 +92,14 @@ def write_suite(
 
 def _check_importable(runner: Runner, task: Task) -> None:
     if not all(part.isidentifier() for part in task.module.split(".")):
-        raise InputError(f"{task.path}: no test can import `{task.module}`; rename the file")
+        raise InputError(f"no test can import `{task.module}`; rename the file")
     run = runner.run_suite(task, f"import {task.module}\n\n\ndef test_import():\n    pass\n")
     if run.reason:
         cause = run.error or next(
             (case.message for case in run.failed), run.ending.replace("_", " ")
         )
-        raise InputError(f"cannot import {task.module}: {cause}")
+        advice = runner.sandbox.advice(cause)
+        raise InputError(f"cannot import {task.module}: {cause}\n{advice}".rstrip())
 
 
 def _finished(runner: Runner, task: Task, suite: str, destination: Path | None) -> tuple[str, int]:
@@ -107,13 +109,20 @@ def _finished(runner: Runner, task: Task, suite: str, destination: Path | None) 
     subject = ".".join(filter(None, (task.module, task.function)))
     header = "" if suite.startswith(('"""', "'''")) else _HEADER.format(subject=subject) + "\n"
     suite = tidy(header + suite, destination)
-    run = runner.run_suite(task, suite)
-    if run.reason:
-        cause = run.error or [case.name for case in run.failed] or run.ending
-        raise HarnessError(
-            f"the tests for {task.module} passed, then failed once formatted: {cause}"
-        )
+    _require_passing(task, run := runner.run_suite(task, suite))
     return suite, len(run.cases)
+
+
+def _measured(runner: Runner, task: Task, suite: str, mutants: Sequence[Mutant]) -> list[Mutant]:
+    trial = runner.run_mutants(task, suite, mutants)
+    _require_passing(task, trial.baseline)
+    return [mutant for mutant in mutants if not trial.verdicts[mutant.id].caught]
+
+
+def _require_passing(task: Task, run: SuiteRun) -> None:
+    if run.reason:
+        cause = run.error or ", ".join(case.name for case in run.failed) or run.ending
+        raise HarnessError(f"the tests for {task.module} passed at first, then failed: {cause}")
 
 
 def _with_draft(

@@ -10,13 +10,14 @@ from suitesmith.records.task import Task
 _WIDTH = 100
 
 
-def summarise(task: Task, written: Written, changes: Sequence[Change] = ()) -> str:
-    """`changes` are those that the harness made to a model's draft."""
+def summarise(task: Task, written: Written, changes: Sequence[Change] = ()) -> Iterator[str]:
+    """The lines. `changes` are those that the harness made to a model's draft."""
     sections = {
         "Survived": [line for mutant in written.survivors for line in _diff(task, mutant)],
         "Skipped": [f"{name}: {reason}" for name, reason in written.skipped.items()],
         "Suspected bugs, written as strict expected failures": [
-            f"{task.path}:{bug.line}: {bug.call} is documented as {bug.documented}, but got {bug.actual}"
+            f"{task.path}:{bug.line}: {_short(bug.call)} is documented as "
+            f"{_short(bug.documented)}, but got {_short(bug.actual)}"
             for bug in written.suspected
         ],
         "To review: the model expected something else than the code gave": [
@@ -25,10 +26,10 @@ def summarise(task: Task, written: Written, changes: Sequence[Change] = ()) -> s
             if change.kind == "filled"
         ],
     }
-    blocks = ["\n  ".join([f"{title}:", *lines]) for title, lines in sections.items() if lines]
-    # A terminal would obey control characters that the code or a model put in the text.
-    text = "\n\n".join([*blocks, _figures(task, written)])
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    for title, lines in sections.items():
+        if lines:
+            yield from (f"{title}:", *(f"  {line}" for line in lines), "")
+    yield _figures(task, written)
 
 
 def _figures(task: Task, written: Written) -> str:

@@ -1,0 +1,72 @@
+"""`suitesmith write`, as a user runs it."""
+
+import pytest
+
+from suitesmith.cli import main
+from suitesmith.lm.chat import Completion
+
+CODE = "def add(a: int, b: int) -> int:\n    return a + b\n"
+
+
+@pytest.fixture
+def project(make_project, monkeypatch):
+    def enter(files):
+        monkeypatch.chdir(root := make_project(files))
+        return root
+
+    return enter
+
+
+def test_a_folder_gets_a_file_for_each_module_that_imports(project, capsys):
+    latin = "# coding: latin-1\r\ndef greet():\r\n    return 'olé'\r\n".encode("latin-1")
+    files = {"__init__": "", "__main__": "1 / 0", "broken": "import absent", "words": latin}
+    root = project({f"pack/{name}.py": text for name, text in files.items()})
+    assert main(["write", "pack", "--out", "tests", "--workers", "1"]) == 2
+    assert [file.name for file in (root / "tests").iterdir()] == ["test_words.py"]
+    assert 'greet() == "olé"' in (root / "tests/test_words.py").read_text("utf-8")
+    assert (root / "pack/words.py").read_bytes() == latin
+    out, err = capsys.readouterr()
+    assert "Wrote 1 case to tests/test_words.py" in out
+    assert "pack/broken.py: cannot import pack.broken" in err
+    assert "__main__" not in out + err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("sums.py --out test_old.py", "replace it with --force"),
+        ("sums.py --out sums.py --force", "is the code under test"),
+        ("sums.py --out test_old.py --tests test_old.py --force", "its tests would be lost"),
+        ("sums.py --out notes.txt", "must end in .py"),
+        ("sums.py --out sums.py/test_new.py", "is not a folder"),
+        ("sums.py::subtract --out test_new.py", "no function or class named `subtract`"),
+        ("absent.py --out test_new.py", "no such file"),
+        ("torn.py --out test_new.py", "line 1"),
+        ("my-script.py --out test_new.py", "rename the file"),
+        (". --out test_new.py", "must be a folder"),
+        (".::add --out tests", "needs a file"),
+        ("sums.py --out test_new.py --endpoint http://127.0.0.1:9", "needs --model"),
+    ],
+)
+def test_bad_usage_changes_nothing(project, capsys, arguments, message):
+    files = {"sums.py": CODE, "test_old.py": "# Mine.\n", "torn.py": "def (", "my-script.py": CODE}
+    root = project(files)
+    assert main(["write", *arguments.split()]) == 2
+    assert message in capsys.readouterr().err
+    assert {file.name: file.read_text() for file in root.glob("*.py")} == files
+
+
+@pytest.mark.slow
+def test_a_model_drafts_and_its_wrong_expectations_are_listed(project, capsys, monkeypatch):
+    class Scripted:
+        def complete(self, requests, decoding):
+            draft = "from sums import add\n\ndef test_zeros():\n    assert add(0, 0) == 1\n"
+            return [Completion(f"```python\n{draft}```") for _ in requests]
+
+    root = project({"sums.py": CODE, "test_sums.py": "# To be replaced.\n"})
+    monkeypatch.setattr("suitesmith.lm.models.open_model", lambda name, endpoint: Scripted())
+    assert main(["write", "sums.py::add", "--out", "test_sums.py", "--model", "m", "--force"]) == 0
+    assert "def test_zeros():\n    assert add(0, 0) == 0" in (root / "test_sums.py").read_text()
+    out = capsys.readouterr().out
+    assert "test_zeros: expected 1, got 0" in out
+    assert "mutation score 100%" in out
