@@ -155,8 +155,8 @@ def test_the_number_type_follows_the_processor(monkeypatch, flag, dtype):
     assert choose_dtype(Backend()) == getattr(torch, dtype)
 
 
-def test_generation_works_in_bfloat16(tiny):
-    [reply] = load_model(tiny, Backend(dtype="bfloat16")).complete(REQUESTS[:1], SHORT)
+def test_generation_works_in_bfloat16_and_from_an_empty_prompt(tiny):
+    [reply] = load_model(tiny, Backend(dtype="bfloat16")).complete([Request("")], SHORT)
     assert reply.tokens == 6
 
 

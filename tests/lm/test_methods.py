@@ -180,7 +180,7 @@ def guesser(make_model):
 
 # With `1` the suite calls the function, and with `0` it never does.
 GUESS = Prompt(
-    user="Test.",
+    user="$source",
     prefill=f"```python\n{IMPORT}def test_a():\n    assert not N or sign(1) == 'plus'\n\n\nN = ",
 )
 ONE_TOKEN = Decoding(max_new_tokens=1)
@@ -193,14 +193,16 @@ def chance_of_one(weights):
     return 1 / (1 + math.exp(zero - one))
 
 
+@pytest.mark.parametrize("dtype", ["float32", pytest.param("bfloat16", marks=pytest.mark.slow)])
 def test_grpo_favours_the_suite_that_kills_and_resumes_to_the_same_bytes(
-    guesser, tmp_path, fresh_cache, interrupted
+    guesser, tmp_path, fresh_cache, interrupted, dtype
 ):
+    backend = Backend(dtype=dtype)
     sampling = Sampling(samples=4, temperature=1.0, level="study")
     training = Training(
         method="grpo", sampling=sampling, accumulation=1, learning_rate=0.03, warmup_steps=0
     )
-    run = partial(train, [target_for(SIGN)] * 4, guesser, GUESS, training, BACKEND, ONE_TOKEN)
+    run = partial(train, [target_for(SIGN)] * 4, guesser, GUESS, training, backend, ONE_TOKEN)
     trained = run(tmp_path / "a")
     assert all(0 <= step.reward < 1 for step in trained.curve)
     assert chance_of_one(read_weights(tmp_path / "a/step-4")) > chance_of_one(guesser) + 0.1

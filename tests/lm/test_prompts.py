@@ -1,4 +1,6 @@
 import ast
+import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -6,10 +8,12 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from suitesmith.errors import InputError
+from suitesmith.lm.backends.draft import Draft
 from suitesmith.lm.backends.endings import end_of_code, in_loop, without_thinking
-from suitesmith.lm.chat import Message, Request
+from suitesmith.lm.chat import Decoding, Message, Request
 from suitesmith.lm.prompts import fenced, load_prompt
 from suitesmith.lm.tokens import Tokens, token_counter
+from suitesmith.lm.weights import Weights
 from suitesmith.records.task import Task
 
 
@@ -47,6 +51,7 @@ def test_a_prompt_file_may_have_a_byte_order_mark_and_crlf(tmp_path):
         (b'user = "$cod"', "`user` may use only"),
         (b'user = "5 $"', "for a dollar sign"),
         (b'user = ""\nsytem = ""', "sytem"),
+        (b'user = "Test it."', "must show the code"),
         (b"user = ", "p.toml"),
         (b'user = ""\nchat = false\nsystem = "x"', "no `system`"),
         ('user = ""'.encode("utf-16"), "UTF-8"),
@@ -122,3 +127,24 @@ def test_reasoning_comes_before_the_suite_only_if_asked(prompt, examples):
     example = replace(examples[0], reasoning="One path.\n")
     assert prompt.target(example, reasoning=True) == "One path.\n\n" + prompt.target(example)
     assert prompt.target(example).startswith("```python\n")
+
+
+def test_the_models_own_template_decides_thinking_and_the_end_of_a_turn(tiny, tmp_path):
+    weights = Weights(str(shutil.copytree(tiny.model, tmp_path / "model")))
+    Path(weights.model, "chat_template.jinja").write_text(
+        "{% for m in messages %}"
+        "{% if m.role == 'system' %}{{ raise_exception('no system role') }}{% endif %}"
+        "{{ m.content }}<|endoftext|>{% endfor %}"
+        "{% if add_generation_prompt %}<think>{% if not enable_thinking %}</think>{% endif %}"
+        "{% endif %}"
+    )
+    request = Request((Message("user", "a"),))
+    quiet, thinking = Tokens(weights), Tokens(weights, thinking=True)
+    assert quiet.text(quiet.prompt(request)) == "a<|endoftext|><think></think>"
+    assert quiet.text(quiet.example(request, " b").target) == " b<|endoftext|>"
+    draft = Draft(request, Decoding(thinking=True), thinking)
+    for token in thinking.tokenizer("hm</think> b<|endoftext|>").input_ids:
+        draft.add(token)
+    assert draft.completion().text == "b"
+    with pytest.raises(InputError, match="no system role"):
+        quiet.prompt(Request((Message("system", "a"),)))

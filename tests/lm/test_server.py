@@ -200,7 +200,8 @@ def test_the_key_goes_to_the_server_and_nowhere_else(scripted, monkeypatch, capf
 
 
 @pytest.mark.parametrize(
-    "endpoint", ["localhost:8080", "http://me:secret@localhost/v1", "http://["]
+    "endpoint",
+    ["localhost:8080", "http://me:secret@localhost/v1", "http://[", "http://localhost:99999"],
 )
 def test_a_bad_endpoint_is_refused_before_any_request(endpoint):
     with pytest.raises(InputError, match="`endpoint`") as error:

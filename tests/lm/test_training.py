@@ -109,6 +109,15 @@ def test_a_resumed_run_writes_the_same_bytes(
     assert files(resumed.parent) == files(unbroken.parent)
 
 
+@pytest.mark.parametrize(("method", "targets"), [("sft", TARGETS), ("dpo", PAIRS)])
+def test_bfloat16_trains_much_as_float32_does(fit, loss, method, targets):
+    half = Backend(dtype="bfloat16")
+    (ours, last), (exact, _) = (fit(targets[:4], b, method=method) for b in (half, TORCH))
+    assert [p.loss for p in ours.curve] == pytest.approx([p.loss for p in exact.curve], rel=0.05)
+    adapted = read_weights(last)
+    assert loss(ROWS[:2], adapted, half) == pytest.approx(loss(ROWS[:2], adapted), rel=0.02)
+
+
 def test_another_seed_trains_another_adapter(fit):
     assert files(fit(TARGETS)[1]) != files(fit(TARGETS, seed=1)[1])
 

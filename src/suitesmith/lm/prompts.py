@@ -44,6 +44,8 @@ class Prompt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                 )
         if not self.chat and (self.system or self.examples):
             raise ValueError("with `chat = false` there is no `system` and no `examples`")
+        if not {"code", "source"} & set(Template(self.user).get_identifiers()):
+            raise ValueError("`user` must show the code, with $code or $source")
 
     def request(self, task: Task, *, seed: int = 0) -> Request:
         question, prefill = _fill(self.user, task), _fill(self.prefill, task)

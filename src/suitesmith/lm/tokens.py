@@ -41,7 +41,10 @@ class Tokens:
         self.context: int = config.get("max_position_embeddings", config.get("n_positions", 2**31))
         if not (self._folder / "tokenizer.json").exists():
             raise InputError(f"{weights.model} has no tokenizer.json")
-        self.tokenizer: Any = PreTrainedTokenizerFast.from_pretrained(self._folder)
+        try:
+            self.tokenizer: Any = PreTrainedTokenizerFast.from_pretrained(self._folder)
+        except Exception as error:  # The tokenizers library raises nothing narrower.
+            raise InputError(f"cannot read the tokenizer of {weights.model}: {error}") from None
         self.tokenizer.model_max_length = 2**31  # We check lengths ourselves; it would only warn.
         if self.tokenizer.eos_token is None:
             self.tokenizer.eos_token = self.tokenizer.convert_ids_to_tokens(config["eos_token_id"])
@@ -69,7 +72,8 @@ class Tokens:
     def prompt(self, request: Request) -> list[int]:
         if isinstance(request.prompt, str):
             text = request.prompt + request.prefill
-            return list(self.tokenizer(text, split_special_tokens=True).input_ids)
+            ids = self.tokenizer(text, split_special_tokens=True).input_ids
+            return list(ids) or [self.tokenizer.eos_token_id]  # A model needs something to follow.
         if not self.tokenizer.chat_template:
             raise InputError(f"{self._name} has no chat template; use a prompt with `chat = false`")
         return self._encode(self._template(request.prompt) + self._quote(request.prefill))
@@ -97,12 +101,16 @@ class Tokens:
         return str(whole[len(start) :])
 
     def _template(self, messages: Sequence[Message], *, reply: bool = True) -> str:
+        from jinja2 import TemplateError
+
         turns = [{"role": turn.role, "content": self._quote(turn.content)} for turn in messages]
-        return str(
-            self.tokenizer.apply_chat_template(
+        try:
+            text: str = self.tokenizer.apply_chat_template(
                 turns, tokenize=False, add_generation_prompt=reply, enable_thinking=self._thinking
             )
-        )
+        except TemplateError as error:
+            raise InputError(f"the chat template of {self._name} failed: {error}") from None
+        return text
 
     def _quote(self, text: str) -> str:
         """Code that mentions a control token must not end the turn."""

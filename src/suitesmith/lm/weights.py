@@ -95,7 +95,11 @@ def read_config(path: Path) -> dict[str, Any]:
 
 def declared_base(config: dict[str, Any]) -> tuple[str | None, str | None]:
     """The name and revision of the base in an adapter's configuration, PEFT's or mlx-lm's."""
-    return config.get("base_model_name_or_path") or config.get("model"), config.get("revision")
+    base = config.get("base_model_name_or_path") or config.get("model"), config.get("revision")
+    try:
+        return msgspec.convert(base, tuple[str | None, str | None])
+    except msgspec.ValidationError:
+        raise InputError(f"in {ADAPTER_CONFIG}, the base and its revision must be text") from None
 
 
 def _resolve(name: str, revision: str | None = None) -> tuple[str, str]:

@@ -58,13 +58,13 @@ def forward(model: Any, feeds: Sequence[Feed]) -> Sequence[Tensor]:
 
     def attend(layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
         # The queries that share a key head are stacked as one sequence, so each key is read once.
-        stacked = query.unflatten(1, (-1, group)).transpose(2, 3).flatten(2, 3)
-        queries = stacked.split([count * group for count in counts], dim=2)
-        fresh = torch.stack([key, value]).split(counts, dim=3)
+        stacked = torch.unflatten(query, 1, (-1, group)).transpose(2, 3).flatten(2, 3)
+        queries = torch.split(stacked, [count * group for count in counts], dim=2)
+        fresh = torch.split(torch.stack([key, value]), counts, dim=3)
         mixed = [
             row(layer, q, new, scale) for row, q, new in zip(rows, queries, fresh, strict=True)
         ]
-        return torch.cat(mixed, 2).unflatten(2, (-1, group)).transpose(1, 2).flatten(2, 3)
+        return torch.unflatten(torch.cat(mixed, 2), 2, (-1, group)).transpose(1, 2).flatten(2, 3)
 
     usual, model.config._attn_implementation = model.config._attn_implementation, _NAME
     try:

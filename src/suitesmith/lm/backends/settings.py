@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 
 from suitesmith.lm.chat import Positive
 
-_ADDRESS = re.compile(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[^\s?#]*)?")
+_ADDRESS = re.compile(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::(\d+))?(/[^\s?#]*)?")
 
 
 class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -28,7 +28,12 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         if (self.kind == "server") != (self.endpoint is not None):
             raise ValueError("`kind: server` and `endpoint` go together")
         # No password or query, as the address is printed and recorded.
-        if self.endpoint is not None and not _ADDRESS.fullmatch(self.endpoint):
+        if self.endpoint is not None and not _is_address(self.endpoint):
             raise ValueError(
                 "`endpoint` must be like http://localhost:8080/v1; keys go in SUITESMITH_API_KEY"
             )
+
+
+def _is_address(text: str) -> bool:
+    found = _ADDRESS.fullmatch(text)
+    return found is not None and int(found[1] or 0) < 2**16
