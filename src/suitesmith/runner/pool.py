@@ -21,6 +21,7 @@ Result = TypeVar("Result")
 
 _AHEAD = 64
 """Results that may wait, for each worker, behind a slow one. It keeps memory flat."""
+_TIDYING_SECONDS = 3
 
 
 def cores() -> int:
@@ -54,10 +55,16 @@ def run_each(
             theirs.close()
             processes[ours] = process
         yield from _deal(items, list(processes))
-    finally:
+        for connection in processes:
+            connection.send(())
+    except BaseException:
         for process in processes.values():
             process.terminate()
+        raise
+    finally:
         for connection, process in processes.items():
+            process.join(_TIDYING_SECONDS)
+            process.kill()  # A signal can slip past a process that is about to block.
             process.join()
             connection.close()
 
@@ -70,7 +77,7 @@ def _deal(items: Iterator[Any], idle: list[Connection]) -> Iterator[Any]:
     while True:
         for item in itertools.islice(items, min(len(idle), due + window - sent)):
             connection = idle.pop()
-            connection.send(item)
+            connection.send((item,))
             busy[connection], sent = sent, sent + 1
         if due in done:
             result, error = done.pop(due)
@@ -94,8 +101,7 @@ def _serve(connection: Connection, job: Callable[[Runner, Any], Any], sandbox: S
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     threading.Thread(target=_die_with_parent, daemon=True).start()
     with Runner(sandbox) as runner, contextlib.suppress(EOFError, BrokenPipeError):
-        while True:
-            item = connection.recv()
+        for (item,) in iter(connection.recv, ()):
             try:
                 outcome: tuple[Any, BaseException | None] = job(runner, item), None
             except SuitesmithError as error:
