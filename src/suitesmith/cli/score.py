@@ -16,15 +16,13 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from suitesmith.cli.options import add_runner_options, sandbox_from
 from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
 from suitesmith.harness.scoring import (
     FileScore,
     Score,
-    read_settings,
+    open_project,
     score_project,
     stryker_report,
 )
@@ -32,7 +30,6 @@ from suitesmith.mutants import CATALOGUES
 from suitesmith.progress import say
 from suitesmith.records.files import write_json
 from suitesmith.records.mutant import Mutant, Verdict
-from suitesmith.runner.project import find_project, find_root
 
 _DIFF_LINES = 6
 
@@ -69,15 +66,7 @@ def _percent(text: str) -> float:
 
 
 def run(args: argparse.Namespace) -> int:
-    given = [(Path(path), node) for path, _, node in (t.partition("::") for t in args.tests or ())]
-    paths = [args.source, *(path for path, _ in given)]
-    root = find_root(*paths)
-    settings = read_settings(root)
-    python = args.python or settings.python
-    if python and not args.python and "/" in python:
-        python = str(root / python)
-    project = replace(find_project(*paths, python=python), exclude=settings.exclude)
-    tests = [str(path.resolve().relative_to(root)) + (node and f"::{node}") for path, node in given]
+    project, tests, settings, sandbox = open_project(args.source, args.tests or (), args.python)
     for out in filter(None, (args.json, args.html)):
         if out.suffix == ".py" or out.is_dir():
             raise InputError(f"{out} is no place for a report")
@@ -91,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
         since=args.since,
         reuse=not args.no_cache,
         workers=args.workers or settings.workers,
-        sandbox=sandbox_from(args, settings.sandbox(root)),
+        sandbox=sandbox_from(args, sandbox),
     )
     if args.json:
         write_json(args.json, stryker_report(score))

@@ -1,15 +1,19 @@
 """`[tool.suitesmith]` in a project's pyproject.toml."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from suitesmith.errors import InputError
 from suitesmith.mutants import Catalogue
+from suitesmith.records.task import Project
 from suitesmith.runner import Sandbox
+from suitesmith.runner.project import find_project, find_root
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
@@ -38,6 +42,30 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
             env=self.allow_env,
             memory_mb=self.memory,
         )
+
+
+class Opened(NamedTuple):
+    project: Project
+    tests: list[str]
+    """Those that were named, from the project's root."""
+    settings: Settings
+    sandbox: Sandbox
+
+
+def open_project(source: Path, tests: Sequence[str | Path], python: str | None = None) -> Opened:
+    """The project around `source` and `tests`, which are paths or node ids as a user types them."""
+    named = [(Path(path), node) for path, _, node in (str(t).partition("::") for t in tests)]
+    paths = [source, *(path for path, _ in named)]
+    root = find_root(*paths)
+    settings = read_settings(root)
+    if python is None and (python := settings.python) and "/" in python:
+        python = str(root / python)
+    return Opened(
+        replace(find_project(*paths, python=python), exclude=settings.exclude),
+        [str(path.resolve().relative_to(root)) + (node and f"::{node}") for path, node in named],
+        settings,
+        settings.sandbox(root),
+    )
 
 
 def read_settings(root: Path) -> Settings:

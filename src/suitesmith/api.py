@@ -1,0 +1,90 @@
+"""Grading, scoring and writing from Python. Each call runs its code in the sandbox."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from suitesmith.errors import FailingTestsError, InputError, SuitesmithError
+from suitesmith.harness import grading
+from suitesmith.harness.scoring import Score, open_project, score_project
+from suitesmith.harness.writing import Written, write_suite
+from suitesmith.mutants import Catalogue
+from suitesmith.records.grade import Grade, Level
+from suitesmith.records.mutant import Mutant, Verdict
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner, Sandbox
+from suitesmith.runner.project import task_for
+
+__all__ = [
+    "FailingTestsError",
+    "Grade",
+    "InputError",
+    "Mutant",
+    "Runner",
+    "Sandbox",
+    "Score",
+    "SuitesmithError",
+    "Verdict",
+    "Written",
+    "grade",
+    "score",
+    "write",
+]
+
+
+def grade(
+    source: str,
+    reply: str,
+    *,
+    function: str | None = None,
+    level: Level = "repair",
+    mutants: Catalogue = "study",
+    seed: int = 0,
+    runner: Runner | None = None,
+) -> Grade:
+    """Grade a model's `reply` for the module `source`, which tests import as `solution`.
+
+    A `runner` that many calls share saves each of them the start of a worker.
+    """
+    task = Task(id=function or "solution", source=source, function=function)
+    with Runner() as own:
+        return grading.grade(runner or own, task, reply, level, mutants, seed=seed)
+
+
+def score(
+    source: str | Path,
+    tests: Sequence[str | Path] = (),
+    *,
+    mutants: Catalogue | None = None,
+    since: str | None = None,
+    python: str | None = None,
+    workers: int | None = None,
+    sandbox: Sandbox | None = None,
+) -> Score:
+    """Mutation-test a file or folder. What is not given comes from `[tool.suitesmith]`."""
+    opened = open_project(Path(source), tests, python)
+    return score_project(
+        opened.project,
+        Path(source),
+        opened.tests or opened.settings.tests,
+        catalogue=mutants or opened.settings.mutants,
+        omit=opened.settings.omit,
+        since=since,
+        workers=workers or opened.settings.workers,
+        sandbox=sandbox or opened.sandbox,
+    )
+
+
+def write(
+    source: str | Path,
+    tests: Sequence[str | Path] = (),
+    *,
+    name: str | None = None,
+    seed: int = 0,
+    python: str | None = None,
+    sandbox: Sandbox | None = None,
+) -> Written:
+    """Search for a suite for one file, or for `name` in it, that adds to `tests`. Saves nothing."""
+    opened = open_project(Path(source), tests, python)
+    task = task_for(opened.project, Path(source), function=name)
+    with Runner(sandbox or opened.sandbox) as runner:
+        return write_suite(runner, task, tests=opened.tests, seed=seed)
