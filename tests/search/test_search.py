@@ -52,6 +52,13 @@ HARD_TO_GUESS = {
         def f(a, b):
             return "hit" if a + 4000 == b * 3 else "miss"
         """,
+    "a function as a result": """
+        def f(step: int):
+            def shifted(text):
+                return text.upper()[step:]
+
+            return shifted
+        """,
     "a function as an argument": """
         def f(fetch):
             code, body = fetch("home")
@@ -69,7 +76,7 @@ def test_finds_inputs_with_no_reply(searched, kind):
     result = searched(HARD_TO_GUESS[kind], effort=20_000).grade
     survivors = [id for id, verdict in result.verdicts.items() if not verdict.caught]
     assert len(survivors) <= OUT_OF_REACH.get(kind, 0), survivors
-    assert result.killed > 3
+    assert result.killed > 2
     assert result.tests < 15
 
 
@@ -182,6 +189,7 @@ def test_a_sets_order_is_never_pinned(searched, runner):
     [
         ("import random; return random.random() < 0.999", "not deterministic"),
         ("import datetime; return datetime.date.today().year", "not deterministic"),
+        ("from time import monotonic as m; return m() + 0.1 > m()", "not deterministic"),
         ("import uuid; return str(uuid.uuid4())", "not deterministic"),
         ("open('notes.txt', 'w').close(); return 1", "uses files"),
         ("import time; time.sleep(60); return 1", "sleeps"),

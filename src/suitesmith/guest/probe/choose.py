@@ -11,8 +11,8 @@ from .shrinking import simpler
 from .tracing import ABOVE, EVENTS, TRUE
 from .traits import traits
 
-ROOMY = 10
-"""Up to this many cases, a function gets some that check a boundary or a fault a second time."""
+_SPARE, _ROOMY = 4, 10
+"""A function gets so many cases beyond those that it needs, up to so many in all."""
 _DOCUMENTED = 6
 """Examples from the docstring that are kept, whatever they add."""
 _BRANCH, _BOUNDARY = 0.3, 0.2
@@ -58,7 +58,7 @@ class Chooser:
         for choice in self.chosen:
             self._shrink(choice)
         if self.features and not self.explorer.target.methods:
-            self._reinforce(candidates, max_cases or ROOMY)
+            self._reinforce(candidates, max_cases or min(len(self.chosen) + _SPARE, _ROOMY))
         return self.chosen
 
     def _worth(self, goals: set[Goal]) -> float:
@@ -147,10 +147,13 @@ class Chooser:
         """Mutants only sample the faults that code can have, so spare room goes to the sides of
         each boundary, to the usual kinds of odd input, and to what only one case achieves."""
         explorer = self.explorer
+        if len({repr(trial.outcome) for trial in (*explorer.kept, *explorer.recent)}) == 1:
+            return  # The arguments make no difference.
         ordinary = [trial for trial in list(explorer.recent)[-8:] if not explorer.doubt(trial)]
         candidates = candidates + [self._assess(trial) for trial in ordinary]
+        candidates = [each for each in candidates if not each.trial.raises]
         self._repeat(candidates, 0, limit)
-        self._repeat(candidates, 1, min(limit, len(self.chosen) + 2))
+        self._repeat(candidates, 1, min(limit, len(self.chosen) + 1))
         for trait, trial in explorer.by_trait.items():
             shown = any(trait in traits(choice.trial.case[0]) for choice in self.chosen)
             if len(self.chosen) < limit and not shown and not explorer.doubt(trial):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from .cases import Namespace
 from .examples import bound_names, docstring_examples, free_names, import_from, literal_in
-from .guard import DATES, Guard
+from .guard import CLOCKS, Guard
 from .observing import same
 from .targets import Definition, Target
 
@@ -33,7 +33,8 @@ class Contradiction(NamedTuple):
 def find_contradictions(target: Target, module: ModuleType, guard: Guard) -> list[Contradiction]:
     """Those that show on any date and draw no random number."""
     runs = []
-    for guard.now in reversed(DATES):
+    for clock in reversed(CLOCKS):
+        guard.set_clock(clock)
         nodes = (node for node in ast.walk(target.node) if isinstance(node, Definition))
         own = (node for node in nodes if node is target.node or not _is_static(node))
         runs.append([found for node in own for found in _run(node, target, module, guard)])

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from .cases import ATOMS, Call, Case, Operation, walk
 from .guard import SLOW
 from .inputs import Inputs
-from .lab import ACCIDENT, RAISES, RESULT, Lab, Trial
+from .lab import ACCIDENT, RESULT, Lab, Trial
 from .steering import steer
 from .targets import Target
 from .tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, TRUE, distance
@@ -52,7 +52,7 @@ class Explorer:
     def start_from(self, examples: list[tuple[Case, str]]) -> None:
         for case, origin in examples:
             trial = self.consider(case, origin) if self._respects_hints(case) else None
-            if trial and all(mark != RAISES for _, mark, _ in trial.outcome):
+            if trial and not trial.raises:
                 for call in trial.case:
                     self._learn(call)
         self.inputs.forget_shapes()
@@ -96,7 +96,7 @@ class Explorer:
             self.alive[mutant] += 1
         kills = [mutant for mutant in reached if lab.kills(trial, mutant)]
         self._note_distances(trial)
-        if len(text) < _ONE_LINE and len(self._tried) < _EARLY and not self.target.methods:
+        if len(text) < _ONE_LINE and len(self._tried) < _EARLY and not trial.raises:
             self.by_trait = dict.fromkeys(traits(case[0]), trial) | self.by_trait
         if not (fresh or kills or origin):
             if len(text) < 40 + self.rng.expovariate(1 / 60) and self.inputs.chance(0.2):
@@ -204,7 +204,7 @@ class Explorer:
         inputs, rng, methods = self.inputs, self.rng, self.target.methods
         inputs.echoes = []
         calls = [inputs.call(rng.choice(self.target.openers))]
-        if methods:
+        if methods and inputs.chance(0.9):
             calls += [inputs.call(rng.choice(methods)) for _ in range(rng.choice((1, 1, 2, 3)))]
             calls += map(inputs.call, rng.sample(self._readers, min(len(self._readers), 2)))
         return tuple(calls)

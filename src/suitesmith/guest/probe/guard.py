@@ -24,8 +24,10 @@ _FATAL_CPU_SECONDS = 2.0
 """When even signals can't stop an execution, the process ends and the supervisor starts again."""
 _SPARE_MEMORY = 256 * 2**20
 _LONGEST_NAP = 0.02
-DATES = (946_728_000.0, 3_203_745_643.0)
-"""Clock readings in 2000 and 2071. A result that is the same at both owes nothing to the date."""
+CLOCKS = ((946_728_000.0, 0.0), (3_203_745_643.0, 0.3))
+"""The time, and the seconds between two readings: a day in 2000 on an endlessly fast machine, and
+one in 2071 on a very slow one. A result that is the same for both owes nothing to the clock."""
+_monotonic = time.monotonic
 
 _EFFECTS = {
     "needs the network": ("socket.connect", "socket.bind", "socket.getaddrinfo", "socket.sendto"),
@@ -52,7 +54,7 @@ class Guard:
         """Whether it took a timer to stop the execution."""
         self.printed = io.StringIO()
         self.warned: Warning | None = None
-        self.now = DATES[0]
+        self._now, self._pace = CLOCKS[0]
         self._executions = 0
         self._active = False
         self._watched = (0, 0.0, 0.0)
@@ -64,7 +66,9 @@ class Guard:
         warnings.simplefilter("always")
         warnings.showwarning = self._warn  # type: ignore[assignment]
         move_clock(datetime.timedelta(0))
-        time.time, time.time_ns = lambda: self.now, lambda: int(self.now * 1e9)
+        for name in ("time", "monotonic", "perf_counter"):
+            setattr(time, name, self._read_clock)
+            setattr(time, f"{name}_ns", lambda: int(self._read_clock() * 1e9))
         time.sleep = self.nap
 
     def watch(self) -> None:
@@ -79,6 +83,13 @@ class Guard:
             resource.setrlimit(
                 resource.RLIMIT_AS, (limit, resource.getrlimit(resource.RLIMIT_AS)[1])
             )
+
+    def set_clock(self, clock: tuple[float, float]) -> None:
+        self._now, self._pace = clock
+
+    def _read_clock(self) -> float:
+        self._now += self._pace
+        return self._now
 
     def __enter__(self) -> None:
         self.problem, self.overran = None, False
@@ -118,9 +129,9 @@ class Guard:
     def _tick(self, *_: object) -> None:
         execution, cpu, wall = self._watched
         if not self._active or execution != self._executions:
-            self._watched = (self._executions, time.process_time(), time.monotonic())
+            self._watched = (self._executions, time.process_time(), _monotonic())
             signal.setitimer(signal.ITIMER_VIRTUAL, _FATAL_CPU_SECONDS)
-        elif time.process_time() - cpu > _CPU_SECONDS or time.monotonic() - wall > _WALL_SECONDS:
+        elif time.process_time() - cpu > _CPU_SECONDS or _monotonic() - wall > _WALL_SECONDS:
             self.problem, self.overran = SLOW, True
             raise Exhausted
 

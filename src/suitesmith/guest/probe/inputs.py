@@ -103,7 +103,8 @@ class Inputs:
 
     def _kind(self, shape: Shape, depth: int) -> str:
         kinds = shape.kinds
-        if depth and not shape.declared and not shape.signs:  # Nothing asks for a container here.
+        if not shape.declared and not shape.signs and (depth or self.chance(0.8)):
+            # Nothing asks for a container here.
             simple = {k: w for k, w in kinds.items() if k in shape.known or k in ("int", "str")}
             kinds = simple if sum(simple.values()) >= 1 else kinds
         return self.rng.choices(list(kinds), list(kinds.values()))[0]

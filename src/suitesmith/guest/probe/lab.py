@@ -13,7 +13,7 @@ from typing import Any
 
 from .. import budget
 from .cases import ATOMS, Call, Case, Namespace, build
-from .guard import DATES, Guard, Unfit
+from .guard import CLOCKS, Guard, Unfit
 from .observing import TooLarge, same, views
 from .tracing import Tracer
 from .variants import Mutant, Variants, load
@@ -45,6 +45,10 @@ class Trial:
     """Why this can't be a test."""
     origin: str = ""
     """The test or docstring that it comes from."""
+
+    @property
+    def raises(self) -> bool:
+        return (len(self.case) - 1, RAISES, "") in self.outcome
 
 
 class Lab:
@@ -117,14 +121,14 @@ class Lab:
     def doubt(self, trial: Trial) -> str | None:
         """Why the real module, on another day and with other luck, might not repeat `trial`."""
         endings = []
-        for date in reversed(DATES):
-            self.guard.now = date
-            random.seed(date)
+        for clock in reversed(CLOCKS):
+            self.guard.set_clock(clock)
+            random.seed(clock[0])
             before = random.getstate()
             outcome, problem = self._run(trial.case, vars(self.module))
             endings.append(None if random.getstate() == before else random.getstate())
             if problem or not agrees(trial.outcome, outcome):
-                self.guard.now = DATES[0]
+                self.guard.set_clock(CLOCKS[0])
                 return problem or "not deterministic"
         self.work += 6
         return None if endings[0] == endings[1] else "not deterministic"

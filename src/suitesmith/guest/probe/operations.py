@@ -14,7 +14,7 @@ from . import standard
 from .cases import Call, Namespace, Operation, Parameter, Passing, expression
 from .hints import KINDS, Hints
 from .shapes import ITEM, KEY, VALUE, Shape, Usage, is_plain
-from .usage import Usages
+from .usage import Function, Usages
 
 _PASSING: dict[object, Passing] = {
     inspect.Parameter.POSITIONAL_ONLY: "position",
@@ -73,6 +73,17 @@ class Operations:
         """A call of something in the module, such as `parse` or `Version.parse`."""
         imports = (f"from {self.module.__name__} import {path.partition('.')[0]}",)
         return self._described(Operation(path, path + "({arguments})", imports=imports), function)
+
+    def returned(self, name: str) -> Iterator[Operation]:
+        """A call of the inner function that a decorator or a factory ends by returning."""
+        body = self.usages.functions[name].body if name in self.usages.functions else []
+        for inner in body[:-1]:
+            if isinstance(inner, Function) and ast.unparse(body[-1]) == f"return {inner.name}":
+                required = inner.args.args[: len(inner.args.args) - len(inner.args.defaults)]
+                names = [arg.arg for arg in required] or ["argument"] * bool(inner.args.vararg)
+                path = f"{name}.{inner.name}"
+                usages = [Parameter(each, self.usages.parameter(path, each)) for each in names]
+                yield Operation("call", _SYNTAX["__call__"], usages)
 
     def makers(self, kind: type) -> list[Operation]:
         """Ways to make a `kind`: its constructor first, if a test can call it."""

@@ -85,6 +85,8 @@ class Session:
 
     def search(self, target: Target) -> dict[str, Any]:
         lab, payload = self.lab, self.payload
+        if payload["max_cases"]:  # A case is then one call.
+            target.methods = []
         self.guard.watch()
         wrong = find_contradictions(target, self.module, self.guard) if payload["audit"] else []
         report: dict[str, Any] = {"contradictions": [found._asdict() for found in wrong]}

@@ -240,6 +240,8 @@ class Shape:
                 weights |= {kind: 1.0 for kind, weight in self._guess.items() if weight == 1}
         else:
             weights = self._guess
+        if self._all("classes") and not self.declared:  # A test of its type has two sides.
+            weights = dict.fromkeys(("list", "int", "str"), 0.1) | weights
         return dict.fromkeys(tested, 0.15 if self.declared else 0.5) | weights
 
     @cached_property

@@ -13,11 +13,25 @@ def simpler(case: Case, constants: list[Any]) -> Iterator[Case]:
     for step in reversed(range(1, len(case))):
         if len(case) > 2:
             yield case[:step] + case[step + 1 :]
+    if len(case) > 1:
+        yield from _renamed(case)
     for path, value in walk(case):
         if path and not (type(value) in (str, int, float) and value in constants):
             yield from (replaced(case, path, smaller) for smaller in _smaller(value))
             if type(value) is str:
                 yield from (replaced(case, path, text) for text in _plainer(value, constants))
+
+
+def _renamed(case: Case) -> Iterator[Case]:
+    """A short word in place of each use of one long value, so that keys go on matching."""
+    values = [(path, value) for path, value in walk(case) if len(path) == 2]
+    unused = [word for word in ("a", "b", "c", "d", "e") if all(word != v for _, v in values)]
+    for text in dict.fromkeys(repr(value) for _, value in values if len(repr(value)) > 7):
+        for short in (*unused[:1], 100):
+            changed = case
+            for path in (path for path, value in values if repr(value) == text):
+                changed = replaced(changed, path, short)
+            yield changed
 
 
 def _plainer(text: str, constants: list[Any]) -> Iterator[str]:

@@ -15,6 +15,8 @@ from .usage import Function
 
 Definition = Function | ast.ClassDef
 
+_FORMAT = re.compile(r"%[srdf(]|\{\d*\}")
+
 
 @dataclass
 class Target:
@@ -23,6 +25,7 @@ class Target:
     openers: list[Operation]
     """What a case can begin with: the function, or a way to make an instance."""
     methods: list[Operation] = field(default_factory=list)
+    """What a case can then do with the instance, or with the function that was returned."""
     vocabulary: list[Any] = field(default_factory=list)
     """The constants in its code and in the code that it uses."""
     obstacle: str | None = None
@@ -55,7 +58,8 @@ def _definitions(parent: ast.AST) -> Iterator[Definition]:
 def _targets(operations: Operations, node: Definition, value: Any) -> Iterator[Target]:
     if not isinstance(value, type):
         if callable(value):
-            yield Target(node.name, node, [operations.function(node.name, value)])
+            function = operations.function(node.name, value)
+            yield Target(node.name, node, [function], list(operations.returned(node.name)))
         return
     openers = list(operations.makers(value))
     if isinstance(value, enum.EnumType):
@@ -102,7 +106,7 @@ def _vocabulary(
             found |= {(str, word): None for _, word in quoted}
         elif isinstance(each, ast.Constant):
             value = each.value
-            short = isinstance(value, str) and 0 < len(value) <= 40
+            short = isinstance(value, str) and 0 < len(value) <= 40 and not _FORMAT.search(value)
             if short or type(value) is int or (type(value) is float and math.isfinite(value)):
                 found[type(value), value] = None
         elif not isinstance(each, ast.Raise | ast.JoinedStr):

@@ -5,6 +5,7 @@ since a wrong guess only costs a few executions.
 """
 
 import ast
+import builtins
 import math
 import re
 from collections.abc import Callable, Iterable
@@ -110,6 +111,10 @@ class _Reader(ast.NodeVisitor):
             self.names["self"] = self.usages.objects.setdefault(self.owner, Usage())
         for statement in function.body:
             self.visit(statement)
+        for inner in (node for node in function.body if isinstance(node, Function)):
+            for each in _parameters(inner.args):
+                used = self.names.get(each, Usage())
+                self.usages.parameter(f"{name}.{inner.name}", each).flows.append(used)
 
     def of(self, node: ast.AST | None) -> Usage:
         return (self.visit(node) if node else None) or Usage()
@@ -195,6 +200,8 @@ class _Reader(ast.NodeVisitor):
         return Usage().learn(node.value) if is_plain(node.value) else Usage()
 
     def visit_Name(self, node: ast.Name) -> Usage:
+        if node.id not in self.names and callable(vars(builtins).get(node.id)):
+            return Usage("callable")
         if node.id not in self.names:
             self.names[node.id] = self.live(self.usages.namespace.get(node.id, ...))
         return self.names[node.id]

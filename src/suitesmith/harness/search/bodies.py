@@ -39,7 +39,9 @@ def body_of(case: Found, owner: str, taken: Set[str]) -> Body:
     first, *rest = case.steps
     if not rest:
         return Body(tuple(writer.step(first, "")), tuple(writer.cells))
-    subject = writer.name(_noun(owner, taken))
+    subject = writer.name(
+        "function" if owner.islower() and rest[0].name == "call" else _noun(owner, taken)
+    )
     lines = list(writer.step(first, "", assign=subject))
     for step in rest:
         lines += writer.step(step, subject)

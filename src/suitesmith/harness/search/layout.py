@@ -43,6 +43,9 @@ def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Te
     for report in reports:
         for wanted, text, covered in (*_grouped(report, bound), *_suspicions(report)):
             name = stem = _clipped(f"test_{snake_case(report.name)}_{wanted}")
+            if name in names and isinstance(first := covered[0], Found) and not first.steps[1:]:
+                count = len(first.steps[0].arguments)
+                name = stem = f"{stem}_given_{count}_argument{'s' * (count != 1)}"
             number = 1
             while name in names:
                 name = f"{stem}_{(number := number + 1)}"
