@@ -1,14 +1,18 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
+import tarfile
 import time
 from pathlib import Path
 
 import psutil
 import pytest
+
+from suitesmith.mutants import mutate
 
 SHOP = {
     "pyproject.toml": "[project]\nname = 'shop'\n",
@@ -84,12 +88,22 @@ def test_the_json_report_locates_each_mutant(score):
         start, end = (offset(mutant["location"][edge]) for edge in ("start", "end"))
         return file["source"][:start] + mutant["replacement"] + file["source"][end:]
 
-    from suitesmith.mutants import mutate
-
     expected = {mutant.apply(file["source"]) for mutant in mutate(file["source"], "default")}
     assert set(map(applied, file["mutants"])) == expected
     statuses = {mutant["status"] for mutant in file["mutants"]}
     assert statuses == {"Killed", "Survived", "NoCoverage", "Ignored"}
+
+
+def test_the_json_report_follows_the_published_schema(score, tmp_path_factory):
+    if not shutil.which("npm"):
+        pytest.skip("the schema is published on npm, which is not installed")
+    folder = tmp_path_factory.mktemp("schema")
+    fetch = ["npm", "pack", "mutation-testing-report-schema@3.9.0", "--ignore-scripts"]
+    subprocess.run(fetch, cwd=folder, check=True, capture_output=True)
+    with tarfile.open(next(folder.glob("*.tgz"))) as package:
+        schema = json.load(package.extractfile("package/src/mutation-testing-report-schema.json"))
+    score("--json", "report.json")
+    pytest.importorskip("jsonschema").validate(json.loads(Path("report.json").read_text()), schema)
 
 
 def kept(ran):

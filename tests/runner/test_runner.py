@@ -27,6 +27,7 @@ MUTANTS = mutate(TASK.source, "study")
         ("import nowhere", "reference_crash"),
         ("raise SystemExit", "reference_crash"),
         ("import os\ndef test_a(): os._exit(0)", "reference_crash"),
+        ("import builtins\ndef test_a(): builtins.len = builtins.zip = 0", "reference_crash"),
         ("import pytest\ndef test_a(): pytest.exit('')", "reference_crash"),
         ("def test_a(): raise KeyboardInterrupt", "reference_crash"),
     ],

@@ -245,7 +245,8 @@ def test_it_works_for_a_user_who_is_not_root():
         suite = "import os\\ndef test_in(): os.chmod('.', 0o700)\\n"
         suite += "def test_out(): os.chmod({str(folder / "own")!r}, 0)"
         with Runner() as runner:
-            print(*[case.outcome for case in runner.run_suite(Task(id="t", source=""), suite).cases])
+            run = runner.run_suite(Task(id="t", source=""), suite)
+        print(*[case.outcome for case in run.cases])
         """
         command = [folder / "bin/python", "-c", dedent(script)]
         assert subprocess.check_output(command, user=65534, cwd=folder) == b"passed failed\n"

@@ -129,12 +129,24 @@ PROJECTS = {
         [S, S],
         {"data.txt": "kept"},
     ),
+    "a_test_changes_a_large_file": (
+        "N = 1\ndef f():\n    return 2\n",
+        """
+        import m
+        def test_f():
+            with open("large.txt", "r+") as file:
+                assert file.read(1) == "x" and m.f()
+                file.seek(0); file.write("y")
+        """,
+        [S, S, K, S],
+        {"large.txt": "x" * 2**19},
+    ),
     "tests_run_it_in_another_process": (
         "def f():\n    return 1\n",
         """
         import subprocess, sys
         def test_f():
-            assert subprocess.check_output([sys.executable, "-c", "import m; print(m.f())"]) == b"1\\n"
+            subprocess.run([sys.executable, "-c", "import m; assert m.f() == 1"], check=True)
         """,
         [K, K],
         {},
@@ -170,7 +182,7 @@ PROJECTS = {
         "import warnings\ndef f(n):\n    if n > 0:\n        warnings.warn('x')\n",
         "import m\ndef test_f(): m.f(0)\n",
         [K, S, N],
-        {"pyproject.toml": "[tool.pytest.ini_options]\nfilterwarnings = ['error::UserWarning']\n"},
+        {"pyproject.toml": "[tool.pytest.ini_options]\nfilterwarnings = ['error:x']\n"},
     ),
     "a_hook_decides_the_outcome": (
         "def f():\n    return 1\n",

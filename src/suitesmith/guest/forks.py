@@ -1,5 +1,6 @@
 """Running a function in a fork, within limits, and hearing what it reports."""
 
+import builtins
 import contextlib
 import json
 import os
@@ -23,6 +24,8 @@ _PATIENCE = 6
 _write, _exit, _getpid, _set_timer = os.write, os._exit, os.getpid, signal.setitimer
 clock = time.monotonic
 _encode = json.JSONEncoder(ensure_ascii=False).encode
+_live_builtins = vars(builtins)
+_BUILTINS = {name: value for name, value in _live_builtins.items() if callable(value)}
 
 private: list[int] = []
 """Descriptors that no fork may keep."""
@@ -62,6 +65,8 @@ class Channel:
             except (MemoryError, RecursionError, OSError, KeyboardInterrupt, SystemExit):
                 raise  # The code under test can cause these anywhere: they are crashes.
             except BaseException:
+                if not _BUILTINS.items() <= _live_builtins.items():
+                    raise  # It has replaced one of Python's own functions.
                 self.report("fault", traceback.format_exc())
             self._leave_if_stray()
             self._send("")

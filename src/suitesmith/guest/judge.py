@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from . import forks
+from .budget import seconds_allowed
 from .forks import Channel
 from .hearing import Heard, Hearing, heard
 from .hotswap import Swapper, Swaps, Unswappable
@@ -118,7 +119,8 @@ class Judge:
             channel.report("verdict", verdict)
 
         self._channel.report("alive", None)
-        outcome = forks.in_fork(work, self._request["timeout"])
+        unmutated = sum(self._request["seconds"][index] for index in tests)
+        outcome = forks.in_fork(work, seconds_allowed(unmutated, self._request["timeout"]))
         if not self._disk.restore():
             sys.exit()
         return heard(outcome)

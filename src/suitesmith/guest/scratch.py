@@ -5,7 +5,9 @@ import shutil
 import stat
 from typing import NamedTuple
 
-_KEPT_FILE_BYTES, _KEPT_BYTES = 2**18, 2**24
+KEPT_FILE_BYTES = 2**18
+"""A larger file is restored from the user's own, which the sandbox may read."""
+_KEPT_BYTES = 2**27
 
 
 class _Entry(NamedTuple):
@@ -23,7 +25,11 @@ def _entry(status: os.stat_result) -> _Entry:
 class Snapshot:
     """A folder as it is now, with the contents of its small files."""
 
-    def __init__(self, root: str, earlier: "Snapshot | None" = None) -> None:
+    def __init__(
+        self, root: str, originals: dict[str, str], earlier: "Snapshot | None" = None
+    ) -> None:
+        """`originals` says where each large file was copied from."""
+        self._originals = dict(originals)
         self._root = root
         self._entries = {root: _entry(os.lstat(root))}
         self._contents: dict[str, bytes] = {}
@@ -35,24 +41,29 @@ class Snapshot:
                 if earlier and earlier._entries.get(path) == entry:
                     if path in earlier._contents:
                         self._contents[path] = earlier._contents[path]
-                elif stat.S_ISREG(entry.mode) and entry.size <= min(room, _KEPT_FILE_BYTES):
+                    continue
+                if earlier:
+                    self._originals.pop(path, None)
+                if stat.S_ISREG(entry.mode) and entry.size <= min(room, KEPT_FILE_BYTES):
                     with open(path, "rb") as file:
                         self._contents[path] = file.read()
                     room -= entry.size
 
     def again(self) -> "Snapshot":
         """The same folder as it is now."""
-        return Snapshot(self._root, self)
+        return Snapshot(self._root, self._originals, self)
 
     def write(self, path: str, content: bytes) -> None:
         """Change a file until the next `restore`."""
         if path in self._entries and path not in self._contents:
             with open(path, "rb") as file:
                 self._contents[path] = file.read()
-        if path in self._entries:
-            self._entries[path] = self._entries[path]._replace(changed=-1)
         os.makedirs(os.path.dirname(path), exist_ok=True)
         _replace(path, content)
+        if entry := self._entries.get(path):
+            self._entries[path] = entry._replace(changed=-1)
+            if entry.mode & stat.S_IXUSR:  # Tests may run it as a script.
+                os.chmod(path, stat.S_IMODE(entry.mode))
 
     def restore(self) -> bool:
         """Undo every change, or return False."""
@@ -65,6 +76,8 @@ class Snapshot:
                     os.mkdir(path)
                 elif path in self._contents:
                     _replace(path, self._contents[path])
+                elif path in self._originals:
+                    shutil.copyfile(self._originals[path], path)
                 else:
                     return False
                 if os.lstat(path).st_mode != mode:

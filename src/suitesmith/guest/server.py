@@ -18,8 +18,9 @@ _SPARE_SECONDS = 30
 """A judge bounds each of its forks itself, and speaks up between them."""
 
 
-def main(given: str) -> NoReturn:
-    settings = json.loads(given)
+def main(path: str) -> NoReturn:
+    with open(path, "rb") as file:
+        settings = json.load(file)
     sys.argv[:] = ["pytest"]
     sys.path.append(settings["lent"])
     gc.disable()  # Nothing that start-up makes is garbage.
@@ -64,7 +65,7 @@ def _serve(settings: dict[str, Any], session: Any) -> NoReturn:
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (1, 2):
         os.dup2(nowhere, stream)
-    snapshot = Snapshot(settings["scratch"])
+    snapshot = Snapshot(settings["scratch"], settings["originals"])
 
     def work(request: dict[str, Any], channel: forks.Channel) -> None:
         Job(request, session, snapshot, channel).do(settings["import_roots"])

@@ -105,6 +105,9 @@ class Session:
             options["randomly_seed"] = 0
         return (yield)
 
+    def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
+        self.errors.append(f"pytest failed: {describe(excinfo.value)}")
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             lines = str(report.longrepr).splitlines()

@@ -14,6 +14,7 @@ from suitesmith.runner import warden
 from suitesmith.runner.interpreter import libraries
 from suitesmith.runner.sandbox import Sandbox
 
+BOX_PREFIX = "suitesmith-box-"
 _BOOTSTRAP = """\
 import importlib.util, sys
 name, folder, module, *arguments = sys.argv[1:]
@@ -33,8 +34,10 @@ class Box:
     """Whatever becomes of us, its warden ends the process and removes `folder`."""
 
     def __init__(self, sandbox: Sandbox, *, pass_fds: Sequence[int] = ()) -> None:
+        if os.name != "posix":
+            raise SetupError("suitesmith runs code on Linux and macOS only; on Windows, use WSL 2")
         self._sandbox = sandbox
-        self.folder = Path(tempfile.mkdtemp(prefix="suitesmith-")).resolve()
+        self.folder = Path(tempfile.mkdtemp(prefix=BOX_PREFIX)).resolve()
         """Readable from inside."""
         self.scratch = self.folder / "scratch"
         """Writable from inside."""

@@ -5,12 +5,15 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import tokenize
 from collections.abc import Iterator
 from pathlib import Path
 
 from suitesmith.errors import InputError, SetupError
+from suitesmith.guest.scratch import KEPT_FILE_BYTES
 from suitesmith.records.task import Project, Task
+from suitesmith.runner.box import BOX_PREFIX
 
 MAX_SOURCE_BYTES = 2**20
 MAX_FILES, MAX_BYTES = 50_000, 2**30
@@ -23,6 +26,7 @@ _LEFT_OUT = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".pypirc", ".npmrc", ".ssh", ".aws"),
     *(".git", ".hg", ".svn", ".dvc", ".tox", ".nox", "node_modules", "__pycache__"),
     *(".cache", ".*_cache", ".hypothesis", ".coverage", ".idea", ".vscode", ".DS_Store"),
+    f"{BOX_PREFIX}*",
 )
 
 
@@ -98,6 +102,8 @@ def project_files(project: Project) -> Iterator[Path]:
             if "/" in pattern:
                 names -= {name for name in names if fnmatch.fnmatch(base / name, pattern)}
         names -= {name for name in folders if _is_environment(Path(folder, name))}
+        if not base.parts and _is_common_ground(root):
+            names = {name for name in names if _is_code(root / name)}
         folders[:] = sorted(names.intersection(folders))
         for name in sorted(names):
             bytes_ = os.lstat(Path(folder, name)).st_size
@@ -111,9 +117,9 @@ def project_files(project: Project) -> Iterator[Path]:
             yield base / name
 
 
-def copy_project(project: Project, destination: Path) -> list[str]:
-    """Copy `project`, and return the large files that were linked instead."""
-    root, linked = Path(project.root), []
+def copy_project(project: Project, destination: Path) -> dict[str, str]:
+    """Copy `project`. Returns the original of each large file, which must stay readable."""
+    root, large = Path(project.root), {}
     for path in project_files(project):
         original, copy = root / path, destination / path
         try:
@@ -123,18 +129,28 @@ def copy_project(project: Project, destination: Path) -> list[str]:
                 copy.symlink_to(destination / target.relative_to(root) if inside else target)
             elif original.is_dir():
                 copy.mkdir()
-            elif original.stat().st_size > _LINKED_BYTES:
-                copy.symlink_to(original)
-                linked.append(str(original))
             elif original.is_file():
-                shutil.copy2(original, copy)
+                size = original.stat().st_size
+                (os.symlink if size > _LINKED_BYTES else shutil.copy2)(original, copy)
+                if size > KEPT_FILE_BYTES:
+                    large[str(copy)] = str(original)
         except (PermissionError, FileNotFoundError, RuntimeError):
             continue  # Unreadable, gone or a loop of links: tests could not have used it either.
-    return linked
+    return large
 
 
 def _is_root(folder: Path) -> bool:
-    return folder != Path.home() and any((folder / mark).exists() for mark in _ROOT_MARKS)
+    return not _is_common_ground(folder) and any((folder / mark).exists() for mark in _ROOT_MARKS)
+
+
+def _is_common_ground(folder: Path) -> bool:
+    """Whether `folder` holds all sorts of things beside any code that lies in it."""
+    return folder in (Path.home().resolve(), Path(tempfile.gettempdir()).resolve())
+
+
+def _is_code(path: Path) -> bool:
+    package = os.path.exists(path / "__init__.py")
+    return package or path.suffix == ".py" or path.name in ("src", "test", "tests")
 
 
 def _is_environment(folder: Path) -> bool:
@@ -146,6 +162,11 @@ def _import_root(path: Path) -> Path:
     folder = path if path.is_dir() else path.parent
     while (folder / "__init__.py").exists():
         folder = folder.parent
+    for above in (folder, *folder.parents):  # Under src/, even a folder without one is a package.
+        if above.name == "src" and _is_root(above.parent):
+            return above
+        if _is_root(above) or not above.name.isidentifier():
+            break
     return folder
 
 

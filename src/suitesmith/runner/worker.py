@@ -63,7 +63,8 @@ class Worker:
         work.mkdir(parents=True)
         # Where pytest's search for settings ends, before it leaves the sandbox.
         (work.parent / "pytest.ini").write_text("[pytest]\n")
-        read = [str(_GUEST), *(copy_project(project, work) if project else ())]
+        originals = copy_project(project, work) if project else {}
+        read = [str(_GUEST), *originals.values()]
         python = project.python if project else None
         if python:
             read += _lend((*_PYTEST, *setup.lend), lent)
@@ -71,14 +72,16 @@ class Worker:
         settings = {
             "descriptor": descriptor,
             "scratch": str(self._box.scratch),
+            "originals": originals,
             "lent": str(lent),
             "in_project": project is not None,
             "import_roots": [str(work / root) for root in roots],
             "explain": setup.explain,
         }
+        (file := self._box.folder / "settings.json").write_text(json.dumps(settings))
         python = python or sys.executable
         self._box.start(
-            [python, "-P", *by_path(_GUEST, "server", msgspec.json.encode(settings).decode())],
+            [python, "-P", *by_path(_GUEST, "server", str(file))],
             cwd=work,
             python=python,
             env={"PYTHONHASHSEED": str(setup.hash_seed)},
@@ -128,6 +131,7 @@ def _lend(modules: tuple[str, ...], folder: Path) -> list[str]:
     originals = []
     for spec in filter(None, map(find_spec, modules)):
         original = Path(next(iter(spec.submodule_search_locations or [spec.origin or ""])))
-        (folder / original.name).symlink_to(original)
-        originals.append(str(original))
+        for part in (original, *original.parent.glob(f"{spec.name}-*.dist-info")):
+            (folder / part.name).symlink_to(part)
+            originals.append(str(part))
     return originals

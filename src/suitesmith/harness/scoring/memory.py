@@ -98,7 +98,7 @@ class Keys:
     def _ran(self, trace: Trace) -> int:
         """The functions that ran in `trace`, and all that they name."""
         ran = {self._by_line.get((path, n)) for path, lines in trace.lines.items() for n in lines}
-        called = (i for i in ran if i is not None and self._units[i][1].text.count("def "))
+        called = (i for i in ran if i is not None and self._units[i][1].is_function)
         return reduce(or_, map(self._closure, called), 0)
 
     def _close(self, start: int) -> int:

@@ -19,6 +19,7 @@ class Unit(NamedTuple):
     text: str
     defines: frozenset[str]
     uses: frozenset[str]
+    is_function: bool
     on_call: bool
     """It has no effect unless something that names it runs."""
 
@@ -32,18 +33,27 @@ def _units(body: list[ast.stmt], text: Text, owner: str) -> Iterator[Unit]:
         start, end = text.lines_of(node)
         lines = range(text.line_at(start), (node.end_lineno or node.lineno) + 1)
         parts: list[ast.AST] = [node]
-        on_call = False
+        is_function = on_call = False
         if isinstance(node, ast.ClassDef):
             yield from _units(node.body, text, f"{owner}{node.name}.")
             parts = [*node.bases, *node.keywords, *node.decorator_list]
-            end, lines = text.start(node.body[0]), range(lines.start, node.lineno + 1)
-            end = min(end, max(text.lines_of(node.body[0])[0], text.start(node)))
+            end = max(text.lines_of(node.body[0])[0], text.line_start(node.lineno + 1))
+            lines = range(lines.start, node.lineno + 1)
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            lines, on_call = range(node.body[0].lineno, lines.stop), _acts_only_on_call(node)
+            lines = range(node.body[0].lineno, lines.stop)
+            is_function, on_call = True, _acts_only_on_call(node)
         inner = [child for part in parts for child in ast.walk(part)]
         defines = {node.name} if hasattr(node, "name") else set(map(_defined, inner))
         uses = frozenset(map(_used, inner)) - {""}
-        yield Unit(start, lines, owner + text.source[start:end], frozenset(defines), uses, on_call)
+        yield Unit(
+            start,
+            lines,
+            owner + text.source[start:end],
+            frozenset(defines),
+            uses,
+            is_function,
+            on_call,
+        )
 
 
 def _acts_only_on_call(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
