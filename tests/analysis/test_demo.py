@@ -10,6 +10,7 @@ from suitesmith.analysis.demo.choosing import find, most_instructive
 from suitesmith.analysis.demo.screen import Screen
 from suitesmith.analysis.demo.walk import walk
 from suitesmith.cli import main
+from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
 from suitesmith.records.task import Task
 
@@ -76,7 +77,7 @@ def test_the_pick_has_something_to_show(make_results):
 def test_arms_stand_side_by_side_and_survivors_come_last(make_results):
     [subject] = make_results({"zero": [1], "tuned": [3], "broken": [None]}).subjects
 
-    text = walk(subject, "repair", Screen(160))
+    text = walk(subject, "repair", Screen(160, printable))
 
     assert re.search(r"^zero +\| tuned +\| broken$", text, re.MULTILINE)
     assert "killed    killed    -       2     x > 9 → x >= 9" in text
@@ -88,7 +89,7 @@ def test_no_control_code_of_a_reply_reaches_the_terminal(make_results):
     hostile = "\x1b]0;title\x07\x9b2J"
     [subject] = make_results({hostile: [1]}, reply=hostile, suite=hostile, name=hostile).subjects
 
-    text = walk(subject, "repair", Screen(80))
+    text = walk(subject, "repair", Screen(80, printable))
 
     assert text.replace("\n", "").isprintable()
     assert r"\x1b]0;title\x07" in text
@@ -96,6 +97,8 @@ def test_no_control_code_of_a_reply_reaches_the_terminal(make_results):
 
 @given(st.lists(st.lists(st.text()), min_size=1, max_size=5), st.integers(1, 200))
 def test_columns_fit_the_screen(columns, width):
-    text = Screen(width).beside({str(index): lines for index, lines in enumerate(columns)})
+    text = Screen(width, printable).beside(
+        {str(index): lines for index, lines in enumerate(columns)}
+    )
 
     assert max(map(len, text.split("\n"))) <= width

@@ -4,10 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from suitesmith.analysis.listing import marked_source, side_by_side
+from suitesmith.analysis.listing import edit, marked_source, side_by_side
 from suitesmith.analysis.report import Curve, write_report
 from suitesmith.analysis.report.sections import headline
 from suitesmith.analysis.results import Attempt, Results
+from suitesmith.mutants import mutate
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.measures import Measures
 from suitesmith.records.mutant import Mutant
@@ -170,3 +171,17 @@ def test_a_line_is_changed_when_it_says_something_else(old, new, changed):
         old,
         new.strip(),
     ]
+
+
+@pytest.mark.parametrize("catalogue", ["study", "default", "cosmic-ray"])
+def test_every_mutant_is_described_by_whole_words_that_differ(catalogue):
+    source = (
+        "def f(n, seconds):\n    if n < 0:\n        return True\n"
+        '    return f"{(seconds)} seconds, which is a long time to wait for anything, or {n + 1}"\n'
+    )
+
+    edits = [edit(source, mutant) for mutant in mutate(source, catalogue)]
+
+    assert {("True", "False"), ("<", "<=")} <= {(each.before, each.after) for each in edits}
+    assert all(each.before != each.after for each in edits)
+    assert any("n - 1" in each.after or each.after == "-" for each in edits)

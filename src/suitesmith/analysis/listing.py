@@ -5,7 +5,7 @@ import difflib
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, takewhile
 
 from msgspec import Struct
 
@@ -25,6 +25,7 @@ REASONS = {
 
 _LONGEST_EDIT = 60
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_WORD = re.compile(r"\w+|[<>=!*/]+")
 _NOT_CODE = re.compile(r"\s*(#|```|$)")
 
 
@@ -60,8 +61,16 @@ def brief(code: str) -> str:
 
 
 def edit(source: str, mutant: Mutant) -> Edit:
-    before = source[mutant.start : mutant.end]
-    return Edit(mutant.category, brief(before), brief(mutant.replacement))
+    start, end = _whole_words(source, mutant)
+    before = source[start:end]
+    after = source[start : mutant.start] + mutant.replacement + source[mutant.end : end]
+    if max(len(before), len(after)) > _LONGEST_EDIT:  # Cut off at the end, both might look alike.
+        before, after = _plain(before), _plain(after)
+        alike = sum(takewhile(bool, map(str.__eq__, before, after)))
+        skipped = alike - _LONGEST_EDIT // 3
+        if skipped > 3:
+            before, after = f"...{before[skipped:]}", f"...{after[skipped:]}"
+    return Edit(mutant.category, brief(before), brief(after))
 
 
 def marked_source(source: str, mutants: Iterable[Mutant]) -> list[Line]:
@@ -72,7 +81,8 @@ def marked_source(source: str, mutants: Iterable[Mutant]) -> list[Line]:
     edits: list[list[Edit]] = [[] for _ in lines]
     for mutant in mutants:
         row = bisect_right(starts, mutant.start, hi=len(lines)) - 1
-        first, last = mutant.start - starts[row], min(mutant.end - starts[row], len(marks[row]))
+        start, end = _whole_words(source, mutant)
+        first, last = start - starts[row], min(end - starts[row], len(marks[row]))
         marks[row][first:last] = [True] * (last - first)
         edits[row].append(edit(source, mutant))
     return [Line(_pieces(line, marks[row]), edits[row]) for row, line in enumerate(lines)]
@@ -89,6 +99,13 @@ def side_by_side(reply: str, suite: str) -> tuple[list[tuple[str, bool]], list[t
         for side, lines in ((left, texts[0][i:j]), (right, texts[1][k:m])):
             side += [(line, tag != "equal" and not _NOT_CODE.match(line)) for line in lines]
     return left, right
+
+
+def _whole_words(source: str, mutant: Mutant) -> tuple[int, int]:
+    """The mutant's span, widened so that `Tru` for `Fals` reads as `True` for `False`."""
+    left = _WORD.match(source[max(0, mutant.start - _LONGEST_EDIT) : mutant.start][::-1])
+    right = _WORD.match(source, mutant.end)
+    return mutant.start - (left.end() if left else 0), right.end() if right else mutant.end
 
 
 def _plain(line: str) -> str:

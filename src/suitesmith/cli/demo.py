@@ -20,6 +20,7 @@ from suitesmith.analysis.demo.examples import grade_example, read_recording
 from suitesmith.analysis.demo.screen import Screen
 from suitesmith.analysis.demo.walk import walk
 from suitesmith.analysis.results import LEVELS
+from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
 from suitesmith.pipeline.layout import finished_run
 from suitesmith.progress import say
@@ -41,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     results, recording = finished_run(Path()), read_recording()
     graded = {subject.task.id: subject for subject in results.subjects} if results else {}
     tasks = [*(subject.task for subject in graded.values()), *recording.tasks]
-    screen = Screen(shutil.get_terminal_size((100, 24)).columns, sys.stdout.isatty())
+    screen = Screen(shutil.get_terminal_size((100, 24)).columns, printable, sys.stdout.isatty())
     if args.list:
         print(screen.block(task.id for task in tasks))
         return 0

@@ -1,7 +1,7 @@
 """Laying text out for a terminal. Nothing that a model wrote reaches it as a control code."""
 
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import zip_longest
 
 from msgspec import Struct
@@ -10,19 +10,17 @@ _NARROWEST_COLUMN = 46
 _GAP = " | "
 
 
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text.expandtabs(4))
-
-
 class Screen(Struct, frozen=True):
     width: int
+    printable: Callable[[str], str]
+    """Makes a line mere text."""
     styled: bool = False
 
     def heading(self, text: str) -> str:
-        return f"\x1b[1m{printable(text)}\x1b[0m" if self.styled else printable(text)
+        return f"\x1b[1m{self.printable(text)}\x1b[0m" if self.styled else self.printable(text)
 
     def block(self, lines: Iterable[str]) -> str:
-        return "\n".join(printable(line).rstrip() for line in lines)
+        return "\n".join(self.printable(line).rstrip() for line in lines)
 
     def table(self, rows: list[list[str]]) -> str:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -33,7 +31,7 @@ class Screen(Struct, frozen=True):
         abreast = max(1, min(len(columns), self.width // (_NARROWEST_COLUMN + len(_GAP))))
         width = (self.width - len(_GAP) * (abreast - 1)) // abreast
         cells = [
-            [part for line in (title, "-" * width, *lines) for part in _wrap(line, width)]
+            [part for line in (title, "-" * width, *lines) for part in self._wrap(line, width)]
             for title, lines in columns.items()
         ]
         return "\n\n".join(
@@ -44,6 +42,6 @@ class Screen(Struct, frozen=True):
             for first in range(0, len(cells), abreast)
         )
 
-
-def _wrap(line: str, width: int) -> list[str]:
-    return textwrap.wrap(printable(line), width, subsequent_indent=" " * min(9, width // 2)) or [""]
+    def _wrap(self, line: str, width: int) -> list[str]:
+        indent = " " * min(9, width // 2)
+        return textwrap.wrap(self.printable(line), width, subsequent_indent=indent) or [""]
