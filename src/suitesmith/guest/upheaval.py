@@ -23,7 +23,7 @@ _STEP = datetime.timedelta(days=401, hours=5, minutes=17, seconds=23)
 def plugin(payload: dict[str, int], emit: Callable[[object], None]) -> object:
     """`payload` has a random `seed`, and `steps` to move the clock by. Emits "drew" on a draw."""
     if payload["steps"]:
-        _move_clock(_STEP * payload["steps"])
+        move_clock(_STEP * payload["steps"])
     return Luck(payload["seed"], emit)
 
 
@@ -62,7 +62,8 @@ class Luck:
         return (yield)
 
 
-def _move_clock(shift: datetime.timedelta) -> None:
+def move_clock(shift: datetime.timedelta) -> None:
+    """Make every way of asking for the date go through `time.time`, and move that by `shift`."""
     seconds, real_time, real_time_ns = int(shift.total_seconds()), time.time, time.time_ns
     time.time = lambda: real_time() + seconds
     time.time_ns = lambda: real_time_ns() + seconds * 10**9

@@ -15,7 +15,7 @@ import warnings
 from typing import Any
 
 from ..budget import Exhausted
-from ..upheaval import _move_clock as move_clock
+from ..upheaval import move_clock
 
 _TICK = 0.05
 _CPU_SECONDS, _WALL_SECONDS = 0.3, 5.0

@@ -63,7 +63,7 @@ def _fill_cell(rewriter: Rewriter, step: Step, event: Event, events: list[Event]
         cell = table.cell(row, step.comparison.expected)
         same_row = (e for e in events if rows_of(e, rewriter.outline).get(table) == row)
         if cell and all(other.value == event.value for other in same_row):
-            return rewriter.fill_elsewhere(step, event.value, cell, table.owner.body)
+            return rewriter.fill_elsewhere(step, event.value, cell, table.owner)
     return False
 
 

@@ -91,7 +91,7 @@ def _from_import(node: ast.ImportFrom, target: Target) -> list[str]:
 def _plain_import(alias: ast.alias, script: Script, target: Target) -> str:
     name = bound(alias)
     if not target.is_ours(alias.name) and name not in target.imported:
-        used = _attributes(name, script)
+        used = script.attributes[name]
         foreign = alias.name.partition(".")[0] not in {*sys.stdlib_module_names, "pytest"}
         if used and used <= target.defined and (foreign or target.focus in used):
             return f"import {target.module} as {name}"
@@ -101,7 +101,7 @@ def _plain_import(alias: ast.alias, script: Script, target: Target) -> str:
 
 
 def _home(name: str, script: Script, target: Target) -> str | None:
-    used = _attributes(name, script)
+    used = script.attributes[name]
     if name == target.module.partition(".")[0]:
         return f"import {target.module}"
     if name == "datetime":
@@ -118,14 +118,6 @@ def _home(name: str, script: Script, target: Target) -> str | None:
         if real.replace("_", "").lower() == name.replace("_", "").lower():
             return f"from {target.module} import {real} as {name}"
     return None
-
-
-def _attributes(name: str, script: Script) -> set[str]:
-    return {
-        node.attr
-        for node in ast.walk(script.tree)
-        if isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == name
-    }
 
 
 def _unbound(text: str) -> set[str]:

@@ -2,6 +2,8 @@
 
 import ast
 import re
+from collections import Counter
+from functools import cached_property
 
 from suitesmith.harness.repair.checks import Comparison, core_of, final_value, raises_call
 from suitesmith.harness.repair.flow import Rank
@@ -22,6 +24,7 @@ class Rewriter:
         self._script = outline.script
         self._pinned: set[tuple[ast.AST, str]] = set()
         self._filled: dict[ast.expr, str] = {}
+        self._inputs_by_scope: dict[ast.AST, set[str]] = {}
 
     def restate(self, node: ast.stmt) -> bool:
         """Put a statement in a form that the next recording can see into."""
@@ -42,21 +45,36 @@ class Rewriter:
             return self._expect_value(step, Comparison(node.value, node.value), event.value)
         return False
 
-    def fill_elsewhere(
-        self, step: Step, value: Value, place: ast.expr, scope: list[ast.stmt]
-    ) -> bool:
+    def fill_elsewhere(self, step: Step, value: Value, place: ast.expr, scope: ast.AST) -> bool:
         """Fill a variable or a table's cell, unless `scope` also uses it as an input."""
-        assert step.comparison
-        assert step.comparison.expected
-        kind, use = type(step.comparison.expected), ast.dump(step.comparison.expected)
-        comparisons = (other.comparison for other in self.outline.steps if other.comparison)
-        harmless = {comparison.expected for comparison in comparisons}
-        for node in (part for statement in scope for part in ast.walk(statement)):
-            if isinstance(node, ast.Assert) and node.msg:
-                harmless.update(ast.walk(node.msg))  # type: ignore[arg-type]
-            elif type(node) is kind and node not in harmless and ast.dump(node) == use:
-                return False
-        return self._fill(step, step.comparison, value, place)
+        check = step.comparison
+        if not (check and check.expected) or ast.dump(check.expected) in self._inputs(scope):
+            return False
+        return self._fill(step, check, value, place)
+
+    def _inputs(self, scope: ast.AST) -> set[str]:
+        """The names and subscripts that `scope` reads, other than as expectations or messages."""
+        if scope not in self._inputs_by_scope:
+            comparisons = (step.comparison for step in self.outline.steps if step.comparison)
+            harmless: set[ast.AST | None] = {comparison.expected for comparison in comparisons}
+            for node in ast.walk(scope):
+                if isinstance(node, ast.Assert) and node.msg:
+                    harmless.update(ast.walk(node.msg))
+            uses = (n for n in ast.walk(scope) if isinstance(n, ast.Name | ast.Subscript))
+            self._inputs_by_scope[scope] = {ast.dump(use) for use in uses if use not in harmless}
+        return self._inputs_by_scope[scope]
+
+    @cached_property
+    def _variables(self) -> dict[Step, ast.expr]:
+        """Where each step's expected variable is assigned, if no other step expects that value."""
+        script = self._script
+        places = {
+            step: definition(use, [script.tests[step.test], script.tree])
+            for step in self.outline.steps
+            if isinstance(use := step.comparison and step.comparison.expected, ast.Name)
+        }
+        uses = Counter(places.values())
+        return {step: place for step, place in places.items() if place and uses[place] == 1}
 
     def _fill(self, step: Step, comparison: Comparison, value: Value, place: ast.expr) -> bool:
         text = value.number if comparison.match == "near" else value.text
@@ -80,15 +98,9 @@ class Rewriter:
         if step.flow.rank(subject) == Rank.UNRELATED or last_name(subject) in ("all", "any"):
             return False
         if check.expected and not of_core:
-            test = script.tests[step.test]
-            if isinstance(check.expected, ast.Name):
-                place = definition(check.expected, [test, script.tree])
-                scope = test.body if place and place.lineno > test.lineno else script.tree.body
-                if (
-                    place
-                    and self._is_sole_use(step, place)
-                    and self.fill_elsewhere(step, value, place, scope)
-                ):
+            if place := self._variables.get(step):
+                scope = script.parents[script.parents[place]]
+                if self.fill_elsewhere(step, value, place, scope):
                     return True
             fitting = value.expectation.check("")[0].startswith(f" {check.match} ")
             if (fitting or check.match == "near" or not isinstance(step.node, ast.Assert)) and (
@@ -108,16 +120,6 @@ class Rewriter:
         self._pinned.add(pin)
         script.require(imports)
         script.note("filled", step.test, script.source(check.condition), condition)
-        return True
-
-    def _is_sole_use(self, step: Step, place: ast.expr) -> bool:
-        """Whether no other assertion expects the value that is written at `place`."""
-        for other in self.outline.steps:
-            use = other.comparison and other.comparison.expected
-            if other is not step and isinstance(use, ast.Name):
-                scopes = [self._script.tests[other.test], self._script.tree]
-                if definition(use, scopes) is place:
-                    return False
         return True
 
     def _follows_check(self, node: ast.stmt) -> bool:

@@ -4,6 +4,8 @@ import ast
 import itertools
 import re
 import warnings
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -85,6 +87,24 @@ class Script:
 
         return dict(within(self.tree.body, ""))
 
+    @cached_property
+    def attributes(self) -> dict[str, set[str]]:
+        """What follows each name after a dot."""
+        found = defaultdict(set)
+        for node in ast.walk(self.tree):
+            if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+                found[node.value.id].add(node.attr)
+        return found
+
+    @cached_property
+    def _lines_in_strings(self) -> set[int]:
+        return {
+            line
+            for node in ast.walk(self.tree)
+            if isinstance(node, ast.Constant | ast.JoinedStr)
+            for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)
+        }
+
     @property
     def has_edits(self) -> bool:
         return bool(self._edits or self._removed or self._imports)
@@ -108,14 +128,9 @@ class Script:
 
     def indented(self, start: int, end: int) -> str:
         """A stretch of the text, its later lines one level deeper unless inside a string."""
-        quoted = {
-            line
-            for node in ast.walk(self.tree)
-            if isinstance(node, ast.Constant | ast.JoinedStr)
-            for line in range(node.lineno + 1, (node.end_lineno or 0) + 1)
-        }
+        quoted = self._lines_in_strings
         first, *rest = self.text[start:end].split("\n")
-        numbered = enumerate(rest, self.text.count("\n", 0, start) + 2)
+        numbered = enumerate(rest, bisect(self._starts, start) + 1)
         return "\n".join([first, *(s if n in quoted or not s else f"    {s}" for n, s in numbered)])
 
     def note(self, kind: str, test: str = "", before: str = "", after: str = "") -> None:
@@ -196,7 +211,8 @@ class Script:
             self._remove_within(handler)
         for block in blocks(parent):
             gone = [self._is_gone(node) for node in block]
-            for node, is_gone in zip(block, gone, strict=True):
+            floors = [0, *(node.end_lineno or 0 for node in block)]
+            for node, is_gone, floor in zip(block, gone, floors, strict=False):
                 if not is_gone:
                     self._remove_within(node)
                 elif self.source(node).startswith("elif"):
@@ -208,14 +224,12 @@ class Script:
                 ):
                     self.replace(node, "pass")
                 else:
-                    self._remove_lines(node, first=node is block[0])
+                    self._remove_lines(node, floor)
 
-    def _remove_lines(self, node: ast.stmt, *, first: bool) -> None:
+    def _remove_lines(self, node: ast.stmt, floor: int) -> None:
         """Remove a statement with the comments above it, and the gap before a definition."""
         start, end = self._whole_lines(node)
-        line = self.text.count("\n", 0, start)
-        earlier = (s.end_lineno or 0 for b in blocks(self.parents[node]) for s in b)
-        floor = max((number for number in earlier if number <= line), default=0)
+        line = bisect(self._starts, start) - 1
         while line > floor and self._lines[line - 1].lstrip().startswith("#"):
             line -= 1
         while isinstance(node, Definition) and line > floor and not self._lines[line - 1].strip():
