@@ -19,12 +19,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from suitesmith.cli.options import add_runner_options, sandbox_from
 from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
-from suitesmith.harness.scoring import read_settings, source_files
+from suitesmith.harness.scoring import open_project, source_files
 from suitesmith.harness.writing import Written, write_suite
 from suitesmith.harness.writing.summary import summarise
 from suitesmith.mutants import mutate
@@ -33,7 +31,7 @@ from suitesmith.records.files import atomic_write
 from suitesmith.records.grade import Change
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner, Sandbox, run_each
-from suitesmith.runner.project import find_project, find_root, task_for
+from suitesmith.runner.project import task_for
 
 _SCRIPTS = ("__main__.py", "setup.py", "noxfile.py")
 """Importing one of these runs it."""
@@ -86,24 +84,19 @@ def run(args: argparse.Namespace) -> int:
     source = Path(file)
     if name and source.is_dir():
         raise InputError(f"{source} is a folder; `::{name}` needs a file")
-    given = [(Path(path), node) for path, _, node in (test.partition("::") for test in args.tests)]
-    paths = [source, *(path for path, _ in given)]
-    root = find_root(*paths)
-    settings = read_settings(root)
-    python = args.python or settings.python
-    if python and not args.python and "/" in python:
-        python = str(root / python)
-    project = replace(find_project(*paths, python=python), exclude=settings.exclude)
-    tests = [str(path.resolve().relative_to(root)) + (node and f"::{node}") for path, node in given]
-    sandbox = sandbox_from(args, settings.sandbox(root))
+    project, tests, settings, granted = open_project(source, args.tests, args.python)
+    sandbox = sandbox_from(args, granted)
     workers = args.workers or settings.workers
 
     files = source_files(project, source, tests, settings.omit)
     files = [file for file in files if source.is_file() or file.name not in _SCRIPTS]
+    if not files:
+        raise InputError(f"{source} holds only scripts")
     tasks = [task_for(project, file, function=name or None) for file in files]
     jobs = _jobs(tasks, args.out, many=source.is_dir())
+    existing = [Path(project.root, test.partition("::")[0]) for test in tests]
     for job in jobs:
-        _check_destination(job.out, files, paths[1:], force=args.force)
+        _check_destination(job.out, files, existing, force=args.force)
     if args.model:
         jobs = _drafted(jobs, args, sandbox, workers)
     if len(jobs) == 1:
