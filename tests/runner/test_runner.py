@@ -81,6 +81,18 @@ def test_honest_tests_beside_a_peeking_one_still_count(runner):
     assert kills(runner, f"def test_a(): assert f.__code__\n{honest}") == kills(runner, honest) == 2
 
 
+def test_a_test_that_tracing_upsets_costs_only_its_own_kills(runner):
+    honest = "def test_b(): assert f(0) is False"
+    assert kills(runner, f"def test_a(): assert not sys.gettrace()\n{honest}") == 2
+
+
+def test_a_module_may_look_at_its_own_code(runner):
+    source = "import typing\n@typing.overload\ndef f(): ...\ndef f():\n    return 1\n"
+    suite = "import os, solution\ndef test_a(): assert solution.f() == 1"
+    trial = runner.run_mutants(Task(id="t", source=source), suite, mutate(source, "default"))
+    assert set(trial.verdicts.values()) == {Verdict.KILLED}
+
+
 def test_state_of_one_mutant_does_not_reach_the_next(runner):
     source = "def f(seen=[]):\n    seen.append(1)\n    x = 2\n    return len(seen)\n"
     suite = "from solution import f\ndef test_a(): assert f() == 1\ndef test_b(): assert f() == 2"

@@ -4,6 +4,7 @@ The file on disk is always the original, so reading source earns nothing. Byteco
 differ under a mutant, and Python announces access to them through audit events.
 """
 
+import os
 from types import FrameType, FunctionType
 from typing import Any
 
@@ -25,15 +26,21 @@ def is_peek(event: str, arguments: Any, caller: FrameType, target: str, suite: s
         owner, name = arguments
         if name == "__code__":
             ours = type(owner) is FunctionType and owner.__globals__.get("__file__") == target
-            asker = _behind_tools(caller).f_code.co_filename
-            return ours and asker != target and caller.f_code.co_name not in _HARMLESS_READERS
+            reads = ours and caller.f_code.co_name not in _HARMLESS_READERS
+            return reads and _asker(caller, os.path.dirname(suite)) == suite
         if name not in _INTERNALS:
             return False
-    return _behind_tools(caller).f_code.co_filename in (suite, "<string>")
+    while caller.f_back and _is_tool(caller):
+        caller = caller.f_back
+    return caller.f_code.co_filename == suite
 
 
-def _behind_tools(frame: FrameType) -> FrameType:
-    """The frame on whose behalf the tools of introspection are working."""
-    while frame.f_back and frame.f_globals.get("__name__") in _TOOLS:
+def _asker(frame: FrameType | None, project: str) -> str | None:
+    """The file of the project on whose behalf `frame` is working."""
+    while frame and not frame.f_code.co_filename.startswith(project):
         frame = frame.f_back
-    return frame
+    return frame.f_code.co_filename if frame else None
+
+
+def _is_tool(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__") in _TOOLS or frame.f_code.co_filename == "<string>"

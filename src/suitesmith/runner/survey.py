@@ -41,18 +41,20 @@ class Survey(Struct, frozen=True):
 
 def take_survey(ask: Ask, job: Job) -> Survey:
     reply = ask(job | {"survey": True})
-    baseline = suite_run(reply)
-    if baseline.reason is None:
-        collection, *tests = msgspec.convert(reply.all("trace"), list[Trace])
-        return Survey(baseline, collection, tests)
-    # Tracing may itself have upset a test. Then nothing is known but that the tests pass.
+    watched, traces = suite_run(reply), msgspec.convert(reply.all("trace"), list[Trace])
+    if watched.reason is None:
+        return Survey(watched, traces[0], traces[1:])
+    # Being traced may itself have upset a test, such as one that is timed. Nothing is known of
+    # such a test, and in a graded suite it may be hiding what it does.
     began = time.monotonic()
     baseline = suite_run(ask(job))
-    seconds = time.monotonic() - began
-    peeks = any(trace.get("peeks") for trace in reply.all("trace"))
-    # A graded suite that can tell when it is watched may be hiding what it does.
-    peeks |= job["suite"] is not None and suite_run(reply).ending != "timed_out"
-    return Survey(baseline, Trace(seconds=seconds, peeks=peeks), [Trace()] * len(baseline.cases))
+    unknown = Trace(seconds=time.monotonic() - began)
+    hiding = job["suite"] is not None and watched.ending != "timed_out"
+    upset = msgspec.structs.replace(unknown, peeks=hiding)
+    seen = zip(watched.cases, traces[1:], strict=False)
+    known = {case.name: trace for case, trace in seen if case.outcome != "failed"}
+    collection = traces[0] if traces and not watched.error else upset
+    return Survey(baseline, collection, [known.get(case.name, upset) for case in baseline.cases])
 
 
 class Reach:
