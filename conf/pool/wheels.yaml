@@ -42,6 +42,6 @@ overlap:
   jaccard: 0.85
   embedding: null
 reserve: 90
-test_size: 48
-dev_size: 12
+test_size: 64
+dev_size: 16
 seed: 20260907

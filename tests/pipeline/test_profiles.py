@@ -83,8 +83,19 @@ def test_repo_smith_carries_synthesized_files_through_to_stats(checkout, tmp_pat
         words="def shout(text):\n    return text.upper() + '!' * 3\n",
         lists="def last(items):\n    return items[len(items) - 1] if items else None\n",
     )
+    known = {
+        "signs": "assert is_negative(-1)\n    assert not is_negative(0)",
+        "words": "assert shout('a') == 'A!!!'",
+        "lists": "assert last([1, 2]) == 2",
+    }
+    replies = [
+        {"id": f"{name}:{name}.py", "reply": f"from {name} import *\ndef test_it():\n    {body}\n"}
+        for name, body in known.items()
+    ]
+    (checkout / "known.jsonl").write_text("\n".join(map(json.dumps, replies)))
     checkout.pipeline(
         "repo_smith",
+        "+arms.known={weights:known.jsonl,prompt:file}",
         f"synthesis.repos.repositories=[{taught}]",
         f"synthesis.repos.held_out=[{held_out}]",
         "synthesis.repos.loop.rounds=1",
@@ -97,5 +108,7 @@ def test_repo_smith_carries_synthesized_files_through_to_stats(checkout, tmp_pat
     assert checkout.json("metrics/synthesis/repos.json")["funnel"]["kept"]
     summary = checkout.json("metrics/summary.json")
     assert {"pass_rate", "branch_coverage", "file_mutation_score"} <= set(summary["student"])
+    assert summary["known"]["pass_rate"] == summary["known"]["branch_coverage"] == 1
+    assert summary["known"]["grounded_score"] == summary["known"]["file_mutation_score"] > 0.5
     cache = checkout.run("printenv", "SUITESMITH_CACHE").strip()
     assert cache not in (checkout / "data/pool/test.jsonl").read_text()
