@@ -82,7 +82,7 @@ def main():
         assert execute(FOLDER / "in.jsonl", FOLDER / "ray", settings, each=losing_a_node) == local
         assert len(results) == len({key for _, key in results}) == SIZE
         assert len({where for where, _ in results}) == 2
-        assert sorted(node["Alive"] for node in ray.nodes()) == [False, True]
+        assert not worker.any_processes_alive()
         with pytest.raises(InputError, match=r"^no 1$"):
             list(each(refuse, [1]))
     finally:
