@@ -1,6 +1,6 @@
 """List the mutants of every task in the test split."""
 
-from suitesmith.mutants import mutate
+from suitesmith.mutants import Catalogue, mutate
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.stage import Stage, run
 from suitesmith.progress import track
@@ -11,7 +11,7 @@ from suitesmith.records.task import Task
 def main(stage: Stage) -> None:
     settings, out = stage.settings.mutants, stage.out(layout.MUTANTS)
     tasks = list(read_rows(layout.TEST, Task))
-    check = "cosmic-ray" if settings.cosmic_ray else None
+    check: Catalogue | None = "cosmic-ray" if settings.cosmic_ray else None
     for name, catalogue in ("grades", settings.catalogue), ("cosmic-ray", check):
         if catalogue:
             rows = (

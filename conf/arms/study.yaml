@@ -5,16 +5,16 @@ models:
     revision: ${models.base.revision}
     adapter: jorcagra/qwen3.5-4b-testgen-lora-ext12k
 adapters:
-  4k: {rows: data/curate_stageC/rows.jsonl, train: {max_examples: 4000}}
-  12k: {rows: data/curate_stageC/rows.jsonl}
+  top4k: {rows: data/curate_stageC/rows.jsonl, train: {max_examples: 4000}}
+  top12k: {rows: data/curate_stageC/rows.jsonl}
 arms:
   zero: {weights: models/base.json, prompt: zero}
   few: {weights: models/base.json, prompt: few}
   style: {weights: models/base.json, prompt: style}
-  4k: {weights: models/adapters/4k, prompt: zero}
-  12k: {weights: models/adapters/12k, prompt: zero}
-  12k_style: {weights: models/adapters/12k, prompt: style}
+  top4k: {weights: models/adapters/top4k, prompt: zero}
+  top12k: {weights: models/adapters/top12k, prompt: zero}
+  top12k_style: {weights: models/adapters/top12k, prompt: style}
   published: {weights: models/published.json, prompt: zero}
   no_model: {weights: models/none.json, prompt: zero}
 stats:
-  contrasts: ["* - zero", 12k - style, 12k_style - style]
+  contrasts: ["* - zero", top12k - style, top12k_style - style]

@@ -2,6 +2,6 @@
 frozen:
   kind: table
   path: ???
-  columns: {origin: repo}
+  columns: {}
 test_size: null
 dev_size: null

@@ -34,7 +34,7 @@ def test_study_runs_on_kodcode_with_a_small_model(checkout, shared_file, shared_
         "backend.dtype=auto",
         "~models.published",  # It belongs to another base.
         "~arms.published",
-        "adapters.4k.train.max_examples=1",
+        "adapters.top4k.train.max_examples=1",
         "train.max_examples=2",
         "harness.levels=[study]",
         *BRIEF,
@@ -42,8 +42,8 @@ def test_study_runs_on_kodcode_with_a_small_model(checkout, shared_file, shared_
     assert "44,527" in output
     assert checkout.json("metrics/funnel/corpus.json")["kept"] == 232
     assert checkout.json("metrics/funnel/curate_stageC.json")["dropped"]["near_duplicate"] > 10
-    assert checkout.json("data/manifests/train_lora@12k.json")["licences"] == {"CC-BY-NC-4.0": 2}
-    assert {"4k", "12k", "12k_style"} <= set(checkout.json("metrics/summary.json"))
+    assert checkout.json("data/manifests/train_lora@top12k.json")["licences"] == {"CC-BY-NC-4.0": 2}
+    assert {"top4k", "top12k", "top12k_style"} <= set(checkout.json("metrics/summary.json"))
 
 
 def test_methods2test_trains_under_each_mode(checkout, shared_rows, tmp_path):

@@ -41,7 +41,7 @@ def test_the_method_group_chooses_the_method(method):
 
 def test_the_study_profile_has_the_published_settings():
     study = settings("profile=study")
-    assert [study.training(name).max_examples for name in ("4k", "12k")] == [4000, None]
+    assert [study.training(name).max_examples for name in ("top4k", "top12k")] == [4000, None]
     assert (study.stats.level, study.stats.bootstrap, study.prefill) == ("study", "study", "")
     assert (study.train.learning_rate, study.train.lora.alpha) == (1e-4, 32)
     dpo = settings("profile=study", "method=dpo").train
@@ -70,6 +70,7 @@ def test_yaml_is_read_as_dvc_reads_it():
         ("vacuity.mode=dorp", "vacuity.mode"),
         ("stage_a.filters=[pure,mutants]", "stage_a.filters[0]"),
         ("arms.few.prompt=many", "arms.few.prompt"),
+        ("+models={a.b:null}", "models.a.b"),
         ("+arms.few.colour=red", "arms.few.colour"),
         ("arms.adapter.weights=models/adapters/gone", "arms.adapter.weights"),
         ("+adapters.lora.train.epochs=0", "adapters.lora.train.epochs"),

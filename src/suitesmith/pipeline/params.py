@@ -88,7 +88,7 @@ def compose(overrides: Sequence[str] = (), root: Path = Path()) -> str:
     from dvc.utils.hydra import compose_and_dump
     from hydra.errors import HydraException
     from omegaconf.errors import OmegaConfBaseException
-    from yaml import YAMLError
+    from yaml import YAMLError  # type: ignore[import-untyped]
 
     conf = str(root.absolute() / "conf")
     with tempfile.TemporaryDirectory() as folder:

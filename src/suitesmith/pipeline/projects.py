@@ -1,7 +1,7 @@
 """Rows name their repository by a key that is the same on every machine."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from suitesmith.pipeline.stage import Stage
 from suitesmith.records.task import Task
@@ -14,5 +14,5 @@ def runnable(stage: Stage, tasks: Iterable[Row]) -> Iterable[Row]:
     for synthesis in stage.settings.synthesis.values():
         from suitesmith.synthesis.environments import localize
 
-        tasks = localize(tasks, synthesis, sandbox=stage.settings.sandbox)
+        tasks = cast(Iterable[Row], localize(tasks, synthesis, sandbox=stage.settings.sandbox))
     return tasks

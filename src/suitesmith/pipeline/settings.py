@@ -1,7 +1,7 @@
 """params.yaml as one typed tree, checked whole before any stage does any work."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -23,8 +23,11 @@ from suitesmith.records.grade import Level
 from suitesmith.runner import Sandbox
 from suitesmith.synthesis.settings import SynthesisSettings
 
-Name = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w-]*$")]
-"""It becomes part of a stage's name, of a path and of a dotted key."""
+T = TypeVar("T")
+
+_NAME = r"[A-Za-z][\w-]*"
+Name = Annotated[str, Meta(pattern=f"^{_NAME}$")]
+"""It becomes part of a stage's name, of a path and of a key in Hydra's overrides."""
 Curation = Literal["corpus", "filter_vacuous", "curate_stageA", "curate_stageB", "curate_stageC"]
 Seed = Annotated[int, Meta(ge=0, lt=2**32)]
 
@@ -130,7 +133,8 @@ class Settings(Section, frozen=True, kw_only=True):
     stage_b: ExecutedSettings
     stage_c: SelectionSettings
     exports: tuple[Curation, ...]
-    published: dict[Curation, int]
+    published: dict[str, int]
+    """The rows that a published run kept at each stage, to show beside ours."""
 
     models: dict[Name, Model | None]
     backend: Backend
@@ -150,10 +154,10 @@ class Settings(Section, frozen=True, kw_only=True):
 
     def training(self, adapter: str) -> Train:
         merged = _merge(msgspec.to_builtins(self.train), self.adapters[adapter].train)
-        return convert(merged, Train, f"adapters.{adapter}.train")
+        return _convert(merged, Train, f"adapters.{adapter}.train")
 
 
-_MAPPINGS = {
+_MAPPINGS: dict[str, Any] = {
     "synthesis": Synthesis,
     "models": Model | None,
     "adapters": Adapter,
@@ -166,12 +170,15 @@ def to_settings(params: dict[str, Any]) -> Settings:
     # msgspec does not say which entry of a mapping was wrong, so each is tried alone first.
     for key, kind in _MAPPINGS.items():
         for name, entry in params[key].items() if isinstance(params.get(key), dict) else ():
-            convert(name, Name, f"{key}.{name}")
-            convert(entry, kind, f"{key}.{name}")
-    return convert(params, Settings)
+            if not re.fullmatch(_NAME, str(name)):
+                raise bad_setting(
+                    f"{key}.{name}", "a name is a letter, then letters, digits, _ or -"
+                )
+            _convert(entry, kind, f"{key}.{name}")
+    return _convert(params, Settings)
 
 
-def convert(value: object, kind: Any, key: str = "") -> Any:
+def _convert(value: object, kind: type[T], key: str = "") -> T:
     """`value`, which is the setting `key`, as a `kind`. An error names the dotted key at fault."""
     try:
         return msgspec.convert(value, kind)
