@@ -28,6 +28,11 @@ HARD_TO_GUESS = {
                     total += line["count"]
             return total
         """,
+    "records in a filtered list": """
+        def f(rows):
+            first = [row for row in rows if row[0] == "main"]
+            return first[0][1]["width"] - 7
+        """,
     "attributes of an unknown object": """
         def f(user):
             return user.profile.name.upper() if user.role == "admin" else "guest"

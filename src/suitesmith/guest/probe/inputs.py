@@ -91,7 +91,7 @@ class Inputs:
                 return rng.choice(shape.choices)
             case "extreme":
                 return rng.choice(_EXTREMES)
-            case "callable" if shape.part(RESULT).is_used and self.chance(0.7):
+            case "callable" if shape.part(RESULT).is_used:
                 return self.call(self._stub(shape.part(RESULT)), depth + 1)
             case "callable":
                 return rng.choice(_callables(rng.choice(shape.lengths or [None])))

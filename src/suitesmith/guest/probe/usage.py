@@ -81,6 +81,14 @@ def _holding(kind: str, item: Usage) -> Usage:
     return container
 
 
+def _at(sequence: Usage, index: int) -> Usage:
+    """In a list that the code made itself, every position holds the one kind of item."""
+    is_made = VALUE in sequence.parts and sequence.parts[VALUE] is sequence.parts.get(ITEM)
+    if index < 0 or (is_made and ("field", index) not in sequence.parts):
+        return sequence.part(VALUE)
+    return sequence.part(("field", index))
+
+
 def _either(*usages: Usage) -> Usage:
     """A value that is one of `usages`, so that what is done to it is done to each."""
     joined = Usage()
@@ -136,7 +144,7 @@ class _Reader(ast.NodeVisitor):
         elif isinstance(target, ast.Tuple | ast.List):
             usage.note("unpacked").lengths.append(len(target.elts))
             for index, element in enumerate(target.elts):
-                self.bind(element, usage.part(("field", index)))
+                self.bind(element, _at(usage, index))
         else:
             place = self.of(target)
             if isinstance(target, ast.Subscript):
@@ -309,7 +317,7 @@ class _Reader(ast.NodeVisitor):
             return container.note("sequence")
         constant = _constant(node.slice)
         if type(constant) is int:
-            return container.note("sequence").part(("field", constant) if constant >= 0 else VALUE)
+            return _at(container.note("sequence"), constant)
         return self.look_up(container.note("indexed"), node.slice)
 
     def look_up(self, container: Usage, key: ast.expr) -> Usage:
