@@ -44,6 +44,8 @@ def arguments(job: Job, model: Any, tokens: Tokens, config: Any, **own: Any) -> 
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: job.learning_rate(step))
     if tokens.tokenizer.pad_token is None:
         tokens.tokenizer.pad_token = tokens.tokenizer.eos_token
+    for key in ("bos_token_id", "eos_token_id", "pad_token_id"):  # Or the trainer warns, and does.
+        setattr(model.generation_config, key, getattr(tokens.tokenizer, key))
     return {
         "model": model,
         "args": args,
