@@ -33,6 +33,16 @@ HARD_TO_GUESS = {
             first = [row for row in rows if row[0] == "main"]
             return first[0][1]["width"] - 7
         """,
+    "spread arguments": """
+        def f(*parts, **options):
+            if parts is None or options is None or isinstance(parts, str):
+                raise TypeError
+            return len(parts) + options.get("extra", 5)
+        """,
+    "a date": """
+        def f(dt):
+            return dt.replace(year=1996).isoformat()[:7]
+        """,
     "attributes of an unknown object": """
         def f(user):
             return user.profile.name.upper() if user.role == "admin" else "guest"
@@ -71,6 +81,7 @@ HARD_TO_GUESS = {
         """,
 }
 OUT_OF_REACH = {
+    "spread arguments": 1,  # The check can never hold.
     "structured text": 1,  # Only an accidental ValueError tells `rpartition` from `partition`.
     "a function as an argument": 2,  # A stub ignores what it is given.
 }

@@ -22,6 +22,7 @@ Path = tuple[Any, ...]
 Passing = Literal["position", "either", "keyword", "*", "**"]
 
 ATOMS = frozenset({str, int, float, bool, bytes, complex, type(None)})
+_SPREADS: dict[Passing, type] = {"*": list, "**": dict}
 
 
 @dataclass(eq=False)
@@ -70,6 +71,10 @@ class Call:
     def __init__(self, operation: Operation, arguments: dict[str, Any]) -> None:
         self.operation = operation
         self.arguments = arguments
+        for parameter in operation.parameters:  # Whatever varied it, only these can be spread.
+            spread = _SPREADS.get(parameter.passing)
+            if spread and type(arguments.get(parameter.name, spread())) is not spread:
+                self.arguments = self.arguments | {parameter.name: spread()}
         self.passed = list(self._passed())
         """`(name, keyword or None, value)` in the order that a test writes them."""
 

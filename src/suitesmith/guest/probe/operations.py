@@ -215,6 +215,10 @@ class Operations:
         hinted.rumours += [kind for kind, form in _NAMES.items() if re.fullmatch(form, name)][:1]
         if told := re.search(rf"\b{each.name}\b ?(?:\(|: )(\w+)|:param (\w+) {each.name}:", doc):
             hinted.rumours += KINDS.get((told[1] or told[2]).lower(), [])
+        for kind in re.findall(rf"\b{each.name} \((?:datetime\.)?(\w+)", doc) or _dated(name):
+            if makers := [] if usage.declared else standard.makers(kind):
+                usage.makers += makers
+                usage.tested.append("made")
         if each.default is None:
             usage.tested.append("none")
         elif is_plain(each.default):
@@ -238,6 +242,10 @@ class Operations:
             for kind in (*ours, *standard.RECOGNISED):
                 if set(shape.attributes) <= {*dir(kind), *self._attributes(kind)}:
                     usage.makers += self.makers(kind)
+
+
+def _dated(name: str) -> list[str]:
+    return ["datetime"] if re.fullmatch(r"dt\d?|(.*_)?(date|datetime)\d?", name) else []
 
 
 def _by_position(operation: Operation) -> Operation:

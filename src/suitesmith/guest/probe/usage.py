@@ -389,7 +389,7 @@ class _Reader(ast.NodeVisitor):
     def method(self, owner: Usage, name: str, node: ast.Call, args: list[Usage]) -> Usage:
         if owner in self.patterns:
             return self.regex(name, self.patterns[owner], args)
-        if name not in _METHOD_SIGNS:
+        if name not in _METHOD_SIGNS or (name == "replace" and not args):  # As a date's.
             attribute = owner.note("object").part(("attribute", name))
             attribute.note("callable").lengths.append(len(args))
             return attribute.part(RESULT)
