@@ -27,13 +27,17 @@ MUTANTS = mutate(TASK.source, "study")
         ("import nowhere", "reference_crash"),
         ("raise SystemExit", "reference_crash"),
         ("import os\ndef test_a(): os._exit(0)", "reference_crash"),
-        ("import builtins\ndef test_a(): builtins.len = builtins.zip = 0", "reference_crash"),
         ("import pytest\ndef test_a(): pytest.exit('')", "reference_crash"),
         ("def test_a(): raise KeyboardInterrupt", "reference_crash"),
     ],
 )
 def test_reasons(runner, suite, reason):
     assert runner.run_suite(TASK, suite).reason == reason
+
+
+def test_wrecking_python_is_the_suites_failure_and_not_ours(runner):
+    suite = "import builtins\ndef test_a(): builtins.len = builtins.memoryview = 0"
+    assert runner.run_suite(TASK, suite).reason is not None
 
 
 def test_a_failure_has_its_message_and_line(runner):

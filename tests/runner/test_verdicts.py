@@ -209,6 +209,12 @@ PROJECTS = {
         [T, T, T, C, C, S],
         {},
     ),
+    "a_library_reads_a_variable_at_import": (
+        "import os\nos.environ.update(TZ='AAA')\nimport time\ntime.tzset()\nimport _strptime\n",
+        "import m\ndef test_zone(): assert 'aaa' in m._strptime._TimeRE_cache['Z']\n",
+        [K, K, S, S],
+        {},
+    ),
     "a_thread_starts_at_import": (
         "def f():\n    return 1\n",
         """

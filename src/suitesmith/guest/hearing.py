@@ -18,6 +18,8 @@ class Heard(NamedTuple):
     begun: tuple[str, ...]
     """The tests that were started. Unless all passed, the last one gave the verdict."""
     left_state: bool
+    libraries: list[str]
+    """Those that collection imported, if importing them earlier would change nothing."""
 
 
 class Hearing:
@@ -58,4 +60,4 @@ def heard(outcome: Outcome) -> Heard:
         raise RuntimeError(said["fault"])
     verdict = said.get("verdict", "crashed") if outcome.ending == "finished" else outcome.ending
     begun = tuple(value for kind, value in frames if kind == "begin")
-    return Heard(verdict, begun, said.get("left_state", False))
+    return Heard(verdict, begun, said.get("left_state", False), said.get("libraries", []))

@@ -5,6 +5,7 @@ forks for each mutant, and each fork goes on to import, collect and test.
 """
 
 import gc
+import os
 import random
 import sys
 import threading
@@ -18,6 +19,7 @@ import pytest
 from . import budget, forks
 from .forks import Channel
 from .hearing import Heard, Hearing, heard
+from .preload import libraries, preload
 from .scratch import Snapshot
 from .session import Session
 from .target import Change, Target, encoded
@@ -31,6 +33,11 @@ Attempt = tuple[Change, list[str] | None]
 
 def function_of(name: str) -> str:
     return name.partition("[")[0]
+
+
+def _surroundings() -> object:
+    """What a library may read as it is imported."""
+    return dict(os.environ), [path for path in sys.path if not path.startswith(os.getcwd())]
 
 
 class Reimporter:
@@ -57,6 +64,7 @@ class Reimporter:
         if threading.active_count() > 1:  # A fork would lose the others.
             self._channel.finish(lambda: None)
         self._target.precompile(self._request["imported"])
+        self._loaded, self._surroundings = set(sys.modules), _surroundings()
         disk, draws = self._disk.again(), random.getstate()
         gc.freeze()
         plan = self._plan()
@@ -87,6 +95,12 @@ class Reimporter:
     def _plan(self) -> Generator[Attempt, Heard, None]:
         # Whatever fails with no change to the code would otherwise kill every mutant.
         control = yield _UNCHANGED, None
+        if control.verdict == "survived" and (wanted := control.libraries):
+            preload(wanted, os.environ["PYTHONPATH"].split(os.pathsep))
+            if threading.active_count() > 1:
+                return
+            gc.freeze()
+            control = yield _UNCHANGED, None
         if control.verdict != "survived":
             self._channel.report("unstable", control.begun[-1:])
             return
@@ -120,6 +134,10 @@ class Reimporter:
         if session.errors or not (session.items or self._chosen):
             self._channel.report("verdict", "crashed")
             return
+        if self._target.source == self._target.original and not self._request["from_the_start"]:
+            settled = self._surroundings == _surroundings()
+            new = [name for name in libraries(os.getcwd()) if name not in self._loaded]
+            self._channel.report("libraries", new if settled else [])
         items = [item for item in session.items if session.name(item) not in barred]
         if self._chosen is not None:
             place = {function: index for index, function in enumerate(self._chosen)}

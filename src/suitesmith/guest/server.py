@@ -1,16 +1,15 @@
 """The warm worker. It runs no code under test itself: each job gets a fork."""
 
-import contextlib
 import gc
 import importlib.metadata
 import json
 import os
-import pkgutil
 import sys
 from functools import partial
 from typing import Any, NoReturn
 
 from . import forks
+from .preload import preload
 from .scratch import Snapshot
 from .target import encoded
 
@@ -29,31 +28,17 @@ def main(path: str) -> NoReturn:
     session = Session(explain=settings["explain"])
     if settings["in_project"]:
         # A project's own settings and conftest.py may import its code, so they load in the fork.
-        _import_plugins(settings["import_roots"], others=not settings["explain"])
+        # To explain failures, pytest must rewrite the plugins as it imports them itself.
+        preload(_plugins(installed=not settings["explain"]), settings["import_roots"])
         _serve(settings, session)
     session.preload(partial(_serve, settings, session))
 
 
-def _import_plugins(import_roots: list[str], *, others: bool) -> None:
-    """Import once what every fork would. With `others`, the plugins that are installed too."""
+def _plugins(*, installed: bool) -> list[str]:
     from _pytest.config import default_plugins
 
-    for name in default_plugins:
-        importlib.import_module(f"_pytest.{name}")
-    projects = {module.name for module in pkgutil.iter_modules(import_roots)}
-
-    class Fence:
-        """Stops a plugin that imports the project, which only a fork may do."""
-
-        def find_spec(self, name: str, *_: object) -> None:
-            if name in projects:
-                raise KeyboardInterrupt  # Unlike an ImportError, no plugin will swallow it.
-
-    sys.meta_path.insert(0, Fence())
-    for plugin in importlib.metadata.entry_points(group="pytest11") if others else ():
-        with contextlib.suppress(BaseException):
-            importlib.import_module(plugin.module)
-    sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, Fence)]
+    others = importlib.metadata.entry_points(group="pytest11") if installed else ()
+    return [*(f"_pytest.{name}" for name in default_plugins), *(other.module for other in others)]
 
 
 def _serve(settings: dict[str, Any], session: Any) -> NoReturn:

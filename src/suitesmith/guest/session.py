@@ -81,7 +81,7 @@ class Session:
     def run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
         """Run one test. Fixtures that `following` shares stay set up."""
         self._case = {"name": self.name(item), "outcome": "passed"}
-        item.repr_failure = item._repr_failure_py = _unformatted  # type: ignore[method-assign]
+        vars(item).update(repr_failure=_unformatted, _repr_failure_py=_unformatted)
         try:
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         except Exception as error:  # Such as `pytest.exit`, which ends a plain run as well.

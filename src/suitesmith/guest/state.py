@@ -24,7 +24,7 @@ _NATIVE: dict[type, Callable[[Any], object]] = {
     array.array: bytes,
     random.Random: random.Random.getstate,
     collections.OrderedDict: lambda mapping: [*map(id, mapping)],
-    **{type(iter(kind)): operator.length_hint for kind in ([], (), range(0), "")},
+    **{type(iter(kind)): operator.length_hint for kind in ([0], (0,), range(1), "0")},
 }
 
 

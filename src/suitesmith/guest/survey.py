@@ -96,7 +96,8 @@ class Surveyor:
             tracer = self._tracers[file] = self._tracer_for(file)
         if tracer is None or self._events <= _MAX_EVENTS:
             return tracer
-        return tracer(frame, "line", None)
+        tracer(frame, "line", None)
+        return None
 
     def _tracer_for(self, file: str) -> Tracer | None:
         if file.endswith(("multiprocessing/popen_spawn_posix.py", "multiprocessing/forkserver.py")):

@@ -18,7 +18,8 @@ Change = Sequence[Any]
 
 def compile_quietly(source: str | bytes, path: str, flags: int = 0) -> CodeType:
     with warnings.catch_warnings(action="ignore"):
-        return compile(source, path, "exec", flags, dont_inherit=True)
+        code: CodeType = compile(source, path, "exec", flags, dont_inherit=True)
+    return code
 
 
 def encoded(source: str) -> bytes:

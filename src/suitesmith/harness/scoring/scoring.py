@@ -153,13 +153,14 @@ def _lines(mutant: Mutant, source: str) -> range:
 def _split(files: list[_Batch], survey: Survey, workers: int) -> list[_Batch]:
     """Batches long enough to repay their collection, and short enough to share out and to show."""
     start_up = survey.collection.seconds
+    whole = start_up + sum(trace.seconds for trace in survey.tests)
     costs = []
     for task, mutants in files:
         reach = Reach(survey, task.path, task.source)
         for mutant in mutants:
             at_import, tests = reach.of(mutant.line)
             seconds = max((survey.tests[index].seconds for index in tests), default=0.0)
-            costs.append(start_up / 4 if at_import else bool(tests) * _FORK_SECONDS + seconds)
+            costs.append(whole / 4 if at_import else bool(tests) * _FORK_SECONDS + seconds)
     size = max(start_up, min(sum(costs) / (3 * workers), 10 + 10 * start_up))
     batches, each = [], iter(costs)
     for task, mutants in files:
