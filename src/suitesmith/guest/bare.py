@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import pytest
@@ -17,22 +18,36 @@ _BYSTANDERS = (
 """Plugins that leave the outcome of a plain function alone."""
 
 
-def allows_bare_calls(config: pytest.Config) -> bool:
+def bare_items(items: Sequence[Any]) -> set[pytest.Item]:
+    """Those with no fixture, no mark but a table of parameters, and nothing to set up."""
+    if not items or not _allows_bare_calls(items[0].config):
+        return set()
+    functions: dict[object, bool] = {}  # A table's rows differ only in marks of their own.
+    found = set()
+    for item in items:
+        if type(item) is pytest.Function and all(map(_is_plain_table, item.own_markers)):
+            if (key := (item.parent, item.originalname)) not in functions:
+                functions[key] = _is_bare(item)
+            if functions[key]:
+                found.add(item)
+    return found
+
+
+def _allows_bare_calls(config: pytest.Config) -> bool:
     if config.getini("filterwarnings") or config.getoption("pythonwarnings", None):
         return False
     hooks = (hook for name in _PROTOCOL for hook in getattr(config.hook, name).get_hookimpls())
     return all(hook.function.__module__.startswith(_BYSTANDERS) for hook in hooks)
 
 
-def is_bare(item: Any) -> bool:
-    """No fixture, no mark but a table of parameters, and nothing to set up around it."""
+def _is_bare(item: Any) -> bool:
+    package = sys.modules.get(item.module.__package__)
     return (
-        type(item) is pytest.Function
-        and set(item.fixturenames) == set(parameters(item))
-        and all(_is_plain_table(mark) for mark in item.iter_markers())
+        set(item.fixturenames) == set(parameters(item))
+        and all(map(_is_plain_table, item.iter_markers()))
         and not any(map(_is_real_fixture, item._fixtureinfo.name2fixturedefs.values()))
         and not _is_special(item.function)
-        and not {"setup_module", "setUpModule"} & set(dir(sys.modules.get(item.module.__package__)))
+        and not {"setup_module", "setUpModule"} & set(dir(package))
     )
 
 

@@ -8,7 +8,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from . import budget, forks
-from .bare import fails, is_bare, parameters
+from .bare import bare_items, fails, parameters
 from .forks import Channel
 from .survey import Surveyor
 from .target import Target, compile_quietly
@@ -21,7 +21,7 @@ class Replayer:
         self._request, self._target, self._items = request, target, items
         self._exhausted = False
         self._arguments: list[dict[str, Any]] | None = None
-        if items and all(map(is_bare, items)):
+        if items and bare_items(items) == set(items):
             with contextlib.suppress(Exception):  # Such as a generator, which has no copy.
                 self._arguments = copy.deepcopy([*map(parameters, items)])
             self._suite = compile_quietly(request["suite"], str(items[0].path))

@@ -1,6 +1,7 @@
 """Running chosen tests against one mutant, in a fork, until one fails."""
 
 import json
+import mmap
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,18 +9,36 @@ from typing import Any, NamedTuple
 import pytest
 
 from . import budget, forks
-from .bare import allows_bare_calls, fails, is_bare, parameters
-from .forks import Channel, Outcome
+from .bare import bare_items, fails, parameters
+from .forks import Outcome
 from .session import Session
 
 
 class Heard(NamedTuple):
     verdict: str
-    begun: tuple[str, ...]
-    """The tests that were started. Unless all passed, the last one gave the verdict."""
-    left_state: bool
-    libraries: list[str]
-    """Those that collection imported, if importing them earlier would change nothing."""
+    begun: int
+    """How many tests were started. Unless all passed, the last one gave the verdict."""
+    said: dict[str, Any]
+    """All else that the fork reported, by kind."""
+
+
+class Tally:
+    """Counts a fork's tests in shared memory, which outlasts a crash and wakes nobody."""
+
+    def __init__(self) -> None:
+        self._count = memoryview(mmap.mmap(-1, 8)).cast("q")
+
+    def add(self) -> None:
+        self._count[0] += 1
+
+    def heard(self, outcome: Outcome) -> Heard:
+        """What the fork that just ended found."""
+        said = dict(map(json.loads, outcome.frames))
+        if "fault" in said:
+            raise RuntimeError(said["fault"])
+        verdict = said.get("verdict", "crashed") if outcome.ending == "finished" else outcome.ending
+        begun, self._count[0] = self._count[0], 0
+        return Heard(verdict, begun, said)
 
 
 class Hearing:
@@ -30,34 +49,21 @@ class Hearing:
         self._rounds = dict(zip(request["names"], request["rounds"], strict=True))
         # A mutant may change what is collected, and the survey knows nothing of a new test.
         self._most_rounds = None if None in request["rounds"] else max(request["rounds"])
-        items = session.items
-        allowed = bool(items) and allows_bare_calls(items[0].config)
-        self.bare = {item for item in items if allowed and is_bare(item)}
+        self._bare = bare_items(session.items)
 
-    def hold(self, items: Sequence[Any], channel: Channel) -> str:
+    def hold(self, items: Sequence[Any], tally: Tally) -> str:
         budget.on_exhausted = forks.out_of_time
-        in_protocol = (item for item in items if item not in self.bare)
+        in_protocol = (item for item in items if item not in self._bare)
         next(in_protocol, None)
         for item in items:
             name = self._session.name(item)
-            channel.report("begin", name)
+            tally.add()
             budget.start(self._rounds.get(name, self._most_rounds) or sys.maxsize)
-            if self._fails(item, None if item in self.bare else next(in_protocol, None)):
+            if self._fails(item, None if item in self._bare else next(in_protocol, None)):
                 return "killed"
         return "survived"
 
     def _fails(self, item: Any, following: pytest.Item | None) -> bool:
-        if item in self.bare:
+        if item in self._bare:
             return fails(item.obj, parameters(item))
         return bool(self._session.run(item, following)["outcome"] == "failed")
-
-
-def heard(outcome: Outcome) -> Heard:
-    """What a fork that held a hearing reported."""
-    frames = json.loads(b"[" + b",".join(outcome.frames) + b"]")
-    said = dict(frames)
-    if "fault" in said:
-        raise RuntimeError(said["fault"])
-    verdict = said.get("verdict", "crashed") if outcome.ending == "finished" else outcome.ending
-    begun = tuple(value for kind, value in frames if kind == "begin")
-    return Heard(verdict, begun, said.get("left_state", False), said.get("libraries", []))

@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 import pytest
 
 from . import forks
+from .bare import bare_items
 from .direct import Replayer
 from .forks import Channel
 from .judge import Judge
@@ -101,11 +102,11 @@ class Job:
         items = self._session.items[:: -1 if order == "reverse" else 1]
         if surveyor:
             report("trace", surveyor.end() | {"stateful": surveyor.left_state(None)})
-        passed = True
+        passed, bare = True, bare_items(items) if surveyor else set()
         disk = self._disk.again() if order == "alone" else None
         for item, following in itertools.zip_longest(items, items[1:]):
             if surveyor:
-                surveyor.begin()
+                surveyor.begin(bare=item in bare)
             case = self._run_alone(item, disk) if disk else self._session.run(item, following)
             if surveyor:
                 report("trace", surveyor.end() | {"stateful": surveyor.left_state(item)})

@@ -13,7 +13,7 @@ from typing import Any
 from . import forks
 from .budget import seconds_allowed
 from .forks import Channel
-from .hearing import Heard, Hearing, heard
+from .hearing import Heard, Hearing, Tally
 from .hotswap import Swapper, Swaps, Unswappable
 from .scratch import Snapshot
 from .session import Session
@@ -37,7 +37,7 @@ class Judge:
     ) -> None:
         self._request, self._session, self._target = request, session, target
         self._disk, self._channel = disk, channel
-        self._hearing = Hearing(session, request)
+        self._hearing, self._tally = Hearing(session, request), Tally()
         self._all = [i for i in range(len(session.items)) if i not in request["barred"]]
         self._stateful = set(request["stateful"]).intersection(self._all)
         self._killers: defaultdict[int, list[int]] = defaultdict(list)
@@ -68,14 +68,14 @@ class Judge:
         killers = self._killers[charge["statement"][0]]
         first = self._likeliest_first(reaching, killers) if independent else reaching
         run = self._hear(first, charge, swaps)
-        tried = first[: len(run.begun)]
+        tried = first[: run.begun]
         # Where no test leaves state, those before the killer have no bearing on it.
         if run.verdict != "survived" and self._pass_unmutated(tried[-1:] if independent else tried):
             killers.append(tried[-1])
             self._kills[tried[-1]] += 1
             return run.verdict
         # State carries a mutant's effect to tests that never reach it, and one test's to another.
-        if run.verdict != "survived" or run.left_state or not independent:
+        if run.verdict != "survived" or run.said.get("left_state") or not independent:
             second = self._all
         elif earlier := {index for index in self._stateful if index < reaching[-1]}:
             second = sorted(earlier.union(reaching))
@@ -112,7 +112,7 @@ class Judge:
             random.setstate(draws)
             self._target.source = source
             _give_code(swaps)
-            verdict = self._hearing.hold(items, channel)
+            verdict = self._hearing.hold(items, self._tally)
             if charge and verdict == "survived":
                 _give_code(originals)
                 channel.report("left_state", self._state.changed())
@@ -123,7 +123,7 @@ class Judge:
         outcome = forks.in_fork(work, seconds_allowed(unmutated, self._request["timeout"]))
         if not self._disk.restore():
             sys.exit()
-        return heard(outcome)
+        return self._tally.heard(outcome)
 
 
 def _give_code(swaps: Swaps) -> None:

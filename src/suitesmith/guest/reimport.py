@@ -18,14 +18,14 @@ import pytest
 
 from . import budget, forks
 from .forks import Channel
-from .hearing import Heard, Hearing, heard
+from .hearing import Heard, Hearing, Tally
 from .preload import libraries, preload
 from .scratch import Snapshot
 from .session import Session
 from .target import Change, Target, encoded
 
 _UNCHANGED = (0, 0, "")
-_RECENT_KILLERS = 3
+_RECENT_KILLERS = 2
 
 Attempt = tuple[Change, list[str] | None]
 """A mutant, and the test functions to try on it; None means all."""
@@ -33,6 +33,11 @@ Attempt = tuple[Change, list[str] | None]
 
 def function_of(name: str) -> str:
     return name.partition("[")[0]
+
+
+def _begun(run: Heard) -> list[str]:
+    """The function of each test that was started."""
+    return list(run.said.get("functions", ())[: run.begun])
 
 
 def _surroundings() -> object:
@@ -53,7 +58,7 @@ class Reimporter:
     ) -> None:
         self._request, self._session, self._target = request, session, target
         self._disk, self._channel = disk, channel
-        self._forked = False
+        self._forked, self._tally = False, Tally()
         self._chosen: list[str] | None = None
 
     def fork_here(self) -> None:
@@ -63,7 +68,6 @@ class Reimporter:
         self._forked = True
         if threading.active_count() > 1:  # A fork would lose the others.
             self._channel.finish(lambda: None)
-        self._target.precompile(self._request["imported"])
         self._loaded, self._surroundings = set(sys.modules), _surroundings()
         disk, draws = self._disk.again(), random.getstate()
         gc.freeze()
@@ -84,7 +88,7 @@ class Reimporter:
                 budget.start(self._request["import_rounds"] or sys.maxsize)
                 return
             try:
-                change, chosen = plan.send(heard(outcome))
+                change, chosen = plan.send(self._tally.heard(outcome))
             except StopIteration:
                 self._channel.finish(lambda: None)
             except RuntimeError as fault:
@@ -95,14 +99,14 @@ class Reimporter:
     def _plan(self) -> Generator[Attempt, Heard, None]:
         # Whatever fails with no change to the code would otherwise kill every mutant.
         control = yield _UNCHANGED, None
-        if control.verdict == "survived" and (wanted := control.libraries):
+        if control.verdict == "survived" and (wanted := control.said.get("libraries")):
             preload(wanted, os.environ["PYTHONPATH"].split(os.pathsep))
             if threading.active_count() > 1:
                 return
             gc.freeze()
             control = yield _UNCHANGED, None
         if control.verdict != "survived":
-            self._channel.report("unstable", control.begun[-1:])
+            self._channel.report("unstable", _begun(control)[-1:])
             return
         killers = deque[str](maxlen=_RECENT_KILLERS)
         trusted: dict[tuple[str, ...], bool] = {}
@@ -110,7 +114,7 @@ class Reimporter:
             run = None
             if guess := list(dict.fromkeys([*charge["likely"], *killers])):
                 run = yield charge["change"], guess
-                tried = tuple(dict.fromkeys(map(function_of, run.begun)))
+                tried = tuple(dict.fromkeys(_begun(run)))
                 if self._request["stateful"] and tried and run.verdict != "survived":
                     if tried not in trusted:
                         trusted[tried] = (yield _UNCHANGED, list(tried)).verdict == "survived"
@@ -118,7 +122,7 @@ class Reimporter:
             if run is None or run.verdict == "survived":
                 run = yield charge["change"], None
             if run.verdict != "survived" and run.begun:
-                killer = function_of(run.begun[-1])
+                killer = _begun(run)[-1]
                 if killer in killers:
                     killers.remove(killer)
                 killers.appendleft(killer)
@@ -143,7 +147,8 @@ class Reimporter:
             place = {function: index for index, function in enumerate(self._chosen)}
             items = [item for item in items if function_of(session.name(item)) in place]
             items.sort(key=lambda item: place[function_of(session.name(item))])
-        self._channel.report("verdict", Hearing(session, self._request).hold(items, self._channel))
+        self._channel.report("functions", [function_of(session.name(item)) for item in items])
+        self._channel.report("verdict", Hearing(session, self._request).hold(items, self._tally))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, name: str, obj: object) -> list[pytest.Item] | None:

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from . import forks
 from .preload import preload
 from .scratch import Snapshot
-from .target import encoded
+from .target import encoded, precompile
 
 _SPARE_SECONDS = 30
 """A judge bounds each of its forks itself, and speaks up between them."""
@@ -60,6 +60,7 @@ def _serve(settings: dict[str, Any], session: Any) -> NoReturn:
     with open(descriptor, "rb") as requests, open(descriptor, "wb", closefd=False) as replies:
         for line in requests:
             request = json.loads(line)
+            precompile(request.get("imported", ()))
             snapshot.write(os.path.abspath(request["path"]), encoded(request["source"]))
             if request["suite"] is not None:
                 snapshot.write(os.path.abspath(request["tests"][0]), encoded(request["suite"]))

@@ -41,19 +41,36 @@ class Surveyor:
         self._tracer = self._on_call
         sys.addaudithook(self._on_audit)
 
-    def begin(self) -> None:
+    def begin(self, *, bare: bool = False) -> None:
+        """Around a `bare` test pytest runs nothing of the project, so only the call is traced."""
         self._flags = {"unseen": False, "stateful": False, "peeks": False}
         self._opened: set[str] = set()
         self._events, self._began = 0, clock()
         threading.settrace(self._tracer)
-        sys.settrace(self._tracer)
-        self._listening = True
+        self._bare, self._displaced = bare, False
+        if not bare:
+            self._trace(True)
+
+    def _trace(self, on: bool) -> None:
+        self._listening = False
+        self._displaced |= not on and sys.gettrace() is not self._tracer
+        sys.settrace(self._tracer if on else None)
+        self._listening = on
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_pyfunc_call(self) -> Generator[None, object, object]:
+        if not self._bare:
+            return (yield)
+        self._trace(True)
+        try:
+            return (yield)
+        finally:
+            self._trace(False)
 
     def end(self) -> dict[str, Any]:
-        self._listening = False
-        displaced = sys.gettrace() is not self._tracer
-        sys.settrace(None)
-        seconds, flags = clock() - self._began, self._flags
+        if not self._bare:
+            self._trace(False)
+        seconds, flags, displaced = clock() - self._began, self._flags, self._displaced
         flags["unseen"] |= displaced
         counts = {path: dict(lines) for path, lines in list(self._counts.items()) if lines}
         for lines in self._counts.values():

@@ -5,7 +5,7 @@ import io
 import os
 import tokenize
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib.machinery import SourceFileLoader
 from types import CodeType, ModuleType
 from typing import Any
@@ -15,11 +15,20 @@ from . import budget
 Change = Sequence[Any]
 """A start, an end, and the text that goes between them."""
 
+_precompiled: dict[str, CodeType] = {}
+
 
 def compile_quietly(source: str | bytes, path: str, flags: int = 0) -> CodeType:
     with warnings.catch_warnings(action="ignore"):
         code: CodeType = compile(source, path, "exec", flags, dont_inherit=True)
     return code
+
+
+def precompile(files: Iterable[str]) -> None:
+    """Compile modules that no job changes, so that each fork need not."""
+    for path in set(map(os.path.abspath, files)) - _precompiled.keys():
+        with contextlib.suppress(Exception), open(path, "rb") as file:
+            _precompiled[path] = compile_quietly(file.read(), path)
 
 
 def encoded(source: str) -> bytes:
@@ -39,24 +48,17 @@ class Target:
         self.code: CodeType | None = None
         """What was last imported."""
         self.imports = 0
-        self._others: dict[str, CodeType] = {}
 
     def changed(self, change: Change) -> str:
         start, end, text = change
         return self.original[:start] + str(text) + self.original[end:]
-
-    def precompile(self, files: Sequence[str]) -> None:
-        """Compile other modules now, so that each fork need not."""
-        for path in map(os.path.abspath, files):
-            with contextlib.suppress(OSError, SyntaxError, ValueError), open(path, "rb") as file:
-                self._others[path] = compile_quietly(file.read(), path)
 
     def install(self, before_import: Callable[[], None] = lambda: None) -> None:
         usual, name = SourceFileLoader.exec_module, os.path.basename(self.path)
 
         def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
             if os.path.basename(loader.path) != name or os.path.realpath(loader.path) != self.path:
-                if code := self._others.get(loader.path):
+                if code := _precompiled.get(loader.path):
                     exec(code, vars(module))
                 else:
                     usual(loader, module)

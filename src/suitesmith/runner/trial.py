@@ -80,7 +80,7 @@ def hold_trial(ask: Ask, job: Job, survey: Survey, mutants: Sequence[Mutant]) ->
         return Trial(survey.baseline, {})
     if survey.collection.peeks or all(trace.peeks for trace in survey.tests):
         return Trial(survey.baseline, {mutant.id: Verdict.SURVIVED for mutant in mutants})
-    job = job | _brief(survey, job["timeout"])
+    job = job | _brief(survey, job)
     charges = _charges(job, survey, mutants)
     verdicts: dict[str, Verdict] = {}
 
@@ -107,14 +107,15 @@ def hold_trial(ask: Ask, job: Job, survey: Survey, mutants: Sequence[Mutant]) ->
     return Trial(survey.baseline, {mutant.id: verdicts[mutant.id] for mutant in mutants})
 
 
-def _brief(survey: Survey, timeout: float) -> Job:
+def _brief(survey: Survey, job: Job) -> Job:
     """What the guest needs of the survey."""
     traces = [survey.collection, *survey.tests]
+    written = [job["path"], *(job["tests"] if job["suite"] is not None else ())]
     rounds = [rounds_allowed(trace.rounds) for trace in traces]
     return {
-        "timeout": seconds_allowed(sum(trace.seconds for trace in traces), timeout),
+        "timeout": seconds_allowed(sum(trace.seconds for trace in traces), job["timeout"]),
         "import_rounds": rounds[0],
-        "imported": list(survey.collection.lines),
+        "imported": [path for path in survey.collection.lines if path not in written],
         "names": [case.name for case in survey.baseline.cases],
         "rounds": rounds[1:],
         "seconds": [trace.seconds for trace in survey.tests],

@@ -1,6 +1,8 @@
 """Survey the tests once, then spread the mutants that need a verdict over the workers."""
 
 import fnmatch
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
@@ -154,24 +156,24 @@ def _split(files: list[_Batch], survey: Survey, workers: int) -> list[_Batch]:
     """Batches long enough to repay their collection, and short enough to share out and to show."""
     start_up = survey.collection.seconds
     whole = start_up + sum(trace.seconds for trace in survey.tests)
-    costs = []
+    # A batch of mutants that all run at import, or none, takes one job instead of two.
+    groups: defaultdict[tuple[bool, Task], list[tuple[Mutant, float]]] = defaultdict(list)
     for task, mutants in files:
         reach = Reach(survey, task.path, task.source)
         for mutant in mutants:
             at_import, tests = reach.of(mutant.line)
-            seconds = max((survey.tests[index].seconds for index in tests), default=0.0)
-            costs.append(whole / 4 if at_import else bool(tests) * _FORK_SECONDS + seconds)
-    size = max(start_up, min(sum(costs) / (3 * workers), 10 + 10 * start_up))
-    batches, each = [], iter(costs)
-    for task, mutants in files:
-        filled = size
-        for mutant in mutants:
-            if filled >= size:
-                batches.append(_Batch(task, []))
-                filled = 0.0
-            batches[-1].mutants.append(mutant)
-            filled += next(each)
-    return batches
+            slowest = max((_FORK_SECONDS + survey.tests[i].seconds for i in tests), default=0.0)
+            groups[at_import, task].append((mutant, whole / 10 if at_import else slowest))
+    total = sum(seconds for group in groups.values() for _, seconds in group)
+    size = max(start_up, min(total / (2 * workers), 10 + 10 * start_up))
+    batches: list[tuple[float, _Batch]] = []
+    for (_, task), group in groups.items():
+        seconds = sum(seconds for _, seconds in group)
+        step = math.ceil(len(group) / max(round(seconds / size), 1))
+        for start in range(0, len(group), step):
+            part = group[start : start + step]
+            batches.append((sum(s for _, s in part), _Batch(task, [m for m, _ in part])))
+    return [batch for _, batch in sorted(batches, key=lambda pair: -pair[0])]  # Longest first.
 
 
 def _judge(
