@@ -11,6 +11,7 @@ import pytest
 pytestmark = pytest.mark.slow
 
 SMOKE = ["-S", "profile=smoke"]
+SEEDED = ["adapter", "adapter/seed-1"]
 TIMED = ("data/manifests", "data/report", "metrics/timings.json")
 
 
@@ -30,7 +31,7 @@ def test_an_experiment_reruns_only_what_its_override_reaches(smoke_copy):
     adapter = {f"{stage}@adapter" for stage in ("generate", "oracle_fill", "score")}
     assert ran == {"train_lora@lora", "select_checkpoint@lora", *adapter, "stats", "report"}
     assert smoke_copy.json("models/adapters/lora/seed-1/adapter_config.json")["r"] == 8
-    assert smoke_copy.json("metrics/stats.json")["spreads"]["adapter"]["seeds"] == 2
+    assert smoke_copy.json("metrics/stats.json")["spreads"]["adapter"]["arms"] == SEEDED
     shown = smoke_copy.dvc("exp", "show", "--only-changed", "--csv")
     assert "rank-8" in shown
     assert "train.lora.rank" in shown

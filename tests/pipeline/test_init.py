@@ -34,7 +34,10 @@ def test_init_commits_a_workspace_that_dvc_can_run(tmp_path, workspace_at):
     workspace = workspace_at(tmp_path / "a study")
     assert workspace.run("git", "status", "--porcelain") == ""
     assert workspace.dvc("config", "core.analytics").strip() == "false"
-    assert workspace.ran(workspace.dvc("repro", "pin_model@none")) == {"pin_model@none"}
+    output = workspace.dvc("exp", "run", "--temp", "--name", "first", "pin_model@none")
+    assert workspace.ran(output) == {"pin_model@none"}
+    workspace.dvc("exp", "apply", "first")
+    assert (workspace / "lib").is_symlink()
 
 
 @pytest.mark.slow

@@ -16,7 +16,7 @@ from suitesmith.records.task import Task
 class _Recorded(Struct, frozen=True):
     id: str | int
     reply: str | None
-    completion_tokens: int | None = None
+    completion_tokens: float | None = None
 
 
 def arm_weights(path: Path) -> dict[int, Weights]:
@@ -30,7 +30,7 @@ def arm_weights(path: Path) -> dict[int, Weights]:
 def recorded_replies(path: Path, tasks: Sequence[Task]) -> list[Reply]:
     replies: dict[str, Reply] = {}
     for row in read_rows(path, _Recorded):
-        reply = Reply(id=str(row.id), reply=row.reply or "", tokens=row.completion_tokens or 0)
+        reply = Reply(id=str(row.id), reply=row.reply or "", tokens=int(row.completion_tokens or 0))
         if replies.setdefault(reply.id, reply) != reply:
             raise InputError(f"{path} has two replies for {row.id}")
     if missing := [task.id for task in tasks if task.id not in replies]:

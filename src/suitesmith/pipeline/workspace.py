@@ -15,6 +15,14 @@ from suitesmith.pipeline.params import compose
 _LIBRARY = Path(__file__).absolute().parents[1]
 _FILES = ("dvc.yaml", ".dvcignore", ".dvc/config", ".dvc/.gitignore")
 _FOLDERS = ("conf", "stages")
+_IGNORED = """\
+__pycache__/
+/data/
+/dvc_plots/
+/models/
+# Or an experiment would commit the files behind this link in its place.
+/lib/*
+"""
 
 
 def create(folder: Path) -> None:
@@ -44,7 +52,7 @@ def _fill(folder: Path) -> None:
     (folder / "lib").symlink_to(_LIBRARY)
     install = {"lib": "lib", "python": shlex.quote(sys.executable)}
     (folder / "conf" / "install.yaml").write_bytes(msgspec.yaml.encode(install))
-    (folder / ".gitignore").write_text("__pycache__/\n/data/\n/dvc_plots/\n/models/\n")
+    (folder / ".gitignore").write_text(_IGNORED)
     (folder / layout.PARAMS).write_text(compose(root=folder), encoding="utf-8")
 
 
