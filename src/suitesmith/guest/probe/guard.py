@@ -75,6 +75,7 @@ class Guard:
         """Start the timers and limit memory, neither of which a fork should inherit."""
         signal.signal(signal.SIGALRM, self._tick)
         signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_VIRTUAL, _FATAL_CPU_SECONDS)
         signal.setitimer(signal.ITIMER_REAL, _TICK, _TICK)
         # Filling gigabytes takes seconds; failing to get them takes none.
         with contextlib.suppress(OSError, ValueError), open("/proc/self/statm") as status:
