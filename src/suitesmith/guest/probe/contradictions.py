@@ -110,7 +110,7 @@ def _disagreement(
         if not error and (same(literal[0], result) or _rounds_to(result, literal[0], want)):
             return None
         sign = "is" if literal[0] is None or isinstance(literal[0], bool) else "=="
-        return want, actual, f"assert ({call}) {sign} {literal[0]!r}"
+        return want, actual, ast.unparse(ast.parse(f"assert ({call}) {sign} {literal[0]!r}"))
     if re.fullmatch(r"[\w.]+\([^{<\n]*\)", want):  # A repr in which no order or address can vary.
         return want, actual, f"assert repr({call}) == {want!r}"
     return None
