@@ -10,6 +10,7 @@ from suitesmith.errors import FailingTestsError
 from suitesmith.harness.writing import write_suite
 from suitesmith.harness.writing.summary import summarise
 from suitesmith.records.grade import Change
+from suitesmith.records.task import Task
 from suitesmith.runner.project import find_project, task_for
 
 MONEY = """
@@ -238,3 +239,14 @@ def test_a_draft_is_kept_and_never_lowers_the_score(runner, task):
     merged = write_suite(runner, task("countdown"), draft=EXISTING)
     assert "def test_three" in merged.suite
     assert (merged.score, merged.coverage.branches) == (1, 1)
+
+
+def test_a_decimal_meets_the_codes_threshold_and_a_raw_socket_is_the_network(runner):
+    source = (
+        "import socket\nfrom decimal import Decimal\n"
+        "def is_free(total: Decimal) -> bool:\n    return total >= 50\n"
+        "def dial(port: int):\n    socket.socket().connect(('127.0.0.1', port))\n"
+    )
+    written = write_suite(runner, Task(id="t", source=source))
+    assert "Decimal(50)" in written.suite
+    assert written.skipped == {"dial": "needs the network"}

@@ -23,7 +23,7 @@ def bare_items(items: Sequence[Any]) -> set[pytest.Item]:
     if not items or not _allows_bare_calls(items[0].config):
         return set()
     functions: dict[object, bool] = {}  # A table's rows differ only in marks of their own.
-    found = set()
+    found: set[pytest.Item] = set()
     for item in items:
         if type(item) is pytest.Function and all(map(_is_plain_table, item.own_markers)):
             if (key := (item.parent, item.originalname)) not in functions:

@@ -9,6 +9,7 @@ import io
 import os
 import resource
 import signal
+import socket
 import sys
 import time
 import warnings
@@ -124,6 +125,9 @@ class Guard:
             self.warned = self.warned or warning
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        # The sandbox refuses a socket before it can connect. Only asyncio's pair is let through.
+        if self._active and event == "socket.__new__" and args[1] != socket.AF_UNIX:
+            self.stop("needs the network")
         if self._active and event in _REASONS and not _reads_code_or_data(event, args):
             self.stop(_REASONS[event])
 

@@ -55,6 +55,7 @@ def makers(name: str) -> list[Operation]:
         usage.declared += usage.seen
         if isinstance(values[0], str) and name in ("Decimal", "UUID"):
             usage.declared, usage.choices = ["choice"], list(values)
+            usage.declared += ["int"] * (name == "Decimal")  # For the code's own thresholds.
         passing: Any = "keyword" if optional else "position"
         parameters.append(Parameter(label.rstrip("?"), usage, passing, not optional))
     return [_constructor(module, name, parameters)]
