@@ -1,6 +1,8 @@
 PYTHON ?= python3
 PROFILE ?=
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+# Two lanes, as tests/conftest.py divides them. Threads of torch that spin would starve the other.
+PYTEST := OMP_WAIT_POLICY=passive .venv/bin/pytest --numprocesses=2 --dist=loadgroup
 
 .PHONY: setup repro test test-full lint
 
@@ -17,10 +19,10 @@ repro: setup
 	@.venv/bin/python -m suitesmith.pipeline $(PROFILE)
 
 test: setup
-	.venv/bin/pytest
+	$(PYTEST)
 
 test-full: setup
-	.venv/bin/pytest -m ""
+	$(PYTEST) -m ""
 
 lint: setup
 	.venv/bin/ruff check .

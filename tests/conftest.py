@@ -11,6 +11,15 @@ settings.load_profile("seeded")
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Keep the tests that share a model or a pipeline run in one process."""
+    if config.pluginmanager.hasplugin("xdist"):
+        for item in items:
+            heavy = item.path.parent.name in ("lm", "pipeline")
+            item.add_marker(pytest.mark.xdist_group("models" if heavy else "harness"))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     os.environ["SUITESMITH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
