@@ -7,7 +7,7 @@ from suitesmith.records.task import Task
 Split = Literal["train", "validation", "test"]
 
 
-class Example(Task, frozen=True, kw_only=True, omit_defaults=True):
+class Example(Task, frozen=True, kw_only=True):
     """A task with its tests: a function, a file in a project, or a Java prompt."""
 
     tests: str

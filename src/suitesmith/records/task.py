@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 
-class Project(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Project(Struct, frozen=True, kw_only=True):
     """A folder of code. Tests run in a scratch copy of it, under its own pytest settings."""
 
     root: str
@@ -17,7 +17,7 @@ class Project(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Patterns of names or paths that the copy leaves out."""
 
 
-class Task(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Task(Struct, frozen=True, kw_only=True):
     """One module. Without a project it stands alone, beside nothing but its suite."""
 
     id: str

@@ -48,7 +48,7 @@ _MEASURING_CODE = (
 )
 
 
-class Synthesized(Example, frozen=True, kw_only=True, omit_defaults=True):
+class Synthesized(Example, frozen=True, kw_only=True):
     """A training row with its history."""
 
     rounds: tuple[Round, ...]

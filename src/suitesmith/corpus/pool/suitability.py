@@ -23,7 +23,8 @@ _PLAIN_TYPES |= set(typing.__all__) - {"Callable", "IO", "TextIO", "BinaryIO", "
 def suitable(
     tasks: Iterable[Task], settings: PoolSettings, sieve: Sieve, each: Each
 ) -> Iterator[Task]:
-    for result in each(partial(_check, settings), tasks):
+    # Reading drops rows too. Done first, their order owes nothing to how far workers read ahead.
+    for result in each(partial(_check, settings), list(tasks)):
         if isinstance(result, Dropped):
             sieve.drop(result.id, result.reason, result.detail)
         else:

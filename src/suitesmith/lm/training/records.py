@@ -19,7 +19,7 @@ SUMMARY = "training.json"
 """Holds a `Trained`, beside the checkpoints."""
 
 
-class Target(Task, frozen=True, kw_only=True, omit_defaults=True):
+class Target(Task, frozen=True, kw_only=True):
     """A task with the reply to learn. `grpo` needs no reply."""
 
     reply: str = ""
