@@ -36,8 +36,8 @@ def test_init_commits_a_workspace_that_dvc_can_run(tmp_path, workspace_at):
     assert workspace.dvc("config", "core.analytics").strip() == "false"
     output = workspace.dvc("exp", "run", "--temp", "--name", "first", "pin_model@none")
     assert workspace.ran(output) == {"pin_model@none"}
-    workspace.dvc("exp", "apply", "first")
-    assert (workspace / "lib").is_symlink()
+    workspace.dvc("exp", "branch", "first", "kept")
+    assert workspace.run("git", "ls-tree", "kept", "lib").startswith("120000")  # Still a link.
 
 
 @pytest.mark.slow

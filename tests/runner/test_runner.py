@@ -120,6 +120,8 @@ def test_a_mutant_that_hangs_in_native_code_stops_only_itself(runner):
         ("import decimal\ndecimal.getcontext().prec = 3", ""),
         ("import math\nmath.pi = 3", ""),
         ("", "import pytest\n@pytest.fixture\ndef a(): pass"),
+        ("", "import math\ndef test_a():\n    m = math\n    m.pi = 3"),
+        ("", "from unittest.mock import patch"),
         ("", "def setup_module(): pass"),
         ("N = 1", "from solution import *\n@mark.parametrize('n', [N])\ndef test_a(n): pass"),
         ("", "import solution as s\nTABLE = [s.f()]"),

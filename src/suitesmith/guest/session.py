@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+import pathlib
 import sys
 import traceback
 from collections.abc import Callable, Generator, Sequence
@@ -15,6 +16,14 @@ _ALONE = """
 -c /dev/null --confcutdir=. --noconftest --capture=sys -p no:cacheprovider -p no:stepwise
 -p no:junitxml -p no:doctest -p no:pastebin -p no:faulthandler -p no:debugging -p no:setuponly
 -p no:setupplan -p no:legacypath
+"""
+_REHEARSAL = """
+import pytest
+
+@pytest.mark.parametrize("n", [0, "1"])
+def test_it(n):
+    with pytest.raises(ZeroDivisionError, match="zero"):
+        1 / n
 """
 
 
@@ -51,9 +60,19 @@ class Session:
                 outer._live = session
                 reporter = session.config.pluginmanager.get_plugin("terminalreporter")
                 session.config.pluginmanager.unregister(reporter)
+                outer._rehearse(session)
                 serve()
 
         sys.exit(pytest.main([*_ALONE.split(), *self._options], plugins=[self, Pause()]))
+
+    def _rehearse(self, session: pytest.Session) -> None:
+        """Run a test of our own, so that no fork pays for what pytest does only the first time."""
+        file = pathlib.Path("test_rehearsal.py")
+        file.write_text(_REHEARSAL)
+        for item in session.perform_collect([str(file)]):
+            self.run(item, None)
+        file.unlink()
+        del sys.modules[file.stem]
 
     def collect(
         self, tests: Sequence[str], plugins: Sequence[object], then: Callable[[], NoReturn]

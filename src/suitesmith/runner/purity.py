@@ -25,6 +25,7 @@ _SHARED_STATE = {
     *("getcontext", "setcontext", "DefaultContext", "register", "fixture", "MonkeyPatch", "main"),
     *("__dict__", "__globals__", "__setattr__", "__subclasses__", "sys", "os", "importorskip"),
 }
+_MOCKS = {"Mock", "MagicMock"}
 _HOOKS = ("setup", "teardown", "pytest_", "__del__")
 
 
@@ -41,14 +42,18 @@ def is_self_contained(source: str, suite: str, module: str) -> bool:
 
 
 def _keeps_to_itself(tree: ast.Module, module: str) -> bool:
-    for node in ast.walk(tree):
+    nodes = list(ast.walk(tree))
+    for node in nodes:
         match node:
             case ast.Name(name) if name in _REACHES_OUT:
                 return False
             case ast.Attribute(attr=name) | ast.alias(name) if name in _SHARED_STATE:
                 return False
             case ast.Attribute(owner, _, ast.Store() | ast.Del()):
-                if not (isinstance(owner, ast.Name) and owner.id == "self"):
+                if not (isinstance(owner, ast.Name) and _is_own_object(owner.id, nodes)):
+                    return False
+            case ast.ImportFrom("unittest.mock", aliases):
+                if not {alias.name for alias in aliases} <= _MOCKS:
                     return False
             case ast.Import(aliases):
                 if not all(_is_stateless(alias.name, module) for alias in aliases):
@@ -61,6 +66,18 @@ def _keeps_to_itself(tree: ast.Module, module: str) -> bool:
             case ast.AsyncFunctionDef():
                 return False
     return True
+
+
+def _is_own_object(name: str, nodes: list[ast.AST]) -> bool:
+    """Whether `name` can only stand for an object that this code made, never for a library's."""
+    bindings = mocks = 0
+    for node in nodes:
+        match node:
+            case ast.Assign([ast.Name(bound)], ast.Call(ast.Name(maker))) if bound == name:
+                mocks += maker in _MOCKS
+            case ast.Name(bound, ast.Store()) | ast.arg(bound) | ast.alias(_, str(bound)):
+                bindings += bound == name
+    return name == "self" or 0 < bindings == mocks
 
 
 def _is_stateless(name: str, module: str) -> bool:
