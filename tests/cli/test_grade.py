@@ -30,7 +30,7 @@ def test_rows_are_graded_in_order(suitesmith, level):
 
 
 def test_a_file_as_people_save_it(suitesmith):
-    row = {key.upper(): value for key, value in ROW.items()} | {"note": None}
+    row = {key.upper(): value for key, value in ROW.items()} | {"note": None, "loss": float("nan")}
     row["SOURCE"] = "\ufeff" + row["SOURCE"].replace("\n", "\r\n")
     ran = grade(suitesmith, f"\ufeff\r\n{json.dumps(row)}\r\n\r\n", "--harness", "study")
     assert "mean score 1.000" in ran.out
@@ -40,14 +40,16 @@ def test_a_file_as_people_save_it(suitesmith):
     ("line", "message"),
     [
         (b"{", "one JSON object"),
-        (b"[" * 100_000, "one JSON object"),
+        (b"[1]", "one JSON object"),
+        (b"[" * 100_000, "nested too deeply"),
         (b'{"id": 1}', "missing required field `function`"),
         (b'{"id": "\xe9"}', "not UTF-8"),
+        (rb'{"id": "\ud800"}', "not UTF-8"),
         (json.dumps(ROW | {"source": "def f(:"}).encode(), "`source` is not Python"),
         (json.dumps(ROW | {"function": "g"}).encode(), "does not define `g`"),
         (json.dumps(ROW | {"reply": "x" * 2**21}).encode(), "`reply` may hold"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_bad_row_is_named_and_nothing_is_lost(suitesmith, line, message):
     Path("out.jsonl").write_text("earlier")

@@ -13,14 +13,14 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from suitesmith.cache import Cache, code_key, content_key
-from suitesmith.corpus.sieve import Each, Sieve, sifting
+from suitesmith.corpus.sieve import Sieve, sifting
 from suitesmith.errors import InputError
 from suitesmith.mutants import Catalogue, mutate
 from suitesmith.progress import say, track
 from suitesmith.records.example import Example
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.jsonl import read_rows
-from suitesmith.runner import Runner, run_each
+from suitesmith.runner import Each, Runner, run_each
 
 
 class ExecutedSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -1,11 +1,11 @@
 """The bookkeeping that all stages share: each row read is kept, or dropped for a named reason."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import BinaryIO, TypeVar
 
 import msgspec
 
@@ -17,9 +17,6 @@ from suitesmith.records.jsonl import write_rows
 from suitesmith.records.task import Task
 
 T = TypeVar("T")
-
-Each = Callable[[Any, Iterable[Any]], Iterator[Any]]
-"""An executor, such as `run_each` or `run_on_cluster`."""
 
 
 class Reject(Exception):

@@ -6,7 +6,7 @@ import signal
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -24,10 +24,7 @@ from suitesmith.records.funnel import Funnel
 from suitesmith.records.jsonl import read_rows
 from suitesmith.records.manifest import Manifest
 from suitesmith.records.task import Task
-from suitesmith.runner import run_each
-
-Each = Callable[[Callable[..., Any], Iterable[Any]], Iterator[Any]]
-"""`each(job, items)` yields `job(runner, item)` for every item, in order."""
+from suitesmith.runner import Each, run_each
 
 
 class Stage:

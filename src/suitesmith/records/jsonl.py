@@ -1,5 +1,6 @@
 """JSON Lines, streamed."""
 
+import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,13 +32,18 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 def parse_object(line: str) -> dict[str, Any]:
     """One row. A `ValueError` says what is wrong with it."""
     try:
-        return msgspec.json.decode(line, type=dict[str, Any])
+        row = json.loads(line)  # Which takes the NaN and Infinity that Python's own writer gives.
+        msgspec.json.encode(row)  # Refuses stray bytes, and escapes that spell half a character.
     except UnicodeError:
         raise ValueError("not UTF-8 text; save the file as UTF-8") from None
     except RecursionError:
         raise ValueError("nested too deeply") from None
-    except msgspec.DecodeError as error:
-        raise ValueError(f"each line must be one JSON object ({error})") from None
+    except json.JSONDecodeError as error:
+        where = f"{error.msg.removesuffix(' at')} at column {error.pos + 1}"
+        raise ValueError(f"each line must be one JSON object ({where})") from None
+    if not isinstance(row, dict):
+        raise ValueError("each line must be one JSON object, in braces")
+    return row
 
 
 def to_record(row: dict[str, Any], kind: type[T]) -> T:

@@ -9,6 +9,11 @@ from suitesmith.records.grade import Reason
 Ending = Literal["finished", "timed_out", "crashed"]
 
 
+def function_of(case: str) -> str:
+    """A case's name without its parameters."""
+    return case.partition("[")[0]
+
+
 class Case(Struct, frozen=True):
     """One collected test."""
 

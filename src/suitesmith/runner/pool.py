@@ -19,6 +19,9 @@ from suitesmith.runner.sandbox import Sandbox
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+Each = Callable[[Callable[[Runner, Any], Any], Iterable[Any]], Iterator[Any]]
+"""An executor, such as `run_each`: it yields `job(runner, item)` for every item, in order."""
+
 _AHEAD = 64
 """Results that may wait, for each worker, behind a slow one. It keeps memory flat."""
 _TIDYING_SECONDS = 3

@@ -19,7 +19,7 @@ from suitesmith.guest.budget import rounds_allowed, seconds_allowed
 from suitesmith.mutants import parse
 from suitesmith.mutants.text import Text
 from suitesmith.records.mutant import Mutant, Verdict
-from suitesmith.records.run import Case, SuiteRun
+from suitesmith.records.run import Case, SuiteRun, function_of
 from suitesmith.runner.jobs import Ask, Job, suite_run
 from suitesmith.runner.purity import is_self_contained
 from suitesmith.runner.survey import Reach, Survey, Trace, take_survey
@@ -129,7 +129,7 @@ def _charges(job: Job, survey: Survey, mutants: Sequence[Mutant]) -> list[Charge
     text = Text(source)
     statements = [text.lines_of(statement) for statement in parse(source).body]
     reach = Reach(survey, job["path"], source)
-    functions = [name.partition("[")[0] for name in job["names"]]
+    functions = [function_of(name) for name in job["names"]]
 
     def charge(mutant: Mutant) -> Charge:
         at_import, tests = reach.of(mutant.line)

@@ -3,7 +3,7 @@
 Environments, replies and measurements are all cached by content, so a second run resumes.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 from statistics import fmean
@@ -22,7 +22,7 @@ from suitesmith.progress import track
 from suitesmith.records.example import Example
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.task import Task
-from suitesmith.runner import Runner, Sandbox
+from suitesmith.runner import Each, Runner, Sandbox
 from suitesmith.synthesis.attempts import Version, evaluate, sample_mutants
 from suitesmith.synthesis.defects import is_perfect
 from suitesmith.synthesis.environments import portable, prepare
@@ -33,8 +33,6 @@ from suitesmith.synthesis.prompts import steady
 from suitesmith.synthesis.settings import Repository, SynthesisSettings
 
 T = TypeVar("T")
-Each = Callable[[Callable[[Runner, Any], Any], Iterable[Any]], Iterable[Any]]
-"""Such as `run_each`."""
 
 _FILES_AT_ONCE = 256
 _MEASURING_CODE = (

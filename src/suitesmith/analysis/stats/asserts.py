@@ -6,6 +6,7 @@ import warnings
 from collections import Counter
 
 from suitesmith.records.grade import Grounded
+from suitesmith.records.run import function_of
 
 LITERAL = "== literal"
 UNFILLED = ("== computed", "approx", "is", "in", "ordering or !=", "truthiness")
@@ -50,7 +51,7 @@ def _parse(suite: str) -> ast.Module:
 def _find(module: ast.Module, node_id: str) -> ast.AST:
     """The definition behind `TestA::test_b[1]`. Of two with one name, Python keeps the last."""
     scope: ast.AST = module
-    for name in node_id.partition("[")[0].split("::"):
+    for name in function_of(node_id).split("::"):
         named = [node for node in ast.iter_child_nodes(scope) if getattr(node, "name", "") == name]
         scope = named[-1] if named else ast.Pass()
     return scope

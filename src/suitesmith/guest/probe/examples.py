@@ -13,10 +13,10 @@ from types import ModuleType
 from typing import Any
 
 from .cases import Call, Case, Namespace, Operation, expression, is_hashable
+from .reading import Function
 from .shapes import is_plain
 from .standard import imported
 from .targets import Target
-from .usage import Function
 
 DOCSTRING = "docstring"
 _MAX_ROWS = 40

@@ -13,8 +13,9 @@ from ..values import Unwritable, literal
 from . import standard
 from .cases import Call, Namespace, Operation, Parameter, Passing, expression
 from .hints import KINDS, Hints
+from .reading import Function
 from .shapes import ITEM, KEY, VALUE, Shape, Usage, is_plain
-from .usage import Function, Usages
+from .usage import Usages
 
 _PASSING: dict[object, Passing] = {
     inspect.Parameter.POSITIONAL_ONLY: "position",

@@ -11,7 +11,7 @@ from typing import Any
 
 from .cases import Operation, expression
 from .operations import Operations
-from .usage import Function
+from .reading import Function
 
 Definition = Function | ast.ClassDef
 

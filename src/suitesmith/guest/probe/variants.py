@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from .. import budget
 from .cases import Namespace
+from .reading import Function
 from .shapes import is_plain
 from .tracing import Site
-from .usage import Function
 
 _IDENTITY = ("__name__", "__package__", "__file__", "__path__", "__spec__", "__loader__")
 

@@ -10,11 +10,7 @@ from suitesmith.harness.repair.script import Function, Script
 from suitesmith.harness.repair.structure import run_in_event_loop
 from suitesmith.harness.repair.tables import parametrized
 from suitesmith.harness.repair.target import Target
-from suitesmith.records.run import Case, SuiteRun
-
-
-def test_of(case: str) -> str:
-    return case.partition("[")[0]
+from suitesmith.records.run import Case, SuiteRun, function_of
 
 
 def drop_step(outline: Outline, step: Step, reason: str) -> None:
@@ -56,7 +52,7 @@ def drop_disrupters(outline: Outline, run: SuiteRun, observations: Observations)
         if event.step is not None:
             drop_step(outline, outline.steps[event.step], reason)
         else:
-            drop_test(script, test_of(event.case), reason)
+            drop_test(script, function_of(event.case), reason)
     if run.ending == "finished" and run.error:
         for name, test in script.tests.items():
             if re.search(rf"\b{re.escape(test.name)}\b", run.error):
@@ -95,7 +91,7 @@ def without_failures(suite: str, run: SuiteRun) -> str:
 def _failures_by_test(run: SuiteRun) -> dict[str, list[Case]]:
     failures: dict[str, list[Case]] = {}
     for case in run.failed:
-        failures.setdefault(test_of(case.name), []).append(case)
+        failures.setdefault(function_of(case.name), []).append(case)
     return failures
 
 
@@ -103,7 +99,7 @@ def _drop_rows(
     script: Script, name: str, failed: list[Case], cases: Sequence[Case], reason: str
 ) -> bool:
     tables = parametrized(script.tests[name], script)
-    own = [case for case in cases if test_of(case.name) == name]
+    own = [case for case in cases if function_of(case.name) == name]
     if len(tables) != 1 or not len(failed) < len(own) == len(tables[0].rows.elts):
         return False
     indexes = [own.index(case) for case in failed]

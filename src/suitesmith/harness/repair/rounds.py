@@ -14,7 +14,7 @@ from suitesmith.harness.repair.target import Target, read_target
 from suitesmith.harness.repair.usefulness import real_checks
 from suitesmith.harness.stability import reruns
 from suitesmith.records.grade import Change, Failure, Grounded, Reason
-from suitesmith.records.run import SuiteRun
+from suitesmith.records.run import SuiteRun, function_of
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 
@@ -194,5 +194,5 @@ class _Draft:
         self._commit()
 
     def _is_useful(self, run: SuiteRun) -> bool:
-        passed = {pruning.test_of(case.name) for case in run.cases if case.outcome == "passed"}
+        passed = {function_of(case.name) for case in run.cases if case.outcome == "passed"}
         return bool(passed & self._reached & {step.test for step in real_checks(self._outline())})

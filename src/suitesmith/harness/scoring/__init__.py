@@ -2,14 +2,13 @@
 
 from suitesmith.harness.scoring.results import FileScore, Score
 from suitesmith.harness.scoring.scoring import score_project, source_files
-from suitesmith.harness.scoring.settings import open_project, read_settings
+from suitesmith.harness.scoring.settings import open_project
 from suitesmith.harness.scoring.stryker import stryker_report
 
 __all__ = [
     "FileScore",
     "Score",
     "open_project",
-    "read_settings",
     "score_project",
     "source_files",
     "stryker_report",

@@ -17,6 +17,7 @@ from suitesmith.cache import code_key, content_key
 from suitesmith.errors import InputError
 from suitesmith.harness.scoring.units import Unit, units_of
 from suitesmith.records.mutant import Mutant
+from suitesmith.records.run import function_of
 from suitesmith.records.task import Project, Task
 from suitesmith.runner import Sandbox
 from suitesmith.runner.project import project_files, read_source
@@ -45,7 +46,7 @@ class Keys:
                 whole.add(path)
         for case in survey.baseline.cases:  # Such as a doctest, which has no function of its own.
             path, _, name = case.name.partition("::")
-            if name.partition("[")[0].rpartition("::")[2] not in self._tests_in(path):
+            if function_of(name).rpartition("::")[2] not in self._tests_in(path):
                 whole.add(path)
         unseen = any(trace.unseen for trace in traces)
         for file in project_files(project):

@@ -57,7 +57,7 @@ def open_project(source: Path, tests: Sequence[str | Path], python: str | None =
     named = [(Path(path), node) for path, _, node in (str(t).partition("::") for t in tests)]
     paths = [source, *(path for path, _ in named)]
     root = find_root(*paths)
-    settings = read_settings(root)
+    settings = _read_settings(root)
     if python is None and (python := settings.python) and "/" in python:
         python = str(root / python)
     return Opened(
@@ -68,7 +68,7 @@ def open_project(source: Path, tests: Sequence[str | Path], python: str | None =
     )
 
 
-def read_settings(root: Path) -> Settings:
+def _read_settings(root: Path) -> Settings:
     file = root / "pyproject.toml"
     if not file.is_file():
         return Settings()

@@ -7,11 +7,12 @@ from suitesmith.errors import InputError
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding
 from suitesmith.lm.prompts import Prompt
-from suitesmith.lm.training.records import Each, Target, target_for
+from suitesmith.lm.training.records import Target, target_for
 from suitesmith.lm.training.settings import Method, Sampling
 from suitesmith.lm.weights import Weights
 from suitesmith.records.example import Example
 from suitesmith.records.funnel import Funnel
+from suitesmith.runner import Each
 
 _WHY_DROPPED = {"self_sft": "no_killing_sample", "dpo": "no_pair", "trace": "no_trace"}
 

@@ -2,18 +2,15 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
 from suitesmith.errors import InputError
 from suitesmith.records.task import Task
-
-Each = Callable[[Callable[..., Any], Iterable[Any]], Iterable[Any]]
-"""Like `runner.run_each`: calls `job(runner, item)` for each item, and keeps their order."""
 
 SUMMARY = "training.json"
 """Holds a `Trained`, beside the checkpoints."""

@@ -12,12 +12,13 @@ from suitesmith.lm.models import load_model
 from suitesmith.lm.prompts import Prompt, fenced
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.judge import judge
-from suitesmith.lm.training.records import Each, Target, target_for
+from suitesmith.lm.training.records import Target, target_for
 from suitesmith.lm.training.settings import Method, Sampling
 from suitesmith.lm.weights import Weights
 from suitesmith.progress import track
 from suitesmith.records.grade import Grade
 from suitesmith.records.task import Task
+from suitesmith.runner import Each
 
 MAX_PAIRS = 2
 MIN_KILLS_BEHIND = 2

@@ -19,7 +19,6 @@ from suitesmith.lm.prompts import Prompt
 from suitesmith.lm.training.judge import judge
 from suitesmith.lm.training.records import (
     SUMMARY,
-    Each,
     Point,
     Selection,
     Trained,
@@ -32,6 +31,7 @@ from suitesmith.progress import say
 from suitesmith.records.example import Example
 from suitesmith.records.grade import Level
 from suitesmith.records.task import Task
+from suitesmith.runner import Each
 
 
 def select_checkpoint(

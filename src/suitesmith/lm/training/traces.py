@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from suitesmith.lm.prompts import Prompt
-from suitesmith.lm.training.records import Each, Target, target_for
+from suitesmith.lm.training.records import Target, target_for
 from suitesmith.progress import track
 from suitesmith.records.example import Example
-from suitesmith.runner import Runner
+from suitesmith.runner import Each, Runner
 
 MAX_SITES = 4
 _ENDS = 3

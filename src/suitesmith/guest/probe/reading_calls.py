@@ -1,0 +1,165 @@
+"""What a call tells of its arguments: to the module's own code, a method, `re` or a builtin."""
+
+import ast
+import math
+import re
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from .reading import Reader, constant_in, either, holding, parameter_names, record
+from .shapes import ITEM, KEY, NUMBER, RESULT, VALUE, Usage
+
+_KINDS = {"int", "float", "str", "bytes", "bool", "list", "tuple", "set", "dict"}
+_ABSTRACT = {"Mapping": "dict", "MutableMapping": "dict", "Sequence": "list", "Iterable": "list"}
+_ABSTRACT |= {"Number": "float", "Real": "float", "Integral": "int", "bytearray": "bytes"}
+_SAME_TEXT = {"lower", "upper", "strip", "lstrip", "rstrip", "replace", "casefold", "title"}
+_SAME_TEXT |= {"capitalize", "removeprefix", "removesuffix", "expandtabs", "swapcase", "encode"}
+_SPLITS = {"split", "rsplit", "partition", "rpartition", "splitlines"}
+_REGEX = {"match", "search", "fullmatch", "findall", "finditer", "split", "sub", "subn"}
+_COPIES = {"list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "deque", "Counter"}
+_METHOD_SIGNS = dict.fromkeys(dir(str), "str") | dict.fromkeys(dir(set), "set")
+_METHOD_SIGNS |= dict.fromkeys(dir(list), "list") | dict.fromkeys(dir(dict), "dict")
+_METHOD_SIGNS |= {"count": "sequence", "index": "sequence", "decode": "bytes", "hex": "bytes"}
+_METHOD_SIGNS |= dict.fromkeys(("pop", "copy", "clear", "remove", "update"), "mutable")
+_METHOD_SIGNS |= {"bit_length": "int", "to_bytes": "int", "is_integer": "float"}
+_ARGUMENT_SIGNS = dict.fromkeys(("range", "chr", "bin", "hex", "oct", "divmod"), "int")
+_ARGUMENT_SIGNS |= dict.fromkeys(("abs", "round", "pow"), "number")
+_ARGUMENT_SIGNS |= {"ord": "str", "escape": "str", "len": "iterable", "dict": "dict"}
+
+
+class CallReader(Reader):
+    def visit_Call(self, node: ast.Call) -> Usage:
+        args = [self.of(argument) for argument in node.args]
+        keywords = {keyword.arg: self.of(keyword.value) for keyword in node.keywords}
+        function = node.func
+        receiver = ast.unparse(function.value) if isinstance(function, ast.Attribute) else ""
+        name = getattr(function, "attr", getattr(function, "id", ""))
+        own = f"{self.owner}.{name}" if receiver in ("self", "cls") else f"{receiver}{name}"
+        own = f"{own}.__init__" if f"{own}.__init__" in self.usages.functions else own
+        if own in self.usages.functions:
+            names = parameter_names(self.usages.functions[own].args)
+            names = names[1:] if names[:1] in (["self"], ["cls"]) else names
+            for parameter, usage in (*zip(names, args, strict=False), *keywords.items()):
+                usage.flows.append(self.usages.parameter(own, parameter or ""))
+            return Usage()
+        if receiver == "re" and args:
+            return self.regex(
+                name, constant_in(node.args[0]) or self.patterns.get(args[0]), args[1:]
+            )
+        if receiver == "math" and hasattr(math, name):
+            for usage in args:
+                usage.tested += ["extreme"] * (name in ("isnan", "isinf", "isfinite"))
+                usage.note("int" if name in ("gcd", "factorial", "comb", "isqrt") else "real")
+            return Usage("real")
+        from_module = isinstance(self.usages.namespace.get(receiver), ModuleType)
+        if isinstance(function, ast.Attribute) and (receiver in self.names or not from_module):
+            return self.method(self.of(function.value), name, node, args)
+        if isinstance(function, ast.Name) and name in self.names:
+            self.names[name].note("callable").lengths.append(len(args))
+            return self.names[name].part(RESULT)
+        key = next((word.value for word in node.keywords if word.arg == "key"), None)
+        if args and isinstance(key, ast.Lambda) and key.args.args:
+            self.names[key.args.args[0].arg] = args[0].part(ITEM)
+            self.visit(key.body)
+        elif key:
+            keywords["key"].note("callable").lengths.append(1)
+        return self.builtin(name, node, args) if args else Usage()
+
+    def regex(self, name: str, pattern: Any, args: list[Usage]) -> Usage:
+        result = Usage()
+        if name == "compile" and isinstance(pattern, str):
+            self.patterns[result] = pattern
+        elif name in _REGEX and len(args) > name.startswith("sub"):
+            text = args[name.startswith("sub")].note("str")
+            text.patterns += [pattern] if isinstance(pattern, str) else []
+            return text if name == "sub" else result
+        return result
+
+    def method(self, owner: Usage, name: str, node: ast.Call, args: list[Usage]) -> Usage:
+        if owner in self.patterns:
+            return self.regex(name, self.patterns[owner], args)
+        if name not in _METHOD_SIGNS or (name == "replace" and not args):  # As a date's.
+            attribute = owner.note("object").part(("attribute", name))
+            attribute.note("callable").lengths.append(len(args))
+            return attribute.part(RESULT)
+        owner.note(_METHOD_SIGNS[name])
+        if name == "join" and args:
+            args[0].note("iterable").part(ITEM).note("str")
+            return Usage("str")
+        if _METHOD_SIGNS[name] in ("str", "sequence") and name != "format":
+            for usage in args[:1]:
+                owner.constants += usage.constants + usage.part(ITEM).constants
+                usage.signs.update({"str": None} if _METHOD_SIGNS[name] == "str" else {})
+        if name in _SPLITS:
+            separator = "\n" if name == "splitlines" else node.args and constant_in(node.args[0])
+            pieces = owner.part(("split", separator if isinstance(separator, str) else " "))
+            if "partition" in name:
+                pieces.lengths.append(2)
+                return record(pieces.part(("field", 0)), Usage(), pieces.part(("field", 1)))
+            pieces.part(ITEM).note("str")
+            return pieces
+        if name in ("get", "setdefault", "pop") and args:
+            value = self.look_up(owner, node.args[0])
+            for default in args[1:]:
+                value.meet(default)
+            return value
+        if name in ("extend", "update") and args:
+            args[0].note("iterable" if name == "extend" else "container")
+        if name in ("append", "add", "remove", "index", "count") and args:
+            args[0].flows.append(owner.part(ITEM))
+            owner.part(ITEM).peers.append(args[0])
+        views: dict[str, Callable[[], Usage]] = {
+            "items": lambda: holding("list", record(owner.part(KEY), owner.part(VALUE))),
+            "keys": lambda: holding("list", owner.part(KEY)),
+            "values": lambda: holding("list", owner.part(VALUE)),
+            "pop": lambda: owner.part(ITEM),
+        }
+        if name in views:
+            return views[name]()
+        return owner if name in _SAME_TEXT or name in ("copy", "decode") else Usage()
+
+    def builtin(self, name: str, node: ast.Call, args: list[Usage]) -> Usage:
+        first = args[0]
+        if name == "isinstance":
+            names = re.findall(r"\w+", ast.unparse(node.args[-1]))
+            first.tested += [
+                kind for each in names if (kind := _ABSTRACT.get(each, each)) in _KINDS
+            ]
+            first.classes += names
+        elif name in ("getattr", "hasattr") and isinstance(constant_in(node.args[1]), str):
+            return first.part(("attribute", constant_in(node.args[1])))
+        elif name in ("int", "float", "Decimal"):
+            return first.note("convertible").part(NUMBER).note("int" if name == "int" else "real")
+        elif name in ("str", "deepcopy", "copy"):
+            first.flows.append(copy := Usage())
+            return copy
+        elif name == "callable":
+            first.tested.append("callable")
+        elif name in ("min", "max") and len(args) > 1:
+            for usage in args:
+                usage.note("ordered").meet(first)
+            return either(*args)
+        elif name in ("min", "max", "sum", "next", "any", "all"):
+            item = first.note("iterable").part(ITEM)
+            return item.note("number") if name == "sum" else item
+        elif name in _COPIES or name in ("islice", "chain", "combinations", "permutations"):
+            return holding("list", first.note("iterable").part(ITEM))
+        elif name == "enumerate":
+            return holding("list", record(Usage("int"), first.note("iterable").part(ITEM)))
+        elif name in ("zip", "zip_longest", "product"):
+            return holding("list", record(*(each.note("iterable").part(ITEM) for each in args)))
+        elif name in ("map", "filter", "reduce") and len(args) > 1:
+            first.note("callable").lengths.append(2 if name == "reduce" else 1)
+            if ast.unparse(node.args[0]) in ("int", "float"):
+                args[1].part(ITEM).note("convertible").part(NUMBER).note("int")
+            return holding("list", args[1].note("iterable").part(ITEM))
+        elif name in _ARGUMENT_SIGNS:
+            for usage in args:
+                usage.note(_ARGUMENT_SIGNS[name])
+            if name == "range":
+                return holding("list", Usage("int"))
+            return {"dict": first, "abs": first}.get(name) or Usage(
+                "str" if name == "chr" else "int"
+            )
+        return Usage()
