@@ -205,6 +205,7 @@ stages:
         - ${lib}/guest
         - ${lib}/harness/grading.py
         - ${lib}/harness/repair
+        - ${lib}/harness/search
         - ${lib}/harness/stability.py
         - ${lib}/harness/study.py
         - ${lib}/lm/adapters.py
@@ -218,6 +219,7 @@ stages:
         - ${lib}/lm/training/records.py
         - ${lib}/lm/training/reward.py
         - ${lib}/lm/training/samples.py
+        - ${lib}/lm/training/searched.py
         - ${lib}/lm/training/settings.py
         - ${lib}/lm/training/traces.py
         - ${lib}/lm/weights.py
@@ -255,6 +257,7 @@ stages:
         - ${lib}/lm/adapters.py
         - ${lib}/lm/backends/local.py
         - ${lib}/lm/backends/mlx.py
+        - ${lib}/lm/backends/packed.py
         - ${lib}/lm/backends/torch.py
         - ${lib}/lm/chat.py
         - ${lib}/lm/prompts.py

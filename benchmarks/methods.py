@@ -22,6 +22,12 @@ from suitesmith.pipeline import layout
 from suitesmith.records.manifest import Manifest
 
 ARM, ADAPTER, BASELINES = "adapter", "lora", ("zero", "style")
+ONLY_THE_TABLE = (
+    "harness.levels=[repair]",
+    "mutants.cosmic_ray=false",
+    "~arms.few",
+    "~arms.no_model",
+)
 HEADER = (
     "| method | grounded score | against zero-shot | against the style prompt "
     "| dev: best, base | examples | tokens | preparing, s | training, s |\n" + "|---" * 9 + "|"
@@ -83,7 +89,7 @@ def main():
     rows = read(kept, dict) if kept.exists() else {}
     table = [HEADER]
     for method in args.methods:
-        settings = [f"profile={args.size}", f"method={method}", *args.overrides]
+        settings = [f"profile={args.size}", f"method={method}", *ONLY_THE_TABLE, *args.overrides]
         if (key := " ".join(settings)) not in rows:
             name = f"{method}-{content_key(key)[:6]}"
             options = [word for setting in settings for word in ("-S", setting)]

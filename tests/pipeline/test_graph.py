@@ -26,8 +26,7 @@ PLUMBING = [
 """Code that decides where and whether a result is written, and never what it is."""
 
 UNUSED = {
-    # The settings refuse level `search` for training and selection, and scoring never grounds.
-    "prepare": ["harness/search"],
+    # The settings refuse level `search` for selection, and scoring never grounds.
     "select_checkpoint": ["harness/search"],
     "score": ["harness/search", "mutants"],
     "oracle_fill": ["harness/assessment.py"],

@@ -14,7 +14,12 @@ from suitesmith.records.example import Example
 from suitesmith.records.funnel import Funnel
 from suitesmith.runner import Each
 
-_WHY_DROPPED = {"self_sft": "no_killing_sample", "dpo": "no_pair", "trace": "no_trace"}
+_WHY_DROPPED = {
+    "self_sft": "no_killing_sample",
+    "dpo": "no_pair",
+    "trace": "no_trace",
+    "search_sft": "too_few_cases",
+}
 
 
 def prepare(
@@ -50,6 +55,10 @@ def prepare(
         from suitesmith.lm.training.traces import traced_targets
 
         made = traced_targets(rows, prompt, each)
+    elif method == "search_sft":
+        from suitesmith.lm.training.searched import searched_targets
+
+        made = searched_targets(rows, prompt, sampling.mutants, each)
     else:
         from suitesmith.lm.training.samples import sampled_targets
 

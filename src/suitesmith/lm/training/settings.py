@@ -9,12 +9,12 @@ from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Positive
 from suitesmith.records.grade import Level
 
-Method = Literal["sft", "self_sft", "dpo", "trace", "grpo"]
+Method = Literal["sft", "self_sft", "dpo", "trace", "search_sft", "grpo"]
 AboveZero = Annotated[float, Meta(gt=0)]
 
 METHODS = {
-    "transformers": ("sft", "self_sft", "dpo", "trace", "grpo"),
-    "mlx": ("sft", "self_sft", "dpo", "trace"),
+    "transformers": ("sft", "self_sft", "dpo", "trace", "search_sft", "grpo"),
+    "mlx": ("sft", "self_sft", "dpo", "trace", "search_sft"),
     "server": (),
 }
 

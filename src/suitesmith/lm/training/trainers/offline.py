@@ -11,8 +11,7 @@ from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.job import Job
 from suitesmith.lm.training.trainers.arguments import arguments
-
-_NO_LOSS = -100
+from suitesmith.lm.training.trainers.sharing import NO_LOSS
 
 
 class _WeightedTrainer(SFTTrainer):  # type: ignore[misc]
@@ -22,7 +21,7 @@ class _WeightedTrainer(SFTTrainer):  # type: ignore[misc]
         """Each row's loss times its weight, over the count of target tokens in the whole step."""
         labels = inputs["labels"][:, 1:]
         # Logits are dear, and the prompt needs none.
-        kept = labels.shape[1] - int((labels != _NO_LOSS).any(0).int().argmax())
+        kept = labels.shape[1] - int((labels != NO_LOSS).any(0).int().argmax())
         # Padding is on the right, where no real token looks, so no attention mask is needed.
         logits = model(
             input_ids=inputs["input_ids"][:, :-1], logits_to_keep=kept, use_cache=False
@@ -43,7 +42,7 @@ def sft_trainer(job: Job, model: Any, tokens: Tokens) -> Any:
     rows = [
         {
             "input_ids": row.chosen.prompt + row.chosen.target,
-            "labels": [_NO_LOSS] * len(row.chosen.prompt) + row.chosen.target,
+            "labels": [NO_LOSS] * len(row.chosen.prompt) + row.chosen.target,
             "weight": row.target.weight,
         }
         for row in job.rows
@@ -81,6 +80,6 @@ def _collate(rows: list[dict[str, Any]]) -> dict[str, torch.Tensor]:
 
     return {
         "input_ids": padded("input_ids", 0),
-        "labels": padded("labels", _NO_LOSS),
+        "labels": padded("labels", NO_LOSS),
         "weight": torch.tensor([row["weight"] for row in rows]),
     }

@@ -12,11 +12,13 @@ from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
 from transformers import PrinterCallback, TrainerCallback, set_seed
 
 from suitesmith.errors import SuitesmithError
+from suitesmith.lm.backends.packed import can_pack
 from suitesmith.lm.backends.torch import load_base, projections
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.job import Job, diverged
 from suitesmith.lm.training.records import Step
 from suitesmith.lm.training.trainers.offline import dpo_trainer, sft_trainer
+from suitesmith.lm.training.trainers.sharing import share_prompts
 from suitesmith.progress import track
 
 huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # In case it was imported before us.
@@ -45,6 +47,8 @@ def run(job: Job) -> None:
             trainer = (dpo_trainer if job.training.method == "dpo" else sft_trainer)(
                 job, model, tokens
             )
+        if can_pack(base) and not job.training.gradient_checkpointing:
+            share_prompts(base)
         layers = names[places[0]].removesuffix(f".{places[0]}")
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(_Keeper(job, trainer.accelerator, layers))

@@ -1,0 +1,41 @@
+"""Scoring several replies to one prompt, with the prompt computed once.
+
+The two replies of a pair, or the samples of a group, follow the same prompt, which is most of each
+row. TRL runs the model and its head over the whole of every row.
+"""
+
+from functools import wraps
+from typing import Any
+
+from torch import Tensor
+from torch.nn.functional import pad
+
+NO_LOSS = -100
+
+
+def share_prompts(model: Any) -> None:
+    """For a model with plain causal attention, once a trainer has given it TRL's fused head."""
+    whole = model.forward
+
+    @wraps(whole)
+    def forward(input_ids: Tensor, **given: Any) -> Any:
+        fused = given.get("fused_lm_head")
+        shared = _shared(input_ids, given["attention_mask"], given["labels"]) if fused else 0
+        if not shared:
+            return whole(input_ids=input_ids, **given)
+        past = model.base_model(input_ids=input_ids[:1, :shared], use_cache=True).cache
+        past.batch_repeat_interleave(len(input_ids))
+        rest = {"labels": given["labels"][:, shared:], "cache": past}
+        output = whole(input_ids=input_ids[:, shared:], **given | rest)
+        for name, value in output.items():
+            if value.dim() == 2:  # One for each token.
+                output[name] = pad(value, (shared, 0))
+        return output
+
+    model.forward = forward
+
+
+def _shared(ids: Tensor, mask: Tensor, labels: Tensor) -> int:
+    """How many first tokens are the same in every row, and predict none that is scored."""
+    alike = ((ids == ids[0]) & mask.bool()).all(0)[:-1] & (labels[:, 1:] == NO_LOSS).all(0)
+    return int(alike.cumprod(0).sum())
