@@ -8,6 +8,7 @@ from suitesmith.harness import grading
 from suitesmith.harness.scoring import Score, open_project, score_project
 from suitesmith.harness.writing import Written, write_suite
 from suitesmith.mutants import Catalogue
+from suitesmith.records.files import as_read
 from suitesmith.records.grade import Grade, Level
 from suitesmith.records.mutant import Mutant, Verdict
 from suitesmith.records.task import Task
@@ -45,9 +46,9 @@ def grade(
 
     A `runner` that many calls share saves each of them the start of a worker.
     """
-    task = Task(id=function or "solution", source=source, function=function)
+    task = Task(id=function or "solution", source=as_read(source), function=function)
     with Runner() as own:
-        return grading.grade(runner or own, task, reply, level, mutants, seed=seed)
+        return grading.grade(runner or own, task, as_read(reply), level, mutants, seed=seed)
 
 
 def score(

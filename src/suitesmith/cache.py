@@ -9,6 +9,8 @@ from typing import Generic, TypeVar
 import msgspec
 import platformdirs
 
+from suitesmith.errors import SetupError
+
 T = TypeVar("T")
 
 
@@ -16,8 +18,18 @@ def cache_dir(*parts: str) -> Path:
     """A folder in the user's cache, which `SUITESMITH_CACHE` moves."""
     root = os.environ.get("SUITESMITH_CACHE") or platformdirs.user_cache_dir("suitesmith")
     folder = Path(root, *parts).absolute()
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise _unusable(folder, error.strerror) from None
     return folder
+
+
+def _unusable(path: Path, cause: object) -> SetupError:
+    return SetupError(
+        f"cannot use the cache {path}: {cause}. Delete it, or set SUITESMITH_CACHE to a folder "
+        "that you may change."
+    )
 
 
 def content_key(*parts: object) -> str:
@@ -40,11 +52,15 @@ class Cache(Generic[T]):
 
     def __init__(self, name: str, kind: type[T]) -> None:
         self._decoder = msgspec.json.Decoder(kind)
-        self._db = sqlite3.connect(cache_dir() / f"{name}.sqlite", timeout=60, isolation_level=None)
-        self._db.executescript(
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-            "CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value BLOB)"
-        )
+        path = cache_dir() / f"{name}.sqlite"
+        try:
+            self._db = sqlite3.connect(path, timeout=60, isolation_level=None)
+            self._db.executescript(
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
+                "CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value BLOB)"
+            )
+        except sqlite3.Error as error:
+            raise _unusable(path, error) from None
 
     def get(self, key: str) -> T | None:
         row = self._db.execute("SELECT value FROM results WHERE key = ?", (key,)).fetchone()

@@ -46,4 +46,8 @@ def test_a_node_lost_in_mid_run_changes_no_byte(tmp_path):
         local = (tmp_path / "local" / name).read_bytes()
         assert local
         assert (tmp_path / "ray" / name).read_bytes() == local
+    grades = "data/results/recorded/seed-0/grades.jsonl"
+    here = (tmp_path / "pipeline here" / grades).read_bytes()
+    assert b'"killed"' in here
+    assert (tmp_path / "pipeline on ray" / grades).read_bytes() == here
     assert not (tmp_path / "escaped").exists()

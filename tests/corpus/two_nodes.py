@@ -1,10 +1,15 @@
-"""Stage B here and on a cluster that loses a node. `test_cluster.py` runs this off the network."""
+"""Stage B here and on a cluster that loses a node; then a whole pipeline on both.
+
+`test_cluster.py` runs this off the network.
+"""
 
 import os
+import subprocess
 import sys
 import threading
 import time
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -53,6 +58,19 @@ def refuse(runner, item):
     raise InputError(f"no {item}")
 
 
+def run_pipeline(name, *overrides):
+    command = partial(subprocess.run, check=True)
+    command([sys.executable, "-m", "suitesmith", "init", workspace := FOLDER / name])
+    rows = [{"id": r.id, "source": r.source, "reply": r.tests} for r in islice(make_rows(), 4)]
+    write_rows(workspace / "replies.jsonl", rows)
+    replay = ["replay", "pool.frozen.path=replies.jsonl", "harness.levels=[study]", *overrides]
+    command(
+        [sys.executable, "-m", "suitesmith.pipeline", *replay],
+        cwd=workspace,
+        env=os.environ | {"SUITESMITH_CACHE": f"{workspace} cache"},
+    )
+
+
 def main():
     write_rows(FOLDER / "in.jsonl", make_rows())
     settings = ExecutedSettings(filters=("valid", "kills"))
@@ -85,6 +103,10 @@ def main():
         assert not worker.any_processes_alive()
         with pytest.raises(InputError, match=r"^no 1$"):
             list(each(refuse, [1]))
+        run_pipeline("pipeline here")
+        jobs = len(ray._private.state.jobs())
+        run_pipeline("pipeline on ray", "executor=ray", f"ray_address={cluster.address}")
+        assert len(ray._private.state.jobs()) == jobs + 2  # `oracle_fill` and `score`.
     finally:
         ray.shutdown()
         cluster.shutdown()

@@ -1,6 +1,7 @@
 """What the methods train on, the reward, and the choice of a checkpoint."""
 
 import math
+import re
 from functools import partial
 
 import pytest
@@ -125,6 +126,19 @@ def test_a():
     assert total(9) == 45
     assert total(total(2)) == 6
 ```""")
+
+
+def test_search_sft_has_a_true_test_for_each_kind_of_input(targets):
+    tests = IMPORT + "def test_a():\n    assert sign(7) == 'plus'\n"
+    source = "def sign(x):\n    return object()\n"
+    rows = [replace(SIGN, tests=tests), replace(SIGN, id="opaque", source=source, tests=tests)]
+    [target], funnel = targets("search_sft", rows)
+    assert funnel.dropped == {"too_few_cases": 1}
+    found = re.findall(r"def test_(\w+)\(\):\n    assert sign\((.+)\) == '(.+)'", target.reply)
+    cases = {kind: (float(number), word) for kind, number, word in found}
+    assert [*cases][:4] == ["typical", "zero", "one", "negative"]
+    assert [*cases.values()][:3] == [(7, "plus"), (0, "zero"), (1, "plus")]
+    assert cases["negative"][1] == "minus"
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from suitesmith.records.run import Case
 from suitesmith.records.task import Task
 from suitesmith.synthesis.attempts import evaluate
 from suitesmith.synthesis.defects import rank_defects
-from suitesmith.synthesis.loop import debug_file, debug_files
+from suitesmith.synthesis.loop import debug_files
 from suitesmith.synthesis.settings import LoopSettings, Repairs
 
 TASK = Task(
@@ -26,6 +26,10 @@ def suite(*cases, module="solution"):
 
 
 COMPLETE = suite((5, 1), (-5, -1), (0, 1))
+
+
+def debug_file(runner, model, task, settings):
+    return debug_files(model, [task], settings, lambda batch: [evaluate(runner, batch[0])])[0]
 
 
 def test_all_four_defects_are_repaired_in_turn(runner, scripted):

@@ -24,6 +24,7 @@ from suitesmith.errors import InputError
 from suitesmith.harness.grading import grade
 from suitesmith.mutants import CATALOGUES, Catalogue, parse
 from suitesmith.progress import track
+from suitesmith.records.files import as_read
 from suitesmith.records.grade import Grade, Level
 from suitesmith.records.jsonl import parse_object, read_lines, to_record, write_rows
 from suitesmith.records.task import Task
@@ -93,22 +94,17 @@ def _check(row: _Row) -> None:
     for name, text in (("source", row.source), ("reply", row.reply or "")):
         if len(text) > MAX_SOURCE_BYTES:
             raise ValueError(f"`{name}` may hold {MAX_SOURCE_BYTES:,} characters")
-    parse(_clean(row.source), "`source` is not Python; line")
+    parse(as_read(row.source), "`source` is not Python; line")
     if row.function not in row.source:
         raise ValueError(f"`source` does not define `{row.function}`")
-
-
-def _clean(text: str) -> str:
-    """`text` as Python would read it from a file."""
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 def _grade(
     level: Level, catalogue: Catalogue, seed: int, runner: Runner, row: _Row
 ) -> tuple[str | int, Grade]:
-    task = Task(id=str(row.id), source=_clean(row.source), function=row.function)
+    task = Task(id=str(row.id), source=as_read(row.source), function=row.function)
     try:
-        return row.id, grade(runner, task, _clean(row.reply or ""), level, catalogue, seed=seed)
+        return row.id, grade(runner, task, as_read(row.reply or ""), level, catalogue, seed=seed)
     except InputError as error:
         raise InputError(f"row {row.id}: {error}") from None
 

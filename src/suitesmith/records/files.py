@@ -1,4 +1,4 @@
-"""Writing files so that an interruption leaves the old one or the new one, never half."""
+"""Files' text, and writing it so that an interruption leaves the old file or the new one."""
 
 import os
 from collections.abc import Iterator
@@ -9,6 +9,11 @@ from typing import BinaryIO
 import msgspec
 
 from suitesmith.errors import InputError
+
+
+def as_read(text: str) -> str:
+    """`text` as Python would read it from a file."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 @contextmanager

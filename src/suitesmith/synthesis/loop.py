@@ -11,9 +11,8 @@ from suitesmith.lm.chat import Completion, Model, Request
 from suitesmith.progress import say
 from suitesmith.records.grade import Change
 from suitesmith.records.task import Task
-from suitesmith.runner import Runner
 from suitesmith.synthesis import prompts
-from suitesmith.synthesis.attempts import Attempt, Version, evaluate
+from suitesmith.synthesis.attempts import Attempt, Version
 from suitesmith.synthesis.defects import is_better, rank_defects
 from suitesmith.synthesis.settings import Defect, LoopSettings
 
@@ -41,10 +40,6 @@ class Outcome(Struct, frozen=True, kw_only=True):
     """What the harness mended in the kept replies."""
     stopped: str
     """Why there was no further round."""
-
-
-def debug_file(runner: Runner, model: Model, task: Task, settings: LoopSettings) -> Outcome:
-    return debug_files(model, [task], settings, lambda batch: [evaluate(runner, batch[0])])[0]
 
 
 def debug_files(

@@ -117,4 +117,5 @@ def _plain(case: Found) -> _Case | None:
     if len(arguments) + len(result) > _WIDTH:
         return None
     call = step.template.format(arguments=arguments)
-    return _Case(ast.unparse(ast.parse(call)), ast.unparse(ast.parse(result)), values)
+    call, result = (ast.unparse(ast.parse(code, mode="eval")) for code in (call, result))
+    return _Case(call, result, values)
