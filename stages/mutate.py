@@ -5,6 +5,7 @@ from suitesmith.pipeline import layout
 from suitesmith.pipeline.stage import Stage, run
 from suitesmith.progress import track
 from suitesmith.records.jsonl import read_rows, write_rows
+from suitesmith.records.mutant import TaskMutants
 from suitesmith.records.task import Task
 
 
@@ -15,7 +16,7 @@ def main(stage: Stage) -> None:
     for name, catalogue in ("grades", settings.catalogue), ("cosmic-ray", check):
         if catalogue:
             rows = (
-                {"id": task.id, "mutants": mutate(task.source, catalogue)}
+                TaskMutants(task.id, mutate(task.source, catalogue))
                 for task in track(tasks, catalogue, total=len(tasks))
             )
             write_rows(out / f"{name}.jsonl", rows)

@@ -10,7 +10,7 @@ from suitesmith.errors import InputError
 from suitesmith.records.grade import Grade, Level
 from suitesmith.records.jsonl import read_rows
 from suitesmith.records.measures import Measures
-from suitesmith.records.mutant import Mutant
+from suitesmith.records.mutant import Mutant, TaskMutants
 from suitesmith.records.reply import Reply
 from suitesmith.records.task import Task
 
@@ -61,12 +61,7 @@ class Results(Struct, frozen=True):
         return [level for level in LEVELS if all(level in each.grades for each in attempts)]
 
 
-class _Mutants(Struct, frozen=True):
-    id: str
-    mutants: list[Mutant]
-
-
-Row = TypeVar("Row", Task, Reply, Grade, Measures, _Mutants)
+Row = TypeVar("Row", Task, Reply, Grade, Measures, TaskMutants)
 
 
 def load_results(tasks: Path, mutants: Path | None, arms: Mapping[str, ArmFiles]) -> Results:
@@ -75,7 +70,7 @@ def load_results(tasks: Path, mutants: Path | None, arms: Mapping[str, ArmFiles]
     if not pool:
         raise InputError(f"{tasks} holds no functions")
     ids = sorted(pool)
-    found = _index(mutants, read_rows(mutants, _Mutants), ids) if mutants else {}
+    found = _index(mutants, read_rows(mutants, TaskMutants), ids) if mutants else {}
     attempts = {arm: _attempts(files, ids) for arm, files in arms.items()}
     subjects = [
         Subject(

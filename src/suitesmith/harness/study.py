@@ -88,18 +88,12 @@ def _is_literal(node: ast.expr | str) -> bool:
     return True
 
 
-def study(runner: Runner, task: Task, reply: str, *, max_repr: int | None = None) -> Grounded:
-    """Fill the literal expectations of `reply`. The study's training data had `max_repr` 40."""
-    return fill(runner, task, extract_suite(reply), None, max_repr)
+def study(runner: Runner, task: Task, reply: str) -> Grounded:
+    """Fill the literal expectations of `reply`."""
+    return fill(runner, task, extract_suite(reply), None)
 
 
-def fill(
-    runner: Runner,
-    task: Task,
-    extracted: Extracted,
-    as_written: SuiteRun | None,
-    max_repr: int | None = None,
-) -> Grounded:
+def fill(runner: Runner, task: Task, extracted: Extracted, as_written: SuiteRun | None) -> Grounded:
     """`study`, for a caller that may have run the suite as written already."""
     written, truncated = extracted
     if written is None:
@@ -128,7 +122,7 @@ def fill(
         checked += 1
         if ast.literal_eval(seen) == ast.literal_eval(expected):
             right += 1
-        elif max_repr is None or len(seen) <= max_repr:
+        else:
             site.comparison.comparators = [ast.parse(seen.strip(), mode="eval").body]
             changes.append(Change("value", site.test, ast.unparse(expected), seen))
     suite = ast.unparse(tree) + "\n" if changes else written

@@ -8,8 +8,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
-from msgspec import Struct
-
 from suitesmith.cache import Cache, code_key, content_key
 from suitesmith.harness.assessment import file_measures
 from suitesmith.harness.grading import ground, measure
@@ -18,7 +16,7 @@ from suitesmith.progress import track
 from suitesmith.records.grade import Grade, Grounded, Level
 from suitesmith.records.jsonl import read_rows
 from suitesmith.records.measures import Measures
-from suitesmith.records.mutant import Mutant
+from suitesmith.records.mutant import Mutant, TaskMutants
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 
@@ -33,13 +31,8 @@ _GROUNDING = {
 }
 
 
-class _TaskMutants(Struct, frozen=True):
-    id: str
-    mutants: list[Mutant]
-
-
 def read_mutants(path: Path) -> dict[str, list[Mutant]]:
-    return {row.id: row.mutants for row in read_rows(path, _TaskMutants)}
+    return {row.id: row.mutants for row in read_rows(path, TaskMutants)}
 
 
 def ground_all(

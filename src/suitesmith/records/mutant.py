@@ -19,6 +19,12 @@ class Mutant(Struct, frozen=True):
         return source[: self.start] + self.replacement + source[self.end :]
 
 
+class TaskMutants(Struct, frozen=True):
+    id: str
+    """The task's."""
+    mutants: list[Mutant]
+
+
 class Verdict(StrEnum):
     KILLED = "killed"
     SURVIVED = "survived"

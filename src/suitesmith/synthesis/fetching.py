@@ -13,7 +13,10 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from suitesmith.cache import content_key
+from suitesmith.corpus.sources.names import without_credentials
 from suitesmith.errors import InputError, require_extra
 from suitesmith.synthesis.settings import Git, Local, Repository, Sdist
 
@@ -35,13 +38,13 @@ def name_of(repository: Repository) -> str:
             name = re.sub(r"(-\d[\w.!+]*)?\.(tar\.gz|tgz|zip)$", "", Path(path).resolve().name)
         case Sdist(pin):
             name = pin.partition("==")[0]
-    return re.sub(r"[-_.]+", "-", name).lower()
+    return canonicalize_name(name)
 
 
 def origin_of(repository: Repository) -> str:
     match repository:
         case Git(url, revision):
-            return f"{_without_credentials(url)}@{revision}"
+            return f"{without_credentials(url)}@{revision}"
         case Local(path):
             return Path(path).resolve().name
         case Sdist(pin):
@@ -94,10 +97,6 @@ def _files(root: Path) -> Iterator[Path]:
         yield from (path for path in paths if path.is_file() and not path.is_symlink())
 
 
-def _without_credentials(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s]*@", "", text)
-
-
 def _clone(repository: Git, folder: Path) -> Path:
     for arguments in (
         ["clone", "--quiet", "--no-checkout", repository.url, str(folder)],
@@ -106,7 +105,7 @@ def _clone(repository: Git, folder: Path) -> Path:
         environment = os.environ | {"GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"}
         git = subprocess.run(["git", *arguments], capture_output=True, text=True, env=environment)
         if git.returncode:
-            raise Unusable(f"git: {_without_credentials(git.stderr.strip())}")
+            raise Unusable(f"git: {without_credentials(git.stderr.strip())}")
     return folder
 
 
@@ -139,7 +138,7 @@ def _download(pin: str, folder: Path) -> Path:
                     )
                     return archive
     except (OSError, ValueError, pypi_simple.NoSuchProjectError) as error:
-        raise Unusable(f"cannot download {pin}: {_without_credentials(str(error))}") from None
+        raise Unusable(f"cannot download {pin}: {without_credentials(str(error))}") from None
     raise Unusable(f"the index has no source distribution of {pin}")
 
 

@@ -4,12 +4,11 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from suitesmith.corpus.sources.names import GitArgument, Pin
 from suitesmith.lm.chat import Decoding, Positive
 from suitesmith.mutants import Catalogue
 
 Defect = Literal["error", "assertion", "coverage", "mutation"]
-_Argument = Annotated[str, Meta(pattern=r"^[^-]")]
-"""Text that git cannot take for an option."""
 
 
 class Repairs(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -38,8 +37,8 @@ class LoopSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
 
 
 class Git(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="git"):
-    url: _Argument
-    revision: _Argument = "HEAD"
+    url: GitArgument
+    revision: GitArgument = "HEAD"
 
 
 class Local(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="local"):
@@ -48,8 +47,7 @@ class Local(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", t
 
 
 class Sdist(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="sdist"):
-    pin: Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.-]*==[\w.!+]+$")]
-    """Such as `toolz==0.12.1`, from whichever index pip is set up to use."""
+    pin: Pin
 
 
 Repository = Git | Local | Sdist

@@ -8,6 +8,7 @@ import csv
 import glob
 import io
 import itertools
+import json
 import lzma
 import shutil
 import zipfile
@@ -18,8 +19,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 from urllib.parse import urlsplit
 from urllib.request import urlopen
-
-import msgspec
 
 from suitesmith.cache import cache_dir, content_key
 from suitesmith.errors import InputError, require_extra
@@ -132,12 +131,10 @@ def _json_rows(text: TextIO, *, may_be_array: bool) -> Rows:
         if len(whole) > MAX_ARRAY:
             raise ValueError(f"a JSON array may hold {MAX_ARRAY:,} characters; use JSON Lines")
         try:
-            items = msgspec.json.decode(
-                whole.encode(errors="surrogateescape"), type=list[msgspec.Raw]
-            )
+            items = json.loads(whole)
         except RecursionError:
             raise ValueError("it is nested too deeply") from None
-        lines: Iterator[str] = (bytes(item).decode(errors="surrogateescape") for item in items)
+        lines: Iterator[str] = map(json.dumps, items)
     else:
         lines = _lines(text, start)
     for number, line in enumerate(lines, 1):

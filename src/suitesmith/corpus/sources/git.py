@@ -9,33 +9,29 @@ import tempfile
 from collections.abc import Iterator
 from importlib.util import decode_source
 from pathlib import Path
-from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from suitesmith.cache import cache_dir, content_key
 from suitesmith.corpus.overlap.fingerprints import exact_hash
 from suitesmith.corpus.sieve import Reject, Sieve
 from suitesmith.corpus.sources import licences
 from suitesmith.corpus.sources.files import SourceFile, is_library_code, pure_functions
+from suitesmith.corpus.sources.names import GitArgument, without_credentials
 from suitesmith.corpus.syntax import parse
 from suitesmith.errors import InputError
 from suitesmith.progress import track
 from suitesmith.records.task import Task
 
-Argument = Annotated[str, Meta(pattern=r"^[^-]")]
-"""Text that git cannot take for an option."""
-
 
 class Repository(Struct, frozen=True, forbid_unknown_fields=True):
-    url: Argument
+    url: GitArgument
     """Anything that `git clone` takes."""
-    revision: Argument = "HEAD"
+    revision: GitArgument = "HEAD"
 
     @property
     def public_url(self) -> str:
-        """Without the user name and token that an address may carry."""
-        return re.sub(r"(?<=://)[^/]*@", "", self.url).rstrip("/")
+        return without_credentials(self.url).rstrip("/")
 
     @property
     def name(self) -> str:
@@ -90,7 +86,7 @@ class _Clone:
         )
         if git.returncode:
             where = f"{self._repository.public_url} at {self._repository.revision}"
-            cause = git.stderr.decode(errors="replace").strip()
+            cause = without_credentials(git.stderr.decode(errors="replace").strip())
             if "--verify" in arguments:
                 cause = "there is no such revision"
             raise InputError(f"cannot read {where}: {cause}")

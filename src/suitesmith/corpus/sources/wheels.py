@@ -1,31 +1,28 @@
 """Pinned wheels, which pip downloads and nothing installs."""
 
 import email
-import re
 import subprocess
 import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
+from packaging.utils import canonicalize_name
 
 from suitesmith.cache import cache_dir
 from suitesmith.corpus.sieve import Sieve
 from suitesmith.corpus.sources import licences
 from suitesmith.corpus.sources.files import SourceFile, is_library_code, pure_functions
+from suitesmith.corpus.sources.names import Pin
 from suitesmith.errors import SetupError, require_extra
 from suitesmith.progress import say, track
 from suitesmith.records.task import Task
 
-Pin = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.-]*==[\w.!+]+$")]
-
 
 class Wheels(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="wheels"):
     pins: tuple[Pin, ...]
-    """Such as `algorithms==1.0.1`, from whichever index pip is set up to use."""
 
     def functions(self, sieve: Sieve) -> Iterator[Task]:
         if missing := [pin for pin in self.pins if not _cached(pin).exists()]:
@@ -35,7 +32,7 @@ class Wheels(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", 
 
 
 def _name(pin_or_file: str) -> str:
-    return re.sub(r"[-_.]+", "-", pin_or_file.partition("==")[0]).lower()
+    return canonicalize_name(pin_or_file.partition("==")[0])
 
 
 def _cached(pin: str) -> Path:
