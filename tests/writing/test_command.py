@@ -1,5 +1,8 @@
 """`suitesmith write`, as a user runs it."""
 
+import subprocess
+import sys
+
 import pytest
 
 from suitesmith.cli import main
@@ -29,6 +32,16 @@ def test_a_folder_gets_a_file_for_each_module_that_imports(project, capsys):
     assert "Wrote 1 case to tests/test_words.py" in out
     assert "pack/broken.py: cannot import pack.broken" in err
     assert "__main__" not in out + err
+    assert "__init__" not in out + err
+
+
+def test_imports_are_sorted_as_ruff_sorts_them_from_the_projects_root(project):
+    code = "def check(n: int):\n    if n < 0:\n        raise ValueError\n"
+    project({"pyproject.toml": "", "src/signs.py": code, "tests/conftest.py": ""})
+    assert main(["write", "src/signs.py", "--out", "tests/test_signs.py"]) == 0
+    subprocess.run(
+        [sys.executable, "-m", "ruff", "check", "--extend-select=I", "tests"], check=True
+    )
 
 
 @pytest.mark.parametrize(

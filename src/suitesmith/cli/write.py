@@ -89,10 +89,11 @@ def run(args: argparse.Namespace) -> int:
     workers = args.workers or settings.workers
 
     files = source_files(project, source, tests, settings.omit)
-    files = [file for file in files if source.is_file() or file.name not in _SCRIPTS]
-    if not files:
-        raise InputError(f"{source} holds only scripts")
     tasks = [task_for(project, file, function=name or None) for file in files]
+    if source.is_dir():
+        tasks = [t for t in tasks if t.source.strip() and Path(t.path).name not in _SCRIPTS]
+    if not tasks:
+        raise InputError(f"{source} holds only scripts and empty modules")
     jobs = _jobs(tasks, args.out, many=source.is_dir())
     existing = [Path(project.root, test.partition("::")[0]) for test in tests]
     for job in jobs:
@@ -164,7 +165,7 @@ def _drafted(
     )
     drafts = {}
     for task, outcome in zip(tasks, outcomes, strict=True):
-        say(f"{task.path}: the model's file has {outcome.cases} cases; {outcome.stopped}")
+        say(f"{task.path}: the model's file has {_cases(outcome.cases)}; {outcome.stopped}")
         drafts[task] = (outcome.suite, outcome.changes)
     return [_Job(job.task, job.out, *drafts.get(job.task, ())) for job in jobs]
 
@@ -188,4 +189,8 @@ def _save(out: Path, written: Written, *, force: bool, adding: bool) -> str:
     _check_destination(out, [], [], force=force)  # It may have appeared during the search.
     with atomic_write(out) as file:
         file.write(written.suite.encode())
-    return f"Wrote {written.cases} case{'s' * (written.cases != 1)} to {out}."
+    return f"Wrote {_cases(written.cases)} to {out}."
+
+
+def _cases(count: int) -> str:
+    return f"{count} case{'s' * (count != 1)}"

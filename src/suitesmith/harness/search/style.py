@@ -7,33 +7,29 @@ import msgspec
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 
-def tidy(text: str, destination: Path | None = None) -> str:
+def tidy(text: str, destination: Path | None = None, root: Path = Path("/")) -> str:
     """`text` with its imports in order, formatted. Unchanged if ruff can't parse it.
 
     With a `destination`, the ruff settings that apply there are followed, and any of their rules
-    that the file still breaks are waived at its top.
+    that the file still breaks are waived at its top. Without settings, ruff tells a project's own
+    imports by the folder that it runs in, which is `root`.
     """
-    if destination is None or _ruff(["format"], "", destination) is None:
-        fixed = _ruff(["check", "--fix-only", "--select=I,F401"], text, None) or text
-        return _ruff(["format"], fixed, None) or text
-    fixed = _ruff(["check", "--fix-only", "--extend-select=I"], text, destination) or text
-    text = _ruff(["format"], fixed, destination) or text
-    found = _ruff(["check", "--no-fix", "--exit-zero", "--output-format=json"], text, destination)
+
+    def ruff(text: str, *arguments: str) -> str | None:
+        done = subprocess.run(
+            [find_ruff_bin(), *arguments, "--no-cache", "-"],
+            input=text.encode(errors="backslashreplace"),
+            capture_output=True,
+            cwd=root,
+        )
+        return None if done.returncode else done.stdout.decode()
+
+    place = destination and ["--no-force-exclude", f"--stdin-filename={destination.absolute()}"]
+    if not place or ruff("", "format", *place) is None:
+        fixed = ruff(text, "check", "--fix-only", "--select=I,F401", "--isolated") or text
+        return ruff(fixed, "format", "--isolated") or text
+    fixed = ruff(text, "check", "--fix-only", "--extend-select=I", *place) or text
+    text = ruff(fixed, "format", *place) or text
+    found = ruff(text, "check", "--no-fix", "--exit-zero", "--output-format=json", *place)
     codes = sorted({each["code"] for each in msgspec.json.decode(found or "[]")} - {None})
     return f"# ruff: noqa: {', '.join(codes)}\n{text}" if codes else text
-
-
-def _ruff(arguments: list[str], text: str, destination: Path | None) -> str | None:
-    if destination is None:
-        folder, place = Path("/"), ["--isolated"]  # So that no folder's contents sort the imports.
-    else:
-        folder = next(filter(Path.is_dir, destination.absolute().parents))
-        place = ["--no-force-exclude", f"--stdin-filename={destination.absolute()}"]
-    done = subprocess.run(
-        [find_ruff_bin(), *arguments, "--no-cache", *place, "-"],
-        input=text.encode(errors="backslashreplace"),
-        capture_output=True,
-        cwd=folder,
-        check=False,
-    )
-    return None if done.returncode else done.stdout.decode()

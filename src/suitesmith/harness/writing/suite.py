@@ -108,7 +108,7 @@ def _finished(runner: Runner, task: Task, suite: str, destination: Path | None) 
         return "", 0
     subject = ".".join(filter(None, (task.module, task.function)))
     header = "" if suite.startswith(('"""', "'''")) else _HEADER.format(subject=subject) + "\n"
-    suite = tidy(header + suite, destination)
+    suite = tidy(header + suite, destination, Path(task.project.root if task.project else "/"))
     _require_passing(task, run := runner.run_suite(task, suite))
     return suite, len(run.cases)
 
