@@ -15,6 +15,7 @@ from pathlib import Path
 
 import msgspec
 
+from suitesmith.analysis import wording
 from suitesmith.analysis.stats import Stats
 from suitesmith.cache import content_key
 from suitesmith.lm.training.settings import METHODS
@@ -44,10 +45,9 @@ def read(path, kind):
     return msgspec.json.decode(path.read_bytes(), type=kind)
 
 
-def shown(estimate, sign=""):
-    if estimate.low is None:
-        return f"{estimate.mean:{sign}.3f}"
-    return f"{estimate.mean:{sign}.3f} [{estimate.low:.3f}, {estimate.high:.3f}]"
+def shown(estimate, *, sign=False):
+    mean = wording.signed(estimate.mean) if sign else f"{estimate.mean:.3f}"
+    return f"{mean} {wording.interval(estimate, sign=sign)}"
 
 
 def row(method, workspace):
@@ -65,7 +65,7 @@ def row(method, workspace):
     cells = [
         f"`{method}`",
         shown(stats.arms[ARM].metrics[stats.primary]),
-        *(shown(differences[baseline], "+") for baseline in BASELINES),
+        *(shown(differences[baseline], sign=True) for baseline in BASELINES),
         f"{dev['best']:.3f}, {dev['base']:.3f}",
         trained.notes["examples"],
         f"{trained.notes['tokens']:,}",

@@ -255,3 +255,21 @@ def test_those_are_the_verdicts_of_plain_pytest(tmp_path, name):
     assert [plain_verdict(task, [], mutant) for mutant in mutants] == [
         S if verdict is N else verdict for verdict in expected
     ]
+
+
+def test_hypothesis_does_not_shrink_a_mutants_failure(runner, tmp_path):
+    tests = """
+        import os, m
+        from hypothesis import given, strategies as st
+        failures = []
+        @given(st.lists(st.integers(), min_size=20))
+        def test_f(items):
+            if m.f() != 1 and any(items):
+                failures.append(items)
+                os._exit(1) if len(failures) > 3 else 1 / 0
+        """
+    (tmp_path / "m.py").write_text("def f(): return 1")
+    (tmp_path / "test_m.py").write_text(dedent(tests))
+    task = task_for(find_project(tmp_path / "m.py"), tmp_path / "m.py")
+    trial = runner.run_project_mutants(task, [], mutate(task.source, "default")[:1])
+    assert [*trial.verdicts.values()] == [K]

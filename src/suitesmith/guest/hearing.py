@@ -13,6 +13,8 @@ from .bare import bare_items, fails, parameters
 from .forks import Outcome
 from .session import Session
 
+_HYPOTHESIS_SETTINGS = "_hypothesis_internal_use_settings"
+
 
 class Heard(NamedTuple):
     verdict: str
@@ -50,6 +52,8 @@ class Hearing:
         # A mutant may change what is collected, and the survey knows nothing of a new test.
         self._most_rounds = None if None in request["rounds"] else max(request["rounds"])
         self._bare = bare_items(session.items)
+        for item in session.items:
+            _stop_at_first_failure(item)
 
     def hold(self, items: Sequence[Any], tally: Tally) -> str:
         budget.on_exhausted = forks.out_of_time
@@ -67,3 +71,14 @@ class Hearing:
         if item in self._bare:
             return fails(item.obj, parameters(item))
         return bool(self._session.run(item, following)["outcome"] == "failed")
+
+
+def _stop_at_first_failure(item: pytest.Item) -> None:
+    """Hypothesis would go on to shrink a failure, explain it and write a patch: seconds each."""
+    test = getattr(item, "function", None)
+    if settings := getattr(test, "__dict__", {}).get(_HYPOTHESIS_SETTINGS):
+        sys.modules["hypothesis.extra._patching"] = None  # type: ignore[assignment]
+        phases = [phase for phase in settings.phases if phase.name not in ("shrink", "explain")]
+        vars(test)[_HYPOTHESIS_SETTINGS] = type(settings)(
+            settings, phases=phases, report_multiple_bugs=False
+        )
