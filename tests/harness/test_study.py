@@ -5,6 +5,7 @@ import pytest
 from suitesmith.harness.grading import grade
 from suitesmith.harness.study import extract_suite, study
 from suitesmith.mutants import mutate
+from suitesmith.records.grade import Change
 from suitesmith.records.mutant import Verdict
 from suitesmith.records.task import Task
 from suitesmith.runner import run_each
@@ -57,6 +58,40 @@ def test_fill(runner, check, filled):
 def test_sites_in_classes_are_never_filled(runner):
     reply = "from solution import f\nclass TestA:\n    def test_a(self): assert f(1) == 2"
     assert study(runner, TASK, reply).reason == "false_failure"
+
+
+def test_the_record_of_a_filled_suite(runner):
+    checks = ["f(float('nan')) == 0", "f(1) == 1", "f(2) == 2", "f(3) == 0"]
+    tests = [f"def test_{n}():\n    assert {check}\n" for n, check in enumerate(checks)]
+
+    def record(tests):
+        return study(runner, TASK, "```\nfrom solution import f\n" + "".join(tests))
+
+    found = record(tests[1:])
+    assert (found.level, found.truncated, found.valid, found.grounded_valid) == (
+        "study",
+        True,
+        False,
+        True,
+    )
+    assert (found.tests, found.sites, found.sites_right) == (3, 3, 2)
+    assert found.changes == (Change("value", "test_3", "0", "3"),)
+
+    beside_nan = record(tests)
+    assert (beside_nan.changes, beside_nan.grounded_valid) == (found.changes, False)
+    assert [failure.test for failure in beside_nan.failures] == ["test_0"]
+
+
+def test_a_site_that_never_ran_is_not_counted_right(runner):
+    reply = "from solution import f\ndef test_a():\n    if f(0):\n        assert f(1) == 2"
+    found = study(runner, TASK, reply)
+    assert (found.valid, found.sites) == (True, 0)
+
+
+@pytest.mark.parametrize("reply", ["No!", "x = \0", "x = " + "-" * 100_000 + "1"], ids=range(3))
+def test_a_reply_that_cannot_be_parsed_is_invalid(runner, reply):
+    found = study(runner, TASK, reply)
+    assert (found.valid, found.grounded_valid, found.reason) == (False, False, "unparsed")
 
 
 def graded(runner, row):
