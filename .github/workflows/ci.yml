@@ -34,5 +34,5 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: pip install ".[cosmic-ray]" hypothesis pytest-asyncio
+      - run: pip install ".[cosmic-ray]" hypothesis pytest-asyncio pypi-simple
       - run: pytest tests/runner tests/mutants tests/repair tests/cli/test_score.py

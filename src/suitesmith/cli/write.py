@@ -89,11 +89,11 @@ def run(args: argparse.Namespace) -> int:
     workers = args.workers or settings.workers
 
     files = source_files(project, source, tests, settings.omit)
-    tasks = [task_for(project, file, function=name or None) for file in files]
     if source.is_dir():
-        tasks = [t for t in tasks if t.source.strip() and Path(t.path).name not in _SCRIPTS]
-    if not tasks:
+        files = [file for file in files if file.name not in _SCRIPTS and file.stat().st_size]
+    if not files:
         raise InputError(f"{source} holds only scripts and empty modules")
+    tasks = [task_for(project, file, function=name or None) for file in files]
     jobs = _jobs(tasks, args.out, many=source.is_dir())
     existing = [Path(project.root, test.partition("::")[0]) for test in tests]
     for job in jobs:
