@@ -127,7 +127,7 @@ def test_a_setting_invalidates_exactly_its_stages(smoke, key, value, stages):
     [
         ("src/suitesmith/analysis/stats/paired.py", {"stats", "report"}),
         ("src/suitesmith/analysis/report/charts.py", {"report"}),
-        ("src/suitesmith/harness/search/__init__.py", each_arm("oracle_fill")),
+        ("src/suitesmith/harness/search/__init__.py", {"prepare@lora", *each_arm("oracle_fill")}),
         ("src/suitesmith/lm/training/job.py", {"train_lora@lora"}),
         (
             "src/suitesmith/mutants/operators.py",
