@@ -24,6 +24,29 @@ def test_the_study_bootstrap_is_the_published_one_draw_for_draw():
     assert (found.low, found.high) == pytest.approx((means[50], means[1950]), abs=1e-12)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_study_p_value_counts_the_means_at_zero_or_beyond(sign):
+    values = [sign * value for value in [1, 1, 1, 0, -1] * 3]
+    rng = random.Random(0)
+    beyond = sum(sign * sum(rng.choice(values) for _ in values) <= 0 for _ in range(2000))
+
+    assert estimate(values, ["a"] * 15, STUDY).p == pytest.approx(2 * (beyond + 1) / 2001)
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_a_few_units_have_one_degree_of_freedom_less(count):
+    values, families = [0.1, 0.5, -0.2, 0.4][:count], list("abcd")[:count]
+    t, error = stats.t(count - 1), stats.sem(values)
+    resolvable = error * (t.ppf(0.975) + t.ppf(0.8))
+
+    found = estimate(values, families, StatsSettings(resamples=20_000))
+
+    assert found.high - found.mean == pytest.approx(error * t.ppf(0.975), rel=0.03)
+    assert found.resolvable == pytest.approx(resolvable, rel=0.03)
+    uncorrected = resolvable * math.sqrt((count - 1) / count)
+    assert estimate(values, families, STUDY).resolvable == pytest.approx(uncorrected, rel=0.05)
+
+
 @pytest.mark.parametrize(
     ("wins", "losses", "p"), [(0, 0, 1), (3, 3, 1), (0, 5, 2 / 32), (9, 1, 22 / 1024)]
 )
