@@ -13,4 +13,4 @@ Pin = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.-]*==[\w.!+]+$")]
 
 def without_credentials(text: str) -> str:
     """Without the user name and token that an address in `text` may carry."""
-    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+    return re.sub(r"(?<=://)[^/]*@", "", text)
