@@ -1,7 +1,10 @@
 """What each method trains on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import islice
+
+from msgspec.structs import replace
 
 from suitesmith.errors import InputError
 from suitesmith.lm.backends.settings import Backend
@@ -10,6 +13,7 @@ from suitesmith.lm.prompts import Prompt
 from suitesmith.lm.training.records import Target, target_for
 from suitesmith.lm.training.settings import Method, Sampling
 from suitesmith.lm.weights import Weights
+from suitesmith.progress import track
 from suitesmith.records.example import Example
 from suitesmith.records.funnel import Funnel
 from suitesmith.runner import Each
@@ -52,13 +56,14 @@ def prepare(
     elif method == "grpo":
         made = [[target_for(row)] for row in rows]
     elif method == "trace":
-        from suitesmith.lm.training.traces import traced_targets
+        from suitesmith.lm.training.traces import add_traces
 
-        made = traced_targets(rows, prompt, each)
+        made = _rewritten(rows, each(add_traces, rows), prompt, "tracing")
     elif method == "search_sft":
-        from suitesmith.lm.training.searched import searched_targets
+        from suitesmith.lm.training.searched import searched_suite
 
-        made = searched_targets(rows, prompt, sampling.mutants, each)
+        suites = each(partial(searched_suite, sampling.mutants), rows)
+        made = _rewritten(rows, suites, prompt, "searching")
     else:
         from suitesmith.lm.training.samples import sampled_targets
 
@@ -76,3 +81,15 @@ def prepare(
     return targets, Funnel(
         len(rows), len(rows) - made.count([]), dropped, {"targets": len(targets)}
     )
+
+
+def _rewritten(
+    rows: Sequence[Example], suites: Iterable[str | None], prompt: Prompt, label: str
+) -> list[list[Target]]:
+    """Each row's target with a new suite in place of the curated one; none where it got none."""
+    return [
+        [target_for(row, prompt.target(replace(row, tests=suite)), weight=row.weight)]
+        if suite
+        else []
+        for row, suite in zip(rows, track(suites, label, total=len(rows)), strict=True)
+    ]

@@ -1,24 +1,18 @@
-"""Targets made of the cases that search finds: one short test for each kind of input.
+"""Suites made of the cases that search finds: one short test for each kind of input.
 
 A small model that writes freely soon repeats itself. Tests named for a kind of input, always in
 the same order, lead it from one kind to the next.
 """
 
 import ast
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
 from suitesmith.harness.search.probing import Found, probe
-from suitesmith.lm.prompts import Prompt
 from suitesmith.lm.training.judge import training_mutants
-from suitesmith.lm.training.records import Target, target_for
 from suitesmith.mutants import Catalogue
-from suitesmith.progress import track
 from suitesmith.records.example import Example
-from suitesmith.runner import Each, Runner
+from suitesmith.runner import Runner
 
 _MIN_TESTS = 4
 _WIDTH = 56
@@ -56,18 +50,6 @@ _KINDS: dict[str, Callable[[list[Any]], bool]] = {
     "long": lambda values: any(size >= 5 for size in _sizes(values)),
     "large": lambda values: any(100 <= number < 10_000 for number in _numbers(values)),
 }
-
-
-def searched_targets(
-    rows: Sequence[Example], prompt: Prompt, catalogue: Catalogue, each: Each
-) -> list[list[Target]]:
-    suites = track(each(partial(searched_suite, catalogue), rows), "searching", total=len(rows))
-    return [
-        [target_for(row, prompt.target(replace(row, tests=suite)), weight=row.weight)]
-        if suite
-        else []
-        for row, suite in zip(rows, suites, strict=True)
-    ]
 
 
 def searched_suite(catalogue: Catalogue, runner: Runner, example: Example) -> str | None:

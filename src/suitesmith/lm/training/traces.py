@@ -1,30 +1,14 @@
-"""Targets that derive each expected value, in comments taken from a real execution."""
+"""Suites that derive each expected value, in comments taken from a real execution."""
 
 import ast
-from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from suitesmith.lm.prompts import Prompt
-from suitesmith.lm.training.records import Target, target_for
-from suitesmith.progress import track
 from suitesmith.records.example import Example
-from suitesmith.runner import Each, Runner
+from suitesmith.runner import Runner
 
 MAX_SITES = 4
 _ENDS = 3
 """Of a long trace, this many lines are kept from its start and from its end."""
 _WIDTH = 100
-
-
-def traced_targets(rows: Sequence[Example], prompt: Prompt, each: Each) -> list[list[Target]]:
-    suites = track(each(add_traces, rows), "tracing", total=len(rows))
-    return [
-        [target_for(row, prompt.target(replace(row, tests=suite)), weight=row.weight)]
-        if suite
-        else []
-        for row, suite in zip(rows, suites, strict=True)
-    ]
 
 
 def add_traces(runner: Runner, example: Example) -> str | None:
