@@ -24,10 +24,10 @@ from suitesmith.corpus.executed import ExecutedSettings, execute
 from suitesmith.corpus.load import CorpusSettings, load_corpus
 from suitesmith.corpus.markdown import table
 from suitesmith.corpus.selection import SelectionSettings, select
-from suitesmith.corpus.sieve import Reject
 from suitesmith.corpus.sources import Table
 from suitesmith.corpus.static import StaticSettings, check_statically
-from suitesmith.corpus.vacuity import VacuitySettings, filter_vacuous
+from suitesmith.corpus.vacuous import VacuitySettings, filter_vacuous
+from suitesmith.errors import Reject
 from suitesmith.records.files import write_json
 from suitesmith.records.jsonl import write_rows
 

@@ -19,9 +19,10 @@ from msgspec.structs import replace
 from pynguin_peer import PIN, cpu_seconds, paired, pynguin_suite
 
 from suitesmith.analysis.tables import Table
-from suitesmith.cache import Cache, code_key, content_key
-from suitesmith.harness.grading import ground
-from suitesmith.harness.search import search
+from suitesmith.cache import Cache, content_key
+from suitesmith.dependencies import code_key
+from suitesmith.grade.grading import ground
+from suitesmith.grade.searching import search
 from suitesmith.mutants import mutate
 from suitesmith.progress import track
 from suitesmith.records.task import Task
@@ -98,9 +99,9 @@ def results_of(runner, name, tool, rows, seconds):
     if tool == "Pynguin":
         version = (PIN, seconds)
     elif tool in SEARCHES:
-        version = code_key("guest/probe", "harness/search")
+        version = code_key("suitesmith.grade.searching")
     else:
-        version = code_key("harness/repair", "harness/study.py")
+        version = code_key("suitesmith.grade.repair", "suitesmith.grade.study")
     for row in track(rows, f"{name}, {tool}", total=len(rows)):
         key = content_key(name, tool, row, version)
         if (result := cache.get(key)) is None:

@@ -20,10 +20,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from suitesmith.cache import cache_dir
-from suitesmith.harness.study import extract_suite
+from suitesmith.grade.study import extract_suite
 from suitesmith.mutants import mutate
 from suitesmith.progress import say
-from suitesmith.runner import Sandbox, run_command
+from suitesmith.sandbox import Sandbox, run_command
 from suitesmith.synthesis.fetching import fetch
 from suitesmith.synthesis.settings import Sdist
 

@@ -13,9 +13,9 @@ import psutil
 from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats.paired import estimate
 from suitesmith.cache import cache_dir
-from suitesmith.harness.repair.pruning import without_failures
+from suitesmith.grade.repair.pruning import without_failures
 from suitesmith.progress import say
-from suitesmith.runner import run_command
+from suitesmith.sandbox import run_command
 
 PIN = "pynguin==0.48.0"
 _GRACE = 60

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from suitesmith.corpus.sieve import Sieve
 from suitesmith.corpus.sources import Wheels
-from suitesmith.corpus.syntax import is_docstring
+from suitesmith.suites.syntax import is_docstring
 
 ALGORITHMS = ("algorithms==1.0.1",)
 OTHERS = (

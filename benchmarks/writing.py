@@ -17,15 +17,17 @@ from msgspec import Struct
 from pynguin_peer import PIN, cpu_seconds, paired, pynguin_suite
 
 from suitesmith.analysis.tables import Table
-from suitesmith.cache import Cache, code_key, content_key
-from suitesmith.harness.assessment import measure_coverage
-from suitesmith.harness.writing import write_suite
+from suitesmith.cache import Cache, content_key
+from suitesmith.dependencies import code_key
+from suitesmith.grade.assessment import measure_coverage
 from suitesmith.mutants import mutate
 from suitesmith.progress import track
-from suitesmith.runner import Runner, Sandbox
+from suitesmith.runner import Runner
 from suitesmith.runner.project import task_for
+from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis.environments import prepare
 from suitesmith.synthesis.settings import Sdist
+from suitesmith.write import write_suite
 
 # Chosen before the search was written. Each module has the pytest paths of its own tests.
 PACKAGES = {
@@ -105,9 +107,9 @@ def measure(pin, path, args):
                 cache.put(key, result := job(runner, task, *arguments))
         results[tool] = result
 
-    run("write", code_key("guest/probe", "harness/search", "harness/writing"), ours)
+    run("write", code_key("suitesmith.write"), ours)
     if not args.no_own_tests:
-        run("own tests", code_key("mutants"), developers, PACKAGES[pin][path])
+        run("own tests", code_key("suitesmith.mutants"), developers, PACKAGES[pin][path])
     if args.pynguin:
         seconds = math.ceil(results["write"].seconds)
         run("Pynguin", (PIN, seconds), pynguin, seconds)

@@ -1,6 +1,6 @@
 """Drop or down-weight the training rows whose tests check nothing."""
 
-from suitesmith.corpus.vacuity import filter_vacuous
+from suitesmith.corpus.vacuous import filter_vacuous
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.stage import Stage, run
 

@@ -5,8 +5,8 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from suitesmith.cache import code_key
-from suitesmith.corpus.vacuity import filter_vacuous
+from suitesmith.corpus.vacuous import filter_vacuous
+from suitesmith.dependencies import code_key
 from suitesmith.lm.prompts import load_prompt
 from suitesmith.lm.training.prepare import prepare
 from suitesmith.lm.weights import read_weights
@@ -17,11 +17,7 @@ from suitesmith.records.example import Example
 from suitesmith.records.files import write_json
 from suitesmith.records.jsonl import read_rows, write_rows
 
-REWARD = (
-    *("corpus/vacuity", "guest", "mutants", "runner", "lm/backends"),
-    *("harness/grading.py", "harness/repair", "harness/stability.py", "harness/study.py"),
-    *("lm/training/judge.py", "lm/training/reward.py"),
-)
+REWARD = "suitesmith.lm.training.trainers.grpo"
 
 
 def main(stage: Stage) -> None:
@@ -50,7 +46,7 @@ def main(stage: Stage) -> None:
     if training.method == "grpo":
         # Only this method samples and executes as it trains. Through this file, training
         # depends on the harness and on decoding for it, and for no other.
-        write_json(out / "reward.json", {"code": code_key(*REWARD), "decoding": settings.decoding})
+        write_json(out / "reward.json", {"code": code_key(REWARD), "decoding": settings.decoding})
     stage.record_funnel(funnel, out / "targets.jsonl")
     stage.record(model=weights.model, revision=weights.revision)
 

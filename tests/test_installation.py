@@ -93,7 +93,13 @@ def test_the_harness_on_each_python(home, wheel, version):
     use_every_command(home, install(home, python, wheel))
     python = home / "env/bin/python"
     uv("pip", "install", "--python", python, "hypothesis", "pytest-asyncio", "pip", "pypi-simple")
-    tests = ["tests/runner", "tests/mutants", "tests/repair", "tests/cli/test_score.py"]
+    tests = [
+        "tests/runner",
+        "tests/mutants",
+        "tests/sandbox",
+        "tests/grade/repair",
+        "tests/cli/test_score.py",
+    ]
     subprocess.run([python, "-m", "pytest", "-k", "not cosmic", *tests], cwd=ROOT, check=True)
 
 

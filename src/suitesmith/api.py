@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from suitesmith.errors import FailingTestsError, InputError, SuitesmithError
-from suitesmith.harness import grading
-from suitesmith.harness.scoring import Score, open_project, score_project
-from suitesmith.harness.writing import Written, write_suite
+from suitesmith.grade import grading
 from suitesmith.mutants import Catalogue
 from suitesmith.records.files import as_read
 from suitesmith.records.grade import Grade, Level
 from suitesmith.records.mutant import Mutant, Verdict
 from suitesmith.records.task import Task
-from suitesmith.runner import Runner, Sandbox
+from suitesmith.runner import Runner
 from suitesmith.runner.project import task_for
+from suitesmith.sandbox import Sandbox
+from suitesmith.score import Score, open_project, score_project
+from suitesmith.write import Written, write_suite
 
 __all__ = [
     "FailingTestsError",

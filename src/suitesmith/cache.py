@@ -37,16 +37,6 @@ def content_key(*parts: object) -> str:
     return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()
 
 
-def code_key(*parts: str) -> str:
-    """A hash of our own packages or files, such as "runner" or "harness/study.py".
-
-    As part of a key, it makes a result expire with the code that computed it.
-    """
-    paths = [Path(__file__).parent / part for part in parts]
-    files = [file for path in paths for file in sorted(path.rglob("*.py")) or [path]]
-    return content_key([file.read_bytes() for file in files])
-
-
 class Cache(Generic[T]):
     """A table from keys to values of one type, which processes may share."""
 

@@ -27,6 +27,10 @@ class FailingTestsError(SuitesmithError):
     exit_status = 1
 
 
+class Reject(Exception):
+    """A filter refuses one row, and the work goes on. The message says what it found."""
+
+
 def require_extra(extra: str, *modules: str) -> None:
     """Say how to install `extra` unless all its `modules` can be imported."""
     if missing := [module for module in modules if find_spec(module) is None]:

@@ -1,7 +1,7 @@
 import pytest
 
 from suitesmith.analysis.stats.asserts import count_asserts, count_failures
-from suitesmith.harness.grading import ground
+from suitesmith.grade.grading import ground
 from suitesmith.records.grade import Failure, Grounded
 from suitesmith.records.task import Task
 

@@ -4,9 +4,9 @@ import pytest
 
 from suitesmith.corpus.doctests import from_doctests
 from suitesmith.corpus.purity import Module
-from suitesmith.corpus.sieve import Reject
-from suitesmith.corpus.syntax import parse, walk
+from suitesmith.errors import Reject
 from suitesmith.records.task import Task
+from suitesmith.suites.syntax import parse, walk
 
 
 def lift(text):

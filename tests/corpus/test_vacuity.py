@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from suitesmith.cli import main
 from suitesmith.corpus.completions import measure_completion
 from suitesmith.corpus.export import export_parquet
-from suitesmith.corpus.vacuity import Label, VacuitySettings, filter_vacuous, guess_language, label
+from suitesmith.corpus.vacuous import VacuitySettings, filter_vacuous
 from suitesmith.errors import InputError
 from suitesmith.records.example import Example
 from suitesmith.records.task import Task
+from suitesmith.suites.vacuity import Label, guess_language, label
 
 REAL, TAUTOLOGY, NONE, EMPTY = Label
 PROMPT = (

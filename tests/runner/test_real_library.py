@@ -6,9 +6,10 @@ import pytest
 
 from suitesmith.mutants import mutate
 from suitesmith.records.mutant import Verdict
-from suitesmith.runner import Sandbox, run_each
+from suitesmith.runner import run_each
 from suitesmith.runner.project import find_project, task_for
 from suitesmith.runner.reference import plain_verdict
+from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis.fetching import fetch
 from suitesmith.synthesis.settings import Sdist
 

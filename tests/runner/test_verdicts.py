@@ -35,7 +35,7 @@ PROJECTS = {
         class TestB:
             @pytest.mark.parametrize("n", [0, 1])
             def test_b(self, n): assert m.b() > n
-        class Case(unittest.TestCase):
+        class CaseResult(unittest.TestCase):
             def setUp(self): self.c = m.c()
             def test_c(self):
                 with self.subTest(): self.assertEqual(self.c, 3)

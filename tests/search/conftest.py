@@ -3,8 +3,8 @@ from typing import NamedTuple
 
 import pytest
 
-from suitesmith.harness.grading import ground, measure
-from suitesmith.harness.search import search
+from suitesmith.grade.grading import ground, measure
+from suitesmith.grade.searching import search
 from suitesmith.mutants import mutate
 from suitesmith.records.grade import Grade
 from suitesmith.records.task import Task

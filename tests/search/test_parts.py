@@ -10,13 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from suitesmith.guest import budget
-from suitesmith.guest.probe import strings
-from suitesmith.guest.probe.cases import build, replaced, source, walk
-from suitesmith.guest.probe.inputs import Inputs
-from suitesmith.guest.probe.operations import Operations
-from suitesmith.guest.probe.shapes import Shape
-from suitesmith.guest.probe.tracing import Tracer
-from suitesmith.guest.probe.variants import Mutant, Variants, load
+from suitesmith.guest.search import strings
+from suitesmith.guest.search.cases import build, replaced, source, walk
+from suitesmith.guest.search.inputs import Inputs
+from suitesmith.guest.search.operations import Operations
+from suitesmith.guest.search.shapes import Shape
+from suitesmith.guest.search.tracing import Tracer
+from suitesmith.guest.search.variants import Mutant, Variants, load
 from suitesmith.mutants import mutate
 
 atoms = st.none() | st.booleans() | st.integers() | st.text() | st.binary()

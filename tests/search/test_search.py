@@ -6,7 +6,7 @@ import sys
 import pytest
 from msgspec.structs import replace
 
-from suitesmith.harness.grading import grade
+from suitesmith.grade.grading import grade
 from suitesmith.records.task import Task
 
 GRADES = """
@@ -231,8 +231,8 @@ def test_says_why_it_wrote_nothing(searched, body, reason):
     ],
 )
 def test_survives_mutants_that(runner, body):
-    from suitesmith.harness.search.probing import probe
     from suitesmith.mutants import mutate
+    from suitesmith.search.probing import probe
 
     task = Task(id="task", source=f"import os\ndef f(n: int):\n    {body}\n    return n\n")
     mutants = mutate(task.source, "study")

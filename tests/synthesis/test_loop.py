@@ -1,10 +1,10 @@
 import pytest
 
-from suitesmith.harness.assessment import Assessment, Coverage, Scores, assess, file_measures
+from suitesmith.grade.assessment import Assessment, Coverage, Scores, assess, file_measures
 from suitesmith.lm.chat import Completion
 from suitesmith.mutants import mutate
 from suitesmith.records.mutant import Mutant
-from suitesmith.records.run import Case
+from suitesmith.records.run import CaseResult
 from suitesmith.records.task import Task
 from suitesmith.synthesis.attempts import evaluate
 from suitesmith.synthesis.defects import rank_defects
@@ -110,7 +110,10 @@ def test_an_account_of_tests_that_do_not_exist_is_refused(runner, scripted):
 def test_errors_come_first_and_the_rest_by_their_gap_to_the_reference():
     assessment = Assessment(
         scores=Scores(0.8, 0.6, 0.6, 0.4),
-        failures=(Case("a", "failed", "AssertionError: no"), Case("b", "failed", "KeyError: 1")),
+        failures=(
+            CaseResult("a", "failed", "AssertionError: no"),
+            CaseResult("b", "failed", "KeyError: 1"),
+        ),
         coverage=Coverage(missed_lines=(3,)),
         survivors=(Mutant("m", "compare", 1, 0, 0, ""),),
     )

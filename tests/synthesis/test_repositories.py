@@ -11,7 +11,8 @@ from suitesmith.corpus.sieve import sifting
 from suitesmith.records.funnel import Dropped
 from suitesmith.records.jsonl import read_rows
 from suitesmith.records.task import Project, Task
-from suitesmith.runner import Sandbox, run_each
+from suitesmith.runner import run_each
+from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis import requirements
 from suitesmith.synthesis.environments import localize, prepare
 from suitesmith.synthesis.fetching import Unusable, fetch, key_of

@@ -24,7 +24,8 @@ from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
 from suitesmith.pipeline.layout import finished_run
 from suitesmith.progress import say
-from suitesmith.runner import Runner, Sandbox
+from suitesmith.runner import Runner
+from suitesmith.sandbox import Sandbox
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

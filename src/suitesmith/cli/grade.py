@@ -21,7 +21,7 @@ from msgspec.structs import asdict
 
 from suitesmith.cli.options import add_runner_options, sandbox_from
 from suitesmith.errors import InputError
-from suitesmith.harness.grading import grade
+from suitesmith.grade.grading import grade
 from suitesmith.mutants import CATALOGUES, Catalogue, parse
 from suitesmith.progress import track
 from suitesmith.records.files import as_read

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from suitesmith.errors import InputError
-from suitesmith.runner import Sandbox
+from suitesmith.sandbox import Sandbox
 
 
 def positive(text: str) -> int:

@@ -19,17 +19,11 @@ from pathlib import Path
 from suitesmith.cli.options import add_runner_options, sandbox_from
 from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
-from suitesmith.harness.scoring import (
-    FileScore,
-    Score,
-    open_project,
-    score_project,
-    stryker_report,
-)
 from suitesmith.mutants import CATALOGUES
 from suitesmith.progress import say
 from suitesmith.records.files import write_json
 from suitesmith.records.mutant import Mutant, Verdict
+from suitesmith.score import FileScore, Score, open_project, score_project, stryker_report
 
 _DIFF_LINES = 6
 

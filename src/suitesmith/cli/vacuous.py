@@ -24,19 +24,11 @@ from typing import Any, get_args
 
 from msgspec import Struct
 
-from suitesmith.corpus.sieve import Reject
-from suitesmith.corpus.vacuity import (
-    Label,
-    Language,
-    Mode,
-    Rule,
-    VacuitySettings,
-    guess_language,
-    label,
-)
-from suitesmith.errors import InputError
+from suitesmith.corpus.vacuous import Mode, VacuitySettings
+from suitesmith.errors import InputError, Reject
 from suitesmith.progress import track
 from suitesmith.records.jsonl import parse_object, read_lines, to_record, write_rows
+from suitesmith.suites.vacuity import Label, Language, Rule, guess_language, label
 
 
 class Row(Struct):

@@ -22,16 +22,17 @@ from typing import NamedTuple
 from suitesmith.cli.options import add_runner_options, sandbox_from
 from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
-from suitesmith.harness.scoring import open_project, source_files
-from suitesmith.harness.writing import Written, write_suite
-from suitesmith.harness.writing.summary import summarise
 from suitesmith.mutants import mutate
 from suitesmith.progress import say, track
 from suitesmith.records.files import atomic_write
 from suitesmith.records.grade import Change
 from suitesmith.records.task import Task
-from suitesmith.runner import Runner, Sandbox, run_each
+from suitesmith.runner import Runner, run_each
 from suitesmith.runner.project import task_for
+from suitesmith.sandbox import Sandbox
+from suitesmith.score import open_project, source_files
+from suitesmith.write import Written, write_suite
+from suitesmith.write.summary import summarise
 
 _SCRIPTS = ("__main__.py", "setup.py", "noxfile.py")
 """Importing one of these runs it."""

@@ -3,8 +3,7 @@
 import warnings
 from itertools import islice
 
-from suitesmith.corpus.sieve import Reject
-from suitesmith.errors import InputError
+from suitesmith.errors import InputError, Reject
 from suitesmith.mutants import iter_mutants
 
 

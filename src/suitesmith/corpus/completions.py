@@ -1,9 +1,9 @@
 """Measures of generated Java tests, which are never compiled or run."""
 
-from suitesmith.corpus.vacuity import Rule, label
-from suitesmith.corpus.vacuity.java_syntax import is_complete, nodes, test_methods, text
 from suitesmith.records.measures import Measures
 from suitesmith.records.task import Task
+from suitesmith.suites.vacuity import Rule, label
+from suitesmith.suites.vacuity.java_syntax import is_complete, nodes, test_methods, text
 
 
 def measure_completion(task: Task, completion: str, rule: Rule) -> Measures:

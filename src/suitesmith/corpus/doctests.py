@@ -8,10 +8,10 @@ import textwrap
 
 import msgspec
 
-from suitesmith.corpus.sieve import Reject
-from suitesmith.corpus.syntax import parse, split_lines, walk
+from suitesmith.errors import Reject
 from suitesmith.records.example import Example
 from suitesmith.records.task import Task
+from suitesmith.suites.syntax import parse, split_lines, walk
 
 
 def from_doctests(task: Task) -> Example:

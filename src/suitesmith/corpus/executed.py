@@ -12,8 +12,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from suitesmith.cache import Cache, code_key, content_key
+from suitesmith.cache import Cache, content_key
 from suitesmith.corpus.sieve import Sieve, sifting
+from suitesmith.dependencies import code_key
 from suitesmith.errors import InputError
 from suitesmith.mutants import Catalogue, mutate
 from suitesmith.progress import say, track
@@ -68,7 +69,7 @@ class _Keys:
 
     def __init__(self, settings: ExecutedSettings) -> None:
         self._context = content_key(
-            code_key("corpus/executed.py", "mutants", "runner", "guest"),
+            code_key(__name__),
             sys.version,
             version("pytest"),
             settings.catalogue,

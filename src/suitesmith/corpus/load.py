@@ -7,8 +7,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from suitesmith.corpus.doctests import from_doctests
-from suitesmith.corpus.sieve import Reject, Sieve, sifting
+from suitesmith.corpus.sieve import Sieve, sifting
 from suitesmith.corpus.sources import Repositories, Table, Wheels
+from suitesmith.errors import Reject
 from suitesmith.progress import track
 from suitesmith.records.example import Example
 from suitesmith.records.funnel import Funnel

@@ -4,8 +4,8 @@ import ast
 import builtins
 from collections.abc import Iterator
 
-from suitesmith.corpus.sieve import Reject
-from suitesmith.corpus.syntax import (
+from suitesmith.errors import Reject
+from suitesmith.suites.syntax import (
     FUNCTIONS,
     bound_name,
     imported_modules,

@@ -16,14 +16,15 @@ from suitesmith.cache import content_key
 from suitesmith.corpus.overlap.decontamination import Decontamination
 from suitesmith.corpus.overlap.fingerprints import exact_hash, shapes
 from suitesmith.corpus.overlap.index import Overlap
-from suitesmith.corpus.sieve import Reject, Sieve, sifting
+from suitesmith.corpus.sieve import Sieve, sifting
 from suitesmith.corpus.sources import Table, read_benchmarks
-from suitesmith.corpus.syntax import parse
+from suitesmith.errors import Reject
 from suitesmith.progress import track
 from suitesmith.records.example import Example
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.jsonl import read_rows
 from suitesmith.records.task import Task
+from suitesmith.suites.syntax import parse
 
 Count = Annotated[int, Meta(ge=1)]
 Filter = Literal[

@@ -19,10 +19,6 @@ from suitesmith.records.task import Task
 T = TypeVar("T")
 
 
-class Reject(Exception):
-    """A filter refuses a row. The message says what it found."""
-
-
 class Sieve:
     def __init__(self, out: Path, rejects: BinaryIO) -> None:
         self.counts: Counter[str] = Counter()

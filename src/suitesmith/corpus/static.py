@@ -13,8 +13,14 @@ from msgspec.structs import replace
 from suitesmith.corpus.checks import check_length, check_mutants
 from suitesmith.corpus.overlap.fingerprints import exact_hash
 from suitesmith.corpus.purity import Module
-from suitesmith.corpus.sieve import Reject, Sieve, batched, sifting
-from suitesmith.corpus.syntax import (
+from suitesmith.corpus.sieve import Sieve, batched, sifting
+from suitesmith.errors import Reject
+from suitesmith.progress import track
+from suitesmith.records.example import Example
+from suitesmith.records.funnel import Dropped, Funnel
+from suitesmith.records.jsonl import read_rows
+from suitesmith.runner import Runner, run_each
+from suitesmith.suites.syntax import (
     FUNCTIONS,
     imported_modules,
     is_docstring,
@@ -23,11 +29,6 @@ from suitesmith.corpus.syntax import (
     statements,
     words,
 )
-from suitesmith.progress import track
-from suitesmith.records.example import Example
-from suitesmith.records.funnel import Dropped, Funnel
-from suitesmith.records.jsonl import read_rows
-from suitesmith.runner import Runner, run_each
 
 Count = Annotated[int, Meta(ge=1)]
 Filter = Literal[

@@ -8,9 +8,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
 
-from suitesmith.cache import Cache, code_key, content_key
-from suitesmith.harness.assessment import file_measures
-from suitesmith.harness.grading import ground, measure
+from suitesmith.cache import Cache, content_key
+from suitesmith.dependencies import code_key
+from suitesmith.grade.assessment import file_measures
+from suitesmith.grade.grading import ground, measure
 from suitesmith.pipeline.stage import Stage
 from suitesmith.progress import track
 from suitesmith.records.grade import Grade, Grounded, Level
@@ -23,13 +24,6 @@ from suitesmith.runner import Runner
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_ENGINE = ("runner", "guest", "records", "harness/grading.py", "harness/study.py")
-_GROUNDING = {
-    "study": _ENGINE,
-    "repair": (*_ENGINE, "harness/repair", "harness/stability.py"),
-    "search": (*_ENGINE, "harness", "mutants"),
-}
-
 
 def read_mutants(path: Path) -> dict[str, list[Mutant]]:
     return {row.id: row.mutants for row in read_rows(path, TaskMutants)}
@@ -40,20 +34,24 @@ def ground_all(
 ) -> Iterator[Grounded]:
     seed = stage.settings.harness.seed
     job = partial(_ground, level, seed)
-    context = (code_key(*_GROUNDING[level]), level, seed)
+    context = (
+        code_key(ground.__module__, *["suitesmith.grade.searching"] * (level == "search")),
+        level,
+        seed,
+    )
     return _cached_each(stage, job, replies, Grounded, context, label=level)
 
 
 def measure_all(
     stage: Stage, suites: Sequence[tuple[Task, Grounded, list[Mutant]]], label: str
 ) -> Iterator[Grade]:
-    return _cached_each(stage, _measure, suites, Grade, code_key(*_ENGINE), label=label)
+    return _cached_each(stage, _measure, suites, Grade, code_key(measure.__module__), label=label)
 
 
 def measure_files(
     stage: Stage, replies: Sequence[tuple[Task, str, list[Mutant]]]
 ) -> Iterator[Measures]:
-    context = code_key(*_GROUNDING["repair"], "harness/assessment.py"), version("coverage")
+    context = code_key(file_measures.__module__), version("coverage")
     return _cached_each(stage, _measure_file, replies, Measures, context, label="files")
 
 

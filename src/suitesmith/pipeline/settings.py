@@ -13,14 +13,14 @@ from suitesmith.corpus.load import CorpusSettings
 from suitesmith.corpus.pool import PoolSettings
 from suitesmith.corpus.selection import SelectionSettings
 from suitesmith.corpus.static import StaticSettings
-from suitesmith.corpus.vacuity import Mode, VacuitySettings
+from suitesmith.corpus.vacuous import Mode, VacuitySettings
 from suitesmith.errors import InputError
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding, Positive
 from suitesmith.lm.training.settings import Training
 from suitesmith.mutants import Catalogue
 from suitesmith.records.grade import Level
-from suitesmith.runner import Sandbox
+from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis.settings import SynthesisSettings
 
 T = TypeVar("T")

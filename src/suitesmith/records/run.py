@@ -14,7 +14,7 @@ def function_of(case: str) -> str:
     return case.partition("[")[0]
 
 
-class Case(Struct, frozen=True):
+class CaseResult(Struct, frozen=True):
     """One collected test."""
 
     name: str
@@ -29,14 +29,14 @@ class Case(Struct, frozen=True):
 
 class SuiteRun(Struct, frozen=True, kw_only=True):
     ending: Ending
-    cases: tuple[Case, ...] = ()
+    cases: tuple[CaseResult, ...] = ()
     error: str | None = None
     """Why collection or the process failed."""
     events: tuple[Any, ...] = ()
     """What a plugin emitted."""
 
     @property
-    def failed(self) -> list[Case]:
+    def failed(self) -> list[CaseResult]:
         return [case for case in self.cases if case.outcome == "failed"]
 
     @property

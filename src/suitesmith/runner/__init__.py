@@ -1,9 +1,7 @@
-"""Confinement and workers: the only way that untrusted code gets run."""
+"""Warm, confined workers that run tests and give verdicts on mutants."""
 
-from suitesmith.runner.command import Finished, run_command
 from suitesmith.runner.pool import Each, run_each
 from suitesmith.runner.runner import Called, Runner
-from suitesmith.runner.sandbox import Sandbox
-from suitesmith.runner.trial import Trial
+from suitesmith.runner.trial import MutationRun
 
-__all__ = ["Called", "Each", "Finished", "Runner", "Sandbox", "Trial", "run_command", "run_each"]
+__all__ = ["Called", "Each", "MutationRun", "Runner", "run_each"]

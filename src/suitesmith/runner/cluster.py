@@ -9,9 +9,10 @@ from functools import cache
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-from suitesmith.cache import code_key
+from suitesmith.dependencies import library_key
 from suitesmith.errors import HarnessError, SetupError, require_extra
-from suitesmith.runner import Runner, Sandbox
+from suitesmith.runner import Runner
+from suitesmith.sandbox import Sandbox
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -91,4 +92,4 @@ def _runner(sandbox: Sandbox) -> Runner:
 
 @cache
 def _installation() -> tuple[str, ...]:
-    return code_key("."), version("pytest"), sys.version.split()[0]
+    return library_key(), version("pytest"), sys.version.split()[0]

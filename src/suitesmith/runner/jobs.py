@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from suitesmith.records.run import Case, SuiteRun
+from suitesmith.records.run import CaseResult, SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner.worker import Reply
 
@@ -29,7 +29,7 @@ def job_for(task: Task, tests: str | list[str], timeout: float) -> Job:
 
 def suite_run(reply: Reply) -> SuiteRun:
     try:
-        cases = msgspec.convert(reply.all("case"), tuple[Case, ...])
+        cases = msgspec.convert(reply.all("case"), tuple[CaseResult, ...])
     except msgspec.ValidationError:
         return SuiteRun(ending="crashed", error="the tests tampered with their own report")
     errors = [str(error) for error in reply.all("error")]

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from suitesmith.errors import HarnessError, SuitesmithError
 from suitesmith.runner.runner import Runner
-from suitesmith.runner.sandbox import Sandbox
+from suitesmith.sandbox.grants import Sandbox
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

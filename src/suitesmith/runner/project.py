@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from suitesmith.errors import InputError, SetupError
-from suitesmith.guest.scratch import KEPT_FILE_BYTES
+from suitesmith.guest.worker.scratch import KEPT_FILE_BYTES
 from suitesmith.records.task import Project, Task
-from suitesmith.runner.box import BOX_PREFIX
+from suitesmith.sandbox.box import BOX_PREFIX
 
 MAX_SOURCE_BYTES = 2**20
 MAX_FILES, MAX_BYTES = 50_000, 2**30

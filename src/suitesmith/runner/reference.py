@@ -9,9 +9,9 @@ from pathlib import Path
 
 from suitesmith.records.mutant import Mutant, Verdict
 from suitesmith.records.task import Task
-from suitesmith.runner.command import run_command
 from suitesmith.runner.project import copy_project
-from suitesmith.runner.sandbox import Sandbox
+from suitesmith.sandbox.command import run_command
+from suitesmith.sandbox.grants import Sandbox
 
 
 def plain_verdict(

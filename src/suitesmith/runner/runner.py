@@ -10,10 +10,10 @@ from suitesmith.records.mutant import Mutant
 from suitesmith.records.run import Ending, SuiteRun
 from suitesmith.records.task import Project, Task
 from suitesmith.runner.jobs import PROJECT_TIMEOUT, SUITE_TIMEOUT, Ask, Job, job_for, suite_run
-from suitesmith.runner.sandbox import Sandbox
 from suitesmith.runner.survey import Survey, take_survey
-from suitesmith.runner.trial import Trial, hold_trial, try_suite
+from suitesmith.runner.trial import MutationRun, hold_trial, try_suite
 from suitesmith.runner.worker import Reply, Setup, Worker
+from suitesmith.sandbox.grants import Sandbox
 
 Order = Literal["file", "reverse", "alone"]
 
@@ -59,7 +59,7 @@ class Runner:
     ) -> SuiteRun:
         """Run the pytest module `suite` against `task`, in a fresh process.
 
-        `explain` turns on pytest's assertion messages. `plugin` names a module of `guest`, whose
+        `explain` turns on pytest's assertion messages. `plugin` is the full name of a module whose
         `plugin(payload, emit)` gives a pytest plugin. `lend` names libraries of ours that it needs.
         """
         job = job_for(task, suite, timeout) | {"order": order, "plugin": plugin, "payload": payload}
@@ -100,7 +100,7 @@ class Runner:
         ending = "crashed" if error and reply.ending == "finished" else reply.ending
         return Called(ending, tuple(reply.all("event")), error)
 
-    def run_mutants(self, task: Task, suite: str, mutants: Sequence[Mutant]) -> Trial:
+    def run_mutants(self, task: Task, suite: str, mutants: Sequence[Mutant]) -> MutationRun:
         """The verdicts of a graded `suite`, which earns nothing by reading the code."""
         return try_suite(self._asker(task), job_for(task, suite, SUITE_TIMEOUT), mutants)
 
@@ -119,7 +119,7 @@ class Runner:
         mutants: Sequence[Mutant],
         *,
         survey: Survey | None = None,
-    ) -> Trial:
+    ) -> MutationRun:
         """The verdicts of the project's own `tests`."""
         job = job_for(task, list(tests), PROJECT_TIMEOUT)
         return hold_trial(self._asker(task), job, survey or self.survey(task, tests), mutants)

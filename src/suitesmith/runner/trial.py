@@ -19,7 +19,7 @@ from suitesmith.guest.budget import rounds_allowed, seconds_allowed
 from suitesmith.mutants import parse
 from suitesmith.mutants.text import Text
 from suitesmith.records.mutant import Mutant, Verdict
-from suitesmith.records.run import Case, SuiteRun, function_of
+from suitesmith.records.run import CaseResult, SuiteRun, function_of
 from suitesmith.runner.jobs import Ask, Job, suite_run
 from suitesmith.runner.purity import is_self_contained
 from suitesmith.runner.survey import Reach, Survey, Trace, take_survey
@@ -30,25 +30,25 @@ _LIKELY_KILLERS = 20
 Charge = dict[str, Any]
 
 
-class Trial(Struct, frozen=True):
+class MutationRun(Struct, frozen=True):
     baseline: SuiteRun
     verdicts: dict[str, Verdict]
     """By mutant id; empty when the tests fail on the unmutated code."""
 
 
-def try_suite(ask: Ask, job: Job, mutants: Sequence[Mutant]) -> Trial:
+def try_suite(ask: Ask, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
     """The trial of a suite given as text."""
     verdicts: dict[str, Verdict] = {}
     if job["alone"] and is_self_contained(job["source"], job["suite"], job["module"]):
         baseline, verdicts = _directly(ask, job, mutants)
         if baseline.reason is not None or len(verdicts) == len(mutants):
-            return Trial(baseline, verdicts)
+            return MutationRun(baseline, verdicts)
     rest = [mutant for mutant in mutants if mutant.id not in verdicts]
     trial = hold_trial(ask, job, take_survey(ask, job), rest)
     if trial.baseline.reason is not None:
         return trial
     verdicts |= trial.verdicts
-    return Trial(trial.baseline, {mutant.id: verdicts[mutant.id] for mutant in mutants})
+    return MutationRun(trial.baseline, {mutant.id: verdicts[mutant.id] for mutant in mutants})
 
 
 def _directly(ask: Ask, job: Job, mutants: Sequence[Mutant]) -> tuple[SuiteRun, dict[str, Verdict]]:
@@ -74,12 +74,12 @@ def _directly(ask: Ask, job: Job, mutants: Sequence[Mutant]) -> tuple[SuiteRun, 
     return baseline, verdicts
 
 
-def hold_trial(ask: Ask, job: Job, survey: Survey, mutants: Sequence[Mutant]) -> Trial:
+def hold_trial(ask: Ask, job: Job, survey: Survey, mutants: Sequence[Mutant]) -> MutationRun:
     """The trial of tests that have been surveyed."""
     if survey.baseline.reason is not None:
-        return Trial(survey.baseline, {})
+        return MutationRun(survey.baseline, {})
     if survey.collection.peeks or all(trace.peeks for trace in survey.tests):
-        return Trial(survey.baseline, {mutant.id: Verdict.SURVIVED for mutant in mutants})
+        return MutationRun(survey.baseline, {mutant.id: Verdict.SURVIVED for mutant in mutants})
     job = job | _brief(survey, job)
     charges = _charges(job, survey, mutants)
     verdicts: dict[str, Verdict] = {}
@@ -101,10 +101,10 @@ def hold_trial(ask: Ask, job: Job, survey: Survey, mutants: Sequence[Mutant]) ->
         hear({"kind": "reimport", "from_the_start": False})
     last = hear({"kind": "reimport", "from_the_start": True})
     if last and (unstable := last.all("unstable")):
-        return Trial(_unstable(unstable[0]), {})
+        return MutationRun(_unstable(unstable[0]), {})
     if missing := [mutant.id for mutant in mutants if mutant.id not in verdicts]:
         raise HarnessError(f"{job['path']}: no verdict on the mutant {missing[0]}")
-    return Trial(survey.baseline, {mutant.id: verdicts[mutant.id] for mutant in mutants})
+    return MutationRun(survey.baseline, {mutant.id: verdicts[mutant.id] for mutant in mutants})
 
 
 def _brief(survey: Survey, job: Job) -> Job:
@@ -157,6 +157,6 @@ def _verdicts(reply: Reply) -> dict[str, Verdict]:
 
 def _unstable(tests: list[str]) -> SuiteRun:
     message = "passed once and then failed, with no change to the code"
-    cases = tuple(Case(name, "failed", message) for name in tests)
+    cases = tuple(CaseResult(name, "failed", message) for name in tests)
     error = None if cases else f"collection {message}"
     return SuiteRun(ending="finished", cases=cases, error=error)

@@ -14,9 +14,9 @@ from suitesmith import guest
 from suitesmith.errors import HarnessError, SetupError
 from suitesmith.records.run import Ending
 from suitesmith.records.task import Project
-from suitesmith.runner.box import Box, by_path
 from suitesmith.runner.project import copy_project
-from suitesmith.runner.sandbox import Sandbox
+from suitesmith.sandbox.box import Box, by_path
+from suitesmith.sandbox.grants import Sandbox
 
 _GUEST = Path(guest.__path__[0])
 _PYTEST = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
@@ -81,7 +81,7 @@ class Worker:
         (file := self._box.folder / "settings.json").write_text(json.dumps(settings))
         python = python or sys.executable
         self._box.start(
-            [python, "-P", *by_path(_GUEST, "server", str(file))],
+            [python, "-P", *by_path(_GUEST, "suitesmith.guest.worker.server", str(file))],
             cwd=work,
             python=python,
             env={"PYTHONHASHSEED": str(setup.hash_seed)},

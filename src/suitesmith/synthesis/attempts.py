@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from suitesmith.harness.assessment import Assessment, assess
-from suitesmith.harness.repair import repair
-from suitesmith.harness.repair.extraction import extract_code
+from suitesmith.grade.assessment import Assessment, assess
+from suitesmith.grade.repair import repair
+from suitesmith.grade.repair.extraction import extract_code
 from suitesmith.mutants import Catalogue, mutate
 from suitesmith.records.grade import Change
 from suitesmith.records.mutant import Mutant

@@ -1,13 +1,13 @@
 """Choosing the defect to repair, and judging the repair."""
 
-from suitesmith.harness.assessment import Assessment, Scores
-from suitesmith.records.run import Case
+from suitesmith.grade.assessment import Assessment, Scores
+from suitesmith.records.run import CaseResult
 from suitesmith.synthesis.settings import Defect
 
 _PERFECT = Scores(1.0, 1.0, 1.0, 1.0)
 
 
-def is_assertion(failure: Case) -> bool:
+def is_assertion(failure: CaseResult) -> bool:
     """As opposed to an exception that the test did not mean to meet."""
     return failure.message.startswith(("AssertionError", "Failed", "assert "))
 

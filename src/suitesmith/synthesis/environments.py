@@ -20,7 +20,7 @@ from suitesmith.cache import cache_dir
 from suitesmith.errors import SetupError, require_extra
 from suitesmith.progress import say
 from suitesmith.records.task import Project, Task
-from suitesmith.runner import Sandbox, run_command
+from suitesmith.sandbox import Sandbox, run_command
 from suitesmith.synthesis import requirements
 from suitesmith.synthesis.fetching import Unusable, fetch, key_of, name_of
 from suitesmith.synthesis.settings import Repository, SynthesisSettings

@@ -6,7 +6,7 @@ from string import Template
 
 from msgspec import Struct
 
-from suitesmith.harness.assessment import Assessment, Scores
+from suitesmith.grade.assessment import Assessment, Scores
 from suitesmith.lm.chat import Completion, Model, Request
 from suitesmith.progress import say
 from suitesmith.records.grade import Change

@@ -6,12 +6,13 @@ from importlib.util import decode_source
 from pathlib import Path
 from typing import NamedTuple
 
-from suitesmith.corpus.sieve import Reject, Sieve
+from suitesmith.corpus.sieve import Sieve
 from suitesmith.corpus.sources import licences
 from suitesmith.corpus.sources.files import is_library_code
-from suitesmith.corpus.syntax import parse
-from suitesmith.harness.repair.script import Definition
+from suitesmith.errors import Reject
 from suitesmith.records.task import Project, Task
+from suitesmith.suites.script import Definition
+from suitesmith.suites.syntax import parse
 from suitesmith.synthesis.fetching import name_of, origin_of
 from suitesmith.synthesis.settings import Repository
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from suitesmith.harness.assessment import Assessment
+from suitesmith.grade.assessment import Assessment
 from suitesmith.lm.chat import Completion, Message
 from suitesmith.lm.prompts import fenced
 from suitesmith.records.task import Task

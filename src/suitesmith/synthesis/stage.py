@@ -12,17 +12,19 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import asdict, astuple
 
-from suitesmith.cache import Cache, code_key, content_key
+from suitesmith.cache import Cache, content_key
 from suitesmith.corpus.sieve import Sieve, batched, sifting
+from suitesmith.dependencies import code_key
 from suitesmith.errors import InputError
-from suitesmith.harness.assessment import Scores, assess
+from suitesmith.grade.assessment import Scores, assess
 from suitesmith.lm.chat import Model
 from suitesmith.mutants import Catalogue
 from suitesmith.progress import track
 from suitesmith.records.example import Example
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.task import Task
-from suitesmith.runner import Each, Runner, Sandbox
+from suitesmith.runner import Each, Runner
+from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis.attempts import Version, evaluate, sample_mutants
 from suitesmith.synthesis.defects import is_perfect
 from suitesmith.synthesis.environments import portable, prepare
@@ -35,15 +37,6 @@ from suitesmith.synthesis.settings import Repository, SynthesisSettings
 T = TypeVar("T")
 
 _FILES_AT_ONCE = 256
-_MEASURING_CODE = (
-    "guest",
-    "mutants",
-    "runner",
-    "harness/repair",
-    "harness/assessment.py",
-    "harness/stability.py",
-    "synthesis/attempts.py",
-)
 
 
 class Synthesized(Example, frozen=True, kw_only=True):
@@ -105,7 +98,7 @@ class _Stage:
         self._each = each
         self._sandbox = sandbox
         self._sieve = sieve
-        self._code = code_key(*_MEASURING_CODE)
+        self._code = code_key("suitesmith.synthesis.attempts")
 
     def rows(self, teacher: Model) -> Iterator[Synthesized]:
         for batch in batched(self.files(self._settings.repositories, scored=True), _FILES_AT_ONCE):

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from suitesmith.analysis.results import LEVELS, Attempt, Subject
-from suitesmith.harness.grading import ground, measure
+from suitesmith.grade.grading import ground, measure
 from suitesmith.mutants import mutate
 from suitesmith.records.reply import Reply
 from suitesmith.records.task import Task

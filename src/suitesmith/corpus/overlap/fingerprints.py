@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from suitesmith.corpus.sieve import Reject
-from suitesmith.corpus.syntax import FUNCTIONS, is_docstring, parse, walk
+from suitesmith.errors import Reject
+from suitesmith.suites.syntax import FUNCTIONS, is_docstring, parse, walk
 
 _RUN = 5
 """Consecutive node types in one element of a shape."""

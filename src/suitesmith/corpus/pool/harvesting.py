@@ -13,13 +13,13 @@ from suitesmith.corpus.pool import families
 from suitesmith.corpus.pool.notice import write_notice
 from suitesmith.corpus.pool.settings import PoolSettings
 from suitesmith.corpus.pool.suitability import suitable
-from suitesmith.corpus.sieve import Reject, Sieve, sifting
+from suitesmith.corpus.sieve import Sieve, sifting
 from suitesmith.corpus.sources import Table, read_benchmarks
-from suitesmith.corpus.syntax import FUNCTIONS, parse
-from suitesmith.errors import InputError
+from suitesmith.errors import InputError, Reject
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.task import Task
 from suitesmith.runner import Each, run_each
+from suitesmith.suites.syntax import FUNCTIONS, parse
 
 
 def harvest(

@@ -7,12 +7,13 @@ from functools import partial
 
 from suitesmith.corpus.checks import check_length, check_mutants
 from suitesmith.corpus.pool.settings import PoolSettings
-from suitesmith.corpus.sieve import Reject, Sieve
+from suitesmith.corpus.sieve import Sieve
 from suitesmith.corpus.sources.licences import is_permissive
-from suitesmith.corpus.syntax import parse, walk
+from suitesmith.errors import Reject
 from suitesmith.records.funnel import Dropped
 from suitesmith.records.task import Task
 from suitesmith.runner import Each, Runner
+from suitesmith.suites.syntax import parse, walk
 
 _PLAIN = (bool, bytearray, bytes, complex, dict, float, frozenset, int, list, set, str, tuple)
 _PLAIN_ATTRIBUTES = {name for kind in _PLAIN for name in dir(kind) if not name.startswith("_")}

@@ -7,9 +7,10 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 
 from suitesmith.corpus.purity import Module
-from suitesmith.corpus.sieve import Reject, Sieve
-from suitesmith.corpus.syntax import MAX_CHARACTERS
+from suitesmith.corpus.sieve import Sieve
+from suitesmith.errors import Reject
 from suitesmith.records.task import Task
+from suitesmith.suites.syntax import MAX_CHARACTERS
 
 _NOT_LIBRARY = {"test", "tests", "setup", "conftest", "example", "examples", "docs", "bench"}
 # Vendored code has other authors, and perhaps another licence, than the package that holds it.

@@ -14,14 +14,14 @@ from msgspec import Struct
 
 from suitesmith.cache import cache_dir, content_key
 from suitesmith.corpus.overlap.fingerprints import exact_hash
-from suitesmith.corpus.sieve import Reject, Sieve
+from suitesmith.corpus.sieve import Sieve
 from suitesmith.corpus.sources import licences
 from suitesmith.corpus.sources.files import SourceFile, is_library_code, pure_functions
 from suitesmith.corpus.sources.names import GitArgument, without_credentials
-from suitesmith.corpus.syntax import parse
-from suitesmith.errors import InputError
+from suitesmith.errors import InputError, Reject
 from suitesmith.progress import track
 from suitesmith.records.task import Task
+from suitesmith.suites.syntax import parse
 
 
 class Repository(Struct, frozen=True, forbid_unknown_fields=True):

@@ -7,7 +7,8 @@ from functools import cached_property
 from importlib.metadata import version
 from typing import Protocol
 
-from suitesmith.cache import Cache, code_key, content_key
+from suitesmith.cache import Cache, content_key
+from suitesmith.dependencies import code_key
 from suitesmith.errors import InputError, require_extra
 from suitesmith.lm.backends.draft import Draft
 from suitesmith.lm.backends.settings import Backend
@@ -48,7 +49,7 @@ def identity(weights: Weights, backend: Backend) -> str:
         (weights.model, weights.revision, weights.adapter_revision or weights.adapter),
         (backend.kind, backend.dtype, backend.batch_size),
         [version(library) for library in _LIBRARIES[backend.kind]],
-        code_key("lm/backends", "lm/tokens.py", "lm/adapters.py"),
+        code_key(__name__),
     )
 
 

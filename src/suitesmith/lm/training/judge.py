@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from suitesmith.harness.grading import ground, measure
+from suitesmith.grade.grading import ground, measure
 from suitesmith.mutants import Catalogue, mutate
 from suitesmith.records.grade import Grade, Level
 from suitesmith.records.mutant import Mutant

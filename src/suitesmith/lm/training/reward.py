@@ -5,13 +5,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Self
 
-from suitesmith.corpus.vacuity import label
-from suitesmith.harness.grading import ground, measure
+from suitesmith.grade.grading import ground, measure
 from suitesmith.lm.training.judge import training_mutants
 from suitesmith.mutants import Catalogue
 from suitesmith.records.grade import Level
 from suitesmith.records.task import Task
-from suitesmith.runner import Runner, Sandbox
+from suitesmith.runner import Runner
+from suitesmith.sandbox import Sandbox
+from suitesmith.suites.vacuity import label
 
 
 class MutationReward:

@@ -8,11 +8,11 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from suitesmith.harness.search.probing import Found, probe
 from suitesmith.lm.training.judge import training_mutants
 from suitesmith.mutants import Catalogue
 from suitesmith.records.example import Example
 from suitesmith.runner import Runner
+from suitesmith.search.probing import Found, probe
 
 _MIN_TESTS = 4
 _WIDTH = 56

@@ -16,7 +16,9 @@ def add_traces(runner: Runner, example: Example) -> str | None:
     sites = sorted(_sites(ast.parse(example.tests), example.function))
     lines = example.tests.split("\n")
     sites = [(line, call) for line, call in sites if lines[line].lstrip().startswith("assert")]
-    run = runner.run_suite(example, example.tests, plugin="tracer", payload=example.function)
+    run = runner.run_suite(
+        example, example.tests, plugin="suitesmith.guest.plugins.tracer", payload=example.function
+    )
     traces = {event["line"] - 1: event for event in reversed(run.events)}  # The first call counts.
     traced = [(line, call) for line, call in sites if line in traces][:MAX_SITES]
     if run.reason is not None or not traced:

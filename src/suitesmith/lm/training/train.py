@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from suitesmith.cache import cache_dir, code_key, content_key
+from suitesmith.cache import cache_dir, content_key
+from suitesmith.dependencies import code_key
 from suitesmith.errors import InputError, SuitesmithError, require_extra
 from suitesmith.lm.backends.local import identity
 from suitesmith.lm.backends.settings import Backend
@@ -27,10 +28,7 @@ from suitesmith.progress import say
 from suitesmith.records.files import write_json
 
 if TYPE_CHECKING:
-    from suitesmith.runner import Sandbox
-
-_CODE = ("lm/training/job.py", "lm/training/trainers")
-_REWARD_CODE = ("lm/training", "corpus/vacuity", "harness", "runner", "mutants", "guest")
+    from suitesmith.sandbox import Sandbox  # untracked: only passed on to `grpo`
 
 
 def train(
@@ -94,13 +92,18 @@ def _encode(target: Target, prompt: Prompt, tokens: Tokens, training: Training) 
 def _key(
     rows: list[Row], weights: Weights, training: Training, backend: Backend, decoding: Decoding
 ) -> str:
-    parts: list[object] = [identity(weights, backend), code_key(*_CODE), training, rows]
+    parts: list[object] = [identity(weights, backend), code_key(__name__), training, rows]
     if backend.kind == "transformers":
         require_extra("transformers", "trl", "accelerate")
         parts += [version("trl"), version("accelerate")]
     if training.method == "grpo":
-        parts += [decoding, code_key(*_REWARD_CODE)]
+        parts += [decoding, reward_key()]
     return content_key(*parts)
+
+
+def reward_key() -> str:
+    """A hash of the code that only `grpo` runs as it trains: sampling, and all of the harness."""
+    return code_key(f"{__package__}.trainers.grpo")
 
 
 def _run(job: Job, lock: int) -> None:

@@ -17,7 +17,7 @@ from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.job import Job
 from suitesmith.lm.training.reward import MutationReward
 from suitesmith.lm.training.trainers.arguments import arguments
-from suitesmith.runner import Sandbox
+from suitesmith.sandbox import Sandbox
 
 
 @contextmanager

@@ -40,9 +40,9 @@ def run(job: Job) -> None:
     tokens = Tokens(job.weights, thinking=job.decoding.thinking)
     with ExitStack() as stack:
         if job.training.method == "grpo":
-            from suitesmith.lm.training.trainers.grpo import grpo_trainer
+            from suitesmith.lm.training.trainers import grpo  # untracked: see `reward_key`
 
-            trainer = stack.enter_context(grpo_trainer(job, model, tokens))
+            trainer = stack.enter_context(grpo.grpo_trainer(job, model, tokens))
         else:
             trainer = (dpo_trainer if job.training.method == "dpo" else sft_trainer)(
                 job, model, tokens

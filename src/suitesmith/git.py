@@ -1,0 +1,36 @@
+"""Calling git."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from suitesmith.errors import SetupError
+
+
+class GitError(SetupError):
+    """Git ran and failed. The message is what it said."""
+
+
+def git(folder: Path, *arguments: str | Path, env: Mapping[str, str] | None = None) -> bytes:
+    """The output of git, run in `folder`. It never stops to ask for a password."""
+    try:
+        done = subprocess.run(
+            ["git", "-C", folder, *arguments],
+            env={**os.environ, "GIT_TERMINAL_PROMPT": "0", **(env or {})},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+        )
+    except FileNotFoundError:
+        raise SetupError("git is needed for this, and is not installed") from None
+    if done.returncode:
+        raise GitError(done.stderr.decode(errors="replace").strip().removeprefix("fatal: "))
+    return done.stdout
+
+
+def git_answer(folder: Path, *arguments: str | Path) -> str:
+    """The output as text, or nothing where git fails, as it does outside a repository."""
+    try:
+        return os.fsdecode(git(folder, *arguments)).strip()
+    except GitError:
+        return ""

@@ -1,0 +1,66 @@
+"""Stating the whole of a result that a test checks only in part.
+
+A wrong `assert "x" in result` is filled with the whole result. Without this step a right one
+would kill fewer mutants, and a reward would teach a model to be wrong.
+"""
+
+import ast
+from itertools import groupby
+
+from suitesmith.grade.repair.observations import Observations
+from suitesmith.grade.repair.outline import Outline, Step
+from suitesmith.suites.asserts import core_of
+from suitesmith.suites.flow import Rank
+from suitesmith.suites.script import last_name, names_in
+
+MAX_LENGTH = 600
+"""Characters of a value that nobody asked for."""
+
+
+def complete(outline: Outline, observations: Observations) -> None:
+    """After each run of assertions, add one for each result that none of them states."""
+    for _, run in groupby(outline.steps, lambda step: step.comparison and step.node.col_offset):
+        by_result: dict[str, list[Step]] = {}
+        for step in run:
+            if result := _result(step, outline):
+                by_result.setdefault(outline.script.source(result), []).append(step)
+        for text, steps in by_result.items():
+            events = observations.seen.get(steps[-1], [])
+            seen = (event for step in steps for event in observations.seen.get(step, []))
+            if any(map(_is_exact, steps)) or not all(event.passed for event in seen):
+                continue
+            if len(events) == 1 and (value := events[0].whole) and len(value.text) <= MAX_LENGTH:
+                condition, imports = value.expectation.check(text)
+                script, node = outline.script, steps[-1].node
+                if script.starts_line(node):
+                    script.append(node, f"\n{script.margin(node)}assert {condition}")
+                    script.require(imports)
+                    script.note("completed", steps[-1].test, after=condition)
+
+
+def is_partial(step: Step, outline: Outline) -> bool:
+    return _result(step, outline) is not None and not _is_exact(step)
+
+
+def _result(step: Step, outline: Outline) -> ast.expr | None:
+    """What an assertion looks into, if evaluating it once more can change nothing."""
+    if step.comparison is None:
+        return None
+    core = core_of(step.comparison.subject, step.flow)
+    if isinstance(core, ast.Call):
+        functions = outline.target.functions
+        return core if last_name(core) in functions and names_in(core) <= functions else None
+    return core if isinstance(core, ast.Name) and step.flow.rank(core) == Rank.RESULT else None
+
+
+def _is_exact(step: Step) -> bool:
+    """An order or a precision that the model chose to ignore stays ignored."""
+    check = step.comparison
+    return (
+        check is not None
+        and check.expected is not None
+        and (
+            core_of(check.subject, step.flow) is check.subject
+            or last_name(check.subject) in ("list", "set", "sorted", "round")
+        )
+    )

@@ -1,0 +1,74 @@
+"""A suite as numbered steps and tables, which is how the recorder reports on it."""
+
+import ast
+from dataclasses import dataclass
+
+from suitesmith.grade.repair.tables import Table, looped, parametrized
+from suitesmith.suites.asserts import Comparison, raises_call, read_comparison
+from suitesmith.suites.flow import Flow, module_flow
+from suitesmith.suites.interface import Interface
+from suitesmith.suites.script import Function, Script, blocks, last_name
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """A statement that can fail, be rewritten or be dropped on its own."""
+
+    node: ast.stmt
+    test: str
+    """Empty for a statement that runs on import."""
+    flow: Flow
+    comparison: Comparison | None = None
+
+    @property
+    def is_site(self) -> bool:
+        return self.comparison is not None or raises_call(self.node) is not None
+
+
+class Outline:
+    def __init__(self, script: Script, target: Interface) -> None:
+        self.script = script
+        self.target = target
+        self.steps: list[Step] = []
+        self.tables: list[Table] = []
+        self._names = {node: name for name, node in script.tests.items()}
+        self._add_definitions(script.tree.body, module_flow(script, target))
+
+    def _add_definitions(self, body: list[ast.stmt], flow: Flow) -> None:
+        for node in body:
+            if isinstance(node, ast.ImportFrom) and node.module == "__future__":
+                continue
+            self.steps.append(Step(node, "", flow))
+            if isinstance(node, ast.ClassDef):
+                if any(member in self._names for member in node.body):
+                    self._add_definitions(node.body, flow)
+            elif isinstance(node, Function) and node in self._names:
+                self.tables += parametrized(node, self.script)
+                if "xfail" not in map(last_name, node.decorator_list):
+                    self._add_steps(node.body, node, flow.inside(node, self.script))
+
+    def _add_steps(self, body: list[ast.stmt], test: Function, flow: Flow) -> None:
+        for node in body:
+            if isinstance(node, ast.Global | ast.Nonlocal):
+                continue
+            self.steps.append(Step(node, self._names[test], flow, read_comparison(node, flow)))
+            if isinstance(node, ast.For) and (table := looped(node, test, self.script)):
+                self.tables.append(table)
+            if is_transparent(node):
+                for block in blocks(node):
+                    self._add_steps(block, test, flow)
+
+
+def is_transparent(node: ast.stmt) -> bool:
+    """Whether a failure inside `node` is a failure of the test, so that its parts are steps."""
+    match node:
+        case ast.With(items) | ast.AsyncWith(items):
+            names = (last_name(item.context_expr).lower() for item in items)
+            return not any("raises" in name or name == "suppress" for name in names)
+        case ast.Try(handlers=handlers):
+            return not handlers
+        case ast.AsyncFunctionDef():  # The body of a test that calls `asyncio.run`.
+            return not node.args.args and any(
+                isinstance(n, ast.Assert | ast.With) for n in node.body
+            )
+    return isinstance(node, ast.For | ast.AsyncFor | ast.While | ast.If)

@@ -1,0 +1,201 @@
+"""The order of the work, and the runs that it costs."""
+
+from collections.abc import Callable
+
+from suitesmith.grade.repair import imports, pruning, structure
+from suitesmith.grade.repair.completing import complete
+from suitesmith.grade.repair.extraction import extract_code
+from suitesmith.grade.repair.filling import fill
+from suitesmith.grade.repair.instrumenting import instrument
+from suitesmith.grade.repair.observations import Observations, read_observations
+from suitesmith.grade.repair.outline import Outline
+from suitesmith.grade.repair.usefulness import real_checks
+from suitesmith.records.grade import Change, Failure, Grounded, Reason
+from suitesmith.records.run import SuiteRun, function_of
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+from suitesmith.suites.flakiness import reruns
+from suitesmith.suites.interface import Interface, read_interface
+from suitesmith.suites.script import Script
+
+MAX_RECORDINGS = 6
+"""One is usual. Another follows a failed import, a hang, or a table that had to be split."""
+MAX_PRUNINGS = 12
+"""In the second half of these, a test that still fails goes whole."""
+_UNSTABLE = "depends on test order, hash order, the clock or chance"
+
+_MENDS: tuple[Callable[[Script, Interface], None], ...] = (
+    structure.remove_copies,
+    structure.remove_launchers,
+    structure.wrap_loose_checks,
+    structure.expose_tests,
+    structure.rename_duplicates,
+    pruning.drop_ragged_rows,
+    imports.redirect_imports,
+)
+
+
+def repair(runner: Runner, task: Task, reply: str) -> Grounded:
+    """The best passing suite that `reply` holds. `valid`, as written, is left to the caller."""
+    code = extract_code(reply)
+    draft = _Draft(runner, task)
+    if code.discarded:
+        draft.changes.append(Change("unparsed", before="\n".join(code.discarded)))
+    try:
+        reason = draft.work_on(code.text) if code.text else "unparsed"
+    except RecursionError:  # The parser accepts deeper trees than Python code can walk.
+        reason = "unparsed"
+    run = draft.last_run or SuiteRun(ending="finished")
+    return Grounded(
+        id=task.id,
+        level="repair",
+        valid=False,
+        grounded_valid=reason is None,
+        reason=reason,
+        suite=draft.script.text,
+        truncated=code.truncated,
+        tests=len(run.cases),
+        sites=len(draft.sites),
+        sites_right=sum(draft.sites),
+        changes=tuple(dict.fromkeys(draft.changes)),
+        failures=tuple(Failure(case.name, case.message) for case in run.failed),
+    )
+
+
+class _Draft:
+    def __init__(self, runner: Runner, task: Task) -> None:
+        self.script = Script("")
+        self.changes: list[Change] = []
+        self.sites: list[bool] = []
+        """Whether each expectation was right as the model wrote it."""
+        self.last_run: SuiteRun | None = None
+        self._runner = runner
+        self._task = task
+        self._target = read_interface(task)
+        self._reached: set[str] = set()
+        """The tests in which a real check ran."""
+        self._recorded: set[str] = set()
+        self._fault: Reason = "no_tests"
+        """What to report if nothing is left."""
+
+    def work_on(self, text: str) -> Reason | None:
+        self.script = Script(text)
+        for mend in (*_MENDS, imports.add_imports):
+            self._apply(mend)
+        if not self.script.tests:
+            return "no_tests"
+        self._record()
+        for attempt in range(MAX_PRUNINGS):
+            self._drop_idle_tests()
+            if not self.script.tests:
+                return self._fault
+            run = self.last_run = self._runner.run_suite(self._task, self.script.text)
+            why = None
+            if run.reason is None:
+                if not self._is_useful(run):
+                    return self._fault
+                others = reruns(self._runner, self._task, self.script.text)
+                run, why = next((other for other in others if other.reason), run), _UNSTABLE
+                if run.reason is None:
+                    return None
+            elif self._record():
+                continue
+            self._fault = "false_failure"
+            pruning.drop_failures(
+                self._outline(), run, why, whole_tests=attempt >= MAX_PRUNINGS / 2
+            )
+            if not self._commit():
+                return run.reason
+        return "false_failure"
+
+    def _outline(self) -> Outline:
+        return Outline(self.script, self._target)
+
+    def _apply(self, mend: Callable[[Script, Interface], None]) -> None:
+        mend(self.script, self._target)
+        self._commit()
+
+    def _commit(self) -> bool:
+        """Make the pending edits, and say whether the suite changed."""
+        old = self.script
+        if not old.has_edits:
+            return False
+        try:
+            self.script = Script(old.edited())
+        except SyntaxError:  # A layout that the edits did not foresee. Pruning deals with it.
+            self.script = Script(old.text)
+            return False
+        self.changes += old.changes
+        return self.script.text != old.text
+
+    def _record(self) -> bool:
+        """Record and fill until one recording has seen every test; say if the suite changed."""
+        changed = False
+        while self.script.tests and len(self._recorded) < MAX_RECORDINGS:
+            if self.script.text in self._recorded:
+                break
+            self._recorded.add(self.script.text)
+            outline = self._outline()
+            payload = {"path": self._task.path}
+            run = self._runner.run_suite(
+                self._task,
+                instrument(outline),
+                plugin="suitesmith.guest.plugins.recorder",
+                payload=payload,
+            )
+            observations = read_observations(run, outline)
+            failing = [
+                s for s, seen in observations.seen.items() if not all(e.passed for e in seen)
+            ]
+            if any(not self.script.starts_line(step.node) for step in failing if step.test):
+                self._apply(structure.unfold)  # Steps keep their numbers.
+                observations = read_observations(run, outline := self._outline())
+            saw_all = self._revise(outline, run, observations)
+            if not self._commit():
+                break
+            changed = True
+            self._apply(imports.add_imports)
+            if saw_all:
+                break
+        return changed
+
+    def _revise(self, outline: Outline, run: SuiteRun, observations: Observations) -> bool:
+        """Edit the suite after one recording, and say whether that saw every test."""
+        on_import = {
+            step: event.problem or "raises while the suite is imported"
+            for step, events in observations.seen.items()
+            for event in events
+            if not step.test and not event.passed
+        }
+        if on_import:  # The tests may have failed for want of these, so they get another run.
+            self._fault = "reference_crash"
+            for step, problem in on_import.items():
+                pruning.drop_step(outline, step, problem)
+            return False
+        checks = [step for step in real_checks(outline) if step in observations.seen]
+        self._reached |= {step.test for step in checks}
+        if not self.sites:
+            sites = (events for step, events in observations.seen.items() if step.is_site)
+            self.sites = [event.passed for events in sites for event in events]
+            complete(outline, observations)
+        if run.reason or not all(e.passed for step in checks for e in observations.seen[step]):
+            self._fault = run.reason or "false_failure"
+        fill(outline, observations)
+        pruning.drop_disrupters(outline, run, observations)
+        again = {"moved", "signature"} & {change.kind for change in self.script.changes}
+        return run.ending == "finished" and run.error is None and not again
+
+    def _drop_idle_tests(self) -> None:
+        """Drop tests that have lost their last check, or that never touch the code."""
+        outline = self._outline()
+        checking = {step.test for step in real_checks(outline)}
+        running = {step.test for step in outline.steps if step.flow.rank(step.node)}
+        pruned = {change.test for change in self.changes if change.kind == "dropped"}
+        for name in {step.test: None for step in outline.steps if step.test}:
+            if name not in checking and (name in pruned or name not in running):
+                pruning.drop_test(self.script, name, "checks nothing")
+        self._commit()
+
+    def _is_useful(self, run: SuiteRun) -> bool:
+        passed = {function_of(case.name) for case in run.cases if case.outcome == "passed"}
+        return bool(passed & self._reached & {step.test for step in real_checks(self._outline())})

@@ -1,0 +1,75 @@
+"""The level itself: a repaired suite in, a smaller and stronger one out."""
+
+from msgspec.structs import replace
+
+from suitesmith.mutants import mutate
+from suitesmith.records.grade import Change, Grounded
+from suitesmith.records.mutant import Mutant
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+from suitesmith.search.assembly import assemble, killers, proven, survivors
+from suitesmith.search.probing import EFFORT, probe
+from suitesmith.suites.formatting import tidy
+from suitesmith.suites.script import Script
+
+
+def search(
+    runner: Runner,
+    task: Task,
+    repaired: Grounded,
+    *,
+    seed: int = 0,
+    max_cases: int | None = None,
+    effort: int = EFFORT,
+) -> Grounded:
+    """Search from the inputs of `repaired`, and keep of its tests those that kill something more.
+
+    With `max_cases`, the suite is the best that so few calls can do for each function. With no
+    `effort`, it holds only the examples that the docstring and `repaired` give.
+    """
+    mutants = _mutants(task)
+    found = probe(
+        runner,
+        task,
+        mutants,
+        seed=seed,
+        suites=[repaired.suite],
+        effort=effort,
+        max_cases=max_cases,
+    )
+    reports = proven(runner, task, found)
+    suite, tests = assemble(reports)
+    changes = [Change("unsearched", r.name, after=r.skipped) for r in reports if r.skipped]
+    unimproved = replace(repaired, level="search", changes=(*repaired.changes, *changes))
+    if not tests:
+        return unimproved
+    if repaired.grounded_valid:
+        missed = [] if max_cases else survivors(runner, task, suite, mutants)
+        kept = killers(runner, task, repaired.suite, missed)
+        suite, tests = assemble(reports, kept)
+        trimmed = [name for name in Script(repaired.suite).tests if name not in Script(kept).tests]
+        changes += [Change("trimmed", name) for name in trimmed]
+    run = runner.run_suite(task, suite := tidy(suite))
+    if run.reason:
+        return unimproved
+    changes += [Change("searched", test.name) for test in tests]
+    return replace(
+        unimproved,
+        grounded_valid=True,
+        reason=None,
+        suite=suite,
+        tests=len(run.cases),
+        changes=(*repaired.changes, *changes),
+        failures=(),
+    )
+
+
+def _mutants(task: Task) -> list[Mutant]:
+    """Ours and the study's. Cosmic-ray's stay unseen, as an independent check."""
+    function = task.function if task.project else None
+    distinct = {
+        (mutant.start, mutant.end, mutant.replacement): replace(mutant, id=f"{name}:{mutant.id}")
+        for name in ("default", "study")
+        for mutant in mutate(task.source, name, function=function)
+    }
+    return sorted(distinct.values(), key=lambda mutant: mutant.start)

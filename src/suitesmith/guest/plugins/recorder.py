@@ -1,0 +1,248 @@
+"""A pytest plugin that reports what each statement of an instrumented suite did.
+
+A failing statement is noted and the test goes on, so that one run observes the whole suite.
+"""
+
+import builtins
+import contextlib
+import dis
+import math
+import os
+import signal
+import sys
+import traceback
+import types
+import unittest
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import pytest
+
+from ..values import Unwritable, exception_name, expect, literal
+from .recorder_peeking import watch_for_peeking
+
+STALL_SECONDS = 2.0
+"""Processor time for one statement of a test; it may wait for twice as long."""
+_IMPATIENT_SECONDS = 0.5
+"""The limit after a first stall: a reply that hangs once often hangs in every test."""
+_MAX_REPORTS = 300
+"""For one statement, which a loop could run without end."""
+_ACCIDENTS = (NameError, ImportError, MemoryError, RecursionError, PermissionError, ConnectionError)
+"""These tell of a broken module or of the sandbox, not of behaviour to keep."""
+_NOTHING: Any = object()
+
+
+class _Stalled(BaseException):
+    blamed = False
+
+
+def plugin(payload: dict[str, str], emit: Callable[[object], None]) -> object:
+    """`payload` has the `path` of the module under test, relative to its project."""
+    recorder = Recorder(payload["path"], emit)
+    builtins.__recorder__ = recorder  # type: ignore[attr-defined]
+    return _Hooks(recorder)
+
+
+class _Hooks:
+    def __init__(self, recorder: "Recorder") -> None:
+        self._recorder = recorder
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.addinivalue_line("markers", "recorded_row: a case's place in its table")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        rows = dict(mark.args for mark in item.iter_markers("recorded_row"))
+        self._recorder.start_case(item.nodeid.partition("::")[2], rows)
+
+
+class Recorder:
+    """Instrumented code calls these methods."""
+
+    def __init__(self, path: str, emit: Callable[[object], None]) -> None:
+        self.failed = False
+        """Whether the last step failed."""
+        self._path = os.path.abspath(path)
+        self._emit = emit
+        self._case = ""
+        self._rows: dict[int, int] = {}
+        self._steps: list[int] = []
+        self._reports: dict[int, list[object]] = {}
+        self._limit = STALL_SECONDS
+        self._globals: dict[str, Any] = {}
+        self._verdict: dict[str, object] | None = None
+        self._core: object = _NOTHING
+        self._error: BaseException | None = None
+
+    def start_case(self, name: str, rows: dict[int, int]) -> None:
+        self._case, self._rows = name, rows
+        self._emit({"event": "began", "case": name})
+
+    def parameters(self, table: int, rows: Iterable[Any], unpacked: bool) -> list[object]:
+        marked: list[object] = []
+        for index, row in enumerate(rows):
+            if not isinstance(row, type(pytest.param())):
+                row = pytest.param(*row) if unpacked else pytest.param(row)
+            marks = [*row.marks, pytest.mark.recorded_row(table, index)]
+            marked.append(row._replace(marks=marks))
+        return marked
+
+    def loop(self, table: int, rows: Iterable[object]) -> Iterator[object]:
+        try:
+            for self._rows[table], row in enumerate(rows):
+                yield row
+        finally:
+            self._rows.pop(table, None)
+
+    @contextlib.contextmanager
+    def step(self, number: int) -> Iterator[None]:
+        if number not in self._reports:
+            if not self._reports:
+                self._globals = sys._getframe(2).f_globals
+                watch_for_peeking(self._path, self._globals["__file__"], self._peeked)
+            self._reports[number] = []
+            self._emit({"event": "began", "case": self._case, "step": number})
+        timed = bool(self._case) and not self._steps
+        self._steps.append(number)
+        self._verdict, self._core = None, _NOTHING
+        try:
+            try:
+                if timed:
+                    _set_alarm(self._limit)
+                try:
+                    yield
+                except (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest, _Stalled):
+                    raise
+                except BaseException as error:
+                    self._verdict = self._escaped(error)
+            finally:
+                self._steps.pop()
+                if timed:
+                    _set_alarm(0)
+        except _Stalled as stall:
+            self._limit = _IMPATIENT_SECONDS
+            if not stall.blamed:
+                stall.blamed = True
+                self._report(number, {"problem": "takes too long"})
+            if not timed:
+                raise
+            self.failed = True
+        else:
+            self.failed = self._verdict is not None and "whole" not in self._verdict
+            self._report(number, self._verdict or {})
+        self._verdict, self._core = None, _NOTHING
+
+    def core(self, value: object) -> object:
+        self._core = value
+        return value
+
+    @contextlib.contextmanager
+    def judge(self, subject: object, partial: bool) -> Iterator[None]:
+        """If a `partial` assertion holds, offer the whole result that it looked into."""
+        try:
+            yield
+        except Exception:
+            self._verdict = self._returned(subject)
+            return
+        whole = subject if self._core is _NOTHING else self._core
+        if partial and not isinstance(whole, Iterator | bool | None):
+            self._verdict = {"whole": self._returned(whole).get("value")}
+
+    @contextlib.contextmanager
+    def attempt(self) -> Iterator[None]:
+        """The body of a `raises` block runs first, since its header may not even evaluate."""
+        self._error = None
+        try:
+            yield
+        except _Stalled:
+            raise
+        except BaseException as error:
+            self._error = error
+
+    def replay(self) -> None:
+        if self._error is not None:
+            raise self._error
+
+    @contextlib.contextmanager
+    def judge_attempt(self) -> Iterator[None]:
+        try:
+            yield
+        except _Stalled:
+            raise
+        except BaseException:
+            if self._error is not None:
+                self._verdict = self._raised(self._error)
+            elif self._core is _NOTHING:
+                self._verdict = {"problem": "raises nothing"}
+            else:
+                self._verdict = self._returned(self._core)
+
+    def caught(self, is_pytest: bool) -> object:
+        """What `as` would have bound, had the block named the right exception."""
+        if self._error is None:
+            return None
+        if is_pytest:
+            return pytest.ExceptionInfo.from_exception(self._error)
+        return types.SimpleNamespace(exception=self._error)
+
+    def _peeked(self) -> None:
+        step = self._steps[-1] if self._steps and not self._case else None
+        self._emit({"event": "peeked", "case": self._case, "step": step})
+
+    def _report(self, number: int, verdict: dict[str, object]) -> None:
+        event = {"event": "saw", "step": number, "rows": sorted(self._rows.items()), **verdict}
+        reports = self._reports[number]
+        if len(reports) < _MAX_REPORTS and event not in reports:
+            reports.append(event)
+            self._emit(event)
+
+    def _escaped(self, error: BaseException) -> dict[str, object]:
+        """An exception left a step. If it came from misreading a result, offer the result."""
+        verdict = self._raised(error)
+        if "problem" in verdict and self._core is not _NOTHING:
+            return self._returned(self._core) | {"of_core": True}
+        return verdict
+
+    def _returned(self, value: object) -> dict[str, object]:
+        try:
+            expectation = expect(value, self._globals)
+        except Unwritable as reason:
+            return {"problem": f"the value is {reason}"}
+        except Exception as error:  # From a generator, which raises only when it is read.
+            return self._raised(error) | {"lazily": True}
+        finite = type(value) is int or (isinstance(value, float) and math.isfinite(value))
+        number = literal(value).text if finite else None
+        return {"value": expectation._asdict() | {"number": number}}
+
+    def _raised(self, error: BaseException) -> dict[str, object]:
+        frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+        ours = any(frame.f_code.co_filename == self._path for frame in frames)
+        if not ours or isinstance(error, _ACCIDENTS):
+            return {"problem": traceback.format_exception_only(error)[-1].strip()[:200]}
+        name = exception_name(error, self._globals)
+        return {"error": {"name": name.text, "imports": name.imports, "message": self._said(error)}}
+
+    def _said(self, error: BaseException) -> str | None:
+        """The message, if the module wrote it. Python's own change between versions."""
+        last = error.__traceback__
+        while last and last.tb_next:
+            last = last.tb_next
+        if last is None or last.tb_frame.f_code.co_filename != self._path:
+            return None
+        if dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] != "RAISE_VARARGS":
+            return None
+        try:
+            literal(str(error))
+        except Exception:
+            return None
+        return str(error)
+
+
+def _set_alarm(seconds: float) -> None:
+    def stall(*_: object) -> None:
+        raise _Stalled
+
+    signal.signal(signal.SIGPROF, stall)
+    signal.signal(signal.SIGALRM, stall)
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_REAL, 2 * STALL_SECONDS if seconds else 0)

@@ -1,5 +1,0 @@
-"""A test file for a user's module: what `suitesmith write` does."""
-
-from suitesmith.harness.writing.suite import Written, write_suite
-
-__all__ = ["Written", "write_suite"]

@@ -1,0 +1,118 @@
+"""One confined process and its scratch folder."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from suitesmith.errors import SetupError
+from suitesmith.sandbox import warden
+from suitesmith.sandbox.grants import Sandbox
+from suitesmith.sandbox.interpreter import libraries
+
+BOX_PREFIX = "suitesmith-box-"
+_BOOTSTRAP = """\
+import importlib.util, sys
+name, folder, module, *arguments = sys.argv[1:]
+spec = importlib.util.spec_from_file_location(name, folder + "/__init__.py")
+sys.modules[name] = package = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(package)
+importlib.import_module(name + "." + module).main(*arguments)
+"""
+
+
+def by_path(package: Path, module: str, *arguments: str) -> list[str]:
+    """Python's arguments for calling `main` in `module`, whose `package` need not be installed."""
+    inner = module.partition(f".{package.name}.")[2]
+    return ["-c", _BOOTSTRAP, f"_suitesmith_{package.name}", str(package), inner, *arguments]
+
+
+class Box:
+    """Whatever becomes of us, its warden ends the process and removes `folder`."""
+
+    def __init__(self, sandbox: Sandbox, *, pass_fds: Sequence[int] = ()) -> None:
+        if os.name != "posix":
+            raise SetupError("suitesmith runs code on Linux and macOS only; on Windows, use WSL 2")
+        self._sandbox = sandbox
+        self.folder = Path(tempfile.mkdtemp(prefix=BOX_PREFIX)).resolve()
+        """Readable from inside."""
+        self.scratch = self.folder / "scratch"
+        """Writable from inside."""
+        self._warden = subprocess.Popen(
+            [
+                sys.executable,
+                "-P",
+                *by_path(
+                    Path(warden.__path__[0]), "suitesmith.sandbox.warden.main", str(self.folder)
+                ),
+            ],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            pass_fds=pass_fds,
+            start_new_session=True,  # Ctrl-C is for us; the warden must live to clean up.
+        )
+        assert self._warden.stdin
+        assert self._warden.stdout
+        self._lifeline, self.output = self._warden.stdin, self._warden.stdout
+        for name in ("home", "tmp"):
+            (self.scratch / name).mkdir(parents=True)
+
+    def start(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: Path,
+        python: str,
+        env: Mapping[str, str],
+        read: Sequence[str] = (),
+        hidden: str | None = None,
+    ) -> None:
+        sandbox, needed = self._sandbox, libraries(python, hidden=hidden)
+        variables = {
+            "PATH": f"{Path(python).parent}:/usr/bin:/bin",
+            "HOME": str(self.scratch / "home"),
+            "TMPDIR": str(self.scratch / "tmp"),
+            "USER": "suitesmith",
+            "LANG": "C.UTF-8" if sys.platform == "linux" else "en_US.UTF-8",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            # Native thread pools don't survive a fork, and each thread reserves memory.
+            "OMP_NUM_THREADS": "1",
+            "OPENBLAS_NUM_THREADS": "1",
+            **needed.env,
+            **{name: os.environ[name] for name in sandbox.env if name in os.environ},
+            **env,
+        }
+        orders = warden.Orders(
+            argv=list(argv),
+            cwd=str(cwd),
+            env=variables,
+            confine=sandbox.enabled,
+            read=[*needed.read, str(self.folder), *read, *map(os.path.abspath, sandbox.read)],
+            browse=needed.browse,
+            write=[str(self.scratch), str(cwd), *map(os.path.abspath, sandbox.write)],
+            ports=list(sandbox.ports),
+            sockets=sandbox.sockets,
+            memory_bytes=sandbox.memory_mb * 2**20,
+        )
+        with contextlib.suppress(BrokenPipeError):  # `close` will say why the warden is gone.
+            self._lifeline.write(json.dumps(orders).encode() + b"\n")
+
+    def wait(self, timeout: float) -> bool:
+        """Whether the process ended in time."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._warden.wait(timeout)
+        return self._warden.returncode is not None
+
+    def close(self) -> int:
+        """End the process and return its exit status."""
+        if not self._lifeline.closed:
+            _, complaint = self._warden.communicate(b"\n")
+            if complaint.strip():
+                raise SetupError(complaint.decode(errors="replace").strip())
+        return self._warden.wait()

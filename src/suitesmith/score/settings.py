@@ -1,0 +1,86 @@
+"""`[tool.suitesmith]` in a project's pyproject.toml."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from suitesmith.errors import InputError
+from suitesmith.mutants import Catalogue
+from suitesmith.records.task import Project
+from suitesmith.runner.project import find_project, find_root
+from suitesmith.sandbox import Sandbox
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    """Paths start from the project's root."""
+
+    tests: tuple[str, ...] = ()
+    mutants: Catalogue = "default"
+    fail_under: Annotated[float, Meta(ge=0, le=100)] | None = None
+    workers: Annotated[int, Meta(ge=1)] | None = None
+    python: str | None = None
+    exclude: tuple[str, ...] = ()
+    omit: tuple[str, ...] = ()
+    allow_read: tuple[str, ...] = ()
+    allow_write: tuple[str, ...] = ()
+    allow_port: tuple[Annotated[int, Meta(ge=1, le=65535)], ...] = ()
+    allow_sockets: bool = False
+    allow_env: tuple[str, ...] = ()
+    memory: Annotated[int, Meta(ge=1)] = Sandbox().memory_mb
+
+    def sandbox(self, root: Path) -> Sandbox:
+        return Sandbox(
+            read=tuple(str(root / Path(path).expanduser()) for path in self.allow_read),
+            write=tuple(str(root / Path(path).expanduser()) for path in self.allow_write),
+            ports=self.allow_port,
+            sockets=self.allow_sockets,
+            env=self.allow_env,
+            memory_mb=self.memory,
+        )
+
+
+class Opened(NamedTuple):
+    project: Project
+    tests: list[str]
+    """Those that were named, from the project's root."""
+    settings: Settings
+    sandbox: Sandbox
+
+
+def open_project(source: Path, tests: Sequence[str | Path], python: str | None = None) -> Opened:
+    """The project around `source` and `tests`, which are paths or node ids as a user types them."""
+    named = [(Path(path), node) for path, _, node in (str(t).partition("::") for t in tests)]
+    paths = [source, *(path for path, _ in named)]
+    root = find_root(*paths)
+    settings = _read_settings(root)
+    if python is None and (python := settings.python) and "/" in python:
+        python = str(root / python)
+    return Opened(
+        replace(find_project(*paths, python=python), exclude=settings.exclude),
+        [str(path.resolve().relative_to(root)) + (node and f"::{node}") for path, node in named],
+        settings,
+        settings.sandbox(root),
+    )
+
+
+def _read_settings(root: Path) -> Settings:
+    file = root / "pyproject.toml"
+    if not file.is_file():
+        return Settings()
+    try:
+        table = tomllib.loads(file.read_text("utf-8-sig")).get("tool", {}).get("suitesmith", {})
+        # People write fail_under as readily as fail-under, and one path without its brackets.
+        given = {key.replace("_", "-").lower(): value for key, value in table.items()}
+        for field in msgspec.structs.fields(Settings):
+            if field.default == () and isinstance(given.get(field.encode_name), str | int):
+                given[field.encode_name] = [given[field.encode_name]]
+        return msgspec.convert(given, Settings)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{file}: [tool.suitesmith]: {error}") from None
+    except (OSError, ValueError, AttributeError) as error:
+        raise InputError(f"{file}: {error}") from None

@@ -1,0 +1,1 @@
+"""The host's half of the search: running it, and turning its cases into a test file."""

@@ -1,0 +1,111 @@
+"""Reading one assertion: what it examines, and what it expects."""
+
+import ast
+from dataclasses import dataclass
+from typing import Literal
+
+from suitesmith.suites.flow import Flow, Rank
+from suitesmith.suites.script import last_name
+
+Match = Literal["==", "is", "near"]
+
+_UNITTEST: dict[str, Match] = {
+    "assertIs": "is",
+    "assertAlmostEqual": "near",
+    **dict.fromkeys(
+        (f"assert{kind}Equal" for kind in ("", "List", "Dict", "Set", "Tuple", "MultiLine")), "=="
+    ),
+}
+_RAISES = ("raises", "assertRaises", "assertRaisesRegex")
+_ON_FIRST_ARGUMENT = ("isinstance", "isnan", "isinf", "isfinite", "callable", "hasattr", "bool")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """An `assert`, or one of unittest's."""
+
+    condition: ast.expr
+    subject: ast.expr
+    expected: ast.expr | None = None
+    """The part that another value can replace, leaving the rest as it is."""
+    match: Match = "=="
+    """`near` where the assertion brings its own tolerance."""
+
+
+def read_comparison(node: ast.stmt, flow: Flow) -> Comparison | None:
+    match node:
+        case ast.Assert(test=condition):
+            return Comparison(condition, *_sides(condition, flow))
+        case ast.Expr(ast.Call(ast.Attribute(attr=name), [first, *rest]) as call):
+            if name[:6] != "assert" or not name[6:7].isupper() or name in _RAISES:
+                return None
+            if any(isinstance(argument, ast.Starred) for argument in call.args):
+                return None
+            if name in ("assertTrue", "assertFalse"):
+                subject, expected, match = _sides(first, flow)
+                return Comparison(call, subject, expected if name == "assertTrue" else None, match)
+            if name in _UNITTEST and rest:
+                return Comparison(call, *_pair(first, rest[0], _UNITTEST[name], flow))
+            return Comparison(call, max([first, *rest[:1]], key=flow.rank))
+    return None
+
+
+def raises_call(node: ast.stmt) -> ast.Call | None:
+    """The `pytest.raises(...)` or `assertRaises(...)` that a statement consists of or opens."""
+    match node:
+        case ast.With(items=[ast.withitem(ast.Call() as call)]) | ast.Expr(ast.Call() as call):
+            return call if last_name(call) in _RAISES else None
+    return None
+
+
+def final_value(node: ast.stmt) -> ast.expr | None:
+    """The expression that a simple statement exists to evaluate."""
+    return node.value if isinstance(node, ast.Expr | ast.Assign | ast.AnnAssign) else None
+
+
+def core_of(subject: ast.expr, flow: Flow) -> ast.expr:
+    """The result that `subject` looks into: `f(x)` in `len(f(x)["key"])`."""
+    match subject:
+        case ast.Subscript(value=inner) | ast.Attribute(value=inner):
+            pass
+        case ast.Call(ast.Name("len" | "list" | "set" | "sorted" | "round" | "sum"), [inner, *_]):
+            pass
+        case _:
+            return subject
+    return core_of(inner, flow) if flow.rank(inner) == Rank.RESULT else subject
+
+
+_Sides = tuple[ast.expr, ast.expr | None, Match]
+
+
+def _sides(condition: ast.expr, flow: Flow) -> _Sides:
+    match condition:
+        case ast.Compare(
+            ast.Call(ast.Name("abs"), [ast.BinOp(left, ast.Sub(), right)]), [ast.Lt() | ast.LtE()]
+        ):
+            return _pair(left, right, "near", flow)
+        case ast.Compare(left, [ast.Eq() | ast.Is() as operator], [right]):
+            return _pair(left, right, "is" if isinstance(operator, ast.Is) else "==", flow)
+        case ast.Compare(left, [ast.In() | ast.NotIn()], [right]):
+            return max(right, left, key=flow.rank), None, "=="
+        case ast.Compare(left, _, others):
+            return max(left, *others, key=flow.rank), None, "=="
+        case ast.UnaryOp(ast.Not(), inner) | ast.BoolOp(values=[inner, *_]):
+            return _sides(inner, flow)[0], None, "=="
+        case ast.Call(args=[left, right, *_]) if last_name(condition) == "isclose":
+            return _pair(left, right, "near", flow)
+        case ast.Call(args=[first, *_]) if last_name(condition) in _ON_FIRST_ARGUMENT:
+            return first, None, "=="
+        case ast.Call(ast.Attribute(text, "startswith" | "endswith")):
+            return text, None, "=="
+    return condition, None, "=="
+
+
+def _pair(left: ast.expr, right: ast.expr, match: Match, flow: Flow) -> _Sides:
+    swap = flow.rank(right) > flow.rank(left)
+    subject, expected = (right, left) if swap else (left, right)
+    if last_name(subject) == "approx" and isinstance(subject, ast.Call) and subject.args:
+        return subject.args[0], None, match
+    if last_name(expected) == "approx" and isinstance(expected, ast.Call) and expected.args:
+        return subject, expected.args[0], "near"
+    return subject, expected, match

@@ -1,0 +1,48 @@
+"""Whether a suite that passed once will pass again."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from suitesmith.records.run import CaseResult, SuiteRun
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+
+HASH_SEEDS = 7
+"""Further seeds for code that uses sets. Two items keep their order under each half the time."""
+RANDOM_SEEDS = 16
+"""Further runs for code that draws random numbers."""
+_PERTURB = "suitesmith.guest.plugins.perturb"
+_SETS = re.compile(
+    r"set\b|\bhash\(|\{[^{}:]*(,|\bfor\b)[^{}:]*\}|\{\*|(keys|items)\(\)\s*[-&|^]", re.IGNORECASE
+)
+
+
+def reruns(runner: Runner, task: Task, suite: str) -> Iterator[SuiteRun]:
+    """Run `suite` under other hash seeds, orders, dates and random seeds: two runs, usually."""
+
+    def run(seed: int, hash_seed: int, order: Literal["file", "reverse", "alone"]) -> SuiteRun:
+        payload = {"seed": seed, "steps": seed % 3}
+        return runner.run_suite(
+            task, suite, hash_seed=hash_seed, order=order, plugin=_PERTURB, payload=payload
+        )
+
+    first = run(1, 1, "alone")
+    yield first
+    yield run(2, 2, "reverse")
+    if task.project is not None or _SETS.search(task.source):
+        for seed in range(3, HASH_SEEDS + 1):
+            yield run(seed, seed, "file")
+    if first.events:
+        for seed in range(RANDOM_SEEDS):
+            yield run(100 + seed, 1, "file")
+
+
+def unstable_cases(runner: Runner, task: Task, suite: str) -> list[CaseResult] | None:
+    """The cases of a passing suite that fail in some rerun; None if a whole rerun breaks."""
+    found: dict[str, CaseResult] = {}
+    for run in reruns(runner, task, suite):
+        if run.reason not in (None, "false_failure"):
+            return None
+        found |= {case.name: case for case in run.failed}
+    return list(found.values())

@@ -1,0 +1,126 @@
+"""Which expressions in a test depend on the code under test."""
+
+import ast
+from collections.abc import Iterator
+from enum import IntEnum
+
+from suitesmith.suites.interface import Interface, bound
+from suitesmith.suites.script import Definition, Function, Script, is_test, last_name, names_in
+
+_CAPTURES = ("capsys", "capfd", "caplog", "tmp_path", "tmpdir", "recwarn")
+_IMPORTERS = ("import_module", "importorskip", "__import__")
+
+
+class Rank(IntEnum):
+    """How surely a value is a result. Of two sides, the higher is tested and the lower expected."""
+
+    UNRELATED = 0
+    HANDED_OVER = 1
+    """Given to the code, which may have changed it."""
+    BUILT = 2
+    """One of the module's constants, or an instance of its classes."""
+    RESULT = 3
+
+
+class Flow:
+    """The rank of each name in a scope, whatever the order of its statements."""
+
+    def __init__(self, ranks: dict[str, Rank]) -> None:
+        self.ranks = ranks
+
+    def rank(self, node: ast.AST) -> Rank:
+        best = Rank.UNRELATED
+        for part in ast.walk(node):
+            match part:
+                case ast.Name():
+                    best = max(best, self.ranks.get(part.id, Rank.UNRELATED))
+                case ast.Call(func=ast.Attribute(value=ast.Name(id=name))):
+                    if self.ranks.get(name) == Rank.BUILT:
+                        return Rank.RESULT
+        return best
+
+    def inside(self, test: Function, script: Script) -> "Flow":
+        flow = Flow(self.ranks | dict.fromkeys(_CAPTURES, Rank.HANDED_OVER))
+        owner = script.parents[test]
+        if isinstance(owner, ast.ClassDef):
+            for member in owner.body:
+                if not is_test(member):
+                    flow._raise({"self", getattr(member, "name", "self")}, self.rank(member))
+        for decorator in test.decorator_list:
+            parameters = {argument.arg for argument in test.args.args}
+            flow._raise(parameters, min(self.rank(decorator), Rank.BUILT))
+        flow._spread(list(_bindings(test)))
+        flow._hand_over(test)
+        return flow
+
+    def _raise(self, names: set[str], rank: Rank) -> bool:
+        lower = [name for name in names if self.ranks.get(name, Rank.UNRELATED) < rank]
+        self.ranks.update(dict.fromkeys(lower, rank))
+        return bool(lower)
+
+    def _spread(self, bindings: list[tuple[set[str], ast.AST]]) -> None:
+        for _ in range(3):  # Names are nearly always bound before they are used.
+            if not sum(self._raise(names, self.rank(value)) for names, value in bindings):
+                break
+
+    def _hand_over(self, test: Function) -> None:
+        handed: set[str] = set()
+        for node in ast.walk(test):
+            if isinstance(node, ast.Call) and self.rank(node.func) >= Rank.BUILT:
+                handed |= names_in(node)
+            elif isinstance(node, ast.Call) and "patch" in ast.unparse(node.func):
+                handed |= names_in(node) | {argument.arg for argument in test.args.args}
+        bindings = list(_bindings(test))
+        for names, value in reversed(bindings):
+            if names & handed:  # Such as the list that a callback appends to.
+                handed |= names_in(value)
+        local = set().union(*(names for names, _ in bindings), (a.arg for a in test.args.args))
+        self._raise(handed & local, Rank.HANDED_OVER)
+        self._spread(bindings)
+
+
+def module_flow(script: Script, target: Interface) -> Flow:
+    def rank(name: str) -> Rank:
+        return Rank.RESULT if name in target.functions else Rank.BUILT
+
+    flow = Flow({})
+    for node in ast.walk(script.tree):
+        if isinstance(node, ast.Import):
+            flow.ranks |= {bound(a): Rank.BUILT for a in node.names if target.is_ours(a.name)}
+        elif isinstance(node, ast.ImportFrom) and target.is_ours(node.module or ""):
+            for alias in node.names:
+                starred = {name: rank(name) for name in target.defined}
+                flow.ranks |= starred if alias.name == "*" else {bound(alias): rank(alias.name)}
+        elif isinstance(node, ast.Assign) and _imports(node.value, target.module):
+            flow.ranks |= dict.fromkeys(names_in(node, ast.Store), Rank.BUILT)
+    shared = [node for node in script.tree.body if not any(map(is_test, ast.walk(node)))]
+    flow._spread([binding for node in shared for binding in _bindings(node, nested=False)])
+    return flow
+
+
+def _imports(call: ast.expr, module: str) -> bool:
+    return last_name(call) in _IMPORTERS and repr(module) in ast.unparse(call)
+
+
+def _bindings(node: ast.AST, *, nested: bool = True) -> Iterator[tuple[set[str], ast.AST]]:
+    """Names, and the code that gives them their value."""
+    match node:
+        case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.NamedExpr() if node.value:
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            yield set().union(*map(names_in, targets)), node.value
+        case ast.For() | ast.AsyncFor() | ast.comprehension():
+            yield names_in(node.target), node.iter
+        case ast.With() | ast.AsyncWith():
+            for item in node.items:
+                if item.optional_vars:
+                    yield names_in(item.optional_vars), node
+        case ast.Try():
+            yield {handler.name for handler in node.handlers if handler.name}, node
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name), "append" | "extend" | "add"))):
+            yield {name}, node
+    if isinstance(node, Definition) and not is_test(node):
+        yield {node.name}, node
+        if not nested:
+            return
+    for child in ast.iter_child_nodes(node):
+        yield from _bindings(child, nested=nested)

@@ -1,0 +1,74 @@
+"""What the module under test offers to a suite."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from suitesmith.records.task import Task
+from suitesmith.suites.script import Definition, Function, blocks, names_in, parse
+
+
+@dataclass
+class Interface:
+    module: str
+    focus: str | None
+    functions: set[str] = field(default_factory=set)
+    classes: set[str] = field(default_factory=set)
+    constants: set[str] = field(default_factory=set)
+    imported: dict[str, str] = field(default_factory=dict)
+    """The statement that gives a suite each name that the module itself imports."""
+    open_ended: bool = False
+    """Whether it may have names that its text does not show."""
+
+    @property
+    def defined(self) -> set[str]:
+        return self.functions | self.classes | self.constants
+
+    def is_ours(self, module: str) -> bool:
+        """Whether `module` is this one, or in the same package."""
+        return module.partition(".")[0] == self.module.partition(".")[0]
+
+
+def read_interface(task: Task) -> Interface:
+    target = Interface(task.module, task.function)
+    try:
+        tree = parse(task.source.lstrip("\ufeff"))
+    except (SyntaxError, ValueError):  # Perhaps newer than our Python; the runs will tell.
+        target.functions, target.open_ended = {task.function} if task.function else set(), True
+        return target
+    for node in top_level(tree):
+        if isinstance(node, Function):
+            target.functions.add(node.name)
+        elif isinstance(node, ast.ClassDef):
+            target.classes.add(node.name)
+        elif isinstance(node, ast.Import):
+            target.imported |= {
+                bound(alias): f"import {ast.unparse(alias)}" for alias in node.names
+            }
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                own = f"from {task.module} import {bound(alias)}"
+                theirs = f"from {node.module} import {ast.unparse(alias)}"
+                target.imported[bound(alias)] = own if node.level else theirs
+        elif not any(blocks(node)):
+            target.constants |= names_in(node, ast.Store)
+    target.open_ended = (
+        "*" in target.imported
+        or "__getattr__" in target.functions
+        or task.path.endswith("__init__.py")
+    )
+    return target
+
+
+def top_level(parent: ast.AST) -> Iterator[ast.stmt]:
+    """The statements that run on import, including those under `if` and `try`."""
+    for holder in (parent, *getattr(parent, "handlers", ())):
+        for block in blocks(holder):
+            for node in block:
+                yield node
+                if not isinstance(node, Definition):
+                    yield from top_level(node)
+
+
+def bound(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]

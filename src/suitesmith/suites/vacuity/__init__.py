@@ -1,0 +1,6 @@
+"""Tests that check nothing, found by the published patterns or by reading their syntax."""
+
+from suitesmith.suites.vacuity.labels import Label, Language, Rule
+from suitesmith.suites.vacuity.rules import guess_language, label
+
+__all__ = ["Label", "Language", "Rule", "guess_language", "label"]

@@ -1,0 +1,93 @@
+"""Finding the test in Java that may be a class, a method, or the text after a signature."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+import tree_sitter_java
+from tree_sitter import Language, Node, Parser
+
+from suitesmith.errors import Reject
+
+_MAX_DEPTH = 1000
+"""Tree-sitter finds a node's parent by walking down from the root, so depth costs its square."""
+
+_ANY_SIGNATURE = "void test() {\n"
+_CLOSING = "\n}\n}"
+_TEST_SIGN = re.compile(r"@\w*Test\b|void test")
+
+
+def test_methods(target: str, source: str) -> list[Node]:
+    """The method that `target` completes, or the methods that it holds."""
+    if signature := _signature(source):
+        members = _members(signature + target)
+        if members and _is_method(members[0]):
+            return members[:1]  # After an empty body, the rest of the class may follow.
+    members = _members(target)
+    if any(map(_is_test_class, members)) or (members and _is_method(members[0])):
+        return [node for member in members for node in _methods(member)]
+    return _members(_ANY_SIGNATURE + target)[:1]
+
+
+def is_complete(method: Node) -> bool:
+    """Whether it has no error and was closed by its own brace, not by one of ours."""
+    root = method
+    while root.parent:
+        root = root.parent
+    own = method.end_byte <= root.end_byte - len(_CLOSING)
+    return method.type == "method_declaration" and own and not method.has_error
+
+
+def _members(code: str) -> list[Node]:
+    """`code` as the inside of a class, with a brace to spare in case it is a bare body."""
+    root = _parser().parse(f"class T {{\n{code}{_CLOSING}".encode(errors="replace")).root_node
+    body = children(root)[0].child_by_field_name("body")
+    if body is None:  # Too broken for a class, but its calls can still be read.
+        return [root]
+    return children(body) or [body]
+
+
+@cache
+def _parser() -> Parser:
+    return Parser(Language(tree_sitter_java.language()))
+
+
+def _is_method(node: Node) -> bool:
+    """With a sound signature: to get past an error, the parser may read a call as one."""
+    body = node.child_by_field_name("body")
+    sound = not any(part.has_error for part in node.children if part != body)
+    return node.type == "method_declaration" and body is not None and sound
+
+
+def _is_test_class(node: Node) -> bool:
+    return node.type == "class_declaration" and bool(_TEST_SIGN.search(text(node)))
+
+
+def _methods(member: Node) -> list[Node]:
+    return [node for node in nodes(member) if _is_method(node)]
+
+
+def _signature(source: str) -> str:
+    """The annotations and signature that `source` ends with."""
+    starts = [match.start() for match in re.finditer(r"@(?:[\w.]+\.)?\w*Test\b", source)]
+    return source[starts[-1] :] + "\n" if starts else ""
+
+
+def nodes(root: Node) -> Iterator[Node]:
+    """In reading order, without comments."""
+    pending = [(root, 0)]
+    while pending:
+        node, depth = pending.pop()
+        if depth > _MAX_DEPTH:
+            raise Reject(f"the test is nested more than {_MAX_DEPTH:,} deep")
+        if not node.type.endswith("comment"):
+            yield node
+            pending += [(child, depth + 1) for child in reversed(node.children)]
+
+
+def children(node: Node) -> list[Node]:
+    return [child for child in node.named_children if not child.type.endswith("comment")]
+
+
+def text(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
