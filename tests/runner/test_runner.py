@@ -8,6 +8,7 @@ from suitesmith.mutants import mutate
 from suitesmith.records.mutant import Verdict
 from suitesmith.records.task import Task
 from suitesmith.runner import run_each
+from suitesmith.runner.project import find_project, task_for
 from suitesmith.runner.purity import is_self_contained
 
 TASK = Task(id="t", source="def f(n=0):\n    return n > 0\n")
@@ -144,3 +145,25 @@ def test_results_keep_their_order_and_errors_their_type():
     assert len({process for _, process in results}) == 2
     with pytest.raises(InputError, match="a bad item"):
         list(run_each(slow_then_quick, [1, "bad", 2], workers=2))
+
+
+def test_a_suite_runs_at_its_destination_alone_or_among_the_projects_tests(runner, tmp_path):
+    (tmp_path / "tests").mkdir()
+    (tmp_path / "pytest.ini").touch()
+    (tmp_path / "m.py").write_text("seen = []")
+    (tmp_path / "tests/conftest.py").write_text(
+        "import pytest\n@pytest.fixture\ndef one(): return 1"
+    )
+    (tmp_path / "tests/test_old.py").write_text("import m\ndef test_old(): assert not m.seen")
+    task = task_for(find_project(tmp_path / "m.py"), tmp_path / "m.py")
+    suite = "import m\ndef test_new(one): m.seen.append(one)"
+
+    def outcomes(**options):
+        run = runner.run_suite(task, suite, at="tests/new/test_new.py", **options)
+        return [(case.name, case.outcome) for case in run.cases]
+
+    assert outcomes() == [("test_new", "passed")]
+    assert outcomes(among=[]) == [
+        ("tests/new/test_new.py::test_new", "passed"),
+        ("tests/test_old.py::test_old", "failed"),
+    ]

@@ -17,14 +17,14 @@ SUITE_TIMEOUT = 10.0
 PROJECT_TIMEOUT = 3600.0
 
 
-def job_for(task: Task, tests: str | list[str], timeout: float) -> Job:
-    """The job of running `tests`: a suite's text, or paths in the project."""
+def job_for(task: Task, tests: str | list[str], timeout: float, at: str | None = None) -> Job:
+    """The job of running `tests`: paths in the project, or a suite's text, which is saved `at`."""
     job: Job = {"kind": "run", "path": task.path, "source": task.source, "timeout": timeout}
     job["alone"] = task.project is None and "." not in task.module
     if isinstance(tests, list):
         return job | {"suite": None, "tests": tests}
-    name = "test_suitesmith.py" if task.project else "test_solution.py"
-    return job | {"suite": tests, "tests": [name], "module": task.module}
+    at = at or ("test_suitesmith.py" if task.project else "test_solution.py")
+    return job | {"suite": tests, "suite_path": at, "tests": [at], "module": task.module}
 
 
 def suite_run(reply: Reply) -> SuiteRun:

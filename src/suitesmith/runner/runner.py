@@ -49,6 +49,8 @@ class Runner:
         task: Task,
         suite: str,
         *,
+        at: str | None = None,
+        among: Sequence[str] | None = None,
         hash_seed: int = 0,
         order: Order = "file",
         timeout: float = SUITE_TIMEOUT,
@@ -59,10 +61,17 @@ class Runner:
     ) -> SuiteRun:
         """Run the pytest module `suite` against `task`, in a fresh process.
 
+        `at` is the suite's path from the project's root, so that each conftest.py above it applies.
+        With `among`, pytest gets those arguments instead of that path (none: what it finds by
+        itself), and cases are named by their whole node ids.
+
         `explain` turns on pytest's assertion messages. `plugin` is the full name of a module whose
         `plugin(payload, emit)` gives a pytest plugin. `lend` names libraries of ours that it needs.
         """
-        job = job_for(task, suite, timeout) | {"order": order, "plugin": plugin, "payload": payload}
+        job = job_for(task, suite, timeout, at)
+        job |= {"order": order, "plugin": plugin, "payload": payload}
+        if among is not None:
+            job |= {"tests": list(among), "whole_names": True}
         return suite_run(self._ask(Setup(task.project, hash_seed, explain, tuple(lend)), job))
 
     def run_project_tests(
@@ -100,9 +109,11 @@ class Runner:
         ending = "crashed" if error and reply.ending == "finished" else reply.ending
         return Called(ending, tuple(reply.all("event")), error)
 
-    def run_mutants(self, task: Task, suite: str, mutants: Sequence[Mutant]) -> MutationRun:
+    def run_mutants(
+        self, task: Task, suite: str, mutants: Sequence[Mutant], *, at: str | None = None
+    ) -> MutationRun:
         """The verdicts of a graded `suite`, which earns nothing by reading the code."""
-        return try_suite(self._asker(task), job_for(task, suite, SUITE_TIMEOUT), mutants)
+        return try_suite(self._asker(task), job_for(task, suite, SUITE_TIMEOUT, at), mutants)
 
     def survey(self, task: Task, tests: Sequence[str]) -> Survey:
         """What each of the project's own `tests` runs. One survey serves all its files."""

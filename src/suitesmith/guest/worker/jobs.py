@@ -35,7 +35,7 @@ class Job:
     ) -> None:
         self._request, self._session, self._disk, self._channel = request, session, disk, channel
         self._target = Target(request["path"], request["source"])
-        session.one_file = request["suite"] is not None
+        session.one_file = request["suite"] is not None and not request.get("whole_names")
 
     def do(self, import_roots: list[str]) -> None:
         sys.path[:0] = import_roots

@@ -63,7 +63,7 @@ def _serve(settings: dict[str, Any], session: Any) -> NoReturn:
             precompile(request.get("imported", ()))
             snapshot.write(os.path.abspath(request["path"]), encoded(request["source"]))
             if request["suite"] is not None:
-                snapshot.write(os.path.abspath(request["tests"][0]), encoded(request["suite"]))
+                snapshot.write(os.path.abspath(request["suite_path"]), encoded(request["suite"]))
             each = "charges" in request
             seconds = _SPARE_SECONDS + 8 * request["timeout"] if each else request["timeout"]
             outcome = forks.in_fork(partial(work, request), seconds, each=each)
