@@ -53,7 +53,7 @@ def test_a_file_as_people_save_it(suitesmith):
 )
 def test_a_bad_row_is_named_and_nothing_is_lost(suitesmith, line, message):
     Path("out.jsonl").write_text("earlier")
-    ran = grade(suitesmith, json.dumps(ROW).encode() + b"\n" + line)
+    ran = grade(suitesmith, json.dumps(ROW).encode() + b"\n" + line, "--force")
     assert ran.status == 2
     assert "rows.jsonl:2: " in ran.err
     assert message in ran.err

@@ -27,9 +27,12 @@ from suitesmith.progress import track
 from suitesmith.records.files import as_read
 from suitesmith.records.grade import Grade, Level
 from suitesmith.records.jsonl import parse_object, read_lines, to_record, write_rows
+from suitesmith.records.outputs import check_output, rows_kind
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner, run_each
 from suitesmith.runner.project import MAX_SOURCE_BYTES
+
+_GRADES = rows_kind("file of grades", lambda row: {"grounded_valid", "verdicts"} <= row.keys())
 
 
 class _Row(Struct, frozen=True):
@@ -42,6 +45,7 @@ class _Row(Struct, frozen=True):
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rows", type=Path, metavar="ROWS", help="the replies")
     parser.add_argument("--out", type=Path, required=True, help="where the grades go")
+    parser.add_argument("--force", action="store_true", help="replace an OUT that holds no grades")
     parser.add_argument(
         "--harness",
         choices=get_args(Level),
@@ -57,8 +61,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.out.is_file() and args.rows.is_file() and args.out.samefile(args.rows):
-        raise InputError(f"--out {args.out} would replace the input")
+    check_output(args.out, _GRADES, force=args.force, inputs=[args.rows])
     with ExitStack() as stack:
         path = args.rows
         if path.exists() and not (path.is_file() or path.is_dir()):  # A pipe can be read only once.
@@ -67,6 +70,8 @@ def run(args: argparse.Namespace) -> int:
             path = Path(copy.name)
         # A first pass finds a bad row before any work is done.
         count = sum(1 for _ in _rows(path, args.rows, check=True))
+        if not count:
+            raise InputError(f"{args.rows} has no rows")
         job = partial(_grade, args.harness, args.mutants, args.seed)
         rows = _rows(path, args.rows, check=False)
         grades = run_each(job, rows, workers=args.workers, sandbox=sandbox_from(args))

@@ -28,7 +28,10 @@ from suitesmith.corpus.vacuous import Mode, VacuitySettings
 from suitesmith.errors import InputError, Reject
 from suitesmith.progress import track
 from suitesmith.records.jsonl import parse_object, read_lines, to_record, write_rows
+from suitesmith.records.outputs import check_output, rows_kind
 from suitesmith.suites.vacuity import Label, Language, Rule, guess_language, label
+
+_LABELLED = rows_kind("file of labelled tests", lambda row: row.get("label") in tuple(Label))
 
 
 class Row(Struct):
@@ -41,6 +44,7 @@ class Row(Struct):
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("rows", type=Path, metavar="ROWS", help="the tests to label")
     parser.add_argument("--out", type=Path, required=True, help="where the labelled rows go")
+    parser.add_argument("--force", action="store_true", help="replace an OUT of another kind")
     parser.add_argument(
         "--rule",
         choices=get_args(Rule),
@@ -68,8 +72,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not 0 < args.weight <= 1:
         raise InputError(f"--weight must be above 0 and at most 1, not {args.weight}")
-    if args.out.is_file() and args.rows.is_file() and args.out.samefile(args.rows):
-        raise InputError(f"--out would replace the input, {args.rows}")
+    check_output(args.out, _LABELLED, force=args.force, inputs=[args.rows])
     counts: Counter[Label] = Counter()
     written = write_rows(args.out, _labelled(args, counts))
     for found in Label:

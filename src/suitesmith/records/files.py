@@ -1,14 +1,22 @@
 """Files' text, and writing it so that an interruption leaves the old file or the new one."""
 
+import errno
+import fcntl
 import os
+import secrets
+import stat
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
 
 from suitesmith.errors import InputError
+
+_PARTIAL = ".suitesmith-{}.partial"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def as_read(text: str) -> str:
@@ -18,28 +26,87 @@ def as_read(text: str) -> str:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """Open a temporary file that becomes `path` when the block succeeds."""
-    if path.is_dir():
+    """Open a temporary file that becomes `path`, and keeps its mode, when the block succeeds.
+
+    A stream, such as /dev/stdout or a named pipe, is written in place. A path that a user chose
+    must pass `outputs.check_output` first.
+    """
+    if os.path.isdir(path):
         raise InputError(f"cannot write {path}: it is a folder")
-    if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
-        with path.open("wb") as device:
-            yield device
-        return
-    target = path.resolve()
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    in_block = False
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        file = partial.open("wb")
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-    try:
-        with file:
+        with _appending(path) if is_stream(path) else _replacing(path) as file:
+            in_block = True
             yield file
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+            in_block = False
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        if in_block and (error.errno not in _NO_ROOM or error.filename):
+            raise  # From the caller's own work, not from this file.
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def write_json(path: Path, value: object) -> None:
     with atomic_write(path) as file:
         file.write(msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n")
+
+
+def is_stream(path: Path) -> bool:
+    """Whether `path` is a device, a pipe, or a file that the shell opened for us."""
+    return descriptor_of(path) is not None or (os.path.exists(path) and not path.is_file())
+
+
+def descriptor_of(path: Path) -> int | None:
+    """The open file descriptor that `path` stands for: 1 for /dev/stdout, 3 for /dev/fd/3."""
+    if path.name.isdecimal() and os.path.realpath(path.parent) == os.path.realpath("/dev/fd"):
+        return int(path.name)
+    for descriptor in (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None
+
+
+def _appending(path: Path) -> BinaryIO:
+    if (descriptor := descriptor_of(path)) is None:
+        return path.open("wb")
+    sys.stdout.flush()
+    return open(descriptor, "wb", closefd=False)  # Opening the path again would empty the file.
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    target = Path(os.path.realpath(path))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(target.parent)
+    partial, file = _locked_partial(target.parent)
+    try:
+        with file:
+            with suppress(FileNotFoundError):
+                partial.chmod(stat.S_IMODE(target.stat().st_mode))
+            yield file
+            file.flush()
+            partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _locked_partial(folder: Path) -> tuple[Path, BinaryIO]:
+    """A new file, whose lock tells other runs that it is still being written."""
+    while True:
+        partial = folder / _PARTIAL.format(secrets.token_hex(8))
+        file = partial.open("xb")
+        with suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(file, fcntl.LOCK_EX)
+        if partial.exists():  # Another run may have removed it just before the lock.
+            return partial, file
+        file.close()
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Delete the partial files of runs that were killed, which are those that nobody locks."""
+    for partial in folder.glob(_PARTIAL.format("*")):
+        with suppress(OSError), partial.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            partial.unlink()
