@@ -2,17 +2,20 @@
 
 import fnmatch
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import tokenize
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from suitesmith.errors import InputError, SetupError
 from suitesmith.guest.worker.scratch import KEPT_FILE_BYTES
 from suitesmith.records.task import Project, Task
+from suitesmith.runner.ignored import tracked_files
 from suitesmith.sandbox.box import BOX_PREFIX
 
 MAX_SOURCE_BYTES = 2**20
@@ -22,9 +25,10 @@ _LINKED_BYTES = 2**24
 """A larger file is linked and read in place."""
 
 _ROOT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", ".git")
+_CREDENTIALS = re.compile(r"\.env\..*|.*\.env|\.(envrc|netrc|pypirc|npmrc)")
+_TEST_FOLDERS = {"test", "tests", "testing"}
 _LEFT_OUT = (
-    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".pypirc", ".npmrc", ".ssh", ".aws"),
-    *(".git", ".hg", ".svn", ".dvc", ".tox", ".nox", "node_modules", "__pycache__"),
+    *(".ssh", ".aws", ".git", ".hg", ".svn", ".dvc", ".tox", ".nox", "node_modules", "__pycache__"),
     *(".cache", ".*_cache", ".hypothesis", ".coverage", ".idea", ".vscode", ".DS_Store"),
     f"{BOX_PREFIX}*",
 )
@@ -91,6 +95,25 @@ def read_source(file: Path) -> str:
 
 def project_files(project: Project) -> Iterator[Path]:
     """What tests see of `project`: its folders and files, relative to the root, in order."""
+    root = Path(project.root)
+    tracked = cache(lambda: tracked_files(root))
+
+    def is_fixture(path: Path) -> bool:
+        known = tracked()
+        return path in known if known else not _TEST_FOLDERS.isdisjoint(path.parts)
+
+    for path in walk_project(project):
+        if not holds_credentials(path) or (root / path).is_dir() or is_fixture(path):
+            yield path
+
+
+def holds_credentials(path: Path) -> bool:
+    """Whether `path` is a `.env` or the like, by its name or that of a folder above it."""
+    return any(map(_CREDENTIALS.fullmatch, path.parts))
+
+
+def walk_project(project: Project) -> Iterator[Path]:
+    """`project_files`, and the files of credentials that it leaves out."""
     root = Path(project.root)
     left_out = [*_LEFT_OUT, *(pattern.rstrip("/") for pattern in project.exclude)]
     count = size = 0

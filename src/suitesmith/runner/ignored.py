@@ -1,0 +1,58 @@
+"""Which of a project's files git tracks, and which it ignores."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from suitesmith.errors import SetupError
+from suitesmith.git import git
+
+
+def tracked_files(root: Path) -> set[Path] | None:
+    """The files under `root` that git tracks, relative to it. None if it tracks none."""
+    return _listed(root, "--cached") or None
+
+
+def ignored_files(root: Path, files: Iterable[Path]) -> set[Path]:
+    """Those of `files`, which are relative to `root`, that git ignores."""
+    if listed := _listed(root, "--cached", "--others", "--exclude-standard"):
+        return set(files) - listed
+    return _matching_gitignore(root, files)
+
+
+def _listed(root: Path, *options: str) -> set[Path]:
+    """What `git ls-files` lists, in inner repositories too. Empty where git can't say."""
+    try:
+        names = git(root, "-c", "core.fsmonitor=false", "ls-files", "-z", *options)
+    except SetupError:
+        return set()
+    paths = {Path(os.fsdecode(name)) for name in names.split(b"\0") if name}
+    inner = [path for path in paths if os.path.exists(f"{root}/{path}/.git") and path.parts]
+    return paths | {folder / path for folder in inner for path in _listed(root / folder, *options)}
+
+
+def _matching_gitignore(root: Path, files: Iterable[Path]) -> set[Path]:
+    """For a project that has `.gitignore` files but no repository, or a machine without git."""
+    files = list(files)
+    holders = {file.parent for file in files if file.name == ".gitignore"}
+    if not holders:
+        return set()
+    from pathspec import GitIgnoreSpec
+
+    rules = {}
+    for folder in holders:
+        text = (root / folder / ".gitignore").read_text("utf-8-sig", errors="replace")
+        rules[folder] = GitIgnoreSpec.from_lines(text.splitlines())
+
+    @cache
+    def is_ignored(path: Path, ending: str = "") -> bool:
+        if len(path.parts) > 1 and is_ignored(path.parent, "/"):
+            return True
+        for folder in filter(rules.__contains__, path.parents):  # The nearest rule decides.
+            matched = rules[folder].check_file(f"{path.relative_to(folder)}{ending}").include
+            if matched is not None:
+                return matched
+        return False
+
+    return set(filter(is_ignored, files))

@@ -1,0 +1,126 @@
+"""Which values in a text could be secrets, and the forms that they take in a program's output."""
+
+import base64
+import contextlib
+import json
+import re
+from ast import Constant, literal_eval, parse, walk
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import parse_qsl, quote, quote_plus, unquote
+from warnings import catch_warnings
+
+SHORTEST = 4
+"""A shorter value turns up by chance in any text."""
+DISTINCT = 8
+"""From this length a value is recognised inside a longer word, and so is a part of a key."""
+
+_CREDENTIAL = re.compile(
+    r"pass|pwd|secret|token|key|auth|credential|private|salt|dsn|(?<![a-z])pin(?![a-z])", re.I
+)
+_COMMONPLACE = re.compile(
+    r"true|false|none|null|(en|dis)abled|default|debug|info|warn(ing)?|error|critical|local"
+    r"|test(ing)?|develop(ment)?|staging|prod(uction)?|utf-?8|(c|en_us)\.utf-?8|password|secret"
+    r"|admin|root|user|postgres(ql)?|bearer|basic|\d+0{2}|[\W_]+"
+    r"|(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0)(:\d+)?/?",
+    re.IGNORECASE,
+)
+_QUOTED = r"""  "(?:[^"\\\n]|\\.)*+"  |  '(?:[^'\\\n]|\\.)*+'  """
+_ENTRY = re.compile(
+    rf"""(?: (?P<name>[\w.-]++|"[\w.-]++"|'[\w.-]++') [ \t]*+ (?::[ \t]*+[\w\[\]]++[ \t]*+)?= [ \t]*+
+           | (?P<key>[\w.-]++|"[\w.-]++"|'[\w.-]++') [ \t]*+ :(?!//) [ \t]*+ )?
+         (?: [bru]? (?P<quoted>{_QUOTED}) | (?P<bare>[^\s,"']++) )""",
+    re.VERBOSE,
+)
+_LINE = re.compile(r"""(?m)^[ \t]*+(?:export[ \t]++)?([\w.-]++)[ \t]*+[=:][ \t]*+([^"'\s].*)""")
+_URL = re.compile(r"://(?:(?P<user>[^:/@\s]*+):?(?P<password>\S*)@)?(?P<host>[^:/?\s]*+)")
+
+
+class Value(NamedTuple):
+    name: str
+    """The variable or key that holds it, if any."""
+    text: str
+
+
+def values_in(text: str, *, python: bool = False) -> Iterator[Value]:
+    """The values in a file of settings or data. One reader serves all the usual formats."""
+    for entry in _ENTRY.finditer(text):
+        name, bare = entry["name"] or entry["key"] or "", entry["bare"]
+        if entry["quoted"]:
+            if not text.startswith(":", entry.end()):
+                yield from (Value(name, form) for form in _unquoted(entry["quoted"]))
+        elif bare.isdigit() or (not python and (name or looks_random(bare))):
+            yield Value(name, bare)
+    if python:
+        with catch_warnings(action="ignore"), contextlib.suppress(SyntaxError, ValueError):
+            for node in walk(parse(text)):
+                if isinstance(node, Constant) and isinstance(node.value, str):
+                    yield Value("", node.value)
+        return
+    for name, rest in _LINE.findall(text):
+        yield Value(name, rest.partition(" #")[0].strip())
+    for line in text.splitlines():
+        if not re.search(r"""[=:"']|^\s*[#\[]""", line):  # A row of a table, or a lone password.
+            lone = line.strip() == text.strip()
+            yield from (Value("secret" * lone, cell.strip()) for cell in re.split("[,\t]", line))
+
+
+def _unquoted(quoted: str) -> Iterator[str]:
+    yield quoted[1:-1]
+    if "\\" in quoted:
+        with catch_warnings(action="ignore"), contextlib.suppress(SyntaxError, ValueError):
+            yield literal_eval(quoted)
+
+
+def with_parts(value: Value) -> Iterator[Value]:
+    """`value`, and the parts of it that programs take out: a URL's password, one of a list."""
+    yield value
+    if url := _URL.search(value.text):
+        password = url["password"] or ""
+        yield from (Value("password", form) for form in (password, unquote(password)))
+        yield from (Value("", part) for part in (url["user"] or "", url["host"]))
+        yield from (Value(*pair) for pair in parse_qsl(value.text.partition("?")[2]))
+    for entry in _ENTRY.finditer(value.text):  # JSON, or a connection string.
+        if name := entry["name"] or entry["key"]:
+            yield Value(name, (entry["quoted"] or entry["bare"]).strip("\"';}"))
+    for word in re.split(r"[\s,;:/]+", value.text):
+        if looks_random(word):
+            yield Value(value.name, word)
+
+
+def is_telling(value: Value) -> bool:
+    """Whether a text that holds `value` must have got it from there, unlike `1` or `localhost`."""
+    shortest = SHORTEST if is_credential(value) else DISTINCT
+    return len(value.text.strip()) >= shortest and not _COMMONPLACE.fullmatch(value.text)
+
+
+def is_credential(value: Value) -> bool:
+    return bool(_CREDENTIAL.search(value.name))
+
+
+def looks_random(text: str) -> bool:
+    """Whether `text` mixes letters and digits, or both cases, as keys do and words don't."""
+    changes = re.findall(r"[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])", text)
+    return len(text) >= DISTINCT and len(changes) >= max(2, len(text) // 8)
+
+
+def forms_of(value: Value) -> Iterator[str]:
+    """How `value` may be written: plain, escaped or encoded, and a key also in part."""
+    text = value.text
+    data = text.encode(errors="replace")
+    yield from (text, quote(data), quote(data, safe=""), quote_plus(data))
+    for escaped in (repr(text), repr(text + '"')[:-1], ascii(text), repr(data)[1:]):
+        yield escaped[1:-1]
+        yield repr(escaped[1:-1])[1:-1]
+    yield from (json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
+    if not (is_credential(value) or looks_random(text)):
+        return
+    yield data.hex()
+    for before in range(3):  # Base64 depends on how many bytes come first, as after `user:`.
+        for encode in (base64.b64encode, base64.urlsafe_b64encode):
+            encoded = encode(bytes(before) + data).decode()
+            inner = encoded[(before * 4 + 2) // 3 : (before + len(data)) * 4 // 3]
+            yield from [inner] if len(inner) >= DISTINCT else []
+    if is_credential(value):  # Such as the ends that pytest shows of a long string.
+        parts = (text[start : start + DISTINCT] for start in range(min(len(text), 4096)))
+        yield from filter(looks_random, parts)

@@ -1,0 +1,142 @@
+"""A project's secrets, which must reach no test file, report, cache, log or prompt.
+
+A secret is a value from a granted variable, from a `.env`, or from a file that git ignores.
+Secrets are recognised by their text, so a hash or a signature made from one is not.
+"""
+
+import codecs
+import os
+import re
+import string
+from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatch
+from pathlib import Path
+
+from suitesmith.records.task import Project
+from suitesmith.runner.ignored import ignored_files
+from suitesmith.runner.project import holds_credentials, walk_project
+from suitesmith.runner.secret_values import (
+    DISTINCT,
+    SHORTEST,
+    Value,
+    forms_of,
+    is_telling,
+    values_in,
+    with_parts,
+)
+from suitesmith.sandbox import Sandbox
+
+REDACTED = "[secret]"
+
+_BUILD_OUTPUTS = (
+    *("build", "dist", "_build", "site", "target", "htmlcov", ".eggs", "*.egg-info", "mutants"),
+    *("_version.py", "*_pb2.py", "*.c", "*.cpp", "*.lock", "*.log", "coverage.*", ".coverage.*"),
+)
+_READ_BYTES = 2**18
+"""Of each file. Settings are short; a longer file is data, of which this is a sample."""
+_MAX_VALUES = 20_000
+"""Bounds the time spent on ignored data. Settings come first, being the smallest files."""
+_LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+
+
+class Secrets:
+    """Finds secrets in texts. It can be pickled for a worker, and must never be stored."""
+
+    def __init__(
+        self, origins: Mapping[Value, str] | None = None, private_files: Iterable[Path] = ()
+    ) -> None:
+        self._private_files = frozenset(private_files)
+        self._by_start: dict[str, dict[str, str]] = {}
+        for value, origin in (origins or {}).items():
+            for form in {form.translate(_LOWER_CASE) for form in forms_of(value)}:
+                self._by_start.setdefault(form[:SHORTEST], {}).setdefault(form, origin)
+
+    def origins(self, text: str) -> list[str]:
+        """Where the secrets in `text` came from: `$NAME` for a variable, else a file's path."""
+        return list(dict.fromkeys(origin for _, _, origin in self._find(text)))
+
+    def redact(self, text: str) -> str:
+        """`text` with `REDACTED` in place of each secret."""
+        parts, done = [], -1
+        for start, end, _ in self._find(text):
+            if start > done:
+                parts += [text[max(done, 0) : start], REDACTED]
+            done = max(done, end)
+        return "".join(parts) + text[max(done, 0) :]
+
+    def is_private(self, path: str | Path) -> bool:
+        """Whether the file at `path`, relative to the root, is a `.env` or ignored by git."""
+        return Path(path) in self._private_files
+
+    def _find(self, text: str) -> Iterator[tuple[int, int, str]]:
+        """The start, end and origin of each secret in `text`, in order."""
+        if not self._by_start:
+            return
+        text = text.translate(_LOWER_CASE)
+        for start in range(len(text)):
+            for form, origin in self._by_start.get(text[start : start + SHORTEST], {}).items():
+                end = start + len(form)
+                if text.startswith(form, start) and (
+                    len(form) >= DISTINCT or _stands_alone(text, start, end)
+                ):
+                    yield start, end, origin
+
+
+def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
+    """The secrets that code could come by when it runs in `project` with these grants."""
+    root = Path(project.root if project else ".")
+    paths = walk_project(project) if project else ()
+    files = [path for path in paths if os.path.isfile(root / path)]
+    ignored = ignored_files(root, files) if files else set()
+    private = {file for file in ignored if not _is_build_output(file)}
+    private.update(filter(holds_credentials, files))
+    granted = [Path(path) for path in sandbox.read if holds_credentials(Path(path))]
+
+    origins: dict[Value, str] = {}
+
+    def add(values: Iterable[Value], origin: str) -> None:
+        for value in values:
+            for part in filter(is_telling, with_parts(value)):
+                origins.setdefault(part, origin)
+
+    for name in sandbox.env:
+        add([Value(name, os.environ.get(name, ""))], f"${name}")
+    readable = filter(lambda file: os.path.isfile(root / file), (*private, *granted))
+    for file in sorted(readable, key=lambda file: ((root / file).stat().st_size, file)):
+        if len(origins) < _MAX_VALUES or holds_credentials(file) or file.suffix == ".py":
+            add(values_in(_read(root / file), python=file.suffix == ".py"), str(file))
+    if origins:
+        code = (file for file in files if file.suffix == ".py" and file not in private)
+        public = {word for file in code for word in _words_and_strings(_read(root / file))}
+        origins = {value: origin for value, origin in origins.items() if value.text not in public}
+    return Secrets(origins, private)
+
+
+def _is_build_output(file: Path) -> bool:
+    return any(fnmatch(part, pattern) for part in file.parts for pattern in _BUILD_OUTPUTS)
+
+
+def _read(file: Path) -> str:
+    """The start of a text file. Nothing of a binary file, or of a mutation report."""
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(_READ_BYTES)
+    except OSError:
+        return ""
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeError:
+        text = data.decode("latin-1")
+    is_report = file.suffix == ".json" and '"schemaVersion"' in text and '"mutants"' in text
+    return "" if "\0" in text or is_report else text.replace("\r\n", "\n")
+
+
+def _words_and_strings(code: str) -> list[str]:
+    """What the project's own code spells out is no secret, and tests need to repeat it."""
+    return [*re.findall(r"\w+", code), *re.findall(r"""(?<=["'])[^"'\n]++(?=["'])""", code)]
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    before = re.sub(r"\\[nrt]$", "", text[max(start - 2, 0) : start])[-1:]
+    return not (before.isalnum() or text[end : end + 1].isalnum())
