@@ -6,11 +6,12 @@ import pytest
 import torch
 from msgspec.structs import replace
 
-from suitesmith.errors import InputError
+from suitesmith.errors import InputError, SetupError
 from suitesmith.lm.backends import decoder, local
 from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.backends.packed import can_pack
 from suitesmith.lm.backends.settings import Backend
-from suitesmith.lm.backends.torch import choose_dtype, load_base
+from suitesmith.lm.backends.torch import choose_device, choose_dtype, load_base
 from suitesmith.lm.chat import Decoding, Message, Request
 from suitesmith.lm.generate import generate
 from suitesmith.lm.models import load_model, open_model
@@ -32,23 +33,35 @@ def one_by_one(weights, requests, count):
         yield out[0, len(ids) :].tolist()
 
 
+GRANITE = {"num_local_experts": 0, "shared_intermediate_size": 32, "mamba_n_heads": 4}
+GRANITE |= {"position_embedding_type": "rope", "attention_multiplier": 0.2, "logits_scaling": 4}
+QWEN_3_5 = {"layer_types": ["linear_attention", "full_attention"], "head_dim": 8}
+QWEN_3_5 |= {"linear_key_head_dim": 8, "linear_value_head_dim": 8}
+QWEN_3_5 |= {"linear_num_key_heads": 2, "linear_num_value_heads": 2}
+
+
 @pytest.mark.parametrize(
-    ("kind", "changes"),
+    ("kind", "changes", "packed"),
     [
-        ("llama", {}),
-        ("qwen2", {}),
-        ("qwen3", {"head_dim": 8}),
-        ("mistral", {"sliding_window": None}),
-        ("mistral", {"sliding_window": 8}),
-        ("gpt2", {}),
+        ("llama", {}, True),
+        ("qwen2", {}, True),
+        ("qwen3", {"head_dim": 8}, True),
+        ("mistral", {"sliding_window": None}, True),
+        ("gpt2", {"num_key_value_heads": 4}, True),
+        ("smollm3", {"no_rope_layers": [1, 0], "pad_token_id": 0}, True),
+        ("granitemoehybrid", GRANITE | {"layer_types": ["attention"] * 2}, True),
+        ("mistral", {"sliding_window": 8}, False),
+        ("gemma2", {"layer_types": ["full_attention"] * 2, "head_dim": 8}, False),
+        ("qwen3_5_text", QWEN_3_5, False),
     ],
 )
-def test_batches_write_what_generate_writes_alone(make_model, kind, changes):
+def test_batches_write_what_generate_writes_alone(make_model, kind, changes, packed):
     weights = make_model(kind, **changes)
     tokens = Tokens(weights)
-    requests = [*REQUESTS, REQUESTS[-1]]
+    requests = [REQUESTS[0], *REQUESTS, REQUESTS[-1]]
     drafts = [Draft(request, SHORT, tokens) for request in requests]
-    if changes.get("sliding_window") is None and kind != "gpt2":
+    assert can_pack(load_base(weights, BACKEND)) == packed
+    if packed:
         for draft in drafts:  # Rows leave at different times, and others take their places.
             draft.limit = 2 + len(draft.prompt) % 5
     limits = {tuple(draft.prompt): draft.limit for draft in drafts}
@@ -83,11 +96,42 @@ def texts(weights, backend, requests, decoding):
     return [c.text for c in load_model(weights, backend).complete(requests, decoding)]
 
 
-@pytest.mark.parametrize("temperature", [0.0, 0.2])
-def test_mlx_writes_what_transformers_writes(tiny, temperature):
-    decoding = Decoding(max_new_tokens=3, temperature=temperature)
-    ours = texts(tiny, replace(BACKEND, kind="mlx"), REQUESTS[3:], decoding)
-    assert ours == texts(tiny, BACKEND, REQUESTS[3:], decoding)
+@pytest.mark.parametrize(("temperature", "top_p"), [(0.0, 1.0), (0.2, 1.0), (0.3, 0.5)])
+def test_mlx_writes_what_transformers_writes(tiny, temperature, top_p):
+    decoding = Decoding(max_new_tokens=3, temperature=temperature, top_p=top_p)
+    requests = [*REQUESTS[3:], replace(REQUESTS[3], seed=1)]  # Two of them share a prompt.
+    ours = texts(tiny, replace(BACKEND, kind="mlx"), requests, decoding)
+    assert ours == texts(tiny, BACKEND, requests, decoding)
+
+
+@pytest.mark.parametrize(("top_p", "allowed"), [(0.4, {2}), (0.7, {2, 0}), (1.0, {2, 0, 1})])
+def test_top_p_keeps_the_fewest_tokens_that_have_that_probability(tiny, top_p, allowed):
+    draft = Draft(Request("a"), Decoding(temperature=1.0, top_p=top_p), Tokens(tiny))
+    logits = torch.tensor([0.3, 0.2, 0.5]).log()
+    assert {decoder._choose(logits, draft) for _ in range(100)} == allowed
+
+
+def test_more_samples_leave_the_first_ones_as_they_were(tiny, prompt, examples):
+    def replies(**settings):
+        decoding = Decoding(max_new_tokens=4, temperature=0.5, **settings)
+        return generate(examples[:2], load_model(tiny, BACKEND), prompt, decoding).replies
+
+    three = replies(samples=3)
+    assert [(r.id, r.sample) for r in three] == [(f"add{n}", k) for n in (0, 1) for k in (0, 1, 2)]
+    assert len({reply.reply for reply in three}) == 6
+    assert replies(samples=2) == [reply for reply in three if reply.sample < 2]
+    assert not set(replies(samples=3, seed=1)) & set(three)
+    with pytest.raises(InputError, match="greedy samples would all be the same"):
+        generate(examples, None, prompt, Decoding(samples=2))
+
+
+def test_the_gpu_can_be_turned_off_and_a_missing_one_is_named(tiny, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert choose_device(Backend()) == "mps"
+    assert local.load_engine(tiny, Backend(device="cpu")).model.device.type == "cpu"
+    with pytest.raises(SetupError, match="set to cuda, which torch cannot find"):
+        local.load_engine(tiny, Backend(device="cuda"))
 
 
 def test_a_sample_depends_on_its_seed_and_not_on_its_neighbours(tiny):
@@ -135,6 +179,8 @@ def test_a_prompt_beyond_the_context_is_reported(tiny, prompt, capsys):
         ("```python\n", "x = '```'\n```\nDone.", "```python\nx = '```'\n```", "stop"),
         ("a", " b<|im_end|> c", "a b", "stop"),
         ("", "<think>```python\nx\n```</think>y<|im_end|>", "y", "stop"),
+        ("", "```python\nx\n</think>\n\ny<|im_end|>", "y", "stop"),
+        ("", "```python\n# </think>\n```", "```python\n# </think>\n```", "stop"),
         ("", "<think>" + " ".join(map(str, range(60))), "", "no_content"),
         ("", " again" * 60, " again" * 48, "loop"),
     ],
@@ -150,9 +196,8 @@ def test_where_a_reply_ends(smollm, prefill, said, text, finish):
 
 @pytest.mark.parametrize(("flag", "dtype"), [("avx2", "float32"), ("amx_bf16", "bfloat16")])
 def test_the_number_type_follows_the_processor(monkeypatch, flag, dtype):
-    monkeypatch.setattr("suitesmith.lm.backends.torch.best_device", lambda: "cpu")
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {flag: True})
-    assert choose_dtype(Backend()) == getattr(torch, dtype)
+    assert choose_dtype(Backend(device="cpu")) == getattr(torch, dtype)
 
 
 def test_generation_works_in_bfloat16_and_from_an_empty_prompt(tiny):

@@ -1,5 +1,6 @@
 """What callers ask of a model and what they get back, whatever runs it."""
 
+import random
 from collections.abc import Sequence
 from typing import Annotated, Literal, Protocol
 
@@ -19,15 +20,22 @@ class Request(Struct, frozen=True):
     prompt: tuple[Message, ...] | str
     """A conversation for the model's chat template, or plain text to continue."""
     prefill: str = ""
-    """The start of the reply. A chat server can only be asked to begin so."""
+    """The start of the reply. A server that cannot continue a reply is asked to begin so."""
     seed: int = 0
     """Matters only above temperature 0."""
+    one_call: bool = False
+    """The prefill ends with a function's name, and the reply ends with that call's arguments."""
 
 
 class Decoding(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     max_new_tokens: Positive = 2048
     temperature: Annotated[float, Meta(ge=0)] = 0.0
-    """0 is greedy. No other sampling setting applies, whatever the model's own defaults."""
+    """0 is greedy. The model's own sampling defaults never apply."""
+    top_p: Annotated[float, Meta(gt=0, le=1)] = 1.0
+    """Sample among the likeliest tokens that together have this much probability."""
+    samples: Positive = 1
+    """Replies to each task."""
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     thinking: bool = False
     stop_at_fence: bool = True
     """End the reply with its first code block."""
@@ -43,8 +51,15 @@ class Completion(Struct, frozen=True):
     tokens: int = 0
     seconds: float = 0.0
     """This reply's share of the time that its batch took when it was first generated."""
+    left_out: tuple[str, ...] = ()
+    """The sampling settings that a server refused."""
 
 
 class Model(Protocol):
     def complete(self, requests: Sequence[Request], decoding: Decoding) -> list[Completion]:
         """One completion for each request, in order. Many at once are much cheaper."""
+
+
+def derived_seed(*parts: int) -> int:
+    """One seed from several numbers, in the 31 bits that every server takes. Zeros give zero."""
+    return random.Random(str(parts)).getrandbits(31) if any(parts) else 0

@@ -1,40 +1,70 @@
-"""One reply for each task."""
+"""A model's replies to tasks."""
 
 from collections import Counter
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from suitesmith.lm.chat import Decoding, Model
+from suitesmith.errors import InputError
+from suitesmith.lm.calls import as_completion, draw_calls
+from suitesmith.lm.chat import Completion, Decoding, Model, derived_seed
 from suitesmith.lm.prompts import Prompt
 from suitesmith.progress import say
-from suitesmith.records.reply import Reply
+from suitesmith.records.reply import EMPTY_BECAUSE, Reply
 from suitesmith.records.task import Task
-
-_WARNINGS = {
-    "prompt_too_long": "the prompt does not fit the model's context",
-    "no_content": "the model wrote nothing but reasoning; raise `max_new_tokens`",
-}
 
 
 class Generated(Struct, frozen=True):
     replies: list[Reply]
+    """Task by task, and within a task by `sample`."""
     seconds: float
     """What generating took, even where the replies now came from the cache."""
+    left_out: tuple[str, ...] = ()
+    """The sampling settings that a server refused."""
 
 
 def generate(
     tasks: Iterable[Task], model: Model, prompt: Prompt, decoding: Decoding, *, seed: int = 0
 ) -> Generated:
-    tasks = list(tasks)
-    completions = model.complete([prompt.request(task, seed=seed) for task in tasks], decoding)
+    """`decoding.samples` replies to each task. Asking for more leaves the first ones as they were.
+
+    `seed` is mixed with `decoding.seed`, so that the adapters of one arm draw differently.
+    """
+    check_decoding(prompt, decoding)
+    slots = [(task, sample) for task in tasks for sample in range(decoding.samples)]
+    questions = [(task, derived_seed(decoding.seed, seed, sample)) for task, sample in slots]
+    completions = _complete(model, prompt, questions, replace(decoding, samples=1, seed=0))
     replies = [
         Reply(
-            id=t.id, reply=c.text, prompt_tokens=c.prompt_tokens, tokens=c.tokens, finish=c.finish
+            id=task.id,
+            sample=sample,
+            reply=completion.text,
+            prompt_tokens=completion.prompt_tokens,
+            tokens=completion.tokens,
+            finish=completion.finish,
         )
-        for t, c in zip(tasks, completions, strict=True)
+        for (task, sample), completion in zip(slots, completions, strict=True)
     ]
     for finish, count in Counter(reply.finish for reply in replies).items():
-        if finish in _WARNINGS:
-            say(f"{count} of {len(replies)} replies are empty: {_WARNINGS[finish]}")
-    return Generated(replies, sum(completion.seconds for completion in completions))
+        if finish in EMPTY_BECAUSE:
+            say(f"{count} of {len(replies)} replies are empty: {EMPTY_BECAUSE[finish]}")
+    return Generated(
+        replies,
+        sum(completion.seconds for completion in completions),
+        tuple(sorted({name for completion in completions for name in completion.left_out})),
+    )
+
+
+def check_decoding(prompt: Prompt, decoding: Decoding) -> None:
+    if decoding.samples > 1 and not (decoding.temperature or prompt.calls):
+        raise InputError("greedy samples would all be the same; set `temperature` above 0")
+
+
+def _complete(
+    model: Model, prompt: Prompt, questions: list[tuple[Task, int]], decoding: Decoding
+) -> list[Completion]:
+    if prompt.calls is None:
+        return model.complete([prompt.request(t, seed=seed) for t, seed in questions], decoding)
+    drawn = draw_calls(model, prompt, questions, decoding, prompt.calls.count)
+    return [as_completion(task, own) for (task, _), own in zip(questions, drawn, strict=True)]

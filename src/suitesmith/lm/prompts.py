@@ -4,12 +4,13 @@ import re
 import tomllib
 from pathlib import Path
 from string import Template
+from typing import Annotated
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from suitesmith.errors import InputError
-from suitesmith.lm.chat import Message, Request
+from suitesmith.lm.chat import Message, Positive, Request
 from suitesmith.records.example import Example
 from suitesmith.records.task import Task
 
@@ -24,6 +25,17 @@ class Shot(Struct, frozen=True, forbid_unknown_fields=True):
     tests: str
 
 
+class Calls(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The settings of a calls-only prompt."""
+
+    count: Positive = 10
+    """Calls sampled for one reply."""
+    temperature: Annotated[float, Meta(gt=0)] = 1.0
+    """Used unless `decoding.temperature` is above 0."""
+    max_tokens: Positive = 40
+    """For one call. A longer one is dropped."""
+
+
 class Prompt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """`system`, `user` and `prefill` may use `$source`, `$code` (the source in a fence), `$module`
     and `$function` (`*` for a whole module)."""
@@ -34,6 +46,8 @@ class Prompt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     prefill: str = ""
     chat: bool = True
     """When false, the model continues `user` as plain text."""
+    calls: Calls | None = None
+    """When given, the model writes only the arguments of calls: see `lm/calls.py`."""
 
     def __post_init__(self) -> None:
         for key in ("system", "user", "prefill"):
@@ -46,17 +60,21 @@ class Prompt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise ValueError("with `chat = false` there is no `system` and no `examples`")
         if not {"code", "source"} & set(Template(self.user).get_identifiers()):
             raise ValueError("`user` must show the code, with $code or $source")
+        if self.calls and not self.prefill.endswith(("$function", "${function}")):
+            raise ValueError("with `[calls]`, `prefill` must end in $function, with no bracket")
 
     def request(self, task: Task, *, seed: int = 0) -> Request:
+        if (one_call := self.calls is not None) and not task.function:
+            raise InputError(f"a calls-only prompt needs a function, and {task.id} names none")
         question, prefill = _fill(self.user, task), _fill(self.prefill, task)
         if not self.chat:
-            return Request(question, prefill, seed)
+            return Request(question, prefill, seed, one_call)
         messages = [Message("system", _fill(self.system, task))] if self.system else []
         for shot in self.examples:
             shown = Task(id="", source=shot.source, function=shot.function)
             messages.append(Message("user", _fill(self.user, shown)))
             messages.append(Message("assistant", fenced(shot.tests)))
-        return Request((*messages, Message("user", question)), prefill, seed)
+        return Request((*messages, Message("user", question)), prefill, seed, one_call)
 
     def target(self, example: Example, *, reasoning: bool = False) -> str:
         """The reply to train on."""

@@ -51,6 +51,7 @@ class Tokens:
         added = self.tokenizer.added_tokens_decoder
         self._controls = {id_: token.content for id_, token in added.items() if token.special}
         self._control = re.compile("|".join(map(re.escape, self._controls.values())))
+        self._latest: tuple[Request, list[int]] | None = None
 
     @cached_property
     def end_of_turn(self) -> int:
@@ -70,6 +71,12 @@ class Tokens:
         return frozenset([self.end_of_turn, self.tokenizer.eos_token_id, *others])
 
     def prompt(self, request: Request) -> list[int]:
+        question = Request(request.prompt, request.prefill)
+        if self._latest is None or self._latest[0] != question:  # Samples come one after another.
+            self._latest = question, self._prompt(question)
+        return list(self._latest[1])
+
+    def _prompt(self, request: Request) -> list[int]:
         if isinstance(request.prompt, str):
             text = request.prompt + request.prefill
             ids = self.tokenizer(text, split_special_tokens=True).input_ids
@@ -87,6 +94,8 @@ class Tokens:
             target = whole[len(prompt) :]
         else:  # A token spans the boundary, which it cannot do when the model writes the reply.
             target = self._encode(self._quote(reply.removeprefix(given)))
+        if request.one_call:  # Its closing bracket ends it.
+            return Encoded(prompt, target)
         plain = isinstance(request.prompt, str)
         end = self.tokenizer.eos_token_id if plain else self.end_of_turn
         return Encoded(prompt, [*target, end])

@@ -8,11 +8,18 @@ Finish = Literal["stop", "length", "loop", "prompt_too_long", "no_content"]
 """Why a reply ended: by itself or at its closing fence; at the token cap; in a repetition loop;
 before it began, as the prompt leaves no room; or with nothing but reasoning."""
 
+EMPTY_BECAUSE: dict[Finish, str] = {
+    "prompt_too_long": "the prompt does not fit the model's context",
+    "no_content": "the model wrote nothing but reasoning; raise its token cap or turn thinking off",
+}
+
 
 class Reply(Struct, frozen=True, kw_only=True):
     """Holds no timing, so that the same run writes the same bytes."""
 
     id: str
+    sample: int = 0
+    """Which of the replies to this task it is, counted from 0."""
     reply: str
     """The whole text, with the prefill that began it."""
     prompt_tokens: int = 0

@@ -1,9 +1,11 @@
 """Decoding with a transformers model.
 
-On a CPU, each step costs a read of all the weights, keys and values, and each token costs its
-arithmetic. So the packed path computes no token twice and no padding, and makes few steps.
+On a CPU, each step reads all the weights, and each token in it costs arithmetic. So the packed path
+computes no token twice, uses no padding, and saves steps by guessing tokens ahead (prompt-lookup
+speculative decoding). Other devices and architectures go through `generate`.
 """
 
+import math
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -15,14 +17,14 @@ import torch
 from transformers import LogitsProcessorList, StoppingCriteriaList
 
 from suitesmith.lm.backends.draft import Draft
-from suitesmith.lm.backends.packed import Feed, Past, can_pack, forward
+from suitesmith.lm.backends.packed import Feed, Past, can_pack, forward, key_shape
 
 _GUESSES = ((24, 8), (12, 4), (2, 2), (1, 1))
 """After a match of so many tokens, guess so many."""
 _PROMPT_TOKENS = 1024
 """Drafts stop joining a step beyond this, which bounds its memory."""
 _WORTH_WAITING = 32
-"""Tokens that cost about as much as one more step."""
+"""A draft waits a step for a shared prompt if that saves computing more tokens than this."""
 _MEMORY_SHARE = 0.25
 """Of the device's memory, for keys and values. A share of the total, so that runs agree."""
 
@@ -57,7 +59,7 @@ def _write_packed(model: Any, drafts: Sequence[Draft], size: int) -> Iterator[Dr
             if latest:
                 past.copy(latest[1], min(shared, latest[1].length))
             latest, joined = (draft.prompt, past), joined + len(draft.prompt) - past.length
-        guesses = [guess(d.prompt + d.written)[: d.limit - len(d.written) - 1] for d in active]
+        guesses = [_guess_for(draft) for draft in active]
         feeds = [
             Feed(past, (draft.prompt + draft.written)[past.length :] + guessed, len(guessed) + 1)
             for (draft, past), guessed in zip(active.items(), guesses, strict=True)
@@ -72,6 +74,12 @@ def _write_packed(model: Any, drafts: Sequence[Draft], size: int) -> Iterator[Dr
             if draft.finish:
                 del active[draft]
                 yield draft
+
+
+def _guess_for(draft: Draft) -> list[int]:
+    if draft.one_call:  # Sampled arguments seldom repeat the prompt, so guesses would be wasted.
+        return []
+    return guess(draft.prompt + draft.written)[: draft.limit - len(draft.written) - 1]
 
 
 def guess(tokens: list[int]) -> list[int]:
@@ -92,10 +100,6 @@ def _common_length(first: list[int], second: list[int]) -> int:
 
 def _write_padded(model: Any, drafts: Sequence[Draft]) -> Sequence[Draft]:
     """Any architecture, through `generate`."""
-    width = max(len(draft.prompt) for draft in drafts)
-    gaps = [[0] * (width - len(draft.prompt)) for draft in drafts]
-    ids = [gap + draft.prompt for gap, draft in zip(gaps, drafts, strict=True)]
-    mask = [gap + [1] * (width - len(gap)) for gap in gaps]
 
     def force_choice(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         if not drafts[0].temperature:
@@ -115,30 +119,56 @@ def _write_padded(model: Any, drafts: Sequence[Draft]) -> Sequence[Draft]:
         # Padding would carry the longest prompt past the end of the context.
         return [done for draft in drafts for done in _write_padded(model, [draft])]
     model.generate(
-        input_ids=torch.tensor(ids, device=model.device),
-        attention_mask=torch.tensor(mask, device=model.device),
+        **_padded(model, [draft.prompt for draft in drafts]),
+        **_shared_prompts(model, drafts),
         max_new_tokens=limit,
-        do_sample=False,
-        use_cache=True,
-        eos_token_id=None,
         logits_processor=LogitsProcessorList([force_choice]),
         stopping_criteria=StoppingCriteriaList([finished]),
     )
     return drafts
 
 
+def _padded(model: Any, prompts: Sequence[Sequence[int]]) -> dict[str, Any]:
+    """Arguments for a greedy `generate` that never stops by itself."""
+    width = max(map(len, prompts))
+    ids = [[0] * (width - len(prompt)) + list(prompt) for prompt in prompts]
+    mask = [[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts]
+    return {
+        "input_ids": torch.tensor(ids, device=model.device),
+        "attention_mask": torch.tensor(mask, device=model.device),
+        "do_sample": False,
+        "use_cache": True,
+        "eos_token_id": None,
+    }
+
+
+def _shared_prompts(model: Any, drafts: Sequence[Draft]) -> dict[str, Any]:
+    """If prompts repeat, a cache of all but their last tokens, with each computed once."""
+    starts = [tuple(draft.prompt[:-1]) for draft in drafts]
+    distinct = list(dict.fromkeys(starts))
+    if len(distinct) == len(starts) or not all(distinct):
+        return {}
+    output = model.generate(
+        **_padded(model, distinct), max_new_tokens=1, return_dict_in_generate=True
+    )
+    output.cache.reorder_cache(torch.tensor([*map(distinct.index, starts)], device=model.device))
+    return {"cache": output.cache}
+
+
 def _choose(logits: torch.Tensor, draft: Draft) -> int:
     if not draft.temperature:
         return int(logits.argmax())
-    cumulative = (logits.float() / draft.temperature).softmax(0).cumsum(0)
+    chances = (logits.float() / draft.temperature).softmax(0)
+    if draft.top_p < 1:
+        ranked = chances.sort(descending=True).values
+        chances = chances * (chances >= ranked[(ranked.cumsum(0) < draft.top_p)[:-1].sum()])
+    cumulative = chances.cumsum(0)
     return int((cumulative < draft.draw() * cumulative[-1]).sum())
 
 
 def _rows_that_fit(model: Any, drafts: Sequence[Draft]) -> int:
     config = model.config.get_text_config()
-    heads = config.num_attention_heads
-    width = getattr(config, "head_dim", None) or config.hidden_size // heads
-    width *= getattr(config, "num_key_value_heads", None) or heads
+    width = math.prod(key_shape(config))
     longest = max(len(draft.prompt) + draft.limit for draft in drafts)
     row = 2 * config.num_hidden_layers * width * longest * model.dtype.itemsize
     if model.device.type == "cuda":

@@ -1,9 +1,9 @@
-"""A reply in the making. Back ends supply the tokens; this decides when it is over."""
+"""A reply that is being generated. Back ends supply the tokens; this decides when it ends."""
 
 import random
 
 from suitesmith.cache import content_key
-from suitesmith.lm.backends.endings import end_of_code, in_loop, without_thinking
+from suitesmith.lm.backends.endings import end_of_call, end_of_code, in_loop, without_thinking
 from suitesmith.lm.chat import Completion, Decoding, Request
 from suitesmith.lm.tokens import Tokens
 from suitesmith.records.reply import Finish
@@ -15,7 +15,8 @@ class Draft:
         self.written: list[int] = []
         self.limit = min(decoding.max_new_tokens, tokens.context - len(self.prompt))
         self.finish: Finish | None = None if self.limit > 0 else "prompt_too_long"
-        self.temperature = decoding.temperature
+        self.temperature, self.top_p = decoding.temperature, decoding.top_p
+        self.one_call = request.one_call
         # Its own stream of draws, so that a sample does not depend on what shares its batch.
         self.draw = random.Random(content_key(request)).random
         self._decoding, self._tokens = decoding, tokens
@@ -35,15 +36,23 @@ class Draft:
         assert self.finish is not None
         text = "" if self.finish == "prompt_too_long" else self._answer()
         finish = "no_content" if text is None else self.finish
-        if text and self._decoding.stop_at_fence:
+        if text and self._decoding.stop_at_fence and not self.one_call:
             text = text[: end_of_code(text)]
         return Completion(text or "", finish, len(self.prompt), len(self.written), seconds)
 
     def _closed_by(self, token: int) -> bool:
+        if self.one_call:
+            return end_of_call(self._said()) is not None
         if not self._decoding.stop_at_fence or "`" not in self._tokens.text([token]):
             return False
         return end_of_code(self._answer() or "") is not None
 
     def _answer(self) -> str | None:
+        said = self._said()
+        if self.one_call:
+            return self._start + said[: end_of_call(said)]
+        return without_thinking(self._start + said)
+
+    def _said(self) -> str:
         said = [token for token in self.written if token not in self._tokens.stops]
-        return without_thinking(self._start + self._tokens.text(said, after=self.prompt))
+        return self._tokens.text(said, after=self.prompt)

@@ -5,6 +5,11 @@ from collections.abc import Sequence
 
 _BLOCK = re.compile(r"^( *)(`{3,})([^`\n]*)\n.*?^\1\2", re.MULTILINE | re.DOTALL)
 _CODE = ("", "python", "python3", "py", "java")
+_LEXEME = re.compile(
+    r"""[][(){}] | \#.* | ("{3}|'{3}|"|') (?: \\[\s\S] | (?!\1)[^\\] )* (?:\1|\\?\Z)""", re.VERBOSE
+)
+"""A bracket, a comment, or a string that may be unfinished."""
+_THINKING_END = re.compile(r"</think>[ \t]*(\n|\Z)|^</think>", re.MULTILINE)
 
 # A table of zeros or a line said twice is still a test; three rounds over this many tokens is not.
 _LOOP_ROUNDS, _LOOP_TOKENS, _LONGEST_ROUND = 3, 48, 200
@@ -14,6 +19,21 @@ def end_of_code(text: str) -> int | None:
     """The offset after the fence that closes the first block of code."""
     blocks = _BLOCK.finditer(text)
     return next((block.end() for block in blocks if block[3].strip().lower() in _CODE), None)
+
+
+def end_of_call(text: str) -> int | None:
+    """The offset after the bracket that closes the one with which `text` starts.
+
+    It is 0 if `text` starts with something else, and None while the bracket is open.
+    """
+    if not text.startswith("("):
+        return 0 if text else None
+    depth = 0
+    for lexeme in _LEXEME.finditer(text):
+        depth += (lexeme[0] in "([{") - (lexeme[0] in ")]}")
+        if not depth:
+            return lexeme.end()
+    return None
 
 
 def in_loop(tokens: Sequence[int]) -> bool:
@@ -30,8 +50,16 @@ def in_loop(tokens: Sequence[int]) -> bool:
 
 
 def without_thinking(text: str) -> str | None:
-    """The answer after a `<think>` block; None when the thinking never ended."""
-    if not text.lstrip().startswith("<think>"):
-        return text
-    _, closed, answer = text.partition("</think>")
-    return answer.lstrip() if closed else None
+    """The answer that follows the model's thinking; None when the thinking never ended.
+
+    A chat template may open `<think>` itself, and then the reply has only the closing tag. Inside
+    a code block, that tag is part of the code.
+    """
+    if text.lstrip().startswith("<think>"):
+        _, closed, answer = text.partition("</think>")
+        return answer.lstrip() if closed else None
+    blocks = [range(*block.span()) for block in _BLOCK.finditer(text)]
+    for tag in _THINKING_END.finditer(text):
+        if not any(tag.start() in block for block in blocks):
+            return text[tag.end() :].lstrip()
+    return text

@@ -47,7 +47,7 @@ def identity(weights: Weights, backend: Backend) -> str:
     require_extra(backend.kind, *_LIBRARIES[backend.kind])
     return content_key(
         (weights.model, weights.revision, weights.adapter_revision or weights.adapter),
-        (backend.kind, backend.dtype, backend.batch_size),
+        (backend.kind, backend.dtype, backend.device, backend.batch_size),
         [version(library) for library in _LIBRARIES[backend.kind]],
         code_key(__name__),
     )

@@ -1,5 +1,7 @@
 """The mlx-lm back end."""
 
+import copy
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import Any
@@ -9,10 +11,11 @@ import numpy as np
 from mlx import nn
 from mlx.utils import tree_unflatten
 from mlx_lm.generate import BatchGenerator
+from mlx_lm.models.cache import make_prompt_cache
 from mlx_lm.tuner.lora import LoRALinear
 from mlx_lm.utils import load_model
 
-from suitesmith.errors import InputError
+from suitesmith.errors import InputError, SetupError
 from suitesmith.lm.adapters import PROBE, Matrix, check_effect, load_adapter, place
 from suitesmith.lm.backends.draft import Draft
 from suitesmith.lm.backends.settings import Backend
@@ -43,9 +46,15 @@ class MlxEngine:
             prefill_batch_size=min(self._batch_size, 8),
         )
         with closing(generator):
+            shared = self._shared_prompts(drafts)
+            caches = [copy.deepcopy(shared.get(tuple(draft.prompt))) for draft in drafts]
             uids = generator.insert(
-                [draft.prompt for draft in drafts],
+                [
+                    d.prompt[-1:] if cache else d.prompt
+                    for d, cache in zip(drafts, caches, strict=True)
+                ],
                 [draft.limit for draft in drafts],
+                caches=caches,
                 samplers=[_sampler(draft) for draft in drafts],
             )
             by_uid = dict(zip(uids, drafts, strict=True))
@@ -58,6 +67,16 @@ class MlxEngine:
                         if response.finish_reason is None:
                             generator.remove([response.uid])
 
+    def _shared_prompts(self, drafts: Sequence[Draft]) -> dict[tuple[int, ...], Any]:
+        """For each prompt of several drafts, the model's cache after all but its last token."""
+        caches = {}
+        for prompt, count in Counter(tuple(draft.prompt) for draft in drafts).items():
+            if count > 1 and len(prompt) > 1:
+                caches[prompt] = cache = make_prompt_cache(self.model)
+                self.model(mx.array([prompt[:-1]]), cache=cache)
+                mx.eval([layer.state for layer in cache])
+        return caches
+
     def loss(self, row: Encoded) -> float:
         return float(target_loss(self.model, row))
 
@@ -66,6 +85,7 @@ class MlxEngine:
 
 
 def load_base(weights: Weights, backend: Backend) -> Any:
+    _use_device(backend.device)
     try:
         model, _ = load_model(fetch(weights.model, weights.revision))
     except (OSError, ValueError, RuntimeError) as error:
@@ -75,6 +95,14 @@ def load_base(weights: Weights, backend: Backend) -> Any:
     elif mx.default_device() == mx.cpu:
         model.set_dtype(mx.float32)
     return model
+
+
+def _use_device(device: str) -> None:
+    """mlx has one default device for the whole process."""
+    gpus = {"cuda": mx.cuda.is_available(), "mps": mx.metal.is_available()}
+    if not gpus.get(device, True):
+        raise SetupError(f"the device is set to {device}, which mlx cannot find here")
+    mx.set_default_device(mx.gpu if device != "cpu" and any(gpus.values()) else mx.cpu)
 
 
 def projections(model: Any) -> dict[str, tuple[int, int]]:
@@ -111,7 +139,12 @@ def _sampler(draft: Draft) -> Callable[[mx.array], mx.array]:
     def choose(scores: mx.array) -> mx.array:
         if not draft.temperature:
             return scores.argmax(-1)
-        cumulative = mx.softmax(scores.astype(mx.float32) / draft.temperature, -1).cumsum(-1)
+        chances = mx.softmax(scores.astype(mx.float32) / draft.temperature, -1)
+        if draft.top_p < 1:
+            ranked = -mx.sort(-chances, -1)
+            last = ((ranked.cumsum(-1) < draft.top_p)[:, :-1]).sum(-1, keepdims=True)
+            chances *= chances >= mx.take_along_axis(ranked, last, -1)
+        cumulative = chances.cumsum(-1)
         return (cumulative < draft.draw() * cumulative[:, -1:]).sum(-1).astype(mx.uint32)
 
     return choose

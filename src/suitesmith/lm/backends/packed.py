@@ -7,6 +7,7 @@ through its attention interface, so the rest of the model is its own.
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
@@ -14,24 +15,62 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface
 
 _NAME = "suitesmith_packed"
+_LOCAL_ATTENTION = ("sliding_window", "attention_chunk_size")
+_ATTENTION_EXTRAS = ("sliding_window", "softcap", "s_aux")
+"""What some architectures pass to their attention, and ours does not compute."""
+_TOLERANCE = {torch.float32: 0.001, torch.bfloat16: 0.1}
+"""How far rounding may move the logits, as a share of their spread."""
+
+_checked: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 
 
 def can_pack(model: Any) -> bool:
-    """Needs plain causal attention in every layer. On a GPU, a call for each row would not pay."""
+    """Whether every layer has plain causal attention, whatever the architecture is called.
+
+    The configuration must say so, and a few packed tokens must get the model's usual logits. On a
+    GPU, a call for each row would not pay.
+    """
     config = model.config
-    return (
-        model.device.type == "cpu"
-        and config.model_type in ("llama", "mistral", "qwen2", "qwen3")
-        and getattr(config, "sliding_window", None) is None
-    )
+    kinds = getattr(config, "layer_types", None)
+    if kinds is None:
+        plain = not any(getattr(config, key, None) for key in _LOCAL_ATTENTION)
+    else:
+        plain = set(kinds) <= {"attention", "full_attention"}
+    if not (plain and model.device.type == "cpu" and model.is_backend_compatible()):
+        return False
+    if model not in _checked:
+        _checked[model] = _packing_agrees(model)
+    return _checked[model]
+
+
+@torch.no_grad()
+def _packing_agrees(model: Any) -> bool:
+    """Feed one row in two steps, beside another row that it must not see."""
+    tokens, other = [11, 12, 13, 14], [21, 22, 23]
+    usual = model(input_ids=torch.tensor([tokens]), use_cache=False).logits[0].float()
+    try:
+        past = Past(model, len(tokens))
+        start = forward(model, [Feed(Past(model, len(other)), other, 1), Feed(past, tokens[:3], 3)])
+        end = forward(model, [Feed(past, tokens[3:], 1)])
+    except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
+        return False  # Its attention has other shapes or arguments than ours.
+    error = (torch.cat([start[1], end[0]]).float() - usual).std()
+    return bool(error <= _TOLERANCE[model.dtype] * usual.std())
+
+
+def key_shape(config: Any) -> tuple[int, int]:
+    """How many heads of keys a layer has, and how wide each is."""
+    heads = config.num_attention_heads
+    width = getattr(config, "head_dim", None) or config.hidden_size // heads
+    return getattr(config, "num_key_value_heads", None) or heads, width
 
 
 class Past:
     """The keys and values of a row's first `length` tokens. Lower `length` to forget some."""
 
     def __init__(self, model: Any, capacity: int) -> None:
-        config, width = model.config, model.get_decoder().layers[0].self_attn.head_dim
-        shape = (config.num_hidden_layers, 2, 1, config.num_key_value_heads, capacity, width)
+        heads, width = key_shape(model.config)
+        shape = (model.config.num_hidden_layers, 2, 1, heads, capacity, width)
         self.store = torch.empty(shape, dtype=model.dtype)
         self.length = 0
 
@@ -53,7 +92,7 @@ def forward(model: Any, feeds: Sequence[Feed]) -> Sequence[Tensor]:
     spans = [range(feed.past.length, feed.past.length + len(feed.tokens)) for feed in feeds]
     ends = zip(accumulate(counts), feeds, strict=True)
     kept = [index for end, feed in ends for index in range(end - feed.wanted, end)]
-    group = model.config.num_attention_heads // model.config.num_key_value_heads
+    group = model.config.num_attention_heads // key_shape(model.config)[0]
     rows = [_row_attention(feed.past, span, group) for feed, span in zip(feeds, spans, strict=True)]
 
     def attend(layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
@@ -106,8 +145,10 @@ def _attention(
     *,
     attend: Callable[..., Tensor],
     scaling: float,
-    **_: object,
+    **others: object,
 ) -> tuple[Tensor, None]:
+    if any(others.get(key) is not None for key in _ATTENTION_EXTRAS):
+        raise NotImplementedError("only plain causal attention can be packed")
     return attend(module.layer_idx, query, key, value, scaling), None
 
 

@@ -1,7 +1,7 @@
 """Where and how a model runs."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -14,6 +14,8 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     kind: Literal["transformers", "mlx", "server"] = "transformers"
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
     """`auto` is bfloat16 where the hardware computes in it, else float32."""
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    """`auto` is CUDA, else Apple's GPU, else the CPU."""
     batch_size: Positive = 32
     """Replies that a local model writes at once."""
     endpoint: str | None = None
@@ -23,6 +25,10 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     timeout: Annotated[float, Meta(gt=0)] = 600.0
     """Seconds for one request to a server."""
     retries: Annotated[int, Meta(ge=0)] = 4
+    fields: dict[str, Any] = {}
+    """Added to every request to a server, in place of ours of the same name. Null removes one."""
+    reuse_replies: bool = False
+    """Keep a server's replies for later runs. Only safe if the model behind its name is fixed."""
 
     def __post_init__(self) -> None:
         if (self.kind == "server") != (self.endpoint is not None):

@@ -7,7 +7,7 @@ import torch
 import transformers
 from transformers.pytorch_utils import Conv1D
 
-from suitesmith.errors import InputError
+from suitesmith.errors import InputError, SetupError
 from suitesmith.lm.adapters import PROBE, Adapter, Matrix, check_effect, load_adapter, place
 from suitesmith.lm.backends.decoder import write
 from suitesmith.lm.backends.draft import Draft
@@ -20,7 +20,7 @@ class TorchEngine:
     def __init__(self, weights: Weights, backend: Backend) -> None:
         self._batch_size = backend.batch_size
         adapter = load_adapter(weights)
-        self.model = load_base(weights, backend).to(best_device())
+        self.model = load_base(weights, backend).to(choose_device(backend))
         if adapter is not None:
             before = self.logits(PROBE)
             self.model = _adapt(self.model, adapter, weights)
@@ -44,17 +44,24 @@ class TorchEngine:
         return logits
 
 
-def best_device() -> str:
-    if torch.cuda.is_available():
-        return "cuda"
-    return "mps" if torch.backends.mps.is_available() else "cpu"
+def choose_device(backend: Backend) -> str:
+    present = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    if backend.device == "auto":
+        return next(device for device in present if present[device])
+    if not present[backend.device]:
+        raise SetupError(f"the device is set to {backend.device}, which torch cannot find here")
+    return backend.device
 
 
 def choose_dtype(backend: Backend) -> torch.dtype:
     """Where bfloat16 is only emulated, it trains some twenty times slower than float32."""
     if backend.dtype != "auto":
         return {"float32": torch.float32, "bfloat16": torch.bfloat16}[backend.dtype]
-    match best_device():
+    match choose_device(backend):
         case "cuda":
             native = torch.cuda.is_bf16_supported(including_emulation=False)
         case "mps":

@@ -53,9 +53,13 @@ def select_checkpoint(
 
     def score(weights: Weights) -> float:
         replies = generate(dev, load_model(weights, backend), prompt, decoding, seed=seed).replies
-        items = [(task, [reply.reply]) for task, reply in zip(dev, replies, strict=True)]
+        count = decoding.samples
+        items = [
+            (task, [reply.reply for reply in replies[index * count : (index + 1) * count]])
+            for index, task in enumerate(dev)
+        ]
         job = partial(judge, level=level, catalogue=catalogue, seed=seed)
-        return fmean(grade.score for [grade] in each(job, items))
+        return fmean(grade.score for grades in each(job, items) for grade in grades)
 
     return select(trained, out, "score", score)
 

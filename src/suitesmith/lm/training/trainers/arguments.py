@@ -4,14 +4,14 @@ from typing import Any
 
 import torch
 
-from suitesmith.lm.backends.torch import best_device, choose_dtype
+from suitesmith.lm.backends.torch import choose_device, choose_dtype
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.job import MAX_GRADIENT_NORM, Job
 
 
 def arguments(job: Job, model: Any, tokens: Tokens, config: Any, **own: Any) -> dict[str, Any]:
     """For a trainer whose configuration has the class `config`, with its `own` settings."""
-    training, device = job.training, best_device()
+    training, device = job.training, choose_device(job.backend)
     common = {
         "output_dir": str(job.state_folder(0).parent),
         "use_cpu": device == "cpu",

@@ -1,0 +1,109 @@
+"""Calls-only decoding: the model writes arguments, and nothing else.
+
+Each call is an independent sample that continues `assert f` up to the closing bracket. The calls
+become a suite whose expected values are `...`, for execution to fill in.
+"""
+
+import ast
+import re
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from suitesmith.lm.chat import Completion, Decoding, Model, Request, derived_seed
+from suitesmith.lm.prompts import Prompt, fenced
+from suitesmith.records.reply import Finish
+from suitesmith.records.task import Task
+from suitesmith.suites.script import parse
+
+PLACEHOLDER = "..."
+"""Stands for each expected value."""
+
+
+class Drawn(Struct, frozen=True):
+    """The samples for one function."""
+
+    calls: list[str]
+    """Those that are calls, such as `f(1, [])`, in the order drawn and with repeats."""
+    completions: list[Completion]
+
+
+def call_decoding(prompt: Prompt, decoding: Decoding) -> Decoding:
+    """How one call is sampled. Greedy decoding would repeat one call, so it is never used."""
+    assert prompt.calls is not None
+    return Decoding(
+        max_new_tokens=min(prompt.calls.max_tokens, decoding.max_new_tokens),
+        temperature=decoding.temperature or prompt.calls.temperature,
+        top_p=decoding.top_p,
+        thinking=decoding.thinking,
+        stop_at_fence=False,
+    )
+
+
+def draw_calls(
+    model: Model,
+    prompt: Prompt,
+    questions: Sequence[tuple[Task, int]],
+    decoding: Decoding,
+    count: int,
+) -> list[Drawn]:
+    """Sample `count` calls for each task and seed."""
+    requests = [prompt.request(task, seed=seed) for task, seed in questions]
+    completions = model.complete(
+        [
+            replace(request, seed=derived_seed(request.seed, index))
+            for request in requests
+            for index in range(count)
+        ],
+        call_decoding(prompt, decoding),
+    )
+    drawn = []
+    for index, ((task, _), request) in enumerate(zip(questions, requests, strict=True)):
+        own = completions[index * count : (index + 1) * count]
+        calls = (call_in(completion.text, request, task) for completion in own)
+        drawn.append(Drawn([call for call in calls if call], own))
+    return drawn
+
+
+def call_in(reply: str, request: Request, task: Task) -> str | None:
+    """The call that a reply completes; None if it is unfinished, or more than plain arguments."""
+    call = f"{task.function}{reply.removeprefix(request.prefill)}"
+    try:
+        [statement] = parse(call).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    match statement:
+        case ast.Expr(ast.Call(func=ast.Name(name))) if name == task.function:
+            return None if any(map(_reaches_inside, ast.walk(statement))) else call
+    return None
+
+
+def suite_of(task: Task, calls: Iterable[str]) -> str:
+    """A test for each distinct call; empty if there is none."""
+    distinct = {ast.dump(parse(call)): call for call in calls}.values()
+    stem = str(task.function).strip("_")
+    tests = [
+        f"\n\ndef test_{stem}_{number}():\n    assert {call} == {PLACEHOLDER}\n"
+        for number, call in enumerate(distinct, 1)
+    ]
+    return f"from {task.module} import {task.function}\n{''.join(tests)}" if tests else ""
+
+
+def as_completion(task: Task, drawn: Drawn) -> Completion:
+    """All the samples as one reply. It counts as cut off only if that left it with no call."""
+    suite, first = suite_of(task, drawn.calls), drawn.completions[0]
+    finish: Finish = "stop" if suite else first.finish
+    return replace(
+        first,
+        text=suite and fenced(suite),
+        finish=finish,
+        tokens=sum(completion.tokens for completion in drawn.completions),
+        seconds=sum(completion.seconds for completion in drawn.completions),
+    )
+
+
+def _reaches_inside(node: ast.AST) -> bool:
+    """With `f.__code__` or `__import__`, an argument could be made of the code itself."""
+    name = getattr(node, "attr", None) or getattr(node, "id", "")
+    return bool(re.fullmatch(r"__\w+__|getattr|globals|vars|eval|exec|open", name))
