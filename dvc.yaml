@@ -1,13 +1,23 @@
-# Each stage lists the code, data and settings that it uses, and no others; tests/pipeline holds
-# the lists to the code. docs/pipeline.md describes the stages.
+# Each stage lists the data and settings that it uses, and no others. Its code is its script and
+# data/code/<stage>.json, where `hash_code` lists the library's files that the script imports.
+# docs/pipeline.md describes the stages.
 stages:
+  hash_code:
+    cmd: ${python} stages/hash_code.py
+    deps:
+      - stages
+      - ${lib}
+    outs:
+      - data/code
+      - data/hash_code.manifest.json
+
   pin_model:
     foreach: ${models}
     do:
       cmd: ${python} stages/pin_model.py ${key}
       deps:
         - stages/pin_model.py
-        - ${lib}/lm/weights.py
+        - data/code/pin_model.json
         - ${inputs.models}
       params:
         - models.${key}
@@ -21,25 +31,7 @@ stages:
       cmd: ${python} stages/synthesize.py ${key}
       deps:
         - stages/synthesize.py
-        - ${lib}/corpus/purity.py
-        - ${lib}/corpus/sieve.py
-        - ${lib}/corpus/sources
-        - ${lib}/corpus/syntax.py
-        - ${lib}/guest
-        - ${lib}/harness/assessment.py
-        - ${lib}/harness/repair
-        - ${lib}/harness/stability.py
-        - ${lib}/lm/adapters.py
-        - ${lib}/lm/backends
-        - ${lib}/lm/chat.py
-        - ${lib}/lm/models.py
-        - ${lib}/lm/prompts.py
-        - ${lib}/lm/tokens.py
-        - ${lib}/lm/weights.py
-        - ${lib}/mutants
-        - ${lib}/records
-        - ${lib}/runner
-        - ${lib}/synthesis
+        - data/code/synthesize.json
         - ${inputs.synthesis}
         - models/${item.teacher}.json
       params:
@@ -56,18 +48,7 @@ stages:
     cmd: ${python} stages/harvest.py
     deps:
       - stages/harvest.py
-      - ${lib}/corpus/checks.py
-      - ${lib}/corpus/markdown.py
-      - ${lib}/corpus/overlap
-      - ${lib}/corpus/pool
-      - ${lib}/corpus/purity.py
-      - ${lib}/corpus/sieve.py
-      - ${lib}/corpus/sources
-      - ${lib}/corpus/syntax.py
-      - ${lib}/guest
-      - ${lib}/mutants
-      - ${lib}/records
-      - ${lib}/runner
+      - data/code/harvest.json
       - ${inputs.pool}
     params: [pool, sandbox]
     outs:
@@ -80,14 +61,7 @@ stages:
     cmd: ${python} stages/corpus.py
     deps:
       - stages/corpus.py
-      - ${lib}/corpus/doctests.py
-      - ${lib}/corpus/load.py
-      - ${lib}/corpus/overlap/fingerprints.py
-      - ${lib}/corpus/purity.py
-      - ${lib}/corpus/sieve.py
-      - ${lib}/corpus/sources
-      - ${lib}/corpus/syntax.py
-      - ${lib}/records
+      - data/code/corpus.json
       - ${inputs.corpus}
     params: [corpus]
     outs:
@@ -100,10 +74,7 @@ stages:
     cmd: ${python} stages/filter_vacuous.py
     deps:
       - stages/filter_vacuous.py
-      - ${lib}/corpus/sieve.py
-      - ${lib}/corpus/syntax.py
-      - ${lib}/corpus/vacuity
-      - ${lib}/records
+      - data/code/filter_vacuous.json
       - data/corpus/rows.jsonl
     params: [vacuity]
     outs:
@@ -116,14 +87,7 @@ stages:
     cmd: ${python} stages/curate_stageA.py
     deps:
       - stages/curate_stageA.py
-      - ${lib}/corpus/checks.py
-      - ${lib}/corpus/overlap/fingerprints.py
-      - ${lib}/corpus/purity.py
-      - ${lib}/corpus/sieve.py
-      - ${lib}/corpus/static.py
-      - ${lib}/corpus/syntax.py
-      - ${lib}/mutants
-      - ${lib}/records
+      - data/code/curate_stageA.json
       - data/filter_vacuous/rows.jsonl
     params: [stage_a]
     outs:
@@ -136,12 +100,7 @@ stages:
     cmd: ${python} stages/curate_stageB.py
     deps:
       - stages/curate_stageB.py
-      - ${lib}/corpus/executed.py
-      - ${lib}/corpus/sieve.py
-      - ${lib}/guest
-      - ${lib}/mutants
-      - ${lib}/records
-      - ${lib}/runner
+      - data/code/curate_stageB.json
       - data/curate_stageA/rows.jsonl
     params: [stage_b, sandbox]
     outs:
@@ -154,18 +113,7 @@ stages:
     cmd: ${python} stages/curate_stageC.py
     deps:
       - stages/curate_stageC.py
-      - ${lib}/corpus/markdown.py
-      - ${lib}/corpus/overlap
-      - ${lib}/corpus/purity.py
-      - ${lib}/corpus/selection.py
-      - ${lib}/corpus/sieve.py
-      - ${lib}/corpus/sources
-      - ${lib}/corpus/syntax.py
-      - ${lib}/lm/chat.py
-      - ${lib}/lm/prompts.py
-      - ${lib}/lm/tokens.py
-      - ${lib}/lm/weights.py
-      - ${lib}/records
+      - data/code/curate_stageC.json
       - conf/prompts/${prompt}.toml
       - data/curate_stageB/rows.jsonl
       - data/pool/dev.jsonl
@@ -185,9 +133,7 @@ stages:
       cmd: ${python} stages/export.py ${item}
       deps:
         - stages/export.py
-        - ${lib}/corpus/export.py
-        - ${lib}/corpus/sieve.py
-        - ${lib}/records
+        - data/code/export.json
         - data/${item}/rows.jsonl
       outs:
         - data/export/${item}
@@ -199,33 +145,7 @@ stages:
       cmd: ${python} stages/prepare.py ${key}
       deps:
         - stages/prepare.py
-        - ${lib}/corpus/sieve.py
-        - ${lib}/corpus/syntax.py
-        - ${lib}/corpus/vacuity
-        - ${lib}/guest
-        - ${lib}/harness/grading.py
-        - ${lib}/harness/repair
-        - ${lib}/harness/search
-        - ${lib}/harness/stability.py
-        - ${lib}/harness/study.py
-        - ${lib}/lm/adapters.py
-        - ${lib}/lm/backends
-        - ${lib}/lm/chat.py
-        - ${lib}/lm/models.py
-        - ${lib}/lm/prompts.py
-        - ${lib}/lm/tokens.py
-        - ${lib}/lm/training/judge.py
-        - ${lib}/lm/training/prepare.py
-        - ${lib}/lm/training/records.py
-        - ${lib}/lm/training/reward.py
-        - ${lib}/lm/training/samples.py
-        - ${lib}/lm/training/searched.py
-        - ${lib}/lm/training/settings.py
-        - ${lib}/lm/training/traces.py
-        - ${lib}/lm/weights.py
-        - ${lib}/mutants
-        - ${lib}/records
-        - ${lib}/runner
+        - data/code/prepare.json
         - conf/prompts/${prompt}.toml
         - models/base.json
         - ${item.rows}
@@ -254,20 +174,7 @@ stages:
       cmd: ${python} stages/train_lora.py ${key}
       deps:
         - stages/train_lora.py
-        - ${lib}/lm/adapters.py
-        - ${lib}/lm/backends/local.py
-        - ${lib}/lm/backends/mlx.py
-        - ${lib}/lm/backends/packed.py
-        - ${lib}/lm/backends/torch.py
-        - ${lib}/lm/chat.py
-        - ${lib}/lm/prompts.py
-        - ${lib}/lm/tokens.py
-        - ${lib}/lm/training/job.py
-        - ${lib}/lm/training/records.py
-        - ${lib}/lm/training/settings.py
-        - ${lib}/lm/training/train.py
-        - ${lib}/lm/training/trainers
-        - ${lib}/lm/weights.py
+        - data/code/train_lora.json
         - conf/prompts/${prompt}.toml
         - data/targets/${key}
         - models/base.json
@@ -291,26 +198,7 @@ stages:
       cmd: ${python} stages/select_checkpoint.py ${key}
       deps:
         - stages/select_checkpoint.py
-        - ${lib}/guest
-        - ${lib}/harness/grading.py
-        - ${lib}/harness/repair
-        - ${lib}/harness/stability.py
-        - ${lib}/harness/study.py
-        - ${lib}/lm/adapters.py
-        - ${lib}/lm/backends
-        - ${lib}/lm/chat.py
-        - ${lib}/lm/generate.py
-        - ${lib}/lm/loss.py
-        - ${lib}/lm/models.py
-        - ${lib}/lm/prompts.py
-        - ${lib}/lm/tokens.py
-        - ${lib}/lm/training/judge.py
-        - ${lib}/lm/training/records.py
-        - ${lib}/lm/training/select.py
-        - ${lib}/lm/weights.py
-        - ${lib}/mutants
-        - ${lib}/records
-        - ${lib}/runner
+        - data/code/select_checkpoint.json
         - conf/prompts/${prompt}.toml
         - data/pool/dev.jsonl
         - models/base.json
@@ -333,8 +221,7 @@ stages:
     cmd: ${python} stages/mutate.py
     deps:
       - stages/mutate.py
-      - ${lib}/mutants
-      - ${lib}/records
+      - data/code/mutate.json
       - data/pool/test.jsonl
     params: [mutants]
     outs:
@@ -347,16 +234,7 @@ stages:
       cmd: ${python} stages/generate.py ${key}
       deps:
         - stages/generate.py
-        - ${lib}/lm/adapters.py
-        - ${lib}/lm/backends
-        - ${lib}/lm/chat.py
-        - ${lib}/lm/generate.py
-        - ${lib}/lm/models.py
-        - ${lib}/lm/prompts.py
-        - ${lib}/lm/tokens.py
-        - ${lib}/lm/weights.py
-        - ${lib}/pipeline/arms.py
-        - ${lib}/records/reply.py
+        - data/code/generate.json
         - conf/prompts/${item.prompt}.toml
         - data/pool/test.jsonl
         - ${item.weights}
@@ -375,14 +253,7 @@ stages:
       cmd: ${python} stages/measure_loss.py ${key}
       deps:
         - stages/measure_loss.py
-        - ${lib}/lm/adapters.py
-        - ${lib}/lm/backends
-        - ${lib}/lm/chat.py
-        - ${lib}/lm/loss.py
-        - ${lib}/lm/prompts.py
-        - ${lib}/lm/tokens.py
-        - ${lib}/lm/weights.py
-        - ${lib}/pipeline/arms.py
+        - data/code/measure_loss.json
         - conf/prompts/${item.prompt}.toml
         - data/corpus/rows.jsonl
         - ${item.weights}
@@ -401,16 +272,7 @@ stages:
       cmd: ${python} stages/oracle_fill.py ${key}
       deps:
         - stages/oracle_fill.py
-        - ${lib}/guest
-        - ${lib}/harness/grading.py
-        - ${lib}/harness/repair
-        - ${lib}/harness/search
-        - ${lib}/harness/stability.py
-        - ${lib}/harness/study.py
-        - ${lib}/mutants
-        - ${lib}/pipeline/evaluation.py
-        - ${lib}/records
-        - ${lib}/runner
+        - data/code/oracle_fill.json
         - data/pool/test.jsonl
         - data/replies/${key}
       params: [harness, sandbox]
@@ -424,19 +286,7 @@ stages:
       cmd: ${python} stages/score.py ${key}
       deps:
         - stages/score.py
-        - ${lib}/corpus/completions.py
-        - ${lib}/corpus/sieve.py
-        - ${lib}/corpus/syntax.py
-        - ${lib}/corpus/vacuity
-        - ${lib}/guest
-        - ${lib}/harness/assessment.py
-        - ${lib}/harness/grading.py
-        - ${lib}/harness/repair
-        - ${lib}/harness/stability.py
-        - ${lib}/harness/study.py
-        - ${lib}/pipeline/evaluation.py
-        - ${lib}/records
-        - ${lib}/runner
+        - data/code/score.json
         - data/mutants
         - data/pool/test.jsonl
         - data/replies/${key}
@@ -450,10 +300,7 @@ stages:
     cmd: ${python} stages/stats.py
     deps:
       - stages/stats.py
-      - ${lib}/analysis/results.py
-      - ${lib}/analysis/settings.py
-      - ${lib}/analysis/stats
-      - ${lib}/records
+      - data/code/stats.json
       - data/mutants
       - data/pool/test.jsonl
       - data/replies
@@ -477,9 +324,7 @@ stages:
     cmd: ${python} stages/report.py
     deps:
       - stages/report.py
-      - ${lib}/analysis
-      - ${lib}/pipeline/reporting.py
-      - ${lib}/pipeline/summary.py
+      - data/code/report.json
       - data/manifests # Each holds the hashes of its stage's outputs.
     params: [profile, published]
     outs:

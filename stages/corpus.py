@@ -1,20 +1,17 @@
 """Read the training rows from their sources."""
 
-from suitesmith.corpus.load import load_corpus
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.stage import Stage, run
-from suitesmith.records.example import Example
-from suitesmith.records.jsonl import read_rows
+from suitesmith.pipeline.steps import read_corpus
 
 
 def main(stage: Stage) -> None:
-    settings, out = stage.settings, stage.out(layout.DATA / "corpus")
-    synthesized = (
-        row
-        for name in settings.synthesis
-        for row in read_rows(layout.SYNTHESIS / name / "rows.jsonl", Example)
+    read_corpus(
+        stage,
+        stage.settings.corpus,
+        synthesized=[layout.SYNTHESIS / name for name in stage.settings.synthesis],
+        out=stage.out(layout.DATA / "corpus"),
     )
-    stage.record_funnel(load_corpus(out, settings.corpus, extra=synthesized), out / "rows.jsonl")
 
 
 if __name__ == "__main__":

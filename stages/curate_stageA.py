@@ -1,8 +1,8 @@
 """Apply the filters that need to run nothing."""
 
-from suitesmith.corpus.static import check_statically
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.stage import Stage, run
+from suitesmith.pipeline.steps import check_statically
 
 
 def main(stage: Stage) -> None:

@@ -1,8 +1,8 @@
 """Keep the rows whose tests pass in the sandbox and kill a mutant."""
 
-from suitesmith.corpus.executed import execute
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.stage import Stage, run
+from suitesmith.pipeline.steps import execute
 
 
 def main(stage: Stage) -> None:

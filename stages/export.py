@@ -1,8 +1,8 @@
 """Write the rows that a stage kept as Parquet splits, in the Hub's layout."""
 
-from suitesmith.corpus.export import export_parquet
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.stage import Stage, run
+from suitesmith.pipeline.steps import export_parquet
 
 
 def main(stage: Stage) -> None:

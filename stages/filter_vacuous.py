@@ -1,8 +1,8 @@
 """Drop or down-weight the training rows whose tests check nothing."""
 
-from suitesmith.corpus.vacuous import filter_vacuous
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.stage import Stage, run
+from suitesmith.pipeline.steps import filter_vacuous
 
 
 def main(stage: Stage) -> None:

@@ -21,6 +21,7 @@ LIBRARY = Path(__file__).absolute().parent
 _PLUMBING = {
     *("cache.py", "dependencies.py", "errors.py", "progress.py"),
     *("pipeline/layout.py", "pipeline/settings.py", "pipeline/stage.py"),
+    "pipeline/steps/projects.py",
 }
 """Code that decides where and whether a result is written, and never what it is."""
 

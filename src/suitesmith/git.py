@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-from collections.abc import Mapping
 from pathlib import Path
 
 from suitesmith.errors import SetupError
@@ -12,13 +11,13 @@ class GitError(SetupError):
     """Git ran and failed. The message is what it said."""
 
 
-def git(folder: Path, *arguments: str | Path, env: Mapping[str, str] | None = None) -> bytes:
-    """The output of git, run in `folder`. It never stops to ask for a password."""
+def git(folder: Path, *arguments: str | Path, stdin: bytes = b"") -> bytes:
+    """The output of git, run in `folder`. It asks for no password and fetches no large file."""
     try:
         done = subprocess.run(
             ["git", "-C", folder, *arguments],
-            env={**os.environ, "GIT_TERMINAL_PROMPT": "0", **(env or {})},
-            stdin=subprocess.DEVNULL,
+            env={**os.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"},
+            input=stdin,
             capture_output=True,
         )
     except FileNotFoundError:

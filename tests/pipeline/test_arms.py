@@ -1,8 +1,8 @@
 import pytest
 
 from suitesmith.errors import InputError
-from suitesmith.pipeline import layout
-from suitesmith.pipeline.arms import recorded_replies
+from suitesmith.pipeline import layout, runs
+from suitesmith.pipeline.steps.arms import recorded_replies
 from suitesmith.records.task import Task
 
 TASKS = [Task(id="1", source=""), Task(id="b", source="")]
@@ -31,4 +31,4 @@ def test_recorded_replies_must_match_the_pool(tmp_path, text, message):
 def test_the_lowest_seed_stands_for_its_arm(tmp_path):
     for seed in 10, 2:
         layout.seed_folder(tmp_path / layout.REPLIES / "a", seed).mkdir(parents=True)
-    assert layout.replicates("a", tmp_path) == {"a": 2, "a/seed-10": 10}
+    assert runs.replicates("a", tmp_path) == {"a": 2, "a/seed-10": 10}

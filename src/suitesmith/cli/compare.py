@@ -18,6 +18,9 @@ import msgspec
 from suitesmith.analysis.results import LEVELS
 from suitesmith.errors import require_extra
 from suitesmith.records.files import write_json
+from suitesmith.records.outputs import check_output, json_kind
+
+_COMPARISON = json_kind("comparison", lambda old: {"contrasts", "unchanged"} <= old.keys())
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--metric", help="another metric, such as cosmic_ray_score")
     parser.add_argument("--harness", choices=LEVELS, help="another harness level")
     parser.add_argument("--json", type=Path, metavar="OUT", help="also write the figures here")
+    parser.add_argument("--force", action="store_true", help="let OUT replace another kind of file")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -35,6 +39,8 @@ def run(args: argparse.Namespace) -> int:
     from suitesmith.analysis.compare import Side, compare, describe
     from suitesmith.pipeline.revisions import read_scores
 
+    if args.json:
+        check_output(args.json, _COMPARISON, force=args.force)
     sides = []
     for word in (args.old, args.new):
         revision, _, arm = word.partition(":")

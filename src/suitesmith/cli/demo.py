@@ -22,7 +22,7 @@ from suitesmith.analysis.demo.walk import walk
 from suitesmith.analysis.results import LEVELS
 from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
-from suitesmith.pipeline.layout import finished_run
+from suitesmith.pipeline.runs import finished_run
 from suitesmith.progress import say
 from suitesmith.runner import Runner
 from suitesmith.sandbox import Sandbox

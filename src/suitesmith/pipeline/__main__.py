@@ -14,6 +14,7 @@ import sys
 from pathlib import Path
 
 from suitesmith.errors import InputError, SuitesmithError, require_extra
+from suitesmith.pipeline.template import require_current
 from suitesmith.progress import say
 
 
@@ -39,6 +40,7 @@ def main() -> int:
         require_extra("pipeline", "dvc", "hydra")
         if not Path("dvc.yaml").exists():
             raise InputError("there is no dvc.yaml here; `suitesmith init DIR` makes a workspace")
+        require_current(Path())
         return _run(args.words, args.manifest, only_compose=args.compose)
     except SuitesmithError as error:
         say(f"suitesmith: {error}")

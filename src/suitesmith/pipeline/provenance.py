@@ -2,13 +2,16 @@
 
 import hashlib
 import platform
-import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+import msgspec
+
 from suitesmith.cache import content_key
+from suitesmith.git import git_answer
+from suitesmith.pipeline import layout
 
 _LIBRARIES = (
     "suitesmith pytest coverage cosmic-ray tree-sitter-java datasets scikit-learn torch "
@@ -17,13 +20,25 @@ _LIBRARIES = (
 
 
 def commit() -> str | None:
-    return _git("rev-parse", "--verify", "--quiet", "HEAD") or None
+    return git_answer(Path(), "rev-parse", "--verify", "--quiet", "HEAD") or None
 
 
 def is_dirty(paths: Iterable[Path]) -> bool:
     """Whether any of the tracked inputs among `paths` differs from the commit."""
     sources = [path for path in paths if path.parts[0] in ("src", "stages", "conf")]
-    return bool(_git("status", "--porcelain", "--", "dvc.yaml", *map(str, sources)))
+    return bool(git_answer(Path(), "status", "--porcelain", "--", "dvc.yaml", *map(str, sources)))
+
+
+def digests(inputs: Iterable[Path], library: Path) -> dict[str, str]:
+    """SHA-256 by path. A list of code that `hash_code` wrote stands for the files that it names."""
+    found = {}
+    for path in inputs:
+        if path.parent == layout.CODE:
+            code = msgspec.json.decode(path.read_bytes(), type=dict[str, str])
+            found |= {str(library / file): sha256 for file, sha256 in code.items()}
+        else:
+            found[str(path)] = digest(path)
+    return found
 
 
 def digest(path: Path) -> str:
@@ -47,7 +62,3 @@ def versions() -> dict[str, str]:
         with suppress(PackageNotFoundError):
             found[library] = version(library)
     return found
-
-
-def _git(*arguments: str) -> str:
-    return subprocess.run(["git", *arguments], capture_output=True, text=True).stdout.strip()

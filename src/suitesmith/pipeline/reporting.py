@@ -8,6 +8,7 @@ from suitesmith.analysis.report import Curve, write_report
 from suitesmith.analysis.stats import Stats
 from suitesmith.lm.training.records import Point, Step
 from suitesmith.pipeline import layout
+from suitesmith.pipeline.runs import read_run
 from suitesmith.pipeline.settings import Settings
 from suitesmith.pipeline.summary import read, read_funnels
 from suitesmith.records.files import write_json
@@ -29,7 +30,7 @@ def write_page(settings: Settings, seconds: Mapping[str, float], path: Path) -> 
         "Model": ", ".join(sorted(models)),
     }
     write_report(
-        layout.read_run(settings.arms),
+        read_run(settings.arms),
         read(layout.STATS, Stats),
         path,
         funnels=read_funnels(),

@@ -29,6 +29,7 @@ _NAME = r"[A-Za-z][\w-]*"
 Name = Annotated[str, Meta(pattern=f"^{_NAME}$")]
 """It becomes part of a stage's name, of a path and of a key in Hydra's overrides."""
 Curation = Literal["corpus", "filter_vacuous", "curate_stageA", "curate_stageB", "curate_stageC"]
+Measured = Literal["completions", "files"]
 Seed = Annotated[int, Meta(ge=0, lt=2**32)]
 
 
@@ -149,7 +150,7 @@ class Settings(Section, frozen=True, kw_only=True):
     losses: dict[Name, Arm]
     mutants: Mutants
     harness: Harness
-    measures: Literal["completions", "files"] | None
+    measures: Measured | None
     stats: StatsSettings
 
     def training(self, adapter: str) -> Train:

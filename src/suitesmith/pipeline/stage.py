@@ -36,14 +36,15 @@ class Stage:
         self._inputs, self._outputs, keys = declared(script, key, params)
         self._drafts: dict[Path, Path] = {}
         self._began = time.monotonic()
+        inputs = provenance.digests(self._inputs, Path(self.settings.lib))
         self._manifest = Manifest(
             stage=self.name,
             commit=provenance.commit(),
-            dirty=provenance.is_dirty(self._inputs),
+            dirty=provenance.is_dirty(map(Path, inputs)),
             profile=self.settings.profile,
             params={dotted: look_up(params, dotted) for dotted in keys},
             settings=params,
-            inputs={str(path): provenance.digest(path) for path in self._inputs},
+            inputs=inputs,
             versions=provenance.versions(),
             started=datetime.now(UTC).isoformat(timespec="seconds"),
         )

@@ -16,18 +16,15 @@ import zlib
 from collections.abc import Iterator
 from http.client import HTTPException
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 from urllib.parse import urlsplit
 from urllib.request import urlopen
 
 from suitesmith.cache import cache_dir, content_key
-from suitesmith.errors import InputError, require_extra
+from suitesmith.errors import InputError
 from suitesmith.records.example import Split
 from suitesmith.records.files import atomic_write
 from suitesmith.records.jsonl import MAX_LINE, parse_object
-
-if TYPE_CHECKING:
-    from suitesmith.corpus.sources.tables import Table
 
 Rows = Iterator[tuple[int, dict[str, Any] | ValueError]]
 """Each row, or what is wrong with it, after its line (in Parquet and JSON arrays, its number)."""
@@ -38,19 +35,13 @@ MAX_ARRAY = 2**27
 _COMPRESSIONS = {"gz", "gzip", "bz2", "xz", "lzma", "zst", "zip"}
 
 
-def data_files(table: "Table", splits: dict[Split, str]) -> list[tuple[Split | None, str]]:
-    """The files that hold `splits`, each after its split; a lone file has none."""
-    require_extra("pipeline", "datasets")
-    if table.path and not Path(table.path).is_dir():
-        if not Path(table.path).exists():
-            raise InputError(f"cannot read {table.path}: there is no such file or folder")
-        return [(None, table.path)]
-    place = table.path or table.hub
-    if place is None:
-        return [(None, _download(table.name))]
+def split_files(
+    place: str, config: str | None, revision: str | None, splits: dict[Split, str]
+) -> list[tuple[Split | None, str]]:
+    """The files of `splits` in a data set on the Hub or in a folder, each after its split."""
     datasets = _datasets()
     try:
-        builder = datasets.load_dataset_builder(place, table.config, revision=table.revision)
+        builder = datasets.load_dataset_builder(place, config, revision=revision)
     except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
         raise InputError(f"cannot load the data set {place}: {error}") from None
     found = {str(name): files for name, files in builder.config.data_files.items()}
@@ -67,7 +58,7 @@ def _datasets() -> Any:
     return datasets
 
 
-def _download(url: str) -> str:
+def download(url: str) -> str:
     file = cache_dir("downloads", content_key(url)) / Path(urlsplit(url).path).name
     if not file.is_file():
         try:

@@ -4,7 +4,6 @@ import ast
 import datetime
 import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from importlib.util import decode_source
@@ -19,6 +18,7 @@ from suitesmith.corpus.sources import licences
 from suitesmith.corpus.sources.files import SourceFile, is_library_code, pure_functions
 from suitesmith.corpus.sources.names import GitArgument, without_credentials
 from suitesmith.errors import InputError, Reject
+from suitesmith.git import GitError, git
 from suitesmith.progress import track
 from suitesmith.records.task import Task
 from suitesmith.suites.syntax import parse
@@ -78,19 +78,14 @@ class _Clone:
 
     def _git(self, command: str, *arguments: str, stdin: bytes = b"") -> bytes:
         place = [] if command == "clone" else [f"--git-dir={self._folder}"]
-        git = subprocess.run(
-            ["git", *place, command, *arguments],
-            input=stdin,
-            capture_output=True,
-            env=os.environ | {"GIT_TERMINAL_PROMPT": "0"},
-        )
-        if git.returncode:
+        try:
+            return git(Path(), *place, command, *arguments, stdin=stdin)
+        except GitError as error:
             where = f"{self._repository.public_url} at {self._repository.revision}"
-            cause = without_credentials(git.stderr.decode(errors="replace").strip())
+            cause = without_credentials(str(error))
             if "--verify" in arguments:
                 cause = "there is no such revision"
-            raise InputError(f"cannot read {where}: {cause}")
-        return git.stdout
+            raise InputError(f"cannot read {where}: {cause}") from None
 
     def _blobs(self, ids: list[str]) -> Iterator[bytes]:
         for start in range(0, len(ids), 200):

@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal, get_args
 from msgspec import Meta, Struct
 
 from suitesmith.corpus.sieve import Sieve
-from suitesmith.corpus.sources.formats import data_files, read_file
-from suitesmith.errors import InputError
+from suitesmith.corpus.sources.formats import download, read_file, split_files
+from suitesmith.errors import InputError, require_extra
 from suitesmith.records.example import Example, Split
 from suitesmith.records.task import Task
 
@@ -67,6 +67,17 @@ class Table(
         """Without the folders above a local file, which differ between machines."""
         return Path(self.path).name if self.path else self.hub or self.url or ""
 
+    def files(self, splits: dict[Split, str]) -> list[tuple[Split | None, str]]:
+        """The files that hold `splits`, each after its split; a lone file has none."""
+        require_extra("pipeline", "datasets")
+        if self.path and not Path(self.path).is_dir():
+            if not Path(self.path).exists():
+                raise InputError(f"cannot read {self.path}: there is no such file or folder")
+            return [(None, self.path)]
+        if place := self.path or self.hub:
+            return split_files(place, self.config, self.revision, splits)
+        return [(None, download(self.name))]
+
     def examples(
         self, sieve: Sieve, *, with_tests: bool = True, only: tuple[Split, ...] = get_args(Split)
     ) -> Iterator[Example]:
@@ -109,7 +120,7 @@ class _Reading:
     def examples(self) -> Iterator[Example]:
         table = self._table
         wanted = {split: name for split, name in self._splits.items() if split in self._taken}
-        for split, file in data_files(table, wanted):
+        for split, file in table.files(wanted):
             splits = [split] if split else list(self._taken)
             if self._full(splits):
                 continue

@@ -1,0 +1,53 @@
+"""Finding a finished run's files in a workspace."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from suitesmith.analysis.results import ArmFiles, Results, load_results
+from suitesmith.pipeline import layout
+
+
+def replicates(arm: str, root: Path = Path()) -> dict[str, int]:
+    """The seeds of `arm` by the names that results give them. The first has the arm's own."""
+    seeds = layout.seed_folders(root / layout.REPLIES / arm)
+    return {f"{arm}/seed-{seed}" if later else arm: seed for later, seed in enumerate(seeds)}
+
+
+def read_run(
+    arms: Iterable[str], root: Path = Path(), *, results: Path = layout.RESULTS
+) -> Results:
+    def present(path: Path) -> Path | None:
+        return path if path.exists() else None
+
+    files = {}
+    for arm in arms:
+        for name, seed in replicates(arm, root).items():
+            folder = layout.seed_folder(root / results / arm, seed)
+            files[name] = ArmFiles(
+                replies=layout.seed_folder(root / layout.REPLIES / arm, seed) / "replies.jsonl",
+                grades=present(folder / "grades.jsonl"),
+                cosmic_ray=present(folder / "cosmic-ray.jsonl"),
+                measures=present(folder / "measures.jsonl"),
+            )
+    return load_results(root / layout.TEST, present(root / layout.MUTANTS / "grades.jsonl"), files)
+
+
+def finished_run(root: Path) -> Results | None:
+    """The run in the workspace at `root`, or None where its data are absent, as in a new clone."""
+    if not (root / layout.STATS).exists() or not (root / layout.TEST).exists():
+        return None
+    # Folders of arms from earlier runs may remain, so the statistics say which belong to this one.
+    arms = [
+        arm
+        for arm in msgspec.json.decode((root / layout.STATS).read_bytes())["arms"]
+        if "/" not in arm
+    ]
+    if not all(
+        (root / folder / arm).exists()
+        for folder in (layout.REPLIES, layout.RESULTS)
+        for arm in arms
+    ):
+        return None
+    return read_run(arms, root)

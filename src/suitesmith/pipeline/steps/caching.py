@@ -1,0 +1,37 @@
+"""Running a job over a split, with each result cached by content so that none is paid for twice."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from importlib.metadata import version
+from typing import TypeVar
+
+from suitesmith.cache import Cache, content_key
+from suitesmith.pipeline.stage import Stage
+from suitesmith.progress import track
+from suitesmith.runner import Runner
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def cached_each(
+    stage: Stage,
+    job: Callable[[Runner, Item], Result],
+    items: Sequence[Item],
+    kind: type[Result],
+    context: object,
+    *,
+    label: str,
+) -> Iterator[Result]:
+    """`job` on each item, in order. `context` is all else that its result depends on."""
+    versions = sys.version, version("pytest"), version("coverage")
+    shared = content_key(context, stage.settings.sandbox, versions)
+    keys = [content_key(shared, item) for item in items]
+    with closing(Cache(kind.__name__.lower(), kind)) as cache:
+        missing = {key: item for key, item in zip(keys, items, strict=True) if not cache.get(key)}
+        if missing:
+            results = track(stage.each(job, missing.values()), label, total=len(missing))
+            for key, result in zip(missing, results, strict=True):
+                cache.put(key, result)
+        yield from filter(None, map(cache.get, keys))

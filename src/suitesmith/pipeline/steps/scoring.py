@@ -1,0 +1,71 @@
+"""The `score` step."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from suitesmith.corpus.completions import measure_completion
+from suitesmith.dependencies import code_key
+from suitesmith.grade.assessment import file_measures
+from suitesmith.grade.grading import measure
+from suitesmith.pipeline import layout
+from suitesmith.pipeline.settings import Measured
+from suitesmith.pipeline.stage import Stage
+from suitesmith.pipeline.steps.caching import cached_each
+from suitesmith.pipeline.steps.projects import runnable
+from suitesmith.records.grade import Grade, Grounded
+from suitesmith.records.jsonl import read_rows, write_rows
+from suitesmith.records.measures import Measures
+from suitesmith.records.mutant import Mutant, TaskMutants
+from suitesmith.records.reply import Reply
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+
+
+def score_suites(
+    stage: Stage,
+    measures: Measured | None,
+    *,
+    tasks: Path,
+    mutants: Path,
+    replies: Path,
+    suites: Path,
+    out: Path,
+) -> None:
+    """Write a file of grades for each file of `mutants`, and one of the profile's own measures."""
+    pool = {task.id: task for task in runnable(stage, read_rows(tasks, Task))}
+    for seed, folder in layout.seed_folders(suites).items():
+        results = layout.seed_folder(out, seed)
+        if grounded := list(read_rows(folder / "suites.jsonl", Grounded)):
+            for path in sorted(mutants.glob("*.jsonl")):
+                by_id = _read_mutants(path)
+                items = [(pool[suite.id], suite, by_id[suite.id]) for suite in grounded]
+                code = code_key(__name__)
+                grades = cached_each(stage, _grade, items, Grade, code, label=path.stem)
+                write_rows(results / path.name, grades)
+        if measures:
+            rows = read_rows(layout.seed_folder(replies, seed) / "replies.jsonl", Reply)
+            answered = [(pool[row.id], row) for row in rows]
+            write_rows(results / "measures.jsonl", _measures(stage, measures, answered, mutants))
+
+
+def _read_mutants(path: Path) -> dict[str, list[Mutant]]:
+    return {row.id: row.mutants for row in read_rows(path, TaskMutants)}
+
+
+def _measures(
+    stage: Stage, kind: Measured, replies: list[tuple[Task, Reply]], mutants: Path
+) -> Iterable[Measures]:
+    settings = stage.settings
+    if kind == "completions":
+        return (measure_completion(task, row.reply, settings.vacuity.rule) for task, row in replies)
+    by_id = _read_mutants(mutants / "grades.jsonl")
+    items = [(task, row.reply, by_id[task.id]) for task, row in replies]
+    return cached_each(stage, _measure_file, items, Measures, code_key(__name__), label="files")
+
+
+def _grade(runner: Runner, item: tuple[Task, Grounded, list[Mutant]]) -> Grade:
+    return measure(runner, *item)
+
+
+def _measure_file(runner: Runner, item: tuple[Task, str, list[Mutant]]) -> Measures:
+    return file_measures(runner, *item)

@@ -1,0 +1,170 @@
+"""Bringing a workspace to the installed version, with nothing of the user's lost or changed.
+
+Our code (the graph, the stages and Hydra's plugin) is replaced, and an edited file of it is saved
+first. Settings, prompts and DVC's configuration stay the user's. A new setting is written with the
+value that it has when absent, so no run changes its meaning.
+"""
+
+import io
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from ruamel.yaml import YAML, YAMLError
+
+from suitesmith.errors import InputError
+from suitesmith.pipeline import layout, template
+from suitesmith.pipeline.params import parse
+from suitesmith.pipeline.settings import to_settings
+from suitesmith.pipeline.workspace import INSTALL, installation
+from suitesmith.records.files import atomic_write
+
+_GRAPH, _CONFIG = "dvc.yaml", "conf/config.yaml"
+_CODE = (_GRAPH, "stages/", "conf/hydra_plugins/", "conf/plots/")
+
+
+@dataclass
+class Upgrade:
+    """What was done, by path in the workspace."""
+
+    written: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)
+    """Files of ours that the user had edited, and whose edits still stand."""
+    saved: dict[str, str] = field(default_factory=dict)
+    """Files of ours that the user had edited and that were replaced, and where each now is."""
+    new_settings: list[str] = field(default_factory=list)
+    relinked: bool = False
+    problem: str = ""
+    """Why the settings cannot run as they stand."""
+
+
+def upgrade(folder: Path) -> Upgrade:
+    if not template.is_workspace(folder):
+        raise InputError(f"{folder} is not a workspace that `suitesmith init` made")
+    try:
+        return _upgrade(folder)
+    except OSError as error:
+        raise InputError(f"cannot upgrade {folder}: {error}") from None
+
+
+def _upgrade(folder: Path) -> Upgrade:
+    """Everything is read and planned before the first write, so that bad input changes nothing."""
+    done, ours = Upgrade(), template.our_files()
+    changes = _file_changes(folder, ours, done)
+    done.relinked = (folder / template.LINK).resolve() != template.LIBRARY.resolve()
+    changes |= _setting_changes(folder, ours[_CONFIG], done)
+    for name, copy in done.saved.items():
+        _write(folder / copy, (folder / name).read_bytes())
+    for name, content in changes.items():
+        _write(folder / name, content)
+    if done.relinked:
+        (folder / template.LINK).unlink()
+        (folder / template.LINK).symlink_to(template.LIBRARY)
+    _write(folder / template.RECORD, template.record_of(ours))
+    done.written = list(changes)
+    return done
+
+
+def _file_changes(folder: Path, ours: dict[str, bytes], done: Upgrade) -> dict[str, bytes]:
+    _, given = template.read_record(folder)
+    backups = next(n for i in itertools.count(1) if not (folder / (n := f"edited-{i}")).exists())
+    changes = {}
+    for name, content in ours.items():
+        is_code, new = name.startswith(_CODE), template.checksum(content)
+        if not (folder / name).exists():
+            if is_code or name not in given:  # Otherwise the user has deleted it.
+                changes[name] = content
+            continue
+        present = template.checksum((folder / name).read_bytes())
+        if present == new or name == INSTALL:
+            continue
+        if present == given.get(name):
+            changes |= {name: content} if is_code else {}
+        elif is_code and new != given.get(name):
+            done.saved[name] = f"{backups}/{name}.txt" if name == _GRAPH else f"{backups}/{name}"
+            changes[name] = _with_own_stages(folder, content) if name == _GRAPH else content
+        else:
+            done.kept.append(name)
+    return changes
+
+
+def _with_own_stages(folder: Path, content: bytes) -> bytes:
+    """Our graph, with the stages and sections that the user added to theirs."""
+    graph, theirs = _load(content, _GRAPH), _load((folder / _GRAPH).read_bytes(), _GRAPH)
+    for ours, own in (graph, theirs), (graph["stages"], theirs.get("stages") or {}):
+        ours.update({key: value for key, value in own.items() if key not in ours})
+    return _dump(graph)
+
+
+def _setting_changes(folder: Path, our_config: bytes, done: Upgrade) -> dict[str, bytes]:
+    names = str(layout.PARAMS), _CONFIG, INSTALL
+    params, config, install = (_load((folder / name).read_bytes(), name) for name in names)
+    before = [_dump(tree) for tree in (params, config, install)]
+    try:
+        effective = msgspec.to_builtins(to_settings(parse(before[0].decode())))
+    except InputError as error:
+        effective, done.problem = {}, str(error)
+    for path, value in list(_new_settings(_load(our_config, _CONFIG), params, effective)):
+        done.new_settings.append(".".join(path))
+        for tree in params, config:
+            _set_default(tree, path, value)
+    if done.relinked:
+        params.update(installation())
+        install.update(installation())
+    after = map(_dump, (params, config, install))
+    return {name: new for name, old, new in zip(names, before, after, strict=True) if new != old}
+
+
+def _new_settings(ours: Any, params: Any, effective: Any) -> Iterator[tuple[list[str], Any]]:
+    """The keys of our config that `params` lacks, each with the value that it has when absent.
+
+    An arm or a model that only we have is not in `effective`, and so is not added.
+    """
+    if not all(isinstance(tree, dict) for tree in (ours, params, effective)):
+        return
+    for key in filter(effective.__contains__, ours):
+        if key not in params:
+            yield [key], msgspec.json.decode(msgspec.json.encode(effective[key]))
+        for path, value in _new_settings(ours[key], params.get(key), effective[key]):
+            yield [key, *path], value
+
+
+def _set_default(tree: Any, path: list[str], value: Any) -> None:
+    for key in path[:-1]:
+        tree = tree.get(key) if isinstance(tree, dict) else None
+    if isinstance(tree, dict):
+        tree.setdefault(path[-1], value)
+
+
+def _yaml() -> YAML:
+    """One that keeps comments, order and quotes."""
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 2**16
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.representer.add_representer(
+        type(None), lambda dumper, _: dumper.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    return yaml
+
+
+def _load(content: bytes, name: str) -> Any:
+    try:
+        tree = _yaml().load(content.decode("utf-8-sig").replace("\r\n", "\n"))
+    except (YAMLError, UnicodeError) as error:
+        raise InputError(f"{name}: {error}\nNothing was changed.") from None
+    if not isinstance(tree, dict):
+        raise InputError(f"{name} must hold a mapping. Nothing was changed.")
+    return tree
+
+
+def _dump(tree: Any) -> bytes:
+    _yaml().dump(tree, text := io.BytesIO())
+    return text.getvalue()
+
+
+def _write(path: Path, content: bytes) -> None:
+    with atomic_write(path) as file:
+        file.write(content)
