@@ -12,7 +12,7 @@ pytestmark = pytest.mark.slow
 
 SMOKE = ["-S", "profile=smoke"]
 SEEDED = ["adapter", "adapter/seed-1"]
-TIMED = ("data/manifests", "data/report", "metrics/timings.json")
+TIMED = ("data/manifests", "data/report", "data/hash_code.manifest.json", "metrics/timings.json")
 
 
 def outputs(workspace, folders=("data", "models", "metrics")):
@@ -45,7 +45,7 @@ def test_queued_experiments_run_their_own_code_and_reuse_the_rest(smoke_copy):
     smoke_copy.dvc("exp", "run", "--queue", "--name", "sweep", *SMOKE, "-S", "stats.seed=1,2")
     code.write_text(original)
     output = smoke_copy.dvc("exp", "run", "--run-all")
-    assert smoke_copy.ran(output) == {"stats", "report"}
+    assert smoke_copy.ran(output) == {"hash_code", "stats", "report"}
     diff = json.loads(smoke_copy.dvc("metrics", "diff", "sweep-1", "sweep-2", "--json"))
     assert diff["metrics/summary.json"] == {"seed": {"old": 1, "new": 2, "diff": 1}}
 
@@ -105,7 +105,7 @@ def test_only_grpo_ties_training_to_the_harness(smoke_copy, method):
     smoke_copy.pipeline("--compose", "smoke", f"method={method}")
     smoke_copy.dvc("repro", "prepare")
     before = outputs(smoke_copy, ["data/targets"])
-    with (smoke_copy / "src/suitesmith/harness/study.py").open("a") as file:
+    with (smoke_copy / "src/suitesmith/grade/study.py").open("a") as file:
         file.write("# An edit.\n")
     smoke_copy.dvc("repro", "prepare")
     changed = differing(before, outputs(smoke_copy, ["data/targets"]))

@@ -35,7 +35,7 @@ def test_init_commits_a_workspace_that_dvc_can_run(tmp_path, workspace_at):
     assert workspace.run("git", "status", "--porcelain") == ""
     assert workspace.dvc("config", "core.analytics").strip() == "false"
     output = workspace.dvc("exp", "run", "--temp", "--name", "first", "pin_model@none")
-    assert workspace.ran(output) == {"pin_model@none"}
+    assert workspace.ran(output) == {"hash_code", "pin_model@none"}
     workspace.dvc("exp", "branch", "first", "kept")
     assert workspace.run("git", "ls-tree", "kept", "lib").startswith("120000")  # Still a link.
 
@@ -66,4 +66,4 @@ def test_a_wheel_runs_the_pipeline_and_an_upgrade_reruns_what_it_touches(tmp_pat
     with (source / "src/suitesmith/analysis/stats/paired.py").open("a") as file:
         file.write("# A new release.\n")
     subprocess.run(install, check=True)
-    assert workspace.ran(workspace.dvc("repro")) == {"stats", "report"}
+    assert workspace.ran(workspace.dvc("repro")) == {"hash_code", "stats", "report"}

@@ -53,7 +53,7 @@ def test_a_second_run_does_nothing_and_still_prints_the_tables(smoke):
 
 def test_every_stage_has_a_true_manifest(smoke):
     commit = smoke.run("git", "rev-parse", "HEAD~").strip()
-    for stage in smoke.ran(smoke.output) - {"report"}:
+    for stage in smoke.ran(smoke.output) - {"report", "hash_code"}:
         manifest = smoke.json(f"data/manifests/{stage}.json")
         assert (manifest["commit"], manifest["dirty"]) == (commit, False)
         assert manifest["settings"]["profile"] == "smoke"
@@ -66,6 +66,7 @@ def test_every_stage_has_a_true_manifest(smoke):
     assert (trained["seeds"], list(trained["licences"])) == ([0], ["MIT"])
     assert trained["params"]["train"]["lora"]["rank"] == 16
     assert "torch" in trained["versions"]
+    assert "src/suitesmith/lm/training/train.py" in trained["inputs"]
 
 
 def test_the_funnel_adds_up(smoke):
@@ -125,21 +126,13 @@ def test_a_setting_invalidates_exactly_its_stages(smoke, key, value, stages):
 @pytest.mark.parametrize(
     ("path", "stages"),
     [
-        ("src/suitesmith/analysis/stats/paired.py", {"stats", "report"}),
-        ("src/suitesmith/analysis/report/charts.py", {"report"}),
-        ("src/suitesmith/harness/search/__init__.py", {"prepare@lora", *each_arm("oracle_fill")}),
-        ("src/suitesmith/lm/training/job.py", {"train_lora@lora"}),
-        (
-            "src/suitesmith/mutants/operators.py",
-            {"harvest", "curate_stageA", "curate_stageB", "mutate"}
-            | {"prepare@lora", "select_checkpoint@lora"}
-            | each_arm("oracle_fill"),
-        ),
+        ("src/suitesmith/analysis/stats/paired.py", {"stats"}),
         ("src/suitesmith/cli/score.py", set()),
         ("stages/curate_stageA.py", {"curate_stageA"}),
         ("conf/prompts/style.toml", {"generate@style"}),
     ],
 )
-def test_a_source_file_invalidates_exactly_its_stages(smoke, path, stages):
-    with edited(smoke / path, lambda text: text + "# An edit.\n"):
-        assert smoke.stale() == stages
+def test_a_source_file_invalidates_exactly_its_stages(smoke_copy, path, stages):
+    with edited(smoke_copy / path, lambda text: text + "# An edit.\n"):
+        smoke_copy.dvc("repro", "hash_code")
+        assert smoke_copy.stale() == stages

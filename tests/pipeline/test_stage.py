@@ -1,6 +1,7 @@
 import json
 import signal
 import sys
+from functools import partial
 
 import pytest
 
@@ -24,7 +25,10 @@ def start(checkout, ending, name="first"):
     (checkout / "data/pool").mkdir(parents=True, exist_ok=True)
     (checkout / "data/pool/test.jsonl").touch()
     (checkout / "stages/mutate.py").write_text(SCRIPT.format(ending=ending, name=name))
-    return checkout.start(sys.executable, "stages/mutate.py")
+    checkout.run(sys.executable, "stages/hash_code.py")
+    # A shell starts a background job with SIGINT ignored, and its children inherit that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return checkout.start(sys.executable, "stages/mutate.py", preexec_fn=heed)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
@@ -33,7 +37,10 @@ def test_a_stopped_stage_leaves_no_output(checkout, stop):
         assert process.stdout.readline() == "half done\n"
         process.send_signal(stop)
         assert "Traceback" not in process.stdout.read()
-    left = {path.name for path in (checkout / "data").iterdir()}
+    left = {path.name for path in (checkout / "data").iterdir()} - {
+        "code",
+        "hash_code.manifest.json",
+    }
     assert left == ({"pool", ".mutants.partial"} if stop == signal.SIGKILL else {"pool"})
 
     with start(checkout, "pass", name="second") as process:

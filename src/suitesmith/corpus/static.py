@@ -19,7 +19,7 @@ from suitesmith.progress import track
 from suitesmith.records.example import Example
 from suitesmith.records.funnel import Dropped, Funnel
 from suitesmith.records.jsonl import read_rows
-from suitesmith.runner import Runner, run_each
+from suitesmith.runner import Runner, run_each  # untracked: only its processes are used
 from suitesmith.suites.syntax import (
     FUNCTIONS,
     imported_modules,
