@@ -4,7 +4,7 @@ import hashlib
 import os
 import sqlite3
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 import platformdirs
@@ -12,6 +12,13 @@ import platformdirs
 from suitesmith.errors import SetupError
 
 T = TypeVar("T")
+
+_SET_UP = """
+PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;
+CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value BLOB)
+"""
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+"""Our statements are fixed, so the last of these means that the table is not as we made it."""
 
 
 def cache_dir(*parts: str) -> Path:
@@ -38,26 +45,42 @@ def content_key(*parts: object) -> str:
 
 
 class Cache(Generic[T]):
-    """A table from keys to values of one type, which processes may share."""
+    """A table from keys to values of one type, which processes may share.
+
+    A damaged file is rebuilt whenever the damage is met, so any `get` may miss.
+    """
 
     def __init__(self, name: str, kind: type[T]) -> None:
         self._decoder = msgspec.json.Decoder(kind)
-        path = cache_dir() / f"{name}.sqlite"
-        try:
-            self._db = sqlite3.connect(path, timeout=60, isolation_level=None)
-            self._db.executescript(
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-                "CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value BLOB)"
-            )
-        except sqlite3.Error as error:
-            raise _unusable(path, error) from None
+        self._path = cache_dir() / f"{name}.sqlite"
+        self._db: sqlite3.Connection | None = None
+        self.get("")  # So that an unusable cache is reported before any work.
 
     def get(self, key: str) -> T | None:
-        row = self._db.execute("SELECT value FROM results WHERE key = ?", (key,)).fetchone()
-        return None if row is None else self._decoder.decode(row[0])
+        row = self._execute("SELECT CAST(value AS BLOB) FROM results WHERE key = ?", key)
+        try:
+            return None if row is None else self._decoder.decode(row[0] or b"")
+        except (msgspec.DecodeError, UnicodeError):
+            return None
 
     def put(self, key: str, value: T) -> None:
-        self._db.execute("REPLACE INTO results VALUES (?, ?)", (key, msgspec.json.encode(value)))
+        self._execute("REPLACE INTO results VALUES (?, ?)", key, msgspec.json.encode(value))
 
     def close(self) -> None:
-        self._db.close()
+        if self._db is not None:
+            self._db.close()
+            self._db = None
+
+    def _execute(self, statement: str, *values: object, rebuilt: bool = False) -> Any:
+        try:
+            if self._db is None:
+                self._db = sqlite3.connect(self._path, timeout=60, isolation_level=None)
+                self._db.executescript(_SET_UP)
+            return self._db.execute(statement, values).fetchone()
+        except sqlite3.Error as error:
+            self.close()
+            if rebuilt or error.sqlite_errorcode & 0xFF not in _DAMAGED:
+                raise _unusable(self._path, error) from None
+        for suffix in ("", "-wal", "-shm"):
+            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+        return self._execute(statement, *values, rebuilt=True)

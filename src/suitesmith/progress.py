@@ -16,7 +16,7 @@ def track(items: Iterable[T], label: str, *, total: int | None = None) -> Iterat
         from tqdm import tqdm
 
         tqdm.monitor_interval = 0  # Its thread would stop workers from being forked.
-        yield from tqdm(items, desc=label, total=total, leave=False)
+        yield from tqdm(items, desc=escaped(label), total=total, leave=False)
         return
     shown = time.monotonic()
     for done, item in enumerate(items, 1):
@@ -27,4 +27,9 @@ def track(items: Iterable[T], label: str, *, total: int | None = None) -> Iterat
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    print(*map(escaped, message.split("\n")), sep="\n", file=sys.stderr, flush=True)
+
+
+def escaped(line: str) -> str:
+    """`line` with its control characters spelled out, so that it cannot steer a terminal."""
+    return "".join(c if c.isprintable() or c == "\t" else repr(c)[1:-1] for c in line)

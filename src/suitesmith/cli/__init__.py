@@ -7,11 +7,17 @@ was asked for is imported, so that the command starts at once.
 import argparse
 import importlib
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NoReturn
 
 from suitesmith import __version__
 from suitesmith.errors import SuitesmithError
+from suitesmith.progress import say
 
 COMMANDS = {
     "score": "mutation-test a file or package against its own tests",
@@ -20,16 +26,41 @@ COMMANDS = {
     "vacuous": "label tests that check nothing",
     "compare": "paired statistics between two experiments or revisions",
     "demo": "replay one function through the harness, step by step",
-    "init": "make a pipeline workspace",
+    "init": "make a pipeline workspace, or upgrade one",
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        say(f"{self.format_usage()}{self.prog}: error: {message}")  # It may quote an argument.
+        sys.exit(2)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    parser = argparse.ArgumentParser(
+    try:
+        args = _parse(list(sys.argv[1:] if argv is None else argv))
+        with _unwinding_on_termination():
+            status: int = args.run(args)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        _flush_or_discard_output()
+        return 141
+    except Exception as error:
+        _flush_or_discard_output()
+        if os.environ.get("SUITESMITH_TRACEBACK"):
+            say(traceback.format_exc())
+        say(f"suitesmith: {_cause(error)}")
+        return error.exit_status if isinstance(error, SuitesmithError) else 2
+    return status
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser = _Parser(
         prog="suitesmith",
         description="Write pytest suites, prove them by execution and measure them with mutants.",
-        epilog="Exit status: 0 done, 1 failing tests or a missed threshold, 2 bad usage or input.",
+        epilog="Exit status: 0 done, 1 failing tests or a missed threshold, 2 any other error.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -42,16 +73,41 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.description = module.__doc__
             command.set_defaults(run=module.run)
             module.configure(command)
-    args = parser.parse_args(words)
+    return parser.parse_args(words)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, SuitesmithError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:  # Such as a full disk.
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return (
+        f"internal error: {type(error).__name__}: {error}\n"
+        "This is a fault in suitesmith. Set SUITESMITH_TRACEBACK=1 to see where it happened."
+    )
+
+
+def _flush_or_discard_output() -> None:
+    """Output that cannot be written would fail again at exit, and change the exit status."""
     try:
-        status: int = args.run(args)
         sys.stdout.flush()
-    except SuitesmithError as error:
-        print(f"suitesmith: {error}", file=sys.stderr)
-        return error.exit_status
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    return status
+
+
+@contextmanager
+def _unwinding_on_termination() -> Iterator[None]:
+    """Make `kill` and a closed terminal stop workers and remove partial files, as Ctrl-C does."""
+    ours = threading.current_thread() is threading.main_thread()
+    numbers = [
+        number
+        for number in (signal.SIGTERM, signal.SIGHUP)
+        if ours and signal.getsignal(number) == signal.SIG_DFL  # `nohup` still works.
+    ]
+    for number in numbers:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

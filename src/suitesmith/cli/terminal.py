@@ -1,9 +1,19 @@
 """Showing users' and models' text."""
 
 import sys
+from pathlib import Path
+
+from suitesmith.progress import escaped
+from suitesmith.records.files import descriptor_of
 
 
 def printable(line: str) -> str:
-    """`line` as mere text, which can't steer the terminal, nor fail to be encoded."""
-    shown = "".join(c if c.isprintable() or c == "\t" else repr(c)[1:-1] for c in line)
-    return shown.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
+    """`line` for standard output: it can't steer the terminal, nor fail to be encoded."""
+    encoding = sys.stdout.encoding
+    return escaped(line).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def print_summary(*lines: str, out: Path) -> None:
+    """Print to standard output, unless the rows go there too: they must stay JSON Lines."""
+    stream = sys.stderr if descriptor_of(out) == 1 else sys.stdout
+    print(*map(printable, lines), sep="\n", file=stream)
