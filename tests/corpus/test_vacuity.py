@@ -15,7 +15,7 @@ from suitesmith.records.example import Example
 from suitesmith.records.task import Task
 from suitesmith.suites.vacuity import Label, guess_language, label
 
-REAL, TAUTOLOGY, NONE, EMPTY = Label
+REAL, TAUTOLOGY, NONE, EMPTY, UNPARSED = Label
 PROMPT = (
     "class Box {\n    public void validate(int size) { }\n}\n\n"
     "class BoxTest {\n    @Test\n    public void testIt() {\n"
@@ -139,6 +139,44 @@ def test_a_cut_off_suite_is_judged_by_what_is_whole():
     assert label("def test_a():\n    assert f(1)\n    assert f([2,", language="python") is REAL
 
 
+@pytest.mark.parametrize(
+    "target",
+    [
+        "def test_a():\n    x = f(1)\n    assert x == [2,",
+        "def test_a():\n    x = f(1) if later ?? syntax\n    assert x",
+        "def test_a():\n    pass\n" + "def test_b(:\n" + "    assert f(1)\n" * 99,
+        "I would rather not.",
+        "box.open();\nassertEquals(1, ",
+    ],
+    ids=range(5),
+)
+def test_what_cannot_be_read_is_not_called_vacuous(target):
+    found = label(target, language=guess_language(target))
+    assert (found, found.vacuous) == (UNPARSED, False)
+
+
+@pytest.mark.parametrize(
+    "form", ["```\n{}\n```", "Here:\r\n~~~x\r\n{}\r\n~~~\r\nDone;", "```\n{}", "```\n{}``` Done."]
+)
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("def test_a():\n    assert f(1)", REAL),
+        ("def test_a():\n    f(1)", NONE),
+        ("@Test void a() { assertTrue(true); }", TAUTOLOGY),
+    ],
+    ids=["real", "none", "java"],
+)
+def test_a_fenced_test_is_read(form, code, expected):
+    target = form.format(code)
+    assert label(target, language=guess_language(target)) is expected
+
+
+def test_a_fence_in_a_string_is_part_of_the_test():
+    test = 'def test_a():\n    text = """\n```python\npass\n```\n"""\n    assert f(text)'
+    assert label(test, language="python") is REAL
+
+
 def test_the_language_is_told_from_the_text():
     assert {guess_language(body) for body, _ in JAVA if body} == {"java"}
     assert {guess_language(body) for body, _ in PYTHON} == {"python"}
@@ -227,10 +265,10 @@ def test_completions_are_measured():
             "int = ; }",
         ]
     )
-    assert one.values == same.values == {"parses": True, "vacuous": False}
+    assert one.values == same.values == {"parses": True, "cut_off": False, "vacuous": False}
     assert one.form == same.form != idle.form
-    assert idle.values == {"parses": True, "vacuous": True}
-    assert not cut.values["parses"]
+    assert idle.values == {"parses": True, "cut_off": False, "vacuous": True}
+    assert cut.values == {"parses": False, "cut_off": True, "vacuous": None}
     assert not broken.values["parses"]
 
 
@@ -259,3 +297,26 @@ def test_the_command_names_a_bad_row_and_writes_nothing(tmp_path, capsys):
     assert "rows.jsonl:2: Object missing required field `target`" in capsys.readouterr().err
     assert not out.exists()
     assert main(["vacuous", str(rows), "--out", str(rows)]) == 2
+
+
+def test_the_command_keeps_users_columns(tmp_path, capsys):
+    rows, out = tmp_path / "rows.jsonl", tmp_path / "out.jsonl"
+    rows.write_text(
+        '{"id": 1, "target": "f();", "Weight": 3.0, "loss": NaN}\n'
+        '{"id": 2, "target": "assertNull(x);", "weight": 3.0, "label": "mine"}\n'
+    )
+    command = ["vacuous", str(rows), "--out", str(out), "--mode", "downweight"]
+    assert main(command) == main(command) == 0
+    assert out.read_text().splitlines() == [
+        '{"id":1,"target":"f();","Weight":0.75,"loss":NaN,"vacuity_label":"no_assert"}',
+        '{"id":2,"target":"assertNull(x);","weight":3.0,"label":"mine",'
+        '"vacuity_label":"has_real_assert"}',
+    ]
+    rows.write_text('{"id": 1, "target": "f();", "weight": "heavy"}')
+    assert main(command) == 2
+    assert 'rows.jsonl:1: `weight` must be a number, not "heavy"' in capsys.readouterr().err
+
+
+def test_rows_without_tests_or_that_do_not_parse_are_counted_and_kept(stage):
+    rows = [replace(ROWS[0], tests=""), replace(ROWS[0], id="cut", tests="box.open(1, ")]
+    assert stage(filter_vacuous, rows, VacuitySettings()).kept == rows

@@ -8,7 +8,9 @@ order, with all their keys and a `label`:
   tautological_assert   its checks cannot fail, such as assertTrue(true)
   no_assert             it runs code and checks nothing
   empty                 it does nothing
+  unparsed              it can't be read, so it may have a check; never dropped
 
+If the rows have a `label` of their own, it stays, and ours is `vacuity_label`.
 The count of each label is printed. Nothing is executed.
 
 examples:
@@ -17,6 +19,8 @@ examples:
 """
 
 import argparse
+import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,14 +28,20 @@ from typing import Any, get_args
 
 from msgspec import Struct
 
+from suitesmith.cli.terminal import print_summary
 from suitesmith.corpus.vacuous import Mode, VacuitySettings
-from suitesmith.errors import InputError, Reject
+from suitesmith.errors import InputError
 from suitesmith.progress import track
-from suitesmith.records.jsonl import parse_object, read_lines, to_record, write_rows
+from suitesmith.records.files import atomic_write
+from suitesmith.records.jsonl import naming_line, parse_object, read_lines, rereadable, to_record
 from suitesmith.records.outputs import check_output, rows_kind
 from suitesmith.suites.vacuity import Label, Language, Rule, guess_language, label
 
-_LABELLED = rows_kind("file of labelled tests", lambda row: row.get("label") in tuple(Label))
+_COLUMN = re.compile(r"(vacuity_)*label")
+_LABELLED = rows_kind(
+    "file of labelled tests",
+    lambda row: any(_COLUMN.fullmatch(key) and row[key] in tuple(Label) for key in row),
+)
 
 
 class Row(Struct):
@@ -59,13 +69,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=get_args(Mode),
         default="off",
         help="what becomes of vacuous rows: off (default) keeps them, drop leaves them out, "
-        "downweight gives every row a `weight`. Rows whose `split` is not train are spared",
+        "downweight multiplies their `weight`. Rows whose `split` is not train are spared",
     )
     parser.add_argument(
         "--weight",
         type=float,
         default=VacuitySettings().weight,
-        help="a vacuous row's weight under downweight (default: %(default)s)",
+        help="the factor on a vacuous row's weight under downweight (default: %(default)s)",
     )
 
 
@@ -73,30 +83,61 @@ def run(args: argparse.Namespace) -> int:
     if not 0 < args.weight <= 1:
         raise InputError(f"--weight must be above 0 and at most 1, not {args.weight}")
     check_output(args.out, _LABELLED, force=args.force, inputs=[args.rows])
-    counts: Counter[Label] = Counter()
-    written = write_rows(args.out, _labelled(args, counts))
-    for found in Label:
-        print(f"{found:<20}{counts[found]:>8}  {counts[found] / counts.total():6.1%}")
-    print(f"{written} of {counts.total()} rows written to {args.out}")
+    counts = Counter(dict.fromkeys(Label, 0))
+    written = 0
+    with rereadable(args.rows) as path:
+        column = _free_column(path, args.rows)
+        with atomic_write(args.out) as file:
+            for row in _labelled(path, column, args, counts):
+                # Not `write_rows`, which would turn a user's NaN into null.
+                file.write(json.dumps(row, ensure_ascii=False, separators=(",", ":")).encode())
+                file.write(b"\n")
+                written += 1
+    where = "" if column == "label" else f", with the labels in `{column}`"
+    print_summary(
+        *(f"{found:<20}{n:>8}  {n / counts.total():6.1%}" for found, n in counts.items()),
+        f"{written} of {counts.total()} rows written to {args.out}{where}",
+        out=args.out,
+    )
     return 0
 
 
-def _labelled(args: argparse.Namespace, counts: Counter[Label]) -> Iterator[dict[str, Any]]:
-    for number, line in track(read_lines(args.rows), "labelling"):
-        try:
+def _free_column(path: Path, shown: Path) -> str:
+    """A name for our label that no row uses."""
+    taken: set[str] = set()
+    for number, line in read_lines(path):
+        with naming_line(shown, number):
+            taken.update(filter(_COLUMN.fullmatch, map(str.lower, parse_object(line))))
+    column = "label"
+    while column in taken:
+        column = f"vacuity_{column}"
+    return column
+
+
+def _labelled(
+    path: Path, column: str, args: argparse.Namespace, counts: Counter[Label]
+) -> Iterator[dict[str, Any]]:
+    for number, line in track(read_lines(path), "labelling"):
+        with naming_line(args.rows, number):
             whole = parse_object(line)
             row = to_record(whole, Row)
             source = row.source or ""
             language = args.language or guess_language(row.target, source)
-            found = label(row.target, source, language=language, rule=args.rule)
-        except (ValueError, Reject) as error:
-            raise InputError(f"{args.rows}:{number}: {error}") from None
+            found = whole[column] = label(row.target, source, language=language, rule=args.rule)
+            training = (row.split or "train").strip().lower() in ("train", "training")
+            treated = found.vacuous and training
+            if args.mode == "downweight":
+                _multiply_weight(whole, args.weight if treated else 1.0)
         counts[found] += 1
-        treated = found.vacuous and (row.split or "train").strip().lower() in ("train", "training")
-        whole["label"] = found
-        if args.mode == "downweight":
-            whole["weight"] = args.weight if treated else 1.0
         if not (treated and args.mode == "drop"):
             yield whole
-    if not counts:
+    if not counts.total():
         raise InputError(f"{args.rows} has no rows")
+
+
+def _multiply_weight(row: dict[str, Any], factor: float) -> None:
+    key = next((key for key in row if key.strip().lower() == "weight"), "weight")
+    try:
+        row[key] = factor * (1.0 if row.get(key) is None else float(row[key]))
+    except (TypeError, ValueError, OverflowError):
+        raise ValueError(f"`{key}` must be a number, not {json.dumps(row[key])[:40]}") from None

@@ -35,6 +35,10 @@ def filter_vacuous(rows: Path, out: Path, settings: VacuitySettings) -> Funnel:
 
 def _treated(rows: Path, settings: VacuitySettings, sieve: Sieve) -> Iterator[Example]:
     for row in track(read_rows(rows, Example), "labelling"):
+        if not row.tests:  # A function whose tests are yet to be written.
+            sieve.counts[f"{row.split}_without_tests"] += 1
+            yield row
+            continue
         spared = row.split != "train" or settings.mode == "off"
         try:
             found = label(row.tests, row.source, language=row.language, rule=settings.rule)

@@ -11,10 +11,10 @@ from suitesmith.records.grade import Change, Failure, Grounded
 from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
+from suitesmith.suites.syntax import is_literal
 
 MAX_TESTS = 8
 _FENCE = re.compile(r"```(?:python)?\s*\n(.*?)(```|\Z)", re.DOTALL)
-_NOT_A_LITERAL = (ValueError, SyntaxError, TypeError, MemoryError, RecursionError)
 
 
 class Extracted(NamedTuple):
@@ -72,20 +72,12 @@ def literal_sites(tree: ast.AST, test: str = "", in_class: bool = False) -> Iter
     for node in ast.iter_child_nodes(tree):
         match node:
             case ast.Assert(ast.Compare(_, [ast.Eq()], [right]) as comparison):
-                if _is_literal(right):
+                if is_literal(right):
                     yield Site(node, comparison, test, in_class)
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
                 yield from literal_sites(node, test or name, in_class)
             case ast.stmt() | ast.ExceptHandler() | ast.match_case():
                 yield from literal_sites(node, test, in_class or isinstance(node, ast.ClassDef))
-
-
-def _is_literal(node: ast.expr | str) -> bool:
-    try:
-        ast.literal_eval(node)
-    except _NOT_A_LITERAL:
-        return False
-    return True
 
 
 def study(runner: Runner, task: Task, reply: str) -> Grounded:
@@ -115,7 +107,7 @@ def fill(runner: Runner, task: Task, extracted: Extracted, as_written: SuiteRun 
     else:
         recorded = _record(runner, task, written) if sites else {}
     for index, seen in recorded.items():
-        if not (0 <= index < len(sites) and _is_literal(seen)):
+        if not (0 <= index < len(sites) and is_literal(seen)):
             continue
         site = sites[index]
         [expected] = site.comparison.comparators

@@ -1,13 +1,16 @@
 """JSON Lines, streamed."""
 
 import json
+import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
 
-from suitesmith.errors import InputError
+from suitesmith.errors import InputError, Reject
 from suitesmith.records.files import atomic_write
 
 T = TypeVar("T", bound=msgspec.Struct)
@@ -61,12 +64,20 @@ def to_record(row: dict[str, Any], kind: type[T]) -> T:
         raise ValueError(f"{error}; the row has: {', '.join(row) or 'no keys'}") from None
 
 
+@contextmanager
+def naming_line(path: Path, number: int) -> Iterator[None]:
+    """Put the file and line in front of what the block finds wrong with a row."""
+    try:
+        yield
+    except (ValueError, InputError, Reject) as error:
+        raise InputError(f"{path}:{number}: {error}") from None
+
+
 def read_rows(path: Path, kind: type[T]) -> Iterator[T]:
     for number, line in read_lines(path):
-        try:
-            yield to_record(parse_object(line), kind)
-        except ValueError as error:
-            raise InputError(f"{path}:{number}: {error}") from None
+        with naming_line(path, number):
+            row = to_record(parse_object(line), kind)
+        yield row
 
 
 def write_rows(path: Path, rows: Iterable[object]) -> int:
@@ -77,3 +88,15 @@ def write_rows(path: Path, rows: Iterable[object]) -> int:
             file.write(msgspec.json.encode(row) + b"\n")
             count += 1
     return count
+
+
+@contextmanager
+def rereadable(path: Path) -> Iterator[Path]:
+    """`path`, or a copy of what it gives if it is a pipe, which can be read only once."""
+    if not path.exists() or path.is_file() or path.is_dir():
+        yield path
+        return
+    with tempfile.NamedTemporaryFile() as copy, path.open("rb") as pipe:
+        shutil.copyfileobj(pipe, copy)
+        copy.flush()
+        yield Path(copy.name)

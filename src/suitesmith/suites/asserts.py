@@ -5,9 +5,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from suitesmith.suites.flow import Flow, Rank
-from suitesmith.suites.script import last_name
+from suitesmith.suites.syntax import is_literal, last_name
 
 Match = Literal["==", "is", "near"]
+
+LITERAL = "== literal"
+UNFILLED = ("== computed", "approx", "is", "in", "ordering or !=", "truthiness")
+"""The kinds of assert that the study's fill leaves alone, in the order in which it blames them."""
+KINDS = (LITERAL, *UNFILLED, "raises", "assert method")
 
 _UNITTEST: dict[str, Match] = {
     "assertIs": "is",
@@ -30,6 +35,36 @@ class Comparison:
     """The part that another value can replace, leaving the rest as it is."""
     match: Match = "=="
     """`near` where the assertion brings its own tolerance."""
+
+
+def assert_kinds(tree: ast.AST) -> list[str]:
+    """One of `KINDS` for each assertion in `tree`."""
+    kinds = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Assert):
+            kinds.append(condition_kind(node.test))
+        elif isinstance(node, ast.Call) and last_name(node) in _RAISES:
+            kinds.append("raises")
+        elif isinstance(node, ast.Call) and last_name(node).startswith("assert"):
+            kinds.append("assert method")
+    return kinds
+
+
+def condition_kind(condition: ast.expr) -> str:
+    match condition:
+        case ast.Compare() if "approx" in map(last_name, ast.walk(condition)):
+            return "approx"
+        case ast.Compare(ops=[ast.Eq()], comparators=[expected]) if is_literal(expected):
+            return LITERAL
+        case ast.Compare(ops=[ast.Eq(), *_]):
+            return "== computed"
+        case ast.Compare(ops=[ast.Is() | ast.IsNot(), *_]):
+            return "is"
+        case ast.Compare(ops=[ast.In() | ast.NotIn(), *_]):
+            return "in"
+        case ast.Compare():
+            return "ordering or !="
+    return "truthiness"
 
 
 def read_comparison(node: ast.stmt, flow: Flow) -> Comparison | None:

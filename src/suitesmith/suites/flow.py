@@ -4,8 +4,9 @@ import ast
 from collections.abc import Iterator
 from enum import IntEnum
 
-from suitesmith.suites.interface import Interface, bound
-from suitesmith.suites.script import Definition, Function, Script, is_test, last_name, names_in
+from suitesmith.suites.interface import Interface
+from suitesmith.suites.script import Definition, Function, Script, is_test
+from suitesmith.suites.syntax import bound_name, last_name, names_in
 
 _CAPTURES = ("capsys", "capfd", "caplog", "tmp_path", "tmpdir", "recwarn")
 _IMPORTERS = ("import_module", "importorskip", "__import__")
@@ -86,11 +87,13 @@ def module_flow(script: Script, target: Interface) -> Flow:
     flow = Flow({})
     for node in ast.walk(script.tree):
         if isinstance(node, ast.Import):
-            flow.ranks |= {bound(a): Rank.BUILT for a in node.names if target.is_ours(a.name)}
+            flow.ranks |= {bound_name(a): Rank.BUILT for a in node.names if target.is_ours(a.name)}
         elif isinstance(node, ast.ImportFrom) and target.is_ours(node.module or ""):
             for alias in node.names:
                 starred = {name: rank(name) for name in target.defined}
-                flow.ranks |= starred if alias.name == "*" else {bound(alias): rank(alias.name)}
+                flow.ranks |= (
+                    starred if alias.name == "*" else {bound_name(alias): rank(alias.name)}
+                )
         elif isinstance(node, ast.Assign) and _imports(node.value, target.module):
             flow.ranks |= dict.fromkeys(names_in(node, ast.Store), Rank.BUILT)
     shared = [node for node in script.tree.body if not any(map(is_test, ast.walk(node)))]

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from suitesmith.records.task import Task
-from suitesmith.suites.script import Definition, Function, blocks, names_in, parse
+from suitesmith.suites.script import Definition, Function, parse
+from suitesmith.suites.syntax import blocks, bound_name, names_in
 
 
 @dataclass
@@ -43,13 +44,13 @@ def read_interface(task: Task) -> Interface:
             target.classes.add(node.name)
         elif isinstance(node, ast.Import):
             target.imported |= {
-                bound(alias): f"import {ast.unparse(alias)}" for alias in node.names
+                bound_name(alias): f"import {ast.unparse(alias)}" for alias in node.names
             }
         elif isinstance(node, ast.ImportFrom):
             for alias in node.names:
-                own = f"from {task.module} import {bound(alias)}"
+                own = f"from {task.module} import {bound_name(alias)}"
                 theirs = f"from {node.module} import {ast.unparse(alias)}"
-                target.imported[bound(alias)] = own if node.level else theirs
+                target.imported[bound_name(alias)] = own if node.level else theirs
         elif not any(blocks(node)):
             target.constants |= names_in(node, ast.Store)
     target.open_ended = (
@@ -68,7 +69,3 @@ def top_level(parent: ast.AST) -> Iterator[ast.stmt]:
                 yield node
                 if not isinstance(node, Definition):
                     yield from top_level(node)
-
-
-def bound(alias: ast.alias) -> str:
-    return alias.asname or alias.name.partition(".")[0]

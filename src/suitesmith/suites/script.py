@@ -4,13 +4,14 @@ import ast
 import itertools
 import re
 import warnings
-from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from suitesmith.mutants.text import Text
 from suitesmith.records.grade import Change
+from suitesmith.suites.syntax import blocks, last_name, split_lines
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
@@ -22,25 +23,6 @@ def parse(text: str) -> ast.Module:
     with warnings.catch_warnings(action="ignore"):
         compile(text, "<suite>", "exec", dont_inherit=True)
         return ast.parse(text)
-
-
-def last_name(node: ast.AST) -> str:
-    """`raises` for `pytest.raises(...)`, `pytest.raises` or `raises`."""
-    if isinstance(node, ast.Call):
-        node = node.func
-    return getattr(node, "attr", None) or getattr(node, "id", "")
-
-
-def names_in(node: ast.AST, context: type[ast.expr_context] = ast.expr_context) -> set[str]:
-    found = (name for name in ast.walk(node) if isinstance(name, ast.Name))
-    return {name.id for name in found if isinstance(name.ctx, context)}
-
-
-def blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
-    """The lists of statements directly inside `node`."""
-    for field in ("body", "orelse", "finalbody"):
-        if (block := getattr(node, field, None)) and isinstance(block, list):
-            yield block
 
 
 def is_test(node: ast.AST) -> bool:
@@ -64,8 +46,8 @@ class Script:
         self.text = text
         self.tree = parse(text)
         self.changes: list[Change] = []
-        self._lines = text.split("\n")
-        self._starts = [0, *itertools.accumulate(len(line) + 1 for line in self._lines)]
+        self._lines = split_lines(text)
+        self._positions = Text(text + "\n")
         self._edits: list[_Edit] = []
         self._removed: set[ast.stmt] = set()
         self._imports: set[str] = set()
@@ -111,10 +93,10 @@ class Script:
 
     def span(self, node: Node) -> tuple[int, int]:
         """Where `node` is in the text, with its decorators."""
-        start = self._offset(node.lineno, node.col_offset)
+        start = self._positions.start(node)
         if decorators := getattr(node, "decorator_list", None):
             start = self.text.rindex("@", 0, self.span(decorators[0])[0])
-        return start, self._offset(node.end_lineno or 0, node.end_col_offset or 0)
+        return start, self._positions.end(node)
 
     def source(self, node: Node) -> str:
         return self.text[slice(*self.span(node))]
@@ -130,7 +112,7 @@ class Script:
         """A stretch of the text, its later lines one level deeper unless inside a string."""
         quoted = self._lines_in_strings
         first, *rest = self.text[start:end].split("\n")
-        numbered = enumerate(rest, bisect(self._starts, start) + 1)
+        numbered = enumerate(rest, self._positions.line_at(start) + 1)
         return "\n".join([first, *(s if n in quoted or not s else f"    {s}" for n, s in numbered)])
 
     def note(self, kind: str, test: str = "", before: str = "", after: str = "") -> None:
@@ -144,11 +126,11 @@ class Script:
 
     def append(self, node: ast.stmt, text: str) -> None:
         """Put `text` at the end of the last line of `node`."""
-        end = self._starts[node.end_lineno or 0] - 1
+        end = self._next_line(node) - 1
         self.splice(end, end, text)
 
     def rename(self, node: Definition, name: str) -> None:
-        start = self._offset(node.lineno, node.col_offset)
+        start = self._positions.start(node)
         if found := re.compile(r"(?:def|class)[\s\\]+(\w+)").search(self.text, start):
             self.splice(*found.span(1), name)
 
@@ -182,17 +164,15 @@ class Script:
                 done = max(done, edit.end)
         return "".join([*pieces, self.text[done:]]).strip("\n") + "\n"
 
-    def _offset(self, line: int, column: int) -> int:
-        text = self._lines[line - 1]
-        if not text.isascii():  # The tree counts bytes.
-            column = len(text.encode()[:column].decode())
-        return self._starts[line - 1] + column
+    def _next_line(self, node: Node) -> int:
+        """Where the line after `node` starts."""
+        return self._positions.line_start((node.end_lineno or 0) + 1)
 
     def _whole_lines(self, node: Node) -> tuple[int, int]:
-        return self.text.rfind("\n", 0, self.span(node)[0]) + 1, self._starts[node.end_lineno or 0]
+        return self.text.rfind("\n", 0, self.span(node)[0]) + 1, self._next_line(node)
 
     def _rest_of_line(self, node: Node) -> str:
-        return self.text[self.span(node)[1] : self._starts[node.end_lineno or 0]].strip()
+        return self.text[self.span(node)[1] : self._next_line(node)].strip()
 
     def _has_own_lines(self, item: ast.expr) -> bool:
         return self.starts_line(item) and bool(
@@ -229,18 +209,18 @@ class Script:
     def _remove_lines(self, node: ast.stmt, floor: int) -> None:
         """Remove a statement with the comments above it, and the gap before a definition."""
         start, end = self._whole_lines(node)
-        line = bisect(self._starts, start) - 1
+        line = self._positions.line_at(start) - 1
         while line > floor and self._lines[line - 1].lstrip().startswith("#"):
             line -= 1
         while isinstance(node, Definition) and line > floor and not self._lines[line - 1].strip():
             line -= 1
-        self.splice(self._starts[line], end, "")
+        self.splice(self._positions.line_start(line + 1), end, "")
 
     def _add_imports(self) -> None:
         head = list(itertools.takewhile(_is_preamble, self.tree.body))
         present = {ast.unparse(node) for node in head if node not in self._removed}
         if wanted := sorted(self._imports - present, key=lambda s: (s.startswith("from"), s)):
-            at = min(self._starts[head[-1].end_lineno or 0], len(self.text)) if head else 0
+            at = min(self._next_line(head[-1]), len(self.text)) if head else 0
             self.splice(at, at, "\n".join(wanted) + ("\n" if head else "\n\n\n"))
 
 

@@ -1,6 +1,7 @@
 """Reading other people's Python without running it."""
 
 import ast
+import symtable
 import warnings
 from collections.abc import Iterator
 
@@ -74,3 +75,46 @@ def imported_modules(statement: ast.AST) -> Iterator[str]:
 
 def bound_name(alias: ast.alias) -> str:
     return alias.asname or alias.name.partition(".")[0]
+
+
+def unbound_names(text: str) -> set[str]:
+    """The names, builtins included, that a module reads and never binds at its top level."""
+
+    def globals_read(table: symtable.SymbolTable) -> Iterator[str]:
+        # Not `is_global`, which mistakes any function named `top` for the module.
+        for symbol in table.get_symbols():
+            if symbol.is_referenced() and not (symbol.is_local() or symbol.is_free()):
+                yield symbol.get_name()
+        for child in table.get_children():
+            yield from globals_read(child)
+
+    with warnings.catch_warnings(action="ignore"):
+        module = symtable.symtable(text, "<suite>", "exec")
+    return set(globals_read(module)) - {s.get_name() for s in module.get_symbols() if s.is_local()}
+
+
+def last_name(node: ast.AST) -> str:
+    """`raises` for `pytest.raises(...)`, `pytest.raises` or `raises`."""
+    if isinstance(node, ast.Call):
+        node = node.func
+    return getattr(node, "attr", None) or getattr(node, "id", "")
+
+
+def names_in(node: ast.AST, context: type[ast.expr_context] = ast.expr_context) -> set[str]:
+    found = (name for name in ast.walk(node) if isinstance(name, ast.Name))
+    return {name.id for name in found if isinstance(name.ctx, context)}
+
+
+def blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
+    """The lists of statements directly inside `node`."""
+    for field in ("body", "orelse", "finalbody"):
+        if (block := getattr(node, field, None)) and isinstance(block, list):
+            yield block
+
+
+def is_literal(node: ast.expr | str) -> bool:
+    try:
+        ast.literal_eval(node)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return False
+    return True

@@ -169,3 +169,28 @@ def test_code_from_the_sandbox_is_never_written_into_a_suite(forged):
     event = _read({"event": "saw", "step": 0, "value": value | forged})
     assert event.value is None
     assert event.problem
+
+
+ANSWER = "def test_a():\n    assert f(1) == 2"
+DRAFT = "Let's try:\n```python\ndef test_draft():\n    assert f(0)\n```\nNo, that isn't it."
+
+
+@pytest.mark.parametrize("after", ["", "\nThat is all.", " That's all.", " # One `test`.\nBye"])
+def test_a_closing_fence_may_share_its_line(after):
+    assert extract_code(f"```python\n{ANSWER}```{after}") == (f"{ANSWER}\n", False, [])
+
+
+@pytest.mark.parametrize("before", ["", "\n", " "])
+@pytest.mark.parametrize(
+    "after", ["\n\n{}", "{}", "```python\n{}\n```", " Here's one:\n```\n{}\n```"]
+)
+def test_thinking_that_only_closes_is_not_the_answer(before, after):
+    assert extract_code(f"{DRAFT}{before}</think>{after.format(ANSWER)}").text == f"{ANSWER}\n"
+
+
+@pytest.mark.parametrize(
+    "line", ["f('```')", 'f("</think>")', "f(1)  # After </think>", "1  # ```"]
+)
+def test_fences_and_tags_in_the_code_are_code(line):
+    code = f"def test_b():\n    assert {line}\n\n\n{ANSWER}\n"
+    assert extract_code(f"```python\n{code}```").text == code

@@ -11,7 +11,7 @@ from suitesmith.grade.repair.observations import Observations
 from suitesmith.grade.repair.outline import Outline, Step
 from suitesmith.suites.asserts import core_of
 from suitesmith.suites.flow import Rank
-from suitesmith.suites.script import last_name, names_in
+from suitesmith.suites.syntax import last_name, names_in
 
 MAX_LENGTH = 600
 """Characters of a value that nobody asked for."""

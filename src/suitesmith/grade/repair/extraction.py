@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from suitesmith.suites.fences import scan, segments
 from suitesmith.suites.script import parse
 
 MAX_REPLY = 200_000
@@ -12,22 +13,13 @@ MAX_REPLY = 200_000
 _MAX_ERRORS = 40
 """In one definition. Each costs a parse, and past this many it is not Python."""
 
-_FENCE = re.compile(r"\s*(```|~~~|</?(code|answer|python)>\s*$|\[/?(PYTHON|TESTS?)\]\s*$)")
-_OPENING_AFTER_PROSE = re.compile(r"```(python3?|py)\s*$", re.IGNORECASE)
-_CODE = re.compile(
-    r"[ \t]*((async )?def \w+\(|class \w+[(:]|assert\b.*[(=]|import [\w.]+(,| as |\s*$)"
-    r"|from [\w.]+ import |@pytest|\w+ = )"
-)
 _TESTING = re.compile(
     r"^\s*((async )?def |class |assert\b|import |from \S+ import |[A-Z_]+ = )", re.M
 )
 _DEFINITION = re.compile(r"(async def|def|class) \w|@\w")
-_LEXEME = re.compile(r'''\\.|"""|\'\'\'|["'#]''')
-_THOUGHT_END = re.compile(
-    r"^</(think|thinking|reasoning)>|</(think|thinking|reasoning)>[ \t]*$"
-    r"|<\|channel\|>final<\|message\|>",
-    re.MULTILINE,
-)
+_THOUGHT_END = re.compile(r"</(think|thinking|reasoning)>|<\|channel\|>final<\|message\|>")
+"""Often the only tag that arrives, since many chat templates open the thinking themselves."""
+_APOSTROPHE = re.compile(r"(?<=\w\w)'(?=\w)|\bI'")
 _END_TOKEN = re.compile(r"(<\|\w+\|>|</s>|<end_of_turn>)\s*\Z")
 
 
@@ -44,73 +36,50 @@ def extract_code(reply: str) -> Code:
         return Code("", False, [])
     reply = reply.encode(errors="replace").decode().replace("\0", "").lstrip("\ufeff")
     reply = _END_TOKEN.sub("", re.sub(r"\r\n?", "\n", reply))
+    if (start := _answer_start(reply)) is None:
+        return _extract(reply)
+    answer = _extract(reply[start:].lstrip(" "))
     # Drafts inside the thinking count only when no tests follow it.
-    if thought := _THOUGHT_END.search(reply):
-        answer = _extract(reply[thought.end() :].lstrip(" "))
-        if "def test" in answer.text and not _is_quoted(reply, thought.start()):
-            return answer
-    return _extract(reply)
+    has_tests = re.search(r"def test|\bassert\b", answer.text)
+    return answer if has_tests else _extract(reply)
+
+
+def _answer_start(reply: str) -> int | None:
+    """The end of the first tag that closes thinking. Tests of a tag parser quote such tags."""
+    start = 0
+    for line, quoted in scan(reply.split("\n")):
+        for tag in () if quoted else _THOUGHT_END.finditer(line):
+            if not _is_mentioned(line, tag):
+                return start + tag.end()
+        start += len(line) + 1
+    return None
+
+
+def _is_mentioned(line: str, tag: re.Match[str]) -> bool:
+    """Whether quotes enclose `tag`, or a comment holds it."""
+    before, after = line[: tag.start()], line[tag.end() :]
+    if after.lstrip().startswith("```"):
+        return False
+    unpaired = (mark for mark in "\"'`" if _APOSTROPHE.sub("", before).count(mark) % 2)
+    return "# " in before or any(mark in after for mark in unpaired)
 
 
 def _extract(reply: str) -> Code:
-    segments = list(_segments(reply))
-    fenced = [text for text in segments[1::2] if _TESTING.search(text)]
+    pieces = list(segments(reply))
+    fenced = [text for text in pieces[1::2] if _TESTING.search(text)]
     if not any("assert" in text or "def test" in text for text in fenced):
-        fenced = [text for text in segments if _TESTING.search(text)]
+        fenced = [text for text in pieces if _TESTING.search(text)]
     discarded: list[str] = []
     parts = [_salvage(_dedent(text), discarded).strip("\n") for text in fenced]
     text = _salvage("\n\n\n".join(filter(None, parts)), discarded).strip("\n")
-    unclosed = len(segments) % 2 == 0 and bool(segments[-1].strip())
-    cut_off = len(segments) == 1 and bool(discarded) and _ends_in_code(reply, discarded)
+    unclosed = len(pieces) % 2 == 0 and bool(pieces[-1].strip())
+    cut_off = len(pieces) == 1 and bool(discarded) and _ends_in_code(reply, discarded)
     return Code(text + "\n" if text else "", unclosed or cut_off, discarded)
 
 
 def _ends_in_code(reply: str, discarded: list[str]) -> bool:
     last = reply.rstrip().rpartition("\n")[2]
     return last in discarded and (last[:1].isspace() or bool(_DEFINITION.match(last)))
-
-
-def _is_quoted(reply: str, position: int) -> bool:
-    """Whether `position` lies in a string of the code, as when the function handles such tags."""
-    *_, (_, quoted) = _scan(reply[: position + 1].split("\n"))
-    return quoted
-
-
-def _scan(lines: list[str]) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it starts inside a triple-quoted string."""
-    quote, in_code = "", False
-    for line in lines:
-        yield line, bool(quote)
-        if not quote and _FENCE.match(line):
-            in_code = False
-        elif in_code or _CODE.match(line):
-            in_code, quote = True, _open_quote(line, quote)
-
-
-def _open_quote(line: str, quote: str) -> str:
-    for lexeme in _LEXEME.findall(line):
-        if quote:
-            quote = "" if lexeme.startswith(quote) else quote
-        elif lexeme == "#":
-            break
-        elif lexeme[0] != "\\":
-            quote = lexeme
-    return quote if len(quote) == 3 else ""
-
-
-def _segments(reply: str) -> Iterator[str]:
-    """The text between fences: outside, inside, outside and so on."""
-    lines: list[str] = []
-    for line, quoted in _scan(reply.split("\n")):
-        if not quoted and (_FENCE.match(line) or _OPENING_AFTER_PROSE.search(line)):
-            yield "\n".join(lines)
-            lines = []
-        elif not quoted and line.rstrip().endswith("```") and "#" not in line:
-            yield "\n".join([*lines, line.rstrip().rstrip("`")])
-            lines = []
-        else:
-            lines.append(line)
-    yield "\n".join(lines)
 
 
 def _dedent(text: str) -> str:
@@ -137,7 +106,7 @@ def _chunks(text: str) -> Iterator[list[str]]:
     """Split before each top-level definition, so that one open bracket spoils no other test."""
     lines: list[str] = []
     decorated = False
-    for line, quoted in _scan(text.split("\n")):
+    for line, quoted in scan(text.split("\n")):
         if _DEFINITION.match(line) and (not quoted or line.startswith("def test")):
             if not decorated:
                 yield lines

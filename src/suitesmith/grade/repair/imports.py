@@ -2,13 +2,11 @@
 
 import ast
 import builtins
-import symtable
 import sys
-import warnings
-from collections.abc import Iterator
 
-from suitesmith.suites.interface import Interface, bound
+from suitesmith.suites.interface import Interface
 from suitesmith.suites.script import Script
+from suitesmith.suites.syntax import bound_name, unbound_names
 
 _USUAL_NAMES = {
     "collections": "Counter OrderedDict defaultdict deque namedtuple",
@@ -57,7 +55,7 @@ def add_imports(script: Script, target: Interface) -> None:
     imports = [node for node in script.tree.body if isinstance(node, ast.ImportFrom)]
     starred = any(n.module == target.module and n.names[0].name == "*" for n in imports)
     own = []
-    for name in sorted(_unbound(script.text)):
+    for name in sorted(unbound_names(script.text)):
         if name in target.defined and not name.startswith("__"):
             if not starred or name.startswith("_") or "__all__" in target.constants:
                 own.append(name)
@@ -89,7 +87,7 @@ def _from_import(node: ast.ImportFrom, target: Interface) -> list[str]:
 
 
 def _plain_import(alias: ast.alias, script: Script, target: Interface) -> str:
-    name = bound(alias)
+    name = bound_name(alias)
     if not target.is_ours(alias.name) and name not in target.imported:
         used = script.attributes[name]
         foreign = alias.name.partition(".")[0] not in {*sys.stdlib_module_names, "pytest"}
@@ -118,17 +116,3 @@ def _home(name: str, script: Script, target: Interface) -> str | None:
         if real.replace("_", "").lower() == name.replace("_", "").lower():
             return f"from {target.module} import {real} as {name}"
     return None
-
-
-def _unbound(text: str) -> set[str]:
-    def globals_read(table: symtable.SymbolTable) -> Iterator[str]:
-        # Not `is_global`, which mistakes any function named `top` for the module.
-        for symbol in table.get_symbols():
-            if symbol.is_referenced() and not (symbol.is_local() or symbol.is_free()):
-                yield symbol.get_name()
-        for child in table.get_children():
-            yield from globals_read(child)
-
-    with warnings.catch_warnings(action="ignore"):
-        module = symtable.symtable(text, "<suite>", "exec")
-    return set(globals_read(module)) - {s.get_name() for s in module.get_symbols() if s.is_local()}

@@ -7,7 +7,7 @@ from typing import Any
 from suitesmith.grade.repair.completing import is_partial
 from suitesmith.grade.repair.outline import Outline, Step
 from suitesmith.suites.asserts import core_of, final_value, raises_call
-from suitesmith.suites.script import last_name, names_in
+from suitesmith.suites.syntax import last_name, names_in
 
 _RECORDER = "__recorder__"  # Dunder names escape mangling inside classes.
 _SUBJECT = "__subject__"

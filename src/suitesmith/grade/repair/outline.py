@@ -7,7 +7,8 @@ from suitesmith.grade.repair.tables import Table, looped, parametrized
 from suitesmith.suites.asserts import Comparison, raises_call, read_comparison
 from suitesmith.suites.flow import Flow, module_flow
 from suitesmith.suites.interface import Interface
-from suitesmith.suites.script import Function, Script, blocks, last_name
+from suitesmith.suites.script import Function, Script
+from suitesmith.suites.syntax import blocks, last_name
 
 
 @dataclass(frozen=True, eq=False)

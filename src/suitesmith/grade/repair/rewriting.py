@@ -10,7 +10,7 @@ from suitesmith.grade.repair.outline import Outline, Step
 from suitesmith.grade.repair.tables import definition
 from suitesmith.suites.asserts import Comparison, core_of, final_value, raises_call
 from suitesmith.suites.flow import Rank
-from suitesmith.suites.script import blocks, last_name
+from suitesmith.suites.syntax import blocks, last_name
 
 _PRIMARY = ast.Name | ast.Call | ast.Attribute | ast.Subscript | ast.List | ast.ListComp
 _MAX_MESSAGE = 200

@@ -4,16 +4,10 @@ import ast
 import itertools
 import re
 
+from suitesmith.suites.checks import reached_checks
 from suitesmith.suites.interface import Interface
-from suitesmith.suites.script import (
-    Definition,
-    Function,
-    Script,
-    blocks,
-    is_test,
-    last_name,
-    names_in,
-)
+from suitesmith.suites.script import Definition, Function, Script, is_test
+from suitesmith.suites.syntax import blocks, last_name, names_in
 
 
 def remove_copies(script: Script, target: Interface) -> None:
@@ -155,7 +149,7 @@ def run_in_event_loop(script: Script, name: str, test: ast.AsyncFunctionDef) -> 
 
 
 def _checks(node: ast.AST) -> bool:
-    return any(isinstance(n, ast.Assert) or last_name(n) == "raises" for n in ast.walk(node))
+    return bool(list(reached_checks([node], {})))
 
 
 def _rename(script: Script, node: Definition, name: str) -> None:

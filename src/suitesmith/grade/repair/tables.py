@@ -3,7 +3,8 @@
 import ast
 from dataclasses import dataclass
 
-from suitesmith.suites.script import Function, Script, last_name
+from suitesmith.suites.script import Function, Script
+from suitesmith.suites.syntax import last_name
 
 
 @dataclass(frozen=True, eq=False)

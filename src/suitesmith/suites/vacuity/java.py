@@ -33,6 +33,11 @@ _TRUE_OF = {
 
 def label(target: str, source: str = "") -> Label:
     methods = test_methods(target, source)
+    found = _label(methods, source)
+    return Label.UNPARSED if found.vacuous and any(m.has_error for m in methods) else found
+
+
+def _label(methods: list[Node], source: str) -> Label:
     bodies = [method.child_by_field_name("body") or method for method in methods]
     if all(body.type == "block" and not children(body) for body in bodies):
         return Label.EMPTY

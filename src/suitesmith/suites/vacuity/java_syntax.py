@@ -30,12 +30,15 @@ def test_methods(target: str, source: str) -> list[Node]:
 
 
 def is_complete(method: Node) -> bool:
-    """Whether it has no error and was closed by its own brace, not by one of ours."""
+    return method.type == "method_declaration" and is_closed(method) and not method.has_error
+
+
+def is_closed(method: Node) -> bool:
+    """Whether it ends at its own brace, and not at one of ours or at none."""
     root = method
     while root.parent:
         root = root.parent
-    own = method.end_byte <= root.end_byte - len(_CLOSING)
-    return method.type == "method_declaration" and own and not method.has_error
+    return method.end_byte <= root.end_byte - len(_CLOSING)
 
 
 def _members(code: str) -> list[Node]:

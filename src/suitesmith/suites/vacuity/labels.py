@@ -13,13 +13,19 @@ class Label(StrEnum):
     TAUTOLOGICAL = "tautological_assert"
     NO_ASSERT = "no_assert"
     EMPTY = "empty"
+    UNPARSED = "unparsed"
+    """It has no check in the part that parses, and the rest may have one."""
 
     @property
     def vacuous(self) -> bool:
-        return self is not Label.REAL
+        return self not in (Label.REAL, Label.UNPARSED)
 
 
 def best(labels: Iterable[Label | None]) -> Label:
     """One real check makes a test worth having, whatever stands beside it."""
-    found = set(labels)
-    return next((x for x in (Label.REAL, Label.TAUTOLOGICAL) if x in found), Label.NO_ASSERT)
+    found = Label.NO_ASSERT
+    for label in labels:
+        if label is Label.REAL:
+            return label
+        found = label or found
+    return found

@@ -1,0 +1,176 @@
+"""Whether test code holds a check that can fail, from its syntax tree."""
+
+import ast
+import operator
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any
+
+from suitesmith.suites.syntax import FUNCTIONS, last_name, statements, walk
+
+_PYTEST_CHECKS = {"raises", "warns", "deprecated_call", "fail", "RaisesGroup"}
+_ASSERTING_NAME = re.compile(r"_*assert|fail(If|Unless)")
+_CATCH_ASSERTS = {"AssertionError", "Exception", "BaseException"}
+
+_COMPARISONS: dict[type[ast.cmpop], Any] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Is: operator.eq,
+    ast.IsNot: operator.ne,
+    ast.In: lambda item, items: item in items,
+    ast.NotIn: lambda item, items: item not in items,
+}
+_UNITTEST_COMPARISONS: dict[str, ast.cmpop] = {
+    "assertEqual": ast.Eq(),
+    "assertEquals": ast.Eq(),
+    "assertAlmostEqual": ast.Eq(),
+    "assertCountEqual": ast.Eq(),
+    "assertDictEqual": ast.Eq(),
+    "assertListEqual": ast.Eq(),
+    "assertSetEqual": ast.Eq(),
+    "assertTupleEqual": ast.Eq(),
+    "assertNotEqual": ast.NotEq(),
+    "assertIs": ast.Is(),
+    "assertIsNot": ast.IsNot(),
+    "assertIn": ast.In(),
+    "assertNotIn": ast.NotIn(),
+    "assertLess": ast.Lt(),
+    "assertLessEqual": ast.LtE(),
+    "assertGreater": ast.Gt(),
+    "assertGreaterEqual": ast.GtE(),
+}
+
+
+def helpers_in(module: ast.Module) -> dict[str, ast.AST]:
+    """The functions that are not tests, by name."""
+    functions = (node for node in statements(module.body) if isinstance(node, FUNCTIONS))
+    return {node.name: node for node in functions if not node.name.startswith("test")}
+
+
+def can_fail(code: ast.AST, helpers: Mapping[str, ast.AST]) -> bool:
+    return any(reached_checks([code], helpers))
+
+
+def reached_checks(roots: Iterable[ast.AST], helpers: Mapping[str, ast.AST]) -> Iterator[bool]:
+    """Whether each check can fail, in `roots` and in the helpers and fixtures that they name."""
+    pending, unvisited = list(roots), dict(helpers)
+    for root in pending:
+        for node in _live_nodes(root):
+            name = node.arg if isinstance(node, ast.arg) else last_name(node)
+            if name in unvisited:
+                pending.append(unvisited.pop(name))
+            if (real := _is_real_check(node, helpers)) is not None:
+                yield real
+
+
+def _live_nodes(root: ast.AST) -> Iterator[ast.AST]:
+    """The nodes under `root`, but for those that cannot make a test fail."""
+    nodes = [root]
+    while nodes:
+        node = nodes.pop()
+        yield node
+        children = list(ast.iter_child_nodes(node))
+        match node:
+            case ast.If(ast.Constant(value), body) | ast.While(ast.Constant(value), body):
+                children = [*(body if value else node.orelse)]
+            case ast.Try(_, handlers) if any(map(_swallows_asserts, handlers)):
+                children = [*handlers, *node.orelse, *node.finalbody]
+        ends = [place for place, child in enumerate(children) if isinstance(child, ast.Return)]
+        if ends and isinstance(node, FUNCTIONS):
+            children = children[: ends[0] + 1]
+        nodes += reversed(children)
+
+
+def _swallows_asserts(handler: ast.ExceptHandler) -> bool:
+    caught = {last_name(node) for node in walk(handler.type)} if handler.type else _CATCH_ASSERTS
+    rethrown = any(isinstance(node, ast.Raise) for node in walk(handler))
+    return not rethrown and not _CATCH_ASSERTS.isdisjoint(caught)
+
+
+def _is_real_check(node: ast.AST, helpers: Collection[str]) -> bool | None:
+    """False for a check that always holds, and None for what is no check."""
+    claim: ast.expr | None
+    match node:
+        case ast.Assert(claim):
+            pass
+        case ast.Raise(ast.expr() as error) if last_name(error) == "AssertionError":
+            return True
+        case ast.Call(_, arguments) if _is_checking_name(name := last_name(node), helpers):
+            claim = _unittest_condition(name, arguments)
+        case _:
+            return None
+    try:
+        return not (claim and truth(claim))
+    except RecursionError:
+        return True
+
+
+def _is_checking_name(name: str, helpers: Collection[str]) -> bool:
+    """A helper whose text we have is judged by that, and not by its name."""
+    return name not in helpers and (name in _PYTEST_CHECKS or bool(_ASSERTING_NAME.match(name)))
+
+
+def _unittest_condition(method: str, arguments: list[ast.expr]) -> ast.expr | None:
+    match method, arguments:
+        case "assertTrue", [value, *_]:
+            return value
+        case "assertFalse", [value, *_]:
+            return ast.UnaryOp(ast.Not(), value)
+        case "assertIsNone" | "assertIsNotNone", [value, *_]:
+            relation = ast.Is() if method == "assertIsNone" else ast.IsNot()
+            return ast.Compare(value, [relation], [ast.Constant(None)])
+        case _, [left, right, *_] if method in _UNITTEST_COMPARISONS:
+            return ast.Compare(left, [_UNITTEST_COMPARISONS[method]], [right])
+    return None
+
+
+def truth(condition: ast.expr) -> bool | None:
+    """The condition's value, where the code under test has no say in it."""
+    match condition:
+        case ast.Constant(value):
+            return bool(value)
+        case ast.Tuple(items) | ast.List(items) | ast.Set(items):
+            return True if any(not isinstance(item, ast.Starred) for item in items) else None
+        case ast.Dict(keys) if any(keys):
+            return True
+        case ast.Lambda() | ast.GeneratorExp():
+            return True
+        case ast.UnaryOp(ast.Not(), operand):
+            return None if (inner := truth(operand)) is None else not inner
+        case ast.BoolOp(relation, values):
+            truths = set(map(truth, values))
+            decisive = isinstance(relation, ast.Or)
+            return decisive if decisive in truths else None if None in truths else not decisive
+        case ast.Call(ast.Name("isinstance"), [_, ast.Name("object")]):
+            return True
+        case ast.Compare(left, [relation], [right]):
+            if ast.dump(left) == ast.dump(right):
+                return _holds_of_itself(left, relation) or None
+            try:
+                return bool(_COMPARISONS[type(relation)](_constant(left), _constant(right)))
+            except (ValueError, TypeError, OverflowError):
+                return None
+    return None
+
+
+def _holds_of_itself(value: ast.expr, relation: ast.cmpop) -> bool:
+    """`f(1) == f(1)` does. `Point(1) == Point(1)` tests `__eq__`, and `f() is f()` a cache."""
+    called = [last_name(node.func) for node in walk(value) if isinstance(node, ast.Call)]
+    if isinstance(relation, ast.Is):
+        return not called
+    reflexive = isinstance(relation, ast.Eq | ast.LtE | ast.GtE)
+    return reflexive and not any(name[:1].isupper() for name in called)
+
+
+def _constant(node: ast.expr) -> Any:
+    """The value of a literal, or of a sum such as `1 + 1`."""
+    match node:
+        case ast.BinOp(left, ast.Add(), right):
+            return _constant(left) + _constant(right)
+        case ast.BinOp(left, ast.Sub(), right):
+            return _constant(left) - _constant(right)
+    return ast.literal_eval(node)

@@ -1,0 +1,75 @@
+"""Finding the code blocks in Markdown, where a string of the code may hold a fence too."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+from suitesmith.suites.syntax import split_lines
+
+_FENCE = re.compile(r"\s*(```|~~~|</?(code|answer|python)>\s*$|\[/?(PYTHON|TESTS?)\]\s*$)")
+_OPENING_AFTER_PROSE = re.compile(r"```(python3?|py)\s*$", re.IGNORECASE)
+_GLUED_CLOSING = re.compile(r"""((?:[^"'#`]|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')*+)```""")
+"""Code, then a fence outside its strings and comments. Prose may follow."""
+_CODE = re.compile(
+    r"[ \t]*((async )?def \w+\(|class \w+[(:]|assert\b.*[(=]|import [\w.]+(,| as |\s*$)"
+    r"|from [\w.]+ import |@pytest|\w+ = )"
+)
+_LEXEME = re.compile(r'''\\.|"""|\'\'\'|["'#]''')
+
+
+def scan(lines: list[str]) -> Iterator[tuple[str, bool]]:
+    """Each line, and whether it starts inside a triple-quoted string."""
+    quote, in_code = "", False
+    for line in lines:
+        yield line, bool(quote)
+        if not quote and (_FENCE.match(line) or _GLUED_CLOSING.match(line)):
+            in_code = False
+        elif in_code or _CODE.match(line):
+            in_code, quote = True, _open_quote(line, quote)
+
+
+def _open_quote(line: str, quote: str) -> str:
+    for lexeme in _LEXEME.findall(line):
+        if quote:
+            quote = "" if lexeme.startswith(quote) else quote
+        elif lexeme == "#":
+            break
+        elif lexeme[0] != "\\":
+            quote = lexeme
+    return quote if len(quote) == 3 else ""
+
+
+def segments(text: str) -> Iterator[str]:
+    """The text between fences: outside, inside, outside and so on."""
+    lines: list[str] = []
+    inside = False
+    for line, quoted in scan(text.split("\n")):
+        last = None if quoted else _before_fence(line, inside)
+        if last is None:
+            lines.append(line)
+        else:
+            yield "\n".join([*lines, last] if last else lines)
+            lines, inside = [], not inside
+    yield "\n".join(lines)
+
+
+def _before_fence(line: str, inside: bool) -> str | None:
+    """The code that precedes a fence on `line`; None if the line has no fence."""
+    if _FENCE.match(line) or _OPENING_AFTER_PROSE.search(line):
+        return ""
+    if inside and (glued := _GLUED_CLOSING.match(line)):
+        return glued[1]
+    if line.rstrip().endswith("```") and "#" not in line:
+        return line.rstrip().rstrip("`")
+    return None
+
+
+def unfenced(text: str) -> str:
+    """The code blocks of Markdown, joined. Text without a line that opens one is code already."""
+    if not re.search(r"(?m)^[ \t]*(```|~~~)|```py", text):
+        return text
+    outside_and_inside = list(segments("\n".join(split_lines(text))))
+    blocks = [textwrap.dedent(block) for block in outside_and_inside[1::2]]
+    if any(map(_CODE.match, outside_and_inside[0].split("\n"))):  # A prompt opened the block.
+        blocks = [outside_and_inside[0], *blocks]
+    return "\n".join(blocks if any(map(str.strip, blocks)) else outside_and_inside[:1])
