@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from suitesmith.errors import InputError
 from suitesmith.guest.budget import instrument
-from suitesmith.mutants import ignored_lines, mutate
+from suitesmith.mutants import ignored_lines, mutate, operators
 
 
 def mutated(source, catalogue, category=None):
@@ -61,6 +61,8 @@ def test_study(source, expected):
         ("raise E(f'bad {a + b}')", []),
         ("logger.info('a', b)", []),
         ("__all__ = ['a']", []),
+        ("TYPE_CHECKING = False", []),
+        ("TYPE_CHECKING: bool = False", []),
         ("if __name__ == '__main__': main(1)", []),
         ("@functools.cache\ndef f(): ...", []),
     ],
@@ -106,9 +108,9 @@ def test_pragmas():
 
 
 def joined(parts):
-    operators = st.sampled_from(["+", "**", "%", "&", "|", "^", "<", " in ", " and ", " or "])
+    symbols = st.sampled_from(["+", "**", "%", "&", "|", "^", "<", " in ", " and ", " or "])
     return st.one_of(
-        st.builds("{}{}{}".format, parts, operators, parts),
+        st.builds("{}{}{}".format, parts, symbols, parts),
         st.builds("({} #,or\n)".format, parts),
         st.builds("(not {})".format, parts),
         st.builds("-{}".format, parts),
@@ -145,3 +147,37 @@ def test_every_mutant_of_real_code_compiles_with_its_loops_bounded():
     source = inspect.getsource(textwrap)
     for mutant in mutate(source, "default")[::5]:
         assert compile(instrument(mutant.apply(source)), "", "exec")
+
+
+@pytest.mark.parametrize("catalogue", ["default", "study", "cosmic-ray"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "match v:\n  case {1: a, 2: _, -1: -3}: pass\n",
+        "def f(v):\n  match v:\n    case [a]: pass\n    case _: pass\n  def g():\n    nonlocal a\n",
+        "def f():\n  b = (a := 1)\n  def g():\n    nonlocal a\n",
+        "f(*a, **b)\nx = f'''{a['k']} {\"q\"}'''\n",
+    ],
+)
+def test_every_mutant_compiles(source, catalogue):
+    mutants = mutate(source, catalogue, as_published=False)
+    assert mutants or catalogue == "cosmic-ray"
+    for mutant in mutants:
+        compile(mutant.apply(source), "", "exec")
+
+
+def test_calls_and_categories_can_be_skipped():
+    source = (
+        "self.metrics.labels(1).add(a + b)\nawait metrics.f()\nc = metrics.g(2) < my_metrics.h(3)"
+    )
+    every = mutate(source, "default")
+    kept = mutate(source, "default", skip_calls=["metrics.*"], skip_categories=["assign"])
+    assert [mutant.replacement for mutant in kept] == ["<=", "4"]
+    assert set(kept) < set(every)
+    with pytest.raises(InputError, match="'strings' is not a category"):
+        mutate(source, "default", skip_categories=["strings"])
+
+
+def test_every_category_is_listed():
+    found = {mutant.category for mutant in mutate(inspect.getsource(operators), "default")}
+    assert found <= set(operators.CATEGORIES)

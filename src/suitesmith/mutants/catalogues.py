@@ -3,6 +3,7 @@
 import ast
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from typing import Any, Literal, get_args
 
 from msgspec.structs import replace
@@ -11,9 +12,11 @@ from suitesmith.errors import InputError
 from suitesmith.mutants import noise, operators
 from suitesmith.mutants.cosmic import cosmic_ray_mutants
 from suitesmith.mutants.equivalence import Bytecode
+from suitesmith.mutants.newer_syntax import MASK
 from suitesmith.mutants.operators import Edit, Operator
 from suitesmith.mutants.rendering import Parents, outermost_fstring, render
-from suitesmith.mutants.text import Text, parse
+from suitesmith.mutants.text import Text, parse, readable
+from suitesmith.mutants.validity import Statements, compiles, may_not_compile
 from suitesmith.records.mutant import Mutant
 
 Catalogue = Literal["study", "default", "cosmic-ray"]
@@ -39,9 +42,34 @@ _DEFAULT = (
 )
 
 
-def mutate(source: str, catalogue: Catalogue, *, function: str | None = None) -> list[Mutant]:
-    """The live mutants of `source`, by position; `function` narrows them to one definition."""
-    return list(iter_mutants(source, catalogue, function=function))
+def mutate(
+    source: str,
+    catalogue: Catalogue,
+    *,
+    function: str | None = None,
+    skip_calls: Sequence[str] = (),
+    skip_categories: Sequence[str] = (),
+    as_published: bool = True,
+) -> list[Mutant]:
+    """The mutants of `source`, by position; `function` narrows them to one definition.
+
+    Every mutant of `default` compiles. The other catalogues keep those that don't, as their
+    authors do, unless `as_published` is off. Skipping a mutant changes no other's id.
+    """
+    if catalogue != "cosmic-ray" and (unknown := set(skip_categories) - set(operators.CATEGORIES)):
+        known = ", ".join(operators.CATEGORIES)
+        raise InputError(f"{min(unknown)!r} is not a category of mutants; these are: {known}")
+    mutants = iter_mutants(source, catalogue, function=function)
+    if skip_calls or not (as_published or catalogue == "default"):
+        tree, text = parse(source), Text(source)
+        skipped = bytearray(len(source) + 1)
+        for call in noise.calls_matching(tree, skip_calls):
+            start, end = text.start(call), text.end(call)
+            skipped[start:end] = b"\1" * (end - start)
+        mutants = (m for m in mutants if 0 in skipped[m.start : max(m.end, m.start + 1)])
+        if not (as_published or catalogue == "default"):
+            mutants = filter(Statements(tree, text).still_compile, mutants)
+    return [mutant for mutant in mutants if mutant.category not in skip_categories]
 
 
 def iter_mutants(
@@ -49,13 +77,15 @@ def iter_mutants(
 ) -> Iterator[Mutant]:
     """`mutate`, lazily, for callers that need only the first few."""
     tree, text = parse(source), Text(source)
+    statements = Statements(tree, text)
     mutants: Iterable[Mutant]
     if catalogue == "study":
-        bytecode = Bytecode(tree, text)
+        bytecode = Bytecode(source, statements)
         candidates = _mutants(tree, text, _STUDY, noise.docstring, lambda *_: False)
-        mutants = (mutant for mutant in candidates if not bytecode.is_same(mutant))
+        mutants = (mutant for mutant, _ in candidates if not bytecode.is_same(mutant))
     elif catalogue == "default":
-        mutants = _mutants(tree, text, _DEFAULT, noise.inert, noise.is_pointless)
+        candidates = _mutants(tree, text, _DEFAULT, noise.inert, noise.is_pointless)
+        mutants = (m for m, doubtful in candidates if not doubtful or statements.still_compile(m))
     else:
         mutants = cosmic_ray_mutants(text)
     if function is not None:
@@ -76,7 +106,10 @@ def _mutants(
     catalogue: Sequence[Operator],
     exempt_in: Callable[[ast.AST], Iterable[ast.AST]],
     is_pointless: Callable[[Edit, set[ast.AST]], bool],
-) -> Iterator[Mutant]:
+) -> Iterator[tuple[Mutant, bool]]:
+    """Each mutant, and whether there is doubt that it compiles."""
+    has_nonlocal = "nonlocal" in text.source
+    is_masked = cache(lambda: readable(text.source) != text.source)
     parents: Parents = {}
     exempt: set[ast.AST] = set()
     edits: list[tuple[Any, Edit]] = []
@@ -99,6 +132,15 @@ def _mutants(
             continue
         except RecursionError:
             raise InputError(f"line {at.lineno}: the expression is nested too deeply") from None
+        if _holds_a_mask(span.text) and is_masked():
+            continue
+        doubtful = may_not_compile(edit, parents, has_nonlocal=has_nonlocal) or (
+            isinstance(at, ast.JoinedStr) and not compiles(f"async def f(): ({span.text})")
+        )
         place = f"{at.lineno}:{at.col_offset}-{at.end_lineno}:{at.end_col_offset}"
         name = f"{edit.category}:{place}:{edit.variant}"
-        yield Mutant(name, edit.category, text.line_at(span.start), *span)
+        yield Mutant(name, edit.category, text.line_at(span.start), *span), doubtful
+
+
+def _holds_a_mask(code: str) -> bool:
+    return MASK in code or ascii(MASK)[1:-1] in code

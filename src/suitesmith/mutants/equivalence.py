@@ -1,40 +1,34 @@
 """The study's test for mutants that change nothing: the same bytecode as the original."""
 
 import ast
-import warnings
-from bisect import bisect_right
 from functools import cache
 from types import CodeType
 
-from suitesmith.mutants.text import Text
+from suitesmith.mutants.text import compile_quietly, parse_quietly
+from suitesmith.mutants.validity import Statements
 from suitesmith.records.mutant import Mutant
 
 
 class Bytecode:
     """Compares mutants of one module with it."""
 
-    def __init__(self, tree: ast.Module, text: Text) -> None:
-        self._source = text.source
-        self._statements = [text.lines_of(statement) for statement in tree.body]
+    def __init__(self, source: str, statements: Statements) -> None:
+        self._source = source
+        self._statements = statements
         self._original = cache(_compiled)
 
     def is_same(self, mutant: Mutant) -> bool:
-        source = self._source
         # The rule compiles the whole module, unparsed. The changed statement settles most mutants.
-        index = bisect_right(self._statements, mutant.start, key=lambda span: span[0]) - 1
-        start, end = self._statements[max(index, 0)]
-        changed = source[start : mutant.start] + mutant.replacement + source[mutant.end : end]
-        if _compiled(changed) != self._original(source[start:end]):
+        before, after = self._statements.around(mutant)
+        if _compiled(after) != self._original(before):
             return False
-        whole = _compiled(mutant.apply(source), unparsed=True)
-        return whole is not None and whole == self._original(source)
+        whole = _compiled(mutant.apply(self._source), unparsed=True)
+        return whole is not None and whole == self._original(self._source)
 
 
 def _compiled(source: str, *, unparsed: bool = False) -> object:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            source = ast.unparse(ast.parse(source)) if unparsed else source
-            return _essence(compile(source, "", "exec", dont_inherit=True))
+        return _essence(compile_quietly(ast.unparse(parse_quietly(source)) if unparsed else source))
     except (SyntaxError, ValueError, RecursionError):
         return None
 

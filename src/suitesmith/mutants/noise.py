@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 
 from suitesmith.mutants.operators import Edit
 
@@ -12,7 +13,7 @@ _LOGGING = re.compile(
     re.IGNORECASE,
 )
 _TYPING = {"TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "getLogger"}
-_METADATA = {"__all__", "__author__", "__version__", "__slots__"}
+_METADATA = {"__all__", "__author__", "__version__", "__slots__", "TYPE_CHECKING"}
 _INVISIBLE_DECORATORS = {"abstractmethod", "cache", "final", "lru_cache", "overload", "override"}
 
 
@@ -22,6 +23,8 @@ def _dotted(node: ast.AST) -> str:
             return name
         case ast.Attribute(owner, name):
             return f"{_dotted(owner)}.{name}"
+        case ast.Call(function):
+            return f"{_dotted(function)}()"
     return ""
 
 
@@ -71,8 +74,8 @@ def _is_inert_statement(node: ast.AST) -> bool:
             return _last_name(test) == "TYPE_CHECKING"
         case ast.Assign([ast.Name(name)], value):
             return name in _METADATA or _last_name(value) in _TYPING
-        case ast.AnnAssign(_, annotation):
-            return _last_name(annotation) == "TypeAlias"
+        case ast.AnnAssign(target, annotation):
+            return _last_name(annotation) == "TypeAlias" or _dotted(target) in _METADATA
         case ast.FunctionDef() | ast.AsyncFunctionDef():
             return "overload" in map(_last_name, node.decorator_list)
     return type(node).__name__ == "TypeAlias"
@@ -86,3 +89,15 @@ def is_pointless(edit: Edit, exempt: set[ast.AST]) -> bool:
         case "unary", ast.UnaryOp(ast.USub(), ast.Constant(0)):
             return True
     return edit.old in exempt
+
+
+def calls_matching(tree: ast.Module, patterns: Sequence[str]) -> Iterator[ast.AST]:
+    """The calls whose dotted name, or an end of it, matches: `metrics.*` finds `self.metrics.f`."""
+    for node in ast.walk(tree) if patterns else ():
+        call = node
+        while isinstance(call, ast.Expr | ast.Await):
+            call = call.value
+        if isinstance(call, ast.Call):
+            name = "." + _dotted(call.func)
+            if any(fnmatchcase(name, f"*.{pattern}") for pattern in patterns):
+                yield node

@@ -18,6 +18,11 @@ class Edit(NamedTuple):
     new: ast.AST | None
 
 
+CATEGORIES = (
+    *("arith", "assign", "bitwise", "boolean", "boundary", "call", "compare", "decorator"),
+    *("exception", "lambda", "loop", "match", "return", "string", "unary"),
+)
+
 Operator = Callable[[ast.AST], Iterator[Edit]]
 
 _T = TypeVar("_T")

@@ -5,7 +5,7 @@ import io
 import re
 import tokenize
 
-from suitesmith.mutants.text import parse
+from suitesmith.mutants.text import parse, readable
 
 _PRAGMA = re.compile(r"#\s*pragma:\s*no mutate", re.IGNORECASE)
 
@@ -14,10 +14,11 @@ def ignored_lines(source: str) -> set[int]:
     """The lines that carry the pragma, and all of a function or class whose header does."""
     if not _PRAGMA.search(source):
         return set()
-    tokens = tokenize.generate_tokens(io.StringIO(source, newline=None).readline)
+    tree = parse(source)
+    tokens = tokenize.generate_tokens(io.StringIO(readable(source), newline=None).readline)
     marked = {t.start[0] for t in tokens if t.type == tokenize.COMMENT and _PRAGMA.search(t.string)}
     lines = set(marked)
-    for node in ast.walk(parse(source)):
+    for node in ast.walk(tree):
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef) and (
             node.lineno in marked
         ):

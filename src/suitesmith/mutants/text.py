@@ -1,25 +1,59 @@
-"""Source text by position."""
+"""Parsing without warnings, and source text by position."""
 
 import ast
 import re
+import sys
 import warnings
 from bisect import bisect_right
+from types import CodeType
 from typing import Any
 
 from suitesmith.errors import InputError
+from suitesmith.mutants.newer_syntax import masked
+
+
+def parse_quietly(source: str) -> ast.Module:
+    """`ast.parse` without its warnings, such as those about invalid escapes, which are not ours."""
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
+
+
+def compile_quietly(source: str | ast.Module) -> CodeType:
+    with warnings.catch_warnings(action="ignore"):
+        return compile(source, "", "exec", dont_inherit=True)
 
 
 def parse(source: str, name: str = "source") -> ast.Module:
-    """The syntax tree of `source`, or an error that gives `name` and the line."""
+    """The syntax tree of a user's `source`, or an error that gives `name` and the line.
+
+    Syntax newer than our Python's is read too, but masked: take code from the text by position,
+    since `ast.unparse` would give the mask.
+    """
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(source)
+        try:
+            return parse_quietly(source)
+        except SyntaxError:
+            return parse_quietly(masked(source, _parses))
     except SyntaxError as error:
-        raise InputError(f"{name}:{error.lineno or 1}: {error.msg}") from None
+        ours = "Python {}.{}".format(*sys.version_info)
+        raise InputError(f"{name}:{error.lineno or 1}: {error.msg} (read by {ours})") from None
     except ValueError as error:
         raise InputError(f"{name}: {error}") from None
     except (RecursionError, MemoryError):
         raise InputError(f"{name}: nested too deeply for Python's parser") from None
+
+
+def readable(source: str) -> str:
+    """`source`, with any syntax that is too new for our tokenizer masked."""
+    return source if _parses(source) else masked(source, _parses)
+
+
+def _parses(source: str) -> bool:
+    try:
+        parse_quietly(source)
+    except SyntaxError:
+        return False
+    return True
 
 
 class Text:

@@ -34,3 +34,5 @@ class Task(Struct, frozen=True, kw_only=True):
     """Related tasks share a family, which no split or resample divides."""
     origin: str = ""
     licence: str = ""
+    buggy_source: str = ""
+    """A version of `source` with a known bug, where the pool has one."""

@@ -1,0 +1,100 @@
+"""Reading Python 3.12 to 3.14 with an older parser.
+
+A project may run on a newer Python than ours. Its new forms are masked with older ones that keep
+every line and column, so positions in the tree hold for the real text. What is masked gets no
+mutants: type parameters, `type` statements, t-strings, and f-strings that we can't parse.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+MASK = "\x1a"
+"""Fills a masked string. A mutant whose text holds it would change more than it means to."""
+
+_TOKEN = re.compile(
+    r"""#[^\n]*|\\\n|(?P<prefix>(?i:[rbuft]{0,2}))(?P<quote>'''|\"\"\"|['"])|\w+|\S|\n"""
+)
+_SPACE = r"(?:[ \t]|\\\n)"
+_GENERIC = re.compile(rf"(?:def|class){_SPACE}+\w+{_SPACE}*(?=\[)")
+_ALIAS = re.compile(rf"type{_SPACE}+(?!in\b|is\b|or\b|and\b|if\b)[^\W\d]\w*{_SPACE}*(?:\[|=(?!=))")
+
+
+def masked(source: str, parses: Callable[[str], bool]) -> str:
+    """`source` in older syntax. `parses` says whether our parser can read a string literal."""
+    source = re.sub(r"\r\n?", "\n", source)
+    parts, done = [], 0
+    for start, end, mask in sorted(_masks(source, parses)):
+        if start >= done:
+            parts += [source[done:start], mask]
+            done = end
+    return "".join(parts) + source[done:]
+
+
+def _masks(source: str, parses: Callable[[str], bool]) -> Iterator[tuple[int, int, str]]:
+    for start, end in _tokens(source, 0):
+        token = source[start:end]
+        if token[-1] in "'\"" and token[0] not in "#'\"":
+            if not parses(f"({token})"):
+                yield start, end, _as_string("f", token)
+        elif token in ("def", "class") and (head := _GENERIC.match(source, start)):
+            close = _end_at(source, head.end() + 1, "]") + 1
+            yield head.end(), close, _filled(source[head.end() : close], " ")
+        elif token == "type" and _ALIAS.match(source, start):
+            end = _end_at(source, start, "\n;#")
+            yield start, end, _as_string("", source[start:end].rstrip())
+        elif token == "except":
+            colon = _end_at(source, end, ":")
+            while (end := _end_at(source, end, ",:") + 1) < colon:
+                yield end - 1, end, "."  # A tuple without brackets, as one expression that fits.
+
+
+def _filled(text: str, filler: str) -> str:
+    """Lines of the same lengths, in bytes as the tree counts them, joined into one logical line."""
+    return "\\\n".join(filler * len(line.encode()) for line in text.split("\n"))
+
+
+def _as_string(prefix: str, text: str) -> str:
+    return f'{prefix}"{_filled(text, MASK)[len(prefix) + 1 : -1]}"'
+
+
+def _tokens(source: str, at: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each word, mark, comment and whole string, from `at` on."""
+    while token := _TOKEN.search(source, at):
+        at = token.end()
+        if token["quote"]:
+            at = _string_end(source, at, token["quote"], token["prefix"].lower())
+        yield token.start(), at
+
+
+def _end_at(source: str, at: int, marks: str) -> int:
+    """Where one of `marks` first stands outside brackets and strings."""
+    depth = 0
+    for start, _ in _tokens(source, at):
+        if depth == 0 and source[start] in marks:
+            return start
+        depth += (source[start] in "([{") - (source[start] in ")]}")
+    return len(source)
+
+
+def _string_end(source: str, at: int, quote: str, prefix: str) -> int:
+    has_fields = bool({"f", "t"} & set(prefix))
+    while at < len(source) and not source.startswith(quote, at):
+        if source[at] == "\\":
+            at += 1 if has_fields and source[at + 1 : at + 2] in "{}" else 2
+        elif has_fields and source.startswith("{{", at):
+            at += 2
+        elif has_fields and source[at] == "{":
+            at = _field_end(source, at)
+        elif source[at] == "\n" and len(quote) == 1:
+            return at
+        else:
+            at += 1
+    return at + len(quote)
+
+
+def _field_end(source: str, at: int) -> int:
+    """The end of the replacement field that opens at `at`, with any format after its colon."""
+    at = _end_at(source, at + 1, ":}")
+    while at < len(source) and source[at] != "}":
+        at = _field_end(source, at) if source[at] == "{" else at + 1
+    return at + 1

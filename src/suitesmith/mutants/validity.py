@@ -1,0 +1,51 @@
+"""Whether a mutant compiles. One that doesn't would count as caught by any test at all."""
+
+import ast
+from bisect import bisect_right
+from functools import cache
+
+from suitesmith.errors import InputError
+from suitesmith.mutants.operators import Edit
+from suitesmith.mutants.rendering import Parents
+from suitesmith.mutants.text import Text, compile_quietly, parse
+from suitesmith.records.mutant import Mutant
+
+
+class Statements:
+    """A module's top-level statements. Compiling one is much quicker than compiling them all."""
+
+    def __init__(self, tree: ast.Module, text: Text) -> None:
+        self._source = text.source
+        self._spans = [text.lines_of(statement) for statement in tree.body]
+        self._original_compiles = cache(compiles)
+
+    def around(self, mutant: Mutant) -> tuple[str, str]:
+        """The statement that `mutant` changes, before and after."""
+        source = self._source
+        index = bisect_right(self._spans, mutant.start, key=lambda span: span[0]) - 1
+        start, end = self._spans[max(index, 0)]
+        changed = source[start : mutant.start] + mutant.replacement + source[mutant.end : end]
+        return source[start:end], changed
+
+    def still_compile(self, mutant: Mutant) -> bool:
+        before, after = self.around(mutant)
+        return compiles(after) or not self._original_compiles(before)
+
+
+def compiles(source: str) -> bool:
+    try:
+        compile_quietly(parse(source))
+    except (InputError, SyntaxError, RecursionError):
+        return False
+    return True
+
+
+def may_not_compile(edit: Edit, parents: Parents, *, has_nonlocal: bool) -> bool:
+    """Whether `edit` could repeat a key in a pattern, or drop a name that a `nonlocal` needs."""
+    holder = parents[edit.old]
+    while isinstance(holder, ast.expr):
+        holder = parents[holder]
+    binders = ast.match_case | ast.NamedExpr
+    return isinstance(holder, ast.MatchMapping) or (
+        has_nonlocal and any(isinstance(node, binders) for node in ast.walk(edit.old))
+    )
