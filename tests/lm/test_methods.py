@@ -1,7 +1,6 @@
 """What the methods train on, the reward, and the choice of a checkpoint."""
 
 import math
-import re
 from functools import partial
 
 import pytest
@@ -128,17 +127,20 @@ def test_a():
 ```""")
 
 
-def test_search_sft_has_a_true_test_for_each_kind_of_input(targets):
-    tests = IMPORT + "def test_a():\n    assert sign(7) == 'plus'\n"
-    source = "def sign(x):\n    return object()\n"
-    rows = [replace(SIGN, tests=tests), replace(SIGN, id="opaque", source=source, tests=tests)]
-    [target], funnel = targets("search_sft", rows)
-    assert funnel.dropped == {"too_few_cases": 1}
-    found = re.findall(r"def test_(\w+)\(\):\n    assert sign\((.+)\) == '(.+)'", target.reply)
-    cases = {kind: (float(number), word) for kind, number, word in found}
-    assert [*cases][:4] == ["typical", "zero", "one", "negative"]
-    assert [*cases.values()][:3] == [(7, "plus"), (0, "zero"), (1, "plus")]
-    assert cases["negative"][1] == "minus"
+def test_rows_without_tests_are_passed_over_only_by_methods_that_need_tests(targets, examples):
+    assert [target.id for target in targets("sft", [SIGN, *examples], max_examples=1)[0]] == [
+        "add0"
+    ]
+    assert [target.id for target in targets("grpo", [SIGN, *examples], max_examples=1)[0]] == [
+        "sign"
+    ]
+    with pytest.raises(InputError, match="no rows in its training split that have tests"):
+        targets("trace")
+
+
+def test_the_removed_method_is_refused_with_advice():
+    with pytest.raises(ValueError, match=r"`search_sft` was removed.*`best_calls` or `sft`"):
+        Training(method="search_sft")
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,5 @@
 import math
+import re
 from pathlib import Path
 
 import msgspec
@@ -7,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from suitesmith.errors import InputError
-from suitesmith.lm.adapters import PROBE, read_adapter
+from suitesmith.lm.adapters import PROBE, read_adapter, write_peft
 from suitesmith.lm.backends.local import load_engine
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding, Message, Request
@@ -229,6 +230,29 @@ def test_the_studys_lora_reaches_every_projection_of_qwens_last_layers(fit, qwen
     ours, theirs = (load_engine(read_weights(last), b).logits(PROBE) for b in (TORCH, MLX))
     np.testing.assert_allclose(ours, theirs, atol=0.02)
     assert abs(ours - load_engine(qwen, TORCH).logits(PROBE)).max() > 0.2
+
+
+@both
+def test_qwens_adapter_has_the_names_of_its_checkpoint_and_loads_in_peft(
+    fit, qwen, backend, tmp_path
+):
+    import torch
+    from peft import PeftModel
+    from safetensors.numpy import load_file
+    from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
+
+    _, last = fit(TARGETS[:1], backend, qwen, lora=Lora(rank=2, alpha=32, layers=1))
+    saved = load_file(last / "adapter_model.safetensors")
+    adapted = {re.sub(r"^base_model\.model\.|\.lora_[AB]", "", key) for key in saved}
+    assert adapted < load_file(f"{qwen.model}/model.safetensors").keys()
+    ours = load_engine(read_weights(last), TORCH).logits(PROBE)
+    model = PeftModel.from_pretrained(AutoModelForImageTextToText.from_pretrained(qwen.model), last)
+    theirs = model(input_ids=torch.tensor([list(PROBE)])).logits[0].detach().numpy()
+    np.testing.assert_allclose(ours, theirs, atol=1e-3)
+    with pytest.raises(ValueError, match="not found"):  # This class renames the layers.
+        PeftModel.from_pretrained(AutoModelForCausalLM.from_pretrained(qwen.model), last)
+    write_peft(read_adapter(last), tmp_path, layers="model.layers")  # As earlier versions did.
+    np.testing.assert_array_equal(load_engine(read_weights(tmp_path), TORCH).logits(PROBE), ours)
 
 
 def test_qwen_writes_the_same_in_a_padded_batch_as_alone(qwen):

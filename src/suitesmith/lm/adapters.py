@@ -139,8 +139,27 @@ def pair_factors(tensors: Mapping[str, Matrix]) -> dict[str, tuple[Matrix, Matri
     return {name: (pair["a"], pair["b"]) for name, pair in sides.items()}
 
 
+def layers_name(weights: Weights, adapter: Adapter, *, loaded: str) -> str:
+    """What the base checkpoint calls the layers that are called `loaded` in memory.
+
+    transformers loads Qwen3.5's `model.language_model.layers` as `model.layers`. vLLM goes by the
+    checkpoint's names, and some versions silently ignore an adapter that has the others.
+    """
+    names: set[str] = set()
+    for file in fetch(weights.model, weights.revision).glob("*.safetensors"):
+        with safetensors.safe_open(file, "numpy") as tensors:
+            names.update(tensors.keys())
+    ends = [f".{name}.weight" for name in adapter.factors]
+    starts = sorted(name.removesuffix(ends[0]) for name in names if name.endswith(ends[0]))
+    fitting = [start for start in starts if all(start + end in names for end in ends)]
+    # A checkpoint of the model without its head, as GPT-2's is, lacks the first part of the name.
+    if not fitting or any(f".{loaded}".endswith(f".{start}") for start in fitting):
+        return loaded
+    return next((start for start in fitting if "language_model" in start), loaded)
+
+
 def write_peft(adapter: Adapter, folder: Path, *, layers: str = "model.layers") -> None:
-    """For `PeftModel.from_pretrained`. `layers` is where transformers keeps the model's layers."""
+    """For PEFT and vLLM. `layers` is what the base model's checkpoint calls its layers."""
     tensors = {
         f"base_model.model.{layers}.{name}.lora_{side}.weight": matrix
         for name, pair in adapter.factors.items()
@@ -153,6 +172,7 @@ def write_peft(adapter: Adapter, folder: Path, *, layers: str = "model.layers") 
         "revision": adapter.revision,
         "r": adapter.rank,
         "lora_alpha": adapter.scale * adapter.rank,
+        # Whole names, so that PEFT refuses a class with other names instead of adapting nothing.
         "target_modules": [f"{layers}.{name}" for name in adapter.factors],
     }
     _write(folder, PEFT_FILE, tensors, config)

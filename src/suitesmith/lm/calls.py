@@ -29,18 +29,6 @@ class Drawn(Struct, frozen=True):
     completions: list[Completion]
 
 
-def call_decoding(prompt: Prompt, decoding: Decoding) -> Decoding:
-    """How one call is sampled. Greedy decoding would repeat one call, so it is never used."""
-    assert prompt.calls is not None
-    return Decoding(
-        max_new_tokens=min(prompt.calls.max_tokens, decoding.max_new_tokens),
-        temperature=decoding.temperature or prompt.calls.temperature,
-        top_p=decoding.top_p,
-        thinking=decoding.thinking,
-        stop_at_fence=False,
-    )
-
-
 def draw_calls(
     model: Model,
     prompt: Prompt,
@@ -49,6 +37,7 @@ def draw_calls(
     count: int,
 ) -> list[Drawn]:
     """Sample `count` calls for each task and seed."""
+    assert prompt.calls is not None
     requests = [prompt.request(task, seed=seed) for task, seed in questions]
     completions = model.complete(
         [
@@ -56,7 +45,7 @@ def draw_calls(
             for request in requests
             for index in range(count)
         ],
-        call_decoding(prompt, decoding),
+        prompt.calls.decoding(decoding),
     )
     drawn = []
     for index, ((task, _), request) in enumerate(zip(questions, requests, strict=True)):

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from suitesmith.errors import InputError
-from suitesmith.lm.chat import Message, Positive, Request
+from suitesmith.lm.chat import Decoding, Message, Positive, Request
 from suitesmith.records.example import Example
 from suitesmith.records.task import Task
 
@@ -34,6 +34,16 @@ class Calls(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Used unless `decoding.temperature` is above 0."""
     max_tokens: Positive = 40
     """For one call. A longer one is dropped."""
+
+    def decoding(self, general: Decoding) -> Decoding:
+        """How one call is sampled. Greedy decoding would repeat one call, so it is never used."""
+        return Decoding(
+            max_new_tokens=min(self.max_tokens, general.max_new_tokens),
+            temperature=general.temperature or self.temperature,
+            top_p=general.top_p,
+            thinking=general.thinking,
+            stop_at_fence=False,
+        )
 
 
 class Prompt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -16,7 +16,7 @@ from mlx_lm.tuner.lora import LoRALinear
 from mlx_lm.utils import load_model
 
 from suitesmith.errors import InputError, SetupError
-from suitesmith.lm.adapters import PROBE, Matrix, check_effect, load_adapter, place
+from suitesmith.lm.adapters import PROBE, Adapter, Matrix, check_effect, load_adapter, place
 from suitesmith.lm.backends.draft import Draft
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.tokens import Encoded
@@ -32,8 +32,7 @@ class MlxEngine:
             before = self.logits(PROBE)
             adapter.check_fit(projections(self.model), weights)
             layers = add_lora(self.model, list(adapter.factors), adapter.rank, adapter.scale)
-            for found, (a, b) in adapter.factors.items():
-                layers[found].update({"lora_a": mx.array(a.T), "lora_b": mx.array(b.T)})
+            set_factors(layers, adapter)
             self.model.eval()
             check_effect(before, self.logits(PROBE), weights)
 
@@ -127,6 +126,11 @@ def add_lora(
     }
     model.update_modules(tree_unflatten([(modules[found][0], layers[found]) for found in places]))
     return layers
+
+
+def set_factors(layers: dict[str, Any], adapter: Adapter) -> None:
+    for found, (a, b) in adapter.factors.items():
+        layers[found].update({"lora_a": mx.array(a.T), "lora_b": mx.array(b.T)})
 
 
 def target_loss(model: Any, row: Encoded) -> mx.array:

@@ -101,6 +101,14 @@ def projections(model: Any) -> dict[str, str]:
     }
 
 
+def set_factors(model: Any, names: dict[str, str], adapter: Adapter) -> None:
+    """Copy an adapter into the LoRA layers that PEFT has put at `names`."""
+    for found, (a, b) in adapter.factors.items():
+        layer = model.get_submodule(names[found])
+        layer.lora_A.default.weight.data.copy_(torch.tensor(a))
+        layer.lora_B.default.weight.data.copy_(torch.tensor(b))
+
+
 def _adapt(model: Any, adapter: Adapter, weights: Weights) -> Any:
     from peft import LoraConfig, get_peft_model
 
@@ -117,9 +125,6 @@ def _adapt(model: Any, adapter: Adapter, weights: Weights) -> Any:
         target_modules=[names[found] for found in adapter.factors],
     )
     adapted: Any = get_peft_model(model, config)
-    for found, (a, b) in adapter.factors.items():
-        layer = model.get_submodule(names[found])
-        layer.lora_A.default.weight.data.copy_(torch.tensor(a))
-        layer.lora_B.default.weight.data.copy_(torch.tensor(b))
+    set_factors(model, names, adapter)
     # Merging saves two products for each projection, but 16 bits would round the update away.
     return (adapted.merge_and_unload() if model.dtype == torch.float32 else model).eval()

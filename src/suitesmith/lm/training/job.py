@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from suitesmith.errors import InputError
-from suitesmith.lm.adapters import Adapter, Matrix, pair_factors, write_peft
+from suitesmith.lm.adapters import Adapter, Matrix, layers_name, pair_factors, write_peft
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding, Request
 from suitesmith.lm.tokens import Encoded
@@ -27,8 +27,22 @@ _SAVES = 50
 class Row(Struct, frozen=True):
     target: Target
     request: Request
-    chosen: Encoded
+    replies: list[Encoded]
+    """What to learn: one suite, or several calls that each follow the same prompt."""
+    weights: list[float]
+    """The factor on each reply's loss."""
     rejected: Encoded | None = None
+    """For `dpo`, the worse reply."""
+
+    @property
+    def longest(self) -> int:
+        return max(len(self.rejected or ()), *map(len, self.replies))
+
+    @property
+    def tokens(self) -> int:
+        """With the prompt of `replies` counted once."""
+        targets = sum(len(reply.target) for reply in self.replies)
+        return len(self.replies[0].prompt) + targets + len(self.rejected or ())
 
 
 class Progress(Struct):
@@ -49,6 +63,8 @@ class Job(Struct, frozen=True, kw_only=True):
     """A folder that outlives the run."""
     sandbox: dict[str, Any]
     """The fields of a `Sandbox`, so that only `grpo` depends on the runner."""
+    start: str | None = None
+    """The folder of an adapter to continue from."""
 
     @property
     def rows_per_step(self) -> int:
@@ -111,7 +127,7 @@ class Job(Struct, frozen=True, kw_only=True):
         return Path(self.work, "state", f"checkpoint-{step}")
 
     def commit(self, progress: Progress, tensors: Mapping[str, Matrix], layers: str) -> None:
-        """Record a step whose state is saved. `layers` is where transformers keeps the layers."""
+        """Record a step whose state is saved. `layers` is where the loaded model has its layers."""
         step, lora = len(progress.curve), self.training.lora
         scale = lora.alpha / lora.rank
         adapter = Adapter(self.weights.model, self.weights.revision, scale, pair_factors(tensors))
@@ -119,6 +135,7 @@ class Job(Struct, frozen=True, kw_only=True):
             raise diverged(step)
         # Until some update arrives, `b` is zero and the adapter is the base model.
         if step in self.kept_steps and any(b.any() for _, b in adapter.factors.values()):
+            layers = layers_name(self.weights, adapter, loaded=layers)
             write_peft(adapter, checkpoint_folder(Path(self.work), step), layers=layers)
         write_json(Path(self.work, "progress.json"), progress)
 

@@ -1,7 +1,6 @@
 """What each method trains on."""
 
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable
 from itertools import islice
 
 from msgspec.structs import replace
@@ -11,19 +10,14 @@ from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding
 from suitesmith.lm.prompts import Prompt
 from suitesmith.lm.training.records import Target, target_for
-from suitesmith.lm.training.settings import Method, Sampling
+from suitesmith.lm.training.settings import ONLINE_METHODS, Method, Sampling, check_prompt
 from suitesmith.lm.weights import Weights
 from suitesmith.progress import track
 from suitesmith.records.example import Example
 from suitesmith.records.funnel import Funnel
 from suitesmith.runner import Each
 
-_WHY_DROPPED = {
-    "self_sft": "no_killing_sample",
-    "dpo": "no_pair",
-    "trace": "no_trace",
-    "search_sft": "too_few_cases",
-}
+_WHY_DROPPED = {"self_sft": "no_killing_sample", "dpo": "no_pair", "trace": "no_trace"}
 
 
 def prepare(
@@ -40,10 +34,17 @@ def prepare(
     max_tokens: int = 1024,
     reasoning: bool = False,
 ) -> tuple[list[Target], Funnel]:
-    """Targets from the first `max_examples` rows of the training split."""
-    rows = list(islice((row for row in examples if row.split == "train"), max_examples))
+    """Targets from the first `max_examples` rows of the training split that the method can use."""
+    check_prompt(method, prompt)
+    usable = (row for row in examples if row.split == "train")
+    need = ""
+    if method in ("sft", "trace"):
+        usable, need = (row for row in usable if row.tests.strip()), " that have tests"
+    elif prompt.calls:
+        usable, need = (row for row in usable if row.function), " that name a function"
+    rows = list(islice(usable, max_examples))
     if not rows:
-        raise InputError("the curated data has no rows in its training split")
+        raise InputError(f"the curated data has no rows in its training split{need}")
     if method != "sft" and any(row.language != "python" for row in rows):
         raise InputError(f"method `{method}` executes tests, so it needs Python rows")
 
@@ -53,17 +54,18 @@ def prepare(
             [target_for(row, prompt.target(row, reasoning=reasoning), weight=row.weight)]
             for row in rows
         ]
-    elif method == "grpo":
-        made = [[target_for(row)] for row in rows]
+    elif method in ONLINE_METHODS:
+        made = [[target_for(row, weight=row.weight)] for row in rows]
     elif method == "trace":
         from suitesmith.lm.training.traces import add_traces
 
-        made = _rewritten(rows, each(add_traces, rows), prompt, "tracing")
-    elif method == "search_sft":
-        from suitesmith.lm.training.searched import searched_suite
-
-        suites = each(partial(searched_suite, sampling.mutants), rows)
-        made = _rewritten(rows, suites, prompt, "searching")
+        traced = track(each(add_traces, rows), "tracing", total=len(rows))
+        made = [
+            [target_for(row, prompt.target(replace(row, tests=suite)), weight=row.weight)]
+            if suite
+            else []
+            for row, suite in zip(rows, traced, strict=True)
+        ]
     else:
         from suitesmith.lm.training.samples import sampled_targets
 
@@ -81,15 +83,3 @@ def prepare(
     return targets, Funnel(
         len(rows), len(rows) - made.count([]), dropped, {"targets": len(targets)}
     )
-
-
-def _rewritten(
-    rows: Sequence[Example], suites: Iterable[str | None], prompt: Prompt, label: str
-) -> list[list[Target]]:
-    """Each row's target with a new suite in place of the curated one; none where it got none."""
-    return [
-        [target_for(row, prompt.target(replace(row, tests=suite)), weight=row.weight)]
-        if suite
-        else []
-        for row, suite in zip(rows, track(suites, label, total=len(rows)), strict=True)
-    ]

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from suitesmith.errors import InputError
 from suitesmith.records.task import Task
@@ -17,12 +17,14 @@ SUMMARY = "training.json"
 
 
 class Target(Task, frozen=True, kw_only=True):
-    """A task with the reply to learn. `grpo` needs no reply."""
+    """A task with the reply to learn. `grpo` and `best_calls` sample their own."""
 
     reply: str = ""
     rejected: str | None = None
     """For `dpo`, the worse reply."""
     weight: float = 1.0
+    calls: dict[str, float] = field(default_factory=dict)
+    """For `best_calls`, once a round has sampled them: each call with its credit."""
 
 
 class Step(Struct, frozen=True, omit_defaults=True):

@@ -7,16 +7,20 @@ from msgspec import Meta, Struct
 from suitesmith.errors import InputError
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Positive
+from suitesmith.lm.prompts import Prompt
 from suitesmith.records.grade import Level
 
-Method = Literal["sft", "self_sft", "dpo", "trace", "search_sft", "grpo"]
+Method = Literal["sft", "self_sft", "dpo", "trace", "best_calls", "grpo", "search_sft"]
+"""`search_sft` was removed, and is named only so that it can be refused with advice."""
 AboveZero = Annotated[float, Meta(gt=0)]
 
 METHODS = {
-    "transformers": ("sft", "self_sft", "dpo", "trace", "search_sft", "grpo"),
-    "mlx": ("sft", "self_sft", "dpo", "trace", "search_sft"),
+    "transformers": ("sft", "self_sft", "dpo", "trace", "best_calls", "grpo"),
+    "mlx": ("sft", "self_sft", "dpo", "trace", "best_calls"),
     "server": (),
 }
+ONLINE_METHODS = ("best_calls", "grpo")
+"""These sample and execute as they train."""
 
 
 class Lora(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -31,7 +35,7 @@ class Lora(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class Sampling(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """How `self_sft`, `dpo` and `grpo` draw the model's own suites and judge them."""
+    """How methods that learn from the model's own suites or calls draw and judge them."""
 
     samples: Annotated[int, Meta(ge=2)] = 8
     temperature: AboveZero = 0.7
@@ -51,6 +55,8 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Longer examples are counted and left out."""
     reasoning: bool = False
     """Put each row's reasoning before its suite in the target."""
+    rounds: Positive = 1
+    """For `best_calls`. Each samples from the adapter so far, on its own share of the rows."""
     epochs: Positive = 1
     batch_size: Positive = 1
     accumulation: Positive = 8
@@ -67,8 +73,23 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
 
     def __post_init__(self) -> None:
+        if self.method == "search_sft":
+            raise ValueError(
+                "the method `search_sft` was removed, as imitating search did not help; set "
+                "`method` to `best_calls` or `sft`. Adapters that it trained still load"
+            )
         if self.final_learning_rate > self.learning_rate:
             raise ValueError("`final_learning_rate` is above `learning_rate`")
+
+
+def check_prompt(method: Method, prompt: Prompt) -> None:
+    if method == "best_calls" and prompt.calls is None:
+        raise InputError("method `best_calls` needs a calls-only prompt; set `prompt` to `calls`")
+    if prompt.calls and method not in ONLINE_METHODS:
+        raise InputError(
+            f"method `{method}` trains on whole suites, and `prompt` is calls-only; "
+            "set `prompt` to another, such as `zero`"
+        )
 
 
 def check_supported(training: Training, backend: Backend) -> None:

@@ -6,6 +6,7 @@ optimiser when it resumes, and compiles each step, which exhausts Metal's buffer
 
 import math
 import shutil
+from pathlib import Path
 from typing import Any
 
 import mlx.core as mx
@@ -14,7 +15,9 @@ from mlx import nn, optimizers
 from mlx.utils import tree_flatten, tree_map, tree_unflatten
 from mlx_lm.tuner.trainer import grad_checkpoint
 
-from suitesmith.lm.backends.mlx import add_lora, load_base, projections, target_loss
+from suitesmith.lm.adapters import read_adapter
+from suitesmith.lm.backends.mlx import add_lora, load_base, projections, set_factors, target_loss
+from suitesmith.lm.tokens import Encoded
 from suitesmith.lm.training.job import MAX_GRADIENT_NORM, Job, Progress, Row, diverged
 from suitesmith.lm.training.records import Step
 from suitesmith.progress import track
@@ -28,6 +31,8 @@ def run(job: Job) -> None:
     places = job.adapted(projections(model))
     mx.random.seed(training.seed)
     layers = add_lora(model, places, lora.rank, lora.alpha / lora.rank, lora.dropout)
+    if job.start:
+        set_factors(layers, read_adapter(Path(job.start)))
     # Layers below the first adapted one need no gradient, so they keep their inference kernels.
     for layer in model.layers[min(int(place.partition(".")[0]) for place in places) :]:
         layer.train()
@@ -59,12 +64,12 @@ def run(job: Job) -> None:
 
 
 def _accumulate(job: Job, model: Any, layers: dict[str, Any], rows: list[Row]) -> tuple[float, Any]:
-    """The loss and gradient of a step. Rows go one at a time, so none is padded."""
-    target_tokens = sum(len(row.chosen.target) for row in rows)
+    """The loss and gradient of a step. Replies go one at a time, so none is padded."""
+    target_tokens = sum(len(reply.target) for row in rows for reply in row.replies)
 
     def margin(row: Row) -> mx.array:
         assert row.rejected is not None
-        return target_loss(model, row.rejected) - target_loss(model, row.chosen)
+        return target_loss(model, row.rejected) - target_loss(model, row.replies[0])
 
     def base_margin(row: Row) -> float:
         for layer in layers.values():
@@ -77,15 +82,16 @@ def _accumulate(job: Job, model: Any, layers: dict[str, Any], rows: list[Row]) -
     def preference(row: Row, reference: float) -> Any:
         return -nn.log_sigmoid(job.training.beta * (margin(row) - reference)) / len(rows)
 
-    def likelihood(row: Row) -> Any:
-        return target_loss(model, row.chosen) * row.target.weight / target_tokens
+    def likelihood(reply: Encoded, weight: float) -> Any:
+        return target_loss(model, reply) * weight / target_tokens
 
+    if job.training.method == "dpo":
+        parts = (nn.value_and_grad(model, preference)(row, base_margin(row)) for row in rows)
+    else:
+        weighted = (pair for row in rows for pair in zip(row.replies, row.weights, strict=True))
+        parts = (nn.value_and_grad(model, likelihood)(*pair) for pair in weighted)
     total, summed = 0.0, tree_map(mx.zeros_like, model.trainable_parameters())
-    for row in rows:
-        if job.training.method == "dpo":
-            loss, gradient = nn.value_and_grad(model, preference)(row, base_margin(row))
-        else:
-            loss, gradient = nn.value_and_grad(model, likelihood)(row)
+    for loss, gradient in parts:
         summed = tree_map(mx.add, summed, gradient)
         mx.eval(loss, summed)
         total += float(loss)

@@ -10,7 +10,7 @@ from typing import Any
 from torch import Tensor
 from torch.nn.functional import pad
 
-NO_LOSS = -100
+from suitesmith.lm.training.trainers.batches import NO_LOSS
 
 
 def share_prompts(model: Any) -> None:

@@ -12,8 +12,9 @@ from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
 from transformers import PrinterCallback, TrainerCallback, set_seed
 
 from suitesmith.errors import SuitesmithError
+from suitesmith.lm.adapters import read_adapter
 from suitesmith.lm.backends.packed import can_pack
-from suitesmith.lm.backends.torch import load_base, projections
+from suitesmith.lm.backends.torch import load_base, projections, set_factors
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.job import Job, diverged
 from suitesmith.lm.training.records import Step
@@ -28,6 +29,7 @@ def run(job: Job) -> None:
     base = load_base(job.weights, job.backend)
     names, lora = projections(base), job.training.lora
     places = job.adapted(names)
+    packs = can_pack(base)
     set_seed(job.training.seed)
     config = LoraConfig(
         task_type="CAUSAL_LM",
@@ -37,26 +39,28 @@ def run(job: Job) -> None:
         target_modules=[names[place] for place in places],
     )
     model = get_peft_model(base, config)
+    if job.start:
+        set_factors(base, names, read_adapter(Path(job.start)))
     tokens = Tokens(job.weights, thinking=job.decoding.thinking)
     with ExitStack() as stack:
         if job.training.method == "grpo":
-            from suitesmith.lm.training.trainers import grpo  # untracked: see `reward_key`
+            from suitesmith.lm.training.trainers import grpo  # untracked: see `online_key`
 
             trainer = stack.enter_context(grpo.grpo_trainer(job, model, tokens))
+        elif job.training.method == "dpo":
+            trainer = dpo_trainer(job, model, tokens)
         else:
-            trainer = (dpo_trainer if job.training.method == "dpo" else sft_trainer)(
-                job, model, tokens
-            )
-        if can_pack(base) and not job.training.gradient_checkpointing:
+            trainer = sft_trainer(job, model, tokens, share_prompt=packs)
+        if packs and not job.training.gradient_checkpointing:
             share_prompts(base)
         layers = names[places[0]].removesuffix(f".{places[0]}")
         trainer.remove_callback(PrinterCallback)
-        trainer.add_callback(_Keeper(job, trainer.accelerator, layers))
+        trainer.add_callback(_Checkpoints(job, trainer.accelerator, layers))
         done = len(job.progress().curve)
         trainer.train(resume_from_checkpoint=str(job.state_folder(done)) if done else None)
 
 
-class _Keeper(TrainerCallback):  # type: ignore[misc]
+class _Checkpoints(TrainerCallback):  # type: ignore[misc]
     """Seeds each step, and keeps the job's curve and checkpoints."""
 
     def __init__(self, job: Job, accelerator: Any, layers: str) -> None:

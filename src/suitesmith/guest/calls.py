@@ -1,0 +1,112 @@
+"""Which calls of a function tell which mutants from the original, all in one process.
+
+This ranks calls for training and drafting. Reported scores never come from it, but from pytest.
+"""
+
+import contextlib
+import dis
+import itertools
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from types import ModuleType
+from typing import Any, NamedTuple, NoReturn
+
+from . import budget
+
+_ROUNDS, _SECONDS = 5_000, 0.1
+"""A call that needs more `while` rounds or processor time on the original is of no use."""
+_SLACK = 4
+"""A mutant may take this many times as much, and is then taken to be endless."""
+_MAX_ITEMS = 200
+"""Of an iterator. A longer one may be endless."""
+
+
+class _Outcome(NamedTuple):
+    kind: str
+    """`returned`; `raised`, by a `raise` statement of the module; or else `failed`."""
+    value: Any = None
+
+
+def kills(payload: dict[str, Any], emit: Callable[[Any], None]) -> None:
+    """Emit whether each call is usable, then for each mutant the indices of its killers."""
+    warnings.simplefilter("ignore")
+    signal.signal(signal.SIGVTALRM, _out_of_time)
+    budget.install()
+    source, name = payload["source"], payload["module"]
+    original, usable = _load(name, source), []
+    for index, call in enumerate(payload["calls"]):
+        code = compile(call, "<call>", "eval")
+        first, second = (_outcome(code, original) for _ in range(2))
+        emit(repeatable := first.kind != "failed" and _same(first, second))
+        if repeatable:
+            usable.append((index, code, first))
+    for start, end, text in payload["changes"] if usable else ():
+        try:
+            with _limited(_SLACK):
+                mutant = _load(name, source[:start] + text + source[end:])
+        except BaseException:  # It breaks the import, whatever the calls are.
+            emit([])
+        else:
+            emit(
+                [
+                    i
+                    for i, code, wanted in usable
+                    if not _same(_outcome(code, mutant, _SLACK), wanted)
+                ]
+            )
+
+
+def _load(name: str, source: str) -> ModuleType:
+    module = sys.modules[name] = ModuleType(name)
+    module.__package__, module.__file__ = name.rpartition(".")[0], f"<{name}>"
+    exec(compile(budget.instrument(source), module.__file__, "exec"), vars(module))
+    return module
+
+
+def _outcome(call: Any, module: ModuleType, slack: int = 1) -> _Outcome:
+    try:
+        with _limited(slack):
+            value = eval(call, dict(vars(module)))
+            if isinstance(value, Iterator):
+                value = list(itertools.islice(value, _MAX_ITEMS))
+        return _Outcome("returned", value)
+    except BaseException as error:
+        if isinstance(error, Exception) and _raised_on_purpose(error, module):
+            return _Outcome("raised", (type(error).__name__, str(error)))
+        return _Outcome("failed")
+
+
+def _raised_on_purpose(error: Exception, module: ModuleType) -> bool:
+    """A crash on arguments of the wrong type is no behaviour worth learning to test."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    if last is None or (code := last.tb_frame.f_code).co_filename != module.__file__:
+        return False
+    return dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+
+
+def _same(first: _Outcome, second: _Outcome) -> bool:
+    """By `repr` too, for NaN, and for classes of the module, which each mutant defines anew."""
+    with contextlib.suppress(Exception):
+        if first == second:
+            return True
+    with contextlib.suppress(Exception):
+        return repr(first) == repr(second) and " at 0x" not in repr(first)
+    return False
+
+
+@contextlib.contextmanager
+def _limited(slack: int) -> Iterator[None]:
+    budget.start(_ROUNDS * slack)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS * slack)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _out_of_time(*_: object) -> NoReturn:
+    raise budget.Exhausted

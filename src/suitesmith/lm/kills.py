@@ -1,0 +1,59 @@
+"""What each sampled call adds to a function's tests, found by execution."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from suitesmith.records.mutant import Mutant
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+
+Kills = Mapping[str, frozenset[str]]
+"""By call, the ids of the mutants that it kills."""
+
+
+def kills_by_call(
+    runner: Runner, task: Task, calls: Sequence[str], mutants: Sequence[Mutant]
+) -> Kills:
+    """One job for all the calls, and another after any call or mutant that ends the process.
+
+    A call kills nothing if it crashes, is slow, or gives a different result each time.
+    """
+    found: dict[str, set[str]] = {call: set() for call in calls}
+    live, waiting = list(found), list(mutants)
+    while live and waiting:
+        payload = {
+            "module": task.module,
+            "source": task.source,
+            "calls": live,
+            "changes": [(mutant.start, mutant.end, mutant.replacement) for mutant in waiting],
+        }
+        called = runner.call(task, "suitesmith.guest.calls:kills", payload)
+        usable, killers = called.events[: len(live)], called.events[len(live) :]
+        for mutant, indices in zip(waiting, killers, strict=False):
+            for index in indices:
+                found[live[index]].add(mutant.id)
+        if len(usable) == len(live):
+            waiting = waiting[len(killers) + 1 :]
+        # Of the calls, the first without an event is the one that ended the process.
+        live = [c for c, ok in zip(live, usable, strict=False) if ok] + live[len(usable) + 1 :]
+    return {call: frozenset(ids) for call, ids in found.items()}
+
+
+def credits(calls: Sequence[str | None], kills: Kills, mutants: int) -> list[float]:
+    """Each call's part of the mutation score of them all. None stands for a failed sample.
+
+    A mutant is shared equally among the calls that kill it, which is their Shapley value. So a rare
+    kill is worth more than a common one, and a repeated call earns no more than once.
+    """
+    killed = [sorted(kills.get(call or "", ())) for call in calls]
+    killers = Counter(mutant for ids in killed for mutant in ids)
+    return [sum(1 / killers[mutant] for mutant in ids) / max(mutants, 1) for ids in killed]
+
+
+def cover(kills: Kills) -> list[str]:
+    """Few calls that kill all that any call kills: greedily, and the shortest on a tie."""
+    left, chosen = set[str]().union(*kills.values()), []
+    while left:
+        chosen.append(max(kills, key=lambda call: (len(kills[call] & left), -len(call))))
+        left -= kills[chosen[-1]]
+    return chosen

@@ -1,0 +1,141 @@
+"""One resumable run of a trainer, in the user's cache."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from suitesmith.cache import cache_dir, content_key
+from suitesmith.dependencies import code_key
+from suitesmith.errors import InputError, SuitesmithError, require_extra
+from suitesmith.lm.backends.local import identity
+from suitesmith.lm.backends.settings import Backend
+from suitesmith.lm.chat import Decoding
+from suitesmith.lm.prompts import Prompt
+from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.training.job import Job, Row
+from suitesmith.lm.training.records import Target, checkpoint_folder
+from suitesmith.lm.training.settings import Training
+from suitesmith.lm.weights import Weights, read_weights
+from suitesmith.progress import say
+
+
+class Setup(NamedTuple):
+    weights: Weights
+    prompt: Prompt
+    training: Training
+    backend: Backend
+    decoding: Decoding
+    sandbox: dict[str, Any]
+    """The fields of a `Sandbox`, so that only methods that execute depend on that code."""
+
+
+class Fitted(NamedTuple):
+    job: Job
+    checkpoints: dict[int, Path]
+    """By step, in order."""
+    too_long: int
+    """Targets that were left out."""
+
+
+def fit(targets: Sequence[Target], setup: Setup, *, start: Path | None = None) -> Fitted:
+    """Train a new adapter, or continue the one in the folder `start`."""
+    training = setup.training
+    tokens = Tokens(setup.weights, thinking=setup.decoding.thinking)
+    offered = [_encode(target, setup.prompt, tokens, training) for target in targets]
+    limit = min(training.max_tokens, tokens.context)
+    rows = [row for row in offered if row.longest <= limit]
+    if not rows:
+        raise InputError(f"none of the {len(offered)} training rows fits in {limit} tokens")
+    if too_long := len(offered) - len(rows):
+        say(f"{too_long} of {len(offered)} training rows are over {limit} tokens and are left out")
+
+    work = cache_dir("training", _key(rows, setup, start))
+    job = Job(
+        weights=setup.weights,
+        backend=setup.backend,
+        training=training,
+        decoding=setup.decoding,
+        rows=rows,
+        work=str(work),
+        sandbox=setup.sandbox,
+        start=str(start) if start else None,
+    )
+    with (work / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Another experiment may be training the same.
+        if (done := len(job.progress().curve)) < job.steps:
+            if done:
+                say(f"resuming after step {done} of {job.steps}")
+            _run(job, lock.fileno())
+        shutil.rmtree(work / "state", ignore_errors=True)
+    folders = {step: checkpoint_folder(work, step) for step in sorted(job.kept_steps)}
+    if not (kept := {step: folder for step, folder in folders.items() if folder.exists()}):
+        why = "no function's samples ever differed in reward"
+        raise InputError(
+            "training changed nothing: " + (why if training.method == "grpo" else "no gradient")
+        )
+    return Fitted(job, kept, too_long)
+
+
+def online_key() -> str:
+    """A hash of the code that `grpo` and `best_calls` run as they train, to sample and execute.
+
+    The names are built here so that the other methods don't depend on that code.
+    """
+    return code_key(f"{__package__}.trainers.grpo", f"{__package__}.rounds")
+
+
+def _encode(target: Target, prompt: Prompt, tokens: Tokens, training: Training) -> Row:
+    request = prompt.request(target)
+    if training.method == "grpo":
+        return Row(target, request, [tokens.example(request, request.prefill)], [1.0])
+    if training.method == "best_calls":
+        start = request.prefill.removesuffix(str(target.function))
+        calls = [tokens.example(request, start + call) for call in target.calls]
+        return Row(target, request, calls, [target.weight * c for c in target.calls.values()])
+    if not target.reply or (target.rejected is None) == (training.method == "dpo"):
+        raise InputError(f"the target {target.id} was not prepared for `{training.method}`")
+    rejected = None if target.rejected is None else tokens.example(request, target.rejected)
+    return Row(target, request, [tokens.example(request, target.reply)], [target.weight], rejected)
+
+
+def _key(rows: list[Row], setup: Setup, start: Path | None) -> str:
+    parts: list[object] = [identity(setup.weights, setup.backend), code_key(__name__)]
+    parts += [setup.training, rows, start and read_weights(start).adapter_revision]
+    if setup.backend.kind == "transformers":
+        require_extra("transformers", "trl", "accelerate")
+        parts += [version("trl"), version("accelerate")]
+    if setup.training.method == "grpo":
+        parts += [setup.decoding, online_key()]
+    return content_key(*parts)
+
+
+def _run(job: Job, lock: int) -> None:
+    if job.backend.kind == "mlx":
+        from suitesmith.lm.training.trainers import mlx
+
+        mlx.run(job)
+    elif job.training.processes == 1:
+        from suitesmith.lm.training.trainers import trl
+
+        trl.run(job)
+    else:
+        path = Path(job.work, "job.json")
+        path.write_bytes(msgspec.json.encode(job))
+        launcher = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
+        launcher += ["--local-addr=127.0.0.1", f"--nproc-per-node={job.training.processes}"]
+        loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+        finished = subprocess.run(
+            [*launcher, "-m", "suitesmith.lm.training.trainers.trl", path],
+            env=loopback | dict(os.environ),
+            pass_fds=[lock],  # The lock is held for as long as they run, even if we are killed.
+        )
+        if finished.returncode:
+            raise SuitesmithError("a training process failed; its message is above")
