@@ -1,7 +1,10 @@
 """Tiny random models with the real SmolLM2 tokenizer and chat template."""
 
+import json
 import shutil
-from contextlib import contextmanager
+import threading
+from contextlib import ExitStack, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -96,6 +99,36 @@ def fresh_cache(tmp_path_factory, monkeypatch):
 
     forget()
     return forget
+
+
+@pytest.fixture
+def serve(fresh_cache):
+    """Starts a server on loopback and gives its endpoint. `answer(path, body, key)` gives a status
+    and a reply; the body of a GET is None."""
+
+    def serve(answer):
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                sent = self.rfile.read(int(self.headers["Content-Length"] or 0))
+                body = json.loads(sent) if sent else None
+                status, reply = answer(self.path, body, self.headers["Authorization"])
+                self.send_response(status)
+                self.send_header("Retry-After-Ms", "1")
+                self.end_headers()
+                self.wfile.write((reply if isinstance(reply, str) else json.dumps(reply)).encode())
+
+            do_GET = do_POST
+
+            def log_message(self, *_):
+                pass
+
+        server = servers.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        servers.callback(server.shutdown)
+        return f"http://127.0.0.1:{server.server_port}/v1"
+
+    with ExitStack() as servers:
+        yield serve
 
 
 @pytest.fixture

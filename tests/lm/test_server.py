@@ -1,12 +1,11 @@
-"""A real server on loopback for what works, and a scripted one for the faults."""
+"""A real server on loopback for what works, and a scripted one for faults and for resuming."""
 
-import json
+import asyncio
 import socket
 import subprocess
 import sys
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from msgspec.structs import replace
@@ -15,7 +14,7 @@ from suitesmith.cache import cache_dir
 from suitesmith.errors import InputError
 from suitesmith.lm.backends.server import ServerError
 from suitesmith.lm.backends.settings import Backend
-from suitesmith.lm.chat import Decoding, Message, Request
+from suitesmith.lm.chat import Decoding, Message, Request, one_run
 from suitesmith.lm.models import load_model, open_model
 from suitesmith.lm.weights import Weights
 
@@ -56,55 +55,77 @@ def said(content, finish="stop", **usage):
 
 
 @pytest.fixture
-def scripted(fresh_cache):
-    """Takes answers, or a function of the body; gives a model and the requests that arrive."""
+def scripted(serve):
+    """Takes answers, or a function of the body; gives a model and the requests that arrive.
+
+    It accepts every setting, so the probes are answered here and not shown."""
     seen, script = [], []
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            seen.append(body | {"authorization": self.headers["Authorization"]})
-            status, answer = script[0](body) if callable(script[0]) else script.pop(0)
-            self.send_response(status)
-            self.send_header("Retry-After-Ms", "1")
-            self.end_headers()
-            self.wfile.write(json.dumps(answer).encode())
+    def answer(path, body, key):
+        if body is None:
+            return 404, {}
+        if "the one word OK" in str(body):
+            return said("OK")
+        seen.append(body | {"authorization": key})
+        return script[0](body) if callable(script[0]) else script.pop(0)
 
-        def log_message(self, *_):
-            pass
+    endpoint = serve(answer)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    def start(*answers, **settings):
+        script[:] = answers
+        backend = Backend(kind="server", endpoint=endpoint, **settings)
+        return load_model(Weights("name"), backend), seen
 
-        def start(*answers, **settings):
-            script[:] = answers
-            endpoint = f"http://127.0.0.1:{server.server_port}/v1"
-            backend = Backend(kind="server", endpoint=endpoint, **settings)
-            return load_model(Weights("name"), backend), seen
-
-        yield start
-        server.shutdown()
+    return start
 
 
 def test_every_sampling_setting_is_sent_and_a_prefill_is_asked_for(scripted):
     model, seen = scripted(said("```python\nx\n```\nDone.", "length"))
     [reply] = model.complete([replace(HELLO, prefill="```python", seed=7)], SHORT)
-    assert (reply.text, reply.finish) == ("```python\nx\n```", "stop")
+    assert (reply.text, reply.finish, reply.left_out) == ("```python\nx\n```", "stop", ())
     expected = {"max_tokens": 4, "temperature": 0, "seed": 7, "top_p": 1, "repeat_penalty": 1}
     assert seen[0].items() >= expected.items()
     assert seen[0]["chat_template_kwargs"] == {"enable_thinking": False}
     assert seen[0]["messages"][0]["content"].endswith("Begin your reply with:\n```python")
 
 
-def test_a_setting_that_the_server_does_not_know_is_dropped(scripted):
-    model, seen = scripted(
-        (400, {"error": "Unrecognized request arguments supplied: min_p, top_k"}),
-        (400, {"error": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'."}),
-        said("a"),
-    )
-    assert model.complete([HELLO], SHORT)[0].text == "a"
-    assert seen[-1]["max_completion_tokens"] == 4
-    assert not {"min_p", "top_k", "max_tokens"} & set(seen[-1])
+def test_a_users_fields_add_replace_and_remove(scripted):
+    model, seen = scripted(said("a"), fields={"mine": [1], "top_k": 20, "seed": None})
+    model.complete([HELLO], SHORT)
+    assert (seen[0]["mine"], seen[0]["top_k"], "seed" in seen[0]) == ([1], 20, False)
+    with pytest.raises(InputError, match="`fields` cannot set stream"):
+        open_model("name", endpoint="http://localhost/v1", fields={"stream": True})
+
+
+def test_it_works_inside_a_running_event_loop_and_leaves_no_thread(scripted):
+    model, _ = scripted(said("a"))
+
+    async def notebook_cell():
+        return model.complete([HELLO], SHORT)
+
+    assert asyncio.run(notebook_cell())[0].text == "a"
+    assert not [thread for thread in threading.enumerate() if "worker" in thread.name]
+
+
+def test_a_new_run_asks_again_as_the_model_may_have_changed(scripted):
+    texts = [scripted(said(name))[0].complete([HELLO], SHORT)[0].text for name in ("old", "new")]
+    assert texts == ["old", "new"]
+    assert not [path for path in cache_dir().rglob("*") if path.is_file()]
+    kept = (scripted(said(name), reuse_replies=True)[0] for name in ("old", "new"))
+    assert [model.complete([HELLO], SHORT)[0].text for model in kept] == ["old", "old"]
+
+
+def test_an_interrupted_run_resumes_and_says_so(scripted, capsys):
+    def two_rounds(*answers):
+        model, _ = scripted(*answers)
+        with one_run(model):
+            return [model.complete([replace(HELLO, seed=n)], SHORT)[0].text for n in (0, 1)]
+
+    with pytest.raises(ServerError):
+        two_rounds(said("a"), (400, {}))
+    assert two_rounds(said("b")) == ["a", "b"]
+    assert capsys.readouterr().err.count("reusing 1 replies of an interrupted run") == 1
+    assert two_rounds(said("c"), said("d")) == ["c", "d"]
 
 
 def test_a_busy_server_is_asked_again(scripted):
@@ -133,12 +154,12 @@ def test_a_fault_is_an_error_and_no_reply(scripted, answer, message):
         (400, {"error": {"message": "request (2000 tokens) exceeds the available context size"}}),
         (400, {"error": {"message": "This model's maximum context length is 8 tokens"}}),
         (500, {"error": {"message": "Context size has been exceeded."}}),
-        said("a reply to half a prompt", prompt_tokens=5),
+        said("a reply to half a prompt", prompt_tokens=50),
     ],
 )
 def test_a_prompt_that_does_not_fit_is_reported_and_not_sent_again(scripted, answer):
     model, seen = scripted(lambda _: answer)
-    [reply] = model.complete([Request((Message("user", "word " * 20),))], SHORT)
+    [reply] = model.complete([Request((Message("user", "a_b(c,1) " * 20),))], SHORT)
     assert (reply.text, reply.finish, len(seen)) == ("", "prompt_too_long", 1)
 
 
@@ -193,9 +214,11 @@ def test_the_key_goes_to_the_server_and_nowhere_else(scripted, monkeypatch, capf
     model, seen = scripted((401, {"error": "made-up-key is wrong"}), said("a"))
     with pytest.raises(ServerError, match=r"SUITESMITH_API_KEY.*<key> is wrong"):
         model.complete([HELLO], SHORT)
-    model.complete([HELLO], SHORT)
+    with one_run(model):
+        model.complete([HELLO], SHORT)
+        stored = [path.read_bytes() for path in cache_dir().rglob("*") if path.is_file()]
     assert [body["authorization"] for body in seen] == ["Bearer none", *["Bearer made-up-key"] * 2]
-    assert not any(b"made-up-key" in file.read_bytes() for file in cache_dir().iterdir())
+    assert [b"made-up-key" in text for text in stored] == [False]
     assert "made-up-key" not in "".join(capfd.readouterr())
 
 

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Annotated, Literal, Protocol
 
 from msgspec import Meta, Struct
@@ -25,6 +26,13 @@ class Request(Struct, frozen=True):
     """Matters only above temperature 0."""
     one_call: bool = False
     """The prefill ends with a function's name, and the reply ends with that call's arguments."""
+
+    @property
+    def text(self) -> str:
+        """All that the model is given, without its template."""
+        if isinstance(self.prompt, str):
+            return self.prompt + self.prefill
+        return "\n".join([*(message.content for message in self.prompt), self.prefill])
 
 
 class Decoding(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -58,6 +66,12 @@ class Completion(Struct, frozen=True):
 class Model(Protocol):
     def complete(self, requests: Sequence[Request], decoding: Decoding) -> list[Completion]:
         """One completion for each request, in order. Many at once are much cheaper."""
+
+
+def one_run(model: Model) -> AbstractContextManager[None]:
+    """Makes several calls of `complete` one run, all of which resumes after an interruption."""
+    run: AbstractContextManager[None] = getattr(model, "one_run", nullcontext)()
+    return run
 
 
 def derived_seed(*parts: int) -> int:

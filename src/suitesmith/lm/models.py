@@ -1,30 +1,43 @@
 """Opening a model."""
 
 import platform
+from collections.abc import Mapping
 from importlib.util import find_spec
+from typing import Any
 
 from suitesmith.errors import InputError, require_extra
 from suitesmith.lm.backends.local import LocalModel
-from suitesmith.lm.backends.settings import Backend
+from suitesmith.lm.backends.settings import Backend, Device, Kind
 from suitesmith.lm.chat import Model
 from suitesmith.lm.weights import Weights, pin
 
 
-def open_model(name: str, *, endpoint: str | None = None) -> Model:
+def open_model(
+    name: str,
+    *,
+    endpoint: str | None = None,
+    device: Device = "auto",
+    fields: Mapping[str, Any] | None = None,
+) -> Model:
     """A Hub id, a folder or an adapter, run on this machine; or a name at `endpoint`."""
-    if endpoint is not None:
-        try:
-            return load_model(Weights(name), Backend(kind="server", endpoint=endpoint))
-        except ValueError as error:
-            raise InputError(str(error)) from None
     use_mlx = find_spec("mlx_lm") and (platform.system() == "Darwin" or not find_spec("torch"))
-    if not use_mlx:
+    local: Kind = "mlx" if use_mlx else "transformers"
+    try:
+        backend = Backend(
+            kind=local if endpoint is None else "server",
+            device=device,
+            endpoint=endpoint,
+            fields=dict(fields or {}),
+        )
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    if backend.kind == "transformers":
         require_extra("transformers", "torch", "transformers", "peft")
-    return load_model(pin(name), Backend(kind="mlx" if use_mlx else "transformers"))
+    return load_model(pin(name, served=endpoint is not None), backend)
 
 
 def load_model(weights: Weights, backend: Backend) -> Model:
-    """Replies are cached, and the weights are read only when one is missing."""
+    """A local model's replies are cached, and its weights are read only when one is missing."""
     if backend.kind != "server":
         return LocalModel(weights, backend)
     require_extra("server", "openai")

@@ -7,14 +7,17 @@ from msgspec import Meta, Struct
 
 from suitesmith.lm.chat import Positive
 
+Kind = Literal["transformers", "mlx", "server"]
+Device = Literal["auto", "cpu", "cuda", "mps"]
+
 _ADDRESS = re.compile(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::(\d+))?(/[^\s?#]*)?")
 
 
 class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    kind: Literal["transformers", "mlx", "server"] = "transformers"
+    kind: Kind = "transformers"
     dtype: Literal["auto", "float32", "bfloat16"] = "auto"
     """`auto` is bfloat16 where the hardware computes in it, else float32."""
-    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    device: Device = "auto"
     """`auto` is CUDA, else Apple's GPU, else the CPU."""
     batch_size: Positive = 32
     """Replies that a local model writes at once."""
@@ -33,6 +36,10 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if (self.kind == "server") != (self.endpoint is not None):
             raise ValueError("`kind: server` and `endpoint` go together")
+        if self.fields and self.kind != "server":
+            raise ValueError("`fields` are for a server, so they need an `endpoint`")
+        if ours := {"model", "messages", "prompt", "stream"} & self.fields.keys():
+            raise ValueError(f"`fields` cannot set {min(ours)}")
         # No password or query, as the address is printed and recorded.
         if self.endpoint is not None and not _is_address(self.endpoint):
             raise ValueError(

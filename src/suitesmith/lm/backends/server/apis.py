@@ -1,0 +1,154 @@
+"""The two APIs that we speak: what settings are called, and how an answer is laid out."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Any, NamedTuple, Protocol
+
+from msgspec import Meta, Struct
+
+from suitesmith.lm.backends.server.connection import Connection
+from suitesmith.lm.chat import Decoding, Request
+
+Fields = dict[str, Any]
+
+
+class Answer(NamedTuple):
+    text: str | None
+    """None if the server sent only reasoning."""
+    cut_off: bool
+    prompt_tokens: int
+    tokens: int
+
+
+class Api(Protocol):
+    def settings(self, request: Request, decoding: Decoding) -> dict[str, list[Fields]]:
+        """Each setting with the ways to spell it. The token cap is first, and the rest follow in
+        order of importance: of two that a server won't take together, the earlier one is sent."""
+
+    def ask(self, fields: Fields) -> Answer:
+        """`fields` has `model`, the settings, and either `messages` or `prompt`."""
+
+
+def choose_api(connection: Connection, requests: Sequence[Request], decoding: Decoding) -> Api:
+    root = connection.endpoint.removesuffix("/v1")
+    if connection.greeting(f"{root}/").strip() == "Ollama is running":
+        return Ollama(connection, root, _context_for(requests, decoding))
+    return OpenAi(connection)
+
+
+def _sampling(decoding: Decoding) -> Fields:
+    """Neutral values are sent too, as a server would otherwise apply defaults of its own."""
+    return {
+        "temperature": decoding.temperature,
+        "top_p": decoding.top_p,
+        "frequency_penalty": 0.0,
+        "presence_penalty": 0.0,
+        "min_p": 0.0,
+        "repeat_penalty": 1.0,
+    }
+
+
+class _Chunk(Struct):
+    text: str = ""
+
+
+class _Message(Struct):
+    content: str | list[_Chunk] | None = None
+    """Mistral's reasoning models send chunks, of which the thinking has no `text`."""
+
+
+class _Choice(Struct):
+    message: _Message | None = None
+    text: str | None = None
+    finish_reason: str | None = None
+
+
+class _Usage(Struct):
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+
+class _OpenAiAnswer(Struct):
+    choices: Annotated[list[_Choice], Meta(min_length=1)]
+    usage: _Usage | None = None
+
+
+class OpenAi:
+    """OpenAI's API, with what vLLM, llama.cpp, mlx-lm and Mistral add to it."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def settings(self, request: Request, decoding: Decoding) -> dict[str, list[Fields]]:
+        cap, chat = decoding.max_new_tokens, not isinstance(request.prompt, str)
+        # Local servers may ignore `max_completion_tokens` without a word, so it comes second.
+        ways: dict[str, list[Fields]] = {
+            "max_tokens": [{"max_tokens": cap}, {"max_completion_tokens": cap}]
+        }
+        if chat and not decoding.thinking:
+            ways["reasoning_effort"] = [{"reasoning_effort": "none"}]
+        if chat:
+            template = {"enable_thinking": decoding.thinking}
+            ways["chat_template_kwargs"] = [{"chat_template_kwargs": template}]
+        ways |= {name: [{name: value}] for name, value in _sampling(decoding).items()}
+        return ways | {
+            "repetition_penalty": [{"repetition_penalty": 1.0}],
+            "top_k": [{"top_k": 0}, {"top_k": -1}],
+            "seed": [{"seed": request.seed}, {"random_seed": request.seed}],
+        }
+
+    def ask(self, fields: Fields) -> Answer:
+        path = "/completions" if "prompt" in fields else "/chat/completions"
+        answer = self._connection.post(path, fields, _OpenAiAnswer)
+        choice, usage = answer.choices[0], answer.usage or _Usage()
+        text = choice.message.content if choice.message else choice.text
+        if isinstance(text, list):
+            text = "".join(chunk.text for chunk in text)
+        cut_off = choice.finish_reason in ("length", "model_length")
+        return Answer(text, cut_off, usage.prompt_tokens, usage.completion_tokens)
+
+
+class _OllamaMessage(Struct):
+    content: str = ""
+
+
+class _OllamaAnswer(Struct):
+    done: bool
+    message: _OllamaMessage | None = None
+    response: str = ""
+    done_reason: str = "stop"
+    prompt_eval_count: int = 0
+    eval_count: int = 0
+
+
+class Ollama:
+    """Ollama's own API. Its OpenAI-compatible one can't set the size of the context, cuts long
+    prompts without a word, and puts even plain text through the chat template."""
+
+    _NOT_OPTIONS = ("model", "messages", "prompt", "think", "keep_alive", "format")
+
+    def __init__(self, connection: Connection, root: str, context: int) -> None:
+        self._connection, self._root, self._context = connection, root, context
+
+    def settings(self, request: Request, decoding: Decoding) -> dict[str, list[Fields]]:
+        values = {"num_predict": decoding.max_new_tokens, "think": decoding.thinking}
+        values |= _sampling(decoding) | {"top_k": 0, "seed": request.seed}
+        return {name: [{name: value}] for name, value in values.items()}
+
+    def ask(self, fields: Fields) -> Answer:
+        body = {key: value for key, value in fields.items() if key in self._NOT_OPTIONS}
+        options = {key: value for key, value in fields.items() if key not in body}
+        body |= {"options": {"num_ctx": self._context} | options}
+        body |= {"stream": False, "truncate": False, "shift": False}
+        path, raw = ("generate", {"raw": True}) if "prompt" in body else ("chat", {})
+        answer = self._connection.post(f"{self._root}/api/{path}", body | raw, _OllamaAnswer)
+        text = answer.message.content if answer.message else answer.response
+        cut_off = answer.done_reason == "length"
+        return Answer(text, cut_off, answer.prompt_eval_count, answer.eval_count)
+
+
+def _context_for(requests: Sequence[Request], decoding: Decoding) -> int:
+    """Room for the longest prompt, at two bytes a token, and for its reply. It is a power of two,
+    because Ollama loads the model again whenever it changes."""
+    longest = max(len(request.text.encode()) for request in requests)
+    return 1 << max(12, math.ceil(math.log2(longest // 2 + decoding.max_new_tokens)))

@@ -1,0 +1,45 @@
+"""A server's replies, kept only until the run that asked for them is over.
+
+Nothing tells us when the model behind a name changes, so a new run must ask again. An interrupted
+run leaves its replies behind, and the next one resumes with them.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+from suitesmith.cache import cache_dir
+from suitesmith.lm.chat import Completion
+from suitesmith.records.files import write_json
+
+
+class Journal:
+    def __init__(self, *, keep: bool) -> None:
+        """With `keep`, replies outlast their run."""
+        self.folder = cache_dir("server-replies", "kept" if keep else "unfinished")
+        self._keep = keep
+        self.used: set[str] = set()
+        """The keys of this run."""
+        self._open_runs = 0
+
+    @contextmanager
+    def run(self) -> Iterator[None]:
+        """Runs may nest. The replies go when the outermost one ends without an exception."""
+        self._open_runs += 1
+        try:
+            yield
+        finally:
+            self._open_runs -= 1
+        while self.used and not (self._open_runs or self._keep):
+            (self.folder / self.used.pop()).unlink(missing_ok=True)
+
+    def get(self, key: str) -> Completion | None:
+        self.used.add(key)
+        try:
+            return msgspec.json.decode((self.folder / key).read_bytes(), type=Completion)
+        except (FileNotFoundError, msgspec.DecodeError, UnicodeError):
+            return None
+
+    def put(self, key: str, completion: Completion) -> None:
+        write_json(self.folder / key, completion)

@@ -1,0 +1,139 @@
+"""Requests to a server, several at a time, and its answers as completions."""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing
+from functools import partial
+from multiprocessing.pool import ThreadPool
+
+from suitesmith.cache import content_key
+from suitesmith.lm.backends.endings import end_of_call, end_of_code, without_thinking
+from suitesmith.lm.backends.server.apis import Answer, choose_api
+from suitesmith.lm.backends.server.connection import Connection, TooLongError
+from suitesmith.lm.backends.server.journal import Journal
+from suitesmith.lm.backends.server.negotiation import Asker, Terms
+from suitesmith.lm.backends.settings import Backend
+from suitesmith.lm.chat import Completion, Decoding, Request
+from suitesmith.progress import say, track
+from suitesmith.records.reply import Finish
+
+_TOO_LONG = Completion("", "prompt_too_long")
+_AT_LEAST_A_TOKEN = re.compile(r"[^\W\d_]+|\d+|(?<!\S)[^\w\s]+(?!\S)")
+"""A run of letters, a run of digits, or punctuation between spaces. Tokenizers keep these apart."""
+
+
+class ServerModel:
+    """Uses threads and no event loop, so it also works inside one, as in Jupyter."""
+
+    def __init__(self, name: str, backend: Backend) -> None:
+        self._name, self._backend = name, backend
+        self._journal = Journal(keep=backend.reuse_replies)
+        self._terms: dict[tuple[bool, bool, Decoding], Terms] = {}
+        self._reported: set[str] = set()
+
+    def one_run(self) -> AbstractContextManager[None]:
+        return self._journal.run()
+
+    def complete(self, requests: Sequence[Request], decoding: Decoding) -> list[Completion]:
+        identity = self._backend.endpoint, self._name, self._backend.fields, decoding
+        keys = {request: content_key(identity, request) for request in requests}
+        with self.one_run():
+            ours = set(self._journal.used)
+            done = {r: found for r, key in keys.items() if (found := self._journal.get(key))}
+            if earlier := sum(keys[request] not in ours for request in done):
+                run = "an earlier run" if self._backend.reuse_replies else "an interrupted run"
+                say(f"reusing {earlier} replies of {run}, from {self._journal.folder}")
+            if missing := [request for request in keys if request not in done]:
+                answers = self._ask_all(missing, decoding)
+                for request, completion in track(answers, "generating", total=len(missing)):
+                    done[request] = completion
+                    if completion.finish != "prompt_too_long":  # The server may get more room.
+                        self._journal.put(keys[request], completion)
+        return [done[request] for request in requests]
+
+    def _ask_all(
+        self, requests: list[Request], decoding: Decoding
+    ) -> Iterator[tuple[Request, Completion]]:
+        with closing(Connection(self._backend)) as connection:
+            api = choose_api(connection, requests, decoding)
+            asker = Asker(api, self._name, self._backend.fields)
+            terms = {request: self._terms_for(request, decoding, asker) for request in requests}
+            if any(r.one_call and not _continues(r, terms[r]) for r in requests):
+                raise connection.error(
+                    f"cannot continue a reply of {self._name}, which calls-only decoding needs; "
+                    "ask it for whole test files instead"
+                )
+            ask = partial(_complete_one, asker, decoding, terms)
+            yield from _in_threads(ask, requests, self._backend.concurrency)
+
+    def _terms_for(self, request: Request, decoding: Decoding, asker: Asker) -> Terms:
+        kind = isinstance(request.prompt, str), bool(request.prefill), decoding
+        if kind not in self._terms:
+            self._terms[kind] = terms = asker.negotiate(request, decoding)
+            if new := [name for name in terms.left_out if name not in self._reported]:
+                say(f"left out, as {self._name} at this server refuses them: {', '.join(new)}")
+                self._reported.update(new)
+        return self._terms[kind]
+
+
+def _in_threads(
+    ask: Callable[[Request], Completion], requests: list[Request], threads: int
+) -> Iterator[tuple[Request, Completion]]:
+    """In order of arrival. After a fault none is begun, and those under way are still collected."""
+    faults: list[Exception] = []
+
+    def attempt(request: Request) -> tuple[Request, Completion] | None:
+        try:
+            return None if faults else (request, ask(request))
+        except Exception as fault:
+            faults.append(fault)
+            return None
+
+    # Unlike an executor's, these threads don't hold up the exit after Ctrl-C.
+    with ThreadPool(threads) as pool:
+        yield from filter(None, pool.imap_unordered(attempt, requests))
+        pool.close()
+        pool.join()
+    if faults:
+        raise faults[0]
+
+
+def _continues(request: Request, terms: Terms) -> bool:
+    return isinstance(request.prompt, str) or terms.continuing is not None
+
+
+def _complete_one(
+    asker: Asker, decoding: Decoding, terms: dict[Request, Terms], request: Request
+) -> Completion:
+    started = time.monotonic()
+    try:
+        answer = asker.ask(request, decoding, terms[request])
+    except TooLongError:
+        return _TOO_LONG
+    if 0 < answer.prompt_tokens < len(_AT_LEAST_A_TOKEN.findall(request.text)):
+        return _TOO_LONG  # The server cut the prompt without a word.
+    text, finish = _text_and_finish(answer, request, decoding, terms[request])
+    seconds, left_out = time.monotonic() - started, terms[request].left_out
+    return Completion(text, finish, answer.prompt_tokens, answer.tokens, seconds, left_out)
+
+
+def _text_and_finish(
+    answer: Answer, request: Request, decoding: Decoding, terms: Terms
+) -> tuple[str, Finish]:
+    said = answer.text
+    finish: Finish = "length" if answer.cut_off else "stop"
+    still_thinking = terms.opens_thinking and "</think>" not in (said or "")
+    if said is None or (answer.cut_off and (not said or still_thinking)):
+        return "", "no_content"
+    if _continues(request, terms):
+        said = said.removeprefix(request.prefill)  # Some servers repeat it.
+        if request.one_call:
+            end = end_of_call(said)
+            return request.prefill + said[:end], finish if end is None else "stop"
+        said = request.prefill + said
+    if (text := without_thinking(said)) is None:
+        return "", "no_content"
+    if decoding.stop_at_fence and (end := end_of_code(text)):
+        return text[:end], "stop"
+    return text, finish

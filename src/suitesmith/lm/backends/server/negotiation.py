@@ -1,0 +1,120 @@
+"""What a server accepts, found by trying it on a short prompt that holds none of the user's code.
+
+The wording of a refusal differs between servers and their versions, so it is never read.
+"""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, get_args
+
+import msgspec
+from msgspec.structs import replace
+
+from suitesmith.lm.backends.endings import without_thinking
+from suitesmith.lm.backends.server.apis import Answer, Api, Fields
+from suitesmith.lm.backends.server.connection import RefusedError
+from suitesmith.lm.chat import Decoding, Message, Request
+
+Continuing = Literal["continue_final_message", "prefix"]
+"""Ways to have a reply continued: vLLM's, which also suits servers that need only the unfinished
+message, and Mistral's."""
+
+_CHAT_PROBE = Request((Message("user", "Reply with the one word OK."),))
+_PLAIN_PROBE = Request("1, 2, 3,")
+_CHAT_PROBE_TOKENS = 256
+"""A reasoning model may refuse a cap that leaves it no room."""
+
+
+class Terms(NamedTuple):
+    """How to talk to one model on one server."""
+
+    spellings: Mapping[str, int]
+    """For each setting that it takes, which of the API's spellings."""
+    left_out: tuple[str, ...] = ()
+    continuing: Continuing | None = None
+    opens_thinking: bool = False
+    """Whether its template writes `<think>`, so that replies start inside the thinking."""
+
+
+class Asker:
+    def __init__(self, api: Api, name: str, extra: Fields) -> None:
+        """`extra` holds the user's own fields, which win over ours."""
+        self._api, self._name, self._extra = api, name, extra
+
+    def ask(self, request: Request, decoding: Decoding, terms: Terms) -> Answer:
+        fields = {"model": self._name} | _prompt_fields(request, terms.continuing)
+        settings = self._api.settings(request, decoding)
+        for name, index in terms.spellings.items():
+            fields |= settings[name][index]
+        fields |= self._extra
+        return self._api.ask({key: value for key, value in fields.items() if value is not None})
+
+    def negotiate(self, like: Request, decoding: Decoding) -> Terms:
+        """The terms for requests `like` this one. Most servers need one probe, or three."""
+        chat = not isinstance(like.prompt, str)
+        probe = _CHAT_PROBE if chat else _PLAIN_PROBE
+        cap = min(decoding.max_new_tokens, _CHAT_PROBE_TOKENS if chat else 1)
+        decoding = replace(decoding, max_new_tokens=cap)
+        terms = Terms(dict.fromkeys(self._api.settings(probe, decoding), 0))
+        try:
+            answer = self.ask(probe, decoding, terms)
+        except RefusedError:
+            terms, answer = self._one_by_one(probe, decoding)
+        text = answer.text or ""
+        opened = "<think>" not in text and without_thinking(text) != text
+        if chat and like.prefill and not (decoding.thinking or opened):
+            terms = terms._replace(continuing=self._continuing(probe, decoding, terms, answer))
+        return terms._replace(opens_thinking=opened)
+
+    def _one_by_one(self, probe: Request, decoding: Decoding) -> tuple[Terms, Answer]:
+        """Add each setting to those that were accepted so far."""
+        accepted: dict[str, int] = {}
+        settings = self._api.settings(probe, decoding)
+        for name, spellings in settings.items():
+            refusals = []
+            for index in range(len(spellings)):
+                try:
+                    answer = self.ask(probe, decoding, Terms(accepted | {name: index}))
+                except RefusedError as refusal:
+                    refusals.append(str(refusal))
+                else:
+                    accepted[name] = index
+                    break
+            if not accepted:  # Not even with the token cap alone, so no setting is to blame.
+                raise RefusedError("\n".join(dict.fromkeys(refusals)))
+        return Terms(accepted, tuple(name for name in settings if name not in accepted)), answer
+
+    def _continuing(
+        self, probe: Request, decoding: Decoding, terms: Terms, plain: Answer
+    ) -> Continuing | None:
+        """A server that continues a reply of one token reads one token more. One that ends the
+        turn and starts another, as some do without a word, reads several more."""
+        ways: tuple[Continuing, ...] = get_args(Continuing)
+        for way in ways:
+            try:
+                answer = self.ask(
+                    replace(probe, prefill="A"), decoding, terms._replace(continuing=way)
+                )
+            except RefusedError:
+                continue
+            if plain.prompt_tokens and answer.prompt_tokens == plain.prompt_tokens + 1:
+                return way
+        return None
+
+
+def _prompt_fields(request: Request, continuing: Continuing | None) -> Fields:
+    if isinstance(request.prompt, str):
+        return {"prompt": request.prompt + request.prefill}
+    messages = list(msgspec.to_builtins(request.prompt))
+    if not request.prefill:
+        return {"messages": messages}
+    if continuing is None:
+        messages[-1]["content"] += f"\n\nBegin your reply with:\n{request.prefill}"
+        return {"messages": messages}
+    unfinished = {"role": "assistant", "content": request.prefill}
+    if continuing == "prefix":
+        return {"messages": [*messages, unfinished | {"prefix": True}]}
+    return {
+        "messages": [*messages, unfinished],
+        "continue_final_message": True,
+        "add_generation_prompt": False,
+    }
