@@ -7,6 +7,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+_FIRST_LOG_SECONDS = 2
 _LOG_SECONDS = 15
 
 
@@ -18,12 +19,18 @@ def track(items: Iterable[T], label: str, *, total: int | None = None) -> Iterat
         tqdm.monitor_interval = 0  # Its thread would stop workers from being forked.
         yield from tqdm(items, desc=escaped(label), total=total, leave=False)
         return
-    shown = time.monotonic()
+    began = time.monotonic()
+    due = began + _FIRST_LOG_SECONDS
     for done, item in enumerate(items, 1):
         yield item
-        if time.monotonic() - shown > _LOG_SECONDS:
-            shown = time.monotonic()
-            say(f"{label}: {done}" + (f"/{total}" if total else ""))
+        if (now := time.monotonic()) > due and done != total:
+            due = now + _LOG_SECONDS
+            left = total and f"/{total}, about {_duration((now - began) * (total / done - 1))} left"
+            say(f"{label}: {done}{left or ''}")
+
+
+def _duration(seconds: float) -> str:
+    return f"{max(seconds, 1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
 
 
 def say(message: str) -> None:

@@ -70,3 +70,17 @@ def test_help_imports_next_to_nothing():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True).stderr.split()
     assert b"argparse" in loaded
     assert not {b"msgspec", b"pytest", b"torch", b"suitesmith.runner"} & set(loaded)
+
+
+def test_an_empty_input_leaves_the_earlier_grades(suitesmith):
+    assert grade(suitesmith, json.dumps(ROW), "--harness", "study").status == 0
+    earlier = Path("out.jsonl").read_text()
+    assert grade(suitesmith, "\n") == (2, "", "suitesmith: rows.jsonl has no rows\n")
+    assert Path("out.jsonl").read_text() == earlier
+
+
+def test_a_function_with_no_mutants_is_left_out_of_the_mean(suitesmith):
+    plain = json.dumps(ROW | {"source": "def f(n):\n    print(n)\n"})
+    ran = grade(suitesmith, f"{json.dumps(ROW)}\n{plain}", "--harness", "study")
+    assert ran.out.endswith("mean score 1.000 (1 with no mutants left out)\n")
+    assert "no score" in grade(suitesmith, plain, "--harness", "study").out

@@ -130,3 +130,14 @@ def test_replay_verdicts_are_those_of_plain_pytest(replay, step):
         for mutant in mutate(row["source"], "study")
     ]
     assert list(filter(None, run_each(disagreement, cases[::step]))) == []
+
+
+def as_written(runner, row):
+    return grade(runner, Task(id=row["id"], source=row["source"]), row["reply"], "written", "study")
+
+
+@pytest.mark.slow
+def test_the_replay_as_written(shared_rows):
+    found = list(run_each(as_written, shared_rows("study_replay.jsonl")))
+    assert sum(each.valid for each in found) == 23
+    assert round(statistics.mean(each.score for each in found), 2) == 0.78

@@ -8,10 +8,8 @@ in order, with `valid`, `grounded_valid`, `mutants`, `killed`, `score`, `suite` 
 """
 
 import argparse
-import shutil
-import tempfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import get_args
@@ -20,18 +18,29 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from suitesmith.cli.options import add_runner_options, sandbox_from
+from suitesmith.cli.terminal import print_summary
 from suitesmith.errors import InputError
 from suitesmith.grade.grading import grade
-from suitesmith.mutants import CATALOGUES, Catalogue, parse
+from suitesmith.grade.request import check_request
+from suitesmith.mutants import CATALOGUES, Catalogue
 from suitesmith.progress import track
 from suitesmith.records.files import as_read
 from suitesmith.records.grade import Grade, Level
-from suitesmith.records.jsonl import parse_object, read_lines, to_record, write_rows
+from suitesmith.records.jsonl import (
+    naming_line,
+    parse_object,
+    read_lines,
+    rereadable,
+    to_record,
+    write_rows,
+)
 from suitesmith.records.outputs import check_output, rows_kind
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner, run_each
 from suitesmith.runner.project import MAX_SOURCE_BYTES
 
+_SHARES = ("pass_rate", "line_coverage", "branch_coverage")
+_SUMMED = ("valid", "grounded_valid", "score", *_SHARES)
 _GRADES = rows_kind("file of grades", lambda row: {"grounded_valid", "verdicts"} <= row.keys())
 
 
@@ -40,6 +49,9 @@ class _Row(Struct, frozen=True):
     function: str
     source: str
     reply: str | None
+
+    def task(self) -> Task:
+        return Task(id=str(self.id), source=as_read(self.source), function=self.function)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -50,75 +62,81 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--harness",
         choices=get_args(Level),
         default="repair",
-        help="study: the published protocol; repair (default): mend the reply and fill every kind "
-        "of expected value; search: also add tests for the surviving mutants",
+        help="written: the reply as it stands, without its failing tests; study: the published "
+        "protocol; repair (default): mend the reply and fill every kind of expected value; "
+        "search: also add tests for the surviving mutants",
     )
     parser.add_argument(
         "--mutants", choices=CATALOGUES, default="study", help="the catalogue (default: study)"
     )
     parser.add_argument("--seed", type=int, default=0, help="for level search (default: 0)")
+    parser.add_argument(
+        "--coverage", action="store_true", help="also measure line and branch coverage"
+    )
     add_runner_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     check_output(args.out, _GRADES, force=args.force, inputs=[args.rows])
-    with ExitStack() as stack:
-        path = args.rows
-        if path.exists() and not (path.is_file() or path.is_dir()):  # A pipe can be read only once.
-            copy = stack.enter_context(tempfile.NamedTemporaryFile(buffering=0))
-            shutil.copyfileobj(stack.enter_context(path.open("rb")), copy)
-            path = Path(copy.name)
+    with rereadable(args.rows) as path:
         # A first pass finds a bad row before any work is done.
-        count = sum(1 for _ in _rows(path, args.rows, check=True))
-        if not count:
+        if not (count := sum(1 for _ in _rows(path, args, check=True))):
             raise InputError(f"{args.rows} has no rows")
-        job = partial(_grade, args.harness, args.mutants, args.seed)
-        rows = _rows(path, args.rows, check=False)
+        job = partial(_grade, args.harness, args.mutants, args.seed, args.coverage)
+        rows = _rows(path, args, check=False)
         grades = run_each(job, rows, workers=args.workers, sandbox=sandbox_from(args))
-        totals = dict.fromkeys(("valid", "grounded_valid", "score"), 0.0)
+        totals: defaultdict[str, float] = defaultdict(float)
         write_rows(args.out, _tallied(track(grades, "grading", total=count), totals))
-    print(
-        f"{count} graded: {totals['valid']:.0f} valid as written, {totals['grounded_valid']:.0f} "
-        f"valid at level {args.harness}, mean score {totals['score'] / (count or 1):.3f}"
-    )
+    print_summary(*_summary(totals, count, args), out=args.out)
     return 0
 
 
-def _rows(path: Path, shown: Path, *, check: bool) -> Iterator[_Row]:
+def _rows(path: Path, args: argparse.Namespace, *, check: bool) -> Iterator[_Row]:
     for number, line in read_lines(path):
-        try:
+        with naming_line(args.rows, number):
             row = to_record(parse_object(line), _Row)
             if check:
-                _check(row)
-        except (ValueError, InputError) as error:
-            raise InputError(f"{shown}:{number}: {error}") from None
+                _check_sizes(row)
+                check_request(row.task(), args.harness, args.mutants)
         yield row
 
 
-def _check(row: _Row) -> None:
+def _check_sizes(row: _Row) -> None:
     for name, text in (("source", row.source), ("reply", row.reply or "")):
         if len(text) > MAX_SOURCE_BYTES:
             raise ValueError(f"`{name}` may hold {MAX_SOURCE_BYTES:,} characters")
-    parse(as_read(row.source), "`source` is not Python; line")
-    if row.function not in row.source:
-        raise ValueError(f"`source` does not define `{row.function}`")
 
 
 def _grade(
-    level: Level, catalogue: Catalogue, seed: int, runner: Runner, row: _Row
+    level: Level, catalogue: Catalogue, seed: int, coverage: bool, runner: Runner, row: _Row
 ) -> tuple[str | int, Grade]:
-    task = Task(id=str(row.id), source=as_read(row.source), function=row.function)
+    reply = as_read(row.reply or "")
     try:
-        return row.id, grade(runner, task, as_read(row.reply or ""), level, catalogue, seed=seed)
+        result = grade(runner, row.task(), reply, level, catalogue, seed=seed, coverage=coverage)
     except InputError as error:
         raise InputError(f"row {row.id}: {error}") from None
+    return row.id, result
 
 
 def _tallied(
-    grades: Iterable[tuple[str | int, Grade]], totals: dict[str, float]
+    grades: Iterable[tuple[str | int, Grade]], totals: defaultdict[str, float]
 ) -> Iterator[object]:
     for given_id, result in grades:
-        totals["valid"] += result.valid
-        totals["grounded_valid"] += result.grounded_valid
-        totals["score"] += result.score
+        for name in _SUMMED:
+            totals[name] += getattr(result, name) or 0
+        totals["scored"] += result.mutants > 0
         yield asdict(result) | {"id": given_id}
+
+
+def _summary(totals: dict[str, float], count: int, args: argparse.Namespace) -> Iterator[str]:
+    how = "as written after the study's trimming" if args.harness == "study" else "as written"
+    scored = int(totals["scored"])
+    score = f"mean score {totals['score'] / scored:.3f}" if scored else "no score"
+    unscored = f" ({count - scored} with no mutants left out)" if scored < count else ""
+    yield (
+        f"{count} graded: {totals['valid']:.0f} valid {how}, {totals['grounded_valid']:.0f} "
+        f"valid at level {args.harness}, {score}{unscored}"
+    )
+    if args.coverage:
+        shares = (f"{name.replace('_', ' ')} {totals[name] / count:.1%}" for name in _SHARES)
+        yield f"mean {', '.join(shares)}"

@@ -1,20 +1,22 @@
 """A test file's pass rate, coverage and mutation score, as TestGenEval measures them."""
 
-import ast
 from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from suitesmith.grade.pass_rate import pass_rate
 from suitesmith.grade.repair.extraction import extract_code
 from suitesmith.grade.repair.pruning import without_failures
+from suitesmith.mutants import parse
 from suitesmith.records.measures import Measures
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.run import CaseResult, SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.suites.script import Definition
+from suitesmith.suites.syntax import split_lines
 
 Tests = str | Sequence[str]
 """A suite's text, or the pytest paths of a project's own tests."""
@@ -64,8 +66,7 @@ def assess(runner: Runner, task: Task, tests: Tests, mutants: Sequence[Mutant]) 
     if run.reason not in (None, "false_failure"):
         silent = {"no_tests": "pytest found no tests", "reference_timeout": "the tests timed out"}
         return Assessment(error=run.error or silent.get(run.reason or "", "the process ended"))
-    passed = sum(case.outcome == "passed" for case in run.cases)
-    if not passed:
+    if not pass_rate(run):
         error = None if run.failed else "every test was skipped"
         return Assessment(error=error, cases=len(run.cases), failures=tuple(run.failed))
     tests = _passing(task, tests, run)
@@ -78,7 +79,7 @@ def assess(runner: Runner, task: Task, tests: Tests, mutants: Sequence[Mutant]) 
     coverage = measure_coverage(runner, task, tests) if tests else Coverage()
     return Assessment(
         scores=Scores(
-            passed / (passed + len(run.failed)),
+            pass_rate(run),
             coverage.lines,
             coverage.branches,
             1 - len(survivors) / len(mutants) if mutants else 0.0,
@@ -143,7 +144,7 @@ def _passing(task: Task, tests: Tests, run: SuiteRun) -> Tests:
 
 
 def _lines_in_focus(task: Task) -> range:
-    for node in ast.parse(task.source).body if task.function else ():
+    for node in parse(task.source).body if task.function else ():
         if isinstance(node, Definition) and node.name == task.function:
             return range(node.lineno, (node.end_lineno or 0) + 1)
-    return range(1, len(task.source.splitlines()) + 1)
+    return range(1, len(split_lines(task.source)) + 1)

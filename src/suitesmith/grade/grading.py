@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from suitesmith.grade.credit import Credit, credit
 from suitesmith.grade.study import extract_suite, fill, study
 from suitesmith.mutants import Catalogue, mutate
 from suitesmith.records.grade import Grade, Grounded, Level
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
-from suitesmith.runner import MutationRun, Runner
+from suitesmith.runner import Runner
 
 
 def ground(runner: Runner, task: Task, reply: str, level: Level, *, seed: int = 0) -> Grounded:
@@ -18,46 +19,76 @@ def ground(runner: Runner, task: Task, reply: str, level: Level, *, seed: int = 
         return study(runner, task, reply)
     # Imported here, so that the published protocol loads none of this.
     from suitesmith.grade.repair import repair
+    from suitesmith.grade.written import passes_as_written, written
 
+    if level == "written":
+        return written(runner, task, reply)
     grounded = repair(runner, task, reply)
     if level == "search":
         from suitesmith.grade.searching import search  # untracked: `oracle_fill` names it
 
         grounded = search(runner, task, grounded, seed=seed)
-    written = extract_suite(reply).suite
-    valid = written is not None and runner.run_suite(task, written).reason is None
-    return replace(grounded, valid=valid)
+    valid = passes_as_written(runner, task, reply)
+    return replace(grounded, valid=valid, pass_rate=float(grounded.grounded_valid))
 
 
-def measure(runner: Runner, task: Task, grounded: Grounded, mutants: Sequence[Mutant]) -> Grade:
-    judged = grounded.grounded_valid and mutants
-    trial = runner.run_mutants(task, grounded.suite, mutants) if judged else None
-    return _graded(grounded, mutants, trial)
+def measure(
+    runner: Runner,
+    task: Task,
+    grounded: Grounded,
+    mutants: Sequence[Mutant],
+    *,
+    max_calls: int | None = None,
+    coverage: bool = False,
+) -> Grade:
+    """The kills that the first `max_calls` calls earn. `coverage` costs one more run."""
+    earned = Credit({})
+    if grounded.grounded_valid and mutants:
+        earned = credit(runner, task, grounded.suite, mutants, max_calls)
+    graded = _graded(grounded, mutants, earned)
+    return _with_coverage(runner, task, graded) if coverage else graded
 
 
 def grade(
-    runner: Runner, task: Task, reply: str, level: Level, catalogue: Catalogue, *, seed: int = 0
+    runner: Runner,
+    task: Task,
+    reply: str,
+    level: Level,
+    catalogue: Catalogue,
+    *,
+    seed: int = 0,
+    coverage: bool = False,
 ) -> Grade:
     mutants = mutate(task.source, catalogue)
     if level != "study" or (extracted := extract_suite(reply)).suite is None:
-        return measure(runner, task, ground(runner, task, reply, level, seed=seed), mutants)
-    # A trial starts by running the suite, so one process serves a suite that needs no fill.
-    trial = runner.run_mutants(task, extracted.suite, mutants)
-    grounded = fill(runner, task, extracted, trial.baseline)
-    if grounded.changes:
-        return measure(runner, task, grounded, mutants)
-    return _graded(grounded, mutants, trial)
+        graded = measure(runner, task, ground(runner, task, reply, level, seed=seed), mutants)
+    else:
+        # Mutants run after a baseline, so one process serves a suite that needs no filling.
+        earned = credit(runner, task, extracted.suite, mutants)
+        grounded = fill(runner, task, extracted, earned.baseline)
+        if grounded.changes or not grounded.grounded_valid:
+            graded = measure(runner, task, grounded, mutants)
+        else:
+            graded = _graded(grounded, mutants, earned)
+    return _with_coverage(runner, task, graded) if coverage else graded
 
 
-def _graded(grounded: Grounded, mutants: Sequence[Mutant], trial: MutationRun | None) -> Grade:
-    if trial and trial.baseline.reason is not None:  # It may have passed before, by luck.
-        grounded = replace(grounded, grounded_valid=False, reason=trial.baseline.reason)
-    verdicts = trial.verdicts if trial else {}
-    killed = sum(verdict.caught for verdict in verdicts.values())
+def _graded(grounded: Grounded, mutants: Sequence[Mutant], earned: Credit) -> Grade:
+    if earned.baseline and earned.baseline.reason:  # It may have passed before, by luck.
+        grounded = replace(grounded, grounded_valid=False, reason=earned.baseline.reason)
+    killed = sum(verdict.caught for verdict in earned.verdicts.values())
     return Grade(
         **{name: getattr(grounded, name) for name in Grounded.__struct_fields__},
         mutants=len(mutants),
         killed=killed,
         score=killed / len(mutants) if mutants else 0.0,
-        verdicts=verdicts,
+        verdicts=earned.verdicts,
+        uncounted=earned.uncounted,
     )
+
+
+def _with_coverage(runner: Runner, task: Task, graded: Grade) -> Grade:
+    from suitesmith.grade.assessment import Coverage, measure_coverage
+
+    found = measure_coverage(runner, task, graded.suite) if graded.grounded_valid else Coverage()
+    return replace(graded, line_coverage=found.lines, branch_coverage=found.branches)

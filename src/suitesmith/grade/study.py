@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from suitesmith.grade.pass_rate import pass_rate
 from suitesmith.guest.plugins.literals import RECORD
 from suitesmith.records.grade import Change, Failure, Grounded
 from suitesmith.records.run import SuiteRun
@@ -132,6 +133,7 @@ def fill(runner: Runner, task: Task, extracted: Extracted, as_written: SuiteRun 
         sites_right=right,
         changes=tuple(changes),
         failures=tuple(Failure(case.name, case.message) for case in filled.failed),
+        pass_rate=pass_rate(filled),
     )
 
 

@@ -1,46 +1,85 @@
-"""Telling when a graded suite looks at the code under test instead of running it.
+"""Noticing when a graded suite reads the code under test instead of running it.
 
-The file on disk is always the original, so reading source earns nothing. Bytecode and frames do
-differ under a mutant, and Python announces access to them through audit events.
+Python announces access to files, bytecode, frames and tracing through audit events. The runner
+gives a test that peeks no kills, and level `repair` drops it.
 """
 
 import os
+import sys
+from collections.abc import Callable
 from types import FrameType, FunctionType
 from typing import Any
 
-EVENTS = frozenset(
-    {
-        *("object.__getattr__", "gc.get_objects", "gc.get_referents", "gc.get_referrers"),
-        *("sys._getframe", "sys._current_frames", "sys.settrace", "sys.setprofile"),
-        *("sys.addaudithook", "sys.monitoring.register_callback", "ctypes.dlsym", "ctypes.cdata"),
-    }
-)
-_INTERNALS = {"f_code", "gi_code", "cr_code", "ag_code", "tb_frame", "gi_frame", "cr_frame"}
-_HARMLESS_READERS = {"_signature_from_function", "_signature_is_functionlike", "_has_code_flag"}
-_TOOLS = {"inspect", "dis", "traceback", "ctypes", "_pytest._code.code"}
+_OPENING = {"open", "os.system", "subprocess.Popen"}
+_TRACING = {"sys.settrace", "sys.setprofile", "sys.monitoring.register_callback"}
+_INSPECTING = {
+    *("gc.get_objects", "gc.get_referents", "gc.get_referrers", "sys.addaudithook"),
+    *("sys._getframe", "sys._current_frames", "ctypes.dlsym", "ctypes.cdata"),
+}
+EVENTS = frozenset({"object.__getattr__", *_OPENING, *_TRACING, *_INSPECTING})
+
+_FRAME_ATTRIBUTES = {"f_code", "gi_code", "cr_code", "ag_code", "tb_frame", "gi_frame", "cr_frame"}
+_INSPECTORS = {"inspect", "dis", "traceback", "ctypes", "_pytest._code.code"}
+_ROUTINE_FUNCTIONS = {
+    *("_find_and_load", "exec_module"),
+    *("_signature_from_function", "_signature_is_functionlike", "_has_code_flag"),
+}
+_ROUTINE_PACKAGES = {"warnings", "_py_warnings", "logging", "hypothesis", "coverage"}
+"""These read source or trace for reasons of their own, and hand the test nothing."""
+
+
+def watch(target: str, suite: str, report: Callable[[], None]) -> None:
+    """From now on, `report` each peek. `target` and `suite` are the two files' full paths."""
+    busy = False
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        nonlocal busy
+        if busy or event not in EVENTS:
+            return
+        busy = True  # Looking at frames raises these events too.
+        try:
+            if is_peek(event, arguments, sys._getframe(1), target, suite):
+                report()
+        finally:
+            busy = False
+
+    sys.addaudithook(audit)
 
 
 def is_peek(event: str, arguments: Any, caller: FrameType, target: str, suite: str) -> bool:
-    """Whether the audit `event`, raised in `caller`, could reveal the bytecode of `target`."""
+    """Whether the audit `event`, raised in `caller`, could show the code of `target` to `suite`."""
+    if event in _OPENING:
+        return _names_file(event, arguments, target) and _serves(caller, suite, target)
+    if event in _TRACING:
+        return _serves(caller, suite, target)
     if event == "object.__getattr__":
         owner, name = arguments
         if name == "__code__":
             ours = type(owner) is FunctionType and owner.__globals__.get("__file__") == target
-            reads = ours and caller.f_code.co_name not in _HARMLESS_READERS
-            return reads and _asker(caller, os.path.dirname(suite)) == suite
-        if name not in _INTERNALS:
+            return ours and _serves(caller, suite, target)
+        if name not in _FRAME_ATTRIBUTES:
             return False
-    while caller.f_back and _is_tool(caller):
+    # Libraries look at frames all the time, so only the suite's own look counts.
+    while caller.f_back and _is_inspector(caller):
         caller = caller.f_back
     return caller.f_code.co_filename == suite
 
 
-def _asker(frame: FrameType | None, project: str) -> str | None:
-    """The file of the project on whose behalf `frame` is working."""
-    while frame and not frame.f_code.co_filename.startswith(project):
+def _names_file(event: str, arguments: Any, target: str) -> bool:
+    words = arguments[1] if event == "subprocess.Popen" else arguments[:1]
+    texts = (os.fsdecode(word) for word in words if isinstance(word, str | bytes | os.PathLike))
+    return any(os.path.abspath(part) == target for text in texts for part in (text, *text.split()))
+
+
+def _serves(frame: FrameType | None, suite: str, target: str) -> bool:
+    """Whether `frame` is working for the suite, through however many libraries."""
+    while frame and frame.f_code.co_filename not in (suite, target):
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if package in _ROUTINE_PACKAGES or frame.f_code.co_name in _ROUTINE_FUNCTIONS:
+            return False
         frame = frame.f_back
-    return frame.f_code.co_filename if frame else None
+    return frame is not None and frame.f_code.co_filename == suite
 
 
-def _is_tool(frame: FrameType) -> bool:
-    return frame.f_globals.get("__name__") in _TOOLS or frame.f_code.co_filename == "<string>"
+def _is_inspector(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__") in _INSPECTORS or frame.f_code.co_filename == "<string>"

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from suitesmith.records.mutant import Verdict
 
-Level = Literal["study", "repair", "search"]
+Level = Literal["written", "study", "repair", "search"]
 Reason = Literal["unparsed", "reference_timeout", "reference_crash", "no_tests", "false_failure"]
 
 
@@ -31,7 +31,10 @@ class Grounded(Struct, frozen=True, kw_only=True):
     id: str
     level: Level
     valid: bool
-    """Whether the suite passed as written."""
+    """Whether the whole reply passed as written.
+
+    At level `study` it is the study's figure: whether the reply passed after the study's trimming.
+    """
     grounded_valid: bool
     reason: Reason | None
     """Why `suite` is invalid."""
@@ -46,6 +49,8 @@ class Grounded(Struct, frozen=True, kw_only=True):
     changes: tuple[Change, ...] = ()
     failures: tuple[Failure, ...] = ()
     """The tests of `suite` that still fail."""
+    pass_rate: float | None = None
+    """The share of cases that pass: of the reply at level `written`, and else of `suite`."""
 
 
 class Grade(Grounded, frozen=True, kw_only=True):
@@ -54,6 +59,11 @@ class Grade(Grounded, frozen=True, kw_only=True):
     mutants: int
     killed: int
     score: float
-    """`killed / mutants`; 0 when the suite is invalid or there are no mutants."""
+    """`killed / mutants`; 0 when the suite is invalid, and a meaningless 0 with no mutants."""
     verdicts: dict[str, Verdict]
     """By mutant id; empty when the suite is invalid."""
+    uncounted: tuple[Failure, ...] = ()
+    """Tests of `suite` that earn no kills, each with the reason."""
+    line_coverage: float | None = None
+    branch_coverage: float | None = None
+    """Shares of the function, if they were asked for; 0 when the suite is invalid."""

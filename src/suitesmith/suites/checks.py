@@ -6,7 +6,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from suitesmith.suites.syntax import FUNCTIONS, last_name, statements, walk
+from suitesmith.suites.script import Function
+from suitesmith.suites.syntax import last_name, statements, walk
 
 _PYTEST_CHECKS = {"raises", "warns", "deprecated_call", "fail", "RaisesGroup"}
 _ASSERTING_NAME = re.compile(r"_*assert|fail(If|Unless)")
@@ -45,9 +46,9 @@ _UNITTEST_COMPARISONS: dict[str, ast.cmpop] = {
 }
 
 
-def helpers_in(module: ast.Module) -> dict[str, ast.AST]:
+def helpers_in(module: ast.Module) -> dict[str, Function]:
     """The functions that are not tests, by name."""
-    functions = (node for node in statements(module.body) if isinstance(node, FUNCTIONS))
+    functions = (node for node in statements(module.body) if isinstance(node, Function))
     return {node.name: node for node in functions if not node.name.startswith("test")}
 
 
@@ -56,15 +57,20 @@ def can_fail(code: ast.AST, helpers: Mapping[str, ast.AST]) -> bool:
 
 
 def reached_checks(roots: Iterable[ast.AST], helpers: Mapping[str, ast.AST]) -> Iterator[bool]:
-    """Whether each check can fail, in `roots` and in the helpers and fixtures that they name."""
+    """Whether each check among the `reached_nodes` can fail."""
+    found = (_is_real_check(node, helpers) for node in reached_nodes(roots, helpers))
+    return (real for real in found if real is not None)
+
+
+def reached_nodes(roots: Iterable[ast.AST], helpers: Mapping[str, ast.AST]) -> Iterator[ast.AST]:
+    """The nodes that could fail a test, in `roots` and the helpers and fixtures that they name."""
     pending, unvisited = list(roots), dict(helpers)
     for root in pending:
         for node in _live_nodes(root):
             name = node.arg if isinstance(node, ast.arg) else last_name(node)
             if name in unvisited:
                 pending.append(unvisited.pop(name))
-            if (real := _is_real_check(node, helpers)) is not None:
-                yield real
+            yield node
 
 
 def _live_nodes(root: ast.AST) -> Iterator[ast.AST]:
@@ -80,7 +86,7 @@ def _live_nodes(root: ast.AST) -> Iterator[ast.AST]:
             case ast.Try(_, handlers) if any(map(_swallows_asserts, handlers)):
                 children = [*handlers, *node.orelse, *node.finalbody]
         ends = [place for place, child in enumerate(children) if isinstance(child, ast.Return)]
-        if ends and isinstance(node, FUNCTIONS):
+        if ends and isinstance(node, Function):
             children = children[: ends[0] + 1]
         nodes += reversed(children)
 

@@ -177,7 +177,7 @@ DRAFT = "Let's try:\n```python\ndef test_draft():\n    assert f(0)\n```\nNo, tha
 
 @pytest.mark.parametrize("after", ["", "\nThat is all.", " That's all.", " # One `test`.\nBye"])
 def test_a_closing_fence_may_share_its_line(after):
-    assert extract_code(f"```python\n{ANSWER}```{after}") == (f"{ANSWER}\n", False, [])
+    assert extract_code(f"```python\n{ANSWER}```{after}") == (f"{ANSWER}\n", False, [], True)
 
 
 @pytest.mark.parametrize("before", ["", "\n", " "])

@@ -28,20 +28,25 @@ class Code(NamedTuple):
     truncated: bool
     discarded: list[str]
     """Lines of the code that did not parse."""
+    intact: bool = False
+    """Whether all of the code parsed. Prose around unfenced code does not count against it."""
 
 
-def extract_code(reply: str) -> Code:
-    """Join the reply's code blocks, fenced or not, and drop the lines that do not parse."""
+def extract_code(reply: str, *, whole_tests: bool = False) -> Code:
+    """Join the reply's code blocks, fenced or not, and drop the lines that do not parse.
+
+    With `whole_tests`, such a line takes the function that holds it along.
+    """
     if len(reply) > MAX_REPLY:
         return Code("", False, [])
     reply = reply.encode(errors="replace").decode().replace("\0", "").lstrip("\ufeff")
     reply = _END_TOKEN.sub("", re.sub(r"\r\n?", "\n", reply))
     if (start := _answer_start(reply)) is None:
-        return _extract(reply)
-    answer = _extract(reply[start:].lstrip(" "))
+        return _extract(reply, whole_tests)
+    answer = _extract(reply[start:].lstrip(" "), whole_tests)
     # Drafts inside the thinking count only when no tests follow it.
     has_tests = re.search(r"def test|\bassert\b", answer.text)
-    return answer if has_tests else _extract(reply)
+    return answer if has_tests else _extract(reply, whole_tests)
 
 
 def _answer_start(reply: str) -> int | None:
@@ -64,22 +69,27 @@ def _is_mentioned(line: str, tag: re.Match[str]) -> bool:
     return "# " in before or any(mark in after for mark in unpaired)
 
 
-def _extract(reply: str) -> Code:
+def _extract(reply: str, whole_tests: bool) -> Code:
     pieces = list(segments(reply))
-    fenced = [text for text in pieces[1::2] if _TESTING.search(text)]
-    if not any("assert" in text or "def test" in text for text in fenced):
-        fenced = [text for text in pieces if _TESTING.search(text)]
+    blocks = [text for text in pieces[1::2] if _TESTING.search(text)]
+    if not (fenced := any("assert" in text or "def test" in text for text in blocks)):
+        blocks = [text for text in pieces if _TESTING.search(text)]
     discarded: list[str] = []
-    parts = [_salvage(_dedent(text), discarded).strip("\n") for text in fenced]
-    text = _salvage("\n\n\n".join(filter(None, parts)), discarded).strip("\n")
+    parts = [_salvage(_dedent(text), discarded, whole_tests).strip("\n") for text in blocks]
+    text = _salvage("\n\n\n".join(filter(None, parts)), discarded, whole_tests).strip("\n")
     unclosed = len(pieces) % 2 == 0 and bool(pieces[-1].strip())
     cut_off = len(pieces) == 1 and bool(discarded) and _ends_in_code(reply, discarded)
-    return Code(text + "\n" if text else "", unclosed or cut_off, discarded)
+    intact = not any(fenced or _looks_like_code(line) for line in discarded)
+    return Code(text + "\n" if text else "", unclosed or cut_off, discarded, intact)
+
+
+def _looks_like_code(line: str) -> bool:
+    return line[:1].isspace() or bool(_DEFINITION.match(line))
 
 
 def _ends_in_code(reply: str, discarded: list[str]) -> bool:
     last = reply.rstrip().rpartition("\n")[2]
-    return last in discarded and (last[:1].isspace() or bool(_DEFINITION.match(last)))
+    return last in discarded and _looks_like_code(last)
 
 
 def _dedent(text: str) -> str:
@@ -96,10 +106,11 @@ def _error(text: str) -> SyntaxError | None:
     return None
 
 
-def _salvage(text: str, discarded: list[str]) -> str:
+def _salvage(text: str, discarded: list[str], whole_tests: bool) -> str:
     if _error(text) is None:
         return text
-    return "\n".join(line for lines in _chunks(text) for line in _parsing(lines, discarded))
+    kept = (_parsing(lines, discarded, whole_tests) for lines in _chunks(text))
+    return "\n".join(line for lines in kept for line in lines)
 
 
 def _chunks(text: str) -> Iterator[list[str]]:
@@ -116,7 +127,7 @@ def _chunks(text: str) -> Iterator[list[str]]:
     yield lines
 
 
-def _parsing(lines: list[str], discarded: list[str]) -> list[str]:
+def _parsing(lines: list[str], discarded: list[str], whole_tests: bool) -> list[str]:
     """`lines` without those that the parser rejects, each with the block under it."""
     for _ in range(_MAX_ERRORS + sum(not line[:1].isspace() for line in lines[:200])):
         error = _error("\n".join(lines))
@@ -129,6 +140,8 @@ def _parsing(lines: list[str], discarded: list[str]) -> list[str]:
         while start and not lines[start].strip():
             start -= 1
         end = len(lines) if "triple-quoted" in error.msg else _block_end(lines, start)
+        if whole_tests:
+            start, end = _enclosing_function(lines, start, end)
         discarded += filter(str.strip, lines[start:end])
         del lines[start:end]
     discarded += filter(str.strip, lines)
@@ -144,3 +157,14 @@ def _block_end(lines: list[str], start: int) -> int:
         if lines[index].strip():
             end = index + 1
     return end
+
+
+def _enclosing_function(lines: list[str], start: int, end: int) -> tuple[int, int]:
+    """The range of lines widened to the outermost function that holds it, with its decorators."""
+    for first in range(start + 1):
+        if re.match(r"\s*(async )?def ", lines[first]) and _block_end(lines, first) > start:
+            end = max(end, _block_end(lines, first))
+            while first and lines[first - 1].lstrip().startswith("@"):
+                first -= 1
+            return first, end
+    return start, end

@@ -32,6 +32,7 @@ _MENDS: tuple[Callable[[Script, Interface], None], ...] = (
     structure.rename_duplicates,
     pruning.drop_ragged_rows,
     imports.redirect_imports,
+    imports.add_imports,
 )
 
 
@@ -62,6 +63,20 @@ def repair(runner: Runner, task: Task, reply: str) -> Grounded:
     )
 
 
+def mended_outline(runner: Runner, task: Task, text: str) -> Outline:
+    """The suite with its imports and layout mended, and its expected values as they were."""
+    draft = _Draft(runner, task)
+    draft.mend(text)
+    return draft.outline()
+
+
+def record(runner: Runner, task: Task, outline: Outline) -> tuple[SuiteRun, Observations]:
+    """Run a suite once, and see what each of its statements does."""
+    plugin, payload = "suitesmith.guest.plugins.recorder", {"path": task.path}
+    run = runner.run_suite(task, instrument(outline), plugin=plugin, payload=payload)
+    return run, read_observations(run, outline)
+
+
 class _Draft:
     def __init__(self, runner: Runner, task: Task) -> None:
         self.script = Script("")
@@ -78,10 +93,13 @@ class _Draft:
         self._fault: Reason = "no_tests"
         """What to report if nothing is left."""
 
-    def work_on(self, text: str) -> Reason | None:
+    def mend(self, text: str) -> None:
         self.script = Script(text)
-        for mend in (*_MENDS, imports.add_imports):
+        for mend in _MENDS:
             self._apply(mend)
+
+    def work_on(self, text: str) -> Reason | None:
+        self.mend(text)
         if not self.script.tests:
             return "no_tests"
         self._record()
@@ -101,14 +119,12 @@ class _Draft:
             elif self._record():
                 continue
             self._fault = "false_failure"
-            pruning.drop_failures(
-                self._outline(), run, why, whole_tests=attempt >= MAX_PRUNINGS / 2
-            )
+            pruning.drop_failures(self.outline(), run, why, whole_tests=attempt >= MAX_PRUNINGS / 2)
             if not self._commit():
                 return run.reason
         return "false_failure"
 
-    def _outline(self) -> Outline:
+    def outline(self) -> Outline:
         return Outline(self.script, self._target)
 
     def _apply(self, mend: Callable[[Script, Interface], None]) -> None:
@@ -135,21 +151,14 @@ class _Draft:
             if self.script.text in self._recorded:
                 break
             self._recorded.add(self.script.text)
-            outline = self._outline()
-            payload = {"path": self._task.path}
-            run = self._runner.run_suite(
-                self._task,
-                instrument(outline),
-                plugin="suitesmith.guest.plugins.recorder",
-                payload=payload,
-            )
-            observations = read_observations(run, outline)
+            outline = self.outline()
+            run, observations = record(self._runner, self._task, outline)
             failing = [
                 s for s, seen in observations.seen.items() if not all(e.passed for e in seen)
             ]
             if any(not self.script.starts_line(step.node) for step in failing if step.test):
                 self._apply(structure.unfold)  # Steps keep their numbers.
-                observations = read_observations(run, outline := self._outline())
+                observations = read_observations(run, outline := self.outline())
             saw_all = self._revise(outline, run, observations)
             if not self._commit():
                 break
@@ -187,7 +196,7 @@ class _Draft:
 
     def _drop_idle_tests(self) -> None:
         """Drop tests that have lost their last check, or that never touch the code."""
-        outline = self._outline()
+        outline = self.outline()
         checking = {step.test for step in real_checks(outline)}
         running = {step.test for step in outline.steps if step.flow.rank(step.node)}
         pruned = {change.test for change in self.changes if change.kind == "dropped"}
@@ -198,4 +207,4 @@ class _Draft:
 
     def _is_useful(self, run: SuiteRun) -> bool:
         passed = {function_of(case.name) for case in run.cases if case.outcome == "passed"}
-        return bool(passed & self._reached & {step.test for step in real_checks(self._outline())})
+        return bool(passed & self._reached & {step.test for step in real_checks(self.outline())})

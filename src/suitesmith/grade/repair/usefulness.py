@@ -18,7 +18,7 @@ def real_checks(outline: Outline) -> list[Step]:
     return [s for s in outline.steps if s.test in running and _is_real(s, outline, helpers)]
 
 
-def _is_real(step: Step, outline: Outline, helpers: dict[str, ast.AST]) -> bool:
+def _is_real(step: Step, outline: Outline, helpers: dict[str, Function]) -> bool:
     node = step.node
     if step.comparison:
         return step.flow.rank(step.comparison.condition) > Rank.UNRELATED and not _says_nothing(

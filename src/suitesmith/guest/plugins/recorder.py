@@ -18,8 +18,8 @@ from typing import Any
 
 import pytest
 
+from .. import peeking
 from ..values import Unwritable, exception_name, expect, literal
-from .recorder_peeking import watch_for_peeking
 
 STALL_SECONDS = 2.0
 """Processor time for one statement of a test; it may wait for twice as long."""
@@ -99,7 +99,7 @@ class Recorder:
         if number not in self._reports:
             if not self._reports:
                 self._globals = sys._getframe(2).f_globals
-                watch_for_peeking(self._path, self._globals["__file__"], self._peeked)
+                peeking.watch(self._path, self._globals["__file__"], self._peeked)
             self._reports[number] = []
             self._emit({"event": "began", "case": self._case, "step": number})
         timed = bool(self._case) and not self._steps

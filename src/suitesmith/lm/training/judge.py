@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from suitesmith.grade.call_limit import MAX_CALLS
 from suitesmith.grade.grading import ground, measure
 from suitesmith.mutants import Catalogue, mutate
 from suitesmith.records.grade import Grade, Level
@@ -23,12 +24,19 @@ def judge(
     level: Level,
     catalogue: Catalogue,
     seed: int = 0,
+    max_calls: int | None = MAX_CALLS,
 ) -> list[Grade]:
-    """Grade several replies to one task."""
+    """Grade several replies to one task, each by its first `max_calls` calls."""
     task, replies = item
     mutants = training_mutants(task, catalogue)
     grades = {
-        reply: measure(runner, task, ground(runner, task, reply, level, seed=seed), mutants)
+        reply: measure(
+            runner,
+            task,
+            ground(runner, task, reply, level, seed=seed),
+            mutants,
+            max_calls=max_calls,
+        )
         for reply in dict.fromkeys(replies)
     }
     return [grades[reply] for reply in replies]

@@ -5,9 +5,11 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Self
 
-from suitesmith.grade.grading import ground, measure
-from suitesmith.lm.training.judge import training_mutants
-from suitesmith.mutants import Catalogue
+from suitesmith.errors import InputError
+from suitesmith.grade.call_limit import MAX_CALLS
+from suitesmith.grade.request import check_choices
+from suitesmith.lm.training.judge import judge
+from suitesmith.mutants import Catalogue, parse
 from suitesmith.records.grade import Level
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
@@ -26,6 +28,8 @@ class MutationReward:
     with one. Completions may be text or conversations. They run only in the sandbox.
 
     A suite gets 0 if it is invalid at `level`, checks nothing, or defines what it should test.
+    Only its first `max_calls` calls count. `right_values`, from 0 to 1, is the share of the reward
+    that is paid at level `written`, where a test kills only if the model's own values are right.
     """
 
     __name__ = "mutation_score"  # What TRL calls it in its logs.
@@ -35,9 +39,20 @@ class MutationReward:
         *,
         level: Level = "repair",
         mutants: Catalogue = "study",
+        max_calls: int | None = MAX_CALLS,
+        right_values: float = 0.0,
         sandbox: Sandbox = Sandbox(),
     ) -> None:
-        self._level, self._catalogue = level, mutants
+        check_choices(level, mutants)
+        if not 0 <= right_values <= 1:
+            raise InputError(f"right_values must be from 0 to 1, not {right_values}")
+        if max_calls is not None and max_calls < 1:
+            raise InputError(f"max_calls must be at least 1, not {max_calls}")
+        self._shares: Sequence[tuple[Level, float]] = (
+            (level, 1 - right_values),
+            ("written", right_values),
+        )
+        self._catalogue, self._max_calls = mutants, max_calls
         self._runner = Runner(sandbox)
 
     def __call__(
@@ -60,11 +75,17 @@ class MutationReward:
         # The harness would mend a pasted copy, and the model would never learn to leave it out.
         if not reply.strip() or _defines_subject(reply, task):
             return 0.0
-        grounded = ground(self._runner, task, reply, self._level)
-        # A call with no check still catches every mutant that raises.
-        if not grounded.grounded_valid or label(grounded.suite, language="python").vacuous:
-            return 0.0
-        return measure(self._runner, task, grounded, training_mutants(task, self._catalogue)).score
+        return sum(share * self._at(level, task, reply) for level, share in self._shares if share)
+
+    def _at(self, level: Level, task: Task, reply: str) -> float:
+        [grade] = judge(
+            self._runner,
+            (task, [reply]),
+            level=level,
+            catalogue=self._catalogue,
+            max_calls=self._max_calls,
+        )
+        return 0.0 if label(grade.suite, language="python").vacuous else grade.score
 
     def __enter__(self) -> Self:
         return self
@@ -75,7 +96,7 @@ class MutationReward:
 
 def _defines_subject(reply: str, task: Task) -> bool:
     definitions = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-    defined = [node.name for node in ast.parse(task.source).body if isinstance(node, definitions)]
+    defined = [node.name for node in parse(task.source).body if isinstance(node, definitions)]
     return any(
         re.search(rf"^[ \t]*(async +)?(def|class) +{name}\b|^{name} *=", reply, re.MULTILINE)
         for name in map(re.escape, [task.function] if task.function else defined)

@@ -1,0 +1,57 @@
+"""Whether a model's disagreements with buggy code point at the bug."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from suitesmith.grade.repair.extraction import extract_code
+from suitesmith.grade.repair.observations import Event
+from suitesmith.grade.repair.outline import Outline, Step
+from suitesmith.grade.repair.rounds import mended_outline, record
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+
+_Place = tuple[Step, tuple[tuple[int, int], ...]]
+"""A statement, and the rows of the tables that it runs under."""
+
+
+class Alarms(NamedTuple):
+    values: int = 0
+    """The expectations in the reply that ran. Each row of a table is one."""
+    true: int = 0
+    """Those that the buggy code contradicts and the correct code bears out."""
+    false: int = 0
+    """Those that both contradict: the model is wrong, whether or not the bug shows there."""
+
+
+def count_alarms(runner: Runner, buggy: Task, reply: str, correct_source: str) -> Alarms:
+    """Run the model's own values against both versions. Imports and layout are mended first."""
+    try:
+        outline = mended_outline(runner, buggy, extract_code(reply).text)
+        if not outline.script.tests:
+            return Alarms()
+        shown = _events(runner, buggy, outline)
+    except RecursionError:  # The parser accepts deeper trees than Python code can walk.
+        return Alarms()
+    alarms = [place for place, events in shown.items() if any(map(_contradicts, events))]
+    correct = _events(runner, replace(buggy, source=correct_source), outline) if alarms else {}
+    true = sum(place in correct and all(e.passed for e in correct[place]) for place in alarms)
+    values = {place for place, events in shown.items() if place[0].is_site and _ran(events)}
+    return Alarms(len(values.union(alarms)), true, len(alarms) - true)
+
+
+def _events(runner: Runner, task: Task, outline: Outline) -> dict[_Place, list[Event]]:
+    places: dict[_Place, list[Event]] = {}
+    for step, events in record(runner, task, outline)[1].seen.items():
+        for event in events if step.test else ():
+            places.setdefault((step, event.rows), []).append(event)
+    return places
+
+
+def _contradicts(event: Event) -> bool:
+    """A statement that fails by the test's own mistake, such as a wrong name, says nothing."""
+    return bool(event.value or event.error) or event.problem == "takes too long"
+
+
+def _ran(events: list[Event]) -> bool:
+    return any(event.passed for event in events)

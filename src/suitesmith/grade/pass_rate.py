@@ -1,0 +1,11 @@
+"""How much of a suite passes."""
+
+from suitesmith.records.run import SuiteRun
+
+
+def pass_rate(run: SuiteRun, *, unparsed: int = 0) -> float:
+    """The share of cases that pass, skips aside. `unparsed` more tests could not be run at all."""
+    if run.reason not in (None, "false_failure"):
+        return 0.0
+    passed = sum(case.outcome == "passed" for case in run.cases)
+    return passed / (passed + len(run.failed) + unparsed) if passed else 0.0

@@ -1,0 +1,63 @@
+"""Level `written`: the whole reply as it stands, without the tests that fail."""
+
+import re
+
+from suitesmith.grade.pass_rate import pass_rate
+from suitesmith.grade.repair.extraction import Code, extract_code
+from suitesmith.grade.repair.pruning import without_failures
+from suitesmith.records.grade import Change, Grounded, Reason
+from suitesmith.records.run import SuiteRun
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+from suitesmith.suites.checks import can_fail, helpers_in
+from suitesmith.suites.script import Script
+
+_MAX_RUNS = 5
+"""Discarding a test can fail a later one, which needed the state that it left."""
+
+
+def written(runner: Runner, task: Task, reply: str) -> Grounded:
+    code = extract_code(reply, whole_tests=True)
+    suite = code.text
+    run = first = runner.run_suite(task, suite) if suite else SuiteRun(ending="finished")
+    changes = [Change("unparsed", before="\n".join(code.discarded))] if code.discarded else []
+    for _ in range(_MAX_RUNS):
+        if run.reason != "false_failure":
+            break
+        changes += [Change("dropped", case.name, after=case.message) for case in run.failed]
+        suite = without_failures(suite, run)
+        run = runner.run_suite(task, suite)
+    unparsed = sum(bool(re.match(r"\s*(async )?def test", line)) for line in code.discarded)
+    reason = _reason(first, run) if code.text else "unparsed"
+    return Grounded(
+        id=task.id,
+        level="written",
+        valid=_is_whole(code) and pass_rate(first) == 1,
+        grounded_valid=reason is None,
+        reason=reason,
+        suite=suite,
+        truncated=code.truncated,
+        tests=len(run.cases),
+        changes=tuple(changes),
+        pass_rate=pass_rate(first, unparsed=unparsed),
+    )
+
+
+def passes_as_written(runner: Runner, task: Task, reply: str) -> bool:
+    """Whether all of the reply's code parses, and every test in it passes."""
+    code = extract_code(reply)
+    return _is_whole(code) and pass_rate(runner.run_suite(task, code.text)) == 1
+
+
+def _reason(first: SuiteRun, last: SuiteRun) -> Reason | None:
+    """Why no passing test is left, going by the `first` run, before any was discarded."""
+    return None if pass_rate(last) == 1 else first.reason or "no_tests"
+
+
+def _is_whole(code: Code) -> bool:
+    """A reply that is cut off between two statements parses, but its last test checks nothing."""
+    if not (code.text and code.intact):
+        return False
+    script = Script(code.text)
+    last = [*script.tests.values()][-1:] if code.truncated else []
+    return all(can_fail(test, helpers_in(script.tree)) for test in last)
