@@ -172,6 +172,13 @@ def test_a_fenced_test_is_read(form, code, expected):
     assert label(target, language=guess_language(target)) is expected
 
 
+@pytest.mark.parametrize(
+    "line", ["type Pair = list[int]", 'x = f"{d["a"]}"', "def g[T](x: T): ..."]
+)
+def test_newer_syntax_is_read(line):
+    assert label(f"def test_a():\n    {line}\n    assert f(1)", language="python") is REAL
+
+
 def test_a_fence_in_a_string_is_part_of_the_test():
     test = 'def test_a():\n    text = """\n```python\npass\n```\n"""\n    assert f(text)'
     assert label(test, language="python") is REAL

@@ -2,12 +2,12 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from suitesmith.grade.pass_rate import pass_rate
 from suitesmith.guest.plugins.literals import RECORD
+from suitesmith.mutants.text import parse_quietly
 from suitesmith.records.grade import Change, Failure, Grounded
 from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
@@ -55,18 +55,13 @@ def _parsing_prefix(text: str) -> tuple[str, ast.Module | None]:
     lines = text.strip().splitlines()
     while lines:
         try:
-            return "\n".join(lines), _parse("\n".join(lines))
+            return "\n".join(lines), parse_quietly("\n".join(lines))
         except SyntaxError as error:
             # No prefix that holds all of the faulty line parses, so those need no trying.
             del lines[min(max(error.lineno or len(lines), 1), len(lines) - 1) :]
         except (ValueError, RecursionError, MemoryError):
             lines.pop()
     return "", None
-
-
-def _parse(text: str) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(text)
 
 
 def literal_sites(tree: ast.AST, test: str = "", in_class: bool = False) -> Iterator[Site]:
@@ -100,7 +95,7 @@ def fill(runner: Runner, task: Task, extracted: Extracted, as_written: SuiteRun 
             truncated=truncated,
         )
     as_written = as_written or runner.run_suite(task, written)
-    tree = _parse(written)
+    tree = parse_quietly(written)
     sites = list(literal_sites(tree))
     checked, right, changes = 0, 0, []
     if _all_held(as_written, tree, sites):
@@ -149,7 +144,7 @@ def _all_held(run: SuiteRun, tree: ast.Module, sites: list[Site]) -> bool:
 
 def _record(runner: Runner, task: Task, suite: str) -> dict[int, str]:
     """The last `repr` of each site's left side, by the site's number."""
-    tree = _parse(suite)
+    tree = parse_quietly(suite)
     for index, site in enumerate(literal_sites(tree)):
         # In a class, name mangling broke the study's recorder, which ended the test there.
         name = ast.Name("__mangled" if site.in_class else RECORD)

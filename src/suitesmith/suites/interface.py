@@ -4,8 +4,10 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from suitesmith.errors import InputError
+from suitesmith.mutants import parse
 from suitesmith.records.task import Task
-from suitesmith.suites.script import Definition, Function, parse
+from suitesmith.suites.script import Definition, Function
 from suitesmith.suites.syntax import blocks, bound_name, names_in
 
 
@@ -34,7 +36,7 @@ def read_interface(task: Task) -> Interface:
     target = Interface(task.module, task.function)
     try:
         tree = parse(task.source.lstrip("\ufeff"))
-    except (SyntaxError, ValueError):  # Perhaps newer than our Python; the runs will tell.
+    except InputError:  # Perhaps newer than any syntax that we know; the runs will tell.
         target.functions, target.open_ended = {task.function} if task.function else set(), True
         return target
     for node in top_level(tree):

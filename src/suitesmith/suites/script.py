@@ -3,13 +3,12 @@
 import ast
 import itertools
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from suitesmith.mutants.text import Text
+from suitesmith.mutants.text import Text, compile_quietly, parse_quietly
 from suitesmith.records.grade import Change
 from suitesmith.suites.syntax import blocks, last_name, split_lines
 
@@ -20,9 +19,8 @@ Node = ast.stmt | ast.expr
 
 def parse(text: str) -> ast.Module:
     """Parse, with the errors that only the compiler finds and none of its warnings."""
-    with warnings.catch_warnings(action="ignore"):
-        compile(text, "<suite>", "exec", dont_inherit=True)
-        return ast.parse(text)
+    compile_quietly(text)
+    return parse_quietly(text)
 
 
 def is_test(node: ast.AST) -> bool:

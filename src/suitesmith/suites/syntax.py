@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 
 from suitesmith.errors import Reject
+from suitesmith.mutants.text import parse_quietly
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
@@ -17,8 +18,7 @@ def parse(text: str) -> ast.Module:
     if len(text) > MAX_CHARACTERS:
         raise Reject(f"longer than {MAX_CHARACTERS:,} characters")
     try:
-        with warnings.catch_warnings(action="ignore"):  # About its escapes, which aren't ours.
-            return ast.parse(text.removeprefix("\ufeff"))
+        return parse_quietly(text.removeprefix("\ufeff"))
     except SyntaxError as error:
         raise Reject(f"line {error.lineno}: {error.msg}") from None
     except ValueError as error:

@@ -4,6 +4,8 @@ import contextlib
 import io
 import json
 import os
+import re
+import tempfile
 from collections.abc import Callable
 
 import coverage
@@ -13,6 +15,8 @@ import pytest
 def plugin(path: str, emit: Callable[[object], None]) -> object:
     """`path` is the module's file, relative to the working folder."""
     path = os.path.abspath(path)
+    with open(path, "rb") as module:
+        source = module.read()
     tracer = coverage.Coverage(data_file=None, config_file=False, branch=True, include=[path])
     tracer.set_option("run:disable_warnings", ["no-data-collected", "no-ctracer"])
     tracer.start()
@@ -23,10 +27,20 @@ def plugin(path: str, emit: Callable[[object], None]) -> object:
             if nextitem is not None:
                 return
             tracer.stop()
-            tracer.get_data().add_arcs({})  # So that a module never imported has its branches too.
-            with contextlib.redirect_stdout(io.StringIO()) as report:
-                tracer.json_report([path], outfile="-")
-            (file,) = json.loads(report.getvalue())["files"].values()
+            file = _report(tracer, path, source)
             emit({key: file[key] for key in file if key.endswith(("_lines", "_branches"))})
 
     return Reporter()
+
+
+def _report(tracer: coverage.Coverage, path: str, source: bytes) -> dict[str, object]:
+    """Made from a copy, since coverage.py cannot parse a line that starts with a form feed."""
+    with tempfile.NamedTemporaryFile(suffix=".py", buffering=0) as copy:
+        copy.write(re.sub(rb"(?m)^[ \t\f]*\f", b"", source))
+        name, data = os.path.realpath(copy.name), tracer.get_data()
+        data.add_arcs({name: data.arcs(os.path.realpath(path)) or []})
+        with contextlib.redirect_stdout(io.StringIO()) as report:
+            tracer.json_report([name], outfile="-", include=[name])
+    file: dict[str, object]
+    (file,) = json.loads(report.getvalue())["files"].values()
+    return file

@@ -2,8 +2,10 @@
 
 import ast
 import textwrap
+from contextlib import suppress
 
 from suitesmith.errors import Reject
+from suitesmith.mutants.text import readable
 from suitesmith.suites.checks import helpers_in, reached_checks
 from suitesmith.suites.syntax import FUNCTIONS, parse, split_lines, statements
 from suitesmith.suites.vacuity.labels import Label, best
@@ -17,13 +19,15 @@ def label(target: str, source: str = "") -> Label:
     lines = split_lines(textwrap.dedent("\n".join(split_lines(target))))
     if source.rstrip().endswith(":") and target.lstrip("\r\n").startswith((" ", "\t")):
         lines = ["def test():", *split_lines(target), *[" pass"] * (not target.strip())]
-    for cut in range(min(_CUT_LINES, len(lines))):
-        try:
-            found = _label(parse("\n".join(lines[: len(lines) - cut])))
-        except Reject:
-            continue
-        # What was cut may hold the check: it is unfinished, or in a syntax newer than ours.
-        return Label.UNPARSED if cut and found.vacuous else found
+    with suppress(Reject):
+        return _label(parse("\n".join(lines)))
+    with suppress(ValueError, RecursionError, MemoryError):
+        lines = readable("\n".join(lines)).split("\n")
+    for end in range(len(lines), max(len(lines) - _CUT_LINES, 0), -1):
+        with suppress(Reject):
+            found = _label(parse("\n".join(lines[:end])))
+            # What was cut off, or masked as newer than our Python, may hold the check.
+            return Label.UNPARSED if found.vacuous else found
     return Label.UNPARSED
 
 
