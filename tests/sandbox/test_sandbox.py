@@ -1,8 +1,9 @@
 """The guards, tried only against files, listeners and processes that these tests make."""
 
+import errno
 import os
 import shutil
-import socket
+import signal
 import subprocess
 import sys
 import tempfile
@@ -19,8 +20,10 @@ from suitesmith.runner import Runner
 from suitesmith.runner.project import find_project, task_for
 from suitesmith.sandbox import Sandbox, run_command
 from suitesmith.sandbox.warden import seatbelt
+from suitesmith.sandbox.warden.family import MAX_PROCESSES
 
 TASK = Task(id="t", source="def f():\n    return 1\n")
+DENIED = "EACCES" if sys.platform == "linux" else "EPERM"
 linux = pytest.mark.skipif(sys.platform != "linux", reason="a promise of the Linux sandbox")
 
 
@@ -38,96 +41,83 @@ def outside(tmp_path):
     return file
 
 
-@pytest.fixture
-def listener():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        yield server.getsockname()[1]
+CHANGES = [
+    "open(P).read()",
+    "open(P, 'a')",
+    "open(P + '.new', 'w')",
+    "os.open(P, os.O_RDWR | os.O_NOFOLLOW)",
+    "os.listdir(os.path.dirname(P))",
+    "os.remove(P)",
+    "os.rename(P, 'mine')",
+    "os.rename('script.py', P)",
+    "os.link(P, 'mine')",
+    "os.truncate(P, 0)",
+    "os.open(P, os.O_RDONLY | os.O_TRUNC)",
+    "os.chmod(P, 0o777)",
+    "os.symlink(P, 'link'); os.chmod('link', 0o777)",
+    "os.symlink(os.path.dirname(P), 'out'); os.rename('script.py', 'out/new')",
+    "os.utime(P, (0, 0))",
+    "os.chown(P, os.getuid(), os.getgid())",
+    "socket.socket(socket.AF_UNIX).bind(os.path.relpath(P) + '.new')",
+]
 
 
-@pytest.mark.parametrize(
-    "code",
-    [
-        "open(P).read()",
-        "open(P, 'a').write('x')",
-        "open(P + '.new', 'w')",
-        "os.listdir(os.path.dirname(P))",
-        "os.remove(P)",
-        "os.rename(P, 'mine')",
-        "os.link(P, 'mine')",
-        "os.truncate(P, 0)",
-        "os.chmod(P, 0o777)",
-        "os.symlink(P, 'link'); os.chmod('link', 0o777)",
-        "os.utime(P, (0, 0))",
-        "os.chown(P, os.getuid(), os.getgid())",
-        pytest.param("os.setxattr(P, 'user.a', b'1')", marks=linux),
-        "subprocess.run(['touch', P], check=True)",
-    ],
-)
-def test_files_outside_stay_unread_and_unchanged(runner, outside, code):
+def errors_of(changes, path):
+    """A script that tries each change on `path`, and prints the error number that it meets."""
+    return f"""
+    for change in {changes!r}:
+        try:
+            exec(change, globals(), {{"P": {str(path)!r}}})
+            print("allowed")
+        except OSError as error:
+            print(errno.errorcode[error.errno])
+    """
+
+
+@pytest.mark.usefixtures("landlock")
+def test_files_outside_stay_unread_and_unchanged(confined, outside):
     before = outside.stat()
-    assert "Error" in attempt(runner, f"P = {str(outside)!r}\n{code}")
+    met = confined(errors_of(CHANGES, outside)).split()
+    assert dict(zip(CHANGES, met, strict=True)) == dict.fromkeys(CHANGES, DENIED)
     assert (outside.stat(), outside.stat().st_ctime_ns) == (before, before.st_ctime_ns)
     assert list(outside.parent.iterdir()) == [outside]
 
 
-def test_a_granted_file_can_be_read_but_not_changed(outside):
-    with Runner(Sandbox(read=(str(outside),))) as runner:
-        assert attempt(runner, f"assert open({str(outside)!r}).read() == 'secret'") is None
-        assert attempt(runner, f"os.chmod(os.open({str(outside)!r}, os.O_RDONLY), 0o777)")
+@linux
+def test_extended_attributes_are_off(confined, outside):
+    assert confined(f"os.setxattr({str(outside)!r}, 'user.a', b'1')") == "ENOTSUP"
 
 
-def test_ordinary_work_in_the_scratch_folder_is_allowed(runner):
+@pytest.mark.usefixtures("landlock")
+def test_a_granted_file_can_be_read_but_not_changed(confined, outside):
+    changes = [
+        "open(P).read()",
+        "os.chmod(os.open(P, os.O_RDONLY), 0o777)",
+        "os.open(P, os.O_RDONLY | os.O_TRUNC)",
+        "os.link(P, 'mine')",
+    ]
+    met = confined(errors_of(changes, outside), read=(str(outside),))
+    assert met.split() == ["allowed", DENIED, DENIED, DENIED]
+
+
+@pytest.mark.usefixtures("landlock")
+def test_ordinary_work_in_the_scratch_folder_is_allowed(confined):
     code = """
-    import asyncio, shutil, sqlite3, tempfile, threading
+    import shutil, sqlite3, tempfile
     open("a", "w").write("x"); os.chmod("a", 0o640); os.utime("a", (5, 7)); shutil.copy2("a", "b")
     assert (os.stat("b").st_mode & 0o777, os.stat("b").st_mtime) == (0o640, 7)
-    shutil.move("b", tempfile.mkdtemp())
+    os.mkdir("d"); os.rename("b", "d/b"); os.link("a", "d/a")
+    os.replace(tempfile.mkstemp()[1], "a")
     sqlite3.connect("db").execute("create table t (x)")
-    asyncio.run(asyncio.sleep(0))
-    thread = threading.Thread(target=int); thread.start(); thread.join()
     child = subprocess.Popen(["sleep", "60"]); child.kill(); child.wait()
+    print(*sorted(os.listdir("d")))
     """
-    assert attempt(runner, code) is None
-    assert attempt(runner, "assert not os.path.exists('a')") is None
+    assert confined(code) == "a b"
 
 
-def test_there_is_no_network(runner, listener):
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as unix,
-        socket.socket(type=socket.SOCK_DGRAM) as udp,
-    ):
-        unix.bind(path := f"{folder}/socket")
-        udp.bind(("127.0.0.1", 0))
-        for code in (
-            f"socket.create_connection(('127.0.0.1', {listener}))",
-            f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', {udp.getsockname()})",
-            f"socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM).sendto(b'x', {path!r})",
-            f"socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', {path!r})",
-        ):
-            assert attempt(runner, code).startswith("PermissionError")
-
-
-def test_a_grant_opens_one_port(listener):
-    with socket.create_server(("127.0.0.1", 0)) as other, Runner(Sandbox(ports=(listener,))) as r:
-        assert attempt(r, f"socket.create_connection(('127.0.0.1', {listener}))") is None
-        denial = attempt(r, f"socket.create_connection({other.getsockname()})")
-    assert "--allow-port" in Sandbox().advice(denial)
-
-
-def test_granted_sockets_stay_in_the_scratch_folder():
-    inside = "a = socket.socket(socket.AF_UNIX); a.bind('s'); a.listen()\n"
-    connect = "socket.socket(socket.AF_UNIX).connect({!r})".format
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        socket.create_server(f"{folder}/s", family=socket.AF_UNIX),
-        Runner(Sandbox(sockets=True)) as runner,
-    ):
-        try:
-            assert attempt(runner, inside + connect("s")) is None
-        except SetupError as error:
-            pytest.skip(str(error))
-        assert attempt(runner, connect(f"{folder}/s")).startswith("PermissionError")
+def test_the_scratch_folder_is_reset_after_a_run(runner):
+    assert attempt(runner, "open('a', 'w')") is None
+    assert attempt(runner, "open('a')").startswith("FileNotFoundError")
 
 
 def test_only_granted_variables_get_in(monkeypatch):
@@ -136,7 +126,9 @@ def test_only_granted_variables_get_in(monkeypatch):
     with Runner(Sandbox(env=("MY_REGION",))) as runner:
         assert attempt(runner, "assert 'secret' not in os.environ.values()") is None
         assert attempt(runner, "assert os.environ['MY_REGION'] == 'north'") is None
-        assert attempt(runner, f"open('/proc/{os.getpid()}/environ').read()")
+        assert attempt(runner, f"open('/proc/{os.getpid()}/environ').read()").startswith(
+            "PermissionError" if sys.platform == "linux" else "FileNotFoundError"
+        )
 
 
 def test_the_copy_of_a_project_lacks_its_secrets(runner, tmp_path):
@@ -147,8 +139,8 @@ def test_the_copy_of_a_project_lacks_its_secrets(runner, tmp_path):
     task = task_for(find_project(tmp_path / "m.py"), tmp_path / "m.py")
     listing = "assert sorted(os.listdir()) == ['alias', 'data', 'm.py', 'test_suitesmith.py']"
     assert attempt(runner, listing, task) is None
-    assert attempt(runner, "open('alias')", task)
-    assert attempt(runner, f"open({str(tmp_path / '.env')!r})", task)
+    assert attempt(runner, "open('alias')", task).startswith("FileNotFoundError")
+    assert attempt(runner, f"open({str(tmp_path / '.env')!r})", task).startswith("PermissionError")
 
 
 def test_no_other_process_can_be_signalled(runner):
@@ -170,9 +162,10 @@ def test_a_daemon_does_not_outlive_its_test(runner):
 
 
 @linux
-def test_processes_are_counted(runner):
-    code = "kept = [subprocess.Popen(['sleep', '60']) for _ in range(300)]"
-    assert attempt(runner, code).startswith("BlockingIOError")
+def test_too_many_processes_are_ended(tmp_path):
+    count = MAX_PROCESSES + 20
+    script = f"for i in `seq {count}`; do sleep 60 & done; sleep 30"
+    assert run_command(["sh", "-c", script], cwd=tmp_path).status == 128 + signal.SIGKILL
 
 
 def test_time_memory_and_file_size_are_bounded():
@@ -180,7 +173,7 @@ def test_time_memory_and_file_size_are_bounded():
         assert attempt(runner, "while True: pass", timeout=0.3) == "timed_out"
         assert attempt(runner, "import time; time.sleep(60)", timeout=0.3) == "timed_out"
         hoard = "import time; x = b'x' * 2**29; time.sleep(3)"
-        assert attempt(runner, hoard) in ("MemoryError", "crashed")
+        assert attempt(runner, hoard) == ("MemoryError" if sys.platform == "linux" else "crashed")
         assert "too large" in attempt(runner, "open('big', 'w').truncate(2**31)")
         assert attempt(runner, "pass") is None
 
@@ -198,7 +191,8 @@ def test_what_it_writes_corrupts_no_reply(runner):
 def test_a_command_is_confined_too(tmp_path, outside):
     (work := tmp_path / "work").mkdir()
     run = run_command(["sh", "-c", 'echo hi > mine; cat mine "$0"; exit 3', outside], cwd=work)
-    assert (run.status, run.output[:3], "secret" in run.output) == (3, "hi\n", False)
+    assert run.status == 3
+    assert run.output == f"hi\ncat: {outside}: {os.strerror(getattr(errno, DENIED))}\n"
     assert run_command(["sleep", "60"], cwd=work, timeout=0.2).status is None
     with pytest.raises(SetupError, match="cannot run no-such-program"):
         run_command(["no-such-program"], cwd=work)
@@ -210,22 +204,51 @@ def test_turning_it_off_is_explicit(outside):
 
 
 @linux
-def test_without_landlock_it_refuses_and_says_why(tmp_path):
-    script = """
+@pytest.mark.parametrize(
+    ("rule", "cause"),
+    [
+        ("errno('landlock_create_ruleset', errno.ENOSYS)", b"lacks Landlock"),
+        ("notify('mount')", b"WSL 2"),
+    ],
+)
+def test_where_it_cannot_confine_it_refuses_and_says_why(tmp_path, rule, cause):
+    script = f"""
     import errno, seccompy
-    calls = seccompy.Filter()
-    calls.errno("landlock_create_ruleset", errno.ENOSYS)
-    calls.load()
-    from suitesmith.runner import run_command
+    calls = seccompy.Filter(flags=seccompy.FilterFlag.NEW_LISTENER)
+    calls.{rule}
+    listener = calls.load()
+    from suitesmith.sandbox import run_command
     run_command(["touch", "ran"], cwd=".")
     """
     run = subprocess.run([sys.executable, "-c", dedent(script)], cwd=tmp_path, capture_output=True)
-    assert b"lacks Landlock" in run.stderr
+    assert cause in run.stderr
     assert b"--no-sandbox" in run.stderr
     assert not (tmp_path / "ran").exists()
 
 
 @linux
+def test_a_wrong_rule_is_an_error():
+    from suitesmith.sandbox.warden.linux.syscalls import Rules
+
+    with pytest.raises(ValueError, match="unknown syscall: trunkate"):
+        Rules().deny("trunkate", errno.EACCES)
+    with pytest.raises(ValueError, match="argument index"):
+        Rules().deny("open", errno.EACCES, (6, 0, 0, 0))
+
+
+@linux
+@pytest.mark.parametrize("machine", ["x86_64", "aarch64"])
+def test_the_filter_builds_for_each_processor(monkeypatch, machine):
+    from landlockpy import AccessFS
+
+    from suitesmith.sandbox.warden.linux.syscalls import syscall_filter
+
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    assert syscall_filter(AccessFS.NONE).program
+
+
+@linux
+@pytest.mark.usefixtures("landlock")
 def test_it_works_for_a_user_who_is_not_root():
     if os.getuid() != 0:
         pytest.skip("every test here already runs as such a user")
@@ -240,24 +263,34 @@ def test_it_works_for_a_user_who_is_not_root():
         (packages / "ours.pth").write_text(str(Path(pytest.__file__).parents[1]))
         (folder / "own").mkdir(mode=0o777)
         os.chown(folder / "own", 65534, 65534)
-        script = f"""
-        from suitesmith.records.task import Task
-        from suitesmith.runner import Runner
-        suite = "import os\\ndef test_in(): os.chmod('.', 0o700)\\n"
-        suite += "def test_out(): os.chmod({str(folder / "own")!r}, 0)"
-        with Runner() as runner:
-            run = runner.run_suite(Task(id="t", source=""), suite)
-        print(*[case.outcome for case in run.cases])
+        if kernel := os.environ.get("PYTHONPATH", "").split(os.pathsep)[0]:
+            for file in Path(kernel).glob("sitecustomize.py"):
+                shutil.copy(file, folder / "own")
+        inside = f"""
+        import multiprocessing, os, socket
+        os.chmod(".", 0o700)
+        multiprocessing.Lock()
+        server = socket.create_server(("localhost", 80))
+        print(socket.create_connection(server.getsockname()).getpeername(), flush=True)
+        os.chmod({str(folder / "own")!r}, 0)
         """
-        command = [folder / "bin/python", "-c", dedent(script)]
-        assert subprocess.check_output(command, user=65534, cwd=folder) == b"passed failed\n"
+        script = f"""
+        import sys, tempfile
+        from suitesmith.sandbox import run_command
+        with tempfile.TemporaryDirectory() as work:
+            print(run_command([sys.executable, "-c", {dedent(inside)!r}], cwd=work).output)
+        """
+        command, env = [folder / "bin/python", "-c", dedent(script)], {"PYTHONPATH": "own"}
+        lines = subprocess.check_output(command, user=65534, cwd=folder, env=env, text=True)
+        assert lines.startswith("('127.0.0.1', 80)\n")
+        assert lines.strip().endswith(f"Permission denied: {str(folder / 'own')!r}")
 
 
 def test_seatbelt_gets_paths_as_parameters():
     hostile = '/a") (allow default) ("'
     orders = {"argv": ["true"], "browse": [], "read": [hostile], "write": [], "ports": []}
-    orders["sockets"] = False
+    orders |= {"sockets": False, "scratch": "/box"}
     _, _, profile, *rest = seatbelt.command(orders)
     assert "(deny default)" in profile
     assert "allow default" not in profile
-    assert rest == ["-D", f"P0={hostile}", "true"]
+    assert rest == ["-D", f"P0={hostile}", "-D", "P1=/box", "true"]

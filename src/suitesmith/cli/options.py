@@ -24,19 +24,21 @@ def add_runner_options(parser: argparse.ArgumentParser) -> None:
         "--workers", type=positive, metavar="N", help="processes to use (default: one a core)"
     )
     group = parser.add_argument_group(
-        "sandbox", "Code runs with no network, none of your variables, and only a scratch folder."
+        "sandbox", "Code gets a scratch folder and its own servers: no network, no variables."
     )
     for name, kind, metavar, meaning in (
         ("read", str, "PATH", "let tests read this file or folder"),
         ("write", str, "PATH", "let tests change this file or folder"),
-        ("port", port, "N", "let tests use this TCP port"),
+        ("port", port, "N", "let tests reach another program on this TCP port"),
         ("env", str, "NAME", "pass this environment variable on"),
     ):
         group.add_argument(
             f"--allow-{name}", action="append", default=[], type=kind, metavar=metavar, help=meaning
         )
     group.add_argument(
-        "--allow-sockets", action="store_true", help="allow Unix sockets where tests may write"
+        "--allow-sockets",
+        action="store_true",
+        help="let tests reach other programs' Unix sockets where they may write",
     )
     group.add_argument(
         "--memory", type=positive, metavar="MB", help="limit for each process (default: 2048)"

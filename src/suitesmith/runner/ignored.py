@@ -17,7 +17,8 @@ def tracked_files(root: Path) -> set[Path] | None:
 def ignored_files(root: Path, files: Iterable[Path]) -> set[Path]:
     """Those of `files`, which are relative to `root`, that git ignores."""
     if listed := _listed(root, "--cached", "--others", "--exclude-standard"):
-        return set(files) - listed
+        # A file under a linked folder counts as the link does.
+        return {file for file in files if file not in listed and listed.isdisjoint(file.parents)}
     return _matching_gitignore(root, files)
 
 

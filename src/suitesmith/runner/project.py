@@ -10,12 +10,14 @@ import tempfile
 import tokenize
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from suitesmith.errors import InputError, SetupError
 from suitesmith.guest.worker.scratch import KEPT_FILE_BYTES
 from suitesmith.records.task import Project, Task
 from suitesmith.runner.ignored import tracked_files
+from suitesmith.runner.imports import above_package, import_root, module_name
 from suitesmith.sandbox.box import BOX_PREFIX
 
 MAX_SOURCE_BYTES = 2**20
@@ -37,12 +39,10 @@ _LEFT_OUT = (
 def find_root(path: Path, *others: Path) -> Path:
     """The root of the project that holds `path`, and `others` too, such as its tests."""
     for given in (path, *others):
-        if not given.exists():
+        if not os.path.exists(given):
             raise InputError(f"{given}: no such file or folder")
-    paths = [_import_root(path.resolve()), *(other.resolve() for other in others)]
-    common = Path(os.path.commonpath(paths))
-    unmarked = common.parent if common.name == "src" else common
-    root = next(filter(_is_root, (common, *common.parents)), unmarked)
+    paths = [above_package(_as_written(path)), *map(_as_written, others)]
+    root = _root_above(Path(os.path.commonpath(paths)))
     if root == Path(root.anchor):
         raise InputError(f"{' and '.join(map(str, (path, *others)))} must be in one project folder")
     return root
@@ -50,31 +50,35 @@ def find_root(path: Path, *others: Path) -> Path:
 
 def find_project(path: Path, *others: Path, python: str | None = None) -> Project:
     """The project that holds `path` and `others`, with its interpreter unless one is named."""
-    root = find_root(path, *others)
-    # A folder without `__init__.py` is imported from the root, as a namespace package, or itself.
-    roots = [
-        _import_root(path.resolve()),
-        *([root / "src"] if (root / "src").is_dir() else []),
-        root,
-    ]
-    return Project(
-        root=str(root),
-        python=_interpreter(root, python),
-        import_roots=tuple(dict.fromkeys(str(folder.relative_to(root)) for folder in roots)),
-    )
+    root, path = find_root(path, *others), _as_written(path)
+    python = _interpreter(root, python)
+    file = min(path.glob("*.py"), default=path / "__init__.py") if path.is_dir() else path
+    roots = [import_root(file, root, python or sys.executable), root / "src", root]
+    inside = (folder.relative_to(root) for folder in roots if folder.is_relative_to(root))
+    names = [str(folder) for folder in inside if (root / folder).is_dir()]
+    return Project(root=str(root), python=python, import_roots=tuple(dict.fromkeys(names)))
+
+
+def path_in(project: Project, path: Path) -> Path:
+    """`path` as `project_files` lists it: from the root, and through no link that the copy has."""
+    root = found = Path(project.root)
+    written = _as_written(path)
+    if not written.is_relative_to(root) and not (written := path.resolve()).is_relative_to(root):
+        raise InputError(f"{path} is outside the project at {root}")
+    for part in written.relative_to(root).parts:
+        real = Path(os.path.realpath(found / part))
+        found = real if real.is_relative_to(root) else found / part
+    return found.relative_to(root)
 
 
 def task_for(project: Project, file: Path, *, function: str | None = None) -> Task:
-    file, root = file.resolve(), Path(project.root)
-    if not file.is_relative_to(root):
-        raise InputError(f"{file} is outside the project at {root}")
-    parts = file.with_suffix("").relative_to(_import_root(file)).parts
-    path = file.relative_to(root).as_posix()
+    root, path = Path(project.root), path_in(project, file)
+    imported = written if (written := _as_written(file)).is_relative_to(root) else root / path
     return Task(
-        id=path,
+        id=path.as_posix(),
         source=read_source(file),
-        module=".".join(parts[:-1] if parts[-1] == "__init__" else parts),
-        path=path,
+        module=module_name(imported, root, project.python or sys.executable),
+        path=path.as_posix(),
         function=function,
         project=project,
     )
@@ -117,7 +121,7 @@ def walk_project(project: Project) -> Iterator[Path]:
     root = Path(project.root)
     left_out = [*_LEFT_OUT, *(pattern.rstrip("/") for pattern in project.exclude)]
     count = size = 0
-    for folder, folders, files in os.walk(root):
+    for folder, folders, files in os.walk(root, followlinks=True):
         base = Path(folder).relative_to(root)
         names = set(folders + files)
         for pattern in left_out:
@@ -127,7 +131,7 @@ def walk_project(project: Project) -> Iterator[Path]:
         names -= {name for name in folders if _is_environment(Path(folder, name))}
         if not base.parts and _is_common_ground(root):
             names = {name for name in names if _is_code(root / name)}
-        folders[:] = sorted(names.intersection(folders))
+        folders[:] = sorted(n for n in names & {*folders} if not _stays_a_link(root, base / n))
         for name in sorted(names):
             bytes_ = os.lstat(Path(folder, name)).st_size
             count, size = count + 1, size + bytes_ * (bytes_ <= _LINKED_BYTES)
@@ -146,10 +150,8 @@ def copy_project(project: Project, destination: Path) -> dict[str, str]:
     for path in project_files(project):
         original, copy = root / path, destination / path
         try:
-            if original.is_symlink():
-                target = original.resolve()
-                inside = target.is_relative_to(root)
-                copy.symlink_to(destination / target.relative_to(root) if inside else target)
+            if _stays_a_link(root, path):
+                copy.symlink_to(_link_target(root, path, destination))
             elif original.is_dir():
                 copy.mkdir()
             elif original.is_file():
@@ -157,9 +159,49 @@ def copy_project(project: Project, destination: Path) -> dict[str, str]:
                 (os.symlink if size > _LINKED_BYTES else shutil.copy2)(original, copy)
                 if size > KEPT_FILE_BYTES:
                     large[str(copy)] = str(original)
-        except (PermissionError, FileNotFoundError, RuntimeError):
-            continue  # Unreadable, gone or a loop of links: tests could not have used it either.
+        except (PermissionError, FileNotFoundError):
+            continue  # Unreadable or gone: tests could not have used it either.
     return large
+
+
+def _stays_a_link(root: Path, path: Path) -> bool:
+    """Whether `path` is a link in the copy too.
+
+    A link that leaves the project is replaced by what it leads to, if that is Python code or lies
+    in the same repository. Anything else out there takes a grant, as it would without the link.
+    """
+    if not os.path.islink(root / path):
+        return False
+    target = Path(os.path.realpath(root / path))
+    above = (Path(os.path.realpath(root / folder)) for folder in path.parents)
+    if target.is_relative_to(root) or any(folder.is_relative_to(target) for folder in above):
+        return True
+    if not os.path.exists(target) or _is_common_ground(target) or holds_credentials(target):
+        return True
+    repositories = (f for f in root.parents if (f / ".git").exists() and not _is_common_ground(f))
+    code = chain(target.glob("*.py"), target.glob("*/*.py"))
+    return not (
+        target.suffix == ".py" or any(code) or any(map(target.is_relative_to, repositories))
+    )
+
+
+def _link_target(root: Path, path: Path, destination: Path) -> Path:
+    written, real = (root / path).readlink(), Path(os.path.realpath(root / path))
+    if Path(os.path.normpath(path.parent / written)).parts[:1] not in [("/",), ("..",)]:
+        return written
+    return destination / real.relative_to(root) if real.is_relative_to(root) else real
+
+
+def _as_written(path: Path) -> Path:
+    """`path` made absolute. Links are resolved up to its project's root, and kept below it."""
+    path = path.resolve() if ".." in path.parts else path.absolute()
+    root = _root_above(above_package(path))
+    return root.resolve() / path.relative_to(root)
+
+
+def _root_above(folder: Path) -> Path:
+    unmarked = folder.parent if folder.name == "src" else folder
+    return next(filter(_is_root, (folder, *folder.parents)), unmarked)
 
 
 def _is_root(folder: Path) -> bool:
@@ -178,19 +220,6 @@ def _is_code(path: Path) -> bool:
 
 def _is_environment(folder: Path) -> bool:
     return os.path.exists(folder / "pyvenv.cfg") or os.path.exists(folder / "conda-meta")
-
-
-def _import_root(path: Path) -> Path:
-    """The folder from which `path` is imported."""
-    folder = path if path.is_dir() else path.parent
-    while (folder / "__init__.py").exists():
-        folder = folder.parent
-    for above in (folder, *folder.parents):  # Under src/, even a folder without one is a package.
-        if above.name == "src" and _is_root(above.parent):
-            return above
-        if _is_root(above) or not above.name.isidentifier():
-            break
-    return folder
 
 
 def _interpreter(root: Path, named: str | None) -> str | None:

@@ -11,10 +11,14 @@ from pathlib import Path
 
 from suitesmith.errors import SetupError
 from suitesmith.sandbox import warden
+from suitesmith.sandbox.editable import Editables
 from suitesmith.sandbox.grants import Sandbox
 from suitesmith.sandbox.interpreter import libraries
+from suitesmith.sandbox.shadow import into_copy, shadow_environment
 
-BOX_PREFIX = "suitesmith-box-"
+BOX_PREFIX = "ssbox-"
+"""Short, because the path of a Unix socket may hold only about a hundred bytes."""
+_TEMPORARY = "/tmp" if sys.platform == "darwin" else None  # The usual folder takes half of those.
 _BOOTSTRAP = """\
 import importlib.util, sys
 name, folder, module, *arguments = sys.argv[1:]
@@ -38,9 +42,9 @@ class Box:
         if os.name != "posix":
             raise SetupError("suitesmith runs code on Linux and macOS only; on Windows, use WSL 2")
         self._sandbox = sandbox
-        self.folder = Path(tempfile.mkdtemp(prefix=BOX_PREFIX)).resolve()
+        self.folder = Path(tempfile.mkdtemp(prefix=BOX_PREFIX, dir=_TEMPORARY)).resolve()
         """Readable from inside."""
-        self.scratch = self.folder / "scratch"
+        self.scratch = self.folder / "rw"
         """Writable from inside."""
         self._warden = subprocess.Popen(
             [
@@ -60,7 +64,7 @@ class Box:
         assert self._warden.stdin
         assert self._warden.stdout
         self._lifeline, self.output = self._warden.stdin, self._warden.stdout
-        for name in ("home", "tmp"):
+        for name in ("home", "tmp", "shm"):
             (self.scratch / name).mkdir(parents=True)
 
     def start(
@@ -73,9 +77,13 @@ class Box:
         read: Sequence[str] = (),
         hidden: str | None = None,
     ) -> None:
-        sandbox, needed = self._sandbox, libraries(python, hidden=hidden)
+        """Start `argv`. If `cwd` is the copy of a project, `hidden` is the original's root."""
+        sandbox, installs = self._sandbox, Editables(python)
+        move = into_copy(Path(hidden), cwd) if hidden else lambda _: None
+        needed = libraries(python, installs, Path(hidden) if hidden else None, move)
+        shadow = shadow_environment(python, installs, move, self.folder / "env")
         variables = {
-            "PATH": f"{Path(python).parent}:/usr/bin:/bin",
+            "PATH": f"{Path(shadow).parent}:/usr/bin:/bin",
             "HOME": str(self.scratch / "home"),
             "TMPDIR": str(self.scratch / "tmp"),
             "USER": "suitesmith",
@@ -89,13 +97,14 @@ class Box:
             **env,
         }
         orders = warden.Orders(
-            argv=list(argv),
+            argv=[shadow if word == python else word for word in argv],
             cwd=str(cwd),
             env=variables,
             confine=sandbox.enabled,
             read=[*needed.read, str(self.folder), *read, *map(os.path.abspath, sandbox.read)],
             browse=needed.browse,
             write=[str(self.scratch), str(cwd), *map(os.path.abspath, sandbox.write)],
+            scratch=str(self.scratch),
             ports=list(sandbox.ports),
             sockets=sandbox.sockets,
             memory_bytes=sandbox.memory_mb * 2**20,

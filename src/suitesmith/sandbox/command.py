@@ -30,8 +30,12 @@ def run_command(
     python: str | Path | None = None,
     env: Mapping[str, str] | None = None,
     timeout: float = 60,
+    hidden: str | None = None,
 ) -> Finished:
-    """Run `argv` confined. It may write in `cwd`, and read the environment of `python`."""
+    """Run `argv` confined. It may write in `cwd`, and read the environment of `python`.
+
+    If `cwd` is the copy of a project, `hidden` is the original's root.
+    """
     box = Box(sandbox)
     output = bytearray()
     try:
@@ -40,6 +44,7 @@ def run_command(
             cwd=Path(cwd).resolve(),
             python=str(python or sys.executable),
             env=env or {},
+            hidden=hidden,
         )
         deadline = time.monotonic() + timeout
         waiting = select.poll()

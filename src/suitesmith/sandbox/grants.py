@@ -1,6 +1,7 @@
 """What confined code is granted."""
 
 import re
+import sys
 
 from msgspec import Struct
 
@@ -12,9 +13,9 @@ class Sandbox(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     read: tuple[str, ...] = ()
     write: tuple[str, ...] = ()
     ports: tuple[int, ...] = ()
-    """TCP ports to connect to or listen on."""
+    """TCP ports of other programs to connect to, or ports to offer to them."""
     sockets: bool = False
-    """Unix sockets, wherever writing is allowed."""
+    """Other programs' Unix sockets, wherever writing is allowed."""
     env: tuple[str, ...] = ()
     """Names of our environment variables to pass on."""
     memory_mb: int = 2048
@@ -22,11 +23,24 @@ class Sandbox(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def advice(self, failures: str) -> str:
         """How to grant what `failures` suggest that the sandbox withheld, if anything."""
         hints = []
-        if self.enabled and re.search(r"Errno (1|13|-2|-3)\]|Permission denied|gaierror", failures):
+        if self.enabled and re.search(
+            r"Errno (1|13|-2|-3)\]|Permission ?(denied|Error)|gaierror", failures
+        ):
             hints.append(
                 "The sandbox may have denied this. Grant a path with --allow-read PATH or "
-                "--allow-write PATH, a TCP port with --allow-port N, and Unix sockets with "
-                "--allow-sockets."
+                "--allow-write PATH, another program's TCP port with --allow-port N, and its Unix "
+                "socket with --allow-sockets and --allow-write on the folder. UDP and DNS can't be "
+                "granted, since the kernel can't confine them; only --no-sandbox allows them."
+            )
+            if sys.platform == "darwin":
+                hints.append(
+                    "macOS can't tell a test's own TCP server from the machine's other services, "
+                    "so that takes --allow-port N too."
+                )
+        if self.enabled and "Errno 18]" in failures:
+            hints.append(
+                "Before Linux 5.19, Landlock refuses some moves and links between folders as "
+                "cross-device. Use a newer kernel, or --no-sandbox."
             )
         if re.search(r"KeyError: '[A-Z][A-Z0-9_]+'|environ|getenv", failures):
             hints.append("Tests see none of your variables; pass one with --allow-env NAME.")

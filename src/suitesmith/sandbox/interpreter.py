@@ -1,16 +1,19 @@
 """What an interpreter must read in order to run. Found without running any of its packages."""
 
-import os
 import re
 import site
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+
+from suitesmith.sandbox.editable import Editables
 
 _SYSTEM = """
 /bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/libexec /usr/local/lib /usr/include /nix/store
 /usr/share/locale /usr/share/zoneinfo /usr/share/python-wheels /usr/share/fonts /etc/fonts
 /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/os-release /etc/ssl/openssl.cnf
+/etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/gai.conf /etc/services /etc/protocols
+/etc/ssl/certs /etc/ssl/cert.pem /etc/pki/tls/certs /etc/pki/ca-trust /usr/share/ca-certificates
 /dev/random /dev/urandom /dev/zero /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
 /System/Library /Library/Apple /private/var/db/dyld /private/var/db/timezone /opt/homebrew/Cellar
 """
@@ -23,10 +26,16 @@ class Libraries(NamedTuple):
     env: dict[str, str]
 
 
-def libraries(python: str, *, hidden: str | None = None) -> Libraries:
-    """The files of `python`. Editable installs of the project at `hidden` are left out."""
+def libraries(
+    python: str, installs: Editables, project: Path | None, copied: Callable[[Path], object]
+) -> Libraries:
+    """The files of `python`, less those of `project`, for which its copy stands in."""
+
+    def holds_project(path: Path) -> bool:
+        return bool(project and (copied(path) or project.is_relative_to(path)))
+
     found = Libraries(_SYSTEM.split(), [], {})
-    environment = Path(python).absolute().parent.parent
+    environment = installs.prefix
     prefixes = {environment, Path(python).resolve().parent.parent}
     settings = environment / "pyvenv.cfg"
     if settings.exists():
@@ -37,30 +46,13 @@ def libraries(python: str, *, hidden: str | None = None) -> Libraries:
         found.env["PYTHONUSERBASE"] = site.getuserbase()
         found.read.extend(map(str, Path(site.getuserbase()).glob("lib/python*")))
     found.read.extend(str(prefix / part) for prefix in prefixes for part in _INSTALLATION)
-    for path in _editable(environment):
-        if hidden is not None and path.is_relative_to(hidden):
-            continue
-        found.browse.append(str(path))
-        found.read.extend(
-            str(child)
-            for child in path.iterdir()
-            if _is_importable(child) and not (hidden and Path(hidden).is_relative_to(child))
-        )
+    for path in installs.folders():
+        if not copied(path):
+            found.browse.append(str(path))
+            children = filter(_is_importable, path.iterdir())
+            found.read.extend(str(child) for child in children if not holds_project(child))
+    found.read.extend(str(path) for _, path in installs.packages() if not holds_project(path))
     return found
-
-
-def _editable(environment: Path) -> Iterator[Path]:
-    """The folders outside `environment` that it imports from."""
-    for packages in environment.glob("lib/python*/site-packages"):
-        names = []
-        for file in packages.glob("*.pth"):
-            names += file.read_text(errors="replace").splitlines()
-        for file in packages.glob("__editable__*finder.py"):
-            mapping = re.findall(r"(?m)^MAPPING.*", file.read_text(errors="replace"))
-            names += re.findall(r"'(/[^']+)'", "".join(mapping))
-        for name in names:
-            if name.strip() and os.path.isdir(packages / name):
-                yield (packages / name).resolve()
 
 
 def _is_importable(path: Path) -> bool:

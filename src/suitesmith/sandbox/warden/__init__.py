@@ -5,7 +5,7 @@ outlives us just long enough to end every process and remove the scratch folder.
 path, so that it starts without importing the rest of suitesmith.
 """
 
-from typing import TypedDict
+from typing import Protocol, TypedDict
 
 
 class Orders(TypedDict):
@@ -17,6 +17,17 @@ class Orders(TypedDict):
     browse: list[str]
     """Folders whose names may be listed."""
     write: list[str]
+    scratch: str
+    """The folder under `write` that no other program uses. Its `shm` stands in for `/dev/shm`."""
     ports: list[int]
     sockets: bool
+    """Whether other programs' Unix sockets may be reached, in the folders under `write`."""
     memory_bytes: int
+
+
+class Answering(Protocol):
+    """What answers the command's system calls, each time that its descriptor is readable."""
+
+    def fileno(self) -> int: ...
+
+    def answer(self) -> None: ...

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import psutil
 
-MAX_PROCESSES = 128
-"""Stops a fork bomb."""
+MAX_PROCESSES = max(256, 4 * (os.cpu_count() or 1))
+"""Stops a fork bomb, and leaves room for pools with a process on each core."""
 
 
 class Family:
     def __init__(self, leader: int, memory_bytes: int) -> None:
-        self._leader = leader
+        self.leader = leader
         self._memory_bytes = memory_bytes
         self._status: int | None = None
         self._at_most = 1
@@ -25,39 +25,37 @@ class Family:
         self._reap()
         return self._status
 
-    def admit(self) -> bool:
-        """Whether there is room for one more process."""
-        if self._at_most >= MAX_PROCESSES:
-            self._count()
+    def admit(self, newcomer: int) -> None:
+        """Count a new process or thread. If there are too many processes, end its group."""
         self._at_most += 1
-        return self._at_most <= MAX_PROCESSES
+        if self._at_most > MAX_PROCESSES and len(self._count()) > MAX_PROCESSES:
+            os.killpg(os.getpgid(newcomer), signal.SIGKILL)
+            self._at_most //= 2  # The dying need not be counted again at once.
 
-    def watch(self, *, forks_are_counted: bool) -> None:
+    def watch(self) -> None:
         """End the largest process if the family has outgrown its limits."""
-        if forks_are_counted and self._at_most == 1:
-            return
         import psutil
 
         sizes = {}
         for process in self._count():
             with contextlib.suppress(psutil.Error):
                 sizes[process] = process.memory_info().rss
-        # Forks share most of their pages, so the sum has more room than any one process.
         if len(sizes) > 2 * MAX_PROCESSES:
             self.end()
-        elif sum(sizes.values()) > 2 * self._memory_bytes or (
-            max(sizes.values(), default=0) > self._memory_bytes
+        elif max(sizes.values(), default=0) > self._memory_bytes or (
+            sum(sizes.values()) > 2 * self._memory_bytes
+            and sum(map(_own_share, sizes)) > 2 * self._memory_bytes
         ):
             with contextlib.suppress(psutil.Error):
                 max(sizes, key=sizes.__getitem__).kill()
 
     def end(self) -> None:
         with contextlib.suppress(OSError):
-            os.killpg(self._leader, signal.SIGKILL)
+            os.killpg(self.leader, signal.SIGKILL)
         if self._status is None:
             with contextlib.suppress(OSError):
-                os.kill(self._leader, signal.SIGKILL)
-                os.waitpid(self._leader, 0)
+                os.kill(self.leader, signal.SIGKILL)
+                os.waitpid(self.leader, 0)
             self._status = 128 + signal.SIGKILL
         # Linux hands orphans to us. Elsewhere they are known only from the last count.
         strays = self._seen
@@ -80,9 +78,20 @@ class Family:
         """Collect the dead, and say whether any child lives."""
         try:
             while (found := os.waitpid(-1, os.WNOHANG))[0]:
-                if found[0] == self._leader:
+                if found[0] == self.leader:
                     code = os.waitstatus_to_exitcode(found[1])
                     self._status = code if code >= 0 else 128 - code
         except ChildProcessError:
             return False
         return True
+
+
+def _own_share(process: "psutil.Process") -> int:
+    """The memory of `process`, with pages that forks share counted once. It is slow to find."""
+    import psutil
+
+    try:
+        memory = process.memory_full_info()
+    except psutil.Error:
+        return 0
+    return getattr(memory, "pss", memory.uss)

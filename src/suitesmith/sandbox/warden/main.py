@@ -16,7 +16,7 @@ from . import Orders
 from .family import Family
 
 if sys.platform == "linux":
-    from . import linux as system
+    from .linux import confine as system
 else:
     from . import seatbelt as system
 
@@ -67,7 +67,7 @@ def _oversee(orders: Orders) -> int:
                 elif broker and event & select.POLLIN:
                     broker.answer()
             if time.monotonic() > due:
-                family.watch(forks_are_counted=broker is not None)
+                family.watch()
                 due = time.monotonic() + _WATCH_SECONDS
         return status
     finally:
@@ -77,7 +77,7 @@ def _oversee(orders: Orders) -> int:
 def _become_command(orders: Orders, warden: socket.socket) -> NoReturn:
     complaints = os.dup(2)
     try:
-        os.setpgid(0, 0)
+        os.setsid()  # Nothing confined can then join the warden's process group.
         os.chdir(orders["cwd"])
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(1, 2)

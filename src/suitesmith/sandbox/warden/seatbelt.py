@@ -3,7 +3,7 @@
 import os
 import socket
 
-from . import Orders
+from . import Answering, Orders
 from .family import Family
 
 _SANDBOX_EXEC = "/usr/bin/sandbox-exec"
@@ -12,6 +12,9 @@ _BASE = """
 (deny default)
 (allow process-fork process-exec sysctl-read file-read-metadata)
 (allow signal process-info* (target same-sandbox))
+(allow ipc-posix-sem)
+(allow ipc-posix-shm (ipc-posix-name-prefix "/psm_") (ipc-posix-name-prefix "/__KMP_"))
+(allow system-socket (socket-domain AF_UNIX))
 (allow file-read-data (literal "/"))
 (allow file-read* file-write-data (literal "/dev/null"))
 """
@@ -30,8 +33,9 @@ def enter(orders: Orders, warden: socket.socket) -> list[str]:
     return command(orders)
 
 
-def broker(command: socket.socket, orders: Orders, family: Family) -> None:
+def broker(command: socket.socket, orders: Orders, family: Family) -> Answering | None:
     """Seatbelt judges every call itself."""
+    return None
 
 
 def command(orders: Orders) -> list[str]:
@@ -40,8 +44,9 @@ def command(orders: Orders) -> list[str]:
         *(("file-read* file-map-executable", "subpath", path) for path in orders["read"]),
         *(("file-read* file-map-executable file-write*", "subpath", p) for p in orders["write"]),
     ]
-    if orders["sockets"]:
-        grants += [("network*", "subpath", path) for path in orders["write"]]
+    # Seatbelt can't tell a test's TCP server from the machine's, but Unix sockets have paths.
+    with_sockets = orders["write"] if orders["sockets"] else [orders["scratch"]]
+    grants += [("network*", "subpath", path) for path in with_sockets]
     rules, parameters = [_BASE], []
     for index, (operations, scope, path) in enumerate(grants):
         # As a parameter, a path stays text whatever it holds.

@@ -1,25 +1,30 @@
-"""Confinement on Linux: Landlock for files and ports, seccomp for everything else."""
+"""Putting a process under Landlock and seccomp."""
 
 import contextlib
 import ctypes
+import errno
 import os
 import signal
 import socket
+import sys
 
-from landlockpy import AccessFS, AccessNet, Ruleset, Scope, UnsupportedError
+from landlockpy import AccessFS, Ruleset, Scope, UnsupportedError
+from seccompy import Filter
 from seccompy.notify import Listener
 
-from . import Orders
+from .. import Orders
+from ..family import Family
 from .broker import Broker
-from .family import Family
 from .syscalls import syscall_filter
+
+assert sys.platform == "linux"
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36
 _CAPABILITY_VERSION, _CAP_DAC_OVERRIDE = 0x20080522, 1 << 1
 
 _READ_FILE = AccessFS.READ_FILE | AccessFS.EXECUTE
-_WRITE_FILE = _READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE | AccessFS.RESOLVE_UNIX
+_WRITE_FILE = _READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE
 _WRITE_FOLDER = (
     _WRITE_FILE
     | AccessFS.READ_DIR
@@ -28,7 +33,6 @@ _WRITE_FOLDER = (
     | AccessFS.MAKE_DIR
     | AccessFS.MAKE_REG
     | AccessFS.MAKE_FIFO
-    | AccessFS.MAKE_SOCK
     | AccessFS.MAKE_SYM
     | AccessFS.REFER
 )
@@ -47,24 +51,19 @@ def enter(orders: Orders, warden: socket.socket) -> list[str]:
             ruleset = Ruleset(scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
         except UnsupportedError:
             raise OSError("the kernel lacks Landlock (Linux 5.13 or later) or has it off") from None
-        if orders["ports"] and not ruleset.handled_net:
-            raise OSError("granting a port takes Linux 6.7 or later")
-        if orders["sockets"] and AccessFS.RESOLVE_UNIX not in ruleset.handled_fs:
-            raise OSError("granting Unix sockets takes a kernel with Landlock ABI 9 or later")
-        calls = syscall_filter(orders, truncation=AccessFS.TRUNCATE in ruleset.handled_fs)
+        calls = syscall_filter(ruleset.handled_fs)
         _grant(ruleset, orders)
         _drop_capabilities()
         ruleset.restrict()
-        listener = calls.load()
-        assert listener, "the filter asks for a listener"
-        socket.send_fds(warden, [b"."], [listener.fileno()])
+        with _load(calls) as listener:
+            socket.send_fds(warden, [b"."], [listener.fileno()])
     return orders["argv"]
 
 
 def broker(command: socket.socket, orders: Orders, family: Family) -> Broker | None:
     """The broker for the command's system calls; None if it isn't confined."""
     _, descriptors, _, _ = socket.recv_fds(command, 1, 1)
-    return Broker(Listener(descriptors[0]), orders["write"], family) if descriptors else None
+    return Broker(Listener(descriptors[0]), orders, family) if descriptors else None
 
 
 def _grant(ruleset: Ruleset, orders: Orders) -> None:
@@ -76,8 +75,20 @@ def _grant(ruleset: Ruleset, orders: Orders) -> None:
         for path in paths:
             with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError):
                 ruleset.allow_path(path, on_folder if os.path.isdir(path) else on_file)
-    for port in orders["ports"]:
-        ruleset.allow_port(port, AccessNet.CONNECT_TCP | AccessNet.BIND_TCP)
+
+
+def _load(calls: Filter) -> Listener:
+    try:
+        listener = calls.load()
+    except OSError as error:
+        if error.errno != errno.EBUSY:
+            raise
+        raise OSError(
+            "another program holds the one seccomp listener that a process may have. WSL 2 does "
+            "with mirrored networking: set networkingMode=nat in .wslconfig, then restart WSL"
+        ) from None
+    assert listener, "the filter asks for a listener"
+    return listener
 
 
 def _drop_capabilities() -> None:

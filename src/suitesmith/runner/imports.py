@@ -1,0 +1,99 @@
+"""The name by which a project's tests import one of its files, and from which folder."""
+
+import configparser
+import contextlib
+import os
+import re
+import shlex
+import sys
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from suitesmith.sandbox.editable import Editables
+
+_IMPORT = re.compile(rb"(?m)^[ \t]*(?:from|import)[ \t]+(\w+|\.)")
+_MAX_TEST_FILES = 200
+"""Enough to show how a project's tests import it."""
+
+
+def module_name(file: Path, root: Path, python: str) -> str:
+    real = file.resolve()
+    for name, place in sorted(Editables(python).packages(), key=lambda pair: -len(pair[0])):
+        if real.is_relative_to(place) and place.is_relative_to(root):
+            parts = (name, *real.relative_to(place).parts)
+            break
+    else:
+        parts = file.relative_to(import_root(file, root, python)).parts
+    return ".".join(parts).removesuffix(".py").removesuffix(".__init__")
+
+
+def import_root(file: Path, root: Path, python: str) -> Path:
+    """The folder from which `file` is imported.
+
+    A folder without `__init__.py` may be on the import path, or be a namespace package. What the
+    tests import decides; then the project's settings; then its layout.
+    """
+    candidates = [above_package(file)]
+    while root in candidates[-1].parents and candidates[-1].name.isidentifier():
+        candidates.append(above_package(candidates[-1].parent))
+    candidates[1:] = [folder for folder in candidates[1:] if folder.is_relative_to(root)]
+    if len(candidates) == 1:
+        return candidates[0]
+    own, imported = _imported_by(file), _imported_by_tests(root)
+    used = (imported | own) - sys.stdlib_module_names
+    if "." in own and candidates[0] == file.parent:  # A relative import needs a package.
+        return next(_declared(candidates[1:], root, python), candidates[-1])
+    for folder in reversed(candidates):
+        if file.relative_to(folder).parts[0].removesuffix(".py") in used:
+            return folder
+    in_a_package = (candidates[0].parent / "__init__.py").exists()
+    return next(_declared(candidates, root, python), candidates[in_a_package])
+
+
+def above_package(path: Path) -> Path:
+    """The nearest folder at or above `path` that is not a regular package."""
+    folder = path if path.is_dir() else path.parent
+    while (folder / "__init__.py").exists():
+        folder = folder.parent
+    return folder
+
+
+def _declared(candidates: list[Path], root: Path, python: str) -> Iterator[Path]:
+    """The candidates that are known to be on the import path."""
+    named = [*_pytest_pythonpath(root), *os.environ.get("PYTHONPATH", "").split(os.pathsep), "src"]
+    known = {(root / name).resolve() for name in named if name} | {*Editables(python).folders()}
+    if (root / "conftest.py").exists() or (root / "tests" / "__init__.py").exists():
+        known.add(root)  # Pytest itself puts it there.
+    return (folder for folder in candidates if folder.resolve() in known)
+
+
+def _pytest_pythonpath(root: Path) -> list[str]:
+    """The setting `pythonpath`. A file that can't be read is for pytest to complain of."""
+    found = []
+    for name in ("pytest.toml", "pyproject.toml"):
+        with contextlib.suppress(OSError, ValueError, AttributeError):
+            settings = tomllib.loads((root / name).read_text("utf-8-sig"))
+            table = settings.get("tool", settings).get("pytest", {})
+            value = table.get("ini_options", table).get("pythonpath", [])
+            found += shlex.split(value) if isinstance(value, str) else map(str, value)
+    for name in ("pytest.ini", "tox.ini", "setup.cfg"):
+        with contextlib.suppress(configparser.Error, ValueError):
+            ini = configparser.ConfigParser(interpolation=None, strict=False)
+            ini.read(root / name, "utf-8-sig")
+            for section in ("pytest", "tool:pytest"):
+                found += shlex.split(ini.get(section, "pythonpath", fallback=""))
+    return found
+
+
+def _imported_by_tests(root: Path) -> set[str]:
+    files = [*root.glob("test_*.py"), *root.glob("conftest.py"), *root.glob("test*/**/*.py")]
+    return {name for file in sorted(files)[:_MAX_TEST_FILES] for name in _imported_by(file)}
+
+
+def _imported_by(file: Path) -> set[str]:
+    """The top-level names that `file` imports, and a dot if it has a relative import."""
+    try:
+        return {name.decode() for name in _IMPORT.findall(file.read_bytes())}
+    except OSError:
+        return set()

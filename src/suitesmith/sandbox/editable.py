@@ -1,0 +1,77 @@
+"""An environment's editable installs, read from their files without running them."""
+
+import os
+import re
+import site
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+_QUOTED_PATH = re.compile(r"""(?<=['"])/[^'"\n]+(?=['"])""")
+_NAMED_PATH = re.compile(r"""['"]([\w.]+)['"]\s*[:,]\s*\[?['"](/[^'"\n]+)['"]""")
+"""How the import hooks of setuptools, hatchling, PDM and scikit-build name a package's place."""
+
+
+class Editables:
+    def __init__(self, python: str) -> None:
+        self.prefix = Path(python).absolute().parent.parent
+        self.site_folders = list(self.prefix.glob("lib/python*/site-packages"))
+        if not (self.prefix / "pyvenv.cfg").exists():
+            self.site_folders += Path(site.getuserbase()).glob("lib/python*/site-packages")
+        self.files = {
+            file: os.fsdecode(file.read_bytes())
+            for folder in self.site_folders
+            for file in _pointer_files(folder)
+        }
+        """The files that may point out of the environment, with their text."""
+
+    def folders(self) -> Iterator[Path]:
+        """What they add to the import path."""
+        for file, text in self.files.items():
+            lines = text.splitlines() if file.suffix == ".pth" else ()
+            yield from filter(None, (_folder(file, line) for line in lines))
+
+    def packages(self) -> Iterator[tuple[str, Path]]:
+        """The packages and modules that they place by name, each as a folder or a file."""
+        for text in self.files.values():
+            for name, path in _NAMED_PATH.findall(text):
+                if found := _existing(path.removesuffix("/__init__.py")):
+                    yield name, found
+        for folder in self.site_folders:
+            for entry in os.scandir(folder):  # As `flit install --symlink` leaves them.
+                name = entry.name.removesuffix(".py")
+                if entry.is_symlink() and name.isidentifier() and (found := _existing(entry.path)):
+                    yield name, found
+
+    def rewritten(self, file: Path, move: Callable[[Path], Path | None]) -> str:
+        """The text of `file`, with each path replaced for which `move` gives another."""
+
+        def quoted(match: re.Match[str]) -> str:
+            return str(move(Path(os.path.realpath(match[0]))) or match[0])
+
+        lines = []
+        for line in self.files[file].splitlines():
+            if file.suffix != ".py" and (folder := _folder(file, line)):
+                lines.append(str(move(folder) or folder))
+            else:
+                lines.append(_QUOTED_PATH.sub(quoted, line))
+        return "\n".join([*lines, ""])
+
+
+def _pointer_files(folder: Path) -> Iterator[Path]:
+    for name in sorted(os.listdir(folder)):
+        is_hook = name.endswith(".py") and (
+            "editable" in name or os.path.exists(folder / f"{name[1:-3]}.pth")
+        )
+        if (is_hook or name.endswith((".pth", ".egg-link"))) and os.path.isfile(folder / name):
+            yield folder / name
+
+
+def _folder(file: Path, line: str) -> Path | None:
+    path = file.parent / line.rstrip()
+    return path.resolve() if line.strip() and os.path.isdir(path) else None
+
+
+def _existing(path: str) -> Path | None:
+    """Setuptools leaves the suffix off a module's path."""
+    found = next(filter(os.path.exists, (path, f"{path}.py")), None)
+    return Path(found).resolve() if found else None

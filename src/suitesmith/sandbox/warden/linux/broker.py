@@ -1,0 +1,97 @@
+"""Answering the system calls that seccomp passes to the warden."""
+
+import contextlib
+import errno
+import os
+import sys
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from seccompy.notify import FdFlag, Listener
+
+from .. import Orders
+from ..family import Family
+from .call import Call, Result, Writable
+from .files import METADATA_CALLS, Files
+
+assert sys.platform == "linux"
+
+if TYPE_CHECKING:
+    from .sockets import Sockets
+
+
+class Broker:
+    def __init__(self, listener: Listener, orders: Orders, family: Family) -> None:
+        self._listener = listener
+        self._orders = orders
+        self._family = family
+        self._writable = Writable(orders["write"])
+        self._files = Files(self._writable, f"{orders['scratch']}/shm")
+        with contextlib.suppress(OSError):  # From Linux 6.6 this makes each answer much quicker.
+            listener.set_flags(FdFlag.SYNC_WAKE_UP)
+
+    def fileno(self) -> int:
+        return self._listener.fileno()
+
+    def answer(self) -> None:
+        try:
+            call = Call(self._listener, self._listener.recv())
+        except OSError:  # The caller died, or a signal took it elsewhere.
+            return
+        call.answer(self._handler(call.name))
+
+    def _handler(self, name: str) -> Callable[[Call], Result]:
+        match name:
+            case "set_robust_list":
+                return lambda call: self._family.admit(call.thread)
+            case "kill" | "tkill" | "tgkill":
+                return self._signal
+            case "open" | "openat":
+                return self._files.open
+            case "unlink" | "unlinkat":
+                return self._files.unlink
+            case "link" | "linkat" | "rename" | "renameat" | "renameat2":
+                return self._files.move
+            case "socket":
+                return self._sockets.create
+            case "bind":
+                return self._sockets.bind
+            case "listen":
+                return self._sockets.listen
+            case "connect":
+                return self._sockets.connect
+            case "getsockname" | "getpeername":
+                return self._sockets.name
+        assert name in METADATA_CALLS, f"the filter passes on {name}, which has no handler"
+        return self._files.change_metadata
+
+    @cached_property
+    def _sockets(self) -> "Sockets":
+        from .sockets import Sockets  # Most commands need none, and it slows the start.
+
+        return Sockets(self._writable, self._orders)
+
+    def _signal(self, call: Call) -> Result:
+        """A process may signal its descendants, their groups, and the rest of its own run."""
+        group = os.getpgid(call.thread)
+        target = abs(call.integer(0)) or group
+        if group != self._family.leader and target > 1:
+            with contextlib.suppress(ProcessLookupError):
+                if group == (os.getpgid(target) if call.integer(0) > 0 else target):
+                    return None
+        sender = _process_and_parent(call.thread)[0]
+        try:
+            while target > 1:
+                process, target = _process_and_parent(target)
+                if process == sender:
+                    return None
+        except FileNotFoundError:
+            raise OSError(errno.ESRCH, "no such process") from None
+        raise OSError(errno.EPERM, "not the sender's own process")
+
+
+def _process_and_parent(thread: int) -> tuple[int, int]:
+    with open(f"/proc/{thread}/status", "rb") as status:
+        fields = dict(line.partition(b":")[::2] for line in status)
+    return int(fields[b"Tgid"]), int(fields[b"PPid"])

@@ -1,0 +1,110 @@
+"""One system call that waits for the warden, and the means to look into its caller."""
+
+import contextlib
+import errno
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from ctypes import c_int
+from functools import cache
+
+from seccompy.notify import Listener, Notification, RespFlag
+from seccompy.syscalls import syscall_name
+
+assert sys.platform == "linux"
+
+AT_FDCWD = -100
+_PATH_MAX = 4096
+_name_of = cache(syscall_name)
+
+Result = int | Callable[["Call"], "Result"] | None
+"""What a call returns; or the rest of the work, if that may block; or None to let the kernel run
+the call, under Landlock's rules."""
+
+
+class Call:
+    def __init__(self, listener: Listener, notification: Notification) -> None:
+        self._listener, self._id = listener, notification.id
+        self.name = _name_of(notification.nr)
+        self.thread = notification.pid
+        self.args = notification.args
+
+    def answer(self, handle: Callable[["Call"], Result]) -> None:
+        """End the call with what `handle` returns or raises."""
+        with contextlib.suppress(OSError):  # The caller may die at any moment.
+            try:
+                result = handle(self)
+            except (OSError, ValueError, OverflowError) as error:
+                self._listener.respond(self._id, error=getattr(error, "errno", 0) or errno.EINVAL)
+            else:
+                if callable(result):
+                    threading.Thread(target=self.answer, args=[result], daemon=True).start()
+                    return
+                flags = RespFlag.CONTINUE if result is None else RespFlag.NONE
+                self._listener.respond(self._id, val=result or 0, flags=flags)
+
+    def integer(self, index: int) -> int:
+        return c_int(self.args[index]).value
+
+    def read(self, address: int, size: int) -> bytes:
+        with self._memory(os.O_RDONLY) as memory:
+            return os.pread(memory, size, address)
+
+    def write(self, address: int, data: bytes) -> None:
+        with self._memory(os.O_WRONLY) as memory:
+            if self._listener.valid(self._id):  # Else its number may be another process's by now.
+                os.pwrite(memory, data, address)
+
+    def text(self, index: int) -> str:
+        """The string that an argument points to."""
+        return os.fsdecode(self.read(self.args[index], _PATH_MAX).partition(b"\0")[0])
+
+    def path(self, given: str = "", folder: int = AT_FDCWD) -> str:
+        """Our name for the caller's path `given`, or for its descriptor `folder` alone."""
+        process = f"/proc/{self.thread}"
+        start = f"{process}/cwd" if folder == AT_FDCWD else f"{process}/fd/{folder}"
+        return os.path.join(start, given.replace("/proc/self/", f"{process}/")) if given else start
+
+    def hand_over(self, descriptor: int, flags: int) -> int:
+        """Give the caller a copy of `descriptor`, and return the number that it has there."""
+        return self._listener.addfd(self._id, descriptor, newfd_flags=flags & os.O_CLOEXEC)
+
+    def _memory(self, mode: int) -> contextlib.AbstractContextManager[int]:
+        return opened(f"/proc/{self.thread}/mem", mode)
+
+
+class Writable:
+    """The places that confined code may change.
+
+    The warden acts on a caller's path itself, through a descriptor that it has checked. If it
+    merely approved the call, the caller could swap the path before the kernel read it.
+    """
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._prefixes = tuple(os.path.join(os.path.realpath(path), "") for path in paths)
+
+    @contextlib.contextmanager
+    def file(self, path: str, flags: int = 0) -> Iterator[str]:
+        """A name for `path` that stays the same file whatever the caller does."""
+        with opened(path, os.O_PATH | flags) as descriptor:
+            pinned = f"/proc/self/fd/{descriptor}"
+            if not os.path.join(os.readlink(pinned), "").startswith(self._prefixes):
+                raise OSError(errno.EACCES, "outside the scratch folder")
+            yield pinned
+
+    @contextlib.contextmanager
+    def entry(self, path: str) -> Iterator[str]:
+        """Likewise for a name that need not exist yet: its folder is what stays the same."""
+        folder, name = os.path.split(path.rstrip("/"))
+        with self.file(folder, os.O_DIRECTORY) as pinned:
+            yield f"{pinned}/{name}"
+
+
+@contextlib.contextmanager
+def opened(path: str, flags: int, mode: int = 0) -> Iterator[int]:
+    descriptor = os.open(path, flags, mode)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)

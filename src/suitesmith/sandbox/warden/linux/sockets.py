@@ -1,0 +1,145 @@
+"""TCP and Unix sockets among a sandbox's own processes.
+
+No Landlock rule can say "only to servers that you started". So the warden makes each socket, and
+binds and connects it for the caller, to an address that it has read once and checked. It closes
+its own copy as soon as the socket listens or is connected; all traffic goes past it.
+"""
+
+import contextlib
+import errno
+import os
+import socket
+import sys
+import zlib
+from collections.abc import Iterator
+from typing import TypeVar
+
+from .. import Orders
+from .call import Call, Result, Writable
+from .loopback import Loopback, inode_at, inode_of
+
+assert sys.platform == "linux"
+
+_MAX_HELD = 512
+"""We can't see the caller close a socket that it never used, so the oldest are let go."""
+_MAX_NAMES = 2**14
+_MAX_ADDRESS_BYTES = 128
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Sockets:
+    def __init__(self, writable: Writable, orders: Orders) -> None:
+        self._writable = writable
+        self._reach_others = orders["sockets"]
+        self._loopback = Loopback(orders["ports"])
+        self._held: dict[int | None, socket.socket] = {}
+        """Our copies, by inode."""
+        self._names: dict[tuple[str, int | None], bytes] = {}
+        """What `getsockname` and `getpeername` should say: the addresses that the caller gave."""
+        self._own_files: set[tuple[int, int]] = set()
+        self._namespace = os.urandom(4).hex().encode()
+
+    def create(self, call: Call) -> Result:
+        made = socket.socket(call.integer(0), call.integer(1), call.integer(2))
+        _keep(self._held, inode_of(made), made, _MAX_HELD)
+        return call.hand_over(made.fileno(), call.integer(1))
+
+    def bind(self, call: Call) -> Result:
+        if not (held := self._held.get(_inode(call))):
+            raise OSError(errno.EINVAL, "already bound")
+        address = _address(call)
+        if held.family != socket.AF_UNIX:
+            address = self._loopback.bind(held, address, call.path(folder=call.integer(0)))
+        elif path := _path(address):
+            with self._writable.entry(call.path(path)) as file:
+                held.bind(file)
+                self._own_files.add(_identity(file))
+        else:
+            held.bind(self._abstract(address))
+        _keep(self._names, ("getsockname", inode_of(held)), address, _MAX_NAMES)
+        return 0
+
+    def listen(self, call: Call) -> Result:
+        if held := self._held.get(inode := _inode(call)):  # Else it is listening already.
+            if held.family == socket.AF_UNIX:
+                held.listen(call.integer(1))
+            else:
+                self._loopback.listen(held, call.integer(1))
+            self._held.pop(inode).close()
+        return 0
+
+    def connect(self, call: Call) -> Result:
+        if not (held := self._held.get(inode := _inode(call))):
+            raise OSError(errno.EISCONN, "already connected")
+        address = _address(call)
+        pinned = contextlib.ExitStack()
+        destination = pinned.enter_context(self._destination(call, held, address))
+        _keep(self._names, ("getpeername", inode), address, _MAX_NAMES)
+        del self._held[inode]
+
+        def finish(call: Call) -> Result:
+            with pinned:
+                status = held.connect_ex(destination)
+            if status in (0, errno.EINPROGRESS):
+                held.close()
+            else:
+                self._held[inode] = held  # The caller may try again.
+            if status:
+                raise OSError(status, "not connected")
+            return 0
+
+        # A blocking connection may wait for a server that is itself waiting for us.
+        return finish if os.get_blocking(held.fileno()) else finish(call)
+
+    def name(self, call: Call) -> Result:
+        if (address := self._names.get((call.name, _inode(call)))) is None:
+            return None
+        room = int.from_bytes(call.read(call.args[2], 4), sys.byteorder)
+        call.write(call.args[1], (address + b"\0")[:room])
+        call.write(call.args[2], len(address).to_bytes(4, sys.byteorder))
+        return 0
+
+    @contextlib.contextmanager
+    def _destination(
+        self, call: Call, held: socket.socket, address: bytes
+    ) -> Iterator[tuple[str, int] | str | bytes]:
+        if held.family != socket.AF_UNIX:
+            yield self._loopback.destination(held, address)
+        elif path := _path(address):
+            with self._writable.file(call.path(path)) as file:
+                if not self._reach_others and _identity(file) not in self._own_files:
+                    raise OSError(errno.EACCES, "not its own server")
+                yield file
+        else:
+            yield self._abstract(address)
+
+    def _abstract(self, address: bytes) -> bytes:
+        """An abstract Unix address in a namespace of this sandbox's own."""
+        name = address[2:] or os.urandom(8)
+        return b"\0%s-%08x-%s" % (self._namespace, zlib.crc32(name), name[1:80])
+
+
+def _inode(call: Call) -> int | None:
+    return inode_at(call.path(folder=call.integer(0)))
+
+
+def _address(call: Call) -> bytes:
+    return call.read(call.args[1], min(call.integer(2), _MAX_ADDRESS_BYTES))
+
+
+def _path(address: bytes) -> str:
+    """The path in a Unix address. An abstract address has none."""
+    return os.fsdecode(address[2:].partition(b"\0")[0])
+
+
+def _identity(file: str) -> tuple[int, int]:
+    status = os.stat(file)
+    return status.st_dev, status.st_ino
+
+
+def _keep(table: dict[K, V], key: K, value: V, limit: int) -> None:
+    table[key] = value
+    if len(table) > limit:
+        table.pop(next(iter(table)))

@@ -1,0 +1,148 @@
+"""The system calls that confined code may make. Any other fails as if the kernel lacked it."""
+
+import errno
+import fcntl
+import os
+import socket
+import sys
+import termios
+
+from landlockpy import AccessFS
+from seccompy import Action, CmpOp, Filter, FilterFlag, flag_supported
+from seccompy.syscalls import arch
+
+from .call import AT_FDCWD
+from .files import METADATA_CALLS
+
+assert sys.platform == "linux"
+
+# They touch only the caller and what it holds open, or else Landlock judges their paths.
+_HARMLESS = """
+read write close fstat newfstatat stat lstat statx lseek mmap munmap mprotect brk futex getdents64
+accept accept4 access alarm arch_prctl capget chdir clock_getres clock_gettime clock_nanosleep
+close_range copy_file_range creat dup dup2 dup3 epoll_create epoll_create1 epoll_ctl epoll_pwait
+epoll_pwait2 epoll_wait eventfd eventfd2 execve execveat exit exit_group faccessat faccessat2
+fadvise64 fchdir fdatasync fgetxattr flistxattr flock fstatfs fsync ftruncate get_mempolicy
+get_robust_list getcpu getcwd getdents getegid geteuid getgid getgroups getitimer getpgid getpgrp
+getpid getppid getpriority getrandom getresgid getresuid getrlimit getrusage getsid getsockopt
+gettid gettimeofday getuid madvise membarrier memfd_create mincore mkdir mkdirat mknod mknodat
+mremap msync nanosleep pause pidfd_open pipe pipe2 poll ppoll prctl pread64 preadv preadv2 pselect6
+pwrite64 pwritev pwritev2 readlink readlinkat readv recvfrom recvmmsg recvmsg restart_syscall rmdir
+rseq rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigtimedwait
+sched_get_priority_max sched_get_priority_min sched_getaffinity sched_getparam sched_getscheduler
+sched_yield select sendfile set_tid_address setitimer setpgid setrlimit setsid setsockopt shutdown
+sigaltstack signalfd4 splice statfs symlink symlinkat sync_file_range sysinfo time timer_create
+timer_delete timer_gettime timer_settime timerfd_create timerfd_gettime timerfd_settime times umask
+uname wait4 waitid writev
+"""
+_EXTENDED_ATTRIBUTES = """
+getxattr lgetxattr listxattr llistxattr setxattr lsetxattr fsetxattr removexattr lremovexattr
+fremovexattr fallocate
+"""
+_NOT_ON_ARM = """
+access alarm arch_prctl chmod chown creat dup2 epoll_create epoll_wait eventfd fork getdents getpgrp
+lchown link lstat mkdir mknod open pause pipe poll readlink rename rmdir select stat symlink time
+unlink vfork
+"""
+_IOCTLS = (termios.FIONBIO, termios.FIONREAD, termios.FIOCLEX, termios.FIONCLEX)
+_F_SETOWN_EX, _GET_NOTIFICATION_SIZES = 15, 3
+_CLONE_NAMESPACES_OR_PARENT = 0x7E028000
+_SOCKET_TYPE, _MSG_FASTOPEN = 0xF, 0x20000000
+
+Condition = tuple[int, int, int, int]
+
+
+def _is(index: int, value: int, mask: int = 0xFFFFFFFF) -> Condition:
+    """The kernel reads 32 bits of these arguments, so no more may be compared."""
+    return index, CmpOp.MASKED_EQ, value & 0xFFFFFFFF, mask
+
+
+class Rules:
+    """The first rule that matches a call decides it. A wrong name or condition is an error."""
+
+    def __init__(self) -> None:
+        # From Linux 5.19, signals can't interrupt a call once the warden has taken it up.
+        flags = FilterFlag.NEW_LISTENER | FilterFlag.WAIT_KILLABLE_RECV
+        flags = flags if flag_supported(flags) else FilterFlag.NEW_LISTENER
+        self.filter = Filter(Action.ERRNO | errno.ENOSYS, flags=flags)
+
+    def allow(self, names: str, *conditions: Condition) -> None:
+        for name in _native(names):
+            self.filter.allow(name, args=conditions)
+
+    def ask(self, names: str, *conditions: Condition) -> None:
+        """Pass these calls to the warden."""
+        for name in _native(names):
+            self.filter.notify(name, args=conditions)
+
+    def deny(self, names: str, error: int, *conditions: Condition) -> None:
+        for name in _native(names):
+            self.filter.errno(name, error, args=conditions)
+
+
+def _native(names: str) -> list[str]:
+    absent = () if arch() == "x86_64" else _NOT_ON_ARM.split()
+    return [name for name in names.split() if name not in absent]
+
+
+def syscall_filter(guarded: AccessFS) -> Filter:
+    """`guarded` is what this kernel's Landlock has rules for."""
+    rules = Rules()
+    rules.allow(_HARMLESS)
+    _files(rules, guarded)
+    _processes(rules)
+    _sockets(rules)
+    return rules.filter
+
+
+def _files(rules: Rules, guarded: AccessFS) -> None:
+    rules.ask(" ".join(METADATA_CALLS))
+    rules.deny(_EXTENDED_ATTRIBUTES, errno.ENOTSUP)
+    for name, flags in (("open", 1), ("openat", 2)):
+        if AccessFS.TRUNCATE not in guarded:
+            rules.deny(name, errno.EACCES, _is(flags, os.O_TRUNC, os.O_TRUNC | os.O_ACCMODE))
+        # A filter can't read paths. These are the flags with which libc opens under /dev/shm.
+        rules.ask(name, _is(flags, os.O_NOFOLLOW, os.O_NOFOLLOW | os.O_DIRECTORY | os.O_PATH))
+        rules.ask(name, _is(flags, os.O_RDWR | os.O_EXCL, os.O_ACCMODE | os.O_EXCL))
+    if AccessFS.TRUNCATE not in guarded:
+        rules.deny("truncate", errno.EACCES)
+    rules.ask("link unlink")
+    rules.ask("linkat", _is(4, 0))
+    rules.ask("unlinkat", _is(0, AT_FDCWD), _is(2, 0))
+    if AccessFS.REFER not in guarded:
+        rules.ask("rename renameat")
+        rules.ask("renameat2", _is(4, 0))
+    rules.allow("open openat truncate linkat unlinkat rename renameat renameat2")
+    for request in _IOCTLS:
+        rules.allow("ioctl", _is(1, request))
+    rules.deny("ioctl", errno.ENOTTY)
+
+
+def _processes(rules: Rules) -> None:
+    # A signal can interrupt any call that waits for the warden, and programs don't expect that of
+    # a fork. So a new process is counted at its first call, whose result glibc ignores.
+    rules.allow("clone", _is(0, 0, _CLONE_NAMESPACES_OR_PARENT))
+    rules.allow("fork vfork")
+    rules.ask("set_robust_list")
+    rules.ask("kill tkill tgkill")
+    rules.allow("prlimit64 sched_setaffinity", _is(0, 0))
+    rules.allow("seccomp", _is(0, _GET_NOTIFICATION_SIZES))  # Loading the filter ends with this.
+    for command in (fcntl.F_SETOWN, _F_SETOWN_EX):  # They would aim SIGIO at another process.
+        rules.deny("fcntl", errno.EPERM, _is(1, command))
+    rules.allow("fcntl")
+
+
+def _sockets(rules: Rules) -> None:
+    # A datagram socket can send to any address, in a message that a filter can't read.
+    for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET):
+        unix = _is(0, socket.AF_UNIX), _is(1, kind, _SOCKET_TYPE)
+        rules.allow("socketpair", *unix)
+        rules.ask("socket", *unix)
+    stream = _is(1, socket.SOCK_STREAM, _SOCKET_TYPE)
+    for family in (socket.AF_INET, socket.AF_INET6):
+        for protocol in (0, socket.IPPROTO_TCP):
+            rules.ask("socket", _is(0, family), stream, _is(2, protocol))
+    rules.deny("socket socketpair", errno.EACCES)
+    rules.ask("bind listen connect getsockname getpeername")
+    rules.allow("sendto", _is(3, 0, _MSG_FASTOPEN))  # With that flag, sending connects.
+    rules.allow("sendmsg", _is(2, 0, _MSG_FASTOPEN))
