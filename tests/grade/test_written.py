@@ -1,7 +1,7 @@
 import pytest
 
 from suitesmith.errors import InputError
-from suitesmith.grade.alarms import Alarms, count_alarms
+from suitesmith.grade.alarms import Alarms, alarms, count_alarms
 from suitesmith.grade.assessment import measure_coverage
 from suitesmith.grade.grading import grade, ground
 from suitesmith.grade.request import check_request
@@ -78,6 +78,13 @@ def test_mistake():
 """
     assert count_alarms(runner, buggy, reply, SOURCE) == Alarms(values=5, true=2, false=2)
     assert count_alarms(runner, buggy, "No!", SOURCE) == Alarms()
+    both = Task(id="fee", source=SOURCE, buggy_source=buggy.source)
+    assert alarms(runner, both, RIGHT).values == {
+        "true_alarms_per_suite": 1,
+        "false_alarms_per_suite": 0,
+        "bug_flagged": True,
+        "false_alarm": False,
+    }
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from suitesmith.grade.repair.extraction import extract_code
 from suitesmith.grade.repair.observations import Event
 from suitesmith.grade.repair.outline import Outline, Step
 from suitesmith.grade.repair.rounds import mended_outline, record
+from suitesmith.records.measures import Measures
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 
@@ -24,6 +25,20 @@ class Alarms(NamedTuple):
     """Those that both contradict: the model is wrong, whether or not the bug shows there."""
 
 
+def alarms(runner: Runner, task: Task, reply: str) -> Measures:
+    """The pipeline's figures for a reply to `task.buggy_source`."""
+    found = count_alarms(runner, replace(task, source=task.buggy_source), reply, task.source)
+    return Measures(
+        task.id,
+        {
+            "true_alarms_per_suite": found.true,
+            "false_alarms_per_suite": found.false,
+            "bug_flagged": found.true > 0,
+            "false_alarm": found.false > 0,
+        },
+    )
+
+
 def count_alarms(runner: Runner, buggy: Task, reply: str, correct_source: str) -> Alarms:
     """Run the model's own values against both versions. Imports and layout are mended first."""
     try:
@@ -33,11 +48,11 @@ def count_alarms(runner: Runner, buggy: Task, reply: str, correct_source: str) -
         shown = _events(runner, buggy, outline)
     except RecursionError:  # The parser accepts deeper trees than Python code can walk.
         return Alarms()
-    alarms = [place for place, events in shown.items() if any(map(_contradicts, events))]
-    correct = _events(runner, replace(buggy, source=correct_source), outline) if alarms else {}
-    true = sum(place in correct and all(e.passed for e in correct[place]) for place in alarms)
+    raised = [place for place, events in shown.items() if any(map(_contradicts, events))]
+    correct = _events(runner, replace(buggy, source=correct_source), outline) if raised else {}
+    true = sum(place in correct and all(e.passed for e in correct[place]) for place in raised)
     values = {place for place, events in shown.items() if place[0].is_site and _ran(events)}
-    return Alarms(len(values.union(alarms)), true, len(alarms) - true)
+    return Alarms(len(values.union(raised)), true, len(raised) - true)
 
 
 def _events(runner: Runner, task: Task, outline: Outline) -> dict[_Place, list[Event]]:

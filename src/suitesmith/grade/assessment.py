@@ -1,6 +1,6 @@
 """A test file's pass rate, coverage and mutation score, as TestGenEval measures them."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import msgspec
@@ -91,8 +91,10 @@ def assess(runner: Runner, task: Task, tests: Tests, mutants: Sequence[Mutant]) 
     )
 
 
-def measure_coverage(runner: Runner, task: Task, tests: Tests) -> Coverage:
-    """By coverage.py, of the task's function or class, or else of its whole module."""
+def measure_coverage(
+    runner: Runner, task: Task, tests: Tests, *, lines: Container[int] | None = None
+) -> Coverage:
+    """By coverage.py: of `lines`, or else the task's function or class, or else its module."""
     options = {
         "plugin": "suitesmith.guest.plugins.coverage",
         "payload": task.path,
@@ -103,14 +105,14 @@ def measure_coverage(runner: Runner, task: Task, tests: Tests) -> Coverage:
         report = msgspec.convert(run.events[-1] if run.events else None, _Report)
     except msgspec.ValidationError:
         return Coverage()
-    focus = _lines_in_focus(task)
+    focus = _lines_in_focus(task) if lines is None else lines
     reached = [line for line in report.executed_lines if line in focus]
     missed = tuple(line for line in report.missing_lines if line in focus)
     taken = [arc for arc in report.executed_branches if arc[0] in focus]
     untaken = tuple(arc for arc in report.missing_branches if arc[0] in focus)
-    lines = len(reached) / (len(reached) + len(missed)) if missed else 1.0
-    branches = len(taken) / (len(taken) + len(untaken)) if taken or untaken else lines
-    return Coverage(lines, branches, missed, untaken)
+    covered = len(reached) / (len(reached) + len(missed)) if missed else 1.0
+    branches = len(taken) / (len(taken) + len(untaken)) if taken or untaken else covered
+    return Coverage(covered, branches, missed, untaken)
 
 
 def file_measures(runner: Runner, task: Task, reply: str, mutants: Sequence[Mutant]) -> Measures:

@@ -1,6 +1,6 @@
 """A reply becomes a grounded suite, and mutants measure it."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from msgspec.structs import replace
 
@@ -13,8 +13,16 @@ from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 
 
-def ground(runner: Runner, task: Task, reply: str, level: Level, *, seed: int = 0) -> Grounded:
-    """The suite that the harness makes of `reply` at `level`."""
+def ground(
+    runner: Runner,
+    task: Task,
+    reply: str,
+    level: Level,
+    *,
+    seed: int = 0,
+    max_cases: int | None = None,
+) -> Grounded:
+    """The suite that the harness makes of `reply` at `level`. The options are for `search`."""
     if level == "study":
         return study(runner, task, reply)
     # Imported here, so that the published protocol loads none of this.
@@ -27,7 +35,7 @@ def ground(runner: Runner, task: Task, reply: str, level: Level, *, seed: int = 
     if level == "search":
         from suitesmith.grade.searching import search  # untracked: `oracle_fill` names it
 
-        grounded = search(runner, task, grounded, seed=seed)
+        grounded = search(runner, task, grounded, seed=seed, max_cases=max_cases)
     valid = passes_as_written(runner, task, reply)
     return replace(grounded, valid=valid, pass_rate=float(grounded.grounded_valid))
 
@@ -40,13 +48,17 @@ def measure(
     *,
     max_calls: int | None = None,
     coverage: bool = False,
+    lines: Container[int] | None = None,
 ) -> Grade:
-    """The kills that the first `max_calls` calls earn. `coverage` costs one more run."""
+    """The kills that the first `max_calls` calls earn.
+
+    `coverage` costs one more run. It is of the task's function, or of `lines` if they are given.
+    """
     earned = Credit({})
     if grounded.grounded_valid and mutants:
         earned = credit(runner, task, grounded.suite, mutants, max_calls)
     graded = _graded(grounded, mutants, earned)
-    return _with_coverage(runner, task, graded) if coverage else graded
+    return _with_coverage(runner, task, graded, lines) if coverage else graded
 
 
 def grade(
@@ -87,8 +99,12 @@ def _graded(grounded: Grounded, mutants: Sequence[Mutant], earned: Credit) -> Gr
     )
 
 
-def _with_coverage(runner: Runner, task: Task, graded: Grade) -> Grade:
+def _with_coverage(
+    runner: Runner, task: Task, graded: Grade, lines: Container[int] | None = None
+) -> Grade:
     from suitesmith.grade.assessment import Coverage, measure_coverage
 
-    found = measure_coverage(runner, task, graded.suite) if graded.grounded_valid else Coverage()
+    found = Coverage()
+    if graded.grounded_valid:
+        found = measure_coverage(runner, task, graded.suite, lines=lines)
     return replace(graded, line_coverage=found.lines, branch_coverage=found.branches)

@@ -93,6 +93,7 @@ def fill(runner: Runner, task: Task, extracted: Extracted, as_written: SuiteRun 
             reason="unparsed",
             suite="",
             truncated=truncated,
+            pass_rate=0.0,
         )
     as_written = as_written or runner.run_suite(task, written)
     tree = parse_quietly(written)
