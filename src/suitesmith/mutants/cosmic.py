@@ -2,10 +2,9 @@
 
 import copy
 from collections.abc import Iterator
-from itertools import takewhile
 
 from suitesmith.errors import require_extra
-from suitesmith.mutants.text import Text
+from suitesmith.mutants.text import Text, shared_start
 from suitesmith.records.mutant import Mutant
 
 
@@ -29,8 +28,8 @@ def cosmic_ray_mutants(text: Text) -> Iterator[Mutant]:
                 before, after = node.get_code(), mutated.get_code() if mutated else ""
                 start = text.line_start(node.start_pos[0]) + node.start_pos[1]
                 start -= len(node.get_first_leaf().prefix)
-                head = _shared(before, after)
-                tail = _shared(before[head:][::-1], after[head:][::-1])
+                head = shared_start(before, after)
+                tail = shared_start(before[head:][::-1], after[head:][::-1])
                 category = name.partition("_")[0]
                 yield Mutant(
                     id=f"{name}:{line}:{column}-{last_line}:{last_column}:{index}",
@@ -40,8 +39,3 @@ def cosmic_ray_mutants(text: Text) -> Iterator[Mutant]:
                     end=start + len(before) - tail,
                     replacement=after[head : len(after) - tail],
                 )
-
-
-def _shared(first: str, second: str) -> int:
-    """The length of the start that two texts have in common."""
-    return sum(takewhile(bool, map(str.__eq__, first, second)))

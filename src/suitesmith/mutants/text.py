@@ -5,6 +5,7 @@ import re
 import sys
 import warnings
 from bisect import bisect_right
+from itertools import takewhile
 from types import CodeType
 from typing import Any
 
@@ -86,3 +87,8 @@ class Text:
         """The span of the whole lines that `statement` takes, its decorators included."""
         first = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", ())])
         return self.line_start(first), self.line_start((statement.end_lineno or first) + 1)
+
+
+def shared_start(first: str, second: str) -> int:
+    """The length of the start that two texts have in common."""
+    return sum(takewhile(bool, map(str.__eq__, first, second)))

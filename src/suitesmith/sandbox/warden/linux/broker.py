@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import os
-import sys
 from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,8 +13,6 @@ from .. import Orders
 from ..family import Family
 from .call import Call, Result, Writable
 from .files import METADATA_CALLS, Files
-
-assert sys.platform == "linux"
 
 if TYPE_CHECKING:
     from .sockets import Sockets

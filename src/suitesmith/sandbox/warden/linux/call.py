@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from ctypes import c_int
@@ -12,9 +11,8 @@ from functools import cache
 from seccompy.notify import Listener, Notification, RespFlag
 from seccompy.syscalls import syscall_name
 
-assert sys.platform == "linux"
-
 AT_FDCWD = -100
+O_PATH = os.O_PATH  # type: ignore[attr-defined, unused-ignore]
 _PATH_MAX = 4096
 _name_of = cache(syscall_name)
 
@@ -87,7 +85,7 @@ class Writable:
     @contextlib.contextmanager
     def file(self, path: str, flags: int = 0) -> Iterator[str]:
         """A name for `path` that stays the same file whatever the caller does."""
-        with opened(path, os.O_PATH | flags) as descriptor:
+        with opened(path, O_PATH | flags) as descriptor:
             pinned = f"/proc/self/fd/{descriptor}"
             if not os.path.join(os.readlink(pinned), "").startswith(self._prefixes):
                 raise OSError(errno.EACCES, "outside the scratch folder")

@@ -6,7 +6,6 @@ import errno
 import os
 import signal
 import socket
-import sys
 
 from landlockpy import AccessFS, Ruleset, Scope, UnsupportedError
 from seccompy import Filter
@@ -16,8 +15,6 @@ from .. import Orders
 from ..family import Family
 from .broker import Broker
 from .syscalls import syscall_filter
-
-assert sys.platform == "linux"
 
 _libc = ctypes.CDLL(None, use_errno=True)
 _PR_SET_PDEATHSIG, _PR_SET_CHILD_SUBREAPER = 1, 36

@@ -8,13 +8,10 @@ import errno
 import os
 import re
 import struct
-import sys
 import time
 from typing import NamedTuple
 
 from .call import AT_FDCWD, Call, Result, Writable, opened
-
-assert sys.platform == "linux"
 
 _AT_SYMLINK_NOFOLLOW = 0x100
 _UTIME_NOW, _UTIME_OMIT = 2**30 - 1, 2**30 - 2

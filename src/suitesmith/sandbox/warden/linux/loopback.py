@@ -9,11 +9,10 @@ import os
 import re
 import select
 import socket
-import sys
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
-assert sys.platform == "linux"
+_SO_BINDTODEVICE = socket.SO_BINDTODEVICE  # type: ignore[attr-defined, unused-ignore]
 
 Host = IPv4Address | IPv6Address
 
@@ -43,7 +42,7 @@ class Loopback:
         self._ports_used: set[int] = set()
         # The kernel drops a socket from an epoll set when the last process closes it. So the set
         # tells us which servers are open without keeping them open.
-        self._listening = select.epoll()
+        self._listening = select.epoll()  # type: ignore[attr-defined, unused-ignore]
 
     def bind(self, held: socket.socket, address: bytes, descriptor: str) -> bytes:
         """Bind `held`, and return the address that the caller should see."""
@@ -64,7 +63,7 @@ class Loopback:
             held.listen(backlog)
             return
         # Other machines can't reach it then, even if it is bound to every address.
-        held.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+        held.setsockopt(socket.SOL_SOCKET, _SO_BINDTODEVICE, b"lo")
         held.listen(backlog)
         server = self._servers.get(inode_of(held)) or self._remember(held, 0, "")
         server.listening = True

@@ -18,8 +18,6 @@ from .. import Orders
 from .call import Call, Result, Writable
 from .loopback import Loopback, inode_at, inode_of
 
-assert sys.platform == "linux"
-
 _MAX_HELD = 512
 """We can't see the caller close a socket that it never used, so the oldest are let go."""
 _MAX_NAMES = 2**14

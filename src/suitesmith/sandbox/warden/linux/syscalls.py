@@ -4,17 +4,14 @@ import errno
 import fcntl
 import os
 import socket
-import sys
 import termios
 
 from landlockpy import AccessFS
 from seccompy import Action, CmpOp, Filter, FilterFlag, flag_supported
 from seccompy.syscalls import arch
 
-from .call import AT_FDCWD
+from .call import AT_FDCWD, O_PATH
 from .files import METADATA_CALLS
-
-assert sys.platform == "linux"
 
 # They touch only the caller and what it holds open, or else Landlock judges their paths.
 _HARMLESS = """
@@ -102,7 +99,7 @@ def _files(rules: Rules, guarded: AccessFS) -> None:
         if AccessFS.TRUNCATE not in guarded:
             rules.deny(name, errno.EACCES, _is(flags, os.O_TRUNC, os.O_TRUNC | os.O_ACCMODE))
         # A filter can't read paths. These are the flags with which libc opens under /dev/shm.
-        rules.ask(name, _is(flags, os.O_NOFOLLOW, os.O_NOFOLLOW | os.O_DIRECTORY | os.O_PATH))
+        rules.ask(name, _is(flags, os.O_NOFOLLOW, os.O_NOFOLLOW | os.O_DIRECTORY | O_PATH))
         rules.ask(name, _is(flags, os.O_RDWR | os.O_EXCL, os.O_ACCMODE | os.O_EXCL))
     if AccessFS.TRUNCATE not in guarded:
         rules.deny("truncate", errno.EACCES)
