@@ -50,7 +50,7 @@ stages:
       - stages/harvest.py
       - data/code/harvest.json
       - ${inputs.pool}
-    params: [pool, sandbox]
+    params: [pool, stage_c.overlap, sandbox]
     outs:
       - data/pool
       - data/manifests/harvest.json
@@ -139,6 +139,26 @@ stages:
         - data/export/${item}
         - data/manifests/export@${item}.json
 
+  check_leaks:
+    foreach: ${adapters}
+    do:
+      cmd: ${python} stages/check_leaks.py ${key}
+      deps:
+        - stages/check_leaks.py
+        - data/code/check_leaks.json
+        - data/pool
+        - ${item.rows}
+      params:
+        - adapters.${key}.rows
+        - corpus.sources
+        - pool
+        - select.by
+        - stage_c.overlap
+      outs:
+        - data/manifests/check_leaks@${key}.json
+      metrics:
+        - metrics/leaks/${key}.json: {cache: false}
+
   prepare:
     foreach: ${adapters}
     do:
@@ -146,6 +166,7 @@ stages:
       deps:
         - stages/prepare.py
         - data/code/prepare.json
+        - metrics/leaks/${key}.json
         - conf/prompts/${prompt}.toml
         - models/base.json
         - ${item.rows}
@@ -185,6 +206,8 @@ stages:
         - prefill
         - backend.kind
         - backend.dtype
+        - backend.device
+        - backend.batch_size
         - decoding.thinking
       outs:
         - models/checkpoints/${key}
@@ -240,6 +263,7 @@ stages:
         - ${item.weights}
       params:
         - arms.${key}
+        - measures
         - prefill
         - backend
         - decoding
@@ -275,7 +299,11 @@ stages:
         - data/code/oracle_fill.json
         - data/pool/test.jsonl
         - data/replies/${key}
-      params: [harness, sandbox]
+      params:
+        - arms.${key}
+        - harness
+        - pool
+        - sandbox
       outs:
         - data/suites/${key}
         - data/manifests/oracle_fill@${key}.json
@@ -291,7 +319,7 @@ stages:
         - data/pool/test.jsonl
         - data/replies/${key}
         - data/suites/${key}
-      params: [measures, vacuity.rule, sandbox]
+      params: [measures, harness.coverage, vacuity.rule, sandbox]
       outs:
         - data/results/${key}
         - data/manifests/score@${key}.json
@@ -326,7 +354,7 @@ stages:
       - stages/report.py
       - data/code/report.json
       - data/manifests # Each holds the hashes of its stage's outputs.
-    params: [profile, published]
+    params: [profile, published, benchmark]
     outs:
       - data/report
       - data/report.manifest.json

@@ -1,4 +1,4 @@
-"""Record the replies that `suitesmith demo` shows where no run is at hand.
+"""Record the replies that `suitesmith demo` and the `replay` profile start from.
 
 python benchmarks/record_demo.py
 """
@@ -13,6 +13,7 @@ from suitesmith.lm.models import load_model
 from suitesmith.lm.prompts import load_prompt
 from suitesmith.lm.weights import pin
 from suitesmith.records.files import write_json
+from suitesmith.records.jsonl import write_rows
 from suitesmith.records.task import Task
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -62,6 +63,12 @@ def main():
         for reply in generate(tasks, model, prompt, Decoding(max_new_tokens=160)).replies:
             replies[reply.id][arm] = reply
     write_json(PATH, Recording(MODEL, weights.revision, tasks, replies))
+    rows = (
+        {"id": t.id, "function": t.function, "source": t.source, "licence": t.licence}
+        | {"reply": (zero := replies[t.id]["zero"]).reply, "completion_tokens": zero.tokens}
+        for t in tasks
+    )
+    write_rows(PROMPTS.parent / "examples.jsonl", rows)
 
 
 if __name__ == "__main__":

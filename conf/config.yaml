@@ -32,12 +32,26 @@ corpus:
   sources:
     - kind: wheels
       pins: [algorithms==1.0.1]
+  # Functions with no tests, for the methods that need none. No package here is in the pool.
+  untested:
+    - kind: wheels
+      pins: [
+        astral==3.2, babel==2.19.0, boltons==26.2.0, celery==5.7.0, convertdate==2.5.1,
+        datasets==5.2.0, django==5.2.20, faker==40.83.0, fonttools==4.69.1, fsspec==2026.9.0,
+        funcy==2.1, huggingface-hub==2.4.0, humanfriendly==10.1, humanize==4.17.0,
+        inflection==0.6.1, ipython==9.19.1, isort==9.0.2, kombu==5.7.0, markdown==3.11.5,
+        more-itertools==11.2.1, mpmath==1.4.1, netaddr==1.3.0, networkx==3.7, nltk==3.10.4,
+        oauthlib==4.0.1, openpyxl==3.1.5, pycodestyle==2.15.0, pydash==8.1.0, pygments==2.21.0,
+        pypdf==7.4.2, python-utils==5.0.0, rich==15.0.0, rsa==4.9.1, setuptools==84.2.1,
+        toolz==1.2.0, ubelt==1.4.3, wcwidth==0.9.4, werkzeug==3.1.9
+      ]
 vacuity:
   rule: parser
   mode: drop
   weight: 0.25
 stage_a:
-  filters: [pure_function, has_tests, test_imports, tests_solution, mutants, duplicate]
+  filters:
+    [pure_function, has_tests, test_imports, tests_solution, plain_arguments, mutants, duplicate]
   min_mutants: 8
   max_tests: 8
   max_lines: 400
@@ -64,6 +78,7 @@ stage_c:
   seed: 0
 exports: []
 published: {}
+benchmark: null
 
 models:
   base:
@@ -73,8 +88,11 @@ models:
 backend:
   kind: transformers
   dtype: auto
+  device: auto # or cpu, cuda or mps
   batch_size: 32
   endpoint: null
+  fields: {}
+  reuse_replies: false
 # What adapters are trained and selected with: a file in conf/prompts.
 prompt: zero
 # Begins every arm's reply. A small model never imports the function by itself, so without this an
@@ -83,6 +101,9 @@ prefill: "```python\nfrom $module import $function\n\n\ndef test_"
 decoding:
   max_new_tokens: 160
   temperature: 0.0
+  top_p: 1.0
+  samples: 1
+  seed: 0
   thinking: false
   stop_at_fence: true
   stop_in_loop: true
@@ -103,6 +124,7 @@ train:
   max_examples: 96
   max_tokens: 640
   reasoning: false
+  rounds: 1
   epochs: 1
   batch_size: 1
   accumulation: 4
@@ -123,8 +145,9 @@ mutants:
   catalogue: study
   cosmic_ray: true
 harness:
-  levels: [study, repair, search]
+  levels: [written, study, repair, search]
   seed: 0
+  coverage: null # or function, or module
 measures: null
 stats:
   metric: grounded_score

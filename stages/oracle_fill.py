@@ -9,6 +9,7 @@ def main(stage: Stage) -> None:
     make_suites(
         stage,
         stage.settings.harness,
+        stage.settings.arms[stage.key],
         tasks=layout.TEST,
         replies=layout.REPLIES / stage.key,
         out=stage.out(layout.SUITES / stage.key),

@@ -14,6 +14,7 @@ arms:
   top4k: {weights: models/adapters/top4k, prompt: zero}
   top12k: {weights: models/adapters/top12k, prompt: zero}
   top12k_style: {weights: models/adapters/top12k, prompt: style}
+  # Runs under `zero`, our paraphrase of the prompt that it was trained on: see docs/models.md.
   published: {weights: models/published.json, prompt: zero}
   no_model: {weights: models/none.json, prompt: zero}
 stats:

@@ -6,6 +6,7 @@ defaults:
 
 profile: methods2test
 corpus:
+  untested: []
   sources:
     - kind: table
       hub: andstor/methods2test_small
@@ -26,6 +27,7 @@ stage_b:
   filters: []
 stage_c:
   filters: []
+  overlap: {embedding: null}
   validation_share: 0
 exports: [filter_vacuous]
 

@@ -7,12 +7,15 @@ defaults:
 profile: replay
 pool:
   frozen:
-    path: ../shared/data/study_replay.jsonl
+    path: conf/examples.jsonl # Three functions of ours, with a small model's real replies.
 corpus:
   sources: []
+  untested: []
 stage_c:
   filters: []
 models:
   base: null
+harness:
+  levels: [written, study, repair, search]
 stats:
   level: study

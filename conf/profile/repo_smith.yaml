@@ -34,6 +34,7 @@ synthesis:
       decoding: {max_new_tokens: 256, stop_at_fence: true}
 corpus:
   sources: []
+  untested: []
 stage_a:
   filters: [parses, length, has_cases, imports_module, duplicate]
 stage_b:

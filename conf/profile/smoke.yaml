@@ -10,6 +10,8 @@ pool:
   reserve: 4
   test_size: 4
   dev_size: 2
+corpus:
+  untested: [{kind: wheels, pins: [humanfriendly==10.1]}]
 stage_b:
   sample: 16
 stage_c:

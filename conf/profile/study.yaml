@@ -1,5 +1,6 @@
 # @package _global_
-# The published set-up, with each of our improvements turned off. It needs a GPU or a Mac; there, add
+# The published set-up with each of our improvements turned off, though its prompts are paraphrases.
+# It needs a GPU or a Mac; there, add
 #   backend.kind=mlx models.base.name=mlx-community/Qwen3.5-4B-bf16
 defaults:
   - override /pool: study
@@ -7,6 +8,7 @@ defaults:
 
 profile: study
 corpus:
+  untested: []
   sources:
     - kind: table
       hub: KodCode/KodCode-V1 # For non-commercial use only.
@@ -54,6 +56,8 @@ train:
   warmup_steps: 10
   checkpoints: 4
   gradient_checkpointing: true
+harness:
+  levels: [written, study, repair, search]
 select:
   level: study
 stats:

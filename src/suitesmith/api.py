@@ -5,7 +5,8 @@ from pathlib import Path
 
 from suitesmith.errors import FailingTestsError, InputError, SuitesmithError
 from suitesmith.grade import grading
-from suitesmith.mutants import Catalogue
+from suitesmith.grade.request import check_request
+from suitesmith.mutants import CATALOGUES, Catalogue
 from suitesmith.records.files import as_read
 from suitesmith.records.grade import Grade, Level
 from suitesmith.records.mutant import Mutant, Verdict
@@ -32,6 +33,8 @@ __all__ = [
     "write",
 ]
 
+Paths = str | Path | Sequence[str | Path]
+
 
 def grade(
     source: str,
@@ -41,6 +44,7 @@ def grade(
     level: Level = "repair",
     mutants: Catalogue = "study",
     seed: int = 0,
+    coverage: bool = False,
     runner: Runner | None = None,
 ) -> Grade:
     """Grade a model's `reply` for the module `source`, which tests import as `solution`.
@@ -48,13 +52,16 @@ def grade(
     A `runner` that many calls share saves each of them the start of a worker.
     """
     task = Task(id=function or "solution", source=as_read(source), function=function)
+    check_request(task, level, mutants)
     with Runner() as own:
-        return grading.grade(runner or own, task, as_read(reply), level, mutants, seed=seed)
+        return grading.grade(
+            runner or own, task, as_read(reply), level, mutants, seed=seed, coverage=coverage
+        )
 
 
 def score(
     source: str | Path,
-    tests: Sequence[str | Path] = (),
+    tests: Paths = (),
     *,
     mutants: Catalogue | None = None,
     since: str | None = None,
@@ -63,7 +70,9 @@ def score(
     sandbox: Sandbox | None = None,
 ) -> Score:
     """Mutation-test a file or folder. What is not given comes from `[tool.suitesmith]`."""
-    opened = open_project(Path(source), tests, python)
+    if mutants not in (None, *CATALOGUES):
+        raise InputError(f"mutants={mutants!r} is none of: {', '.join(CATALOGUES)}")
+    opened = open_project(Path(source), _listed(tests), python)
     return score_project(
         opened.project,
         Path(source),
@@ -78,7 +87,7 @@ def score(
 
 def write(
     source: str | Path,
-    tests: Sequence[str | Path] = (),
+    tests: Paths = (),
     *,
     name: str | None = None,
     seed: int = 0,
@@ -86,7 +95,12 @@ def write(
     sandbox: Sandbox | None = None,
 ) -> Written:
     """Search for a suite for one file, or for `name` in it, that adds to `tests`. Saves nothing."""
-    opened = open_project(Path(source), tests, python)
+    opened = open_project(Path(source), _listed(tests), python)
     task = task_for(opened.project, Path(source), function=name)
     with Runner(sandbox or opened.sandbox) as runner:
         return write_suite(runner, task, tests=opened.tests, seed=seed)
+
+
+def _listed(paths: Paths) -> Sequence[str | Path]:
+    """One path is a list of one, not of its letters."""
+    return [paths] if isinstance(paths, str | Path) else paths

@@ -82,7 +82,7 @@ def test_arms_stand_side_by_side_and_survivors_come_last(make_results):
     assert re.search(r"^zero +\| tuned +\| broken$", text, re.MULTILINE)
     assert "killed    killed    -       2     x > 9 → x >= 9" in text
     assert "survived  survived  -       4     x + 1 → x - 1\n\n" in text
-    assert "repair  1 of 4  3 of 4  invalid" in text
+    assert "repair   1 of 4  3 of 4  invalid" in text
 
 
 def test_no_control_code_of_a_reply_reaches_the_terminal(make_results):

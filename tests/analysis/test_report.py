@@ -44,7 +44,7 @@ def test_the_page_answers_its_questions_in_order(page, report):
         *("best", "score", "failures", "writing", "kills", "funnel", "training", "functions")
     ]
     expect(page.locator(".forest li").first).to_contain_text("better tuned is 0.500 above zero")
-    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 8
+    assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 9
 
 
 def test_markup_stays_text(page, report):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import msgspec
 import pytest
@@ -32,7 +33,9 @@ def write(results, folder, **more):
 def test_the_summary_holds_plain_numbers_worked_out_by_hand(make_results, tmp_path):
     stats, paths = write(make_results(SMALL), tmp_path, figures={"zero": {"loss": 1.23456}})
 
-    assert json.loads(paths["summary"].read_text())["zero"] == {
+    figures = json.loads(paths["summary"].read_text())["zero"]
+    assert figures.pop("right_as_written_low") < 0.75 < figures.pop("right_as_written_high")
+    assert figures == {
         "grounded_score": 0.375,
         "validity": 0.5,
         "grounded_validity": 0.5,
@@ -40,10 +43,15 @@ def test_the_summary_holds_plain_numbers_worked_out_by_hand(make_results, tmp_pa
         "arith_score": 0.25,
         "cosmic_ray_score": 0.375,
         "tests_per_suite": 1,
+        "score_at_written": 0.375,
         "score_at_study": 0.375,
         "score_at_search": 0.375,
         "tokens_per_suite": 20,
         "right_as_written": 0.75,
+        "pass_rate": 0,
+        "cut_off": 0,
+        "cut_off_low": 0,
+        "cut_off_high": 0,
         "loss": 1.2346,
     }
     assert {"arm": "tuned", "level": "search", "score": 0.5} in json.loads(
@@ -71,7 +79,7 @@ def test_mutation_score_is_compared_where_both_are_valid(make_results, stats_of)
 def test_validity_takes_mcnemars_test(make_results, stats_of):
     stats = stats_of(make_results({"zero": [None] * 9 + [1, 1], "tuned": [1] * 10 + [None]}))
 
-    found = contrast(stats, "validity")
+    found = contrast(stats, "validity@repair")
     assert (found.wins, found.losses, found.p) == (9, 1, pytest.approx(22 / 1024))
 
 
@@ -103,7 +111,7 @@ def test_holm_can_withhold_a_verdict_and_the_sentence_says_so(make_results, stat
         ([0, 1] * 4, 1, "`tuned` is 0.375 below `zero`, which is more than chance"),
         ([0, 3] * 4, 1, "which could be chance. The sample resolves gaps from about 0.4"),
         ([1, 3] * 4, 1, "`tuned` is level with `zero`"),
-        ([0] * 4 + [3] * 4, 4, "The sample is too small to tell."),
+        ([0] * 4 + [3] * 4, 4, "with so few families no gap could be told from chance."),
         ([4] * 8, 8, "one family of functions is too few"),
     ],
 )
@@ -140,6 +148,7 @@ def test_seeds_give_a_spread_and_no_extra_contrasts(make_results, stats_of):
     assert "| tuned | 3 | 0.500 | 0.250 | 0.250 | 0.750 |" in " ".join(arms_table(stats).split())
     assert ranking(stats) == ["tuned", "zero"]
     assert {c.arm for c in stats.contrasts} == {"tuned"}
+    assert contrast(stats).difference.mean == 0.5
 
 
 def test_a_profile_that_executes_nothing_is_judged_by_its_own_measures(stats_of):
@@ -168,8 +177,11 @@ def test_a_profile_that_executes_nothing_is_judged_by_its_own_measures(stats_of)
 def test_the_table_has_every_arm_level_and_latency(make_results, stats_of):
     text = " ".join(arms_table(stats_of(make_results(SMALL)), {"zero": 1.5}).split())
 
-    assert "| arm | study | repair | search | cosmic-ray score (repair) | arith score" in text
-    assert "| zero | 1.0 | 20.0 | 0.000 | 0.750 | 0.5 | 1.50 |" in text
+    assert (
+        "| arm | written | study | repair | search | cosmic-ray score (repair) | arith score"
+        in text
+    )
+    assert re.search(r"zero \| 1.0 \| 0.750 \[.*?\] \| 0.000 \[.*?\] \| 20.0 \| 0.5 \| 1.50", text)
     assert "| grounded score (repair) | tuned - zero | 4 | +0.125 |" in text
 
 

@@ -325,5 +325,8 @@ def test_the_command_keeps_users_columns(tmp_path, capsys):
 
 
 def test_rows_without_tests_or_that_do_not_parse_are_counted_and_kept(stage):
-    rows = [replace(ROWS[0], tests=""), replace(ROWS[0], id="cut", tests="box.open(1, ")]
+    rows = [
+        replace(ROWS[0], tests="", untested=True),
+        replace(ROWS[0], id="cut", tests="box.open(1, "),
+    ]
     assert stage(filter_vacuous, rows, VacuitySettings()).kept == rows

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 import yaml
 
-ARMS = ["zero", "few", "style", "adapter", "no_model"]
+ARMS = ["zero", "few", "style", "calls", "adapter", "no_model"]
 
 
 def each_arm(*stages):
@@ -37,7 +37,7 @@ def test_every_arm_has_plain_headline_figures(smoke):
 
 
 def test_every_model_arm_begins_with_the_prefill(smoke):
-    for arm in ARMS[:-1]:
+    for arm in "zero", "few", "style":
         for row in smoke.rows(f"data/replies/{arm}/seed-0/replies.jsonl"):
             assert re.match(r"```python\nfrom solution import \w+\n\n\ndef test_", row["reply"])
             assert row["tokens"] > 0

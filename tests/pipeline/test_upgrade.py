@@ -100,7 +100,9 @@ def test_a_replay_survives_the_upgrade(old, monkeypatch):
     (old / "replies.jsonl").write_text("\n".join(map(json.dumps, ROWS)))
     lean = ["harness.levels=[study]", "mutants.cosmic_ray=false", "~arms.no_model"]
     old.pipeline("replay", "pool.frozen.path=replies.jsonl", "stats.contrasts=[]", *lean)
+    manifest = shutil.copy(old / "data/manifests/stats.json", old.root.parent)
     upgrade_and_check(old, monkeypatch, "recorded")
+    assert not old.ran(old.pipeline("--manifest", manifest))
 
 
 @pytest.mark.slow

@@ -16,12 +16,19 @@ class Side(Struct, frozen=True):
     scores: Scores
     arm: str | None = None
 
-    def columns(self, arm: str) -> dict[str, Column]:
+    @property
+    def arms(self) -> list[str]:
+        """Without the names of later seeds."""
+        return [arm for arm in self.scores.arms if "/" not in arm]
+
+    def seeds(self, arm: str) -> list[dict[str, Column]]:
+        """The arm's figures under each of its training seeds."""
         if arm not in self.scores.arms:
             raise InputError(
                 f"{self.name} has no arm `{arm}`; its arms are: {', '.join(self.scores.arms)}"
             )
-        return self.scores.arms[arm]
+        arms = self.scores.arms
+        return [arms[name] for name in arms if name == arm or name.startswith(f"{arm}/")]
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
@@ -32,31 +39,40 @@ class Comparison(Struct, frozen=True, kw_only=True):
     contrasts: list[Contrast]
     unchanged: list[str]
     """Arms with the same figures in both runs. Testing them would only weaken the other tests."""
+    only_in: dict[str, list[str]] = {}
+    """By run, the arms that the other run lacks."""
 
 
 def compare(old: Side, new: Side, settings: StatsSettings) -> Comparison:
     """`new` minus `old`: in the arms that they name, or else in each arm that they share."""
     _check_same_pool(old, new)
-    arms: dict[str, dict[str, Column]] = {}
+    arms: dict[str, list[dict[str, Column]]] = {}
     pairs, unchanged = [], []
     for old_arm, new_arm in _arm_pairs(old, new):
-        before, after = old.columns(old_arm), new.columns(new_arm)
+        before, after = old.seeds(old_arm), new.seeds(new_arm)
         pair = f"{new.name}:{new_arm}", f"{old.name}:{old_arm}"
         arms |= {pair[0]: after, pair[1]: before}
         if old_arm == new_arm and before == after:
             unchanged.append(new_arm)
         else:
             pairs.append(pair)
-    primary, families = primary_metric(arms, settings), new.scores.families
+    primary = primary_metric([seeds[0] for seeds in arms.values()], settings)
+    families = new.scores.families
+    no_model = [f"{side.name}:{arm}" for side in (old, new) for arm in side.scores.no_model]
+    found = contrasts(arms, pairs, families, settings, no_model=no_model)
+    alone = {
+        side.name: [arm for arm in side.arms if arm not in other.arms]
+        for side, other in ((old, new), (new, old))
+        if not (old.arm or new.arm)
+    }
     return Comparison(
         settings=settings,
         primary=primary,
         functions=len(families),
         families=len(set(families)),
-        contrasts=tables.main_contrasts(
-            contrasts(arms, pairs, families, settings), primary, settings.level
-        ),
+        contrasts=tables.main_contrasts(found, primary, settings.level),
         unchanged=unchanged,
+        only_in={name: names for name, names in alone.items() if names},
     )
 
 
@@ -70,13 +86,17 @@ def describe(comparison: Comparison) -> str:
     lines += [wording.sentence(c) for c in comparison.contrasts if c.metric == comparison.primary]
     if comparison.unchanged:
         lines.append(f"The same in both: {wording.names(*comparison.unchanged)}.")
+    for run, arms in comparison.only_in.items():
+        lines.append(
+            f"Only in {run}: {wording.names(*arms)}. Name two arms to compare one of those."
+        )
     return "\n".join(lines)
 
 
 def _arm_pairs(old: Side, new: Side) -> list[tuple[str, str]]:
     if named := old.arm or new.arm:
         return [(old.arm or named, new.arm or named)]
-    if shared := [(arm, arm) for arm in new.scores.arms if arm in old.scores.arms]:
+    if shared := [(arm, arm) for arm in new.arms if arm in old.arms]:
         return shared
     raise InputError(
         "the runs share no arm, so name one of each, as in "

@@ -20,11 +20,12 @@ _STALE = "the files are not all from one run, so run the pipeline again"
 
 
 class ArmFiles(Struct, frozen=True, kw_only=True):
-    """JSON Lines, with a row for each function. Files of grades have one for each level too."""
+    """JSON Lines, with a row for each reply. Files of grades have one for each level too."""
 
     replies: Path
     grades: Path | None = None
     cosmic_ray: Path | None = None
+    bugs: Path | None = None
     measures: Path | None = None
 
 
@@ -34,7 +35,15 @@ class Attempt(Struct, frozen=True, kw_only=True):
     reply: Reply
     grades: dict[Level, Grade] = {}
     cosmic_ray: dict[Level, Grade] = {}
+    bugs: dict[Level, Grade] = {}
+    """Against the function's known bug, as the one mutant."""
     measures: Measures | None = None
+    more: "tuple[Attempt, ...]" = ()
+    """The other samples, where the arm drew several."""
+
+    @property
+    def samples(self) -> "tuple[Attempt, ...]":
+        return self, *self.more
 
 
 class Subject(Struct, frozen=True, kw_only=True):
@@ -74,8 +83,8 @@ def load_results(tasks: Path, mutants: Path | None, arms: Mapping[str, ArmFiles]
     attempts = {arm: _attempts(files, ids) for arm, files in arms.items()}
     subjects = [
         Subject(
-            task=pool[id],
-            mutants=found[id].mutants if found else [],
+            task=pool[id][0],
+            mutants=found[id][0].mutants if found else [],
             attempts={arm: by_id[id] for arm, by_id in attempts.items()},
         )
         for id in ids
@@ -88,41 +97,56 @@ def load_results(tasks: Path, mutants: Path | None, arms: Mapping[str, ArmFiles]
 def _check_verdicts(subject: Subject) -> None:
     ids = {mutant.id for mutant in subject.mutants}
     for arm, attempt in subject.attempts.items():
-        if any(
-            grade.verdicts and grade.verdicts.keys() != ids for grade in attempt.grades.values()
-        ):
+        grades = (grade for sample in attempt.samples for grade in sample.grades.values())
+        if any(grade.verdicts and grade.verdicts.keys() != ids for grade in grades):
             raise InputError(f"arm {arm} met other mutants of {subject.task.id}; {_STALE}")
 
 
 def _attempts(files: ArmFiles, ids: list[str]) -> dict[str, Attempt]:
-    replies = _index(files.replies, read_rows(files.replies, Reply), ids)
-    grades, cosmic_ray = _by_level(files.grades, ids), _by_level(files.cosmic_ray, ids)
+    rows = list(read_rows(files.replies, Reply))
+    samples = 1 + max((row.sample for row in rows), default=0)
+    replies = _index(files.replies, rows, ids, samples)
+    graded = [
+        _by_level(path, ids, samples) for path in (files.grades, files.cosmic_ray, files.bugs)
+    ]
     path = files.measures
-    measures = _index(path, read_rows(path, Measures), ids) if path else {}
-    return {
-        id: Attempt(
-            reply=replies[id],
-            grades={level: rows[id] for level, rows in grades.items()},
-            cosmic_ray={level: rows[id] for level, rows in cosmic_ray.items()},
-            measures=measures.get(id),
+    measures = _index(path, read_rows(path, Measures), ids, samples) if path else {}
+
+    def attempt(id: str, sample: int) -> Attempt:
+        grades, cosmic_ray, bugs = (
+            {level: by_id[id][sample] for level, by_id in levels.items()} for levels in graded
         )
-        for id in ids
-    }
+        return Attempt(
+            reply=replies[id][sample],
+            grades=grades,
+            cosmic_ray=cosmic_ray,
+            bugs=bugs,
+            measures=measures[id][sample] if measures else None,
+            more=() if sample else tuple(attempt(id, other) for other in range(1, samples)),
+        )
+
+    return {id: attempt(id, 0) for id in ids}
 
 
-def _by_level(path: Path | None, ids: list[str]) -> dict[Level, dict[str, Grade]]:
+def _by_level(
+    path: Path | None, ids: list[str], samples: int
+) -> dict[Level, dict[str, list[Grade]]]:
     if path is None:
         return {}
     rows = list(read_rows(path, Grade))
     groups = {level: [row for row in rows if row.level == level] for level in LEVELS}
-    return {level: _index(path, group, ids) for level, group in groups.items() if group}
+    return {level: _index(path, group, ids, samples) for level, group in groups.items() if group}
 
 
-def _index(path: Path, rows: Iterable[Row], needed: list[str]) -> dict[str, Row]:
-    index: dict[str, Row] = {}
+def _index(
+    path: Path, rows: Iterable[Row], needed: list[str], samples: int = 1
+) -> dict[str, list[Row]]:
+    """The rows by id. Each that is `needed` must have one for each sample."""
+    index: dict[str, list[Row]] = {}
     for row in rows:
-        if index.setdefault(row.id, row) is not row:
+        index.setdefault(row.id, []).append(row)
+        if len(index[row.id]) > samples:
             raise InputError(f"{path} has two rows for {row.id}")
-    if missing := [id for id in needed if id not in index]:
+    if missing := [id for id in needed if len(index.get(id, ())) < samples]:
         raise InputError(f"{path} has no row for {missing[0]}; {_STALE}")
     return index

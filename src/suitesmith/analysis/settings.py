@@ -11,12 +11,24 @@ from suitesmith.records.grade import Level
 _EVERY_ARM = "*"
 
 
+class Benchmark(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A published leaderboard, to show beside the arms."""
+
+    name: str
+    published: dict[str, dict[str, float]] = {}
+    """By entry, then by our name for the metric."""
+    differences: tuple[str, ...] = ()
+    """How this set-up differs from the published one."""
+
+
 class StatsSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     level: Level = "repair"
     metric: str = "grounded_score"
     """The primary metric, which is read at `level` if it depends on the harness."""
     contrasts: tuple[Annotated[str, Meta(pattern=r"^\S+ - [^\s*]+$")], ...] = ("* - zero",)
     """Each is `ARM - BASELINE`, where `*` stands for every other arm."""
+    steps: dict[str, str] = {}
+    """Named contrasts that add up to one gain, such as `decoding: calls - zero`."""
     bootstrap: Literal["family", "study"] = "family"
     """`study` is the published percentile bootstrap, which treats functions as independent."""
     resamples: Annotated[int, Meta(ge=200, le=20_000)] = 2000
@@ -25,6 +37,9 @@ class StatsSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     def check(self, arms: Collection[str]) -> None:
         """Refuse settings that name an arm that is not among `arms`."""
+        for name, contrast in self.steps.items():
+            if tuple(contrast.split(" - ")) not in self.pairs(arms):
+                raise InputError(f"stats.steps.{name}: `{contrast}` is none of stats.contrasts")
         for arm in (side for contrast in self.contrasts for side in contrast.split(" - ")):
             if arm not in (_EVERY_ARM, *arms):
                 raise InputError(

@@ -6,14 +6,18 @@ from msgspec import Struct
 from tabulate import tabulate
 
 from suitesmith.analysis import wording
+from suitesmith.analysis.settings import Benchmark
 from suitesmith.analysis.stats.records import Contrast, Stats, at
 from suitesmith.analysis.wording import MISSING, label, number
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.grade import Level
 
 _SCORE_PARTS = ("validity", "grounded_validity", "mutation_score")
+_BESIDE = ("bugs_caught", "line_coverage", "branch_coverage")
 _CHECKS = ("cosmic_ray_score", "arith_score")
 _HABITS = ("tests_per_suite",)
+_HONESTY = ("right_as_written", "cut_off")
+"""They say how much of a score is the harness's doing, or the token cap's."""
 
 
 class Table(Struct, frozen=True):
@@ -42,10 +46,11 @@ def arms_table(stats: Stats, seconds: Mapping[str, float] = {}) -> str:
         "Spread between training seeds": spreads(stats),
         "Grounded score by harness level, and on mutants that curation never saw": levels(stats),
         "What the arms write": habits(stats, seconds),
+        "Several samples for each function": samples(stats),
         "Paired differences": differences(main),
     }
     parts = [f"{title}\n\n{table.markdown()}" for title, table in sections.items() if table.rows]
-    return "\n\n".join([*parts, wording.method(stats.settings)])
+    return "\n\n".join(filter(None, [*parts, wording.steps(stats), wording.method(stats.settings)]))
 
 
 def funnel_table(funnels: Mapping[str, Funnel], published: Mapping[str, int] = {}) -> str:
@@ -54,16 +59,22 @@ def funnel_table(funnels: Mapping[str, Funnel], published: Mapping[str, int] = {
 
 
 def main_contrasts(contrasts: list[Contrast], primary: str, level: Level) -> list[Contrast]:
-    """Those on the primary metric, then those on the parts of the score."""
-    keys = [primary, "validity", at("grounded_validity", level), at("mutation_score", level)]
-    return [each for key in dict.fromkeys(keys) for each in contrasts if each.metric == key]
+    """Those on the primary metric, then on the parts of the score, then the arms with no model."""
+    parts = [at(name, level) for name in (*_SCORE_PARTS, "right_as_written")]
+    keys = dict.fromkeys([primary, "validity", *parts, "cut_off"])
+    main = [each for key in keys for each in contrasts if each.metric == key]
+    shown = {(each.arm, each.baseline) for each in main}
+    searched = at(primary.partition("@")[0], "search")
+    return main + [
+        c for c in contrasts if c.metric == searched and (c.arm, c.baseline) not in shown
+    ]
 
 
 def arms(stats: Stats) -> Table:
     """The primary metric, the parts of the score, and any metric of the profile's own."""
     primary = stats.settings.metric
     own = [key for arm in stats.arms.values() for key in arm.metrics if "@" not in key]
-    others = [name for name in _present(stats, [*_SCORE_PARTS, *own]) if name != primary]
+    others = [name for name in _present(stats, [*_SCORE_PARTS, *_BESIDE, *own]) if name != primary]
     rows = []
     for arm in stats.arms:
         mean = stats.find(arm, primary)
@@ -75,7 +86,39 @@ def arms(stats: Stats) -> Table:
                 *(_mean(stats, arm, name) for name in others),
             ]
         )
-    return Table(["arm", label(primary), "95% interval", *map(label, others)], rows)
+    study = {"validity": at("validity", stats.settings.level)}
+    labels = [label(study.get(name, name)) for name in others]
+    return Table(["arm", label(primary), "95% interval", *labels], rows)
+
+
+def samples(stats: Stats) -> Table:
+    """The figures that only an arm with several samples has."""
+    keys = {key.partition("@")[0] for arm in stats.arms.values() for key in arm.metrics}
+    passes = sorted((key for key in keys if key.startswith("pass_at_")), key=lambda k: (len(k), k))
+    names = ["grounded_score", "union_score", *passes]
+    sampled = [arm for arm in stats.arms if stats.find(arm, "union_score")]
+    rows = [[arm, *(_mean(stats, arm, name) for name in names)] for arm in sampled]
+    return Table(["arm", *map(label, names)], rows)
+
+
+def leaderboard(stats: Stats, benchmark: Benchmark) -> Table:
+    """The arms on a benchmark's own metrics, below its published figures."""
+    published = benchmark.published
+    names = list(dict.fromkeys(name for row in published.values() for name in row))
+    names = names or [stats.settings.metric]
+    rows = [
+        [entry, "published", *(_share(row.get(name)) for name in names)]
+        for entry, row in published.items()
+    ]
+    for arm in stats.arms:
+        level: Level = "search" if arm in stats.no_model else stats.settings.level
+        means = [stats.find(arm, name, level) for name in names]
+        rows.append([arm, f"level {level}", *(_share(m.mean if m else None) for m in means)])
+    return Table(["entry", "from", *map(label, names)], rows, labels=2)
+
+
+def _share(value: float | None) -> str:
+    return MISSING if value is None else f"{value:.2%}"
 
 
 def levels(stats: Stats) -> Table:
@@ -88,14 +131,15 @@ def levels(stats: Stats) -> Table:
 
 
 def habits(stats: Stats, seconds: Mapping[str, float]) -> Table:
-    means = _present(stats, _HABITS)
+    means, shares = _present(stats, _HABITS), _present(stats, _HONESTY)
     figures = list(dict.fromkeys(name for arm in stats.arms.values() for name in arm.figures))
     return Table(
-        ["arm", *map(label, means + figures), *(["seconds per suite"] if seconds else [])],
+        ["arm", *map(label, means + shares + figures), *(["seconds per suite"] if seconds else [])],
         [
             [
                 name,
                 *(_mean(stats, name, key) for key in means),
+                *(_with_interval(stats, name, key) for key in shares),
                 *(number(key, arm.figures.get(key)) for key in figures),
                 *([f"{seconds[name]:.2f}" if name in seconds else MISSING] if seconds else []),
             ]
@@ -154,6 +198,13 @@ def funnel(funnels: Mapping[str, Funnel], published: Mapping[str, int]) -> Table
 
 def _present(stats: Stats, names: Iterable[str]) -> list[str]:
     return [name for name in dict.fromkeys(names) if any(stats.find(a, name) for a in stats.arms)]
+
+
+def _with_interval(stats: Stats, arm: str, name: str) -> str:
+    found = stats.find(arm, name)
+    if not found or found.low is None:
+        return _mean(stats, arm, name)
+    return f"{found.mean:.3f} {wording.interval(found)}"
 
 
 def _mean(stats: Stats, arm: str, name: str) -> str:

@@ -7,6 +7,7 @@ MISSING = "-"
 
 _LABELS = {
     "validity": "valid as written",
+    "validity@study": "valid after the study's trimming",
     "grounded_validity": "valid once grounded",
     "cosmic_ray_score": "cosmic-ray score",
     "right_as_written": "values right as written",
@@ -14,13 +15,16 @@ _LABELS = {
     "cut_off": "replies cut off",
     "commonest_form": "share of the commonest form",
 }
-_LOWER_IS_BETTER = ("vacuous",)
+_LOWER_IS_BETTER = ("vacuous", "cut_off", "false_alarms_per_suite", "false_alarm")
 
 
 def label(key: str) -> str:
     """`grounded_score@repair` as `grounded score (repair)`."""
     name, _, level = key.partition("@")
-    return _LABELS.get(name, name.replace("_", " ")) + (f" ({level})" if level else "")
+    if key in _LABELS or name == "validity":  # It is the same at every level but `study`.
+        return _LABELS.get(key, _LABELS[name])
+    words = _LABELS.get(name, name.replace("pass_at_", "pass@").replace("_", " "))
+    return words + (f" ({level})" if level else "")
 
 
 def number(name: str, value: float | None) -> str:
@@ -69,13 +73,20 @@ def sentence(contrast: Contrast) -> str:
     """The finding, for a reader who skips the numbers."""
     arm, baseline, difference = names(contrast.arm), names(contrast.baseline), contrast.difference
     if not contrast.wins and not contrast.losses:
-        return f"{arm} and {baseline} score the same on every function."
+        if not contrast.unpaired:
+            return f"{arm} and {baseline} score the same on every function."
+        return (
+            f"{arm} and {baseline} score the same on the {counted(difference.n, 'function')} "
+            f"where both have a figure; {contrast.unpaired:,} more could not be compared."
+        )
     size, side = f"{abs(difference.mean):.3f}", "above" if difference.mean > 0 else "below"
     gap = f"{arm} is {size} {side}" if float(size) else f"{arm} is level with"
     if difference.low is None or difference.high is None:
         return f"{gap} {baseline}, but one family of functions is too few to test that."
     if contrast.real:
         return f"{gap} {baseline}, which is more than chance explains."
+    if contrast.too_few:
+        return f"{gap} {baseline}, but with so few families no gap could be told from chance."
     if difference.p is not None and difference.p < ALPHA and contrast.p != difference.p:
         return f"{gap} {baseline}, but among this many comparisons that could be chance."
     limit = ""
@@ -86,15 +97,36 @@ def sentence(contrast: Contrast) -> str:
     return f"{gap} {baseline}, which could be chance.{limit}"
 
 
-def ranking(stats: Stats) -> list[str]:
-    """The arms that have the primary metric, best first. A lucky later seed does not count."""
-    repeats = {arm for spread in stats.spreads.values() for arm in spread.arms[1:]}
+def steps(stats: Stats) -> str:
+    """What each of the declared steps adds; nothing if there are none."""
+    found = {f"{c.arm} - {c.baseline}": c for c in stats.contrasts if c.metric == stats.primary}
+    parts = [
+        f"{name} gives {signed(contrast.difference.mean)} "
+        f"{interval(contrast.difference, sign=True)} ({names(contrast.arm)} against "
+        f"{names(contrast.baseline)}, {verdict(contrast)})"
+        for name, pair in stats.settings.steps.items()
+        if (contrast := found.get(pair))
+    ]
+    return f"Step by step, {', and '.join(parts)}." if parts else ""
+
+
+def primary_means(stats: Stats) -> dict[str, float]:
+    """Each arm's primary figure, best first. That of several seeds is their mean."""
+    seeds = {spread.arms[0]: spread for spread in stats.spreads.values()}
+    left_out = {arm for spread in seeds.values() for arm in spread.arms[1:]}
+    if not stats.primary.endswith("@search") and len(stats.no_model) < len(stats.arms):
+        left_out.update(stats.no_model)
     means = {
-        name: arm.metrics[stats.primary].mean
+        name: seeds[name].mean if name in seeds else arm.metrics[stats.primary].mean
         for name, arm in stats.arms.items()
-        if stats.primary in arm.metrics and name not in repeats
+        if stats.primary in arm.metrics and name not in left_out
     }
-    return sorted(means, key=means.__getitem__, reverse=stats.primary not in _LOWER_IS_BETTER)
+    descending = stats.primary not in _LOWER_IS_BETTER
+    return dict(sorted(means.items(), key=lambda item: item[1], reverse=descending))
+
+
+def ranking(stats: Stats) -> list[str]:
+    return list(primary_means(stats))
 
 
 def sample(functions: int, families: int) -> str:

@@ -26,6 +26,7 @@ COMMANDS = {
     "vacuous": "label tests that check nothing",
     "compare": "paired statistics between two experiments or revisions",
     "demo": "replay one function through the harness, step by step",
+    "export": "copy an adapter or a curated set, with its card, for the Hub",
     "init": "make a pipeline workspace, or upgrade one",
 }
 

@@ -58,7 +58,7 @@ def _account(done: "Upgrade", folder: Path) -> Iterator[str]:
     if done.relinked:
         yield "`lib` and the setting `python` now point at this environment."
     if done.problem:
-        yield f"Before the next run, mend params.yaml and conf/: {done.problem}"
+        yield f"Mend params.yaml and conf/, then run this again: {done.problem}"
     if done.written or done.relinked:
         yield f"Upgraded {folder}: wrote {len(done.written)} files. Review and commit them."
         yield "`dvc repro` will rerun the stages whose code has changed."

@@ -77,7 +77,9 @@ class _Keys:
         )
 
     def __call__(self, row: Example) -> str:
-        return content_key(self._context, row.source, row.tests, row.module, row.path, row.project)
+        return content_key(
+            self._context, row.source, row.tests, row.untested, row.module, row.path, row.project
+        )
 
 
 def _once(rows: Path, key: _Keys, missing: set[str]) -> Iterator[tuple[str, Example]]:
@@ -95,6 +97,9 @@ def _run(
         raise InputError(
             f"{row.id} is {row.language}, which cannot be run: give stage B no filters"
         )
+    if row.untested:  # All that can be run is the import.
+        run = runner.run_suite(row, f"import {row.module}\n\ndef test_import(): pass\n")
+        return key, Outcome(run.reason)
     try:
         live = mutate(row.source, settings.catalogue)
     except (SyntaxError, InputError):
@@ -126,6 +131,8 @@ def _judged(
         sieve.counts["executed"] += 1
         if "valid" in settings.filters and outcome.failure:
             sieve.drop(row.id, "valid", outcome.failure)
+        elif row.untested:
+            yield row
         elif "kills" in settings.filters and not outcome.killed:
             sieve.drop(row.id, "kills", f"none of {outcome.mutants} mutants")
         else:

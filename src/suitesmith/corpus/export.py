@@ -4,6 +4,8 @@ from collections import Counter
 from pathlib import Path
 from typing import get_args
 
+from msgspec.structs import asdict
+
 from suitesmith.corpus.sieve import batched
 from suitesmith.errors import require_extra
 from suitesmith.records.example import Example, Split
@@ -11,17 +13,18 @@ from suitesmith.records.files import atomic_write
 from suitesmith.records.jsonl import read_rows
 
 
-def export_parquet(rows: Path, out: Path) -> dict[str, int]:
+def export_parquet(rows: Path, out: Path, *, credit: bool = False) -> dict[str, int]:
     """Write `<split>.parquet` with `id`, `source` and `target`, and count each split's rows.
 
     If any row is down-weighted there is a `weight` column too, in every split, since `datasets`
-    loads splits only when their columns agree.
+    loads splits only when their columns agree. `credit` adds `origin`, `licence` and `family`.
     """
     require_extra("pipeline", "pyarrow")
     import pyarrow
     import pyarrow.parquet
 
-    columns = dict.fromkeys(["id", "source", "target"], pyarrow.string())
+    names = ["id", "source", "target", *(["origin", "licence", "family"] if credit else [])]
+    columns = dict.fromkeys(names, pyarrow.string())
     sizes: Counter[str] = Counter()
     for row in read_rows(rows, Example):
         sizes[row.split] += 1
@@ -30,7 +33,7 @@ def export_parquet(rows: Path, out: Path) -> dict[str, int]:
     schema = pyarrow.schema(columns)
     for split in sizes:
         records = (
-            {"id": row.id, "source": row.source, "target": row.tests, "weight": row.weight}
+            asdict(row) | {"target": row.tests}
             for row in read_rows(rows, Example)
             if row.split == split
         )

@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from suitesmith.corpus.doctests import from_doctests
 from suitesmith.corpus.sieve import Sieve, sifting
@@ -20,11 +21,15 @@ Source = Wheels | Repositories | Table
 class CorpusSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     sources: tuple[Source, ...] = ()
     """Tables bring their own tests. Wheels and repositories give pure functions with doctests."""
+    untested: tuple[Wheels | Repositories, ...] = ()
+    """These give all their pure functions, with no tests, for methods that need none."""
 
 
 def load_corpus(out: Path, settings: CorpusSettings, *, extra: Iterable[Example] = ()) -> Funnel:
     with sifting(out) as sieve:
-        rows = chain(*(_examples(source, sieve) for source in settings.sources), extra)
+        functions = (task for source in settings.untested for task in source.functions(sieve))
+        untested = (Example(**asdict(task), tests="", untested=True) for task in functions)
+        rows = chain(*(_examples(source, sieve) for source in settings.sources), extra, untested)
         sieve.keep(_counted(rows, sieve))
     return sieve.funnel
 

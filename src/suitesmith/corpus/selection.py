@@ -118,18 +118,25 @@ def _fitting(count_tokens: Callable[[Example], int], limit: int, sieve: Sieve, r
 
 
 def _ranked(rows: Rows, settings: SelectionSettings, sieve: Sieve) -> Rows:
-    """By higher mutation score, fewer tests, then id. Only those keys are held in memory."""
+    """By higher mutation score, fewer tests, then id. Only those keys are held in memory.
+
+    Functions without tests have no rank: they follow in a seeded shuffle, and `top_k` spares them.
+    """
     with tempfile.TemporaryFile() as spool:
-        ranks = []
+        ranks: list[tuple[float, int, str, int, str]] = []
+        unranked: list[tuple[float, int, str, int, str]] = []
         for row in rows:
             score, tests = row.mutation_score or 0, row.test_count or 0
-            ranks.append((-score, tests, row.id, spool.tell(), row.family or row.id))
+            group = unranked if row.untested else ranks
+            group.append((-score, tests, row.id, spool.tell(), row.family or row.id))
             spool.write(msgspec.json.encode(row) + b"\n")
         ranks.sort()
         if "top_k" in settings.filters and settings.top_k:
             for _, _, id, _, _ in ranks[settings.top_k :]:
                 sieve.drop(id, "top_k")
             del ranks[settings.top_k :]
+        random.Random(settings.seed).shuffle(unranked)
+        ranks += unranked
         reserved = _reserved({family for *_, family in ranks}, settings)
         for *_, offset, family in ranks:
             spool.seek(offset)

@@ -10,6 +10,7 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from suitesmith.corpus.arguments import check_arguments
 from suitesmith.corpus.checks import check_length, check_mutants
 from suitesmith.corpus.overlap.fingerprints import exact_hash
 from suitesmith.corpus.purity import Module
@@ -40,9 +41,13 @@ Filter = Literal[
     "test_imports",
     "tests_solution",
     "imports_module",
+    "plain_arguments",
     "mutants",
     "duplicate",
 ]
+
+_ON_TESTS = ("has_tests", "has_cases", "test_imports", "tests_solution", "imports_module")
+"""A function that came without tests skips these."""
 
 TEST_MODULES = words(
     """solution pytest bisect collections copy datetime decimal fractions functools heapq
@@ -115,6 +120,8 @@ class _Candidate:
 
     def check(self) -> tuple[Example | Dropped, str | None]:
         for name in self.settings.filters if self.row.split == "train" else ():
+            if name in _ON_TESTS and self.row.untested:
+                continue
             try:
                 _FILTERS[name](self)
             except Reject as reject:
@@ -124,7 +131,7 @@ class _Candidate:
         return self.row, self.fingerprint
 
     def parses(self) -> None:
-        if not (self.module.body and self.suite):
+        if not (self.module.body and (self.suite or self.row.untested)):
             raise Reject("no code")
 
     def length(self) -> None:
@@ -188,6 +195,11 @@ class _Candidate:
         package = self.row.module.partition(".")[0]
         modules = (module for statement in self.imports for module in imported_modules(statement))
         return any(module.partition(".")[0] == package for module in modules)
+
+    def plain_arguments(self) -> None:
+        """A row's tests already show what to pass, so this is for the rows that have none."""
+        if self.row.untested:
+            check_arguments(self.row)
 
     def mutants(self) -> None:
         check_mutants(self.row.source, self.settings.min_mutants)

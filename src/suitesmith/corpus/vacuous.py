@@ -35,7 +35,7 @@ def filter_vacuous(rows: Path, out: Path, settings: VacuitySettings) -> Funnel:
 
 def _treated(rows: Path, settings: VacuitySettings, sieve: Sieve) -> Iterator[Example]:
     for row in track(read_rows(rows, Example), "labelling"):
-        if not row.tests:  # A function whose tests are yet to be written.
+        if row.untested:  # A function whose tests are yet to be written.
             sieve.counts[f"{row.split}_without_tests"] += 1
             yield row
             continue

@@ -7,14 +7,18 @@ from pathlib import Path
 import msgspec
 
 from suitesmith.errors import InputError, require_extra
+from suitesmith.lm.generate import check_decoding
 from suitesmith.lm.prompts import load_prompt
-from suitesmith.lm.training.settings import check_supported
+from suitesmith.lm.training.settings import check_prompt, check_supported
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.settings import Settings, bad_setting
 
-_GRADED = "grounded_score validity grounded_validity mutation_score arith_score tests_per_suite"
+_GRADED = """grounded_score validity grounded_validity mutation_score arith_score tests_per_suite
+right_as_written pass_rate whole_suite_score bugs_caught union_score"""
+_COVERAGE = "line_coverage branch_coverage"
 _MEASURED = {
     None: "",
+    "alarms": "bug_flagged false_alarm true_alarms_per_suite false_alarms_per_suite",
     "completions": "parses vacuous",
     "files": "pass_rate any_pass all_pass line_coverage branch_coverage file_mutation_score",
 }
@@ -92,6 +96,10 @@ def _check_training(settings: Settings) -> None:
             check_supported(training, settings.backend)
         except InputError as error:
             raise bad_setting("backend.kind", str(error)) from None
+        try:
+            check_prompt(training.method, load_prompt(layout.prompt(settings.prompt)))
+        except InputError as error:
+            raise bad_setting("prompt", str(error)) from None
         if Path(adapter.rows) not in made and not os.path.isfile(adapter.rows):
             raise bad_setting(f"adapters.{name}.rows", f"no stage makes {adapter.rows}")
 
@@ -101,6 +109,11 @@ def _check_arms(settings: Settings) -> None:
     made += [layout.ADAPTERS / name for name in settings.adapters]
     for name, arm in settings.arms.items():
         _check_prompt(f"arms.{name}.prompt", arm.prompt, settings.prefill)
+        decoding = settings.decoding_of(name)
+        try:
+            check_decoding(load_prompt(layout.prompt(arm.prompt)), decoding)
+        except InputError as error:
+            raise bad_setting(f"arms.{name}.decoding", str(error)) from None
         path = Path(arm.weights)
         # Anything else in models/ was left by another profile, and no stage keeps it current.
         if path not in made and (path.is_relative_to(layout.MODELS) or not path.exists()):
@@ -134,8 +147,11 @@ def _check_evaluation(settings: Settings) -> None:
         raise bad_setting("stats.level", f"it must be one of `harness.levels`: {', '.join(levels)}")
     if settings.measures == "files" and settings.mutants.catalogue is None:
         raise bad_setting("mutants.catalogue", "`measures: files` needs one")
-    metrics = _MEASURED[settings.measures].split()
+    if settings.measures == "alarms" and levels:
+        raise bad_setting("harness.levels", "with `measures: alarms` the code is buggy; give none")
+    metrics = ["cut_off", *_MEASURED[settings.measures].split()]
     if levels:
+        metrics += _COVERAGE.split() if settings.harness.coverage else []
         metrics += _GRADED.split() + ["cosmic_ray_score"] * settings.mutants.cosmic_ray
-    if settings.stats.metric not in metrics:
+    if settings.stats.metric not in metrics and not settings.stats.metric.startswith("pass_at_"):
         raise bad_setting("stats.metric", f"this profile measures: {', '.join(metrics)}")

@@ -25,6 +25,7 @@ CHECKPOINTS = MODELS / "checkpoints"
 ADAPTERS = MODELS / "adapters"
 
 FUNNELS = METRICS / "funnel"
+LEAKS = METRICS / "leaks"
 SELECTIONS = METRICS / "selection"
 PLOTS = METRICS / "plots"
 SUMMARY = METRICS / "summary.json"

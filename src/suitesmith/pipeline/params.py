@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -70,10 +71,38 @@ def restore(path: Path) -> Settings:
         raise InputError(f"{path} is no manifest: {error}") from None
     here = parse(compose())
     params = manifest.settings | {key: here[key] for key in ("lib", "python")}
+    add_settings(params, new_settings(here, params))
     base = params.get("models", {}).get("base")
     if base and base.get("name") == manifest.model:
         base["revision"] = manifest.revision  # A branch on the Hub may have moved since.
     return _adopt(msgspec.yaml.encode(params).decode())
+
+
+def new_settings(ours: Params, stored: Params) -> dict[tuple[str, ...], Any]:
+    """The keys of `ours` that an earlier version's `stored` lacks, with the values meant there.
+
+    DVC needs every key that dvc.yaml names. An arm or a model that only we have is no such key.
+    """
+
+    def missing(ours: Any, stored: Any, meant: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
+        if all(isinstance(tree, dict) for tree in (ours, stored, meant)):
+            for key in filter(meant.__contains__, ours):
+                if key not in stored:
+                    yield (key,), meant[key]
+                for path, value in missing(ours[key], stored.get(key), meant[key]):
+                    yield (key, *path), value
+
+    meant = msgspec.json.decode(msgspec.json.encode(to_settings(stored)))
+    return dict(missing(ours, stored, meant))
+
+
+def add_settings(tree: Params, settings: dict[tuple[str, ...], Any]) -> None:
+    for (*parents, key), value in settings.items():
+        node: Any = tree
+        for parent in parents:
+            node = node.get(parent) if isinstance(node, dict) else None
+        if isinstance(node, dict):
+            node.setdefault(key, deepcopy(value))
 
 
 def _adopt(text: str) -> Settings:

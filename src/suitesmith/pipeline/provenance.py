@@ -29,9 +29,19 @@ def is_dirty(paths: Iterable[Path]) -> bool:
     return bool(git_answer(Path(), "status", "--porcelain", "--", "dvc.yaml", *map(str, sources)))
 
 
+def untracked(paths: Iterable[Path]) -> tuple[str, ...]:
+    """Those of `paths` that a clone would lack, or hold otherwise. DVC may track one instead."""
+
+    def is_committed(path: Path) -> bool:
+        changes = git_answer(Path(), "status", "--porcelain", "--", path)
+        return not changes and bool(git_answer(Path(), "ls-files", "--", path))
+
+    return tuple(str(p) for p in paths if not (is_committed(p) or is_committed(Path(f"{p}.dvc"))))
+
+
 def digests(inputs: Iterable[Path], library: Path) -> dict[str, str]:
     """SHA-256 by path. A list of code that `hash_code` wrote stands for the files that it names."""
-    found = {}
+    found: dict[str, str] = {}
     for path in inputs:
         if path.parent == layout.CODE:
             code = msgspec.json.decode(path.read_bytes(), type=dict[str, str])

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from suitesmith.analysis.cards import datasheet, model_card
 from suitesmith.analysis.report import Curve, write_report
 from suitesmith.analysis.stats import Stats
@@ -10,7 +12,8 @@ from suitesmith.lm.training.records import Point, Step
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.runs import read_run
 from suitesmith.pipeline.settings import Settings
-from suitesmith.pipeline.summary import read, read_funnels
+from suitesmith.pipeline.summary import cautions, read, read_funnels
+from suitesmith.pipeline.template import is_workspace
 from suitesmith.records.files import write_json
 from suitesmith.records.manifest import Manifest
 
@@ -42,6 +45,8 @@ def write_page(settings: Settings, seconds: Mapping[str, float], path: Path) -> 
         },
         seconds=seconds,
         provenance={name: fact for name, fact in facts.items() if fact},
+        cautions=cautions(settings.adapters),
+        benchmark=settings.benchmark,
     )
 
 
@@ -57,6 +62,7 @@ def write_cards(settings: Settings, folder: Path) -> None:
             arms=[name for name, arm in settings.arms.items() if Path(arm.weights) == weights],
             curve=_curve(settings, adapter, min(settings.training(adapter).seeds)),
             command=_command(manifests[-1]),
+            cautions=cautions([adapter]),
         )
         _write_card(folder / "adapters" / adapter, card, manifests[-1])
     if funnels := read_funnels():
@@ -72,7 +78,9 @@ def write_cards(settings: Settings, folder: Path) -> None:
 
 
 def _write_card(folder: Path, card: str, manifest: Manifest) -> None:
-    write_json(folder / "manifest.json", manifest)  # The card's command reads it.
+    # The card's command reads it. Where Python is on this machine is nobody else's business.
+    settings = {key: value for key, value in manifest.settings.items() if key != "python"}
+    write_json(folder / "manifest.json", replace(manifest, settings=settings))
     (folder / "README.md").write_text(card, encoding="utf-8")
 
 
@@ -94,5 +102,10 @@ def _curve(settings: Settings, adapter: str, seed: int) -> Curve:
 
 
 def _command(manifest: Manifest) -> str:
-    checkout = f"git checkout {manifest.commit}\n" if manifest.commit else ""
-    return f"{checkout}python -m suitesmith.pipeline --manifest manifest.json"
+    lines = ["# In a clone of the repository that made this, with this folder's manifest.json:"]
+    if manifest.commit:
+        lines.append(f"git checkout {manifest.commit}")
+    if is_workspace(Path()):
+        lines.append("suitesmith init --upgrade .  # Points the clone at your environment.")
+    lines += [f"# Git lacks this input, so supply it: {path!r}" for path in manifest.untracked]
+    return "\n".join([*lines, "python -m suitesmith.pipeline --manifest manifest.json"])

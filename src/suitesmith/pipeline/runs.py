@@ -29,6 +29,7 @@ def read_run(
                 replies=layout.seed_folder(root / layout.REPLIES / arm, seed) / "replies.jsonl",
                 grades=present(folder / "grades.jsonl"),
                 cosmic_ray=present(folder / "cosmic-ray.jsonl"),
+                bugs=present(folder / "bugs.jsonl"),
                 measures=present(folder / "measures.jsonl"),
             )
     return load_results(root / layout.TEST, present(root / layout.MUTANTS / "grades.jsonl"), files)

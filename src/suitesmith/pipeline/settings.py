@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from suitesmith.analysis.settings import StatsSettings
+from suitesmith.analysis.settings import Benchmark, StatsSettings
 from suitesmith.corpus.executed import ExecutedSettings
 from suitesmith.corpus.load import CorpusSettings
 from suitesmith.corpus.pool import PoolSettings
@@ -29,7 +29,7 @@ _NAME = r"[A-Za-z][\w-]*"
 Name = Annotated[str, Meta(pattern=f"^{_NAME}$")]
 """It becomes part of a stage's name, of a path and of a key in Hydra's overrides."""
 Curation = Literal["corpus", "filter_vacuous", "curate_stageA", "curate_stageB", "curate_stageC"]
-Measured = Literal["completions", "files"]
+Measured = Literal["completions", "files", "alarms"]
 Seed = Annotated[int, Meta(ge=0, lt=2**32)]
 
 
@@ -93,6 +93,10 @@ class Arm(Section, frozen=True):
     prompt: Name
     backend: Backend | None = None
     """In place of `backend`."""
+    decoding: dict[str, Any] = {}
+    """Where it departs from `decoding`."""
+    max_tests: Positive | None = None
+    """A benchmark's cap: a reply's first test functions count, and search keeps so many calls."""
 
 
 class Mutants(Section, frozen=True):
@@ -104,6 +108,8 @@ class Mutants(Section, frozen=True):
 class Harness(Section, frozen=True):
     levels: tuple[Level, ...] = ("study", "repair", "search")
     seed: Seed = 0
+    coverage: Literal["function", "module"] | None = None
+    """Also measure coverage. `module` counts all but imports, as TestEval does."""
 
 
 class Inputs(Section, frozen=True):
@@ -152,10 +158,15 @@ class Settings(Section, frozen=True, kw_only=True):
     harness: Harness
     measures: Measured | None
     stats: StatsSettings
+    benchmark: Benchmark | None = None
 
     def training(self, adapter: str) -> Train:
         merged = _merge(msgspec.to_builtins(self.train), self.adapters[adapter].train)
         return _convert(merged, Train, f"adapters.{adapter}.train")
+
+    def decoding_of(self, arm: str) -> Decoding:
+        merged = msgspec.to_builtins(self.decoding) | self.arms[arm].decoding
+        return _convert(merged, Decoding, f"arms.{arm}.decoding")
 
 
 _MAPPINGS: dict[str, Any] = {

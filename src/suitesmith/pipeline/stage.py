@@ -12,12 +12,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from suitesmith.errors import SuitesmithError
 from suitesmith.pipeline import layout, provenance
 from suitesmith.pipeline.graph import declared, look_up
 from suitesmith.pipeline.params import Params, read_params, validate
+from suitesmith.pipeline.settings import Settings
 from suitesmith.progress import say
 from suitesmith.records.files import write_json
 from suitesmith.records.funnel import Funnel
@@ -37,10 +38,12 @@ class Stage:
         self._drafts: dict[Path, Path] = {}
         self._began = time.monotonic()
         inputs = provenance.digests(self._inputs, Path(self.settings.lib))
+        untracked = provenance.untracked(_local_inputs(self.settings))
         self._manifest = Manifest(
             stage=self.name,
             commit=provenance.commit(),
-            dirty=provenance.is_dirty(map(Path, inputs)),
+            dirty=bool(untracked) or provenance.is_dirty(map(Path, inputs)),
+            untracked=untracked,
             profile=self.settings.profile,
             params={dotted: look_up(params, dotted) for dotted in keys},
             settings=params,
@@ -111,6 +114,18 @@ def run(main: Callable[[Stage], None]) -> None:
         sys.exit(error.exit_status)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _local_inputs(settings: Settings) -> list[Path]:
+    """The files that the settings name and no stage makes."""
+    named = [
+        *astuple(settings.inputs),
+        *(adapter.rows for adapter in settings.adapters.values()),
+        *(arm.weights for arm in (*settings.arms.values(), *settings.losses.values())),
+    ]
+    made = [layout.SYNTHESIS, layout.MODELS, *map(layout.rows, layout.CURATION), Path(settings.lib)]
+    paths = map(Path, dict.fromkeys(named))
+    return [path for path in paths if not any(map(path.is_relative_to, made))]
 
 
 def _remove(path: Path) -> None:

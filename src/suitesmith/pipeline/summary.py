@@ -1,25 +1,53 @@
 """A run's tables, from the small files in metrics/ alone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from suitesmith.analysis.stats import Stats
-from suitesmith.analysis.tables import arms_table, funnel_table
+from suitesmith.analysis.tables import arms_table, funnel_table, leaderboard
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.settings import Settings
 from suitesmith.records.funnel import Funnel
 
 T = TypeVar("T")
 
+_FLAWS = (
+    ("dev_like_test", "dev", "Dev rows of this pool that resemble its test split"),
+    ("families_in_both_splits", "test_families", "Test families that are also in dev"),
+    ("with_undefined_names", "test", "Rows that use names which they do not define"),
+)
+
 
 def summary(settings: Settings, seconds: Mapping[str, float]) -> str:
-    tables = [arms_table(read(layout.STATS, Stats), seconds)]
+    stats = read(layout.STATS, Stats)
+    parts = [arms_table(stats, seconds)]
     if funnels := read_funnels():
-        tables.insert(0, f"Curation\n\n{funnel_table(funnels, settings.published)}")
-    return "\n" + "\n\n".join(tables) + "\n"
+        parts.insert(0, f"Curation\n\n{funnel_table(funnels, settings.published)}")
+    if benchmark := settings.benchmark:
+        parts += [f"Beside {benchmark.name}", leaderboard(stats, benchmark).markdown()]
+        parts.append("\n".join(f"- {difference}" for difference in benchmark.differences))
+    return "\n" + "\n\n".join([*parts, *cautions(settings.adapters)]) + "\n"
+
+
+def cautions(adapters: Iterable[str]) -> list[str]:
+    """The flaws of a frozen pool, which is evaluated as it stands."""
+    counts = read(layout.FUNNELS / "harvest.json", Funnel).counts
+    found = [
+        f"{flaw}: {counts[key]:,} of {counts.get(among, 0):,}."
+        for key, among, flaw in _FLAWS
+        if key in counts
+    ]
+    for adapter in adapters:
+        path = layout.LEAKS / f"{adapter}.json"
+        if path.exists() and (rows := read(path, dict[str, int]))["like_test"]:
+            found.append(
+                f"Rows of `{adapter}` that resemble the test split, as the data set was "
+                f"published: {rows['like_test']:,} of {rows['checked']:,}."
+            )
+    return found
 
 
 def read_funnels() -> dict[str, Funnel]:

@@ -7,18 +7,16 @@ value that it has when absent, so no run changes its meaning.
 
 import io
 import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import msgspec
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from suitesmith.errors import InputError
 from suitesmith.pipeline import layout, template
-from suitesmith.pipeline.params import parse
-from suitesmith.pipeline.settings import to_settings
+from suitesmith.pipeline.params import add_settings, new_settings, parse
 from suitesmith.pipeline.workspace import INSTALL, installation
 from suitesmith.records.files import atomic_write
 
@@ -104,39 +102,17 @@ def _setting_changes(folder: Path, our_config: bytes, done: Upgrade) -> dict[str
     params, config, install = (_load((folder / name).read_bytes(), name) for name in names)
     before = [_dump(tree) for tree in (params, config, install)]
     try:
-        effective = msgspec.to_builtins(to_settings(parse(before[0].decode())))
+        new = new_settings(parse(our_config.decode()), parse(before[0].decode()))
     except InputError as error:
-        effective, done.problem = {}, str(error)
-    for path, value in list(_new_settings(_load(our_config, _CONFIG), params, effective)):
-        done.new_settings.append(".".join(path))
-        for tree in params, config:
-            _set_default(tree, path, value)
+        new, done.problem = {}, str(error)
+    done.new_settings = [".".join(path) for path in new]
+    for tree in params, config:
+        add_settings(tree, new)
     if done.relinked:
         params.update(installation())
         install.update(installation())
     after = map(_dump, (params, config, install))
-    return {name: new for name, old, new in zip(names, before, after, strict=True) if new != old}
-
-
-def _new_settings(ours: Any, params: Any, effective: Any) -> Iterator[tuple[list[str], Any]]:
-    """The keys of our config that `params` lacks, each with the value that it has when absent.
-
-    An arm or a model that only we have is not in `effective`, and so is not added.
-    """
-    if not all(isinstance(tree, dict) for tree in (ours, params, effective)):
-        return
-    for key in filter(effective.__contains__, ours):
-        if key not in params:
-            yield [key], msgspec.json.decode(msgspec.json.encode(effective[key]))
-        for path, value in _new_settings(ours[key], params.get(key), effective[key]):
-            yield [key, *path], value
-
-
-def _set_default(tree: Any, path: list[str], value: Any) -> None:
-    for key in path[:-1]:
-        tree = tree.get(key) if isinstance(tree, dict) else None
-    if isinstance(tree, dict):
-        tree.setdefault(path[-1], value)
+    return {name: text for name, old, text in zip(names, before, after, strict=True) if text != old}
 
 
 def _yaml() -> YAML:

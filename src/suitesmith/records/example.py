@@ -12,6 +12,8 @@ class Example(Task, frozen=True, kw_only=True):
 
     tests: str
     """A pytest module; for Java, the text that completes `source`."""
+    untested: bool = False
+    """The function came without tests, as opposed to with an empty one."""
     reasoning: str = ""
     split: Split = "train"
     """Filters apply to training rows alone."""

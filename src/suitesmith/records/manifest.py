@@ -13,7 +13,9 @@ class Manifest(Struct, frozen=True, kw_only=True):
     commit: str | None
     """None in a repository with no commit yet."""
     dirty: bool = False
-    """Whether the stage's code or prompts differed from the commit."""
+    """Whether the stage's code or prompts differed from the commit, or git lacked an input."""
+    untracked: tuple[str, ...] = ()
+    """The local files of the run, made by no stage, that the commit does not hold as they were."""
     profile: str = ""
     params: dict[str, Any] = {}
     """The settings that the stage depends on, by dotted key."""

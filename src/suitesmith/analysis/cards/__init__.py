@@ -47,6 +47,7 @@ def model_card(
     arms: Sequence[str],
     curve: Curve,
     command: str,
+    cautions: Sequence[str] = (),
 ) -> str:
     """The README of an adapter, from the manifests of the stages that made it, in order.
 
@@ -73,6 +74,8 @@ def model_card(
         base=base,
         licences=licences,
         curve=curve,
+        cautions=cautions,
+        loading=_loading(base),
         command=command,
         stats=replace(
             stats,
@@ -122,6 +125,21 @@ def datasheet(
     )
 
 
+def _loading(base: Manifest) -> str:
+    """Python that loads the adapter from the card's own folder."""
+    where = json.dumps(base.model)
+    if base.revision and _HUB_ID.fullmatch(base.model or ""):
+        where += f", revision={json.dumps(base.revision)}"
+    return (
+        "import transformers\nfrom peft import PeftModel\n\n"
+        f"where = dict(pretrained_model_name_or_path={where})\n"
+        "tokenizer = transformers.AutoTokenizer.from_pretrained(**where)\n"
+        "kind = transformers.AutoConfig.from_pretrained(**where).architectures[0]\n"
+        "base = getattr(transformers, kind).from_pretrained(**where)\n"
+        'model = PeftModel.from_pretrained(base, ".")  # This folder, or its id on the Hub.'
+    )
+
+
 def _render(template: str, manifests: Sequence[Manifest], **facts: object) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__),
@@ -140,7 +158,7 @@ def _render(template: str, manifests: Sequence[Manifest], **facts: object) -> st
         facts,
         manifests=manifests,
         # JSON keeps each setting on a line of its own, where no text can close the code block.
-        settings=[f"{key}: {json.dumps(value)}" for key, value in _leaves(params)],
+        settings=[f"{key}: {json.dumps(value)}" for key, value in dict(_leaves(params)).items()],
     )
 
 

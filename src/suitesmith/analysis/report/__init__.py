@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from suitesmith.analysis import listing, tables, wording
 from suitesmith.analysis.curves import Curve
 from suitesmith.analysis.report import charts, sections
 from suitesmith.analysis.results import Results, Subject
+from suitesmith.analysis.settings import Benchmark
 from suitesmith.analysis.stats import Stats, score_table
 from suitesmith.progress import track
 from suitesmith.records.files import atomic_write
@@ -31,11 +32,14 @@ def write_report(
     curves: Mapping[str, Curve] = {},
     seconds: Mapping[str, float] = {},
     provenance: Mapping[str, str] = {},
+    cautions: Sequence[str] = (),
+    benchmark: Benchmark | None = None,
 ) -> None:
     """Write the page. Sections with nothing to show are left out.
 
     `published` is the rows that a published run kept at each stage of `funnels`, `seconds` each
     arm's generation time for a suite, and `provenance` the facts to list under the title.
+    `cautions` are flaws of the pool that a reader must know of.
     """
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__),
@@ -55,6 +59,8 @@ def write_report(
         curves=curves,
         seconds=seconds,
         provenance=provenance,
+        cautions=cautions,
+        benchmark=benchmark,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

@@ -8,11 +8,11 @@ from msgspec import Struct
 from suitesmith.analysis import wording
 from suitesmith.analysis.listing import REASONS
 from suitesmith.analysis.report import charts
-from suitesmith.analysis.stats.asserts import KINDS
 from suitesmith.analysis.stats.records import Contrast, Stats, at
 from suitesmith.analysis.tables import Table
 from suitesmith.analysis.wording import names
 from suitesmith.records.grade import Level
+from suitesmith.suites.asserts import KINDS
 
 LOSSES = {
     "killed": charts.GREEN,
@@ -37,7 +37,7 @@ def headline(stats: Stats) -> tuple[str, str]:
     order, metric = wording.ranking(stats), wording.label(stats.primary)
     if not order:
         return f"No arm has a {metric}.", ""
-    means = [stats.arms[arm].metrics[stats.primary].mean for arm in order]
+    means = list(wording.primary_means(stats).values())
     best = wording.number(stats.primary, means[0])
     tied = [arm for arm, mean in zip(order, means, strict=True) if isclose(mean, means[0])]
     if len(order) == 1:
@@ -77,8 +77,9 @@ def score_parts(stats: Stats, level: Level) -> tuple[str, Table]:
     shares, rows = {}, []
     for name, arm in stats.arms.items():
         valid = arm.metrics[at("grounded_validity", level)].mean
-        score = arm.metrics[at("grounded_score", level)].mean
-        shares[name] = (score, valid - score, 1 - valid)
+        scored = arm.metrics.get(at("grounded_score", level))
+        score = scored.mean if scored else 0.0
+        shares[name] = (score, max(valid - score, 0), 1 - max(valid, score))
         kills = f"{score / valid:.3f}" if valid else wording.MISSING
         rows.append([name, f"{valid:.3f}", kills, f"{score:.3f}"])
     picture = charts.stacked_shares(shares, list(LOSSES.values()))

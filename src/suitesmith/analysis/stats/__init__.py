@@ -46,12 +46,12 @@ def analyse(
 ) -> Stats:
     """`figures` are further ones for each arm, such as a loss.
 
-    Each of `replicates` lists arms that differ in their training seed alone. The first stands for
-    the group in contrasts, so that more seeds are not more chances of a lucky one.
+    Each of `replicates` lists arms that differ in their training seed alone. A contrast takes
+    their mean, under the first one's name, so that more seeds are not more chances of a lucky one.
     """
     settings = scores.settings
     settings.check(results.arms)
-    primary = primary_metric(scores.arms, settings)
+    primary = primary_metric(scores.arms.values(), settings)
     arms = {}
     for arm, columns in scores.arms.items():
         means = {
@@ -60,7 +60,13 @@ def analyse(
         metrics = {key: mean for key, mean in means.items() if mean}
         arms[arm] = describe_arm(results, arm, settings.level, metrics, figures.get(arm, {}))
     repeats = {arm for group in replicates.values() for arm in group[1:]}
-    pairs = settings.pairs([arm for arm in arms if arm not in repeats])
+    groups = {group[0]: group for group in replicates.values()}
+    seeded = {
+        arm: [scores.arms[seed] for seed in groups.get(arm, [arm])]
+        for arm in arms
+        if arm not in repeats
+    }
+    pairs = settings.pairs(seeded)
     return Stats(
         settings=settings,
         primary=primary,
@@ -68,7 +74,8 @@ def analyse(
         functions=len(scores.ids),
         families=len(set(scores.families)),
         arms=arms,
-        contrasts=contrasts(scores.arms, pairs, scores.families, settings),
+        contrasts=contrasts(seeded, pairs, scores.families, settings, no_model=scores.no_model),
+        no_model=scores.no_model,
         spreads={
             name: spread
             for name, group in replicates.items()

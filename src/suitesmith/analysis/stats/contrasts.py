@@ -1,21 +1,26 @@
 """From columns of figures to means and paired contrasts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from statistics import fmean
 
 from msgspec.structs import replace
 
 from suitesmith.analysis.settings import StatsSettings
-from suitesmith.analysis.stats.paired import estimate, holm, mcnemar
-from suitesmith.analysis.stats.records import Column, Contrast, Estimate, at
+from suitesmith.analysis.stats.paired import estimate, holm, least_p, mcnemar
+from suitesmith.analysis.stats.records import ALPHA, Column, Contrast, Estimate, at
+from suitesmith.analysis.stats.scores import mean_of
 from suitesmith.errors import InputError
 
-Arms = Mapping[str, Mapping[str, Column]]
+Columns = Mapping[str, Column]
+"""By metric."""
+Arms = Mapping[str, Sequence[Columns]]
+"""Each arm's figures, once for each seed that it was trained with."""
 
 
-def primary_metric(arms: Arms, settings: StatsSettings) -> str:
+def primary_metric(arms: Collection[Columns], settings: StatsSettings) -> str:
     """The key of the metric that `settings` declare, which every arm must have."""
-    shared = [key for key in next(iter(arms.values())) if all(key in arm for arm in arms.values())]
-    for key in (at(settings.metric, settings.level), settings.metric):
+    shared = [key for key in next(iter(arms)) if all(key in arm for arm in arms)]
+    for key in (settings.metric, at(settings.metric, settings.level)):
         if key in shared:
             return key
     raise InputError(
@@ -37,16 +42,30 @@ def column_mean(
 
 
 def contrasts(
-    arms: Arms, pairs: Sequence[tuple[str, str]], families: Sequence[str], settings: StatsSettings
+    arms: Arms,
+    pairs: Sequence[tuple[str, str]],
+    families: Sequence[str],
+    settings: StatsSettings,
+    *,
+    no_model: Collection[str] = (),
 ) -> list[Contrast]:
-    """Each pair on each metric that both have. Holm's correction spans one metric's pairs."""
+    """Each pair on each metric that both have. Holm's correction spans one metric's pairs.
+
+    An arm with `no_model` has nothing to grade but at level `search`, and is compared only there.
+    """
     found: list[Contrast] = []
-    for metric in dict.fromkeys(metric for columns in arms.values() for metric in columns):
+    for metric in dict.fromkeys(metric for seeds in arms.values() for metric in seeds[0]):
+        searched = metric.endswith("@search") and not metric.startswith("validity")
+        tested = [
+            pair
+            for pair in pairs
+            if all(metric in arms[arm][0] and (searched or arm not in no_model) for arm in pair)
+        ]
+        corrections = len(tested) if settings.holm else 1
         group = [
             contrast
-            for pair in pairs
-            if all(metric in arms[arm] for arm in pair)
-            and (contrast := _contrast(arms, *pair, metric, families, settings))
+            for pair in tested
+            if (contrast := _contrast(arms, pair, metric, families, settings, corrections))
         ]
         found += _corrected(group) if settings.holm else group
     return found
@@ -54,36 +73,47 @@ def contrasts(
 
 def _contrast(
     arms: Arms,
-    arm: str,
-    baseline: str,
+    pair: tuple[str, str],
     metric: str,
     families: Sequence[str],
     settings: StatsSettings,
+    corrections: int,
 ) -> Contrast | None:
-    rows = [
-        (ours, theirs, family)
-        for ours, theirs, family in zip(
-            arms[arm][metric], arms[baseline][metric], families, strict=True
-        )
+    sides = [[seed[metric] for seed in arms[arm]] for arm in pair]
+    means = ([*map(mean_of, zip(*columns, strict=True))] for columns in sides)
+    rows = {
+        index: (ours, theirs)
+        for index, (ours, theirs) in enumerate(zip(*means, strict=True))
         if ours is not None and theirs is not None
-    ]
+    }
     if not rows:
         return None
-    values = [value for ours, theirs, _ in rows for value in (ours, theirs)]
-    gains = [ours - theirs for ours, theirs, _ in rows]
+    values = [value for row in rows.values() for value in row]
+    gains = [ours - theirs for ours, theirs in rows.values()]
     wins, losses = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
-    difference = _clip(estimate(gains, [family for *_, family in rows], settings), values, -1.0)
+    kept = [families[index] for index in rows]
+    by_seed = [_seed_means(columns, rows.keys()) for columns in sides]
+    difference = _clip(estimate(gains, kept, settings, seeds=by_seed), values, -1.0)
+    units = len(set(kept)) if settings.bootstrap == "family" else len(rows)
     if all(isinstance(value, bool) for value in values):
-        difference = replace(difference, p=mcnemar(wins, losses))
+        difference, units = replace(difference, p=mcnemar(wins, losses)), len(rows)
+    too_few = corrections * least_p(units) >= ALPHA
     return Contrast(
-        arm=arm,
-        baseline=baseline,
+        arm=pair[0],
+        baseline=pair[1],
         metric=metric,
-        difference=difference,
+        difference=replace(difference, resolvable=None) if too_few else difference,
         wins=wins,
         losses=losses,
         p=difference.p,
+        unpaired=len(families) - len(rows),
+        too_few=too_few,
     )
+
+
+def _seed_means(columns: list[Column], paired: Collection[int]) -> list[float]:
+    defined = ([v for index in paired if (v := column[index]) is not None] for column in columns)
+    return [fmean(values) for values in defined if values]
 
 
 def _corrected(group: list[Contrast]) -> list[Contrast]:

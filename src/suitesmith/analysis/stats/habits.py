@@ -17,10 +17,11 @@ def describe_arm(
     metrics: dict[str, Estimate],
     figures: dict[str, float],
 ) -> Arm:
-    attempts = [subject.attempts[arm] for subject in results.subjects]
+    attempts = [each for subject in results.subjects for each in subject.attempts[arm].samples]
     levels = results.levels
-    # The lowest level changes the model's text least, and `search` adds asserts of its own.
-    written = [each.grades[levels[0]] for each in attempts] if {*levels} - {"search"} else []
+    # Level `written` has discarded the failing asserts, and `search` adds asserts of its own.
+    lowest = next((at for at in levels if at not in ("written", "search")), None)
+    written = [each.grades[lowest] for each in attempts] if lowest else []
     return Arm(
         metrics=metrics,
         figures=_figures(attempts, level) | figures,
@@ -35,18 +36,10 @@ def describe_arm(
 
 
 def _figures(attempts: list[Attempt], level: Level) -> dict[str, float]:
-    figures = {
-        "tokens_per_suite": fmean(each.reply.tokens for each in attempts),
-        "cut_off": fmean(each.reply.cut_off for each in attempts),
-    }
-    if grades := [each.grades[level] for each in attempts if level in each.grades]:
-        figures["cut_off"] = fmean(
-            each.reply.cut_off or each.grades[level].truncated for each in attempts
-        )
-        if sites := sum(grade.sites for grade in grades):
-            right = sum(grade.sites_right for grade in grades)
-            figures["right_as_written"] = right / sites
-            figures["wrong_per_suite"] = (sites - right) / len(grades)
+    figures = {"tokens_per_suite": fmean(each.reply.tokens for each in attempts)}
+    grades = [each.grades[level] for each in attempts if level in each.grades]
+    if any(grade.sites for grade in grades):
+        figures["wrong_per_suite"] = fmean(grade.sites - grade.sites_right for grade in grades)
     if forms := Counter(m.form for each in attempts if (m := each.measures) and m.form):
         figures["distinct_forms"] = len(forms)
         figures["commonest_form"] = max(forms.values()) / forms.total()
@@ -57,9 +50,9 @@ def _kills(results: Results, arm: str, level: Level) -> dict[str, tuple[int, int
     caught: Counter[str] = Counter()
     met: Counter[str] = Counter()
     for subject in results.subjects:
-        grade = subject.attempts[arm].grades.get(level)
-        if grade and grade.verdicts:
-            for mutant in subject.mutants:
+        grades = [each.grades.get(level) for each in subject.attempts[arm].samples]
+        for grade in filter(None, grades):
+            for mutant in subject.mutants if grade.verdicts else ():
                 met[mutant.category] += 1
                 caught[mutant.category] += grade.verdicts[mutant.id].caught
     return {category: (caught[category], met[category]) for category in sorted(met)}

@@ -4,6 +4,7 @@ import math
 import random
 from collections.abc import Sequence
 from functools import lru_cache
+from statistics import variance
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +14,25 @@ from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats.records import ALPHA, POWER, Estimate
 
 
-def estimate(values: Sequence[float], families: Sequence[str], settings: StatsSettings) -> Estimate:
-    """The mean of `values`, which are in the order of their ids, and a test that it is zero."""
+def estimate(
+    values: Sequence[float],
+    families: Sequence[str],
+    settings: StatsSettings,
+    *,
+    seeds: Sequence[Sequence[float]] = (),
+) -> Estimate:
+    """The mean of `values`, which are in the order of their ids, and a test that it is zero.
+
+    Where `values` are averaged over training seeds, `seeds` has each arm's mean under each seed.
+    """
     if settings.bootstrap == "study":
         return _by_function(np.array(values, dtype=float), settings)
-    return _by_family(np.array(values, dtype=float), families, settings)
+    return _by_family(np.array(values, dtype=float), families, settings, seeds)
+
+
+def least_p(units: int) -> float:
+    """The chance that so many independent units all lean one way. No p-value can be lower."""
+    return min(1.0, 2.0 ** (1 - units))
 
 
 def mcnemar(wins: int, losses: int) -> float:
@@ -60,7 +75,10 @@ def _study_draws(count: int, resamples: int, seed: int) -> NDArray[np.intp]:
 
 
 def _by_family(
-    values: NDArray[np.float64], families: Sequence[str], settings: StatsSettings
+    values: NDArray[np.float64],
+    families: Sequence[str],
+    settings: StatsSettings,
+    seeds: Sequence[Sequence[float]],
 ) -> Estimate:
     """Student's interval around the mean, with the error found by resampling whole families.
 
@@ -79,24 +97,34 @@ def _by_family(
     means = totals[draws].sum(axis=1) / sizes[draws].sum(axis=1)
     effective = max(2.0, float(sizes.sum() ** 2 / (sizes**2).sum()))
     error = float(means.std(ddof=1)) * math.sqrt(effective / (effective - 1))
-    margin = error * float(stats.t.ppf(1 - ALPHA / 2, effective - 1))
-    p = 2 * float(stats.t.sf(abs(mean) / error, effective - 1)) if error else 0.0
+    error, freedom = _with_seeds(error, effective - 1, seeds)
+    margin = error * float(stats.t.ppf(1 - ALPHA / 2, freedom))
+    p = 2 * float(stats.t.sf(abs(mean) / error, freedom)) if error else 0.0
     return Estimate(
         mean=mean,
         n=len(values),
         low=mean - margin,
         high=mean + margin,
         p=max(p, _sign_flip_bound(totals)),
-        resolvable=_resolvable(error, effective - 1),
+        resolvable=_resolvable(error, freedom),
     )
 
 
-def _sign_flip_bound(totals: NDArray[np.float64]) -> float:
-    """The chance that every unit that differs at all leans the same way: no p-value is lower.
+def _with_seeds(
+    error: float, freedom: float, seeds: Sequence[Sequence[float]]
+) -> tuple[float, float]:
+    """Add the luck of training to a standard error, with Satterthwaite's degrees of freedom."""
+    luck = [(variance(means) / len(means), len(means) - 1) for means in seeds if len(means) > 1]
+    if not any(part for part, _ in luck):
+        return error, freedom
+    parts = [(error**2, freedom), *luck]
+    total = sum(part for part, _ in parts)
+    return math.sqrt(total), total**2 / sum(part**2 / degrees for part, degrees in parts)
 
-    Without it, two functions that gain the same amount would have no spread, and so p = 0.
-    """
-    return min(1.0, 2.0 ** (1 - int(np.count_nonzero(totals.round(12)))))
+
+def _sign_flip_bound(totals: NDArray[np.float64]) -> float:
+    """Without it, two functions that gain the same amount would have no spread, and so p = 0."""
+    return least_p(int(np.count_nonzero(totals.round(12))))
 
 
 def _resolvable(error: float, freedom: float) -> float | None:

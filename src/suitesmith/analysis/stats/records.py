@@ -8,8 +8,10 @@ from suitesmith.records.grade import Level
 ALPHA = 0.05
 POWER = 0.8
 
-Column = list[bool | float | None]
-"""One metric for each function of a pool; None where it is undefined."""
+Figure = bool | float | None
+"""None where it is undefined."""
+Column = list[Figure]
+"""One metric for each function of a pool."""
 
 
 def at(metric: str, level: Level) -> str:
@@ -30,6 +32,8 @@ class Scores(Struct, frozen=True, kw_only=True):
     """Hashes of each function's set of mutants."""
     arms: dict[str, dict[str, Column]]
     """By arm, then by metric."""
+    no_model: list[str] = []
+    """The arms that gave no reply at all, so that only search can score for them."""
 
 
 class Estimate(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -57,6 +61,10 @@ class Contrast(Struct, frozen=True, kw_only=True):
     losses: int
     p: float | None
     """The p-value to judge by: after Holm's correction, where that is on."""
+    unpaired: int = 0
+    """Functions of the pool that are left out, since one side or both have no figure there."""
+    too_few: bool = False
+    """With so few families, no difference of any size could be told from chance."""
 
     @property
     def real(self) -> bool:
@@ -84,7 +92,6 @@ class Spread(Struct, frozen=True, kw_only=True):
     """The primary metric over arms that differ in their training seed alone."""
 
     arms: list[str]
-    """The first stands for them all."""
     mean: float
     deviation: float
     lowest: float
@@ -101,6 +108,7 @@ class Stats(Struct, frozen=True, kw_only=True):
     arms: dict[str, Arm]
     contrasts: list[Contrast]
     spreads: dict[str, Spread]
+    no_model: list[str] = []
 
     def find(self, arm: str, metric: str, level: Level | None = None) -> Estimate | None:
         """`metric` of `arm`, at `level` (by default the primary one) if it depends on one."""

@@ -1,16 +1,21 @@
 """Each metric, function by function."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from math import comb
+from statistics import fmean
 
 from suitesmith.analysis.results import Attempt, Results, Subject
 from suitesmith.analysis.settings import StatsSettings
-from suitesmith.analysis.stats.records import Column, Scores, at
+from suitesmith.analysis.stats.records import Column, Figure, Scores, at
 from suitesmith.cache import content_key
-from suitesmith.records.grade import Grade
+from suitesmith.records.grade import Grade, Level
 from suitesmith.records.mutant import Mutant
 
 HELD_OUT = "arith"
 """The category of mutant that curation and training never see."""
+_USUAL_K = (1, 5, 10)
+
+Figures = Iterator[tuple[str, Figure]]
 
 
 def score_table(results: Results, settings: StatsSettings) -> Scores:
@@ -21,28 +26,85 @@ def score_table(results: Results, settings: StatsSettings) -> Scores:
         families=[subject.task.family or subject.task.id for subject in subjects],
         sources=[content_key(subject.task.source)[:12] for subject in subjects],
         mutants=[content_key(subject.mutants)[:12] for subject in subjects],
-        arms={arm: _columns(subjects, arm) for arm in results.arms},
+        arms={
+            arm: _by_metric([_function(subject, arm) for subject in subjects])
+            for arm in results.arms
+        },
+        no_model=[
+            arm
+            for arm in results.arms
+            if not any((reply := s.attempts[arm].reply).reply or reply.tokens for s in subjects)
+        ],
     )
 
 
-def _columns(subjects: list[Subject], arm: str) -> dict[str, Column]:
-    rows = [dict(_metrics(subject.attempts[arm], subject.mutants)) for subject in subjects]
+def mean_of(figures: Sequence[Figure]) -> Figure:
+    """The mean of those that are defined. A lone yes or no stays one, for McNemar's test."""
+    if len(figures) == 1:
+        return figures[0]
+    defined = [figure for figure in figures if figure is not None]
+    return fmean(defined) if defined else None
+
+
+def pass_at(k: int, passed: Sequence[bool]) -> float:
+    """The chance that `k` of these samples, drawn without replacement, hold one that passed."""
+    return 1 - comb(passed.count(False), k) / comb(len(passed), k)
+
+
+def _by_metric(rows: Sequence[Mapping[str, Figure]]) -> dict[str, Column]:
     names = dict.fromkeys(name for row in rows for name in row)
     return {name: [row.get(name) for row in rows] for name in names}
 
 
-def _metrics(attempt: Attempt, mutants: list[Mutant]) -> Iterator[tuple[str, bool | float | None]]:
+def _function(subject: Subject, arm: str) -> dict[str, Figure]:
+    """An arm's figures on one function: the means over its samples, and those of them together."""
+    samples = subject.attempts[arm].samples
+    columns = _by_metric([dict(_sample(each, subject.mutants)) for each in samples])
+    figures = {name: mean_of(column) for name, column in columns.items()}
+    for level in samples[0].grades if samples[1:] else ():
+        figures.update(_together([each.grades[level] for each in samples], level))
+    return figures
+
+
+def _sample(attempt: Attempt, mutants: list[Mutant]) -> Figures:
     for level, grade in attempt.grades.items():
-        yield "validity", grade.valid
-        yield at("grounded_score", level), grade.score
-        yield at("grounded_validity", level), grade.grounded_valid
-        yield at("mutation_score", level), grade.score if grade.grounded_valid else None
-        yield at("arith_score", level), _held_out_score(grade, mutants)
-        yield at("tests_per_suite", level), grade.tests if grade.grounded_valid else None
+        yield from ((at(name, level), figure) for name, figure in _graded(grade, mutants))
     for level, grade in attempt.cosmic_ray.items():
-        yield at("cosmic_ray_score", level), grade.score if grade.mutants else None
+        yield at("cosmic_ray_score", level), _score(grade)
+    for level, grade in attempt.bugs.items():
+        yield at("bugs_caught", level), bool(grade.killed) if grade.mutants else None
+    yield "cut_off", attempt.reply.cut_off or any(g.truncated for g in attempt.grades.values())
     if attempt.measures:
         yield from attempt.measures.values.items()
+
+
+def _graded(grade: Grade, mutants: list[Mutant]) -> Figures:
+    yield "grounded_score", _score(grade)
+    yield "validity", grade.valid
+    yield "grounded_validity", grade.grounded_valid
+    yield "mutation_score", _score(grade) if grade.grounded_valid else None
+    yield "arith_score", _held_out_score(grade, mutants)
+    yield "tests_per_suite", grade.tests if grade.grounded_valid else None
+    yield "right_as_written", grade.sites_right / grade.sites if grade.sites else None
+    if grade.level in ("written", "search"):  # Search writes only tests that pass.
+        whole = grade.valid or grade.level == "search"
+        yield "whole_suite_score", grade.score * whole if grade.mutants else None
+    yield "pass_rate", grade.pass_rate or 0.0
+    for name in "line_coverage", "branch_coverage":
+        if (share := getattr(grade, name)) is not None:
+            yield name, share
+
+
+def _together(grades: list[Grade], level: Level) -> Figures:
+    for k in sorted({len(grades), *(k for k in _USUAL_K if k < len(grades))}):
+        yield at(f"pass_at_{k}", level), pass_at(k, [grade.valid for grade in grades])
+    caught = {id for grade in grades for id, verdict in grade.verdicts.items() if verdict.caught}
+    yield at("union_score", level), len(caught) / grades[0].mutants if grades[0].mutants else None
+
+
+def _score(grade: Grade) -> float | None:
+    """A function with no mutants is unscored, which is not a score of zero."""
+    return grade.score if grade.mutants else None
 
 
 def _held_out_score(grade: Grade, mutants: list[Mutant]) -> float | None:

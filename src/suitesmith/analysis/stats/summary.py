@@ -2,7 +2,8 @@
 
 from suitesmith.analysis.stats.records import Stats, at
 
-_FOR_THE_REPORT = ("cut_off", "wrong_per_suite")
+_WITH_INTERVALS = ("right_as_written", "cut_off")
+_FOR_THE_REPORT = ("wrong_per_suite",)
 
 
 def headline_figures(stats: Stats) -> dict[str, dict[str, float]]:
@@ -28,8 +29,11 @@ def _headline(stats: Stats, arm: str) -> dict[str, float]:
     names = dict.fromkeys([stats.settings.metric, *(key.split("@")[0] for key in found.metrics)])
     figures = {name: mean.mean for name in names if (mean := stats.find(arm, name))}
     for other in stats.levels:
-        if other != level:
-            figures[f"score_at_{other}"] = found.metrics[at("grounded_score", other)].mean
+        if other != level and (score := found.metrics.get(at("grounded_score", other))):
+            figures[f"score_at_{other}"] = score.mean
+    for name in _WITH_INTERVALS:
+        if (mean := stats.find(arm, name)) and mean.low is not None and mean.high is not None:
+            figures |= {f"{name}_low": mean.low, f"{name}_high": mean.high}
     figures |= {name: value for name, value in found.figures.items() if name not in _FOR_THE_REPORT}
     if spread := stats.spreads.get(arm):
         figures |= {"mean_of_seeds": spread.mean, "deviation_of_seeds": spread.deviation}

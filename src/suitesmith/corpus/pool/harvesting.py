@@ -1,46 +1,67 @@
 """From sources to the two splits."""
 
-import ast
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
 import msgspec
 
 from suitesmith.corpus.overlap.decontamination import Decontamination
+from suitesmith.corpus.overlap.index import Overlap
+from suitesmith.corpus.overlap.leaks import leaks
 from suitesmith.corpus.pool import families
+from suitesmith.corpus.pool.frozen import read_frozen
 from suitesmith.corpus.pool.notice import write_notice
 from suitesmith.corpus.pool.settings import PoolSettings
 from suitesmith.corpus.pool.suitability import suitable
 from suitesmith.corpus.sieve import Sieve, sifting
-from suitesmith.corpus.sources import Table, read_benchmarks
+from suitesmith.corpus.sources import read_benchmarks
 from suitesmith.errors import InputError, Reject
-from suitesmith.records.funnel import Funnel
+from suitesmith.records.funnel import Dropped, Funnel
+from suitesmith.records.jsonl import write_rows
 from suitesmith.records.task import Task
 from suitesmith.runner import Each, run_each
-from suitesmith.suites.syntax import FUNCTIONS, parse
 
 
 def harvest(
-    out: Path, settings: PoolSettings, *, files: Iterable[Task] = (), each: Each = run_each
+    out: Path,
+    settings: PoolSettings,
+    *,
+    files: Iterable[Task] = (),
+    each: Each = run_each,
+    other_layers: Overlap | None = None,
+    place: Callable[[Task], Task] | None = None,
 ) -> Funnel:
-    """Write `dev.jsonl`, `test.jsonl` and `NOTICE.md` into `out`.
+    """Write `dev.jsonl`, `test.jsonl`, `overlap.jsonl` and `NOTICE.md` into `out`.
 
-    `files` are further candidates, each with its repository as its family.
+    `files` are further candidates, each with its repository as its family. Dev is checked against
+    test by the pool's own layers and by `other_layers`. `place` gives its project to a row that
+    names a repository, or rejects it.
     """
     with sifting(out) as sieve:
         if settings.frozen:
-            dev, test = _read_frozen(settings.frozen, sieve)
+            dev, test = read_frozen(settings.frozen, settings.imports, sieve)
         else:
             found = chain(files, *(source.functions(sieve) for source in settings.sources))
             fair = suitable(_once(found, sieve), settings, sieve, each)
             tasks = _thin(sorted(fair, key=lambda task: task.id), settings, sieve, out)
             dev, test = families.split(tasks, settings.reserve, settings.seed)
+        test = _cut(test, settings.test_size, sieve)
+        layers = filter(None, [settings.overlap, other_layers])
+        alike = {task.id: likeness for task, likeness in leaks(dev, test, list(layers))}
+        if not settings.frozen:  # A finished pool is evaluated as it is, but its flaw is recorded.
+            for id, likeness in alike.items():
+                sieve.drop(id, "like_test", likeness)
+            dev = [task for task in dev if task.id not in alike]
+        dev = _cut(dev, settings.dev_size, sieve)
+        flawed = [Dropped(task.id, "like_test", alike[task.id]) for task in dev if task.id in alike]
+        if write_rows(out / "overlap.jsonl", flawed):
+            sieve.counts["dev_like_test"] = len(flawed)
+        if place and settings.frozen and settings.frozen.names_repositories:
+            dev, test = ([*_placed(split, place, sieve)] for split in (dev, test))
         if not test:
             raise InputError(f"the pool has no test rows. {sieve.explain()}")
-        dev = _cut(dev, settings.dev_size, sieve)
-        test = _cut(test, settings.test_size, sieve)
         for name, split in ("dev", dev), ("test", test):
             sieve.keep(split, name, required=False)
             sieve.counts[name] = len(split)
@@ -49,31 +70,12 @@ def harvest(
     return sieve.funnel
 
 
-def _read_frozen(table: Table, sieve: Sieve) -> tuple[list[Task], list[Task]]:
-    splits: dict[str, list[Task]] = {"validation": [], "test": []}
-    for row in table.examples(sieve, with_tests=False, only=("test", "validation")):
+def _placed(tasks: list[Task], place: Callable[[Task], Task], sieve: Sieve) -> Iterator[Task]:
+    for task in tasks:
         try:
-            fields = msgspec.structs.asdict(row) | {"function": _focus(row)}
+            yield place(task)
         except Reject as reject:
-            sieve.drop(row.id, "malformed", str(reject))
-        else:
-            splits[row.split].append(msgspec.convert(fields, Task))
-    dev, test = splits.values()
-    # A published split must be evaluated as it is, but its flaw should show.
-    if shared := {task.family for task in dev} & {task.family for task in test}:
-        sieve.counts["families_in_both_splits"] = len(shared)
-    return dev, test
-
-
-def _focus(task: Task) -> str | None:
-    """The function that the row names, or else the only one that it has."""
-    if task.language != "python":
-        return task.function
-    kinds = (*FUNCTIONS, ast.ClassDef)
-    names = [node.name for node in parse(task.source).body if isinstance(node, kinds)]
-    if task.function and task.function not in names:
-        raise Reject(f"the source does not define {task.function}")
-    return names[0] if len(names) == 1 else task.function
+            sieve.drop(task.id, "no_environment", str(reject))
 
 
 def _thin(tasks: list[Task], settings: PoolSettings, sieve: Sieve, out: Path) -> list[Task]:

@@ -1,3 +1,5 @@
+"""The settings of `harvest`."""
+
 from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
@@ -22,6 +24,8 @@ Filter = Literal[
 class PoolSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     frozen: Table | None = None
     """A finished pool with its own splits and families. Only the two sizes apply to it."""
+    imports: tuple[str, ...] = ()
+    """Statements, of one name each, that a frozen pool's harness puts before code and tests."""
     sources: tuple[Wheels | Repositories, ...] = ()
     filters: tuple[Filter, ...] = get_args(Filter)
     max_lines: Count = 60

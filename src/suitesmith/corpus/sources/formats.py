@@ -10,6 +10,7 @@ import io
 import itertools
 import json
 import lzma
+import re
 import shutil
 import zipfile
 import zlib
@@ -81,7 +82,7 @@ def read_file(file: str) -> Rows:
                 yield from enumerate(rows["train"], 1)
             case "jsonl" | "ndjson" | "json":
                 with _open(file) as text:
-                    yield from _json_rows(text, may_be_array=suffixes[-1] == "json")
+                    yield from _json_rows(text, named_json=suffixes[-1] == "json")
             case "csv" | "tsv":
                 with _open(file) as text:
                     yield from _csv_rows(text)
@@ -115,9 +116,10 @@ def _lines(text: TextIO, start: str = "") -> Iterator[str]:
         yield line
 
 
-def _json_rows(text: TextIO, *, may_be_array: bool) -> Rows:
+def _json_rows(text: TextIO, *, named_json: bool) -> Rows:
     start = text.read(4096)
-    if may_be_array and start.lstrip().startswith("["):
+    # Published data sets also hold indented arrays under the name `.jsonl`.
+    if re.match(r"\s*\[" if named_json else r"\s*\[\s*\n", start):
         whole = start + text.read(MAX_ARRAY + 1)
         if len(whole) > MAX_ARRAY:
             raise ValueError(f"a JSON array may hold {MAX_ARRAY:,} characters; use JSON Lines")

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from suitesmith.corpus.sieve import Sieve
 from suitesmith.corpus.sources.formats import download, read_file, split_files
@@ -16,8 +17,21 @@ from suitesmith.records.example import Example, Split
 from suitesmith.records.task import Task
 
 Field = Literal[
-    "id", "source", "tests", "function", "reasoning", "family", "split", "origin", "licence"
+    "id",
+    "source",
+    "tests",
+    "function",
+    "reasoning",
+    "family",
+    "split",
+    "origin",
+    "licence",
+    "buggy_source",
+    "repository",
+    "commit",
+    "file",
 ]
+_ONLY_IF_NAMED = ("repository", "commit", "file")
 
 _SPLIT_NAMES: dict[str, Split] = {
     "train": "train",
@@ -42,8 +56,9 @@ class Table(
     splits: dict[Split, str] = {}
     """The splits to read, and what the data set calls each. By default `train`, or for a pool
     `test`, and whichever a `split` column names."""
-    columns: dict[Field, str] = {}
-    """The column of each field. Any other field comes from the column of its name, if one has."""
+    columns: dict[Field, str | Annotated[tuple[str, ...], Meta(min_length=1)]] = {}
+    """The column of each field, or several of which the first that exists is taken. Any other field
+    comes from the column of its name, if there is one."""
     where: dict[str, tuple[str, ...] | None] = {}
     """The values that a column must have."""
     family_suffix: str | None = None
@@ -53,10 +68,18 @@ class Table(
     """For rows that have none of their own."""
     limit: Annotated[int, Meta(ge=1)] | None = None
     """Rows to take from each split."""
+    host: str = "https://github.com/"
+    """What goes before a row's `repository` to make its address."""
+    prefix: str | None = None
+    """A column whose text goes before `source` and `buggy_source`, such as a signature."""
 
     def __post_init__(self) -> None:
         if not self.path and bool(self.hub) == bool(self.url):
             raise ValueError("a table needs one of `hub`, `url` and `path`")
+        if 0 < sum(field in self.columns for field in _ONLY_IF_NAMED) < len(_ONLY_IF_NAMED):
+            raise ValueError(
+                "`columns` must name all of `repository`, `commit` and `file`, or none"
+            )
         try:
             re.compile(self.family_suffix or "")
         except re.error as error:
@@ -66,6 +89,15 @@ class Table(
     def name(self) -> str:
         """Without the folders above a local file, which differ between machines."""
         return Path(self.path).name if self.path else self.hub or self.url or ""
+
+    @property
+    def is_published(self) -> bool:
+        """Whether it has a public address, even if `path` is a copy of it."""
+        return bool(self.hub or self.url)
+
+    @property
+    def names_repositories(self) -> bool:
+        return "repository" in self.columns
 
     def files(self, splits: dict[Split, str]) -> list[tuple[Split | None, str]]:
         """The files that hold `splits`, each after its split; a lone file has none."""
@@ -103,12 +135,19 @@ class _Reading:
         self._sieve = sieve
         self._splits: dict[Split, str] = table.splits or {only[0]: only[0]}
         self._taken = {split: 0 for split in only if split in (table.splits or only)}
+        self._choices = {
+            field: [name.lower() for name in ([names] if isinstance(names, str) else names)]
+            for field, names in table.columns.items()
+        }
         self._columns = {
-            field: table.columns.get(field, field).lower() for field in get_args(Field)
+            field: self._choices.get(field, [field])[0]
+            for field in get_args(Field)
+            if field in table.columns or field not in _ONLY_IF_NAMED
         }
         if not with_tests:
             del self._columns["tests"]
-        self._required = [field for field in ("source", "tests") if field in self._columns]
+        required = ("source", "tests", *_ONLY_IF_NAMED)
+        self._required = [field for field in required if field in self._columns]
         self._where = {name.lower(): values for name, values in table.where.items() if values}
         self._needed = set(self._where) | {
             column
@@ -143,6 +182,9 @@ class _Reading:
                 if isinstance(row, ValueError):
                     raise row
                 cells = _by_lower_case(row)
+                for first, *others in self._choices.values():
+                    for other in filter(cells.__contains__, others):
+                        cells.setdefault(first, cells[other])
                 found.update(cells)
                 if missing := self._needed - cells.keys():
                     raise ValueError(f"`{min(missing)}` is missing")
@@ -150,8 +192,8 @@ class _Reading:
             except ValueError as error:
                 self._sieve.drop(f"{name}:{line}", "malformed", str(error))
             else:
-                if other := self._unwanted(cells):
-                    self._sieve.drop(example.id, "where", other)
+                if unwanted := self._unwanted(cells):
+                    self._sieve.drop(example.id, "where", unwanted)
                 elif example.id in self._ids:
                     self._sieve.drop(f"{name}:{line}", "repeated_id", example.id)
                 else:
@@ -181,7 +223,9 @@ class _Reading:
         for field, column in self._columns.items():
             value = cells.get(column)
             if isinstance(value, str):
-                text[field] = value if field in self._required else value.strip()
+                text[field] = (
+                    value if field in ("source", "buggy_source", "tests") else value.strip()
+                )
             elif (field in ("id", "family") and type(value) is int) or (
                 field == "split" and column in cells
             ):
@@ -197,9 +241,11 @@ class _Reading:
         family = text.get("family") or stem
         if "split" in text:
             split = self._named_split(text["split"])
-        return Example(
+        start = str(cells.get(table.prefix.lower()) or "") if table.prefix else ""
+        example = Example(
             id=id,
-            source=text["source"],
+            source=start + text["source"],
+            buggy_source=start + text["buggy_source"] if text.get("buggy_source") else "",
             tests=text.get("tests", ""),
             function=text.get("function") or None,
             reasoning=text.get("reasoning", ""),
@@ -209,6 +255,15 @@ class _Reading:
             origin=text.get("origin") or table.name,
             licence=text.get("licence") or table.licence,
         )
+        return self._in_repository(example, text) if table.names_repositories else example
+
+    def _in_repository(self, example: Example, text: dict[str, str]) -> Example:
+        origin, file = f"{self._table.host}{text['repository']}@{text['commit']}", text["file"]
+        if not re.fullmatch(r"\w[\w./-]*", text["commit"]) or origin.startswith("-"):
+            raise ValueError(f"`{origin}` is no repository at a commit")
+        if not re.fullmatch(r"(\w[\w.-]*/)*\w+\.py", file):
+            raise ValueError(f"`{file}` is no path of a module")
+        return replace(example, path=file, origin=origin, family=text["repository"])
 
     def _named_split(self, name: str) -> Split:
         names = _SPLIT_NAMES | {theirs.lower(): ours for ours, theirs in self._splits.items()}

@@ -13,6 +13,7 @@ from suitesmith.pipeline.steps.code import hash_code
 from suitesmith.pipeline.steps.corpus import read_corpus
 from suitesmith.pipeline.steps.filling import make_suites
 from suitesmith.pipeline.steps.generation import generate_replies
+from suitesmith.pipeline.steps.leaks import check_leaks
 from suitesmith.pipeline.steps.losses import measure_loss
 from suitesmith.pipeline.steps.models import pin_model
 from suitesmith.pipeline.steps.mutation import list_mutants
@@ -26,6 +27,7 @@ from suitesmith.pipeline.steps.targets import prepare_targets
 from suitesmith.pipeline.steps.training import train_adapter
 
 __all__ = [
+    "check_leaks",
     "check_statically",
     "choose_checkpoints",
     "compare_arms",

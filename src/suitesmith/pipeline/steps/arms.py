@@ -17,6 +17,7 @@ class _Recorded(Struct, frozen=True):
     id: str | int
     reply: str | None
     completion_tokens: float | None = None
+    sample: int = 0
 
 
 def arm_weights(path: Path) -> dict[int, Weights]:
@@ -28,11 +29,17 @@ def arm_weights(path: Path) -> dict[int, Weights]:
 
 
 def recorded_replies(path: Path, tasks: Sequence[Task]) -> list[Reply]:
-    replies: dict[str, Reply] = {}
+    """Task by task. A file with a `sample` column has the same samples of each, from 0."""
+    replies: dict[tuple[str, int], Reply] = {}
     for row in read_rows(path, _Recorded):
-        reply = Reply(id=str(row.id), reply=row.reply or "", tokens=int(row.completion_tokens or 0))
-        if replies.setdefault(reply.id, reply) != reply:
-            raise InputError(f"{path} has two replies for {row.id}")
-    if missing := [task.id for task in tasks if task.id not in replies]:
-        raise InputError(f"{path} has no reply for {missing[0]} ({len(missing)} such in the pool)")
-    return [replies[task.id] for task in tasks]
+        tokens = int(row.completion_tokens or 0)
+        reply = Reply(id=str(row.id), sample=row.sample, reply=row.reply or "", tokens=tokens)
+        if replies.setdefault((reply.id, reply.sample), reply) != reply:
+            raise InputError(f"{path} has two replies for {row.id}; number them under `sample`")
+    samples = range(len({sample for _, sample in replies}) or 1)
+    wanted = [(task.id, sample) for task in tasks for sample in samples]
+    if missing := [key for key in wanted if key not in replies]:
+        id, sample = missing[0]
+        which = f"{id}, sample {sample}" if len(samples) > 1 else id
+        raise InputError(f"{path} has no reply for {which} ({len(missing)} such in the pool)")
+    return [replies[key] for key in wanted]

@@ -29,9 +29,11 @@ def cached_each(
     shared = content_key(context, stage.settings.sandbox, versions)
     keys = [content_key(shared, item) for item in items]
     with closing(Cache(kind.__name__.lower(), kind)) as cache:
-        missing = {key: item for key, item in zip(keys, items, strict=True) if not cache.get(key)}
+        found = {key: result for key in keys if (result := cache.get(key)) is not None}
+        missing = {key: item for key, item in zip(keys, items, strict=True) if key not in found}
         if missing:
             results = track(stage.each(job, missing.values()), label, total=len(missing))
             for key, result in zip(missing, results, strict=True):
                 cache.put(key, result)
-        yield from filter(None, map(cache.get, keys))
+                found[key] = result
+    return map(found.__getitem__, keys)

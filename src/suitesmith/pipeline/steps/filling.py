@@ -1,13 +1,14 @@
 """The `oracle_fill` step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 from suitesmith.dependencies import code_key
 from suitesmith.grade.grading import ground
+from suitesmith.grade.repair.extraction import extract_code
 from suitesmith.pipeline import layout
-from suitesmith.pipeline.settings import Harness
+from suitesmith.pipeline.settings import Arm, Harness
 from suitesmith.pipeline.stage import Stage
 from suitesmith.pipeline.steps.caching import cached_each
 from suitesmith.pipeline.steps.projects import runnable
@@ -16,23 +17,49 @@ from suitesmith.records.jsonl import read_rows, write_rows
 from suitesmith.records.reply import Reply
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
+from suitesmith.suites.preamble import with_imports
+from suitesmith.suites.script import Script
 
 
-def make_suites(stage: Stage, harness: Harness, *, tasks: Path, replies: Path, out: Path) -> None:
+def make_suites(
+    stage: Stage, harness: Harness, arm: Arm, *, tasks: Path, replies: Path, out: Path
+) -> None:
     pool = {task.id: task for task in runnable(stage, read_rows(tasks, Task))}
+    imports = stage.settings.pool.imports
     for seed, folder in layout.seed_folders(replies).items():
-        items = [(pool[row.id], row.reply) for row in read_rows(folder / "replies.jsonl", Reply)]
-        write_rows(layout.seed_folder(out, seed) / "suites.jsonl", _suites(stage, harness, items))
+        items = [
+            (pool[row.id], under_protocol(pool[row.id], row.reply, imports, arm.max_tests))
+            for row in read_rows(folder / "replies.jsonl", Reply)
+        ]
+        suites = _suites(stage, harness, arm.max_tests, items)
+        write_rows(layout.seed_folder(out, seed) / "suites.jsonl", suites)
     stage.record(seeds=(harness.seed,))
 
 
-def _suites(stage: Stage, harness: Harness, items: list[tuple[Task, str]]) -> Iterator[Grounded]:
+def under_protocol(task: Task, reply: str, imports: Sequence[str], max_tests: int | None) -> str:
+    """`reply` as a benchmark runs it: its first tests alone, after the benchmark's imports."""
+    if not (imports or max_tests) or not (code := extract_code(reply)).text:
+        return reply
+    script = Script(code.text)
+    for test in list(script.tests.values())[max_tests:] if max_tests else ():
+        script.remove(test)
+    own = [f"from {task.module} import {task.function}"] if imports and task.function else []
+    text = with_imports(script.edited(), [*imports, *own])
+    return f"```python\n{text}" + ("" if code.truncated else "```\n")
+
+
+def _suites(
+    stage: Stage, harness: Harness, max_tests: int | None, items: list[tuple[Task, str]]
+) -> Iterator[Grounded]:
     for level in harness.levels:
         searching = ["suitesmith.grade.searching"] if level == "search" else []
-        context = code_key(ground.__module__, *searching), level, harness.seed
-        job = partial(_ground, level, harness.seed)
+        options = level, harness.seed, max_tests
+        context = code_key(ground.__module__, *searching), options
+        job = partial(_ground, *options)
         yield from cached_each(stage, job, items, Grounded, context, label=level)
 
 
-def _ground(level: Level, seed: int, runner: Runner, item: tuple[Task, str]) -> Grounded:
-    return ground(runner, *item, level, seed=seed)
+def _ground(
+    level: Level, seed: int, max_tests: int | None, runner: Runner, item: tuple[Task, str]
+) -> Grounded:
+    return ground(runner, *item, level, seed=seed, max_cases=max_tests)

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from suitesmith.mutants import Catalogue, mutate
+from suitesmith.mutants.text import shared_start
 from suitesmith.pipeline.settings import Mutants
 from suitesmith.progress import track
 from suitesmith.records.jsonl import read_rows, write_rows
-from suitesmith.records.mutant import TaskMutants
+from suitesmith.records.mutant import Mutant, TaskMutants
 from suitesmith.records.task import Task
 
 
@@ -21,3 +22,16 @@ def list_mutants(mutants: Mutants, *, tasks: Path, out: Path) -> None:
                 for task in track(pool, catalogue, total=len(pool))
             )
             write_rows(out / f"{name}.jsonl", rows)
+    if any(task.buggy_source for task in pool):
+        write_rows(out / "bugs.jsonl", (TaskMutants(task.id, known_bug(task)) for task in pool))
+
+
+def known_bug(task: Task) -> list[Mutant]:
+    """The task's buggy version as a mutant, if it has one."""
+    source, buggy = task.source, task.buggy_source
+    if buggy in ("", source):
+        return []
+    start = shared_start(source, buggy)
+    kept = shared_start(source[start:][::-1], buggy[start:][::-1])
+    line = source.count("\n", 0, start) + 1
+    return [Mutant("bug", "bug", line, start, len(source) - kept, buggy[start : len(buggy) - kept])]

@@ -1,18 +1,49 @@
 """The `harvest` step."""
 
 from collections.abc import Iterable
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from msgspec.structs import replace
 
 from suitesmith.corpus.pool import PoolSettings, harvest
+from suitesmith.errors import Reject
 from suitesmith.pipeline.stage import Stage
+from suitesmith.pipeline.steps.projects import repository_of
 from suitesmith.records.jsonl import read_rows
 from suitesmith.records.task import Task
+from suitesmith.sandbox import Sandbox
+from suitesmith.synthesis.environments import portable, prepare
+from suitesmith.synthesis.fetching import Unusable
 
 
 def harvest_pool(
     stage: Stage, pool: PoolSettings, *, synthesized: Iterable[Path], out: Path
 ) -> None:
     """`synthesized` are the folders of `synthesize`, whose held-out files are candidates too."""
+    settings = stage.settings
     files = [task for folder in synthesized for task in read_rows(folder / "held_out.jsonl", Task)]
-    stage.record_funnel(harvest(out, pool, files=files, each=stage.each), out / "test.jsonl")
+    funnel = harvest(
+        out,
+        pool,
+        files=files,
+        each=stage.each,
+        other_layers=settings.stage_c.overlap,
+        place=partial(_in_repository, settings.sandbox),
+    )
+    stage.record_funnel(funnel, out / "test.jsonl")
     stage.record(seeds=(pool.seed,))
+
+
+def _in_repository(sandbox: Sandbox, task: Task) -> Task:
+    """`task` as a module of its repository, whose environment is built now."""
+    try:
+        project = prepare(repository_of(task), sandbox)
+    except Unusable as error:
+        raise Reject(str(error)) from None
+    path, root = PurePosixPath(task.path), project.import_roots[0]
+    if not Path(project.root, path).is_file() or not path.is_relative_to(root):
+        raise Reject(f"its repository has no module {path}")
+    parts = path.relative_to(root).with_suffix("").parts
+    module = ".".join(part for part in parts if part != "__init__")
+    return portable(replace(task, module=module, project=project))

@@ -5,14 +5,26 @@ from typing import TypeVar, cast
 
 from suitesmith.pipeline.stage import Stage
 from suitesmith.records.task import Task
+from suitesmith.synthesis.settings import Git, SynthesisSettings
 
 Row = TypeVar("Row", bound=Task)
 
 
 def runnable(stage: Stage, tasks: Iterable[Row]) -> Iterable[Row]:
     """`tasks`, each pointing at its repository's environment here, which is built if need be."""
-    for synthesis in stage.settings.synthesis.values():
+    sources: list[SynthesisSettings] = [*stage.settings.synthesis.values()]
+    if (table := stage.settings.pool.frozen) and table.names_repositories:
+        tasks = list(tasks)
+        repositories = dict.fromkeys(repository_of(task) for task in tasks if task.project)
+        sources.append(SynthesisSettings(repositories=tuple(repositories)))
+    for source in sources:
         from suitesmith.synthesis.environments import localize
 
-        tasks = cast(Iterable[Row], localize(tasks, synthesis, sandbox=stage.settings.sandbox))
+        tasks = cast(Iterable[Row], localize(tasks, source, sandbox=stage.settings.sandbox))
     return tasks
+
+
+def repository_of(task: Task) -> Git:
+    """Of a row from a table that names repositories."""
+    url, _, revision = task.origin.rpartition("@")
+    return Git(url, revision)

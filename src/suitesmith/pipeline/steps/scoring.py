@@ -1,10 +1,13 @@
 """The `score` step."""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 from suitesmith.corpus.completions import measure_completion
+from suitesmith.corpus.pool.frozen import benchmark_lines
 from suitesmith.dependencies import code_key
+from suitesmith.grade.alarms import alarms
 from suitesmith.grade.assessment import file_measures
 from suitesmith.grade.grading import measure
 from suitesmith.pipeline import layout
@@ -39,8 +42,9 @@ def score_suites(
             for path in sorted(mutants.glob("*.jsonl")):
                 by_id = _read_mutants(path)
                 items = [(pool[suite.id], suite, by_id[suite.id]) for suite in grounded]
-                code = code_key(__name__)
-                grades = cached_each(stage, _grade, items, Grade, code, label=path.stem)
+                coverage = stage.settings.harness.coverage if path.stem == "grades" else None
+                job, context = partial(_grade, coverage), (code_key(__name__), coverage)
+                grades = cached_each(stage, job, items, Grade, context, label=path.stem)
                 write_rows(results / path.name, grades)
         if measures:
             rows = read_rows(layout.seed_folder(replies, seed) / "replies.jsonl", Reply)
@@ -58,13 +62,23 @@ def _measures(
     settings = stage.settings
     if kind == "completions":
         return (measure_completion(task, row.reply, settings.vacuity.rule) for task, row in replies)
+    if kind == "alarms":
+        texts = [(task, row.reply) for task, row in replies]
+        return cached_each(stage, _alarms, texts, Measures, code_key(__name__), label=kind)
     by_id = _read_mutants(mutants / "grades.jsonl")
     items = [(task, row.reply, by_id[task.id]) for task, row in replies]
     return cached_each(stage, _measure_file, items, Measures, code_key(__name__), label="files")
 
 
-def _grade(runner: Runner, item: tuple[Task, Grounded, list[Mutant]]) -> Grade:
-    return measure(runner, *item)
+def _grade(
+    coverage: str | None, runner: Runner, item: tuple[Task, Grounded, list[Mutant]]
+) -> Grade:
+    lines = benchmark_lines(item[0]) if coverage == "module" else None
+    return measure(runner, *item, coverage=coverage is not None, lines=lines)
+
+
+def _alarms(runner: Runner, item: tuple[Task, str]) -> Measures:
+    return alarms(runner, *item)
 
 
 def _measure_file(runner: Runner, item: tuple[Task, str, list[Mutant]]) -> Measures:

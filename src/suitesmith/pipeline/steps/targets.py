@@ -9,6 +9,7 @@ from suitesmith.corpus.vacuous import filter_vacuous
 from suitesmith.dependencies import code_key
 from suitesmith.lm.prompts import load_prompt
 from suitesmith.lm.training.prepare import prepare
+from suitesmith.lm.training.settings import ONLINE_METHODS
 from suitesmith.lm.weights import read_weights
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.settings import Adapter, Train
@@ -42,10 +43,10 @@ def prepare_targets(
             reasoning=training.reasoning,
         )
     write_rows(out / "targets.jsonl", targets)
-    if training.method == "grpo":
-        # Only this method samples and executes as it trains. Through this file, training
-        # depends on the harness and on decoding for it, and for no other.
-        code = code_key("suitesmith.lm.training.trainers.grpo")
+    if training.method in ONLINE_METHODS:
+        # Only these methods sample and execute as they train. Through this file, training
+        # depends on the harness and on decoding for them, and for no other.
+        code = code_key("suitesmith.lm.training.trainers.grpo", "suitesmith.lm.training.rounds")
         write_json(out / "reward.json", {"code": code, "decoding": settings.decoding})
     stage.record_funnel(funnel, out / "targets.jsonl")
     stage.record(model=weights.model, revision=weights.revision)

@@ -1,0 +1,7 @@
+# @package _global_
+# One model or adapter alone.
+adapters: {}
+arms:
+  model: {weights: models/base.json, prompt: "${prompt}"}
+stats:
+  contrasts: []

@@ -1,0 +1,25 @@
+"""Rows that resemble the test split, wherever they are about to be used."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from suitesmith.corpus.overlap.index import Index, Overlap
+from suitesmith.corpus.sieve import batched
+from suitesmith.records.task import Task
+
+T = TypeVar("T", bound=Task)
+
+
+def leaks(
+    rows: Iterable[T], test: Sequence[Task], overlaps: Iterable[Overlap]
+) -> Iterator[tuple[T, str]]:
+    """Each row that any layer of any of `overlaps` flags, and what it is like."""
+    indexes: list[Index] = []
+    for batch in batched(rows, 256):
+        # Built only if there is a row, since an index may load a model.
+        indexes = indexes or [Index(test, overlap) for overlap in dict.fromkeys(overlaps)]
+        searches = (index.search([row.source for row in batch]) for index in indexes)
+        for row, *found in zip(batch, *searches, strict=True):
+            if flags := [match for matches in found for match in matches if match.flags]:
+                layers = ", ".join(dict.fromkeys(match.layer for match in flags))
+                yield row, f"like {flags[0].id}, by {layers}"

@@ -1,0 +1,171 @@
+"""Ways in which sound figures could still lead a reader to a false claim."""
+
+import itertools
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from suitesmith.analysis.compare import Side, compare, describe
+from suitesmith.analysis.results import Results
+from suitesmith.analysis.settings import Benchmark, StatsSettings
+from suitesmith.analysis.stats import score_table
+from suitesmith.analysis.stats.paired import mcnemar
+from suitesmith.analysis.stats.scores import pass_at
+from suitesmith.analysis.tables import arms_table, leaderboard
+from suitesmith.analysis.wording import label, ranking, sentence, steps
+from suitesmith.records.mutant import Verdict
+
+SETTINGS = StatsSettings(resamples=400)
+
+
+def primary(stats, arm="tuned"):
+    return next(c for c in stats.contrasts if (c.metric, c.arm) == (stats.primary, arm))
+
+
+def with_attempts(results, arm, change):
+    subjects = [
+        replace(subject, attempts=subject.attempts | {arm: change(subject.attempts[arm], index)})
+        for index, subject in enumerate(results.subjects)
+    ]
+    return Results(subjects)
+
+
+@pytest.mark.parametrize(
+    ("base_only", "arm_only", "digits", "published"), [(24, 51, 3, 0.002), (21, 54, 4, 0.0002)]
+)
+def test_the_studys_discordant_pairs_give_its_p_values(base_only, arm_only, digits, published):
+    assert round(mcnemar(arm_only, base_only), digits) == published
+
+
+@pytest.mark.parametrize(("families", "resolves"), [(5, False), (6, True)])
+def test_five_families_resolve_nothing(make_results, stats_of, families, resolves):
+    kills = {"zero": [0] * 4 * families, "tuned": [3, 4, 4, 4] * (families - 1) + [4] * 4}
+
+    found = primary(stats_of(make_results(kills, family_size=4)))
+
+    assert (found.real, found.difference.resolvable is not None) == (resolves, resolves)
+    assert ("so few families" in sentence(found)) != resolves
+
+
+def test_one_lucky_seed_is_no_finding(make_results, stats_of):
+    results = make_results(
+        {"zero": [1, 2] * 10, "tuned": [3, 4] * 10, "b": [1, 2] * 10, "c": [1, 1] * 10}
+    )
+
+    alone = primary(stats_of(results, contrasts=("tuned - zero",)))
+    together = primary(stats_of(results, {"tuned": ["tuned", "b", "c"]}))
+
+    assert alone.real
+    assert together.difference.mean == pytest.approx(0.125)
+    assert together.difference.low < 0
+    assert not together.real
+
+
+def test_a_gain_that_every_seed_shows_is_real(make_results, stats_of):
+    kills = {"zero": [1, 2] * 10, "tuned": [3, 4] * 10, "b": [4, 3] * 10, "c": [3, 3] * 10}
+    assert primary(stats_of(make_results(kills), {"tuned": ["tuned", "b", "c"]})).real
+
+
+def test_a_function_with_no_mutants_is_unscored(make_results, stats_of):
+    def empty(attempt, index):
+        none = {"mutants": 0, "killed": 0, "score": 0.0, "verdicts": {}}
+        grades = {level: replace(grade, **none) for level, grade in attempt.grades.items()}
+        return attempt if index else replace(attempt, grades=grades)
+
+    stats = stats_of(with_attempts(make_results({"zero": [0, 4, 4]}), "zero", empty))
+
+    score = stats.find("zero", "grounded_score")
+    assert (score.mean, score.n, stats.find("zero", "grounded_validity").n) == (1, 2, 3)
+
+
+def test_an_arm_with_no_model_is_compared_only_where_search_scores_for_it(make_results, stats_of):
+    def silence(attempt, _):
+        return replace(attempt, reply=replace(attempt.reply, reply="", tokens=0))
+
+    results = with_attempts(make_results({"zero": [1] * 8, "none": [4] * 8}), "none", silence)
+    stats = stats_of(results)
+
+    assert {c.metric.partition("@")[2] for c in stats.contrasts} == {"search"}
+    assert ranking(stats) == ["zero"]
+    assert "| grounded score (search) | none - zero |" in " ".join(arms_table(stats).split())
+    board = leaderboard(stats, Benchmark(name="B", published={"X": {"grounded_score": 0.5}}))
+    assert board.rows == [
+        ["X", "published", "50.00%"],
+        ["zero", "level repair", "25.00%"],
+        ["none", "level search", "100.00%"],
+    ]
+
+
+def test_the_studys_validity_is_labelled_as_its_own():
+    assert label("validity@repair") == "valid as written"
+    assert "study" in label("validity@study")
+
+
+def test_right_values_and_cut_off_replies_get_contrasts(make_results, stats_of):
+    def cut(attempt, _):
+        return replace(attempt, reply=replace(attempt.reply, finish="length"))
+
+    results = with_attempts(make_results({"zero": [None] * 8, "tuned": [1] * 8}), "zero", cut)
+
+    text = " ".join(arms_table(stats_of(results)).split())
+
+    assert "| values right as written (repair) | tuned - zero | 8 | +0.500 |" in text
+    assert "| replies cut off | tuned - zero | 8 | -1.000 |" in text
+
+
+def test_compare_says_what_it_could_not_compare(make_results):
+    def side(name, **kills):
+        return Side(name, score_table(make_results(kills), SETTINGS))
+
+    old = side("old", zero=[2, 2, None], gone=[1, 1, 1])
+    new = side("new", zero=[2, 2, 3], fresh=[1, 1, 1])
+
+    text = describe(compare(old, new, replace(SETTINGS, metric="mutation_score")))
+
+    assert "the same on the 2 functions where both have a figure; 1 more" in text
+    assert "Only in old: `gone`" in text
+    assert "Only in new: `fresh`" in text
+
+
+def test_compare_takes_the_mean_of_an_arms_seeds(make_results):
+    old = score_table(make_results({"a": [0] * 8}), SETTINGS)
+    new = score_table(make_results({"a": [4] * 8, "a/seed-1": [0] * 8}), SETTINGS)
+
+    found = compare(Side("old", old), Side("new", new), SETTINGS)
+
+    assert (found.contrasts[0].difference.mean, found.only_in) == (0.5, {})
+
+
+def test_several_samples_give_their_mean_their_union_and_pass_at_k(make_results, stats_of):
+    results = make_results({"zero": [1], "other": [1], "invalid": [None]})
+    [subject] = results.subjects
+    other, invalid = subject.attempts["other"], subject.attempts["invalid"]
+    verdicts = dict.fromkeys(other.grades["repair"].verdicts, Verdict.SURVIVED)
+    grade = replace(other.grades["repair"], verdicts=verdicts | {"arith": Verdict.KILLED})
+    more = replace(other, grades=other.grades | {"repair": grade}), invalid, invalid
+
+    stats = stats_of(with_attempts(results, "zero", lambda first, _: replace(first, more=more)))
+
+    names = "grounded_score", "union_score", "pass_at_1", "pass_at_4"
+    assert [stats.find("zero", name).mean for name in names] == [0.125, 0.5, 0.5, 1]
+    assert "pass@4" in arms_table(stats)
+
+
+@given(st.lists(st.booleans(), min_size=1, max_size=7), st.data())
+def test_pass_at_k_is_the_share_of_draws_with_a_pass(passed, data):
+    k = data.draw(st.integers(1, len(passed)))
+    draws = [any(draw) for draw in itertools.combinations(passed, k)]
+    assert pass_at(k, passed) == pytest.approx(sum(draws) / len(draws))
+
+
+def test_a_gain_is_split_into_its_steps(make_results, stats_of):
+    stats = stats_of(
+        make_results({"zero": [0, 1] * 6, "calls": [2, 3] * 6, "tuned": [3, 2] * 6}),
+        contrasts=("* - zero", "tuned - calls"),
+        steps={"decoding": "calls - zero", "training": "tuned - calls"},
+    )
+
+    assert "decoding gives +0.500" in steps(stats)
+    assert "(`tuned` against `calls`, unresolved)" in steps(stats)
