@@ -9,13 +9,14 @@ from suitesmith.records.task import Task
 from suitesmith.synthesis.attempts import evaluate
 from suitesmith.synthesis.defects import rank_defects
 from suitesmith.synthesis.loop import debug_files
+from suitesmith.synthesis.merging import merge
 from suitesmith.synthesis.settings import LoopSettings, Repairs
 
 TASK = Task(
     id="sign",
     source="def sign(n):\n    if n < 0:\n        return -1\n    return 1\n",
 )
-PUBLISHED = LoopSettings(mend=False)
+PUBLISHED = LoopSettings(mend=False, whole_file=True)
 
 
 def suite(*cases, module="solution"):
@@ -96,10 +97,86 @@ def test_ablations(runner, scripted, settings, defects):
     assert [round.defect for round in outcome.rounds] == defects
 
 
-def test_a_prompt_that_does_not_fit_is_reported(runner, scripted):
-    outcome = debug_file(runner, scripted(Completion("", "prompt_too_long")), TASK, PUBLISHED)
+@pytest.mark.parametrize(
+    ("finish", "reason"), [("prompt_too_long", "does not fit"), ("no_content", "but reasoning")]
+)
+def test_why_there_was_no_reply_is_reported(runner, scripted, finish, reason):
+    outcome = debug_file(runner, scripted(Completion("", finish)), TASK, PUBLISHED)
     assert (outcome.suite, outcome.rounds) == ("", ())
-    assert "does not fit" in outcome.stopped
+    assert reason in outcome.stopped
+
+
+def test_a_round_asks_only_for_the_tests_to_add_or_change(runner, scripted):
+    model = scripted(
+        suite((5, 1), module="signs"),
+        suite((5, 1), (-5, 1)),
+        "def test_1():\n    assert sign(-5) == -1",
+        "def test_0():\n    assert sign(0) == 1",
+    )
+    outcome = debug_file(runner, model, TASK, LoopSettings(mend=False))
+    assert ["Give only new tests" in asked for asked in model.asked] == [False, False, True, True]
+    assert [round.kept for round in outcome.rounds] == [True] * 4
+    assert (outcome.scores, outcome.cases) == (Scores(1, 1, 1, 1), 3)
+
+
+def test_merging_replaces_what_fails_and_keeps_what_passes():
+    old = """\
+from solution import sign
+
+
+def helper():
+    return 1
+
+
+class TestSign:
+    def test_kept(self):
+        assert sign(1) == 1
+
+    def test_wrong(self):
+        assert sign(2) == 2
+"""
+    new = """\
+import pytest
+from solution import sign
+def helper():
+    return 2
+class TestSign:
+    def test_kept(self):
+        assert sign(3) == 1
+    @pytest.mark.slow
+    def test_wrong(self):
+        assert sign(2) == 1
+def test_new():
+    assert sign(0) == 1
+"""
+    assert merge(old, old, ()) == old
+    assert (
+        merge(old, new, ["TestSign::test_wrong"])
+        == """\
+from solution import sign
+import pytest
+
+
+def helper():
+    return 2
+
+
+class TestSign:
+    def test_kept(self):
+        assert sign(1) == 1
+
+    @pytest.mark.slow
+    def test_wrong(self):
+        assert sign(2) == 1
+
+    def test_kept_2(self):
+        assert sign(3) == 1
+
+
+def test_new():
+    assert sign(0) == 1
+"""
+    )
 
 
 def test_an_account_of_tests_that_do_not_exist_is_refused(runner, scripted):

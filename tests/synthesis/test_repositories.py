@@ -118,7 +118,8 @@ def test_the_stage_builds_confined_skips_failures_and_resumes(runner, scripted, 
             distribution(tmp_path, "nosy", f"open({str(escape)!r}, 'w')"),
         ),
         held_out=(Local(str(write(tmp_path / "plain", {"signs.py": SIGN}))),),
-        loop=LoopSettings(rounds=1),
+        loop=LoopSettings(rounds=1, max_mutants=4),
+        unseen="default",
     )
     draft = TESTS.format("good")
     replies = (draft, draft + "    assert sign(-1) == sign(0) - 2\n")
@@ -129,6 +130,8 @@ def test_the_stage_builds_confined_skips_failures_and_resumes(runner, scripted, 
     assert (row.id, len(row.rounds), row.reference.pass_rate) == ("good:good/signs.py", 2, 0.5)
     assert row.reference.mutation_score == summary.first.mutation_score > 0
     assert summary.last.mutation_score > summary.first.mutation_score
+    assert summary.by_round == {"0": summary.first, "1": summary.last}
+    assert summary.unseen.last > summary.unseen.first
     dropped = {d.id: d.detail for d in read_rows(tmp_path / "one/dropped.jsonl", Dropped)}
     assert str(escape) in dropped["nosy"]
     assert not escape.exists()

@@ -5,11 +5,13 @@ This ranks calls for training and drafting. Reported scores never come from it, 
 
 import contextlib
 import dis
+import importlib.util
 import itertools
 import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, NamedTuple, NoReturn
 
@@ -30,12 +32,14 @@ class _Outcome(NamedTuple):
 
 
 def kills(payload: dict[str, Any], emit: Callable[[Any], None]) -> None:
-    """Emit whether each call is usable, then for each mutant the indices of its killers."""
+    """Emit that the module loads, whether each call is usable, then each mutant's killers."""
     warnings.simplefilter("ignore")
     signal.signal(signal.SIGVTALRM, _out_of_time)
     budget.install()
-    source, name = payload["source"], payload["module"]
-    original, usable = _load(name, source), []
+    source, spec = payload["source"], importlib.util.find_spec(payload["module"])
+    assert spec is not None
+    original, usable = _load(spec, source), []
+    emit("loaded")
     for index, call in enumerate(payload["calls"]):
         code = compile(call, "<call>", "eval")
         first, second = (_outcome(code, original) for _ in range(2))
@@ -45,7 +49,7 @@ def kills(payload: dict[str, Any], emit: Callable[[Any], None]) -> None:
     for start, end, text in payload["changes"] if usable else ():
         try:
             with _limited(_SLACK):
-                mutant = _load(name, source[:start] + text + source[end:])
+                mutant = _load(spec, source[:start] + text + source[end:])
         except BaseException:  # It breaks the import, whatever the calls are.
             emit([])
         else:
@@ -58,10 +62,9 @@ def kills(payload: dict[str, Any], emit: Callable[[Any], None]) -> None:
             )
 
 
-def _load(name: str, source: str) -> ModuleType:
-    module = sys.modules[name] = ModuleType(name)
-    module.__package__, module.__file__ = name.rpartition(".")[0], f"<{name}>"
-    exec(compile(budget.instrument(source), module.__file__, "exec"), vars(module))
+def _load(spec: ModuleSpec, source: str) -> ModuleType:
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    exec(compile(budget.instrument(source), str(module.__file__), "exec"), vars(module))
     return module
 
 

@@ -6,6 +6,7 @@ become a suite whose expected values are `...`, for execution to fill in.
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
@@ -71,12 +72,13 @@ def call_in(reply: str, request: Request, task: Task) -> str | None:
 def suite_of(task: Task, calls: Iterable[str]) -> str:
     """A test for each distinct call; empty if there is none."""
     distinct = {ast.dump(parse(call)): call for call in calls}.values()
-    stem = str(task.function).strip("_")
-    tests = [
-        f"\n\ndef test_{stem}_{number}():\n    assert {call} == {PLACEHOLDER}\n"
-        for number, call in enumerate(distinct, 1)
-    ]
-    return f"from {task.module} import {task.function}\n{''.join(tests)}" if tests else ""
+    numbers: Counter[str] = Counter()
+    tests = []
+    for call in distinct:
+        numbers[name := call.partition("(")[0]] += 1
+        test = f"test_{name.strip('_')}_{numbers[name]}"
+        tests.append(f"\n\ndef {test}():\n    assert {call} == {PLACEHOLDER}\n")
+    return f"from {task.module} import {', '.join(numbers)}\n{''.join(tests)}" if tests else ""
 
 
 def as_completion(task: Task, drawn: Drawn) -> Completion:

@@ -27,8 +27,9 @@ def kills_by_call(
             "calls": live,
             "changes": [(mutant.start, mutant.end, mutant.replacement) for mutant in waiting],
         }
-        called = runner.call(task, "suitesmith.guest.calls:kills", payload)
-        usable, killers = called.events[: len(live)], called.events[len(live) :]
+        if not (events := runner.call(task, "suitesmith.guest.calls:kills", payload).events):
+            break  # The module can't be imported.
+        usable, killers = events[1:][: len(live)], events[1:][len(live) :]
         for mutant, indices in zip(waiting, killers, strict=False):
             for index in indices:
                 found[live[index]].add(mutant.id)

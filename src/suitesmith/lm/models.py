@@ -9,7 +9,7 @@ from suitesmith.errors import InputError, require_extra
 from suitesmith.lm.backends.local import LocalModel
 from suitesmith.lm.backends.settings import Backend, Device, Kind
 from suitesmith.lm.chat import Model
-from suitesmith.lm.weights import Weights, pin
+from suitesmith.lm.weights import Weights, pin, rough_size
 
 
 def open_model(
@@ -34,6 +34,11 @@ def open_model(
     if backend.kind == "transformers":
         require_extra("transformers", "torch", "transformers", "peft")
     return load_model(pin(name, served=endpoint is not None), backend)
+
+
+def is_smaller(model: Model, parameters: float) -> bool:
+    """False for a model on a server, whose size we can't know."""
+    return isinstance(model, LocalModel) and rough_size(model.weights) < parameters
 
 
 def load_model(weights: Weights, backend: Backend) -> Model:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from suitesmith.errors import InputError, require_extra
 from suitesmith.lm.chat import Message, Request
 from suitesmith.lm.prompts import Prompt
-from suitesmith.lm.weights import SMALL_FILES, Weights, fetch, read_config
+from suitesmith.lm.weights import SMALL_FILES, Weights, fetch, model_config, read_config
 from suitesmith.records.example import Example
 
 _QUOTE = "\U0010fffe\U0010ffff"
@@ -36,8 +36,7 @@ class Tokens:
 
         self._name, self._thinking = weights.model, thinking
         self._folder = fetch(weights.model, weights.revision, SMALL_FILES)
-        config = read_config(self._folder / "config.json")
-        config |= config.get("text_config") or {}
+        config = model_config(weights)
         self.context: int = config.get("max_position_embeddings", config.get("n_positions", 2**31))
         if not (self._folder / "tokenizer.json").exists():
             raise InputError(f"{weights.model} has no tokenizer.json")

@@ -93,6 +93,20 @@ def read_config(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} must hold a JSON object in UTF-8 ({error})") from None
 
 
+def model_config(weights: Weights) -> dict[str, Any]:
+    """The model's `config.json`; for a multimodal model, with its text part's keys on top."""
+    config = read_config(fetch(weights.model, weights.revision, SMALL_FILES) / "config.json")
+    return config | (config.get("text_config") or {})
+
+
+def rough_size(weights: Weights) -> int:
+    """About how many parameters the model's layers have, without a download of the weights."""
+    config = model_config(weights)
+    width = config.get("hidden_size") or config.get("n_embd") or 0
+    layers = config.get("num_hidden_layers") or config.get("n_layer") or 0
+    return int(12 * layers * width**2)
+
+
 def declared_base(config: dict[str, Any]) -> tuple[str | None, str | None]:
     """The name and revision of the base in an adapter's configuration, PEFT's or mlx-lm's."""
     base = config.get("base_model_name_or_path") or config.get("model"), config.get("revision")

@@ -1,15 +1,22 @@
 """One reply, executed and measured. This is all that the loop sends to workers."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from suitesmith.grade.assessment import Assessment, assess
 from suitesmith.grade.repair import repair
 from suitesmith.grade.repair.extraction import extract_code
+from suitesmith.lm.prompts import fenced
 from suitesmith.mutants import Catalogue, mutate
 from suitesmith.records.grade import Change
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
+from suitesmith.runner.secrets import Secrets, find_secrets
+from suitesmith.suites.script import Script
+from suitesmith.synthesis.merging import merge
 
 
 class Attempt(Struct, frozen=True):
@@ -18,10 +25,14 @@ class Attempt(Struct, frozen=True):
     mend: bool
     catalogue: Catalogue
     max_mutants: int
+    base: str = ""
+    """The file that the reply adds to; empty if the reply is a whole file."""
+    failing: tuple[str, ...] = ()
+    """The tests of `base` that the reply may replace."""
 
 
 class Version(Struct, frozen=True):
-    """A test file and what became of it."""
+    """A test file and its measurements. It holds no secret, so it may be cached and quoted."""
 
     suite: str
     assessment: Assessment
@@ -35,16 +46,46 @@ def sample_mutants(task: Task, catalogue: Catalogue, limit: int) -> list[Mutant]
 
 
 def evaluate(runner: Runner, attempt: Attempt) -> Version:
-    task = attempt.task
-    mutants = sample_mutants(task, attempt.catalogue, attempt.max_mutants)
-    mended = repair(runner, task, attempt.reply) if attempt.mend else None
-    if mended and mended.grounded_valid:
-        return Version(mended.suite, assess(runner, task, mended.suite, mutants), mended.changes)
-    code = extract_code(attempt.reply)
-    if not code.text:
+    task, reply = attempt.task, attempt.reply
+    if not (code := extract_code(reply).text):
         return Version("", Assessment(error="the reply holds no Python tests that parse"))
-    assessment = assess(runner, task, code.text, mutants)
+    if attempt.base:
+        reply = fenced(code := merge(attempt.base, code, attempt.failing))
+    secrets = find_secrets(task.project, runner.sandbox)
+    mended = repair(runner, task, reply) if attempt.mend else None
+    usable = mended is not None and mended.grounded_valid
+    if not (suite := without_secrets(mended.suite if mended and usable else code, secrets)):
+        return Version("", Assessment(error="every test would hold a secret value"))
+    mutants = sample_mutants(task, attempt.catalogue, attempt.max_mutants)
+    assessment = _redacted(assess(runner, task, suite, mutants), secrets)
+    if mended and usable:
+        return Version(suite, assessment, _public(mended.changes, secrets))
     if mended and assessment.scores.pass_rate:
         # Some tests pass, but the harness found them worthless, and they must not earn a score.
         assessment = Assessment(error="no test makes a repeatable check of the module's results")
-    return Version(code.text, assessment)
+    return Version(suite, assessment)
+
+
+def without_secrets(suite: str, secrets: Secrets) -> str:
+    """`suite` without the tests that hold a secret; empty if that leaves no test, or a secret."""
+    if not secrets.origins(suite):
+        return suite
+    script = Script(suite)
+    for test in script.tests.values():
+        if secrets.origins(script.source(test)):
+            script.remove(test)
+    rest = script.edited()
+    return rest if Script(rest).tests and not secrets.origins(rest) else ""
+
+
+def _redacted(assessment: Assessment, secrets: Secrets) -> Assessment:
+    failures = tuple(
+        replace(case, name=secrets.redact(case.name), message=secrets.redact(case.message))
+        for case in assessment.failures
+    )
+    error = assessment.error and secrets.redact(assessment.error)
+    return replace(assessment, failures=failures, error=error)
+
+
+def _public(changes: Iterable[Change], secrets: Secrets) -> tuple[Change, ...]:
+    return tuple(c for c in changes if not secrets.origins(f"{c.test}\n{c.before}\n{c.after}"))

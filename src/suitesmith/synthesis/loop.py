@@ -5,12 +5,17 @@ from dataclasses import dataclass, field
 from string import Template
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from suitesmith.grade.assessment import Assessment, Scores
-from suitesmith.lm.chat import Completion, Model, Request
+from suitesmith.lm.chat import Completion, Model, Request, one_run
 from suitesmith.progress import say
 from suitesmith.records.grade import Change
+from suitesmith.records.reply import EMPTY_BECAUSE
+from suitesmith.records.run import function_of
 from suitesmith.records.task import Task
+from suitesmith.runner.secrets import Secrets, find_secrets
+from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis import prompts
 from suitesmith.synthesis.attempts import Attempt, Version
 from suitesmith.synthesis.defects import is_better, rank_defects
@@ -18,7 +23,7 @@ from suitesmith.synthesis.settings import Defect, LoopSettings
 
 Evaluator = Callable[[Sequence[Attempt]], Iterable[Version]]
 
-_TOO_LONG = "the prompt does not fit the model's context"
+PRIVATE = "git ignores this file, so it is not shown to a model"
 
 
 class Round(Struct, frozen=True):
@@ -32,6 +37,8 @@ class Round(Struct, frozen=True):
 class Outcome(Struct, frozen=True, kw_only=True):
     suite: str
     """The best file; empty if none had a passing test."""
+    first_suite: str
+    """The draft, before any round of repair."""
     scores: Scores
     cases: int
     reasoning: str
@@ -48,36 +55,49 @@ def debug_files(
     settings: LoopSettings,
     evaluator: Evaluator,
     references: Mapping[str, Scores] | None = None,
+    *,
+    sandbox: Sandbox = Sandbox(),
 ) -> list[Outcome]:
-    """`references` holds the scores of the developers' own tests, by task id."""
-    files = [_File(task, (references or {}).get(task.id), settings) for task in tasks]
-    for number in range(settings.rounds + 1):
-        active = [file for file in files if not file.stopped]
-        if not active:
-            break
-        say(f"round {number}: asking about {len(active)} of {len(files)} files")
-        replies = model.complete([file.request(number) for file in active], settings.decoding)
-        answered = []
-        for file, reply in zip(active, replies, strict=True):
-            if reply.finish == "prompt_too_long":
-                file.stopped = _TOO_LONG
-            else:
-                answered.append((file, reply))
-        attempts = [file.attempt(reply) for file, reply in answered]
-        versions = evaluator(attempts) if attempts else []
-        for (file, reply), version in zip(answered, versions, strict=True):
-            file.consider(version, reply)
-        _compress(model, [file for file, _ in answered if file.notes is not None], settings)
+    """`references` holds the scores of the developers' own tests, by task id. `sandbox` is the
+    evaluator's: the variables that it grants are secrets, which no prompt may hold."""
+    secrets = {project: find_secrets(project, sandbox) for project in {t.project for t in tasks}}
+    files = [_File(t, (references or {}).get(t.id), settings, secrets[t.project]) for t in tasks]
+    with one_run(model):
+        for number in range(settings.rounds + 1):
+            if active := [file for file in files if not file.stopped]:
+                say(f"round {number}: asking about {len(active)} of {len(files)} files")
+                _run_round(model, active, number, settings, evaluator)
     return [file.outcome() for file in files]
 
 
+def _run_round(
+    model: Model, files: list["_File"], number: int, settings: LoopSettings, evaluator: Evaluator
+) -> None:
+    replies = model.complete([file.request(number) for file in files], settings.decoding)
+    answered = []
+    for file, reply in zip(files, replies, strict=True):
+        if reply.finish in EMPTY_BECAUSE:
+            file.stopped = EMPTY_BECAUSE[reply.finish]
+        else:
+            answered.append((file, reply))
+    attempts = [file.attempt(reply) for file, reply in answered]
+    versions = evaluator(attempts) if attempts else []
+    for (file, reply), version in zip(answered, versions, strict=True):
+        file.consider(version, reply)
+    _compress(model, [file for file, _ in answered if file.notes is not None], settings)
+
+
 def _compress(model: Model, files: list["_File"], settings: LoopSettings) -> None:
-    requests = [Request(prompts.compress(f.task, f.best.suite, f.notes or ())) for f in files]
+    """Have the model rewrite each file's notes as one account that leads straight to the file."""
+    requests = [
+        Request(file.redacted(prompts.compress(file.task, file.best.suite, file.notes or ())))
+        for file in files
+    ]
     replies = model.complete(requests, settings.decoding) if requests else []
     for file, reply in zip(files, replies, strict=True):
         suite = file.best.suite
         earlier = file.reasoning if prompts.describes(file.reasoning, suite) else ""
-        file.reasoning, file.notes = prompts.account_in(reply, suite) or earlier, None
+        file.reasoning, file.notes = prompts.compressed_reasoning_in(reply, suite) or earlier, None
 
 
 @dataclass
@@ -85,6 +105,8 @@ class _File:
     task: Task
     reference: Scores | None
     settings: LoopSettings
+    secrets: Secrets
+    first_suite: str = ""
     best: Version = field(default_factory=lambda: Version("", Assessment()))
     reasoning: str = ""
     notes: list[str] | None = None
@@ -96,25 +118,46 @@ class _File:
     changes: list[Change] = field(default_factory=list)
     stopped: str = ""
 
+    def __post_init__(self) -> None:
+        if self.secrets.is_private(self.task.path):
+            self.stopped = PRIVATE
+
+    @property
+    def wants_whole_file(self) -> bool:
+        """There is nothing to add to a file that doesn't run."""
+        return self.settings.whole_file or not self.best.suite or bool(self.best.assessment.error)
+
     def request(self, number: int) -> Request:
         if self.defect is None:
             conversation = prompts.draft(self.task)
         else:
-            best = self.best
-            conversation = prompts.debug(self.task, best.suite, best.assessment, self.defect)
+            best, whole = self.best, self.wants_whole_file
+            conversation = prompts.debug(
+                self.task, best.suite, best.assessment, self.defect, whole_file=whole
+            )
         prefill = Template(self.settings.prefill).safe_substitute(module=self.task.module)
-        return Request(conversation, prefill, seed=number)
+        return Request(self.redacted(conversation), prefill, seed=number)
+
+    def redacted(self, conversation: prompts.Conversation) -> prompts.Conversation:
+        return tuple(replace(m, content=self.secrets.redact(m.content)) for m in conversation)
 
     def attempt(self, reply: Completion) -> Attempt:
-        settings = self.settings
         return Attempt(
-            self.task, reply.text, settings.mend, settings.catalogue, settings.max_mutants
+            self.task,
+            reply.text,
+            self.settings.mend,
+            self.settings.catalogue,
+            self.settings.max_mutants,
+            base="" if self.wants_whole_file else self.best.suite,
+            failing=tuple(function_of(case.name) for case in self.best.assessment.failures),
         )
 
     def consider(self, version: Version, reply: Completion) -> None:
         first = not self.rounds
         kept = first or is_better(version.assessment, self.best.assessment)
         self.rounds.append(Round(self.defect, version.assessment.scores, kept))
+        if first:
+            self.first_suite = version.suite
         if kept:
             self.best, self.tried = version, []
             self.changes += version.changes
@@ -127,6 +170,7 @@ class _File:
         assessment = self.best.assessment
         return Outcome(
             suite=self.best.suite if assessment.scores.pass_rate else "",
+            first_suite=self.first_suite,
             scores=assessment.scores,
             cases=assessment.cases,
             reasoning=self.reasoning,

@@ -18,7 +18,7 @@ _MAX_ITEM = 400
 _WRITER = (
     "You write pytest files. Import what you test from `{module}`; never copy it. Check exact "
     "values, on both sides of each branch and on errors, with no network, clock or randomness. "
-    "Reason briefly, then give the complete file in one code block."
+    "Reason briefly, then give the code in one block."
 )
 _EDITOR = "You explain the design of a test file in a few plain sentences, with no code."
 _REQUESTS: dict[Defect, str] = {
@@ -27,22 +27,29 @@ _REQUESTS: dict[Defect, str] = {
     "coverage": "No test reaches these parts of the module. Add tests that do",
     "mutation": "Every test still passes after each of these changes. Add tests that would fail",
 }
+_WHOLE_FILE = "Keep the tests that work, and give the complete file again."
+_CHANGES_ONLY = (
+    "Give only new tests, corrected tests under their old names, and any imports that they need. "
+    "They will be merged into the file, so repeat nothing else."
+)
 
 Conversation = tuple[Message, ...]
 
 
 def draft(task: Task) -> Conversation:
     scope = f"`{task.function}`" if task.function else "its public functions and classes"
-    return _conversation(task, f"{_module(task)}\n\nWrite a test file for {scope}.")
+    return _conversation(task, f"{_module(task)}\n\nWrite a complete test file for {scope}.")
 
 
-def debug(task: Task, suite: str, assessment: Assessment, defect: Defect) -> Conversation:
+def debug(
+    task: Task, suite: str, assessment: Assessment, defect: Defect, *, whole_file: bool
+) -> Conversation:
     items = islice(_evidence(task, assessment, defect), MAX_EVIDENCE)
     evidence = fenced("\n".join(item[:_MAX_ITEM] for item in items), "text")
     return _conversation(
         task,
         f"{_module(task)}\n\nIts test file:\n{fenced(suite)}\n\n{_REQUESTS[defect]}:\n{evidence}"
-        "\n\nKeep the tests that work, and give the complete file again.",
+        f"\n\n{_WHOLE_FILE if whole_file else _CHANGES_ONLY}",
     )
 
 
@@ -63,7 +70,7 @@ def reasoning_in(reply: str) -> str:
     return "" if "def test" in prose else re.sub(r"\n{3,}", "\n\n", prose).strip()
 
 
-def account_in(completion: Completion, suite: str) -> str | None:
+def compressed_reasoning_in(completion: Completion, suite: str) -> str | None:
     """The compressed reasoning, unless it is unfinished or names a test that the file lacks."""
     account = reasoning_in(completion.text)
     if completion.finish != "stop" or not account or not describes(account, suite):
@@ -87,7 +94,7 @@ def _module(task: Task) -> str:
 def _evidence(task: Task, assessment: Assessment, defect: Defect) -> Iterator[str]:
     lines = dict(enumerate(map(str.strip, task.source.split("\n")), 1))
     if assessment.error:
-        yield steady(assessment.error)[-_MAX_ITEM:]
+        yield without_local_details(assessment.error)[-_MAX_ITEM:]
     elif defect == "coverage":
         missed = assessment.coverage.missed_lines
         for start, end in assessment.coverage.missed_branches:
@@ -106,9 +113,9 @@ def _evidence(task: Task, assessment: Assessment, defect: Defect) -> Iterator[st
     else:
         for case in assessment.failures:
             if is_assertion(case) == (defect == "assertion"):
-                yield f"{case.name}, line {case.line}: {steady(case.message)}"
+                yield f"{case.name}, line {case.line}: {without_local_details(case.message)}"
 
 
-def steady(text: str) -> str:
-    """Without addresses and folders, which would leak this machine and defeat the reply cache."""
+def without_local_details(text: str) -> str:
+    """Remove memory addresses and folders, which reveal this machine and differ between runs."""
     return re.sub(r"(?<![\w/:])/(?:[\w.@+-]+/){2,}", "", re.sub(r"0x[0-9a-f]{6,}", "0x...", text))

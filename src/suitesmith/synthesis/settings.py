@@ -25,7 +25,9 @@ class LoopSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     """Repairs after the first draft."""
     repairs: Repairs = Repairs()
     mend: bool = True
-    """Let level `repair` mend each reply. Off, the loop is the published one."""
+    """Let level `repair` mend each reply. The published loop has no such step."""
+    whole_file: bool = False
+    """Ask for the whole file in each round, as the paper does, and not only for what changes."""
     reasoning: bool = True
     """Have the model rewrite its reasoning into one account of the file."""
     catalogue: Catalogue = "default"
@@ -63,6 +65,8 @@ class SynthesisSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields
     perfect_only: bool = False
     """Keep only files whose tests all pass and score no lower than the developers' own."""
     loop: LoopSettings = LoopSettings()
+    unseen: Catalogue | None = None
+    """Also score the first and the last file on those of these mutants that the loop never saw."""
 
     def __post_init__(self) -> None:
         everything = (*self.repositories, *self.held_out)

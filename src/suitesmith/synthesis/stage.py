@@ -16,25 +16,31 @@ from suitesmith.cache import Cache, content_key
 from suitesmith.corpus.sieve import Sieve, batched, sifting
 from suitesmith.dependencies import code_key
 from suitesmith.errors import InputError
-from suitesmith.grade.assessment import Scores, assess
-from suitesmith.lm.chat import Model
-from suitesmith.mutants import Catalogue
+from suitesmith.grade.assessment import Scores
+from suitesmith.lm.chat import Model, one_run
 from suitesmith.progress import track
 from suitesmith.records.example import Example
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.task import Task
 from suitesmith.runner import Each, Runner
 from suitesmith.sandbox import Sandbox
-from suitesmith.synthesis.attempts import Version, evaluate, sample_mutants
+from suitesmith.synthesis.attempts import Version, evaluate
 from suitesmith.synthesis.defects import is_perfect
 from suitesmith.synthesis.environments import portable, prepare
 from suitesmith.synthesis.fetching import Unusable, name_of
 from suitesmith.synthesis.loop import Outcome, Round, debug_files
+from suitesmith.synthesis.measures import (
+    FileCheck,
+    Unseen,
+    check_file,
+    score_unseen,
+    unseen_mutants,
+)
 from suitesmith.synthesis.pairing import Pair, pair_files
-from suitesmith.synthesis.prompts import steady
 from suitesmith.synthesis.settings import Repository, SynthesisSettings
 
 T = TypeVar("T")
+Figures = TypeVar("Figures", Scores, Unseen)
 
 _FILES_AT_ONCE = 256
 
@@ -56,13 +62,9 @@ class Summary(Struct, frozen=True):
     last: Scores
     reference: Scores | None
     """Over the files that have tests of their own."""
-
-
-class _Survey(Struct, frozen=True):
-    """What a file is like before any model sees it."""
-
-    problem: str | None = None
-    reference: Scores | None = None
+    by_round: dict[str, Scores] = {}
+    """Of the best file after each round: what a run with that many rounds would end with."""
+    unseen: Unseen | None = None
 
 
 def synthesize(
@@ -77,28 +79,34 @@ def synthesize(
     names = [name_of(one) for one in (*settings.repositories, *settings.held_out)]
     if repeated := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"two repositories are called {repeated}; each may be given once")
-    with sifting(out) as sieve:
+    with sifting(out) as sieve, one_run(teacher):
         stage = _Stage(settings, each, sandbox, sieve)
         sieve.keep(stage.rows(teacher))
         held_out = [portable(task) for task, _ in stage.files(settings.held_out, scored=False)]
         sieve.keep(held_out, "held_out", required=False)
         sieve.counts["held_out"] = len(held_out)
     reference = _mean(stage.references) if stage.references else None
-    return Summary(sieve.funnel, _mean(stage.first), _mean(stage.last), reference)
+    by_round = {
+        str(number): _mean([_best_after(number, rounds) for rounds in stage.rounds])
+        for number in range(settings.loop.rounds + 1)
+    }
+    first, last = by_round["0"], by_round[str(settings.loop.rounds)]
+    unseen = _mean(stage.unseen) if stage.unseen else None
+    return Summary(sieve.funnel, first, last, reference, by_round, unseen)
 
 
 class _Stage:
     def __init__(
         self, settings: SynthesisSettings, each: Each, sandbox: Sandbox, sieve: Sieve
     ) -> None:
-        self.first: list[Scores] = []
-        self.last: list[Scores] = []
+        self.rounds: list[tuple[Round, ...]] = []
+        self.unseen: list[Unseen] = []
         self.references: list[Scores] = []
         self._settings = settings
         self._each = each
         self._sandbox = sandbox
         self._sieve = sieve
-        self._code = code_key("suitesmith.synthesis.attempts")
+        self._code = code_key("suitesmith.synthesis.attempts", "suitesmith.synthesis.measures")
 
     def rows(self, teacher: Model) -> Iterator[Synthesized]:
         for batch in batched(self.files(self._settings.repositories, scored=True), _FILES_AT_ONCE):
@@ -111,10 +119,11 @@ class _Stage:
                 self._settings.loop,
                 lambda attempts: self._cached(evaluate, attempts, Version),
                 references,
+                sandbox=self._sandbox,
             )
+            self._score_unseen(tasks, outcomes)
             for task, outcome in zip(tasks, outcomes, strict=True):
-                self.first.append(outcome.rounds[0].scores if outcome.rounds else Scores())
-                self.last.append(outcome.scores)
+                self.rounds.append(outcome.rounds)
                 if row := self._row(task, outcome, references.get(task.id)):
                     yield row
 
@@ -137,16 +146,26 @@ class _Stage:
                     (Pair(task, tests if scored else ()), loop.catalogue, loop.max_mutants)
                     for task, tests in pairs
                 ]
-                for (task, _), survey in zip(
-                    pairs, self._cached(_survey, jobs, _Survey), strict=True
+                for (task, _), check in zip(
+                    pairs, self._cached(check_file, jobs, FileCheck), strict=True
                 ):
-                    if survey.problem:
-                        self._sieve.drop(task.id, "untestable", survey.problem)
+                    if check.problem:
+                        self._sieve.drop(task.id, "untestable", check.problem)
                     else:
                         room -= 1
-                        yield task, survey.reference
+                        yield task, check.reference
             for task, _ in waiting:
                 self._sieve.drop(task.id, "cap")
+
+    def _score_unseen(self, tasks: Sequence[Task], outcomes: Sequence[Outcome]) -> None:
+        if (catalogue := self._settings.unseen) is None:
+            return
+        jobs = [
+            (task, mutants, outcome.first_suite, outcome.suite)
+            for task, outcome in zip(tasks, outcomes, strict=True)
+            if (mutants := unseen_mutants(task, catalogue, self._settings.loop))
+        ]
+        self.unseen += self._cached(score_unseen, jobs, Unseen)
 
     def _row(self, task: Task, outcome: Outcome, reference: Scores | None) -> Synthesized | None:
         for round in outcome.rounds[1:]:
@@ -188,18 +207,9 @@ class _Stage:
         return [results[key] for key in keys]
 
 
-def _survey(runner: Runner, job: tuple[Pair, Catalogue, int]) -> _Survey:
-    (task, tests), catalogue, limit = job
-    mutants = sample_mutants(task, catalogue, limit)
-    if not mutants:
-        return _Survey("it has no mutants")
-    run = runner.run_suite(task, f"def test_import():\n    import {task.module}\n")
-    if run.reason:
-        cause = run.failed[0].message if run.failed else run.error or run.reason
-        return _Survey(f"it cannot be imported: {steady(cause)}")
-    scores = assess(runner, task, tests, mutants).scores if tests else Scores()
-    return _Survey(reference=scores if scores.pass_rate and scores.line_coverage else None)
+def _best_after(number: int, rounds: Sequence[Round]) -> Scores:
+    return next((round.scores for round in rounds[: number + 1][::-1] if round.kept), Scores())
 
 
-def _mean(scores: list[Scores]) -> Scores:
-    return Scores(*map(fmean, zip(*map(astuple, scores), strict=True)))
+def _mean(rows: list[Figures]) -> Figures:
+    return type(rows[0])(*map(fmean, zip(*map(astuple, rows), strict=True)))

@@ -61,17 +61,17 @@ class LocalModel:
     """
 
     def __init__(self, weights: Weights, backend: Backend) -> None:
-        self._weights, self._backend = weights, backend
+        self.weights, self._backend = weights, backend
         self._identity = identity(weights, backend)
 
     @cached_property
     def _engine(self) -> Engine:
-        return load_engine(self._weights, self._backend)
+        return load_engine(self.weights, self._backend)
 
     def complete(self, requests: Sequence[Request], decoding: Decoding) -> list[Completion]:
         if decoding.thinking and any(request.prefill for request in requests):
             raise InputError("a prefill leaves no room to think; turn one of them off")
-        tokens = Tokens(self._weights, thinking=decoding.thinking)
+        tokens = Tokens(self.weights, thinking=decoding.thinking)
         drafts = {request: Draft(request, decoding, tokens) for request in requests}
         done: dict[Request, Completion] = {}
         for _ in track(self._fill(drafts, decoding, done), "generating", total=len(drafts)):

@@ -1,0 +1,59 @@
+"""What the `synthesize` stage measures of a file before the loop, and after it."""
+
+from msgspec import Struct
+
+from suitesmith.grade.assessment import Scores, assess
+from suitesmith.mutants import Catalogue
+from suitesmith.records.mutant import Mutant
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+from suitesmith.runner.secrets import find_secrets
+from suitesmith.synthesis.attempts import sample_mutants
+from suitesmith.synthesis.pairing import Pair
+from suitesmith.synthesis.prompts import without_local_details
+from suitesmith.synthesis.settings import LoopSettings
+
+
+class FileCheck(Struct, frozen=True):
+    """What a file is like before any model sees it."""
+
+    problem: str | None = None
+    reference: Scores | None = None
+
+
+class Unseen(Struct, frozen=True):
+    """The mutation scores of the draft and of the last file, on mutants that the loop never saw."""
+
+    first: float
+    last: float
+
+
+def check_file(runner: Runner, job: tuple[Pair, Catalogue, int]) -> FileCheck:
+    (task, tests), catalogue, limit = job
+    secrets = find_secrets(task.project, runner.sandbox)
+    if secrets.is_private(task.path):
+        return FileCheck("git ignores it")
+    if not (mutants := sample_mutants(task, catalogue, limit)):
+        return FileCheck("it has no mutants")
+    run = runner.run_suite(task, f"def test_import():\n    import {task.module}\n")
+    if run.reason:
+        cause = secrets.redact(run.failed[0].message if run.failed else run.error or run.reason)
+        return FileCheck(f"it cannot be imported: {without_local_details(cause)}")
+    scores = assess(runner, task, tests, mutants).scores if tests else Scores()
+    return FileCheck(reference=scores if scores.pass_rate and scores.line_coverage else None)
+
+
+def unseen_mutants(task: Task, catalogue: Catalogue, loop: LoopSettings) -> list[Mutant]:
+    """Two catalogues may make the same change, so mutants are compared by their code."""
+
+    def code(mutant: Mutant) -> str:
+        return "".join(mutant.apply(task.source).split())
+
+    seen = set(map(code, sample_mutants(task, loop.catalogue, loop.max_mutants)))
+    return [m for m in sample_mutants(task, catalogue, 2 * loop.max_mutants) if code(m) not in seen]
+
+
+def score_unseen(runner: Runner, job: tuple[Task, list[Mutant], str, str]) -> Unseen:
+    task, mutants, *suites = job
+    scores = {suite: assess(runner, task, suite, mutants).scores for suite in set(suites)}
+    return Unseen(*(scores[suite].mutation_score for suite in suites))

@@ -1,0 +1,55 @@
+"""Putting the tests of a repair round into the file that they repair."""
+
+import ast
+from collections.abc import Collection, Sequence
+
+from suitesmith.grade.repair.structure import fresh_name
+from suitesmith.suites.script import Definition, Script, is_test, parse
+
+
+def merge(suite: str, addition: str, failing: Collection[str]) -> str:
+    """`suite` with the code of `addition`; both must parse. `failing` names tests as pytest does.
+
+    A definition replaces the one of the same name, unless that is a test that passes: models
+    often reuse a name for another case, so that one is added under a new name.
+    """
+    old, new = Script(suite), Script(addition)
+    imports = [node for node in new.tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
+    old.require(ast.unparse(node) for node in imports if "__future__" not in ast.unparse(node))
+    rest = [node for node in new.tree.body if node not in imports]
+    added = _merge_block(old, old.tree.body, new, rest, failing, "")
+    merged = "\n\n\n".join([old.edited().rstrip("\n"), *added]) + "\n"
+    try:
+        parse(merged)
+    except SyntaxError:  # Such as methods that are indented differently from the class's own.
+        return suite
+    return merged
+
+
+def _merge_block(
+    old: Script,
+    body: Sequence[ast.stmt],
+    new: Script,
+    incoming: Sequence[ast.stmt],
+    failing: Collection[str],
+    prefix: str,
+) -> list[str]:
+    """Make the replacements in `body`, and return the code to add after it."""
+    named = {node.name: node for node in body if isinstance(node, Definition)}
+    present = set(map(ast.dump, body))
+    taken = {*named, *(node.name for node in incoming if isinstance(node, Definition))}
+    added = []
+    for node in incoming:
+        if ast.dump(node) in present:
+            continue
+        text = new.source(node)
+        if not isinstance(node, Definition) or node.name not in named:
+            added.append(text)
+        elif isinstance(node, ast.ClassDef) and isinstance(own := named[node.name], ast.ClassDef):
+            methods = _merge_block(old, own.body, new, node.body, failing, f"{prefix}{own.name}::")
+            old.append(own, "".join(f"\n\n{old.margin(own.body[0])}{text}" for text in methods))
+        elif is_test(node) and prefix + node.name not in failing:
+            added.append(text.replace(f"def {node.name}", f"def {fresh_name(node.name, taken)}", 1))
+        else:
+            old.replace(named[node.name], text)
+    return added

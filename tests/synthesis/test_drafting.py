@@ -1,0 +1,150 @@
+"""Drafts for `write`: calls or a whole file, and never a secret."""
+
+from pathlib import Path
+
+import pytest
+from msgspec.structs import replace
+
+from suitesmith.errors import InputError
+from suitesmith.lm.chat import Completion
+from suitesmith.lm.prompts import load_prompt
+from suitesmith.records.task import Project, Task
+from suitesmith.runner import Runner
+from suitesmith.sandbox import Sandbox
+from suitesmith.synthesis.attempts import evaluate
+from suitesmith.synthesis.drafting import CALLS_PROMPT, ModelOptions, draft_tests
+from suitesmith.synthesis.loop import debug_files
+from suitesmith.synthesis.settings import LoopSettings, Repairs
+
+KEY, ADDRESS = "made-up-Zq81xKey47", "postgres://app:made-up-Pw93k@db.invalid/app"
+FILES = {
+    ".gitignore": "local.py\n",
+    "shop/__init__.py": "",
+    "shop/local.py": f"API_KEY = {KEY!r}\n\n\ndef size():\n    return 1\n",
+    "shop/client.py": """\
+import os
+
+from .local import API_KEY
+
+
+def header(scheme):
+    return f"{scheme} {API_KEY}"
+
+
+def connect(port):
+    raise OSError(f"no route to {os.environ['DATABASE_URL']}")
+
+
+def fee(total):
+    return 0 if total > 50 else 5
+
+
+def _hidden(x):
+    return x + 1
+""",
+}
+
+
+@pytest.fixture
+def shop(tmp_path, monkeypatch):
+    """Gives the task of a module of the project, and a runner that is granted a variable."""
+    for name, text in FILES.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setenv("DATABASE_URL", ADDRESS)
+
+    def task(name):
+        path, project = f"shop/{name}.py", Project(root=str(tmp_path))
+        return Task(id=name, source=FILES[path], module=f"shop.{name}", path=path, project=project)
+
+    with Runner(Sandbox(env=("DATABASE_URL",))) as runner:
+        yield task, runner
+
+
+def drafts(model, tasks, runner, monkeypatch, **options):
+    monkeypatch.setattr("suitesmith.lm.models.open_model", lambda *_, **__: model)
+
+    def each(job, items):
+        return [job(runner, item) for item in items]
+
+    return draft_tests(tasks, ModelOptions("name", **options), each, runner.sandbox)
+
+
+@pytest.mark.parametrize("mend", [True, False])
+def test_no_secret_reaches_a_prompt_or_a_stored_version(shop, scripted, mend):
+    task, runner = shop
+    draft = """\
+from shop.client import connect, fee, header
+def test_header():
+    value = header("Bearer")
+    assert value == "x", value
+def test_connect():
+    assert connect(1) == 1
+def test_fee():
+    assert fee(1) == 5
+"""
+    model, versions = scripted(*[draft] * 3), []
+
+    def evaluator(attempts):
+        versions.append(evaluate(runner, attempts[0]))
+        return versions[-1:]
+
+    settings = LoopSettings(rounds=2, mend=mend, repairs=Repairs(mutation=mend))
+    tasks = [task("client"), task("local")]
+    client, local = debug_files(model, tasks, settings, evaluator, sandbox=runner.sandbox)
+    assert len(model.asked) == 3
+    assert "assert fee(1) == 5" in client.suite
+    assert "made-up" not in repr([model.asked, versions, client, local])
+    assert mend or (
+        "no route to [secret]" in model.asked[1] and "Bearer [secret]" in model.asked[2]
+    )
+    assert "git ignores this file" in local.stopped
+
+
+class Caller:
+    def __init__(self):
+        self.prompts = set()
+
+    def complete(self, requests, decoding):
+        self.prompts |= {request.prompt[-1].content for request in requests}
+        said = ["(50)", "(51)", "(1000)", "(1, 2, 3)"]
+        return [Completion(r.prefill + said[index % 4]) for index, r in enumerate(requests)]
+
+
+def test_the_best_calls_of_each_public_function_become_the_draft(shop, monkeypatch):
+    task, runner = shop
+    model, tasks = Caller(), [task("client"), task("local")]
+    client, local = drafts(model, tasks, runner, monkeypatch, form="calls")
+    checks = [line.strip() for line in client.suite.splitlines() if "assert" in line]
+    assert sorted(checks) == ["assert fee(50) == 5", "assert fee(51) == 0"]
+    assert (client.note, client.changes) == ("the model wrote 72 calls, and 2 were kept", ())
+    assert runner.run_suite(tasks[0], client.suite).reason is None
+    assert [prompt.count("def ") for prompt in model.prompts] == [1, 1, 1]
+    assert (local.suite, "git ignores" in local.note) == ("", True)
+
+
+def test_only_a_small_local_model_writes_calls_by_default(shop, scripted, monkeypatch):
+    task, runner = shop
+    fee, file = replace(task("client"), function="fee"), "def test_a():\n    assert fee(1) == 5"
+    [served] = drafts(scripted(*[file] * 6), [fee], runner, monkeypatch)
+    monkeypatch.setattr("suitesmith.lm.models.is_smaller", lambda *_: True)
+    [small] = drafts(Caller(), [fee], runner, monkeypatch)
+    [with_rounds] = drafts(scripted(file), [fee], runner, monkeypatch, rounds=0)
+    assert ["calls" in draft.note for draft in (served, small, with_rounds)] == [False, True, False]
+
+
+def test_fields_are_json_or_text_and_bad_options_are_named(monkeypatch):
+    opened = []
+    monkeypatch.setattr("suitesmith.lm.models.open_model", lambda _, **given: opened.append(given))
+    draft_tests(
+        [], ModelOptions("m", fields=["a=1", "b=low", "c=null", 'd={"e": "="}']), map, None
+    )
+    assert opened[0]["fields"] == {"a": 1, "b": "low", "c": None, "d": {"e": "="}}
+    for bad in {"fields": ["a"]}, {"max_tokens": 0}, {"form": "calls", "rounds": 1}:
+        with pytest.raises(InputError, match=r"^--(field|max-tokens|rounds) "):
+            draft_tests([], ModelOptions("m", **bad), map, None)
+
+
+def test_write_asks_for_calls_in_the_words_that_adapters_are_trained_on():
+    trained_on = load_prompt(Path(__file__).parents[2] / "conf/prompts/calls.toml")
+    assert replace(CALLS_PROMPT, calls=trained_on.calls) == trained_on
