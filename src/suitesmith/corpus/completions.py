@@ -26,5 +26,6 @@ def measure_completion(task: Task, completion: str, rule: Rule) -> Measures:
     cut_off = not is_closed(method)
     found = label(completion, task.source, language="java", rule=rule)
     vacuous = None if cut_off or found is Label.UNPARSED else found.vacuous
+    values: dict[str, bool | float | None]
     values = {"parses": is_complete(method), "cut_off": cut_off, "vacuous": vacuous}
     return Measures(task.id, values, " ".join(form))

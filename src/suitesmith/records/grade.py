@@ -1,4 +1,4 @@
-"""What the harness makes of a reply."""
+"""A graded reply: the suite that was made of it, the edits, and the kills."""
 
 from typing import Literal
 

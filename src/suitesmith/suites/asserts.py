@@ -11,7 +11,8 @@ Match = Literal["==", "is", "near"]
 
 LITERAL = "== literal"
 UNFILLED = ("== computed", "approx", "is", "in", "ordering or !=", "truthiness")
-"""The kinds of assert that the study's fill leaves alone, in the order in which it blames them."""
+"""The kinds of assert that the study's fill leaves alone, in the order in which a failure is
+put down to them."""
 KINDS = (LITERAL, *UNFILLED, "raises", "assert method")
 
 _UNITTEST: dict[str, Match] = {

@@ -13,10 +13,13 @@ _IMPORTERS = ("import_module", "importorskip", "__import__")
 
 
 class Rank(IntEnum):
-    """How surely a value is a result. Of two sides, the higher is tested and the lower expected."""
+    """How directly a value comes from the code under test.
+
+    In a comparison, the side with the higher rank is the one tested, and the other is expected.
+    """
 
     UNRELATED = 0
-    HANDED_OVER = 1
+    PASSED_IN = 1
     """Given to the code, which may have changed it."""
     BUILT = 2
     """One of the module's constants, or an instance of its classes."""
@@ -41,60 +44,62 @@ class Flow:
         return best
 
     def inside(self, test: Function, script: Script) -> "Flow":
-        flow = Flow(self.ranks | dict.fromkeys(_CAPTURES, Rank.HANDED_OVER))
+        flow = Flow(self.ranks | dict.fromkeys(_CAPTURES, Rank.PASSED_IN))
         owner = script.parents[test]
         if isinstance(owner, ast.ClassDef):
             for member in owner.body:
                 if not is_test(member):
-                    flow._raise({"self", getattr(member, "name", "self")}, self.rank(member))
+                    flow._promote({"self", getattr(member, "name", "self")}, self.rank(member))
         for decorator in test.decorator_list:
             parameters = {argument.arg for argument in test.args.args}
-            flow._raise(parameters, min(self.rank(decorator), Rank.BUILT))
+            flow._promote(parameters, min(self.rank(decorator), Rank.BUILT))
         flow._spread(list(_bindings(test)))
-        flow._hand_over(test)
+        flow._mark_arguments(test)
         return flow
 
-    def _raise(self, names: set[str], rank: Rank) -> bool:
+    def _promote(self, names: set[str], rank: Rank) -> bool:
         lower = [name for name in names if self.ranks.get(name, Rank.UNRELATED) < rank]
         self.ranks.update(dict.fromkeys(lower, rank))
         return bool(lower)
 
     def _spread(self, bindings: list[tuple[set[str], ast.AST]]) -> None:
         for _ in range(3):  # Names are nearly always bound before they are used.
-            if not sum(self._raise(names, self.rank(value)) for names, value in bindings):
+            if not sum(self._promote(names, self.rank(value)) for names, value in bindings):
                 break
 
-    def _hand_over(self, test: Function) -> None:
-        handed: set[str] = set()
+    def _mark_arguments(self, test: Function) -> None:
+        passed: set[str] = set()
         for node in ast.walk(test):
             if isinstance(node, ast.Call) and self.rank(node.func) >= Rank.BUILT:
-                handed |= names_in(node)
+                passed |= names_in(node)
             elif isinstance(node, ast.Call) and "patch" in ast.unparse(node.func):
-                handed |= names_in(node) | {argument.arg for argument in test.args.args}
+                passed |= names_in(node) | {argument.arg for argument in test.args.args}
         bindings = list(_bindings(test))
         for names, value in reversed(bindings):
-            if names & handed:  # Such as the list that a callback appends to.
-                handed |= names_in(value)
+            if names & passed:  # Such as the list that a callback appends to.
+                passed |= names_in(value)
         local = set().union(*(names for names, _ in bindings), (a.arg for a in test.args.args))
-        self._raise(handed & local, Rank.HANDED_OVER)
+        self._promote(passed & local, Rank.PASSED_IN)
         self._spread(bindings)
 
 
-def module_flow(script: Script, target: Interface) -> Flow:
+def module_flow(script: Script, interface: Interface) -> Flow:
     def rank(name: str) -> Rank:
-        return Rank.RESULT if name in target.functions else Rank.BUILT
+        return Rank.RESULT if name in interface.functions else Rank.BUILT
 
     flow = Flow({})
     for node in ast.walk(script.tree):
         if isinstance(node, ast.Import):
-            flow.ranks |= {bound_name(a): Rank.BUILT for a in node.names if target.is_ours(a.name)}
-        elif isinstance(node, ast.ImportFrom) and target.is_ours(node.module or ""):
+            flow.ranks |= {
+                bound_name(a): Rank.BUILT for a in node.names if interface.is_ours(a.name)
+            }
+        elif isinstance(node, ast.ImportFrom) and interface.is_ours(node.module or ""):
             for alias in node.names:
-                starred = {name: rank(name) for name in target.defined}
+                starred = {name: rank(name) for name in interface.defined}
                 flow.ranks |= (
                     starred if alias.name == "*" else {bound_name(alias): rank(alias.name)}
                 )
-        elif isinstance(node, ast.Assign) and _imports(node.value, target.module):
+        elif isinstance(node, ast.Assign) and _imports(node.value, interface.module):
             flow.ranks |= dict.fromkeys(names_in(node, ast.Store), Rank.BUILT)
     shared = [node for node in script.tree.body if not any(map(is_test, ast.walk(node)))]
     flow._spread([binding for node in shared for binding in _bindings(node, nested=False)])

@@ -15,6 +15,7 @@ from suitesmith.suites.syntax import blocks, bound_name, names_in
 class Interface:
     module: str
     focus: str | None
+    """The function or class under test, if it is not the whole module."""
     functions: set[str] = field(default_factory=set)
     classes: set[str] = field(default_factory=set)
     constants: set[str] = field(default_factory=set)
@@ -33,34 +34,37 @@ class Interface:
 
 
 def read_interface(task: Task) -> Interface:
-    target = Interface(task.module, task.function)
+    interface = Interface(task.module, task.function)
     try:
         tree = parse(task.source.lstrip("\ufeff"))
     except InputError:  # Perhaps newer than any syntax that we know; the runs will tell.
-        target.functions, target.open_ended = {task.function} if task.function else set(), True
-        return target
+        interface.functions, interface.open_ended = (
+            {task.function} if task.function else set(),
+            True,
+        )
+        return interface
     for node in top_level(tree):
         if isinstance(node, Function):
-            target.functions.add(node.name)
+            interface.functions.add(node.name)
         elif isinstance(node, ast.ClassDef):
-            target.classes.add(node.name)
+            interface.classes.add(node.name)
         elif isinstance(node, ast.Import):
-            target.imported |= {
+            interface.imported |= {
                 bound_name(alias): f"import {ast.unparse(alias)}" for alias in node.names
             }
         elif isinstance(node, ast.ImportFrom):
             for alias in node.names:
                 own = f"from {task.module} import {bound_name(alias)}"
                 theirs = f"from {node.module} import {ast.unparse(alias)}"
-                target.imported[bound_name(alias)] = own if node.level else theirs
+                interface.imported[bound_name(alias)] = own if node.level else theirs
         elif not any(blocks(node)):
-            target.constants |= names_in(node, ast.Store)
-    target.open_ended = (
-        "*" in target.imported
-        or "__getattr__" in target.functions
+            interface.constants |= names_in(node, ast.Store)
+    interface.open_ended = (
+        "*" in interface.imported
+        or "__getattr__" in interface.functions
         or task.path.endswith("__init__.py")
     )
-    return target
+    return interface
 
 
 def top_level(parent: ast.AST) -> Iterator[ast.stmt]:

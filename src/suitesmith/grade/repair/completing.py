@@ -14,7 +14,7 @@ from suitesmith.suites.flow import Rank
 from suitesmith.suites.syntax import last_name, names_in
 
 MAX_LENGTH = 600
-"""Characters of a value that nobody asked for."""
+"""Characters in an added value. A longer one would swamp the test that the model wrote."""
 
 
 def complete(outline: Outline, observations: Observations) -> None:
@@ -48,13 +48,13 @@ def _result(step: Step, outline: Outline) -> ast.expr | None:
         return None
     core = core_of(step.comparison.subject, step.flow)
     if isinstance(core, ast.Call):
-        functions = outline.target.functions
+        functions = outline.interface.functions
         return core if last_name(core) in functions and names_in(core) <= functions else None
     return core if isinstance(core, ast.Name) and step.flow.rank(core) == Rank.RESULT else None
 
 
 def _is_exact(step: Step) -> bool:
-    """An order or a precision that the model chose to ignore stays ignored."""
+    """Whether the assertion states the whole result, up to an order or rounding that it ignores."""
     check = step.comparison
     return (
         check is not None

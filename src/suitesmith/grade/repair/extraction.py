@@ -11,7 +11,7 @@ from suitesmith.suites.script import parse
 MAX_REPLY = 200_000
 """Characters. No model's test file is longer."""
 _MAX_ERRORS = 40
-"""In one definition. Each costs a parse, and past this many it is not Python."""
+"""Syntax errors in one definition. Each costs a parse, and text with more is not Python."""
 
 _TESTING = re.compile(
     r"^\s*((async )?def |class |assert\b|import |from \S+ import |[A-Z_]+ = )", re.M

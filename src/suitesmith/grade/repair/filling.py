@@ -14,7 +14,7 @@ from suitesmith.grade.repair.tables import Table
 from suitesmith.suites.script import Function
 
 _MAX_COPIES = 6
-"""Of one table's test, for rows that behave differently from the rest."""
+"""Copies of a table's test, each for rows that need another assertion than the rest."""
 
 
 def fill(outline: Outline, observations: Observations) -> None:

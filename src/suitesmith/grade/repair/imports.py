@@ -33,13 +33,13 @@ _USUAL = {
 _IN_DATETIME = {"date", "datetime", "time", "timedelta", "timezone", "UTC"}
 
 
-def redirect_imports(script: Script, target: Interface) -> None:
-    """Take the target's names from its real module, and nothing from it that it lacks."""
+def redirect_imports(script: Script, interface: Interface) -> None:
+    """Import the code under test from its real module, and drop names that the module lacks."""
     for node in ast.walk(script.tree):
         if isinstance(node, ast.ImportFrom):
-            statements = _from_import(node, target)
+            statements = _from_import(node, interface)
         elif isinstance(node, ast.Import):
-            statements = [_plain_import(alias, script, target) for alias in node.names]
+            statements = [_plain_import(alias, script, interface) for alias in node.names]
             if statements == [f"import {ast.unparse(alias)}" for alias in node.names]:
                 continue
         else:
@@ -50,69 +50,69 @@ def redirect_imports(script: Script, target: Interface) -> None:
             script.replace(node, joint.join(statements)) if statements else script.remove(node)
 
 
-def add_imports(script: Script, target: Interface) -> None:
-    """Import each name that the suite uses and never binds, where its home is clear."""
+def add_imports(script: Script, interface: Interface) -> None:
+    """Import each name that the suite uses and never binds, where its module is clear."""
     imports = [node for node in script.tree.body if isinstance(node, ast.ImportFrom)]
-    starred = any(n.module == target.module and n.names[0].name == "*" for n in imports)
+    starred = any(n.module == interface.module and n.names[0].name == "*" for n in imports)
     own = []
     for name in sorted(unbound_names(script.text)):
-        if name in target.defined and not name.startswith("__"):
-            if not starred or name.startswith("_") or "__all__" in target.constants:
+        if name in interface.defined and not name.startswith("__"):
+            if not starred or name.startswith("_") or "__all__" in interface.constants:
                 own.append(name)
-        elif not hasattr(builtins, name) and (statement := _home(name, script, target)):
+        elif not hasattr(builtins, name) and (statement := _import_for(name, script, interface)):
             script.require([statement])
             script.note("import", after=statement)
     if own:
-        script.require([statement := f"from {target.module} import {', '.join(own)}"])
+        script.require([statement := f"from {interface.module} import {', '.join(own)}"])
         script.note("import", after=statement)
 
 
-def _from_import(node: ast.ImportFrom, target: Interface) -> list[str]:
+def _from_import(node: ast.ImportFrom, interface: Interface) -> list[str]:
     module = "." * node.level + (node.module or "")
     standard = module.partition(".")[0] in {*sys.stdlib_module_names, "pytest"}
-    elsewhere = not standard and not target.is_ours(module)
+    elsewhere = not standard and not interface.is_ours(module)
     homes: dict[str, list[str]] = {}
     for alias in node.names:
         home, text = module, ast.unparse(alias)
-        if module == target.module:
-            known = {"*", *target.defined, *target.imported}
-            if alias.name not in known and not target.open_ended:
+        if module == interface.module:
+            known = {"*", *interface.defined, *interface.imported}
+            if alias.name not in known and not interface.open_ended:
                 continue
-        elif alias.name == target.focus or (
-            elsewhere and (alias.name == "*" or alias.name in target.defined)
+        elif alias.name == interface.focus or (
+            elsewhere and (alias.name == "*" or alias.name in interface.defined)
         ):
-            home = target.module
+            home = interface.module
         homes.setdefault(home, []).append(text)
     return [f"from {home} import {', '.join(names)}" for home, names in homes.items()]
 
 
-def _plain_import(alias: ast.alias, script: Script, target: Interface) -> str:
+def _plain_import(alias: ast.alias, script: Script, interface: Interface) -> str:
     name = bound_name(alias)
-    if not target.is_ours(alias.name) and name not in target.imported:
+    if not interface.is_ours(alias.name) and name not in interface.imported:
         used = script.attributes[name]
         foreign = alias.name.partition(".")[0] not in {*sys.stdlib_module_names, "pytest"}
-        if used and used <= target.defined and (foreign or target.focus in used):
-            return f"import {target.module} as {name}"
-        if not used and name in target.functions | target.classes:
-            return f"from {target.module} import {name}"
+        if used and used <= interface.defined and (foreign or interface.focus in used):
+            return f"import {interface.module} as {name}"
+        if not used and name in interface.functions | interface.classes:
+            return f"from {interface.module} import {name}"
     return f"import {ast.unparse(alias)}"
 
 
-def _home(name: str, script: Script, target: Interface) -> str | None:
+def _import_for(name: str, script: Script, interface: Interface) -> str | None:
     used = script.attributes[name]
-    if name == target.module.partition(".")[0]:
-        return f"import {target.module}"
+    if name == interface.module.partition(".")[0]:
+        return f"import {interface.module}"
     if name == "datetime":
         return "import datetime" if used & _IN_DATETIME else _USUAL[name]
-    if name in target.imported:
-        return target.imported[name]
+    if name in interface.imported:
+        return interface.imported[name]
     if name in _USUAL:
         return _USUAL[name]
     if used and name in sys.stdlib_module_names:
         return f"import {name}"
-    if used and used <= target.functions | target.classes:
-        return f"import {target.module} as {name}"
-    for real in sorted(target.functions):
+    if used and used <= interface.functions | interface.classes:
+        return f"import {interface.module} as {name}"
+    for real in sorted(interface.functions):
         if real.replace("_", "").lower() == name.replace("_", "").lower():
-            return f"from {target.module} import {real} as {name}"
+            return f"from {interface.module} import {real} as {name}"
     return None

@@ -71,15 +71,15 @@ class _Instrumenter:
                 self._swaps[core] = _call("core", self.copy(core))
             evaluate = ast.Assign([ast.Name(_SUBJECT)], self.copy(subject))
             self._swaps[subject] = ast.Name(_SUBJECT)
-            judge = _call("judge", ast.Name(_SUBJECT), is_partial(step, self._outline))
-            return [evaluate, _with(judge, self.copy(node))]
+            check = _call("check", ast.Name(_SUBJECT), is_partial(step, self._outline))
+            return [evaluate, _with(check, self.copy(node))]
         if step.test and isinstance(node, ast.With) and raises_call(node):
             if value := final_value(node.body[-1]):
                 self._swaps[value] = _call("core", self.copy(value))
             replay = ast.With(self.copy(node.items), [ast.Expr(_call("replay"))])
             watched: list[ast.stmt] = [
                 _with(_call("attempt"), *self.copy(node.body)),
-                _with(_call("judge_attempt"), replay),
+                _with(_call("check_raises"), replay),
             ]
             if name := node.items[0].optional_vars:
                 is_pytest = last_name(node.items[0].context_expr) == "raises"

@@ -77,11 +77,13 @@ class Event(Struct, frozen=True):
     value: Value | None = None
     """What the step's subject was, when the assertion about it failed."""
     of_core: bool = False
+    """Whether `value` is the whole result, because looking into it failed (see `core_of`)."""
     whole: Value | None = None
     """The result that a passing assertion checked a part of."""
     error: Error | None = None
     """What the code under test raised."""
     lazily: bool = False
+    """Whether `error` came only when a generator was read."""
     problem: str | None = None
     """Why a failure cannot be mended."""
 

@@ -23,17 +23,18 @@ class Step:
 
     @property
     def is_site(self) -> bool:
+        """Whether it states an expected value or exception."""
         return self.comparison is not None or raises_call(self.node) is not None
 
 
 class Outline:
-    def __init__(self, script: Script, target: Interface) -> None:
+    def __init__(self, script: Script, interface: Interface) -> None:
         self.script = script
-        self.target = target
+        self.interface = interface
         self.steps: list[Step] = []
         self.tables: list[Table] = []
         self._names = {node: name for name, node in script.tests.items()}
-        self._add_definitions(script.tree.body, module_flow(script, target))
+        self._add_definitions(script.tree.body, module_flow(script, interface))
 
     def _add_definitions(self, body: list[ast.stmt], flow: Flow) -> None:
         for node in body:
@@ -55,12 +56,12 @@ class Outline:
             self.steps.append(Step(node, self._names[test], flow, read_comparison(node, flow)))
             if isinstance(node, ast.For) and (table := looped(node, test, self.script)):
                 self.tables.append(table)
-            if is_transparent(node):
+            if passes_failures_on(node):
                 for block in blocks(node):
                     self._add_steps(block, test, flow)
 
 
-def is_transparent(node: ast.stmt) -> bool:
+def passes_failures_on(node: ast.stmt) -> bool:
     """Whether a failure inside `node` is a failure of the test, so that its parts are steps."""
     match node:
         case ast.With(items) | ast.AsyncWith(items):

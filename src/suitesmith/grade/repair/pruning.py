@@ -1,4 +1,4 @@
-"""Dropping the least that fails: a row, a statement, and only then a test."""
+"""Dropping the smallest part that fails: a table's row, else a statement, else the whole test."""
 
 import ast
 import re
@@ -23,7 +23,7 @@ def drop_step(outline: Outline, step: Step, reason: str) -> None:
 
 
 def drop_test(script: Script, name: str, reason: str) -> None:
-    """An inherited test takes its class with it."""
+    """A test that a class inherits has no text there, so the class is dropped."""
     owner = name.partition("::")[0]
     classes = (n for n in script.tree.body if isinstance(n, ast.ClassDef) and n.name == owner)
     if node := script.tests.get(name) or next(classes, None):
@@ -31,7 +31,7 @@ def drop_test(script: Script, name: str, reason: str) -> None:
         script.note("dropped", name, after=reason)
 
 
-def drop_ragged_rows(script: Script, target: Interface) -> None:
+def drop_ragged_rows(script: Script, interface: Interface) -> None:
     """One row of the wrong length stops pytest from collecting the whole file."""
     for name, test in script.tests.items():
         for table in parametrized(test, script):
@@ -42,8 +42,8 @@ def drop_ragged_rows(script: Script, target: Interface) -> None:
                     script.note("dropped", name, row, "has the wrong number of values")
 
 
-def drop_disrupters(outline: Outline, run: SuiteRun, observations: Observations) -> None:
-    """Drop what a recording shows to be wrong outside any one assertion."""
+def drop_broken_tests(outline: Outline, run: SuiteRun, observations: Observations) -> None:
+    """Drop what reads the source, ends the process, can't be collected or fails in its set-up."""
     script = outline.script
     culprits = dict.fromkeys(observations.peeks, "reads the source or bytecode under test")
     if run.ending != "finished" and observations.last:

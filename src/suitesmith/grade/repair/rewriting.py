@@ -17,7 +17,7 @@ _MAX_MESSAGE = 200
 
 
 class Rewriter:
-    """Its methods return whether they found a way."""
+    """Each public method returns whether it could make its edit."""
 
     def __init__(self, outline: Outline) -> None:
         self.outline = outline
@@ -27,7 +27,7 @@ class Rewriter:
         self._inputs_by_scope: dict[ast.AST, set[str]] = {}
 
     def restate(self, node: ast.stmt) -> bool:
-        """Put a statement in a form that the next recording can see into."""
+        """Split `assert a and b`, or open up `raises(E, f, x)`, so that each part is recorded."""
         if isinstance(node, ast.Assert):
             return self._split_conjunction(node)
         call = raises_call(node)

@@ -1,4 +1,4 @@
-"""The order of the work, and the runs that it costs."""
+"""The repair loop: mend the text, record a run, fill values, then drop what fails or is flaky."""
 
 from collections.abc import Callable
 
@@ -19,14 +19,14 @@ from suitesmith.suites.interface import Interface, read_interface
 from suitesmith.suites.script import Script
 
 MAX_RECORDINGS = 6
-"""One is usual. Another follows a failed import, a hang, or a table that had to be split."""
+"""Most suites need one. A failed import, a hang or a table that had to be split costs another."""
 MAX_PRUNINGS = 12
-"""In the second half of these, a test that still fails goes whole."""
-_UNSTABLE = "depends on test order, hash order, the clock or chance"
+"""The first half of these rounds drop failing statements, and the second half whole tests."""
+_FLAKY = "depends on test order, hash order, the clock or chance"
 
 _MENDS: tuple[Callable[[Script, Interface], None], ...] = (
     structure.remove_copies,
-    structure.remove_launchers,
+    structure.remove_top_level_runs,
     structure.wrap_loose_checks,
     structure.expose_tests,
     structure.rename_duplicates,
@@ -37,37 +37,37 @@ _MENDS: tuple[Callable[[Script, Interface], None], ...] = (
 
 
 def repair(runner: Runner, task: Task, reply: str) -> Grounded:
-    """The best passing suite that `reply` holds. `valid`, as written, is left to the caller."""
+    """The best passing suite that `reply` holds. The caller works out `valid`."""
     code = extract_code(reply)
-    draft = _Draft(runner, task)
+    work = _Repair(runner, task)
     if code.discarded:
-        draft.changes.append(Change("unparsed", before="\n".join(code.discarded)))
+        work.changes.append(Change("unparsed", before="\n".join(code.discarded)))
     try:
-        reason = draft.work_on(code.text) if code.text else "unparsed"
+        reason = work.run(code.text) if code.text else "unparsed"
     except RecursionError:  # The parser accepts deeper trees than Python code can walk.
         reason = "unparsed"
-    run = draft.last_run or SuiteRun(ending="finished")
+    run = work.last_run or SuiteRun(ending="finished")
     return Grounded(
         id=task.id,
         level="repair",
         valid=False,
         grounded_valid=reason is None,
         reason=reason,
-        suite=draft.script.text,
+        suite=work.script.text,
         truncated=code.truncated,
         tests=len(run.cases),
-        sites=len(draft.sites),
-        sites_right=sum(draft.sites),
-        changes=tuple(dict.fromkeys(draft.changes)),
+        sites=len(work.sites),
+        sites_right=sum(work.sites),
+        changes=tuple(dict.fromkeys(work.changes)),
         failures=tuple(Failure(case.name, case.message) for case in run.failed),
     )
 
 
 def mended_outline(runner: Runner, task: Task, text: str) -> Outline:
     """The suite with its imports and layout mended, and its expected values as they were."""
-    draft = _Draft(runner, task)
-    draft.mend(text)
-    return draft.outline()
+    work = _Repair(runner, task)
+    work.mend(text)
+    return work.outline()
 
 
 def record(runner: Runner, task: Task, outline: Outline) -> tuple[SuiteRun, Observations]:
@@ -77,7 +77,7 @@ def record(runner: Runner, task: Task, outline: Outline) -> tuple[SuiteRun, Obse
     return run, read_observations(run, outline)
 
 
-class _Draft:
+class _Repair:
     def __init__(self, runner: Runner, task: Task) -> None:
         self.script = Script("")
         self.changes: list[Change] = []
@@ -86,49 +86,49 @@ class _Draft:
         self.last_run: SuiteRun | None = None
         self._runner = runner
         self._task = task
-        self._target = read_interface(task)
+        self._interface = read_interface(task)
         self._reached: set[str] = set()
         """The tests in which a real check ran."""
         self._recorded: set[str] = set()
-        self._fault: Reason = "no_tests"
-        """What to report if nothing is left."""
+        self._reason: Reason = "no_tests"
+        """Why the suite is invalid, should every test be dropped."""
 
     def mend(self, text: str) -> None:
         self.script = Script(text)
         for mend in _MENDS:
             self._apply(mend)
 
-    def work_on(self, text: str) -> Reason | None:
+    def run(self, text: str) -> Reason | None:
         self.mend(text)
         if not self.script.tests:
             return "no_tests"
         self._record()
         for attempt in range(MAX_PRUNINGS):
-            self._drop_idle_tests()
+            self._drop_empty_tests()
             if not self.script.tests:
-                return self._fault
+                return self._reason
             run = self.last_run = self._runner.run_suite(self._task, self.script.text)
             why = None
             if run.reason is None:
                 if not self._is_useful(run):
-                    return self._fault
+                    return self._reason
                 others = reruns(self._runner, self._task, self.script.text)
-                run, why = next((other for other in others if other.reason), run), _UNSTABLE
+                run, why = next((other for other in others if other.reason), run), _FLAKY
                 if run.reason is None:
                     return None
             elif self._record():
                 continue
-            self._fault = "false_failure"
+            self._reason = "false_failure"
             pruning.drop_failures(self.outline(), run, why, whole_tests=attempt >= MAX_PRUNINGS / 2)
             if not self._commit():
                 return run.reason
         return "false_failure"
 
     def outline(self) -> Outline:
-        return Outline(self.script, self._target)
+        return Outline(self.script, self._interface)
 
     def _apply(self, mend: Callable[[Script, Interface], None]) -> None:
-        mend(self.script, self._target)
+        mend(self.script, self._interface)
         self._commit()
 
     def _commit(self) -> bool:
@@ -157,7 +157,7 @@ class _Draft:
                 s for s, seen in observations.seen.items() if not all(e.passed for e in seen)
             ]
             if any(not self.script.starts_line(step.node) for step in failing if step.test):
-                self._apply(structure.unfold)  # Steps keep their numbers.
+                self._apply(structure.one_statement_per_line)  # Steps keep their numbers.
                 observations = read_observations(run, outline := self.outline())
             saw_all = self._revise(outline, run, observations)
             if not self._commit():
@@ -177,7 +177,7 @@ class _Draft:
             if not step.test and not event.passed
         }
         if on_import:  # The tests may have failed for want of these, so they get another run.
-            self._fault = "reference_crash"
+            self._reason = "reference_crash"
             for step, problem in on_import.items():
                 pruning.drop_step(outline, step, problem)
             return False
@@ -188,13 +188,13 @@ class _Draft:
             self.sites = [event.passed for events in sites for event in events]
             complete(outline, observations)
         if run.reason or not all(e.passed for step in checks for e in observations.seen[step]):
-            self._fault = run.reason or "false_failure"
+            self._reason = run.reason or "false_failure"
         fill(outline, observations)
-        pruning.drop_disrupters(outline, run, observations)
+        pruning.drop_broken_tests(outline, run, observations)
         again = {"moved", "signature"} & {change.kind for change in self.script.changes}
         return run.ending == "finished" and run.error is None and not again
 
-    def _drop_idle_tests(self) -> None:
+    def _drop_empty_tests(self) -> None:
         """Drop tests that have lost their last check, or that never touch the code."""
         outline = self.outline()
         checking = {step.test for step in real_checks(outline)}

@@ -1,4 +1,4 @@
-"""Mends to a suite's outline, after which pytest runs every test, on the real code."""
+"""Fixes to a suite's layout, so that pytest collects every test and runs it on the real code."""
 
 import ast
 import itertools
@@ -10,7 +10,7 @@ from suitesmith.suites.script import Definition, Function, Script, is_test
 from suitesmith.suites.syntax import blocks, last_name, names_in
 
 
-def remove_copies(script: Script, target: Interface) -> None:
+def remove_copies(script: Script, interface: Interface) -> None:
     """Remove pasted copies of the code under test, which the suite would test in its place."""
     for node in ast.walk(script.tree):
         match node:
@@ -24,15 +24,15 @@ def remove_copies(script: Script, target: Interface) -> None:
             case _:
                 continue
         parent = script.parents[node]
-        # Inside a test, a namesake of anything but the focus is more likely a stub.
-        if (parent is script.tree and name in target.functions | target.classes) or (
-            name == target.focus and not isinstance(parent, ast.ClassDef)
+        # Inside a test, a copy of anything but the function under test is more likely a stub.
+        if (parent is script.tree and name in interface.functions | interface.classes) or (
+            name == interface.focus and not isinstance(parent, ast.ClassDef)
         ):
             script.remove(node)
             script.note("copy", before=name)
 
 
-def remove_launchers(script: Script, target: Interface) -> None:
+def remove_top_level_runs(script: Script, interface: Interface) -> None:
     """Remove top-level calls that print, or run the tests while they are being collected."""
     for node in script.tree.body:
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
@@ -42,7 +42,7 @@ def remove_launchers(script: Script, target: Interface) -> None:
                 script.note("dropped", before=script.source(node), after="runs during collection")
 
 
-def wrap_loose_checks(script: Script, target: Interface) -> None:
+def wrap_loose_checks(script: Script, interface: Interface) -> None:
     """Put top-level assertions, with the statements that lead up to them, into tests."""
 
     def is_loose(node: ast.stmt) -> bool:
@@ -58,13 +58,13 @@ def wrap_loose_checks(script: Script, target: Interface) -> None:
         while not _checks(run[0]) and names_in(run[0], ast.Store) & outside:
             del run[0]
         if script.starts_line(run[0]):
-            name = f"test_{(target.focus or 'module').strip('_')}"
+            name = f"test_{(interface.focus or 'module').strip('_')}"
             start, end = script.span(run[0])[0], script.span(run[-1])[1]
             script.splice(start, end, f"def {name}():\n    {script.indented(start, end)}")
             script.note("wrapped", name)
 
 
-def expose_tests(script: Script, target: Interface) -> None:
+def expose_tests(script: Script, interface: Interface) -> None:
     """Give tests the names, `self` and base class without which pytest would not run them."""
     used = names_in(script.tree, ast.Load)
     for node in script.tree.body:
@@ -89,8 +89,8 @@ def expose_tests(script: Script, target: Interface) -> None:
                 _rename(script, node, f"Test{node.name}")
 
 
-def rename_duplicates(script: Script, target: Interface) -> None:
-    """Python keeps only the last of two namesakes. Exact repeats are removed."""
+def rename_duplicates(script: Script, interface: Interface) -> None:
+    """Python keeps only the last of two tests with one name. Exact repeats are removed."""
     classes = (node for node in ast.walk(script.tree) if isinstance(node, ast.ClassDef))
     for body in (script.tree.body, *(node.body for node in classes)):
         definitions = [node for node in body if isinstance(node, Definition)]
@@ -115,7 +115,7 @@ def fresh_name(name: str, taken: set[str], first: int = 2) -> str:
     return fresh
 
 
-def unfold(script: Script, target: Interface) -> None:
+def one_statement_per_line(script: Script, interface: Interface) -> None:
     """Give each statement of a test its own line, so that it can be rewritten as a block."""
     for test in script.tests.values():
         for parent in ast.walk(test):

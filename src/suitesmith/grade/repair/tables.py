@@ -12,7 +12,7 @@ class Table:
     owner: Function | ast.For
     """The statement that runs once a row."""
     reference: ast.expr
-    """How the owner refers to the rows: by name, or they stand there."""
+    """The expression in `owner` that gives the rows: a variable, or the list itself."""
     rows: ast.List | ast.Tuple
     columns: tuple[str, ...]
     unpacked: bool

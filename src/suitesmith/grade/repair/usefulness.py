@@ -2,7 +2,7 @@
 
 import ast
 
-from suitesmith.grade.repair.outline import Outline, Step, is_transparent
+from suitesmith.grade.repair.outline import Outline, Step, passes_failures_on
 from suitesmith.grade.repair.tables import definition
 from suitesmith.suites.asserts import Comparison
 from suitesmith.suites.checks import can_fail, helpers_in, truth
@@ -27,7 +27,7 @@ def _is_real(step: Step, outline: Outline, helpers: dict[str, Function]) -> bool
     if isinstance(node, ast.If):  # Such as `if f(1) != 2: pytest.fail()`.
         return step.flow.rank(node.test) > Rank.UNRELATED and can_fail(node, helpers)
     if isinstance(node, Function | ast.ClassDef) or (
-        is_transparent(node) and not any(last_name(n) == "warns" for n in ast.walk(node))
+        passes_failures_on(node) and not any(last_name(n) == "warns" for n in ast.walk(node))
     ):
         return False
     return step.flow.rank(node) > Rank.UNRELATED and can_fail(node, helpers)
@@ -43,17 +43,17 @@ def _says_nothing(step: Step, check: Comparison, outline: Outline) -> bool:
     subject = check.subject
     while isinstance(subject, ast.Attribute) and subject.attr.startswith("__"):
         subject = subject.value
-    target = outline.target
+    interface = outline.interface
     uncalled = isinstance(subject, ast.Name | ast.Attribute) and last_name(subject) in (
-        *(target.functions | target.classes),
-        target.module,
+        *(interface.functions | interface.classes),
+        interface.module,
     )
     same = check.expected is not None and resolved(check.expected) == resolved(check.subject)
-    return uncalled or bool(truth(check.condition)) or (same and not _was_handed(step, check))
+    return uncalled or bool(truth(check.condition)) or (same and not _was_passed_in(step, check))
 
 
-def _was_handed(step: Step, check: Comparison) -> bool:
+def _was_passed_in(step: Step, check: Comparison) -> bool:
     """`items = [1]; f(items); assert items == [1]` does check something."""
-    return step.flow.rank(check.subject) == Rank.HANDED_OVER and not (
+    return step.flow.rank(check.subject) == Rank.PASSED_IN and not (
         check.expected and ast.dump(check.expected) == ast.dump(check.subject)
     )

@@ -41,6 +41,5 @@ def _report(tracer: coverage.Coverage, path: str, source: bytes) -> dict[str, ob
         data.add_arcs({name: data.arcs(os.path.realpath(path)) or []})
         with contextlib.redirect_stdout(io.StringIO()) as report:
             tracer.json_report([name], outfile="-", include=[name])
-    file: dict[str, object]
     (file,) = json.loads(report.getvalue())["files"].values()
-    return file
+    return dict(file)

@@ -1,4 +1,4 @@
-"""The study's recorder: the last `repr` that each site saw."""
+"""A pytest plugin for level `study`: the last `repr` of the left side of each `==` assert."""
 
 import builtins
 from collections.abc import Callable

@@ -23,17 +23,24 @@ from ..values import Unwritable, exception_name, expect, literal
 
 STALL_SECONDS = 2.0
 """Processor time for one statement of a test; it may wait for twice as long."""
-_IMPATIENT_SECONDS = 0.5
+_LATER_STALL_SECONDS = 0.5
 """The limit after a first stall: a reply that hangs once often hangs in every test."""
 _MAX_REPORTS = 300
-"""For one statement, which a loop could run without end."""
-_ACCIDENTS = (NameError, ImportError, MemoryError, RecursionError, PermissionError, ConnectionError)
+"""Reports for one statement, which a loop could run without end."""
+_NOT_BEHAVIOUR = (
+    NameError,
+    ImportError,
+    MemoryError,
+    RecursionError,
+    PermissionError,
+    ConnectionError,
+)
 """These tell of a broken module or of the sandbox, not of behaviour to keep."""
 _NOTHING: Any = object()
 
 
 class _Stalled(BaseException):
-    blamed = False
+    reported = False
 
 
 def plugin(payload: dict[str, str], emit: Callable[[object], None]) -> object:
@@ -70,7 +77,7 @@ class Recorder:
         self._reports: dict[int, list[object]] = {}
         self._limit = STALL_SECONDS
         self._globals: dict[str, Any] = {}
-        self._verdict: dict[str, object] | None = None
+        self._outcome: dict[str, object] | None = None
         self._core: object = _NOTHING
         self._error: BaseException | None = None
 
@@ -104,7 +111,7 @@ class Recorder:
             self._emit({"event": "began", "case": self._case, "step": number})
         timed = bool(self._case) and not self._steps
         self._steps.append(number)
-        self._verdict, self._core = None, _NOTHING
+        self._outcome, self._core = None, _NOTHING
         try:
             try:
                 if timed:
@@ -114,39 +121,40 @@ class Recorder:
                 except (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest, _Stalled):
                     raise
                 except BaseException as error:
-                    self._verdict = self._escaped(error)
+                    self._outcome = self._escaped(error)
             finally:
                 self._steps.pop()
                 if timed:
                     _set_alarm(0)
         except _Stalled as stall:
-            self._limit = _IMPATIENT_SECONDS
-            if not stall.blamed:
-                stall.blamed = True
+            self._limit = _LATER_STALL_SECONDS
+            if not stall.reported:
+                stall.reported = True
                 self._report(number, {"problem": "takes too long"})
             if not timed:
                 raise
             self.failed = True
         else:
-            self.failed = self._verdict is not None and "whole" not in self._verdict
-            self._report(number, self._verdict or {})
-        self._verdict, self._core = None, _NOTHING
+            self.failed = self._outcome is not None and "whole" not in self._outcome
+            self._report(number, self._outcome or {})
+        self._outcome, self._core = None, _NOTHING
 
     def core(self, value: object) -> object:
+        """Note the result that an assertion is about to look into, as `f(x)` in `f(x)[0]`."""
         self._core = value
         return value
 
     @contextlib.contextmanager
-    def judge(self, subject: object, partial: bool) -> Iterator[None]:
-        """If a `partial` assertion holds, offer the whole result that it looked into."""
+    def check(self, subject: object, partial: bool) -> Iterator[None]:
+        """Report `subject` if its assertion fails, or the whole result if a `partial` one holds."""
         try:
             yield
         except Exception:
-            self._verdict = self._returned(subject)
+            self._outcome = self._returned(subject)
             return
         whole = subject if self._core is _NOTHING else self._core
         if partial and not isinstance(whole, Iterator | bool | None):
-            self._verdict = {"whole": self._returned(whole).get("value")}
+            self._outcome = {"whole": self._returned(whole).get("value")}
 
     @contextlib.contextmanager
     def attempt(self) -> Iterator[None]:
@@ -164,18 +172,18 @@ class Recorder:
             raise self._error
 
     @contextlib.contextmanager
-    def judge_attempt(self) -> Iterator[None]:
+    def check_raises(self) -> Iterator[None]:
         try:
             yield
         except _Stalled:
             raise
         except BaseException:
             if self._error is not None:
-                self._verdict = self._raised(self._error)
+                self._outcome = self._raised(self._error)
             elif self._core is _NOTHING:
-                self._verdict = {"problem": "raises nothing"}
+                self._outcome = {"problem": "raises nothing"}
             else:
-                self._verdict = self._returned(self._core)
+                self._outcome = self._returned(self._core)
 
     def caught(self, is_pytest: bool) -> object:
         """What `as` would have bound, had the block named the right exception."""
@@ -189,19 +197,19 @@ class Recorder:
         step = self._steps[-1] if self._steps and not self._case else None
         self._emit({"event": "peeked", "case": self._case, "step": step})
 
-    def _report(self, number: int, verdict: dict[str, object]) -> None:
-        event = {"event": "saw", "step": number, "rows": sorted(self._rows.items()), **verdict}
+    def _report(self, number: int, outcome: dict[str, object]) -> None:
+        event = {"event": "saw", "step": number, "rows": sorted(self._rows.items()), **outcome}
         reports = self._reports[number]
         if len(reports) < _MAX_REPORTS and event not in reports:
             reports.append(event)
             self._emit(event)
 
     def _escaped(self, error: BaseException) -> dict[str, object]:
-        """An exception left a step. If it came from misreading a result, offer the result."""
-        verdict = self._raised(error)
-        if "problem" in verdict and self._core is not _NOTHING:
+        """An exception left a step. If the test misread a result, report that result."""
+        outcome = self._raised(error)
+        if "problem" in outcome and self._core is not _NOTHING:
             return self._returned(self._core) | {"of_core": True}
-        return verdict
+        return outcome
 
     def _returned(self, value: object) -> dict[str, object]:
         try:
@@ -217,12 +225,18 @@ class Recorder:
     def _raised(self, error: BaseException) -> dict[str, object]:
         frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
         ours = any(frame.f_code.co_filename == self._path for frame in frames)
-        if not ours or isinstance(error, _ACCIDENTS):
+        if not ours or isinstance(error, _NOT_BEHAVIOUR):
             return {"problem": traceback.format_exception_only(error)[-1].strip()[:200]}
         name = exception_name(error, self._globals)
-        return {"error": {"name": name.text, "imports": name.imports, "message": self._said(error)}}
+        return {
+            "error": {
+                "name": name.text,
+                "imports": name.imports,
+                "message": self._own_message(error),
+            }
+        }
 
-    def _said(self, error: BaseException) -> str | None:
+    def _own_message(self, error: BaseException) -> str | None:
         """The message, if the module wrote it. Python's own change between versions."""
         last = error.__traceback__
         while last and last.tb_next:
