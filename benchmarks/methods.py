@@ -22,15 +22,14 @@ from suitesmith.lm.training.settings import METHODS
 from suitesmith.pipeline import layout
 from suitesmith.records.manifest import Manifest
 
-ARM, ADAPTER, BASELINES = "adapter", "lora", ("zero", "style")
+ARM, ADAPTER, BASELINES = "adapter", "lora", ("zero", "calls")
 ONLY_THE_TABLE = (
     "harness.levels=[repair]",
     "mutants.cosmic_ray=false",
-    "~arms.few",
-    "~arms.no_model",
+    "stats.contrasts=[adapter - zero, adapter - calls]",
 )
 HEADER = (
-    "| method | grounded score | against zero-shot | against the style prompt "
+    "| method | grounded score | against zero-shot | against untrained calls "
     "| dev: best, base | examples | tokens | preparing, s | training, s |\n" + "|---" * 9 + "|"
 )
 
@@ -79,7 +78,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
     parser.add_argument("--size", choices=["smoke", "default"], default="default")
-    parser.add_argument("--methods", nargs="+", default=METHODS["transformers"])
+    parser.add_argument("--methods", nargs="+", default=[*METHODS["transformers"], "grpo_calls"])
     parser.add_argument("-S", dest="overrides", action="append", default=[], metavar="KEY=VALUE")
     args = parser.parse_args()
     if not args.workspace.exists():

@@ -66,9 +66,9 @@ def reply_from(prompt, *arguments):
 
 
 def test_the_calls_become_a_suite_that_execution_fills(prompt_named, runner):
-    bad = ["(1 2)", "([1, ", "", "(half.__code__.co_consts[1])"]
+    bad = ["(1 2)", "([1, ", "", "(len(__import__('sys').modules))", "(sum(map(half, range(99))))"]
     reply = reply_from(prompt_named("calls"), "(7)", "( 7 )", *bad, "(n=-4)")
-    assert (reply.finish, reply.prompt_tokens, reply.tokens) == ("stop", 50, 21)
+    assert (reply.finish, reply.prompt_tokens, reply.tokens) == ("stop", 50, 24)
     graded = grade(runner, HALF, reply.reply, "repair", "study")
     assert [line.strip() for line in graded.suite.splitlines() if "assert" in line] == [
         "assert half( 7 ) == 3",

@@ -64,8 +64,9 @@ def call_in(reply: str, request: Request, task: Task) -> str | None:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
     match statement:
-        case ast.Expr(ast.Call(func=ast.Name(name))) if name == task.function:
-            return None if any(map(_reaches_inside, ast.walk(statement))) else call
+        case ast.Expr(ast.Call(func=ast.Name(name) as callee)) if name == task.function:
+            others = (node for node in ast.walk(statement) if node is not callee)
+            return None if any(_is_barred(node, name) for node in others) else call
     return None
 
 
@@ -94,7 +95,9 @@ def as_completion(task: Task, drawn: Drawn) -> Completion:
     )
 
 
-def _reaches_inside(node: ast.AST) -> bool:
-    """With `f.__code__` or `__import__`, an argument could be made of the code itself."""
+def _is_barred(node: ast.AST, function: str) -> bool:
+    """With these names, an argument could sweep many inputs or be made of the code itself."""
     name = getattr(node, "attr", None) or getattr(node, "id", "")
-    return bool(re.fullmatch(r"__\w+__|getattr|globals|vars|eval|exec|open", name))
+    if isinstance(node, ast.Name) and name == function:
+        return True
+    return bool(re.fullmatch(r"__\w+__|getattr|globals|locals|vars|eval|exec|open", name))

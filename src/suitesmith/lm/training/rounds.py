@@ -65,7 +65,7 @@ def _weighed_calls(
     with Runner(msgspec.convert(setup.sandbox, Sandbox)) as runner:
         for function, own in zip(functions, track(drawn, "grading", total=len(drawn)), strict=True):
             mutants = training_mutants(function, sampling.mutants)
-            kills = kills_by_call(runner, function, own.calls, mutants)
+            kills = kills_by_call(runner, function, own.calls[: sampling.max_calls], mutants)
             totals: Counter[str] = Counter()
             for call, credit in zip(
                 own.calls, credits(own.calls, kills, len(mutants)), strict=True

@@ -51,7 +51,10 @@ def sampled_targets(
         (task, list(dict.fromkeys(filter(None, texts[index * count : (index + 1) * count]))))
         for index, task in enumerate(tasks)
     ]
-    graded = each(partial(judge, level=sampling.level, catalogue=sampling.mutants), items)
+    job = partial(
+        judge, level=sampling.level, catalogue=sampling.mutants, max_calls=sampling.max_calls
+    )
+    graded = each(job, items)
     tokens, made = Tokens(weights, thinking=decoding.thinking), []
     for (task, replies), grades in zip(
         items, track(graded, "grading", total=len(items)), strict=True

@@ -10,6 +10,7 @@ from typing import Literal
 import msgspec
 
 from suitesmith.errors import InputError
+from suitesmith.grade.call_limit import MAX_CALLS
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding
 from suitesmith.lm.generate import generate
@@ -46,6 +47,7 @@ def select_checkpoint(
     level: Level = "repair",
     catalogue: Catalogue = "study",
     seed: int = 0,
+    max_calls: int = MAX_CALLS,
 ) -> Selection:
     """Copy the checkpoint with the highest grounded score to `out`; the earliest on a tie."""
     if not dev:
@@ -58,7 +60,7 @@ def select_checkpoint(
             (task, [reply.reply for reply in replies[index * count : (index + 1) * count]])
             for index, task in enumerate(dev)
         ]
-        job = partial(judge, level=level, catalogue=catalogue, seed=seed)
+        job = partial(judge, level=level, catalogue=catalogue, seed=seed, max_calls=max_calls)
         return fmean(grade.score for grades in each(job, items) for grade in grades)
 
     return select(trained, out, "score", score)

@@ -43,6 +43,10 @@ class Sampling(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     mutants: Literal["study", "default"] = "study"
     pairs: Literal["as_written", "grounded"] = "grounded"
     """How `dpo` ranks suites."""
+    max_calls: Positive = 50
+    """Only so many of a suite's first calls earn kills, so that a sweep of inputs doesn't win."""
+    right_values: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    """For `grpo` on whole suites, the share of the reward that needs the model's own values."""
 
 
 class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

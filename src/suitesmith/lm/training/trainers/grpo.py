@@ -86,7 +86,9 @@ def _group_reward(job: Job) -> Iterator[Callable[[Row, Sequence[str]], list[floa
     def by_call(row: Row, replies: Sequence[str]) -> list[float]:
         calls = [call_in(reply, row.request, row.target) for reply in replies]
         mutants = training_mutants(row.target, sampling.mutants)
-        kills = kills_by_call(runner, row.target, list(filter(None, calls)), mutants)
+        kills = kills_by_call(
+            runner, row.target, [*filter(None, calls)][: sampling.max_calls], mutants
+        )
         # Scaled so that the mean, which is what TRL logs, is the score of the calls together.
         return [credit * len(calls) for credit in credits(calls, kills, len(mutants))]
 
@@ -95,6 +97,10 @@ def _group_reward(job: Job) -> Iterator[Callable[[Row, Sequence[str]], list[floa
             yield by_call
     else:
         with MutationReward(
-            level=sampling.level, mutants=sampling.mutants, sandbox=sandbox
+            level=sampling.level,
+            mutants=sampling.mutants,
+            max_calls=sampling.max_calls,
+            right_values=sampling.right_values,
+            sandbox=sandbox,
         ) as score:
             yield lambda row, replies: [score.score(row.target, reply) for reply in replies]
