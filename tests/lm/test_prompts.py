@@ -148,3 +148,9 @@ def test_the_models_own_template_decides_thinking_and_the_end_of_a_turn(tiny, tm
     assert draft.completion().text == "b"
     with pytest.raises(InputError, match="no system role"):
         quiet.prompt(Request((Message("system", "a"),)))
+
+
+def test_a_template_that_states_the_date_gives_the_same_prompt_every_day(smollm):
+    tokens = Tokens(smollm)
+    tokens.tokenizer.chat_template = "{{ strftime_now('%d %B %Y') }}: {{ messages[0].content }}"
+    assert tokens.text(tokens.prompt(Request((Message("user", "a"),)))) == "01 January 2026: a"

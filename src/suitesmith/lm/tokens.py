@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -114,7 +115,11 @@ class Tokens:
         turns = [{"role": turn.role, "content": self._quote(turn.content)} for turn in messages]
         try:
             text: str = self.tokenizer.apply_chat_template(
-                turns, tokenize=False, add_generation_prompt=reply, enable_thinking=self._thinking
+                turns,
+                chat_template=_undated(self.tokenizer.get_chat_template()),
+                tokenize=False,
+                add_generation_prompt=reply,
+                enable_thinking=self._thinking,
             )
         except TemplateError as error:
             raise InputError(f"the chat template of {self._name} failed: {error}") from None
@@ -132,6 +137,12 @@ class Tokens:
                 part, add_special_tokens=False, split_special_tokens=bool(index % 2)
             ).input_ids
         ]
+
+
+def _undated(template: str) -> str:
+    """Some templates, such as SmolLM3's, state today's date, which would change replies daily."""
+    today = r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""
+    return re.sub(today, lambda found: repr(date(2026, 1, 1).strftime(found[2])), template)
 
 
 def token_counter(
