@@ -189,3 +189,21 @@ def test_a_signal_never_makes_fork_fail(confined):
     print(subprocess.call("for i in `seq 30`; do : | : | :; done", shell=True))
     """
     assert confined(code) == "0"
+
+
+@pytest.mark.usefixtures("landlock")
+def test_only_its_own_terminals_can_be_used(confined):
+    first, second = os.openpty()
+    code = f"""
+    import pty
+    child, terminal = pty.fork()
+    if child == 0:
+        os.execvp("sh", ["sh", "-c", "test -t 0 && echo own > /dev/tty"])
+    print(os.read(terminal, 3).decode())
+    open({os.ttyname(second)!r}, "w")
+    """
+    try:
+        assert confined(code).split() == ["own", "EACCES"]
+    finally:
+        os.close(first)
+        os.close(second)

@@ -15,6 +15,7 @@ import pytest
 
 import suitesmith
 from suitesmith.errors import SetupError
+from suitesmith.guest import account
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.runner.project import find_project, task_for
@@ -294,3 +295,21 @@ def test_seatbelt_gets_paths_as_parameters():
     assert "(deny default)" in profile
     assert "allow default" not in profile
     assert rest == ["-D", f"P0={hostile}", "-D", "P1=/box", "true"]
+
+
+def test_the_user_s_entry_leads_to_the_scratch_home(confined):
+    code = f"""
+    import getpass, pathlib
+    exec({Path(account.__file__).read_text()!r})
+    home = os.environ["HOME"]
+    stand_in()
+    os.environ.clear()
+    print(os.path.expanduser("~") == home, getpass.getuser(), pathlib.Path().group())
+    """
+    assert confined(code) == "True suitesmith suitesmith"
+
+
+@linux
+def test_descriptors_can_be_listed_but_other_programs_not_read(confined):
+    code = f"print('0' in os.listdir('/dev/fd')); open('/proc/{os.getpid()}/cmdline')"
+    assert confined(code).split() == ["True", "EACCES"]

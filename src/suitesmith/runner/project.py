@@ -127,7 +127,8 @@ def walk_project(project: Project) -> Iterator[Path]:
         for pattern in left_out:
             names -= set(fnmatch.filter(names, pattern))
             if "/" in pattern:
-                names -= {name for name in names if fnmatch.fnmatch(base / name, pattern)}
+                whole = pattern.removeprefix("./")
+                names -= {name for name in names if fnmatch.fnmatch(base / name, whole)}
         names -= {name for name in folders if _is_environment(Path(folder, name))}
         if not base.parts and _is_common_ground(root):
             names = {name for name in names if _is_code(root / name)}

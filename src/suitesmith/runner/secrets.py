@@ -51,6 +51,10 @@ class Secrets:
             for form in {form.translate(_LOWER_CASE) for form in forms_of(value)}:
                 self._by_start.setdefault(form[:SHORTEST], {}).setdefault(form, origin)
 
+    def __bool__(self) -> bool:
+        """Whether there is any secret."""
+        return bool(self._by_start)
+
     def origins(self, text: str) -> list[str]:
         """Where the secrets in `text` came from: `$NAME` for a variable, else a file's path."""
         return list(dict.fromkeys(origin for _, _, origin in self._find(text)))
@@ -70,7 +74,7 @@ class Secrets:
 
     def _find(self, text: str) -> Iterator[tuple[int, int, str]]:
         """The start, end and origin of each secret in `text`, in order."""
-        if not self._by_start:
+        if not self:
             return
         text = text.translate(_LOWER_CASE)
         for start in range(len(text)):

@@ -2,6 +2,7 @@
 
 import re
 import site
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,8 @@ _SYSTEM = """
 /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/os-release /etc/ssl/openssl.cnf
 /etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/gai.conf /etc/services /etc/protocols
 /etc/ssl/certs /etc/ssl/cert.pem /etc/pki/tls/certs /etc/pki/ca-trust /usr/share/ca-certificates
-/dev/random /dev/urandom /dev/zero /proc/cpuinfo /proc/meminfo /sys/devices/system/cpu
+/dev/random /dev/urandom /dev/zero /sys/devices/system/cpu /sys/fs/cgroup/cpu.max
+/proc/cpuinfo /proc/meminfo /proc/stat /proc/vmstat /proc/loadavg /proc/uptime /proc/version
 /System/Library /Library/Apple /private/var/db/dyld /private/var/db/timezone /opt/homebrew/Cellar
 """
 _INSTALLATION = ("bin", "lib", "lib64", "include", "share/zoneinfo", "Python", "Resources")
@@ -34,7 +36,8 @@ def libraries(
     def holds_project(path: Path) -> bool:
         return bool(project and (copied(path) or project.is_relative_to(path)))
 
-    found = Libraries(_SYSTEM.split(), [], {})
+    # Programs list their descriptors in /proc. Its files would show other programs' arguments.
+    found = Libraries(_SYSTEM.split(), ["/proc" if sys.platform == "linux" else "/dev/fd"], {})
     environment = installs.prefix
     prefixes = {environment, Path(python).resolve().parent.parent}
     settings = environment / "pyvenv.cfg"

@@ -14,6 +14,10 @@ _BASE = """
 (allow signal process-info* (target same-sandbox))
 (allow ipc-posix-sem)
 (allow ipc-posix-shm (ipc-posix-name-prefix "/psm_") (ipc-posix-name-prefix "/__KMP_"))
+(allow pseudo-tty)
+(allow file-read* file-write* file-ioctl (literal "/dev/ptmx"))
+(allow file-read* file-write* file-ioctl
+  (require-all (regex #"^/dev/ttys[0-9]+") (extension "com.apple.sandbox.pty")))
 (allow system-socket (socket-domain AF_UNIX))
 (allow file-read-data (literal "/"))
 (allow file-read* file-write-data (literal "/dev/null"))

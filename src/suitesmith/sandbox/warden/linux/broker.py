@@ -13,6 +13,7 @@ from .. import Orders
 from ..family import Family
 from .call import Call, Result, Writable
 from .files import METADATA_CALLS, Files
+from .terminals import open_peer
 
 if TYPE_CHECKING:
     from .sockets import Sockets
@@ -50,6 +51,8 @@ class Broker:
                 return self._files.unlink
             case "link" | "linkat" | "rename" | "renameat" | "renameat2":
                 return self._files.move
+            case "ioctl":
+                return open_peer
             case "socket":
                 return self._sockets.create
             case "bind":

@@ -33,6 +33,8 @@ _WRITE_FOLDER = (
     | AccessFS.MAKE_SYM
     | AccessFS.REFER
 )
+_DEVICES = (os.devnull, "/dev/full", "/dev/ptmx", "/dev/tty")
+"""The command has a session of its own, so `/dev/tty` can only be a terminal that it made."""
 
 
 def adopt_orphans() -> None:
@@ -67,7 +69,8 @@ def _grant(ruleset: Ruleset, orders: Orders) -> None:
     for paths, on_file, on_folder in (
         (orders["browse"], AccessFS.NONE, AccessFS.READ_DIR),
         (orders["read"], _READ_FILE, _READ_FILE | AccessFS.READ_DIR),
-        ([*orders["write"], os.devnull], _WRITE_FILE, _WRITE_FOLDER),
+        (orders["write"], _WRITE_FILE, _WRITE_FOLDER),
+        (_DEVICES, _WRITE_FILE | AccessFS.IOCTL_DEV, AccessFS.NONE),
     ):
         for path in paths:
             with contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError):

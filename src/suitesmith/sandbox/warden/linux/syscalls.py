@@ -10,6 +10,7 @@ from landlockpy import AccessFS
 from seccompy import Action, CmpOp, Filter, FilterFlag, flag_supported
 from seccompy.syscalls import arch
 
+from . import terminals
 from .call import AT_FDCWD, O_PATH
 from .files import METADATA_CALLS
 
@@ -110,8 +111,9 @@ def _files(rules: Rules, guarded: AccessFS) -> None:
         rules.ask("rename renameat")
         rules.ask("renameat2", _is(4, 0))
     rules.allow("open openat truncate linkat unlinkat rename renameat renameat2")
-    for request in _IOCTLS:
+    for request in (*_IOCTLS, *terminals.HARMLESS_IOCTLS):
         rules.allow("ioctl", _is(1, request))
+    rules.ask("ioctl", _is(1, terminals.OPEN_PEER))
     rules.deny("ioctl", errno.ENOTTY)
 
 

@@ -1,0 +1,27 @@
+"""The user that confined code runs as, for code that looks it up.
+
+The sandbox can't read the machine's list of users, nor write in the real home folder. Tests that
+clear their variables make `expanduser` and `getpass` turn to that list.
+"""
+
+import grp
+import os
+import pwd
+from collections.abc import Callable
+from typing import Any
+
+
+def stand_in() -> None:
+    """Make `pwd` and `grp` agree with the variables `USER` and `HOME`."""
+    name, home = os.environ["USER"], os.environ["HOME"]
+    user = pwd.struct_passwd((name, "x", os.getuid(), os.getgid(), name, home, "/bin/sh"))
+    group = grp.struct_group((name, "x", os.getgid(), []))
+    _answer(pwd, "getpwuid", user.pw_uid, user)
+    _answer(pwd, "getpwnam", name, user)
+    _answer(grp, "getgrgid", group.gr_gid, group)
+    _answer(grp, "getgrnam", name, group)
+
+
+def _answer(module: Any, function: str, key: object, entry: object) -> None:
+    look_up: Callable[[object], object] = getattr(module, function)
+    setattr(module, function, lambda asked: entry if asked == key else look_up(asked))
