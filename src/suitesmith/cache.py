@@ -79,7 +79,7 @@ class Cache(Generic[T]):
             return self._db.execute(statement, values).fetchone()
         except sqlite3.Error as error:
             self.close()
-            if rebuilt or error.sqlite_errorcode & 0xFF not in _DAMAGED:
+            if rebuilt or getattr(error, "sqlite_errorcode", 0) & 0xFF not in _DAMAGED:
                 raise _unusable(self._path, error) from None
         for suffix in ("", "-wal", "-shm"):
             Path(f"{self._path}{suffix}").unlink(missing_ok=True)

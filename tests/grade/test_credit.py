@@ -90,6 +90,20 @@ def test_a_call_with_no_check_earns_nothing(runner):
     assert [each.test for each in earned.uncounted] == ["test_0", "test_1"]
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "import inspect; inspect.signature(band)",
+        "import logging, warnings; logging.warning('a'); warnings.warn('b')",
+        "from unittest import mock; mock.create_autospec(band)",
+        "from unittest import mock\nwith mock.patch('solution.band'): pass",
+        "import importlib; importlib.reload(solution)",
+    ],
+)
+def test_what_libraries_look_at_is_not_held_against_a_test(kills, line):
+    assert kills(suite(f"{line}\n{HONEST}")) == kills(suite(HONEST))
+
+
 def test_a_check_in_a_helper_or_fixture_counts(kills):
     helper = f"def check():\n    {HONEST}\n"
     fixture = f"@pytest.fixture(autouse=True)\ndef after():\n    yield\n    {HONEST}\n"

@@ -74,7 +74,9 @@ def _parse(words: list[str]) -> argparse.Namespace:
             command.description = module.__doc__
             command.set_defaults(run=module.run)
             module.configure(command)
-    end = words.index("--") if words[:1] == ["score"] and "--" in words else len(words)
+    end = (
+        words.index("--") if words[:1] in (["score"], ["accept"]) and "--" in words else len(words)
+    )
     return parser.parse_args(words[:end], argparse.Namespace(pytest_args=words[end + 1 :]))
 
 

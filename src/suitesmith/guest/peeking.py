@@ -23,6 +23,7 @@ _INSPECTORS = {"inspect", "dis", "traceback", "ctypes", "_pytest._code.code"}
 _ROUTINE_FUNCTIONS = {
     *("_find_and_load", "exec_module"),
     *("_signature_from_function", "_signature_is_functionlike", "_has_code_flag"),
+    *("create_autospec", "_is_async_func", "_mock_add_spec"),
 }
 _ROUTINE_PACKAGES = {"warnings", "_py_warnings", "logging", "hypothesis", "coverage"}
 """These read source or trace for reasons of their own, and hand the test nothing."""

@@ -7,7 +7,6 @@ from collections import Counter
 from suitesmith.errors import Reject
 from suitesmith.records.grade import Grounded
 from suitesmith.records.run import function_of
-from suitesmith.suites.asserts import KINDS as KINDS
 from suitesmith.suites.asserts import LITERAL, UNFILLED, assert_kinds
 from suitesmith.suites.syntax import parse
 

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from suitesmith.suites.fences import scan, segments
@@ -12,6 +13,8 @@ MAX_REPLY = 200_000
 """Characters. No model's test file is longer."""
 _MAX_ERRORS = 40
 """Syntax errors in one definition. Each costs a parse, and text with more is not Python."""
+_MAX_TAGS = 20
+"""Tags that are looked at on one line. Each costs a pass over the line."""
 
 _TESTING = re.compile(
     r"^\s*((async )?def |class |assert\b|import |from \S+ import |[A-Z_]+ = )", re.M
@@ -53,7 +56,7 @@ def _answer_start(reply: str) -> int | None:
     """The end of the first tag that closes thinking. Tests of a tag parser quote such tags."""
     start = 0
     for line, quoted in scan(reply.split("\n")):
-        for tag in () if quoted else _THOUGHT_END.finditer(line):
+        for tag in () if quoted else islice(_THOUGHT_END.finditer(line), _MAX_TAGS):
             if not _is_mentioned(line, tag):
                 return start + tag.end()
         start += len(line) + 1
