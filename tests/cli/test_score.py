@@ -63,10 +63,14 @@ def test_survivors_totals_and_an_untouched_tree(score):
         0,
         "src/shop/prices.py:2: survived (compare)\n"
         "  -     return total >= 50\n"
-        "  +     return total > 50\n\n"
+        "  +     return total > 50\n"
+        "  id: src/shop/prices.py:compare:2:11-2:22:GtE\n"
+        "  run by: tests/test_prices.py::test_free\n\n"
         "src/shop/prices.py:2: survived (boundary)\n"
         "  -     return total >= 50\n"
-        "  +     return total >= 51\n\n"
+        "  +     return total >= 51\n"
+        "  id: src/shop/prices.py:boundary:2:20-2:22:plus1\n"
+        "  run by: tests/test_prices.py::test_free\n\n"
         "src/shop/prices.py: not covered, no test runs line 8\n"
         "src/shop/prices.py: skipped by pragma, line 11\n"
         "8 mutants: 4 killed, 2 survived, 2 not covered, 0 timed out, 0 crashed\n"
@@ -110,14 +114,68 @@ def kept(ran):
     return int((re.search(r"(\d+) verdicts kept", ran.out) or [0, 0])[1])
 
 
-def test_a_rerun_redoes_only_what_an_edit_affects(score):
-    assert [kept(score()), kept(score())] == [0, 8]
-    edit("src/shop/prices.py", "def is_free", "# Delivery.\ndef is_free")
-    edit("src/shop/prices.py", "net / 5", "net * 0.2")
-    assert kept(score()) == 5
-    edit("tests/test_prices.py", "is_free(51)", "is_free(50)")
-    ran = score()
-    assert (kept(ran), "0 survived" in ran.out) == (5, True)
+def test_a_verdict_stands_only_while_nothing_that_tests_can_read_changes(score, tmp_path_factory):
+    granted = tmp_path_factory.mktemp("granted")
+
+    def again():
+        return kept(score("--allow-read", granted))
+
+    assert [again(), again()] == [0, 8]
+    for new in (Path("only_a_mutant_opens_this.txt"), granted / "data.txt"):
+        new.touch()
+        assert again() == 0
+
+
+def test_words_after_two_dashes_go_to_pytest_and_the_refusal_says_so(score, files):
+    files({"tests/test_bad.py": "def test_bad():\n    assert [1] == [2]\n"})
+    refusal = score()
+    assert (refusal.status, "E       assert [1] == [2]" in refusal.err) == (1, True)
+    advice = refusal.err.rpartition("add: ")[2].split()
+    assert advice == ["--", "--deselect", "tests/test_bad.py::test_bad"]
+    assert "4 killed" in score(*advice).out
+
+
+def test_nothing_under_the_source_is_left_out_in_silence(score, files):
+    code = "def g(x):\n    return x > 5\n"
+    names = ["ab_test.py", "setup.py", "test/client.py", "old.py", "vendor/lib.py"]
+    files({f"src/shop/{name}": code for name in names})
+    files({"src/shop/tests/test_a.py": "def test_a(): pass", "src/shop/tests/helper.py": code})
+    settings = "[tool.suitesmith]\nomit = '*/old.py'\nexclude = 'vendor'\n"
+    edit("pyproject.toml", "[project]", f"{settings}[project]")
+    said = dict(re.findall(r"(?m)^src/shop/(\S+): (not \w+)", score().out))
+    assert said == {
+        **dict.fromkeys(["ab_test.py", "prices.py", "setup.py", "test/client.py"], "not covered"),
+        **dict.fromkeys(["old.py", "tests", "vendor"], "not mutated"),
+    }
+
+
+def test_no_secret_reaches_a_report_the_terminal_or_the_cache(suitesmith, files):
+    key = "sk-9fQ2xLw7TzB4hJv8"
+    tests = """
+        import pytest, local_settings as s
+        @pytest.mark.parametrize("key", [s.KEY])
+        def test_header(key):
+            if not s.header().startswith("Bear"):
+                raise ValueError(s.header()[::-1] + key)
+        """
+    source = f"KEY = '{key}'\ndef header():\n    return 'Bearer ' + KEY[0:]\n"
+    files({".gitignore": "local_*", "app/local_settings.py": source, "test_app.py": tests})
+    ran = suitesmith("score", "app", "--tests", ".", "--json", "r.json", "--markdown", "r.md")
+    assert "survived (" in ran.out
+    files({"test_more.py": "import local_settings as s\ndef test_key(): assert s.KEY == ''"})
+    refusal = suitesmith("score", "app", "--tests", ".")
+    assert refusal.status == 1
+    stored = [Path("r.json"), Path("r.md"), *Path(os.environ["SUITESMITH_CACHE"]).glob("judge*")]
+    said = ran.out + ran.err + refusal.err + "".join(str(file.read_bytes()) for file in stored)
+    assert [text for text in (key[3:12], key[12:3:-1], "Bearer") if text in said] == []
+
+
+def test_a_report_replaces_only_an_earlier_one(score):
+    refused = [score("--json", "pyproject.toml"), score("--html", "src/shop/prices.py", "--force")]
+    assert [ran.status for ran in refused] == [2, 2]
+    Path("notes.md").write_text("mine")
+    assert score("--markdown", "notes.md").status == 2
+    assert [score("--markdown", "notes.md", *force).status for force in (["--force"], [])] == [0, 0]
 
 
 def test_an_edit_to_code_that_only_a_mutant_runs_counts(suitesmith, files):
@@ -155,7 +213,7 @@ def test_since(score):
         ("import numpy_of_mine", 1, "No module named 'numpy_of_mine'"),
         ("", 1, "collects no tests"),
         ("def test_a(): pass", 2, "never import src/shop"),
-        ("import socket\ndef test_a(): socket.socket()", 1, "--allow-port"),
+        ("import socket\ndef test_a(): socket.socket(type=socket.SOCK_DGRAM)", 1, "--allow-port"),
     ],
 )
 def test_no_score_without_passing_tests(score, files, tests, status, message):

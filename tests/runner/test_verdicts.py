@@ -8,7 +8,6 @@ import pytest
 from suitesmith.mutants import mutate
 from suitesmith.records.mutant import Verdict
 from suitesmith.runner.project import find_project, task_for
-from suitesmith.runner.reference import plain_verdict
 
 K, S, N, T, C = (
     Verdict.KILLED,
@@ -215,6 +214,76 @@ PROJECTS = {
         [K, K, S, S],
         {},
     ),
+    "a_test_reads_the_source_after_doctest_has": (
+        "def f(x):\n    return x > 7\n",
+        "import inspect, m\ndef test_text(): assert '7' in inspect.getsource(m.f)\n",
+        [K, S, K],
+        {"pytest.ini": "[pytest]\naddopts = --doctest-modules\n"},
+    ),
+    "an_import_hook_changes_the_code": (
+        "def f():\n    return 1\n",
+        "import m\ndef test_f(): assert m.f() in (10, None)\n",
+        [S, K],
+        {
+            "conftest.py": """
+                import sys, types
+                sys.modules["m"] = m = types.ModuleType("m")
+                def load(file):
+                    exec(compile(open(file).read().replace("1", "10"), file, "exec"), vars(m))
+                def pytest_collection(session): load(str(session.path / "m.py"))
+                """
+        },
+    ),
+    "a_decorator_recompiles_the_function": (
+        """
+        from quoted import quoted
+        @quoted
+        def f():
+            return str("a")
+        """,
+        "import m\ndef test_f(): assert 'a' in m.f().split(chr(39))[1]\n",
+        [K, K, S],
+        {
+            "quoted.py": """
+                def quoted(f):
+                    names = tuple("repr" if name == "str" else name for name in f.__code__.co_names)
+                    f.__code__ = f.__code__.replace(co_names=names)
+                    return f
+                """
+        },
+    ),
+    "a_test_notices_a_fork": (
+        "def f():\n    return 1\n",
+        """
+        import os, m
+        seen = []
+        def test_first(): seen.append(os.getpid())
+        def test_second(): assert m.f() and seen == [os.getpid()]
+        """,
+        [K, S],
+        {},
+    ),
+    "a_line_number_moves": (
+        "def f():\n    return id(\n        id\n    )\ndef g():\n    return g\n",
+        """
+        import m
+        def test_line(): assert m.g.__code__.co_firstlineno == 5
+        def test_f(): m.f()
+        """,
+        [K, N],
+        {},
+    ),
+    "a_test_needs_rewritten_asserts": (
+        "def f():\n    return 1\n",
+        """
+        import pytest, m
+        def test_f():
+            with pytest.raises(AssertionError, match="1 == 3"):
+                assert m.f() == 3
+        """,
+        [K, K],
+        {},
+    ),
     "a_thread_starts_at_import": (
         "def f():\n    return 1\n",
         """
@@ -248,13 +317,10 @@ def test_verdicts(runner, tmp_path, name):
     ]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", PROJECTS)
-def test_those_are_the_verdicts_of_plain_pytest(tmp_path, name):
+def test_those_are_the_verdicts_of_plain_pytest(plain_verdicts, tmp_path, name):
     task, mutants, expected = lay_out(tmp_path, name)
-    assert [plain_verdict(task, [], mutant) for mutant in mutants] == [
-        S if verdict is N else verdict for verdict in expected
-    ]
+    assert plain_verdicts(task, mutants) == [S if verdict is N else verdict for verdict in expected]
 
 
 def test_hypothesis_does_not_shrink_a_mutants_failure(runner, tmp_path):

@@ -1,35 +1,57 @@
 """Mutation-test a file or package against its own tests.
 
 Each mutant is one small change to the code. The tests run on a confined copy of the project, and
-the mutants that they miss are shown as diffs. A rerun redoes only what your edits affect.
+the mutants that they miss are shown as diffs.
 
   suitesmith score src/shop --tests tests
-  suitesmith score src/shop --since main --fail-under 80
+  suitesmith score src/shop/cart.py::Cart -- -m "not slow"
+  suitesmith score src/shop --since main --max-survivors 0
 
-`# pragma: no mutate` exempts a line, or the function or class that starts on it. Options can be
-kept under [tool.suitesmith] in pyproject.toml.
+Words after `--` go to pytest. `# pragma: no mutate` exempts a line, or the function or class that
+starts on it. Options can be kept under [tool.suitesmith] in pyproject.toml.
 """
 
 import argparse
-import os
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+import glob
+import re
+from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from suitesmith.cli.options import add_runner_options, sandbox_from
-from suitesmith.cli.terminal import printable
+from suitesmith.cli.reporting import add_report_options, checked_outputs, gate, report
 from suitesmith.errors import InputError
 from suitesmith.mutants import CATALOGUES
-from suitesmith.progress import say
-from suitesmith.records.files import write_json
-from suitesmith.records.mutant import Mutant, Verdict
-from suitesmith.score import FileScore, Score, open_project, score_project, stryker_report
-
-_DIFF_LINES = 6
+from suitesmith.score import Interrupted, Scope, Score, Source, open_project, score_project
+from suitesmith.score.settings import Opened
+from suitesmith.score.sources import source_of_mutant
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, metavar="SOURCE", help="a Python file or a folder")
+    parser.add_argument(
+        "sources",
+        nargs="*",
+        type=Source.parse,
+        metavar="SOURCE",
+        help="a Python file, a folder, file.py::Name or file.py:LINE",
+    )
+    parser.add_argument(
+        "--mutant", action="append", default=[], metavar="ID", help="judge just this one again"
+    )
+    parser.add_argument(
+        "--since", metavar="REV", help="only what has changed, or lost a test, since a git revision"
+    )
+    parser.add_argument("--shard", type=_shard, metavar="I/N", help="only this part of the mutants")
+    parser.add_argument(
+        "--max-time", type=_seconds, metavar="SECONDS", help="stop then, with the verdicts so far"
+    )
+    add_project_options(parser)
+    add_report_options(parser)
+    add_runner_options(parser)
+
+
+def add_project_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--tests",
         action="extend",
@@ -37,97 +59,69 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="TESTS",
         help="test files, folders or pytest node ids (default: what pytest finds)",
     )
-    parser.add_argument("--json", type=Path, metavar="OUT", help="write Stryker's JSON report")
-    parser.add_argument("--html", type=Path, metavar="OUT", help="write a page to browse")
-    parser.add_argument(
-        "--fail-under", type=_percent, metavar="PERCENT", help="exit with 1 below this score"
-    )
-    parser.add_argument("--since", metavar="REV", help="only lines changed since a git revision")
     parser.add_argument("--mutants", choices=CATALOGUES, help="the catalogue (default: default)")
     parser.add_argument(
         "--python", help="the project's interpreter (default: the active environment, or .venv)"
     )
     parser.add_argument("--no-cache", action="store_true", help="judge every mutant again")
-    add_runner_options(parser)
 
 
-def _percent(text: str) -> float:
-    if not 0 <= (value := float(text.removesuffix("%"))) <= 100:
-        raise argparse.ArgumentTypeError(f"{text} is not between 0 and 100")
-    if 0 < value < 1:
-        raise argparse.ArgumentTypeError(f"it is a percentage; did you mean {100 * value:g}?")
+def _shard(text: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not one of 1/N to N/N")
+    return int(found[1]), int(found[2])
+
+
+def _seconds(text: str) -> float:
+    if not 0 < (value := float(text)) < 1e9:
+        raise argparse.ArgumentTypeError(f"{text} is not a number of seconds above 0")
     return value
 
 
 def run(args: argparse.Namespace) -> int:
-    project, tests, settings, sandbox = open_project(args.source, args.tests or (), args.python)
-    for out in filter(None, (args.json, args.html)):
-        if out.suffix == ".py" or out.is_dir():
-            raise InputError(f"{out} is no place for a report")
+    sources = args.sources or [source_of_mutant(name) for name in args.mutant]
+    if not sources:
+        raise InputError("name a SOURCE, or a mutant with --mutant")
+    opened = open_project([source.path for source in sources], args.tests or (), args.python)
+    # The tests' copy of the project leaves the reports out, so a new report is no change to it.
+    project, root = opened.project, Path(opened.project.root)
+    inside = (out.relative_to(root) for out in checked_outputs(args) if out.is_relative_to(root))
+    reports = [f"./{glob.escape(str(path))}" for path in inside]
+    opened = opened._replace(project=replace(project, exclude=(*project.exclude, *reports)))
+    scope = Scope(ids=tuple(args.mutant), shard=args.shard)
+    try:
+        score = score_as_asked(args, opened, sources, scope, args.since, args.max_time)
+    except Interrupted as interrupted:
+        report(interrupted.score, args)
+        return gate(interrupted.score, args, opened.settings) or 130
+    report(score, args, every=bool(args.mutant))
+    return gate(score, args, opened.settings)
 
-    score = score_project(
+
+def score_as_asked(
+    args: argparse.Namespace,
+    opened: Opened,
+    sources: Sequence[Source],
+    scope: Scope,
+    since: str | None = None,
+    max_time: float | None = None,
+) -> Score:
+    """Score with the options of `add_project_options`, and the settings where they are silent."""
+    project, tests, settings, sandbox = opened
+    return score_project(
         project,
-        args.source,
+        sources,
         tests or settings.tests,
+        pytest_args=args.pytest_args,
         catalogue=args.mutants or settings.mutants,
         omit=settings.omit,
-        since=args.since,
-        reuse=not args.no_cache,
+        since=since,
+        scope=replace(
+            scope, skip_calls=settings.skip_calls, skip_categories=settings.skip_categories
+        ),
+        reuse=not args.no_cache and not scope.ids,
+        max_time=max_time,
         workers=args.workers or settings.workers,
         sandbox=sandbox_from(args, sandbox),
     )
-    if args.json:
-        write_json(args.json, stryker_report(score))
-    if args.html:
-        from suitesmith.analysis.viewer import write_viewer
-
-        write_viewer(stryker_report(score), args.html)
-    for line in _summary(score):
-        print(printable(line))
-
-    threshold = settings.fail_under if args.fail_under is None else args.fail_under
-    if threshold and (score.percent or 0) < threshold and (score.counts or not args.since):
-        say(f"suitesmith: the score does not reach {threshold:g}%")
-        return 1
-    return 0
-
-
-def _summary(score: Score) -> Iterator[str]:
-    named = [(os.path.relpath(Path(score.root, file.path)), file) for file in score.files]
-    for name, file in named:
-        for mutant, verdict in file.verdicts:
-            if verdict is Verdict.SURVIVED:
-                yield f"{name}:{mutant.line}: survived ({mutant.category})"
-                yield from _diff(file, mutant)
-                yield ""
-    for name, file in named:
-        if uncovered := [m for m, verdict in file.verdicts if verdict is Verdict.NOT_COVERED]:
-            yield f"{name}: not covered, no test runs {_line_list(uncovered)}"
-        if file.ignored:
-            yield f"{name}: skipped by pragma, {_line_list(file.ignored)}"
-    if score.percent is None:
-        yield "No mutants, so no score."
-        return
-    counts = score.counts
-    each = ", ".join(f"{counts[verdict]} {verdict.replace('_', ' ')}" for verdict in Verdict)
-    yield f"{counts.total()} mutants: {each}"
-    reused = f" ({score.reused} verdicts kept from an earlier run)" if score.reused else ""
-    yield f"Mutation score: {score.percent:.1f}%{reused}"
-
-
-def _diff(file: FileScore, mutant: Mutant) -> Iterator[str]:
-    source = file.source
-    head = source[source.rfind("\n", 0, mutant.start) + 1 : mutant.start]
-    tail = source[mutant.end :].partition("\n")[0] if head or mutant.replacement else ""
-    for sign, middle in ("-", source[mutant.start : mutant.end]), ("+", mutant.replacement):
-        lines = (head + middle + tail).splitlines()
-        yield from (f"  {sign} {line}" for line in lines[:_DIFF_LINES])
-        if len(lines) > _DIFF_LINES:
-            yield f"  {sign} ..."
-
-
-def _line_list(mutants: Iterable[Mutant]) -> str:
-    lines = sorted({mutant.line for mutant in mutants})
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(lines), lambda p: p[1] - p[0])]
-    spans = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
-    return f"line{'s' * (len(lines) > 1)} {spans}"

@@ -16,7 +16,7 @@ _TICK = "__suitesmith_tick__"
 
 # A mutant may take this much more than the unmutated code before it counts as endless.
 _SPARE_ROUNDS, _TIMES_THE_ROUNDS = 100_000, 1000
-_SPARE_SECONDS, _TIMES_THE_SECONDS = 3.0, 10
+SPARE_CPU_SECONDS, SPARE_WAIT_SECONDS, TIMES_THE_SECONDS = 3.0, 60.0, 10
 
 
 class Exhausted(BaseException):
@@ -47,12 +47,18 @@ def rounds_allowed(unmutated: int | None) -> int | None:
 
 
 def seconds_allowed(unmutated: float, most: float) -> float:
-    return min(most, _SPARE_SECONDS + _TIMES_THE_SECONDS * unmutated)
+    """Of processor time."""
+    return min(most, SPARE_CPU_SECONDS + TIMES_THE_SECONDS * unmutated)
+
+
+def wait_allowed(unmutated: float, most: float) -> float:
+    """Seconds by the clock. A mutant that merely sleeps has not been caught."""
+    return min(most, SPARE_WAIT_SECONDS + TIMES_THE_SECONDS * unmutated)
 
 
 def instrument(source: str) -> str:
     """`source` with a tick before each test of a `while` condition. Lines keep their numbers."""
-    if not re.search(r"\bwhile\b", source):
+    if not re.search(r"(?m)(^|\r)[ \t\f]*while\b", source):
         return source
     with warnings.catch_warnings(action="ignore"):
         loops = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.While)]

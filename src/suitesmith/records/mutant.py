@@ -37,3 +37,17 @@ class Verdict(StrEnum):
     def caught(self) -> bool:
         """Whether this counts as a kill in a score."""
         return self not in (Verdict.SURVIVED, Verdict.NOT_COVERED)
+
+
+class Judgement(Struct, frozen=True, omit_defaults=True):
+    """A verdict with its witness."""
+
+    verdict: Verdict
+    test: str | None = None
+    """The test that failed, or that was running when the mutant timed out or crashed."""
+    reason: str = ""
+    """The failure, as `Type: text`, or how the process ended."""
+    covered_by: tuple[str, ...] = ()
+    """The tests that run the changed statement."""
+    at_import: bool = False
+    """The statement runs before any test does."""

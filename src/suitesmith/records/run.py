@@ -25,6 +25,8 @@ class CaseResult(Struct, frozen=True):
     """The exception, as `Type: text`."""
     line: int | None = None
     """The innermost line of the test's own file that the exception passed through."""
+    traceback: str = ""
+    """Pytest's own account of the failure, where that was asked for."""
 
 
 class SuiteRun(Struct, frozen=True, kw_only=True):

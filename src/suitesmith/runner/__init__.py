@@ -1,7 +1,7 @@
 """Warm, confined workers that run tests and give verdicts on mutants."""
 
+from suitesmith.runner.judging import MutationRun
 from suitesmith.runner.pool import Each, run_each
 from suitesmith.runner.runner import Called, Runner
-from suitesmith.runner.trial import MutationRun
 
 __all__ = ["Called", "Each", "MutationRun", "Runner", "run_each"]

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from suitesmith.records.run import CaseResult, SuiteRun
+from suitesmith.records.run import CaseResult, Ending, SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner.worker import Reply
 
@@ -19,12 +19,17 @@ PROJECT_TIMEOUT = 3600.0
 
 def job_for(task: Task, tests: str | list[str], timeout: float, at: str | None = None) -> Job:
     """The job of running `tests`: paths in the project, or a suite's text, which is saved `at`."""
-    job: Job = {"kind": "run", "path": task.path, "source": task.source, "timeout": timeout}
-    job["alone"] = task.project is None and "." not in task.module
+    job: Job = {"kind": "run", "path": task.path, "sources": {task.path: task.source}}
+    job |= {"timeout": timeout, "in_project": task.project is not None}
     if isinstance(tests, list):
         return job | {"suite": None, "tests": tests}
     at = at or ("test_suitesmith.py" if task.project else "test_solution.py")
     return job | {"suite": tests, "suite_path": at, "tests": [at], "module": task.module}
+
+
+def ending_of(reply: Reply) -> Ending:
+    """Of a job that has no reason to pause."""
+    return "crashed" if reply.ending == "paused" else reply.ending
 
 
 def suite_run(reply: Reply) -> SuiteRun:
@@ -34,7 +39,7 @@ def suite_run(reply: Reply) -> SuiteRun:
         return SuiteRun(ending="crashed", error="the tests tampered with their own report")
     errors = [str(error) for error in reply.all("error")]
     return SuiteRun(
-        ending=reply.ending,
+        ending=ending_of(reply),
         cases=cases,
         error="\n".join(errors) or reply.error,
         events=tuple(reply.all("event")),

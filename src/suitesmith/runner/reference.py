@@ -25,7 +25,8 @@ def plain_verdict(
     """The verdict of `tests`, a suite's text or paths in the project. It knows no coverage."""
     project = task.project
     with tempfile.TemporaryDirectory(prefix="suitesmith-") as folder:
-        root = Path(folder)
+        root = Path(folder, Path(project.root).name if project else "work")
+        root.mkdir()
         file, encoding = root / task.path, "utf-8"
         if project:
             copy_project(project, root)
@@ -42,7 +43,13 @@ def plain_verdict(
             env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         command = [python, "-m", "pytest", "-x", "-q", "--tb=no", "--rootdir=.", *tests]
         run = run_command(
-            command, cwd=root, python=python, env=env, timeout=timeout, sandbox=sandbox
+            command,
+            cwd=root,
+            python=python,
+            env=env,
+            timeout=timeout,
+            sandbox=sandbox,
+            hidden=project and project.root,
         )
     if run.status is None:
         return Verdict.TIMED_OUT

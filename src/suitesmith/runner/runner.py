@@ -9,15 +9,23 @@ from msgspec import Struct
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.run import Ending, SuiteRun
 from suitesmith.records.task import Project, Task
-from suitesmith.runner.jobs import PROJECT_TIMEOUT, SUITE_TIMEOUT, Ask, Job, job_for, suite_run
-from suitesmith.runner.survey import Survey, take_survey
-from suitesmith.runner.trial import MutationRun, hold_trial, try_suite
+from suitesmith.runner.graded import judge_graded_suite
+from suitesmith.runner.jobs import (
+    PROJECT_TIMEOUT,
+    SUITE_TIMEOUT,
+    Job,
+    ending_of,
+    job_for,
+    suite_run,
+)
+from suitesmith.runner.judging import MutationRun, judge_all
 from suitesmith.runner.worker import Reply, Setup, Worker
 from suitesmith.sandbox.grants import Sandbox
 
 Order = Literal["file", "reverse", "alone"]
 
 _WARM_WORKERS = 12
+_FOLLOW_UPS = ("resume", "advance", "trial", "stop")
 
 
 class Called(Struct, frozen=True):
@@ -32,7 +40,8 @@ class Runner:
     def __init__(self, sandbox: Sandbox = Sandbox()) -> None:
         self.sandbox = sandbox
         self._workers: dict[Setup, Worker] = {}
-        self._surveys: dict[tuple[Project | None, tuple[str, ...]], Survey] = {}
+        self._paused: Setup | None = None
+        self._interrupted = False
 
     def __enter__(self) -> Self:
         return self
@@ -41,6 +50,7 @@ class Runner:
         self.close()
 
     def close(self) -> None:
+        self._paused = None
         while self._workers:
             self._workers.popitem()[1].close()
 
@@ -106,51 +116,64 @@ class Runner:
         job = job_for(task, [], timeout) | {"kind": "call", "entry": entry, "payload": payload}
         reply = self._ask(Setup(task.project, hash_seed, False, tuple(lend)), job)
         error = next(iter(reply.all("error")), reply.error)
-        ending = "crashed" if error and reply.ending == "finished" else reply.ending
+        ending = "crashed" if error and reply.ending == "finished" else ending_of(reply)
         return Called(ending, tuple(reply.all("event")), error)
 
     def run_mutants(
         self, task: Task, suite: str, mutants: Sequence[Mutant], *, at: str | None = None
     ) -> MutationRun:
         """The verdicts of a graded `suite`, which earns nothing by reading the code."""
-        return try_suite(self._asker(task), job_for(task, suite, SUITE_TIMEOUT, at), mutants)
-
-    def survey(self, task: Task, tests: Sequence[str]) -> Survey:
-        """What each of the project's own `tests` runs. One survey serves all its files."""
-        key = task.project, tuple(tests)
-        if key not in self._surveys:
-            job = job_for(task, list(tests), PROJECT_TIMEOUT)
-            self._surveys = {key: take_survey(self._asker(task), job)}
-        return self._surveys[key]
+        job = job_for(task, suite, SUITE_TIMEOUT, at)
+        return judge_graded_suite(partial(self.ask, task.project), task, job, mutants)
 
     def run_project_mutants(
-        self,
-        task: Task,
-        tests: Sequence[str],
-        mutants: Sequence[Mutant],
-        *,
-        survey: Survey | None = None,
+        self, task: Task, tests: Sequence[str], mutants: Sequence[Mutant]
     ) -> MutationRun:
         """The verdicts of the project's own `tests`."""
         job = job_for(task, list(tests), PROJECT_TIMEOUT)
-        return hold_trial(self._asker(task), job, survey or self.survey(task, tests), mutants)
+        return judge_all(partial(self.ask, task.project), job, mutants)
 
-    def _asker(self, task: Task) -> Ask:
-        return partial(self._ask, Setup(task.project, 0, False, ()))
+    def warm_up(self, project: Project) -> None:
+        """Start the worker that `ask` will use, and don't wait for it."""
+        if (setup := Setup(project, 0, False, ())) not in self._workers:
+            self._workers[setup] = Worker(setup, self.sandbox)
+
+    def ask(self, project: Project | None, job: Job) -> Reply:
+        """The engine's way to a worker: start a job, or answer the one that has paused."""
+        if job["kind"] not in _FOLLOW_UPS:
+            return self._ask(Setup(project, 0, job.get("explain", False), ()), job)
+        if self._paused is None:
+            return Reply("finished", None, [], False)
+        return self._send(self._paused, job)
+
+    def interrupt(self) -> None:
+        """From another thread, make the present call fail, and every later one."""
+        self._interrupted = True
+        for worker in list(self._workers.values()):
+            worker.interrupt()
 
     def _ask(self, setup: Setup, job: Job) -> Reply:
+        if self._paused:
+            self._send(self._paused, {"kind": "stop"})
         if setup.project is None or setup.project.python is None:
             setup = setup._replace(lend=())  # It runs in our own environment.
+        return self._send(setup, job)
+
+    def _send(self, setup: Setup, job: Job) -> Reply:
+        self._paused = None
         worker = self._workers.pop(setup, None) or Worker(setup, self.sandbox)
+        self._workers[setup] = worker  # The most recently used comes last.
         try:
+            if self._interrupted:
+                worker.interrupt()
             reply = worker.ask(job)
         except BaseException:
-            worker.close()
+            self._workers.pop(setup).close()
             raise
         if reply.spoiled:
-            worker.close()
-        else:
-            self._workers[setup] = worker
+            self._workers.pop(setup).close()
+        elif reply.ending == "paused":
+            self._paused = setup
         if len(self._workers) > _WARM_WORKERS:
             self._workers.pop(next(iter(self._workers))).close()
         return reply

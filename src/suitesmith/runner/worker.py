@@ -1,12 +1,13 @@
 """A warm, confined pytest process that forks for each job."""
 
+import contextlib
 import json
 import socket
 import sys
 from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -32,7 +33,7 @@ class Setup(NamedTuple):
 
 
 class Reply(msgspec.Struct):
-    ending: Ending
+    ending: Ending | Literal["paused"]
     error: str | None
     frames: list[tuple[str, Any]]
     """What the job reported, each under its kind."""
@@ -48,6 +49,7 @@ class Worker:
         # Unlike a pipe, a socket can't be opened again through /proc.
         self._socket, theirs = socket.socketpair()
         self._replies = self._socket.makefile("rb")
+        self._interrupted = False
         with theirs:
             self._box = Box(sandbox, pass_fds=[theirs.fileno()])
             try:
@@ -95,12 +97,13 @@ class Worker:
             line = self._replies.readline()
         except ConnectionError:
             line = b""
-        if not line:
+        if not line and not self._interrupted:
             output = self._box.output.read(2**16) if self._box.wait(10) else b""
             self.close()
             said = (output or b"").decode(errors="replace").strip()[-2000:]
             if said:
                 raise SetupError(f"the test process could not start:\n{said}")
+        if not line:
             raise HarnessError("the test process died")
         reply = msgspec.json.decode(line, type=Reply)
         for frame in iter(self._replies.readline, b"\n"):
@@ -113,6 +116,12 @@ class Worker:
         if faults := reply.all("fault"):
             raise HarnessError(f"the harness failed inside the sandbox:\n{faults[0]}")
         return reply
+
+    def interrupt(self) -> None:
+        """From another thread, make `ask` fail now."""
+        self._interrupted = True
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
         self._replies.close()

@@ -1,26 +1,51 @@
 """What `score` found."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from msgspec import Struct
 
-from suitesmith.records.mutant import Mutant, Verdict
+from suitesmith.records.mutant import Judgement, Mutant, Verdict
 
 
 class FileScore(Struct, frozen=True):
     path: str
     """From the project's root."""
     source: str
-    verdicts: list[tuple[Mutant, Verdict]]
-    ignored: list[Mutant]
+    judgements: list[tuple[Mutant, Judgement]]
+    """Of the mutants that count towards the score."""
+    ignored: list[Mutant] = []
     """Left out by `# pragma: no mutate`."""
+    skipped: list[Mutant] = []
+    """Left out by the settings."""
+    accepted: list[tuple[Mutant, str]] = []
+    """Missed by the tests, but accepted for the reason given. They don't count."""
+    wrongly_accepted: list[Mutant] = []
+    """Accepted, and yet caught. They count."""
+    pending: list[Mutant] = []
+    """The run was stopped before they were judged."""
+    private: bool = False
+    """Git ignores the file, so `source` and the mutants' text have been blanked."""
+
+    @property
+    def verdicts(self) -> list[tuple[Mutant, Verdict]]:
+        return [(mutant, judgement.verdict) for mutant, judgement in self.judgements]
+
+    def id_of(self, mutant: Mutant) -> str:
+        """Unique in the project."""
+        return f"{self.path}:{mutant.id}"
 
 
 class Score(Struct, frozen=True):
     root: str
     files: list[FileScore]
-    reused: int
-    """Verdicts kept from an earlier run, since no edit could affect them."""
+    reused: int = 0
+    """Verdicts kept from an earlier run, since nothing that it could read has changed."""
+    left_out: dict[str, str] = {}
+    """What lies under the source and was not mutated, with the reason."""
+    shard: tuple[int, int] | None = None
+    """Which part this is, of how many."""
+    since: str | None = None
 
     @property
     def counts(self) -> Counter[Verdict]:
@@ -32,3 +57,27 @@ class Score(Struct, frozen=True):
         counts = self.counts
         caught = sum(count for verdict, count in counts.items() if verdict.caught)
         return 100 * caught / counts.total() if counts else None
+
+    @property
+    def pending(self) -> int:
+        """Above 0, the score is partial."""
+        return sum(len(file.pending) for file in self.files)
+
+    def missed(self) -> Iterator[tuple[FileScore, Mutant, Judgement]]:
+        """The mutants that survived or that no test covers."""
+        for file in self.files:
+            yield from (
+                (file, m, found) for m, found in file.judgements if not found.verdict.caught
+            )
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with the verdicts so far."""
+
+    def __init__(self, score: Score) -> None:
+        self.score = score
+
+
+def position_of(mutant: Mutant) -> tuple[int, int, str]:
+    """The order of mutants in every report."""
+    return mutant.start, mutant.end, mutant.id

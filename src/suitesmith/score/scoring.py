@@ -1,185 +1,186 @@
-"""Survey the tests once, then spread the mutants that need a verdict over the workers."""
+"""One run of `score`: the baseline once, then the mutants that need a verdict, over the workers."""
 
-import fnmatch
-import math
+import threading
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
-from suitesmith.cache import Cache
-from suitesmith.errors import FailingTestsError, InputError
-from suitesmith.mutants import Catalogue, ignored_lines, mutate, parse
+from suitesmith.errors import HarnessError
+from suitesmith.mutants import Catalogue
 from suitesmith.progress import track
-from suitesmith.records.mutant import Mutant, Verdict
-from suitesmith.records.run import SuiteRun
+from suitesmith.records.mutant import Judgement
 from suitesmith.records.task import Project, Task
-from suitesmith.runner import Runner, run_each
+from suitesmith.runner import Runner
+from suitesmith.runner.baseline import take_baseline
+from suitesmith.runner.jobs import PROJECT_TIMEOUT, job_for
+from suitesmith.runner.judging import FlakyError, Judge
 from suitesmith.runner.pool import cores
-from suitesmith.runner.project import project_files, task_for
-from suitesmith.runner.survey import Reach, Survey
+from suitesmith.runner.project import task_for
+from suitesmith.runner.secrets import find_secrets
 from suitesmith.sandbox import Sandbox
-from suitesmith.score.changes import changed_lines, fork_point
-from suitesmith.score.memory import Keys
-from suitesmith.score.results import FileScore, Score
+from suitesmith.score.accepted import Entry, read_accepted, reasons
+from suitesmith.score.changes import lines_since
+from suitesmith.score.choosing import WHOLE, Chosen, Scope, choose
+from suitesmith.score.memory import Memory
+from suitesmith.score.privacy import Censor
+from suitesmith.score.refusal import require_imported, require_passing
+from suitesmith.score.results import FileScore, Interrupted, Score
+from suitesmith.score.sources import Source, list_source
 
-_TEST_FILES = ("test_*.py", "*_test.py", "conftest.py", "setup.py", "noxfile.py")
-_FORK_SECONDS = 0.01
-_NAMED_FAILURES = 20
+Found = dict[tuple[str, str], Judgement]
+"""By path and id."""
 
-
-class _Batch(NamedTuple):
-    task: Task
-    mutants: list[Mutant]
+_MUTANTS_A_WORKER = 4
+"""Fewer would not repay its start."""
 
 
 def score_project(
     project: Project,
-    source: Path,
+    source: Path | Sequence[Source],
     tests: Sequence[str],
     *,
+    pytest_args: Sequence[str] = (),
     catalogue: Catalogue = "default",
     omit: Sequence[str] = (),
     since: str | None = None,
+    scope: Scope = WHOLE,
     reuse: bool = True,
+    max_time: float | None = None,
     workers: int | None = None,
     sandbox: Sandbox = Sandbox(),
 ) -> Score:
-    """Mutate the file or folder `source`. `tests` are paths from the root, or none for all."""
-    tasks = [task_for(project, file) for file in source_files(project, source, tests, omit)]
-    commit = since and fork_point(Path(project.root), since)
-    for task in tasks:
-        parse(task.source, task.path)
-    with Runner(sandbox) as runner:
-        survey = runner.survey(tasks[0], tests)
-    _require_passing(survey.baseline, sandbox)
-    _require_imported(survey, tasks, source)
+    """Mutate a file, a folder or several sources. `tests` are paths from the root, or none for all.
 
-    chosen = [_choose(task, catalogue, commit) for task in tasks]
-    all_keys = Keys(project, sandbox, survey)
-    keys: dict[tuple[str, str], str] = {}
-    verdicts: dict[tuple[str, str], Verdict] = {}
-    with closing(Cache("verdicts", Verdict)) as remembered:
-        batches: list[_Batch] = []
-        for task, (mutants, _) in zip(tasks, chosen, strict=True):
-            for mutant, key in zip(mutants, all_keys.of(task, mutants), strict=True):
-                keys[task.path, mutant.id] = key
-                if reuse and (verdict := remembered.get(key)):
-                    verdicts[task.path, mutant.id] = verdict
-            batches.append(_Batch(task, [m for m in mutants if (task.path, m.id) not in verdicts]))
-        reused = len(verdicts)
-        work = _split(batches, survey, workers or cores())
-        job = partial(_judge, tests, survey)
-        results = run_each(job, work, workers=workers, sandbox=sandbox)
-        found = (pair for result in results for pair in result)
-        for name, verdict in track(found, "mutants", total=len(keys) - reused):
-            verdicts[name] = verdict
-            remembered.put(keys[name], verdict)
-    files = [
-        FileScore(
-            task.path, task.source, [(m, verdicts[task.path, m.id]) for m in mutants], ignored
+    After `max_time` seconds the score is partial. So is the one in Ctrl-C's `Interrupted`.
+    """
+    sources = [Source(source)] if isinstance(source, Path) else source
+    parts, left_out = _tasks(project, sources, tests, omit)
+    accepted = read_accepted(project.root)
+    with closing(_Run(project, [*tests, *pytest_args], sandbox, workers or cores())) as run:
+        first = run.runners[0]
+        changed = lines_since(first, [*parts], run.arguments, since) if since else None
+        chosen = choose(parts, catalogue, scope, changed)
+
+        def score() -> Score:
+            files = [run.censor.file(_file_score(file, run.found, accepted)) for file in chosen]
+            return Score(project.root, files, run.reused, left_out, scope.shard, since)
+
+        try:
+            with run.time_limit(max_time):
+                run.judge(chosen, reuse, " or ".join(dict.fromkeys(str(s.path) for s in sources)))
+        except KeyboardInterrupt:
+            raise Interrupted(score()) from None
+        return score()
+
+
+def _tasks(
+    project: Project, sources: Sequence[Source], tests: Sequence[str], omit: Sequence[str]
+) -> tuple[dict[Task, list[Source]], dict[str, str]]:
+    """Each file with the sources that name it, and what was left out."""
+    by_file: defaultdict[Path, list[Source]] = defaultdict(list)
+    left_out: dict[str, str] = {}
+    for source in sources:
+        listing = list_source(project, source.path, tests, omit)
+        left_out |= listing.left_out
+        for file in listing.files:
+            by_file[file].append(source)
+    parts = {task_for(project, Path(project.root, file)): named for file, named in by_file.items()}
+    return parts, {path: why for path, why in left_out.items() if Path(path) not in by_file}
+
+
+class _Run:
+    """The workers, and the verdicts so far."""
+
+    def __init__(
+        self, project: Project, arguments: list[str], sandbox: Sandbox, workers: int
+    ) -> None:
+        self._project, self.arguments, self._sandbox = project, arguments, sandbox
+        self._resources = ExitStack()
+        self.runners = [self._resources.enter_context(Runner(sandbox)) for _ in range(workers)]
+        self.found: Found = {}
+        self.reused = 0
+        self._secrets = find_secrets(project, sandbox)
+        self.censor = Censor(self._secrets)
+        self.runners[0].warm_up(project)  # It starts while we make the mutants.
+
+    def close(self) -> None:
+        self._resources.close()
+
+    @contextmanager
+    def time_limit(self, seconds: float | None) -> Iterator[None]:
+        """After `seconds`, the block ends quietly."""
+        expired = threading.Event()
+
+        def expire() -> None:
+            expired.set()
+            self._interrupt()
+
+        timer = threading.Timer(seconds or 0, expire)
+        if seconds is not None:
+            timer.start()
+        try:
+            yield
+        except HarnessError:
+            if not expired.is_set():
+                raise
+        finally:
+            timer.cancel()
+
+    def judge(self, chosen: list[Chosen], reuse: bool, named: str) -> None:
+        project, tasks = self._project, {file.task.path: file.task for file in chosen}
+        memory = Memory(project, self.arguments, self._sandbox)
+        self._resources.callback(memory.close)
+        mutants = {(f.task.path, m.id): (f.task, m) for f in chosen for m in f.to_judge}
+        remembered = mutants.items() if reuse else ()
+        known = {key: found for key, pair in remembered if (found := memory.standing(*pair))}
+        killers = {key: test for key, pair in remembered if (test := memory.last_killer(*pair))}
+        self.found.update(known)
+        self.reused = len(known)
+        runners = self.runners[: 1 + (len(mutants) - len(known)) // _MUTANTS_A_WORKER]
+        for runner in runners:
+            runner.warm_up(project)
+        workers = [partial(runner.ask, project) for runner in runners]
+
+        job = job_for(chosen[0].task, self.arguments, PROJECT_TIMEOUT)
+        job["sources"] = {path: task.source for path, task in tasks.items()}
+        baseline = take_baseline(
+            workers[0], job, lambda tests, n: track(tests, "baseline", total=n)
         )
-        for task, (mutants, ignored) in zip(tasks, chosen, strict=True)
-    ]
-    return Score(project.root, files, reused)
+        require_passing(baseline.run, self._sandbox, self._secrets)
+        require_imported(baseline, [*tasks.values()], named)
+
+        by_file = {file.task.path: file.to_judge for file in chosen}
+        judge = Judge(workers, job, baseline, by_file, known, killers, self._interrupt)
+        try:
+            self.found |= {(path, m.id): self.censor.judgement(j) for path, m, j in judge.known()}
+            with closing(judge.judgements()) as judged:
+                for path, mutant, found in track(
+                    judged, "mutants", total=len(mutants) - len(known)
+                ):
+                    found = self.found[path, mutant.id] = self.censor.judgement(found)
+                    memory.remember(tasks[path], mutant, found)
+        except FlakyError as error:
+            require_passing(error.run, self._sandbox, self._secrets)
+
+    def _interrupt(self) -> None:
+        for runner in self.runners:
+            runner.interrupt()
 
 
-def source_files(
-    project: Project, source: Path, tests: Sequence[str], omit: Sequence[str]
-) -> list[Path]:
-    """The Python files of `source`, less tests and those that match a pattern of `omit`."""
-    root, inside = Path(project.root), source.resolve()
-    if inside.is_file():
-        if inside.suffix != ".py":
-            raise InputError(f"{source} is not a Python file")
-        return [inside]
-    test_paths = [root / test.partition("::")[0] for test in tests]
-    files = [
-        file
-        for file in (root / path for path in project_files(project))
-        if file.suffix == ".py"
-        and file.is_relative_to(inside)
-        and not file.is_symlink()
-        and not any(map(file.match, _TEST_FILES))
-        and not {"test", "tests"} & set(file.relative_to(inside).parts)
-        and not any(file.is_relative_to(p) and not inside.is_relative_to(p) for p in test_paths)
-        and not any(fnmatch.fnmatch(file.relative_to(root), pattern) for pattern in omit)
-    ]
-    if not files:
-        raise InputError(f"{source} holds no Python file but tests")
-    return files
-
-
-def _require_passing(run: SuiteRun, sandbox: Sandbox) -> None:
-    if run.reason == "no_tests":
-        raise FailingTestsError("pytest collects no tests, so there is no score")
-    if run.reason is None and all(case.outcome == "skipped" for case in run.cases):
-        raise FailingTestsError("every test is skipped, so there is no score")
-    if run.reason is None:
-        return
-    lines = [f"  {case.name}: {case.message.splitlines()[0][:200]}" for case in run.failed]
-    if len(lines) > _NAMED_FAILURES:
-        lines[_NAMED_FAILURES:] = [f"  {case.name}" for case in run.failed[_NAMED_FAILURES:]]
-    if run.ending == "timed_out" or run.error:
-        after = f" after {run.cases[-1].name}" if run.cases else ""
-        lines.append(f"  {run.error or 'they ran out of time'}{after}")
-    advice = sandbox.advice("\n".join([*(case.message for case in run.failed), run.error or ""]))
-    heading = "the tests fail on the unmutated code, so there is no score:"
-    raise FailingTestsError("\n".join([heading, *lines, advice]).strip())
-
-
-def _require_imported(survey: Survey, tasks: list[Task], source: Path) -> None:
-    paths = {task.path for task in tasks if task.source.strip()}
-    traces = [survey.collection, *survey.tests]
-    if paths and not any(t.unseen or paths & {*t.lines, *t.opened} for t in traces):
-        raise InputError(f"the tests never import {source}, so they can notice no mutant of it")
-
-
-def _choose(
-    task: Task, catalogue: Catalogue, commit: str | None
-) -> tuple[list[Mutant], list[Mutant]]:
-    """The mutants to judge, and those that a pragma leaves out."""
-    mutants = mutate(task.source, catalogue)
-    if commit and task.project:
-        changed = changed_lines(Path(task.project.root), task.path, task.source, commit)
-        mutants = [m for m in mutants if not changed.isdisjoint(_lines(m, task.source))]
-    ignored = ignored_lines(task.source)
-    return [m for m in mutants if m.line not in ignored], [m for m in mutants if m.line in ignored]
-
-
-def _lines(mutant: Mutant, source: str) -> range:
-    return range(mutant.line, mutant.line + source.count("\n", mutant.start, mutant.end) + 1)
-
-
-def _split(files: list[_Batch], survey: Survey, workers: int) -> list[_Batch]:
-    """Batches long enough to repay their collection, and short enough to share out and to show."""
-    start_up = survey.collection.seconds
-    whole = start_up + sum(trace.seconds for trace in survey.tests)
-    # A batch of mutants that all run at import, or none, takes one job instead of two.
-    groups: defaultdict[tuple[bool, Task], list[tuple[Mutant, float]]] = defaultdict(list)
-    for task, mutants in files:
-        reach = Reach(survey, task.path, task.source)
-        for mutant in mutants:
-            at_import, tests = reach.of(mutant.line)
-            slowest = max((_FORK_SECONDS + survey.tests[i].seconds for i in tests), default=0.0)
-            groups[at_import, task].append((mutant, whole / 10 if at_import else slowest))
-    total = sum(seconds for group in groups.values() for _, seconds in group)
-    size = max(start_up, min(total / (2 * workers), 10 + 10 * start_up))
-    batches: list[tuple[float, _Batch]] = []
-    for (_, task), group in groups.items():
-        seconds = sum(seconds for _, seconds in group)
-        step = math.ceil(len(group) / max(round(seconds / size), 1))
-        for start in range(0, len(group), step):
-            part = group[start : start + step]
-            batches.append((sum(s for _, s in part), _Batch(task, [m for m, _ in part])))
-    return [batch for _, batch in sorted(batches, key=lambda pair: -pair[0])]  # Longest first.
-
-
-def _judge(
-    tests: Sequence[str], survey: Survey, runner: Runner, batch: _Batch
-) -> list[tuple[tuple[str, str], Verdict]]:
-    trial = runner.run_project_mutants(batch.task, tests, batch.mutants, survey=survey)
-    _require_passing(trial.baseline, runner.sandbox)
-    return [((batch.task.path, name), verdict) for name, verdict in trial.verdicts.items()]
+def _file_score(chosen: Chosen, found: Found, accepted: Sequence[Entry]) -> FileScore:
+    task = chosen.task
+    why = reasons(accepted, task, chosen.every)
+    file = FileScore(task.path, task.source, [], chosen.ignored, chosen.skipped)
+    for mutant in chosen.to_judge:
+        judgement = found.get((task.path, mutant.id))
+        if mutant.id in why and not (judgement and judgement.verdict.caught):
+            file.accepted.append((mutant, why[mutant.id]))
+        elif judgement is None:
+            file.pending.append(mutant)
+        else:
+            file.judgements.append((mutant, judgement))
+            if mutant.id in why:
+                file.wrongly_accepted.append(mutant)
+    return file

@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from suitesmith.errors import InputError
 from suitesmith.mutants import Catalogue
 from suitesmith.records.task import Project
-from suitesmith.runner.project import find_project, find_root
+from suitesmith.runner.project import find_project, find_root, path_in
 from suitesmith.sandbox import Sandbox
+from suitesmith.score.accepted import ACCEPTED_FILE
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
@@ -26,6 +27,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     python: str | None = None
     exclude: tuple[str, ...] = ()
     omit: tuple[str, ...] = ()
+    skip_calls: tuple[str, ...] = ()
+    skip_categories: tuple[str, ...] = ()
+    max_survivors: Annotated[int, Meta(ge=0)] | None = None
     allow_read: tuple[str, ...] = ()
     allow_write: tuple[str, ...] = ()
     allow_port: tuple[Annotated[int, Meta(ge=1, le=65535)], ...] = ()
@@ -52,23 +56,30 @@ class Opened(NamedTuple):
     sandbox: Sandbox
 
 
-def open_project(source: Path, tests: Sequence[str | Path], python: str | None = None) -> Opened:
+def open_project(
+    source: Path | Sequence[Path], tests: Sequence[str | Path], python: str | None = None
+) -> Opened:
     """The project around `source` and `tests`, which are paths or node ids as a user types them."""
     named = [(Path(path), node) for path, _, node in (str(t).partition("::") for t in tests)]
-    paths = [source, *(path for path, _ in named)]
+    sources = [source] if isinstance(source, Path) else source
+    paths = [*sources, *(path for path, _ in named)]
     root = find_root(*paths)
-    settings = _read_settings(root)
+    settings = read_settings(root)
     if python is None and (python := settings.python) and "/" in python:
         python = str(root / python)
+    project = find_project(*paths, python=python)
+    others = (find_project(other, *paths, python=python) for other in sources[1:])
+    roots = dict.fromkeys(folder for each in (project, *others) for folder in each.import_roots)
+    project = replace(project, exclude=(*settings.exclude, ACCEPTED_FILE), import_roots=(*roots,))
     return Opened(
-        replace(find_project(*paths, python=python), exclude=settings.exclude),
-        [str(path.resolve().relative_to(root)) + (node and f"::{node}") for path, node in named],
+        project,
+        [str(path_in(project, path)) + (node and f"::{node}") for path, node in named],
         settings,
         settings.sandbox(root),
     )
 
 
-def _read_settings(root: Path) -> Settings:
+def read_settings(root: Path) -> Settings:
     file = root / "pyproject.toml"
     if not file.is_file():
         return Settings()

@@ -3,24 +3,38 @@
 from typing import Any
 
 from suitesmith.mutants.text import Text
-from suitesmith.records.mutant import Mutant, Verdict
-from suitesmith.score.results import FileScore, Score
+from suitesmith.records.mutant import Judgement, Mutant, Verdict
+from suitesmith.records.outputs import json_kind
+from suitesmith.score.results import FileScore, Score, position_of
 
-_STATUS = {
+STATUS = {
     Verdict.KILLED: "Killed",
     Verdict.SURVIVED: "Survived",
     Verdict.NOT_COVERED: "NoCoverage",
     Verdict.TIMED_OUT: "Timeout",
     Verdict.CRASHED: "RuntimeError",
 }
+PRAGMA = "pragma: no mutate"
+FRAMEWORK = {"name": "suitesmith"}
+JSON_REPORT = json_kind("JSON report", lambda report: report.get("framework") == FRAMEWORK)
 
 
 def stryker_report(score: Score) -> dict[str, Any]:
+    """Keys that the schema does not name are ours, and let `merge` read a report back whole."""
+    found = [judgement for file in score.files for _, judgement in file.judgements]
+    tests = {test for j in found for test in (*j.covered_by, j.test) if test}
+    test_files: dict[str, Any] = {}
+    for test in sorted(tests):
+        file = test_files.setdefault(test.partition("::")[0], {"tests": []})
+        file["tests"].append({"id": test, "name": test.partition("::")[2] or test})
+    config = {"shard": score.shard, "since": score.since, "leftOut": score.left_out}
     return {
         "schemaVersion": "2",
         "thresholds": {"high": 80, "low": 60},
-        "framework": {"name": "suitesmith"},
+        "framework": FRAMEWORK,
+        "config": config | {"partial": score.pending > 0},
         "files": {file.path: _file(file) for file in score.files},
+        "testFiles": test_files,
     }
 
 
@@ -31,15 +45,39 @@ def _file(file: FileScore) -> dict[str, Any]:
         line = text.line_at(offset)
         return {"line": line, "column": offset - text.line_start(line) + 1}
 
-    def entry(mutant: Mutant, status: str) -> dict[str, Any]:
+    def entry(mutant: Mutant, fields: dict[str, Any]) -> dict[str, Any]:
         return {
-            "id": f"{file.path}:{mutant.id}",
+            "id": file.id_of(mutant),
             "mutatorName": mutant.category,
             "location": {"start": position(mutant.start), "end": position(mutant.end)},
             "replacement": mutant.replacement,
-            "status": status,
+            **fields,
         }
 
-    judged = [entry(mutant, _STATUS[verdict]) for mutant, verdict in file.verdicts]
-    ignored = [entry(mutant, "Ignored") for mutant in file.ignored]
-    return {"language": "python", "source": file.source, "mutants": judged + ignored}
+    def judged(mutant: Mutant, judgement: Judgement) -> dict[str, Any]:
+        return _witness(judgement) | ({"accepted": True} if mutant in file.wrongly_accepted else {})
+
+    def ignored(reason: str) -> dict[str, Any]:
+        return {"status": "Ignored", "statusReason": reason}
+
+    described = [
+        *((mutant, judged(mutant, judgement)) for mutant, judgement in file.judgements),
+        *((mutant, ignored(reason) | {"accepted": True}) for mutant, reason in file.accepted),
+        *((mutant, ignored(PRAGMA)) for mutant in file.ignored),
+        *((mutant, ignored("skipped by the settings")) for mutant in file.skipped),
+        *((mutant, {"status": "Pending"}) for mutant in file.pending),
+    ]
+    described.sort(key=lambda pair: position_of(pair[0]))
+    mutants = [entry(mutant, fields) for mutant, fields in described]
+    private = {"private": True} if file.private else {}
+    return {"language": "python", "source": file.source, "mutants": mutants, **private}
+
+
+def _witness(judgement: Judgement) -> dict[str, Any]:
+    return {
+        "status": STATUS[judgement.verdict],
+        "statusReason": judgement.reason,
+        "coveredBy": list(judgement.covered_by),
+        "killedBy": [judgement.test] if judgement.test else [],
+        "static": judgement.at_import,
+    }

@@ -1,7 +1,7 @@
 """Judging a self-contained suite's mutants in this process, on a fresh copy of everything."""
 
-import contextlib
 import copy
+import os
 import sys
 from collections.abc import Sequence
 from types import CodeType, ModuleType
@@ -9,65 +9,76 @@ from typing import Any
 
 from .. import budget
 from . import forks
-from .bare import bare_items, fails, parameters
 from .forks import Channel
-from .survey import Surveyor
-from .target import Target, compile_quietly
+from .loading import STUB, compile_quietly, edited
+from .plain_calls import failure_of, parameters, plain_items
+from .scratch import overwrite
+from .session import Session, describe
+from .tracing import Tracer
+
+Arguments = list[dict[str, Any]]
 
 
-class Replayer:
-    """Made before any test runs, since a test may change its parameters."""
+def parameter_copies(items: Sequence[Any]) -> Arguments | None:
+    """Each test's parameters, before any test changes them. None unless all are plain calls."""
+    try:
+        plain = plain_items(items) == set(items)
+        return copy.deepcopy([*map(parameters, items)]) if plain else None
+    except Exception:  # Such as a generator, which has no copy.
+        return None
 
-    def __init__(self, items: Sequence[Any], request: dict[str, Any], target: Target) -> None:
-        self._request, self._target, self._items = request, target, items
+
+def judge_in_process(
+    job: dict[str, Any], session: Session, arguments: Arguments, channel: Channel
+) -> None:
+    """The unmutated code must pass this way before and after, or no verdict stands."""
+    [(path, source)] = job["sources"].items()
+    replay = _Replay(job, session, arguments)
+    overwrite(path, STUB)
+    tracer = Tracer([path], job["suite_path"])
+    tracer.start()
+    control = replay.result(source, None)
+    trace = tracer.take()
+    if control["verdict"] != "survived" or trace["peeks"]:
+        return
+    channel.report("trace", trace)
+    rounds = budget.rounds_allowed(trace["rounds"])
+    for index, edit in enumerate(job["edits"]):
+        channel.report("begin", index)
+        forks.limit_cpu(budget.seconds_allowed(trace["seconds"], job["timeout"]))
+        channel.report("result", replay.result(edited(job["sources"], [edit])[path], rounds))
+    if replay.result(source, rounds)["verdict"] != "survived":
+        channel.report("retract", None)
+
+
+class _Replay:
+    def __init__(self, job: dict[str, Any], session: Session, arguments: Arguments) -> None:
+        self._module, self._session, self._arguments = job["module"], session, arguments
+        self._items: list[Any] = session.items
+        self._path = os.path.abspath(job["path"])
+        self._suite = compile_quietly(job["suite"], str(self._items[0].path))
         self._exhausted = False
-        self._arguments: list[dict[str, Any]] | None = None
-        if items and bare_items(items) == set(items):
-            with contextlib.suppress(Exception):  # Such as a generator, which has no copy.
-                self._arguments = copy.deepcopy([*map(parameters, items)])
-            self._suite = compile_quietly(request["suite"], str(items[0].path))
-
-    def judge(self, channel: Channel) -> None:
-        """The unmutated code must pass this way before and after, or no verdict stands."""
-        request, target = self._request, self._target
-        if self._arguments is None:
-            return
         budget.on_exhausted = lambda: setattr(self, "_exhausted", True)
-        surveyor = Surveyor(target.path, request["tests"])
-        surveyor.begin()
-        control = self._verdict(target.original, None)
-        trace = surveyor.end()
-        if control != "survived" or trace["peeks"]:
-            return
-        channel.report("trace", trace)
-        rounds = budget.rounds_allowed(trace["rounds"])
-        for charge in request["charges"]:
-            channel.report("begin", charge["id"])
-            forks.limit_cpu(budget.seconds_allowed(trace["seconds"], request["timeout"]))
-            verdict = self._verdict(target.changed(charge["change"]), rounds)
-            channel.report("verdict", (charge["id"], verdict))
-        if self._verdict(target.original, rounds) != "survived":
-            channel.report("retract", None)
 
-    def _verdict(self, source: str, rounds: int | None) -> str:
+    def result(self, source: str, rounds: int | None) -> dict[str, str]:
         self._exhausted = False
         budget.start(rounds or sys.maxsize)
         try:
-            code = compile_quietly(budget.instrument(source), self._target.path)
-            _afresh(self._request["module"], code)
-            verdict = self._call_tests(_afresh(self._items[0].module.__name__, self._suite))
-        except BaseException:
-            verdict = "crashed"
-        return "timed_out" if self._exhausted else verdict
+            _afresh(self._module, compile_quietly(budget.instrument(source), self._path))
+            result = self._call_tests(_afresh(self._items[0].module.__name__, self._suite))
+        except BaseException as error:
+            result = {"verdict": "crashed", "reason": describe(error)}
+        return {"verdict": "timed_out"} if self._exhausted else result
 
-    def _call_tests(self, suite: ModuleType) -> str:
+    def _call_tests(self, suite: ModuleType) -> dict[str, str]:
         copies: dict[int, Any] = {}  # Tests that share a parameter share its copy.
-        for item, arguments in zip(self._items, self._arguments or (), strict=True):
+        for item, arguments in zip(self._items, self._arguments, strict=True):
             owner = getattr(suite, item.cls.__name__)() if item.cls else suite
             test = getattr(owner, item.originalname)
-            if fails(test, arguments and copy.deepcopy(arguments, copies)) or self._exhausted:
-                return "killed"
-        return "survived"
+            failure = failure_of(test, arguments and copy.deepcopy(arguments, copies))
+            if failure or self._exhausted:
+                return {"verdict": "killed", "test": self._session.name(item), "reason": failure}
+        return {"verdict": "survived"}
 
 
 def _afresh(name: str, code: CodeType) -> ModuleType:

@@ -1,4 +1,4 @@
-"""Running a function in a fork, within limits, and hearing what it reports."""
+"""Running a function in a fork, within limits, and reading what it reports."""
 
 import builtins
 import contextlib
@@ -13,16 +13,20 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
+_FINISHED, _PAUSED = "", "..."
+"""The frames with which a fork ends its reports."""
 _MAX_BYTES = 2**28
 """Of reports from one fork, so that a flood can't exhaust our memory."""
+_OUT_OF_TIME = 128 + signal.SIGPROF
 _GLANCE_SECONDS = 0.5
 _BUSY_SHARE = 0.03
 _PATIENCE = 6
 """A fork that is working may take this many times its limit by the clock, on a busy machine."""
 
 # Tests may patch or freeze these.
-_write, _exit, _getpid, _set_timer = os.write, os._exit, os.getpid, signal.setitimer
-clock = time.monotonic
+_read, _write, _exit, _getpid = os.read, os.write, os._exit, os.getpid
+_set_timer, _get_timer, _read_clock = signal.setitimer, signal.getitimer, time.clock_gettime
+_decode = json.JSONDecoder().decode
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 _live_builtins = vars(builtins)
 _BUILTINS = {name: value for name, value in _live_builtins.items() if callable(value)}
@@ -31,8 +35,13 @@ private: list[int] = []
 """Descriptors that no fork may keep."""
 
 
+def clock() -> float:
+    return _read_clock(time.CLOCK_MONOTONIC)
+
+
 class Outcome(NamedTuple):
     ending: str
+    """`finished`, `paused`, `timed_out` or `crashed`."""
     error: str | None
     frames: list[bytes]
     """Each is the JSON of a kind and a value."""
@@ -41,8 +50,8 @@ class Outcome(NamedTuple):
 class Channel:
     """A fork's line to its parent."""
 
-    def __init__(self, sink: int, mark: bytes) -> None:
-        self._sink, self._mark, self._owner = sink, mark, _getpid()
+    def __init__(self, source: int, sink: int, mark: bytes) -> None:
+        self._source, self._sink, self._mark, self._owner = source, sink, mark, _getpid()
 
     def report(self, kind: str, value: Any) -> None:
         self._leave_if_stray()
@@ -51,6 +60,15 @@ class Channel:
     def emit(self, event: Any) -> None:
         """Report for a plugin or a probe, which may do so from forks of its own."""
         self._send(_encode(("event", event)))
+
+    def pause(self) -> dict[str, Any]:
+        """Hand over the reports so far, and wait for the parent's next request."""
+        self._leave_if_stray()
+        self._send(_PAUSED)
+        line = b""
+        while not line.endswith(b"\n"):
+            line += _read(self._source, 2**16) or _exit(0)
+        return dict(_decode(line.decode()))
 
     def adopt(self, other: "Channel") -> "Channel":
         """In a fork of a fork, send this channel's reports down the new one."""
@@ -69,7 +87,7 @@ class Channel:
                     raise  # It has replaced one of Python's own functions.
                 self.report("fault", traceback.format_exc())
             self._leave_if_stray()
-            self._send("")
+            self._send(_FINISHED)
         finally:
             _exit(1)
 
@@ -88,75 +106,108 @@ def limit_cpu(seconds: float) -> None:
     _set_timer(signal.ITIMER_PROF, seconds)
 
 
+def extend_cpu(seconds: float) -> None:
+    limit_cpu(_get_timer(signal.ITIMER_PROF)[0] + seconds)
+
+
 def out_of_time() -> NoReturn:
-    _exit(128 + signal.SIGPROF)
+    _exit(_OUT_OF_TIME)
 
 
-def in_fork(work: Callable[[Channel], object], seconds: float, *, each: bool = False) -> Outcome:
-    """Run `work` for up to `seconds`: in all or, with `each`, from one report to the next."""
-    found = split(seconds, each=each)
-    if isinstance(found, Channel):
-        found.finish(partial(work, found))
-    return found
+def in_fork(work: Callable[[Channel], object], seconds: float) -> Outcome:
+    """Run `work` for up to `seconds`."""
+    side = fork(seconds)
+    if isinstance(side, Channel):
+        side.finish(partial(work, side))
+    return side.listen(seconds)
 
 
-def split(seconds: float, *, each: bool = False) -> Channel | Outcome:
-    """Fork. The fork gets a channel, which it must `finish`; the parent waits for the outcome."""
+def fork(cpu_seconds: float) -> "Channel | Fork":
+    """The new process gets a channel, which it must `finish`. The parent gets a handle on it."""
     # Only lines that start with the mark count, so stray writes to the pipe corrupt nothing.
     mark = os.urandom(8).hex().encode()
-    source, sink = os.pipe()
+    (reports, sink), (source, requests) = os.pipe(), os.pipe()
     child = os.fork()
     if child == 0:
         os.setpgid(0, 0)
-        for descriptor in (source, *private):
+        for descriptor in (reports, requests, *private):
             os.close(descriptor)
-        private[:] = [sink]
-        limit_cpu(seconds)
-        return Channel(sink, mark)
+        private[:] = [source, sink]
+        limit_cpu(cpu_seconds)
+        return Channel(source, sink, mark)
+    os.close(source)
     os.close(sink)
     with contextlib.suppress(OSError):
         os.setpgid(child, child)
-    try:
-        heard, in_time = _listen(source, child, mark, seconds, each)
-    finally:
-        os.close(source)
-        for end in (os.killpg, os.kill):
+    return Fork(child, reports, requests, mark)
+
+
+class Fork:
+    """A parent's handle on its fork."""
+
+    def __init__(self, child: int, reports: int, requests: int, mark: bytes) -> None:
+        self._child, self._reports, self._requests, self._mark = child, reports, requests, mark
+
+    def resume(self, request: bytes) -> None:
+        """Answer a pause with one line of JSON."""
+        data = memoryview(request)
+        with contextlib.suppress(BrokenPipeError):  # `listen` will say how it died.
+            while data:
+                data = data[os.write(self._requests, data) :]
+
+    def listen(self, seconds: float, *, each: bool = False) -> Outcome:
+        """Wait for up to `seconds`: in all or, with `each`, from one report to the next.
+
+        Unless the fork pauses, it is gone afterwards.
+        """
+        output, in_time = self._read_output(seconds, each)
+        mark = self._mark
+        frames = [line[len(mark) :] for line in output.split(b"\n")[:-1] if line.startswith(mark)]
+        if frames[-1:] == [_PAUSED.encode()]:
+            return Outcome("paused", None, frames[:-1])
+        status = self.end()
+        if frames[-1:] == [_FINISHED.encode()]:
+            return Outcome("finished", None, frames[:-1])
+        if not in_time or -status in (signal.SIGPROF, signal.SIGXCPU) or status == _OUT_OF_TIME:
+            return Outcome("timed_out", None, frames)
+        if status < 0:
+            return Outcome("crashed", f"the process died: {signal.strsignal(-status)}", frames)
+        return Outcome("crashed", f"the process exited with status {status}", frames)
+
+    def end(self) -> int:
+        """Kill the fork and its process group. Returns its exit status."""
+        os.close(self._reports)
+        os.close(self._requests)
+        for kill in (os.killpg, os.kill):
             with contextlib.suppress(OSError):
-                end(child, signal.SIGKILL)
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    frames = [line[len(mark) :] for line in heard.split(b"\n")[:-1] if line.startswith(mark)]
-    if frames[-1:] == [b""]:
-        return Outcome("finished", None, frames[:-1])
-    if not in_time or status in (-signal.SIGPROF, 128 + signal.SIGPROF):
-        return Outcome("timed_out", None, frames)
-    how = f"exited with status {status}" if status >= 0 else f"died: {signal.strsignal(-status)}"
-    return Outcome("crashed", f"the process {how}", frames)
+                kill(self._child, signal.SIGKILL)
+        return os.waitstatus_to_exitcode(os.waitpid(self._child, 0)[1])
 
-
-def _listen(source: int, child: int, mark: bytes, seconds: float, each: bool) -> tuple[bytes, bool]:
-    """What the fork wrote, and whether it stopped in time."""
-    heard, last_word = bytearray(), b"\n" + mark + b"\n"
-    waiting = select.poll()
-    waiting.register(source, select.POLLIN)
-    began = glanced = clock()
-    used = 0.0
-    while len(heard) < _MAX_BYTES and not heard.endswith(last_word):
-        if waiting.poll(_GLANCE_SECONDS * 1000):
-            if not (chunk := os.read(source, 2**16)):
-                _await_exit(child)
+    def _read_output(self, seconds: float, each: bool) -> tuple[bytes, bool]:
+        """What the fork wrote, and whether it stopped in time."""
+        output = bytearray()
+        ends = tuple(b"\n%b%b\n" % (self._mark, end.encode()) for end in (_FINISHED, _PAUSED))
+        waiting = select.poll()
+        waiting.register(self._reports, select.POLLIN)
+        began = glanced = clock()
+        used = 0.0
+        while len(output) < _MAX_BYTES and not output.endswith(ends):
+            if waiting.poll(_GLANCE_SECONDS * 1000):
+                if not (chunk := _read(self._reports, 2**16)):
+                    _await_exit(self._child)
+                    break
+                output += chunk
+                if each and self._mark in chunk:
+                    began = clock()
+            elif _has_exited(self._child):  # Something that it started holds the pipe open.
                 break
-            heard += chunk
-            if each and mark in chunk:
-                began = clock()
-        elif _has_exited(child):  # Something that it started holds the pipe open.
-            break
-        if (now := clock()) - glanced >= _GLANCE_SECONDS:
-            before, used = used, _cpu_seconds(child)
-            working = used - before > _BUSY_SHARE * (now - glanced)
-            if now - began > seconds * (_PATIENCE if working else 1):
-                return bytes(heard), False
-            glanced = now
-    return bytes(heard), True
+            if (now := clock()) - glanced >= _GLANCE_SECONDS:
+                before, used = used, _cpu_seconds(self._child)
+                working = used - before > _BUSY_SHARE * (now - glanced)
+                if now - began > seconds * (_PATIENCE if working else 1):
+                    return bytes(output), False
+                glanced = now
+        return bytes(output), True
 
 
 def _has_exited(child: int) -> bool:
@@ -175,5 +226,5 @@ def _await_exit(child: int) -> None:
 def _cpu_seconds(process: int) -> float:
     if sys.platform == "linux":
         with contextlib.suppress(OSError):
-            return time.clock_gettime(~process << 3 | 2)  # As clock_getcpuclockid(3) makes it.
+            return _read_clock(~process << 3 | 2)  # As clock_getcpuclockid(3) makes it.
     return 0.0

@@ -1,105 +1,96 @@
-"""Turning the imported module into a mutant by giving its functions new code.
-
-That equals importing the mutant as long as the changed statement has not run yet.
-"""
+"""Giving the live functions of an imported module a mutant's code."""
 
 import __future__
 
 import gc
-import re
+import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
+from typing import Any
+from weakref import WeakSet
 
 from .. import budget
-from .target import Change, Target, compile_quietly
+from .loading import compile_quietly
 
 Swaps = list[tuple[FunctionType, CodeType]]
 
-_SUSPENDED = {GeneratorType: "gi_code", CoroutineType: "cr_code", AsyncGeneratorType: "ag_code"}
+_CODE_OF = {
+    FunctionType: "__code__",
+    GeneratorType: "gi_code",
+    CoroutineType: "cr_code",
+    AsyncGeneratorType: "ag_code",
+}
 _FUTURE_FLAGS = __future__.annotations.compiler_flag
 
 
-class Unswappable(Exception):
-    """Only a fresh import shows what this mutant does."""
+class LiveCode:
+    """The functions and suspended calls of the target files, by file and first line."""
 
+    def __init__(self, targets: Iterable[str]) -> None:
+        paths = {os.path.realpath(path): path for path in targets}
+        self._target_at = cache(lambda filename: paths.get(os.path.realpath(filename)))
+        self._holders: defaultdict[tuple[str, int], WeakSet[Any]] = defaultdict(WeakSet)
 
-class Swapper:
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self._functions: defaultdict[int, list[FunctionType]] = defaultdict(list)
-        self._suspended = set()
-        self._original = cache(self._compile)
+    def update(self) -> None:
+        """Look through the objects made since the last update."""
         for value in gc.get_objects():
-            if type(value) is FunctionType:
-                self._functions[id(value.__code__)].append(value)
-            elif attribute := _SUSPENDED.get(type(value)):
-                self._suspended.add(id(getattr(value, attribute)))
+            if attribute := _CODE_OF.get(type(value)):
+                code = getattr(value, attribute)
+                if path := self._target_at(code.co_filename):
+                    self._holders[path, code.co_firstlineno].add(value)
+        gc.freeze()  # Which hides these from the next update, and from each fork's collector.
 
-    def swaps(self, change: Change, statement: Sequence[int]) -> Swaps:
-        """Each live function of the top-level `statement`, with its code after `change`."""
-        source, (start, end), (begin, stop, text) = self._target.original, statement, change
-        above = len(re.findall(r"\r\n?|\n", source[:start]))
-        old = self._original(above, source[start:end])
-        new = self._compile(above, source[start:begin] + text + source[stop:end])
-        if self._target.imports > 1 or not _same_shape(old, new):
-            raise Unswappable
-        if self._target.code is None:  # A test imports it, and will get the mutant then.
-            return []
-        wanted = {(code.co_name, code.co_firstlineno) for code in _children(old)}
-        live = [c for c in _children(self._target.code) if (c.co_name, c.co_firstlineno) in wanted]
-        return list(self._pair(live, _children(new)))
+    def swaps(self, path: str, lines: range, before: str, after: str) -> Swaps | None:
+        """What turns the function on `lines` from the text `before` into `after`.
 
-    def _compile(self, lines_above: int, statement: str) -> CodeType:
-        """Compiling one statement keeps the cost of a mutant apart from the module's size."""
-        module = self._target.code
-        flags = module.co_flags & _FUTURE_FLAGS if module else 0
-        path = module.co_filename if module else self._target.path
+        None if only a fresh import would give exactly the mutant.
+        """
+        holders = [value for line in lines for value in self._holders.get((path, line), ())]
+        live = [getattr(value, _CODE_OF[type(value)]) for value in holders]
+        if not live:
+            return None
+        filename, flags = live[0].co_filename, live[0].co_flags & _FUTURE_FLAGS
         try:
-            return compile_quietly("\n" * lines_above + budget.instrument(statement), path, flags)
-        except (SyntaxError, ValueError):
-            raise Unswappable from None
+            old, new = _compile(before, filename, flags), _compile(after, filename, flags)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+        if _shapes(old) != _shapes(new):
+            return None
+        counterparts, swaps = dict(_pairs(old, new)), []
+        for value, code in zip(holders, live, strict=True):
+            # Code that is no plain compile of the source has been through an import hook.
+            changed = counterparts.get(code)
+            if changed is None or changed.co_freevars != code.co_freevars:
+                return None
+            if changed != code:
+                if type(value) is not FunctionType:
+                    return None
+                swaps.append((value, changed))
+        return swaps
 
-    def _pair(
-        self, old: list[CodeType], new: list[CodeType]
-    ) -> Iterator[tuple[FunctionType, CodeType]]:
-        if _names(old) != _names(new):
-            if any(id(code) in self._functions for parent in old for code in _family(parent)):
-                raise Unswappable
-            return
-        for before, after in zip(old, new, strict=True):
-            functions = self._functions.get(id(before), [])
-            if id(before) in self._suspended or (
-                functions and before.co_freevars != after.co_freevars
-            ):
-                raise Unswappable
-            yield from ((function, after) for function in functions)
-            yield from self._pair(_children(before), _children(after))
+
+@lru_cache(maxsize=16)
+def _compile(source: str, filename: str, flags: int) -> CodeType:
+    return compile_quietly(budget.instrument(source), filename, flags)
 
 
 def _children(code: CodeType) -> list[CodeType]:
     return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
 
 
-def _family(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for child in _children(code):
-        yield from _family(child)
+def _pairs(old: CodeType, new: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
+    """Each piece of code in `old` with its counterpart in `new`, where that is certain."""
+    yield old, new
+    before, after = _children(old), _children(new)
+    if [code.co_name for code in before] == [code.co_name for code in after]:
+        for pair in zip(before, after, strict=True):
+            yield from _pairs(*pair)
 
 
-def _names(codes: list[CodeType]) -> list[str]:
-    return [code.co_name for code in codes]
-
-
-def _same_shape(old: CodeType, new: CodeType) -> bool:
+def _shapes(code: CodeType) -> list[object]:
     """Losing a `yield` or a variable changes a function even where the line never runs."""
-
-    def shapes(root: CodeType) -> dict[str, object]:
-        named = (code for code in _family(root) if not code.co_name.startswith("<"))
-        return {
-            f"{index}:{code.co_qualname}": (code.co_flags, {*code.co_varnames, *code.co_cellvars})
-            for index, code in enumerate(named)
-        }
-
-    return shapes(old) == shapes(new)
+    own = code.co_qualname, code.co_flags, {*code.co_varnames, *code.co_cellvars}
+    inner = [shape for child in _children(code) for shape in _shapes(child)]
+    return inner if code.co_name.startswith("<") else [own, *inner]

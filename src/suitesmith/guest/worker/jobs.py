@@ -1,4 +1,4 @@
-"""What a worker's fork does: run tests, judge mutants, or call a probe."""
+"""What a worker's fork does: run tests, judge mutants, or call a function of the guest."""
 
 import importlib
 import itertools
@@ -13,15 +13,16 @@ from typing import Any, NoReturn
 import pytest
 
 from . import forks
-from .bare import bare_items
-from .direct import Replayer
+from .direct import judge_in_process, parameter_copies
 from .forks import Channel
-from .judge import Judge
-from .reimport import Reimporter
+from .loading import HiddenModule
+from .preload import ImportLog
 from .scratch import Snapshot
 from .session import Session
-from .survey import Surveyor
-from .target import Target
+from .tracing import Tracer
+from .walker import Walker
+
+_PROGRESS_SECONDS = 0.25
 
 
 def _load(module: str) -> Any:
@@ -34,8 +35,8 @@ class Job:
         self, request: dict[str, Any], session: Session, disk: Snapshot, channel: Channel
     ) -> None:
         self._request, self._session, self._disk, self._channel = request, session, disk, channel
-        self._target = Target(request["path"], request["source"])
         session.one_file = request["suite"] is not None and not request.get("whole_names")
+        session.tracebacks = request.get("tracebacks", False)
 
     def do(self, import_roots: list[str]) -> None:
         sys.path[:0] = import_roots
@@ -51,45 +52,63 @@ class Job:
         except BaseException:
             self._channel.report("error", traceback.format_exc()[-4000:])
 
-    def _judge(self) -> NoReturn:
-        self._target.install()
+    def _run(self) -> NoReturn:
+        request, plugins = self._request, []
+        if name := request.get("plugin"):
+            plugins.append(_load(name).plugin(request["payload"], self._channel.emit))
+        self._collect(plugins, self._run_tests)
 
-        def judge() -> None:
-            Judge(self._request, self._session, self._target, self._disk, self._channel).sit()
+    def _list(self) -> NoReturn:
+        session = self._session
+        self._collect(
+            [], lambda: self._channel.report("names", [*map(session.name, session.items)])
+        )
 
-        self._collect([], judge)
+    def _trace(self) -> NoReturn:
+        """Run the baseline, with a trace of collection and of each test."""
+        request, session, channel = self._request, self._session, self._channel
+        tracer = Tracer(request["sources"], request.get("suite_path"))
+        imports = ImportLog()
+        self._hide_module()
+
+        def run_tests() -> None:
+            channel.report("trace", tracer.take())
+            channel.report("collected", imports.take() | {"tests": len(session.items)})
+            shown = 0.0
+            for item, following in itertools.zip_longest(session.items, session.items[1:]):
+                if request.get("progress") and forks.clock() - shown > _PROGRESS_SECONDS:
+                    channel.pause()
+                    shown = forks.clock()
+                tracer.start()
+                case = session.run(item, following)
+                channel.report("trace", tracer.take())
+                channel.report("case", case)
+
+        tracer.on_first_import = imports.start
+        tracer.start()
+        self._collect([tracer.forkability], run_tests)
+
+    def _walk(self) -> NoReturn:
+        Walker(self._request, self._session, self._channel, self._hide_module()).walk()
 
     def _direct(self) -> NoReturn:
         def judge() -> None:
-            replayer = Replayer(self._session.items, self._request, self._target)
-            if self._run_collected(None):
+            arguments = parameter_copies(self._session.items)
+            if self._run_tests():
                 self._channel.report("passed", None)
-                replayer.judge(self._channel)
+                if arguments:
+                    judge_in_process(self._request, self._session, arguments, self._channel)
 
-        forks.limit_cpu(self._request["timeout"])
         self._collect([], judge)
 
-    def _reimport(self) -> NoReturn:
-        request, session, channel = self._request, self._session, self._channel
-        reimporter = Reimporter(request, session, self._target, self._disk, channel)
-        self._target.install(before_import=reimporter.fork_here)
-        if request["from_the_start"]:
-            reimporter.fork_here()
-        session.collect(
-            request["tests"], [reimporter], partial(channel.finish, reimporter.collected)
-        )
-
-    def _run(self) -> NoReturn:
-        request, plugins, surveyor = self._request, [], None
-        if name := request.get("plugin"):
-            module = _load(name)
-            plugins.append(module.plugin(request["payload"], self._channel.emit))
-        if request.get("survey"):
-            graded = request["suite"] is not None
-            surveyor = Surveyor(self._target.path if graded else None, request["tests"])
-            plugins.append(surveyor)
-            surveyor.begin()
-        self._collect(plugins, partial(self._run_collected, surveyor))
+    def _hide_module(self) -> HiddenModule | None:
+        request = self._request
+        if request["suite"] is None:
+            return None
+        [(path, source)] = request["sources"].items()
+        hidden = HiddenModule(path, source, in_project=request["in_project"])
+        hidden.install()
+        return hidden
 
     def _collect(self, plugins: Sequence[object], then: Callable[[], object]) -> NoReturn:
         def collected() -> None:
@@ -101,21 +120,14 @@ class Job:
         finish = partial(self._channel.finish, collected)
         self._session.collect(self._request["tests"], plugins, finish)
 
-    def _run_collected(self, surveyor: Surveyor | None) -> bool:
+    def _run_tests(self) -> bool:
         """Run every test, and say whether all passed."""
-        order, report = self._request.get("order"), self._channel.report
+        order, passed = self._request.get("order"), True
         items = self._session.items[:: -1 if order == "reverse" else 1]
-        if surveyor:
-            report("trace", surveyor.end() | {"stateful": surveyor.left_state(None)})
-        passed, bare = True, bare_items(items) if surveyor else set()
         disk = self._disk.again() if order == "alone" else None
         for item, following in itertools.zip_longest(items, items[1:]):
-            if surveyor:
-                surveyor.begin(bare=item in bare)
             case = self._run_alone(item, disk) if disk else self._session.run(item, following)
-            if surveyor:
-                report("trace", surveyor.end() | {"stateful": surveyor.left_state(item)})
-            report("case", case)
+            self._channel.report("case", case)
             passed &= case["outcome"] != "failed"
         return passed
 

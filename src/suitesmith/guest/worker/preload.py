@@ -28,11 +28,32 @@ def preload(modules: Iterable[str], import_roots: list[str]) -> None:
     sys.meta_path.remove(fence)
 
 
-def libraries(outside: str) -> list[str]:
-    """The modules that have been loaded from files that are not in the folder `outside`."""
-    specs = (object.__getattribute__(m, "__dict__").get("__spec__") for m in _modules())
-    return [s.name for s in specs if s and s.has_location and not s.origin.startswith(outside)]
+def surroundings() -> object:
+    """What a library may read as it is imported."""
+    return dict(os.environ), [path for path in sys.path if not path.startswith(os.getcwd())]
 
 
-def _modules() -> list[object]:
-    return [module for module in list(sys.modules.values()) if issubclass(type(module), type(sys))]
+class ImportLog:
+    """What collection imports."""
+
+    def __init__(self) -> None:
+        self._root = os.path.join(os.getcwd(), "")
+        self._before: set[str] = set()
+        self._surroundings: object = None
+
+    def start(self) -> None:
+        """Called where the forks of a walker would start."""
+        self._before, self._surroundings = set(sys.modules), surroundings()
+
+    def take(self) -> dict[str, list[str]]:
+        """The project's files, and the libraries since `start` that can be imported ahead."""
+        modules = (m for m in list(sys.modules.values()) if issubclass(type(m), type(sys)))
+        # Not through a module's own attribute access, which may import a lazy one.
+        specs = (object.__getattribute__(m, "__dict__").get("__spec__") for m in modules)
+        origins = {spec.name: spec.origin for spec in specs if spec and spec.has_location}
+        own = {name for name, origin in origins.items() if origin.startswith(self._root)}
+        libraries = [name for name in origins if name not in own and name not in self._before]
+        return {
+            "files": sorted({origins[name].removeprefix(self._root) for name in own}),
+            "libraries": libraries if surroundings() == self._surroundings else [],
+        }

@@ -3,51 +3,61 @@
 import os
 import shutil
 import stat
+import time
 from typing import NamedTuple
 
 KEPT_FILE_BYTES = 2**18
 """A larger file is restored from the user's own, which the sandbox may read."""
 _KEPT_BYTES = 2**27
+_TICK_NS = 20_000_000
+"""Two changes within one tick of the file system's clock can leave the same time stamp."""
 
 
 class _Entry(NamedTuple):
     mode: int
     size: int
     changed: int
+    modified: int
 
 
 def _entry(status: os.stat_result) -> _Entry:
     if stat.S_ISDIR(status.st_mode):
-        return _Entry(status.st_mode, 0, 0)
-    return _Entry(status.st_mode, status.st_size, status.st_ctime_ns)
+        return _Entry(status.st_mode, 0, 0, 0)
+    return _Entry(status.st_mode, status.st_size, status.st_ctime_ns, status.st_mtime_ns)
 
 
 class Snapshot:
-    """A folder as it is now, with the contents of its small files."""
+    """A folder as it is now, with the contents of its small files.
+
+    Files are rewritten in place, since a paused process may hold them open.
+    """
 
     def __init__(
         self, root: str, originals: dict[str, str], earlier: "Snapshot | None" = None
     ) -> None:
         """`originals` says where each large file was copied from."""
-        self._originals = dict(originals)
-        self._root = root
-        self._entries = {root: _entry(os.lstat(root))}
+        self._root, self._originals = root, dict(originals)
+        self._entries: dict[str, _Entry] = {}
         self._contents: dict[str, bytes] = {}
-        room = _KEPT_BYTES
-        for folder, folders, files in os.walk(root):
-            for name in folders + files:
-                path = os.path.join(folder, name)
-                entry = self._entries[path] = _entry(os.lstat(path))
-                if earlier and earlier._entries.get(path) == entry:
+        self._written: set[str] = set()
+        self._checked = time.time_ns()
+        room, folders = _KEPT_BYTES, [root]
+        while folders:
+            for found in list(os.scandir(folders.pop())):
+                path, entry = found.path, _entry(found.stat(follow_symlinks=False))
+                self._entries[path] = entry
+                if stat.S_ISDIR(entry.mode):
+                    folders.append(path)
+                elif earlier and earlier._is_intact(path, entry):
                     if path in earlier._contents:
                         self._contents[path] = earlier._contents[path]
-                    continue
-                if earlier:
-                    self._originals.pop(path, None)
-                if stat.S_ISREG(entry.mode) and entry.size <= min(room, KEPT_FILE_BYTES):
-                    with open(path, "rb") as file:
-                        self._contents[path] = file.read()
-                    room -= entry.size
+                else:
+                    if earlier:
+                        self._originals.pop(path, None)
+                    kept = KEPT_FILE_BYTES if path in self._originals else room
+                    if stat.S_ISREG(entry.mode) and entry.size <= min(room, kept):
+                        self._contents[path] = _read(path)
+                        room -= entry.size
 
     def again(self) -> "Snapshot":
         """The same folder as it is now."""
@@ -55,54 +65,74 @@ class Snapshot:
 
     def write(self, path: str, content: bytes) -> None:
         """Change a file until the next `restore`."""
-        if path in self._entries and path not in self._contents:
-            with open(path, "rb") as file:
-                self._contents[path] = file.read()
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        _replace(path, content)
-        if entry := self._entries.get(path):
-            self._entries[path] = entry._replace(changed=-1)
-            if entry.mode & stat.S_IXUSR:  # Tests may run it as a script.
-                os.chmod(path, stat.S_IMODE(entry.mode))
+        if path not in self._entries:
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+        elif path not in self._contents:
+            self._contents[path] = _read(path)
+        self._written.add(path)
+        overwrite(path, content)
 
     def restore(self) -> bool:
         """Undo every change, or return False."""
-        missing = set(self._entries) - {self._root}
+        changed, began = set(self._entries), time.time_ns()
         try:
-            self._sweep(self._root, missing)
-            for path in sorted(missing):
-                mode = self._entries[path].mode
-                if stat.S_ISDIR(mode):
-                    os.mkdir(path)
+            self._sweep(self._root, changed)
+            for path in sorted(changed):
+                entry = self._entries[path]
+                if stat.S_ISDIR(entry.mode):
+                    os.makedirs(path, exist_ok=True)
                 elif path in self._contents:
-                    _replace(path, self._contents[path])
+                    overwrite(path, self._contents[path])
                 elif path in self._originals:
-                    shutil.copyfile(self._originals[path], path)
+                    overwrite(path, _read(self._originals[path]))
                 else:
                     return False
-                if os.lstat(path).st_mode != mode:
-                    os.chmod(path, stat.S_IMODE(mode))
+                if not stat.S_ISLNK(entry.mode) and os.lstat(path).st_mode != entry.mode:
+                    os.chmod(path, stat.S_IMODE(entry.mode))
+                if stat.S_ISREG(entry.mode) and path not in self._written:
+                    os.utime(path, ns=(entry.modified, entry.modified))
                 self._entries[path] = _entry(os.lstat(path))
         except (OSError, RecursionError):
             return False
+        self._checked = began
+        self._written.clear()
         return True
 
-    def _sweep(self, folder: str, missing: set[str]) -> None:
-        """Delete what is new or changed, and strike what is intact from `missing`."""
+    def _sweep(self, folder: str, changed: set[str]) -> None:
+        """Delete what is new or of a new kind, and strike what is intact from `changed`."""
         for found in list(os.scandir(folder)):
-            is_folder = found.is_dir(follow_symlinks=False)
-            if self._entries.get(found.path) == _entry(found.stat(follow_symlinks=False)):
-                missing.remove(found.path)
-                if is_folder:
-                    self._sweep(found.path, missing)
-            elif is_folder:
-                shutil.rmtree(found.path)
+            path, entry = found.path, _entry(found.stat(follow_symlinks=False))
+            before = self._entries.get(path)
+            if before and self._is_intact(path, entry):
+                changed.remove(path)
+            if before and before.mode == entry.mode:
+                if stat.S_ISDIR(entry.mode):
+                    self._sweep(path, changed)
+            elif stat.S_ISDIR(entry.mode):
+                shutil.rmtree(path)
             else:
-                os.unlink(found.path)
+                os.unlink(path)
+
+    def _is_intact(self, path: str, entry: _Entry) -> bool:
+        if self._entries.get(path) != entry or path in self._written:
+            return False
+        recent = entry.changed > self._checked - _TICK_NS
+        return not (recent and path in self._contents) or _read(path) == self._contents[path]
 
 
-def _replace(path: str, content: bytes) -> None:
-    if os.path.lexists(path):  # It may be a link, or read-only.
+def _read(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
+def overwrite(path: str, content: bytes) -> None:
+    """Give `path` this content: in place, unless it is a link or read-only."""
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666)
+    except OSError:
+        mode = stat.S_IMODE(os.stat(path).st_mode)
         os.unlink(path)
-    with open(path, "wb") as file:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT, mode)
+    with open(descriptor, "wb") as file:
         file.write(content)
+        file.truncate()

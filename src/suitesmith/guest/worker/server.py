@@ -9,12 +9,12 @@ from functools import partial
 from typing import Any, NoReturn
 
 from . import forks
+from .loading import edited, encoded, precompile
 from .preload import preload
 from .scratch import Snapshot
-from .target import encoded, precompile
 
-_SPARE_SECONDS = 30
-"""A judge bounds each of its forks itself, and speaks up between them."""
+_SPARE_SECONDS, _TIMES_A_TRIAL = 30, 8
+"""A job that judges mutants bounds each of them itself, so our own limit is a last resort."""
 
 
 def main(path: str) -> NoReturn:
@@ -42,36 +42,84 @@ def _plugins(*, installed: bool) -> list[str]:
 
 
 def _serve(settings: dict[str, Any], session: Any) -> NoReturn:
-    from .jobs import Job
-
+    importlib.import_module(".jobs", __package__)  # Once, and not in each fork.
     descriptor = settings["descriptor"]
     forks.private.append(descriptor)
     os.set_inheritable(descriptor, False)
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for stream in (1, 2):
         os.dup2(nowhere, stream)
-    snapshot = Snapshot(settings["scratch"], settings["originals"])
-
-    def work(request: dict[str, Any], channel: forks.Channel) -> None:
-        Job(request, session, snapshot, channel).do(settings["import_roots"])
-
+    server = _Server(settings, session)
     gc.freeze()  # A fork's collector then leaves our pages shared.
     gc.enable()
     with open(descriptor, "rb") as requests, open(descriptor, "wb", closefd=False) as replies:
         for line in requests:
-            request = json.loads(line)
-            precompile(request.get("imported", ()))
-            snapshot.write(os.path.abspath(request["path"]), encoded(request["source"]))
-            if request["suite"] is not None:
-                snapshot.write(os.path.abspath(request["suite_path"]), encoded(request["suite"]))
-            each = "charges" in request
-            seconds = _SPARE_SECONDS + 8 * request["timeout"] if each else request["timeout"]
-            outcome = forks.in_fork(partial(work, request), seconds, each=each)
-            spoiled = _has_strays() or not snapshot.restore()
+            outcome, spoiled = server.answer(line)
             reply = outcome._asdict() | {"frames": [], "spoiled": spoiled}
             replies.write(b"\n".join([json.dumps(reply).encode(), *outcome.frames, b"\n"]))
             replies.flush()
     os._exit(0)
+
+
+class _Server:
+    """Starts jobs, passes requests to one that has paused, and restores the scratch folder."""
+
+    def __init__(self, settings: dict[str, Any], session: Any) -> None:
+        self._import_roots, self._session = settings["import_roots"], session
+        self._disk = Snapshot(settings["scratch"], settings["originals"])
+        self._at_pause: Snapshot | None = None
+        self._job: dict[str, Any] = {}
+        self._fork: forks.Fork
+
+    def answer(self, line: bytes) -> tuple[forks.Outcome, bool]:
+        """The outcome of a request, and whether this worker is spoiled."""
+        request = json.loads(line)
+        if request["kind"] == "trial":
+            outcome = self._trial(request, line)
+        elif request["kind"] in ("advance", "resume"):
+            self._at_pause = None
+            self._fork.resume(line)
+            outcome = self._fork.listen(self._job["timeout"])
+        elif request["kind"] == "stop":
+            self._fork.end()
+            outcome = forks.Outcome("finished", None, [])
+        else:
+            outcome = self._start(request)
+        if outcome.ending == "paused":
+            return outcome, False
+        return outcome, _has_strays() or not self._disk.restore()
+
+    def _start(self, job: dict[str, Any]) -> forks.Outcome:
+        from .jobs import Job
+
+        self._job, self._at_pause = job, None
+        files = job["sources"] | job.get("files", {})
+        if job["suite"] is not None:
+            files[job["suite_path"]] = job["suite"]
+        for path, text in files.items():
+            self._disk.write(os.path.abspath(path), encoded(text))
+        if "imported" in job:
+            precompile(job["imported"], job["sources"])
+        side = forks.fork(job["timeout"])
+        if isinstance(side, forks.Channel):
+            side.finish(partial(Job(job, self._session, self._disk, side).do, self._import_roots))
+        self._fork = side
+        if job["kind"] == "direct":
+            return side.listen(_SPARE_SECONDS + job["timeout"], each=True)
+        return side.listen(job["timeout"])
+
+    def _trial(self, request: dict[str, Any], line: bytes) -> forks.Outcome:
+        job = self._job
+        disk = self._at_pause = self._at_pause or self._disk.again()
+        if job["suite"] is None:
+            for path, text in edited(job["sources"], request["edits"]).items():
+                disk.write(os.path.abspath(path), encoded(text))
+        self._fork.resume(line)
+        outcome = self._fork.listen(_SPARE_SECONDS + _TIMES_A_TRIAL * job["timeout"])
+        if outcome.ending == "paused" and not disk.restore():
+            self._fork.end()
+            return outcome._replace(ending="finished")
+        return outcome
 
 
 def _has_strays() -> bool:

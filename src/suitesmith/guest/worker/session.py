@@ -11,7 +11,8 @@ from typing import Any, NoReturn
 
 import pytest
 
-_MESSAGE_LENGTH = 2000
+_MESSAGE_LENGTH, _TRACEBACK_LENGTH = 2000, 20_000
+_HYPOTHESIS_SETTINGS = "_hypothesis_internal_use_settings"
 _ALONE = """
 -c /dev/null --confcutdir=. --noconftest --capture=sys -p no:cacheprovider -p no:stepwise
 -p no:junitxml -p no:doctest -p no:pastebin -p no:faulthandler -p no:debugging -p no:setuponly
@@ -48,6 +49,7 @@ class Session:
         self.items: list[pytest.Item] = []
         self.errors: list[str] = []
         self.one_file = False
+        self.tracebacks = False
 
     def preload(self, serve: Callable[[], NoReturn]) -> NoReturn:
         """Configure pytest for suites that stand alone, and `serve` from there."""
@@ -100,12 +102,20 @@ class Session:
     def run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
         """Run one test. Fixtures that `following` shares stay set up."""
         self._case = {"name": self.name(item), "outcome": "passed"}
-        vars(item).update(repr_failure=_unformatted, _repr_failure_py=_unformatted)
+        if not self.tracebacks:
+            vars(item).update(repr_failure=_unformatted, _repr_failure_py=_unformatted)
         try:
             item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
         except Exception as error:  # Such as `pytest.exit`, which ends a plain run as well.
             raise SystemExit(describe(error)) from None
         return self._case
+
+    def tear_down_before(self, item: pytest.Item) -> None:
+        """Tear down the fixtures that were kept for the next test, since `item` runs instead."""
+        try:
+            item.session._setupstate.teardown_exact(item)
+        except BaseException as error:
+            raise SystemExit(describe(error)) from None
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
@@ -154,7 +164,10 @@ class Session:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:
             self._case["outcome"] = "failed"
+            self._case.setdefault("phase", report.when)
             self._case.setdefault("message", str(report.longrepr)[:_MESSAGE_LENGTH])
+            if self.tracebacks:
+                self._case.setdefault("traceback", str(report.longrepr)[-_TRACEBACK_LENGTH:])
         elif report.skipped and self._case["outcome"] == "passed":
             self._case["outcome"] = "skipped"
 
@@ -162,3 +175,14 @@ class Session:
 def _unformatted(*_: object, **__: object) -> str:
     """Formatting a traceback costs more than most tests."""
     return "failed"
+
+
+def stop_shrinking(item: pytest.Item) -> None:
+    """Hypothesis would go on to shrink a failure, explain it and write a patch: seconds each."""
+    test = getattr(item, "function", None)
+    if settings := getattr(test, "__dict__", {}).get(_HYPOTHESIS_SETTINGS):
+        sys.modules["hypothesis.extra._patching"] = None  # type: ignore[assignment]
+        phases = [phase for phase in settings.phases if phase.name not in ("shrink", "explain")]
+        vars(test)[_HYPOTHESIS_SETTINGS] = type(settings)(
+            settings, phases=phases, report_multiple_bugs=False
+        )

@@ -7,6 +7,8 @@ from typing import Any
 
 import pytest
 
+from .session import describe
+
 _PROTOCOL = (
     *("pytest_runtest_protocol", "pytest_runtest_setup", "pytest_runtest_call"),
     *("pytest_runtest_teardown", "pytest_runtest_makereport", "pytest_pyfunc_call"),
@@ -18,29 +20,29 @@ _BYSTANDERS = (
 """Plugins that leave the outcome of a plain function alone."""
 
 
-def bare_items(items: Sequence[Any]) -> set[pytest.Item]:
+def plain_items(items: Sequence[Any]) -> set[pytest.Item]:
     """Those with no fixture, no mark but a table of parameters, and nothing to set up."""
-    if not items or not _allows_bare_calls(items[0].config):
+    if not items or not _allows_plain_calls(items[0].config):
         return set()
     functions: dict[object, bool] = {}  # A table's rows differ only in marks of their own.
     found: set[pytest.Item] = set()
     for item in items:
         if type(item) is pytest.Function and all(map(_is_plain_table, item.own_markers)):
             if (key := (item.parent, item.originalname)) not in functions:
-                functions[key] = _is_bare(item)
+                functions[key] = _is_plain(item)
             if functions[key]:
                 found.add(item)
     return found
 
 
-def _allows_bare_calls(config: pytest.Config) -> bool:
+def _allows_plain_calls(config: pytest.Config) -> bool:
     if config.getini("filterwarnings") or config.getoption("pythonwarnings", None):
         return False
     hooks = (hook for name in _PROTOCOL for hook in getattr(config.hook, name).get_hookimpls())
     return all(hook.function.__module__.startswith(_BYSTANDERS) for hook in hooks)
 
 
-def _is_bare(item: Any) -> bool:
+def _is_plain(item: Any) -> bool:
     package = sys.modules.get(item.module.__package__)
     return (
         set(item.fixturenames) == set(parameters(item))
@@ -72,12 +74,13 @@ def _is_special(function: Any) -> bool:
     )
 
 
-def fails(test: Any, arguments: dict[str, Any]) -> bool:
+def failure_of(test: Any, arguments: dict[str, Any]) -> str:
+    """Call `test`, and describe its failure. Empty if it passes."""
     try:
-        return inspect.isawaitable(test(**arguments))
+        return "it returned an awaitable" if inspect.isawaitable(test(**arguments)) else ""
     except (pytest.skip.Exception, pytest.xfail.Exception):
-        return False
+        return ""
     except (KeyboardInterrupt, pytest.exit.Exception):
         raise SystemExit from None  # These end a plain run as well.
-    except BaseException:
-        return True
+    except BaseException as error:
+        return describe(error)

@@ -1,0 +1,58 @@
+"""Take mutants out of the score and the gate, by recording them in a file to commit.
+
+  suitesmith accept src/shop/prices.py:compare:2:11-2:22:Gt --reason "50 can't occur"
+  suitesmith accept --all src/shop
+
+With --all it accepts whatever the tests miss today, so that only new survivors fail the gate. An
+entry lapses when its statement changes.
+"""
+
+import argparse
+import os
+from pathlib import Path
+
+from suitesmith.cli.options import add_runner_options, sandbox_from
+from suitesmith.cli.score import add_project_options, score_as_asked
+from suitesmith.cli.terminal import printable
+from suitesmith.errors import InputError
+from suitesmith.runner.project import find_root
+from suitesmith.score import Scope, Source, open_project
+from suitesmith.score.accepted import ACCEPTED_FILE, accept
+from suitesmith.score.sources import source_of_mutant
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "names",
+        nargs="*",
+        metavar="ID",
+        help="as `score` prints it; with --all, sources (default: src, or the whole project)",
+    )
+    parser.add_argument("--reason", metavar="TEXT", help="why no test can or should catch it")
+    parser.add_argument("--all", action="store_true", help="every mutant that the tests miss now")
+    add_project_options(parser)
+    add_runner_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if not args.all and not (args.names and (args.reason or "").strip()):
+        raise InputError("give a mutant's ID and a --reason, or --all")
+    sources = [*map(Source.parse if args.all else source_of_mutant, args.names)]
+    if not sources:
+        root = find_root(Path())
+        sources = [Source(root / "src" if (root / "src").is_dir() else root)]
+    opened = open_project([source.path for source in sources], args.tests or (), args.python)
+    ids = args.names
+    if args.all:
+        missed = score_as_asked(args, opened, sources, Scope()).missed()
+        ids = [file.id_of(mutant) for file, mutant, _ in missed]
+    count = accept(
+        opened.project,
+        ids,
+        args.reason or "missed when the baseline was made",
+        args.mutants or opened.settings.mutants,
+        sandbox_from(args, opened.sandbox),
+    )
+    file = os.path.relpath(Path(opened.project.root, ACCEPTED_FILE))
+    print(printable(f"{count} accepted in {file}" if count else "Nothing to accept."))
+    return 0

@@ -1,0 +1,172 @@
+"""Watching the baseline: which lines of the target files each test runs, and what else it does."""
+
+import linecache
+import os
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from types import FrameType
+from typing import Any
+
+from .. import peeking
+from .forkability import Forkability
+from .forks import clock
+
+SPAWNS = frozenset(
+    {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.forkpty"}
+)
+_WATCHED = SPAWNS | {"open", "mmap.__new__"}
+_SILENT_SPAWNERS = ("multiprocessing/popen_spawn_posix.py", "multiprocessing/forkserver.py")
+"""These start processes without an audit event."""
+_OUR_FOLDER = os.path.dirname(__file__)
+_QUOTERS = ("doctest", "warnings", "_py_warnings", "_pytest")
+"""During collection, these read source only to quote or number its lines."""
+_MAX_EVENTS = 300_000
+"""Past this many lines in one test, whole functions count as run, so that tracing stays cheap."""
+
+TraceFunction = Callable[[FrameType, str, Any], Any]
+
+
+class TargetFiles:
+    """The files that mutants change."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.absolute = {path: os.path.abspath(path) for path in paths}
+        self._by_real_path = {os.path.realpath(path): path for path in self.absolute}
+
+    def find(self, file: object) -> str | None:
+        """The target that `file`, an argument of `open`, stands for."""
+        name = os.fsdecode(file) if isinstance(file, str | bytes | os.PathLike) else ""
+        if name.endswith(".py") and "\0" not in name:
+            return self._by_real_path.get(os.path.realpath(name))
+        return None
+
+
+class Tracer:
+    """Once started, it gives one trace at each `take`: of collection, then of each test."""
+
+    def __init__(self, targets: Iterable[str], graded_suite: str | None) -> None:
+        self._targets = TargetFiles(targets)
+        self._suite = graded_suite and os.path.abspath(graded_suite)
+        self._watched = _WATCHED | peeking.EVENTS if graded_suite else _WATCHED
+        self._counts: dict[str, defaultdict[int, int]] = {}
+        self._line_tracers: dict[str, TraceFunction | None] = {}
+        self._call_tracer = self._on_call
+        self._listening, self._collecting = False, True
+        self._filenames: set[str] = set()
+        self.forkability = Forkability()
+        self.on_first_import: Callable[[], None] = lambda: None
+        sys.addaudithook(self._on_audit)
+
+    def start(self) -> None:
+        self._flags = {"untraced": False, "peeks": False}
+        self._read: set[str] = set()
+        self._events, self._began, self._cpu = 0, clock(), _cpu_seconds()
+        threading.settrace(self._call_tracer)
+        sys.settrace(self._call_tracer)
+        self._listening = True
+
+    def take(self) -> dict[str, Any]:
+        """The trace since `start`."""
+        self._listening = self._collecting = False
+        displaced = sys.gettrace() is not self._call_tracer
+        sys.settrace(None)
+        counts = {path: dict(lines) for path, lines in list(self._counts.items()) if lines}
+        for path in counts:
+            self._counts[path].clear()
+        for filename in self._filenames:  # So that the next test to read the source opens it.
+            linecache.cache.pop(filename, None)
+        most = max((max(lines.values()) for lines in counts.values()), default=0)
+        return self._flags | {
+            "lines": {path: [line for line in lines if line] for path, lines in counts.items()},
+            "read": sorted(self._read),
+            "untraced": self._flags["untraced"] or displaced,
+            "rounds": None if self._events > _MAX_EVENTS or displaced else most,
+            "seconds": max(clock() - self._began, _cpu_seconds() - self._cpu),
+            "forkable_after": self.forkability.open_files() is not None,
+        }
+
+    def _on_call(self, frame: FrameType, event: str, argument: Any) -> TraceFunction | None:
+        file = frame.f_code.co_filename
+        try:
+            tracer = self._line_tracers[file]
+        except KeyError:
+            tracer = self._line_tracers[file] = self._line_tracer(file)
+        return tracer and tracer(frame, "call", None)
+
+    def _line_tracer(self, file: str) -> TraceFunction | None:
+        if file.endswith(_SILENT_SPAWNERS):
+            return self._on_spawn
+        if (path := self._targets.find(file)) is None:
+            return None
+        if not self._filenames:
+            self.on_first_import()
+        self._filenames.add(file)
+        counts = self._counts.setdefault(path, defaultdict(int))
+        counted_whole: dict[object, float] = {}
+
+        def on_line(frame: FrameType, event: str, argument: Any) -> TraceFunction | None:
+            if self._events > _MAX_EVENTS:
+                frame.f_trace_lines = False
+                if counted_whole.get(id(code := frame.f_code)) != self._began:
+                    counted_whole[id(code)] = self._began
+                    counts.update({line: 1 for _, _, line in code.co_lines() if line})
+                return None
+            if event == "line":
+                self._events += 1
+                counts[frame.f_lineno] += 1
+            return on_line
+
+        return on_line
+
+    def _on_spawn(self, frame: FrameType, event: str, argument: Any) -> None:
+        self._flags["untraced"] |= frame.f_code.co_name != "<module>"
+
+    def _on_audit(self, event: str, arguments: Any) -> None:
+        if not self._listening or event not in self._watched:
+            return
+        self._listening = False  # Looking at a frame is an event too.
+        try:
+            caller = sys._getframe(1)
+            if os.path.dirname(caller.f_code.co_filename) == _OUR_FOLDER:
+                return
+            if self._suite and event in peeking.EVENTS:
+                [target] = self._targets.absolute.values()
+                peeks = peeking.is_peek(event, arguments, caller, target, self._suite)
+                self._flags["peeks"] |= peeks
+            if event in SPAWNS:
+                self._flags["untraced"] |= _could_run_our_code(caller)
+            elif event == "mmap.__new__":
+                self.forkability.note_mapping()
+            elif event == "open" and (path := self._targets.find(arguments[0])):
+                quoted = self._collecting and _reader(caller).startswith(_QUOTERS)
+                if not quoted and not _is_import(caller):
+                    self._read.add(path)
+        finally:
+            self._listening = True
+
+
+def _cpu_seconds() -> float:
+    """Of this process and of those that it has waited for."""
+    return sum(os.times()[:4])
+
+
+def _is_import(caller: FrameType) -> bool:
+    return caller.f_back is not None and caller.f_back.f_code.co_qualname == "SourceLoader.get_code"
+
+
+def _reader(caller: FrameType) -> str:
+    """The module on whose behalf `caller` opens a file."""
+    return _first_module(caller, beyond=("tokenize", "linecache", "inspect", "pathlib"))
+
+
+def _could_run_our_code(caller: FrameType) -> bool:
+    """False for the tools that the standard library itself calls, as `platform` calls `uname`."""
+    return _first_module(caller, beyond=("subprocess",)) not in ("platform", "ctypes.util", "uuid")
+
+
+def _first_module(frame: FrameType | None, beyond: tuple[str, ...]) -> str:
+    while frame and frame.f_globals.get("__name__") in beyond:
+        frame = frame.f_back
+    return str(frame and frame.f_globals.get("__name__"))

@@ -1,0 +1,199 @@
+"""An unmutated pytest run that pauses on its way, and forks there for trials.
+
+A trial is a fork that goes on as `pytest -x` would, with a mutant in place. The host chooses
+where the walker pauses and which tests each trial runs; `docs/engine.md` says how.
+"""
+
+import json
+import linecache
+import mmap
+import os
+import random
+import resource
+import sys
+from functools import partial
+from typing import Any, NoReturn
+
+import pytest
+
+from .. import budget
+from . import forks
+from .forkability import Forkability, rewind
+from .forks import Channel, Outcome
+from .hotswap import LiveCode, Swaps
+from .loading import HiddenModule, bound_loops, edited
+from .preload import preload, surroundings
+from .session import Session, stop_shrinking
+from .tracing import SPAWNS, TargetFiles
+
+Request = dict[str, Any]
+
+
+class Walker:
+    def __init__(
+        self, job: Request, session: Session, channel: Channel, hidden: HiddenModule | None
+    ) -> None:
+        self._job, self._session, self._channel, self._hidden = job, session, channel, hidden
+        self._targets, self._live = TargetFiles(job["sources"]), LiveCode(job["sources"])
+        self._forkability = Forkability()
+        self._awaits_import = job["pause"] == "import"
+        self._items: list[pytest.Item] = []
+        self._position = 0
+        self._trial: Request | None = None
+        self._surroundings: object = None
+        # Shared memory outlasts a crash of the trial.
+        self._current_test = memoryview(mmap.mmap(-1, 8)).cast("q")
+
+    def walk(self) -> NoReturn:
+        if self._hidden:
+            self._hidden.before_import = self._pause_before_import
+        else:
+            bound_loops(self._job["sources"])
+        if self._job["pause"] == "start":
+            self._serve()
+        elif self._awaits_import and not self._hidden:
+            sys.addaudithook(self._on_audit)
+        collected = partial(self._channel.finish, self._collected)
+        self._session.collect(self._job["tests"], [self._forkability], collected)
+
+    def _on_audit(self, event: str, arguments: Any) -> None:
+        if self._awaits_import and (
+            event in SPAWNS or (event == "open" and self._targets.find(arguments[0]))
+        ):
+            self._pause_before_import()
+
+    def _pause_before_import(self) -> None:
+        if self._awaits_import:
+            self._awaits_import = False
+            preload(self._job["libraries"], os.environ["PYTHONPATH"].split(os.pathsep))
+            self._surroundings = surroundings()
+            self._serve()
+
+    def _collected(self) -> None:
+        self._pause_before_import()  # Only a test will import the targets.
+        session, barred = self._session, set(self._job["barred"])
+        self._items = [item for item in session.items if session.name(item) not in barred]
+        if self._trial is None:
+            if [*map(session.name, self._items)] != self._job["names"]:
+                return
+            self._live.update()
+            self._serve()
+        elif self._job["libraries"] and surroundings() != self._surroundings:
+            # The libraries were imported ahead, and might have behaved differently now.
+            self._channel.report("result", None)
+            return
+        self._run_trial()
+
+    def _serve(self) -> None:
+        """Do as the host asks. Returns only in a trial."""
+        try:
+            files = self._forkability.open_files()
+            while files is not None:
+                request = self._channel.pause()
+                forks.limit_cpu(self._job["timeout"])
+                if not rewind(files):
+                    break
+                if request["kind"] == "advance":
+                    files = self._forkability.open_files() if self._advance(request["to"]) else None
+                elif self._fork_trial(request):
+                    return
+        except Exception as error:  # Tests may have patched what we use. A later stage won't be.
+            self._channel.report("error", repr(error))
+        self._channel.finish(lambda: None)
+
+    def _advance(self, end: int) -> bool:
+        """Run the tests before the one at `end`, and say whether they passed."""
+        for index in range(self._position, end):
+            if self._session.run(self._items[index], self._items[index + 1])["outcome"] == "failed":
+                return False
+        self._position = end
+        self._live.update()
+        return True
+
+    def _fork_trial(self, request: Request) -> bool:
+        """True in the trial. The walker waits for it, and reports its result."""
+        swaps: Swaps | None = []
+        if function := request.get("swap"):
+            path, first, last, before, after = function
+            swaps = self._live.swaps(path, range(first, last + 1), before, after)
+        if swaps is None:
+            return False
+        job, draws = self._job, random.getstate()
+        importing = 0.0 if job["pause"] == "tests" else job["collection"]["seconds"]
+        self._current_test[0] = -1
+        side = forks.fork(budget.seconds_allowed(importing, job["timeout"]))
+        if isinstance(side, forks.Fork):
+            outcome = side.listen(budget.wait_allowed(request["seconds"], job["timeout"]))
+            self._report(outcome)
+            return False
+        self._channel.adopt(side)
+        self._trial = request
+        random.setstate(draws)  # A fork reseeds, which would undo a seed that the tests set.
+        for live, code in swaps:
+            live.__code__ = code
+        if self._hidden:
+            [original] = job["sources"].values()
+            self._hidden.source = edited(job["sources"], request["edits"]).get(
+                job["path"], original
+            )
+        for path, *_ in request["edits"]:
+            linecache.cache.pop(self._targets.absolute[path], None)
+        _limit_subprocesses(budget.seconds_allowed(request["seconds"], job["timeout"]))
+        budget.on_exhausted = forks.out_of_time
+        budget.start(job["collection"]["rounds"] or sys.maxsize)
+        return True
+
+    def _report(self, outcome: Outcome) -> None:
+        said = dict(map(json.loads, outcome.frames))
+        if "fault" in said:
+            self._channel.report("error", said["fault"])
+            return
+        if outcome.ending != "finished" or "result" not in said:
+            verdict = "timed_out" if outcome.ending == "timed_out" else "crashed"
+            said["result"] = {"verdict": verdict, "reason": outcome.error or ""}
+        if said["result"]:
+            self._channel.report("result", said["result"] | {"index": self._current_test[0]})
+
+    def _run_trial(self) -> None:
+        assert self._trial is not None
+        session, items, job = self._session, self._items, self._job
+        report = partial(self._channel.report, "result")
+        if session.errors or not items:
+            report({"verdict": "crashed", "reason": (session.errors or ["no tests are left"])[0]})
+            return
+        chosen = self._trial["tests"] or range(self._position, len(items))
+        if chosen[0] != self._position:
+            session.tear_down_before(items[chosen[0]])
+        for place, index in enumerate(chosen):
+            item = items[index]
+            if index > int(self._trial.get("last", index)):
+                break
+            # A mutant may change what is collected, and the baseline knows nothing of a new test.
+            rounds, seconds = job["budgets"].get(session.name(item), job["largest_budget"])
+            self._current_test[0] = index
+            budget.start(rounds or sys.maxsize)
+            forks.extend_cpu(budget.TIMES_THE_SECONDS * seconds)
+            stop_shrinking(item)
+            case = session.run(item, items[chosen[place + 1]] if place + 1 < len(chosen) else None)
+            if _subprocesses_ran_away():
+                forks.out_of_time()
+            if case["outcome"] == "failed":
+                killer = {"test": case["name"], "before_teardown": case["phase"] != "teardown"}
+                report({"verdict": "killed", "reason": case["message"], **killer})
+                return
+        report({"verdict": "survived"})
+
+
+def _limit_subprocesses(cpu_seconds: float) -> None:
+    """Unlike our timer, a resource limit passes to the processes that tests start."""
+    hard = resource.getrlimit(resource.RLIMIT_CPU)[1]
+    if hard == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_CPU, (int(cpu_seconds) + 2, hard))
+
+
+def _subprocesses_ran_away() -> bool:
+    used, limit = (
+        resource.getrusage(resource.RUSAGE_CHILDREN),
+        resource.getrlimit(resource.RLIMIT_CPU),
+    )
+    return 0 < limit[0] < used.ru_utime + used.ru_stime + 1

@@ -1,0 +1,80 @@
+"""One traced run of the unmutated code, which tells what each test can notice."""
+
+import time
+from collections.abc import Callable, Iterator
+
+import msgspec
+from msgspec import Struct
+
+from suitesmith.records.run import SuiteRun
+from suitesmith.runner.jobs import Ask, Job, suite_run
+from suitesmith.runner.worker import Reply
+
+Watch = Callable[[Iterator[object], int], Iterator[object]]
+"""Shows progress: it is given the tests as they finish, and their number."""
+
+
+class Trace(Struct, frozen=True):
+    """What one test did, or collection. The defaults say that nothing is known."""
+
+    lines: dict[str, list[int]] = {}
+    """By target file."""
+    read: list[str] = []
+    """The target files that it read as text."""
+    rounds: int | None = None
+    """The most times that it ran one line; None when there were too many to count."""
+    seconds: float = 0.0
+    untraced: bool = True
+    """It ran code where we could not follow, such as in another process."""
+    peeks: bool = False
+    """In a graded suite, it looked at the code under test instead of running it."""
+    forkable_after: bool = False
+    """A fork made after it would be a true copy of the process."""
+
+
+class Collected(Struct, frozen=True):
+    tests: int = 0
+    files: list[str] = []
+    """The modules of the project that collection imported."""
+    libraries: list[str] = []
+    """Those that it imported after the first target, if they may be imported ahead."""
+
+
+class Baseline(Struct, frozen=True):
+    run: SuiteRun
+    collection: Trace
+    tests: list[Trace]
+    """In the order of the run's cases."""
+    collected: Collected
+    explain: bool = False
+    """The tests may need pytest to rewrite their asserts."""
+
+
+def take_baseline(ask: Ask, job: Job, watch: Watch | None = None) -> Baseline:
+    reply = ask(job | {"kind": "trace", "progress": watch is not None})
+    collected = msgspec.convert(next(iter(reply.all("collected")), {}), Collected)
+    if watch:
+        for _ in watch(_follow(ask, reply), collected.tests):
+            pass
+    traced, traces = suite_run(reply), msgspec.convert(reply.all("trace"), list[Trace])
+    if traced.reason is None:
+        return Baseline(traced, traces[0], traces[1:], collected)
+    # Tracing may itself have upset a test, such as one that is timed. Nothing is known of such a
+    # test, and in a graded suite it may be hiding what it does.
+    graded, began = job["suite"] is not None, time.monotonic()
+    run = suite_run(ask(job if graded else job | {"explain": True, "tracebacks": True}))
+    upset = Trace(seconds=time.monotonic() - began, peeks=graded and traced.ending != "timed_out")
+    seen = zip(traced.cases, traces[1:], strict=False)
+    known = {case.name: trace for case, trace in seen if case.outcome != "failed"}
+    collection = traces[0] if traces and not traced.error else upset
+    tests = [known.get(case.name, upset) for case in run.cases]
+    return Baseline(run, collection, tests, collected, explain=not graded)
+
+
+def _follow(ask: Ask, reply: Reply) -> Iterator[object]:
+    """Resume the job to its end, adding all that it says to `reply`. Yields each test's result."""
+    while reply.ending == "paused":
+        more = ask({"kind": "resume"})
+        reply.ending, reply.error = more.ending, more.error
+        reply.frames += more.frames
+        yield from more.all("case")

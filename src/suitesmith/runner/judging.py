@@ -1,0 +1,172 @@
+"""A verdict on every mutant, each with a pytest run as its witness. See `docs/engine.md`."""
+
+import threading
+from collections import Counter, deque
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from functools import partial
+
+from msgspec import Struct
+
+from suitesmith.errors import HarnessError
+from suitesmith.records.mutant import Judgement, Mutant, Verdict
+from suitesmith.records.run import CaseResult, SuiteRun
+from suitesmith.runner.baseline import Baseline, take_baseline
+from suitesmith.runner.jobs import Ask, Job
+from suitesmith.runner.plans import Plan, Suite
+from suitesmith.runner.sharing import Group, survivor_groups, uncovered_groups
+from suitesmith.runner.swapping import Judged, SwapJudge
+from suitesmith.runner.threads import drain, interleave
+from suitesmith.runner.walking import Point, Result, Walk
+
+_USUAL_REASONS = {
+    Verdict.SURVIVED: "every test passed",
+    Verdict.NOT_COVERED: "no test runs this code",
+    Verdict.TIMED_OUT: "it ran past the budget of loops or time",
+}
+
+
+class MutationRun(Struct, frozen=True):
+    baseline: SuiteRun
+    judgements: dict[str, Judgement]
+    """By mutant id; empty when the tests fail on the unmutated code."""
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        return {name: judgement.verdict for name, judgement in self.judgements.items()}
+
+
+class FlakyError(Exception):
+    """The unmutated tests passed once, and then failed."""
+
+    def __init__(self, test: str | None, reason: str) -> None:
+        message = f"passed once and then failed, with no change to the code ({reason})"
+        cases = (CaseResult(test, "failed", message),) if test else ()
+        error = None if test else f"the run {message}"
+        self.run = SuiteRun(ending="finished", cases=cases, error=error)
+
+
+def judge_all(ask: Ask, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
+    """The baseline and the verdicts of one file, on one worker."""
+    baseline = take_baseline(ask, job)
+    if baseline.run.reason is not None:
+        return MutationRun(baseline.run, {})
+    if baseline.collection.peeks or all(trace.peeks for trace in baseline.tests):
+        barred = Judgement(Verdict.SURVIVED, reason="the suite reads the code under test")
+        return MutationRun(baseline.run, {mutant.id: barred for mutant in mutants})
+    try:
+        judged = Judge([ask], job, baseline, {job["path"]: mutants}).judgements()
+        found = {mutant.id: judgement for _, mutant, judgement in judged}
+    except FlakyError as error:
+        return MutationRun(error.run, {})
+    return MutationRun(baseline.run, {mutant.id: found[mutant.id] for mutant in mutants})
+
+
+class Judge:
+    """Spreads the mutants of a passing baseline over workers."""
+
+    def __init__(
+        self,
+        workers: Sequence[Ask],
+        job: Job,
+        baseline: Baseline,
+        mutants: Mapping[str, Sequence[Mutant]],
+        known: Mapping[tuple[str, str], Judgement] = {},
+        last_killers: Mapping[tuple[str, str], str] = {},
+        interrupt: Callable[[], None] = lambda: None,
+    ) -> None:
+        """By path and id, `known` has verdicts that stand, and `last_killers` tests to try first.
+
+        With several workers, `interrupt` must make each of them fail at once.
+        """
+        self._interrupt = interrupt
+        self._suite = suite = Suite(baseline)
+        self._walks = [Walk(ask, job, suite) for ask in workers]
+        plans = suite.plans(job["sources"], mutants)
+        self._known = [
+            (plan, Result(found.verdict, test=found.test, reason=found.reason))
+            for plan in plans
+            if (found := known.get((plan.path, plan.mutant.id)))
+        ]
+        plans = [plan for plan in plans if (plan.path, plan.mutant.id) not in known]
+        self._swapping = SwapJudge(suite, plans, last_killers)
+        self._uncovered = [plan for plan in plans if not plan.covered]
+        self._groups = deque([plan] for plan in plans if plan.covered and plan.point is None)
+        self._left_for_start: deque[Group] = deque()
+        self._controls: dict[Point, Result | None] = {}
+        self._runs_to_pass: Counter[Plan] = Counter()
+        self._counting = threading.Lock()
+
+    def known(self) -> list[tuple[str, Mutant, Judgement]]:
+        """The verdicts that were given, with the tests that cover them in this baseline."""
+        return [(p.path, p.mutant, self._judgement(p, result)) for p, result in self._known]
+
+    def judgements(self) -> Generator[tuple[str, Mutant, Judgement], None, None]:
+        """Each other mutant with its path and its judgement, in the order that they are reached."""
+        judged: set[Plan] = set()
+        for plan, result in self._results():
+            if plan not in judged:
+                judged.add(plan)
+                yield plan.path, plan.mutant, self._judgement(plan, result)
+
+    def _results(self) -> Iterator[Judged]:
+        yield from self._on_each(self._first_pass)
+        shared = survivor_groups(self._swapping.survivors) + uncovered_groups(self._uncovered)
+        self._runs_to_pass.update(plan for group in shared for plan in group)
+        self._groups += [*shared, *([plan] for plan in self._swapping.undecided)]
+        yield from self._on_each(partial(self._afresh, "import", self._groups))
+        yield from self._on_each(partial(self._afresh, "start", self._left_for_start))
+        for walk in self._walks:
+            walk.stop()
+
+    def _on_each(self, work: Callable[[Walk], Iterator[Judged]]) -> Iterator[Judged]:
+        return interleave([work(walk) for walk in self._walks], self._interrupt)
+
+    def _first_pass(self, walk: Walk) -> Iterator[Judged]:
+        """Workers start at different ends, so that each may be spared one kind of walker."""
+        parts = [self._swapping.results(walk), self._afresh("import", self._groups, walk)]
+        for part in reversed(parts) if self._walks.index(walk) % 2 else parts:
+            yield from part
+
+    def _afresh(self, point: Point, groups: deque[Group], walk: Walk) -> Iterator[Judged]:
+        """Import each group of mutants from disk, and run every test in order."""
+        for group in drain(groups):
+            yield from self._run_group(walk, point, group)
+
+    def _run_group(self, walk: Walk, point: Point, group: Group) -> Iterator[Judged]:
+        result = walk.trial(point, group) if self._passes_unmutated(walk, point) else None
+        if result is None:
+            if point == "start":
+                raise HarnessError(f"no verdict on {group[0].path}: {walk.error}")
+            self._left_for_start.append(group)
+        elif len(group) == 1:
+            yield group[0], result
+        elif result.verdict is Verdict.SURVIVED:
+            with self._counting:
+                self._runs_to_pass.subtract(group)
+                passed = [plan for plan in group if not self._runs_to_pass[plan]]
+            yield from ((plan, result) for plan in passed)
+        else:
+            yield from self._run_group(walk, point, group[: len(group) // 2])
+            yield from self._run_group(walk, point, group[len(group) // 2 :])
+
+    def _passes_unmutated(self, walk: Walk, point: Point) -> bool:
+        """Whatever fails with no change to the code would otherwise kill every mutant."""
+        if point not in self._controls:
+            self._controls[point] = walk.trial(point, [])
+        control = self._controls[point]
+        if point == "start" and control and control.verdict is not Verdict.SURVIVED:
+            raise FlakyError(self._test_of(control), control.reason or control.verdict)
+        return control is not None and control.verdict is Verdict.SURVIVED
+
+    def _judgement(self, plan: Plan, result: Result) -> Judgement:
+        verdict, names = result.verdict, self._suite.names
+        if verdict is Verdict.SURVIVED and not plan.covered:
+            verdict = Verdict.NOT_COVERED
+        covered_by = tuple(names[index] for index in plan.reached.tests)
+        test = self._test_of(result) if verdict.caught else None
+        reason = result.reason or _USUAL_REASONS.get(verdict, "")
+        return Judgement(verdict, test, reason, covered_by, plan.reached.at_import)
+
+    def _test_of(self, result: Result) -> str | None:
+        names = self._suite.names
+        return result.test or (names[result.index] if 0 <= result.index < len(names) else None)

@@ -1,0 +1,135 @@
+"""For each mutant: where its trial can start, and which tests to try first."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from suitesmith.guest.budget import rounds_allowed
+from suitesmith.mutants import parse
+from suitesmith.mutants.text import Text
+from suitesmith.records.mutant import Mutant
+from suitesmith.runner.baseline import Baseline
+from suitesmith.runner.excerpts import Excerpt, Excerpts
+from suitesmith.runner.jobs import Job
+from suitesmith.runner.reach import Reach, Reached
+
+LEAD_SECONDS = 0.01
+"""Every trial starts with this much of the suite in order. It costs about what a fork does."""
+WORTH_SKIPPING_SECONDS = 0.05
+"""Leaving tests out takes further trials to be sure, so it must save more than they cost."""
+
+
+@dataclass(eq=False)
+class Plan:
+    path: str
+    mutant: Mutant
+    reached: Reached
+    reach: Reach
+    excerpts: Excerpts
+    point: int | None
+    """The test before which a trial may fork. None if it must import the file afresh."""
+    function: tuple[str, int]
+    """Equal for the mutants of one function."""
+    moves_lines: bool
+
+    @property
+    def edit(self) -> tuple[str, int, int, str]:
+        return self.path, self.mutant.start, self.mutant.end, self.mutant.replacement
+
+    @property
+    def covered(self) -> bool:
+        return bool(self.reached.at_import or self.reached.tests or self.reach.unknown)
+
+    def excerpt(self) -> Excerpt | None:
+        return self.excerpts.of(self.mutant)
+
+
+class Suite:
+    """The tests that mutants meet, by their place: all of the baseline's that don't peek."""
+
+    def __init__(self, baseline: Baseline) -> None:
+        pairs = list(zip(baseline.run.cases, baseline.tests, strict=True))
+        self._baseline = baseline
+        self._barred = [case.name for case, trace in pairs if trace.peeks]
+        self.names = [case.name for case, trace in pairs if not trace.peeks]
+        self._traces = [trace for trace in baseline.tests if not trace.peeks]
+        self._elapsed = [0.0, *accumulate(trace.seconds for trace in self._traces)]
+        before_each = [baseline.collection, *self._traces][:-1]
+        self._forkable = [i for i, trace in enumerate(before_each) if trace.forkable_after]
+        self.collection_seconds = baseline.collection.seconds
+
+    def walk_job(self, job: Job) -> Job:
+        """`job`, with what a walker needs to know of the baseline."""
+        baseline = self._baseline
+        budgets = [(rounds_allowed(trace.rounds), trace.seconds) for trace in self._traces]
+        rounds = [allowed or 0 for allowed, _ in budgets]
+        return job | {
+            "kind": "walk",
+            "explain": baseline.explain,
+            "names": self.names,
+            "barred": self._barred,
+            "imported": baseline.collected.files if job["in_project"] else [],
+            "libraries": baseline.collected.libraries,
+            "budgets": dict(zip(self.names, budgets, strict=True)),
+            "largest_budget": (min(rounds) and max(rounds), max(s for _, s in budgets)),
+            "collection": {
+                "rounds": rounds_allowed(baseline.collection.rounds),
+                "seconds": self.collection_seconds,
+            },
+        }
+
+    def plans(
+        self, sources: Mapping[str, str], mutants: Mapping[str, Sequence[Mutant]]
+    ) -> list[Plan]:
+        return [
+            plan
+            for path, chosen in mutants.items()
+            if chosen
+            for plan in self._plans(path, sources[path], chosen)
+        ]
+
+    def _plans(self, path: str, source: str, mutants: Sequence[Mutant]) -> Iterator[Plan]:
+        tree, text = parse(source), Text(source)
+        reach = Reach(self._baseline.collection, self._traces, path, tree, text)
+        excerpts = Excerpts(tree, text)
+        for mutant in mutants:
+            reached, function = reach.of(mutant.line), excerpts.place(mutant)
+            removed = source.count("\n", mutant.start, mutant.end)
+            moves_lines = removed != mutant.replacement.count("\n")
+            first = min([*reached.tests[:1], *reach.unknown[:1]], default=None)
+            # After a swap, the other functions' line numbers would not match the file.
+            fresh = first is None or reached.at_import or (moves_lines and reach.readers)
+            point = None if fresh else self.fork_point(first or 0)
+            yield Plan(path, mutant, reached, reach, excerpts, point, (path, function), moves_lines)
+
+    def fork_point(self, test: int) -> int | None:
+        """The last test up to `test` before which the process can be forked."""
+        place = bisect_right(self._forkable, test)
+        return self._forkable[place - 1] if place else None
+
+    def seconds(self, tests: Iterable[int]) -> float:
+        return sum(self._traces[index].seconds for index in tests)
+
+    def seconds_from(self, point: int) -> float:
+        return self._elapsed[-1] - self._elapsed[point]
+
+    def selections(
+        self, plan: Plan, point: int, guesses: Collection[int]
+    ) -> Iterator[list[int] | None]:
+        """The tests of each trial to make until one fails. None means all from `point` on.
+
+        The last holds every test that could reach the mutant.
+        """
+        reaching = {*plan.reached.tests, *plan.reach.unknown}
+        lead = range(point, bisect_right(self._elapsed, self._elapsed[point] + LEAD_SECONDS) - 1)
+        last = sorted(reaching.union(lead))
+        whole = self.seconds_from(point) - self.seconds(last) <= WORTH_SKIPPING_SECONDS
+        for likely in filter(None, (reaching.intersection(guesses), plan.reached.tests)):
+            tests = sorted({*likely, *lead})
+            otherwise = (
+                range(point, tests[-1] + 1) if whole else last[: bisect_right(last, tests[-1])]
+            )
+            if self.seconds(otherwise) - self.seconds(tests) > WORTH_SKIPPING_SECONDS:
+                yield tests
+        yield None if whole else last

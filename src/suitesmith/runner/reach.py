@@ -1,0 +1,69 @@
+"""Which tests reach each statement of a module."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from suitesmith.mutants.text import Text
+from suitesmith.runner.baseline import Trace
+
+
+class Reached(NamedTuple):
+    at_import: bool
+    """Collection runs the statement, or may."""
+    tests: tuple[int, ...]
+    """Those that run it, by their place in the baseline."""
+
+
+class Reach:
+    def __init__(
+        self, collection: Trace, tests: Sequence[Trace], path: str, tree: ast.Module, text: Text
+    ) -> None:
+        self._statements = _statements(tree, text)
+        self._collected_lines = set(collection.lines.get(path, ()))
+        self._collection_hides = collection.untraced or path in collection.read
+        self._by_line: defaultdict[int, list[int]] = defaultdict(list)
+        for index, trace in enumerate(tests):
+            for line in trace.lines.get(path, ()):
+                self._by_line[line].append(index)
+        self._of_lines = cache(self._find)
+        self.readers = [index for index, trace in enumerate(tests) if path in trace.read]
+        """The tests that read the file as text."""
+        self.unknown = sorted({*self.readers, *(i for i, t in enumerate(tests) if t.untraced)})
+        """The tests that could notice any mutant of the file."""
+        first = min((indices[0] for indices in self._by_line.values()), default=len(tests))
+        self.imported_by = -1 if self._collected_lines else first
+        """The test that first imports the file, or -1 for collection."""
+
+    def of(self, line: int) -> Reached:
+        return self._of_lines(self._statements.get(line, range(line, line + 1)))
+
+    def _find(self, lines: range) -> Reached:
+        tests = {index for line in lines for index in self._by_line.get(line, ())}
+        at_import = self._collection_hides or not self._collected_lines.isdisjoint(lines)
+        return Reached(at_import, tuple(sorted(tests)))
+
+
+def first_line(node: Any) -> int:
+    """Of a statement, its decorators included."""
+    return int(min(part.lineno for part in [node, *getattr(node, "decorator_list", ())]))
+
+
+def _statements(tree: ast.Module, text: Text) -> dict[int, range]:
+    """For each line, the lines of which one must run for the code on it to matter."""
+    found: dict[int, range] = {}
+    for node in ast.walk(tree):  # Parents come first, so that children overrule them.
+        if not isinstance(node, ast.stmt | ast.ExceptHandler):
+            continue
+        first = first_line(node)
+        last = end = node.end_lineno or first
+        if isinstance(node, ast.Match):  # Its cases count as reached with it.
+            last = node.subject.end_lineno or first
+        elif body := getattr(node, "body", None):
+            last = end = max(node.lineno, first_line(body[0]) - 1)
+        shares_line = text.source[text.line_start(node.lineno) : text.start(node)].strip()
+        start = found[first].start if shares_line and first in found else first
+        found.update(dict.fromkeys(range(first, end + 1), range(start, last + 1)))
+    return found

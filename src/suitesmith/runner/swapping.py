@@ -1,0 +1,149 @@
+"""Judging mutants by forking a walker before the first test that reaches each."""
+
+import heapq
+import itertools
+import math
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
+
+from suitesmith.records.mutant import Verdict
+from suitesmith.runner.plans import Plan, Suite
+from suitesmith.runner.sharing import share_of_a_run
+from suitesmith.runner.threads import drain
+from suitesmith.runner.walking import Result, Walk
+
+Judged = tuple[Plan, Result]
+
+_BATCH = 8
+"""Mutants that a worker takes at once. They share a point, and so a control."""
+_RECENT_KILLERS = 4
+_USUAL_SURVIVORS = 0.15
+"""The share of mutants that survive a decent suite. It only weighs one cost against another."""
+
+
+class SwapJudge:
+    """Workers share one. What it can't decide it leaves in two lists."""
+
+    def __init__(
+        self, suite: Suite, plans: Sequence[Plan], last_killers: Mapping[tuple[str, str], str]
+    ) -> None:
+        self.survivors: list[Plan] = []
+        """They passed the tests that reach them, and have yet to meet the whole suite."""
+        self.undecided: list[Plan] = []
+        self._suite = suite
+        by_point: defaultdict[int, list[Plan]] = defaultdict(list)
+        for plan in plans:
+            if plan.point is not None:
+                by_point[plan.point].append(plan)
+        self._batches = deque(
+            (point, by_point[point][start : start + _BATCH])
+            for point in sorted(by_point)
+            for start in range(0, len(by_point[point]), _BATCH)
+        )
+        places = {name: index for index, name in enumerate(suite.names)}
+        self._last_killers = {key: places[t] for key, t in last_killers.items() if t in places}
+        self._killers: dict[tuple[str, int], list[int]] = {}
+        self._passed_before: dict[int, float] = {}
+        """By point: some fork from there has passed every test before this one."""
+        self._controls: dict[tuple[int, ...], bool] = {}
+        whole_run = suite.collection_seconds + suite.seconds_from(0)
+        self._sharing_seconds = whole_run * share_of_a_run(_USUAL_SURVIVORS * len(plans))
+
+    def results(self, walk: Walk) -> Iterator[Judged]:
+        to_repeat: list[tuple[int, int, Plan, Result]] = []
+        order = itertools.count()
+        for point, plans in drain(self._batches):
+            while to_repeat and to_repeat[0][0] <= point:
+                yield from self._repeat_kill(walk, *heapq.heappop(to_repeat)[2:])
+            kills = []
+            for plan in plans:
+                result, in_order = self._try(walk, plan, point)
+                if result is None:
+                    self.undecided.append(plan)
+                elif result.verdict is not Verdict.SURVIVED:
+                    if in_order:
+                        kills.append((plan, result))
+                    else:
+                        heapq.heappush(to_repeat, (result.index, next(order), plan, result))
+                elif in_order and not plan.moves_lines:
+                    yield plan, result
+                else:
+                    self.survivors.append(plan)
+            yield from self._controlled(walk, point, kills)
+        for _, _, plan, result in sorted(to_repeat):
+            yield from self._repeat_kill(walk, plan, result)
+
+    def _try(self, walk: Walk, plan: Plan, point: int) -> tuple[Result | None, bool]:
+        """The mutant's result, and whether no test was left out on the way to it."""
+        for tests in self._suite.selections(plan, point, self._guesses(plan)):
+            if tests is None:
+                break
+            if (result := walk.trial(point, [plan], tests)) is None:
+                return None, False
+            if result.verdict is Verdict.SURVIVED:
+                continue
+            ran = [index for index in tests if index <= result.index]
+            # What is torn down after a test depends on which test comes next.
+            up_to = result.index + (1 if result.before_teardown else 2)
+            if tests[: up_to - point] == list(range(point, up_to)) and ran:
+                return self._note(plan, point, result), True
+            if (
+                ran
+                and self._can_repeat(result.index)
+                and self._pass_unmutated(walk, point, tests, len(ran))
+            ):
+                return self._note(plan, None, result), False
+            break
+        else:
+            if self._suite.seconds_from(point) > self._sharing_seconds:
+                return result, False
+        result = walk.trial(point, [plan])
+        return result and self._note(plan, point, result), True
+
+    def _guesses(self, plan: Plan) -> list[int]:
+        if (last := self._last_killers.get((plan.path, plan.mutant.id))) is not None:
+            return [last]
+        recent = self._killers.get(plan.function, [])
+        return recent and [*plan.reached.tests[:1], *recent]
+
+    def _note(self, plan: Plan, point: int | None, result: Result) -> Result:
+        """Learn from a trial, which ran in order from `point` if one is given."""
+        survived = result.verdict is Verdict.SURVIVED
+        if point is not None:
+            passed = math.inf if survived else result.index
+            self._passed_before[point] = max(self._passed_before.get(point, -1), passed)
+        if not survived:
+            others = [i for i in self._killers.get(plan.function, []) if i != result.index]
+            self._killers[plan.function] = [result.index, *others][:_RECENT_KILLERS]
+        return result
+
+    def _can_repeat(self, test: int) -> bool:
+        return self._suite.fork_point(test) == test
+
+    def _pass_unmutated(self, walk: Walk, point: int, tests: list[int], count: int) -> bool:
+        """Whether the first `count` of `tests` pass from `point` with no mutant."""
+        if (key := (point, *tests[:count])) not in self._controls:
+            control = walk.trial(point, [], tests, last=tests[count - 1])
+            self._controls[key] = control is not None and control.verdict is Verdict.SURVIVED
+        return self._controls[key]
+
+    def _repeat_kill(self, walk: Walk, plan: Plan, result: Result) -> Iterator[Judged]:
+        """Tests were left out. The killer must also fail from the state that they leave."""
+        again = walk.trial(result.index, [plan], last=result.index)
+        if again and again.verdict is result.verdict:
+            yield plan, result
+        else:
+            self.undecided.append(plan)
+
+    def _controlled(self, walk: Walk, point: int, kills: list[Judged]) -> Iterator[Judged]:
+        """The kills that stand, since the mere fork did not cause them."""
+        last = max((result.index for _, result in kills), default=-1)
+        passed = self._passed_before.get(point, -1)
+        if kills and passed <= last and (control := walk.trial(point, [], last=last)):
+            passed = last + 1 if control.verdict is Verdict.SURVIVED else control.index
+            self._passed_before[point] = max(self._passed_before[point], passed)
+        for plan, result in kills:
+            if 0 <= result.index < passed:
+                yield plan, result
+            else:
+                self.undecided.append(plan)

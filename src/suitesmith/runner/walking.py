@@ -1,0 +1,97 @@
+"""The host's handle on one worker's walker (`guest/worker/walker.py`)."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from suitesmith.records.mutant import Verdict
+from suitesmith.runner.jobs import Ask, Job
+from suitesmith.runner.plans import Plan, Suite
+
+Point = int | Literal["import", "start"]
+"""Where a trial forks: before a test, before any target is first opened, or before pytest."""
+
+_ATTEMPTS = 3
+"""A walker that can't get to this many points is given up, since each try repeats the tests."""
+
+
+class Result(Struct, frozen=True):
+    """Of one trial."""
+
+    verdict: Verdict
+    index: int = -1
+    """The place of the last test that began; -1 if none did."""
+    test: str | None = None
+    reason: str = ""
+    before_teardown: bool = False
+    """The test failed in its set-up or its call."""
+
+
+class Walk:
+    """Starts the walker, moves it on and restarts it, as each trial needs."""
+
+    def __init__(self, ask: Ask, job: Job, suite: Suite) -> None:
+        self._ask, self._job, self._suite = ask, suite.walk_job(job), suite
+        self._at: Point | None = None
+        self._out_of_reach: defaultdict[str, set[Point]] = defaultdict(set)
+        self.error = ""
+        """What last went wrong in the walker."""
+
+    def trial(
+        self,
+        point: Point,
+        plans: Sequence[Plan],
+        tests: list[int] | None = None,
+        *,
+        last: int | None = None,
+    ) -> Result | None:
+        """Run `tests`, or all that remain, with these mutants in place, and stop after `last`.
+
+        Without mutants it is a control. None if no exact trial can be made from `point`.
+        """
+        suite = self._suite
+        request: Job = {"kind": "trial", "edits": [plan.edit for plan in plans], "tests": tests}
+        if last is not None:
+            request["last"] = last
+        if isinstance(point, str):
+            request["seconds"] = suite.collection_seconds + suite.seconds_from(0)
+        else:
+            request["seconds"] = suite.seconds(tests) if tests else suite.seconds_from(point)
+            if plans and plans[0].reach.imported_by < point:
+                [plan] = plans
+                if (excerpt := plan.excerpt()) is None:
+                    return None
+                request["swap"] = plan.path, *excerpt
+        if not self._go_to(point):
+            return None
+        self._send(request, point)
+        return self._result
+
+    def stop(self) -> None:
+        if self._at is not None:
+            self._send({"kind": "stop"}, None)
+
+    def _go_to(self, point: Point) -> bool:
+        pause = point if isinstance(point, str) else "tests"
+        failed = self._out_of_reach[pause]
+        if point in failed or len(failed) >= _ATTEMPTS:
+            return False
+        on_its_way = isinstance(self._at, int) and isinstance(point, int) and self._at < point
+        if self._at != point and not on_its_way:
+            libraries = self._job["libraries"] if pause == "import" else []
+            first = point if isinstance(point, str) else 0
+            self._send(self._job | {"pause": pause, "libraries": libraries}, first)
+        if self._at not in (point, None):
+            self._send({"kind": "advance", "to": point}, point)
+        if self._at is None:
+            failed.add(point)
+        return self._at == point
+
+    def _send(self, request: Job, point: Point | None) -> None:
+        reply = self._ask(request)
+        self._at = point if reply.ending == "paused" else None
+        self.error = "\n".join(reply.all("error")) or reply.error or self.error
+        self._result = msgspec.convert(next(iter(reply.all("result")), None), Result | None)

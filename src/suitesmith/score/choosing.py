@@ -1,0 +1,133 @@
+"""Which mutants a run judges."""
+
+import ast
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from suitesmith.errors import InputError
+from suitesmith.mutants import Catalogue, ignored_lines, mutate, parse
+from suitesmith.records.mutant import Mutant
+from suitesmith.records.task import Task
+from suitesmith.runner.reach import first_line
+from suitesmith.score.results import position_of
+from suitesmith.score.sources import Source
+
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+class Scope(Struct, frozen=True, kw_only=True):
+    """What narrows the mutants of the sources."""
+
+    skip_calls: tuple[str, ...] = ()
+    skip_categories: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
+    """Only these, each as `path:id`."""
+    shard: tuple[int, int] | None = None
+    """Only this part of so many, counting from 1."""
+
+
+WHOLE = Scope()
+
+
+class Chosen(NamedTuple):
+    """The mutants of one file."""
+
+    task: Task
+    every: list[Mutant]
+    to_judge: list[Mutant]
+    ignored: list[Mutant]
+    skipped: list[Mutant]
+
+
+def choose(
+    parts: Mapping[Task, Sequence[Source]],
+    catalogue: Catalogue,
+    scope: Scope,
+    changed: Mapping[str, Collection[int]] | None,
+) -> list[Chosen]:
+    """`parts` has the sources that name each file, and `changed` the only lines that count."""
+    chosen = [
+        _choose(task, sources, catalogue, scope, None if changed is None else changed[task.path])
+        for task, sources in parts.items()
+    ]
+    known = {f"{file.task.path}:{mutant.id}" for file in chosen for mutant in file.to_judge}
+    for name in scope.ids:
+        if name not in known:
+            raise no_such_mutant(name)
+    if scope.shard:
+        (index, count), dealt = scope.shard, 0
+        for file in chosen:
+            own = file.to_judge[(index - 1 - dealt) % count :: count]
+            dealt += len(file.to_judge)
+            file.to_judge[:] = own
+    return chosen
+
+
+def all_mutants(task: Task, catalogue: Catalogue) -> list[Mutant]:
+    parse(task.source, task.path)  # So that a syntax error names its file.
+    return sorted(mutate(task.source, catalogue, as_published=False), key=position_of)
+
+
+def no_such_mutant(name: str) -> InputError:
+    return InputError(f"there is no mutant {name}; ids change when lines move, so score again")
+
+
+def _choose(
+    task: Task,
+    sources: Sequence[Source],
+    catalogue: Catalogue,
+    scope: Scope,
+    changed: Collection[int] | None,
+) -> Chosen:
+    mutants = every = all_mutants(task, catalogue)
+    if scope.ids:
+        return Chosen(task, every, [m for m in every if f"{task.path}:{m.id}" in scope.ids], [], [])
+    named = None
+    if all(source.name or source.line is not None for source in sources):
+        named = {line for source in sources for line in _named_lines(task, source)}
+    for lines in (named, changed):
+        if lines is not None:
+            mutants = [m for m in mutants if any(n in lines for n in lines_of(m, task.source))]
+    allowed = set(every)
+    if scope.skip_calls or scope.skip_categories:
+        calls, categories = scope.skip_calls, scope.skip_categories
+        allowed = set(mutate(task.source, catalogue, skip_calls=calls, skip_categories=categories))
+    pragmas = ignored_lines(task.source)
+    chosen = Chosen(task, every, [], [], [])
+    for mutant in mutants:
+        if mutant.line in pragmas:
+            chosen.ignored.append(mutant)
+        else:
+            (chosen.to_judge if mutant in allowed else chosen.skipped).append(mutant)
+    return chosen
+
+
+def lines_of(mutant: Mutant, source: str) -> range:
+    return range(mutant.line, mutant.line + source.count("\n", mutant.start, mutant.end) + 1)
+
+
+def _named_lines(task: Task, source: Source) -> list[int]:
+    if source.line is not None:
+        if not 1 <= source.line <= task.source.count("\n") + 1:
+            raise InputError(f"{source.path} has no line {source.line}")
+        return [source.line]
+    nodes = [node for name, node in definitions(parse(task.source)) if name == source.name]
+    if not nodes:
+        raise InputError(f"{source.path} defines no function or class named `{source.name}`")
+    return [n for node in nodes for n in range(first_line(node), (node.end_lineno or 0) + 1)]
+
+
+def definitions(tree: ast.Module) -> Iterator[tuple[str, Definition]]:
+    """Each function and class with its dotted name, outer ones first."""
+    waiting: list[tuple[str, ast.AST]] = [("", tree)]
+    while waiting:
+        prefix, node = waiting.pop()
+        if isinstance(node, Definition):
+            yield prefix + node.name, node
+            prefix += f"{node.name}."
+        children = [
+            child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)
+        ]
+        waiting += [(prefix, child) for child in reversed(children)]

@@ -1,0 +1,120 @@
+"""One score from the JSON reports of its shards."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from suitesmith.errors import InputError
+from suitesmith.mutants.text import Text
+from suitesmith.records.files import as_read
+from suitesmith.records.mutant import Judgement, Mutant
+from suitesmith.score.results import FileScore, Score, position_of
+from suitesmith.score.stryker import FRAMEWORK, PRAGMA, STATUS
+
+_VERDICTS = {status: verdict for verdict, status in STATUS.items()}
+
+
+class _Position(Struct, frozen=True):
+    line: int
+    column: int
+
+
+class _Location(Struct, frozen=True):
+    start: _Position
+    end: _Position
+
+
+class _Mutant(Struct, frozen=True, rename="camel"):
+    id: str
+    mutator_name: str
+    location: _Location
+    replacement: str
+    status: str
+    status_reason: str = ""
+    covered_by: tuple[str, ...] = ()
+    killed_by: tuple[str, ...] = ()
+    static: bool = False
+    accepted: bool = False
+
+
+class _File(Struct):
+    source: str
+    mutants: list[_Mutant]
+    private: bool = False
+
+
+class _Config(Struct, rename="camel"):
+    shard: tuple[int, int] | None = None
+    since: str | None = None
+    left_out: dict[str, str] = {}
+
+
+class _Report(Struct):
+    framework: dict[str, Any]
+    files: dict[str, _File]
+    config: _Config = msgspec.field(default_factory=_Config)
+
+
+def merge_reports(paths: Sequence[Path]) -> Score:
+    """Every shard must be there, once, and all must be of the same code."""
+    reports = [_read(path) for path in paths]
+    first, shards = reports[0], [report.config.shard or (1, 1) for report in reports]
+    count = shards[0][1]
+    if len(shards) != count or sorted(shards) != [(i + 1, count) for i in range(count)]:
+        given = ", ".join(f"{index}/{of}" for index, of in sorted(shards))
+        raise InputError(f"each of {count} shards is needed once, but these were given: {given}")
+    for path, report in zip(paths, reports, strict=True):
+        if _code(report) != _code(first):
+            raise InputError(f"{path} is not a report on the same code as {paths[0]}")
+    files = [
+        _file_score(path, file, {m for report in reports for m in report.files[path].mutants})
+        for path, file in first.files.items()
+    ]
+    return Score(".", files, left_out=first.config.left_out, since=first.config.since)
+
+
+def _code(report: _Report) -> object:
+    return report.config.since, {path: file.source for path, file in report.files.items()}
+
+
+def _read(path: Path) -> _Report:
+    try:
+        report = msgspec.json.decode(as_read(path.read_text("utf-8")), type=_Report)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{path} is not a report of `score --json`: {error}") from None
+    statuses = {mutant.status for file in report.files.values() for mutant in file.mutants}
+    if report.framework != FRAMEWORK or not statuses <= {*_VERDICTS, "Ignored", "Pending"}:
+        raise InputError(f"{path} is not a report of `score --json`")
+    return report
+
+
+def _file_score(path: str, file: _File, entries: set[_Mutant]) -> FileScore:
+    text = Text(file.source)
+
+    def mutant_of(entry: _Mutant) -> Mutant:
+        edges = entry.location.start, entry.location.end
+        start, end = (text.line_start(edge.line) + edge.column - 1 for edge in edges)
+        name = entry.id.removeprefix(f"{path}:")
+        return Mutant(name, entry.mutator_name, edges[0].line, start, end, entry.replacement)
+
+    score = FileScore(path, file.source, [], private=file.private)
+    pairs = ((mutant_of(entry), entry) for entry in entries)
+    for mutant, entry in sorted(pairs, key=lambda pair: position_of(pair[0])):
+        if entry.status == "Pending":
+            score.pending.append(mutant)
+        elif entry.status != "Ignored":
+            killer = next(iter(entry.killed_by), None)
+            witness = killer, entry.status_reason, entry.covered_by, entry.static
+            score.judgements.append((mutant, Judgement(_VERDICTS[entry.status], *witness)))
+            if entry.accepted:
+                score.wrongly_accepted.append(mutant)
+        elif entry.accepted:
+            score.accepted.append((mutant, entry.status_reason))
+        else:
+            (score.ignored if entry.status_reason == PRAGMA else score.skipped).append(mutant)
+    return score
