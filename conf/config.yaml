@@ -121,6 +121,8 @@ train:
     level: repair
     mutants: study
     pairs: grounded
+    max_calls: 50
+    right_values: 0.0
   max_examples: 96
   max_tokens: 640
   reasoning: false
@@ -138,6 +140,7 @@ train:
 select:
   by: score
   level: repair
+  max_calls: 50
   max_tokens: 1024
 
 losses: {}

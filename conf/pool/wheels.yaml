@@ -28,7 +28,7 @@ overlap:
   ngram: 10
   jaccard: 0.85
   embedding: null
-reserve: 200
+reserve: 225
 test_size: 200
 dev_size: 60
 seed: 20270101

@@ -23,10 +23,12 @@ synthesis:
     files_per_repository: 3
     max_lines: 120
     perfect_only: false
+    unseen: default
     loop:
       rounds: 5
       repairs: {error: true, assertion: true, coverage: true, mutation: true}
-      mend: true # False is the loop as published, which a small teacher cannot get through.
+      mend: true # The published loop is `mend: false` with `whole_file: true`.
+      whole_file: false
       reasoning: true
       catalogue: cosmic-ray
       max_mutants: 100

@@ -9,18 +9,19 @@ from suitesmith.grade.request import check_request
 from suitesmith.mutants import CATALOGUES, Catalogue
 from suitesmith.records.files import as_read
 from suitesmith.records.grade import Grade, Level
-from suitesmith.records.mutant import Mutant, Verdict
+from suitesmith.records.mutant import Judgement, Mutant, Verdict
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.runner.project import task_for
 from suitesmith.sandbox import Sandbox
-from suitesmith.score import Score, open_project, score_project
+from suitesmith.score import Scope, Score, open_project, score_project
 from suitesmith.write import Written, write_suite
 
 __all__ = [
     "FailingTestsError",
     "Grade",
     "InputError",
+    "Judgement",
     "Mutant",
     "Runner",
     "Sandbox",
@@ -65,6 +66,7 @@ def score(
     *,
     mutants: Catalogue | None = None,
     since: str | None = None,
+    pytest_args: Sequence[str] = (),
     python: str | None = None,
     workers: int | None = None,
     sandbox: Sandbox | None = None,
@@ -73,14 +75,17 @@ def score(
     if mutants not in (None, *CATALOGUES):
         raise InputError(f"mutants={mutants!r} is none of: {', '.join(CATALOGUES)}")
     opened = open_project(Path(source), _listed(tests), python)
+    settings = opened.settings
     return score_project(
         opened.project,
         Path(source),
-        opened.tests or opened.settings.tests,
-        catalogue=mutants or opened.settings.mutants,
-        omit=opened.settings.omit,
+        opened.tests or settings.tests,
+        catalogue=mutants or settings.mutants,
+        omit=settings.omit,
         since=since,
-        workers=workers or opened.settings.workers,
+        pytest_args=pytest_args,
+        scope=Scope(skip_calls=settings.skip_calls, skip_categories=settings.skip_categories),
+        workers=workers or settings.workers,
         sandbox=sandbox or opened.sandbox,
     )
 

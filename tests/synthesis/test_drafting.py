@@ -136,9 +136,7 @@ def test_only_a_small_local_model_writes_calls_by_default(shop, scripted, monkey
 def test_fields_are_json_or_text_and_bad_options_are_named(monkeypatch):
     opened = []
     monkeypatch.setattr("suitesmith.lm.models.open_model", lambda _, **given: opened.append(given))
-    draft_tests(
-        [], ModelOptions("m", fields=["a=1", "b=low", "c=null", 'd={"e": "="}']), map, None
-    )
+    draft_tests([], ModelOptions("m", fields=["a=1", "b=low", "c=null", 'd={"e": "="}']), map, None)
     assert opened[0]["fields"] == {"a": 1, "b": "low", "c": None, "d": {"e": "="}}
     for bad in {"fields": ["a"]}, {"max_tokens": 0}, {"form": "calls", "rounds": 1}:
         with pytest.raises(InputError, match=r"^--(field|max-tokens|rounds) "):

@@ -57,4 +57,5 @@ def _choose(stage: Stage, select: Select, run: Path, dev: Path, out: Path) -> Se
         out,
         stage.each,
         level=select.level,
+        max_calls=select.max_calls,
     )
