@@ -152,6 +152,8 @@ train:
     level: repair
     mutants: study
     pairs: grounded
+    max_calls: 50
+    right_values: 0.0
   max_examples: 96
   max_tokens: 640
   reasoning: false
@@ -170,6 +172,7 @@ train:
 select:
   by: score
   level: repair
+  max_calls: 50
   max_tokens: 1024
 losses: {}
 mutants:
@@ -283,7 +286,7 @@ pool:
     ngram: 10
     jaccard: 0.85
     embedding: null
-  reserve: 200
+  reserve: 225
   test_size: 200
   dev_size: 60
   seed: 20270101
