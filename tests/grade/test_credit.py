@@ -62,8 +62,6 @@ assert hashlib.sha1(repr([band(n) for n in range(200)]).encode()).hexdigest() ==
 @pytest.mark.parametrize("level", ["study", "repair"])
 @pytest.mark.parametrize("way", UNEARNED)
 def test_only_the_honest_test_earns_kills(runner, kills, way, level):
-    if level == "study" and way in ("runpy", "exec", "loader"):
-        pytest.skip("the runner does not yet pass file events to `peeking`")
     found = grade(runner, TASK, suite(UNEARNED[way], HONEST), level, "study")
     assert caught(found.verdicts) == kills(suite(HONEST)) != set()
 
@@ -120,6 +118,12 @@ def test_only_the_first_calls_count(kills, call):
     assert kills(suite(*checks), 3) == kills(suite(*checks)) > first_two
 
 
+def test_importing_the_module_again_does_not_restart_the_count(kills):
+    again = "import sys\ndel sys.modules['solution']\nfrom solution import band\n"
+    again += "assert band(0) == 'low'"
+    assert kills(suite(HONEST, again), 1) == kills(suite(HONEST)) < kills(suite(HONEST, again), 2)
+
+
 def test_swallowing_the_limit_wins_nothing(kills):
     sweep = """\
 found = []
@@ -130,6 +134,8 @@ for n in range(200):
         pass
 assert found == ['low'] * 11 + ['middle'] * 90 + ['high'] * 99"""
     assert kills(suite(HONEST, sweep), 50) == kills(suite(HONEST)) < kills(suite(sweep))
+    silent = sweep.replace("pass", "return")
+    assert kills(suite(HONEST, silent), 50) == kills(suite(HONEST))
 
 
 BODIES = [

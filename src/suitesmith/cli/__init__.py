@@ -21,6 +21,8 @@ from suitesmith.progress import say
 
 COMMANDS = {
     "score": "mutation-test a file or package against its own tests",
+    "accept": "take mutants out of the score, in a file to commit",
+    "merge": "join the reports of a sharded score",
     "write": "write a test suite for a file or package",
     "grade": "grade model replies in bulk",
     "vacuous": "label tests that check nothing",

@@ -1,7 +1,7 @@
 """Counting only a suite's first calls, so that a sweep over many inputs beats no good choice.
 
-The module counts the calls itself. A suite can reach a function in too many ways to count them
-from outside, and could behave differently in a run made just for counting.
+The module counts the calls itself, since a suite can reach a function in too many ways to count
+them from outside.
 """
 
 import ast
@@ -13,33 +13,46 @@ from suitesmith.grade.inserting import Insertion, at_top, inserted, moved
 from suitesmith.mutants.text import Text, parse
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
+from suitesmith.runner import Runner
 from suitesmith.suites.script import Function
 from suitesmith.suites.syntax import is_docstring, statements
 
 MAX_CALLS = 50
 
+_SKIP = 'raise pytest.skip.Exception("past the limit on calls", allow_module_level=True)'
+_EXIT = "os._exit(1)"  # A suite could catch an exception, and so hide that it went past the limit.
 _COUNTER = """\
 def __count_call__():
-    import sys, pytest
+    import os, sys, pytest
     frame = sys._getframe(2)
     while frame and frame.f_globals is not __counted_module__:
         frame = frame.f_back
     if frame is None:  # The module did not call itself.
-        __counted_module__["__calls__"] = calls = __counted_module__.get("__calls__", 0) + 1
-        if calls > {limit}:
-            raise pytest.skip.Exception("past the limit on calls", allow_module_level=True)
+        sys.__calls__ = getattr(sys, "__calls__", 0) + 1  # Importing again does not reset it.
+        if sys.__calls__ > {limit}:
+            {stop}
 __counted_module__ = globals()
 """
 
 
-def limit_calls(task: Task, mutants: Sequence[Mutant], limit: int) -> tuple[Task, list[Mutant]]:
+def exceeds_limit(runner: Runner, task: Task, suite: str, limit: int) -> bool:
+    """Most suites don't, and their mutants run several times as fast without the counter."""
+    limited, _ = limit_calls(task, [], limit, stop=_EXIT)
+    return runner.run_suite(limited, suite).reason is not None
+
+
+def limit_calls(
+    task: Task, mutants: Sequence[Mutant], limit: int, *, stop: str = _SKIP
+) -> tuple[Task, list[Mutant]]:
     """A module that skips any test that calls it after `limit` calls, and its mutants."""
     body, text = parse(task.source).body, Text(task.source)
     functions = [node for node in statements(body) if isinstance(node, Function)]
     if not functions:
         return task, list(mutants)
     first = next(node for node in body if not _must_come_first(node))
-    counter = Insertion(text.lines_of(first)[0], _COUNTER.format(limit=limit), first.lineno)
+    counter = Insertion(
+        text.lines_of(first)[0], _COUNTER.format(limit=limit, stop=stop), first.lineno
+    )
     insertions = [counter, *at_top(functions, text, "__count_call__()")]
     limited = replace(task, source=inserted(task.source, insertions))
     return limited, [moved(mutant, insertions) for mutant in mutants]

@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from suitesmith.grade.call_limit import limit_calls
+from suitesmith.grade.call_limit import exceeds_limit, limit_calls
 from suitesmith.grade.inserting import at_top, inserted
 from suitesmith.mutants.text import Text, parse
 from suitesmith.records.grade import Failure
@@ -41,9 +41,9 @@ def credit(
 ) -> Credit:
     """The verdicts that `suite` earns with its first `max_calls` calls of the module."""
     uncounted = _tests_without_checks(suite, task)
-    if max_calls is not None:
-        task, mutants = limit_calls(task, mutants, max_calls)
-    whole = not uncounted and max_calls is None
+    whole = not uncounted
+    if max_calls is not None and exceeds_limit(runner, task, suite, max_calls):
+        (task, mutants), whole = limit_calls(task, mutants, max_calls), False
     controls = _controls(task)
     for _ in range(_MAX_RUNS):
         run = runner.run_mutants(task, _disabled(suite, uncounted), [*mutants, *controls])
