@@ -2,13 +2,13 @@
 
 import os
 import socket
+import subprocess
 import sys
 import tempfile
 from multiprocessing.shared_memory import SharedMemory
+from textwrap import dedent
 
 import pytest
-
-from suitesmith.sandbox import Sandbox
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="promises of the Linux sandbox")
 
@@ -104,7 +104,6 @@ def test_the_machine_s_services_are_out_of_reach(confined, service):
 @pytest.mark.parametrize(
     "code",
     [
-        "socket.socket(type=socket.SOCK_DGRAM)",
         "socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)",
         "socket.socketpair(type=socket.SOCK_DGRAM)",
         "socket.socket(type=socket.SOCK_RAW, proto=socket.IPPROTO_TCP)",
@@ -112,7 +111,41 @@ def test_the_machine_s_services_are_out_of_reach(confined, service):
 )
 def test_sockets_that_could_send_anywhere_are_denied(confined, code):
     assert confined(code) == "EACCES"
-    assert "UDP" in Sandbox().advice("PermissionError: [Errno 13] Permission denied")
+
+
+def test_udp_stays_among_its_own_processes(confined):
+    with socket.socket(type=socket.SOCK_DGRAM) as service:
+        service.bind(("127.0.0.1", 0))
+        service.setblocking(False)
+        code = f"""
+        address = {service.getsockname()}
+        for _ in range(2):
+            with socket.socket(type=socket.SOCK_DGRAM) as server:
+                client = socket.socket(type=socket.SOCK_DGRAM)
+                client.sendto(b"early", address)
+                server.bind(address)
+                client.connect(address)
+                client.send(b"own")
+                print(server.recv(9).decode())
+        """
+        allowed = subprocess.run(["unshare", "--map-root-user", "--net", "true"]).returncode == 0
+        assert confined(code).split() == (["own", "own"] if allowed else ["EACCES"])
+        with pytest.raises(BlockingIOError):
+            service.recv(9)
+
+
+def test_without_namespaces_udp_is_denied_and_the_hint_says_why(tmp_path):
+    script = """
+    import errno, seccompy, sys
+    calls = seccompy.Filter()
+    calls.errno("unshare", errno.EPERM)
+    calls.load()
+    from suitesmith.sandbox import Sandbox, run_command
+    code = "import socket; socket.socket(type=socket.SOCK_DGRAM)"
+    print(Sandbox().advice(run_command([sys.executable, "-c", code], cwd=".").output))
+    """
+    said = subprocess.check_output([sys.executable, "-c", dedent(script)], cwd=tmp_path, text=True)
+    assert "UDP only where users may create a network namespace" in said
 
 
 @pytest.mark.usefixtures("landlock")

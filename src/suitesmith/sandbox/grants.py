@@ -29,8 +29,8 @@ class Sandbox(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             hints.append(
                 "The sandbox may have denied this. Grant a path with --allow-read PATH or "
                 "--allow-write PATH, another program's TCP port with --allow-port N, and its Unix "
-                "socket with --allow-sockets and --allow-write on the folder. UDP and DNS can't be "
-                "granted, since the kernel can't confine them; only --no-sandbox allows them."
+                "socket with --allow-sockets and --allow-write on the folder. DNS can't be "
+                "granted, and tests have UDP only where users may create a network namespace."
             )
             if sys.platform == "darwin":
                 hints.append(

@@ -7,7 +7,7 @@ import os
 import signal
 import socket
 
-from landlockpy import AccessFS, Ruleset, Scope, UnsupportedError
+from landlockpy import AccessFS, AccessNet, Ruleset, Scope, UnsupportedError
 from seccompy import Filter
 from seccompy.notify import Listener
 
@@ -33,6 +33,8 @@ _WRITE_FOLDER = (
     | AccessFS.MAKE_SYM
     | AccessFS.REFER
 )
+_TCP = AccessNet.BIND_TCP | AccessNet.CONNECT_TCP
+"""Only the warden binds and connects, so Landlock may deny both as a second guard."""
 _DEVICES = (os.devnull, "/dev/full", "/dev/ptmx", "/dev/tty")
 """The command has a session of its own, so `/dev/tty` can only be a terminal that it made."""
 
@@ -47,7 +49,7 @@ def enter(orders: Orders, warden: socket.socket) -> list[str]:
     _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
     if orders["confine"]:
         try:
-            ruleset = Ruleset(scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
+            ruleset = Ruleset(handled_net=_TCP, scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
         except UnsupportedError:
             raise OSError("the kernel lacks Landlock (Linux 5.13 or later) or has it off") from None
         calls = syscall_filter(ruleset.handled_fs)

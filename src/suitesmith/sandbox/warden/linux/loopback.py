@@ -46,7 +46,7 @@ class Loopback:
 
     def bind(self, held: socket.socket, address: bytes, descriptor: str) -> bytes:
         """Bind `held`, and return the address that the caller should see."""
-        name, port = _decoded(held, address)
+        name, port = decoded(held, address)
         if port in self._granted_ports:
             held.bind((name, port))
             return address
@@ -71,7 +71,7 @@ class Loopback:
 
     def destination(self, held: socket.socket, address: bytes) -> tuple[str, int]:
         """Where a connection to `address` may really go."""
-        name, port = _decoded(held, address)
+        name, port = decoded(held, address)
         if port in self._granted_ports:
             return name, port
         host = _host(name)
@@ -120,7 +120,7 @@ def inode_at(descriptor: str) -> int | None:
     return int(found[1]) if found else None
 
 
-def _decoded(held: socket.socket, address: bytes) -> tuple[str, int]:
+def decoded(held: socket.socket, address: bytes) -> tuple[str, int]:
     """The host and port in a `sockaddr_in` or `sockaddr_in6`."""
     packed = address[4:8] if held.family == socket.AF_INET else address[8:24]
     return socket.inet_ntop(held.family, packed), int.from_bytes(address[2:4])

@@ -1,4 +1,4 @@
-"""TCP and Unix sockets among a sandbox's own processes.
+"""Sockets among a sandbox's own processes.
 
 No Landlock rule can say "only to servers that you started". So the warden makes each socket, and
 binds and connects it for the caller, to an address that it has read once and checked. It closes
@@ -12,11 +12,13 @@ import socket
 import sys
 import zlib
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TypeVar
 
 from .. import Orders
 from .call import Call, Result, Writable
-from .loopback import Loopback, inode_at, inode_of
+from .loopback import Loopback, decoded, inode_at, inode_of
+from .udp import PrivateNetwork
 
 _MAX_HELD = 512
 """We can't see the caller close a socket that it never used, so the oldest are let go."""
@@ -36,20 +38,32 @@ class Sockets:
         """Our copies, by inode."""
         self._names: dict[tuple[str, int | None], bytes] = {}
         """What `getsockname` and `getpeername` should say: the addresses that the caller gave."""
+        self._bound_udp: dict[int, str] = {}
+        """The caller's descriptor for each."""
         self._own_files: set[tuple[int, int]] = set()
         self._namespace = os.urandom(4).hex().encode()
 
     def create(self, call: Call) -> Result:
-        made = socket.socket(call.integer(0), call.integer(1), call.integer(2))
+        family, kind = call.integer(0), call.integer(1)
+        if kind & ~(os.O_NONBLOCK | os.O_CLOEXEC) == socket.SOCK_DGRAM:
+            made = self._private_network.new_socket(family)
+            os.set_blocking(made.fileno(), not kind & os.O_NONBLOCK)
+        else:
+            made = socket.socket(family, kind)
         _keep(self._held, inode_of(made), made, _MAX_HELD)
-        return call.hand_over(made.fileno(), call.integer(1))
+        return call.hand_over(made.fileno(), kind)
 
     def bind(self, call: Call) -> Result:
         if not (held := self._held.get(_inode(call))):
             raise OSError(errno.EINVAL, "already bound")
-        address = _address(call)
+        address, descriptor = _address(call), call.path(folder=call.integer(0))
+        if held.type == socket.SOCK_DGRAM:
+            self._release_closed_udp()
+            held.bind(decoded(held, address))
+            self._bound_udp[inode_of(held)] = descriptor
+            return 0
         if held.family != socket.AF_UNIX:
-            address = self._loopback.bind(held, address, call.path(folder=call.integer(0)))
+            address = self._loopback.bind(held, address, descriptor)
         elif path := _path(address):
             with self._writable.entry(call.path(path)) as file:
                 held.bind(file)
@@ -72,6 +86,9 @@ class Sockets:
         if not (held := self._held.get(inode := _inode(call))):
             raise OSError(errno.EISCONN, "already connected")
         address = _address(call)
+        if held.type == socket.SOCK_DGRAM:
+            held.connect(decoded(held, address))
+            return 0
         pinned = contextlib.ExitStack()
         destination = pinned.enter_context(self._destination(call, held, address))
         _keep(self._names, ("getpeername", inode), address, _MAX_NAMES)
@@ -98,6 +115,17 @@ class Sockets:
         call.write(call.args[1], (address + b"\0")[:room])
         call.write(call.args[2], len(address).to_bytes(4, sys.byteorder))
         return 0
+
+    @cached_property
+    def _private_network(self) -> PrivateNetwork:
+        return PrivateNetwork()
+
+    def _release_closed_udp(self) -> None:
+        """A UDP socket may be connected at any time, so we hold it, and with it its port."""
+        for inode, descriptor in list(self._bound_udp.items()):
+            if inode_at(descriptor) != inode:
+                del self._bound_udp[inode]
+                self._held.pop(inode, None)
 
     @contextlib.contextmanager
     def _destination(

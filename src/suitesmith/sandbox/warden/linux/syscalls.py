@@ -46,6 +46,7 @@ _IOCTLS = (termios.FIONBIO, termios.FIONREAD, termios.FIOCLEX, termios.FIONCLEX)
 _F_SETOWN_EX, _GET_NOTIFICATION_SIZES = 15, 3
 _CLONE_NAMESPACES_OR_PARENT = 0x7E028000
 _SOCKET_TYPE, _MSG_FASTOPEN = 0xF, 0x20000000
+_TCP_AND_UDP = (socket.SOCK_STREAM, socket.IPPROTO_TCP), (socket.SOCK_DGRAM, socket.IPPROTO_UDP)
 
 Condition = tuple[int, int, int, int]
 
@@ -132,15 +133,15 @@ def _processes(rules: Rules) -> None:
 
 
 def _sockets(rules: Rules) -> None:
-    # A datagram socket can send to any address, in a message that a filter can't read.
+    # A Unix datagram socket could send to any path, in a message that a filter can't read.
     for kind in (socket.SOCK_STREAM, socket.SOCK_SEQPACKET):
         unix = _is(0, socket.AF_UNIX), _is(1, kind, _SOCKET_TYPE)
         rules.allow("socketpair", *unix)
         rules.ask("socket", *unix)
-    stream = _is(1, socket.SOCK_STREAM, _SOCKET_TYPE)
     for family in (socket.AF_INET, socket.AF_INET6):
-        for protocol in (0, socket.IPPROTO_TCP):
-            rules.ask("socket", _is(0, family), stream, _is(2, protocol))
+        for kind, protocol in _TCP_AND_UDP:
+            for named in (0, protocol):
+                rules.ask("socket", _is(0, family), _is(1, kind, _SOCKET_TYPE), _is(2, named))
     rules.deny("socket socketpair", errno.EACCES)
     rules.ask("bind listen connect getsockname getpeername")
     rules.allow("sendto", _is(3, 0, _MSG_FASTOPEN))  # With that flag, sending connects.

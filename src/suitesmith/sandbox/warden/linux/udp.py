@@ -1,0 +1,53 @@
+"""UDP among a sandbox's own processes.
+
+A datagram names its destination in memory that no filter can read. So these sockets come from a
+network namespace that has only a loopback. This file, run as a script, makes them there. Where
+users may not create a namespace, as on Ubuntu 24.04 and in most containers, there is no UDP.
+"""
+
+import contextlib
+import ctypes
+import errno
+import fcntl
+import os
+import socket
+import struct
+import sys
+
+_NEW_USER_AND_NETWORK = 0x50000000
+_SET_INTERFACE_FLAGS, _UP = 0x8914, 1
+
+
+class PrivateNetwork:
+    def __init__(self) -> None:
+        self._line, theirs = socket.socketpair()
+        with theirs:
+            streams = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0)]
+            command = [sys.executable, "-I", "-S", __file__]
+            os.posix_spawn(sys.executable, command, {}, file_actions=streams)
+
+    def new_socket(self, family: int) -> socket.socket:
+        try:
+            self._line.send(bytes([family]))
+            [descriptor] = socket.recv_fds(self._line, 1, 1)[1]
+        except (OSError, ValueError):
+            raise OSError(errno.EACCES, "no network namespace") from None
+        return socket.socket(fileno=descriptor)
+
+
+def _serve(line: socket.socket) -> None:
+    if ctypes.CDLL(None).unshare(_NEW_USER_AND_NETWORK):
+        return
+    with socket.socket() as any_socket:
+        fcntl.ioctl(any_socket, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
+    while family := line.recv(1):
+        try:
+            with socket.socket(family[0], socket.SOCK_DGRAM) as made:
+                socket.send_fds(line, [b"."], [made.fileno()])
+        except OSError:  # The kernel may lack IPv6.
+            line.send(b".")
+
+
+if __name__ == "__main__":
+    with contextlib.suppress(OSError):  # Ending is the answer that there is no namespace.
+        _serve(socket.socket(fileno=0))
