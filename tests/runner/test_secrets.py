@@ -42,6 +42,8 @@ def project_of(root, files, *, git=True):
         ("private.ini", "[db]\npassword = tr0ub4dor\n", "tr0ub4dor"),
         ("token.txt", "hunter2\n", "hunter2"),
         ("people.csv", "name,mail\nAda Lovelace,ada@example.org\n", "ada@example.org"),
+        ("people.csv", "name;password\nbob;hunter2\n", "hunter2"),
+        ("private.xml", "<db>\n <password>hunter2</password>\n</db>", "hunter2"),
         (".env", "export DSN=postgres://app:p%40ss@db/x\n", "p@ss"),
     ],
 )

@@ -1,14 +1,16 @@
 """Which values in a text could be secrets, and the forms that they take in a program's output."""
 
+import ast
 import base64
 import contextlib
 import json
 import re
-from ast import Constant, literal_eval, parse, walk
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import NamedTuple
 from urllib.parse import parse_qsl, quote, quote_plus, unquote
-from warnings import catch_warnings
+
+from suitesmith.mutants.text import parse_quietly
 
 SHORTEST = 4
 """A shorter value turns up by chance in any text."""
@@ -34,6 +36,8 @@ _ENTRY = re.compile(
     re.VERBOSE,
 )
 _LINE = re.compile(r"""(?m)^[ \t]*+(?:export[ \t]++)?([\w.-]++)[ \t]*+[=:][ \t]*+([^"'\s].*)""")
+_ELEMENT = re.compile(r"<([\w:.-]++)[^<>]*+>([^<>]++)</")
+_SEPARATOR = re.compile(r"[,;|\t]")
 _URL = re.compile(r"://(?:(?P<user>[^:/@\s]*+):?(?P<password>\S*)@)?(?P<host>[^:/?\s]*+)")
 
 
@@ -53,24 +57,35 @@ def values_in(text: str, *, python: bool = False) -> Iterator[Value]:
         elif bare.isdigit() or (not python and (name or looks_random(bare))):
             yield Value(name, bare)
     if python:
-        with catch_warnings(action="ignore"), contextlib.suppress(SyntaxError, ValueError):
-            for node in walk(parse(text)):
-                if isinstance(node, Constant) and isinstance(node.value, str):
-                    yield Value("", node.value)
+        yield from (Value("", string) for string in _strings(text))
         return
     for name, rest in _LINE.findall(text):
         yield Value(name, rest.partition(" #")[0].strip())
-    for line in text.splitlines():
-        if not re.search(r"""[=:"']|^\s*[#\[]""", line):  # A row of a table, or a lone password.
-            lone = line.strip() == text.strip()
-            yield from (Value("secret" * lone, cell.strip()) for cell in re.split("[,\t]", line))
+    yield from (Value(name, content.strip()) for name, content in _ELEMENT.findall(text))
+    yield from _cells(text.strip().splitlines())
+
+
+def _cells(lines: list[str]) -> Iterator[Value]:
+    """The cells of a table, named by its header. A file of one bare line is a password."""
+    header = _SEPARATOR.split(lines[0]) if len(lines) > 1 else ["password"]
+    for line in lines:
+        if not re.search(r"""[=:"'<]|^\s*[#\[]""", line):
+            names = header if line != lines[0] or len(lines) == 1 else []
+            for name, cell in zip_longest(names, _SEPARATOR.split(line), fillvalue=""):
+                yield Value(name, cell.strip())
 
 
 def _unquoted(quoted: str) -> Iterator[str]:
     yield quoted[1:-1]
     if "\\" in quoted:
-        with catch_warnings(action="ignore"), contextlib.suppress(SyntaxError, ValueError):
-            yield literal_eval(quoted)
+        yield from _strings(quoted)
+
+
+def _strings(code: str) -> Iterator[str]:
+    with contextlib.suppress(SyntaxError, ValueError, RecursionError):
+        for node in ast.walk(parse_quietly(code)):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                yield node.value
 
 
 def with_parts(value: Value) -> Iterator[Value]:
