@@ -1,4 +1,4 @@
-"""The probe's pure parts. They run only code that is written here."""
+"""The search's pure parts. They run only code that is written here."""
 
 import ast
 import random
@@ -10,13 +10,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from suitesmith.guest import budget
-from suitesmith.guest.search import strings
-from suitesmith.guest.search.cases import build, replaced, source, walk
+from suitesmith.guest.search.cases import Builder, replaced, walk
+from suitesmith.guest.search.classes import Classes
+from suitesmith.guest.search.guessing import guess
 from suitesmith.guest.search.inputs import Inputs
-from suitesmith.guest.search.operations import Operations
+from suitesmith.guest.search.kinds import kind_of, patterns
+from suitesmith.guest.search.project import Project
+from suitesmith.guest.search.reading import ProjectFacts
+from suitesmith.guest.search.script import Script
 from suitesmith.guest.search.shapes import Shape
+from suitesmith.guest.search.spans import Spans
+from suitesmith.guest.search.testables import Catalogue
 from suitesmith.guest.search.tracing import Tracer
-from suitesmith.guest.search.variants import Mutant, Variants, load
+from suitesmith.guest.search.variants import Mutant, Variants
 from suitesmith.mutants import mutate
 
 atoms = st.none() | st.booleans() | st.integers() | st.text() | st.binary()
@@ -27,15 +33,29 @@ data = st.recursive(
 )
 
 
-def parameter_of(text):
+def module_of(text):
     module = types.ModuleType("example")
-    exec("from typing import *\n" + text, vars(module))
-    return Operations(module, ast.parse(text)).function("f", module.f).parameters[0]
+    exec(compile(text, "<module>", "exec"), vars(module))
+    return module
+
+
+def parameter_of(text):
+    text = "from typing import *\n" + text
+    project, tree = Project(module_of(text), "/nowhere"), ast.parse(text)
+    catalogue = Catalogue(Classes(project, ProjectFacts(project, tree)), tree)
+    return catalogue.testables("f")[0].plan.openers[0].parameters[0]
 
 
 @given(data)
 def test_an_argument_is_written_as_it_is_built(value):
-    assert eval(source(value)) == build(value, {}) == value
+    assert eval(Script(str, "/nowhere", []).source(value)) == Builder({}).build(value) == value
+
+
+@given(data)
+def test_shrinking_keeps_the_kind_and_changes_the_value(value):
+    for simpler in kind_of(value).shrink(value, []):
+        assert type(simpler) is type(value)
+        assert simpler != value
 
 
 @given(data)
@@ -52,7 +72,7 @@ def test_replacing_a_part_leaves_the_original_alone(value):
 )
 @given(st.integers())
 def test_sampled_text_matches_its_pattern(pattern, seed):
-    assert re.fullmatch(pattern, strings.matching(pattern, random.Random(seed)))
+    assert re.fullmatch(pattern, patterns.matching(pattern, random.Random(seed)))
 
 
 @pytest.mark.parametrize(
@@ -73,7 +93,7 @@ def test_sampled_text_matches_its_pattern(pattern, seed):
     ],
 )
 def test_the_likeliest_kind_follows_from_the_code(code, kind):
-    kinds = Shape([parameter_of(code).usage]).kinds
+    kinds = guess(Shape([parameter_of(code).usage])).kinds
     assert max(kinds, key=kinds.get) == kind
 
 
@@ -130,29 +150,33 @@ def run(n=2):
 '''
 
 
-def outcome(code, names=None):
+def outcome(module):
     budget.start(100)
     try:
-        return repr(load(code, types.ModuleType("example"), names)["run"]())
+        return repr(module.run())
     except (Exception, budget.Exhausted) as error:
         return type(error)
 
 
-def test_compiling_one_function_gives_the_same_mutant_as_compiling_all():
-    tree = ast.parse(MODULE)
-    variants = Variants(MODULE, tree, Tracer(tree).sites)
+def test_a_mutant_in_place_acts_as_the_mutated_module_and_leaves_no_trace():
+    module, tree = module_of(MODULE), ast.parse(MODULE)
+    variants, original = Variants(module, MODULE, tree, Spans(MODULE)), outcome(module)
     outcomes = set()
     for mutant in mutate(MODULE, "default"):
-        whole = compile(budget.instrument(mutant.apply(MODULE)), "whole", "exec")
-        quick = variants.code(Mutant(mutant.start, mutant.end, mutant.replacement, 1))
-        if "method" not in (expected := str(outcome(whole))):
-            assert str(outcome(quick)) == expected, mutant.id
+        expected = str(outcome(module_of(budget.instrument(mutant.apply(MODULE)))))
+        with variants.load(Mutant(mutant.start, mutant.end, mutant.replacement, 1)):
+            assert "method" in expected or str(outcome(module)) == expected, mutant.id
+        assert outcome(module) == original
         outcomes.add(expected)
     assert len(outcomes) > 10
 
 
 def test_tracing_changes_no_result():
-    tracer = Tracer(ast.parse(MODULE))
-    traced = outcome(compile(tracer.tree, "traced", "exec"), tracer.hooks())
-    assert traced == outcome(compile(MODULE, "plain", "exec")) == "(7, [0, 1], 9, 7)"
+    module, tracer = module_of(MODULE), Tracer(MODULE)
+    vars(module).update(tracer.hooks(lambda callee: callee))
+    variants = Variants(module, MODULE, ast.parse(MODULE), Spans(MODULE))
+    variants.install(tracer.tree)
+    with variants.real:
+        assert (outcome(module), tracer.features) == ("(7, [0, 1], 9, 7)", set())
+    assert outcome(module) == "(7, [0, 1], 9, 7)"
     assert tracer.features

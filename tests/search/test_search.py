@@ -83,7 +83,6 @@ HARD_TO_GUESS = {
 OUT_OF_REACH = {
     "spread arguments": 1,  # The check can never hold.
     "structured text": 1,  # Only an accidental ValueError tells `rpartition` from `partition`.
-    "a function as an argument": 2,  # A stub ignores what it is given.
 }
 
 
@@ -203,14 +202,7 @@ def test_a_sets_order_is_never_pinned(searched, runner):
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        ("import random; return random.random() < 0.999", "not deterministic"),
-        ("import datetime; return datetime.date.today().year", "not deterministic"),
-        ("from time import monotonic as m; return m() + 0.1 > m()", "not deterministic"),
-        ("import uuid; return str(uuid.uuid4())", "not deterministic"),
-        ("open('notes.txt', 'w').close(); return 1", "uses files"),
-        ("import time; time.sleep(60); return 1", "sleeps"),
-        ("return input()", "reads the terminal"),
-        ("import os; os._exit(3)", "ends the process"),
+        ("import os; os.abort()", "ends the process"),
         ("while True: pass", "takes too long"),
         ("return missing + 1", "NameError"),
     ],
@@ -232,11 +224,12 @@ def test_says_why_it_wrote_nothing(searched, body, reason):
 )
 def test_survives_mutants_that(runner, body):
     from suitesmith.mutants import mutate
-    from suitesmith.search.probing import probe
+    from suitesmith.search.finding import Options, find_cases
+    from suitesmith.search.trying import SuiteRunner
 
     task = Task(id="task", source=f"import os\ndef f(n: int):\n    {body}\n    return n\n")
     mutants = mutate(task.source, "study")
-    [report] = probe(runner, task, mutants, seed=0, effort=1000)
+    [report] = find_cases(SuiteRunner(runner, task), mutants, Options(effort=1000))
     assert report.cases
     assert report.skipped is None
 

@@ -48,7 +48,10 @@ def test_imports_are_sorted_as_ruff_sorts_them_from_the_projects_root(project):
     ("arguments", "message"),
     [
         ("sums.py --out test_old.py", "replace it with --force"),
-        ("sums.py --out sums.py --force", "is the code under test"),
+        ("sums.py --out sums.py --force", "would replace the input"),
+        ("sums.py --out my-script.py --force", "is never replaced"),
+        ("sums.py --out test_new.py --budget 0", "above 0"),
+        ("sums.py --out test_new.py --field top_k=1", "--field needs --model"),
         ("sums.py --out test_old.py --tests test_old.py --force", "its tests would be lost"),
         ("sums.py --out notes.txt", "must end in .py"),
         ("sums.py --out sums.py/test_new.py", "is not a folder"),
@@ -77,7 +80,7 @@ def test_a_model_drafts_and_its_wrong_expectations_are_listed(project, capsys, m
             return [Completion(f"```python\n{draft}```") for _ in requests]
 
     root = project({"sums.py": CODE, "test_sums.py": "# To be replaced.\n"})
-    monkeypatch.setattr("suitesmith.lm.models.open_model", lambda name, endpoint: Scripted())
+    monkeypatch.setattr("suitesmith.lm.models.open_model", lambda name, **_: Scripted())
     assert main(["write", "sums.py::add", "--out", "test_sums.py", "--model", "m", "--force"]) == 0
     assert "def test_zeros():\n    assert add(0, 0) == 0" in (root / "test_sums.py").read_text()
     out = capsys.readouterr().out

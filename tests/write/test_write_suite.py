@@ -111,6 +111,10 @@ def ping() -> bool:
 
 def held(lock: threading.Barrier) -> bool:
     return lock.broken
+
+
+def broken():
+    return undefined + 1
 '''
 EXISTING = """
 from shop.cart import countdown
@@ -166,11 +170,12 @@ def test_the_file_passes_pytest_and_the_projects_ruff(root, written):
     assert "S101" in written.suite.partition("\n")[0]
 
 
-def test_only_skipped_code_has_survivors(task, written):
-    source = task().source
-    reachable = [mutant for mutant in written.survivors if mutant.start < source.index("def lucky")]
-    assert {source.splitlines()[m.line - 1].strip() for m in reachable} <= {
-        "await asyncio.sleep(0)"
+def test_only_what_cannot_show_survives(task, written):
+    lines = task().source.splitlines()
+    assert {lines[mutant.line - 1].strip() for mutant in written.survivors} <= {
+        "await asyncio.sleep(0)",
+        "return random.random() < 0.5",
+        "return undefined + 1",
     }
 
 
@@ -187,6 +192,9 @@ def test_only_skipped_code_has_survivors(task, written):
         "asyncio.run(collect(ticks(",
         'pytest.warns(DeprecationWarning, match=r"^use print$")',
         "capsys.readouterr().out",
+        "random.seed(",
+        '@patch("shop.cart.socket.create_connection")',
+        "create_autospec(Barrier, instance=True)",
     ],
 )
 def test_the_file_has(written, text):
@@ -199,9 +207,7 @@ def test_private_names_are_tested_through_public_ones(written):
 
 def test_each_skip_has_its_reason(written):
     assert written.skipped == {
-        "lucky": "not deterministic",
-        "ping": "needs the network",
-        "held": "no way to build the argument `lock: Barrier`",
+        "broken": "no way to build its arguments: it raised NameError for all that were tried"
     }
 
 
@@ -217,10 +223,12 @@ def test_a_contradicted_docstring_is_a_strict_expected_failure(task, written):
 def test_the_summary_says_all_that_needs_a_look(task, written):
     summary = "\n".join(summarise(task(), written, [Change("filled", "test_x", "1", "2")]))
     assert "- return random.random() < 0.5" in summary
-    assert "ping: needs the network" in summary
+    assert "broken: no way to build" in summary
+    assert "undefined" not in summary.partition("Survived:")[2]
+    assert f"Not covered:\n  src/shop/cart.py: lines {len(task().source.splitlines())}\n" in summary
     assert "discount(full) is documented as 180, but got 160" in summary
     assert "test_x: expected 1, got 2" in summary
-    assert f"mutation score {written.score:.0%}" in summary
+    assert f"mutation score {written.score:.0%}" in summary.splitlines()[0]
 
 
 def test_existing_tests_get_only_what_they_miss(runner, task):
@@ -241,7 +249,7 @@ def test_a_draft_is_kept_and_never_lowers_the_score(runner, task):
     assert (merged.score, merged.coverage.branches) == (1, 1)
 
 
-def test_a_decimal_meets_the_codes_threshold_and_a_raw_socket_is_the_network(runner):
+def test_a_decimal_meets_the_codes_threshold_and_a_raw_socket_is_patched(runner):
     source = (
         "import socket\nfrom decimal import Decimal\n"
         "def is_free(total: Decimal) -> bool:\n    return total >= 50\n"
@@ -249,4 +257,5 @@ def test_a_decimal_meets_the_codes_threshold_and_a_raw_socket_is_the_network(run
     )
     written = write_suite(runner, Task(id="t", source=source))
     assert "Decimal(50)" in written.suite
-    assert written.skipped == {"dial": "needs the network"}
+    assert '@patch("solution.socket.socket")' in written.suite
+    assert ".connect.assert_called_once_with(" in written.suite

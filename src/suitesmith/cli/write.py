@@ -8,30 +8,31 @@ it records what the code does now. The code runs confined, in a copy of your pro
   suitesmith write src/shop/cart.py::Cart --tests tests --out tests/test_cart_more.py
   suitesmith write src/shop --out tests/generated
 
-It needs no model and no network. With --model, a model drafts and debugs a file first, and the
-search adds what that misses. Code leaves this machine only if you name an --endpoint.
+It needs no model and no network. With --model, a model drafts tests first, and the search adds
+what they miss. Code leaves this machine only if you name an --endpoint.
 """
 
 import argparse
-import os
+import math
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from suitesmith.cli.options import add_runner_options, sandbox_from
 from suitesmith.cli.terminal import printable
-from suitesmith.errors import InputError
-from suitesmith.mutants import mutate
+from suitesmith.errors import HarnessError, InputError
 from suitesmith.progress import say, track
 from suitesmith.records.files import atomic_write
 from suitesmith.records.grade import Change
+from suitesmith.records.outputs import check_test_output
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner, run_each
 from suitesmith.runner.project import task_for
 from suitesmith.sandbox import Sandbox
 from suitesmith.score import open_project, source_files
 from suitesmith.write import Written, write_suite
+from suitesmith.write.placement import file_name
 from suitesmith.write.summary import summarise
 
 _SCRIPTS = ("__main__.py", "setup.py", "noxfile.py")
@@ -65,6 +66,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace files that exist")
     parser.add_argument("--seed", type=int, default=0, help="the same seed gives the same file")
     parser.add_argument(
+        "--budget",
+        type=float,
+        metavar="SECONDS",
+        help="search each module for at most about this long: more time may kill more mutants",
+    )
+    parser.add_argument(
         "--python", help="the project's interpreter (default: the active environment, or .venv)"
     )
     model = parser.add_argument_group("model")
@@ -73,14 +80,35 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--endpoint", metavar="URL", help="an OpenAI-compatible server; key: $SUITESMITH_API_KEY"
     )
     model.add_argument(
-        "--rounds", type=int, choices=range(6), default=5, help="repairs of the draft (default: 5)"
+        "--draft",
+        choices=["auto", "calls", "file"],
+        default="auto",
+        help="ask for calls only, or for a whole file (default: calls from a small local model)",
+    )
+    model.add_argument(
+        "--rounds", type=int, choices=range(6), help="repairs of a whole file (default: 5)"
+    )
+    model.add_argument(
+        "--max-tokens",
+        type=int,
+        metavar="N",
+        help="for one reply (default: 4096 a file, 64 a call)",
+    )
+    model.add_argument(
+        "--device", choices=["auto", "cpu", "cuda", "mps"], default="auto", help="for a local model"
+    )
+    model.add_argument(
+        "--field",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="add to each request to --endpoint; VALUE is JSON or text, and null removes a setting",
     )
     add_runner_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.endpoint and not args.model:
-        raise InputError("--endpoint needs --model, the name that the server knows")
+    _check_options(args)
     file, _, name = args.source.partition("::")
     source = Path(file)
     if name and source.is_dir():
@@ -101,9 +129,11 @@ def run(args: argparse.Namespace) -> int:
         _check_destination(job.out, files, existing, force=args.force)
     if args.model:
         jobs = _drafted(jobs, args, sandbox, workers)
-    if len(jobs) == 1:
-        say(f"searching {jobs[0].task.path}")
-    results = run_each(partial(_write, tests, args.seed), jobs, workers=workers, sandbox=sandbox)
+    # One module has all the cores; several have one each.
+    settings_for_all = {"tests": tests, "seed": args.seed, "budget": args.budget}
+    settings_for_all |= {"workers": workers} if len(jobs) == 1 else {"workers": 1}
+    write = partial(_write, settings_for_all, len(jobs) == 1)
+    results = run_each(write, jobs, workers=workers, sandbox=sandbox)
     failed = 0
     for job, result in zip(jobs, track(results, "modules", total=len(jobs)), strict=True):
         if isinstance(result, str):
@@ -115,7 +145,19 @@ def run(args: argparse.Namespace) -> int:
                 _save(job.out, result, force=args.force, adding=bool(tests)),
                 end="\n" * min(len(jobs), 2),
             )
+            for name, fault in result.faults.items():
+                cause = fault.strip().rpartition("\n")[2]
+                say(f"suitesmith: a fault of ours stopped the search of {name}: {cause}")
+                failed += 1
     return InputError.exit_status if failed else 0
+
+
+def _check_options(args: argparse.Namespace) -> None:
+    if args.budget is not None and not 0 < args.budget < math.inf:
+        raise InputError(f"--budget must be a number of seconds above 0, not {args.budget}")
+    for option in ("endpoint", "field", "max_tokens", "draft", "device"):
+        if getattr(args, option) not in (None, [], "auto") and not args.model:
+            raise InputError(f"--{option.replace('_', '-')} needs --model")
 
 
 def _jobs(tasks: Sequence[Task], out: Path, *, many: bool) -> list[_Job]:
@@ -127,57 +169,53 @@ def _jobs(tasks: Sequence[Task], out: Path, *, many: bool) -> list[_Job]:
         raise InputError(f"--out {out} must be a folder: each module gets a file of its own")
     jobs: dict[str, _Job] = {}
     for task in tasks:
-        stem = "test_" + (task.module.partition(".")[2] or task.module).replace(".", "_")
-        while stem in jobs:
-            stem += "_"
-        jobs[stem] = _Job(task, out / f"{stem}.py")
+        name = file_name(task, out, jobs.keys())
+        jobs[name] = _Job(task, out / name)
     return list(jobs.values())
 
 
 def _check_destination(out: Path, sources: list[Path], tests: list[Path], *, force: bool) -> None:
-    if not os.path.lexists(out):
-        folder = next(filter(Path.exists, out.absolute().parents))
-        if not folder.is_dir() or not os.access(folder, os.W_OK):
-            raise InputError(f"cannot write {out}: {folder} is not a folder that you may change")
-    elif out.exists() and any(map(out.samefile, sources)):
-        raise InputError(f"{out} is the code under test")
-    elif any(out.resolve().is_relative_to(path.resolve()) for path in tests):
+    check_test_output(out, force=True, inputs=sources)
+    if out.exists() and any(out.resolve().is_relative_to(path.resolve()) for path in tests):
         raise InputError(f"{out} is among --tests, and its tests would be lost; name a new file")
-    elif not force:
-        raise InputError(f"{out} exists; replace it with --force, or add to it with --tests")
+    check_test_output(out, force=force)
 
 
 def _drafted(
     jobs: list[_Job], args: argparse.Namespace, sandbox: Sandbox, workers: int | None
 ) -> list[_Job]:
-    from suitesmith.lm.models import open_model
-    from suitesmith.synthesis.attempts import evaluate
-    from suitesmith.synthesis.loop import debug_files
-    from suitesmith.synthesis.settings import LoopSettings
+    from suitesmith.synthesis.drafting import ModelOptions, draft_tests
 
-    tasks = [
-        job.task for job in jobs if mutate(job.task.source, "default", function=job.task.function)
-    ]
-    outcomes = debug_files(
-        open_model(args.model, endpoint=args.endpoint),
-        tasks,
-        LoopSettings(rounds=args.rounds, reasoning=False),
-        partial(run_each, evaluate, workers=workers, sandbox=sandbox),
+    options = ModelOptions(
+        args.model,
+        endpoint=args.endpoint,
+        device=args.device,
+        fields=args.field,
+        form=args.draft,
+        rounds=args.rounds,
+        max_tokens=args.max_tokens,
     )
-    drafts = {}
-    for task, outcome in zip(tasks, outcomes, strict=True):
-        say(f"{task.path}: the model's file has {_cases(outcome.cases)}; {outcome.stopped}")
-        drafts[task] = (outcome.suite, outcome.changes)
-    return [_Job(job.task, job.out, *drafts.get(job.task, ())) for job in jobs]
+    each = partial(run_each, workers=workers, sandbox=sandbox)
+    drafts = draft_tests([job.task for job in jobs], options, each, sandbox)
+    for job, draft in zip(jobs, drafts, strict=True):
+        say(f"{job.task.path}: {draft.note}")
+    return [
+        job._replace(draft=d.suite, changes=d.changes) for job, d in zip(jobs, drafts, strict=True)
+    ]
 
 
-def _write(tests: list[str], seed: int, runner: Runner, job: _Job) -> Written | str:
-    """The module's tests, or what is wrong with it: one bad module doesn't stop the rest."""
+def _write(settings: dict[str, Any], verbose: bool, runner: Runner, job: _Job) -> Written | str:
+    """The module's tests, or what went wrong: one bad module doesn't stop the rest."""
+
+    def progress(message: str) -> None:
+        if verbose:
+            say(f"{job.task.path}: {message}")
+
     try:
         return write_suite(
-            runner, job.task, tests=tests, draft=job.draft, seed=seed, destination=job.out
+            runner, job.task, draft=job.draft, destination=job.out, progress=progress, **settings
         )
-    except InputError as error:
+    except (InputError, HarnessError) as error:
         return f"{job.task.path}: {error}"
 
 

@@ -2,13 +2,15 @@
 
 from msgspec.structs import replace
 
+from suitesmith.errors import HarnessError
 from suitesmith.mutants import mutate
 from suitesmith.records.grade import Change, Grounded
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
-from suitesmith.search.assembly import assemble, killers, proven, survivors
-from suitesmith.search.probing import EFFORT, probe
+from suitesmith.search.assembly import assemble, proven
+from suitesmith.search.finding import EFFORT, Options, find_cases
+from suitesmith.search.trying import SuiteRunner
 from suitesmith.suites.formatting import tidy
 from suitesmith.suites.script import Script
 
@@ -24,28 +26,24 @@ def search(
 ) -> Grounded:
     """Search from the inputs of `repaired`, and keep of its tests those that kill something more.
 
-    With `max_cases`, the suite is the best that so few calls can do for each function. With no
-    `effort`, it holds only the examples that the docstring and `repaired` give.
+    With `max_cases`, the suite is the best that so few calls can do for each function or method.
+    With no `effort`, it holds only the examples that the docstring and `repaired` give.
     """
     mutants = _mutants(task)
-    found = probe(
-        runner,
-        task,
-        mutants,
-        seed=seed,
-        suites=[repaired.suite],
-        effort=effort,
-        max_cases=max_cases,
-    )
-    reports = proven(runner, task, found)
+    suites = SuiteRunner(runner, task)
+    options = Options(seed=seed, suites=[repaired.suite], effort=effort, max_cases=max_cases)
+    found = find_cases(suites, mutants, options)
+    if fault := next((report.fault for report in found if report.fault), None):
+        raise HarnessError(f"the search failed on {task.id}: {fault}")
+    reports = proven(suites, found)
     suite, tests = assemble(reports)
     changes = [Change("unsearched", r.name, after=r.skipped) for r in reports if r.skipped]
     unimproved = replace(repaired, level="search", changes=(*repaired.changes, *changes))
     if not tests:
         return unimproved
     if repaired.grounded_valid:
-        missed = [] if max_cases else survivors(runner, task, suite, mutants)
-        kept = killers(runner, task, repaired.suite, missed)
+        missed = [] if max_cases else suites.survivors(suite, mutants)
+        kept = suites.killers(repaired.suite, missed)
         suite, tests = assemble(reports, kept)
         trimmed = [name for name in Script(repaired.suite).tests if name not in Script(kept).tests]
         changes += [Change("trimmed", name) for name in trimmed]

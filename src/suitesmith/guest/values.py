@@ -143,6 +143,9 @@ class _Writer:
         self.imports: set[str] = set()
         self.doubtful = False
         """Whether the text rests on more than the built-in types' own behaviour."""
+        folder = namespace.get("tmp_path")
+        self.folder = str(folder) if isinstance(folder, pathlib.Path) else ""
+        """The test's temporary folder, which differs from run to run."""
         self._room = MAX_LENGTH
 
     def write(self, value: Any, depth: int, tolerant: bool) -> str:
@@ -201,9 +204,21 @@ class _Writer:
                 return call(vars(value))
             case _ if dataclasses.is_dataclass(value):
                 return call(field.name for field in dataclasses.fields(value) if field.init)
+            case _ if hasattr(type(value), "__pydantic_fields__"):
+                return call(type(value).model_fields)
+            case _ if fields := getattr(type(value), "__attrs_attrs__", None):
+                return call(field.name for field in fields if field.init)
             case Mapping():
                 pairs = (f"{self.write(k, depth + 1, False)}: {each([value[k]])}" for k in value)
                 return f"{{{', '.join(pairs)}}}"
+            case re.Pattern():
+                self.imports.add("import re")
+                flags = [f"re.{flag.name}" for flag in re.RegexFlag(value.flags & ~re.UNICODE)]
+                arguments = filter(None, [each([value.pattern]), " | ".join(flags)])
+                return f"re.compile({', '.join(arguments)})"
+            case pathlib.Path() if self.folder and value.is_relative_to(self.folder):
+                rest = value.relative_to(self.folder)
+                return "tmp_path" + f" / {self.string(str(rest))}" * bool(rest.parts)
             case decimal.Decimal() | uuid.UUID() | pathlib.PurePath():
                 kind = pathlib.Path if isinstance(value, pathlib.Path) else type(value)
                 return f"{self.name(kind)}({self.string(str(value))})"
@@ -245,7 +260,14 @@ class _Writer:
         text = str.__repr__(value) if isinstance(value, str) else bytes.__repr__(value)
         if _ADDRESS.search(text):
             raise Unwritable("holds a memory address")
-        if "/" in text and len(folder := os.getcwd()) > 1 and folder in text:
+        if self.folder and self.folder in text and isinstance(value, str):
+            escaped = _quoted(text).replace("{", "{{").replace("}", "}}")
+            return (
+                "str(tmp_path)"
+                if value == self.folder
+                else "f" + escaped.replace(self.folder, "{tmp_path}")
+            )
+        if "/" in text and len(folder := self.folder or os.getcwd()) > 1 and folder in text:
             raise Unwritable("holds the path of a scratch folder")
         return _quoted(text)
 
@@ -264,7 +286,7 @@ class _Writer:
             return "type(None)"
         if not _importable(kind):
             raise Unwritable(f"a {kind.__name__}, whose class cannot be imported")
-        module, (top, dot, rest) = _home(kind), kind.__qualname__.partition(".")
+        module, (top, dot, rest) = home_of(kind), kind.__qualname__.partition(".")
         owner = getattr(sys.modules[module], top)
         if self.namespace.get(top, getattr(builtins, top, None)) is owner:
             return kind.__qualname__
@@ -280,7 +302,7 @@ class _Writer:
         return f"{module}.{kind.__qualname__}"
 
 
-def _home(kind: type) -> str:
+def home_of(kind: type) -> str:
     """The shortest module path that offers a class: `json`, not `json.decoder`."""
     top = kind.__qualname__.partition(".")[0]
     owner = getattr(sys.modules.get(kind.__module__), top, None)

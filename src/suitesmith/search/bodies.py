@@ -9,12 +9,23 @@ import re
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from suitesmith.search.probing import Found, Step
+from suitesmith.search.reports import Found, Step
 
 HOLE = "\0{}\0"
 OPERATOR = "\1{}\1"
 """Marks that no source text holds, around the number of a cell."""
-_RESERVED = {*dir(builtins), *keyword.kwlist, "request", "capsys", "result", "l", "O", "I"}
+_RESERVED = {
+    *dir(builtins),
+    *keyword.kwlist,
+    "request",
+    "capsys",
+    "result",
+    "captured",
+    "entered",
+    "l",
+    "O",
+    "I",
+}
 
 
 class Cell(NamedTuple):
@@ -35,22 +46,23 @@ def snake_case(name: str) -> str:
 
 def body_of(case: Found, owner: str, taken: Set[str]) -> Body:
     """`owner` is the function or class under test; `taken` holds the test module's own names."""
-    writer = _Writer(taken)
-    first, *rest = case.steps
-    if not rest:
-        return Body(tuple(writer.step(first, "")), tuple(writer.cells))
-    subject = writer.name(
-        "function" if owner.islower() and rest[0].name == "call" else _noun(owner, taken)
-    )
-    lines = list(writer.step(first, "", assign=subject))
-    for step in rest:
-        lines += writer.step(step, subject)
-    return Body(tuple(lines), tuple(writer.cells))
+    writer = _Writer(taken | set(case.variables), {*case.variables, "tmp_path"})
+    lines, subject = list(case.setup), ""
+    if any("{self}" in step.template for step in case.steps):
+        is_function = "." not in owner and owner.islower() and case.steps[1].name == "call"
+        subject = writer.name(
+            "function" if is_function else _noun(case.steps[0].name, writer.taken)
+        )
+    for at, step in enumerate(case.steps):
+        is_used = any("{self}" in later.template for later in case.steps[at + 1 :])
+        is_subject = is_used and (not at or step.rebinds)
+        lines += writer.step(step, subject, assign=subject * is_subject)
+    return Body((*lines, *case.checks), tuple(writer.cells))
 
 
 def _noun(owner: str, taken: Set[str]) -> str:
     """What to call an instance: `queue` for a `HeapPriorityQueue`."""
-    whole = snake_case(owner)
+    whole = snake_case(owner.partition(".")[0])
     names = (whole.rpartition("_")[2], whole)
     usable = (n for n in names if n.isidentifier() and n not in taken and n not in _RESERVED)
     return next(usable, "subject")
@@ -65,13 +77,15 @@ def _pattern(message: str) -> str:
 
 
 class _Writer:
-    def __init__(self, taken: Set[str]) -> None:
+    def __init__(self, taken: Set[str], variables: Set[str]) -> None:
+        """A value that mentions one of the test's own `variables` can't go into a table."""
+        self._local = re.compile(rf"\b({'|'.join(variables)})\b")
         self.cells: list[Cell] = []
-        self._taken = {*taken, *_RESERVED}
+        self.taken = {*taken, *_RESERVED}
         self._used: set[str] = set()
 
     def name(self, wanted: str) -> str:
-        name = stem = f"{wanted}_" if wanted in self._taken else wanted
+        name = stem = f"{wanted}_" if wanted in self.taken else wanted
         number = 1
         while name in self._used:
             name = f"{stem.rstrip('_')}_{(number := number + 1)}"
@@ -79,12 +93,17 @@ class _Writer:
         return name
 
     def hole(self, column: str, text: str, operator: str = "==") -> str:
+        if self._local.search(text):
+            return text
         self.cells.append(Cell(self.name(column), text, operator))
         return HOLE.format(len(self.cells) - 1)
 
     def check(self, subject: str, column: str, operator: str, text: str) -> str:
-        hole = self.hole(column, text, operator)
-        return f"assert {subject} {OPERATOR.format(len(self.cells) - 1)} {hole}"
+        if subject.startswith("callable(") and text == "True":
+            return f"assert {subject}"
+        if (hole := self.hole(column, text, operator)) != text:
+            operator = OPERATOR.format(len(self.cells) - 1)
+        return f"assert {subject} {operator} {hole}"
 
     def step(self, step: Step, subject: str, assign: str = "") -> Iterator[str]:
         changed = {argument for argument, *_ in step.checks}
@@ -92,27 +111,40 @@ class _Writer:
         for name, by_keyword, value in step.arguments:
             text = self.hole(name, value)
             if name in changed:
-                variables[name] = self.cells[-1].column
+                variables[name] = self.name(name) if text == value else self.cells[-1].column
                 yield f"{variables[name]} = {text}"
                 text = variables[name]
             texts.append(f"{name}={text}" if by_keyword else text)
         call = step.template.format(*texts, self=subject, arguments=", ".join(texts))
         match = f", match={self.hole('message', _pattern(step.message))}" if step.message else ""
-        if step.raises:
+        if step.run in ("with", "failing with"):
+            yield from self._block(step, call, match)
+        elif step.raises:
             yield f"with pytest.raises({step.raises}{match}):"
             yield "    " + _statement(step.run.replace("{}", call))
-            return
-        lines = list(self._result(step, call, assign))
-        if step.warns:
-            yield f"with pytest.warns({step.warns}{match}):"
-            lines[0] = "    " + lines[0]
-        yield from lines
+        else:
+            lines = list(self._result(step, call, assign))
+            if step.warns:
+                yield f"with pytest.warns({step.warns}{match}):"
+                lines[0] = "    " + lines[0]
+            yield from lines
         for argument, view, operator, text in step.checks:
             if argument is not None:
                 looked_at = view.replace("{}", variables[argument])
                 yield self.check(looked_at, f"{argument}_after", operator, text)
-        if step.prints:
-            yield self.check("capsys.readouterr().out", "printed", "==", step.prints)
+        yield from ["captured = capsys.readouterr()"] * (len(step.output) > 1)
+        for stream, view, operator, text in step.output:
+            captured = "captured" if len(step.output) > 1 else "capsys.readouterr()"
+            yield self.check(view.replace("{}", f"{captured}.{stream}"), "printed", operator, text)
+
+    def _block(self, step: Step, call: str, match: str) -> Iterator[str]:
+        checks = [check for check in step.checks if check[0] is None]
+        raises = f"pytest.raises({step.raises}{match}), " * bool(step.raises)
+        yield f"with {raises}{call}{' as entered' * bool(checks)}:"
+        for _, view, operator, text in checks:
+            yield "    " + self.check(view.replace("{}", "entered"), "expected", operator, text)
+        if not checks:
+            yield "    pass" if step.run == "with" else '    raise RuntimeError("the block failed")'
 
     def _result(self, step: Step, call: str, assign: str) -> Iterator[str]:
         checks = [check for check in step.checks if check[0] is None]
@@ -122,10 +154,17 @@ class _Writer:
         elif len(checks) > 1:
             yield f"result = {call}"
             call = "result"
+            if all("list({})" in view for _, view, _, _ in checks):
+                yield "result = list(result)"  # An iterator can be read only once.
+                checks = [
+                    (None, v.replace("list({})", "{}"), sign, text) for _, v, sign, text in checks
+                ]
         elif not step.template.endswith((")", "]")) and " " in step.template:
             call = f"({call})"
         for _, view, operator, text in checks:
-            yield self.check(view.replace("{}", call), "expected", operator, text)
+            attribute = re.fullmatch(r"\{\}\.(\w+)", view)
+            column = f"expected_{attribute[1]}" if attribute else "expected"
+            yield self.check(view.replace("{}", call), column, operator, text)
 
 
 def _statement(code: str) -> str:

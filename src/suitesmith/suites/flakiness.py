@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
-from suitesmith.records.run import CaseResult, SuiteRun
+from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
+from suitesmith.runner.project import project_files
+from suitesmith.runner.secrets import find_secrets
 
 HASH_SEEDS = 7
 """Further seeds for code that uses sets. Two items keep their order under each half the time."""
@@ -18,13 +20,19 @@ _SETS = re.compile(
 )
 
 
-def reruns(runner: Runner, task: Task, suite: str) -> Iterator[SuiteRun]:
+def reruns(runner: Runner, task: Task, suite: str, **options: Any) -> Iterator[SuiteRun]:
     """Run `suite` under other hash seeds, orders, dates and random seeds: two runs, usually."""
 
     def run(seed: int, hash_seed: int, order: Literal["file", "reverse", "alone"]) -> SuiteRun:
         payload = {"seed": seed, "steps": seed % 3}
         return runner.run_suite(
-            task, suite, hash_seed=hash_seed, order=order, plugin=_PERTURB, payload=payload
+            task,
+            suite,
+            hash_seed=hash_seed,
+            order=order,
+            plugin=_PERTURB,
+            payload=payload,
+            **options,
         )
 
     first = run(1, 1, "alone")
@@ -38,11 +46,24 @@ def reruns(runner: Runner, task: Task, suite: str) -> Iterator[SuiteRun]:
             yield run(100 + seed, 1, "file")
 
 
-def unstable_cases(runner: Runner, task: Task, suite: str) -> list[CaseResult] | None:
-    """The cases of a passing suite that fail in some rerun; None if a whole rerun breaks."""
-    found: dict[str, CaseResult] = {}
-    for run in reruns(runner, task, suite):
+def unstable_cases(runner: Runner, task: Task, suite: str, **options: Any) -> list[str] | None:
+    """The cases of a passing suite that fail in some rerun; None if a whole rerun breaks.
+
+    In a project, one rerun is as if on another machine, whose secrets differ too.
+    """
+    failed: list[str] = []
+    for run in reruns(runner, task, suite, **options):
         if run.reason not in (None, "false_failure"):
             return None
-        found |= {case.name: case for case in run.failed}
-    return list(found.values())
+        failed += [case.name for case in run.failed]
+    if task.project is not None:
+        private = find_secrets(task.project, runner.sandbox).is_private
+        files = [str(path) for path in project_files(task.project) if private(path)]
+        payload = {
+            "seed": 0,
+            "steps": 0,
+            "machine": {"files": files, "variables": runner.sandbox.env},
+        }
+        run = runner.run_suite(task, suite, plugin=_PERTURB, payload=payload, **options)
+        failed += [case.name for case in run.failed]
+    return list(dict.fromkeys(failed))

@@ -1,5 +1,6 @@
 """What `write` tells its user about one module."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 from suitesmith.records.grade import Change
@@ -8,13 +9,18 @@ from suitesmith.records.task import Task
 from suitesmith.write.suite import Written
 
 _WIDTH = 100
+_MOST_DIFFS = 20
+"""`suitesmith score` lists them all."""
 
 
 def summarise(task: Task, written: Written, changes: Sequence[Change] = ()) -> Iterator[str]:
-    """The lines. `changes` are those that the harness made to a model's draft."""
+    """The lines, what matters most first. `changes` are those made to a model's draft."""
+    missed = set(written.coverage.missed_lines)
+    survived = [m for m in written.survivors if written.coverage.lines and m.line not in missed]
+    diffs = [line for mutant in survived[:_MOST_DIFFS] for line in _diff(task, mutant)]
+    if rest := sorted({mutant.line for mutant in survived[_MOST_DIFFS:]}):
+        diffs.append(f"and {len(survived) - _MOST_DIFFS} more, on lines {_ranges(rest)}")
     sections = {
-        "Survived": [line for mutant in written.survivors for line in _diff(task, mutant)],
-        "Skipped": [f"{name}: {reason}" for name, reason in written.skipped.items()],
         "Suspected bugs, written as strict expected failures": [
             f"{task.path}:{bug.line}: {_short(bug.call)} is documented as "
             f"{_short(bug.documented)}, but got {_short(bug.actual)}"
@@ -25,11 +31,23 @@ def summarise(task: Task, written: Written, changes: Sequence[Change] = ()) -> I
             for change in changes
             if change.kind == "filled"
         ],
+        "Note": list(written.notes),
+        "Skipped": [f"{name}: {reason}" for name, reason in written.skipped.items()],
+        "Not covered": [f"{task.path}: lines {_ranges(sorted(missed))}"] * bool(missed),
+        "Survived": diffs,
     }
+    yield _figures(task, written)
     for title, lines in sections.items():
         if lines:
-            yield from (f"{title}:", *(f"  {line}" for line in lines), "")
-    yield _figures(task, written)
+            yield from ("", f"{title}:", *(f"  {line}" for line in lines))
+    yield from [""] * any(sections.values())
+
+
+def _ranges(lines: list[int]) -> str:
+    """Sorted numbers as `3-5, 9`."""
+    runs = itertools.groupby(enumerate(lines), key=lambda pair: pair[1] - pair[0])
+    spans = ([line for _, line in run] for _, run in runs)
+    return ", ".join(f"{span[0]}-{span[-1]}" if span[1:] else str(span[0]) for span in spans)
 
 
 def _figures(task: Task, written: Written) -> str:

@@ -1,14 +1,18 @@
-"""A pytest plugin that runs a suite on another day and with other luck.
+"""A pytest plugin that runs a suite on another day, with other random numbers, or as if elsewhere.
 
 A second run a moment later would agree with the first about today's date, and half the time about
 a coin toss.
 """
 
+import contextlib
 import ctypes
 import datetime
 import gc
 import os
+import platform
 import random
+import re
+import socket
 import sys
 import time
 from collections.abc import Callable, Generator
@@ -18,16 +22,40 @@ import pytest
 
 _STEP = datetime.timedelta(days=401, hours=5, minutes=17, seconds=23)
 """Changes every field of a date and the day of the week."""
+_CREDENTIAL = re.compile(rb"""(?i)(key|secret|token|pass|salt)\w*["']?\s*[=:]\s*b?["'](?=\S{4})""")
+_SETTINGS_BYTES = 2**18
 
 
-def plugin(payload: dict[str, int], emit: Callable[[object], None]) -> object:
-    """`payload` has a random `seed`, and `steps` to move the clock by. Emits "drew" on a draw."""
+def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
+    """`payload` has a random `seed`, and `steps` to move the clock by. Emits "drew" on a draw.
+
+    Its `machine`, if any, names the `files` and the `variables` that hold secrets.
+    """
+    if machine := payload.get("machine"):
+        _change_machine(machine["files"], machine["variables"])
     if payload["steps"]:
         move_clock(_STEP * payload["steps"])
-    return Luck(payload["seed"], emit)
+    return Seeding(payload["seed"], emit)
 
 
-class Luck:
+def _change_machine(files: list[str], variables: list[str]) -> None:
+    """Give this process another time zone, user, host, number of cores and set of secrets."""
+    os.environ.update({name: os.environ[name] + "x" for name in variables if name in os.environ})
+    os.environ.update(TZ="FAR-11:30", USER="someone-else", LOGNAME="someone-else", COLUMNS="131")
+    time.tzset()
+    cores = (os.cpu_count() or 1) + 5
+    os.cpu_count = lambda: cores
+    vars(os)["sched_getaffinity"] = lambda _: set(range(cores))
+    socket.gethostname = platform.node = lambda: "elsewhere"
+    for path in filter(os.path.isfile, files):  # These are copies.
+        with contextlib.suppress(OSError), open(path, "r+b") as file:
+            changed = _CREDENTIAL.sub(rb"\g<0>x", file.read(_SETTINGS_BYTES))
+            if not file.read(1):
+                file.seek(0)
+                file.write(changed)
+
+
+class Seeding:
     """Makes unseeded randomness follow `seed`, so that the same suite gets the same verdict."""
 
     def __init__(self, seed: int, emit: Callable[[object], None]) -> None:
@@ -44,10 +72,19 @@ class Luck:
                 a = entropy(8)
             reseed(self, a, version)
 
-        random.seed(f"upheaval {seed}")
+        random.seed(f"perturbed {seed}")
         random._urandom = entropy  # type: ignore[attr-defined]
         random.Random.seed = seed_from_entropy  # type: ignore[method-assign]
         self._state = random.getstate()
+        self._is_seeded = False
+        """Whether the test at hand has chosen a seed itself."""
+        seed_globally = random.seed
+
+        def choose_seed(a: Any = None, version: int = 2) -> None:
+            self._is_seeded = a is not None
+            seed_globally(a, version)
+
+        random.seed = choose_seed
         # Python reseeds in a fork, and each test gets one when tests run alone.
         saved: list[Any] = []
         os.register_at_fork(
@@ -57,6 +94,9 @@ class Luck:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_teardown(self) -> Generator[None, None, None]:
+        if self._is_seeded:
+            random.setstate(self._state)
+            self._is_seeded = False
         if random.getstate() != self._state:
             self._emit("drew")
         return (yield)

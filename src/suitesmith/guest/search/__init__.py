@@ -1,5 +1,4 @@
-"""The search for tests, which runs whole inside the sandbox. `run` is its entry point."""
+"""The search for tests, which runs whole inside the sandbox, as the body of one pytest test.
 
-from .session import run
-
-__all__ = ["run"]
+`docs/search.md` has a map of this package. `module_search` is its entry point.
+"""

@@ -6,16 +6,15 @@ anything else. Arguments are never changed in place: each execution builds its o
 
 from __future__ import annotations
 
-import re
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from keyword import iskeyword
 from types import CodeType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Protocol
 
-if TYPE_CHECKING:
-    from .shapes import Usage
+from .usage import Usage
 
 Namespace = dict[str, Any]
 Path = tuple[Any, ...]
@@ -33,6 +32,21 @@ class Parameter:
     required: bool = True
 
 
+class Writer(Protocol):
+    """What an operation needs in order to put itself into a test."""
+
+    imports: set[str]
+    helpers: set[str]
+    setup: list[str]
+    """The statements that come before the first call."""
+    written: set[Call]
+    """The stand-ins whose statements are in `setup` already."""
+
+    def source(self, value: Any) -> str: ...
+
+    def variable(self, call: Call) -> str: ...
+
+
 @dataclass(eq=False)
 class Operation:
     """Something that a test can do, as text: `f({arguments})`, `{self}.size`, `{0} in {self}`."""
@@ -44,9 +58,23 @@ class Operation:
     """The statements that bind the template's names in a test."""
     foreign: Namespace = field(default_factory=dict)
     """Those names that don't come from the module under test, which differs by mutant."""
+    helpers: tuple[str, ...] = ()
+    """Definitions that the test file needs for it."""
     returns: bool = True
     """Whether the result is worth checking."""
     documented_errors: frozenset[str] = frozenset()
+    block: Literal["", "passes", "fails"] = ""
+    """Whether the result is entered in a `with` statement, and how that block ends."""
+    constructs: bool = False
+    """Whether it is a call of a class."""
+    rebinds: bool = False
+    """Whether later steps act on its result, as after applying a decorator."""
+    type_only: bool = False
+    """Whether its result varies from run to run, so that only the type can be checked."""
+    last_resort: bool = False
+    """Whether it reaches behind the public interface, and so is only for otherwise dead code."""
+    cost: float = 0
+    """The work that it takes beyond that of a small function."""
 
     @cached_property
     def _code(self) -> CodeType:
@@ -56,17 +84,36 @@ class Operation:
         except SyntaxError:  # An assignment or a `del`.
             return compile(text, "<case>", "exec")
 
-    def perform(self, namespace: Namespace, subject: Any, args: list[Any], kwargs: Any) -> Any:
-        given = {"_self": subject, "_a": args, "_k": kwargs}
-        if self.foreign or self.template.startswith("lambda"):  # A lambda sees only globals.
-            return eval(self._code, {**namespace, **self.foreign, **given})
-        return eval(self._code, namespace, given)
+    def perform(self, builder: Builder, subject: Any, args: list[Any], kwargs: Any) -> Any:
+        builder.cost += self.cost
+        names = {"_self": subject, "_a": args, "_k": kwargs, **self.foreign}
+        if "tmp_path" in self.template:
+            names["tmp_path"] = builder.tmp_path()
+        if "lambda" in self.template or " for " in self.template:  # These see only globals.
+            return eval(self._code, builder.namespace | names)
+        return eval(self._code, builder.namespace, names)
+
+    def build(self, call: Call, builder: Builder) -> Any:
+        """The live value of `call`, where that is an argument."""
+        args = [builder.build(item) for _, key, item in call.passed if not key]
+        kwargs = {key: builder.build(item) for _, key, item in call.passed if key}
+        return self.perform(builder, None, args, kwargs)
+
+    def write(self, call: Call, writer: Writer) -> str:
+        """`call` as a test writes it, where that is an argument."""
+        writer.imports.update(self.imports)
+        writer.helpers.update(self.helpers)
+        return self.filled([(key, writer.source(item)) for _, key, item in call.passed])
+
+    def filled(self, arguments: list[tuple[str | None, str]]) -> str:
+        texts = [f"{key}={text}" if key else text for key, text in arguments]
+        return self.template.format(*texts, self="self", arguments=", ".join(texts))
 
 
 class Call:
     """An operation with its arguments by name; optional ones may be missing."""
 
-    __slots__ = ("arguments", "operation", "passed")
+    __slots__ = ("_text", "arguments", "operation", "passed")
 
     def __init__(self, operation: Operation, arguments: dict[str, Any]) -> None:
         self.operation = operation
@@ -77,6 +124,7 @@ class Call:
                 self.arguments = self.arguments | {parameter.name: spread()}
         self.passed = list(self._passed())
         """`(name, keyword or None, value)` in the order that a test writes them."""
+        self._text = ""
 
     def _passed(self) -> Iterator[tuple[str, str | None, Any]]:
         parameters, arguments = self.operation.parameters, self.arguments
@@ -101,17 +149,59 @@ class Call:
             else:
                 yield name, name, arguments[name]
 
+    def given(self, name: str, value: Any) -> Call:
+        return Call(self.operation, self.arguments | {name: value})
+
+    def without(self, *names: str) -> Call:
+        return Call(self.operation, {k: v for k, v in self.arguments.items() if k not in names})
+
     def __repr__(self) -> str:
-        texts = [f"{key}={source(v)}" if key else source(v) for _, key, v in self.passed]
-        return self.operation.template.format(*texts, self="self", arguments=", ".join(texts))
+        """Close to what a test would write. Cases are told apart, and sized, by it."""
+        if not self._text:
+            self._text = self.operation.filled([(key, _key(v)) for _, key, v in self.passed])
+        return self._text
+
+
+def _key(value: Any) -> str:
+    return f"{{{ordered(value)}}}" if type(value) is set else repr(value)
 
 
 Case = tuple[Call, ...]
-"""One call, or a constructor and then calls on the object that it made."""
+"""The surroundings; a call of a function or a constructor; then any calls on what that gave."""
+SURROUNDINGS, OPENER = 0, 1
+"""Positions in a case."""
+
+
+class Builder:
+    """Makes fresh, live copies of the arguments of one execution."""
+
+    def __init__(self, namespace: Namespace) -> None:
+        self.namespace = namespace
+        self.cost = 0.0
+
+    def tmp_path(self) -> Any:
+        raise NameError("tmp_path")
+
+    def build(self, value: Any) -> Any:
+        kind = type(value)
+        if kind in ATOMS:
+            return value
+        if kind is dict:
+            return {key: self.build(item) for key, item in value.items()}
+        if kind is Call:
+            return value.operation.build(value, self)
+        return kind([self.build(item) for item in value])
 
 
 def is_keyword_argument(name: object) -> bool:
     return isinstance(name, str) and name.isascii() and name.isidentifier() and not iskeyword(name)
+
+
+def imported(*statements: str) -> Namespace:
+    """The names that import statements bind."""
+    names: Namespace = {}
+    exec("\n".join(statements), {}, names)
+    return names
 
 
 def expression(text: str, *imports: str, foreign: Namespace | None = None) -> Call:
@@ -120,27 +210,11 @@ def expression(text: str, *imports: str, foreign: Namespace | None = None) -> Ca
     return Call(Operation(text, template, imports=imports, foreign=foreign or {}), {})
 
 
-def build(value: Any, namespace: Namespace) -> Any:
-    """A fresh, live copy of an argument."""
-    kind = type(value)
-    if kind in ATOMS:
-        return value
-    if kind is dict:
-        return {key: build(item, namespace) for key, item in value.items()}
-    if kind is Call:
-        args = [build(item, namespace) for _, key, item in value.passed if not key]
-        kwargs = {key: build(item, namespace) for _, key, item in value.passed if key}
-        return value.operation.perform(namespace, None, args, kwargs)
-    return kind([build(item, namespace) for item in value])
-
-
-def source(value: Any) -> str:
-    """An argument as a test writes it."""
-    if type(value) is int and (round_number := re.fullmatch(r"(-?\d+?)(0{7,})", repr(value))):
-        return f"{round_number[1]} * 10**{len(round_number[2])}".removeprefix("1 * ")
-    if type(value) is set and value:
-        return "{" + ", ".join(map(repr, ordered(value))) + "}"
-    return repr(value)
+def library_call(template: str, statement: str, *parameters: Parameter) -> Operation:
+    """A call of something from a library, which `statement` imports unless it is a builtin."""
+    imports = (statement,) if statement else ()
+    name = template.partition("(")[0]
+    return Operation(name, template, list(parameters), imports, imported(*imports))
 
 
 def ordered(items: Iterable[Any]) -> list[Any]:
@@ -150,6 +224,20 @@ def ordered(items: Iterable[Any]) -> list[Any]:
 
 def is_hashable(value: Any) -> bool:
     return type(value) in ATOMS or (type(value) is tuple and all(map(is_hashable, value)))
+
+
+def is_plain(value: Any, depth: int = 0) -> bool:
+    """Whether a live value is small, plain data, and so can serve as an argument as it is."""
+    kind = type(value)
+    if kind in ATOMS:
+        return kind is not complex and (kind is not float or math.isfinite(value))
+    if kind not in (list, tuple, set, dict) or depth > 6 or len(value) > 300:
+        return False
+    return all(is_plain(item, depth + 1) for item in (value.items() if kind is dict else value))
+
+
+def kind_name(value: Any) -> str:
+    return "none" if value is None else "made" if type(value) is Call else type(value).__name__
 
 
 def walk(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
@@ -173,8 +261,3 @@ def replaced(value: Any, path: Path, new: Any) -> Any:
     if type(value) is dict:
         return {**value, key: replaced(value[key], rest, new)}
     return type(value)([*value[:key], replaced(value[key], rest, new), *value[key + 1 :]])
-
-
-def imports_of(case: Case) -> set[str]:
-    calls = (value for _, value in walk(case) if type(value) is Call)
-    return {statement for call in calls for statement in call.operation.imports}

@@ -2,22 +2,26 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from .cases import OPENER, SURROUNDINGS, Call, Case, walk
 from .examples import DOCSTRING
-from .explore import Explorer
-from .lab import Trial
-from .shrinking import simpler
+from .executor import Execution
+from .explore import ORDINARY, Explorer
+from .kinds import traits
+from .kinds.stand_ins import stand_in_of
+from .scene import Key
+from .shrinking import fewer_steps, simpler
 from .tracing import ABOVE, EVENTS, TRUE
-from .traits import traits
 
-_SPARE, _ROOMY = 4, 10
-"""A function gets so many cases beyond those that it needs, up to so many in all."""
+_ROOMY = 10
+"""A function gets spare cases only until it has so many in all."""
 _DOCUMENTED = 6
 """Examples from the docstring that are kept, whatever they add."""
 _BRANCH, _BOUNDARY = 0.3, 0.2
 """What a feature is worth beside a kill."""
-_SHRINKS = 150
+_SHRINKS = 200
 
 Goal = int
 """A feature, or the complement (`~`) of a mutant's number."""
@@ -25,7 +29,7 @@ Goal = int
 
 @dataclass(eq=False)
 class Choice:
-    trial: Trial
+    execution: Execution
     goals: set[Goal]
     """All that it achieves."""
     duties: set[Goal]
@@ -35,19 +39,27 @@ class Choice:
 
 
 class Chooser:
-    def __init__(self, explorer: Explorer, features: set[int]) -> None:
+    def __init__(self, explorer: Explorer, features: set[int], constants: list[object]) -> None:
         """Cases are wanted for the explorer's kills, and for `features`."""
-        self.explorer, self.lab = explorer, explorer.lab
+        self.constants = constants
+        self.explorer, self.executor = explorer, explorer.executor
         self.features = {feature for feature in features if feature % EVENTS <= ABOVE}
         self.mutants = list(explorer.killed)
         self.chosen: list[Choice] = []
 
-    def choose(self, max_cases: int | None, effort: float) -> list[Choice]:
-        candidates = [self._assess(trial) for trial in self.explorer.kept]
+    def choose(
+        self, max_cases: int | None, effort: float, *, showcase: bool, spare: int
+    ) -> list[Choice]:
+        """With `showcase`, the docstring's examples and an everyday case come first."""
+        candidates = [self._assess(execution) for execution in self.explorer.kept]
         needed = {g for each in candidates for g in each.goals if g < 0 or g % EVENTS <= TRUE}
-        if max_cases is None and self.features:
-            documented = [each for each in candidates if each.trial.origin == DOCSTRING]
-            self._add(documented[: _DOCUMENTED * (1 + len(self.explorer.target.methods) // 4)])
+        has_steps = bool(self.explorer.breeder.plan.steps)
+        if max_cases is None and showcase:
+            documented = [each for each in candidates if each.execution.origin == DOCSTRING]
+            ordinary = [each for each in candidates if each.execution.origin == ORDINARY]
+            self._add(
+                (documented + ordinary)[:1] if has_steps else documented[:_DOCUMENTED] + ordinary
+            )
         fixed = len(self.chosen)
         self._cover(candidates, needed, math.inf)
         self._drop_redundant(fixed, needed)
@@ -57,21 +69,35 @@ class Chooser:
             self._pack(effort)
         for choice in self.chosen:
             self._shrink(choice)
-        if self.features and not self.explorer.target.methods:
-            self._reinforce(candidates, max_cases or min(len(self.chosen) + _SPARE, _ROOMY))
+        is_pure = all(choice.execution.is_pure for choice in self.chosen)
+        if showcase and is_pure and not has_steps:
+            self._reinforce(candidates, max_cases or min(len(self.chosen) + spare, _ROOMY))
         return self.chosen
 
+    def needed_checks(self, choice: Choice) -> set[Key]:
+        """Those optional checks of a case without which one of its mutants would survive."""
+        execution, needed = choice.execution, set[Key]()
+        for mutant in (~goal for goal in choice.duties if goal < 0 and execution.optional):
+            failing = self.executor.differences(execution, mutant)
+            if failing and execution.optional.issuperset(failing) and needed.isdisjoint(failing):
+                needed.add(failing[0])
+        return needed
+
     def _worth(self, goals: set[Goal]) -> float:
-        weights = self.lab.mutants
+        weights = self.executor.mutants
         return math.fsum(
             weights[~goal].weight if goal < 0 else _BRANCH if goal % EVENTS <= TRUE else _BOUNDARY
             for goal in goals
         )
 
-    def _assess(self, trial: Trial) -> Choice:
-        lab = self.lab
-        kills = {~m for m in self.mutants if lab.reaches(trial, m) and lab.kills(trial, m)}
-        return Choice(trial, kills | (self.features & trial.features), set())
+    def _assess(self, execution: Execution) -> Choice:
+        executor = self.executor
+        kills = {
+            ~m
+            for m in self.mutants
+            if executor.reaches(execution, m) and executor.kills(execution, m)
+        }
+        return Choice(execution, kills | (self.features & execution.features), set())
 
     def _achieved(self, without: Choice | None = None) -> set[Goal]:
         return {goal for choice in self.chosen if choice is not without for goal in choice.goals}
@@ -85,8 +111,8 @@ class Chooser:
         """What people wrote wins a close contest, and then what is short."""
 
         def merit(choice: Choice) -> tuple[float, int]:
-            trust = 1.25 if choice.trial.origin else 1
-            return self._worth(choice.goals & wanted) * trust, -len(repr(choice.trial.case))
+            trust = (1.25 if choice.execution.origin else 1) / (1 + _awkwardness(choice.execution))
+            return self._worth(choice.goals & wanted) * trust, -len(repr(choice.execution.case))
 
         useful = (each for each in candidates if each not in self.chosen and each.goals & wanted)
         return max(useful, key=merit, default=None)
@@ -109,55 +135,61 @@ class Chooser:
 
     def _pack(self, effort: float) -> None:
         """With too few cases for everything, vary each so that it achieves more."""
-        explorer, lab, limit = self.explorer, self.lab, self.lab.work + effort
+        explorer, executor, limit = self.explorer, self.executor, self.executor.work + effort
         everything = {~mutant for mutant in self.mutants} | self.features
-        while lab.work < limit:
+        while executor.work < limit:
             at = explorer.rng.randrange(len(self.chosen))
             wanted = everything - self._achieved(without=self.chosen[at])
-            best = self.chosen[at].trial
+            best = self.chosen[at].execution
             score = self._worth(self.chosen[at].goals & wanted)
             for _ in range(40):
                 parent = (
                     best if explorer.inputs.chance(0.85) else explorer.rng.choice(explorer.kept)
                 )
-                if not (trial := explorer.attempt(explorer.vary(parent))):
+                if not (execution := explorer.attempt(explorer.vary(parent))):
                     continue
-                worth = self._worth_if_at_least(trial, wanted, score)
-                shorter = len(repr(trial.case)) <= len(repr(best.case)) + 2
-                if (worth > score or (worth == score and shorter)) and not explorer.doubt(trial):
-                    best, score = trial, worth
-            if best is not self.chosen[at].trial:
+                worth = self._worth_if_at_least(execution, wanted, score)
+                shorter = len(repr(execution.case)) <= len(repr(best.case)) + 2
+                if (worth > score or (worth == score and shorter)) and not explorer.why_unfit(
+                    execution
+                ):
+                    best, score = execution, worth
+            if best is not self.chosen[at].execution:
                 self.chosen[at] = self._assess(best)
         self._share_duties()
 
-    def _worth_if_at_least(self, trial: Trial, wanted: set[Goal], bar: float) -> float:
-        """What `trial` achieves of `wanted`; or 0, as soon as that is sure to be under `bar`."""
-        reached = [m for m in self.mutants if ~m in wanted and self.lab.reaches(trial, m)]
-        goals = {~mutant for mutant in reached} | (wanted & trial.features)
+    def _worth_if_at_least(self, execution: Execution, wanted: set[Goal], bar: float) -> float:
+        """What it achieves of `wanted`; or 0, as soon as that is sure to be under `bar`."""
+        reached = [m for m in self.mutants if ~m in wanted and self.executor.reaches(execution, m)]
+        goals = {~mutant for mutant in reached} | (wanted & execution.features)
         hope = self._worth(goals)
         for mutant in reached:
             if hope < bar - 1e-6:
                 return 0
-            if not self.lab.kills(trial, mutant):
+            if not self.executor.kills(execution, mutant):
                 goals.remove(~mutant)
-                hope -= self.lab.mutants[mutant].weight
+                hope -= self.executor.mutants[mutant].weight
         return self._worth(goals)
 
     def _reinforce(self, candidates: list[Choice], limit: int) -> None:
-        """Mutants only sample the faults that code can have, so spare room goes to the sides of
+        """Mutants only sample the faults that code can have, so a few more cases go to the sides of
         each boundary, to the usual kinds of odd input, and to what only one case achieves."""
         explorer = self.explorer
-        if len({repr(trial.outcome) for trial in (*explorer.kept, *explorer.recent)}) == 1:
+        if len({repr(execution.outcome) for execution in (*explorer.kept, *explorer.recent)}) == 1:
             return  # The arguments make no difference.
-        ordinary = [trial for trial in list(explorer.recent)[-8:] if not explorer.doubt(trial)]
-        candidates = candidates + [self._assess(trial) for trial in ordinary]
-        candidates = [each for each in candidates if not each.trial.raises]
+        ordinary = [
+            execution
+            for execution in list(explorer.recent)[-8:]
+            if not explorer.why_unfit(execution)
+        ]
+        candidates = candidates + [self._assess(execution) for execution in ordinary]
+        candidates = [each for each in candidates if not each.execution.raises]
         self._repeat(candidates, 0, limit)
         self._repeat(candidates, 1, min(limit, len(self.chosen) + 1))
-        for trait, trial in explorer.by_trait.items():
-            shown = any(trait in traits(choice.trial.case[0]) for choice in self.chosen)
-            if len(self.chosen) < limit and not shown and not explorer.doubt(trial):
-                self.chosen.append(Choice(trial, self._assess(trial).goals, set(), trait))
+        for trait, execution in explorer.by_trait.items():
+            shown = any(trait in traits(choice.execution.case[OPENER]) for choice in self.chosen)
+            if len(self.chosen) < limit and not shown and not explorer.why_unfit(execution):
+                self.chosen.append(Choice(execution, self._assess(execution).goals, set(), trait))
         self._repeat(candidates, 1, limit)
 
     def _repeat(self, candidates: list[Choice], times: int, limit: int) -> None:
@@ -170,31 +202,73 @@ class Chooser:
             candidates.remove(best)
             best.duties = best.goals if times else best.goals & wanted
             self._shrink(best)
-            if all(repr(best.trial.case) != repr(other.trial.case) for other in self.chosen):
+            if all(
+                repr(best.execution.case) != repr(other.execution.case) for other in self.chosen
+            ):
                 self.chosen.append(best)
 
     def _shrink(self, choice: Choice) -> None:
-        if choice.trial.origin and len(choice.trial.case) == 1:
+        """The values that people wrote, and everyday ones, stay as they are."""
+        origin = choice.execution.origin
+        if origin == DOCSTRING:
             return
+        best = self._descend(choice, choice.execution, fewer_steps)
+        if not origin:
+            best = self._descend(choice, best, lambda case: simpler(case, self.constants))
+            best = self._descend(choice, best, self.explorer.breeder.plainer, rounds=6)
+        if best is not choice.execution:
+            best.origin = origin
+            choice.execution, choice.goals = best, choice.duties | (self.features & best.features)
+
+    def _descend(
+        self,
+        choice: Choice,
+        best: Execution,
+        forms: Callable[[Case], Iterator[Case]],
+        rounds: int = _SHRINKS,
+    ) -> Execution:
+        """Again and again, take the first of the case's `forms` that does the same duties."""
         kills = sorted(~goal for goal in choice.duties if goal < 0)
         features = {goal for goal in choice.duties if goal >= 0}
-        best, tried = choice.trial, set[str]()
-        while len(tried) < _SHRINKS and choice.trial.origin != DOCSTRING:
-            for case in simpler(best.case, self.explorer.target.vocabulary):
-                if len(tried) < _SHRINKS and repr(case) not in tried:
-                    tried.add(repr(case))
-                    trial = self.explorer.attempt(case)
-                    if trial and features <= trial.features and self._kills_all(trial, kills):
-                        best = trial
-                        break
-            else:
-                break
-        if best is not choice.trial and not self.explorer.doubt(best):
-            choice.trial, choice.goals = best, choice.duties | (self.features & best.features)
+        tried = {repr(best.case)}
 
-    def _kills_all(self, trial: Trial, mutants: list[int]) -> bool:
+        def serves(case: Case) -> Execution | None:
+            if len(tried) > _SHRINKS or repr(case) in tried:
+                return None
+            tried.add(repr(case))
+            new = self.explorer.attempt(case)
+            if not new or new.raises > best.raises or new.blanks > best.blanks:
+                return None
+            is_enough = features <= new.features and self._kills_all(new, kills)
+            return new if is_enough and not self.explorer.why_unfit(new) else None
+
+        for _ in range(rounds):
+            if len(tried) > _SHRINKS or not (
+                better := next(filter(None, map(serves, forms(best.case))), None)
+            ):
+                break
+            best = better
+        return best
+
+    def _kills_all(self, execution: Execution, mutants: list[int]) -> bool:
         for at, mutant in enumerate(mutants):
-            if not (self.lab.reaches(trial, mutant) and self.lab.kills(trial, mutant)):
+            if not (
+                self.executor.reaches(execution, mutant) and self.executor.kills(execution, mutant)
+            ):
                 mutants.insert(0, mutants.pop(at))  # It is the likeliest to survive the next too.
                 return False
         return True
+
+
+def _awkwardness(execution: Execution) -> float:
+    """How much less a reviewer would like the case than one of plain calls on plain values."""
+    case = execution.case
+    calls = [value for _, value in walk(case) if type(value) is Call]
+    return (
+        0.5 * execution.blanks
+        + 0.2 * len(case[SURROUNDINGS].arguments)
+        + 0.1 * sum(bool(stand_in_of(call)) for call in calls)
+        + 2 * sum(call.operation.last_resort or call.operation.type_only for call in calls)
+        + 0.5 * sum(call.operation.name == "repr" for call in calls)
+        + 0.15 * max(len(case) - OPENER - 2, 0)
+    )

@@ -6,14 +6,21 @@ import doctest
 import random
 import re
 from collections.abc import Iterator
-from types import ModuleType
 from typing import Any, NamedTuple
 
+from ..doctests import (
+    expected_exception,
+    free_names,
+    literal_in,
+    needed_setup,
+    raises_check,
+    value_check,
+)
 from .cases import Namespace
-from .examples import bound_names, docstring_examples, free_names, import_from, literal_in
-from .guard import CLOCKS, Guard
+from .examples import docstring_examples, import_from
+from .givens import Surroundings
 from .observing import same
-from .targets import Definition, Target
+from .testables import Definition, Testable
 
 _LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 _NOT_THE_CODES_FAULT = (NameError, ImportError)
@@ -30,27 +37,25 @@ class Contradiction(NamedTuple):
     imports: list[str]
 
 
-def find_contradictions(target: Target, module: ModuleType, guard: Guard) -> list[Contradiction]:
-    """Those that show on any date and draw no random number."""
+def find_contradictions(testable: Testable, around: Surroundings) -> list[Contradiction]:
+    """Those that show on any date, draw no random number and need nothing of the machine."""
     runs = []
-    for clock in reversed(CLOCKS):
-        guard.set_clock(clock)
-        nodes = (node for node in ast.walk(target.node) if isinstance(node, Definition))
-        own = (node for node in nodes if node is target.node or not _is_static(node))
-        runs.append([found for node in own for found in _run(node, target, module, guard)])
+    for perturbed in (True, False):
+        with around.perturbed(clock=perturbed, zone=perturbed):
+            around.scene(vars(around.stage.project.module))
+            around.set_up({})
+            runs.append(
+                [found for node in testable.nodes for found in _run(node, testable.name, around)]
+            )
+            around.tear_down()
+            around.stage.guard.active = False
     return [found for found in runs[0] if found in runs[1]]
 
 
-def _is_static(node: Definition) -> bool:
-    """Static and class methods are targets of their own."""
-    return any(ast.unparse(mark) in ("staticmethod", "classmethod") for mark in node.decorator_list)
-
-
-def _run(
-    node: Definition, target: Target, module: ModuleType, guard: Guard
-) -> Iterator[Contradiction]:
+def _run(node: Definition, name: str, around: Surroundings) -> Iterator[Contradiction]:
+    module, guard = around.stage.project.module, around.stage.guard
     scope, earlier = dict(vars(module)), list[ast.stmt]()
-    for example in docstring_examples(node, {target.name}):
+    for example in docstring_examples(node, {name}):
         if example.options.get(doctest.SKIP):
             continue
         state, result, error = random.getstate(), None, None
@@ -61,7 +66,8 @@ def _run(
                 result = _execute(statement, scope)
             except Exception as raised:
                 error = raised
-        if guard.problem or random.getstate() != state or isinstance(error, SyntaxError):
+        is_unsure = guard.problem or around.stage.touched or random.getstate() != state
+        if is_unsure or isinstance(error, SyntaxError):
             return  # What follows may rest on this example.
         if isinstance(error, _NOT_THE_CODES_FAULT) or not example.source.strip():
             return
@@ -70,7 +76,7 @@ def _run(
             with guard:
                 found = _disagreement(call, example, result, error, guard.take_output()[0])
             if found:
-                setup = _needed(earlier, statement)
+                setup = needed_setup(earlier, statement)
                 names = free_names(ast.Module([*setup, *ast.parse(found[2]).body], []))
                 if all(name in vars(module) | vars(builtins) or name == "pytest" for name in names):
                     imports = [import_from(module, name) for name in names if name in vars(module)]
@@ -95,10 +101,10 @@ def _disagreement(
     want = example.want.strip()
     actual = f"raises {type(error).__name__}" if error else repr(result)
     if example.exc_msg:
-        name = example.exc_msg.partition(":")[0].strip().rpartition(".")[2]
+        name = expected_exception(example)
         if not name.isidentifier() or name in (kind.__name__ for kind in type(error).__mro__):
             return None
-        return f"raises {name}", actual, f"with pytest.raises({name}):\n    {call}"
+        return f"raises {name}", actual, raises_check(call, name)
     if not want or printed or "..." in want or "Traceback" in want:
         return None
     if not error and doctest.OutputChecker().check_output(want, actual, _LENIENT):
@@ -109,10 +115,9 @@ def _disagreement(
             actual = repr(result := [item for item, _ in result])
         if not error and (same(literal[0], result) or _rounds_to(result, literal[0], want)):
             return None
-        sign = "is" if literal[0] is None or isinstance(literal[0], bool) else "=="
-        return want, actual, ast.unparse(ast.parse(f"assert ({call}) {sign} {literal[0]!r}"))
+        return want, actual, value_check(call, want)
     if re.fullmatch(r"[\w.]+\([^{<\n]*\)", want):  # A repr in which no order or address can vary.
-        return want, actual, f"assert repr({call}) == {want!r}"
+        return want, actual, value_check(call, want)
     return None
 
 
@@ -120,15 +125,3 @@ def _rounds_to(result: Any, documented: Any, text: str) -> bool:
     digits = len(text.partition(".")[2])
     floats = isinstance(result, float) and isinstance(documented, float)
     return floats and digits > 1 and abs(result - documented) < 10**-digits
-
-
-def _needed(earlier: list[ast.stmt], statement: ast.stmt) -> list[ast.stmt]:
-    """The earlier examples that define or may change the variables that `statement` uses."""
-    variables = {name for each in earlier for name in bound_names(each)}
-    wanted, needed = variables & set(free_names(statement)), list[ast.stmt]()
-    for each in reversed(earlier):
-        mentioned = variables & set(free_names(each))
-        if wanted & (bound_names(each) | mentioned):
-            needed.insert(0, each)
-            wanted |= mentioned
-    return needed

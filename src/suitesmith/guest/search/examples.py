@@ -12,11 +12,13 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
-from .cases import Call, Case, Namespace, Operation, expression, is_hashable
-from .reading import Function
-from .shapes import is_plain
-from .standard import imported
-from .targets import Target
+from ..doctests import free_names, literal_in
+from .cases import Call, Namespace, Operation, expression, imported, is_hashable, is_plain
+from .reading.facts import Function
+from .testables import Testable
+
+Calls = tuple[Call, ...]
+"""A case, less its surroundings."""
 
 DOCSTRING = "docstring"
 _MAX_ROWS = 40
@@ -51,14 +53,6 @@ def docstring_examples(node: ast.AST, names: set[str]) -> list[doctest.Example]:
     return examples
 
 
-def literal_in(text: str) -> list[Any]:
-    """The value that `text` spells out, in a list that is empty if it spells none."""
-    try:
-        return [ast.literal_eval(text.strip())]
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return []
-
-
 def _call_at(text: str, start: int) -> str | None:
     closings = re.finditer(r"\)", text[start : start + 600])
     return next((call for end in closings if _parse(call := text[start : start + end.end()])), None)
@@ -72,29 +66,33 @@ def _parse(text: str) -> list[ast.stmt]:
 
 
 def find_examples(
-    tree: ast.Module, suites: list[str], targets: list[Target], module: ModuleType
-) -> Iterator[tuple[Target, Case, str]]:
-    """Each case with its target, and `DOCSTRING` or the name of the test that it comes from."""
-    names = {target.name for target in targets}
+    tree: ast.Module, suites: list[str], testables: list[Testable], module: ModuleType
+) -> Iterator[tuple[Testable, Calls, str]]:
+    """Each case with its testable, and `DOCSTRING` or the name of the test that it comes from."""
+    names = {testable.name for testable in testables}
     for node in ast.walk(tree):
         code = [example.source for example in docstring_examples(node, names)]
-        yield from ((target, case, DOCSTRING) for target, case in cases_in(code, targets, module))
+        yield from (
+            (testable, case, DOCSTRING) for testable, case in cases_in(code, testables, module)
+        )
     for suite in suites:
         body = _parse(suite)
-        shared = Reader(targets, module)
+        shared = Reader(testables, module)
         shared.read([node for node in body if not isinstance(node, Function | ast.ClassDef)])
         tests = (node for top in body for node in ast.walk(top) if isinstance(node, Function))
         for test in tests:
             for row in _rows(test, shared.variables):
-                reader = Reader(targets, module, shared)
+                reader = Reader(testables, module, shared)
                 reader.variables |= row
-                yield from ((target, case, test.name) for target, case in reader.read(test.body))
+                yield from (
+                    (testable, case, test.name) for testable, case in reader.read(test.body)
+                )
 
 
 def cases_in(
-    code: list[str], targets: list[Target], module: ModuleType
-) -> list[tuple[Target, Case]]:
-    return Reader(targets, module).read([node for text in code for node in _parse(text)])
+    code: list[str], testables: list[Testable], module: ModuleType
+) -> list[tuple[Testable, Calls]]:
+    return Reader(testables, module).read([node for text in code for node in _parse(text)])
 
 
 def _rows(test: Function, variables: dict[str, ast.expr]) -> list[dict[str, ast.expr]]:
@@ -123,19 +121,21 @@ class Reader(ast.NodeTransformer):
     """Follows straight-line code, putting the value of each variable in its place."""
 
     def __init__(
-        self, targets: list[Target], module: ModuleType, outer: "Reader | None" = None
+        self, testables: list[Testable], module: ModuleType, outer: "Reader | None" = None
     ) -> None:
-        self.targets = {target.name: target for target in targets}
+        self.testables = {
+            testable.name: testable for testable in testables if testable.begins_cases
+        }
         self.module = module
         self.variables: dict[str, ast.expr] = dict(outer.variables) if outer else {}
         self.imports: dict[str, str] = dict(outer.imports) if outer else {}
-        self.objects: dict[str, tuple[Target, list[Call]]] = {}
-        self.found: list[tuple[Target, list[Call]]] = []
+        self.objects: dict[str, tuple[Testable, list[Call]]] = {}
+        self.found: list[tuple[Testable, list[Call]]] = []
 
-    def read(self, body: list[ast.stmt]) -> list[tuple[Target, Case]]:
+    def read(self, body: list[ast.stmt]) -> list[tuple[Testable, Calls]]:
         for statement in body:
             self._statement(statement)
-        return [(target, tuple(calls[:_MAX_SEQUENCE])) for target, calls in self.found]
+        return [(testable, tuple(calls[:_MAX_SEQUENCE])) for testable, calls in self.found]
 
     def _statement(self, node: ast.stmt) -> None:
         if isinstance(node, ast.Import | ast.ImportFrom):
@@ -156,7 +156,7 @@ class Reader(ast.NodeTransformer):
 
     def _assign(self, name: str, value: ast.expr) -> None:
         self.objects.pop(name, None)
-        if self._opener(value) and self.found and self.found[-1][0].methods:
+        if self._opener(value) and self.found and self.found[-1][0].plan.steps:
             self.objects[name] = self.found[-1]
         if len(ast.dump(known := self.visit(copy.deepcopy(value)))) < 20_000:
             self.variables[name] = known
@@ -182,23 +182,27 @@ class Reader(ast.NodeTransformer):
             elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
                 self._use(node.value, "{self}[{0}]", [node.slice], [])
 
-    def _opener(self, node: ast.expr) -> tuple[Target, Operation] | None:
+    def _opener(self, node: ast.expr) -> tuple[Testable, Operation] | None:
         path = ast.unparse(node.func).split(".") if isinstance(node, ast.Call) else [""]
         if path[0] in self.variables:
             return None
-        target = self.targets.get(".".join(path[-2:])) or self.targets.get(path[-1])
-        return (target, target.openers[0]) if target and target.openers else None
+        testable = self.testables.get(".".join(path[-2:])) or self.testables.get(path[-1])
+        openers = testable.plan.openers if testable else []
+        return next(
+            ((testable, each) for each in openers if testable and each.name == testable.name), None
+        )
 
     def _use(self, subject: ast.expr, form: str, args: list[ast.expr], keywords: list[Any]) -> None:
         if self._opener(subject) and self.found:
-            target, calls = self.found[-1]
+            testable, calls = self.found[-1]
         elif isinstance(subject, ast.Name) and subject.id in self.objects:
-            target, calls = self.objects[subject.id]
+            testable, calls = self.objects[subject.id]
         else:
             return
-        for method in target.methods:
+        for method in testable.plan.steps:
             if method.template == form:
                 calls.append(self._call(method, args, keywords))
+                return
 
     def _call(
         self, operation: Operation, args: list[ast.expr], keywords: list[ast.keyword]
@@ -236,7 +240,7 @@ class Reader(ast.NodeTransformer):
                 return dict(zip(keys, map(self._data, node.values), strict=True))
         if isinstance(node, ast.Starred | ast.Slice) or len(text := ast.unparse(node)) > 100:
             raise _NotAnExample
-        if isinstance(node, ast.Call) and (opener := self._opener(node)) and opener[0].methods:
+        if isinstance(node, ast.Call) and (opener := self._opener(node)) and opener[0].is_class:
             return self._call(opener[1], node.args, node.keywords)
         foreign: Namespace = {}
         imports = [self._import(name, foreign) for name in free_names(node)]
@@ -247,7 +251,11 @@ class Reader(ast.NodeTransformer):
         statement = self.imports.get(name, "")
         if "mock" in statement:  # What a test then does to a mock is lost on us.
             raise _NotAnExample
-        if statement and statement.split()[1].partition(".")[0] in sys.stdlib_module_names:
+        home = statement.split()[1] if statement else ""
+        is_loaded = home in sys.modules and not re.search(r"(^|[._])(conf)?test", home)
+        if home != self.module.__name__ and (
+            is_loaded or home.partition(".")[0] in sys.stdlib_module_names
+        ):
             try:
                 foreign |= imported(statement)
             except ImportError:
@@ -265,21 +273,3 @@ def import_from(module: ModuleType, name: str) -> str:
     if inspect.ismodule(value := vars(module)[name]):
         return f"import {value.__name__}" + f" as {name}" * (name != value.__name__)
     return f"from {module.__name__} import {name}"
-
-
-def free_names(node: ast.AST) -> list[str]:
-    nodes = list(ast.walk(node))
-    bound = {each.arg for each in nodes if isinstance(each, ast.arg)} | bound_names(node)
-    return list(dict.fromkeys(n.id for n in nodes if isinstance(n, ast.Name) and n.id not in bound))
-
-
-def bound_names(node: ast.AST) -> set[str]:
-    names = set()
-    for each in ast.walk(node):
-        if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store):
-            names.add(each.id)
-        elif isinstance(each, ast.alias):
-            names.add(each.asname or each.name.partition(".")[0])
-        elif isinstance(each, Function | ast.ClassDef):
-            names.add(each.name)
-    return names

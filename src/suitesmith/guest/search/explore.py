@@ -1,250 +1,300 @@
 """The search loop: vary a promising case, trace it, and run it on the mutants that it reaches."""
 
-import dataclasses
 import heapq
+import time
 from collections import Counter, deque
 from collections.abc import Iterable
 
-from .cases import ATOMS, Call, Case, Operation, walk
-from .guard import SLOW
-from .inputs import Inputs
-from .lab import ACCIDENT, RESULT, Lab, Trial
+from .breeding import Breeder
+from .cases import OPENER, SURROUNDINGS, Case
+from .examples import Calls
+from .executor import FLAKY, Execution, Executor
+from .guard import FAULT, SLOW
+from .guessing import guess
+from .kinds import learn, traits
+from .scene import RESULT
 from .steering import steer
-from .targets import Target
+from .steps import ACCIDENT
+from .testables import is_about
 from .tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, TRUE, distance
-from .traits import traits
 
-_MAX_STEPS = 6
-"""Calls on one object, before those that read its state."""
-_MAX_TEXT = 700
+ORDINARY = "ordinary"
+"""The origin of the case that shows everyday use."""
+
+_MAX_TEXT = 800
 """Characters in a case's arguments."""
-_ONE_LINE, _EARLY = 90, 500
+_ONE_LINE, _EARLY = 100, 500
 """A case that stands for a kind of input is this short, and among so many first ones."""
 _MUTANTS_AT_ONCE = 5
-"""Survivors that one ordinary case is tried on. Most that are left by then are equivalent."""
+"""Survivors that one unremarkable case is tried on. Most that are left by then are equivalent."""
+_ORDINARY_TRIES, _MENDS = 12, 6
 _CONTRADICTED = "contradicts its docstring"
+_ELSEWHERE = "no way to build its arguments: its object was refused for all that were tried"
 
 
 class Explorer:
     def __init__(
-        self, lab: Lab, target: Target, inputs: Inputs, mutants: Iterable[int], banned: set[str]
+        self, executor: Executor, breeder: Breeder, mutants: Iterable[int], banned: set[str]
     ) -> None:
-        self.lab, self.target, self.inputs, self.rng = lab, target, inputs, inputs.rng
+        """`banned` holds the calls whose results contradict the docstring."""
+        self.executor, self.breeder, self.inputs = executor, breeder, breeder.inputs
+        self.rng = breeder.rng
         self.alive = dict.fromkeys(mutants, 0)
         """How many cases each has survived."""
         self.killed: list[int] = []
-        self.kept: list[Trial] = []
+        self.kept: list[Execution] = []
         """Examples, and the cases that first showed or killed something. Each could be a test."""
-        self.recent: deque[Trial] = deque(maxlen=30)
-        """Ordinary cases, through which the search drifts where nothing guides it."""
-        self.by_trait: dict[str, Trial] = {}
+        self.recent: deque[Execution] = deque(maxlen=30)
+        """Unremarkable cases, through which the search drifts where nothing guides it."""
+        self.by_trait: dict[str, Execution] = {}
+        self.by_feature: dict[int, Execution] = {}
         self.problems: Counter[str] = Counter()
+        self.deadline = float("inf")
+        self.last_resort = False
+        """Whether cases may reach behind the interface. Only new branches then count."""
         self._banned = banned
         self._tried: set[str] = set()
-        self._by_feature: dict[int, Trial] = {}
-        self._stones: dict[int, Trial] = {}
+        self._near_misses: dict[int, Execution] = {}
         """Cases that reached something new and then failed: a small change may mend them."""
-        self._closest: dict[int, tuple[float, Trial]] = {}
-        self._sorted: dict[Operation, Operation] = {}
-        self._readers = [m for m in target.methods if not m.parameters and m.returns]
-        self._progress = lab.work
+        self._models: list[Execution] = []
+        """Cases whose way of making the object is worth copying."""
+        self._closest: dict[int, tuple[float, Execution]] = {}
+        self._progress = executor.work
 
-    def start_from(self, examples: list[tuple[Case, str]]) -> None:
-        for case, origin in examples:
-            trial = self.consider(case, origin) if self._respects_hints(case) else None
-            if trial and not trial.raises:
-                for call in trial.case:
-                    self._learn(call)
+    def start_from(self, examples: list[tuple[Calls, str]]) -> None:
+        for calls, origin in examples:
+            case = self.breeder.case_of(calls)
+            if not self._respects_hints(case):
+                continue
+            about = is_about(case, self.breeder.plan)
+            execution = self.consider(case, origin) if about else self.executor.trace(case)
+            if execution and not execution.raises and not execution.problem:
+                self._models.append(execution)
+                for call in execution.case[OPENER:]:
+                    for parameter in call.operation.parameters:
+                        if parameter.name in call.arguments:
+                            learn(parameter.usage, call.arguments[parameter.name])
         self.inputs.forget_shapes()
 
-    def _learn(self, call: Call) -> None:
-        for parameter in call.operation.parameters:
-            if parameter.name in call.arguments:
-                parameter.usage.learn(call.arguments[parameter.name])
+    def try_ordinary(self) -> None:
+        """Start with everyday inputs, and mark the case that does most."""
+        self.inputs.ordinary = True
+        found = [self._traced(self.breeder.fresh(self._models)) for _ in range(_ORDINARY_TRIES)]
+        self.inputs.ordinary = False
+        found = [each for each in found if not each.problem and not each.raises]
+        for execution in sorted(found, key=_ordinary_merit, reverse=True)[:3]:
+            if self.consider(execution.case, ORDINARY):
+                return
 
-    def run(self, effort: float) -> None:
-        """Search until `effort` is spent, or a good part of it has gone by with nothing new."""
-        lab, limit = self.lab, self.lab.work + effort
-        while lab.work < limit:
-            patience = 0.25 if not self.kept else 0.45 if self.alive else 0.06
-            if lab.work - self._progress > effort * patience:
+    def run(self, effort: float, own: set[int], own_mutants: set[int]) -> None:
+        """Search until `effort` is spent, or a good part of it has gone by with nothing new.
+
+        It is most patient while any of the statements `own`, or of `own_mutants`, is left.
+        """
+        executor, limit = self.executor, self.executor.work + effort
+        self._progress = executor.work
+        while executor.work < limit and time.process_time() < self.deadline:
+            is_open = not own_mutants.isdisjoint(self.alive) or not own <= self.by_feature.keys()
+            patience = 0.25 if not self.kept else 0.45 if is_open else 0.06
+            if executor.work - self._progress > effort * patience:
                 return
             focus, parent = self._parent()
-            self.inputs.clues = [] if focus is None else lab.clues(focus)
-            case = self._fresh() if parent is None else self.vary(parent, focus)
-            lab.work += 2
-            if self._respects_hints(case):
+            near = executor.triggers.constants_near
+            self.inputs.clues = [] if focus is None else near(executor.mutants[focus])
+            models = self._models + self.kept
+            case = self.breeder.fresh(models) if parent is None else self.vary(parent, focus)
+            executor.work += 2
+            if self._respects_hints(case) and is_about(case, self.breeder.plan):
                 self.consider(case, focus=focus)
 
-    def consider(self, case: Case, origin: str = "", focus: int | None = None) -> Trial | None:
-        """Run `case`, and return its trial if it is kept."""
-        lab = self.lab
-        if (text := repr(case)) in self._tried or len(text) > _MAX_TEXT * (1 + 3 * bool(origin)):
+    def _traced(self, case: Case) -> Execution:
+        """The execution of `case`, once it has been given what it turns out to need."""
+        execution = self.executor.trace(case)
+        for _ in range(_MENDS):
+            if not execution.problem:
+                break
+            if not (mended := self.breeder.mend(execution, self.executor.last)):
+                break
+            execution = self.executor.trace(mended)
+        if self.executor.last.learnt:
+            self.inputs.forget_shapes()
+        if not execution.problem and not self._is_on_topic(execution):
+            execution.problem = _ELSEWHERE
+        return execution
+
+    def _is_on_topic(self, execution: Execution) -> bool:
+        """Whether it calls the method under test, and no other method raises."""
+        plan, case = self.breeder.plan, execution.case
+        return is_about(case, plan) and (
+            not execution.raises or is_about(case[:1] + case[-1:], plan) or plan.single
+        )
+
+    def consider(self, case: Case, origin: str = "", focus: int | None = None) -> Execution | None:
+        """Run `case`, and return its execution if it is kept."""
+        executor, text = self.executor, repr(case)
+        if (text in self._tried and origin != ORDINARY) or len(text) > _MAX_TEXT * (
+            1 + 3 * bool(origin)
+        ):
             return None
         self._tried.add(text)
-        trial = lab.trace(case)
-        trial.origin = origin
-        fresh = trial.features - self._by_feature.keys()
-        if trial.problem:
-            self._reject(trial, trial.problem, fresh)
+        execution = self._traced(case)
+        execution.origin = origin
+        fresh = execution.features - self.by_feature.keys()
+        if self.last_resort and not any(feature % EVENTS <= TRUE for feature in fresh):
+            fresh = frozenset()
+        if execution.problem:
+            self._reject(execution, execution.problem, fresh)
             return None
-        reached = [mutant for mutant in self.alive if lab.reaches(trial, mutant)]
+        reached = [mutant for mutant in self.alive if executor.reaches(execution, mutant)]
         if not fresh and not origin and len(reached) > _MUTANTS_AT_ONCE:
             least = heapq.nsmallest(_MUTANTS_AT_ONCE, reached, key=self.alive.__getitem__)
             reached = [m for m in reached if m in least or m == focus or self.alive[m] < 20]
         for mutant in reached:
             self.alive[mutant] += 1
-        kills = [mutant for mutant in reached if lab.kills(trial, mutant)]
-        self._note_distances(trial)
-        if len(text) < _ONE_LINE and len(self._tried) < _EARLY and not trial.raises:
-            self.by_trait = dict.fromkeys(traits(case[0]), trial) | self.by_trait
+        if (fresh or origin) and (reason := self.why_unfit(execution)):
+            return self._steady(execution, reason)
+        kills = [mutant for mutant in reached if executor.kills(execution, mutant)]
+        self._note_distances(execution)
+        if len(text) < _ONE_LINE and len(self._tried) < _EARLY and not execution.raises:
+            self.by_trait = dict.fromkeys(traits(case[OPENER]), execution) | self.by_trait
         if not (fresh or kills or origin):
-            if len(text) < 40 + self.rng.expovariate(1 / 60) and self.inputs.chance(0.2):
-                self.recent.append(trial)
+            if len(text) < 50 + self.rng.expovariate(1 / 60) and self.inputs.chance(0.2):
+                self.recent.append(execution)
             return None
-        if doubt := self.doubt(trial):
-            self._reject(trial, doubt, frozenset())
-            return self._in_order(trial) if doubt == "not deterministic" else None
-        self.kept.append(trial)
-        self._by_feature |= dict.fromkeys(sorted(fresh), trial)
+        if not (fresh or origin) and (reason := self.why_unfit(execution)):
+            return self._steady(execution, reason)
+        self.kept.append(execution)
+        self.by_feature |= dict.fromkeys(sorted(fresh), execution)
         self.killed += kills
         for mutant in kills:
             del self.alive[mutant]
         if kills or any(feature % EVENTS <= TRUE for feature in fresh):
-            self._progress = lab.work
-        return trial
+            self._progress = executor.work
+        return execution
 
-    def attempt(self, case: Case) -> Trial | None:
+    def _steady(self, execution: Execution, reason: str) -> Execution | None:
+        """Try a flaky case again: with a fixed clock or seed, sorted, or with a looser check."""
+        case, breeder = execution.case, self.breeder
+        given = case[SURROUNDINGS].arguments
+        wishes = [
+            w for w in execution.wishes if w.urgency == "steadying" and w.setting not in given
+        ]
+        if reason == FLAKY and wishes:
+            return self.consider(breeder.grant(case, wishes[-1]), execution.origin)
+        is_list = type(execution.outcome.get((len(case) - 1, RESULT, "{}"))) is list
+        if reason == FLAKY and is_list and (in_order := breeder.checked_loosely(case, "sorted")):
+            return self.consider(in_order, execution.origin)
+        self.problems[reason] += 1
+        is_hopeless = (
+            reason == FLAKY and not self.kept and (self.problems[reason] > 5 or execution.origin)
+        )
+        if is_hopeless and (loose := breeder.checked_loosely(case, "type")):
+            return self.consider(loose, execution.origin)
+        return None
+
+    def attempt(self, case: Case) -> Execution | None:
         """Trace `case` and keep nothing; None if it couldn't be a test."""
-        self.lab.work += 2
-        if len(repr(case)) > _MAX_TEXT or not self._respects_hints(case):
+        self.executor.work += 2
+        if not self._respects_hints(case):
             return None
-        trial = self.lab.trace(case)
-        return None if trial.problem else trial
+        execution = self.executor.trace(case)
+        return execution if not execution.problem and self._is_on_topic(execution) else None
 
     def hindrance(self) -> str | None:
         """The commonest thing that the code did which no test may, if there was one."""
         common = (problem for problem, _ in self.problems.most_common())
-        ordinary = (SLOW, _CONTRADICTED, ACCIDENT.partition("{")[0])
-        return next((problem for problem in common if not problem.startswith(ordinary)), None)
+        harmless = (SLOW, FAULT, _CONTRADICTED, ACCIDENT.partition(":")[0][:15])
+        return next((problem for problem in common if not problem.startswith(harmless)), None)
 
     def obstacle(self) -> str:
-        """Why nothing was kept."""
-        return self.hindrance() or max(self.problems, key=self.problems.__getitem__, default=SLOW)
+        """The commonest reason for which cases were turned down."""
+        return max(self.problems, key=self.problems.__getitem__, default=SLOW)
 
-    def doubt(self, trial: Trial) -> str | None:
-        if any(repr(trial.case[:end]) in self._banned for end in range(1, len(trial.case) + 1)):
+    def why_unfit(self, execution: Execution) -> str | None:
+        case = execution.case
+        ends = range(OPENER + 1, len(case) + 1) if self._banned else ()
+        if any(repr(case[OPENER:end]) in self._banned for end in ends):
             return _CONTRADICTED
-        return self.lab.doubt(trial)
+        return self.executor.why_flaky(execution)
 
-    def _reject(self, trial: Trial, problem: str, fresh: frozenset[int]) -> None:
+    def _reject(self, execution: Execution, problem: str, fresh: frozenset[int]) -> None:
         self.problems[problem] += 1
         if problem == SLOW:
             self.inputs.largest = max(min(self.inputs.largest // 100, 10**7), 100)
-        else:
-            self._stones |= dict.fromkeys(sorted(fresh - self._stones.keys()), trial)
-
-    def _in_order(self, trial: Trial) -> Trial | None:
-        """Try again with the result sorted, in case only a set's order made it vary."""
-        *start, last = trial.case
-        operation = last.operation
-        if (
-            operation in self._sorted.values()
-            or type(trial.outcome.get((len(start), RESULT, "{}"))) is not list
-        ):
-            return None
-        template = f"sorted({operation.template})"
-        variant = self._sorted.setdefault(
-            operation, dataclasses.replace(operation, template=template)
+            return
+        new = fresh - self._near_misses.keys()
+        if any(feature % EVENTS == 0 for feature in new):
+            self._progress = self.executor.work
+        # The latest one takes over now and then, in case the first can't be mended.
+        self._near_misses |= dict.fromkeys(
+            sorted(fresh if self.inputs.chance(0.1) else new), execution
         )
-        return self.consider((*start, Call(variant, last.arguments)), trial.origin)
 
-    def _note_distances(self, trial: Trial) -> None:
-        for site, operands in trial.operands.items():
+    def _note_distances(self, execution: Execution) -> None:
+        for site, operands in execution.operands.items():
             gap = distance(operands) if self._is_open(site) else 0
             if gap and (site not in self._closest or gap <= self._closest[site][0]):
-                self._closest[site] = (gap, trial)
+                self._closest[site] = (gap, execution)
 
     def _is_open(self, site: int) -> bool:
         """Whether a comparison has an outcome that no case has shown yet."""
-        seen = self._by_feature
+        seen = self.by_feature
         if site + BELOW in seen or site + ABOVE in seen:
             return not all(site + event in seen for event in (BELOW, EQUAL, ABOVE))
         return site + TRUE not in seen or site + FALSE not in seen
 
     def _respects_hints(self, case: Case) -> bool:
         return all(
-            self.inputs.shape_of(parameter).admits(call.arguments[parameter.name])
-            for call in case
+            guess(self.inputs.shape_of(parameter)).admits(call.arguments[parameter.name])
+            for call in case[OPENER:]
             for parameter in call.operation.parameters
             if parameter.name in call.arguments
         )
 
-    def _parent(self) -> tuple[int | None, Trial | None]:
+    def _parent(self) -> tuple[int | None, Execution | None]:
         """A case to vary, or None for a new one; and the mutant that it was picked for."""
         rng, draw = self.rng, self.rng.random()
-        if draw < 0.12 or (not self.kept and draw < 0.6):
+        if draw < 0.12 or (not self.kept and draw < 0.5):
             return None, None
-        if draw < 0.22 or not self.kept:
-            stones = [t for feature, t in self._stones.items() if feature not in self._by_feature]
-            if stones or not self.kept:
-                return None, rng.choice(stones) if stones else None
-        if draw < 0.32 and (near := [t for s, (_, t) in self._closest.items() if self._is_open(s)]):
+        if draw < 0.26 or not self.kept:
+            misses = [
+                e for feature, e in self._near_misses.items() if feature not in self.by_feature
+            ]
+            if misses or not self.kept:
+                return None, rng.choice(
+                    misses[-3:] if self.inputs.chance(0.4) else misses
+                ) if misses else None
+        if draw < 0.34 and (near := [e for s, (_, e) in self._closest.items() if self._is_open(s)]):
             return None, rng.choice(near)
         if draw < 0.5 and self.recent:
             return None, rng.choice(self.recent)
         if draw < 0.85 and self.alive:
             focus = rng.choice(list(self.alive))
-            reaching = [t for t in (*self.kept, *self.recent) if self.lab.reaches(t, focus)]
+            reaching = [e for e in (*self.kept, *self.recent) if self.executor.reaches(e, focus)]
             if reaching:
-                return focus, max(rng.choices(reaching, k=2), key=lambda t: len(t.features))
+                return focus, max(rng.choices(reaching, k=2), key=lambda e: len(e.features))
         return None, rng.choice(self.kept[-5:] if self.inputs.chance(0.3) else self.kept)
 
-    def _fresh(self) -> Case:
-        inputs, rng, methods = self.inputs, self.rng, self.target.methods
-        inputs.echoes = []
-        calls = [inputs.call(rng.choice(self.target.openers))]
-        if methods and inputs.chance(0.9):
-            calls += [inputs.call(rng.choice(methods)) for _ in range(rng.choice((1, 1, 2, 3)))]
-            calls += map(inputs.call, rng.sample(self._readers, min(len(self._readers), 2)))
-        return tuple(calls)
-
-    def vary(self, parent: Trial, focus: int | None = None) -> Case:
-        inputs, rng, case = self.inputs, self.rng, parent.case
-        inputs.echoes = [value for _, value in walk(case) if type(value) in ATOMS]
+    def vary(self, parent: Execution, focus: int | None = None) -> Case:
+        inputs, rng, executor = self.inputs, self.rng, self.executor
+        self.breeder.recall(parent)
         if parent.operands and inputs.chance(0.3):
             sites = [site for site in parent.operands if self._is_open(site)]
             if focus is not None and inputs.chance(0.6):
-                near, places = self.lab.triggers[focus] or (), self.lab.tracer.sites
+                near = executor.triggers.of(executor.mutants[focus]) or ()
+                places = executor.tracer.sites
                 sites = [s for s in parent.operands if places[s // EVENTS].statement in near]
             site = rng.choice(sites if sites and inputs.chance(0.7) else list(parent.operands))
-            if steered := steer(case, parent.operands[site], inputs):
+            if steered := steer(parent.case, parent.operands[site], inputs):
                 return steered
-        for _ in range(rng.choice((1, 1, 1, 2, 2, 3, 5))):
-            case = self._vary_once(list(case))
-        return case
+        return self.breeder.vary(parent, self.kept)
 
-    def _vary_once(self, calls: list[Call]) -> Case:
-        inputs, rng, methods = self.inputs, self.rng, self.target.methods
-        variable = [at for at, call in enumerate(calls) if call.operation.parameters]
-        draw, gap = rng.random(), rng.randint(1, len(calls))
-        if methods and (draw < 0.5 or not variable):
-            if len(calls) > _MAX_STEPS + 2 or (draw < 0.08 and len(calls) > 2):
-                del calls[rng.randrange(1, len(calls))]
-            elif draw < 0.2 and self._readers:
-                calls.append(inputs.call(rng.choice(self._readers)))
-            elif draw < 0.33 and len(calls) > 1:
-                calls.insert(gap, inputs.vary_call(rng.choice(calls[1:])))
-            else:
-                calls.insert(gap, inputs.call(rng.choice(methods)))
-        elif variable:
-            at = rng.choice(variable)
-            other = rng.choice(self.kept).case[0] if self.kept and draw > 0.93 else None
-            if other and other.operation is calls[at].operation and other.arguments:
-                name = rng.choice(list(other.arguments))
-                calls[at] = Call(
-                    other.operation, calls[at].arguments | {name: other.arguments[name]}
-                )
-            else:
-                calls[at] = inputs.vary_call(calls[at])
-        return tuple(calls)
+
+def _ordinary_merit(execution: Execution) -> tuple[bool, float]:
+    """A good everyday case gives something back, runs much of the code, and is a few steps long."""
+    results = [value for (_, mark, _), value in execution.outcome.items() if mark == RESULT]
+    is_telling = any(value is not None and value is not False and value != [] for value in results)
+    branches = sum(feature % EVENTS <= TRUE for feature in execution.features)
+    return is_telling and not execution.blanks, branches / (
+        1 + max(len(execution.case) - 3, 0)
+    ) ** 2

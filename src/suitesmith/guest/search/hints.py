@@ -1,152 +1,147 @@
-"""Reading type hints. They are read as text, since names under `TYPE_CHECKING` have no value."""
+"""Reading type hints, whose names may be imported only under `TYPE_CHECKING`."""
 
 import ast
 import builtins
-import enum
-import inspect
+import contextlib
+import functools
 import sys
+import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from . import standard
-from .cases import Call, Namespace, Operation
-from .shapes import ITEM, KEY, RESULT, VALUE, Usage
+from .cases import Namespace, is_plain
+from .kinds import spelt
+from .project import tree_of
+from .reading.facts import package_of
+from .usage import ITEM, KEY, RESULT, VALUE, Usage
 
-_SPELLINGS = {
-    "int": "int integer supportsint supportsindex",
-    "float": "float",
-    "int float": "number real supportsfloat complex",
-    "str": "str string anystr",
-    "str int": "hashable",
-    "bytes": "bytes",
-    "bool": "bool",
-    "none": "nonetype",
-    "list": "list sequence iterable collection mutablesequence",
-    "tuple": "tuple",
-    "set": "set abstractset",
-    "dict": "dict mapping mutablemapping",
-    "callable": "callable",
-}
-KINDS = {name: kinds.split() for kinds, names in _SPELLINGS.items() for name in names.split()}
-"""The kinds of value that a type's name, in lower case, allows."""
-_WRAPPERS = ("Optional", "Union", "Annotated", "Final", "Required", "NotRequired")
-_MAX_NESTING = 8
+_WRAPPERS = (
+    "Annotated",
+    "Final",
+    "Required",
+    "NotRequired",
+    "ClassVar",
+    "Mapped",
+    "Unpack",
+    "InitVar",
+)
+_MAX_NESTING = 6
 """An alias may refer to itself."""
 
 
 class Hints:
     def __init__(
-        self,
-        tree: ast.Module,
-        package: str,
-        makers: Callable[[type], list[Operation]],
-        member: Callable[[enum.Enum], Call],
+        self, declare_class: Callable[[type, Usage], None], name_of: Callable[[Any], Any]
     ) -> None:
-        self.unbuildable: dict[Usage, str] = {}
-        """Values whose hint names a class that no test can make."""
-        self._package, self._makers, self._member = package, makers, member
-        guarded = [node for block in tree.body if isinstance(block, ast.If) for node in block.body]
-        self._aliases: dict[str, ast.expr] = {}
-        for node in (*tree.body, *guarded):
-            if isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
-                target = node.targets[0] if isinstance(node, ast.Assign) else node.target
-                self._aliases[ast.unparse(target)] = node.value
+        """`name_of` gives a test's expression for a class or an enum's member, if any."""
+        self._declare_class, self._name_of = declare_class, name_of
 
     def read(self, hint: Any, usage: Usage, scope: Namespace, depth: int = 0) -> None:
         """Note in `usage` what `hint` declares. Its names are those of `scope`."""
-        if depth < _MAX_NESTING:
-            self._read(hint, usage, scope, depth + 1)
-        if usage.declared == ["none"]:  # `Optional` of something that says nothing.
-            usage.declared.clear()
+        self._read(hint, usage, scope, depth)
+        if set(usage.declared) == {"none"} and hint not in (None, "None"):
+            usage.declared.clear()  # `Optional` of something that says nothing.
             usage.tested.append("none")
 
     def _read(self, hint: Any, usage: Usage, scope: Namespace, depth: int) -> None:
-        match hint:
-            case ast.Constant(None):
-                usage.declared.append("none")
-            case ast.Constant(str(text)) | str(text):
-                try:
-                    self._read(ast.parse(text, mode="eval").body, usage, scope, depth)
-                except SyntaxError:
-                    return
-            case ast.BinOp(left, _, right):
-                self._read(left, usage, scope, depth)
-                self._read(right, usage, scope, depth)
-            case ast.Subscript(base, ast.Tuple(args)):
-                self._generic(ast.unparse(base), args, usage, scope, depth)
-            case ast.Subscript(base, arg):
-                self._generic(ast.unparse(base), [arg], usage, scope, depth)
-            case ast.AST():
-                self._generic(ast.unparse(hint), [], usage, scope, depth)
-            case _:
-                self._read(inspect.formatannotation(hint), usage, scope, depth)
-
-    def _generic(
-        self, path: str, args: list[ast.expr], usage: Usage, scope: Namespace, depth: int
-    ) -> None:
-        name = path.rpartition(".")[2]
-        parts: list[tuple[Usage, ast.expr]] = []
-        if name in _WRAPPERS:
-            for arg in args[:1] if name == "Annotated" else args:
+        if depth > _MAX_NESTING or hint is Any or hint is object or isinstance(hint, _Unknown):
+            return
+        origin, args = typing.get_origin(hint) or hint, typing.get_args(hint)
+        name = str(getattr(origin, "__name__", ""))
+        if hint is None:
+            usage.declare("none")
+        elif isinstance(hint, str | typing.ForwardRef):
+            text = hint if isinstance(hint, str) else hint.__forward_arg__
+            self._read(_evaluate(text, scope), usage, scope, depth + 1)
+        elif origin in (typing.Union, types.UnionType) or name in _WRAPPERS:
+            for arg in args[:1] if name in _WRAPPERS else args:
                 self._read(arg, usage, scope, depth)
-            usage.declared += ["none"] * (name == "Optional")
-        elif name == "Literal":
-            usage.choices += [arg.value for arg in args if isinstance(arg, ast.Constant)]
-            usage.declared += ["choice"] if usage.choices else []
-        elif name.lower() in KINDS and not self._is_ours(scope.get(name)):
-            parts = _container(KINDS[name.lower()], args, usage)
-        elif name.lower() in ("iterator", "generator", "frozenset", "deque"):
-            maker = standard.wrapper(name.lower())
-            parts = [(maker.parameters[0].usage.part(ITEM), arg) for arg in args[:1]]
-            usage.declared.append("made")
-            usage.makers.append(maker)
-        elif name not in ("Any", "object", "type", "Type") and depth < _MAX_NESTING:
-            self._named(name, self._look_up(path, scope), usage, scope, depth + 1)
-        for part, arg in parts:
-            self.read(arg, part, scope, depth)
+        elif origin is typing.Literal:
+            self._choose([arg if is_plain(arg) else self._name_of(arg) for arg in args], usage)
+        elif origin is type:
+            classes = [arg for arg in args if isinstance(arg, type) and arg is not Any]
+            classes = [self._name_of(kind) for kind in classes or (int, str, list)]
+            self._choose(list(filter(None, classes)), usage)
+        elif isinstance(origin, type):
+            for part, arg in self._class(origin, args, usage):
+                self.read(
+                    arg,
+                    part,
+                    _scope_of(origin) if typing.is_typeddict(origin) else scope,
+                    depth + 1,
+                )
+        else:  # An alias, a `NewType` or a `TypeVar`.
+            for meaning in _meanings(origin):
+                self._read(meaning, usage, scope, depth + 1)
 
-    def _is_ours(self, value: Any) -> bool:
-        return isinstance(value, type) and value.__module__.partition(".")[0] == self._package
+    def _choose(self, choices: list[Any], usage: Usage) -> None:
+        usage.choices += choices
+        usage.declared += ["choice"] * bool(choices)
 
-    def _look_up(self, path: str, scope: Namespace) -> Any:
-        home, _, name = path.rpartition(".")
-        if home:
-            return getattr(scope.get(home) or sys.modules.get(home), name, None)
-        siblings = [vars(m) for n, m in sys.modules.items() if n.partition(".")[0] == self._package]
-        places = (scope, vars(builtins), self._aliases, *siblings)
-        return next((place[name] for place in places if name in place), None)
-
-    def _named(self, name: str, value: Any, usage: Usage, scope: Namespace, depth: int) -> None:
-        if isinstance(value, enum.EnumType):
-            usage.declared.append("choice")
-            usage.choices += [self._member(member) for member in list[Any](value)]
-        elif typing.is_typeddict(value):
-            usage.declared.append("dict")
-            for key, hint in value.__annotations__.items():
-                text = getattr(hint, "__forward_arg__", hint)
-                self.read(text, usage.part(("field", key)), scope, depth)
-        elif value is None or isinstance(value, type):
-            if makers := standard.makers(name) if value is None else self._makers(value):
-                usage.declared.append("made")
-                usage.makers += makers
-            elif value is not None and not getattr(value, "_is_protocol", False):
-                self.unbuildable[usage] = name
-        elif not isinstance(value, typing.TypeVar):  # An alias, or a `NewType`.
-            meaning = getattr(value, "__value__", getattr(value, "__supertype__", value))
-            self._read(meaning, usage, scope, depth)
+    def _class(
+        self, kind: type, args: tuple[Any, ...], usage: Usage
+    ) -> Iterator[tuple[Usage, Any]]:
+        """Declare the class, and pair each part of the value with its own hint."""
+        is_standard = package_of(kind) in sys.stdlib_module_names
+        kinds = spelt(kind.__name__) if is_standard else []
+        if typing.is_typeddict(kind):
+            usage.declare("dict")
+            yield from ((usage.part(("field", k)), v) for k, v in kind.__annotations__.items())
+        elif kinds == ["callable"]:
+            usage.declare(*kinds).lengths += [len(each) for each in args[:1] if type(each) is list]
+            yield from ((usage.part(RESULT), arg) for arg in args[1:])
+        elif kinds == ["tuple"] and args and args[-1] is not ...:
+            usage.declare(*kinds).lengths.append(len(args))
+            yield from ((usage.part(("field", index)), arg) for index, arg in enumerate(args))
+        else:
+            usage.declare(*kinds)
+            keys = (KEY, VALUE) if hasattr(kind, "keys") else (ITEM,)
+            if is_standard:
+                yield from ((usage.part(key), arg) for key, arg in zip(keys, args, strict=False))
+            if not kinds:
+                self._declare_class(kind, usage)
 
 
-def _container(
-    kinds: list[str], args: list[ast.expr], usage: Usage
-) -> list[tuple[Usage, ast.expr]]:
-    """Declare `kinds`, and pair each part of the value with its own hint."""
-    usage.declared += kinds
-    if kinds == ["callable"]:
-        usage.lengths += [len(arg.elts) for arg in args[:1] if isinstance(arg, ast.List)]
-        return [(usage.part(RESULT), arg) for arg in args[1:]]
-    if kinds == ["tuple"] and args and ast.unparse(args[-1]) != "...":
-        usage.lengths.append(len(args))
-        return [(usage.part(("field", index)), arg) for index, arg in enumerate(args)]
-    keys = (KEY, VALUE) if kinds == ["dict"] else (ITEM,)
-    return [(usage.part(key), arg) for key, arg in zip(keys, args, strict=False)]
+def _meanings(alias: Any) -> list[Any]:
+    if isinstance(alias, typing.TypeVar):
+        return [alias.__bound__] if alias.__bound__ else list(alias.__constraints__)
+    names = ("__supertype__", "__value__") if package_of(type(alias)).startswith("typing") else ()
+    return [getattr(alias, name) for name in names if hasattr(alias, name)]
+
+
+def _scope_of(kind: type) -> Namespace:
+    return vars(sys.modules.get(kind.__module__, builtins))
+
+
+class _Unknown(type):
+    """Takes the place of a name that can't be found, so that the rest of a hint still counts."""
+
+    def __getitem__(cls, _: object) -> "_Unknown":
+        return cls
+
+
+class _Names(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        places = (vars(builtins), vars(typing))
+        return next((place[name] for place in places if name in place), _Unknown(name, (), {}))
+
+
+def _evaluate(text: str, scope: Namespace) -> Any:
+    module = sys.modules.get(scope.get("__name__", ""))
+    try:
+        return eval(text, {}, _Names(scope | (_for_type_checkers(module) if module else {})))
+    except Exception:
+        return Any
+
+
+@functools.cache
+def _for_type_checkers(module: types.ModuleType) -> Namespace:
+    """The names that the module's `if TYPE_CHECKING:` blocks bind."""
+    names: Namespace = {}
+    for block in getattr(tree_of(module), "body", ()):
+        if isinstance(block, ast.If) and ast.unparse(block.test).endswith("TYPE_CHECKING"):
+            for statement in block.body:
+                with contextlib.suppress(Exception):
+                    exec(ast.unparse(statement), vars(module) | names, names)
+    return names

@@ -2,14 +2,17 @@
 
 import ast
 from collections import Counter
+from collections.abc import Iterator
 
-from .cases import Case
+from .cases import ATOMS, OPENER, Call, Case, walk
 from .choose import Choice
 from .examples import DOCSTRING
+from .explore import ORDINARY
+from .kinds import traits
+from .kinds.fakes import SIDE_EFFECT
 from .tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, NEVER, TRUE, Site
-from .traits import traits
 
-_LONGEST = 48
+_LONGEST = 44
 _OPPOSITES = {
     ast.Eq: ast.NotEq,
     ast.Lt: ast.GtE,
@@ -19,34 +22,43 @@ _OPPOSITES = {
 }
 _OPPOSITES |= {after: before for before, after in _OPPOSITES.items()}
 _RELATIONS = {BELOW: ast.Lt, EQUAL: ast.Eq, ABOVE: ast.Gt}
+_FIXED = {DOCSTRING: "docstring example", ORDINARY: "typical input"}
 
 
-def labels(choices: list[Choice], sites: list[Site], own: set[int]) -> list[str]:
-    """For each case, the rarest condition that it meets, or else what is special in its arguments.
+def labels(choices: list[Choice], sites: list[Site], own: set[int]) -> list[list[str]]:
+    """For each case, the ways to tell it from the others, the best first.
 
-    Conditions among the features `own`, which are the target's own code, are preferred.
+    The best is the rarest condition that it meets, preferably among the features `own`.
     """
-    counts = Counter(feature for choice in choices for feature in choice.trial.features)
-    used: list[str] = []
+    counts = Counter(feature for choice in choices for feature in choice.execution.features)
+    used: set[str] = set()
+    found = []
     for choice in choices:
-        trial = choice.trial
-        rare = [f for f in trial.features if counts[f] < max(len(choices), 2)]
-        rare.sort(key=lambda f: (f not in own, counts[f], f % EVENTS != TRUE, -f))
-        options = [
-            *(_condition(sites[f // EVENTS], f % EVENTS) for f in rare),
-            *_arguments(trial.case),
-        ]
-        if trial.origin == DOCSTRING:
-            options = []
-        elif choice.trait:
-            options = [choice.trait]
-        elif trial.origin.startswith("test"):
-            options.insert(0, trial.origin.removeprefix("test").replace("_", " ").strip())
-        fallback = "docstring example" if trial.origin == DOCSTRING else ""
-        used.append(
-            next((o for o in options if 0 < len(o) <= _LONGEST and o not in used), fallback)
+        execution = choice.execution
+        features = execution.features
+        rare = [f for f in features if counts[f] < max(len(choices), 2) and _holds(f, features)]
+        rare.sort(
+            key=lambda f: (f not in own, counts[f], f not in choice.duties, f % EVENTS != TRUE, -f)
         )
-    return used
+        first = [_FIXED.get(execution.origin, ""), choice.trait, *_failures(execution.case)]
+        if execution.origin.startswith("test"):
+            first.append(execution.origin.removeprefix("test").replace("_", " ").strip())
+        mine = [_condition(sites[f // EVENTS], f % EVENTS) for f in rare if f in own]
+        theirs = [_condition(sites[f // EVENTS], f % EVENTS) for f in rare if f not in own]
+        special = [trait for call in execution.case[:0:-1] for trait in traits(call)]
+        options = [*first, *mine, *special, *theirs[:3], *_values(execution.case)]
+        options = [each for each in dict.fromkeys(options) if 0 < len(each) <= _LONGEST]
+        options.sort(key=lambda each: each in used and each != _FIXED[DOCSTRING])
+        used.update(options[:1])
+        found.append(options[:8])
+    return found
+
+
+def _holds(feature: int, features: frozenset[int]) -> bool:
+    """Whether a condition went only this way. In a loop it may have gone each way in turn."""
+    site, event = feature - feature % EVENTS, feature % EVENTS
+    rivals = (FALSE, TRUE) if event in (FALSE, TRUE) else tuple(_RELATIONS)
+    return not any(site + other in features for other in rivals if other != event)
 
 
 def _condition(site: Site, event: int) -> str:
@@ -60,6 +72,17 @@ def _condition(site: Site, event: int) -> str:
     return f"empty {node.id}" if event == NEVER and isinstance(node, ast.Name) else ""
 
 
-def _arguments(case: Case) -> list[str]:
-    given = [f"with {keyword}" for _, keyword, _ in case[-1].passed if keyword]
-    return [*traits(case[-1]), *given, "typical input"]
+def _failures(case: Case) -> Iterator[str]:
+    for _, value in walk(case):
+        if type(value) is Call and SIDE_EFFECT in value.arguments:
+            yield f"{value.operation.name.removeprefix('mock_')} fails"
+            error = repr(value.arguments[SIDE_EFFECT]).partition("(")[0]
+            yield f"{value.operation.name} raises {error}"
+
+
+def _values(case: Case) -> Iterator[str]:
+    calls = case[: OPENER - 1 : -1]
+    yield from (f"with {keyword}" for call in calls for _, keyword, _ in call.passed if keyword)
+    for name, _, value in (each for call in calls for each in call.passed):
+        if type(value) in ATOMS and len(repr(value)) < 20 and repr(value).isascii():
+            yield f"{name} = {value!r}"

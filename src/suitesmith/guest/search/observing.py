@@ -1,104 +1,181 @@
-"""What a test could assert about a value, in a form that is quick to take and to compare."""
+"""What a test could assert about a value.
+
+During the search that is a snapshot, which is quick to take and to compare. For a test that is
+being written, it is the text of each expected value.
+"""
 
 import collections
-import dataclasses
 import enum
-import itertools
+import functools
+import inspect
 import math
-from collections.abc import Iterator, Mapping, MappingView
+from collections.abc import Callable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
 
-from ..values import MAX_DEPTH, MAX_ITEMS, MAX_LENGTH
+from ..values import MAX_DEPTH, MAX_LENGTH, Expectation
 from .cases import ATOMS
-
-Views = dict[str, Any]
-"""Expressions about a value, such as `list({})` or `{}.size`, and what they gave."""
+from .guard import TooLarge
+from .kinds import LIBRARY_KINDS
+from .kinds.base import Views
+from .kinds.fakes import Fake, member_of
+from .kinds.models import field_names, orm_fields
+from .project import Project
 
 _LONGEST = MAX_LENGTH // 2
 """Roughly, the characters in a value that is written out in full."""
 _LARGEST = 10_000
 """Items in a value of which the size and the ends are checked."""
+_MOST_ATTRIBUTES, _MOST_PROPERTIES, _DEEPEST = 10, 4, 2
+"""For an object that no literal equals."""
 _COSTS = {int: 4, float: 20}
 _SIZED = (str, bytes, list, tuple, dict, set)
-ENDLESS = "list(itertools.islice({}, 10))"
-
-
-class TooLarge(Exception):
-    """Nobody would review a test that spelt out this value."""
+_ADDRESS = " at 0x"
+_fields: Callable[[type], list[str] | None] = functools.cache(field_names)
+_orm_fields: Callable[[type], dict[str, Any] | None] = functools.cache(orm_fields)
 
 
 class _Opaque(Exception):
     """The value holds an object that no literal equals."""
 
 
-def views(value: Any, package: str, *, live: bool = False) -> Views:
-    """Snapshots of `value`; with `live`, the values themselves. `package` is under test."""
-    if type(value) in ATOMS and value.__sizeof__() < 100:
-        return {"{}": value}
-    view = "{}"
-    if isinstance(value, Iterator | MappingView):
-        value, view = list(itertools.islice(value, MAX_ITEMS + 1)), "list({})"  # type: ignore[arg-type]
-        if len(value) > MAX_ITEMS:
-            value, view = value[:10], ENDLESS
-    elif hasattr(type(value), "tolist") and getattr(value, "ndim", None):
-        value, view = value.tolist(), "{}.tolist()"
-    try:
-        frozen = _Freezer(package).freeze(value, 0)
-    except (_Opaque, TooLarge) as obstacle:
-        outline = _outline(value, package, live, whole=isinstance(obstacle, _Opaque))
-        return {outer.replace("{}", view): data for outer, data in outline.items()}
-    return {view: value if live else frozen}
+class Observer:
+    def __init__(
+        self, project: Project, express: Callable[[Any], Expectation | None] | None = None
+    ) -> None:
+        """With `express`, views hold what it makes of each value, instead of snapshots."""
+        self._project, self._express = project, express
 
-
-def _outline(value: Any, package: str, live: bool, *, whole: bool) -> Views:
-    """What can be said of a value that no literal equals or, unless `whole`, of a large one."""
-    text = repr(value) if whole else ""
-    if text and " at 0x" not in text and len(text) < _LONGEST and not callable(value):
-        return {"repr({})": text}
-    if isinstance(value, int) or (isinstance(value, _SIZED) and len(value) > _LARGEST):
-        raise TooLarge
-    if isinstance(value, _SIZED):
-        found: Views = {"len({})": len(value)}
-        parts = _ends(value)
-    elif callable(value):
-        return {"callable({})": True}
-    else:
-        found = {"type({}).__name__": type(value).__name__}
-        public = (name for name in getattr(value, "__dict__", ()) if name[0] != "_")
-        parts = {f"{{}}.{name}": getattr(value, name) for name in public}
-    for view, part in parts.items():
+    def views(self, value: Any, depth: int = 0, *, consume: bool = True) -> Views:
+        """Unless `consume`, an iterator is left as it is."""
+        kind = type(value)
+        if kind is Fake:
+            path, member_of(value).is_used = member_of(value).path, True
+            return {"{}": Expectation(path, operator="is") if self._express else ("fake", path)}
+        if kind not in ATOMS and kind not in _SIZED:
+            if not consume and issubclass(kind, Iterator) and not hasattr(kind, "getvalue"):
+                return {}
+            for library in LIBRARY_KINDS:
+                if (parts := library.views(value)) is not None:
+                    return self._of_parts(parts, depth - 1)
         try:
-            frozen = _Freezer(package).freeze(part, 0)
-        except (_Opaque, TooLarge):
-            continue
-        found[view] = part if live else frozen
-    return found
+            snapshot = _Freezer(self._project).freeze(value, 0)
+        except TooLarge:
+            return self._outline(value, depth, large=True)
+        except _Opaque:
+            if self._express and _equality_covers_all(value) and (text := self._express(value)):
+                return {"{}": text}
+            return self._outline(value, depth, large=False)
+        if not self._express:
+            return {"{}": snapshot}
+        text = self._express(value)
+        return {"{}": text} if text else self._outline(value, depth, large=False)
+
+    def contents(self, value: Any) -> Views:
+        """Of an object that a test has just constructed, whose type goes without saying."""
+        is_ours = self._project.defines(type(value)) and not isinstance(value, (*_SIZED, Iterator))
+        parts = self._of_parts(self._state(value), 0) if is_ours else {}
+        return parts or self.views(value)
+
+    def type_of(self, value: Any) -> Views:
+        kind = type(value)
+        if kind is Fake or not self._express:
+            return {"type({})": kind.__qualname__} if kind is not Fake else {}
+        text = self._express(kind)
+        return {"type({})": text} if text else {"type({}).__name__": self._express(kind.__name__)}
+
+    def _of_parts(self, parts: Views, depth: int) -> Views:
+        return {
+            inner.replace("{}", view): data
+            for view, part in parts.items()
+            for inner, data in self.views(part, depth + 1, consume=False).items()
+        }
+
+    def _outline(self, value: Any, depth: int, *, large: bool) -> Views:
+        """What can be said of a value that is too large to write, or that no literal equals."""
+        if large and (
+            isinstance(value, int) or (isinstance(value, _SIZED) and len(value) > _LARGEST)
+        ):
+            if not depth:
+                raise TooLarge
+            return {}
+        if inspect.isroutine(value) or isinstance(value, type | functools.partial):
+            return {} if depth else self._of_parts({"callable({})": True}, depth)
+        if depth > _DEEPEST:
+            return {}
+        if isinstance(value, str | bytes):
+            ends = {"len({})": len(value), "{}[:60]": value[:60], "{}[-60:]": value[-60:]}
+            return self._of_parts(ends, _DEEPEST) if large else {} if depth else self.type_of(value)
+        if isinstance(value, _SIZED):
+            return self._of_parts({"len({})": len(value), **_ends(value)}, depth)
+        is_ours = self._project.defines(type(value)) or type(value) is SimpleNamespace
+        if isinstance(value, BaseException):
+            return self.type_of(value) | self._of_parts({"{}.args": value.args}, depth)
+        # What a library's object holds depends on that library's version.
+        return self.type_of(value) | self._of_parts(self._state(value) if is_ours else {}, depth)
+
+    def _state(self, value: Any) -> Views:
+        """Its public attributes; or, where it keeps all its state private, what else shows it."""
+        names = _public_names(value)[:_MOST_ATTRIBUTES]
+        parts = {f"{{}}.{name}": getattr(value, name) for name in names}
+        ours = [base for base in type(value).__mro__ if self._project.defines(base)]
+        members = {name: member for base in ours for name, member in vars(base).items()}
+        properties = [k for k, v in members.items() if isinstance(v, property) and k[0] != "_"]
+        for name in () if parts else properties[:_MOST_PROPERTIES]:
+            try:
+                parts[f"{{}}.{name}"] = getattr(value, name)
+            except Exception:
+                continue
+        if not parts and "__repr__" in members:
+            return {"repr({})": repr(value)}
+        return parts
+
+
+def _public_names(value: Any) -> list[str]:
+    if fields := _orm_fields(type(value)):
+        return [name for name in fields if name in vars(value)]
+    slots = (name for base in type(value).__mro__ for name in vars(base).get("__slots__", ()))
+    names = dict.fromkeys([*getattr(value, "__dict__", ()), *slots])
+    return [
+        n
+        for n in names
+        if type(n) is str and n.isidentifier() and n[0] != "_" and hasattr(value, n)
+    ]
+
+
+def _equality_covers_all(value: Any) -> bool:
+    """Whether the class's own `==` mentions each public attribute, and so checks as much."""
+    code = getattr(type(value).__eq__, "__code__", None)
+    names = _public_names(value)
+    return code is not None and bool(names) and set(names) <= set(code.co_names)
 
 
 def _ends(value: Any) -> Views:
-    if isinstance(value, str | bytes):
-        return {"{}[:60]": value[:60], "{}[-60:]": value[-60:]}
     keys = list(value) if isinstance(value, dict) else range(len(value))
-    ends = () if isinstance(value, set) else (*keys[:2], *keys[-1:])
-    return {f"{{}}[{key!r}]": value[key] for key in ends if type(key) in (int, str)}
-
-
-def _has_equality(kind: Any) -> bool:
-    return kind.__eq__ is not object.__eq__
+    ends = (
+        ()
+        if isinstance(value, set)
+        else keys
+        if len(keys) < 7 and isinstance(value, dict)
+        else (*keys[:2], *keys[-1:])
+    )
+    plain = (key for key in ends if type(key) in (int, str) and "{}" not in repr(key))
+    return {f"{{}}[{key!r}]": value[key] for key in plain if _ADDRESS not in repr(key)}
 
 
 class _Freezer:
-    def __init__(self, package: str) -> None:
-        self.package = package
+    def __init__(self, project: Project) -> None:
+        self.project = project
         self.room = _LONGEST
 
     def freeze(self, value: Any, depth: int) -> Any:
         """Plain data that equals another snapshot just when a test would find the values equal."""
-        kind = type(value)
+        kind: Any = type(value)
         self.room -= 4 + len(value) if kind in (str, bytes) else _COSTS.get(kind, 6)
         if self.room < 0 or depth > MAX_DEPTH or (kind is int and value.bit_length() > 600):
             raise TooLarge
+        if kind is Fake or (kind is str and _ADDRESS in value):
+            raise _Opaque
         if kind in ATOMS:
             return value
         depth += 1
@@ -109,7 +186,7 @@ class _Freezer:
                 raise TooLarge
             items = [self.freeze(item, depth) for item in value]
             return tuple(items) if isinstance(value, tuple) else items
-        ours = kind.__module__.partition(".")[0] == self.package
+        ours = self.project.defines(kind)
         if isinstance(value, dict) or (isinstance(value, Mapping) and not ours):
             if len(value) > self.room:
                 raise TooLarge
@@ -120,14 +197,17 @@ class _Freezer:
             return "class", value.__qualname__
         if isinstance(value, SimpleNamespace):
             return self.freeze(vars(value), depth)
-        if not _has_equality(kind) or callable(value):
+        if kind.__eq__ is object.__eq__ or inspect.isroutine(value):
             raise _Opaque
-        if dataclasses.is_dataclass(value):
-            fields = (field.name for field in dataclasses.fields(value) if field.compare)
-            return kind.__name__, [self.freeze(getattr(value, name), depth) for name in fields]
+        if (fields := _fields(kind)) is not None:
+            return kind.__name__, [
+                self.freeze(getattr(value, name, None), depth) for name in fields
+            ]
         if getattr(value, "ndim", None) == 0:
             return value.item()
-        if ours or hasattr(value, "ndim"):  # Each mutant has its own classes, and its own `==`.
+        if ours and isinstance(value, str | int | float):
+            return kind.__name__, str(value)
+        if ours or hasattr(value, "ndim"):  # A mutant may have its own class, and its own `==`.
             raise _Opaque
         return bytes(value) if kind is bytearray else value
 
@@ -138,8 +218,11 @@ class _Freezer:
 
 def same(first: Any, second: Any) -> bool:
     """Whether two snapshots agree, within a tolerance somewhat wider than a test's."""
-    if first == second:
-        return True
+    try:
+        if first == second:
+            return True
+    except Exception:  # A value's own `==` may fail.
+        return False
     if isinstance(first, float) and isinstance(second, float | int):
         if math.isnan(first):
             return isinstance(second, float) and math.isnan(second)

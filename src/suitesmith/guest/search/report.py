@@ -2,49 +2,66 @@
 
 from typing import Any
 
-from ..values import Expectation, Unwritable, exception_name, expect
-from .cases import Case, imports_of, source
-from .lab import MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Lab
-from .standard import imported
+from ..values import Expectation
+from .cases import OPENER, SURROUNDINGS
+from .executor import Execution, Executor
+from .scene import COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Key
+from .script import Script
+
+_NAMED = {RUN: "run", MESSAGE: "message", RAISES: "raises", WARNS: "warns"}
+_STREAMS = {PRINTS: "out", COMPLAINS: "err"}
 
 
-def describe(case: Case, lab: Lab) -> dict[str, Any] | None:
-    """None if something that the case shows can't be written down."""
-    imports = imports_of(case)
-    names = imported(*sorted(imports))  # Expected values must call things what the arguments do.
+def describe(execution: Execution, needed: set[Key], executor: Executor) -> dict[str, Any] | None:
+    """The fields of a `search.reports.Found`, or None if the case can't be written down.
 
-    def record(value: Any) -> Expectation | None:
-        try:
-            if isinstance(value, BaseException):
-                return exception_name(value, names)
-            return expect(value, names)
-        except Unwritable:
-            return None
-
-    outcome = lab.observe(case, record)
-    if outcome is None:
+    Of its optional checks, only those in `needed` are written.
+    """
+    scene = executor.write(execution.case)
+    if scene is None or (script := scene.script) is None:
         return None
     steps: list[dict[str, Any]] = [
-        {
-            "name": call.operation.name,
-            "template": call.operation.template,
-            "arguments": [(name, bool(key), source(value)) for name, key, value in call.passed],
-            "checks": [],
-        }
-        for call in case
+        {"name": call.operation.name, "template": call.operation.template, "arguments": arguments}
+        | {"checks": [], "output": [], "rebinds": call.operation.rebinds}
+        for call, arguments in zip(execution.case[OPENER:], script.arguments, strict=True)
     ]
-    for (at, mark, view), found in outcome.items():
-        step = steps[at]
-        if mark in (RUN, MESSAGE):
-            step["run" if mark == RUN else "message"] = found
-        elif found is None:
-            return None
-        elif mark in (RAISES, WARNS, PRINTS):
-            step[{RAISES: "raises", WARNS: "warns", PRINTS: "prints"}[mark]] = found.text
+    wanted = {(at, mark) for at, mark, _ in needed}
+    module = executor.surroundings.stage.project.module.__name__
+    for key, found in scene.outcome.items():
+        at, mark, view = key
+        if key in scene.optional and (at, mark) not in wanted:
+            continue
+        if mark in _NAMED:
+            steps[at - OPENER][_NAMED[mark]] = found
+            continue
+        script.imports.update(found.imports)
+        view = found.view.replace("{}", view)
+        if at == SURROUNDINGS:
+            is_global = key in scene.optional and mark.startswith(f"{module}.")
+            subject = script.module(module) + mark[len(module) :] if is_global else mark
+            script.checks.append(_assertion(view.replace("{}", subject), found, script))
+        elif mark in _STREAMS:
+            steps[at - OPENER]["output"].append((_STREAMS[mark], view, found.operator, found.text))
         else:
             argument = None if mark == RESULT else mark
-            step["checks"].append(
-                (argument, found.view.replace("{}", view), found.operator, found.text)
-            )
-        imports.update(getattr(found, "imports", ()))
-    return {"steps": steps, "imports": sorted(imports)}
+            steps[at - OPENER]["checks"].append((argument, view, found.operator, found.text))
+    return {
+        "steps": steps,
+        "imports": sorted(script.imports),
+        "helpers": sorted(script.helpers),
+        "decorators": list(dict.fromkeys(script.decorators)),
+        "setup": script.setup,
+        "checks": script.checks,
+        "variables": sorted(map(script.variable, script.written)),
+        "tags": script.tags,
+    }
+
+
+def _assertion(subject: str, expected: Expectation, script: Script) -> str:
+    if subject.startswith("os.environ"):
+        script.imports.add("import os")
+    if subject.endswith(".called"):
+        return f"{subject.removesuffix('.called')}.assert_not_called()"
+    if subject.endswith((".exists()", ".is_dir()")):
+        return f"assert {'not ' * (expected.text == 'False')}{subject}"
+    return f"assert {subject} {expected.operator} {expected.text}"

@@ -7,9 +7,9 @@ holds one side, put the other side in its place.
 import re
 from typing import Any
 
-from .cases import Case, Path, is_hashable, ordered, replaced, walk
+from .cases import Case, Path, is_hashable, is_plain, ordered, replaced, walk
 from .inputs import Inputs
-from .shapes import is_plain, kind_of
+from .kinds.numbers import tidy
 
 _LONGEST = 120
 """Items or characters that an argument may be stretched to, for the sake of a length check."""
@@ -47,7 +47,7 @@ def _towards_number(places: Edits, have: Any, want: Any, inputs: Inputs) -> Edit
         if type(value) in (int, float):
             scaled = value * want / have if have and inputs.chance(0.3) else None
             moved = value + rng.choice((1, 1, -1)) * (want - have) if scaled is None else scaled
-            new = inputs.tidy(want if value == have else moved, kind_of(value))
+            new = tidy(want if value == have else moved, type(value), inputs)
             (exact if value == have else guessed).append((path, new))
         elif type(value) in (str, list) and type(have) is type(want) is int:
             size = len(value) + want - have

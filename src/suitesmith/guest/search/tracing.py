@@ -6,7 +6,7 @@ Each thing that can happen is a *feature*: a number made of a site in the code a
 import ast
 import copy
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,27 +44,37 @@ class Site:
 class Tracer:
     """Instruments a module, then gathers what one execution of it did."""
 
-    def __init__(self, tree: ast.Module) -> None:
+    def __init__(self, source: str, watched: Container[object] = ()) -> None:
+        """The callee of each call that ends at a `watched` position goes through a hook."""
         self.sites: list[Site] = []
-        self.tree = ast.fix_missing_locations(_Instrumenter(self.sites).visit(copy.deepcopy(tree)))
+        self.tree = ast.fix_missing_locations(
+            _Instrumenter(self.sites, watched).visit(ast.parse(source))
+        )
+        self._limit = MAX_STEPS
         self.features: set[int] = set()
         self.operands: dict[int, tuple[Any, Any]] = {}
         """By site, the two sides of a comparison; of numbers, the closest that differed."""
         self.steps = 0
 
-    def hooks(self) -> Namespace:
+    def hooks(self, watch: Callable[[Any], Any]) -> Namespace:
         hooks = {"ran": self.features.add, "step": self._step, "test": self._test}
-        hooks |= {"compare": self._compare, "each": self._each, "reorder": _reordered}
+        hooks |= {
+            "compare": self._compare,
+            "each": self._each,
+            "reorder": _reordered,
+            "watch": watch,
+        }
         return {f"__{name}__": hook for name, hook in hooks.items()}
 
-    def reset(self) -> None:
+    def reset(self, limit: int) -> None:
+        self._limit = limit
         self.features.clear()
         self.operands = {}
         self.steps = 0
 
     def _step(self) -> None:
         self.steps += 1
-        if self.steps > MAX_STEPS:
+        if self.steps > self._limit:
             raise Exhausted
 
     def _test(self, site: int, value: Any) -> Any:
@@ -136,8 +146,8 @@ def _is_repeatable(node: ast.expr) -> bool:
 class _Instrumenter(ast.NodeTransformer):
     """Only the bodies of functions are instrumented: the rest runs before any test does."""
 
-    def __init__(self, sites: list[Site]) -> None:
-        self.sites = sites
+    def __init__(self, sites: list[Site], watched: Container[object]) -> None:
+        self.sites, self.watched = sites, watched
         self.statement: int | None = None
         self.inside = False
 
@@ -224,7 +234,9 @@ class _Instrumenter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        if getattr(node.func, "id", getattr(node.func, "attr", "")) in _ORDER_KEEPERS:
+        if (getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)) in self.watched:
+            node.func = _hook("watch", node.func)
+        elif getattr(node.func, "id", getattr(node.func, "attr", "")) in _ORDER_KEEPERS:
             several = getattr(node.func, "id", "") in ("max", "min") and len(node.args) > 1
             node.args = [
                 arg if several or isinstance(arg, ast.Starred) else _hook("reorder", arg)

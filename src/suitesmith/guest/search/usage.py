@@ -1,39 +1,78 @@
-"""Reading from the code what its arguments look like: their kinds, keys, attributes and constants.
+"""Facts about one value, gathered from type hints, examples and the code that handles it."""
 
-This is one pass over each function, in which every expression gives a `Usage`. It guesses freely,
-since a wrong guess only costs a few executions.
-"""
+from __future__ import annotations
 
-import ast
+from collections.abc import Hashable
+from typing import Any
 
-from .cases import Namespace
-from .reading import Function
-from .reading_calls import CallReader
-from .shapes import Usage
+ITEM, KEY, VALUE, NUMBER, RESULT = "item", "key", "value", "number", "result"
+"""Parts of a value: what iterating gives, what indexes it, what that gives, what `int` or `float`
+gives, and what calling gives. The rest are `("field", key)`, `("attribute", name)` and
+`("split", separator)`."""
 
 
-class Usages:
-    """The usage of every parameter in a module."""
+class Usage:
+    def __init__(self, *signs: str) -> None:
+        self.declared: list[str] = []
+        """Kinds that a type hint allows."""
+        self.tested: list[str] = []
+        """Kinds that the code looks out for, with `isinstance` or `is None`."""
+        self.classes: list[str] = []
+        """The classes that it looks out for, as the code spells them."""
+        self.seen: list[str] = []
+        """Kinds of the values in examples."""
+        self.signs = dict.fromkeys(signs)
+        """What the code does with it, such as "iterable" or "number"."""
+        self.guessed_kinds: list[str] = []
+        self.names: list[str] = []
+        """What the code calls it, which suggests realistic values."""
+        self.constants: list[Any] = []
+        self.choices: list[Any] = []
+        """The only values allowed: a `Literal` or the members of an enum."""
+        self.makers: list[Any] = []
+        """The operations that make a value of the kind "made"."""
+        self.specs: list[Any] = []
+        """The classes that a stand-in for it may imitate."""
+        self.patterns: list[str] = []
+        self.lengths: list[int] = []
+        """How many items it is unpacked into or, for a callable, called with."""
+        self.parts: dict[Hashable, Usage] = {}
+        self.flows: list[Usage] = []
+        """Other usages of this very value."""
+        self.peers: list[Usage] = []
+        """Values that it is compared or combined with."""
 
-    def __init__(self, tree: ast.Module, namespace: Namespace) -> None:
-        self.namespace = namespace
-        self.functions: dict[str, Function] = {}
-        """By qualified name."""
-        self.objects: dict[str, Usage] = {}
-        """By class name, how the class's own methods use `self`."""
-        self._parameters: dict[tuple[str, str], Usage] = {}
-        self._collect(tree, "")
-        for name, function in self.functions.items():
-            CallReader(self, name.rpartition(".")[0]).read(name, function)
+    def part(self, key: Hashable) -> Usage:
+        if key not in self.parts:
+            self.parts[key] = part = Usage()
+            if isinstance(key, tuple) and key[0] != "split" and isinstance(key[1], str):
+                part.names.append(key[1])
+        return self.parts[key]
 
-    def _collect(self, parent: ast.AST, prefix: str) -> None:
-        for node in ast.iter_child_nodes(parent):
-            if isinstance(node, Function):
-                self.functions[prefix + node.name] = node
-            elif isinstance(node, ast.ClassDef):
-                self._collect(node, f"{prefix}{node.name}.")
-            elif isinstance(node, ast.If | ast.Try | ast.ExceptHandler):
-                self._collect(node, prefix)
+    def attribute(self, name: str) -> Usage:
+        return self.part(("attribute", name))
 
-    def parameter(self, function: str, name: str) -> Usage:
-        return self._parameters.setdefault((function, name), Usage())
+    def note(self, sign: str) -> Usage:
+        self.signs[sign] = None
+        return self
+
+    def declare(self, *kinds: str) -> Usage:
+        self.declared += kinds
+        return self
+
+    def offer(self, makers: list[Any]) -> Usage:
+        """Add ways to make the value, beside whatever else it may be."""
+        self.makers += makers
+        self.tested += ["made"] * bool(makers)
+        return self
+
+    def meet(self, other: Usage) -> None:
+        self.peers.append(other)
+        other.peers.append(self)
+
+
+def flowing_to(*usages: Usage) -> Usage:
+    """A new usage of a value that is handed on to each of `usages`."""
+    usage = Usage()
+    usage.flows += usages
+    return usage

@@ -1,61 +1,33 @@
-"""Making and varying text."""
+"""Regular expressions: as arguments, as results, and as descriptions of text to make."""
 
 import functools
 import random
 import re
-import string
-from collections.abc import Callable
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-WORDS = ("apple", "Berry", "cat", "fig", "hello", "World", "a", "b", "x", "abc", "OK", "42", "7")
-PANGRAM = "The quick brown fox jumps over a lazy dog, 10 times."
-_MARKS = (" ", " ", " ", "\n", "-", "_", ".", ",", "/", ":", "\t", "é", "0", "A", "z", "(", ")")
-_PIECES = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
+from ..cases import Operation, Parameter, library_call
+from ..shapes import Shape
+from .base import LibraryKind, Views, one_of
+
 _ALPHABET = "abcxyzABZ0123456789 _-./:,\n\t"
 
 
-def pieces(text: str) -> list[str]:
-    """Words, numbers and single marks, which join to give `text`."""
-    return _PIECES.findall(text)
+class Patterns(LibraryKind):
+    classes = ("re.Pattern", "typing.Pattern", "re.Match", "typing.Match")
+    recognised = ("re.Pattern", "re.Match")
 
+    def makers(self, name: str, shape: Shape) -> list[Operation]:
+        if name == "Match":
+            text = Parameter("text", one_of("colour red", "size 12", "a b"))
+            return [library_call(r're.match(r"(\w+) (\w+)", {0})', "import re", text)]
+        pattern = Parameter("pattern", one_of("[a-z]+", "[0-9]+", "^a", "(.)=(.)"))
+        return [library_call("re.compile({0})", "import re", pattern)]
 
-def vary(text: str, rng: random.Random, token: Callable[[], str]) -> str:
-    """`text` with one small change. `token` supplies something that the code may look for."""
-    parts = pieces(text)
-    if not parts:
-        return token()
-    at, gap = rng.randrange(len(parts)), rng.randint(0, len(parts))
-    match rng.randrange(14):
-        case 0:
-            return text + token()
-        case 1:
-            return token() + text
-        case 2 | 3:
-            parts.insert(gap, token())
-        case 4 | 5:
-            parts[at] = token()
-        case 6:
-            del parts[at : at + rng.randint(1, 3)]
-        case 7:
-            parts.insert(rng.choice((0, gap, gap, len(parts))), rng.choice(_MARKS))
-        case 8:
-            parts[at] = rng.choice((str.upper, str.lower, str.title))(parts[at])
-        case 9:
-            parts[at:at] = parts[at : at + rng.randint(1, 4)]
-        case 10:
-            numbers = [index for index, part in enumerate(parts) if part.isdecimal()] or [at]
-            at = rng.choice(numbers)
-            old = int(parts[at]) if parts[at].isdecimal() else 1
-            parts[at] = str(abs(rng.choice((old + 1, old - 1, 0, old * 10, rng.randrange(100)))))
-        case 11:
-            cut = rng.randrange(len(text))
-            return text[:cut] + rng.choice(("", rng.choice(string.ascii_letters))) + text[cut + 1 :]
-        case 12:
-            return rng.choice((text.upper(), text.lower(), f" {text} ", text[:-1], text[1:]))
-        case _:
-            return text + rng.choice(" \n") + rng.choice((text, token()))
-    return "".join(parts)
+    def views(self, value: Any) -> Views | None:
+        if type(value) is re.Match:
+            return {"{}.group()": value.group()}
+        return None
 
 
 def matching(pattern: str, rng: random.Random) -> str:
@@ -109,8 +81,11 @@ def _member(members: list[Any], rng: random.Random) -> str:
     if members[0][0].name == "NEGATE":
         others = [c for c in _ALPHABET if not any(holds(member, c) for member in members[1:])]
         return rng.choice(others or ["#"])
-    operator, argument = member = rng.choice(members)
+    readable = [m for m in members if any(holds(m, chr(code)) for code in range(32, 127))]
+    operator, argument = member = rng.choice(readable or members)
     if operator.name == "CATEGORY":
         return rng.choice([letter for letter in _ALPHABET if holds(member, letter)])
+    if operator.name == "RANGE" and readable:
+        argument = max(argument[0], 32), min(argument[1], 126)
     letter = chr(rng.randint(*argument) if operator.name == "RANGE" else argument)
     return "?" if "\ud800" <= letter <= "\udfff" else letter

@@ -1,28 +1,35 @@
 """What a call tells of its arguments: to the module's own code, a method, `re` or a builtin."""
 
 import ast
+import inspect
 import math
 import re
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from .reading import Reader, constant_in, either, holding, parameter_names, record
-from .shapes import ITEM, KEY, NUMBER, RESULT, VALUE, Usage
+from ..usage import ITEM, KEY, NUMBER, RESULT, VALUE, Usage
+from .expressions import Reader, constant_in, either, holding, parameter_names, record
+from .facts import ModuleFacts, resolve
+from .files import read_file_method, read_library_call
 
 _KINDS = {"int", "float", "str", "bytes", "bool", "list", "tuple", "set", "dict"}
 _ABSTRACT = {"Mapping": "dict", "MutableMapping": "dict", "Sequence": "list", "Iterable": "list"}
 _ABSTRACT |= {"Number": "float", "Real": "float", "Integral": "int", "bytearray": "bytes"}
 _SAME_TEXT = {"lower", "upper", "strip", "lstrip", "rstrip", "replace", "casefold", "title"}
 _SAME_TEXT |= {"capitalize", "removeprefix", "removesuffix", "expandtabs", "swapcase", "encode"}
+_SAME_TABLE = {"groupby", "sort_values", "set_index", "drop_duplicates", "dropna", "nlargest"}
+"""Methods of a data frame whose arguments name its columns."""
+_TAKE_KEYWORDS = {"sort", "split", "rsplit", "splitlines", "format", "update", "encode", "decode"}
+_TAKE_KEYWORDS |= {"to_bytes", "expandtabs"}
 _SPLITS = {"split", "rsplit", "partition", "rpartition", "splitlines"}
 _REGEX = {"match", "search", "fullmatch", "findall", "finditer", "split", "sub", "subn"}
 _COPIES = {"list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "deque", "Counter"}
-_METHOD_SIGNS = dict.fromkeys(dir(str), "str") | dict.fromkeys(dir(set), "set")
-_METHOD_SIGNS |= dict.fromkeys(dir(list), "list") | dict.fromkeys(dir(dict), "dict")
-_METHOD_SIGNS |= {"count": "sequence", "index": "sequence", "decode": "bytes", "hex": "bytes"}
-_METHOD_SIGNS |= dict.fromkeys(("pop", "copy", "clear", "remove", "update"), "mutable")
-_METHOD_SIGNS |= {"bit_length": "int", "to_bytes": "int", "is_integer": "float"}
+METHOD_SIGNS = dict.fromkeys(dir(str), "str") | dict.fromkeys(dir(set), "set")
+METHOD_SIGNS |= dict.fromkeys(dir(list), "list") | dict.fromkeys(dir(dict), "dict")
+METHOD_SIGNS |= {"count": "sequence", "index": "sequence", "decode": "bytes", "hex": "bytes"}
+METHOD_SIGNS |= dict.fromkeys(("pop", "copy", "clear", "remove", "update"), "mutable")
+METHOD_SIGNS |= {"bit_length": "int", "to_bytes": "int", "is_integer": "float"}
 _ARGUMENT_SIGNS = dict.fromkeys(("range", "chr", "bin", "hex", "oct", "divmod"), "int")
 _ARGUMENT_SIGNS |= dict.fromkeys(("abs", "round", "pow"), "number")
 _ARGUMENT_SIGNS |= {"ord": "str", "escape": "str", "len": "iterable", "dict": "dict"}
@@ -30,19 +37,21 @@ _ARGUMENT_SIGNS |= {"ord": "str", "escape": "str", "len": "iterable", "dict": "d
 
 class CallReader(Reader):
     def visit_Call(self, node: ast.Call) -> Usage:
+        result = self.facts.calls[node.end_lineno, node.end_col_offset] = self.call(node)
+        return result
+
+    def call(self, node: ast.Call) -> Usage:
         args = [self.of(argument) for argument in node.args]
         keywords = {keyword.arg: self.of(keyword.value) for keyword in node.keywords}
         function = node.func
         receiver = ast.unparse(function.value) if isinstance(function, ast.Attribute) else ""
         name = getattr(function, "attr", getattr(function, "id", ""))
+        callee = self.callee(receiver, name)
         own = f"{self.owner}.{name}" if receiver in ("self", "cls") else f"{receiver}{name}"
-        own = f"{own}.__init__" if f"{own}.__init__" in self.usages.functions else own
-        if own in self.usages.functions:
-            names = parameter_names(self.usages.functions[own].args)
-            names = names[1:] if names[:1] in (["self"], ["cls"]) else names
-            for parameter, usage in (*zip(names, args, strict=False), *keywords.items()):
-                usage.flows.append(self.usages.parameter(own, parameter or ""))
-            return Usage()
+        if found := self.facts.definition(own, callee):
+            return self.hand_over(*found, args, keywords)
+        if callee is not None and (result := read_library_call(self.facts, callee, args)):
+            return result
         if receiver == "re" and args:
             return self.regex(
                 name, constant_in(node.args[0]) or self.patterns.get(args[0]), args[1:]
@@ -52,7 +61,7 @@ class CallReader(Reader):
                 usage.tested += ["extreme"] * (name in ("isnan", "isinf", "isfinite"))
                 usage.note("int" if name in ("gcd", "factorial", "comb", "isqrt") else "real")
             return Usage("real")
-        from_module = isinstance(self.usages.namespace.get(receiver), ModuleType)
+        from_module = isinstance(self.facts.namespace.get(receiver), ModuleType)
         if isinstance(function, ast.Attribute) and (receiver in self.names or not from_module):
             return self.method(self.of(function.value), name, node, args)
         if isinstance(function, ast.Name) and name in self.names:
@@ -65,6 +74,37 @@ class CallReader(Reader):
         elif key:
             keywords["key"].note("callable").lengths.append(1)
         return self.builtin(name, node, args) if args else Usage()
+
+    def callee(self, receiver: str, name: str) -> Any:
+        """The live function or class that is called, where the module's globals tell."""
+        if receiver in ("self", "cls", "super()"):
+            bases = getattr(self.facts.namespace.get(self.owner), "__mro__", ())
+            found = (vars(base).get(name) for base in bases[receiver == "super()" :])
+            return next(filter(inspect.isfunction, found), None)
+        path = f"{receiver}.{name}" if receiver else name
+        return (
+            None if path.partition(".")[0] in self.locals else resolve(path, self.facts.namespace)
+        )
+
+    def hand_over(
+        self, facts: ModuleFacts, path: str, args: list[Usage], keywords: dict[str | None, Usage]
+    ) -> Usage:
+        """Arguments of one of the project's functions are used as its parameters are."""
+        signature = facts.functions[path].args
+        names = parameter_names(signature)
+        names = names[1:] if names[:1] in (["self"], ["cls"]) else names
+        for parameter, usage in (*zip(names, args, strict=False), *keywords.items()):
+            if signature.vararg and parameter == signature.vararg.arg:
+                usage.flows.append(facts.parameter(path, parameter).part(ITEM))
+            elif parameter:
+                usage.flows.append(facts.parameter(path, parameter))
+            else:  # `**options` are the parameters that the callee has a default for.
+                for each in names[len(args) :]:
+                    is_rest = signature.kwarg and each == signature.kwarg.arg
+                    part = usage if is_rest else usage.part(("field", each))
+                    part.flows += [facts.parameter(path, each)] * (each not in keywords)
+        facts.result(path).flows.append(result := Usage())
+        return result
 
     def regex(self, name: str, pattern: Any, args: list[Usage]) -> Usage:
         result = Usage()
@@ -79,18 +119,28 @@ class CallReader(Reader):
     def method(self, owner: Usage, name: str, node: ast.Call, args: list[Usage]) -> Usage:
         if owner in self.patterns:
             return self.regex(name, self.patterns[owner], args)
-        if name not in _METHOD_SIGNS or (name == "replace" and not args):  # As a date's.
-            attribute = owner.note("object").part(("attribute", name))
+        read_file_method(self.facts, owner, name, node)
+        if name in _SAME_TABLE:
+            for each in (
+                each for argument in (*node.args, *node.keywords) for each in ast.walk(argument)
+            ):
+                if isinstance(each, ast.Constant) and isinstance(each.value, str):
+                    owner.part(("field", each.value))
+            owner.note("object").attribute(name).note("callable")
+            return owner
+        is_builtin = name in METHOD_SIGNS and (not node.keywords or name in _TAKE_KEYWORDS)
+        if not is_builtin:
+            attribute = owner.note("object").attribute(name)
             attribute.note("callable").lengths.append(len(args))
             return attribute.part(RESULT)
-        owner.note(_METHOD_SIGNS[name])
+        owner.note(METHOD_SIGNS[name])
         if name == "join" and args:
             args[0].note("iterable").part(ITEM).note("str")
             return Usage("str")
-        if _METHOD_SIGNS[name] in ("str", "sequence") and name != "format":
+        if METHOD_SIGNS[name] in ("str", "sequence") and name != "format":
             for usage in args[:1]:
                 owner.constants += usage.constants + usage.part(ITEM).constants
-                usage.signs.update({"str": None} if _METHOD_SIGNS[name] == "str" else {})
+                usage.signs.update({"str": None} if METHOD_SIGNS[name] == "str" else {})
         if name in _SPLITS:
             separator = "\n" if name == "splitlines" else node.args and constant_in(node.args[0])
             pieces = owner.part(("split", separator if isinstance(separator, str) else " "))
@@ -122,13 +172,12 @@ class CallReader(Reader):
     def builtin(self, name: str, node: ast.Call, args: list[Usage]) -> Usage:
         first = args[0]
         if name == "isinstance":
-            names = re.findall(r"\w+", ast.unparse(node.args[-1]))
-            first.tested += [
-                kind for each in names if (kind := _ABSTRACT.get(each, each)) in _KINDS
-            ]
+            names = re.findall(r"[\w.]+", ast.unparse(node.args[-1]))
+            last = (each.rpartition(".")[2] for each in names)
+            first.tested += [kind for each in last if (kind := _ABSTRACT.get(each, each)) in _KINDS]
             first.classes += names
-        elif name in ("getattr", "hasattr") and isinstance(constant_in(node.args[1]), str):
-            return first.part(("attribute", constant_in(node.args[1])))
+        elif name in ("getattr", "hasattr") and args[1:] and type(constant_in(node.args[1])) is str:
+            return first.attribute(constant_in(node.args[1]))
         elif name in ("int", "float", "Decimal"):
             return first.note("convertible").part(NUMBER).note("int" if name == "int" else "real")
         elif name in ("str", "deepcopy", "copy"):

@@ -2,21 +2,30 @@
 
 import ast
 import builtins
+import itertools
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .shapes import ITEM, KEY, VALUE, Usage, is_plain
+from ..cases import is_plain
+from ..kinds import learn
+from ..usage import ITEM, KEY, RESULT, VALUE, Usage
+from .facts import Function, ModuleFacts
 
-if TYPE_CHECKING:
-    from .usage import Usages
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
+_MOST_KEYS = 200
+"""Of a large table in the module, so many keys serve as examples."""
 
 
 def parameter_names(arguments: ast.arguments) -> list[str]:
     named = (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)
     return [arg.arg for arg in (*named, arguments.vararg, arguments.kwarg) if arg]
+
+
+def local_names(function: ast.AST) -> set[str]:
+    nodes = list(ast.walk(function))
+    stored = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    shared = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+    return (stored - shared) | {node.arg for node in nodes if isinstance(node, ast.arg)}
 
 
 def constant_in(node: ast.expr) -> Any:
@@ -58,23 +67,26 @@ def record(*items: Usage) -> Usage:
 
 
 class Reader(ast.NodeVisitor):
-    def __init__(self, usages: "Usages", owner: str) -> None:
-        self.usages = usages
+    def __init__(self, facts: ModuleFacts, owner: str) -> None:
+        self.facts = facts
         self.owner = owner
         self.names: dict[str, Usage] = {}
         self.patterns: dict[Usage, str] = {}
+        self.locals: set[str] = set()
+        self.returned = Usage()
 
     def read(self, name: str, function: Function) -> None:
         parameters = parameter_names(function.args)
-        self.names = {each: self.usages.parameter(name, each) for each in parameters}
+        self.names = {each: self.facts.parameter(name, each) for each in parameters}
+        self.locals, self.returned = local_names(function), self.facts.result(name)
         if self.owner and parameters[:1] == ["self"]:
-            self.names["self"] = self.usages.objects.setdefault(self.owner, Usage())
+            self.names["self"] = self.facts.instance(self.owner)
         for statement in function.body:
             self.visit(statement)
-        for inner in (node for node in function.body if isinstance(node, Function)):
-            for each in parameter_names(inner.args):
+        for inner in (node for node in ast.walk(function) if isinstance(node, Function)):
+            for each in parameter_names(inner.args) if inner is not function else ():
                 used = self.names.get(each, Usage())
-                self.usages.parameter(f"{name}.{inner.name}", each).flows.append(used)
+                self.facts.parameter(f"{name}.{inner.name}", each).flows.append(used)
 
     def of(self, node: ast.AST | None) -> Usage:
         return (self.visit(node) if node else None) or Usage()
@@ -120,6 +132,24 @@ class Reader(ast.NodeVisitor):
     def visit_AugAssign(self, node: ast.AugAssign) -> None:
         self.visit_BinOp(ast.BinOp(node.target, node.op, node.value))
 
+    def visit_Return(self, node: ast.Return) -> None:
+        self.of(node.value).flows.append(self.returned)
+
+    def visit_Await(self, node: ast.Await) -> Usage:
+        return self.of(node.value).note("awaited")
+
+    def visit_With(self, node: ast.With | ast.AsyncWith) -> None:
+        for item in node.items:
+            enter = "__enter__" if isinstance(node, ast.With) else "__aenter__"
+            manager = self.of(item.context_expr).note("object")
+            entered = manager.attribute(enter).note("callable").part(RESULT)
+            if item.optional_vars:
+                self.bind(item.optional_vars, entered)
+        for statement in node.body:
+            self.visit(statement)
+
+    visit_AsyncWith = visit_With
+
     def visit_For(self, node: ast.For) -> None:
         self.loop(node.target, node.iter)
         for statement in (*node.body, *node.orelse):
@@ -152,18 +182,20 @@ class Reader(ast.NodeVisitor):
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> Usage:
         if constant_in(node) is not None:
-            return Usage().learn(constant_in(node))
+            return learn(Usage(), constant_in(node))
         self.of(node.operand).note("truth" if isinstance(node.op, ast.Not) else "number")
         return Usage("bool" if isinstance(node.op, ast.Not) else "number")
 
     def visit_Constant(self, node: ast.Constant) -> Usage:
-        return Usage().learn(node.value) if is_plain(node.value) else Usage()
+        return learn(Usage(), node.value) if is_plain(node.value) else Usage()
 
     def visit_Name(self, node: ast.Name) -> Usage:
         if node.id not in self.names and callable(vars(builtins).get(node.id)):
             return Usage("callable")
         if node.id not in self.names:
-            self.names[node.id] = self.live(self.usages.namespace.get(node.id, ...))
+            value = self.facts.namespace.get(node.id, ...)
+            is_switch = value is None or type(value) is bool
+            self.names[node.id] = self.facts.switch(node.id) if is_switch else self.live(value)
         return self.names[node.id]
 
     def live(self, value: Any) -> Usage:
@@ -171,9 +203,9 @@ class Reader(ast.NodeVisitor):
         if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
             self.patterns[usage] = value.pattern
         elif type(value) is dict and not is_plain(value):
-            return self.live(dict.fromkeys(key for key in value if is_plain(key)))
+            learn(usage, dict.fromkeys(itertools.islice(filter(is_plain, value), _MOST_KEYS)))
         elif is_plain(value := set(value) if type(value) is frozenset else value):
-            usage.learn(value)
+            learn(usage, value)
         return usage
 
     def visit_List(self, node: ast.List | ast.Set) -> Usage:
@@ -190,11 +222,11 @@ class Reader(ast.NodeVisitor):
         return usage
 
     def visit_Dict(self, node: ast.Dict) -> Usage:
-        usage = Usage("dict").learn({})
+        usage = learn(Usage("dict"), {})
         usage.parts[VALUE] = either(*map(self.of, node.values))
         for key in node.keys:
             if key and constant_in(key) is not None:
-                usage.part(KEY).learn(constant_in(key))
+                learn(usage.part(KEY), constant_in(key))
         return usage
 
     def visit_ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> Usage:
@@ -220,6 +252,8 @@ class Reader(ast.NodeVisitor):
         form = ast.unparse(node.format_spec)[:-1] if node.format_spec else ""
         if form.endswith(("f", "g", "e", "%", "d", "x")):
             usage.note("int" if form[-1] in "dx" else "real")
+        elif node.conversion != ord("r"):
+            usage.note("shown")
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> Usage:
         self.generic_visit(node)
@@ -278,7 +312,7 @@ class Reader(ast.NodeVisitor):
         index = self.of(key)
         index.meet(container.part(KEY))
         if "dict" not in (*container.signs, *container.seen):
-            index.rumours.append("int")
+            index.guessed_kinds.append("int")
         else:  # The key may run through a list of constants.
             words = (word for word in index.constants if isinstance(word, str))
             for word in words:
@@ -287,8 +321,8 @@ class Reader(ast.NodeVisitor):
 
     def visit_Attribute(self, node: ast.Attribute) -> Usage:
         owner = self.of(node.value)
-        if owner is self.usages.objects.get(self.owner) or owner is self.names.get("cls"):
-            shared = getattr(self.usages.namespace.get(self.owner), "__dict__", {}).get(node.attr)
+        if owner is self.names.get("self") or owner is self.names.get("cls"):
+            shared = getattr(self.facts.namespace.get(self.owner), "__dict__", {}).get(node.attr)
             if shared is not None and (usage := self.live(shared)) in self.patterns:
                 return usage
-        return owner.note("object").part(("attribute", node.attr))
+        return owner.note("object").attribute(node.attr)

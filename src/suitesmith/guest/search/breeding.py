@@ -1,0 +1,236 @@
+"""Making new cases, varying old ones, and mending those that lacked something."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+from .cases import ATOMS, OPENER, SURROUNDINGS, Call, Case, Operation, kind_name, replaced, walk
+from .executor import Execution
+from .givens import Surroundings
+from .inputs import Inputs
+from .kinds.stand_ins import stand_in_of
+from .kinds.wording import KNOWN
+from .reading.calls import METHOD_SIGNS
+from .scene import NEW, RESULT, Scene, Wish
+from .testables import Plan
+
+_MAX_STEPS = 8
+"""Calls on one object."""
+
+
+class Breeder:
+    def __init__(self, plan: Plan, inputs: Inputs, surroundings: Surroundings) -> None:
+        self.plan, self.inputs, self.rng = plan, inputs, inputs.rng
+        self.offered: list[str] = []
+        """Settings of the surroundings that any case may try."""
+        self.steps: list[Operation] = []
+        self._surroundings = surroundings
+        self._usual: dict[str, None] = {}
+        """Settings that earlier cases could not do without."""
+        self._variants: dict[tuple[Operation, str], Operation] = {}
+        self.allow(
+            [s for s in plan.steps if s in plan.focus or not (s.last_resort or s in plan.left_out)]
+        )
+
+    def allow(self, steps: list[Operation]) -> None:
+        self.steps = steps
+        readers = (
+            each for each in steps if not each.parameters and each.returns and not each.block
+        )
+        self._readers = [each for each in readers if each.name not in ("repr", "str")]
+        self._changers = [each for each in steps if each.parameters or not each.returns] or steps
+
+    def case_of(self, calls: tuple[Call, ...]) -> Case:
+        """`calls`, in surroundings of which nothing is said."""
+        return (Call(self._surroundings.operation, {}), *calls)
+
+    def fresh(self, models: list[Execution]) -> Case:
+        """A new case. It may make its object as one of `models` does."""
+        inputs, rng, plan = self.inputs, self.rng, self.plan
+        inputs.echoes = []
+        if plan.steps and models and inputs.chance(0.4):
+            opener = rng.choice(models).case[OPENER]
+            inputs.echoes = [value for _, value in walk(opener) if type(value) in ATOMS]
+        else:
+            first = inputs.chance(0.8 if inputs.ordinary else 0.5 if plan.steps else 0)
+            opener = inputs.call(plan.openers[0] if first else rng.choice(plan.openers))
+        case = self.case_of((opener, *map(inputs.call, self._new_steps())))
+        for setting in self._usual:
+            case = self.grant(case, Wish(setting, "needed")) if inputs.chance(0.85) else case
+        if self.offered and not inputs.ordinary and inputs.chance(0.5):
+            case = self.grant(case, Wish(rng.choice(self.offered), "optional"))
+        return case
+
+    def _new_steps(self) -> list[Operation]:
+        rng, focus = self.rng, self.plan.focus
+        if self.plan.single:
+            return focus[:1]
+        if not self.steps or (not focus and self.inputs.chance(0.3)):
+            return []
+        before = rng.choices(self._changers, k=rng.choice((0, 0, 1, 1, 2, 3)))
+        if self.plan.openers[0] in focus and self.inputs.chance(0.6):
+            return []
+        step = rng.choice(focus or self.steps)
+        is_silent = not step.returns or self.inputs.chance(0.2)
+        return [*before, step, *rng.sample(self._readers, min(len(self._readers), 2 * is_silent))]
+
+    def plainer(self, case: Case) -> Iterator[Case]:
+        """`case` with an everyday value in place of one that looks made by a machine."""
+        for path, call in walk(case):
+            for parameter in call.operation.parameters if type(call) is Call else ():
+                value = call.arguments.get(parameter.name)
+                shape = self.inputs.shape_of(parameter)
+                if not _looks_odd(value, self.inputs.likely_kinds(shape)):
+                    continue
+                for _ in range(3):
+                    self.inputs.ordinary = True
+                    new = self.inputs.new(shape, 1)
+                    self.inputs.ordinary = False
+                    if len(repr(new)) < len(repr(value)) + 25 and new is not None:
+                        yield replaced(case, (*path, parameter.name), new)
+
+    def vary(self, parent: Execution, others: list[Execution]) -> Case:
+        inputs, case = self.inputs, parent.case
+        if parent.wishes and inputs.chance(0.2):
+            return self.grant(case, self.rng.choice(parent.wishes))
+        if self.offered and inputs.chance(0.15):
+            return self.grant(case, Wish(self.rng.choice(self.offered), "optional"))
+        for _ in range(self.rng.choice((1, 1, 1, 2, 2, 3, 5))):
+            case = self._vary_once(list(case), others)
+        return case
+
+    def recall(self, parent: Execution) -> None:
+        """Let new values repeat the arguments of `parent`, and what its earlier steps returned."""
+        self.inputs.echoes = [value for _, value in walk(parent.case) if type(value) in ATOMS]
+        if self.plan.steps:
+            results = [v for (_, mark, _), v in parent.outcome.items() if mark == RESULT]
+            folder = self._surroundings.stage.folder
+            texts = [v for v in results if type(v) in (str, bytes) and folder not in repr(v)]
+            self.inputs.echoes += texts * 3
+
+    def _vary_once(self, calls: list[Call], others: list[Execution]) -> Case:
+        inputs, rng = self.inputs, self.rng
+        variable = [
+            at
+            for at, call in enumerate(calls)
+            if call.arguments or (at and call.operation.parameters)
+        ]
+        draw, gap = rng.random(), rng.randint(OPENER + 1, len(calls))
+        if self.steps and not self.plan.single and (draw < 0.4 or not variable):
+            if len(calls) > _MAX_STEPS + 2 or (draw < 0.06 and len(calls) > OPENER + 2):
+                del calls[rng.randrange(OPENER + 1, len(calls))]
+            elif draw < 0.15 and self._readers:
+                calls.append(inputs.call(rng.choice(self._readers)))
+            elif draw < 0.26 and len(calls) > OPENER + 1:
+                calls.insert(gap, inputs.vary_call(rng.choice(calls[OPENER + 1 :])))
+            else:
+                calls.insert(gap, inputs.call(rng.choice(self.steps)))
+        elif variable:
+            at = rng.choice(variable[-1:] if self.steps and inputs.chance(0.3) else variable)
+            other = rng.choice(others).case[OPENER] if others and draw > 0.93 else None
+            if other and other.operation is calls[at].operation and other.arguments:
+                name = rng.choice(list(other.arguments))
+                calls[at] = calls[at].given(name, other.arguments[name])
+            elif at == SURROUNDINGS:
+                name = rng.choice(list(calls[at].arguments))
+                shape = inputs.shape_of(self._surroundings.parameter(name))
+                calls[at] = calls[at].given(name, inputs.vary(calls[at].arguments[name], shape, 1))
+            else:
+                calls[at] = inputs.vary_call(calls[at])
+        return tuple(calls)
+
+    def grant(self, case: Case, wish: Wish) -> Case:
+        shape = self.inputs.shape_of(self._surroundings.parameter(wish.setting))
+        around = case[SURROUNDINGS]
+        if wish.key is None:
+            was_ordinary = self.inputs.ordinary
+            self.inputs.ordinary |= wish.urgency == "steadying"
+            value, self.inputs.ordinary = self.inputs.new(shape, 0), was_ordinary
+        else:
+            entry = self.inputs.new(shape.entry(wish.key), 0) if wish.value is NEW else wish.value
+            value = around.arguments.get(wish.setting, {}) | {wish.key: entry}
+        if wish.urgency != "optional":
+            self._usual[wish.setting] = None
+        return (around.given(wish.setting, value), *case[OPENER:])
+
+    def mend(self, failed: Execution, scene: Scene) -> Case | None:
+        """The case with what its execution was found to lack, if that can be told."""
+        case = failed.case
+        if scene.accident is not None:
+            self._learn_from(scene.accident, case, scene)
+        if scene.learnt:
+            self.inputs.forget_shapes()
+        given = case[SURROUNDINGS].arguments
+        wishes = [wish for wish in failed.wishes if wish.key or wish.setting not in given]
+        if needed := [wish for wish in wishes if wish.urgency == "needed"]:
+            return self.grant(case, needed[0])
+        if scene.lacking:
+            return self._supply(case, *scene.lacking)
+        if wishes and isinstance(scene.accident, OSError | LookupError | SystemExit | TypeError):
+            return self.grant(case, self.rng.choice(wishes[-3:]))
+        return None
+
+    def _supply(self, case: Case, call: Call, name: str) -> Case | None:
+        """Give a stand-in the attribute that the code needed."""
+        path = next((path for path, value in walk(case) if value is call), None)
+        if path is None or not (operation := stand_in_of(call)):
+            return None
+        operation.update(self.inputs.failures)
+        for parameter in operation.parameters:
+            if parameter.name == name:
+                value = self.inputs.new(self.inputs.shape_of(parameter), 1)
+                mended: Case = replaced(case, path, call.given(name, value))
+                return mended
+        return None
+
+    def _learn_from(self, error: BaseException, case: Case, scene: Scene) -> None:
+        """An attribute that an argument lacked tells what it should have been."""
+        name, lacking = getattr(error, "name", None), getattr(error, "obj", None)
+        if not isinstance(error, AttributeError) or not name or name.startswith("__"):
+            return
+        if type(lacking) not in (int, float, str, list, dict, tuple) or name.startswith("_"):
+            return
+        for _, call in walk(case):
+            for parameter in call.operation.parameters if type(call) is Call else ():
+                value = call.arguments.get(parameter.name, NEW)
+                if type(value) is type(lacking) and _is_same_data(value, lacking):
+                    usage, sign = parameter.usage, METHOD_SIGNS.get(name, "object")
+                    scene.learnt |= sign not in usage.signs
+                    usage.note(sign)
+                    if sign == "object":
+                        scene.learnt |= ("attribute", name) not in usage.parts
+                        usage.attribute(name)
+
+    def checked_loosely(self, case: Case, how: str) -> Case | None:
+        """`case` with its last result "sorted", or checked by "type" alone."""
+        *start, last = case
+        operation = last.operation
+        is_sorted = operation.template.startswith("sorted(")
+        if (
+            operation.type_only
+            or operation.block
+            or not operation.returns
+            or (is_sorted and how == "sorted")
+        ):
+            return None
+        if (operation, how) not in self._variants:
+            changes: dict[str, Any] = {"template": f"sorted({operation.template})"}
+            changes = changes if how == "sorted" else {"type_only": True}
+            self._variants[operation, how] = dataclasses.replace(operation, **changes)
+        return (*start, Call(self._variants[operation, how], last.arguments))
+
+
+def _looks_odd(value: Any, kinds: dict[str, float]) -> bool:
+    if value is None or type(value) is Call:
+        return False
+    if kinds.get(kind_name(value), 0) < max(kinds.values()) / 2:
+        return True
+    texts = [each for _, each in walk(value) if type(each) is str]
+    return any(text not in KNOWN or len(text) < 2 for text in texts)
+
+
+def _is_same_data(given: Any, live: Any) -> bool:
+    try:
+        return bool(given == live)
+    except Exception:
+        return False

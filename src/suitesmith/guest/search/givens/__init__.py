@@ -1,0 +1,125 @@
+"""A case's surroundings, one part to a file. A new one also needs a line in `Surroundings`.
+
+The first call of every case holds its settings of them: which variables are set, which files
+exist, what is patched. They are varied and shrunk like any argument.
+"""
+
+import ast
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from ..cases import Namespace, Operation, Parameter
+from ..observing import Observer
+from ..scene import Scene
+from ..script import Script
+from .attributes import Attributes
+from .base import Stage
+from .clock import Clock
+from .environment import Environment
+from .files import Files
+from .machine import local_facts
+from .patches import Patches
+from .randomness import Randomness
+from .secrets import Secrets
+from .state import State
+from .zone import Zone
+
+
+class Surroundings:
+    def __init__(
+        self, stage: Stage, machine: dict[str, str], private: list[str], granted: list[str]
+    ) -> None:
+        """Takes over this process. `machine` is the environment before the project changed it.
+
+        `private` and `granted` name the files and the variables that hold secrets.
+        """
+        self.stage = stage
+        self.operation = Operation("given", "given({arguments})")
+        self._local_facts = local_facts(stage.project)
+        self._secrets = Secrets(stage, private, granted)
+        self.patches = Patches(stage)
+        self._environment = Environment(stage, machine)
+        self._files = Files(stage, self.patches, private)
+        self._clock, self._zone = Clock(stage, self.patches), Zone(stage)
+        self._state = State(stage)
+        givens = (self._environment, self._files, self._clock, self._zone, Randomness(stage))
+        self._givens = {given.prefix: given for given in (*givens, Attributes(stage), self.patches)}
+        self._observer = Observer(stage.project)
+        self._parameters: dict[str, Parameter] = {}
+
+    def offers(self, code: list[ast.AST], *, last_resort: bool) -> list[str]:
+        givens = self._givens.values()
+        return [name for each in givens for name in each.offers(code, last_resort=last_resort)]
+
+    def parameter(self, setting: str) -> Parameter:
+        if setting not in self._parameters:
+            prefix, _, detail = setting.partition(" ")
+            parameter = Parameter(setting, self._givens[prefix].usage(detail), "keyword", False)
+            self._parameters[setting] = parameter
+            self.operation.parameters.append(parameter)
+        return self._parameters[setting]
+
+    def scene(self, namespace: Namespace, *, writing: bool = False) -> Scene:
+        """Begin an execution."""
+        stage = self.stage
+        scene = stage.scene = Scene(namespace, self._observer, self._files.folder)
+        if writing:
+            scene.script = Script(scene.variable, stage.folder, self._local_facts)
+            scene.observer = Observer(stage.project, scene.script.expected)
+        return scene
+
+    def set_up(self, settings: dict[str, Any]) -> None:
+        self.stage.scene.settings = settings
+        self._state.begin()
+        self._secrets.set_up("", None)
+        self.stage.guard.active = False  # What follows is not the doing of the code under test.
+        for prefix, given in self._givens.items() if settings else ():
+            for setting, value in settings.items():
+                if setting.partition(" ")[0] == prefix:
+                    given.touch()
+                    try:
+                        given.set_up(setting.partition(" ")[2], value)
+                    except Exception as error:  # Such as the 31st of June, or a name too long.
+                        self.stage.guard.stop(
+                            f"no way to build its {prefix}: {type(error).__name__}"
+                        )
+        self.stage.guard.active = True
+
+    def tear_down(self) -> None:
+        stage = self.stage
+        stage.guard.active = False
+        stage.scene.is_pure = not stage.touched
+        while stage.undo:
+            stage.undo.pop()()
+        try:
+            for given in self._givens.values() if stage.touched else ():
+                if given in stage.touched:
+                    given.tear_down()
+        finally:
+            self._state.tear_down()
+            stage.touched.clear()
+        stage.guard.active = True
+
+    @contextlib.contextmanager
+    def perturbed(self, *, clock: bool, zone: bool) -> Iterator[None]:
+        """Run on another day and on a slow machine, or in another time zone."""
+        self._clock.perturb(clock)
+        self._zone.perturb(zone)
+        yield
+        self._clock.perturb(False)
+        self._zone.perturb(False)
+
+    @contextlib.contextmanager
+    def as_at_import(self) -> Iterator[None]:
+        """For importing the module again. Whatever that raises is swallowed."""
+        guard = self.stage.guard
+        listeners, guard.listeners = guard.listeners, {}
+        self.scene({})
+        os.chdir(self.stage.project.root)
+        with self._environment.as_at_import(), guard:
+            yield
+        os.chdir(self.stage.folder)
+        guard.listeners = listeners
+        self.stage.touched.clear()

@@ -1,0 +1,24 @@
+"""Text that is true only of this machine, which no test may expect."""
+
+import os
+import platform
+import re
+import sys
+
+from ..project import Project
+
+
+def local_facts(project: Project) -> list[str]:
+    """Its folders, and the versions of Python and of the libraries that are loaded."""
+    versions = [
+        getattr(module, "__dict__", {}).get("__version__")
+        for name, module in list(sys.modules.items())
+        if "." not in name and name not in sys.stdlib_module_names and not project.has_module(name)
+    ]
+    exact = [v for v in versions if type(v) is str and re.match(r"\d+\.\d+\.\d", v)]
+    folders = (project.root, sys.prefix, sys.base_prefix, os.environ.get("HOME", ""))
+    return [
+        *(folder for folder in folders if len(folder) > 5),
+        platform.python_version(),
+        *exact,
+    ]

@@ -1,0 +1,84 @@
+"""Sharing out the mutants and the branches among the testables."""
+
+import ast
+from dataclasses import dataclass
+
+from .spans import Spans
+from .testables import Testable
+from .tracing import EVENTS, Site
+from .variants import Mutant
+
+
+@dataclass
+class Goals:
+    """What the search of one testable goes for."""
+
+    testable: Testable
+    mutants: list[int]
+    features: set[int]
+    own_mutants: set[int]
+    """Those of `mutants` that are in its own code."""
+    own: set[int]
+    """Every feature of its own code."""
+    statements: set[int]
+    """The statements of its own code that no test runs yet."""
+
+
+class Ownership:
+    def __init__(
+        self, testables: list[Testable], mutants: list[Mutant], sites: list[Site], spans: Spans
+    ) -> None:
+        self._testables, self._sites = testables, sites
+        places = [(*spans.of(node), each) for each in testables for node in each.nodes]
+        places.sort(key=lambda place: place[1] - place[0])
+
+        def owner(offset: int) -> Testable | None:
+            return next((each for start, end, each in places if start <= offset < end), None)
+
+        self._of_mutant = [owner(mutant.start) for mutant in mutants]
+        self._of_site = [owner(spans.of(site.node)[0]) for site in sites]
+
+    def batch(
+        self, start: int, size: int, achieved: set[int], kills_only: bool
+    ) -> tuple[list[Goals], int | None]:
+        """The goals of up to `size` testables from number `start`, and the number that follows.
+
+        Private ones wait for all the public ones, and get tests only for code that is still dead.
+        """
+        found: list[Goals] = []
+        for at in range(start, len(self._testables)):
+            testable = self._testables[at]
+            if len(found) == size or (found and found[0].testable.is_public > testable.is_public):
+                return found, at
+            goals = self._goals(testable, self._testables[start:], achieved, kills_only)
+            if testable.is_public or (goals.own_mutants if kills_only else goals.statements):
+                found.append(goals)
+        return found, None
+
+    def _goals(
+        self, testable: Testable, unfinished: list[Testable], achieved: set[int], kills_only: bool
+    ) -> Goals:
+        """All that is left, but for the code of testables that are still to have their turn."""
+
+        def is_reserved(other: Testable) -> bool:
+            is_own_class = testable.name.startswith(f"{other.name}.")
+            return (
+                other is not testable and not is_own_class and other.is_public >= testable.is_public
+            )
+
+        reserved = set(filter(is_reserved, unfinished))
+        left = [
+            n for n, of in enumerate(self._of_mutant) if ~n not in achieved and of not in reserved
+        ]
+        goals = Goals(testable, left, set(), set(), set(), set())
+        goals.own_mutants = {n for n in left if self._of_mutant[n] is testable}
+        for number, owner in enumerate(self._of_site):
+            events = set(range(number * EVENTS, (number + 1) * EVENTS))
+            if owner is testable:
+                goals.own |= events
+                node = self._sites[number].node
+                if isinstance(node, ast.stmt) and not kills_only:
+                    goals.statements |= {number * EVENTS} - achieved
+            if owner not in reserved and not kills_only:
+                goals.features |= events - achieved
+        return goals

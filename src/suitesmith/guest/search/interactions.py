@@ -1,0 +1,72 @@
+"""What the code did with its stand-ins, as checks."""
+
+from typing import Any
+
+from ..values import Expectation
+from .cases import SURROUNDINGS
+from .kinds.fakes import RETURN_VALUE, Member
+from .scene import Scene
+from .script import Script
+
+_MOST_CALLS = 4
+"""Of one method. Where there are more, the test counts them and checks the first."""
+
+
+def check_stand_ins(scene: Scene) -> None:
+    for member in list(scene.members):
+        for name, value in member.assigned.items():
+            scene.look(SURROUNDINGS, f"{member.path}.{name}", value)
+        if member.path.endswith(("enter__", "__iter__", "__len__", "__contains__", "__next__")):
+            continue
+        if member.calls == [((), {})] and member.call and RETURN_VALUE in member.call.arguments:
+            # The result shows that it was asked, and there is no argument to check.
+            scene.look(SURROUNDINGS, f"{member.path}.call_count", 1, optional=True)
+        elif member.calls and not (scene.script and _write_calls(member, scene, scene.script)):
+            _look_at_calls(member, scene)
+        elif not member.calls and _is_method(member):
+            scene.look(SURROUNDINGS, f"{member.path}.called", False, optional=True)
+
+
+def _is_method(member: Member) -> bool:
+    parameters = member.call.operation.parameters if member.call else ()
+    return any(parameter.name == RETURN_VALUE for parameter in parameters)
+
+
+def _look_at_calls(member: Member, scene: Scene) -> None:
+    calls = member.calls
+    scene.look(SURROUNDINGS, f"{member.path}.call_count", len(calls))
+    for at, (args, kwargs) in enumerate(calls if len(calls) <= _MOST_CALLS else calls[:1]):
+        call = f"{member.path}.call_args" + f"_list[{at}]" * (len(calls) > 1)
+        for index, value in enumerate(args):
+            scene.look(SURROUNDINGS, f"{call}.args[{index}]", value)
+        for name, value in kwargs.items():
+            scene.look(SURROUNDINGS, f"{call}.kwargs[{name!r}]", value)
+
+
+def _write_calls(member: Member, scene: Scene, script: Script) -> bool:
+    """Assert the calls whole, if each argument can be written."""
+    found: list[Expectation] = []
+
+    def text(value: Any) -> str:
+        views = scene.observer.views(value, consume=False)
+        found.append(views["{}"] if list(views) == ["{}"] else Expectation("", view=""))
+        return found[-1].text
+
+    calls = [
+        ", ".join([*map(text, args), *(f"{name}={text(v)}" for name, v in kwargs.items())])
+        for args, kwargs in member.calls
+    ]
+    names = (name for _, kwargs in member.calls for name in kwargs)
+    if len(calls) > _MOST_CALLS or not all(map(str.isidentifier, names)):
+        return False
+    if any(each.view != "{}" for each in found):
+        return False
+    script.imports.update(statement for each in found for statement in each.imports)
+    if len(calls) == 1:
+        verb = "awaited" if member.is_async else "called"
+        script.checks.append(f"{member.path}.assert_{verb}_once_with({calls[0]})")
+    else:
+        script.imports.add("from unittest.mock import call")
+        listed = ", ".join(f"call({each})" for each in calls)
+        script.checks.append(f"assert {member.path}.call_args_list == [{listed}]")
+    return True

@@ -1,0 +1,76 @@
+"""Dicts, which serve for records, options and `**kwargs` too."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..cases import Writer, is_hashable
+from ..shapes import Shape
+from ..usage import ITEM, KEY, VALUE, Usage
+from .base import MAX_DEPTH, Kind, Learn, Source, shorter
+from .sequences import size_for
+from .text import token
+
+_MOST_FIELDS = 8
+"""In a new dict. Where the code reads more keys than this, they are options."""
+
+
+class Dicts(Kind):
+    name, prior = "dict", 1
+    spellings = "dict mapping mutablemapping"
+    named = r"d\d?|.*(dict|map|mapping|config|options|params|headers|kwargs)"
+    fits = {"iterable": 0.15, "sequence": 0.03, "indexed": 0.8, "container": 1, "mutable": 1}  # noqa: RUF012
+
+    def new(self, source: Source, shape: Shape, depth: int) -> dict[Any, Any]:
+        fullness = source.rng.choice((1, 1, 0.8, 0.4)) if depth < MAX_DEPTH else 0
+        if len(shape.fields) > _MOST_FIELDS and source.chance(0.7):
+            fullness *= _MOST_FIELDS / len(shape.fields)
+        keys = [key for key in shape.fields if source.chance(fullness)]
+        if not shape.fields or (shape.part(KEY, ITEM, VALUE).usages and source.chance(0.5)):
+            size = size_for(source, Shape([]), depth + 1)
+            keys += [_key(source, shape, depth) for _ in range(size)]
+        return {key: source.new(shape.entry(key), depth + 1) for key in keys}
+
+    def vary(self, value: Any, source: Source, shape: Shape, depth: int) -> dict[Any, Any]:
+        changed, draw = dict(value), source.rng.random()
+        if not value or draw < 0.25:
+            key = _key(source, shape, depth)
+            changed[key] = source.new(shape.entry(key), depth + 1)
+            return changed
+        key = source.rng.choice(list(value))
+        if draw < 0.37:
+            del changed[key]
+        elif draw < 0.45 and key not in shape.fields:
+            changed[_key(source, shape, depth)] = changed.pop(key)
+        else:
+            changed[key] = source.vary(value[key], shape.entry(key), depth + 1)
+        return changed
+
+    def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
+        yield from map(dict, shorter(list(value.items())))
+        plain = next((word for word in ("colour", "size", "shape") if word not in value), None)
+        for odd in value if plain else ():
+            if type(odd) is str and odd not in constants and len(odd) > 6 and not odd.isalpha():
+                yield {plain if key == odd else key: item for key, item in value.items()}
+
+    def learn(self, value: Any, usage: Usage, learn: Learn) -> None:
+        for key, item in value.items():
+            learn(usage.part(KEY), key)
+            learn(usage.part(VALUE), item)
+            if isinstance(key, str):
+                learn(usage.part(("field", key)), item)
+
+    def traits(self, value: Any) -> Iterator[str]:
+        if not value:
+            yield "empty {}"
+
+    def write(self, value: dict[Any, Any], writer: Writer) -> str:
+        pairs = (f"{writer.source(key)}: {writer.source(item)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
+
+
+def _key(source: Source, shape: Shape, depth: int) -> Any:
+    if shape.fields and source.chance(0.7):
+        return source.rng.choice(shape.fields)
+    keys = shape.part(KEY, ITEM)
+    key = source.new(keys, depth + 1, "str" if source.ordinary and not keys.is_used else None)
+    return key if is_hashable(key) else token(source, shape)

@@ -1,0 +1,131 @@
+"""Numbers: integers, floats, infinities, decimals and fractions."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from ..cases import Call, Operation, Parameter, Writer, expression, library_call
+from ..shapes import Shape
+from .base import NARROW, Kind, LibraryKind, Source, like, one_of
+
+_EXTREMES = [expression(f'float("{text}")') for text in ("inf", "-inf", "nan")]
+
+
+class _Number(Kind):
+    type: Any
+    common: tuple[Any, ...]
+    ordinary: tuple[Any, ...]
+    round_numbers: tuple[Any, ...]
+    offsets: tuple[Any, ...]
+    """From a constant of the code, to land on it or beside it."""
+    steps: tuple[Any, ...]
+
+    def new(self, source: Source, shape: Shape, depth: int) -> Any:
+        echoes = source.chance(0.15) and [e for e in source.echoes if type(e) is self.type]
+        if echoes and not source.ordinary and NARROW not in shape.signs:
+            return source.rng.choice(echoes)
+        source.echoes.append(value := self.draw(source, shape))
+        return value
+
+    def draw(self, source: Source, shape: Shape) -> Any:
+        rng, draw = source.rng, source.rng.random()
+        near = shape.constants.get("int", []) + shape.constants.get("float", [])
+        if source.ordinary or (NARROW in shape.signs and source.chance(0.8)):
+            own = shape.usages[0].constants if shape.usages else []
+            own = [
+                each for each in own if type(each) is self.type and (each or NARROW in shape.signs)
+            ]
+            return rng.choice(own or self.ordinary)
+        if clues := source.chance(0.3) and [c for c in source.clues if type(c) in (int, float)]:
+            near, draw = clues, 0
+        if draw < 0.5:
+            value = rng.choice(near if near and draw < 0.35 else source.numbers)
+            value += rng.choice(self.offsets)
+        elif draw < 0.85:
+            value = rng.choice(self.common)
+        else:
+            value = round(rng.uniform(-0.3, 1) * 10 ** rng.choice((0, 1, 1, 2, 2, 3, 4, 6)), 2)
+        return tidy(value, self.type, source)
+
+    def vary(self, value: Any, source: Source, shape: Shape, depth: int) -> Any:
+        rng = source.rng
+        if self.type is int and "float" in source.likely_kinds(shape) and source.chance(0.3):
+            return Floats().vary(value, source, shape, depth)
+        if source.chance(0.35):
+            return self.new(source, shape, 0)
+        step, other = rng.choice(self.steps), rng.choice(source.numbers)
+        changes = (value + step, value - step) * 3 + (value * 2, value / 2, -value, value * 10)
+        changed = rng.choice((*changes, value + other, value - other, value * other))
+        return tidy(changed, self.type, source)
+
+    def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
+        if len(repr(value)) > 2 + (self.type is float) and value not in constants:
+            rounded = (self.type(Decimal(f"{Decimal(value):.{digits}g}")) for digits in (1, 2, 3))
+            candidates = (*self.round_numbers, *rounded)
+            yield from (new for new in candidates if _digits(new) < _digits(value))
+
+    def traits(self, value: Any) -> Iterator[str]:
+        if value <= 0 or value >= 100:
+            yield "negative {}" if value < 0 else "large {}" if value else "zero {}"
+
+
+class Integers(_Number):
+    name, type, prior = "int", int, 3
+    spellings = "int integer integral supportsint supportsindex number real supportsfloat complex"
+    spellings += " hashable"
+    named = r"[nkij]\d?|num.*|.*(count|index|idx|size|len|length|width|limit|year|month|day|pos)"
+    named += r"|(.*_)?(port|timeout|age|amount|total|quantity|attempts?|retries|code|seconds)"
+    fits = {"number": 1, "real": 0.3, "addable": 1, "ordered": 1, "convertible": 0.4}  # noqa: RUF012
+    common = (0, 1, 2, 3, 1, 2, 4, 5, 7, 10, -1, -2, 12, 25, 100)
+    ordinary = (2, 3, 4, 5, 7, 12, 25, 47, 250)
+    round_numbers = (2, 3, 10, -2)
+    offsets = (0, 0, 0, 1, -1)
+    steps = (1, 1, 1, 2, 3, 10)
+
+    def write(self, value: int, writer: Writer) -> str:
+        if round_number := re.fullmatch(r"(-?\d+?)(0{7,})", repr(value)):
+            return f"{round_number[1]} * 10**{len(round_number[2])}".removeprefix("1 * ")
+        return repr(value)
+
+
+class Floats(_Number):
+    name, type, prior = "float", float, 1.5
+    spellings = "float number real supportsfloat complex"
+    fits = {"number": 0.7, "real": 1, "addable": 0.6, "ordered": 0.6, "convertible": 0.8}  # noqa: RUF012
+    common = (0.0, 0.5, 1.0, 1.5, 2.5, 0.1, 0.25, 0.75, -1.5, -0.5, 3.7, 10.0, 12.345, 99.9)
+    ordinary = (0.25, 1.5, 2.5, 7.25, 19.99)
+    round_numbers = (1.5, 0.5, 10.0, -1.5)
+    offsets = (0, 0, 0, 0.5, -0.5, 0.01)
+    steps = (1, 0.5, 0.1, 0.01, 0.0001)
+
+
+class Extremes(Kind):
+    name = "extreme"
+
+    def new(self, source: Source, shape: Shape, depth: int) -> Call:
+        return source.rng.choice(_EXTREMES)
+
+
+class ExactNumbers(LibraryKind):
+    classes = ("decimal.Decimal", "fractions.Fraction")
+    recognised = ("decimal.Decimal",)
+
+    def makers(self, name: str, shape: Shape) -> list[Operation]:
+        if name == "Fraction":
+            parts = like("numerator", 1, 2, -3), like("denominator", 2, 3, 4)
+            return [library_call("Fraction({arguments})", "from fractions import Fraction", *parts)]
+        # Whole numbers are there to meet the code's own thresholds.
+        value = Parameter("value", one_of("2.50", "19.99", "0", "1", "-1.5", "100").declare("int"))
+        return [library_call("Decimal({0})", "from decimal import Decimal", value)]
+
+
+def tidy(value: Any, kind: type, source: Source) -> Any:
+    """`value` as an int or a short float, unless it has grown too large."""
+    if not abs(value) <= source.largest:
+        value = source.rng.choice(Integers.common)
+    return int(value) if kind is int else float(f"{value:.12g}")
+
+
+def _digits(number: float) -> tuple[int, int]:
+    return len(repr(number)), len(repr(number).replace("0", ""))

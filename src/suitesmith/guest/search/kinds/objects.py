@@ -1,0 +1,40 @@
+"""Instances of classes, each made by a call: a constructor, a factory or a named constant."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..cases import Call, Writer
+from ..shapes import Shape
+from ..usage import Usage
+from .base import Kind, Learn, Source
+
+
+class Instances(Kind):
+    name, prior = "made", 0.05
+
+    def new(self, source: Source, shape: Shape, depth: int) -> Any:
+        if not shape.makers:
+            return source.new(shape, depth, "object")
+        first = source.ordinary and source.chance(0.7)
+        return source.call(shape.makers[0] if first else source.rng.choice(shape.makers), depth + 1)
+
+    def vary(self, value: Call, source: Source, shape: Shape, depth: int) -> Any:
+        if value.operation.parameters:
+            return source.vary_call(value, depth + 1)
+        return source.new(shape, depth)
+
+    def shrink(self, value: Call, constants: list[Any]) -> Iterator[Call]:
+        parameters = value.operation.parameters
+        optional = [p.name for p in parameters if not p.required and p.name in value.arguments]
+        if len(optional) > 2:
+            yield value.without(*optional)
+        yield from map(value.without, optional)
+
+    def learn(self, value: Call, usage: Usage, learn: Learn) -> None:
+        usage.makers.append(value.operation)
+        for parameter in value.operation.parameters:
+            if parameter.name in value.arguments:
+                learn(parameter.usage, value.arguments[parameter.name])
+
+    def write(self, value: Call, writer: Writer) -> str:
+        return value.operation.write(value, writer)

@@ -1,0 +1,152 @@
+"""Strings, bytes and UUIDs."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..cases import Operation, Parameter, library_call
+from ..shapes import Shape
+from ..usage import NUMBER
+from . import wording
+from .base import MAX_DEPTH, Kind, LibraryKind, Source, like, one_of, shorter
+from .numbers import Floats, Integers
+from .patterns import matching
+from .sequences import size_for
+
+_VARIED = 14
+"""Different characters in a text that is more than a word or two."""
+
+
+class Text(Kind):
+    name, prior = "str", 3
+    spellings = "str string text anystr literalstring hashable"
+    named = r"s\d?|.*(text|name|str|string|word|path|line|char|url|prefix|suffix|sep|msg|message)"
+    named += r"|(.*_)?(dir|host|email|token|version|encoding|title|uri)"
+    fits = {"addable": 0.3, "ordered": 0.05, "convertible": 1, "iterable": 0.2, "sequence": 0.3}  # noqa: RUF012
+    fits |= {"indexed": 0.5, "container": 0.6, "text": 1}
+
+    def new(self, source: Source, shape: Shape, depth: int) -> str:
+        echoes = source.chance(0.15) and [echo for echo in source.echoes if type(echo) is str]
+        if echoes and not source.ordinary:
+            return str(source.rng.choice(echoes))
+        source.echoes.append(value := _text(source, shape, depth))
+        return value
+
+    def vary(self, value: str, source: Source, shape: Shape, depth: int) -> str:
+        if source.chance(0.2):
+            return self.new(source, shape, depth)
+        return wording.vary(value, source.rng, lambda: token(source, shape))
+
+    def shrink(self, value: str, constants: list[Any]) -> Iterator[str]:
+        if value in constants or value in wording.KNOWN or len(value) < 2:
+            return
+        known = (text for text in (*sorted(wording.KNOWN), *constants) if type(text) is str)
+        inside = sorted((text for text in known if len(text) > 2 and text in value), key=len)
+        yield from reversed(inside[-2:])
+        if len(parts := wording.pieces(value)) > 1:
+            yield from ("".join(rest) for rest in shorter(parts) if rest)
+        yield from _unglued(parts, constants)
+
+    def traits(self, value: str) -> Iterator[str]:
+        if not value:
+            yield "empty {}"
+        if len(set(value)) > _VARIED:
+            yield "varied {}"
+        if value != value.strip():
+            yield "padded {}"
+
+
+class Bytes(Kind):
+    name, prior = "bytes", 0.05
+    spellings = "bytes bytestring buffer"
+    fits = {"iterable": 0.1, "sequence": 0.3, "indexed": 0.5, "text": 0.5}  # noqa: RUF012
+
+    def new(self, source: Source, shape: Shape, depth: int) -> bytes:
+        known: bytes = source.rng.choice([b"", *shape.constants.get("bytes", [])])
+        if echoes := source.chance(0.15) and [e for e in source.echoes if type(e) is bytes]:
+            return source.rng.choice(echoes)
+        return known + _text(source, shape, depth).encode(errors="replace")
+
+    def vary(self, value: bytes, source: Source, shape: Shape, depth: int) -> bytes:
+        text = wording.vary(value.decode("latin-1"), source.rng, lambda: token(source, shape))
+        return text.encode("latin-1", errors="replace")
+
+    def shrink(self, value: bytes, constants: list[Any]) -> Iterator[bytes]:
+        simpler = Text().shrink(value.decode("latin-1"), constants)
+        return (text.encode("latin-1", errors="replace") for text in simpler)
+
+    def traits(self, value: bytes) -> Iterator[str]:
+        if not value:
+            yield "empty {}"
+
+
+class Identifiers(LibraryKind):
+    """UUIDs, and the other types that are made from one piece of text."""
+
+    classes = ("uuid.UUID", "builtins.bytearray", "builtins.memoryview", "collections.UserString")
+
+    def makers(self, name: str, shape: Shape) -> list[Operation]:
+        if name == "UUID":
+            digits = Parameter("hex", one_of(*wording.realistic("uuid")))
+            return [library_call("UUID({0})", "from uuid import UUID", digits)]
+        if name == "UserString":
+            statement = "from collections import UserString"
+            return [library_call("UserString({0})", statement, like("text", "hello"))]
+        return [library_call(name + "({0})", "", like("data", b"abc"))]
+
+
+def _realistic(shape: Shape) -> tuple[str, ...]:
+    return next(filter(None, map(wording.realistic, shape.names)), ())
+
+
+def token(source: Source, shape: Shape, depth: int = 0) -> str:
+    """A piece of text that the code may be looking for."""
+    rng, draw = source.rng, source.rng.random()
+    if clues := source.chance(0.3) and [clue for clue in source.clues if type(clue) is str]:
+        return str(rng.choice(clues))
+    if shape.patterns and source.chance(0.35):
+        return matching(rng.choice(shape.patterns), rng)
+    if shape.separators and depth < MAX_DEPTH and source.chance(0.3):
+        separator = rng.choice(shape.separators)
+        piece = _joined(source, shape, separator, depth)
+        return rng.choice((piece, piece + separator, separator + piece))
+    own = shape.constants.get("str", [])
+    letters = shape.element(0).constants.get("str", [])
+    if draw < 0.5 and (own or letters):
+        return str(rng.choice(own if own and (draw < 0.3 or not letters) else letters))
+    return str(rng.choice(source.words if draw < 0.75 else wording.WORDS))
+
+
+def _joined(source: Source, shape: Shape, separator: str, depth: int) -> str:
+    pieces = shape.part(("split", separator))
+    count = size_for(source, pieces, depth) or 1
+    return separator.join(_text(source, pieces.element(at), depth + 1) for at in range(count))
+
+
+def _text(source: Source, shape: Shape, depth: int) -> str:
+    rng = source.rng
+    if (number := shape.part(NUMBER)).usages and source.chance(0.7):
+        return str((Floats() if "real" in number.signs else Integers()).draw(source, number))
+    if (realistic := _realistic(shape)) and source.chance(0.8 if source.ordinary else 0.3):
+        return realistic[0] if source.ordinary and source.chance(0.6) else rng.choice(realistic)
+    if shape.separators and depth < MAX_DEPTH and source.chance(0.6):
+        return _joined(source, shape, rng.choice(shape.separators), depth)
+    if source.ordinary:
+        own = [text for text in shape.constants.get("str", []) if len(text) > 2]
+        return str(rng.choice(own if own and source.chance(0.5) else wording.ORDINARY))
+    if not depth and source.chance(0.04):
+        return wording.PANGRAM
+    most = 8 if shape.element(0).usages else 3
+    count = rng.choice((0, 1, 1, 1, 1, 1, 1, 2, 2, 3, most, most))
+    return rng.choice(("", "", " ")).join(token(source, shape, depth + 1) for _ in range(count))
+
+
+def _unglued(parts: list[str], constants: list[Any]) -> Iterator[str]:
+    """The text with a word in place of a run of letters that the search has glued together."""
+    words = {word for text in wording.KNOWN for word in wording.pieces(text)}
+    for at, part in enumerate(parts):
+        odd = len(part) > 3 or not part.isascii()
+        if odd and part.isalpha() and part not in words and part not in constants:
+            inside = [word for word in constants if type(word) is str and word and word in part]
+            halves = [part[: len(part) // 2], part[len(part) // 2 :]]
+            for word in (*inside[:4], "hello", "World", *halves):
+                yield "".join([*parts[:at], word, *parts[at + 1 :]])

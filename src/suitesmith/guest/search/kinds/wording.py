@@ -1,0 +1,106 @@
+"""Words to make text of, realistic values for common names, and small edits of text."""
+
+import functools
+import random
+import re
+import string
+from collections.abc import Callable
+
+WORDS = ("apple", "Berry", "cat", "fig", "hello", "World", "a", "b", "x", "abc", "OK", "42", "7")
+PANGRAM = "The quick brown fox jumps over a lazy dog, 10 times."
+_MARKS = (" ", " ", " ", "\n", "-", "_", ".", ",", "/", ":", "\t", "é", "0", "A", "z", "(", ")")
+_PIECES = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
+_REALISTIC = {
+    r"e?mail|sender|recipient": ("ada@example.com", "bob.smith@mail.example.org"),
+    r"ur[li]|link|href|endpoint": (
+        "https://example.com/docs/page?id=7",
+        "https://example.com",
+        "http://ada@example.org:8080/a/b.html#top",
+    ),
+    r"host(name)?|domain|server|netloc": ("example.com", "db.example.org"),
+    r"ip(v4)?|addr(ess)?": ("192.0.2.10", "198.51.100.0/24"),
+    r"ipv6": ("2001:db8::1",),
+    r"dir(ectory|name)?|folder|root|cwd|home": ("data", "data/reports"),
+    r"path|file(name|path)?|fname|src|dst|dest": ("notes.txt", "data/report.csv", "data"),
+    r"ext(ension)?|suffix": (".txt", ".py"),
+    r"encoding|charset": ("utf-8", "latin-1", "ascii"),
+    r"errors": ("strict", "ignore", "replace"),
+    r"version": ("1.4.2", "2.0.0-rc.1", "0.9"),
+    r"date|day": ("2024-05-17",),
+    r"datetime|time(stamp)?|at": ("2024-05-17T09:30:00", "09:30"),
+    r"user(name)?|login|author|owner|customer": ("ada", "grace"),
+    r"password|passwd|secret|token|salt": ("test-value", "other-value"),
+    r"module|package": ("json", "os.path", "no_such_module"),
+    r"currency|ccy": ("USD", "EUR"),
+    r"country": ("GB", "US"),
+    r"lang(uage)?|locale": ("en", "en_US", "de"),
+    r"phone": ("+1 202 555 0143",),
+    r"uuid|guid": ("12345678-1234-5678-1234-567812345678",),
+    r"colou?r": ("red", "#336699"),
+    r"method|verb": ("GET", "POST"),
+    r"(content|mime|media)_?type": ("text/plain", "application/json; charset=utf-8"),
+    r"cmd|command": ("git status", "ls"),
+    r"sep(arator)?|delim(iter)?": (",", " ", "-"),
+    r"slug": ("hello-world",),
+    r"message|msg|reason|description|title|comment": ("Disk is full", "Hello, world"),
+    r"text|content|body|sentence|line|stdout|output": ("Hello, world", "first line\nsecond line\n"),
+    r"name|label|key|id|sku|tag": ("apple", "green_tea", "Ada Lovelace"),
+}
+"""By the last word of a variable's name, or failing that by any other."""
+ORDINARY = ("hello", "hello world", "Green Tea 42", "banana", "apple", "World")
+KNOWN = {*WORDS, *ORDINARY, PANGRAM, *(text for texts in _REALISTIC.values() for text in texts)}
+"""Text that is already as plain as it can be."""
+
+
+@functools.cache
+def realistic(name: str) -> tuple[str, ...]:
+    """Values that people give to a variable called `name`."""
+    words = re.findall(r"[a-z]+\d?", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
+    for word in ("_".join(words[-2:]), "".join(words[-2:]), *reversed(words)):
+        for pattern, texts in _REALISTIC.items():
+            if re.fullmatch(pattern, word):
+                return texts
+    return ()
+
+
+def pieces(text: str) -> list[str]:
+    """Words, numbers and single marks, which join to give `text`."""
+    return _PIECES.findall(text)
+
+
+def vary(text: str, rng: random.Random, token: Callable[[], str]) -> str:
+    """`text` with one small change. `token` supplies something that the code may look for."""
+    parts = pieces(text)
+    if not parts:
+        return token()
+    at, gap = rng.randrange(len(parts)), rng.randint(0, len(parts))
+    match rng.randrange(14):
+        case 0:
+            return text + token()
+        case 1:
+            return token() + text
+        case 2 | 3:
+            parts.insert(gap, token())
+        case 4 | 5:
+            parts[at] = token()
+        case 6:
+            del parts[at : at + rng.randint(1, 3)]
+        case 7:
+            parts.insert(rng.choice((0, gap, gap, len(parts))), rng.choice(_MARKS))
+        case 8:
+            parts[at] = rng.choice((str.upper, str.lower, str.title))(parts[at])
+        case 9:
+            parts[at:at] = parts[at : at + rng.randint(1, 4)]
+        case 10:
+            numbers = [index for index, part in enumerate(parts) if part.isdecimal()] or [at]
+            at = rng.choice(numbers)
+            old = int(parts[at]) if parts[at].isdecimal() else 1
+            parts[at] = str(abs(rng.choice((old + 1, old - 1, 0, old * 10, rng.randrange(100)))))
+        case 11:
+            cut = rng.randrange(len(text))
+            return text[:cut] + rng.choice(("", rng.choice(string.ascii_letters))) + text[cut + 1 :]
+        case 12:
+            return rng.choice((text.upper(), text.lower(), f" {text} ", text[:-1], text[1:]))
+        case _:
+            return text + rng.choice(" \n") + rng.choice((text, token()))
+    return "".join(parts)

@@ -1,0 +1,134 @@
+"""A pytest plugin that records how the project's own tests call one module.
+
+It emits the calls as the text of small tests, from which the search starts. So it learns the real
+arguments, however many fixtures and helpers made them.
+"""
+
+import contextlib
+import inspect
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Generator
+from types import FrameType
+from typing import Any
+
+import pytest
+
+from ..values import Unwritable, literal
+from .cases import is_keyword_argument
+
+_MOST_CALLS, _MOST_TRIES = 40, 400
+"""Different calls of one function that are kept, and calls of it that are looked at."""
+_MOST_STEPS = 4
+_LONGEST = 600
+
+
+def plugin(path: str, emit: Callable[[object], None]) -> object:
+    """`path` is the module's file, relative to the working folder."""
+    return Recorder(os.path.abspath(path), emit)
+
+
+class Recorder:
+    def __init__(self, file: str, emit: Callable[[object], None]) -> None:
+        self._file, self._emit, self._root = file, emit, os.getcwd()
+        self._made: dict[int, tuple[object, str, list[str]]] = {}
+        """By identity: an object of the project, how it was made, and the calls on it so far."""
+        self._imports: set[str] = set()
+        self._found: list[list[str]] = []
+        self._seen: set[str] = set()
+        self._kept, self._tried = Counter[object](), Counter[object]()
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        sys.settrace(self._on_call)
+        try:
+            return (yield)
+        finally:
+            sys.settrace(None)
+            name = getattr(item, "originalname", "test")
+            for lines in self._found:
+                body = "".join(f"    {line}\n" for line in (*sorted(self._imports), *lines))
+                self._emit(f"def {name if name.isidentifier() else 'test'}():\n{body}")
+            self._found = []
+            if len(self._made) > 5000:
+                self._made.clear()
+
+    def _on_call(self, frame: FrameType, *_: object) -> None:
+        code = frame.f_code
+        is_constructor = code.co_name == "__init__" and code.co_filename.startswith(self._root)
+        if not is_constructor and (code.co_filename != self._file or "<" in code.co_qualname):
+            return
+        self._tried[code] += 1
+        if is_constructor or (self._tried[code] < _MOST_TRIES and self._kept[code] < _MOST_CALLS):
+            with contextlib.suppress(Unwritable, KeyError):  # A generator may have deleted one.
+                self._record(frame)
+
+    def _record(self, frame: FrameType) -> None:
+        code, info = frame.f_code, inspect.getargvalues(frame)
+        owner, _, name = code.co_qualname.rpartition(".")
+        is_bound = bool(owner) and info.args[:1] in (["self"], ["cls"])
+        subject = info.locals[info.args[0]] if is_bound else None
+        if name == "__init__" and id(subject) in self._made:
+            return  # A base class's constructor.
+        arguments = self._arguments(frame, info, skip=is_bound)
+        if name == "__init__":
+            made = f"{self._text(type(subject))}({arguments})"
+            self._made[id(subject)] = subject, made, []
+            lines = [made] * (code.co_filename == self._file)
+        elif is_bound and info.args[0] == "self":
+            _, made, steps = self._made[id(subject)]
+            call = f"subject.{name}({arguments})" if name != "__call__" else f"subject({arguments})"
+            lines = [f"subject = {made}", *steps[-_MOST_STEPS:], call]
+            if frame.f_back and frame.f_back.f_locals.get("self") is not subject:
+                steps.append(call)
+        else:
+            lines = [f"{code.co_qualname}({arguments})"]
+        if (
+            lines
+            and (key := lines[0] + lines[-1]) not in self._seen
+            and self._kept[code] < _MOST_CALLS
+        ):
+            self._seen.add(key)
+            self._kept[code] += 1
+            self._found.append(lines)
+
+    def _arguments(self, frame: FrameType, info: inspect.ArgInfo, *, skip: bool) -> str:
+        values, count = info.locals, frame.f_code.co_argcount
+        spread = values[info.varargs] if info.varargs else ()
+        defaults = _defaults(frame)
+        named = {name: values[name] for name in info.args[count if spread else skip :]}
+        named = {k: v for k, v in named.items() if k not in defaults or defaults[k] is not v}
+        named |= values[info.keywords] if info.keywords else {}
+        if not all(map(is_keyword_argument, named)):
+            raise Unwritable
+        ordered = [*(values[name] for name in info.args[skip:count]), *spread] if spread else []
+        return ", ".join(
+            [*map(self._text, ordered), *(f"{k}={self._text(v)}" for k, v in named.items())]
+        )
+
+    def _text(self, value: Any) -> str:
+        if id(value) in self._made:
+            return self._made[id(value)][1]
+        if type(value) in (list, tuple) and any(id(item) in self._made for item in value[:20]):
+            return f"[{', '.join(map(self._text, value))}]"
+        if type(value).__module__.startswith(("unittest.mock", "mock")):
+            raise Unwritable
+        written = literal(value)
+        if len(written.text) > _LONGEST:
+            raise Unwritable
+        self._imports.update(written.imports)
+        return written.text
+
+
+def _defaults(frame: FrameType) -> dict[str, Any]:
+    """The default values of the function that `frame` runs, where that can be found by its name."""
+    first, *rest = frame.f_code.co_qualname.split(".")
+    function: Any = frame.f_globals.get(first)
+    for name in rest:
+        function = inspect.getattr_static(function, name, None)
+    try:
+        parameters = inspect.signature(getattr(function, "__func__", function)).parameters
+    except (TypeError, ValueError):
+        return {}
+    return {name: each.default for name, each in parameters.items()}

@@ -1,0 +1,62 @@
+"""The parts of one test, other than its calls, as they are being written."""
+
+import contextlib
+import pathlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ..values import Expectation, Unwritable, exception_name, expect
+from .cases import Call, Namespace, imported
+from .kinds import kind_of
+
+
+class Script:
+    def __init__(
+        self, variable: Callable[[Call], str], folder: str, local_facts: list[str]
+    ) -> None:
+        """No expected value may hold any of `local_facts`, which are true only of this machine."""
+        self.variable = variable
+        self.imports: set[str] = set()
+        self.helpers: set[str] = set()
+        self.decorators: list[tuple[str, str]] = []
+        """Each with the name of the argument that it passes to the test, if any."""
+        self.setup: list[str] = []
+        self.checks: list[str] = []
+        """The statements that follow the last call."""
+        self.written: set[Call] = set()
+        self.arguments: list[list[tuple[str, bool, str]]] = []
+        """For each call: each argument's name, whether it is a keyword, and its text."""
+        self.tags: list[str] = []
+        """What is special in the surroundings, in words for the test's name."""
+        self._folder, self._local_facts = pathlib.Path(folder), local_facts
+
+    def source(self, value: Any) -> str:
+        """An argument as the test writes it."""
+        return kind_of(value).write(value, self)
+
+    def expected(self, value: Any) -> Expectation | None:
+        with contextlib.suppress(Unwritable):
+            found = expect(value, self._names())
+            return found if self.is_portable(found.text) else None
+        return None
+
+    def exception(self, error: BaseException) -> str:
+        found = exception_name(error, self._names())
+        self.imports.update(found.imports)
+        return found.text
+
+    def is_portable(self, text: str) -> bool:
+        return not any(fact in text for fact in (*self._local_facts, str(self._folder)))
+
+    def module(self, name: str) -> str:
+        """What the test calls the module `name`."""
+        package, _, last = name.rpartition(".")
+        is_free = package and last not in vars(sys.modules[name])
+        is_free = is_free and getattr(sys.modules.get(package), last, None) is sys.modules[name]
+        self.imports.add(f"from {package} import {last}" if is_free else f"import {name}")
+        return last if is_free else name
+
+    def _names(self) -> Namespace:
+        """Expected values must call things what the arguments do."""
+        return imported(*sorted(self.imports)) | {"tmp_path": self._folder}

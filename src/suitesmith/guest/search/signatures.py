@@ -1,0 +1,116 @@
+"""The parameters of a function or a class, each with all that can be told of its value."""
+
+import ast
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from .cases import Namespace, Operation, Parameter, Passing, is_plain
+from .hints import Hints
+from .kinds import learn, library_makers, spelt
+from .reading import ProjectFacts
+from .reading.facts import code_behind
+from .shapes import Shape
+from .usage import ITEM, KEY, VALUE, Usage, flowing_to
+
+_PASSING: dict[object, Passing] = {
+    inspect.Parameter.POSITIONAL_ONLY: "position",
+    inspect.Parameter.POSITIONAL_OR_KEYWORD: "either",
+    inspect.Parameter.KEYWORD_ONLY: "keyword",
+    inspect.Parameter.VAR_POSITIONAL: "*",
+    inspect.Parameter.VAR_KEYWORD: "**",
+}
+_DATED = re.compile(r"dt\d?|(.*_)?(date|datetime)\d?")
+_IN_DOCSTRINGS = ("datetime.{}", "decimal.{}", "pathlib.{}", "fractions.{}", "uuid.{}")
+
+
+class Signatures:
+    def __init__(
+        self, facts: ProjectFacts, hints: Hints, recognise: Callable[[Usage, Namespace], None]
+    ) -> None:
+        """`recognise` offers the classes that would do for a value, going by how it is used."""
+        self._facts, self._hints, self._recognise = facts, hints, recognise
+
+    def describe(self, operation: Operation, target: Any, skip: int = 0) -> Operation:
+        """Fill in `operation` from the signature of `target`, less its first `skip` parameters."""
+        function = code_behind(target)
+        signature = _parameters_of(target, function)
+        if signature is None:  # It is written in C.
+            count = 0 if isinstance(target, type) else max(operation.template.count("{") - 1, 0)
+            names = ("key", "value")[:count]
+            operation.parameters = [Parameter(name, Usage(), "position") for name in names]
+            operation.returns = "{arguments}" not in operation.template or isinstance(target, type)
+            return operation
+        doc = inspect.getdoc(target) or ""
+        operation.documented_errors = frozenset(re.findall(r"\b\w+Error\b", doc))
+        path = getattr(function, "__qualname__", operation.name)
+        facts = self._facts.of(function.__module__) if function else None
+        if facts and (node := facts.functions.get(path)) and not isinstance(target, type):
+            operation.returns = any(map(_gives_a_value, ast.walk(node))) or hasattr(
+                target, "__wrapped__"
+            )
+        home = sys.modules.get(getattr(target, "__module__", None) or "")
+        scope = (vars(home) if home else {}) | getattr(function, "__globals__", {})
+        is_generated = facts is None or path not in facts.functions
+        for each in signature[skip:]:
+            usage = flowing_to(facts.parameter(path, each.name)) if facts else Usage()
+            if isinstance(target, type) and is_generated:  # As a dataclass's `__init__` is.
+                usage.flows.append(self.field(target, each.name))
+            operation.parameters.append(self._parameter(each, usage, doc, scope))
+        if len(operation.parameters) == 1 or not skip:  # The argument of `email` is an address.
+            for parameter in operation.parameters[:1]:
+                parameter.usage.names.append(operation.name)
+        return operation
+
+    def field(self, kind: type, name: str) -> Usage:
+        """How the methods of a class use one of its attributes."""
+        facts = self._facts.of(kind.__module__)
+        return facts.instance(kind.__qualname__).attribute(name) if facts else Usage()
+
+    def _parameter(self, each: inspect.Parameter, usage: Usage, doc: str, scope: Any) -> Parameter:
+        passing, hinted = _PASSING[each.kind], usage
+        if passing in ("*", "**"):
+            usage.declare("list" if passing == "*" else "dict")
+            hinted = usage.part(ITEM if passing == "*" else VALUE)
+            if passing == "**":
+                usage.part(KEY).declare("str")
+                hinted = usage if "Unpack[" in str(each.annotation) else hinted
+        hinted.names.append(each.name.removesuffix("s" if passing == "*" else ""))
+        if each.annotation is not each.empty:
+            self._hints.read(each.annotation, hinted, scope)
+        if told := re.search(rf"\b{each.name}\b ?(?:\(|: )(\w+)|:param (\w+) {each.name}:", doc):
+            hinted.guessed_kinds += spelt(told[1] or told[2])
+        classes = re.findall(rf"\b{each.name} \((?:datetime\.)?(\w+)", doc)
+        for name in (
+            [] if usage.declared else classes or ["datetime"] * bool(_DATED.fullmatch(each.name))
+        ):
+            for path in _IN_DOCSTRINGS:
+                usage.offer(library_makers(path.format(name), Shape([usage])))
+        if each.default is None:
+            usage.tested.append("none")
+        elif is_plain(each.default):
+            learn(usage, each.default)
+        elif callable(each.default) and each.default is not each.empty:
+            usage.guessed_kinds.append("callable")
+        self._recognise(usage, scope)
+        required = each.default is each.empty and passing not in ("*", "**")
+        return Parameter(each.name, usage, passing, required)
+
+
+def _parameters_of(target: Any, function: Any) -> list[inspect.Parameter] | None:
+    try:
+        parameters = list(inspect.signature(target).parameters.values())
+    except (TypeError, ValueError, NameError):
+        return None
+    hides_init = isinstance(target, type) and all(p.kind.name[:3] == "VAR" for p in parameters)
+    if hides_init and function and parameters:  # A metaclass's `__call__` takes anything.
+        return list(inspect.signature(function).parameters.values())[1:]
+    return parameters
+
+
+def _gives_a_value(node: ast.AST) -> bool:
+    return isinstance(node, ast.Yield | ast.YieldFrom) or (
+        isinstance(node, ast.Return) and node.value is not None
+    )

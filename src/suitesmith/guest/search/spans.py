@@ -1,0 +1,29 @@
+"""Where the nodes of a module lie in its text."""
+
+import ast
+import bisect
+import itertools
+import re
+
+
+class Spans:
+    def __init__(self, source: str) -> None:
+        # Python's parser knows only these line ends; `splitlines` also takes a form feed for one.
+        self._lines = re.findall(r".*?(?:\r\n|\r|\n)|.+", source, re.DOTALL)
+        self._starts = list(itertools.accumulate(map(len, self._lines), initial=0))
+
+    def of(self, node: ast.stmt | ast.expr) -> tuple[int, int]:
+        """The offsets of its start and end, its decorators included."""
+        end = self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
+        if decorators := getattr(node, "decorator_list", None):
+            return self.start_of(decorators[0].lineno), end
+        return self._offset(node.lineno, node.col_offset), end
+
+    def start_of(self, line: int) -> int:
+        return self._starts[line - 1]
+
+    def line_of(self, offset: int) -> int:
+        return bisect.bisect_right(self._starts, offset)
+
+    def _offset(self, line: int, column: int) -> int:
+        return self._starts[line - 1] + len(self._lines[line - 1].encode()[:column].decode())

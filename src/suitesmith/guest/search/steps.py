@@ -1,0 +1,185 @@
+"""Performing the calls of a case, and noting what each gave, changed, printed or raised."""
+
+import dis
+import inspect
+import traceback
+from collections.abc import Callable, Coroutine, Iterator
+from typing import Any
+
+from .. import budget
+from .cases import ATOMS, OPENER, Call, Case
+from .guard import Guard, TooLarge, Unfit
+from .kinds.fakes import Fake
+from .observing import Observer, same
+from .project import Project
+from .scene import COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Scene
+
+AWAITED, COLLECTED = "asyncio.run({})", "asyncio.run(collect({}))"
+ENTERED = "asyncio.run(enter({}))"
+WITH, FAILING_WITH = "with", "failing with"
+"""How a call is run, where that takes more than making it."""
+ACCIDENT = "no way to build its arguments: it raised {} for all that were tried"
+_RAISE = dis.opmap["RAISE_VARARGS"]
+_TYPICAL_ACCIDENTS = (AttributeError, TypeError, NameError, LookupError)
+_AWAIT_COST = 4
+
+
+class Performer:
+    def __init__(self, project: Project, guard: Guard, raised_itself: Callable[[], bool]) -> None:
+        """`raised_itself` says whether a `raise` of the module ran in the present execution."""
+        self._project, self._guard, self._raised_itself = project, guard, raised_itself
+        self._snapshots = Observer(project)
+        self._loop: Any = None
+
+    def perform(self, case: Case, scene: Scene) -> None:
+        subject = None
+        for at in range(OPENER, len(case)):
+            self._guard.take_output()
+            is_used = any("{self}" in call.operation.template for call in case[at + 1 :])
+            is_subject = is_used and (at == OPENER or case[at].operation.rebinds)
+            result = self._step(at, case[at], scene, subject, is_subject)
+            if (at, RAISES, "") in scene.outcome:
+                return
+            subject = result if is_subject else subject
+
+    def _step(self, at: int, call: Call, scene: Scene, subject: Any, is_subject: bool) -> Any:
+        operation, outcome = call.operation, scene.outcome
+        try:
+            values = [scene.build(value) for _, _, value in call.passed]
+        except Exception as error:
+            self._accident(error, scene)
+            raise Unfit from None
+        pairs = list(zip(call.passed, values, strict=True))
+        before = {
+            name: self._snapshots.views(value, consume=False)
+            for (name, _, given), value in pairs
+            if type(given) not in ATOMS and type(value) is not Fake and _may_change(given)
+        }
+        lazy, outcome[at, RUN, ""] = False, "{}"
+        try:
+            args = [value for (_, keyword, _), value in pairs if not keyword]
+            kwargs = {keyword: value for (_, keyword, _), value in pairs if keyword}
+            result = operation.perform(scene, subject, args, kwargs)
+            if operation.block:
+                self._enter(at, result, scene, fails=operation.block == "fails")
+            else:
+                result = self._awaited(at, result, scene)
+                lazy = issubclass(type(result), Iterator) and type(result) is not Fake
+                if (operation.type_only or operation.constructs) and not is_subject:
+                    look = (
+                        scene.observer.type_of if operation.type_only else scene.observer.contents
+                    )
+                    outcome |= {(at, RESULT, view): data for view, data in look(result).items()}
+                elif operation.returns and not is_subject:
+                    scene.look(at, RESULT, result)
+        except (budget.Exhausted, TooLarge, MemoryError, RecursionError):
+            raise
+        except (Exception, SystemExit) as error:
+            if lazy:
+                outcome[at, RUN, ""] = f"list({outcome[at, RUN, '']})"
+            self._raised(at, call, error, scene)
+            return None
+        if operation.type_only:
+            return result
+        for (name, _, _), value in pairs:
+            if name in before and (value is not result or not operation.returns):
+                self._note_changes(at, name, before[name], value, scene)
+        printed, complained, warned = self._guard.take_output()
+        for mark, text in ((PRINTS, printed), (COMPLAINS, complained)):
+            if text:
+                scene.look(at, mark, text)
+        if warned:
+            self._note_exception(at, WARNS, warned, scene, with_message=True)
+        return result
+
+    def _note_changes(self, at: int, name: str, before: Any, value: Any, scene: Scene) -> None:
+        after = self._snapshots.views(value, consume=False)
+        if not same(before, after):
+            scene.look(at, name, value)
+            for view in after:
+                if view != "{}" and view in before and same(before[view], after[view]):
+                    scene.outcome.pop((at, name, view), None)
+
+    def _enter(self, at: int, manager: Any, scene: Scene, *, fails: bool) -> None:
+        if not hasattr(type(manager), "__enter__"):
+            scene.outcome[at, RUN, ""] = ENTERED
+            scene.look(at, RESULT, self._await(_enter(manager), scene))
+            return
+        scene.outcome[at, RUN, ""] = FAILING_WITH if fails else WITH
+        with manager as entered:
+            if fails:
+                scene.injected = RuntimeError("the block failed")
+                raise scene.injected
+            if entered is not None:
+                views = scene.observer.views(entered, consume=False).items()
+                scene.outcome |= {(at, RESULT, view): data for view, data in views}
+
+    def _awaited(self, at: int, result: Any, scene: Scene) -> Any:
+        if inspect.isasyncgen(result):
+            scene.outcome[at, RUN, ""] = COLLECTED
+            return self._await(_collect(result), scene)
+        if inspect.iscoroutine(result):
+            scene.outcome[at, RUN, ""] = AWAITED
+            return self._await(result, scene)
+        return result
+
+    def _await(self, coroutine: Coroutine[Any, Any, Any], scene: Scene) -> Any:
+        import asyncio  # Most modules never need it, and it is slow to import.
+
+        self._loop = self._loop or asyncio.new_event_loop()
+        scene.cost += _AWAIT_COST
+        return self._loop.run_until_complete(coroutine)
+
+    def _raised(self, at: int, call: Call, error: BaseException, scene: Scene) -> None:
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        place = error.__traceback__
+        while place and place.tb_next:
+            place = place.tb_next
+        is_raise = place is not None and frame.f_code.co_code[place.tb_lasti] == _RAISE
+        is_ours = is_raise and self._project.has_module(str(frame.f_globals.get("__name__")))
+        is_deliberate = (
+            is_ours
+            or error is scene.injected
+            or isinstance(error, SystemExit)
+            or type(error).__name__ in call.operation.documented_errors
+            or (self._raised_itself() and not isinstance(error, _TYPICAL_ACCIDENTS))
+        )
+        if not is_deliberate:
+            self._accident(error, scene)
+        with_message = is_ours or (isinstance(error, SystemExit) and len(str(error)) < 80)
+        self._note_exception(at, RAISES, error, scene, with_message=with_message)
+
+    def _accident(self, error: BaseException, scene: Scene) -> None:
+        scene.accident = error
+        self._guard.problem = self._guard.problem or ACCIDENT.format(type(error).__name__)
+
+    def _note_exception(
+        self, at: int, mark: str, error: BaseException, scene: Scene, *, with_message: bool
+    ) -> None:
+        script = scene.script
+        scene.outcome[at, mark, ""] = (
+            script.exception(error) if script else type(error).__qualname__
+        )
+        text = str(error) if with_message else ""
+        # A message that quotes another exception has the wording of Python, or of a library.
+        cause = error.__cause__ or error.__context__
+        quotes = (
+            cause and cause is not scene.injected and len(str(cause)) > 20 and str(cause) in text
+        )
+        is_portable = " at 0x" not in text and (not script or script.is_portable(text))
+        if 0 < len(text) < 300 and is_portable and not quotes:
+            scene.outcome[at, MESSAGE, ""] = text
+
+
+def _may_change(argument: Any) -> bool:
+    """A fixed expression, such as a constant's name, is not the test's own to check."""
+    return type(argument) is not Call or bool(argument.operation.parameters)
+
+
+async def _collect(items: Any) -> list[Any]:
+    return [item async for item in items]
+
+
+async def _enter(manager: Any) -> Any:
+    async with manager as entered:
+        return entered

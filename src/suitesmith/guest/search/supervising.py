@@ -1,0 +1,55 @@
+"""Running each search in a process of its own, which is started again if the code ends it."""
+
+import json
+import os
+import traceback
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from .executor import Supervision
+
+_ATTEMPTS = 8
+
+Job = Callable[[Supervision, str], dict[str, Any]]
+"""Given its supervision and a folder to work in, gives a report."""
+
+
+def run_all(jobs: Sequence[Job], folder: str, workers: int) -> list[dict[str, Any]]:
+    """The jobs' reports, in order. Their results don't depend on how many run at once."""
+    reports: dict[int, dict[str, Any]] = {}
+    waiting = [(at, Supervision(), 1) for at in range(len(jobs))]
+    running: dict[int, tuple[int, Supervision, int]] = {}
+    while waiting or running:
+        while waiting and len(running) < workers:
+            at, supervision, _ = entry = waiting.pop(0)
+            if (child := os.fork()) == 0:
+                _work(jobs[at], supervision, os.path.join(folder, f"{at:04}"))
+            running[child] = entry
+        child, status = os.wait()
+        if child not in running:
+            continue
+        at, supervision, attempt = running.pop(child)
+        try:
+            with open(os.path.join(folder, f"{at:04}.json")) as file:
+                reports[at] = json.load(file)
+        except (OSError, ValueError):
+            supervision.blame()
+            reports[at] = {
+                "skipped": f"ends the process (status {os.waitstatus_to_exitcode(status)})"
+            }
+            if attempt < _ATTEMPTS:
+                waiting.insert(0, (at, supervision, attempt + 1))
+    return [reports[at] for at in range(len(jobs))]
+
+
+def _work(job: Job, supervision: Supervision, folder: str) -> NoReturn:
+    leave = os._exit
+    try:
+        try:
+            report = job(supervision, folder)
+        except Exception:
+            report = {"fault": traceback.format_exc(limit=-4)}
+        with open(f"{folder}.json", "w") as file:
+            json.dump(report, file)
+    finally:
+        leave(0)

@@ -1,0 +1,235 @@
+"""The things in a module that get tests: each function, each constructor and each method."""
+
+import ast
+import dataclasses
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from .cases import OPENER, Call, Operation
+from .classes import Classes
+from .kinds.commands import argparse_line, invocation
+from .members import CONSTRUCTION, inner_calls, members
+from .reading.facts import Function, resolve
+
+Definition = Function | ast.ClassDef
+
+
+@dataclass
+class Plan:
+    """What the cases of one testable are made of."""
+
+    openers: list[Operation]
+    """What a case can begin with: the function, or a way to make an instance."""
+    steps: list[Operation] = field(default_factory=list)
+    """What a case can then do with the instance, or with the function that was returned."""
+    focus: list[Operation] = field(default_factory=list)
+    """Among the steps, those of the method under test. Each case has one."""
+    left_out: set[Operation] = field(default_factory=set)
+    """Steps that examples may show, but that the search leaves to other testables."""
+    single: bool = False
+    """Whether a case has no other step."""
+
+
+@dataclass(eq=False)
+class Testable:
+    __test__ = False
+
+    name: str
+    nodes: list[Definition]
+    """Its own code. For a class, the methods that are not testables themselves count too."""
+    is_public: bool
+    catalogue: "Catalogue"
+
+    @property
+    def is_class(self) -> bool:
+        return isinstance(self.nodes[0], ast.ClassDef)
+
+    @property
+    def begins_cases(self) -> bool:
+        """Whether code calls it by its name, and not on an instance."""
+        marks = {ast.unparse(mark) for mark in self.nodes[-1].decorator_list}
+        return (
+            self.is_class or "." not in self.name or bool(marks & {"staticmethod", "classmethod"})
+        )
+
+    @property
+    def plan(self) -> Plan:
+        return self.catalogue.plan(self)
+
+
+class Catalogue:
+    def __init__(self, classes: Classes, tree: ast.Module) -> None:
+        self.classes, self.tree = classes, tree
+        self.module = classes.project.module
+        names = (
+            name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names
+        )
+        empty = (
+            k for k, v in vars(self.module).items() if isinstance(v, dict | list | set) and not v
+        )
+        self._state = {*names, *empty}
+        self._plans: dict[str, Plan] = {}
+        self._class_plans: dict[type, tuple[list[Operation], dict[str, list[Operation]]]] = {}
+
+    def testables(self, focus: str | None) -> list[Testable]:
+        """All in source order, the public ones first; or only what is named `focus`."""
+        exported = vars(self.module).get("__all__")
+        found: list[Testable] = []
+        for name, nodes in _definitions(self.tree).items():
+            public = name in exported if exported else not name.startswith("_")
+            if callable(vars(self.module).get(name)):
+                found += self._within(name, nodes[-1], public or bool(focus))
+        if focus:
+            named = [each for each in found if f"{each.name}.".startswith(f"{focus}.")]
+            found = named or [each for each in found if each.name.endswith(f".{focus}")]
+        return sorted(found, key=lambda testable: not testable.is_public)
+
+    def _within(self, path: str, node: Definition, public: bool) -> Iterator[Testable]:
+        kind = resolve(path, vars(self.module))
+        if getattr(kind, "_is_protocol", False) is True:
+            return
+        yield Testable(path, [node], public, self)
+        for name, nodes in _definitions(node).items() if isinstance(kind, type) else ():
+            is_public = public and (not name.startswith("_") or name.endswith("__"))
+            if isinstance(nodes[-1], ast.ClassDef):
+                if any(isinstance(each, Function) for each in nodes[-1].body):
+                    yield from self._within(f"{path}.{name}", nodes[-1], is_public)
+            elif name not in CONSTRUCTION and _is_called_directly(name) and _has_code(nodes):
+                nodes += _definitions(node).get(name.replace("enter__", "exit__"), [])
+                yield Testable(f"{path}.{name}", list(dict.fromkeys(nodes)), is_public, self)
+
+    def plan(self, testable: Testable) -> Plan:
+        if testable.name not in self._plans:
+            self._plans[testable.name] = self._plan(testable)
+        return self._plans[testable.name]
+
+    def _plan(self, testable: Testable) -> Plan:
+        owner, _, name = testable.name.rpartition(".")
+        kind = resolve(testable.name if testable.is_class else owner, vars(self.module))
+        if not isinstance(kind, type):
+            return self._with_companions(testable.name, testable.nodes[-1])
+        is_static = isinstance(inspect.getattr_static(kind, name, None), staticmethod | classmethod)
+        if is_static and not testable.is_class:
+            plan = self._function(testable.name, testable.nodes[-1])
+            if _is_factory(testable.nodes[-1]) and not plan.steps:
+                plan.steps = [step for uses in self._class_plan(kind)[1].values() for step in uses]
+            return plan
+        openers, uses = self._class_plan(kind)
+        steps = [operation for each in uses.values() for operation in each]
+        if not testable.is_class:
+            return Plan(openers, steps, uses.get(name, []))
+        own = {step for name in _definitions(testable.nodes[0]) for step in uses.get(name, [])}
+        return Plan(
+            openers,
+            steps,
+            left_out={step for step in own if "(" in step.template or step.parameters},
+        )
+
+    def _class_plan(self, kind: type) -> tuple[list[Operation], dict[str, list[Operation]]]:
+        if kind not in self._class_plans:
+            classes = self.classes
+            openers = [*classes.concrete(kind), *classes.makers(kind)]
+            for path, node in classes.facts.main.functions.items():
+                owner, _, name = path.rpartition(".")
+                is_offered = isinstance(vars(kind).get(name), classmethod) and name[0] != "_"
+                if owner == kind.__qualname__ and is_offered and _is_factory(node):
+                    openers += self._function(path, node).openers[:1]
+            self._class_plans[kind] = openers, members(classes, kind)
+        return self._class_plans[kind]
+
+    def _with_companions(self, name: str, node: Definition) -> Plan:
+        """A function that keeps state in the module is called among the others that share it."""
+        plan, state = self._function(name, node), self._state & _names_in(node)
+        if not state or plan.steps or plan.openers[0].block:
+            return plan
+        others = [
+            self._function(other, nodes[-1]).openers[0]
+            for other, nodes in _definitions(self.tree).items()
+            if other != name and other[0] != "_" and isinstance(nodes[-1], ast.FunctionDef)
+            if state & _names_in(nodes[-1]) and callable(vars(self.module).get(other))
+        ]
+        calls = [*plan.openers, *(each for each in others if not each.block)]
+        return Plan(calls, calls, plan.openers)
+
+    def _function(self, path: str, node: Definition) -> Plan:
+        facts, function = self.classes.facts.main, resolve(path, vars(self.module))
+        if command := invocation(path, self.module, facts.parameter):
+            return Plan([command])
+        imports = (f"from {self.module.__name__} import {path.partition('.')[0]}",)
+        call = Operation(path, path + "({arguments})", imports=imports)
+        self.classes.signatures.describe(call, function)
+        for parameter in call.parameters:
+            is_argv = parameter.name in ("argv", "args", "arguments") and parameter.passing != "*"
+            if is_argv and (line := argparse_line(self.tree, facts.command_line)):
+                parameter.usage.declared[:], parameter.usage.makers[:] = ["made"], [line]
+        if any("contextmanager" in ast.unparse(mark) for mark in node.decorator_list):
+            return Plan([dataclasses.replace(call, block=end) for end in ("passes", "fails")])
+        steps = [] if isinstance(node, ast.ClassDef) else list(inner_calls(facts, path, node))
+        return Plan([call], steps)
+
+
+def _definitions(parent: ast.AST) -> dict[str, list[Definition]]:
+    """By name. A property has a definition for each of its getter and setter."""
+    found: dict[str, list[Definition]] = {}
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, Definition):
+            found.setdefault(node.name, []).append(node)
+        elif isinstance(node, ast.If | ast.Try | ast.ExceptHandler):
+            found |= _definitions(node)
+    return found
+
+
+def _is_factory(node: ast.AST) -> bool:
+    return "return cls(" in ast.unparse(node)
+
+
+def _names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def _is_called_directly(name: str) -> bool:
+    is_mangled = name.startswith("__") and not name.endswith("__")
+    return not is_mangled and name not in ("__exit__", "__aexit__", "__del__", "__getattribute__")
+
+
+def _has_code(nodes: list[Definition]) -> bool:
+    """Whether a method is more than a declaration for subclasses to fill in."""
+    if any("abstract" in ast.unparse(mark) for mark in nodes[-1].decorator_list):
+        return False
+    return any(
+        not isinstance(getattr(each, "value", each), ast.Constant) or isinstance(each, ast.Return)
+        for each in nodes[-1].body
+    )
+
+
+def is_about(case: tuple[Call, ...], plan: Plan) -> bool:
+    """Whether `case` calls the method under test."""
+    if plan.single and len(case) != OPENER + 1 + bool(plan.focus):
+        return False
+    templates = [operation.template for operation in plan.focus]
+    templates += [f"sorted({template})" for template in templates]
+    return not templates or any(call.operation.template in templates for call in case[OPENER:])
+
+
+def reached_code(testable: Testable, tree: ast.Module) -> list[Any]:
+    """The testable's own nodes, and those of the names and methods that they use."""
+    named: dict[str, list[ast.AST]] = {k: [*v] for k, v in _definitions(tree).items()}
+    for statement in tree.body:
+        for target in getattr(statement, "targets", [getattr(statement, "target", None)]):
+            if isinstance(target, ast.Name):
+                named[target.id] = [statement]
+    owner = named.get(testable.name.partition(".")[0], [])
+    found: list[Any] = [*testable.nodes]
+    for node in owner[-1:] if "." in testable.name else ():
+        assert isinstance(node, ast.ClassDef | Function)
+        methods = _definitions(node)
+        named |= {f".{name}": [*nodes] for name, nodes in methods.items()}
+        found += [each for each in node.body if not isinstance(each, Function)]
+        found += [each for name in CONSTRUCTION for each in methods.get(name, [])]
+    for node in found:
+        for each in ast.walk(node):
+            key = f".{each.attr}" if isinstance(each, ast.Attribute) else getattr(each, "id", "")
+            found += named.pop(key, [])
+    return found

@@ -1,0 +1,51 @@
+"""Running candidate suites for one module, at the place where its test file will live."""
+
+from collections.abc import Sequence, Set
+from typing import Any, NamedTuple
+
+from suitesmith.records.mutant import Mutant
+from suitesmith.records.run import SuiteRun
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+from suitesmith.suites.script import Script
+
+SECONDS = 120.0
+"""For a whole file of quick tests, in a project that may be slow to import."""
+
+
+class SuiteRunner(NamedTuple):
+    runner: Runner
+    task: Task
+    at: str | None = None
+    """The test file's path from the project's root."""
+
+    def run(self, suite: str, **options: Any) -> SuiteRun:
+        return self.runner.run_suite(self.task, suite, at=self.at, **{"timeout": SECONDS} | options)
+
+    def survivors(self, suite: str, mutants: Sequence[Mutant]) -> list[Mutant]:
+        """All of `mutants` where there is no suite, or it fails."""
+        if not suite or not mutants:
+            return list(mutants)
+        verdicts = self.runner.run_mutants(self.task, suite, mutants, at=self.at).verdicts
+        return [m for m in mutants if m.id not in verdicts or not verdicts[m.id].caught]
+
+    def killers(self, suite: str, mutants: Sequence[Mutant]) -> str:
+        """`suite` with only the tests that it takes to kill what it can of `mutants`, if any."""
+        beyond = self.survivors(suite, mutants)
+        left, needed = [mutant for mutant in mutants if mutant not in beyond], set[str]()
+        if not left:
+            return ""
+        for name in Script(suite).tests:
+            remaining = self.survivors(_only(suite, {name}), left)
+            if remaining != left:
+                needed.add(name)
+            left = remaining
+        return suite if left else _only(suite, needed)
+
+
+def _only(suite: str, names: Set[str]) -> str:
+    script = Script(suite)
+    for name, test in script.tests.items():
+        if name not in names:
+            script.remove(test)
+    return script.edited()

@@ -1,0 +1,74 @@
+"""How the project itself calls a module: in its tests, its documentation and its other code."""
+
+import doctest
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+from suitesmith.runner.project import project_files
+from suitesmith.runner.secrets import Secrets
+
+_RECORDER = "suitesmith.guest.search.recording"
+_RECORDING_SECONDS = 60.0
+"""What the tests have shown by then is enough to start from."""
+_MAX_TEXT, _MAX_FILE = 2**19, 2**17
+"""Characters that are read for inputs: in all, and of one file."""
+_MOST_TEST_FILES = 8
+_FENCED = re.compile(r"```py\w*\n(.*?)```", re.DOTALL)
+_INDENTED = re.compile(r"::.*\n\n((?:(?:[ \t]+.*)?\n)+)")
+
+
+def examples_for(runner: Runner, task: Task, tests: Sequence[str], secrets: Secrets) -> list[str]:
+    """Python texts with real calls of the module. `tests` come before the project's others."""
+    if task.project is None:
+        return []
+    root = Path(task.project.root)
+    names = re.findall(r"^(?:async def|def|class) ([A-Za-z]\w+)", task.source, re.MULTILINE)
+    mention = re.compile(rf"\b({'|'.join(names or ['$^'])})\b")
+    package, own_name = task.module.partition(".")[0], task.module.rpartition(".")[2]
+    files: dict[Path, str] = {}
+    for path in project_files(task.project):
+        is_text = path.suffix == ".py" or path.stem.upper() == "README"
+        is_wanted = is_text and path != Path(task.path) and not secrets.is_private(path)
+        if is_wanted and (root / path).is_file() and (root / path).stat().st_size < _MAX_FILE:
+            text = (root / path).read_text(encoding="utf-8-sig", errors="replace")
+            if (package in text or own_name in text) and mention.search(text):
+                files[path] = text
+
+    def relevance(path: Path) -> tuple[bool, bool, int]:
+        is_named = any(path.is_relative_to(test.partition("::")[0]) for test in tests)
+        return is_named, own_name in path.stem, len(mention.findall(files[path]))
+
+    paths = sorted(files, key=relevance, reverse=True)
+    test_files = [path for path in paths if re.fullmatch(r"test.*\.py|.*_test\.py", path.name)]
+    texts = _recorded(runner, task, [path.as_posix() for path in test_files[:_MOST_TEST_FILES]])
+    for path in paths:
+        texts += [files[path]] if path.suffix == ".py" else _code_in(files[path])
+    kept, room = [], _MAX_TEXT
+    for text in texts:
+        if len(text) <= room and not secrets.origins(text):
+            kept.append(text)
+            room -= len(text)
+    return kept
+
+
+def _recorded(runner: Runner, task: Task, tests: list[str]) -> list[str]:
+    if not tests:
+        return []
+    run = runner.run_project_tests(
+        task, tests, plugin=_RECORDER, payload=task.path, timeout=_RECORDING_SECONDS
+    )
+    return [event for event in run.events if isinstance(event, str)]
+
+
+def _code_in(readme: str) -> Iterator[str]:
+    """Each code block of a README, as the body of a function."""
+    for block in (*_FENCED.findall(readme), *_INDENTED.findall(readme)):
+        try:
+            session = "".join(each.source for each in doctest.DocTestParser().get_examples(block))
+        except ValueError:
+            continue
+        yield "def readme():\n" + textwrap.indent(textwrap.dedent(session or block), "    ")

@@ -1,0 +1,50 @@
+"""Where a test file goes when the user has not said, under a name that pytest can collect."""
+
+import configparser
+import contextlib
+import tomllib
+from collections.abc import Set
+from pathlib import Path
+
+from suitesmith.records.task import Project, Task
+from suitesmith.runner.project import project_files
+
+_INI_SECTIONS = {"pytest.ini": "pytest", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
+
+
+def file_name(task: Task, folder: Path, taken: Set[str] = frozenset()) -> str:
+    """A name for the task's tests in `folder`, unlike those `taken`.
+
+    Outside packages, pytest refuses two test files of one name, so no other folder may have it.
+    """
+    parts = task.module.split(".")
+    elsewhere = set[str]()
+    if task.project and not (folder / "__init__.py").exists():
+        paths = (Path(task.project.root, path) for path in project_files(task.project))
+        others = (path for path in paths if path.name.startswith("test_"))
+        elsewhere = {path.name for path in others if path.parent.resolve() != folder.resolve()}
+    stem = "test_" + "_".join(parts[1:] or parts)
+    stems = (stem, f"{stem}_generated", *(f"{stem}_generated_{n}" for n in range(2, 1000)))
+    return next(f"{each}.py" for each in stems if f"{each}.py" not in elsewhere | taken)
+
+
+def default_destination(task: Task, project: Project) -> Path:
+    """A new file in the project's first test path."""
+    root = Path(project.root)
+    candidates = (root / path for path in (*_test_paths(root), "tests", "test"))
+    folder = next(filter(Path.is_dir, candidates), root)
+    return folder / file_name(task, folder, {path.name for path in folder.glob("*.py")})
+
+
+def _test_paths(root: Path) -> list[str]:
+    """pytest's `testpaths`. Settings that can't be read are pytest's to report."""
+    for name, section in _INI_SECTIONS.items():
+        settings = configparser.ConfigParser(interpolation=None)
+        with contextlib.suppress(configparser.Error, UnicodeError):
+            settings.read(root / name, encoding="utf-8-sig")
+            return settings.get(section, "testpaths").split()
+    with contextlib.suppress(OSError, ValueError, KeyError):
+        table = tomllib.loads((root / "pyproject.toml").read_text("utf-8-sig"))["tool"]["pytest"]
+        paths = table.get("ini_options", table)["testpaths"]
+        return paths.split() if isinstance(paths, str) else list(map(str, paths))
+    return []

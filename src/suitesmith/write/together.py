@@ -1,0 +1,78 @@
+"""Running a new test file with the project's existing tests, as plain `pytest` would."""
+
+from collections.abc import Callable, Sequence
+
+from suitesmith.errors import InputError
+from suitesmith.records.run import SuiteRun
+from suitesmith.search.assembly import assemble, culprits, without
+from suitesmith.search.reports import Check, Report
+from suitesmith.search.trying import SuiteRunner
+
+_SECONDS = 600.0
+_NO_TESTS = '"""No test yet."""\n'
+_UNCHECKED = "The file passes alone, but could not be run with the existing tests: {}"
+
+
+def beside_existing(
+    suites: SuiteRunner, reports: Sequence[Report], tests: Sequence[str], draft: str = ""
+) -> tuple[list[Report], str | None]:
+    """The reports, less the cases that fail among the existing tests or make one of those fail.
+
+    With it comes a note for the user if this could not be found out.
+    """
+    at, reports = suites.at, list(reports)
+    if at is None or not assemble(reports, draft)[0]:
+        return reports, None
+    among, run = _first_run(suites, assemble(reports, draft)[0], tests)
+
+    def run_with(some: Sequence[Report], paths: Sequence[str] = among) -> SuiteRun:
+        return suites.run(assemble(some, draft)[0] or _NO_TESTS, among=paths, timeout=_SECONDS)
+
+    if run.reason is None:
+        return reports, None
+    if "unique basename" in (run.error or "") and at.rpartition("/")[2] in (run.error or ""):
+        raise InputError(f"pytest can't collect {at} beside another test file of that name")
+    before = suites.run(_NO_TESTS, among=among, timeout=_SECONDS)
+    if before.reason not in (None, "false_failure", "no_tests"):
+        cause = (before.error or before.ending.replace("_", " ")).strip().splitlines()[-1]
+        return reports, _UNCHECKED.format(cause)
+    passed = {case.name for case in before.cases if case.outcome == "passed"}
+    while run.reason:
+        if run.reason != "false_failure":
+            gone = culprits(reports, lambda some: run_with(some).reason == run.reason)  # noqa: B023
+        elif broken := {case.name for case in run.failed} & passed:
+            gone = culprits(reports, _breaks(broken, run, at, run_with))
+        else:
+            ours = [case for case in run.cases if case.name.startswith(f"{at}::")]
+            checks = [check for test in assemble(reports, draft)[1] for check in test.checks]
+            pairs = zip(reversed(ours), reversed(checks), strict=False)  # A draft's come first.
+            gone = {check for case, check in pairs if case.outcome == "failed"}
+        if not gone:
+            break
+        reports = without(reports, set[Check](gone), "its test clashes with the existing tests")
+        run = run_with(reports)
+    is_draft_harmful = any(c.name in passed or c.name.startswith(f"{at}::") for c in run.failed)
+    return reports, DRAFT_CLASHES if is_draft_harmful else None
+
+
+DRAFT_CLASHES = "The model's tests clash with the existing tests, and were left out."
+
+
+def _first_run(suites: SuiteRunner, suite: str, tests: Sequence[str]) -> tuple[list[str], SuiteRun]:
+    """pytest's arguments for running the new file with the rest, and a run with them."""
+    at = str(suites.at)
+    run = suites.run(suite, among=list(tests), timeout=_SECONDS)
+    if run.error or any(case.name.startswith(f"{at}::") for case in run.cases):
+        return list(tests), run
+    files = dict.fromkeys(case.name.partition("::")[0] for case in run.cases)
+    among = [at, *(tests or files)]  # First, where it can do the others most harm.
+    return among, suites.run(suite, among=among, timeout=_SECONDS)
+
+
+def _breaks(
+    broken: set[str], run: SuiteRun, at: str, run_with: Callable[..., SuiteRun]
+) -> Callable[[list[Report]], bool]:
+    """A quick check of whether some reports break those tests, which runs only their files."""
+    names = (case.name for case in run.cases if case.name in broken or case.name.startswith(at))
+    files = list(dict.fromkeys(name.partition("::")[0] for name in names))
+    return lambda some: any(case.name in broken for case in run_with(some, files).failed)
