@@ -1,9 +1,11 @@
 """Mutants a second: suitesmith beside its peers, whole process, caches cold.
 
-    python benchmarks/mutation.py --python python3.12 replay inflection toolz
+    python benchmarks/mutation.py --python python3.12 itsdangerous cachetools semver inflection
+    python benchmarks/mutation.py --python python3.12 --only 'grade|pytest' replay
 
 Every tool gets an environment of its own on that interpreter (moonbuggy needs 3.12), a fresh copy
-of the project, and two workers. The peers run confined, as our own workers do.
+of the project, and two workers. The peers run unconfined, so name only packages that you trust.
+"after an edit" is a second run of ours, once a comment has been added to the source.
 """
 
 import argparse
@@ -16,6 +18,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,7 +26,6 @@ from suitesmith.cache import cache_dir
 from suitesmith.grade.study import extract_suite
 from suitesmith.mutants import mutate
 from suitesmith.progress import say
-from suitesmith.sandbox import Sandbox, run_command
 from suitesmith.synthesis.fetching import fetch
 from suitesmith.synthesis.settings import Sdist
 
@@ -33,13 +35,12 @@ PINS = {
     "moonbuggy": "moonbuggy==0.2.0",
     "irradiate": "irradiate==0.4.3",
     "mutmut": "mutmut==3.10.0",
+    "fermut": "fermut==0.6.1",
     "cosmic-ray": "cosmic-ray==8.9.0",
     "suitesmith": str(ROOT),
 }
-PEERS = ("moonbuggy", "irradiate", "mutmut")
 WORKERS = 2
-# What the peers need beyond a test's share: semaphores, sockets and the process table.
-PEER_SANDBOX = Sandbox(write=("/dev/shm",), read=("/proc",), sockets=True, memory_mb=4096)
+LIMIT_SECONDS = 600
 
 
 class Subject(NamedTuple):
@@ -52,6 +53,12 @@ SUBJECTS = {
     "replay": Subject(None, "replay", "tests"),
     "inflection": Subject("inflection==0.5.1", "inflection", "test_inflection.py"),
     "toolz": Subject("toolz==0.12.1", "toolz", "tests"),
+    "itsdangerous": Subject("itsdangerous==2.2.0", "itsdangerous", "tests"),
+    "cachetools": Subject("cachetools==5.5.2", "cachetools", "tests"),
+    "semver": Subject("semver==3.0.4", "semver", "tests"),
+    "ordered-set": Subject("ordered-set==4.1.0", "ordered_set", "test"),
+    "backcall": Subject("backcall==0.2.0", "backcall/backcall.py", "tests"),
+    "roman": Subject("roman==4.2", "roman.py", "tests.py"),
 }
 
 
@@ -63,7 +70,8 @@ def environment(tool, python):
         subprocess.run([python, "-m", "venv", "--without-pip", home], check=True)
         install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--compile-bytecode"]
         options = ["--python", home / "bin/python", "--reinstall-package", "suitesmith"]
-        subprocess.run([*install, *options, PINS[tool], "pytest"], check=True)
+        needs = ["pytest", "freezegun", *(["pytest-cov"] if tool == "fermut" else [])]
+        subprocess.run([*install, *options, PINS[tool], *needs], check=True)
         (home / "ready").touch()
     return home / "bin"
 
@@ -77,12 +85,14 @@ def lay_out(name, root):
     subject = SUBJECTS[name]
     if subject.pin:
         fetch(Sdist(subject.pin), root)
+        for part in root.glob("src/*"):  # Not every peer can find a package under src/.
+            part.rename(root / part.name)
         if name == "toolz":  # The peers want the tests outside the package, and in one folder.
             (root / "toolz/tests").rename(root / "tests")
             for unused in ("toolz/sandbox/tests", "tlz", "examples", "bench"):
                 shutil.rmtree(root / unused, ignore_errors=True)
             (root / "tests/test_tlz.py").unlink()
-        for settings in ("setup.cfg", "pyproject.toml"):
+        for settings in ("setup.cfg", "pyproject.toml", "tox.ini", ".pytest.ini", ".coveragerc"):
             (root / settings).unlink(missing_ok=True)
     else:
         for folder in ("replay", "tests"):
@@ -96,14 +106,19 @@ def lay_out(name, root):
     (root / "pyproject.toml").write_text(
         f'[tool.mutmut]\nsource_paths = ["{subject.source}"]\nalso_copy = ["{subject.tests}"]\n'
         f'pytest_add_cli_args_test_selection = ["{subject.tests}"]\n'
-        f'[tool.pytest.ini_options]\ntestpaths = ["{subject.tests}"]\npythonpath = ["."]\n'
+        f'[tool.pytest.ini_options]\ntestpaths = ["{subject.tests}"]\n'
+        'pythonpath = [".", "tests"]\n'
     )
 
 
-def confined(tools, root, *words):
-    argv = [tools / words[0], *words[1:]]
-    options = {"python": tools / "python", "sandbox": PEER_SANDBOX, "timeout": 1200}
-    return run_command(argv, cwd=root, env={"PYTHONDONTWRITEBYTECODE": ""}, **options).output
+def peer(tools, root, *words):
+    """Its output."""
+    env = {"PATH": f"{tools}:/usr/bin:/bin", "HOME": str(root)}
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "timeout": LIMIT_SECONDS}
+    try:
+        return subprocess.run([*map(str, words)], cwd=root, env=env, text=True, **options).stdout
+    except subprocess.TimeoutExpired:
+        return f"it took over {LIMIT_SECONDS} s"
 
 
 def ours(tools, root, *words):
@@ -124,7 +139,8 @@ def score(tools, root, subject):
 
 
 def moonbuggy(tools, root, subject):
-    said = confined(tools, root, "moonbuggy", "--source", subject.source, "--jobs", WORKERS)
+    options = ["--source", subject.source, "--jobs", WORKERS, "--operators", "all"]
+    said = peer(tools, root, "moonbuggy", *options)
     results = root / ".moonbuggy/results.jsonl"
     return len(results.read_bytes().splitlines()) if results.exists() else said
 
@@ -132,7 +148,7 @@ def moonbuggy(tools, root, subject):
 def irradiate(tools, root, subject):
     options = ["--tests-dir", subject.tests, "--workers", WORKERS, "--python", tools / "python"]
     report = ["--report", "json", "--output", "report.json"]
-    said = confined(tools, root, "irradiate", "run", subject.source, *options, *report)
+    said = peer(tools, root, "irradiate", "run", subject.source, *options, *report)
     if not (root / "report.json").exists():
         return said
     files = json.loads((root / "report.json").read_bytes())["files"]
@@ -140,10 +156,37 @@ def irradiate(tools, root, subject):
 
 
 def mutmut(tools, root, subject):
-    said = confined(tools, root, "mutmut", "run", "--max-children", WORKERS)
+    said = peer(tools, root, "mutmut", "run", "--max-children", WORKERS)
     metas = (json.loads(meta.read_bytes()) for meta in root.glob("mutants/**/*.meta"))
     codes = [code for meta in metas for code in meta["exit_code_by_key"].values()]
     return sum(code is not None for code in codes) or said
+
+
+def fermut(tools, root, subject):
+    """With coverage to select tests, and without the filters that would only add time."""
+    said = peer(
+        tools, root, "fermut", "coverage", "--source", subject.source, "--tests", subject.tests
+    )
+    options = ["--tests", subject.tests, "--jobs", WORKERS, "--python", tools / "python"]
+    quick = [
+        "--coverage",
+        ".coverage",
+        "--no-ty-filter",
+        "--no-equiv-detect",
+        "--no-verify-baseline",
+    ]
+    said += peer(tools, root, "fermut", "run", subject.source, *options, *quick, "--json", "r.json")
+    report = root / "r.json"
+    return len(json.loads(report.read_bytes())["outcomes"]) if report.exists() else said
+
+
+def after_an_edit(tools, root, subject):
+    score(tools, root, subject)
+    source = root / subject.source
+    with (source / "__init__.py" if source.is_dir() else source).open("a") as file:
+        file.write("# An edit.\n")
+    began = time.monotonic()
+    return [(score(tools, root, subject), time.monotonic() - began)]
 
 
 def in_halves(job, root):
@@ -164,7 +207,7 @@ def cosmic_ray(tools, root, subject):
             'excluded-modules = []\n[cosmic-ray.distributor]\nname = "local"\n'
         )
         for step in ("init", "exec"):
-            confined(tools, copy, "cosmic-ray", step, "cr.toml", "cr.sqlite")
+            peer(tools, copy, "cosmic-ray", step, "cr.toml", "cr.sqlite")
         query = "SELECT count(*) FROM work_results"
         [count] = sqlite3.connect(copy / "cr.sqlite").execute(query).fetchone()
         return count, time.monotonic() - began
@@ -181,7 +224,7 @@ def pytest_each(tools, root, subject):
         test = f"timeout 10 python -B -m pytest -x -q tests/test_m{index}.py"
         began = time.monotonic()
         loop = f"for m in *.mutant; do cp $m replay/m{index}.py; {test}; done"
-        confined(tools, copy, "/bin/sh", "-c", loop)
+        peer(tools, copy, "/bin/sh", "-c", loop)
         return len(mutants), time.monotonic() - began
 
     return in_halves(job, root)
@@ -192,7 +235,9 @@ def contestants(name):
     if name == "replay":
         yield "suitesmith grade", "suitesmith", grade
     yield "suitesmith score", "suitesmith", score
-    yield from zip(PEERS, PEERS, (moonbuggy, irradiate, mutmut), strict=True)
+    yield "ours after an edit", "suitesmith", after_an_edit
+    for run in (moonbuggy, mutmut, irradiate, fermut):
+        yield run.__name__, run.__name__, run
     if name == "replay":
         yield "a pytest process each (2 suites)", "suitesmith", pytest_each
         yield "cosmic-ray (2 suites)", "cosmic-ray", cosmic_ray
@@ -204,7 +249,7 @@ def main():
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--only", default="", help="a pattern for the tools to run")
     args = parser.parse_args()
-    tools = {tool: environment(tool, args.python) for tool in PINS}
+    tools = cache(partial(environment, python=args.python))
     print("| subject | tool | mutants | seconds | mutants/s | the first row is |")
     print("|---|---|--:|--:|--:|--:|")
     for name in args.subjects:
@@ -217,8 +262,8 @@ def main():
                 continue
             with tempfile.TemporaryDirectory() as folder:
                 lay_out(name, root := Path(folder, "project"))
-                began = time.monotonic()
-                found = run(tools[tool], root, SUBJECTS[name])
+                installed, began = tools(tool), time.monotonic()
+                found = run(installed, root, SUBJECTS[name])
                 seconds = time.monotonic() - began
             if isinstance(found, str):
                 say(f"{label} failed:\n{found[-1500:]}")
@@ -227,6 +272,7 @@ def main():
             parts = found if isinstance(found, list) else [(found, seconds)]
             count, rate = sum(n for n, _ in parts), sum(n / took for n, took in parts)
             first = first or rate
+            seconds = max(took for _, took in parts)
             figures = f"{count:,} | {seconds:.1f} | {rate:.1f} | {first / rate:.1f}x"
             print(f"| {name} | {label} | {figures} |", flush=True)
 

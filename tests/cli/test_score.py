@@ -118,7 +118,7 @@ def test_a_verdict_stands_only_while_nothing_that_tests_can_read_changes(score, 
     granted = tmp_path_factory.mktemp("granted")
 
     def again():
-        return kept(score("--allow-read", granted))
+        return kept(score("--allow-read", granted, "--json", "report.json"))
 
     assert [again(), again()] == [0, 8]
     for new in (Path("only_a_mutant_opens_this.txt"), granted / "data.txt"):
@@ -213,7 +213,11 @@ def test_since(score):
         ("import numpy_of_mine", 1, "No module named 'numpy_of_mine'"),
         ("", 1, "collects no tests"),
         ("def test_a(): pass", 2, "never import src/shop"),
-        ("import socket\ndef test_a(): socket.socket(type=socket.SOCK_DGRAM)", 1, "--allow-port"),
+        (
+            "import socket\ndef test_a(): socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)",
+            1,
+            "--allow-port",
+        ),
     ],
 )
 def test_no_score_without_passing_tests(score, files, tests, status, message):

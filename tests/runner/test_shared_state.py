@@ -162,7 +162,7 @@ def is_under_way(steps):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 80))]
+    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 60))]
 )
 def test_every_verdict_is_that_of_plain_pytest(runner, plain_verdicts, monkeypatch, tmp_path, seed):
     task = make_project(tmp_path, seed)

@@ -1,7 +1,7 @@
 """Which mutants may share a run of the whole suite."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 
 from suitesmith.runner.plans import Plan
@@ -13,8 +13,7 @@ def uncovered_groups(plans: Sequence[Plan]) -> list[Group]:
     """As few groups as overlapping edits allow. Code that never runs can't mask other code."""
     groups: list[Group] = []
     for plan in sorted(plans, key=lambda plan: plan.edit):
-        path, start, *_ = plan.edit
-        free = (g for g in groups if (g[-1].path, g[-1].mutant.end) < (path, start))
+        free = (group for group in groups if not _overlap(group[-1], plan))
         if group := next(free, None):
             group.append(plan)
         else:
@@ -25,22 +24,27 @@ def uncovered_groups(plans: Sequence[Plan]) -> list[Group]:
 def survivor_groups(plans: Sequence[Plan]) -> list[Group]:
     """Each mutant is in two groups, as in the rows and columns of a grid, or else alone.
 
-    Two mutants can cancel out, such as `count += 2` and `count -= 2`, so no two meet twice. Nor do
-    two of one function meet at all.
+    Two mutants can cancel out, such as `count += 2` and `count -= 2`, so no two meet twice. Those
+    that lie near each other in the source don't meet at all.
     """
-    if not plans:
-        return []
-    most_in_one = max(Counter(plan.function for plan in plans).values())
-    width = max(math.isqrt(len(plans) - 1) + 1, most_in_one + 1)
+    ordered, width = sorted(plans, key=lambda plan: plan.edit), math.isqrt(len(plans)) + 1
     rows: defaultdict[int, Group] = defaultdict(list)
     columns: defaultdict[int, Group] = defaultdict(list)
-    # A function's mutants are neighbours, so they fall in different rows and different columns.
-    for place, plan in enumerate(sorted(plans, key=lambda plan: plan.function)):
-        lap, row = divmod(place, width)
-        rows[row].append(plan)
-        columns[(row + lap) % width].append(plan)
-    groups = [*rows.values(), *columns.values()]
+    alone: list[Group] = []
+    for place, plan in enumerate(ordered):
+        far = ordered[place + width - 1 : place + width]
+        if far and _overlap(plan, far[0]):
+            alone.append([plan])
+        else:
+            lap, row = divmod(place, width)
+            rows[row].append(plan)
+            columns[(row + lap) % width].append(plan)
+    groups = [*rows.values(), *columns.values(), *alone]
     return groups if len(groups) < len(plans) else [[plan] for plan in plans]
+
+
+def _overlap(earlier: Plan, later: Plan) -> bool:
+    return earlier.path == later.path and later.mutant.start <= earlier.mutant.end
 
 
 def share_of_a_run(survivors: float) -> float:

@@ -8,6 +8,7 @@ import sys
 from functools import partial
 from typing import Any, NoReturn
 
+from .. import account
 from . import forks
 from .loading import edited, encoded, precompile
 from .preload import preload
@@ -18,6 +19,7 @@ _SPARE_SECONDS, _TIMES_A_TRIAL = 30, 8
 
 
 def main(path: str) -> NoReturn:
+    account.stand_in()
     with open(path, "rb") as file:
         settings = json.load(file)
     sys.argv[:] = ["pytest"]

@@ -146,6 +146,7 @@ class Session:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:
         self.items = list(session.items)
+        _silence_terminal(session.config.pluginmanager)
         self._then()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -170,6 +171,15 @@ class Session:
                 self._case.setdefault("traceback", str(report.longrepr)[-_TRACEBACK_LENGTH:])
         elif report.skipped and self._case["outcome"] == "passed":
             self._case["outcome"] = "skipped"
+
+
+def _silence_terminal(plugins: pytest.PytestPluginManager) -> None:
+    """Printing dots that nobody reads takes a fifth of a quick test. Plugins can still find it."""
+    if reporter := plugins.get_plugin("terminalreporter"):
+        plugins.unregister(reporter)
+        for step in ("logstart", "logreport", "logfinish"):
+            setattr(reporter, f"pytest_runtest_{step}", None)
+        plugins.register(reporter, "terminalreporter")
 
 
 def _unformatted(*_: object, **__: object) -> str:

@@ -4,6 +4,7 @@ A trial is a fork that goes on as `pytest -x` would, with a mutant in place. The
 where the walker pauses and which tests each trial runs; `docs/engine.md` says how.
 """
 
+import gc
 import json
 import linecache
 import mmap
@@ -67,6 +68,7 @@ class Walker:
             self._awaits_import = False
             preload(self._job["libraries"], os.environ["PYTHONPATH"].split(os.pathsep))
             self._surroundings = surroundings()
+            gc.freeze()  # A trial's collector then leaves our pages shared.
             self._serve()
 
     def _collected(self) -> None:
@@ -78,7 +80,7 @@ class Walker:
                 return
             self._live.update()
             self._serve()
-        elif self._job["libraries"] and surroundings() != self._surroundings:
+        elif self._job["libraries"] and not session.errors and surroundings() != self._surroundings:
             # The libraries were imported ahead, and might have behaved differently now.
             self._channel.report("result", None)
             return

@@ -1,0 +1,185 @@
+"""`score` as a team's gate, with `accept` and `merge`."""
+
+import json
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+DOCS = Path(__file__).parents[2] / "docs"
+SHOP = {
+    "pyproject.toml": "[project]\nname = 'shop'\n",
+    ".gitignore": "*.json\n*.md\n",
+    "src/shop/__init__.py": "",
+    "src/shop/prices.py": """
+        def is_free(total):
+            return total >= 50
+
+        class Bill:
+            def tax(self, net):
+                return net / 5
+        """,
+    "tests/test_prices.py": """
+        from shop.prices import Bill, is_free
+
+        def test_free():
+            assert is_free(51) and not is_free(1)
+
+        def test_tax():
+            assert Bill().tax(10) == 2
+        """,
+}
+PRICES, TESTS = "src/shop/prices.py", "tests/test_prices.py"
+SURVIVOR = f"{PRICES}:compare:2:11-2:22:GtE"
+
+
+def git(words):
+    identity = ["-c", "user.name=a", "-c", "user.email=a@example.com"]
+    subprocess.run(["git", *identity, *words.split()], check=True, capture_output=True)
+
+
+def edit(path, old, new):
+    assert old in Path(path).read_text()
+    Path(path).write_text(Path(path).read_text().replace(old, new))
+
+
+def totals(ran):
+    return re.search(r"\d+ mutants: \d+ killed, \d+ survived, \d+ not covered|No mutants", ran.out)[
+        0
+    ]
+
+
+@pytest.fixture
+def run(suitesmith, files, monkeypatch):
+    monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
+    files(SHOP)
+    for words in ("init -q -b main", "add .", "commit -qm first"):
+        git(words)
+    return lambda line: suitesmith(*shlex.split(line))
+
+
+def test_parts_of_files(run):
+    assert totals(run(f"score {PRICES}::Bill.tax")).startswith("3 mutants: 3 killed")
+    assert totals(run(f"score {PRICES}:2 {PRICES}::Bill")).startswith("6 mutants: 4 killed")
+    for missing in ("::Bil", ":99"):
+        assert run(f"score {PRICES}{missing}").status == 2
+
+
+def test_from_a_survivor_to_a_test(run):
+    run("score src --json r.json")
+    mutants = {
+        m["id"]: m for m in json.loads(Path("r.json").read_text())["files"][PRICES]["mutants"]
+    }
+    assert mutants[SURVIVOR]["coveredBy"] == [f"{TESTS}::test_free"]
+    [killed] = [mutant for name, mutant in mutants.items() if ":return:6" in name]
+    assert (killed["killedBy"], killed["statusReason"]) == (
+        [f"{TESTS}::test_tax"],
+        "AssertionError",
+    )
+    edit(TESTS, "is_free(51)", "is_free(50)")
+    ran = run(f"score --mutant {SURVIVOR} --max-survivors 0")
+    assert (ran.status, f"why: {TESTS}::test_free: AssertionError" in ran.out) == (0, True)
+    assert run(f"score --mutant {SURVIVOR}x").status == 2
+
+
+def test_an_accepted_mutant_outlives_reformatting_and_lapses_with_its_code(run):
+    assert run(f"accept {SURVIVOR}").status == 2
+    assert run(f"accept {SURVIVOR} --reason 'never 50'").status == 0
+    edit(
+        PRICES, "    return total >= 50", "    # Delivery.\n    return (\n        total>=50\n    )"
+    )
+    assert totals(run("score src")).startswith("5 mutants: 4 killed, 1 survived")
+    edit(TESTS, "is_free(51)", "is_free(50)")
+    assert "accepted, but now killed" in run("score src").out
+    edit(PRICES, "50", "40")
+    assert "accepted" not in run("score src").out
+
+
+def test_a_baseline_fails_only_new_survivors(run):
+    assert run("score src --max-survivors 1").status == 1
+    assert run("accept --all").out == "2 accepted in suitesmith-accepted.jsonl\n"
+    assert run("score src --max-survivors 0 --fail-under 100").status == 0
+    edit(PRICES, "class Bill", "def new():\n    return is_free\nclass Bill")
+    assert run("score src --max-survivors 0").status == 1
+
+
+def test_settings_skip_calls_and_categories(run):
+    edit(PRICES, "    return total", "    repr.__call__(total + 1)\n    return total")
+    settings = "[tool.suitesmith]\nskip-calls = 'repr.*'\nskip-categories = 'boundary'\n"
+    edit("pyproject.toml", "[project]", f"{settings}[project]")
+    ran = run("score src")
+    assert totals(ran).startswith("4 mutants")
+    assert "skipped by the settings, lines 2-3, 7" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "expected"),
+    [
+        (TESTS, "def test_tax", "def test_more(): pass\ndef test_tax", "No mutants"),
+        (TESTS, "assert Bill().tax(10) == 2", "Bill().tax(10)", "3 mutants: 0 killed, 3 survived"),
+        (TESTS, "def test_tax", "def tax", "3 mutants: 0 killed, 0 survived, 3 not covered"),
+        (
+            "pyproject.toml",
+            "[project]",
+            "[tool.pytest.ini_options]\naddopts = '-k free'\n[project]",
+            "3 mutants: 0 killed, 0 survived, 3 not covered",
+        ),
+    ],
+)
+def test_since_judges_what_lost_a_test(run, path, old, new, expected):
+    edit(path, old, new)
+    edit(PRICES, "def is_free", "# Lines move.\ndef is_free")
+    ran = run("score src --since main --fail-under 80")
+    assert (totals(ran).startswith(expected), ran.status) == (True, int(expected != "No mutants"))
+
+
+def test_a_shallow_clone_gets_a_hint(run, tmp_path, monkeypatch):
+    git("commit -q --allow-empty -m second")
+    git(f"clone -q --depth 1 file://{tmp_path} clone")
+    monkeypatch.chdir("clone")
+    assert "fetch-depth: 0" in run("score src --since HEAD~1").err
+
+
+def test_shards_merge_into_the_whole_run(run):
+    run(f"accept {SURVIVOR} --reason 'never 50'")
+    whole = run("score src --json whole.json")
+    for index in (1, 2):
+        run(f"score src --no-cache --shard {index}/2 --json {index}.json")
+    assert run("merge 2.json 1.json --json merged.json --fail-under 90")[:2] == (1, whole.out)
+    assert Path("merged.json").read_text() == Path("whole.json").read_text()
+    assert [run(f"merge {files}").status for files in ("1.json", "1.json 1.json", TESTS)] == [2] * 3
+
+
+def test_code_stays_text_in_markdown_and_annotations(run, monkeypatch, tmp_path):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(tmp_path))
+    edit(PRICES, ">= 50", ">= 50  # ``` <img src=x> 100%")
+    lines = run("score src --since main --markdown r.md").out.splitlines()
+    assert lines[-1].startswith(f"::warning file={PRICES},line=2,title=Mutant survived::-")
+    assert "100%25%0A+" in lines[-1]
+    assert lines[-3] == lines[0].replace("::stop-commands", "") + "::"
+    assert "<img" not in re.sub(r"(?ms)^````diff\n.*?^````$", "", Path("r.md").read_text())
+
+
+def test_a_partial_run_fails_a_gate(run):
+    edit(TESTS, "def test_tax():", "def test_tax():\n    __import__('time').sleep(600)")
+    ran = run("score src --max-time 0.5 --max-survivors 9 --json r.json")
+    assert (ran.status, "Partial: 6 mutants are not judged" in ran.out) == (1, True)
+    assert json.loads(Path("r.json").read_text())["config"]["partial"]
+
+
+def test_the_commands_of_the_ci_page(run):
+    git("update-ref refs/remotes/origin/main HEAD")
+    edit(PRICES, "net / 5", "net * 0.2")
+    page = (DOCS / "ci.md").read_text()
+    commands = re.findall(r"(?m)^(?: *- run: )?suitesmith (.*?)(?:  #.*)?$", page)
+    assert len(commands) == 7
+    for command in commands:
+        line = command.replace("${{ github.base_ref }}", "main").replace('"$ID"', SURVIVOR)
+        line = line.replace('"$GITHUB_STEP_SUMMARY"', "summary.md")
+        line = line.replace("shard-*.json", "shard-1.json shard-2.json")
+        for shard in "12" if "matrix" in line else "1":
+            ran = run(line.replace("${{ matrix.shard }}", shard))
+            assert ran.status == 0, (line, ran)
