@@ -59,7 +59,8 @@ def test_a_granted_variable_is_known_in_its_derived_forms(monkeypatch):
     monkeypatch.setenv("DATABASE_URL", f"postgres://app:{KEY}@db.corp.example/shop")
     secrets = find_secrets(None, Sandbox(env=("DATABASE_URL", "UNSET")))
     encoded = [base64.b64encode(f"{user}:{KEY}".encode()).decode() for user in ("a", "ab", "abc")]
-    for text in (KEY, KEY.upper(), KEY.encode().hex(), KEY[:12], "db.corp.example", *encoded):
+    parts = (KEY[:12], f"***{KEY[-4:]}", "db.corp.example")
+    for text in (KEY, KEY.upper(), KEY[::-1], KEY.encode().hex(), *parts, *encoded):
         assert secrets.origins(text) == ["$DATABASE_URL"]
     assert secrets.origins("postgres app shop") == []
 
@@ -98,3 +99,9 @@ def test_a_dotenv_that_is_a_fixture_is_copied(tmp_path, git, copied):
     files = {".gitignore": "/.env\n", ".env": "", "app/.env": "", "tests/.env": ""}
     found = project_files(project_of(tmp_path, files, git=git))
     assert [path for path in found if path.name == ".env"] == list(map(Path, copied))
+
+
+def test_ignored_data_does_not_crowd_out_settings(tmp_path):
+    files = {f"{name}.csv": "1,2\n" * 5000 for name in range(20)}
+    files |= {".gitignore": "*.csv\nconf/\n", "conf/z.toml": f"key = '{KEY}'"}
+    assert find_secrets(project_of(tmp_path, files), Sandbox()).origins(KEY) == ["conf/z.toml"]

@@ -131,7 +131,7 @@ def forms_of(value: Value) -> Iterator[str]:
     yield from (json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1])
     if not (is_credential(value) or looks_random(text)):
         return
-    yield data.hex()
+    yield from (data.hex(), text[::-1])
     for before in range(3):  # Base64 depends on how many bytes come first, as after `user:`.
         for encode in (base64.b64encode, base64.urlsafe_b64encode):
             encoded = encode(bytes(before) + data).decode()
@@ -140,3 +140,6 @@ def forms_of(value: Value) -> Iterator[str]:
     if is_credential(value):  # Such as the ends that pytest shows of a long string.
         parts = (text[start : start + DISTINCT] for start in range(min(len(text), 4096)))
         yield from filter(looks_random, parts)
+    if is_credential(value) and looks_random(text):  # What code shows of a masked key.
+        ends = (end for size in range(SHORTEST, DISTINCT) for end in (text[:size], text[-size:]))
+        yield from (end for end in ends if re.search(r"\d", end) and not end.isdigit())

@@ -10,6 +10,7 @@ import re
 import string
 from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatch
+from itertools import filterfalse
 from pathlib import Path
 
 from suitesmith.records.task import Project
@@ -31,11 +32,13 @@ REDACTED = "[secret]"
 _BUILD_OUTPUTS = (
     *("build", "dist", "_build", "site", "target", "htmlcov", ".eggs", "*.egg-info", "mutants"),
     *("_version.py", "*_pb2.py", "*.c", "*.cpp", "*.lock", "*.log", "coverage.*", ".coverage.*"),
+    *("*.html", "*junit*.xml"),
 )
-_READ_BYTES = 2**18
-"""Of each file. Settings are short; a longer file is data, of which this is a sample."""
-_MAX_VALUES = 20_000
-"""Bounds the time spent on ignored data. Settings come first, being the smallest files."""
+_SETTINGS = re.compile(r"\.(py|toml|ini|cfg|conf|ya?ml|pem|key)$|secret|cred|token|setting|config")
+_SETTINGS_BYTES, _DATA_BYTES = 2**17, 2**14
+"""How much is read of each file."""
+_ALL_SETTINGS_BYTES, _ALL_DATA_BYTES = 2**20, 2**17
+"""How much in all. An ignored data set can be of any size, so it is only sampled."""
 _LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
@@ -46,14 +49,17 @@ class Secrets:
         self, origins: Mapping[Value, str] | None = None, private_files: Iterable[Path] = ()
     ) -> None:
         self._private_files = frozenset(private_files)
-        self._by_start: dict[str, dict[str, str]] = {}
+        self._origins: dict[str, str] = {}
+        self._lengths: dict[str, set[int]] = {}
+        """Of the forms that start with these characters."""
         for value, origin in (origins or {}).items():
             for form in {form.translate(_LOWER_CASE) for form in forms_of(value)}:
-                self._by_start.setdefault(form[:SHORTEST], {}).setdefault(form, origin)
+                self._origins.setdefault(form, origin)
+                self._lengths.setdefault(form[:SHORTEST], set()).add(len(form))
 
     def __bool__(self) -> bool:
         """Whether there is any secret."""
-        return bool(self._by_start)
+        return bool(self._origins)
 
     def origins(self, text: str) -> list[str]:
         """Where the secrets in `text` came from: `$NAME` for a variable, else a file's path."""
@@ -78,10 +84,12 @@ class Secrets:
             return
         text = text.translate(_LOWER_CASE)
         for start in range(len(text)):
-            for form, origin in self._by_start.get(text[start : start + SHORTEST], {}).items():
-                end = start + len(form)
-                if text.startswith(form, start) and (
-                    len(form) >= DISTINCT or _stands_alone(text, start, end)
+            for length in self._lengths.get(text[start : start + SHORTEST], ()):
+                origin = self._origins.get(text[start : (end := start + length)])
+                if (
+                    origin
+                    and end <= len(text)
+                    and (length >= DISTINCT or _is_whole(text, start, end))
                 ):
                     yield start, end, origin
 
@@ -105,13 +113,12 @@ def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
 
     for name in sandbox.env:
         add([Value(name, os.environ.get(name, ""))], f"${name}")
-    readable = filter(lambda file: os.path.isfile(root / file), (*private, *granted))
-    for file in sorted(readable, key=lambda file: ((root / file).stat().st_size, file)):
-        if len(origins) < _MAX_VALUES or holds_credentials(file) or file.suffix == ".py":
-            add(values_in(_read(root / file), python=file.suffix == ".py"), str(file))
+    for file, text in _texts(root, [*private, *granted]):
+        add(set(values_in(text, python=file.suffix == ".py")), str(file))
     if origins:
         code = (file for file in files if file.suffix == ".py" and file not in private)
         public = {word for file in code for word in _words_and_strings(_read(root / file))}
+        public.update(name for file in files for name in (str(file), *file.parts))
         origins = {value: origin for value, origin in origins.items() if value.text not in public}
     return Secrets(origins, private)
 
@@ -120,20 +127,39 @@ def _is_build_output(file: Path) -> bool:
     return any(fnmatch(part, pattern) for part in file.parts for pattern in _BUILD_OUTPUTS)
 
 
-def _read(file: Path) -> str:
+def _holds_settings(file: Path) -> bool:
+    return holds_credentials(file) or bool(_SETTINGS.search(file.name.lower()))
+
+
+def _texts(root: Path, files: list[Path]) -> Iterator[tuple[Path, str]]:
+    """As much of `files` as the limits allow, credentials and those nearest the root first."""
+    files = sorted(files, key=lambda file: (not holds_credentials(file), len(file.parts), file))
+    settings, data = filter(_holds_settings, files), filterfalse(_holds_settings, files)
+    for group, each, room in (
+        (settings, _SETTINGS_BYTES, _ALL_SETTINGS_BYTES),
+        (data, _DATA_BYTES, _ALL_DATA_BYTES),
+    ):
+        for file in group:
+            yield file, (text := _read(root / file, each))
+            if (room := room - len(text)) < 0:
+                break
+
+
+def _read(file: Path, size: int = _SETTINGS_BYTES) -> str:
     """The start of a text file. Nothing of a binary file, or of a mutation report."""
     try:
         with file.open("rb") as stream:
-            data = stream.read(_READ_BYTES)
+            wide = stream.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            data = stream.read(size) if wide or b"\0" not in stream.peek() else b""
     except OSError:
         return ""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        # Unlike `decode`, this bears a character that the limit has cut in two.
+        text = codecs.getincrementaldecoder("utf-16" if wide else "utf-8-sig")().decode(data)
     except UnicodeError:
         text = data.decode("latin-1")
     is_report = file.suffix == ".json" and '"schemaVersion"' in text and '"mutants"' in text
-    return "" if "\0" in text or is_report else text.replace("\r\n", "\n")
+    return "" if is_report else text.replace("\r\n", "\n")
 
 
 def _words_and_strings(code: str) -> list[str]:
@@ -141,6 +167,6 @@ def _words_and_strings(code: str) -> list[str]:
     return [*re.findall(r"\w+", code), *re.findall(r"""(?<=["'])[^"'\n]++(?=["'])""", code)]
 
 
-def _stands_alone(text: str, start: int, end: int) -> bool:
+def _is_whole(text: str, start: int, end: int) -> bool:
     before = re.sub(r"\\[nrt]$", "", text[max(start - 2, 0) : start])[-1:]
     return not (before.isalnum() or text[end : end + 1].isalnum())
