@@ -1,8 +1,10 @@
 """Each small project is named for what could mislead an engine. Plain pytest is the judge."""
 
+import shutil
 from pathlib import Path
 from textwrap import dedent
 
+import iniconfig
 import pytest
 
 from suitesmith.mutants import mutate
@@ -339,3 +341,15 @@ def test_hypothesis_does_not_shrink_a_mutants_failure(runner, tmp_path):
     task = task_for(find_project(tmp_path / "m.py"), tmp_path / "m.py")
     trial = runner.run_project_mutants(task, [], mutate(task.source, "default")[:1])
     assert [*trial.verdicts.values()] == [K]
+
+
+def test_a_package_that_pytest_itself_imports(runner, tmp_path):
+    package = shutil.copytree(Path(iniconfig.__file__).parent, tmp_path / "iniconfig")
+    (package / "exceptions.py").write_text("class ParseError(Exception):\n    code, spare = 1, 1\n")
+    (tmp_path / "test_it.py").write_text(
+        "import iniconfig\ndef test_code(): assert getattr(iniconfig.ParseError, 'code', 1) == 1"
+    )
+    task = task_for(find_project(package), package / "exceptions.py")
+    mutants = [mutant for mutant in mutate(task.source, "default") if mutant.replacement == "2"]
+    found = runner.run_project_mutants(task, [], mutants).judgements.values()
+    assert [(j.verdict, j.test) for j in found] == [(K, "test_it.py::test_code"), (S, None)]

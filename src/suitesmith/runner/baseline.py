@@ -38,6 +38,8 @@ class Collected(Struct, frozen=True):
     """The modules of the project that collection imported."""
     libraries: list[str] = []
     """Those that it imported after the first target, if they may be imported ahead."""
+    already_imported: list[str] = []
+    """The targets that pytest itself had imported before."""
 
 
 class Baseline(Struct, frozen=True):

@@ -88,6 +88,9 @@ class Judge:
             if (found := known.get((plan.path, plan.mutant.id)))
         ]
         plans = [plan for plan in plans if (plan.path, plan.mutant.id) not in known]
+        too_early = set(baseline.collected.already_imported)
+        self._for_new_process = deque([plan] for plan in plans if plan.path in too_early)
+        plans = [plan for plan in plans if plan.path not in too_early]
         self._swapping = SwapJudge(suite, plans, last_killers)
         self._uncovered = [plan for plan in plans if not plan.covered]
         self._groups = deque([plan] for plan in plans if plan.covered and plan.point is None)
@@ -115,6 +118,7 @@ class Judge:
         self._groups += [*shared, *([plan] for plan in self._swapping.undecided)]
         yield from self._on_each(partial(self._afresh, "import", self._groups))
         yield from self._on_each(partial(self._afresh, "start", self._left_for_start))
+        yield from self._on_each(partial(self._afresh, "process", self._for_new_process))
         for walk in self._walks:
             walk.stop()
 
@@ -135,7 +139,7 @@ class Judge:
     def _run_group(self, walk: Walk, point: Point, group: Group) -> Iterator[Judged]:
         result = walk.trial(point, group) if self._passes_unmutated(walk, point) else None
         if result is None:
-            if point == "start":
+            if point != "import":
                 raise HarnessError(f"no verdict on {group[0].path}: {walk.error}")
             self._left_for_start.append(group)
         elif len(group) == 1:
@@ -154,7 +158,7 @@ class Judge:
         if point not in self._controls:
             self._controls[point] = walk.trial(point, [])
         control = self._controls[point]
-        if point == "start" and control and control.verdict is not Verdict.SURVIVED:
+        if point != "import" and control and control.verdict is not Verdict.SURVIVED:
             raise FlakyError(self._test_of(control), control.reason or control.verdict)
         return control is not None and control.verdict is Verdict.SURVIVED
 

@@ -1,12 +1,12 @@
 """The slow way, which defines a verdict: edit the file, and run plain pytest in a new process."""
 
-import re
 import sys
 import tempfile
 import tokenize
 from collections.abc import Sequence
 from pathlib import Path
 
+from suitesmith.guest.worker.new_process import ARGUMENTS, result_of
 from suitesmith.records.mutant import Mutant, Verdict
 from suitesmith.records.task import Task
 from suitesmith.runner.project import copy_project
@@ -41,7 +41,7 @@ def plain_verdict(
         env = {"PYTHONHASHSEED": "0", "PYTHONPATH": ":".join(str(root / part) for part in roots)}
         if not project:
             env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-        command = [python, "-m", "pytest", "-x", "-q", "--tb=no", "--rootdir=.", *tests]
+        command = [python, *ARGUMENTS, *tests]
         run = run_command(
             command,
             cwd=root,
@@ -53,7 +53,4 @@ def plain_verdict(
         )
     if run.status is None:
         return Verdict.TIMED_OUT
-    if run.status == 0 and re.search(r"\d+ (passed|skipped|xfailed|xpassed)", run.output):
-        return Verdict.SURVIVED
-    failed = re.search(r"(?m)^(SUB)?(FAILED|ERROR)\b.*::", run.output)
-    return Verdict.KILLED if run.status == 1 and failed else Verdict.CRASHED
+    return Verdict(result_of(run.status, run.output)["verdict"])

@@ -11,8 +11,8 @@ from suitesmith.records.mutant import Verdict
 from suitesmith.runner.jobs import Ask, Job
 from suitesmith.runner.plans import Plan, Suite
 
-Point = int | Literal["import", "start"]
-"""Where a trial forks: before a test, before any target is first opened, or before pytest."""
+Point = int | Literal["import", "start", "process"]
+"""Where a trial starts: before a test, a target's first import or pytest, or in a new process."""
 
 _ATTEMPTS = 3
 """A walker that can't get to this many points is given up, since each try repeats the tests."""

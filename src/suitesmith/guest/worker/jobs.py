@@ -16,6 +16,7 @@ from . import forks
 from .direct import judge_in_process, parameter_copies
 from .forks import Channel
 from .loading import HiddenModule
+from .new_process import already_imported
 from .preload import ImportLog
 from .scratch import Snapshot
 from .session import Session
@@ -69,11 +70,14 @@ class Job:
         request, session, channel = self._request, self._session, self._channel
         tracer = Tracer(request["sources"], request.get("suite_path"))
         imports = ImportLog()
-        self._hide_module()
+        roots = os.environ["PYTHONPATH"].split(os.pathsep)
+        too_early = [] if self._hide_module() else already_imported(request["sources"], roots)
 
         def run_tests() -> None:
-            channel.report("trace", tracer.take())
-            channel.report("collected", imports.take() | {"tests": len(session.items)})
+            collection = tracer.take()
+            channel.report("trace", collection | {"read": [*collection["read"], *too_early]})
+            found = {"tests": len(session.items), "already_imported": too_early}
+            channel.report("collected", imports.take() | found)
             shown = 0.0
             for item, following in itertools.zip_longest(session.items, session.items[1:]):
                 if request.get("progress") and forks.clock() - shown > _PROGRESS_SECONDS:

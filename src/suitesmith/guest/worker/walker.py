@@ -23,6 +23,7 @@ from .forkability import Forkability, rewind
 from .forks import Channel, Outcome
 from .hotswap import LiveCode, Swaps
 from .loading import HiddenModule, bound_loops, edited
+from .new_process import run_pytest
 from .preload import preload, surroundings
 from .session import Session, stop_shrinking
 from .tracing import SPAWNS, TargetFiles
@@ -52,6 +53,9 @@ class Walker:
             bound_loops(self._job["sources"])
         if self._job["pause"] == "start":
             self._serve()
+        elif self._job["pause"] == "process":
+            self._serve()
+            self._channel.finish(self._run_new_process)
         elif self._awaits_import and not self._hidden:
             sys.addaudithook(self._on_audit)
         collected = partial(self._channel.finish, self._collected)
@@ -155,6 +159,12 @@ class Walker:
             said["result"] = {"verdict": verdict, "reason": outcome.error or ""}
         if said["result"]:
             self._channel.report("result", said["result"] | {"index": self._current_test[0]})
+
+    def _run_new_process(self) -> None:
+        result = run_pytest(self._job["tests"])
+        if _subprocesses_ran_away():
+            forks.out_of_time()
+        self._channel.report("result", result)
 
     def _run_trial(self) -> None:
         assert self._trial is not None
