@@ -1,8 +1,8 @@
 PYTHON ?= python3
 PROFILE ?=
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
-# Two lanes, as tests/conftest.py divides them. Threads of torch that spin would starve the other.
-PYTEST := OMP_WAIT_POLICY=passive .venv/bin/pytest --numprocesses=2 --dist=loadgroup
+# Two processes, fed with the groups of tests/conftest.py. Spinning torch threads would starve one.
+PYTEST := OMP_WAIT_POLICY=passive .venv/bin/pytest --numprocesses=2 --dist=loadgroup --no-loadscope-reorder
 
 .PHONY: setup repro test test-full lint
 

@@ -13,11 +13,15 @@ SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Keep the tests that share a model or a pipeline run in one process."""
+    """Keep in one process the tests that share a model, a pipeline run or a file's fixtures."""
     if config.pluginmanager.hasplugin("xdist"):
         for item in items:
-            heavy = item.path.parent.name in ("lm", "pipeline")
-            item.add_marker(pytest.mark.xdist_group("models" if heavy else "harness"))
+            if "smoke" in item.fixturenames:
+                group = "smoke"
+            else:
+                group = "models" if item.path.parent.name == "lm" else item.path.stem
+            item.add_marker(pytest.mark.xdist_group(group))
+        items.sort(key=lambda item: "smoke" not in item.fixturenames)  # The longest goes first.
 
 
 @pytest.fixture(scope="session", autouse=True)

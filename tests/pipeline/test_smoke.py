@@ -105,7 +105,7 @@ def test_dvc_plots_the_curves_and_the_arms(smoke, tmp_path):
         ("stage_b.sample", 12, {"curate_stageB"}),
         ("mutants.catalogue", "default", {"mutate"}),
         ("harness.seed", 1, each_arm("oracle_fill")),
-        ("arms.few.prompt", "style", {"generate@few", "stats"}),
+        ("arms.few.prompt", "style", {"generate@few", "oracle_fill@few", "stats"}),
         ("workers", 1, set()),
         ("executor", "ray", set()),
     ],
