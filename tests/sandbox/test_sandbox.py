@@ -313,3 +313,13 @@ def test_the_user_s_entry_leads_to_the_scratch_home(confined):
 def test_descriptors_can_be_listed_but_other_programs_not_read(confined):
     code = f"print('0' in os.listdir('/dev/fd')); open('/proc/{os.getpid()}/cmdline')"
     assert confined(code).split() == ["True", "EACCES"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    ["git init -qb a && git branch --show-current", "echo 'x:;@echo a' | make -f -", "nice echo a"],
+)
+def test_the_system_s_tools_work(tmp_path, script):
+    if "make" in script and not shutil.which("make"):
+        pytest.skip("make is not installed")
+    assert run_command(["sh", "-c", script], cwd=tmp_path).output == "a\n"

@@ -83,12 +83,13 @@ class Box:
         needed = libraries(python, installs, Path(hidden) if hidden else None, move)
         shadow = shadow_environment(python, installs, move, self.folder / "env")
         variables = {
-            "PATH": f"{Path(shadow).parent}:/usr/bin:/bin",
+            "PATH": f"{Path(shadow).parent}:/usr/local/bin:/usr/bin:/bin",
             "HOME": str(self.scratch / "home"),
             "TMPDIR": str(self.scratch / "tmp"),
             "USER": "suitesmith",
             "LANG": "C.UTF-8" if sys.platform == "linux" else "en_US.UTF-8",
             "PYTHONDONTWRITEBYTECODE": "1",
+            "GIT_CONFIG_NOSYSTEM": "1",  # Git gives up if it may not read /etc/gitconfig.
             # Native thread pools don't survive a fork, and each thread reserves memory.
             "OMP_NUM_THREADS": "1",
             "OPENBLAS_NUM_THREADS": "1",

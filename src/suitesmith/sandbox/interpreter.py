@@ -10,11 +10,12 @@ from typing import NamedTuple
 from suitesmith.sandbox.editable import Editables
 
 _SYSTEM = """
-/bin /lib /lib64 /usr/bin /usr/lib /usr/lib64 /usr/libexec /usr/local/lib /usr/include /nix/store
-/usr/share/locale /usr/share/zoneinfo /usr/share/python-wheels /usr/share/fonts /etc/fonts
-/etc/ld.so.cache /etc/localtime /etc/mime.types /etc/os-release /etc/ssl/openssl.cnf
-/etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/gai.conf /etc/services /etc/protocols
-/etc/ssl/certs /etc/ssl/cert.pem /etc/pki/tls/certs /etc/pki/ca-trust /usr/share/ca-certificates
+/bin /sbin /lib /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/include /usr/share
+/usr/local/bin /usr/local/lib /usr/local/include /usr/local/share /nix/store
+/etc/ld.so.cache /etc/localtime /etc/timezone /etc/mime.types /etc/magic /etc/fonts /etc/os-release
+/etc/debian_version /etc/lsb-release /etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/gai.conf
+/etc/services /etc/protocols /etc/ssl/openssl.cnf /etc/ssl/certs /etc/ssl/cert.pem
+/etc/pki/tls/certs /etc/pki/ca-trust
 /dev/random /dev/urandom /dev/zero /sys/devices/system/cpu /sys/fs/cgroup/cpu.max
 /proc/cpuinfo /proc/meminfo /proc/stat /proc/vmstat /proc/loadavg /proc/uptime /proc/version
 /System/Library /Library/Apple /private/var/db/dyld /private/var/db/timezone /opt/homebrew/Cellar

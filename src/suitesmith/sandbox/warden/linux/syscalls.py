@@ -14,7 +14,8 @@ from . import terminals
 from .call import AT_FDCWD, O_PATH
 from .files import METADATA_CALLS
 
-# They touch only the caller and what it holds open, or else Landlock judges their paths.
+# They touch only the caller and what it holds open, or else Landlock judges their paths. Without
+# capabilities, a process can set its user only to the one that it has, as `make` does.
 _HARMLESS = """
 read write close fstat newfstatat stat lstat statx lseek mmap munmap mprotect brk futex getdents64
 accept accept4 access alarm arch_prctl capget chdir clock_getres clock_gettime clock_nanosleep
@@ -23,15 +24,15 @@ epoll_pwait2 epoll_wait eventfd eventfd2 execve execveat exit exit_group faccess
 fadvise64 fchdir fdatasync fgetxattr flistxattr flock fstatfs fsync ftruncate get_mempolicy
 get_robust_list getcpu getcwd getdents getegid geteuid getgid getgroups getitimer getpgid getpgrp
 getpid getppid getpriority getrandom getresgid getresuid getrlimit getrusage getsid getsockopt
-gettid gettimeofday getuid madvise membarrier memfd_create mincore mkdir mkdirat mknod mknodat
-mremap msync nanosleep pause pidfd_open pipe pipe2 poll ppoll prctl pread64 preadv preadv2 pselect6
-pwrite64 pwritev pwritev2 readlink readlinkat readv recvfrom recvmmsg recvmsg restart_syscall rmdir
-rseq rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigtimedwait
-sched_get_priority_max sched_get_priority_min sched_getaffinity sched_getparam sched_getscheduler
-sched_yield select sendfile set_tid_address setitimer setpgid setrlimit setsid setsockopt shutdown
-sigaltstack signalfd4 splice statfs symlink symlinkat sync_file_range sysinfo time timer_create
-timer_delete timer_gettime timer_settime timerfd_create timerfd_gettime timerfd_settime times umask
-uname wait4 waitid writev
+gettid gettimeofday getuid madvise membarrier memfd_create mincore mkdir mkdirat mknod mknodat mlock
+mremap msync munlock nanosleep pause pidfd_open pipe pipe2 poll ppoll prctl pread64 preadv preadv2
+pselect6 pwrite64 pwritev pwritev2 readlink readlinkat readv recvfrom recvmmsg recvmsg
+restart_syscall rmdir rseq rt_sigaction rt_sigpending rt_sigprocmask rt_sigreturn rt_sigsuspend
+rt_sigtimedwait sched_get_priority_max sched_get_priority_min sched_getaffinity sched_getparam
+sched_getscheduler sched_yield select sendfile set_tid_address setgid setitimer setpgid setregid
+setresgid setresuid setreuid setrlimit setsid setsockopt setuid shutdown sigaltstack signalfd4
+splice statfs symlink symlinkat sync_file_range sysinfo time timer_create timer_delete timer_gettime
+timer_settime timerfd_create timerfd_gettime timerfd_settime times umask uname wait4 waitid writev
 """
 _EXTENDED_ATTRIBUTES = """
 getxattr lgetxattr listxattr llistxattr setxattr lsetxattr fsetxattr removexattr lremovexattr
@@ -126,6 +127,7 @@ def _processes(rules: Rules) -> None:
     rules.ask("set_robust_list")
     rules.ask("kill tkill tgkill")
     rules.allow("prlimit64 sched_setaffinity", _is(0, 0))
+    rules.allow("setpriority", _is(0, os.PRIO_PROCESS), _is(1, 0))
     rules.allow("seccomp", _is(0, _GET_NOTIFICATION_SIZES))  # Loading the filter ends with this.
     for command in (fcntl.F_SETOWN, _F_SETOWN_EX):  # They would aim SIGIO at another process.
         rules.deny("fcntl", errno.EPERM, _is(1, command))
