@@ -29,6 +29,11 @@ def install(environment, package, how):
     elif how == "hook":
         (packages / "__editable__.kiosk-1.pth").write_text("import __editable___kiosk_finder\n")
         (packages / "__editable___kiosk_finder.py").write_text(HOOK.format(package))
+    elif how == "strict":
+        (tree := package.parent / "build/__editable__.kiosk-1/kiosk").mkdir(parents=True)
+        (packages / "__editable__.kiosk-1.pth").write_text(f"{tree.parent}\n")
+        for name in ("__init__.py", "fees.py", "fees.txt"):
+            (tree / name).symlink_to(package / name)
     else:
         (packages / "kiosk").symlink_to(package)
     script = environment / "bin/kiosk"
@@ -48,7 +53,7 @@ subprocess.run([pathlib.Path(sys.executable).with_name("kiosk")], env={})
 
 
 @pytest.mark.parametrize(
-    ("how", "folder"), [("path", "py/kiosk"), ("hook", "lib"), ("link", "lib")]
+    ("how", "folder"), [("path", "py/kiosk"), ("hook", "lib"), ("strict", "lib"), ("link", "lib")]
 )
 def test_every_python_that_tests_start_imports_the_copy(tmp_path, how, folder):
     root, copy = tmp_path / "shop", tmp_path / "copy"
@@ -64,7 +69,7 @@ def test_every_python_that_tests_start_imports_the_copy(tmp_path, how, folder):
     assert run.output == "copy\n"
 
 
-@pytest.mark.parametrize("how", ["path", "hook", "link"])
+@pytest.mark.parametrize("how", ["path", "hook", "strict", "link"])
 def test_another_editable_package_is_read_in_place_with_its_data(tmp_path, how):
     python = install(tmp_path / "env", tmp_path / "other/kiosk", how)
     (tmp_path / "other/notes.txt").touch()

@@ -323,3 +323,13 @@ def test_the_system_s_tools_work(tmp_path, script):
     if "make" in script and not shutil.which("make"):
         pytest.skip("make is not installed")
     assert run_command(["sh", "-c", script], cwd=tmp_path).output == "a\n"
+
+
+@pytest.mark.parametrize(
+    ("number", "hint"),
+    [(errno.EACCES, "--allow-read"), (errno.EXDEV, "Linux 5.19"), (errno.ENOSYS, "system calls")],
+)
+def test_a_denial_gets_its_hint(number, hint):
+    failure = str(OSError(number, os.strerror(number)))
+    assert hint in Sandbox().advice(failure)
+    assert Sandbox(enabled=False).advice(failure) == ""

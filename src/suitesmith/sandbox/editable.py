@@ -41,6 +41,10 @@ class Editables:
                 name = entry.name.removesuffix(".py")
                 if entry.is_symlink() and name.isidentifier() and (found := _existing(entry.path)):
                     yield name, found
+        for tree in self.folders():
+            if tree.name.startswith("__editable__"):  # The links of setuptools' strict mode.
+                for link in filter(Path.is_symlink, tree.rglob("*")):
+                    yield ".".join(link.relative_to(tree).with_suffix("").parts), link.resolve()
 
     def rewritten(self, file: Path, move: Callable[[Path], Path | None]) -> str:
         """The text of `file`, with each path replaced for which `move` gives another."""

@@ -24,7 +24,7 @@ class Sandbox(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         """How to grant what `failures` suggest that the sandbox withheld, if anything."""
         hints = []
         if self.enabled and re.search(
-            r"Errno (1|13|-2|-3)\]|Permission ?(denied|Error)|gaierror", failures
+            r"Errno (1|13|-2|-3)\]|Permission ?(denied|Error)|AccessDenied|gaierror", failures
         ):
             hints.append(
                 "The sandbox may have denied this. Grant a path with --allow-read PATH or "
@@ -37,6 +37,8 @@ class Sandbox(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                     "macOS can't tell a test's own TCP server from the machine's other services, "
                     "so that takes --allow-port N too."
                 )
+        if self.enabled and "Function not implemented" in failures:
+            hints.append("The sandbox allows only common system calls; --no-sandbox allows all.")
         if self.enabled and "Errno 18]" in failures:
             hints.append(
                 "Before Linux 5.19, Landlock refuses some moves and links between folders as "
