@@ -47,7 +47,7 @@ SUBJECTS = {
         "crispy_forms/base.py",
         "pytest-django crispy-bootstrap3 crispy-bootstrap4 django<6",
     ),
-    "jaraco.functools": Subject("4.3.0", "jaraco/functools/__init__.py", "jaraco.classes"),
+    "jaraco.classes": Subject("3.4.0", "jaraco/classes/ancestry.py"),
     "filelock": Subject(
         "3.19.1", "src/filelock/_soft.py", "pytest-asyncio pytest-mock pytest-timeout virtualenv"
     ),
