@@ -92,7 +92,7 @@ def lay_out(name, root):
             for unused in ("toolz/sandbox/tests", "tlz", "examples", "bench"):
                 shutil.rmtree(root / unused, ignore_errors=True)
             (root / "tests/test_tlz.py").unlink()
-        for settings in ("setup.cfg", "pyproject.toml", "tox.ini", ".pytest.ini", ".coveragerc"):
+        for settings in ("setup.cfg", "pyproject.toml", "tox.ini", "pytest.ini", ".pytest.ini"):
             (root / settings).unlink(missing_ok=True)
     else:
         for folder in ("replay", "tests"):
@@ -176,8 +176,10 @@ def fermut(tools, root, subject):
         "--no-verify-baseline",
     ]
     said += peer(tools, root, "fermut", "run", subject.source, *options, *quick, "--json", "r.json")
-    report = root / "r.json"
-    return len(json.loads(report.read_bytes())["outcomes"]) if report.exists() else said
+    if not (root / "r.json").exists():
+        return said
+    summary = json.loads((root / "r.json").read_bytes())["summary"]
+    return summary["total"] - summary["skipped"]
 
 
 def after_an_edit(tools, root, subject):

@@ -22,7 +22,7 @@ from suitesmith.score import open_project, score_project
 
 
 def plain(tests, _, pair):
-    return plain_verdict(pair[0], tests, pair[1], timeout=60)
+    return plain_verdict(pair[0], tests, pair[1], timeout=20)
 
 
 def compare(name, root, python, workers):

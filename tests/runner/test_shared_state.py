@@ -161,8 +161,16 @@ def is_under_way(steps):
     return (steps[0][2] or "").startswith(("class begun", "module begun"))
 
 
+def take_every_shortcut(monkeypatch):
+    """A suite as quick as these is simply run in order. Treat it as a slow one."""
+    monkeypatch.setattr(plans, "LEAD_SECONDS", 0)
+    monkeypatch.setattr(plans, "WORTH_SKIPPING_SECONDS", 0)
+    monkeypatch.setattr(swapping, "share_of_a_run", lambda _: 0)
+
+
 @pytest.mark.parametrize(
-    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 60))]
+    "seed",
+    [pytest.param(n, marks=[] if n in (0, 2, 6, 11) else pytest.mark.slow) for n in range(60)],
 )
 def test_every_verdict_is_that_of_plain_pytest(runner, plain_verdicts, monkeypatch, tmp_path, seed):
     task = make_project(tmp_path, seed)
@@ -178,8 +186,19 @@ def test_every_verdict_is_that_of_plain_pytest(runner, plain_verdicts, monkeypat
         }
 
     assert verdicts() == expected
-    # A suite this quick is simply run in order. Now take every shortcut, as a slow one would.
-    monkeypatch.setattr(plans, "LEAD_SECONDS", 0)
-    monkeypatch.setattr(plans, "WORTH_SKIPPING_SECONDS", 0)
-    monkeypatch.setattr(swapping, "share_of_a_run", lambda _: 0)
+    take_every_shortcut(monkeypatch)
     assert verdicts() == expected
+
+
+@pytest.mark.parametrize("signs", ["+++---+++---", "+-+-+-+-+-+-", "++--++--+-"])
+def test_survivors_that_cancel_out_do_not_hide_each_other(runner, monkeypatch, tmp_path, signs):
+    functions = [f"def f{i}():\n    count[False] {sign}= 1\n" for i, sign in enumerate(signs)]
+    tests = [f"def test_{i}(): m.f{i}()\n" for i in range(len(signs))]
+    (tmp_path / "m.py").write_text("count = [0]\n" + "".join(functions))
+    balance = "def test_balance(): assert m.count == [0]"
+    (tmp_path / "test_m.py").write_text("import m\n" + "".join(tests) + balance)
+    task = task_for(find_project(tmp_path / "m.py"), tmp_path / "m.py")
+    mutants = [mutant for mutant in mutate(task.source, "default") if mutant.replacement == "2"]
+    take_every_shortcut(monkeypatch)
+    verdicts = runner.run_project_mutants(task, [], mutants).verdicts
+    assert [*verdicts.values()] == [Verdict.KILLED] * len(signs)

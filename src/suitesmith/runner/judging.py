@@ -1,7 +1,6 @@
 """A verdict on every mutant, each with a pytest run as its witness. See `docs/engine.md`."""
 
-import threading
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from functools import partial
 
@@ -18,6 +17,7 @@ from suitesmith.runner.swapping import Judged, SwapJudge
 from suitesmith.runner.threads import drain, interleave
 from suitesmith.runner.walking import Point, Result, Walk
 
+_LONG_WAIT_SECONDS = 15
 _USUAL_REASONS = {
     Verdict.SURVIVED: "every test passed",
     Verdict.NOT_COVERED: "no test runs this code",
@@ -73,12 +73,14 @@ class Judge:
         known: Mapping[tuple[str, str], Judgement] = {},
         last_killers: Mapping[tuple[str, str], str] = {},
         interrupt: Callable[[], None] = lambda: None,
+        announce: Callable[[str], None] = lambda _: None,
     ) -> None:
         """By path and id, `known` has verdicts that stand, and `last_killers` tests to try first.
 
-        With several workers, `interrupt` must make each of them fail at once.
+        With several workers, `interrupt` must make each of them fail at once. `announce` is told
+        before a long wait for the next verdict.
         """
-        self._interrupt = interrupt
+        self._interrupt, self._announce = interrupt, announce
         self._suite = suite = Suite(baseline)
         self._walks = [Walk(ask, job, suite) for ask in workers]
         plans = suite.plans(job["sources"], mutants)
@@ -96,8 +98,8 @@ class Judge:
         self._groups = deque([plan] for plan in plans if plan.covered and plan.point is None)
         self._left_for_start: deque[Group] = deque()
         self._controls: dict[Point, Result | None] = {}
-        self._runs_to_pass: Counter[Plan] = Counter()
-        self._counting = threading.Lock()
+        self._passed_together: list[Group] = []
+        self._alone: dict[Plan, Result] = {}
 
     def known(self) -> list[tuple[str, Mutant, Judgement]]:
         """The verdicts that were given, with the tests that cover them in this baseline."""
@@ -114,13 +116,25 @@ class Judge:
     def _results(self) -> Iterator[Judged]:
         yield from self._on_each(self._first_pass)
         shared = survivor_groups(self._swapping.survivors) + uncovered_groups(self._uncovered)
-        self._runs_to_pass.update(plan for group in shared for plan in group)
+        if len(shared) * self._suite.seconds_from(0) > _LONG_WAIT_SECONDS * len(self._walks):
+            count = len(self._swapping.survivors) + len(self._uncovered)
+            self._announce(f"confirming {count} missed mutants in {len(shared)} whole runs")
         self._groups += [*shared, *([plan] for plan in self._swapping.undecided)]
-        yield from self._on_each(partial(self._afresh, "import", self._groups))
-        yield from self._on_each(partial(self._afresh, "start", self._left_for_start))
+        while self._groups or self._left_for_start:
+            yield from self._on_each(partial(self._afresh, "import", self._groups))
+            yield from self._on_each(partial(self._afresh, "start", self._left_for_start))
+            self._groups += ([plan] for plan in self._perhaps_masked())
+        for group in self._passed_together:
+            yield from ((plan, Result(Verdict.SURVIVED)) for plan in group)
         yield from self._on_each(partial(self._afresh, "process", self._for_new_process))
         for walk in self._walks:
             walk.stop()
+
+    def _perhaps_masked(self) -> list[Plan]:
+        """A shared run proves nothing if it passed with a mutant that is caught on its own."""
+        caught = {plan for plan, result in self._alone.items() if result.verdict.caught}
+        void = (group for group in self._passed_together if not caught.isdisjoint(group))
+        return [*dict.fromkeys(p for group in void for p in group if p not in self._alone)]
 
     def _on_each(self, work: Callable[[Walk], Iterator[Judged]]) -> Iterator[Judged]:
         return interleave([work(walk) for walk in self._walks], self._interrupt)
@@ -137,18 +151,18 @@ class Judge:
             yield from self._run_group(walk, point, group)
 
     def _run_group(self, walk: Walk, point: Point, group: Group) -> Iterator[Judged]:
+        if len(group) == 1 and group[0] in self._alone:
+            return
         result = walk.trial(point, group) if self._passes_unmutated(walk, point) else None
         if result is None:
             if point != "import":
                 raise HarnessError(f"no verdict on {group[0].path}: {walk.error}")
             self._left_for_start.append(group)
         elif len(group) == 1:
+            self._alone[group[0]] = result
             yield group[0], result
         elif result.verdict is Verdict.SURVIVED:
-            with self._counting:
-                self._runs_to_pass.subtract(group)
-                passed = [plan for plan in group if not self._runs_to_pass[plan]]
-            yield from ((plan, result) for plan in passed)
+            self._passed_together.append(group)
         else:
             yield from self._run_group(walk, point, group[: len(group) // 2])
             yield from self._run_group(walk, point, group[len(group) // 2 :])

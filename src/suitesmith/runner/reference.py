@@ -49,7 +49,7 @@ def plain_verdict(
             env=env,
             timeout=timeout,
             sandbox=sandbox,
-            hidden=project and project.root,
+            hidden=project.root if project else None,
         )
     if run.status is None:
         return Verdict.TIMED_OUT

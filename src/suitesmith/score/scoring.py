@@ -1,5 +1,6 @@
 """One run of `score`: the baseline once, then the mutants that need a verdict, over the workers."""
 
+import sys
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,12 +10,12 @@ from pathlib import Path
 
 from suitesmith.errors import HarnessError
 from suitesmith.mutants import Catalogue
-from suitesmith.progress import track
+from suitesmith.progress import say, track
 from suitesmith.records.mutant import Judgement
 from suitesmith.records.task import Project, Task
 from suitesmith.runner import Runner
-from suitesmith.runner.baseline import take_baseline
-from suitesmith.runner.jobs import PROJECT_TIMEOUT, job_for
+from suitesmith.runner.baseline import Baseline, take_baseline
+from suitesmith.runner.jobs import PROJECT_TIMEOUT, Ask, Job, job_for
 from suitesmith.runner.judging import FlakyError, Judge
 from suitesmith.runner.pool import cores
 from suitesmith.runner.project import task_for
@@ -32,6 +33,7 @@ from suitesmith.score.sources import Source, list_source
 Found = dict[tuple[str, str], Judgement]
 """By path and id."""
 
+_QUIET_SECONDS = 2
 _MUTANTS_A_WORKER = 4
 """Fewer would not repay its start."""
 
@@ -145,14 +147,12 @@ class _Run:
 
         job = job_for(chosen[0].task, self.arguments, PROJECT_TIMEOUT)
         job["sources"] = {path: task.source for path, task in tasks.items()}
-        baseline = take_baseline(
-            workers[0], job, lambda tests, n: track(tests, "baseline", total=n)
-        )
+        baseline = _watched_baseline(workers[0], job)
         require_passing(baseline.run, self._sandbox, self._secrets)
         require_imported(baseline, [*tasks.values()], named)
 
         by_file = {file.task.path: file.to_judge for file in chosen}
-        judge = Judge(workers, job, baseline, by_file, known, killers, self._interrupt)
+        judge = Judge(workers, job, baseline, by_file, known, killers, self._interrupt, say)
         try:
             self.found |= {(path, m.id): self.censor.judgement(j) for path, m, j in judge.known()}
             with closing(judge.judgements()) as judged:
@@ -167,6 +167,22 @@ class _Run:
     def _interrupt(self) -> None:
         for runner in self.runners:
             runner.interrupt()
+
+
+def _watched_baseline(ask: Ask, job: Job) -> Baseline:
+    """With progress, and a word while collection or the first tests are slow to show any."""
+    reminder = threading.Timer(_QUIET_SECONDS, say, ["baseline: running the unmutated tests"])
+
+    def watch(tests: Iterator[object], total: int) -> Iterator[object]:
+        if sys.stderr.isatty():  # It shows a bar from now on.
+            reminder.cancel()
+        return track(tests, "baseline", total=total)
+
+    reminder.start()
+    try:
+        return take_baseline(ask, job, watch)
+    finally:
+        reminder.cancel()
 
 
 def _file_score(chosen: Chosen, found: Found, accepted: Sequence[Entry]) -> FileScore:

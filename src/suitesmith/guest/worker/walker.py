@@ -178,7 +178,7 @@ class Walker:
             session.tear_down_before(items[chosen[0]])
         for place, index in enumerate(chosen):
             item = items[index]
-            if index > int(self._trial.get("last", index)):
+            if "last" in self._trial and index > self._trial["last"]:
                 break
             # A mutant may change what is collected, and the baseline knows nothing of a new test.
             rounds, seconds = job["budgets"].get(session.name(item), job["largest_budget"])
