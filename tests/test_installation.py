@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -33,10 +34,18 @@ def home():
         yield Path(name)
 
 
-def install(home, python, requirement):
+def install(home, python, requirement, *options):
     """A way to run the command from a new environment."""
     subprocess.run([python, "-m", "venv", "--without-pip", home / "env"], check=True)
-    uv("pip", "install", "--compile-bytecode", "--python", home / "env/bin/python", requirement)
+    uv(
+        "pip",
+        "install",
+        "--compile-bytecode",
+        "--python",
+        home / "env/bin/python",
+        *options,
+        requirement,
+    )
     # Root's own interpreters are often closed to everyone else.
     folders = Path(python).resolve().parents
     user = NOBODY if os.getuid() == 0 and all(f.stat().st_mode & 1 for f in folders) else None
@@ -77,6 +86,12 @@ def test_the_base_install_of_the_wheel(home, wheel):
     assert not [*home.glob("env/lib/*/site-packages/torch*"), *home.glob("env/lib/*/*/numpy*")]
     use_every_command(home, suitesmith)
     assert "[pipeline]" in suitesmith("init", "study", status=2)
+
+
+def test_the_lowest_versions_that_we_declare(home, wheel):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    lowest = [requirement.replace(">=", "==") for requirement in project["dependencies"]]
+    use_every_command(home, install(home, system_python(), wheel, *lowest))
 
 
 @pytest.mark.slow

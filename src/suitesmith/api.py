@@ -96,6 +96,7 @@ def write(
     *,
     name: str | None = None,
     seed: int = 0,
+    budget: float | None = None,
     python: str | None = None,
     sandbox: Sandbox | None = None,
 ) -> Written:
@@ -103,7 +104,7 @@ def write(
     opened = open_project(Path(source), _listed(tests), python)
     task = task_for(opened.project, Path(source), function=name)
     with Runner(sandbox or opened.sandbox) as runner:
-        return write_suite(runner, task, tests=opened.tests, seed=seed)
+        return write_suite(runner, task, tests=opened.tests, seed=seed, budget=budget)
 
 
 def _listed(paths: Paths) -> Sequence[str | Path]:
