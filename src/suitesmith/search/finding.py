@@ -12,7 +12,7 @@ from suitesmith.search.trying import SuiteRunner
 
 EFFORT = 40_000
 """The most work for one function, in executions of a small one. Most need a fraction of it."""
-_SLOW_SECONDS = 20.0
+_SLOW_SECONDS = 10.0
 """Work bounds the search of a function. This much processor time ends one whose every call is
 slow, and is the only thing that can make two runs with one seed differ."""
 _WORK_A_SECOND = 25_000
@@ -86,4 +86,4 @@ def find_cases(
             reports.append(replace(report, cases=cases))
         start = batch.following
         progress(batch.total if start is None else start, batch.total)
-    return reports
+    return sorted(reports, key=lambda report: report.line)

@@ -1,5 +1,6 @@
 """Names for tests: what the code does, and when."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 
@@ -7,7 +8,7 @@ from suitesmith.search.bodies import snake_case
 from suitesmith.search.reports import Found, Report
 
 DOCUMENTED, TYPICAL = "docstring example", "typical input"
-_MAX_NAME = 80
+_MAX_NAME = 88
 _SIGNS = {"==": "is", "!=": "is not", "<=": "at most", ">=": "at least", "<": "below", ">": "above"}
 _SIGNS |= {" = ": "is", " - ": "minus", " + ": "plus", " * ": "times", " % ": "mod", " -": "minus"}
 _SIGNS |= {"''": "empty", "[]": "empty"}
@@ -31,41 +32,45 @@ def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
     """Names for the test of `cases`, the best first. They never run out."""
     stem, case = f"test_{snake_case(report.name)}", cases[0]
     what = _effect(case) or _outcome(cases, report.name.rpartition(".")[2].strip("_"))
+    brief = "raises" if what.startswith("raises_") else what
+    whens = list(dict.fromkeys(_circumstances(cases, stem)))
     is_main = case.labels[:1] in ((DOCUMENTED,), (TYPICAL,)) or len(report.cases) == len(cases)
-    if is_main and not case.steps[-1].raises and (told := _as_documented(report.summary)):
-        yield _joined(stem, told)
-    keywords = [name for step in case.steps for name, is_keyword, _ in step.arguments if is_keyword]
-    earlier = [snake_case(step.name) for step in case.steps[1:] if not (step.checks or step.raises)]
-    earlier = [name for name in earlier if not stem.endswith(f"_{name}")]
+    is_main &= not case.steps[-1].raises
+    endings = [(_as_documented(report.summary) or what,), (what,)] * is_main
+    endings += [(what,)] * (len(cases) > 1)
+    candidates: list[tuple[str, ...]] = [*endings]
+    for when in whens:
+        fits = len("_".join((stem, what, when))) <= _MAX_NAME
+        candidates.append((what if fits else brief, when))
+    candidates += [(what,), *((brief, *pair) for pair in itertools.combinations(whens, 2))]
+    candidates += [(brief, _when(label)) for each in cases for label in each.labels]
+    names = ("_".join((stem, *parts)) for parts in candidates)
+    yield from (name for name in names if len(name) <= _MAX_NAME)
+    yield from numbered(f"{stem}_{brief}")
+
+
+def _circumstances(cases: Sequence[Found], stem: str) -> Iterator[str]:
+    """What the cases share that may set them apart from others, the most telling first."""
+    case = cases[0]
     shared = [label for label in case.labels if all(label in each.labels for each in cases)]
-    whens = [_when(label) for label in shared if label not in (DOCUMENTED, TYPICAL)]
-    conditions = sum(" = " not in label for label in shared if label not in (DOCUMENTED, TYPICAL))
-    at = min(conditions, 1)
-    whens[at:at] = [snake_case(tag) for tag in case.tags if all(tag in each.tags for each in cases)]
-    whens[at + 1 : at + 1] = [f"after_{'_and_'.join(dict.fromkeys(earlier[-2:]))}"] * bool(earlier)
-    whens += [f"with_{snake_case(' and '.join(keywords[:3]))}"] * bool(keywords)
-    if is_main and not case.steps[-1].raises:
-        yield _joined(stem, what)
-    yield from (_joined(stem, what, when) for when in whens)
-    yield _joined(stem, what)
-    yield from (
-        _joined(stem, what, first, second)
-        for first in whens
-        for second in whens[1:]
-        if first != second
-    )
-    yield from (_joined(stem, what, _when(label)) for each in cases for label in each.labels)
-    yield from numbered(_joined(stem, what, *whens[:1]))
+    shared = [label for label in shared if label not in (DOCUMENTED, TYPICAL)]
+    conditions = [label for label in shared if " = " not in label]
+    yield from map(_when, conditions[:1])
+    yield from (snake_case(tag) for tag in case.tags if all(tag in each.tags for each in cases))
+    earlier = [snake_case(step.name) for step in case.steps[1:] if not (step.checks or step.raises)]
+    if earlier := [name for name in earlier if not stem.endswith(f"_{name}")]:
+        yield f"after_{'_and_'.join(dict.fromkeys(earlier[-2:]))}"
+    if message := len(cases) == 1 and case.steps[-1].message:
+        yield snake_case(" ".join(re.findall(r"[A-Za-z_]{2,}", message)[:5])) or "error"
+    yield from map(_when, shared)
+    keywords = [name for step in case.steps for name, is_keyword, _ in step.arguments if is_keyword]
+    if keywords:
+        yield f"with_{snake_case(' and '.join(keywords[:3]))}"
 
 
 def numbered(name: str) -> Iterator[str]:
     yield name
     yield from (f"{name}_{number}" for number in range(2, 10**6))
-
-
-def _joined(*parts: str) -> str:
-    name = "_".join(filter(None, parts))
-    return name if len(name) <= _MAX_NAME else name[:_MAX_NAME].rpartition("_")[0]
 
 
 def _as_documented(summary: str) -> str:
@@ -114,12 +119,8 @@ def _outcome(cases: Sequence[Found], method: str) -> str:
         all(step.name != method for step in checked) and len(cases[0].steps) > 2
     ):  # Another step shows what it did.
         return f"affects_{snake_case(checked[-1].name)}"
-    if (
-        len(cases[0].steps) == 1
-        and cases[0].steps[0].name[0].isupper()
-        and "." not in checked[0].name
-    ):
-        return "is_built"
+    if cases[0].steps[0].constructs and checked[0] is cases[0].steps[0]:
+        return "holds_its_attributes"
     results = [[step for step in case.steps if step.checks][-1].checks[0][3] for case in cases]
     if any(view.endswith(".exit_code") for _, view, _, _ in checked[0].checks):
         return "succeeds" if set(results) == {"0"} else "exits"
@@ -139,7 +140,7 @@ def _outcome(cases: Sequence[Found], method: str) -> str:
 
 
 def _when(label: str) -> str:
-    if label.startswith("with "):
+    if label.startswith(("with ", "without ")):
         return snake_case(label)
     is_condition = (
         bool(re.search(r"[=<>(.\[]|\b(in|is|not|fails|raises)\b", label)) or " " not in label

@@ -17,6 +17,7 @@ class Step(Struct, frozen=True):
     """The same, of "out" or "err"."""
     run: str = "{}"
     """What it takes to run the call: `asyncio.run({})`, say, or "with" or "failing with"."""
+    constructs: bool = False
     rebinds: bool = False
     """Whether later steps act on its result."""
     raises: str | None = None
@@ -74,6 +75,7 @@ class Report(Struct, frozen=True):
     """Why some or all of it has no test."""
     fault: str | None = None
     """The traceback of a fault in the search itself."""
+    line: int = 0
     summary: str = ""
     """The first line of its docstring."""
 

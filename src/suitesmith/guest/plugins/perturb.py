@@ -14,6 +14,7 @@ import random
 import re
 import socket
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Generator
 from typing import Any
@@ -39,10 +40,11 @@ def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
 
 
 def _change_machine(files: list[str], variables: list[str]) -> None:
-    """Give this process another time zone, user, host, number of cores and set of secrets."""
+    """Give this process another time zone, user, host, temporary folder, cores and secrets."""
     os.environ.update({name: os.environ[name] + "x" for name in variables if name in os.environ})
     os.environ.update(TZ="FAR-11:30", USER="someone-else", LOGNAME="someone-else", COLUMNS="131")
     time.tzset()
+    os.environ["PYTEST_DEBUG_TEMPROOT"] = tempfile.mkdtemp(prefix="further-down-")
     cores = (os.cpu_count() or 1) + 5
     os.cpu_count = lambda: cores
     vars(os)["sched_getaffinity"] = lambda _: set(range(cores))

@@ -11,7 +11,8 @@ from .executor import Execution
 from .explore import ORDINARY, Explorer
 from .kinds import traits
 from .kinds.stand_ins import stand_in_of
-from .scene import Key
+from .observing import same
+from .scene import RESULT, Key
 from .shrinking import fewer_steps, simpler
 from .tracing import ABOVE, EVENTS, TRUE
 
@@ -69,19 +70,35 @@ class Chooser:
             self._pack(effort)
         for choice in self.chosen:
             self._shrink(choice)
-        is_pure = all(choice.execution.is_pure for choice in self.chosen)
-        if showcase and is_pure and not has_steps:
+        if spare:
             self._reinforce(candidates, max_cases or min(len(self.chosen) + spare, _ROOMY))
         return self.chosen
 
-    def needed_checks(self, choice: Choice) -> set[Key]:
-        """Those optional checks of a case without which one of its mutants would survive."""
-        execution, needed = choice.execution, set[Key]()
-        for mutant in (~goal for goal in choice.duties if goal < 0 and execution.optional):
+    def needless_checks(self, choice: Choice) -> set[Key]:
+        """The checks that a case can do without, since they kill nothing that it was chosen for.
+
+        They are the optional ones, and those of attributes that only repeat the first case.
+        """
+        execution, first = choice.execution, self.chosen[0].execution
+        shown = (
+            {key[1:]: value for key, value in first.outcome.items()}
+            if first is not execution
+            else {}
+        )
+        results = [key for key in execution.outcome if key[1] == RESULT and key[2] != "{}"]
+        repeats = {
+            k for k in results if k[1:] in shown and same(shown[k[1:]], execution.outcome[k])
+        }
+        repeats -= set(results if len(results) < 4 else results[: len(repeats) == len(results)])
+        needless = execution.optional | repeats
+        for mutant in (~goal for goal in sorted(choice.goals) if goal < 0 and needless):
             failing = self.executor.differences(execution, mutant)
-            if failing and execution.optional.issuperset(failing) and needed.isdisjoint(failing):
-                needed.add(failing[0])
-        return needed
+            if failing and needless.issuperset(failing):
+                if ~mutant in choice.duties:
+                    needless.remove(failing[0])
+                else:
+                    choice.goals.remove(~mutant)
+        return needless
 
     def _worth(self, goals: set[Goal]) -> float:
         weights = self.executor.mutants

@@ -105,7 +105,9 @@ class Classes:
         if not inspect.isabstract(kind) or not (reference := self.reference(kind)):
             return []
         base, imports, _ = reference
-        name = f"Concrete{kind.__name__.strip('_')}"
+        name = "Concrete" + "".join(
+            word[:1].upper() + word[1:] for word in kind.__name__.split("_")
+        )
         lines = [f"class {name}({base}):"]
         for member in sorted(kind.__abstractmethods__):  # type: ignore[attr-defined]
             method = inspect.getattr_static(kind, member)

@@ -12,6 +12,7 @@ from .givens import Surroundings
 from .givens.clock import CLOCK
 from .givens.randomness import SEED
 from .givens.zone import ZONE
+from .guard import Unfit
 from .interactions import check_stand_ins
 from .observing import same
 from .scene import RAISES, Key, Outcome, Scene, Wish
@@ -171,10 +172,12 @@ class Executor:
             return problem
         return FLAKY if differing(execution.outcome, scene.outcome) else None
 
-    def write(self, case: Case) -> Scene | None:
+    def write(self, case: Case) -> Scene:
         """Run on the real module, with each value put into words before it can change."""
         scene, problem = self._run(case, self._variants.real, writing=True)
-        return None if problem and not scene.accident else scene
+        if problem and not scene.accident:
+            raise Unfit(problem)
+        return scene
 
     def _run(
         self,

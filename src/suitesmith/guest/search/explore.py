@@ -76,13 +76,15 @@ class Explorer:
                             learn(parameter.usage, call.arguments[parameter.name])
         self.inputs.forget_shapes()
 
-    def try_ordinary(self) -> None:
-        """Start with everyday inputs, and mark the case that does most."""
+    def try_ordinary(self, own: set[int]) -> None:
+        """Start with everyday inputs, and mark the case that shows most of the features `own`."""
         self.inputs.ordinary = True
         found = [self._traced(self.breeder.fresh(self._models)) for _ in range(_ORDINARY_TRIES)]
         self.inputs.ordinary = False
         found = [each for each in found if not each.problem and not each.raises]
-        for execution in sorted(found, key=_ordinary_merit, reverse=True)[:3]:
+        for execution in sorted(found, key=lambda each: _ordinary_merit(each, own), reverse=True)[
+            :3
+        ]:
             if self.consider(execution.case, ORDINARY):
                 return
 
@@ -95,7 +97,8 @@ class Explorer:
         self._progress = executor.work
         while executor.work < limit and time.process_time() < self.deadline:
             is_open = not own_mutants.isdisjoint(self.alive) or not own <= self.by_feature.keys()
-            patience = 0.25 if not self.kept else 0.45 if is_open else 0.06
+            patience = 0.45 if is_open else 0.2 if any(self.alive.values()) else 0.04
+            patience = patience if self.kept else 0.25
             if executor.work - self._progress > effort * patience:
                 return
             focus, parent = self._parent()
@@ -290,11 +293,10 @@ class Explorer:
         return self.breeder.vary(parent, self.kept)
 
 
-def _ordinary_merit(execution: Execution) -> tuple[bool, float]:
+def _ordinary_merit(execution: Execution, own: set[int]) -> tuple[bool, float]:
     """A good everyday case gives something back, runs much of the code, and is a few steps long."""
     results = [value for (_, mark, _), value in execution.outcome.items() if mark == RESULT]
     is_telling = any(value is not None and value is not False and value != [] for value in results)
-    branches = sum(feature % EVENTS <= TRUE for feature in execution.features)
-    return is_telling and not execution.blanks, branches / (
-        1 + max(len(execution.case) - 3, 0)
-    ) ** 2
+    branches = sum(feature % EVENTS <= TRUE for feature in execution.features & own)
+    size = 1 + max(len(execution.case) - 3, 0) + len(repr(execution.case)) / 400
+    return is_telling and not execution.blanks, (1 + branches) / size**2

@@ -43,12 +43,12 @@ class Ownership:
     ) -> tuple[list[Goals], int | None]:
         """The goals of up to `size` testables from number `start`, and the number that follows.
 
-        Private ones wait for all the public ones, and get tests only for code that is still dead.
+        Each waits for those of an earlier turn. Private ones get tests only for dead code.
         """
         found: list[Goals] = []
         for at in range(start, len(self._testables)):
             testable = self._testables[at]
-            if len(found) == size or (found and found[0].testable.is_public > testable.is_public):
+            if len(found) == size or (found and found[0].testable.turn < testable.turn):
                 return found, at
             goals = self._goals(testable, self._testables[start:], achieved, kills_only)
             if testable.is_public or (goals.own_mutants if kills_only else goals.statements):
@@ -60,13 +60,9 @@ class Ownership:
     ) -> Goals:
         """All that is left, but for the code of testables that are still to have their turn."""
 
-        def is_reserved(other: Testable) -> bool:
-            is_own_class = testable.name.startswith(f"{other.name}.")
-            return (
-                other is not testable and not is_own_class and other.is_public >= testable.is_public
-            )
-
-        reserved = set(filter(is_reserved, unfinished))
+        reserved = {each for each in unfinished if each.is_public >= testable.is_public} - {
+            testable
+        }
         left = [
             n for n, of in enumerate(self._of_mutant) if ~n not in achieved and of not in reserved
         ]
@@ -79,6 +75,10 @@ class Ownership:
                 node = self._sites[number].node
                 if isinstance(node, ast.stmt) and not kills_only:
                     goals.statements |= {number * EVENTS} - achieved
-            if owner not in reserved and not kills_only:
+            if (
+                owner not in reserved
+                and not kills_only
+                and (owner is testable or not testable.is_class)
+            ):
                 goals.features |= events - achieved
         return goals

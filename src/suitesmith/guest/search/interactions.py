@@ -9,7 +9,7 @@ from .scene import Scene
 from .script import Script
 
 _MOST_CALLS = 4
-"""Of one method. Where there are more, the test counts them and checks the first."""
+"""Of one method. Where there are more, the test checks only the first."""
 
 
 def check_stand_ins(scene: Scene) -> None:
@@ -34,7 +34,8 @@ def _is_method(member: Member) -> bool:
 
 def _look_at_calls(member: Member, scene: Scene) -> None:
     calls = member.calls
-    scene.look(SURROUNDINGS, f"{member.path}.call_count", len(calls))
+    if len(calls) <= _MOST_CALLS:
+        scene.look(SURROUNDINGS, f"{member.path}.call_count", len(calls))
     for at, (args, kwargs) in enumerate(calls if len(calls) <= _MOST_CALLS else calls[:1]):
         call = f"{member.path}.call_args" + f"_list[{at}]" * (len(calls) > 1)
         for index, value in enumerate(args):

@@ -67,6 +67,8 @@ def _condition(site: Site, event: int) -> str:
         written = type(node.ops[0])
         operator = _RELATIONS.get(event) or (written if event == TRUE else _OPPOSITES[written])
         return ast.unparse(ast.Compare(node.left, [operator()], node.comparators))
+    if isinstance(node, ast.Name | ast.Attribute) and event in (TRUE, FALSE):
+        return f"{'with' if event == TRUE else 'without'} {ast.unparse(node).removeprefix('self.')}"
     if isinstance(node, ast.expr) and event in (TRUE, FALSE):
         return ast.unparse(node if event == TRUE else ast.UnaryOp(ast.Not(), node))
     return f"empty {node.id}" if event == NEVER and isinstance(node, ast.Name) else ""

@@ -12,24 +12,22 @@ _NAMED = {RUN: "run", MESSAGE: "message", RAISES: "raises", WARNS: "warns"}
 _STREAMS = {PRINTS: "out", COMPLAINS: "err"}
 
 
-def describe(execution: Execution, needed: set[Key], executor: Executor) -> dict[str, Any] | None:
-    """The fields of a `search.reports.Found`, or None if the case can't be written down.
-
-    Of its optional checks, only those in `needed` are written.
-    """
+def describe(execution: Execution, needless: set[Key], executor: Executor) -> dict[str, Any]:
+    """The fields of a `search.reports.Found`. Raises `Unfit` if the case can't be written down."""
     scene = executor.write(execution.case)
-    if scene is None or (script := scene.script) is None:
-        return None
+    script = scene.script
+    assert script is not None
     steps: list[dict[str, Any]] = [
         {"name": call.operation.name, "template": call.operation.template, "arguments": arguments}
         | {"checks": [], "output": [], "rebinds": call.operation.rebinds}
+        | {"constructs": call.operation.constructs}
         for call, arguments in zip(execution.case[OPENER:], script.arguments, strict=True)
     ]
-    wanted = {(at, mark) for at, mark, _ in needed}
+    wanted = {(at, mark) for at, mark, _ in execution.optional - needless}
     module = executor.surroundings.stage.project.module.__name__
     for key, found in scene.outcome.items():
         at, mark, view = key
-        if key in scene.optional and (at, mark) not in wanted:
+        if (at, mark) not in wanted if key in scene.optional else key in needless:
             continue
         if mark in _NAMED:
             steps[at - OPENER][_NAMED[mark]] = found

@@ -47,7 +47,7 @@ class Script:
         return found.text
 
     def is_portable(self, text: str) -> bool:
-        return not any(fact in text for fact in (*self._local_facts, str(self._folder)))
+        return not any(fact in text for fact in (*self._local_facts, str(self._folder.parent)))
 
     def module(self, name: str) -> str:
         """What the test calls the module `name`."""

@@ -47,6 +47,11 @@ class Testable:
         return isinstance(self.nodes[0], ast.ClassDef)
 
     @property
+    def turn(self) -> int:
+        """Constructors go first, since each method's cases run them too; private code goes last."""
+        return 2 if not self.is_public else 0 if self.is_class else 1
+
+    @property
     def begins_cases(self) -> bool:
         """Whether code calls it by its name, and not on an instance."""
         marks = {ast.unparse(mark) for mark in self.nodes[-1].decorator_list}
@@ -74,7 +79,7 @@ class Catalogue:
         self._class_plans: dict[type, tuple[list[Operation], dict[str, list[Operation]]]] = {}
 
     def testables(self, focus: str | None) -> list[Testable]:
-        """All in source order, the public ones first; or only what is named `focus`."""
+        """All, by turn and then in source order; or only what is named `focus`."""
         exported = vars(self.module).get("__all__")
         found: list[Testable] = []
         for name, nodes in _definitions(self.tree).items():
@@ -84,7 +89,7 @@ class Catalogue:
         if focus:
             named = [each for each in found if f"{each.name}.".startswith(f"{focus}.")]
             found = named or [each for each in found if each.name.endswith(f".{focus}")]
-        return sorted(found, key=lambda testable: not testable.is_public)
+        return sorted(found, key=lambda testable: testable.turn)
 
     def _within(self, path: str, node: Definition, public: bool) -> Iterator[Testable]:
         kind = resolve(path, vars(self.module))
@@ -113,6 +118,11 @@ class Catalogue:
         is_static = isinstance(inspect.getattr_static(kind, name, None), staticmethod | classmethod)
         if is_static and not testable.is_class:
             plan = self._function(testable.name, testable.nodes[-1])
+            for child in type.__subclasses__(kind)[:3] if _takes_class(testable.nodes[-1]) else ():
+                if vars(self.module).get(child.__name__) is child and name not in vars(child):
+                    plan.openers[:0] = self._function(
+                        f"{child.__name__}.{name}", testable.nodes[-1]
+                    ).openers
             if _is_factory(testable.nodes[-1]) and not plan.steps:
                 plan.steps = [step for uses in self._class_plan(kind)[1].values() for step in uses]
             return plan
@@ -120,6 +130,7 @@ class Catalogue:
         steps = [operation for each in uses.values() for operation in each]
         if not testable.is_class:
             return Plan(openers, steps, uses.get(name, []))
+        openers = [each for each in openers if each.name == testable.name] or openers
         own = {step for name in _definitions(testable.nodes[0]) for step in uses.get(name, [])}
         return Plan(
             openers,
@@ -130,7 +141,7 @@ class Catalogue:
     def _class_plan(self, kind: type) -> tuple[list[Operation], dict[str, list[Operation]]]:
         if kind not in self._class_plans:
             classes = self.classes
-            openers = [*classes.concrete(kind), *classes.makers(kind)]
+            openers = [*classes.makers(kind), *classes.concrete(kind)]
             for path, node in classes.facts.main.functions.items():
                 owner, _, name = path.rpartition(".")
                 is_offered = isinstance(vars(kind).get(name), classmethod) and name[0] != "_"
@@ -179,6 +190,11 @@ def _definitions(parent: ast.AST) -> dict[str, list[Definition]]:
         elif isinstance(node, ast.If | ast.Try | ast.ExceptHandler):
             found |= _definitions(node)
     return found
+
+
+def _takes_class(node: ast.AST) -> bool:
+    """Whether a class method reads what subclasses supply."""
+    return "cls." in ast.unparse(node)
 
 
 def _is_factory(node: ast.AST) -> bool:

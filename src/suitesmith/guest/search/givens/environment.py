@@ -47,7 +47,8 @@ class Environment(Given):
 
         def iterate(environ: Any) -> Any:
             if self.stage.guard.active and self._reader():
-                self._listed = bool(self.touch())
+                self._listed = bool(self.touch())  # The test will start from an empty environment.
+                return iter([name for name in each(environ) if name not in self._baseline])
             return each(environ)
 
         kind.__getitem__, kind.__iter__ = get_item, iterate

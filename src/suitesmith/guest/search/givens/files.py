@@ -51,6 +51,8 @@ class Files(Given):
         self._temporary = tempfile.tempdir = stage.folder + "-temporary"
         self._given: dict[str, bytes | None] = {}
         self._modes: set[str] = set()
+        self._descriptors = set(filter(_is_open, range(64)))
+        """Opening one of these by its number would close it."""
         self._moved = False
         """Whether the code used its working folder."""
         words = [w for w in constants_in([stage.classes.facts.main.tree]) if type(w) is str]
@@ -87,10 +89,8 @@ class Files(Given):
         writes = (
             bool(args[2] & (os.O_WRONLY | os.O_RDWR)) if event == "open" else event not in _LOOKS
         )
-        if type(args[0]) is int and event == "open" and args[0] < 100 and not self.stage.touched:
-            self.stage.guard.stop(
-                "uses files"
-            )  # A number passed for a path would close one of ours.
+        if event == "open" and type(args[0]) in (int, bool) and args[0] in self._descriptors:
+            self.stage.guard.stop("no way to build its arguments: a number is no path")
         for path in args[: 2 if event in ("os.rename", "os.symlink", "os.link") else 1]:
             self._on_path(event, "." if path is None else path, writes=writes)
 
@@ -103,6 +103,7 @@ class Files(Given):
         whole = os.path.normpath(os.path.join(self._cwd(), path))
         if whole.startswith(self._temporary):
             self.touch()
+            self._patches.wish("steadying")  # Its name is random.
         elif f"{whole}/".startswith(f"{folder}/"):
             self._moved |= not os.path.isabs(path)
             self._inside(event, whole, writes=writes)
@@ -185,6 +186,13 @@ class Files(Given):
             os.makedirs(folder, exist_ok=True)
             _empty(folder)
         os.chdir(self.stage.folder)
+
+
+def _is_open(descriptor: int) -> bool:
+    try:
+        return bool(os.fstat(descriptor))
+    except OSError:
+        return False
 
 
 def _empty(folder: str) -> None:

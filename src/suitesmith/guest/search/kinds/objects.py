@@ -15,8 +15,10 @@ class Instances(Kind):
     def new(self, source: Source, shape: Shape, depth: int) -> Any:
         if not shape.makers:
             return source.new(shape, depth, "object")
-        first = source.ordinary and source.chance(0.7)
-        return source.call(shape.makers[0] if first else source.rng.choice(shape.makers), depth + 1)
+        if source.ordinary and len(shape.makers) > 1 and depth < 3:
+            calls = [source.call(source.rng.choice(shape.makers), depth + 1) for _ in range(2)]
+            return min(calls, key=lambda call: len(repr(call)))
+        return source.call(source.rng.choice(shape.makers), depth + 1)
 
     def vary(self, value: Call, source: Source, shape: Shape, depth: int) -> Any:
         if value.operation.parameters:

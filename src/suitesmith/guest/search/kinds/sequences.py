@@ -9,7 +9,7 @@ from ..usage import ITEM, Usage
 from .base import MAX_DEPTH, Kind, Learn, Source, shorter
 
 _SIZES = (0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5)
-_ORDINARY_SIZES = ((3, 5, 7), (2, 3), (1, 2))
+_ORDINARY_SIZES = ((3, 5, 7), (2, 3), (1, 2), (0, 1))
 """By how deeply the sequence is nested."""
 
 
@@ -62,7 +62,7 @@ class _Sequence(Kind):
 class Lists(_Sequence):
     name, prior = "list", 1.5
     spellings = "list sequence iterable collection mutablesequence container sized"
-    named = r".*(list|lst|arr|array|seq|items|values|nums|lines|words|iterable|args|argv)\d?"
+    named = r".*(list|lst|arr|array|seq|items|values|nums|lines|words|iterable|(?<!kw)args|argv)\d?"
     fits = dict.fromkeys(("iterable", "sequence", "indexed", "container", "mutable"), 1.0)
     fits |= {"addable": 0.1, "unpacked": 0.2}
 
@@ -128,7 +128,7 @@ def size_for(source: Source, shape: Shape, depth: int) -> int:
         return source.rng.choice(shape.lengths)
     if source.ordinary and depth < MAX_DEPTH:
         holds_objects = bool(shape.element(0).attributes or shape.element(0).makers)
-        size = source.rng.choice(_ORDINARY_SIZES[min(depth + holds_objects, 2)])
+        size = source.rng.choice(_ORDINARY_SIZES[min(depth + holds_objects, 2 + holds_objects)])
     else:
         size = source.rng.choice(_SIZES[: len(_SIZES) - 2 * depth] if depth < MAX_DEPTH else (0,))
     if shape.positions and source.chance(0.9):
