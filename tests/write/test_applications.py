@@ -14,7 +14,7 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import Enum
 from html.entities import html5
 from typing import TYPE_CHECKING, Protocol, TextIO
@@ -97,6 +97,10 @@ class Shape(ABC):
 
     def area(self):
         return self.side() ** 2
+
+
+def names(cls):
+    return [each.name for each in fields(cls)]
 
 
 def _unused(n: int) -> int:
@@ -247,6 +251,7 @@ def around(runner, root):
         "result.gross == ",
         "str(size) ==",
         "class ConcreteShape(Shape):",
+        "names(SampleRecord",
         "_unused(",
     ],
 )

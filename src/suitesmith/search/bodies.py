@@ -152,13 +152,13 @@ class _Writer:
         if assign or not checks:
             yield f"{assign} = {call}" if assign else _statement(call)
         elif len(checks) > 1:
-            yield f"result = {call}"
-            call = "result"
             if all("list({})" in view for _, view, _, _ in checks):
-                yield "result = list(result)"  # An iterator can be read only once.
+                call = f"list({call})"  # An iterator can be read only once.
                 checks = [
                     (None, v.replace("list({})", "{}"), sign, text) for _, v, sign, text in checks
                 ]
+            yield f"result = {call}"
+            call = "result"
         elif not step.template.endswith((")", "]")) and " " in step.template:
             call = f"({call})"
         for _, view, operator, text in checks:

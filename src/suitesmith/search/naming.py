@@ -36,7 +36,8 @@ def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
     whens = list(dict.fromkeys(_circumstances(cases, stem)))
     is_main = case.labels[:1] in ((DOCUMENTED,), (TYPICAL,)) or len(report.cases) == len(cases)
     is_main &= not case.steps[-1].raises
-    endings = [(_as_documented(report.summary) or what,), (what,)] * is_main
+    told = "" if what in ("returns_false", "returns_none") else _as_documented(report.summary)
+    endings = [(told or what,), (what,)] * is_main
     endings += [(what,)] * (len(cases) > 1)
     candidates: list[tuple[str, ...]] = [*endings]
     for when in whens:
@@ -124,6 +125,10 @@ def _outcome(cases: Sequence[Found], method: str) -> str:
     results = [[step for step in case.steps if step.checks][-1].checks[0][3] for case in cases]
     if any(view.endswith(".exit_code") for _, view, _, _ in checked[0].checks):
         return "succeeds" if set(results) == {"0"} else "exits"
+    view = checked[-1].checks[0][1]
+    if view not in ("{}", "list({})"):
+        is_class = view == "type({})" and len(set(results)) == 1
+        return f"returns_{snake_case(results[0]) if is_class else 'the_result'}"
     if len(set(results)) == 1 and results[0] in _CONSTANTS:
         return f"returns_{_CONSTANTS[results[0]]}"
     if (

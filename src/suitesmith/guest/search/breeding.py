@@ -9,6 +9,7 @@ from .executor import Execution
 from .givens import Surroundings
 from .inputs import Inputs
 from .kinds.stand_ins import stand_in_of
+from .kinds.text import realistic_for
 from .kinds.wording import KNOWN
 from .reading.calls import METHOD_SIGNS
 from .scene import NEW, RESULT, Scene, Wish
@@ -23,6 +24,7 @@ class Breeder:
         self.plan, self.inputs, self.rng = plan, inputs, inputs.rng
         self.offered: list[str] = []
         """Settings of the surroundings that any case may try."""
+        self.openers = list(plan.openers or plan.fallbacks)
         self.steps: list[Operation] = []
         self._surroundings = surroundings
         self._usual: dict[str, None] = {}
@@ -53,7 +55,7 @@ class Breeder:
             inputs.echoes = [value for _, value in walk(opener) if type(value) in ATOMS]
         else:
             first = inputs.chance(0.8 if inputs.ordinary else 0.5 if plan.steps else 0)
-            opener = inputs.call(plan.openers[0] if first else rng.choice(plan.openers))
+            opener = inputs.call(self.openers[0] if first else rng.choice(self.openers))
         case = self.case_of((opener, *map(inputs.call, self._new_steps())))
         for setting in self._usual:
             case = self.grant(case, Wish(setting, "needed")) if inputs.chance(0.85) else case
@@ -68,7 +70,7 @@ class Breeder:
         if not self.steps or (not focus and self.inputs.chance(0.3)):
             return []
         before = rng.choices(self._changers, k=rng.choice((0, 0, 1, 1, 2, 3)))
-        if self.plan.openers[0] in focus and self.inputs.chance(0.6):
+        if self.openers[0] in focus and self.inputs.chance(0.6):
             return []
         step = rng.choice(focus or self.steps)
         is_silent = not step.returns or self.inputs.chance(0.2)
@@ -80,13 +82,14 @@ class Breeder:
             for parameter in call.operation.parameters if type(call) is Call else ():
                 value = call.arguments.get(parameter.name)
                 shape = self.inputs.shape_of(parameter)
-                if not _looks_odd(value, self.inputs.likely_kinds(shape)):
+                is_unreal = type(value) is str and value not in (realistic_for(shape) or (value,))
+                if not is_unreal and not _looks_odd(value, self.inputs.likely_kinds(shape)):
                     continue
                 for _ in range(3):
                     self.inputs.ordinary = True
                     new = self.inputs.new(shape, 1)
                     self.inputs.ordinary = False
-                    if len(repr(new)) < len(repr(value)) + 25 and new is not None:
+                    if len(repr(new)) < len(repr(value)) + 40 and new is not None:
                         yield replaced(case, (*path, parameter.name), new)
 
     def vary(self, parent: Execution, others: list[Execution]) -> Case:
@@ -107,6 +110,19 @@ class Breeder:
             folder = self._surroundings.stage.folder
             texts = [v for v in results if type(v) in (str, bytes) and folder not in repr(v)]
             self.inputs.echoes += texts * 3
+
+    def fed(self, execution: Execution) -> Case | None:
+        """The case with an earlier step's result as the last step's text, as in a round trip."""
+        *start, last = execution.case
+        results = [
+            value
+            for (at, mark, view), value in execution.outcome.items()
+            if (mark, view) == (RESULT, "{}") and at < len(start) and type(value) in (str, bytes)
+        ]
+        names = [name for name, value in last.arguments.items() if type(value) in (str, bytes)]
+        if not results or not names or self._surroundings.stage.folder in repr(results[-1]):
+            return None
+        return (*start, last.given(names[0], results[-1]))
 
     def _vary_once(self, calls: list[Call], others: list[Execution]) -> Case:
         inputs, rng = self.inputs, self.rng
@@ -168,7 +184,30 @@ class Breeder:
             return self._supply(case, *scene.lacking)
         if wishes and isinstance(scene.accident, OSError | LookupError | SystemExit | TypeError):
             return self.grant(case, self.rng.choice(wishes[-3:]))
+        if (
+            isinstance(scene.accident, KeyError)
+            and type(key := (*scene.accident.args, 0)[0]) is str
+        ):
+            return self._add_key(case, key)
+        name = getattr(scene.accident, "name", "")
+        if setters := [step for step in self.steps if step.name == f"set {name}"]:
+            return (*case[: OPENER + 1], self.inputs.call(setters[0]), *case[OPENER + 1 :])
         return None
+
+    def _add_key(self, case: Case, key: str) -> Case | None:
+        """Give one of the case's dicts the key that the code failed to find in one of them."""
+        places = [
+            ((*path, parameter.name), parameter, call.arguments[parameter.name])
+            for path, call in walk(case)
+            for parameter in (call.operation.parameters if type(call) is Call and path[0] else ())
+            if type(call.arguments.get(parameter.name)) is dict
+        ]
+        if not places or any(key == value for _, value in walk(case) if type(value) is str):
+            return None  # Where the key is an argument, it is only a look-up that failed.
+        path, parameter, entries = self.rng.choice(places)
+        value = self.inputs.new(self.inputs.shape_of(parameter).entry(key), 1)
+        mended: Case = replaced(case, path, entries | {key: value})
+        return mended
 
     def _supply(self, case: Case, call: Call, name: str) -> Case | None:
         """Give a stand-in the attribute that the code needed."""

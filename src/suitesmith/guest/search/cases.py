@@ -20,6 +20,8 @@ Namespace = dict[str, Any]
 Path = tuple[Any, ...]
 Passing = Literal["position", "either", "keyword", "*", "**"]
 
+DECLINED = "NotImplemented"
+"""Among an operator's documented errors: it declines some operands, and Python then raises."""
 ATOMS = frozenset({str, int, float, bool, bytes, complex, type(None)})
 _SPREADS: dict[Passing, type] = {"*": list, "**": dict}
 

@@ -12,7 +12,7 @@ from .explore import ORDINARY, Explorer
 from .kinds import traits
 from .kinds.stand_ins import stand_in_of
 from .observing import same
-from .scene import RESULT, Key
+from .scene import RESULT, RUN, Key
 from .shrinking import fewer_steps, simpler
 from .tracing import ABOVE, EVENTS, TRUE
 
@@ -98,7 +98,8 @@ class Chooser:
                     needless.remove(failing[0])
                 else:
                     choice.goals.remove(~mutant)
-        return needless
+        checks = [key for key in execution.outcome if key[1] != RUN]
+        return needless - set(checks[-1:]) if needless.issuperset(checks) else needless
 
     def _worth(self, goals: set[Goal]) -> float:
         weights = self.executor.mutants

@@ -100,6 +100,13 @@ class Classes:
             if not code_behind(kind) and (base := _builtin_base(kind)):
                 constructor.parameters = [Parameter("content", Usage().declare(base), "position")]
 
+    def uninitialised(self, kind: type) -> list[Operation]:
+        """An instance whose constructor has not run, for a class that no test can construct."""
+        if inspect.isabstract(kind) or not (reference := self.reference(kind)):
+            return []
+        name, imports, foreign = reference
+        return [Operation(name, f"{name}.__new__({name})", [], imports, foreign, last_resort=True)]
+
     def concrete(self, kind: type) -> list[Operation]:
         """The constructor of a subclass, defined in the test file, of an abstract class."""
         if not inspect.isabstract(kind) or not (reference := self.reference(kind)):
@@ -135,7 +142,7 @@ class Classes:
 
     def _declare(self, kind: type, usage: Usage) -> None:
         """Note that `usage` describes an instance of `kind`."""
-        if isinstance(kind, enum.EnumType):
+        if isinstance(kind, enum.EnumType) and kind is not enum.Enum:
             usage.choices += filter(None, map(self.name_of, list[Any](kind)))
             usage.declared += ["choice"] * bool(usage.choices)
             return
@@ -185,7 +192,9 @@ class Classes:
         for name in dict.fromkeys(shape.all("classes")):
             found = resolve(name, scope)
             for kind in found if type(found) is tuple else (found,):
-                if isinstance(kind, type):
+                if isinstance(kind, type) and "class" in shape.signs:
+                    usage.subclasses += filter(None, [self.name_of(kind)])
+                elif isinstance(kind, type):
                     self.hints.read(kind, tested := flowing_to(usage), scope)
                     usage.offer(
                         tested.makers + [c.operation for c in tested.choices if type(c) is Call]
@@ -195,6 +204,10 @@ class Classes:
                         each for each in tested.declared if each not in ("made", "choice")
                     ]
         wanted = set(shape.attributes)
+        if "dataclass" in shape.signs:
+            usage.offer(library_makers("dataclasses.dataclass", shape))
+        if wanted & {"_fields", "_asdict", "_replace"}:
+            usage.offer(library_makers("typing.NamedTuple", shape))
         if not wanted or usage.declared or self._depth > 1:
             return
         for path in (path for kind in LIBRARY_KINDS for path in kind.recognised):

@@ -74,10 +74,12 @@ class Executor:
         """The scene of the latest traced execution."""
         self._variants, self._supervision = variants, supervision
         self._guard = surroundings.stage.guard
-        raises = {site.statement for site in tracer.sites if isinstance(site.node, ast.Raise)}
-        self._performer = Performer(
-            surroundings.stage.project, self._guard, lambda: not raises.isdisjoint(tracer.features)
-        )
+        raises = [(s.statement, s.node) for s in tracer.sites if isinstance(s.node, ast.Raise)]
+
+        def raised() -> list[ast.Raise]:
+            return [node for statement, node in raises if statement in tracer.features]
+
+        self._performer = Performer(surroundings.stage.project, self._guard, raised)
         self._loaded: dict[int, Variant | None] = {}
         self._hangs: dict[int, Case] = {}
 

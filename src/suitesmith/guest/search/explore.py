@@ -53,6 +53,7 @@ class Explorer:
         self.last_resort = False
         """Whether cases may reach behind the interface. Only new branches then count."""
         self._banned = banned
+        self._next: Case | None = None
         self._tried: set[str] = set()
         self._near_misses: dict[int, Execution] = {}
         """Cases that reached something new and then failed: a small change may mend them."""
@@ -82,6 +83,7 @@ class Explorer:
         found = [self._traced(self.breeder.fresh(self._models)) for _ in range(_ORDINARY_TRIES)]
         self.inputs.ordinary = False
         found = [each for each in found if not each.problem and not each.raises]
+        found = [each for each in found if not own or not own.isdisjoint(each.features)]
         for execution in sorted(found, key=lambda each: _ordinary_merit(each, own), reverse=True)[
             :3
         ]:
@@ -106,6 +108,7 @@ class Explorer:
             self.inputs.clues = [] if focus is None else near(executor.mutants[focus])
             models = self._models + self.kept
             case = self.breeder.fresh(models) if parent is None else self.vary(parent, focus)
+            case, self._next = self._next or case, None
             executor.work += 2
             if self._respects_hints(case) and is_about(case, self.breeder.plan):
                 self.consider(case, focus=focus)
@@ -142,6 +145,8 @@ class Explorer:
         self._tried.add(text)
         execution = self._traced(case)
         execution.origin = origin
+        if len(execution.case) > OPENER + 2 and self.inputs.chance(0.3):
+            self._next = self.breeder.fed(execution)
         fresh = execution.features - self.by_feature.keys()
         if self.last_resort and not any(feature % EVENTS <= TRUE for feature in fresh):
             fresh = frozenset()

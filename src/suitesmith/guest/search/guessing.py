@@ -70,7 +70,7 @@ class Guess:
         shape, weights = self._shape, dict(_PRIOR)
         peers = shape.peers
         second_hand = [*peers.signs, *peers.declared, *peers.all("seen")]
-        signs = [sign for sign in shape.signs if sign not in ("awaited", "shown")]
+        signs = [sign for sign in shape.signs if sign not in ("awaited", "shown", "dataclass")]
         telling = [sign for sign in signs if sign != "truth"] or ([] if second_hand else signs)
         if "shown" in shape.signs and not second_hand:  # What goes into text is usually text.
             weights["str"] *= 8
@@ -109,7 +109,8 @@ class Guess:
         best = max(weights.values())
         weights = {kind: w / best for kind, w in weights.items() if w / best > _UNLIKELY}
         if shape.attributes:  # Whatever else is done with it, an object may be what is meant.
-            weights["object"] = max(weights.get("object", 0), 0.3)
+            for kind in ("object", "made") if shape.makers else ("object",):
+                weights[kind] = max(weights.get(kind, 0), 0.3)
         return weights
 
     def admits(self, value: Any) -> bool:

@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .cases import Namespace, is_plain
-from .kinds import spelt
+from .kinds import library_makers, spelt
 from .project import tree_of
 from .reading.facts import package_of
+from .shapes import Shape
 from .usage import ITEM, KEY, RESULT, VALUE, Usage
 
 _WRAPPERS = (
@@ -60,9 +61,11 @@ class Hints:
         elif origin is typing.Literal:
             self._choose([arg if is_plain(arg) else self._name_of(arg) for arg in args], usage)
         elif origin is type:
-            classes = [arg for arg in args if isinstance(arg, type) and arg is not Any]
-            classes = [self._name_of(kind) for kind in classes or (int, str, list)]
-            self._choose(list(filter(None, classes)), usage)
+            named = [self._name_of(arg) for arg in args if isinstance(arg, type) and arg is not Any]
+            self._choose(list(filter(None, named)), usage)
+            usage.declared += ["class"] * (not any(named))
+        elif origin is typing.NamedTuple:
+            usage.declare("made").makers += library_makers("typing.NamedTuple", Shape([usage]))
         elif isinstance(origin, type):
             for part, arg in self._class(origin, args, usage):
                 self.read(

@@ -85,6 +85,8 @@ def _failures(case: Case) -> Iterator[str]:
 def _values(case: Case) -> Iterator[str]:
     calls = case[: OPENER - 1 : -1]
     yield from (f"with {keyword}" for call in calls for _, keyword, _ in call.passed if keyword)
-    for name, _, value in (each for call in calls for each in call.passed):
-        if type(value) in ATOMS and len(repr(value)) < 20 and repr(value).isascii():
+    places = sorted((each for call in calls for each in walk(call)), key=lambda each: len(each[0]))
+    for path, value in places:
+        name = next((part for part in reversed(path) if type(part) is str), "")
+        if type(value) in ATOMS and len(repr(value)) < 20 and f"{name}{value!r}".isascii():
             yield f"{name} = {value!r}"

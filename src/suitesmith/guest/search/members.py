@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .cases import Operation, Parameter
+from .cases import DECLINED, Operation, Parameter
 from .classes import Classes
 from .reading.facts import Function, ModuleFacts
 from .usage import Usage, flowing_to
@@ -67,7 +67,7 @@ def members(classes: Classes, kind: type) -> dict[str, list[Operation]]:
 
 
 def _uses(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Operation]:
-    if getattr(member, "__isabstractmethod__", False) is True:
+    if name in getattr(kind, "__abstractmethods__", ()):
         if not name.startswith("__"):  # What a subclass would supply.
             yield (setter := _setter(classes, kind, name))
             setter.last_resort = False
@@ -105,6 +105,8 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
         usage = operation.parameters[0].usage
         usage.offer(classes.makers(kind)).guessed_kinds.append("object")
         usage.classes.append(kind.__name__)  # Operators are given other types too.
+    if "NotImplemented" in getattr(getattr(member, "__code__", None), "co_names", ()):
+        operation.documented_errors |= {DECLINED}
     if name in _LOOK_UPS:
         operation.documented_errors |= {"KeyError", "IndexError", "StopIteration"}
     yield operation if "{arguments}" in template else _by_position(operation)

@@ -5,6 +5,7 @@ being written, it is the text of each expected value.
 """
 
 import collections
+import decimal
 import enum
 import functools
 import inspect
@@ -101,7 +102,7 @@ class Observer:
             return {}
         if inspect.isroutine(value) or isinstance(value, type | functools.partial):
             return {} if depth else self._of_parts({"callable({})": True}, depth)
-        if depth > _DEEPEST:
+        if depth > _DEEPEST or (depth and inspect.ismodule(value)):
             return {}
         if isinstance(value, str | bytes):
             ends = {"len({})": len(value), "{}[:60]": value[:60], "{}[-60:]": value[-60:]}
@@ -178,6 +179,8 @@ class _Freezer:
             raise _Opaque
         if kind in ATOMS:
             return value
+        if kind is decimal.Decimal and value.is_nan():
+            raise _Opaque
         depth += 1
         if isinstance(value, enum.Enum):
             return kind.__name__, value.name

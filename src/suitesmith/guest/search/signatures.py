@@ -59,6 +59,12 @@ class Signatures:
             if isinstance(target, type) and is_generated:  # As a dataclass's `__init__` is.
                 usage.flows.append(self.field(target, each.name))
             operation.parameters.append(self._parameter(each, usage, doc, scope))
+        for kind in getattr(target, "registry", ()) if hasattr(target, "dispatch") else ():
+            self._hints.read(
+                kind, handled := Usage(), scope
+            )  # As `singledispatch` tells them apart.
+            first = operation.parameters[0].usage.offer(handled.makers)
+            first.tested += [name for name in handled.declared if name not in ("made", "choice")]
         if len(operation.parameters) == 1 or not skip:  # The argument of `email` is an address.
             for parameter in operation.parameters[:1]:
                 parameter.usage.names.append(operation.name)

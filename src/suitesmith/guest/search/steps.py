@@ -1,5 +1,6 @@
 """Performing the calls of a case, and noting what each gave, changed, printed or raised."""
 
+import ast
 import dis
 import inspect
 import traceback
@@ -7,7 +8,7 @@ from collections.abc import Callable, Coroutine, Iterator
 from typing import Any
 
 from .. import budget
-from .cases import ATOMS, OPENER, Call, Case
+from .cases import ATOMS, DECLINED, OPENER, Call, Case
 from .guard import Guard, TooLarge, Unfit
 from .kinds.fakes import Fake
 from .observing import Observer, same
@@ -25,9 +26,11 @@ _AWAIT_COST = 4
 
 
 class Performer:
-    def __init__(self, project: Project, guard: Guard, raised_itself: Callable[[], bool]) -> None:
-        """`raised_itself` says whether a `raise` of the module ran in the present execution."""
-        self._project, self._guard, self._raised_itself = project, guard, raised_itself
+    def __init__(
+        self, project: Project, guard: Guard, raises_run: Callable[[], list[ast.Raise]]
+    ) -> None:
+        """`raises_run` gives the module's `raise` statements that the present execution ran."""
+        self._project, self._guard, self._raises_run = project, guard, raises_run
         self._snapshots = Observer(project)
         self._loop: Any = None
 
@@ -72,6 +75,8 @@ class Performer:
                     outcome |= {(at, RESULT, view): data for view, data in look(result).items()}
                 elif operation.returns and not is_subject:
                     scene.look(at, RESULT, result)
+                elif result is None and operation.template.endswith("({arguments})"):
+                    scene.look(at, RESULT, None, optional=True)
         except (budget.Exhausted, TooLarge, MemoryError, RecursionError):
             raise
         except (Exception, SystemExit) as error:
@@ -136,13 +141,20 @@ class Performer:
         while place and place.tb_next:
             place = place.tb_next
         is_raise = place is not None and frame.f_code.co_code[place.tb_lasti] == _RAISE
-        is_ours = is_raise and self._project.has_module(str(frame.f_globals.get("__name__")))
+        in_project = self._project.has_module(str(frame.f_globals.get("__name__")))
+        is_ours, raises = is_raise and in_project, self._raises_run()
+        # A bare `raise` passes an error on; and a library, such as pydantic, may wrap one of ours.
+        is_passed_on = any(node.exc is None or not in_project for node in raises)
         is_deliberate = (
             is_ours
             or error is scene.injected
             or isinstance(error, SystemExit)
+            or (
+                DECLINED in call.operation.documented_errors
+                and frame.f_code.co_filename == "<case>"
+            )
             or type(error).__name__ in call.operation.documented_errors
-            or (self._raised_itself() and not isinstance(error, _TYPICAL_ACCIDENTS))
+            or (is_passed_on and not isinstance(error, _TYPICAL_ACCIDENTS))
         )
         if not is_deliberate:
             self._accident(error, scene)

@@ -26,6 +26,8 @@ class Plan:
     """What a case can then do with the instance, or with the function that was returned."""
     focus: list[Operation] = field(default_factory=list)
     """Among the steps, those of the method under test. Each case has one."""
+    fallbacks: list[Operation] = field(default_factory=list)
+    """Openers for when none of the others works."""
     left_out: set[Operation] = field(default_factory=set)
     """Steps that examples may show, but that the search leaves to other testables."""
     single: bool = False
@@ -101,7 +103,11 @@ class Catalogue:
             if isinstance(nodes[-1], ast.ClassDef):
                 if any(isinstance(each, Function) for each in nodes[-1].body):
                     yield from self._within(f"{path}.{name}", nodes[-1], is_public)
-            elif name not in CONSTRUCTION and _is_called_directly(name) and _has_code(nodes):
+            elif (
+                name not in CONSTRUCTION
+                and _is_called_directly(name)
+                and _has_code(nodes[-1], kind)
+            ):
                 nodes += _definitions(node).get(name.replace("enter__", "exit__"), [])
                 yield Testable(f"{path}.{name}", list(dict.fromkeys(nodes)), is_public, self)
 
@@ -129,7 +135,7 @@ class Catalogue:
         openers, uses = self._class_plan(kind)
         steps = [operation for each in uses.values() for operation in each]
         if not testable.is_class:
-            return Plan(openers, steps, uses.get(name, []))
+            return Plan(openers, steps, uses.get(name, []), self.classes.uninitialised(kind))
         openers = [each for each in openers if each.name == testable.name] or openers
         own = {step for name in _definitions(testable.nodes[0]) for step in uses.get(name, [])}
         return Plan(
@@ -210,14 +216,13 @@ def _is_called_directly(name: str) -> bool:
     return not is_mangled and name not in ("__exit__", "__aexit__", "__del__", "__getattribute__")
 
 
-def _has_code(nodes: list[Definition]) -> bool:
+def _has_code(node: Definition, kind: type) -> bool:
     """Whether a method is more than a declaration for subclasses to fill in."""
-    if any("abstract" in ast.unparse(mark) for mark in nodes[-1].decorator_list):
+    if node.name in getattr(kind, "__abstractmethods__", ()):
         return False
-    return any(
-        not isinstance(getattr(each, "value", each), ast.Constant) or isinstance(each, ast.Return)
-        for each in nodes[-1].body
-    )
+    is_abstract = any("abstract" in ast.unparse(mark) for mark in node.decorator_list)
+    body = [each for each in node.body if not (is_abstract and isinstance(each, ast.Pass))]
+    return not all(isinstance(e, ast.Expr) and isinstance(e.value, ast.Constant) for e in body)
 
 
 def is_about(case: tuple[Call, ...], plan: Plan) -> bool:

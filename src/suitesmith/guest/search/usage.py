@@ -19,6 +19,8 @@ class Usage:
         """Kinds that the code looks out for, with `isinstance` or `is None`."""
         self.classes: list[str] = []
         """The classes that it looks out for, as the code spells them."""
+        self.subclasses: list[Any] = []
+        """Where it is a class, the expressions for those that `issubclass` compares it with."""
         self.seen: list[str] = []
         """Kinds of the values in examples."""
         self.signs = dict.fromkeys(signs)

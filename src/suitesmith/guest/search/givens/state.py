@@ -71,6 +71,8 @@ class _Snapshot:
 
     def _in_value(self, module: str, path: str, value: Any, depth: int) -> Iterator[_Holder]:
         kind, live = type(value), value
+        if kind.__module__ not in ("builtins", "collections") and not self._project.defines(kind):
+            return  # A library's own book-keeping.
         if not issubclass(kind, _CONTAINERS):
             is_instance = self._project.defines(kind) and not issubclass(kind, type)
             live = inspect.getattr_static(value, "__dict__", None) and is_instance and vars(value)

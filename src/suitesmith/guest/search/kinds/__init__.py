@@ -18,17 +18,18 @@ from .numbers import ExactNumbers, Extremes, Floats, Integers
 from .objects import Instances
 from .paths import Paths
 from .patterns import Patterns
+from .samples import Samples, Types
 from .sequences import Lists, Sets, Tuples
 from .stand_ins import StandIns
 from .streams import Streams
 from .text import Bytes, Identifiers, Text
 
 _PLAIN = (Integers(), Text(), Callables(), Booleans(), Lists(), Dicts(), Floats(), Tuples(), Sets())
-_OTHER = (Bytes(), StandIns(), Instances(), Nothing(), Choices(), Extremes())
+_OTHER = (Bytes(), StandIns(), Instances(), Nothing(), Choices(), Extremes(), Types())
 KINDS: dict[str, Kind] = {kind.name: kind for kind in (*_PLAIN, *_OTHER)}
 LIBRARY_KINDS: tuple[LibraryKind, ...] = (
     *(Dates(), ExactNumbers(), Identifiers(), Paths(), Patterns(), Streams()),
-    *(Iterators(), Frames(), Arrays(), Commands()),
+    *(Iterators(), Frames(), Arrays(), Commands(), Samples()),
 )
 _BY_CLASS = {name: kind for kind in LIBRARY_KINDS for name in kind.classes}
 

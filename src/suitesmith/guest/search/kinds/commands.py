@@ -11,7 +11,7 @@ from ..usage import Usage, flowing_to
 from .base import LibraryKind, Views, one_of
 
 _COST = {"click": 8, "typer": 40}
-_TYPES = {"integer": "int", "int": "int", "float": "float", "boolean": "bool"}
+_TYPES = {"integer": "int", "int": "int", "float": "float", "boolean": "bool", "bool": "bool"}
 
 
 @dataclass(eq=False)
@@ -86,9 +86,13 @@ def invocation(name: str, module: Any, usage_of: Any) -> Operation | None:
 
 
 def _typed(usage: Usage, parameter: Any) -> Usage:
-    if choices := getattr(parameter.type, "choices", None):
+    # click describes a parameter's type in its own way; recent versions of typer keep the hint.
+    hint = getattr(getattr(parameter, "type_descriptor", None), "annotation", str)
+    described = getattr(parameter, "type", None)
+    if choices := getattr(described, "choices", getattr(hint, "__members__", {}).values()):
         return one_of(*(getattr(choice, "value", choice) for choice in choices))
-    kind = _TYPES.get(parameter.type.name.partition(" ")[0], "str")
+    name = str(described.name if described else getattr(hint, "__name__", ""))
+    kind = _TYPES.get(name.partition(" ")[0], "str")
     return flowing_to(usage).declare("bool" if getattr(parameter, "count", False) else kind)
 
 

@@ -94,7 +94,7 @@ class Identifiers(LibraryKind):
         return [library_call(name + "({0})", "", like("data", b"abc"))]
 
 
-def _realistic(shape: Shape) -> tuple[str, ...]:
+def realistic_for(shape: Shape) -> tuple[str, ...]:
     return next(filter(None, map(wording.realistic, shape.names)), ())
 
 
@@ -126,7 +126,7 @@ def _text(source: Source, shape: Shape, depth: int) -> str:
     rng = source.rng
     if (number := shape.part(NUMBER)).usages and source.chance(0.7):
         return str((Floats() if "real" in number.signs else Integers()).draw(source, number))
-    if (realistic := _realistic(shape)) and source.chance(0.8 if source.ordinary else 0.3):
+    if (realistic := realistic_for(shape)) and source.chance(0.97 if source.ordinary else 0.3):
         return realistic[0] if source.ordinary and source.chance(0.6) else rng.choice(realistic)
     if shape.separators and depth < MAX_DEPTH and source.chance(0.6):
         return _joined(source, shape, rng.choice(shape.separators), depth)

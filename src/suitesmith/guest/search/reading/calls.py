@@ -183,6 +183,12 @@ class CallReader(Reader):
         elif name in ("str", "deepcopy", "copy"):
             first.flows.append(copy := Usage())
             return copy
+        elif name == "issubclass":
+            first.note("class").classes += re.findall(r"[\w.]+", ast.unparse(node.args[-1]))
+        elif name in ("get_type_hints", "get_origin", "get_args", "isclass"):
+            first.note("class")
+        elif name in ("fields", "is_dataclass", "asdict", "astuple"):
+            first.note("dataclass").tested += ["class"] * (name in ("fields", "is_dataclass"))
         elif name == "callable":
             first.tested.append("callable")
         elif name in ("min", "max") and len(args) > 1:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..cases import is_plain
 from ..kinds import learn
+from ..shapes import Shape
 from ..usage import ITEM, KEY, RESULT, VALUE, Usage
 from .facts import Function, ModuleFacts
 
@@ -73,11 +74,13 @@ class Reader(ast.NodeVisitor):
         self.names: dict[str, Usage] = {}
         self.patterns: dict[Usage, str] = {}
         self.locals: set[str] = set()
+        self.parameters: list[Usage] = []
         self.returned = Usage()
 
     def read(self, name: str, function: Function) -> None:
         parameters = parameter_names(function.args)
         self.names = {each: self.facts.parameter(name, each) for each in parameters}
+        self.parameters = list(self.names.values())
         self.locals, self.returned = local_names(function), self.facts.result(name)
         if self.owner and parameters[:1] == ["self"]:
             self.names["self"] = self.facts.instance(self.owner)
@@ -133,7 +136,9 @@ class Reader(ast.NodeVisitor):
         self.visit_BinOp(ast.BinOp(node.target, node.op, node.value))
 
     def visit_Return(self, node: ast.Return) -> None:
-        self.of(node.value).flows.append(self.returned)
+        # An argument that is handed back would mix up what all the callers do with theirs.
+        if (usage := self.of(node.value)) not in Shape(self.parameters).usages:
+            usage.flows.append(self.returned)
 
     def visit_Await(self, node: ast.Await) -> Usage:
         return self.of(node.value).note("awaited")
@@ -201,7 +206,7 @@ class Reader(ast.NodeVisitor):
     def live(self, value: Any) -> Usage:
         usage = Usage()
         if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
-            self.patterns[usage] = value.pattern
+            self.patterns[usage] = "(?x)" * bool(value.flags & re.VERBOSE) + value.pattern
         elif type(value) is dict and not is_plain(value):
             learn(usage, dict.fromkeys(itertools.islice(filter(is_plain, value), _MOST_KEYS)))
         elif is_plain(value := set(value) if type(value) is frozenset else value):
@@ -278,6 +283,8 @@ class Reader(ast.NodeVisitor):
             right = self.of(comparator)
             if isinstance(comparator, ast.Constant) and comparator.value is None:
                 left.tested.append("none")
+            elif isinstance(comparator, ast.Constant) and type(comparator.value) is bool:
+                left.tested.append("bool")
             elif isinstance(operator, ast.In | ast.NotIn):
                 self.membership(left, right)
             else:

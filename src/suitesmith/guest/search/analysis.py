@@ -1,0 +1,51 @@
+"""All that is worked out about a module once, before each testable gets a process of its own."""
+
+import ast
+import builtins
+import importlib
+import random
+from typing import Any
+
+from .classes import Classes
+from .executor import Executor, Supervision
+from .givens import Surroundings
+from .givens.base import Stage
+from .givens.patches import watched_calls
+from .goals import Ownership
+from .guard import Guard
+from .project import Project
+from .reading import ProjectFacts
+from .spans import Spans
+from .testables import Catalogue
+from .tracing import Tracer
+from .triggers import Triggers
+from .variants import Mutant, Variants
+
+
+class Analysis:
+    def __init__(self, payload: dict[str, Any], machine: dict[str, str], root: str) -> None:
+        """`machine` is the environment before the project changed it, and `root` its folder."""
+        self.payload, self._machine = payload, machine
+        module, source = importlib.import_module(payload["module"]), payload["source"]
+        self.tree, spans = ast.parse(source), Spans(source)
+        project = Project(module, root)
+        self.classes = Classes(project, ProjectFacts(project, self.tree))
+        catalogue = Catalogue(self.classes, self.tree)
+        self.everything = catalogue.testables(None)
+        self.testables = catalogue.testables(payload["function"])
+        self.mutants = [Mutant(*mutant) for mutant in payload["mutants"]]
+        self.tracer = Tracer(source, watched_calls(module))
+        self.ownership = Ownership(self.testables, self.mutants, self.tracer.sites, spans)
+        self._variants = Variants(module, source, self.tree, spans)
+        self._triggers = Triggers(self.tree, self.tracer.sites, spans)
+
+    def take_over(self, supervision: Supervision, folder: str) -> Executor:
+        """Trace the module and watch its surroundings, for the rest of this process."""
+        guard, payload, tracer = Guard(), self.payload, self.tracer
+        stage = Stage(self.classes, guard, folder)
+        around = Surroundings(stage, self._machine, payload["private"], payload["granted"])
+        vars(builtins).update(tracer.hooks(around.patches.on_watched_call))
+        self._variants.install(tracer.tree)
+        random.seed(0)
+        guard.install()
+        return Executor(around, tracer, self._variants, self._triggers, self.mutants, supervision)

@@ -1,0 +1,181 @@
+"""The search of one function, constructor or method, from its plan to its report."""
+
+import ast
+import random
+import time
+from typing import Any
+
+from .analysis import Analysis
+from .breeding import Breeder
+from .cases import walk
+from .choose import Choice, Chooser
+from .contradictions import Contradiction, find_contradictions
+from .examples import DOCSTRING, Calls, cases_in
+from .executor import Executor, Supervision
+from .explore import Explorer
+from .goals import Goals
+from .guard import FAULT, Unfit
+from .inputs import Inputs
+from .labels import labels
+from .report import describe
+from .testables import Plan, Testable, reached_code
+from .tracing import EVENTS, TRUE
+from .vocabulary import constants_in, failures_in
+
+Example = tuple[Testable, Calls, str]
+
+_MOST_EXAMPLES = 60
+_SPARE = 4
+"""Cases that a function gets beyond those that it needs."""
+_METHOD_SHARE = 0.3
+"""Of a function's effort, a method gets at least this much: most are small."""
+
+
+class TestableSearch:
+    def __init__(self, analysis: Analysis, goals: Goals) -> None:
+        self.analysis, self.goals, self.payload = analysis, goals, analysis.payload
+        self.testable = goals.testable
+        self.code = reached_code(self.testable, analysis.tree)
+        self.constants = constants_in(self.code)
+
+    def run(self, examples: list[Example], supervision: Supervision, folder: str) -> dict[str, Any]:
+        """The fields of a `search.reports.Report`. This takes over the process."""
+        payload, testable, goals, plan = self.payload, self.testable, self.goals, self._plan()
+        if not plan.openers + plan.fallbacks or not (testable.begins_cases or plan.focus):
+            return {"skipped": "no way to make an instance of its class"}
+        rng = random.Random(f"{payload['seed']} {testable.name}")
+        inputs = Inputs(rng, self.constants, failures_in(self.code, self.analysis.classes))
+        executor = self.analysis.take_over(supervision, folder)
+        wrong = find_contradictions(testable, executor.surroundings) if payload["audit"] else []
+        report = {
+            "contradictions": [found._asdict() for found in wrong],
+            "summary": (ast.get_docstring(testable.nodes[0]) or "").partition("\n")[0],
+        }
+        is_optional = payload["kills_only"] or testable.is_class
+        if is_optional and not goals.mutants and not goals.features:
+            return report
+        breeder = Breeder(plan, inputs, executor.surroundings)
+        explorer = Explorer(executor, breeder, goals.mutants, self._banned(wrong))
+        effort = self._explore(explorer, _examples_for(testable, plan, examples))
+        return report | self._chosen(explorer, effort)
+
+    def _plan(self) -> Plan:
+        plan = self.testable.plan
+        if not self.payload["max_cases"]:
+            return plan
+        focus = [] if self.testable.begins_cases else plan.focus  # A case is then one call.
+        return Plan(plan.openers[:1], focus, focus, single=True)
+
+    def _banned(self, wrong: list[Contradiction]) -> set[str]:
+        testables, module = self.analysis.everything, self.analysis.classes.project.module
+        found = (cases_in([*each.setup, each.call], testables, module) for each in wrong)
+        return {repr(calls) for cases in found for _, calls in cases[-1:]}
+
+    def _allowance(self, plan: Plan) -> tuple[float, float]:
+        """The work, and the processor's seconds, that the search may take."""
+        payload, analysis, size = self.payload, self.analysis, len(self.goals.own_mutants)
+        if payload["budget"]:
+            share = (size + 3) / (len(analysis.mutants) + 3 * len(analysis.testables))
+            seconds = payload["budget"] * payload["workers"] * share
+            return 2 * seconds * payload["work_a_second"], seconds
+        scale = min(_METHOD_SHARE + size / 40, 1.5) if plan.steps and not plan.single else 1
+        return payload["effort"] * scale, payload["seconds"] * scale
+
+    def _explore(self, explorer: Explorer, examples: list[tuple[Calls, str]]) -> float:
+        """Returns the effort that was allowed."""
+        goals, breeder, around = self.goals, explorer.breeder, explorer.executor.surroundings
+        effort, seconds = self._allowance(breeder.plan)
+        start = time.process_time()
+        explorer.deadline = start + seconds * 2 / 3
+        breeder.offered = around.offers(self.code, last_resort=False)
+        explorer.start_from(examples)
+        if effort:
+            explorer.try_ordinary(goals.own)
+        explorer.run(effort, goals.statements, goals.own_mutants)
+        if not goals.statements <= explorer.by_feature.keys() and not breeder.plan.single:
+            explorer.deadline = start + seconds
+            _try_last_resorts(
+                explorer, goals, around.offers(self.code, last_resort=True), effort / 2
+            )
+        return effort
+
+    def _chosen(self, explorer: Explorer, effort: float) -> dict[str, Any]:
+        payload, testable, goals = self.payload, self.testable, self.goals
+        sites = self.analysis.tracer.sites
+        is_simple = all(each.is_pure for each in explorer.kept) and (
+            explorer.breeder.plan.single or not explorer.breeder.plan.steps
+        )
+        features = {each for each in goals.features if is_simple or each % EVENTS <= TRUE}
+        showcase = testable.is_public and not payload["kills_only"]
+        showcase &= bool(goals.own) or not testable.is_class
+        # A file for people to read gets extra cases only where there is something to get wrong.
+        decisions = sum(isinstance(sites[each // EVENTS].node, ast.expr) for each in goals.own)
+        takes_list = any(type(v) is list for e in explorer.kept for _, v in walk(e.case))
+        spare = min(decisions // EVENTS + 2 * takes_list, _SPARE) if payload["audit"] else _SPARE
+        chooser = Chooser(explorer, features, self.constants)
+        spare *= is_simple and showcase
+        choices = chooser.choose(payload["max_cases"], effort / 2, showcase=showcase, spare=spare)
+        cases, reason = [], explorer.obstacle()
+        for choice, names in zip(choices, labels(choices, sites, goals.own), strict=True):
+            try:
+                case = self._described(choice, chooser, explorer.executor, showcase=showcase)
+                cases.append(case | {"labels": names})
+            except Unfit as unfit:
+                reason = str(unfit)
+        if not explorer.kept or (choices and not cases):
+            return {"fault" if reason.startswith(FAULT) else "skipped": reason}
+        is_complete = goals.statements <= explorer.by_feature.keys()
+        hindrance = None if is_complete else explorer.hindrance()
+        return {"cases": cases, "skipped": hindrance and f"in part: {hindrance}"}
+
+    def _described(
+        self, choice: Choice, chooser: Chooser, executor: Executor, *, showcase: bool
+    ) -> dict[str, Any]:
+        case = describe(choice.execution, chooser.needless_checks(choice), executor)
+        own = self.goals.own | {~mutant for mutant in self.goals.own_mutants}
+        is_shown = showcase and (choice is chooser.chosen[0] or bool(choice.execution.origin))
+        is_essential = is_shown or not choice.duties or not choice.duties.isdisjoint(own)
+        return case | {"goals": sorted(choice.goals), "essential": is_essential}
+
+
+def _try_last_resorts(explorer: Explorer, goals: Goals, settings: list[str], effort: float) -> None:
+    """Reach code that is still dead by setting attributes, and by patching what it calls."""
+    breeder = explorer.breeder
+    if not explorer.kept:
+        breeder.openers += breeder.plan.fallbacks
+    if not settings and len(breeder.steps) == len(breeder.plan.steps):
+        return
+    for mutant in list(explorer.alive):
+        if any(explorer.executor.reaches(execution, mutant) for execution in explorer.kept):
+            del explorer.alive[mutant]
+    breeder.offered = settings
+    breeder.allow(
+        [
+            step
+            for step in breeder.plan.steps
+            if step in breeder.steps or (step.last_resort and not step.returns)
+        ]
+    )
+    explorer.last_resort = True
+    explorer.run(effort, goals.statements, goals.own_mutants)
+
+
+def _examples_for(
+    testable: Testable, plan: Plan, examples: list[Example]
+) -> list[tuple[Calls, str]]:
+    """For a method, each example up to its use of the method; or else how it makes the object."""
+    found: dict[str, tuple[Calls, str]] = {}
+    others: dict[str, tuple[Calls, str]] = {}
+    for owner, calls, origin in examples:
+        if owner.name == testable.name:
+            calls = calls[:1] if testable.is_class else calls
+            found.setdefault(repr(calls), (calls, "" if testable.is_class and found else origin))
+        elif plan.focus and calls[0].operation in plan.openers:
+            others.setdefault(repr(calls[:1]), (calls[:1], origin))
+            for at, call in enumerate(calls):
+                if call.operation in plan.focus:
+                    used = calls[: at + 1 + (not call.operation.returns)]
+                    used = (calls[0], call) if plan.single else used
+                    found.setdefault(repr(used), (used, origin))
+    chosen = sorted(found.values(), key=lambda example: example[1] != DOCSTRING)
+    return chosen[:_MOST_EXAMPLES] + list(others.values())[:8]
