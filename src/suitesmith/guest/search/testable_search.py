@@ -51,8 +51,8 @@ class TestableSearch:
             "contradictions": [found._asdict() for found in wrong],
             "summary": (ast.get_docstring(testable.nodes[0]) or "").partition("\n")[0],
         }
-        is_optional = payload["kills_only"] or testable.is_class
-        if is_optional and not goals.mutants and not goals.features:
+        is_empty = testable.is_class and not goals.own_mutants and not goals.own
+        if is_empty or (payload["kills_only"] and not goals.mutants):
             return report
         breeder = Breeder(plan, inputs, executor.surroundings)
         explorer = Explorer(executor, breeder, goals.mutants, self._banned(wrong))
@@ -122,7 +122,7 @@ class TestableSearch:
                 cases.append(case | {"labels": names})
             except Unfit as unfit:
                 reason = str(unfit)
-        if not explorer.kept or (choices and not cases):
+        if (choices and not cases) or (explorer.problems and not explorer.kept):
             return {"fault" if reason.startswith(FAULT) else "skipped": reason}
         is_complete = goals.statements <= explorer.by_feature.keys()
         hindrance = None if is_complete else explorer.hindrance()

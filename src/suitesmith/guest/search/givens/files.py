@@ -33,6 +33,8 @@ _EVENTS = (
     "sqlite3.connect",
 )
 _LOOKS = ("open", "os.listdir", "os.scandir", "stat")
+_HOUSEKEEPERS = {"gettext", "linecache", "ssl", "zoneinfo", "importlib._bootstrap"}
+"""These look around the machine for their own ends."""
 _COST = 12
 _MOST_ENTRIES = 12
 """Files and folders that one test makes or checks."""
@@ -110,7 +112,9 @@ class Files(Given):
         elif event == "stat" and f"{folder}/".startswith(whole.rstrip("/") + "/"):
             return
         elif writes or whole in self._private or not whole.startswith(self._readable):
-            self._patches.require("uses files outside its own folder")
+            callers = {frame.f_globals.get("__name__") for frame in self.stage.frames()}
+            if writes or whole in self._private or callers.isdisjoint(_HOUSEKEEPERS):
+                self._patches.require("uses files outside its own folder")
 
     def _inside(self, event: str, whole: str, *, writes: bool) -> None:
         scene, name = self.touch(), whole[len(self.stage.folder) + 1 :]

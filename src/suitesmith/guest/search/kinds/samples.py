@@ -1,4 +1,4 @@
-"""Classes as arguments, and instances of sample classes, for code that inspects what it is given."""
+"""Classes as arguments, and instances of sample classes, for code that inspects its input."""
 
 import functools
 import sys
@@ -12,7 +12,7 @@ from .base import Kind, LibraryKind, Source, like
 _DEFINITIONS = {
     "SampleRecord": (
         "from dataclasses import dataclass",
-        "@dataclass\nclass SampleRecord:\n    name: str\n    size: int = 1\n    tags: tuple[str, ...] = ()\n",
+        "@dataclass\nclass SampleRecord:\n    name: str\n    size: int = 1\n",
     ),
     "SamplePair": (
         "from typing import NamedTuple",
