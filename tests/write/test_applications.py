@@ -99,6 +99,15 @@ class Shape(ABC):
         return self.side() ** 2
 
 
+class Refused(Exception):
+    def __init__(self, cents=0):
+        self.cents = cents
+
+
+def refuse(cents: int):
+    raise Refused(cents=cents + 1)
+
+
 def names(cls):
     return [each.name for each in fields(cls)]
 
@@ -252,6 +261,7 @@ def around(runner, root):
         "str(size) ==",
         "class ConcreteShape(Shape):",
         "names(SampleRecord",
+        "assert caught.value.cents == ",
         "_unused(",
     ],
 )

@@ -23,7 +23,7 @@ app = typer.Typer()
 def greet(name: str, times: int = 1):
     print(name * times)
 """,
-        '"--times"',
+        "CliRunner().invoke(app, [",
     ),
     "argparse": (
         """

@@ -21,6 +21,7 @@ _RESERVED = {
     "capsys",
     "result",
     "captured",
+    "caught",
     "entered",
     "l",
     "O",
@@ -120,8 +121,9 @@ class _Writer:
         if step.run in ("with", "failing with"):
             yield from self._block(step, call, match)
         elif step.raises:
-            yield f"with pytest.raises({step.raises}{match}):"
+            yield f"with pytest.raises({step.raises}{match}){' as caught' * bool(step.details)}:"
             yield "    " + _statement(step.run.replace("{}", call))
+            yield from step.details
         else:
             lines = list(self._result(step, call, assign))
             if step.warns:

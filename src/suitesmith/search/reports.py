@@ -22,6 +22,8 @@ class Step(Struct, frozen=True):
     """Whether later steps act on its result."""
     raises: str | None = None
     message: str | None = None
+    details: tuple[str, ...] = ()
+    """Statements about the attributes of the exception, which they call `caught.value`."""
     warns: str | None = None
 
 

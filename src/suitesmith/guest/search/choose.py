@@ -205,7 +205,7 @@ class Chooser:
         self._repeat(candidates, 0, limit)
         self._repeat(candidates, 1, min(limit, len(self.chosen) + 1))
         for trait, execution in explorer.by_trait.items():
-            shown = any(trait in traits(choice.execution.case[OPENER]) for choice in self.chosen)
+            shown = any(trait in traits(choice.execution.case[-1]) for choice in self.chosen)
             if len(self.chosen) < limit and not shown and not explorer.why_unfit(execution):
                 self.chosen.append(Choice(execution, self._assess(execution).goals, set(), trait))
         self._repeat(candidates, 1, limit)

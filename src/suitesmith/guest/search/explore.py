@@ -164,7 +164,7 @@ class Explorer:
         kills = [mutant for mutant in reached if executor.kills(execution, mutant)]
         self._note_distances(execution)
         if len(text) < _ONE_LINE and len(self._tried) < _EARLY and not execution.raises:
-            self.by_trait = dict.fromkeys(traits(case[OPENER]), execution) | self.by_trait
+            self.by_trait = dict.fromkeys(traits(case[-1]), execution) | self.by_trait
         if not (fresh or kills or origin):
             if len(text) < 50 + self.rng.expovariate(1 / 60) and self.inputs.chance(0.2):
                 self.recent.append(execution)

@@ -5,7 +5,7 @@ from typing import Any
 from ..values import Expectation
 from .cases import OPENER, SURROUNDINGS
 from .executor import Execution, Executor
-from .scene import COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Key
+from .scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Key
 from .script import Script
 
 _NAMED = {RUN: "run", MESSAGE: "message", RAISES: "raises", WARNS: "warns"}
@@ -38,6 +38,9 @@ def describe(execution: Execution, needless: set[Key], executor: Executor) -> di
             is_global = key in scene.optional and mark.startswith(f"{module}.")
             subject = script.module(module) + mark[len(module) :] if is_global else mark
             script.checks.append(_assertion(view.replace("{}", subject), found, script))
+        elif mark.startswith(CAUGHT):
+            subject = view.replace("{}", mark)
+            steps[at - OPENER].setdefault("details", []).append(_assertion(subject, found, script))
         elif mark in _STREAMS:
             steps[at - OPENER]["output"].append((_STREAMS[mark], view, found.operator, found.text))
         else:

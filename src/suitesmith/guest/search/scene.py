@@ -10,6 +10,8 @@ from .observing import Observer
 from .script import Script
 
 RUN, RESULT, RAISES, MESSAGE, PRINTS, COMPLAINS, WARNS = "@", "=", "!", "?", ">", "2>", "~"
+CAUGHT = "caught.value"
+"""The exception that was raised, as the test reaches it."""
 Key = tuple[int, str, str]
 Outcome = dict[Key, Any]
 """All that a case showed. A key is the position in the case, what was looked at and the view of it.

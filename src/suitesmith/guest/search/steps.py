@@ -13,7 +13,7 @@ from .guard import Guard, TooLarge, Unfit
 from .kinds.fakes import Fake
 from .observing import Observer, same
 from .project import Project
-from .scene import COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Scene
+from .scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Scene
 
 AWAITED, COLLECTED = "asyncio.run({})", "asyncio.run(collect({}))"
 ENTERED = "asyncio.run(enter({}))"
@@ -23,6 +23,8 @@ ACCIDENT = "no way to build its arguments: it raised {} for all that were tried"
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _TYPICAL_ACCIDENTS = (AttributeError, TypeError, NameError, LookupError)
 _AWAIT_COST = 4
+_MOST_DETAILS = 5
+"""Attributes of one exception that a test may check."""
 
 
 class Performer:
@@ -54,7 +56,7 @@ class Performer:
             raise Unfit from None
         pairs = list(zip(call.passed, values, strict=True))
         before = {
-            name: self._snapshots.views(value, consume=False)
+            name: None if _is_copy(given, value) else self._snapshots.views(value, consume=False)
             for (name, _, given), value in pairs
             if type(given) not in ATOMS and type(value) is not Fake and _may_change(given)
         }
@@ -86,9 +88,11 @@ class Performer:
             return None
         if operation.type_only:
             return result
-        for (name, _, _), value in pairs:
-            if name in before and (value is not result or not operation.returns):
-                self._note_changes(at, name, before[name], value, scene)
+        for (name, _, given), value in pairs:
+            is_result = value is result and operation.returns
+            if name in before and not is_result and not _is_copy(given, value):
+                earlier = self._snapshots.views(given) if before[name] is None else before[name]
+                self._note_changes(at, name, earlier, value, scene)
         printed, complained, warned = self._guard.take_output()
         for mark, text in ((PRINTS, printed), (COMPLAINS, complained)):
             if text:
@@ -158,6 +162,10 @@ class Performer:
         )
         if not is_deliberate:
             self._accident(error, scene)
+        elif self._project.defines(type(error)) and not call.operation.block:
+            for name, value in list(vars(error).items())[:_MOST_DETAILS]:
+                if name.isidentifier() and not name.startswith("_"):
+                    scene.look(at, f"{CAUGHT}.{name}", value, optional=True)
         with_message = is_ours or (isinstance(error, SystemExit) and len(str(error)) < 80)
         self._note_exception(at, RAISES, error, scene, with_message=with_message)
 
@@ -181,6 +189,11 @@ class Performer:
         is_portable = " at 0x" not in text and (not script or script.is_portable(text))
         if 0 < len(text) < 300 and is_portable and not quotes:
             scene.outcome[at, MESSAGE, ""] = text
+
+
+def _is_copy(given: Any, value: Any) -> bool:
+    """Whether an argument is plain data, and its live value is still the same."""
+    return type(given) is not Call and same(given, value)
 
 
 def _may_change(argument: Any) -> bool:

@@ -44,10 +44,9 @@ class Variant:
         self._saved: Namespace = {}
 
     def swap(self) -> None:
-        before = [(function, function.__code__) for function, _ in self._codes]
-        for function, code in self._codes:
+        for at, (function, code) in enumerate(self._codes):
+            self._codes[at] = function, function.__code__
             function.__code__ = code
-        self._codes = before
 
     def __enter__(self) -> None:
         if self._codes:
