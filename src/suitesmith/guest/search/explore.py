@@ -138,9 +138,7 @@ class Explorer:
     def consider(self, case: Case, origin: str = "", focus: int | None = None) -> Execution | None:
         """Run `case`, and return its execution if it is kept."""
         executor, text = self.executor, repr(case)
-        if (text in self._tried and origin != ORDINARY) or len(text) > _MAX_TEXT * (
-            1 + 3 * bool(origin)
-        ):
+        if text in self._tried or len(text) > _MAX_TEXT * (1 + 3 * bool(origin)):
             return None
         self._tried.add(text)
         execution = self._traced(case)

@@ -124,7 +124,8 @@ class Catalogue:
         is_static = isinstance(inspect.getattr_static(kind, name, None), staticmethod | classmethod)
         if is_static and not testable.is_class:
             plan = self._function(testable.name, testable.nodes[-1])
-            for child in type.__subclasses__(kind)[:3] if _takes_class(testable.nodes[-1]) else ():
+            children: list[type] = type.__subclasses__(kind)
+            for child in children[:3] if _takes_class(testable.nodes[-1]) else ():
                 if vars(self.module).get(child.__name__) is child and name not in vars(child):
                     plan.openers[:0] = self._function(
                         f"{child.__name__}.{name}", testable.nodes[-1]
