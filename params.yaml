@@ -120,7 +120,7 @@ backend:
   endpoint: null
   fields: {}
   reuse_replies: false
-prompt: zero
+prompt: calls
 prefill: '```python
 
   from $module import $function
@@ -129,7 +129,7 @@ prefill: '```python
 
   def test_'
 decoding:
-  max_new_tokens: 160
+  max_new_tokens: 256
   temperature: 0.0
   top_p: 1.0
   samples: 1
@@ -147,28 +147,28 @@ train:
     layers: 15
     targets: []
   sampling:
-    samples: 4
-    temperature: 0.7
+    samples: 16
+    temperature: 1.0
     level: repair
     mutants: study
     pairs: grounded
     max_calls: 50
     right_values: 0.0
-  max_examples: 96
+  max_examples: 120
   max_tokens: 640
   reasoning: false
-  rounds: 1
+  rounds: 2
   epochs: 1
   batch_size: 1
   accumulation: 4
-  learning_rate: 0.001
+  learning_rate: 0.0005
   final_learning_rate: 1.0e-05
   warmup_steps: 2
   beta: 0.1
   checkpoints: 2
   gradient_checkpointing: false
   processes: 1
-  method: sft
+  method: best_calls
 select:
   by: score
   level: repair
@@ -177,13 +177,11 @@ select:
 losses: {}
 mutants:
   catalogue: study
-  cosmic_ray: true
+  cosmic_ray: false
 harness:
   levels:
   - written
-  - study
   - repair
-  - search
   seed: 0
   coverage: null
 measures: null
@@ -196,7 +194,10 @@ stats:
   seed: 0
   contrasts:
   - '* - zero'
-  - adapter - style
+  - adapter - calls
+  steps:
+    decoding: calls - zero
+    training: adapter - calls
 pool:
   sources:
   - kind: wheels
@@ -297,18 +298,9 @@ arms:
   zero:
     weights: models/base.json
     prompt: zero
-  few:
-    weights: models/base.json
-    prompt: few
-  style:
-    weights: models/base.json
-    prompt: style
   calls:
     weights: models/base.json
     prompt: calls
   adapter:
     weights: models/adapters/lora
-    prompt: zero
-  no_model:
-    weights: models/none.json
-    prompt: zero
+    prompt: calls

@@ -1,4 +1,4 @@
-# The default profile. params.yaml is its composition: after an edit here, run
+# What all profiles start from. params.yaml is the composition: after an edit here, run
 #   python -m suitesmith.pipeline --compose
 defaults:
   - install

@@ -5,7 +5,7 @@ prompt: calls
 train:
   method: best_calls
   rounds: 2
-  max_examples: null
+  max_examples: 120
   accumulation: 4
   learning_rate: 5.0e-4
   sampling: {samples: 16, temperature: 1.0}

@@ -1,3 +1,12 @@
 # @package _global_
-# Two CPU cores, and no account or key. Its values are in conf/config.yaml.
+# Two CPU cores, and no account or key. To fit half an hour, it leaves out search and cosmic-ray.
+defaults:
+  - override /method: best_calls
+
 profile: default
+decoding:
+  max_new_tokens: 256
+mutants:
+  cosmic_ray: false
+harness:
+  levels: [written, repair]

@@ -1,5 +1,8 @@
 # @package _global_
-# The default graph with a handful of rows, to see that it runs. Its figures mean nothing.
+# Every arm and level on a handful of rows, to see that the graph runs. Its figures mean nothing.
+defaults:
+  - override /arms: all
+
 profile: smoke
 pool:
   sources:

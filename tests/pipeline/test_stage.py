@@ -52,7 +52,9 @@ def test_a_stopped_stage_leaves_no_output(checkout, stop):
 def test_a_stage_left_with_no_rows_names_the_filter(checkout, tmp_path):
     row = {"id": "a", "source": "def f():\n    return 1\n", "tests": "def test_f():\n    f()\n"}
     (path := tmp_path / "rows.jsonl").write_text(json.dumps(row))
-    checkout.pipeline("--compose", f"corpus.sources=[{{kind:table,path:{path}}}]")
+    checkout.pipeline(
+        "--compose", f"corpus.sources=[{{kind:table,path:{path}}}]", "corpus.untested=[]"
+    )
     output = checkout.dvc("repro", "filter_vacuous", status=255)
     assert "no rows are left" in output
     assert "no_assert: 1" in output

@@ -37,15 +37,15 @@ class StatsSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
 
     def check(self, arms: Collection[str]) -> None:
         """Refuse settings that name an arm that is not among `arms`."""
-        for name, contrast in self.steps.items():
-            if tuple(contrast.split(" - ")) not in self.pairs(arms):
-                raise InputError(f"stats.steps.{name}: `{contrast}` is none of stats.contrasts")
         for arm in (side for contrast in self.contrasts for side in contrast.split(" - ")):
             if arm not in (_EVERY_ARM, *arms):
                 raise InputError(
                     f"stats.contrasts names `{arm}`, which is not an arm; the arms are: "
                     + ", ".join(arms)
                 )
+        for name, contrast in self.steps.items():
+            if tuple(contrast.split(" - ")) not in self.pairs(arms):
+                raise InputError(f"stats.steps.{name}: `{contrast}` is none of stats.contrasts")
 
     def pairs(self, arms: Collection[str]) -> list[tuple[str, str]]:
         """Each (arm, baseline) once: a repeat or a mirror image would inflate Holm's correction."""
