@@ -169,6 +169,16 @@ def test_too_many_processes_are_ended(tmp_path):
     assert run_command(["sh", "-c", script], cwd=tmp_path).status == 128 + signal.SIGKILL
 
 
+@linux
+def test_dead_processes_do_not_count(confined):
+    code = f"""
+    for _ in range({MAX_PROCESSES + 20}):
+        os.waitid(os.P_PID, os.fork() or os._exit(0), os.WEXITED | os.WNOWAIT)
+    print("done")
+    """
+    assert confined(code) == "done"
+
+
 def test_time_memory_and_file_size_are_bounded():
     with Runner(Sandbox(memory_mb=200)) as runner:
         assert attempt(runner, "while True: pass", timeout=0.3) == "timed_out"

@@ -62,7 +62,7 @@ class Family:
         while self._reap() or strays:
             import psutil
 
-            for process in [*strays, *self._count()]:
+            for process in [*strays, *psutil.Process().children(recursive=True)]:
                 with contextlib.suppress(psutil.Error):
                     process.kill()
             strays = []
@@ -70,7 +70,7 @@ class Family:
     def _count(self) -> "list[psutil.Process]":
         import psutil  # Most commands end before it is needed.
 
-        self._seen = psutil.Process().children(recursive=True)
+        self._seen = list(filter(_is_alive, psutil.Process().children(recursive=True)))
         self._at_most = len(self._seen)
         return self._seen
 
@@ -84,6 +84,16 @@ class Family:
         except ChildProcessError:
             return False
         return True
+
+
+def _is_alive(process: "psutil.Process") -> bool:
+    """The orphans of many runs may lie dead under a worker until it collects them."""
+    import psutil
+
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
 
 
 def _own_share(process: "psutil.Process") -> int:
