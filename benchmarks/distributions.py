@@ -48,11 +48,7 @@ SUBJECTS = {
         "pytest-django crispy-bootstrap3 crispy-bootstrap4 django<6",
     ),
     "jaraco.classes": Subject("3.4.0", "jaraco/classes/ancestry.py"),
-    "filelock": Subject(
-        "3.19.1", "src/filelock/_soft.py", "pytest-asyncio pytest-mock pytest-timeout virtualenv"
-    ),
     "pytest-httpserver": Subject("1.1.3", "pytest_httpserver/hooks.py", "requests toml pytest-cov"),
-    "billiard": Subject("4.2.2", "billiard/einfo.py", "psutil"),
     "pluggy": Subject("1.6.0", "src/pluggy/_tracing.py"),
     "platformdirs": Subject("4.4.0", "src/platformdirs/android.py", "appdirs pytest-mock"),
     "markupsafe": Subject("3.0.3", "src/markupsafe/_native.py"),
