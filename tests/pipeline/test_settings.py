@@ -36,7 +36,9 @@ def test_every_profile_is_valid(profile, tmp_path):
 
 @pytest.mark.parametrize("method", names("method"))
 def test_the_method_group_chooses_the_method(method):
-    assert settings(f"method={method}").training("lora").method == method
+    assert settings(f"method={method}").training("lora").method == method.replace(
+        "grpo_calls", "grpo"
+    )
 
 
 def test_the_study_profile_has_the_published_settings():
