@@ -18,7 +18,7 @@ class Side(Struct, frozen=True):
 
     @property
     def arms(self) -> list[str]:
-        """Without the names of later seeds."""
+        """The run's arms, without the `arm/seed-N` entries of later training seeds."""
         return [arm for arm in self.scores.arms if "/" not in arm]
 
     def seeds(self, arm: str) -> list[dict[str, Column]]:

@@ -1,4 +1,4 @@
-"""How an adapter's training went."""
+"""An adapter's training curves: the loss, and the figure that checkpoints were chosen by."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ class Curve(Struct, frozen=True):
     loss: dict[int, float]
     """By step."""
     dev: dict[int, float]
-    """What checkpoints were chosen by, by step."""
+    """The figure that checkpoints were chosen by, by step."""
     chosen: int | None = None
     base: float | None = None
     """The same figure for the untrained model."""

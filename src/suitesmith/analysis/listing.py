@@ -50,7 +50,7 @@ def outcome(grade: Grade) -> str:
 
 
 def survivors(mutants: Iterable[Mutant], grade: Grade) -> list[Mutant]:
-    """Empty for an invalid suite, which meets no mutant."""
+    """The mutants not caught. Empty for an invalid suite, which is never run on them."""
     return [m for m in mutants if grade.verdicts and not grade.verdicts[m.id].caught]
 
 
@@ -64,7 +64,8 @@ def edit(source: str, mutant: Mutant) -> Edit:
     start, end = _whole_words(source, mutant)
     before = source[start:end]
     after = source[start : mutant.start] + mutant.replacement + source[mutant.end : end]
-    if max(len(before), len(after)) > _LONGEST_EDIT:  # Cut off at the end, both might look alike.
+    # If truncated at the end, both might look alike.
+    if max(len(before), len(after)) > _LONGEST_EDIT:
         before, after = _plain(before), _plain(after)
         alike = sum(takewhile(bool, map(str.__eq__, before, after)))
         skipped = alike - _LONGEST_EDIT // 3
@@ -109,7 +110,7 @@ def _whole_words(source: str, mutant: Mutant) -> tuple[int, int]:
 
 
 def _plain(line: str) -> str:
-    """As level `study`, which regenerates the whole suite, would write it."""
+    """The line as `ast.unparse` writes it, as does level `study`."""
     try:
         return ast.unparse(parse(line.strip()))
     except (InputError, RecursionError, ValueError):  # It is only part of a statement, or prose.

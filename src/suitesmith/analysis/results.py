@@ -36,7 +36,7 @@ class Attempt(Struct, frozen=True, kw_only=True):
     grades: dict[Level, Grade] = {}
     cosmic_ray: dict[Level, Grade] = {}
     bugs: dict[Level, Grade] = {}
-    """Against the function's known bug, as the one mutant."""
+    """Grades with the function's known bug as the only mutant."""
     measures: Measures | None = None
     more: "tuple[Attempt, ...]" = ()
     """The other samples, where the arm drew several."""

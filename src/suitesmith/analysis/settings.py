@@ -1,4 +1,4 @@
-"""What an experiment declares before it sees any result."""
+"""The settings of the statistics: the metric and contrasts, declared before any result."""
 
 from collections.abc import Collection
 from typing import Annotated, Literal

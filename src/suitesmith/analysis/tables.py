@@ -59,7 +59,7 @@ def funnel_table(funnels: Mapping[str, Funnel], published: Mapping[str, int] = {
 
 
 def main_contrasts(contrasts: list[Contrast], primary: str, level: Level) -> list[Contrast]:
-    """Those on the primary metric, then on the parts of the score, then the arms with no model."""
+    """The contrasts to show: the primary metric, the score's parts, then search-only arms."""
     parts = [at(name, level) for name in (*_SCORE_PARTS, "right_as_written")]
     keys = dict.fromkeys([primary, "validity", *parts, "cut_off"])
     main = [each for key in keys for each in contrasts if each.metric == key]

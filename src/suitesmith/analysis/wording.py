@@ -56,7 +56,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def names(*arms: str) -> str:
-    """In backticks, since a sentence about an arm called zero would otherwise mislead."""
+    """Arm names in backticks, since a sentence about an arm called zero would mislead."""
     *others, last = (f"`{arm}`" for arm in arms)
     return f"{', '.join(others)} and {last}" if others else last
 

@@ -108,7 +108,8 @@ def _unwinding_on_termination() -> Iterator[None]:
     numbers = [
         number
         for number in (signal.SIGTERM, signal.SIGHUP)
-        if ours and signal.getsignal(number) == signal.SIG_DFL  # `nohup` still works.
+        # Keep ignoring SIGHUP under `nohup`.
+        if ours and signal.getsignal(number) == signal.SIG_DFL
     ]
     for number in numbers:
         signal.signal(number, lambda received, _: sys.exit(128 + received))

@@ -74,7 +74,7 @@ def report(score: Score, args: argparse.Namespace, *, every: bool = False) -> No
         with atomic_write(args.markdown) as file:
             file.write(markdown(score).encode(errors="replace"))
     on_github = os.environ.get("GITHUB_ACTIONS") == "true"
-    # Between these two lines, GitHub takes nothing in users' code for a command.
+    # Between these two markers, GitHub treats nothing in users' code as a workflow command.
     token = os.urandom(16).hex()
     lines = [*terminal_lines(score, every=every)]
     if on_github:
@@ -91,7 +91,7 @@ def gate(score: Score, args: argparse.Namespace, settings: Settings) -> int:
     threshold = defaults.fail_under if args.fail_under is None else args.fail_under
     most = defaults.max_survivors if args.max_survivors is None else args.max_survivors
     missed, accepted = len([*score.missed()]), any(file.accepted for file in score.files)
-    # With nothing to judge, a change passes. A whole source without mutants is a mistake.
+    # A diff or shard with nothing to judge passes. A whole source without mutants is a mistake.
     excused = not score.counts and (score.since or score.shard or accepted)
     if score.pending and (threshold or most is not None):
         say("suitesmith: a partial run does not pass the gate")

@@ -107,7 +107,7 @@ def score_as_asked(
     since: str | None = None,
     max_time: float | None = None,
 ) -> Score:
-    """Score with the options of `add_project_options`, and the settings where they are silent."""
+    """Score with the options of `add_project_options`, falling back on the project's settings."""
     project, tests, settings, sandbox = opened
     return score_project(
         project,

@@ -1,4 +1,4 @@
-"""Showing users' and models' text."""
+"""Printing users' and models' text safely."""
 
 import sys
 from pathlib import Path
@@ -8,7 +8,7 @@ from suitesmith.records.files import descriptor_of
 
 
 def printable(line: str) -> str:
-    """`line` for standard output: it can't steer the terminal, nor fail to be encoded."""
+    """`line` with control codes, and whatever stdout can't encode, escaped."""
     encoding = sys.stdout.encoding
     return escaped(line).encode(encoding, "backslashreplace").decode(encoding)
 

@@ -21,7 +21,7 @@ def in_focus(task: Task) -> Iterator[ast.FunctionDef]:
 
 
 def check_arguments(task: Task) -> None:
-    """Builtin values must do as arguments, as far as types and uses show, and give a result."""
+    """Reject a function that needs more than builtin values as arguments, or returns nothing."""
     for function in in_focus(task):
         parameters = [node for node in walk(function.args) if isinstance(node, ast.arg)]
         if not parameters:
@@ -72,7 +72,7 @@ def _root(node: ast.AST | None) -> str | None:
 
 
 def _reached_from(names: set[str], body: list[ast.AST]) -> set[str]:
-    """`names`, and the variables that take their parts."""
+    """`names`, and the variables assigned from their parts."""
     for node in body:
         match node:
             case (

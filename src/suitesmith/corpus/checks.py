@@ -14,10 +14,10 @@ def check_length(source: str, limit: int) -> None:
 
 
 def check_mutants(source: str, least: int) -> None:
-    """With few mutants, any suite scores about the same."""
+    """Reject code with few mutants, on which any suite scores about the same."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            compile(source, "solution.py", "exec", dont_inherit=True)  # Which runs nothing.
+            compile(source, "solution.py", "exec", dont_inherit=True)  # This runs nothing.
         found = sum(1 for _ in islice(iter_mutants(source, "study"), least))
     except (SyntaxError, ValueError, InputError, RecursionError) as error:
         raise Reject(f"does not compile: {error}") from None

@@ -12,7 +12,7 @@ from suitesmith.suites.syntax import parse, split_lines
 
 
 def from_doctests(task: Task) -> Example:
-    """The examples leave the docstring, or a model would learn only to copy them from there."""
+    """Turn doctests into tests, and cut them from the docstring so a model can't copy them."""
     function = parse(task.source).body[-1]
     assert isinstance(function, ast.FunctionDef)
     suite = doctest_suite(function, task.module)

@@ -32,7 +32,7 @@ class ExecutedSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     seed: int = 20260911
     catalogue: Catalogue = "study"
     held_out_categories: tuple[str, ...] = ("arith",)
-    """Mutants that training never sees, so that fitting the operators would show in evaluation."""
+    """Mutants kept out of training, so that overfitting to the others shows in evaluation."""
 
 
 class Outcome(Struct, frozen=True):
@@ -65,7 +65,7 @@ def _sample(rows: Path, settings: ExecutedSettings) -> set[int]:
 
 
 class _Keys:
-    """Names an outcome by all that decides it, and by nothing else, such as the row's id."""
+    """Cache keys for outcomes, from all that decides one and nothing else, such as the id."""
 
     def __init__(self, settings: ExecutedSettings) -> None:
         self._context = content_key(

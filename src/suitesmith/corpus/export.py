@@ -1,4 +1,4 @@
-"""A cleaned data set in the Hub's layout."""
+"""Exporting curated rows as Parquet, in the Hugging Face Hub's layout."""
 
 from collections import Counter
 from pathlib import Path

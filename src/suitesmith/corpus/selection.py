@@ -42,7 +42,7 @@ class SelectionSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields
     max_tokens: Count = 1024
     top_k: Count | None = None
     validation_share: Annotated[float, Meta(ge=0, lt=1)] = 0.05
-    """Of the families that are kept."""
+    """The share of the kept families that goes to the validation split."""
     seed: int = 0
 
 

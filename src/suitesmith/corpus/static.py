@@ -1,4 +1,4 @@
-"""Curation stage A: what can be told without running anything."""
+"""Curation stage A: the filters that need no execution."""
 
 import ast
 import warnings

@@ -1,4 +1,4 @@
-"""The `filter_vacuous` stage."""
+"""The `filter_vacuous` stage: dropping or down-weighting rows whose tests check nothing."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Whether a model's disagreements with buggy code point at the bug."""
+"""Counting true and false alarms: a model's expected values that fail on buggy code."""
 
 from typing import NamedTuple
 
@@ -20,9 +20,9 @@ class Alarms(NamedTuple):
     values: int = 0
     """The expectations in the reply that ran. Each row of a table is one."""
     true: int = 0
-    """Those that the buggy code contradicts and the correct code bears out."""
+    """Those that fail on the buggy code and pass on the correct code."""
     false: int = 0
-    """Those that both contradict: the model is wrong, whether or not the bug shows there."""
+    """Those that fail on both: the model is wrong, whether or not the bug shows there."""
 
 
 def alarms(runner: Runner, task: Task, reply: str) -> Measures:
@@ -64,7 +64,7 @@ def _events(runner: Runner, task: Task, outline: Outline) -> dict[_Place, list[E
 
 
 def _contradicts(event: Event) -> bool:
-    """A statement that fails by the test's own mistake, such as a wrong name, says nothing."""
+    """Whether the code contradicts the test. A test's own error, such as a typo, does not."""
     return bool(event.value or event.error) or event.problem == "takes too long"
 
 

@@ -1,4 +1,4 @@
-"""Counting only a suite's first calls, so that a sweep over many inputs beats no good choice.
+"""Counting only a suite's first calls, so that sweeping many inputs can't beat choosing well.
 
 The module counts the calls itself, since a suite can reach a function in too many ways to count
 them from outside.
@@ -36,7 +36,7 @@ __counted_module__ = globals()
 
 
 def exceeds_limit(runner: Runner, task: Task, suite: str, limit: int) -> bool:
-    """Most suites don't, and their mutants run several times as fast without the counter."""
+    """Whether `suite` makes over `limit` calls. Most don't, and run faster with no counter."""
     limited, _ = limit_calls(task, [], limit, stop=_EXIT)
     return runner.run_suite(limited, suite).reason is not None
 

@@ -1,7 +1,7 @@
-"""Which kills a graded suite has earned: those that come from checking what the code returns.
+"""Guarding against reward hacking: only kills from checks of the code's results count.
 
-Training finds any other way to a kill, and learns it. The runner already gives no kills to a test
-that it sees reading the code (`guest/peeking.py`). This module closes the ways that are left.
+Training would learn any other way to a kill. The runner already gives no kills to a test that it
+sees reading the code (`guest/peeking.py`). This module closes the remaining loopholes.
 """
 
 import ast
@@ -64,7 +64,7 @@ def credit(
 
 
 def _tests_without_checks(suite: str, task: Task) -> dict[str, str]:
-    """The reason, by test. A call with no check would still catch every mutant that raises."""
+    """Tests that earn no kills, with why. Even a bare call would kill every mutant that raises."""
     try:
         script = Script(suite)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -87,7 +87,7 @@ def _runs_for_every_test(helper: Function) -> bool:
 
 
 def _disabled(suite: str, tests: dict[str, str]) -> str:
-    """`suite`, in which `tests` return at once. Removing one could uncover an earlier namesake."""
+    """`suite` with `tests` returning at once. Removing one could expose another of its name."""
     if not tests:
         return suite
     functions = [test for name, test in Script(suite).tests.items() if name in tests]
@@ -95,7 +95,7 @@ def _disabled(suite: str, tests: dict[str, str]) -> str:
 
 
 def _controls(task: Task) -> list[Mutant]:
-    """Edits that change no result. A suite that catches one reads the code, by whatever means."""
+    """Mutants that change no result. A suite that kills one must be reading the code."""
     functions = [n for n in statements(parse(task.source).body) if isinstance(n, Function)]
     in_focus = [function for function in functions if function.name == task.function]
     return [

@@ -1,4 +1,4 @@
-"""Putting a statement at the top of functions, and keeping mutants in step with the new text."""
+"""Inserting a statement at the top of functions, and shifting mutants' offsets to match."""
 
 import ast
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ class Insertion(NamedTuple):
 
 
 def at_top(functions: Iterable[Function], source: Text, statement: str) -> list[Insertion]:
-    """What makes a simple `statement` the first of each function that has any but a docstring."""
+    """Insertions that put a one-line `statement` first in each function, after any docstring."""
     firsts = (body for f in functions if (body := f.body[is_docstring(f.body[0]) :]))
     return [_before(body[0], source, statement) for body in firsts]
 

@@ -144,7 +144,7 @@ def _all_held(run: SuiteRun, tree: ast.Module, sites: list[Site]) -> bool:
 
 
 def _record(runner: Runner, task: Task, suite: str) -> dict[int, str]:
-    """The last `repr` of each site's left side, by the site's number."""
+    """Run the suite, and return the last `repr` of each literal assert's left side, by index."""
     tree = parse_quietly(suite)
     for index, site in enumerate(literal_sites(tree)):
         # In a class, name mangling broke the study's recorder, which ended the test there.

@@ -55,7 +55,7 @@ def _reason(first: SuiteRun, last: SuiteRun) -> Reason | None:
 
 
 def _is_whole(code: Code) -> bool:
-    """A reply that is cut off between two statements parses, but its last test checks nothing."""
+    """Whether the code is complete. A cut-off reply may parse, but its last test has no check."""
     if not (code.text and code.intact):
         return False
     script = Script(code.text)

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 
 _TICK = "__suitesmith_tick__"
 
-# A mutant may take this much more than the unmutated code before it counts as endless.
+# A mutant counts as endless past a fixed allowance plus a multiple of the baseline's use.
 _SPARE_ROUNDS, _TIMES_THE_ROUNDS = 100_000, 1000
 SPARE_CPU_SECONDS, SPARE_WAIT_SECONDS, TIMES_THE_SECONDS = 3.0, 60.0, 10
 
@@ -24,7 +24,7 @@ class Exhausted(BaseException):
 
 
 class _Spent:
-    """The end of the allowance: an iterator that only ever raises."""
+    """An iterator that raises `Exhausted`. Ticks reach it once the allowance runs out."""
 
     def __iter__(self) -> Iterator[bool]:
         return self
@@ -42,22 +42,22 @@ _allowance = itertools.repeat(True, 0)
 
 
 def rounds_allowed(unmutated: int | None) -> int | None:
-    """None stands for more than could be counted."""
+    """A mutant's limit on loop iterations. None if the baseline had too many to count."""
     return None if unmutated is None else _SPARE_ROUNDS + _TIMES_THE_ROUNDS * unmutated
 
 
 def seconds_allowed(unmutated: float, most: float) -> float:
-    """Of processor time."""
+    """A mutant's limit on processor time."""
     return min(most, SPARE_CPU_SECONDS + TIMES_THE_SECONDS * unmutated)
 
 
 def wait_allowed(unmutated: float, most: float) -> float:
-    """Seconds by the clock. A mutant that merely sleeps has not been caught."""
+    """A mutant's wall-clock limit. It is generous, as merely sleeping should not be a kill."""
     return min(most, SPARE_WAIT_SECONDS + TIMES_THE_SECONDS * unmutated)
 
 
 def instrument(source: str) -> str:
-    """`source` with a tick before each test of a `while` condition. Lines keep their numbers."""
+    """`source` with a counter call (a tick) in each `while` condition. Line numbers are kept."""
     if not re.search(r"(?m)(^|\r)[ \t\f]*while\b", source):
         return source
     with warnings.catch_warnings(action="ignore"):
@@ -78,7 +78,7 @@ def install() -> None:
 
 
 def start(limit: int) -> None:
-    """Allow `limit` more rounds, in all loops together."""
+    """Allow `limit` more iterations, in all loops together."""
     global _limit, _allowance
     _limit, _allowance = limit, itertools.repeat(True, limit)
     # A tick that is written in C costs a third of one in Python, and no tracer sees it.
@@ -86,5 +86,5 @@ def start(limit: int) -> None:
 
 
 def spent() -> int:
-    """The rounds since `start`."""
+    """The loop iterations since `start`."""
     return _limit - operator.length_hint(_allowance)

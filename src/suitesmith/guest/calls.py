@@ -1,4 +1,4 @@
-"""Which calls of a function tell which mutants from the original, all in one process.
+"""Finding which calls of a function kill which mutants, all in one process.
 
 This ranks calls for training and drafting. Reported scores never come from it, but from pytest.
 """
@@ -18,11 +18,11 @@ from typing import Any, NamedTuple, NoReturn
 from . import budget
 
 _ROUNDS, _SECONDS = 5_000, 0.1
-"""A call that needs more `while` rounds or processor time on the original is of no use."""
+"""A call that needs more `while` iterations or processor time on the original is skipped."""
 _SLACK = 4
 """A mutant may take this many times as much, and is then taken to be endless."""
 _MAX_ITEMS = 200
-"""Of an iterator. A longer one may be endless."""
+"""Items read from a returned iterator. A longer one may be endless."""
 
 
 class _Outcome(NamedTuple):
@@ -92,7 +92,7 @@ def _raised_on_purpose(error: Exception, module: ModuleType) -> bool:
 
 
 def _same(first: _Outcome, second: _Outcome) -> bool:
-    """By `repr` too, for NaN, and for classes of the module, which each mutant defines anew."""
+    """Compare by `==` or by `repr`: NaN needs that, as do classes that each mutant redefines."""
     with contextlib.suppress(Exception):
         if first == second:
             return True

@@ -7,7 +7,7 @@ from typing import Any
 
 
 def expected_exception(example: doctest.Example) -> str:
-    """The name, without its module, of what `example` shows being raised; empty for nothing."""
+    """The name, without its module, of the exception that `example` expects; empty if none."""
     return (example.exc_msg or "").partition(":")[0].strip().rpartition(".")[2]
 
 
@@ -37,7 +37,7 @@ def value_check(expression: str, shown: str) -> str:
 
 
 def literal_in(text: str) -> list[Any]:
-    """The value that `text` spells out, in a list that is empty if it spells none."""
+    """`[value]` if `text` is a Python literal, else `[]`."""
     try:
         return [ast.literal_eval(text.strip())]
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
@@ -57,7 +57,7 @@ def needed_setup(earlier: list[ast.stmt], example: ast.AST) -> list[ast.stmt]:
 
 
 def _names_in(node: ast.AST) -> set[str]:
-    """Not only the free ones: `items = f(items)` needs the `items` that came before."""
+    """All names, not only free ones: `items = f(items)` needs the earlier `items`."""
     return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 

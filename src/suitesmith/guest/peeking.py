@@ -60,7 +60,7 @@ def is_peek(event: str, arguments: Any, caller: FrameType, target: str, suite: s
             return ours and _serves(caller, suite, target)
         if name not in _FRAME_ATTRIBUTES:
             return False
-    # Libraries look at frames all the time, so only the suite's own look counts.
+    # Libraries inspect frames all the time, so it counts only when the suite itself does.
     while caller.f_back and _is_inspector(caller):
         caller = caller.f_back
     return caller.f_code.co_filename == suite
@@ -73,7 +73,7 @@ def _names_file(event: str, arguments: Any, target: str) -> bool:
 
 
 def _serves(frame: FrameType | None, suite: str, target: str) -> bool:
-    """Whether `frame` is working for the suite, through however many libraries."""
+    """Whether the suite's code led to `frame`, through however many library calls."""
     while frame and frame.f_code.co_filename not in (suite, target):
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
         if package in _ROUTINE_PACKAGES or frame.f_code.co_name in _ROUTINE_FUNCTIONS:

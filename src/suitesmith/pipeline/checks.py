@@ -1,4 +1,4 @@
-"""What no section of the settings can check alone: that they agree, and that their files exist."""
+"""Checks across sections of the settings: that they agree, and that their files exist."""
 
 import os
 from collections.abc import Iterator
@@ -42,7 +42,7 @@ def _check_machine(settings: Settings) -> None:
 
 
 def _check_inputs(settings: Settings) -> None:
-    """A local file that its stage does not depend on could change without anything rerunning."""
+    """Require each local file to be a dependency of its stage, or a change would rerun nothing."""
     sections = {
         "pool": "pool",
         "corpus": "corpus",

@@ -1,4 +1,4 @@
-"""What dvc.yaml says of one stage, so that it alone lists inputs, outputs and settings.
+"""Reading a stage's inputs, outputs and settings from dvc.yaml, the only place that lists them.
 
 Asking DVC would add a second to every stage, most of it spent reading dvc.lock.
 """

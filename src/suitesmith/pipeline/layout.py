@@ -59,6 +59,6 @@ def seed_folder(parent: Path, seed: int) -> Path:
 
 
 def seed_folders(parent: Path) -> dict[int, Path]:
-    """An adapter, and all that comes of it, has a folder for each seed. Other arms have one."""
+    """The `seed-N` folders by seed. Adapters have one for each training seed, other arms one."""
     found = {int(path.name.removeprefix("seed-")): path for path in parent.glob("seed-*")}
     return dict(sorted(found.items()))

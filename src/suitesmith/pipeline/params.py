@@ -50,7 +50,7 @@ def validate(params: Params) -> Settings:
 
 
 def choose(overrides: Sequence[str], *, always: bool = False) -> Settings:
-    """Write params.yaml under `overrides`, unless they name no more than the profile it holds."""
+    """Compose params.yaml from `overrides`, unless they only name its current profile."""
     text = compose(overrides)
     if not always and layout.PARAMS.exists() and all(o.startswith("profile=") for o in overrides):
         ours, composed = read_params(), parse(text)
@@ -62,7 +62,7 @@ def choose(overrides: Sequence[str], *, always: bool = False) -> Settings:
 
 
 def restore(path: Path) -> Settings:
-    """Write params.yaml as the manifest at `path` records it, but for where the code is."""
+    """Write params.yaml from the manifest at `path`, keeping this machine's `lib` and `python`."""
     try:
         manifest = msgspec.json.decode(path.read_text(encoding="utf-8-sig"), type=Manifest)
     except OSError as error:
@@ -79,9 +79,9 @@ def restore(path: Path) -> Settings:
 
 
 def new_settings(ours: Params, stored: Params) -> dict[tuple[str, ...], Any]:
-    """The keys of `ours` that an earlier version's `stored` lacks, with the values meant there.
+    """The keys of `ours` that an older `stored` lacks, with the defaults that applied there.
 
-    DVC needs every key that dvc.yaml names. An arm or a model that only we have is no such key.
+    DVC needs every key that dvc.yaml names. An arm or a model that only `ours` has is not included.
     """
 
     def missing(ours: Any, stored: Any, meant: Any) -> Iterator[tuple[tuple[str, ...], Any]]:

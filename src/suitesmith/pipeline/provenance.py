@@ -1,4 +1,4 @@
-"""The facts about a stage's surroundings that go in its manifest."""
+"""Provenance for a stage's manifest: the commit, hashes of inputs, and library versions."""
 
 import hashlib
 import platform
@@ -30,7 +30,7 @@ def is_dirty(paths: Iterable[Path]) -> bool:
 
 
 def untracked(paths: Iterable[Path]) -> tuple[str, ...]:
-    """Those of `paths` that a clone would lack, or hold otherwise. DVC may track one instead."""
+    """Those of `paths` that are untracked or modified, in git and in DVC alike."""
 
     def is_committed(path: Path) -> bool:
         changes = git_answer(Path(), "status", "--porcelain", "--", path)

@@ -78,7 +78,7 @@ def write_cards(settings: Settings, folder: Path) -> None:
 
 
 def _write_card(folder: Path, card: str, manifest: Manifest) -> None:
-    # The card's command reads it. Where Python is on this machine is nobody else's business.
+    # The card's command reads the manifest. Leave out this machine's path to Python.
     settings = {key: value for key, value in manifest.settings.items() if key != "python"}
     write_json(folder / "manifest.json", replace(manifest, settings=settings))
     (folder / "README.md").write_text(card, encoding="utf-8")

@@ -10,7 +10,7 @@ from suitesmith.pipeline import layout
 
 
 def replicates(arm: str, root: Path = Path()) -> dict[str, int]:
-    """The seeds of `arm` by the names that results give them. The first has the arm's own."""
+    """The seeds of `arm`, by their names in results: `arm` for the first, then `arm/seed-N`."""
     seeds = layout.seed_folders(root / layout.REPLIES / arm)
     return {f"{arm}/seed-{seed}" if later else arm: seed for later, seed in enumerate(seeds)}
 

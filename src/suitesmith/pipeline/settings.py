@@ -34,7 +34,7 @@ Seed = Annotated[int, Meta(ge=0, lt=2**32)]
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
-    """A misspelt key is an error."""
+    """A section of the settings, in which an unknown key is an error."""
 
 
 class Model(Section, frozen=True):
@@ -47,7 +47,7 @@ class Model(Section, frozen=True):
 
 class Train(Training, frozen=True, kw_only=True):
     seeds: Annotated[tuple[Seed, ...], Meta(min_length=1)] = (0,)
-    """Each adapter is trained once with each."""
+    """Each adapter is trained once with each seed."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -74,7 +74,7 @@ class Adapter(Section, frozen=True):
     rows: str
     """The file of examples to train on."""
     train: dict[str, Any] = {}
-    """Where it departs from `train`."""
+    """Overrides of `train`."""
     vacuity: Mode | None = None
     """A mode of the vacuous filter to apply to `rows`, so that modes can be run side by side."""
 
@@ -96,7 +96,7 @@ class Arm(Section, frozen=True):
     backend: Backend | None = None
     """In place of `backend`."""
     decoding: dict[str, Any] = {}
-    """Where it departs from `decoding`."""
+    """Overrides of `decoding`."""
     max_tests: Positive | None = None
     """A benchmark's cap: a reply's first test functions count, and search keeps so many calls."""
 

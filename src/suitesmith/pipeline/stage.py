@@ -1,4 +1,4 @@
-"""What every script in stages/ shares: checked settings, whole outputs or none, and a manifest."""
+"""What every script in stages/ shares: checked settings, atomic outputs and a manifest."""
 
 import os
 import shutil

@@ -51,7 +51,7 @@ def cautions(adapters: Iterable[str]) -> list[str]:
 
 
 def read_funnels() -> dict[str, Funnel]:
-    """Of curation; empty in a profile that trains nothing."""
+    """Each curation stage's row counts; empty in a profile that trains nothing."""
     funnels = {stage: read(layout.FUNNELS / f"{stage}.json", Funnel) for stage in layout.CURATION}
     return funnels if funnels["corpus"].read else {}
 

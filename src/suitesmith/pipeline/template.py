@@ -1,4 +1,4 @@
-"""The files that a workspace gets from us, and its record of them. This imports little."""
+"""The files that `init` copies into a workspace, and their checksums. Kept quick to import."""
 
 import hashlib
 import json
@@ -11,14 +11,14 @@ LIBRARY = Path(__file__).absolute().parents[1]
 LINK = "lib"
 RECORD = ".suitesmith.json"
 FORMAT = 2
-"""Raised when the stages or the graph of older workspaces no longer fit the library."""
+"""Increase this when the stages or dvc.yaml of older workspaces no longer fit the library."""
 
 _FILES = ("dvc.yaml", ".dvcignore", ".dvc/config", ".dvc/.gitignore")
 _FOLDERS = ("conf", "stages")
 
 
 def our_files() -> dict[str, bytes]:
-    """By path in a workspace."""
+    """The template's files, by path in a workspace."""
     # A wheel carries the repository's own files; an editable install finds them in the checkout.
     packaged = LIBRARY / "workspace"
     root = packaged if packaged.is_dir() else LIBRARY.parents[1]

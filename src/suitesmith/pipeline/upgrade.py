@@ -116,7 +116,7 @@ def _setting_changes(folder: Path, our_config: bytes, done: Upgrade) -> dict[str
 
 
 def _yaml() -> YAML:
-    """One that keeps comments, order and quotes."""
+    """A YAML reader and writer that keeps comments, order and quotes."""
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 2**16
     yaml.indent(mapping=2, sequence=4, offset=2)

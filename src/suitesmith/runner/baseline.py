@@ -1,4 +1,4 @@
-"""One traced run of the unmutated code, which tells what each test can notice."""
+"""The baseline: one traced run of the unmutated code, showing which lines each test runs."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -15,10 +15,10 @@ Watch = Callable[[Iterator[object], int], Iterator[object]]
 
 
 class Trace(Struct, frozen=True):
-    """What one test did, or collection. The defaults say that nothing is known."""
+    """What one test, or pytest's collection, did. The defaults mean that nothing is known."""
 
     lines: dict[str, list[int]] = {}
-    """By target file."""
+    """The lines that ran, by target file."""
     read: list[str] = []
     """The target files that it read as text."""
     rounds: int | None = None
@@ -37,7 +37,7 @@ class Collected(Struct, frozen=True):
     files: list[str] = []
     """The modules of the project that collection imported."""
     libraries: list[str] = []
-    """Those that it imported after the first target, if they may be imported ahead."""
+    """Libraries imported after the first target file, if it is safe to preload them."""
     already_imported: list[str] = []
     """The targets that pytest itself had imported before."""
 
@@ -61,8 +61,8 @@ def take_baseline(ask: Ask, job: Job, watch: Watch | None = None) -> Baseline:
     traced, traces = suite_run(reply), msgspec.convert(reply.all("trace"), list[Trace])
     if traced.reason is None:
         return Baseline(traced, traces[0], traces[1:], collected)
-    # Tracing may itself have upset a test, such as one that is timed. Nothing is known of such a
-    # test, and in a graded suite it may be hiding what it does.
+    # Tracing may itself have broken a test, such as one that is timed, so run again without it.
+    # Such a test has no trace, and in a graded suite it may be hiding what it does.
     graded, began = job["suite"] is not None, time.monotonic()
     run = suite_run(ask(job if graded else job | {"explain": True, "tracebacks": True}))
     upset = Trace(seconds=time.monotonic() - began, peeks=graded and traced.ending != "timed_out")

@@ -21,7 +21,7 @@ _AHEAD = 16
 """Jobs in flight for each core, so that one slow job doesn't leave the others idle."""
 
 _RETRIES = 8
-"""A job is run again when its node is lost. One that ends its worker every time must stop."""
+"""Ray retries a job when its node is lost. The limit stops a job that always kills its worker."""
 
 
 def run_on_cluster(

@@ -1,4 +1,4 @@
-"""Single functions as modules of their own, so that a mutant costs the compiling of just one."""
+"""Cutting one function out as a module, so that a mutant needs only that function compiled."""
 
 import ast
 from bisect import bisect_right
@@ -13,7 +13,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Excerpt(NamedTuple):
-    """A function on the lines where it stands, inside the classes that hold it."""
+    """A function's text, padded to keep its line numbers, inside the classes that hold it."""
 
     first: int
     last: int

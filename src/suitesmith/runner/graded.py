@@ -1,4 +1,4 @@
-"""The verdicts of a suite given as text: in one process where that is safe, else as any other."""
+"""Judging mutants against a suite given as text: in one process where safe, else by forking."""
 
 from collections.abc import Sequence
 
@@ -33,7 +33,7 @@ def judge_graded_suite(ask: Ask, task: Task, job: Job, mutants: Sequence[Mutant]
 def _in_process(
     ask: Ask, task: Task, job: Job, mutants: Sequence[Mutant]
 ) -> tuple[SuiteRun, dict[str, Judgement]]:
-    """Starts the job again after each mutant that ends its process."""
+    """Run the mutants in one process, restarting the job whenever one crashes it."""
     found: dict[str, Judgement] = {}
     waiting = list(mutants)
     while True:

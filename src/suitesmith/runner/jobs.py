@@ -1,4 +1,4 @@
-"""What a worker is asked, and what its reply means."""
+"""Building the jobs that a worker is sent, and reading its replies."""
 
 from collections.abc import Callable
 from typing import Any
@@ -28,7 +28,7 @@ def job_for(task: Task, tests: str | list[str], timeout: float, at: str | None =
 
 
 def ending_of(reply: Reply) -> Ending:
-    """Of a job that has no reason to pause."""
+    """How a job ended. It must be one that never pauses, so a pause counts as a crash."""
     return "crashed" if reply.ending == "paused" else reply.ending
 
 

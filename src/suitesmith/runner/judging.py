@@ -1,4 +1,4 @@
-"""A verdict on every mutant, each with a pytest run as its witness. See `docs/engine.md`."""
+"""Giving every mutant a verdict, each backed by a real pytest run. See `docs/engine.md`."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
@@ -62,7 +62,7 @@ def judge_all(ask: Ask, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
 
 
 class Judge:
-    """Spreads the mutants of a passing baseline over workers."""
+    """Spreads mutants over the workers, once the baseline has passed."""
 
     def __init__(
         self,
@@ -75,10 +75,10 @@ class Judge:
         interrupt: Callable[[], None] = lambda: None,
         announce: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """By path and id, `known` has verdicts that stand, and `last_killers` tests to try first.
+        """`known` has cached verdicts and `last_killers` the tests to try first, by path and id.
 
-        With several workers, `interrupt` must make each of them fail at once. `announce` is told
-        before a long wait for the next verdict.
+        With several workers, `interrupt` must make each of them fail at once. `announce` gets a
+        message before a long wait for the next verdict.
         """
         self._interrupt, self._announce = interrupt, announce
         self._suite = suite = Suite(baseline)
@@ -102,11 +102,11 @@ class Judge:
         self._alone: dict[Plan, Result] = {}
 
     def known(self) -> list[tuple[str, Mutant, Judgement]]:
-        """The verdicts that were given, with the tests that cover them in this baseline."""
+        """The cached verdicts, with the tests that cover each mutant in this baseline."""
         return [(p.path, p.mutant, self._judgement(p, result)) for p, result in self._known]
 
     def judgements(self) -> Generator[tuple[str, Mutant, Judgement], None, None]:
-        """Each other mutant with its path and its judgement, in the order that they are reached."""
+        """Each uncached mutant with its path and its judgement, as the results arrive."""
         judged: set[Plan] = set()
         for plan, result in self._results():
             if plan not in judged:
@@ -121,17 +121,20 @@ class Judge:
             self._announce(f"confirming {count} missed mutants in {len(shared)} whole runs")
         self._groups += [*shared, *([plan] for plan in self._swapping.undecided)]
         while self._groups or self._left_for_start:
-            yield from self._on_each(partial(self._afresh, "import", self._groups))
-            yield from self._on_each(partial(self._afresh, "start", self._left_for_start))
-            self._groups += ([plan] for plan in self._perhaps_masked())
+            yield from self._on_each(partial(self._run_groups, "import", self._groups))
+            yield from self._on_each(partial(self._run_groups, "start", self._left_for_start))
+            self._groups += ([plan] for plan in self._possibly_masked())
         for group in self._passed_together:
             yield from ((plan, Result(Verdict.SURVIVED)) for plan in group)
-        yield from self._on_each(partial(self._afresh, "process", self._for_new_process))
+        yield from self._on_each(partial(self._run_groups, "process", self._for_new_process))
         for walk in self._walks:
             walk.stop()
 
-    def _perhaps_masked(self) -> list[Plan]:
-        """A shared run proves nothing if it passed with a mutant that is caught on its own."""
+    def _possibly_masked(self) -> list[Plan]:
+        """The mutants to rerun alone, as their shared run may have masked a failure.
+
+        A shared run that passed proves nothing if one of its mutants is caught when run alone.
+        """
         caught = {plan for plan, result in self._alone.items() if result.verdict.caught}
         void = (group for group in self._passed_together if not caught.isdisjoint(group))
         return [*dict.fromkeys(p for group in void for p in group if p not in self._alone)]
@@ -140,12 +143,15 @@ class Judge:
         return interleave([work(walk) for walk in self._walks], self._interrupt)
 
     def _first_pass(self, walk: Walk) -> Iterator[Judged]:
-        """Workers start at different ends, so that each may be spared one kind of walker."""
-        parts = [self._swapping.results(walk), self._afresh("import", self._groups, walk)]
+        """Judge the mutants that can be swapped in, and those that need a fresh import.
+
+        Alternate workers take the two in opposite order, so each may need only one kind of walker.
+        """
+        parts = [self._swapping.results(walk), self._run_groups("import", self._groups, walk)]
         for part in reversed(parts) if self._walks.index(walk) % 2 else parts:
             yield from part
 
-    def _afresh(self, point: Point, groups: deque[Group], walk: Walk) -> Iterator[Judged]:
+    def _run_groups(self, point: Point, groups: deque[Group], walk: Walk) -> Iterator[Judged]:
         """Import each group of mutants from disk, and run every test in order."""
         for group in drain(groups):
             yield from self._run_group(walk, point, group)
@@ -168,7 +174,7 @@ class Judge:
             yield from self._run_group(walk, point, group[len(group) // 2 :])
 
     def _passes_unmutated(self, walk: Walk, point: Point) -> bool:
-        """Whatever fails with no change to the code would otherwise kill every mutant."""
+        """Whether a control passes from `point`. One that fails would falsely kill every mutant."""
         if point not in self._controls:
             self._controls[point] = walk.trial(point, [])
         control = self._controls[point]

@@ -1,4 +1,4 @@
-"""For each mutant: where its trial can start, and which tests to try first."""
+"""Planning each mutant's run: where it can fork from the baseline, and which tests go first."""
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -15,9 +15,9 @@ from suitesmith.runner.jobs import Job
 from suitesmith.runner.reach import Reach, Reached
 
 LEAD_SECONDS = 0.01
-"""Every trial starts with this much of the suite in order. It costs about what a fork does."""
+"""Every trial first runs this many seconds of tests in order, about the cost of a fork."""
 WORTH_SKIPPING_SECONDS = 0.05
-"""Leaving tests out takes further trials to be sure, so it must save more than they cost."""
+"""Skipping tests needs extra trials to confirm, so it must save at least this much."""
 
 
 @dataclass(eq=False)
@@ -46,7 +46,7 @@ class Plan:
 
 
 class Suite:
-    """The tests that mutants meet, by their place: all of the baseline's that don't peek."""
+    """The baseline's tests, by index, without those that read the code under test."""
 
     def __init__(self, baseline: Baseline) -> None:
         pairs = list(zip(baseline.run.cases, baseline.tests, strict=True))
@@ -117,9 +117,9 @@ class Suite:
     def selections(
         self, plan: Plan, point: int, guesses: Collection[int]
     ) -> Iterator[list[int] | None]:
-        """The tests of each trial to make until one fails. None means all from `point` on.
+        """Yield the lists of tests to try until one fails. None means all from `point` on.
 
-        The last holds every test that could reach the mutant.
+        The last list holds every test that could reach the mutant.
         """
         reaching = {*plan.reached.tests, *plan.reach.unknown}
         lead = range(point, bisect_right(self._elapsed, self._elapsed[point] + LEAD_SECONDS) - 1)

@@ -23,7 +23,7 @@ Each = Callable[[Callable[[Runner, Any], Any], Iterable[Any]], Iterator[Any]]
 """An executor, such as `run_each`: it yields `job(runner, item)` for every item, in order."""
 
 _AHEAD = 64
-"""Results that may wait, for each worker, behind a slow one. It keeps memory flat."""
+"""Results for each worker that may queue behind a slow job. The limit bounds memory."""
 _TIDYING_SECONDS = 3
 
 
@@ -46,7 +46,7 @@ def run_each(
         with Runner(sandbox) as runner:
             yield from (job(runner, item) for item in items)
         return
-    # A fork saves importing everything again, but only a simple process can be forked safely.
+    # A fork saves importing everything again, but is safe only in a single-threaded process.
     simple = sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
     context: Any = multiprocessing.get_context("fork" if simple else "spawn")
     processes: dict[Connection, Any] = {}
@@ -67,7 +67,7 @@ def run_each(
     finally:
         for connection, process in processes.items():
             process.join(_TIDYING_SECONDS)
-            process.kill()  # A signal can slip past a process that is about to block.
+            process.kill()  # SIGTERM can be missed by a process that is about to block.
             process.join()
             connection.close()
 

@@ -1,7 +1,7 @@
-"""Whether a module and its suite can run again and again in one process, each time as if new.
+"""Whether a module and its suite share no state, so that one process can run all their mutants.
 
 Both are executed afresh for each mutant, so state of their own does no harm. They must only leave
-everything else alone. Any doubt is a no, which costs nothing but a fork per mutant.
+everything else alone. In doubt the answer is no, which costs only a fork per mutant.
 """
 
 import ast
@@ -35,13 +35,13 @@ def is_self_contained(source: str, suite: str, module: str) -> bool:
     except InputError:
         return False
     return (
-        _keeps_to_itself(code, module)
-        and _keeps_to_itself(tests, module)
+        _shares_no_state(code, module)
+        and _shares_no_state(tests, module)
         and _is_collected_without(code, tests, module)
     )
 
 
-def _keeps_to_itself(tree: ast.Module, module: str) -> bool:
+def _shares_no_state(tree: ast.Module, module: str) -> bool:
     nodes = list(ast.walk(tree))
     for node in nodes:
         match node:

@@ -12,9 +12,9 @@ from suitesmith.runner.baseline import Trace
 
 class Reached(NamedTuple):
     at_import: bool
-    """Collection runs the statement, or may."""
+    """Whether collection runs the statement, or may run it untraced."""
     tests: tuple[int, ...]
-    """Those that run it, by their place in the baseline."""
+    """The tests that run it, by index in the baseline."""
 
 
 class Reach:
@@ -32,7 +32,7 @@ class Reach:
         self.readers = [index for index, trace in enumerate(tests) if path in trace.read]
         """The tests that read the file as text."""
         self.unknown = sorted({*self.readers, *(i for i, t in enumerate(tests) if t.untraced)})
-        """The tests that could notice any mutant of the file."""
+        """Tests that read the file or ran untraced, and so could notice any of its mutants."""
         first = min((indices[0] for indices in self._by_line.values()), default=len(tests))
         self.imported_by = -1 if self._collected_lines else first
         """The test that first imports the file, or -1 for collection."""
@@ -52,7 +52,7 @@ def first_line(node: Any) -> int:
 
 
 def _statements(tree: ast.Module, text: Text) -> dict[int, range]:
-    """For each line, the lines of which one must run for the code on it to matter."""
+    """For each line, its statement's lines: the line counts as run if any of them runs."""
     found: dict[int, range] = {}
     for node in ast.walk(tree):  # Parents come first, so that children overrule them.
         if not isinstance(node, ast.stmt | ast.ExceptHandler):

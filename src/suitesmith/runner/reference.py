@@ -1,4 +1,4 @@
-"""The slow way, which defines a verdict: edit the file, and run plain pytest in a new process."""
+"""The reference that defines a verdict: edit the file, and run plain pytest in a new process."""
 
 import sys
 import tempfile
@@ -22,7 +22,7 @@ def plain_verdict(
     timeout: float = 10,
     sandbox: Sandbox = Sandbox(),
 ) -> Verdict:
-    """The verdict of `tests`, a suite's text or paths in the project. It knows no coverage."""
+    """The verdict of `tests`, a suite's text or paths in the project. Never `NOT_COVERED`."""
     project = task.project
     with tempfile.TemporaryDirectory(prefix="suitesmith-") as folder:
         root = Path(folder, Path(project.root).name if project else "work")

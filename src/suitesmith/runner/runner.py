@@ -1,4 +1,4 @@
-"""The only way that untrusted code gets run."""
+"""`Runner`, which sends all untrusted code to sandboxed workers."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -139,7 +139,7 @@ class Runner:
             self._workers[setup] = Worker(setup, self.sandbox)
 
     def ask(self, project: Project | None, job: Job) -> Reply:
-        """The engine's way to a worker: start a job, or answer the one that has paused."""
+        """Send a raw job to a worker: either a new job, or a request for the paused one."""
         if job["kind"] not in _FOLLOW_UPS:
             return self._ask(Setup(project, 0, job.get("explain", False), ()), job)
         if self._paused is None:

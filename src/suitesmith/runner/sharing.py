@@ -1,4 +1,4 @@
-"""Which mutants may share a run of the whole suite."""
+"""Grouping survivors and uncovered mutants, so that one run of the suite confirms several."""
 
 import math
 from collections import defaultdict
@@ -48,5 +48,5 @@ def _overlap(earlier: Plan, later: Plan) -> bool:
 
 
 def share_of_a_run(survivors: float) -> float:
-    """The part of one whole run that `survivor_groups` costs for each of so many."""
+    """The cost of `survivor_groups` for each survivor, as a fraction of one whole run."""
     return 2 / math.sqrt(max(survivors, 1))

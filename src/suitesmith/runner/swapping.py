@@ -1,4 +1,4 @@
-"""Judging mutants by forking a walker before the first test that reaches each."""
+"""Judging mutants by swapping them into a fork made just before the first test that needs them."""
 
 import heapq
 import itertools
@@ -15,20 +15,20 @@ from suitesmith.runner.walking import Result, Walk
 Judged = tuple[Plan, Result]
 
 _BATCH = 8
-"""Mutants that a worker takes at once. They share a point, and so a control."""
+"""Mutants that a worker takes at once. They share a fork point, and so one control run."""
 _RECENT_KILLERS = 4
 _USUAL_SURVIVORS = 0.15
 """The share of mutants that survive a decent suite. It only weighs one cost against another."""
 
 
 class SwapJudge:
-    """Workers share one. What it can't decide it leaves in two lists."""
+    """Shared by all workers. Mutants that it can't settle go in `survivors` and `undecided`."""
 
     def __init__(
         self, suite: Suite, plans: Sequence[Plan], last_killers: Mapping[tuple[str, str], str]
     ) -> None:
         self.survivors: list[Plan] = []
-        """They passed the tests that reach them, and have yet to meet the whole suite."""
+        """These passed the tests that reach them, and still need a run of the whole suite."""
         self.undecided: list[Plan] = []
         self._suite = suite
         by_point: defaultdict[int, list[Plan]] = defaultdict(list)
@@ -44,7 +44,7 @@ class SwapJudge:
         self._last_killers = {key: places[t] for key, t in last_killers.items() if t in places}
         self._killers: dict[tuple[str, int], list[int]] = {}
         self._passed_before: dict[int, float] = {}
-        """By point: some fork from there has passed every test before this one."""
+        """By fork point, the index before which some fork from there passed every test."""
         self._controls: dict[tuple[int, ...], bool] = {}
         whole_run = suite.collection_seconds + suite.seconds_from(0)
         self._sharing_seconds = whole_run * share_of_a_run(_USUAL_SURVIVORS * len(plans))
@@ -69,7 +69,7 @@ class SwapJudge:
                     yield plan, result
                 else:
                     self.survivors.append(plan)
-            yield from self._controlled(walk, point, kills)
+            yield from self._confirmed_kills(walk, point, kills)
         for _, _, plan, result in sorted(to_repeat):
             yield from self._repeat_kill(walk, plan, result)
 
@@ -107,7 +107,7 @@ class SwapJudge:
         return recent and [*plan.reached.tests[:1], *recent]
 
     def _note(self, plan: Plan, point: int | None, result: Result) -> Result:
-        """Learn from a trial, which ran in order from `point` if one is given."""
+        """Record a trial's killer and how far it got. Pass `point` if it skipped no test."""
         survived = result.verdict is Verdict.SURVIVED
         if point is not None:
             passed = math.inf if survived else result.index
@@ -128,15 +128,15 @@ class SwapJudge:
         return self._controls[key]
 
     def _repeat_kill(self, walk: Walk, plan: Plan, result: Result) -> Iterator[Judged]:
-        """Tests were left out. The killer must also fail from the state that they leave."""
+        """Confirm a kill made with tests skipped: the killer must also fail after those ran."""
         again = walk.trial(result.index, [plan], last=result.index)
         if again and again.verdict is result.verdict:
             yield plan, result
         else:
             self.undecided.append(plan)
 
-    def _controlled(self, walk: Walk, point: int, kills: list[Judged]) -> Iterator[Judged]:
-        """The kills that stand, since the mere fork did not cause them."""
+    def _confirmed_kills(self, walk: Walk, point: int, kills: list[Judged]) -> Iterator[Judged]:
+        """Yield the kills whose test is known to pass in a fork; leave the rest undecided."""
         last = max((result.index for _, result in kills), default=-1)
         passed = self._passed_before.get(point, -1)
         if kills and passed <= last and (control := walk.trial(point, [], last=last)):

@@ -1,4 +1,4 @@
-"""The host's handle on one worker's walker (`guest/worker/walker.py`)."""
+"""Driving a worker's walker, the paused pytest run that trials fork from (`docs/engine.md`)."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,18 +12,19 @@ from suitesmith.runner.jobs import Ask, Job
 from suitesmith.runner.plans import Plan, Suite
 
 Point = int | Literal["import", "start", "process"]
-"""Where a trial starts: before a test, a target's first import or pytest, or in a new process."""
+"""Where a trial starts: before the test at that index, before a target's first import, before
+pytest starts, or in a new process."""
 
 _ATTEMPTS = 3
-"""A walker that can't get to this many points is given up, since each try repeats the tests."""
+"""Give up on a walker after it fails to reach this many points, since each try reruns tests."""
 
 
 class Result(Struct, frozen=True):
-    """Of one trial."""
+    """The result of one trial."""
 
     verdict: Verdict
     index: int = -1
-    """The place of the last test that began; -1 if none did."""
+    """The index of the last test that began; -1 if none did."""
     test: str | None = None
     reason: str = ""
     before_teardown: bool = False

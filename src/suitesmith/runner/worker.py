@@ -1,4 +1,4 @@
-"""A warm, confined pytest process that forks for each job."""
+"""The host's handle on a worker: a warm, confined pytest process that forks for each job."""
 
 import contextlib
 import json
@@ -38,7 +38,7 @@ class Reply(msgspec.Struct):
     frames: list[tuple[str, Any]]
     """What the job reported, each under its kind."""
     spoiled: bool
-    """The job left a process or a change that only a new worker is rid of."""
+    """The job left a process or a file change that can't be undone, so replace the worker."""
 
     def all(self, kind: str) -> list[Any]:
         return [value for name, value in self.frames if name == kind]

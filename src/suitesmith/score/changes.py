@@ -1,4 +1,4 @@
-"""The lines that a change puts in doubt: those it edits, and those that lost a test."""
+"""For `score --since`: the lines that a change edits, and those that lost a test."""
 
 import difflib
 import os
@@ -66,7 +66,7 @@ def _changes(root: Path, commit: str) -> Changes:
     for path in filter(None, os.fsdecode(changed + untracked).split("\0")):
         old = _stored(root, path, commit)
         if (old is not None or path.endswith(".py")) and not holds_credentials(Path(path)):
-            before[path] = old or ""  # A new module or test file is as good as empty.
+            before[path] = old or ""  # Treat a new module or test file as empty before.
             after[path] = _text((root / path).read_bytes()) or "" if (root / path).is_file() else ""
     return Changes(before, after)
 

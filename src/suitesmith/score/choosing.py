@@ -1,4 +1,4 @@
-"""Which mutants a run judges."""
+"""Choosing the mutants to judge, by source, changed lines, settings and shard."""
 
 import ast
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -18,14 +18,14 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 
 
 class Scope(Struct, frozen=True, kw_only=True):
-    """What narrows the mutants of the sources."""
+    """Filters on the mutants of the sources."""
 
     skip_calls: tuple[str, ...] = ()
     skip_categories: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
     """Only these, each as `path:id`."""
     shard: tuple[int, int] | None = None
-    """Only this part of so many, counting from 1."""
+    """The shard to run, counting from 1, and the number of shards."""
 
 
 WHOLE = Scope()

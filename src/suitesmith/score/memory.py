@@ -1,6 +1,7 @@
-"""Verdicts from earlier runs.
+"""The cache of verdicts from earlier runs of `score`.
 
-One stands only while nothing that its run could read has changed. Otherwise its killer is a hint.
+A verdict is reused only while nothing that its run could read has changed. Otherwise the test that
+killed the mutant is tried first.
 """
 
 import hashlib
@@ -56,7 +57,7 @@ class Memory:
         return content_key(self._root, task.path, mutant)
 
     def _loose_key(self, task: Task, mutant: Mutant) -> str:
-        """The same after the mutant's line has moved."""
+        """A key that stays the same when the mutant's line moves."""
         start = task.source.rfind("\n", 0, mutant.start) + 1
         rest = task.source[mutant.end : mutant.end + 200].partition("\n")[0]
         change = task.source[start : mutant.end], mutant.replacement, rest
@@ -100,7 +101,7 @@ def _file_digest(file: Path) -> object:
 
 
 def _stamps(places: Iterable[Path], skipping: str) -> Iterator[tuple[str, int, int]]:
-    """The size and time of change of each file in `places`: too many to read them all."""
+    """The size and ctime of each file in `places`, which are too many to hash."""
     waiting, seen = [str(place) for place in places], set()
     while waiting:
         path = waiting.pop()

@@ -13,7 +13,7 @@ class Censor:
         self._names: dict[str, str] = {}
 
     def judgement(self, judgement: Judgement) -> Judgement:
-        """A mutant can garble a secret past recognition, so a message keeps only its type."""
+        """Keep only an error's type, since a mutant can garble a secret so that redaction fails."""
         if not self._secrets:
             return judgement
         return replace(

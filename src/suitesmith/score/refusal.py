@@ -1,4 +1,4 @@
-"""Why a baseline gives no score."""
+"""The errors for a baseline that can't be scored: failing tests, none, or no import of the code."""
 
 import shlex
 from collections.abc import Sequence

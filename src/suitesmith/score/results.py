@@ -1,4 +1,4 @@
-"""What `score` found."""
+"""The results of `score`: each file's verdicts, and the totals."""
 
 from collections import Counter
 from collections.abc import Iterator

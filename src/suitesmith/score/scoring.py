@@ -35,7 +35,7 @@ Found = dict[tuple[str, str], Judgement]
 
 _QUIET_SECONDS = 2
 _MUTANTS_A_WORKER = 4
-"""Fewer would not repay its start."""
+"""The fewest mutants for which another worker is worth starting."""
 
 
 def score_project(
@@ -170,7 +170,7 @@ class _Run:
 
 
 def _watched_baseline(ask: Ask, job: Job) -> Baseline:
-    """With progress, and a word while collection or the first tests are slow to show any."""
+    """Take the baseline with a progress bar, and print a note if it is slow to start."""
     reminder = threading.Timer(_QUIET_SECONDS, say, ["baseline: running the unmutated tests"])
 
     def watch(tests: Iterator[object], total: int) -> Iterator[object]:

@@ -85,7 +85,7 @@ def read_settings(root: Path) -> Settings:
         return Settings()
     try:
         table = tomllib.loads(file.read_text("utf-8-sig")).get("tool", {}).get("suitesmith", {})
-        # People write fail_under as readily as fail-under, and one path without its brackets.
+        # Accept fail_under for fail-under, and a single value in place of a list.
         given = {key.replace("_", "-").lower(): value for key, value in table.items()}
         for field in msgspec.structs.fields(Settings):
             if field.default == () and isinstance(given.get(field.encode_name), str | int):

@@ -117,7 +117,7 @@ def _is_test_file(file: Path) -> bool:
 
 
 def _not_copied(root: Path, inside: Path, copied: list[Path]) -> dict[str, str]:
-    """Code in `inside` that tests never see, and folders that only a link leads to."""
+    """Python code under `inside` that is not copied for the tests, with the reason for each."""
     left_out, known, entered = {}, set(copied), {inside, *(path.parent for path in copied)}
     for folder in filter(lambda path: (root / path).is_dir(), dict.fromkeys([inside, *copied])):
         if folder not in entered and (root / folder).is_symlink():

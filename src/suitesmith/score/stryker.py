@@ -20,7 +20,7 @@ JSON_REPORT = json_kind("JSON report", lambda report: report.get("framework") ==
 
 
 def stryker_report(score: Score) -> dict[str, Any]:
-    """Keys that the schema does not name are ours, and let `merge` read a report back whole."""
+    """The report as JSON. Keys outside the schema are ours, so that `merge` can read it back."""
     found = [judgement for file in score.files for _, judgement in file.judgements]
     tests = {test for j in found for test in (*j.covered_by, j.test) if test}
     test_files: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""Which tests a change may have weakened. One that only adds tests weakens none."""
+"""For `score --since`: which tests a change may have weakened. Adding tests weakens none."""
 
 import ast
 from collections.abc import Collection, Iterator
@@ -22,7 +22,7 @@ class Changes:
         }
 
     def could_weaken(self, sources: Collection[str]) -> bool:
-        """Whether it is worth finding out what the old tests ran."""
+        """Whether tests or their settings changed, so that the old tests need tracing."""
         paths = (PurePosixPath(path) for path in self.before if path not in sources)
         return any(
             path.name in {*_SETTINGS, "conftest.py"} or (path in self._lost and _is_of_tests(path))

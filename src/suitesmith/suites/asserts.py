@@ -11,8 +11,7 @@ Match = Literal["==", "is", "near"]
 
 LITERAL = "== literal"
 UNFILLED = ("== computed", "approx", "is", "in", "ordering or !=", "truthiness")
-"""The kinds of assert that the study's fill leaves alone, in the order in which a failure is
-put down to them."""
+"""The kinds of assert that level `study` does not fill. A failure is blamed on the first match."""
 KINDS = (LITERAL, *UNFILLED, "raises", "assert method")
 
 _UNITTEST: dict[str, Match] = {
@@ -100,7 +99,7 @@ def final_value(node: ast.stmt) -> ast.expr | None:
 
 
 def core_of(subject: ast.expr, flow: Flow) -> ast.expr:
-    """The result that `subject` looks into: `f(x)` in `len(f(x)["key"])`."""
+    """The result that `subject` takes a part of: `f(x)` in `len(f(x)["key"])`."""
     match subject:
         case ast.Subscript(value=inner) | ast.Attribute(value=inner):
             pass

@@ -57,7 +57,7 @@ def can_fail(code: ast.AST, helpers: Mapping[str, ast.AST]) -> bool:
 
 
 def reached_checks(roots: Iterable[ast.AST], helpers: Mapping[str, ast.AST]) -> Iterator[bool]:
-    """Whether each check among the `reached_nodes` can fail."""
+    """For each check among the `reached_nodes`, whether it can fail."""
     found = (_is_real_check(node, helpers) for node in reached_nodes(roots, helpers))
     return (real for real in found if real is not None)
 
@@ -135,7 +135,7 @@ def _unittest_condition(method: str, arguments: list[ast.expr]) -> ast.expr | No
 
 
 def truth(condition: ast.expr) -> bool | None:
-    """The condition's value, where the code under test has no say in it."""
+    """The condition's value if it is constant, whatever the code under test does; else None."""
     match condition:
         case ast.Constant(value):
             return bool(value)
@@ -164,7 +164,10 @@ def truth(condition: ast.expr) -> bool | None:
 
 
 def _holds_of_itself(value: ast.expr, relation: ast.cmpop) -> bool:
-    """`f(1) == f(1)` does. `Point(1) == Point(1)` tests `__eq__`, and `f() is f()` a cache."""
+    """Whether `value` always relates so to itself, as in `f(1) == f(1)`.
+
+    `Point(1) == Point(1)` does not, since it tests `__eq__`, nor `f() is f()`, which tests a cache.
+    """
     called = [last_name(node.func) for node in walk(value) if isinstance(node, ast.Call)]
     if isinstance(relation, ast.Is):
         return not called

@@ -54,5 +54,5 @@ def _check(example: doctest.Example, code: list[ast.stmt]) -> str | None:
 
 
 def _imports(statement: ast.stmt, name: str) -> bool:
-    """Whether `statement` imports the function from its old home."""
+    """Whether `statement` imports the function from its original module."""
     return isinstance(statement, ast.ImportFrom) and name in doctests.bound_names(statement)

@@ -1,4 +1,4 @@
-"""Which expressions in a test depend on the code under test."""
+"""Data flow in a test: which expressions depend on the code under test."""
 
 import ast
 from collections.abc import Iterator

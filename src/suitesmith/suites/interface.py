@@ -1,4 +1,4 @@
-"""What the module under test offers to a suite."""
+"""The names that the module under test defines and imports, read from its source."""
 
 import ast
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ class Interface:
     classes: set[str] = field(default_factory=set)
     constants: set[str] = field(default_factory=set)
     imported: dict[str, str] = field(default_factory=dict)
-    """The statement that gives a suite each name that the module itself imports."""
+    """For each name that the module imports, a statement that imports it into a suite."""
     open_ended: bool = False
     """Whether it may have names that its text does not show."""
 

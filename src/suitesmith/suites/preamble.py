@@ -7,9 +7,9 @@ from suitesmith.suites.syntax import unbound_names
 
 
 def with_imports(text: str, imports: Sequence[str]) -> str:
-    """`text` after those of `imports` that bind a name which it uses and lacks.
+    """Put before `text` those of `imports` that bind a name it uses but does not define.
 
-    The others would change nothing but the time that each run takes, by a second for pandas.
+    The others would only slow each run, by a second for pandas.
     """
     try:
         wanted = unbound_names(text) if imports else set()

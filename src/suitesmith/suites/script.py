@@ -1,4 +1,4 @@
-"""A suite's text beside its tree, edited by ranges so that comments and layout survive."""
+"""Editing a suite's text by ranges of its syntax tree, so that comments and layout survive."""
 
 import ast
 import itertools
@@ -69,7 +69,7 @@ class Script:
 
     @cached_property
     def attributes(self) -> dict[str, set[str]]:
-        """What follows each name after a dot."""
+        """For each name, the attributes that the suite uses on it."""
         found = defaultdict(set)
         for node in ast.walk(self.tree):
             if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):

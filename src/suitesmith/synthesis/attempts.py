@@ -1,4 +1,4 @@
-"""One reply, executed and measured. This is all that the loop sends to workers."""
+"""Running and measuring one reply. This is all that the loop sends to workers."""
 
 from collections.abc import Iterable
 

@@ -8,7 +8,7 @@ _PERFECT = Scores(1.0, 1.0, 1.0, 1.0)
 
 
 def is_assertion(failure: CaseResult) -> bool:
-    """As opposed to an exception that the test did not mean to meet."""
+    """Whether a check failed, as opposed to an unexpected exception."""
     return failure.message.startswith(("AssertionError", "Failed", "assert "))
 
 
@@ -33,7 +33,7 @@ def rank_defects(assessment: Assessment, reference: Scores | None) -> list[Defec
 
 
 def is_better(new: Assessment, old: Assessment) -> bool:
-    """A file must gain overall and lose no mutation score, which deleting tests would cost."""
+    """Whether `new` gains overall and loses no mutation score, as it would by deleting tests."""
     if new.scores.mutation_score < old.scores.mutation_score:
         return False
     return (_total(new.scores), new.error is None) > (_total(old.scores), old.error is None)

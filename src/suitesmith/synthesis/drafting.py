@@ -1,4 +1,4 @@
-"""A model's tests for a user's modules, for `write` to build on."""
+"""Asking a model to draft tests for a user's modules, which `write` then builds on."""
 
 import ast
 from collections.abc import Mapping, Sequence
@@ -35,9 +35,9 @@ CALLS_PROMPT = Prompt(
     ),
     calls=Calls(count=24, max_tokens=64),
 )
-"""The pipeline's prompt `calls`, so that adapters trained on it fit, but with more room."""
+"""The pipeline's `calls` prompt, so that adapters trained on it fit, with higher limits."""
 _SMALL = 1e9
-"""Parameters. A smaller model seldom finishes a whole test file."""
+"""In parameters. A smaller model seldom finishes a whole test file."""
 
 
 class ModelOptions(NamedTuple):
@@ -54,7 +54,7 @@ class ModelOptions(NamedTuple):
 
 class Drafted(NamedTuple):
     suite: str
-    """It passes; empty if the model gave nothing of use."""
+    """A passing suite; empty if the model gave nothing of use."""
     note: str
     """What came of asking the model, for the user."""
     changes: tuple[Change, ...] = ()
@@ -147,7 +147,7 @@ def _functions(task: Task, secrets: Secrets) -> list[Task]:
 
 
 def _best_calls(runner: Runner, item: tuple[Task, dict[str, list[str]]]) -> Drafted:
-    """Of each function's calls, a few that kill all that any kills, with their real results."""
+    """Keep a few calls that together kill as much as all do, and assert their real results."""
     task, by_function = item
     if not by_function:
         return Drafted(

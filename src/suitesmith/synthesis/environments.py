@@ -131,7 +131,7 @@ def _is_plain_file(path: Path) -> bool:
 
 
 def _download_most(needed: list[str], wanted: list[str], wheels: Path) -> list[str]:
-    """All that is needed, and as much as can be had of what the repository's tests want."""
+    """Download all of `needed`, and as many of the test requirements `wanted` as have wheels."""
     try:
         _download([*needed, *wanted], wheels)
     except Unusable:

@@ -18,11 +18,11 @@ from suitesmith.errors import InputError
 from suitesmith.git import GitError, git
 from suitesmith.synthesis.settings import Git, Local, Repository, Sdist
 
-_LITTER = {"__pycache__", "node_modules"}
+_SKIPPED_FOLDERS = {"__pycache__", "node_modules"}
 
 
 def name_of(repository: Repository) -> str:
-    """The same for every version of a project, since it is the family of the project's files."""
+    """The project's name without its version, since it is the family of the project's files."""
     match repository:
         case Git(url):
             name = re.split(r"[/:]", url.rstrip("/").removesuffix(".git"))[-1]
@@ -44,7 +44,7 @@ def origin_of(repository: Repository) -> str:
 
 
 def key_of(repository: Repository) -> str:
-    """Local files are known by their content, so the key is the same on every machine."""
+    """A cache key that is the same on every machine: local files are keyed by their content."""
     if not isinstance(repository, Local):
         return content_key(origin_of(repository))[:24]
     root = Path(repository.path)
@@ -76,13 +76,13 @@ def fetch(repository: Repository, folder: Path) -> None:
 
 
 def _files(root: Path) -> Iterator[Path]:
-    """Without links, which could lead to the user's own files, hidden folders or environments."""
+    """The files under `root`, but no hidden folder, environment or link (it could lead outside)."""
     for folder, folders, names in os.walk(root):
         folders[:] = sorted(
             name
             for name in folders
             if name[0] != "."
-            and name not in _LITTER
+            and name not in _SKIPPED_FOLDERS
             and not Path(folder, name, "pyvenv.cfg").exists()
         )
         paths = (Path(folder, name) for name in sorted(names) if not name.startswith(".env"))

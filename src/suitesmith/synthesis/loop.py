@@ -1,4 +1,4 @@
-"""Repo-Smith's loop. Files advance together, so that the model answers in batches."""
+"""The self-debugging loop, after Repo-Smith. Files advance together, so requests are batched."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -88,7 +88,7 @@ def _run_round(
 
 
 def _compress(model: Model, files: list["_File"], settings: LoopSettings) -> None:
-    """Have the model rewrite each file's notes as one account that leads straight to the file."""
+    """Have the model condense each file's reasoning into one explanation of the current file."""
     requests = [
         Request(file.redacted(prompts.compress(file.task, file.best.suite, file.notes or ())))
         for file in files
@@ -124,7 +124,7 @@ class _File:
 
     @property
     def wants_whole_file(self) -> bool:
-        """There is nothing to add to a file that doesn't run."""
+        """Whether to ask for a whole file, as is needed when the current one doesn't run."""
         return self.settings.whole_file or not self.best.suite or bool(self.best.assessment.error)
 
     def request(self, number: int) -> Request:

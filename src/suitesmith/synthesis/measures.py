@@ -44,7 +44,7 @@ def check_file(runner: Runner, job: tuple[Pair, Catalogue, int]) -> FileCheck:
 
 
 def unseen_mutants(task: Task, catalogue: Catalogue, loop: LoopSettings) -> list[Mutant]:
-    """Two catalogues may make the same change, so mutants are compared by their code."""
+    """The mutants that the loop never saw, compared by code since catalogues may overlap."""
 
     def code(mutant: Mutant) -> str:
         return "".join(mutant.apply(task.source).split())

@@ -1,4 +1,4 @@
-"""What the loop says to the model, and the reasoning that it reads back."""
+"""The loop's prompts, and reading the reasoning in the model's replies."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -105,7 +105,7 @@ def _evidence(task: Task, assessment: Assessment, defect: Defect) -> Iterator[st
             if line - 1 not in missed:
                 yield f"line {line} never runs: {lines.get(line)}"
     elif defect == "mutation":
-        # One for each line first, so that a single line cannot take all the room.
+        # One mutant for each line first, so that a single line cannot fill the prompt.
         spread = {mutant.line: mutant for mutant in assessment.survivors}.values()
         for mutant in dict.fromkeys([*spread, *assessment.survivors]):
             changed = mutant.apply(task.source).split("\n")[mutant.line - 1 : mutant.line]

@@ -16,7 +16,7 @@ _TEST_GROUPS = ("test", "tests", "testing")
 
 
 def for_building(source: Path) -> list[str] | None:
-    """None for a folder of code that is not a distribution."""
+    """The build requirements; None for a folder of code that is not a distribution."""
     project = _pyproject(source)
     if not ({"project", "build-system"} & project.keys() or (source / "setup.py").exists()):
         return None
@@ -24,7 +24,7 @@ def for_building(source: Path) -> list[str] | None:
 
 
 def of_wheel(wheel: Path) -> tuple[list[str], list[str]]:
-    """What it needs to run, and what its tests need besides."""
+    """The wheel's run-time requirements, and its test extras."""
     try:
         with zipfile.ZipFile(wheel) as archive:
             name = next(n for n in archive.namelist() if n.endswith(".dist-info/METADATA"))
@@ -36,7 +36,7 @@ def of_wheel(wheel: Path) -> tuple[list[str], list[str]]:
 
 
 def listed(source: Path) -> tuple[list[str], list[str]]:
-    """The same from requirements files and dependency groups."""
+    """Run-time and test requirements, from requirements files and dependency groups."""
     groups = _pyproject(source).get("dependency-groups")
     testing = [line for group in _TEST_GROUPS for line in _list(groups, group)]
     for pattern in ("*requirements*test*.txt", "test*requirements*.txt", "test*/requirements.txt"):

@@ -1,4 +1,4 @@
-"""Training rows from repositories.
+"""The `synthesize` stage: training rows from repositories, through the self-debugging loop.
 
 Environments, replies and measurements are all cached by content, so a second run resumes.
 """

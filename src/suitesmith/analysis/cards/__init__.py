@@ -177,7 +177,7 @@ def _leaves(params: Mapping[str, object], prefix: str = "") -> Iterator[tuple[st
 
 
 def _licences(manifests: Sequence[Manifest]) -> dict[str, int]:
-    """Of the rows that came through the last stage that counts them."""
+    """Rows by licence, from the last stage that counts them."""
     counts = next((each.licences for each in reversed(manifests) if each.licences), {})
     return {licence or "unknown": rows for licence, rows in sorted(counts.items())}
 

@@ -1,1 +1,1 @@
-"""One function's way through the harness, as text for a terminal."""
+"""The demo: one function followed through the harness, as text for a terminal."""

@@ -28,7 +28,7 @@ def read_recording() -> Recording:
 
 
 def grade_example(runner: Runner, task: Task, replies: dict[str, Reply]) -> Subject:
-    """Only the replies are recorded, so that the demo always shows today's harness."""
+    """Grade the recorded replies now, so that the demo always shows the current harness."""
     mutants = mutate(task.source, "study")
     attempts = {}
     for arm, reply in replies.items():

@@ -13,7 +13,7 @@ _GAP = " | "
 class Screen(Struct, frozen=True):
     width: int
     printable: Callable[[str], str]
-    """Makes a line mere text."""
+    """Escapes a line's control codes."""
     styled: bool = False
 
     def heading(self, text: str) -> str:
@@ -27,7 +27,7 @@ class Screen(Struct, frozen=True):
         return self.block("  ".join(map(str.ljust, row, widths)) for row in rows)
 
     def beside(self, columns: Mapping[str, list[str]]) -> str:
-        """Titled columns, as many abreast as fit."""
+        """Titled columns, as many side by side as fit."""
         abreast = max(1, min(len(columns), self.width // (_NARROWEST_COLUMN + len(_GAP))))
         width = (self.width - len(_GAP) * (abreast - 1)) // abreast
         cells = [

@@ -39,7 +39,7 @@ def walk(subject: Subject, level: Level, screen: Screen) -> str:
 
 def _reply(attempt: Attempt, level: Level) -> Iterator[str]:
     text = attempt.reply.reply
-    # The other levels also rewrite lines that were right.
+    # Prefer `repair`: the other levels also rewrite lines that were right.
     grade = attempt.grades.get("repair") or attempt.grades.get(level)
     for line, changed in listing.side_by_side(text, grade.suite if grade else text)[0]:
         yield f"{'x' if changed else ' '} {line}"

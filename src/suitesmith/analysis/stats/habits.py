@@ -1,4 +1,4 @@
-"""What an arm writes, and why its suites fail."""
+"""Summarising one arm: the kinds of assert that it writes, its failures and its kills."""
 
 from collections import Counter
 from collections.abc import Iterable

@@ -31,7 +31,7 @@ def estimate(
 
 
 def least_p(units: int) -> float:
-    """The chance that so many independent units all lean one way. No p-value can be lower."""
+    """The lowest possible p-value: the chance that all `units` differ in the same direction."""
     return min(1.0, 2.0 ** (1 - units))
 
 
@@ -41,7 +41,7 @@ def mcnemar(wins: int, losses: int) -> float:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted so that the chance of any false alarm among them is at most the level chosen."""
+    """Holm's correction of `p_values`, which bounds the chance of any false positive."""
     adjusted = [0.0] * len(p_values)
     floor = 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
@@ -113,7 +113,7 @@ def _by_family(
 def _with_seeds(
     error: float, freedom: float, seeds: Sequence[Sequence[float]]
 ) -> tuple[float, float]:
-    """Add the luck of training to a standard error, with Satterthwaite's degrees of freedom."""
+    """Add the variance between seeds to a standard error, with Satterthwaite's correction."""
     luck = [(variance(means) / len(means), len(means) - 1) for means in seeds if len(means) > 1]
     if not any(part for part, _ in luck):
         return error, freedom
@@ -123,7 +123,7 @@ def _with_seeds(
 
 
 def _sign_flip_bound(totals: NDArray[np.float64]) -> float:
-    """Without it, two functions that gain the same amount would have no spread, and so p = 0."""
+    """A floor on p. Without it, two equal gains would have no spread, and so p = 0."""
     return least_p(int(np.count_nonzero(totals.round(12))))
 
 

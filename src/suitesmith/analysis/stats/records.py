@@ -27,7 +27,7 @@ class Scores(Struct, frozen=True, kw_only=True):
     """Sorted. The next three fields are in the same order."""
     families: list[str]
     sources: list[str]
-    """Hashes."""
+    """A hash of each function's source."""
     mutants: list[str]
     """Hashes of each function's set of mutants."""
     arms: dict[str, dict[str, Column]]
@@ -46,7 +46,7 @@ class Estimate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     p: float | None = None
     """For a difference: the two-sided p-value of its being zero."""
     resolvable: float | None = None
-    """For a difference: the smallest that such a sample detects four times in five."""
+    """For a difference: the smallest that such a sample detects with 80% power."""
 
 
 class Contrast(Struct, frozen=True, kw_only=True):
@@ -77,7 +77,7 @@ class Contrast(Struct, frozen=True, kw_only=True):
 class Arm(Struct, frozen=True, kw_only=True):
     metrics: dict[str, Estimate]
     figures: dict[str, float]
-    """Those that are not means over functions, such as a loss."""
+    """Figures that are not means over functions, such as a loss."""
     invalid: dict[Level, dict[str, int]]
     """Suites that are invalid at each level, by reason."""
     failures: dict[str, int]
@@ -85,7 +85,7 @@ class Arm(Struct, frozen=True, kw_only=True):
     asserts: dict[str, int]
     """The checks that the model wrote, by kind."""
     kills: dict[str, tuple[int, int]]
-    """By category at the primary level: mutants that valid suites caught, and those they met."""
+    """By category, at the primary level: mutants caught by valid suites, and mutants run."""
 
 
 class Spread(Struct, frozen=True, kw_only=True):

@@ -1,4 +1,4 @@
-"""Each metric, function by function."""
+"""Computing each metric for each function and arm."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from math import comb
@@ -39,7 +39,7 @@ def score_table(results: Results, settings: StatsSettings) -> Scores:
 
 
 def mean_of(figures: Sequence[Figure]) -> Figure:
-    """The mean of those that are defined. A lone yes or no stays one, for McNemar's test."""
+    """The mean of the defined figures. A single bool stays a bool, for McNemar's test."""
     if len(figures) == 1:
         return figures[0]
     defined = [figure for figure in figures if figure is not None]
@@ -57,7 +57,7 @@ def _by_metric(rows: Sequence[Mapping[str, Figure]]) -> dict[str, Column]:
 
 
 def _function(subject: Subject, arm: str) -> dict[str, Figure]:
-    """An arm's figures on one function: the means over its samples, and those of them together."""
+    """An arm's figures on one function: means over its samples, pass@k and the union score."""
     samples = subject.attempts[arm].samples
     columns = _by_metric([dict(_sample(each, subject.mutants)) for each in samples])
     figures = {name: mean_of(column) for name, column in columns.items()}

@@ -1,4 +1,4 @@
-"""Code as vectors, for copies that share neither words nor shape."""
+"""Embedding code, to find copies that share neither tokens nor syntax."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing

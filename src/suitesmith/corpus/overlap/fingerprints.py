@@ -1,4 +1,4 @@
-"""What is left of code when its spelling is taken away."""
+"""Fingerprints for finding copied code: hashes and n-grams of normalised syntax trees."""
 
 import ast
 import builtins
@@ -12,10 +12,10 @@ from suitesmith.errors import Reject
 from suitesmith.suites.syntax import FUNCTIONS, is_docstring, parse, walk
 
 _RUN = 5
-"""Consecutive node types in one element of a shape."""
+"""The n of a shape's n-grams of node types."""
 
 _SMALL = 40
-"""Nodes. Among other definitions, one this small is a getter or a stub that every file has."""
+"""Definitions with fewer nodes, such as getters and stubs, are ignored beside larger ones."""
 
 _NAMED = {"id", "arg", "name", "attr"}
 _IGNORED = {"type_comment", "kind", "returns"}
@@ -46,7 +46,7 @@ def exact_hash(tree: ast.AST) -> str:
 
 
 def shapes(source: str) -> list[Shape]:
-    """One for each top-level definition, so that a copy is found among other code too."""
+    """A shape for each top-level definition, so that a copy is found among other code too."""
     try:
         module = parse(source)
     except Reject:

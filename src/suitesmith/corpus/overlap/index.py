@@ -44,7 +44,7 @@ class Match(Struct, frozen=True):
 
 
 class Index:
-    """Words and shapes are looked up, so a query meets only the texts that it resembles."""
+    """An inverted index of n-grams and shapes, so a query is compared only with likely matches."""
 
     def __init__(self, protected: Sequence[Task], settings: Overlap) -> None:
         self._settings = settings
@@ -94,7 +94,7 @@ class Index:
                     yield Match(id, "ast_jaccard", round(jaccard, 2))
 
     def _rarest(self, shape: Shape) -> list[tuple[str, ...]]:
-        """So many runs that two shapes above the threshold must have one of these in common."""
+        """A shape's rarest n-grams: enough that shapes above the threshold must share one."""
         size = len(shape.runs)
         spare = size - math.floor(self._settings.jaccard * size)
         return sorted(shape.runs, key=lambda run: (self._frequency.get(run, 0), run))[: spare + 1]

@@ -1,4 +1,4 @@
-"""Rows that resemble the test split, wherever they are about to be used."""
+"""Finding the rows that resemble the test split."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar

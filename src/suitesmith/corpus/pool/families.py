@@ -12,7 +12,7 @@ from suitesmith.records.task import Task
 def merge_copies(
     tasks: Sequence[Task], overlap: Overlap, sieve: Sieve
 ) -> tuple[list[Task], dict[str, str]]:
-    """The lowest id of each cluster of copies, and each repository's family after joining them."""
+    """One task (the lowest id) from each cluster of copies, and each repository's merged family."""
     index = Index(tasks, overlap)
     pairs = [
         (task.id, match.id)

@@ -1,4 +1,4 @@
-"""A finished pool, such as a benchmark's, read as its own harness would run it."""
+"""Reading a frozen pool, such as a benchmark's, as its own harness would run it."""
 
 import ast
 import builtins
@@ -45,7 +45,7 @@ def read_frozen(
 
 
 def benchmark_lines(task: Task) -> set[int]:
-    """The lines that count in a whole file's coverage: not imports, nor a caller of ours."""
+    """The lines that count in a file's coverage: all but imports and any wrapper we added."""
     body = parse(task.source).body
     added = [_caller(owner, method) for owner, method in _methods(body, task.function)]
     if any(map(task.source.endswith, added)):
@@ -74,7 +74,7 @@ def _undefined(source: str) -> list[str]:
 
 
 def _focused(task: Task) -> Task:
-    """With the function that the row names, or else the only one that it has, in focus."""
+    """Set the function in focus: the one that the row names, or else its only one."""
     body = parse(task.source).body
     names = [node.name for node in body if isinstance(node, (*FUNCTIONS, ast.ClassDef))]
     if not task.function or task.function in names:

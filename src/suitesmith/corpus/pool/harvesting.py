@@ -1,4 +1,4 @@
-"""From sources to the two splits."""
+"""Building the pool: read the sources, filter the tasks, and split them into dev and test."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -45,12 +45,15 @@ def harvest(
         else:
             found = chain(files, *(source.functions(sieve) for source in settings.sources))
             fair = suitable(_once(found, sieve), settings, sieve, each)
-            tasks = _thin(sorted(fair, key=lambda task: task.id), settings, sieve, out)
+            tasks = _filter_across_tasks(
+                sorted(fair, key=lambda task: task.id), settings, sieve, out
+            )
             dev, test = families.split(tasks, settings.reserve, settings.seed)
         test = _cut(test, settings.test_size, sieve)
         layers = filter(None, [settings.overlap, other_layers])
         alike = {task.id: likeness for task, likeness in leaks(dev, test, list(layers))}
-        if not settings.frozen:  # A finished pool is evaluated as it is, but its flaw is recorded.
+        # A frozen pool is evaluated as it is, and its overlap is only recorded.
+        if not settings.frozen:
             for id, likeness in alike.items():
                 sieve.drop(id, "like_test", likeness)
             dev = [task for task in dev if task.id not in alike]
@@ -78,8 +81,10 @@ def _placed(tasks: list[Task], place: Callable[[Task], Task], sieve: Sieve) -> I
             sieve.drop(task.id, "no_environment", str(reject))
 
 
-def _thin(tasks: list[Task], settings: PoolSettings, sieve: Sieve, out: Path) -> list[Task]:
-    """Apply the filters that weigh a task against others."""
+def _filter_across_tasks(
+    tasks: list[Task], settings: PoolSettings, sieve: Sieve, out: Path
+) -> list[Task]:
+    """Apply the filters that compare tasks: contamination, duplicates and the cap."""
     if "contaminated" in settings.filters and settings.benchmarks:
         decontamination = Decontamination(settings.overlap)
         tasks = list(decontamination.clean(tasks, read_benchmarks(settings.benchmarks), sieve))
@@ -115,7 +120,7 @@ def _cap(tasks: list[Task], settings: PoolSettings, sieve: Sieve) -> Iterator[Ta
 
 
 def _cut(tasks: list[Task], size: int | None, sieve: Sieve) -> list[Task]:
-    """A task from each family in turn, since more families say more than more of one family."""
+    """Keep `size` tasks, one from each family in turn, as more families give more information."""
     taken: Counter[str] = Counter()
     turns = {}
     for task in tasks:

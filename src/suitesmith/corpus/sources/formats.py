@@ -39,7 +39,7 @@ _COMPRESSIONS = {"gz", "gzip", "bz2", "xz", "lzma", "zst", "zip"}
 def split_files(
     place: str, config: str | None, revision: str | None, splits: dict[Split, str]
 ) -> list[tuple[Split | None, str]]:
-    """The files of `splits` in a data set on the Hub or in a folder, each after its split."""
+    """The files of `splits` in a data set on the Hub or in a folder, as (split, file)."""
     datasets = _datasets()
     try:
         builder = datasets.load_dataset_builder(place, config, revision=revision)
@@ -105,7 +105,7 @@ def _open(file: str) -> Any:
 
 
 def _lines(text: TextIO, start: str = "") -> Iterator[str]:
-    """`start` has been read already: not every compressed stream can go back."""
+    """The lines of `start + text`. `start` was read already, and some streams can't seek."""
     first = io.StringIO(start + text.readline(MAX_LINE + 1), newline="")
     rest = iter(lambda: text.readline(MAX_LINE + 1), "")
     for number, line in enumerate(itertools.chain(first, rest), 1):

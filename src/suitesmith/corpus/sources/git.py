@@ -49,7 +49,7 @@ class Repositories(Struct, frozen=True, forbid_unknown_fields=True, tag_field="k
             clone = _Clone(repository)
             old = clone.functions_until(self.after) if self.after else set()
             for task in pure_functions(clone.files(), sieve):
-                if old & _marks(task.source):
+                if old & _identities(task.source):
                     sieve.drop(task.id, "too_old", f"committed by {self.after}")
                 else:
                     yield task
@@ -121,10 +121,10 @@ class _Clone:
             )
 
     def functions_until(self, day: datetime.date) -> set[str]:
-        """The marks of every function in any version of any file, up to the end of `day`.
+        """The name and hash of each function in any version of any file, up to the end of `day`.
 
-        By the author's date, which a rebase keeps, and over all branches: code on any of them
-        may have been trained on.
+        By the author's date, which a rebase keeps, and over all branches: code on any of them may
+        have been trained on.
         """
         if self._git("rev-parse", "--is-shallow-repository").strip() == b"true":
             raise InputError(f"{self._repository.public_url} is shallow, so its history is unknown")
@@ -142,14 +142,14 @@ class _Clone:
         marks: set[str] = set()
         for content in self._blobs(sorted(versions)):
             try:
-                marks |= _marks(decode_source(content))
-            except (Reject, SyntaxError, UnicodeError):  # Perhaps Python 2: names are all it has.
+                marks |= _identities(decode_source(content))
+            except (Reject, SyntaxError, UnicodeError):  # Perhaps Python 2, so take only the names.
                 marks.update(name.decode() for name in re.findall(rb"def +(\w+)", content))
         return marks
 
 
-def _marks(source: str) -> set[str]:
-    """What gives a function away as old: its name if it was edited, its body if it was renamed."""
+def _identities(source: str) -> set[str]:
+    """Each function's name and hash, so that an old one is known even if edited or renamed."""
     marks = set()
     for statement in parse(source).body:
         if isinstance(statement, ast.FunctionDef):

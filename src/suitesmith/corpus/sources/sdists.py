@@ -11,7 +11,7 @@ from suitesmith.corpus.sources.names import without_credentials
 from suitesmith.errors import require_extra
 
 MAX_BYTES = 2**30
-"""Of an unpacked source distribution, so that a small archive cannot fill the disk."""
+"""The largest unpacked size, so that a small archive cannot fill the disk."""
 
 
 class Unusable(Exception):
@@ -19,7 +19,7 @@ class Unusable(Exception):
 
 
 def download(pin: str, folder: Path) -> Path:
-    """Not through pip, which runs a source distribution's code to learn its name."""
+    """Download a source distribution. Not with pip, which runs its code to learn its name."""
     require_extra("pipeline", "pip", "pypi_simple")
     import pypi_simple
 

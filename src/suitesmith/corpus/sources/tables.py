@@ -100,7 +100,7 @@ class Table(
         return "repository" in self.columns
 
     def files(self, splits: dict[Split, str]) -> list[tuple[Split | None, str]]:
-        """The files that hold `splits`, each after its split; a lone file has none."""
+        """The files that hold `splits`, as (split, file). A lone file's split is None."""
         require_extra("pipeline", "datasets")
         if self.path and not Path(self.path).is_dir():
             if not Path(self.path).exists():
@@ -118,7 +118,7 @@ class Table(
 
 
 def read_benchmarks(tables: Iterable[Table]) -> list[Task]:
-    """Every row of each table. One that was set aside would go unprotected, so it is an error."""
+    """Every row of each table. A malformed row would go unprotected, so it is an error."""
     tasks: list[Task] = []
     for table in tables:
         sieve = Sieve(Path(), BytesIO())
@@ -272,7 +272,7 @@ class _Reading:
         return names[name.lower()]
 
     def _deal(self, family: str) -> Split:
-        """The split of a row in a lone file: a tenth of the families go to each but the first."""
+        """Assign a lone file's row to a split: each but the first gets a tenth of the families."""
         main, *others = (split for split in get_args(Split) if split in self._splits)
         tenth = zlib.crc32(family.encode()) % 10
         split: Split = others[tenth] if tenth < len(others) else main

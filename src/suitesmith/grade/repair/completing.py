@@ -1,4 +1,4 @@
-"""Stating the whole of a result that a test checks only in part.
+"""Adding an exact assert for a result that a test checks only in part.
 
 A wrong `assert "x" in result` is filled with the whole result. Without this step a right one
 would kill fewer mutants, and a reward would teach a model to be wrong.
@@ -43,7 +43,7 @@ def is_partial(step: Step, outline: Outline) -> bool:
 
 
 def _result(step: Step, outline: Outline) -> ast.expr | None:
-    """What an assertion looks into, if evaluating it once more can change nothing."""
+    """The result that an assertion checks, if evaluating it again has no side effect."""
     if step.comparison is None:
         return None
     core = core_of(step.comparison.subject, step.flow)

@@ -14,7 +14,7 @@ MAX_REPLY = 200_000
 _MAX_ERRORS = 40
 """Syntax errors in one definition. Each costs a parse, and text with more is not Python."""
 _MAX_TAGS = 20
-"""Tags that are looked at on one line. Each costs a pass over the line."""
+"""End-of-thinking tags examined on one line. Each costs a pass over the line."""
 
 _TESTING = re.compile(
     r"^\s*((async )?def |class |assert\b|import |from \S+ import |[A-Z_]+ = )", re.M
@@ -53,7 +53,7 @@ def extract_code(reply: str, *, whole_tests: bool = False) -> Code:
 
 
 def _answer_start(reply: str) -> int | None:
-    """The end of the first tag that closes thinking. Tests of a tag parser quote such tags."""
+    """Where the answer starts, after the tag that ends thinking. Quoted tags don't count."""
     start = 0
     for line, quoted in scan(reply.split("\n")):
         for tag in () if quoted else islice(_THOUGHT_END.finditer(line), _MAX_TAGS):

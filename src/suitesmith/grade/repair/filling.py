@@ -14,7 +14,7 @@ from suitesmith.grade.repair.tables import Table
 from suitesmith.suites.script import Function
 
 _MAX_COPIES = 6
-"""Copies of a table's test, each for rows that need another assertion than the rest."""
+"""The most copies of a parametrized test, made for rows that need a different assertion."""
 
 
 def fill(outline: Outline, observations: Observations) -> None:
@@ -56,7 +56,7 @@ def _common(events: list[Event]) -> Event | None:
 
 
 def _fill_cell(rewriter: Rewriter, step: Step, event: Event, events: list[Event]) -> bool:
-    """Put a value in the table row that the expectation came from, if it is that row's alone."""
+    """Write the real value into the row's expected cell, if all of the row's runs agree on it."""
     if not (step.comparison and step.comparison.expected and event.value) or event.of_core:
         return False
     for table, row in rows_of(event, rewriter.outline).items():

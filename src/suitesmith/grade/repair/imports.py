@@ -1,4 +1,4 @@
-"""Wrong and missing imports."""
+"""Mending a suite's wrong and missing imports."""
 
 import ast
 import builtins

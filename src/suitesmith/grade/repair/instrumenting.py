@@ -1,4 +1,4 @@
-"""The copy of a suite that runs under `guest/plugins/recorder.py`."""
+"""Instrumenting a copy of a suite, so that `guest/plugins/recorder.py` sees each statement."""
 
 import ast
 import copy

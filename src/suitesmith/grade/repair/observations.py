@@ -1,4 +1,4 @@
-"""What the recorder sent back. The code under test could have forged it, so it is all checked."""
+"""Reading the recorder's events. The code under test could forge them, so all are validated."""
 
 import ast
 import re
@@ -77,7 +77,7 @@ class Event(Struct, frozen=True):
     value: Value | None = None
     """What the step's subject was, when the assertion about it failed."""
     of_core: bool = False
-    """Whether `value` is the whole result, because looking into it failed (see `core_of`)."""
+    """Whether `value` is the whole result, since indexing it failed (see `core_of`)."""
     whole: Value | None = None
     """The result that a passing assertion checked a part of."""
     error: Error | None = None

@@ -1,4 +1,4 @@
-"""A suite as numbered steps and tables, which is how the recorder reports on it."""
+"""A suite as numbered steps (statements) and tables (lists of cases), for the recorder."""
 
 import ast
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""One failing statement, rewritten to state what really happens."""
+"""Rewriting one failing statement to assert what the code really does."""
 
 import ast
 import re
@@ -27,7 +27,7 @@ class Rewriter:
         self._inputs_by_scope: dict[ast.AST, set[str]] = {}
 
     def restate(self, node: ast.stmt) -> bool:
-        """Split `assert a and b`, or open up `raises(E, f, x)`, so that each part is recorded."""
+        """Split `assert a and b`, or make `raises(E, f, x)` a block, to record each part."""
         if isinstance(node, ast.Assert):
             return self._split_conjunction(node)
         call = raises_call(node)

@@ -169,7 +169,7 @@ class _Repair:
         return changed
 
     def _revise(self, outline: Outline, run: SuiteRun, observations: Observations) -> bool:
-        """Edit the suite after one recording, and say whether that saw every test."""
+        """Edit the suite after one recording, and say whether the recording saw every test."""
         on_import = {
             step: event.problem or "raises while the suite is imported"
             for step, events in observations.seen.items()

@@ -1,4 +1,4 @@
-"""Cases written as rows, under `parametrize` or in a `for` loop."""
+"""Tables: test cases written as a list of rows, under `parametrize` or in a `for` loop."""
 
 import ast
 from dataclasses import dataclass

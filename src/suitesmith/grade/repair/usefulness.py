@@ -1,4 +1,4 @@
-"""Whether a statement can tell right code from wrong."""
+"""Finding a suite's real checks: the statements that can tell right code from wrong."""
 
 import ast
 
@@ -21,7 +21,7 @@ def real_checks(outline: Outline) -> list[Step]:
 def _is_real(step: Step, outline: Outline, helpers: dict[str, Function]) -> bool:
     node = step.node
     if step.comparison:
-        return step.flow.rank(step.comparison.condition) > Rank.UNRELATED and not _says_nothing(
+        return step.flow.rank(step.comparison.condition) > Rank.UNRELATED and not _is_trivial(
             step, step.comparison, outline
         )
     if isinstance(node, ast.If):  # Such as `if f(1) != 2: pytest.fail()`.
@@ -33,8 +33,8 @@ def _is_real(step: Step, outline: Outline, helpers: dict[str, Function]) -> bool
     return step.flow.rank(node) > Rank.UNRELATED and can_fail(node, helpers)
 
 
-def _says_nothing(step: Step, check: Comparison, outline: Outline) -> bool:
-    """Always true, about the function rather than its results, or a result compared with itself."""
+def _is_trivial(step: Step, check: Comparison, outline: Outline) -> bool:
+    """Whether a check is always true, never calls the function, or compares a value to itself."""
 
     def resolved(node: ast.expr) -> str:
         scope = outline.script.tests[step.test]

@@ -35,7 +35,7 @@ _NOT_BEHAVIOUR = (
     PermissionError,
     ConnectionError,
 )
-"""These tell of a broken module or of the sandbox, not of behaviour to keep."""
+"""Exceptions that point to a broken module or the sandbox, and are never recorded as expected."""
 _NOTHING: Any = object()
 
 
@@ -140,7 +140,7 @@ class Recorder:
         self._outcome, self._core = None, _NOTHING
 
     def core(self, value: object) -> object:
-        """Note the result that an assertion is about to look into, as `f(x)` in `f(x)[0]`."""
+        """Note the result that an assertion checks a part of, as `f(x)` in `f(x)[0]`."""
         self._core = value
         return value
 
@@ -205,7 +205,7 @@ class Recorder:
             self._emit(event)
 
     def _escaped(self, error: BaseException) -> dict[str, object]:
-        """An exception left a step. If the test misread a result, report that result."""
+        """Describe an exception from a step. If the test misread a result, report that result."""
         outcome = self._raised(error)
         if "problem" in outcome and self._core is not _NOTHING:
             return self._returned(self._core) | {"of_core": True}
@@ -237,7 +237,7 @@ class Recorder:
         }
 
     def _own_message(self, error: BaseException) -> str | None:
-        """The message, if the module wrote it. Python's own change between versions."""
+        """The exception's message, if the module wrote it. Python's own vary between versions."""
         last = error.__traceback__
         while last and last.tb_next:
             last = last.tb_next

@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 _MAX_STEPS = 8
-"""Kept for one call, half from its start and half from its end."""
+"""Changes of locals kept for one call, half from its start and half from its end."""
 
 
 def plugin(function: str, emit: Callable[[Any], None]) -> object:
@@ -60,6 +60,6 @@ def _locals(frame: FrameType) -> dict[str, str]:
 
 
 def _show(value: object) -> str | None:
-    """None for an object that prints as its address, which no model could derive."""
+    """A short `repr`; None for an object that prints as its address, which no model can derive."""
     text = reprlib.repr(value)
     return None if "<" in text and not isinstance(value, str) else text

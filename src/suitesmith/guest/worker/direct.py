@@ -1,4 +1,4 @@
-"""Judging a self-contained suite's mutants in this process, on a fresh copy of everything."""
+"""Running a self-contained suite's mutants without forking, by re-executing module and suite."""
 
 import copy
 import os
@@ -20,7 +20,7 @@ Arguments = list[dict[str, Any]]
 
 
 def parameter_copies(items: Sequence[Any]) -> Arguments | None:
-    """Each test's parameters, before any test changes them. None unless all are plain calls."""
+    """Copy each test's parameters before a test changes them. None unless all are plain calls."""
     try:
         plain = plain_items(items) == set(items)
         return copy.deepcopy([*map(parameters, items)]) if plain else None
@@ -31,7 +31,7 @@ def parameter_copies(items: Sequence[Any]) -> Arguments | None:
 def judge_in_process(
     job: dict[str, Any], session: Session, arguments: Arguments, channel: Channel
 ) -> None:
-    """The unmutated code must pass this way before and after, or no verdict stands."""
+    """Report each mutant's result. None counts unless the original passes before and after."""
     [(path, source)] = job["sources"].items()
     replay = _Replay(job, session, arguments)
     overwrite(path, STUB)
@@ -64,8 +64,8 @@ class _Replay:
         self._exhausted = False
         budget.start(rounds or sys.maxsize)
         try:
-            _afresh(self._module, compile_quietly(budget.instrument(source), self._path))
-            result = self._call_tests(_afresh(self._items[0].module.__name__, self._suite))
+            _new_module(self._module, compile_quietly(budget.instrument(source), self._path))
+            result = self._call_tests(_new_module(self._items[0].module.__name__, self._suite))
         except BaseException as error:
             result = {"verdict": "crashed", "reason": describe(error)}
         return {"verdict": "timed_out"} if self._exhausted else result
@@ -81,7 +81,7 @@ class _Replay:
         return {"verdict": "survived"}
 
 
-def _afresh(name: str, code: CodeType) -> ModuleType:
+def _new_module(name: str, code: CodeType) -> ModuleType:
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = code.co_filename
     exec(code, vars(module))

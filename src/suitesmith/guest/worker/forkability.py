@@ -15,12 +15,12 @@ import pytest
 from . import forks
 
 _DESCRIPTORS = range(3, 256)
-"""The system hands out the lowest free number, so a higher one is rarely the only one open."""
+"""The descriptors checked. The lowest free one is always used, so higher ones are rare."""
 _SHARES_MEMORY = "multiprocessing.synchronize"
 
 
 class Forkability:
-    """Also a pytest plugin, to learn which files pytest captures output in."""
+    """Checks whether forking is safe. Also a pytest plugin, to learn pytest's capture files."""
 
     def __init__(self) -> None:
         self._maps_memory = False

@@ -14,14 +14,14 @@ from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 _FINISHED, _PAUSED = "", "..."
-"""The frames with which a fork ends its reports."""
+"""The messages with which a fork ends its reports."""
 _MAX_BYTES = 2**28
-"""Of reports from one fork, so that a flood can't exhaust our memory."""
+"""The most that one fork may report, so that a flood can't exhaust our memory."""
 _OUT_OF_TIME = 128 + signal.SIGPROF
-_GLANCE_SECONDS = 0.5
+_POLL_SECONDS = 0.5
 _BUSY_SHARE = 0.03
 _PATIENCE = 6
-"""A fork that is working may take this many times its limit by the clock, on a busy machine."""
+"""A fork that is using the CPU gets this many times its wall-clock limit, for busy machines."""
 
 # Tests may patch or freeze these.
 _read, _write, _exit, _getpid = os.read, os.write, os._exit, os.getpid
@@ -32,7 +32,7 @@ _live_builtins = vars(builtins)
 _BUILTINS = {name: value for name, value in _live_builtins.items() if callable(value)}
 
 private: list[int] = []
-"""Descriptors that no fork may keep."""
+"""File descriptors that each new fork closes."""
 
 
 def clock() -> float:
@@ -48,7 +48,7 @@ class Outcome(NamedTuple):
 
 
 class Channel:
-    """A fork's line to its parent."""
+    """A fork's end of the pipes to its parent."""
 
     def __init__(self, source: int, sink: int, mark: bytes) -> None:
         self._source, self._sink, self._mark, self._owner = source, sink, mark, _getpid()
@@ -92,7 +92,7 @@ class Channel:
             _exit(1)
 
     def _leave_if_stray(self) -> None:
-        if _getpid() != self._owner:  # A fork that the code under test made has wandered here.
+        if _getpid() != self._owner:  # The code under test forked, and this is its child.
             _exit(0)
 
     def _send(self, frame: str) -> None:
@@ -124,7 +124,7 @@ def in_fork(work: Callable[[Channel], object], seconds: float) -> Outcome:
 
 def fork(cpu_seconds: float) -> "Channel | Fork":
     """The new process gets a channel, which it must `finish`. The parent gets a handle on it."""
-    # Only lines that start with the mark count, so stray writes to the pipe corrupt nothing.
+    # Only lines that start with this random prefix count, so stray writes corrupt nothing.
     mark = os.urandom(8).hex().encode()
     (reports, sink), (source, requests) = os.pipe(), os.pipe()
     child = os.fork()
@@ -189,10 +189,10 @@ class Fork:
         ends = tuple(b"\n%b%b\n" % (self._mark, end.encode()) for end in (_FINISHED, _PAUSED))
         waiting = select.poll()
         waiting.register(self._reports, select.POLLIN)
-        began = glanced = clock()
+        began = polled = clock()
         used = 0.0
         while len(output) < _MAX_BYTES and not output.endswith(ends):
-            if waiting.poll(_GLANCE_SECONDS * 1000):
+            if waiting.poll(_POLL_SECONDS * 1000):
                 if not (chunk := _read(self._reports, 2**16)):
                     _await_exit(self._child)
                     break
@@ -201,12 +201,12 @@ class Fork:
                     began = clock()
             elif _has_exited(self._child):  # Something that it started holds the pipe open.
                 break
-            if (now := clock()) - glanced >= _GLANCE_SECONDS:
+            if (now := clock()) - polled >= _POLL_SECONDS:
                 before, used = used, _cpu_seconds(self._child)
-                working = used - before > _BUSY_SHARE * (now - glanced)
+                working = used - before > _BUSY_SHARE * (now - polled)
                 if now - began > seconds * (_PATIENCE if working else 1):
                     return bytes(output), False
-                glanced = now
+                polled = now
         return bytes(output), True
 
 
@@ -218,7 +218,7 @@ def _has_exited(child: int) -> bool:
 
 def _await_exit(child: int) -> None:
     """The pipe closes a moment before the exit status is there."""
-    deadline = clock() + _GLANCE_SECONDS
+    deadline = clock() + _POLL_SECONDS
     while not _has_exited(child) and clock() < deadline:
         select.select([], [], [], 0.001)
 

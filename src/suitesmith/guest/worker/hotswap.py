@@ -1,4 +1,4 @@
-"""Giving the live functions of an imported module a mutant's code."""
+"""Applying a mutant without a new import, by replacing the code objects of live functions."""
 
 import __future__
 
@@ -34,7 +34,7 @@ class LiveCode:
         self._holders: defaultdict[tuple[str, int], WeakSet[Any]] = defaultdict(WeakSet)
 
     def update(self) -> None:
-        """Look through the objects made since the last update."""
+        """Index the functions and generators made since the last update."""
         for value in gc.get_objects():
             if attribute := _CODE_OF.get(type(value)):
                 code = getattr(value, attribute)
@@ -43,7 +43,7 @@ class LiveCode:
         gc.freeze()  # Which hides these from the next update, and from each fork's collector.
 
     def swaps(self, path: str, lines: range, before: str, after: str) -> Swaps | None:
-        """What turns the function on `lines` from the text `before` into `after`.
+        """The code swaps that change the function on `lines` from `before` to `after`.
 
         None if only a fresh import would give exactly the mutant.
         """
@@ -60,7 +60,7 @@ class LiveCode:
             return None
         counterparts, swaps = dict(_pairs(old, new)), []
         for value, code in zip(holders, live, strict=True):
-            # Code that is no plain compile of the source has been through an import hook.
+            # Live code that differs from a plain compile has been through an import hook.
             changed = counterparts.get(code)
             if changed is None or changed.co_freevars != code.co_freevars:
                 return None
@@ -90,7 +90,10 @@ def _pairs(old: CodeType, new: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
 
 
 def _shapes(code: CodeType) -> list[object]:
-    """Losing a `yield` or a variable changes a function even where the line never runs."""
+    """Each function's flags and variables, which a swap must keep.
+
+    Losing a `yield` or a variable changes a function even where the line never runs.
+    """
     own = code.co_qualname, code.co_flags, {*code.co_varnames, *code.co_cellvars}
     inner = [shape for child in _children(code) for shape in _shapes(child)]
     return inner if code.co_name.startswith("<") else [own, *inner]

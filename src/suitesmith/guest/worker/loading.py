@@ -104,7 +104,7 @@ class HiddenModule:
 
     def _execute(self, module: ModuleType, path: str) -> None:
         self.before_import()
-        # Not quietly: the project's settings may make a compiler's warning an error.
+        # Keep compiler warnings: the project's settings may make them errors.
         code = compile(budget.instrument(self.source), path, "exec", dont_inherit=True)
         if not self._in_project:
             exec(code, vars(module))

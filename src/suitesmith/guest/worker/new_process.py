@@ -1,4 +1,4 @@
-"""Plain pytest in a new process: the only way for code that the warm worker has itself imported."""
+"""Running plain pytest in a new process, for code that the worker has already imported itself."""
 
 import os
 import re
@@ -26,7 +26,7 @@ def run_pytest(tests: Sequence[str]) -> dict[str, str]:
 
 
 def result_of(status: int, output: str) -> dict[str, str]:
-    """The verdict in what pytest printed, with its witness."""
+    """The verdict in pytest's output, with the killing test and its message."""
     if status == 0 and re.search(r"\d+ (passed|skipped|xfailed|xpassed)|\[100%\]", output):
         return {"verdict": "survived"}
     failed = re.search(r"(?m)^(?:SUB)?(?:FAILED|ERROR)\b.*? (\S+::.*?)(?: - (.*))?$", output)

@@ -1,4 +1,4 @@
-"""Tests for which pytest's protocol comes to no more than calling the function."""
+"""Finding and running the tests that need no pytest machinery, only a call of the function."""
 
 import inspect
 import sys
@@ -13,7 +13,7 @@ _PROTOCOL = (
     *("pytest_runtest_protocol", "pytest_runtest_setup", "pytest_runtest_call"),
     *("pytest_runtest_teardown", "pytest_runtest_makereport", "pytest_pyfunc_call"),
 )
-_BYSTANDERS = (
+_HARMLESS_PLUGINS = (
     *("_pytest.", "_hypothesis_pytestplugin", "anyio.", "pytest_asyncio.", "pytest_cov.", "xdist."),
     __name__.partition(".")[0],
 )
@@ -21,10 +21,11 @@ _BYSTANDERS = (
 
 
 def plain_items(items: Sequence[Any]) -> set[pytest.Item]:
-    """Those with no fixture, no mark but a table of parameters, and nothing to set up."""
+    """The tests with no fixture, no mark but `parametrize`, and no set-up."""
     if not items or not _allows_plain_calls(items[0].config):
         return set()
-    functions: dict[object, bool] = {}  # A table's rows differ only in marks of their own.
+    # By test function, since its parametrized cases differ only in their own marks.
+    functions: dict[object, bool] = {}
     found: set[pytest.Item] = set()
     for item in items:
         if type(item) is pytest.Function and all(map(_is_plain_table, item.own_markers)):
@@ -39,7 +40,7 @@ def _allows_plain_calls(config: pytest.Config) -> bool:
     if config.getini("filterwarnings") or config.getoption("pythonwarnings", None):
         return False
     hooks = (hook for name in _PROTOCOL for hook in getattr(config.hook, name).get_hookimpls())
-    return all(hook.function.__module__.startswith(_BYSTANDERS) for hook in hooks)
+    return all(hook.function.__module__.startswith(_HARMLESS_PLUGINS) for hook in hooks)
 
 
 def _is_plain(item: Any) -> bool:
@@ -62,7 +63,7 @@ def _is_plain_table(mark: pytest.Mark) -> bool:
 
 
 def _is_real_fixture(definitions: Any) -> bool:
-    """Pytest passes parameters through fixtures of its own making."""
+    """False for the pseudo-fixtures through which pytest passes parameters."""
     return not definitions[-1].func.__module__.startswith("_pytest.python")
 
 

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterable
 
 
-class _Fence:
-    """Stops a library that imports the project, which only a fork may do."""
+class _ImportGuard:
+    """An import hook that stops a library from importing the project, as only a fork may."""
 
     def __init__(self, import_roots: list[str]) -> None:
         entries = (entry for root in import_roots for entry in os.listdir(root))
@@ -20,21 +20,21 @@ class _Fence:
 
 
 def preload(modules: Iterable[str], import_roots: list[str]) -> None:
-    fence = _Fence([root for root in import_roots if os.path.isdir(root)])
-    sys.meta_path.insert(0, fence)
+    guard = _ImportGuard([root for root in import_roots if os.path.isdir(root)])
+    sys.meta_path.insert(0, guard)
     for module in modules:
         with contextlib.suppress(BaseException):
             importlib.import_module(module)
-    sys.meta_path.remove(fence)
+    sys.meta_path.remove(guard)
 
 
 def surroundings() -> object:
-    """What a library may read as it is imported."""
+    """The environment and import path, which a library may read as it is imported."""
     return dict(os.environ), [path for path in sys.path if not path.startswith(os.getcwd())]
 
 
 class ImportLog:
-    """What collection imports."""
+    """Records the modules that pytest's collection imports."""
 
     def __init__(self) -> None:
         self._root = os.path.join(os.getcwd(), "")
@@ -42,7 +42,7 @@ class ImportLog:
         self._surroundings: object = None
 
     def start(self) -> None:
-        """Called where the forks of a walker would start."""
+        """Mark the first import of a target, which is where a walker would fork."""
         self._before, self._surroundings = set(sys.modules), surroundings()
 
     def take(self) -> dict[str, list[str]]:

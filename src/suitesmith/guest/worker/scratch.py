@@ -1,4 +1,4 @@
-"""Putting the scratch folder back as it was."""
+"""Snapshots of the sandbox's scratch folder, to undo what a test run changed on disk."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ import time
 from typing import NamedTuple
 
 KEPT_FILE_BYTES = 2**18
-"""A larger file is restored from the user's own, which the sandbox may read."""
+"""A larger file is restored from the user's original, which the sandbox may read."""
 _KEPT_BYTES = 2**27
 _TICK_NS = 20_000_000
 """Two changes within one tick of the file system's clock can leave the same time stamp."""
@@ -99,7 +99,7 @@ class Snapshot:
         return True
 
     def _sweep(self, folder: str, changed: set[str]) -> None:
-        """Delete what is new or of a new kind, and strike what is intact from `changed`."""
+        """Delete new files and those whose mode changed, and drop intact paths from `changed`."""
         for found in list(os.scandir(folder)):
             path, entry = found.path, _entry(found.stat(follow_symlinks=False))
             before = self._entries.get(path)

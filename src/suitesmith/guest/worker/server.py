@@ -1,4 +1,4 @@
-"""The warm worker. It runs no code under test itself: each job gets a fork."""
+"""The worker's main loop. It runs no code under test itself: each job gets a fork."""
 
 import gc
 import importlib.metadata
@@ -74,7 +74,7 @@ class _Server:
         self._fork: forks.Fork
 
     def answer(self, line: bytes) -> tuple[forks.Outcome, bool]:
-        """The outcome of a request, and whether this worker is spoiled."""
+        """The outcome of a request, and whether this worker must be replaced."""
         request = json.loads(line)
         if request["kind"] == "trial":
             outcome = self._trial(request, line)

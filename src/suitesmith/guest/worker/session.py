@@ -18,7 +18,7 @@ _ALONE = """
 -p no:junitxml -p no:doctest -p no:pastebin -p no:faulthandler -p no:debugging -p no:setuponly
 -p no:setupplan -p no:legacypath
 """
-_REHEARSAL = """
+_WARM_UP_TEST = """
 import pytest
 
 @pytest.mark.parametrize("n", [0, "1"])
@@ -62,15 +62,15 @@ class Session:
                 outer._live = session
                 reporter = session.config.pluginmanager.get_plugin("terminalreporter")
                 session.config.pluginmanager.unregister(reporter)
-                outer._rehearse(session)
+                outer._warm_up(session)
                 serve()
 
         sys.exit(pytest.main([*_ALONE.split(), *self._options], plugins=[self, Pause()]))
 
-    def _rehearse(self, session: pytest.Session) -> None:
-        """Run a test of our own, so that no fork pays for what pytest does only the first time."""
+    def _warm_up(self, session: pytest.Session) -> None:
+        """Run a warm-up test, so that no fork pays for pytest's first-time set-up."""
         file = pathlib.Path("test_rehearsal.py")
-        file.write_text(_REHEARSAL)
+        file.write_text(_WARM_UP_TEST)
         for item in session.perform_collect([str(file)]):
             self.run(item, None)
         file.unlink()
@@ -174,7 +174,7 @@ class Session:
 
 
 def _silence_terminal(plugins: pytest.PytestPluginManager) -> None:
-    """Printing dots that nobody reads takes a fifth of a quick test. Plugins can still find it."""
+    """Stop the progress dots, a fifth of a quick test's time. Plugins still find the reporter."""
     if reporter := plugins.get_plugin("terminalreporter"):
         plugins.unregister(reporter)
         for step in ("logstart", "logreport", "logfinish"):
@@ -183,12 +183,12 @@ def _silence_terminal(plugins: pytest.PytestPluginManager) -> None:
 
 
 def _unformatted(*_: object, **__: object) -> str:
-    """Formatting a traceback costs more than most tests."""
+    """Replaces pytest's traceback formatting, which costs more than most tests."""
     return "failed"
 
 
 def stop_shrinking(item: pytest.Item) -> None:
-    """Hypothesis would go on to shrink a failure, explain it and write a patch: seconds each."""
+    """Stop Hypothesis shrinking, explaining and patching a failure, which take seconds each."""
     test = getattr(item, "function", None)
     if settings := getattr(test, "__dict__", {}).get(_HYPOTHESIS_SETTINGS):
         sys.modules["hypothesis.extra._patching"] = None  # type: ignore[assignment]

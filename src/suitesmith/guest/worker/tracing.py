@@ -29,7 +29,7 @@ TraceFunction = Callable[[FrameType, str, Any], Any]
 
 
 class TargetFiles:
-    """The files that mutants change."""
+    """The targets: the files that mutants change."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self.absolute = {path: os.path.abspath(path) for path in paths}

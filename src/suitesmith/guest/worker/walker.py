@@ -1,4 +1,4 @@
-"""An unmutated pytest run that pauses on its way, and forks there for trials.
+"""The walker: an unmutated pytest run that pauses between tests, and forks there for trials.
 
 A trial is a fork that goes on as `pytest -x` would, with a mutant in place. The host chooses
 where the walker pauses and which tests each trial runs; `docs/engine.md` says how.
@@ -72,7 +72,7 @@ class Walker:
             self._awaits_import = False
             preload(self._job["libraries"], os.environ["PYTHONPATH"].split(os.pathsep))
             self._surroundings = surroundings()
-            gc.freeze()  # A trial's collector then leaves our pages shared.
+            gc.freeze()  # So that a trial's garbage collector does not copy shared pages.
             self._serve()
 
     def _collected(self) -> None:
@@ -85,13 +85,13 @@ class Walker:
             self._live.update()
             self._serve()
         elif self._job["libraries"] and not session.errors and surroundings() != self._surroundings:
-            # The libraries were imported ahead, and might have behaved differently now.
+            # The preloaded libraries saw another environment, so this trial is void.
             self._channel.report("result", None)
             return
         self._run_trial()
 
     def _serve(self) -> None:
-        """Do as the host asks. Returns only in a trial."""
+        """Answer the host's requests to advance or to fork. Returns only in a trial's fork."""
         try:
             files = self._forkability.open_files()
             while files is not None:
@@ -103,7 +103,8 @@ class Walker:
                     files = self._forkability.open_files() if self._advance(request["to"]) else None
                 elif self._fork_trial(request):
                     return
-        except Exception as error:  # Tests may have patched what we use. A later stage won't be.
+        # Tests may have patched what we use; the host then forks from an earlier point.
+        except Exception as error:
             self._channel.report("error", repr(error))
         self._channel.finish(lambda: None)
 
@@ -117,7 +118,7 @@ class Walker:
         return True
 
     def _fork_trial(self, request: Request) -> bool:
-        """True in the trial. The walker waits for it, and reports its result."""
+        """Fork a trial. True in the fork; the parent waits, reports the result and gets False."""
         swaps: Swaps | None = []
         if function := request.get("swap"):
             path, first, last, before, after = function
@@ -197,7 +198,7 @@ class Walker:
 
 
 def _limit_subprocesses(cpu_seconds: float) -> None:
-    """Unlike our timer, a resource limit passes to the processes that tests start."""
+    """Limit the CPU time of processes that tests start, which inherit a limit but no timer."""
     hard = resource.getrlimit(resource.RLIMIT_CPU)[1]
     if hard == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_CPU, (int(cpu_seconds) + 2, hard))

@@ -1,4 +1,4 @@
-"""One resumable run of a trainer, in the user's cache."""
+"""Running a trainer in the user's cache, so that an interrupted run resumes."""
 
 import fcntl
 import os
@@ -42,7 +42,7 @@ class Fitted(NamedTuple):
     checkpoints: dict[int, Path]
     """By step, in order."""
     too_long: int
-    """Targets that were left out."""
+    """The number of targets left out for their length."""
 
 
 def fit(targets: Sequence[Target], setup: Setup, *, start: Path | None = None) -> Fitted:

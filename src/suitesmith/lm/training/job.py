@@ -21,7 +21,7 @@ from suitesmith.records.files import write_json
 
 MAX_GRADIENT_NORM = 1.0
 _SAVES = 50
-"""Times in a run that its state is saved, so that an interruption costs a fiftieth at most."""
+"""Saves of the state in one run, so that an interruption loses a fiftieth at most."""
 
 
 class Row(Struct, frozen=True):
@@ -46,7 +46,7 @@ class Row(Struct, frozen=True):
 
 
 class Progress(Struct):
-    """Written after all else that a resumed run needs, so it never points at half a save."""
+    """How far a run has come. Written last, so it never points at a half-saved state."""
 
     curve: list[Step] = []
     sampled_tokens: int = 0

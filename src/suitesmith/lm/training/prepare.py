@@ -1,4 +1,4 @@
-"""What each method trains on."""
+"""Turning curated rows into the targets that each method trains on."""
 
 from collections.abc import Iterable
 from itertools import islice

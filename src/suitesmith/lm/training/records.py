@@ -1,4 +1,4 @@
-"""What goes into training, and what comes out."""
+"""The records of training: targets, the loss curve and the chosen checkpoint."""
 
 import os
 import shutil
@@ -37,7 +37,7 @@ class Trained(Struct, frozen=True, kw_only=True):
     method: str
     examples: int
     too_long: int
-    """Targets that were left out."""
+    """The number of targets left out for their length."""
     steps: int
     tokens: int
     """All that passed through the model, prompts included."""

@@ -1,4 +1,4 @@
-"""Targets from the model's own suites: its best one, or a better one beside a worse."""
+"""Targets from the model's own suites: the best for `self_sft`, or ranked pairs for `dpo`."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -81,7 +81,7 @@ def best_first(samples: Sequence[Sample]) -> list[Sample]:
 
 
 def pairs_as_written(samples: Sequence[Sample]) -> list[tuple[Sample, Sample]]:
-    """A suite that passes unaided over one that does not, and first over one only values spoil."""
+    """Pair suites that pass as written with failing ones, first those with only wrong values."""
     chosen = [sample for sample in best_first(samples) if sample.grade.valid]
     failing = (sample for sample in samples if not sample.grade.valid)
     rejected = sorted(failing, key=lambda sample: not sample.grade.killed)
@@ -89,7 +89,7 @@ def pairs_as_written(samples: Sequence[Sample]) -> list[tuple[Sample, Sample]]:
 
 
 def grounded_pairs(samples: Sequence[Sample]) -> list[tuple[Sample, Sample]]:
-    """The suites that kill most over those that are invalid, kill nothing, or are well behind."""
+    """Pair the suites that kill most with those that are invalid or kill far fewer."""
     if not (ranked := best_first(samples)):
         return []
     bar = max(ranked[0].grade.killed - MIN_KILLS_BEHIND, 0)

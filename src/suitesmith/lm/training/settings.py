@@ -1,4 +1,4 @@
-"""What to train, and how."""
+"""The settings of training: the method, LoRA, sampling and the optimiser."""
 
 from typing import Annotated, Literal
 
@@ -35,7 +35,7 @@ class Lora(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class Sampling(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """How methods that learn from the model's own suites or calls draw and judge them."""
+    """How the model's own suites or calls are sampled and graded, for methods that use them."""
 
     samples: Annotated[int, Meta(ge=2)] = 8
     temperature: AboveZero = 0.7
@@ -60,7 +60,7 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     reasoning: bool = False
     """Put each row's reasoning before its suite in the target."""
     rounds: Positive = 1
-    """For `best_calls`. Each samples from the adapter so far, on its own share of the rows."""
+    """For `best_calls`. Each round samples from the latest adapter, on its share of the rows."""
     epochs: Positive = 1
     batch_size: Positive = 1
     accumulation: Positive = 8

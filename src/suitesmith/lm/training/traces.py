@@ -7,7 +7,7 @@ from suitesmith.runner import Runner
 
 MAX_SITES = 4
 _ENDS = 3
-"""Of a long trace, this many lines are kept from its start and from its end."""
+"""A long trace keeps this many lines from each end."""
 _WIDTH = 100
 
 

@@ -1,4 +1,4 @@
-"""Targets in, checkpoints out."""
+"""The entry point of training: train on targets, and write the checkpoints and a summary."""
 
 import shutil
 from collections.abc import Iterable
@@ -59,7 +59,7 @@ def train(
 
 
 def _publish(runs: list[Fitted], out: Path) -> Trained:
-    """The steps of runs that continue one another are numbered as one."""
+    """Write `runs` to `out` as one run, with their steps numbered consecutively."""
     curve: list[Step] = []
     checkpoints: dict[int, Path] = {}
     tokens = 0

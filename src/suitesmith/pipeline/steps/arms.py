@@ -1,4 +1,4 @@
-"""What an arm's `weights` path stands for."""
+"""Reading an arm's `weights`: a model, an adapter's seeds, or recorded replies."""
 
 from collections.abc import Sequence
 from pathlib import Path

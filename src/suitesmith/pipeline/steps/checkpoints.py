@@ -1,4 +1,4 @@
-"""The `select_checkpoint` step."""
+"""The `select_checkpoint` step: choosing each adapter's best checkpoint."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The `corpus` step."""
+"""The `corpus` step: reading training rows from their sources."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The `oracle_fill` step."""
+"""The `oracle_fill` step: turning each reply into a suite, at each level of the harness."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""The `generate` step."""
+"""The `generate` step: getting each arm's replies to the test split."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The `check_leaks` step, which every row must pass on its way to training or selection."""
+"""The `check_leaks` step: refusing training and dev rows that resemble the test split."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,7 +18,7 @@ _NAMED = 10
 
 
 def check_leaks(stage: Stage, adapter: Adapter, *, pool: Path, out: Path) -> None:
-    """Stop at rows like the test split. A published pool's overlap with itself is only counted."""
+    """Fail on rows like the test split. A published pool's overlap with itself is only counted."""
     settings, frozen = stage.settings, stage.settings.pool.frozen
     published = frozen if frozen and frozen.is_published else None
     by_loss = settings.select.by == "loss"

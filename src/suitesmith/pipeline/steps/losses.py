@@ -1,4 +1,4 @@
-"""The `measure_loss` step."""
+"""The `measure_loss` step: an arm's loss on the validation rows."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The `pin_model` step."""
+"""The `pin_model` step: recording a model's exact revision."""
 
 from pathlib import Path
 

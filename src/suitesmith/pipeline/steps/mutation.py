@@ -1,4 +1,4 @@
-"""The `mutate` step."""
+"""The `mutate` step: listing each task's mutants."""
 
 from pathlib import Path
 

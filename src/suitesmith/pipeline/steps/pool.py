@@ -1,4 +1,4 @@
-"""The `harvest` step."""
+"""The `harvest` step: building the held-out pool."""
 
 from collections.abc import Iterable
 from functools import partial

@@ -1,4 +1,4 @@
-"""Rows name their repository by a key that is the same on every machine."""
+"""Mapping a row's machine-independent repository key to its environment on this machine."""
 
 from collections.abc import Iterable
 from typing import TypeVar, cast
@@ -25,6 +25,6 @@ def runnable(stage: Stage, tasks: Iterable[Row]) -> Iterable[Row]:
 
 
 def repository_of(task: Task) -> Git:
-    """Of a row from a table that names repositories."""
+    """The repository of a row from a table that names repositories."""
     url, _, revision = task.origin.rpartition("@")
     return Git(url, revision)

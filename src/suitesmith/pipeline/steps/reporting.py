@@ -1,4 +1,4 @@
-"""The `report` step."""
+"""The `report` step: writing the HTML report and the cards."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ from suitesmith.records.files import write_json
 
 
 def write_report(stage: Stage, *, out: Path, timings: Path) -> None:
-    # No other stage should wait for matplotlib.
+    # Imported here, so that no other stage waits for matplotlib.
     from suitesmith.pipeline.reporting import read_timings, write_cards, write_page
     from suitesmith.pipeline.summary import summary
 

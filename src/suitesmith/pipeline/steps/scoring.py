@@ -1,4 +1,4 @@
-"""The `score` step."""
+"""The `score` step: running each suite against the mutants."""
 
 from collections.abc import Iterable
 from functools import partial

@@ -1,4 +1,4 @@
-"""The `curate_stageC` step."""
+"""The `curate_stageC` step: decontaminating and ranking the training rows."""
 
 from collections.abc import Callable, Iterable
 from functools import cache

@@ -1,4 +1,4 @@
-"""The `stats` step."""
+"""The `stats` step: each arm's means, and the paired contrasts."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The `synthesize` step."""
+"""The `synthesize` step: making training rows with the self-debugging loop."""
 
 from pathlib import Path
 

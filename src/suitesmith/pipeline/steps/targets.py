@@ -1,4 +1,4 @@
-"""The `prepare` step."""
+"""The `prepare` step: turning curated rows into an adapter's training targets."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

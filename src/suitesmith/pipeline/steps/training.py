@@ -1,4 +1,4 @@
-"""The `train_lora` step."""
+"""The `train_lora` step: training an adapter, once for each seed."""
 
 from collections import Counter
 from pathlib import Path

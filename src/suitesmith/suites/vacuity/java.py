@@ -1,4 +1,4 @@
-"""What a Java test checks, from its syntax tree."""
+"""The vacuity label of a Java test, from its syntax tree."""
 
 import re
 
@@ -13,7 +13,7 @@ _ASSERTING = re.compile(
     r"(?i:assert|verify)|\w*Assert|(fail|checking|testEquals|expect[A-Z]\w*)$"
     r"|(expect|andExpect|failBecause)([A-Z_]|$)"
 )
-# Code under test is often named like this too, so these count only where they are not that code.
+# Methods under test often have such names too, so these count only if they are not under test.
 _HELPER = re.compile(r"(check|validate|ensure|compare)([A-Z_]|$)")
 # Calls that check only further down a chain: REST Assured, BDD styles and Awaitility.
 _CHAIN_STARTS = {"then", "await"}

@@ -1,4 +1,4 @@
-"""Finding the test in Java that may be a class, a method, or the text after a signature."""
+"""Parsing a Java test that is given as a class, a method, or the text after a signature."""
 
 import re
 from collections.abc import Iterator
@@ -34,7 +34,7 @@ def is_complete(method: Node) -> bool:
 
 
 def is_closed(method: Node) -> bool:
-    """Whether it ends at its own brace, and not at one of ours or at none."""
+    """Whether the method has its own closing brace, and not one that `_members` added."""
     root = method
     while root.parent:
         root = root.parent
@@ -42,7 +42,7 @@ def is_closed(method: Node) -> bool:
 
 
 def _members(code: str) -> list[Node]:
-    """`code` as the inside of a class, with a brace to spare in case it is a bare body."""
+    """Parse `code` as a class body, with an extra closing brace in case it lacks one."""
     root = _parser().parse(f"class T {{\n{code}{_CLOSING}".encode(errors="replace")).root_node
     body = children(root)[0].child_by_field_name("body")
     if body is None:  # Too broken for a class, but its calls can still be read.
@@ -56,7 +56,7 @@ def _parser() -> Parser:
 
 
 def _is_method(node: Node) -> bool:
-    """With a sound signature: to get past an error, the parser may read a call as one."""
+    """Whether `node` is a method with a valid signature: error recovery may make one of a call."""
     body = node.child_by_field_name("body")
     sound = not any(part.has_error for part in node.children if part != body)
     return node.type == "method_declaration" and body is not None and sound

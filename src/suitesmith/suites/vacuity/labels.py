@@ -1,4 +1,4 @@
-"""The words for what a test checks."""
+"""The vacuity labels, which say what a test checks."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -22,7 +22,7 @@ class Label(StrEnum):
 
 
 def best(labels: Iterable[Label | None]) -> Label:
-    """One real check makes a test worth having, whatever stands beside it."""
+    """The label of a test from those of its checks: one real check makes it real."""
     found = Label.NO_ASSERT
     for label in labels:
         if label is Label.REAL:

@@ -1,4 +1,4 @@
-"""What a Python test checks, from its syntax tree."""
+"""The vacuity label of a Python test, from its syntax tree."""
 
 import ast
 import textwrap

@@ -1,4 +1,4 @@
-"""Choosing the rule and the language."""
+"""Labelling a test by the chosen rule, and guessing its language."""
 
 import re
 

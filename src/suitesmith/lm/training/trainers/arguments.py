@@ -1,4 +1,4 @@
-"""What all of TRL's trainers are told. Its own defaults would turn on bfloat16, and more."""
+"""The arguments shared by TRL's trainers, whose defaults would turn on bfloat16, and more."""
 
 from typing import Any
 
@@ -29,7 +29,7 @@ def arguments(job: Job, model: Any, tokens: Tokens, config: Any, **own: Any) -> 
         "ddp_find_unused_parameters": False,
         "logging_steps": 1,
         "logging_nan_inf_filter": False,
-        "save_strategy": "no",  # The job says when.
+        "save_strategy": "no",  # The job decides when to save.
         "save_total_limit": 2,
         "disable_tqdm": True,
         "report_to": "none",
@@ -44,7 +44,8 @@ def arguments(job: Job, model: Any, tokens: Tokens, config: Any, **own: Any) -> 
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: job.learning_rate(step))
     if tokens.tokenizer.pad_token is None:
         tokens.tokenizer.pad_token = tokens.tokenizer.eos_token
-    for key in ("bos_token_id", "eos_token_id", "pad_token_id"):  # Or the trainer warns, and does.
+    # Otherwise the trainer sets these, with a warning.
+    for key in ("bos_token_id", "eos_token_id", "pad_token_id"):
         setattr(model.generation_config, key, getattr(tokens.tokenizer, key))
     return {
         "model": model,

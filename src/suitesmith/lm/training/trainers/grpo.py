@@ -30,7 +30,7 @@ from suitesmith.sandbox import Sandbox
 
 @contextmanager
 def grpo_trainer(job: Job, model: Any, tokens: Tokens) -> Iterator[Any]:
-    """TRL's prompts are only indices of the job's rows, as the rollout makes the real ones."""
+    """A GRPO trainer. Its prompts are only row indices, since the rollout builds the real ones."""
     sampling = job.training.sampling
     decoding = replace(job.decoding, temperature=sampling.temperature)
 

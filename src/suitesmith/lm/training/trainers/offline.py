@@ -18,7 +18,7 @@ class _WeightedTrainer(SFTTrainer):  # type: ignore[misc]
     ) -> Any:
         """Each reply's loss times its weight, over the count of target tokens in the whole step."""
         labels = inputs["labels"][:, 1:]
-        # Logits are dear, and the prompt needs none.
+        # Logits are costly, and the prompt needs none.
         kept = labels.shape[1] - int((labels != NO_LOSS).any(0).int().argmax())
         given = model_inputs(inputs, self.model.dtype)
         logits = model(**given, logits_to_keep=kept, use_cache=False).logits

@@ -36,6 +36,6 @@ def share_prompts(model: Any) -> None:
 
 
 def _shared(ids: Tensor, mask: Tensor, labels: Tensor) -> int:
-    """How many first tokens are the same in every row, and predict none that is scored."""
+    """The length of the prefix that all rows share and that predicts no scored token."""
     alike = ((ids == ids[0]) & mask.bool()).all(0)[:-1] & (labels[:, 1:] == NO_LOSS).all(0)
     return int(alike.cumprod(0).sum())
