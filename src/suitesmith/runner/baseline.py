@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from suitesmith.records.run import SuiteRun
 from suitesmith.runner.jobs import Ask, Job, suite_run
-from suitesmith.runner.worker import Reply
+from suitesmith.runner.worker import Response
 
 Watch = Callable[[Iterator[object], int], Iterator[object]]
 """Shows progress: it is given the tests as they finish, and their number."""
@@ -73,7 +73,7 @@ def take_baseline(ask: Ask, job: Job, watch: Watch | None = None) -> Baseline:
     return Baseline(run, collection, tests, collected, explain=not graded)
 
 
-def _follow(ask: Ask, reply: Reply) -> Iterator[object]:
+def _follow(ask: Ask, reply: Response) -> Iterator[object]:
     """Resume the job to its end, adding all that it says to `reply`. Yields each test's result."""
     while reply.ending == "paused":
         more = ask({"kind": "resume"})

@@ -7,10 +7,10 @@ import msgspec
 
 from suitesmith.records.run import CaseResult, Ending, SuiteRun
 from suitesmith.records.task import Task
-from suitesmith.runner.worker import Reply
+from suitesmith.runner.worker import Response
 
 Job = dict[str, Any]
-Ask = Callable[[Job], Reply]
+Ask = Callable[[Job], Response]
 
 SUITE_TIMEOUT = 10.0
 """Seconds for a generated suite, as in the study."""
@@ -27,12 +27,12 @@ def job_for(task: Task, tests: str | list[str], timeout: float, at: str | None =
     return job | {"suite": tests, "suite_path": at, "tests": [at], "module": task.module}
 
 
-def ending_of(reply: Reply) -> Ending:
+def ending_of(reply: Response) -> Ending:
     """How a job ended. It must be one that never pauses, so a pause counts as a crash."""
     return "crashed" if reply.ending == "paused" else reply.ending
 
 
-def suite_run(reply: Reply) -> SuiteRun:
+def suite_run(reply: Response) -> SuiteRun:
     try:
         cases = msgspec.convert(reply.all("case"), tuple[CaseResult, ...])
     except msgspec.ValidationError:

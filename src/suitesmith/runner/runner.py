@@ -19,7 +19,7 @@ from suitesmith.runner.jobs import (
     suite_run,
 )
 from suitesmith.runner.judging import MutationRun, judge_all
-from suitesmith.runner.worker import Reply, Setup, Worker
+from suitesmith.runner.worker import Response, Setup, Worker
 from suitesmith.sandbox.grants import Sandbox
 
 Order = Literal["file", "reverse", "alone"]
@@ -138,12 +138,12 @@ class Runner:
         if (setup := Setup(project, 0, False, ())) not in self._workers:
             self._workers[setup] = Worker(setup, self.sandbox)
 
-    def ask(self, project: Project | None, job: Job) -> Reply:
+    def ask(self, project: Project | None, job: Job) -> Response:
         """Send a raw job to a worker: either a new job, or a request for the paused one."""
         if job["kind"] not in _FOLLOW_UPS:
             return self._ask(Setup(project, 0, job.get("explain", False), ()), job)
         if self._paused is None:
-            return Reply("finished", None, [], False)
+            return Response("finished", None, [], False)
         return self._send(self._paused, job)
 
     def interrupt(self) -> None:
@@ -152,14 +152,14 @@ class Runner:
         for worker in list(self._workers.values()):
             worker.interrupt()
 
-    def _ask(self, setup: Setup, job: Job) -> Reply:
+    def _ask(self, setup: Setup, job: Job) -> Response:
         if self._paused:
             self._send(self._paused, {"kind": "stop"})
         if setup.project is None or setup.project.python is None:
             setup = setup._replace(lend=())  # It runs in our own environment.
         return self._send(setup, job)
 
-    def _send(self, setup: Setup, job: Job) -> Reply:
+    def _send(self, setup: Setup, job: Job) -> Response:
         self._paused = None
         worker = self._workers.pop(setup, None) or Worker(setup, self.sandbox)
         self._workers[setup] = worker  # The most recently used comes last.

@@ -32,7 +32,7 @@ class Setup(NamedTuple):
     lend: tuple[str, ...]
 
 
-class Reply(msgspec.Struct):
+class Response(msgspec.Struct):
     ending: Ending | Literal["paused"]
     error: str | None
     frames: list[tuple[str, Any]]
@@ -91,7 +91,7 @@ class Worker:
             hidden=project.root if project else None,
         )
 
-    def ask(self, job: Mapping[str, Any]) -> Reply:
+    def ask(self, job: Mapping[str, Any]) -> Response:
         try:
             self._socket.sendall(msgspec.json.encode(job) + b"\n")
             line = self._replies.readline()
@@ -105,7 +105,7 @@ class Worker:
                 raise SetupError(f"the test process could not start:\n{said}")
         if not line:
             raise HarnessError("the test process died")
-        reply = msgspec.json.decode(line, type=Reply)
+        reply = msgspec.json.decode(line, type=Response)
         for frame in iter(self._replies.readline, b"\n"):
             if not frame:
                 raise HarnessError("the test process died")
