@@ -164,8 +164,8 @@ class _Writer:
         elif not step.template.endswith((")", "]")) and " " in step.template:
             call = f"({call})"
         for _, view, operator, text in checks:
-            attribute = re.fullmatch(r"\{\}\.(\w+)", view)
-            column = f"expected_{attribute[1]}" if attribute else "expected"
+            words = re.findall(r"[A-Za-z]\w*", view) if len(checks) > 1 else []
+            column = "_".join(["expected", *words[:2]]).lower()
             yield self.check(view.replace("{}", call), column, operator, text)
 
 

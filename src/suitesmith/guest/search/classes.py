@@ -97,6 +97,7 @@ class Classes:
             constructor.parameters.append(like("message", "it failed"))
         else:
             self.signatures.describe(constructor, kind)
+            self.signatures.add_inherited(constructor, kind)
             if not code_behind(kind) and (base := _builtin_base(kind)):
                 constructor.parameters = [Parameter("content", Usage().declare(base), "position")]
 

@@ -9,12 +9,11 @@ from .breeding import Breeder
 from .cases import OPENER, SURROUNDINGS, Case
 from .examples import Calls
 from .executor import FLAKY, Execution, Executor
-from .guard import FAULT, SLOW
+from .guard import FAULT, SLOW, UNREADABLE
 from .guessing import guess
 from .kinds import learn, traits
 from .scene import RESULT
 from .steering import steer
-from .steps import ACCIDENT
 from .testables import is_about
 from .tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, TRUE, distance
 
@@ -209,7 +208,7 @@ class Explorer:
     def hindrance(self) -> str | None:
         """The commonest thing that the code did which no test may, if there was one."""
         common = (problem for problem, _ in self.problems.most_common())
-        harmless = (SLOW, FAULT, _CONTRADICTED, ACCIDENT.partition(":")[0][:15])
+        harmless = (SLOW, FAULT, UNREADABLE, _CONTRADICTED, "no way to build")
         return next((problem for problem in common if not problem.startswith(harmless)), None)
 
     def obstacle(self) -> str:

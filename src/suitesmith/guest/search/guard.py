@@ -20,6 +20,7 @@ from ..budget import Exhausted
 
 SLOW = "takes too long or returns too much"
 
+UNREADABLE = "its result can't be examined"
 FAULT = "fault: "
 """Begins a problem that is the traceback of a fault in the search itself."""
 
@@ -127,7 +128,7 @@ def _problem_of(error: BaseException) -> str:
     *_, (frame, _) = traceback.walk_tb(error.__traceback__)
     if frame.f_code.co_filename.startswith(_HERE) and not isinstance(error, OSError):
         return FAULT + "".join(traceback.format_exception(error, limit=-4))
-    return "its result can't be examined"
+    return UNREADABLE
 
 
 class _Captured(io.TextIOWrapper):

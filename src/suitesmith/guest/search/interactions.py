@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..values import Expectation
-from .cases import SURROUNDINGS
+from .cases import SURROUNDINGS, is_keyword_argument
 from .kinds.fakes import RETURN_VALUE, Member
 from .scene import Scene
 from .script import Script
@@ -15,7 +15,8 @@ _MOST_CALLS = 4
 def check_stand_ins(scene: Scene) -> None:
     for member in list(scene.members):
         for name, value in member.assigned.items():
-            scene.look(SURROUNDINGS, f"{member.path}.{name}", value)
+            if is_keyword_argument(name):
+                scene.look(SURROUNDINGS, f"{member.path}.{name}", value)
         if member.path.endswith(("enter__", "__iter__", "__len__", "__contains__", "__next__")):
             continue
         if member.calls == [((), {})] and member.call and RETURN_VALUE in member.call.arguments:

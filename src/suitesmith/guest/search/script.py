@@ -52,11 +52,29 @@ class Script:
     def module(self, name: str) -> str:
         """What the test calls the module `name`."""
         package, _, last = name.rpartition(".")
+        if package and getattr(sys.modules.get(package), last, None) is not sys.modules[name]:
+            self.imports.add("import sys")  # The package has given that name to something else.
+            return f"sys.modules[{name!r}]"
         is_free = package and last not in vars(sys.modules[name])
-        is_free = is_free and getattr(sys.modules.get(package), last, None) is sys.modules[name]
         self.imports.add(f"from {package} import {last}" if is_free else f"import {name}")
         return last if is_free else name
+
+    def set_attribute(self, target: str, value: str) -> None:
+        """Have the test replace `target`, a dotted path that begins with a module."""
+        parts = target.split(".")
+        home = max((".".join(parts[:n]) for n in range(1, len(parts))), key=_is_module)
+        package, _, last = home.rpartition(".")
+        place = repr(target)
+        if package and getattr(sys.modules[package], last, None) is not sys.modules[home]:
+            owner, _, name = (self.module(home) + target.removeprefix(home)).rpartition(".")
+            place = f"{owner}, {name!r}"
+        line = f"monkeypatch.setattr({place}, {value})"
+        self.setup += [line] * (line not in self.setup)
 
     def _names(self) -> Namespace:
         """Expected values must call things what the arguments do."""
         return imported(*sorted(self.imports)) | {"tmp_path": self._folder}
+
+
+def _is_module(name: str) -> tuple[bool, int]:
+    return name in sys.modules, len(name)

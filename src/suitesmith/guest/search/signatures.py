@@ -70,6 +70,29 @@ class Signatures:
                 parameter.usage.names.append(operation.name)
         return operation
 
+    def add_inherited(self, constructor: Operation, kind: type) -> None:
+        """Add the parameters of a base class to which the constructor hands its `**kwargs`."""
+        inits = [vars(base)["__init__"] for base in kind.__mro__[:-1] if "__init__" in vars(base)]
+        parameters = constructor.parameters
+        if not inits[1:] or not all(map(inspect.isfunction, inits[:2])) or not parameters:
+            return
+        facts = self._facts.of(inits[0].__module__)
+        node = facts.functions.get(inits[0].__qualname__) if facts else None
+        calls = (each for each in (ast.walk(node) if node else ()) if isinstance(each, ast.Call))
+        call = next((each for each in calls if getattr(each.func, "attr", "") == "__init__"), None)
+        if call is None or parameters[-1].passing != "**" or all(k.arg for k in call.keywords):
+            return
+        by_position = sum(
+            getattr(arg, "id", "") != "self" and not isinstance(arg, ast.Starred)
+            for arg in call.args
+        )
+        supplied = {each.name for each in parameters} | {each.arg for each in call.keywords}
+        parameters[-1:-1] = [
+            Parameter(each.name, each.usage, "keyword", each.required)
+            for each in self.describe(Operation("", ""), inits[1], 1).parameters[by_position:]
+            if each.name not in supplied and each.passing in ("either", "keyword")
+        ]
+
     def field(self, kind: type, name: str) -> Usage:
         """How the methods of a class use one of its attributes."""
         facts = self._facts.of(kind.__module__)

@@ -89,7 +89,8 @@ class Attributes(Given):
             for target in reached:
                 script.imports.update(["from io import StringIO"] * (target == _STDIN))
                 texts.setdefault(target, "StringIO()" if target == _STDIN else '["program"]')
-            script.setup += [f"monkeypatch.setattr({k!r}, {text})" for k, text in texts.items()]
+            for target, text in texts.items():
+                script.set_attribute(target, text)
             script.tags += [f"on {settings[_PLATFORM]}"] if _PLATFORM in settings else []
 
 

@@ -126,13 +126,10 @@ class Clock(Given):
                 clock = (
                     f"itertools.count({start:_}, {step}).__next__" if step else f"lambda: {start:_}"
                 )
-                script.setup.append(f"monkeypatch.setattr({target!r}, {clock})")
+                script.set_attribute(target, clock)
                 continue
             has_time = issubclass(callee.value.__self__, datetime.datetime)
             if shown := script.expected(moment if has_time else moment.date()):
                 script.imports.update(shown.imports)
                 script.helpers.add(_STOPPED)
-                line = (
-                    f"monkeypatch.setattr({target.rpartition('.')[0]!r}, stopped_at({shown.text}))"
-                )
-                script.setup += [line] * (line not in script.setup)
+                script.set_attribute(target.rpartition(".")[0], f"stopped_at({shown.text})")

@@ -64,8 +64,9 @@ class _Snapshot:
                 if vars(value).get("__module__") == module.__name__:
                     self._seen.add(id(value))
                     yield from self._in_scope(module, value, f"{prefix}{name}.")
-            elif hasattr(kind, "cache_clear") and module is self._project.module:
-                self.caches[prefix + name] = value
+            elif hasattr(kind, "cache_clear"):
+                if module is self._project.module and self._project.defines(value):
+                    self.caches[prefix + name] = value
             else:
                 yield from self._in_value(module.__name__, prefix + name, value, 0)
 
@@ -119,7 +120,7 @@ class State(Given):
                 _restore(holder, before)
                 snapshot.copies[at] = _copy(holder.live)
         for name, cache in snapshot.caches.items():
-            if script and self.stage.touched and cache.cache_info().currsize:
+            if script and self.stage.scene.settings and cache.cache_info().currsize:
                 owner = script.module(self.stage.project.module.__name__)
                 script.setup += [
                     f"{owner}.{name}.cache_clear()",

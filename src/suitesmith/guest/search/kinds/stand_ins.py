@@ -142,7 +142,12 @@ class StandIns(Kind):
         parameters = [each for each in operation.parameters if each.name != SIDE_EFFECT]
         is_data = all("callable" not in source.shape_of(each).signs for each in parameters)
         is_data &= RETURN_VALUE not in (each.name for each in parameters)
-        if parameters and is_data and not operation.spec and source.chance(0.8):
+        if (
+            is_data
+            and (parameters or "object" in shape.all("tested"))
+            and not operation.spec
+            and source.chance(0.8)
+        ):
             return source.call(_namespace(shape, parameters), depth + 1)
         share = 0.95 * min(1, _MOST_ATTRIBUTES / (len(parameters) or 1)) * (depth < MAX_DEPTH + 2)
         arguments = {}

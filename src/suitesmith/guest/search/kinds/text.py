@@ -20,7 +20,7 @@ class Text(Kind):
     name, prior = "str", 3
     spellings = "str string text anystr literalstring hashable"
     named = r"s\d?|.*(text|name|str|string|word|path|line|char|url|prefix|suffix|sep|msg|message)"
-    named += r"|(.*_)?(dir|host|email|token|version|encoding|title|uri)"
+    named += r"|(.*_)?(dir|host|email|token|version|encoding|title|uri|dest|attr)"
     fits = {"addable": 0.3, "ordered": 0.05, "convertible": 1, "iterable": 0.2, "sequence": 0.3}  # noqa: RUF012
     fits |= {"indexed": 0.5, "container": 0.6, "text": 1}
 

@@ -183,6 +183,10 @@ class CallReader(Reader):
         elif name in ("str", "deepcopy", "copy"):
             first.flows.append(copy := Usage())
             return copy
+        elif name in ("getattr", "setattr", "hasattr", "delattr") and args[1:]:
+            first.guessed_kinds.append("object")
+            first.tested.append("object")
+            args[1].note("str")
         elif name == "issubclass":
             first.note("class").classes += re.findall(r"[\w.]+", ast.unparse(node.args[-1]))
         elif name in ("get_type_hints", "get_origin", "get_args", "isclass"):
