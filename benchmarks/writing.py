@@ -3,7 +3,8 @@
     python benchmarks/writing.py [--sample N] [--pynguin]
 
 Each package is built from its source distribution, in its own environment. Scores are branch
-coverage and the share of the default catalogue's mutants killed. Pynguin searches for as long as
+coverage and the share of the default catalogue's mutants killed. `write` starts from the arguments
+that the package's own tests pass, as it does for any user. Pynguin searches for as long as
 `write` took in all. Results are cached module by module, so an interrupted run resumes.
 """
 

@@ -35,7 +35,8 @@ def examples_for(runner: Runner, task: Task, tests: Sequence[str], secrets: Secr
         is_wanted = is_text and path != Path(task.path) and not secrets.is_private(path)
         if is_wanted and (root / path).is_file() and (root / path).stat().st_size < _MAX_FILE:
             text = (root / path).read_text(encoding="utf-8-sig", errors="replace")
-            if (package in text or own_name in text) and mention.search(text):
+            is_related = path.suffix != ".py" or package in text or own_name in text
+            if is_related and mention.search(text):
                 files[path] = text
 
     def relevance(path: Path) -> tuple[bool, bool, int]:

@@ -71,6 +71,8 @@ class Dicts(Kind):
 def _key(source: Source, shape: Shape, depth: int) -> Any:
     if shape.fields and source.chance(0.7):
         return source.rng.choice(shape.fields)
+    if (looked_for := shape.constants.get("str")) and source.chance(0.5):  # As in `"key" in it`.
+        return source.rng.choice(looked_for)
     keys = shape.part(KEY, ITEM)
     key = source.new(keys, depth + 1, "str" if source.ordinary and not keys.is_used else None)
     return key if is_hashable(key) else token(source, shape)

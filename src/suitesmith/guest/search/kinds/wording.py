@@ -26,7 +26,8 @@ _REALISTIC = {
     r"encoding|charset": ("utf-8", "latin-1", "ascii"),
     r"errors": ("strict", "ignore", "replace"),
     r"version": ("1.4.2", "2.0.0-rc.1", "0.9"),
-    r"date|day": ("2024-05-17",),
+    r"date|day|expires": ("2024-05-17", "Fri, 17 May 2024 09:30:00 GMT"),
+    r"content": ("first line\nsecond line\n", "apple=1\nsize=large\n", "name,size\napple,3\n"),
     r"datetime|time(stamp)?|at": ("2024-05-17T09:30:00", "09:30"),
     r"user(name)?|login|author|owner|customer": ("ada", "grace"),
     r"password|passwd|secret|token|salt": ("test-value", "other-value"),
@@ -43,7 +44,7 @@ _REALISTIC = {
     r"sep(arator)?|delim(iter)?": (",", " ", "-"),
     r"slug": ("hello-world",),
     r"message|msg|reason|description|title|comment": ("Disk is full", "Hello, world"),
-    r"text|content|body|sentence|line|stdout|output": ("Hello, world", "first line\nsecond line\n"),
+    r"text|body|sentence|line|stdout|output": ("Hello, world", "first line\nsecond line\n"),
     r"name|label|key|id|sku|tag": ("apple", "green_tea", "Ada Lovelace"),
 }
 """By the last word of a variable's name, or failing that by any other."""

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from ..usage import ITEM, KEY, NUMBER, RESULT, VALUE, Usage
-from .expressions import Reader, constant_in, either, holding, parameter_names, record
+from .expressions import Reader, constant_in, either, holding, record
 from .facts import ModuleFacts, resolve
 from .files import read_file_method, read_library_call
 
@@ -49,7 +49,11 @@ class CallReader(Reader):
         callee = self.callee(receiver, name)
         own = f"{self.owner}.{name}" if receiver in ("self", "cls") else f"{receiver}{name}"
         if found := self.facts.definition(own, callee):
-            return self.hand_over(*found, args, keywords)
+            return self.hand_over(*found, node, args, keywords)
+        args = [
+            Usage() if isinstance(each, ast.Starred) else usage
+            for each, usage in zip(node.args, args, strict=True)
+        ]
         if callee is not None and (result := read_library_call(self.facts, callee, args)):
             return result
         if receiver == "re" and args:
@@ -87,22 +91,33 @@ class CallReader(Reader):
         )
 
     def hand_over(
-        self, facts: ModuleFacts, path: str, args: list[Usage], keywords: dict[str | None, Usage]
+        self,
+        facts: ModuleFacts,
+        path: str,
+        node: ast.Call,
+        args: list[Usage],
+        keywords: dict[str | None, Usage],
     ) -> Usage:
         """Arguments of one of the project's functions are used as its parameters are."""
         signature = facts.functions[path].args
-        names = parameter_names(signature)
+        names = [each.arg for each in (*signature.posonlyargs, *signature.args)]
         names = names[1:] if names[:1] in (["self"], ["cls"]) else names
-        for parameter, usage in (*zip(names, args, strict=False), *keywords.items()):
-            if signature.vararg and parameter == signature.vararg.arg:
-                usage.flows.append(facts.parameter(path, parameter).part(ITEM))
-            elif parameter:
-                usage.flows.append(facts.parameter(path, parameter))
-            else:  # `**options` are the parameters that the callee has a default for.
-                for each in names[len(args) :]:
-                    is_rest = signature.kwarg and each == signature.kwarg.arg
-                    part = usage if is_rest else usage.part(("field", each))
-                    part.flows += [facts.parameter(path, each)] * (each not in keywords)
+        rest = facts.parameter(path, signature.vararg.arg) if signature.vararg else Usage()
+        for at, (argument, usage) in enumerate(zip(node.args, args, strict=True)):
+            if isinstance(argument, ast.Starred):
+                usage.flows.append(rest)
+            else:
+                usage.flows.append(
+                    facts.parameter(path, names[at]) if names[at:] else rest.part(ITEM)
+                )
+        options = [*names[len(args) :], *(each.arg for each in signature.kwonlyargs)]
+        for keyword, usage in keywords.items():
+            if keyword:
+                usage.flows.append(facts.parameter(path, keyword))
+                continue
+            for name in (name for name in options if name not in keywords):  # It is `**options`.
+                usage.part(("field", name)).flows.append(facts.parameter(path, name))
+            usage.flows += [facts.parameter(path, signature.kwarg.arg)] if signature.kwarg else []
         facts.result(path).flows.append(result := Usage())
         return result
 

@@ -140,6 +140,9 @@ class Reader(ast.NodeVisitor):
         if (usage := self.of(node.value)) not in Shape(self.parameters).usages:
             usage.flows.append(self.returned)
 
+    def visit_Starred(self, node: ast.Starred) -> Usage:
+        return self.of(node.value).note("iterable")
+
     def visit_Await(self, node: ast.Await) -> Usage:
         return self.of(node.value).note("awaited")
 
