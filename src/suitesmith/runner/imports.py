@@ -70,7 +70,7 @@ def _declared(candidates: list[Path], root: Path, python: str) -> Iterator[Path]
 
 def _pytest_pythonpath(root: Path) -> list[str]:
     """The setting `pythonpath`. A file that can't be read is for pytest to complain of."""
-    found = []
+    found: list[str] = []
     for name in ("pytest.toml", "pyproject.toml"):
         with contextlib.suppress(OSError, ValueError, AttributeError):
             settings = tomllib.loads((root / name).read_text("utf-8-sig"))
