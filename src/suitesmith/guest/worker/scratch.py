@@ -26,6 +26,12 @@ def _entry(status: os.stat_result) -> _Entry:
     return _Entry(status.st_mode, status.st_size, status.st_ctime_ns, status.st_mtime_ns)
 
 
+def _is_locked(path: str, entry: _Entry) -> bool:
+    needed = os.R_OK | (os.X_OK if stat.S_ISDIR(entry.mode) else 0)
+    owner_may = (entry.mode >> 6) & needed == needed  # Usually so, which saves a system call.
+    return not owner_may and not os.access(path, needed)
+
+
 class Snapshot:
     """A folder as it is now, with the contents of its small files.
 
@@ -40,13 +46,17 @@ class Snapshot:
         self._entries: dict[str, _Entry] = {}
         self._contents: dict[str, bytes] = {}
         self._written: set[str] = set()
+        self._locked: set[str] = set()
+        """What a test has made unreadable, so that no change to it can be undone."""
         self._checked = time.time_ns()
         room, folders = _KEPT_BYTES, [root]
         while folders:
             for found in list(os.scandir(folders.pop())):
                 path, entry = found.path, _entry(found.stat(follow_symlinks=False))
                 self._entries[path] = entry
-                if stat.S_ISDIR(entry.mode):
+                if _is_locked(path, entry):
+                    self._locked.add(path)
+                elif stat.S_ISDIR(entry.mode):
                     folders.append(path)
                 elif earlier and earlier._is_intact(path, entry):
                     if path in earlier._contents:
@@ -77,6 +87,8 @@ class Snapshot:
         changed, began = set(self._entries), time.time_ns()
         try:
             self._sweep(self._root, changed)
+            if changed & self._locked:
+                return False
             for path in sorted(changed):
                 entry = self._entries[path]
                 if stat.S_ISDIR(entry.mode):
@@ -106,7 +118,7 @@ class Snapshot:
             if before and self._is_intact(path, entry):
                 changed.remove(path)
             if before and before.mode == entry.mode:
-                if stat.S_ISDIR(entry.mode):
+                if stat.S_ISDIR(entry.mode) and path not in self._locked:
                     self._sweep(path, changed)
             elif stat.S_ISDIR(entry.mode):
                 shutil.rmtree(path)
