@@ -1,6 +1,7 @@
 """What `write` must never put into a file, and how it reports its own faults."""
 
 import subprocess
+import sys
 
 import pytest
 
@@ -57,6 +58,42 @@ def test_no_secret_reaches_the_file_or_the_summary(make_project, monkeypatch, ca
     assert "database()" in suite
     assert "fingerprint() ==" not in suite
     assert "fingerprint: " in summary
+
+
+CLEANER = """
+import os
+import shutil
+from pathlib import Path
+
+HERE = Path(__file__).parent
+
+
+def clean_build():
+    shutil.rmtree(HERE / "output", ignore_errors=True)
+
+
+def clean_log():
+    if (HERE / "run.log").exists():
+        (HERE / "run.log").unlink()
+
+
+def clean_cache():
+    shutil.rmtree(os.path.expanduser("~/cache"), ignore_errors=True)
+"""
+
+
+def test_the_tests_touch_none_of_the_users_files(make_project, monkeypatch, tmp_path):
+    monkeypatch.chdir(root := make_project({"cleaner.py": CLEANER}))
+    assert main(["write", "cleaner.py", "--out", "test_it.py", "--budget", "2"]) == 0
+    precious = [root / "output/kept", root / "run.log", tmp_path / "cache/kept"]
+    for file in precious:
+        file.parent.mkdir(exist_ok=True)
+        file.touch()
+    command = [sys.executable, "-m", "pytest", "-q", "--disable-plugin-autoload"]
+    subprocess.run(command, env={"HOME": str(tmp_path)}, check=True, capture_output=True)
+    assert all(file.exists() for file in precious)
+    suite = (root / "test_it.py").read_text()
+    assert all(f"clean_{name}()" in suite for name in ("build", "log", "cache"))
 
 
 def test_a_fault_in_one_search_is_reported_and_the_others_go_on(tmp_path):

@@ -7,7 +7,7 @@ import random
 from typing import Any
 
 from .classes import Classes
-from .executor import Executor, Supervision
+from .executor import Executor
 from .givens import Surroundings
 from .givens.base import Stage
 from .givens.patches import watched_calls
@@ -16,6 +16,7 @@ from .guard import Guard
 from .project import Project
 from .reading import ProjectFacts
 from .spans import Spans
+from .supervising import Supervision
 from .testables import Catalogue
 from .tracing import Tracer
 from .triggers import Triggers

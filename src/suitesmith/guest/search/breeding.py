@@ -1,4 +1,4 @@
-"""Making new cases, varying old ones, and mending those that lacked something."""
+"""Making new cases, and varying old ones."""
 
 import dataclasses
 from collections.abc import Iterator
@@ -8,11 +8,9 @@ from .cases import ATOMS, OPENER, SURROUNDINGS, Call, Case, Operation, kind_name
 from .executor import Execution
 from .givens import Surroundings
 from .inputs import Inputs
-from .kinds.stand_ins import stand_in_of
 from .kinds.text import realistic_for
 from .kinds.wording import KNOWN
-from .reading.calls import METHOD_SIGNS
-from .scene import NEW, RESULT, Scene, Wish
+from .scene import NEW, RESULT, Wish
 from .testables import Plan
 
 _MAX_STEPS = 8
@@ -169,77 +167,6 @@ class Breeder:
             self._usual[wish.setting] = None
         return (around.given(wish.setting, value), *case[OPENER:])
 
-    def mend(self, failed: Execution, scene: Scene) -> Case | None:
-        """The case with what its execution was found to lack, if that can be told."""
-        case = failed.case
-        if scene.accident is not None:
-            self._learn_from(scene.accident, case, scene)
-        if scene.learnt:
-            self.inputs.forget_shapes()
-        given = case[SURROUNDINGS].arguments
-        wishes = [wish for wish in failed.wishes if wish.key or wish.setting not in given]
-        if needed := [wish for wish in wishes if wish.urgency == "needed"]:
-            return self.grant(case, needed[0])
-        if scene.lacking:
-            return self._supply(case, *scene.lacking)
-        if wishes and isinstance(scene.accident, OSError | LookupError | SystemExit | TypeError):
-            return self.grant(case, self.rng.choice(wishes[-3:]))
-        if (
-            isinstance(scene.accident, KeyError)
-            and type(key := (*scene.accident.args, 0)[0]) is str
-        ):
-            return self._add_key(case, key)
-        name = getattr(scene.accident, "name", "")
-        if setters := [step for step in self.steps if step.name == f"set {name}"]:
-            return (*case[: OPENER + 1], self.inputs.call(setters[0]), *case[OPENER + 1 :])
-        return None
-
-    def _add_key(self, case: Case, key: str) -> Case | None:
-        """Give one of the case's dicts the key that the code failed to find in one of them."""
-        places = [
-            ((*path, parameter.name), parameter, call.arguments[parameter.name])
-            for path, call in walk(case)
-            for parameter in (call.operation.parameters if type(call) is Call and path[0] else ())
-            if type(call.arguments.get(parameter.name)) is dict
-        ]
-        if not places or any(key == value for _, value in walk(case) if type(value) is str):
-            return None  # Where the key is an argument, it is only a look-up that failed.
-        path, parameter, entries = self.rng.choice(places)
-        value = self.inputs.new(self.inputs.shape_of(parameter).entry(key), 1)
-        mended: Case = replaced(case, path, entries | {key: value})
-        return mended
-
-    def _supply(self, case: Case, call: Call, name: str) -> Case | None:
-        """Give a stand-in the attribute that the code needed."""
-        path = next((path for path, value in walk(case) if value is call), None)
-        if path is None or not (operation := stand_in_of(call)):
-            return None
-        operation.update(self.inputs.failures)
-        for parameter in operation.parameters:
-            if parameter.name == name:
-                value = self.inputs.new(self.inputs.shape_of(parameter), 1)
-                mended: Case = replaced(case, path, call.given(name, value))
-                return mended
-        return None
-
-    def _learn_from(self, error: BaseException, case: Case, scene: Scene) -> None:
-        """An attribute that an argument lacked tells what it should have been."""
-        name, lacking = getattr(error, "name", None), getattr(error, "obj", None)
-        if not isinstance(error, AttributeError) or not name or name.startswith("__"):
-            return
-        if type(lacking) not in (int, float, str, list, dict, tuple) or name.startswith("_"):
-            return
-        for _, call in walk(case):
-            for parameter in call.operation.parameters if type(call) is Call else ():
-                value = call.arguments.get(parameter.name, NEW)
-                if type(value) is type(lacking) and _is_same_data(value, lacking):
-                    usage, sign = parameter.usage, METHOD_SIGNS.get(name, "object")
-                    scene.learnt |= sign not in usage.signs
-                    usage.note(sign)
-                    if sign == "object":
-                        scene.learnt |= ("attribute", name) not in usage.parts
-                        usage.attribute(name)
-
     def checked_loosely(self, case: Case, how: str) -> Case | None:
         """`case` with its last result "sorted", or checked by "type" alone."""
         *start, last = case
@@ -266,10 +193,3 @@ def _looks_odd(value: Any, kinds: dict[str, float]) -> bool:
         return True
     texts = [each for _, each in walk(value) if type(each) is str]
     return any(text not in KNOWN or len(text) < 2 for text in texts)
-
-
-def _is_same_data(given: Any, live: Any) -> bool:
-    try:
-        return bool(given == live)
-    except Exception:
-        return False

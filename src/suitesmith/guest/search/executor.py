@@ -1,9 +1,7 @@
 """Running cases: on the traced module, on mutants, and on the real module to be sure."""
 
 import ast
-import mmap
 import random
-import struct
 from dataclasses import dataclass
 
 from .. import budget
@@ -17,6 +15,7 @@ from .interactions import check_stand_ins
 from .observing import same
 from .scene import RAISES, Key, Outcome, Scene, Wish
 from .steps import Performer
+from .supervising import Supervision
 from .tracing import MAX_STEPS, Tracer
 from .triggers import Triggers
 from .variants import Mutant, Variant, Variants
@@ -64,7 +63,7 @@ class Executor:
         variants: Variants,
         triggers: Triggers,
         mutants: list[Mutant],
-        supervision: "Supervision",
+        supervision: Supervision,
     ) -> None:
         self.surroundings, self.tracer, self.mutants = surroundings, tracer, mutants
         self.triggers = triggers
@@ -214,25 +213,6 @@ def _written(call: Call, scene: Scene) -> list[tuple[str, bool, str]]:
     script.imports.update(call.operation.imports)
     script.helpers.update(call.operation.helpers)
     return [(name, bool(key), script.source(value)) for name, key, value in call.passed]
-
-
-class Supervision:
-    """Lets a parent tell what its child was running when it died, and keep the next one from it."""
-
-    def __init__(self) -> None:
-        self._current = mmap.mmap(-1, 8)
-        self._fatal: set[int] = set()
-        self._count = 0
-
-    def begin(self, mutant: int | None) -> bool:
-        """Note what is about to run, and say whether it may."""
-        self._count += mutant is None
-        culprit = self._count if mutant is None else ~mutant
-        struct.pack_into("q", self._current, 0, culprit)
-        return culprit not in self._fatal
-
-    def blame(self) -> None:
-        self._fatal.add(struct.unpack_from("q", self._current)[0])
 
 
 def differing(expected: Outcome, actual: Outcome) -> list[Key]:

@@ -12,6 +12,7 @@ from .executor import FLAKY, Execution, Executor
 from .guard import FAULT, SLOW, UNREADABLE
 from .guessing import guess
 from .kinds import learn, traits
+from .mending import Mender
 from .scene import RESULT
 from .steering import steer
 from .testables import is_about
@@ -51,7 +52,7 @@ class Explorer:
         self.deadline = float("inf")
         self.last_resort = False
         """Whether cases may reach behind the interface. Only new branches then count."""
-        self._banned = banned
+        self._banned, self._mender = banned, Mender(breeder)
         self._next: Case | None = None
         self._tried: set[str] = set()
         self._near_misses: dict[int, Execution] = {}
@@ -83,9 +84,8 @@ class Explorer:
         self.inputs.ordinary = False
         found = [each for each in found if not each.problem and not each.raises]
         found = [each for each in found if not own or not own.isdisjoint(each.features)]
-        for execution in sorted(found, key=lambda each: _ordinary_merit(each, own), reverse=True)[
-            :3
-        ]:
+        found.sort(key=lambda each: _ordinary_merit(each, own), reverse=True)
+        for execution in found[:3]:
             if self.consider(execution.case, ORDINARY):
                 return
 
@@ -118,7 +118,7 @@ class Explorer:
         for _ in range(_MENDS):
             if not execution.problem:
                 break
-            if not (mended := self.breeder.mend(execution, self.executor.last)):
+            if not (mended := self._mender.mend(execution, self.executor.last)):
                 break
             execution = self.executor.trace(mended)
         if self.executor.last.learnt:

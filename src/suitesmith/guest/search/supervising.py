@@ -1,14 +1,34 @@
 """Running each search in a process of its own, which is started again if the code ends it."""
 
 import json
+import mmap
 import os
+import struct
 import traceback
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from .executor import Supervision
-
 _ATTEMPTS = 8
+
+
+class Supervision:
+    """Lets a parent tell what its child was running when it died, and keep the next one from it."""
+
+    def __init__(self) -> None:
+        self._current = mmap.mmap(-1, 8)
+        self._fatal: set[int] = set()
+        self._count = 0
+
+    def begin(self, mutant: int | None) -> bool:
+        """Note what is about to run, and say whether it may."""
+        self._count += mutant is None
+        culprit = self._count if mutant is None else ~mutant
+        struct.pack_into("q", self._current, 0, culprit)
+        return culprit not in self._fatal
+
+    def blame(self) -> None:
+        self._fatal.add(struct.unpack_from("q", self._current)[0])
+
 
 Job = Callable[[Supervision, str], dict[str, Any]]
 """Given its supervision and a folder to work in, gives a report."""

@@ -11,13 +11,14 @@ from .cases import walk
 from .choose import Choice, Chooser
 from .contradictions import Contradiction, find_contradictions
 from .examples import DOCSTRING, Calls, cases_in
-from .executor import Executor, Supervision
+from .executor import Executor
 from .explore import Explorer
 from .goals import Goals
 from .guard import FAULT, Unfit
 from .inputs import Inputs
 from .labels import labels
 from .report import describe
+from .supervising import Supervision
 from .testables import Plan, Testable, reached_code
 from .tracing import EVENTS, TRUE
 from .vocabulary import constants_in, failures_in

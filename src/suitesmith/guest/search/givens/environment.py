@@ -61,7 +61,12 @@ class Environment(Given):
         return frame if frame and self.stage.is_project(frame) else None
 
     def _note_read(self, name: str) -> None:
-        if not name or "=" in name or not name.isprintable() or not (frame := self._reader()):
+        if not name or "=" in name or not name.isprintable():
+            return
+        if not (frame := self._reader()):
+            if name == "HOME" or name.startswith("XDG_"):  # Or a library would use real folders.
+                self.touch()
+                self._read[name] = None
             return
         scene = self.touch()
         self._read[name] = None

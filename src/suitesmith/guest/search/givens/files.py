@@ -31,6 +31,7 @@ _EVENTS = (
     "os.truncate",
     "os.chown",
     "sqlite3.connect",
+    "shutil.rmtree",
 )
 _LOOKS = ("open", "os.listdir", "os.scandir", "stat")
 _HOUSEKEEPERS = {"gettext", "linecache", "ssl", "zoneinfo", "importlib._bootstrap"}
@@ -111,10 +112,15 @@ class Files(Given):
             self._inside(event, whole, writes=writes)
         elif event == "stat" and f"{folder}/".startswith(whole.rstrip("/") + "/"):
             return
-        elif writes or whole in self._private or not whole.startswith(self._readable):
+        elif writes or not self._is_part_of_the_code(whole):
             callers = {frame.f_globals.get("__name__") for frame in self.stage.frames()}
             if writes or whole in self._private or callers.isdisjoint(_HOUSEKEEPERS):
                 self._patches.require("uses files outside its own folder")
+
+    def _is_part_of_the_code(self, path: str) -> bool:
+        """What is missing from the project's copy may well exist on the user's machine."""
+        is_present = self._exists(path, os.F_OK) or not path.startswith(self.stage.project.root)
+        return is_present and path.startswith(self._readable) and path not in self._private
 
     def _inside(self, event: str, whole: str, *, writes: bool) -> None:
         scene, name = self.touch(), whole[len(self.stage.folder) + 1 :]

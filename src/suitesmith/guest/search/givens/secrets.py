@@ -10,7 +10,8 @@ from ..cases import is_plain
 from .base import Given, Stage
 
 _SHORTEST = 6
-_READ_BYTES = 2**18
+_MOST_FILES, _READ_BYTES = 40, 2**18
+"""Settings are short files. The host looks for the contents of the others in what is written."""
 _FIXTURE = '''@pytest.fixture(autouse=True)
 def made_up_settings(monkeypatch):
     """The real values are private to each machine."""
@@ -20,12 +21,15 @@ def made_up_settings(monkeypatch):
 class Secrets(Given):
     def __init__(self, stage: Stage, private: list[str], granted: list[str]) -> None:
         super().__init__(stage)
-        self._private = "\n".join(_read(os.path.join(stage.project.root, path)) for path in private)
+        paths = [os.path.join(stage.project.root, path) for path in private]
+        smallest = sorted(filter(os.path.isfile, paths), key=os.path.getsize)[:_MOST_FILES]
+        self._private = "\n".join(map(_read, smallest))
         self._granted = [v for name in granted if len(v := os.environ.get(name, "")) >= _SHORTEST]
         self._replacements: list[tuple[str, Any, str, Any]] = []
         if self._private or self._granted:
             module = stage.project.module
-            self._public = _read(module.__file__ or "")
+            files = [vars(each).get("__file__") for each in stage.project.modules()]
+            self._public = "\n".join(_read(file) for file in files if file and file not in paths)
             strings = (
                 v for m in stage.project.modules() for v in vars(m).values() if type(v) is str
             )
