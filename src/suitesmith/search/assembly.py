@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence, Set
 
 from msgspec.structs import replace
 
-from suitesmith.search.layout import Test, definitions, imports_of, lay_out
+from suitesmith.search.layout import Test, checks_named, definitions, imports_of, lay_out
 from suitesmith.search.reports import Check, Report
 from suitesmith.search.trying import SECONDS, SuiteRunner
 from suitesmith.suites.flakiness import unstable_cases
@@ -30,12 +30,11 @@ def proven(suites: SuiteRunner, reports: Sequence[Report]) -> list[Report]:
             suite, tests = assemble(some)
         except (SyntaxError, ValueError):  # A value's own `repr` may be anything.
             return None
-        checks = [check for test in tests for check in test.checks]
-        run = suites.run(suite) if tests else None
-        if run and (run.reason not in (None, "false_failure") or len(run.cases) != len(checks)):
-            return None
-        cases = zip(run.cases if run else (), checks, strict=True)
-        return {check for case, check in cases if case.outcome == "failed"}
+        if not tests:
+            return set()
+        run = suites.run(suite)
+        is_whole = run.reason in (None, "false_failure")
+        return checks_named(tests, (case.name for case in run.failed)) if is_whole else None
 
     reports = list(reports)
     while (gone := failing(reports)) != set():
@@ -44,8 +43,6 @@ def proven(suites: SuiteRunner, reports: Sequence[Report]) -> list[Report]:
     suite, tests = assemble(reports)
     if not tests:
         return reports
-    names = (case.name for case in suites.run(suite).cases)
-    checks = dict(zip(names, (check for test in tests for check in test.checks), strict=False))
 
     def unstable(text: str) -> list[str] | None:
         return unstable_cases(suites.runner, suites.task, text, at=suites.at, timeout=SECONDS)
@@ -53,7 +50,7 @@ def proven(suites: SuiteRunner, reports: Sequence[Report]) -> list[Report]:
     if (flaky := unstable(suite)) is None:
         gone = culprits(reports, lambda some: unstable(assemble(some)[0]) is None)
         return proven(suites, without(reports, gone, "not deterministic"))
-    return without(reports, {checks[name] for name in flaky if name in checks}, "not deterministic")
+    return without(reports, checks_named(tests, flaky), "not deterministic")
 
 
 def culprits(reports: Sequence[Report], is_bad: Callable[[list[Report]], bool]) -> set[Check]:

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from suitesmith.search.bodies import HOLE, OPERATOR, Body, body_of, snake_case
@@ -48,6 +48,18 @@ def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Te
             used.add(name := next(name for name in names if name not in used))
             tests.append(Test(name, text.replace(_NAME, name), covered))
     return tests
+
+
+def checks_named(tests: Sequence[Test], names: Iterable[str]) -> set[Check]:
+    """The checks behind pytest's cases of these names, in whatever order it ran them."""
+    by_name, found = {test.name: test for test in tests}, set[Check]()
+    for name in names:
+        function, _, row = name.removesuffix("]").partition("[")
+        checks = by_name[function].checks if function in by_name else ()
+        ids = _ids([check for check in checks if isinstance(check, Found)]) if row else []
+        escaped = [each.encode("unicode_escape").decode() for each in ids]
+        found.update([checks[escaped.index(row)]] if row in escaped else checks)
+    return found
 
 
 def imports_of(tests: Sequence[Test]) -> list[str]:
@@ -108,12 +120,18 @@ def _columns(bodies: Sequence[Body]) -> list[int]:
     return [at for at, cells in enumerate(rows) if len({cell.text for cell in cells}) > 1]
 
 
+def _ids(cases: Sequence[Found]) -> list[str]:
+    labels = [(*case.labels, "other input")[0] for case in cases]
+    return [
+        f"{label} {labels[: at + 1].count(label)}" if labels.count(label) > 1 else label
+        for at, label in enumerate(labels)
+    ]
+
+
 def _table(cases: Sequence[Found], bodies: Sequence[Body], columns: list[int]) -> str:
     names = tuple(bodies[0].cells[at].column for at in columns)
-    rows, labels = [], [(*case.labels, "other input")[0] for case in cases]
-    for number, (label, body) in enumerate(zip(labels, bodies, strict=True)):
-        if labels.count(label) > 1:
-            label = f"{label} {labels[: number + 1].count(label)}"
+    rows = []
+    for label, body in zip(_ids(cases), bodies, strict=True):
         values = "".join(f"{body.cells[at].text}, " for at in columns)
         rows.append(f"        pytest.param({values}id={label!r}),\n")
     header = names[0] if len(names) == 1 else names

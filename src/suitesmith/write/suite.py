@@ -108,6 +108,7 @@ def write_suite(
     alone = reports = search(wanted, options)
     if draft := "" if secrets.origins(draft) else draft:
         reports, draft = with_draft(suites, alone, draft, wanted, options, search)
+    progress("running the new tests with the existing ones")
     reports, note = beside_existing(suites, reports, tests, draft)
     if note == DRAFT_CLASHES:
         reports, draft = beside_existing(suites, alone, tests)[0], ""

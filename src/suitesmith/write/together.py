@@ -5,8 +5,11 @@ from collections.abc import Callable, Sequence
 from suitesmith.errors import InputError
 from suitesmith.records.run import SuiteRun
 from suitesmith.search.assembly import assemble, culprits, without
-from suitesmith.search.reports import Check, Report
+from suitesmith.search.layout import checks_named
+from suitesmith.search.reports import Report
 from suitesmith.search.trying import SuiteRunner
+
+DRAFT_CLASHES = "The model's tests clash with the existing tests, and were left out."
 
 _SECONDS = 600.0
 _NO_TESTS = '"""No test yet."""\n'
@@ -41,21 +44,22 @@ def beside_existing(
         if run.reason != "false_failure":
             gone = culprits(reports, lambda some: run_with(some).reason == run.reason)  # noqa: B023
         elif broken := {case.name for case in run.failed} & passed:
-            gone = culprits(reports, _breaks(broken, run, at, run_with))
+            checks = (
+                _breaks(broken, paths, run_with) for paths in (_files(run, broken, at), among)
+            )
+            if not (is_bad := next((check for check in checks if check(reports)), None)):
+                passed -= broken  # They are flaky, whatever the new file does.
+                continue
+            gone = culprits(reports, is_bad)
         else:
-            ours = [case for case in run.cases if case.name.startswith(f"{at}::")]
-            checks = [check for test in assemble(reports, draft)[1] for check in test.checks]
-            pairs = zip(reversed(ours), reversed(checks), strict=False)  # A draft's come first.
-            gone = {check for case, check in pairs if case.outcome == "failed"}
+            names = (case.name.removeprefix(f"{at}::") for case in run.failed)
+            gone = checks_named(assemble(reports, draft)[1], names)
         if not gone:
             break
-        reports = without(reports, set[Check](gone), "its test clashes with the existing tests")
+        reports = without(reports, gone, "its test clashes with the existing tests")
         run = run_with(reports)
     is_draft_harmful = any(c.name in passed or c.name.startswith(f"{at}::") for c in run.failed)
     return reports, DRAFT_CLASHES if is_draft_harmful else None
-
-
-DRAFT_CLASHES = "The model's tests clash with the existing tests, and were left out."
 
 
 def _first_run(suites: SuiteRunner, suite: str, tests: Sequence[str]) -> tuple[list[str], SuiteRun]:
@@ -69,10 +73,14 @@ def _first_run(suites: SuiteRunner, suite: str, tests: Sequence[str]) -> tuple[l
     return among, suites.run(suite, among=among, timeout=_SECONDS)
 
 
-def _breaks(
-    broken: set[str], run: SuiteRun, at: str, run_with: Callable[..., SuiteRun]
-) -> Callable[[list[Report]], bool]:
-    """A quick check of whether some reports break those tests, which runs only their files."""
+def _files(run: SuiteRun, broken: set[str], at: str) -> list[str]:
+    """The new file and those of the `broken` tests, in the order that they ran."""
     names = (case.name for case in run.cases if case.name in broken or case.name.startswith(at))
-    files = list(dict.fromkeys(name.partition("::")[0] for name in names))
-    return lambda some: any(case.name in broken for case in run_with(some, files).failed)
+    return list(dict.fromkeys(name.partition("::")[0] for name in names))
+
+
+def _breaks(
+    broken: set[str], paths: list[str], run_with: Callable[..., SuiteRun]
+) -> Callable[[list[Report]], bool]:
+    """A check of whether some reports make those tests fail, when pytest is given `paths`."""
+    return lambda some: any(case.name in broken for case in run_with(some, paths).failed)
