@@ -108,6 +108,8 @@ class Guess:
             del weights["made"]
         best = max(weights.values())
         weights = {kind: w / best for kind, w in weights.items() if w / best > _UNLIKELY}
+        if any(KINDS["class"].is_named(name) for name in shape.names[:1]):
+            weights["class"] = 1.5
         if shape.attributes:  # Whatever else is done with it, an object may be what is meant.
             for kind in ("object", "made") if shape.makers else ("object",):
                 weights[kind] = max(weights.get(kind, 0), 0.3)

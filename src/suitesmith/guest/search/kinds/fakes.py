@@ -204,3 +204,4 @@ def _special(name: str) -> Callable[..., Any]:
 
 for _name in _SIGNS:
     setattr(Fake, _name, _special(_name))
+Fake.__name__ = "stand-in at 0x000000"  # Nor can a test expect the name of its class.

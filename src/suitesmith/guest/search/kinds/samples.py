@@ -35,7 +35,7 @@ _BUILTIN = (
 
 class Types(Kind):
     name, prior = "class", 0.02
-    named = r"cls|klass|clazz|(.*_)?(class|type)_|(field|value|item|expected)_type|tp"
+    named = r"cls|objtype|klass|clazz|(.*_)?(class|type)_|(field|value|item|expected)_type|tp"
 
     def new(self, source: Source, shape: Shape, depth: int) -> Call:
         if "dataclass" in shape.signs and source.chance(0.7):

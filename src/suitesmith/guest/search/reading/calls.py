@@ -191,6 +191,7 @@ class CallReader(Reader):
             last = (each.rpartition(".")[2] for each in names)
             first.tested += [kind for each in last if (kind := _ABSTRACT.get(each, each)) in _KINDS]
             first.classes += names
+            args[-1].tested += ["class"] * len(args[1:])
         elif name in ("getattr", "hasattr") and args[1:] and type(constant_in(node.args[1])) is str:
             return first.attribute(constant_in(node.args[1]))
         elif name in ("int", "float", "Decimal"):

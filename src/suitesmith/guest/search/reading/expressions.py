@@ -13,6 +13,11 @@ from ..shapes import Shape
 from ..usage import ITEM, KEY, RESULT, VALUE, Usage
 from .facts import Function, ModuleFacts
 
+_INTROSPECTION = {"__class__": [], "__doc__": [], "__dict__": ["object"]}
+_INTROSPECTION |= {
+    name: ["callable", "class"] for name in ("__name__", "__qualname__", "__module__")
+}
+"""Attributes that Python supplies, and the kinds of value that have them."""
 _MOST_KEYS = 200
 """Of a large table in the module, so many keys serve as examples."""
 
@@ -335,4 +340,7 @@ class Reader(ast.NodeVisitor):
             shared = getattr(self.facts.namespace.get(self.owner), "__dict__", {}).get(node.attr)
             if shared is not None and (usage := self.live(shared)) in self.patterns:
                 return usage
+        if node.attr in _INTROSPECTION:
+            owner.tested += _INTROSPECTION[node.attr]
+            return Usage()
         return owner.note("object").attribute(node.attr)
