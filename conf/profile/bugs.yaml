@@ -14,6 +14,7 @@ stage_c:
 decoding:
   max_new_tokens: 512
 mutants:
+  catalogue: null
   cosmic_ray: false
 harness:
   levels: [written, repair, search]

@@ -122,7 +122,8 @@ def _share(value: float | None) -> str:
 
 
 def levels(stats: Stats) -> Table:
-    keys = [at("grounded_score", level) for level in stats.levels]
+    scored = _present(stats, ["grounded_score"])
+    keys = [at("grounded_score", level) for level in stats.levels if scored]
     checks = _present(stats, _CHECKS)
     return Table(
         ["arm", *stats.levels, *(label(at(name, stats.settings.level)) for name in checks)],

@@ -141,8 +141,8 @@ def _check_evaluation(settings: Settings) -> None:
         raise bad_setting("harness.levels", "a level is repeated")
     if not levels and settings.measures is None:
         raise bad_setting("harness.levels", "with no level and no `measures`, nothing is scored")
-    if levels and settings.mutants.catalogue is None:
-        raise bad_setting("mutants.catalogue", "grading at `harness.levels` needs one")
+    if levels and settings.mutants.catalogue is None and settings.stats.metric.endswith("_score"):
+        raise bad_setting("mutants.catalogue", f"`{settings.stats.metric}` needs one")
     if levels and settings.stats.level not in levels:
         raise bad_setting("stats.level", f"it must be one of `harness.levels`: {', '.join(levels)}")
     if settings.measures == "files" and settings.mutants.catalogue is None:

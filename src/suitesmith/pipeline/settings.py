@@ -83,7 +83,7 @@ class Select(Section, frozen=True):
     by: Literal["score", "loss"] = "score"
     """The grounded score on dev, or the loss on the validation split."""
     level: Literal["study", "repair"] = "repair"
-    max_calls: Positive | None = 50
+    max_calls: Positive = 50
     """A suite is judged by its first calls, so that a sweep of inputs does not win."""
     max_tokens: Positive = 1024
     """Longer validation rows play no part in a loss."""

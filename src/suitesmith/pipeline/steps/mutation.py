@@ -22,6 +22,8 @@ def list_mutants(mutants: Mutants, *, tasks: Path, out: Path) -> None:
                 for task in track(pool, catalogue, total=len(pool))
             )
             write_rows(out / f"{name}.jsonl", rows)
+    if mutants.catalogue is None:  # Suites are still graded, for their validity and coverage.
+        write_rows(out / "grades.jsonl", (TaskMutants(task.id, []) for task in pool))
     if any(task.buggy_source for task in pool):
         write_rows(out / "bugs.jsonl", (TaskMutants(task.id, known_bug(task)) for task in pool))
 
