@@ -1,7 +1,6 @@
 import json
 import signal
 import sys
-from functools import partial
 
 import pytest
 
@@ -26,9 +25,7 @@ def start(checkout, ending, name="first"):
     (checkout / "data/pool/test.jsonl").touch()
     (checkout / "stages/mutate.py").write_text(SCRIPT.format(ending=ending, name=name))
     checkout.run(sys.executable, "stages/hash_code.py")
-    # A shell starts a background job with SIGINT ignored, and its children inherit that.
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    return checkout.start(sys.executable, "stages/mutate.py", preexec_fn=heed)
+    return checkout.start(sys.executable, "stages/mutate.py")
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
