@@ -140,9 +140,8 @@ def _outcome(cases: Sequence[Found], method: str) -> str:
     given = [text for text in results if text != "None"]
     nouns = (noun for noun, form in _NOUNS.items() if all(re.match(form, text) for text in given))
     classes = {re.split(r"[(.]", text)[0] for text in given}
-    is_class = len(classes) == 1 and re.fullmatch(
-        r"[A-Z]\w+|date|time|datetime|timedelta", name := classes.pop()
-    )
+    name = classes.pop() if len(classes) == 1 else ""
+    is_class = bool(re.fullmatch(r"[A-Z]\w+|date|time|datetime|timedelta", name))
     return f"returns_{next(nouns, snake_case(name) if is_class else 'the_result')}"
 
 

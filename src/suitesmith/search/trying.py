@@ -19,8 +19,8 @@ class SuiteRunner(NamedTuple):
     at: str | None = None
     """The test file's path from the project's root."""
 
-    def run(self, suite: str, **options: Any) -> SuiteRun:
-        return self.runner.run_suite(self.task, suite, at=self.at, **{"timeout": SECONDS} | options)
+    def run(self, suite: str, *, timeout: float = SECONDS, **options: Any) -> SuiteRun:
+        return self.runner.run_suite(self.task, suite, at=self.at, timeout=timeout, **options)
 
     def survivors(self, suite: str, mutants: Sequence[Mutant]) -> list[Mutant]:
         """All of `mutants` where there is no suite, or it fails."""
