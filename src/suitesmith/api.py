@@ -15,7 +15,7 @@ from suitesmith.runner import Runner
 from suitesmith.runner.project import task_for
 from suitesmith.sandbox import Sandbox
 from suitesmith.score import Scope, Score, open_project, score_project
-from suitesmith.write import Written, write_suite
+from suitesmith.write import Request, Written, write_suite
 
 __all__ = [
     "FailingTestsError",
@@ -84,7 +84,7 @@ def score(
         omit=settings.omit,
         since=since,
         pytest_args=pytest_args,
-        scope=Scope(skip_calls=settings.skip_calls, skip_categories=settings.skip_categories),
+        scope=settings.narrowed(Scope()),
         workers=workers or settings.workers,
         sandbox=sandbox or opened.sandbox,
     )
@@ -104,7 +104,9 @@ def write(
     opened = open_project(Path(source), _listed(tests), python)
     task = task_for(opened.project, Path(source), function=name)
     with Runner(sandbox or opened.sandbox) as runner:
-        return write_suite(runner, task, tests=opened.tests, seed=seed, budget=budget)
+        return write_suite(
+            runner, task, Request(tests=opened.tests or None, seed=seed, budget=budget)
+        )
 
 
 def _listed(paths: Paths) -> Sequence[str | Path]:

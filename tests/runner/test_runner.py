@@ -2,6 +2,7 @@ import os
 import time
 
 import pytest
+from msgspec.structs import replace
 
 from suitesmith.errors import InputError
 from suitesmith.mutants import mutate
@@ -159,7 +160,7 @@ def test_a_suite_runs_at_its_destination_alone_or_among_the_projects_tests(runne
     suite = "import m\ndef test_new(one): m.seen.append(one)"
 
     def outcomes(**options):
-        run = runner.run_suite(task, suite, at="tests/new/test_new.py", **options)
+        run = runner.run_suite(replace(task, test_path="tests/new/test_new.py"), suite, **options)
         return [(case.name, case.outcome) for case in run.cases]
 
     assert outcomes() == [("test_new", "passed")]

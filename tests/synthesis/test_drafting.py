@@ -8,11 +8,13 @@ from msgspec.structs import replace
 from suitesmith.errors import InputError
 from suitesmith.lm.chat import Completion
 from suitesmith.lm.prompts import load_prompt
+from suitesmith.mutants import mutate
+from suitesmith.records.gap import Gap
 from suitesmith.records.task import Project, Task
 from suitesmith.runner import Runner
 from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis.attempts import evaluate
-from suitesmith.synthesis.drafting import CALLS_PROMPT, ModelOptions, draft_tests
+from suitesmith.synthesis.drafting import CALLS_PROMPT, Drafter, ModelOptions
 from suitesmith.synthesis.loop import debug_files
 from suitesmith.synthesis.settings import LoopSettings, Repairs
 
@@ -67,7 +69,11 @@ def drafts(model, tasks, runner, monkeypatch, **options):
     def each(job, items):
         return [job(runner, item) for item in items]
 
-    return draft_tests(tasks, ModelOptions("name", **options), each, runner.sandbox)
+    gaps = [
+        Gap(task, tuple(mutate(task.source, "default")), ("fee", "_hidden"), task.source)
+        for task in tasks
+    ]
+    return Drafter(ModelOptions("name", **options)).draft(gaps, each, runner.sandbox)
 
 
 @pytest.mark.parametrize("mend", [True, False])
@@ -111,16 +117,15 @@ class Caller:
         return [Completion(r.prefill + said[index % 4]) for index, r in enumerate(requests)]
 
 
-def test_the_best_calls_of_each_public_function_become_the_draft(shop, monkeypatch):
+def test_the_best_calls_of_each_function_with_a_gap_become_the_draft(shop, monkeypatch):
     task, runner = shop
-    model, tasks = Caller(), [task("client"), task("local")]
-    client, local = drafts(model, tasks, runner, monkeypatch, form="calls")
+    model, tasks = Caller(), [task("client")]
+    [client] = drafts(model, tasks, runner, monkeypatch, form="calls")
     checks = [line.strip() for line in client.suite.splitlines() if "assert" in line]
     assert sorted(checks) == ["assert fee(50) == 5", "assert fee(51) == 0"]
-    assert (client.note, client.changes) == ("the model wrote 72 calls, and 2 were kept", ())
+    assert (client.note, client.changes) == ("the model wrote 24 calls, and 2 were kept", ())
     assert runner.run_suite(tasks[0], client.suite).reason is None
-    assert [prompt.count("def ") for prompt in model.prompts] == [1, 1, 1]
-    assert (local.suite, "git ignores" in local.note) == ("", True)
+    assert [prompt.count("def ") for prompt in model.prompts] == [1]
 
 
 def test_only_a_small_local_model_writes_calls_by_default(shop, scripted, monkeypatch):
@@ -136,11 +141,11 @@ def test_only_a_small_local_model_writes_calls_by_default(shop, scripted, monkey
 def test_fields_are_json_or_text_and_bad_options_are_named(monkeypatch):
     opened = []
     monkeypatch.setattr("suitesmith.lm.models.open_model", lambda _, **given: opened.append(given))
-    draft_tests([], ModelOptions("m", fields=["a=1", "b=low", "c=null", 'd={"e": "="}']), map, None)
+    Drafter(ModelOptions("m", fields=["a=1", "b=low", "c=null", 'd={"e": "="}']))
     assert opened[0]["fields"] == {"a": 1, "b": "low", "c": None, "d": {"e": "="}}
     for bad in {"fields": ["a"]}, {"max_tokens": 0}, {"form": "calls", "rounds": 1}:
         with pytest.raises(InputError, match=r"^--(field|max-tokens|rounds) "):
-            draft_tests([], ModelOptions("m", **bad), map, None)
+            Drafter(ModelOptions("m", **bad))
 
 
 def test_write_asks_for_calls_in_the_words_that_adapters_are_trained_on():

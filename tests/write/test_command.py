@@ -1,5 +1,6 @@
 """`suitesmith write`, as a user runs it."""
 
+import re
 import subprocess
 import sys
 
@@ -9,6 +10,39 @@ from suitesmith.cli import main
 from suitesmith.lm.chat import Completion
 
 CODE = "def add(a: int, b: int) -> int:\n    return a + b\n"
+LOCKED = {
+    "keys.py": """
+        import hashlib
+
+        def digest(word: str) -> str:
+            return hashlib.sha256(word.encode()).hexdigest()[:12]
+    """,
+    "door.py": """
+        from keys import digest
+
+        def opens(word: str):
+            return "open" if digest(word) == "37e178cca863" else "shut"
+
+        def double(n: int):
+            return 2 * n
+    """,
+    "tests/conftest.py": """
+        import pytest
+
+        @pytest.fixture
+        def password():
+            return "-".join(["sesame", "1001"])
+    """,
+}
+DRAFT = """\
+from door import double, opens
+
+def test_the_password_opens(password):
+    assert opens(password) == "ajar"
+
+def test_nothing_new():
+    assert double(2) == 4
+"""
 
 
 @pytest.fixture
@@ -72,17 +106,28 @@ def test_bad_usage_changes_nothing(project, capsys, arguments, message):
     assert {file.name: file.read_text() for file in root.glob("*.py")} == files
 
 
-@pytest.mark.slow
-def test_a_model_drafts_and_its_wrong_expectations_are_listed(project, capsys, monkeypatch):
+def test_a_model_is_asked_only_about_what_the_search_left(project, capsys, monkeypatch):
+    asked = []
+
     class Scripted:
         def complete(self, requests, decoding):
-            draft = "from sums import add\n\ndef test_zeros():\n    assert add(0, 0) == 1\n"
-            return [Completion(f"```python\n{draft}```") for _ in requests]
+            asked.extend(request.prompt[-1].content for request in requests)
+            return [Completion(f"```python\n{DRAFT}```") for _ in requests]
 
-    root = project({"sums.py": CODE, "test_sums.py": "# To be replaced.\n"})
+    root = project(LOCKED | {"sums.py": CODE})
     monkeypatch.setattr("suitesmith.lm.models.open_model", lambda name, **_: Scripted())
-    assert main(["write", "sums.py::add", "--out", "test_sums.py", "--model", "m", "--force"]) == 0
-    assert "def test_zeros():\n    assert add(0, 0) == 0" in (root / "test_sums.py").read_text()
+    options = ["--model", "m", "--rounds", "0", "--budget", "1"]
+    assert main(["write", "sums.py", "--out", "tests/test_sums.py", *options]) == 0
+    assert not asked
+    assert main(["write", "door.py", "--out", "tests/test_door.py", *options]) == 0
+    [question] = asked
+    assert "only for `opens`." in question
+    assert "def digest(word: str) -> str:\n" in question
+    assert "hashlib" not in question
+    assert "def password():" in question
+    written = (root / "tests/test_door.py").read_text()
+    assert 'def test_the_password_opens(password):\n    assert opens(password) == "open"' in written
+    assert "test_nothing_new" not in written
     out = capsys.readouterr().out
-    assert "test_zeros: expected 1, got 0" in out
-    assert "mutation score 100%" in out
+    assert re.search(r"test_the_password_opens: expected .ajar., got .open.", out)
+    assert "door.py: lines 100%, branches 100%, mutation score 100%" in out

@@ -117,9 +117,7 @@ def score_as_asked(
         catalogue=args.mutants or settings.mutants,
         omit=settings.omit,
         since=since,
-        scope=replace(
-            scope, skip_calls=settings.skip_calls, skip_categories=settings.skip_categories
-        ),
+        scope=settings.narrowed(scope),
         reuse=not args.no_cache and not scope.ids,
         max_time=max_time,
         workers=args.workers or settings.workers,

@@ -5,50 +5,70 @@ code itself. Their real results become the expected values, so read the file bef
 it records what the code does now. The code runs confined, in a copy of your project.
 
   suitesmith write src/shop/cart.py --out tests/test_cart.py
-  suitesmith write src/shop/cart.py::Cart --tests tests --out tests/test_cart_more.py
-  suitesmith write src/shop --out tests/generated
+  suitesmith write src/shop/cart.py::Cart --out tests/test_cart.py --append
+  suitesmith write src/shop --since main --out tests --append
 
-It needs no model and no network. With --model, a model drafts tests first, and the search adds
-what they miss. Code leaves this machine only if you name an --endpoint.
+It needs no model and no network. With --model, a model is asked about what the search left. Code
+leaves this machine only if you name an --endpoint.
 """
 
 import argparse
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from msgspec.structs import replace
 
 from suitesmith.cli.options import add_runner_options, sandbox_from
 from suitesmith.cli.terminal import printable
+from suitesmith.cli.write_model import add_model_options, drafter_from
 from suitesmith.errors import HarnessError, InputError
 from suitesmith.progress import say, track
-from suitesmith.records.files import atomic_write
+from suitesmith.records.gap import Gap
 from suitesmith.records.grade import Change
-from suitesmith.records.outputs import check_test_output
+from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
-from suitesmith.runner import Runner, run_each
-from suitesmith.runner.project import task_for
+from suitesmith.runner import Each, Runner, run_each
+from suitesmith.runner.project import path_in, task_for
 from suitesmith.sandbox import Sandbox
-from suitesmith.score import open_project, source_files
-from suitesmith.write import Written, write_suite
-from suitesmith.write.placement import file_name
+from suitesmith.score import Scope, Source, open_project, source_files
+from suitesmith.score.scoring import open_mutants
+from suitesmith.score.settings import Opened
+from suitesmith.score.sources import source_of_mutant
+from suitesmith.write import Request, Written
+from suitesmith.write.destination import Destination, destinations
+from suitesmith.write.gaps import gap_of
+from suitesmith.write.searching import Progress, Searched, search_module
+from suitesmith.write.suite import finish
 from suitesmith.write.summary import summarise
+
+if TYPE_CHECKING:
+    from suitesmith.synthesis.drafting import Drafter
 
 _SCRIPTS = ("__main__.py", "setup.py", "noxfile.py")
 """Importing one of these runs it."""
 
 
 class _Job(NamedTuple):
+    """One module, and what is known of it so far."""
+
     task: Task
-    out: Path
+    out: Destination
+    request: Request
+    searched: Searched | None = None
+    gap: Gap | None = None
     draft: str = ""
     changes: tuple[Change, ...] = ()
+    written: Written | None = None
+    error: str = ""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "source",
+        nargs="?",
         metavar="SOURCE[::NAME]",
         help="a Python file, a function or class in it, or a folder",
     )
@@ -63,7 +83,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="TESTS",
         help="existing tests: write only cases that kill what these miss",
     )
-    parser.add_argument("--force", action="store_true", help="replace files that exist")
+    parser.add_argument(
+        "--since", metavar="REV", help="only for the survivors in what has changed since then"
+    )
+    parser.add_argument(
+        "--mutant", action="append", default=[], metavar="ID", help="only for this survivor"
+    )
+    saving = parser.add_mutually_exclusive_group()
+    saving.add_argument("--append", action="store_true", help="add to the end of files that exist")
+    saving.add_argument("--force", action="store_true", help="replace files that exist")
     parser.add_argument("--seed", type=int, default=0, help="the same seed gives the same file")
     parser.add_argument(
         "--budget",
@@ -74,162 +102,135 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--python", help="the project's interpreter (default: the active environment, or .venv)"
     )
-    model = parser.add_argument_group("model")
-    model.add_argument("--model", help="a Hub id, a folder, an adapter, or a name at --endpoint")
-    model.add_argument(
-        "--endpoint", metavar="URL", help="an OpenAI-compatible server; key: $SUITESMITH_API_KEY"
-    )
-    model.add_argument(
-        "--draft",
-        choices=["auto", "calls", "file"],
-        default="auto",
-        help="ask for calls only, or for a whole file (default: calls from a small local model)",
-    )
-    model.add_argument(
-        "--rounds", type=int, choices=range(6), help="repairs of a whole file (default: 5)"
-    )
-    model.add_argument(
-        "--max-tokens",
-        type=int,
-        metavar="N",
-        help="for one reply (default: 4096 a file, 64 a call)",
-    )
-    model.add_argument(
-        "--device", choices=["auto", "cpu", "cuda", "mps"], default="auto", help="for a local model"
-    )
-    model.add_argument(
-        "--field",
-        action="append",
-        default=[],
-        metavar="KEY=VALUE",
-        help="add to each request to --endpoint; VALUE is JSON or text, and null removes a setting",
-    )
+    add_model_options(parser)
     add_runner_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    _check_options(args)
-    file, _, name = args.source.partition("::")
-    source = Path(file)
-    if name and source.is_dir():
-        raise InputError(f"{source} is a folder; `::{name}` needs a file")
-    project, tests, settings, granted = open_project(source, args.tests, args.python)
-    sandbox = sandbox_from(args, granted)
-    workers = args.workers or settings.workers
-
-    files = source_files(project, source, tests, settings.omit)
-    if source.is_dir():
-        files = [file for file in files if file.name not in _SCRIPTS and file.stat().st_size]
-    if not files:
-        raise InputError(f"{source} holds only scripts and empty modules")
-    tasks = [task_for(project, file, function=name or None) for file in files]
-    jobs = _jobs(tasks, args.out, many=source.is_dir())
-    existing = [Path(project.root, test.partition("::")[0]) for test in tests]
-    for job in jobs:
-        _check_destination(job.out, files, existing, force=args.force)
-    if args.model:
-        jobs = _drafted(jobs, args, sandbox, workers)
-    # One module has all the cores; several have one each.
-    settings_for_all = {"tests": tests, "seed": args.seed, "budget": args.budget}
-    settings_for_all |= {"workers": workers} if len(jobs) == 1 else {"workers": 1}
-    write = partial(_write, settings_for_all, len(jobs) == 1)
-    results = run_each(write, jobs, workers=workers, sandbox=sandbox)
-    failed = 0
-    for job, result in zip(jobs, track(results, "modules", total=len(jobs)), strict=True):
-        if isinstance(result, str):
-            say(f"suitesmith: {result}")
-            failed += 1
-        else:
-            print(*map(printable, summarise(job.task, result, job.changes)), sep="\n")
-            print(
-                _save(job.out, result, force=args.force, adding=bool(tests)),
-                end="\n" * min(len(jobs), 2),
-            )
-            for name, fault in result.faults.items():
-                cause = fault.strip().rpartition("\n")[2]
-                say(f"suitesmith: a fault of ours stopped the search of {name}: {cause}")
-                failed += 1
-    return InputError.exit_status if failed else 0
-
-
-def _check_options(args: argparse.Namespace) -> None:
     if args.budget is not None and not 0 < args.budget < math.inf:
         raise InputError(f"--budget must be a number of seconds above 0, not {args.budget}")
-    for option in ("endpoint", "field", "max_tokens", "draft", "device"):
-        if getattr(args, option) not in (None, [], "auto") and not args.model:
-            raise InputError(f"--{option.replace('_', '-')} needs --model")
+    sources = _sources(args)
+    opened = open_project([source.path for source in sources], args.tests, args.python)
+    sandbox, workers = sandbox_from(args, opened.sandbox), args.workers or opened.settings.workers
+    jobs = _jobs(args, sources, opened, sandbox)
+    drafter = drafter_from(args)
+    if not jobs:
+        print(f"There is no mutant in what has changed since {printable(args.since)}.")
+    # One module has all the cores; several have one each.
+    share = workers if len(jobs) == 1 else 1
+    jobs = [job._replace(request=replace(job.request, workers=share)) for job in jobs]
+    each, verbose = partial(run_each, workers=workers, sandbox=sandbox), len(jobs) == 1
+    if drafter:
+        searched = each(partial(_step, _find_gap, verbose), jobs)
+        jobs = _drafted(list(track(searched, "searches", total=len(jobs))), drafter, each, sandbox)
+    done = track(each(partial(_step, _write, verbose), jobs), "modules", total=len(jobs))
+    results = [_report(job, end="\n" * min(len(jobs), 2)) for job in done]
+    return 0 if all(results) else InputError.exit_status
 
 
-def _jobs(tasks: Sequence[Task], out: Path, *, many: bool) -> list[_Job]:
-    if not many and not out.is_dir():
-        if out.suffix != ".py":
-            raise InputError(f"--out {out} must end in .py, or be a folder that exists")
-        return [_Job(tasks[0], out)]
-    if out.suffix == ".py" or out.is_file():
-        raise InputError(f"--out {out} must be a folder: each module gets a file of its own")
-    jobs: dict[str, _Job] = {}
-    for task in tasks:
-        name = file_name(task, out, jobs.keys())
-        jobs[name] = _Job(task, out / name)
-    return list(jobs.values())
+def _sources(args: argparse.Namespace) -> list[Source]:
+    if args.source is None:
+        if not args.mutant:
+            raise InputError("name a SOURCE, or a mutant with --mutant")
+        return list(dict.fromkeys(map(source_of_mutant, args.mutant)))
+    file, _, name = args.source.partition("::")
+    if name and Path(file).is_dir():
+        raise InputError(f"{file} is a folder; `::{name}` needs a file")
+    return [Source(Path(file), name or None)]
 
 
-def _check_destination(out: Path, sources: list[Path], tests: list[Path], *, force: bool) -> None:
-    check_test_output(out, force=True, inputs=sources)
-    if out.exists() and any(out.resolve().is_relative_to(path.resolve()) for path in tests):
-        raise InputError(f"{out} is among --tests, and its tests would be lost; name a new file")
-    check_test_output(out, force=force)
-
-
-def _drafted(
-    jobs: list[_Job], args: argparse.Namespace, sandbox: Sandbox, workers: int | None
+def _jobs(
+    args: argparse.Namespace, sources: list[Source], opened: Opened, sandbox: Sandbox
 ) -> list[_Job]:
-    from suitesmith.synthesis.drafting import ModelOptions, draft_tests
-
-    options = ModelOptions(
-        args.model,
-        endpoint=args.endpoint,
-        device=args.device,
-        fields=args.field,
-        form=args.draft,
-        rounds=args.rounds,
-        max_tokens=args.max_tokens,
-    )
-    each = partial(run_each, workers=workers, sandbox=sandbox)
-    drafts = draft_tests([job.task for job in jobs], options, each, sandbox)
-    for job, draft in zip(jobs, drafts, strict=True):
-        say(f"{job.task.path}: {draft.note}")
-    return [
-        job._replace(draft=d.suite, changes=d.changes) for job, d in zip(jobs, drafts, strict=True)
+    project, tests, settings, _ = opened
+    files = [
+        f for source in sources for f in source_files(project, source.path, tests, settings.omit)
     ]
+    many = len(sources) > 1 or sources[0].path.is_dir()
+    if many and not (files := [f for f in files if f.name not in _SCRIPTS and f.stat().st_size]):
+        raise InputError(f"{sources[0].path} holds only scripts and empty modules")
+    tasks = [task_for(project, file, function=sources[0].name) for file in files]
+    chosen: dict[str, list[Mutant]] = {}
+    if is_aimed := bool(args.since or args.mutant):
+        scope = Scope(ids=tuple(args.mutant))
+        chosen = open_mutants(opened, sources, scope, args.since, sandbox)
+        tasks = [task for task in tasks if chosen.get(task.path)]
+    kept = [Path(project.root, test.partition("::")[0]) for test in tests]
+    outs = destinations(tasks, args.out, many=many, force=args.force, append=args.append)
+    jobs = []
+    for task, out in zip(tasks, outs, strict=True):
+        out.check(files, kept)
+        existing = tests or (settings.tests if is_aimed or out.text else None)
+        if out.text and existing and not out.is_among([Path(project.root, t) for t in existing]):
+            existing = [*existing, str(path_in(project, out.path))]
+        request = Request(
+            tests=existing,
+            mutants=chosen.get(task.path),
+            destination=out.path,
+            existing=out.text,
+            seed=args.seed,
+            budget=args.budget,
+        )
+        jobs.append(_Job(task, out, request))
+    return jobs
 
 
-def _write(settings: dict[str, Any], verbose: bool, runner: Runner, job: _Job) -> Written | str:
-    """The module's tests, or what went wrong: one bad module doesn't stop the rest."""
+def _step(
+    work: Callable[[Runner, _Job, Progress], dict[str, Any]],
+    verbose: bool,
+    runner: Runner,
+    job: _Job,
+) -> _Job:
+    """The job with what `work` adds, or with what went wrong: one bad module stops no other."""
 
     def progress(message: str) -> None:
         if verbose:
             say(f"{job.task.path}: {message}")
 
     try:
-        return write_suite(
-            runner, job.task, draft=job.draft, destination=job.out, progress=progress, **settings
-        )
+        return job if job.error else job._replace(**work(runner, job, progress))
     except (InputError, HarnessError) as error:
-        return f"{job.task.path}: {error}"
+        return job._replace(error=f"{job.task.path}: {error}")
 
 
-def _save(out: Path, written: Written, *, force: bool, adding: bool) -> str:
-    if not written.suite:
-        why = (
-            "no case kills what the existing tests miss" if adding else "there is no test to write"
-        )
-        return f"Did not write {out}: {why}."
-    _check_destination(out, [], [], force=force)  # It may have appeared during the search.
-    with atomic_write(out) as file:
-        file.write(written.suite.encode())
-    return f"Wrote {_cases(written.cases)} to {out}."
+def _find_gap(runner: Runner, job: _Job, progress: Progress) -> dict[str, Any]:
+    searched = search_module(runner, job.task, job.request, progress)
+    return {"searched": searched, "gap": gap_of(runner, searched)}
 
 
-def _cases(count: int) -> str:
-    return f"{count} case{'s' * (count != 1)}"
+def _write(runner: Runner, job: _Job, progress: Progress) -> dict[str, Any]:
+    searched = job.searched or search_module(runner, job.task, job.request, progress)
+    return {"written": finish(runner, searched, job.draft, progress), "searched": None}
+
+
+def _drafted(jobs: Sequence[_Job], drafter: "Drafter", each: Each, sandbox: Sandbox) -> list[_Job]:
+    drafts = iter(drafter.draft([job.gap for job in jobs if job.gap], each, sandbox))
+
+    def with_drafts() -> Iterator[_Job]:
+        for job in jobs:
+            if job.gap:
+                say(f"{job.task.path}: {(draft := next(drafts)).note}")
+                job = job._replace(draft=draft.suite, changes=draft.changes)
+            yield job
+
+    return list(with_drafts())
+
+
+def _report(job: _Job, end: str) -> bool:
+    """Save the module's tests and print its summary. False if something went wrong."""
+    if not (written := job.written):
+        say(f"suitesmith: {job.error}")
+        return False
+    print(*map(printable, summarise(job.task, written, job.changes)), sep="\n")
+    if written.suite:
+        job.out.save(written.suite)
+        cases = f"{written.cases} case{'s' * (written.cases != 1)}"
+        print(f"{'Added' if job.out.text else 'Wrote'} {cases} to {job.out.path}.", end=end)
+    elif job.request.tests is None:
+        print(f"Did not write {job.out.path}: there is no test to write.", end=end)
+    else:
+        print(f"Did not write {job.out.path}: no case kills what the existing tests miss.", end=end)
+    for name, fault in written.faults.items():
+        cause = fault.strip().rpartition("\n")[2]
+        say(f"suitesmith: a fault of ours stopped the search of {name}: {cause}")
+    return not written.faults

@@ -97,17 +97,12 @@ def measure_coverage(
     tests: Tests,
     *,
     lines: Container[int] | None = None,
-    at: str | None = None,
 ) -> Coverage:
-    """By coverage.py: of `lines`, or else the task's function or class, or else its module.
-
-    `at` is the path that a suite will have in its project, which decides its `conftest.py`.
-    """
+    """By coverage.py: of `lines`, or else the task's function or class, or else its module."""
     options = {
         "plugin": "suitesmith.guest.plugins.coverage",
         "payload": task.path,
         "lend": ("coverage",),
-        **({"at": at} if at else {}),
     }
     run = _run(runner, task, tests, timeout=_TRACED_SECONDS, **options)
     try:

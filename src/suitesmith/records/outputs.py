@@ -63,7 +63,7 @@ def check_test_output(path: Path, *, force: bool = False, inputs: Iterable[Path]
     if path.is_file() and _is_source(path) and not _is_test_file(path):
         raise InputError(f"{path} is source, not a test file, and is never replaced")
     if os.path.lexists(path) and not force:
-        raise InputError(f"{path} exists; replace it with --force, or add to it with --tests")
+        raise InputError(f"{path} exists; replace it with --force, or add to it with --append")
 
 
 def _check_place(path: Path, inputs: Iterable[Path]) -> None:

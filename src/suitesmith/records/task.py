@@ -26,6 +26,8 @@ class Task(Struct, frozen=True, kw_only=True):
     """The name that tests import."""
     path: str = "solution.py"
     """Where `source` goes, relative to the project's root."""
+    test_path: str | None = None
+    """Where a suite for it goes, which decides the `conftest.py` files that apply."""
     function: str | None = None
     """The function or class in focus; the whole module when absent."""
     language: Literal["python", "java"] = "python"

@@ -17,13 +17,13 @@ SUITE_TIMEOUT = 10.0
 PROJECT_TIMEOUT = 3600.0
 
 
-def job_for(task: Task, tests: str | list[str], timeout: float, at: str | None = None) -> Job:
-    """The job of running `tests`: paths in the project, or a suite's text, which is saved `at`."""
+def job_for(task: Task, tests: str | list[str], timeout: float) -> Job:
+    """The job of running `tests`: paths in the project, or a suite's text."""
     job: Job = {"kind": "run", "path": task.path, "sources": {task.path: task.source}}
     job |= {"timeout": timeout, "in_project": task.project is not None}
     if isinstance(tests, list):
         return job | {"suite": None, "tests": tests}
-    at = at or ("test_suitesmith.py" if task.project else "test_solution.py")
+    at = task.test_path or ("test_suitesmith.py" if task.project else "test_solution.py")
     return job | {"suite": tests, "suite_path": at, "tests": [at], "module": task.module}
 
 

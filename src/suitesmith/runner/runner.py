@@ -59,7 +59,6 @@ class Runner:
         task: Task,
         suite: str,
         *,
-        at: str | None = None,
         among: Sequence[str] | None = None,
         hash_seed: int = 0,
         order: Order = "file",
@@ -71,14 +70,13 @@ class Runner:
     ) -> SuiteRun:
         """Run the pytest module `suite` against `task`, in a fresh process.
 
-        `at` is the suite's path from the project's root, so that each conftest.py above it applies.
-        With `among`, pytest gets those arguments instead of that path (none: what it finds by
-        itself), and cases are named by their whole node ids.
+        With `among`, pytest gets those arguments instead of the suite's path (none: what it finds
+        by itself), and cases are named by their whole node ids.
 
         `explain` turns on pytest's assertion messages. `plugin` is the full name of a module whose
         `plugin(payload, emit)` gives a pytest plugin. `lend` names libraries of ours that it needs.
         """
-        job = job_for(task, suite, timeout, at)
+        job = job_for(task, suite, timeout)
         job |= {"order": order, "plugin": plugin, "payload": payload}
         if among is not None:
             job |= {"tests": list(among), "whole_names": True}
@@ -119,11 +117,9 @@ class Runner:
         ending = "crashed" if error and reply.ending == "finished" else ending_of(reply)
         return Called(ending, tuple(reply.all("event")), error)
 
-    def run_mutants(
-        self, task: Task, suite: str, mutants: Sequence[Mutant], *, at: str | None = None
-    ) -> MutationRun:
+    def run_mutants(self, task: Task, suite: str, mutants: Sequence[Mutant]) -> MutationRun:
         """The verdicts of a graded `suite`, which earns nothing by reading the code."""
-        job = job_for(task, suite, SUITE_TIMEOUT, at)
+        job = job_for(task, suite, SUITE_TIMEOUT)
         return judge_graded_suite(partial(self.ask, task.project), task, job, mutants)
 
     def run_project_mutants(

@@ -11,7 +11,7 @@ from pathlib import Path
 from suitesmith.errors import HarnessError
 from suitesmith.mutants import Catalogue
 from suitesmith.progress import say, track
-from suitesmith.records.mutant import Judgement
+from suitesmith.records.mutant import Judgement, Mutant
 from suitesmith.records.task import Project, Task
 from suitesmith.runner import Runner
 from suitesmith.runner.baseline import Baseline, take_baseline
@@ -28,6 +28,7 @@ from suitesmith.score.memory import Memory
 from suitesmith.score.privacy import Censor
 from suitesmith.score.refusal import require_imported, require_passing
 from suitesmith.score.results import FileScore, Interrupted, Score
+from suitesmith.score.settings import Opened
 from suitesmith.score.sources import Source, list_source
 
 Found = dict[tuple[str, str], Judgement]
@@ -75,6 +76,25 @@ def score_project(
         except KeyboardInterrupt:
             raise Interrupted(score()) from None
         return score()
+
+
+def open_mutants(
+    opened: Opened, sources: Sequence[Source], scope: Scope, since: str | None, sandbox: Sandbox
+) -> dict[str, list[Mutant]]:
+    """By path, the mutants that `score` would judge, but for those that have been accepted."""
+    project, settings, tests = (
+        opened.project,
+        opened.settings,
+        opened.tests or opened.settings.tests,
+    )
+    parts, accepted = _tasks(project, sources, tests, settings.omit)[0], read_accepted(project.root)
+    with Runner(sandbox) as runner:
+        changed = lines_since(runner, [*parts], tests, since) if since else None
+    found = {}
+    for file in choose(parts, settings.mutants, settings.narrowed(scope), changed):
+        settled = {} if scope.ids else reasons(accepted, file.task, file.every)
+        found[file.task.path] = [mutant for mutant in file.to_judge if mutant.id not in settled]
+    return found
 
 
 def _tasks(

@@ -15,6 +15,7 @@ from suitesmith.records.task import Project
 from suitesmith.runner.project import find_project, find_root, path_in
 from suitesmith.sandbox import Sandbox
 from suitesmith.score.accepted import ACCEPTED_FILE
+from suitesmith.score.choosing import Scope
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
@@ -36,6 +37,9 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     allow_sockets: bool = False
     allow_env: tuple[str, ...] = ()
     memory: Annotated[int, Meta(ge=1)] = Sandbox().memory_mb
+
+    def narrowed(self, scope: Scope) -> Scope:
+        return replace(scope, skip_calls=self.skip_calls, skip_categories=self.skip_categories)
 
     def sandbox(self, root: Path) -> Sandbox:
         return Sandbox(

@@ -1,6 +1,6 @@
 """From the search's reports to a file that is known to pass, alone or beside a draft's tests."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 
 from msgspec.structs import replace
 
@@ -11,10 +11,15 @@ from suitesmith.suites.flakiness import unstable_cases
 from suitesmith.suites.script import Script
 
 
-def assemble(reports: Sequence[Report], draft: str = "") -> tuple[str, list[Test]]:
-    """A test file of `draft` and then the reports' cases, and the tests that were added."""
+def assemble(
+    reports: Sequence[Report], draft: str = "", taken: Iterable[str] = ()
+) -> tuple[str, list[Test]]:
+    """A test file of `draft` and then the reports' cases, and the tests that were added.
+
+    None of those has a name that is `taken`.
+    """
     script = Script(draft)
-    tests = lay_out(reports, {getattr(node, "name", "") for node in script.tree.body})
+    tests = lay_out(reports, {*taken, *(getattr(node, "name", "") for node in script.tree.body)})
     if not tests:
         return draft, []
     script.require(imports_of(tests))
@@ -45,7 +50,7 @@ def proven(suites: SuiteRunner, reports: Sequence[Report]) -> list[Report]:
         return reports
 
     def unstable(text: str) -> list[str] | None:
-        return unstable_cases(suites.runner, suites.task, text, at=suites.at, timeout=SECONDS)
+        return unstable_cases(suites.runner, suites.task, text, timeout=SECONDS)
 
     if (flaky := unstable(suite)) is None:
         gone = culprits(reports, lambda some: unstable(assemble(some)[0]) is None)

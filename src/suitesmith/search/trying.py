@@ -16,17 +16,15 @@ SECONDS = 120.0
 class SuiteRunner(NamedTuple):
     runner: Runner
     task: Task
-    at: str | None = None
-    """The test file's path from the project's root."""
 
     def run(self, suite: str, *, timeout: float = SECONDS, **options: Any) -> SuiteRun:
-        return self.runner.run_suite(self.task, suite, at=self.at, timeout=timeout, **options)
+        return self.runner.run_suite(self.task, suite, timeout=timeout, **options)
 
     def survivors(self, suite: str, mutants: Sequence[Mutant]) -> list[Mutant]:
         """All of `mutants` where there is no suite, or it fails."""
         if not suite or not mutants:
             return list(mutants)
-        verdicts = self.runner.run_mutants(self.task, suite, mutants, at=self.at).verdicts
+        verdicts = self.runner.run_mutants(self.task, suite, mutants).verdicts
         return [m for m in mutants if m.id not in verdicts or not verdicts[m.id].caught]
 
     def killers(self, suite: str, mutants: Sequence[Mutant]) -> str:

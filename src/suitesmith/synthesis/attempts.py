@@ -1,6 +1,6 @@
 """Running and measuring one reply. This is all that the loop sends to workers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,8 +23,7 @@ class Attempt(Struct, frozen=True):
     task: Task
     reply: str
     mend: bool
-    catalogue: Catalogue
-    max_mutants: int
+    mutants: tuple[Mutant, ...]
     base: str = ""
     """The file that the reply adds to; empty if the reply is a whole file."""
     failing: tuple[str, ...] = ()
@@ -40,7 +39,10 @@ class Version(Struct, frozen=True):
 
 
 def sample_mutants(task: Task, catalogue: Catalogue, limit: int) -> list[Mutant]:
-    mutants = mutate(task.source, catalogue, function=task.function)
+    return spread(mutate(task.source, catalogue, function=task.function), limit)
+
+
+def spread(mutants: Sequence[Mutant], limit: int) -> list[Mutant]:
     count = min(limit, len(mutants))
     return [mutants[index * len(mutants) // count] for index in range(count)]
 
@@ -56,8 +58,7 @@ def evaluate(runner: Runner, attempt: Attempt) -> Version:
     usable = mended is not None and mended.grounded_valid
     if not (suite := without_secrets(mended.suite if mended and usable else code, secrets)):
         return Version("", Assessment(error="every test would hold a secret value"))
-    mutants = sample_mutants(task, attempt.catalogue, attempt.max_mutants)
-    assessment = _redacted(assess(runner, task, suite, mutants), secrets)
+    assessment = _redacted(assess(runner, task, suite, attempt.mutants), secrets)
     if mended and usable:
         return Version(suite, assessment, _public(mended.changes, secrets))
     if mended and assessment.scores.pass_rate:

@@ -1,4 +1,4 @@
-"""Asking a model to draft tests for a user's modules, which `write` then builds on."""
+"""Asking a model to draft tests for what `write`'s search left of a user's modules."""
 
 import ast
 from collections.abc import Mapping, Sequence
@@ -16,16 +16,17 @@ from suitesmith.lm.calls import draw_calls, suite_of
 from suitesmith.lm.chat import Decoding, Model
 from suitesmith.lm.kills import cover, kills_by_call
 from suitesmith.lm.prompts import Calls, Prompt, fenced
-from suitesmith.mutants import mutate
+from suitesmith.records.gap import Gap
 from suitesmith.records.grade import Change
 from suitesmith.records.task import Task
 from suitesmith.runner import Each, Runner
 from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.sandbox import Sandbox
 from suitesmith.suites.script import Script
-from suitesmith.synthesis.attempts import evaluate, sample_mutants, without_secrets
-from suitesmith.synthesis.loop import PRIVATE, debug_files
-from suitesmith.synthesis.settings import LoopSettings
+from suitesmith.suites.syntax import names_in
+from suitesmith.synthesis.attempts import evaluate, spread, without_secrets
+from suitesmith.synthesis.loop import debug_files
+from suitesmith.synthesis.settings import LoopSettings, Repairs
 
 CALLS_PROMPT = Prompt(
     system="You write pytest tests, with varied inputs that reach every branch of the function.",
@@ -61,29 +62,30 @@ class Drafted(NamedTuple):
     """Among them, the values that the model expected and the code did not give."""
 
 
-def draft_tests(
-    tasks: Sequence[Task], options: ModelOptions, each: Each, sandbox: Sandbox
-) -> list[Drafted]:
-    """A draft for each task. No prompt holds a secret of its project."""
-    if options.form == "calls" and options.rounds:
-        raise InputError("--rounds repairs a whole file, so it can't go with --draft calls")
-    if options.max_tokens is not None and options.max_tokens < 1:
-        raise InputError(f"--max-tokens must be at least 1, not {options.max_tokens}")
-    model = models.open_model(
-        options.name,
-        endpoint=options.endpoint,
-        device=options.device,
-        fields=_parsed(options.fields),
-    )
-    asked = [task for task in tasks if mutate(task.source, "default", function=task.function)]
-    automatic = options.form == "auto" and options.rounds is None
-    if options.form == "calls" or (automatic and models.is_smaller(model, _SMALL)):
-        drafts = _from_calls(asked, model, options, each, sandbox)
-    else:
-        drafts = _from_loop(asked, model, options, each, sandbox)
-    by_task = dict(zip(asked, drafts, strict=True))
-    nothing = Drafted("", "the model was not asked, as the code has no mutants")
-    return [by_task.get(task, nothing) for task in tasks]
+class Drafter:
+    def __init__(self, options: ModelOptions) -> None:
+        """Refuses bad options at once, so that no search is done in vain."""
+        if options.form == "calls" and options.rounds:
+            raise InputError("--rounds repairs a whole file, so it can't go with --draft calls")
+        if options.max_tokens is not None and options.max_tokens < 1:
+            raise InputError(f"--max-tokens must be at least 1, not {options.max_tokens}")
+        self._options = options
+        self._model = models.open_model(
+            options.name,
+            endpoint=options.endpoint,
+            device=options.device,
+            fields=_parsed(options.fields),
+        )
+
+    def draft(self, gaps: Sequence[Gap], each: Each, sandbox: Sandbox) -> list[Drafted]:
+        """A draft for each gap. No prompt holds a secret of its project."""
+        model, options = self._model, self._options
+        automatic = options.form == "auto" and options.rounds is None
+        of_calls = options.form == "calls" or (automatic and models.is_smaller(model, _SMALL))
+        ask = _from_calls if of_calls else _from_loop
+        drafts = iter(ask([gap for gap in gaps if gap.mutants], model, options, each, sandbox))
+        nothing = Drafted("", "the model was not asked, as the search left no mutant alive")
+        return [next(drafts) if gap.mutants else nothing for gap in gaps]
 
 
 def _parsed(fields: Sequence[str]) -> Mapping[str, Any]:
@@ -101,14 +103,16 @@ def _parsed(fields: Sequence[str]) -> Mapping[str, Any]:
 
 
 def _from_loop(
-    tasks: Sequence[Task], model: Model, options: ModelOptions, each: Each, sandbox: Sandbox
+    gaps: Sequence[Gap], model: Model, options: ModelOptions, each: Each, sandbox: Sandbox
 ) -> list[Drafted]:
-    settings = LoopSettings(reasoning=False)
+    settings = LoopSettings(reasoning=False, repairs=Repairs(coverage=False))
     if options.rounds is not None:
         settings = replace(settings, rounds=options.rounds)
     if cap := options.max_tokens:
         settings = replace(settings, decoding=replace(settings.decoding, max_new_tokens=cap))
-    outcomes = debug_files(model, tasks, settings, partial(each, evaluate), sandbox=sandbox)
+    tasks, by_id = [gap.task for gap in gaps], {gap.task.id: gap for gap in gaps}
+    evaluator = partial(each, evaluate)
+    outcomes = debug_files(model, tasks, settings, evaluator, gaps=by_id, sandbox=sandbox)
     return [
         Drafted(o.suite, f"the model's file has {_count(o.cases, 'case')}; {o.stopped}", o.changes)
         for o in outcomes
@@ -116,53 +120,46 @@ def _from_loop(
 
 
 def _from_calls(
-    tasks: Sequence[Task], model: Model, options: ModelOptions, each: Each, sandbox: Sandbox
+    gaps: Sequence[Gap], model: Model, options: ModelOptions, each: Each, sandbox: Sandbox
 ) -> list[Drafted]:
     assert CALLS_PROMPT.calls is not None
     settings = replace(
         CALLS_PROMPT.calls, max_tokens=options.max_tokens or CALLS_PROMPT.calls.max_tokens
     )
-    secrets = {project: find_secrets(project, sandbox) for project in {t.project for t in tasks}}
-    public = [task for task in tasks if not secrets[task.project].is_private(task.path)]
-    shown = [(task, one) for task in public for one in _functions(task, secrets[task.project])]
-    questions = [(function, 0) for _, function in shown]
     prompt = replace(CALLS_PROMPT, calls=settings)
-    calls: dict[Task, dict[str, list[str]]] = {task: {} for task in public}
-    drawn = draw_calls(model, prompt, questions, Decoding(), settings.count)
-    for (task, function), own in zip(shown, drawn, strict=True):
-        calls[task][str(function.function)] = own.calls
-    drafts = dict(zip(public, each(_best_calls, list(calls.items())), strict=True))
-    return [drafts.get(task, Drafted("", PRIVATE)) for task in tasks]
+    secrets = {gap.task.project: find_secrets(gap.task.project, sandbox) for gap in gaps}
+    shown = [_functions(gap, secrets[gap.task.project]) for gap in gaps]
+    questions = [(function, 0) for functions in shown for function in functions]
+    drawn = iter(draw_calls(model, prompt, questions, Decoding(), settings.count))
+    calls = [[call for _ in functions for call in next(drawn).calls] for functions in shown]
+    return list(each(_best_calls, list(zip(gaps, calls, strict=True))))
 
 
-def _functions(task: Task, secrets: Secrets) -> list[Task]:
-    """Each function in focus with only its own source, which keeps the prompt short."""
+def _functions(gap: Gap, secrets: Secrets) -> list[Task]:
+    """The functions that have a gap or call one that has. Short prompts hold only their source."""
+    task = gap.task
     script = Script(task.source.removeprefix("\ufeff"))
     defined = {node.name: node for node in script.tree.body if isinstance(node, ast.FunctionDef)}
     return [
         replace(task, function=name, source=secrets.redact(script.source(node)))
         for name, node in defined.items()
         if (name == task.function if task.function else name != "main" and name[0] != "_")
+        and not {name, *names_in(node)}.isdisjoint(gap.names)
     ]
 
 
-def _best_calls(runner: Runner, item: tuple[Task, dict[str, list[str]]]) -> Drafted:
+def _best_calls(runner: Runner, item: tuple[Gap, list[str]]) -> Drafted:
     """Keep a few calls that together kill as much as all do, and assert their real results."""
-    task, by_function = item
-    if not by_function:
-        return Drafted(
-            "", "there is no function to ask for calls of; for classes, use --draft file"
-        )
-    chosen = []
-    for name, calls in by_function.items():
-        mutants = sample_mutants(
-            replace(task, function=name), "default", LoopSettings().max_mutants
-        )
-        chosen += cover(kills_by_call(runner, task, calls, mutants))
+    (gap, calls), task = item, item[0].task
+    if not calls:
+        return Drafted("", "the model wrote no call of a function; for classes, use --draft file")
+    chosen = cover(
+        kills_by_call(runner, task, calls, spread(gap.mutants, LoopSettings().max_mutants))
+    )
     grounded = repair(runner, task, fenced(suite_of(task, chosen)))
     secrets = find_secrets(task.project, runner.sandbox)
     suite = without_secrets(grounded.suite, secrets) if grounded.grounded_valid else ""
-    written, kept = sum(map(len, by_function.values())), len(Script(suite).tests)
+    written, kept = len(calls), len(Script(suite).tests)
     return Drafted(suite, f"the model wrote {_count(written, 'call')}, and {kept} were kept")
 
 

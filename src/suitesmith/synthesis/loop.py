@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from string import Template
 
 from msgspec import Struct
@@ -10,14 +11,16 @@ from msgspec.structs import replace
 from suitesmith.grade.assessment import Assessment, Scores
 from suitesmith.lm.chat import Completion, Model, Request, one_run
 from suitesmith.progress import say
+from suitesmith.records.gap import Gap
 from suitesmith.records.grade import Change
+from suitesmith.records.mutant import Mutant
 from suitesmith.records.reply import EMPTY_BECAUSE
 from suitesmith.records.run import function_of
 from suitesmith.records.task import Task
 from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis import prompts
-from suitesmith.synthesis.attempts import Attempt, Version
+from suitesmith.synthesis.attempts import Attempt, Version, sample_mutants, spread
 from suitesmith.synthesis.defects import is_better, rank_defects
 from suitesmith.synthesis.settings import Defect, LoopSettings
 
@@ -56,12 +59,23 @@ def debug_files(
     evaluator: Evaluator,
     references: Mapping[str, Scores] | None = None,
     *,
+    gaps: Mapping[str, Gap] = {},
     sandbox: Sandbox = Sandbox(),
 ) -> list[Outcome]:
-    """`references` holds the scores of the developers' own tests, by task id. `sandbox` is the
-    evaluator's: the variables that it grants are secrets, which no prompt may hold."""
+    """`references` holds the scores of the developers' own tests, by task id. A task in `gaps` is
+    asked only about its gap. `sandbox` is the evaluator's: the variables that it grants are
+    secrets, which no prompt may hold."""
     secrets = {project: find_secrets(project, sandbox) for project in {t.project for t in tasks}}
-    files = [_File(t, (references or {}).get(t.id), settings, secrets[t.project]) for t in tasks]
+    files = [
+        _File(
+            task,
+            gaps.get(task.id),
+            (references or {}).get(task.id),
+            settings,
+            secrets[task.project],
+        )
+        for task in tasks
+    ]
     with one_run(model):
         for number in range(settings.rounds + 1):
             if active := [file for file in files if not file.stopped]:
@@ -103,6 +117,7 @@ def _compress(model: Model, files: list["_File"], settings: LoopSettings) -> Non
 @dataclass
 class _File:
     task: Task
+    gap: Gap | None
     reference: Scores | None
     settings: LoopSettings
     secrets: Secrets
@@ -122,6 +137,13 @@ class _File:
         if self.secrets.is_private(self.task.path):
             self.stopped = PRIVATE
 
+    @cached_property
+    def mutants(self) -> tuple[Mutant, ...]:
+        catalogue, limit = self.settings.catalogue, self.settings.max_mutants
+        if self.gap:
+            return tuple(spread(self.gap.mutants, limit))
+        return tuple(sample_mutants(self.task, catalogue, limit))
+
     @property
     def wants_whole_file(self) -> bool:
         """Whether to ask for a whole file, as is needed when the current one doesn't run."""
@@ -129,11 +151,11 @@ class _File:
 
     def request(self, number: int) -> Request:
         if self.defect is None:
-            conversation = prompts.draft(self.task)
+            conversation = prompts.draft(self.task, self.gap)
         else:
             best, whole = self.best, self.wants_whole_file
             conversation = prompts.debug(
-                self.task, best.suite, best.assessment, self.defect, whole_file=whole
+                self.task, self.gap, best.suite, best.assessment, self.defect, whole_file=whole
             )
         prefill = Template(self.settings.prefill).safe_substitute(module=self.task.module)
         return Request(self.redacted(conversation), prefill, seed=number)
@@ -146,8 +168,7 @@ class _File:
             self.task,
             reply.text,
             self.settings.mend,
-            self.settings.catalogue,
-            self.settings.max_mutants,
+            self.mutants,
             base="" if self.wants_whole_file else self.best.suite,
             failing=tuple(function_of(case.name) for case in self.best.assessment.failures),
         )

@@ -1,13 +1,16 @@
 """The loop's prompts, and reading the reasoning in the model's replies."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from suitesmith.grade.assessment import Assessment
 from suitesmith.lm.chat import Completion, Message
 from suitesmith.lm.prompts import fenced
+from suitesmith.records.gap import Gap
+from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
+from suitesmith.synthesis.attempts import spread
 from suitesmith.synthesis.defects import is_assertion
 from suitesmith.synthesis.settings import Defect
 
@@ -27,6 +30,10 @@ _REQUESTS: dict[Defect, str] = {
     "coverage": "No test reaches these parts of the module. Add tests that do",
     "mutation": "Every test still passes after each of these changes. Add tests that would fail",
 }
+_GAP = (
+    "Other tests cover the rest, so write a test file only for {}. Its tests must pass now, and "
+    "should fail after each of these changes"
+)
 _WHOLE_FILE = "Keep the tests that work, and give the complete file again."
 _CHANGES_ONLY = (
     "Give only new tests, corrected tests under their old names, and any imports that they need. "
@@ -36,20 +43,29 @@ _CHANGES_ONLY = (
 Conversation = tuple[Message, ...]
 
 
-def draft(task: Task) -> Conversation:
+def draft(task: Task, gap: Gap | None = None) -> Conversation:
+    if gap:
+        names = ", ".join(f"`{name}`" for name in gap.names) or "the module"
+        changes = _listed(_changes(task, spread(gap.mutants, 2 * MAX_EVIDENCE)), 2 * MAX_EVIDENCE)
+        return _conversation(task, f"{_module(task, gap)}\n\n{_GAP.format(names)}:\n{changes}")
     scope = f"`{task.function}`" if task.function else "its public functions and classes"
     return _conversation(task, f"{_module(task)}\n\nWrite a complete test file for {scope}.")
 
 
 def debug(
-    task: Task, suite: str, assessment: Assessment, defect: Defect, *, whole_file: bool
+    task: Task,
+    gap: Gap | None,
+    suite: str,
+    assessment: Assessment,
+    defect: Defect,
+    *,
+    whole_file: bool,
 ) -> Conversation:
-    items = islice(_evidence(task, assessment, defect), MAX_EVIDENCE)
-    evidence = fenced("\n".join(item[:_MAX_ITEM] for item in items), "text")
+    evidence = _listed(_evidence(task, assessment, defect), MAX_EVIDENCE)
     return _conversation(
         task,
-        f"{_module(task)}\n\nIts test file:\n{fenced(suite)}\n\n{_REQUESTS[defect]}:\n{evidence}"
-        f"\n\n{_WHOLE_FILE if whole_file else _CHANGES_ONLY}",
+        f"{_module(task, gap)}\n\nIts test file:\n{fenced(suite)}\n\n"
+        f"{_REQUESTS[defect]}:\n{evidence}\n\n{_WHOLE_FILE if whole_file else _CHANGES_ONLY}",
     )
 
 
@@ -87,8 +103,23 @@ def _conversation(task: Task, question: str) -> Conversation:
     return Message("system", _WRITER.format(module=task.module)), Message("user", question)
 
 
-def _module(task: Task) -> str:
-    return f"The module `{task.module}`:\n{fenced(task.source)}"
+def _module(task: Task, gap: Gap | None = None) -> str:
+    parts = {f"The module `{task.module}`": gap.code if gap else task.source}
+    parts |= gap.context if gap else {}
+    return "\n\n".join(f"{heading}:\n{fenced(code)}" for heading, code in parts.items())
+
+
+def _listed(items: Iterable[str], limit: int) -> str:
+    return fenced("\n".join(item[:_MAX_ITEM] for item in islice(items, limit)), "text")
+
+
+def _changes(task: Task, mutants: Sequence[Mutant]) -> Iterator[str]:
+    """One mutant for each line first, so that a single line cannot fill the prompt."""
+    lines = task.source.split("\n")
+    for mutant in dict.fromkeys([*{each.line: each for each in mutants}.values(), *mutants]):
+        before = lines[mutant.line - 1].strip()
+        after = "".join(mutant.apply(task.source).split("\n")[mutant.line - 1 : mutant.line])
+        yield f"line {mutant.line}: {before}  becomes  {after.strip()}"
 
 
 def _evidence(task: Task, assessment: Assessment, defect: Defect) -> Iterator[str]:
@@ -105,11 +136,7 @@ def _evidence(task: Task, assessment: Assessment, defect: Defect) -> Iterator[st
             if line - 1 not in missed:
                 yield f"line {line} never runs: {lines.get(line)}"
     elif defect == "mutation":
-        # One mutant for each line first, so that a single line cannot fill the prompt.
-        spread = {mutant.line: mutant for mutant in assessment.survivors}.values()
-        for mutant in dict.fromkeys([*spread, *assessment.survivors]):
-            changed = mutant.apply(task.source).split("\n")[mutant.line - 1 : mutant.line]
-            yield f"line {mutant.line}: {lines[mutant.line]}  becomes  {''.join(changed).strip()}"
+        yield from _changes(task, assessment.survivors)
     else:
         for case in assessment.failures:
             if is_assertion(case) == (defect == "assertion"):

@@ -15,6 +15,8 @@ def missed_by(
 ) -> list[Mutant]:
     run = runner.run_project_mutants(task, tests, mutants)
     baseline, verdicts = run.baseline, run.verdicts
+    if baseline.reason == "no_tests" and not tests:
+        return list(mutants)
     if baseline.reason:
         failures = [
             f"{case.name}: {case.message.partition(chr(10))[0]}" for case in baseline.failed

@@ -36,6 +36,12 @@ def default_destination(task: Task, project: Project) -> Path:
     return folder / file_name(task, folder, {path.name for path in folder.glob("*.py")})
 
 
+def place_in_project(project: Project, destination: Path) -> str | None:
+    """The file's path from the project's root. One that is saved outside runs as if at the root."""
+    place, root = destination.parent.resolve() / destination.name, Path(project.root)
+    return place.relative_to(root).as_posix() if place.is_relative_to(root) else None
+
+
 def _test_paths(root: Path) -> list[str]:
     """pytest's `testpaths`. Settings that can't be read are pytest's to report."""
     for name, section in _INI_SECTIONS.items():

@@ -8,6 +8,7 @@ from suitesmith.search.assembly import assemble, culprits, without
 from suitesmith.search.layout import checks_named
 from suitesmith.search.reports import Report
 from suitesmith.search.trying import SuiteRunner
+from suitesmith.write.appending import appended, names_bound_in
 
 DRAFT_CLASHES = "The model's tests clash with the existing tests, and were left out."
 
@@ -17,25 +18,30 @@ _UNCHECKED = "The file passes alone, but could not be run with the existing test
 
 
 def beside_existing(
-    suites: SuiteRunner, reports: Sequence[Report], tests: Sequence[str], draft: str = ""
+    suites: SuiteRunner, tests: Sequence[str], existing: str, reports: Sequence[Report], draft: str
 ) -> tuple[list[Report], str | None]:
     """The reports, less the cases that fail among the existing tests or make one of those fail.
 
-    With it comes a note for the user if this could not be found out.
+    With it comes a note for the user if this could not be found out. `existing` is the text that
+    the new tests follow in their file.
     """
-    at, reports = suites.at, list(reports)
+    at, reports, taken = suites.task.test_path, list(reports), names_bound_in(existing)
+
+    def file_of(some: Sequence[Report]) -> str:
+        return appended(existing, assemble(some, draft, taken)[0]) or _NO_TESTS
+
     if at is None or not assemble(reports, draft)[0]:
         return reports, None
-    among, run = _first_run(suites, assemble(reports, draft)[0], tests)
+    among, run = _first_run(suites, file_of(reports), tests)
 
     def run_with(some: Sequence[Report], paths: Sequence[str] = among) -> SuiteRun:
-        return suites.run(assemble(some, draft)[0] or _NO_TESTS, among=paths, timeout=_SECONDS)
+        return suites.run(file_of(some), among=paths, timeout=_SECONDS)
 
     if run.reason is None:
         return reports, None
     if "unique basename" in (run.error or "") and at.rpartition("/")[2] in (run.error or ""):
         raise InputError(f"pytest can't collect {at} beside another test file of that name")
-    before = suites.run(_NO_TESTS, among=among, timeout=_SECONDS)
+    before = suites.run(existing or _NO_TESTS, among=among, timeout=_SECONDS)
     if before.reason not in (None, "false_failure", "no_tests"):
         cause = (before.error or before.ending.replace("_", " ")).strip().splitlines()[-1]
         return reports, _UNCHECKED.format(cause)
@@ -53,7 +59,7 @@ def beside_existing(
             gone = culprits(reports, is_bad)
         else:
             names = (case.name.removeprefix(f"{at}::") for case in run.failed)
-            gone = checks_named(assemble(reports, draft)[1], names)
+            gone = checks_named(assemble(reports, draft, taken)[1], names)
         if not gone:
             break
         reports = without(reports, gone, "its test clashes with the existing tests")
@@ -64,7 +70,7 @@ def beside_existing(
 
 def _first_run(suites: SuiteRunner, suite: str, tests: Sequence[str]) -> tuple[list[str], SuiteRun]:
     """pytest's arguments for running the new file with the rest, and a run with them."""
-    at = str(suites.at)
+    at = str(suites.task.test_path)
     run = suites.run(suite, among=list(tests), timeout=_SECONDS)
     if run.error or any(case.name.startswith(f"{at}::") for case in run.cases):
         return list(tests), run

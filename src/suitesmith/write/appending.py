@@ -1,0 +1,87 @@
+"""Adding tests to the end of a file, whose own text and names keep their meaning."""
+
+import ast
+import itertools
+from collections.abc import Iterator
+
+from suitesmith.mutants import parse
+from suitesmith.suites.interface import top_level
+from suitesmith.suites.script import Definition, Script
+from suitesmith.suites.syntax import blocks, bound_name, is_docstring, names_in
+
+_LATE = "  # noqa: E402"
+"""Linters want imports at the top, where the file is not ours to change."""
+
+
+def names_bound_in(text: str) -> dict[str, str]:
+    """Each global name of a module, with the code that last binds it."""
+    return dict(pair for node in top_level(parse(text)) for pair in _bindings(node))
+
+
+def appended(existing: str, suite: str) -> str:
+    """`existing`, then what `suite` adds. There, names that would clash are changed."""
+    if not existing or not suite:
+        return existing or suite
+    old, script = names_bound_in(existing), Script(suite)
+    new = names_bound_in(suite)
+    used = {*old, *new, *names_in(parse(existing)), *names_in(script.tree)}
+    # A name that the file reads and doesn't bind is a builtin, or comes from an `import *`.
+    clashes = (name for name in new if old.get(name, new[name]) != new[name])
+    hidden = (name for name in new if name not in old and name in names_in(parse(existing)))
+    renamed = {name: _unused(name, used) for name in (*clashes, *hidden)}
+    imports: list[str] = []
+    for node in script.tree.body:
+        bound = dict(_bindings(node))
+        wanted = [name for name, code in bound.items() if old.get(name) != code]
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            imports += _late_import(node, wanted, renamed)
+            script.remove(node)
+        elif is_docstring(node) or (bound and not wanted):
+            script.remove(node)
+        elif isinstance(node, Definition) and node.name in renamed:
+            script.rename(node, renamed[node.name])
+    for each in ast.walk(script.tree):
+        if isinstance(each, ast.Name) and each.id in renamed:
+            script.replace(each, renamed[each.id])
+        elif isinstance(each, ast.arg) and each.arg in renamed:  # It asks for a fixture.
+            start = script.span(each)[0]  # type: ignore[arg-type]
+            script.splice(start, start + len(each.arg), renamed[each.arg])
+    waivers = [line for line in suite.splitlines()[:1] if line.startswith("# ruff: noqa")]
+    rest = script.edited().removeprefix("".join(waivers)).strip("\n")
+    parts = filter(None, ["\n".join([*waivers, *imports]), rest])
+    gap = "\n" * max(3 - (len(existing) - len(existing.rstrip("\n"))), 0)
+    return existing + gap + "\n\n\n".join(parts) + "\n"
+
+
+def _bindings(node: ast.stmt) -> Iterator[tuple[str, str]]:
+    if isinstance(node, ast.Import):
+        for alias in node.names:  # `import a.b` and `import a.c` bind the same `a`.
+            yield bound_name(alias), alias.name if alias.asname else bound_name(alias)
+            yield from [(alias.name, alias.name)] * ("." in alias.name and not alias.asname)
+    elif isinstance(node, ast.ImportFrom):
+        home = "." * node.level + (node.module or "")
+        yield from ((bound_name(alias), f"{home}.{alias.name}") for alias in node.names)
+    elif isinstance(node, Definition):
+        yield node.name, ast.unparse(node)
+    elif not any(blocks(node)):
+        yield from ((name, ast.unparse(node)) for name in names_in(node, ast.Store))
+
+
+def _late_import(
+    node: ast.Import | ast.ImportFrom, wanted: list[str], renamed: dict[str, str]
+) -> Iterator[str]:
+    """The statement with only the `wanted` names, as they have been renamed."""
+    aliases = []
+    for alias in node.names:
+        if (name := bound_name(alias)) in renamed and "." in alias.name and not alias.asname:
+            yield f"import {alias.name} as _{renamed[name]}{_LATE}, F401"
+            aliases.append(ast.alias(name, renamed[name]))
+        elif name in wanted or alias.name in wanted:
+            aliases.append(ast.alias(alias.name, renamed.get(name, alias.asname)))
+    if aliases and getattr(node, "module", "") != "__future__":
+        node.names = aliases
+        yield ast.unparse(node) + _LATE
+
+
+def _unused(name: str, used: set[str]) -> str:
+    return next(new for n in itertools.count(1) if (new := name + "_" * n) not in used)

@@ -1,0 +1,143 @@
+"""The first half of `write`: finding out what is wanted, and searching for it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from suitesmith.errors import InputError
+from suitesmith.mutants import ignored_lines, mutate
+from suitesmith.records.mutant import Mutant
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+from suitesmith.runner.pool import cores
+from suitesmith.runner.project import project_files
+from suitesmith.runner.secrets import Secrets, find_secrets
+from suitesmith.search.assembly import proven, without
+from suitesmith.search.finding import Options, find_cases
+from suitesmith.search.reports import Check, Report
+from suitesmith.search.trying import SuiteRunner
+from suitesmith.write.existing import missed_by
+from suitesmith.write.learning import examples_for
+from suitesmith.write.placement import default_destination, place_in_project
+
+Progress = Callable[[str], object]
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    """What to write. The default is a new file for the task, in the project's first test path."""
+
+    tests: Sequence[str] | None = None
+    """Write only what these existing tests miss. They are pytest's paths; none means all."""
+    mutants: Sequence[Mutant] | None = None
+    """Go for these, and not for all of the task's."""
+    destination: Path | None = None
+    existing: str = ""
+    """The text at `destination`, if the new tests are to follow it."""
+    seed: int = 0
+    budget: float | None = None
+    """Seconds for the search."""
+    workers: int | None = None
+
+
+class Searched(Struct, frozen=True, kw_only=True):
+    task: Task
+    request: Request
+    options: Options
+    mutants: int
+    wanted: list[Mutant]
+    """Those of the mutants that the existing tests miss."""
+    reports: list[Report]
+
+
+def search_module(runner: Runner, task: Task, request: Request, progress: Progress) -> Searched:
+    if task.project:
+        destination = request.destination or default_destination(task, task.project)
+        request = replace(request, destination=destination)
+        task = replace(task, test_path=place_in_project(task.project, destination))
+    suites, secrets = SuiteRunner(runner, task), find_secrets(task.project, runner.sandbox)
+    _check_importable(suites, secrets)
+    wanted = mutants = _all_mutants(task) if request.mutants is None else list(request.mutants)
+    if request.tests is not None:
+        progress(f"running the existing tests on {len(mutants)} mutants")
+        wanted = missed_by(runner, task, request.tests, mutants, secrets)
+    files = project_files(task.project) if task.project else ()
+    options = Options(
+        seed=request.seed,
+        suites=examples_for(runner, task, request.tests or (), secrets),
+        budget=request.budget,
+        kills_only=request.tests is not None,
+        audit=True,
+        workers=request.workers or cores(),
+        private=[str(path) for path in files if secrets.is_private(path)],
+    )
+    return Searched(
+        task=task,
+        request=request,
+        options=options,
+        mutants=len(mutants),
+        wanted=wanted,
+        reports=[
+            _asked_for(each, request) for each in proven_cases(suites, wanted, options, progress)
+        ],
+    )
+
+
+def proven_cases(
+    suites: SuiteRunner, mutants: Sequence[Mutant], options: Options, progress: Progress
+) -> list[Report]:
+    """What one search finds, less the cases that hold a secret or don't always pass."""
+    progress("searching")
+    found = find_cases(
+        suites, mutants, options, lambda *n: progress("searched {} of {}".format(*n))
+    )
+    progress("checking that the tests pass, on other days and in other orders too")
+    secrets = find_secrets(suites.task.project, suites.runner.sandbox)
+    return proven(suites, _without_secrets(found, secrets))
+
+
+def _asked_for(report: Report, request: Request) -> Report:
+    """Without the suspected bugs that the file already has, or all if only kills are wanted."""
+    new = (found for found in report.contradictions if found.call not in request.existing)
+    return replace(report, contradictions=tuple(new) if request.mutants is None else ())
+
+
+def _all_mutants(task: Task) -> list[Mutant]:
+    ignored = ignored_lines(task.source)
+    mutants = mutate(task.source, "default", function=task.function)
+    return [mutant for mutant in mutants if mutant.line not in ignored]
+
+
+def _check_importable(suites: SuiteRunner, secrets: Secrets) -> None:
+    module = suites.task.module
+    if not all(part.isidentifier() for part in module.split(".")):
+        raise InputError(f"no test can import `{module}`; rename the file")
+    if secrets.is_private(suites.task.path):
+        raise InputError("git ignores this file, so it may hold secrets, which tests would repeat")
+    run = suites.run(f"import {module}\n\n\ndef test_import():\n    pass\n")
+    if run.reason:
+        cause = run.error or next(
+            (case.message for case in run.failed), run.ending.replace("_", " ")
+        )
+        advice = suites.runner.sandbox.advice(cause)
+        raise InputError(secrets.redact(f"cannot import {module}: {cause}\n{advice}".rstrip()))
+
+
+def _without_secrets(reports: list[Report], secrets: Secrets) -> list[Report]:
+    """The search makes up values for the secrets that it knows of. This catches the rest."""
+    leaks: dict[str, set[Check]] = {}
+    for check in (check for report in reports for check in report.checks):
+        for origin in secrets.origins("\n".join(_texts_in(msgspec.to_builtins(check))))[:1]:
+            leaks.setdefault(origin, set()).add(check)
+    for origin, checks in leaks.items():
+        reports = without(reports, checks, f"its test would hold a secret from {origin}")
+    return reports
+
+
+def _texts_in(value: object) -> list[str]:
+    parts = value.values() if isinstance(value, dict) else value
+    if isinstance(parts, str) or not isinstance(parts, Iterable):
+        return [parts] if isinstance(parts, str) else []
+    return [text for part in parts for text in _texts_in(part)]
