@@ -44,7 +44,9 @@ def project_of(pin, package):
         uv = [sys.executable, "-m", "uv", "--quiet"]
         subprocess.run([*uv, "venv", "--clear", "-p", sys.executable, home / "venv"], check=True)
         needs = (pin, "pytest", "setuptools<80")
-        subprocess.run([*uv, "pip", "install", "-p", python, *needs], check=True)
+        subprocess.run(
+            [*uv, "pip", "install", "--compile-bytecode", "-p", python, *needs], check=True
+        )
         root.mkdir()
         (root / "pyproject.toml").touch()
         shutil.move(next(home.glob(f"venv/lib/*/site-packages/{package}")), root)

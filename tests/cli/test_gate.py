@@ -175,7 +175,7 @@ def test_the_commands_of_the_ci_page(run):
     edit(PRICES, "net / 5", "net * 0.2")
     page = (DOCS / "ci.md").read_text()
     commands = re.findall(r"(?m)^(?: *- run: )?suitesmith (.*?)(?:  #.*)?$", page)
-    assert len(commands) == 7
+    assert len(commands) == 8
     for command in commands:
         line = command.replace("${{ github.base_ref }}", "main").replace('"$ID"', SURVIVOR)
         line = line.replace('"$GITHUB_STEP_SUMMARY"', "summary.md")

@@ -1,5 +1,6 @@
 """`write` on the sorts of code that applications are made of."""
 
+import re
 import subprocess
 import sys
 
@@ -191,6 +192,44 @@ def misbehave() -> int:
     sys.modules["json"].broken = True
     return 1
 """
+FLUENT = """
+    import os
+    import tarfile
+
+    from shop.context import request
+
+    class Path:
+        def __init__(self, parts=()):
+            self._parts = parts
+
+        def __getattr__(self, name):
+            return self.__class__((*self._parts, name))
+
+        def depth(self):
+            return len(self._parts) if self._parts else -1
+
+        def guard(self, limit: int):
+            def check(size):
+                return size > limit
+            return check
+
+    class Refused(ValueError):
+        def __init__(self, reason: str):
+            ValueError.__init__(self, "%s: %s" % ("refused", reason))
+
+    def is_text(value):
+        return isinstance(value, str)
+
+    def wants_json():
+        return request.headers["Accept"] == "application/json"
+
+    def first_member(data):
+        with tarfile.open(fileobj=data) as archive:
+            return archive.getnames()[0]
+
+    def folder_size(folder: str):
+        return os.path.getsize(folder) if os.path.isdir(folder) else None
+"""
 PROJECT = {
     "pyproject.toml": '[tool.pytest.ini_options]\npythonpath = ["src"]\n',
     "src/shop/__init__.py": "",
@@ -204,6 +243,14 @@ PROJECT = {
         class Colour(enum.Enum):
             RED = 1
         """,
+    "src/shop/context.py": """
+        class Proxy:
+            def __getattr__(self, name):
+                raise RuntimeError("there is no request")
+
+        request = Proxy()
+        """,
+    "src/shop/fluent.py": FLUENT,
     "src/shop/values.py": VALUES,
     "src/shop/around.py": SURROUNDINGS,
     "tests/conftest.py": """
@@ -311,3 +358,16 @@ def test_the_files_pass_with_the_existing_tests_on_another_machine(root, values,
     done = subprocess.run(command, cwd=root, env=elsewhere, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert "RATE" not in around.suite  # The project's own fixture sets it.
+
+
+def test_builders_closures_proxies_and_archives_are_reached(runner, root):
+    written = written_for(runner, root, "fluent")
+    assert (written.faults, written.coverage.branches) == ({}, 1)
+    assert [*written.skipped] in ([], ["folder_size"])
+    for text in (
+        "path = path.guard(",
+        'monkeypatch.setattr("shop.fluent.request", ',
+        '@patch("shop.fluent.tarfile.open")',
+    ):
+        assert text in written.suite.replace("(\n        ", "(")
+    assert not re.search(r"\b4096\b", written.suite)

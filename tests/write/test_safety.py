@@ -112,7 +112,7 @@ def test_a_fault_of_ours_is_status_2_once_the_file_is_written(make_project, monk
             Report("other", fault="Traceback\nIndexError: slip"),
         ]
 
-    monkeypatch.setattr("suitesmith.write.suite.find_cases", with_a_fault)
+    monkeypatch.setattr("suitesmith.write.searching.find_cases", with_a_fault)
     monkeypatch.chdir(root := make_project({"one.py": "def one():\n    return 1\n"}))
     assert main(["write", "one.py", "--out", "test_one.py"]) == 2
     assert "one() == 1" in (root / "test_one.py").read_text()

@@ -226,7 +226,7 @@ class _Writer:
                 return f"{self.name(type(value))}({value.numerator}, {value.denominator})"
             case datetime.date() | datetime.time() | datetime.timedelta() | datetime.timezone():
                 return re.sub(r"\bdatetime\.(\w+)", self.datetime_name, repr(value))
-            case _ if getattr(value, "ndim", None) == 0:  # A numpy scalar.
+            case _ if hasattr(type(value), "ndim") and value.ndim == 0:  # A numpy scalar.
                 return each([value.item()])
         if not any("__eq__" in vars(kind) for kind in type(value).__mro__[:-1]):
             raise Unwritable(f"a {type(value).__name__}, which has no equality")

@@ -11,19 +11,19 @@ from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner.baseline import Trace
 from suitesmith.runner.jobs import Ask, Job, suite_run
-from suitesmith.runner.judging import MutationRun, judge_all
+from suitesmith.runner.judging import MutationRun, Team, judge_all
 from suitesmith.runner.purity import is_self_contained
 from suitesmith.runner.reach import Reach
 
 
-def judge_graded_suite(ask: Ask, task: Task, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
+def judge_graded_suite(team: Team, task: Task, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
     found: dict[str, Judgement] = {}
     stands_alone = task.project is None and "." not in task.module
     if stands_alone and is_self_contained(task.source, job["suite"], task.module):
-        baseline, found = _in_process(ask, task, job, mutants)
+        baseline, found = _in_process(team.workers[0], task, job, mutants)
         if baseline.reason is not None or len(found) == len(mutants):
             return MutationRun(baseline, found)
-    run = judge_all(ask, job, [mutant for mutant in mutants if mutant.id not in found])
+    run = judge_all(team, job, [mutant for mutant in mutants if mutant.id not in found])
     if run.baseline.reason is not None:
         return run
     found |= run.judgements

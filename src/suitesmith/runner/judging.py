@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -45,16 +46,22 @@ class FlakyError(Exception):
         self.run = SuiteRun(ending="finished", cases=cases, error=error)
 
 
-def judge_all(ask: Ask, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
-    """The baseline and the verdicts of one file, on one worker."""
-    baseline = take_baseline(ask, job)
+class Team(NamedTuple):
+    workers: Sequence[Ask]
+    interrupt: Callable[[], None]
+    """Makes each of them fail at once."""
+
+
+def judge_all(team: Team, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
+    """The baseline and the verdicts of one file."""
+    baseline = take_baseline(team.workers[0], job)
     if baseline.run.reason is not None:
         return MutationRun(baseline.run, {})
     if baseline.collection.peeks or all(trace.peeks for trace in baseline.tests):
         barred = Judgement(Verdict.SURVIVED, reason="the suite reads the code under test")
         return MutationRun(baseline.run, {mutant.id: barred for mutant in mutants})
     try:
-        judged = Judge([ask], job, baseline, {job["path"]: mutants}).judgements()
+        judged = Judge(team, job, baseline, {job["path"]: mutants}).judgements()
         found = {mutant.id: judgement for _, mutant, judgement in judged}
     except FlakyError as error:
         return MutationRun(error.run, {})
@@ -66,23 +73,21 @@ class Judge:
 
     def __init__(
         self,
-        workers: Sequence[Ask],
+        team: Team,
         job: Job,
         baseline: Baseline,
         mutants: Mapping[str, Sequence[Mutant]],
         known: Mapping[tuple[str, str], Judgement] = {},
         last_killers: Mapping[tuple[str, str], str] = {},
-        interrupt: Callable[[], None] = lambda: None,
         announce: Callable[[str], None] = lambda _: None,
     ) -> None:
         """`known` has cached verdicts and `last_killers` the tests to try first, by path and id.
 
-        With several workers, `interrupt` must make each of them fail at once. `announce` gets a
-        message before a long wait for the next verdict.
+        `announce` gets a message before a long wait for the next verdict.
         """
-        self._interrupt, self._announce = interrupt, announce
+        self._interrupt, self._announce = team.interrupt, announce
         self._suite = suite = Suite(baseline)
-        self._walks = [Walk(ask, job, suite) for ask in workers]
+        self._walks = [Walk(ask, job, suite) for ask in team.workers]
         plans = suite.plans(job["sources"], mutants)
         self._known = [
             (plan, Result(found.verdict, test=found.test, reason=found.reason))

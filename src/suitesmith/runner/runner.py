@@ -1,6 +1,7 @@
 """`Runner`, which sends all untrusted code to sandboxed workers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, Literal, Self
 
@@ -18,13 +19,14 @@ from suitesmith.runner.jobs import (
     job_for,
     suite_run,
 )
-from suitesmith.runner.judging import MutationRun, judge_all
+from suitesmith.runner.judging import MutationRun, Team, judge_all
 from suitesmith.runner.worker import Response, Setup, Worker
 from suitesmith.sandbox.grants import Sandbox
 
 Order = Literal["file", "reverse", "alone"]
 
 _WARM_WORKERS = 12
+_MUTANTS_A_HELPER = 30
 _FOLLOW_UPS = ("resume", "advance", "trial", "stop")
 
 
@@ -117,21 +119,35 @@ class Runner:
         ending = "crashed" if error and reply.ending == "finished" else ending_of(reply)
         return Called(ending, tuple(reply.all("event")), error)
 
-    def run_mutants(self, task: Task, suite: str, mutants: Sequence[Mutant]) -> MutationRun:
+    def run_mutants(
+        self, task: Task, suite: str, mutants: Sequence[Mutant], *, workers: int = 1
+    ) -> MutationRun:
         """The verdicts of a graded `suite`, which earns nothing by reading the code."""
         job = job_for(task, suite, SUITE_TIMEOUT)
-        return judge_graded_suite(partial(self.ask, task.project), task, job, mutants)
+        with self._team(task.project, workers, len(mutants)) as team:
+            return judge_graded_suite(team, task, job, mutants)
 
     def run_project_mutants(
-        self, task: Task, tests: Sequence[str], mutants: Sequence[Mutant]
+        self, task: Task, tests: Sequence[str], mutants: Sequence[Mutant], *, workers: int = 1
     ) -> MutationRun:
         """The verdicts of the project's own `tests`."""
         job = job_for(task, list(tests), PROJECT_TIMEOUT)
-        return judge_all(partial(self.ask, task.project), job, mutants)
+        with self._team(task.project, workers, len(mutants)) as team:
+            return judge_all(team, job, mutants)
 
-    def warm_up(self, project: Project) -> None:
-        """Start the worker that `ask` will use, and don't wait for it."""
-        if (setup := Setup(project, 0, False, ())) not in self._workers:
+    @contextmanager
+    def _team(self, project: Project | None, workers: int, mutants: int) -> Iterator[Team]:
+        """This runner, and as many more as are allowed and worth starting."""
+        with ExitStack() as stack:
+            count = min(workers - 1, mutants // _MUTANTS_A_HELPER)
+            runners = [self, *(stack.enter_context(Runner(self.sandbox)) for _ in range(count))]
+            for helper in runners[1:]:
+                helper.warm_up(project)
+            yield team_of(runners, project)
+
+    def warm_up(self, project: Project | None, hash_seed: int = 0) -> None:
+        """Start a worker that will be needed, and don't wait for it."""
+        if (setup := Setup(project, hash_seed, False, ())) not in self._workers:
             self._workers[setup] = Worker(setup, self.sandbox)
 
     def ask(self, project: Project | None, job: Job) -> Response:
@@ -173,3 +189,11 @@ class Runner:
         if len(self._workers) > _WARM_WORKERS:
             self._workers.pop(next(iter(self._workers))).close()
         return reply
+
+
+def team_of(runners: Sequence[Runner], project: Project | None) -> Team:
+    def interrupt() -> None:
+        for runner in runners:
+            runner.interrupt()
+
+    return Team([partial(runner.ask, project) for runner in runners], interrupt)

@@ -5,7 +5,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
 from pathlib import Path
 
 from suitesmith.errors import HarnessError
@@ -19,6 +18,7 @@ from suitesmith.runner.jobs import PROJECT_TIMEOUT, Ask, Job, job_for
 from suitesmith.runner.judging import FlakyError, Judge
 from suitesmith.runner.pool import cores
 from suitesmith.runner.project import task_for
+from suitesmith.runner.runner import team_of
 from suitesmith.runner.secrets import find_secrets
 from suitesmith.sandbox import Sandbox
 from suitesmith.score.accepted import Entry, read_accepted, reasons
@@ -137,7 +137,7 @@ class _Run:
 
         def expire() -> None:
             expired.set()
-            self._interrupt()
+            team_of(self.runners, self._project).interrupt()
 
         timer = threading.Timer(seconds or 0, expire)
         if seconds is not None:
@@ -163,16 +163,16 @@ class _Run:
         runners = self.runners[: 1 + (len(mutants) - len(known)) // _MUTANTS_A_WORKER]
         for runner in runners:
             runner.warm_up(project)
-        workers = [partial(runner.ask, project) for runner in runners]
+        team = team_of(runners, project)
 
         job = job_for(chosen[0].task, self.arguments, PROJECT_TIMEOUT)
         job["sources"] = {path: task.source for path, task in tasks.items()}
-        baseline = _watched_baseline(workers[0], job)
+        baseline = _watched_baseline(team.workers[0], job)
         require_passing(baseline.run, self._sandbox, self._secrets)
         require_imported(baseline, [*tasks.values()], named)
 
         by_file = {file.task.path: file.to_judge for file in chosen}
-        judge = Judge(workers, job, baseline, by_file, known, killers, self._interrupt, say)
+        judge = Judge(team, job, baseline, by_file, known, killers, say)
         try:
             self.found |= {(path, m.id): self.censor.judgement(j) for path, m, j in judge.known()}
             with closing(judge.judgements()) as judged:
@@ -183,10 +183,6 @@ class _Run:
                     memory.remember(tasks[path], mutant, found)
         except FlakyError as error:
             require_passing(error.run, self._sandbox, self._secrets)
-
-    def _interrupt(self) -> None:
-        for runner in self.runners:
-            runner.interrupt()
 
 
 def _watched_baseline(ask: Ask, job: Job) -> Baseline:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from suitesmith.search.layout import Test, checks_named, definitions, imports_of, lay_out
 from suitesmith.search.reports import Check, Report
 from suitesmith.search.trying import SECONDS, SuiteRunner
-from suitesmith.suites.flakiness import unstable_cases
+from suitesmith.suites.flakiness import hash_seeds, unstable_cases
 from suitesmith.suites.script import Script
 
 
@@ -48,6 +48,9 @@ def proven(suites: SuiteRunner, reports: Sequence[Report]) -> list[Report]:
     suite, tests = assemble(reports)
     if not tests:
         return reports
+
+    for seed in hash_seeds(suites.task) if suites.workers > 1 else ():
+        suites.runner.warm_up(suites.task.project, seed)
 
     def unstable(text: str) -> list[str] | None:
         return unstable_cases(suites.runner, suites.task, text, timeout=SECONDS)

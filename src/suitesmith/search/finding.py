@@ -80,6 +80,8 @@ def find_cases(
         except msgspec.ValidationError:
             failure = next((case.message for case in run.cases), "") or run.ending.replace("_", " ")
             return [*reports, Report(task.module, skipped=run.error or failure)]
+        essential = (case for report in batch.reports for case in report.cases if case.essential)
+        achieved.update(goal for case in essential for goal in case.goals)
         for report in batch.reports:
             cases = tuple(c for c in report.cases if c.essential or not c.goals <= achieved)
             achieved.update(goal for case in cases for goal in case.goals)

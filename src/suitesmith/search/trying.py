@@ -7,6 +7,7 @@ from suitesmith.records.mutant import Mutant
 from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
+from suitesmith.runner.judging import MutationRun
 from suitesmith.suites.script import Script
 
 SECONDS = 120.0
@@ -16,15 +17,19 @@ SECONDS = 120.0
 class SuiteRunner(NamedTuple):
     runner: Runner
     task: Task
+    workers: int = 1
 
     def run(self, suite: str, *, timeout: float = SECONDS, **options: Any) -> SuiteRun:
         return self.runner.run_suite(self.task, suite, timeout=timeout, **options)
+
+    def run_mutants(self, suite: str, mutants: Sequence[Mutant]) -> MutationRun:
+        return self.runner.run_mutants(self.task, suite, mutants, workers=self.workers)
 
     def survivors(self, suite: str, mutants: Sequence[Mutant]) -> list[Mutant]:
         """All of `mutants` where there is no suite, or it fails."""
         if not suite or not mutants:
             return list(mutants)
-        verdicts = self.runner.run_mutants(self.task, suite, mutants).verdicts
+        verdicts = self.run_mutants(suite, mutants).verdicts
         return [m for m in mutants if m.id not in verdicts or not verdicts[m.id].caught]
 
     def killers(self, suite: str, mutants: Sequence[Mutant]) -> str:

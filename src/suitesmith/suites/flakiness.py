@@ -1,6 +1,7 @@
 """Whether a suite that passed once will pass again."""
 
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -10,14 +11,22 @@ from suitesmith.runner import Runner
 from suitesmith.runner.project import project_files
 from suitesmith.runner.secrets import find_secrets
 
-HASH_SEEDS = 7
-"""Further seeds for code that uses sets. Two items keep their order under each half the time."""
+_HASH_SEEDS = 7
+"""Seeds for code that uses sets. Two items keep their order under each half the time."""
 RANDOM_SEEDS = 16
 """Further runs for code that draws random numbers."""
 _PERTURB = "suitesmith.guest.plugins.perturb"
+_IMPORTED = re.compile(r"(?m)^\s*(?:from|import)\s+([\w.]+)")
 _SETS = re.compile(
     r"set\b|\bhash\(|\{[^{}:]*(,|\bfor\b)[^{}:]*\}|\{\*|(keys|items)\(\)\s*[-&|^]", re.IGNORECASE
 )
+
+
+def hash_seeds(task: Task) -> range:
+    """Two, or more where the module or what it imports may use sets."""
+    imported = {name.partition(".")[0] for name in _IMPORTED.findall(task.source)}
+    reaches_further = task.project is not None and not imported <= sys.stdlib_module_names
+    return range(1, 1 + (_HASH_SEEDS if reaches_further or _SETS.search(task.source) else 2))
 
 
 def reruns(runner: Runner, task: Task, suite: str, **options: Any) -> Iterator[SuiteRun]:
@@ -38,9 +47,8 @@ def reruns(runner: Runner, task: Task, suite: str, **options: Any) -> Iterator[S
     first = run(1, 1, "alone")
     yield first
     yield run(2, 2, "reverse")
-    if task.project is not None or _SETS.search(task.source):
-        for seed in range(3, HASH_SEEDS + 1):
-            yield run(seed, seed, "file")
+    for seed in hash_seeds(task)[2:]:
+        yield run(seed, seed, "file")
     if first.events:
         for seed in range(RANDOM_SEEDS):
             yield run(100 + seed, 1, "file")

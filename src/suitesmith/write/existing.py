@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from suitesmith.errors import FailingTestsError
 from suitesmith.grade.assessment import Coverage
 from suitesmith.records.mutant import Mutant
-from suitesmith.records.task import Task
-from suitesmith.runner import Runner
 from suitesmith.runner.secrets import Secrets
+from suitesmith.search.trying import SuiteRunner
 
 
 def missed_by(
-    runner: Runner, task: Task, tests: Sequence[str], mutants: Sequence[Mutant], secrets: Secrets
+    suites: SuiteRunner, tests: Sequence[str], mutants: Sequence[Mutant], secrets: Secrets
 ) -> list[Mutant]:
-    run = runner.run_project_mutants(task, tests, mutants)
+    run = suites.runner.run_project_mutants(suites.task, tests, mutants, workers=suites.workers)
     baseline, verdicts = run.baseline, run.verdicts
     if baseline.reason == "no_tests" and not tests:
         return list(mutants)

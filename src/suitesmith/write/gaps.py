@@ -27,7 +27,8 @@ _ROOM = 1500
 
 def gap_of(runner: Runner, searched: Searched) -> Gap:
     task, secrets = searched.task, find_secrets(searched.task.project, runner.sandbox)
-    mutants, tree = left_by_search(SuiteRunner(runner, task), searched), parse(task.source)
+    mutants = left_by_search(SuiteRunner(runner, task, searched.options.workers), searched)
+    tree = parse(task.source)
     lines = {mutant.line for mutant in mutants}
     holders = {
         name: node

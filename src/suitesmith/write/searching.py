@@ -57,12 +57,13 @@ def search_module(runner: Runner, task: Task, request: Request, progress: Progre
         destination = request.destination or default_destination(task, task.project)
         request = replace(request, destination=destination)
         task = replace(task, test_path=place_in_project(task.project, destination))
-    suites, secrets = SuiteRunner(runner, task), find_secrets(task.project, runner.sandbox)
+    suites = SuiteRunner(runner, task, request.workers or cores())
+    secrets = find_secrets(task.project, runner.sandbox)
     _check_importable(suites, secrets)
     wanted = mutants = _all_mutants(task) if request.mutants is None else list(request.mutants)
     if request.tests is not None:
         progress(f"running the existing tests on {len(mutants)} mutants")
-        wanted = missed_by(runner, task, request.tests, mutants, secrets)
+        wanted = missed_by(suites, request.tests, mutants, secrets)
     files = project_files(task.project) if task.project else ()
     options = Options(
         seed=request.seed,
@@ -70,7 +71,7 @@ def search_module(runner: Runner, task: Task, request: Request, progress: Progre
         budget=request.budget,
         kills_only=request.tests is not None,
         audit=True,
-        workers=request.workers or cores(),
+        workers=suites.workers,
         private=[str(path) for path in files if secrets.is_private(path)],
     )
     return Searched(

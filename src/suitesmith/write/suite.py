@@ -71,7 +71,8 @@ def write_suite(
 def finish(runner: Runner, searched: Searched, draft: str, progress: Progress = _quiet) -> Written:
     """`draft` is a passing suite that may add to the search, such as a model's."""
     task, request, wanted = searched.task, searched.request, searched.wanted
-    suites, secrets = SuiteRunner(runner, task), find_secrets(task.project, runner.sandbox)
+    suites = SuiteRunner(runner, task, searched.options.workers)
+    secrets = find_secrets(task.project, runner.sandbox)
     reports = searched.reports
     if draft := "" if secrets.origins(draft) else draft:
         search = partial(proven_cases, suites, progress=progress)
@@ -118,7 +119,7 @@ def _file(
 
 
 def _survivors(suites: SuiteRunner, suite: str, mutants: Sequence[Mutant]) -> list[Mutant]:
-    run = suites.runner.run_mutants(suites.task, suite, mutants)
+    run = suites.run_mutants(suite, mutants)
     _require_passing(suites.task, run.baseline)
     return [mutant for mutant in mutants if not run.verdicts[mutant.id].caught]
 

@@ -9,7 +9,7 @@ from .executor import Execution
 from .givens import Surroundings
 from .inputs import Inputs
 from .kinds.text import realistic_for
-from .kinds.wording import KNOWN
+from .kinds.wording import KNOWN, PANGRAM
 from .scene import NEW, RESULT, Wish
 from .testables import Plan
 
@@ -24,10 +24,12 @@ class Breeder:
         """Settings of the surroundings that any case may try."""
         self.openers = list(plan.openers or plan.fallbacks)
         self.steps: list[Operation] = []
-        self._surroundings = surroundings
+        self.surroundings = surroundings
         self._usual: dict[str, None] = {}
         """Settings that earlier cases could not do without."""
         self._variants: dict[tuple[Operation, str], Operation] = {}
+        self._chained: dict[Operation, Operation] = {}
+        """For a step whose result can take the subject's place, the step that lets it."""
         self.allow(
             [s for s in plan.steps if s in plan.focus or not (s.last_resort or s in plan.left_out)]
         )
@@ -38,11 +40,23 @@ class Breeder:
             each for each in steps if not each.parameters and each.returns and not each.block
         )
         self._readers = [each for each in readers if each.name not in ("repr", "str")]
-        self._changers = [each for each in steps if each.parameters or not each.returns] or steps
+        self._changers = [
+            each for each in steps if each.parameters or each.rebinds or not each.returns
+        ] or steps
+
+    def allow_chaining(self, step: Operation) -> None:
+        """Let later steps act on what `step` returns."""
+        if step not in self._chained and not step.rebinds and not self.plan.single:
+            self._chained[step] = chained = dataclasses.replace(step, rebinds=True)
+            self.allow([*self.steps, chained])
+
+    def require(self, settings: list[str]) -> None:
+        """Give most cases these settings of the surroundings."""
+        self._usual |= dict.fromkeys(settings)
 
     def case_of(self, calls: tuple[Call, ...]) -> Case:
         """`calls`, in surroundings of which nothing is said."""
-        return (Call(self._surroundings.operation, {}), *calls)
+        return (Call(self.surroundings.operation, {}), *calls)
 
     def fresh(self, models: list[Execution]) -> Case:
         """A new case. It may make its object as one of `models` does."""
@@ -71,6 +85,11 @@ class Breeder:
         if self.openers[0] in focus and self.inputs.chance(0.6):
             return []
         step = rng.choice(focus or self.steps)
+        if self.plan.inner and self.inputs.chance(0.8):
+            self.allow_chaining(step)
+            return [*before, self._chained.get(step, step), *self.plan.inner]
+        if step in self._chained and self.inputs.chance(0.5):
+            return [*before, self._chained[step], rng.choice(self.steps)]
         is_silent = not step.returns or self.inputs.chance(0.2)
         return [*before, step, *rng.sample(self._readers, min(len(self._readers), 2 * is_silent))]
 
@@ -105,7 +124,7 @@ class Breeder:
         self.inputs.echoes = [value for _, value in walk(parent.case) if type(value) in ATOMS]
         if self.plan.steps:
             results = [v for (_, mark, _), v in parent.outcome.items() if mark == RESULT]
-            folder = self._surroundings.stage.folder
+            folder = self.surroundings.stage.folder
             texts = [v for v in results if type(v) in (str, bytes) and folder not in repr(v)]
             self.inputs.echoes += texts * 3
 
@@ -118,7 +137,7 @@ class Breeder:
             if (mark, view) == (RESULT, "{}") and at < len(start) and type(value) in (str, bytes)
         ]
         names = [name for name, value in last.arguments.items() if type(value) in (str, bytes)]
-        if not results or not names or self._surroundings.stage.folder in repr(results[-1]):
+        if not results or not names or self.surroundings.stage.folder in repr(results[-1]):
             return None
         return (*start, last.given(names[0], results[-1]))
 
@@ -133,6 +152,9 @@ class Breeder:
         if self.steps and not self.plan.single and (draw < 0.4 or not variable):
             if len(calls) > _MAX_STEPS + 2 or (draw < 0.06 and len(calls) > OPENER + 2):
                 del calls[rng.randrange(OPENER + 1, len(calls))]
+            elif draw < 0.12 and calls[-1].operation in self._chained:
+                calls[-1] = Call(self._chained[calls[-1].operation], calls[-1].arguments)
+                calls.append(inputs.call(rng.choice(self.steps)))
             elif draw < 0.15 and self._readers:
                 calls.append(inputs.call(rng.choice(self._readers)))
             elif draw < 0.26 and len(calls) > OPENER + 1:
@@ -147,14 +169,14 @@ class Breeder:
                 calls[at] = calls[at].given(name, other.arguments[name])
             elif at == SURROUNDINGS:
                 name = rng.choice(list(calls[at].arguments))
-                shape = inputs.shape_of(self._surroundings.parameter(name))
+                shape = inputs.shape_of(self.surroundings.parameter(name))
                 calls[at] = calls[at].given(name, inputs.vary(calls[at].arguments[name], shape, 1))
             else:
                 calls[at] = inputs.vary_call(calls[at])
         return tuple(calls)
 
     def grant(self, case: Case, wish: Wish) -> Case:
-        shape = self.inputs.shape_of(self._surroundings.parameter(wish.setting))
+        shape = self.inputs.shape_of(self.surroundings.parameter(wish.setting))
         around = case[SURROUNDINGS]
         if wish.key is None:
             was_ordinary = self.inputs.ordinary
@@ -192,4 +214,4 @@ def _looks_odd(value: Any, kinds: dict[str, float]) -> bool:
     if kinds.get(kind_name(value), 0) < max(kinds.values()) / 2:
         return True
     texts = [each for _, each in walk(value) if type(each) is str]
-    return any(text not in KNOWN or len(text) < 2 for text in texts)
+    return any(text not in KNOWN or len(text) < 2 or text == PANGRAM for text in texts)

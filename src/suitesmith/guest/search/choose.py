@@ -23,6 +23,8 @@ _DOCUMENTED = 6
 _BRANCH, _BOUNDARY = 0.3, 0.2
 """What a feature is worth beside a kill."""
 _SHRINKS = 200
+_LONG = 320
+"""Characters in the calls of a case."""
 
 Goal = int
 """A feature, or the complement (`~`) of a mutant's number."""
@@ -40,9 +42,12 @@ class Choice:
 
 
 class Chooser:
-    def __init__(self, explorer: Explorer, features: set[int], constants: list[object]) -> None:
-        """Cases are wanted for the explorer's kills, and for `features`."""
-        self.constants = constants
+    def __init__(
+        self, explorer: Explorer, features: set[int], own: set[Goal], constants: list[object]
+    ) -> None:
+        """Cases are wanted for the explorer's kills, and for `features`. `own` are the goals that
+        lie in the code under test itself."""
+        self.own, self.constants = own, constants
         self.explorer, self.executor = explorer, explorer.executor
         self.features = {feature for feature in features if feature % EVENTS <= ABOVE}
         self.mutants = list(explorer.killed)
@@ -68,8 +73,13 @@ class Chooser:
             self.chosen = []
             self._cover(candidates, {g for each in candidates for g in each.goals}, max_cases)
             self._pack(effort)
+        if self.explorer.breeder.plan.focus and max_cases is None:
+            self.chosen = [each for each in self.chosen if self._keep_on_topic(each, showcase)]
+            self._drop_redundant(min(fixed, 1), needed)
         for choice in self.chosen:
             self._shrink(choice)
+        if max_cases is None and has_steps:
+            self.chosen = [each for each in self.chosen if self._is_worth_reading(each)]
         if spare:
             self._reinforce(candidates, max_cases or min(len(self.chosen) + spare, _ROOMY))
         return self.chosen
@@ -77,7 +87,7 @@ class Chooser:
     def needless_checks(self, choice: Choice) -> set[Key]:
         """The checks that a case can do without, since they kill nothing that it was chosen for.
 
-        They are the optional ones, and those of attributes that only repeat the first case.
+        They are the optional ones, and those of attributes that are None or repeat the first case.
         """
         execution, first = choice.execution, self.chosen[0].execution
         shown = (
@@ -90,7 +100,8 @@ class Chooser:
             k for k in results if k[1:] in shown and same(shown[k[1:]], execution.outcome[k])
         }
         repeats -= set(results if len(results) < 4 else results[: len(repeats) == len(results)])
-        needless = execution.optional | repeats
+        empty = {key for key in results if execution.outcome[key] is None and len(results) > 4}
+        needless = execution.optional | repeats | empty
         for mutant in (~goal for goal in sorted(choice.goals) if goal < 0 and needless):
             failing = self.executor.differences(execution, mutant)
             if failing and needless.issuperset(failing):
@@ -115,7 +126,7 @@ class Chooser:
             for m in self.mutants
             if executor.reaches(execution, m) and executor.kills(execution, m)
         }
-        return Choice(execution, kills | (self.features & execution.features), set())
+        return Choice(execution, kills | (self.features & execution.direct), set())
 
     def _achieved(self, without: Choice | None = None) -> set[Goal]:
         return {goal for choice in self.chosen if choice is not without for goal in choice.goals}
@@ -146,6 +157,34 @@ class Chooser:
             if choice.goals & needed <= self._achieved(without=choice):
                 self.chosen.remove(choice)
         self._share_duties()
+
+    def _keep_on_topic(self, choice: Choice, showcase: bool) -> bool:
+        """Take out the steps that only test other methods. False if the whole case does."""
+        execution, plan = choice.execution, self.explorer.breeder.plan
+        if execution.origin == DOCSTRING:
+            return True
+        if choice.duties & self.own or (showcase and choice is self.chosen[0]):
+            lean = Choice(execution, choice.goals, choice.duties & self.own)
+            if len((best := self._descend(lean, execution, fewer_steps)).case) < len(
+                execution.case
+            ):
+                best.origin = execution.origin
+                choice.execution, choice.goals = best, self._assess(best).goals
+            return True
+        others = [
+            call
+            for call in execution.case[OPENER + 1 :]
+            if call.operation.template not in plan.templates
+        ]
+        without = self.executor.trace((*execution.case[: OPENER + 1], *others))
+        kills = [~goal for goal in choice.duties if goal < 0]
+        is_same = {goal for goal in choice.duties if goal >= 0} <= without.features
+        return not (is_same and all(self.executor.kills(without, mutant) for mutant in kills))
+
+    def _is_worth_reading(self, choice: Choice) -> bool:
+        """A long case must earn its place with code that no other runs, or with several kills."""
+        is_long = len(repr(choice.execution.case)) > _LONG and not choice.execution.origin
+        return not is_long or any(goal >= 0 for goal in choice.duties) or len(choice.duties) > 2
 
     def _share_duties(self) -> None:
         chosen, self.chosen = self.chosen, []
@@ -179,7 +218,7 @@ class Chooser:
     def _worth_if_at_least(self, execution: Execution, wanted: set[Goal], bar: float) -> float:
         """What it achieves of `wanted`; or 0, as soon as that is sure to be under `bar`."""
         reached = [m for m in self.mutants if ~m in wanted and self.executor.reaches(execution, m)]
-        goals = {~mutant for mutant in reached} | (wanted & execution.features)
+        goals = {~mutant for mutant in reached} | (wanted & execution.direct)
         hope = self._worth(goals)
         for mutant in reached:
             if hope < bar - 1e-6:
@@ -236,7 +275,7 @@ class Chooser:
             best = self._descend(choice, best, self.explorer.breeder.plainer, rounds=6)
         if best is not choice.execution:
             best.origin = origin
-            choice.execution, choice.goals = best, choice.duties | (self.features & best.features)
+            choice.execution, choice.goals = best, choice.duties | (self.features & best.direct)
 
     def _descend(
         self,
@@ -257,7 +296,7 @@ class Chooser:
             new = self.explorer.attempt(case)
             if not new or new.raises > best.raises or new.blanks > best.blanks:
                 return None
-            is_enough = features <= new.features and self._kills_all(new, kills)
+            is_enough = features <= new.direct and self._kills_all(new, kills)
             return new if is_enough and not self.explorer.why_unfit(new) else None
 
         for _ in range(rounds):

@@ -20,7 +20,7 @@ from .reading import ProjectFacts
 from .reading.facts import code_behind, package_of, resolve
 from .shapes import Shape
 from .signatures import Signatures
-from .usage import RESULT, Usage, flowing_to
+from .usage import ITEM, RESULT, Usage, flowing_to
 
 _MAX_DEPTH = 4
 """Constructors whose arguments need constructors. Beyond this, a stand-in serves."""
@@ -187,9 +187,14 @@ class Classes:
             with contextlib.suppress(NameError, KeyError):
                 self.hints.read(function.__annotations__["return"], usage, function.__globals__)
 
-    def _recognise(self, usage: Usage, scope: Namespace) -> None:
+    def _recognise(self, usage: Usage, scope: Namespace, is_item: bool = False) -> None:
         """Offer classes that the code looks out for, or that have every attribute it reads."""
         shape = Shape([usage])
+        if (items := shape.part(ITEM)).attributes and not shape.attributes and not is_item:
+            usage.part(ITEM).flows += [
+                each for each in items.usages if each is not usage.part(ITEM)
+            ]
+            self._recognise(usage.part(ITEM), scope, is_item=True)
         for name in dict.fromkeys(shape.all("classes")):
             found = resolve(name, scope)
             for kind in found if type(found) is tuple else (found,):
@@ -211,7 +216,8 @@ class Classes:
             usage.offer(library_makers("typing.NamedTuple", shape))
         if not wanted or usage.declared or self._depth > 1:
             return
-        for path in (path for kind in LIBRARY_KINDS for path in kind.recognised):
+        is_private = any(name.startswith("_") for name in wanted)
+        for path in (p for kind in LIBRARY_KINDS for p in kind.recognised if not is_private):
             library, _, name = path.partition(".")
             if (kind := getattr(sys.modules.get(library), name, None)) and wanted <= set(dir(kind)):
                 usage.makers += library_makers(path, shape)

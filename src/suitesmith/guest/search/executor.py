@@ -1,6 +1,5 @@
 """Running cases: on the traced module, on mutants, and on the real module to be sure."""
 
-import ast
 import random
 from dataclasses import dataclass
 
@@ -21,6 +20,7 @@ from .triggers import Triggers
 from .variants import Mutant, Variant, Variants
 
 FLAKY = "not deterministic"
+_LONG_RUN = 50 * MAX_STEPS
 _OVERRUN = 3000
 """The work that an execution counts for when a timer had to stop it."""
 
@@ -32,6 +32,8 @@ class Execution:
     case: Case
     outcome: Outcome
     features: frozenset[int]
+    direct: frozenset[int]
+    """Those of its features that the constructor or the code under test gave, and no other step."""
     operands: dict[int, tuple[object, object]]
     steps: int
     cost: float
@@ -73,14 +75,15 @@ class Executor:
         """The scene of the latest traced execution."""
         self._variants, self._supervision = variants, supervision
         self._guard = surroundings.stage.guard
-        raises = [(s.statement, s.node) for s in tracer.sites if isinstance(s.node, ast.Raise)]
-
-        def raised() -> list[ast.Raise]:
-            return [node for statement, node in raises if statement in tracer.features]
-
-        self._performer = Performer(surroundings.stage.project, self._guard, raised)
+        self.performer = Performer(surroundings.stage.project, self._guard, tracer)
         self._loaded: dict[int, Variant | None] = {}
         self._hangs: dict[int, Case] = {}
+        self._max_steps = MAX_STEPS
+
+    def allow_long_runs(self) -> bool:
+        """For code that is slow whatever it is given. False if they were allowed already."""
+        was_allowed, self._max_steps = self._max_steps > MAX_STEPS, _LONG_RUN
+        return not was_allowed
 
     def trace(self, case: Case) -> Execution:
         tracer = self.tracer
@@ -93,11 +96,12 @@ class Executor:
         if not problem and (unused := around.arguments.keys() - scene.used):
             around = around.without(*unused)
         case = (around, *case[OPENER : last + 1])
-        features, wishes = frozenset(tracer.features), list(dict.fromkeys(scene.wishes))
+        direct, wishes = frozenset(tracer.features), list(dict.fromkeys(scene.wishes))
         return Execution(
             case,
             outcome,
-            features,
+            direct | tracer.aside,
+            direct,
             tracer.operands,
             tracer.steps,
             cost,
@@ -111,7 +115,10 @@ class Executor:
 
     def reaches(self, execution: Execution, mutant: int) -> bool:
         triggers = self.triggers.of(self.mutants[mutant])
-        return triggers is None or not triggers.isdisjoint(execution.features)
+        return triggers is None or not triggers.isdisjoint(execution.direct)
+
+    def needs_import(self, mutant: int) -> bool:
+        return not self._variants.is_in_function(self.mutants[mutant])
 
     def kills(self, execution: Execution, mutant: int) -> bool:
         return self.differences(execution, mutant) != []
@@ -185,12 +192,12 @@ class Executor:
         case: Case,
         variant: Variant,
         mutant: int | None = None,
-        steps: int = MAX_STEPS,
+        steps: int | None = None,
         *,
         writing: bool = False,
     ) -> tuple[Scene, str | None]:
         guard, around = self._guard, self.surroundings
-        self.tracer.reset(steps)
+        self.tracer.reset(steps or self._max_steps)
         scene = around.scene(variant.namespace, writing=writing)
         if not self._supervision.begin(mutant):
             return scene, "ends the process"
@@ -199,7 +206,7 @@ class Executor:
         with variant, guard:
             try:
                 around.set_up(case[SURROUNDINGS].arguments)
-                self._performer.perform(case, scene)
+                self.performer.perform(case, scene)
             finally:
                 around.tear_down()
             if scene.members:

@@ -27,6 +27,7 @@ _ONE_LINE, _EARLY = 100, 500
 """A case that stands for a kind of input is this short, and among so many first ones."""
 _MUTANTS_AT_ONCE = 5
 """Survivors that one unremarkable case is tried on. Most that are left by then are equivalent."""
+_MOST_IMPORTS = 60
 _ORDINARY_TRIES, _MENDS = 12, 6
 _CONTRADICTED = "contradicts its docstring"
 _ELSEWHERE = "no way to build its arguments: its object was refused for all that were tried"
@@ -55,6 +56,10 @@ class Explorer:
         self._banned, self._mender = banned, Mender(breeder)
         self._next: Case | None = None
         self._tried: set[str] = set()
+        self._imported: set[int] = set()
+        self._direct: set[int] = set()
+        """The features that the code under test itself has given in a case that was kept."""
+        executor.performer.focus = breeder.plan.templates
         self._near_misses: dict[int, Execution] = {}
         """Cases that reached something new and then failed: a small change may mend them."""
         self._models: list[Execution] = []
@@ -82,12 +87,16 @@ class Explorer:
         self.inputs.ordinary = True
         found = [self._traced(self.breeder.fresh(self._models)) for _ in range(_ORDINARY_TRIES)]
         self.inputs.ordinary = False
+        is_slow = any(each.problem == SLOW for each in found) and all(e.problem for e in found)
+        if is_slow and not self.kept and self.executor.allow_long_runs():
+            return self.try_ordinary(own)
         found = [each for each in found if not each.problem and not each.raises]
         found = [each for each in found if not own or not own.isdisjoint(each.features)]
         found.sort(key=lambda each: _ordinary_merit(each, own), reverse=True)
         for execution in found[:3]:
             if self.consider(execution.case, ORDINARY):
-                return
+                break
+        return None
 
     def run(self, effort: float, own: set[int], own_mutants: set[int]) -> None:
         """Search until `effort` is spent, or a good part of it has gone by with nothing new.
@@ -98,7 +107,8 @@ class Explorer:
         self._progress = executor.work
         while executor.work < limit and time.process_time() < self.deadline:
             is_open = not own_mutants.isdisjoint(self.alive) or not own <= self.by_feature.keys()
-            patience = 0.45 if is_open else 0.2 if any(self.alive.values()) else 0.04
+            borrowed = 0.1 if self.breeder.plan.steps else 0.2
+            patience = 0.45 if is_open else borrowed if any(self.alive.values()) else 0.04
             patience = patience if self.kept else 0.25
             if executor.work - self._progress > effort * patience:
                 return
@@ -118,9 +128,13 @@ class Explorer:
         for _ in range(_MENDS):
             if not execution.problem:
                 break
-            if not (mended := self._mender.mend(execution, self.executor.last)):
+            if not (
+                mended := self._mender.mend(execution, self.executor.last, is_stuck=not self.kept)
+            ):
                 break
             execution = self.executor.trace(mended)
+        for step in self.executor.last.chainable:
+            self.breeder.allow_chaining(step)
         if self.executor.last.learnt:
             self.inputs.forget_shapes()
         if not execution.problem and not self._is_on_topic(execution):
@@ -144,13 +158,15 @@ class Explorer:
         execution.origin = origin
         if len(execution.case) > OPENER + 2 and self.inputs.chance(0.3):
             self._next = self.breeder.fed(execution)
-        fresh = execution.features - self.by_feature.keys()
+        fresh = execution.features - self.by_feature.keys() | execution.direct - self._direct
         if self.last_resort and not any(feature % EVENTS <= TRUE for feature in fresh):
             fresh = frozenset()
         if execution.problem:
             self._reject(execution, execution.problem, fresh)
             return None
         reached = [mutant for mutant in self.alive if executor.reaches(execution, mutant)]
+        if fresh or origin:
+            reached = sorted(filter(self._can_afford, self.rng.sample(reached, len(reached))))
         if not fresh and not origin and len(reached) > _MUTANTS_AT_ONCE:
             least = heapq.nsmallest(_MUTANTS_AT_ONCE, reached, key=self.alive.__getitem__)
             reached = [m for m in reached if m in least or m == focus or self.alive[m] < 20]
@@ -170,12 +186,22 @@ class Explorer:
             return self._steady(execution, reason)
         self.kept.append(execution)
         self.by_feature |= dict.fromkeys(sorted(fresh), execution)
+        self._direct |= execution.direct
         self.killed += kills
         for mutant in kills:
             del self.alive[mutant]
-        if kills or any(feature % EVENTS <= TRUE for feature in fresh):
+        if kills or any(feature % EVENTS <= TRUE for feature in fresh & execution.direct):
             self._progress = executor.work
         return execution
+
+    def _can_afford(self, mutant: int) -> bool:
+        """A mutant outside any function takes a new import, and a large table has thousands."""
+        if mutant not in self._imported and self.executor.needs_import(mutant):
+            if len(self._imported) >= _MOST_IMPORTS:
+                del self.alive[mutant]
+                return False
+            self._imported.add(mutant)
+        return True
 
     def _steady(self, execution: Execution, reason: str) -> Execution | None:
         """Try a flaky case again: with a fixed clock or seed, sorted, or with a looser check."""

@@ -23,6 +23,11 @@ class Goals:
     statements: set[int]
     """The statements of its own code that no test runs yet."""
 
+    @property
+    def all_own(self) -> set[int]:
+        """Its own features, and the complements of its own mutants' numbers."""
+        return self.own | {~mutant for mutant in self.own_mutants}
+
 
 class Ownership:
     def __init__(

@@ -30,12 +30,12 @@ def labels(choices: list[Choice], sites: list[Site], own: set[int]) -> list[list
 
     The best is the rarest condition that it meets, preferably among the features `own`.
     """
-    counts = Counter(feature for choice in choices for feature in choice.execution.features)
+    counts = Counter(feature for choice in choices for feature in choice.execution.direct)
     used: set[str] = set()
     found = []
     for choice in choices:
         execution = choice.execution
-        features = execution.features
+        features = execution.direct
         rare = [f for f in features if counts[f] < max(len(choices), 2) and _holds(f, features)]
         rare.sort(
             key=lambda f: (f not in own, counts[f], f not in choice.duties, f % EVENTS != TRUE, -f)

@@ -1,20 +1,28 @@
 """Giving a failed case what it lacked: a patch, a file, a stand-in's attribute or a dict's key."""
 
+from typing import Any
+
 from .breeding import Breeder
 from .cases import OPENER, SURROUNDINGS, Call, Case, replaced, walk
 from .executor import Execution
 from .kinds.stand_ins import stand_in_of
 from .observing import same
 from .reading.calls import METHOD_SIGNS
-from .scene import NEW, Scene
+from .scene import NEW, Scene, Wish
+
+_LONGEST = 10
+"""Items in a list that is stretched."""
 
 
 class Mender:
     def __init__(self, breeder: Breeder) -> None:
         self._breeder, self.inputs, self.rng = breeder, breeder.inputs, breeder.rng
 
-    def mend(self, failed: Execution, scene: Scene) -> Case | None:
-        """The case with what its execution was found to lack, if that can be told."""
+    def mend(self, failed: Execution, scene: Scene, *, is_stuck: bool) -> Case | None:
+        """The case with what its execution was found to lack, if that can be told.
+
+        While the search `is_stuck` with no case that works, bolder guesses are worth their cost.
+        """
         case = failed.case
         if scene.accident is not None:
             self._learn_from(scene.accident, case, scene)
@@ -33,10 +41,31 @@ class Mender:
             and type(key := (*scene.accident.args, 0)[0]) is str
         ):
             return self._add_key(case, key)
+        blamed = scene.accident and self._breeder.surroundings.patches.blamed_for(scene.accident)
+        if blamed and blamed in self._breeder.offered and blamed not in given:
+            return self._breeder.grant(case, Wish(blamed, "optional"))
+        if isinstance(scene.accident, IndexError) and is_stuck:
+            return self._enlarge(case)
         name = getattr(scene.accident, "name", "")
         if setters := [step for step in self._breeder.steps if step.name == f"set {name}"]:
             return (*case[: OPENER + 1], self.inputs.call(setters[0]), *case[OPENER + 1 :])
         return None
+
+    def _enlarge(self, case: Case) -> Case | None:
+        """Stretch a list, and the rows in it, to a size that the code spells out."""
+        places = [(path, v) for path, v in walk(case) if len(path) == 2 and type(v) is list and v]
+        sizes = [n for n in self.inputs.numbers if type(n) is int and 2 < n <= _LONGEST]
+        if not places or not sizes:
+            return None
+        (path, items), size = self.rng.choice(places), self.rng.choice(sizes)
+
+        def stretched(value: Any) -> Any:
+            is_list = type(value) is list and value
+            return [stretched(value[at % len(value)]) for at in range(size)] if is_list else value
+
+        depth = max(len(inner) for inner, _ in walk(items))
+        mended: Case | None = replaced(case, path, stretched(items)) if depth <= 2 else None
+        return mended
 
     def _add_key(self, case: Case, key: str) -> Case | None:
         """Give one of the case's dicts the key that the code failed to find in one of them."""

@@ -206,11 +206,11 @@ class _Freezer:
             return kind.__name__, [
                 self.freeze(getattr(value, name, None), depth) for name in fields
             ]
-        if getattr(value, "ndim", None) == 0:
+        if hasattr(kind, "ndim") and value.ndim == 0:
             return value.item()
         if ours and isinstance(value, str | int | float):
             return kind.__name__, str(value)
-        if ours or hasattr(value, "ndim"):  # A mutant may have its own class, and its own `==`.
+        if ours or hasattr(kind, "ndim"):  # A mutant may have its own class, and its own `==`.
             raise _Opaque
         return bytes(value) if kind is bytearray else value
 

@@ -4,7 +4,7 @@ import pathlib
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from .cases import Namespace
+from .cases import Namespace, Operation
 from .kinds.fakes import FakeBuilder
 from .observing import Observer
 from .script import Script
@@ -47,6 +47,8 @@ class Scene(FakeBuilder):
         self.outcome: Outcome = {}
         self.optional: set[Key] = set()
         """Checks that a test makes only if a mutant shows nowhere else."""
+        self.chainable: list[Operation] = []
+        """The steps that returned another object for further steps to act on."""
         self.accident: BaseException | None = None
         self.is_pure = True
         self.reads_clock = False

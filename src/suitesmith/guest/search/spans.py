@@ -19,6 +19,16 @@ class Spans:
             return self.start_of(decorators[0].lineno), end
         return self._offset(node.lineno, node.col_offset), end
 
+    def statement_at(
+        self, parent: ast.Module | ast.ClassDef, offset: int
+    ) -> tuple[ast.stmt | None, ast.ClassDef | None]:
+        """The statement of a module or of a class in it that holds `offset`, and that class."""
+        at = bisect.bisect_right(parent.body, offset, key=lambda node: self.of(node)[0])
+        node = parent.body[at - 1] if at and offset < self.of(parent.body[at - 1])[1] else None
+        if isinstance(node, ast.ClassDef):
+            return self.statement_at(node, offset)
+        return node, parent if isinstance(parent, ast.ClassDef) else None
+
     def start_of(self, line: int) -> int:
         return self._starts[line - 1]
 

@@ -4,7 +4,7 @@ import ast
 import dis
 import inspect
 import traceback
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Coroutine, Iterator
 from typing import Any
 
 from .. import budget
@@ -14,6 +14,7 @@ from .kinds.fakes import Fake
 from .observing import Observer, same
 from .project import Project
 from .scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Scene
+from .tracing import Tracer
 
 AWAITED, COLLECTED = "asyncio.run({})", "asyncio.run(collect({}))"
 ENTERED = "asyncio.run(enter({}))"
@@ -28,24 +29,39 @@ _MOST_DETAILS = 5
 
 
 class Performer:
-    def __init__(
-        self, project: Project, guard: Guard, raises_run: Callable[[], list[ast.Raise]]
-    ) -> None:
-        """`raises_run` gives the module's `raise` statements that the present execution ran."""
-        self._project, self._guard, self._raises_run = project, guard, raises_run
+    def __init__(self, project: Project, guard: Guard, tracer: Tracer) -> None:
+        self._project, self._guard, self._tracer = project, guard, tracer
+        self._raises = [site for site in tracer.sites if isinstance(site.node, ast.Raise)]
+        self.focus: set[str] = set()
+        """The templates of the method under test, if there is one."""
         self._snapshots = Observer(project)
         self._loop: Any = None
 
     def perform(self, case: Case, scene: Scene) -> None:
         subject = None
+        follows = False
+        """Whether the steps now act on what the method under test returned."""
         for at in range(OPENER, len(case)):
             self._guard.take_output()
             is_used = any("{self}" in call.operation.template for call in case[at + 1 :])
             is_subject = is_used and (at == OPENER or case[at].operation.rebinds)
+            is_aside = at > OPENER and self.focus and case[at].operation.template not in self.focus
+            direct = set(self._tracer.features) if is_aside and not follows else None
             result = self._step(at, case[at], scene, subject, is_subject)
+            if direct is not None:
+                self._tracer.set_aside(direct)
             if (at, RAISES, "") in scene.outcome:
                 return
+            if at > OPENER and self._is_akin(result, subject):
+                scene.chainable.append(case[at].operation)
+            follows |= not is_aside and case[at].operation.rebinds
             subject = result if is_subject else subject
+
+    def _is_akin(self, result: Any, subject: Any) -> bool:
+        """Whether `result` is another object of the subject's own family of classes."""
+        kind = type(result)
+        is_ours = kind not in ATOMS and result is not subject and self._project.defines(kind)
+        return is_ours and (issubclass(kind, type(subject)) or issubclass(type(subject), kind))
 
     def _step(self, at: int, call: Call, scene: Scene, subject: Any, is_subject: bool) -> Any:
         operation, outcome = call.operation, scene.outcome
@@ -146,9 +162,10 @@ class Performer:
             place = place.tb_next
         is_raise = place is not None and frame.f_code.co_code[place.tb_lasti] == _RAISE
         in_project = self._project.has_module(str(frame.f_globals.get("__name__")))
-        is_ours, raises = is_raise and in_project, self._raises_run()
+        is_ours = is_raise and in_project
+        raises = [site.node for site in self._raises if site.statement in self._tracer.features]
         # A bare `raise` passes an error on; and a library, such as pydantic, may wrap one of ours.
-        is_passed_on = any(node.exc is None or not in_project for node in raises)
+        is_passed_on = any(getattr(node, "exc", None) is None or not in_project for node in raises)
         is_deliberate = (
             is_ours
             or error is scene.injected

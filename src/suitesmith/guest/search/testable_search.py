@@ -89,6 +89,7 @@ class TestableSearch:
         start = time.process_time()
         explorer.deadline = start + seconds * 2 / 3
         breeder.offered = around.offers(self.code, last_resort=False)
+        breeder.require(around.needs(self.code))
         explorer.start_from(examples)
         if effort:
             explorer.try_ordinary(goals.own)
@@ -113,7 +114,7 @@ class TestableSearch:
         decisions = sum(isinstance(sites[each // EVENTS].node, ast.expr) for each in goals.own)
         takes_list = any(type(v) is list for e in explorer.kept for _, v in walk(e.case))
         spare = min(decisions // EVENTS + 2 * takes_list, _SPARE) if payload["audit"] else _SPARE
-        chooser = Chooser(explorer, features, self.constants)
+        chooser = Chooser(explorer, features, goals.all_own, self.constants)
         spare *= is_simple and showcase
         choices = chooser.choose(payload["max_cases"], effort / 2, showcase=showcase, spare=spare)
         cases, reason = [], explorer.obstacle()
@@ -133,9 +134,8 @@ class TestableSearch:
         self, choice: Choice, chooser: Chooser, executor: Executor, *, showcase: bool
     ) -> dict[str, Any]:
         case = describe(choice.execution, chooser.needless_checks(choice), executor)
-        own = self.goals.own | {~mutant for mutant in self.goals.own_mutants}
         is_shown = showcase and (choice is chooser.chosen[0] or bool(choice.execution.origin))
-        is_essential = is_shown or not choice.duties or not choice.duties.isdisjoint(own)
+        is_essential = is_shown or not choice.duties or not choice.duties.isdisjoint(chooser.own)
         return case | {"goals": sorted(choice.goals), "essential": is_essential}
 
 

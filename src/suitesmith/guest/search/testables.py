@@ -5,6 +5,7 @@ import dataclasses
 import inspect
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from .cases import OPENER, Call, Operation
@@ -32,6 +33,14 @@ class Plan:
     """Steps that examples may show, but that the search leaves to other testables."""
     single: bool = False
     """Whether a case has no other step."""
+    inner: list[Operation] = field(default_factory=list)
+    """Calls of the function that the method under test returns."""
+
+    @cached_property
+    def templates(self) -> set[str]:
+        """How a test may write the steps in focus."""
+        forms = ("{}", "sorted({})")
+        return {form.replace("{}", each.template) for each in self.focus for form in forms}
 
 
 @dataclass(eq=False)
@@ -136,7 +145,10 @@ class Catalogue:
         openers, uses = self._class_plan(kind)
         steps = [operation for each in uses.values() for operation in each]
         if not testable.is_class:
-            return Plan(openers, steps, uses.get(name, []), self.classes.uninitialised(kind))
+            plan = Plan(openers, steps, uses.get(name, []), self.classes.uninitialised(kind))
+            if plan.focus and isinstance(node := testable.nodes[0], Function):
+                plan.inner = list(inner_calls(self.classes.facts.main, testable.name, node))
+            return plan
         openers = [each for each in openers if each.name == testable.name] or openers
         own = {step for name in _definitions(testable.nodes[0]) for step in uses.get(name, [])}
         return Plan(
@@ -230,8 +242,7 @@ def is_about(case: tuple[Call, ...], plan: Plan) -> bool:
     """Whether `case` calls the method under test."""
     if plan.single and len(case) != OPENER + 1 + bool(plan.focus):
         return False
-    templates = [operation.template for operation in plan.focus]
-    templates += [f"sorted({template})" for template in templates]
+    templates = plan.templates
     return not templates or any(call.operation.template in templates for call in case[OPENER:])
 
 

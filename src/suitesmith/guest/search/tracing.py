@@ -6,6 +6,7 @@ Each thing that can happen is a *feature*: a number made of a site in the code a
 import ast
 import copy
 import operator
+import re
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +32,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 }
 _ORDER_KEEPERS = {"list", "tuple", "enumerate", "zip", "iter", "join", "map", "filter", "extend"}
 _ORDER_KEEPERS |= {"max", "min", "sorted", "fromkeys"}
+_PREDICATE = re.compile(r"_?(is|has)_\w+|is(instance|subclass)|hasattr|any|all|bool|\w+swith")
 _NUMBERS = (int, float)
 
 
@@ -52,6 +54,8 @@ class Tracer:
         )
         self._limit = MAX_STEPS
         self.features: set[int] = set()
+        self.aside: set[int] = set()
+        """The features of steps that only prepare or inspect the object."""
         self.operands: dict[int, tuple[Any, Any]] = {}
         """By site, the two sides of a comparison; of numbers, the closest that differed."""
         self.steps = 0
@@ -69,8 +73,13 @@ class Tracer:
     def reset(self, limit: int) -> None:
         self._limit = limit
         self.features.clear()
-        self.operands = {}
+        self.aside, self.operands = set(), {}
         self.steps = 0
+
+    def set_aside(self, keep: set[int]) -> None:
+        """Move to `aside` all the features so far, but for `keep`."""
+        self.aside |= self.features
+        self.features.intersection_update(keep)
 
     def _step(self) -> None:
         self.steps += 1
@@ -219,6 +228,16 @@ class _Instrumenter(ast.NodeTransformer):
         return node
 
     visit_While = visit_IfExp = visit_Assert = visit_If
+
+    def visit_Return(self, node: ast.Return) -> ast.AST:
+        """A predicate should be seen to say both yes and no."""
+        callee = getattr(node.value, "func", None)
+        name = getattr(callee, "attr", getattr(callee, "id", ""))
+        is_negation = isinstance(getattr(node.value, "op", None), ast.Not)
+        if node.value and (is_negation or _PREDICATE.fullmatch(name)):
+            node.value = self.condition(node.value)
+            return node
+        return self.generic_visit(node)
 
     def visit_For(self, node: ast.For) -> ast.AST:
         site = self.site(node.iter)

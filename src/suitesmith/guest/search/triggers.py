@@ -2,6 +2,8 @@
 
 import ast
 import bisect
+import functools
+from collections import defaultdict
 from typing import Any
 
 from .cases import is_plain
@@ -16,16 +18,26 @@ class Triggers:
         self._tree, self._spans = tree, spans
         self._statements = [site for site in sites if isinstance(site.node, ast.stmt)]
         self._places = [spans.of(site.node) for site in self._statements]
-        self._mentions = [_own_names(site.node) for site in self._statements]
+        self._readers: defaultdict[str, set[int]] = defaultdict(set)
+        """By name, or by `.attribute`, the statements in functions that mention it."""
+        for site in self._statements:
+            for name in _own_names(site.node):
+                self._readers[name].add(site.statement)
+        self._at_import: defaultdict[str, list[ast.stmt]] = defaultdict(list)
+        """The same for the module's own statements."""
+        for node in tree.body:
+            for name in _own_names(node) - _assigned(node):
+                self._at_import[name].append(node)
+        self._of_statement = functools.cache(self._follow)
         self._known: dict[Mutant, frozenset[int] | None] = {}
         self._constants: dict[int, list[ast.Constant]] = {}
-        for node in ast.walk(tree):
+        for each in ast.walk(tree):
             if (
-                isinstance(node, ast.Constant)
-                and is_plain(node.value)
-                and len(repr(node.value)) < 42
+                isinstance(each, ast.Constant)
+                and is_plain(each.value)
+                and len(repr(each.value)) < 42
             ):
-                self._constants.setdefault(node.lineno, []).append(node)
+                self._constants.setdefault(each.lineno, []).append(each)
 
     def of(self, mutant: Mutant) -> frozenset[int] | None:
         """The statements of which one must run; None if there's no telling."""
@@ -34,38 +46,42 @@ class Triggers:
         return self._known[mutant]
 
     def _find(self, mutant: Mutant) -> frozenset[int] | None:
+        node, owner = self._spans.statement_at(self._tree, mutant.start)
         at = bisect.bisect_right(self._places, mutant.start, key=lambda span: span[0])
         for index in reversed(range(at)):
             if self._places[index][1] >= mutant.end:
                 return frozenset([self._statements[index].statement])
-        node = self._around(self._tree, mutant)
+            if node and self._statements[index].node.lineno < node.lineno:
+                break
+        return node and self._of_statement(node, owner)
+
+    def _follow(self, node: ast.stmt, owner: ast.ClassDef | None) -> frozenset[int] | None:
+        """What runs a function, or reads an assignment's value or anything made from that."""
         if isinstance(node, Function):
             return self._within(node) or None
-        if not isinstance(node, ast.Assign | ast.AnnAssign) or node not in self._tree.body:
+        if not (names := [*_assigned(node)]):
             return None
-        names, found = _assigned(node), frozenset[int]()
-        for other in self._tree.body[self._tree.body.index(node) + 1 :]:
-            if names & _own_names(other):  # It is used while the module is imported.
-                if isinstance(other, Function):
-                    found |= self._within(other)
-                elif not isinstance(other, ast.Assign | ast.AnnAssign):
+        if owner:  # Where no code reads the attribute, a library or a test may.
+            readers = frozenset(each for name in names for each in self._readers[f".{name}"])
+            return None if owner.decorator_list else readers or None
+        found = set[int]()
+        for name in names:
+            found |= self._readers[name]
+            for user in self._at_import[name]:
+                if isinstance(user, Function):
+                    found |= self._within(user)
+                elif not (made := _assigned(user)):
                     return None
                 else:
-                    names |= _assigned(other)
-        mentions = zip(self._statements, self._mentions, strict=True)
-        return found | {site.statement for site, used in mentions if names & used}
+                    names += made.difference(names)
+        return frozenset(found)
 
     def _within(self, node: ast.stmt) -> frozenset[int]:
-        start, end = self._spans.of(node)
-        inside = zip(self._statements, self._places, strict=True)
-        return frozenset(site.statement for site, span in inside if start <= span[0] < end)
-
-    def _around(self, parent: ast.Module | ast.ClassDef, mutant: Mutant) -> ast.stmt | None:
-        for node in parent.body:
-            start, end = self._spans.of(node)
-            if start <= mutant.start < end:
-                return self._around(node, mutant) if isinstance(node, ast.ClassDef) else node
-        return None
+        start, end = (
+            bisect.bisect_left(self._places, offset, key=lambda span: span[0])
+            for offset in self._spans.of(node)
+        )
+        return frozenset(site.statement for site in self._statements[start:end])
 
     def constants_near(self, mutant: Mutant) -> list[Any]:
         """Those on the mutant's line; several times over, those that it changes."""
@@ -76,14 +92,17 @@ class Triggers:
         return found
 
 
-def _assigned(node: ast.Assign | ast.AnnAssign) -> set[str]:
+def _assigned(node: ast.stmt) -> set[str]:
+    if not isinstance(node, ast.Assign | ast.AnnAssign):
+        return set()
     targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-    return {name for target in targets for name in _own_names(target)}
+    return {name for target in targets for name in _own_names(target) if name[0] != "."}
 
 
 def _own_names(node: ast.AST) -> set[str]:
-    """The names in a statement, less those in the bodies of functions and other blocks."""
+    """The names and `.attributes` in a statement, less those in functions and other blocks."""
     names = {node.id} if isinstance(node, ast.Name) else set()
+    names |= {f".{node.attr}"} if isinstance(node, ast.Attribute) else set()
     for child in ast.iter_child_nodes(node):
         if not isinstance(child, ast.stmt) or isinstance(node, ast.ClassDef):
             names |= _own_names(child)

@@ -66,6 +66,7 @@ class Variant:
 class Variants:
     def __init__(self, module: ModuleType, source: str, tree: ast.Module, spans: Spans) -> None:
         self._module, self._source, self._spans = module, source, spans
+        self._tree = tree
         self._file = vars(module).get("__file__") or "<module>"
         self._code = self._compile(source)
         self._flags = self._code.co_flags & __future__.annotations.compiler_flag
@@ -83,6 +84,9 @@ class Variants:
         self.traced = Variant(namespace, [])
         self.real = Variant(namespace, list(self._pairs((c, c) for c in _codes_in(code))))
         self.real.swap()
+
+    def is_in_function(self, mutant: Mutant) -> bool:
+        return isinstance(self._spans.statement_at(self._tree, mutant.start)[0], Function)
 
     def load(self, mutant: Mutant) -> Variant:
         """Where the mutant is in a function's body, this compiles only that function."""

@@ -9,8 +9,9 @@ from typing import Any
 
 from .. import budget
 from . import forks
+from .compiling import compile_quietly
 from .forks import Channel
-from .loading import STUB, compile_quietly, edited
+from .loading import STUB, edited
 from .plain_calls import failure_of, parameters, plain_items
 from .scratch import overwrite
 from .session import Session, describe

@@ -12,7 +12,7 @@ from typing import Any
 from weakref import WeakSet
 
 from .. import budget
-from .loading import compile_quietly
+from .compiling import compile_quietly
 
 Swaps = list[tuple[FunctionType, CodeType]]
 

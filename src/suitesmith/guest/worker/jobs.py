@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 import pytest
 
 from . import forks
+from .compiling import use_precompiled
 from .direct import judge_in_process, parameter_copies
 from .forks import Channel
 from .loading import HiddenModule
@@ -31,6 +32,11 @@ def _load(module: str) -> Any:
     return importlib.import_module(".." + module.partition(".guest.")[2], __package__)
 
 
+def bounded_files(request: dict[str, Any]) -> list[str]:
+    """The files that a job imports from disk and mutates."""
+    return [*request["sources"]] * (request["kind"] == "walk" and request["suite"] is None)
+
+
 class Job:
     def __init__(
         self, request: dict[str, Any], session: Session, disk: Snapshot, channel: Channel
@@ -43,6 +49,7 @@ class Job:
         sys.path[:0] = import_roots
         os.environ["PYTHONPATH"] = os.pathsep.join(import_roots)
         sys.path_importer_cache.pop(os.getcwd(), None)
+        self._compiled = use_precompiled(bounded_files(self._request))
         getattr(self, f"_{self._request['kind']}")()
 
     def _call(self) -> None:
@@ -116,6 +123,8 @@ class Job:
 
     def _collect(self, plugins: Sequence[object], then: Callable[[], object]) -> NoReturn:
         def collected() -> None:
+            if self._request["in_project"]:
+                self._channel.report("compiled", self._compiled)
             for error in self._session.errors:
                 self._channel.report("error", error)
             if not self._session.errors:

@@ -1,16 +1,12 @@
 """How the project's modules get imported in a worker: from disk, or from memory when graded."""
 
-import contextlib
 import io
 import linecache
 import os
 import tokenize
-import warnings
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
 from importlib.machinery import SourceFileLoader
-from importlib.util import decode_source
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
 
 from .. import budget
@@ -20,8 +16,6 @@ Edit = Sequence[Any]
 """A file, a start, an end, and the text that goes between them."""
 
 STUB = b"# The code under test is not on disk while a suite is graded.\n"
-
-_precompiled: dict[tuple[str, bytes], CodeType] = {}
 
 
 def edited(sources: dict[str, str], edits: Iterable[Edit]) -> dict[str, str]:
@@ -39,43 +33,6 @@ def encoded(source: str) -> bytes:
         return source.encode(tokenize.detect_encoding(io.BytesIO(source.encode()).readline)[0])
     except (SyntaxError, UnicodeError):
         return source.encode()
-
-
-def compile_quietly(source: str | bytes, path: str, flags: int = 0) -> CodeType:
-    with warnings.catch_warnings(action="ignore"):
-        code: CodeType = compile(source, path, "exec", flags, dont_inherit=True)
-    return code
-
-
-def precompile(files: Iterable[str], targets: Iterable[str]) -> None:
-    """Compile the project's modules once, so that no fork need do so for one that is unchanged."""
-    bounded = set(targets)
-    _precompiled.clear()
-    for file in files:
-        with contextlib.suppress(Exception), open(file, "rb") as opened:
-            path, data = os.path.abspath(file), opened.read()
-            _precompiled[path, data] = _compile_file(path, data, file in bounded)
-
-
-@lru_cache(maxsize=4096)
-def _compile_file(path: str, data: bytes, bounded: bool) -> CodeType:
-    return compile_quietly(budget.instrument(decode_source(data)) if bounded else data, path)
-
-
-def bound_loops(targets: Iterable[str]) -> None:
-    """From now on, the `while` loops of these files count against the budget when imported."""
-    usual, paths = SourceFileLoader.source_to_code, set(map(os.path.realpath, targets))
-
-    def source_to_code(loader: Any, data: Any, path: Any, *more: Any, **options: Any) -> Any:
-        if type(loader) is SourceFileLoader and type(data) is bytes:  # Else it is an import hook.
-            if code := _precompiled.get((path, data)):
-                return code
-            if os.path.realpath(path) in paths:
-                data = budget.instrument(decode_source(data))
-        return usual(loader, data, path, *more, **options)
-
-    budget.install()
-    SourceFileLoader.source_to_code = source_to_code  # type: ignore[method-assign, assignment]
 
 
 class HiddenModule:

@@ -1,5 +1,6 @@
 """The worker's main loop. It runs no code under test itself: each job gets a fork."""
 
+import contextlib
 import gc
 import importlib.metadata
 import json
@@ -10,7 +11,8 @@ from typing import Any, NoReturn
 
 from .. import account
 from . import forks
-from .loading import edited, encoded, precompile
+from .compiling import precompile
+from .loading import edited, encoded
 from .preload import preload
 from .scratch import Snapshot
 
@@ -72,6 +74,8 @@ class _Server:
         self._at_pause: Snapshot | None = None
         self._job: dict[str, Any] = {}
         self._fork: forks.Fork
+        self._compiled: list[str] = []
+        """The files that the last job had to compile."""
 
     def answer(self, line: bytes) -> tuple[forks.Outcome, bool]:
         """The outcome of a request, and whether this worker must be replaced."""
@@ -87,12 +91,16 @@ class _Server:
             outcome = forks.Outcome("finished", None, [])
         else:
             outcome = self._start(request)
+        for frame in outcome.frames if request["kind"] != "trial" else ():
+            if frame.startswith(b'["compiled",'):
+                with contextlib.suppress(ValueError, TypeError):
+                    self._compiled += map(str, json.loads(frame)[1])
         if outcome.ending == "paused":
             return outcome, False
         return outcome, _has_strays() or not self._disk.restore()
 
     def _start(self, job: dict[str, Any]) -> forks.Outcome:
-        from .jobs import Job
+        from .jobs import Job, bounded_files
 
         self._job, self._at_pause = job, None
         files = job["sources"] | job.get("files", {})
@@ -100,8 +108,11 @@ class _Server:
             files[job["suite_path"]] = job["suite"]
         for path, text in files.items():
             self._disk.write(os.path.abspath(path), encoded(text))
-        if "imported" in job:
-            precompile(job["imported"], job["sources"])
+        # The job's own files are compiled here only once they are known to have passed.
+        written = set(map(os.path.abspath, files))
+        earlier = (path for path in self._compiled if path not in written)
+        precompile([*earlier, *job.get("imported", ())], bounded_files(job))
+        self._compiled.clear()
         side = forks.fork(job["timeout"])
         if isinstance(side, forks.Channel):
             side.finish(partial(Job(job, self._session, self._disk, side).do, self._import_roots))

@@ -22,7 +22,7 @@ from . import forks
 from .forkability import Forkability, rewind
 from .forks import Channel, Outcome
 from .hotswap import LiveCode, Swaps
-from .loading import HiddenModule, bound_loops, edited
+from .loading import HiddenModule, edited
 from .new_process import run_pytest
 from .preload import preload, surroundings
 from .session import Session, stop_shrinking
@@ -49,8 +49,7 @@ class Walker:
     def walk(self) -> NoReturn:
         if self._hidden:
             self._hidden.before_import = self._pause_before_import
-        else:
-            bound_loops(self._job["sources"])
+        budget.install()
         if self._job["pause"] == "start":
             self._serve()
         elif self._job["pause"] == "process":

@@ -53,6 +53,9 @@ class Surroundings:
         givens = self._givens.values()
         return [name for each in givens for name in each.offers(code, last_resort=last_resort)]
 
+    def needs(self, code: list[ast.AST]) -> list[str]:
+        return [name for each in self._givens.values() for name in each.needs(code)]
+
     def parameter(self, setting: str) -> Parameter:
         if setting not in self._parameters:
             prefix, _, detail = setting.partition(" ")
@@ -104,10 +107,12 @@ class Surroundings:
 
     @contextlib.contextmanager
     def perturbed(self, *, clock: bool, zone: bool) -> Iterator[None]:
-        """Run on another day and on a slow machine, or in another time zone."""
+        """Run on another day and on a slow machine with another disk, or in another time zone."""
         self._clock.perturb(clock)
         self._zone.perturb(zone)
+        self._files.is_perturbed = clock
         yield
+        self._files.is_perturbed = False
         self._clock.perturb(False)
         self._zone.perturb(False)
 

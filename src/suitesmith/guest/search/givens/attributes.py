@@ -1,16 +1,19 @@
-"""What a test sets with `monkeypatch.setattr`: the command line, standard input, the platform, and
-as a last resort the module's own switches."""
+"""What a test sets with `monkeypatch.setattr`: the command line, standard input, the platform,
+proxies such as a web framework's `request`, and as a last resort the module's other globals."""
 
 import ast
+import copy
 import io
 import sys
 from collections.abc import Callable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
-from ..cases import Operation, Parameter
+from ..cases import SURROUNDINGS, Operation, Parameter
 from ..kinds import learn, library_makers
 from ..kinds.base import one_of
 from ..kinds.commands import argparse_line
+from ..observing import same
 from ..scene import Wish
 from ..shapes import Shape
 from ..usage import ITEM, Usage, flowing_to
@@ -26,6 +29,8 @@ class Attributes(Given):
         super().__init__(stage)
         self._reached: dict[str, None] = {}
         self._set: dict[str, Any] = {}
+        self._watched: dict[str, tuple[Any, Any]] = {}
+        """Each global that was set to data, with a copy of that data."""
         self._facts = stage.classes.facts.main
         sys.argv = self._spy(list, _ARGV, "__getitem__ __len__ __iter__ __contains__")(["program"])
         sys.stdin = self._spy(io.StringIO, _STDIN, "read readline readlines __iter__ isatty")()
@@ -53,6 +58,12 @@ class Attributes(Given):
             if name in self._facts.switches and name != "TYPE_CHECKING":
                 yield self.setting(f"{self.stage.project.module.__name__}.{name}")
 
+    def needs(self, code: list[ast.AST]) -> Iterator[str]:
+        names = (node.id for top in code for node in ast.walk(top) if isinstance(node, ast.Name))
+        for name in dict.fromkeys(names):
+            if name in self._facts.switches and _is_unbound(self._facts.namespace[name]):
+                yield self.setting(f"{self.stage.project.module.__name__}.{name}")
+
     def usage(self, detail: str) -> Usage:
         if detail == _PLATFORM:
             return one_of("linux", "darwin", "win32")
@@ -74,16 +85,24 @@ class Attributes(Given):
             usage.names.append(name)
             if type(self._facts.namespace[name]) is bool:
                 learn(usage, True).declare("bool")
+            elif self._facts.namespace[name] is not None:
+                usage.guessed_kinds.append("object")
         return usage
 
     def set_up(self, detail: str, value: Any) -> None:
         module, _, name = detail.rpartition(".")
-        self.stage.replace(sys.modules[module], name, self.stage.scene.build(value))
+        self.stage.replace(sys.modules[module], name, live := self.stage.scene.build(value))
         self.stage.scene.used.add(self.setting(detail))
         self._set[detail] = value
+        if module != "sys" and type(live) in (dict, list, SimpleNamespace):
+            self._watched[detail] = live, copy.copy(live)
 
     def tear_down(self) -> None:
         reached, settings, self._reached, self._set = self._reached, self._set, {}, {}
+        watched, self._watched = self._watched, {}
+        for target, (live, before) in watched.items():
+            if not same(live, before):
+                self.stage.scene.look(SURROUNDINGS, target, live, optional=True)
         if script := self.stage.scene.script:
             texts = {target: script.source(value) for target, value in settings.items()}
             for target in reached:
@@ -92,6 +111,15 @@ class Attributes(Given):
             for target, text in texts.items():
                 script.set_attribute(target, text)
             script.tags += [f"on {settings[_PLATFORM]}"] if _PLATFORM in settings else []
+
+
+def _is_unbound(value: Any) -> bool:
+    """Whether it is a proxy for an object that exists only while the application runs."""
+    try:
+        getattr(value, "no_such_attribute", None)
+    except Exception:
+        return True
+    return hasattr(type(value), "__getattr__") and value.__class__ is type(None)
 
 
 class _Argv(Operation):

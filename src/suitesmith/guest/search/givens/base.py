@@ -73,6 +73,10 @@ class Given:
         """The settings that are worth trying on `code`, though it has not asked for them."""
         return iter(())
 
+    def needs(self, code: list[ast.AST]) -> Iterator[str]:
+        """The settings without which `code` is not likely to run."""
+        return iter(())
+
     def usage(self, detail: str) -> Usage:
         """What values a setting takes."""
         raise NotImplementedError
@@ -111,9 +115,9 @@ class Callee(NamedTuple):
         return resolve(self.path, vars(self.module))
 
 
-def callee_of(frame: FrameType) -> Callee | None:
+def callee_of(frame: FrameType, instruction: int | None = None) -> Callee | None:
     """What `frame` is calling, if the code reaches that through its module's globals."""
-    return _callee(frame.f_code, frame.f_lasti, str(frame.f_globals.get("__name__")))
+    return _callee(frame.f_code, instruction or frame.f_lasti, str(frame.f_globals.get("__name__")))
 
 
 def position_of(code: CodeType, instruction: int) -> Position:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -56,6 +57,7 @@ class Files(Given):
         self._modes: set[str] = set()
         self._descriptors = set(filter(_is_open, range(64)))
         """Opening one of these by its number would close it."""
+        self.is_perturbed = False
         self._moved = False
         """Whether the code used its working folder."""
         words = [w for w in constants_in([stage.classes.facts.main.tree]) if type(w) is str]
@@ -84,7 +86,11 @@ class Files(Given):
         def watched(path: Any, *args: Any, **kwargs: Any) -> Any:
             if self.stage.guard.active and kwargs.get("dir_fd") is None:
                 self._on_path("stat", path, writes=False)
-            return look(path, *args, **kwargs)
+            found = look(path, *args, **kwargs)
+            if self.is_perturbed and found is not True and found and stat.S_ISDIR(found.st_mode):
+                fields, extra = found.__reduce__()[1]  # A folder's size depends on the disk.
+                return os.stat_result((*fields[:6], fields[6] + 4096, *fields[7:]), extra)
+            return found
 
         return watched
 
@@ -131,7 +137,7 @@ class Files(Given):
             keys = (os.path.join(name, each) for each in self._names)
             scene.wishes += [Wish(self.prefix, "optional", key) for key in keys]
         if name and not self._exists(whole, os.F_OK):
-            if event != "open":
+            if event != "open" and not os.path.splitext(name)[1]:
                 scene.wishes.append(Wish(self.prefix, "optional", name, None))
             scene.wishes.append(Wish(self.prefix, "optional", name))
             if writes and "/" in name:

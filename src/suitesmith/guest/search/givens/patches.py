@@ -21,16 +21,11 @@ from .outside import EFFECTS, describe_result, is_always_patched
 
 _REASONS = {event: reason for reason, events in EFFECTS.items() for event in events}
 _LONGEST_NAP = 0.02
-_MAY_FAIL = {
-    "os",
-    "posix",
-    "genericpath",
-    "shutil",
-    "subprocess",
-    "socket",
-    "importlib",
-    "tempfile",
-}
+_MAY_FAIL = set(
+    """os posix genericpath shutil subprocess socket importlib tempfile tarfile zipfile gzip pickle
+    _pickle sqlite3 _sqlite3 smtplib ftplib http ssl ctypes pkgutil runpy multiprocessing concurrent
+    locale""".split()  # noqa: SIM905
+)
 """The standard library's modules whose calls a test may patch in order to reach a rare path."""
 
 
@@ -118,20 +113,27 @@ class Patches(Given):
 
     def offers(self, code: list[ast.AST], *, last_resort: bool) -> Iterator[str]:
         module = self.stage.project.module
-        for path in (
-            dict.fromkeys(ast.unparse(node.func) for _, node in dotted_calls(code))
-            if last_resort
-            else ()
-        ):
+        paths = (ast.unparse(node.func) for _, node in dotted_calls(code) if last_resort)
+        for path in dict.fromkeys(paths):
             callee = resolve(path, vars(module))
-            is_pure = (
-                package_of(callee) in sys.stdlib_module_names - _MAY_FAIL
-                or package_of(callee) == "None"
-            )
-            is_error = isinstance(callee, type) and issubclass(callee, BaseException)
-            is_log = "log" in path.lower() or _is_on_instance(callee)
-            if callee is open or (self._is_outside(callee) and not (is_pure or is_error or is_log)):
+            is_global = path.partition(".")[0] in vars(module)
+            if callee is open or (is_global and self._may_stand_in_for(callee, path)):
                 yield self.setting(f"{module.__name__}.{path}")
+
+    def _may_stand_in_for(self, callee: Any, path: str) -> bool:
+        is_pure = package_of(callee) in {"None", *(sys.stdlib_module_names - _MAY_FAIL)}
+        is_error = isinstance(callee, type) and issubclass(callee, BaseException)
+        is_log = "log" in path.lower().replace("login", "") or _is_on_instance(callee)
+        return self._is_outside(callee) and not (is_pure or is_error or is_log)
+
+    def blamed_for(self, error: BaseException) -> str | None:
+        """The setting that would patch the call out of the module in which `error` arose."""
+        place, callee = error.__traceback__, None
+        while place:
+            if place.tb_frame.f_globals is vars(self.stage.project.module):
+                callee = callee_of(place.tb_frame, place.tb_lasti)
+            place = place.tb_next
+        return self.setting(callee.target) if callee else None
 
     def usage(self, detail: str) -> Usage:
         classes, (owner, name) = self.stage.classes, _locate(detail)

@@ -8,7 +8,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from ..cases import Builder, Call
+from ..cases import Builder, Call, is_keyword_argument
 from ..guard import Unfit
 from ..usage import RESULT, Usage
 
@@ -129,6 +129,8 @@ class Fake:
     def __getattr__(self, name: str) -> Any:
         if name.startswith(("__", "assert", "_mock")) or name in (SIDE_EFFECT, "_member"):
             raise AttributeError(name)
+        if not is_keyword_argument(name):  # No test could spell it.
+            raise AttributeError(name)
         return _part(self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -189,7 +191,8 @@ def _special(name: str) -> Callable[..., Any]:
 
     def method(fake: Fake, *args: Any) -> Any:
         member = fake._member
-        member.note(_SIGNS[name])
+        is_format = name == "__mod__" and type(args[0]) in (dict, tuple, str)
+        member.note("str" if is_format else _SIGNS[name])
         if member.call is None or name not in _PROTOCOL:
             member.give_up()
         result = _part(fake, name)(*args)

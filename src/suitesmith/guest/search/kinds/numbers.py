@@ -10,6 +10,14 @@ from ..shapes import Shape
 from .base import NARROW, Kind, LibraryKind, Source, like, one_of
 
 _EXTREMES = [expression(f'float("{text}")') for text in ("inf", "-inf", "nan")]
+_BY_NAME = [
+    ({"status", "code"}, (200, 404)),
+    ({"port"}, (8080,)),
+    ({"year"}, (2024, 1999)),
+    ({"month", "day", "hour"}, (3, 12)),
+    ({"timeout", "seconds", "delay", "ttl"}, (30, 60)),
+]
+"""Everyday values, by the last word of a variable's name."""
 
 
 class _Number(Kind):
@@ -36,7 +44,8 @@ class _Number(Kind):
             own = [
                 each for each in own if type(each) is self.type and (each or NARROW in shape.signs)
             ]
-            return rng.choice(own or self.ordinary)
+            named = (values for words, values in _BY_NAME if words & _last_words(shape))
+            return rng.choice(own or [*map(self.type, next(named, ()))] or self.ordinary)
         if clues := source.chance(0.3) and [c for c in source.clues if type(c) in (int, float)]:
             near, draw = clues, 0
         if draw < 0.5:
@@ -125,6 +134,10 @@ def tidy(value: Any, kind: type, source: Source) -> Any:
     if not abs(value) <= source.largest:
         value = source.rng.choice(Integers.common)
     return int(value) if kind is int else float(f"{value:.12g}")
+
+
+def _last_words(shape: Shape) -> set[str]:
+    return {name.lower().rpartition("_")[2] for name in shape.names[:1]}
 
 
 def _digits(number: float) -> tuple[int, int]:

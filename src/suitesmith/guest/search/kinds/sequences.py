@@ -91,7 +91,9 @@ class Tuples(_Sequence):
         return tuple(items)
 
     def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
-        return iter(())  # The length of a tuple is often part of its type.
+        """The length of a tuple is often part of its type, unless it holds objects."""
+        holds_objects = all(type(item) is Call for item in value)
+        return super().shrink(value, constants) if holds_objects else iter(())
 
     def learn(self, value: Any, usage: Usage, learn: Learn) -> None:
         if len({kind_name(item) for item in value}) < 2:

@@ -126,7 +126,7 @@ def _text(source: Source, shape: Shape, depth: int) -> str:
     rng = source.rng
     if (number := shape.part(NUMBER)).usages and source.chance(0.7):
         return str((Floats() if "real" in number.signs else Integers()).draw(source, number))
-    if (realistic := realistic_for(shape)) and source.chance(0.97 if source.ordinary else 0.3):
+    if (realistic := realistic_for(shape)) and (source.ordinary or source.chance(0.3)):
         return realistic[0] if source.ordinary and source.chance(0.6) else rng.choice(realistic)
     if shape.separators and depth < MAX_DEPTH and source.chance(0.6):
         return _joined(source, shape, rng.choice(shape.separators), depth)

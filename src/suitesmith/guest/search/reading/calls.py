@@ -77,7 +77,7 @@ class CallReader(Reader):
             self.visit(key.body)
         elif key:
             keywords["key"].note("callable").lengths.append(1)
-        return self.builtin(name, node, args) if args else Usage()
+        return self.builtin(name, node, args) if args else Usage(*[name] * (name in _KINDS))
 
     def callee(self, receiver: str, name: str) -> Any:
         """The live function or class that is called, where the module's globals tell."""
@@ -147,6 +147,8 @@ class CallReader(Reader):
         if not is_builtin:
             attribute = owner.note("object").attribute(name)
             attribute.note("callable").lengths.append(len(args))
+            if name.endswith("gettext") and args:  # With no translation, it returns its text.
+                attribute.part(RESULT).declare("choice").choices += args[0].constants
             return attribute.part(RESULT)
         owner.note(METHOD_SIGNS[name])
         if name == "join" and args:

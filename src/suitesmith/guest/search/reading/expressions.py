@@ -11,7 +11,7 @@ from ..cases import is_plain
 from ..kinds import learn
 from ..shapes import Shape
 from ..usage import ITEM, KEY, RESULT, VALUE, Usage
-from .facts import Function, ModuleFacts
+from .facts import Function, ModuleFacts, is_foreign_object
 
 _INTROSPECTION = {"__class__": [], "__doc__": [], "__dict__": ["object"]}
 _INTROSPECTION |= {
@@ -207,7 +207,8 @@ class Reader(ast.NodeVisitor):
             return Usage("callable")
         if node.id not in self.names:
             value = self.facts.namespace.get(node.id, ...)
-            is_switch = value is None or type(value) is bool
+            is_object = is_foreign_object(value, self.facts.namespace.get("__name__"))
+            is_switch = value is None or type(value) is bool or is_object
             self.names[node.id] = self.facts.switch(node.id) if is_switch else self.live(value)
         return self.names[node.id]
 
@@ -277,6 +278,11 @@ class Reader(ast.NodeVisitor):
         if isinstance(node.op, ast.Add):
             left.note("addable").meet(right.note("addable"))
             return either(left, right)
+        if isinstance(node.op, ast.Mod) and {"dict", "tuple"} & {*right.signs, *right.seen}:
+            left.note("str").constants.append(
+                " ".join(["%s"] * len(getattr(node.right, "elts", ())))
+            )
+            return Usage("str")
         if isinstance(node.op, ast.Mod | ast.Mult) and {"str", "list"} & {*left.seen}:
             right.signs.update({"int": None} if isinstance(node.op, ast.Mult) else {})
             return Usage(left.seen[0])

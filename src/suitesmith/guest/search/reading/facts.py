@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ast
 import builtins
+import enum
 import inspect
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -31,7 +33,7 @@ class ModuleFacts:
         self.calls: dict[Position, Usage] = {}
         """How the result of each call is used."""
         self.switches: dict[str, Usage] = {}
-        """The globals that hold None or a boolean."""
+        """The globals that a test may replace: None, booleans, and objects made elsewhere."""
         self.file_text = Usage().declare("str")
         """What the code expects of the files that it reads."""
         self.file_text.names.append("content")
@@ -84,6 +86,16 @@ class ModuleFacts:
         return (facts, function.__qualname__) if facts and known else None
 
 
+def is_foreign_object(value: Any, module: object) -> bool:
+    """Whether a global is another module's object, such as the settings or the current request."""
+    kind = type(value)
+    is_standard = package_of(kind).lstrip("_") in sys.stdlib_module_names
+    is_fixed = (
+        issubclass(kind, type | enum.Enum | str | int | tuple) or "log" in kind.__name__.lower()
+    )
+    return not is_standard and not is_fixed and kind.__module__ != module
+
+
 def package_of(value: Any) -> str:
     return str(getattr(value, "__module__", "")).partition(".")[0]
 
@@ -104,7 +116,7 @@ def resolve(path: str, namespace: Namespace) -> Any:
     first, *rest = path.split(".")
     value = namespace.get(first, vars(builtins).get(first))
     try:
-        for name in rest:
+        for name in rest if value is not None else ():
             value = getattr(value, name)
     except Exception:  # As above.
         return None
