@@ -202,3 +202,16 @@ def test_survivors_that_cancel_out_do_not_hide_each_other(runner, monkeypatch, t
     take_every_shortcut(monkeypatch)
     verdicts = runner.run_project_mutants(task, [], mutants).verdicts
     assert [*verdicts.values()] == [Verdict.KILLED] * len(signs)
+
+
+def test_a_table_shares_runs_and_its_few_checked_entries_are_found(runner, monkeypatch, tmp_path):
+    source = "TABLE = [\n" + "".join(f"    {n},\n" for n in range(10, 130)) + "]\n"
+    (tmp_path / "m.py").write_text(source)
+    (tmp_path / "test_m.py").write_text("import m\ndef test_one(): assert m.TABLE[50] == 60\n")
+    task = task_for(find_project(tmp_path / "m.py"), tmp_path / "m.py")
+    mutants = [m for m in mutate(source, "default") if m.line > 1]
+    requests, ask = [], runner.ask
+    monkeypatch.setattr(runner, "ask", lambda *job: requests.append(job) or ask(*job))
+    verdicts = runner.run_project_mutants(task, [], mutants).verdicts
+    assert [m for m in mutants if verdicts[m.id].caught] == [m for m in mutants if m.line == 52]
+    assert len(requests) < 0.7 * len(mutants)

@@ -19,6 +19,16 @@ def f(score: int) -> str:
 """
 
 HARD_TO_GUESS = {
+    "a grid of a fixed size": """
+        def f(rows: list[list[int]]) -> int:
+            corners = [rows[y][x] for y in range(7) for x in range(7)]
+            return 1 if corners[-1] else 0
+        """,
+    "code that is slow on any input": """
+        def f(n: int) -> bool:
+            squares = {k * k for k in range(9000) if k}
+            return True if n in squares else False
+        """,
     "boundaries": GRADES,
     "nested dicts without hints": """
         def f(order):

@@ -9,7 +9,7 @@ from suitesmith.records.files import descriptor_of
 
 def printable(line: str) -> str:
     """`line` with control codes, and whatever stdout can't encode, escaped."""
-    encoding = sys.stdout.encoding
+    encoding = sys.stdout.encoding or "utf-8"
     return escaped(line).encode(encoding, "backslashreplace").decode(encoding)
 
 

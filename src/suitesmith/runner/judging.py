@@ -13,7 +13,13 @@ from suitesmith.records.run import CaseResult, SuiteRun
 from suitesmith.runner.baseline import Baseline, take_baseline
 from suitesmith.runner.jobs import Ask, Job
 from suitesmith.runner.plans import Plan, Suite
-from suitesmith.runner.sharing import Group, survivor_groups, uncovered_groups
+from suitesmith.runner.sharing import (
+    Group,
+    groups_after_sample,
+    sample_of,
+    survivor_groups,
+    uncovered_groups,
+)
 from suitesmith.runner.swapping import Judged, SwapJudge
 from suitesmith.runner.threads import drain, interleave
 from suitesmith.runner.walking import Point, Result, Walk
@@ -100,7 +106,8 @@ class Judge:
         plans = [plan for plan in plans if plan.path not in too_early]
         self._swapping = SwapJudge(suite, plans, last_killers)
         self._uncovered = [plan for plan in plans if not plan.covered]
-        self._groups = deque([plan] for plan in plans if plan.covered and plan.point is None)
+        self._imported = [plan for plan in plans if plan.covered and plan.point is None]
+        self._groups = deque([plan] for plan in sample_of(self._imported))
         self._left_for_start: deque[Group] = deque()
         self._controls: dict[Point, Result | None] = {}
         self._passed_together: list[Group] = []
@@ -124,6 +131,9 @@ class Judge:
         if len(shared) * self._suite.seconds_from(0) > _LONG_WAIT_SECONDS * len(self._walks):
             count = len(self._swapping.survivors) + len(self._uncovered)
             self._announce(f"confirming {count} missed mutants in {len(shared)} whole runs")
+        caught = {plan: result.verdict.caught for plan, result in self._alone.items()}
+        waiting = {plan for group in self._left_for_start for plan in group}
+        self._groups += groups_after_sample([p for p in self._imported if p not in waiting], caught)
         self._groups += [*shared, *([plan] for plan in self._swapping.undecided)]
         while self._groups or self._left_for_start:
             yield from self._on_each(partial(self._run_groups, "import", self._groups))

@@ -1,12 +1,17 @@
 """Grouping survivors and uncovered mutants, so that one run of the suite confirms several."""
 
+import itertools
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from suitesmith.runner.plans import Plan
 
 Group = list[Plan]
+
+SAMPLE_EVERY, SAMPLES_A_STRETCH = 7, 5
+_LARGEST_GRID = 200
+"""Mutants. In larger groups, one that is caught would cost too many runs to find."""
 
 
 def uncovered_groups(plans: Sequence[Plan]) -> list[Group]:
@@ -50,3 +55,24 @@ def _overlap(earlier: Plan, later: Plan) -> bool:
 def share_of_a_run(survivors: float) -> float:
     """The cost of `survivor_groups` for each survivor, as a fraction of one whole run."""
     return 2 / math.sqrt(max(survivors, 1))
+
+
+def sample_of(plans: Sequence[Plan]) -> list[Plan]:
+    """Of mutants that each need a whole run, those to judge first, alone."""
+    return list(plans if len(plans) <= SAMPLE_EVERY * SAMPLES_A_STRETCH else plans[::SAMPLE_EVERY])
+
+
+def groups_after_sample(plans: Sequence[Plan], caught: Mapping[Plan, bool]) -> Iterator[Group]:
+    """The rest of `plans`. Where a stretch of the sample survived, as in a table that no test
+    checks, the mutants between share runs as survivors do."""
+    size = SAMPLE_EVERY * SAMPLES_A_STRETCH
+    stretches = (plans[start : start + size] for start in range(0, len(plans), size))
+
+    def has_survived(stretch: Sequence[Plan]) -> bool:
+        return [caught[plan] for plan in stretch if plan in caught] == [False] * SAMPLES_A_STRETCH
+
+    for is_likely, run in itertools.groupby(stretches, key=has_survived):
+        rest = [plan for stretch in run for plan in stretch if plan not in caught]
+        for start in range(0, len(rest), _LARGEST_GRID):
+            part = rest[start : start + _LARGEST_GRID]
+            yield from survivor_groups(part) if is_likely else ([plan] for plan in part)

@@ -3,8 +3,6 @@
 import linecache
 import os
 import sys
-import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from types import FrameType
 from typing import Any
@@ -12,20 +10,15 @@ from typing import Any
 from .. import peeking
 from .forkability import Forkability
 from .forks import clock
+from .lines import LineCounter, LineMonitor
 
 SPAWNS = frozenset(
     {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.forkpty"}
 )
 _WATCHED = SPAWNS | {"open", "mmap.__new__"}
-_SILENT_SPAWNERS = ("multiprocessing/popen_spawn_posix.py", "multiprocessing/forkserver.py")
-"""These start processes without an audit event."""
 _OUR_FOLDER = os.path.dirname(__file__)
 _QUOTERS = ("doctest", "warnings", "_py_warnings", "_pytest")
 """During collection, these read source only to quote or number its lines."""
-_MAX_EVENTS = 300_000
-"""Past this many lines in one test, whole functions count as run, so that tracing stays cheap."""
-
-TraceFunction = Callable[[FrameType, str, Any], Any]
 
 
 class TargetFiles:
@@ -50,9 +43,10 @@ class Tracer:
         self._targets = TargetFiles(targets)
         self._suite = graded_suite and os.path.abspath(graded_suite)
         self._watched = _WATCHED | peeking.EVENTS if graded_suite else _WATCHED
-        self._counts: dict[str, defaultdict[int, int]] = {}
-        self._line_tracers: dict[str, TraceFunction | None] = {}
-        self._call_tracer = self._on_call
+        # A graded suite is watched by a trace function, since replacing one raises an audit event.
+        can_monitor = hasattr(sys, "monitoring") and not graded_suite
+        self._lines = (LineMonitor if can_monitor else LineCounter)(self._target_at, self._on_spawn)
+        self._flags = {"untraced": False, "peeks": False}
         self._listening, self._collecting = False, True
         self._filenames: set[str] = set()
         self.forkability = Forkability()
@@ -62,66 +56,34 @@ class Tracer:
     def start(self) -> None:
         self._flags = {"untraced": False, "peeks": False}
         self._read: set[str] = set()
-        self._events, self._began, self._cpu = 0, clock(), _cpu_seconds()
-        threading.settrace(self._call_tracer)
-        sys.settrace(self._call_tracer)
+        self._began, self._cpu = clock(), _cpu_seconds()
+        self._lines.start()
         self._listening = True
 
     def take(self) -> dict[str, Any]:
         """The trace since `start`."""
         self._listening = self._collecting = False
-        displaced = sys.gettrace() is not self._call_tracer
-        sys.settrace(None)
-        counts = {path: dict(lines) for path, lines in list(self._counts.items()) if lines}
-        for path in counts:
-            self._counts[path].clear()
+        counted = self._lines.take()
         for filename in self._filenames:  # So that the next test to read the source opens it.
             linecache.cache.pop(filename, None)
-        most = max((max(lines.values()) for lines in counts.values()), default=0)
-        return self._flags | {
-            "lines": {path: [line for line in lines if line] for path, lines in counts.items()},
+        return {
+            **self._flags,
+            **counted,
             "read": sorted(self._read),
-            "untraced": self._flags["untraced"] or displaced,
-            "rounds": None if self._events > _MAX_EVENTS or displaced else most,
+            "untraced": self._flags["untraced"] or counted["untraced"],
             "seconds": max(clock() - self._began, _cpu_seconds() - self._cpu),
             "forkable_after": self.forkability.open_files() is not None,
         }
 
-    def _on_call(self, frame: FrameType, event: str, argument: Any) -> TraceFunction | None:
-        file = frame.f_code.co_filename
-        try:
-            tracer = self._line_tracers[file]
-        except KeyError:
-            tracer = self._line_tracers[file] = self._line_tracer(file)
-        return tracer and tracer(frame, "call", None)
+    def _target_at(self, file: str) -> str | None:
+        if (path := self._targets.find(file)) is not None:
+            if not self._filenames:
+                self.on_first_import()
+            self._filenames.add(file)
+        return path
 
-    def _line_tracer(self, file: str) -> TraceFunction | None:
-        if file.endswith(_SILENT_SPAWNERS):
-            return self._on_spawn
-        if (path := self._targets.find(file)) is None:
-            return None
-        if not self._filenames:
-            self.on_first_import()
-        self._filenames.add(file)
-        counts = self._counts.setdefault(path, defaultdict(int))
-        counted_whole: dict[object, float] = {}
-
-        def on_line(frame: FrameType, event: str, argument: Any) -> TraceFunction | None:
-            if self._events > _MAX_EVENTS:
-                frame.f_trace_lines = False
-                if counted_whole.get(id(code := frame.f_code)) != self._began:
-                    counted_whole[id(code)] = self._began
-                    counts.update({line: 1 for _, _, line in code.co_lines() if line})
-                return None
-            if event == "line":
-                self._events += 1
-                counts[frame.f_lineno] += 1
-            return on_line
-
-        return on_line
-
-    def _on_spawn(self, frame: FrameType, event: str, argument: Any) -> None:
-        self._flags["untraced"] |= frame.f_code.co_name != "<module>"
+    def _on_spawn(self) -> None:
+        self._flags["untraced"] = True
 
     def _on_audit(self, event: str, arguments: Any) -> None:
         if not self._listening or event not in self._watched:
