@@ -14,6 +14,8 @@ from suitesmith.search.reports import Found, Step
 HOLE = "\0{}\0"
 OPERATOR = "\1{}\1"
 """Marks that no source text holds, around the number of a cell."""
+_READ_ONCE = ("list({})", "list(itertools.islice({}, 10))")
+"""Views that use up an iterator."""
 _RESERVED = {
     *dir(builtins),
     *keyword.kwlist,
@@ -64,14 +66,15 @@ def body_of(case: Found, owner: str, taken: Set[str]) -> Body:
 def _noun(owner: str, taken: Set[str]) -> str:
     """What to call an instance: `queue` for a `HeapPriorityQueue`."""
     whole = snake_case(owner.partition(".")[0])
-    names = (whole.rpartition("_")[2], whole)
+    names = (last, whole) if len(last := whole.rpartition("_")[2]) > 2 else (whole,)
     usable = (n for n in names if n.isidentifier() and n not in taken and n not in _RESERVED)
     return next(usable, "subject")
 
 
 def _pattern(message: str) -> str:
-    """A regular expression, as a literal, that matches this message and no other."""
+    """A regular expression, as a literal, for this message. It may end in an ellipsis."""
     escaped = "^" + re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", message) + "$"
+    escaped = escaped.removesuffix("…$")
     if escaped.isprintable() and not {'"', "'"} <= set(escaped):
         return f"r'{escaped}'" if '"' in escaped else f'r"{escaped}"'
     return repr(escaped)
@@ -154,11 +157,10 @@ class _Writer:
         if assign or not checks:
             yield f"{assign} = {call}" if assign else _statement(call)
         elif len(checks) > 1:
-            if all("list({})" in view for _, view, _, _ in checks):
-                call = f"list({call})"  # An iterator can be read only once.
-                checks = [
-                    (None, v.replace("list({})", "{}"), sign, text) for _, v, sign, text in checks
-                ]
+            for form in _READ_ONCE:
+                if all(form in view for _, view, _, _ in checks):
+                    call = form.replace("{}", call)
+                    checks = [(None, v.replace(form, "{}"), op, text) for _, v, op, text in checks]
             yield f"result = {call}"
             call = "result"
         elif not step.template.endswith((")", "]")) and " " in step.template:

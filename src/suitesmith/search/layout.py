@@ -66,6 +66,10 @@ def imports_of(tests: Sequence[Test]) -> list[str]:
     imports = {line for test in tests for check in test.checks for line in check.imports}
     used = _names_in("\n".join([*_helpers(tests), *(test.text for test in tests)]))
     imports |= {f"import {module}" for module in _MODULES if module in used}
+    for line in [line for line in imports if line.startswith("from")]:
+        _, package, _, name = line.split(maxsplit=3)  # A package may offer its module's class too.
+        if any(o.startswith(f"from {package}.") and o.endswith(f" {name}") for o in imports):
+            imports.remove(line)
     return sorted(imports, key=lambda line: (line.startswith("from"), line))
 
 

@@ -24,6 +24,12 @@ _CONSTANTS = {
     "[]": "no_items",
     '""': "empty_text",
 }
+_SHOW_LITTLE = ("returns_false", "returns_none", "returns_no_items", "returns_0", "completes")
+_VAGUE = [
+    f"returns_{noun}" for noun in ("text", "a_number", "the_items", "the_entries", "the_result")
+]
+"""Outcomes that are not worth saying in a name that has something else to say."""
+_SMALL_WORDS = {"a", "an", "the", "of", "to", "on", "in", "for", "and", "or", "with", "if", "by"}
 _NOUNS = {"text": r"f?['\"]", "bytes": r"b['\"]", "a_number": r"[-\d]|pytest\.approx|float\("}
 _NOUNS |= {"a_verdict": "True|False", "the_items": r"[\[(]", "the_entries": r"\{|set\("}
 
@@ -31,18 +37,20 @@ _NOUNS |= {"a_verdict": "True|False", "the_items": r"[\[(]", "the_entries": r"\{
 def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
     """Names for the test of `cases`, the best first. They never run out."""
     stem, case = f"test_{snake_case(report.name)}", cases[0]
-    what = _effect(case) or _outcome(cases, report.name.rpartition(".")[2].strip("_"))
+    method = report.name.rpartition(".")[2].strip("_")
+    what = _effect(case, method) or _outcome(cases, method)
     brief = "raises" if what.startswith("raises_") else what
     whens = list(dict.fromkeys(_circumstances(cases, stem)))
     is_main = case.labels[:1] in ((DOCUMENTED,), (TYPICAL,)) or len(report.cases) == len(cases)
     is_main &= not case.steps[-1].raises
-    told = "" if what in ("returns_false", "returns_none") else _as_documented(report.summary)
+    is_shown = what not in _SHOW_LITTLE and not case.steps[-1].constructs
+    told = _as_documented(report.summary, method) if is_shown else ""
     endings = [(told or what,), (what,)] * is_main
     endings += [(what,)] * (len(cases) > 1)
     candidates: list[tuple[str, ...]] = [*endings]
     for when in whens:
         fits = len("_".join((stem, what, when))) <= _MAX_NAME
-        candidates.append((what if fits else brief, when))
+        candidates.append((when,) if what in _VAGUE else (what if fits else brief, when))
     candidates += [(what,), *((brief, *pair) for pair in itertools.combinations(whens, 2))]
     candidates += [(brief, _when(label)) for each in cases for label in each.labels]
     names = ("_".join((stem, *parts)) for parts in candidates)
@@ -74,20 +82,22 @@ def numbered(name: str) -> Iterator[str]:
     yield from (f"{name}_{number}" for number in range(2, 10**6))
 
 
-def _as_documented(summary: str) -> str:
+def _as_documented(summary: str, method: str) -> str:
     """`returns_the_postage`, from a docstring that begins "Return the postage."."""
     verb, *rest = snake_case(re.split(r"[.,;(]\s|:\s| \(", summary + " ")[0]).split("_")
     base = next((each for each in _VERBS if verb in (each, _third_person(each))), None)
-    return "_".join([_third_person(base), *rest]) if base and 0 < len(rest) < 8 else ""
+    if not base or not 0 < len(rest) < 8 or rest[-1] in _SMALL_WORDS or ":`" in summary:
+        return ""
+    return "_".join(rest if base == method.rpartition("_")[2] else [_third_person(base), *rest])
 
 
 def _third_person(verb: str) -> str:
     return re.sub(r"y$", "ie", verb) + "e" * verb.endswith("ch") + "s"
 
 
-def _effect(case: Found) -> str:
+def _effect(case: Found, method: str) -> str:
     """What the case shows, unless that is only what a call returns."""
-    last, steps = case.steps[-1], case.steps
+    last, steps = case.steps[-1], [s for s in case.steps if s.name == method] or case.steps
     if last.raises and last.run != "failing with":
         return (
             "exits"
@@ -103,9 +113,10 @@ def _effect(case: Found) -> str:
     if any(step.output for step in steps):
         return "prints"
     checks = "\n".join(case.checks)
-    if re.search(r"tmp_path / .*\.(read_|is_dir)", checks):
+    gives = any(text != "None" for step in steps for *_, text in step.checks)
+    if re.search(r"tmp_path / .*\.(read_|is_dir)", checks) and not (gives and case.steps[1:]):
         return "makes_the_folder" if ".read_" not in checks else "writes_the_file"
-    if any(text not in ("None",) for step in steps for *_, text in step.checks):
+    if gives or any(step.checks for step in case.steps[len(steps) + 1 :]):
         return ""
     if called := re.findall(r"(\w+)\.(?:assert_(?:called|awaited)|call_)", checks):
         return f"calls_{snake_case(called[-1].removeprefix('mock_'))}"
@@ -119,7 +130,8 @@ def _outcome(cases: Sequence[Found], method: str) -> str:
     if (
         all(step.name != method for step in checked) and len(cases[0].steps) > 2
     ):  # Another step shows what it did.
-        return f"affects_{snake_case(checked[-1].name)}"
+        is_reading = not checked[-1].arguments
+        return f"updates_{snake_case(checked[-1].name)}" if is_reading else "returns_the_result"
     if cases[0].steps[0].constructs and checked[0] is cases[0].steps[0]:
         return "holds_its_attributes"
     results = [[step for step in case.steps if step.checks][-1].checks[0][3] for case in cases]

@@ -11,6 +11,7 @@ from .inputs import Inputs
 from .kinds.text import realistic_for
 from .kinds.wording import KNOWN, PANGRAM
 from .scene import NEW, RESULT, Wish
+from .shapes import Shape
 from .testables import Plan
 
 _MAX_STEPS = 8
@@ -68,12 +69,20 @@ class Breeder:
         else:
             first = inputs.chance(0.8 if inputs.ordinary else 0.5 if plan.steps else 0)
             opener = inputs.call(self.openers[0] if first else rng.choice(self.openers))
-        case = self.case_of((opener, *map(inputs.call, self._new_steps())))
+        case = self.case_of((opener, *(self._call(each, opener) for each in self._new_steps())))
         for setting in self._usual:
             case = self.grant(case, Wish(setting, "needed")) if inputs.chance(0.85) else case
         if self.offered and not inputs.ordinary and inputs.chance(0.5):
             case = self.grant(case, Wish(rng.choice(self.offered), "optional"))
         return case
+
+    def _call(self, step: Operation, opener: Call) -> Call:
+        """An operator's operand is often a twin of the object, or nearly one."""
+        call, inputs = self.inputs.call(step), self.inputs
+        if not (step.takes_peer and opener.operation.constructs and inputs.chance(0.6)):
+            return call
+        twin = opener if inputs.chance(0.6) else inputs.vary_call(opener)
+        return call.given(step.parameters[0].name, twin)
 
     def _new_steps(self) -> list[Operation]:
         rng, focus = self.rng, self.plan.focus
@@ -85,6 +94,8 @@ class Breeder:
         if self.openers[0] in focus and self.inputs.chance(0.6):
             return []
         step = rng.choice(focus or self.steps)
+        if self.inputs.ordinary and not before and self.inputs.chance(0.5):
+            before = rng.choices(self._changers, k=2)  # Most methods need something to work on.
         if self.plan.inner and self.inputs.chance(0.8):
             self.allow_chaining(step)
             return [*before, self._chained.get(step, step), *self.plan.inner]
@@ -97,17 +108,33 @@ class Breeder:
         """`case` with an everyday value in place of one that looks made by a machine."""
         for path, call in walk(case):
             for parameter in call.operation.parameters if type(call) is Call else ():
-                value = call.arguments.get(parameter.name)
-                shape = self.inputs.shape_of(parameter)
-                is_unreal = type(value) is str and value not in (realistic_for(shape) or (value,))
-                if not is_unreal and not _looks_odd(value, self.inputs.likely_kinds(shape)):
-                    continue
-                for _ in range(3):
+                value, shape = call.arguments.get(parameter.name), self.inputs.shape_of(parameter)
+                for _ in range(3 * self._is_odd(value, shape)):
                     self.inputs.ordinary = True
                     new = self.inputs.new(shape, 1)
                     self.inputs.ordinary = False
                     if len(repr(new)) < len(repr(value)) + 40 and new is not None:
                         yield replaced(case, (*path, parameter.name), new)
+
+    def oddness(self, case: Case) -> int:
+        """How many of the arguments of its calls look made by a machine."""
+        return sum(
+            self._is_odd(call.arguments.get(each.name), self.inputs.shape_of(each))
+            for call in case[OPENER:]
+            for each in call.operation.parameters
+        )
+
+    def _is_odd(self, value: Any, shape: Shape) -> bool:
+        if value is None or type(value) is Call:
+            return False
+        kinds = self.inputs.likely_kinds(shape)
+        if kinds.get(kind_name(value), 0) < max(kinds.values()) / 2 or value in ([], {}, ()):
+            return True
+        if type(value) is str and (realistic := realistic_for(shape)):
+            return value not in realistic
+        texts = [each for _, each in walk(value) if type(each) is str]
+        texts += [value.decode("latin-1")] if type(value) is bytes else []
+        return any(text not in KNOWN or len(text) < 2 or text == PANGRAM for text in texts)
 
     def vary(self, parent: Execution, others: list[Execution]) -> Case:
         inputs, case = self.inputs, parent.case
@@ -198,6 +225,7 @@ class Breeder:
             operation.type_only
             or operation.block
             or not operation.returns
+            or (how == "type" and operation.name in ("repr", "str"))  # That could not fail.
             or (is_sorted and how == "sorted")
         ):
             return None
@@ -206,12 +234,3 @@ class Breeder:
             changes = changes if how == "sorted" else {"type_only": True}
             self._variants[operation, how] = dataclasses.replace(operation, **changes)
         return (*start, Call(self._variants[operation, how], last.arguments))
-
-
-def _looks_odd(value: Any, kinds: dict[str, float]) -> bool:
-    if value is None or type(value) is Call:
-        return False
-    if kinds.get(kind_name(value), 0) < max(kinds.values()) / 2:
-        return True
-    texts = [each for _, each in walk(value) if type(each) is str]
-    return any(text not in KNOWN or len(text) < 2 or text == PANGRAM for text in texts)

@@ -73,6 +73,8 @@ class Operation:
     """Whether later steps act on its result, as after applying a decorator."""
     type_only: bool = False
     """Whether its result varies from run to run, so that only the type can be checked."""
+    takes_peer: bool = False
+    """Whether its operand is another object of the class, as for `==` and `+`."""
     last_resort: bool = False
     """Whether it reaches behind the public interface, and so is only for otherwise dead code."""
     cost: float = 0

@@ -63,6 +63,8 @@ class Chooser:
         if max_cases is None and showcase:
             documented = [each for each in candidates if each.execution.origin == DOCSTRING]
             ordinary = [each for each in candidates if each.execution.origin == ORDINARY]
+            if has_steps and any(self._own_kills(each) for each in candidates):
+                ordinary = [*filter(self._own_kills, ordinary)]  # Or it would show nothing.
             self._add(
                 (documented + ordinary)[:1] if has_steps else documented[:_DOCUMENTED] + ordinary
             )
@@ -74,7 +76,7 @@ class Chooser:
             self._cover(candidates, {g for each in candidates for g in each.goals}, max_cases)
             self._pack(effort)
         if self.explorer.breeder.plan.focus and max_cases is None:
-            self.chosen = [each for each in self.chosen if self._keep_on_topic(each, showcase)]
+            self.chosen = [each for each in self.chosen if self._keep_on_topic(each, fixed > 0)]
             self._drop_redundant(min(fixed, 1), needed)
         for choice in self.chosen:
             self._shrink(choice)
@@ -111,6 +113,9 @@ class Chooser:
                     choice.goals.remove(~mutant)
         checks = [key for key in execution.outcome if key[1] != RUN]
         return needless - set(checks[-1:]) if needless.issuperset(checks) else needless
+
+    def _own_kills(self, choice: Choice) -> set[Goal]:
+        return {goal for goal in choice.goals & self.own if goal < 0}
 
     def _worth(self, goals: set[Goal]) -> float:
         weights = self.executor.mutants
@@ -158,12 +163,12 @@ class Chooser:
                 self.chosen.remove(choice)
         self._share_duties()
 
-    def _keep_on_topic(self, choice: Choice, showcase: bool) -> bool:
+    def _keep_on_topic(self, choice: Choice, has_showcase: bool) -> bool:
         """Take out the steps that only test other methods. False if the whole case does."""
         execution, plan = choice.execution, self.explorer.breeder.plan
         if execution.origin == DOCSTRING:
             return True
-        if choice.duties & self.own or (showcase and choice is self.chosen[0]):
+        if choice.duties & self.own or (has_showcase and choice is self.chosen[0]):
             lean = Choice(execution, choice.goals, choice.duties & self.own)
             if len((best := self._descend(lean, execution, fewer_steps)).case) < len(
                 execution.case
@@ -323,8 +328,9 @@ def _awkwardness(execution: Execution) -> float:
     calls = [value for _, value in walk(case) if type(value) is Call]
     return (
         0.5 * execution.blanks
+        + 0.2 * (not execution.is_pure)
         + 0.2 * len(case[SURROUNDINGS].arguments)
-        + 0.1 * sum(bool(stand_in_of(call)) for call in calls)
+        + 0.2 * sum(bool(stand_in_of(call)) for call in calls)
         + 2 * sum(call.operation.last_resort or call.operation.type_only for call in calls)
         + 0.5 * sum(call.operation.name == "repr" for call in calls)
         + 0.15 * max(len(case) - OPENER - 2, 0)

@@ -13,6 +13,7 @@ from .cases import Call, Namespace, Operation, Parameter, expression, imported
 from .hints import Hints
 from .kinds import LIBRARY_KINDS, library_makers
 from .kinds.base import like
+from .kinds.fakes import RETURN_VALUE
 from .kinds.models import field_names, orm_fields
 from .kinds.stand_ins import Spec
 from .project import Project
@@ -150,7 +151,8 @@ class Classes:
         if makers := _library_makers(kind, usage):
             usage.declare("made").makers += makers
             return
-        is_value = field_names(kind) is not None or issubclass(kind, tuple | BaseException)
+        is_record = issubclass(kind, tuple) and not hasattr(kind, "n_fields")  # As `os.stat` gives.
+        is_value = field_names(kind) is not None or is_record or issubclass(kind, BaseException)
         is_value = is_value or orm_fields(kind) is not None
         can_make = is_value or self.project.defines(kind) or _is_library_value(kind)
         if makers := self.makers(kind) if can_make else []:
@@ -167,6 +169,8 @@ class Classes:
     def _member(self, kind: type, name: str) -> Usage:
         """What the hints of a class say of one of its attributes."""
         usage, member = Usage(), inspect.getattr_static(kind, name, None)
+        if name == RETURN_VALUE:
+            self.read_result(inspect.getattr_static(kind, "__call__", None), usage)
         if isinstance(member, property):
             self.read_result(member.fget, usage)
         elif inspect.isroutine(member):

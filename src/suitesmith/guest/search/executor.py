@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 
 from .. import budget
-from .cases import OPENER, SURROUNDINGS, Call, Case
+from .cases import OPENER, SURROUNDINGS, Call, Case, walk
 from .givens import Surroundings
 from .givens.clock import CLOCK
 from .givens.randomness import SEED
@@ -91,6 +91,9 @@ class Executor:
         self.last, outcome = scene, scene.outcome
         cost = 0.3 + (len(outcome) + len(repr(case)) / 40) / 4 + tracer.steps / 100 + scene.cost
         self.work += 2 * cost + tracer.steps / 15 + _OVERRUN * self._guard.overran
+        given = (v.operation.name for _, v in walk(case) if type(v) is Call and not v.arguments)
+        if not problem and scene.changed_globals and not scene.changed_globals.isdisjoint(given):
+            problem = "no way to build its arguments: the object that it changes is a global"
         last = max((at for at, mark, _ in outcome if mark == RAISES), default=len(case))
         around = case[SURROUNDINGS]
         if not problem and (unused := around.arguments.keys() - scene.used):

@@ -6,7 +6,7 @@ from collections import Counter, deque
 from collections.abc import Iterable
 
 from .breeding import Breeder
-from .cases import OPENER, SURROUNDINGS, Case
+from .cases import ATOMS, OPENER, SURROUNDINGS, Case
 from .examples import Calls
 from .executor import FLAKY, Execution, Executor
 from .guard import FAULT, SLOW, UNREADABLE
@@ -84,19 +84,30 @@ class Explorer:
 
     def try_ordinary(self, own: set[int]) -> None:
         """Start with everyday inputs, and mark the case that shows most of the features `own`."""
+        found = self._ordinary_cases()
+        is_slow = any(each.problem == SLOW for each in found) and all(e.problem for e in found)
+        if is_slow and not self.kept and self.executor.allow_long_runs():
+            found = self._ordinary_cases()
+        if self.breeder.plan.focus and not any(_is_telling(e) for e in found if not e.problem):
+            found += self._ordinary_cases() + self._ordinary_cases()
+        found = [each for each in found if not each.problem and not each.raises]
+        found = [each for each in found if not own or not own.isdisjoint(each.direct)]
+
+        def merit(each: Execution) -> tuple[bool, float]:
+            """It gives something back, runs much of the code, and is short and plain."""
+            branches = sum(feature % EVENTS <= TRUE for feature in each.direct & own)
+            size = 1 + max(len(each.case) - 4, 0) + len(repr(each.case)) / 400
+            return _is_telling(each), (1 + branches) / (size + self.breeder.oddness(each.case)) ** 2
+
+        for execution in sorted(found, key=merit, reverse=True)[:3]:
+            if self.consider(execution.case, ORDINARY):
+                return
+
+    def _ordinary_cases(self) -> list[Execution]:
         self.inputs.ordinary = True
         found = [self._traced(self.breeder.fresh(self._models)) for _ in range(_ORDINARY_TRIES)]
         self.inputs.ordinary = False
-        is_slow = any(each.problem == SLOW for each in found) and all(e.problem for e in found)
-        if is_slow and not self.kept and self.executor.allow_long_runs():
-            return self.try_ordinary(own)
-        found = [each for each in found if not each.problem and not each.raises]
-        found = [each for each in found if not own or not own.isdisjoint(each.features)]
-        found.sort(key=lambda each: _ordinary_merit(each, own), reverse=True)
-        for execution in found[:3]:
-            if self.consider(execution.case, ORDINARY):
-                break
-        return None
+        return found
 
     def run(self, effort: float, own: set[int], own_mutants: set[int]) -> None:
         """Search until `effort` is spent, or a good part of it has gone by with nothing new.
@@ -152,6 +163,8 @@ class Explorer:
         """Run `case`, and return its execution if it is kept."""
         executor, text = self.executor, repr(case)
         if text in self._tried or len(text) > _MAX_TEXT * (1 + 3 * bool(origin)):
+            return None
+        if executor.surroundings.stage.folder in text:  # No test would have that folder.
             return None
         self._tried.add(text)
         execution = self._traced(case)
@@ -321,10 +334,8 @@ class Explorer:
         return self.breeder.vary(parent, self.kept)
 
 
-def _ordinary_merit(execution: Execution, own: set[int]) -> tuple[bool, float]:
-    """A good everyday case gives something back, runs much of the code, and is a few steps long."""
-    results = [value for (_, mark, _), value in execution.outcome.items() if mark == RESULT]
-    is_telling = any(value is not None and value is not False and value != [] for value in results)
-    branches = sum(feature % EVENTS <= TRUE for feature in execution.features & own)
-    size = 1 + max(len(execution.case) - 3, 0) + len(repr(execution.case)) / 400
-    return is_telling and not execution.blanks, (1 + branches) / size**2
+def _is_telling(execution: Execution) -> bool:
+    """Whether a result is more than None, False, zero or empty."""
+    results = (v for key, v in execution.outcome.items() if key[1] == RESULT)
+    shown = (v for v in results if type(v) not in (*ATOMS, list, tuple, dict, frozenset) or v)
+    return not execution.blanks and next((True for _ in shown), False)

@@ -19,13 +19,20 @@ def check_stand_ins(scene: Scene) -> None:
                 scene.look(SURROUNDINGS, f"{member.path}.{name}", value)
         if member.path.endswith(("enter__", "__iter__", "__len__", "__contains__", "__next__")):
             continue
-        if member.calls == [((), {})] and member.call and RETURN_VALUE in member.call.arguments:
+        if member.calls and not any(map(any, member.calls)) and _answers(member):
             # The result shows that it was asked, and there is no argument to check.
-            scene.look(SURROUNDINGS, f"{member.path}.call_count", 1, optional=True)
+            scene.look(SURROUNDINGS, f"{member.path}.call_count", len(member.calls), optional=True)
         elif member.calls and not (scene.script and _write_calls(member, scene, scene.script)):
             _look_at_calls(member, scene)
         elif not member.calls and _is_method(member):
             scene.look(SURROUNDINGS, f"{member.path}.called", False, optional=True)
+
+
+def _answers(member: Member) -> bool:
+    """Whether its result was set by the case, or put to use by the code."""
+    results = (each for each in member.builder.members if each.is_used)
+    is_used = any(each.path == f"{member.path}.{RETURN_VALUE}" for each in results)
+    return is_used or bool(member.call and RETURN_VALUE in member.call.arguments)
 
 
 def _is_method(member: Member) -> bool:

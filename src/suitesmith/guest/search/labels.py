@@ -1,6 +1,7 @@
 """Saying in a few words what sets each chosen case apart."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -25,12 +26,17 @@ _RELATIONS = {BELOW: ast.Lt, EQUAL: ast.Eq, ABOVE: ast.Gt}
 _FIXED = {DOCSTRING: "docstring example", ORDINARY: "typical input"}
 
 
-def labels(choices: list[Choice], sites: list[Site], own: set[int]) -> list[list[str]]:
+def labels(
+    choices: list[Choice], sites: list[Site], own: set[int], focus: set[str]
+) -> list[list[str]]:
     """For each case, the ways to tell it from the others, the best first.
 
-    The best is the rarest condition that it meets, preferably among the features `own`.
+    The best is the rarest condition that it meets, preferably among the features `own`, and about
+    an argument. `focus` has the templates of the method under test.
     """
     counts = Counter(feature for choice in choices for feature in choice.execution.direct)
+    shown = Counter(label for each in choices for label in set(_values(each.execution.case)))
+    everywhere = {label for label, count in shown.items() if count == len(choices) > 1}
     used: set[str] = set()
     found = []
     for choice in choices:
@@ -45,8 +51,14 @@ def labels(choices: list[Choice], sites: list[Site], own: set[int]) -> list[list
             first.append(execution.origin.removeprefix("test").replace("_", " ").strip())
         mine = [_condition(sites[f // EVENTS], f % EVENTS) for f in rare if f in own]
         theirs = [_condition(sites[f // EVENTS], f % EVENTS) for f in rare if f not in own]
-        special = [trait for call in execution.case[:0:-1] for trait in traits(call)]
-        options = [*first, *mine, *special, *theirs[:3], *_values(execution.case)]
+        names = {each.name for call in execution.case for each in call.operation.parameters}
+        mine.sort(key=lambda text: names.isdisjoint(re.findall(r"\w+", text)))
+        calls = [
+            call for call in execution.case[:0:-1] if not focus or call.operation.template in focus
+        ]
+        special = [each for call in calls for each in traits(call) if not each.startswith("varied")]
+        values = [each for each in _values(execution.case) if each not in everywhere]
+        options = [*first, *mine, *special, *theirs[:3], *values]
         options = [each for each in dict.fromkeys(options) if 0 < len(each) <= _LONGEST]
         options.sort(key=lambda each: each in used and each != _FIXED[DOCSTRING])
         used.update(options[:1])

@@ -20,7 +20,7 @@ _SYNTAX = {
     "__call__": _CALL,
     "__iter__": "list({self})",
     "__reversed__": "list(reversed({self}))",
-    "__hash__": "len({{{self}, {0}}})",
+    "__hash__": "hash({self}) == hash({0})",
     "__getattr__": "getattr({self}, {0})",
     "__setattr__": "setattr({self}, {0}, {1})",
     "__delattr__": "delattr({self}, {0})",
@@ -98,13 +98,15 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
     template = _SYNTAX.get(name, f"{{self}}.{name}({{arguments}})")
     operation = classes.signatures.describe(Operation(name.strip("_"), template), member, 1)
     if name == "__hash__":
-        operation.parameters = [Parameter("other", Usage())]
+        operation.parameters = [Parameter("other", Usage().declare("made"))]
     if "{0}" in template and len(operation.parameters) < 1 + ("{1}" in template):
         return
     if name == "__hash__" or (name in _SYNTAX and name.strip("_") in _OPERATORS):
-        usage = operation.parameters[0].usage
+        usage, operation.takes_peer = operation.parameters[0].usage, True
         usage.offer(classes.makers(kind)).guessed_kinds.append("object")
-        usage.classes.append(kind.__name__)  # Operators are given other types too.
+        usage.classes += [kind.__name__] * (
+            name != "__hash__"
+        )  # Operators are given other types too.
     if "NotImplemented" in getattr(getattr(member, "__code__", None), "co_names", ()):
         operation.documented_errors |= {DECLINED}
     if name in _LOOK_UPS:

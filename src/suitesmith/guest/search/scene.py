@@ -47,6 +47,7 @@ class Scene(FakeBuilder):
         self.outcome: Outcome = {}
         self.optional: set[Key] = set()
         """Checks that a test makes only if a mutant shows nowhere else."""
+        self.changed_globals: set[str] = set()
         self.chainable: list[Operation] = []
         """The steps that returned another object for further steps to act on."""
         self.accident: BaseException | None = None

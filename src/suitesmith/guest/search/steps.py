@@ -24,6 +24,8 @@ ACCIDENT = "no way to build its arguments: it raised {} for all that were tried"
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _TYPICAL_ACCIDENTS = (AttributeError, TypeError, NameError, LookupError)
 _AWAIT_COST = 4
+_LONGEST_MESSAGE = 80
+"""Of a longer one, a test matches only the start."""
 _MOST_DETAILS = 5
 """Attributes of one exception that a test may check."""
 
@@ -41,13 +43,17 @@ class Performer:
         subject = None
         follows = False
         """Whether the steps now act on what the method under test returned."""
+        focused = (at for at, call in enumerate(case) if call.operation.template in self.focus)
+        set_up = range(OPENER + 1, next(focused, 0))
         for at in range(OPENER, len(case)):
             self._guard.take_output()
             is_used = any("{self}" in call.operation.template for call in case[at + 1 :])
             is_subject = is_used and (at == OPENER or case[at].operation.rebinds)
             is_aside = at > OPENER and self.focus and case[at].operation.template not in self.focus
             direct = set(self._tracer.features) if is_aside and not follows else None
-            result = self._step(at, case[at], scene, subject, is_subject)
+            result = self._step(at, case[at], scene, subject, is_subject or at in set_up)
+            if at in set_up and type(result) in (str, bytes):  # A later step may be given it.
+                scene.look(at, RESULT, result, optional=True)
             if direct is not None:
                 self._tracer.set_aside(direct)
             if (at, RAISES, "") in scene.outcome:
@@ -63,7 +69,7 @@ class Performer:
         is_ours = kind not in ATOMS and result is not subject and self._project.defines(kind)
         return is_ours and (issubclass(kind, type(subject)) or issubclass(type(subject), kind))
 
-    def _step(self, at: int, call: Call, scene: Scene, subject: Any, is_subject: bool) -> Any:
+    def _step(self, at: int, call: Call, scene: Scene, subject: Any, is_unchecked: bool) -> Any:
         operation, outcome = call.operation, scene.outcome
         try:
             values = [scene.build(value) for _, _, value in call.passed]
@@ -86,12 +92,12 @@ class Performer:
             else:
                 result = self._awaited(at, result, scene)
                 lazy = issubclass(type(result), Iterator) and type(result) is not Fake
-                if (operation.type_only or operation.constructs) and not is_subject:
+                if (operation.type_only or operation.constructs) and not is_unchecked:
                     look = (
                         scene.observer.type_of if operation.type_only else scene.observer.contents
                     )
                     outcome |= {(at, RESULT, view): data for view, data in look(result).items()}
-                elif operation.returns and not is_subject:
+                elif operation.returns and not is_unchecked:
                     scene.look(at, RESULT, result)
                 elif result is None and operation.template.endswith("({arguments})"):
                     scene.look(at, RESULT, None, optional=True)
@@ -177,7 +183,9 @@ class Performer:
             or type(error).__name__ in call.operation.documented_errors
             or (is_passed_on and not isinstance(error, _TYPICAL_ACCIDENTS))
         )
-        if not is_deliberate:
+        if isinstance(error.__cause__ or error.__context__, ImportError) and not scene.injected:
+            self._guard.problem = "depends on which libraries are installed"
+        elif not is_deliberate:
             self._accident(error, scene)
         elif self._project.defines(type(error)) and not call.operation.block:
             for name, value in list(vars(error).items())[:_MOST_DETAILS]:
@@ -203,8 +211,10 @@ class Performer:
         quotes = (
             cause and cause is not scene.injected and len(str(cause)) > 20 and str(cause) in text
         )
+        if len(text) > _LONGEST_MESSAGE:
+            text = text[:_LONGEST_MESSAGE].partition("\n")[0].rpartition(" ")[0] + "…"
         is_portable = " at 0x" not in text and (not script or script.is_portable(text))
-        if 0 < len(text) < 300 and is_portable and not quotes:
+        if text.strip("…") and is_portable and not quotes:
             scene.outcome[at, MESSAGE, ""] = text
 
 

@@ -118,7 +118,8 @@ class TestableSearch:
         spare *= is_simple and showcase
         choices = chooser.choose(payload["max_cases"], effort / 2, showcase=showcase, spare=spare)
         cases, reason = [], explorer.obstacle()
-        for choice, names in zip(choices, labels(choices, sites, goals.own), strict=True):
+        labelled = labels(choices, sites, goals.own, explorer.breeder.plan.templates)
+        for choice, names in zip(choices, labelled, strict=True):
             try:
                 case = self._described(choice, chooser, explorer.executor, showcase=showcase)
                 cases.append(case | {"labels": names})

@@ -3,6 +3,7 @@
 import ast
 import dataclasses
 import inspect
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +16,14 @@ from .members import CONSTRUCTION, inner_calls, members
 from .reading.facts import Function, resolve
 
 Definition = Function | ast.ClassDef
+
+_INVERSES = [
+    pair.split("/")
+    for pair in """decode/encode load/dump decrypt/encrypt deserialize/serialize decompress/compress
+    unpack/pack unsign/sign verify/sign unquote/quote unescape/escape parse/format parse/build
+    from/to""".split()  # noqa: SIM905
+]
+_READS = rf"(?<![a-z])({'|'.join(reads for reads, _ in _INVERSES)})s?(_|$)"
 
 
 @dataclass
@@ -65,10 +74,7 @@ class Testable:
     @property
     def begins_cases(self) -> bool:
         """Whether code calls it by its name, and not on an instance."""
-        marks = {ast.unparse(mark) for mark in self.nodes[-1].decorator_list}
-        return (
-            self.is_class or "." not in self.name or bool(marks & {"staticmethod", "classmethod"})
-        )
+        return self.is_class or _is_called_by_name(self.name, self.nodes[-1])
 
     @property
     def plan(self) -> Plan:
@@ -183,6 +189,14 @@ class Catalogue:
         calls = [*plan.openers, *(each for each in others if not each.block)]
         return Plan(calls, calls, plan.openers)
 
+    def _inverse(self, path: str) -> Iterator[tuple[str, Function]]:
+        """The function that makes what the one at `path` takes apart, going by their names."""
+        functions = self.classes.facts.main.functions
+        for reads, writes in _INVERSES:
+            name = re.sub(rf"(?<![a-z]){reads}(?=s?(_|$))", writes, path)
+            if name != path and name in functions and not re.search(_READS, name):
+                yield from [(name, functions[name])] * _is_called_by_name(name, functions[name])
+
     def _function(self, path: str, node: Definition) -> Plan:
         facts, function = self.classes.facts.main, resolve(path, vars(self.module))
         if command := invocation(path, self.module, facts.parameter):
@@ -194,6 +208,10 @@ class Catalogue:
             is_argv = parameter.name in ("argv", "args", "arguments") and parameter.passing != "*"
             if is_argv and (line := argparse_line(self.tree, facts.command_line)):
                 parameter.usage.declared[:], parameter.usage.makers[:] = ["made"], [line]
+        for parameter in call.parameters[:1]:
+            parameter.usage.offer(
+                [self._function(*each).openers[0] for each in self._inverse(path)]
+            )
         if any("contextmanager" in ast.unparse(mark) for mark in node.decorator_list):
             return Plan([dataclasses.replace(call, block=end) for end in ("passes", "fails")])
         steps = [] if isinstance(node, ast.ClassDef) else list(inner_calls(facts, path, node))
@@ -209,6 +227,11 @@ def _definitions(parent: ast.AST) -> dict[str, list[Definition]]:
         elif isinstance(node, ast.If | ast.Try | ast.ExceptHandler):
             found |= _definitions(node)
     return found
+
+
+def _is_called_by_name(path: str, node: Definition) -> bool:
+    marks = {getattr(mark, "id", "") for mark in node.decorator_list}
+    return "." not in path or not marks.isdisjoint({"staticmethod", "classmethod"})
 
 
 def _takes_class(node: ast.AST) -> bool:

@@ -6,7 +6,7 @@ import itertools
 import re
 import sys
 from collections.abc import Callable, Iterator
-from types import CodeType, FrameType, ModuleType
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from ..classes import Classes
@@ -31,6 +31,11 @@ class Stage:
         """The givens that have something to note or to undo after this execution."""
         self.undo: list[Callable[[], object]] = []
         self._modules = self.project.modules()
+        own = [*vars(self.project.module).values()]
+        own += [
+            member for each in own if issubclass(type(each), type) for member in vars(each).values()
+        ]
+        self._functions = [each for each in own if type(each) is FunctionType]
 
     def replace(self, owner: object, name: str, value: object) -> None:
         """Set an attribute until the execution ends."""
@@ -40,10 +45,18 @@ class Stage:
         self.undo.append(lambda: delattr(owner, name) if is_new else setattr(owner, name, old))
 
     def substitute(self, module: ModuleType, name: str, value: object) -> None:
-        """Replace a library's function for good, also where the project has imported it by name."""
+        """Replace a library's function for good, also where the project has imported it by name
+        or made it an argument's default."""
         old = getattr(module, name)
         for names in map(vars, (module, *self._modules)):
             names.update({alias: value for alias, each in names.items() if each is old})
+        for function in self._functions:
+            if function.__defaults__:
+                function.__defaults__ = tuple(
+                    value if d is old else d for d in function.__defaults__
+                )
+            named = function.__kwdefaults__ or {}
+            named.update({alias: value for alias, each in named.items() if each is old})
 
     def frames(self) -> Iterator[FrameType]:
         """The stack of the execution, from the inside out, without the search's own frames."""

@@ -15,6 +15,8 @@ from .base import Given, Stage, position_of
 _GO_BETWEENS = ("os", "posixpath", "pathlib", "collections.abc", "_collections_abc")
 _KEPT = ("TMPDIR", "LANG", "LC_ALL", "LC_CTYPE")
 """Python itself goes on reading these."""
+_MOST_UNSET = 3
+"""Variables that a test deletes one by one. For more, it starts from an empty environment."""
 _PATCH = ("import os", "from unittest.mock import patch")
 
 
@@ -107,6 +109,8 @@ class Environment(Given):
             scene.look(SURROUNDINGS, f"os.environ.get({name!r})", now.get(name))
         if self._listed:
             scene.used.update(prefix + name for name in settings)
+        unset = self._read.keys() - settings.keys()
+        self._listed |= len(unset) > _MOST_UNSET and self._projects.isdisjoint(self._read)
         if script := scene.script:
             if changed or self._listed:
                 script.imports.update(_PATCH)

@@ -70,7 +70,7 @@ class Files(Given):
         stage.guard.listeners |= dict.fromkeys(_EVENTS, self._on_event)
         self._cwd, self._exists = os.getcwd, os.access
         for name in ("stat", "lstat", "access"):  # These raise no audit event.
-            setattr(os, name, self._watched(getattr(os, name)))
+            stage.substitute(os, name, self._watched(getattr(os, name)))
         os.getcwd = self._working_folder
 
     def folder(self) -> str:

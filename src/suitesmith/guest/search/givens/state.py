@@ -114,6 +114,7 @@ class State(Given):
         for at in snapshot.changed():
             self.stage.scene.is_pure = False
             holder, before = snapshot.holders[at], snapshot.copies[at]
+            self.stage.scene.changed_globals.add(holder.path)
             try:
                 self._note(holder, before, script)
             finally:

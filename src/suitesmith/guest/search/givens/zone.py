@@ -13,9 +13,9 @@ _FAR_AWAY = "FAR-11:30"
 _FIXTURE = """@pytest.fixture
 def in_utc():
     with patch.dict(os.environ, TZ="UTC"):
-        time.tzset()
+        tzset()
         yield
-    time.tzset()
+    tzset()
 """
 
 
@@ -41,6 +41,8 @@ class Zone(Given):
         self.perturb(False)
         self.stage.scene.used.add(ZONE)
         if script := self.stage.scene.script:
-            script.imports.update(("import os", "import time", "from unittest.mock import patch"))
+            script.imports.update(
+                ("import os", "from time import tzset", "from unittest.mock import patch")
+            )
             script.helpers.add(_FIXTURE)
             script.decorators.append(('pytest.mark.usefixtures("in_utc")', ""))

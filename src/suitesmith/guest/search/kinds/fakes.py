@@ -15,6 +15,18 @@ from ..usage import RESULT, Usage
 RETURN_VALUE, SIDE_EFFECT = "return_value", "side_effect"
 NEEDS_DATA = "no way to build its arguments: a stand-in lacks a value that the code needs"
 _PROTOCOL = ("__iter__", "__len__", "__contains__", "__getitem__", "__setitem__", "__next__")
+_TEXT_METHODS = {
+    "strip",
+    "lstrip",
+    "rstrip",
+    "lower",
+    "upper",
+    "startswith",
+    "endswith",
+    "splitlines",
+}
+_LONGEST_CHAIN = 2
+"""Calls on what a call returned. A longer chain means that a stand-in is being used as data."""
 _NUMERIC = (
     "int",
     "float",
@@ -91,6 +103,11 @@ class Member:
         self.usage.note(sign)
 
     def child(self, name: str) -> "Fake":
+        if name in _TEXT_METHODS and not self.spec:
+            self.note("str")
+            self.give_up()
+        if self.call is None and self.path.count(RETURN_VALUE) > _LONGEST_CHAIN:
+            self.give_up()
         key = RESULT if name == RETURN_VALUE else ("attribute", name)
         self.builder.learnt |= key not in self.usage.parts
         child = Member(self.builder, f"{self.path}.{name}", self.usage.part(key))
@@ -99,7 +116,7 @@ class Member:
         child.is_async = name in ("__aenter__", "__aexit__") or is_coroutine(self.spec, name)
         if name != RETURN_VALUE:
             self.note("object")
-        if self.spec and not hasattr(self.spec, name):
+        if self.spec and not can_have(self.spec, name):
             self.builder.lacking = child.origin
             raise AttributeError(name)
         return Fake(child)
@@ -107,6 +124,11 @@ class Member:
     def give_up(self) -> NoReturn:
         self.builder.lacking = self.origin
         raise Unfit(NEEDS_DATA)
+
+
+def can_have(spec: type, name: str) -> bool:
+    """Whether an autospec of an instance of the class has the attribute."""
+    return "__call__" in dir(spec) if name == RETURN_VALUE else hasattr(spec, name)
 
 
 def is_coroutine(spec: type | None, name: str) -> bool:

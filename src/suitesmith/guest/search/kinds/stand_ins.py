@@ -23,7 +23,7 @@ from ..cases import (
 from ..shapes import Shape
 from ..usage import RESULT, Usage
 from .base import MAX_DEPTH, Kind, Source, one_of
-from .fakes import RETURN_VALUE, SIDE_EFFECT, Fake, FakeBuilder, Member, is_coroutine
+from .fakes import RETURN_VALUE, SIDE_EFFECT, Fake, FakeBuilder, Member, can_have, is_coroutine
 
 _MOST_ATTRIBUTES = 4
 """In a new stand-in. It gets more when the code turns out to need them."""
@@ -55,7 +55,7 @@ class StandIn(Operation):
         parts = {name: shape.part(("attribute", name)) for name in shape.attributes}
         parts = {k: v for k, v in parts.items() if is_keyword_argument(k) and k not in _MOCKS_OWN}
         is_called = "callable" in (*shape.signs, *shape.declared) or shape.part(RESULT).usages
-        if is_called and not self.spec:
+        if can_have(self.spec.kind, RETURN_VALUE) if self.spec else is_called:
             parts[RETURN_VALUE] = shape.part(RESULT)
             self.is_async |= "awaited" in parts[RETURN_VALUE].signs
         known = {parameter.name: parameter.usage for parameter in self.parameters}
