@@ -8,6 +8,7 @@ from .cases import ATOMS, OPENER, SURROUNDINGS, Call, Case, Operation, kind_name
 from .executor import Execution
 from .givens import Surroundings
 from .inputs import Inputs
+from .kinds.stand_ins import stand_in_of
 from .kinds.text import realistic_for
 from .kinds.wording import KNOWN, PANGRAM
 from .scene import NEW, RESULT, Wish
@@ -109,7 +110,12 @@ class Breeder:
         for path, call in walk(case):
             for parameter in call.operation.parameters if type(call) is Call else ():
                 value, shape = call.arguments.get(parameter.name), self.inputs.shape_of(parameter)
-                for _ in range(3 * self._is_odd(value, shape)):
+                if parameter.is_ignored and value is not None and not shape.declared:
+                    yield replaced(case, (*path, parameter.name), None)
+                is_setting = (path[0] == SURROUNDINGS or stand_in_of(call)) and type(
+                    value
+                ) is not str
+                for _ in range(3 * (not is_setting and self._is_odd(value, shape))):
                     self.inputs.ordinary = True
                     new = self.inputs.new(shape, 1)
                     self.inputs.ordinary = False

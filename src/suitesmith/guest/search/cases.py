@@ -32,6 +32,8 @@ class Parameter:
     usage: Usage
     passing: Passing = "either"
     required: bool = True
+    is_ignored: bool = False
+    """Whether the function never mentions it."""
 
 
 class Writer(Protocol):

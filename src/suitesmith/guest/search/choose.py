@@ -13,7 +13,7 @@ from .kinds import traits
 from .kinds.stand_ins import stand_in_of
 from .observing import same
 from .scene import RESULT, RUN, Key
-from .shrinking import fewer_steps, simpler
+from .shrinking import fewer_steps, less_set_up, simpler
 from .tracing import ABOVE, EVENTS, TRUE
 
 _ROOMY = 10
@@ -275,6 +275,8 @@ class Chooser:
         if origin == DOCSTRING:
             return
         best = self._descend(choice, choice.execution, fewer_steps)
+        if origin == ORDINARY:
+            best = self._descend(choice, best, lambda case: less_set_up(case, self.constants))
         if not origin:
             best = self._descend(choice, best, lambda case: simpler(case, self.constants))
             best = self._descend(choice, best, self.explorer.breeder.plainer, rounds=6)

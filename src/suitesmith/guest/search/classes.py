@@ -148,6 +148,9 @@ class Classes:
             usage.choices += filter(None, map(self.name_of, list[Any](kind)))
             usage.declared += ["choice"] * bool(usage.choices)
             return
+        if getattr(kind, "_is_protocol", False) and "__call__" in vars(kind):
+            self.read_result(vars(kind)["__call__"], usage.declare("callable").part(RESULT))
+            return
         if makers := _library_makers(kind, usage):
             usage.declare("made").makers += makers
             return

@@ -71,7 +71,7 @@ def _write_calls(member: Member, scene: Scene, script: Script) -> bool:
     if any(each.view != "{}" for each in found):
         return False
     script.imports.update(statement for each in found for statement in each.imports)
-    if len(calls) == 1:
+    if len(calls) == 1 and not member.spec:  # An autospec would match it against `__init__`.
         verb = "awaited" if member.is_async else "called"
         script.checks.append(f"{member.path}.assert_{verb}_once_with({calls[0]})")
     else:

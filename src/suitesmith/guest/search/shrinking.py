@@ -26,6 +26,15 @@ def simpler(case: Case, constants: list[Any]) -> Iterator[Case]:
         yield from (replaced(case, path, new) for new in kind_of(value).shrink(value, constants))
 
 
+def less_set_up(case: Case, constants: list[Any]) -> Iterator[Case]:
+    """The case with the same arguments, and fewer entries in the dicts of its surroundings."""
+    for path, value in walk(case[:OPENER]):
+        if type(value) is dict:
+            yield from (
+                replaced(case, path, new) for new in kind_of(value).shrink(value, constants)
+            )
+
+
 def _renamed(case: Case) -> Iterator[Case]:
     """A short word in place of each use of one long value, so that keys go on matching."""
     values = [(path, value) for path, value in walk(case) if len(path) == 2 and path[0] >= OPENER]

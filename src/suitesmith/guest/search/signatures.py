@@ -1,6 +1,7 @@
 """The parameters of a function or a class, each with all that can be told of its value."""
 
 import ast
+import functools
 import inspect
 import re
 import sys
@@ -58,7 +59,9 @@ class Signatures:
             usage = flowing_to(facts.parameter(path, each.name)) if facts else Usage()
             if isinstance(target, type) and is_generated:  # As a dataclass's `__init__` is.
                 usage.flows.append(self.field(target, each.name))
-            operation.parameters.append(self._parameter(each, usage, doc, scope))
+            operation.parameters.append(parameter := self._parameter(each, usage, doc, scope))
+            if facts and not is_generated and parameter.required:
+                parameter.is_ignored = each.name not in _names_read(facts.functions[path])
         for kind in getattr(target, "registry", ()) if hasattr(target, "dispatch") else ():
             self._hints.read(
                 kind, handled := Usage(), scope
@@ -137,6 +140,11 @@ def _parameters_of(target: Any, function: Any) -> list[inspect.Parameter] | None
     if hides_init and function and parameters:  # A metaclass's `__call__` takes anything.
         return list(inspect.signature(function).parameters.values())[1:]
     return parameters
+
+
+@functools.cache
+def _names_read(function: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
 
 
 def _gives_a_value(node: ast.AST) -> bool:

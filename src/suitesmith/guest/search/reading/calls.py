@@ -12,6 +12,7 @@ from ..usage import ITEM, KEY, NUMBER, RESULT, VALUE, Usage
 from .expressions import Reader, constant_in, either, holding, record
 from .facts import ModuleFacts, resolve
 from .files import read_file_method, read_library_call
+from .library import read_first_argument
 
 _KINDS = {"int", "float", "str", "bytes", "bool", "list", "tuple", "set", "dict"}
 _ABSTRACT = {"Mapping": "dict", "MutableMapping": "dict", "Sequence": "list", "Iterable": "list"}
@@ -56,6 +57,8 @@ class CallReader(Reader):
         ]
         if callee is not None and (result := read_library_call(self.facts, callee, args)):
             return result
+        if callee is not None and args:
+            read_first_argument(callee, node, args[0])
         if receiver == "re" and args:
             return self.regex(
                 name, constant_in(node.args[0]) or self.patterns.get(args[0]), args[1:]
@@ -154,7 +157,7 @@ class CallReader(Reader):
         if name == "join" and args:
             args[0].note("iterable").part(ITEM).note("str")
             return Usage("str")
-        if METHOD_SIGNS[name] in ("str", "sequence") and name != "format":
+        if METHOD_SIGNS[name] in ("str", "sequence") and name not in ("format", "encode"):
             for usage in args[:1]:
                 owner.constants += usage.constants + usage.part(ITEM).constants
                 usage.signs.update({"str": None} if METHOD_SIGNS[name] == "str" else {})
