@@ -1,19 +1,18 @@
-"""From all that the search kept, the few cases that lose nothing, made as simple as they can be."""
+"""From all that the search kept, the few cases that lose nothing."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
-from .cases import OPENER, SURROUNDINGS, Call, Case, walk
+from .cases import OPENER, SURROUNDINGS, Call, walk
+from .choice import Choice, Goal
 from .examples import DOCSTRING
 from .executor import Execution
-from .explore import ORDINARY, Explorer
+from .explore import Explorer
 from .kinds import traits
 from .kinds.stand_ins import stand_in_of
-from .observing import same
-from .scene import RESULT, RUN, Key
-from .shrinking import fewer_steps, less_set_up, simpler
+from .shrinking import fewer_steps
+from .simplifying import Simplifier
+from .starting import ORDINARY
 from .tracing import ABOVE, EVENTS, TRUE
 
 _ROOMY = 10
@@ -22,23 +21,8 @@ _DOCUMENTED = 6
 """Examples from the docstring that are kept, whatever they add."""
 _BRANCH, _BOUNDARY = 0.3, 0.2
 """What a feature is worth beside a kill."""
-_SHRINKS = 200
 _LONG = 320
 """Characters in the calls of a case."""
-
-Goal = int
-"""A feature, or the complement (`~`) of a mutant's number."""
-
-
-@dataclass(eq=False)
-class Choice:
-    execution: Execution
-    goals: set[Goal]
-    """All that it achieves."""
-    duties: set[Goal]
-    """What it was chosen for, which shrinking preserves."""
-    trait: str = ""
-    """The kind of input that it was chosen as, if not for its goals."""
 
 
 class Chooser:
@@ -47,17 +31,18 @@ class Chooser:
     ) -> None:
         """Cases are wanted for the explorer's kills, and for `features`. `own` are the goals that
         lie in the code under test itself."""
-        self.own, self.constants = own, constants
+        self.own = own
         self.explorer, self.executor = explorer, explorer.executor
         self.features = {feature for feature in features if feature % EVENTS <= ABOVE}
-        self.mutants = list(explorer.killed)
+        self._simplifier = Simplifier(explorer, self.features, constants)
+        self.mutants = list(explorer.archive.killed)
         self.chosen: list[Choice] = []
 
     def choose(
         self, max_cases: int | None, effort: float, *, showcase: bool, spare: int
     ) -> list[Choice]:
         """With `showcase`, the docstring's examples and an everyday case come first."""
-        candidates = [self._assess(execution) for execution in self.explorer.kept]
+        candidates = [self._assess(execution) for execution in self.explorer.archive.kept]
         needed = {g for each in candidates for g in each.goals if g < 0 or g % EVENTS <= TRUE}
         has_steps = bool(self.explorer.breeder.plan.steps)
         if max_cases is None and showcase:
@@ -79,40 +64,12 @@ class Chooser:
             self.chosen = [each for each in self.chosen if self._keep_on_topic(each, fixed > 0)]
             self._drop_redundant(min(fixed, 1), needed)
         for choice in self.chosen:
-            self._shrink(choice)
+            self._simplifier.simplify(choice)
         if max_cases is None and has_steps:
             self.chosen = [each for each in self.chosen if self._is_worth_reading(each)]
         if spare:
             self._reinforce(candidates, max_cases or min(len(self.chosen) + spare, _ROOMY))
         return self.chosen
-
-    def needless_checks(self, choice: Choice) -> set[Key]:
-        """The checks that a case can do without, since they kill nothing that it was chosen for.
-
-        They are the optional ones, and those of attributes that are None or repeat the first case.
-        """
-        execution, first = choice.execution, self.chosen[0].execution
-        shown = (
-            {key[1:]: value for key, value in first.outcome.items()}
-            if first is not execution
-            else {}
-        )
-        results = [key for key in execution.outcome if key[1] == RESULT and key[2] != "{}"]
-        repeats = {
-            k for k in results if k[1:] in shown and same(shown[k[1:]], execution.outcome[k])
-        }
-        repeats -= set(results if len(results) < 4 else results[: len(repeats) == len(results)])
-        empty = {key for key in results if execution.outcome[key] is None and len(results) > 4}
-        needless = execution.optional | repeats | empty
-        for mutant in (~goal for goal in sorted(choice.goals) if goal < 0 and needless):
-            failing = self.executor.differences(execution, mutant)
-            if failing and needless.issuperset(failing):
-                if ~mutant in choice.duties:
-                    needless.remove(failing[0])
-                else:
-                    choice.goals.remove(~mutant)
-        checks = [key for key in execution.outcome if key[1] != RUN]
-        return needless - set(checks[-1:]) if needless.issuperset(checks) else needless
 
     def _own_kills(self, choice: Choice) -> set[Goal]:
         return {goal for goal in choice.goals & self.own if goal < 0}
@@ -170,7 +127,7 @@ class Chooser:
             return True
         if choice.duties & self.own or (has_showcase and choice is self.chosen[0]):
             lean = Choice(execution, choice.goals, choice.duties & self.own)
-            if len((best := self._descend(lean, execution, fewer_steps)).case) < len(
+            if len((best := self._simplifier.descend(lean, execution, fewer_steps)).case) < len(
                 execution.case
             ):
                 best.origin = execution.origin
@@ -206,7 +163,9 @@ class Chooser:
             score = self._worth(self.chosen[at].goals & wanted)
             for _ in range(40):
                 parent = (
-                    best if explorer.inputs.chance(0.85) else explorer.rng.choice(explorer.kept)
+                    best
+                    if explorer.inputs.chance(0.85)
+                    else explorer.rng.choice(explorer.archive.kept)
                 )
                 if not (execution := explorer.attempt(explorer.vary(parent))):
                     continue
@@ -237,18 +196,26 @@ class Chooser:
         """Mutants only sample the faults that code can have, so a few more cases go to the sides of
         each boundary, to the usual kinds of odd input, and to what only one case achieves."""
         explorer = self.explorer
-        if len({repr(execution.outcome) for execution in (*explorer.kept, *explorer.recent)}) == 1:
+        if (
+            len(
+                {
+                    repr(execution.outcome)
+                    for execution in (*explorer.archive.kept, *explorer.archive.recent)
+                }
+            )
+            == 1
+        ):
             return  # The arguments make no difference.
         ordinary = [
             execution
-            for execution in list(explorer.recent)[-8:]
+            for execution in list(explorer.archive.recent)[-8:]
             if not explorer.why_unfit(execution)
         ]
         candidates = candidates + [self._assess(execution) for execution in ordinary]
         candidates = [each for each in candidates if not each.execution.raises]
         self._repeat(candidates, 0, limit)
         self._repeat(candidates, 1, min(limit, len(self.chosen) + 1))
-        for trait, execution in explorer.by_trait.items():
+        for trait, execution in explorer.archive.by_trait.items():
             shown = any(trait in traits(choice.execution.case[-1]) for choice in self.chosen)
             if len(self.chosen) < limit and not shown and not explorer.why_unfit(execution):
                 self.chosen.append(Choice(execution, self._assess(execution).goals, set(), trait))
@@ -263,65 +230,11 @@ class Chooser:
                 return
             candidates.remove(best)
             best.duties = best.goals if times else best.goals & wanted
-            self._shrink(best)
+            self._simplifier.simplify(best)
             if all(
                 repr(best.execution.case) != repr(other.execution.case) for other in self.chosen
             ):
                 self.chosen.append(best)
-
-    def _shrink(self, choice: Choice) -> None:
-        """The values that people wrote, and everyday ones, stay as they are."""
-        origin = choice.execution.origin
-        if origin == DOCSTRING:
-            return
-        best = self._descend(choice, choice.execution, fewer_steps)
-        if origin == ORDINARY:
-            best = self._descend(choice, best, lambda case: less_set_up(case, self.constants))
-        if not origin:
-            best = self._descend(choice, best, lambda case: simpler(case, self.constants))
-            best = self._descend(choice, best, self.explorer.breeder.plainer, rounds=6)
-        if best is not choice.execution:
-            best.origin = origin
-            choice.execution, choice.goals = best, choice.duties | (self.features & best.direct)
-
-    def _descend(
-        self,
-        choice: Choice,
-        best: Execution,
-        forms: Callable[[Case], Iterator[Case]],
-        rounds: int = _SHRINKS,
-    ) -> Execution:
-        """Again and again, take the first of the case's `forms` that does the same duties."""
-        kills = sorted(~goal for goal in choice.duties if goal < 0)
-        features = {goal for goal in choice.duties if goal >= 0}
-        tried = {repr(best.case)}
-
-        def serves(case: Case) -> Execution | None:
-            if len(tried) > _SHRINKS or repr(case) in tried:
-                return None
-            tried.add(repr(case))
-            new = self.explorer.attempt(case)
-            if not new or new.raises > best.raises or new.blanks > best.blanks:
-                return None
-            is_enough = features <= new.direct and self._kills_all(new, kills)
-            return new if is_enough and not self.explorer.why_unfit(new) else None
-
-        for _ in range(rounds):
-            if len(tried) > _SHRINKS or not (
-                better := next(filter(None, map(serves, forms(best.case))), None)
-            ):
-                break
-            best = better
-        return best
-
-    def _kills_all(self, execution: Execution, mutants: list[int]) -> bool:
-        for at, mutant in enumerate(mutants):
-            if not (
-                self.executor.reaches(execution, mutant) and self.executor.kills(execution, mutant)
-            ):
-                mutants.insert(0, mutants.pop(at))  # It is the likeliest to survive the next too.
-                return False
-        return True
 
 
 def _awkwardness(execution: Execution) -> float:

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from .cases import ATOMS, OPENER, Call, Case, walk
-from .choose import Choice
+from .choice import Choice
 from .examples import DOCSTRING
-from .explore import ORDINARY
 from .kinds import traits
 from .kinds.fakes import SIDE_EFFECT
+from .starting import ORDINARY
 from .tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, NEVER, TRUE, Site
 
 _LONGEST = 44

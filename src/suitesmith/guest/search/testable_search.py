@@ -8,7 +8,8 @@ from typing import Any
 from .analysis import Analysis
 from .breeding import Breeder
 from .cases import walk
-from .choose import Choice, Chooser
+from .choice import Choice
+from .choose import Chooser
 from .contradictions import Contradiction, find_contradictions
 from .examples import DOCSTRING, Calls, cases_in
 from .executor import Executor
@@ -18,6 +19,8 @@ from .guard import FAULT, Unfit
 from .inputs import Inputs
 from .labels import labels
 from .report import describe
+from .simplifying import needless_checks
+from .starting import start_from, try_ordinary
 from .supervising import Supervision
 from .testables import Plan, Testable, reached_code
 from .tracing import EVENTS, TRUE
@@ -90,11 +93,11 @@ class TestableSearch:
         explorer.deadline = start + seconds * 2 / 3
         breeder.offered = around.offers(self.code, last_resort=False)
         breeder.require(around.needs(self.code))
-        explorer.start_from(examples)
+        start_from(explorer, examples)
         if effort:
-            explorer.try_ordinary(goals.own)
+            try_ordinary(explorer, goals.own)
         explorer.run(effort, goals.statements, goals.own_mutants)
-        if not goals.statements <= explorer.by_feature.keys() and not breeder.plan.single:
+        if not goals.statements <= explorer.archive.features and not breeder.plan.single:
             explorer.deadline = start + seconds
             _try_last_resorts(
                 explorer, goals, around.offers(self.code, last_resort=True), effort / 2
@@ -104,7 +107,7 @@ class TestableSearch:
     def _chosen(self, explorer: Explorer, effort: float) -> dict[str, Any]:
         payload, testable, goals = self.payload, self.testable, self.goals
         sites = self.analysis.tracer.sites
-        is_simple = all(each.is_pure for each in explorer.kept) and (
+        is_simple = all(each.is_pure for each in explorer.archive.kept) and (
             explorer.breeder.plan.single or not explorer.breeder.plan.steps
         )
         features = {each for each in goals.features if is_simple or each % EVENTS <= TRUE}
@@ -112,7 +115,7 @@ class TestableSearch:
         showcase &= bool(goals.own) or not testable.is_class
         # A file for people to read gets extra cases only where there is something to get wrong.
         decisions = sum(isinstance(sites[each // EVENTS].node, ast.expr) for each in goals.own)
-        takes_list = any(type(v) is list for e in explorer.kept for _, v in walk(e.case))
+        takes_list = any(type(v) is list for e in explorer.archive.kept for _, v in walk(e.case))
         spare = min(decisions // EVENTS + 2 * takes_list, _SPARE) if payload["audit"] else _SPARE
         chooser = Chooser(explorer, features, goals.all_own, self.constants)
         spare *= is_simple and showcase
@@ -125,16 +128,17 @@ class TestableSearch:
                 cases.append(case | {"labels": names})
             except Unfit as unfit:
                 reason = str(unfit)
-        if (choices and not cases) or (explorer.problems and not explorer.kept):
+        if (choices and not cases) or (explorer.problems and not explorer.archive.kept):
             return {"fault" if reason.startswith(FAULT) else "skipped": reason}
-        is_complete = goals.statements <= explorer.by_feature.keys()
+        is_complete = goals.statements <= explorer.archive.features
         hindrance = None if is_complete else explorer.hindrance()
         return {"cases": cases, "skipped": hindrance and f"in part: {hindrance}"}
 
     def _described(
         self, choice: Choice, chooser: Chooser, executor: Executor, *, showcase: bool
     ) -> dict[str, Any]:
-        case = describe(choice.execution, chooser.needless_checks(choice), executor)
+        needless = needless_checks(choice, chooser.chosen[0], executor)
+        case = describe(choice.execution, needless, executor)
         is_shown = showcase and (choice is chooser.chosen[0] or bool(choice.execution.origin))
         is_essential = is_shown or not choice.duties or not choice.duties.isdisjoint(chooser.own)
         return case | {"goals": sorted(choice.goals), "essential": is_essential}
@@ -143,13 +147,13 @@ class TestableSearch:
 def _try_last_resorts(explorer: Explorer, goals: Goals, settings: list[str], effort: float) -> None:
     """Reach code that is still dead by setting attributes, and by patching what it calls."""
     breeder = explorer.breeder
-    if not explorer.kept:
+    if not explorer.archive.kept:
         breeder.openers += breeder.plan.fallbacks
     if not settings and len(breeder.steps) == len(breeder.plan.steps):
         return
-    for mutant in list(explorer.alive):
-        if any(explorer.executor.reaches(execution, mutant) for execution in explorer.kept):
-            del explorer.alive[mutant]
+    for mutant in list(explorer.archive.alive):
+        if any(explorer.executor.reaches(execution, mutant) for execution in explorer.archive.kept):
+            del explorer.archive.alive[mutant]
     breeder.offered = settings
     breeder.allow(
         [

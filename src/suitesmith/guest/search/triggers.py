@@ -53,7 +53,7 @@ class Triggers:
                 return frozenset([self._statements[index].statement])
             if node and self._statements[index].node.lineno < node.lineno:
                 break
-        return node and self._of_statement(node, owner)
+        return self._of_statement(node, owner) if node else None
 
     def _follow(self, node: ast.stmt, owner: ast.ClassDef | None) -> frozenset[int] | None:
         """What runs a function, or reads an assignment's value or anything made from that."""

@@ -1,0 +1,100 @@
+"""Making a chosen case as simple as it can be, in its inputs and in its checks."""
+
+from collections.abc import Callable, Iterator
+
+from .cases import Case
+from .choice import Choice
+from .examples import DOCSTRING
+from .executor import Execution, Executor
+from .explore import Explorer
+from .observing import same
+from .scene import RESULT, RUN, Key
+from .shrinking import fewer_steps, less_set_up, simpler
+from .starting import ORDINARY
+
+_SHRINKS = 200
+
+
+class Simplifier:
+    def __init__(self, explorer: Explorer, features: set[int], constants: list[object]) -> None:
+        self.explorer, self.executor = explorer, explorer.executor
+        self.features, self.constants = features, constants
+
+    def simplify(self, choice: Choice) -> None:
+        """The values that people wrote, and everyday ones, stay as they are."""
+        origin = choice.execution.origin
+        if origin == DOCSTRING:
+            return
+        best = self.descend(choice, choice.execution, fewer_steps)
+        if origin == ORDINARY:
+            best = self.descend(choice, best, lambda case: less_set_up(case, self.constants))
+        if not origin:
+            best = self.descend(choice, best, lambda case: simpler(case, self.constants))
+            best = self.descend(choice, best, self.explorer.breeder.plainer, rounds=6)
+        if best is not choice.execution:
+            best.origin = origin
+            choice.execution, choice.goals = best, choice.duties | (self.features & best.direct)
+
+    def descend(
+        self,
+        choice: Choice,
+        best: Execution,
+        forms: Callable[[Case], Iterator[Case]],
+        rounds: int = _SHRINKS,
+    ) -> Execution:
+        """Again and again, take the first of the case's `forms` that does the same duties."""
+        kills = sorted(~goal for goal in choice.duties if goal < 0)
+        features = {goal for goal in choice.duties if goal >= 0}
+        tried = {repr(best.case)}
+
+        def serves(case: Case) -> Execution | None:
+            if len(tried) > _SHRINKS or repr(case) in tried:
+                return None
+            tried.add(repr(case))
+            new = self.explorer.attempt(case)
+            if not new or new.raises > best.raises or new.blanks > best.blanks:
+                return None
+            is_enough = features <= new.direct and self._kills_all(new, kills)
+            return new if is_enough and not self.explorer.why_unfit(new) else None
+
+        for _ in range(rounds):
+            if len(tried) > _SHRINKS or not (
+                better := next(filter(None, map(serves, forms(best.case))), None)
+            ):
+                break
+            best = better
+        return best
+
+    def _kills_all(self, execution: Execution, mutants: list[int]) -> bool:
+        for at, mutant in enumerate(mutants):
+            if not (
+                self.executor.reaches(execution, mutant) and self.executor.kills(execution, mutant)
+            ):
+                mutants.insert(0, mutants.pop(at))  # It is the likeliest to survive the next too.
+                return False
+        return True
+
+
+def needless_checks(choice: Choice, leader: Choice, executor: Executor) -> set[Key]:
+    """The checks that a case can do without, since they kill nothing that it was chosen for.
+
+    They are the optional ones, and those of attributes that are None or repeat the `leader`'s.
+    """
+    execution, first = choice.execution, leader.execution
+    shown = (
+        {key[1:]: value for key, value in first.outcome.items()} if first is not execution else {}
+    )
+    results = [key for key in execution.outcome if key[1] == RESULT and key[2] != "{}"]
+    repeats = {k for k in results if k[1:] in shown and same(shown[k[1:]], execution.outcome[k])}
+    repeats -= set(results if len(results) < 4 else results[: len(repeats) == len(results)])
+    empty = {key for key in results if execution.outcome[key] is None and len(results) > 4}
+    needless = execution.optional | repeats | empty
+    for mutant in (~goal for goal in sorted(choice.goals) if goal < 0 and needless):
+        failing = executor.differences(execution, mutant)
+        if failing and needless.issuperset(failing):
+            if ~mutant in choice.duties:
+                needless.remove(failing[0])
+            else:
+                choice.goals.remove(~mutant)
+    checks = [key for key in execution.outcome if key[1] != RUN]
+    return needless - set(checks[-1:]) if needless.issuperset(checks) else needless
