@@ -3,6 +3,7 @@
 from pathlib import Path
 
 PARAMS = Path("params.yaml")
+CONFIG = Path("conf/config.yaml")
 DATA = Path("data")
 MODELS = Path("models")
 METRICS = Path("metrics")

@@ -21,13 +21,13 @@ from suitesmith.records.manifest import Manifest
 Params = dict[str, Any]
 
 
-def read_params() -> Params:
+def read_params(path: Path = layout.PARAMS) -> Params:
     try:
-        return parse(layout.PARAMS.read_text(encoding="utf-8-sig"))
+        return parse(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise InputError(f"cannot read {layout.PARAMS}: {error.strerror}") from None
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeError:
-        raise InputError(f"{layout.PARAMS}: not UTF-8 text; save the file as UTF-8") from None
+        raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8") from None
 
 
 def parse(text: str) -> Params:
@@ -71,7 +71,7 @@ def restore(path: Path) -> Settings:
         raise InputError(f"{path} is no manifest: {error}") from None
     here = parse(compose())
     params = manifest.settings | {key: here[key] for key in ("lib", "python")}
-    add_settings(params, new_settings(here, params))
+    add_settings(params, new_settings(read_params(layout.CONFIG), params))
     base = params.get("models", {}).get("base")
     if base and base.get("name") == manifest.model:
         base["revision"] = manifest.revision  # A branch on the Hub may have moved since.

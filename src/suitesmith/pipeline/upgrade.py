@@ -20,7 +20,7 @@ from suitesmith.pipeline.params import add_settings, new_settings, parse
 from suitesmith.pipeline.workspace import INSTALL, installation
 from suitesmith.records.files import atomic_write
 
-_GRAPH, _CONFIG = "dvc.yaml", "conf/config.yaml"
+_GRAPH, _CONFIG = "dvc.yaml", layout.CONFIG.as_posix()
 _CODE = (_GRAPH, "stages/", "conf/hydra_plugins/", "conf/plots/")
 
 
