@@ -63,15 +63,25 @@ def together(runner, task, suite):
     return sum(n for key, n in counts.items() if key.startswith("executed")) / sum(counts.values())
 
 
-def measure(pin, module):
-    root, python = project_of(pin, module.partition(".")[0])
-    file = Path(root, *module.split(".")).with_suffix(".py")
-    task, start = task_for(find_project(file, python=python), file), cpu_seconds()
+def modules_in(path):
+    """The file's rows, ordered by a hash of the name so that the first few are a fair sample."""
+    rows = csv.DictReader(path.read_text("utf-8-sig").splitlines())
+    return sorted(rows, key=lambda row: hashlib.sha256(row["module"].encode()).digest())
+
+
+def task_of(row):
+    root, python = project_of(row["pin"], row["module"].partition(".")[0])
+    file = Path(root, *row["module"].split(".")).with_suffix(".py")
+    return task_for(find_project(file, python=python), file)
+
+
+def measure(task):
+    start = cpu_seconds()
     with Runner() as runner:
         try:
             written = write_suite(runner, task)
         except SuitesmithError as error:
-            say(f"{module}: {error}")
+            say(f"{task.module}: {error}")
             return Result()
         seconds = cpu_seconds() - start
         coverage = together(runner, task, written.suite) if written.suite else 0.0
@@ -85,13 +95,11 @@ def main():
     parser.add_argument("modules", type=Path)
     parser.add_argument("--sample", type=int, help="only so many modules, by a hash of the name")
     args = parser.parse_args()
-    rows = list(csv.DictReader(args.modules.read_text("utf-8-sig").splitlines()))
-    rows.sort(key=lambda row: hashlib.sha256(row["module"].encode()).digest())
     cache, version, measured = Cache("benchmark-coverup", Result), code_key("suitesmith.write"), []
-    for row in rows[: args.sample]:
+    for row in modules_in(args.modules)[: args.sample]:
         key = content_key(row["pin"], row["module"], version)
         if (result := cache.get(key)) is None:
-            cache.put(key, result := measure(row["pin"], row["module"]))
+            cache.put(key, result := measure(task_of(row)))
         say(f"{row['module']}: {result}")
         measured.append((row["module"], int(row["coverup_percent"]) / 100, result))
     lines = [
