@@ -14,18 +14,31 @@ synthesis:
     teacher: teacher
     backend: null
     repositories:
+      - {kind: sdist, pin: funcy==2.0}
       - {kind: sdist, pin: humanize==4.9.0}
-      - {kind: sdist, pin: python-slugify==8.0.4}
+      - {kind: sdist, pin: isodate==0.7.2}
+      - {kind: sdist, pin: itsdangerous==2.2.0}
+      - {kind: sdist, pin: mdurl==0.1.2}
+      - {kind: sdist, pin: pyotp==2.9.0}
+      - {kind: sdist, pin: rsa==4.9}
+      - {kind: sdist, pin: sqlparse==0.5.1}
       - {kind: sdist, pin: validators==0.28.3}
     held_out:
+      - {kind: sdist, pin: algorithms==0.1.4}
+      - {kind: sdist, pin: ecdsa==0.19.0}
+      - {kind: sdist, pin: hpack==4.0.0}
+      - {kind: sdist, pin: idna==3.10}
+      - {kind: sdist, pin: markdown-it-py==3.0.0}
+      - {kind: sdist, pin: python-slugify==8.0.4}
       - {kind: sdist, pin: toolz==0.12.1}
       - {kind: sdist, pin: w3lib==2.1.2}
-    files_per_repository: 3
+    files_per_repository: 2
     max_lines: 120
+    min_mutants: 30
     perfect_only: false
     unseen: default
     loop:
-      rounds: 5
+      rounds: 3
       repairs: {error: true, assertion: true, coverage: true, mutation: true}
       mend: true # The published loop is `mend: false` with `whole_file: true`.
       whole_file: false
@@ -33,7 +46,9 @@ synthesis:
       catalogue: cosmic-ray
       max_mutants: 100
       prefill: "```python\nimport pytest\n\nfrom $module import *\n\n\ndef test_"
-      decoding: {max_new_tokens: 256, stop_at_fence: true}
+      decoding: {max_new_tokens: 400, stop_at_fence: true}
+pool:
+  reserve: 9
 corpus:
   sources: []
   untested: []
@@ -48,7 +63,7 @@ stage_c:
   top_k: null
 
 models:
-  teacher: {name: HuggingFaceTB/SmolLM2-360M-Instruct, revision: main, served: false}
+  teacher: {name: HuggingFaceTB/SmolLM3-3B, revision: main, served: false}
 prompt: file
 prefill: ""
 decoding:

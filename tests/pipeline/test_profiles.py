@@ -98,6 +98,7 @@ def test_repo_smith_carries_synthesized_files_through_to_stats(checkout, tmp_pat
         "+arms.known={weights:known.jsonl,prompt:file}",
         f"synthesis.repos.repositories=[{taught}]",
         f"synthesis.repos.held_out=[{held_out}]",
+        "synthesis.repos.min_mutants=1",
         "synthesis.repos.loop.rounds=1",
         "synthesis.repos.loop.decoding.max_new_tokens=48",
         f"models.teacher.name={SMALL_MODEL}",

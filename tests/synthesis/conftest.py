@@ -10,12 +10,14 @@ class Scripted:
         self.files = list(files)
         self.account = account
         self.asked = []
+        self.compressed = []
 
     def complete(self, requests, decoding):
         return [self._answer(request.prompt[-1].content) for request in requests]
 
     def _answer(self, question):
         if "one short account" in question:
+            self.compressed.append(question)
             return Completion(self.account)
         self.asked.append(question)
         file = self.files.pop(0)

@@ -57,6 +57,7 @@ def test_all_four_defects_are_repaired_in_turn(runner, scripted):
     assert "line 3 never runs: return -1" in model.asked[3]
     assert "if n < 0:  becomes  if n <= 0:" in model.asked[4]
     assert (outcome.suite, outcome.scores) == (COMPLETE, Scores(1, 1, 1, 1))
+    assert len(model.compressed) == 4
     assert (outcome.reasoning, outcome.stopped) == ("Zero and both signs.", "no defect is left")
 
 
@@ -117,6 +118,9 @@ def test_a_round_asks_only_for_the_tests_to_add_or_change(runner, scripted):
     assert ["Give only new tests" in asked for asked in model.asked] == [False, False, True, True]
     assert [round.kept for round in outcome.rounds] == [True] * 4
     assert (outcome.scores, outcome.cases) == (Scores(1, 1, 1, 1), 3)
+    (question,) = model.compressed
+    assert question.count("Some thought.") == 4
+    assert outcome.reasoning == "Zero and both signs."
 
 
 def test_merging_replaces_what_fails_and_keeps_what_passes():

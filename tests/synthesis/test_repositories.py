@@ -148,6 +148,21 @@ def test_the_stage_builds_confined_skips_failures_and_resumes(runner, scripted, 
     assert runner.run_suite(task, TESTS.replace("{}.", "")).reason is None
 
 
+def test_a_file_with_too_few_mutants_gives_way_to_the_next(scripted, tmp_path):
+    files = {"a.py": "def one():\n    return 1\n", "signs.py": SIGN}
+    settings = SynthesisSettings(
+        repositories=(Local(str(write(tmp_path / "plain", files))),),
+        files_per_repository=1,
+        min_mutants=5,
+        loop=LoopSettings(rounds=0),
+    )
+    teacher = scripted(TESTS.replace("{}.", ""))
+    synthesize(tmp_path / "out", settings, teacher, partial(run_each, workers=1))
+    assert [row.path for row in read_rows(tmp_path / "out/rows.jsonl", Synthesized)] == ["signs.py"]
+    (dropped,) = read_rows(tmp_path / "out/dropped.jsonl", Dropped)
+    assert "too few mutants" in dropped.detail
+
+
 @pytest.mark.slow
 def test_a_source_distribution_comes_from_the_index():
     project = prepare(Sdist("inflection==0.5.1"), Sandbox())

@@ -81,6 +81,9 @@ def debug_files(
             if active := [file for file in files if not file.stopped]:
                 say(f"round {number}: asking about {len(active)} of {len(files)} files")
                 _run_round(model, active, number, settings, evaluator)
+            # No prompt quotes the reasoning, so only the paper's form pays for it in each round.
+            if settings.whole_file or number == settings.rounds:
+                _compress(model, [file for file in files if file.notes is not None], settings)
     return [file.outcome() for file in files]
 
 
@@ -98,7 +101,6 @@ def _run_round(
     versions = evaluator(attempts) if attempts else []
     for (file, reply), version in zip(answered, versions, strict=True):
         file.consider(version, reply)
-    _compress(model, [file for file, _ in answered if file.notes is not None], settings)
 
 
 def _compress(model: Model, files: list["_File"], settings: LoopSettings) -> None:
@@ -209,7 +211,7 @@ class _File:
         if first and reasoning and not self.best.changes:
             self.reasoning = reasoning
         elif self.best.suite:
-            self.notes = [self.reasoning, reasoning]
+            self.notes = [*(self.notes or [self.reasoning]), reasoning]
 
     def _choose_defect(self) -> None:
         defects = rank_defects(self.best.assessment, self.reference)

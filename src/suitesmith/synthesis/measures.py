@@ -28,13 +28,13 @@ class Unseen(Struct, frozen=True):
     last: float
 
 
-def check_file(runner: Runner, job: tuple[Pair, Catalogue, int]) -> FileCheck:
-    (task, tests), catalogue, limit = job
+def check_file(runner: Runner, job: tuple[Pair, Catalogue, tuple[int, int]]) -> FileCheck:
+    (task, tests), catalogue, (fewest, most) = job
     secrets = find_secrets(task.project, runner.sandbox)
     if secrets.is_private(task.path):
         return FileCheck("git ignores it")
-    if not (mutants := sample_mutants(task, catalogue, limit)):
-        return FileCheck("it has no mutants")
+    if len(mutants := sample_mutants(task, catalogue, most)) < min(fewest, most):
+        return FileCheck(f"it has too few mutants: {len(mutants)}")
     run = runner.run_suite(task, f"def test_import():\n    import {task.module}\n")
     if run.reason:
         cause = secrets.redact(run.failed[0].message if run.failed else run.error or run.reason)

@@ -62,6 +62,8 @@ class SynthesisSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields
     files_per_repository: Positive | None = None
     """Files that have tests of their own go first, then the shortest."""
     max_lines: Positive = 400
+    min_mutants: Positive = 1
+    """Of the loop's catalogue. A file with few has too little behaviour to teach or to measure."""
     perfect_only: bool = False
     """Keep only files whose tests all pass and score no lower than the developers' own."""
     loop: LoopSettings = LoopSettings()

@@ -132,6 +132,7 @@ class _Stage:
     ) -> Iterator[tuple[Task, Scores | None]]:
         """The files that can be tested, with their reference scores if these are wanted."""
         settings, loop = self._settings, self._settings.loop
+        limits = settings.min_mutants, loop.max_mutants
         for repository in repositories:
             try:
                 project = prepare(repository, self._sandbox)
@@ -143,7 +144,7 @@ class _Stage:
             while waiting and room:
                 pairs, waiting = waiting[:room], waiting[room:]
                 jobs = [
-                    (Pair(task, tests if scored else ()), loop.catalogue, loop.max_mutants)
+                    (Pair(task, tests if scored else ()), loop.catalogue, limits)
                     for task, tests in pairs
                 ]
                 for (task, _), check in zip(
