@@ -93,7 +93,7 @@ def _details(file: FileScore, mutant: Mutant, found: Judgement, reason: bool) ->
         names = ", ".join(name[:120] for name in found.covered_by[:_TESTS_NAMED])
         yield f"run by: {names}" + (f" and {more} more" if more > 0 else "")
     elif found.at_import:
-        yield "run at import, before any test"
+        yield "run at import, or where it can't be traced"
     if reason:
         yield "why: " + ": ".join(filter(None, (found.test, found.reason.partition("\n")[0])))
 
