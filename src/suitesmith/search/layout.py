@@ -11,6 +11,7 @@ from suitesmith.search.reports import Check, Found, Report
 
 _MAX_COLUMNS = 5
 """For a sequence of calls. With more, the reader can't tell which value goes where."""
+_LONGEST_ID = 44
 _NAME = "\2"
 """Marks the place of a test's name, which is chosen last."""
 _FIXTURES = ("tmp_path", "monkeypatch", "capsys", "request")
@@ -31,6 +32,8 @@ class Test(NamedTuple):
     text: str
     checks: tuple[Check, ...]
     """One for each case that pytest collects."""
+    ids: tuple[str, ...] = ()
+    """Those of its rows, if it is a table."""
 
 
 def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Test]:
@@ -44,9 +47,9 @@ def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Te
     used = set(taken)
     tests = []
     for report in reports:
-        for names, text, covered in (*_grouped(report, bound), *_suspicions(report)):
+        for names, text, covered, ids in (*_grouped(report, bound), *_suspicions(report)):
             used.add(name := next(name for name in names if name not in used))
-            tests.append(Test(name, text.replace(_NAME, name), covered))
+            tests.append(Test(name, text.replace(_NAME, name), covered, ids))
     return tests
 
 
@@ -55,10 +58,9 @@ def checks_named(tests: Sequence[Test], names: Iterable[str]) -> set[Check]:
     by_name, found = {test.name: test for test in tests}, set[Check]()
     for name in names:
         function, _, row = name.removesuffix("]").partition("[")
-        checks = by_name[function].checks if function in by_name else ()
-        ids = _ids([check for check in checks if isinstance(check, Found)]) if row else []
-        escaped = [each.encode("unicode_escape").decode() for each in ids]
-        found.update([checks[escaped.index(row)]] if row in escaped else checks)
+        if test := by_name.get(function):
+            escaped = [each.encode("unicode_escape").decode() for each in test.ids]
+            found.update([test.checks[escaped.index(row)]] if row in escaped else test.checks)
     return found
 
 
@@ -93,8 +95,8 @@ def _names_in(code: str) -> set[str]:
     return {node.id for node in nodes if isinstance(node, ast.Name)}
 
 
-_Unnamed = tuple[Iterator[str], str, tuple[Check, ...]]
-"""Names that would do for a test, its text, and what it checks."""
+_Unnamed = tuple[Iterator[str], str, tuple[Check, ...], tuple[str, ...]]
+"""Names that would do for a test, its text, what it checks, and the ids of its rows."""
 
 
 def _grouped(report: Report, bound: Set[str]) -> Iterator[_Unnamed]:
@@ -107,10 +109,11 @@ def _grouped(report: Report, bound: Set[str]) -> Iterator[_Unnamed]:
         bodies, cases = list(group), tuple(group.values())
         columns = _columns(bodies)
         if len(group) > 1 and (len(cases[0].steps) == 1 or len(columns) <= _MAX_COLUMNS):
-            yield names_for(report, cases), _table(cases, bodies, columns), cases
+            ids = _ids(cases, bodies, columns)
+            yield names_for(report, cases), _table(cases[0], ids, bodies, columns), cases, ids
             continue
         for body, case in group.items():
-            yield names_for(report, [case]), _function(case, [body], []), (case,)
+            yield names_for(report, [case]), _function(case, [body], []), (case,), ()
 
 
 def _place(case: Found) -> tuple[bool, bool, bool]:
@@ -124,23 +127,32 @@ def _columns(bodies: Sequence[Body]) -> list[int]:
     return [at for at, cells in enumerate(rows) if len({cell.text for cell in cells}) > 1]
 
 
-def _ids(cases: Sequence[Found]) -> list[str]:
-    labels = [(*case.labels, "other input")[0] for case in cases]
-    return [
+def _ids(cases: Sequence[Found], bodies: Sequence[Body], columns: list[int]) -> tuple[str, ...]:
+    """A label that quotes a value must quote one of its own row."""
+
+    def labels_of(case: Found, body: Body) -> Iterator[str]:
+        yield from (label for label in case.labels if not re.match(r"\w* = ", label))
+        cells = (body.cells[at] for at in columns)
+        texts = (f"{cell.column} = {cell.text}".replace('"', "'") for cell in cells)
+        yield from (text for text in texts if len(text) <= _LONGEST_ID and text.isascii())
+        yield "other input"
+
+    labels = [next(labels_of(*row)) for row in zip(cases, bodies, strict=True)]
+    return tuple(
         f"{label} {labels[: at + 1].count(label)}" if labels.count(label) > 1 else label
         for at, label in enumerate(labels)
-    ]
+    )
 
 
-def _table(cases: Sequence[Found], bodies: Sequence[Body], columns: list[int]) -> str:
+def _table(first: Found, ids: Sequence[str], bodies: Sequence[Body], columns: list[int]) -> str:
     names = tuple(bodies[0].cells[at].column for at in columns)
     rows = []
-    for label, body in zip(_ids(cases), bodies, strict=True):
+    for label, body in zip(ids, bodies, strict=True):
         values = "".join(f"{body.cells[at].text}, " for at in columns)
         rows.append(f"        pytest.param({values}id={label!r}),\n")
     header = names[0] if len(names) == 1 else names
     table = f"@pytest.mark.parametrize(\n    {header!r},\n    [\n{''.join(rows)}    ],\n)\n"
-    return table + _function(cases[0], bodies, columns)
+    return table + _function(first, bodies, columns)
 
 
 def _function(case: Found, bodies: Sequence[Body], columns: list[int]) -> str:
@@ -168,4 +180,4 @@ def _suspicions(report: Report) -> Iterator[_Unnamed]:
         mark = f"@pytest.mark.xfail(strict=True, reason={reason!r})\n"
         body = "".join(f"    {line}\n" for line in lines)
         names = numbered(f"test_{snake_case(report.name)}_matches_its_docstring")
-        yield names, f"{mark}def {_NAME}():\n{body}", (found,)
+        yield names, f"{mark}def {_NAME}():\n{body}", (found,), ()

@@ -5,6 +5,7 @@ from collections import Counter
 
 from .cases import OPENER, SURROUNDINGS, Call, walk
 from .choice import Choice, Goal
+from .effects import show_effect
 from .examples import DOCSTRING
 from .executor import Execution
 from .explore import Explorer
@@ -22,7 +23,7 @@ _DOCUMENTED = 6
 _BRANCH, _BOUNDARY = 0.3, 0.2
 """What a feature is worth beside a kill."""
 _LONG = 320
-"""Characters in the calls of a case."""
+"""Characters in the calls of a case, or in one result."""
 
 
 class Chooser:
@@ -67,6 +68,8 @@ class Chooser:
             self._simplifier.simplify(choice)
         if max_cases is None and has_steps:
             self.chosen = [each for each in self.chosen if self._is_worth_reading(each)]
+            for choice in self.chosen:
+                show_effect(choice, self.explorer)
         if spare:
             self._reinforce(candidates, max_cases or min(len(self.chosen) + spare, _ROOMY))
         return self.chosen
@@ -249,4 +252,6 @@ def _awkwardness(execution: Execution) -> float:
         + 2 * sum(call.operation.last_resort or call.operation.type_only for call in calls)
         + 0.5 * sum(call.operation.name == "repr" for call in calls)
         + 0.15 * max(len(case) - OPENER - 2, 0)
+        + 0.1 * sum(view.startswith("len({}[") for *_, view in execution.outcome)
+        + 0.5 * any(len(repr(result)) > _LONG for result in execution.outcome.values())
     )

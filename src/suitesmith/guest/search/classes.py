@@ -160,7 +160,8 @@ class Classes:
         can_make = is_value or self.project.defines(kind) or _is_library_value(kind)
         if makers := self.makers(kind) if can_make else []:
             usage.declare("made").makers += makers
-        if not (is_value and makers) and (spec := self._spec(kind)):
+        is_under_test = kind.__module__ == self.project.module.__name__ and self.constructor(kind)
+        if not (makers and (is_value or is_under_test)) and (spec := self._spec(kind)):
             usage.declare("object").specs.append(spec)
 
     def _spec(self, kind: type) -> Spec | None:

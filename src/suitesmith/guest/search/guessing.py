@@ -15,6 +15,7 @@ _SIGNS = {
     for sign in each.fits
 }
 _SIGNS["truth"] = dict.fromkeys(_PRIOR, 0.01) | {"bool": 1}
+_SIGNS["key"] = {kind: 1 for kind in _PRIOR if kind not in ("list", "dict", "set")}
 _UNLIKELY = 0.03
 """Kinds that are this much less likely than the best one are not tried."""
 

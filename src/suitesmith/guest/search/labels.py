@@ -32,7 +32,7 @@ def labels(
     """For each case, the ways to tell it from the others, the best first.
 
     The best is the rarest condition that it meets, preferably among the features `own`, and about
-    an argument. `focus` has the templates of the method under test.
+    an argument as it was passed. `focus` has the templates of the method under test.
     """
     counts = Counter(feature for choice in choices for feature in choice.execution.direct)
     shown = Counter(label for each in choices for label in set(_values(each.execution.case)))
@@ -49,9 +49,13 @@ def labels(
         first = [_FIXED.get(execution.origin, ""), choice.trait, *_failures(execution.case)]
         if execution.origin.startswith("test"):
             first.append(execution.origin.removeprefix("test").replace("_", " ").strip())
-        mine = [_condition(sites[f // EVENTS], f % EVENTS) for f in rare if f in own]
-        theirs = [_condition(sites[f // EVENTS], f % EVENTS) for f in rare if f not in own]
         names = {each.name for call in execution.case for each in call.operation.parameters}
+        # After `index -= 1`, "index == 0" would be false of the argument that the test passes.
+        true = [f for f in rare if names.isdisjoint(sites[f // EVENTS].assigned)]
+        plain = [f for f in true if f in own and not sites[f // EVENTS].assigned]
+        mine = [_condition(sites[f // EVENTS], f % EVENTS) for f in plain]
+        inner = (f for f in true if f not in plain)
+        theirs = [_condition(sites[f // EVENTS], f % EVENTS) for f in inner]
         mine.sort(key=lambda text: names.isdisjoint(re.findall(r"\w+", text)))
         calls = [
             call for call in execution.case[:0:-1] if not focus or call.operation.template in focus
@@ -80,7 +84,8 @@ def _condition(site: Site, event: int) -> str:
         operator = _RELATIONS.get(event) or (written if event == TRUE else _OPPOSITES[written])
         return ast.unparse(ast.Compare(node.left, [operator()], node.comparators))
     if isinstance(node, ast.Name | ast.Attribute) and event in (TRUE, FALSE):
-        return f"{'with' if event == TRUE else 'without'} {ast.unparse(node).removeprefix('self.')}"
+        subject = re.sub(r"^self$", "items", ast.unparse(node)).removeprefix("self.")
+        return f"{'with' if event == TRUE else 'without'} {subject}"
     if isinstance(node, ast.expr) and event in (TRUE, FALSE):
         return ast.unparse(node if event == TRUE else ast.UnaryOp(ast.Not(), node))
     return f"empty {node.id}" if event == NEVER and isinstance(node, ast.Name) else ""

@@ -41,6 +41,8 @@ class Site:
     node: ast.stmt | ast.expr
     statement: int
     """The feature that says that the statement around it ran."""
+    assigned: frozenset[str] = frozenset()
+    """The names in it to which earlier lines of its function have given a value."""
 
 
 class Tracer:
@@ -152,6 +154,12 @@ def _is_repeatable(node: ast.expr) -> bool:
     )
 
 
+def _first_assignments(function: ast.AST) -> dict[str, int]:
+    names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
+    stores = [(name.lineno, name.id) for name in names if isinstance(name.ctx, ast.Store)]
+    return {name: line for line, name in sorted(stores, reverse=True)}
+
+
 class _Instrumenter(ast.NodeTransformer):
     """Only the bodies of functions are instrumented: the rest runs before any test does."""
 
@@ -159,13 +167,17 @@ class _Instrumenter(ast.NodeTransformer):
         self.sites, self.watched = sites, watched
         self.statement: int | None = None
         self.inside = False
+        self.first_assigned: dict[str, int] = {}
+        """By name, the line in the function at hand."""
 
     def site(self, node: ast.stmt | ast.expr) -> int:
         number = len(self.sites) * EVENTS
         if isinstance(node, ast.stmt):
             self.sites.append(Site(node, number))
         else:
-            self.sites.append(Site(copy.deepcopy(node), self.statement or 0))
+            names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
+            assigned = (n.id for n in names if self.first_assigned.get(n.id, n.lineno) < n.lineno)
+            self.sites.append(Site(copy.deepcopy(node), self.statement or 0, frozenset(assigned)))
         return number
 
     def visit(self, node: ast.AST) -> Any:
@@ -181,11 +193,12 @@ class _Instrumenter(ast.NodeTransformer):
         return [ran, visited]
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
-        outer, self.inside = self.inside, True
+        outer, self.inside = (self.inside, self.first_assigned), True
+        self.first_assigned = _first_assignments(node)
         doc = node.body[:1] if ast.get_docstring(node) is not None else []
         body = [new for statement in node.body[len(doc) :] for new in self.visit(statement)]
         node.body = [*doc, ast.copy_location(ast.Expr(_hook("step")), node), *body]
-        self.inside = outer
+        self.inside, self.first_assigned = outer
         return node
 
     visit_AsyncFunctionDef = visit_FunctionDef

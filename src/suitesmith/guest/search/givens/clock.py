@@ -19,7 +19,8 @@ _CLOCKS = {False: (946_728_000.0, 0.0), True: (3_203_745_643.0, 0.3)}
 """The time, and the seconds between two readings: a day in 2000 on an endlessly fast machine, and
 when perturbed one in 2071 on a very slow one. A result that is the same for both owes nothing to
 the clock."""
-_COUNTERS = ("time", "monotonic", "perf_counter")
+_STOPWATCHES = ("monotonic", "perf_counter")
+_COUNTERS = ("time", *_STOPWATCHES)
 _STEP = "step"
 _STOPPED = '''def stopped_at(moment):
     """The class of `moment`, but with a clock that always shows it."""
@@ -83,7 +84,8 @@ class Clock(Given):
             self._readers[callee.target] = callee
         scene.used.add(self.prefix)
         scene.wishes.append(Wish(self.prefix, "steadying"))
-        scene.reads_clock |= self.stage.is_project(frame)  # A library may do so to no effect.
+        # A library may read it to no effect; and a stopwatch shows its effect when perturbed.
+        scene.reads_clock |= self.stage.is_project(frame) and name not in _STOPWATCHES
         if self._moment is None:
             return self._now
         seconds = self._moment.replace(tzinfo=datetime.UTC).timestamp()

@@ -195,7 +195,9 @@ class CallReader(Reader):
             names = re.findall(r"[\w.]+", ast.unparse(node.args[-1]))
             last = (each.rpartition(".")[2] for each in names)
             first.tested += [kind for each in last if (kind := _ABSTRACT.get(each, each)) in _KINDS]
-            first.classes += [re.sub(r"^(self|cls)(?=\.)", self.owner, each) for each in names]
+            first.classes += [
+                re.sub(r"^(self\.__class__|self|cls)\b", self.owner, each) for each in names
+            ]
             args[-1].tested += ["class"] * len(args[1:])
         elif name in ("getattr", "hasattr") and args[1:] and type(constant_in(node.args[1])) is str:
             return first.attribute(constant_in(node.args[1]))

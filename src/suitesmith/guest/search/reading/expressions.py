@@ -330,7 +330,7 @@ class Reader(ast.NodeVisitor):
     def look_up(self, container: Usage, key: ast.expr) -> Usage:
         if isinstance(constant_in(key), str):
             return container.note("dict").part(("field", constant_in(key)))
-        index = self.of(key)
+        index = self.of(key).note("key")
         index.meet(container.part(KEY))
         if "dict" not in (*container.signs, *container.seen):
             index.guessed_kinds.append("int")
