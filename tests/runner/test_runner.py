@@ -168,3 +168,11 @@ def test_a_suite_runs_at_its_destination_alone_or_among_the_projects_tests(runne
         ("tests/new/test_new.py::test_new", "passed"),
         ("tests/test_old.py::test_old", "failed"),
     ]
+
+
+@pytest.mark.parametrize("harm", ["os.chmod('.', 0o500)", "shutil.rmtree(os.getcwd())"])
+def test_a_suite_that_harms_the_working_folder_costs_no_later_run(runner, harm):
+    runner.run_suite(TASK, f"import os, shutil\ndef test_a(): {harm}")
+    assert (
+        runner.run_suite(TASK, "from solution import f\ndef test_a(): assert f(1)").reason is None
+    )

@@ -71,6 +71,7 @@ class _Server:
     def __init__(self, settings: dict[str, Any], session: Any) -> None:
         self._import_roots, self._session = settings["import_roots"], session
         self._disk = Snapshot(settings["scratch"], settings["originals"])
+        self._work, self._folder = os.getcwd(), os.stat(os.curdir)
         self._at_pause: Snapshot | None = None
         self._job: dict[str, Any] = {}
         self._fork: forks.Fork
@@ -97,7 +98,11 @@ class _Server:
                     self._compiled += map(str, json.loads(frame)[1])
         if outcome.ending == "paused":
             return outcome, False
-        return outcome, _has_strays() or not self._disk.restore()
+        return outcome, _has_strays() or not self._restore(self._disk)
+
+    def _restore(self, disk: Snapshot) -> bool:
+        """False too if our working folder had to be made anew, which leaves us in the old one."""
+        return disk.restore() and os.path.samestat(self._folder, os.stat(self._work))
 
     def _start(self, job: dict[str, Any]) -> forks.Outcome:
         from .jobs import Job, bounded_files
@@ -129,7 +134,7 @@ class _Server:
                 disk.write(os.path.abspath(path), encoded(text))
         self._fork.resume(line)
         outcome = self._fork.listen(_SPARE_SECONDS + _TIMES_A_TRIAL * job["timeout"])
-        if outcome.ending == "paused" and not disk.restore():
+        if outcome.ending == "paused" and not self._restore(disk):
             self._fork.end()
             return outcome._replace(ending="finished")
         return outcome
