@@ -113,6 +113,14 @@ def test_a_hint_declares(hint, declared):
     assert set(Shape([parameter_of(code).usage]).declared) == declared
 
 
+@given(st.integers(), st.sampled_from([10**400, -(10**400), 7]))
+def test_numbers_too_large_for_a_float_can_be_varied(seed, value):
+    inputs = Inputs(random.Random(seed), [10**400])
+    shape = inputs.shape_of(parameter_of("def f(v: int | float): pass"))
+    varied = [inputs.vary(value, shape, 0) for _ in range(20)]
+    assert all(abs(each) <= inputs.largest for each in varied if type(each) in (int, float))
+
+
 @given(st.integers())
 def test_varied_arguments_keep_to_their_hints(seed):
     hint = "dict[str, list[tuple[int, Literal['on', 'off']]]]"

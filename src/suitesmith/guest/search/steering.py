@@ -46,7 +46,7 @@ def _towards_number(places: Edits, have: Any, want: Any, inputs: Inputs) -> Edit
     exact: Edits = []
     guessed: Edits = []
     for path, value in places:
-        if type(value) in (int, float):
+        if type(value) in (int, float) and abs(value) < 1e150:
             scaled = value * want / have if have and inputs.chance(0.3) else None
             moved = value + rng.choice((1, 1, -1)) * (want - have) if scaled is None else scaled
             new = tidy(want if value == have else moved, type(value), inputs)

@@ -49,7 +49,7 @@ class _Number(Kind):
         if clues := source.chance(0.3) and [c for c in source.clues if type(c) in (int, float)]:
             near, draw = clues, 0
         if draw < 0.5:
-            value = rng.choice(near if near and draw < 0.35 else source.numbers)
+            value = _capped(rng.choice(near if near and draw < 0.35 else source.numbers))
             value += rng.choice(self.offsets)
         elif draw < 0.85:
             value = rng.choice(self.common)
@@ -63,7 +63,8 @@ class _Number(Kind):
             return Floats().vary(value, source, shape, depth)
         if source.chance(0.35):
             return self.new(source, shape, 0)
-        step, other = rng.choice(self.steps), rng.choice(source.numbers)
+        step = rng.choice(self.steps)
+        value, other = _capped(value), _capped(rng.choice(source.numbers))
         changes = (value + step, value - step) * 3 + (value * 2, value / 2, -value, value * 10)
         changed = rng.choice((*changes, value + other, value - other, value * other))
         return tidy(changed, self.type, source)
@@ -134,6 +135,11 @@ def tidy(value: Any, kind: type, source: Source) -> Any:
     if not abs(value) <= source.largest:
         value = source.rng.choice(Integers.common)
     return int(value) if kind is int else float(f"{value:.12g}")
+
+
+def _capped(number: Any) -> Any:
+    """An int from an example or the code may be too large for arithmetic with floats."""
+    return max(min(number, 10**150), -(10**150))
 
 
 def _last_words(shape: Shape) -> set[str]:
