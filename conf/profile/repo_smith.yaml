@@ -63,12 +63,14 @@ stage_c:
   top_k: null
 
 models:
+  base: {name: ibm-granite/granite-4.0-350m}
   teacher: {name: HuggingFaceTB/SmolLM3-3B, revision: main, served: false}
 prompt: file
 prefill: ""
 decoding:
-  max_new_tokens: 512
+  max_new_tokens: 1024
 train:
+  epochs: 2
   max_examples: null
   max_tokens: 4096
   reasoning: true

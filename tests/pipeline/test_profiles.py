@@ -102,6 +102,7 @@ def test_repo_smith_carries_synthesized_files_through_to_stats(checkout, tmp_pat
         "synthesis.repos.loop.rounds=1",
         "synthesis.repos.loop.decoding.max_new_tokens=48",
         f"models.teacher.name={SMALL_MODEL}",
+        f"models.base.name={SMALL_MODEL}",
         "pool.filters=[length,cap]",
         "pool.reserve=2",
         *BRIEF,
