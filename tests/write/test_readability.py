@@ -8,6 +8,7 @@ from suitesmith.records.task import Task
 from suitesmith.write import write_suite
 
 SOURCE = """
+import enum
 import time
 
 
@@ -38,6 +39,13 @@ class Chain:
     def limit(self, limit: int):
         if limit != self._limit:
             self._limit = limit
+
+
+class Size(enum.Enum):
+    SMALL, LARGE = 1, 2
+
+    def doubled(self):
+        return self.value * 2
 
 
 class Attempt:
@@ -85,3 +93,8 @@ def test_every_test_checks_something(suite):
 def test_no_id_speaks_of_an_argument_after_it_has_changed(suite):
     assert 'pytest.param(1, "first", id=' in suite
     assert "place == 0" not in suite
+
+
+def test_the_methods_of_an_enum_are_tested(suite):
+    assert ".doubled() == " in suite
+    assert " is Size." not in suite

@@ -49,7 +49,8 @@ def members(classes: Classes, kind: type) -> dict[str, list[Operation]]:
     """By the name of each attribute, what can be done with it. Private ones are a last resort."""
     found: dict[str, list[Operation]] = {}
     is_container = not issubclass(kind, str | bytes | tuple)
-    for name in dir(kind):
+    constants = vars(kind).get("_member_map_", ())  # `dir` of an enum gives these, and no method.
+    for name in sorted({name for base in kind.__mro__ for name in vars(base)} - {*constants}):
         member = inspect.getattr_static(kind, name, None)
         owner = next((base for base in kind.__mro__ if name in vars(base)), object)
         is_wanted = classes.project.defines(owner) or (name in _INHERITED and is_container)

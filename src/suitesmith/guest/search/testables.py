@@ -2,6 +2,7 @@
 
 import ast
 import dataclasses
+import enum
 import inspect
 import re
 from collections.abc import Iterator
@@ -112,7 +113,8 @@ class Catalogue:
         kind = resolve(path, vars(self.module))
         if getattr(kind, "_is_protocol", False) is True:
             return
-        yield Testable(path, [node], public, self)
+        if not isinstance(kind, enum.EnumType):  # No test constructs one.
+            yield Testable(path, [node], public, self)
         for name, nodes in _definitions(node).items() if isinstance(kind, type) else ():
             is_public = public and (not name.startswith("_") or name.endswith("__"))
             if isinstance(nodes[-1], ast.ClassDef):
