@@ -97,6 +97,11 @@ def test_the_likeliest_kind_follows_from_the_code(code, kind):
     assert max(kinds, key=kinds.get) == kind
 
 
+def test_text_is_not_tried_where_each_item_has_parts():
+    usage = parameter_of("def f(v): return [row[1] for row in v]").usage
+    assert "str" not in guess(Shape([usage])).kinds
+
+
 @pytest.mark.parametrize(
     ("hint", "declared"),
     [

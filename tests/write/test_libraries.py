@@ -31,7 +31,7 @@ import argparse
 def main(argv=None):
     parser = argparse.ArgumentParser()
     parser.add_argument("--loud", action="store_true")
-    return parser.parse_args(argv).loud
+    return "HI" if parser.parse_args(argv).loud else "hi"
 """,
         '["--loud"]',
     ),

@@ -97,6 +97,8 @@ class Guess:
         if element.usages:  # Only text holds characters, and it holds nothing else.
             words = element.constants.get("str", [])
             weights["str"] *= guess(element)._fit["str"] * (0.1 if element.separators else 1)
+            if element.lengths or any(element.positions):  # A character has no second part.
+                weights["str"] *= 0.001
             if words:
                 weights["str"] *= 10 if all(len(word) < 2 for word in words) else 0.1
         if key.usages:
