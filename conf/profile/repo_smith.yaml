@@ -32,6 +32,14 @@ synthesis:
       - {kind: sdist, pin: python-slugify==8.0.4}
       - {kind: sdist, pin: toolz==0.12.1}
       - {kind: sdist, pin: w3lib==2.1.2}
+      - {kind: sdist, pin: h11==0.14.0}
+      - {kind: sdist, pin: natsort==8.4.0}
+      - {kind: sdist, pin: num2words==0.5.13}
+      - {kind: sdist, pin: oauthlib==3.2.2}
+      - {kind: sdist, pin: pyasn1==0.6.1}
+      - {kind: sdist, pin: python-dateutil==2.9.0.post0}
+      - {kind: sdist, pin: python-stdnum==1.20}
+      - {kind: sdist, pin: tinycss2==1.3.0}
     files_per_repository: 2
     max_lines: 120
     min_mutants: 30
@@ -45,7 +53,7 @@ synthesis:
       reasoning: true
       catalogue: cosmic-ray
       max_mutants: 100
-      prefill: "```python\nimport pytest\n\nfrom $module import *\n\n\ndef test_"
+      prefill: "```python\nimport pytest\n\nfrom $module import *\n\n\ndef test_$function"
       decoding: {max_new_tokens: 400, stop_at_fence: true}
 pool:
   reserve: 9

@@ -10,9 +10,11 @@ class Scripted:
         self.files = list(files)
         self.account = account
         self.asked = []
+        self.prefills = []
         self.compressed = []
 
     def complete(self, requests, decoding):
+        self.prefills += [request.prefill for request in requests if request.prefill]
         return [self._answer(request.prompt[-1].content) for request in requests]
 
     def _answer(self, question):

@@ -115,12 +115,32 @@ def test_a_round_asks_only_for_the_tests_to_add_or_change(runner, scripted):
         "def test_0():\n    assert sign(0) == 1",
     )
     outcome = debug_file(runner, model, TASK, LoopSettings(mend=False))
-    assert ["Give only new tests" in asked for asked in model.asked] == [False, False, True, True]
+    assert ["Give only" in asked for asked in model.asked] == [False, False, True, True]
     assert [round.kept for round in outcome.rounds] == [True] * 4
     assert (outcome.scores, outcome.cases) == (Scores(1, 1, 1, 1), 3)
     (question,) = model.compressed
     assert question.count("Some thought.") == 4
     assert outcome.reasoning == "Zero and both signs."
+
+
+def test_a_round_starts_from_the_weakest_function_and_shows_no_test_to_copy(runner, scripted):
+    more = "class Meter:\n    def __init__(self, n):\n        self.n = n * 2 + 1 if n > 3 else 4\n"
+    task = Task(id="two", source=f"{TASK.source}{more}")
+    model = scripted(suite((57, 1)), *["def test_again():\n    assert sign(57) == 1"] * 2)
+    settings = LoopSettings(mend=False, prefill="def test_$function")
+    outcome = debug_file(runner, model, task, settings)
+    assert model.prefills == ["def test_", "def test_Meter", "def test_sign"]
+    assert model.asked[1].endswith("Start with `Meter.__init__`.")
+    assert "```text\nline 7: " in model.asked[1]
+    assert "the tests test_0," in model.asked[1]
+    assert "57" not in model.asked[1]
+    assert outcome.suite == suite((57, 1))
+
+
+def test_a_copy_of_a_test_under_another_name_is_not_merged():
+    copies = "def test_a():\n    assert sign(5) == 1\ndef test_b():\n    assert sign(5) == 1\n"
+    assert merge(suite((5, 1)), copies, ()) == suite((5, 1))
+    assert merge(suite((6, 1)), copies, ()).count("sign(5)") == 1
 
 
 def test_merging_replaces_what_fails_and_keeps_what_passes():

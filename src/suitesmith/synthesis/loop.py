@@ -22,6 +22,7 @@ from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis import prompts
 from suitesmith.synthesis.attempts import Attempt, Version, sample_mutants, spread
 from suitesmith.synthesis.defects import is_better, rank_defects
+from suitesmith.synthesis.focus import Focus, weak_functions
 from suitesmith.synthesis.settings import Defect, LoopSettings
 
 Evaluator = Callable[[Sequence[Attempt]], Iterable[Version]]
@@ -131,6 +132,9 @@ class _File:
     defect: Defect | None = None
     tried: list[Defect | None] = field(default_factory=list)
     """The repairs of `best` that gained nothing."""
+    focus: Focus = field(default_factory=Focus)
+    fruitless: list[Focus] = field(default_factory=list)
+    """The focus of each round that gained nothing."""
     rounds: list[Round] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     stopped: str = ""
@@ -155,11 +159,17 @@ class _File:
         if self.defect is None:
             conversation = prompts.draft(self.task, self.gap)
         else:
-            best, whole = self.best, self.wants_whole_file
             conversation = prompts.debug(
-                self.task, self.gap, best.suite, best.assessment, self.defect, whole_file=whole
+                self.task,
+                self.gap,
+                self.best,
+                self.defect,
+                self.focus,
+                whole_file=self.wants_whole_file,
             )
-        prefill = Template(self.settings.prefill).safe_substitute(module=self.task.module)
+        prefill = Template(self.settings.prefill).safe_substitute(
+            module=self.task.module, function=self.focus.called.lstrip("_")
+        )
         return Request(self.redacted(conversation), prefill, seed=number)
 
     def redacted(self, conversation: prompts.Conversation) -> prompts.Conversation:
@@ -187,6 +197,7 @@ class _File:
             self._take_reasoning(prompts.reasoning_in(reply.text), first)
         else:
             self.tried.append(self.defect)
+            self.fruitless.append(self.focus)
         self._choose_defect()
 
     def outcome(self) -> Outcome:
@@ -221,6 +232,9 @@ class _File:
             allowed = [defect for defect in allowed if defect not in self.tried]
         if allowed:
             self.defect = min(allowed, key=self.tried.count)
+            weak = weak_functions(self.task.source, self.best.assessment, self.defect)
+            choices = [] if self.wants_whole_file else weak
+            self.focus = min(choices, key=self.fruitless.count, default=Focus())
         elif not defects:
             self.stopped = "no defect is left"
         else:

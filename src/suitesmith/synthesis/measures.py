@@ -1,5 +1,7 @@
 """What the `synthesize` stage measures of a file before the loop, and after it."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 
 from suitesmith.grade.assessment import Scores, assess
@@ -12,6 +14,13 @@ from suitesmith.synthesis.attempts import sample_mutants
 from suitesmith.synthesis.pairing import Pair
 from suitesmith.synthesis.prompts import without_local_details
 from suitesmith.synthesis.settings import LoopSettings
+
+
+class FileJob(NamedTuple):
+    pair: Pair
+    catalogue: Catalogue
+    min_mutants: int
+    max_mutants: int
 
 
 class FileCheck(Struct, frozen=True):
@@ -28,8 +37,8 @@ class Unseen(Struct, frozen=True):
     last: float
 
 
-def check_file(runner: Runner, job: tuple[Pair, Catalogue, tuple[int, int]]) -> FileCheck:
-    (task, tests), catalogue, (fewest, most) = job
+def check_file(runner: Runner, job: FileJob) -> FileCheck:
+    (task, tests), catalogue, fewest, most = job
     secrets = find_secrets(task.project, runner.sandbox)
     if secrets.is_private(task.path):
         return FileCheck("git ignores it")

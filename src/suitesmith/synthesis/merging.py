@@ -4,7 +4,7 @@ import ast
 from collections.abc import Collection, Sequence
 
 from suitesmith.grade.repair.structure import fresh_name
-from suitesmith.suites.script import Definition, Script, is_test, parse
+from suitesmith.suites.script import Definition, Function, Script, is_test, parse
 
 
 def merge(suite: str, addition: str, failing: Collection[str]) -> str:
@@ -36,12 +36,13 @@ def _merge_block(
 ) -> list[str]:
     """Make the replacements in `body`, and return the code to add after it."""
     named = {node.name: node for node in body if isinstance(node, Definition)}
-    present = set(map(ast.dump, body))
+    present = set(map(_content, body))
     taken = {*named, *(node.name for node in incoming if isinstance(node, Definition))}
     added = []
     for node in incoming:
-        if ast.dump(node) in present:
+        if _content(node) in present:
             continue
+        present.add(_content(node))
         text = new.source(node)
         if not isinstance(node, Definition) or node.name not in named:
             added.append(text)
@@ -53,3 +54,13 @@ def _merge_block(
         else:
             old.replace(named[node.name], text)
     return added
+
+
+def _content(node: ast.stmt) -> str:
+    """What a statement does. Two tests that differ only in their names do the same."""
+    text = ast.dump(node)
+    return (
+        text.replace(repr(node.name), "", 1)
+        if isinstance(node, Function) and is_test(node)
+        else text
+    )

@@ -4,14 +4,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from suitesmith.grade.assessment import Assessment
+from suitesmith.grade.assessment import Assessment, Coverage
 from suitesmith.lm.chat import Completion, Message
 from suitesmith.lm.prompts import fenced
 from suitesmith.records.gap import Gap
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
-from suitesmith.synthesis.attempts import spread
+from suitesmith.suites.script import Script
+from suitesmith.synthesis.attempts import Version, spread
 from suitesmith.synthesis.defects import is_assertion
+from suitesmith.synthesis.focus import Focus
 from suitesmith.synthesis.settings import Defect
 
 MAX_EVIDENCE = 8
@@ -39,6 +41,7 @@ _CHANGES_ONLY = (
     "Give only new tests, corrected tests under their old names, and any imports that they need. "
     "They will be merged into the file, so repeat nothing else."
 )
+_NEW_ONLY = "Give only short new tests, and any imports that they need. They will join the file."
 
 Conversation = tuple[Message, ...]
 
@@ -53,20 +56,17 @@ def draft(task: Task, gap: Gap | None = None) -> Conversation:
 
 
 def debug(
-    task: Task,
-    gap: Gap | None,
-    suite: str,
-    assessment: Assessment,
-    defect: Defect,
-    *,
-    whole_file: bool,
+    task: Task, gap: Gap | None, best: Version, defect: Defect, focus: Focus, *, whole_file: bool
 ) -> Conversation:
-    evidence = _listed(_evidence(task, assessment, defect), MAX_EVIDENCE)
-    return _conversation(
-        task,
-        f"{_module(task, gap)}\n\nIts test file:\n{fenced(suite)}\n\n"
-        f"{_REQUESTS[defect]}:\n{evidence}\n\n{_WHOLE_FILE if whole_file else _CHANGES_ONLY}",
-    )
+    evidence = _listed(_evidence(task, best.assessment, defect, focus), MAX_EVIDENCE)
+    if whole_file or defect in ("error", "assertion"):
+        shown = f"Its test file:\n{fenced(best.suite)}"
+        form = _WHOLE_FILE if whole_file else _CHANGES_ONLY
+    else:
+        shown = _outline(best.suite)
+        form = _NEW_ONLY + (f" Start with `{focus.name}`." if focus.name else "")
+    request = f"{_REQUESTS[defect]}:\n{evidence}"
+    return _conversation(task, "\n\n".join([_module(task, gap), shown, request, form]))
 
 
 def compress(task: Task, suite: str, notes: Iterable[str]) -> Conversation:
@@ -109,6 +109,15 @@ def _module(task: Task, gap: Gap | None = None) -> str:
     return "\n\n".join(f"{heading}:\n{fenced(code)}" for heading, code in parts.items())
 
 
+def _outline(suite: str) -> str:
+    """A small model that is shown tests writes them out again, so it gets only their names."""
+    script = Script(suite)
+    for test in script.tests.values():
+        script.remove(test)
+    names = ", ".join(script.tests)
+    return f"Its test file has the tests {names}, and this besides:\n{fenced(script.edited())}"
+
+
 def _listed(items: Iterable[str], limit: int) -> str:
     return fenced("\n".join(item[:_MAX_ITEM] for item in islice(items, limit)), "text")
 
@@ -122,25 +131,29 @@ def _changes(task: Task, mutants: Sequence[Mutant]) -> Iterator[str]:
         yield f"line {mutant.line}: {before}  becomes  {after.strip()}"
 
 
-def _evidence(task: Task, assessment: Assessment, defect: Defect) -> Iterator[str]:
+def _evidence(task: Task, assessment: Assessment, defect: Defect, focus: Focus) -> Iterator[str]:
     lines = dict(enumerate(map(str.strip, task.source.split("\n")), 1))
     if assessment.error:
         yield without_local_details(assessment.error)[-_MAX_ITEM:]
     elif defect == "coverage":
-        missed = assessment.coverage.missed_lines
-        for start, end in assessment.coverage.missed_branches:
-            if start not in missed and end not in missed:
-                goal = f"line {end}" if end > 0 else "the function's end"
-                yield f"line {start} never jumps to {goal}: {lines.get(start)}"
-        for line in missed:
-            if line - 1 not in missed:
-                yield f"line {line} never runs: {lines.get(line)}"
+        misses = sorted(_misses(assessment.coverage), key=lambda miss: miss[0] not in focus.lines)
+        yield from (f"line {line} {how}: {lines.get(line)}" for line, how in misses)
     elif defect == "mutation":
-        yield from _changes(task, assessment.survivors)
+        yield from _changes(task, [m for m in assessment.survivors if m.line in focus.lines])
+        yield from _changes(task, [m for m in assessment.survivors if m.line not in focus.lines])
     else:
         for case in assessment.failures:
             if is_assertion(case) == (defect == "assertion"):
                 yield f"{case.name}, line {case.line}: {without_local_details(case.message)}"
+
+
+def _misses(coverage: Coverage) -> Iterator[tuple[int, str]]:
+    missed = coverage.missed_lines
+    for start, end in coverage.missed_branches:
+        if start not in missed and end not in missed:
+            goal = f"line {end}" if end > 0 else "the function's end"
+            yield start, f"never jumps to {goal}"
+    yield from ((line, "never runs") for line in missed if line - 1 not in missed)
 
 
 def without_local_details(text: str) -> str:

@@ -34,7 +34,8 @@ class LoopSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     max_mutants: Positive = 200
     """For one file, spread evenly through it."""
     prefill: str = ""
-    """The start of each reply that holds a file, for a model too small to begin well."""
+    """The start of each reply that holds a file, for a model too small to begin well. `$module`
+    is filled in, and so is `$function` in a round that starts from one."""
     decoding: Decoding = Decoding(max_new_tokens=4096, stop_at_fence=False)
 
 

@@ -31,6 +31,7 @@ from suitesmith.synthesis.fetching import Unusable, name_of
 from suitesmith.synthesis.loop import Outcome, Round, debug_files
 from suitesmith.synthesis.measures import (
     FileCheck,
+    FileJob,
     Unseen,
     check_file,
     score_unseen,
@@ -132,7 +133,7 @@ class _Stage:
     ) -> Iterator[tuple[Task, Scores | None]]:
         """The files that can be tested, with their reference scores if these are wanted."""
         settings, loop = self._settings, self._settings.loop
-        limits = settings.min_mutants, loop.max_mutants
+        mutants = loop.catalogue, settings.min_mutants, loop.max_mutants
         for repository in repositories:
             try:
                 project = prepare(repository, self._sandbox)
@@ -144,8 +145,7 @@ class _Stage:
             while waiting and room:
                 pairs, waiting = waiting[:room], waiting[room:]
                 jobs = [
-                    (Pair(task, tests if scored else ()), loop.catalogue, limits)
-                    for task, tests in pairs
+                    FileJob(Pair(task, tests if scored else ()), *mutants) for task, tests in pairs
                 ]
                 for (task, _), check in zip(
                     pairs, self._cached(check_file, jobs, FileCheck), strict=True

@@ -1,0 +1,37 @@
+"""Which function a round of repair should start from."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from suitesmith.grade.assessment import Assessment
+from suitesmith.mutants import parse
+from suitesmith.score.choosing import definitions
+from suitesmith.suites.script import Function
+from suitesmith.synthesis.settings import Defect
+
+
+class Focus(NamedTuple):
+    name: str = ""
+    """Dotted, for a method. Empty if the round is about no function in particular."""
+    lines: range = range(0)
+
+    @property
+    def called(self) -> str:
+        """The name that a test calls: for a special method, its class."""
+        return next((p for p in reversed(self.name.split(".")) if not p.endswith("__")), "")
+
+
+def weak_functions(source: str, assessment: Assessment, defect: Defect) -> list[Focus]:
+    """The functions that have the defect, those with the most of it first."""
+    coverage = assessment.coverage
+    lines = {
+        "coverage": [*coverage.missed_lines, *(start for start, _ in coverage.missed_branches)],
+        "mutation": [mutant.line for mutant in assessment.survivors],
+    }.get(defect, [])
+    holders: dict[int, Focus] = {}
+    for name, node in definitions(parse(source)) if lines else ():
+        if isinstance(node, Function) and node.lineno not in holders:
+            focus = Focus(name, range(node.lineno, (node.end_lineno or 0) + 1))
+            holders |= dict.fromkeys(focus.lines, focus)
+    counts = Counter(holders[line] for line in lines if line in holders)
+    return [focus for focus, _ in counts.most_common()]
