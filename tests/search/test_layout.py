@@ -10,10 +10,10 @@ def found(argument, result, *labels, setup=()):
 
 
 def test_a_failure_is_traced_to_its_own_row_whatever_the_order():
-    rows = [found("1", "2", "n > 0"), found("5", "6", "n > 0"), found("0", "1", r"'\\n' in é[0]")]
+    rows = [found("1", "2", "n > 0"), found("5", "6", "n > 0"), found("0", "1", r"'\\n' in s[0]")]
     [test] = tests = lay_out([Report("f", tuple(rows))])
-    assert checks_named(tests, [f"{test.name}[n > 0 2]"]) == {rows[1]}
-    assert checks_named(tests, [rf"{test.name}['\\\\n' in \xe9[0]]"]) == {rows[2]}
+    assert checks_named(tests, [f"{test.name}[n = 5]"]) == {rows[1]}
+    assert checks_named(tests, [rf"{test.name}['\\\\n' in s[0]]"]) == {rows[2]}
     assert checks_named(tests, [f"{test.name}[renamed by a plugin]"]) == set(rows)
     assert checks_named(tests, ["ruff::format"]) == set()
 
@@ -22,11 +22,11 @@ def test_names_say_what_and_when_before_they_take_a_number():
     cases = (
         found("7", "70", "typical input"),
         found("0", "None", "n <= 0", setup=("prepare()",)),
-        found("3", "None", "n <= 0", "n = 3", setup=("prepare(3)",)),
+        found("3", "None", "n <= 0", setup=("prepare(3)",)),
     )
     tests = lay_out([Report("f", cases, summary="Return the fee, in cents.")])
     assert [test.name for test in tests] == [
         "test_f_returns_the_fee",
         "test_f_returns_none_when_n_at_most_0",
-        "test_f_returns_none_when_n_is_3",
+        "test_f_returns_none",
     ]

@@ -1,6 +1,7 @@
 """What a reviewer would object to in a written file."""
 
 import ast
+import re
 
 import pytest
 
@@ -64,6 +65,107 @@ def nth(place: int) -> str:
         return "first"
     return "later"
 """
+
+
+CODECS = """
+import base64
+import re
+
+_FIELD = re.compile(r"<(?P<name>[^>:]*)(?::(?P<default>[^>]*))?>")
+
+
+class Seal:
+    def __init__(self, secret: str):
+        self._key = base64.b32decode(secret)
+
+    def stamp(self, counter: int) -> str:
+        return base64.b64encode(self._key * (counter % 5) + b"%d" % counter).decode()
+
+    def verify(self, code: str, counter: int) -> bool:
+        return bool({code} & {self.stamp(counter)})
+
+    def __eq__(self, other):
+        return self._key == other._key
+
+    def __hash__(self):
+        return hash(self._key)
+
+
+def fields(template: str):
+    return [found.group("name", "default") for found in _FIELD.finditer(template)]
+
+
+def title(text: str, upper: bool = False, reverse: bool = False, width: int = 0) -> str:
+    text = text.upper() if upper else text
+    text = text[::-1] if reverse else text
+    return text[:width] if width else text
+
+
+def days_in(month):
+    return 28 if month == 2 else 30 if month in (4, 6, 9, 11) else 31
+"""
+
+
+@pytest.fixture(scope="module")
+def codecs(runner):
+    return write_suite(runner, Task(id="codecs", source=CODECS)).suite
+
+
+def test_a_verifier_is_given_what_its_own_object_makes(codecs):
+    assert re.search(r"assert seal\.verify\(seal\.stamp\((\d+)\), \1\) is True", codecs)
+
+
+def test_equal_objects_are_checked_for_equal_hashes(codecs):
+    assert 'assert hash(seal) == hash(Seal("NBSWY3DP"))' in codecs
+
+
+def test_a_patterns_groups_are_filled_with_words(codecs):
+    assert re.search(r"<[a-z]{4,}(:[a-z]{4,})?>", codecs)
+
+
+def test_each_option_has_a_test_that_is_named_for_it(codecs):
+    for option in ("upper", "reverse", "width"):
+        assert f"def test_title_with_{option}(" in codecs
+
+
+def test_a_month_is_a_whole_number_from_1_to_12(codecs):
+    table = codecs[codecs.index('("month", "expected")') :]
+    months = re.findall(r"pytest\.param\(([^,]+),", table)
+    assert {"2", "4", "6"} <= set(months) <= set(map(str, range(1, 13)))
+
+
+@pytest.mark.parametrize(
+    ("source", "right", "wrong"),
+    [
+        (
+            "def f(number, base):\n    text = ''\n    while number:\n"
+            "        number, digit = divmod(number, base)\n"
+            "        text = '0123456789abcdef'[digit] + text\n    return text\n",
+            "'0123456789abcdef'[digit] + text",
+            "text + '0123456789abcdef'[digit]",
+        ),
+        (
+            "def f(prices):\n    hold, free = -prices[0], 0\n    for price in prices:\n"
+            "        hold = max(hold, free - price)\n"
+            "        free = max(free, hold + price - 2)\n    return free\n",
+            "free - price)",
+            "-price)",
+        ),
+        (
+            "class Node:\n    def __init__(self, value, left=None, right=None):\n"
+            "        self.value, self.left, self.right = value, left, right\n"
+            "def f(root):\n    def walk(node):\n"
+            "        return walk(node.left) + [node.value] + walk(node.right) if node else []\n"
+            "    return walk(root)\n",
+            "walk(node.left) +",
+            "walk(node.left)[:1] +",
+        ),
+    ],
+)
+def test_an_algorithm_gets_cases_that_catch_what_no_mutant_stands_for(runner, source, right, wrong):
+    written = write_suite(runner, Task(id="f", source=source, function="f")).suite
+    assert "mock" not in written.lower()
+    assert runner.run_suite(Task(id="f", source=source.replace(right, wrong)), written).failed
 
 
 @pytest.fixture(scope="module")

@@ -184,7 +184,7 @@ def test_only_what_cannot_show_survives(task, written):
     [
         "cart.add(",
         "assert cart.total ==",
-        " in cart)",
+        " in cart\n",
         "Cart.roomy()",
         'match=r"^the cart is full$"',
         "list(countdown(",

@@ -4,6 +4,7 @@ Text that calls a constructor is evaluated and compared with the value before it
 this module belongs in the sandbox.
 """
 
+import ast
 import builtins
 import collections
 import dataclasses
@@ -121,6 +122,18 @@ def _write(value: object, namespace: Mapping[str, object], *, tolerant: bool) ->
     return Expectation(text, tuple(sorted(writer.imports)))
 
 
+def _is_call(text: str, name: str) -> bool:
+    """Whether a `repr` is a call of its class, and not prose such as `Tag(label=green tea)`."""
+    try:
+        nodes = list(ast.walk(ast.parse(text, mode="eval")))
+    except (SyntaxError, ValueError):
+        return False
+    called = [node.func for node in nodes if isinstance(node, ast.Call)]
+    called += [node.value for node in nodes if isinstance(node, ast.Attribute)]
+    names = (node for node in nodes if isinstance(node, ast.Name))
+    return text.startswith(f"{name}(") and all(node in called for node in names)
+
+
 def _quoted(text: str) -> str:
     """A string's or bytes' repr, in double quotes where that needs no more escapes."""
     if text.endswith("'") and '"' not in text:
@@ -230,7 +243,7 @@ class _Writer:
                 return each([value.item()])
         if not any("__eq__" in vars(kind) for kind in type(value).__mro__[:-1]):
             raise Unwritable(f"a {type(value).__name__}, which has no equality")
-        if repr(value).startswith(f"{type(value).__name__}("):
+        if _is_call(repr(value), type(value).__name__):
             self.name(type(value))
             return repr(value)
         return call(inspect.signature(type(value)).parameters)

@@ -3,12 +3,14 @@
 Cases whose bodies are the same can share a test, with a row of values each.
 """
 
+import ast
 import builtins
 import keyword
 import re
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
+from suitesmith.guest.search.cases import SUBJECT
 from suitesmith.search.reports import Found, Step
 
 HOLE = "\0{}\0"
@@ -16,6 +18,8 @@ OPERATOR = "\1{}\1"
 """Marks that no source text holds, around the number of a cell."""
 _READ_ONCE = ("list({})", "list(itertools.islice({}, 10))")
 """Views that use up an iterator."""
+_OPERATION = re.compile(r"[})] (in|[-+*/%&|^@<>=!]+) [\w{]")
+"""In a template whose result needs brackets before it is compared."""
 _RESERVED = {
     *dir(builtins),
     *keyword.kwlist,
@@ -34,7 +38,12 @@ _RESERVED = {
 class Cell(NamedTuple):
     column: str
     text: str
-    operator: str = "=="
+    operator: str = ""
+    """How a result is compared with it; empty for an argument."""
+
+    @property
+    def is_result(self) -> bool:
+        return bool(self.operator)
 
 
 class Body(NamedTuple):
@@ -60,7 +69,8 @@ def body_of(case: Found, owner: str, taken: Set[str]) -> Body:
         is_used = any("{self}" in later.template for later in case.steps[at + 1 :])
         is_subject = is_used and (not at or step.rebinds)
         lines += writer.step(step, subject, assign=subject * is_subject)
-    return Body((*lines, *case.checks), tuple(writer.cells))
+    lines += (check.replace(SUBJECT, subject) for check in case.checks)
+    return Body(tuple(lines), tuple(writer.cells))
 
 
 def _noun(owner: str, taken: Set[str]) -> str:
@@ -96,8 +106,8 @@ class _Writer:
         self._used.add(name)
         return name
 
-    def hole(self, column: str, text: str, operator: str = "==") -> str:
-        if self._local.search(text):
+    def hole(self, column: str, text: str, operator: str = "") -> str:
+        if self._local.search(text) or SUBJECT in text:
             return text
         self.cells.append(Cell(self.name(column), text, operator))
         return HOLE.format(len(self.cells) - 1)
@@ -113,14 +123,16 @@ class _Writer:
         changed = {argument for argument, *_ in step.checks}
         texts, variables = [], {}
         for name, by_keyword, value in step.arguments:
-            text = self.hole(name, value)
+            text = self.hole(name, value).replace(SUBJECT, subject)
             if name in changed:
-                variables[name] = self.name(name) if text == value else self.cells[-1].column
+                variables[name] = self.name(name) if HOLE[0] not in text else self.cells[-1].column
                 yield f"{variables[name]} = {text}"
                 text = variables[name]
             texts.append(f"{name}={text}" if by_keyword else text)
         call = step.template.format(*texts, self=subject, arguments=", ".join(texts))
-        match = f", match={self.hole('message', _pattern(step.message))}" if step.message else ""
+        match = (
+            f", match={self.hole('message', _pattern(step.message), '==')}" if step.message else ""
+        )
         if step.run in ("with", "failing with"):
             yield from self._block(step, call, match)
         elif step.raises:
@@ -163,12 +175,26 @@ class _Writer:
                     checks = [(None, v.replace(form, "{}"), op, text) for _, v, op, text in checks]
             yield f"result = {call}"
             call = "result"
-        elif not step.template.endswith((")", "]")) and " " in step.template:
+        elif _OPERATION.search(step.template):
             call = f"({call})"
         for _, view, operator, text in checks:
             words = re.findall(r"[A-Za-z]\w*", view) if len(checks) > 1 else []
             column = "_".join(["expected", *words[:2]]).lower()
             yield self.check(view.replace("{}", call), column, operator, text)
+
+
+def with_plain_comparisons(body: str) -> str:
+    """`assert a in b` in place of `assert (a in b) is True`, and likewise `not in` and `==`."""
+
+    def plain(found: re.Match[str]) -> str:
+        test = ast.parse(found[1], mode="eval").body
+        if not isinstance(test, ast.Compare):
+            return found[0]
+        if found[2] == "False" and isinstance(test.ops[0], ast.In):
+            return f"assert {ast.unparse(ast.Compare(test.left, [ast.NotIn()], test.comparators))}"
+        return f"assert {ast.unparse(test)}" if found[2] == "True" else found[0]
+
+    return re.sub(r"(?m)(?<=^    )assert (\(.+\)) is (True|False)$", plain, body)
 
 
 def _statement(code: str) -> str:

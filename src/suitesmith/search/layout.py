@@ -2,11 +2,20 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
-from suitesmith.search.bodies import HOLE, OPERATOR, Body, body_of, snake_case
-from suitesmith.search.naming import DOCUMENTED, TYPICAL, names_for, numbered
+from suitesmith.guest.search.labels import DOCUMENTED, LARGER, TYPICAL
+from suitesmith.search.bodies import (
+    HOLE,
+    OPERATOR,
+    Body,
+    body_of,
+    snake_case,
+    with_plain_comparisons,
+)
+from suitesmith.search.naming import names_for, numbered
 from suitesmith.search.reports import Check, Found, Report
 
 _MAX_COLUMNS = 5
@@ -128,16 +137,24 @@ def _columns(bodies: Sequence[Body]) -> list[int]:
 
 
 def _ids(cases: Sequence[Found], bodies: Sequence[Body], columns: list[int]) -> tuple[str, ...]:
-    """A label that quotes a value must quote one of its own row."""
+    """For each row, the first label that no other has; or else its own values."""
 
-    def labels_of(case: Found, body: Body) -> Iterator[str]:
-        yield from (label for label in case.labels if not re.match(r"\w* = ", label))
-        cells = (body.cells[at] for at in columns)
-        texts = (f"{cell.column} = {cell.text}".replace('"', "'") for cell in cells)
-        yield from (text for text in texts if len(text) <= _LONGEST_ID and text.isascii())
-        yield "other input"
+    def options(case: Found, body: Body) -> list[str]:
+        changed = sorted(columns, key=lambda at: body.cells[at] == bodies[0].cells[at])
+        given = [body.cells[at] for at in changed if not body.cells[at].is_result]
+        values = [f"{cell.column} = {cell.text}".replace('"', "'") for cell in given]
+        texts = [*case.labels, *values, ", ".join(values)]
+        return [text for text in texts if 0 < len(text) <= _LONGEST_ID and text.isascii()]
 
-    labels = [next(labels_of(*row)) for row in zip(cases, bodies, strict=True)]
+    rows = [options(*row) for row in zip(cases, bodies, strict=True)]
+    counts = Counter(text for row in rows for text in set(row))
+    labels = [
+        next(
+            (t for t in row if counts[t] == 1 or t in (DOCUMENTED, LARGER)),
+            "other input",
+        )
+        for row in rows
+    ]
     return tuple(
         f"{label} {labels[: at + 1].count(label)}" if labels.count(label) > 1 else label
         for at, label in enumerate(labels)
@@ -164,6 +181,7 @@ def _function(case: Found, bodies: Sequence[Body], columns: list[int]) -> str:
         if at in columns:
             text = text.replace(f"    {cell.column} = {HOLE.format(at)}\n", "")
         text = text.replace(HOLE.format(at), cell.column if at in columns else cell.text)
+    text = with_plain_comparisons(text)
     used = _names_in(f"def test():\n{text}")
     parameters = [name for _, name in reversed(case.decorators) if name]
     parameters += [cells[at].column for at in columns] + [

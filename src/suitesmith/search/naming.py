@@ -4,13 +4,16 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 
-from suitesmith.search.bodies import snake_case
-from suitesmith.search.reports import Found, Report
+from msgspec.structs import replace
 
-DOCUMENTED, TYPICAL = "docstring example", "typical input"
+from suitesmith.guest.search.kinds.wording import KNOWN
+from suitesmith.guest.search.labels import DOCUMENTED, TYPICAL
+from suitesmith.search.bodies import snake_case
+from suitesmith.search.reports import Found, Report, Step
+
 _MAX_NAME = 88
 _SIGNS = {"==": "is", "!=": "is not", "<=": "at most", ">=": "at least", "<": "below", ">": "above"}
-_SIGNS |= {" = ": "is", " - ": "minus", " + ": "plus", " * ": "times", " % ": "mod", " -": "minus"}
+_SIGNS |= {" - ": "minus", " + ": "plus", " * ": "times", " % ": "mod", " -": "minus"}
 _SIGNS |= {"''": "empty", "[]": "empty"}
 _VERBS = """add append apply build calculate call check clear compare compute convert copy count
 create decode delete determine dump encode ensure extract fetch filter find format generate get give
@@ -24,57 +27,125 @@ _CONSTANTS = {
     "[]": "no_items",
     '""': "empty_text",
 }
-_SHOW_LITTLE = ("returns_false", "returns_none", "returns_no_items", "returns_0", "completes")
-_VAGUE = [
-    f"returns_{noun}" for noun in ("text", "a_number", "the_items", "the_entries", "the_result")
-]
-"""Outcomes that are not worth saying in a name that has something else to say."""
+_LITERALS = {"[": "a list", "{": "a dict or set", "b": "bytes"}
+_READINGS = {"iter": "the items", "reversed": "the items", "len": "the length"}
+_HOLDS = "sets_its_attributes"
+_SHOW_LITTLE = ("returns_false", "returns_none", "returns_no_items", "completes")
 _SMALL_WORDS = {"a", "an", "the", "of", "to", "on", "in", "for", "and", "or", "with", "if", "by"}
-_NOUNS = {"text": r"f?['\"]", "bytes": r"b['\"]", "a_number": r"[-\d]|pytest\.approx|float\("}
-_NOUNS |= {"a_verdict": "True|False", "the_items": r"[\[(]", "the_entries": r"\{|set\("}
+_SAYABLE = re.compile(r"([\w .,=<>!()*+%-]|\[\]|'[\w -]*'){1,44}")
+"""A label that keeps its sense when only its words are left."""
 
 
 def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
     """Names for the test of `cases`, the best first. They never run out."""
-    stem, case = f"test_{snake_case(report.name)}", cases[0]
-    method = report.name.rpartition(".")[2].strip("_")
+    case, method = cases[0], report.name.rpartition(".")[2].strip("_")
+    stem = f"test_{snake_case(report.name)}"
+    if case.steps[1:] and case.steps[0].constructs and case.steps[0].name == report.name:
+        method = case.steps[-1].name  # The class's test is of something that it inherits or holds.
+        stem += f"_{snake_case(method)}"
+        report = replace(report, cases=tuple(c for c in report.cases if c.steps[-1].name == method))
+    raises = bool(case.steps[-1].raises)
     what = _effect(case, method) or _outcome(cases, method)
-    brief = "raises" if what.startswith("raises_") else what
-    whens = list(dict.fromkeys(_circumstances(cases, stem)))
-    is_main = case.labels[:1] in ((DOCUMENTED,), (TYPICAL,)) or len(report.cases) == len(cases)
-    is_main &= not case.steps[-1].raises
+    others = [each for each in report.cases if each not in cases]
+    whens = list(dict.fromkeys(filter(None, _circumstances(cases, others, method))))
+    is_main = not raises and (case.labels[:1] in ((DOCUMENTED,), (TYPICAL,)) or not others)
     is_shown = what not in _SHOW_LITTLE and not case.steps[-1].constructs
     told = _as_documented(report.summary, method) if is_shown else ""
-    endings = [(told or what,), (what,)] * is_main
-    endings += [(what,)] * (len(cases) > 1)
-    candidates: list[tuple[str, ...]] = [*endings]
+    if is_main and what == "returns_true":
+        told = what
+    brief = "raises" if what.startswith("raises_") else what
+    candidates: list[tuple[str, ...]] = [(told or what,)] * is_main
+    what = "" if what == _HOLDS else what
+    if what.startswith("returns_") and all(_outcome([each], method) != what for each in others):
+        candidates.append((what,))
     for when in whens:
         fits = len("_".join((stem, what, when))) <= _MAX_NAME
-        candidates.append((when,) if what in _VAGUE else (what if fits else brief, when))
-    candidates += [(what,), *((brief, *pair) for pair in itertools.combinations(whens, 2))]
-    candidates += [(brief, _when(label)) for each in cases for label in each.labels]
-    names = ("_".join((stem, *parts)) for parts in candidates)
+        candidates.append((what if fits or not raises else brief, when))
+    if what or not any(DOCUMENTED in each.labels or TYPICAL in each.labels for each in others):
+        candidates.append((what,))  # The bare name is for the main test.
+    candidates += [(brief, when) for when in _values(cases, others, method)]
+    candidates += [(brief,)] * bool(brief)
+    candidates += [(brief, *pair) for pair in itertools.combinations(whens, 2)]
+    names = ("_".join(filter(None, (stem, *parts))) for parts in candidates)
     yield from (name for name in names if len(name) <= _MAX_NAME)
-    yield from numbered(f"{stem}_{brief}")
+    yield from numbered("_".join(filter(None, (stem, brief, "on_other_input"))))
 
 
-def _circumstances(cases: Sequence[Found], stem: str) -> Iterator[str]:
-    """What the cases share that may set them apart from others, the most telling first."""
+def _circumstances(cases: Sequence[Found], others: Sequence[Found], method: str) -> Iterator[str]:
+    """What the cases share that may set them apart from `others`, the most telling first."""
     case = cases[0]
     shared = [label for label in case.labels if all(label in each.labels for each in cases)]
-    shared = [label for label in shared if label not in (DOCUMENTED, TYPICAL)]
-    conditions = [label for label in shared if " = " not in label]
-    yield from map(_when, conditions[:1])
+    conditions = [_when(label) for label in shared if label not in (DOCUMENTED, TYPICAL)]
+    options = _options(cases)
+    is_own = all(_options([each]) != options for each in others)
+    if case.steps[-1].raises:
+        yield from conditions[:1]
+        if len({each.steps[-1].message for each in cases}) == 1:
+            yield _gist(case.steps[-1])
+    elif is_own and not any(label.endswith(" fails") for label in shared):
+        yield options
+    yield from conditions[:1]
     yield from (snake_case(tag) for tag in case.tags if all(tag in each.tags for each in cases))
-    earlier = [snake_case(step.name) for step in case.steps[1:] if not (step.checks or step.raises)]
-    if earlier := [name for name in earlier if not stem.endswith(f"_{name}")]:
-        yield f"after_{'_and_'.join(dict.fromkeys(earlier[-2:]))}"
-    if message := len(cases) == 1 and case.steps[-1].message:
-        yield snake_case(" ".join(re.findall(r"[A-Za-z_]{2,}", message)[:5])) or "error"
-    yield from map(_when, shared)
-    keywords = [name for step in case.steps for name, is_keyword, _ in step.arguments if is_keyword]
-    if keywords:
-        yield f"with_{snake_case(' and '.join(keywords[:3]))}"
+    yield options
+    last = max((at for at, step in enumerate(case.steps) if step.name == method), default=0)
+    if any(step.checks for step in case.steps[: last + 1]) and case.steps[last + 1 :] and last:
+        yield f"then_{snake_case(case.steps[-1].name)}"
+    if earlier := [snake_case(step.name) for step in case.steps[1:last]]:
+        is_repeat = set(earlier) == {snake_case(method)}
+        yield "called_again" if is_repeat else f"after_{'_and_'.join(dict.fromkeys(earlier[-2:]))}"
+    yield from conditions
+
+
+def _options(cases: Sequence[Found]) -> str:
+    """The optional arguments that the cases pass, as in `with_limit_without_colour`."""
+    given: dict[str, set[str]] = {}
+    for step in (step for case in cases for step in case.steps):
+        for name, _, text in (argument for argument in step.arguments if argument[1]):
+            given.setdefault(snake_case(name), set()).add(text)
+    off = [name for name, texts in given.items() if texts <= {"False", "None"}]
+    on = [name for name in given if name not in off]
+    if len(given) > 3:
+        return "with_many_options"
+    if len(on) == 1 and re.fullmatch(r"['\"][a-z]{2,12}['\"]", text := " ".join(given[on[0]])):
+        on = [f"{on[0]}_{text[1:-1]}"] if text[1:-1] not in KNOWN else on
+    parts = (
+        f"{word}_{'_and_'.join(names)}" for word, names in (("with", on), ("without", off)) if names
+    )
+    return "_".join(parts)
+
+
+def _values(cases: Sequence[Found], others: Sequence[Found], method: str) -> Iterator[str]:
+    """What the cases' arguments have in common that the first other case's lack."""
+    usual = set(_described(others[0], method)) if others else set()
+    described = [list(_described(case, method)) for case in cases]
+    shared = (text for text in described[0] if all(text in each for each in described))
+    return (text for text in shared if text and text not in usual)
+
+
+def _described(case: Found, method: str) -> Iterator[str]:
+    """Each argument by its value, its class or its options; those of the call under test first."""
+    for step in sorted(case.steps, key=lambda step: step.name != method):
+        for name, _, text in step.arguments:
+            if (
+                len(text) < 16
+                and re.sub(r"^b?['\"]|['\"]$", "", text) not in KNOWN
+                and "(" not in text
+            ):
+                yield _when(f"{name} == {text}")
+            if kind := re.match(r"\w+(?=\()|\[|\{|b(?=['\"])", text):
+                yield f"when_{snake_case(name)}_is_{snake_case(_LITERALS.get(kind[0], kind[0]))}"
+            if keywords := re.findall(r"[( ](\w+)=", text)[:3]:
+                yield f"when_{snake_case(name)}_has_{snake_case(' and '.join(keywords))}"
+
+
+def _gist(step: Step) -> str:
+    """The first words of an error's message, up to a natural break or a quoted argument."""
+    given = snake_case(" ".join(text for *_, text in step.arguments)).split("_")
+    start = re.split(r"[:.,] ", step.message or "")[0]
+    words = snake_case(" ".join(re.findall(r"[A-Za-z_]{2,}", start))).split("_")
+    words = [word for word in words if word not in ("the", "an", *given)][:6]
+    loose = "|".join((*_SMALL_WORDS, "is", "are", "be", "must", "but", "could"))
+    return re.sub(rf"^(({loose})_)+|(_({loose}|not))+$", "", "_".join(words))
 
 
 def numbered(name: str) -> Iterator[str]:
@@ -88,7 +159,9 @@ def _as_documented(summary: str, method: str) -> str:
     base = next((each for each in _VERBS if verb in (each, _third_person(each))), None)
     if not base or not 0 < len(rest) < 8 or rest[-1] in _SMALL_WORDS or ":`" in summary:
         return ""
-    return "_".join(rest if base == method.rpartition("_")[2] else [_third_person(base), *rest])
+    if base in method.split("_"):  # The name has said as much.
+        return "_".join(rest) if base == method else ""
+    return "_".join([_third_person(base), *rest])
 
 
 def _third_person(verb: str) -> str:
@@ -124,47 +197,43 @@ def _effect(case: Found, method: str) -> str:
 
 
 def _outcome(cases: Sequence[Found], method: str) -> str:
-    checked = [step for step in cases[0].steps if step.checks]
+    """What the cases' checks have in common; empty if that is only that a value comes back."""
+    steps = cases[0].steps
+    checked = [at for at, step in enumerate(steps) if step.checks]
     if not checked:
-        return "completes"
-    if (
-        all(step.name != method for step in checked) and len(cases[0].steps) > 2
-    ):  # Another step shows what it did.
-        is_reading = not checked[-1].arguments
-        return f"updates_{snake_case(checked[-1].name)}" if is_reading else "returns_the_result"
-    if cases[0].steps[0].constructs and checked[0] is cases[0].steps[0]:
-        return "holds_its_attributes"
-    results = [[step for step in case.steps if step.checks][-1].checks[0][3] for case in cases]
-    if any(view.endswith(".exit_code") for _, view, _, _ in checked[0].checks):
-        return "succeeds" if set(results) == {"0"} else "exits"
-    view = checked[-1].checks[0][1]
-    if view not in ("{}", "list({})"):
-        is_class = view == "type({})" and len(set(results)) == 1
-        return f"returns_{snake_case(results[0]) if is_class else 'the_result'}"
-    if len(set(results)) == 1 and results[0] in _CONSTANTS:
-        return f"returns_{_CONSTANTS[results[0]]}"
-    if (
-        len(set(results)) == 1
-        and len(checked[-1].checks) == 1
-        and re.fullmatch(r'\d{1,5}|"\w{2,14}"', results[0])
-    ):
-        return f"returns_{snake_case(results[0])}"
-    given = [text for text in results if text != "None"]
-    nouns = (noun for noun, form in _NOUNS.items() if all(re.match(form, text) for text in given))
-    classes = {re.split(r"[(.]", text)[0] for text in given}
-    name = classes.pop() if len(classes) == 1 else ""
-    is_class = bool(re.fullmatch(r"[A-Z]\w+|date|time|datetime|timedelta", name))
-    return f"returns_{next(nouns, snake_case(name) if is_class else 'the_result')}"
+        return "" if cases[0].checks else "completes"
+    own = [at for at in checked if steps[at].name.rpartition(".")[2] == method]
+    last = steps[(own or checked)[-1]]
+    if not own and len(steps) > 2:  # Another step shows what it did.
+        return (
+            "" if last.arguments else f"updates_{snake_case(_READINGS.get(last.name, last.name))}"
+        )
+    if last.constructs:
+        return _HOLDS
+    results = {case.steps[at].checks[0][3] for case in cases for at in own or checked[-1:]}
+    if any(view.endswith(".exit_code") for _, view, _, _ in last.checks):
+        return "succeeds" if results == {"0"} else "exits"
+    view, result = last.checks[0][1], results.pop()
+    if results or view not in ("{}", "list({})", "type({})"):
+        return ""
+    if view == "type({})":
+        return "" if result == steps[0].name else f"returns_{snake_case(result)}"
+    return f"returns_{_CONSTANTS[result]}" if result in _CONSTANTS else ""
 
 
 def _when(label: str) -> str:
+    """A label as the end of a name; empty if it can't be put in words."""
+    if not _SAYABLE.fullmatch(label):
+        return ""
     if label.startswith(("with ", "without ")):
         return snake_case(label)
     is_condition = (
         bool(re.search(r"[=<>(.\[]|\b(in|is|not|fails|raises)\b", label)) or " " not in label
     )
-    label = re.sub(r"isinstance\((.+?), (.+)\)", r"\1 is \2", label.replace("self.", ""))
+    label = re.sub(r"isinstance\((.+?), (.+)\)", r"\1 is \2", label)
     label = re.sub(r"^not (\S+) is ", r"\1 is not ", label)
+    label = re.sub(r"^not (\S+?)\.?is_", r"\1 is not ", label)
+    label = re.sub(r"\b(bool|float|int|str)\(", "(", label)
     for sign, word in _SIGNS.items():
         label = label.replace(sign, f" {word} ")
     return ("when_" if is_condition else "for_") + snake_case(label)

@@ -29,6 +29,7 @@ class Analysis:
         self.payload, self._machine = payload, machine
         module, source = importlib.import_module(payload["module"]), payload["source"]
         self.tree, spans = ast.parse(source), Spans(source)
+        self.spans = spans
         project = Project(module, root)
         self.classes = Classes(project, ProjectFacts(project, self.tree))
         catalogue = Catalogue(self.classes, self.tree)

@@ -1,18 +1,15 @@
 """Making new cases, and varying old ones."""
 
 import dataclasses
-from collections.abc import Iterator
+import re
 from typing import Any
 
-from .cases import ATOMS, OPENER, SURROUNDINGS, Call, Case, Operation, kind_name, replaced, walk
+from .cases import ATOMS, OPENER, SURROUNDINGS, Call, Case, Operation, walk
 from .executor import Execution
 from .givens import Surroundings
 from .inputs import Inputs
-from .kinds.stand_ins import stand_in_of
-from .kinds.text import realistic_for
-from .kinds.wording import KNOWN, PANGRAM
+from .plainness import fills
 from .scene import NEW, RESULT, Wish
-from .shapes import Shape
 from .testables import Plan
 
 _MAX_STEPS = 8
@@ -41,7 +38,8 @@ class Breeder:
         readers = (
             each for each in steps if not each.parameters and each.returns and not each.block
         )
-        self._readers = [each for each in readers if each.name not in ("repr", "str")]
+        self.readers = [each for each in readers if not re.fullmatch("repr|str|[A-Z_]+", each.name)]
+        """The steps that show the object's state."""
         self._changers = [
             each for each in steps if each.parameters or each.rebinds or not each.returns
         ] or steps
@@ -70,6 +68,12 @@ class Breeder:
         else:
             first = inputs.chance(0.8 if inputs.ordinary else 0.5 if plan.steps else 0)
             opener = inputs.call(self.openers[0] if first else rng.choice(self.openers))
+            if inputs.ordinary and plan.focus and not opener.arguments:  # It would be empty.
+                for _ in range(rng.randrange(5)):
+                    opener = inputs.vary_call(opener)
+                opener = opener.without(
+                    *(p.name for p in opener.operation.parameters if p.passing == "**")
+                )
         case = self.case_of((opener, *(self._call(each, opener) for each in self._new_steps())))
         for setting in self._usual:
             case = self.grant(case, Wish(setting, "needed")) if inputs.chance(0.85) else case
@@ -85,62 +89,34 @@ class Breeder:
         twin = opener if inputs.chance(0.6) else inputs.vary_call(opener)
         return call.given(step.parameters[0].name, twin)
 
+    @property
+    def _is_plain_constructor(self) -> bool:
+        return self.inputs.ordinary and self.openers[0].constructs
+
     def _new_steps(self) -> list[Operation]:
         rng, focus = self.rng, self.plan.focus
         if self.plan.single:
             return focus[:1]
-        if not self.steps or (not focus and self.inputs.chance(0.3)):
+        if not self.steps or (
+            not focus and self.inputs.chance(0.7 if self._is_plain_constructor else 0.3)
+        ):
             return []
         before = rng.choices(self._changers, k=rng.choice((0, 0, 1, 1, 2, 3)))
         if self.openers[0] in focus and self.inputs.chance(0.6):
             return []
         step = rng.choice(focus or self.steps)
         if self.inputs.ordinary and not before and self.inputs.chance(0.5):
-            before = rng.choices(self._changers, k=2)  # Most methods need something to work on.
+            # Most methods need something to work on.
+            before = rng.choices(
+                [s for s in self._changers if fills(s.name)] or self._changers, k=2
+            )
         if self.plan.inner and self.inputs.chance(0.8):
             self.allow_chaining(step)
             return [*before, self._chained.get(step, step), *self.plan.inner]
         if step in self._chained and self.inputs.chance(0.5):
             return [*before, self._chained[step], rng.choice(self.steps)]
         is_silent = not step.returns or self.inputs.chance(0.2)
-        return [*before, step, *rng.sample(self._readers, min(len(self._readers), 2 * is_silent))]
-
-    def plainer(self, case: Case) -> Iterator[Case]:
-        """`case` with an everyday value in place of one that looks made by a machine."""
-        for path, call in walk(case):
-            for parameter in call.operation.parameters if type(call) is Call else ():
-                value, shape = call.arguments.get(parameter.name), self.inputs.shape_of(parameter)
-                if parameter.is_ignored and value is not None and not shape.declared:
-                    yield replaced(case, (*path, parameter.name), None)
-                is_setting = (path[0] == SURROUNDINGS or stand_in_of(call)) and type(
-                    value
-                ) is not str
-                for _ in range(3 * (not is_setting and self._is_odd(value, shape))):
-                    self.inputs.ordinary = True
-                    new = self.inputs.new(shape, 1)
-                    self.inputs.ordinary = False
-                    if len(repr(new)) < len(repr(value)) + 40 and new is not None:
-                        yield replaced(case, (*path, parameter.name), new)
-
-    def oddness(self, case: Case) -> int:
-        """How many of the arguments of its calls look made by a machine."""
-        return sum(
-            self._is_odd(call.arguments.get(each.name), self.inputs.shape_of(each))
-            for call in case[OPENER:]
-            for each in call.operation.parameters
-        )
-
-    def _is_odd(self, value: Any, shape: Shape) -> bool:
-        if value is None or type(value) is Call:
-            return False
-        kinds = self.inputs.likely_kinds(shape)
-        if kinds.get(kind_name(value), 0) < max(kinds.values()) / 2 or value in ([], {}, ()):
-            return True
-        if type(value) is str and (realistic := realistic_for(shape)):
-            return value not in realistic
-        texts = [each for _, each in walk(value) if type(each) is str]
-        texts += [value.decode("latin-1")] if type(value) is bytes else []
-        return any(text not in KNOWN or len(text) < 2 or text == PANGRAM for text in texts)
+        return [*before, step, *rng.sample(self.readers, min(len(self.readers), 2 * is_silent))]
 
     def vary(self, parent: Execution, others: list[Execution]) -> Case:
         inputs, case = self.inputs, parent.case
@@ -188,8 +164,8 @@ class Breeder:
             elif draw < 0.12 and calls[-1].operation in self._chained:
                 calls[-1] = Call(self._chained[calls[-1].operation], calls[-1].arguments)
                 calls.append(inputs.call(rng.choice(self.steps)))
-            elif draw < 0.15 and self._readers:
-                calls.append(inputs.call(rng.choice(self._readers)))
+            elif draw < 0.15 and self.readers:
+                calls.append(inputs.call(rng.choice(self.readers)))
             elif draw < 0.26 and len(calls) > OPENER + 1:
                 calls.insert(gap, inputs.vary_call(rng.choice(calls[OPENER + 1 :])))
             else:
@@ -212,9 +188,8 @@ class Breeder:
         shape = self.inputs.shape_of(self.surroundings.parameter(wish.setting))
         around = case[SURROUNDINGS]
         if wish.key is None:
-            was_ordinary = self.inputs.ordinary
-            self.inputs.ordinary |= wish.urgency == "steadying"
-            value, self.inputs.ordinary = self.inputs.new(shape, 0), was_ordinary
+            with self.inputs.everyday(wish.urgency == "steadying"):
+                value = self.inputs.new(shape, 0)
         else:
             entry = self.inputs.new(shape.entry(wish.key), 0) if wish.value is NEW else wish.value
             value = around.arguments.get(wish.setting, {}) | {wish.key: entry}

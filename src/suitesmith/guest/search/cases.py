@@ -22,6 +22,8 @@ Passing = Literal["position", "either", "keyword", "*", "**"]
 
 DECLINED = "NotImplemented"
 """Among an operator's documented errors: it declines some operands, and Python then raises."""
+SUBJECT = "\3"
+"""In an argument's text, the place of the object under test, which the host names."""
 ATOMS = frozenset({str, int, float, bool, bytes, complex, type(None)})
 _SPREADS: dict[Passing, type] = {"*": list, "**": dict}
 
@@ -103,17 +105,17 @@ class Operation:
         """The live value of `call`, where that is an argument."""
         args = [builder.build(item) for _, key, item in call.passed if not key]
         kwargs = {key: builder.build(item) for _, key, item in call.passed if key}
-        return self.perform(builder, None, args, kwargs)
+        return self.perform(builder, builder.subject, args, kwargs)
 
     def write(self, call: Call, writer: Writer) -> str:
         """`call` as a test writes it, where that is an argument."""
         writer.imports.update(self.imports)
         writer.helpers.update(self.helpers)
-        return self.filled([(key, writer.source(item)) for _, key, item in call.passed])
+        return self.filled([(key, writer.source(item)) for _, key, item in call.passed], SUBJECT)
 
-    def filled(self, arguments: list[tuple[str | None, str]]) -> str:
+    def filled(self, arguments: list[tuple[str | None, str]], subject: str = "self") -> str:
         texts = [f"{key}={text}" if key else text for key, text in arguments]
-        return self.template.format(*texts, self="self", arguments=", ".join(texts))
+        return self.template.format(*texts, self=subject, arguments=", ".join(texts))
 
 
 class Call:
@@ -184,6 +186,8 @@ class Builder:
     def __init__(self, namespace: Namespace) -> None:
         self.namespace = namespace
         self.cost = 0.0
+        self.subject: Any = None
+        """The object under test, one of whose methods may make another's argument."""
 
     def tmp_path(self) -> Any:
         raise NameError("tmp_path")

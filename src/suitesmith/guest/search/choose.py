@@ -1,19 +1,20 @@
 """From all that the search kept, the few cases that lose nothing."""
 
+import functools
 import math
 from collections import Counter
 
-from .cases import OPENER, SURROUNDINGS, Call, walk
+from .cases import OPENER
 from .choice import Choice, Goal
 from .effects import show_effect
 from .examples import DOCSTRING
-from .executor import Execution
+from .executor import ORDINARY, Execution
 from .explore import Explorer
 from .kinds import traits
-from .kinds.stand_ins import stand_in_of
+from .plainness import LONG, TIERS
+from .scene import RESULT
 from .shrinking import fewer_steps
 from .simplifying import Simplifier
-from .starting import ORDINARY
 from .tracing import ABOVE, EVENTS, TRUE
 
 _ROOMY = 10
@@ -22,8 +23,6 @@ _DOCUMENTED = 6
 """Examples from the docstring that are kept, whatever they add."""
 _BRANCH, _BOUNDARY = 0.3, 0.2
 """What a feature is worth beside a kill."""
-_LONG = 320
-"""Characters in the calls of a case, or in one result."""
 
 
 class Chooser:
@@ -38,11 +37,15 @@ class Chooser:
         self._simplifier = Simplifier(explorer, self.features, constants)
         self.mutants = list(explorer.archive.killed)
         self.chosen: list[Choice] = []
+        self._of_execution = functools.cache(explorer.plainness.awkwardness)
 
     def choose(
-        self, max_cases: int | None, effort: float, *, showcase: bool, spare: int
+        self, max_cases: int | None, effort: float, *, showcase: bool, spare: int, for_people: bool
     ) -> list[Choice]:
-        """With `showcase`, the docstring's examples and an everyday case come first."""
+        """With `showcase`, the docstring's examples and an everyday case come first.
+
+        `for_people`, the `spare` cases are plain ones.
+        """
         candidates = [self._assess(execution) for execution in self.explorer.archive.kept]
         needed = {g for each in candidates for g in each.goals if g < 0 or g % EVENTS <= TRUE}
         has_steps = bool(self.explorer.breeder.plan.steps)
@@ -51,31 +54,61 @@ class Chooser:
             ordinary = [each for each in candidates if each.execution.origin == ORDINARY]
             if has_steps and any(self._own_kills(each) for each in candidates):
                 ordinary = [*filter(self._own_kills, ordinary)]  # Or it would show nothing.
+            if for_people and documented:
+                shown = {goal for each in documented[:_DOCUMENTED] for goal in each.goals}
+                ordinary = [each for each in ordinary if each.goals & needed - shown]
             self._add(
                 (documented + ordinary)[:1] if has_steps else documented[:_DOCUMENTED] + ordinary
             )
         fixed = len(self.chosen)
+        if max_cases is None:
+            self._cover_plainly(candidates, needed)
+        start = len(self.chosen)
         self._cover(candidates, needed, math.inf)
-        self._drop_redundant(fixed, needed)
+        self._drop_redundant(start, needed)
         if max_cases is not None and len(self.chosen) > max_cases:
             self.chosen = []
             self._cover(candidates, {g for each in candidates for g in each.goals}, max_cases)
             self._pack(effort)
         if self.explorer.breeder.plan.focus and max_cases is None:
             self.chosen = [each for each in self.chosen if self._keep_on_topic(each, fixed > 0)]
-            self._drop_redundant(min(fixed, 1), needed)
+            self._share_duties()
         for choice in self.chosen:
-            self._simplifier.simplify(choice)
+            self._simplifier.simplify(choice, self.chosen[0].execution.case)
+        if max_cases is None:
+            self.chosen = [self._reassessed(each) for each in self.chosen]
+            self.chosen[fixed:] = sorted(self.chosen[fixed:], key=self._awkwardness, reverse=True)
+            self._drop_redundant(fixed, needed)
+            self.chosen[fixed:] = self.chosen[fixed:][::-1]
+            self._share_duties()
         if max_cases is None and has_steps:
             self.chosen = [each for each in self.chosen if self._is_worth_reading(each)]
             for choice in self.chosen:
                 show_effect(choice, self.explorer)
         if spare:
-            self._reinforce(candidates, max_cases or min(len(self.chosen) + spare, _ROOMY))
+            plainest = min(map(self._awkwardness, self.chosen), default=0)
+            limit = max_cases or min(len(self.chosen) + spare, _ROOMY)
+            self._reinforce(candidates, limit, plainest + TIERS[0] if for_people else math.inf)
         return self.chosen
+
+    def _cover_plainly(self, candidates: list[Choice], needed: set[Goal]) -> None:
+        """An odd case gets its turn only for what no plainer one achieves."""
+        plainest = min(map(self._awkwardness, candidates), default=0)
+        for allowed in TIERS:
+            start = len(self.chosen)
+            tier = [each for each in candidates if self._awkwardness(each) <= plainest + allowed]
+            self._cover(tier, needed, math.inf)
+            self._drop_redundant(start, needed)
+
+    def _reassessed(self, choice: Choice) -> Choice:
+        choice.goals = choice.goals | self._assess(choice.execution).goals
+        return choice
 
     def _own_kills(self, choice: Choice) -> set[Goal]:
         return {goal for goal in choice.goals & self.own if goal < 0}
+
+    def _awkwardness(self, choice: Choice) -> float:
+        return self._of_execution(choice.execution)
 
     def _worth(self, goals: set[Goal]) -> float:
         weights = self.executor.mutants
@@ -105,7 +138,7 @@ class Chooser:
         """What people wrote wins a close contest, and then what is short."""
 
         def merit(choice: Choice) -> tuple[float, int]:
-            trust = (1.25 if choice.execution.origin else 1) / (1 + _awkwardness(choice.execution))
+            trust = (1.25 if choice.execution.origin else 1) / (1 + self._awkwardness(choice))
             return self._worth(choice.goals & wanted) * trust, -len(repr(choice.execution.case))
 
         useful = (each for each in candidates if each not in self.chosen and each.goals & wanted)
@@ -148,7 +181,11 @@ class Chooser:
 
     def _is_worth_reading(self, choice: Choice) -> bool:
         """A long case must earn its place with code that no other runs, or with several kills."""
-        is_long = len(repr(choice.execution.case)) > _LONG and not choice.execution.origin
+        last = len(choice.execution.case) - 1
+        is_repr = choice.execution.case[-1].operation.name in ("repr", "str")
+        if is_repr and (last, RESULT, "type({})") in choice.execution.outcome:
+            return False  # Python itself makes sure of that.
+        is_long = len(repr(choice.execution.case)) > LONG and not choice.execution.origin
         return not is_long or any(goal >= 0 for goal in choice.duties) or len(choice.duties) > 2
 
     def _share_duties(self) -> None:
@@ -195,7 +232,7 @@ class Chooser:
                 hope -= self.executor.mutants[mutant].weight
         return self._worth(goals)
 
-    def _reinforce(self, candidates: list[Choice], limit: int) -> None:
+    def _reinforce(self, candidates: list[Choice], limit: int, oddest: float) -> None:
         """Mutants only sample the faults that code can have, so a few more cases go to the sides of
         each boundary, to the usual kinds of odd input, and to what only one case achieves."""
         explorer = self.explorer
@@ -216,11 +253,13 @@ class Chooser:
         ]
         candidates = candidates + [self._assess(execution) for execution in ordinary]
         candidates = [each for each in candidates if not each.execution.raises]
+        candidates = [each for each in candidates if self._awkwardness(each) <= oddest]
         self._repeat(candidates, 0, limit)
         self._repeat(candidates, 1, min(limit, len(self.chosen) + 1))
         for trait, execution in explorer.archive.by_trait.items():
             shown = any(trait in traits(choice.execution.case[-1]) for choice in self.chosen)
-            if len(self.chosen) < limit and not shown and not explorer.why_unfit(execution):
+            is_wanted = not shown and self._of_execution(execution) <= oddest
+            if len(self.chosen) < limit and is_wanted and not explorer.why_unfit(execution):
                 self.chosen.append(Choice(execution, self._assess(execution).goals, set(), trait))
         self._repeat(candidates, 1, limit)
 
@@ -233,25 +272,8 @@ class Chooser:
                 return
             candidates.remove(best)
             best.duties = best.goals if times else best.goals & wanted
-            self._simplifier.simplify(best)
+            self._simplifier.simplify(best, self.chosen[0].execution.case)
             if all(
                 repr(best.execution.case) != repr(other.execution.case) for other in self.chosen
             ):
                 self.chosen.append(best)
-
-
-def _awkwardness(execution: Execution) -> float:
-    """How much less a reviewer would like the case than one of plain calls on plain values."""
-    case = execution.case
-    calls = [value for _, value in walk(case) if type(value) is Call]
-    return (
-        0.5 * execution.blanks
-        + 0.2 * (not execution.is_pure)
-        + 0.2 * len(case[SURROUNDINGS].arguments)
-        + 0.2 * sum(bool(stand_in_of(call)) for call in calls)
-        + 2 * sum(call.operation.last_resort or call.operation.type_only for call in calls)
-        + 0.5 * sum(call.operation.name == "repr" for call in calls)
-        + 0.15 * max(len(case) - OPENER - 2, 0)
-        + 0.1 * sum(view.startswith("len({}[") for *_, view in execution.outcome)
-        + 0.5 * any(len(repr(result)) > _LONG for result in execution.outcome.values())
-    )

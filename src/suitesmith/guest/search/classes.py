@@ -28,6 +28,8 @@ _MAX_DEPTH = 4
 _MOST_ALTERNATIVES = 4
 """Subclasses, and named instances, of one class."""
 _ORM_COST = 3
+_TELLING = 4
+"""So many attributes tell a library's class, though the code may try others on other values."""
 
 Reference = tuple[str, tuple[str, ...], Namespace]
 """What a test calls a class, the imports for that, and what they bind from other modules."""
@@ -227,12 +229,27 @@ class Classes:
         is_private = any(name.startswith("_") for name in wanted)
         for path in (p for kind in LIBRARY_KINDS for p in kind.recognised if not is_private):
             library, _, name = path.partition(".")
-            if (kind := getattr(sys.modules.get(library), name, None)) and wanted <= set(dir(kind)):
+            has = wanted.intersection(dir(kind := getattr(sys.modules.get(library), name, None)))
+            if kind and len(has) >= min(len(wanted), _TELLING):
                 usage.makers += library_makers(path, shape)
+        parts = (shape.part(("attribute", name)) for name in wanted)
+        if self._depth and all("callable" in part.signs for part in parts):
+            return  # A constructor's collaborator is better stood in for than built up in layers.
         for kind in list(scope.values()):
             is_ours = issubclass(type(kind), type) and self.project.defines(kind)
             if is_ours and wanted <= {*dir(kind), *self.attributes(kind)}:
                 usage.makers += self.constructor(kind)
+                self._link(kind, shape)
+
+    def _link(self, kind: type, shape: Shape) -> None:
+        """What code does with an object's attribute describes the argument of the same name."""
+        for maker in self.constructor(kind):
+            for each in maker.parameters:
+                held = shape.part(("attribute", each.name))
+                each.usage.flows += [u for u in held.usages if u not in each.usage.flows]
+                is_link = held.attributes and set(held.attributes) <= set(self.attributes(kind))
+                if is_link and not each.usage.declared:  # As the children of a tree's node are.
+                    each.usage.declare("made", "none").makers.append(maker)
 
     def attributes(self, kind: type) -> list[str]:
         """The names that a class declares as fields, or that its methods assign to."""

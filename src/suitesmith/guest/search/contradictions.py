@@ -110,6 +110,8 @@ def _disagreement(
     if not error and doctest.OutputChecker().check_output(want, actual, _LENIENT):
         return None
     if literal := literal_in(want):
+        if re.sub(r"\bb(?=['\"])", "", actual) == want:  # It was written for Python 2.
+            return None
         if isinstance(result, Iterator):
             result, call = list(zip(result, range(1000), strict=False)), f"list({call})"
             actual = repr(result := [item for item, _ in result])

@@ -20,6 +20,8 @@ from .triggers import Triggers
 from .variants import Mutant, Variant, Variants
 
 FLAKY = "not deterministic"
+ORDINARY = "ordinary"
+"""The origin of the case that shows everyday use."""
 _LONG_RUN = 50 * MAX_STEPS
 _OVERRUN = 3000
 """The work that an execution counts for when a timer had to stop it."""

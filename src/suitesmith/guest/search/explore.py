@@ -13,6 +13,7 @@ from .guard import FAULT, SLOW, UNREADABLE
 from .guessing import guess
 from .kinds import traits
 from .mending import Mender
+from .plainness import Plainness
 from .scene import RESULT
 from .steering import steer
 from .testables import is_about
@@ -38,6 +39,7 @@ class Explorer:
         self.executor, self.breeder, self.inputs = executor, breeder, breeder.inputs
         self.rng = breeder.rng
         self.archive = Archive(executor, breeder.inputs, mutants)
+        self.plainness = Plainness(breeder.plan, breeder.inputs)
         self.problems: Counter[str] = Counter()
         self.deadline = float("inf")
         self.last_resort = False
@@ -49,10 +51,13 @@ class Explorer:
         executor.performer.focus = breeder.plan.templates
         self._progress = executor.work
 
-    def run(self, effort: float, own: set[int], own_mutants: set[int]) -> None:
+    def run(
+        self, effort: float, own: set[int], own_mutants: set[int], oddest: float | None = None
+    ) -> None:
         """Search until `effort` is spent, or a good part of it has gone by with nothing new.
 
         It is most patient while any of the statements `own`, or of `own_mutants`, is left.
+        With `oddest`, it tries only cases that are no odder than that.
         """
         executor, archive, limit = self.executor, self.archive, self.executor.work + effort
         self._progress = executor.work
@@ -67,9 +72,12 @@ class Explorer:
             near = executor.triggers.constants_near
             self.inputs.clues = [] if focus is None else near(executor.mutants[focus])
             models = archive.models + archive.kept
-            case = self.breeder.fresh(models) if parent is None else self.vary(parent, focus)
+            with self.inputs.everyday(oddest is not None and self.inputs.chance(0.5)):
+                case = self.breeder.fresh(models) if parent is None else self.vary(parent, focus)
             case, self._next = self._next or case, None
             executor.work += 2
+            if oddest is not None and self.plainness.oddness(case) > oddest:
+                continue
             if self.respects_hints(case) and is_about(case, self.breeder.plan):
                 self.consider(case, focus=focus)
 
@@ -129,7 +137,9 @@ class Explorer:
         kills = [mutant for mutant in reached if executor.kills(execution, mutant)]
         archive.note_distances(execution)
         if len(text) < _ONE_LINE and len(self._tried) < _EARLY and not execution.raises:
-            archive.by_trait = dict.fromkeys(traits(case[-1]), execution) | archive.by_trait
+            for trait in traits(case[-1]):
+                rivals = archive.by_trait.get(trait, execution), execution
+                archive.by_trait[trait] = min(rivals, key=lambda e: self.plainness.oddness(e.case))
         if not (fresh or kills or origin):
             if len(text) < 50 + self.rng.expovariate(1 / 60) and self.inputs.chance(0.2):
                 archive.recent.append(execution)

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 
 from .spans import Spans
-from .testables import Testable
+from .testables import Testable, reached_code
 from .tracing import EVENTS, Site
 from .variants import Mutant
 
@@ -40,6 +40,14 @@ class Ownership:
         def owner(offset: int) -> Testable | None:
             return next((each for start, end, each in places if start <= offset < end), None)
 
+        methods = (each for each in testables if each.is_public and not each.begins_cases)
+        used = {
+            node
+            for each in methods
+            for node in reached_code(each, each.catalogue.tree, construction=False)
+        }
+        self._helpers = {each for each in testables if "." in each.name and each.nodes[0] in used}
+        """The methods that public ones use, which are therefore not for a constructor to test."""
         self._of_mutant = [owner(mutant.start) for mutant in mutants]
         self._of_site = [owner(spans.of(site.node)[0]) for site in sites]
 
@@ -68,6 +76,7 @@ class Ownership:
         reserved = {each for each in unfinished if each.is_public >= testable.is_public} - {
             testable
         }
+        reserved |= self._helpers if testable.is_class else set()
         left = [
             n for n, of in enumerate(self._of_mutant) if ~n not in achieved and of not in reserved
         ]

@@ -1,12 +1,13 @@
 """Which kinds of value to try for a shape, and which values its type hints rule out."""
 
+import re
 from functools import cached_property
 from typing import Any
 
 from .cases import kind_name
 from .kinds import KINDS
 from .shapes import Shape
-from .usage import KEY
+from .usage import ENCODED, KEY, ZIPPED
 
 _PRIOR = {name: kind.prior for name, kind in KINDS.items() if kind.prior}
 _SIGNS = {
@@ -16,6 +17,9 @@ _SIGNS = {
 }
 _SIGNS["truth"] = dict.fromkeys(_PRIOR, 0.01) | {"bool": 1}
 _SIGNS["key"] = {kind: 1 for kind in _PRIOR if kind not in ("list", "dict", "set")}
+_NO_KIND = ("awaited", "shown", "dataclass", ENCODED, ZIPPED)
+"""Signs that say nothing of a value's kind."""
+_PLURAL = re.compile(r"(?!.*(chars|digits|letters|brackets|parens))\w{2,}[^su]s")
 _UNLIKELY = 0.03
 """Kinds that are this much less likely than the best one are not tried."""
 
@@ -71,7 +75,7 @@ class Guess:
         shape, weights = self._shape, dict(_PRIOR)
         peers = shape.peers
         second_hand = [*peers.signs, *peers.declared, *peers.all("seen")]
-        signs = [sign for sign in shape.signs if sign not in ("awaited", "shown", "dataclass")]
+        signs = [sign for sign in shape.signs if sign not in _NO_KIND]
         telling = [sign for sign in signs if sign != "truth"] or ([] if second_hand else signs)
         if "shown" in shape.signs and not second_hand:  # What goes into text is usually text.
             weights["str"] *= 8
@@ -99,8 +103,12 @@ class Guess:
             weights["str"] *= guess(element)._fit["str"] * (0.1 if element.separators else 1)
             if element.lengths or any(element.positions):  # A character has no second part.
                 weights["str"] *= 0.001
+            if any(_PLURAL.fullmatch(name) for name in shape.names[:1]):
+                weights["str"] *= 0.1
             if words:
                 weights["str"] *= 10 if all(len(word) < 2 for word in words) else 0.1
+        elif "iterable" in shape.signs and not shape.all("parts"):  # Only its length is taken.
+            weights["str"] *= 8
         if key.usages:
             fit = guess(key)._fit
             weights = {k: w * (1 if k == "dict" else fit["int"]) for k, w in weights.items()}
@@ -117,6 +125,20 @@ class Guess:
             for kind in ("object", "made") if shape.makers else ("object",):
                 weights[kind] = max(weights.get(kind, 0), 0.3)
         return weights
+
+    def surprise(self, kind: str) -> float:
+        """0 for a kind that is declared, seen or likely; over 1 for an unlikely one."""
+        shape, kinds = self._shape, self.kinds
+        if kind in (*shape.declared, *shape.all("seen")):
+            return 0.2 * (kind == "none")
+        if kind == "made" or (kind == "int" and "float" in shape.known):
+            return 0
+        if kind == "object" and shape.makers:
+            return 0.7
+        if kind in self._tested:
+            return 0.3
+        share = kinds.get(kind, 0) / max(kinds.values())
+        return 0 if share > 0.6 else 0.6 if share > 0.25 else 1.3
 
     def admits(self, value: Any) -> bool:
         """Whether `value` respects the type hints, or is of a type that the code looks out for."""

@@ -1,16 +1,19 @@
 """Making arguments of a given shape, and varying them. Each kind of value does its own part."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from .cases import Call, Operation, Parameter, kind_name
 from .guessing import guess
 from .kinds import KINDS, kind_of
-from .kinds.base import MAX_DEPTH
+from .kinds.base import MAX_DEPTH, Scale
 from .kinds.wording import WORDS
 from .shapes import Shape
-from .usage import Usage
+from .usage import ENCODED, ZIPPED, Usage
+
+_REMEMBERED = 2000
 
 
 class Inputs:
@@ -27,7 +30,10 @@ class Inputs:
         self.clues: list[Any] = []
         self.largest = 10**40
         self.ordinary = False
+        self.scale: Scale | None = None
+        self.usual_size = 0
         self._shapes: dict[Usage, Shape] = {}
+        self._oddness: dict[Call, float] = {}
 
     def shape_of(self, parameter: Parameter) -> Shape:
         if parameter.usage not in self._shapes:
@@ -37,9 +43,48 @@ class Inputs:
     def forget_shapes(self) -> None:
         """Weigh the facts again, as there are new ones."""
         self._shapes.clear()
+        self._oddness.clear()
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
+
+    @contextmanager
+    def everyday(self, wanted: bool = True) -> Iterator[None]:
+        """Within this, values are of everyday size and look."""
+        before = self.ordinary
+        self.ordinary |= wanted
+        try:
+            yield
+        finally:
+            self.ordinary = before
+
+    def oddness(self, value: Any, shape: Shape) -> float:
+        """0 for an everyday value, and about 1 for each thing in it that nobody would write."""
+        if any(type(each) is type(value) and each == value for each in shape.examples):
+            return 0
+        is_raw = ENCODED in shape.signs and type(value) is not Call and not shape.samples
+        odd = kind_of(value).oddness(value, self, shape)
+        return odd + guess(shape).surprise(kind_name(value)) + 0.6 * is_raw
+
+    def oddness_of_call(self, call: Call) -> float:
+        if call not in self._oddness:
+            if len(self._oddness) > _REMEMBERED:
+                self._oddness.clear()
+            given = (each for each in call.operation.parameters if each.name in call.arguments)
+            odd = (self.oddness(call.arguments[each.name], self.shape_of(each)) for each in given)
+            zipped = (p for p in call.operation.parameters if ZIPPED in self.shape_of(p).signs)
+            lists = (call.arguments.get(parameter.name) for parameter in zipped)
+            lengths = {len(each) for each in lists if type(each) is list}
+            self._oddness[call] = sum(odd) + (len(lengths) > 1) + self._made_up_keywords(call)
+        return self._oddness[call]
+
+    def _made_up_keywords(self, call: Call) -> int:
+        spreads = (each for each in call.operation.parameters if each.passing == "**")
+        return sum(
+            key not in self.shape_of(each).fields or str(key).startswith("_")
+            for each in spreads
+            for key in call.arguments.get(each.name, ())
+        )
 
     def is_mixed(self, shape: Shape) -> bool:
         return guess(shape).is_mixed
@@ -50,20 +95,51 @@ class Inputs:
     def call(self, operation: Operation, depth: int = 0) -> Call:
         generosity = 0 if self.ordinary else self.rng.choice((0.1, 0.4, 0.9)) / (1 + depth)
         generosity *= min(1, 5 / (len(operation.parameters) or 1))
+        if not depth:
+            self.usual_size = self.rng.choice((4, 5, 6, 7)) * self.chance(0.7)
         arguments = {
             parameter.name: self.new(self.shape_of(parameter), depth)
             for parameter in operation.parameters
             if parameter.required or self.chance(0.9 if parameter.passing == "*" else generosity)
         }
+        for parameter in operation.parameters:
+            if self.ordinary and depth and self._is_link(operation, parameter):
+                arguments.pop(parameter.name, None)
+                arguments |= self._branch(operation, parameter, depth)
+        for parameter in operation.parameters[:1] if self.ordinary else ():
+            if ENCODED in self.shape_of(parameter).signs:  # The two must agree on a key, say.
+                shared = getattr(arguments.get(parameter.name), "arguments", {})
+                arguments |= {name: shared[name] for name in [*arguments][1:] if name in shared}
         return Call(operation, arguments)
+
+    def _is_link(self, node: Operation, parameter: Parameter) -> bool:
+        shape = self.shape_of(parameter)
+        return node in shape.makers and "none" in shape.known
+
+    def _branch(self, node: Operation, link: Parameter, depth: int) -> dict[str, Any]:
+        """A tree or a linked list goes on for a few levels."""
+        links = sum(self._is_link(node, each) for each in node.parameters)
+        if depth < (3 + bool(self.scale) if links > 1 else 5) and self.chance(
+            0.7 if links > 1 else 0.9
+        ):
+            return {link.name: self.call(node, depth + 1)}
+        return {link.name: None} if link.required else {}
 
     def new(self, shape: Shape, depth: int, kind: str | None = None) -> Any:
         if depth > MAX_DEPTH + 3:
             return None
+        is_sampled = shape.samples and not kind and self.chance(0.7 if self.ordinary else 0.05)
+        if is_sampled and guess(shape).admits(sample := self.rng.choice(shape.samples)):
+            return sample
         return KINDS[kind or self._kind(shape, depth)].new(self, shape, depth)
 
     def _kind(self, shape: Shape, depth: int) -> str:
         kinds = guess(shape).kinds
+        if self.ordinary and ENCODED in shape.signs and not shape.samples and self.chance(0.6):
+            return "made"
+        if self.scale:  # Within one case, alike values get one kind.
+            likely = [kind for kind in kinds if kinds[kind] >= 0.6 * max(kinds.values())]
+            return likely[self.scale.size % 2 % len(likely)]
         if self.ordinary and self.chance(0.8):
             return max(kinds, key=kinds.__getitem__)
         if not shape.declared and {*shape.signs} <= {"shown"} and (depth or self.chance(0.8)):

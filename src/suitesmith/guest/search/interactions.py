@@ -3,13 +3,14 @@
 from typing import Any
 
 from ..values import Expectation
-from .cases import SURROUNDINGS, is_keyword_argument
+from .cases import ATOMS, SUBJECT, SURROUNDINGS, is_keyword_argument
 from .kinds.fakes import RETURN_VALUE, Member
 from .scene import Scene
 from .script import Script
 
 _MOST_CALLS = 4
 """Of one method. Where there are more, the test checks only the first."""
+_ITSELF = Expectation(SUBJECT, operator="is")
 
 
 def check_stand_ins(scene: Scene) -> None:
@@ -26,6 +27,10 @@ def check_stand_ins(scene: Scene) -> None:
             _look_at_calls(member, scene)
         elif not member.calls and _is_method(member):
             scene.look(SURROUNDINGS, f"{member.path}.called", False, optional=True)
+
+
+def _is_subject(value: Any, scene: Scene) -> bool:
+    return value is scene.subject and type(value) not in ATOMS
 
 
 def _answers(member: Member) -> bool:
@@ -47,7 +52,10 @@ def _look_at_calls(member: Member, scene: Scene) -> None:
     for at, (args, kwargs) in enumerate(calls if len(calls) <= _MOST_CALLS else calls[:1]):
         call = f"{member.path}.call_args" + f"_list[{at}]" * (len(calls) > 1)
         for index, value in enumerate(args):
-            scene.look(SURROUNDINGS, f"{call}.args[{index}]", value)
+            if scene.script and _is_subject(value, scene):
+                scene.outcome[SURROUNDINGS, f"{call}.args[{index}]", "{}"] = _ITSELF
+            else:
+                scene.look(SURROUNDINGS, f"{call}.args[{index}]", value)
         for name, value in kwargs.items():
             scene.look(SURROUNDINGS, f"{call}.kwargs[{name!r}]", value)
 
@@ -57,6 +65,8 @@ def _write_calls(member: Member, scene: Scene, script: Script) -> bool:
     found: list[Expectation] = []
 
     def text(value: Any) -> str:
+        if _is_subject(value, scene):
+            return SUBJECT
         views = scene.observer.views(value, consume=False)
         found.append(views["{}"] if list(views) == ["{}"] else Expectation("", view=""))
         return found[-1].text

@@ -5,15 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from .cases import ATOMS, OPENER, Call, Case, walk
+from .cases import OPENER, Call, Case, walk
 from .choice import Choice
 from .examples import DOCSTRING
+from .executor import ORDINARY
 from .kinds import traits
 from .kinds.fakes import SIDE_EFFECT
-from .starting import ORDINARY
 from .tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, NEVER, TRUE, Site
 
-_LONGEST = 44
+_TELLING = ("empty", "zero", "negative", "no ", "non-")
+"""The traits that say something of a case that was not chosen for them."""
 _OPPOSITES = {
     ast.Eq: ast.NotEq,
     ast.Lt: ast.GtE,
@@ -23,51 +24,83 @@ _OPPOSITES = {
 }
 _OPPOSITES |= {after: before for before, after in _OPPOSITES.items()}
 _RELATIONS = {BELOW: ast.Lt, EQUAL: ast.Eq, ABOVE: ast.Gt}
-_FIXED = {DOCSTRING: "docstring example", ORDINARY: "typical input"}
+DOCUMENTED, TYPICAL, LARGER = "docstring example", "typical input", "larger input"
+_FIXED = {DOCSTRING: DOCUMENTED, ORDINARY: TYPICAL}
 
 
 def labels(
     choices: list[Choice], sites: list[Site], own: set[int], focus: set[str]
 ) -> list[list[str]]:
-    """For each case, the ways to tell it from the others, the best first.
+    """For each case, the true things that tell it from the others, the best first.
 
-    The best is the rarest condition that it meets, preferably among the features `own`, and about
-    an argument as it was passed. `focus` has the templates of the method under test.
+    Conditions are among the features `own`. `focus` has the templates of the method under test.
     """
     counts = Counter(feature for choice in choices for feature in choice.execution.direct)
-    shown = Counter(label for each in choices for label in set(_values(each.execution.case)))
-    everywhere = {label for label, count in shown.items() if count == len(choices) > 1}
-    used: set[str] = set()
     found = []
     for choice in choices:
         execution = choice.execution
-        features = execution.direct
-        rare = [f for f in features if counts[f] < max(len(choices), 2) and _holds(f, features)]
-        rare.sort(
-            key=lambda f: (f not in own, counts[f], f not in choice.duties, f % EVENTS != TRUE, -f)
+        calls = [c for c in execution.case[OPENER:] if not focus or c.operation.template in focus]
+        features = [f for f in execution.direct & own if _holds(f, execution.direct)]
+        guard = _guard(features, sites) if execution.raises else None
+        if execution.raises or len(calls) > 1:  # Any other may be of an earlier call, or chance.
+            features = [guard] if guard is not None else []
+        else:
+            features = [f for f in features if counts[f] == 1 or f in choice.duties]
+        features.sort(
+            key=lambda f: (f % EVENTS not in (TRUE, EQUAL), counts[f], f % EVENTS != EQUAL, -f)
         )
-        first = [_FIXED.get(execution.origin, ""), choice.trait, *_failures(execution.case)]
-        if execution.origin.startswith("test"):
-            first.append(execution.origin.removeprefix("test").replace("_", " ").strip())
-        names = {each.name for call in execution.case for each in call.operation.parameters}
-        # After `index -= 1`, "index == 0" would be false of the argument that the test passes.
-        true = [f for f in rare if names.isdisjoint(sites[f // EVENTS].assigned)]
-        plain = [f for f in true if f in own and not sites[f // EVENTS].assigned]
-        mine = [_condition(sites[f // EVENTS], f % EVENTS) for f in plain]
-        inner = (f for f in true if f not in plain)
-        theirs = [_condition(sites[f // EVENTS], f % EVENTS) for f in inner]
-        mine.sort(key=lambda text: names.isdisjoint(re.findall(r"\w+", text)))
-        calls = [
-            call for call in execution.case[:0:-1] if not focus or call.operation.template in focus
+        direct, derived = _conditions([(sites[f // EVENTS], f % EVENTS) for f in features], calls)
+        options = [
+            _FIXED.get(execution.origin, ""),
+            choice.trait,
+            *_failures(execution.case),
+            *direct,
+            *(each for call in calls[-1:] for each in traits(call) if each.startswith(_TELLING)),
+            *derived,
+            _intent(execution.origin),
         ]
-        special = [each for call in calls for each in traits(call) if not each.startswith("varied")]
-        values = [each for each in _values(execution.case) if each not in everywhere]
-        options = [*first, *mine, *special, *theirs[:3], *values]
-        options = [each for each in dict.fromkeys(options) if 0 < len(each) <= _LONGEST]
-        options.sort(key=lambda each: each in used and each != _FIXED[DOCSTRING])
-        used.update(options[:1])
-        found.append(options[:8])
+        found.append([*filter(None, dict.fromkeys(options))])
     return found
+
+
+def _guard(features: list[int], sites: list[Site]) -> int | None:
+    """The condition that led to a `raise`, if an `if` has just that one."""
+    raised = {sites[f // EVENTS].node for f in features}
+    for site in (sites[f // EVENTS] for f in features):
+        if isinstance(site.node, ast.If) and any(
+            isinstance(each, ast.Raise) and each in raised for each in site.node.body
+        ):
+            tests = [f for f in features if sites[f // EVENTS].statement == site.statement]
+            tests = [f for f in tests if f % EVENTS in (FALSE, TRUE)]
+            return tests[0] if len(tests) == 1 else None
+    return None
+
+
+def _conditions(events: list[tuple[Site, int]], calls: list[Call]) -> tuple[list[str], list[str]]:
+    """Those about arguments and attributes, and those about well-named local variables."""
+    parameters = {each.name: each for call in calls for each in call.operation.parameters}
+    direct, derived = [], []
+    for site, event in events:
+        text = re.sub(r"\bself\.(_(?!_))?", "", _condition(site, event))
+        names = {each.id for each in ast.walk(site.node) if isinstance(each, ast.Name)}
+        about = parameters.get(re.sub(r"^with(out)? | is (not )?None$", "", text))
+        # After `index -= 1`, "index == 0" would be false of the argument that the test passes.
+        # And whether an option is given shows in the call itself.
+        if not site.assigned.isdisjoint(parameters) or (about and not about.required):
+            continue
+        if not names or " for " in text:
+            continue
+        if not site.assigned and not names.isdisjoint({"self", *parameters}):
+            direct.append(text)
+        elif event in (TRUE, FALSE) and all(len(name) > 3 for name in site.assigned or names):
+            derived.append(text)
+    return direct, derived
+
+
+def _intent(origin: str) -> str:
+    """The name of the test that a case comes from, if that is long enough to say something."""
+    words = origin.split("_")[1:] if origin.startswith("test") else []
+    return " ".join(words) if len(words) > 2 else ""
 
 
 def _holds(feature: int, features: frozenset[int]) -> bool:
@@ -83,10 +116,12 @@ def _condition(site: Site, event: int) -> str:
         written = type(node.ops[0])
         operator = _RELATIONS.get(event) or (written if event == TRUE else _OPPOSITES[written])
         return ast.unparse(ast.Compare(node.left, [operator()], node.comparators))
+    if isinstance(node, ast.stmt):
+        return ""
     if isinstance(node, ast.Name | ast.Attribute) and event in (TRUE, FALSE):
-        subject = re.sub(r"^self$", "items", ast.unparse(node)).removeprefix("self.")
+        subject = re.sub(r"^self$", "items", ast.unparse(node))
         return f"{'with' if event == TRUE else 'without'} {subject}"
-    if isinstance(node, ast.expr) and event in (TRUE, FALSE):
+    if event in (TRUE, FALSE):
         return ast.unparse(node if event == TRUE else ast.UnaryOp(ast.Not(), node))
     return f"empty {node.id}" if event == NEVER and isinstance(node, ast.Name) else ""
 
@@ -97,13 +132,3 @@ def _failures(case: Case) -> Iterator[str]:
             yield f"{value.operation.name.removeprefix('mock_')} fails"
             error = repr(value.arguments[SIDE_EFFECT]).partition("(")[0]
             yield f"{value.operation.name} raises {error}"
-
-
-def _values(case: Case) -> Iterator[str]:
-    calls = case[: OPENER - 1 : -1]
-    yield from (f"with {keyword}" for call in calls for _, keyword, _ in call.passed if keyword)
-    places = sorted((each for call in calls for each in walk(call)), key=lambda each: len(each[0]))
-    for path, value in places:
-        name = next((part for part in reversed(path) if type(part) is str), "")
-        if type(value) in ATOMS and len(repr(value)) < 20 and f"{name}{value!r}".isascii():
-            yield f"{name} = {value!r}"

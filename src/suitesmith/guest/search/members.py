@@ -8,7 +8,9 @@ from typing import Any
 
 from .cases import DECLINED, Operation, Parameter
 from .classes import Classes
-from .reading.facts import Function, ModuleFacts
+from .kinds import library_makers
+from .reading.facts import Function, ModuleFacts, package_of
+from .shapes import Shape
 from .usage import Usage, flowing_to
 
 _CALL = "{self}({arguments})"
@@ -105,6 +107,7 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
     if name == "__hash__" or (name in _SYNTAX and name.strip("_") in _OPERATORS):
         usage, operation.takes_peer = operation.parameters[0].usage, True
         usage.offer(classes.makers(kind)).guessed_kinds.append("object")
+        usage.offer(_library_operands(member))
         usage.classes += [kind.__name__] * (
             name != "__hash__"
         )  # Operators are given other types too.
@@ -113,6 +116,14 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
     if name in _LOOK_UPS:
         operation.documented_errors |= {"KeyError", "IndexError", "StopIteration"}
     yield operation if "{arguments}" in template else _by_position(operation)
+
+
+def _library_operands(method: Any) -> list[Operation]:
+    """Ways to make the standard library's values that an operator's module imports."""
+    imported = getattr(method, "__globals__", {}).values()
+    paths = (f"{package_of(each)}.{each.__name__}" for each in imported if type(each) is type)
+    known = (path for path in paths if path.startswith(("datetime.", "decimal.", "fractions.")))
+    return [maker for path in known for maker in library_makers(path, Shape([]))]
 
 
 def inner_calls(facts: ModuleFacts, path: str, outer: Function) -> Iterator[Operation]:

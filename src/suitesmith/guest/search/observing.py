@@ -10,6 +10,7 @@ import enum
 import functools
 import inspect
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
@@ -32,6 +33,8 @@ _MOST_ATTRIBUTES, _MOST_PROPERTIES, _DEEPEST = 10, 4, 2
 _COSTS = {int: 4, float: 20}
 _SIZED = (str, bytes, list, tuple, dict, set)
 _ADDRESS = " at 0x"
+_STEADY_START = re.compile(r"<?[^<]{4,}?(?=<| at 0x)")
+"""What comes before the first object in a text that holds a memory address."""
 _fields: Callable[[type], list[str] | None] = functools.cache(field_names)
 _orm_fields: Callable[[type], dict[str, Any] | None] = functools.cache(orm_fields)
 
@@ -101,9 +104,18 @@ class Observer:
                 raise TooLarge
             return {}
         if inspect.isroutine(value) or isinstance(value, type | functools.partial):
-            return {} if depth else self._of_parts({"callable({})": True}, depth)
+            is_stable = depth < 2 and not self._project.defines(value)  # Or a mutant has its own.
+            if (is_stable or (self._express and not depth)) and (named := self._named(value)):
+                return named
+            return {} if depth else self._of_parts({"callable({})": True}, 0)
         if depth > _DEEPEST or (depth and inspect.ismodule(value)):
             return {}
+        if (
+            isinstance(value, str)
+            and not (large or depth)
+            and (start := _STEADY_START.match(value))
+        ):
+            return self._of_parts({f"{{}}[:{start.end()}]": start[0]}, _DEEPEST)
         if isinstance(value, str | bytes):
             ends = {"len({})": len(value), "{}[:60]": value[:60], "{}[-60:]": value[-60:]}
             return self._of_parts(ends, _DEEPEST) if large else {} if depth else self.type_of(value)
@@ -113,10 +125,22 @@ class Observer:
         if isinstance(value, BaseException):
             return self.type_of(value) | self._of_parts({"{}.args": value.args}, depth)
         # What a library's object holds depends on that library's version.
-        return self.type_of(value) | self._of_parts(self._state(value) if is_ours else {}, depth)
+        state = self._of_parts(self._state(value) if is_ours else {}, depth)
+        is_sentinel = self._express and is_ours and not state
+        return (is_sentinel and self._named(value)) or self.type_of(value) | state
+
+    def _named(self, value: Any) -> Views:
+        """A function or a sentinel is best checked by its name."""
+        if name := self._project.name_for(value):
+            return {"{}": name if self._express else ("name", name.text)}
+        return {}
 
     def _state(self, value: Any) -> Views:
         """Its public attributes; or, where it keeps all its state private, what else shows it."""
+        if isinstance(value, Mapping):
+            return {"dict({})": dict(value)}
+        if isinstance(value, collections.abc.Set | collections.abc.Sequence):
+            return {"list({})": list(value)}
         names = _public_names(value)[:_MOST_ATTRIBUTES]
         parts = {f"{{}}.{name}": getattr(value, name) for name in names}
         ours = [base for base in type(value).__mro__ if self._project.defines(base)]
@@ -144,8 +168,10 @@ def _public_names(value: Any) -> list[str]:
     ]
 
 
-def _equality_covers_all(value: Any) -> bool:
+def _equality_covers_all(value: Any, depth: int = 0) -> bool:
     """Whether the class's own `==` mentions each public attribute, and so checks as much."""
+    if type(value) in (list, tuple) and depth < _DEEPEST:
+        return all(type(item) in ATOMS or _equality_covers_all(item, depth + 1) for item in value)
     code = getattr(type(value).__eq__, "__code__", None)
     names = _public_names(value)
     return code is not None and bool(names) and set(names) <= set(code.co_names)

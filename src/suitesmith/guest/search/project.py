@@ -6,8 +6,12 @@ import os
 import sys
 import tokenize
 import warnings
-from types import ModuleType
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
+
+from ..values import Expectation
+
+_FUNCTIONS = (FunctionType, BuiltinFunctionType)
 
 
 class Project:
@@ -17,6 +21,27 @@ class Project:
         self.module, self.root = module, root
         self.package = module.__name__.partition(".")[0]
         self._owned: dict[str, bool] = {}
+
+    def name_for(self, value: object) -> Expectation | None:
+        """What the module calls a value: by a name of its own, or as a library's function."""
+        return self._names.get(id(value), (None, None))[1]
+
+    @functools.cached_property
+    def _names(self) -> dict[int, tuple[object, Expectation]]:
+        """By identity. Each value is held, so that no other can take its identity."""
+        found: dict[int, tuple[object, Expectation]] = {}
+        for name, held in vars(self.module).items():
+            if name.startswith(("_", "test")):
+                continue
+            members = [(name, held, f"from {self.module.__name__} import {name}")]
+            if type(held) is ModuleType and held.__name__ == name:
+                functions = (item for item in vars(held).items() if type(item[1]) in _FUNCTIONS)
+                members = [
+                    (f"{name}.{k}", v, f"import {name}") for k, v in functions if k[0] != "_"
+                ]
+            for text, value, statement in members:
+                found.setdefault(id(value), (value, Expectation(text, (statement,), operator="is")))
+        return found
 
     def has_module(self, name: str) -> bool:
         if name not in self._owned:

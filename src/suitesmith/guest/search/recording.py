@@ -7,6 +7,7 @@ arguments, however many fixtures and helpers made them.
 import contextlib
 import inspect
 import os
+import random
 import sys
 from collections import Counter
 from collections.abc import Callable, Generator
@@ -26,6 +27,8 @@ _LONGEST = 600
 
 def plugin(path: str, emit: Callable[[object], None]) -> object:
     """`path` is the module's file, relative to the working folder."""
+    random.seed(0)  # Tests that draw their arguments must teach the same each time.
+    os.urandom = random.Random(0).randbytes
     return Recorder(os.path.abspath(path), emit)
 
 

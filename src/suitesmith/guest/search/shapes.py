@@ -73,6 +73,15 @@ class Shape:
         return list(dict.fromkeys(self.all("names")))
 
     @cached_property
+    def samples(self) -> list[Any]:
+        return self.all("samples")
+
+    @cached_property
+    def examples(self) -> list[Any]:
+        """Values that are beyond doubt."""
+        return [*self.samples, *self.choices]
+
+    @cached_property
     def patterns(self) -> list[str]:
         return self.all("patterns")
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from .cases import OPENER, SURROUNDINGS, Case, replaced, walk
+from .cases import OPENER, SURROUNDINGS, Call, Case, Parameter, Path, replaced, walk
+from .inputs import Inputs
 from .kinds import kind_of
 from .kinds.stand_ins import stand_in_of
 
@@ -27,12 +28,52 @@ def simpler(case: Case, constants: list[Any]) -> Iterator[Case]:
 
 
 def less_set_up(case: Case, constants: list[Any]) -> Iterator[Case]:
-    """The case with the same arguments, and fewer entries in the dicts of its surroundings."""
-    for path, value in walk(case[:OPENER]):
-        if type(value) is dict:
-            yield from (
-                replaced(case, path, new) for new in kind_of(value).shrink(value, constants)
-            )
+    """The case with the same plain arguments, and less in its surroundings and its objects."""
+    for path, value in walk(case):
+        is_held = len(path) > 2 and type(case[path[0]].arguments[path[1]]) is Call
+        is_held |= type(value) in (list, dict) and any(stand_in_of(v) for _, v in walk(value))
+        if (path[:1] == (SURROUNDINGS,) and type(value) is dict) or (
+            is_held and type(value) in (list, dict)
+        ):
+            forms = kind_of(value).shrink(value, constants)
+            yield from (replaced(case, path, new) for new in forms)
+
+
+def plainer(case: Case, typical: Case, inputs: Inputs) -> Iterator[Case]:
+    """The case with an odd argument as it is in the `typical` case, recast, renewed or varied."""
+    usual = {parameter: value for _, parameter, value in _arguments(typical)}
+    for path, parameter, value in _arguments(case):
+        shape = inputs.shape_of(parameter)
+        if inputs.oddness(value, shape) < 0.2:
+            continue
+        with inputs.everyday():
+            forms = [usual.get(parameter, value), *kind_of(value).recast(value)]
+            forms += [inputs.new(shape, 0) for _ in range(4)]
+            forms += [inputs.vary(value, shape, 1) for _ in range(8)]
+        forms.sort(key=lambda each: inputs.oddness(each, shape))
+        yield from (replaced(case, path, new) for new in forms)
+    yield from simpler(case, [])
+
+
+def usual_surroundings(case: Case) -> Iterator[Case]:
+    """The case with a setting, such as the time, as most other cases have it."""
+    for path, value in walk(case[SURROUNDINGS], (SURROUNDINGS,)):
+        if type(value) is Call and path[1:]:
+            yield from (replaced(case, path, new) for new in kind_of(value).recast(value))
+
+
+def without_ignored(case: Case, inputs: Inputs) -> Iterator[Case]:
+    """None in place of an argument that the function never looks at."""
+    for path, parameter, value in _arguments(case):
+        if parameter.is_ignored and value is not None and not inputs.shape_of(parameter).declared:
+            yield replaced(case, path, None)
+
+
+def _arguments(case: Case) -> Iterator[tuple[Path, Parameter, Any]]:
+    for path, call in walk(case):
+        for parameter in call.operation.parameters if type(call) is Call else ():
+            if parameter.name in call.arguments:
+                yield (*path, parameter.name), parameter, call.arguments[parameter.name]
 
 
 def _renamed(case: Case) -> Iterator[Case]:

@@ -2,13 +2,14 @@
 
 import ast
 import functools
+import hashlib
 import inspect
 import re
 import sys
 from collections.abc import Callable
 from typing import Any
 
-from .cases import Namespace, Operation, Parameter, Passing, is_plain
+from .cases import Namespace, Operation, Parameter, Passing, expression, is_plain
 from .hints import Hints
 from .kinds import learn, library_makers, spelt
 from .reading import ProjectFacts
@@ -24,6 +25,8 @@ _PASSING: dict[object, Passing] = {
     inspect.Parameter.VAR_KEYWORD: "**",
 }
 _DATED = re.compile(r"dt\d?|(.*_)?(date|datetime)\d?")
+_DIGEST = re.compile(r"digest(mod|_method)?|hash_?(func|function|method)")
+_SHA256 = expression("hashlib.sha256", "import hashlib", foreign={"hashlib": hashlib})
 _IN_DOCSTRINGS = ("datetime.{}", "decimal.{}", "pathlib.{}", "fractions.{}", "uuid.{}")
 
 
@@ -120,6 +123,7 @@ class Signatures:
         ):
             for path in _IN_DOCSTRINGS:
                 usage.offer(library_makers(path.format(name), Shape([usage])))
+        usage.samples += [_SHA256] * bool(_DIGEST.fullmatch(each.name) and not usage.declared)
         if each.default is None:
             usage.tested.append("none")
         elif is_plain(each.default):

@@ -1,18 +1,43 @@
 """Where a search starts: from the cases that people wrote, and from everyday values."""
 
-from .cases import ATOMS, OPENER
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from .cases import OPENER, Call, Case, Parameter, is_plain
 from .examples import Calls
-from .executor import Execution
+from .executor import ORDINARY, Execution
 from .explore import Explorer
 from .guard import SLOW
+from .guessing import guess
 from .kinds import learn
-from .scene import RESULT
-from .testables import is_about
+from .plainness import TIERS
+from .testables import READS, is_about
 from .tracing import EVENTS, TRUE
 
-ORDINARY = "ordinary"
-"""The origin of the case that shows everyday use."""
-_TRIES = 12
+_TRIES = 16
+_SAMPLES, _LONGEST_SAMPLE = 4, 90
+"""Of the values that examples give to parameters of one name."""
+_MOST_OPTIONS = _MOST_PARTNERS = 12
+_JUDGES = re.compile(rf"{READS}|valid")
+
+
+def borrow_values(explorer: Explorer, examples: Iterable[Calls]) -> None:
+    """What any example in the module gives to `number` is likely to suit every other `number`."""
+    by_name: dict[str, dict[str, Any]] = {}
+    for call in (call for calls in examples for call in calls):
+        for name, value in call.arguments.items():
+            if is_plain(value) and value and len(repr(value)) < _LONGEST_SAMPLE:
+                by_name.setdefault(name, {}).setdefault(repr(value), value)
+    plan, inputs = explorer.breeder.plan, explorer.inputs
+    for parameter in (each for op in (*plan.openers, *plan.steps) for each in op.parameters):
+        fitting = (
+            v
+            for v in by_name.get(parameter.name, {}).values()
+            if guess(inputs.shape_of(parameter)).admits(v)
+        )
+        parameter.usage.samples += [*fitting][:_SAMPLES]
+    explorer.inputs.forget_shapes()
 
 
 def start_from(explorer: Explorer, examples: list[tuple[Calls, str]]) -> None:
@@ -33,37 +58,75 @@ def start_from(explorer: Explorer, examples: list[tuple[Calls, str]]) -> None:
 
 def try_ordinary(explorer: Explorer, own: set[int]) -> None:
     """Start with everyday inputs, and mark the case that shows most of the features `own`."""
-    found = _ordinary_cases(explorer)
+    found, plainness = _ordinary_cases(explorer), explorer.plainness
     is_slow = any(each.problem == SLOW for each in found) and all(e.problem for e in found)
     if is_slow and not explorer.archive.kept and explorer.executor.allow_long_runs():
         found = _ordinary_cases(explorer)
-    if explorer.breeder.plan.focus and not any(_is_telling(e) for e in found if not e.problem):
+    if all(plainness.interest(each) < 2 for each in found):
         found += _ordinary_cases(explorer) + _ordinary_cases(explorer)
+    starts = [each.case[: OPENER + 1] for each in found if not each.problem]
+    start = min(starts or [found[0].case[: OPENER + 1]], key=plainness.oddness)
+    with explorer.inputs.everyday():
+        found += map(explorer.traced, _round_trips(explorer, start))
     found = [each for each in found if not each.problem and not each.raises]
     found = [each for each in found if not own or not own.isdisjoint(each.direct)]
 
-    def merit(each: Execution) -> tuple[bool, float]:
+    plainest = min((plainness.oddness(each.case) for each in found), default=0)
+
+    def merit(each: Execution) -> tuple[int, float]:
         """It gives something back, runs much of the code, and is short and plain."""
         branches = sum(feature % EVENTS <= TRUE for feature in each.direct & own)
-        size = 1 + max(len(each.case) - 4, 0) + len(repr(each.case)) / 400
-        return _is_telling(each), (1 + branches) / (size + explorer.breeder.oddness(each.case)) ** 2
+        cost = 1 + len(repr(each.case)) / 400 + plainness.awkwardness(each)
+        is_plain_enough = plainness.oddness(each.case) <= plainest + TIERS[0]
+        return min(plainness.interest(each), 1 + is_plain_enough), (1 + branches) / cost**2
 
-    for execution in sorted(found, key=merit, reverse=True)[:3]:
-        if explorer.consider(execution.case, ORDINARY):
-            return
+    found.sort(key=merit, reverse=True)
+    if typical := next((e for e in found[:3] if explorer.consider(e.case, ORDINARY)), None):
+        for each in found[:_TRIES]:
+            explorer.consider(each.case)
+        with explorer.inputs.everyday():
+            cases = [*_with_options(explorer, typical.case)]
+        for case in filter(explorer.respects_hints, cases):
+            explorer.consider(case)
 
 
 def _ordinary_cases(explorer: Explorer) -> list[Execution]:
-    explorer.inputs.ordinary = True
-    found = [
-        explorer.traced(explorer.breeder.fresh(explorer.archive.models)) for _ in range(_TRIES)
-    ]
-    explorer.inputs.ordinary = False
-    return found
+    with explorer.inputs.everyday():
+        fresh = (explorer.breeder.fresh(explorer.archive.models) for _ in range(_TRIES))
+        return [*map(explorer.traced, fresh)]
 
 
-def _is_telling(execution: Execution) -> bool:
-    """Whether a result is more than None, False, zero or empty."""
-    results = (v for key, v in execution.outcome.items() if key[1] == RESULT)
-    shown = (v for v in results if type(v) not in (*ATOMS, list, tuple, dict, frozenset) or v)
-    return not execution.blanks and next((True for _ in shown), False)
+def _with_options(explorer: Explorer, case: Case) -> Iterator[Case]:
+    """The case with each option in turn; for a constructor, with all of them first."""
+    inputs = explorer.inputs
+
+    def given(call: Call, option: Parameter) -> Call:
+        return call.given(option.name, inputs.new(inputs.shape_of(option), 0))
+
+    for at, call in enumerate(case[OPENER:], OPENER):
+        options = [each for each in call.operation.parameters if each.name not in call.arguments]
+        options = [each for each in options if each.passing in ("either", "keyword")]
+        if len(case) == OPENER + 1 and call.operation.constructs:
+            for _ in range(3):
+                full = call
+                for option in options[:_MOST_OPTIONS]:
+                    full = given(full, option)
+                yield *case[:at], full
+        for option in options[:_MOST_OPTIONS] * 3:
+            yield *case[:at], given(call, option), *case[at + 1 :]
+
+
+def _round_trips(explorer: Explorer, start: Case) -> Iterator[Case]:
+    """A method that decodes or verifies is given what another method of its object makes."""
+    breeder, inputs, plan = explorer.breeder, explorer.inputs, explorer.breeder.plan
+    if not plan.focus or plan.single or not _JUDGES.search(plan.focus[0].name):
+        return
+    makers = (s for s in breeder.steps if s.returns and not _JUDGES.search(s.name))
+    for maker in [each for each in makers if "{arguments}" in each.template][:_MOST_PARTNERS]:
+        made, call = inputs.call(maker), inputs.call(plan.focus[0])
+        for name in [name for name, v in call.arguments.items() if type(v) in (str, bytes, Call)]:
+            others = (other for other in call.arguments if other != name)
+            alike = dict(zip(others, made.arguments.values(), strict=False))
+            case = (*start, Call(call.operation, call.arguments | alike | {name: made}))
+            if explorer.respects_hints(case):
+                yield case

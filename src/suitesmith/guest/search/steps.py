@@ -40,7 +40,6 @@ class Performer:
         self._loop: Any = None
 
     def perform(self, case: Case, scene: Scene) -> None:
-        subject = None
         follows = False
         """Whether the steps now act on what the method under test returned."""
         focused = (at for at, call in enumerate(case) if call.operation.template in self.focus)
@@ -51,17 +50,17 @@ class Performer:
             is_subject = is_used and (at == OPENER or case[at].operation.rebinds)
             is_aside = at > OPENER and self.focus and case[at].operation.template not in self.focus
             direct = set(self._tracer.features) if is_aside and not follows else None
-            result = self._step(at, case[at], scene, subject, is_subject or at in set_up)
+            result = self._step(at, case[at], scene, is_subject or at in set_up)
             if at in set_up and type(result) in (str, bytes):  # A later step may be given it.
                 scene.look(at, RESULT, result, optional=True)
             if direct is not None:
                 self._tracer.set_aside(direct)
             if (at, RAISES, "") in scene.outcome:
                 return
-            if at > OPENER and self._is_akin(result, subject):
+            if at > OPENER and self._is_akin(result, scene.subject):
                 scene.chainable.append(case[at].operation)
             follows |= not is_aside and case[at].operation.rebinds
-            subject = result if is_subject else subject
+            scene.subject = result if is_subject else scene.subject
 
     def _is_akin(self, result: Any, subject: Any) -> bool:
         """Whether `result` is another object of the subject's own family of classes."""
@@ -69,7 +68,7 @@ class Performer:
         is_ours = kind not in ATOMS and result is not subject and self._project.defines(kind)
         return is_ours and (issubclass(kind, type(subject)) or issubclass(type(subject), kind))
 
-    def _step(self, at: int, call: Call, scene: Scene, subject: Any, is_unchecked: bool) -> Any:
+    def _step(self, at: int, call: Call, scene: Scene, is_unchecked: bool) -> Any:
         operation, outcome = call.operation, scene.outcome
         try:
             values = [scene.build(value) for _, _, value in call.passed]
@@ -86,7 +85,7 @@ class Performer:
         try:
             args = [value for (_, keyword, _), value in pairs if not keyword]
             kwargs = {keyword: value for (_, keyword, _), value in pairs if keyword}
-            result = operation.perform(scene, subject, args, kwargs)
+            result = operation.perform(scene, scene.subject, args, kwargs)
             if operation.block:
                 self._enter(at, result, scene, fails=operation.block == "fails")
             else:

@@ -7,20 +7,25 @@ from typing import Any
 
 from .analysis import Analysis
 from .breeding import Breeder
-from .cases import walk
+from .cases import OPENER, walk
 from .choice import Choice
 from .choose import Chooser
 from .contradictions import Contradiction, find_contradictions
 from .examples import DOCSTRING, Calls, cases_in
-from .executor import Executor
+from .executor import Execution, Executor
+from .exercising import exercise
 from .explore import Explorer
 from .goals import Goals
 from .guard import FAULT, Unfit
 from .inputs import Inputs
-from .labels import labels
+from .labels import LARGER, labels
+from .plainness import TIERS
+from .reading.facts import Function
 from .report import describe
+from .scene import RUN
 from .simplifying import needless_checks
-from .starting import start_from, try_ordinary
+from .slips import is_algorithm, slips_in
+from .starting import borrow_values, start_from, try_ordinary
 from .supervising import Supervision
 from .testables import Plan, Testable, reached_code
 from .tracing import EVENTS, TRUE
@@ -60,6 +65,7 @@ class TestableSearch:
             return report
         breeder = Breeder(plan, inputs, executor.surroundings)
         explorer = Explorer(executor, breeder, goals.mutants, self._banned(wrong))
+        borrow_values(explorer, (calls for _, calls, _ in examples))
         effort = self._explore(explorer, _examples_for(testable, plan, examples))
         return report | self._chosen(explorer, effort)
 
@@ -96,6 +102,12 @@ class TestableSearch:
         start_from(explorer, examples)
         if effort:
             try_ordinary(explorer, goals.own)
+        if not self.payload["max_cases"]:
+            plainest = min(
+                (explorer.plainness.oddness(e.case) for e in explorer.archive.kept), default=0
+            )
+            for allowed in TIERS[:2]:
+                explorer.run(effort / 8, goals.statements, goals.own_mutants, plainest + allowed)
         explorer.run(effort, goals.statements, goals.own_mutants)
         if not goals.statements <= explorer.archive.features and not breeder.plan.single:
             explorer.deadline = start + seconds
@@ -119,7 +131,17 @@ class TestableSearch:
         spare = min(decisions // EVENTS + 2 * takes_list, _SPARE) if payload["audit"] else _SPARE
         chooser = Chooser(explorer, features, goals.all_own, self.constants)
         spare *= is_simple and showcase
-        choices = chooser.choose(payload["max_cases"], effort / 2, showcase=showcase, spare=spare)
+        choices = chooser.choose(
+            payload["max_cases"],
+            effort / 2,
+            showcase=showcase,
+            spare=spare,
+            for_people=payload["audit"],
+        )
+        if testable.is_class and explorer.breeder.plan.steps:  # Any method's test shows as much.
+            choices = [each for each in choices if not _only_constructs(each.execution)]
+        if is_simple and showcase and not payload["max_cases"]:
+            choices += self._larger(explorer, choices, effort / 3)
         cases, reason = [], explorer.obstacle()
         labelled = labels(choices, sites, goals.own, explorer.breeder.plan.templates)
         for choice, names in zip(choices, labelled, strict=True):
@@ -134,6 +156,15 @@ class TestableSearch:
         hindrance = None if is_complete else explorer.hindrance()
         return {"cases": cases, "skipped": hindrance and f"in part: {hindrance}"}
 
+    def _larger(self, explorer: Explorer, choices: list[Choice], effort: float) -> list[Choice]:
+        functions = [node for node in self.code if isinstance(node, Function)]
+        passing = [each.execution for each in choices if not each.execution.raises]
+        if not (passing and effort and any(map(is_algorithm, functions))):
+            return []
+        slips = slips_in(functions, self.analysis.spans, explorer.rng)
+        found = exercise(explorer, passing, slips, effort)
+        return [Choice(execution, set(), set(), LARGER) for execution in found]
+
     def _described(
         self, choice: Choice, chooser: Chooser, executor: Executor, *, showcase: bool
     ) -> dict[str, Any]:
@@ -142,6 +173,12 @@ class TestableSearch:
         is_shown = showcase and (choice is chooser.chosen[0] or bool(choice.execution.origin))
         is_essential = is_shown or not choice.duties or not choice.duties.isdisjoint(chooser.own)
         return case | {"goals": sorted(choice.goals), "essential": is_essential}
+
+
+def _only_constructs(execution: Execution) -> bool:
+    """Whether all that it checks is that calling a class gives one of its kind."""
+    checks = [view for _, mark, view in execution.outcome if mark != RUN]
+    return len(execution.case) == OPENER + 1 and checks == ["type({})"] and execution.is_pure
 
 
 def _try_last_resorts(explorer: Explorer, goals: Goals, settings: list[str], effort: float) -> None:

@@ -15,6 +15,7 @@ from .classes import Classes
 from .kinds.commands import argparse_line, invocation
 from .members import CONSTRUCTION, inner_calls, members
 from .reading.facts import Function, resolve
+from .usage import ENCODED
 
 Definition = Function | ast.ClassDef
 
@@ -22,9 +23,10 @@ _INVERSES = [
     pair.split("/")
     for pair in """decode/encode load/dump decrypt/encrypt deserialize/serialize decompress/compress
     unpack/pack unsign/sign verify/sign unquote/quote unescape/escape parse/format parse/build
-    from/to""".split()  # noqa: SIM905
+    from/to check/generate verify/generate verify/hash""".split()  # noqa: SIM905
 ]
-_READS = rf"(?<![a-z])({'|'.join(reads for reads, _ in _INVERSES)})s?(_|$)"
+READS = rf"(?<![a-z])({'|'.join(reads for reads, _ in _INVERSES)})s?(_|$)"
+_FROM_TEXT = re.compile(r"(?<![a-z])(bytes|str|string|text|raw|hex)_to_([a-z]+)")
 
 
 @dataclass
@@ -92,7 +94,8 @@ class Catalogue:
         empty = (
             k for k, v in vars(self.module).items() if isinstance(v, dict | list | set) and not v
         )
-        self._state = {*names, *empty}
+        changed = (_changed_by(node) for node in ast.walk(tree))
+        self._state = {*names, *set(empty).intersection(changed)}
         self._plans: dict[str, Plan] = {}
         self._class_plans: dict[type, tuple[list[Operation], dict[str, list[Operation]]]] = {}
 
@@ -194,9 +197,12 @@ class Catalogue:
     def _inverse(self, path: str) -> Iterator[tuple[str, Function]]:
         """The function that makes what the one at `path` takes apart, going by their names."""
         functions = self.classes.facts.main.functions
-        for reads, writes in _INVERSES:
-            name = re.sub(rf"(?<![a-z]){reads}(?=s?(_|$))", writes, path)
-            if name != path and name in functions and not re.search(_READS, name):
+        names = [
+            re.sub(rf"(?<![a-z]){reads}(?=s?(_|$))", writes, path) for reads, writes in _INVERSES
+        ]
+        for name in (*names, _FROM_TEXT.sub(r"\2_to_\1", path)):
+            is_reader = re.search(READS, name) or _FROM_TEXT.search(name)
+            if name != path and name in functions and not is_reader:
                 yield from [(name, functions[name])] * _is_called_by_name(name, functions[name])
 
     def _function(self, path: str, node: Definition) -> Plan:
@@ -211,9 +217,9 @@ class Catalogue:
             if is_argv and (line := argparse_line(self.tree, facts.command_line)):
                 parameter.usage.declared[:], parameter.usage.makers[:] = ["made"], [line]
         for parameter in call.parameters[:1]:
-            parameter.usage.offer(
-                [self._function(*each).openers[0] for each in self._inverse(path)]
-            )
+            opposites = (self._function(*each).openers[0] for each in self._inverse(path))
+            if inverses := [each for each in opposites if each.returns]:
+                parameter.usage.offer(inverses).note(ENCODED)
         if any("contextmanager" in ast.unparse(mark) for mark in node.decorator_list):
             return Plan([dataclasses.replace(call, block=end) for end in ("passes", "fails")])
         steps = [] if isinstance(node, ast.ClassDef) else list(inner_calls(facts, path, node))
@@ -239,6 +245,13 @@ def _is_called_by_name(path: str, node: Definition) -> bool:
 def _takes_class(node: ast.AST) -> bool:
     """Whether a class method reads what subclasses supply."""
     return "cls." in ast.unparse(node)
+
+
+def _changed_by(node: ast.AST) -> str:
+    """The name of the container that `node` may change: by an item, a method, or handing it on."""
+    if isinstance(node, ast.Subscript | ast.Attribute):
+        return getattr(node.value, "id", "")
+    return getattr(node.args[0], "id", "") if isinstance(node, ast.Call) and node.args else ""
 
 
 def _is_factory(node: ast.AST) -> bool:
@@ -271,7 +284,7 @@ def is_about(case: tuple[Call, ...], plan: Plan) -> bool:
     return not templates or any(call.operation.template in templates for call in case[OPENER:])
 
 
-def reached_code(testable: Testable, tree: ast.Module) -> list[Any]:
+def reached_code(testable: Testable, tree: ast.Module, *, construction: bool = True) -> list[Any]:
     """The testable's own nodes, and those of the names and methods that they use."""
     named: dict[str, list[ast.AST]] = {k: [*v] for k, v in _definitions(tree).items()}
     for statement in tree.body:
@@ -285,7 +298,7 @@ def reached_code(testable: Testable, tree: ast.Module) -> list[Any]:
         methods = _definitions(node)
         named |= {f".{name}": [*nodes] for name, nodes in methods.items()}
         found += [each for each in node.body if not isinstance(each, Function)]
-        found += [each for name in CONSTRUCTION for each in methods.get(name, [])]
+        found += [each for name in CONSTRUCTION * construction for each in methods.get(name, [])]
     for node in found:
         for each in ast.walk(node):
             key = f".{each.attr}" if isinstance(each, ast.Attribute) else getattr(each, "id", "")

@@ -166,7 +166,7 @@ class _Instrumenter(ast.NodeTransformer):
     def __init__(self, sites: list[Site], watched: Container[object]) -> None:
         self.sites, self.watched = sites, watched
         self.statement: int | None = None
-        self.inside = False
+        self.inside = self.returns_bool = False
         self.first_assigned: dict[str, int] = {}
         """By name, the line in the function at hand."""
 
@@ -193,12 +193,13 @@ class _Instrumenter(ast.NodeTransformer):
         return [ran, visited]
 
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
-        outer, self.inside = (self.inside, self.first_assigned), True
+        outer, self.inside = (self.inside, self.returns_bool, self.first_assigned), True
+        self.returns_bool = getattr(node.returns, "id", "") == "bool"
         self.first_assigned = _first_assignments(node)
         doc = node.body[:1] if ast.get_docstring(node) is not None else []
         body = [new for statement in node.body[len(doc) :] for new in self.visit(statement)]
         node.body = [*doc, ast.copy_location(ast.Expr(_hook("step")), node), *body]
-        self.inside, self.first_assigned = outer
+        self.inside, self.returns_bool, self.first_assigned = outer
         return node
 
     visit_AsyncFunctionDef = visit_FunctionDef
@@ -247,7 +248,8 @@ class _Instrumenter(ast.NodeTransformer):
         callee = getattr(node.value, "func", None)
         name = getattr(callee, "attr", getattr(callee, "id", ""))
         is_negation = isinstance(getattr(node.value, "op", None), ast.Not)
-        if node.value and (is_negation or _PREDICATE.fullmatch(name)):
+        is_verdict = self.returns_bool and isinstance(node.value, ast.Call)
+        if node.value and (is_negation or is_verdict or _PREDICATE.fullmatch(name)):
             node.value = self.condition(node.value)
             return node
         return self.generic_visit(node)

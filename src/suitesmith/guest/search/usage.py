@@ -9,6 +9,10 @@ ITEM, KEY, VALUE, NUMBER, RESULT = "item", "key", "value", "number", "result"
 """Parts of a value: what iterating gives, what indexes it, what that gives, what `int` or `float`
 gives, and what calling gives. The rest are `("field", key)`, `("attribute", name)` and
 `("split", separator)`."""
+ENCODED = "encoded"
+"""The sign of a value that is best made by the function that does the opposite."""
+ZIPPED = "zipped"
+"""The sign of a sequence that is walked in step with another."""
 
 
 class Usage:
@@ -29,6 +33,8 @@ class Usage:
         self.names: list[str] = []
         """What the code calls it, which suggests realistic values."""
         self.constants: list[Any] = []
+        self.samples: list[Any] = []
+        """Whole values that it is known to take in real use."""
         self.choices: list[Any] = []
         """The only values allowed: a `Literal` or the members of an enum."""
         self.makers: list[Any] = []

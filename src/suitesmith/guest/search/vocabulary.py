@@ -8,10 +8,11 @@ from typing import Any
 
 from .cases import Call, expression
 from .classes import Classes
+from .reading.expressions import as_text
 from .reading.facts import resolve
 
 _FORMAT = re.compile(r"%[srdf(]|\{\d*\}")
-_QUOTED = re.compile(r"""(?<!\w)(["'`])([^"'`\n]{1,30})\1""")
+_QUOTED = re.compile(r"""(?<![\w:`])(["']|``?)([^"'`\s](?:[^"'`\n]{0,28}[^"'`\s])?|[ ])\1""")
 _ERROR_ARGUMENTS = (
     '"it failed"',
     "",
@@ -26,11 +27,13 @@ def constants_in(nodes: list[ast.AST]) -> list[Any]:
     """Numbers and short strings, but for messages; and the words that docstrings quote."""
     found: dict[tuple[type, Any], None] = {}
     queue = list(nodes)
+    names = {each.arg for node in nodes for each in ast.walk(node) if isinstance(each, ast.arg)}
     for each in queue:
         if isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant):
-            found |= {(str, word): None for _, word in _QUOTED.findall(str(each.value.value))}
+            quoted = _QUOTED.findall(str(each.value.value))
+            found |= {(str, word): None for _, word in quoted if word not in names}
         elif isinstance(each, ast.Constant):
-            value = each.value
+            value = as_text(each.value)
             short = isinstance(value, str) and 0 < len(value) <= 40 and not _FORMAT.search(value)
             if short or type(value) is int or (type(value) is float and math.isfinite(value)):
                 found[type(value), value] = None

@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ..cases import Call, Operation, Parameter, Passing, Writer
 from ..shapes import Shape
@@ -12,9 +12,22 @@ from ..usage import Usage
 MAX_DEPTH = 5
 NARROW = "narrow"
 """The sign of a value that must lie near its examples, as a month must."""
+EMPTY = 0.3
+"""The oddness of an empty container."""
 Learn = Callable[[Usage, Any], object]
 Views = dict[str, Any]
 """Expressions about a value, such as `list({})` or `{}.size`, and what they gave."""
+
+
+class Scale(NamedTuple):
+    """The look of a larger input. Its numbers are few, so that they meet: as vertices, say."""
+
+    size: int
+    low: int
+    high: int
+    is_square: bool
+    """Whether its rows are as long as it is."""
+    is_sorted: bool
 
 
 class Source(Protocol):
@@ -35,11 +48,17 @@ class Source(Protocol):
     """The limit of a number's size, lowered when a large one has made the code slow."""
     ordinary: bool
     """Whether to make a value of everyday size and look, and no edge case."""
+    scale: Scale | None
+    """If set, everyday values are larger ones, of this look."""
+    usual_size: int
+    """If not 0, the length of each everyday list in the call at hand, as they may go together."""
 
     def chance(self, probability: float) -> bool: ...
     def shape_of(self, parameter: Parameter) -> Shape: ...
     def is_mixed(self, shape: Shape) -> bool: ...
     def likely_kinds(self, shape: Shape) -> dict[str, float]: ...
+    def oddness(self, value: Any, shape: Shape) -> float: ...
+    def oddness_of_call(self, call: Call) -> float: ...
     def new(self, shape: Shape, depth: int, kind: str | None = None) -> Any: ...
     def vary(self, value: Any, shape: Shape, depth: int) -> Any: ...
     def call(self, operation: Operation, depth: int = 0) -> Call: ...
@@ -47,7 +66,7 @@ class Source(Protocol):
 
 
 class Kind:
-    """How to make, vary, shrink and write one kind of argument."""
+    """How to make, vary, shrink, judge and write one kind of argument."""
 
     name = ""
     spellings = ""
@@ -70,6 +89,14 @@ class Kind:
 
     def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
         """Simpler values, the boldest first. `constants` are those of the code under test."""
+        return iter(())
+
+    def oddness(self, value: Any, source: Source, shape: Shape) -> float:
+        """0 for an everyday value, and about 1 for each thing in it that nobody would write."""
+        return 0
+
+    def recast(self, value: Any) -> Iterator[Any]:
+        """Much the same value as another kind, or with another sign."""
         return iter(())
 
     def learn(self, value: Any, usage: Usage, learn: Learn) -> None:

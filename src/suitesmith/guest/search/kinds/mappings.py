@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..cases import Writer, is_hashable
+from ..cases import Writer, is_hashable, kind_name, ordered
 from ..shapes import Shape
 from ..usage import ITEM, KEY, VALUE, Usage
 from .base import MAX_DEPTH, Kind, Learn, Source, shorter
-from .sequences import size_for
+from .sequences import oddness_of_items, size_for
 from .text import token
 
 _MOST_FIELDS = 8
@@ -25,7 +25,9 @@ class Dicts(Kind):
         if len(shape.fields) > _MOST_FIELDS and source.chance(0.7):
             fullness *= _MOST_FIELDS / len(shape.fields)
         keys = [key for key in shape.fields if source.chance(fullness)]
-        if not shape.fields or (shape.part(KEY, ITEM, VALUE).usages and source.chance(0.5)):
+        if source.scale and not shape.fields:
+            keys = _vertices(source, shape, source.scale.size if not depth else 2)
+        elif not shape.fields or (shape.part(KEY, ITEM, VALUE).usages and source.chance(0.5)):
             size = size_for(source, Shape([]), depth + 1)
             keys += [_key(source, shape, depth) for _ in range(size)]
         return {key: source.new(shape.entry(key), depth + 1) for key in keys}
@@ -52,6 +54,12 @@ class Dicts(Kind):
             if type(odd) is str and odd not in constants and len(odd) > 6 and not odd.isalpha():
                 yield {plain if key == odd else key: item for key, item in value.items()}
 
+    def oddness(self, value: Any, source: Source, shape: Shape) -> float:
+        keys = shape.part(KEY, ITEM)
+        odd = [source.oddness(item, shape.entry(key)) for key, item in value.items()]
+        odd += [source.oddness(key, keys) / 2 for key in value if key not in shape.fields]
+        return oddness_of_items(odd)
+
     def learn(self, value: Any, usage: Usage, learn: Learn) -> None:
         for key, item in value.items():
             learn(usage.part(KEY), key)
@@ -66,6 +74,14 @@ class Dicts(Kind):
     def write(self, value: dict[Any, Any], writer: Writer) -> str:
         pairs = (f"{writer.source(key)}: {writer.source(item)}" for key, item in value.items())
         return f"{{{', '.join(pairs)}}}"
+
+
+def _vertices(source: Source, shape: Shape, count: int) -> list[Any]:
+    """So many of the values that a larger input's items are drawn from; all, if they are few."""
+    keys = shape.part(KEY, ITEM)
+    first = source.new(keys, 1)
+    drawn = (source.new(keys, 1, kind_name(first)) for _ in range(count**2 if count > 2 else count))
+    return ordered({key for key in drawn if is_hashable(key)})[:count]
 
 
 def _key(source: Source, shape: Shape, depth: int) -> Any:

@@ -1,5 +1,6 @@
 """Numbers: integers, floats, infinities, decimals and fractions."""
 
+import math
 import re
 from collections.abc import Iterator
 from decimal import Decimal
@@ -7,17 +8,21 @@ from typing import Any
 
 from ..cases import Call, Operation, Parameter, Writer, expression, library_call
 from ..shapes import Shape
-from .base import NARROW, Kind, LibraryKind, Source, like, one_of
+from .base import NARROW, Kind, LibraryKind, Scale, Source, like, one_of
 
 _EXTREMES = [expression(f'float("{text}")') for text in ("inf", "-inf", "nan")]
 _BY_NAME = [
     ({"status", "code"}, (200, 404)),
     ({"port"}, (8080,)),
-    ({"year"}, (2024, 1999)),
-    ({"month", "day", "hour"}, (3, 12)),
+    ({"year"}, (2024, 2023, 2000, 1900)),
+    ({"month", "day", "hour"}, (2, 3, 12)),
+    ({"base", "radix"}, (2, 8, 16)),
+    ({"digits", "precision", "ndigits"}, (2, 8)),
     ({"timeout", "seconds", "delay", "ttl"}, (30, 60)),
 ]
 """Everyday values, by the last word of a variable's name."""
+_RANGES = {"year": (1900, 2400), "month": (1, 12), "day": (1, 31), "hour": (0, 23)}
+_RANGES |= {"minute": (0, 59), "port": (1, 65535), "base": (2, 64)}
 
 
 class _Number(Kind):
@@ -30,6 +35,8 @@ class _Number(Kind):
     steps: tuple[Any, ...]
 
     def new(self, source: Source, shape: Shape, depth: int) -> Any:
+        if (scale := source.scale) and NARROW not in shape.signs:
+            return self.type(_scaled(scale, source, depth))
         echoes = source.chance(0.15) and [e for e in source.echoes if type(e) is self.type]
         if echoes and not source.ordinary and NARROW not in shape.signs:
             return source.rng.choice(echoes)
@@ -75,6 +82,15 @@ class _Number(Kind):
             candidates = (*self.round_numbers, *rounded)
             yield from (new for new in candidates if _digits(new) < _digits(value))
 
+    def oddness(self, value: Any, source: Source, shape: Shape) -> float:
+        low, high = _RANGES.get(next(iter(_last_words(shape)), ""), (0, math.inf))
+        is_spelt = any(abs(_capped(value) - _capped(each)) <= 1 for each in source.numbers)
+        is_long = len(repr(value).rstrip("0")) > 4 + (self.type is float) and not is_spelt
+        return 0.9 * (not low <= value <= high) + 0.2 * (not value) + 0.6 * is_long
+
+    def recast(self, value: Any) -> Iterator[Any]:
+        return iter((abs(value), int(value), int(abs(value)) + 1))
+
     def traits(self, value: Any) -> Iterator[str]:
         if value <= 0 or value >= 100:
             yield "negative {}" if value < 0 else "large {}" if value else "zero {}"
@@ -86,7 +102,7 @@ class Integers(_Number):
     spellings += " hashable"
     named = r"[nkij]\d?|num.*|.*(count|index|idx|size|len|length|width|limit|year|month|day|pos)"
     named += r"|(.*_)?(port|timeout|age|amount|total|quantity|attempts?|retries|code|seconds)"
-    fits = {"number": 1, "real": 0.3, "addable": 1, "ordered": 1, "convertible": 0.4}  # noqa: RUF012
+    fits = {"number": 1, "real": 0.3, "addable": 1, "ordered": 1, "convertible": 0.8}  # noqa: RUF012
     common = (0, 1, 2, 3, 1, 2, 4, 5, 7, 10, -1, -2, 12, 25, 100)
     ordinary = (2, 3, 4, 5, 7, 12, 25, 47, 250)
     round_numbers = (2, 3, 10, -2)
@@ -135,6 +151,14 @@ def tidy(value: Any, kind: type, source: Source) -> Any:
     if not abs(value) <= source.largest:
         value = source.rng.choice(Integers.common)
     return int(value) if kind is int else float(f"{value:.12g}")
+
+
+def _scaled(scale: Scale, source: Source, depth: int) -> int:
+    """An item; or else a count of the items, a place among them, or a number of a few digits."""
+    size, rng = scale.size, source.rng
+    if depth or source.chance(0.2):
+        return rng.randint(scale.low, scale.high)
+    return rng.randint(*rng.choice(((size, size), (size, size), (1, size), (8, 40), (50, 3000))))
 
 
 def _capped(number: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 from ..cases import Call, Writer
 from ..shapes import Shape
 from ..usage import Usage
-from .base import Kind, Learn, Source
+from .base import EMPTY, NARROW, Kind, Learn, Source
 
 
 class Instances(Kind):
@@ -31,6 +31,20 @@ class Instances(Kind):
         if len(optional) > 2:
             yield value.without(*optional)
         yield from map(value.without, optional)
+
+    def oddness(self, value: Call, source: Source, shape: Shape) -> float:
+        """What is in an object is seldom the point of the case, and may as well be empty."""
+        empty = sum(each in ([], {}) for each in value.arguments.values())
+        odd = max(source.oddness_of_call(value) - EMPTY * empty, 0)
+        return (
+            0.7 * min(odd, 3) + 0.05 * len(value.arguments) + value.operation.name.startswith("_")
+        )
+
+    def recast(self, value: Call) -> Iterator[Call]:
+        """A value such as a date, with the first example of each of its parts."""
+        required = [each for each in value.operation.parameters if each.required]
+        if required and all(NARROW in each.usage.signs for each in required):
+            yield Call(value.operation, {each.name: each.usage.constants[0] for each in required})
 
     def learn(self, value: Call, usage: Usage, learn: Learn) -> None:
         usage.makers.append(value.operation)

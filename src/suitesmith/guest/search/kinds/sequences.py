@@ -6,7 +6,8 @@ from typing import Any
 from ..cases import Call, Writer, is_hashable, kind_name, ordered
 from ..shapes import Shape
 from ..usage import ITEM, Usage
-from .base import MAX_DEPTH, Kind, Learn, Source, shorter
+from .base import EMPTY, MAX_DEPTH, Kind, Learn, Source, shorter
+from .wording import WORDS
 
 _SIZES = (0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5)
 _ORDINARY_SIZES = ((3, 5, 7), (2, 3), (1, 2), (0, 1))
@@ -24,6 +25,9 @@ class _Sequence(Kind):
         items: list[Any] = []
         for index in range(size_for(source, shape, depth)):
             items.append(_element(source, shape, index, items, depth))
+        is_sortable = {type(item) for item in items} in ({int}, {float}, {str})
+        if source.scale and source.scale.is_sorted and is_sortable and not shape.is_record:
+            items.sort()
         return self.pack(items)
 
     def vary(self, value: Any, source: Source, shape: Shape, depth: int) -> Any:
@@ -49,6 +53,15 @@ class _Sequence(Kind):
 
     def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
         return map(self.pack, shorter(self.unpack(value)))
+
+    def oddness(self, value: Any, source: Source, shape: Shape) -> float:
+        items = self.unpack(value)
+        odd = (source.oddness(item, shape.element(at)) for at, item in enumerate(items))
+        return oddness_of_items(list(odd))
+
+    def recast(self, value: Any) -> Iterator[Any]:
+        items = self.unpack(value)
+        return iter((items, *(word for word in WORDS if len(word) == len(items)), "x" * len(items)))
 
     def learn(self, value: Any, usage: Usage, learn: Learn) -> None:
         for item in self.unpack(value):
@@ -125,12 +138,31 @@ class Sets(_Sequence):
         return f"{{{', '.join(map(writer.source, ordered(value)))}}}" if value else "set()"
 
 
+def oddness_of_items(odd: list[float]) -> float:
+    """That of a container, from its items': the worst counts most."""
+    return 0.8 * max(odd) + 0.1 * sum(odd) + 0.1 * max(len(odd) - 8, 0) if odd else EMPTY
+
+
 def size_for(source: Source, shape: Shape, depth: int) -> int:
     if shape.lengths and (shape.declared or source.chance(0.95)):
         return source.rng.choice(shape.lengths)
-    if source.ordinary and depth < MAX_DEPTH:
+    if (scale := source.scale) and depth < 2 and not shape.element(0).makers:
+        is_grid = (
+            scale.is_square
+            and shape.element(0).element(0).usages
+            and not shape.element(0).is_record
+        )
+        size = (
+            min(scale.size, 5)
+            if is_grid or (depth and scale.is_square)
+            else source.rng.randint(0, 3)
+            if depth
+            else scale.size
+        )
+    elif source.ordinary and depth < MAX_DEPTH:
         holds_objects = bool(shape.element(0).attributes or shape.element(0).makers)
         size = source.rng.choice(_ORDINARY_SIZES[min(depth + holds_objects, 2 + holds_objects)])
+        size = size if depth or holds_objects else source.usual_size or size
     else:
         size = source.rng.choice(_SIZES[: len(_SIZES) - 2 * depth] if depth < MAX_DEPTH else (0,))
     if shape.positions and source.chance(0.9):
@@ -145,6 +177,8 @@ def _element(source: Source, shape: Shape, index: int, others: Sequence[Any], de
     if not others or shape.is_record or source.is_mixed(element):
         return source.new(element, depth + 1)
     model = source.rng.choice(others)
+    if source.scale:
+        return source.new(element, depth + 1, None if type(model) is Call else kind_name(model))
     if type(model) in (list, tuple) and source.chance(0.6):  # Rows tend to be of one length.
         return type(model)(
             _element(source, element, at, model, depth + 1) for at in range(len(model))

@@ -1,5 +1,6 @@
 """Strings, bytes and UUIDs."""
 
+import contextlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,7 +8,7 @@ from ..cases import Operation, Parameter, library_call
 from ..shapes import Shape
 from ..usage import NUMBER
 from . import wording
-from .base import MAX_DEPTH, Kind, LibraryKind, Source, like, one_of, shorter
+from .base import MAX_DEPTH, Kind, LibraryKind, Scale, Source, like, one_of, shorter
 from .numbers import Floats, Integers
 from .patterns import matching
 from .sequences import size_for
@@ -21,10 +22,12 @@ class Text(Kind):
     spellings = "str string text anystr literalstring hashable"
     named = r"s\d?|.*(text|name|str|string|word|path|line|char|url|prefix|suffix|sep|msg|message)"
     named += r"|(.*_)?(dir|host|email|token|version|encoding|title|uri|dest|attr)"
-    fits = {"addable": 0.3, "ordered": 0.05, "convertible": 1, "iterable": 0.2, "sequence": 0.3}  # noqa: RUF012
+    fits = {"addable": 0.3, "ordered": 0.05, "convertible": 0.5, "iterable": 0.2, "sequence": 0.3}  # noqa: RUF012
     fits |= {"indexed": 0.5, "container": 0.6, "text": 1}
 
     def new(self, source: Source, shape: Shape, depth: int) -> str:
+        if source.scale and not (realistic_for(shape) and source.chance(0.5)):
+            return _scaled(source.scale, source, shape, depth)
         echoes = source.chance(0.15) and [echo for echo in source.echoes if type(echo) is str]
         if echoes and not source.ordinary:
             return str(source.rng.choice(echoes))
@@ -46,11 +49,27 @@ class Text(Kind):
             yield from ("".join(rest) for rest in shorter(parts) if rest)
         yield from _unglued(parts, constants)
 
+    def oddness(self, value: str, source: Source, shape: Shape) -> float:
+        own, realistic = _constants(shape), realistic_for(shape)
+        if value in own or value in realistic:
+            return 0
+        if value in wording.ORDINARY:
+            return 0.4 if realistic or shape.samples or shape.patterns else 0
+        return wording.oddness(value, own)
+
+    def recast(self, value: str) -> Iterator[Any]:
+        with contextlib.suppress(ValueError, OverflowError):
+            yield int(float(value))
+            yield float(value)
+        yield [value]
+
     def traits(self, value: str) -> Iterator[str]:
         if not value:
             yield "empty {}"
         if len(set(value)) > _VARIED:
             yield "varied {}"
+        if not value.isascii():
+            yield "non-ASCII {}"
         if value != value.strip():
             yield "padded {}"
 
@@ -61,10 +80,11 @@ class Bytes(Kind):
     fits = {"iterable": 0.1, "sequence": 0.3, "indexed": 0.5, "text": 0.5}  # noqa: RUF012
 
     def new(self, source: Source, shape: Shape, depth: int) -> bytes:
-        known: bytes = source.rng.choice([b"", *shape.constants.get("bytes", [])])
-        if echoes := source.chance(0.15) and [e for e in source.echoes if type(e) is bytes]:
+        echoes = source.chance(0.15) and [e for e in source.echoes if type(e) is bytes]
+        if echoes and not source.ordinary:
             return source.rng.choice(echoes)
-        return known + _text(source, shape, depth).encode(errors="replace")
+        source.echoes.append(value := _text(source, shape, depth).encode("latin-1", "replace"))
+        return value
 
     def vary(self, value: bytes, source: Source, shape: Shape, depth: int) -> bytes:
         text = wording.vary(value.decode("latin-1"), source.rng, lambda: token(source, shape))
@@ -73,6 +93,9 @@ class Bytes(Kind):
     def shrink(self, value: bytes, constants: list[Any]) -> Iterator[bytes]:
         simpler = Text().shrink(value.decode("latin-1"), constants)
         return (text.encode("latin-1", errors="replace") for text in simpler)
+
+    def oddness(self, value: bytes, source: Source, shape: Shape) -> float:
+        return Text().oddness(value.decode("latin-1"), source, shape)
 
     def traits(self, value: bytes) -> Iterator[str]:
         if not value:
@@ -98,22 +121,31 @@ def realistic_for(shape: Shape) -> tuple[str, ...]:
     return next(filter(None, map(wording.realistic, shape.names)), ())
 
 
+def _constants(shape: Shape) -> list[str]:
+    """The text that the code compares it with. Bytes are made and varied as text."""
+    if _constants not in shape.derived:
+        raw = (each.decode("latin-1") for each in shape.constants.get("bytes", []))
+        shape.derived[_constants] = [*shape.constants.get("str", []), *raw]
+    found: list[str] = shape.derived[_constants]
+    return found
+
+
 def token(source: Source, shape: Shape, depth: int = 0) -> str:
     """A piece of text that the code may be looking for."""
     rng, draw = source.rng, source.rng.random()
     if clues := source.chance(0.3) and [clue for clue in source.clues if type(clue) is str]:
         return str(rng.choice(clues))
     if shape.patterns and source.chance(0.35):
-        return matching(rng.choice(shape.patterns), rng)
+        return matching(rng.choice(shape.patterns), rng, in_words=source.ordinary)
     if shape.separators and depth < MAX_DEPTH and source.chance(0.3):
         separator = rng.choice(shape.separators)
         piece = _joined(source, shape, separator, depth)
         return rng.choice((piece, piece + separator, separator + piece))
-    own = shape.constants.get("str", [])
+    own = _constants(shape)
     letters = shape.element(0).constants.get("str", [])
     if draw < 0.5 and (own or letters):
         return str(rng.choice(own if own and (draw < 0.3 or not letters) else letters))
-    return str(rng.choice(source.words if draw < 0.75 else wording.WORDS))
+    return str(rng.choice(source.words if draw < 0.75 and not source.ordinary else wording.WORDS))
 
 
 def _joined(source: Source, shape: Shape, separator: str, depth: int) -> str:
@@ -126,18 +158,45 @@ def _text(source: Source, shape: Shape, depth: int) -> str:
     rng = source.rng
     if (number := shape.part(NUMBER)).usages and source.chance(0.7):
         return str((Floats() if "real" in number.signs else Integers()).draw(source, number))
+    if source.ordinary and shape.patterns and source.chance(0.6):
+        found = matching(rng.choice(shape.patterns), rng, in_words=True)
+        return rng.choice(
+            (found, found, f"hello {found}", "".join(realistic_for(shape)[:1]) + found)
+        )
     if (realistic := realistic_for(shape)) and (source.ordinary or source.chance(0.3)):
         return realistic[0] if source.ordinary and source.chance(0.6) else rng.choice(realistic)
     if shape.separators and depth < MAX_DEPTH and source.chance(0.6):
         return _joined(source, shape, rng.choice(shape.separators), depth)
     if source.ordinary:
-        own = [text for text in shape.constants.get("str", []) if len(text) > 2]
-        return str(rng.choice(own if own and source.chance(0.5) else wording.ORDINARY))
+        word, own = rng.choice(wording.ORDINARY), _constants(shape)
+        if not own or source.chance(0.4):
+            return word
+        found = rng.choice(own)
+        return (
+            found
+            if len(found) > 2 and source.chance(0.8)
+            else rng.choice((f"hello{found}world", word + found, found + word))
+        )
     if not depth and source.chance(0.04):
         return wording.PANGRAM
     most = 8 if shape.element(0).usages else 3
     count = rng.choice((0, 1, 1, 1, 1, 1, 1, 2, 2, 3, most, most))
     return rng.choice(("", "", " ")).join(token(source, shape, depth + 1) for _ in range(count))
+
+
+def _scaled(scale: Scale, source: Source, shape: Shape, depth: int) -> str:
+    """Text of few characters, so that they repeat. Within a container, it is often just one."""
+    letters = shape.element(0).constants.get("str", [])
+    if depth and not shape.is_used and scale.low >= 0:
+        return source.rng.choice("abcdefgh"[: scale.size])
+    if letters and source.chance(0.8):
+        letters = letters + source.rng.choice(([], ["a"], ["2", "3"]))
+    elif shape.separators or shape.patterns:
+        return " ".join(token(source, shape) for _ in range(scale.size))
+    elif source.chance(0.4):
+        return source.rng.choice(wording.REPETITIVE)
+    length = scale.size if depth else source.rng.randint(2, scale.size + 3)
+    return "".join(source.rng.choices(letters or "abcd"[: source.rng.randint(2, 4)], k=length))
 
 
 def _unglued(parts: list[str], constants: list[Any]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 WORDS = ("apple", "Berry", "cat", "fig", "hello", "World", "a", "b", "x", "abc", "OK", "42", "7")
 PANGRAM = "The quick brown fox jumps over a lazy dog, 10 times."
 _MARKS = (" ", " ", " ", "\n", "-", "_", ".", ",", "/", ":", "\t", "é", "0", "A", "z", "(", ")")
+_MOST_OWN = 40
 _PIECES = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 _REALISTIC = {
     r"e?mail|sender|recipient": ("ada@example.com", "bob.smith@mail.example.org"),
@@ -45,6 +46,14 @@ _REALISTIC = {
     r"env|env_?var|variable": ("APP_MODE", "APP_HOME"),
     r"pattern|regexp?": ("[a-z]+", "^a", "*.txt"),
     r"attr(ibute)?|field(name)?|column|option": ("name", "size"),
+    r"scheme|protocol": ("https", "http"),
+    r"port": ("8080", "443"),
+    r"query|qs|query_?string": ("page=2&sort=name", "q=green+tea"),
+    r"fragment|anchor": ("top", "section 2"),
+    r"alphabet": ("0123456789", "abcdef"),
+    r"header_?name": ("Accept", "Content-Type"),
+    r"(time)?zone|tz": ("UTC", "Europe/London"),
+    r"issuer|company|organi[sz]ation|org": ("Example", "Example Ltd"),
     r"prefix": ("app_",),
     r"slug": ("hello-world",),
     r"message|msg|reason|description|title|comment": ("Disk is full", "Hello, world"),
@@ -53,14 +62,23 @@ _REALISTIC = {
 }
 """By the last word of a variable's name, or failing that by any other."""
 ORDINARY = ("hello", "hello world", "Green Tea 42", "banana", "apple", "World")
-KNOWN = {*WORDS, *ORDINARY, PANGRAM, *(text for texts in _REALISTIC.values() for text in texts)}
+REPETITIVE = ("abracadabra", "mississippi", "banana", "bandana", "ana", "issi", "level", "kitten")
+KNOWN = {
+    *WORDS,
+    *ORDINARY,
+    *REPETITIVE,
+    PANGRAM,
+    *(text for texts in _REALISTIC.values() for text in texts),
+}
 """Text that is already as plain as it can be."""
 
 
 @functools.cache
 def realistic(name: str) -> tuple[str, ...]:
     """Values that people give to a variable called `name`."""
-    words = re.findall(r"[a-z]+\d?", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
+    words = re.findall(
+        r"[a-z]+\d\d[a-z]*|[a-z]+\d?", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    )
     for word in ("_".join(words[-2:]), "".join(words[-2:]), *reversed(words)):
         for pattern, texts in _REALISTIC.items():
             if re.fullmatch(pattern, word):
@@ -71,6 +89,25 @@ def realistic(name: str) -> tuple[str, ...]:
 def pieces(text: str) -> list[str]:
     """Words, numbers and single marks, which join to give `text`."""
     return _PIECES.findall(text)
+
+
+def oddness(text: str, own: list[str]) -> float:
+    """How unlike a person's `text` is, given the pieces that the code looks for in it."""
+    if text in own or (text in KNOWN and len(text) > 2 and text != PANGRAM):
+        return 0.2
+    rest = text
+    for piece in sorted(own, key=len, reverse=True)[:_MOST_OWN] if len(text) > 1 else ():
+        rest = rest.replace(piece, " ") if len(piece) > 1 else rest
+    words = [each for each in pieces(rest) if each.isalpha()]
+    strange = sum(0.2 if len(set(w)) == 1 else 0.7 for w in words if w.lower() not in _vocabulary())
+    marks = len(re.findall(r"[^\w\s]{3,}|\s\s|^\s|[\x00-\x09\x0b\x0c\x0e-\x1f]", rest))
+    is_bare = not any(map(str.isalnum, text))
+    return 0.3 + len(text) / 70 + strange + 0.3 * marks + 0.4 * (is_bare and bool(text))
+
+
+@functools.cache
+def _vocabulary() -> frozenset[str]:
+    return frozenset(word.lower() for text in KNOWN for word in pieces(text) if len(word) > 1)
 
 
 def vary(text: str, rng: random.Random, token: Callable[[], str]) -> str:

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from ..usage import ITEM, KEY, NUMBER, RESULT, VALUE, Usage
-from .expressions import Reader, constant_in, either, holding, record
+from ..usage import ITEM, KEY, NUMBER, RESULT, VALUE, ZIPPED, Usage
+from .expressions import Reader, as_text, constant_in, either, holding, record
 from .facts import ModuleFacts, resolve
 from .files import read_file_method, read_library_call
 from .library import read_first_argument
@@ -49,6 +49,10 @@ class CallReader(Reader):
         name = getattr(function, "attr", getattr(function, "id", ""))
         callee = self.callee(receiver, name)
         own = f"{self.owner}.{name}" if receiver in ("self", "cls") else f"{receiver}{name}"
+        if name in self.inner and not receiver:
+            for usage, parameter in zip(args, self.inner[name], strict=False):
+                usage.flows.append(self.names.setdefault(parameter, Usage()))
+            return Usage()
         if found := self.facts.definition(own, callee):
             return self.hand_over(*found, node, args, keywords)
         args = [
@@ -126,10 +130,11 @@ class CallReader(Reader):
 
     def regex(self, name: str, pattern: Any, args: list[Usage]) -> Usage:
         result = Usage()
+        kind, pattern = "bytes" if type(pattern) is bytes else "str", as_text(pattern)
         if name == "compile" and isinstance(pattern, str):
             self.patterns[result] = pattern
         elif name in _REGEX and len(args) > name.startswith("sub"):
-            text = args[name.startswith("sub")].note("str")
+            text = args[name.startswith("sub")].note(kind)
             text.patterns += [pattern] if isinstance(pattern, str) else []
             return text if name == "sub" else result
         return result
@@ -154,6 +159,8 @@ class CallReader(Reader):
                 attribute.part(RESULT).declare("choice").choices += args[0].constants
             return attribute.part(RESULT)
         owner.note(METHOD_SIGNS[name])
+        if name in ("isdigit", "isdecimal", "isnumeric"):
+            owner.part(NUMBER).note("int")
         if name == "join" and args:
             args[0].note("iterable").part(ITEM).note("str")
             return Usage("str")
@@ -162,7 +169,9 @@ class CallReader(Reader):
                 owner.constants += usage.constants + usage.part(ITEM).constants
                 usage.signs.update({"str": None} if METHOD_SIGNS[name] == "str" else {})
         if name in _SPLITS:
-            separator = "\n" if name == "splitlines" else node.args and constant_in(node.args[0])
+            separator = (
+                "\n" if name == "splitlines" else node.args and as_text(constant_in(node.args[0]))
+            )
             pieces = owner.part(("split", separator if isinstance(separator, str) else " "))
             if "partition" in name:
                 pieces.lengths.append(2)
@@ -230,6 +239,8 @@ class CallReader(Reader):
         elif name == "enumerate":
             return holding("list", record(Usage("int"), first.note("iterable").part(ITEM)))
         elif name in ("zip", "zip_longest", "product"):
+            for each in args if name == "zip" else ():
+                each.note(ZIPPED)
             return holding("list", record(*(each.note("iterable").part(ITEM) for each in args)))
         elif name in ("map", "filter", "reduce") and len(args) > 1:
             first.note("callable").lengths.append(2 if name == "reduce" else 1)

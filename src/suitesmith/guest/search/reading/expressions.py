@@ -42,6 +42,11 @@ def constant_in(node: ast.expr) -> Any:
     return node.value if isinstance(node, ast.Constant) else None
 
 
+def as_text(value: Any) -> Any:
+    """Bytes are made and varied as text."""
+    return value.decode("latin-1") if type(value) is bytes else value
+
+
 def holding(kind: str, item: Usage) -> Usage:
     container = Usage(kind)
     container.parts[ITEM] = container.parts[VALUE] = item
@@ -77,10 +82,12 @@ class Reader(ast.NodeVisitor):
         self.facts = facts
         self.owner = owner
         self.names: dict[str, Usage] = {}
-        self.patterns: dict[Usage, str] = {}
+        self.patterns: dict[Usage, str | bytes] = {}
         self.locals: set[str] = set()
         self.parameters: list[Usage] = []
         self.returned = Usage()
+        self.inner: dict[str, list[str]] = {}
+        """The parameters of each function within the one at hand."""
 
     def read(self, name: str, function: Function) -> None:
         parameters = parameter_names(function.args)
@@ -89,12 +96,14 @@ class Reader(ast.NodeVisitor):
         self.locals, self.returned = local_names(function), self.facts.result(name)
         if self.owner and parameters[:1] == ["self"]:
             self.names["self"] = self.facts.instance(self.owner)
+        inner = (n for n in ast.walk(function) if isinstance(n, Function) and n is not function)
+        self.inner = {node.name: parameter_names(node.args) for node in inner}
         for statement in function.body:
             self.visit(statement)
-        for inner in (node for node in ast.walk(function) if isinstance(node, Function)):
-            for each in parameter_names(inner.args) if inner is not function else ():
+        for inner_name, names in self.inner.items():
+            for each in names:
                 used = self.names.get(each, Usage())
-                self.facts.parameter(f"{name}.{inner.name}", each).flows.append(used)
+                self.facts.parameter(f"{name}.{inner_name}", each).flows.append(used)
 
     def of(self, node: ast.AST | None) -> Usage:
         return (self.visit(node) if node else None) or Usage()
@@ -129,6 +138,15 @@ class Reader(ast.NodeVisitor):
     def visit_Assign(self, node: ast.Assign) -> None:
         usage = self.of(node.value)
         for target in node.targets:
+            given = map(ast.unparse, node.value.args if isinstance(node.value, ast.Call) else ())
+            before = self.names.get(getattr(target, "id", ""))
+            if (
+                before
+                and "str" in before.signs
+                and ast.unparse(target) in given
+                and not usage.signs
+            ):
+                before.flows.append(usage)  # `text = clean(text)` leaves it much the same.
             self.bind(target, usage)
 
     def visit_AnnAssign(self, node: ast.AnnAssign | ast.NamedExpr) -> Usage:
@@ -214,8 +232,9 @@ class Reader(ast.NodeVisitor):
 
     def live(self, value: Any) -> Usage:
         usage = Usage()
-        if isinstance(value, re.Pattern) and isinstance(value.pattern, str):
-            self.patterns[usage] = "(?x)" * bool(value.flags & re.VERBOSE) + value.pattern
+        if isinstance(value, re.Pattern):
+            verbose = "(?x)" if isinstance(value.pattern, str) else b"(?x)"
+            self.patterns[usage] = verbose * bool(value.flags & re.VERBOSE) + value.pattern
         elif type(value) is dict and not is_plain(value):
             learn(usage, dict.fromkeys(itertools.islice(filter(is_plain, value), _MOST_KEYS)))
         elif is_plain(value := set(value) if type(value) is frozenset else value):

@@ -1,0 +1,98 @@
+"""A few cases of some size, for an algorithm whose other cases may all be small."""
+
+import random
+
+from .cases import Case
+from .executor import Execution
+from .explore import Explorer
+from .kinds.base import Scale
+from .plainness import TIERS
+from .variants import Mutant
+
+_FRESH, _TRIES = 80, 400
+_MOST_CASES, _FEWEST_CASES = 4, 2
+_LONGEST = 220
+"""Characters in a case, and in its results."""
+_BUSIER = 1.3
+"""A case that kills no slip must take so many times the steps of any other."""
+
+
+def exercise(
+    explorer: Explorer, chosen: list[Execution], slips: list[Mutant], effort: float
+) -> list[Execution]:
+    """Cases that kill the `slips` which `chosen` miss, or failing that keep the code busiest."""
+    executor = explorer.executor
+    limit, start = executor.work + effort, len(executor.mutants)
+    executor.mutants += slips
+
+    def kills(execution: Execution, slip: int) -> bool:
+        return executor.reaches(execution, slip) and executor.kills(execution, slip)
+
+    alive = {n for n in range(start, start + len(slips)) if not any(kills(e, n) for e in chosen)}
+    oddest = min(explorer.plainness.oddness(each.case) for each in chosen)
+    oddest += TIERS[1 if _takes_prose(explorer) else 2]
+    found: dict[Execution, set[int]] = {}
+    seen = {repr(each.case) for each in chosen}
+    for turn in range(_TRIES):
+        killed = set().union(*found.values())
+        if executor.work > limit or (turn >= _FRESH and killed == alive):
+            break
+        case = _candidate(explorer, [*chosen, *found] if turn >= _FRESH else [])
+        if repr(case) in seen or len(repr(case)) > _LONGEST:
+            continue
+        seen.add(repr(case))
+        execution = explorer.plainness.oddness(case) <= oddest and explorer.attempt(case)
+        if (
+            execution
+            and not execution.raises
+            and len(repr([*execution.outcome.values()])) < _LONGEST
+        ):
+            wanted = alive if turn < _FRESH else alive - killed
+            if (hits := {n for n in sorted(wanted) if kills(execution, n)}) or turn < _FRESH:
+                found[execution] = hits
+    steps = _BUSIER * max(each.steps for each in chosen)
+    return _best(explorer, {e: hits for e, hits in found.items() if hits or e.steps > steps})
+
+
+def _takes_prose(explorer: Explorer) -> bool:
+    """Whether a text argument has a known form, which letters drawn at random would not have."""
+    parameters = explorer.breeder.plan.openers[0].parameters
+    shapes = [explorer.inputs.shape_of(each) for each in parameters]
+    return any(shape.separators or shape.patterns or shape.samples for shape in shapes)
+
+
+def _candidate(explorer: Explorer, parents: list[Execution]) -> Case:
+    inputs = explorer.inputs
+    inputs.scale = _scale(explorer.rng)
+    with inputs.everyday():
+        is_fresh = not parents or inputs.chance(0.4)
+        case = (
+            explorer.breeder.fresh([]) if is_fresh else explorer.vary(explorer.rng.choice(parents))
+        )
+    inputs.scale = None
+    return case
+
+
+def _scale(rng: random.Random) -> Scale:
+    size = rng.choice((4, 5, 5, 6, 7, 8))
+    low, high = rng.choice(((0, size - 1), (0, size - 1), (1, 9), (1, 30), (0, 1), (-6, 9)))
+    return Scale(size, low, high, is_square=rng.random() < 0.6, is_sorted=rng.random() < 0.2)
+
+
+def _best(explorer: Explorer, found: dict[Execution, set[int]]) -> list[Execution]:
+    def merit(each: Execution) -> tuple[int, int, int, float]:
+        busy = (
+            len(each.features) * min(each.steps, 150) / (1 + explorer.plainness.oddness(each.case))
+        )
+        return len(found[each] - killed), explorer.plainness.interest(each), len(found[each]), busy
+
+    best, killed = list[Execution](), set[int]()
+    while found and len(best) < _MOST_CASES:
+        each = max(found, key=merit)
+        hits = found.pop(each) - killed
+        if not hits and len(best) >= _FEWEST_CASES:
+            break
+        if not explorer.why_unfit(each):
+            best.append(each)
+            killed |= hits
+    return best

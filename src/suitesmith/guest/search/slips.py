@@ -1,0 +1,96 @@
+"""Mistakes that people make in algorithms, and that no catalogue of mutants has.
+
+They never count in a score. They only tell a case that has put the code to work from one that
+hasn't: every mutant of a sorting function may die on three items.
+"""
+
+import ast
+import copy
+import itertools
+import random
+from collections.abc import Iterator
+
+from .reading.expressions import local_names
+from .reading.facts import Function
+from .spans import Spans
+from .variants import Mutant
+
+_MOST = 120
+_LOOPS = (ast.For, ast.While, ast.comprehension)
+_SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr)
+
+Slip = tuple[ast.stmt | ast.expr, ast.stmt | ast.expr, str]
+"""The first and the last node to replace, and the text for their place."""
+
+
+def is_algorithm(function: ast.AST) -> bool:
+    """Whether it calls itself, or has a loop in which a value is worked out from earlier ones."""
+    nodes = list(ast.walk(function))
+    for node in nodes:
+        inside = [*ast.walk(node)][1:] if isinstance(node, (Function, *_LOOPS)) else []
+        called = {getattr(each.func, "id", "") for each in inside if isinstance(each, ast.Call)}
+        if isinstance(node, Function):
+            if node.name in called:
+                return True
+        elif isinstance(node, ast.While) or called & {"min", "max"} or any(map(_computes, inside)):
+            return True
+    return False
+
+
+def _computes(node: ast.AST) -> bool:
+    is_stepping = isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Name | ast.BinOp)
+    return is_stepping or isinstance(node, ast.For | ast.AugAssign | ast.BinOp)
+
+
+def slips_in(functions: list[Function], spans: Spans, rng: random.Random) -> list[Mutant]:
+    """All those in the order of things, and a sample of the many wrong variables."""
+    ordering = [slip for function in functions for slip in _misplaced(function)]
+    naming = [slip for function in functions for slip in _wrong_variables(function)]
+    naming = rng.sample(naming, min(len(naming), _MOST))
+    chosen = (ordering + naming)[: 2 * _MOST]
+    return [Mutant(spans.of(a)[0], spans.of(z)[1], text, 1) for a, z, text in chosen]
+
+
+def _in_body(function: Function) -> Iterator[ast.AST]:
+    return (node for statement in function.body for node in ast.walk(statement))
+
+
+def _wrong_variables(function: Function) -> Iterator[Slip]:
+    names = local_names(function)
+    for node in _in_body(function):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and node.id in names:
+            yield from ((node, node, other) for other in sorted(names - {node.id}))
+
+
+def _misplaced(function: Function) -> Iterator[Slip]:
+    for node in (function, *_in_body(function)):
+        for block in (getattr(node, field, None) for field in ("body", "orelse")):
+            for first, second in itertools.pairwise(block if type(block) is list else ()):
+                if isinstance(first, _SIMPLE) and isinstance(second, _SIMPLE):
+                    yield first, second, f"{ast.unparse(second)}; {ast.unparse(first)}"
+        if isinstance(node, ast.stmt | ast.expr):
+            yield from ((node, node, text) for text in _other_forms(node))
+
+
+def _other_forms(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):  # One at a time.
+            pairs = zip(map(ast.unparse, targets), map(ast.unparse, values), strict=False)
+            yield "; ".join(f"{target} = {value}" for target, value in pairs)
+        case ast.Call(ast.Name("min" | "max"), [_, _, *_] as arguments):
+            yield from (f"({ast.unparse(each)})" for each in arguments)
+            yield f"({' + '.join(map(ast.unparse, arguments))})"
+        case ast.Call(_, [_, _, *_] as arguments):
+            for at in range(len(arguments) - 1):
+                swapped = copy.copy(node)
+                swapped.args = [
+                    *arguments[:at],
+                    *arguments[at : at + 2][::-1],
+                    *arguments[at + 2 :],
+                ]
+                yield ast.unparse(swapped)
+        case ast.BinOp(left, operator, right):
+            yield f"({ast.unparse(ast.BinOp(right, operator, left))})"
+        case ast.Compare(left, [first, second], [middle, right]):
+            yield f"({ast.unparse(ast.Compare(left, [first], [middle]))})"
+            yield f"({ast.unparse(ast.Compare(middle, [second], [right]))})"
