@@ -7,7 +7,6 @@ this module belongs in the sandbox.
 import ast
 import builtins
 import collections
-import dataclasses
 import datetime
 import decimal
 import enum
@@ -21,16 +20,14 @@ import re
 import sys
 import types
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, MappingView
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
+
+from .structure import ADDRESS, field_names, is_scalar, plain_view
 
 MAX_LENGTH = 2000
 """Characters in one value. Nobody reviews a longer one."""
 MAX_DEPTH = 20
-MAX_ITEMS = 100
-"""A generator that yields more is taken to be endless, and only its start is checked."""
-_START_ITEMS = 10
-_ADDRESS = re.compile(r"\bat 0x[0-9a-fA-F]{6,}")
 
 
 class Unwritable(Exception):
@@ -63,19 +60,8 @@ def expect(value: object, namespace: Mapping[str, object] | None = None) -> Expe
 
     `namespace` holds the test module's globals, whose names are reused and never rebound.
     """
-    view, imports = "{}", set()
-    if isinstance(value, Iterator):
-        value = list(itertools.islice(value, MAX_ITEMS + 1))
-        view = "list({})"
-        if len(value) > MAX_ITEMS:
-            value, view = value[:_START_ITEMS], f"list(itertools.islice({{}}, {_START_ITEMS}))"
-            imports.add("import itertools")
-    elif isinstance(value, MappingView):
-        value, view = list(value), "list({})"  # type: ignore[call-overload]
-    elif isinstance(value, re.Match):
-        value, view = value.group(), "{}.group()"
-    elif hasattr(type(value), "tolist") and getattr(value, "ndim", None) != 0:
-        value, view = value.tolist(), "{}.tolist()"  # type: ignore[attr-defined]
+    view, value = plain_view(value) or ("{}", value)
+    imports = ["import itertools"] * ("itertools" in view)
     try:
         written = _write(value, namespace or {}, tolerant=True)
     except Unwritable:  # A constructor may reject a tolerance in place of a float.
@@ -215,12 +201,8 @@ class _Writer:
                 return f"{self.name(type(value))}([{each(value)}])"
             case types.SimpleNamespace():
                 return call(vars(value))
-            case _ if dataclasses.is_dataclass(value):
-                return call(field.name for field in dataclasses.fields(value) if field.init)
-            case _ if hasattr(type(value), "__pydantic_fields__"):
-                return call(type(value).model_fields)
-            case _ if fields := getattr(type(value), "__attrs_attrs__", None):
-                return call(field.name for field in fields if field.init)
+            case _ if (fields := field_names(type(value), "given")) is not None:
+                return call(fields)
             case Mapping():
                 pairs = (f"{self.write(k, depth + 1, False)}: {each([value[k]])}" for k in value)
                 return f"{{{', '.join(pairs)}}}"
@@ -239,7 +221,7 @@ class _Writer:
                 return f"{self.name(type(value))}({value.numerator}, {value.denominator})"
             case datetime.date() | datetime.time() | datetime.timedelta() | datetime.timezone():
                 return re.sub(r"\bdatetime\.(\w+)", self.datetime_name, repr(value))
-            case _ if hasattr(type(value), "ndim") and value.ndim == 0:  # A numpy scalar.
+            case _ if is_scalar(value):
                 return each([value.item()])
         if not any("__eq__" in vars(kind) for kind in type(value).__mro__[:-1]):
             raise Unwritable(f"a {type(value).__name__}, which has no equality")
@@ -271,7 +253,7 @@ class _Writer:
         if self._room < 0:
             raise Unwritable("too long to read")
         text = str.__repr__(value) if isinstance(value, str) else bytes.__repr__(value)
-        if _ADDRESS.search(text):
+        if ADDRESS.search(text):
             raise Unwritable("holds a memory address")
         if self.folder and self.folder in text and isinstance(value, str):
             escaped = _quoted(text).replace("{", "{{").replace("}", "}}")

@@ -8,13 +8,14 @@ import inspect
 import sys
 from typing import Any
 
+from ..structure import field_names
 from ..values import Unwritable, literal
 from .cases import Call, Namespace, Operation, Parameter, expression, imported
 from .hints import Hints
 from .kinds import LIBRARY_KINDS, library_makers
 from .kinds.base import like
 from .kinds.fakes import RETURN_VALUE
-from .kinds.models import field_names, orm_fields
+from .kinds.models import orm_fields
 from .kinds.stand_ins import Spec
 from .project import Project
 from .reading import ProjectFacts

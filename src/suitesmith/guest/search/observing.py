@@ -15,13 +15,14 @@ from collections.abc import Callable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
 
+from ..structure import ADDRESS, field_names, is_scalar, plain_view
 from ..values import MAX_DEPTH, MAX_LENGTH, Expectation
 from .cases import ATOMS
 from .guard import TooLarge
 from .kinds import LIBRARY_KINDS
 from .kinds.base import Views
 from .kinds.fakes import Fake, member_of
-from .kinds.models import field_names, orm_fields
+from .kinds.models import orm_fields
 from .project import Project
 
 _LONGEST = MAX_LENGTH // 2
@@ -32,7 +33,6 @@ _MOST_ATTRIBUTES, _MOST_PROPERTIES, _DEEPEST = 10, 4, 2
 """For an object that no literal equals."""
 _COSTS = {int: 4, float: 20}
 _SIZED = (str, bytes, list, tuple, dict, set)
-_ADDRESS = " at 0x"
 _STEADY_START = re.compile(r"<?[^<]{4,}?(?=<| at 0x)")
 """What comes before the first object in a text that holds a memory address."""
 _fields: Callable[[type], list[str] | None] = functools.cache(field_names)
@@ -62,6 +62,8 @@ class Observer:
             for library in LIBRARY_KINDS:
                 if (parts := library.views(value)) is not None:
                     return self._of_parts(parts, depth - 1)
+            if view := plain_view(value):
+                return self._of_parts(dict([view]), depth - 1)
         try:
             snapshot = _Freezer(self._project).freeze(value, 0)
         except TooLarge:
@@ -187,7 +189,7 @@ def _ends(value: Any) -> Views:
         else (*keys[:2], *keys[-1:])
     )
     plain = (key for key in ends if type(key) in (int, str) and "{}" not in repr(key))
-    return {f"{{}}[{key!r}]": value[key] for key in plain if _ADDRESS not in repr(key)}
+    return {f"{{}}[{key!r}]": value[key] for key in plain if not ADDRESS.search(repr(key))}
 
 
 class _Freezer:
@@ -201,7 +203,7 @@ class _Freezer:
         self.room -= 4 + len(value) if kind in (str, bytes) else _COSTS.get(kind, 6)
         if self.room < 0 or depth > MAX_DEPTH or (kind is int and value.bit_length() > 600):
             raise TooLarge
-        if kind is Fake or (kind is str and _ADDRESS in value):
+        if kind is Fake or (kind is str and ADDRESS.search(value)):
             raise _Opaque
         if kind in ATOMS:
             return value
@@ -232,7 +234,7 @@ class _Freezer:
             return kind.__name__, [
                 self.freeze(getattr(value, name, None), depth) for name in fields
             ]
-        if hasattr(kind, "ndim") and value.ndim == 0:
+        if is_scalar(value):
             return value.item()
         if ours and isinstance(value, str | int | float):
             return kind.__name__, str(value)

@@ -1,11 +1,9 @@
 """numpy's arrays. Nothing here imports numpy unless the code under test has."""
 
-from typing import Any
-
 from ..cases import Operation, Parameter, library_call
 from ..shapes import Shape
 from ..usage import ITEM, Usage
-from .base import LibraryKind, Views
+from .base import LibraryKind
 
 _COST = 6
 
@@ -26,8 +24,3 @@ class Arrays(LibraryKind):
         for maker in makers:
             maker.cost = _COST
         return makers
-
-    def views(self, value: Any) -> Views | None:
-        if hasattr(type(value), "tolist") and getattr(value, "ndim", None):
-            return {"{}.tolist()": value.tolist()}
-        return None

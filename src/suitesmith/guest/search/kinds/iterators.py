@@ -1,14 +1,9 @@
 """Iterators, and the containers that are made from a list or a dict."""
 
-import itertools
-from collections.abc import Iterator, MappingView
-from typing import Any
-
-from ...values import MAX_ITEMS
 from ..cases import Operation, Parameter, library_call
 from ..shapes import Shape
 from ..usage import ITEM, KEY, VALUE, Usage
-from .base import LibraryKind, Views, like
+from .base import LibraryKind, like
 
 _FROM_DICT = {"OrderedDict": "{0}", "Counter": "{0}", "defaultdict": "list, {0}"}
 
@@ -34,11 +29,3 @@ class Iterators(LibraryKind):
         name = "iter" if name in ("Iterator", "Generator") else name
         template = f"{name}({_FROM_DICT.get(name, '{0}')})"
         return [library_call(template, statement, Parameter("items", items, "position"))]
-
-    def views(self, value: Any) -> Views | None:
-        if not issubclass(type(value), Iterator | MappingView):
-            return None
-        items = list(itertools.islice(value, MAX_ITEMS + 1))
-        if len(items) > MAX_ITEMS:
-            return {"list(itertools.islice({}, 10))": items[:10]}
-        return {"list({})": items}

@@ -3,7 +3,6 @@
 Dataclasses and the models of attrs and pydantic have true signatures, and need no help.
 """
 
-import dataclasses
 import datetime
 import decimal
 import uuid
@@ -22,17 +21,6 @@ def orm_fields(kind: type) -> dict[str, Any] | None:
         return dict(_sqlalchemy(kind)) if "__mapper__" in vars(kind) else None
     if "django" in bases and hasattr(kind, "_meta") and hasattr(kind, "save_base"):
         return dict(_django(kind))
-    return None
-
-
-def field_names(kind: type) -> list[str] | None:
-    """The fields that `==` compares, if `kind` is a dataclass or a model of attrs or pydantic."""
-    if dataclasses.is_dataclass(kind):
-        return [field.name for field in dataclasses.fields(kind) if field.compare]
-    if hasattr(kind, "__attrs_attrs__"):
-        return [field.name for field in kind.__attrs_attrs__ if field.eq]
-    if any(base.__module__ == "pydantic.main" for base in kind.__mro__):
-        return list(getattr(kind, "model_fields", None) or getattr(kind, "__fields__", ()))
     return None
 
 

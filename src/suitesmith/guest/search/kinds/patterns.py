@@ -8,7 +8,7 @@ from typing import Any
 
 from ..cases import Operation, Parameter, library_call
 from ..shapes import Shape
-from .base import LibraryKind, Views, one_of
+from .base import LibraryKind, one_of
 
 _ALPHABET = "abcxyzABZ0123456789 _-./:,\n\t"
 _RUNS = (("apple", "name", "size"), ("5", "12", "10", "2024"), ("APP", "HOME"), ("cafe",), (" ",))
@@ -26,11 +26,6 @@ class Patterns(LibraryKind):
             return [library_call(r're.match(r"(\w+) (\w+)", {0})', "import re", text)]
         pattern = Parameter("pattern", one_of("[a-z]+", "[0-9]+", "^a", "(.)=(.)"))
         return [library_call("re.compile({0})", "import re", pattern)]
-
-    def views(self, value: Any) -> Views | None:
-        if type(value) is re.Match:
-            return {"{}.group()": value.group()}
-        return None
 
 
 def matching(pattern: str, rng: random.Random, *, in_words: bool = False) -> str:
