@@ -29,17 +29,14 @@ synthesis:
       - {kind: sdist, pin: hpack==4.0.0}
       - {kind: sdist, pin: idna==3.10}
       - {kind: sdist, pin: markdown-it-py==3.0.0}
-      - {kind: sdist, pin: python-slugify==8.0.4}
-      - {kind: sdist, pin: toolz==0.12.1}
-      - {kind: sdist, pin: w3lib==2.1.2}
-      - {kind: sdist, pin: h11==0.14.0}
       - {kind: sdist, pin: natsort==8.4.0}
-      - {kind: sdist, pin: num2words==0.5.13}
       - {kind: sdist, pin: oauthlib==3.2.2}
       - {kind: sdist, pin: pyasn1==0.6.1}
       - {kind: sdist, pin: python-dateutil==2.9.0.post0}
-      - {kind: sdist, pin: python-stdnum==1.20}
+      - {kind: sdist, pin: python-slugify==8.0.4}
       - {kind: sdist, pin: tinycss2==1.3.0}
+      - {kind: sdist, pin: toolz==0.12.1}
+      - {kind: sdist, pin: w3lib==2.1.2}
     files_per_repository: 2
     max_lines: 120
     min_mutants: 30

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from suitesmith.records.task import Task
+from suitesmith.runner.project import find_project, task_for
 from suitesmith.write import write_suite
 
 SOURCE = """
@@ -69,6 +70,7 @@ def nth(place: int) -> str:
 
 CODECS = """
 import base64
+import contextlib
 import re
 
 _FIELD = re.compile(r"<(?P<name>[^>:]*)(?::(?P<default>[^>]*))?>")
@@ -101,6 +103,19 @@ def title(text: str, upper: bool = False, reverse: bool = False, width: int = 0)
     return text[:width] if width else text
 
 
+@contextlib.contextmanager
+def indented(printer):
+    printer.depth += 1
+    yield
+    printer.depth -= 1
+
+
+def merged(base, changes):
+    if not isinstance(base, dict) or not isinstance(changes, dict):
+        return changes
+    return {key: merged(base.get(key), value) for key, value in changes.items()}
+
+
 def days_in(month):
     return 28 if month == 2 else 30 if month in (4, 6, 9, 11) else 31
 """
@@ -128,10 +143,52 @@ def test_each_option_has_a_test_that_is_named_for_it(codecs):
         assert f"def test_title_with_{option}(" in codecs
 
 
+def test_what_a_context_manager_changes_is_checked_within_its_block(codecs):
+    assert re.search(r"with indented\(printer\):\n {8}assert printer", codecs)
+
+
 def test_a_month_is_a_whole_number_from_1_to_12(codecs):
     table = codecs[codecs.index('("month", "expected")') :]
     months = re.findall(r"pytest\.param\(([^,]+),", table)
     assert {"2", "4", "6"} <= set(months) <= set(map(str, range(1, 13)))
+
+
+def test_only_the_projects_own_warnings_and_preconditions_are_pinned(runner, make_project):
+    root = make_project(
+        {
+            "shop/__init__.py": """
+                import warnings
+                def __getattr__(name):
+                    warnings.warn("moved", DeprecationWarning)
+                    from . import prices
+                    return getattr(prices, name)
+                """,
+            "shop/prices.py": """
+                import dataclasses, locale, warnings
+                @dataclasses.dataclass
+                class Price:
+                    cents: int
+                def price(cents: int) -> Price:
+                    assert cents >= 0
+                    locale.format("%d", cents) if hasattr(locale, "format") else None
+                    rest = cents % 7
+                    assert rest != 3
+                    return Price(cents)
+                def old_price() -> int:
+                    warnings.warn("use price", FutureWarning)
+                    return 5
+                def mark(response):
+                    response.headers.update({"seen": "yes"})
+                    return response.headers.get("age")
+                """,
+        }
+    )
+    file = root / "shop/prices.py"
+    suite = write_suite(runner, task_for(find_project(file), file)).suite
+    assert "Price(cents=" in suite
+    assert re.findall(r"warns\((\w+)", suite) == ["FutureWarning"]
+    assert re.findall(r"raises\(AssertionError\):\s+price\((.)", suite) == ["-"]
+    assert '"seen": "yes"' in suite
 
 
 @pytest.mark.parametrize(

@@ -302,7 +302,9 @@ def home_of(kind: type) -> str:
     top = kind.__qualname__.partition(".")[0]
     owner = getattr(sys.modules.get(kind.__module__), top, None)
     parents = itertools.accumulate(kind.__module__.lstrip("_").split("."), "{}.{}".format)
-    offers = (name for name in parents if getattr(sys.modules.get(name), top, ...) is owner)
+    # A name that only a package's `__getattr__` gives is often a deprecated one.
+    held = ((name, getattr(sys.modules.get(name), "__dict__", {})) for name in parents)
+    offers = (name for name, names in held if names.get(top, ...) is owner)
     return next(offers, kind.__module__)
 
 

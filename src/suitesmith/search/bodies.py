@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from suitesmith.guest.search.cases import SUBJECT
+from suitesmith.guest.search.cases import INSIDE, SUBJECT
 from suitesmith.search.reports import Found, Step
 
 HOLE = "\0{}\0"
@@ -120,7 +120,7 @@ class _Writer:
         return f"assert {subject} {operator} {hole}"
 
     def step(self, step: Step, subject: str, assign: str = "") -> Iterator[str]:
-        changed = {argument for argument, *_ in step.checks}
+        changed = {argument.removesuffix(INSIDE) for argument, *_ in step.checks if argument}
         texts, variables = [], {}
         for name, by_keyword, value in step.arguments:
             text = self.hole(name, value).replace(SUBJECT, subject)
@@ -134,7 +134,7 @@ class _Writer:
             f", match={self.hole('message', _pattern(step.message), '==')}" if step.message else ""
         )
         if step.run in ("with", "failing with"):
-            yield from self._block(step, call, match)
+            yield from self._block(step, call, match, variables)
         elif step.raises:
             yield f"with pytest.raises({step.raises}{match}){' as caught' * bool(step.details)}:"
             yield "    " + _statement(step.run.replace("{}", call))
@@ -146,7 +146,7 @@ class _Writer:
                 lines[0] = "    " + lines[0]
             yield from lines
         for argument, view, operator, text in step.checks:
-            if argument is not None:
+            if argument in variables:
                 looked_at = view.replace("{}", variables[argument])
                 yield self.check(looked_at, f"{argument}_after", operator, text)
         yield from ["captured = capsys.readouterr()"] * (len(step.output) > 1)
@@ -154,12 +154,14 @@ class _Writer:
             captured = "captured" if len(step.output) > 1 else "capsys.readouterr()"
             yield self.check(view.replace("{}", f"{captured}.{stream}"), "printed", operator, text)
 
-    def _block(self, step: Step, call: str, match: str) -> Iterator[str]:
-        checks = [check for check in step.checks if check[0] is None]
+    def _block(self, step: Step, call: str, match: str, variables: dict[str, str]) -> Iterator[str]:
+        names = {None: "entered"} | {name + INSIDE: each for name, each in variables.items()}
+        checks = [check for check in step.checks if check[0] in names]
         raises = f"pytest.raises({step.raises}{match}), " * bool(step.raises)
-        yield f"with {raises}{call}{' as entered' * bool(checks)}:"
-        for _, view, operator, text in checks:
-            yield "    " + self.check(view.replace("{}", "entered"), "expected", operator, text)
+        yield f"with {raises}{call}{' as entered' * any(c[0] is None for c in checks)}:"
+        for argument, view, operator, text in checks:
+            looked_at = view.replace("{}", names[argument])
+            yield "    " + self.check(looked_at, "expected", operator, text)
         if not checks:
             yield "    pass" if step.run == "with" else '    raise RuntimeError("the block failed")'
 

@@ -141,9 +141,14 @@ def _ids(cases: Sequence[Found], bodies: Sequence[Body], columns: list[int]) -> 
 
     def options(case: Found, body: Body) -> list[str]:
         changed = sorted(columns, key=lambda at: body.cells[at] == bodies[0].cells[at])
-        given = [body.cells[at] for at in changed if not body.cells[at].is_result]
-        values = [f"{cell.column} = {cell.text}".replace('"', "'") for cell in given]
-        texts = [*case.labels, *values, ", ".join(values)]
+        cells = [(body.cells[at], _in_id(body.cells[at].text)) for at in changed]
+        values = [f"{cell.column} = {text}" for cell, text in cells if not cell.is_result]
+        bare = ", ".join(
+            _in_id(body.cells[at].text) for at in columns if not body.cells[at].is_result
+        )
+        gives = [f"gives {text}" for cell, text in cells if cell.column == "expected"]
+        starts = [f"{text[: _LONGEST_ID - 3]}..." for text in values if len(text) > _LONGEST_ID]
+        texts = [*case.labels, *values, ", ".join(values), bare, *gives, *starts]
         return [text for text in texts if 0 < len(text) <= _LONGEST_ID and text.isascii()]
 
     rows = [options(*row) for row in zip(cases, bodies, strict=True)]
@@ -159,6 +164,11 @@ def _ids(cases: Sequence[Found], bodies: Sequence[Body], columns: list[int]) -> 
         f"{label} {labels[: at + 1].count(label)}" if labels.count(label) > 1 else label
         for at, label in enumerate(labels)
     )
+
+
+def _in_id(text: str) -> str:
+    """An id stands in double quotes, so a value in it is best without them."""
+    return text if "'" in text else text.replace('"', "'")
 
 
 def _table(first: Found, ids: Sequence[str], bodies: Sequence[Body], columns: list[int]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from suitesmith.guest.search.cases import INSIDE
 from suitesmith.guest.search.kinds.wording import KNOWN
 from suitesmith.guest.search.labels import DOCUMENTED, TYPICAL
 from suitesmith.search.bodies import snake_case
@@ -130,9 +131,10 @@ def _described(case: Found, method: str) -> Iterator[str]:
                 len(text) < 16
                 and re.sub(r"^b?['\"]|['\"]$", "", text) not in KNOWN
                 and "(" not in text
+                and text not in case.variables
             ):
                 yield _when(f"{name} == {text}")
-            if kind := re.match(r"\w+(?=\()|\[|\{|b(?=['\"])", text):
+            if kind := re.match(r"(?!mock_)\w+(?=\()|\[|\{|b(?=['\"])", text):
                 yield f"when_{snake_case(name)}_is_{snake_case(_LITERALS.get(kind[0], kind[0]))}"
             if keywords := re.findall(r"[( ](\w+)=", text)[:3]:
                 yield f"when_{snake_case(name)}_has_{snake_case(' and '.join(keywords))}"
@@ -180,7 +182,8 @@ def _effect(case: Found, method: str) -> str:
     if last.raises:
         return "lets_an_error_through"
     if changed := [argument for step in steps for argument, *_ in step.checks if argument]:
-        return f"changes_{snake_case(changed[0])}_in_place"
+        how = "within_the_block" if changed[0].endswith(INSIDE) else "in_place"
+        return f"changes_{snake_case(changed[0].removesuffix(INSIDE))}_{how}"
     if any(step.warns for step in steps):
         return "warns"
     if any(step.output for step in steps):

@@ -43,7 +43,7 @@ class Analysis:
 
     def take_over(self, supervision: Supervision, folder: str) -> Executor:
         """Trace the module and watch its surroundings, for the rest of this process."""
-        guard, payload, tracer = Guard(), self.payload, self.tracer
+        guard, payload, tracer = Guard(self.classes.project.has_module), self.payload, self.tracer
         stage = Stage(self.classes, guard, folder)
         around = Surroundings(stage, self._machine, payload["private"], payload["granted"])
         vars(builtins).update(tracer.hooks(around.patches.on_watched_call))

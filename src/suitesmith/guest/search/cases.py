@@ -22,6 +22,8 @@ Passing = Literal["position", "either", "keyword", "*", "**"]
 
 DECLINED = "NotImplemented"
 """Among an operator's documented errors: it declines some operands, and Python then raises."""
+INSIDE = " inside"
+"""After an argument's name: as it is within the `with` block, and not after it."""
 SUBJECT = "\3"
 """In an argument's text, the place of the object under test, which the host names."""
 ATOMS = frozenset({str, int, float, bool, bytes, complex, type(None)})

@@ -12,7 +12,7 @@ from .executor import ORDINARY, Execution
 from .explore import Explorer
 from .kinds import traits
 from .plainness import LONG, TIERS
-from .scene import RESULT
+from .scene import RESULT, RUN
 from .shrinking import fewer_steps
 from .simplifying import Simplifier
 from .tracing import ABOVE, EVENTS, TRUE
@@ -52,6 +52,7 @@ class Chooser:
         if max_cases is None and showcase:
             documented = [each for each in candidates if each.execution.origin == DOCSTRING]
             ordinary = [each for each in candidates if each.execution.origin == ORDINARY]
+            ordinary = [e for e in ordinary if any(key[1] != RUN for key in e.execution.outcome)]
             if has_steps and any(self._own_kills(each) for each in candidates):
                 ordinary = [*filter(self._own_kills, ordinary)]  # Or it would show nothing.
             if for_people and documented:
@@ -85,6 +86,8 @@ class Chooser:
             self.chosen = [each for each in self.chosen if self._is_worth_reading(each)]
             for choice in self.chosen:
                 show_effect(choice, self.explorer)
+        if max_cases is None and showcase:
+            self._lead_with_a_result()
         if spare:
             plainest = min(map(self._awkwardness, self.chosen), default=0)
             limit = max_cases or min(len(self.chosen) + spare, _ROOMY)
@@ -99,6 +102,19 @@ class Chooser:
             tier = [each for each in candidates if self._awkwardness(each) <= plainest + allowed]
             self._cover(tier, needed, math.inf)
             self._drop_redundant(start, needed)
+
+    def _lead_with_a_result(self) -> None:
+        """If no everyday input gave a result, the plainest case that does is the typical one."""
+        interest = self.explorer.plainness.interest
+        shown = [each.execution for each in self.chosen if each.execution.origin]
+        if any(each.origin == DOCSTRING or interest(each) for each in shown):
+            return
+        better = [c for c in self.chosen if interest(c.execution) and not c.execution.raises]
+        if best := min(better, key=self._awkwardness, default=None):
+            for execution in shown:
+                execution.origin = ""
+            best.execution.origin = ORDINARY
+            self.chosen.sort(key=lambda each: each is not best)
 
     def _reassessed(self, choice: Choice) -> Choice:
         choice.goals = choice.goals | self._assess(choice.execution).goals

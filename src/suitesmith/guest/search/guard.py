@@ -45,7 +45,9 @@ class TooLarge(Exception):
 class Guard:
     """Use as a context around each execution, then read `problem`."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_ours: Callable[[str], bool]) -> None:
+        """`is_ours` says of a module's name whether it is the project's."""
+        self._is_ours = is_ours
         self.problem: str | None = None
         self.overran = False
         """Whether it took a timer to stop the execution."""
@@ -97,10 +99,17 @@ class Guard:
         raise Unfit(problem)
 
     def _warn(self, warning: Any, *_: object, **__: object) -> None:
+        """Only the project's own calls of `warn` count: the rest vary with what is installed."""
+        frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+        caller = next(
+            each
+            for each in frames
+            if "warnings" not in str(each.f_globals.get("__name__")).split(".")[0]
+        )
+        is_own = self._is_ours(str(caller.f_globals.get("__name__")))
         # What is said of a coroutine that was never awaited comes whenever it is collected.
-        if not isinstance(warning, ResourceWarning | SyntaxWarning) and "awaited" not in str(
-            warning
-        ):
+        is_timely = not isinstance(warning, ResourceWarning) and "awaited" not in str(warning)
+        if is_own and is_timely and any("warn" in name for name in caller.f_code.co_names):
             self._warned = self._warned or warning
 
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:

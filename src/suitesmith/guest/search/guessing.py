@@ -19,6 +19,7 @@ _SIGNS["truth"] = dict.fromkeys(_PRIOR, 0.01) | {"bool": 1}
 _SIGNS["key"] = {kind: 1 for kind in _PRIOR if kind not in ("list", "dict", "set")}
 _NO_KIND = ("awaited", "shown", "dataclass", ENCODED, ZIPPED)
 """Signs that say nothing of a value's kind."""
+_COUNTED = re.compile(r"[nkij]|(.*_)?(year|month|day|count|index|idx|length|port|base|digits)")
 _PLURAL = re.compile(r"(?!.*(chars|digits|letters|brackets|parens))\w{2,}[^su]s")
 _UNLIKELY = 0.03
 """Kinds that are this much less likely than the best one are not tried."""
@@ -88,6 +89,8 @@ class Guess:
                 fits = _SIGNS.get(sign, {sign: 1, "float" if sign == "int" else sign: 1})
                 if sign != "truth" or signs is telling:
                     weights = {kind: w * fits.get(kind, doubt) for kind, w in weights.items()}
+        if "real" not in shape.signs and any(map(_COUNTED.fullmatch, shape.names[:1])):
+            weights["float"] *= 0.01
         for kind in self._tested:
             if kind in weights:
                 weights[kind] *= 10

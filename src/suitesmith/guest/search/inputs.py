@@ -8,7 +8,7 @@ from typing import Any
 from .cases import Call, Operation, Parameter, kind_name
 from .guessing import guess
 from .kinds import KINDS, kind_of
-from .kinds.base import MAX_DEPTH, Scale
+from .kinds.base import MAX_DEPTH, NARROW, Scale
 from .kinds.wording import WORDS
 from .shapes import Shape
 from .usage import ENCODED, ZIPPED, Usage
@@ -102,6 +102,9 @@ class Inputs:
             for parameter in operation.parameters
             if parameter.required or self.chance(0.9 if parameter.passing == "*" else generosity)
         }
+        measures = [each for each in operation.parameters if NARROW in each.usage.signs]
+        if self.ordinary and measures and not arguments:  # No span of time would show nothing.
+            arguments[measures[0].name] = self.new(self.shape_of(measures[0]), depth)
         for parameter in operation.parameters:
             if self.ordinary and depth and self._is_link(operation, parameter):
                 arguments.pop(parameter.name, None)
@@ -137,6 +140,9 @@ class Inputs:
         kinds = guess(shape).kinds
         if self.ordinary and ENCODED in shape.signs and not shape.samples and self.chance(0.6):
             return "made"
+        is_open = self.ordinary and shape.is_recursive and not shape.declared
+        if is_open and self.chance(depth / 2):  # Nested data must end somewhere.
+            return "int"
         if self.scale:  # Within one case, alike values get one kind.
             likely = [kind for kind in kinds if kinds[kind] >= 0.6 * max(kinds.values())]
             return likely[self.scale.size % 2 % len(likely)]

@@ -5,6 +5,7 @@ from typing import Any
 from ..values import Expectation
 from .cases import ATOMS, SUBJECT, SURROUNDINGS, is_keyword_argument
 from .kinds.fakes import RETURN_VALUE, Member
+from .observing import same
 from .scene import Scene
 from .script import Script
 
@@ -18,6 +19,9 @@ def check_stand_ins(scene: Scene) -> None:
         for name, value in member.assigned.items():
             if is_keyword_argument(name):
                 scene.look(SURROUNDINGS, f"{member.path}.{name}", value)
+        for name, (given, live) in member.containers.items():
+            if name not in member.assigned and not same(given, live):
+                scene.look(SURROUNDINGS, f"{member.path}.{name}", live)
         if member.path.endswith(("enter__", "__iter__", "__len__", "__contains__", "__next__")):
             continue
         if member.calls and not any(map(any, member.calls)) and _answers(member):

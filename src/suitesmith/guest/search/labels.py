@@ -23,6 +23,8 @@ _OPPOSITES = {
     ast.Is: ast.IsNot,
 }
 _OPPOSITES |= {after: before for before, after in _OPPOSITES.items()}
+_MIRRORED = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Eq: ast.Eq, ast.NotEq: ast.NotEq}
+_MIRRORED |= {after: before for before, after in _MIRRORED.items()}
 _RELATIONS = {BELOW: ast.Lt, EQUAL: ast.Eq, ABOVE: ast.Gt}
 DOCUMENTED, TYPICAL, LARGER = "docstring example", "typical input", "larger input"
 _FIXED = {DOCSTRING: DOCUMENTED, ORDINARY: TYPICAL}
@@ -115,7 +117,10 @@ def _condition(site: Site, event: int) -> str:
     if isinstance(node, ast.Compare) and len(node.ops) == 1 and FALSE <= event <= ABOVE:
         written = type(node.ops[0])
         operator = _RELATIONS.get(event) or (written if event == TRUE else _OPPOSITES[written])
-        return ast.unparse(ast.Compare(node.left, [operator()], node.comparators))
+        left, right = node.left, node.comparators[0]
+        if isinstance(left, ast.Constant) and operator in _MIRRORED:
+            left, right, operator = right, left, _MIRRORED[operator]
+        return ast.unparse(ast.Compare(left, [operator()], [right]))
     if isinstance(node, ast.stmt):
         return ""
     if isinstance(node, ast.Name | ast.Attribute) and event in (TRUE, FALSE):

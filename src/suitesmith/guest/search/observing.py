@@ -12,7 +12,7 @@ import inspect
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 from ..structure import ADDRESS, field_names, is_scalar, plain_view
@@ -109,6 +109,10 @@ class Observer:
             is_stable = depth < 2 and not self._project.defines(value)  # Or a mutant has its own.
             if (is_stable or (self._express and not depth)) and (named := self._named(value)):
                 return named
+            if not depth and type(value) is FunctionType and not self._express:
+                return {
+                    "callable({})": value.__qualname__ if self._project.name_for(value) else True
+                }
             return {} if depth else self._of_parts({"callable({})": True}, 0)
         if depth > _DEEPEST or (depth and inspect.ismodule(value)):
             return {}

@@ -92,8 +92,8 @@ class Plainness:
                 else self.oddness(case)
             )
             + 0.5 * execution.blanks
-            + 0.2 * (not execution.is_pure)
-            + 0.2 * len(case[SURROUNDINGS].arguments)
+            + 0.1 * (not execution.is_pure)
+            + 0.1 * len(case[SURROUNDINGS].arguments)
             + 0.2 * sum(bool(stand_in_of(call)) for call in calls)
             + 3 * sum(call.operation.last_resort or call.operation.type_only for call in calls)
             + 0.5 * sum(call.operation.name in ("repr", "copy") for call in calls)

@@ -39,6 +39,11 @@ class Project:
                 members = [
                     (f"{name}.{k}", v, f"import {name}") for k, v in functions if k[0] != "_"
                 ]
+            elif type(held) is type and self.defines(held):
+                static = (item for item in vars(held).items() if type(item[1]) is staticmethod)
+                members += [
+                    (f"{name}.{k}", v.__func__, members[0][2]) for k, v in static if k[0] != "_"
+                ]
             for text, value, statement in members:
                 found.setdefault(id(value), (value, Expectation(text, (statement,), operator="is")))
         return found

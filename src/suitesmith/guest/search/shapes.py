@@ -119,6 +119,11 @@ class Shape:
         iterated = any(not each.seen + each.declared for each in self.part(ITEM, VALUE).usages)
         return bool(self.lengths) or (bool(self.positions) and not iterated)
 
+    @cached_property
+    def is_recursive(self) -> bool:
+        """Whether its items are treated as it is itself."""
+        return not set(self.usages).isdisjoint(self.part(ITEM, VALUE).usages)
+
     def element(self, index: int) -> Shape:
         if self.is_record:
             return self.part(("field", index), ITEM, VALUE)

@@ -25,7 +25,7 @@ _PASSING: dict[object, Passing] = {
     inspect.Parameter.VAR_KEYWORD: "**",
 }
 _DATED = re.compile(r"dt\d?|(.*_)?(date|datetime)\d?")
-_DIGEST = re.compile(r"digest(mod|_method)?|hash_?(func|function|method)")
+_DIGEST = re.compile(r"digest(mod|_method)?|hash_?(func|function|method|alg)")
 _SHA256 = expression("hashlib.sha256", "import hashlib", foreign={"hashlib": hashlib})
 _IN_DOCSTRINGS = ("datetime.{}", "decimal.{}", "pathlib.{}", "fractions.{}", "uuid.{}")
 

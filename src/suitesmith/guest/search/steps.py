@@ -5,10 +5,11 @@ import dis
 import inspect
 import traceback
 from collections.abc import Coroutine, Iterator
+from types import TracebackType
 from typing import Any
 
 from .. import budget
-from .cases import ATOMS, DECLINED, OPENER, Call, Case
+from .cases import ATOMS, DECLINED, INSIDE, OPENER, Call, Case
 from .guard import Guard, TooLarge, Unfit
 from .kinds.fakes import Fake
 from .observing import Observer, same
@@ -34,6 +35,11 @@ class Performer:
     def __init__(self, project: Project, guard: Guard, tracer: Tracer) -> None:
         self._project, self._guard, self._tracer = project, guard, tracer
         self._raises = [site for site in tracer.sites if isinstance(site.node, ast.Raise)]
+        self._asserted = {
+            site.node.lineno: {getattr(each, "id", "") for each in ast.walk(site.node)}
+            for site in tracer.sites
+            if isinstance(site.node, ast.Assert)
+        }
         self.focus: set[str] = set()
         """The templates of the method under test, if there is one."""
         self._snapshots = Observer(project)
@@ -87,7 +93,8 @@ class Performer:
             kwargs = {keyword: value for (_, keyword, _), value in pairs if keyword}
             result = operation.perform(scene, scene.subject, args, kwargs)
             if operation.block:
-                self._enter(at, result, scene, fails=operation.block == "fails")
+                held = {name: (before[name], v) for (name, *_), v in pairs if before.get(name)}
+                self._enter(at, result, scene, held, fails=operation.block == "fails")
             else:
                 result = self._awaited(at, result, scene)
                 lazy = issubclass(type(result), Iterator) and type(result) is not Fake
@@ -130,7 +137,10 @@ class Performer:
                 if view != "{}" and view in before and same(before[view], after[view]):
                     scene.outcome.pop((at, name, view), None)
 
-    def _enter(self, at: int, manager: Any, scene: Scene, *, fails: bool) -> None:
+    def _enter(
+        self, at: int, manager: Any, scene: Scene, held: dict[str, Any], *, fails: bool
+    ) -> None:
+        """`held` has, by name, the views that each mutable argument had, and the argument."""
         if not hasattr(type(manager), "__enter__"):
             scene.outcome[at, RUN, ""] = ENTERED
             scene.look(at, RESULT, self._await(_enter(manager), scene))
@@ -143,6 +153,11 @@ class Performer:
             if entered is not None:
                 views = scene.observer.views(entered, consume=False).items()
                 scene.outcome |= {(at, RESULT, view): data for view, data in views}
+            for name, (before, value) in held.items():
+                self._note_changes(at, name + INSIDE, before, value, scene)
+        for name, (_, value) in held.items():
+            if any(key[:2] == (at, name + INSIDE) for key in scene.outcome):
+                scene.look(at, name, value)  # It is to be as it was.
 
     def _awaited(self, at: int, result: Any, scene: Scene) -> Any:
         if inspect.isasyncgen(result):
@@ -167,7 +182,7 @@ class Performer:
             place = place.tb_next
         is_raise = place is not None and frame.f_code.co_code[place.tb_lasti] == _RAISE
         in_project = self._project.has_module(str(frame.f_globals.get("__name__")))
-        is_ours = is_raise and in_project
+        is_ours = is_raise and in_project and not self._is_invariant(error, place)
         raises = [site.node for site in self._raises if site.statement in self._tracer.features]
         # A bare `raise` passes an error on; and a library, such as pydantic, may wrap one of ours.
         is_passed_on = any(getattr(node, "exc", None) is None or not in_project for node in raises)
@@ -192,6 +207,15 @@ class Performer:
                     scene.look(at, f"{CAUGHT}.{name}", value, optional=True)
         with_message = is_ours or (isinstance(error, SystemExit) and len(str(error)) < 80)
         self._note_exception(at, RAISES, error, scene, with_message=with_message)
+
+    def _is_invariant(self, error: BaseException, place: TracebackType | None) -> bool:
+        """Whether a bare `assert` failed that is about the code's workings, not its arguments."""
+        if type(error) is not AssertionError or error.args or place is None:
+            return False
+        code = place.tb_frame.f_code
+        inner = {"self", *code.co_varnames[code.co_argcount + code.co_kwonlyargcount :]}
+        names = self._asserted.get(place.tb_lineno)
+        return names is None or not inner.isdisjoint(names)
 
     def _accident(self, error: BaseException, scene: Scene) -> None:
         scene.accident = error

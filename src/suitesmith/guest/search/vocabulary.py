@@ -12,6 +12,7 @@ from .reading.expressions import as_text
 from .reading.facts import resolve
 
 _FORMAT = re.compile(r"%[srdf(]|\{\d*\}")
+_ACCENTS = re.compile(r"Unicode\w*Error|isascii|unicodedata|unidecode")
 _QUOTED = re.compile(r"""(?<![\w:`])(["']|``?)([^"'`\s](?:[^"'`\n]{0,28}[^"'`\s])?|[ ])\1""")
 _ERROR_ARGUMENTS = (
     '"it failed"',
@@ -39,7 +40,8 @@ def constants_in(nodes: list[ast.AST]) -> list[Any]:
                 found[type(value), value] = None
         elif not isinstance(each, ast.Raise | ast.JoinedStr | ast.arg) and not _is_log(each):
             queue += ast.iter_child_nodes(each)
-    return [value for _, value in found]
+    minds_accents = any(_ACCENTS.search(ast.dump(node)) for node in nodes)
+    return [value for _, value in found] + ["é", "café"] * minds_accents
 
 
 def _is_log(node: ast.AST) -> bool:

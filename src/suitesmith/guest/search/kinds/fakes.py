@@ -94,6 +94,8 @@ class Member:
         self.is_async = False
         self.calls: list[tuple[tuple[Any, ...], dict[str, Any]]] = []
         self.assigned: dict[str, Any] = {}
+        self.containers: dict[str, tuple[Any, Any]] = {}
+        """By attribute, what the case gave and the live copy, which the code may change."""
         self.is_used = False
         """Whether it was called, read on from, or seen in a result."""
         builder.members.append(self)

@@ -25,8 +25,8 @@ class Dicts(Kind):
         if len(shape.fields) > _MOST_FIELDS and source.chance(0.7):
             fullness *= _MOST_FIELDS / len(shape.fields)
         keys = [key for key in shape.fields if source.chance(fullness)]
-        if source.scale and not shape.fields:
-            keys = _vertices(source, shape, source.scale.size if not depth else 2)
+        if source.scale and not shape.fields and depth < 2:
+            keys = _vertices(source, shape, 2 if depth else source.scale.size, depth + 1)
         elif not shape.fields or (shape.part(KEY, ITEM, VALUE).usages and source.chance(0.5)):
             size = size_for(source, Shape([]), depth + 1)
             keys += [_key(source, shape, depth) for _ in range(size)]
@@ -76,11 +76,13 @@ class Dicts(Kind):
         return f"{{{', '.join(pairs)}}}"
 
 
-def _vertices(source: Source, shape: Shape, count: int) -> list[Any]:
+def _vertices(source: Source, shape: Shape, count: int, depth: int) -> list[Any]:
     """So many of the values that a larger input's items are drawn from; all, if they are few."""
     keys = shape.part(KEY, ITEM)
-    first = source.new(keys, 1)
-    drawn = (source.new(keys, 1, kind_name(first)) for _ in range(count**2 if count > 2 else count))
+    first = source.new(keys, depth)
+    drawn = (
+        source.new(keys, depth, kind_name(first)) for _ in range(count**2 if count > 2 else count)
+    )
     return ordered({key for key in drawn if is_hashable(key)})[:count]
 
 
@@ -90,5 +92,7 @@ def _key(source: Source, shape: Shape, depth: int) -> Any:
     if (looked_for := shape.constants.get("str")) and source.chance(0.5):  # As in `"key" in it`.
         return source.rng.choice(looked_for)
     keys = shape.part(KEY, ITEM)
-    key = source.new(keys, depth + 1, "str" if source.ordinary and not keys.is_used else None)
+    kinds = source.likely_kinds(keys)
+    suits_text = kinds.get("str", 0) >= 0.6 * max(kinds.values())
+    key = source.new(keys, depth + 1, "str" if source.ordinary and suits_text else None)
     return key if is_hashable(key) else token(source, shape)

@@ -35,7 +35,8 @@ class Instances(Kind):
     def oddness(self, value: Call, source: Source, shape: Shape) -> float:
         """What is in an object is seldom the point of the case, and may as well be empty."""
         empty = sum(each in ([], {}) for each in value.arguments.values())
-        odd = max(source.oddness_of_call(value) - EMPTY * empty, 0)
+        is_blank = value.operation.parameters and not value.arguments
+        odd = EMPTY * bool(is_blank) + max(source.oddness_of_call(value) - EMPTY * empty, 0)
         return (
             0.7 * min(odd, 3) + 0.05 * len(value.arguments) + value.operation.name.startswith("_")
         )

@@ -18,6 +18,7 @@ from ..cases import (
     Parameter,
     Writer,
     is_keyword_argument,
+    is_plain,
     library_call,
 )
 from ..shapes import Shape
@@ -90,6 +91,8 @@ class StandIn(Operation):
                 parts[name]._member.is_async |= self._awaits(name)
             else:
                 parts[name] = builder.build(value)
+                if type(value) in (list, dict, set) and name != RETURN_VALUE and is_plain(value):
+                    member.containers[name] = value, parts[name]
         return fake
 
     def _awaits(self, name: str) -> bool:

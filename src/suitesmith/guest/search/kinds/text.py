@@ -1,6 +1,7 @@
 """Strings, bytes and UUIDs."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,6 +14,8 @@ from .numbers import Floats, Integers
 from .patterns import matching
 from .sequences import size_for
 
+_PATTERN = re.compile(r"\w\|\w|\w\?$|\(\?:")
+"""The signs of a regular expression, among the code's strings."""
 _VARIED = 14
 """Different characters in a text that is more than a word or two."""
 
@@ -55,6 +58,8 @@ class Text(Kind):
             return 0
         if value in wording.ORDINARY:
             return 0.4 if realistic or shape.samples or shape.patterns else 0
+        if models := [each for each in realistic if "://" in each or "@" in each]:
+            return 0.5 + 1.3 * min(wording.unlikeness(value, each) for each in models)
         return wording.oddness(value, own)
 
     def recast(self, value: str) -> Iterator[Any]:
@@ -145,7 +150,8 @@ def token(source: Source, shape: Shape, depth: int = 0) -> str:
     letters = shape.element(0).constants.get("str", [])
     if draw < 0.5 and (own or letters):
         return str(rng.choice(own if own and (draw < 0.3 or not letters) else letters))
-    return str(rng.choice(source.words if draw < 0.75 and not source.ordinary else wording.WORDS))
+    word = rng.choice(source.words if draw < 0.75 and not source.ordinary else wording.WORDS)
+    return matching(word, rng) if _PATTERN.search(word) and source.chance(0.8) else word
 
 
 def _joined(source: Source, shape: Shape, separator: str, depth: int) -> str:

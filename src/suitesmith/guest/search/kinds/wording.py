@@ -4,6 +4,7 @@ import functools
 import random
 import re
 import string
+from collections import Counter
 from collections.abc import Callable
 
 WORDS = ("apple", "Berry", "cat", "fig", "hello", "World", "a", "b", "x", "abc", "OK", "42", "7")
@@ -54,6 +55,8 @@ _REALISTIC = {
     r"header_?name": ("Accept", "Content-Type"),
     r"(time)?zone|tz": ("UTC", "Europe/London"),
     r"issuer|company|organi[sz]ation|org": ("Example", "Example Ltd"),
+    r"doc(string)?": ("Add two numbers.\n\n    Both must be positive.\n    ", "Say hello."),
+    r"unit": ("kB", "MB", "GB"),
     r"prefix": ("app_",),
     r"slug": ("hello-world",),
     r"message|msg|reason|description|title|comment": ("Disk is full", "Hello, world"),
@@ -103,6 +106,12 @@ def oddness(text: str, own: list[str]) -> float:
     marks = len(re.findall(r"[^\w\s]{3,}|\s\s|^\s|[\x00-\x09\x0b\x0c\x0e-\x1f]", rest))
     is_bare = not any(map(str.isalnum, text))
     return 0.3 + len(text) / 70 + strange + 0.3 * marks + 0.4 * (is_bare and bool(text))
+
+
+def unlikeness(text: str, model: str) -> float:
+    """The share of their pieces that the two don't have in common."""
+    ours, theirs = Counter(pieces(text)), Counter(pieces(model))
+    return 1 - (ours & theirs).total() / (ours | theirs).total()
 
 
 @functools.cache

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from ..shapes import Shape
 from ..usage import ITEM, KEY, NUMBER, RESULT, VALUE, ZIPPED, Usage
 from .expressions import Reader, as_text, constant_in, either, holding, record
 from .facts import ModuleFacts, resolve
@@ -64,9 +65,9 @@ class CallReader(Reader):
         if callee is not None and args:
             read_first_argument(callee, node, args[0])
         if receiver == "re" and args:
-            return self.regex(
-                name, constant_in(node.args[0]) or self.patterns.get(args[0]), args[1:]
-            )
+            spelt = (*args[0].constants, *Shape(args[:1]).peers.all("constants"))  # In a variable.
+            known = constant_in(node.args[0]) or self.patterns.get(args[0])
+            return self.regex(name, known or max(map(str, spelt), key=len, default=None), args[1:])
         if receiver == "math" and hasattr(math, name):
             for usage in args:
                 usage.tested += ["extreme"] * (name in ("isnan", "isinf", "isfinite"))

@@ -164,7 +164,7 @@ class Reader(ast.NodeVisitor):
             usage.flows.append(self.returned)
 
     def visit_Starred(self, node: ast.Starred) -> Usage:
-        return self.of(node.value).note("iterable")
+        return self.of(node.value).note("iterable").note("unpacked")
 
     def visit_Await(self, node: ast.Await) -> Usage:
         return self.of(node.value).note("awaited")
