@@ -116,6 +116,15 @@ def merged(base, changes):
     return {key: merged(base.get(key), value) for key, value in changes.items()}
 
 
+def scheme_of(scheme: str) -> str:
+    return scheme.lower()
+
+
+def quoted(text: str, double: bool = True) -> str:
+    text = text.replace("<", "&lt;")
+    return text.replace('"', "&quot;") if double else text
+
+
 def days_in(month):
     return 28 if month == 2 else 30 if month in (4, 6, 9, 11) else 31
 """
@@ -145,6 +154,15 @@ def test_each_option_has_a_test_that_is_named_for_it(codecs):
 
 def test_what_a_context_manager_changes_is_checked_within_its_block(codecs):
     assert re.search(r"with indented\(printer\):\n {8}assert printer", codecs)
+
+
+def test_text_is_given_in_a_form_that_the_code_changes(codecs):
+    assert '"HTTP' in codecs
+
+
+def test_an_option_is_shown_where_it_makes_a_difference(codecs):
+    test = next(part for part in codecs.split("\n\n\n") if "def test_quoted_without_double" in part)
+    assert re.search(r"""\('[^']*"[^']*', """, test)
 
 
 def test_a_month_is_a_whole_number_from_1_to_12(codecs):

@@ -88,6 +88,8 @@ def _circumstances(cases: Sequence[Found], others: Sequence[Found], method: str)
     yield from conditions[:1]
     yield from (snake_case(tag) for tag in case.tags if all(tag in each.tags for each in cases))
     yield options
+    if not any(s.arguments for s in case.steps) and any(o.steps[-1].arguments for o in others):
+        yield "with_no_arguments"
     last = max((at for at, step in enumerate(case.steps) if step.name == method), default=0)
     if any(step.checks for step in case.steps[: last + 1]) and case.steps[last + 1 :] and last:
         yield f"then_{snake_case(case.steps[-1].name)}"

@@ -8,9 +8,10 @@ from .cases import OPENER
 from .choice import Choice, Goal
 from .effects import show_effect
 from .examples import DOCSTRING
-from .executor import ORDINARY, Execution
+from .executor import OPTION, ORDINARY, Execution
 from .explore import Explorer
 from .kinds import traits
+from .options import show_options
 from .plainness import LONG, TIERS
 from .scene import RESULT, RUN
 from .shrinking import fewer_steps
@@ -21,6 +22,8 @@ _ROOMY = 10
 """A function gets spare cases only until it has so many in all."""
 _DOCUMENTED = 6
 """Examples from the docstring that are kept, whatever they add."""
+_FILLER = ("padded", "varied", "large")
+"""Traits that a reader takes for noise in a case that has no other purpose."""
 _BRANCH, _BOUNDARY = 0.3, 0.2
 """What a feature is worth beside a kill."""
 
@@ -56,11 +59,14 @@ class Chooser:
             if has_steps and any(self._own_kills(each) for each in candidates):
                 ordinary = [*filter(self._own_kills, ordinary)]  # Or it would show nothing.
             if for_people and documented:
-                shown = {goal for each in documented[:_DOCUMENTED] for goal in each.goals}
-                ordinary = [each for each in ordinary if each.goals & needed - shown]
+                met = {goal for each in documented[:_DOCUMENTED] for goal in each.goals}
+                ordinary = [each for each in ordinary if each.goals & needed - met]
             self._add(
                 (documented + ordinary)[:1] if has_steps else documented[:_DOCUMENTED] + ordinary
             )
+            if for_people:
+                shown = [each.execution for each in self.chosen]
+                self._add([self._assess(each) for each in show_options(self.explorer, shown)])
         fixed = len(self.chosen)
         if max_cases is None:
             self._cover_plainly(candidates, needed)
@@ -106,7 +112,7 @@ class Chooser:
     def _lead_with_a_result(self) -> None:
         """If no everyday input gave a result, the plainest case that does is the typical one."""
         interest = self.explorer.plainness.interest
-        shown = [each.execution for each in self.chosen if each.execution.origin]
+        shown = [e.execution for e in self.chosen if e.execution.origin not in ("", OPTION)]
         if any(each.origin == DOCSTRING or interest(each) for each in shown):
             return
         better = [c for c in self.chosen if interest(c.execution) and not c.execution.raises]
@@ -175,7 +181,7 @@ class Chooser:
     def _keep_on_topic(self, choice: Choice, has_showcase: bool) -> bool:
         """Take out the steps that only test other methods. False if the whole case does."""
         execution, plan = choice.execution, self.explorer.breeder.plan
-        if execution.origin == DOCSTRING:
+        if execution.origin in (DOCSTRING, OPTION):
             return True
         if choice.duties & self.own or (has_showcase and choice is self.chosen[0]):
             lean = Choice(execution, choice.goals, choice.duties & self.own)
@@ -275,6 +281,7 @@ class Chooser:
         for trait, execution in explorer.archive.by_trait.items():
             shown = any(trait in traits(choice.execution.case[-1]) for choice in self.chosen)
             is_wanted = not shown and self._of_execution(execution) <= oddest
+            is_wanted &= oddest == math.inf or not trait.startswith(_FILLER)
             if len(self.chosen) < limit and is_wanted and not explorer.why_unfit(execution):
                 self.chosen.append(Choice(execution, self._assess(execution).goals, set(), trait))
         self._repeat(candidates, 1, limit)

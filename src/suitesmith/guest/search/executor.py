@@ -20,8 +20,8 @@ from .triggers import Triggers
 from .variants import Mutant, Variant, Variants
 
 FLAKY = "not deterministic"
-ORDINARY = "ordinary"
-"""The origin of the case that shows everyday use."""
+ORDINARY, OPTION = "ordinary", "option"
+"""The origins of the case that shows everyday use, and of one that shows what an option does."""
 _LONG_RUN = 50 * MAX_STEPS
 _OVERRUN = 3000
 """The work that an execution counts for when a timer had to stop it."""

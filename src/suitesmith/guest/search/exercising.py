@@ -14,7 +14,7 @@ _MOST_CASES, _FEWEST_CASES = 4, 2
 _LONGEST = 220
 """Characters in a case, and in its results."""
 _BUSIER = 1.3
-"""A case that kills no slip must take so many times the steps of any other."""
+"""A case that kills no slip must take, or give, so many times as much as any other."""
 
 
 def exercise(
@@ -50,8 +50,15 @@ def exercise(
             wanted = alive if turn < _FRESH else alive - killed
             if (hits := {n for n in sorted(wanted) if kills(execution, n)}) or turn < _FRESH:
                 found[execution] = hits
-    steps = _BUSIER * max(each.steps for each in chosen)
-    return _best(explorer, {e: hits for e, hits in found.items() if hits or e.steps > steps})
+    steps, shown = max(each.steps for each in chosen), max(map(_shown, chosen))
+    larger = (e for e in found if e.steps > _BUSIER * steps or _shown(e) > _BUSIER * shown)
+    wanted_cases = {*larger, *(execution for execution, hits in found.items() if hits)}
+    return _best(explorer, {e: hits for e, hits in found.items() if e in wanted_cases})
+
+
+def _shown(execution: Execution) -> int:
+    """The characters in its results."""
+    return sum(len(repr(value)) for value in execution.outcome.values())
 
 
 def _takes_prose(explorer: Explorer) -> bool:

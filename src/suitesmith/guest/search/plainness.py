@@ -3,7 +3,7 @@
 import re
 
 from .cases import OPENER, SURROUNDINGS, Call, Case, walk
-from .executor import ORDINARY, Execution
+from .executor import OPTION, ORDINARY, Execution
 from .inputs import Inputs
 from .kinds.stand_ins import stand_in_of
 from .observing import same
@@ -75,7 +75,9 @@ class Plainness:
             value
             for (at, mark, view), value in execution.outcome.items()
             if (at > last and goes_on) or at == last
-            if mark == RESULT and not view.startswith(("type(", "len(")) and not _is_empty(value)
+            if mark == RESULT
+            and not view.startswith(("type(", "len(", "callable("))
+            and not _is_empty(value)
         ]
         given = case[last].arguments.values()
         return bool(results) + any(not any(same(r, value) for value in given) for r in results)
@@ -84,7 +86,7 @@ class Plainness:
         """Its oddness, and what a reviewer would dislike in its stand-ins and its checks."""
         case, outcome = execution.case, execution.outcome
         calls = [value for _, value in walk(case) if type(value) is Call]
-        is_written = execution.origin and execution.origin != ORDINARY
+        is_written = execution.origin not in ("", ORDINARY, OPTION)
         return (
             (
                 len(repr(case)) / LONG + self._of_steps(case[OPENER + 1 :])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from .cases import OPENER, Call, Case
 from .choice import Choice
 from .examples import DOCSTRING
-from .executor import ORDINARY, Execution, Executor
+from .executor import OPTION, ORDINARY, Execution, Executor
 from .explore import Explorer
 from .observing import same
 from .scene import RESULT, RUN, Key
@@ -32,7 +32,7 @@ class Simplifier:
     def simplify(self, choice: Choice, typical: Case) -> None:
         """The values that people wrote, and everyday ones, stay as they are."""
         origin = choice.execution.origin
-        if origin == DOCSTRING:
+        if origin in (DOCSTRING, OPTION):
             return
         best = self.descend(choice, choice.execution, fewer_steps)
         if origin == ORDINARY:

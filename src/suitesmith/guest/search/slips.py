@@ -15,7 +15,7 @@ from .reading.facts import Function
 from .spans import Spans
 from .variants import Mutant
 
-_MOST = 120
+_MOST, _MOST_ROWS = 120, 16
 _LOOPS = (ast.For, ast.While, ast.comprehension)
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr)
 
@@ -42,9 +42,12 @@ def _computes(node: ast.AST) -> bool:
     return is_stepping or isinstance(node, ast.For | ast.AugAssign | ast.BinOp)
 
 
-def slips_in(functions: list[Function], spans: Spans, rng: random.Random) -> list[Mutant]:
+def slips_in(code: list[ast.AST], spans: Spans, rng: random.Random) -> list[Mutant]:
     """All those in the order of things, and a sample of the many wrong variables."""
+    functions = [node for node in code if isinstance(node, Function)]
+    tables = [node.value for node in code if isinstance(node, ast.Assign)]
     ordering = [slip for function in functions for slip in _misplaced(function)]
+    ordering += [slip for table in tables for slip in _missing_rows(table)]
     naming = [slip for function in functions for slip in _wrong_variables(function)]
     naming = rng.sample(naming, min(len(naming), _MOST))
     chosen = (ordering + naming)[: 2 * _MOST]
@@ -62,6 +65,13 @@ def _wrong_variables(function: Function) -> Iterator[Slip]:
             yield from ((node, node, other) for other in sorted(names - {node.id}))
 
 
+def _missing_rows(table: ast.expr) -> Iterator[Slip]:
+    if isinstance(table, ast.List | ast.Tuple) and 1 < len(table.elts) <= _MOST_ROWS:
+        for row in table.elts:
+            rest = type(table)([each for each in table.elts if each is not row], ast.Load())
+            yield table, table, ast.unparse(rest)
+
+
 def _misplaced(function: Function) -> Iterator[Slip]:
     for node in (function, *_in_body(function)):
         for block in (getattr(node, field, None) for field in ("body", "orelse")):
@@ -69,7 +79,8 @@ def _misplaced(function: Function) -> Iterator[Slip]:
                 if isinstance(first, _SIMPLE) and isinstance(second, _SIMPLE):
                     yield first, second, f"{ast.unparse(second)}; {ast.unparse(first)}"
         if isinstance(node, ast.stmt | ast.expr):
-            yield from ((node, node, text) for text in _other_forms(node))
+            margin = "\n" + " " * node.col_offset
+            yield from ((node, node, text.replace("\n", margin)) for text in _other_forms(node))
 
 
 def _other_forms(node: ast.AST) -> Iterator[str]:
@@ -77,6 +88,14 @@ def _other_forms(node: ast.AST) -> Iterator[str]:
         case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):  # One at a time.
             pairs = zip(map(ast.unparse, targets), map(ast.unparse, values), strict=False)
             yield "; ".join(f"{target} = {value}" for target, value in pairs)
+        case ast.Assign([target], ast.Subscript() | ast.BoolOp()):
+            yield f"{ast.unparse(target)} = 1"
+        case ast.While(test, body, []):
+            yield ast.unparse(ast.If(test, body, []))
+        case ast.If(test, body, [_, *_] as otherwise):
+            yield ast.unparse(ast.Module([ast.If(test, body, []), *otherwise], []))
+        case ast.Call(ast.Attribute(owner, "pop" | "popleft" as name), arguments):
+            yield f"{ast.unparse(owner)}.pop({'' if arguments or name == 'popleft' else 0})"
         case ast.Call(ast.Name("min" | "max"), [_, _, *_] as arguments):
             yield from (f"({ast.unparse(each)})" for each in arguments)
             yield f"({' + '.join(map(ast.unparse, arguments))})"

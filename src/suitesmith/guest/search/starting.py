@@ -11,6 +11,7 @@ from .explore import Explorer
 from .guard import SLOW
 from .guessing import guess
 from .kinds import learn
+from .kinds.wording import untidy
 from .plainness import TIERS
 from .testables import READS, is_about
 from .tracing import EVENTS, TRUE
@@ -64,6 +65,8 @@ def try_ordinary(explorer: Explorer, own: set[int]) -> None:
         found = _ordinary_cases(explorer)
     if all(plainness.interest(each) < 2 for each in found):
         found += _ordinary_cases(explorer) + _ordinary_cases(explorer)
+    if max(map(plainness.interest, found)) == 1:  # Tidy text may need no tidying.
+        found += [explorer.traced(case) for each in found[:3] for case in _untidy(each.case)]
     starts = [each.case[: OPENER + 1] for each in found if not each.problem]
     start = min(starts or [found[0].case[: OPENER + 1]], key=plainness.oddness)
     with explorer.inputs.everyday():
@@ -94,6 +97,13 @@ def _ordinary_cases(explorer: Explorer) -> list[Execution]:
     with explorer.inputs.everyday():
         fresh = (explorer.breeder.fresh(explorer.archive.models) for _ in range(_TRIES))
         return [*map(explorer.traced, fresh)]
+
+
+def _untidy(case: Case) -> Iterator[Case]:
+    *start, call = case
+    for name, text in call.arguments.items():
+        for form in untidy(text) if type(text) is str else ():
+            yield *start, call.given(name, form)
 
 
 def _with_options(explorer: Explorer, case: Case) -> Iterator[Case]:

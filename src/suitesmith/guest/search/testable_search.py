@@ -161,7 +161,7 @@ class TestableSearch:
         passing = [each.execution for each in choices if not each.execution.raises]
         if not (passing and effort and any(map(is_algorithm, functions))):
             return []
-        slips = slips_in(functions, self.analysis.spans, explorer.rng)
+        slips = slips_in(self.code, self.analysis.spans, explorer.rng)
         found = exercise(explorer, passing, slips, effort)
         return [Choice(execution, set(), set(), LARGER) for execution in found]
 

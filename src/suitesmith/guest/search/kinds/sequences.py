@@ -25,6 +25,9 @@ class _Sequence(Kind):
         items: list[Any] = []
         for index in range(size_for(source, shape, depth)):
             items.append(_element(source, shape, index, items, depth))
+        is_text = {type(item) for item in items} == {str} and not (shape.is_record or source.scale)
+        if source.ordinary and is_text:  # There may be few realistic values to draw on.
+            items = list(dict.fromkeys(items))
         is_sortable = {type(item) for item in items} in ({int}, {float}, {str})
         if source.scale and source.scale.is_sorted and is_sortable and not shape.is_record:
             items.sort()

@@ -1,6 +1,7 @@
 """Strings, bytes and UUIDs."""
 
 import contextlib
+import random
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -16,6 +17,7 @@ from .sequences import size_for
 
 _PATTERN = re.compile(r"\w\|\w|\w\?$|\(\?:")
 """The signs of a regular expression, among the code's strings."""
+_BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 _VARIED = 14
 """Different characters in a text that is more than a word or two."""
 
@@ -58,6 +60,8 @@ class Text(Kind):
             return 0
         if value in wording.ORDINARY:
             return 0.4 if realistic or shape.samples or shape.patterns else 0
+        if any(value in wording.untidy(each) for each in realistic or wording.ORDINARY):
+            return 0.4
         if models := [each for each in realistic if "://" in each or "@" in each]:
             return 0.5 + 1.3 * min(wording.unlikeness(value, each) for each in models)
         return wording.oddness(value, own)
@@ -195,6 +199,8 @@ def _scaled(scale: Scale, source: Source, shape: Shape, depth: int) -> str:
     letters = shape.element(0).constants.get("str", [])
     if depth and not shape.is_used and scale.low >= 0:
         return source.rng.choice("abcdefgh"[: scale.size])
+    if (pairs := [p for p in _BRACKETS if not {*p}.isdisjoint(letters)]) and source.chance(0.7):
+        return _nested(source.rng, pairs, [each for each in letters if each not in "()[]{}<>"], 2)
     if letters and source.chance(0.8):
         letters = letters + source.rng.choice(([], ["a"], ["2", "3"]))
     elif shape.separators or shape.patterns:
@@ -203,6 +209,21 @@ def _scaled(scale: Scale, source: Source, shape: Shape, depth: int) -> str:
         return source.rng.choice(wording.REPETITIVE)
     length = scale.size if depth else source.rng.randint(2, scale.size + 3)
     return "".join(source.rng.choices(letters or "abcd"[: source.rng.randint(2, 4)], k=length))
+
+
+def _nested(rng: random.Random, pairs: list[tuple[str, str]], signs: list[str], depth: int) -> str:
+    """A few terms with `signs` between them, some in brackets that match."""
+    atoms = rng.choice(("ab", "234", "ab23")) if rng.random() < 0.8 else ("",)
+    text = ""
+    for at in range(rng.randint(1, 3)):
+        text += rng.choice(signs) if at and signs else ""
+        if depth and rng.random() < 0.6:
+            opening, closing = rng.choice(pairs)
+            text += rng.choice(("", "2", "a3")) if not signs else ""
+            text += opening + _nested(rng, pairs, signs, depth - 1) + closing
+        else:
+            text += rng.choice(atoms)
+    return text
 
 
 def _unglued(parts: list[str], constants: list[Any]) -> Iterator[str]:

@@ -89,6 +89,12 @@ def realistic(name: str) -> tuple[str, ...]:
     return ()
 
 
+@functools.lru_cache(maxsize=500)
+def untidy(text: str) -> tuple[str, ...]:
+    """`text` as a person might give it to code that normalizes or escapes."""
+    return text.upper(), f"{text} & Co", f" {text} "
+
+
 def pieces(text: str) -> list[str]:
     """Words, numbers and single marks, which join to give `text`."""
     return _PIECES.findall(text)

@@ -114,10 +114,11 @@ class CallReader(Reader):
         for at, (argument, usage) in enumerate(zip(node.args, args, strict=True)):
             if isinstance(argument, ast.Starred):
                 usage.flows.append(rest)
-            else:
-                usage.flows.append(
-                    facts.parameter(path, names[at]) if names[at:] else rest.part(ITEM)
-                )
+                continue
+            parameter = facts.parameter(path, names[at]) if names[at:] else rest.part(ITEM)
+            usage.flows.append(parameter)
+            if (item := usage.parts.get(ITEM)) and item is usage.parts.get(VALUE):
+                item.flows.append(parameter.part(ITEM))  # A copy's items are the original's.
         options = [*names[len(args) :], *(each.arg for each in signature.kwonlyargs)]
         for keyword, usage in keywords.items():
             if keyword:
