@@ -235,6 +235,16 @@ def test_only_the_projects_own_warnings_and_preconditions_are_pinned(runner, mak
             "walk(node.left) +",
             "walk(node.left)[:1] +",
         ),
+        (
+            "class Node:\n    def __init__(self, value, left=None, right=None):\n"
+            "        self.value, self.left, self.right = value, left, right\n"
+            "def f(root):\n    rows, row = [], [root] if root else []\n    while row:\n"
+            "        rows.append([node.value for node in row])\n"
+            "        row = [c for node in row for c in (node.left, node.right) if c]\n"
+            "    return rows\n",
+            "(node.left, node.right)",
+            "(node.right, node.left)",
+        ),
     ],
 )
 def test_an_algorithm_gets_cases_that_catch_what_no_mutant_stands_for(runner, source, right, wrong):

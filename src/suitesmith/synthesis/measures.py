@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from suitesmith.grade.assessment import Scores, assess
 from suitesmith.mutants import Catalogue
@@ -10,9 +11,11 @@ from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.runner.secrets import find_secrets
+from suitesmith.search.trying import SuiteRunner
 from suitesmith.synthesis.attempts import sample_mutants
+from suitesmith.synthesis.loop import Outcome
 from suitesmith.synthesis.pairing import Pair
-from suitesmith.synthesis.prompts import without_local_details
+from suitesmith.synthesis.prompts import describes, without_local_details
 from suitesmith.synthesis.settings import LoopSettings
 
 
@@ -66,3 +69,16 @@ def score_unseen(runner: Runner, job: tuple[Task, list[Mutant], str, str]) -> Un
     task, mutants, *suites = job
     scores = {suite: assess(runner, task, suite, mutants).scores for suite in set(suites)}
     return Unseen(*(scores[suite].mutation_score for suite in suites))
+
+
+def trimmed(runner: Runner, job: tuple[Task, Outcome, LoopSettings]) -> Outcome:
+    """A teacher's file repeats itself, and a student that learns from it falls into loops."""
+    task, outcome, loop = job
+    mutants = sample_mutants(task, loop.catalogue, loop.max_mutants)
+    if not (suite := outcome.suite and SuiteRunner(runner, task).killers(outcome.suite, mutants)):
+        return outcome
+    reasoning = outcome.reasoning if describes(outcome.reasoning, suite) else ""
+    assessment = assess(runner, task, suite, mutants)
+    return replace(
+        outcome, suite=suite, reasoning=reasoning, scores=assessment.scores, cases=assessment.cases
+    )

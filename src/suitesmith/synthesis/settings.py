@@ -67,6 +67,8 @@ class SynthesisSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields
     """Of the loop's catalogue. A file with few has too little behaviour to teach or to measure."""
     perfect_only: bool = False
     """Keep only files whose tests all pass and score no lower than the developers' own."""
+    trim: bool = False
+    """In each row, keep only the tests that kill a mutant which no earlier test kills."""
     loop: LoopSettings = LoopSettings()
     unseen: Catalogue | None = None
     """Also score the first and the last file on those of these mutants that the loop never saw."""

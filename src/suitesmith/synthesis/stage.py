@@ -35,6 +35,7 @@ from suitesmith.synthesis.measures import (
     Unseen,
     check_file,
     score_unseen,
+    trimmed,
     unseen_mutants,
 )
 from suitesmith.synthesis.pairing import Pair, pair_files
@@ -123,6 +124,9 @@ class _Stage:
                 sandbox=self._sandbox,
             )
             self._score_unseen(tasks, outcomes)
+            if self._settings.trim:
+                jobs = [(t, o, self._settings.loop) for t, o in zip(tasks, outcomes, strict=True)]
+                outcomes = self._cached(trimmed, jobs, Outcome)
             for task, outcome in zip(tasks, outcomes, strict=True):
                 self.rounds.append(outcome.rounds)
                 if row := self._row(task, outcome, references.get(task.id)):

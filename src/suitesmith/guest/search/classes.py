@@ -29,6 +29,7 @@ _MAX_DEPTH = 4
 _MOST_ALTERNATIVES = 4
 """Subclasses, and named instances, of one class."""
 _ORM_COST = 3
+_LINKS = ("left", "right", "next")
 _TELLING = 4
 """So many attributes tell a library's class, though the code may try others on other values."""
 
@@ -225,6 +226,7 @@ class Classes:
             usage.offer(library_makers("dataclasses.dataclass", shape))
         if wanted & {"_fields", "_asdict", "_replace"}:
             usage.offer(library_makers("typing.NamedTuple", shape))
+        wanted = wanted or {"next" for name in shape.names[:1] if name == "head"}
         if not wanted or usage.declared or self._depth > 1:
             return
         is_private = any(name.startswith("_") for name in wanted)
@@ -240,17 +242,25 @@ class Classes:
             is_ours = issubclass(type(kind), type) and self.project.defines(kind)
             if is_ours and wanted <= {*dir(kind), *self.attributes(kind)}:
                 usage.makers += self.constructor(kind)
-                self._link(kind, shape)
+                if self._link(kind, shape) and not usage.declared:
+                    usage.declare("made", "none")  # No stand-in is as good as a real node.
 
-    def _link(self, kind: type, shape: Shape) -> None:
-        """What code does with an object's attribute describes the argument of the same name."""
+    def _link(self, kind: type, shape: Shape) -> bool:
+        """What code does with an object's attribute describes the argument of the same name.
+
+        Returns whether the class holds others of its kind, as a tree's node does.
+        """
+        links = []
         for maker in self.constructor(kind):
             for each in maker.parameters:
                 held = shape.part(("attribute", each.name))
                 each.usage.flows += [u for u in held.usages if u not in each.usage.flows]
                 is_link = held.attributes and set(held.attributes) <= set(self.attributes(kind))
-                if is_link and not each.usage.declared:  # As the children of a tree's node are.
+                is_link = is_link or (each.name in _LINKS and "none" in each.usage.tested)
+                if is_link and not each.usage.declared:
                     each.usage.declare("made", "none").makers.append(maker)
+                links.append(is_link)
+        return any(links)
 
     def attributes(self, kind: type) -> list[str]:
         """The names that a class declares as fields, or that its methods assign to."""

@@ -51,6 +51,10 @@ class Explorer:
         executor.performer.focus = breeder.plan.templates
         self._progress = executor.work
 
+    @property
+    def has_time(self) -> bool:
+        return time.process_time() < self.deadline
+
     def run(
         self, effort: float, own: set[int], own_mutants: set[int], oddest: float | None = None
     ) -> None:
@@ -61,7 +65,7 @@ class Explorer:
         """
         executor, archive, limit = self.executor, self.archive, self.executor.work + effort
         self._progress = executor.work
-        while executor.work < limit and time.process_time() < self.deadline:
+        while executor.work < limit and self.has_time:
             is_open = not own_mutants.isdisjoint(archive.alive) or not own <= archive.features
             borrowed = 0.1 if self.breeder.plan.steps else 0.2
             patience = 0.45 if is_open else borrowed if any(archive.alive.values()) else 0.04
@@ -185,7 +189,7 @@ class Explorer:
     def attempt(self, case: Case) -> Execution | None:
         """Trace `case` and keep nothing; None if it couldn't be a test."""
         self.executor.work += 2
-        if not self.respects_hints(case):
+        if not (self.has_time and self.respects_hints(case)):
             return None
         execution = self.executor.trace(case)
         return execution if not execution.problem and self._is_on_topic(execution) else None

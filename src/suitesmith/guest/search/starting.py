@@ -96,7 +96,9 @@ def try_ordinary(explorer: Explorer, own: set[int]) -> None:
 def _ordinary_cases(explorer: Explorer) -> list[Execution]:
     with explorer.inputs.everyday():
         fresh = (explorer.breeder.fresh(explorer.archive.models) for _ in range(_TRIES))
-        return [*map(explorer.traced, fresh)]
+        return [
+            explorer.traced(case) for at, case in enumerate(fresh) if not at or explorer.has_time
+        ]
 
 
 def _untidy(case: Case) -> Iterator[Case]:

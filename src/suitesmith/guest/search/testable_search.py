@@ -114,6 +114,7 @@ class TestableSearch:
             _try_last_resorts(
                 explorer, goals, around.offers(self.code, last_resort=True), effort / 2
             )
+        explorer.deadline = time.process_time() + self.payload["seconds"]  # To tidy the cases.
         return effort
 
     def _chosen(self, explorer: Explorer, effort: float) -> dict[str, Any]:

@@ -27,6 +27,8 @@ _TEXT_METHODS = {
 }
 _LONGEST_CHAIN = 2
 """Calls on what a call returned. A longer chain means that a stand-in is being used as data."""
+_DEEPEST = 7
+"""Attributes of attributes. Code that walks a tree of stand-ins would never reach a leaf."""
 _NUMERIC = (
     "int",
     "float",
@@ -108,7 +110,10 @@ class Member:
         if name in _TEXT_METHODS and not self.spec:
             self.note("str")
             self.give_up()
-        if self.call is None and self.path.count(RETURN_VALUE) > _LONGEST_CHAIN:
+        is_endless = (
+            self.path.count(RETURN_VALUE) > _LONGEST_CHAIN or self.path.count(".") > _DEEPEST
+        )
+        if self.call is None and is_endless:
             self.give_up()
         key = RESULT if name == RETURN_VALUE else ("attribute", name)
         self.builder.learnt |= key not in self.usage.parts

@@ -17,7 +17,7 @@ _MOST_FIELDS = 8
 class Dicts(Kind):
     name, prior = "dict", 1
     spellings = "dict mapping mutablemapping"
-    named = r"d\d?|.*(dict|map|mapping|config|options|params|headers|kwargs)"
+    named = r"d\d?|.*(dict|map|mapping|config|options|params|headers|kwargs|graph)"
     fits = {"iterable": 0.15, "sequence": 0.03, "indexed": 0.8, "container": 1, "mutable": 1}  # noqa: RUF012
 
     def new(self, source: Source, shape: Shape, depth: int) -> dict[Any, Any]:

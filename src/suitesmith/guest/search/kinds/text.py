@@ -197,7 +197,7 @@ def _text(source: Source, shape: Shape, depth: int) -> str:
 def _scaled(scale: Scale, source: Source, shape: Shape, depth: int) -> str:
     """Text of few characters, so that they repeat. Within a container, it is often just one."""
     letters = shape.element(0).constants.get("str", [])
-    if depth and not shape.is_used and scale.low >= 0:
+    if depth and not shape.all("parts") and scale.low >= 0:
         return source.rng.choice("abcdefgh"[: scale.size])
     if (pairs := [p for p in _BRACKETS if not {*p}.isdisjoint(letters)]) and source.chance(0.7):
         return _nested(source.rng, pairs, [each for each in letters if each not in "()[]{}<>"], 2)

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..shapes import Shape
 from ..usage import ITEM, KEY, NUMBER, RESULT, VALUE, ZIPPED, Usage
-from .expressions import Reader, as_text, constant_in, either, holding, record
+from .expressions import Reader, as_text, constant_in, either, hand_on_items, holding, record
 from .facts import ModuleFacts, resolve
 from .files import read_file_method, read_library_call
 from .library import read_first_argument
@@ -30,7 +30,7 @@ _COPIES = {"list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "d
 METHOD_SIGNS = dict.fromkeys(dir(str), "str") | dict.fromkeys(dir(set), "set")
 METHOD_SIGNS |= dict.fromkeys(dir(list), "list") | dict.fromkeys(dir(dict), "dict")
 METHOD_SIGNS |= {"count": "sequence", "index": "sequence", "decode": "bytes", "hex": "bytes"}
-METHOD_SIGNS |= dict.fromkeys(("pop", "copy", "clear", "remove", "update"), "mutable")
+METHOD_SIGNS |= dict.fromkeys(("pop", "copy", "clear", "remove", "update", "popleft"), "mutable")
 METHOD_SIGNS |= {"bit_length": "int", "to_bytes": "int", "is_integer": "float"}
 _ARGUMENT_SIGNS = dict.fromkeys(("range", "chr", "bin", "hex", "oct", "divmod"), "int")
 _ARGUMENT_SIGNS |= dict.fromkeys(("abs", "round", "pow"), "number")
@@ -117,8 +117,7 @@ class CallReader(Reader):
                 continue
             parameter = facts.parameter(path, names[at]) if names[at:] else rest.part(ITEM)
             usage.flows.append(parameter)
-            if (item := usage.parts.get(ITEM)) and item is usage.parts.get(VALUE):
-                item.flows.append(parameter.part(ITEM))  # A copy's items are the original's.
+            hand_on_items(usage, parameter)
         options = [*names[len(args) :], *(each.arg for each in signature.kwonlyargs)]
         for keyword, usage in keywords.items():
             if keyword:
@@ -195,6 +194,7 @@ class CallReader(Reader):
             "keys": lambda: holding("list", owner.part(KEY)),
             "values": lambda: holding("list", owner.part(VALUE)),
             "pop": lambda: owner.part(ITEM),
+            "popleft": lambda: owner.part(ITEM),
         }
         if name in views:
             return views[name]()

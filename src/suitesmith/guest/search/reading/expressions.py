@@ -67,7 +67,14 @@ def either(*usages: Usage) -> Usage:
     for usage in usages:
         usage.flows.append(joined)
         joined.peers.append(usage)
+        hand_on_items(usage, joined)
     return joined
+
+
+def hand_on_items(container: Usage, to: Usage) -> None:
+    """The items of a list that the code made are used as those of `to` are."""
+    if (item := container.parts.get(ITEM)) and item is container.parts.get(VALUE):
+        item.flows.append(to.part(ITEM))
 
 
 def record(*items: Usage) -> Usage:
