@@ -17,7 +17,7 @@ _SIGNS = {
 }
 _SIGNS["truth"] = dict.fromkeys(_PRIOR, 0.01) | {"bool": 1}
 _SIGNS["key"] = {kind: 1 for kind in _PRIOR if kind not in ("list", "dict", "set")}
-_NO_KIND = ("awaited", "shown", "dataclass", ENCODED, ZIPPED)
+_NO_KIND = ("awaited", "shown", "dataclass", "sized", ENCODED, ZIPPED)
 """Signs that say nothing of a value's kind."""
 _COUNTED = re.compile(r"[nkij]|(.*_)?(year|month|day|count|index|idx|length|port|base|digits)")
 _PLURAL = re.compile(r"(?!.*(chars|digits|letters|brackets|parens))\w{2,}[^su]s")
@@ -110,7 +110,7 @@ class Guess:
                 weights["str"] *= 0.1
             if words:
                 weights["str"] *= 10 if all(len(word) < 2 for word in words) else 0.1
-        elif "iterable" in shape.signs and not shape.all("parts"):  # Only its length is taken.
+        elif "sized" in shape.signs and not shape.all("parts"):  # Only its length is taken.
             weights["str"] *= 8
         if key.usages:
             fit = guess(key)._fit

@@ -96,7 +96,7 @@ class Inputs:
         generosity = 0 if self.ordinary else self.rng.choice((0.1, 0.4, 0.9)) / (1 + depth)
         generosity *= min(1, 5 / (len(operation.parameters) or 1))
         if not depth:
-            self.usual_size = self.rng.choice((4, 5, 6, 7)) * self.chance(0.7)
+            self.usual_size = self.rng.choice((3, 3, 4, 5)) * self.chance(0.8)
         arguments = {
             parameter.name: self.new(self.shape_of(parameter), depth)
             for parameter in operation.parameters

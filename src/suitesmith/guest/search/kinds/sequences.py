@@ -10,7 +10,7 @@ from .base import EMPTY, MAX_DEPTH, Kind, Learn, Source, shorter
 from .wording import WORDS
 
 _SIZES = (0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5)
-_ORDINARY_SIZES = ((3, 5, 7), (2, 3), (1, 2), (0, 1))
+_ORDINARY_SIZES = ((2, 3, 5), (2, 3), (1, 2), (0, 1))
 """By how deeply the sequence is nested."""
 
 

@@ -186,6 +186,7 @@ class CallReader(Reader):
             return value
         if name in ("extend", "update") and args:
             args[0].note("iterable" if name == "extend" else "container")
+            args[0].guessed_kinds += ["list"] * (name == "extend")
         if name in ("append", "add", "remove", "index", "count") and args:
             args[0].flows.append(owner.part(ITEM))
             owner.part(ITEM).peers.append(args[0])
@@ -252,6 +253,8 @@ class CallReader(Reader):
         elif name in _ARGUMENT_SIGNS:
             for usage in args:
                 usage.note(_ARGUMENT_SIGNS[name])
+            if name == "len":
+                first.note("sized")
             if name == "range":
                 return holding("list", Usage("int"))
             return {"dict": first, "abs": first}.get(name) or Usage(
