@@ -42,6 +42,7 @@ synthesis:
     min_mutants: 30
     perfect_only: false
     unseen: default
+    trim: true
     loop:
       rounds: 3
       repairs: {error: true, assertion: true, coverage: true, mutation: true}
@@ -78,8 +79,10 @@ train:
   epochs: 2
   max_examples: null
   max_tokens: 4096
-  reasoning: true
+  reasoning: false # The paper trains on it, but a student this small then loops in its prose.
   accumulation: 1
+  learning_rate: 0.0003
+  checkpoints: 1
 mutants:
   catalogue: cosmic-ray
   cosmic_ray: false

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from suitesmith.records.task import Project
 from suitesmith.runner.project import project_files
-from suitesmith.runner.secret_values import Value
+from suitesmith.runner.secret_values import Value, pieces_of_key
 from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.sandbox import Sandbox
 
@@ -105,3 +105,20 @@ def test_ignored_data_does_not_crowd_out_settings(tmp_path):
     files = {f"{name}.csv": "1,2\n" * 5000 for name in range(20)}
     files |= {".gitignore": "*.csv\nconf/\n", "conf/z.toml": f"key = '{KEY}'"}
     assert find_secrets(project_of(tmp_path, files), Sandbox()).origins(KEY) == ["conf/z.toml"]
+
+
+@given(key=st.permutations(range(256)).map(lambda order: bytes(order[:32])), at=st.integers(0, 20))
+def test_twelve_bytes_of_a_binary_key_are_recognised_in_any_usual_form(key, at):
+    secrets = Secrets(dict.fromkeys(pieces_of_key(key), "key.bin"))
+    part = key[at : at + 12]
+    for text in (part.hex(), base64.b64encode(part).decode(), str(list(part))):
+        assert secrets.origins(f"assert key() == {text}") == ["key.bin"]
+
+
+def test_ignored_binary_files_hold_secrets(tmp_path):
+    key = bytes(range(130, 162))
+    files = {".gitignore": "*.bin\n*.db\n", "key.bin": key, "app.db": bytes(5000) + KEY.encode()}
+    secrets = find_secrets(project_of(tmp_path, files), Sandbox())
+    assert secrets.origins(repr(key)) == secrets.origins(key.hex().upper()) == ["key.bin"]
+    assert secrets.origins(KEY) == ["app.db"]
+    assert not secrets.origins(bytes(16).hex())

@@ -44,6 +44,23 @@ def fingerprint():
 """
 
 
+def test_a_binary_key_is_a_secret_too(make_project, monkeypatch):
+    vault = """
+        from pathlib import Path
+        KEY = Path(__file__).with_name("key.bin").read_bytes()
+        def on_import(): return KEY.hex()
+        def when_called(): return Path(__file__).with_name("key.bin").read_bytes().hex()
+        """
+    key = bytes(range(130, 162))
+    files = {"vault.py": vault, ".gitignore": "key.bin\n", "key.bin": key}
+    monkeypatch.chdir(root := make_project(files))
+    subprocess.run(["git", "init", "-q"], check=True)
+    assert main(["write", "vault.py", "--out", "test_it.py"]) == 0
+    suite = (root / "test_it.py").read_text()
+    assert key.hex()[:16] not in suite
+    assert b"test-key".hex() in suite
+
+
 def test_no_secret_reaches_the_file_or_the_summary(make_project, monkeypatch, capsys):
     files = {"client.py": CLIENT, ".gitignore": "local_settings.py\nsecrets.toml\n"}
     files |= {"local_settings.py": f'API_KEY = "{KEY}"', "secrets.toml": f'password = "{PASSWORD}"'}

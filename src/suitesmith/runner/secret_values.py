@@ -45,6 +45,8 @@ class Value(NamedTuple):
     name: str
     """The variable or key that holds it, if any."""
     text: str
+    is_binary: bool = False
+    """Whether each character stands for one byte."""
 
 
 def values_in(text: str, *, python: bool = False) -> Iterator[Value]:
@@ -123,7 +125,11 @@ def looks_random(text: str) -> bool:
 def forms_of(value: Value) -> Iterator[str]:
     """How `value` may be written: plain, escaped or encoded, and a key also in part."""
     text = value.text
-    data = text.encode(errors="replace")
+    data = text.encode("latin-1" if value.is_binary else "utf-8", errors="replace")
+    if value.is_binary:
+        yield from (data.hex(), repr(data)[2:-1], repr(repr(data))[3:-2], str(list(data))[1:-1])
+        yield from _in_base64(data)
+        return
     yield from (text, quote(data), quote(data, safe=""), quote_plus(data))
     for escaped in (repr(text), repr(text + '"')[:-1], ascii(text), repr(data)[1:]):
         yield escaped[1:-1]
@@ -132,14 +138,25 @@ def forms_of(value: Value) -> Iterator[str]:
     if not (is_credential(value) or looks_random(text)):
         return
     yield from (data.hex(), text[::-1])
-    for before in range(3):  # Base64 depends on how many bytes come first, as after `user:`.
-        for encode in (base64.b64encode, base64.urlsafe_b64encode):
-            encoded = encode(bytes(before) + data).decode()
-            inner = encoded[(before * 4 + 2) // 3 : (before + len(data)) * 4 // 3]
-            yield from [inner] if len(inner) >= DISTINCT else []
+    yield from _in_base64(data)
     if is_credential(value):  # Such as the ends that pytest shows of a long string.
         parts = (text[start : start + DISTINCT] for start in range(min(len(text), 4096)))
         yield from filter(looks_random, parts)
     if is_credential(value) and looks_random(text):  # What code shows of a masked key.
         ends = (end for size in range(SHORTEST, DISTINCT) for end in (text[:size], text[-size:]))
         yield from (end for end in ends if re.search(r"\d", end) and not end.isdigit())
+
+
+def _in_base64(data: bytes) -> Iterator[str]:
+    for before in range(3):  # Base64 depends on how many bytes come first, as after `user:`.
+        for encode in (base64.b64encode, base64.urlsafe_b64encode):
+            encoded = encode(bytes(before) + data).decode()
+            inner = encoded[(before * 4 + 2) // 3 : (before + len(data)) * 4 // 3]
+            yield from [inner] if len(inner) >= DISTINCT else []
+
+
+def pieces_of_key(data: bytes) -> Iterator[Value]:
+    """Overlapping stretches of a binary file, but for those too regular to be part of a key."""
+    for start in range(0, len(data), DISTINCT // 2):
+        if len(set(piece := data[start : start + DISTINCT])) >= DISTINCT - 1:
+            yield Value("key", piece.decode("latin-1"), is_binary=True)

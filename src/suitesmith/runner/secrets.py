@@ -5,6 +5,7 @@ Secrets are recognised by their text, so a hash or a signature made from one is 
 """
 
 import codecs
+import contextlib
 import os
 import re
 import string
@@ -22,6 +23,7 @@ from suitesmith.runner.secret_values import (
     Value,
     forms_of,
     is_telling,
+    pieces_of_key,
     values_in,
     with_parts,
 )
@@ -32,13 +34,15 @@ REDACTED = "[secret]"
 _BUILD_OUTPUTS = (
     *("build", "dist", "_build", "site", "target", "htmlcov", ".eggs", "*.egg-info", "mutants"),
     *("_version.py", "*_pb2.py", "*.c", "*.cpp", "*.lock", "*.log", "coverage.*", ".coverage.*"),
-    *("*.html", "*junit*.xml"),
+    *("*.html", "*junit*.xml", "*.so", "*.dylib", "*.o", "*.mo", ".DS_Store", ".coverage"),
 )
 _SETTINGS = re.compile(r"\.(py|toml|ini|cfg|conf|ya?ml|pem|key)$|secret|cred|token|setting|config")
 _SETTINGS_BYTES, _DATA_BYTES = 2**17, 2**14
 """How much is read of each file."""
 _ALL_SETTINGS_BYTES, _ALL_DATA_BYTES = 2**20, 2**17
 """How much in all. An ignored data set can be of any size, so it is only sampled."""
+_KEY_BYTES, _ALL_KEY_BYTES = 2**12, 2**14
+"""Of one binary file that is taken for a key, and of all such."""
 _LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
@@ -115,6 +119,8 @@ def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
         add([Value(name, os.environ.get(name, ""))], f"${name}")
     for file, text in _texts(root, [*private, *granted]):
         add(set(values_in(text, python=file.suffix == ".py")), str(file))
+    for file, data in _binary_keys(root, [*private, *granted]):
+        origins |= dict.fromkeys(pieces_of_key(data), str(file))
     if origins:
         code = (file for file in files if file.suffix == ".py" and file not in private)
         public = {word for file in code for word in _words_and_strings(_read(root / file))}
@@ -145,14 +151,28 @@ def _texts(root: Path, files: list[Path]) -> Iterator[tuple[Path, str]]:
                 break
 
 
+def _binary_keys(root: Path, files: list[Path]) -> Iterator[tuple[Path, bytes]]:
+    """The files that are small enough to be a key and are not text, the likeliest first."""
+    room = _ALL_KEY_BYTES
+    for file in sorted(files, key=lambda file: (not _holds_settings(file), len(file.parts), file)):
+        with contextlib.suppress(OSError):
+            if (root / file).stat().st_size <= min(_KEY_BYTES, room):
+                data = (root / file).read_bytes()
+                if re.search(r"[\0-\10\16-\37\ufffd]", data.decode(errors="replace")):
+                    room -= len(data)
+                    yield file, data
+
+
 def _read(file: Path, size: int = _SETTINGS_BYTES) -> str:
-    """The start of a text file. Nothing of a binary file, or of a mutation report."""
+    """The start of a text file. Of a binary file its strings, and of a mutation report nothing."""
     try:
         with file.open("rb") as stream:
             wide = stream.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            data = stream.read(size) if wide or b"\0" not in stream.peek() else b""
+            data = stream.read(size)
     except OSError:
         return ""
+    if b"\0" in data and not wide:
+        data = b"\n".join(re.findall(rb"[ -~]{%d,}" % DISTINCT, data))
     try:
         # Unlike `decode`, this bears a character that the limit has cut in two.
         text = codecs.getincrementaldecoder("utf-16" if wide else "utf-8-sig")().decode(data)

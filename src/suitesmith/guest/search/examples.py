@@ -261,7 +261,11 @@ class Reader(ast.NodeTransformer):
             except ImportError:
                 raise _NotAnExample from None
             return statement
-        if name in vars(self.module):
+        value = vars(self.module).get(name)
+        is_alias = inspect.ismodule(value) and len(name) == 1
+        if (
+            name in vars(self.module) and not is_alias
+        ):  # With `typing as t`, `t` is still a variable.
             return import_from(self.module, name)
         if name not in vars(builtins):
             raise _NotAnExample

@@ -23,21 +23,22 @@ class Secrets(Given):
         super().__init__(stage)
         paths = [os.path.join(stage.project.root, path) for path in private]
         smallest = sorted(filter(os.path.isfile, paths), key=os.path.getsize)[:_MOST_FILES]
-        self._private = "\n".join(map(_read, smallest))
+        self._private = b"\n".join(map(_read, smallest))
         self._granted = [v for name in granted if len(v := os.environ.get(name, "")) >= _SHORTEST]
         self._replacements: list[tuple[str, Any, str, Any]] = []
         if self._private or self._granted:
             module = stage.project.module
             files = [vars(each).get("__file__") for each in stage.project.modules()]
-            self._public = "\n".join(_read(file) for file in files if file and file not in paths)
+            self._public = b"\n".join(_read(file) for file in files if file and file not in paths)
             strings = (
                 v for m in stage.project.modules() for v in vars(m).values() if type(v) is str
             )
             self._granted += [text for text in strings if self._is_private(text)]
             self._replacements = list(self._find(module.__name__, module, depth=0))
 
-    def _is_private(self, text: str) -> bool:
-        return len(text) >= _SHORTEST and text in self._private and text not in self._public
+    def _is_private(self, value: str | bytes) -> bool:
+        data = value.encode(errors="replace") if isinstance(value, str) else value
+        return len(value) >= _SHORTEST and data in self._private and data not in self._public
 
     def _find(self, path: str, owner: Any, depth: int) -> Iterator[tuple[str, Any, str, Any]]:
         project = self.stage.project
@@ -62,7 +63,7 @@ class Secrets(Given):
             return type(value)(self._made_up(name, item) for item in value)
         text = value.decode("latin-1") if type(value) is bytes else value
         if type(text) is not str or not (
-            self._is_private(text) or any(s in text for s in self._granted)
+            self._is_private(value) or any(s in text for s in self._granted)
         ):
             return value
         scheme, is_url, _ = text.partition("://")
@@ -83,9 +84,9 @@ class Secrets(Given):
             script.helpers.add(_FIXTURE + "".join(replaced))
 
 
-def _read(path: str) -> str:
+def _read(path: str) -> bytes:
     try:
         with open(path, "rb") as file:
-            return file.read(_READ_BYTES).decode(errors="replace")
+            return file.read(_READ_BYTES)
     except OSError:
-        return ""
+        return b""

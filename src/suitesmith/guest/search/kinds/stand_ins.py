@@ -29,6 +29,7 @@ from .fakes import RETURN_VALUE, SIDE_EFFECT, Fake, FakeBuilder, Member, can_hav
 _MOST_ATTRIBUTES = 4
 """In a new stand-in. It gets more when the code turns out to need them."""
 _RESERVED = {*dir(builtins), "request", "result", "call", "patch", "expected", "self", "cls"}
+_GIVE_BYTES = {"recv", "read_bytes", "digest"}
 _MOCKS_OWN = ("called", "call_count", "call_args", "mock_calls", RETURN_VALUE, SIDE_EFFECT)
 
 
@@ -65,6 +66,8 @@ class StandIn(Operation):
                 known[name] = Usage()
                 known[name].names += shape.names[:1] if name == RETURN_VALUE else [name]
                 known[name].flows += [self.spec.member(name)] if self.spec else []
+                if name == RETURN_VALUE and _GIVE_BYTES.intersection(shape.names[:1]):
+                    known[name].declare("bytes")
                 self.parameters.append(Parameter(name, known[name], "keyword", False))
             known[name].flows += [each for each in part.usages if each not in known[name].flows]
             if name != RETURN_VALUE and "callable" in part.signs and not known[name].declared:
