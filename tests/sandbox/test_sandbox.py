@@ -218,7 +218,7 @@ def test_turning_it_off_is_explicit(outside):
 @pytest.mark.parametrize(
     ("rule", "cause"),
     [
-        ("errno('landlock_create_ruleset', errno.ENOSYS)", b"lacks Landlock"),
+        ("errno('landlock_create_ruleset', errno.ENOSYS)", b"Landlock is unavailable"),
         ("notify('mount')", b"WSL 2"),
     ],
 )

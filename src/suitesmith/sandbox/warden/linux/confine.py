@@ -51,7 +51,8 @@ def enter(orders: Orders, warden: socket.socket) -> list[str]:
         try:
             ruleset = Ruleset(handled_net=_TCP, scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
         except UnsupportedError:
-            raise OSError("the kernel lacks Landlock (Linux 5.13 or later) or has it off") from None
+            causes = "it takes Linux 5.13, and may be off, or hidden by a sandbox around this one"
+            raise OSError(f"Landlock is unavailable: {causes}") from None
         calls = syscall_filter(ruleset.handled_fs)
         _grant(ruleset, orders)
         _drop_capabilities()
