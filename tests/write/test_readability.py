@@ -125,6 +125,15 @@ def quoted(text: str, double: bool = True) -> str:
     return text.replace('"', "&quot;") if double else text
 
 
+class Meter:
+    def total(self, rows):
+        return sum(a + b + c + d + e + f for a, b, c, d, e, f in rows)
+
+
+def total(rows):
+    return Meter().total(rows)
+
+
 def days_in(month):
     return 28 if month == 2 else 30 if month in (4, 6, 9, 11) else 31
 """
@@ -163,6 +172,11 @@ def test_text_is_given_in_a_form_that_the_code_changes(codecs):
 def test_an_option_is_shown_where_it_makes_a_difference(codecs):
     test = next(part for part in codecs.split("\n\n\n") if "def test_quoted_without_double" in part)
     assert re.search(r"""\('[^']*"[^']*', """, test)
+
+
+def test_an_argument_has_the_shape_that_a_new_objects_method_needs(codecs):
+    test = next(part for part in codecs.split("\n\n\n") if "def test_total(" in part)
+    assert re.search(r"\((\d+, ){5}\d+\)", test)
 
 
 def test_a_month_is_a_whole_number_from_1_to_12(codecs):

@@ -50,6 +50,8 @@ class CallReader(Reader):
         name = getattr(function, "attr", getattr(function, "id", ""))
         callee = self.callee(receiver, name)
         own = f"{self.owner}.{name}" if receiver in ("self", "cls") else f"{receiver}{name}"
+        if isinstance(made := getattr(function, "value", None), ast.Call):  # `Parser().parse(x)`
+            own = f"{ast.unparse(made.func)}.{name}"
         if name in self.inner and not receiver:
             for usage, parameter in zip(args, self.inner[name], strict=False):
                 usage.flows.append(self.names.setdefault(parameter, Usage()))
