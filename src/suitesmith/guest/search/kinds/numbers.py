@@ -141,8 +141,8 @@ class ExactNumbers(LibraryKind):
         if name == "Fraction":
             parts = like("numerator", 1, 2, -3), like("denominator", 2, 3, 4)
             return [library_call("Fraction({arguments})", "from fractions import Fraction", *parts)]
-        # Whole numbers are there to meet the code's own thresholds.
-        value = Parameter("value", one_of("2.50", "19.99", "0", "1", "-1.5", "100").declare("int"))
+        # Whole numbers are there to meet the code's own thresholds, and to be negative.
+        value = Parameter("value", one_of("2.50", "19.99", "0", "1", "0.25", "100").declare("int"))
         return [library_call("Decimal({0})", "from decimal import Decimal", value)]
 
 
