@@ -9,6 +9,7 @@ from suitesmith.records.task import Task
 from suitesmith.synthesis.attempts import evaluate
 from suitesmith.synthesis.defects import rank_defects
 from suitesmith.synthesis.loop import debug_files
+from suitesmith.synthesis.measures import trimmed
 from suitesmith.synthesis.merging import merge
 from suitesmith.synthesis.settings import LoopSettings, Repairs
 
@@ -239,3 +240,12 @@ def test_failing_tests_count_against_the_pass_rate_and_for_nothing_else(runner):
     assert not any(file_measures(runner, TASK, "No.", mutants).values.values())
     untouched = assess(runner, TASK, "def test_a():\n    pass\n", mutants).scores
     assert untouched == Scores(1, 0, 0, 0)
+
+
+def test_trimming_keeps_only_the_tests_that_add_a_kill(runner, scripted):
+    repetitive = suite((5, 1), (6, 1), (7, 1), (-5, -1), (-6, -1), (0, 1))
+    settings = LoopSettings(rounds=0, mend=False)
+    outcome = debug_file(runner, scripted(repetitive), TASK, settings)
+    short = trimmed(runner, (TASK, outcome, settings))
+    assert (outcome.cases, short.cases, short.scores) == (6, 3, outcome.scores)
+    assert "sign(6)" not in short.suite
