@@ -132,13 +132,10 @@ class TestableSearch:
         spare = min(decisions // EVENTS + 2 * takes_list, _SPARE) if payload["audit"] else _SPARE
         chooser = Chooser(explorer, features, goals.all_own, self.constants)
         spare *= is_simple and showcase
-        choices = chooser.choose(
-            payload["max_cases"],
-            effort / 2,
-            showcase=showcase,
-            spare=spare,
-            for_people=payload["audit"],
-        )
+        if payload["max_cases"]:
+            choices = chooser.choose_at_most(payload["max_cases"], effort / 2, fill=spare > 0)
+        else:
+            choices = chooser.choose(showcase=showcase, spare=spare, for_people=payload["audit"])
         if testable.is_class and explorer.breeder.plan.steps:  # Any method's test shows as much.
             choices = [each for each in choices if not _only_constructs(each.execution)]
         if is_simple and showcase and not payload["max_cases"]:
