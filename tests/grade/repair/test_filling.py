@@ -268,3 +268,29 @@ def test_a_module_in_a_project(mend, tmp_path):
     )
     for text in ("from shop.cart import Cart", "[(1, 1)]", "items == []", "raises(Empty)"):
         assert text in result.suite
+
+
+def test_where_every_row_needs_another_assertion_the_first_kind_stays(mend):
+    result = mend("""
+        @pytest.mark.parametrize("n", [1, 2, 50])
+        def test_a(n):
+            with pytest.raises(KeyError):
+                double(n)
+        """)
+    assert (result.grounded_valid, result.tests) == (True, 3)
+    assert "dropped" not in [change.kind for change in result.changes]
+
+
+def test_a_change_names_its_test(mend):
+    result = mend("def test_a():\n    assert double(2) < 0\n")
+    assert [change.test for change in result.changes if change.kind == "filled"] == ["test_a"]
+    result = mend("assert double(2) == 4\n")
+    assert "wrapped" in [change.kind for change in result.changes]
+
+
+def test_an_import_of_a_library_stays_even_where_the_module_has_that_name(mend):
+    result = mend(
+        "from itertools import count\ndef test_a():\n    assert double(next(count(2))) == 4"
+    )
+    assert result.grounded_valid
+    assert "from itertools import count" in result.suite
