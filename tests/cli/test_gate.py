@@ -135,6 +135,15 @@ def test_since_judges_what_lost_a_test(run, path, old, new, expected):
     assert (totals(ran).startswith(expected), ran.status) == (True, int(expected != "No mutants"))
 
 
+def test_since_does_not_take_an_id_that_holds_the_time_for_a_lost_test(run):
+    timed = "@__import__('pytest').mark.parametrize('now', [__import__('time').time()])\n"
+    edit(TESTS, "def test_tax():", timed + "def test_tax(now):")
+    edit(TESTS, "def test_free", "def test_spare(): pass\ndef test_free")
+    git("commit -q -a -m timed")
+    edit(TESTS, "def test_spare(): pass\n", "")
+    assert totals(run("score src --since HEAD")).startswith("No mutants")
+
+
 def test_a_shallow_clone_gets_a_hint(run, tmp_path, monkeypatch):
     git("commit -q --allow-empty -m second")
     git(f"clone -q --depth 1 file://{tmp_path} clone")

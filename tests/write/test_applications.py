@@ -261,10 +261,11 @@ PROJECT = {
             monkeypatch.setenv("RATE", "3")
         """,
     "tests/test_zzz.py": """
-        import decimal, json
+        import decimal, json, time, pytest
         from shop import around
 
-        def test_nothing_is_left_behind():
+        @pytest.mark.parametrize("new_in_each_run", [time.time()])
+        def test_nothing_is_left_behind(new_in_each_run):
             assert around._seen == {}
             assert decimal.getcontext().prec == 28
             assert not hasattr(json, "broken")

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from suitesmith.grade.call_limit import exceeds_limit, limit_calls
 from suitesmith.grade.inserting import at_top, inserted
+from suitesmith.guest.case_names import function_of
 from suitesmith.mutants.text import Text, parse
 from suitesmith.records.grade import Failure
 from suitesmith.records.mutant import Mutant, Verdict
-from suitesmith.records.run import SuiteRun, function_of
+from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.suites.checks import helpers_in, reached_checks, reached_nodes

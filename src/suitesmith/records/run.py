@@ -9,11 +9,6 @@ from suitesmith.records.grade import Reason
 Ending = Literal["finished", "timed_out", "crashed"]
 
 
-def function_of(case: str) -> str:
-    """A case's name without its parameters."""
-    return case.partition("[")[0]
-
-
 class CaseResult(Struct, frozen=True):
     """One collected test."""
 
@@ -36,6 +31,10 @@ class SuiteRun(Struct, frozen=True, kw_only=True):
     """Why collection or the process failed."""
     events: tuple[Any, ...] = ()
     """What a plugin emitted."""
+
+    @property
+    def names(self) -> list[str]:
+        return [case.name for case in self.cases]
 
     @property
     def failed(self) -> list[CaseResult]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import msgspec
 from msgspec import Struct
 
+from suitesmith.guest.case_names import as_named_in
 from suitesmith.records.run import SuiteRun
 from suitesmith.runner.jobs import Ask, Job, suite_run
 from suitesmith.runner.worker import Response
@@ -69,7 +70,7 @@ def take_baseline(ask: Ask, job: Job, watch: Watch | None = None) -> Baseline:
     seen = zip(traced.cases, traces[1:], strict=False)
     known = {case.name: trace for case, trace in seen if case.outcome != "failed"}
     collection = traces[0] if traces and not traced.error else upset
-    tests = [known.get(case.name, upset) for case in run.cases]
+    tests = [known.get(name, upset) for name in as_named_in(traced.names, run.names)]
     return Baseline(run, collection, tests, collected, explain=not graded)
 
 

@@ -11,8 +11,8 @@ import msgspec
 
 from suitesmith.errors import InputError
 from suitesmith.git import GitError, git, git_answer
+from suitesmith.guest.case_names import as_named_in, function_of
 from suitesmith.progress import say
-from suitesmith.records.run import function_of
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.runner.baseline import Trace
@@ -78,15 +78,16 @@ def _traces_before(
     ask = partial(runner.ask, tasks[0].project)
     job = job_for(tasks[0], list(arguments), PROJECT_TIMEOUT)
     job["sources"] = {task.path: task.source for task in tasks}
-    present = set(next(iter(ask(job | {"kind": "list"}).all("names")), ()))
+    present = next(iter(ask(job | {"kind": "list"}).all("names")), ())
     reply = ask(job | {"kind": "trace", "files": changes.before})
     run, traces = suite_run(reply), msgspec.convert(reply.all("trace"), list[Trace])
     if run.ending != "finished" or run.error:
         return None
+    kept = set(as_named_in(run.names, present))
     return [
         trace
-        for case, trace in zip(run.cases, traces[1:], strict=True)
-        if case.name not in present or changes.touches(function_of(case.name))
+        for name, trace in zip(run.names, traces[1:], strict=True)
+        if name not in kept or changes.touches(function_of(name))
     ]
 
 

@@ -9,13 +9,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from suitesmith.grade.assessment import Assessment, Scores
+from suitesmith.guest.case_names import function_of
 from suitesmith.lm.chat import Completion, Model, Request, one_run
 from suitesmith.progress import say
 from suitesmith.records.gap import Gap
 from suitesmith.records.grade import Change
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.reply import EMPTY_BECAUSE
-from suitesmith.records.run import function_of
 from suitesmith.records.task import Task
 from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.sandbox import Sandbox

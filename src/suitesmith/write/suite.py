@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from suitesmith.errors import HarnessError
 from suitesmith.grade.assessment import Coverage, measure_coverage
+from suitesmith.guest.case_names import function_of
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
@@ -115,7 +116,7 @@ def _file(
     _require_passing(task, run := suites.run(suite))
     old = names_bound_in(existing)
     new = tuple(name for name in Script(suite).tests if name.partition("::")[0] not in old)
-    return suite, sum(case.name.partition("[")[0] in new for case in run.cases)
+    return suite, sum(function_of(name) in new for name in run.names)
 
 
 def _survivors(suites: SuiteRunner, suite: str, mutants: Sequence[Mutant]) -> list[Mutant]:

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from suitesmith.errors import InputError
+from suitesmith.guest.case_names import as_named_in
 from suitesmith.records.run import SuiteRun
 from suitesmith.search.assembly import assemble, culprits, without
 from suitesmith.search.layout import checks_named
@@ -34,9 +37,6 @@ def beside_existing(
         return reports, None
     among, run = _first_run(suites, file_of(reports), tests)
 
-    def run_with(some: Sequence[Report], paths: Sequence[str] = among) -> SuiteRun:
-        return suites.run(file_of(some), among=paths, timeout=_SECONDS)
-
     if run.reason is None:
         return reports, None
     if "unique basename" in (run.error or "") and at.rpartition("/")[2] in (run.error or ""):
@@ -45,7 +45,12 @@ def beside_existing(
     if before.reason not in (None, "false_failure", "no_tests"):
         cause = (before.error or before.ending.replace("_", " ")).strip().splitlines()[-1]
         return reports, _UNCHECKED.format(cause)
+
+    def run_with(some: Sequence[Report], paths: Sequence[str] = among) -> SuiteRun:
+        return _named_as(before, suites.run(file_of(some), among=paths, timeout=_SECONDS))
+
     passed = {case.name for case in before.cases if case.outcome == "passed"}
+    run = _named_as(before, run)
     while run.reason:
         if run.reason != "false_failure":
             gone = culprits(reports, lambda some: run_with(some).reason == run.reason)  # noqa: B023
@@ -77,6 +82,11 @@ def _first_run(suites: SuiteRunner, suite: str, tests: Sequence[str]) -> tuple[l
     files = dict.fromkeys(case.name.partition("::")[0] for case in run.cases)
     among = [at, *(tests or files)]  # First, where it can do the others most harm.
     return among, suites.run(suite, among=among, timeout=_SECONDS)
+
+
+def _named_as(earlier: SuiteRun, run: SuiteRun) -> SuiteRun:
+    pairs = zip(run.cases, as_named_in(earlier.names, run.names), strict=True)
+    return replace(run, cases=tuple(replace(case, name=name) for case, name in pairs))
 
 
 def _files(run: SuiteRun, broken: set[str], at: str) -> list[str]:

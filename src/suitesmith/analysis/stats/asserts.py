@@ -5,8 +5,8 @@ import re
 from collections import Counter
 
 from suitesmith.errors import Reject
+from suitesmith.guest.case_names import function_of
 from suitesmith.records.grade import Grounded
-from suitesmith.records.run import function_of
 from suitesmith.suites.asserts import LITERAL, UNFILLED, assert_kinds
 from suitesmith.suites.syntax import parse
 

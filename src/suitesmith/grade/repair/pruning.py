@@ -8,7 +8,8 @@ from suitesmith.grade.repair.observations import Observations
 from suitesmith.grade.repair.outline import Outline, Step
 from suitesmith.grade.repair.structure import run_in_event_loop
 from suitesmith.grade.repair.tables import parametrized
-from suitesmith.records.run import CaseResult, SuiteRun, function_of
+from suitesmith.guest.case_names import function_of
+from suitesmith.records.run import CaseResult, SuiteRun
 from suitesmith.suites.interface import Interface
 from suitesmith.suites.script import Function, Script
 

@@ -10,8 +10,9 @@ from suitesmith.grade.repair.instrumenting import instrument
 from suitesmith.grade.repair.observations import Observations, read_observations
 from suitesmith.grade.repair.outline import Outline
 from suitesmith.grade.repair.usefulness import real_checks
+from suitesmith.guest.case_names import function_of
 from suitesmith.records.grade import Change, Failure, Grounded, Reason
-from suitesmith.records.run import SuiteRun, function_of
+from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.suites.flakiness import reruns

@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 import pytest
 
 from .. import budget
+from ..case_names import as_named_in
 from . import forks
 from .forkability import Forkability, rewind
 from .forks import Channel, Outcome
@@ -79,7 +80,8 @@ class Walker:
         session, barred = self._session, set(self._job["barred"])
         self._items = [item for item in session.items if session.name(item) not in barred]
         if self._trial is None:
-            if [*map(session.name, self._items)] != self._job["names"]:
+            expected = self._job["names"]
+            if as_named_in(expected, [*map(session.name, self._items)]) != expected:
                 return
             self._live.update()
             self._serve()
