@@ -11,10 +11,8 @@ from .. import peeking
 from .forkability import Forkability
 from .forks import clock
 from .lines import LineCounter, LineMonitor
+from .spawns import SPAWNS, could_run_our_code, first_module
 
-SPAWNS = frozenset(
-    {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.forkpty"}
-)
 _WATCHED = SPAWNS | {"open", "mmap.__new__"}
 _OUR_FOLDER = os.path.dirname(__file__)
 _QUOTERS = ("doctest", "warnings", "_py_warnings", "_pytest")
@@ -98,7 +96,7 @@ class Tracer:
                 peeks = peeking.is_peek(event, arguments, caller, target, self._suite)
                 self._flags["peeks"] |= peeks
             if event in SPAWNS:
-                self._flags["untraced"] |= _could_run_our_code(caller)
+                self._flags["untraced"] |= could_run_our_code(event, arguments, caller)
             elif event == "mmap.__new__":
                 self.forkability.note_mapping()
             elif event == "open" and (path := self._targets.find(arguments[0])):
@@ -120,15 +118,4 @@ def _is_import(caller: FrameType) -> bool:
 
 def _reader(caller: FrameType) -> str:
     """The module on whose behalf `caller` opens a file."""
-    return _first_module(caller, beyond=("tokenize", "linecache", "inspect", "pathlib"))
-
-
-def _could_run_our_code(caller: FrameType) -> bool:
-    """False for the tools that the standard library itself calls, as `platform` calls `uname`."""
-    return _first_module(caller, beyond=("subprocess",)) not in ("platform", "ctypes.util", "uuid")
-
-
-def _first_module(frame: FrameType | None, beyond: tuple[str, ...]) -> str:
-    while frame and frame.f_globals.get("__name__") in beyond:
-        frame = frame.f_back
-    return str(frame and frame.f_globals.get("__name__"))
+    return first_module(caller, beyond=("tokenize", "linecache", "inspect", "pathlib"))

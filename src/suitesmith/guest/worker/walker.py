@@ -27,7 +27,8 @@ from .loading import HiddenModule, edited
 from .new_process import run_pytest
 from .preload import preload, surroundings
 from .session import Session, stop_shrinking
-from .tracing import SPAWNS, TargetFiles
+from .spawns import SPAWNS, could_run_our_code
+from .tracing import TargetFiles
 
 Request = dict[str, Any]
 
@@ -63,7 +64,8 @@ class Walker:
 
     def _on_audit(self, event: str, arguments: Any) -> None:
         if self._awaits_import and (
-            event in SPAWNS or (event == "open" and self._targets.find(arguments[0]))
+            (event == "open" and self._targets.find(arguments[0]))
+            or (event in SPAWNS and could_run_our_code(event, arguments, sys._getframe(1)))
         ):
             self._pause_before_import()
 
