@@ -60,6 +60,9 @@ def test_an_id_names_its_edit(source, id, edited):
         "__version__ = '1.0'",
         "__slots__ = ('a',)",
         "Pair: TypeAlias = tuple[int, 2]",
+        "Row = dict[str, int]",
+        "_Place = Path | str",
+        "Mode = typing.Literal['r', 'w']",
         "if typing.TYPE_CHECKING:\n    size = 1",
         "class A:\n    'Prose.'\n    'More prose.'",
         "@typing.overload\ndef f(a=1): ...",
@@ -100,3 +103,8 @@ def test_a_warning_of_the_compiler_is_not_passed_on():
 def test_source_that_is_nested_too_deeply_is_refused():
     with pytest.raises(InputError, match="deep"):
         mutate("a = " + "+".join(["b"] * 20_000), "default")
+
+
+@pytest.mark.parametrize("source", ["first = list[0]", "BOTH = READ | WRITE", "Kind = KINDS[0]"])
+def test_what_only_looks_like_a_type_alias_is_mutated(source):
+    assert mutate(source, "default")

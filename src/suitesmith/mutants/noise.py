@@ -13,6 +13,11 @@ _LOGGING = re.compile(
     re.IGNORECASE,
 )
 _TYPING = {"TypeVar", "ParamSpec", "TypeVarTuple", "NewType", "getLogger"}
+_GENERIC = re.compile(
+    r"Union|Optional|Callable|Literal|Awaitable|Iter(able|ator)|(Mutable)?(Mapping|Sequence)"
+    r"|[Dd]ict|[Ll]ist|[Ss]et|[Tt]uple|[Tt]ype"
+)
+_PLAIN_TYPES = {"str", "bytes", "int", "float", "bool"}
 _METADATA = {"__all__", "__author__", "__version__", "__slots__", "TYPE_CHECKING"}
 _INVISIBLE_DECORATORS = {"abstractmethod", "cache", "final", "lru_cache", "overload", "override"}
 
@@ -73,12 +78,30 @@ def _is_inert_statement(node: ast.AST) -> bool:
         case ast.If(test):
             return _last_name(test) == "TYPE_CHECKING"
         case ast.Assign([ast.Name(name)], value):
-            return name in _METADATA or _last_name(value) in _TYPING
+            return name in _METADATA or _last_name(value) in _TYPING or _is_alias(name, value)
         case ast.AnnAssign(target, annotation):
             return _last_name(annotation) == "TypeAlias" or _dotted(target) in _METADATA
         case ast.FunctionDef() | ast.AsyncFunctionDef():
             return "overload" in map(_last_name, node.decorator_list)
     return type(node).__name__ == "TypeAlias"
+
+
+def _is_alias(name: str, value: ast.expr) -> bool:
+    """As in `Row = dict[str, int]`. In `row = list[0]`, a variable hides the class."""
+    return name.lstrip("_")[:1].isupper() and _is_type(value)
+
+
+def _is_type(node: ast.expr) -> bool:
+    match node:
+        case ast.Subscript(generic):
+            return bool(_GENERIC.fullmatch(_last_name(generic)))
+        case ast.BinOp(left, ast.BitOr(), right):
+            return any(_is_type(side) or _is_plain_type(side) for side in (left, right))
+    return False
+
+
+def _is_plain_type(node: ast.AST) -> bool:
+    return _dotted(node) in _PLAIN_TYPES or (isinstance(node, ast.Constant) and node.value is None)
 
 
 def is_pointless(edit: Edit, exempt: set[ast.AST]) -> bool:
