@@ -15,7 +15,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from suitesmith.guest.values import Unwritable, exception_name, expect, literal
+from suitesmith.guest.values.comparing import same, snapshot
+from suitesmith.guest.values.forms.base import Unwritable
+from suitesmith.guest.values.writing import exception_name, expect, literal
 
 
 def holds(expectation, value):
@@ -150,3 +152,24 @@ nested = st.recursive(
 def test_what_is_written_equals_the_value(value):
     assert holds(expect(value), value)
     assert holds(literal(value), value)
+
+
+class Label(str):
+    def __str__(self):
+        return "a label"
+
+
+alike = st.recursive(
+    st.sampled_from([0, 1, 1.0, 0.3, 0.1 + 0.2, 0.3001, "a", Label("a"), Label("b"), b"a", None])
+    | st.sampled_from([Metres(1), bytearray(b"a"), fractions.Fraction(1), datetime.date.min]),
+    lambda inner: (
+        st.lists(inner, max_size=2) | st.tuples(inner) | st.fixed_dictionaries({0: inner})
+    ),
+    max_leaves=2,
+)
+
+
+@given(alike, alike)
+def test_snapshots_differ_just_where_the_written_test_fails(value, other):
+    first, second = (snapshot(each, lambda kind: kind is Label) for each in (value, other))
+    assert same(first, second) == holds(expect(value), other)

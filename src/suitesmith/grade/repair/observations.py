@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 
 from suitesmith.grade.repair.outline import Outline, Step
 from suitesmith.grade.repair.tables import Table
-from suitesmith.guest.values import MAX_LENGTH, Expectation
+from suitesmith.guest.values.expectation import MAX_LENGTH, Expectation
 from suitesmith.records.run import SuiteRun
 
 _Index = Annotated[int, Meta(ge=0)]

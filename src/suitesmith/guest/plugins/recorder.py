@@ -19,7 +19,8 @@ from typing import Any
 import pytest
 
 from .. import peeking
-from ..values import Unwritable, exception_name, expect, literal
+from ..values.forms.base import Unwritable
+from ..values.writing import exception_name, expect, literal
 
 STALL_SECONDS = 2.0
 """Processor time for one statement of a test; it may wait for twice as long."""

@@ -94,6 +94,12 @@ class Operation:
         except SyntaxError:  # An assignment or a `del`.
             return compile(text, "<case>", "exec")
 
+    @property
+    def options(self) -> list[Parameter]:
+        """The parameters that a call may leave out, or pass by name."""
+        named = (each for each in self.parameters if each.passing in ("either", "keyword"))
+        return [each for each in named if not each.required]
+
     def perform(self, builder: Builder, subject: Any, args: list[Any], kwargs: Any) -> Any:
         builder.cost += self.cost
         names = {"_self": subject, "_a": args, "_k": kwargs, **self.foreign}
@@ -232,6 +238,11 @@ def library_call(template: str, statement: str, *parameters: Parameter) -> Opera
 def ordered(items: Iterable[Any]) -> list[Any]:
     """The items of a set, in an order that owes nothing to their hashes."""
     return sorted(items, key=lambda item: (len(repr(item)), repr(item)))
+
+
+def as_text(value: Any) -> Any:
+    """Bytes are made and varied as text."""
+    return value.decode("latin-1") if type(value) is bytes else value
 
 
 def is_hashable(value: Any) -> bool:

@@ -8,8 +8,9 @@ import inspect
 import sys
 from typing import Any
 
-from ..structure import field_names
-from ..values import Unwritable, literal
+from ..values.forms.base import Unwritable
+from ..values.forms.objects import field_names
+from ..values.writing import literal
 from .cases import Call, Namespace, Operation, Parameter, expression, imported
 from .hints import Hints
 from .kinds import LIBRARY_KINDS, library_makers

@@ -16,10 +16,10 @@ from ..doctests import (
     raises_check,
     value_check,
 )
+from ..values.comparing import same
 from .cases import Namespace
 from .examples import docstring_examples, import_from
 from .givens import Surroundings
-from .observing import same
 from .testables import Definition, Testable
 
 _LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE

@@ -1,10 +1,10 @@
 """A case that ends in a change of its object goes on to show that change."""
 
+from ..values.comparing import same
 from .cases import OPENER, Call, Case
 from .choice import Choice
 from .executor import Execution
 from .explore import Explorer
-from .observing import same
 from .scene import RESULT, RUN
 
 

@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass
 
 from .. import budget
+from ..values.comparing import same
 from .cases import OPENER, SURROUNDINGS, Call, Case, walk
 from .givens import Surroundings
 from .givens.clock import CLOCK
@@ -11,7 +12,6 @@ from .givens.randomness import SEED
 from .givens.zone import ZONE
 from .guard import Unfit
 from .interactions import check_stand_ins
-from .observing import same
 from .scene import RAISES, Key, Outcome, Scene, Wish
 from .steps import Performer
 from .supervising import Supervision
@@ -127,6 +127,10 @@ class Executor:
 
     def kills(self, execution: Execution, mutant: int) -> bool:
         return self.differences(execution, mutant) != []
+
+    def catches(self, execution: Execution, mutant: int) -> bool:
+        """As `kills`, but with no run where the mutant is out of reach."""
+        return self.reaches(execution, mutant) and self.kills(execution, mutant)
 
     def differences(self, execution: Execution, mutant: int) -> list[Key] | None:
         """The checks of `execution` that fail on a mutant; None if the mutant breaks it whole."""

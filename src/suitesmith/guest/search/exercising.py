@@ -24,11 +24,8 @@ def exercise(
     executor = explorer.executor
     limit, start = executor.work + effort, len(executor.mutants)
     executor.mutants += slips
-
-    def kills(execution: Execution, slip: int) -> bool:
-        return executor.reaches(execution, slip) and executor.kills(execution, slip)
-
-    alive = {n for n in range(start, start + len(slips)) if not any(kills(e, n) for e in chosen)}
+    numbers = range(start, len(executor.mutants))
+    alive = {n for n in numbers if not any(executor.catches(each, n) for each in chosen)}
     oddest = min(explorer.plainness.oddness(each.case) for each in chosen)
     oddest += TIERS[1 if _takes_prose(explorer) else 2]
     found: dict[Execution, set[int]] = {}
@@ -48,7 +45,8 @@ def exercise(
             and len(repr([*execution.outcome.values()])) < _LONGEST
         ):
             wanted = alive if turn < _FRESH else alive - killed
-            if (hits := {n for n in sorted(wanted) if kills(execution, n)}) or turn < _FRESH:
+            hits = {n for n in sorted(wanted) if executor.catches(execution, n)}
+            if hits or turn < _FRESH:
                 found[execution] = hits
     steps, shown = max(each.steps for each in chosen), max(map(_shown, chosen))
     larger = (e for e in found if e.steps > _BUSIER * steps or _shown(e) > _BUSIER * shown)
@@ -69,15 +67,10 @@ def _takes_prose(explorer: Explorer) -> bool:
 
 
 def _candidate(explorer: Explorer, parents: list[Execution]) -> Case:
-    inputs = explorer.inputs
-    inputs.scale = _scale(explorer.rng)
-    with inputs.everyday():
-        is_fresh = not parents or inputs.chance(0.4)
-        case = (
-            explorer.breeder.fresh([]) if is_fresh else explorer.vary(explorer.rng.choice(parents))
-        )
-    inputs.scale = None
-    return case
+    with explorer.inputs.larger(_scale(explorer.rng)):
+        if not parents or explorer.inputs.chance(0.4):
+            return explorer.breeder.fresh([])
+        return explorer.vary(explorer.rng.choice(parents))
 
 
 def _scale(rng: random.Random) -> Scale:

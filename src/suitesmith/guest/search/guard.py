@@ -17,6 +17,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from ..budget import Exhausted
+from ..values.forms.base import TooLarge
 
 SLOW = "takes too long or returns too much"
 
@@ -36,10 +37,6 @@ _monotonic = time.monotonic
 
 class Unfit(BaseException):
     """The execution did something that a generated test must not. The message says what."""
-
-
-class TooLarge(Exception):
-    """Nobody would review a test that spelt out this value."""
 
 
 class Guard:

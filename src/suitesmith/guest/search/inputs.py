@@ -58,6 +58,16 @@ class Inputs:
         finally:
             self.ordinary = before
 
+    @contextmanager
+    def larger(self, scale: Scale) -> Iterator[None]:
+        """Within this, values are everyday ones of that scale."""
+        self.scale = scale
+        try:
+            with self.everyday():
+                yield
+        finally:
+            self.scale = None
+
     def oddness(self, value: Any, shape: Shape) -> float:
         """0 for an everyday value, and about 1 for each thing in it that nobody would write."""
         if any(type(each) is type(value) and each == value for each in shape.examples):
@@ -102,31 +112,36 @@ class Inputs:
             for parameter in operation.parameters
             if parameter.required or self.chance(0.9 if parameter.passing == "*" else generosity)
         }
-        measures = [each for each in operation.parameters if NARROW in each.usage.signs]
-        if self.ordinary and measures and not arguments:  # No span of time would show nothing.
-            arguments[measures[0].name] = self.new(self.shape_of(measures[0]), depth)
-        for parameter in operation.parameters:
-            if self.ordinary and depth and self._is_link(operation, parameter):
-                arguments.pop(parameter.name, None)
-                arguments |= self._branch(operation, parameter, depth)
-        for parameter in operation.parameters[:1] if self.ordinary else ():
-            if ENCODED in self.shape_of(parameter).signs:  # The two must agree on a key, say.
-                shared = getattr(arguments.get(parameter.name), "arguments", {})
-                arguments |= {name: shared[name] for name in [*arguments][1:] if name in shared}
+        if self.ordinary:
+            arguments = arguments or self._some_measure(operation, depth)
+            if depth:
+                self._grow_links(operation, arguments, depth)
+            arguments |= self._agreeing(operation, arguments)
         return Call(operation, arguments)
 
-    def _is_link(self, node: Operation, parameter: Parameter) -> bool:
-        shape = self.shape_of(parameter)
-        return node in shape.makers and "none" in shape.known
+    def _some_measure(self, operation: Operation, depth: int) -> dict[str, Any]:
+        """An argument for a call such as `timedelta()`, which would show nothing without one."""
+        measures = [each for each in operation.parameters if NARROW in each.usage.signs]
+        return {each.name: self.new(self.shape_of(each), depth) for each in measures[:1]}
 
-    def _branch(self, node: Operation, link: Parameter, depth: int) -> dict[str, Any]:
-        """A tree or a linked list goes on for a few levels."""
-        links = sum(self._is_link(node, each) for each in node.parameters)
-        if depth < (3 + bool(self.scale) if links > 1 else 5) and self.chance(
-            0.7 if links > 1 else 0.9
-        ):
-            return {link.name: self.call(node, depth + 1)}
-        return {link.name: None} if link.required else {}
+    def _agreeing(self, operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
+        """A decoder's key, say, as it was given to the call that encoded its first argument."""
+        if not operation.parameters or ENCODED not in self.shape_of(operation.parameters[0]).signs:
+            return {}
+        shared = getattr(arguments.get(operation.parameters[0].name), "arguments", {})
+        return {name: shared[name] for name in [*arguments][1:] if name in shared}
+
+    def _grow_links(self, node: Operation, arguments: dict[str, Any], depth: int) -> None:
+        """A tree or a linked list goes on for a few levels. A link holds a node, or None."""
+        shapes = ((each, self.shape_of(each)) for each in node.parameters)
+        links = [each for each, shape in shapes if node in shape.makers and "none" in shape.known]
+        deepest, odds = (3 + bool(self.scale), 0.7) if len(links) > 1 else (5, 0.9)
+        for link in links:
+            arguments.pop(link.name, None)
+            if depth < deepest and self.chance(odds):
+                arguments[link.name] = self.call(node, depth + 1)
+            elif link.required:
+                arguments[link.name] = None
 
     def new(self, shape: Shape, depth: int, kind: str | None = None) -> Any:
         if depth > MAX_DEPTH + 3:

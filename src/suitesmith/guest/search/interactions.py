@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..values import Expectation
+from ..values.comparing import same
+from ..values.expectation import Expectation
 from .cases import ATOMS, SUBJECT, SURROUNDINGS, is_keyword_argument
 from .kinds.fakes import RETURN_VALUE, Member
-from .observing import same
 from .scene import Scene
 from .script import Script
 

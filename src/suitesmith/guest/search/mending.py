@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from ..values.comparing import same
 from .breeding import Breeder
 from .cases import OPENER, SURROUNDINGS, Call, Case, replaced, walk
 from .executor import Execution
 from .kinds.stand_ins import stand_in_of
-from .observing import same
 from .reading.calls import METHOD_SIGNS
 from .scene import NEW, Scene, Wish
 

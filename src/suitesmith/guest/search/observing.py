@@ -5,42 +5,33 @@ being written, it is the text of each expected value.
 """
 
 import collections
-import decimal
-import enum
 import functools
 import inspect
-import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
-from ..structure import ADDRESS, field_names, is_scalar, plain_view
-from ..values import MAX_DEPTH, MAX_LENGTH, Expectation
+from ..values.comparing import snapshot
+from ..values.expectation import Expectation
+from ..values.forms import form_of
+from ..values.forms.base import Opaque, TooLarge
+from ..values.forms.text import ADDRESS
 from .cases import ATOMS
-from .guard import TooLarge
 from .kinds import LIBRARY_KINDS
 from .kinds.base import Views
 from .kinds.fakes import Fake, member_of
 from .kinds.models import orm_fields
 from .project import Project
 
-_LONGEST = MAX_LENGTH // 2
-"""Roughly, the characters in a value that is written out in full."""
 _LARGEST = 10_000
 """Items in a value of which the size and the ends are checked."""
 _MOST_ATTRIBUTES, _MOST_PROPERTIES, _DEEPEST = 10, 4, 2
 """For an object that no literal equals."""
-_COSTS = {int: 4, float: 20}
 _SIZED = (str, bytes, list, tuple, dict, set)
 _STEADY_START = re.compile(r"<?[^<]{4,}?(?=<| at 0x)")
 """What comes before the first object in a text that holds a memory address."""
-_fields: Callable[[type], list[str] | None] = functools.cache(field_names)
 _orm_fields: Callable[[type], dict[str, Any] | None] = functools.cache(orm_fields)
-
-
-class _Opaque(Exception):
-    """The value holds an object that no literal equals."""
 
 
 class Observer:
@@ -62,18 +53,18 @@ class Observer:
             for library in LIBRARY_KINDS:
                 if (parts := library.views(value)) is not None:
                     return self._of_parts(parts, depth - 1)
-            if view := plain_view(value):
+            if view := form_of(value).view(value):
                 return self._of_parts(dict([view]), depth - 1)
         try:
-            snapshot = _Freezer(self._project).freeze(value, 0)
+            copied = snapshot(value, self._project.defines)
         except TooLarge:
             return self._outline(value, depth, large=True)
-        except _Opaque:
+        except Opaque:
             if self._express and _equality_covers_all(value) and (text := self._express(value)):
                 return {"{}": text}
             return self._outline(value, depth, large=False)
         if not self._express:
-            return {"{}": snapshot}
+            return {"{}": copied}
         text = self._express(value)
         return {"{}": text} if text else self._outline(value, depth, large=False)
 
@@ -194,77 +185,3 @@ def _ends(value: Any) -> Views:
     )
     plain = (key for key in ends if type(key) in (int, str) and "{}" not in repr(key))
     return {f"{{}}[{key!r}]": value[key] for key in plain if not ADDRESS.search(repr(key))}
-
-
-class _Freezer:
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self.room = _LONGEST
-
-    def freeze(self, value: Any, depth: int) -> Any:
-        """Plain data that equals another snapshot just when a test would find the values equal."""
-        kind: Any = type(value)
-        self.room -= 4 + len(value) if kind in (str, bytes) else _COSTS.get(kind, 6)
-        if self.room < 0 or depth > MAX_DEPTH or (kind is int and value.bit_length() > 600):
-            raise TooLarge
-        if kind is Fake or (kind is str and ADDRESS.search(value)):
-            raise _Opaque
-        if kind in ATOMS:
-            return value
-        if kind is decimal.Decimal and value.is_nan():
-            raise _Opaque
-        depth += 1
-        if isinstance(value, enum.Enum):
-            return kind.__name__, value.name
-        if isinstance(value, list | tuple | collections.deque):
-            if len(value) > self.room:
-                raise TooLarge
-            items = [self.freeze(item, depth) for item in value]
-            return tuple(items) if isinstance(value, tuple) else items
-        ours = self.project.defines(kind)
-        if isinstance(value, dict) or (isinstance(value, Mapping) and not ours):
-            if len(value) > self.room:
-                raise TooLarge
-            return {self.key(key, depth): self.freeze(value[key], depth) for key in value}
-        if isinstance(value, set | frozenset):
-            return frozenset(self.key(item, depth) for item in value)
-        if isinstance(value, type):
-            return "class", value.__qualname__
-        if isinstance(value, SimpleNamespace):
-            return self.freeze(vars(value), depth)
-        if kind.__eq__ is object.__eq__ or inspect.isroutine(value):
-            raise _Opaque
-        if (fields := _fields(kind)) is not None:
-            return kind.__name__, [
-                self.freeze(getattr(value, name, None), depth) for name in fields
-            ]
-        if is_scalar(value):
-            return value.item()
-        if ours and isinstance(value, str | int | float):
-            return kind.__name__, str(value)
-        if ours or hasattr(kind, "ndim"):  # A mutant may have its own class, and its own `==`.
-            raise _Opaque
-        return bytes(value) if kind is bytearray else value
-
-    def key(self, value: Any, depth: int) -> Any:
-        frozen = self.freeze(value, depth)
-        return frozen if type(frozen) in ATOMS else repr(frozen)
-
-
-def same(first: Any, second: Any) -> bool:
-    """Whether two snapshots agree, within a tolerance somewhat wider than a test's."""
-    try:
-        if first == second:
-            return True
-    except Exception:  # A value's own `==` may fail.
-        return False
-    if isinstance(first, float) and isinstance(second, float | int):
-        if math.isnan(first):
-            return isinstance(second, float) and math.isnan(second)
-        tolerance = 2e-9 if abs(first) < 1e6 else 2e-12
-        return abs(second) < 1e308 and math.isclose(first, second, rel_tol=tolerance)
-    if type(first) is not type(second) or not isinstance(first, list | tuple | dict):
-        return False
-    if isinstance(first, dict):
-        return first.keys() == second.keys() and all(same(first[k], second[k]) for k in first)
-    return len(first) == len(second) and all(map(same, first, second))

@@ -5,13 +5,15 @@ A branch is taken by `escape("word", quote=False)`, but only a text with a quote
 
 from collections.abc import Iterator
 
+from ..values.comparing import same
 from .cases import Parameter
 from .executor import OPTION, Execution
 from .explore import Explorer
-from .observing import same
 from .plainness import TIERS
 
-_MOST_OPTIONS, _MOST_BASES, _VALUES = 12, 16, 2
+MOST_OPTIONS = 12
+"""Of one call, those that are tried in turn."""
+_MOST_BASES, _VALUES = 16, 2
 
 
 def show_options(explorer: Explorer, shown: list[Execution]) -> Iterator[Execution]:
@@ -22,13 +24,8 @@ def show_options(explorer: Explorer, shown: list[Execution]) -> Iterator[Executi
     bases.sort(key=awkwardness)
     bases = [each for each in bases if awkwardness(each) <= awkwardness(bases[0]) + TIERS[1]]
     passed = {name for execution in shown for name in execution.case[-1].arguments}
-    options = [
-        each
-        for operation in tested
-        for each in operation.parameters
-        if each.passing in ("either", "keyword") and not (each.required or operation.constructs)
-    ]
-    for option in [each for each in options if each.name not in passed][:_MOST_OPTIONS]:
+    options = [each for step in tested if not step.constructs for each in step.options]
+    for option in [each for each in options if each.name not in passed][:MOST_OPTIONS]:
         found = _telling(explorer, option, bases[:_MOST_BASES])
         if best := next((each for each in found if not explorer.why_unfit(each)), None):
             best.origin = OPTION

@@ -2,11 +2,11 @@
 
 import re
 
+from ..values.comparing import same
 from .cases import OPENER, SURROUNDINGS, Call, Case, walk
 from .executor import OPTION, ORDINARY, Execution
 from .inputs import Inputs
 from .kinds.stand_ins import stand_in_of
-from .observing import same
 from .scene import RESULT
 from .testables import Plan
 

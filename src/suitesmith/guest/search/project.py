@@ -9,7 +9,7 @@ import warnings
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
-from ..values import Expectation
+from ..values.expectation import Expectation
 
 _FUNCTIONS = (FunctionType, BuiltinFunctionType)
 

@@ -16,7 +16,8 @@ from typing import Any
 
 import pytest
 
-from ..values import Unwritable, literal
+from ..values.forms.base import Unwritable
+from ..values.writing import literal
 from .cases import is_keyword_argument
 
 _MOST_CALLS, _MOST_TRIES = 40, 400

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..values import Expectation
+from ..values.expectation import Expectation
 from .cases import OPENER, SURROUNDINGS
 from .executor import Execution, Executor
 from .scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Key

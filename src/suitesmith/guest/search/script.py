@@ -6,7 +6,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from ..values import Expectation, Unwritable, exception_name, expect
+from ..values.expectation import Expectation
+from ..values.forms.base import Unwritable
+from ..values.writing import exception_name, expect
 from .cases import Call, Namespace, imported
 from .kinds import kind_of
 

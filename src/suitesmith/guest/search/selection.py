@@ -26,9 +26,7 @@ class Selection:
         self.chosen: list[Choice] = []
 
     def assess(self, execution: Execution) -> Choice:
-        executor = self.executor
-        reached = (m for m in self.mutants if executor.reaches(execution, m))
-        kills = {~m for m in reached if executor.kills(execution, m)}
+        kills = {~m for m in self.mutants if self.executor.catches(execution, m)}
         return Choice(execution, kills | (self.features & execution.direct), set())
 
     def worth(self, goals: set[Goal]) -> float:

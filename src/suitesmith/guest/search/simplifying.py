@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
+from ..values.comparing import same
 from .cases import OPENER, Call, Case
 from .choice import Choice
 from .examples import DOCSTRING
 from .executor import OPTION, ORDINARY, Execution, Executor
 from .explore import Explorer
-from .observing import same
 from .scene import RESULT, RUN, Key
 from .shrinking import (
     fewer_steps,
@@ -102,9 +102,7 @@ class Simplifier:
 
     def _kills_all(self, execution: Execution, mutants: list[int]) -> bool:
         for at, mutant in enumerate(mutants):
-            if not (
-                self.executor.reaches(execution, mutant) and self.executor.kills(execution, mutant)
-            ):
+            if not self.executor.catches(execution, mutant):
                 mutants.insert(0, mutants.pop(at))  # It is the likeliest to survive the next too.
                 return False
         return True
@@ -139,4 +137,6 @@ def needless_checks(choice: Choice, leader: Choice, executor: Executor) -> set[K
 
 
 def _is_deep(view: str) -> bool:
-    return view.count(".") + view.count("[") > 1 + (view.count("[") == 1)
+    """Whether it is of a part's part: `{}.a.b` and `{}[0][1]` are, but `{}[0].a` is not."""
+    attributes, items = view.count("."), view.count("[")
+    return attributes > 1 or items > 1

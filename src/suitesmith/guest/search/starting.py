@@ -12,6 +12,7 @@ from .guard import SLOW
 from .guessing import guess
 from .kinds import learn
 from .kinds.wording import untidy
+from .options import MOST_OPTIONS
 from .plainness import TIERS
 from .testables import READS, is_about
 from .tracing import EVENTS, TRUE
@@ -19,7 +20,7 @@ from .tracing import EVENTS, TRUE
 _TRIES = 16
 _SAMPLES, _LONGEST_SAMPLE = 4, 90
 """Of the values that examples give to parameters of one name."""
-_MOST_OPTIONS = _MOST_PARTNERS = 12
+_MOST_PARTNERS = 12
 _JUDGES = re.compile(rf"{READS}|valid")
 
 
@@ -116,15 +117,15 @@ def _with_options(explorer: Explorer, case: Case) -> Iterator[Case]:
         return call.given(option.name, inputs.new(inputs.shape_of(option), 0))
 
     for at, call in enumerate(case[OPENER:], OPENER):
-        options = [each for each in call.operation.parameters if each.name not in call.arguments]
-        options = [each for each in options if each.passing in ("either", "keyword")]
+        left_out = (each for each in call.operation.options if each.name not in call.arguments)
+        options = [*left_out][:MOST_OPTIONS]
         if len(case) == OPENER + 1 and call.operation.constructs:
             for _ in range(3):
                 full = call
-                for option in options[:_MOST_OPTIONS]:
+                for option in options:
                     full = given(full, option)
                 yield *case[:at], full
-        for option in options[:_MOST_OPTIONS] * 3:
+        for option in options * 3:
             yield *case[:at], given(call, option), *case[at + 1 :]
 
 

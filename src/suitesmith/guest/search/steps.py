@@ -9,10 +9,12 @@ from types import TracebackType
 from typing import Any
 
 from .. import budget
+from ..values.comparing import same
+from ..values.forms.base import TooLarge
 from .cases import ATOMS, DECLINED, INSIDE, OPENER, Call, Case
-from .guard import Guard, TooLarge, Unfit
+from .guard import Guard, Unfit
 from .kinds.fakes import Fake
-from .observing import Observer, same
+from .observing import Observer
 from .project import Project
 from .scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Scene
 from .tracing import Tracer

@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from .cases import Call, expression
+from .cases import Call, as_text, expression
 from .classes import Classes
-from .reading.expressions import as_text
 from .reading.facts import resolve
 
 _FORMAT = re.compile(r"%[srdf(]|\{\d*\}")

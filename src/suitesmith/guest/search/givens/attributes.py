@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from types import SimpleNamespace
 from typing import Any
 
+from ...values.comparing import same
 from ..cases import SURROUNDINGS, Operation, Parameter
 from ..kinds import learn, library_makers
 from ..kinds.base import one_of
 from ..kinds.commands import argparse_line
-from ..observing import same
 from ..scene import Wish
 from ..shapes import Shape
 from ..usage import ITEM, Usage, flowing_to

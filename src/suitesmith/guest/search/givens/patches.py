@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any, NoReturn
 
-from ...values import home_of
+from ...values.naming import home_of
 from ..kinds.fakes import Fake, member_of
 from ..kinds.stand_ins import stand_in_of
 from ..reading.facts import Position, package_of, resolve

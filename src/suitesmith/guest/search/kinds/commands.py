@@ -18,19 +18,19 @@ _TYPES = {"integer": "int", "int": "int", "float": "float", "boolean": "bool", "
 class CommandLine(Operation):
     """A list of words. Each parameter is an option, an argument, or the name of a subcommand."""
 
-    options: dict[str, str] = field(default_factory=dict)
+    flags: dict[str, str] = field(default_factory=dict)
     """By parameter, how the option is spelt."""
 
     def add(self, name: str, option: str, usage: Usage, *, required: bool) -> None:
         usage.names.append(name)
         if all(name != parameter.name for parameter in self.parameters):
             self.parameters.append(Parameter(name, usage, "keyword", required))
-            self.options[name] = option
+            self.flags[name] = option
 
     def words(self, call: Call) -> Iterator[str]:
         for name, _, value in call.passed:
             if value is not False and value is not None:
-                yield from filter(None, [self.options[name]])
+                yield from filter(None, [self.flags[name]])
                 if value is not True:
                     yield str(value)
 
@@ -140,7 +140,7 @@ def argparse_line(tree: ast.Module, parsed: Usage) -> CommandLine | None:
         if choices := [getattr(e, "value", "") for e in getattr(given.get("choices"), "elts", ())]:
             usage = one_of(*choices)
         option = spelling if spelling.startswith("-") else ""
-        optional = option or text.get("nargs") in ("?", "*") or "subcommand" in line.options
+        optional = option or text.get("nargs") in ("?", "*") or "subcommand" in line.flags
         line.add(name, option, usage, required=text.get("required") == "True" or not optional)
     return line if line.parameters else None
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..cases import Operation, Parameter, library_call
+from ..cases import Operation, Parameter, as_text, library_call
 from ..shapes import Shape
 from ..usage import NUMBER
 from . import wording
@@ -96,15 +96,15 @@ class Bytes(Kind):
         return value
 
     def vary(self, value: bytes, source: Source, shape: Shape, depth: int) -> bytes:
-        text = wording.vary(value.decode("latin-1"), source.rng, lambda: token(source, shape))
+        text = wording.vary(as_text(value), source.rng, lambda: token(source, shape))
         return text.encode("latin-1", errors="replace")
 
     def shrink(self, value: bytes, constants: list[Any]) -> Iterator[bytes]:
-        simpler = Text().shrink(value.decode("latin-1"), constants)
+        simpler = Text().shrink(as_text(value), constants)
         return (text.encode("latin-1", errors="replace") for text in simpler)
 
     def oddness(self, value: bytes, source: Source, shape: Shape) -> float:
-        return Text().oddness(value.decode("latin-1"), source, shape)
+        return Text().oddness(as_text(value), source, shape)
 
     def traits(self, value: bytes) -> Iterator[str]:
         if not value:
@@ -131,12 +131,12 @@ def realistic_for(shape: Shape) -> tuple[str, ...]:
 
 
 def _constants(shape: Shape) -> list[str]:
-    """The text that the code compares it with. Bytes are made and varied as text."""
+    """The text that the code compares it with."""
     if _constants not in shape.derived:
-        raw = (each.decode("latin-1") for each in shape.constants.get("bytes", []))
-        shape.derived[_constants] = [*shape.constants.get("str", []), *raw]
-    found: list[str] = shape.derived[_constants]
-    return found
+        found = [*shape.constants.get("str", []), *shape.constants.get("bytes", [])]
+        shape.derived[_constants] = [*map(as_text, found)]
+    texts: list[str] = shape.derived[_constants]
+    return texts
 
 
 def token(source: Source, shape: Shape, depth: int = 0) -> str:

@@ -8,9 +8,10 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from ..cases import as_text
 from ..shapes import Shape
 from ..usage import ITEM, KEY, NUMBER, RESULT, VALUE, ZIPPED, Usage
-from .expressions import Reader, as_text, constant_in, either, hand_on_items, holding, record
+from .expressions import Reader, constant_in, either, hand_on_items, holding, record
 from .facts import ModuleFacts, resolve
 from .files import read_file_method, read_library_call
 from .library import read_first_argument

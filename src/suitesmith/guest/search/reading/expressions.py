@@ -42,11 +42,6 @@ def constant_in(node: ast.expr) -> Any:
     return node.value if isinstance(node, ast.Constant) else None
 
 
-def as_text(value: Any) -> Any:
-    """Bytes are made and varied as text."""
-    return value.decode("latin-1") if type(value) is bytes else value
-
-
 def holding(kind: str, item: Usage) -> Usage:
     container = Usage(kind)
     container.parts[ITEM] = container.parts[VALUE] = item

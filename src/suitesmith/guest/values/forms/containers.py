@@ -1,0 +1,77 @@
+"""Lists, tuples, sets, mappings and their kin. A subclass counts as the plain container."""
+
+import collections
+from collections.abc import Mapping, Sized
+from typing import Any
+
+from .base import Copier, Form, Opaque, TooLarge, Writer
+
+
+class Lists(Form):
+    classes: tuple[type, ...] = (list,)
+
+    def write(self, value: Any, writer: Writer) -> str:
+        return f"[{writer.each(value)}]"
+
+    def snapshot(self, value: Any, copier: Copier) -> Any:
+        _require_room(value, copier)
+        return [copier.copy(item) for item in value]
+
+
+class Tuples(Lists):
+    classes = (tuple,)
+
+    def write(self, value: Any, writer: Writer) -> str:
+        return f"({writer.each(value)}{',' * (len(value) == 1)})"
+
+    def snapshot(self, value: Any, copier: Copier) -> Any:
+        return tuple(super().snapshot(value, copier))
+
+
+class Deques(Lists):
+    classes = (collections.deque,)
+
+    def write(self, value: Any, writer: Writer) -> str:
+        return f"{writer.name(type(value))}({super().write(value, writer)})"
+
+
+class Ranges(Form):
+    classes = (range,)
+
+
+class Sets(Form):
+    classes = (set, frozenset)
+
+    def write(self, value: Any, writer: Writer) -> str:
+        items = sorted(((item, writer.exactly(item)) for item in value), key=_order)
+        text = ", ".join(text for _, text in items)
+        if isinstance(value, frozenset):
+            return f"frozenset({{{text}}})" if text else "frozenset()"
+        return f"{{{text}}}" if text else "set()"
+
+    def snapshot(self, value: Any, copier: Copier) -> Any:
+        return frozenset(map(copier.key, value))
+
+
+class Mappings(Form):
+    classes = (Mapping,)
+
+    def write(self, value: Any, writer: Writer) -> str:
+        pairs = (f"{writer.exactly(key)}: {writer.write(value[key])}" for key in value)
+        return f"{{{', '.join(pairs)}}}"
+
+    def snapshot(self, value: Any, copier: Copier) -> Any:
+        if not isinstance(value, dict) and copier.is_ours(type(value)):
+            raise Opaque
+        _require_room(value, copier)
+        return {copier.key(key): copier.copy(value[key]) for key in value}
+
+
+def _require_room(value: Sized, copier: Copier) -> None:
+    if len(value) > copier.room:
+        raise TooLarge
+
+
+def _order(item: tuple[object, str]) -> tuple[int, Any]:
+    value, text = item
+    return (0, value) if isinstance(value, int | float) else (1, text)

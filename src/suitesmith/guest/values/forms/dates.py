@@ -1,0 +1,17 @@
+"""Dates, times and spans of time."""
+
+import datetime
+import re
+from typing import Any
+
+from .base import Form, Writer
+
+
+class Dates(Form):
+    classes = (datetime.date, datetime.time, datetime.timedelta, datetime.timezone)
+
+    def write(self, value: Any, writer: Writer) -> str:
+        def renamed(match: re.Match[str]) -> str:
+            return writer.name(getattr(datetime, match[1]))
+
+        return re.sub(r"\bdatetime\.(\w+)", renamed, repr(value))

@@ -1,0 +1,81 @@
+"""Numbers. A subclass counts as the plain number that it holds."""
+
+import fractions
+import math
+from typing import Any
+
+from ..expectation import NAN
+from .base import Copier, Form, TooLarge, Writer
+
+_MOST_BITS = 600
+"""In an integer whose every digit the search compares."""
+
+
+class Integers(Form):
+    classes, width = (int,), 4
+
+    def write(self, value: int, writer: Writer) -> str:
+        writer.spend(value.bit_length() // 4)
+        return int.__repr__(value)
+
+    def snapshot(self, value: int, copier: Copier) -> int:
+        if value.bit_length() > _MOST_BITS:
+            raise TooLarge
+        return int.__int__(value)
+
+
+class Floats(Form):
+    classes, width = (float,), 20
+
+    def write(self, value: float, writer: Writer) -> str:
+        value = float.__float__(value)
+        if writer.tolerant and math.isnan(value):
+            writer.imports.add("import pytest")
+            return NAN
+        # Halves and quarters come out of float arithmetic exactly.
+        if not writer.tolerant or math.isinf(value) or (abs(value) < 2**43 and value % 2**-6 == 0):
+            return _exact(value)
+        places = _places(value)
+        rounded = float(f"{value:.{places + 3}g}")
+        tolerance = f"rel=1e-{places}" + ", abs=0" * (abs(value) < 1e-6)
+        return _approx(repr(rounded if math.isfinite(rounded) else value), tolerance, writer)
+
+    def snapshot(self, value: float, copier: Copier) -> float:
+        return float.__float__(value)
+
+
+class Complexes(Form):
+    classes = (complex,)
+
+    def write(self, value: complex, writer: Writer) -> str:
+        text = f"complex({_exact(value.real)}, {_exact(value.imag)})"
+        return _approx(text, "rel=1e-9", writer) if writer.tolerant else text
+
+
+class Fractions(Form):
+    classes = (fractions.Fraction,)
+
+    def write(self, value: Any, writer: Writer) -> str:
+        return f"{writer.name(type(value))}({value.numerator}, {value.denominator})"
+
+
+def is_close(expected: float, actual: float) -> bool:
+    """Within twice the tolerance that is written, so that a test is sure to tell the others."""
+    if math.isnan(expected):
+        return isinstance(actual, float) and math.isnan(actual)
+    tolerance = 2 * 10.0 ** -_places(expected)
+    return abs(actual) < 1e308 and math.isclose(expected, actual, rel_tol=tolerance)
+
+
+def _places(value: float) -> int:
+    """Of the relative tolerance. pytest's own, a millionth, would let mutants through."""
+    return 9 if abs(value) < 1e6 else 12
+
+
+def _exact(value: float) -> str:
+    return repr(value) if math.isfinite(value) else f'float("{value}")'
+
+
+def _approx(text: str, tolerance: str, writer: Writer) -> str:
+    writer.imports.add("import pytest")
+    return f"pytest.approx({text}, {tolerance})"

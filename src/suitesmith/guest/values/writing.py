@@ -1,0 +1,100 @@
+"""A live value as the text of a test."""
+
+import pathlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from .expectation import MAX_LENGTH, Expectation
+from .forms import form_of
+from .forms.base import MAX_DEPTH, Unwritable
+from .naming import reference_to
+
+
+def expect(value: object, namespace: Mapping[str, object] | None = None) -> Expectation:
+    """What a test should expect of `value`. An iterator is used up.
+
+    `namespace` holds the test module's globals, whose names are reused and never rebound.
+    """
+    view, value = form_of(value).view(value) or ("{}", value)
+    imports = ["import itertools"] * ("itertools" in view)
+    try:
+        written = _write(value, namespace or {}, tolerant=True)
+    except Unwritable:  # A constructor may reject a tolerance in place of a float.
+        written = _write(value, namespace or {}, tolerant=False)
+    operator = "is" if form_of(value).is_singleton(value) else "=="
+    return Expectation(written.text, tuple(sorted({*imports, *written.imports})), view, operator)
+
+
+def literal(value: object, namespace: Mapping[str, object] | None = None) -> Expectation:
+    """Text that rebuilds `value` with no tolerance, as an argument needs."""
+    return _write(value, namespace or {}, tolerant=False)
+
+
+def exception_name(
+    error: BaseException, namespace: Mapping[str, object] | None = None
+) -> Expectation:
+    """The closest class of `error` that a test can import and give to `pytest.raises`."""
+    for kind in type(error).__mro__:
+        try:
+            return literal(kind, namespace)
+        except Unwritable:
+            continue
+    raise Unwritable("an exception that cannot be imported")
+
+
+def _write(value: object, namespace: Mapping[str, object], *, tolerant: bool) -> Expectation:
+    writer = _Writer(namespace, tolerant=tolerant)
+    try:
+        text = writer.write(value)
+        if len(text) > MAX_LENGTH:
+            raise Unwritable("too long to read")
+        if writer.is_doubtful:
+            scope = dict(namespace)
+            exec("\n".join(writer.imports), scope)
+            if not value == eval(text, scope):  # A test will use `==` too.
+                raise Unwritable(f"a {type(value).__name__} that equals no copy of itself")
+    except Unwritable:
+        raise
+    except Exception as error:
+        raise Unwritable(f"a {type(value).__name__} that cannot be rebuilt") from error
+    return Expectation(text, tuple(sorted(writer.imports)))
+
+
+class _Writer:
+    def __init__(self, namespace: Mapping[str, object], *, tolerant: bool) -> None:
+        self._namespace, self.tolerant = namespace, tolerant
+        self.imports: set[str] = set()
+        self.is_doubtful = False
+        """Whether the text rests on more than the built-in types' own behaviour."""
+        folder = namespace.get("tmp_path")
+        self.folder = str(folder) if isinstance(folder, pathlib.Path) else ""
+        self._room, self._depth = MAX_LENGTH, 0
+
+    def write(self, value: Any) -> str:
+        self.spend(1)
+        if self._depth > MAX_DEPTH:
+            raise Unwritable("nested too deeply")
+        self.is_doubtful |= type(value).__module__ != "builtins"
+        self._depth += 1
+        text = form_of(value).write(value, self)
+        self._depth -= 1
+        return text
+
+    def exactly(self, value: Any) -> str:
+        before, self.tolerant = self.tolerant, False
+        text = self.write(value)
+        self.tolerant = before
+        return text
+
+    def each(self, items: Iterable[Any]) -> str:
+        return ", ".join(map(self.write, items))
+
+    def name(self, kind: type) -> str:
+        text, imports = reference_to(kind, self._namespace)
+        self.imports.update(imports)
+        return text
+
+    def spend(self, characters: int) -> None:
+        self._room -= characters
+        if self._room < 0:
+            raise Unwritable("too long to read")
