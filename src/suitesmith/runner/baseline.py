@@ -29,6 +29,8 @@ class Trace(Struct, frozen=True):
     """It ran code where we could not follow, such as in another process."""
     peeks: bool = False
     """In a graded suite, it looked at the code under test instead of running it."""
+    draws_inputs: bool = False
+    """Hypothesis makes its inputs, partly from the constants that it finds in the source."""
     forkable_after: bool = False
     """A fork made after it would be a true copy of the process."""
 

@@ -98,8 +98,10 @@ class Suite:
             removed = source.count("\n", mutant.start, mutant.end)
             moves_lines = removed != mutant.replacement.count("\n")
             first = min([*reached.tests[:1], *reach.unknown[:1]], default=None)
-            # After a swap, the other functions' line numbers would not match the file.
-            fresh = first is None or reached.at_import or (moves_lines and reach.readers)
+            # After a swap, the other functions' line numbers would not match the file, and
+            # Hypothesis would go on with the constants of the unmutated source.
+            draws = any(self._traces[test].draws_inputs for test in reached.tests)
+            fresh = first is None or reached.at_import or draws or (moves_lines and reach.readers)
             point = None if fresh else self.fork_point(first or 0)
             yield Plan(path, mutant, reached, reach, excerpts, point, (path, function), moves_lines)
 

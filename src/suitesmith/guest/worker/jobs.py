@@ -20,7 +20,7 @@ from .loading import HiddenModule
 from .new_process import already_imported
 from .preload import ImportLog
 from .scratch import Snapshot
-from .session import Session
+from .session import Session, uses_hypothesis
 from .tracing import Tracer
 from .walker import Walker
 
@@ -92,7 +92,7 @@ class Job:
                     shown = forks.clock()
                 tracer.start()
                 case = session.run(item, following)
-                channel.report("trace", tracer.take())
+                channel.report("trace", tracer.take() | {"draws_inputs": uses_hypothesis(item)})
                 channel.report("case", case)
 
         tracer.on_first_import = imports.start

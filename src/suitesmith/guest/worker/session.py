@@ -187,6 +187,10 @@ def _unformatted(*_: object, **__: object) -> str:
     return "failed"
 
 
+def uses_hypothesis(item: pytest.Item) -> bool:
+    return getattr(getattr(item, "function", None), "is_hypothesis_test", None) is True
+
+
 def stop_shrinking(item: pytest.Item) -> None:
     """Stop Hypothesis shrinking, explaining and patching a failure, which take seconds each."""
     test = getattr(item, "function", None)

@@ -17,6 +17,8 @@ _WATCHED = SPAWNS | {"open", "mmap.__new__"}
 _OUR_FOLDER = os.path.dirname(__file__)
 _QUOTERS = ("doctest", "warnings", "_py_warnings", "_pytest")
 """During collection, these read source only to quote or number its lines."""
+_CONSTANTS_READER = "hypothesis.internal.constants_ast"
+"""It reads all of a project's source, for values to try. Only tests that use Hypothesis notice."""
 
 
 class TargetFiles:
@@ -100,8 +102,9 @@ class Tracer:
             elif event == "mmap.__new__":
                 self.forkability.note_mapping()
             elif event == "open" and (path := self._targets.find(arguments[0])):
-                quoted = self._collecting and _reader(caller).startswith(_QUOTERS)
-                if not quoted and not _is_import(caller):
+                reader = _reader(caller)
+                quoted = self._collecting and reader.startswith(_QUOTERS)
+                if not quoted and reader != _CONSTANTS_READER and not _is_import(caller):
                     self._read.add(path)
         finally:
             self._listening = True
