@@ -1,9 +1,12 @@
 """`write_suite` on one package, which has a little of everything."""
 
+import shutil
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
+import iniconfig
 import pytest
 
 from suitesmith.errors import FailingTestsError
@@ -253,3 +256,11 @@ def test_a_decimal_meets_the_codes_threshold_and_a_raw_socket_is_patched(runner)
     assert "Decimal(50)" in written.suite
     assert '@patch("solution.socket.socket")' in written.suite
     assert ".connect.assert_called_once_with(" in written.suite
+
+
+def test_a_package_that_pytest_itself_imports(runner, make_project):
+    root = make_project({"README": ""})
+    package = shutil.copytree(Path(iniconfig.__file__).parent, root / "iniconfig")
+    (package / "sizes.py").write_text("def is_large(n: int) -> bool:\n    return n >= 100\n")
+    written = write_suite(runner, task_for(find_project(package), package / "sizes.py"))
+    assert (written.coverage.branches, written.score) == (1, 1)

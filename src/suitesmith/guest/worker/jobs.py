@@ -17,7 +17,7 @@ from .compiling import use_precompiled
 from .direct import judge_in_process, parameter_copies
 from .forks import Channel
 from .loading import HiddenModule
-from .new_process import already_imported
+from .new_process import already_imported, forget_imports
 from .preload import ImportLog
 from .scratch import Snapshot
 from .session import Session, uses_hypothesis
@@ -49,6 +49,8 @@ class Job:
         sys.path[:0] = import_roots
         os.environ["PYTHONPATH"] = os.pathsep.join(import_roots)
         sys.path_importer_cache.pop(os.getcwd(), None)
+        if self._request["suite"] is not None and self._request["in_project"]:
+            forget_imports(self._request["sources"], import_roots)
         self._compiled = use_precompiled(bounded_files(self._request))
         getattr(self, f"_{self._request['kind']}")()
 

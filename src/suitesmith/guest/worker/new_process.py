@@ -1,4 +1,4 @@
-"""Running plain pytest in a new process, for code that the worker has already imported itself."""
+"""For code that the worker has already imported itself: a new import, or a new process."""
 
 import os
 import re
@@ -11,12 +11,21 @@ ARGUMENTS = ("-m", "pytest", "-x", "-q", "-rfE", "--tb=no", "--color=no", "--roo
 
 def already_imported(targets: Iterable[str], import_roots: Sequence[str]) -> list[str]:
     """The targets in a package that pytest needs too, as when `pluggy` is the project."""
-    loaded = sys.modules.keys() - sys.stdlib_module_names - {"__main__"}
+    return [path for path in targets if _loaded_packages(path, import_roots)]
 
-    def package(path: str, root: str) -> str:
-        return os.path.relpath(path, root).partition(os.sep)[0].removesuffix(".py")
 
-    return [path for path in targets if any(package(path, root) in loaded for root in import_roots)]
+def forget_imports(targets: Iterable[str], import_roots: Sequence[str]) -> None:
+    """Have tests import those packages anew, from the project. pytest keeps its own copy."""
+    packages = {name for path in targets for name in _loaded_packages(path, import_roots)}
+    for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
+        del sys.modules[name]
+
+
+def _loaded_packages(path: str, import_roots: Sequence[str]) -> set[str]:
+    """The top-level names of the file at `path` that a library has taken."""
+    tops = (os.path.relpath(path, root).partition(os.sep)[0] for root in import_roots)
+    names = {top.removesuffix(".py") for top in tops} - sys.stdlib_module_names - {"__main__"}
+    return names & sys.modules.keys()
 
 
 def run_pytest(tests: Sequence[str]) -> dict[str, str]:
