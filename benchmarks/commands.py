@@ -1,10 +1,11 @@
 """The seconds that each command and API call takes, on a small input and on a large one.
 
-    python benchmarks/commands.py [--only PATTERN]
+    python benchmarks/commands.py [--only PATTERN] [--runs SMALL LARGE]
 
 The small project has one function. The large one is marshmallow, with its own tests, and the
 module is validate.py. Rows are the pipeline's three examples, made distinct and repeated. Each
-command is a new process, and the cache starts empty.
+command is a new process, and the cache starts empty. `--runs` names two workspaces with a finished
+and committed run, for the commands that read one.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import os
 import re
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from distributions import prepare, timed
@@ -26,9 +28,14 @@ SMALL = {
     "tests/test_sizes.py": "from sizes import is_large\ndef test_it():\n    assert is_large(500)\n",
 }
 API = "from suitesmith import api; "
+GRADE_EACH = """import json, sys
+with api.Runner() as runner:
+    for row in map(json.loads, open(sys.argv[1])):
+        api.grade(row["source"], row["reply"], function=row["function"], runner=runner)
+"""
 
 
-def steps(module, folder, rows):
+def steps(module, rows, folder):
     """By name, the arguments of Python. Later steps use what earlier ones wrote."""
     report, command = folder / "report.json", ["-m", "suitesmith"]
     yield "score", [*command, "score", module, "--json", report]
@@ -46,15 +53,18 @@ def steps(module, folder, rows):
     tests = write_rows(folder, rows * 100)
     yield "vacuous", [*command, "vacuous", tests, "--out", folder / "labelled.jsonl"]
     yield "api.score, again", ["-c", f"{API}api.score({module!r})"]
+    yield "api.write", ["-c", f"{API}api.write({module!r})"]
+    yield "api.grade", ["-c", API + GRADE_EACH, write_rows(folder, rows)]
     if rows == 3:
-        yield "api.write", ["-c", f"{API}api.write({module!r})"]
-        yield (
-            "api.grade",
-            ["-c", f"{API}api.grade('def f(n): return n', 'assert f(1)', function='f')"],
-        )
         yield "--help", [*command, "--help"]
         yield "demo", [*command, "demo"]
         yield "init", [*command, "init", folder / "workspace"]
+
+
+def steps_after_a_run(folder):
+    yield "compare", ["-m", "suitesmith", "compare", "HEAD:zero", "HEAD:adapter"]
+    yield "export", ["-m", "suitesmith", "export", "lora", folder / "adapter"]
+    yield "demo, of a run", ["-m", "suitesmith", "demo"]
 
 
 def write_rows(folder, count):
@@ -71,7 +81,8 @@ def write_rows(folder, count):
     return path
 
 
-def measure(root, module, rows, only):
+def measure(root, steps_in, only):
+    """`steps_in` takes a scratch folder."""
     python = root / ".venv/bin/python"
     written = [
         root / name
@@ -80,7 +91,7 @@ def measure(root, module, rows, only):
     with tempfile.TemporaryDirectory() as folder:
         environment = os.environ | {"SUITESMITH_CACHE": folder}
         environment |= {"VIRTUAL_ENV": str(python.parents[1])} if python.exists() else {}
-        for name, arguments in steps(module, Path(folder), rows):
+        for name, arguments in steps_in(Path(folder)):
             if name == "score" or re.search(only, name):
                 command = [sys.executable, "-P", *map(str, arguments)]
                 status, output, seconds, _ = timed(command, root, environment)
@@ -94,14 +105,17 @@ def measure(root, module, rows, only):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", default="", metavar="PATTERN")
-    only = parser.parse_args().only
+    parser.add_argument("--runs", nargs=2, type=Path, metavar=("SMALL", "LARGE"))
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for name, text in SMALL.items():
             Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_text(text)
-        small = dict(measure(Path(folder), "sizes.py", 3, only))
+        small = dict(measure(Path(folder), partial(steps, "sizes.py", 3), args.only))
     project = prepare("marshmallow", sys.executable)
-    large = dict(measure(project, "src/marshmallow/validate.py", 300, only))
+    large = dict(measure(project, partial(steps, "src/marshmallow/validate.py", 300), args.only))
+    for figures, workspace in zip((small, large), args.runs or (), strict=False):
+        figures.update(measure(workspace, steps_after_a_run, args.only))
     rows = [[name, seconds, large.get(name, "")] for name, seconds in small.items()]
     print(Table(["command", "small", "large"], rows).markdown())
 
