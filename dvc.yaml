@@ -6,7 +6,31 @@ stages:
     cmd: ${python} stages/hash_code.py
     deps:
       - stages
-      - ${lib}
+      # Not the folder itself: `dvc exp show` fails where a dependency is named as a setting is.
+      - ${lib}/__init__.py
+      - ${lib}/__main__.py
+      - ${lib}/analysis
+      - ${lib}/api.py
+      - ${lib}/cache.py
+      - ${lib}/cli
+      - ${lib}/corpus
+      - ${lib}/dependencies.py
+      - ${lib}/errors.py
+      - ${lib}/git.py
+      - ${lib}/grade
+      - ${lib}/guest
+      - ${lib}/lm
+      - ${lib}/mutants
+      - ${lib}/pipeline
+      - ${lib}/progress.py
+      - ${lib}/records
+      - ${lib}/runner
+      - ${lib}/sandbox
+      - ${lib}/score
+      - ${lib}/search
+      - ${lib}/suites
+      - ${lib}/synthesis
+      - ${lib}/write
     outs:
       - data/code
       - data/hash_code.manifest.json

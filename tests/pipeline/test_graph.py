@@ -34,6 +34,11 @@ def test_every_script_is_a_stage_that_depends_on_its_code():
             assert not [dep for dep in stage["deps"] if "${lib}" in dep]
 
 
+def test_hash_code_depends_on_the_whole_library():
+    tops = {file.relative_to(LIBRARY).parts[0] for file in LIBRARY.rglob("*.py")}
+    assert set(STAGES["hash_code"]["deps"]) == {"stages", *(f"${{lib}}/{top}" for top in tops)}
+
+
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_script_imports_only_the_surface_that_stays_put(stage):
     nodes = ast.walk(ast.parse(script(stage).read_text()))

@@ -36,6 +36,7 @@ def test_init_commits_a_workspace_that_dvc_can_run(tmp_path, workspace_at):
     assert workspace.dvc("config", "core.analytics").strip() == "false"
     output = workspace.dvc("exp", "run", "--temp", "--name", "first", "pin_model@none")
     assert workspace.ran(output) == {"hash_code", "pin_model@none"}
+    assert "first" in workspace.dvc("exp", "show", "--md", "--drop", ".*", "--keep", "Experiment")
     workspace.dvc("exp", "branch", "first", "kept")
     assert workspace.run("git", "ls-tree", "kept", "lib").startswith("120000")  # Still a link.
 
