@@ -1,14 +1,16 @@
 """Kills that a suite has not earned."""
 
 import textwrap
+import zlib
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from suitesmith.grade.call_limit import limit_calls
 from suitesmith.grade.credit import credit
-from suitesmith.grade.grading import grade
+from suitesmith.grade.grading import grade, ground, measure
 from suitesmith.lm.training.reward import MutationReward
 from suitesmith.mutants import CATALOGUES, mutate
 from suitesmith.records.task import Task
@@ -172,3 +174,40 @@ def test_the_reward_counts_50_calls():
     sweep = suite("assert [band(n) for n in range(51)] == []")
     with MutationReward() as limited, MutationReward(max_calls=51) as longer:
         assert limited([sweep], [SOURCE]) == [0.0] != longer([sweep], [SOURCE])
+
+
+def test_a_suite_within_the_limit_runs_with_no_counter(runner):
+    assert credit(runner, TASK, suite(HONEST), MUTANTS, 1).baseline.reason is None
+    assert credit(runner, TASK, suite(HONEST, HONEST), MUTANTS, 1).baseline is None
+
+
+@pytest.mark.parametrize(
+    "helper", ["@pytest.fixture(autouse=True)\ndef after():", "def teardown_function():"]
+)
+def test_a_check_that_follows_every_test_lets_a_bare_call_count(runner, helper):
+    text = suite("found.append(band(101))") + f"found = []\n{helper}\n"
+    text += "    yield\n" * ("fixture" in helper) + "    assert found == ['high']\n"
+    earned = credit(runner, TASK, text, MUTANTS)
+    assert (earned.uncounted, bool(caught(earned.verdicts))) == ((), True)
+
+
+@pytest.mark.parametrize(("about", "counts"), [("", False), ("# For a checksum.\n", True)])
+def test_a_digest_counts_only_where_the_module_is_about_them(runner, about, counts):
+    check = f"import zlib\nassert zlib.crc32(band(101).encode()) == {zlib.crc32(b'high')}"
+    found = grade(runner, replace(TASK, source=about + SOURCE), suite(check), "study", "study")
+    reasons = [each.message for each in found.uncounted]
+    assert reasons == ([] if counts else ["checks a digest, and not the results themselves"])
+    assert (found.score > 0, found.score) == (counts, found.killed / found.mutants)
+
+
+def test_a_suite_that_fails_when_it_is_measured_is_not_valid(runner):
+    grounded = replace(ground(runner, TASK, suite(HONEST), "written"), suite=suite("assert band()"))
+    found = measure(runner, TASK, grounded, MUTANTS)
+    assert (found.grounded_valid, found.reason, found.score) == (False, "false_failure", 0)
+
+
+def test_measuring_applies_the_limit_and_bears_a_function_with_no_mutants(runner):
+    grounded = ground(runner, TASK, suite("assert band(0) == 'low'", HONEST), "written")
+    limited, whole = (measure(runner, TASK, grounded, MUTANTS, max_calls=n) for n in (1, None))
+    assert 0 < limited.killed < whole.killed
+    assert measure(runner, TASK, grounded, []).score == 0

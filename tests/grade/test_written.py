@@ -2,9 +2,10 @@ import pytest
 
 from suitesmith.errors import InputError
 from suitesmith.grade.alarms import Alarms, alarms, count_alarms
-from suitesmith.grade.assessment import measure_coverage
+from suitesmith.grade.assessment import assess, file_measures, measure_coverage
 from suitesmith.grade.grading import grade, ground
 from suitesmith.grade.request import check_request
+from suitesmith.mutants import mutate
 from suitesmith.records.task import Task
 
 SOURCE = "def fee(x):\n    if x > 5:\n        return x + 2\n    return 0\n"
@@ -104,3 +105,54 @@ def test_a_bad_request_is_refused(function, level, catalogue, message):
 def test_methods_and_assigned_functions_can_be_named(function):
     source = "class Box:\n    def put(self): ...\nmade = lambda: 1\n"
     assert check_request(Task(id="t", source=source, function=function), "study", "study") is None
+
+
+@pytest.mark.parametrize(
+    ("reply", "valid"), [(RIGHT, True), (RIGHT + WRONG, False), (f"{RIGHT}x = (1 2)\n", False)]
+)
+def test_repair_says_whether_the_reply_passed_as_written(runner, reply, valid):
+    assert ground(runner, TASK, f"{START}{reply}```", "repair").valid is valid
+
+
+def test_what_is_discarded_is_recorded(runner):
+    found = ground(runner, TASK, f"{START}{RIGHT}{WRONG}def test_b():\n    x = (", "written")
+    changes = [(change.kind, change.test) for change in found.changes]
+    assert changes == [("unparsed", ""), ("dropped", "test_low")]
+    assert (found.level, found.tests, found.truncated) == ("written", 1, True)
+    reasons = [ground(runner, TASK, text, "written").reason for text in ("No!", START + WRONG)]
+    assert reasons == ["unparsed", "false_failure"]
+
+
+def test_level_search_adds_to_the_reply(runner):
+    repaired, searched = (
+        grade(runner, TASK, START + RIGHT, level, "study") for level in ("repair", "search")
+    )
+    assert repaired.score < searched.score == 1
+    assert (searched.level, searched.grounded_valid) == ("search", True)
+
+
+@pytest.mark.parametrize(
+    ("tests", "expected"),
+    [
+        (RIGHT + WRONG, (0.5, True, False, 0.75, 0.5)),
+        (RIGHT + WRONG.replace("3", "0"), (1, True, True, 1, 1)),
+        (WRONG, (0, False, False, 0, 0)),
+    ],
+)
+def test_a_file_is_measured_on_its_passing_tests(runner, tests, expected):
+    mutants, reply = mutate(SOURCE, "study"), f"{START}{tests}```"
+    *found, score = file_measures(runner, TASK, reply, mutants).values.values()
+    assert tuple(found) == expected
+    assert score == pytest.approx(grade(runner, TASK, reply, "written", "study").score)
+
+
+@pytest.mark.parametrize(
+    ("tests", "error"),
+    [
+        ("x = 1", "pytest found no tests"),
+        ("import pytest\ndef test_a(): pytest.skip()", "every test was skipped"),
+        ("import absent", "No module named 'absent'"),
+    ],
+)
+def test_an_assessment_says_why_no_test_ran(runner, tests, error):
+    assert error in assess(runner, TASK, tests, []).error

@@ -294,3 +294,51 @@ def test_an_import_of_a_library_stays_even_where_the_module_has_that_name(mend):
     )
     assert result.grounded_valid
     assert "from itertools import count" in result.suite
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("for n, want in [(1, 0), (2, 4)]:\n  assert double(n) == want", "[(1, 2), (2, 4)]"),
+        ("for row in [(1, 0), (2, 4)]:\n  assert double(row[0]) == row[1]", "[(1, 2), (2, 4)]"),
+        ("want = 0\nassert double(1) == want, want", "want = 2"),
+        ("want = 0\nassert double(1) == want\nassert double(0) == want", "double(1) == 2"),
+        ("with pytest.raises(KeyError):\n  n = 1\n  double(n)", "n = 1\n    assert double(n) == 2"),
+        ("assert double(11) + 1 == 0", "double(11) + 1"),
+        ("assert (double(1) or 1) > 5", "assert (double(1) or 1) == 2"),
+    ],
+)
+def test_the_fill_goes_where_the_value_is_stated(mend, reply, expected):
+    result = mend("def test_a():\n" + textwrap.indent(reply, "    "))
+    assert (result.grounded_valid, expected in result.suite) == (True, True)
+
+
+def test_a_generator_is_read_so_that_it_raises(mend):
+    result = mend("def test_a():\n    with pytest.raises(ValueError):\n        upto(-1)")
+    assert result.suite.endswith("(ValueError):\n        list(upto(-1))\n")
+    assert Change("filled", "test_a", "upto(-1)", "list(upto(-1))") in result.changes
+
+
+def test_columns_may_be_named_by_a_tuple_and_rows_by_a_constant(mend):
+    table = "ROWS = [(1, 0), 7]\n@pytest.mark.parametrize(('n', 'want'), ROWS)\n"
+    result = mend(f"{table}def test_a(n, want):\n    assert double(n) == want")
+    assert "ROWS = [(1, 2)]" in result.suite
+    assert Change("dropped", "test_a", "7", "has the wrong number of values") in result.changes
+
+
+def test_each_drop_is_recorded_with_its_reason(mend):
+    result = mend("""
+        def test_random():
+            assert coin() == 2
+        def test_idle():
+            assert 1 + 1 == 2
+        def test_fine():
+            assert double(1) == 2
+            broken = (1 2)
+        """)
+    assert result.tests == 1
+    assert {(c.kind, c.test, c.after) for c in result.changes} >= {
+        ("unparsed", "", ""),
+        ("dropped", "test_random", "depends on test order, hash order, the clock or chance"),
+        ("dropped", "test_idle", "checks nothing"),
+    }

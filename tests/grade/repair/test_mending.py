@@ -161,6 +161,8 @@ def test_unusable_replies_are_unparsed(mend, reply):
         {"text": "Point(__import__)"},
         {"imports": ["import os; os.remove('x')"]},
         {"view": "exec({})"},
+        {"number": "exec(1)"},
+        {"text": "a.__class__"},
     ],
 )
 def test_code_from_the_sandbox_is_never_written_into_a_suite(forged):

@@ -147,7 +147,8 @@ class Rewriter:
         *setup, last = node.body
         action = final_value(last)
         if event.error and event.lazily and action:
-            script.replace(action, f"list({script.source(action)})")
+            script.replace(action, listed := f"list({script.source(action)})")
+            script.note("filled", step.test, script.source(action), listed)
             return True
         if event.error:
             matched = bool(call.keywords) or len(call.args) > 1
