@@ -328,8 +328,8 @@ def test_columns_may_be_named_by_a_tuple_and_rows_by_a_constant(mend):
 
 def test_each_drop_is_recorded_with_its_reason(mend):
     result = mend("""
-        def test_random():
-            assert coin() == 2
+        def test_dated():
+            assert today() == 0
         def test_idle():
             assert 1 + 1 == 2
         def test_fine():
@@ -339,6 +339,6 @@ def test_each_drop_is_recorded_with_its_reason(mend):
     assert result.tests == 1
     assert {(c.kind, c.test, c.after) for c in result.changes} >= {
         ("unparsed", "", ""),
-        ("dropped", "test_random", "depends on test order, hash order, the clock or chance"),
+        ("dropped", "test_dated", "depends on test order, hash order, the clock or chance"),
         ("dropped", "test_idle", "checks nothing"),
     }
