@@ -71,8 +71,8 @@ def test_missing_imports_are_added(use, statement):
 
 
 def test_every_usual_import_works():
-    for name, statement in imports._USUAL.items():
-        exec(statement, scope := {})
+    for name in " ".join(imports._USUAL_NAMES.values()).split():
+        exec(imports._USUAL[name], scope := {})
         assert name in scope
 
 

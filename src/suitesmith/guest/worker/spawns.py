@@ -25,7 +25,7 @@ def could_run_our_code(event: str, arguments: Any, caller: FrameType) -> bool:
 
 
 def first_module(frame: FrameType | None, beyond: tuple[str, ...]) -> str:
-    """The module of the innermost frame that is not in one of `beyond`."""
-    while frame and frame.f_globals.get("__name__") in beyond:
+    """The module of the innermost frame that is not in one of `beyond`, or a private part."""
+    while frame and str(frame.f_globals.get("__name__")).partition("._")[0] in beyond:
         frame = frame.f_back
     return str(frame and frame.f_globals.get("__name__"))
