@@ -173,3 +173,28 @@ alike = st.recursive(
 def test_snapshots_differ_just_where_the_written_test_fails(value, other):
     first, second = (snapshot(each, lambda kind: kind is Label) for each in (value, other))
     assert same(first, second) == holds(expect(value), other)
+
+
+class Proxy:
+    """As Django's and Werkzeug's lazy objects are."""
+
+    def __init__(self, held):
+        self.held = held
+
+    __class__ = property(lambda self: type(self.held))
+
+    def __eq__(self, other):
+        return self.held == other
+
+    def __iter__(self):
+        return iter(self.held)
+
+
+@pytest.mark.parametrize("held", ["a", b"a", 2, 0.5])
+def test_a_proxy_of_text_or_a_number_is_compared_by_its_own_equality(held):
+    copied = snapshot(Proxy(held), lambda kind: False)
+    assert (same(copied, held), same(copied, held * 2)) == (True, False)
+
+
+def test_a_proxy_of_a_list_is_written_as_one():
+    assert expect(Proxy([1, 2])).text == "[1, 2]"

@@ -21,7 +21,7 @@ def same(first: Any, second: Any) -> bool:
             return True
     except Exception:  # A value's own `==` may fail.
         return False
-    if isinstance(first, float) and isinstance(second, float | int):
+    if issubclass(type(first), float) and issubclass(type(second), float | int):  # Not proxies.
         return is_close(first, second)
     if type(first) is not type(second) or not isinstance(first, list | tuple | dict):
         return False

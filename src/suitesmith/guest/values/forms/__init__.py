@@ -8,7 +8,7 @@ from .constants import Classes, Constants, Members
 from .containers import Deques, Lists, Mappings, Ranges, Sets, Tuples
 from .dates import Dates
 from .numbers import Complexes, Floats, Fractions, Integers
-from .objects import NamedTuples, Namespaces, Objects, Records
+from .objects import NamedTuples, Namespaces, Objects, Records, has_equality
 from .text import ByteArrays, Paths, Patterns, Spelt, Text
 from .viewed import Arrays, Iterators, MappingViews, Matches
 
@@ -22,9 +22,14 @@ _FORMS = (
 
 
 def form_of(value: Any) -> Form:
-    """A proxy passes for the class that it stands for, unless it equals nothing but itself."""
+    """A proxy passes for the class that it stands for, unless it equals nothing but itself.
+
+    Text and numbers are read by their base class's own methods, which refuse a proxy.
+    """
     kind: Any = type(value)
-    return _form_of_class(kind if kind.__eq__ is object.__eq__ else value.__class__)
+    claimed = value.__class__ if has_equality(kind) else kind
+    is_proxy = claimed is not kind and not issubclass(claimed, str | bytes | int | float)
+    return _form_of_class(claimed if is_proxy else kind)
 
 
 @functools.cache

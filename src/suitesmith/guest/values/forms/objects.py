@@ -20,7 +20,7 @@ class Objects(Form):
 
     def write(self, value: Any, writer: Writer) -> str:
         kind = type(value)
-        if not _has_equality(kind):
+        if not has_equality(kind):
             raise Unwritable(f"a {kind.__name__}, which has no equality")
         if _is_call(repr(value), kind.__name__):
             writer.name(kind)
@@ -28,7 +28,7 @@ class Objects(Form):
         return _call(value, inspect.signature(kind).parameters, writer)
 
     def snapshot(self, value: Any, copier: Copier) -> Any:
-        if not _has_equality(type(value)) or inspect.isroutine(value):
+        if not has_equality(type(value)) or inspect.isroutine(value):
             raise Opaque
         return super().snapshot(value, copier)
 
@@ -43,7 +43,7 @@ class Records(Form):
         return _call(value, field_names(value.__class__, "given") or (), writer)
 
     def snapshot(self, value: Any, copier: Copier) -> Any:
-        if not _has_equality(type(value)):
+        if not has_equality(type(value)):
             raise Opaque
         fields = (getattr(value, name, None) for name in field_names(value.__class__) or ())
         return type(value).__name__, [*map(copier.copy, fields)]
@@ -82,7 +82,7 @@ def field_names(kind: Any, role: Literal["given", "compared"] = "compared") -> l
     return None
 
 
-def _has_equality(kind: Any) -> bool:
+def has_equality(kind: Any) -> bool:
     return kind.__eq__ is not object.__eq__
 
 
