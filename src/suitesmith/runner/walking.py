@@ -19,6 +19,20 @@ _ATTEMPTS = 3
 """Give up on a walker after it fails to reach this many points, since each try reruns tests."""
 
 
+class Failure(Struct, frozen=True):
+    """A test that failed in a trial."""
+
+    index: int
+    name: str
+    message: str
+    """The exception, as `Type: text`."""
+    phase: Literal["setup", "call", "teardown"]
+    line: int | None = None
+    """The innermost line of the test's own file that the exception passed through."""
+    through_target: bool = False
+    """The exception came out of a mutated file, as it does when the code crashes."""
+
+
 class Result(Struct, frozen=True):
     """The result of one trial."""
 
@@ -29,6 +43,8 @@ class Result(Struct, frozen=True):
     reason: str = ""
     before_teardown: bool = False
     """The test failed in its set-up or its call."""
+    failures: tuple[Failure, ...] = ()
+    """With `keep_going`, every test that failed before the trial ended."""
 
 
 class Walk:
@@ -48,13 +64,16 @@ class Walk:
         tests: list[int] | None = None,
         *,
         last: int | None = None,
+        keep_going: bool = False,
     ) -> Result | None:
         """Run `tests`, or all that remain, with these mutants in place, and stop after `last`.
 
-        Without mutants it is a control. None if no exact trial can be made from `point`.
+        Without mutants it is a control. None if no exact trial can be made from `point`. The first
+        failure ends it, unless it is told to `keep_going`.
         """
         suite = self._suite
         request: Job = {"kind": "trial", "edits": [plan.edit for plan in plans], "tests": tests}
+        request["keep_going"] = keep_going
         if last is not None:
             request["last"] = last
         if isinstance(point, str):

@@ -50,6 +50,8 @@ class Session:
         self.errors: list[str] = []
         self.one_file = False
         self.tracebacks = False
+        self.files_in_traceback: set[str] = set()
+        """The files that the last test's exception passed through."""
 
     def preload(self, serve: Callable[[], NoReturn]) -> NoReturn:
         """Configure pytest for suites that stand alone, and `serve` from there."""
@@ -102,6 +104,7 @@ class Session:
     def run(self, item: pytest.Item, following: pytest.Item | None) -> dict[str, Any]:
         """Run one test. Fixtures that `following` shares stay set up."""
         self._case = {"name": self.name(item), "outcome": "passed"}
+        self.files_in_traceback = set()
         if not self.tracebacks:
             vars(item).update(repr_failure=_unformatted, _repr_failure_py=_unformatted)
         try:
@@ -155,7 +158,8 @@ class Session:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if report.failed and call.excinfo and "message" not in self._case:
-            frames = traceback.walk_tb(call.excinfo.tb)
+            frames = list(traceback.walk_tb(call.excinfo.tb))
+            self.files_in_traceback = {frame.f_code.co_filename for frame, _ in frames}
             lines = [line for frame, line in frames if frame.f_code.co_filename == str(item.path)]
             self._case.update(
                 message=describe(call.excinfo.value), line=lines[-1] if lines else None

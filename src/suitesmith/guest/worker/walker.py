@@ -154,7 +154,8 @@ class Walker:
         return True
 
     def _report(self, outcome: Outcome) -> None:
-        said = dict(map(json.loads, outcome.frames))
+        frames = [json.loads(frame) for frame in outcome.frames]
+        said = dict(frames)
         if "fault" in said:
             self._channel.report("error", said["fault"])
             return
@@ -162,7 +163,9 @@ class Walker:
             verdict = "timed_out" if outcome.ending == "timed_out" else "crashed"
             said["result"] = {"verdict": verdict, "reason": outcome.error or ""}
         if said["result"]:
-            self._channel.report("result", said["result"] | {"index": self._current_test[0]})
+            failures = [value for kind, value in frames if kind == "failure"]
+            progress = {"index": self._current_test[0], "failures": failures}
+            self._channel.report("result", progress | said["result"])
 
     def _run_new_process(self) -> None:
         result = run_pytest(self._job["tests"])
@@ -180,6 +183,7 @@ class Walker:
         chosen = self._trial["tests"] or range(self._position, len(items))
         if chosen[0] != self._position:
             session.tear_down_before(items[chosen[0]])
+        kill: Request | None = None
         for place, index in enumerate(chosen):
             item = items[index]
             if "last" in self._trial and index > self._trial["last"]:
@@ -195,9 +199,14 @@ class Walker:
                 forks.out_of_time()
             if case["outcome"] == "failed":
                 killer = {"test": case["name"], "before_teardown": case["phase"] != "teardown"}
-                report({"verdict": "killed", "reason": case["message"], **killer})
-                return
-        report({"verdict": "survived"})
+                kill = kill or {"verdict": "killed", "reason": case["message"], **killer}
+                kill.setdefault("index", index)
+                if not self._trial["keep_going"]:
+                    break
+                through_target = any(map(self._targets.find, session.files_in_traceback))
+                failure = case | {"index": index, "through_target": through_target}
+                self._channel.report("failure", failure)
+        report(kill or {"verdict": "survived"})
 
 
 def _limit_subprocesses(cpu_seconds: float) -> None:
