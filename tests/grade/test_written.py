@@ -156,3 +156,41 @@ def test_a_file_is_measured_on_its_passing_tests(runner, tests, expected):
 )
 def test_an_assessment_says_why_no_test_ran(runner, tests, error):
     assert error in assess(runner, TASK, tests, []).error
+
+
+@pytest.mark.parametrize("level", ["written", "repair"])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "from solution import test_odd\ndef test_three():\n    assert test_odd(3) == 1",
+        "from solution import *\ndef test_three():\n    assert test_odd(3) == 1",
+        "import solution\ndef test_odd():\n    assert solution.test_odd(3) == 1",
+    ],
+)
+def test_a_function_may_be_named_like_a_test(runner, level, reply):
+    task = Task(id="odd", source="def test_odd(n):\n    return n % 2\n", function="test_odd")
+    found = grade(runner, task, reply, level, "default")
+    assert (found.valid, found.tests, found.score) == (True, 1, 1)
+
+
+def test_repair_mends_no_break_spaces_in_indentation_only(runner):
+    reply = (
+        START + RIGHT.replace("    ", "\xa0" * 4) + '\xa0 \xa0 assert """\n\xa0""" != "\\n "\n```'
+    )
+    found = ground(runner, TASK, reply, "repair")
+    assert (found.valid, found.grounded_valid, found.suite.count("\xa0")) == (False, True, 1)
+
+
+@pytest.mark.parametrize("level", ["written", "repair"])
+def test_checking_that_a_coroutine_is_closed_is_not_reading_the_code(runner, level):
+    task = Task(id="stop", source="def stop(work):\n    work.close()\n", function="stop")
+    reply = """\
+from solution import stop
+async def idle(): ...
+def test_stop():
+    work = idle()
+    assert work.cr_frame is not None
+    stop(work)
+    assert work.cr_frame is None
+"""
+    assert grade(runner, task, reply, level, "default").score == 1

@@ -5,11 +5,13 @@ import re
 from suitesmith.grade.pass_rate import pass_rate
 from suitesmith.grade.repair.extraction import Code, extract_code
 from suitesmith.grade.repair.pruning import without_failures
+from suitesmith.grade.repair.structure import hide_imported_tests
 from suitesmith.records.grade import Change, Grounded, Reason
 from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.suites.checks import can_fail, helpers_in
+from suitesmith.suites.interface import read_interface
 from suitesmith.suites.script import Script
 
 _MAX_RUNS = 5
@@ -18,7 +20,7 @@ _MAX_RUNS = 5
 
 def written(runner: Runner, task: Task, reply: str) -> Grounded:
     code = extract_code(reply, whole_tests=True)
-    suite = code.text
+    suite = _runnable(code.text, task)
     run = first = runner.run_suite(task, suite) if suite else SuiteRun(ending="finished")
     changes = [Change("unparsed", before="\n".join(code.discarded))] if code.discarded else []
     for _ in range(_MAX_RUNS):
@@ -46,7 +48,15 @@ def written(runner: Runner, task: Task, reply: str) -> Grounded:
 def passes_as_written(runner: Runner, task: Task, reply: str) -> bool:
     """Whether all of the reply's code parses, and every test in it passes."""
     code = extract_code(reply)
-    return _is_whole(code) and pass_rate(runner.run_suite(task, code.text)) == 1
+    return _is_whole(code) and pass_rate(runner.run_suite(task, _runnable(code.text, task))) == 1
+
+
+def _runnable(suite: str, task: Task) -> str:
+    """A model is not to blame if the function that it was asked to test is named like a test."""
+    if not suite or not re.search(r"\bdef test", task.source):
+        return suite
+    hide_imported_tests(script := Script(suite), read_interface(task))
+    return script.edited() if script.has_edits else suite
 
 
 def _reason(first: SuiteRun, last: SuiteRun) -> Reason | None:

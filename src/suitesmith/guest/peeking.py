@@ -18,7 +18,8 @@ _INSPECTING = {
 }
 EVENTS = frozenset({"object.__getattr__", *_OPENING, *_TRACING, *_INSPECTING})
 
-_FRAME_ATTRIBUTES = {"f_code", "gi_code", "cr_code", "ag_code", "tb_frame", "gi_frame", "cr_frame"}
+_FRAME_ATTRIBUTES = {"f_code", "gi_code", "cr_code", "ag_code", "tb_frame"}
+"""Not `cr_frame` or `gi_frame`, by which a test tells that a coroutine or generator has ended."""
 _INSPECTORS = {"inspect", "dis", "traceback", "ctypes", "_pytest._code.code"}
 _ROUTINE_FUNCTIONS = {
     *("_find_and_load", "exec_module"),

@@ -19,6 +19,7 @@ class Interface:
     functions: set[str] = field(default_factory=set)
     classes: set[str] = field(default_factory=set)
     constants: set[str] = field(default_factory=set)
+    definitions: dict[str, Definition] = field(default_factory=dict)
     imported: dict[str, str] = field(default_factory=dict)
     """For each name that the module imports, a statement that imports it into a suite."""
     open_ended: bool = False
@@ -44,6 +45,8 @@ def read_interface(task: Task) -> Interface:
         )
         return interface
     for node in top_level(tree):
+        if isinstance(node, Definition):
+            interface.definitions[node.name] = node
         if isinstance(node, Function):
             interface.functions.add(node.name)
         elif isinstance(node, ast.ClassDef):

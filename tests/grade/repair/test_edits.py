@@ -79,7 +79,10 @@ def test_every_usual_import_works():
 @pytest.mark.parametrize(
     ("name", "text", "expected"),
     [
-        ("remove_copies", "class Box: ...\ndef floor(): ...\nx = 1", "x = 1"),
+        ("remove_copies", "class Box: ...\ndef floor(x): ...\nx = 1", "x = 1"),
+        ("remove_copies", "def floor(a, b): ...", None),
+        ("remove_copies", "def Box(): ...", None),
+        ("remove_copies", "def to_text(n): return solution.to_text(n).strip()", None),
         ("remove_copies", "@pytest.fixture\ndef floor(): ...", None),
         ("remove_copies", "def test_a():\n    def floor(): ...", None),
         ("remove_copies", "class Stub:\n    def to_text(self): ...", None),

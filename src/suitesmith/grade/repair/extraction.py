@@ -23,6 +23,7 @@ _DEFINITION = re.compile(r"(async def|def|class) \w|@\w")
 _THOUGHT_END = re.compile(r"</(think|thinking|reasoning)>|<\|channel\|>final<\|message\|>")
 """Often the only tag that arrives, since many chat templates open the thinking themselves."""
 _APOSTROPHE = re.compile(r"(?<=\w\w)'(?=\w)|\bI'")
+_ODD_INDENTATION = re.compile("^[ \u00a0\u2002-\u200a\u202f]+")
 _END_TOKEN = re.compile(r"(<\|\w+\|>|</s>|<end_of_turn>)\s*\Z")
 
 
@@ -50,6 +51,14 @@ def extract_code(reply: str, *, whole_tests: bool = False) -> Code:
     # Drafts inside the thinking count only when no tests follow it.
     has_tests = re.search(r"def test|\bassert\b", answer.text)
     return answer if has_tests else _extract(reply, whole_tests)
+
+
+def with_plain_indentation(reply: str) -> str:
+    """`reply` with ordinary spaces for any no-break spaces that indent its code."""
+    return "\n".join(
+        line if quoted else _ODD_INDENTATION.sub(lambda found: " " * len(found[0]), line)
+        for line, quoted in scan(reply.split("\n"))
+    )
 
 
 def _answer_start(reply: str) -> int | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from suitesmith.grade.repair import imports, pruning, structure
 from suitesmith.grade.repair.completing import complete
-from suitesmith.grade.repair.extraction import extract_code
+from suitesmith.grade.repair.extraction import extract_code, with_plain_indentation
 from suitesmith.grade.repair.filling import fill
 from suitesmith.grade.repair.instrumenting import instrument
 from suitesmith.grade.repair.observations import Observations, read_observations
@@ -34,12 +34,13 @@ _MENDS: tuple[Callable[[Script, Interface], None], ...] = (
     pruning.drop_ragged_rows,
     imports.redirect_imports,
     imports.add_imports,
+    structure.hide_imported_tests,
 )
 
 
 def repair(runner: Runner, task: Task, reply: str) -> Grounded:
     """The best passing suite that `reply` holds. The caller works out `valid`."""
-    code = extract_code(reply)
+    code = extract_code(with_plain_indentation(reply))
     work = _Repair(runner, task)
     if code.discarded:
         work.changes.append(Change("unparsed", before="\n".join(code.discarded)))

@@ -24,12 +24,45 @@ def remove_copies(script: Script, interface: Interface) -> None:
             case _:
                 continue
         parent = script.parents[node]
+        if isinstance(node, Definition) and _only_shares_its_name(node, interface):
+            continue
         # Inside a test, a copy of anything but the function under test is more likely a stub.
         if (parent is script.tree and name in interface.functions | interface.classes) or (
             name == interface.focus and not isinstance(parent, ast.ClassDef)
         ):
             script.remove(node)
             script.note("copy", before=name)
+
+
+def _only_shares_its_name(node: Definition, interface: Interface) -> bool:
+    """Whether `node` is the suite's own test, wrapper or helper, and not the module's namesake."""
+    original = interface.definitions.get(node.name)
+    if original is None or ast.dump(node) == ast.dump(original):
+        return False
+    if (is_test(node) and _checks(node) and not _checks(original)) or any(map(is_test, node.body)):
+        return True
+    through_module = f"{interface.module.rpartition('.')[2]}.{node.name}"
+    if any(ast.unparse(n) == through_module for n in ast.walk(node) if type(n) is ast.Attribute):
+        return True
+    if node.name == interface.focus:
+        return False
+    if isinstance(node, Function) and isinstance(original, Function):
+        return len(node.args.args) != len(original.args.args)
+    return isinstance(node, Function) != isinstance(original, Function)
+
+
+def hide_imported_tests(script: Script, interface: Interface) -> None:
+    """Stop pytest from collecting the module's own `test_flag`, which the suite imports to test."""
+    own = {node.name for node in script.tree.body if isinstance(node, Definition)}
+    for node in script.tree.body:
+        if isinstance(node, ast.ImportFrom) and node.module == interface.module:
+            names = {a.asname or a.name for a in node.names if a.name in interface.functions}
+            if node.names[0].name == "*" and "__all__" not in interface.constants:
+                names = interface.functions
+            for name in sorted(name for name in names - own if name.startswith("test")):
+                if (line := f"{name}.__test__ = False") not in script.text:
+                    script.append(node, f"\n{line}")
+                    script.note("import", after=line)
 
 
 def remove_top_level_runs(script: Script, interface: Interface) -> None:
