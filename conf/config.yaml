@@ -19,6 +19,11 @@ ray_address: auto
 sandbox:
   enabled: true
   memory_mb: 2048
+  read: []
+  write: []
+  ports: []
+  sockets: false
+  env: []
 
 inputs:
   pool: ${local_input:${pool}}
@@ -28,6 +33,10 @@ inputs:
   synthesis: ${local_input:${synthesis}}
 
 synthesis: {}
+pool:
+  frozen: null
+  imports: []
+  seed: 20260907
 corpus:
   sources:
     - kind: wheels
@@ -84,6 +93,8 @@ models:
   base:
     name: HuggingFaceTB/SmolLM2-135M-Instruct
     revision: main
+    adapter: null
+    served: false
   none: null
 backend:
   kind: transformers
@@ -91,6 +102,9 @@ backend:
   device: auto # or cpu, cuda or mps
   batch_size: 32
   endpoint: null
+  concurrency: 4
+  timeout: 600.0
+  retries: 4
   fields: {}
   reuse_replies: false
 # What adapters are trained and selected with: a file in conf/prompts.

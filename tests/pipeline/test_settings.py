@@ -1,9 +1,12 @@
+import re
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from suitesmith.errors import InputError
 from suitesmith.pipeline import params
+from suitesmith.pipeline.settings import to_settings
 
 ROOT = Path(__file__).parents[2]
 
@@ -39,6 +42,33 @@ def test_the_method_group_chooses_the_method(method):
     assert settings(f"method={method}").training("lora").method == method.replace(
         "grpo_calls", "grpo"
     )
+
+
+def dotted_keys(tree, parent=""):
+    for key, value in tree.items():
+        yield f"{parent}{key}"
+        if isinstance(value, dict):
+            yield from dotted_keys(value, f"{parent}{key}.")
+
+
+def test_every_setting_is_in_conf_since_hydra_overrides_no_other():
+    composed = params.parse(params.compose())
+    known = set(dotted_keys(msgspec.to_builtins(to_settings(composed))))
+    absent = known - set(dotted_keys(composed)) - {"train.seed"}
+    assert not {key for key in absent if not key.startswith(("arms.", "adapters."))}
+    backend = settings("backend.retries=9", "backend.timeout=5", "backend.concurrency=1").backend
+    assert (backend.retries, backend.timeout, backend.concurrency) == (9, 5, 1)
+
+
+def test_every_setting_that_the_docs_name_can_be_overridden():
+    trees = [params.parse(params.compose([f"profile={name}"])) for name in names("profile")]
+    accepted = {key for tree in trees for key in dotted_keys(tree)}
+    text = "".join(path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    named = re.findall(r"(?:`|-S '?)([a-z_]+(?:\.[a-z_]\w*)+)[`=:]", text)
+    files = (".json", ".jsonl", ".py", ".yaml", ".md")
+    named = {key for key in named if key.split(".")[0] in accepted and not key.endswith(files)}
+    assert len(named) > 30
+    assert not named - accepted
 
 
 def test_the_study_profile_has_the_published_settings():
