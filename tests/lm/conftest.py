@@ -104,16 +104,19 @@ def fresh_cache(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def serve(fresh_cache):
     """Starts a server on loopback and gives its endpoint. `answer(path, body, key)` gives a status
-    and a reply; the body of a GET is None."""
+    and a reply; the body of a GET is None. Each request's headers are added to `received`."""
 
-    def serve(answer):
+    def serve(answer, *, headers=(("Retry-After-Ms", "1"),), received=None):
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 sent = self.rfile.read(int(self.headers["Content-Length"] or 0))
                 body = json.loads(sent) if sent else None
                 status, reply = answer(self.path, body, self.headers["Authorization"])
+                if received is not None:
+                    received.append(dict(self.headers))
                 self.send_response(status)
-                self.send_header("Retry-After-Ms", "1")
+                for header in headers:
+                    self.send_header(*header)
                 self.end_headers()
                 self.wfile.write((reply if isinstance(reply, str) else json.dumps(reply)).encode())
 

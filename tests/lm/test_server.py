@@ -129,7 +129,7 @@ def test_an_interrupted_run_resumes_and_says_so(scripted, capsys):
 
 
 def test_a_busy_server_is_asked_again(scripted):
-    model, _ = scripted((429, {}), (503, {}), said("a"))
+    model, _ = scripted((429, {}), (200, {"error": {"code": 502}}), said("", "abort"), said("a"))
     assert model.complete([HELLO], SHORT)[0].text == "a"
 
 
@@ -140,10 +140,18 @@ def test_a_busy_server_is_asked_again(scripted):
         ((200, {"choices": []}), "sent no completion"),
         ((404, {"error": "no such model"}), "answered 404.*no such model"),
         ((500, {}), "answered 500"),
+        ((500, {"error": "failed to allocate the context window"}), "answered 500"),
+        ((500, {"error": {"message": "Context size has been exceeded."}}), "answered 500"),
+        ((413, {"error": "Request too large: 6000 tokens per minute"}), "answered 413"),
+        ((200, said("a")[1] | {"error": {"message": "upstream"}}), "sent no completion"),
+        *(
+            (said("def test_", reason), f"broke off a reply.*{reason}")
+            for reason in ("error", "abort", "content_filter", "insufficient_system_resource")
+        ),
     ],
 )
 def test_a_fault_is_an_error_and_no_reply(scripted, answer, message):
-    model, _ = scripted(answer, retries=0)
+    model, _ = scripted(lambda _: answer, retries=0)
     with pytest.raises(ServerError, match=message):
         model.complete([HELLO], SHORT)
 
@@ -153,7 +161,7 @@ def test_a_fault_is_an_error_and_no_reply(scripted, answer, message):
     [
         (400, {"error": {"message": "request (2000 tokens) exceeds the available context size"}}),
         (400, {"error": {"message": "This model's maximum context length is 8 tokens"}}),
-        (500, {"error": {"message": "Context size has been exceeded."}}),
+        (500, {"error": {"type": "exceed_context_size_error"}}),
         said("a reply to half a prompt", prompt_tokens=50),
     ],
 )

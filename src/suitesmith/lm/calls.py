@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from suitesmith.lm.chat import Completion, Decoding, Model, Request, derived_seed
 from suitesmith.lm.prompts import Prompt, fenced
-from suitesmith.records.reply import Finish
+from suitesmith.records.reply import EMPTY_BECAUSE, Finish
 from suitesmith.records.task import Task
 from suitesmith.suites.script import parse
 
@@ -93,6 +93,14 @@ def as_completion(task: Task, drawn: Drawn) -> Completion:
         tokens=sum(completion.tokens for completion in drawn.completions),
         seconds=sum(completion.seconds for completion in drawn.completions),
     )
+
+
+def why_no_call(drawn: Iterable[Drawn]) -> str | None:
+    """The cause, if samples gave no call for want of room; None if the model just wrote none."""
+    finishes = {completion.finish for own in drawn for completion in own.completions}
+    if finishes == {"length"}:
+        return "every call was cut off; raise the token cap"
+    return "; ".join(why for finish, why in EMPTY_BECAUSE.items() if finish in finishes) or None
 
 
 def _is_barred(node: ast.AST, function: str) -> bool:

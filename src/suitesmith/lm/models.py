@@ -45,7 +45,7 @@ def load_model(weights: Weights, backend: Backend) -> Model:
     """A local model's replies are cached, and its weights are read only when one is missing."""
     if backend.kind != "server":
         return LocalModel(weights, backend)
-    require_extra("server", "openai")
+    require_extra("server", "httpx2")
     from suitesmith.lm.backends.server import ServerModel
 
     return ServerModel(pin(weights.model, adapter=weights.adapter, served=True).model, backend)

@@ -15,7 +15,7 @@ from suitesmith.pipeline import layout
 
 _LIBRARIES = (
     "suitesmith pytest coverage cosmic-ray tree-sitter-java datasets scikit-learn torch "
-    "transformers tokenizers peft trl accelerate mlx mlx-lm openai ray numpy scipy dvc hydra-core"
+    "transformers tokenizers peft trl accelerate mlx mlx-lm httpx2 ray numpy scipy dvc hydra-core"
 )
 
 

@@ -28,6 +28,7 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     timeout: Annotated[float, Meta(gt=0)] = 600.0
     """Seconds for one request to a server."""
     retries: Annotated[int, Meta(ge=0)] = 4
+    """How often to ask a server again after a fault that may pass."""
     fields: dict[str, Any] = {}
     """Added to every request to a server, in place of ours of the same name. Null removes one."""
     reuse_replies: bool = False

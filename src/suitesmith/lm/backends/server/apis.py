@@ -1,15 +1,24 @@
 """The two APIs that we speak: what settings are called, and how an answer is laid out."""
 
 import math
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any, NamedTuple, Protocol
 
 from msgspec import Meta, Struct
 
 from suitesmith.lm.backends.server.connection import Connection
+from suitesmith.lm.backends.server.faults import ServerError, TooLongError, TransientError
 from suitesmith.lm.chat import Decoding, Request
 
 Fields = dict[str, Any]
+
+_ENDED = ("stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls")
+_CUT_OFF = ("length", "model_length", "max_tokens", "repetition")
+_CAP_FIELDS = ("max_tokens", "max_completion_tokens")
+_BLAMES_THE_CAP = re.compile(r"requested|max_(completion_)?tokens", re.IGNORECASE)
+_CONTEXT_SIZE = re.compile(r"(?:context length (?:is|of) |max_model_len=(?:\w+=)?)(\d+)")
 
 
 class Answer(NamedTuple):
@@ -34,6 +43,15 @@ def choose_api(connection: Connection, requests: Sequence[Request], decoding: De
     if connection.greeting(f"{root}/").strip() == "Ollama is running":
         return Ollama(connection, root, _context_for(requests, decoding))
     return OpenAi(connection)
+
+
+def _is_cut_off(connection: Connection, reason: str | None) -> bool:
+    """Any other end than the model's own or the token cap is the server's fault."""
+    reason = (reason or "stop").lower()
+    if reason not in _ENDED + _CUT_OFF:
+        kind = ServerError if reason.startswith("content_filter") else TransientError
+        raise connection.error(f"broke off a reply, giving the reason `{reason}`", kind)
+    return reason in _CUT_OFF
 
 
 def _sampling(decoding: Decoding) -> Fields:
@@ -71,6 +89,8 @@ class _Usage(Struct):
 class _OpenAiAnswer(Struct):
     choices: Annotated[list[_Choice], Meta(min_length=1)]
     usage: _Usage | None = None
+    error: None = None
+    """An answer that holds an error beside its choices is no completion."""
 
 
 class OpenAi:
@@ -98,13 +118,35 @@ class OpenAi:
         }
 
     def ask(self, fields: Fields) -> Answer:
-        path = "/completions" if "prompt" in fields else "/chat/completions"
-        answer = self._connection.post(path, fields, _OpenAiAnswer)
+        try:
+            return self._post(fields)
+        except TooLongError as refusal:
+            if not _BLAMES_THE_CAP.search(str(refusal)):
+                raise
+            return self._post_with_lower_cap(fields, str(refusal))
+
+    def _post_with_lower_cap(self, fields: Fields, refusal: str) -> Answer:
+        """vLLM refuses a prompt that fits if the token cap would not fit after it.
+
+        Some versions report only a lower bound on the prompt's length, so it is measured with a
+        reply of one token. That request fails if the prompt itself is too long.
+        """
+        caps = [name for name in _CAP_FIELDS if name in fields]
+        prompt_tokens = self._post(fields | dict.fromkeys(caps, 1)).prompt_tokens
+        if (context := _CONTEXT_SIZE.search(refusal)) and prompt_tokens:
+            room = max(int(context[1]) - prompt_tokens - 1, 1)
+            with suppress(TooLongError):
+                return self._post(fields | dict.fromkeys(caps, room))
+        raise ServerError(f"{refusal}\nThe prompt fits, so lower the token cap")
+
+    def _post(self, fields: Fields) -> Answer:
+        path = "completions" if "prompt" in fields else "chat/completions"
+        answer = self._connection.post(f"{self._connection.endpoint}/{path}", fields, _OpenAiAnswer)
         choice, usage = answer.choices[0], answer.usage or _Usage()
         text = choice.message.content if choice.message else choice.text
         if isinstance(text, list):
             text = "".join(chunk.text for chunk in text)
-        cut_off = choice.finish_reason in ("length", "model_length")
+        cut_off = _is_cut_off(self._connection, choice.finish_reason)
         return Answer(text, cut_off, usage.prompt_tokens, usage.completion_tokens)
 
 
@@ -143,7 +185,7 @@ class Ollama:
         path, raw = ("generate", {"raw": True}) if "prompt" in body else ("chat", {})
         answer = self._connection.post(f"{self._root}/api/{path}", body | raw, _OllamaAnswer)
         text = answer.message.content if answer.message else answer.response
-        cut_off = answer.done_reason == "length"
+        cut_off = _is_cut_off(self._connection, answer.done_reason if answer.done else "abort")
         return Answer(text, cut_off, answer.prompt_eval_count, answer.eval_count)
 
 

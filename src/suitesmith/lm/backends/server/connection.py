@@ -1,85 +1,82 @@
-"""JSON over HTTP to one server, with the retries of OpenAI's client, and errors in our words."""
+"""JSON over HTTP to one server, with errors in our words."""
 
 import os
 import re
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+import httpx2
 import msgspec
-import openai
 
-from suitesmith.errors import SuitesmithError
+from suitesmith.lm.backends.server.faults import ServerError, TransientError, kind_of_fault
 from suitesmith.lm.backends.settings import Backend
 
 T = TypeVar("T")
+E = TypeVar("E", bound=ServerError)
 
 KEY_VARIABLE = "SUITESMITH_API_KEY"
-_OVERFLOW = re.compile(
-    r"context[ _](length|size|window)|maximum (context|model length)|prompt is too long", re.I
-)
+_OPENAI_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+_THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|0\.0\.0\.0|::1")
 _GREETING_SECONDS = 10.0
 
 
-class ServerError(SuitesmithError):
-    """The server failed. Never counted for or against a model."""
-
-
-class RefusedError(ServerError):
-    """The server found something wrong with the request."""
-
-
-class TooLongError(RefusedError):
-    """The request does not fit the model's context."""
-
-
 class Connection:
-    """Threads may share it."""
+    """Follows no redirect, so code and key go to the named endpoint alone. Threads may share it."""
 
     def __init__(self, backend: Backend) -> None:
-        self._backend = backend
+        self._timeout = backend.timeout
         self.endpoint = str(backend.endpoint).rstrip("/")
-        self._key = os.environ.get(KEY_VARIABLE, "").strip()
-        if not self._key and urlsplit(self.endpoint).hostname == "api.openai.com":
-            self._key = os.environ.get("OPENAI_API_KEY", "").strip()  # It is for no other host.
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise ServerError(f"{KEY_VARIABLE} holds a character that no key has")
-        self._client = openai.OpenAI(
-            base_url=self.endpoint,
-            api_key=self._key or "none",
-            timeout=backend.timeout,
-            max_retries=backend.retries,
-            http_client=openai.DefaultHttpxClient(event_hooks={"response": [_mark_overflow]}),
-        )
+        address = urlsplit(self.endpoint)
+        self._key, headers = _variable(KEY_VARIABLE), {}
+        if (address.scheme, address.hostname) == ("https", "api.openai.com"):
+            self._key = self._key or _variable("OPENAI_API_KEY")
+            headers = {header: _variable(name) for header, name in _OPENAI_HEADERS.items()}
+        headers["Authorization"] = f"Bearer {self._key or 'none'}"
+        # With a transport of its own, a client ignores HTTP_PROXY and the like.
+        direct = _THIS_MACHINE.fullmatch(address.hostname or "")
+        try:
+            self._client = httpx2.Client(
+                headers={header: value for header, value in headers.items() if value},
+                timeout=backend.timeout,
+                transport=httpx2.HTTPTransport() if direct else None,
+            )
+        except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
+            raise ServerError(
+                f"cannot use the environment's proxy or certificates: {error}"
+            ) from None
 
     def greeting(self, url: str) -> str:
         """The page at `url`; empty if there is none."""
-        timeout = min(self._backend.timeout, _GREETING_SECONDS)
-        options: Any = {"max_retries": 0, "timeout": timeout, "follow_redirects": False}
         try:
-            return self._client.get(url, cast_to=str, options=options)
-        except openai.APIError:
+            return self._client.get(url, timeout=min(self._timeout, _GREETING_SECONDS)).text
+        except httpx2.RequestError:
             return ""
 
     def post(self, url: str, body: dict[str, Any], answer: type[T]) -> T:
         try:
-            text = self._client.post(url, body=body, cast_to=str)
-        except openai.APITimeoutError:
-            raise self.error(f"gave no answer in {self._backend.timeout:g} seconds") from None
-        except openai.APIConnectionError:
-            raise self.error("cannot be reached; is it running?") from None
-        except openai.APIStatusError as error:
-            text, status, kind = error.response.text, error.status_code, ServerError
-            if status in (400, 413, 422):
-                kind = TooLongError if status == 413 or _OVERFLOW.search(text) else RefusedError
-            hint = f" (the key is read from {KEY_VARIABLE})" if status in (401, 403) else ""
-            raise self.error(f"answered {status}{hint}: {text}", kind) from None
+            response = self._client.post(url, json=body)
+        except httpx2.ReadTimeout:
+            what = f"gave no answer in {self._timeout:g} seconds"
+            raise self.error(what, TransientError) from None
+        except httpx2.RequestError as error:
+            what = f"cannot be reached; is it running? ({error})"
+            raise self.error(what, TransientError) from None
+        if not response.is_success:
+            raise self._fault(response, response.status_code, _status_in_words(response))
         try:
-            return msgspec.json.decode(text, type=answer)
+            return msgspec.json.decode(response.text, type=answer)
         except msgspec.DecodeError:  # Some servers send an error under status 200.
-            kind = TooLongError if _OVERFLOW.search(text) else ServerError
-            raise self.error(f"sent no completion: {text}", kind) from None
+            code = re.search(r'"code": ?([45]\d\d)\b', response.text)
+            status = int(code[1]) if code else 200
+            raise self._fault(response, status, "sent no completion") from None
 
-    def error(self, what: str, kind: type[ServerError] = ServerError) -> ServerError:
+    def _fault(self, response: httpx2.Response, status: int, what: str) -> ServerError:
+        fault = self.error(f"{what}: {response.text}", kind_of_fault(status, response.text))
+        if isinstance(fault, TransientError):
+            fault.retry_after = _retry_after(response)
+        return fault
+
+    def error(self, what: str, kind: type[E]) -> E:
         what = what.replace(self._key, "<key>") if self._key else what  # Some servers echo it.
         return kind(f"the model server at {self.endpoint} {what[:500]}")
 
@@ -87,7 +84,25 @@ class Connection:
         self._client.close()
 
 
-def _mark_overflow(response: Any) -> None:
-    """Some servers report a full context as their own fault, which the client would retry."""
-    if response.status_code >= 500 and _OVERFLOW.search(str(response.read())):
-        response.status_code = 400
+def _variable(name: str) -> str:
+    value = os.environ.get(name, "").strip()
+    if not (value.isascii() and value.isprintable()):
+        raise ServerError(f"{name} holds a character that no key has")
+    return value
+
+
+def _status_in_words(response: httpx2.Response) -> str:
+    answered = f"answered {response.status_code}"
+    if response.status_code in (401, 403):
+        return f"{answered} (the key is read from {KEY_VARIABLE})"
+    if response.has_redirect_location:
+        return f"{answered} (it has moved to {response.headers['Location']})"
+    return answered
+
+
+def _retry_after(response: httpx2.Response) -> float | None:
+    for header, per_second in ("Retry-After-Ms", 1000), ("Retry-After", 1):
+        value = response.headers.get(header, "")
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value) and float(value) > 0:
+            return float(value) / per_second
+    return None

@@ -10,7 +10,8 @@ from multiprocessing.pool import ThreadPool
 from suitesmith.cache import content_key
 from suitesmith.lm.backends.endings import end_of_call, end_of_code, without_thinking
 from suitesmith.lm.backends.server.apis import Answer, choose_api
-from suitesmith.lm.backends.server.connection import Connection, TooLongError
+from suitesmith.lm.backends.server.connection import Connection
+from suitesmith.lm.backends.server.faults import ContextFullError, ServerError, TooLongError
 from suitesmith.lm.backends.server.journal import Journal
 from suitesmith.lm.backends.server.negotiation import Asker, Terms
 from suitesmith.lm.backends.settings import Backend
@@ -29,6 +30,7 @@ class ServerModel:
     def __init__(self, name: str, backend: Backend) -> None:
         self._name, self._backend = name, backend
         self._journal = Journal(keep=backend.reuse_replies)
+        self._concurrency = backend.concurrency
         self._terms: dict[tuple[bool, bool, Decoding], Terms] = {}
         self._reported: set[str] = set()
 
@@ -57,15 +59,33 @@ class ServerModel:
     ) -> Iterator[tuple[Request, Completion]]:
         with closing(Connection(self._backend)) as connection:
             api = choose_api(connection, requests, decoding)
-            asker = Asker(api, self._name, self._backend.fields)
+            asker = Asker(api, self._name, self._backend)
             terms = {request: self._terms_for(request, decoding, asker) for request in requests}
             if any(r.one_call and not _continues(r, terms[r]) for r in requests):
                 raise connection.error(
                     f"cannot continue a reply of {self._name}, which calls-only decoding needs; "
-                    "ask it for whole test files instead"
+                    "ask it for whole test files instead",
+                    ServerError,
                 )
             ask = partial(_complete_one, asker, decoding, terms)
-            yield from _in_threads(ask, requests, self._backend.concurrency)
+            yield from self._as_many_as_fit(ask, requests)
+
+    def _as_many_as_fit(
+        self, ask: Callable[..., Completion], requests: list[Request]
+    ) -> Iterator[tuple[Request, Completion]]:
+        """Halve the number of requests at once whenever they fill a context that they share."""
+        waiting = dict.fromkeys(requests)
+        while waiting:
+            ask_one = partial(ask, alone=self._concurrency == 1)
+            try:
+                for request, completion in _in_threads(ask_one, list(waiting), self._concurrency):
+                    del waiting[request]
+                    yield request, completion
+            except ContextFullError:
+                if self._concurrency == 1:
+                    raise
+                self._concurrency //= 2
+                say(f"the server's context is full; sending {self._concurrency} at a time")
 
     def _terms_for(self, request: Request, decoding: Decoding, asker: Asker) -> Terms:
         kind = isinstance(request.prompt, str), bool(request.prefill), decoding
@@ -104,11 +124,11 @@ def _continues(request: Request, terms: Terms) -> bool:
 
 
 def _complete_one(
-    asker: Asker, decoding: Decoding, terms: dict[Request, Terms], request: Request
+    asker: Asker, decoding: Decoding, terms: dict[Request, Terms], request: Request, *, alone: bool
 ) -> Completion:
     started = time.monotonic()
     try:
-        answer = asker.ask(request, decoding, terms[request])
+        answer = asker.ask(request, decoding, terms[request], alone=alone)
     except TooLongError:
         return _TOO_LONG
     if 0 < answer.prompt_tokens < len(_AT_LEAST_A_TOKEN.findall(request.text)):

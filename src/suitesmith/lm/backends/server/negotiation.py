@@ -1,17 +1,22 @@
 """What a server accepts, found by trying it on a short prompt that holds none of the user's code.
 
-The wording of a refusal differs between servers and their versions, so it is never read.
+The wording of a refusal differs between servers and their versions, so it decides no setting.
 """
 
+import re
 from collections.abc import Mapping
+from contextlib import closing, suppress
+from datetime import date
 from typing import Literal, NamedTuple, get_args
 
 import msgspec
 from msgspec.structs import replace
 
+from suitesmith.cache import Cache, content_key
 from suitesmith.lm.backends.endings import without_thinking
 from suitesmith.lm.backends.server.apis import Answer, Api, Fields
-from suitesmith.lm.backends.server.connection import RefusedError
+from suitesmith.lm.backends.server.faults import RefusedError, Retrier
+from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding, Message, Request
 
 Continuing = Literal["continue_final_message", "prefix"]
@@ -36,17 +41,20 @@ class Terms(NamedTuple):
 
 
 class Asker:
-    def __init__(self, api: Api, name: str, extra: Fields) -> None:
-        """`extra` holds the user's own fields, which win over ours."""
-        self._api, self._name, self._extra = api, name, extra
+    def __init__(self, api: Api, name: str, backend: Backend) -> None:
+        self._api, self._name, self._backend = api, name, backend
+        self._retrier = Retrier(backend)
 
-    def ask(self, request: Request, decoding: Decoding, terms: Terms) -> Answer:
+    def ask(
+        self, request: Request, decoding: Decoding, terms: Terms, *, alone: bool = True
+    ) -> Answer:
         fields = {"model": self._name} | _prompt_fields(request, terms.continuing)
         settings = self._api.settings(request, decoding)
         for name, index in terms.spellings.items():
             fields |= settings[name][index]
-        fields |= self._extra
-        return self._api.ask({key: value for key, value in fields.items() if value is not None})
+        fields |= self._backend.fields  # The user's own win over ours.
+        sent = {key: value for key, value in fields.items() if value is not None}
+        return self._retrier.call(lambda: self._api.ask(sent), alone=alone)
 
     def negotiate(self, like: Request, decoding: Decoding) -> Terms:
         """The terms for requests `like` this one. Most servers need one probe, or three."""
@@ -57,13 +65,32 @@ class Asker:
         terms = Terms(dict.fromkeys(self._api.settings(probe, decoding), 0))
         try:
             answer = self.ask(probe, decoding, terms)
-        except RefusedError:
-            terms, answer = self._one_by_one(probe, decoding)
+        except RefusedError as refusal:
+            terms, answer = self._after_refusal(probe, decoding, str(refusal))
         text = answer.text or ""
         opened = "<think>" not in text and without_thinking(text) != text
         if chat and like.prefill and not (decoding.thinking or opened):
             terms = terms._replace(continuing=self._continuing(probe, decoding, terms, answer))
         return terms._replace(opens_thinking=opened)
+
+    def _after_refusal(
+        self, probe: Request, decoding: Decoding, refusal: str
+    ) -> tuple[Terms, Answer]:
+        """Reuse the terms that were found earlier today, if the server still accepts them.
+
+        Trying each setting takes some fifteen requests, which may be much of a daily quota.
+        """
+        settings = self._api.settings(probe, decoding)
+        named = sorted(settings.keys() & re.findall(r"\w+", refusal))
+        server = self._backend.endpoint, self._name, self._backend.fields
+        key = content_key(server, settings, named, date.today())
+        with closing(Cache("server-terms", Terms)) as cache:
+            if known := cache.get(key):
+                with suppress(RefusedError):
+                    return known, self.ask(probe, decoding, known)
+            terms, answer = self._one_by_one(probe, decoding)
+            cache.put(key, terms)
+        return terms, answer
 
     def _one_by_one(self, probe: Request, decoding: Decoding) -> tuple[Terms, Answer]:
         """Add each setting to those that were accepted so far."""

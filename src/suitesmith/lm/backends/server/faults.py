@@ -1,0 +1,102 @@
+"""The ways in which a server fails, and when to ask it again."""
+
+import random
+import re
+from collections.abc import Callable
+from time import sleep
+from typing import TypeVar
+
+from suitesmith.errors import SuitesmithError
+from suitesmith.lm.backends.settings import Backend
+from suitesmith.progress import say
+
+T = TypeVar("T")
+
+_OVERFLOW = re.compile(
+    r"context[ _](length|size|window)|maximum (context|model length)|prompt is too long"
+    r"|greater than max_model_len",
+    re.IGNORECASE,
+)
+_LONGEST_WAIT_SECONDS = 60.0
+"""Rate limits are counted by the minute."""
+_SILENT_WAIT_SECONDS = 5.0
+
+
+class ServerError(SuitesmithError):
+    """The server failed. Never counted for or against a model."""
+
+
+class RefusedError(ServerError):
+    """The server found something wrong with the request."""
+
+
+class TooLongError(RefusedError):
+    """The request does not fit the model's context."""
+
+
+class TransientError(ServerError):
+    """The same request may well succeed later."""
+
+    retry_after: float | None = None
+    """The seconds that the server asked us to wait."""
+
+
+class BusyError(TransientError):
+    """A rate limit, or a server that is overloaded or still loading its model."""
+
+
+class ContextFullError(TransientError):
+    """The requests under way have together filled a context that they share, as in llama.cpp."""
+
+
+def kind_of_fault(status: int, body: str) -> type[ServerError]:
+    if "Context size has been exceeded" in body:
+        return ContextFullError
+    if status in (429, 503, 529):
+        return ServerError if "insufficient_quota" in body else BusyError
+    # Older llama.cpp answers a prompt that is too long with status 500, and names the cause.
+    if "exceed_context_size_error" in body:
+        return TooLongError
+    if status in (200, 400, 413, 422) and _OVERFLOW.search(body):
+        return TooLongError
+    if status in (400, 422):
+        return RefusedError
+    return TransientError if status in (408, 409) or status >= 500 else ServerError
+
+
+class Retrier:
+    """Repeats requests after transient faults. Threads may share it."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._successes = 0
+
+    def call(self, request: Callable[[], T], *, alone: bool) -> T:
+        """`alone` says that no other request of ours is under way."""
+        failures, successes = 0, self._successes
+        while True:
+            try:
+                answer = request()
+            except TransientError as fault:
+                if isinstance(fault, ContextFullError) and not alone:
+                    raise  # Sent again together, the requests would fill the context again.
+                if isinstance(fault, BusyError) and successes != self._successes:
+                    # Other requests get through, so this one is only waiting for its turn.
+                    failures, successes = 0, self._successes
+                self._wait(fault, failures)
+                failures += 1
+            else:
+                self._successes += 1
+                return answer
+
+    def _wait(self, fault: TransientError, failures: int) -> None:
+        if failures >= self._backend.retries:
+            raise fault
+        if (seconds := fault.retry_after) is None:
+            backoff = 2 * 4**failures if isinstance(fault, BusyError) else 2**failures / 2
+            seconds = min(backoff, _LONGEST_WAIT_SECONDS) * random.uniform(1, 1.25)
+        elif seconds > self._backend.timeout:
+            raise ServerError(f"{fault}\nIt asks us to wait {seconds:.0f} seconds; run again then")
+        if seconds > _SILENT_WAIT_SECONDS:
+            say(f"the model server is busy or failing; asking again in {seconds:.0f} seconds")
+        sleep(seconds)
