@@ -6,6 +6,12 @@ from pathlib import Path
 
 from suitesmith.errors import SetupError
 
+_REPOSITORY_VARIABLES = {
+    *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_PREFIX"),
+    *("GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"),
+}
+"""Git sets these for its hooks. With `GIT_DIR` set, any folder is taken for the top of the tree."""
+
 
 class GitError(SetupError):
     """Git ran and failed. The message is what it said."""
@@ -13,10 +19,11 @@ class GitError(SetupError):
 
 def git(folder: Path, *arguments: str | Path, stdin: bytes = b"") -> bytes:
     """The output of git, run in `folder`. It asks for no password and fetches no large file."""
+    env = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
     try:
         done = subprocess.run(
             ["git", "-C", folder, *arguments],
-            env={**os.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"},
+            env={**env, "GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"},
             input=stdin,
             capture_output=True,
         )

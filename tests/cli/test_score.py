@@ -13,6 +13,8 @@ import psutil
 import pytest
 
 from suitesmith.mutants import mutate
+from suitesmith.sandbox import Sandbox
+from suitesmith.score.settings import workers_for
 
 SHOP = {
     "pyproject.toml": "[project]\nname = 'shop'\n",
@@ -195,6 +197,20 @@ def test_settings_and_thresholds(score):
         f"suitesmith: {Path.cwd()}/pyproject.toml: [tool.suitesmith]: "
         "Object contains unknown field `fail-over`\n",
     )
+
+
+def test_settings_hold_the_sources_and_pytests_words(suitesmith, files, monkeypatch):
+    files(SHOP | {"tests/test_bad.py": "def test_bad(): assert 0"})
+    settings = "sources = 'src/shop/prices.py::tax'\npytest-args = '-k \"not bad\"'"
+    edit("pyproject.toml", "[project]", f"[tool.suitesmith]\n{settings}\n[project]")
+    monkeypatch.chdir("tests")
+    assert "3 mutants: 3 killed" in suitesmith("score").out
+
+
+def test_a_granted_service_gets_one_notice_and_one_worker(suitesmith, files):
+    files(SHOP)
+    assert suitesmith("accept", "--all", "--allow-sockets").err.count("will write to") == 1
+    assert [workers_for(asked, Sandbox(sockets=True)) for asked in (None, 3)] == [1, 3]
 
 
 def test_since(score):

@@ -11,13 +11,13 @@ import argparse
 import os
 from pathlib import Path
 
-from suitesmith.cli.options import add_runner_options, sandbox_from
-from suitesmith.cli.score import add_project_options, score_as_asked
+from suitesmith.cli.options import add_runner_options
+from suitesmith.cli.score import add_project_options, open_as_asked, score_as_asked
 from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
-from suitesmith.runner.project import find_root
-from suitesmith.score import Scope, Source, open_project
+from suitesmith.score import Scope, Source
 from suitesmith.score.accepted import ACCEPTED_FILE, accept
+from suitesmith.score.settings import usual_sources
 from suitesmith.score.sources import source_of_mutant
 
 
@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "names",
         nargs="*",
         metavar="ID",
-        help="as `score` prints it; with --all, sources (default: src, or the whole project)",
+        help="as `score` prints it; with --all, sources (default: the settings, or src)",
     )
     parser.add_argument("--reason", metavar="TEXT", help="why no test can or should catch it")
     parser.add_argument("--all", action="store_true", help="every mutant that the tests miss now")
@@ -37,11 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not args.all and not (args.names and (args.reason or "").strip()):
         raise InputError("give a mutant's ID and a --reason, or --all")
-    sources = [*map(Source.parse if args.all else source_of_mutant, args.names)]
-    if not sources:
-        root = find_root(Path())
-        sources = [Source(root / "src" if (root / "src").is_dir() else root)]
-    opened = open_project([source.path for source in sources], args.tests or (), args.python)
+    sources = [*map(Source.parse if args.all else source_of_mutant, args.names)] or usual_sources()
+    opened = open_as_asked(args, sources)
     ids = args.names
     if args.all:
         missed = score_as_asked(args, opened, sources, Scope()).missed()
@@ -51,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         ids,
         args.reason or "missed when the baseline was made",
         args.mutants or opened.settings.mutants,
-        sandbox_from(args, opened.sandbox),
+        opened.sandbox,
     )
     file = os.path.relpath(Path(opened.project.root, ACCEPTED_FILE))
     print(printable(f"{count} accepted in {file}" if count else "Nothing to accept."))

@@ -4,7 +4,14 @@ import argparse
 from pathlib import Path
 
 from suitesmith.errors import InputError
+from suitesmith.progress import say
 from suitesmith.sandbox import Sandbox
+from suitesmith.score.settings import grants_a_service
+
+_SERVICE_NOTICE = (
+    "Mutants will write to the service that you granted, so it should hold only test data. "
+    "One worker runs at a time, unless --workers or the settings ask for more."
+)
 
 
 def positive(text: str) -> int:
@@ -47,8 +54,8 @@ def add_runner_options(parser: argparse.ArgumentParser) -> None:
 
 
 def sandbox_from(args: argparse.Namespace, base: Sandbox = Sandbox()) -> Sandbox:
-    """`base` with the grants of the command line added."""
-    return Sandbox(
+    """`base` with the grants of the command line added. Call it once, as it may print a notice."""
+    sandbox = Sandbox(
         enabled=not args.no_sandbox,
         read=(*base.read, *map(_granted, args.allow_read)),
         write=(*base.write, *map(_granted, args.allow_write)),
@@ -57,6 +64,9 @@ def sandbox_from(args: argparse.Namespace, base: Sandbox = Sandbox()) -> Sandbox
         env=(*base.env, *args.allow_env),
         memory_mb=args.memory or base.memory_mb,
     )
+    if grants_a_service(sandbox):
+        say(_SERVICE_NOTICE)
+    return sandbox
 
 
 def _granted(path: str) -> str:

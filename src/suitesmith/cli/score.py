@@ -21,10 +21,9 @@ from msgspec.structs import replace
 
 from suitesmith.cli.options import add_runner_options, sandbox_from
 from suitesmith.cli.reporting import add_report_options, checked_outputs, gate, report
-from suitesmith.errors import InputError
 from suitesmith.mutants import CATALOGUES
 from suitesmith.score import Interrupted, Scope, Score, Source, open_project, score_project
-from suitesmith.score.settings import Opened
+from suitesmith.score.settings import Opened, usual_sources
 from suitesmith.score.sources import source_of_mutant
 
 
@@ -34,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         type=Source.parse,
         metavar="SOURCE",
-        help="a Python file, a folder, file.py::Name or file.py:LINE",
+        help="a file, a folder, file.py::Name or file.py:LINE (default: the settings, or src)",
     )
     parser.add_argument(
         "--mutant", action="append", default=[], metavar="ID", help="judge just this one again"
@@ -80,10 +79,8 @@ def _seconds(text: str) -> float:
 
 
 def run(args: argparse.Namespace) -> int:
-    sources = args.sources or [source_of_mutant(name) for name in args.mutant]
-    if not sources:
-        raise InputError("name a SOURCE, or a mutant with --mutant")
-    opened = open_project([source.path for source in sources], args.tests or (), args.python)
+    sources = args.sources or [source_of_mutant(name) for name in args.mutant] or usual_sources()
+    opened = open_as_asked(args, sources)
     # The tests' copy of the project leaves the reports out, so a new report is no change to it.
     project, root = opened.project, Path(opened.project.root)
     inside = (out.relative_to(root) for out in checked_outputs(args) if out.is_relative_to(root))
@@ -97,6 +94,12 @@ def run(args: argparse.Namespace) -> int:
         return gate(interrupted.score, args, opened.settings) or 130
     report(score, args, every=bool(args.mutant))
     return gate(score, args, opened.settings)
+
+
+def open_as_asked(args: argparse.Namespace, sources: Sequence[Source]) -> Opened:
+    """The project around `sources`, with the command line's grants added to its own."""
+    opened = open_project([source.path for source in sources], args.tests or (), args.python)
+    return opened._replace(sandbox=sandbox_from(args, opened.sandbox))
 
 
 def score_as_asked(
@@ -113,7 +116,7 @@ def score_as_asked(
         project,
         sources,
         tests or settings.tests,
-        pytest_args=args.pytest_args,
+        pytest_args=[*settings.pytest_args, *args.pytest_args],
         catalogue=args.mutants or settings.mutants,
         omit=settings.omit,
         since=since,
@@ -121,5 +124,5 @@ def score_as_asked(
         reuse=not args.no_cache and not scope.ids,
         max_time=max_time,
         workers=args.workers or settings.workers,
-        sandbox=sandbox_from(args, sandbox),
+        sandbox=sandbox,
     )

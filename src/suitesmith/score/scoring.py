@@ -16,7 +16,6 @@ from suitesmith.runner import Runner
 from suitesmith.runner.baseline import Baseline, take_baseline
 from suitesmith.runner.jobs import PROJECT_TIMEOUT, Ask, Job, job_for
 from suitesmith.runner.judging import FlakyError, Judge
-from suitesmith.runner.pool import cores
 from suitesmith.runner.project import task_for
 from suitesmith.runner.runner import team_of
 from suitesmith.runner.secrets import find_secrets
@@ -28,7 +27,7 @@ from suitesmith.score.memory import Memory
 from suitesmith.score.privacy import Censor
 from suitesmith.score.refusal import require_imported, require_passing
 from suitesmith.score.results import FileScore, Interrupted, Score
-from suitesmith.score.settings import Opened
+from suitesmith.score.settings import Opened, workers_for
 from suitesmith.score.sources import Source, list_source
 
 Found = dict[tuple[str, str], Judgement]
@@ -61,7 +60,8 @@ def score_project(
     sources = [Source(source)] if isinstance(source, Path) else source
     parts, left_out = _tasks(project, sources, tests, omit)
     accepted = read_accepted(project.root)
-    with closing(_Run(project, [*tests, *pytest_args], sandbox, workers or cores())) as run:
+    arguments = [*tests, *pytest_args]
+    with closing(_Run(project, arguments, sandbox, workers_for(workers, sandbox))) as run:
         first = run.runners[0]
         changed = lines_since(first, [*parts], run.arguments, since) if since else None
         chosen = choose(parts, catalogue, scope, changed)

@@ -1,5 +1,7 @@
 """`[tool.suitesmith]` in a project's pyproject.toml."""
 
+import os
+import shlex
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,16 +14,20 @@ from msgspec.structs import replace
 from suitesmith.errors import InputError
 from suitesmith.mutants import Catalogue
 from suitesmith.records.task import Project
+from suitesmith.runner.pool import cores
 from suitesmith.runner.project import find_project, find_root, path_in
 from suitesmith.sandbox import Sandbox
 from suitesmith.score.accepted import ACCEPTED_FILE
 from suitesmith.score.choosing import Scope
+from suitesmith.score.sources import Source
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     """Paths start from the project's root."""
 
+    sources: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
+    pytest_args: tuple[str, ...] = ()
     mutants: Catalogue = "default"
     fail_under: Annotated[float, Meta(ge=0, le=100)] | None = None
     workers: Annotated[int, Meta(ge=1)] | None = None
@@ -83,6 +89,22 @@ def open_project(
     )
 
 
+def usual_sources() -> list[Source]:
+    """The current project's `sources` setting, else its `src` folder, else all of it."""
+    root = find_root(Path())
+    names = read_settings(root).sources or ["src" if (root / "src").is_dir() else "."]
+    return [Source.parse(os.path.relpath(root / name)) for name in names]
+
+
+def workers_for(asked: int | None, sandbox: Sandbox) -> int:
+    """By default one a core, or one in all if tests share a service such as a database."""
+    return asked or (1 if grants_a_service(sandbox) else cores())
+
+
+def grants_a_service(sandbox: Sandbox) -> bool:
+    return bool(sandbox.ports) or sandbox.sockets
+
+
 def read_settings(root: Path) -> Settings:
     file = root / "pyproject.toml"
     if not file.is_file():
@@ -91,6 +113,8 @@ def read_settings(root: Path) -> Settings:
         table = tomllib.loads(file.read_text("utf-8-sig")).get("tool", {}).get("suitesmith", {})
         # Accept fail_under for fail-under, and a single value in place of a list.
         given = {key.replace("_", "-").lower(): value for key, value in table.items()}
+        if isinstance(given.get("pytest-args"), str):
+            given["pytest-args"] = shlex.split(given["pytest-args"])
         for field in msgspec.structs.fields(Settings):
             if field.default == () and isinstance(given.get(field.encode_name), str | int):
                 given[field.encode_name] = [given[field.encode_name]]
