@@ -1,6 +1,7 @@
 """`suitesmith write`, as a user runs it."""
 
 import re
+import shutil
 import subprocess
 import sys
 
@@ -131,3 +132,22 @@ def test_a_model_is_asked_only_about_what_the_search_left(project, capsys, monke
     out = capsys.readouterr().out
     assert re.search(r"test_the_password_opens: expected .ajar., got .open.", out)
     assert "door.py: lines 100%, branches 100%, mutation score 100%" in out
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("python3.14"), reason="needs python3.14 on the PATH")
+def test_annotations_that_only_a_type_checker_can_evaluate(written, capsys):
+    source = """
+        import dataclasses, typing
+        if typing.TYPE_CHECKING:
+            from decimal import Decimal
+
+        @dataclasses.dataclass
+        class Line:
+            price: Decimal
+            def gross(self, count: int) -> Decimal:
+                return self.price * count
+        """
+    _, suite = written({"m.py": source}, "--python", "python3.14")
+    assert "Line(Decimal(" in suite
+    assert "mutation score 100%" in capsys.readouterr().out

@@ -133,7 +133,9 @@ def test_a_fault_of_ours_is_status_2_once_the_file_is_written(make_project, monk
     monkeypatch.chdir(root := make_project({"one.py": "def one():\n    return 1\n"}))
     assert main(["write", "one.py", "--out", "test_one.py"]) == 2
     assert "one() == 1" in (root / "test_one.py").read_text()
-    error = capsys.readouterr().err
+    summary, error = capsys.readouterr()
+    assert "one.py: no score" in summary
+    assert "mutation score" not in summary
     assert "a fault of ours stopped the search of other: IndexError: slip" in error
     assert "Traceback" not in error
 

@@ -9,7 +9,8 @@ from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.search.assembly import assemble, proven
-from suitesmith.search.finding import EFFORT, Options, find_cases
+from suitesmith.search.finding import EFFORT, Options, SearchStoppedError, find_cases
+from suitesmith.search.reports import Report
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.suites.formatting import tidy
 from suitesmith.suites.script import Script
@@ -32,7 +33,10 @@ def search(
     mutants = _mutants(task)
     suites = SuiteRunner(runner, task)
     options = Options(seed=seed, suites=[repaired.suite], effort=effort, max_cases=max_cases)
-    found = find_cases(suites, mutants, options)
+    try:
+        found = find_cases(suites, mutants, options)
+    except SearchStoppedError as error:  # A row's code may fail to import, or wreck its process.
+        found = [Report(task.module, skipped=str(error))]
     if fault := next((report.fault for report in found if report.fault), None):
         raise HarnessError(f"the search failed on {task.id}: {fault}")
     reports = proven(suites, found)

@@ -1,15 +1,12 @@
 """The name by which a project's tests import one of its files, and from which folder."""
 
-import configparser
-import contextlib
 import os
 import re
-import shlex
 import sys
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
+from suitesmith.runner.pytest_settings import pytest_settings
 from suitesmith.sandbox.editable import Editables
 
 _IMPORT = re.compile(rb"(?m)^[ \t]*(?:from|import)[ \t]+(\w+|\.)")
@@ -61,29 +58,15 @@ def above_package(path: Path) -> Path:
 
 def _declared(candidates: list[Path], root: Path, python: str) -> Iterator[Path]:
     """The candidates that are known to be on the import path."""
-    named = [*_pytest_pythonpath(root), *os.environ.get("PYTHONPATH", "").split(os.pathsep), "src"]
+    named = [
+        *pytest_settings(root).pythonpath,
+        *os.environ.get("PYTHONPATH", "").split(os.pathsep),
+        "src",
+    ]
     known = {(root / name).resolve() for name in named if name} | {*Editables(python).folders()}
     if (root / "conftest.py").exists() or (root / "tests" / "__init__.py").exists():
         known.add(root)  # Pytest itself puts it there.
     return (folder for folder in candidates if folder.resolve() in known)
-
-
-def _pytest_pythonpath(root: Path) -> list[str]:
-    """The setting `pythonpath`. A file that can't be read is for pytest to complain of."""
-    found: list[str] = []
-    for name in ("pytest.toml", "pyproject.toml"):
-        with contextlib.suppress(OSError, ValueError, AttributeError):
-            settings = tomllib.loads((root / name).read_text("utf-8-sig"))
-            table = settings.get("tool", settings).get("pytest", {})
-            value = table.get("ini_options", table).get("pythonpath", [])
-            found += shlex.split(value) if isinstance(value, str) else map(str, value)
-    for name in ("pytest.ini", "tox.ini", "setup.cfg"):
-        with contextlib.suppress(configparser.Error, ValueError):
-            ini = configparser.ConfigParser(interpolation=None, strict=False)
-            ini.read(root / name, "utf-8-sig")
-            for section in ("pytest", "tool:pytest"):
-                found += shlex.split(ini.get(section, "pythonpath", fallback=""))
-    return found
 
 
 def _imported_by_tests(root: Path) -> set[str]:

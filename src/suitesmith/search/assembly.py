@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence, Set
 
 from msgspec.structs import replace
 
+from suitesmith.search.aliases import hidden_from_pytest
 from suitesmith.search.layout import Test, checks_named, definitions, imports_of, lay_out
 from suitesmith.search.reports import Check, Report
 from suitesmith.search.trying import SECONDS, SuiteRunner
@@ -22,8 +23,9 @@ def assemble(
     tests = lay_out(reports, {*taken, *(getattr(node, "name", "") for node in script.tree.body)})
     if not tests:
         return draft, []
-    script.require(imports_of(tests))
-    return f"{script.edited()}\n\n{definitions(tests)}", tests
+    imports, code = hidden_from_pytest(imports_of(tests), definitions(tests), reports[0].settings)
+    script.require(imports)
+    return f"{script.edited()}\n\n{code}", tests
 
 
 def proven(suites: SuiteRunner, reports: Sequence[Report]) -> list[Report]:

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from suitesmith.errors import HarnessError
 from suitesmith.records.mutant import Mutant
 from suitesmith.search.reports import Report
 from suitesmith.search.trying import SuiteRunner
@@ -44,6 +45,10 @@ class Options(Struct, frozen=True, kw_only=True):
     """The project's files that hold secrets."""
 
 
+class SearchStoppedError(HarnessError):
+    """The search of a module ended without a report."""
+
+
 class _Batch(Struct):
     reports: list[Report]
     following: int | None = None
@@ -68,24 +73,23 @@ def find_cases(
         "seconds": _SLOW_SECONDS,
         "work_a_second": _WORK_A_SECOND,
     }
-    host = f"import {task.module}\n\n\ndef test_search():\n    pass\n"
     reports, achieved = list[Report](), set[int]()
     start: int | None = 0
     while start is not None:
         payload |= {"start": start, "achieved": sorted(achieved)}
         timeout = _BATCH_SECONDS + 4 * (options.budget or 0)
-        run = suites.run(host, plugin=_PLUGIN, payload=payload, timeout=timeout)
+        run = suites.run(suites.importing_suite(), plugin=_PLUGIN, payload=payload, timeout=timeout)
         try:
             batch = msgspec.convert(run.events[-1] if run.events else None, _Batch)
         except msgspec.ValidationError:
             failure = next((case.message for case in run.cases), "") or run.ending.replace("_", " ")
-            return [*reports, Report(task.module, skipped=run.error or failure)]
+            raise SearchStoppedError(run.error or failure) from None
         essential = (case for report in batch.reports for case in report.cases if case.essential)
         achieved.update(goal for case in essential for goal in case.goals)
         for report in batch.reports:
             cases = tuple(c for c in report.cases if c.essential or not c.goals <= achieved)
             achieved.update(goal for case in cases for goal in case.goals)
-            reports.append(replace(report, cases=cases))
+            reports.append(replace(report, cases=cases, settings=suites.settings))
         start = batch.following
         progress(batch.total if start is None else start, batch.total)
     return sorted(reports, key=lambda report: report.line)

@@ -57,7 +57,8 @@ def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Te
     tests = []
     for report in reports:
         for names, text, covered, ids in (*_grouped(report, bound), *_suspicions(report)):
-            used.add(name := next(name for name in names if name not in used))
+            collected = map(report.settings.test_name, names)
+            used.add(name := next(name for name in collected if name not in used))
             tests.append(Test(name, text.replace(_NAME, name), covered, ids))
     return tests
 
@@ -86,11 +87,7 @@ def imports_of(tests: Sequence[Test]) -> list[str]:
 
 def definitions(tests: Sequence[Test]) -> str:
     """Everything but the imports."""
-    parts = _helpers(tests)
-    imported = {line.split()[-1] for line in imports_of(tests) if line.startswith("from")}
-    for name in sorted(name for name in imported if name.startswith(("test", "Test"))):
-        parts.append(f"{name}.__test__ = False  # Or pytest would take it for a test.\n")
-    return "\n\n".join([*parts, *(test.text for test in tests)])
+    return "\n\n".join([*_helpers(tests), *(test.text for test in tests)])
 
 
 def _helpers(tests: Sequence[Test]) -> list[str]:

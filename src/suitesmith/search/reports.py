@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from suitesmith.runner.pytest_settings import PytestSettings
+
 
 class Step(Struct, frozen=True):
     """One call in a test, with what it did."""
@@ -80,6 +82,8 @@ class Report(Struct, frozen=True):
     line: int = 0
     summary: str = ""
     """The first line of its docstring."""
+    settings: PytestSettings = PytestSettings()
+    """Those of its test file, which say what a test may be called."""
 
     @property
     def checks(self) -> tuple[Check, ...]:

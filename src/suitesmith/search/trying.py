@@ -1,6 +1,7 @@
 """Running candidate suites for one module, at the place where its test file will live."""
 
 from collections.abc import Sequence, Set
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from suitesmith.records.mutant import Mutant
@@ -8,6 +9,7 @@ from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.runner.judging import MutationRun
+from suitesmith.runner.pytest_settings import PytestSettings, pytest_settings
 from suitesmith.suites.script import Script
 
 SECONDS = 120.0
@@ -18,6 +20,16 @@ class SuiteRunner(NamedTuple):
     runner: Runner
     task: Task
     workers: int = 1
+
+    @property
+    def settings(self) -> PytestSettings:
+        project, at = self.task.project, Path(self.task.test_path or "")
+        return pytest_settings(Path(project.root), at) if project else PytestSettings()
+
+    def importing_suite(self) -> str:
+        """A file that imports the module, and has one empty test."""
+        name = self.settings.test_name("test_import")
+        return f"import {self.task.module}\n\n\ndef {name}():\n    pass\n"
 
     def run(self, suite: str, *, timeout: float = SECONDS, **options: Any) -> SuiteRun:
         return self.runner.run_suite(self.task, suite, timeout=timeout, **options)

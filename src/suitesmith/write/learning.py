@@ -9,6 +9,7 @@ from pathlib import Path
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.runner.project import project_files
+from suitesmith.runner.pytest_settings import pytest_settings
 from suitesmith.runner.secrets import Secrets
 
 _RECORDER = "suitesmith.guest.search.recording"
@@ -43,8 +44,9 @@ def examples_for(runner: Runner, task: Task, tests: Sequence[str], secrets: Secr
         is_named = any(path.is_relative_to(test.partition("::")[0]) for test in tests)
         return is_named, own_name in path.stem, len(mention.findall(files[path]))
 
+    is_test_file = pytest_settings(root).is_test_file
     paths = sorted(files, key=relevance, reverse=True)
-    test_files = [path for path in paths if re.fullmatch(r"test.*\.py|.*_test\.py", path.name)]
+    test_files = [path for path in paths if is_test_file(path)]
     texts = _recorded(runner, task, [path.as_posix() for path in test_files[:_MOST_TEST_FILES]])
     for path in paths:
         texts += [files[path]] if path.suffix == ".py" else _code_in(files[path])

@@ -1,15 +1,11 @@
 """Where a test file goes when the user has not said, under a name that pytest can collect."""
 
-import configparser
-import contextlib
-import tomllib
 from collections.abc import Set
 from pathlib import Path
 
 from suitesmith.records.task import Project, Task
 from suitesmith.runner.project import project_files
-
-_INI_SECTIONS = {"pytest.ini": "pytest", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
+from suitesmith.runner.pytest_settings import PytestSettings, pytest_settings
 
 
 def file_name(task: Task, folder: Path, taken: Set[str] = frozenset()) -> str:
@@ -19,19 +15,22 @@ def file_name(task: Task, folder: Path, taken: Set[str] = frozenset()) -> str:
     """
     parts = task.module.split(".")
     elsewhere = set[str]()
+    root = Path(task.project.root) if task.project else None
+    settings = pytest_settings(root, folder.resolve()) if root else PytestSettings()
     if task.project and not (folder / "__init__.py").exists():
         paths = (Path(task.project.root, path) for path in project_files(task.project))
-        others = (path for path in paths if path.name.startswith("test_"))
+        others = (path for path in paths if settings.is_test_file(path))
         elsewhere = {path.name for path in others if path.parent.resolve() != folder.resolve()}
     stem = "test_" + "_".join(parts[1:] or parts)
     stems = (stem, f"{stem}_generated", *(f"{stem}_generated_{n}" for n in range(2, 1000)))
-    return next(f"{each}.py" for each in stems if f"{each}.py" not in elsewhere | taken)
+    names = (settings.test_file_name(f"{each}.py") for each in stems)
+    return next(name for name in names if name not in elsewhere | taken)
 
 
 def default_destination(task: Task, project: Project) -> Path:
     """A new file in the project's first test path."""
     root = Path(project.root)
-    candidates = (root / path for path in (*_test_paths(root), "tests", "test"))
+    candidates = (root / path for path in (*pytest_settings(root).testpaths, "tests", "test"))
     folder = next(filter(Path.is_dir, candidates), root)
     return folder / file_name(task, folder, {path.name for path in folder.glob("*.py")})
 
@@ -40,17 +39,3 @@ def place_in_project(project: Project, destination: Path) -> str | None:
     """The file's path from the project's root. One that is saved outside runs as if at the root."""
     place, root = destination.parent.resolve() / destination.name, Path(project.root)
     return place.relative_to(root).as_posix() if place.is_relative_to(root) else None
-
-
-def _test_paths(root: Path) -> list[str]:
-    """pytest's `testpaths`. Settings that can't be read are pytest's to report."""
-    for name, section in _INI_SECTIONS.items():
-        settings = configparser.ConfigParser(interpolation=None)
-        with contextlib.suppress(configparser.Error, UnicodeError):
-            settings.read(root / name, encoding="utf-8-sig")
-            return settings.get(section, "testpaths").split()
-    with contextlib.suppress(OSError, ValueError, KeyError):
-        table = tomllib.loads((root / "pyproject.toml").read_text("utf-8-sig"))["tool"]["pytest"]
-        paths = table.get("ini_options", table)["testpaths"]
-        return paths.split() if isinstance(paths, str) else list(map(str, paths))
-    return []

@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from suitesmith.errors import InputError
+from suitesmith.errors import HarnessError, InputError
+from suitesmith.guest.case_names import function_of
 from suitesmith.mutants import ignored_lines, mutate
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
@@ -16,7 +17,7 @@ from suitesmith.runner.pool import cores
 from suitesmith.runner.project import project_files
 from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.search.assembly import proven, without
-from suitesmith.search.finding import Options, find_cases
+from suitesmith.search.finding import Options, SearchStoppedError, find_cases
 from suitesmith.search.reports import Check, Report
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.write.existing import missed_by
@@ -60,6 +61,8 @@ def search_module(runner: Runner, task: Task, request: Request, progress: Progre
     suites = SuiteRunner(runner, task, request.workers or cores())
     secrets = find_secrets(task.project, runner.sandbox)
     _check_importable(suites, secrets)
+    if request.existing:
+        _check_not_skipped(suites, request.existing)
     wanted = mutants = _all_mutants(task) if request.mutants is None else list(request.mutants)
     if request.tests is not None:
         progress(f"running the existing tests on {len(mutants)} mutants")
@@ -69,7 +72,7 @@ def search_module(runner: Runner, task: Task, request: Request, progress: Progre
         seed=request.seed,
         suites=examples_for(runner, task, request.tests or (), secrets),
         budget=request.budget,
-        kills_only=request.tests is not None,
+        kills_only=request.tests is not None or request.mutants is not None,
         audit=True,
         workers=suites.workers,
         private=[str(path) for path in files if secrets.is_private(path)],
@@ -91,9 +94,13 @@ def proven_cases(
 ) -> list[Report]:
     """What one search finds, less the cases that hold a secret or don't always pass."""
     progress("searching")
-    found = find_cases(
-        suites, mutants, options, lambda *n: progress("searched {} of {}".format(*n))
-    )
+    try:
+        found = find_cases(
+            suites, mutants, options, lambda *n: progress("searched {} of {}".format(*n))
+        )
+    except SearchStoppedError as error:
+        cause = find_secrets(suites.task.project, suites.runner.sandbox).redact(str(error))
+        raise HarnessError(f"the search was stopped, so there is no score: {cause}") from None
     progress("checking that the tests pass, on other days and in other orders too")
     secrets = find_secrets(suites.task.project, suites.runner.sandbox)
     return proven(suites, _without_secrets(found, secrets))
@@ -117,13 +124,30 @@ def _check_importable(suites: SuiteRunner, secrets: Secrets) -> None:
         raise InputError(f"no test can import `{module}`; rename the file")
     if secrets.is_private(suites.task.path):
         raise InputError("git ignores this file, so it may hold secrets, which tests would repeat")
-    run = suites.run(f"import {module}\n\n\ndef test_import():\n    pass\n")
+    run = suites.run(suites.importing_suite())
+    if run.reason == "no_tests" or any(case.outcome == "skipped" for case in run.cases):
+        raise InputError(
+            f"pytest skips or deselects a plain test that imports {module}; "
+            "see its settings, conftest.py, and what the module does on import"
+        )
     if run.reason:
         cause = run.error or next(
             (case.message for case in run.failed), run.ending.replace("_", " ")
         )
         advice = suites.runner.sandbox.advice(cause)
         raise InputError(secrets.redact(f"cannot import {module}: {cause}\n{advice}".rstrip()))
+
+
+def _check_not_skipped(suites: SuiteRunner, existing: str) -> None:
+    """Tests at the end of a file share its `importorskip`, and the marks in its `pytestmark`."""
+    name = suites.settings.test_name("test_that_is_appended")
+    run = suites.run(f"{existing}\n\n\ndef {name}():\n    pass\n")
+    outcomes = {case.outcome for case in run.cases if function_of(case.name) == name}
+    if run.reason in (None, "no_tests", "false_failure") and outcomes <= {"skipped"}:
+        raise InputError(
+            f"pytest skips or deselects all of {suites.task.test_path}, "
+            "so tests added to it would never run; choose another --out"
+        )
 
 
 def _without_secrets(reports: list[Report], secrets: Secrets) -> list[Report]:

@@ -18,7 +18,6 @@ from suitesmith.search.assembly import assemble
 from suitesmith.search.reports import Contradiction, Report
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.suites.formatting import tidy
-from suitesmith.suites.script import Script
 from suitesmith.write.appending import appended, names_bound_in
 from suitesmith.write.drafts import with_draft
 from suitesmith.write.existing import together
@@ -26,6 +25,8 @@ from suitesmith.write.searching import Progress, Request, Searched, proven_cases
 from suitesmith.write.together import DRAFT_CLASHES, beside_existing
 
 _NEW_FILE = Request()
+_SURELY_KILLED = 3
+"""The search may be wrong about a kill or two, since it only imitates mocks."""
 _HEADER = '''"""Tests for {subject}.
 
 Expected values come from running the code: they record what it does, which may not be right.
@@ -55,7 +56,8 @@ class Written(Struct, frozen=True, kw_only=True):
 
     @property
     def score(self) -> float | None:
-        return 1 - len(self.survivors) / self.mutants if self.mutants else None
+        """None without mutants, or if a fault of ours has left some code without tests."""
+        return 1 - len(self.survivors) / self.mutants if self.mutants and not self.faults else None
 
 
 def _quiet(_: str) -> None:
@@ -86,6 +88,10 @@ def finish(runner: Runner, searched: Searched, draft: str, progress: Progress = 
     suite, cases = _file(suites, request, reports, draft)
     progress(f"running the new tests on {len(wanted)} mutants")
     coverage = measure_coverage(runner, task, suite) if suite else Coverage()
+    if suite and coverage == Coverage():  # Importing the module alone runs some of it.
+        raise HarnessError("the coverage of the new tests could not be measured")
+    survivors = _survivors(suites, suite, wanted) if suite else wanted
+    _require_agreement(reports, killed=len(wanted) - len(survivors))
     if request.tests is not None:
         coverage = together(measure_coverage(runner, task, request.tests), coverage)
     return Written(
@@ -93,7 +99,7 @@ def finish(runner: Runner, searched: Searched, draft: str, progress: Progress = 
         cases=cases,
         coverage=coverage,
         mutants=searched.mutants,
-        survivors=tuple(_survivors(suites, suite, wanted) if suite else wanted),
+        survivors=tuple(survivors),
         killed_before=searched.mutants - len(wanted),
         skipped={r.name: secrets.redact(r.skipped) for r in reports if r.skipped},
         suspected=tuple(found for report in reports for found in report.contradictions),
@@ -115,14 +121,23 @@ def _file(
     suite = appended(existing, tidy(suite, request.destination, root))
     _require_passing(task, run := suites.run(suite))
     old = names_bound_in(existing)
-    new = tuple(name for name in Script(suite).tests if name.partition("::")[0] not in old)
-    return suite, sum(function_of(name) in new for name in run.names)
+    return suite, sum(function_of(name).partition("::")[0] not in old for name in run.names)
 
 
 def _survivors(suites: SuiteRunner, suite: str, mutants: Sequence[Mutant]) -> list[Mutant]:
     run = suites.run_mutants(suite, mutants)
     _require_passing(suites.task, run.baseline)
     return [mutant for mutant in mutants if not run.verdicts[mutant.id].caught]
+
+
+def _require_agreement(reports: Sequence[Report], *, killed: int) -> None:
+    """The search and the engine judge mutants apart, so each is a check on the other."""
+    cases = (case for report in reports for case in report.cases)
+    expected = len({goal for case in cases for goal in case.goals if goal < 0})
+    if not killed and expected >= _SURELY_KILLED:
+        raise HarnessError(
+            f"the search killed {expected} mutants and the engine none, so there is no score"
+        )
 
 
 def _require_passing(task: Task, run: SuiteRun) -> None:

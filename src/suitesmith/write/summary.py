@@ -52,6 +52,8 @@ def _ranges(lines: list[int]) -> str:
 
 def _figures(task: Task, written: Written) -> str:
     coverage, killed = written.coverage, written.mutants - len(written.survivors)
+    if written.faults:
+        return f"{task.path}: no score, since a fault of ours stopped part of the search"
     score = "no mutants"
     if written.score is not None:
         before = f", {written.killed_before} by the existing tests" * bool(written.killed_before)

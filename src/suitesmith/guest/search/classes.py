@@ -8,6 +8,7 @@ import inspect
 import sys
 from typing import Any
 
+from ..values.annotations import annotations_of
 from ..values.forms.base import Unwritable
 from ..values.forms.objects import field_names
 from ..values.writing import literal
@@ -186,7 +187,7 @@ class Classes:
             self.read_result(member, usage.declare("object").note("callable").part(RESULT))
         for base in () if usage.declared else kind.__mro__:
             with contextlib.suppress(NameError, KeyError):
-                hint = inspect.get_annotations(base)[name]
+                hint = annotations_of(base)[name]
                 self.hints.read(hint, usage, vars(sys.modules[base.__module__]))
                 break
         return usage
@@ -198,7 +199,7 @@ class Classes:
                 usage.declare("object").specs.append(spec)
         elif function := code_behind(function):
             with contextlib.suppress(NameError, KeyError):
-                self.hints.read(function.__annotations__["return"], usage, function.__globals__)
+                self.hints.read(annotations_of(function)["return"], usage, function.__globals__)
 
     def _recognise(self, usage: Usage, scope: Namespace, is_item: bool = False) -> None:
         """Offer classes that the code looks out for, or that have every attribute it reads."""

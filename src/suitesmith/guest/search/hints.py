@@ -10,6 +10,7 @@ import typing
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ..values.annotations import annotations_of
 from .cases import Namespace, is_plain
 from .kinds import library_makers, spelt
 from .project import tree_of
@@ -90,7 +91,7 @@ class Hints:
         kinds = spelt(kind.__name__) if is_standard else []
         if typing.is_typeddict(kind):
             usage.declare("dict")
-            yield from ((usage.part(("field", k)), v) for k, v in kind.__annotations__.items())
+            yield from ((usage.part(("field", k)), v) for k, v in annotations_of(kind).items())
         elif kinds == ["callable"]:
             usage.declare(*kinds).lengths += [len(each) for each in args[:1] if type(each) is list]
             yield from ((usage.part(RESULT), arg) for arg in args[1:])

@@ -4,6 +4,7 @@ So the search runs as the file that it writes will: after each conftest.py, with
 fixtures, and under the project's plugins. `search/finding.py` on the host describes the payload.
 """
 
+import faulthandler
 import functools
 import os
 import tempfile
@@ -25,8 +26,14 @@ def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
     machine, root = dict(os.environ), os.getcwd()
 
     class Search:
+        # A project's time limit is meant for one test, and this one is the whole search.
+        def pytest_itemcollected(self, item: pytest.Item) -> None:
+            if item.config.pluginmanager.hasplugin("timeout"):
+                item.add_marker(pytest.mark.timeout(0), append=False)
+
         @pytest.hookimpl(tryfirst=True)
         def pytest_pyfunc_call(self) -> bool:
+            faulthandler.cancel_dump_traceback_later()  # That is pytest's own time limit.
             budget.install()
             try:
                 with warnings.catch_warnings(action="ignore"):

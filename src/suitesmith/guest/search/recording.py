@@ -16,6 +16,7 @@ from typing import Any
 
 import pytest
 
+from ..values.annotations import parameters_of
 from ..values.forms.base import Unwritable
 from ..values.writing import literal
 from .cases import is_keyword_argument
@@ -132,7 +133,7 @@ def _defaults(frame: FrameType) -> dict[str, Any]:
     for name in rest:
         function = inspect.getattr_static(function, name, None)
     try:
-        parameters = inspect.signature(getattr(function, "__func__", function)).parameters
+        parameters = parameters_of(getattr(function, "__func__", function))
     except (TypeError, ValueError):
         return {}
     return {name: each.default for name, each in parameters.items()}

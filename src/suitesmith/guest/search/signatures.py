@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from ..values.annotations import parameters_of
 from .cases import Namespace, Operation, Parameter, Passing, expression, is_plain
 from .hints import Hints
 from .kinds import learn, library_makers, spelt
@@ -40,7 +41,7 @@ class Signatures:
     def describe(self, operation: Operation, target: Any, skip: int = 0) -> Operation:
         """Fill in `operation` from the signature of `target`, less its first `skip` parameters."""
         function = code_behind(target)
-        signature = _parameters_of(target, function)
+        signature = _visible_parameters(target, function)
         if signature is None:  # It is written in C.
             count = 0 if isinstance(target, type) else max(operation.template.count("{") - 1, 0)
             names = ("key", "value")[:count]
@@ -135,14 +136,14 @@ class Signatures:
         return Parameter(each.name, usage, passing, required)
 
 
-def _parameters_of(target: Any, function: Any) -> list[inspect.Parameter] | None:
+def _visible_parameters(target: Any, function: Any) -> list[inspect.Parameter] | None:
     try:
-        parameters = list(inspect.signature(target).parameters.values())
+        parameters = list(parameters_of(target).values())
     except (TypeError, ValueError, NameError):
         return None
     hides_init = isinstance(target, type) and all(p.kind.name[:3] == "VAR" for p in parameters)
     if hides_init and function and parameters:  # A metaclass's `__call__` takes anything.
-        return list(inspect.signature(function).parameters.values())[1:]
+        return list(parameters_of(function).values())[1:]
     return parameters
 
 

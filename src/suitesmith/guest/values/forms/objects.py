@@ -8,6 +8,7 @@ import types
 from collections.abc import Iterable
 from typing import Any, Literal
 
+from ..annotations import parameters_of
 from .base import Copier, Form, Opaque, Unwritable, Writer, is_importable
 from .containers import Tuples
 
@@ -25,7 +26,7 @@ class Objects(Form):
         if _is_call(repr(value), kind.__name__):
             writer.name(kind)
             return repr(value)
-        return _call(value, inspect.signature(kind).parameters, writer)
+        return _call(value, parameters_of(kind), writer)
 
     def snapshot(self, value: Any, copier: Copier) -> Any:
         if not has_equality(type(value)) or inspect.isroutine(value):
