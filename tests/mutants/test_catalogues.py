@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from suitesmith.errors import InputError
 from suitesmith.guest.budget import instrument
 from suitesmith.mutants import ignored_lines, mutate, operators
+from suitesmith.mutants.catalogues import CATEGORIES
 
 
 def mutated(source, catalogue, category=None):
@@ -52,13 +53,19 @@ def test_study(source, expected):
 @pytest.mark.parametrize(
     ("source", "expected"),
     [
-        ("a and not (b or c)", ["a or not (b or c)", "a and (b or c)", "a and not (b and c)"]),
-        ("a < b <= c", ["a <= b <= c", "a < b < c"]),
+        (
+            "a and not (b or c)",
+            ["pass", "a or not (b or c)", "a and (b or c)", "a and not (b and c)"],
+        ),
+        ("a < b <= c", ["pass", "a <= b <= c", "a < b < c"]),
         ("def f(a: b or c) -> 'd': ...", []),
-        ("[f(a, b, c=d)]", ["[f(None, b, c=d)]", "[f(a, None, c=d)]", "[f(a, b)]"]),
+        (
+            "f(a, b, c=d)",
+            ["pass", "f(None, b, c=d)", "f(a, None, c=d)", "f(a, b)", "f(a, b, c=None)"],
+        ),
         ("a.append(b)", ["pass"]),
         ("if a: pass", ["if not a: pass"]),
-        ("raise E(f'bad {a + b}')", []),
+        ("raise E(f'bad {a + b}')", ["pass"]),
         ("logger.info('a', b)", []),
         ("__all__ = ['a']", []),
         ("TYPE_CHECKING = False", []),
@@ -180,4 +187,4 @@ def test_calls_and_categories_can_be_skipped():
 
 def test_every_category_is_listed():
     found = {mutant.category for mutant in mutate(inspect.getsource(operators), "default")}
-    assert found <= set(operators.CATEGORIES)
+    assert found <= set(CATEGORIES)

@@ -1,3 +1,6 @@
+import ast
+import sys
+
 import pytest
 
 from suitesmith.errors import InputError
@@ -31,6 +34,41 @@ def test_no_mutant_writes_a_mask_into_the_code():
     for mutant in mutate(source, "default"):
         assert 'f"' not in mutant.replacement.replace("'", '"')
     assert "except (): pass" in mutate(source, "default")[-1].apply(source)
+
+
+def test_a_condition_keeps_the_newer_strings_in_it():
+    source = """if g(t"{a}", t"{b}", f"{c["k"]}"): d"""
+    forced = [m.apply(source) for m in mutate(source, "default") if m.category == "condition"]
+    expected = [source.replace("):", f") {outcome}:") for outcome in ("and False", "or True")]
+    assert [code.replace("'", '"') for code in forced] == expected
+
+
+TEMPLATES = [
+    't"{x > 6}"',
+    't"a{x + 1!r:>{w - 1}}b{y = }"',
+    """t"{f'a{x > 6}'}" t'{t"{not x}"}'""",
+    """f"{t'{x or y}'.values}" """,
+    't"{set({1})}{g(a, k=lambda: b)}"',
+    'rt"""\\d{\n x if y else "z" # why\n}"""',
+]
+
+
+@pytest.mark.parametrize("catalogue", ["default", "study"])
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_each_mutant_of_a_template_string_is_a_change_of_its_own(template, catalogue):
+    source = f"def f(x):\n    return {template}\n"
+    programs = [source, *(mutant.apply(source) for mutant in mutate(source, catalogue))]
+    if sys.version_info >= (3, 14):
+        assert len(programs) > 2
+        programs = [ast.dump(ast.parse(program)) for program in programs]
+    assert len(set(programs)) == len(programs) > 1
+
+
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="an older parser masks t-strings")
+def test_an_expression_in_a_template_string_is_edited_in_place():
+    source = 'f(t"{x > 6}")'
+    edited = [mutant.apply(source) for mutant in mutate(source, "default")]
+    assert edited == ["pass", 'f(t"{x >= 6}")', 'f(t"{x > 7}")']
 
 
 def test_a_real_error_is_found_past_newer_syntax():

@@ -1,7 +1,7 @@
 """The three catalogues."""
 
 import ast
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, Literal, get_args
@@ -9,18 +9,26 @@ from typing import Any, Literal, get_args
 from msgspec.structs import replace
 
 from suitesmith.errors import InputError
-from suitesmith.mutants import noise, operators
+from suitesmith.mutants import noise, operators, slip_operators, statement_operators
 from suitesmith.mutants.cosmic import cosmic_ray_mutants
-from suitesmith.mutants.equivalence import Bytecode
-from suitesmith.mutants.newer_syntax import MASK
-from suitesmith.mutants.operators import Edit, Operator
-from suitesmith.mutants.rendering import Parents, outermost_fstring, render
+from suitesmith.mutants.edits import Edit, Operator, Parents
+from suitesmith.mutants.equivalence import Bytecode, changes_nothing
+from suitesmith.mutants.newer_syntax import holds_a_mask
+from suitesmith.mutants.rendering import outermost_fstring, render
 from suitesmith.mutants.text import Text, parse, readable
 from suitesmith.mutants.validity import Statements, compiles, may_not_compile
 from suitesmith.records.mutant import Mutant
 
 Catalogue = Literal["study", "default", "cosmic-ray"]
 CATALOGUES: tuple[Catalogue, ...] = get_args(Catalogue)
+CATEGORIES = (
+    *("arith", "assign", "bitwise", "boolean", "boundary", "builtin", "call", "compare"),
+    *("condition", "decorator", "exception", "index", "keyword", "lambda", "loop", "match"),
+    *("return", "statement", "string", "unary", "update"),
+)
+
+_MAX_DEPTH = 3000
+"""About what Python 3.11 can parse. Newer ones go further, where our time would grow too fast."""
 
 _SHARED = (
     operators.comparisons,
@@ -39,6 +47,15 @@ _DEFAULT = (
     operators.bare_conditions,
     operators.unary_removal,
     operators.calls,
+    statement_operators.dropped_statements,
+    statement_operators.yields,
+    statement_operators.context_managers,
+    statement_operators.remaining_statements,
+    statement_operators.conditions,
+    slip_operators.keyword_values,
+    slip_operators.builtins,
+    slip_operators.indices,
+    slip_operators.updates,
 )
 
 
@@ -56,8 +73,8 @@ def mutate(
     Every mutant of `default` compiles. The other catalogues keep those that don't, as their
     authors do, unless `as_published` is off. Skipping a mutant changes no other's id.
     """
-    if catalogue != "cosmic-ray" and (unknown := set(skip_categories) - set(operators.CATEGORIES)):
-        known = ", ".join(operators.CATEGORIES)
+    if catalogue != "cosmic-ray" and (unknown := set(skip_categories) - set(CATEGORIES)):
+        known = ", ".join(CATEGORIES)
         raise InputError(f"{min(unknown)!r} is not a category of mutants; these are: {known}")
     mutants = iter_mutants(source, catalogue, function=function)
     if skip_calls or not (as_published or catalogue == "default"):
@@ -81,10 +98,10 @@ def iter_mutants(
     mutants: Iterable[Mutant]
     if catalogue == "study":
         bytecode = Bytecode(source, statements)
-        candidates = _mutants(tree, text, _STUDY, noise.docstring, lambda *_: False)
+        candidates = apply_operators(tree, text, _STUDY, skip_noise=False)
         mutants = (mutant for mutant, _ in candidates if not bytecode.is_same(mutant))
     elif catalogue == "default":
-        candidates = _mutants(tree, text, _DEFAULT, noise.inert, noise.is_pointless)
+        candidates = apply_operators(tree, text, _DEFAULT, skip_noise=True)
         mutants = (m for m, doubtful in candidates if not doubtful or statements.still_compile(m))
     else:
         mutants = cosmic_ray_mutants(text)
@@ -100,31 +117,21 @@ def iter_mutants(
         yield mutant if repeat == 1 else replace(mutant, id=f"{mutant.id}#{repeat}")
 
 
-def _mutants(
-    tree: ast.Module,
-    text: Text,
-    catalogue: Sequence[Operator],
-    exempt_in: Callable[[ast.AST], Iterable[ast.AST]],
-    is_pointless: Callable[[Edit, set[ast.AST]], bool],
+def apply_operators(
+    tree: ast.Module, text: Text, catalogue: Sequence[Operator], *, skip_noise: bool
 ) -> Iterator[tuple[Mutant, bool]]:
-    """Each mutant, and whether there is doubt that it compiles."""
+    """Each mutant, and whether there is doubt that it compiles. Docstrings never have any."""
     has_nonlocal = "nonlocal" in text.source
     is_masked = cache(lambda: readable(text.source) != text.source)
-    parents: Parents = {}
-    exempt: set[ast.AST] = set()
-    edits: list[tuple[Any, Edit]] = []
-    queue = deque[ast.AST]([tree])
-    while queue:
-        node = queue.popleft()
-        exempt.update(exempt_in(node))
-        for child in ast.iter_child_nodes(node):
-            parents[child] = node
-            if child._fields or isinstance(child, ast.stmt):
-                queue.extend([] if child in exempt else [child])
-        for operator in catalogue:
-            for edit in operator(node):
-                if not is_pointless(edit, exempt):
-                    edits.append((outermost_fstring(node, parents) or node, edit))
+    parents = _mutable_nodes(tree, noise.inert if skip_noise else noise.docstring)
+    edits: list[tuple[Any, Edit]] = [
+        (outermost_fstring(node, parents) or node, edit)
+        for node in parents
+        for operator in catalogue
+        for edit in operator(node)
+        if edit.old in parents and not changes_nothing(edit)
+        if not (skip_noise and noise.is_pointless(edit, parents))
+    ]
     for at, edit in sorted(edits, key=lambda found: (found[0].lineno, found[0].col_offset)):
         try:
             span = render(edit, text, parents)
@@ -132,7 +139,7 @@ def _mutants(
             continue
         except RecursionError:
             raise InputError(f"line {at.lineno}: the expression is nested too deeply") from None
-        if _holds_a_mask(span.text) and is_masked():
+        if holds_a_mask(span.text) and is_masked():
             continue
         doubtful = may_not_compile(edit, parents, has_nonlocal=has_nonlocal) or (
             isinstance(at, ast.JoinedStr) and not compiles(f"async def f(): ({span.text})")
@@ -142,5 +149,19 @@ def _mutants(
         yield Mutant(name, edit.category, text.line_at(span.start), *span), doubtful
 
 
-def _holds_a_mask(code: str) -> bool:
-    return MASK in code or ascii(MASK)[1:-1] in code
+def _mutable_nodes(tree: ast.Module, exempt_in: Callable[[ast.AST], Iterable[ast.AST]]) -> Parents:
+    """Each node outside what is exempt, with its parent, breadth first."""
+    parents: Parents = {}
+    level: list[ast.AST] = [tree]
+    for _ in range(_MAX_DEPTH):
+        children: Parents = {}
+        for node in level:
+            exempt = set(exempt_in(node))
+            for child in ast.iter_child_nodes(node):
+                if child not in exempt and (child._fields or isinstance(child, ast.stmt)):
+                    children[child] = node
+        if not children:
+            return parents
+        parents |= children
+        level = list(children)
+    raise InputError(f"the code is nested too deeply: over {_MAX_DEPTH:,} levels")

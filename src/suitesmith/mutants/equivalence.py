@@ -1,16 +1,27 @@
-"""The study's test for mutants that change nothing: the same bytecode as the original."""
+"""Mutants that are no change at all, and so are left out of a catalogue."""
 
 import ast
 from functools import cache
 from types import CodeType
 
+from suitesmith.mutants.edits import Edit
 from suitesmith.mutants.text import compile_quietly, parse_quietly
 from suitesmith.mutants.validity import Statements
 from suitesmith.records.mutant import Mutant
 
 
+def changes_nothing(edit: Edit) -> bool:
+    """Whether `edit` puts back what was there, as `1e30 + 1` does, or `[]` in `for x in []`."""
+    match edit.old, edit.new:
+        case ast.Constant(old), ast.Constant(new):
+            return type(old) is type(new) and old == new
+        case (ast.List([]), ast.List([])) | (ast.Tuple([]), ast.Tuple([])):
+            return True
+    return False
+
+
 class Bytecode:
-    """Compares mutants of one module with it."""
+    """The study's test: whether a mutant compiles to the same bytecode as its module."""
 
     def __init__(self, source: str, statements: Statements) -> None:
         self._source = source

@@ -8,7 +8,7 @@ mutants: type parameters, `type` statements, t-strings, and f-strings that we ca
 import re
 from collections.abc import Callable, Iterator
 
-MASK = "\x1a"
+_MASK = "\x1a"
 """Fills a masked string. A mutant whose text holds it would change more than it means to."""
 
 _TOKEN = re.compile(
@@ -30,6 +30,10 @@ def masked(source: str, parses: Callable[[str], bool]) -> str:
     return "".join(parts) + source[done:]
 
 
+def holds_a_mask(code: str) -> bool:
+    return _MASK in code or ascii(_MASK)[1:-1] in code
+
+
 def _masks(source: str, parses: Callable[[str], bool]) -> Iterator[tuple[int, int, str]]:
     for start, end in _tokens(source, 0):
         token = source[start:end]
@@ -48,13 +52,28 @@ def _masks(source: str, parses: Callable[[str], bool]) -> Iterator[tuple[int, in
                 yield end - 1, end, "."  # A tuple without brackets, as one expression that fits.
 
 
+def colon_after(source: str, at: int) -> int:
+    """Where the header of the compound statement at `at` has its colon."""
+    lambdas = depth = 0
+    for start, end in _tokens(source, at):
+        token = source[start:end]
+        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        if depth == 0 and token == "lambda":
+            lambdas += 1
+        elif depth == 0 and token == ":" and not source.startswith(":=", start):
+            if not lambdas:
+                return start
+            lambdas -= 1
+    return len(source)
+
+
 def _filled(text: str, filler: str) -> str:
     """Lines of the same lengths, in bytes as the tree counts them, joined into one logical line."""
     return "\\\n".join(filler * len(line.encode()) for line in text.split("\n"))
 
 
 def _as_string(prefix: str, text: str) -> str:
-    return f'{prefix}"{_filled(text, MASK)[len(prefix) + 1 : -1]}"'
+    return f'{prefix}"{_filled(text, _MASK)[len(prefix) + 1 : -1]}"'
 
 
 def _tokens(source: str, at: int) -> Iterator[tuple[int, int]]:

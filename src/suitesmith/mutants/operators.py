@@ -1,38 +1,12 @@
-"""The operators. Each looks at one node and yields the changes that it can make there."""
+"""The classic operators: those of `study`, and the variants of them that `default` uses."""
 
 import ast
-import copy
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
 
-N = TypeVar("N", bound=ast.AST)
+from suitesmith.mutants.edits import Edit, both_ways, changed, forced, is_none
 
-
-class Edit(NamedTuple):
-    """`new` in place of `old`, which is the visited node or a child. None deletes `old`."""
-
-    category: str
-    variant: str
-    old: ast.AST
-    new: ast.AST | None
-
-
-CATEGORIES = (
-    *("arith", "assign", "bitwise", "boolean", "boundary", "call", "compare", "decorator"),
-    *("exception", "lambda", "loop", "match", "return", "string", "unary"),
-)
-
-Operator = Callable[[ast.AST], Iterator[Edit]]
-
-_T = TypeVar("_T")
-
-
-def _both_ways(*pairs: tuple[_T, _T]) -> dict[_T, _T]:
-    return dict(pairs) | {second: first for first, second in pairs}
-
-
-_COMPARE: dict[type[ast.AST], type[ast.AST]] = _both_ways(
+_COMPARE: dict[type[ast.AST], type[ast.AST]] = both_ways(
     (ast.Lt, ast.LtE),
     (ast.Gt, ast.GtE),
     (ast.Eq, ast.NotEq),
@@ -40,16 +14,16 @@ _COMPARE: dict[type[ast.AST], type[ast.AST]] = _both_ways(
     (ast.Is, ast.IsNot),
 )
 _ARITH: dict[type[ast.AST], type[ast.AST]] = {
-    **_both_ways((ast.Add, ast.Sub), (ast.Mult, ast.Div)),
+    **both_ways((ast.Add, ast.Sub), (ast.Mult, ast.Div)),
     ast.FloorDiv: ast.Div,
     ast.Mod: ast.Div,
     ast.Pow: ast.Mult,
 }
 _BITWISE: dict[type[ast.AST], type[ast.AST]] = {
-    **_both_ways((ast.BitAnd, ast.BitOr), (ast.LShift, ast.RShift)),
+    **both_ways((ast.BitAnd, ast.BitOr), (ast.LShift, ast.RShift)),
     ast.BitXor: ast.BitAnd,
 }
-_METHODS = _both_ways(
+_METHODS = both_ways(
     ("lower", "upper"),
     ("lstrip", "rstrip"),
     ("find", "rfind"),
@@ -61,31 +35,21 @@ _METHODS = _both_ways(
 )
 
 
-def _with(node: N, **fields: object) -> N:
-    changed = copy.copy(node)
-    vars(changed).update(fields)
-    return changed
-
-
 def _name(op: ast.AST) -> str:
     return type(op).__name__
-
-
-def is_none(node: ast.AST) -> bool:
-    return isinstance(node, ast.Constant) and node.value is None
 
 
 def comparisons(node: ast.AST) -> Iterator[Edit]:
     if isinstance(node, ast.Compare) and len(node.ops) == 1:
         [op] = node.ops
-        yield Edit("compare", _name(op), node, _with(node, ops=[_COMPARE[type(op)]()]))
+        yield Edit("compare", _name(op), node, changed(node, ops=[_COMPARE[type(op)]()]))
 
 
 def chained_comparisons(node: ast.AST) -> Iterator[Edit]:
     if isinstance(node, ast.Compare) and len(node.ops) > 1:
         for index, op in enumerate(node.ops):
             ops = [*node.ops[:index], _COMPARE[type(op)](), *node.ops[index + 1 :]]
-            yield Edit("compare", f"{_name(op)}{index}", node, _with(node, ops=ops))
+            yield Edit("compare", f"{_name(op)}{index}", node, changed(node, ops=ops))
 
 
 def constants(node: ast.AST) -> Iterator[Edit]:
@@ -116,19 +80,17 @@ def string_methods(node: ast.AST) -> Iterator[Edit]:
         limited = len(node.args) == 2 or any(word.arg == "maxsplit" for word in node.keywords)
         if old in _METHODS and (limited or not old.endswith("split")):
             new = _METHODS[old]
-            yield Edit("string", f"{old}_to_{new}", node.func, _with(node.func, attr=new))
+            yield Edit("string", f"{old}_to_{new}", node.func, changed(node.func, attr=new))
 
 
 def logic(node: ast.AST) -> Iterator[Edit]:
     match node:
         case ast.BoolOp(op):
             other = ast.Or() if isinstance(op, ast.And) else ast.And()
-            yield Edit("boolean", _name(op), node, _with(node, op=other))
+            yield Edit("boolean", _name(op), node, changed(node, op=other))
         case ast.IfExp(test):
-            never = ast.BoolOp(ast.And(), [test, ast.Constant(False)])
-            always = ast.BoolOp(ast.Or(), [test, ast.Constant(True)])
-            yield Edit("boolean", "force_else", test, never)
-            yield Edit("boolean", "force_if", test, always)
+            yield Edit("boolean", "force_else", test, forced(test, False))
+            yield Edit("boolean", "force_if", test, forced(test, True))
 
 
 def bare_conditions(node: ast.AST) -> Iterator[Edit]:
@@ -158,7 +120,7 @@ def arithmetic(node: ast.AST) -> Iterator[Edit]:
     if isinstance(node, ast.BinOp | ast.AugAssign):
         for category, table in (("arith", _ARITH), ("bitwise", _BITWISE)):
             if other := table.get(type(node.op)):
-                yield Edit(category, _name(node.op), node, _with(node, op=other()))
+                yield Edit(category, _name(node.op), node, changed(node, op=other()))
 
 
 def values(node: ast.AST) -> Iterator[Edit]:

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from suitesmith.mutants.operators import Edit
+from suitesmith.mutants.edits import Edit, Parents
+from suitesmith.mutants.newer_syntax import holds_a_mask
 from suitesmith.mutants.text import Text
-
-Parents = dict[ast.AST, ast.AST]
 
 _SYMBOLS: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -38,6 +37,7 @@ _OPERATIONS = (ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare)
 _SPACE = r"(?:\s|\\|#[^\r\n]*+)"
 _OPERATOR = re.compile(rf"(?:{_SPACE}|\))*+(is{_SPACE}+not\b|not{_SPACE}+in|\w+|[^\s(#\\]+)")
 _COMMA_AFTER = re.compile(rf"{_SPACE}*+,\s*")
+_RUNS_TOGETHER = re.compile(r"\w\w|\{\{")
 _TO_NEXT_STATEMENT = re.compile(rf"(?:{_SPACE}|\))*+")
 
 
@@ -48,9 +48,16 @@ class Span(NamedTuple):
 
 
 def outermost_fstring(node: ast.AST, parents: Parents) -> ast.AST | None:
+    """The f-string or t-string that must be written anew when `node` changes, if any.
+
+    An expression in a t-string is edited in place, like ordinary code: `ast.unparse` would copy
+    its original text, whatever the tree says.
+    """
     found = None
     while not isinstance(node, ast.stmt | ast.Module):
-        node = parents[node]
+        child, node = node, parents[node]
+        if type(node).__name__ == "Interpolation" and child is vars(node)["value"]:
+            break
         if type(node).__name__ in ("JoinedStr", "TemplateStr"):
             found = node
     return found
@@ -63,9 +70,13 @@ def render(edit: Edit, text: Text, parents: Parents) -> Span:
         with _substituted(parent, old, new):
             span = Span(text.start(fstring), text.end(fstring), ast.unparse(fstring))
     elif new is None:
-        return _deletion(old, parent, text)
+        return _deletion(old, text)
     else:
-        span = _token_swap(old, new, parent, text) or _rewrite(old, new, parent, text)
+        span = (
+            _header(old, text)
+            or _token_swap(old, new, parent, text)
+            or _rewrite(old, new, parent, text)
+        )
     return _kept_apart(span, text.source)
 
 
@@ -84,6 +95,16 @@ def _substituted(parent: ast.AST, old: ast.AST, new: ast.AST | None) -> Iterator
         vars(parent).update(before)
 
 
+def _header(old: ast.AST, text: Text) -> Span | None:
+    """Change a compound statement up to its colon, and leave its block as it is."""
+    match old:
+        case ast.ExceptHandler():
+            return Span(text.start(old), text.start(old) + len("except"), "except ()")
+        case ast.With():
+            return Span(text.start(old), text.header_end(text.start(old)), "if True:")
+    return None
+
+
 def _token_swap(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span | None:
     """Change just an operator or a name, where that leaves the grouping as it is."""
 
@@ -93,20 +114,20 @@ def _token_swap(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span
         return Span(*found.span(1), symbol)
 
     match old, new:
-        case ast.Attribute(), ast.Attribute(attr=name):
+        case ast.Attribute(owner), ast.Attribute(same, name) if same is owner:
             return Span(text.end(old) - len(old.attr), text.end(old), name)
         case ast.AugAssign(target, _, value), ast.AugAssign(op=op):
             return between(target, value, _SYMBOLS[type(op)] + "=")
         case ast.AugAssign(target, _, value), ast.Assign():
             return between(target, value, "=")
-        case ast.BinOp(left, was, right), ast.BinOp(op=op):
+        case ast.BinOp(left, was, right), ast.BinOp(a, op, b) if (a, b) == (left, right):
             alone = not any(isinstance(node, _OPERATIONS) for node in (parent, left, right))
             if alone or not isinstance(was, _CHANGES_PRECEDENCE):
                 return between(left, right, _SYMBOLS[type(op)])
-        case ast.Compare(left, before, rest), ast.Compare(ops=after):
+        case ast.Compare(left, before, rest), ast.Compare(_, after, same) if same is rest:
             at = next(i for i, op in enumerate(after) if op is not before[i])
             return between([left, *rest][at], rest[at], _SYMBOLS[type(after[at])])
-        case ast.BoolOp(_, [left, right]), ast.BoolOp(op, [first, _]) if first is left:
+        case ast.BoolOp(_, [left, right]), ast.BoolOp(op, values) if values == [left, right]:
             if not any(isinstance(node, ast.BoolOp) for node in (parent, left, right)):
                 return between(left, right, _SYMBOLS[type(op)])
     return None
@@ -115,20 +136,41 @@ def _token_swap(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span
 def _rewrite(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span:
     start, end = text.start(old), text.end(old)
     written = ast.unparse(new)
-    operand = isinstance(parent, (*_OPERATIONS, ast.Starred))
-    if isinstance(new, ast.IfExp | ast.Lambda) or (operand and isinstance(new, _OPERATIONS)):
+    if _needs_brackets(old, new, parent):
         written = f"({written})"
     elif '"' in text.source[start:end] and not set(written) & {'"', "\\"}:
         written = written.replace("'", '"')  # The file's own quotes make a smaller diff.
-    return Span(start, end, written)
+    return Span(start, end, _unmasked(written, new, text))
 
 
-def _deletion(old: ast.AST, parent: ast.AST, text: Text) -> Span:
+def _unmasked(written: str, new: ast.AST, text: Text) -> str:
+    """`written` with the real text of each string that is too new for our parser."""
+    if not holds_a_mask(written):
+        return written
+    strings = (node for node in ast.walk(new) if isinstance(node, ast.JoinedStr))
+    for string in sorted(strings, key=text.start):
+        if holds_a_mask(mask := ast.unparse(string)):
+            real = text.source[text.start(string) : text.end(string)]
+            written = written.replace(mask, real if real.isprintable() else f"({real})", 1)
+    return written
+
+
+def _needs_brackets(old: ast.AST, new: ast.AST, parent: ast.AST) -> bool:
+    is_primary = isinstance(parent, ast.Attribute | ast.Subscript | ast.Await | ast.Dict)
+    if isinstance(old, ast.Call) and (is_primary or getattr(parent, "func", None) is old):
+        # As in `abs(a - b).real`, where the call's own brackets did the grouping.
+        is_number = isinstance(new, ast.Constant) and isinstance(new.value, int)
+        if isinstance(new, (*_OPERATIONS, ast.Await)) or is_number:
+            return True
+    is_operand = isinstance(parent, (*_OPERATIONS, ast.Starred))
+    return isinstance(new, ast.IfExp | ast.Lambda) or (is_operand and isinstance(new, _OPERATIONS))
+
+
+def _deletion(old: ast.AST, text: Text) -> Span:
     source = text.source
     if isinstance(old, ast.match_case):
-        keywords = re.compile(r"^[ \t]*case\b", re.MULTILINE)
-        *_, keyword = keywords.finditer(source, text.start(parent), text.start(old.pattern))
-        return Span(keyword.start(), text.lines_of(old.body[-1])[1], "")
+        start = text.line_start(text.line_at(text.case_keyword(old)))
+        return Span(start, text.lines_of(old.body[-1])[1], "")
     start, end = text.start(old), text.end(old)
     if isinstance(old, ast.keyword):
         if comma := _COMMA_AFTER.match(source, end):
@@ -142,6 +184,6 @@ def _deletion(old: ast.AST, parent: ast.AST, text: Text) -> Span:
 def _kept_apart(span: Span, source: str) -> Span:
     """Add spaces where words would run together, as when `return-1` becomes `returnNone`."""
     before, after = source[span.start - 1 : span.start], source[span.end : span.end + 1]
-    lead = " " * (before.isalnum() and span.text[0].isalnum())
-    trail = " " * (after.isalnum() and span.text[-1].isalnum())
+    lead = " " if _RUNS_TOGETHER.fullmatch(before + span.text[0]) else ""
+    trail = " " if _RUNS_TOGETHER.fullmatch(span.text[-1] + after) else ""
     return span._replace(text=lead + span.text + trail)

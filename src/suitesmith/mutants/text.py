@@ -10,7 +10,9 @@ from types import CodeType
 from typing import Any
 
 from suitesmith.errors import InputError
-from suitesmith.mutants.newer_syntax import masked
+from suitesmith.mutants.newer_syntax import colon_after, masked
+
+_CASE = re.compile(r"[ \t\f]*(case)\b")
 
 
 def parse_quietly(source: str) -> ast.Module:
@@ -87,6 +89,17 @@ class Text:
         """The span of the whole lines that `statement` takes, its decorators included."""
         first = min(node.lineno for node in [statement, *getattr(statement, "decorator_list", ())])
         return self.line_start(first), self.line_start((statement.end_lineno or first) + 1)
+
+    def case_keyword(self, case: ast.match_case) -> int:
+        """Where `case` starts, which the tree does not record."""
+        line = case.pattern.lineno
+        while not (found := _CASE.match(self.source, self.line_start(line))):
+            line -= 1
+        return found.start(1)
+
+    def header_end(self, start: int) -> int:
+        """The end of the colon of the compound statement that starts at `start`."""
+        return colon_after(self.source, start) + 1
 
 
 def shared_start(first: str, second: str) -> int:

@@ -5,8 +5,7 @@ from bisect import bisect_right
 from functools import cache
 
 from suitesmith.errors import InputError
-from suitesmith.mutants.operators import Edit
-from suitesmith.mutants.rendering import Parents
+from suitesmith.mutants.edits import Edit, Parents
 from suitesmith.mutants.text import Text, compile_quietly, parse
 from suitesmith.records.mutant import Mutant
 
@@ -45,7 +44,7 @@ def may_not_compile(edit: Edit, parents: Parents, *, has_nonlocal: bool) -> bool
     holder = parents[edit.old]
     while isinstance(holder, ast.expr):
         holder = parents[holder]
-    binders = ast.match_case | ast.NamedExpr
+    binders = ast.match_case | ast.alias | ast.Store | ast.Del
     return isinstance(holder, ast.MatchMapping) or (
         has_nonlocal and any(isinstance(node, binders) for node in ast.walk(edit.old))
     )

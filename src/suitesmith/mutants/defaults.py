@@ -1,0 +1,129 @@
+"""Mutants that provably behave as the original: a dropped keyword that repeated the default.
+
+A default is read from the module's own text, or from our own copy of the standard library. None of
+the project's code, or its dependencies', is imported.
+"""
+
+import ast
+import importlib
+import inspect
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from suitesmith.mutants.edits import dotted_name
+from suitesmith.mutants.text import Text, parse
+from suitesmith.records.mutant import Mutant
+
+_STANDARD_MODULES = {
+    *("argparse", "base64", "builtins", "copy", "csv", "dataclasses", "difflib", "functools"),
+    *("glob", "heapq", "html", "json", "math", "os", "os.path", "pprint", "re", "shlex", "shutil"),
+    *("statistics", "subprocess", "tempfile", "textwrap", "urllib.parse", "warnings"),
+}
+"""Importing these has no side effects, unlike some others of the standard library."""
+_WITHOUT_SIGNATURE: dict[str, dict[str, object]] = {"builtins.zip": {"strict": False}}
+"""Built-ins whose signature `inspect` can't give on every version of Python."""
+
+
+def equivalent_mutants(source: str, mutants: Iterable[Mutant]) -> dict[str, str]:
+    """By id, why each of those `mutants` that provably change no behaviour doesn't."""
+    drops = [m for m in mutants if m.category == "call" and not m.replacement]
+    if not drops:
+        return {}
+    tree, text = parse(source), Text(source)
+    callees, reasons = _Callees(tree), {}
+    for call in ast.walk(tree):
+        if isinstance(call, ast.Call):
+            for keyword in callees.needless_keywords(call):
+                reason = f"`{ast.unparse(keyword)}` is the default of `{dotted_name(call.func)}`"
+                reasons[text.start(keyword)] = reason
+    found = {}
+    for mutant in drops:
+        # A last keyword is dropped with the comma before it.
+        start = mutant.end - len(source[mutant.start : mutant.end].lstrip(", "))
+        if start in reasons:
+            found[mutant.id] = reasons[start]
+    return found
+
+
+class _Callees:
+    """Resolves the names that can mean only one thing anywhere in a module."""
+
+    def __init__(self, tree: ast.Module) -> None:
+        self._bindings = Counter(name for node in ast.walk(tree) for name in _bound_by(node))
+        self._definitions: dict[str, ast.stmt] = {}
+        self._imports: dict[str, str] = {}
+        for node in tree.body:
+            match node:
+                case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+                    self._definitions[name] = node
+                case ast.Import(aliases):
+                    for alias in aliases:
+                        top = alias.name.partition(".")[0]
+                        self._imports[alias.asname or top] = alias.name if alias.asname else top
+                case ast.ImportFrom(module, aliases, 0):
+                    self._imports |= {a.asname or a.name: f"{module}.{a.name}" for a in aliases}
+
+    def needless_keywords(self, call: ast.Call) -> Iterator[ast.keyword]:
+        # Beside `*args` or `**options`, a keyword may be a duplicate, and so an error.
+        if any(isinstance(a, ast.Starred) for a in call.args) or not all(
+            keyword.arg for keyword in call.keywords
+        ):
+            return
+        for keyword in call.keywords:
+            if isinstance(keyword.value, ast.Constant):
+                value = keyword.value.value
+                defaults = self._defaults(dotted_name(call.func))
+                default = defaults.get(keyword.arg or "", inspect.Parameter.empty)
+                if type(default) is type(value) and default == value:
+                    yield keyword
+
+    def _defaults(self, callee: str) -> dict[str, object]:
+        root, dot, rest = callee.partition(".")
+        if self._bindings["*"] or self._bindings[root] > 1 or (dot and self._bindings[callee]):
+            return {}
+        if callee in self._definitions:
+            return _written_defaults(self._definitions[callee])
+        if root in self._imports:
+            return _standard_defaults(self._imports[root] + dot + rest)
+        return {} if self._bindings[root] else _standard_defaults(f"builtins.{callee}")
+
+
+def _bound_by(node: ast.AST) -> Iterator[str]:
+    match node:
+        case ast.Name(name, ast.Store() | ast.Del()) | ast.arg(name):
+            yield name
+        case ast.Attribute(ctx=ast.Store()):
+            yield dotted_name(node)
+        case ast.alias(name, alias):
+            yield alias or name.partition(".")[0]
+        case ast.MatchMapping(rest=str(name)):
+            yield name
+        case _ if isinstance(defined := getattr(node, "name", None), str):
+            yield defined
+
+
+def _written_defaults(definition: ast.stmt) -> dict[str, object]:
+    """Those of a function or a plain class. A decorator or a base class might see the keyword."""
+    match definition:
+        case ast.ClassDef(_, [], [], body, []):
+            makers = [s for s in body if getattr(s, "name", "") in ("__init__", "__new__")]
+            return _written_defaults(makers[0]) if len(makers) == 1 else {}
+        case ast.FunctionDef(_, args, _, []) | ast.AsyncFunctionDef(_, args, _, []):
+            pairs = [
+                *zip(reversed(args.args), reversed(args.defaults), strict=False),
+                *zip(args.kwonlyargs, args.kw_defaults, strict=True),
+            ]
+            return {p.arg: value.value for p, value in pairs if isinstance(value, ast.Constant)}
+    return {}
+
+
+def _standard_defaults(name: str) -> dict[str, object]:
+    module, _, attribute = name.rpartition(".")
+    if name in _WITHOUT_SIGNATURE or module not in _STANDARD_MODULES:
+        return _WITHOUT_SIGNATURE.get(name, {})
+    try:
+        signature = inspect.signature(getattr(importlib.import_module(module), attribute))
+    except (AttributeError, TypeError, ValueError):
+        return {}
+    parameters = signature.parameters.values()
+    return {p.name: p.default for p in parameters if p.kind is not p.POSITIONAL_ONLY}

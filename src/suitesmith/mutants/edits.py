@@ -1,0 +1,60 @@
+"""What an operator is: a function that looks at one node and yields the edits it can make there."""
+
+import ast
+import copy
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, TypeVar
+
+N = TypeVar("N", bound=ast.AST)
+T = TypeVar("T")
+
+Parents = dict[ast.AST, ast.AST]
+
+
+class Edit(NamedTuple):
+    """`new` in place of `old`, which is the visited node or a child. None deletes `old`."""
+
+    category: str
+    variant: str
+    old: ast.AST
+    new: ast.AST | None
+
+
+Operator = Callable[[ast.AST], Iterator[Edit]]
+
+
+def both_ways(*pairs: tuple[T, T]) -> dict[T, T]:
+    return dict(pairs) | {second: first for first, second in pairs}
+
+
+def changed(node: N, **fields: object) -> N:
+    """A shallow copy of `node` with other values in these fields."""
+    duplicate = copy.copy(node)
+    vars(duplicate).update(fields)
+    return duplicate
+
+
+def forced(condition: ast.expr, outcome: bool) -> ast.expr:
+    """`condition or True`, or `condition and False`. It is still evaluated, for its effects."""
+    return ast.BoolOp(ast.Or() if outcome else ast.And(), [condition, ast.Constant(outcome)])
+
+
+def is_none(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Constant) and node.value is None
+
+
+def dotted_name(node: ast.AST) -> str:
+    """Such as `os.path.join` or `connect().cursor`. Empty for any other kind of expression."""
+    match node:
+        case ast.Name(name):
+            return name
+        case ast.Attribute(owner, name):
+            return f"{dotted_name(owner)}.{name}"
+        case ast.Call(function):
+            return f"{dotted_name(function)}()"
+    return ""
+
+
+def last_name(node: ast.AST) -> str:
+    """`cache` for each of `cache`, `functools.cache` and `functools.cache()`."""
+    return dotted_name(node.func if isinstance(node, ast.Call) else node).rpartition(".")[2]

@@ -1,0 +1,80 @@
+"""Mutants grouped by statement, with those that tell most about the tests first."""
+
+import ast
+import textwrap
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from suitesmith.mutants.ranking import weight_of
+from suitesmith.mutants.text import Text, parse
+from suitesmith.records.mutant import Mutant
+
+_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+
+
+class Group(NamedTuple):
+    """The mutants of one statement. A decorator, an `except` and a `case` each count as one."""
+
+    function: str
+    """The dotted name of the function or class that holds it. Empty at the top of a module."""
+    line: int
+    last_line: int
+    statement: str
+    """Its text, dedented. Of a compound statement, only the header."""
+    mutants: tuple[Mutant, ...]
+    """The most telling first."""
+    weight: float
+    """From 0 to 1: how likely a miss here is to be worth a test. Comparable between files."""
+    rank: int
+    """Its place among the groups of its file, from 1."""
+
+
+class _Statement(NamedTuple):
+    start: int
+    end: int
+    function: str
+    node: ast.AST
+
+
+def group_by_statement(source: str, mutants: Iterable[Mutant]) -> list[Group]:
+    """Some `mutants` of `source`, such as the survivors, in groups: the most telling first.
+
+    Every mutant is in exactly one group.
+    """
+    text = Text(source)
+    statements = sorted(_statements(parse(source), text), key=lambda found: found.start)
+    weighed: defaultdict[_Statement, list[tuple[float, Mutant]]] = defaultdict(list)
+    for mutant in mutants:
+        # A dropped `case` starts with its indentation.
+        old = source[mutant.start : mutant.end]
+        start = mutant.end - len(old.lstrip())
+        statement = statements[max(bisect_right(statements, start, key=lambda s: s.start) - 1, 0)]
+        weighed[statement].append((weight_of(mutant, statement.node, text), mutant))
+    groups = []
+    for statement, members in sorted(weighed.items(), key=lambda item: item[0].start):
+        members.sort(key=lambda member: (-member[0], member[1].start))
+        line, last_line = text.line_at(statement.start), text.line_at(statement.end)
+        indent = " " * (statement.start - text.line_start(line))
+        shown = textwrap.dedent(indent + source[statement.start : statement.end]).lstrip()
+        ordered = tuple(mutant for _, mutant in members)
+        groups.append(Group(statement.function, line, last_line, shown, ordered, members[0][0], 0))
+    groups.sort(key=lambda group: -group.weight)
+    return [group._replace(rank=rank) for rank, group in enumerate(groups, 1)]
+
+
+def _statements(tree: ast.Module, text: Text) -> Iterator[_Statement]:
+    waiting: list[tuple[str, ast.AST]] = [("", node) for node in tree.body]
+    while waiting:
+        function, node = waiting.pop()
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            function = f"{function}.{node.name}".lstrip(".")
+            for decorator in node.decorator_list:
+                start = text.source.rindex("@", 0, text.start(decorator))
+                yield _Statement(start, text.end(decorator), function, decorator)
+        start = text.case_keyword(node) if isinstance(node, ast.match_case) else text.start(node)
+        children = [child for block in _BLOCKS for child in getattr(node, block, ())]
+        end = text.header_end(start) if children else text.end(node)
+        yield _Statement(start, end, function, node)
+        waiting += [(function, child) for child in children]
