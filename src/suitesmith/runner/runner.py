@@ -1,6 +1,6 @@
 """`Runner`, which sends all untrusted code to sandboxed workers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, Literal, Self
@@ -96,10 +96,14 @@ class Runner:
         plugin: str | None = None,
         payload: object = None,
         lend: Sequence[str] = (),
+        files: Mapping[str, str] = {},
     ) -> SuiteRun:
-        """`run_suite` for the project's own `tests`: paths from its root, as pytest takes them."""
+        """`run_suite` for the project's own `tests`: paths from its root, as pytest takes them.
+
+        `files` are written over the project's copy for this run.
+        """
         job = job_for(task, list(tests), timeout)
-        job |= {"order": order, "plugin": plugin, "payload": payload}
+        job |= {"order": order, "plugin": plugin, "payload": payload, "files": dict(files)}
         return suite_run(self._ask(Setup(task.project, hash_seed, explain, tuple(lend)), job))
 
     def call(

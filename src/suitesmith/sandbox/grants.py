@@ -20,6 +20,11 @@ class Sandbox(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Names of our environment variables to pass on."""
     memory_mb: int = 2048
 
+    @property
+    def grants_service(self) -> bool:
+        """Whether tests can reach another program, such as a database, that we cannot reset."""
+        return bool(self.ports or self.sockets)
+
     def advice(self, failures: str) -> str:
         """How to grant what `failures` suggest that the sandbox withheld, if anything."""
         hints = []

@@ -1,5 +1,6 @@
 """Putting a process under Landlock and seccomp."""
 
+import array  # noqa: F401  From Python 3.14 `socket.send_fds` imports it, too late to read its file.
 import contextlib
 import ctypes
 import errno
