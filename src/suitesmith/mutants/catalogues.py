@@ -152,11 +152,12 @@ def apply_operators(
 def _mutable_nodes(tree: ast.Module, exempt_in: Callable[[ast.AST], Iterable[ast.AST]]) -> Parents:
     """Each node outside what is exempt, with its parent, breadth first."""
     parents: Parents = {}
+    exempt: set[ast.AST] = set()
     level: list[ast.AST] = [tree]
     for _ in range(_MAX_DEPTH):
         children: Parents = {}
         for node in level:
-            exempt = set(exempt_in(node))
+            exempt.update(exempt_in(node))
             for child in ast.iter_child_nodes(node):
                 if child not in exempt and (child._fields or isinstance(child, ast.stmt)):
                     children[child] = node

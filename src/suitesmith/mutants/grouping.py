@@ -4,14 +4,14 @@ import ast
 import textwrap
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from suitesmith.mutants.ranking import weight_of
 from suitesmith.mutants.text import Text, parse
 from suitesmith.records.mutant import Mutant
 
-_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
+BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
 
 
 class Group(NamedTuple):
@@ -31,7 +31,9 @@ class Group(NamedTuple):
     """Its place among the groups of its file, from 1."""
 
 
-class _Statement(NamedTuple):
+class Located(NamedTuple):
+    """A statement or decorator, by its offsets. A compound statement ends at its colon."""
+
     start: int
     end: int
     function: str
@@ -44,13 +46,10 @@ def group_by_statement(source: str, mutants: Iterable[Mutant]) -> list[Group]:
     Every mutant is in exactly one group.
     """
     text = Text(source)
-    statements = sorted(_statements(parse(source), text), key=lambda found: found.start)
-    weighed: defaultdict[_Statement, list[tuple[float, Mutant]]] = defaultdict(list)
+    statements = locate_statements(source)
+    weighed: defaultdict[Located, list[tuple[float, Mutant]]] = defaultdict(list)
     for mutant in mutants:
-        # A dropped `case` starts with its indentation.
-        old = source[mutant.start : mutant.end]
-        start = mutant.end - len(old.lstrip())
-        statement = statements[max(bisect_right(statements, start, key=lambda s: s.start) - 1, 0)]
+        statement = statements[statement_index(statements, source, mutant)]
         weighed[statement].append((weight_of(mutant, statement.node, text), mutant))
     groups = []
     for statement, members in sorted(weighed.items(), key=lambda item: item[0].start):
@@ -64,7 +63,19 @@ def group_by_statement(source: str, mutants: Iterable[Mutant]) -> list[Group]:
     return [group._replace(rank=rank) for rank, group in enumerate(groups, 1)]
 
 
-def _statements(tree: ast.Module, text: Text) -> Iterator[_Statement]:
+def locate_statements(source: str) -> list[Located]:
+    """Every statement of `source`, in the order of the text."""
+    return sorted(_statements(parse(source), Text(source)), key=lambda found: found.start)
+
+
+def statement_index(statements: Sequence[Located], source: str, mutant: Mutant) -> int:
+    """Which of the located `statements` holds `mutant`."""
+    # A dropped `case` starts with its indentation.
+    start = mutant.end - len(source[mutant.start : mutant.end].lstrip())
+    return max(bisect_right(statements, start, key=lambda found: found.start) - 1, 0)
+
+
+def _statements(tree: ast.Module, text: Text) -> Iterator[Located]:
     waiting: list[tuple[str, ast.AST]] = [("", node) for node in tree.body]
     while waiting:
         function, node = waiting.pop()
@@ -72,9 +83,9 @@ def _statements(tree: ast.Module, text: Text) -> Iterator[_Statement]:
             function = f"{function}.{node.name}".lstrip(".")
             for decorator in node.decorator_list:
                 start = text.source.rindex("@", 0, text.start(decorator))
-                yield _Statement(start, text.end(decorator), function, decorator)
+                yield Located(start, text.end(decorator), function, decorator)
         start = text.case_keyword(node) if isinstance(node, ast.match_case) else text.start(node)
-        children = [child for block in _BLOCKS for child in getattr(node, block, ())]
+        children = [child for block in BLOCKS for child in getattr(node, block, ())]
         end = text.header_end(start) if children else text.end(node)
-        yield _Statement(start, end, function, node)
+        yield Located(start, end, function, node)
         waiting += [(function, child) for child in children]

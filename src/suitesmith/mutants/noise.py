@@ -31,7 +31,7 @@ def docstring(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def inert(node: ast.AST) -> Iterator[ast.AST]:
-    """The children of `node` that no sensible test observes: types, prose, logs and metadata."""
+    """The parts of `node` that no sensible test observes: types, prose, logs and metadata."""
     for field in ("annotation", "returns", "type_params"):
         value = getattr(node, field, None)
         yield from value if isinstance(value, list) else [value] if value else []
