@@ -67,9 +67,9 @@ def stats_of():
     from suitesmith.analysis.settings import StatsSettings
     from suitesmith.analysis.stats import analyse, score_table
 
-    def find(results, replicates=None, **settings):
+    def find(results, **settings):
         table = score_table(results, StatsSettings(resamples=400, **settings))
-        return analyse(results, table, replicates=replicates or {})
+        return analyse(results, table)
 
     return find
 

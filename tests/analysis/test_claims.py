@@ -8,14 +8,18 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from suitesmith.analysis.compare import Side, compare, describe
+from suitesmith.analysis.report import write_report
 from suitesmith.analysis.results import Results
 from suitesmith.analysis.settings import Benchmark, StatsSettings
 from suitesmith.analysis.stats import score_table
 from suitesmith.analysis.stats.paired import mcnemar
 from suitesmith.analysis.stats.scores import pass_at
-from suitesmith.analysis.tables import arms_table, leaderboard
+from suitesmith.analysis.tables import arms_table, differences, leaderboard
 from suitesmith.analysis.wording import label, ranking, sentence, steps
+from suitesmith.lm.calls import suite_of
+from suitesmith.lm.prompts import fenced
 from suitesmith.records.mutant import Verdict
+from suitesmith.records.task import Task
 
 SETTINGS = StatsSettings(resamples=400)
 
@@ -50,12 +54,11 @@ def test_five_families_resolve_nothing(make_results, stats_of, families, resolve
 
 
 def test_one_lucky_seed_is_no_finding(make_results, stats_of):
-    results = make_results(
-        {"zero": [1, 2] * 10, "tuned": [3, 4] * 10, "b": [1, 2] * 10, "c": [1, 1] * 10}
-    )
+    zero, lucky = [1, 2] * 10, [3, 4] * 10
+    seeds = {"tuned/seed-0": lucky, "tuned/seed-1": zero, "tuned/seed-2": [1, 1] * 10}
 
-    alone = primary(stats_of(results, contrasts=("tuned - zero",)))
-    together = primary(stats_of(results, {"tuned": ["tuned", "b", "c"]}))
+    alone = primary(stats_of(make_results({"zero": zero, "tuned": lucky})))
+    together = primary(stats_of(make_results({"zero": zero} | seeds)))
 
     assert alone.real
     assert together.difference.mean == pytest.approx(0.125)
@@ -64,8 +67,39 @@ def test_one_lucky_seed_is_no_finding(make_results, stats_of):
 
 
 def test_a_gain_that_every_seed_shows_is_real(make_results, stats_of):
-    kills = {"zero": [1, 2] * 10, "tuned": [3, 4] * 10, "b": [4, 3] * 10, "c": [3, 3] * 10}
-    assert primary(stats_of(make_results(kills), {"tuned": ["tuned", "b", "c"]})).real
+    kills = {f"tuned/seed-{n}": pair * 10 for n, pair in enumerate([[3, 4], [4, 3], [3, 3]])}
+    assert primary(stats_of(make_results({"zero": [1, 2] * 10} | kills))).real
+
+
+@pytest.mark.parametrize("level", ["repair", "written"])
+def test_an_arm_that_writes_no_values_has_no_figure_for_them(
+    make_results, stats_of, tmp_path, level
+):
+    def calls_only(attempt, _):
+        reply = fenced(suite_of(Task(id="cap", source=""), ["cap(1)"]))
+        return replace(attempt, reply=replace(attempt.reply, reply=reply))
+
+    kills = {"calls": [3, 4] * 4, "zero": [1, 2] * 4}
+    results = with_attempts(make_results(kills), "calls", calls_only)
+    stats = stats_of(results, level=level)
+
+    for metric in "validity", "right_as_written", "grounded_score@written":
+        assert stats.find("zero", metric)
+        assert not stats.find("calls", metric)
+    assert not [c for c in stats.contrasts if "written" in c.metric or c.metric == "validity"]
+    assert "wrong_per_suite" not in stats.arms["calls"].figures
+    assert "| calls | - | 0.875 | 0.875 | 0.875 |" in " ".join(arms_table(stats).split())
+    write_report(results, stats, tmp_path / "index.html")
+    assert "Where the score comes from" in (tmp_path / "index.html").read_text()
+
+
+def test_the_tables_end_with_the_arms_and_the_primary_contrasts(make_results, stats_of):
+    text = arms_table(stats_of(make_results({"zero": [1, 2] * 4, "tuned": [3, 4] * 4})))
+    *_, title, _, _, contrasts, _ = text.split("\n\n")
+    assert title.startswith("Arms, by grounded score")
+    assert [row.split("|")[1].strip() for row in contrasts.split("\n")[2:]] == [
+        "grounded score (repair)"
+    ]
 
 
 def test_a_function_with_no_mutants_is_unscored(make_results, stats_of):
@@ -109,7 +143,7 @@ def test_right_values_and_cut_off_replies_get_contrasts(make_results, stats_of):
 
     results = with_attempts(make_results({"zero": [None] * 8, "tuned": [1] * 8}), "zero", cut)
 
-    text = " ".join(arms_table(stats_of(results)).split())
+    text = " ".join(differences(stats_of(results).contrasts).markdown().split())
 
     assert "| values right as written (repair) | tuned - zero | 8 | +0.500 |" in text
     assert "| replies cut off | tuned - zero | 8 | -1.000 |" in text
@@ -129,9 +163,10 @@ def test_compare_says_what_it_could_not_compare(make_results):
     assert "Only in new: `fresh`" in text
 
 
-def test_compare_takes_the_mean_of_an_arms_seeds(make_results):
+@pytest.mark.parametrize("first", ["a/seed-0", "a"])  # Earlier releases stored the second name.
+def test_compare_takes_the_mean_of_an_arms_seeds(make_results, first):
     old = score_table(make_results({"a": [0] * 8}), SETTINGS)
-    new = score_table(make_results({"a": [4] * 8, "a/seed-1": [0] * 8}), SETTINGS)
+    new = score_table(make_results({first: [4] * 8, "a/seed-1": [0] * 8}), SETTINGS)
 
     found = compare(Side("old", old), Side("new", new), SETTINGS)
 

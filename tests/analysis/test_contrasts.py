@@ -1,16 +1,16 @@
 from suitesmith.analysis.settings import StatsSettings
-from suitesmith.analysis.stats.contrasts import column_mean, contrasts
+from suitesmith.analysis.stats.contrasts import contrasts, mean_over_seeds
 
 SETTINGS = StatsSettings(resamples=200)
 
 
 def test_a_mean_is_no_test_against_zero():
-    mean = column_mean([0.5, 0.7, None, 0.6], list("abcd"), SETTINGS)
+    mean = mean_over_seeds([[0.5, 0.7, None, 0.6]], list("abcd"), SETTINGS)
     assert (mean.n, mean.p, mean.resolvable) == (3, None, None)
 
 
 def test_only_the_interval_of_a_share_is_kept_below_one():
-    mean = column_mean([1.5, 2.0, 1.75], list("abc"), SETTINGS)
+    mean = mean_over_seeds([[1.5, 2.0, 1.75]], list("abc"), SETTINGS)
     assert mean.mean == 1.75 < mean.high
 
 

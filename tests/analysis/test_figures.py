@@ -9,7 +9,7 @@ from scipy import stats
 from suitesmith.analysis.results import Results
 from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats import score_table
-from suitesmith.analysis.stats.contrasts import column_mean, contrasts
+from suitesmith.analysis.stats.contrasts import contrasts, mean_over_seeds
 from suitesmith.analysis.stats.paired import estimate
 from suitesmith.analysis.stats.records import Contrast, Estimate
 from suitesmith.analysis.stats.scores import mean_of
@@ -78,12 +78,11 @@ def test_seeds_widen_the_interval_by_satterthwaites_rule():
 
 
 def test_two_seeds_are_enough_for_a_spread_in_the_summary(make_results, stats_of):
-    results = make_results({"zero": [1, 1], "a": [2, 2], "b": [4, 4]})
-    found = stats_of(results, replicates={"a": ["a", "b"]})
+    results = make_results({"zero": [1, 1], "a/seed-0": [2, 2], "a/seed-1": [4, 4]})
+    found = stats_of(results)
     figures = headline_figures(found)["a"]
-    assert (figures["mean_of_seeds"], figures["deviation_of_seeds"]) == (0.75, 0.3536)
-    assert figures["grounded_score"] == 0.5
-    assert {point["score"] for point in plot_points(found) if point["arm"] == "b"} == {1}
+    assert (figures["grounded_score"], figures["deviation_of_seeds"]) == (0.75, 0.3536)
+    assert {point["score"] for point in plot_points(found) if point["arm"] == "a"} == {0.75}
 
 
 @pytest.mark.parametrize(
@@ -107,7 +106,7 @@ def test_no_share_resolves_a_difference_above_one():
     arms = {"a": [{"score": [1.0, 0.0] * 3 + [1.0]}], "b": [{"score": [0.0, 1.0] * 3 + [0.0]}]}
     [contrast] = contrasts(arms, [("a", "b")], list("abcdefg"), SETTINGS)
     assert contrast.difference.resolvable == 1
-    assert column_mean([None], ["a"], SETTINGS) is None
+    assert mean_over_seeds([[None]], ["a"], SETTINGS) is None
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from suitesmith.analysis.results import ArmFiles, Attempt, Results, Subject, loa
 from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats import Stats, write_stats
 from suitesmith.analysis.stats.paired import holm
+from suitesmith.analysis.stats.summary import headline_figures
 from suitesmith.analysis.tables import arms_table, funnel_table
 from suitesmith.analysis.wording import ranking, sentence, verdict
 from suitesmith.errors import InputError
@@ -139,12 +140,14 @@ def test_a_bad_setting_is_named(make_results, stats_of, settings, words):
         stats_of(make_results(SMALL), **settings)
 
 
-def test_seeds_give_a_spread_and_no_extra_contrasts(make_results, stats_of):
-    results = make_results({"zero": [0, 0], "tuned": [1, 1], "again": [2, 2], "more": [3, 3]})
+def test_an_arms_name_is_the_mean_of_its_seeds(make_results, stats_of):
+    results = make_results({"zero": [0, 0]} | {f"tuned/seed-{n}": [n, n] for n in (1, 2, 3)})
 
-    stats = stats_of(results, {"tuned": ["tuned", "again", "more"], "zero": ["zero"]})
+    stats = stats_of(results)
 
     assert list(stats.spreads) == ["tuned"]
+    scores = {arm: own["grounded_score"] for arm, own in headline_figures(stats).items()}
+    assert (scores["tuned"], scores["tuned/seed-1"]) == (0.5, 0.25)
     assert "| tuned | 3 | 0.500 | 0.250 | 0.250 | 0.750 |" in " ".join(arms_table(stats).split())
     assert ranking(stats) == ["tuned", "zero"]
     assert {c.arm for c in stats.contrasts} == {"tuned"}

@@ -31,4 +31,4 @@ def test_recorded_replies_must_match_the_pool(tmp_path, text, message):
 def test_the_lowest_seed_stands_for_its_arm(tmp_path):
     for seed in 10, 2:
         layout.seed_folder(tmp_path / layout.REPLIES / "a", seed).mkdir(parents=True)
-    assert runs.replicates("a", tmp_path) == {"a": 2, "a/seed-10": 10}
+    assert runs.replicates("a", tmp_path) == {"a/seed-2": 2, "a/seed-10": 10}

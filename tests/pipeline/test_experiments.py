@@ -11,7 +11,7 @@ import pytest
 pytestmark = pytest.mark.slow
 
 SMOKE = ["-S", "profile=smoke"]
-SEEDED = ["adapter", "adapter/seed-1"]
+SEEDED = ["adapter/seed-0", "adapter/seed-1"]
 TIMED = ("data/manifests", "data/report", "data/hash_code.manifest.json", "metrics/timings.json")
 
 
@@ -35,7 +35,7 @@ def test_an_experiment_reruns_only_what_its_override_reaches(smoke_copy):
     shown = smoke_copy.dvc("exp", "show", "--only-changed", "--csv")
     assert "rank-8" in shown
     assert "train.lora.rank" in shown
-    assert "adapter.mean_of_seeds" in smoke_copy.dvc("metrics", "diff", "HEAD", "rank-8")
+    assert "adapter.deviation_of_seeds" in smoke_copy.dvc("metrics", "diff", "HEAD", "rank-8")
 
 
 def test_queued_experiments_run_their_own_code_and_reuse_the_rest(smoke_copy):

@@ -29,9 +29,10 @@ def test_every_arm_has_plain_headline_figures(smoke):
     summary = smoke.json("metrics/summary.json")
     assert list(summary) == ARMS
     for figures in summary.values():
-        assert {"grounded_score", "validity", "score_at_study", "score_at_search"} <= set(figures)
+        assert {"grounded_score", "score_at_study", "score_at_search"} <= set(figures)
         assert "cosmic_ray_score" in figures
         assert all(isinstance(value, int | float) for value in figures.values())
+    assert {arm for arm in ARMS if "validity" not in summary[arm]} == {"calls", "no_model"}
     assert summary["no_model"]["grounded_score"] == 0
     assert summary["no_model"]["score_at_search"] > 0.5
 

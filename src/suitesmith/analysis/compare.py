@@ -5,7 +5,7 @@ from msgspec import Struct
 from suitesmith.analysis import tables, wording
 from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats.contrasts import contrasts, primary_metric
-from suitesmith.analysis.stats.records import Column, Contrast, Scores
+from suitesmith.analysis.stats.records import Column, Contrast, Scores, seeds_by_arm
 from suitesmith.errors import InputError
 
 
@@ -18,17 +18,14 @@ class Side(Struct, frozen=True):
 
     @property
     def arms(self) -> list[str]:
-        """The run's arms, without the `arm/seed-N` entries of later training seeds."""
-        return [arm for arm in self.scores.arms if "/" not in arm]
+        return list(seeds_by_arm(self.scores.arms))
 
     def seeds(self, arm: str) -> list[dict[str, Column]]:
-        """The arm's figures under each of its training seeds."""
-        if arm not in self.scores.arms:
-            raise InputError(
-                f"{self.name} has no arm `{arm}`; its arms are: {', '.join(self.scores.arms)}"
-            )
-        arms = self.scores.arms
-        return [arms[name] for name in arms if name == arm or name.startswith(f"{arm}/")]
+        """The arm's figures under each of its training seeds. `arm/seed-N` names one of them."""
+        known = {name: [name] for name in self.scores.arms} | seeds_by_arm(self.scores.arms)
+        if arm not in known:
+            raise InputError(f"{self.name} has no arm `{arm}`; its arms are: {', '.join(known)}")
+        return [self.scores.arms[name] for name in known[arm]]
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
@@ -100,7 +97,7 @@ def _arm_pairs(old: Side, new: Side) -> list[tuple[str, str]]:
         return shared
     raise InputError(
         "the runs share no arm, so name one of each, as in "
-        f"{old.name}:{next(iter(old.scores.arms))} {new.name}:{next(iter(new.scores.arms))}"
+        f"{old.name}:{old.arms[0]} {new.name}:{new.arms[0]}"
     )
 
 

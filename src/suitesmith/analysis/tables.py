@@ -38,16 +38,20 @@ class Table(Struct, frozen=True):
 
 
 def arms_table(stats: Stats, seconds: Mapping[str, float] = {}) -> str:
-    """The result of a run, in Markdown. `seconds` is each arm's generation time for a suite."""
-    sample = wording.sample(stats.functions, stats.families)
-    main = main_contrasts(stats.contrasts, stats.primary, stats.settings.level)
+    """The result of a run in Markdown, ending with the arms and the primary contrasts.
+
+    `seconds` is each arm's generation time for a suite.
+    """
+    sample, primary = wording.sample(stats.functions, stats.families), stats.primary
+    main = main_contrasts(stats.contrasts, primary, stats.settings.level)
+    declared = [each for each in main if each.metric.split("@")[0] == primary.split("@")[0]]
     sections = {
-        f"Arms, by {label(stats.primary)}, on {sample}": arms(stats),
-        "Spread between training seeds": spreads(stats),
-        "Grounded score by harness level, and on mutants that curation never saw": levels(stats),
         "What the arms write": habits(stats, seconds),
         "Several samples for each function": samples(stats),
-        "Paired differences": differences(main),
+        "Spread between training seeds": spreads(stats),
+        "Grounded score by harness level, and on mutants that curation never saw": levels(stats),
+        f"Arms, by {label(primary)}, on {sample}": arms(stats),
+        "Paired differences": differences(declared),
     }
     parts = [f"{title}\n\n{table.markdown()}" for title, table in sections.items() if table.rows]
     return "\n\n".join(filter(None, [*parts, wording.steps(stats), wording.method(stats.settings)]))
@@ -122,7 +126,9 @@ def _share(value: float | None) -> str:
 
 
 def levels(stats: Stats) -> Table:
-    scored = _present(stats, ["grounded_score"])
+    scored = any(
+        key.startswith("grounded_score@") for a in stats.arms.values() for key in a.metrics
+    )
     keys = [at("grounded_score", level) for level in stats.levels if scored]
     checks = _present(stats, _CHECKS)
     return Table(

@@ -112,12 +112,11 @@ def steps(stats: Stats) -> str:
 
 def primary_means(stats: Stats) -> dict[str, float]:
     """Each arm's primary figure, best first. That of several seeds is their mean."""
-    seeds = {spread.arms[0]: spread for spread in stats.spreads.values()}
-    left_out = {arm for spread in seeds.values() for arm in spread.arms[1:]}
+    left_out = {seed for spread in stats.spreads.values() for seed in spread.arms}
     if not stats.primary.endswith("@search") and len(stats.no_model) < len(stats.arms):
         left_out.update(stats.no_model)
     means = {
-        name: seeds[name].mean if name in seeds else arm.metrics[stats.primary].mean
+        name: arm.metrics[stats.primary].mean
         for name, arm in stats.arms.items()
         if stats.primary in arm.metrics and name not in left_out
     }

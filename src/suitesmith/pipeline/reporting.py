@@ -10,7 +10,7 @@ from suitesmith.analysis.report import Curve, write_report
 from suitesmith.analysis.stats import Stats
 from suitesmith.lm.training.records import Point, Step
 from suitesmith.pipeline import layout
-from suitesmith.pipeline.runs import read_run
+from suitesmith.pipeline.runs import by_name, read_run
 from suitesmith.pipeline.settings import Settings
 from suitesmith.pipeline.summary import cautions, read, read_funnels
 from suitesmith.pipeline.template import is_workspace
@@ -39,9 +39,9 @@ def write_page(settings: Settings, seconds: Mapping[str, float], path: Path) -> 
         funnels=read_funnels(),
         published=settings.published,
         curves={
-            f"{adapter}/seed-{seed}" if later else adapter: _curve(settings, adapter, seed)
+            name: _curve(settings, adapter, seed)
             for adapter in settings.adapters
-            for later, seed in enumerate(sorted(settings.training(adapter).seeds))
+            for name, seed in by_name(adapter, sorted(settings.training(adapter).seeds)).items()
         },
         seconds=seconds,
         provenance={name: fact for name, fact in facts.items() if fact},

@@ -1,6 +1,6 @@
 """Finding a finished run's files in a workspace."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import msgspec
@@ -10,9 +10,13 @@ from suitesmith.pipeline import layout
 
 
 def replicates(arm: str, root: Path = Path()) -> dict[str, int]:
-    """The seeds of `arm`, by their names in results: `arm` for the first, then `arm/seed-N`."""
-    seeds = layout.seed_folders(root / layout.REPLIES / arm)
-    return {f"{arm}/seed-{seed}" if later else arm: seed for later, seed in enumerate(seeds)}
+    """The seeds that `arm` has replies for, by their names in results."""
+    return by_name(arm, layout.seed_folders(root / layout.REPLIES / arm))
+
+
+def by_name(name: str, seeds: Collection[int]) -> dict[str, int]:
+    """A lone seed goes by `name`. Several are each `name/seed-N`, and `name` means their mean."""
+    return {f"{name}/seed-{seed}" if len(seeds) > 1 else name: seed for seed in seeds}
 
 
 def read_run(

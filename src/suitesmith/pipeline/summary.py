@@ -23,13 +23,14 @@ _FLAWS = (
 
 def summary(settings: Settings, seconds: Mapping[str, float]) -> str:
     stats = read(layout.STATS, Stats)
-    parts = [arms_table(stats, seconds)]
+    parts = []
     if funnels := read_funnels():
-        parts.insert(0, f"Curation\n\n{funnel_table(funnels, settings.published)}")
+        parts.append(f"Curation\n\n{funnel_table(funnels, settings.published)}")
     if benchmark := settings.benchmark:
         parts += [f"Beside {benchmark.name}", leaderboard(stats, benchmark).markdown()]
         parts.append("\n".join(f"- {difference}" for difference in benchmark.differences))
-    return "\n" + "\n\n".join([*parts, *cautions(settings.adapters)]) + "\n"
+    parts += [arms_table(stats, seconds), *cautions(settings.adapters)]
+    return "\n" + "\n\n".join(parts) + "\n"
 
 
 def cautions(adapters: Iterable[str]) -> list[str]:

@@ -79,7 +79,7 @@ def model_card(
         command=command,
         stats=replace(
             stats,
-            arms={arm: found for arm, found in stats.arms.items() if arm in shown},
+            arms={arm: found for arm, found in stats.arms.items() if arm.split("/")[0] in shown},
             contrasts=[each for each in involved if each.metric == stats.primary],
             spreads={arm: spread for arm, spread in stats.spreads.items() if arm in arms},
         ),
@@ -195,7 +195,8 @@ def _size_category(rows: int) -> str:
 
 
 def _eval_results(stats: Stats, arms: Sequence[str]) -> Iterator[EvalResult]:
-    for arm in arms:
+    """Of the lowest seed, which is the one that is exported."""
+    for arm in (stats.spreads[name].arms[0] if name in stats.spreads else name for name in arms):
         if mean := stats.arms[arm].metrics.get(stats.primary):
             yield EvalResult(
                 task_type="text-generation",

@@ -54,6 +54,7 @@ def write_report(
     script = (files(__name__) / "templates" / "report.js").read_text(encoding="utf-8")
     page = templates.get_template("report.html").generate(
         functions=_functions(results, stats, templates.get_template("function.html")),
+        columns=results.arms,
         funnels={stage: funnel for stage, funnel in funnels.items() if funnel.read},
         published=published,
         curves=curves,

@@ -76,6 +76,9 @@ def score_parts(stats: Stats, level: Level) -> tuple[str, Table]:
     """The score at one level as validity times kills: a picture and its figures."""
     shares, rows = {}, []
     for name, arm in stats.arms.items():
+        if at("grounded_validity", level) not in arm.metrics:
+            rows.append([name, *[wording.MISSING] * 3])
+            continue
         valid = arm.metrics[at("grounded_validity", level)].mean
         scored = arm.metrics.get(at("grounded_score", level))
         score = scored.mean if scored else 0.0

@@ -1,14 +1,14 @@
 """The statistics of a run. Nothing here depends on how they are shown."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 from suitesmith.analysis.results import Results
 from suitesmith.analysis.settings import StatsSettings
-from suitesmith.analysis.stats.contrasts import column_mean, contrasts, primary_metric
+from suitesmith.analysis.stats.contrasts import contrasts, mean_over_seeds, primary_metric
 from suitesmith.analysis.stats.habits import describe_arm
-from suitesmith.analysis.stats.records import Arm, Scores, Spread, Stats
+from suitesmith.analysis.stats.records import Arm, Scores, Spread, Stats, seeds_by_arm
 from suitesmith.analysis.stats.scores import score_table
 from suitesmith.analysis.stats.summary import headline_figures, plot_points
 from suitesmith.records.files import write_json
@@ -25,11 +25,10 @@ def write_stats(
     summary: Path,
     plot: Path,
     figures: Mapping[str, dict[str, float]] = {},
-    replicates: Mapping[str, Sequence[str]] = {},
 ) -> Stats:
     """Analyse a run and write its `Scores`, its `Stats`, and DVC's metrics and plot."""
     table = score_table(results, settings)
-    found = analyse(results, table, figures=figures, replicates=replicates)
+    found = analyse(results, table, figures=figures)
     write_json(scores, table)
     write_json(stats, found)
     write_json(summary, headline_figures(found))
@@ -42,31 +41,35 @@ def analyse(
     scores: Scores,
     *,
     figures: Mapping[str, dict[str, float]] = {},
-    replicates: Mapping[str, Sequence[str]] = {},
 ) -> Stats:
-    """`figures` are further ones for each arm, such as a loss.
+    """`figures` are further ones for each of the results' arms, such as a loss.
 
-    Each of `replicates` lists arms that differ in their training seed alone. A contrast takes
-    their mean, under the first one's name, so that more seeds are not more chances of a lucky one.
+    An arm's name stands for the mean over its training seeds, so that more seeds are not more
+    chances of a lucky one.
     """
-    settings = scores.settings
-    settings.check(results.arms)
+    settings, groups = scores.settings, seeds_by_arm(scores.arms)
+    settings.check(groups)
     primary = primary_metric(scores.arms.values(), settings)
-    arms = {}
-    for arm, columns in scores.arms.items():
+
+    def describe(seeds: list[str]) -> Arm:
+        tables = [scores.arms[seed] for seed in seeds]
         means = {
-            key: column_mean(column, scores.families, settings) for key, column in columns.items()
+            key: mean_over_seeds([t[key] for t in tables if key in t], scores.families, settings)
+            for key in dict.fromkeys(key for table in tables for key in table)
+        }
+        further = {
+            name: statistics.fmean(figures[seed][name] for seed in seeds)
+            for name in figures.get(seeds[0], {})
         }
         metrics = {key: mean for key, mean in means.items() if mean}
-        arms[arm] = describe_arm(results, arm, settings.level, metrics, figures.get(arm, {}))
-    repeats = {arm for group in replicates.values() for arm in group[1:]}
-    groups = {group[0]: group for group in replicates.values()}
-    seeded = {
-        arm: [scores.arms[seed] for seed in groups.get(arm, [arm])]
-        for arm in arms
-        if arm not in repeats
-    }
-    pairs = settings.pairs(seeded)
+        return describe_arm(results, seeds, settings.level, metrics, further)
+
+    arms = {}
+    for arm, seeds in groups.items():
+        arms[arm] = describe(seeds)
+        arms |= {seed: describe([seed]) for seed in seeds if seed != arm}
+    seeded = {arm: [scores.arms[seed] for seed in seeds] for arm, seeds in groups.items()}
+    pairs = settings.pairs(groups)
     return Stats(
         settings=settings,
         primary=primary,
@@ -78,7 +81,7 @@ def analyse(
         no_model=scores.no_model,
         spreads={
             name: spread
-            for name, group in replicates.items()
+            for name, group in groups.items()
             if (spread := _spread({arm: arms[arm] for arm in group}, primary))
         },
     )

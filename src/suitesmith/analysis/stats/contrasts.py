@@ -29,15 +29,15 @@ def primary_metric(arms: Collection[Columns], settings: StatsSettings) -> str:
     )
 
 
-def column_mean(
-    column: Column, families: Sequence[str], settings: StatsSettings
+def mean_over_seeds(
+    columns: list[Column], families: Sequence[str], settings: StatsSettings
 ) -> Estimate | None:
-    """The mean over the functions that have a figure, if any has."""
-    kept = [index for index, value in enumerate(column) if value is not None]
-    if not kept:
+    """The mean over the functions that have a figure, if any has. Each seed gives a column."""
+    means = enumerate(map(mean_of, zip(*columns, strict=True)))
+    if not (kept := {index: value for index, value in means if value is not None}):
         return None
-    values = [value for value in column if value is not None]
-    mean = estimate(values, [families[index] for index in kept], settings)
+    values, by_seed = list(kept.values()), [_seed_means(columns, kept)]
+    mean = estimate(values, [families[index] for index in kept], settings, seeds=by_seed)
     return replace(_clip(mean, values, 0.0), p=None, resolvable=None)
 
 

@@ -7,38 +7,44 @@ from statistics import fmean
 from suitesmith.analysis.results import Attempt, Results
 from suitesmith.analysis.stats.asserts import count_asserts, count_failures
 from suitesmith.analysis.stats.records import Arm, Estimate
+from suitesmith.analysis.stats.scores import writes_values
 from suitesmith.records.grade import Level
 
 
 def describe_arm(
     results: Results,
-    arm: str,
+    seeds: list[str],
     level: Level,
     metrics: dict[str, Estimate],
     figures: dict[str, float],
 ) -> Arm:
-    attempts = [each for subject in results.subjects for each in subject.attempts[arm].samples]
+    """`seeds` are the arm's names in `results`. Tallies are summed over them."""
+    by_seed = [[each for s in results.subjects for each in s.attempts[n].samples] for n in seeds]
+    attempts = [each for own in by_seed for each in own]
+    found = [_figures(own, level) for own in by_seed]
+    means = {name: fmean(f[name] for f in found if name in f) for own in found for name in own}
     levels = results.levels
     # Level `written` has discarded the failing asserts, and `search` adds asserts of its own.
     lowest = next((at for at in levels if at not in ("written", "search")), None)
     written = [each.grades[lowest] for each in attempts] if lowest else []
     return Arm(
         metrics=metrics,
-        figures=_figures(attempts, level) | figures,
+        figures=means | figures,
         invalid={
             at: _total([reason] for each in attempts if (reason := each.grades[at].reason))
             for at in levels
+            if at != "written" or writes_values(attempts)
         },
         failures=_total(count_failures(grade) for grade in written if grade.level == "study"),
         asserts=_total(count_asserts(grade.suite) for grade in written),
-        kills=_kills(results, arm, level),
+        kills=_kills(results, seeds, level),
     )
 
 
 def _figures(attempts: list[Attempt], level: Level) -> dict[str, float]:
     figures = {"tokens_per_suite": fmean(each.reply.tokens for each in attempts)}
     grades = [each.grades[level] for each in attempts if level in each.grades]
-    if any(grade.sites for grade in grades):
+    if any(grade.sites for grade in grades) and writes_values(attempts):
         figures["wrong_per_suite"] = fmean(grade.sites - grade.sites_right for grade in grades)
     if forms := Counter(m.form for each in attempts if (m := each.measures) and m.form):
         figures["distinct_forms"] = len(forms)
@@ -46,11 +52,13 @@ def _figures(attempts: list[Attempt], level: Level) -> dict[str, float]:
     return figures
 
 
-def _kills(results: Results, arm: str, level: Level) -> dict[str, tuple[int, int]]:
+def _kills(results: Results, seeds: list[str], level: Level) -> dict[str, tuple[int, int]]:
     caught: Counter[str] = Counter()
     met: Counter[str] = Counter()
     for subject in results.subjects:
-        grades = [each.grades.get(level) for each in subject.attempts[arm].samples]
+        grades = [
+            each.grades.get(level) for seed in seeds for each in subject.attempts[seed].samples
+        ]
         for grade in filter(None, grades):
             for mutant in subject.mutants if grade.verdicts else ():
                 met[mutant.category] += 1

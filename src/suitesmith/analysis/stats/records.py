@@ -1,5 +1,7 @@
 """What the statistics store: each function's figures, and the conclusions drawn from them."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 from suitesmith.analysis.settings import StatsSettings
@@ -19,6 +21,14 @@ def at(metric: str, level: Level) -> str:
     return f"{metric}@{level}"
 
 
+def seeds_by_arm(names: Iterable[str]) -> dict[str, list[str]]:
+    """Group results by arm. Those of an arm with several training seeds are named `arm/seed-N`."""
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(name.partition("/")[0], []).append(name)
+    return groups
+
+
 class Scores(Struct, frozen=True, kw_only=True):
     """All that a paired test needs, so that runs can be compared without their suites."""
 
@@ -31,7 +41,7 @@ class Scores(Struct, frozen=True, kw_only=True):
     mutants: list[str]
     """Hashes of each function's set of mutants."""
     arms: dict[str, dict[str, Column]]
-    """By arm, then by metric."""
+    """By arm, or by `arm/seed-N` where it has several seeds; then by metric."""
     no_model: list[str] = []
     """The arms that gave no reply at all, so that only search can score for them."""
 
@@ -106,6 +116,7 @@ class Stats(Struct, frozen=True, kw_only=True):
     functions: int
     families: int
     arms: dict[str, Arm]
+    """An arm with several training seeds has their mean, and then each as `arm/seed-N`."""
     contrasts: list[Contrast]
     spreads: dict[str, Spread]
     no_model: list[str] = []

@@ -1,6 +1,7 @@
 """Computing each metric for each function and arm."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import comb
 from statistics import fmean
 
@@ -14,6 +15,8 @@ from suitesmith.records.mutant import Mutant
 HELD_OUT = "arith"
 """The category of mutant that curation and training never see."""
 _USUAL_K = (1, 5, 10)
+_OF_WRITTEN_VALUES = re.compile(r"(validity|right_as_written|pass_at_\d+)@\w+|\w+@written")
+"""The metrics that judge the expected values that the model itself wrote."""
 
 Figures = Iterator[tuple[str, Figure]]
 
@@ -26,16 +29,27 @@ def score_table(results: Results, settings: StatsSettings) -> Scores:
         families=[subject.task.family or subject.task.id for subject in subjects],
         sources=[content_key(subject.task.source)[:12] for subject in subjects],
         mutants=[content_key(subject.mutants)[:12] for subject in subjects],
-        arms={
-            arm: _by_metric([_function(subject, arm) for subject in subjects])
-            for arm in results.arms
-        },
+        arms={arm: _columns(subjects, arm) for arm in results.arms},
         no_model=[
             arm
             for arm in results.arms
             if not any((reply := s.attempts[arm].reply).reply or reply.tokens for s in subjects)
         ],
     )
+
+
+def writes_values(attempts: Iterable[Attempt]) -> bool:
+    """False for an arm with no model, and for calls-only replies, whose values are all `...`."""
+    replies = (sample.reply for attempt in attempts for sample in attempt.samples)
+    return any(each.reply and not each.reply.endswith(" == ...\n```") for each in replies)
+
+
+def _columns(subjects: Sequence[Subject], arm: str) -> dict[str, Column]:
+    columns = _by_metric([_function(subject, arm) for subject in subjects])
+    if not writes_values(subject.attempts[arm] for subject in subjects):
+        for metric in filter(_OF_WRITTEN_VALUES.fullmatch, columns):
+            columns[metric] = [None] * len(subjects)
+    return columns
 
 
 def mean_of(figures: Sequence[Figure]) -> Figure:

@@ -36,5 +36,5 @@ def _headline(stats: Stats, arm: str) -> dict[str, float]:
             figures |= {f"{name}_low": mean.low, f"{name}_high": mean.high}
     figures |= {name: value for name, value in found.figures.items() if name not in _FOR_THE_REPORT}
     if spread := stats.spreads.get(arm):
-        figures |= {"mean_of_seeds": spread.mean, "deviation_of_seeds": spread.deviation}
+        figures["deviation_of_seeds"] = spread.deviation
     return figures

@@ -35,6 +35,5 @@ def compare_arms(
         summary=summary,
         plot=plot,
         figures=figures,
-        replicates={arm: list(replicates(arm)) for arm in settings.arms},
     )
     stage.record(seeds=(declared.seed,))
