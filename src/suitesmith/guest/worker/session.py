@@ -49,6 +49,8 @@ class Session:
         self.items: list[pytest.Item] = []
         self.errors: list[str] = []
         self.one_file = False
+        self.left_out: set[str] = set()
+        """The names of tests to drop after collection."""
         self.tracebacks = False
         self.files_in_traceback: set[str] = set()
         """The files that the last test's exception passed through."""
@@ -148,7 +150,7 @@ class Session:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:
-        self.items = list(session.items)
+        self.items = [item for item in session.items if self.name(item) not in self.left_out]
         _silence_terminal(session.config.pluginmanager)
         self._then()
 
