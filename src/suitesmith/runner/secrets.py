@@ -1,7 +1,8 @@
 """A project's secrets, which must reach no test file, report, cache, log or prompt.
 
 A secret is a value from a granted variable, from a `.env`, or from a file that git ignores.
-Secrets are recognised by their text, so a hash or a signature made from one is not.
+This module recognises them by their text, in order to redact what is printed. Whether a test
+depends on one is decided by running it: see `suites/hazards.py`.
 """
 
 import codecs
@@ -31,12 +32,18 @@ from suitesmith.sandbox import Sandbox
 
 REDACTED = "[secret]"
 
-_BUILD_OUTPUTS = (
-    *("build", "dist", "_build", "site", "target", "htmlcov", ".eggs", "*.egg-info", "mutants"),
-    *("_version.py", "*_pb2.py", "*.c", "*.cpp", "*.lock", "*.log", "coverage.*", ".coverage.*"),
-    *("*.html", "*junit*.xml", "*.so", "*.dylib", "*.o", "*.mo", ".DS_Store", ".coverage"),
+_GENERATED = (
+    *(".eggs", "*.egg-info", "*.dist-info", "_version.py", "*_pb2.py", "*_pb2_grpc.py"),
+    *("*.so", "*.dylib", "*.pyc", "*.mo"),
 )
-_SETTINGS = re.compile(r"\.(py|toml|ini|cfg|conf|ya?ml|pem|key)$|secret|cred|token|setting|config")
+"""What installing a project makes, on any machine. It is not private, though git ignores it."""
+_BUILD_OUTPUTS = (
+    *("build", "dist", "_build", "site", "target", "htmlcov", "mutants", "*.c", "*.cpp", "*.o"),
+    *("*.lock", "*.log", "coverage.*", ".coverage.*", "*.html", "*junit*.xml"),
+)
+"""These repeat the words of the project and its tests, so their text tells nothing."""
+_NAMED_AS_SETTINGS = re.compile(r"secret|cred|token|setting|config")
+_SETTINGS = re.compile(rf"\.(py|toml|ini|cfg|conf|ya?ml|pem|key)$|{_NAMED_AS_SETTINGS.pattern}")
 _SETTINGS_BYTES, _DATA_BYTES = 2**17, 2**14
 """How much is read of each file."""
 _ALL_SETTINGS_BYTES, _ALL_DATA_BYTES = 2**20, 2**17
@@ -78,6 +85,11 @@ class Secrets:
             done = max(done, end)
         return "".join(parts) + text[max(done, 0) :]
 
+    @property
+    def private_files(self) -> list[str]:
+        """Those for which `is_private` holds."""
+        return sorted(map(str, self._private_files))
+
     def is_private(self, path: str | Path) -> bool:
         """Whether the file at `path`, relative to the root, is a `.env` or ignored by git."""
         return Path(path) in self._private_files
@@ -104,7 +116,7 @@ def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
     paths = walk_project(project) if project else ()
     files = [path for path in paths if os.path.isfile(root / path)]
     ignored = ignored_files(root, files) if files else set()
-    private = {file for file in ignored if not _is_build_output(file)}
+    private = {file for file in ignored if not _is_generated(root, file)}
     private.update(filter(holds_credentials, files))
     granted = [Path(path) for path in sandbox.read if holds_credentials(Path(path))]
 
@@ -117,9 +129,10 @@ def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
 
     for name in sandbox.env:
         add([Value(name, os.environ.get(name, ""))], f"${name}")
-    for file, text in _texts(root, [*private, *granted]):
+    telling = [*filter(_may_hold_secrets, private), *granted]
+    for file, text in _texts(root, telling):
         add(set(values_in(text, python=file.suffix == ".py")), str(file))
-    for file, data in _binary_keys(root, [*private, *granted]):
+    for file, data in _binary_keys(root, telling):
         origins |= dict.fromkeys(pieces_of_key(data), str(file))
     if origins:
         code = (file for file in files if file.suffix == ".py" and file not in private)
@@ -129,8 +142,21 @@ def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
     return Secrets(origins, private)
 
 
-def _is_build_output(file: Path) -> bool:
-    return any(fnmatch(part, pattern) for part in file.parts for pattern in _BUILD_OUTPUTS)
+def _matches(file: Path, patterns: Iterable[str]) -> bool:
+    return any(fnmatch(part, pattern) for pattern in patterns for part in file.parts)
+
+
+def _is_generated(root: Path, file: Path) -> bool:
+    """Installing makes it; or it is a module that says that a tool wrote it, such as a parser."""
+    if _matches(file, _GENERATED):
+        return True
+    is_code = file.suffix == ".py" and not _NAMED_AS_SETTINGS.search(file.name.lower())
+    return is_code and bool(re.search(r"(?im)^#.*generated", _read(root / file, 300)))
+
+
+def _may_hold_secrets(file: Path) -> bool:
+    is_named = file.suffix != ".html" and _NAMED_AS_SETTINGS.search(file.name.lower())
+    return bool(is_named) or not _matches(file, _BUILD_OUTPUTS)
 
 
 def _holds_settings(file: Path) -> bool:

@@ -52,7 +52,7 @@ def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Te
     bound |= {
         line.split()[1].partition(".")[0] for c in checks for line in c.imports if line[0] == "i"
     }
-    bound |= {*_MODULES, *_FIXTURES, "collect", "enter", "stopped_at"}
+    bound |= {*_MODULES, *_FIXTURES, "collect", "enter", "stopped_at", "record_calls"}
     used = set(taken)
     tests = []
     for report in reports:

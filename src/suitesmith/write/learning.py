@@ -47,7 +47,7 @@ def examples_for(runner: Runner, task: Task, tests: Sequence[str], secrets: Secr
     is_test_file = pytest_settings(root).is_test_file
     paths = sorted(files, key=relevance, reverse=True)
     test_files = [path for path in paths if is_test_file(path)]
-    texts = _recorded(runner, task, [path.as_posix() for path in test_files[:_MOST_TEST_FILES]])
+    texts = _recorded(runner, task, test_files[:_MOST_TEST_FILES], secrets)
     for path in paths:
         texts += [files[path]] if path.suffix == ".py" else _code_in(files[path])
     kept, room = [], _MAX_TEXT
@@ -58,11 +58,12 @@ def examples_for(runner: Runner, task: Task, tests: Sequence[str], secrets: Secr
     return kept
 
 
-def _recorded(runner: Runner, task: Task, tests: list[str]) -> list[str]:
+def _recorded(runner: Runner, task: Task, tests: list[Path], secrets: Secrets) -> list[str]:
     if not tests:
         return []
+    payload = task.path, secrets.private_files
     run = runner.run_project_tests(
-        task, tests, plugin=_RECORDER, payload=task.path, timeout=_RECORDING_SECONDS
+        task, [*map(str, tests)], plugin=_RECORDER, payload=payload, timeout=_RECORDING_SECONDS
     )
     return [event for event in run.events if isinstance(event, str)]
 

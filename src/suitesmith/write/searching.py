@@ -14,15 +14,17 @@ from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.runner.pool import cores
-from suitesmith.runner.project import project_files
 from suitesmith.runner.secrets import Secrets, find_secrets
-from suitesmith.search.assembly import proven, without
+from suitesmith.search.assembly import assemble, proven, without
 from suitesmith.search.finding import Options, SearchStoppedError, find_cases
+from suitesmith.search.layout import checks_named
 from suitesmith.search.reports import Check, Report
 from suitesmith.search.trying import SuiteRunner
+from suitesmith.suites.hazards import find_hazards
 from suitesmith.write.existing import missed_by
 from suitesmith.write.learning import examples_for
 from suitesmith.write.placement import default_destination, place_in_project
+from suitesmith.write.portability import portable
 
 Progress = Callable[[str], object]
 
@@ -67,7 +69,6 @@ def search_module(runner: Runner, task: Task, request: Request, progress: Progre
     if request.tests is not None:
         progress(f"running the existing tests on {len(mutants)} mutants")
         wanted = missed_by(suites, request.tests, mutants, secrets)
-    files = project_files(task.project) if task.project else ()
     options = Options(
         seed=request.seed,
         suites=examples_for(runner, task, request.tests or (), secrets),
@@ -75,7 +76,7 @@ def search_module(runner: Runner, task: Task, request: Request, progress: Progre
         kills_only=request.tests is not None or request.mutants is not None,
         audit=True,
         workers=suites.workers,
-        private=[str(path) for path in files if secrets.is_private(path)],
+        private=secrets.private_files,
     )
     return Searched(
         task=task,
@@ -92,7 +93,7 @@ def search_module(runner: Runner, task: Task, request: Request, progress: Progre
 def proven_cases(
     suites: SuiteRunner, mutants: Sequence[Mutant], options: Options, progress: Progress
 ) -> list[Report]:
-    """What one search finds, less the cases that hold a secret or don't always pass."""
+    """What one search finds, less the cases that are unsafe or don't always pass."""
     progress("searching")
     try:
         found = find_cases(
@@ -103,7 +104,9 @@ def proven_cases(
         raise HarnessError(f"the search was stopped, so there is no score: {cause}") from None
     progress("checking that the tests pass, on other days and in other orders too")
     secrets = find_secrets(suites.task.project, suites.runner.sandbox)
-    return proven(suites, _without_secrets(found, secrets))
+    return _without_hazards(
+        suites, portable(suites, proven(suites, _without_secrets(found, secrets)))
+    )
 
 
 def _asked_for(report: Report, request: Request) -> Report:
@@ -150,8 +153,19 @@ def _check_not_skipped(suites: SuiteRunner, existing: str) -> None:
         )
 
 
+def _without_hazards(suites: SuiteRunner, reports: list[Report]) -> list[Report]:
+    """Dropping a case can leave the next one to fill a cache, so look until none is found."""
+    suite, tests = assemble(reports)
+    if not tests or not (hazards := find_hazards(suites.runner, suites.task, suite)):
+        return reports
+    for name, hazard in hazards.items():
+        gone = checks_named(tests, [name]) or {check for test in tests for check in test.checks}
+        reports = without(reports, gone, f"its test is left out, since {hazard.reason}")
+    return _without_hazards(suites, reports)
+
+
 def _without_secrets(reports: list[Report], secrets: Secrets) -> list[Report]:
-    """The search makes up values for the secrets that it knows of. This catches the rest."""
+    """A secret may be an argument, taken from an example, on which no run would show a hazard."""
     leaks: dict[str, set[Check]] = {}
     for check in (check for report in reports for check in report.checks):
         for origin in secrets.origins("\n".join(_texts_in(msgspec.to_builtins(check))))[:1]:

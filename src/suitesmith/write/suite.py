@@ -18,6 +18,7 @@ from suitesmith.search.assembly import assemble
 from suitesmith.search.reports import Contradiction, Report
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.suites.formatting import tidy
+from suitesmith.suites.hazards import find_hazards
 from suitesmith.write.appending import appended, names_bound_in
 from suitesmith.write.drafts import with_draft
 from suitesmith.write.existing import together
@@ -77,7 +78,9 @@ def finish(runner: Runner, searched: Searched, draft: str, progress: Progress = 
     suites = SuiteRunner(runner, task, searched.options.workers)
     secrets = find_secrets(task.project, runner.sandbox)
     reports = searched.reports
-    if draft := "" if secrets.origins(draft) else draft:
+    if draft and (secrets.origins(draft) or find_hazards(runner, task, draft)):
+        draft = ""
+    if draft:
         search = partial(proven_cases, suites, progress=progress)
         reports, draft = with_draft(suites, searched, draft, search)
     progress("running the new tests with the existing ones")

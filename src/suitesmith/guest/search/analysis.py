@@ -13,6 +13,7 @@ from .givens.base import Stage
 from .givens.patches import watched_calls
 from .goals import Ownership
 from .guard import Guard
+from .importing import ImportWatch
 from .project import Project
 from .reading import ProjectFacts
 from .spans import Spans
@@ -24,13 +25,12 @@ from .variants import Mutant, Variants
 
 
 class Analysis:
-    def __init__(self, payload: dict[str, Any], machine: dict[str, str], root: str) -> None:
-        """`machine` is the environment before the project changed it, and `root` its folder."""
-        self.payload, self._machine = payload, machine
+    def __init__(self, payload: dict[str, Any], watch: ImportWatch) -> None:
+        self.payload, self._watch = payload, watch
         module, source = importlib.import_module(payload["module"]), payload["source"]
         self.tree, spans = ast.parse(source), Spans(source)
         self.spans = spans
-        project = Project(module, root)
+        project = Project(module, watch.root)
         self.classes = Classes(project, ProjectFacts(project, self.tree))
         catalogue = Catalogue(self.classes, self.tree)
         self.everything = catalogue.testables(None)
@@ -43,9 +43,9 @@ class Analysis:
 
     def take_over(self, supervision: Supervision, folder: str) -> Executor:
         """Trace the module and watch its surroundings, for the rest of this process."""
-        guard, payload, tracer = Guard(self.classes.project.has_module), self.payload, self.tracer
+        guard, tracer = Guard(self.classes.project.has_module), self.tracer
         stage = Stage(self.classes, guard, folder)
-        around = Surroundings(stage, self._machine, payload["private"], payload["granted"])
+        around = Surroundings(stage, self._watch)
         vars(builtins).update(tracer.hooks(around.patches.on_watched_call))
         self._variants.install(tracer.tree)
         random.seed(0)

@@ -1,16 +1,28 @@
 """What the code did with its stand-ins, as checks."""
 
+import re
 from typing import Any
 
 from ..values.comparing import same
 from ..values.expectation import Expectation
 from .cases import ATOMS, SUBJECT, SURROUNDINGS, is_keyword_argument
-from .kinds.fakes import RETURN_VALUE, Member
+from .kinds.fakes import RETURN_VALUE, SIDE_EFFECT, Member
 from .scene import Scene
 from .script import Script
 
 _MOST_CALLS = 4
 """Of one method. Where there are more, the test checks only the first."""
+_RECORDER = '''def record_calls(mock):
+    """Copies of each call's arguments, since the code changes them afterwards."""
+    calls = []
+
+    def record(*args, **kwargs):
+        calls.append(deepcopy((*args, kwargs) if kwargs else args))
+        return DEFAULT
+
+    mock.side_effect = record
+    return calls
+'''
 _ITSELF = Expectation(SUBJECT, operator="is")
 
 
@@ -27,6 +39,8 @@ def check_stand_ins(scene: Scene) -> None:
         if member.calls and not any(map(any, member.calls)) and _answers(member):
             # The result shows that it was asked, and there is no argument to check.
             scene.look(SURROUNDINGS, f"{member.path}.call_count", len(member.calls), optional=True)
+        elif _has_changed_since(member, scene):
+            _look_at_copies(member, scene)
         elif member.calls and not (scene.script and _write_calls(member, scene, scene.script)):
             _look_at_calls(member, scene)
         elif not member.calls and _is_method(member):
@@ -47,6 +61,31 @@ def _answers(member: Member) -> bool:
 def _is_method(member: Member) -> bool:
     parameters = member.call.operation.parameters if member.call else ()
     return any(parameter.name == RETURN_VALUE for parameter in parameters)
+
+
+def _has_changed_since(member: Member, scene: Scene) -> bool:
+    """Whether the code changed an argument after the call. A mock would show it as it is now."""
+    views = scene.snapshots.views
+    return any(
+        sent is not live and not same(views(sent, 1, consume=False), views(live, 1, consume=False))
+        for call, copied in zip(member.calls, member.copies, strict=True)
+        for live, sent in zip(_values(call), _values(copied), strict=True)
+    )
+
+
+def _values(call: tuple[tuple[Any, ...], dict[str, Any]]) -> list[Any]:
+    return [*call[0], *call[1].values()]
+
+
+def _look_at_copies(member: Member, scene: Scene) -> None:
+    if member.call and SIDE_EFFECT in member.call.arguments:
+        return  # Its `side_effect` is taken, so no copy can be made.
+    variable = re.sub(r"\W+", "_", member.path.replace(f".{RETURN_VALUE}", "")) + "_calls"
+    if script := scene.script:
+        script.imports.update(("from copy import deepcopy", "from unittest.mock import DEFAULT"))
+        script.helpers.add(_RECORDER)
+        script.setup.append(f"{variable} = record_calls({member.path})")
+    scene.look(SURROUNDINGS, variable, [(*a, k) if k else a for a, k in member.copies])
 
 
 def _look_at_calls(member: Member, scene: Scene) -> None:

@@ -18,12 +18,13 @@ import pytest
 from .. import budget
 from .analysis import Analysis
 from .examples import find_examples
+from .importing import ImportWatch
 from .supervising import run_all
 from .testable_search import TestableSearch
 
 
 def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
-    machine, root = dict(os.environ), os.getcwd()
+    watch = ImportWatch(payload["private"], payload["granted"])
 
     class Search:
         # A project's time limit is meant for one test, and this one is the whole search.
@@ -34,10 +35,11 @@ def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
         @pytest.hookimpl(tryfirst=True)
         def pytest_pyfunc_call(self) -> bool:
             faulthandler.cancel_dump_traceback_later()  # That is pytest's own time limit.
+            watch.stop()
             budget.install()
             try:
                 with warnings.catch_warnings(action="ignore"):
-                    emit(_next_batch(Analysis(payload, machine, root)))
+                    emit(_next_batch(Analysis(payload, watch)))
             except Exception:
                 fault = traceback.format_exc(limit=-4)
                 emit({"reports": [{"name": payload["module"], "fault": fault}]})

@@ -59,6 +59,15 @@ class Project:
         """Whether a class or a function is the project's own."""
         return self.has_module(str(getattr(value, "__module__", "")))
 
+    def neighbourhood(self) -> list[ModuleType]:
+        """The module under test, then those of the project that it has imported something from."""
+        names = [self.module.__name__]
+        for value in list(vars(self.module).values()):
+            if type(value) is FunctionType or issubclass(type(value), type | ModuleType):
+                names.append(value.__name__ if isinstance(value, ModuleType) else value.__module__)
+        loaded = (name for name in dict.fromkeys(names) if name in sys.modules)
+        return [sys.modules[name] for name in loaded if self.has_module(name)]
+
     def modules(self) -> list[ModuleType]:
         """Those that are loaded, but for tests."""
         names = (name for name in list(sys.modules) if self.has_module(name))

@@ -16,6 +16,7 @@ from typing import Any
 
 import pytest
 
+from ..hazards.made_up import make_up_when_opened
 from ..values.annotations import parameters_of
 from ..values.forms.base import Unwritable
 from ..values.writing import literal
@@ -27,8 +28,10 @@ _MOST_STEPS = 4
 _LONGEST = 600
 
 
-def plugin(path: str, emit: Callable[[object], None]) -> object:
-    """`path` is the module's file, relative to the working folder."""
+def plugin(payload: tuple[str, list[str]], emit: Callable[[object], None]) -> object:
+    """`payload` has the module's file and the private ones, relative to the working folder."""
+    path, private = payload
+    make_up_when_opened(private)  # What tests read from those must not become our arguments.
     random.seed(0)  # Tests that draw their arguments must teach the same each time.
     os.urandom = random.Random(0).randbytes
     return Recorder(os.path.abspath(path), emit)

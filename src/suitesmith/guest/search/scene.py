@@ -37,7 +37,8 @@ class Wish(NamedTuple):
 class Scene(FakeBuilder):
     def __init__(self, namespace: Namespace, observer: Observer, folder: Callable[[], str]) -> None:
         super().__init__(namespace)
-        self.observer = observer
+        self.observer = self.snapshots = observer
+        """While a test is written, the first gives text. The second always gives snapshots."""
         self.script: Script | None = None
         """Where the test goes, in the one execution that writes it."""
         self.settings: dict[str, Any] = {}

@@ -7,10 +7,12 @@ exist, what is patched. They are varied and shrunk like any argument.
 import ast
 import contextlib
 import os
+import tempfile
 from collections.abc import Iterator
 from typing import Any
 
 from ..cases import Namespace, Operation, Parameter
+from ..importing import ImportWatch
 from ..observing import Observer
 from ..scene import Scene
 from ..script import Script
@@ -21,30 +23,35 @@ from .environment import Environment
 from .files import Files
 from .machine import local_facts
 from .patches import Patches
+from .places import Places
 from .randomness import Randomness
-from .secrets import Secrets
+from .settings import Settings
 from .state import State
 from .zone import Zone
 
 
 class Surroundings:
-    def __init__(
-        self, stage: Stage, machine: dict[str, str], private: list[str], granted: list[str]
-    ) -> None:
-        """Takes over this process. `machine` is the environment before the project changed it.
-
-        `private` and `granted` name the files and the variables that hold secrets.
-        """
+    def __init__(self, stage: Stage, watch: ImportWatch) -> None:
+        """Takes over this process."""
         self.stage = stage
         self.operation = Operation("given", "given({arguments})")
         self._local_facts = local_facts(stage.project)
-        self._secrets = Secrets(stage, private, granted)
+        self._settings = Settings(stage, watch, self._local_facts)
         self.patches = Patches(stage)
-        self._environment = Environment(stage, machine)
-        self._files = Files(stage, self.patches, private)
+        self._environment = Environment(stage, watch.environment)
+        tempfile.tempdir = stage.folder + "-temporary"
+        places = Places(stage)
+        self._files = Files(stage, self.patches, places, watch.private)
         self._clock, self._zone = Clock(stage, self.patches), Zone(stage)
         self._state = State(stage)
-        givens = (self._environment, self._files, self._clock, self._zone, Randomness(stage))
+        givens = (
+            self._environment,
+            places,
+            self._files,
+            self._clock,
+            self._zone,
+            Randomness(stage),
+        )
         self._givens = {given.prefix: given for given in (*givens, Attributes(stage), self.patches)}
         self._observer = Observer(stage.project)
         self._parameters: dict[str, Parameter] = {}
@@ -76,7 +83,7 @@ class Surroundings:
     def set_up(self, settings: dict[str, Any]) -> None:
         self.stage.scene.settings = settings
         self._state.begin()
-        self._secrets.set_up("", None)
+        self._settings.set_up("", None)
         self.stage.guard.active = False  # What follows is not the doing of the code under test.
         for prefix, given in self._givens.items() if settings else ():
             for setting, value in settings.items():

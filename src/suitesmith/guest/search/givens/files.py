@@ -5,9 +5,14 @@ import shutil
 import stat
 import sys
 import tempfile
+import zoneinfo
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ... import accesses
+from ...accesses import Access, is_within
+from ...hazards.intent import could_change_files
+from ...listings import order_listings
 from ..cases import SURROUNDINGS
 from ..scene import Wish
 from ..script import Script
@@ -15,26 +20,8 @@ from ..usage import KEY, VALUE, Usage
 from ..vocabulary import constants_in
 from .base import Given, Stage
 from .patches import Patches
+from .places import Places
 
-_EVENTS = (
-    "open",
-    "os.listdir",
-    "os.scandir",
-    "os.mkdir",
-    "os.remove",
-    "os.rename",
-    "os.rmdir",
-    "os.chmod",
-    "os.symlink",
-    "os.link",
-    "os.chdir",
-    "os.utime",
-    "os.truncate",
-    "os.chown",
-    "sqlite3.connect",
-    "shutil.rmtree",
-)
-_LOOKS = ("open", "os.listdir", "os.scandir", "stat")
 _HOUSEKEEPERS = {"gettext", "linecache", "ssl", "zoneinfo", "importlib._bootstrap"}
 """These look around the machine for their own ends."""
 _COST = 12
@@ -45,16 +32,19 @@ _MOST_ENTRIES = 12
 class Files(Given):
     prefix = "files"
 
-    def __init__(self, stage: Stage, patches: Patches, private: list[str]) -> None:
+    def __init__(self, stage: Stage, patches: Patches, places: Places, private: set[str]) -> None:
         super().__init__(stage)
-        self._patches = patches
+        self._patches, self._places = patches, places
         root = stage.project.root
-        self._private = {os.path.join(root, path) for path in private if not path.endswith(".py")}
+        self._private = {path for path in private if not path.endswith(".py")}
         self._readable = (root, sys.prefix, sys.base_prefix, *filter(os.path.isabs, sys.path))
-        self._readable += ("/dev/null", "/dev/urandom", "/usr/share/zoneinfo")
-        self._temporary = tempfile.tempdir = stage.folder + "-temporary"
+        self._readable += ("/dev/null", "/dev/urandom", *zoneinfo.TZPATH)
+        self._temporary = tempfile.gettempdir()
+        self._made: list[str] = []
+        """What `tempfile` has made in this execution, under names that nothing else has."""
         self._given: dict[str, bytes | None] = {}
         self._modes: set[str] = set()
+        self._spellings: dict[str, str] = {}
         self._descriptors = set(filter(_is_open, range(64)))
         """Opening one of these by its number would close it."""
         self.is_perturbed = False
@@ -67,10 +57,13 @@ class Files(Given):
             shutil.rmtree(folder, ignore_errors=True)
             os.makedirs(folder)
         os.chdir(stage.folder)
-        stage.guard.listeners |= dict.fromkeys(_EVENTS, self._on_event)
+        stage.guard.listeners |= dict.fromkeys(accesses.EVENTS, self._on_event)
+        stage.guard.listeners["os.chdir"] = self._on_chdir
         self._cwd, self._exists = os.getcwd, os.access
-        for name in ("stat", "lstat", "access"):  # These raise no audit event.
-            stage.substitute(os, name, self._watched(getattr(os, name)))
+        accesses.watch_stat(self._on_access, stage.substitute)
+        for name in ("stat", "lstat"):
+            accesses.replace_in_os(name, self._on_another_disk(getattr(os, name)), stage.substitute)
+        order_listings(lambda: self.is_perturbed, stage.substitute)
         os.getcwd = self._working_folder
 
     def folder(self) -> str:
@@ -82,66 +75,83 @@ class Files(Given):
             self._moved = bool(self.touch())
         return self._cwd()
 
-    def _watched(self, look: Callable[..., Any]) -> Callable[..., Any]:
-        def watched(path: Any, *args: Any, **kwargs: Any) -> Any:
-            if self.stage.guard.active and kwargs.get("dir_fd") is None:
-                self._on_path("stat", path, writes=False)
-            found = look(path, *args, **kwargs)
-            if self.is_perturbed and found is not True and found and stat.S_ISDIR(found.st_mode):
+    def _on_another_disk(self, look: Callable[..., Any]) -> Callable[..., Any]:
+        def perturbed(*args: Any, **kwargs: Any) -> Any:
+            found = look(*args, **kwargs)
+            if self.is_perturbed and stat.S_ISDIR(found.st_mode):
                 fields, extra = found.__reduce__()[1]  # A folder's size depends on the disk.
                 return os.stat_result((*fields[:6], fields[6] + 4096, *fields[7:]), extra)
             return found
 
-        return watched
+        return perturbed
 
     def _on_event(self, event: str, args: tuple[Any, ...]) -> None:
-        writes = (
-            bool(args[2] & (os.O_WRONLY | os.O_RDWR)) if event == "open" else event not in _LOOKS
-        )
         if event == "open" and type(args[0]) in (int, bool) and args[0] in self._descriptors:
             self.stage.guard.stop("no way to build its arguments: a number is no path")
-        for path in args[: 2 if event in ("os.rename", "os.symlink", "os.link") else 1]:
-            self._on_path(event, "." if path is None else path, writes=writes)
+        for access in accesses.accesses_in(event, args, next(self.stage.frames(), None)):
+            self._on_access(access, is_chmod=event == "os.chmod")
 
-    def _on_path(self, event: str, path: Any, *, writes: bool) -> None:
-        if not isinstance(path, str | bytes | os.PathLike) or path == ":memory:":
+    def _on_chdir(self, _: str, args: tuple[Any, ...]) -> None:
+        self._moved = True
+        if type(args[0]) is not int:
+            self._on_access(Access("change", os.fsdecode(args[0])))
+
+    def _on_access(self, access: Access, *, is_chmod: bool = False) -> None:
+        if not self.stage.guard.active:
             return
-        path, folder = os.fsdecode(path), self.stage.folder
-        if path.startswith("<") or "\0" in path:  # Tracebacks look for the source of "<case>".
-            return
+        (action, path), folder = access, self.stage.folder
         whole = os.path.normpath(os.path.join(self._cwd(), path))
-        if whole.startswith(self._temporary):
+        if action == "make temporary" and is_within(whole, self._temporary):
+            self._made.append(whole)
+        if any(is_within(whole, each) for each in self._made):
             self.touch()
             self._patches.wish("steadying")  # Its name is random.
-        elif f"{whole}/".startswith(f"{folder}/"):
+        elif is_within(whole, folder):
             self._moved |= not os.path.isabs(path)
-            self._inside(event, whole, writes=writes)
-        elif event == "stat" and f"{folder}/".startswith(whole.rstrip("/") + "/"):
+            self._inside(access, name := whole[len(folder) + 1 :])
+            if is_chmod:
+                self._modes.add(name)
+        elif action == "stat" and (is_within(folder, whole) or whole == self._temporary):
             return
-        elif writes or not self._is_part_of_the_code(whole):
+        elif action == "change" or not self._is_part_of_the_code(action, whole):
             callers = {frame.f_globals.get("__name__") for frame in self.stage.frames()}
-            if writes or whole in self._private or callers.isdisjoint(_HOUSEKEEPERS):
+            if action == "change" or whole in self._private or callers.isdisjoint(_HOUSEKEEPERS):
+                self._places.wish(whole)
                 self._patches.require("uses files outside its own folder")
 
-    def _is_part_of_the_code(self, path: str) -> bool:
-        """What is missing from the project's copy may well exist on the user's machine."""
-        is_present = self._exists(path, os.F_OK) or not path.startswith(self.stage.project.root)
-        return is_present and path.startswith(self._readable) and path not in self._private
+    def _is_part_of_the_code(self, action: str, path: str) -> bool:
+        """The user's own folders may well hold what the project's copy lacks."""
+        root = self.stage.project.root
+        if not path.startswith(self._readable) or path in self._private:
+            return False
+        if not is_within(path, root):
+            return True
+        if action == "list":
+            self.stage.guard.active = False  # Reading the code's source is not the code's doing.
+            is_harmful = could_change_files(self.stage.frames(), root)
+            self.stage.guard.active = True
+            return not is_harmful and not any(is_within(each, path) for each in self._private)
+        return self._exists(path, os.F_OK)
 
-    def _inside(self, event: str, whole: str, *, writes: bool) -> None:
-        scene, name = self.touch(), whole[len(self.stage.folder) + 1 :]
+    def _inside(self, access: Access, name: str) -> None:
+        scene = self.touch()
         scene.used.add(self.prefix)
-        if event == "os.chmod":
-            self._modes.add(name)
-        if event in ("os.listdir", "os.scandir"):
+        if access.action == "list":
             keys = (os.path.join(name, each) for each in self._names)
             scene.wishes += [Wish(self.prefix, "optional", key) for key in keys]
-        if name and not self._exists(whole, os.F_OK):
-            if event != "open" and not os.path.splitext(name)[1]:
+        self._require_one_case(name)
+        if name and not self._exists(f"{self.stage.folder}/{name}", os.F_OK):
+            if access.action != "read" and not os.path.splitext(name)[1]:
                 scene.wishes.append(Wish(self.prefix, "optional", name, None))
             scene.wishes.append(Wish(self.prefix, "optional", name))
-            if writes and "/" in name:
+            if access.action == "change" and "/" in name:
                 scene.wishes.append(Wish(self.prefix, "optional", os.path.dirname(name), None))
+
+    def _require_one_case(self, name: str) -> None:
+        """`Notes.txt` and `notes.txt` are two files on Linux, and one on macOS."""
+        for part in name.split("/"):
+            if self._spellings.setdefault(part.casefold(), part) != part:
+                self.stage.guard.stop("no way to build its files")
 
     def usage(self, detail: str) -> Usage:
         """A dict of each file's text by its path. None makes a folder."""
@@ -155,6 +165,7 @@ class Files(Given):
             is_inside = type(name) is str and os.path.normpath(name) == name and name.isprintable()
             if not is_inside or name.startswith(("/", "..")) or name == ".":
                 self.stage.guard.stop("no way to build its files")
+            self._require_one_case(name)
             os.makedirs(name if content is None else os.path.dirname(name) or ".", exist_ok=True)
             if content is not None:
                 with open(name, "w", encoding="utf-8", newline="") as file:
@@ -164,7 +175,8 @@ class Files(Given):
     def tear_down(self) -> None:
         scene, folder = self.stage.scene, self.stage.folder
         given, modes, moved = self._given, self._modes, self._moved
-        self._given, self._modes, self._moved = {}, set(), False
+        self._given, self._modes, self._moved, self._made = {}, set(), False, []
+        self._spellings.clear()
         scene.cost += _COST * (0.3 + len(given))
         try:
             now = dict(self._contents(folder, ""))

@@ -16,7 +16,12 @@ def local_facts(project: Project) -> list[str]:
         if "." not in name and name not in sys.stdlib_module_names and not project.has_module(name)
     ]
     exact = [v for v in versions if type(v) is str and re.match(r"\d+\.\d+\.\d", v)]
-    folders = (project.root, sys.prefix, sys.base_prefix, os.environ.get("HOME", ""))
+    folders = (
+        project.root,
+        sys.prefix,
+        sys.base_prefix,
+        *(os.environ.get(name, "") for name in ("HOME", "TMPDIR")),
+    )
     return [
         *(folder for folder in folders if len(folder) > 5),
         platform.python_version(),

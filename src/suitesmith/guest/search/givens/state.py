@@ -45,7 +45,7 @@ class _Snapshot:
         self.holders: list[_Holder] = []
         self._project, self._seen = project, set[int]()
         room = _MOST_ITEMS
-        for module in _neighbourhood(project):
+        for module in project.neighbourhood():
             for holder in self._in_scope(module, module, ""):
                 room -= len(holder.live)
                 if room > 0 or module is project.module:
@@ -184,17 +184,6 @@ class State(Given):
             if script:
                 script.imports.add("import sys")
                 script.setup.append('monkeypatch.setattr(sys, "path", list(sys.path))')
-
-
-def _neighbourhood(project: Project) -> list[ModuleType]:
-    """The module under test, then those of the project that it has imported something from."""
-    names = [project.module.__name__]
-    for value in list(vars(project.module).values()):
-        if inspect.isfunction(value) or issubclass(type(value), type | ModuleType):
-            names.append(value.__name__ if inspect.ismodule(value) else value.__module__)
-    return [
-        sys.modules[n] for n in dict.fromkeys(names) if n in sys.modules and project.has_module(n)
-    ]
 
 
 def _at(holder: _Holder, path: str) -> Any:

@@ -4,11 +4,12 @@ The search runs on these, since a real mock takes as long to make as a hundred e
 tests that it writes use `unittest.mock`, and are run before they are kept.
 """
 
+import copy
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
-from ..cases import Builder, Call, is_keyword_argument
+from ..cases import ATOMS, Builder, Call, is_keyword_argument
 from ..guard import Unfit
 from ..usage import RESULT, Usage
 
@@ -65,6 +66,7 @@ class FakeBuilder(Builder):
         self.roots: dict[Call, Fake] = {}
         """The stand-ins that have a variable in the test."""
         self.members: list[Member] = []
+        self.fakes: list[Fake] = []
         self.lacking: tuple[Call, str] | None = None
         """A stand-in, and the attribute for which the code needed a value."""
         self.learnt = False
@@ -95,6 +97,8 @@ class Member:
         self.spec: type | None = None
         self.is_async = False
         self.calls: list[tuple[tuple[Any, ...], dict[str, Any]]] = []
+        self.copies: list[tuple[tuple[Any, ...], dict[str, Any]]] = []
+        """The same calls, with each argument as it was then. The code may change it later."""
         self.assigned: dict[str, Any] = {}
         self.containers: dict[str, tuple[Any, Any]] = {}
         """By attribute, what the case gave and the live copy, which the code may change."""
@@ -150,6 +154,7 @@ class Fake:
 
     def __init__(self, member: Member) -> None:
         object.__setattr__(self, "_member", member)
+        member.builder.fakes.append(self)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -168,6 +173,7 @@ class Fake:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         self._member.note("callable")
         self._member.calls.append((args, kwargs))
+        self._member.copies.append(_as_sent(args, kwargs, self._member.builder))
         return _later(self) if self._member.is_async else _answer(self)
 
     def __bool__(self) -> bool:
@@ -195,6 +201,18 @@ class Fake:
 
 def member_of(fake: Fake) -> Member:
     return fake._member
+
+
+def _as_sent(args: tuple[Any, ...], kwargs: dict[str, Any], builder: FakeBuilder) -> Any:
+    def copied(value: Any) -> Any:
+        if type(value) in ATOMS or type(value) is Fake or issubclass(type(value), Iterator):
+            return value
+        try:
+            return copy.deepcopy(value, {id(e): e for e in (*builder.fakes, builder.subject)})
+        except Exception:  # Such as an open file.
+            return value
+
+    return tuple(map(copied, args)), {name: copied(value) for name, value in kwargs.items()}
 
 
 def _part(fake: Fake, name: str) -> Any:

@@ -1,0 +1,110 @@
+"""Watching what code does to files: which it reads, lists, looks for and changes."""
+
+import glob
+import os
+import sys
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any, Literal, NamedTuple
+
+Action = Literal["read", "list", "stat", "change", "make temporary"]
+Setter = Callable[[Any, str, Any], None]
+
+
+class Access(NamedTuple):
+    action: Action
+    path: str
+    """As the code gave it."""
+
+
+_CHANGES = {
+    **dict.fromkeys(("os.remove", "os.rmdir", "shutil.rmtree"), ((0, 1),)),
+    **dict.fromkeys(("os.mkdir", "os.chmod"), ((0, 2),)),
+    **dict.fromkeys(("os.chown", "os.utime"), ((0, 3),)),
+    **dict.fromkeys(("os.rename", "os.link"), ((0, 2), (1, 3))),
+    **dict.fromkeys(("os.truncate", "os.setxattr", "os.removexattr"), ((0, 9),)),
+    "os.symlink": ((1, 2),),
+}
+"""By audit event: the position of each path that it changes, and of that path's `dir_fd`."""
+_LISTINGS, _TEMPORARY = ("os.listdir", "os.scandir"), ("tempfile.mkstemp", "tempfile.mkdtemp")
+EVENTS = frozenset({"open", "sqlite3.connect", *_CHANGES, *_LISTINGS, *_TEMPORARY})
+_WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
+
+
+def accesses_in(event: str, args: tuple[Any, ...], caller: FrameType | None) -> Iterator[Access]:
+    """What one of the audit `EVENTS` means. `caller` is the frame that raised it."""
+    if event in _TEMPORARY:
+        yield from _access("make temporary", args[0])
+    elif caller and _has_own_event(caller):
+        return
+    elif event == "open":
+        yield from _access("change" if args[2] & _WRITING else "read", args[0])
+    elif event == "sqlite3.connect":
+        yield from _database(os.fsdecode(args[0]))
+    elif event in _LISTINGS:
+        yield from _access("list", "." if args[0] is None else args[0])
+    else:
+        for path, folder in _CHANGES[event]:
+            if args[folder : folder + 1] in ((), (-1,), (None,)):
+                yield from _access("change", args[path])
+
+
+def _has_own_event(frame: FrameType) -> bool:
+    """Whether this is a step of making a temporary file, or of removing a tree."""
+    return frame.f_globals.get("__name__") == "tempfile" or frame.f_code.co_name[:7] == "_rmtree"
+
+
+def _database(name: str) -> Iterator[Access]:
+    path, _, options = name.removeprefix("file:").partition("?")
+    if path not in ("", ":memory:") and "mode=memory" not in options:
+        yield from _access("read" if "mode=ro" in options else "change", path)
+
+
+def _access(action: Action, path: Any) -> Iterator[Access]:
+    if isinstance(path, str | bytes | os.PathLike):
+        text = os.fsdecode(path)
+        if not text.startswith("<") and "\0" not in text:  # Tracebacks look for "<string>".
+            yield Access(action, text)
+
+
+def watch_stat(listener: Callable[[Access], None], replace: Setter = setattr) -> None:
+    """Tell `listener` of each `os.stat` and the like, which raise no audit event."""
+
+    def watched(look: Callable[..., Any]) -> Callable[..., Any]:
+        def stat(path: Any, *args: Any, **kwargs: Any) -> Any:
+            for access in _access("stat", path) if kwargs.get("dir_fd") is None else ():
+                listener(access)
+            return look(path, *args, **kwargs)
+
+        return stat
+
+    for name in ("stat", "lstat", "access"):
+        replace_in_os(name, watched(getattr(os, name)), replace)
+
+
+def watch(listener: Callable[[Access], None]) -> None:
+    """From now on, tell `listener` of every access."""
+
+    def audit(event: str, args: tuple[Any, ...]) -> None:
+        if event in EVENTS:
+            for access in accesses_in(event, args, sys._getframe().f_back):
+                listener(access)
+
+    sys.addaudithook(audit)
+    watch_stat(listener)
+
+
+def replace_in_os(name: str, function: Callable[..., Any], replace: Setter = setattr) -> None:
+    """Replace a function of `os`, also where the standard library has kept hold of it."""
+    old = getattr(os, name)
+    for supported in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+        if old in supported:
+            supported.add(function)
+    globber: Any = getattr(glob, "_StringGlobber", None)  # Behind `Path.glob`, from Python 3.13.
+    if getattr(globber, name, None) is old:
+        setattr(globber, name, staticmethod(function))
+    replace(os, name, function)
+
+
+def is_within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")

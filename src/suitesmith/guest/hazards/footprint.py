@@ -1,0 +1,233 @@
+"""A pytest plugin that reports what each test does to files outside its `tmp_path`."""
+
+import contextlib
+import hashlib
+import os
+import re
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable, Generator, Iterator
+from types import FrameType
+from typing import Any, TypedDict
+
+import pytest
+
+from .. import accesses
+from ..accesses import Access, is_within
+from ..worker.spawns import SPAWNS, could_run_our_code
+from .intent import could_change_files
+from .made_up import make_up_when_opened
+
+_CACHES = {"__pycache__", ".pytest_cache", ".hypothesis"}
+_FILE_HELPERS = ("os", "pathlib", "glob", "genericpath", "posixpath", "shutil")
+_GUEST = (__package__ or "").rpartition(".")[0]
+_READS_ONLY = re.compile(r"(?i)\s*(select|pragma|explain|begin|commit|rollback)")
+
+
+class Orders(TypedDict, total=False):
+    private: list[str]
+    """The files that git ignores, from the project's root."""
+    granted: list[str]
+    """Paths outside the project that the user lets tests read."""
+    without_private: bool
+    made_up_private: bool
+    changed_variables: list[str]
+
+
+class Footprint(TypedDict):
+    """Of one test, or of collecting the file. Paths are as a user would name them."""
+
+    name: str
+    changes: list[str]
+    programs: list[str]
+    reads: list[str]
+    """Private files only."""
+    failure: str
+    """A digest of how its body failed, if it did."""
+
+
+def plugin(orders: Orders, emit: Callable[[object], None]) -> object:
+    """Emits the `Footprint` of collection with the names of the tests, and then that of each."""
+    private = orders.get("private", [])
+    for file in private if orders.get("without_private") else ():
+        with contextlib.suppress(OSError):
+            os.unlink(file)
+    if orders.get("made_up_private"):
+        make_up_when_opened(private)
+    for name in os.environ.keys() & orders.get("changed_variables", []):
+        os.environ[name] += "x"
+    return Watcher(orders, emit)
+
+
+class Watcher:
+    """A test answers for its body, and for the fixtures and top-level code of its own file.
+
+    What imports and conftest.py do is the project's own affair, but for reading private data.
+    """
+
+    def __init__(self, orders: Orders, emit: Callable[[object], None]) -> None:
+        self._emit, self._root = emit, os.getcwd()
+        self._places = {self._root: "", os.path.expanduser("~"): "~/"}
+        self._places[os.path.realpath(tempfile.gettempdir())] = "$TMPDIR/"
+        self._private = {os.path.abspath(path) for path in orders.get("private", [])}
+        self._granted = [os.path.realpath(path) for path in orders.get("granted", [])]
+        self._own = ["/dev"]
+        """Where a test may change anything."""
+        self._suite = ""
+        self._found = _nothing("")
+        self._is_in_body = self._is_busy = False
+        self._database = ""
+        self._connections: list[tuple[Any, str]] | None = []
+        """To databases that imports opened; None once the tests have begun."""
+        accesses.watch(self._on_access)
+        sys.addaudithook(self._on_event)
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if isinstance(collector, pytest.Module):
+            self._suite = str(collector.path)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        config: Any = session.config
+        if hasattr(config, "_tmp_path_factory"):
+            self._own.append(str(config._tmp_path_factory.getbasetemp()))
+        with contextlib.suppress(ValueError):  # The logging plugin may be off.
+            if log := config.getoption("log_file") or config.getini("log_file"):
+                self._own.append(os.path.abspath(log))
+        for connection, path in self._connections or ():
+            with contextlib.suppress(Exception):  # It may be closed.
+                connection.set_trace_callback(lambda sql, path=path: self._on_sql(sql, path))
+        self._connections = None
+        self._emit([self._found, [_name(item) for item in session.items]])
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        self._found = _nothing(_name(item))
+        result = yield
+        self._emit(self._found)
+        return result
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_call(self) -> Generator[None, Any, Any]:
+        before, self._is_in_body = self._disk(), True
+        try:
+            return (yield)
+        except BaseException as error:
+            self._note_failure(error)
+            raise
+        finally:
+            self._is_in_body = False
+            # Code in C, and a file that an import left open, raise no audit event.
+            changed = {path for path, _ in before.items() ^ self._disk().items()}
+            self._found["changes"] += map(self._shown, sorted(changed))
+
+    def pytest_assertrepr_compare(self, left: object, right: object) -> None:
+        self._note_failure((left, right))  # pytest's own message shows only a part of them.
+
+    def _note_failure(self, cause: object) -> None:
+        with contextlib.suppress(Exception):
+            text = re.sub(rf"0x\w+|id='\d+'|{re.escape(self._own[1])}", "", repr(cause))
+            data = (self._found["failure"] + text).encode(errors="replace")
+            self._found["failure"] = hashlib.sha256(data).hexdigest()
+
+    def _on_event(self, event: str, args: tuple[Any, ...]) -> None:
+        if event == "sqlite3.connect":
+            found = accesses.accesses_in(event, args, None)
+            self._database = next((os.path.realpath(each.path) for each in found), "")
+        elif event == "sqlite3.connect/handle" and self._connections is not None:
+            if self._database and not self._is_own(self._database):
+                self._connections.append((args[0], self._database))
+        elif event in SPAWNS:
+            frames = _stack()
+            if self._is_tests_doing(frames) and could_run_our_code(event, args, frames[0]):
+                command = args[0] if args and isinstance(args[0], str) else "python"
+                self._found["programs"].append(os.path.basename(command.partition(" ")[0]))
+
+    def _on_sql(self, statement: str, path: str) -> None:
+        if not _READS_ONLY.match(statement) and self._is_tests_doing(_stack()):
+            self._found["changes"].append(self._shown(path))
+
+    def _on_access(self, access: Access) -> None:
+        if not self._is_busy:
+            self._is_busy = True  # Judging an access makes others.
+            try:
+                self._judge(access)
+            finally:
+                self._is_busy = False
+
+    def _judge(self, access: Access) -> None:
+        action, written = access.action, os.path.abspath(access.path)
+        if action in ("read", "change") and written in self._private:
+            self._found["reads"].append(self._shown(written))
+        if action == "make temporary":
+            self._own.append(os.path.realpath(written))
+        elif self._is_tests_doing(frames := _stack()):
+            path = os.path.realpath(written)
+            if self._is_own(path):
+                return
+            if action == "read" and any(is_within(path, each) for each in self._granted):
+                self._found["reads"].append(path)
+            if action == "change" or self._is_looking_for_work(action, written, frames):
+                self._found["changes"].append(self._shown(path))
+
+    def _is_looking_for_work(self, action: str, path: str, frames: list[FrameType]) -> bool:
+        """Whether code that changes files is looking where the user may have more than we do."""
+        if action != "list" and path not in self._private and os.path.lexists(path):
+            return False
+        outer = (frame for frame in frames if _package(frame) not in _FILE_HELPERS)
+        is_project = is_within(next(outer).f_code.co_filename, self._root)
+        return is_project and could_change_files(frames, self._root, self._suite)
+
+    def _is_tests_doing(self, frames: list[FrameType]) -> bool:
+        for frame in frames:
+            if frame.f_code.co_filename == self._suite:
+                return True
+            if frame.f_code.co_filename.startswith("<frozen importlib"):
+                return False
+        return self._is_in_body
+
+    def _is_own(self, path: str) -> bool:
+        is_cache = not _CACHES.isdisjoint(path.split("/"))
+        return is_cache or any(is_within(path, each) for each in self._own)
+
+    def _shown(self, path: str) -> str:
+        for place, name in self._places.items():
+            if is_within(path, place):
+                return name + os.path.relpath(path, place)
+        return path
+
+    def _disk(self) -> dict[str, tuple[int, int]]:
+        self._is_busy = True
+        try:
+            return dict(entry for place in self._places for entry in self._files_in(place))
+        finally:
+            self._is_busy = False
+
+    def _files_in(self, folder: str) -> Iterator[tuple[str, tuple[int, int]]]:
+        with contextlib.suppress(OSError):
+            for entry in list(os.scandir(folder)):
+                if entry.name in _CACHES or entry.path in self._own:
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    yield from self._files_in(entry.path)
+                else:
+                    status = entry.stat(follow_symlinks=False)
+                    yield entry.path, (status.st_size, status.st_mtime_ns)
+
+
+def _nothing(name: str) -> Footprint:
+    return Footprint(name=name, changes=[], programs=[], reads=[], failure="")
+
+
+def _name(item: pytest.Item) -> str:
+    return item.nodeid.partition("::")[2]
+
+
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
+
+
+def _stack() -> list[FrameType]:
+    """From the inside out, without our own frames."""
+    frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+    return [each for each in frames if not str(each.f_globals.get("__name__")).startswith(_GUEST)]

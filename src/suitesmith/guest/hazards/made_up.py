@@ -1,0 +1,69 @@
+"""Giving the sandbox's copies of private files made-up contents, in the same format."""
+
+import functools
+import os
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ..accesses import accesses_in
+
+_SHIFTED = bytes.maketrans(
+    b"123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ",
+    b"234567891bcdefahijklmnopqrstuvwxyzgBCDEFAHIJKLMNOPQRSTUVWXYZG",
+)
+"""Digits stay digits, and hex stays hex."""
+_WORD = re.compile(rb"\\(?:u\w{4}|x\w\w|.)|&\w+;|<\?xml.*?\?>|([A-Za-z0-9]+)")
+"""Escapes and XML's header are matched only so that they stay as they are."""
+_PYTHON_VALUE = re.compile(rb'''(?s)""".*?"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b\d+\b''')
+_KEYWORDS = {b"true", b"false", b"null", b"yes", b"no", b"on", b"off", b"http", b"https"}
+_TABLES = (".csv", ".tsv", ".txt", ".jsonl")
+
+
+def make_up_when_opened(private: Iterable[str]) -> None:
+    """`private` holds paths from the working folder."""
+    root, waiting = Path.cwd(), set(map(os.path.abspath, private))
+    everything = frozenset(waiting)
+
+    def audit(event: str, args: tuple[Any, ...]) -> None:
+        for access in accesses_in(event, args, None) if event == "open" else ():
+            if (path := os.path.abspath(access.path)) in waiting:
+                waiting.remove(path)
+                _replace(Path(path), _public_words(root, everything))
+
+    if waiting:
+        sys.addaudithook(audit)
+
+
+def _replace(file: Path, public: set[bytes]) -> None:
+    if file.exists():
+        data = file.read_bytes()
+        file.unlink()  # A large file is a link to the user's own.
+        file.write_bytes(made_up(data, file.suffix, public))
+
+
+def made_up(data: bytes, suffix: str, public: set[bytes]) -> bytes:
+    """`data` with each number changed, each word that is not `public`, and a table's length."""
+
+    def word(found: re.Match[bytes]) -> bytes:
+        is_kept = not found[1] or found[0] in public or found[0].lower() in _KEYWORDS
+        return found[0] if is_kept else found[0].translate(_SHIFTED)
+
+    if suffix == ".py":
+        return _PYTHON_VALUE.sub(lambda value: _WORD.sub(word, value[0]), data)
+    if b"\0" in data or re.search(r"[\1-\10\ufffd]", data[:4096].decode(errors="replace")[:-1]):
+        return bytes(byte ^ 1 for byte in data[: 2**20])
+    lines = _WORD.sub(word, data).splitlines(keepends=True)
+    return b"".join(lines + lines[-1:] if suffix in _TABLES and lines[1:] else lines)
+
+
+@functools.cache
+def _public_words(root: Path, private: frozenset[str]) -> set[bytes]:
+    """The words in the project's own code, which include the keys that it looks up."""
+    files = (file for file in root.rglob("*.py") if str(file) not in private and file.is_file())
+    code = (file for file in files if not file.name.startswith("test_"))  # One may hold a secret.
+    return {
+        word for file in code for word in re.findall(rb"[A-Za-z][A-Za-z0-9]*", file.read_bytes())
+    }

@@ -1,0 +1,111 @@
+"""Which tests of a pytest file could change real files, or depend on private data.
+
+It decides by what a confined run does, so it serves for a file from anyone.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from suitesmith.guest.case_names import as_named_in
+from suitesmith.guest.hazards.footprint import Footprint, Orders
+from suitesmith.records.task import Task
+from suitesmith.runner import Runner
+from suitesmith.runner.secrets import find_secrets
+
+_PLUGIN = "suitesmith.guest.hazards.footprint"
+
+
+class Hazard(NamedTuple):
+    kind: Literal["changes files", "private data"]
+    reason: str
+    """Fit to print: it holds no secret."""
+
+
+class _Watched(NamedTuple):
+    """One run of the file."""
+
+    names: list[str]
+    collection: Footprint | None
+    tests: dict[str, Footprint]
+    """Those that ran to their end."""
+    outcomes: Mapping[str, str]
+
+    @property
+    def reads(self) -> list[str]:
+        footprints = (self.collection, *self.tests.values())
+        return [path for each in footprints if each for path in each["reads"]]
+
+    def ending(self, name: str) -> tuple[str, str] | None:
+        return (self.outcomes[name], self.tests[name]["failure"]) if name in self.tests else None
+
+
+def find_hazards(
+    runner: Runner, task: Task, suite: str, *, timeout: float = 120.0
+) -> dict[str, Hazard]:
+    """By name, the cases of `suite` that must not be saved or quoted. They need not pass.
+
+    Private data is what git ignores, and what the sandbox was granted. Where a case could both
+    change files and show such data, the kind is "private data".
+    """
+    secrets = find_secrets(task.project, runner.sandbox)
+    usual = Orders(private=secrets.private_files, granted=list(runner.sandbox.read))
+
+    def watch(change: Orders, names: list[str], *, explain: bool = False) -> _Watched:
+        run = runner.run_suite(
+            task, suite, plugin=_PLUGIN, payload=usual | change, timeout=timeout, explain=explain
+        )
+        if not run.events:
+            return _Watched([], None, {}, {})
+        collection, collected = msgspec.convert(run.events[0], tuple[Footprint, list[str]])
+        own = as_named_in(names or collected, collected)
+        tests = dict(zip(own, msgspec.convert(run.events[1:], list[Footprint]), strict=False))
+        outcomes = {name: case.outcome for name, case in zip(own, run.cases, strict=False)}
+        return _Watched(own, collection, {n: tests[n] for n in tests if n in outcomes}, outcomes)
+
+    first = watch({}, [])
+    hazards = dict(_changing(first))
+    if usual["private"] or runner.sandbox.env:
+        # Only pytest's explanation of a failure tells whether the compared values have changed.
+        explain = any(footprint["failure"] for footprint in first.tests.values())
+        real = watch({}, first.names, explain=True) if explain else first
+        for name in runner.sandbox.env:
+            other = watch({"changed_variables": [name]}, first.names, explain=explain)
+            # Where a fixture fails for want of the real value, that says nothing of the test.
+            changed = (n for n in _differing(real, other) if other.ending(n) not in _NEVER_BEGUN)
+            hazards |= dict.fromkeys(changed, Hazard("private data", f"it depends on ${name}"))
+        if usual["private"]:
+            other = watch({"without_private": True}, first.names, explain=explain)
+            if first.reads and all(other.ending(name) in _NEVER_BEGUN for name in first.names):
+                other = watch({"made_up_private": True}, first.names, explain=explain)
+            hazards |= dict.fromkeys(_differing(real, other), _depending_on(first.reads))
+    for name, footprint in first.tests.items():
+        if footprint["reads"]:
+            hazards[name] = _depending_on(footprint["reads"])
+    return {name: Hazard(kind, secrets.redact(reason)) for name, (kind, reason) in hazards.items()}
+
+
+_NEVER_BEGUN = (None, ("failed", ""))
+"""The endings of a test whose file could not be imported, or whose fixture failed."""
+
+
+def _changing(run: _Watched) -> Iterator[tuple[str, Hazard]]:
+    for name in run.names:
+        if name not in run.tests:
+            yield name, Hazard("changes files", "it could not be watched to its end")
+        for footprint in filter(None, (run.collection, run.tests.get(name))):
+            for program in footprint["programs"][:1]:
+                reason = f"it starts a process ({program}), which could change any file"
+                yield name, Hazard("changes files", reason)
+            for path in footprint["changes"][:1]:
+                yield name, Hazard("changes files", f"it could change {path}, outside its tmp_path")
+
+
+def _differing(first: _Watched, second: _Watched) -> list[str]:
+    return [name for name in first.tests if first.ending(name) != second.ending(name)]
+
+
+def _depending_on(paths: list[str]) -> Hazard:
+    files = " or ".join([*dict.fromkeys(paths)][:3]) or "a file"
+    return Hazard("private data", f"it depends on {files}, which git does not track")

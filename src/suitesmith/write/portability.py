@@ -1,0 +1,23 @@
+"""Dropping the cases that fail where a variable is set that the project reads on import.
+
+The search pins most values that come from such a variable. This catches those that it can't.
+"""
+
+from suitesmith.search.assembly import assemble, without
+from suitesmith.search.layout import checks_named
+from suitesmith.search.reports import Report
+from suitesmith.search.trying import SuiteRunner
+
+_PLUGIN = "suitesmith.guest.search.importing"
+_VALUES = ("1", "true", "xterm-256color")
+
+
+def portable(suites: SuiteRunner, reports: list[Report]) -> list[Report]:
+    for value in _VALUES:
+        suite, tests = assemble(reports)
+        if not tests or not (run := suites.run(suite, plugin=_PLUGIN, payload=value)).events:
+            break
+        variables = " or ".join(f"${name}" for name in [*dict.fromkeys(run.events)][:3])
+        gone = checks_named(tests, (case.name for case in run.failed))
+        reports = without(reports, gone, f"depends on {variables}, as it was on import")
+    return reports
