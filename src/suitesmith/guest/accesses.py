@@ -1,5 +1,6 @@
 """Watching what code does to files: which it reads, lists, looks for and changes."""
 
+import functools
 import glob
 import os
 import sys
@@ -96,7 +97,7 @@ def watch(listener: Callable[[Access], None]) -> None:
 
 def replace_in_os(name: str, function: Callable[..., Any], replace: Setter = setattr) -> None:
     """Replace a function of `os`, also where the standard library has kept hold of it."""
-    old = getattr(os, name)
+    functools.update_wrapper(function, old := getattr(os, name))
     for supported in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
         if old in supported:
             supported.add(function)

@@ -1,6 +1,7 @@
 """The standard library's ways to reach outside the process, and what they give back."""
 
 import functools
+import inspect
 import sys
 from typing import Any
 
@@ -64,7 +65,7 @@ def _loaded(table: dict[str, tuple[Any, ...]]) -> dict[int, tuple[str, tuple[Any
     """By the identity of each function in `table` whose module is loaded, its name and entry."""
     paths = ((path, entry) for names, entry in table.items() for path in names.split())
     found = ((resolve(path, dict(sys.modules)), path, entry) for path, entry in paths)
-    return {id(value): (path, entry) for value, path, entry in found if value is not None}
+    return {id(inspect.unwrap(f)): (path, entry) for f, path, entry in found if f is not None}
 
 
 @functools.cache
@@ -73,12 +74,12 @@ def _tables() -> tuple[dict[int, Any], dict[int, Any]]:
 
 
 def is_always_patched(callee: Any) -> bool:
-    return id(callee) in _tables()[0]
+    return id(inspect.unwrap(callee) if inspect.isfunction(callee) else callee) in _tables()[0]
 
 
 def describe_result(callee: Any, usage: Usage) -> None:
     """Note in `usage` what the standard library's `callee` returns."""
-    path, examples = _tables()[1].get(id(callee), ("", ()))
+    path, examples = _tables()[1].get(id(inspect.unwrap(callee)), ("", ()))
     made = "uuid.UUID" if path.startswith("uuid.") else "io.StringIO" if callee is open else ""
     if makers := library_makers(made, Shape([usage])):
         usage.declare("made").makers += makers

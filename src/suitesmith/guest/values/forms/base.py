@@ -82,6 +82,8 @@ class Form:
 def is_importable(kind: type) -> bool:
     if kind.__module__ in ("__main__", "test_solution", "test_suitesmith"):
         return False
+    if kind.__module__.startswith("_suitesmith"):  # Ours, which is there only in the sandbox.
+        return False
     found: object = sys.modules.get(kind.__module__)
     for part in kind.__qualname__.split("."):
         found = getattr(found, part, None)
