@@ -30,13 +30,14 @@ class _Spent:
         return self
 
     def __next__(self) -> bool:
-        if on_exhausted is not None:
-            on_exhausted()
+        if on_exhausted is not None and on_exhausted():
+            return True
         raise Exhausted
 
 
-on_exhausted: Callable[[], None] | None = None
-"""Called before `Exhausted` is raised, since code under test may swallow that."""
+on_exhausted: Callable[[], bool | None] | None = None
+"""Called before `Exhausted` is raised, since code under test may swallow that. If it returns True,
+it has started a new allowance, and the loop goes on."""
 _limit = 0
 _allowance = itertools.repeat(True, 0)
 

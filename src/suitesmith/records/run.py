@@ -31,6 +31,11 @@ class SuiteRun(Struct, frozen=True, kw_only=True):
     """Why collection or the process failed."""
     events: tuple[Any, ...] = ()
     """What a plugin emitted."""
+    ends_cleanly: bool = False
+    """In a project's baseline: pytest and Python also finished without a failure or a wait."""
+    ending_problem: str | None = None
+    unset_variables: dict[str, list[str]] = {}
+    """In a project's baseline: by test or file that did not pass, the variables it looked for."""
 
     @property
     def names(self) -> list[str]:

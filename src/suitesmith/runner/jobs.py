@@ -35,6 +35,8 @@ def ending_of(reply: Response) -> Ending:
 def suite_run(reply: Response) -> SuiteRun:
     try:
         cases = msgspec.convert(reply.all("case"), tuple[CaseResult, ...])
+        endings = msgspec.convert(reply.all("ending"), list[str | None])
+        variables = msgspec.convert(reply.all("variables"), list[dict[str, list[str]]])
     except msgspec.ValidationError:
         return SuiteRun(ending="crashed", error="the tests tampered with their own report")
     errors = [str(error) for error in reply.all("error")]
@@ -43,4 +45,7 @@ def suite_run(reply: Response) -> SuiteRun:
         cases=cases,
         error="\n".join(errors) or reply.error,
         events=tuple(reply.all("event")),
+        ends_cleanly=endings == [None],
+        ending_problem=endings[0] if endings else None,
+        unset_variables=variables[0] if variables else {},
     )

@@ -2,29 +2,40 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from suitesmith.errors import HarnessError
+from suitesmith.progress import say
 from suitesmith.records.mutant import Judgement, Mutant, Verdict
-from suitesmith.records.run import CaseResult, SuiteRun
-from suitesmith.runner.baseline import Baseline, take_baseline
+from suitesmith.records.run import SuiteRun
+from suitesmith.runner.baseline import Baseline, Trace, take_baseline
+from suitesmith.runner.controls import Controls
+from suitesmith.runner.controls import FlakyError as FlakyError
+from suitesmith.runner.doubts import Doubts
 from suitesmith.runner.jobs import Ask, Job
 from suitesmith.runner.plans import Plan, Suite
+from suitesmith.runner.services import ServiceWalk
 from suitesmith.runner.sharing import (
     Group,
+    fewest_groups,
     groups_after_sample,
     sample_of,
     survivor_groups,
-    uncovered_groups,
 )
 from suitesmith.runner.swapping import Judged, SwapJudge
 from suitesmith.runner.threads import drain, interleave
 from suitesmith.runner.walking import Point, Result, Walk
 
 _LONG_WAIT_SECONDS = 15
+_NO_SHORTCUTS = (
+    "forking does not give true results here, so each mutant gets a new process, which is slower"
+)
+_HARMLESS_SUITE = "def test_nothing():\n    pass\n"
+_say_once = cache(say)
 _USUAL_REASONS = {
     Verdict.SURVIVED: "every test passed",
     Verdict.NOT_COVERED: "no test runs this code",
@@ -42,20 +53,16 @@ class MutationRun(Struct, frozen=True):
         return {name: judgement.verdict for name, judgement in self.judgements.items()}
 
 
-class FlakyError(Exception):
-    """The unmutated tests passed once, and then failed."""
-
-    def __init__(self, test: str | None, reason: str) -> None:
-        message = f"passed once and then failed, with no change to the code ({reason})"
-        cases = (CaseResult(test, "failed", message),) if test else ()
-        error = None if test else f"the run {message}"
-        self.run = SuiteRun(ending="finished", cases=cases, error=error)
-
-
 class Team(NamedTuple):
     workers: Sequence[Ask]
     interrupt: Callable[[], None]
     """Makes each of them fail at once."""
+    has_service: bool = False
+    """Their tests can reach another program, such as a database."""
+
+    def walks(self, job: Job, suite: Suite) -> list[Walk]:
+        kind = ServiceWalk if self.has_service else Walk
+        return [kind(ask, job, suite) for ask in self.workers]
 
 
 def judge_all(team: Team, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
@@ -63,7 +70,13 @@ def judge_all(team: Team, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
     baseline = take_baseline(team.workers[0], job)
     if baseline.run.reason is not None:
         return MutationRun(baseline.run, {})
-    if baseline.collection.peeks or all(trace.peeks for trace in baseline.tests):
+    if _only_peeks(baseline) and _only_peeks(
+        take_baseline(team.workers[0], job | {"suite": _HARMLESS_SUITE})
+    ):
+        # Our tracing fails here for any suite. That says nothing against this one.
+        unknown = Trace(seconds=baseline.collection.seconds)
+        baseline = replace(baseline, collection=unknown, tests=[unknown] * len(baseline.tests))
+    if _only_peeks(baseline):
         barred = Judgement(Verdict.SURVIVED, reason="the suite reads the code under test")
         return MutationRun(baseline.run, {mutant.id: barred for mutant in mutants})
     try:
@@ -72,6 +85,10 @@ def judge_all(team: Team, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
     except FlakyError as error:
         return MutationRun(error.run, {})
     return MutationRun(baseline.run, {mutant.id: found[mutant.id] for mutant in mutants})
+
+
+def _only_peeks(baseline: Baseline) -> bool:
+    return baseline.collection.peeks or all(trace.peeks for trace in baseline.tests)
 
 
 class Judge:
@@ -92,8 +109,8 @@ class Judge:
         `announce` gets a message before a long wait for the next verdict.
         """
         self._interrupt, self._announce = team.interrupt, announce
-        self._suite = suite = Suite(baseline)
-        self._walks = [Walk(ask, job, suite) for ask in team.workers]
+        self._suite = suite = Suite(baseline, has_service=team.has_service)
+        self._walks = team.walks(job, suite)
         plans = suite.plans(job["sources"], mutants)
         self._known = [
             (plan, Result(found.verdict, test=found.test, reason=found.reason))
@@ -101,15 +118,25 @@ class Judge:
             if (found := known.get((plan.path, plan.mutant.id)))
         ]
         plans = [plan for plan in plans if (plan.path, plan.mutant.id) not in known]
-        too_early = set(baseline.collected.already_imported)
-        self._for_new_process = deque([plan] for plan in plans if plan.path in too_early)
+        self._imported_by_pytest = too_early = set(baseline.collected.already_imported)
+        for_new_process = deque([plan] for plan in plans if plan.path in too_early)
         plans = [plan for plan in plans if plan.path not in too_early]
+        self._controls = Controls(suite, job["sources"], plans)
+        self._doubts = Doubts(suite, self._controls)
         self._swapping = SwapJudge(suite, plans, last_killers)
         self._uncovered = [plan for plan in plans if not plan.covered]
         self._imported = [plan for plan in plans if plan.covered and plan.point is None]
-        self._groups = deque([plan] for plan in sample_of(self._imported))
-        self._left_for_start: deque[Group] = deque()
-        self._controls: dict[Point, Result | None] = {}
+        self._queues: dict[Point, deque[Group]] = {
+            "import": deque([plan] for plan in sample_of(self._imported)),
+            "start": deque(),
+            "process": for_new_process,
+        }
+        """The whole runs to make. One that can't start from its point moves to the next."""
+        self._doubted: dict[Plan, Result] = {}
+        self._preloads = bool(baseline.collected.libraries)
+        self._passed_preloaded: list[Plan] = []
+        """Survivors that must pass once more, with no library imported ahead."""
+        self._confirming: set[Plan] = set()
         self._passed_together: list[Group] = []
         self._alone: dict[Plan, Result] = {}
 
@@ -125,24 +152,37 @@ class Judge:
                 judged.add(plan)
                 yield plan.path, plan.mutant, self._judgement(plan, result)
 
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about the verdicts so far."""
+        flaky = sorted(self._controls.flaky)
+        return [f"{test} is flaky: it both passed and failed on the same code" for test in flaky]
+
     def _results(self) -> Iterator[Judged]:
         yield from self._on_each(self._first_pass)
-        shared = survivor_groups(self._swapping.survivors) + uncovered_groups(self._uncovered)
+        shared = survivor_groups(self._swapping.survivors) + fewest_groups(self._uncovered)
         if len(shared) * self._suite.seconds_from(0) > _LONG_WAIT_SECONDS * len(self._walks):
             count = len(self._swapping.survivors) + len(self._uncovered)
             self._announce(f"confirming {count} missed mutants in {len(shared)} whole runs")
+        queues = self._queues
         caught = {plan: result.verdict.caught for plan, result in self._alone.items()}
-        waiting = {plan for group in self._left_for_start for plan in group}
-        self._groups += groups_after_sample([p for p in self._imported if p not in waiting], caught)
-        self._groups += [*shared, *([plan] for plan in self._swapping.undecided)]
-        while self._groups or self._left_for_start:
-            yield from self._on_each(partial(self._run_groups, "import", self._groups))
-            yield from self._on_each(partial(self._run_groups, "start", self._left_for_start))
-            self._groups += ([plan] for plan in self._possibly_masked())
+        caught |= dict.fromkeys(self._passed_preloaded, False)
+        waiting = {plan for group in queues["start"] for plan in group}
+        imported = [plan for plan in self._imported if plan not in waiting]
+        queues["import"] += groups_after_sample(imported, caught)
+        queues["import"] += [*shared, *([p] for p in [*self._swapping.undecided, *self._doubted])]
+        while any(queues.values()) or self._passed_preloaded:
+            for point in queues:
+                if point == "start":
+                    queues[point] += fewest_groups([*self._passed_preloaded])
+                    self._passed_preloaded.clear()
+                yield from self._on_each(partial(self._run_groups, point))
+            queues["import"] += ([plan] for plan in self._possibly_masked())
         for group in self._passed_together:
             yield from ((plan, Result(Verdict.SURVIVED)) for plan in group)
-        yield from self._on_each(partial(self._run_groups, "process", self._for_new_process))
         for walk in self._walks:
+            if isinstance(walk, ServiceWalk) and walk.has_run_mutants:
+                walk.require_clean()
             walk.stop()
 
     def _possibly_masked(self) -> list[Plan]:
@@ -162,50 +202,63 @@ class Judge:
 
         Alternate workers take the two in opposite order, so each may need only one kind of walker.
         """
-        parts = [self._swapping.results(walk), self._run_groups("import", self._groups, walk)]
+        parts = [self._swapped(walk), self._run_groups("import", walk)]
         for part in reversed(parts) if self._walks.index(walk) % 2 else parts:
             yield from part
 
-    def _run_groups(self, point: Point, groups: deque[Group], walk: Walk) -> Iterator[Judged]:
+    def _swapped(self, walk: Walk) -> Iterator[Judged]:
+        for plan, result in self._swapping.results(walk, self._controls.swaps_work):
+            if self._doubts.repeats_needed(plan, result):
+                self._doubted[plan] = result
+            else:
+                yield plan, result
+
+    def _run_groups(self, point: Point, walk: Walk) -> Iterator[Judged]:
         """Import each group of mutants from disk, and run every test in order."""
-        for group in drain(groups):
+        for group in drain(self._queues[point]):
             yield from self._run_group(walk, point, group)
 
     def _run_group(self, walk: Walk, point: Point, group: Group) -> Iterator[Judged]:
-        if len(group) == 1 and group[0] in self._alone:
+        plan, is_alone = group[0], len(group) == 1
+        if is_alone and plan in self._alone:
             return
-        result = walk.trial(point, group) if self._passes_unmutated(walk, point) else None
+        result = None
+        if self._controls.is_sound(walk, point):
+            if point == "process" and plan.path not in self._imported_by_pytest:
+                _say_once(_NO_SHORTCUTS)
+            doubted = self._doubted.pop(plan, None) if is_alone else None
+            result = doubted or walk.trial(point, group)
         if result is None:
-            if point != "import":
-                raise HarnessError(f"no verdict on {group[0].path}: {walk.error}")
-            self._left_for_start.append(group)
-        elif len(group) == 1:
-            self._alone[group[0]] = result
-            yield group[0], result
-        elif result.verdict is Verdict.SURVIVED:
-            self._passed_together.append(group)
-        else:
+            self._fall_back(walk, point, group)
+            return
+        if is_alone:
+            result = self._doubts.settled(walk, point, plan, result)
+        if result.verdict.caught and not is_alone:
             yield from self._run_group(walk, point, group[: len(group) // 2])
             yield from self._run_group(walk, point, group[len(group) // 2 :])
+            return
+        if not result.verdict.caught and point == "import" and self._preloads:
+            # A library that we imported ahead hides a mutant that keeps it from being imported.
+            unconfirmed = [p for p in group if p.reached.at_import and p not in self._confirming]
+            self._confirming.update(unconfirmed)
+            self._passed_preloaded += unconfirmed
+            if is_alone and unconfirmed:
+                return
+        if is_alone:
+            self._alone[plan] = result
+            yield plan, result
+        else:
+            self._passed_together.append(group)
 
-    def _passes_unmutated(self, walk: Walk, point: Point) -> bool:
-        """Whether a control passes from `point`. One that fails would falsely kill every mutant."""
-        if point not in self._controls:
-            self._controls[point] = walk.trial(point, [])
-        control = self._controls[point]
-        if point != "import" and control and control.verdict is not Verdict.SURVIVED:
-            raise FlakyError(self._test_of(control), control.reason or control.verdict)
-        return control is not None and control.verdict is Verdict.SURVIVED
+    def _fall_back(self, walk: Walk, point: Point, group: Group) -> None:
+        if point == "process":
+            raise HarnessError(f"no verdict on {group[0].path}: {walk.error}")
+        self._queues["start" if point == "import" else "process"].append(group)
 
     def _judgement(self, plan: Plan, result: Result) -> Judgement:
         verdict, names = result.verdict, self._suite.names
         if verdict is Verdict.SURVIVED and not plan.covered:
             verdict = Verdict.NOT_COVERED
         covered_by = tuple(names[index] for index in plan.reached.tests)
-        test = self._test_of(result) if verdict.caught else None
         reason = result.reason or _USUAL_REASONS.get(verdict, "")
-        return Judgement(verdict, test, reason, covered_by, plan.reached.at_import)
-
-    def _test_of(self, result: Result) -> str | None:
-        names = self._suite.names
-        return result.test or (names[result.index] if 0 <= result.index < len(names) else None)
+        return Judgement(verdict, result.test, reason, covered_by, plan.reached.at_import)

@@ -48,14 +48,15 @@ class Plan:
 class Suite:
     """The baseline's tests, by index, without those that read the code under test."""
 
-    def __init__(self, baseline: Baseline) -> None:
+    def __init__(self, baseline: Baseline, *, has_service: bool = False) -> None:
+        """`has_service`: tests can reach a program, such as a database, that no fork can copy."""
         pairs = list(zip(baseline.run.cases, baseline.tests, strict=True))
-        self._baseline = baseline
+        self._baseline, self._has_service = baseline, has_service
         self._barred = [case.name for case, trace in pairs if trace.peeks]
         self.names = [case.name for case, trace in pairs if not trace.peeks]
         self._traces = [trace for trace in baseline.tests if not trace.peeks]
         self._elapsed = [0.0, *accumulate(trace.seconds for trace in self._traces)]
-        before_each = [baseline.collection, *self._traces][:-1]
+        before_each = [baseline.collection, *self._traces][: 1 if has_service else -1]
         self._forkable = [i for i, trace in enumerate(before_each) if trace.forkable_after]
         self.collection_seconds = baseline.collection.seconds
 
@@ -67,6 +68,8 @@ class Suite:
         return job | {
             "kind": "walk",
             "explain": baseline.explain,
+            "ends_cleanly": baseline.run.ends_cleanly,
+            "has_service": self._has_service,
             "names": self.names,
             "barred": self._barred,
             "imported": baseline.collected.files if job["in_project"] else [],
@@ -104,6 +107,11 @@ class Suite:
             fresh = first is None or reached.at_import or draws or (moves_lines and reach.readers)
             point = None if fresh else self.fork_point(first or 0)
             yield Plan(path, mutant, reached, reach, excerpts, point, (path, function), moves_lines)
+
+    def lines_run(self, path: str) -> set[int]:
+        """The lines that certainly ran. A trace with too many to count lists whole functions."""
+        traces = [self._baseline.collection, *self._traces]
+        return {n for t in traces if t.rounds is not None for n in t.lines.get(path, ())}
 
     def fork_point(self, test: int) -> int | None:
         """The last test up to `test` before which the process can be forked."""

@@ -1,5 +1,6 @@
 """A user's project: its root, its environment, and the copy that tests run in."""
 
+import contextlib
 import fnmatch
 import os
 import re
@@ -18,6 +19,7 @@ from suitesmith.guest.worker.scratch import KEPT_FILE_BYTES
 from suitesmith.records.task import Project, Task
 from suitesmith.runner.ignored import tracked_files
 from suitesmith.runner.imports import above_package, import_root, module_name
+from suitesmith.runner.workspace import workspace_of
 from suitesmith.sandbox.box import BOX_PREFIX
 
 MAX_SOURCE_BYTES = 2**20
@@ -111,6 +113,24 @@ def project_files(project: Project) -> Iterator[Path]:
             yield path
 
 
+def files_above(project: Project) -> Iterator[Path]:
+    """What tests see of the workspace around `project`: its tracked files, as `../NAME`."""
+    root = Path(project.root)
+    if (workspace := workspace_of(root)) is None:
+        return
+    tracked, member = tracked_files(workspace), f"./{root.relative_to(workspace)}"
+    for path in project_files(Project(root=str(workspace), exclude=(member, *project.exclude))):
+        is_tracked = tracked is None or path in tracked
+        if is_tracked and (workspace / path).is_file():
+            yield Path(os.path.relpath(workspace, root), path)
+
+
+def place_of_copy(project: Project) -> Path:
+    """The last folders of a copy's path, which tests may count on: the root's, or a workspace's."""
+    root = Path(project.root)
+    return root.relative_to((workspace_of(root) or root).parent)
+
+
 def holds_credentials(path: Path) -> bool:
     """Whether `path` is a `.env` or the like, by its name or that of a folder above it."""
     return any(map(_CREDENTIALS.fullmatch, path.parts))
@@ -146,10 +166,15 @@ def walk_project(project: Project) -> Iterator[Path]:
 
 
 def copy_project(project: Project, destination: Path) -> dict[str, str]:
-    """Copy `project`. Returns the original of each large file, which must stay readable."""
+    """Copy `project` to `destination`, whose path ends in `place_of_copy(project)`.
+
+    Returns the original of each large file, which must stay readable.
+    """
     root, large = Path(project.root), {}
-    for path in project_files(project):
-        original, copy = root / path, destination / path
+    for path in chain(project_files(project), files_above(project)):
+        original, copy = (Path(os.path.normpath(base / path)) for base in (root, destination))
+        if path.parts[0] == "..":
+            copy.parent.mkdir(parents=True, exist_ok=True)
         try:
             if _stays_a_link(root, path):
                 copy.symlink_to(_link_target(root, path, destination))
@@ -195,9 +220,22 @@ def _link_target(root: Path, path: Path, destination: Path) -> Path:
 
 def _as_written(path: Path) -> Path:
     """`path` made absolute. Links are resolved up to its project's root, and kept below it."""
-    path = path.resolve() if ".." in path.parts else path.absolute()
+    path = _spelled_as_on_disk(path.resolve() if ".." in path.parts else path.absolute())
     root = _root_above(above_package(path))
     return root.resolve() / path.relative_to(root)
+
+
+def _spelled_as_on_disk(path: Path) -> Path:
+    """macOS finds `cart.py` as `Cart.py` too, but imports and our comparisons of paths do not."""
+    if path == path.parent:
+        return path
+    folder = _spelled_as_on_disk(path.parent)
+    with contextlib.suppress(OSError):
+        # Only a file system that ignores case finds a name in the opposite case.
+        if os.path.samestat(os.lstat(path), os.lstat(path.with_name(path.name.swapcase()))):
+            names = (name for name in os.listdir(folder) if name.lower() == path.name.lower())
+            return folder / next(names, path.name)
+    return folder / path.name
 
 
 def _root_above(folder: Path) -> Path:
@@ -224,9 +262,11 @@ def _is_environment(folder: Path) -> bool:
 
 
 def _interpreter(root: Path, named: str | None) -> str | None:
-    """The interpreter that was named, or the active environment's, or that of `.venv`."""
+    """The interpreter that was named, or the active environment's, or the project's own."""
     if named is None:
-        folders = (os.environ.get("VIRTUAL_ENV"), root / ".venv", os.environ.get("CONDA_PREFIX"))
+        top = workspace_of(root) or root
+        own = (top / os.environ.get("UV_PROJECT_ENVIRONMENT", ".venv"), root / ".venv")
+        folders = (os.environ.get("VIRTUAL_ENV"), *own, os.environ.get("CONDA_PREFIX"))
         pythons = (Path(folder, "bin", "python") for folder in folders if folder)
         named = next((str(python) for python in pythons if python.exists()), None)
     elif Path(named).is_dir():

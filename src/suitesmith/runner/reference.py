@@ -9,7 +9,7 @@ from pathlib import Path
 from suitesmith.guest.worker.new_process import ARGUMENTS, result_of
 from suitesmith.records.mutant import Mutant, Verdict
 from suitesmith.records.task import Task
-from suitesmith.runner.project import copy_project
+from suitesmith.runner.project import copy_project, place_of_copy
 from suitesmith.sandbox.command import run_command
 from suitesmith.sandbox.grants import Sandbox
 
@@ -25,8 +25,8 @@ def plain_verdict(
     """The verdict of `tests`, a suite's text or paths in the project. Never `NOT_COVERED`."""
     project = task.project
     with tempfile.TemporaryDirectory(prefix="suitesmith-") as folder:
-        root = Path(folder, Path(project.root).name if project else "work")
-        root.mkdir()
+        root = Path(folder, place_of_copy(project) if project else "work")
+        root.mkdir(parents=True)
         file, encoding = root / task.path, "utf-8"
         if project:
             copy_project(project, root)
@@ -41,7 +41,7 @@ def plain_verdict(
         env = {"PYTHONHASHSEED": "0", "PYTHONPATH": ":".join(str(root / part) for part in roots)}
         if not project:
             env["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-        command = [python, *ARGUMENTS, *tests]
+        command = [python, "-m", "pytest", "-x", *ARGUMENTS, *tests]
         run = run_command(
             command,
             cwd=root,

@@ -200,4 +200,5 @@ def team_of(runners: Sequence[Runner], project: Project | None) -> Team:
         for runner in runners:
             runner.interrupt()
 
-    return Team([partial(runner.ask, project) for runner in runners], interrupt)
+    has_service = runners[0].sandbox.grants_service
+    return Team([partial(runner.ask, project) for runner in runners], interrupt, has_service)

@@ -14,8 +14,9 @@ _LARGEST_GRID = 200
 """Mutants. In larger groups, one that is caught would cost too many runs to find."""
 
 
-def uncovered_groups(plans: Sequence[Plan]) -> list[Group]:
-    """As few groups as overlapping edits allow. Code that never runs can't mask other code."""
+def fewest_groups(plans: Sequence[Plan]) -> list[Group]:
+    """As few groups as overlapping edits allow. For mutants that are unlikely to mask each other,
+    such as those in code that never runs."""
     groups: list[Group] = []
     for plan in sorted(plans, key=lambda plan: plan.edit):
         free = (group for group in groups if not _overlap(group[-1], plan))

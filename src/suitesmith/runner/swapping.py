@@ -4,7 +4,7 @@ import heapq
 import itertools
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from suitesmith.records.mutant import Verdict
 from suitesmith.runner.plans import Plan, Suite
@@ -49,7 +49,9 @@ class SwapJudge:
         whole_run = suite.collection_seconds + suite.seconds_from(0)
         self._sharing_seconds = whole_run * share_of_a_run(_USUAL_SURVIVORS * len(plans))
 
-    def results(self, walk: Walk) -> Iterator[Judged]:
+    def results(self, walk: Walk, swaps_work: Callable[[Walk], bool]) -> Iterator[Judged]:
+        if self._batches and not swaps_work(walk):
+            self.undecided += (plan for _, plans in drain(self._batches) for plan in plans)
         to_repeat: list[tuple[int, int, Plan, Result]] = []
         order = itertools.count()
         for point, plans in drain(self._batches):

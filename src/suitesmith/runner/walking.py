@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from suitesmith.records.mutant import Verdict
 from suitesmith.runner.jobs import Ask, Job
@@ -38,11 +39,17 @@ class Result(Struct, frozen=True):
 
     verdict: Verdict
     index: int = -1
-    """The index of the last test that began; -1 if none did."""
+    """The index of the last test that began: -1 before the first, their number after the last."""
     test: str | None = None
+    """The test that failed, or that was running when the trial timed out or crashed."""
     reason: str = ""
     before_teardown: bool = False
     """The test failed in its set-up or its call."""
+    through_target: bool = False
+    """The killer's exception came out of a mutated file."""
+    disk_full: bool = False
+    """The disk had no room left when the trial ended."""
+    canary_ran: bool = False
     failures: tuple[Failure, ...] = ()
     """With `keep_going`, every test that failed before the trial ended."""
 
@@ -88,7 +95,10 @@ class Walk:
         if not self._go_to(point):
             return None
         self._send(request, point)
-        return self._result
+        result = self._result
+        if result and result.verdict.caught and 0 <= result.index < len(suite.names):
+            return replace(result, test=result.test or suite.names[result.index])
+        return result
 
     def stop(self) -> None:
         if self._at is not None:

@@ -15,7 +15,7 @@ from suitesmith import guest
 from suitesmith.errors import HarnessError, SetupError
 from suitesmith.records.run import Ending
 from suitesmith.records.task import Project
-from suitesmith.runner.project import copy_project
+from suitesmith.runner.project import copy_project, place_of_copy
 from suitesmith.sandbox.box import Box, by_path
 from suitesmith.sandbox.grants import Sandbox
 
@@ -60,11 +60,12 @@ class Worker:
 
     def _start(self, setup: Setup, descriptor: int) -> None:
         project, work, lent = setup.project, self._box.scratch / "work", self._box.folder / "lent"
-        if project:
-            work /= Path(project.root).name  # Tests and packages may count on that name.
-        work.mkdir(parents=True)
         # Where pytest's search for settings ends, before it leaves the sandbox.
-        (work.parent / "pytest.ini").write_text("[pytest]\n")
+        stop = (work if project else work.parent) / "pytest.ini"
+        if project:
+            work /= place_of_copy(project)
+        work.mkdir(parents=True)
+        stop.write_text("[pytest]\n")
         originals = copy_project(project, work) if project else {}
         read = [str(_GUEST), *originals.values()]
         python = project.python if project else None

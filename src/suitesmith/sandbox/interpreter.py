@@ -1,5 +1,6 @@
 """What an interpreter must read in order to run. Found without running any of its packages."""
 
+import mimetypes
 import re
 import site
 import sys
@@ -12,15 +13,26 @@ from suitesmith.sandbox.editable import Editables
 _SYSTEM = """
 /bin /sbin /lib /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/include /usr/share
 /usr/local/bin /usr/local/lib /usr/local/include /usr/local/share /nix/store
-/etc/ld.so.cache /etc/localtime /etc/timezone /etc/mime.types /etc/magic /etc/fonts /etc/os-release
+/etc/ld.so.cache /etc/localtime /etc/timezone /etc/magic /etc/fonts /etc/os-release
 /etc/debian_version /etc/lsb-release /etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/gai.conf
 /etc/services /etc/protocols /etc/ssl/openssl.cnf /etc/ssl/certs /etc/ssl/cert.pem
 /etc/pki/tls/certs /etc/pki/ca-trust
 /dev/random /dev/urandom /dev/zero /sys/devices/system/cpu /sys/fs/cgroup/cpu.max
 /proc/cpuinfo /proc/meminfo /proc/stat /proc/vmstat /proc/loadavg /proc/uptime /proc/version
-/System/Library /Library/Apple /private/var/db/dyld /private/var/db/timezone /opt/homebrew/Cellar
 """
-_INSTALLATION = ("bin", "lib", "lib64", "include", "share/zoneinfo", "Python", "Resources")
+_MACOS = """
+/System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes /Library/Apple
+/private/var/db/dyld /private/var/db/timezone /private/var/select
+/Library/Developer/CommandLineTools
+/opt/homebrew/Cellar /opt/homebrew/lib /opt/homebrew/share /usr/local/Cellar /opt/local/lib
+/opt/homebrew/etc/openssl@3/openssl.cnf /opt/homebrew/etc/ca-certificates
+/usr/local/etc/openssl@3/openssl.cnf /usr/local/etc/ca-certificates
+"""
+"""System libraries, the programs behind `/usr/bin/git` and the like, Homebrew and MacPorts."""
+_INSTALLATION = (
+    *("bin", "lib", "lib64", "include", "share/zoneinfo", "ssl/cacert.pem", "ssl/openssl.cnf"),
+    *("Python", "Resources", "etc/openssl/cert.pem"),  # In a framework build for macOS.
+)
 
 
 class Libraries(NamedTuple):
@@ -39,6 +51,9 @@ def libraries(
 
     # Programs list their descriptors in /proc. Its files would show other programs' arguments.
     found = Libraries(_SYSTEM.split(), ["/proc" if sys.platform == "linux" else "/dev/fd"], {})
+    found.read.extend(_MACOS.split() if sys.platform == "darwin" else ())
+    # `mimetypes` fails if one of these exists and cannot be read.
+    found.read.extend(map(str, mimetypes.knownfiles))
     environment = installs.prefix
     prefixes = {environment, Path(python).resolve().parent.parent}
     settings = environment / "pyvenv.cfg"

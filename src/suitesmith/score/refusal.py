@@ -5,21 +5,32 @@ from collections.abc import Sequence
 
 from suitesmith.errors import FailingTestsError, InputError
 from suitesmith.records.run import SuiteRun
-from suitesmith.records.task import Task
+from suitesmith.records.task import Project, Task
+from suitesmith.runner.advice import advice_on, django_advice, withheld_variables
 from suitesmith.runner.baseline import Baseline
+from suitesmith.runner.controls import full_disk_error, mentions_full_disk
 from suitesmith.runner.secrets import Secrets
 from suitesmith.sandbox import Sandbox
 
 _NAMED_FAILURES, _TRACEBACK_LINES = 20, 40
 
 
-def require_passing(run: SuiteRun, sandbox: Sandbox, secrets: Secrets) -> None:
+def require_passing(
+    run: SuiteRun, sandbox: Sandbox, secrets: Secrets, project: Project | None = None
+) -> None:
+    variables = withheld_variables(run, sandbox)
     if run.reason == "no_tests":
-        raise FailingTestsError("pytest collects no tests, so there is no score")
+        lines = ["pytest collects no tests, so there is no score", *variables]
+        lines += django_advice(project) if project else []
+        raise FailingTestsError(secrets.redact("\n".join(lines)))
     if run.reason is None and all(case.outcome == "skipped" for case in run.cases):
-        raise FailingTestsError("every test is skipped, so there is no score")
+        lines = ["every test is skipped, so there is no score", *variables]
+        raise FailingTestsError(secrets.redact("\n".join(lines)))
     if run.reason is None:
         return
+    failures = "\n".join([*(case.message for case in run.failed), run.error or ""])
+    if mentions_full_disk(failures):
+        raise full_disk_error()
     lines = ["the tests fail on the unmutated code, so there is no score:"]
     for place, case in enumerate(run.failed):
         message = secrets.redact(case.message).partition("\n")[0][:200]
@@ -30,7 +41,8 @@ def require_passing(run: SuiteRun, sandbox: Sandbox, secrets: Secrets) -> None:
     if run.failed and (traceback := secrets.redact(run.failed[0].traceback).strip("\n")):
         shown = traceback.split("\n")[-_TRACEBACK_LINES:]
         lines += ["", f"{run.failed[0].name}:", *(f"  {line}" for line in shown), ""]
-    lines.append(sandbox.advice("\n".join([*(c.message for c in run.failed), run.error or ""])))
+    lines += variables
+    lines += advice_on(failures, project, sandbox) if project else [sandbox.advice(failures)]
     example = f"--deselect {shlex.quote(run.failed[0].name)}" if run.failed else "--ignore FILE"
     lines.append(f"Words after `--` go to pytest. To leave a test out, add: -- {example}")
     raise FailingTestsError(secrets.redact("\n".join(lines)).replace("\n\n\n", "\n\n"))

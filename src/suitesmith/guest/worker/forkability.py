@@ -6,7 +6,6 @@ shares sockets, pipes, semaphores and mapped files with its parent.
 
 import _thread
 import os
-import select
 import stat
 import sys
 
@@ -14,8 +13,7 @@ import pytest
 
 from . import forks
 
-_DESCRIPTORS = range(3, 256)
-"""The descriptors checked. The lowest free one is always used, so higher ones are rare."""
+_list_folder = os.listdir  # Tests may patch it.
 _SHARES_MEMORY = "multiprocessing.synchronize"
 
 
@@ -25,9 +23,6 @@ class Forkability:
     def __init__(self) -> None:
         self._maps_memory = False
         self._captures: set[tuple[int, int]] = set()
-        self._poll = select.poll()
-        for descriptor in _DESCRIPTORS:
-            self._poll.register(descriptor, 0)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self) -> None:
@@ -40,10 +35,16 @@ class Forkability:
         """The offset in each open file, or None if a fork would not be a true copy."""
         if self._maps_memory or _SHARES_MEMORY in sys.modules or _thread._count():
             return None
-        closed = {number for number, event in self._poll.poll(0) if event & select.POLLNVAL}
+        try:
+            listed = {int(name) for name in _list_folder("/dev/fd")}
+        except OSError:
+            return None
         offsets = {}
-        for descriptor in set(_DESCRIPTORS).difference(closed, forks.private):
-            found = os.fstat(descriptor)
+        for descriptor in listed.difference((0, 1, 2), forks.private):
+            try:
+                found = os.fstat(descriptor)
+            except OSError:  # The listing's own descriptor, which is closed by now.
+                continue
             if stat.S_ISCHR(found.st_mode) or (found.st_dev, found.st_ino) in self._captures:
                 continue
             if not stat.S_ISREG(found.st_mode) or not found.st_nlink:

@@ -147,6 +147,7 @@ class Fork:
 
     def __init__(self, child: int, reports: int, requests: int, mark: bytes) -> None:
         self._child, self._reports, self._requests, self._mark = child, reports, requests, mark
+        self._status: int | None = None
 
     def resume(self, request: bytes) -> None:
         """Answer a pause with one line of JSON."""
@@ -178,10 +179,24 @@ class Fork:
         """Kill the fork and its process group. Returns its exit status."""
         os.close(self._reports)
         os.close(self._requests)
-        for kill in (os.killpg, os.kill):
+        with contextlib.suppress(OSError):
+            os.killpg(self._child, signal.SIGKILL)
+        if self._status is None:
             with contextlib.suppress(OSError):
-                kill(self._child, signal.SIGKILL)
-        return os.waitstatus_to_exitcode(os.waitpid(self._child, 0)[1])
+                os.kill(self._child, signal.SIGKILL)
+            self._status = os.waitpid(self._child, 0)[1]
+        return os.waitstatus_to_exitcode(self._status)
+
+    def _has_exited(self) -> bool:
+        if self._status is None and (found := os.waitpid(self._child, os.WNOHANG))[0]:
+            self._status = found[1]
+        return self._status is not None
+
+    def _await_exit(self) -> None:
+        """The pipe closes a moment before the exit status is there."""
+        deadline = clock() + _POLL_SECONDS
+        while not self._has_exited() and clock() < deadline:
+            select.select([], [], [], 0.001)
 
     def _read_output(self, seconds: float, each: bool) -> tuple[bytes, bool]:
         """What the fork wrote, and whether it stopped in time."""
@@ -194,12 +209,12 @@ class Fork:
         while len(output) < _MAX_BYTES and not output.endswith(ends):
             if waiting.poll(_POLL_SECONDS * 1000):
                 if not (chunk := _read(self._reports, 2**16)):
-                    _await_exit(self._child)
+                    self._await_exit()
                     break
                 output += chunk
                 if each and self._mark in chunk:
                     began = clock()
-            elif _has_exited(self._child):  # Something that it started holds the pipe open.
+            elif self._has_exited():  # Something that it started holds the pipe open.
                 break
             if (now := clock()) - polled >= _POLL_SECONDS:
                 before, used = used, _cpu_seconds(self._child)
@@ -208,19 +223,6 @@ class Fork:
                     return bytes(output), False
                 polled = now
         return bytes(output), True
-
-
-def _has_exited(child: int) -> bool:
-    if not hasattr(os, "waitid"):
-        return False
-    return os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT) is not None
-
-
-def _await_exit(child: int) -> None:
-    """The pipe closes a moment before the exit status is there."""
-    deadline = clock() + _POLL_SECONDS
-    while not _has_exited(child) and clock() < deadline:
-        select.select([], [], [], 0.001)
 
 
 def _cpu_seconds(process: int) -> float:

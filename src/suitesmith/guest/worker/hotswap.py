@@ -23,6 +23,7 @@ _CODE_OF = {
     AsyncGeneratorType: "ag_code",
 }
 _FUTURE_FLAGS = __future__.annotations.compiler_flag
+_unfrozen_objects = gc.get_objects  # Before `thaw_on_request` wraps it.
 
 
 class LiveCode:
@@ -35,7 +36,7 @@ class LiveCode:
 
     def update(self) -> None:
         """Index the functions and generators made since the last update."""
-        for value in gc.get_objects():
+        for value in _unfrozen_objects():
             if attribute := _CODE_OF.get(type(value)):
                 code = getattr(value, attribute)
                 if path := self._target_at(code.co_filename):

@@ -5,8 +5,14 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
 
-ARGUMENTS = ("-m", "pytest", "-x", "-q", "-rfE", "--tb=no", "--color=no", "--rootdir=.")
+ARGUMENTS = ("-q", "-rfE", "--tb=no", "--color=no", "--rootdir=.")
+_FAILED = re.compile(r"(?m)^(?:SUB)?(FAILED|ERROR)\b.*? (\S+::.*?)(?: - (.*))?$")
+_PHASES = {"FAILED": "call", "ERROR": "setup"}
+_START = "import sys; sys.path.append(sys.argv.pop(1)); import pytest; sys.exit(pytest.main())"
+"""Takes the folder that holds pytest, for an environment that borrows ours."""
 
 
 def already_imported(targets: Iterable[str], import_roots: Sequence[str]) -> list[str]:
@@ -28,17 +34,26 @@ def _loaded_packages(path: str, import_roots: Sequence[str]) -> set[str]:
     return names & sys.modules.keys()
 
 
-def run_pytest(tests: Sequence[str]) -> dict[str, str]:
-    command = [sys.executable, "-P", *ARGUMENTS, *tests]
+def run_pytest(words: Sequence[str]) -> dict[str, Any]:
+    """The result of plain pytest in a new interpreter, with none of the engine's shortcuts."""
+    folder = Path(sys.modules["pytest"].__path__[0]).parent
+    command = [sys.executable, "-P", "-c", _START, str(folder), *ARGUMENTS, *words]
     run = subprocess.run(command, capture_output=True, text=True, errors="replace")
     return result_of(run.returncode, run.stdout)
 
 
-def result_of(status: int, output: str) -> dict[str, str]:
-    """The verdict in pytest's output, with the killing test and its message."""
-    if status == 0 and re.search(r"\d+ (passed|skipped|xfailed|xpassed)|\[100%\]", output):
+def result_of(status: int, output: str) -> dict[str, Any]:
+    """The verdict in pytest's output, with each test that failed."""
+    passed = re.search(r"\d+ (passed|skipped|xfailed|xpassed)|\[100%\]", output)
+    failures = [
+        {"name": name, "message": message or "it failed", "phase": _PHASES[kind]}
+        for kind, name, message in _FAILED.findall(output)
+    ]
+    if status == 0 and passed:
         return {"verdict": "survived"}
-    failed = re.search(r"(?m)^(?:SUB)?(?:FAILED|ERROR)\b.*? (\S+::.*?)(?: - (.*))?$", output)
-    if status == 1 and failed:
-        return {"verdict": "killed", "test": failed[1], "reason": failed[2] or "it failed"}
+    if status == 1 and failures:
+        first = {"test": failures[0]["name"], "reason": failures[0]["message"]}
+        return {"verdict": "killed", **first, "failures": failures}
+    if status == 1 and passed:
+        return {"verdict": "killed", "reason": "pytest failed after the last test"}
     return {"verdict": "crashed", "reason": f"pytest exited with status {status}"}

@@ -115,10 +115,10 @@ class Session:
             raise SystemExit(describe(error)) from None
         return self._case
 
-    def tear_down_before(self, item: pytest.Item) -> None:
-        """Tear down the fixtures that were kept for the next test, since `item` runs instead."""
+    def tear_down_before(self, item: pytest.Item | None) -> None:
+        """Tear down the fixtures that were kept for the next test, but for those of `item`."""
         try:
-            item.session._setupstate.teardown_exact(item)
+            self.items[0].session._setupstate.teardown_exact(item)
         except BaseException as error:
             raise SystemExit(describe(error)) from None
 

@@ -4,6 +4,7 @@ A trial is a fork that goes on as `pytest -x` would, with a mutant in place. The
 where the walker pauses and which tests each trial runs; `docs/engine.md` says how.
 """
 
+import builtins
 import gc
 import json
 import linecache
@@ -18,19 +19,26 @@ from typing import Any, NoReturn
 import pytest
 
 from .. import budget
+from ..canary import CANARY
 from ..case_names import as_named_in
 from . import forks
+from .ending import end_run, thaw_on_request
+from .endless import limit_loops
 from .forkability import Forkability, rewind
 from .forks import Channel, Outcome
 from .hotswap import LiveCode, Swaps
-from .loading import HiddenModule, edited
+from .loading import HiddenModule, edited, encoded
 from .new_process import run_pytest
 from .preload import preload, surroundings
+from .scratch import overwrite
 from .session import Session, stop_shrinking
 from .spawns import SPAWNS, could_run_our_code
 from .tracing import TargetFiles
 
 Request = dict[str, Any]
+
+_FULL_DISK_BYTES = 2**20
+_SCRATCH = os.environ["TMPDIR"]
 
 
 class Walker:
@@ -52,6 +60,7 @@ class Walker:
         if self._hidden:
             self._hidden.before_import = self._pause_before_import
         budget.install()
+        thaw_on_request()
         if self._job["pause"] == "start":
             self._serve()
         elif self._job["pause"] == "process":
@@ -96,7 +105,8 @@ class Walker:
     def _serve(self) -> None:
         """Answer the host's requests to advance or to fork. Returns only in a trial's fork."""
         try:
-            files = self._forkability.open_files()
+            # A new process inherits nothing from the fork that starts it.
+            files = {} if self._job["pause"] == "process" else self._forkability.open_files()
             while files is not None:
                 request = self._channel.pause()
                 forks.limit_cpu(self._job["timeout"])
@@ -149,9 +159,16 @@ class Walker:
         for path, *_ in request["edits"]:
             linecache.cache.pop(self._targets.absolute[path], None)
         _limit_subprocesses(budget.seconds_allowed(request["seconds"], job["timeout"]))
-        budget.on_exhausted = forks.out_of_time
-        budget.start(job["collection"]["rounds"] or sys.maxsize)
+        setattr(builtins, CANARY, self._on_canary)
+        limit_loops(job["collection"]["rounds"])
         return True
+
+    def _on_canary(self) -> None:
+        """Report that the change has run, and end the trial after the present test."""
+        assert self._trial is not None
+        delattr(builtins, CANARY)
+        self._trial["last"] = -1
+        self._channel.report("canary", None)
 
     def _report(self, outcome: Outcome) -> None:
         frames = [json.loads(frame) for frame in outcome.frames]
@@ -164,13 +181,27 @@ class Walker:
             said["result"] = {"verdict": verdict, "reason": outcome.error or ""}
         if said["result"]:
             failures = [value for kind, value in frames if kind == "failure"]
-            progress = {"index": self._current_test[0], "failures": failures}
-            self._channel.report("result", progress | said["result"])
+            seen = {"index": self._current_test[0], "failures": failures}
+            seen |= {"canary_ran": "canary" in said, "disk_full": _disk_is_full()}
+            self._channel.report("result", seen | said["result"])
 
     def _run_new_process(self) -> None:
-        result = run_pytest(self._job["tests"])
+        assert self._trial is not None
+        job = self._job
+        if self._hidden:
+            overwrite(job["path"], encoded(self._hidden.source))
+        prefix = f"{job['suite_path']}::" if self._session.one_file else ""
+        words = [*job["tests"], *(f"--deselect={prefix}{name}" for name in job["barred"])]
+        result = run_pytest(words if self._trial["keep_going"] else ["-x", *words])
         if _subprocesses_ran_away():
             forks.out_of_time()
+        places = {name: index for index, name in enumerate(job["names"])}
+        for failure in result.get("failures", ()):
+            failure["name"] = failure["name"].removeprefix(prefix)
+            failure["index"] = places.get(failure["name"], -1)
+        if "failures" in result:
+            killer = result["failures"][0]
+            result |= {"test": killer["name"], "index": killer["index"]}
         self._channel.report("result", result)
 
     def _run_trial(self) -> None:
@@ -180,18 +211,19 @@ class Walker:
         if session.errors or not items:
             report({"verdict": "crashed", "reason": (session.errors or ["no tests are left"])[0]})
             return
-        chosen = self._trial["tests"] or range(self._position, len(items))
-        if chosen[0] != self._position:
+        trial, end = self._trial, max(len(items), len(job["names"]))
+        chosen = [i for i in trial["tests"] or range(self._position, end) if i < len(items)]
+        if chosen and chosen[0] != self._position:
             session.tear_down_before(items[chosen[0]])
         kill: Request | None = None
         for place, index in enumerate(chosen):
             item = items[index]
-            if "last" in self._trial and index > self._trial["last"]:
+            if index > trial.get("last", end):
                 break
             # A mutant may change what is collected, and the baseline knows nothing of a new test.
             rounds, seconds = job["budgets"].get(session.name(item), job["largest_budget"])
             self._current_test[0] = index
-            budget.start(rounds or sys.maxsize)
+            limit_loops(rounds)
             forks.extend_cpu(budget.TIMES_THE_SECONDS * seconds)
             stop_shrinking(item)
             case = session.run(item, items[chosen[place + 1]] if place + 1 < len(chosen) else None)
@@ -199,14 +231,26 @@ class Walker:
                 forks.out_of_time()
             if case["outcome"] == "failed":
                 killer = {"test": case["name"], "before_teardown": case["phase"] != "teardown"}
-                kill = kill or {"verdict": "killed", "reason": case["message"], **killer}
-                kill.setdefault("index", index)
-                if not self._trial["keep_going"]:
-                    break
                 through_target = any(map(self._targets.find, session.files_in_traceback))
-                failure = case | {"index": index, "through_target": through_target}
-                self._channel.report("failure", failure)
+                where = {"index": index, "through_target": through_target}
+                kill = kill or {"verdict": "killed", "reason": case["message"], **killer, **where}
+                if not trial["keep_going"]:
+                    break
+                self._channel.report("failure", case | where)
+        ran_to_the_end = not kill and not trial["tests"] and trial.get("last", end) >= end
+        if ran_to_the_end and job["ends_cleanly"]:
+            self._current_test[0] = end
+            if problem := end_run(items[0].session):
+                kill = {"verdict": "killed", "reason": f"after the last test: {problem}"}
+        elif job["has_service"]:  # Its fixtures must clean up there, as under `pytest -x`.
+            session.tear_down_before(None)
         report(kill or {"verdict": "survived"})
+
+
+def _disk_is_full() -> bool:
+    disk = os.statvfs(_SCRATCH)
+    no_space = disk.f_blocks and disk.f_bavail * disk.f_frsize < _FULL_DISK_BYTES
+    return bool(no_space or (disk.f_files and not disk.f_favail))
 
 
 def _limit_subprocesses(cpu_seconds: float) -> None:

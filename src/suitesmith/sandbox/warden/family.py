@@ -100,8 +100,10 @@ def _own_share(process: "psutil.Process") -> int:
     """The memory of `process`, with pages that forks share counted once. It is slow to find."""
     import psutil
 
-    try:
-        memory = process.memory_full_info()
-    except psutil.Error:
-        return 0
-    return getattr(memory, "pss", memory.uss)
+    with contextlib.suppress(psutil.Error):
+        try:
+            memory = process.memory_full_info()
+        except psutil.AccessDenied:  # macOS tells only root.
+            return process.memory_info().rss
+        return getattr(memory, "pss", memory.uss)
+    return 0

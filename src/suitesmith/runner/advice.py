@@ -1,0 +1,84 @@
+"""Explaining why a project's tests fail, or are skipped, here and not under the user's pytest."""
+
+import os
+import re
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from suitesmith.records.run import SuiteRun
+from suitesmith.records.task import Project
+from suitesmith.sandbox import Sandbox
+from suitesmith.sandbox.editable import Editables
+
+_IMPORT_FAILURE = re.compile(r"ImportError|ModuleNotFoundError|No module named")
+_DJANGO_FAILURE = re.compile(r"ImproperlyConfigured|AppRegistryNotReady|DJANGO_SETTINGS_MODULE")
+_PYTEST_VARIABLES = ("PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD")
+_NAMED_TESTS = 3
+
+
+def advice_on(failures: str, project: Project, sandbox: Sandbox) -> list[str]:
+    """What to try, given the text of the failures."""
+    hints = sandbox.advice(failures).splitlines()
+    if _IMPORT_FAILURE.search(failures):
+        hints.append(f"The interpreter was {_python(project)}. Name another with --python.")
+    if _DJANGO_FAILURE.search(failures):
+        hints += django_advice(project) or [
+            "Set DJANGO_SETTINGS_MODULE in pytest's settings, or pass your variable with "
+            "--allow-env DJANGO_SETTINGS_MODULE."
+        ]
+    return hints
+
+
+def django_advice(project: Project) -> list[str]:
+    """For a Django project that pytest can't run, since it lacks the plugin."""
+    folders = Editables(_python(project)).site_folders
+    has_django, has_plugin = (
+        any((folder / name).exists() for folder in folders) for name in ("django", "pytest_django")
+    )
+    if has_plugin or not (has_django or Path(project.root, "manage.py").exists()):
+        return []
+    return [
+        f"Tests run under pytest, and Django's need pytest-django, which {_python(project)} lacks. "
+        "Install it, and set DJANGO_SETTINGS_MODULE in pytest's settings."
+    ]
+
+
+def withheld_variables(run: SuiteRun, sandbox: Sandbox) -> list[str]:
+    """Name each test that did not pass after it looked for a variable that we keep from it."""
+    withheld = os.environ.keys() - sandbox.env
+    tests: defaultdict[str, list[str]] = defaultdict(list)
+    for test, names in run.unset_variables.items():
+        for name in sorted(withheld.intersection(names)):
+            tests[name].append(test)
+    outcome = "did not pass" if run.reason else "skipped"
+    notes = [
+        f"{outcome}, perhaps because tests can't see your variable {name}: {_some_of(named)}. "
+        f"Pass it with --allow-env {name}."
+        for name, named in tests.items()
+    ]
+    return notes + [
+        f"pytest can't see your variable {name}. Pass it with --allow-env {name}."
+        for name in _PYTEST_VARIABLES
+        if name in withheld
+    ]
+
+
+def baseline_notes(run: SuiteRun, sandbox: Sandbox) -> list[str]:
+    """What limits the verdicts of a baseline that passed."""
+    notes = withheld_variables(run, sandbox)
+    if run.ending_problem:
+        notes.append(
+            "failures after the last test don't count as kills, since the unmutated run does not "
+            f"end cleanly either: {run.ending_problem}"
+        )
+    return notes
+
+
+def _some_of(tests: list[str]) -> str:
+    more = len(tests) - _NAMED_TESTS
+    return ", ".join(tests[:_NAMED_TESTS]) + (f" and {more} more" if more > 0 else "")
+
+
+def _python(project: Project) -> str:
+    return project.python or sys.executable

@@ -1,0 +1,125 @@
+"""Testing the engine's shortcuts on the machine and the project at hand, before they are trusted.
+
+A way of starting trials is *sound* if the unmutated tests pass from it (a control), and if a change
+made there reaches the running code (a canary).
+"""
+
+import ast
+import re
+from collections.abc import Mapping, Sequence
+
+from suitesmith.errors import HarnessError, SetupError
+from suitesmith.guest.canary import CANARY
+from suitesmith.mutants import parse
+from suitesmith.mutants.text import Text
+from suitesmith.records.mutant import Mutant, Verdict
+from suitesmith.records.run import CaseResult, SuiteRun
+from suitesmith.runner.plans import Plan, Suite
+from suitesmith.runner.walking import Point, Result, Walk
+
+_CONTROL_ATTEMPTS = 3
+_CANARY_ATTEMPTS = 3
+_CALL_CANARY = f"getattr(__import__('builtins'), {CANARY!r}, int)(); "
+"""It does nothing in a process that a test starts, which has no such built-in."""
+_FULL_DISK = re.compile(r"No space left on device|[Dd]is[ck] quota exceeded|disk is full")
+
+
+class FlakyError(Exception):
+    """The unmutated tests passed once, and now keep failing."""
+
+    def __init__(self, test: str | None, reason: str) -> None:
+        message = f"passed once and then failed, with no change to the code ({reason})"
+        cases = (CaseResult(test, "failed", message),) if test else ()
+        error = None if test else f"the run {message}"
+        self.run = SuiteRun(ending="finished", cases=cases, error=error)
+
+
+def mentions_full_disk(message: str) -> bool:
+    return bool(_FULL_DISK.search(message))
+
+
+def met_full_disk(result: Result) -> bool:
+    return result.verdict.caught and (result.disk_full or mentions_full_disk(result.reason))
+
+
+def full_disk_error() -> SetupError:
+    return SetupError(
+        "the disk was full while the tests ran, so their failures mean nothing. "
+        "Free some space, or set TMPDIR to a folder on another disk."
+    )
+
+
+class Controls:
+    """Shared by all workers."""
+
+    def __init__(self, suite: Suite, sources: Mapping[str, str], plans: Sequence[Plan]) -> None:
+        self._suite, self._sources, self._plans = suite, sources, plans
+        self._sound: dict[Point, bool] = {}
+        self.flaky: set[str] = set()
+        """The tests that have both passed and failed on the same code."""
+
+    def is_sound(self, walk: Walk, point: Point) -> bool:
+        """Whether trials can start from "import", "start" or, as the last resort, "process"."""
+        if point not in self._sound:
+            if point == "process":
+                self.require_passing(walk, point)
+                self._sound[point] = True
+            else:
+                control = self._control(walk, point)
+                passes = control is not None and not control.verdict.caught
+                self._sound[point] = passes and self._canary_runs(walk, point)
+        return self._sound[point]
+
+    def swaps_work(self, walk: Walk) -> bool:
+        """Whether code that is swapped into a live function is what the tests then run."""
+        swapped = (plan for plan in self._plans if plan.point is not None)
+        first = min(swapped, key=lambda plan: plan.point or 0)
+        canaries = [c for c in self._canaries(first.path) if c.point is not None]
+        for canary in sorted(canaries, key=lambda c: c.point or 0)[:_CANARY_ATTEMPTS]:
+            result = walk.trial(canary.point or 0, [canary], keep_going=True)
+            if result is not None:
+                return result.canary_ran
+        return True
+
+    def require_passing(self, walk: Walk, point: Point) -> None:
+        """Run a control now, and raise an error unless it passes."""
+        if (control := self._control(walk, point)) is None:
+            raise HarnessError(f"the tests could not be run again: {walk.error}")
+        if control.verdict is not Verdict.SURVIVED:
+            raise FlakyError(control.test, control.reason or control.verdict)
+
+    def _control(self, walk: Walk, point: Point) -> Result | None:
+        """The result of the unmutated tests, which get a few attempts in case one is flaky."""
+        failed = set()
+        for _ in range(_CONTROL_ATTEMPTS):
+            control = walk.trial(point, [])
+            if control and met_full_disk(control):
+                raise full_disk_error()
+            if control is None or control.verdict is not Verdict.KILLED:
+                break
+            failed.add(control.test)
+        if control and not control.verdict.caught:
+            self.flaky.update(filter(None, failed))
+        return control
+
+    def _canary_runs(self, walk: Walk, point: Point) -> bool:
+        """True as well if no target runs in this process, since a canary can't report then."""
+        paths = dict.fromkeys(plan.path for plan in self._plans)
+        canary = next((c for path in paths for c in self._canaries(path, most=1)), None)
+        if canary is None:
+            return True
+        result = walk.trial(point, [canary], keep_going=True)
+        return result is not None and result.canary_ran
+
+    def _canaries(self, path: str, most: int | None = None) -> list[Plan]:
+        """Harmless changes that report when they run: one before each simple statement that ran."""
+        source, ran = self._sources[path], self._suite.lines_run(path)
+        text = Text(source)
+        changes = [
+            Mutant(f"canary:{node.lineno}", "canary", node.lineno, at, at, _CALL_CANARY)
+            for node in ast.walk(parse(source))
+            if isinstance(node, ast.Assign | ast.AugAssign | ast.Return | ast.Raise | ast.Import)
+            and node.lineno in ran
+            and not source[text.line_start(node.lineno) : (at := text.start(node))].strip()
+        ]
+        return self._suite.plans(self._sources, {path: changes[:most]})
