@@ -35,10 +35,11 @@ with api.Runner() as runner:
 """
 
 
-def steps(module, rows, folder):
+def steps(module, tests, rows, folder):
     """By name, the arguments of Python. Later steps use what earlier ones wrote."""
     report, command = folder / "report.json", ["-m", "suitesmith"]
     yield "score", [*command, "score", module, "--json", report]
+    yield "check", [*command, "check", tests]
     yield "score, again", [*command, "score", module]
     mutants = (
         m for file in json.loads(report.read_text())["files"].values() for m in file["mutants"]
@@ -111,9 +112,12 @@ def main():
         for name, text in SMALL.items():
             Path(folder, name).parent.mkdir(exist_ok=True)
             Path(folder, name).write_text(text)
-        small = dict(measure(Path(folder), partial(steps, "sizes.py", 3), args.only))
+        small = dict(
+            measure(Path(folder), partial(steps, "sizes.py", "tests/test_sizes.py", 3), args.only)
+        )
     project = prepare("marshmallow", sys.executable)
-    large = dict(measure(project, partial(steps, "src/marshmallow/validate.py", 300), args.only))
+    large_steps = partial(steps, "src/marshmallow/validate.py", "tests/test_validate.py", 300)
+    large = dict(measure(project, large_steps, args.only))
     for figures, workspace in zip((small, large), args.runs or (), strict=False):
         figures.update(measure(workspace, steps_after_a_run, args.only))
     rows = [[name, seconds, large.get(name, "")] for name, seconds in small.items()]

@@ -57,9 +57,9 @@ SUBJECTS = {
 }
 
 
-def prepare(name, python):
+def prepare(name, python, subjects=SUBJECTS):
     """The root of the unpacked distribution, with its environment."""
-    subject = SUBJECTS[name]
+    subject = subjects[name]
     root = cache_dir("distributions") / re.sub(r"\W+", "-", python) / f"{name}-{subject.version}"
     if (root / ".venv/ready").exists():
         return root

@@ -20,6 +20,7 @@ from suitesmith.errors import SuitesmithError
 from suitesmith.progress import say
 
 COMMANDS = {
+    "check": "find tests that fail, are flaky or check nothing, and what the rest miss",
     "score": "mutation-test a file or package against its own tests",
     "accept": "take mutants out of the score, in a file to commit",
     "merge": "join the reports of a sharded score",
@@ -76,9 +77,8 @@ def _parse(words: list[str]) -> argparse.Namespace:
             command.description = module.__doc__
             command.set_defaults(run=module.run)
             module.configure(command)
-    end = (
-        words.index("--") if words[:1] in (["score"], ["accept"]) and "--" in words else len(words)
-    )
+    runs_pytest = words[:1] in (["check"], ["score"], ["accept"], ["write"])
+    end = words.index("--") if runs_pytest and "--" in words else len(words)
     return parser.parse_args(words[:end], argparse.Namespace(pytest_args=words[end + 1 :]))
 
 

@@ -58,7 +58,7 @@ def can_fail(code: ast.AST, helpers: Mapping[str, ast.AST]) -> bool:
 
 def reached_checks(roots: Iterable[ast.AST], helpers: Mapping[str, ast.AST]) -> Iterator[bool]:
     """For each check among the `reached_nodes`, whether it can fail."""
-    found = (_is_real_check(node, helpers) for node in reached_nodes(roots, helpers))
+    found = (is_real_check(node, helpers) for node in reached_nodes(roots, helpers))
     return (real for real in found if real is not None)
 
 
@@ -66,14 +66,14 @@ def reached_nodes(roots: Iterable[ast.AST], helpers: Mapping[str, ast.AST]) -> I
     """The nodes that could fail a test, in `roots` and the helpers and fixtures that they name."""
     pending, unvisited = list(roots), dict(helpers)
     for root in pending:
-        for node in _live_nodes(root):
+        for node in live_nodes(root):
             name = node.arg if isinstance(node, ast.arg) else last_name(node)
             if name in unvisited:
                 pending.append(unvisited.pop(name))
             yield node
 
 
-def _live_nodes(root: ast.AST) -> Iterator[ast.AST]:
+def live_nodes(root: ast.AST) -> Iterator[ast.AST]:
     """The nodes under `root`, but for those that cannot make a test fail."""
     nodes = [root]
     while nodes:
@@ -97,20 +97,19 @@ def _swallows_asserts(handler: ast.ExceptHandler) -> bool:
     return not rethrown and not _CATCH_ASSERTS.isdisjoint(caught)
 
 
-def _is_real_check(node: ast.AST, helpers: Collection[str]) -> bool | None:
+def is_real_check(node: ast.AST, helpers: Collection[str]) -> bool | None:
     """False for a check that always holds, and None for what is no check."""
-    claim: ast.expr | None
     match node:
-        case ast.Assert(claim):
+        case ast.Assert():
             pass
         case ast.Raise(ast.expr() as error) if last_name(error) == "AssertionError":
             return True
-        case ast.Call(_, arguments) if _is_checking_name(name := last_name(node), helpers):
-            claim = _unittest_condition(name, arguments)
+        case ast.Call() if _is_checking_name(last_name(node), helpers):
+            pass
         case _:
             return None
     try:
-        return not (claim and truth(claim))
+        return not ((claim := condition_of(node)) and truth(claim))
     except RecursionError:
         return True
 
@@ -120,8 +119,11 @@ def _is_checking_name(name: str, helpers: Collection[str]) -> bool:
     return name not in helpers and (name in _PYTEST_CHECKS or bool(_ASSERTING_NAME.match(name)))
 
 
-def _unittest_condition(method: str, arguments: list[ast.expr]) -> ast.expr | None:
-    match method, arguments:
+def condition_of(check: ast.AST) -> ast.expr | None:
+    """What an `assert`, or one of unittest's assert methods, requires to be true."""
+    if not isinstance(check, ast.Call):
+        return check.test if isinstance(check, ast.Assert) else None
+    match method := last_name(check), check.args:
         case "assertTrue", [value, *_]:
             return value
         case "assertFalse", [value, *_]:

@@ -3,23 +3,64 @@
 import re
 import sys
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
+
+from msgspec import Struct
 
 from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.runner.project import project_files
+from suitesmith.runner.runner import Order
 from suitesmith.runner.secrets import find_secrets
 
 _HASH_SEEDS = 7
 """Seeds for code that uses sets. Two items keep their order under each half the time."""
 RANDOM_SEEDS = 16
 """Further runs for code that draws random numbers."""
-_PERTURB = "suitesmith.guest.plugins.perturb"
+PERTURB = "suitesmith.guest.plugins.perturb"
+_ZONES = ("<+1345>-13:45", "<-11>11", "UTC0", "CET-1CEST,M3.5.0,M10.5.0/3")
+_CLOCK_OR_CHANCE = re.compile(r"time|date|uuid|urandom|secrets|thread")
 _IMPORTED = re.compile(r"(?m)^\s*(?:from|import)\s+([\w.]+)")
 _SETS = re.compile(
-    r"set\b|\bhash\(|\{[^{}:]*(,|\bfor\b)[^{}:]*\}|\{\*|(keys|items)\(\)\s*[-&|^]", re.IGNORECASE
+    r"(?<![a-z.])(frozen)?set\b|\bhash\(|\{[^{}:]*(,|\bfor\b)[^{}:]*\}|\{\*"
+    r"|(keys|items)\(\)\s*[-&|^]",
+    re.IGNORECASE,
 )
+
+
+class Variation(Struct, frozen=True, kw_only=True):
+    """The conditions of one run."""
+
+    seed: int = 0
+    """For random numbers."""
+    hash_seed: int = 0
+    order: Order = "file"
+    steps: int = 0
+    """Moves the clock. Seven steps visit every day of the week."""
+    zone: str = ""
+
+    @property
+    def payload(self) -> dict[str, object]:
+        """For the plugin `PERTURB`."""
+        return {"seed": self.seed, "steps": self.steps, "zone": self.zone}
+
+
+def variations(code: str) -> list[Variation]:
+    """Reruns that differ in everything: three, or seven if `code` may use sets or the clock."""
+    uses_sets = _SETS.search(code)
+    count = _HASH_SEEDS if uses_sets or _CLOCK_OR_CHANCE.search(code) else 3
+    orders: list[Order] = ["alone", "reverse", *["file"] * (count - 2)]  # type: ignore[list-item]
+    return [
+        Variation(
+            seed=number,
+            hash_seed=max(number - 2, 0) if uses_sets else int(number == 3),
+            order=order,
+            steps=number,
+            zone=_ZONES[(number - 1) % len(_ZONES)],
+        )
+        for number, order in enumerate(orders, 1)
+    ]
 
 
 def hash_seeds(task: Task) -> range:
@@ -32,14 +73,14 @@ def hash_seeds(task: Task) -> range:
 def reruns(runner: Runner, task: Task, suite: str, **options: Any) -> Iterator[SuiteRun]:
     """Run `suite` under other hash seeds, orders, dates and random seeds: two runs, usually."""
 
-    def run(seed: int, hash_seed: int, order: Literal["file", "reverse", "alone"]) -> SuiteRun:
+    def run(seed: int, hash_seed: int, order: Order) -> SuiteRun:
         payload = {"seed": seed, "steps": seed % 3}
         return runner.run_suite(
             task,
             suite,
             hash_seed=hash_seed,
             order=order,
-            plugin=_PERTURB,
+            plugin=PERTURB,
             payload=payload,
             **options,
         )
@@ -72,6 +113,6 @@ def unstable_cases(runner: Runner, task: Task, suite: str, **options: Any) -> li
             "steps": 0,
             "machine": {"files": files, "variables": runner.sandbox.env},
         }
-        run = runner.run_suite(task, suite, plugin=_PERTURB, payload=payload, **options)
+        run = runner.run_suite(task, suite, plugin=PERTURB, payload=payload, **options)
         failed += [case.name for case in run.failed]
     return list(dict.fromkeys(failed))

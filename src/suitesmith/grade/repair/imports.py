@@ -3,6 +3,7 @@
 import ast
 import builtins
 import sys
+from collections.abc import Mapping
 
 from suitesmith.suites.interface import Interface
 from suitesmith.suites.script import Script
@@ -98,18 +99,22 @@ def _plain_import(alias: ast.alias, script: Script, interface: Interface) -> str
     return f"import {ast.unparse(alias)}"
 
 
+def usual_import(name: str, script: Script, imported: Mapping[str, str]) -> str | None:
+    """How `name` is `imported` by the module under test, or else by most people."""
+    used = script.attributes[name]
+    if name == "datetime":
+        return "import datetime" if used & _IN_DATETIME else _USUAL[name]
+    if statement := imported.get(name) or _USUAL.get(name):
+        return statement
+    return f"import {name}" if used and name in sys.stdlib_module_names else None
+
+
 def _import_for(name: str, script: Script, interface: Interface) -> str | None:
     used = script.attributes[name]
     if name == interface.module.partition(".")[0]:
         return f"import {interface.module}"
-    if name == "datetime":
-        return "import datetime" if used & _IN_DATETIME else _USUAL[name]
-    if name in interface.imported:
-        return interface.imported[name]
-    if name in _USUAL:
-        return _USUAL[name]
-    if used and name in sys.stdlib_module_names:
-        return f"import {name}"
+    if statement := usual_import(name, script, interface.imported):
+        return statement
     if used and used <= interface.functions | interface.classes:
         return f"import {interface.module} as {name}"
     for real in sorted(interface.functions):

@@ -30,10 +30,14 @@ _SETTINGS_BYTES = 2**18
 def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
     """`payload` has a random `seed`, and `steps` to move the clock by. Emits "drew" on a draw.
 
-    Its `machine`, if any, names the `files` and the `variables` that hold secrets.
+    It may have a time `zone`. Its `machine`, if any, names the `files`
+    and the `variables` that hold secrets.
     """
     if machine := payload.get("machine"):
         _change_machine(machine["files"], machine["variables"])
+    if zone := payload.get("zone"):
+        os.environ["TZ"] = zone
+        time.tzset()
     if payload["steps"]:
         move_clock(_STEP * payload["steps"])
     return Seeding(payload["seed"], emit)

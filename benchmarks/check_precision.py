@@ -1,0 +1,159 @@
+"""Does `check` name the tests that check nothing, and only those?
+
+    python benchmarks/check_precision.py [--dev] [NAME ...]
+
+Each test file of a well-kept package is checked twice. As it is, few of its tests should be named,
+and they are listed for a reader to judge. Then every test that holds its own checks has them
+removed or weakened, in one of five ways chosen by its name, and should be named if it still passes.
+The rules were tuned on the `--dev` packages only.
+"""
+
+import argparse
+import ast
+import sys
+import zlib
+from collections import Counter
+from pathlib import Path
+
+from distributions import Subject, prepare
+
+from suitesmith.check import Tests, check_tests
+from suitesmith.guest.case_names import function_of
+from suitesmith.runner import Runner
+from suitesmith.score import open_project
+from suitesmith.suites.asserts import raises_call
+from suitesmith.suites.checks import can_fail, condition_of, helpers_in, is_real_check
+from suitesmith.suites.script import Script
+from suitesmith.suites.syntax import is_literal, last_name
+
+# In place of a module, each has a pattern for its test files.
+DEV = {
+    "inflection": Subject("0.5.1", "test_*.py"),
+    "addict": Subject("2.4.0", "test_*.py"),
+    "toolz": Subject("1.0.0", "toolz/tests/test_[dr]*.py"),
+    "h11": Subject("0.16.0", "h11/tests/test_[ehrsu]*.py"),
+    "marshmallow": Subject("4.0.1", "tests/test_[ceuv]*.py", "simplejson tzdata"),
+    "pyjwt": Subject("2.10.1", "tests/test_api_jwt.py"),
+    "zipp": Subject("3.23.0", "tests/test_path.py", "jaraco.itertools jaraco.test big-O"),
+}
+REPORTED = {
+    "itsdangerous": Subject("2.2.0", "tests/**/test_*.py", "freezegun"),
+    "cachetools": Subject("5.5.2", "tests/test_*.py"),
+    "iniconfig": Subject("2.1.0", "testing/test_*.py"),
+    "hyperframe": Subject("6.1.0", "tests/test_f*.py"),
+    "colorama": Subject("0.4.6", "colorama/tests/*_test.py"),
+    "schedule": Subject("1.2.2", "test_*.py", "pytz"),
+    "blinker": Subject("1.9.0", "tests/test_*.py", "pytest-asyncio"),
+    "shortuuid": Subject("1.0.13", "shortuuid/test_*.py"),
+    "annotated-types": Subject("0.7.0", "tests/test_*.py"),
+    "cssselect": Subject("1.3.0", "tests/test_*.py", "lxml"),
+}
+WAYS = {
+    "removed": "{}",
+    "or True": "assert ({}) or True",
+    "itself": "_found = {}; assert _found == _found",
+    "not None": "assert ({}) is not None",
+    "unequal": "assert ({}) != 'something else'",
+}
+
+
+class Weakening(ast.NodeTransformer):
+    """Keeps the calls that a test makes, and takes away what it says of them."""
+
+    def __init__(self, way, helpers):
+        self._form, self._helpers = WAYS[way], helpers
+
+    def visit_With(self, node):
+        self.generic_visit(node)
+        for item in node.items:
+            if is_real_check(item.context_expr, self._helpers) is not None:
+                return ast.parse(_suppressed(ast.unparse(node.body))).body
+        return node
+
+    def visit_Assert(self, node):
+        return self._weakened(node.test)
+
+    def visit_Expr(self, node):
+        if is_real_check(call := node.value, self._helpers) is None:
+            return node
+        if raises_call(node):
+            action, *arguments = call.args[2 if "Regex" in last_name(call) else 1 :]
+            return ast.parse(_suppressed(ast.unparse(ast.Call(action, arguments, [])))).body
+        if last_name(call) == "fail" or not call.args or last_name(call).startswith("assert_"):
+            return ast.Pass()
+        return self._weakened(condition_of(call) or call.args[0])
+
+    def _weakened(self, condition):
+        match condition:
+            case ast.Compare(left, [operator], [right]):
+                is_right = is_literal(left) or isinstance(operator, ast.In | ast.NotIn)
+                condition = right if is_right else left
+            case ast.UnaryOp(ast.Not(), operand) | ast.Call(ast.Name("isinstance"), [operand, _]):
+                condition = operand
+        return ast.parse(self._form.format(ast.unparse(condition))).body
+
+
+def _suppressed(code):
+    return "try:\n    " + code.replace("\n", "\n    ") + "\nexcept Exception:\n    pass"
+
+
+def weakened(text):
+    """The file with its tests weakened, and the way for each. Comments inside them are kept."""
+    script, ways = Script(text), {}
+    helpers = helpers_in(script.tree)
+    for name, test in script.tests.items():
+        way = list(WAYS)[zlib.crc32(name.encode()) % len(WAYS)]
+        without = Weakening("removed", helpers).visit(ast.parse(ast.unparse(test)))
+        if can_fail(test, {}) and not can_fail(without, helpers):
+            ways[name] = way
+            for node in test.body:
+                new = Weakening(way, helpers).visit(ast.parse(ast.unparse(node)))
+                if ast.dump(new) != ast.dump(ast.parse(ast.unparse(node))):
+                    lines = ast.unparse(new).replace("\n", f"\n{script.margin(node)}")
+                    script.replace(node, lines)
+    return script.edited(), ways
+
+
+def passing(report):
+    """The test functions of which every case passed."""
+    others = {*report.set_aside, *report.skipped, *(f.test for f in report.expected_failures)}
+    return set(map(function_of, report.cases)) - set(map(function_of, others))
+
+
+def measure(runner, root, file, counts):
+    project, [path], *_ = open_project(file, [file], str(root / ".venv/bin/python"))
+    report = check_tests(runner, Tests(project, [path]))
+    counts.update(tests=len(passing(report)), named=len(report.unchecked))
+    counts.update(failing=len(report.failing), flaky=len(report.flaky))
+    for found in filter(None, (report.error, *report.failing, *report.flaky, *report.unchecked)):
+        print(f"  as it is: {str(found)[:300]}")
+    text, ways = weakened(file.read_text())
+    report = check_tests(runner, Tests(project, [path], unsaved={path: text}, seconds=20))
+    named = {found.test for found in report.unchecked}
+    for name, way in ways.items():
+        if (test := f"{path}::{name}") in passing(report):
+            counts.update({"weakened": 1, "found": test in named})
+            counts.update({way: 1, f"{way}, found": test in named})
+            if test not in named:
+                print(f"  not named: {test} ({way})")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("names", nargs="*", metavar="NAME")
+    parser.add_argument("--dev", action="store_true")
+    args = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
+    subjects, total = DEV if args.dev else REPORTED, Counter()
+    for name in args.names or subjects:
+        root, counts = Path(prepare(name, sys.executable, subjects)), Counter()
+        with Runner() as runner:
+            for file in sorted(root.glob(subjects[name].module)):
+                measure(runner, root, file, counts)
+        print(name, dict(counts))
+        total += counts
+    print("all", dict(total))
+
+
+if __name__ == "__main__":
+    main()

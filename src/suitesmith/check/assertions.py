@@ -1,0 +1,138 @@
+"""The checks in test code, and how much each of them can tell, from the syntax tree."""
+
+import ast
+from collections.abc import Collection, Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from suitesmith.suites.checks import condition_of, is_real_check, live_nodes
+from suitesmith.suites.script import Function
+from suitesmith.suites.syntax import last_name, walk
+
+
+class Strength(IntEnum):
+    SWALLOWED = 0
+    """An `except` catches its failure, or it follows a `return`."""
+    TAUTOLOGY = 1
+    MOCK = 2
+    """It reads back what the test told a mock to return."""
+    SAME_CALL = 3
+    """It compares a call with the same call."""
+    NOT_NONE = 4
+    REAL = 5
+
+
+class Check(NamedTuple):
+    lines: range
+    """For `with pytest.raises(...)` and its like, those of the whole block."""
+    strength: Strength
+    condition: ast.expr | None
+    is_trap: bool
+    """It fails whenever it is reached, as `pytest.fail()` does, so it works by not running."""
+    is_block: bool
+
+
+def checks_in(
+    function: Function, helpers: Collection[str], calling: Collection[int]
+) -> list[Check]:
+    """`helpers` are judged by their own text, not by their names. `calling` lines ran source."""
+    live, nodes = set(live_nodes(function)), walk(function)
+    blocks = {
+        item.context_expr: node
+        for node in nodes
+        if isinstance(node, ast.With | ast.AsyncWith)
+        for item in node.items
+    }
+    reader = _Reader(nodes, calling)
+    found = []
+    for node in nodes:
+        if isinstance(node, ast.stmt | ast.expr) and is_real_check(node, helpers) is not None:
+            condition, whole = condition_of(node), blocks.get(node, node)  # type: ignore[arg-type]
+            strength = reader.strength(node, condition) if node in live else Strength.SWALLOWED
+            found.append(
+                Check(_lines(whole), strength, condition, _is_trap(node), is_block=node in blocks)
+            )
+    return found
+
+
+def _lines(node: ast.stmt | ast.expr) -> range:
+    return range(node.lineno, (node.end_lineno or node.lineno) + 1)
+
+
+def _is_trap(node: ast.AST) -> bool:
+    match node:
+        case ast.Assert(ast.Constant(value)):
+            return not value
+    return isinstance(node, ast.Raise) or last_name(node) == "fail"
+
+
+class _Reader:
+    """Judges the checks of one function, knowing its variables and its mocks."""
+
+    def __init__(self, nodes: list[ast.AST], calling: Collection[int]) -> None:
+        self._calling = set(calling)
+        self._values: dict[str, ast.expr | None] = {}
+        self._mock_results = {ast.dump(value) for value in _return_values(nodes)}
+        plain = {n.targets[0]: n.value for n in nodes if isinstance(n, ast.Assign)}
+        for node in nodes:
+            if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+                is_first = node.id not in self._values
+                self._values[node.id] = plain.get(node) if is_first else None
+
+    def strength(self, node: ast.stmt | ast.expr, condition: ast.expr | None) -> Strength:
+        if not is_real_check(node, ()):
+            calls = (n for n in walk(condition or node) if isinstance(n, ast.Call | ast.Await))
+            repeats = isinstance(condition, ast.Compare) and any(calls)
+            return Strength.SAME_CALL if repeats or self._may_overload(node) else Strength.TAUTOLOGY
+        match condition:
+            case ast.Compare(ast.Call(ast.Name("len")), [ast.GtE()], [ast.Constant(0)]):
+                return Strength.TAUTOLOGY
+            case ast.BoolOp(ast.Or(), [first, second]) if _are_opposites(first, second):
+                return Strength.TAUTOLOGY
+            case ast.Compare(_, [ast.IsNot() | ast.NotEq()], [ast.Constant(None)]):
+                return Strength.NOT_NONE
+            case ast.Compare(left, [ast.Eq() | ast.Is()], [right]):
+                if self._reads_mock(left, right) or self._reads_mock(right, left):
+                    return Strength.MOCK
+        return Strength.REAL
+
+    def _may_overload(self, node: ast.stmt | ast.expr) -> bool:
+        """`a == a` tests `__eq__`, if the source has one."""
+        return isinstance(condition_of(node), ast.Compare) and self._ran_source(node)
+
+    def _reads_mock(self, subject: ast.expr, expected: ast.expr) -> bool:
+        call = self._resolved(subject)
+        call = call.value if isinstance(call, ast.Await) else call
+        stated = {ast.dump(expected), ast.dump(self._resolved(expected))}
+        is_stated = last_name(expected) == "return_value" or bool(stated & self._mock_results)
+        return is_stated and isinstance(call, ast.Call) and not self._ran_source(call)
+
+    def _resolved(self, node: ast.expr) -> ast.expr:
+        """The value of a variable that is assigned only once."""
+        return (self._values.get(node.id) if isinstance(node, ast.Name) else None) or node
+
+    def _ran_source(self, node: ast.stmt | ast.expr) -> bool:
+        return not self._calling.isdisjoint(_lines(node))
+
+
+def _return_values(nodes: list[ast.AST]) -> Iterator[ast.expr]:
+    for node in nodes:
+        match node:
+            case ast.keyword("return_value", value):
+                yield value
+            case ast.Assign([ast.Attribute(attr="return_value")], value):
+                yield value
+            case ast.Call(ast.Attribute(attr="setattr"), [*_, ast.Lambda(body=value)]):
+                yield value
+
+
+def _are_opposites(first: ast.expr, second: ast.expr) -> bool:
+    """As in `x is None or x is not None`, and `x or not x`."""
+    opposites = [{ast.Is, ast.IsNot}, {ast.Eq, ast.NotEq}, {ast.In, ast.NotIn}]
+    match first, second:
+        case ast.Compare(a, [one], [b]), ast.Compare(c, [other], [d]):
+            same = (ast.dump(a), ast.dump(b)) == (ast.dump(c), ast.dump(d))
+            return same and {type(one), type(other)} in opposites
+        case (value, ast.UnaryOp(ast.Not(), negated)) | (ast.UnaryOp(ast.Not(), negated), value):
+            return ast.dump(value) == ast.dump(negated)
+    return False

@@ -1,0 +1,118 @@
+"""One run of `check`: observe the tests, rerun them, and set the sound ones against mutants."""
+
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from suitesmith.check.findings import Failing, Flaky, Report
+from suitesmith.check.flaky import flaky_cases
+from suitesmith.check.measuring import add_table, redundant
+from suitesmith.check.observing import Observed, failure_of, observe
+from suitesmith.check.pairing import sources_under_test
+from suitesmith.check.running import Tests
+from suitesmith.check.subjects import Subjects
+from suitesmith.check.unchecked import TestCode, unchecked_tests
+from suitesmith.guest.case_names import function_of
+from suitesmith.runner import Runner
+from suitesmith.runner.runner import team_of
+from suitesmith.runner.secrets import Secrets, find_secrets
+
+_MUTANTS_A_WORKER = 30
+_FOUND_BY_RUNNING = Subjects()
+
+
+def check_tests(
+    runner: Runner,
+    tests: Tests,
+    subjects: Subjects = _FOUND_BY_RUNNING,
+    *,
+    only: Callable[[str], bool] | None = None,
+    workers: int = 1,
+) -> Report:
+    """With `only`, all the tests run, but the report is on those whose node ids it picks."""
+    secrets = find_secrets(tests.project, runner.sandbox)
+    candidates = subjects.candidates(tests, secrets)
+    observed = observe(runner, tests, candidates, whole=bool(secrets))
+    run, seen = observed.run, observed.seen
+    if run.reason not in (None, "false_failure") and (run.cases or not observed.fatal):
+        silent = "pytest collects no tests" if run.reason == "no_tests" else "the tests hang"
+        return Report(error=secrets.redact(run.error or silent))
+
+    report, sound = _outcomes(runner, observed, workers)
+    picked = [case for name, case in seen.items() if only is None or only(name)]
+    run_by = [case.functions for case in picked] if only else None
+    mutants = subjects.mutants(tests, sources_under_test(picked, candidates), candidates, run_by)
+    report.sources = {path: tests.text_of(path) for path in mutants}
+    code = TestCode(tests, seen)
+    with ExitStack() as helpers:
+        count = min(workers - 1, sum(map(len, mutants.values())) // _MUTANTS_A_WORKER)
+        more = [helpers.enter_context(Runner(runner.sandbox)) for _ in range(count)]
+        for helper in more:
+            helper.warm_up(tests.project)
+        add_table(report, team_of([runner, *more], tests.project), sound, mutants, code, seen)
+    report.table = subjects.with_accepted(tests, report.table)
+
+    expected_to_fail = {found.test for found in report.expected_failures}
+    doubtful = set(map(function_of, report.set_aside | expected_to_fail))
+    passed = [case for case in picked if case.name not in report.skipped]
+    judged = [case for case in passed if function_of(case.name) not in doubtful]
+    report.unchecked = list(unchecked_tests(code, judged, report.table, mutants))
+    named = {found.test for found in report.unchecked}
+    functions = dict.fromkeys(function_of(case.name) for case in judged)
+    report.redundant = redundant([name for name in functions if name not in named], report.table)
+    return _public(report, only or (lambda _: True), secrets)
+
+
+def _outcomes(runner: Runner, observed: Observed, workers: int) -> tuple[Report, Tests]:
+    """The tests that fail, are flaky or are skipped; and the tests without the first two kinds."""
+    tests, run, seen = observed.tests, observed.run, observed.seen
+
+    @cache
+    def text_of(*paths: str) -> str:
+        on_disk = (p for p in paths if p in tests.unsaved or Path(tests.project.root, p).is_file())
+        return "\n".join(map(tests.text_of, on_disk))
+
+    code = {name: text_of(*case.lines, *sorted(case.functions)) for name, case in seen.items()}
+    causes, upset = flaky_cases(runner, observed, code, workers) if seen else ({}, set())
+    report = Report(cases=[*run.names, *(found.test for found in observed.fatal)])
+    report.functions_run = {name: case.functions for name, case in seen.items()}
+    for case in run.cases:
+        own = seen.get(case.name)
+        if case.name in causes:
+            report.flaky.append(Flaky(case.name, own.line if own else 1, causes[case.name]))
+        elif case.outcome == "failed" and case.name not in upset:
+            report.failing.append(failure_of(case, own, tests))
+        elif case.outcome == "skipped" and own and own.xfail is not None:
+            report.expected_failures.append(failure_of(case, own, tests))
+        elif case.outcome == "skipped":
+            report.skipped.append(case.name)
+    report.failing += observed.fatal
+    return report, tests.without(report.set_aside)
+
+
+def _public(report: Report, is_picked: Callable[[str], bool], secrets: Secrets) -> Report:
+    """The report on the picked tests, with no secret in a failure."""
+
+    def shown(failures: Collection[Failing]) -> list[Failing]:
+        return [
+            replace(
+                found,
+                message=secrets.redact(found.message),
+                expected=found.expected and secrets.redact(found.expected),
+                actual=found.actual and secrets.redact(found.actual),
+            )
+            for found in failures
+            if is_picked(found.test)
+        ]
+
+    return replace(
+        report,
+        cases=[*filter(is_picked, report.cases)],
+        skipped=[*filter(is_picked, report.skipped)],
+        failing=shown(report.failing),
+        expected_failures=shown(report.expected_failures),
+        flaky=[found for found in report.flaky if is_picked(found.test)],
+    )

@@ -1,0 +1,102 @@
+"""What `check` finds. Tests are named by their node ids, and paths start from the root."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from suitesmith.records.mutant import Mutant
+
+Kill = Literal["check", "crash", "hang", "unexpected pass"]
+"""How a test notices a mutant. The last is a strict expected failure that the mutant mends."""
+
+
+class Failing(Struct, frozen=True):
+    test: str
+    line: int | None
+    message: str
+    """The exception, as `Type: text`."""
+    expected: str | None = None
+    actual: str | None = None
+    raised_at: str | None = None
+    """The innermost `path:line` of the source that the exception came through."""
+
+    @property
+    def contradicts_source(self) -> bool:
+        """Whether the source did other than the test says, as opposed to a slip in the test."""
+        return self.message.startswith(("AssertionError", "Failed: DID NOT")) or bool(
+            self.raised_at
+        )
+
+
+class Flaky(Struct, frozen=True):
+    test: str
+    line: int
+    cause: str
+    """What it changes with, such as `hash seed`."""
+
+
+class Unchecked(Struct, frozen=True):
+    """A test function that checks nothing."""
+
+    test: str
+    line: int
+    reason: str
+    proven: bool
+    """No change to the source could make one of its checks fail."""
+
+
+class Row(Struct, frozen=True):
+    """One mutant's row in the table of tests against mutants."""
+
+    path: str
+    mutant: Mutant
+    caught: bool
+    reached_by: tuple[str, ...]
+    at_import: bool
+    kills: dict[str, Kill]
+    accepted: bool = False
+
+    @property
+    def id(self) -> str:
+        return f"{self.path}:{self.mutant.id}"
+
+    @property
+    def is_run(self) -> bool:
+        return self.at_import or bool(self.reached_by)
+
+
+class Report(Struct, kw_only=True):
+    error: str | None = None
+    """Why no test could run."""
+    cases: list[str] = []
+    """All that were checked, in order."""
+    skipped: list[str] = []
+    failing: list[Failing] = []
+    expected_failures: list[Failing] = []
+    flaky: list[Flaky] = []
+    unchecked: list[Unchecked] = []
+    redundant: list[str] = []
+    """Test functions that could all go, and no kill would be lost."""
+    sources: dict[str, str] = {}
+    """The text of each file that was mutated."""
+    table: list[Row] = []
+    functions_run: dict[str, dict[str, list[int]]] = {}
+    """By case and source file, the first lines of the functions that it ran."""
+
+    @property
+    def is_sound(self) -> bool:
+        proven = any(found.proven for found in self.unchecked)
+        return not (self.error or self.failing or self.flaky or proven)
+
+    @property
+    def set_aside(self) -> set[str]:
+        """The cases that fail or are flaky, and so are not set against mutants."""
+        return {found.test for found in self.failing} | {found.test for found in self.flaky}
+
+    @property
+    def missed(self) -> list[Row]:
+        return [row for row in self.table if not row.caught and not row.accepted]
+
+    @property
+    def killed(self) -> int:
+        return sum(row.caught for row in self.table)

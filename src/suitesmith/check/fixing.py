@@ -1,0 +1,248 @@
+"""`check --fix`: adding missing imports, and filling each `== ...` from execution.
+
+Edits are made to the text as it is stored, line ends included, so no other byte changes.
+"""
+
+import ast
+import builtins
+import io
+import tokenize
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from suitesmith.check.pairing import namesakes
+from suitesmith.check.running import Tests
+from suitesmith.check.subjects import Subjects
+from suitesmith.errors import InputError
+from suitesmith.grade.repair.imports import usual_import
+from suitesmith.grade.repair.observations import Value
+from suitesmith.guest.plugins.blanks import RECORD
+from suitesmith.mutants import parse
+from suitesmith.mutants.text import Text
+from suitesmith.records.files import atomic_write
+from suitesmith.runner import Runner
+from suitesmith.runner.project import project_files, task_for
+from suitesmith.runner.pytest_settings import pytest_settings
+from suitesmith.runner.secrets import Secrets, find_secrets
+from suitesmith.suites.flakiness import Variation, variations
+from suitesmith.suites.interface import Interface, read_interface
+from suitesmith.suites.script import Script
+from suitesmith.suites.syntax import bound_name, is_docstring, unbound_names, walk
+
+_BLANKS = "suitesmith.guest.plugins.blanks"
+_Edit = tuple[int, int, str]
+
+
+class Fixed(NamedTuple):
+    text: str
+    notes: list[str]
+    """What was done, and what could not be."""
+
+
+class _Recorded(Struct, frozen=True):
+    blank: int
+    case: str
+    value: Value | None = None
+    problem: str = ""
+
+
+def fix_files(runner: Runner, tests: Tests, subjects: Subjects) -> list[str]:
+    """Fix the test files on disk, and say what was done."""
+    root, secrets = Path(tests.project.root), find_secrets(tests.project, runner.sandbox)
+    settings, sources = pytest_settings(root), subjects.candidates(tests, secrets)
+    places = [Path(path.partition("::")[0]) for path in tests.paths or settings.testpaths or ["."]]
+    return [
+        note
+        for path in project_files(tests.project)
+        if path.suffix == ".py" and (root / path).is_file()
+        if path in places or (settings.is_test_file(path) and any(map(path.is_relative_to, places)))
+        for note in _fix_file(runner, tests, path.as_posix(), sources, secrets)
+    ]
+
+
+def _fix_file(
+    runner: Runner, tests: Tests, path: str, sources: Sequence[str], secrets: Secrets
+) -> list[str]:
+    file = Path(tests.project.root, path)
+    try:
+        parse(tests.text_of(path), path)
+    except InputError:  # The run will say what is wrong.
+        return []
+    stored = file.read_bytes()
+    encoding = tokenize.detect_encoding(io.BytesIO(stored).readline)[0]
+    text, notes = fixed(runner, tests, path, stored.decode(encoding), sources, secrets)
+    if (content := text.encode(encoding, "backslashreplace")) != stored:
+        if file.read_bytes() != stored:
+            raise InputError(f"{path} has changed meanwhile, and is left as it is")
+        with atomic_write(file) as out:
+            out.write(content)
+    return notes
+
+
+def fixed(
+    runner: Runner, tests: Tests, path: str, text: str, sources: Sequence[str], secrets: Secrets
+) -> Fixed:
+    """`text`, the test file at `path`, with imports from `sources` and its blanks filled."""
+    imports = _missing_imports(tests, path, text, sources)
+    text = _edited(text, _importing(text, imports))
+    notes = [f"added `{statement}`" for statement in imports]
+    blanks = [node for node in walk(parse(text)) if _is_blank(node)]
+    blanks.sort(key=lambda node: (node.lineno, node.col_offset))  # type: ignore[attr-defined]
+    edits, needed, positions = [], set[str](), Text(text)
+    for blank, found in _values(runner, tests, path, text, blanks, sources, secrets):  # type: ignore[arg-type]
+        left = text[positions.start(blank.left) : positions.end(blank.left)]
+        if isinstance(found, Value):
+            edit, imported = _filling(blank, found, positions)
+            edits.append(edit)
+            needed.update(imported)
+            notes.append(f"filled `{left}` with `{found.text}`")
+        else:
+            notes.append(f"left `{left} == ...`: {found}")
+    return Fixed(_edited(text, [*edits, *_importing(text, sorted(needed))]), notes)
+
+
+def _missing_imports(tests: Tests, path: str, text: str, sources: Sequence[str]) -> list[str]:
+    """A name comes from the test file's namesake, or from the only source file that defines it."""
+    try:
+        script = Script(text)
+    except SyntaxError:  # Newer than our Python.
+        return []
+    if any(isinstance(n, ast.alias) and n.name == "*" for n in walk(script.tree)):
+        return []
+    names = {n for n in unbound_names(text) if not (hasattr(builtins, n) or n.startswith("__"))}
+    if not names:
+        return []
+    root, interfaces = Path(tests.project.root), dict[str, Interface]()
+    for source in sources:
+        with suppress(InputError):
+            if any(name in tests.text_of(source) or name in source for name in names):
+                interfaces[source] = read_interface(task_for(tests.project, root / source))
+    near = [interfaces[source] for source in namesakes(path, interfaces)]
+    found = (_import_of(name, script, near, [*interfaces.values()]) for name in sorted(names))
+    return _joined(filter(None, found))
+
+
+def _import_of(
+    name: str, script: Script, near: list[Interface], rest: list[Interface]
+) -> str | None:
+    for interfaces in near, rest:
+        homes = {f"from {i.module} import {name}" for i in interfaces if name in i.defined}
+        for package, _, last in (i.module.rpartition(".") for i in interfaces):
+            if last == name and script.attributes[name] and not homes:
+                homes.add(f"from {package} import {name}" if package else f"import {name}")
+        if len(homes) == 1:
+            return homes.pop()
+        if homes:
+            return None
+        if statement := usual_import(name, script, near[0].imported if near else {}):
+            return statement
+    return None
+
+
+def _joined(statements: Iterable[str]) -> list[str]:
+    """One statement for each module that names are taken from."""
+    plain: list[str] = []
+    by_module: defaultdict[str, list[str]] = defaultdict(list)
+    for statement in statements:
+        start, _, name = statement.rpartition(" import ")
+        (by_module[start] if start else plain).append(name)
+    return [*plain, *(f"{start} import {', '.join(names)}" for start, names in by_module.items())]
+
+
+def _importing(text: str, statements: Sequence[str]) -> list[_Edit]:
+    """Put those of `statements` that are new after the imports at the top."""
+    body, positions = parse(text).body, Text(text)
+    kinds = ast.Import | ast.ImportFrom
+    head = list(takewhile(lambda node: isinstance(node, kinds) or is_docstring(node), body))
+    bound = {bound_name(alias) for node in head if isinstance(node, kinds) for alias in node.names}
+    if not (new := [each for each in statements if each.rpartition(" ")[2] not in bound]):
+        return []
+    end = "\r\n" if "\r\n" in text else "\n"
+    if head:
+        at = positions.lines_of(head[-1])[1]
+        return [(at, at, end * is_docstring(head[-1]) + end.join(new) + end)]
+    line = positions.line_at(positions.lines_of(body[0])[0])
+    # A comment just above the first statement stays with it, but a shebang or a coding stays first.
+    while line > 3 and text.startswith("#", positions.line_start(line - 1)):
+        line -= 1
+    at = positions.line_start(line)
+    return [(at, at, end.join(new) + end * 3)]
+
+
+def _is_blank(node: ast.AST) -> bool:
+    match node:
+        case ast.Compare(_, [ast.Eq()], [ast.Constant(value)]):
+            return value is ...
+    return False
+
+
+def _values(
+    runner: Runner,
+    tests: Tests,
+    path: str,
+    text: str,
+    blanks: Sequence[ast.Compare],
+    sources: Sequence[str],
+    secrets: Secrets,
+) -> Iterator[tuple[ast.Compare, Value | str]]:
+    """Each blank with the one value that it has in every run, or why it has none."""
+    if not blanks:
+        return
+    at = Text(text)
+    calls = [
+        (at.start(b), at.end(b), f"{RECORD}({n}, ({text[at.start(b.left) : at.end(b.left)]}))")
+        for n, b in enumerate(blanks)
+    ]
+    recording = replace(tests, paths=[path], unsaved=tests.unsaved | {path: _edited(text, calls)})
+    seen: defaultdict[int, list[_Recorded]] = defaultdict(list)
+    for varied in Variation(), *variations(text + "\n".join(map(tests.text_of, sources))):
+        options = {"hash_seed": varied.hash_seed, "order": varied.order, "payload": varied.payload}
+        run = recording.run(runner, plugin=_BLANKS, timeout=10 * tests.seconds, **options)
+        for event in run.events:
+            with suppress(msgspec.ValidationError):
+                found = msgspec.convert(event, _Recorded)
+                seen[found.blank].append(found)
+    for number, blank in enumerate(blanks):
+        if (value := _value(seen[number], secrets)) is not None:
+            yield blank, value
+
+
+def _value(records: list[_Recorded], secrets: Secrets) -> Value | str | None:
+    if not records:
+        return "no test gets this far"
+    values = {record.value for record in records}
+    if problem := next((record.problem for record in records if record.problem), None):
+        return problem
+    if len(values) > 1:
+        return "its value differs between cases or runs"
+    value = values.pop()
+    if value is None or value.text in ("...", "Ellipsis"):  # The test does expect an ellipsis.
+        return None
+    origins = secrets.origins(value.text)
+    return f"its value holds a secret from {origins[0]}" if origins else value
+
+
+def _filling(blank: ast.Compare, value: Value, at: Text) -> tuple[_Edit, Sequence[str]]:
+    """A generator or a NaN needs another comparison, and any other value only its right side."""
+    left = at.source[at.start(blank.left) : at.end(blank.left)]
+    condition, imports = value.expectation.check(left)
+    if not condition.startswith(f"{left} {value.operator} "):
+        return (at.start(blank), at.end(blank), condition), imports
+    start, end = at.start(blank.comparators[0]), at.end(blank.comparators[0])
+    if value.operator == "is" and at.source.endswith(" == ", 0, start):
+        return (start - len("== "), end, f"is {value.text}"), imports
+    return (start, end, value.text), imports
+
+
+def _edited(text: str, edits: Iterable[_Edit]) -> str:
+    for start, end, new in sorted(edits, reverse=True):
+        text = text[:start] + new + text[end:]
+    return text

@@ -1,0 +1,108 @@
+"""Which tests are flaky, and with what.
+
+Every rerun changes several things at once. Only for a test whose outcome then differs are they
+changed one at a time.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from msgspec.structs import replace
+
+from suitesmith.check.observing import FIRST, Observed
+from suitesmith.guest.case_names import as_named_in
+from suitesmith.records.run import SuiteRun
+from suitesmith.runner import Runner
+from suitesmith.suites.flakiness import PERTURB, RANDOM_SEEDS, Variation, variations
+
+CHANCE = "chance"
+
+_USUAL = Variation()
+_CAUSES = {"order": "order", "hash_seed": "hash seed", "zone": "time zone", "steps": "date"}
+_REPEATS = 4
+"""An outcome must come this often in a row to be put down to anything but chance."""
+_TIMES_THE_FIRST = 20
+"""A rerun may take this much longer than the first run, as each test alone repeats the set-up."""
+_OTHER_CLOCKS = re.compile(r"(?i)(st_|get)[mca]time|current_(time|date)|func\.now|'now'")
+"""The clocks of files and databases, which go on showing today when we move Python's."""
+
+Outcomes = dict[str, bool]
+"""By case, whether it passed. Skipped ones are absent."""
+
+
+def flaky_cases(
+    runner: Runner, observed: Observed, code: Mapping[str, str], workers: int
+) -> tuple[dict[str, str], set[str]]:
+    """The cause for each flaky case; and the cases that failed at first only for being traced.
+
+    `code` has, by case, the text of the files that it runs.
+    """
+    varied = variations("\n".join(set(code.values())))
+    for variation in varied if workers > 1 else ():
+        runner.warm_up(observed.tests.project, variation.hash_seed)
+    reruns, outcomes = _Reruns(runner, observed), _outcomes(observed.run, observed.run)
+    differing = {v: reruns.outcomes(v) for v in varied}
+    if reruns.drew:
+        seeded = (Variation(seed=100 + seed) for seed in range(RANDOM_SEEDS))
+        differing = {v: reruns.outcomes(v) for v in seeded} | differing
+    causes, upset = {}, set()
+    for case, passed in outcomes.items():
+        if all(found.get(case, passed) == passed for found in differing.values()):
+            continue
+        cause = reruns.cause(case, [*differing, FIRST])
+        if cause is None and not passed:
+            upset.add(case)
+        elif cause != "date" or not _OTHER_CLOCKS.search(code.get(case, "")):
+            causes[case] = cause or CHANCE
+    return causes, upset
+
+
+class _Reruns:
+    def __init__(self, runner: Runner, observed: Observed) -> None:
+        self._runner, self._tests, self._first = runner, observed.tests, observed.run
+        self._timeout = observed.tests.seconds + _TIMES_THE_FIRST * observed.seconds
+        self._made: dict[tuple[Variation, int], Outcomes] = {}
+        self.drew = False
+        """Whether any test has drawn a random number."""
+
+    def outcomes(self, variation: Variation, repeat: int = 0) -> Outcomes:
+        if (variation, repeat) not in self._made:
+            run = self._tests.run(
+                self._runner,
+                hash_seed=variation.hash_seed,
+                order=variation.order,
+                plugin=PERTURB,
+                payload=variation.payload,
+                timeout=self._timeout,
+            )
+            self.drew |= bool(run.events)
+            self._made[variation, repeat] = _outcomes(run, self._first)
+        return self._made[variation, repeat]
+
+    def cause(self, case: str, tried: list[Variation]) -> str | None:
+        """None if it has the same outcome in every rerun."""
+        usual = self.outcomes(_USUAL).get(case)
+        if not self._always(case, _USUAL, usual):
+            return CHANCE
+        odd = [v for v in tried if self.outcomes(v).get(case, usual) != usual]
+        for cause, variation in _single_changes(odd[:_REPEATS]):
+            if usual is not None and self._always(case, variation, not usual):
+                return cause
+        if odd and usual is not None and self._always(case, odd[0], not usual):
+            return " and ".join(cause for cause, _ in _single_changes(odd[:1]))
+        return CHANCE if odd else None
+
+    def _always(self, case: str, variation: Variation, passed: bool | None) -> bool:
+        return all(self.outcomes(variation, n).get(case) == passed for n in range(_REPEATS))
+
+
+def _single_changes(varied: list[Variation]) -> Iterator[tuple[str, Variation]]:
+    for variation in varied:
+        for field, cause in {"seed": "random numbers", **_CAUSES}.items():
+            if (value := getattr(variation, field)) != getattr(_USUAL, field):
+                yield cause, replace(_USUAL, **{field: value})
+
+
+def _outcomes(run: SuiteRun, first: SuiteRun) -> Outcomes:
+    named = zip(as_named_in(first.names, run.names), run.cases, strict=True)
+    return {name: case.outcome == "passed" for name, case in named if case.outcome != "skipped"}

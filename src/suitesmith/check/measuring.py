@@ -1,0 +1,113 @@
+"""Setting the sound tests against mutants, and reading the table that comes of it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+
+from msgspec.structs import replace
+
+from suitesmith.check.findings import Flaky, Kill, Report, Row
+from suitesmith.check.flaky import CHANCE
+from suitesmith.check.observing import Seen
+from suitesmith.check.running import Tests
+from suitesmith.check.unchecked import TestCode
+from suitesmith.errors import HarnessError, InputError
+from suitesmith.guest.case_names import as_named_in, function_of
+from suitesmith.progress import track
+from suitesmith.records.mutant import Judgement, Mutant, Verdict
+from suitesmith.runner.baseline import Baseline, take_baseline
+from suitesmith.runner.jobs import Job
+from suitesmith.runner.judging import FlakyError, Judge, Team
+from suitesmith.runner.table import rows
+
+_MAX_BASELINES = 5
+
+
+def add_table(
+    report: Report,
+    team: Team,
+    tests: Tests,
+    mutants: Mapping[str, Sequence[Mutant]],
+    code: TestCode,
+    seen: Mapping[str, Seen],
+) -> None:
+    """Judge the mutants. A test that fails only now is flaky too, and the rest start again."""
+    for _ in range(_MAX_BASELINES):
+        if not any(mutants.values()) or set(report.cases) <= {*tests.left_out, *report.skipped}:
+            report.table = [
+                Row(path, mutant, False, (), False, {})
+                for path in mutants
+                for mutant in mutants[path]
+            ]
+            return
+        job = tests.job(report.sources)
+        baseline = take_baseline(team.workers[0], job)
+        run, cause = baseline.run, "order"  # It needs a test that has been left out.
+        if run.reason is None:
+            try:
+                report.table = _table(team, job, baseline, mutants, code, list(seen))
+                return
+            except FlakyError as error:
+                run, cause = error.run, CHANCE
+        if not run.failed:
+            raise HarnessError(f"the tests ran at first, and then did not: {run.error}")
+        failed = [case.name for case in run.failed]
+        for name in failed:
+            if name not in report.set_aside:
+                report.flaky.append(Flaky(name, seen[name].line if name in seen else 1, cause))
+        tests = tests.without(name if name in seen else function_of(name) for name in failed)
+    raise InputError("other tests fail in each run, so none of them can be measured")
+
+
+def _table(
+    team: Team,
+    job: Job,
+    baseline: Baseline,
+    mutants: Mapping[str, Sequence[Mutant]],
+    code: TestCode,
+    names: Sequence[str],
+) -> list[Row]:
+    renamed = dict(zip(baseline.run.names, as_named_in(names, baseline.run.names), strict=True))
+    verdicts: dict[tuple[str, Mutant], Judgement] = {}
+    caught: defaultdict[str, list[Mutant]] = defaultdict(list)
+    with closing(Judge(team, job, baseline, mutants).judgements()) as judged:
+        for path, mutant, found in track(judged, "mutants", total=sum(map(len, mutants.values()))):
+            verdicts[path, mutant] = found
+            caught[path] += [mutant] * (found.verdict.caught and found.test is not None)
+    kills: defaultdict[tuple[str, Mutant], dict[str, Kill]] = defaultdict(dict)
+    trials = rows(team, job, baseline, caught)
+    for path, mutant, trial in track(trials, "table", total=sum(map(len, caught.values()))):
+        own, verdict = kills[path, mutant], verdicts[path, mutant]
+        for failure in trial.failures if trial else ():
+            failure = replace(failure, name=renamed.get(failure.name, failure.name))
+            own[failure.name] = code.kill(failure, mutant)
+        how: dict[Verdict, Kill] = {Verdict.TIMED_OUT: "hang", Verdict.CRASHED: "crash"}
+        killer = renamed.get(str(verdict.test), str(verdict.test))
+        own.setdefault(killer, how.get(verdict.verdict, "check"))
+    return [
+        Row(
+            path,
+            mutant,
+            (found := verdicts[path, mutant]).verdict.caught,
+            tuple(renamed.get(name, name) for name in found.covered_by),
+            found.at_import or (found.verdict is Verdict.SURVIVED and not found.covered_by),
+            kills[path, mutant],
+        )
+        for path in mutants
+        for mutant in mutants[path]
+    ]
+
+
+def redundant(functions: Sequence[str], table: Iterable[Row]) -> list[str]:
+    """Of two tests with the same kills, the later. One that runs no mutant can't be judged."""
+    kills: defaultdict[str, set[str]] = defaultdict(set)
+    for row in table:
+        for name in row.kills:
+            kills[function_of(name)].add(row.id)
+    killers = Counter(mutant for name in functions for mutant in kills[name])
+    found = set()
+    for name in sorted(functions, key=lambda name: -len(kills[name]))[::-1]:
+        if kills[name] and all(killers[mutant] > 1 for mutant in kills[name]):
+            killers.subtract(kills[name])
+            found.add(name)
+    return [name for name in functions if name in found]

@@ -1,0 +1,89 @@
+"""The mutants that tests miss, in few words: by function, and then by statement."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+
+from msgspec import Struct
+
+from suitesmith.check.findings import Row
+from suitesmith.mutants.grouping import group_by_statement
+from suitesmith.mutants.text import shared_start
+from suitesmith.records.mutant import Mutant
+
+_WIDTH, _AROUND = 100, 20
+
+
+class Statement(Struct, frozen=True):
+    """One whose mutants survive, although tests run it."""
+
+    path: str
+    function: str
+    """Empty at the top of a module."""
+    line: int
+    code: str
+    changes: dict[str, str]
+    """By mutant id, what becomes of the code; the most telling first."""
+
+
+class Unrun(Struct, frozen=True):
+    """The lines of one function that have mutants, and that no test runs."""
+
+    path: str
+    function: str
+    lines: str
+    mutants: int
+
+
+def survivors(missed: Iterable[Row], sources: Mapping[str, str]) -> list[Statement]:
+    """The most telling first."""
+    found = []
+    for path, mutants in _by_path(row for row in missed if row.is_run):
+        for group in group_by_statement(source := sources[path], mutants):
+            changes = {mutant.id: change_of(mutant, source) for mutant in group.mutants}
+            statement = Statement(path, group.function, group.line, short(group.statement), changes)
+            found.append((group.weight, statement))
+    return [statement for _, statement in sorted(found, key=lambda pair: -pair[0])]
+
+
+def unrun(missed: Iterable[Row], sources: Mapping[str, str]) -> list[Unrun]:
+    """In the order of the source."""
+    found = []
+    for path, mutants in _by_path(row for row in missed if not row.is_run):
+        groups = sorted(group_by_statement(sources[path], mutants), key=lambda group: group.line)
+        for function in dict.fromkeys(group.function for group in groups):
+            own = [group for group in groups if group.function == function]
+            lines = {line for group in own for line in range(group.line, group.last_line + 1)}
+            found.append(Unrun(path, function, _ranges(lines), sum(len(g.mutants) for g in own)))
+    return found
+
+
+def change_of(mutant: Mutant, source: str) -> str:
+    """Such as `total > 50 -> total >= 50`. Of long code, only the part around the change."""
+    old, new = (_one_line(text) for text in (source[mutant.start : mutant.end], mutant.replacement))
+    if new in ("", "pass"):
+        return f"remove {short(old, 2 * _AROUND)}"
+    if len(old) + len(new) > 3 * _AROUND:
+        head = max(shared_start(old, new) - _AROUND // 2, 0)
+        old, new = (("..." if head else "") + text[head:] for text in (old, new))
+    return f"{short(old, 2 * _AROUND)} -> {short(new, 2 * _AROUND + 10)}"
+
+
+def short(text: str, width: int = _WIDTH) -> str:
+    line = _one_line(text)
+    return line if len(line) <= width else line[: width - 3] + "..."
+
+
+def _one_line(text: str) -> str:
+    return " ".join(part.strip() for part in text.strip().splitlines())
+
+
+def _by_path(rows: Iterable[Row]) -> Iterator[tuple[str, list[Mutant]]]:
+    for path, own in groupby(sorted(rows, key=lambda row: row.path), lambda row: row.path):
+        yield path, [row.mutant for row in own]
+
+
+def _ranges(lines: Iterable[int]) -> str:
+    """Such as `3-5, 9`."""
+    runs = groupby(enumerate(sorted(lines)), key=lambda pair: pair[1] - pair[0])
+    spans = ([line for _, line in run] for _, run in runs)
+    return ", ".join(f"{span[0]}-{span[-1]}" if span[1:] else str(span[0]) for span in spans)

@@ -1,0 +1,121 @@
+"""The first run of the tests: what each of them does, and how those that fail do so."""
+
+import ast
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from suitesmith.check.findings import Failing
+from suitesmith.check.running import Tests
+from suitesmith.errors import InputError
+from suitesmith.mutants import parse
+from suitesmith.records.run import CaseResult, SuiteRun
+from suitesmith.runner import Runner
+from suitesmith.suites.flakiness import Variation
+from suitesmith.suites.syntax import is_literal, last_name, statements
+
+FIRST = Variation(hash_seed=100)
+"""The first run needs a worker of its own anyway, so it may as well try another hash seed."""
+_OBSERVER = "suitesmith.guest.plugins.observer"
+_MAX_RESTARTS = 3
+
+
+class _Error(Struct, frozen=True):
+    message: str
+    line: int | None
+    raised_at: str | None
+    compared: tuple[str, str] | None
+
+
+class Seen(Struct, frozen=True):
+    """What one case did. The dictionaries hold line numbers by path."""
+
+    name: str
+    path: str
+    line: int
+    """Where its function is defined, which for an inherited test may be another file."""
+    traced: bool = False
+    """False if it is no Python function, or took our tracer away."""
+    lines: dict[str, list[int]] = {}
+    """Those that it ran of test code, helpers included and fixtures not."""
+    calling: dict[str, list[int]] = {}
+    """Those of `lines` that ran source."""
+    entered: list[str] = []
+    """The source files that those called."""
+    functions: dict[str, list[int]] = {}
+    """The first line of each function of the source that ran, in its fixtures too."""
+    xfail: str | None = None
+    error: _Error | None = None
+
+
+class Observed(Struct, frozen=True):
+    tests: Tests
+    """Without those that are `fatal`."""
+    run: SuiteRun
+    seen: dict[str, Seen]
+    fatal: list[Failing]
+    """Tests that hang or end the process."""
+    seconds: float
+
+
+def observe(runner: Runner, tests: Tests, sources: Sequence[str], *, whole: bool) -> Observed:
+    """With `whole`, pytest doesn't shorten values, which would hide a secret from redaction."""
+    fatal: list[Failing] = []
+    while True:
+        began = time.monotonic()
+        payload = {"sources": sources, "seconds": tests.seconds}
+        options = {"hash_seed": FIRST.hash_seed, "plugin": _OBSERVER, "payload": payload}
+        run = tests.run(runner, *["-vv"] * whole, explain=True, **options)
+        running = run.events[-1] if run.events else None
+        if run.ending == "finished" or not isinstance(running, str) or len(fatal) >= _MAX_RESTARTS:
+            break
+        message = f"it ends the process, or takes over {tests.seconds:.0f} seconds"
+        fatal.append(Failing(running, None, message))
+        tests = tests.without([running])
+    seen = {}
+    for event in run.events:
+        with suppress(msgspec.ValidationError):
+            found = msgspec.convert(event, Seen)
+            seen[found.name] = found
+    return Observed(tests, run, seen, fatal, time.monotonic() - began)
+
+
+def failure_of(case: CaseResult, seen: Seen | None, tests: Tests) -> Failing:
+    error = seen and seen.error
+    message = re.sub(r"(?s)^FixtureLookupError: \(('.*?').*", r"fixture \1 not found", case.message)
+    if not (seen and error):
+        return Failing(case.name, case.line or (seen.line if seen else None), message)
+    found = Failing(case.name, error.line or seen.line, message or error.message)
+    found = replace(found, raised_at=error.raised_at)
+    if error.compared and (comparison := _equality_at(tests, seen, error.line)):
+        actual, expected = error.compared[:: -1 if _expects_first(*comparison) else 1]
+        return replace(found, expected=expected, actual=actual)
+    return found
+
+
+def _equality_at(tests: Tests, seen: Seen, line: int | None) -> tuple[ast.expr, ast.expr] | None:
+    """The two sides, if the statement at `line` asserts only that they are equal."""
+    with suppress(InputError):
+        for node in statements(parse(tests.text_of(seen.name.partition("::")[0])).body):
+            match node:
+                case ast.Assert(ast.Compare(left, [ast.Eq() | ast.Is()], [right])):
+                    pass
+                case ast.Expr(ast.Call(ast.Attribute(attr="assertEqual"), [left, right, *_])):
+                    pass
+                case _:
+                    continue
+            if node.lineno <= (line or 0) <= (node.end_lineno or 0):
+                return left, right
+    return None
+
+
+def _expects_first(left: ast.expr, right: ast.expr) -> bool:
+    def is_expectation(side: ast.expr) -> bool:
+        return is_literal(side) or last_name(side).startswith(("expect", "want", "approx"))
+
+    return is_expectation(left) and not is_expectation(right)

@@ -1,0 +1,34 @@
+"""Finding the source that a test file is about."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from pathlib import PurePosixPath
+
+from suitesmith.check.observing import Seen
+
+
+def sources_under_test(seen: Iterable[Seen], candidates: Collection[str]) -> list[str]:
+    """For each test file, the source of its name if it runs that, and else all that it calls."""
+    by_file: defaultdict[str, list[Seen]] = defaultdict(list)
+    for case in seen:
+        by_file[case.name.partition("::")[0]].append(case)
+    found: set[str] = set()
+    for file, cases in by_file.items():
+        run = {path for case in cases for path in case.functions}
+        called = {path for case in cases for path in case.entered}
+        # Tests of constants, or of a program in another process, run no function that we see.
+        found.update(namesakes(file, run) or called or run or namesakes(file, candidates))
+    return sorted(found)
+
+
+def namesakes(test_file: str, paths: Iterable[str]) -> list[str]:
+    """`shop/cart.py` or `shop/_cart.py` for `test_cart.py`, and for `test_shop_cart.py`."""
+    subject = re.sub(r"^tests?_+|_tests?$", "", PurePosixPath(test_file).stem).lower()
+
+    def names(path: str) -> list[str]:
+        parts = [part.strip("_") for part in path.lower().removesuffix(".py").split("/")]
+        return ["_".join(parts[start:]) for start in range(len(parts))]
+
+    found = [path for path in paths if subject in names(path)]
+    return sorted(found)

@@ -1,0 +1,64 @@
+"""The tests to check, and running them without those that have been set aside."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from suitesmith.records.run import SuiteRun
+from suitesmith.records.task import Project, Task
+from suitesmith.runner import Runner
+from suitesmith.runner.jobs import PROJECT_TIMEOUT, Job, job_for
+from suitesmith.runner.project import read_source
+
+_PLUGIN = "_suitesmith_left_out"
+_LEAVING_OUT = """\
+def pytest_collection_modifyitems(items):
+    names = {names!a}
+    items[:] = [i for i in items if i.nodeid not in names and i.nodeid.split("[")[0] not in names]
+"""
+"""pytest's own `--deselect test_a` would take `test_add` along."""
+
+
+class Tests(Struct, frozen=True):
+    __test__ = False
+
+    project: Project
+    paths: Sequence[str]
+    """As pytest takes them, from the project's root; none for all that it finds."""
+    pytest_args: Sequence[str] = ()
+    unsaved: dict[str, str] = {}
+    """By path, files that take the place of any on disk."""
+    left_out: frozenset[str] = frozenset()
+    """Cases, or whole test functions."""
+    seconds: float = 120.0
+    """A test that takes longer has hung."""
+
+    def text_of(self, path: str) -> str:
+        return self.unsaved.get(path) or read_source(Path(self.project.root, path))
+
+    def without(self, names: Iterable[str]) -> "Tests":
+        return replace(self, left_out=self.left_out.union(names))
+
+    def run(self, runner: Runner, *more_arguments: str, **options: Any) -> SuiteRun:
+        """`options` are those of `Runner.run_project_tests`."""
+        task, arguments = self._task(), [*self._arguments(), *more_arguments]
+        return runner.run_project_tests(task, arguments, files=self._files(), **options)
+
+    def job(self, sources: dict[str, str]) -> Job:
+        """The job of judging mutants of `sources`."""
+        job = job_for(self._task(), self._arguments(), PROJECT_TIMEOUT)
+        return job | {"path": next(iter(sources)), "sources": sources, "files": self._files()}
+
+    def _task(self) -> Task:
+        """A run needs a file to write, and the plugin is one that does no harm."""
+        plugin = _LEAVING_OUT.format(names=set(self.left_out))
+        return Task(id=_PLUGIN, source=plugin, path=f"{_PLUGIN}.py", project=self.project)
+
+    def _files(self) -> dict[str, str]:
+        return {(task := self._task()).path: task.source} | self.unsaved
+
+    def _arguments(self) -> list[str]:
+        return [*self.paths, *self.pytest_args, *(["-p", _PLUGIN] if self.left_out else [])]

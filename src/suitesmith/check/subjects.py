@@ -1,0 +1,101 @@
+"""The source and the mutants that tests are set against."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from suitesmith.check.findings import Row
+from suitesmith.check.running import Tests
+from suitesmith.errors import InputError
+from suitesmith.mutants import Catalogue, parse
+from suitesmith.mutants.defaults import equivalent_mutants
+from suitesmith.records.mutant import Mutant
+from suitesmith.records.task import Task
+from suitesmith.runner.project import task_for
+from suitesmith.runner.reach import first_line
+from suitesmith.runner.secrets import Secrets
+from suitesmith.score.accepted import read_accepted, reasons
+from suitesmith.score.choosing import WHOLE, Scope, all_mutants, choose, definitions
+from suitesmith.score.sources import Source, list_source
+from suitesmith.suites.script import Function
+
+
+class Subjects(Struct, frozen=True, kw_only=True):
+    """By default, the source that the tests turn out to be about, and all of its mutants."""
+
+    named: Sequence[Source] = ()
+    catalogue: Catalogue = "default"
+    scope: Scope = WHOLE
+    omit: Sequence[str] = ()
+    given: dict[str, list[Mutant]] | None = None
+    """By path, the very mutants to use."""
+
+    def candidates(self, tests: Tests, secrets: Secrets) -> list[str]:
+        """The project's files that are source, and may be shown."""
+        found = {*self._named(tests), *(self.given or ())}
+        with suppress(InputError):  # It holds nothing but tests.
+            listing = list_source(tests.project, Path(tests.project.root), (), self.omit)
+            found.update(path.as_posix() for path in listing.files)
+        tested = {path.partition("::")[0] for path in tests.paths}
+        return sorted(path for path in found - tested if not secrets.is_private(path))
+
+    def mutants(
+        self,
+        tests: Tests,
+        found: Iterable[str],
+        candidates: Sequence[str],
+        within: Sequence[Mapping[str, list[int]]] | None,
+    ) -> dict[str, list[Mutant]]:
+        """By path, those of the named source or else of the files `found`.
+
+        `within` narrows them to the functions that start on those lines.
+        """
+        if self.given is not None:
+            return self.given
+        root = Path(tests.project.root)
+        sources = self._named(tests) or {path: [Source(root / path)] for path in found}
+        parts = {_task(tests, path): own for path, own in sources.items() if path in candidates}
+        lines = None
+        if within is not None:
+            lines = {task.path: _lines_of_functions(task, within) for task in parts}
+        return {c.task.path: c.to_judge for c in choose(parts, self.catalogue, self.scope, lines)}
+
+    def with_accepted(self, tests: Tests, table: Sequence[Row]) -> list[Row]:
+        """`table`, marking the misses that the project has accepted, or that change nothing."""
+        entries, accepted = read_accepted(tests.project.root), set[tuple[str, str]]()
+        for path in {row.path for row in table} & {entry.path for entry in entries}:
+            every = all_mutants(task := _task(tests, path), self.catalogue)
+            accepted.update((path, name) for name in reasons(entries, task, every))
+        for path in {row.path for row in table}:
+            mutants = [row.mutant for row in table if row.path == path and row.is_run]
+            same = equivalent_mutants(tests.text_of(path), mutants)
+            accepted.update((path, name) for name in same)
+        return [
+            replace(row, accepted=not row.caught and (row.path, row.mutant.id) in accepted)
+            for row in table
+        ]
+
+    def _named(self, tests: Tests) -> dict[str, list[Source]]:
+        found = defaultdict(list)
+        for source in self.named:
+            for file in list_source(tests.project, source.path, tests.paths, self.omit).files:
+                found[file.as_posix()].append(source)
+        return found
+
+
+def _task(tests: Tests, path: str) -> Task:
+    return task_for(tests.project, Path(tests.project.root, path))
+
+
+def _lines_of_functions(task: Task, within: Sequence[Mapping[str, list[int]]]) -> set[int]:
+    starts = {line for functions in within for line in functions.get(task.path, ())}
+    return {
+        line
+        for _, node in definitions(parse(task.source, task.path))
+        if isinstance(node, Function) and first_line(node) in starts
+        for line in range(first_line(node), (node.end_lineno or 0) + 1)
+    }

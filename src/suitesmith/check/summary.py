@@ -1,0 +1,168 @@
+"""A report cut down to what an agent can afford to read. `--json` prints it as it is."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from suitesmith.check.findings import Failing, Flaky, Report, Unchecked
+from suitesmith.check.misses import Statement, short, survivors, unrun
+from suitesmith.mutants.text import shared_start
+
+T = TypeVar("T")
+
+ROOM = 6500
+"""Characters of JSON for the lists, which with all else comes to under 3,000 tokens."""
+_VALUE_WIDTH, _MESSAGE_WIDTH, _LEAD = 120, 200, 30
+_FUNCTION_COST = 60
+"""About what it takes to name a function and its file."""
+
+
+class Fails(Struct, omit_defaults=True):
+    test: str
+    line: int | None
+    expected: str | None = None
+    actual: str | None = None
+    error: str | None = None
+    raised_at: str | None = None
+
+
+class Survived(Struct):
+    line: int
+    code: str
+    mutants: dict[str, str]
+    """By id, less its `path:`, the change."""
+
+
+class Missed(Struct, omit_defaults=True):
+    """In one function."""
+
+    file: str
+    function: str
+    not_run: str = ""
+    survived: list[Survived] = []
+
+
+class Summary(Struct, kw_only=True, omit_defaults=True):
+    ok: bool
+    error: str | None = None
+    fixed: list[str] = []
+    tests: int
+    passed: int
+    skipped: int = 0
+    expected_failures: int = 0
+    fail: list[Fails] = []
+    flaky: list[Flaky] = []
+    check_nothing: list[Unchecked] = []
+    redundant: list[str] = []
+    sources: list[str] = []
+    mutants: int
+    killed: int
+    accepted: int = 0
+    missed: list[Missed] = []
+    not_shown: dict[str, int] = {}
+    """By list, how many items there was no room for. Those of `missed` are mutants."""
+
+
+def summary_of(report: Report, fixed: Sequence[str] = (), room: float = ROOM) -> Summary:
+    budget = _Budget(room)
+    not_passed = len(report.set_aside) + len(report.skipped) + len(report.expected_failures)
+    accepted = sum(row.accepted for row in report.table)
+    return Summary(
+        ok=report.is_sound,
+        error=report.error and report.error[-ROOM // 4 :],
+        tests=len(report.cases),
+        passed=len(report.cases) - not_passed,
+        skipped=len(report.skipped),
+        expected_failures=len(report.expected_failures),
+        fail=budget.take("fail", [*map(failure_summary, report.failing)], 0.45),
+        flaky=budget.take("flaky", report.flaky, 0.25),
+        check_nothing=budget.take(
+            "check_nothing", sorted(report.unchecked, key=lambda found: not found.proven), 0.4
+        ),
+        fixed=budget.take("fixed", [short(note, _MESSAGE_WIDTH) for note in fixed], 0.3),
+        redundant=budget.take("redundant", report.redundant, 0.12),
+        sources=budget.take("sources", list(report.sources), 0.1),
+        mutants=len(report.table) - accepted,
+        killed=report.killed,
+        accepted=accepted,
+        missed=missed_summary(report, budget),
+        not_shown=dict(+budget.not_shown),
+    )
+
+
+def failure_summary(found: Failing) -> Fails:
+    if found.expected is None or found.actual is None:
+        message = short(found.message.removeprefix("AssertionError: "), _MESSAGE_WIDTH)
+        return Fails(found.test, found.line, error=message, raised_at=found.raised_at)
+    values = found.expected, found.actual
+    # Long values are shown from just before their first difference.
+    same = shared_start(*values) if max(map(len, values)) > _VALUE_WIDTH else 0
+    start = max(same - _LEAD, 0)
+    expected, actual = (short("..." * bool(start) + v[start:], _VALUE_WIDTH) for v in values)
+    return Fails(found.test, found.line, "..." if expected == "Ellipsis" else expected, actual)
+
+
+class _Budget:
+    def __init__(self, room: float) -> None:
+        self.room = room
+        self.not_shown: Counter[str] = Counter()
+
+    def take(self, name: str, items: Sequence[T], share: float) -> list[T]:
+        """As many of the first `items` as fit in that share of the room that is left."""
+        part, taken = _Budget(self.room * share), []
+        for item in items:
+            if not part.spend(cost := len(msgspec.json.encode(item)) + 1):
+                break
+            self.room -= cost
+            taken.append(item)
+        self.not_shown[name] += len(items) - len(taken)
+        return taken
+
+    def spend(self, cost: int) -> bool:
+        fits = cost <= self.room
+        self.room -= cost * fits
+        return fits
+
+
+def missed_summary(report: Report, budget: _Budget) -> list[Missed]:
+    """Every statement gets one mutant before any gets a second."""
+    functions: dict[tuple[str, str], Missed] = {}
+    lines = unrun(report.missed, report.sources)
+    taken = budget.take("", lines, 0.5)
+    budget.not_shown["missed"] = sum(found.mutants for found in lines[len(taken) :])
+    del budget.not_shown[""]
+    for found in taken:
+        functions[found.path, found.function] = Missed(found.path, found.function, found.lines)
+    shown: dict[int, Survived] = {}
+    for place, statement, name in _in_turns(survivors(report.missed, report.sources)):
+        key, change = (statement.path, statement.function), statement.changes[name]
+        entry = shown.get(place) or Survived(statement.line, statement.code, {})
+        cost = len(msgspec.json.encode({name: change}))
+        cost += 0 if place in shown else len(msgspec.json.encode(entry))
+        if not budget.spend(cost + (0 if key in functions else _FUNCTION_COST)):
+            budget.not_shown["missed"] += 1
+            continue
+        if place not in shown:
+            shown[place] = entry
+            functions.setdefault(key, Missed(*key)).survived.append(entry)
+        entry.mutants[name] = change
+    for missed in functions.values():
+        missed.survived.sort(key=lambda entry: entry.line)
+    return sorted(functions.values(), key=_position)
+
+
+def _in_turns(statements: Sequence[Statement]) -> Iterator[tuple[int, Statement, str]]:
+    ranked = [
+        (turn, place, name)
+        for place, statement in enumerate(statements)
+        for turn, name in enumerate(statement.changes)
+    ]
+    return ((place, statements[place], name) for _, place, name in sorted(ranked))
+
+
+def _position(missed: Missed) -> tuple[str, int]:
+    first = missed.not_run.partition(",")[0].partition("-")[0]
+    return missed.file, missed.survived[0].line if missed.survived else int(first)

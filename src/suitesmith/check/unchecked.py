@@ -1,0 +1,220 @@
+"""Which passing tests check nothing, from the checks that they ran and the mutants that they kill.
+
+A test that one of its checks fails on any mutant is never named, however its text looks.
+"""
+
+import ast
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+from suitesmith.check.assertions import Check, Strength, checks_in
+from suitesmith.check.findings import Kill, Row, Unchecked
+from suitesmith.check.observing import Seen
+from suitesmith.check.running import Tests
+from suitesmith.errors import InputError
+from suitesmith.guest.case_names import function_of
+from suitesmith.mutants import parse
+from suitesmith.records.mutant import Mutant
+from suitesmith.runner.reach import first_line
+from suitesmith.runner.walking import Failure
+from suitesmith.suites.script import Function
+from suitesmith.suites.syntax import is_literal, last_name, names_in, split_lines, statements, walk
+
+_FAILED_CHECK = re.compile(r"(AssertionError|Failed|failed)\b")
+_MEANS_NOT_TO_RAISE = re.compile(
+    r"(?ix) (not|n'?t|no|never|without) [\s_] (\w+\s){0,2}?"
+    r"   (raise|raising|throw|error|exception|crash|fail|warn|blow|hang|deadlock|explode|complain)"
+    r"| smoke | no[-_]?op | harmless | silently | (simplefilter|filterwarnings)\(\s*.error"
+    r"| side_effect\s*=\s*AssertionError | (should|must|will|would)\s(\w+\s)?(pass|work|succeed)"
+)
+_NAMED_AS_ACCEPTED = re.compile(r"(?i)(^|_)(ok|valid|accept|allow|ignor|tolerat|safe|import)")
+_VALIDATOR = re.compile(r"_*(validate|verify|check|ensure|require)")
+_REASONS = {
+    Strength.SWALLOWED: "an `except` or a `return` keeps its assertion from failing",
+    Strength.TAUTOLOGY: "its assertion is always true",
+    Strength.MOCK: "it asserts only a mock's own return value",
+    Strength.SAME_CALL: "it compares a result with itself",
+    Strength.NOT_NONE: "it asserts only that a result is not None",
+}
+_INERT_NAMES = {
+    *("pytest", "Mock", "MagicMock", "abs", "all", "any", "bool", "dict", "float", "int"),
+    *("isinstance", "len", "list", "max", "min", "range", "round", "set", "sorted", "str", "sum"),
+}
+_ENOUGH_MUTANTS = 3
+"""A real-looking check must miss this many to be named."""
+
+
+class TestCode:
+    """The text of the tests and their helpers, and the checks that each case ran."""
+
+    __test__ = False
+
+    def __init__(self, tests: Tests, seen: dict[str, Seen]) -> None:
+        self._tests, self._seen = tests, seen
+        self._functions = cache(self._read_functions)
+        self.checks = cache(self._checks)
+        paths = {path for case in seen.values() for path in case.lines}
+        self._helpers = {function.name for path in paths for function in self._functions(path)}
+
+    def definition(self, case: Seen) -> Function | None:
+        around = (f for f in self._functions(case.path) if first_line(f) <= case.line <= f.lineno)
+        return next(around, None)
+
+    def text(self, case: Seen, function: Function) -> str:
+        """With its comments, the one above it included."""
+        lines = split_lines(self._tests.text_of(case.path))
+        return "\n".join(lines[max(first_line(function) - 2, 0) : function.end_lineno])
+
+    def kill(self, failure: Failure, mutant: Mutant) -> Kill:
+        """Whether a check made the test fail, or an exception that it never asked about."""
+        if failure.message.startswith("[XPASS(strict)]"):
+            return "unexpected pass"
+        path, line = failure.name.partition("::")[0], failure.line
+        checks = self.checks(failure.name) if failure.name in self._seen else []
+        here = [check for at, check in checks if at == path and line in check.lines]
+        if failure.phase == "setup":
+            return "crash"
+        if _FAILED_CHECK.match(failure.message):
+            only_none = here and all(check.strength == Strength.NOT_NONE for check in here)
+            return "crash" if only_none and _makes_none(mutant) else "check"
+        real = (check for check in here if check.strength == Strength.REAL)
+        return "check" if any(c.is_block or not failure.through_target for c in real) else "crash"
+
+    def _checks(self, name: str) -> list[tuple[str, Check]]:
+        """With the path of each: those that the case ran, or that it is meant not to reach."""
+        case, found = self._seen[name], []
+        for path, lines in case.lines.items():
+            ran = set(lines)
+            for function in self._functions(path):
+                if not ran.isdisjoint(range(function.body[0].lineno, _end(function))):
+                    checks = checks_in(function, self._helpers, case.calling.get(path, ()))
+                    found += [(path, c) for c in checks if c.is_trap or ran.intersection(c.lines)]
+        return found
+
+    def stands_apart(self, cases: list[Seen], function: Function) -> bool:
+        """Whether a test names nothing but builtins, pytest, mocks and its own file's functions."""
+        paths = {path for case in cases for path in case.lines}
+        ran = {line for case in cases for line in case.lines.get(case.path, ())}
+        own = self._functions(cases[0].path)
+        used = [f for f in own if not ran.isdisjoint(range(f.body[0].lineno, _end(f)))]
+        nodes = [node for each in used for node in walk(each)]
+        tables = " ".join(map(ast.unparse, function.decorator_list))
+        fixtures = [a.arg for a in function.args.args if a.arg not in tables]
+        known = {*_INERT_NAMES, *(f.name for f in used), *(getattr(n, "arg", "") for n in nodes)}
+        known.update(name for each in used for name in names_in(each, ast.Store))
+        return (
+            paths == {cases[0].path}
+            and not fixtures
+            and not any(isinstance(node, ast.Import | ast.ImportFrom) for node in nodes)
+            and all(node.id in known for node in nodes if isinstance(node, ast.Name))
+            and not any(last_name(node).startswith("import") for node in nodes)
+        )
+
+    def written_checks(self, function: Function) -> list[Check]:
+        return checks_in(function, self._helpers, ())
+
+    def _read_functions(self, path: str) -> list[Function]:
+        try:
+            tree = parse(self._tests.text_of(path))
+        except InputError:  # Such as a module that a test made for itself.
+            return []
+        return [node for node in statements(tree.body) if isinstance(node, Function)]
+
+
+def unchecked_tests(
+    code: TestCode, cases: Iterable[Seen], table: Sequence[Row], mutated: Iterable[str]
+) -> Iterator[Unchecked]:
+    """`cases` passed, and `table` has the mutants of the files `mutated`."""
+    by_test: defaultdict[str, list[Seen]] = defaultdict(list)
+    for case in cases:
+        by_test[function_of(case.name)].append(case)
+    kills: defaultdict[str, list[tuple[Row, Kill]]] = defaultdict(list)
+    reached: defaultdict[str, set[str]] = defaultdict(set)
+    for row in table:
+        for name, kill in row.kills.items():
+            kills[function_of(name)].append((row, kill))
+        for name in () if row.at_import else row.reached_by:
+            reached[function_of(name)].add(row.id)
+    for test, own in by_test.items():
+        function = code.definition(own[0])
+        if not function or not all(case.traced for case in own):
+            continue
+        if any(kill == "check" for _, kill in kills[test]):
+            continue
+        is_measured = set(mutated).issuperset(path for case in own for path in case.entered)
+        missed = len(reached[test]) if is_measured else 0
+        if found := _finding(code, own, function, missed, [row for row, _ in kills[test]]):
+            yield Unchecked(test, function.lineno, *found)
+
+
+def _finding(
+    code: TestCode, cases: list[Seen], function: Function, missed: int, crashes: list[Row]
+) -> tuple[str, bool] | None:
+    """The reason and whether it is proven, for a test whose checks `missed` all its mutants."""
+    checks = [check for case in cases for _, check in code.checks(case.name)]
+    weak = max((c.strength for c in checks if c.strength < Strength.REAL), default=None)
+    real = [check for check in checks if check.strength == Strength.REAL]
+    if weak == Strength.MOCK and all(check.condition is None for check in real):
+        return _REASONS[weak], not real or not any(case.calling for case in cases)
+    if real and not any(case.functions for case in cases) and code.stands_apart(cases, function):
+        return "it uses nothing of the project", True
+    if real:
+        if missed < _ENOUGH_MUTANTS or any(map(_expects_nothing, real)):
+            return None
+        return f"none of the {missed} mutants that it runs fails its assertions", False
+    runs_source = any(case.functions for case in cases)
+    if runs_source and _is_meant_not_to_raise(code.text(cases[0], function), function, crashes):
+        return None
+    if weak is not None:
+        is_judged = weak != Strength.NOT_NONE or missed
+        return (_REASONS[weak], weak <= Strength.MOCK) if is_judged else None
+    if written := code.written_checks(function):
+        if all(check.strength == Strength.SWALLOWED for check in written):
+            return _REASONS[Strength.SWALLOWED], True
+        return "none of its assertions is reached", False
+    if _does_nothing(function):
+        return "it is empty", True
+    return ("it has no assertion", False) if runs_source else None
+
+
+def _is_meant_not_to_raise(text: str, function: Function, crashes: list[Row]) -> bool:
+    """It says so, or ends by calling a validator, or is the one test to need an `except`."""
+    last = function.body[-1]
+    call = last.value if isinstance(last, ast.Expr) else None
+    return bool(
+        _MEANS_NOT_TO_RAISE.search(text)
+        or (
+            call and (_NAMED_AS_ACCEPTED.search(function.name) or _VALIDATOR.match(last_name(call)))
+        )
+        or any(r.mutant.category == "exception" and len(r.kills) == 1 for r in crashes)
+    )
+
+
+def _expects_nothing(check: Check) -> bool:
+    """Few mutants make something happen, so they can't try a check that nothing does."""
+    match check.condition:
+        case None | ast.UnaryOp(ast.Not()):
+            return True
+        case ast.Compare(ops=[ast.NotEq() | ast.NotIn() | ast.IsNot()]):
+            return True
+        case ast.Compare(ops=[ast.Eq() | ast.Is()], comparators=[expected]):
+            return is_literal(expected) and not ast.literal_eval(expected)
+    return False
+
+
+def _does_nothing(function: Function) -> bool:
+    takes_fixtures = any(argument.arg not in ("self", "cls") for argument in function.args.args)
+    acts = ast.Call | ast.Import | ast.ImportFrom | ast.Attribute | ast.Subscript | ast.Name
+    return not takes_fixtures and not any(
+        isinstance(node, acts) for statement in function.body for node in walk(statement)
+    )
+
+
+def _makes_none(mutant: Mutant) -> bool:
+    return mutant.replacement.strip("()") in ("None", "pass")
+
+
+def _end(function: Function) -> int:
+    return (function.end_lineno or 0) + 1

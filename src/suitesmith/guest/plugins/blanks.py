@@ -1,0 +1,45 @@
+"""A pytest plugin for `check --fix`: it reports the value on the left of each `== ...`."""
+
+import builtins
+import sys
+from collections.abc import Callable
+
+import pytest
+
+from ..values.forms.base import Unwritable
+from ..values.writing import expect
+from . import perturb
+
+RECORD = "__suitesmith_blank__"
+_MAX_REPORTS = 10_000
+"""A loop could reach a blank without end."""
+
+
+def plugin(payload: dict[str, object], emit: Callable[[object], None]) -> object:
+    """`payload` is that of `perturb`, since a value must be the same on another day."""
+    perturbing, case, reports = perturb.plugin(payload, lambda _: None), "", 0
+
+    def record(blank: int, value: object) -> bool:
+        nonlocal reports
+        if (reports := reports + 1) <= _MAX_REPORTS:
+            emit({"blank": blank, "case": case} | _written(value, sys._getframe(1).f_globals))
+        return True
+
+    class Hooks:
+        def pytest_configure(self, config: pytest.Config) -> None:
+            config.pluginmanager.register(perturbing)
+
+        def pytest_runtest_logstart(self, nodeid: str) -> None:
+            nonlocal case
+            case = nodeid
+
+    setattr(builtins, RECORD, record)
+    return Hooks()
+
+
+def _written(value: object, namespace: dict[str, object]) -> dict[str, object]:
+    try:
+        expectation = expect(value, namespace)
+    except Unwritable as reason:
+        return {"problem": f"the value is {reason}"}
+    return {"value": expectation._asdict() | {"number": None}}
