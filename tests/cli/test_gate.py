@@ -94,7 +94,8 @@ def test_an_accepted_mutant_outlives_reformatting_and_lapses_with_its_code(run):
     edit(TESTS, "is_free(51)", "is_free(50)")
     assert "accepted, but now killed" in run("score src").out
     edit(PRICES, "50", "40")
-    assert "accepted" not in run("score src").out
+    ran = run("score src")
+    assert ("stale" in ran.out, "accepted," in ran.out) == (True, False)
 
 
 def test_a_baseline_fails_only_new_survivors(run):
@@ -164,11 +165,11 @@ def test_shards_merge_into_the_whole_run(run):
 def test_code_stays_text_in_markdown_and_annotations(run, monkeypatch, tmp_path):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     monkeypatch.setenv("GITHUB_WORKSPACE", str(tmp_path))
-    edit(PRICES, ">= 50", ">= 50  # ``` <img src=x> 100%")
+    edit(PRICES, ">= 50", ">= 49  # ``` <img src=x> 100%")
     lines = run("score src --since main --markdown r.md").out.splitlines()
     assert lines[-1].startswith(f"::warning file={PRICES},line=2,title=Mutant survived::-")
     assert "100%25%0A+" in lines[-1]
-    assert lines[-3] == lines[0].replace("::stop-commands", "") + "::"
+    assert lines[-2] == lines[0].replace("::stop-commands", "") + "::"
     assert "<img" not in re.sub(r"(?ms)^````diff\n.*?^````$", "", Path("r.md").read_text())
 
 

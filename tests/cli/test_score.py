@@ -63,13 +63,10 @@ def test_survivors_totals_and_an_untouched_tree(score):
     before = tree()
     assert score("--tests", "tests")[:2] == (
         0,
-        "src/shop/prices.py:2: survived (compare)\n"
+        "src/shop/prices.py:2: survived (compare, boundary)\n"
         "  -     return total >= 50\n"
         "  +     return total > 50\n"
         "  id: src/shop/prices.py:compare:2:11-2:22:GtE\n"
-        "  run by: tests/test_prices.py::test_free\n\n"
-        "src/shop/prices.py:2: survived (boundary)\n"
-        "  -     return total >= 50\n"
         "  +     return total >= 51\n"
         "  id: src/shop/prices.py:boundary:2:20-2:22:plus1\n"
         "  run by: tests/test_prices.py::test_free\n\n"

@@ -11,7 +11,7 @@ from suitesmith.git import GitError, git
 from suitesmith.mutants import parse
 from suitesmith.runner.project import read_source
 from suitesmith.runner.pytest_settings import pytest_settings
-from suitesmith.score.changes import fork_point
+from suitesmith.score.revisions import fork_point
 from suitesmith.suites.script import Function
 from suitesmith.suites.syntax import last_name, names_in
 

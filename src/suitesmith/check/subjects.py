@@ -18,8 +18,8 @@ from suitesmith.records.task import Task
 from suitesmith.runner.project import task_for
 from suitesmith.runner.reach import first_line
 from suitesmith.runner.secrets import Secrets
-from suitesmith.score.accepted import read_accepted, reasons
-from suitesmith.score.choosing import WHOLE, Scope, all_mutants, choose, definitions
+from suitesmith.score.accepted import Accepted
+from suitesmith.score.choosing import WHOLE, Scope, choose, definitions
 from suitesmith.score.sources import Source, list_source
 from suitesmith.suites.script import Function
 
@@ -59,17 +59,17 @@ class Subjects(Struct, frozen=True, kw_only=True):
         root = Path(tests.project.root)
         sources = self._named(tests) or {path: [Source(root / path)] for path in found}
         parts = {_task(tests, path): own for path, own in sources.items() if path in candidates}
-        lines = None
-        if within is not None:
-            lines = {task.path: _lines_of_functions(task, within) for task in parts}
-        return {c.task.path: c.to_judge for c in choose(parts, self.catalogue, self.scope, lines)}
+        chosen = {}
+        for task, own in parts.items():
+            lines = None if within is None else _lines_of_functions(task, within)
+            chosen[task.path] = choose(task, own, self.catalogue, self.scope, lines).to_judge
+        return chosen
 
     def with_accepted(self, tests: Tests, table: Sequence[Row]) -> list[Row]:
         """`table`, marking the misses that the project has accepted, or that change nothing."""
-        entries, accepted = read_accepted(tests.project.root), set[tuple[str, str]]()
-        for path in {row.path for row in table} & {entry.path for entry in entries}:
-            every = all_mutants(task := _task(tests, path), self.catalogue)
-            accepted.update((path, name) for name in reasons(entries, task, every))
+        entries, accepted = Accepted(tests.project, self.catalogue), set[tuple[str, str]]()
+        for path in {row.path for row in table}:
+            accepted.update((path, name) for name in entries.reasons(path))
         for path in {row.path for row in table}:
             mutants = [row.mutant for row in table if row.path == path and row.is_run]
             same = equivalent_mutants(tests.text_of(path), mutants)

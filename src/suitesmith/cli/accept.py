@@ -3,8 +3,9 @@
   suitesmith accept src/shop/prices.py:compare:2:11-2:22:Gt --reason "50 can't occur"
   suitesmith accept --all src/shop
 
-With --all it accepts whatever the tests miss today, so that only new survivors fail the gate. An
-entry lapses when its statement changes.
+With --all it accepts whatever the tests miss today, so that a whole run fails only on new
+misses; `score --since` needs no such start. An entry follows its statement through moves and
+renames, and goes stale when the statement changes.
 """
 
 import argparse
@@ -16,7 +17,7 @@ from suitesmith.cli.score import add_project_options, open_as_asked, score_as_as
 from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
 from suitesmith.score import Scope, Source
-from suitesmith.score.accepted import ACCEPTED_FILE, accept
+from suitesmith.score.accepted import ACCEPTED_FILE, Accepted
 from suitesmith.score.settings import usual_sources
 from suitesmith.score.sources import source_of_mutant
 
@@ -43,13 +44,8 @@ def run(args: argparse.Namespace) -> int:
     if args.all:
         missed = score_as_asked(args, opened, sources, Scope()).missed()
         ids = [file.id_of(mutant) for file, mutant, _ in missed]
-    count = accept(
-        opened.project,
-        ids,
-        args.reason or "missed when the baseline was made",
-        args.mutants or opened.settings.mutants,
-        opened.sandbox,
-    )
+    accepted = Accepted(opened.project, args.mutants or opened.settings.mutants)
+    count = accepted.add(ids, args.reason or "missed when the baseline was made", opened.sandbox)
     file = os.path.relpath(Path(opened.project.root, ACCEPTED_FILE))
     print(printable(f"{count} accepted in {file}" if count else "Nothing to accept."))
     return 0

@@ -6,7 +6,6 @@ from pathlib import Path
 from suitesmith.errors import InputError
 from suitesmith.progress import say
 from suitesmith.sandbox import Sandbox
-from suitesmith.score.settings import grants_a_service
 
 _SERVICE_NOTICE = (
     "Mutants will write to the service that you granted, so it should hold only test data. "
@@ -64,7 +63,7 @@ def sandbox_from(args: argparse.Namespace, base: Sandbox = Sandbox()) -> Sandbox
         env=(*base.env, *args.allow_env),
         memory_mb=args.memory or base.memory_mb,
     )
-    if grants_a_service(sandbox):
+    if sandbox.grants_service:
         say(_SERVICE_NOTICE)
     return sandbox
 

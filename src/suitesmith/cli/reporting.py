@@ -56,11 +56,18 @@ def checked_outputs(args: argparse.Namespace, inputs: Iterable[Path] = ()) -> li
     outputs = []
     for path, kind in kinds:
         if path:
-            check_output(path, kind, force=args.force, inputs=inputs)
+            is_added_to = kind is MARKDOWN_REPORT and _is_step_summary(path)
+            check_output(path, kind, force=args.force or is_added_to, inputs=inputs)
             if path.resolve() in outputs:
                 raise InputError(f"{path} is named for two reports")
             outputs.append(path.resolve())
     return outputs
+
+
+def _is_step_summary(path: Path) -> bool:
+    """Whether it is the file to which each command of a GitHub step adds its own summary."""
+    summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    return bool(summary) and os.path.realpath(path) == os.path.realpath(summary or "")
 
 
 def report(score: Score, args: argparse.Namespace, *, every: bool = False) -> None:
@@ -71,8 +78,14 @@ def report(score: Score, args: argparse.Namespace, *, every: bool = False) -> No
 
         write_viewer(stryker_report(score), args.html)
     if args.markdown:
-        with atomic_write(args.markdown) as file:
-            file.write(markdown(score).encode(errors="replace"))
+        page = markdown(score).encode(errors="replace")
+        if _is_step_summary(args.markdown):
+            # In place, since a container may have just this file mounted.
+            with args.markdown.open("ab") as summary:
+                summary.write(b"\n\n" + page if args.markdown.stat().st_size else page)
+        else:
+            with atomic_write(args.markdown) as file:
+                file.write(page)
     on_github = os.environ.get("GITHUB_ACTIONS") == "true"
     # Between these two markers, GitHub treats nothing in users' code as a workflow command.
     token = os.urandom(16).hex()
@@ -90,10 +103,11 @@ def gate(score: Score, args: argparse.Namespace, settings: Settings) -> int:
     defaults = Settings() if score.shard else settings
     threshold = defaults.fail_under if args.fail_under is None else args.fail_under
     most = defaults.max_survivors if args.max_survivors is None else args.max_survivors
-    missed, accepted = len([*score.missed()]), any(file.accepted for file in score.files)
+    missed = len([*score.missed()])
+    accepted = any(file.accepted or file.equivalent for file in score.files)
     # A diff or shard with nothing to judge passes. A whole source without mutants is a mistake.
     excused = not score.counts and (score.since or score.shard or accepted)
-    if score.pending and (threshold or most is not None):
+    if score.partial and (threshold or most is not None):
         say("suitesmith: a partial run does not pass the gate")
     elif threshold and (score.percent or 0) < threshold and not excused:
         say(f"suitesmith: the score does not reach {threshold:g}%")

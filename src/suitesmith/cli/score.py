@@ -22,6 +22,7 @@ from msgspec.structs import replace
 from suitesmith.cli.options import add_runner_options, sandbox_from
 from suitesmith.cli.reporting import add_report_options, checked_outputs, gate, report
 from suitesmith.mutants import CATALOGUES
+from suitesmith.progress import say
 from suitesmith.score import Interrupted, Scope, Score, Source, open_project, score_project
 from suitesmith.score.settings import Opened, usual_sources
 from suitesmith.score.sources import source_of_mutant
@@ -39,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--mutant", action="append", default=[], metavar="ID", help="judge just this one again"
     )
     parser.add_argument(
-        "--since", metavar="REV", help="only what has changed, or lost a test, since a git revision"
+        "--since", metavar="REV", help="count only misses in changed code, or that REV caught"
     )
     parser.add_argument("--shard", type=_shard, metavar="I/N", help="only this part of the mutants")
     parser.add_argument(
@@ -93,6 +94,9 @@ def run(args: argparse.Namespace) -> int:
         report(interrupted.score, args)
         return gate(interrupted.score, args, opened.settings) or 130
     report(score, args, every=bool(args.mutant))
+    if score.stopped and not score.counts:
+        say(f"suitesmith: nothing was judged: --max-time ran out while it was {score.stopped}")
+        return 1
     return gate(score, args, opened.settings)
 
 
@@ -116,7 +120,7 @@ def score_as_asked(
         project,
         sources,
         tests or settings.tests,
-        pytest_args=[*settings.pytest_args, *args.pytest_args],
+        pytest_args=settings.words_for_pytest(args.pytest_args),
         catalogue=args.mutants or settings.mutants,
         omit=settings.omit,
         since=since,

@@ -13,10 +13,15 @@ from suitesmith.runner.worker import Response
 
 Watch = Callable[[Iterator[object], int], Iterator[object]]
 """Shows progress: it is given the tests as they finish, and their number."""
+Place = tuple[str, int]
+"""A file and a line."""
 
 
 class Trace(Struct, frozen=True):
-    """What one test, or pytest's collection, did. The defaults mean that nothing is known."""
+    """What one test, or pytest's collection, did. The defaults mean that nothing is known.
+
+    A job with `watch` traces every file of the project, and fills the last three fields.
+    """
 
     lines: dict[str, list[int]] = {}
     """The lines that ran, by target file."""
@@ -33,6 +38,12 @@ class Trace(Struct, frozen=True):
     """Hypothesis makes its inputs, partly from the constants that it finds in the source."""
     forkable_after: bool = False
     """A fork made after it would be a true copy of the process."""
+    calls: list[tuple[Place, Place]] = []
+    """A line of the project, and the first line of a function that it called."""
+    opened: list[Place] = []
+    """The changed data files that it opened, with line 0, and the lines that opened them."""
+    doctest_names: list[str] = []
+    """The words in a doctest's examples."""
 
 
 class Collected(Struct, frozen=True):
@@ -43,6 +54,8 @@ class Collected(Struct, frozen=True):
     """Libraries imported after the first target file, if it is safe to preload them."""
     already_imported: list[str] = []
     """The targets that pytest itself had imported before."""
+    inputs: dict[str, str] = {}
+    """In a job with `watch`: by name, a digest of each collected test's parameters and marks."""
 
 
 class Baseline(Struct, frozen=True):
@@ -56,6 +69,7 @@ class Baseline(Struct, frozen=True):
 
 
 def take_baseline(ask: Ask, job: Job, watch: Watch | None = None) -> Baseline:
+    job = job | {"baseline": True}
     reply = ask(job | {"kind": "trace", "progress": watch is not None})
     collected = msgspec.convert(next(iter(reply.all("collected")), {}), Collected)
     if watch:

@@ -1,132 +1,139 @@
 """Mutants that a team has accepted, in a file that it commits.
 
-An entry names the statement and the change, not the place. So it outlives moved lines and
-reformatting, and lapses when the statement changes.
+An entry describes a statement and a change to it, not a place. So it follows its statement through
+moves, renames and reformatting, and goes stale when the statement changes.
 """
 
-import ast
-import copy
-import re
-from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from msgspec import Struct
 
-from suitesmith.cache import content_key
-from suitesmith.mutants import Catalogue, parse
-from suitesmith.mutants.text import Text
+from suitesmith.mutants import Catalogue
 from suitesmith.records.jsonl import read_rows, write_rows
-from suitesmith.records.mutant import Mutant
-from suitesmith.records.task import Project, Task
+from suitesmith.records.task import Project
 from suitesmith.runner.project import task_for
 from suitesmith.runner.secrets import find_secrets
 from suitesmith.sandbox import Sandbox
-from suitesmith.score.choosing import Definition, all_mutants, no_such_mutant
+from suitesmith.score.anchors import Anchor, anchor_of, find_statement
+from suitesmith.score.changes import Changes, Modules, files_of, modules_of
+from suitesmith.score.choosing import no_such_mutant, placed_mutants
+from suitesmith.score.first_keys import first_keys
 from suitesmith.score.sources import split_id
+from suitesmith.score.statements import Module, MutantPlace
 
 ACCEPTED_FILE = "suitesmith-accepted.jsonl"
 
-_LAYOUT = re.compile(r"""[\s'"(),\\]""")
-"""What a formatter may add or change."""
-_BLOCKS = ("body", "orelse", "handlers", "finalbody", "cases")
 
-
-class Entry(Struct, frozen=True, order=True):
+class Entry(Struct, frozen=True, omit_defaults=True):
     path: str
     within: str
     """The function or class."""
     key: str
+    """Which mutant of the statement. Without an anchor, a digest of both (`first_keys`)."""
     change: str = ""
     """For readers only."""
     reason: str = ""
+    anchor: Anchor | None = None
 
 
-def read_accepted(root: str) -> list[Entry]:
-    file = Path(root, ACCEPTED_FILE)
-    return list(read_rows(file, Entry)) if file.exists() else []
+class Accepted:
+    """The entries, each traced to its statement in today's code."""
+
+    def __init__(
+        self, project: Project, catalogue: Catalogue, changes: Changes | None = None
+    ) -> None:
+        """With `changes`, an entry that has no anchor is traced from the base revision."""
+        self._project, self._changes = project, changes
+        self._mutants = cache(partial(placed_mutants, catalogue=catalogue))
+        file = Path(project.root, ACCEPTED_FILE)
+        self._entries = list(read_rows(file, Entry)) if file.exists() else []
+        self._first_keys: dict[Module, dict[str, MutantPlace]] = {}
+
+    def reasons(self, path: str) -> dict[str, str]:
+        """By id, why each accepted mutant of this file was accepted."""
+        entries = self._by_place
+        if not any(place.statement.path == path for place in entries):
+            return {}
+        places = self._mutants(self._modules[path]).items()
+        return {mutant.id: entries[place].reason for mutant, place in places if place in entries}
+
+    def stale(self, paths: Iterable[str]) -> list[Entry]:
+        """The entries of these files, and of files that are gone, whose statement is gone."""
+        scored = set(paths)
+        return [
+            entry
+            for entry, place in self._traced
+            if place is None and (entry.path in scored or entry.path not in self._modules)
+        ]
+
+    def add(self, ids: Iterable[str], reason: str, sandbox: Sandbox) -> int:
+        """Record the mutants with these ids, all or none. Returns how many they are.
+
+        The other entries are brought up to date, so that they go on following their statements.
+        """
+        by_path: defaultdict[str, set[str]] = defaultdict(set)
+        for name in ids:
+            path, mutant_id = split_id(name)
+            by_path[path].add(mutant_id)
+        entries = {place: (entry.change, entry.reason) for place, entry in self._by_place.items()}
+        for path, wanted in by_path.items():
+            task = task_for(self._project, Path(self._project.root, path))
+            places = self._mutants(self._modules.setdefault(path, Module(path, task.source)))
+            if unknown := wanted - {mutant.id for mutant in places}:
+                raise no_such_mutant(f"{path}:{min(unknown)}")
+            for mutant in (mutant for mutant in places if mutant.id in wanted):
+                texts = task.source[mutant.start : mutant.end], mutant.replacement
+                change = " -> ".join(" ".join(text.split())[:60] for text in texts)
+                entries[places[mutant]] = change, reason
+        is_private = find_secrets(self._project, sandbox).is_private
+        rows = [
+            _entry(place, *words, private=is_private(place.statement.path))
+            for place, words in entries.items()
+        ]
+        rows += [entry for entry, place in self._traced if place is None]
+        if rows:
+            rows.sort(key=lambda row: (row.path, row.within, row.change, repr(row)))
+            write_rows(Path(self._project.root, ACCEPTED_FILE), rows)
+        return sum(map(len, by_path.values()))
+
+    @cached_property
+    def _modules(self) -> Modules:
+        if self._changes:
+            return self._changes.head
+        return modules_of(Path(self._project.root), files_of(self._project))
+
+    @cached_property
+    def _traced(self) -> list[tuple[Entry, MutantPlace | None]]:
+        return [(entry, self._place_of(entry)) for entry in self._entries]
+
+    @cached_property
+    def _by_place(self) -> dict[MutantPlace, Entry]:
+        return {place: entry for entry, place in self._traced if place}
+
+    def _place_of(self, entry: Entry) -> MutantPlace | None:
+        if entry.anchor:
+            statement = find_statement(entry.anchor, entry.path, entry.within, self._modules)
+            return MutantPlace(statement, entry.key) if statement else None
+        if self._changes and (old := self._by_first_key(self._changes.base, entry)):
+            statement = self._changes.at_head(old.statement)
+            return MutantPlace(statement, old.label) if statement else None
+        return self._by_first_key(self._modules, entry)
+
+    def _by_first_key(self, modules: Modules, entry: Entry) -> MutantPlace | None:
+        if not (module := modules.get(entry.path)) or not module.statements:
+            return None
+        if module not in self._first_keys:
+            places = self._mutants(module)
+            keys = first_keys(module.source, [*places])
+            self._first_keys[module] = {keys[mutant.id]: place for mutant, place in places.items()}
+        return self._first_keys[module].get(entry.key)
 
 
-def reasons(entries: Sequence[Entry], task: Task, every: Sequence[Mutant]) -> dict[str, str]:
-    """By id, why each accepted one among `every` mutant of the file was accepted."""
-    by_key = {entry.key: entry.reason for entry in entries if entry.path == task.path}
-    found = _identities(task, every) if by_key else {}
-    return {name: by_key[key] for name, (_, key) in found.items() if key in by_key}
-
-
-def accept(
-    project: Project, ids: Iterable[str], reason: str, catalogue: Catalogue, sandbox: Sandbox
-) -> int:
-    """Record the mutants with these ids, all or none. Returns how many they are."""
-    by_path: defaultdict[str, set[str]] = defaultdict(set)
-    for name in ids:
-        path, mutant_id = split_id(name)
-        by_path[path].add(mutant_id)
-    entries = {(entry.path, entry.key): entry for entry in read_accepted(project.root)}
-    secrets = find_secrets(project, sandbox)
-    for path, wanted in by_path.items():
-        task = task_for(project, Path(project.root, path))
-        every = all_mutants(task, catalogue)
-        identities = _identities(task, every)
-        if unknown := wanted - identities.keys():
-            raise no_such_mutant(f"{path}:{min(unknown)}")
-        for mutant in (mutant for mutant in every if mutant.id in wanted):
-            within, key = identities[mutant.id]
-            texts = task.source[mutant.start : mutant.end], mutant.replacement
-            change = " -> ".join(" ".join(text.split())[:60] for text in texts)
-            shown = ("", "") if secrets.is_private(path) else (within, change)
-            entries[path, key] = Entry(path, shown[0], key, shown[1], reason)
-    if by_path:
-        write_rows(Path(project.root, ACCEPTED_FILE), sorted(entries.values()))
-    return sum(map(len, by_path.values()))
-
-
-def _identities(task: Task, every: Sequence[Mutant]) -> dict[str, tuple[str, str]]:
-    """By id, the definition that holds each mutant, and its key."""
-    statements = sorted(_statements(parse(task.source), Text(task.source)))
-    seen: Counter[object] = Counter()
-    found = {}
-    for mutant in every:
-        place = max(bisect_right(statements, mutant.start, key=lambda s: s[0]) - 1, 0)
-        _, within, statement = statements[place]
-        texts = task.source[mutant.start : mutant.end], mutant.replacement
-        identity = within, statement, mutant.category, *(_LAYOUT.sub("", t) for t in texts)
-        seen[identity] += 1
-        found[mutant.id] = within, content_key(identity, seen[identity])[:16]
-    return found
-
-
-def _statements(tree: ast.Module, text: Text) -> Iterator[tuple[int, str, str]]:
-    """Where each statement starts, what holds it, and its own part without layout or blocks."""
-    waiting: list[tuple[str, ast.AST]] = [("", node) for node in tree.body]
-    while waiting:
-        within, node = waiting.pop()
-        if isinstance(node, Definition):
-            within = f"{within}.{node.name}".lstrip(".")
-        blocks = {name: getattr(node, name) for name in _BLOCKS if hasattr(node, name)}
-        header = copy.copy(node)
-        vars(header).update({name: [] for name in blocks})
-        yield _start(node, text), within, _words(header)
-        waiting += [(within, child) for block in blocks.values() for child in block]
-
-
-def _start(node: ast.AST, text: Text) -> int:
-    if isinstance(node, ast.match_case):
-        return text.line_start(node.pattern.lineno)
-    assert isinstance(node, ast.stmt | ast.ExceptHandler)
-    start = text.start(node)
-    shares_line = text.source[text.line_start(node.lineno) : start].strip()
-    return start if shares_line else text.lines_of(node)[0]  # type: ignore[arg-type]
-
-
-def _words(node: ast.AST) -> str:
-    """Unlike `ast.dump`, this reads the same on every version of Python."""
-    words = []
-    for part in ast.walk(node):
-        words.append(type(part).__name__)
-        if isinstance(part, ast.Constant):
-            words.append(ascii(part.value))
-        else:
-            words += [value for _, value in ast.iter_fields(part) if isinstance(value, str)]
-    return " ".join(words)
+def _entry(place: MutantPlace, change: str, reason: str, *, private: bool) -> Entry:
+    statement = place.statement
+    anchor = anchor_of(statement, private=private)
+    within, change = ("", "") if private else (statement.scope, change)
+    return Entry(statement.path, within, place.label, change, reason, anchor)

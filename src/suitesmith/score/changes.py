@@ -1,117 +1,165 @@
-"""For `score --since`: the lines that a change edits, and those that lost a test."""
+"""A project's code now and at a base revision: what is new, gone or rearranged."""
 
-import difflib
+import ast
 import os
-from collections.abc import Sequence
-from functools import partial
+import stat
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
 from importlib.util import decode_source
+from itertools import chain
 from pathlib import Path
 
-import msgspec
+from suitesmith.records.task import Project
+from suitesmith.runner.project import files_above, project_files
+from suitesmith.runner.workspace import workspace_of
+from suitesmith.score.matching import pair_statements
+from suitesmith.score.revisions import Stored, files_before, fork_point
+from suitesmith.score.statements import Function, Module, Statement
 
-from suitesmith.errors import InputError
-from suitesmith.git import GitError, git, git_answer
-from suitesmith.guest.case_names import as_named_in, function_of
-from suitesmith.progress import say
-from suitesmith.records.task import Task
-from suitesmith.runner import Runner
-from suitesmith.runner.baseline import Trace
-from suitesmith.runner.jobs import PROJECT_TIMEOUT, job_for, suite_run
-from suitesmith.runner.project import holds_credentials
-from suitesmith.score.weakened import Changes
-
-_SHALLOW = "This clone is shallow. With actions/checkout, set `fetch-depth: 0`."
+Modules = dict[str, Module]
+"""By path from the project's root."""
 
 
-def fork_point(root: Path, revision: str) -> str:
-    """Where the current branch left `revision`, so that others' later commits don't count."""
-    try:
-        return git(root, "merge-base", "--end-of-options", revision, "HEAD").decode().strip()
-    except GitError as error:
-        said = str(error) or "it shares no history with HEAD"
-        shallow = git_answer(root, "rev-parse", "--is-shallow-repository") == "true"
-        raise InputError(f"--since {revision}: {said}" + f"\n{_SHALLOW}" * shallow) from None
+class Changes:
+    """`head` is the working tree, and `base` is where its branch left the given revision.
+
+    A file that has not changed is one and the same `Module` in both.
+    """
+
+    def __init__(self, project: Project, revision: str) -> None:
+        root = Path(project.root)
+        self.commit = fork_point(root, revision)
+        self._present = present = files_of(project)
+        self.before: dict[str, Stored | None] = {}
+        """The files that differ, as they were. None if one is new."""
+        for file, stored in files_before(workspace_of(root) or root, self.commit).items():
+            path = os.path.relpath(file, root)
+            if path in present or not os.path.lexists(file):
+                self.before[path] = stored
+        self.data = sorted(path for path in self.before if not path.endswith(".py"))
+        """Those of them that are not Python."""
+        self.has_deleted_data = not present.issuperset(self.data)
+        self.head = modules_of(root, present)
+        self.base = {path: module for path, module in self.head.items() if path not in self.before}
+        for path, stored in self.before.items():
+            if stored and path.endswith(".py") and stat.S_ISREG(stored.mode):
+                self.base[path] = Module(path, decoded(stored.content))
+        self._old, self._new = (
+            [side[path] for path in sorted(self.before) if path in side]
+            for side in (self.base, self.head)
+        )
+        self._to_base = pair_statements(self._old, self._new)
+        self._to_head = {old: new for new, old in self._to_base.items()}
+
+    def at_base(self, statement: Statement) -> Statement | None:
+        """The same statement at the base. None if it is new or changed."""
+        return self._to_base.get(statement) if statement.path in self.before else statement
+
+    def at_head(self, statement: Statement) -> Statement | None:
+        """The same statement in the working tree. None if it is gone or changed."""
+        return self._to_head.get(statement) if statement.path in self.before else statement
+
+    def is_at_head(self, statement: Statement) -> bool:
+        return self.head.get(statement.path) is statement.module
+
+    def existed(self, path: str) -> bool:
+        """Whether the base has this file or folder."""
+        files = (self._present - self.before.keys()) | {p for p, was in self.before.items() if was}
+        return any(Path(file).is_relative_to(path) for file in files)
+
+    def watch(self) -> dict[str, object]:
+        """What a baseline must trace for the two revisions to be compared."""
+        return {"code": [*(self.base | self.head)], "data": self.data, "calls": False}
+
+    @cached_property
+    def written(self) -> set[Statement]:
+        """The statements that the change answers for: those that are new or changed.
+
+        Moving code takes new imports, so one at the top of a module counts only for a new name.
+        """
+        old = (s for module in self._old for s in module.statements if s.function is None)
+        known = {name for statement in old for name in statement.bound}
+        return {
+            statement
+            for statement in _statements(self._new)
+            if statement not in self._to_base
+            and not (statement.is_import and not statement.holder and known >= {*statement.bound})
+        }
+
+    @cached_property
+    def edited(self) -> set[Statement]:
+        """In both revisions: what is new, changed or gone, or now lies under another header."""
+        kept = [
+            pair
+            for pair in self._to_base.items()
+            if pair[0].block == pair[1].block and self._have_one_parent(*pair)
+        ]
+        return {*_statements([*self._old, *self._new])}.difference(*kept)
+
+    def _have_one_parent(self, new: Statement, old: Statement) -> bool:
+        if new.parent is None or old.parent is None:
+            return new.parent is old.parent
+        # A new signature does not move what the function holds.
+        is_same_definition = new.parent.defined and old.parent.defined and new.scope == old.scope
+        return bool(is_same_definition) or self._to_base.get(new.parent) is old.parent
+
+    @cached_property
+    def edited_functions(self) -> set[Statement]:
+        """In both revisions: the functions that differ in more than names, layout and place."""
+        found = {s for s in _statements([*self._old, *self._new]) if isinstance(s.node, Function)}
+        for new, old in self._to_base.items():
+            if new in found:
+                now, before = new.with_contents(), old.with_contents()
+                if self.edited.isdisjoint(now) and [*map(self._to_base.get, now)] == before:
+                    found -= {new, old}
+        return found
+
+    def edited_names(self) -> dict[str, set[str]]:
+        """By path, the dotted names of the working tree's new and edited functions."""
+        found = defaultdict(set)
+        for function in filter(self.is_at_head, self.edited_functions):
+            found[function.path].add(function.scope)
+        return dict(found)
+
+    @property
+    def has_side_effects(self) -> bool:
+        """Whether an edit could matter to tests that never mention it, as a call at import can."""
+        return self.has_deleted_data or any(
+            statement.function is None and _acts_at_a_distance(statement)
+            for statement in self.edited
+        )
 
 
-def lines_since(
-    runner: Runner, tasks: Sequence[Task], arguments: Sequence[str], revision: str
-) -> dict[str, set[int]]:
-    """By file: its changed lines, and those run by a test that has since changed or gone."""
-    assert tasks[0].project
-    root = Path(tasks[0].project.root)
-    commit = fork_point(root, revision)
-    changes = _changes(root, commit)
-    lines, kept = {}, {}
-    for task in tasks:
-        old = changes.before.get(task.path, task.source)
-        kept[task.path] = _kept_lines(old, task.source)
-        lines[task.path] = _all_lines(task.source) - set(kept[task.path].values())
-    if changes.could_weaken({task.path for task in tasks}):
-        traces = _traces_before(runner, tasks, arguments, changes)
-        if traces is None:
-            say(f"the tests have changed, and those of {revision} don't run, so every line counts")
-            return {task.path: _all_lines(task.source) for task in tasks}
-        for trace in traces:
-            for path, moved in kept.items():
-                hidden = trace.untraced or path in trace.read
-                old_lines = moved if hidden else trace.lines.get(path, ())
-                lines[path].update(moved[line] for line in old_lines if line in moved)
-    return lines
+def files_of(project: Project) -> set[str]:
+    files = (path.as_posix() for path in chain(project_files(project), files_above(project)))
+    return {path for path in files if not _is_folder(os.path.join(project.root, path))}
 
 
-def _changes(root: Path, commit: str) -> Changes:
-    changed = git(root, "diff", "--name-only", "--no-renames", "--relative", "-z", commit, "--")
-    untracked = git(root, "ls-files", "--others", "--exclude-standard", "-z", "*.py")
-    before, after = {}, {}
-    for path in filter(None, os.fsdecode(changed + untracked).split("\0")):
-        old = _stored(root, path, commit)
-        if (old is not None or path.endswith(".py")) and not holds_credentials(Path(path)):
-            before[path] = old or ""  # Treat a new module or test file as empty before.
-            after[path] = _text((root / path).read_bytes()) or "" if (root / path).is_file() else ""
-    return Changes(before, after)
+def _is_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
 
 
-def _traces_before(
-    runner: Runner, tasks: Sequence[Task], arguments: Sequence[str], changes: Changes
-) -> list[Trace] | None:
-    """What the tests that have changed or gone used to run. None if that can't be found out."""
-    ask = partial(runner.ask, tasks[0].project)
-    job = job_for(tasks[0], list(arguments), PROJECT_TIMEOUT)
-    job["sources"] = {task.path: task.source for task in tasks}
-    present = next(iter(ask(job | {"kind": "list"}).all("names")), ())
-    reply = ask(job | {"kind": "trace", "files": changes.before})
-    run, traces = suite_run(reply), msgspec.convert(reply.all("trace"), list[Trace])
-    if run.ending != "finished" or run.error:
-        return None
-    kept = set(as_named_in(run.names, present))
-    return [
-        trace
-        for name, trace in zip(run.names, traces[1:], strict=True)
-        if name not in kept or changes.touches(function_of(name))
-    ]
+def modules_of(root: Path, paths: set[str]) -> Modules:
+    found = {}
+    for path in sorted(paths):
+        if path.endswith(".py") and os.path.isfile(root / path) and os.access(root / path, os.R_OK):
+            found[path] = Module(path, decoded((root / path).read_bytes()))
+    return found
 
 
-def _stored(root: Path, path: str, commit: str) -> str | None:
-    try:
-        return _text(git(root, "cat-file", "blob", f"{commit}:./{path}"))
-    except GitError:
-        return None
-
-
-def _text(content: bytes) -> str | None:
+def decoded(content: bytes) -> str:
+    """A Python file's text. Empty if Python could not read it either."""
     try:
         return decode_source(content)
     except (SyntaxError, UnicodeError):
-        return None
+        return ""
 
 
-def _all_lines(source: str) -> set[int]:
-    return set(range(1, source.count("\n") + 2))
+def _statements(modules: list[Module]) -> Iterator[Statement]:
+    return (statement for module in modules for statement in module.statements)
 
 
-def _kept_lines(old: str, new: str) -> dict[int, int]:
-    """Where each unchanged line of `old` is in `new`."""
-    if old == new:
-        return {line: line for line in _all_lines(new)}
-    blocks = difflib.SequenceMatcher(None, old.split("\n"), new.split("\n")).get_matching_blocks()
-    return {a + step + 1: b + step + 1 for a, b, size in blocks for step in range(size)}
+def _acts_at_a_distance(statement: Statement) -> bool:
+    stores = (node for node in statement.nodes if isinstance(node, ast.Attribute | ast.Subscript))
+    return isinstance(statement.node, ast.Expr) or any(type(n.ctx) is not ast.Load for n in stores)

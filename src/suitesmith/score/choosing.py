@@ -1,7 +1,9 @@
-"""Choosing the mutants to judge, by source, changed lines, settings and shard."""
+"""Choosing the mutants to judge, by source, settings and shard."""
 
 import ast
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import os
+import zlib
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -13,8 +15,7 @@ from suitesmith.records.task import Task
 from suitesmith.runner.reach import first_line
 from suitesmith.score.results import position_of
 from suitesmith.score.sources import Source
-
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+from suitesmith.score.statements import Definition, Module, MutantPlace
 
 
 class Scope(Struct, frozen=True, kw_only=True):
@@ -42,54 +43,22 @@ class Chosen(NamedTuple):
 
 
 def choose(
-    parts: Mapping[Task, Sequence[Source]],
-    catalogue: Catalogue,
-    scope: Scope,
-    changed: Mapping[str, Collection[int]] | None,
-) -> list[Chosen]:
-    """`parts` has the sources that name each file, and `changed` the only lines that count."""
-    chosen = [
-        _choose(task, sources, catalogue, scope, None if changed is None else changed[task.path])
-        for task, sources in parts.items()
-    ]
-    known = {f"{file.task.path}:{mutant.id}" for file in chosen for mutant in file.to_judge}
-    for name in scope.ids:
-        if name not in known:
-            raise no_such_mutant(name)
-    if scope.shard:
-        (index, count), dealt = scope.shard, 0
-        for file in chosen:
-            own = file.to_judge[(index - 1 - dealt) % count :: count]
-            dealt += len(file.to_judge)
-            file.to_judge[:] = own
-    return chosen
-
-
-def all_mutants(task: Task, catalogue: Catalogue) -> list[Mutant]:
-    parse(task.source, task.path)  # So that a syntax error names its file.
-    return sorted(mutate(task.source, catalogue, as_published=False), key=position_of)
-
-
-def no_such_mutant(name: str) -> InputError:
-    return InputError(f"there is no mutant {name}; ids change when lines move, so score again")
-
-
-def _choose(
     task: Task,
     sources: Sequence[Source],
     catalogue: Catalogue,
     scope: Scope,
-    changed: Collection[int] | None,
+    within: set[int] | None = None,
 ) -> Chosen:
-    mutants = every = all_mutants(task, catalogue)
+    """The mutants of one file. `sources` name it, and `within` has the only lines that count."""
+    mutants = every = all_mutants(task.source, task.path, catalogue)
     if scope.ids:
         return Chosen(task, every, [m for m in every if f"{task.path}:{m.id}" in scope.ids], [], [])
     named = None
     if all(source.name or source.line is not None for source in sources):
         named = {line for source in sources for line in _named_lines(task, source)}
-    for lines in (named, changed):
+    for lines in (named, within):
         if lines is not None:
-            mutants = [m for m in mutants if any(n in lines for n in lines_of(m, task.source))]
+            mutants = [m for m in mutants if not lines.isdisjoint(lines_of(m, task.source))]
     allowed = set(every)
     if scope.skip_calls or scope.skip_categories:
         calls, categories = scope.skip_calls, scope.skip_categories
@@ -101,7 +70,31 @@ def _choose(
             chosen.ignored.append(mutant)
         else:
             (chosen.to_judge if mutant in allowed else chosen.skipped).append(mutant)
+    if scope.shard:
+        # Files start dealing at different shards, so that small files don't all fill the first.
+        (index, count), start = scope.shard, zlib.crc32(os.fsencode(task.path))
+        chosen.to_judge[:] = chosen.to_judge[(index + start) % count :: count]
     return chosen
+
+
+def require_known(ids: Sequence[str], chosen: Sequence[Chosen]) -> None:
+    known = {f"{file.task.path}:{mutant.id}" for file in chosen for mutant in file.to_judge}
+    if unknown := [name for name in ids if name not in known]:
+        raise no_such_mutant(unknown[0])
+
+
+def all_mutants(source: str, path: str, catalogue: Catalogue) -> list[Mutant]:
+    parse(source, path)  # So that a syntax error names its file.
+    return sorted(mutate(source, catalogue, as_published=False), key=position_of)
+
+
+def placed_mutants(module: Module, catalogue: Catalogue) -> dict[Mutant, MutantPlace]:
+    """All of a module's mutants, each with its statement."""
+    return module.places_of(all_mutants(module.source, module.path, catalogue))
+
+
+def no_such_mutant(name: str) -> InputError:
+    return InputError(f"there is no mutant {name}; ids change when lines move, so score again")
 
 
 def lines_of(mutant: Mutant, source: str) -> range:

@@ -18,7 +18,7 @@ from suitesmith.cache import Cache, content_key
 from suitesmith.dependencies import code_key
 from suitesmith.records.mutant import Judgement, Mutant
 from suitesmith.records.task import Project, Task
-from suitesmith.runner.project import project_files
+from suitesmith.runner.project import files_above, project_files
 from suitesmith.sandbox import Sandbox
 from suitesmith.sandbox.editable import Editables
 
@@ -77,18 +77,19 @@ def _state(project: Project, arguments: Sequence[str], sandbox: Sandbox) -> str 
         *(path for path in installed if not path.is_relative_to(root)),
         *map(Path, (*sandbox.read, *sandbox.write)),
     ]
+    files = [*project_files(project), *files_above(project)]
     return content_key(
         code_key("suitesmith.score.scoring"),
         replace(project, exclude=()),
         arguments,
         sandbox,
         [os.environ.get(name) for name in sandbox.env],
-        [(os.fsencode(path), _file_digest(root / path)) for path in project_files(project)],
+        [(os.fsencode(path), file_digest(root / path)) for path in files],
         hashlib.sha256(repr([*_stamps(outside, skipping=project.root)]).encode()).digest(),
     )
 
 
-def _file_digest(file: Path) -> object:
+def file_digest(file: Path) -> object:
     try:
         status = file.stat()
         if not stat.S_ISREG(status.st_mode):

@@ -38,6 +38,9 @@ class _Mutant(Struct, frozen=True, rename="camel"):
     killed_by: tuple[str, ...] = ()
     static: bool = False
     accepted: bool = False
+    equivalent: bool = False
+    old_gap: str = ""
+    caught_before: str | None = None
 
 
 class _File(Struct):
@@ -50,6 +53,9 @@ class _Config(Struct, rename="camel"):
     shard: tuple[int, int] | None = None
     since: str | None = None
     left_out: dict[str, str] = {}
+    notes: list[str] = []
+    stopped: str = ""
+    conditions: dict[str, str] = {}
 
 
 class _Report(Struct):
@@ -59,7 +65,7 @@ class _Report(Struct):
 
 
 def merge_reports(paths: Sequence[Path]) -> Score:
-    """Every shard must be there, once, and all must be of the same code."""
+    """Every shard must be there, once, and all must have been made under the same conditions."""
     reports = [_read(path) for path in paths]
     first, shards = reports[0], [report.config.shard or (1, 1) for report in reports]
     count = shards[0][1]
@@ -67,13 +73,23 @@ def merge_reports(paths: Sequence[Path]) -> Score:
         given = ", ".join(f"{index}/{of}" for index, of in sorted(shards))
         raise InputError(f"each of {count} shards is needed once, but these were given: {given}")
     for path, report in zip(paths, reports, strict=True):
+        ours, theirs = first.config.conditions, report.config.conditions
+        if name := next((key for key in ours | theirs if ours.get(key) != theirs.get(key)), None):
+            raise InputError(f"{path} and {paths[0]} are not of one run: they differ in {name}")
         if _code(report) != _code(first):
             raise InputError(f"{path} is not a report on the same code as {paths[0]}")
     files = [
         _file_score(path, file, {m for report in reports for m in report.files[path].mutants})
         for path, file in first.files.items()
     ]
-    return Score(".", files, left_out=first.config.left_out, since=first.config.since)
+    return Score(
+        ".",
+        files,
+        left_out=first.config.left_out,
+        since=first.config.since,
+        notes=[*dict.fromkeys(note for report in reports for note in report.config.notes)],
+        stopped=max(report.config.stopped for report in reports),
+    )
 
 
 def _code(report: _Report) -> object:
@@ -88,7 +104,9 @@ def _read(path: Path) -> _Report:
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise InputError(f"{path} is not a report of `score --json`: {error}") from None
     statuses = {mutant.status for file in report.files.values() for mutant in file.mutants}
-    if report.framework != FRAMEWORK or not statuses <= {*_VERDICTS, "Ignored", "Pending"}:
+    gaps = {mutant.old_gap for file in report.files.values() for mutant in file.mutants}
+    is_known = statuses <= {*_VERDICTS, "Ignored", "Pending"} and gaps <= {*_VERDICTS, ""}
+    if report.framework != FRAMEWORK or not is_known:
         raise InputError(f"{path} is not a report of `score --json`")
     return report
 
@@ -105,14 +123,20 @@ def _file_score(path: str, file: _File, entries: set[_Mutant]) -> FileScore:
     score = FileScore(path, file.source, [], private=file.private)
     pairs = ((mutant_of(entry), entry) for entry in entries)
     for mutant, entry in sorted(pairs, key=lambda pair: position_of(pair[0])):
+        killer = next(iter(entry.killed_by), None)
+        witness = killer, entry.status_reason, entry.covered_by, entry.static
         if entry.status == "Pending":
             score.pending.append(mutant)
         elif entry.status != "Ignored":
-            killer = next(iter(entry.killed_by), None)
-            witness = killer, entry.status_reason, entry.covered_by, entry.static
             score.judgements.append((mutant, Judgement(_VERDICTS[entry.status], *witness)))
             if entry.accepted:
                 score.wrongly_accepted.append(mutant)
+            if entry.caught_before is not None:
+                score.caught_before[mutant.id] = entry.caught_before
+        elif entry.old_gap:
+            score.old_gaps.append((mutant, Judgement(_VERDICTS[entry.old_gap], *witness)))
+        elif entry.equivalent:
+            score.equivalent.append((mutant, entry.status_reason))
         elif entry.accepted:
             score.accepted.append((mutant, entry.status_reason))
         else:

@@ -36,6 +36,8 @@ class Censor:
             accepted=[(_blank(mutant), reason) for mutant, reason in file.accepted],
             wrongly_accepted=[*map(_blank, file.wrongly_accepted)],
             pending=[*map(_blank, file.pending)],
+            equivalent=[(_blank(mutant), "") for mutant, _ in file.equivalent],
+            old_gaps=[(_blank(mutant), found) for mutant, found in file.old_gaps],
             private=True,
         )
 

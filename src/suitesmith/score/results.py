@@ -24,6 +24,12 @@ class FileScore(Struct, frozen=True):
     """Accepted, and yet caught. They count."""
     pending: list[Mutant] = []
     """The run was stopped before they were judged."""
+    equivalent: list[tuple[Mutant, str]] = []
+    """Survivors that provably behave as the code does, with the reason. They don't count."""
+    old_gaps: list[tuple[Mutant, Judgement]] = []
+    """With `since`: misses in unchanged code that the base missed too. They don't count."""
+    caught_before: dict[str, str] = {}
+    """With `since`: by id, the misses in unchanged code that the base caught, and by which test."""
     private: bool = False
     """Git ignores the file, so `source` and the mutants' text have been blanked."""
 
@@ -46,6 +52,12 @@ class Score(Struct, frozen=True):
     shard: tuple[int, int] | None = None
     """Which part this is, of how many."""
     since: str | None = None
+    notes: list[str] = []
+    """What else a reader should know, such as accepted entries that have gone stale."""
+    stopped: str = ""
+    """If the run ended early, what it was doing: "judging mutants"."""
+    conditions: dict[str, str] = {}
+    """Of a shard: digests of what all the shards of one run must have in common."""
 
     @property
     def counts(self) -> Counter[Verdict]:
@@ -59,8 +71,11 @@ class Score(Struct, frozen=True):
         return 100 * caught / counts.total() if counts else None
 
     @property
+    def partial(self) -> bool:
+        return bool(self.stopped or self.pending)
+
+    @property
     def pending(self) -> int:
-        """Above 0, the score is partial."""
         return sum(len(file.pending) for file in self.files)
 
     def missed(self) -> Iterator[tuple[FileScore, Mutant, Judgement]]:

@@ -44,6 +44,13 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     allow_env: tuple[str, ...] = ()
     memory: Annotated[int, Meta(ge=1)] = Sandbox().memory_mb
 
+    def words_for_pytest(self, given: Sequence[str] = ()) -> list[str]:
+        """Those of `PYTEST_ADDOPTS`, then the settings', then the `given` ones, which so win."""
+        try:
+            return [*shlex.split(os.environ.get("PYTEST_ADDOPTS", "")), *self.pytest_args, *given]
+        except ValueError as error:
+            raise InputError(f"PYTEST_ADDOPTS: {error}") from None
+
     def narrowed(self, scope: Scope) -> Scope:
         return replace(scope, skip_calls=self.skip_calls, skip_categories=self.skip_categories)
 
@@ -98,11 +105,7 @@ def usual_sources() -> list[Source]:
 
 def workers_for(asked: int | None, sandbox: Sandbox) -> int:
     """By default one a core, or one in all if tests share a service such as a database."""
-    return asked or (1 if grants_a_service(sandbox) else cores())
-
-
-def grants_a_service(sandbox: Sandbox) -> bool:
-    return bool(sandbox.ports) or sandbox.sockets
+    return asked or (1 if sandbox.grants_service else cores())
 
 
 def read_settings(root: Path) -> Settings:

@@ -21,18 +21,26 @@ JSON_REPORT = json_kind("JSON report", lambda report: report.get("framework") ==
 
 def stryker_report(score: Score) -> dict[str, Any]:
     """The report as JSON. Keys outside the schema are ours, so that `merge` can read it back."""
-    found = [judgement for file in score.files for _, judgement in file.judgements]
+    found = [judgement for file in score.files for _, judgement in file.judgements + file.old_gaps]
     tests = {test for j in found for test in (*j.covered_by, j.test) if test}
     test_files: dict[str, Any] = {}
     for test in sorted(tests):
         file = test_files.setdefault(test.partition("::")[0], {"tests": []})
         file["tests"].append({"id": test, "name": test.partition("::")[2] or test})
-    config = {"shard": score.shard, "since": score.since, "leftOut": score.left_out}
+    config = {
+        "shard": score.shard,
+        "since": score.since,
+        "leftOut": score.left_out,
+        "notes": score.notes,
+        "partial": score.partial,
+        "stopped": score.stopped,
+        "conditions": score.conditions,
+    }
     return {
         "schemaVersion": "2",
         "thresholds": {"high": 80, "low": 60},
         "framework": FRAMEWORK,
-        "config": config | {"partial": score.pending > 0},
+        "config": config,
         "files": {file.path: _file(file) for file in score.files},
         "testFiles": test_files,
     }
@@ -55,7 +63,16 @@ def _file(file: FileScore) -> dict[str, Any]:
         }
 
     def judged(mutant: Mutant, judgement: Judgement) -> dict[str, Any]:
-        return _witness(judgement) | ({"accepted": True} if mutant in file.wrongly_accepted else {})
+        fields = _witness(judgement)
+        if mutant in file.wrongly_accepted:
+            fields["accepted"] = True
+        if mutant.id in file.caught_before:
+            fields["caughtBefore"] = file.caught_before[mutant.id]
+        return fields
+
+    def old_gap(judgement: Judgement) -> dict[str, Any]:
+        reason = ignored("the base revision missed it too")
+        return _witness(judgement) | reason | {"oldGap": STATUS[judgement.verdict]}
 
     def ignored(reason: str) -> dict[str, Any]:
         return {"status": "Ignored", "statusReason": reason}
@@ -63,6 +80,8 @@ def _file(file: FileScore) -> dict[str, Any]:
     described = [
         *((mutant, judged(mutant, judgement)) for mutant, judgement in file.judgements),
         *((mutant, ignored(reason) | {"accepted": True}) for mutant, reason in file.accepted),
+        *((mutant, ignored(reason) | {"equivalent": True}) for mutant, reason in file.equivalent),
+        *((mutant, old_gap(judgement)) for mutant, judgement in file.old_gaps),
         *((mutant, ignored(PRAGMA)) for mutant in file.ignored),
         *((mutant, ignored("skipped by the settings")) for mutant in file.skipped),
         *((mutant, {"status": "Pending"}) for mutant in file.pending),

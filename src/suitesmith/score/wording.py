@@ -2,10 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count, groupby
 from pathlib import Path
+from typing import NamedTuple
 
+from suitesmith.mutants.grouping import group_by_statement
 from suitesmith.records.mutant import Judgement, Mutant, Verdict
 from suitesmith.records.outputs import OutputKind
 from suitesmith.score.results import FileScore, Score
@@ -14,20 +17,42 @@ _DIFF_LINES, _TESTS_NAMED = 6, 3
 _MARK = "<!-- suitesmith score -->"
 _MARKDOWN_CHARACTERS = 60_000
 """A comment on GitHub may hold 65,536."""
-_ANNOTATIONS = 50
-"""GitHub shows no more for one job."""
+_ANNOTATIONS = 10
+"""GitHub shows no more warnings for one step."""
+_NOTES = 20
 
 MARKDOWN_REPORT = OutputKind("Markdown report", lambda p: p.read_bytes().startswith(_MARK.encode()))
 
 
+class _Finding(NamedTuple):
+    """The mutants of one statement, the most telling first."""
+
+    file: FileScore
+    function: str
+    weight: float
+    judged: list[tuple[Mutant, Judgement]]
+
+    @property
+    def line(self) -> int:
+        return self.judged[0][0].line
+
+    @property
+    def heading(self) -> str:
+        verdicts = dict.fromkeys(_words(found.verdict) for _, found in self.judged)
+        categories = dict.fromkeys(mutant.category for mutant, _ in self.judged)
+        return f"{' and '.join(verdicts)} ({', '.join(categories)})"
+
+
 def terminal_lines(score: Score, *, every: bool = False) -> Iterator[str]:
     """The survivors and the totals. With `every`, all mutants are shown, each with its reason."""
-    for file in score.files:
-        for mutant, found in file.judgements:
-            if every or found.verdict is Verdict.SURVIVED:
-                yield f"{_shown(score, file.path)}:{mutant.line}: {_heading(mutant, found)}"
-                yield from (f"  {line}" for line in _details(file, mutant, found, every))
-                yield ""
+
+    def is_shown(file: FileScore, mutant: Mutant, found: Judgement) -> bool:
+        return every or found.verdict is Verdict.SURVIVED or mutant.id in file.caught_before
+
+    for finding in _findings(score, is_shown):
+        yield f"{_shown(score, finding.file.path)}:{finding.line}: {finding.heading}"
+        yield from (f"  {line}" for line in _details(finding, reasons=every))
+        yield ""
     yield from _notes(score, uncovered=not every)
     yield from _totals(score)
 
@@ -36,27 +61,58 @@ def markdown(score: Score) -> str:
     """Users' code, names and paths appear only in fenced blocks, where they stay text."""
     *counts, headline = _totals(score)
     parts, room = [_MARK, f"## {headline}", *counts], _MARKDOWN_CHARACTERS
-    missed = sorted(score.missed(), key=lambda found: found[2].verdict is not Verdict.SURVIVED)
-    for shown, (file, mutant, found) in enumerate(missed):
-        heading = f"# {file.path}:{mutant.line}: {_heading(mutant, found)}"
-        block = _fenced([heading, *_details(file, mutant, found, False)], "diff")
+    findings = _findings(score, _is_miss)
+    for shown, finding in enumerate(findings):
+        heading = f"# {finding.file.path}:{finding.line}: {finding.heading}"
+        block = _fenced([heading, *_details(finding)], "diff")
         if (room := room - len(block)) < 0:
-            parts.append(f"{len(missed) - shown} more are in the JSON report.")
+            parts.append(f"{len(findings) - shown} more statements are in the JSON report.")
             break
         parts.append(block)
-    if notes := [line[:200] for line in islice(_notes(score, uncovered=False), 20)]:
-        parts.append(_fenced(notes, "text"))
+    if notes := [line[:200] for line in _notes(score, uncovered=False)]:
+        more = [f"and {len(notes) - _NOTES} more"] if notes[_NOTES:] else []
+        parts.append(_fenced([*notes[:_NOTES], *more], "text"))
     return "\n\n".join(parts) + "\n"
 
 
 def annotations(score: Score, workspace: str) -> Iterator[str]:
-    """Workflow commands of GitHub Actions, which show each missed mutant beside its line."""
-    for file, mutant, found in islice(score.missed(), _ANNOTATIONS):
-        path = os.path.relpath(os.path.realpath(Path(score.root, file.path)), workspace)
+    """Workflow commands of GitHub Actions, which show the most telling misses beside their lines.
+
+    No function gets a second until each has had one, since one test often cures all of its misses.
+    """
+    findings, turns = _findings(score, _is_miss), defaultdict[object, Iterator[int]](count)
+    findings.sort(key=lambda finding: next(turns[finding.file.path, finding.function]))
+    for finding in findings[:_ANNOTATIONS]:
+        path = os.path.relpath(os.path.realpath(Path(score.root, finding.file.path)), workspace)
         place = _escaped(path).replace(":", "%3A").replace(",", "%2C")
-        message = _escaped("\n".join(_details(file, mutant, found, False)))
-        title = f"Mutant {_words(found.verdict)}"
-        yield f"::warning file={place},line={mutant.line},title={title}::{message}"
+        message = _escaped("\n".join(_details(finding)))
+        title = f"Mutant {_words(finding.judged[0][1].verdict)}"
+        yield f"::warning file={place},line={finding.line},title={title}::{message}"
+    if findings[_ANNOTATIONS:]:
+        yield (
+            f"::notice title=More missed mutants::{_ANNOTATIONS} of {len(findings)} statements "
+            "with a miss are annotated. The others are in the job's summary (--markdown) and log."
+        )
+
+
+def _is_miss(file: FileScore, mutant: Mutant, found: Judgement) -> bool:
+    return not found.verdict.caught
+
+
+def _findings(
+    score: Score, is_shown: Callable[[FileScore, Mutant, Judgement], bool]
+) -> list[_Finding]:
+    """By statement, the most telling first."""
+    findings = []
+    for file in score.files:
+        judged = {m: found for m, found in file.judgements if is_shown(file, m, found)}
+        if file.private:
+            findings += [_Finding(file, "", 0, [pair]) for pair in judged.items()]
+        elif judged:
+            for group in group_by_statement(file.source, judged):
+                pairs = [(mutant, judged[mutant]) for mutant in group.mutants]
+                findings.append(_Finding(file, group.function, group.weight, pairs))
+    return sorted(findings, key=lambda finding: -finding.weight)
 
 
 def _escaped(text: str) -> str:
@@ -77,44 +133,56 @@ def _words(verdict: Verdict) -> str:
     return verdict.replace("_", " ")
 
 
-def _heading(mutant: Mutant, found: Judgement) -> str:
-    return f"{_words(found.verdict)} ({mutant.category})"
-
-
-def _details(file: FileScore, mutant: Mutant, found: Judgement, reason: bool) -> Iterator[str]:
-    yield from (
-        ["(git ignores this file, so its code is not shown)"]
-        if file.private
-        else _diff(file, mutant)
-    )
-    yield f"id: {file.id_of(mutant)}"
-    if found.covered_by:
-        more = len(found.covered_by) - _TESTS_NAMED
-        names = ", ".join(name[:120] for name in found.covered_by[:_TESTS_NAMED])
-        yield f"run by: {names}" + (f" and {more} more" if more > 0 else "")
-    elif found.at_import:
+def _details(finding: _Finding, *, reasons: bool = False) -> Iterator[str]:
+    """Each mutant's diff and id. Lines that the one before removed too are not repeated."""
+    file, shown = finding.file, None
+    for mutant, found in finding.judged:
+        if file.private:
+            yield "(git ignores this file, so its code is not shown)"
+        else:
+            removed, added = _diff(file.source, mutant)
+            yield from removed if removed != shown else ()
+            yield from added
+            shown = removed
+        yield f"id: {file.id_of(mutant)}"
+        if reasons:
+            yield "why: " + ": ".join(filter(None, (found.test, found.reason.partition("\n")[0])))
+    judgements = [found for _, found in finding.judged]
+    if tests := [*dict.fromkeys(test for found in judgements for test in found.covered_by)]:
+        yield f"run by: {_some(tests)}"
+    elif any(found.at_import for found in judgements):
         yield "run at import, or where it can't be traced"
-    if reason:
-        yield "why: " + ": ".join(filter(None, (found.test, found.reason.partition("\n")[0])))
+    if lost := [file.caught_before[m.id] for m, _ in finding.judged if m.id in file.caught_before]:
+        killers = _some([*dict.fromkeys(filter(None, lost))])
+        yield f"caught before this change by: {killers}" if killers else "caught before this change"
 
 
-def _diff(file: FileScore, mutant: Mutant) -> Iterator[str]:
-    source = file.source
+def _some(tests: list[str]) -> str:
+    more = len(tests) - _TESTS_NAMED
+    names = ", ".join(name[:120] for name in tests[:_TESTS_NAMED])
+    return f"{names} and {more} more" if more > 0 else names
+
+
+def _diff(source: str, mutant: Mutant) -> Iterator[list[str]]:
+    """The lines that it removes, then those that it adds."""
     head = source[source.rfind("\n", 0, mutant.start) + 1 : mutant.start]
     tail = source[mutant.end :].partition("\n")[0] if head or mutant.replacement else ""
     for sign, middle in ("-", source[mutant.start : mutant.end]), ("+", mutant.replacement):
-        lines = (head + middle + tail).splitlines()
-        yield from (f"{sign} {line}" for line in lines[:_DIFF_LINES])
-        if len(lines) > _DIFF_LINES:
-            yield f"{sign} ..."
+        lines = (head + middle + tail).splitlines() or ["(deleted)"]
+        shown = [*lines[:_DIFF_LINES], "..."] if lines[_DIFF_LINES:] else lines
+        yield [f"{sign} {line}" for line in shown]
 
 
 def _notes(score: Score, *, uncovered: bool) -> Iterator[str]:
+    yield from score.notes
     for file in score.files:
         name = _shown(score, file.path)
         unrun = [mutant for mutant, verdict in file.verdicts if verdict is Verdict.NOT_COVERED]
         if unrun and uncovered:
             yield f"{name}: not covered, no test runs {_line_list(unrun)}"
+        if file.old_gaps:
+            lines = _line_list(mutant for mutant, _ in file.old_gaps)
+            yield f"{name}: old gaps, missed before this change too, {lines}"
         if file.ignored:
             yield f"{name}: skipped by pragma, {_line_list(file.ignored)}"
         if file.skipped:
@@ -139,13 +207,19 @@ def _totals(score: Score) -> Iterator[str]:
         yield f"{counts.total()} mutants: {each}"
     if accepted := sum(len(file.accepted) for file in score.files):
         yield f"{accepted} accepted, and left out of the score"
-    if score.pending:
+    if same := sum(len(file.equivalent) for file in score.files):
+        yield f"{same} provably the same as the code, and left out of the score"
+    if old := sum(len(file.old_gaps) for file in score.files):
+        yield f"{old} old gaps, left out of the score"
+    if score.partial and score.since:
+        yield "Partial: the run was stopped before it had judged the whole change."
+    elif score.partial:
         yield f"Partial: {score.pending} mutants are not judged yet. The next run carries on."
     if score.percent is None:
-        yield "No verdicts, so no score." if score.pending else "No mutants, so no score."
+        yield "No verdicts, so no score." if score.partial else "No mutants, so no score."
         return
     remarks = [
-        *(["partial"] if score.pending else []),
+        *(["partial"] if score.partial else []),
         *([f"shard {score.shard[0]} of {score.shard[1]}"] if score.shard else []),
         *([f"{score.reused} verdicts kept from an earlier run"] if score.reused else []),
     ]

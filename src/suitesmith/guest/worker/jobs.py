@@ -13,15 +13,18 @@ from typing import Any, NoReturn
 import pytest
 
 from . import forks
+from .behaviour import tests_to_trace
 from .compiling import use_precompiled
 from .direct import judge_in_process, parameter_copies
+from .ending import report_ending
 from .forks import Channel
 from .loading import HiddenModule
 from .new_process import already_imported, forget_imports
 from .preload import ImportLog
 from .scratch import Snapshot
-from .session import Session, uses_hypothesis
+from .session import Session
 from .tracing import Tracer
+from .variables import UnsetVariables
 from .walker import Walker
 
 _PROGRESS_SECONDS = 0.25
@@ -44,6 +47,7 @@ class Job:
         self._request, self._session, self._disk, self._channel = request, session, disk, channel
         session.one_file = request["suite"] is not None and not request.get("whole_names")
         session.tracebacks = request.get("tracebacks", False)
+        session.left_out = set(request.get("left_out", ()))
 
     def do(self, import_roots: list[str]) -> None:
         sys.path[:0] = import_roots
@@ -68,16 +72,10 @@ class Job:
             plugins.append(_load(name).plugin(request["payload"], self._channel.emit))
         self._collect(plugins, self._run_tests)
 
-    def _list(self) -> NoReturn:
-        session = self._session
-        self._collect(
-            [], lambda: self._channel.report("names", [*map(session.name, session.items)])
-        )
-
     def _trace(self) -> NoReturn:
         """Run the baseline, with a trace of collection and of each test."""
         request, session, channel = self._request, self._session, self._channel
-        tracer = Tracer(request["sources"], request.get("suite_path"))
+        tracer = Tracer(request["sources"], request.get("suite_path"), request.get("watch"))
         imports = ImportLog()
         roots = os.environ["PYTHONPATH"].split(os.pathsep)
         too_early = [] if self._hide_module() else already_imported(request["sources"], roots)
@@ -85,21 +83,22 @@ class Job:
         def run_tests() -> None:
             collection = tracer.take()
             channel.report("trace", collection | {"read": [*collection["read"], *too_early]})
-            found = {"tests": len(session.items), "already_imported": too_early}
+            items, inputs = tests_to_trace(session.items, request.get("watch"))
+            found = {"tests": len(items), "already_imported": too_early, "inputs": inputs}
             channel.report("collected", imports.take() | found)
             shown = 0.0
-            for item, following in itertools.zip_longest(session.items, session.items[1:]):
+            for item, following in itertools.zip_longest(items, items[1:]):
                 if request.get("progress") and forks.clock() - shown > _PROGRESS_SECONDS:
                     channel.pause()
                     shown = forks.clock()
                 tracer.start()
                 case = session.run(item, following)
-                channel.report("trace", tracer.take() | {"draws_inputs": uses_hypothesis(item)})
+                channel.report("trace", tracer.take(item))
                 channel.report("case", case)
 
         tracer.on_first_import = imports.start
         tracer.start()
-        self._collect([tracer.forkability], run_tests)
+        self._collect(tracer.plugins, run_tests)
 
     def _walk(self) -> NoReturn:
         Walker(self._request, self._session, self._channel, self._hide_module()).walk()
@@ -124,16 +123,24 @@ class Job:
         return hidden
 
     def _collect(self, plugins: Sequence[object], then: Callable[[], object]) -> NoReturn:
-        def collected() -> None:
-            if self._request["in_project"]:
-                self._channel.report("compiled", self._compiled)
-            for error in self._session.errors:
-                self._channel.report("error", error)
-            if not self._session.errors:
-                then()
+        request, session, channel = self._request, self._session, self._channel
+        is_baseline = request["in_project"] and request.get("baseline", request["kind"] == "trace")
+        variables = UnsetVariables() if is_baseline and request["suite"] is None else None
 
-        finish = partial(self._channel.finish, collected)
-        self._session.collect(self._request["tests"], plugins, finish)
+        def collected() -> None:
+            if request["in_project"]:
+                channel.report("compiled", self._compiled)
+            for error in session.errors:
+                channel.report("error", error)
+            if not session.errors:
+                then()
+            if variables:
+                channel.report("variables", variables.by_test())
+            if is_baseline and session.items and not session.errors:
+                report_ending(session.items[0].session, channel)
+
+        plugins = [*plugins, variables] if variables else plugins
+        session.collect(request["tests"], plugins, partial(channel.finish, collected))
 
     def _run_tests(self) -> bool:
         """Run every test, and say whether all passed."""

@@ -31,11 +31,18 @@ class LineCounter:
         self._counted_whole: set[int] = set()
         self._line_tracers: dict[str, TraceFunction | None] = {}
         self._call_tracer = self._on_call
+        self.on_call: Callable[[FrameType], None] | None = None
+        """Told of each call in a counted file. `LineMonitor` does not see calls."""
 
     def start(self) -> None:
         self._events = 0
         self._counted_whole.clear()
         self._attach()
+
+    def so_far(self) -> dict[tuple[str, int], int]:
+        """How often each line has run since `start`, by path and line."""
+        files = list(self._counts.items())
+        return {(path, line): n for path, lines in files for line, n in list(lines.items())}
 
     def take(self) -> dict[str, Any]:
         """The `lines` of each target since `start`, the most `rounds` of one, and `untraced`."""
@@ -66,6 +73,8 @@ class LineCounter:
             tracer = self._line_tracers[file]
         except KeyError:
             tracer = self._line_tracers[file] = self._line_tracer(file)
+        if tracer and self.on_call:
+            self.on_call(frame)
         return tracer and tracer(frame, "call", None)
 
     def _line_tracer(self, file: str) -> TraceFunction | None:

@@ -5,17 +5,20 @@ import gc
 import importlib.metadata
 import json
 import os
+import re
 import sys
 from functools import partial
 from typing import Any, NoReturn
 
 from .. import account
 from . import forks
+from .checkout import check_out
 from .compiling import precompile
 from .loading import edited, encoded
 from .preload import preload
 from .scratch import Snapshot
 
+OLDEST_PYTEST, _OLDEST_PLUGGY = (7, 4), (1, 2)
 _SPARE_SECONDS, _TIMES_A_TRIAL = 30, 8
 """A job that judges mutants bounds each of them itself, so our own limit is a last resort."""
 
@@ -27,6 +30,7 @@ def main(path: str) -> NoReturn:
     sys.argv[:] = ["pytest"]
     sys.path.append(settings["lent"])
     gc.disable()  # Nothing that start-up makes is garbage.
+    _require_recent_pytest()
     from .session import Session
 
     session = Session(explain=settings["explain"])
@@ -36,6 +40,20 @@ def main(path: str) -> NoReturn:
         preload(_plugins(installed=not settings["explain"]), settings["import_roots"])
         _serve(settings, session)
     session.preload(partial(_serve, settings, session))
+
+
+def _require_recent_pytest() -> None:
+    import pluggy
+    import pytest
+
+    for library, oldest in ((pytest, OLDEST_PYTEST), (pluggy, _OLDEST_PLUGGY)):
+        version = getattr(library, "__version__", "0")
+        if tuple(map(int, re.findall(r"\d+", version)[:2])) < oldest:
+            name, needed = library.__name__, ".".join(map(str, oldest))
+            sys.exit(
+                f"the project's environment has {name} {version}, and suitesmith needs {needed} or "
+                f"later. Upgrade it there: pip install --upgrade {name}"
+            )
 
 
 def _plugins(*, installed: bool) -> list[str]:
@@ -58,7 +76,11 @@ def _serve(settings: dict[str, Any], session: Any) -> NoReturn:
     gc.enable()
     with open(descriptor, "rb") as requests, open(descriptor, "wb", closefd=False) as replies:
         for line in requests:
-            outcome, spoiled = server.answer(line)
+            try:
+                outcome, spoiled = server.answer(line)
+            except OSError as error:  # Such as a full disk, as a mutant is saved.
+                fault = json.dumps(("fault", str(error))).encode()
+                outcome, spoiled = forks.Outcome("crashed", None, [fault]), True
             reply = outcome._asdict() | {"frames": [], "spoiled": spoiled}
             replies.write(b"\n".join([json.dumps(reply).encode(), *outcome.frames, b"\n"]))
             replies.flush()
@@ -108,6 +130,7 @@ class _Server:
         from .jobs import Job, bounded_files
 
         self._job, self._at_pause = job, None
+        check_out(job.get("checkout", {}))
         files = job["sources"] | job.get("files", {})
         if job["suite"] is not None:
             files[job["suite_path"]] = job["suite"]

@@ -7,10 +7,14 @@ from collections.abc import Callable, Iterable
 from types import FrameType
 from typing import Any
 
+import pytest
+
 from .. import peeking
+from .behaviour import Behaviour
 from .forkability import Forkability
 from .forks import clock
 from .lines import LineCounter, LineMonitor
+from .session import uses_hypothesis
 from .spawns import SPAWNS, could_run_our_code, first_module
 
 _WATCHED = SPAWNS | {"open", "mmap.__new__"}
@@ -39,17 +43,23 @@ class TargetFiles:
 class Tracer:
     """Once started, it gives one trace at each `take`: of collection, then of each test."""
 
-    def __init__(self, targets: Iterable[str], graded_suite: str | None) -> None:
+    def __init__(
+        self, targets: Iterable[str], graded_suite: str | None, watch: dict[str, Any] | None = None
+    ) -> None:
+        """With `watch`, it traces the whole project, and records its `Behaviour` too."""
         self._targets = TargetFiles(targets)
         self._suite = graded_suite and os.path.abspath(graded_suite)
         self._watched = _WATCHED | peeking.EVENTS if graded_suite else _WATCHED
         # A graded suite is watched by a trace function, since replacing one raises an audit event.
-        can_monitor = hasattr(sys, "monitoring") and not graded_suite
+        wants_calls = watch is not None and watch["calls"]
+        can_monitor = hasattr(sys, "monitoring") and not graded_suite and not wants_calls
         self._lines = (LineMonitor if can_monitor else LineCounter)(self._target_at, self._on_spawn)
         self._flags = {"untraced": False, "peeks": False}
         self._listening, self._collecting = False, True
         self._filenames: set[str] = set()
         self.forkability = Forkability()
+        self._behaviour = Behaviour(watch, self._lines) if watch else None
+        self.plugins = [self.forkability, *filter(None, [self._behaviour])]
         self.on_first_import: Callable[[], None] = lambda: None
         sys.addaudithook(self._on_audit)
 
@@ -60,8 +70,8 @@ class Tracer:
         self._lines.start()
         self._listening = True
 
-    def take(self) -> dict[str, Any]:
-        """The trace since `start`."""
+    def take(self, item: pytest.Item | None = None) -> dict[str, Any]:
+        """The trace since `start`: of `item`, or else of collection."""
         self._listening = self._collecting = False
         counted = self._lines.take()
         for filename in self._filenames:  # So that the next test to read the source opens it.
@@ -69,9 +79,11 @@ class Tracer:
         return {
             **self._flags,
             **counted,
+            **(self._behaviour.take(counted["lines"], item) if self._behaviour else {}),
             "read": sorted(self._read),
             "untraced": self._flags["untraced"] or counted["untraced"],
             "seconds": max(clock() - self._began, _cpu_seconds() - self._cpu),
+            "draws_inputs": item is not None and uses_hypothesis(item),
             "forkable_after": self.forkability.open_files() is not None,
         }
 
@@ -80,6 +92,8 @@ class Tracer:
             if not self._filenames:
                 self.on_first_import()
             self._filenames.add(file)
+        elif self._behaviour:
+            return self._behaviour.path_of(file)
         return path
 
     def _on_spawn(self) -> None:
@@ -106,6 +120,8 @@ class Tracer:
                 quoted = self._collecting and reader.startswith(_QUOTERS)
                 if not quoted and reader != _CONSTANTS_READER and not _is_import(caller):
                     self._read.add(path)
+            elif event == "open" and self._behaviour:
+                self._behaviour.note_open(arguments[0], caller)
         finally:
             self._listening = True
 

@@ -1,0 +1,34 @@
+"""Turning the copy of a project into another revision of it, until the worker restores it."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+
+def check_out(files: Mapping[str, Sequence[Any] | None]) -> None:
+    """Give each path its mode and its bytes, which come as Latin-1. None deletes the file."""
+    for path in sorted(files):
+        with contextlib.suppress(OSError):
+            if _is_in_the_copy(path):
+                os.unlink(path)
+                os.removedirs(os.path.dirname(path))  # An empty folder could still be imported.
+    for path, stored in files.items():
+        if stored is None or not _is_in_the_copy(path):
+            continue
+        mode, content = stored[0], stored[1].encode("latin-1")
+        with contextlib.suppress(OSError):  # Something that git ignores is in its place.
+            os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
+            if stat.S_ISLNK(mode):
+                os.symlink(os.fsdecode(content), path)
+            else:
+                with open(path, "xb") as file:
+                    file.write(content)
+                os.chmod(path, stat.S_IMODE(mode))
+
+
+def _is_in_the_copy(path: str) -> bool:
+    """False under a linked folder, which may lead to the user's own files."""
+    folder = os.path.dirname(os.path.abspath(path))
+    return os.path.realpath(folder) == folder

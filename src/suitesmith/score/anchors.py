@@ -1,0 +1,108 @@
+"""Finding a statement again in later code, from a description that was stored with no revision."""
+
+import builtins
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from suitesmith.score.changes import Modules
+from suitesmith.score.statements import Module, Statement, agreement, digest
+
+
+class Anchor(Struct, frozen=True, array_like=True):
+    """What a statement looked like. Users' files hold these, so no field may change its meaning."""
+
+    shape: str
+    """A digest of its code without the names."""
+    names: str
+    """The names in it. Of a private file, a digest of them and of its scope."""
+    surroundings: str
+    twins: int
+    """How many statements of the file had this code, itself included."""
+    copies: int
+    """How many of those had its scope and surroundings too."""
+    ordinal: int
+    """Its place among those copies."""
+
+
+def anchor_of(statement: Statement, *, private: bool) -> Anchor:
+    shape, setting = digest(statement.code.shape), (statement.scope, statement.surroundings)
+    twins = [other for other in statement.module.by_shape[shape] if other.code == statement.code]
+    copies = [twin for twin in twins if (twin.scope, twin.surroundings) == setting]
+    names = _hidden_names(statement) if private else " ".join(statement.code.names)
+    return Anchor(shape, names, setting[1], len(twins), len(copies), copies.index(statement))
+
+
+def find_statement(anchor: Anchor, path: str, scope: str, modules: Modules) -> Statement | None:
+    """The statement that lay in `scope` of `path`. None if it is gone, or a twin might be it."""
+    home = modules.get(path)
+    found = [*_lookalikes(anchor, home, modules)] if home else []
+    has_its_scope = scope and home and any(other.scope == scope for other in home.statements)
+    if len(found) < anchor.twins and not has_its_scope:
+        word = (scope or anchor.names).replace(".", " ").partition(" ")[0]
+        others = (other for other in modules.values() if other is not home and word in other.source)
+        moved = (s for module in others for s in _lookalikes(anchor, module, modules))
+        if moved_with_its_scope := [statement for statement in moved if statement.scope == scope]:
+            return _likeliest(anchor, scope, moved_with_its_scope, len(moved_with_its_scope))
+    return _likeliest(anchor, scope, found, anchor.twins)
+
+
+def _likeliest(anchor: Anchor, scope: str, found: list[Statement], twins: int) -> Statement | None:
+    """The best of `found`, where there used to be as many as `twins`."""
+    likeness = {
+        statement: (
+            statement.scope == scope or anchor.names == _hidden_names(statement),
+            *agreement(anchor.surroundings, statement.surroundings),
+        )
+        for statement in found
+    }
+    best = max(likeness.values(), default=(False, 0, 0))
+    winners = [statement for statement in found if likeness[statement] == best]
+    rivals = [statement for statement in found if likeness[statement][:2] == best[:2]]
+    # If one is gone, it may be ours. If one has come beside ours, it has taken over a neighbour.
+    is_doubtful = len(found) < twins or (len(found) > twins and len(rivals) > 1)
+    if is_doubtful and best != (True, *agreement(anchor.surroundings, anchor.surroundings)):
+        return None
+    return winners[anchor.ordinal] if 0 <= anchor.ordinal < len(winners) == anchor.copies else None
+
+
+def _lookalikes(anchor: Anchor, module: Module, modules: Modules) -> Iterator[Statement]:
+    """The statements that have the anchor's code, or what renames could have made of it."""
+    for statement in module.by_shape.get(anchor.shape, ()):
+        if anchor.names == _hidden_names(statement) or _has_names(statement, anchor.names, modules):
+            yield statement
+
+
+def _has_names(statement: Statement, names: str, modules: Modules) -> bool:
+    before = [name.split(".") for name in names.split()]
+    now = [name.split(".") for name in statement.code.names]
+    return [*map(len, now)] == [*map(len, before)] and all(
+        was == name or _is_rename(was, name, statement if place == 0 else None, modules)
+        for old, new in zip(before, now, strict=True)
+        for place, (was, name) in enumerate(zip(old, new, strict=True))
+    )
+
+
+def _is_rename(was: str, name: str, user: Statement | None, modules: Modules) -> bool:
+    """Whether `was` is gone and the project defines `name`. An attribute has no `user`."""
+    if user:
+        bindings = (s.bound for s in user.module.mentioning(was) if s.holder is None)
+        if was in user.local_names or any(was in bound for bound in bindings):
+            return False
+        if name in user.local_names:
+            return True
+        if hasattr(builtins, was):
+            return False
+    is_parameter = any(name in s.parameters for m in modules.values() for s in m.mentioning(name))
+    return (is_parameter or _is_defined(name, modules)) and not _is_defined(was, modules)
+
+
+def _is_defined(name: str, modules: Modules) -> bool:
+    return any(
+        name in module.name_parts or any(name in s.exported for s in module.mentioning(name))
+        for module in modules.values()
+    )
+
+
+def _hidden_names(statement: Statement) -> str:
+    return digest(" ".join([statement.scope, *statement.code.names]))

@@ -1,0 +1,117 @@
+"""Running the tests of the base revision, and asking which mutants they caught."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from suitesmith.records.run import SuiteRun
+from suitesmith.runner.baseline import Baseline, Collected, Trace, take_baseline
+from suitesmith.runner.controls import FlakyError
+from suitesmith.score.affected import Test
+from suitesmith.score.changes import Changes
+from suitesmith.score.choosing import placed_mutants
+from suitesmith.score.running import Key, Mutants, Run
+from suitesmith.score.statements import MutantPlace
+from suitesmith.score.subsets import covered, not_worth_running, subset_of
+
+_NO_TESTS = Baseline(SuiteRun(ending="finished"), Trace(), [], Collected())
+_UNCOLLECTED = re.compile(r"^(\S+\.py)(?:::\S+)?: ", re.MULTILINE)
+"""How a run's error starts for each file that pytest could not collect."""
+_SPARE_SECONDS, _TIMES_THE_SUITE = 300, 10
+"""The change may have cured a hang, so the base gets a limit that follows today's suite."""
+
+
+class Base:
+    """It runs in the same workers as the working tree, with the changed files put back.
+
+    A test that fails there, or can't be collected, catches nothing.
+    """
+
+    def __init__(
+        self, run: Run, changes: Changes, head: Baseline, unaffected: Sequence[Test]
+    ) -> None:
+        """Traces the tests, except the `unaffected` ones, which do there what they do now."""
+        self._run, self._changes, self._head = run, changes, head
+        seconds = sum(trace.seconds for trace in [head.collection, *head.tests])
+        self._job = run.job | {
+            "checkout": {
+                path: stored and (stored.mode, stored.content.decode("latin-1"))
+                for path, stored in changes.before.items()
+            },
+            "sources": {},
+            "timeout": _SPARE_SECONDS + _TIMES_THE_SUITE * seconds,
+        }
+        run.activity = "running the tests of the base revision"
+        skipped = [] if changes.has_side_effects else unaffected
+        self.baseline = self._trace({test.name: test.inputs for test in skipped})
+
+    def _trace(self, unchanged: dict[str, str]) -> Baseline:
+        run = self._run
+        absent = {test for test in run.tests if not self._changes.existed(test.partition("::")[0])}
+        uncollected: set[str] = set()
+        while True:
+            tests = [t for t in run.tests if t not in absent | uncollected]
+            if run.tests and not tests:
+                return _NO_TESTS
+            ignored = [f"--ignore={file}" for file in sorted(uncollected)]
+            self._job["tests"] = [*tests, *run.pytest_args, *ignored]
+            watch = self._changes.watch() | {"calls": True, "unchanged": unchanged}
+            baseline = take_baseline(run.ask, self._job | {"watch": watch})
+            result = baseline.run
+            if more := set(_UNCOLLECTED.findall(result.error or "")) - uncollected:
+                uncollected |= more
+            elif result.failed and unchanged:  # They may need the tests that were skipped.
+                unchanged = {}
+            else:
+                break
+        if result.error or result.ending != "finished":
+            self._give_up(result.error or "they ran out of time")
+            return _NO_TESTS
+        if broken := [*sorted(uncollected), *(case.name for case in result.failed)]:
+            others = f" and {len(broken) - 1} more" if broken[1:] else ""
+            run.note(f"failing at the base revision, so left out there: {broken[0]}{others}")
+        return baseline
+
+    def killers(
+        self, suspects: Mapping[Key, MutantPlace], tests: Collection[str]
+    ) -> dict[Key, str]:
+        """Those of the `suspects` that these `tests` caught at the base, and the test that did."""
+        mutants, keys = self._same_mutants(suspects)
+        if not mutants:
+            return {}
+        run, names = self._run, [*self.baseline.collected.inputs]
+        job = self._job | {"sources": {path: self._changes.base[path].source for path in mutants}}
+        failing = {case.name for case in self.baseline.run.failed}
+        others = not_worth_running(self._head, names, tests, run.sandbox)
+        subset = others and subset_of(run, job, names, others | failing)
+        if not (subset := subset or subset_of(run, job, names, failing)):
+            self._give_up("they passed once and then failed")
+            return {}
+        job, baseline = subset
+        try:
+            judged = run.verdicts(job, baseline, covered(job, baseline, mutants), label="base")
+            return {keys[key]: found.test or "" for key, found in judged if found.verdict.caught}
+        except FlakyError:
+            self._give_up("they passed once and then failed")
+            return {}
+
+    def _same_mutants(self, places: Mapping[Key, MutantPlace]) -> tuple[Mutants, dict[Key, Key]]:
+        """The base's own form of these mutants, and for each the key that it has now."""
+        wanted = {
+            MutantPlace(old, label): key
+            for key, (statement, label) in places.items()
+            if (old := self._changes.at_base(statement))
+        }
+        mutants, keys = defaultdict(list), {}
+        for module in dict.fromkeys(place.statement.module for place in wanted):
+            for mutant, place in placed_mutants(module, self._run.catalogue).items():
+                if place in wanted:
+                    mutants[module.path].append(mutant)
+                    keys[module.path, mutant.id] = wanted[place]
+        return dict(mutants), keys
+
+    def _give_up(self, cause: str) -> None:
+        line = cause.strip().rpartition("\n")[2][:200]
+        self._run.note(
+            f"the base revision's tests don't run ({line}), so only new and changed code counts"
+        )

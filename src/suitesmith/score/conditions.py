@@ -1,0 +1,40 @@
+"""What the shards of one run have in common, so that `merge` can refuse a stranger among them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from suitesmith.cache import content_key
+from suitesmith.records.task import Task
+from suitesmith.runner.ignored import ignored_files, tracked_files
+from suitesmith.runner.project import project_files
+from suitesmith.score.accepted import ACCEPTED_FILE
+from suitesmith.score.changes import Changes
+from suitesmith.score.choosing import Scope
+from suitesmith.score.memory import file_digest
+from suitesmith.score.running import Run
+from suitesmith.score.sources import Source
+
+
+def conditions_of(
+    run: Run, parts: Mapping[Task, Sequence[Source]], scope: Scope, changes: Changes | None
+) -> dict[str, str]:
+    """Digests, each under the words that name it in a refusal. None depends on the machine."""
+    root, sandbox = Path(run.project.root), run.sandbox
+    files = {path for path in project_files(run.project) if (root / path).is_file()}
+    # Untracked files other than code may be another shard's report or log.
+    code = {path for path in files if path.suffix == ".py"}
+    kept = (files & (tracked_files(root) or set())) | (code - ignored_files(root, files))
+    kept -= {Path(task.path) for task in parts}
+    digests = [(os.fsencode(path), file_digest(root / path)) for path in sorted(kept)]
+    named = {task.path: sorted(repr(s[1:]) for s in sources) for task, sources in parts.items()}
+    conditions = {
+        "their catalogue or version": (run.catalogue, version("suitesmith")),
+        "their scope": (named, sorted(scope.ids), changes and changes.commit),
+        "their settings": (scope.skip_calls, scope.skip_categories, sorted(sandbox.env)),
+        "their accepted mutants": file_digest(root / ACCEPTED_FILE),
+        "their choice of tests": (run.tests, run.pytest_args),
+        "their tests or other files": digests,
+    }
+    return {name: content_key(value)[:16] for name, value in conditions.items()}

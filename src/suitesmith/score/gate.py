@@ -1,0 +1,187 @@
+"""`score --since`: a miss counts if its statement is new or changed, or if the base caught it.
+
+Other misses are old gaps. To save time, mutants meet the affected tests first, and only the misses
+that count go on to the whole suite.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+
+from msgspec.structs import replace
+
+from suitesmith.errors import InputError
+from suitesmith.mutants.defaults import equivalent_mutants
+from suitesmith.records.mutant import Judgement, Mutant, Verdict
+from suitesmith.records.task import Task
+from suitesmith.runner.baseline import Baseline
+from suitesmith.runner.plans import Plan, Suite
+from suitesmith.runner.sharing import fewest_groups
+from suitesmith.runner.walking import Walk
+from suitesmith.score.accepted import Accepted
+from suitesmith.score.affected import Impact, find_risk, passed_tests
+from suitesmith.score.base import Base
+from suitesmith.score.changes import Changes
+from suitesmith.score.choosing import Chosen
+from suitesmith.score.refusal import require_imported
+from suitesmith.score.results import FileScore
+from suitesmith.score.running import Key, Mutants, Run
+from suitesmith.score.statements import MutantPlace, Statement
+from suitesmith.score.subsets import covered, not_worth_running, subset_of
+
+_SURVIVED = Judgement(Verdict.SURVIVED)
+
+
+class Gate:
+    """It holds the results so far, so that a run that is stopped can still report."""
+
+    reused = 0
+
+    def __init__(
+        self, run: Run, changes: Changes, choose: Callable[[Task], Chosen], accepted: Accepted
+    ) -> None:
+        self._run, self._changes, self._choose, self._accepted = run, changes, choose, accepted
+        self._tasks = {task.path: task for task in run.tasks}
+        self._chosen: dict[str, Chosen] = {}
+        self._places: dict[Key, MutantPlace] = {}
+        self._mutants: dict[Key, Mutant] = {}
+        self._written = self._mutants_of(changes.written)
+        """The mutants of new and changed statements."""
+        self._in_doubt: set[Key] = set()
+        """Mutants of unchanged statements that only the base may catch."""
+        self._caught_before: dict[Key, str] = {}
+        """Those that only the base does catch, and the test that catches each."""
+        self._old_gaps: dict[Key, Judgement] = {}
+        self.found: dict[Key, Judgement] = {}
+
+    def counted(self, task: Task) -> Chosen:
+        """The file's mutants that the change answers for, or may yet."""
+        if (file := self._chosen.get(task.path)) is None:
+            return Chosen(task, [], [], [], [])
+        keys = self._written | self._in_doubt | self._caught_before.keys()
+        ignored, skipped = (
+            [m for m in part if self._places[task.path, m.id].statement in self._changes.written]
+            for part in (file.ignored, file.skipped)
+        )
+        to_judge = [mutant for mutant in file.to_judge if (task.path, mutant.id) in keys]
+        return Chosen(task, file.every, to_judge, ignored, skipped)
+
+    def with_history(self, file: FileScore) -> FileScore:
+        """`file`, with its old gaps and what the base caught."""
+        mutants = self._chosen[file.path].to_judge if file.path in self._chosen else []
+        keys = {(file.path, mutant.id): mutant for mutant in mutants}
+        return replace(
+            file,
+            old_gaps=[(m, self._old_gaps[key]) for key, m in keys.items() if key in self._old_gaps],
+            caught_before={key[1]: t for key, t in self._caught_before.items() if key in keys},
+        )
+
+    def judge(self, named: str) -> None:
+        """`named` is what the user called the sources."""
+        run = self._run
+        run.warm_up(len(self._written))
+        head = run.passing_baseline(run.job | {"watch": self._changes.watch()})
+        try:
+            require_imported(head, run.tasks, named)
+        except InputError as error:  # The change may be the cause, and then the gate must fail.
+            run.note(str(error))
+        self.find_losses(head, also=self._written)
+
+    def find_losses(self, head: Baseline, also: Collection[Key] = ()) -> None:
+        """Judge the mutants that the change may have let through, and `also` these."""
+        run, changes = self._run, self._changes
+        if not changes.before:
+            return
+        impact, tests = Impact(changes, head.collection), passed_tests(head)
+        affected = {test.name for test in tests if impact.affects(test)}
+        base = Base(run, changes, head, [test for test in tests if test.name not in affected])
+        at_risk, weakened = find_risk(changes, impact, head, base.baseline, self._tasks)
+        # A lost import shows in the statements that use it, or else it is merely unused.
+        kept = (changes.at_head(s) for s in at_risk if s.holder or not s.is_import)
+        self._in_doubt = self._mutants_of(set(filter(None, kept)))
+        for path, file in self._chosen.items():
+            same = equivalent_mutants(file.task.source, file.to_judge)
+            excused = self._accepted.reasons(path) | same
+            self._in_doubt -= {(path, name) for name in excused}
+        affected |= weakened | {test.name for test in tests if test.trace.untraced}
+
+        missed, final = self._first_pass(head, affected, {*also, *self._in_doubt})
+        suspects = {key: self._places[key] for key in self._in_doubt}
+        self._caught_before, self._in_doubt = base.killers(suspects, weakened), set()
+        for key, judgement in final.items() or self._second_pass(head, affected, missed):
+            if judgement.verdict.caught:
+                self._caught_before.pop(key, None)
+            if self._counts(key):
+                self.found[key] = judgement
+            elif not judgement.verdict.caught:
+                self._old_gaps[key] = judgement
+
+    def _counts(self, key: Key) -> bool:
+        return key in self._written or key in self._caught_before
+
+    def _first_pass(
+        self, head: Baseline, tests: set[str], keys: set[Key]
+    ) -> tuple[set[Key], dict[Key, Judgement]]:
+        """The mutants that these `tests` miss, and their judgements if all the tests were run."""
+        missed, final = set(keys), dict[Key, Judgement]()
+        if not missed:
+            return missed, final
+        run, mutants = self._run, self._by_path(missed)
+        left_out = not_worth_running(head, head.run.names, tests, run.sandbox)
+        job = run.job | {"sources": {path: self._tasks[path].source for path in mutants}}
+        if subset := left_out and subset_of(run, job, head.run.names, left_out):
+            job, baseline = subset
+            mutants = covered(job, baseline, mutants)
+        else:
+            job, baseline = run.job, head
+        for key, judgement in run.verdicts(job, baseline, mutants):
+            if judgement.verdict.caught:
+                missed.remove(key)
+                self._in_doubt.discard(key)
+            elif not subset:
+                final[key] = judgement
+            if key in self._written and (judgement.verdict.caught or not subset):
+                self.found[key] = judgement
+        return missed, final
+
+    def _second_pass(
+        self, head: Baseline, tests: set[str], missed: set[Key]
+    ) -> Iterator[tuple[Key, Judgement]]:
+        """The whole suite's judgements on what those `tests` have `missed`.
+
+        A mutant that has met every test that reaches it needs only a check for state that leaks to
+        other tests, so such mutants share a run. Of those that don't count, the rest are dropped.
+        """
+        run, suite = self._run, Suite(head)
+        known: dict[Key, Judgement] = {}
+        shared: list[Plan] = []
+        for plan in suite.plans(run.job["sources"], self._by_path(missed)):
+            key, reaching = (plan.path, plan.mutant.id), {*plan.reached.tests, *plan.reach.unknown}
+            is_open = plan.reached.at_import and key not in self._written
+            if not is_open and all(suite.names[index] in tests for index in reaching):
+                if self._counts(key):
+                    shared.append(plan)
+                else:
+                    known[key] = _SURVIVED
+        walk = Walk(run.ask, run.job, suite)
+        for group in fewest_groups(shared):
+            if (result := walk.trial("start", group)) and result.verdict is Verdict.SURVIVED:
+                known |= {(plan.path, plan.mutant.id): _SURVIVED for plan in group}
+        walk.stop()
+        wanted = self._by_path({*known, *filter(self._counts, missed)})
+        return run.verdicts(run.job, head, wanted, known)
+
+    def _mutants_of(self, statements: set[Statement]) -> set[Key]:
+        """Of those that are in scope. Only the files that hold `statements` are mutated."""
+        for path in sorted({s.path for s in statements} & (self._tasks.keys() - self._chosen)):
+            file = self._chosen[path] = self._choose(self._tasks[path])
+            places = self._changes.head[path].places_of(file.every)
+            self._places |= {(path, mutant.id): place for mutant, place in places.items()}
+            self._mutants |= {(path, mutant.id): mutant for mutant in file.to_judge}
+        return {key for key in self._mutants if self._places[key].statement in statements}
+
+    def _by_path(self, keys: Collection[Key]) -> Mutants:
+        found = defaultdict(list)
+        for key, mutant in self._mutants.items():
+            if key in keys:
+                found[key[0]].append(mutant)
+        return dict(found)

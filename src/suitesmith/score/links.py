@@ -1,0 +1,106 @@
+"""How statements pass values to each other by name, which tracing can't see.
+
+A test that checks a constant runs none of its lines. Names are matched by their spelling, so there
+may be links that the running program does not have.
+"""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from suitesmith.score.statements import Module, Statement
+
+ANYWHERE = ""
+
+
+class Name(NamedTuple):
+    where: str
+    """A file for a global, a file and a function for a variable, `ANYWHERE` for an attribute."""
+    word: str
+
+
+class Link(NamedTuple):
+    """The names that get their value from some others."""
+
+    provides: frozenset[Name]
+    uses: frozenset[Name]
+
+
+def mentions(name: Name, modules: Mapping[str, Module]) -> Iterator[Statement]:
+    """The statements that could use or provide `name`."""
+    word = max(re.findall(r"\w+", name.word), key=len, default="")
+    for path in modules if name.where == ANYWHERE else [name.where.partition("::")[0]]:
+        if path in modules:
+            yield from modules[path].mentioning(word)
+
+
+def links_of(statement: Statement) -> list[Link]:
+    """One for the statement, or one for each name that an import binds."""
+    if not isinstance(node := statement.node, ast.Import | ast.ImportFrom):
+        return [Link(frozenset(_provided(statement)), frozenset(_used(statement)))]
+    # The module is there only so that importing the same name from another one is another link.
+    origin = Name("::module", getattr(node, "module", None) or "")
+    return [
+        Link(
+            frozenset(_bindings(statement, bound)),
+            frozenset({Name(ANYWHERE, alias.name), origin}),
+        )
+        for bound, alias in zip(statement.bound, node.names, strict=True)
+    ]
+
+
+def names_of(definition: Statement) -> set[Name]:
+    """The names by which code calls a function or class. For `Cart.__init__`, that is `Cart`."""
+    word, holder = definition.scope.rpartition(".")[2], definition.holder
+    if word.startswith("__") and word.endswith("__") and holder:
+        return names_of(holder)
+    return set(_bindings(definition, word))
+
+
+def _provided(statement: Statement) -> Iterator[Name]:
+    if definition := statement.defined:
+        yield from names_of(definition)
+        return
+    for word in statement.bound:
+        yield from _bindings(statement, word)
+    if (holder := statement.holder) and isinstance(holder.node, ast.ClassDef):
+        yield from names_of(holder)  # A field's default is used by whoever makes an instance.
+    for node in statement.nodes:
+        match node:
+            case ast.Attribute(_, word, ast.Store()):
+                yield Name(ANYWHERE, word)
+            # These change a value in place, as `RATES[a] = b` and `self.rates.add(a)` do.
+            case ast.Subscript(owner, _, ast.Store()) | ast.Expr(ast.Call(ast.Attribute(owner))):
+                if isinstance(owner, ast.Name):
+                    yield from _bindings(statement, owner.id)
+                elif isinstance(owner, ast.Attribute):
+                    yield Name(ANYWHERE, owner.attr)
+
+
+def _bindings(statement: Statement, word: str) -> Iterator[Name]:
+    if (function := statement.function) and word in function.local_names:
+        yield _variable(statement, word)
+    else:
+        yield from (Name(statement.path, word), Name(ANYWHERE, word))
+
+
+def _variable(statement: Statement, word: str) -> Name:
+    """Nested functions share the variables of the outermost."""
+    while statement.function:
+        statement = statement.function
+    return Name(f"{statement.path}::{statement.scope}", word)
+
+
+def _used(statement: Statement) -> Iterator[Name]:
+    local = statement.function.local_names if statement.function else frozenset()
+    # After `from shop import *`, a bare name may be any module's.
+    where = ANYWHERE if statement.module.has_star_import else statement.path
+    for node in statement.nodes:
+        match node:
+            case ast.Name(word, ast.Load()) | ast.AugAssign(ast.Name(word)):
+                yield _variable(statement, word) if word in local else Name(where, word)
+            case ast.Attribute(_, word, ast.Load()):
+                yield Name(ANYWHERE, word)
+            case ast.Constant(str(text)) if "." in text:  # Perhaps the name of a data file.
+                yield Name(ANYWHERE, text.rpartition("/")[2])

@@ -1,0 +1,97 @@
+"""Pairing the statements of two revisions, through moves, renames and reformatting."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+
+from suitesmith.score.statements import Code, Module, Statement, agreement
+
+
+def pair_statements(old: Sequence[Module], new: Sequence[Module]) -> dict[Statement, Statement]:
+    """For each statement of `new` that `old` has too, the old one. Each is used only once."""
+    renames = _Renames(old, new)
+    pairs: dict[Statement, Statement] = {}
+
+    def unpaired(key: Callable[[Statement], Hashable]) -> Iterator[list[list[Statement]]]:
+        """The old and the new statements that are left, for each value of `key`."""
+        taken = {*pairs, *pairs.values()}
+        groups: defaultdict[Hashable, list[list[Statement]]] = defaultdict(lambda: [[], []])
+        for side, modules in enumerate((old, new)):
+            for statement in (s for module in modules for s in module.statements):
+                if statement not in taken:
+                    groups[key(statement)][side].append(statement)
+        return iter(groups.values())
+
+    # Nearly all statements are paired here, which keeps the comparisons below few.
+    for olds, news in unpaired(lambda s: (s.path, s.scope, s.code, s.surroundings)):
+        pairs.update(zip(news, olds, strict=False))
+    for olds, news in unpaired(lambda s: (s.scope, s.code, s.surroundings)):
+        if len(olds) == len(news):
+            pairs.update(zip(news, olds, strict=True))
+    for olds, news in unpaired(renames.masked):
+        options = [(before, now) for before in olds for now in news if renames.explain(before, now)]
+        used = set()
+        for before, now in sorted(options, key=lambda pair: _likeness(*pair), reverse=True):
+            if now not in pairs and before not in used:
+                pairs[now] = before
+                used.add(before)
+    return pairs
+
+
+def _likeness(old: Statement, new: Statement) -> tuple[int, ...]:
+    """Higher for the twin that is more likely to be the same statement."""
+    same = agreement(old.surroundings, new.surroundings)
+    return old.scope == new.scope, *same, old.code == new.code, old.path == new.path
+
+
+class _Renames:
+    """A name may have become another if it lost a definition, and the other gained one."""
+
+    def __init__(self, old: Sequence[Module], new: Sequence[Module]) -> None:
+        before, now = Counter(_definitions(old)), Counter(_definitions(new))
+        lost = Counter(name for _, name in (before - now).elements())
+        gained = Counter(name for _, name in (now - before).elements())
+        self._lost, self._gained = set(lost - gained), set(gained - lost)
+        self._changed, self._moved = self._lost | self._gained, set(lost & gained)
+
+    def masked(self, statement: Statement) -> Code:
+        """Its code, without the names that may have been changed."""
+        names = []
+        for parts in self._names(statement):
+            hidden = ["?" if part in self._changed else part for part in parts]
+            if parts[0] in statement.local_names:
+                hidden[0] = "?"
+            names.append(".".join(hidden))
+        return statement.code._replace(names=tuple(names))
+
+    def explain(self, old: Statement, new: Statement) -> bool:
+        """Whether renames explain every difference between two statements that mask alike."""
+        variables, others = set(), set()
+        for before, now in zip(self._names(old), self._names(new), strict=True):
+            pairs = list(zip(before, now, strict=True))
+            if before[0] in old.local_names:
+                variables.add(pairs.pop(0))
+            others.update(pairs)
+        lost, gained = old.local_names - new.local_names, new.local_names - old.local_names
+        return (
+            len(variables) == len(dict(variables)) == len({name for _, name in variables})
+            and all(was == name or (was in lost and name in gained) for was, name in variables)
+            and all(was == to or (was in self._lost and to in self._gained) for was, to in others)
+        )
+
+    def _names(self, statement: Statement) -> Iterator[list[str]]:
+        """The parts of each name. If `tax` has moved, `prices.tax` and `tax` are the same."""
+        for name in statement.code.names:
+            parts = name.split(".")
+            moved = [place for place, part in enumerate(parts) if part in self._moved]
+            is_global = parts[0] and parts[0] not in statement.local_names
+            yield parts[moved[0] :] if moved and is_global else parts
+
+
+def _definitions(modules: Iterable[Module]) -> Iterator[tuple[str, str]]:
+    """Each name that a rename could change in other code too, and the file that defines it."""
+    for module in modules:
+        if module.statements:
+            yield from ((module.path, name) for name in module.name_parts)
+        for statement in module.statements:
+            yield from ((module.path, name) for name in statement.exported)
+            yield from (("", name) for name in statement.parameters)

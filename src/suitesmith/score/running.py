@@ -1,0 +1,141 @@
+"""The workers of one run of `score`, its baselines, and its time limit."""
+
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from itertools import chain
+
+from suitesmith.errors import HarnessError
+from suitesmith.mutants import Catalogue
+from suitesmith.progress import say, track
+from suitesmith.records.mutant import Judgement, Mutant
+from suitesmith.records.run import SuiteRun
+from suitesmith.records.task import Project, Task
+from suitesmith.runner import Runner
+from suitesmith.runner.advice import baseline_notes
+from suitesmith.runner.baseline import Baseline, take_baseline
+from suitesmith.runner.jobs import PROJECT_TIMEOUT, Ask, Job, job_for
+from suitesmith.runner.judging import Judge
+from suitesmith.runner.runner import team_of
+from suitesmith.runner.secrets import find_secrets
+from suitesmith.sandbox import Sandbox
+from suitesmith.score.privacy import Censor
+from suitesmith.score.refusal import require_passing
+
+Key = tuple[str, str]
+"""A mutant's path and id."""
+Mutants = Mapping[str, Sequence[Mutant]]
+"""By path."""
+
+_QUIET_SECONDS = 2
+_MUTANTS_A_WORKER = 4
+"""The fewest mutants for which another worker is worth starting."""
+
+
+class Run:
+    def __init__(
+        self,
+        tasks: Sequence[Task],
+        tests: Sequence[str],
+        pytest_args: Sequence[str],
+        catalogue: Catalogue,
+        sandbox: Sandbox,
+        workers: int,
+    ) -> None:
+        assert tasks[0].project
+        self.project: Project = tasks[0].project
+        self.tasks, self.tests, self.pytest_args, self.sandbox = tasks, tests, pytest_args, sandbox
+        self.catalogue = catalogue
+        self.job = job_for(tasks[0], [*tests, *pytest_args], PROJECT_TIMEOUT)
+        self.job["sources"] = {task.path: task.source for task in tasks}
+        self.notes: list[str] = []
+        """For the report."""
+        self.activity = "making the mutants"
+        """What it is busy with, for the report of a run that is stopped."""
+        self._resources = ExitStack()
+        self._runners = [self._resources.enter_context(Runner(sandbox)) for _ in range(workers)]
+        self.ask: Ask = team_of(self._runners, self.project).workers[0]
+        self._secrets = find_secrets(self.project, sandbox)
+        self.censor = Censor(self._secrets)
+        self.warm_up(0)  # A worker starts while we make the mutants.
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def warm_up(self, mutants: int) -> list[Runner]:
+        """Start as many workers as this many mutants are worth."""
+        runners = self._runners[: 1 + mutants // _MUTANTS_A_WORKER]
+        for runner in runners:
+            runner.warm_up(self.project)
+        return runners
+
+    def note(self, *notes: str) -> None:
+        self.notes = [*dict.fromkeys([*self.notes, *map(self._secrets.redact, notes)])]
+
+    @contextmanager
+    def time_limit(self, seconds: float | None) -> Iterator[None]:
+        """After `seconds`, the block ends with `OutOfTime`."""
+        expired = threading.Event()
+
+        def expire() -> None:
+            expired.set()
+            team_of(self._runners, self.project).interrupt()
+
+        timer = threading.Timer(seconds or 0, expire)
+        if seconds is not None:
+            timer.start()
+        try:
+            yield
+        except HarnessError:
+            if expired.is_set():
+                raise OutOfTime from None
+            raise
+        finally:
+            timer.cancel()
+
+    def passing_baseline(self, job: Job) -> Baseline:
+        """The baseline of the whole suite, or an error."""
+        self.activity = "running the tests on the unmutated code"
+        reminder = threading.Timer(_QUIET_SECONDS, say, ["baseline: running the unmutated tests"])
+
+        def watch(tests: Iterator[object], total: int) -> Iterator[object]:
+            if sys.stderr.isatty():  # It shows a bar from now on.
+                reminder.cancel()
+            return track(tests, "baseline", total=total)
+
+        reminder.start()
+        try:
+            baseline = take_baseline(self.ask, job, watch)
+        finally:
+            reminder.cancel()
+        self.require_passing(baseline.run)
+        self.note(*baseline_notes(baseline.run, self.sandbox))
+        return baseline
+
+    def require_passing(self, run: SuiteRun) -> None:
+        require_passing(run, self.sandbox, self._secrets, self.project)
+
+    def verdicts(
+        self,
+        job: Job,
+        baseline: Baseline,
+        mutants: Mutants,
+        known: Mapping[Key, Judgement] = {},
+        killers: Mapping[Key, str] = {},
+        *,
+        label: str = "mutants",
+    ) -> Iterator[tuple[Key, Judgement]]:
+        """Each mutant's judgement, the `known` ones first. `killers` are the tests to try first."""
+        self.activity = "judging mutants"
+        count = sum(map(len, mutants.values())) - len(known)
+        team = team_of(self.warm_up(count), self.project)
+        judge = Judge(team, job, baseline, mutants, known, killers, say)
+        with closing(judge.judgements()) as judged:
+            for path, mutant, found in chain(judge.known(), track(judged, label, total=count)):
+                yield (path, mutant.id), self.censor.judgement(found)
+        self.note(*judge.notes)
+
+
+class OutOfTime(Exception):
+    """The time limit has ended the run."""

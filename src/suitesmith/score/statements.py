@@ -1,0 +1,316 @@
+"""A module as a list of statements, each known by its code and not by its layout."""
+
+import ast
+import hashlib
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from suitesmith.errors import InputError
+from suitesmith.mutants.grouping import BLOCKS, locate_statements, statement_index
+from suitesmith.mutants.newer_syntax import holds_a_mask
+from suitesmith.mutants.text import Text
+from suitesmith.records.mutant import Mutant
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+_NOT_CODE = {*BLOCKS, "decorator_list", "annotation", "returns", "type_params", "type_comment"}
+_LAYOUT = {"ctx", "kind", "simple"}
+_WORD = re.compile(r"\w+")
+_MEMBERS = (ast.Attribute, ast.keyword)
+
+
+class Code(NamedTuple):
+    """A statement without its blocks, layout and type annotations."""
+
+    shape: str
+    """Everything but the names."""
+    names: tuple[str, ...]
+    """In order. `os.path.join` is one name. A keyword or a lone attribute starts with a dot."""
+
+
+@dataclass(eq=False)
+class Statement:
+    """A simple statement, the header of a compound one, or a decorator."""
+
+    module: "Module"
+    node: ast.AST
+    scope: str
+    """The dotted name of the function or class that it is in, defines or decorates."""
+    lines: range
+    text: str
+    parent: "Statement | None" = None
+    block: str = ""
+    """The field of the parent that holds it, such as `orelse`."""
+    children: list["Statement"] = field(default_factory=list)
+
+    @property
+    def path(self) -> str:
+        return self.module.path
+
+    @cached_property
+    def holder(self) -> "Statement | None":
+        """The function or class in whose namespace it runs. None at the top of the module."""
+        if (parent := self.parent) is None:
+            return None
+        is_inside = isinstance(parent.node, Definition) and self.block != "decorator_list"
+        return parent if is_inside else parent.holder
+
+    @cached_property
+    def function(self) -> "Statement | None":
+        """The innermost function that it is in. None if it runs at import."""
+        holder = self.holder
+        return holder if holder is None or isinstance(holder.node, Function) else holder.function
+
+    @property
+    def defined(self) -> "Statement | None":
+        """The function or class that it defines or decorates."""
+        if self.block == "decorator_list":
+            return self.parent
+        return self if isinstance(self.node, Definition) else None
+
+    @property
+    def decorators(self) -> list["Statement"]:
+        return [child for child in self.children if child.block == "decorator_list"]
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
+
+    def with_contents(self) -> list["Statement"]:
+        """Itself, and all that it holds."""
+        found = [self]
+        for statement in found:
+            found += statement.children
+        return found
+
+    @cached_property
+    def nodes(self) -> list[ast.AST]:
+        """Its own nodes, without those of its blocks and annotations."""
+        found = [self.node]
+        for node in found:
+            found += (part for _, part in _parts(node) if isinstance(part, ast.AST))
+        return found
+
+    @cached_property
+    def code(self) -> Code:
+        shape, names, waiting = [], [], [self.node]
+        if isinstance(self.node, ast.AnnAssign) and self.node.value:
+            waiting = [ast.Assign([self.node.target], self.node.value)]
+        while waiting:
+            node = waiting.pop()
+            if name := _dotted(node):
+                shape.append("name")
+                names.append(name)
+            elif isinstance(node, ast.Constant):
+                shape.append(ascii(node.value))
+                if isinstance(node.value, str) and holds_a_mask(node.value):  # Too new to parse.
+                    shape += self.text.split()
+            else:
+                shape.append(type(node).__name__)
+                for label, part in _parts(node):
+                    shape.append(label)
+                    if isinstance(part, ast.AST):
+                        waiting.append(part)
+                    elif isinstance(part, str):
+                        names.append(f".{part}" if isinstance(node, _MEMBERS) else part)
+                    else:
+                        shape.append(repr(part))
+        return Code(" ".join(shape), tuple(names))
+
+    @cached_property
+    def bound(self) -> list[str]:
+        """The names that it gives a value to. A function's parameters are bound inside it."""
+        found = []
+        for node in self.nodes:
+            match node:
+                case ast.Name(name, ast.Store() | ast.Del()):
+                    found.append(name)
+                case ast.alias(name, alias):
+                    found.append(alias or name.partition(".")[0])
+                case ast.arg(name) if not isinstance(self.node, Function):
+                    found.append(name)
+                case _ if isinstance(defined := getattr(node, "name", None), str):
+                    found.append(defined)
+        return found
+
+    @property
+    def exported(self) -> list[str]:
+        """The globals, class members and attributes that it defines."""
+        names = [] if self.function or self.is_import else [*self.bound]
+        for node in self.nodes:
+            match node:
+                case ast.Attribute(_, name, ast.Store()) | ast.alias(_, str(name)):
+                    names.append(name)
+        return names
+
+    @property
+    def parameters(self) -> list[str]:
+        return [node.arg for node in self.nodes if isinstance(node, ast.arg)]
+
+    @cached_property
+    def local_names(self) -> frozenset[str]:
+        """The variables and parameters of the functions that it is in or defines."""
+        outer = self.function.local_names if self.function else frozenset()
+        if not isinstance(self.node, Function):
+            return outer
+        inside = [other for other in self.with_contents() if other.holder is self]
+        declared = {n for s in inside if isinstance(s.node, ast.Global) for n in s.node.names}
+        return outer.union(self.parameters, *(other.bound for other in inside)) - declared
+
+    @cached_property
+    def surroundings(self) -> str:
+        """Digests that tell it from its twins, the statements with the same code.
+
+        They are of the headers around it, the statement before it and the one after, all in its
+        own function. Each comes with and without names. `agreement` compares them.
+        """
+        headers, inner = [], self
+        while (outer := inner.parent) and not isinstance(outer.node, Definition):
+            headers.append(outer.code._replace(shape=f"{inner.block} {outer.code.shape}"))
+            inner = outer
+        neighbours = ([other.code] if other else [] for other in self.module.neighbours[self])
+        digests = []
+        for near in headers, *neighbours:
+            shapes, names = [code.shape for code in near], [code.names for code in near]
+            digests += [digest(ascii([shapes, names]))[:5], digest(ascii(shapes))[:5]]
+        return " ".join(digests)
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def agreement(first: str, second: str) -> tuple[int, int]:
+    """How alike two `surroundings` are: in their headers from 0 to 2, in neighbours from 0 to 4."""
+    same = [one == other for one, other in zip(first.split(), second.split(), strict=False)]
+    return sum(same[:2]), sum(same[2:])
+
+
+class MutantPlace(NamedTuple):
+    statement: Statement
+    label: str
+    """Tells the mutant from its statement's others, through renames and reformatting."""
+
+
+class Module:
+    """One Python file. It is parsed on first use, and has no statements if that fails."""
+
+    def __init__(self, path: str, source: str) -> None:
+        self.path, self.source = path, source
+        self.name_parts = path.removesuffix(".py").split("/")
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        """In order, without docstrings."""
+        return [s for s in self._every if not _is_prose(s.node)]
+
+    @cached_property
+    def _every(self) -> list[Statement]:
+        try:
+            self._located = locate_statements(self.source)
+        except InputError:
+            return []
+        text, by_node = Text(self.source), {}
+        for start, end, scope, node in self._located:
+            lines = range(text.line_at(start), text.line_at(end) + 1)
+            by_node[node] = Statement(self, node, scope, lines, self.source[start:end])
+        for node, parent in by_node.items():
+            for block in ("decorator_list", *BLOCKS) if _has_blocks(node) else ():
+                for child in getattr(node, block, ()):
+                    by_node[child].parent, by_node[child].block = parent, block
+                    if not _is_prose(child):
+                        parent.children.append(by_node[child])
+        return list(by_node.values())
+
+    @cached_property
+    def neighbours(self) -> dict[Statement, tuple[Statement | None, Statement | None]]:
+        """The statements before and after each one, in the same function or class."""
+        by_holder: defaultdict[Statement | None, list[Statement]] = defaultdict(list)
+        for statement in self.statements:
+            by_holder[statement.holder].append(statement)
+        return {
+            statement: (before, after)
+            for run in by_holder.values()
+            for before, statement, after in zip([None, *run], run, [*run[1:], None], strict=False)
+        }
+
+    def mentioning(self, word: str) -> list[Statement]:
+        """The statements whose text holds `word`. Most files can say none without being parsed."""
+        return self._by_word.get(word, []) if word in self._words else []
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(_WORD.findall(self.source))
+
+    @cached_property
+    def _by_word(self) -> dict[str, list[Statement]]:
+        found = defaultdict(list)
+        for statement in self.statements:
+            for word in set(_WORD.findall(statement.text)):
+                found[word].append(statement)
+        return found
+
+    @cached_property
+    def by_shape(self) -> dict[str, list[Statement]]:
+        """By a digest of their code without the names."""
+        found = defaultdict(list)
+        for statement in self.statements:
+            found[digest(statement.code.shape)].append(statement)
+        return dict(found)
+
+    @cached_property
+    def has_star_import(self) -> bool:
+        return " import *" in self.source
+
+    @cached_property
+    def _by_line(self) -> dict[int, list[Statement]]:
+        found = defaultdict(list)
+        for statement in self.statements:
+            for line in statement.lines:
+                found[line].append(statement)
+        return found
+
+    def at(self, lines: Iterable[int]) -> set[Statement]:
+        return {statement for line in lines for statement in self._by_line.get(line, ())}
+
+    def places_of(self, every: Iterable[Mutant]) -> dict[Mutant, MutantPlace]:
+        """`every` must have all the file's mutants, in order."""
+        seen: Counter[tuple[Statement, str]] = Counter()
+        statements, found = self._every, {}
+        for mutant in every:
+            statement = statements[statement_index(self._located, self.source, mutant)]
+            # The variant may hold a position, as in `remove1`, that another statement can shift.
+            variant = re.sub(r"#?\d+", "", mutant.id.rpartition(":")[2])
+            seen[key := (statement, f"{mutant.category}:{variant}")] += 1
+            found[mutant] = MutantPlace(statement, f"{key[1]}:{seen[key]}")
+        return found
+
+
+def _has_blocks(node: ast.AST) -> bool:
+    """The `body` of a lambda or a conditional expression is not a block."""
+    return not isinstance(node, ast.expr)
+
+
+def _is_prose(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+
+
+def _parts(node: ast.AST) -> Iterator[tuple[str, object]]:
+    """Its fields that hold code, with lists spread out. The same on every version of Python."""
+    for label, value in ast.iter_fields(node):
+        is_skipped = label in _LAYOUT or (label in _NOT_CODE and _has_blocks(node))
+        if value is not None and not is_skipped:
+            yield from ((label, part) for part in (value if isinstance(value, list) else [value]))
+
+
+def _dotted(node: ast.AST) -> str:
+    parts = []
+    while isinstance(node, ast.Attribute):
+        parts.append(node.attr)
+        node = node.value
+    return ".".join([node.id, *reversed(parts)]) if isinstance(node, ast.Name) else ""
