@@ -73,6 +73,9 @@ EDITS = [
     ("c * abs(a - b)", "builtin:1:4-1:14:drop_abs", "c * (a - b)"),
     ("(a or b).strip().c", "builtin:1:0-1:16:drop_strip", "(a or b).c"),
     ("{**(a or b).copy()}", "builtin:1:3-1:18:drop_copy", "{**(a or b)}"),
+    ("copy.deepcopy(a)", "builtin:1:0-1:16:drop_deepcopy", "a"),
+    ("if (a < # {b}\n 0o7): c", "condition:1:0-2:8:never", "if (a < # {b}\n 0o7 and False): c"),
+    ("assert a or b", "statement:1:0-1:13:negate", "assert not (a or b)"),
     ("a[0]", "index:1:0-1:4:last", "a[-1]"),
     ("a[-1]", "index:1:0-1:5:first", "a[0]"),
     ("a[b:c]", "index:1:0-1:6:drop_upper", "a[b:]"),
@@ -178,10 +181,10 @@ def test_a_bare_return_is_dropped_where_that_changes_what_runs(body, is_dropped)
     assert ("return" in changed) == is_dropped
 
 
-@pytest.mark.parametrize("catalogue", ["default", "study"])
+@pytest.mark.parametrize("catalogue", ["default", "study", "cosmic-ray"])
 @pytest.mark.parametrize(
     "source", ["f(1e30, 1e999, 1e30j)", "for a in []: b", "try: a\nexcept (): b", "f'{1e30}'"]
 )
 def test_no_mutant_equals_its_original(source, catalogue):
-    for mutant in mutate(source, catalogue):
+    for mutant in mutate(source, catalogue, as_published=False):
         assert ast.dump(ast.parse(mutant.apply(source))) != ast.dump(ast.parse(source))

@@ -40,7 +40,7 @@ def test_a_condition_keeps_the_newer_strings_in_it():
     source = """if g(t"{a}", t"{b}", f"{c["k"]}"): d"""
     forced = [m.apply(source) for m in mutate(source, "default") if m.category == "condition"]
     expected = [source.replace("):", f") {outcome}:") for outcome in ("and False", "or True")]
-    assert [code.replace("'", '"') for code in forced] == expected
+    assert forced == expected
 
 
 TEMPLATES = [
@@ -74,3 +74,14 @@ def test_an_expression_in_a_template_string_is_edited_in_place():
 def test_a_real_error_is_found_past_newer_syntax():
     with pytest.raises(InputError, match=r"m\.py:2: .*\(read by Python 3\.\d+\)"):
         parse("type A = int\nx = = 1\n", "m.py")
+
+
+def test_a_mutant_of_older_syntax_suits_an_older_python():
+    source = """abs(f"a{d['k']}")"""
+    edited = {mutant.apply(source) for mutant in mutate(source, "default")}
+    assert edited == {
+        "pass",
+        """f"a{d['k']}\"""",
+        """abs(f"XXaXX{d['k']}")""",
+        """abs(f"a{d['XXkXX']}")""",
+    }

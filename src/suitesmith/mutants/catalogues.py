@@ -1,4 +1,4 @@
-"""The three catalogues."""
+"""The three catalogues of mutants: which operators each has, and applying them to a module."""
 
 import ast
 from collections import Counter
@@ -70,23 +70,31 @@ def mutate(
 ) -> list[Mutant]:
     """The mutants of `source`, by position; `function` narrows them to one definition.
 
-    Every mutant of `default` compiles. The other catalogues keep those that don't, as their
-    authors do, unless `as_published` is off. Skipping a mutant changes no other's id.
+    Every mutant of `default` compiles and differs from `source`. The other catalogues keep those
+    that don't, as their authors do, unless `as_published` is off. Skipping a mutant changes no
+    other's id.
     """
     if catalogue != "cosmic-ray" and (unknown := set(skip_categories) - set(CATEGORIES)):
         known = ", ".join(CATEGORIES)
         raise InputError(f"{min(unknown)!r} is not a category of mutants; these are: {known}")
     mutants = iter_mutants(source, catalogue, function=function)
-    if skip_calls or not (as_published or catalogue == "default"):
-        tree, text = parse(source), Text(source)
-        skipped = bytearray(len(source) + 1)
-        for call in noise.calls_matching(tree, skip_calls):
-            start, end = text.start(call), text.end(call)
-            skipped[start:end] = b"\1" * (end - start)
-        mutants = (m for m in mutants if 0 in skipped[m.start : max(m.end, m.start + 1)])
-        if not (as_published or catalogue == "default"):
-            mutants = filter(Statements(tree, text).still_compile, mutants)
+    if skip_calls:
+        mutants = _outside_calls(mutants, source, skip_calls)
+    if not as_published and catalogue != "default":
+        statements = Statements(parse(source), Text(source))
+        mutants = (m for m in mutants if statements.still_compile(m) and statements.differ(m))
     return [mutant for mutant in mutants if mutant.category not in skip_categories]
+
+
+def _outside_calls(
+    mutants: Iterable[Mutant], source: str, patterns: Sequence[str]
+) -> Iterator[Mutant]:
+    """The mutants that change any character outside the calls that match `patterns`."""
+    text, is_in_call = Text(source), bytearray(len(source) + 1)
+    for call in noise.calls_matching(parse(source), patterns):
+        start, end = text.start(call), text.end(call)
+        is_in_call[start:end] = [True] * (end - start)
+    return (m for m in mutants if not all(is_in_call[m.start : max(m.end, m.start + 1)]))
 
 
 def iter_mutants(
@@ -102,7 +110,9 @@ def iter_mutants(
         mutants = (mutant for mutant, _ in candidates if not bytecode.is_same(mutant))
     elif catalogue == "default":
         candidates = apply_operators(tree, text, _DEFAULT, skip_noise=True)
-        mutants = (m for m, doubtful in candidates if not doubtful or statements.still_compile(m))
+        mutants = (
+            m for m, needs_check in candidates if not needs_check or statements.still_compile(m)
+        )
     else:
         mutants = cosmic_ray_mutants(text)
     if function is not None:
@@ -120,10 +130,11 @@ def iter_mutants(
 def apply_operators(
     tree: ast.Module, text: Text, catalogue: Sequence[Operator], *, skip_noise: bool
 ) -> Iterator[tuple[Mutant, bool]]:
-    """Each mutant, and whether there is doubt that it compiles. Docstrings never have any."""
+    """Each mutant, and whether it might not compile. Docstrings are never mutated."""
     has_nonlocal = "nonlocal" in text.source
     is_masked = cache(lambda: readable(text.source) != text.source)
     parents = _mutable_nodes(tree, noise.inert if skip_noise else noise.docstring)
+    # Each edit with the node whose position goes into its id.
     edits: list[tuple[Any, Edit]] = [
         (outermost_fstring(node, parents) or node, edit)
         for node in parents
@@ -132,21 +143,21 @@ def apply_operators(
         if edit.old in parents and not changes_nothing(edit)
         if not (skip_noise and noise.is_pointless(edit, parents))
     ]
-    for at, edit in sorted(edits, key=lambda found: (found[0].lineno, found[0].col_offset)):
+    for anchor, edit in sorted(edits, key=lambda found: (found[0].lineno, found[0].col_offset)):
         try:
             span = render(edit, text, parents)
         except ValueError:  # Before Python 3.12, an f-string can't hold every expression.
             continue
         except RecursionError:
-            raise InputError(f"line {at.lineno}: the expression is nested too deeply") from None
+            raise InputError(f"line {anchor.lineno}: the expression is nested too deeply") from None
         if holds_a_mask(span.text) and is_masked():
             continue
-        doubtful = may_not_compile(edit, parents, has_nonlocal=has_nonlocal) or (
-            isinstance(at, ast.JoinedStr) and not compiles(f"async def f(): ({span.text})")
+        needs_check = may_not_compile(edit, parents, has_nonlocal=has_nonlocal) or (
+            isinstance(anchor, ast.JoinedStr) and not compiles(f"async def f(): ({span.text})")
         )
-        place = f"{at.lineno}:{at.col_offset}-{at.end_lineno}:{at.end_col_offset}"
+        place = f"{anchor.lineno}:{anchor.col_offset}-{anchor.end_lineno}:{anchor.end_col_offset}"
         name = f"{edit.category}:{place}:{edit.variant}"
-        yield Mutant(name, edit.category, text.line_at(span.start), *span), doubtful
+        yield Mutant(name, edit.category, text.line_at(span.start), *span), needs_check
 
 
 def _mutable_nodes(tree: ast.Module, exempt_in: Callable[[ast.AST], Iterable[ast.AST]]) -> Parents:

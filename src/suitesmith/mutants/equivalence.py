@@ -29,7 +29,8 @@ class Bytecode:
         self._original = cache(_compiled)
 
     def is_same(self, mutant: Mutant) -> bool:
-        # The rule compiles the whole module, unparsed. The changed statement settles most mutants.
+        # The study compares whole modules. Comparing the changed statement first is much quicker,
+        # and shows most mutants to differ.
         before, after = self._statements.around(mutant)
         if _compiled(after) != self._original(before):
             return False
@@ -39,12 +40,20 @@ class Bytecode:
 
 def _compiled(source: str, *, unparsed: bool = False) -> object:
     try:
-        return _essence(compile_quietly(ast.unparse(parse_quietly(source)) if unparsed else source))
+        return _comparable(
+            compile_quietly(ast.unparse(parse_quietly(source)) if unparsed else source)
+        )
     except (SyntaxError, ValueError, RecursionError):
         return None
 
 
-def _essence(value: object) -> object:
+def _comparable(value: object) -> object:
+    """A code object's instructions, constants and names, without its line numbers."""
     if isinstance(value, CodeType):
-        return value.co_code, [*map(_essence, value.co_consts)], value.co_names, value.co_varnames
+        return (
+            value.co_code,
+            [*map(_comparable, value.co_consts)],
+            value.co_names,
+            value.co_varnames,
+        )
     return value

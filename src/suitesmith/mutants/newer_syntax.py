@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 
 _MASK = "\x1a"
-"""Fills a masked string. A mutant whose text holds it would change more than it means to."""
+"""Fills a masked string. A mutant that would write it into the real source is left out."""
 
 _TOKEN = re.compile(
     r"""#[^\n]*|\\\n|(?P<prefix>(?i:[rbuft]{0,2}))(?P<quote>'''|\"\"\"|['"])|\w+|\S|\n"""
@@ -35,6 +35,7 @@ def holds_a_mask(code: str) -> bool:
 
 
 def _masks(source: str, parses: Callable[[str], bool]) -> Iterator[tuple[int, int, str]]:
+    """The start and end of each piece of newer syntax, and the text that stands in for it."""
     for start, end in _tokens(source, 0):
         token = source[start:end]
         if token[-1] in "'\"" and token[0] not in "#'\"":
@@ -49,7 +50,7 @@ def _masks(source: str, parses: Callable[[str], bool]) -> Iterator[tuple[int, in
         elif token == "except":
             colon = _end_at(source, end, ":")
             while (end := _end_at(source, end, ",:") + 1) < colon:
-                yield end - 1, end, "."  # A tuple without brackets, as one expression that fits.
+                yield end - 1, end, "."  # `except A, B` is read as `except A. B`.
 
 
 def colon_after(source: str, at: int) -> int:
@@ -68,7 +69,7 @@ def colon_after(source: str, at: int) -> int:
 
 
 def _filled(text: str, filler: str) -> str:
-    """Lines of the same lengths, in bytes as the tree counts them, joined into one logical line."""
+    """`text` with each byte replaced by `filler`, and its lines joined by backslashes."""
     return "\\\n".join(filler * len(line.encode()) for line in text.split("\n"))
 
 
@@ -77,7 +78,7 @@ def _as_string(prefix: str, text: str) -> str:
 
 
 def _tokens(source: str, at: int) -> Iterator[tuple[int, int]]:
-    """The start and end of each word, mark, comment and whole string, from `at` on."""
+    """The start and end of each word, symbol, comment and whole string, from `at` on."""
     while token := _TOKEN.search(source, at):
         at = token.end()
         if token["quote"]:
@@ -85,11 +86,11 @@ def _tokens(source: str, at: int) -> Iterator[tuple[int, int]]:
         yield token.start(), at
 
 
-def _end_at(source: str, at: int, marks: str) -> int:
-    """Where one of `marks` first stands outside brackets and strings."""
+def _end_at(source: str, at: int, symbols: str) -> int:
+    """Where one of `symbols` first stands outside brackets and strings."""
     depth = 0
     for start, _ in _tokens(source, at):
-        if depth == 0 and source[start] in marks:
+        if depth == 0 and source[start] in symbols:
             return start
         depth += (source[start] in "([{") - (source[start] in ")]}")
     return len(source)

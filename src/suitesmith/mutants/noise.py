@@ -1,4 +1,4 @@
-"""What the catalogues leave alone."""
+"""Code that is not mutated, and edits that are not made, since no test should notice them."""
 
 import ast
 import re
@@ -74,7 +74,7 @@ def _is_inert_statement(node: ast.AST) -> bool:
 
 
 def _is_alias(name: str, value: ast.expr) -> bool:
-    """As in `Row = dict[str, int]`. In `row = list[0]`, a variable hides the class."""
+    """A type alias has a capital: `Row = dict[str, int]` is one, and `row = list[0]` is not."""
     return name.lstrip("_")[:1].isupper() and _is_type(value)
 
 
@@ -125,7 +125,7 @@ def _function_of(node: ast.AST, parents: Parents) -> ast.FunctionDef | ast.Async
 def _replaces_a_value(
     assignment: ast.Assign | ast.AugAssign, function: ast.FunctionDef | ast.AsyncFunctionDef
 ) -> bool:
-    """Dropping a first assignment only raises an error later, which tells nothing new."""
+    """Whether its targets already have values. If not, dropping it would merely raise an error."""
     if isinstance(assignment, ast.AugAssign):
         return True
     first_lines = _first_bindings(function)

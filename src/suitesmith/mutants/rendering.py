@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from suitesmith.mutants.edits import Edit, Parents
-from suitesmith.mutants.newer_syntax import holds_a_mask
 from suitesmith.mutants.text import Text
 
 _SYMBOLS: dict[type[ast.AST], str] = {
@@ -34,9 +33,11 @@ _SYMBOLS: dict[type[ast.AST], str] = {
 }
 _CHANGES_PRECEDENCE = (ast.Pow, ast.BitAnd, ast.BitOr, ast.BitXor)
 _OPERATIONS = (ast.BoolOp, ast.BinOp, ast.UnaryOp, ast.Compare)
+_LOW_PRECEDENCE = (ast.BoolOp, ast.IfExp, ast.Lambda, ast.NamedExpr, ast.Yield, ast.YieldFrom)
 _SPACE = r"(?:\s|\\|#[^\r\n]*+)"
 _OPERATOR = re.compile(rf"(?:{_SPACE}|\))*+(is{_SPACE}+not\b|not{_SPACE}+in|\w+|[^\s(#\\]+)")
 _COMMA_AFTER = re.compile(rf"{_SPACE}*+,\s*")
+_REUSED_QUOTES = re.compile(r"""f'(?!'')([^"']*+'[^"]*)'""")
 _RUNS_TOGETHER = re.compile(r"\w\w|\{\{")
 _TO_NEXT_STATEMENT = re.compile(rf"(?:{_SPACE}|\))*+")
 
@@ -68,20 +69,22 @@ def render(edit: Edit, text: Text, parents: Parents) -> Span:
     if fstring := outermost_fstring(old, parents):
         # Before Python 3.12, positions inside an f-string are wrong and its quotes can't nest.
         with _substituted(parent, old, new):
-            span = Span(text.start(fstring), text.end(fstring), ast.unparse(fstring))
+            span = Span(text.start(fstring), text.end(fstring), _unparse(fstring))
     elif new is None:
         return _deletion(old, text)
     else:
         span = (
             _header(old, text)
+            or _wrapped_condition(edit, text)
             or _token_swap(old, new, parent, text)
             or _rewrite(old, new, parent, text)
         )
-    return _kept_apart(span, text.source)
+    return _with_spaces(span, text.source)
 
 
 @contextmanager
 def _substituted(parent: ast.AST, old: ast.AST, new: ast.AST | None) -> Iterator[None]:
+    """Put `new` in place of `old` in the tree, until the block ends."""
     before = dict(vars(parent))
     for field, value in before.items():
         if value is old:
@@ -105,6 +108,22 @@ def _header(old: ast.AST, text: Text) -> Span | None:
     return None
 
 
+def _wrapped_condition(edit: Edit, text: Text) -> Span | None:
+    """Force or negate a condition, keeping its own text: layout, comments and newer syntax."""
+    match edit:
+        case Edit("condition", _, old, ast.BoolOp(op, [_, outcome])):
+            template = f"{{}} {_SYMBOLS[type(op)]} {ast.unparse(outcome)}"
+        case Edit("statement", _, old, ast.UnaryOp(ast.Not())):
+            template = "not {}"
+        case _:
+            return None
+    start, end = text.start(old), text.end(old)
+    condition = text.source[start:end]
+    if isinstance(old, _LOW_PRECEDENCE):
+        condition = f"({condition})"
+    return Span(start, end, template.format(condition))
+
+
 def _token_swap(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span | None:
     """Change just an operator or a name, where that leaves the grouping as it is."""
 
@@ -121,8 +140,8 @@ def _token_swap(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span
         case ast.AugAssign(target, _, value), ast.Assign():
             return between(target, value, "=")
         case ast.BinOp(left, was, right), ast.BinOp(a, op, b) if (a, b) == (left, right):
-            alone = not any(isinstance(node, _OPERATIONS) for node in (parent, left, right))
-            if alone or not isinstance(was, _CHANGES_PRECEDENCE):
+            is_alone = not any(isinstance(node, _OPERATIONS) for node in (parent, left, right))
+            if is_alone or not isinstance(was, _CHANGES_PRECEDENCE):
                 return between(left, right, _SYMBOLS[type(op)])
         case ast.Compare(left, before, rest), ast.Compare(_, after, same) if same is rest:
             at = next(i for i, op in enumerate(after) if op is not before[i])
@@ -134,24 +153,23 @@ def _token_swap(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span
 
 
 def _rewrite(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span:
+    """Replace the whole text of `old` with `new`, unparsed."""
     start, end = text.start(old), text.end(old)
-    written = ast.unparse(new)
+    written = _unparse(new)
     if _needs_brackets(old, new, parent):
         written = f"({written})"
     elif '"' in text.source[start:end] and not set(written) & {'"', "\\"}:
         written = written.replace("'", '"')  # The file's own quotes make a smaller diff.
-    return Span(start, end, _unmasked(written, new, text))
+    return Span(start, end, written)
 
 
-def _unmasked(written: str, new: ast.AST, text: Text) -> str:
-    """`written` with the real text of each string that is too new for our parser."""
-    if not holds_a_mask(written):
-        return written
-    strings = (node for node in ast.walk(new) if isinstance(node, ast.JoinedStr))
-    for string in sorted(strings, key=text.start):
-        if holds_a_mask(mask := ast.unparse(string)):
-            real = text.source[text.start(string) : text.end(string)]
-            written = written.replace(mask, real if real.isprintable() else f"({real})", 1)
+def _unparse(node: ast.AST) -> str:
+    """`ast.unparse`, less the `f'{a['k']}'` of Python 3.12 and 3.13, which 3.11 can't read."""
+    written = ast.unparse(node)
+    if "f'" in written:
+        for string in (ast.unparse(n) for n in ast.walk(node) if isinstance(n, ast.JoinedStr)):
+            if found := _REUSED_QUOTES.fullmatch(string):
+                written = written.replace(string, f'f"{found[1]}"')
     return written
 
 
@@ -167,6 +185,7 @@ def _needs_brackets(old: ast.AST, new: ast.AST, parent: ast.AST) -> bool:
 
 
 def _deletion(old: ast.AST, text: Text) -> Span:
+    """Remove a `case` with its block, a keyword with its comma, or a decorator with its `@`."""
     source = text.source
     if isinstance(old, ast.match_case):
         start = text.line_start(text.line_at(text.case_keyword(old)))
@@ -175,13 +194,15 @@ def _deletion(old: ast.AST, text: Text) -> Span:
     if isinstance(old, ast.keyword):
         if comma := _COMMA_AFTER.match(source, end):
             return Span(start, comma.end(), "")
-        return Span(start - 2 * source.endswith(", ", 0, start), end, "")
+        if source.endswith(", ", 0, start):
+            start -= len(", ")
+        return Span(start, end, "")
     following = _TO_NEXT_STATEMENT.match(source, end)
     assert following, "the pattern matches anywhere"
     return Span(source.rindex("@", 0, start), following.end(), "")
 
 
-def _kept_apart(span: Span, source: str) -> Span:
+def _with_spaces(span: Span, source: str) -> Span:
     """Add spaces where words would run together, as when `return-1` becomes `returnNone`."""
     before, after = source[span.start - 1 : span.start], source[span.end : span.end + 1]
     lead = " " if _RUNS_TOGETHER.fullmatch(before + span.text[0]) else ""

@@ -7,7 +7,7 @@ from suitesmith.mutants.edits import Edit, both_ways, changed, is_none
 
 _OPPOSITE_FUNCTIONS = both_ways(("min", "max"), ("any", "all"))
 _OPPOSITE_METHODS = both_ways(("startswith", "endswith"), ("floor", "ceil"))
-_LOST_FUNCTIONS = {"abs", "round", "reversed", "deepcopy", "set", "list", "dict"}
+_LOST_FUNCTIONS = {"abs", "round", "reversed", "copy", "deepcopy", "set", "list", "dict"}
 _LOST_METHODS = {"strip", "lstrip", "rstrip", "lower", "upper", "casefold", "replace", "copy"}
 
 
@@ -33,9 +33,11 @@ def builtins(node: ast.AST) -> Iterator[Edit]:
         case ast.Name("sorted") as function, [items]:
             unsorted = ast.Call(changed(function, id="list"), [items], [])
             yield Edit("builtin", "drop_sorted", node, unsorted)
-        case ast.Name(name), [value, *_] if name in _LOST_FUNCTIONS:
-            if not isinstance(value, ast.Starred):
+        case ast.Name(name) | ast.Attribute(ast.Name("copy"), name), [value, *_]:
+            if name in _LOST_FUNCTIONS and not isinstance(value, ast.Starred):
                 yield Edit("builtin", f"drop_{name}", node, value)
+        case ast.Attribute(ast.Name("os" | "shutil" | "dataclasses")), _:
+            pass  # Their `replace` and `copy` are functions, not methods of a value.
         case ast.Attribute(value, name), _ if name in _LOST_METHODS:
             yield Edit("builtin", f"drop_{name}", node, value)
 

@@ -30,6 +30,14 @@ class Statements:
         before, after = self.around(mutant)
         return compiles(after) or not self._original_compiles(before)
 
+    def differ(self, mutant: Mutant) -> bool:
+        """Whether `mutant` changes the syntax tree, and not just how it is written."""
+        try:
+            before, after = map(parse, self.around(mutant))
+        except InputError:
+            return True
+        return ast.dump(before) != ast.dump(after)
+
 
 def compiles(source: str) -> bool:
     try:
