@@ -177,7 +177,7 @@ def test_a_mutant_in_place_acts_as_the_mutated_module_and_leaves_no_trace():
     outcomes = set()
     for mutant in mutate(MODULE, "default"):
         expected = str(outcome(module_of(budget.instrument(mutant.apply(MODULE)))))
-        with variants.load(Mutant(mutant.start, mutant.end, mutant.replacement, 1)):
+        with variants.load(Mutant(mutant.start, mutant.end, mutant.replacement)):
             assert "method" in expected or str(outcome(module)) == expected, mutant.id
         assert outcome(module) == original
         outcomes.add(expected)

@@ -234,8 +234,9 @@ def test_says_why_it_wrote_nothing(searched, body, reason):
     ],
 )
 def test_survives_mutants_that(runner, body):
+    from suitesmith.guest.protocol import Options
     from suitesmith.mutants import mutate
-    from suitesmith.search.finding import Options, find_cases
+    from suitesmith.search.finding import find_cases
     from suitesmith.search.trying import SuiteRunner
 
     task = Task(id="task", source=f"import os\ndef f(n: int):\n    {body}\n    return n\n")

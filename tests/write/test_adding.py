@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from suitesmith.cli import main
-from suitesmith.write.appending import appended
+from suitesmith.write.appending import appended, keeps_every_line
 
 RATES = """\
 def postage(grams: int) -> int:
@@ -49,11 +49,13 @@ def test_since_appends_tests_for_just_the_change(root, capsys):
     command = ["write", "rates.py", "--since", "main", "--out", "tests", "--append"]
     assert main(command) == 0
     grown = (root / "tests/test_rates.py").read_bytes()
-    assert grown.startswith(OLD)
+    added = b"import pytest\r\nfrom rates import bonus as bonus_\r\n"
+    assert grown.replace(added, b"").startswith(OLD)
+    assert grown.index(added) < grown.index(b"def test_postage")
+    assert b"noqa" not in grown
     assert grown.count(b"\n") == grown.count(b"\r\n")
-    assert b"from rates import bonus as bonus_" in grown
     assert b"untested" not in grown
-    assert b"postage" not in grown.removeprefix(OLD)
+    assert b"postage" not in grown.replace(added, b"").removeprefix(OLD)
     assert re.search(r"Added \d cases to tests/test_rates.py", capsys.readouterr().out)
     subprocess.run([sys.executable, "-m", "pytest", "-q"], check=True)
     assert main(["score", "rates.py", "--since", "main", "--max-survivors", "0"]) == 0
@@ -121,6 +123,6 @@ def test_every_name_keeps_its_meaning_in_both_parts(old, new):
 
     existing, suite = module(old, "before"), module(new, "after")
     whole = appended(existing, suite)
-    assert whole.startswith(existing)
+    assert keeps_every_line(existing, whole)
     assert meanings(whole, "before") == meanings(existing, "before")
     assert meanings(whole, "after") == meanings(suite, "after")

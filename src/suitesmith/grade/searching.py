@@ -3,13 +3,14 @@
 from msgspec.structs import replace
 
 from suitesmith.errors import HarnessError
+from suitesmith.guest.protocol import Options
 from suitesmith.mutants import mutate
 from suitesmith.records.grade import Change, Grounded
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.search.assembly import assemble, proven
-from suitesmith.search.finding import EFFORT, Options, SearchStoppedError, find_cases
+from suitesmith.search.finding import SearchStoppedError, find_cases
 from suitesmith.search.reports import Report
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.suites.formatting import tidy
@@ -23,7 +24,7 @@ def search(
     *,
     seed: int = 0,
     max_cases: int | None = None,
-    effort: int = EFFORT,
+    effort: int = Options.effort,
 ) -> Grounded:
     """Search from the inputs of `repaired`, and keep of its tests those that kill something more.
 
@@ -31,6 +32,8 @@ def search(
     With no `effort`, it holds only the examples that the docstring and `repaired` give.
     """
     mutants = _mutants(task)
+    if max_cases:  # One call can't make a condition both true and false; branches already count.
+        mutants = [mutant for mutant in mutants if mutant.category != "condition"]
     suites = SuiteRunner(runner, task)
     options = Options(seed=seed, suites=[repaired.suite], effort=effort, max_cases=max_cases)
     try:

@@ -1,5 +1,7 @@
 """Running the search, which lives in `guest/search`, a batch of functions at a time."""
 
+import dataclasses
+import time
 from collections.abc import Callable, Sequence
 
 import msgspec
@@ -7,46 +9,25 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from suitesmith.errors import HarnessError
+from suitesmith.guest.protocol import Batch, Options
 from suitesmith.records.mutant import Mutant
 from suitesmith.search.reports import Report
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.trying import SECONDS, SuiteRunner
 
-EFFORT = 40_000
-"""The most work for one function, in executions of a small one. Most need a fraction of it."""
-_SLOW_SECONDS = 10.0
-"""Work bounds the search of a function. This much processor time ends one whose every call is
-slow, and is the only thing that can make two runs with one seed differ."""
-_WORK_A_SECOND = 25_000
 _BATCH_SECONDS = 1800
 """This only ends a search that the code under test has wrecked."""
-_BATCH = 12
-"""Functions that are searched side by side. Later batches leave out what earlier ones achieved."""
 _PLUGIN = "suitesmith.guest.search.module_search"
-_WEIGHTS = {"string": 0.1, "call": 0.3, "return": 0.5, "assign": 0.5, "arith": 3.0, "bitwise": 3.0}
-"""Where cases are too few to kill every mutant: there are more ways to get a sum wrong than its one
-mutant stands for, and the three mutants of a string fall together."""
-
-
-class Options(Struct, frozen=True, kw_only=True):
-    seed: int = 0
-    suites: Sequence[str] = ()
-    """Python text whose calls are places to start from."""
-    effort: int = EFFORT
-    budget: float | None = None
-    """Seconds for the whole search, in place of `effort`."""
-    max_cases: int | None = None
-    """For each function. A case is then one call."""
-    kills_only: bool = False
-    """Leave out cases that only add coverage."""
-    audit: bool = False
-    """Check the docstrings' examples, and pin no value that one contradicts."""
-    workers: int = 1
-    private: Sequence[str] = ()
-    """The project's files that hold secrets."""
 
 
 class SearchStoppedError(HarnessError):
     """The search of a module ended without a report."""
+
+
+class SearchInterrupted(KeyboardInterrupt):
+    """Ctrl-C, with the reports of the batches that were finished."""
+
+    def __init__(self, reports: list[Report]) -> None:
+        self.reports = reports
 
 
 class _Batch(Struct):
@@ -62,23 +43,29 @@ def find_cases(
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> list[Report]:
     """Search each function, class and method of the task, or those in focus."""
-    task = suites.task
-    payload = msgspec.structs.asdict(options) | {
-        "module": task.module,
-        "source": task.source,
-        "function": task.function,
-        "mutants": [(m.start, m.end, m.replacement, _WEIGHTS.get(m.category, 1)) for m in mutants],
-        "granted": list(suites.runner.sandbox.env),
-        "batch": _BATCH,
-        "seconds": _SLOW_SECONDS,
-        "work_a_second": _WORK_A_SECOND,
-    }
+    task, began = suites.task, time.monotonic()
+    request = Batch(
+        options=options,
+        module=task.module,
+        source=task.source,
+        function=task.function,
+        mutants=[(mutant.start, mutant.end, mutant.replacement) for mutant in mutants],
+        granted=list(suites.runner.sandbox.env),
+    )
     reports, achieved = list[Report](), set[int]()
     start: int | None = 0
     while start is not None:
-        payload |= {"start": start, "achieved": sorted(achieved)}
-        timeout = _BATCH_SECONDS + 4 * (options.budget or 0)
-        run = suites.run(suites.importing_suite(), plugin=_PLUGIN, payload=payload, timeout=timeout)
+        left = options.budget and options.budget - (time.monotonic() - began)
+        request = dataclasses.replace(
+            request, start=start, achieved=sorted(achieved), seconds_left=left
+        )
+        timeout = _BATCH_SECONDS if left is None else SECONDS + 2 * max(left, 0)
+        try:
+            run = suites.run(
+                suites.importing_suite(), plugin=_PLUGIN, payload=request, timeout=timeout
+            )
+        except KeyboardInterrupt:
+            raise SearchInterrupted(sorted(reports, key=lambda report: report.line)) from None
         try:
             batch = msgspec.convert(run.events[-1] if run.events else None, _Batch)
         except msgspec.ValidationError:

@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from suitesmith.mutants import parse
 from suitesmith.suites.interface import top_level
 from suitesmith.suites.script import Definition, Script
-from suitesmith.suites.syntax import blocks, bound_name, is_docstring, names_in
+from suitesmith.suites.syntax import blocks, bound_name, is_docstring, names_in, split_lines
 
-_LATE = "  # noqa: E402"
-"""Linters want imports at the top, where the file is not ours to change."""
+_WAIVER = "# ruff: noqa"
 
 
 def names_bound_in(text: str) -> dict[str, str]:
@@ -19,7 +18,7 @@ def names_bound_in(text: str) -> dict[str, str]:
 
 
 def appended(existing: str, suite: str) -> str:
-    """`existing`, then what `suite` adds. There, names that would clash are changed."""
+    """`existing` with the imports of `suite`, and then its tests. Names that clash are changed."""
     if not existing or not suite:
         return existing or suite
     old, script = names_bound_in(existing), Script(suite)
@@ -32,9 +31,9 @@ def appended(existing: str, suite: str) -> str:
     imports: list[str] = []
     for node in script.tree.body:
         bound = dict(_bindings(node))
-        wanted = [name for name, code in bound.items() if old.get(name) != code]
+        wanted = [name for name, code in bound.items() if old.get(name) != code == new[name]]
         if isinstance(node, ast.Import | ast.ImportFrom):
-            imports += _late_import(node, wanted, renamed)
+            imports += _new_import(node, wanted, renamed)
             script.remove(node)
         elif is_docstring(node) or (bound and not wanted):
             script.remove(node)
@@ -46,11 +45,32 @@ def appended(existing: str, suite: str) -> str:
         elif isinstance(each, ast.arg) and each.arg in renamed:  # It asks for a fixture.
             start = script.span(each)[0]  # type: ignore[arg-type]
             script.splice(start, start + len(each.arg), renamed[each.arg])
-    waivers = [line for line in suite.splitlines()[:1] if line.startswith("# ruff: noqa")]
+    waivers = [line for line in suite.splitlines()[:1] if line.startswith(_WAIVER)]
     rest = script.edited().removeprefix("".join(waivers)).strip("\n")
-    parts = filter(None, ["\n".join([*waivers, *imports]), rest])
+    existing = _with_imports(existing, imports)
+    parts = filter(None, [*waivers, rest])
     gap = "\n" * max(3 - (len(existing) - len(existing.rstrip("\n"))), 0)
     return existing + gap + "\n\n\n".join(parts) + "\n"
+
+
+def keeps_every_line(old: str, new: str) -> bool:
+    """Whether `new` is `old` with lines added, but for a waiver of lint rules at its top."""
+    lines = iter(new.splitlines())
+    return all(line in lines for line in old.splitlines()) and new.startswith(
+        _WAIVER
+    ) <= old.startswith(_WAIVER)
+
+
+def _with_imports(text: str, imports: list[str]) -> str:
+    """`text` with `imports` after those that come before its first definition."""
+    head = itertools.takewhile(lambda node: not isinstance(node, Definition), parse(text).body)
+    ends = [
+        n.end_lineno for n in head if isinstance(n, ast.Import | ast.ImportFrom) or is_docstring(n)
+    ]
+    lines = split_lines(text)
+    comments = len(list(itertools.takewhile(lambda line: line.startswith("#"), lines)))
+    at = (ends[-1] or 0) if ends else comments
+    return "\n".join([*lines[:at], *imports, *lines[at:]])
 
 
 def _bindings(node: ast.stmt) -> Iterator[tuple[str, str]]:
@@ -67,20 +87,20 @@ def _bindings(node: ast.stmt) -> Iterator[tuple[str, str]]:
         yield from ((name, ast.unparse(node)) for name in names_in(node, ast.Store))
 
 
-def _late_import(
+def _new_import(
     node: ast.Import | ast.ImportFrom, wanted: list[str], renamed: dict[str, str]
 ) -> Iterator[str]:
     """The statement with only the `wanted` names, as they have been renamed."""
     aliases = []
     for alias in node.names:
         if (name := bound_name(alias)) in renamed and "." in alias.name and not alias.asname:
-            yield f"import {alias.name} as _{renamed[name]}{_LATE}, F401"
+            yield f"import {alias.name} as _{renamed[name]}  # noqa: F401"
             aliases.append(ast.alias(name, renamed[name]))
         elif name in wanted or alias.name in wanted:
             aliases.append(ast.alias(alias.name, renamed.get(name, alias.asname)))
     if aliases and getattr(node, "module", "") != "__future__":
         node.names = aliases
-        yield ast.unparse(node) + _LATE
+        yield ast.unparse(node)
 
 
 def _unused(name: str, used: set[str]) -> str:

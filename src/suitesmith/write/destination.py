@@ -1,7 +1,9 @@
 """The file that a module's tests are saved in: a new one, a replaced one, or one that grows."""
 
+import codecs
 import io
 import tokenize
+from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -41,7 +43,7 @@ class Destination(NamedTuple):
             if _text_of(self.path) != self.text:
                 raise InputError(f"{self.path} has changed meanwhile, and is left as it is")
             if self.text:
-                content = _continued(self.path.read_bytes(), suite.removeprefix(self.text))
+                content = _extended(self.path.read_bytes(), self.text, suite)
         with atomic_write(self.path) as file:
             file.write(content)
 
@@ -70,8 +72,15 @@ def _text_of(path: Path) -> str:
     return text
 
 
-def _continued(content: bytes, addition: str) -> bytes:
-    """`content` and then `addition`, in the same encoding and with the same line ends."""
+def _extended(content: bytes, old: str, new: str) -> bytes:
+    """`content`, whose text is `old`, with the lines that `new` adds, saved in the same way."""
     encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0].removesuffix("-sig")
-    ending = "\r\n" if b"\r\n" in content else "\n"
-    return content + addition.replace("\n", ending).encode(encoding, "backslashreplace")
+    ending = b"\r\n" if b"\r\n" in content else b"\n"
+    mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+    stored = content.removeprefix(mark).splitlines(keepends=True)
+    kept, lines = deque(zip(old.split("\n"), stored, strict=False)), []
+    for line in new.removesuffix("\n").split("\n"):
+        is_old = bool(kept) and kept[0][0] == line
+        data = kept.popleft()[1] if is_old else line.encode(encoding, "backslashreplace")
+        lines.append(data if data.endswith((b"\n", b"\r")) else data + ending)
+    return mark + b"".join(lines)

@@ -1,12 +1,13 @@
 """Joining a model's draft with what the search found."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
+from suitesmith.guest.protocol import Options
 from suitesmith.records.mutant import Mutant
 from suitesmith.search.assembly import assemble
-from suitesmith.search.finding import Options
 from suitesmith.search.reports import Report
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.write.searching import Searched
@@ -29,7 +30,7 @@ def with_draft(
     left = left_by_search(suites, searched)
     useful = suites.killers(draft, left)
     left = suites.survivors(useful, left)
-    options = replace(searched.options, suites=[draft], kills_only=True)
+    options = dataclasses.replace(searched.options, suites=[draft], kills_only=True)
     more = search(left, options) if left else []
     reports = [*searched.reports, *(replace(r, contradictions=(), skipped=None) for r in more)]
     merged = assemble(reports, useful)[0]

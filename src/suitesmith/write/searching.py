@@ -1,5 +1,7 @@
 """The first half of `write`: finding out what is wanted, and searching for it."""
 
+import math
+import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
@@ -9,14 +11,17 @@ from msgspec.structs import replace
 
 from suitesmith.errors import HarnessError, InputError
 from suitesmith.guest.case_names import function_of
-from suitesmith.mutants import ignored_lines, mutate
+from suitesmith.guest.protocol import Options
+from suitesmith.mutants import ignored_lines, mutate, parse
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
+from suitesmith.runner.advice import advice_on
 from suitesmith.runner.pool import cores
 from suitesmith.runner.secrets import Secrets, find_secrets
+from suitesmith.score.choosing import definitions
 from suitesmith.search.assembly import assemble, proven, without
-from suitesmith.search.finding import Options, SearchStoppedError, find_cases
+from suitesmith.search.finding import SearchInterrupted, SearchStoppedError, find_cases
 from suitesmith.search.layout import checks_named
 from suitesmith.search.reports import Check, Report
 from suitesmith.search.trying import SuiteRunner
@@ -41,7 +46,9 @@ class Request(Struct, frozen=True, kw_only=True):
     """The text at `destination`, if the new tests are to follow it."""
     seed: int = 0
     budget: float | None = None
-    """Seconds for the search."""
+    """Seconds of wall clock, of which the search gets half."""
+    pytest_args: Sequence[str] = ()
+    """For the runs of the existing tests."""
     workers: int | None = None
 
 
@@ -53,9 +60,13 @@ class Searched(Struct, frozen=True, kw_only=True):
     wanted: list[Mutant]
     """Those of the mutants that the existing tests miss."""
     reports: list[Report]
+    deadline: float = math.inf
+    """By `time.monotonic`."""
+    is_interrupted: bool = False
 
 
 def search_module(runner: Runner, task: Task, request: Request, progress: Progress) -> Searched:
+    deadline = time.monotonic() + (request.budget or math.inf)
     if task.project:
         destination = request.destination or default_destination(task, task.project)
         request = replace(request, destination=destination)
@@ -68,25 +79,32 @@ def search_module(runner: Runner, task: Task, request: Request, progress: Progre
     wanted = mutants = _all_mutants(task) if request.mutants is None else list(request.mutants)
     if request.tests is not None:
         progress(f"running the existing tests on {len(mutants)} mutants")
-        wanted = missed_by(suites, request.tests, mutants, secrets)
+        wanted = missed_by(suites, [*request.tests, *request.pytest_args], mutants, secrets)
     options = Options(
         seed=request.seed,
         suites=examples_for(runner, task, request.tests or (), secrets),
-        budget=request.budget,
+        budget=request.budget and request.budget / 2,
         kills_only=request.tests is not None or request.mutants is not None,
-        audit=True,
+        check_docstrings=True,
+        for_people=True,
         workers=suites.workers,
         private=secrets.private_files,
     )
+    is_interrupted = False
+    try:
+        reports = proven_cases(suites, wanted, options, progress)
+    except SearchInterrupted as interrupt:
+        progress("checking what has been found; press Ctrl-C again to leave without it")
+        reports, is_interrupted = _checked(suites, interrupt.reports), True
     return Searched(
         task=task,
         request=request,
         options=options,
         mutants=len(mutants),
         wanted=wanted,
-        reports=[
-            _asked_for(each, request) for each in proven_cases(suites, wanted, options, progress)
-        ],
+        reports=[_asked_for(each, request) for each in reports],
+        deadline=deadline,
+        is_interrupted=is_interrupted,
     )
 
 
@@ -103,6 +121,10 @@ def proven_cases(
         cause = find_secrets(suites.task.project, suites.runner.sandbox).redact(str(error))
         raise HarnessError(f"the search was stopped, so there is no score: {cause}") from None
     progress("checking that the tests pass, on other days and in other orders too")
+    return _checked(suites, found)
+
+
+def _checked(suites: SuiteRunner, found: list[Report]) -> list[Report]:
     secrets = find_secrets(suites.task.project, suites.runner.sandbox)
     return _without_hazards(
         suites, portable(suites, proven(suites, _without_secrets(found, secrets)))
@@ -115,10 +137,21 @@ def _asked_for(report: Report, request: Request) -> Report:
     return replace(report, contradictions=tuple(new) if request.mutants is None else ())
 
 
+def lines_in_focus(task: Task) -> range:
+    """Those of the task's function, class or `Class.method`; or else all."""
+    if not task.function:
+        return range(1, task.source.count("\n") + 2)
+    nodes = [node for name, node in definitions(parse(task.source)) if name == task.function]
+    if not nodes:
+        raise InputError(f"the module defines no function, class or method named `{task.function}`")
+    first = min(each.lineno for each in (nodes[0], *nodes[0].decorator_list))
+    return range(first, (nodes[-1].end_lineno or first) + 1)  # A property has several.
+
+
 def _all_mutants(task: Task) -> list[Mutant]:
-    ignored = ignored_lines(task.source)
-    mutants = mutate(task.source, "default", function=task.function)
-    return [mutant for mutant in mutants if mutant.line not in ignored]
+    lines = set(lines_in_focus(task)).difference(ignored_lines(task.source))
+    outermost = task.function and task.function.partition(".")[0]
+    return [m for m in mutate(task.source, "default", function=outermost) if m.line in lines]
 
 
 def _check_importable(suites: SuiteRunner, secrets: Secrets) -> None:
@@ -137,7 +170,7 @@ def _check_importable(suites: SuiteRunner, secrets: Secrets) -> None:
         cause = run.error or next(
             (case.message for case in run.failed), run.ending.replace("_", " ")
         )
-        advice = suites.runner.sandbox.advice(cause)
+        advice = "\n".join(advice_on(cause, suites.task.project, suites.runner.sandbox))
         raise InputError(secrets.redact(f"cannot import {module}: {cause}\n{advice}".rstrip()))
 
 

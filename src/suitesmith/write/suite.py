@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from suitesmith.errors import HarnessError
 from suitesmith.grade.assessment import Coverage, measure_coverage
@@ -19,10 +20,18 @@ from suitesmith.search.reports import Contradiction, Report
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.suites.formatting import tidy
 from suitesmith.suites.hazards import find_hazards
-from suitesmith.write.appending import appended, names_bound_in
+from suitesmith.write.appending import appended, keeps_every_line, names_bound_in
+from suitesmith.write.deadline import CutShortError, in_time
 from suitesmith.write.drafts import with_draft
 from suitesmith.write.existing import together
-from suitesmith.write.searching import Progress, Request, Searched, proven_cases, search_module
+from suitesmith.write.searching import (
+    Progress,
+    Request,
+    Searched,
+    lines_in_focus,
+    proven_cases,
+    search_module,
+)
 from suitesmith.write.together import DRAFT_CLASHES, beside_existing
 
 _NEW_FILE = Request()
@@ -54,11 +63,15 @@ class Written(Struct, frozen=True, kw_only=True):
     notes: tuple[str, ...] = ()
     faults: dict[str, str] = {}
     """By function, class or method, the cause of a fault in the search itself."""
+    is_measured: bool = True
+    """False if the budget or Ctrl-C left no time for `coverage` and `survivors`."""
+    is_interrupted: bool = False
 
     @property
     def score(self) -> float | None:
-        """None without mutants, or if a fault of ours has left some code without tests."""
-        return 1 - len(self.survivors) / self.mutants if self.mutants and not self.faults else None
+        """None without mutants, or without a measure of all that the search could do."""
+        is_known = self.mutants and self.is_measured and not self.faults
+        return 1 - len(self.survivors) / self.mutants if is_known else None
 
 
 def _quiet(_: str) -> None:
@@ -83,32 +96,56 @@ def finish(runner: Runner, searched: Searched, draft: str, progress: Progress = 
     if draft:
         search = partial(proven_cases, suites, progress=progress)
         reports, draft = with_draft(suites, searched, draft, search)
-    progress("running the new tests with the existing ones")
-    beside = partial(beside_existing, suites, request.tests or (), request.existing)
-    reports, note = beside(reports, draft)
-    if note == DRAFT_CLASHES:
-        reports, draft = beside(searched.reports, "")[0], ""
+    notes: list[str] = []
+    skipped_check = "The file passes alone, but was not {}: {}."
+    try:
+        with in_time(searched, suites) as timed:
+            progress("running the new tests with the existing ones")
+            beside = partial(beside_existing, timed, request)
+            reports, note = beside(reports, draft)
+            if note == DRAFT_CLASHES:
+                reports, draft = beside(searched.reports, "")[0], ""
+            notes += filter(None, [note])
+    except CutShortError as cut:
+        notes.append(skipped_check.format("run with the existing tests", cut))
+        searched = replace(searched, is_interrupted=cut.by_user)
     suite, cases = _file(suites, request, reports, draft)
-    progress(f"running the new tests on {len(wanted)} mutants")
-    coverage = measure_coverage(runner, task, suite) if suite else Coverage()
-    if suite and coverage == Coverage():  # Importing the module alone runs some of it.
-        raise HarnessError("the coverage of the new tests could not be measured")
-    survivors = _survivors(suites, suite, wanted) if suite else wanted
-    _require_agreement(reports, killed=len(wanted) - len(survivors))
-    if request.tests is not None:
-        coverage = together(measure_coverage(runner, task, request.tests), coverage)
+    coverage, survivors = None, wanted
+    try:
+        with in_time(searched, suites) as timed:
+            progress(f"running the new tests on {len(wanted)} mutants")
+            coverage, survivors = _measured(timed, searched, suite)
+        _require_agreement(reports, killed=len(wanted) - len(survivors))
+    except CutShortError as cut:
+        notes.append(skipped_check.format("scored", cut))
+        searched = replace(searched, is_interrupted=cut.by_user)
     return Written(
         suite=suite,
         cases=cases,
-        coverage=coverage,
+        coverage=coverage or Coverage(),
         mutants=searched.mutants,
         survivors=tuple(survivors),
         killed_before=searched.mutants - len(wanted),
         skipped={r.name: secrets.redact(r.skipped) for r in reports if r.skipped},
         suspected=tuple(found for report in reports for found in report.contradictions),
-        notes=(secrets.redact(note),) if note else (),
+        notes=tuple(map(secrets.redact, notes)),
         faults={r.name: secrets.redact(r.fault) for r in reports if r.fault},
+        is_measured=coverage is not None,
+        is_interrupted=searched.is_interrupted,
     )
+
+
+def _measured(suites: SuiteRunner, searched: Searched, suite: str) -> tuple[Coverage, list[Mutant]]:
+    request, wanted = searched.request, searched.wanted
+    measure = partial(
+        measure_coverage, suites.runner, suites.task, lines=lines_in_focus(suites.task)
+    )
+    coverage = measure(suite) if suite else Coverage()
+    if suite and coverage == Coverage():  # Importing the module alone runs some of it.
+        raise HarnessError("the coverage of the new tests could not be measured")
+    if request.tests is not None:
+        coverage = together(measure([*request.tests, *request.pytest_args]), coverage)
+    return coverage, _survivors(suites, suite, wanted) if suite else wanted
 
 
 def _file(
@@ -122,6 +159,8 @@ def _file(
         suite = _HEADER.format(subject=".".join(filter(None, (task.module, task.function)))) + suite
     root = Path(task.project.root if task.project else "/")
     suite = appended(existing, tidy(suite, request.destination, root))
+    if existing and keeps_every_line(existing, ordered := tidy(suite, request.destination, root)):
+        suite = ordered
     _require_passing(task, run := suites.run(suite))
     old = names_bound_in(existing)
     return suite, sum(function_of(name).partition("::")[0] not in old for name in run.names)

@@ -54,6 +54,8 @@ def _figures(task: Task, written: Written) -> str:
     coverage, killed = written.coverage, written.mutants - len(written.survivors)
     if written.faults:
         return f"{task.path}: no score, since a fault of ours stopped part of the search"
+    if not written.is_measured:
+        return f"{task.path}: no score"
     score = "no mutants"
     if written.score is not None:
         before = f", {written.killed_before} by the existing tests" * bool(written.killed_before)

@@ -1,33 +1,37 @@
 """Running a new test file with the project's existing tests, as plain `pytest` would."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from suitesmith.errors import InputError
 from suitesmith.guest.case_names import as_named_in
 from suitesmith.records.run import SuiteRun
+from suitesmith.runner.project import project_files
 from suitesmith.search.assembly import assemble, culprits, without
 from suitesmith.search.layout import checks_named
 from suitesmith.search.reports import Report
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.write.appending import appended, names_bound_in
+from suitesmith.write.searching import Request
 
 DRAFT_CLASHES = "The model's tests clash with the existing tests, and were left out."
 
 _SECONDS = 600.0
+_MOST_FILES = 8
 _NO_TESTS = '"""No test yet."""\n'
 _UNCHECKED = "The file passes alone, but could not be run with the existing tests: {}"
 
 
 def beside_existing(
-    suites: SuiteRunner, tests: Sequence[str], existing: str, reports: Sequence[Report], draft: str
+    suites: SuiteRunner, request: Request, reports: Sequence[Report], draft: str
 ) -> tuple[list[Report], str | None]:
     """The reports, less the cases that fail among the existing tests or make one of those fail.
 
-    With it comes a note for the user if this could not be found out. `existing` is the text that
-    the new tests follow in their file.
+    With it comes a note for the user if this could not be found out.
     """
+    existing, words = request.existing, list(request.pytest_args)
     at, reports, taken = suites.task.test_path, list(reports), names_bound_in(existing)
 
     def file_of(some: Sequence[Report]) -> str:
@@ -35,19 +39,21 @@ def beside_existing(
 
     if at is None or not assemble(reports, draft)[0]:
         return reports, None
-    among, run = _first_run(suites, file_of(reports), tests)
+    among, run = _first_run(suites, file_of(reports), request.tests or _related(suites), words)
 
     if run.reason is None:
         return reports, None
     if "unique basename" in (run.error or "") and at.rpartition("/")[2] in (run.error or ""):
         raise InputError(f"pytest can't collect {at} beside another test file of that name")
-    before = suites.run(existing or _NO_TESTS, among=among, timeout=_SECONDS)
+    before = suites.run(existing or _NO_TESTS, among=[*among, *words], timeout=_SECONDS)
     if before.reason not in (None, "false_failure", "no_tests"):
         cause = (before.error or before.ending.replace("_", " ")).strip().splitlines()[-1]
         return reports, _UNCHECKED.format(cause)
 
     def run_with(some: Sequence[Report], paths: Sequence[str] = among) -> SuiteRun:
-        return _named_as(before, suites.run(file_of(some), among=paths, timeout=_SECONDS))
+        return _named_as(
+            before, suites.run(file_of(some), among=[*paths, *words], timeout=_SECONDS)
+        )
 
     passed = {case.name for case in before.cases if case.outcome == "passed"}
     run = _named_as(before, run)
@@ -73,15 +79,35 @@ def beside_existing(
     return reports, DRAFT_CLASHES if is_draft_harmful else None
 
 
-def _first_run(suites: SuiteRunner, suite: str, tests: Sequence[str]) -> tuple[list[str], SuiteRun]:
+def _related(suites: SuiteRunner) -> list[str]:
+    """The test files that a new one could clash with. Empty, which means all, if there are few."""
+    task, at = suites.task, Path(suites.task.test_path or "")
+    files = (
+        [*filter(suites.settings.is_test_file, project_files(task.project))] if task.project else []
+    )
+    if len(files) <= _MOST_FILES or not task.project:
+        return []
+    root, name = Path(task.project.root), task.module.rpartition(".")[2].encode()
+
+    def closeness(file: Path) -> tuple[bool, int, bool]:
+        mentions = (root / file).read_bytes().count(name) if (root / file).is_file() else 0
+        return file.name == at.name, mentions, file.parent == at.parent
+
+    others = sorted((file for file in files if file != at), key=closeness, reverse=True)
+    return [str(at), *(str(file) for file in others[:_MOST_FILES] if any(closeness(file)))]
+
+
+def _first_run(
+    suites: SuiteRunner, suite: str, tests: Sequence[str], words: list[str]
+) -> tuple[list[str], SuiteRun]:
     """pytest's arguments for running the new file with the rest, and a run with them."""
     at = str(suites.task.test_path)
-    run = suites.run(suite, among=list(tests), timeout=_SECONDS)
+    run = suites.run(suite, among=[*tests, *words], timeout=_SECONDS)
     if run.error or any(case.name.startswith(f"{at}::") for case in run.cases):
         return list(tests), run
     files = dict.fromkeys(case.name.partition("::")[0] for case in run.cases)
     among = [at, *(tests or files)]  # First, where it can do the others most harm.
-    return among, suites.run(suite, among=among, timeout=_SECONDS)
+    return among, suites.run(suite, among=[*among, *words], timeout=_SECONDS)
 
 
 def _named_as(earlier: SuiteRun, run: SuiteRun) -> SuiteRun:

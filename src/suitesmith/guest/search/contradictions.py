@@ -58,18 +58,21 @@ def _run(node: Definition, name: str, around: Surroundings) -> Iterator[Contradi
     for example in docstring_examples(node, {name}):
         if example.options.get(doctest.SKIP):
             continue
+        try:
+            [statement] = ast.parse(example.source).body
+        except (SyntaxError, ValueError):  # doctest itself takes only one statement at a time.
+            return
         state, result, error = random.getstate(), None, None
         with guard:
             guard.take_output()
             try:
-                [statement] = ast.parse(example.source).body
                 result = _execute(statement, scope)
             except Exception as raised:
                 error = raised
         is_unsure = guard.problem or around.stage.touched or random.getstate() != state
         if is_unsure or isinstance(error, SyntaxError):
             return  # What follows may rest on this example.
-        if isinstance(error, _NOT_THE_CODES_FAULT) or not example.source.strip():
+        if isinstance(error, _NOT_THE_CODES_FAULT):
             return
         if isinstance(statement, ast.Expr):
             call, found = ast.unparse(statement.value), None

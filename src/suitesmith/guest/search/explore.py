@@ -1,9 +1,8 @@
 """The search loop: vary a promising case, trace it, and run it on the mutants that it reaches."""
 
 import heapq
-import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from .archive import Archive
 from .breeding import Breeder
@@ -41,6 +40,7 @@ class Explorer:
         self.archive = Archive(executor, breeder.inputs, mutants)
         self.plainness = Plainness(breeder.plan, breeder.inputs)
         self.problems: Counter[str] = Counter()
+        self.clock: Callable[[], float] = executor.surroundings.stage.guard.time_spent
         self.deadline = float("inf")
         self.last_resort = False
         """Whether cases may reach behind the interface. Only new branches then count."""
@@ -53,7 +53,7 @@ class Explorer:
 
     @property
     def has_time(self) -> bool:
-        return time.process_time() < self.deadline
+        return self.clock() < self.deadline
 
     def run(
         self, effort: float, own: set[int], own_mutants: set[int], oddest: float | None = None

@@ -48,6 +48,7 @@ class Ownership:
         }
         self._helpers = {each for each in testables if "." in each.name and each.nodes[0] in used}
         """The methods that public ones use, which are therefore not for a constructor to test."""
+        self._mutants, self._spans = mutants, spans
         self._of_mutant = [owner(mutant.start) for mutant in mutants]
         self._of_site = [owner(spans.of(site.node)[0]) for site in sites]
 
@@ -64,9 +65,22 @@ class Ownership:
             if len(found) == size or (found and found[0].testable.turn < testable.turn):
                 return found, at
             goals = self._goals(testable, self._testables[start:], achieved, kills_only)
-            if testable.is_public or (goals.own_mutants if kills_only else goals.statements):
+            if self._may_kill(goals) if kills_only else testable.is_public or goals.statements:
                 found.append(goals)
         return found, None
+
+    def _may_kill(self, goals: Goals) -> bool:
+        """Whether one of its mutants lies in code that it uses, or in no function at all."""
+        testable = goals.testable
+        if not testable.is_public:
+            return bool(goals.own_mutants)
+        spans = [*map(self._spans.of, reached_code(testable, testable.catalogue.tree))]
+        return any(
+            not (owner := self._of_mutant[n])
+            or (not owner.is_public and "." in owner.name)  # A subclass may inherit it.
+            or any(start <= self._mutants[n].start < end for start, end in spans)
+            for n in goals.mutants
+        )
 
     def _goals(
         self, testable: Testable, unfinished: list[Testable], achieved: set[int], kills_only: bool

@@ -20,19 +20,22 @@ from ..budget import Exhausted
 from ..values.forms.base import TooLarge
 
 SLOW = "takes too long or returns too much"
-
+WAITS = "waits for something that no test provides"
 UNREADABLE = "its result can't be examined"
 FAULT = "fault: "
 """Begins a problem that is the traceback of a fault in the search itself."""
 
 _HERE = os.path.dirname(__file__)
 _TICK = 0.05
-_CPU_SECONDS, _WALL_SECONDS = 0.3, 5.0
+_CPU_SECONDS, _IDLE_TICKS = 0.3, 5
 """The limits of one execution, for what step counts cannot see: work in C, and waiting."""
 _FATAL_CPU_SECONDS = 2.0
 """When even signals can't stop an execution, the process ends and its parent starts another."""
 _SPARE_MEMORY = 256 * 2**20
-_monotonic = time.monotonic
+OUT_OF_TIME = 75
+"""The exit status of a search that is stopped at its deadline."""
+wall_clock, _exit = time.monotonic, os._exit
+"""The real ones, which cases may replace."""
 
 
 class Unfit(BaseException):
@@ -42,9 +45,9 @@ class Unfit(BaseException):
 class Guard:
     """Use as a context around each execution, then read `problem`."""
 
-    def __init__(self, is_ours: Callable[[str], bool]) -> None:
+    def __init__(self, is_ours: Callable[[str], bool], deadline: float) -> None:
         """`is_ours` says of a module's name whether it is the project's."""
-        self._is_ours = is_ours
+        self._is_ours, self._deadline = is_ours, deadline
         self.problem: str | None = None
         self.overran = False
         """Whether it took a timer to stop the execution."""
@@ -54,7 +57,9 @@ class Guard:
         self._streams = _Captured(), _Captured()
         self._warned: Warning | None = None
         self._executions = 0
-        self._watched = (0, 0.0, 0.0)
+        self._watched = (0, 0.0, 0)
+        """An execution, with the processor's time and the count of waits at its first tick."""
+        self._idle, self._waited = 0, 0.0
 
     def install(self) -> None:
         """Take over this process for good."""
@@ -91,6 +96,10 @@ class Guard:
         warned, self._warned = self._warned, None
         return self._streams[0].take(), self._streams[1].take(), warned
 
+    def time_spent(self) -> float:
+        """Seconds of work and of waiting, but not of other programs' turns on a busy machine."""
+        return time.process_time() + self._waited
+
     def stop(self, problem: str) -> NoReturn:
         self.problem = self.problem or problem  # The code may swallow the exception.
         raise Unfit(problem)
@@ -114,12 +123,23 @@ class Guard:
             self.listeners[event](event, args)
 
     def _tick(self, *_: object) -> None:
-        execution, cpu, wall = self._watched
+        if wall_clock() > self._deadline:
+            _exit(OUT_OF_TIME)
+        execution, cpu, waits = self._watched
+        # A process that is blocked goes back to sleep after each tick, which the kernel counts.
+        waits_now = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
         if not self.active or execution != self._executions:
-            self._watched = (self._executions, time.process_time(), _monotonic())
+            self._watched, self._idle = (self._executions, time.process_time(), waits_now), 0
             signal.setitimer(signal.ITIMER_VIRTUAL, _FATAL_CPU_SECONDS)
-        elif time.process_time() - cpu > _CPU_SECONDS or _monotonic() - wall > _WALL_SECONDS:
-            self.problem, self.overran = SLOW, True
+            return
+        worked = time.process_time() - cpu
+        self._watched = execution, cpu, waits_now
+        if waits_now > waits:
+            self._idle += 1
+            self._waited += _TICK
+        is_blocked = self._idle >= _IDLE_TICKS * (1 if worked < _TICK / 5 else 10)  # Or it polls.
+        if worked > _CPU_SECONDS or is_blocked:
+            self.problem, self.overran = SLOW if worked > _CPU_SECONDS else WAITS, True
             raise Exhausted
 
 

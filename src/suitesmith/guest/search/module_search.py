@@ -1,7 +1,7 @@
 """The search's entry point: a pytest plugin that takes the place of one test's body.
 
 So the search runs as the file that it writes will: after each conftest.py, within the autouse
-fixtures, and under the project's plugins. `search/finding.py` on the host describes the payload.
+fixtures, and under the project's plugins. Its payload is a `protocol.Batch`.
 """
 
 import faulthandler
@@ -16,15 +16,21 @@ from typing import Any
 import pytest
 
 from .. import budget
+from ..protocol import Batch, Options
 from .analysis import Analysis
 from .examples import find_examples
 from .importing import ImportWatch
 from .supervising import run_all
 from .testable_search import TestableSearch
 
+_BATCH = 12
+"""Functions that are searched side by side. Later batches leave out what earlier ones achieved."""
+
 
 def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
-    watch = ImportWatch(payload["private"], payload["granted"])
+    payload["options"] = Options(**payload["options"])
+    request = Batch(**payload)
+    watch = ImportWatch(request.options.private, request.granted)
 
     class Search:
         # A project's time limit is meant for one test, and this one is the whole search.
@@ -39,10 +45,10 @@ def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
             budget.install()
             try:
                 with warnings.catch_warnings(action="ignore"):
-                    emit(_next_batch(Analysis(payload, watch)))
+                    emit(_next_batch(Analysis(request, watch)))
             except Exception:
                 fault = traceback.format_exc(limit=-4)
-                emit({"reports": [{"name": payload["module"], "fault": fault}]})
+                emit({"reports": [{"name": request.module, "fault": fault}]})
             return True
 
     return Search()
@@ -50,14 +56,16 @@ def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
 
 def _next_batch(analysis: Analysis) -> dict[str, Any]:
     """Search some testables from number `start` on, side by side, and say where to go on."""
-    payload, module = analysis.payload, analysis.classes.project.module
+    request, options, module = analysis.request, analysis.options, analysis.classes.project.module
     batch, following = analysis.ownership.batch(
-        payload["start"], payload["batch"], set(payload["achieved"]), payload["kills_only"]
+        request.start, _BATCH, set(request.achieved), options.kills_only
     )
-    texts = payload["suites"] if batch else []
+    texts = options.suites if batch else []
     examples = list(find_examples(analysis.tree, texts, analysis.everything, module))
     jobs = [functools.partial(TestableSearch(analysis, goals).run, examples) for goals in batch]
-    reports = run_all(jobs, os.path.realpath(tempfile.mkdtemp()), payload["workers"])
+    reports = run_all(
+        jobs, os.path.realpath(tempfile.mkdtemp()), options.workers, analysis.deadline
+    )
     for goals, report in zip(batch, reports, strict=True):
         report.update(name=goals.testable.name, line=goals.testable.nodes[0].lineno)
     return {"reports": reports, "following": following, "total": len(analysis.testables)}

@@ -44,5 +44,5 @@ def _worth_if_at_least(
             return 0
         if not executor.kills(execution, mutant):
             goals.remove(~mutant)
-            hope -= executor.mutants[mutant].weight
+            hope -= 1
     return selection.worth(goals)

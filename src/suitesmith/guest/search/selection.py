@@ -30,10 +30,8 @@ class Selection:
         return Choice(execution, kills | (self.features & execution.direct), set())
 
     def worth(self, goals: set[Goal]) -> float:
-        weights = self.executor.mutants
         return math.fsum(
-            weights[~goal].weight if goal < 0 else _BRANCH if goal % EVENTS <= TRUE else _BOUNDARY
-            for goal in goals
+            1 if goal < 0 else _BRANCH if goal % EVENTS <= TRUE else _BOUNDARY for goal in goals
         )
 
     def achieved(self, without: Choice | None = None) -> set[Goal]:

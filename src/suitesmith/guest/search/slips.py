@@ -51,7 +51,7 @@ def slips_in(code: list[ast.AST], spans: Spans, rng: random.Random) -> list[Muta
     naming = [slip for function in functions for slip in _wrong_variables(function)]
     naming = rng.sample(naming, min(len(naming), _MOST))
     chosen = (ordering + naming)[: 2 * _MOST]
-    return [Mutant(spans.of(a)[0], spans.of(z)[1], text, 1) for a, z, text in chosen]
+    return [Mutant(spans.of(a)[0], spans.of(z)[1], text) for a, z, text in chosen]
 
 
 def _in_body(function: Function) -> Iterator[ast.AST]:

@@ -72,6 +72,7 @@ def try_ordinary(explorer: Explorer, own: set[int]) -> None:
     start = min(starts or [found[0].case[: OPENER + 1]], key=plainness.oddness)
     with explorer.inputs.everyday():
         found += map(explorer.traced, _round_trips(explorer, start))
+    explorer.problems.update([each.problem for each in found if each.problem][:1])
     found = [each for each in found if not each.problem and not each.raises]
     found = [each for each in found if not own or not own.isdisjoint(each.direct)]
 
@@ -96,10 +97,9 @@ def try_ordinary(explorer: Explorer, own: set[int]) -> None:
 
 def _ordinary_cases(explorer: Explorer) -> list[Execution]:
     with explorer.inputs.everyday():
-        fresh = (explorer.breeder.fresh(explorer.archive.models) for _ in range(_TRIES))
-        return [
-            explorer.traced(case) for at, case in enumerate(fresh) if not at or explorer.has_time
-        ]
+        fresh = [explorer.breeder.fresh(explorer.archive.models) for _ in range(_TRIES)]
+        distinct = enumerate({repr(case): case for case in fresh}.values())
+        return [explorer.traced(case) for at, case in distinct if not at or explorer.has_time]
 
 
 def _untidy(case: Case) -> Iterator[Case]:

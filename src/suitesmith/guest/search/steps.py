@@ -3,6 +3,7 @@
 import ast
 import dis
 import inspect
+import sys
 import traceback
 from collections.abc import Coroutine, Iterator
 from types import TracebackType
@@ -18,6 +19,7 @@ from .observing import Observer
 from .project import Project
 from .scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Scene
 from .tracing import Tracer
+from .waiting import new_event_loop
 
 AWAITED, COLLECTED = "asyncio.run({})", "asyncio.run(collect({}))"
 ENTERED = "asyncio.run(enter({}))"
@@ -171,11 +173,14 @@ class Performer:
         return result
 
     def _await(self, coroutine: Coroutine[Any, Any, Any], scene: Scene) -> Any:
-        import asyncio  # Most modules never need it, and it is slow to import.
-
-        self._loop = self._loop or asyncio.new_event_loop()
+        loop = self._loop = self._loop or new_event_loop(self._guard)
         scene.cost += _AWAIT_COST
-        return self._loop.run_until_complete(coroutine)
+        try:
+            return loop.run_until_complete(coroutine)
+        finally:
+            if sys.modules["asyncio"].all_tasks(loop):  # They would go on in the next execution.
+                self._loop = None
+                loop.close()
 
     def _raised(self, at: int, call: Call, error: BaseException, scene: Scene) -> None:
         *_, (frame, _) = traceback.walk_tb(error.__traceback__)

@@ -1,6 +1,7 @@
 """Running each search in a process of its own, which is started again if the code ends it."""
 
 import json
+import math
 import mmap
 import os
 import struct
@@ -8,7 +9,10 @@ import traceback
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
+from .guard import OUT_OF_TIME, wall_clock
+
 _ATTEMPTS = 8
+_LATE = {"skipped": "--budget ran out"}
 
 
 class Supervision:
@@ -34,13 +38,15 @@ Job = Callable[[Supervision, str], dict[str, Any]]
 """Given its supervision and a folder to work in, gives a report."""
 
 
-def run_all(jobs: Sequence[Job], folder: str, workers: int) -> list[dict[str, Any]]:
+def run_all(
+    jobs: Sequence[Job], folder: str, workers: int, deadline: float = math.inf
+) -> list[dict[str, Any]]:
     """The jobs' reports, in order. Their results don't depend on how many run at once."""
     reports: dict[int, dict[str, Any]] = {}
     waiting = [(at, Supervision(), 1) for at in range(len(jobs))]
     running: dict[int, tuple[int, Supervision, int]] = {}
-    while waiting or running:
-        while waiting and len(running) < workers:
+    while running or (waiting and wall_clock() < deadline):
+        while waiting and len(running) < workers and not (running and wall_clock() > deadline):
             at, supervision, _ = entry = waiting.pop(0)
             if (child := os.fork()) == 0:
                 _work(jobs[at], supervision, os.path.join(folder, f"{at:04}"))
@@ -49,6 +55,8 @@ def run_all(jobs: Sequence[Job], folder: str, workers: int) -> list[dict[str, An
         if child not in running:
             continue
         at, supervision, attempt = running.pop(child)
+        if os.waitstatus_to_exitcode(status) == OUT_OF_TIME and wall_clock() > deadline:
+            continue
         try:
             with open(os.path.join(folder, f"{at:04}.json")) as file:
                 reports[at] = json.load(file)
@@ -59,7 +67,7 @@ def run_all(jobs: Sequence[Job], folder: str, workers: int) -> list[dict[str, An
             }
             if attempt < _ATTEMPTS:
                 waiting.insert(0, (at, supervision, attempt + 1))
-    return [reports[at] for at in range(len(jobs))]
+    return [reports.get(at, dict(_LATE)) for at in range(len(jobs))]
 
 
 def _work(job: Job, supervision: Supervision, folder: str) -> NoReturn:

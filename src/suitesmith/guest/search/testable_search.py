@@ -2,7 +2,6 @@
 
 import ast
 import random
-import time
 from typing import Any
 
 from .analysis import Analysis
@@ -16,7 +15,7 @@ from .executor import Execution, Executor
 from .exercising import exercise
 from .explore import Explorer
 from .goals import Goals
-from .guard import FAULT, Unfit
+from .guard import FAULT, Unfit, wall_clock
 from .inputs import Inputs
 from .labels import LARGER, labels
 from .plainness import TIERS
@@ -33,6 +32,10 @@ from .vocabulary import constants_in, failures_in
 
 Example = tuple[Testable, Calls, str]
 
+_SLOW_SECONDS = 10.0
+"""Work bounds the search of a function. This much processor time, or waiting, ends one whose every
+call is slow, and is the only thing that can make two runs with one seed differ."""
+_WORK_A_SECOND = 25_000
 _MOST_EXAMPLES = 60
 _SPARE = 4
 """Cases that a function gets beyond those that it needs."""
@@ -42,36 +45,40 @@ _METHOD_SHARE = 0.3
 
 class TestableSearch:
     def __init__(self, analysis: Analysis, goals: Goals) -> None:
-        self.analysis, self.goals, self.payload = analysis, goals, analysis.payload
+        self.analysis, self.goals, self.options = analysis, goals, analysis.options
         self.testable = goals.testable
         self.code = reached_code(self.testable, analysis.tree)
         self.constants = constants_in(self.code)
 
     def run(self, examples: list[Example], supervision: Supervision, folder: str) -> dict[str, Any]:
         """The fields of a `search.reports.Report`. This takes over the process."""
-        payload, testable, goals, plan = self.payload, self.testable, self.goals, self._plan()
+        options, testable, goals, plan = self.options, self.testable, self.goals, self._plan()
         if not plan.openers + plan.fallbacks or not (testable.begins_cases or plan.focus):
             return {"skipped": "no way to make an instance of its class"}
-        rng = random.Random(f"{payload['seed']} {testable.name}")
+        rng = random.Random(f"{options.seed} {testable.name}")
         inputs = Inputs(rng, self.constants, failures_in(self.code, self.analysis.classes))
         executor = self.analysis.take_over(supervision, folder)
-        wrong = find_contradictions(testable, executor.surroundings) if payload["audit"] else []
+        wrong = (
+            find_contradictions(testable, executor.surroundings) if options.check_docstrings else []
+        )
         report = {
             "contradictions": [found._asdict() for found in wrong],
             "summary": (ast.get_docstring(testable.nodes[0]) or "").partition("\n")[0],
         }
         is_empty = testable.is_class and not goals.own_mutants and not goals.own
-        if is_empty or (payload["kills_only"] and not goals.mutants):
+        if is_empty or (options.kills_only and not goals.mutants):
             return report
         breeder = Breeder(plan, inputs, executor.surroundings)
         explorer = Explorer(executor, breeder, goals.mutants, self._banned(wrong))
+        if options.budget:
+            explorer.clock = wall_clock
         borrow_values(explorer, (calls for _, calls, _ in examples))
         effort = self._explore(explorer, _examples_for(testable, plan, examples))
         return report | self._chosen(explorer, effort)
 
     def _plan(self) -> Plan:
         plan = self.testable.plan
-        if not self.payload["max_cases"]:
+        if not self.options.max_cases:
             return plan
         focus = [] if self.testable.begins_cases else plan.focus  # A case is then one call.
         return Plan(plan.openers[:1], focus, focus, single=True)
@@ -82,27 +89,29 @@ class TestableSearch:
         return {repr(calls) for cases in found for _, calls in cases[-1:]}
 
     def _allowance(self, plan: Plan) -> tuple[float, float]:
-        """The work, and the processor's seconds, that the search may take."""
-        payload, analysis, size = self.payload, self.analysis, len(self.goals.own_mutants)
-        if payload["budget"]:
+        """The work, and the seconds, that the search may take."""
+        options, analysis, size = self.options, self.analysis, len(self.goals.own_mutants)
+        if options.budget:
             share = (size + 3) / (len(analysis.mutants) + 3 * len(analysis.testables))
-            seconds = payload["budget"] * payload["workers"] * share
-            return 2 * seconds * payload["work_a_second"], seconds
+            seconds = (
+                options.budget * min(options.workers * share, 1) * 2 / 3
+            )  # The rest is to tidy.
+            return 2 * seconds * _WORK_A_SECOND, seconds
         scale = min(_METHOD_SHARE + size / 40, 1.5) if plan.steps and not plan.single else 1
-        return payload["effort"] * scale, payload["seconds"] * scale
+        return options.effort * scale, _SLOW_SECONDS * scale
 
     def _explore(self, explorer: Explorer, examples: list[tuple[Calls, str]]) -> float:
         """Returns the effort that was allowed."""
         goals, breeder, around = self.goals, explorer.breeder, explorer.executor.surroundings
         effort, seconds = self._allowance(breeder.plan)
-        start = time.process_time()
+        start = explorer.clock()
         explorer.deadline = start + seconds * 2 / 3
         breeder.offered = around.offers(self.code, last_resort=False)
         breeder.require(around.needs(self.code))
         start_from(explorer, examples)
         if effort:
             try_ordinary(explorer, goals.own)
-        if not self.payload["max_cases"]:
+        if not self.options.max_cases:
             plainest = min(
                 (explorer.plainness.oddness(e.case) for e in explorer.archive.kept), default=0
             )
@@ -114,31 +123,32 @@ class TestableSearch:
             _try_last_resorts(
                 explorer, goals, around.offers(self.code, last_resort=True), effort / 2
             )
-        explorer.deadline = time.process_time() + self.payload["seconds"]  # To tidy the cases.
+        tidying = seconds / 2 if self.options.budget else _SLOW_SECONDS
+        explorer.deadline = explorer.clock() + tidying
         return effort
 
     def _chosen(self, explorer: Explorer, effort: float) -> dict[str, Any]:
-        payload, testable, goals = self.payload, self.testable, self.goals
+        options, testable, goals = self.options, self.testable, self.goals
         sites = self.analysis.tracer.sites
         is_simple = all(each.is_pure for each in explorer.archive.kept) and (
             explorer.breeder.plan.single or not explorer.breeder.plan.steps
         )
         features = {each for each in goals.features if is_simple or each % EVENTS <= TRUE}
-        showcase = testable.is_public and not payload["kills_only"]
+        showcase = testable.is_public and not options.kills_only
         showcase &= bool(goals.own) or not testable.is_class
         # A file for people to read gets extra cases only where there is something to get wrong.
         decisions = sum(isinstance(sites[each // EVENTS].node, ast.expr) for each in goals.own)
         takes_list = any(type(v) is list for e in explorer.archive.kept for _, v in walk(e.case))
-        spare = min(decisions // EVENTS + 2 * takes_list, _SPARE) if payload["audit"] else _SPARE
+        spare = min(decisions // EVENTS + 2 * takes_list, _SPARE) if options.for_people else _SPARE
         chooser = Chooser(explorer, features, goals.all_own, self.constants)
         spare *= is_simple and showcase
-        if payload["max_cases"]:
-            choices = chooser.choose_at_most(payload["max_cases"], effort / 2, fill=spare > 0)
+        if options.max_cases:
+            choices = chooser.choose_at_most(options.max_cases, effort / 2, fill=spare > 0)
         else:
-            choices = chooser.choose(showcase=showcase, spare=spare, for_people=payload["audit"])
+            choices = chooser.choose(showcase=showcase, spare=spare, for_people=options.for_people)
         if testable.is_class and explorer.breeder.plan.steps:  # Any method's test shows as much.
             choices = [each for each in choices if not _only_constructs(each.execution)]
-        if is_simple and showcase and not payload["max_cases"]:
+        if is_simple and showcase and not options.max_cases:
             choices += self._larger(explorer, choices, effort / 3)
         cases, reason = [], explorer.obstacle()
         labelled = labels(choices, sites, goals.own, explorer.breeder.plan.templates)

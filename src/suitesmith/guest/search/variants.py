@@ -26,8 +26,6 @@ class Mutant(NamedTuple):
     start: int
     end: int
     replacement: str
-    weight: float
-    """What a kill is worth when not all of them can be had."""
 
 
 class Variant:

@@ -16,11 +16,11 @@ from ..kinds.stand_ins import stand_in_of
 from ..reading.facts import Position, package_of, resolve
 from ..scene import Wish
 from ..usage import RESULT, Usage
+from ..waiting import LONGEST_NAP
 from .base import Given, Stage, callee_of, calls_in, dotted_calls, position_of
 from .outside import EFFECTS, describe_result, is_always_patched
 
 _REASONS = {event: reason for reason, events in EFFECTS.items() for event in events}
-_LONGEST_NAP = 0.02
 _MAY_FAIL = set(
     """os posix genericpath shutil subprocess socket importlib tempfile tarfile zipfile gzip pickle
     _pickle sqlite3 _sqlite3 smtplib ftplib http ssl ctypes pkgutil runpy multiprocessing concurrent
@@ -55,7 +55,7 @@ class Patches(Given):
 
     def _watch_sleep(self) -> None:
         def nap(seconds: Any) -> None:
-            if self.stage.guard.active and seconds > _LONGEST_NAP:
+            if self.stage.guard.active and seconds > LONGEST_NAP:
                 self.require("sleeps")
 
         self.stage.substitute(time, "sleep", nap)

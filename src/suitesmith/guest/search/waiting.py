@@ -1,0 +1,41 @@
+"""Seeing at once that code would wait for ever: on an empty queue, say, with no other thread.
+
+The guard's timer would find that out too, but only after a quarter of a second each time.
+"""
+
+import selectors
+import threading
+from typing import Any
+
+from .guard import WAITS, Guard
+
+LONGEST_NAP = 0.02
+
+
+def stop_waits(guard: Guard) -> None:
+    """`Condition.wait` is behind queues, events, semaphores and futures."""
+    wait = threading.Condition.wait
+
+    def checked_wait(condition: threading.Condition, timeout: float | None = None) -> bool:
+        _check(guard, timeout)
+        return wait(condition, timeout)
+
+    threading.Condition.wait = checked_wait  # type: ignore[method-assign, assignment]
+
+
+def new_event_loop(guard: Guard) -> Any:
+    import asyncio  # Most modules never need it, and it is slow to import.
+
+    class Selector(selectors.DefaultSelector):
+        def select(self, timeout: float | None = None) -> Any:
+            if not (ready := super().select(0)):
+                _check(guard, timeout)
+            return ready or super().select(timeout)
+
+    return asyncio.SelectorEventLoop(Selector())
+
+
+def _check(guard: Guard, timeout: float | None) -> None:
+    is_long = timeout is None or timeout > LONGEST_NAP
+    if guard.active and is_long and threading.active_count() == 1:
+        guard.stop(WAITS)
