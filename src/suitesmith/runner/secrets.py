@@ -17,7 +17,7 @@ from pathlib import Path
 
 from suitesmith.records.task import Project
 from suitesmith.runner.ignored import ignored_files
-from suitesmith.runner.project import holds_credentials, walk_project
+from suitesmith.runner.project import files_above, holds_credentials, walk_project
 from suitesmith.runner.secret_values import (
     DISTINCT,
     SHORTEST,
@@ -118,6 +118,7 @@ def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
     ignored = ignored_files(root, files) if files else set()
     private = {file for file in ignored if not _is_generated(root, file)}
     private.update(filter(holds_credentials, files))
+    above = [*filter(holds_credentials, files_above(project))] if project else []
     granted = [Path(path) for path in sandbox.read if holds_credentials(Path(path))]
 
     origins: dict[Value, str] = {}
@@ -129,7 +130,7 @@ def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
 
     for name in sandbox.env:
         add([Value(name, os.environ.get(name, ""))], f"${name}")
-    telling = [*filter(_may_hold_secrets, private), *granted]
+    telling = [*filter(_may_hold_secrets, private), *above, *granted]
     for file, text in _texts(root, telling):
         add(set(values_in(text, python=file.suffix == ".py")), str(file))
     for file, data in _binary_keys(root, telling):

@@ -170,7 +170,8 @@ def _check_importable(suites: SuiteRunner, secrets: Secrets) -> None:
         cause = run.error or next(
             (case.message for case in run.failed), run.ending.replace("_", " ")
         )
-        advice = "\n".join(advice_on(cause, suites.task.project, suites.runner.sandbox))
+        project = suites.task.project
+        advice = "\n".join(advice_on(cause, project, suites.runner.sandbox) if project else ())
         raise InputError(secrets.redact(f"cannot import {module}: {cause}\n{advice}".rstrip()))
 
 
