@@ -1,10 +1,12 @@
 PYTHON ?= python3
 PROFILE ?=
+# The tests that depend on the version of Python or on the system, and need no model.
+HARNESS ?= tests/runner tests/mutants tests/sandbox tests/grade/repair tests/cli/test_score.py
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 # Two processes, fed with the groups of tests/conftest.py. Spinning torch threads would starve one.
 PYTEST := OMP_WAIT_POLICY=passive .venv/bin/pytest --numprocesses=2 --dist=loadgroup --no-loadscope-reorder
 
-.PHONY: setup repro test test-full lint
+.PHONY: setup repro test test-full test-harness test-like-macos lint
 
 setup: .venv/.ready
 
@@ -23,6 +25,15 @@ test: setup
 
 test-full: setup
 	$(PYTEST) -m ""
+
+# On any interpreter, in a small environment of its own: make test-harness PYTHON=python3.14
+test-harness:
+	$(PYTHON) -m venv --clear .venv-harness
+	.venv-harness/bin/python -m pip install --quiet --editable ".[harness-tests]"
+	.venv-harness/bin/pytest --numprocesses=2 --dist=loadgroup $(HARNESS)
+
+test-like-macos: setup
+	$(PYTEST) -p tests.like_macos tests/runner tests/grade tests/search tests/write tests/cli/test_score.py
 
 lint: setup
 	.venv/bin/ruff check .

@@ -106,16 +106,7 @@ def test_the_harness_on_each_python(home, wheel, version):
     if not python or subprocess.run([python, "-V"], capture_output=True).returncode:
         pytest.skip(f"python{version} is not on the PATH")
     use_every_command(home, install(home, python, wheel))
-    python = home / "env/bin/python"
-    uv("pip", "install", "--python", python, "hypothesis", "pytest-asyncio", "pip", "pypi-simple")
-    tests = [
-        "tests/runner",
-        "tests/mutants",
-        "tests/sandbox",
-        "tests/grade/repair",
-        "tests/cli/test_score.py",
-    ]
-    subprocess.run([python, "-m", "pytest", "-k", "not cosmic", *tests], cwd=ROOT, check=True)
+    subprocess.run(["make", "test-harness", f"PYTHON={python}"], cwd=ROOT, check=True)
 
 
 @pytest.mark.slow

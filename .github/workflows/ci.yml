@@ -17,9 +17,13 @@ jobs:
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # The tests upgrade workspaces that earlier releases make.
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: |
+            3.14
+            3.11
       - run: .ci/run
 
   harness:
@@ -34,5 +38,4 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: pip install ".[cosmic-ray]" hypothesis pytest-asyncio pypi-simple
-      - run: pytest tests/runner tests/mutants tests/repair tests/cli/test_score.py
+      - run: make test-harness PYTHON=python

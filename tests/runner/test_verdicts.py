@@ -98,7 +98,7 @@ PROJECTS = {
         def test_last(): assert m.last() == 7
         def test_twice(): assert m.twice(0) == 0 and m.twice(1) >= 1
         """,
-        [K, K, S, K, S, S, K, S],
+        [K, K, S, S, K, S, S, K, S],
         {},
     ),
     "a_wide_fixture_holds_the_result": (
@@ -127,7 +127,7 @@ PROJECTS = {
             mark.touch(); pathlib.Path("data.txt").write_text("changed")
             m.f(mark)
         """,
-        [S, S],
+        [S, S, S, S],
         {"data.txt": "kept"},
     ),
     "a_test_changes_a_large_file": (
@@ -176,13 +176,13 @@ PROJECTS = {
     "an_unreached_yield_makes_a_generator": (
         "def f(go):\n    if go is True:\n        x = yield\n",
         "import m\ndef test_f(): assert list(m.f(0)) == []\n",
-        [K, S, K],
+        [S, K, K, S, K],
         {},
     ),
     "warnings_are_errors": (
         "import warnings\ndef f(n):\n    if n > 0:\n        warnings.warn('x')\n",
         "import m\ndef test_f(): m.f(0)\n",
-        [K, S, N],
+        [S, K, K, S, N],
         {"pyproject.toml": "[tool.pytest.ini_options]\nfilterwarnings = ['error:x']\n"},
     ),
     "a_hook_decides_the_outcome": (
@@ -207,7 +207,7 @@ PROJECTS = {
             stay or os._exit(False)
         """,
         "import m\ndef test_f(): m.f(3)\ndef test_g(): m.g()\n",
-        [T, T, T, C, C, S],
+        [S, T, T, T, T, C, S, C, S],
         {},
     ),
     "a_library_reads_a_variable_at_import": (

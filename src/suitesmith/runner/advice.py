@@ -23,7 +23,7 @@ def advice_on(failures: str, project: Project, sandbox: Sandbox) -> list[str]:
     if _IMPORT_FAILURE.search(failures):
         hints.append(f"The interpreter was {_python(project)}. Name another with --python.")
     if _DJANGO_FAILURE.search(failures):
-        hints += django_advice(project) or [
+        hints += _lacks_pytest_django(project) or [
             "Set DJANGO_SETTINGS_MODULE in pytest's settings, or pass your variable with "
             "--allow-env DJANGO_SETTINGS_MODULE."
         ]
@@ -31,12 +31,14 @@ def advice_on(failures: str, project: Project, sandbox: Sandbox) -> list[str]:
 
 
 def django_advice(project: Project) -> list[str]:
-    """For a Django project that pytest can't run, since it lacks the plugin."""
+    """For a Django project whose tests pytest can't find or run, since it lacks the plugin."""
+    is_django = any(Path(project.root, folder, "manage.py").exists() for folder in (".", "src"))
+    return _lacks_pytest_django(project) if is_django else []
+
+
+def _lacks_pytest_django(project: Project) -> list[str]:
     folders = Editables(_python(project)).site_folders
-    has_django, has_plugin = (
-        any((folder / name).exists() for folder in folders) for name in ("django", "pytest_django")
-    )
-    if has_plugin or not (has_django or Path(project.root, "manage.py").exists()):
+    if any((folder / "pytest_django").exists() for folder in folders):
         return []
     return [
         f"Tests run under pytest, and Django's need pytest-django, which {_python(project)} lacks. "

@@ -13,8 +13,7 @@ from suitesmith.progress import say
 from suitesmith.records.mutant import Judgement, Mutant, Verdict
 from suitesmith.records.run import SuiteRun
 from suitesmith.runner.baseline import Baseline, Trace, take_baseline
-from suitesmith.runner.controls import Controls
-from suitesmith.runner.controls import FlakyError as FlakyError
+from suitesmith.runner.controls import Controls, FlakyError
 from suitesmith.runner.doubts import Doubts
 from suitesmith.runner.jobs import Ask, Job
 from suitesmith.runner.plans import Plan, Suite

@@ -15,13 +15,11 @@ from suitesmith.sandbox import Sandbox
 _NAMED_FAILURES, _TRACEBACK_LINES = 20, 40
 
 
-def require_passing(
-    run: SuiteRun, sandbox: Sandbox, secrets: Secrets, project: Project | None = None
-) -> None:
+def require_passing(run: SuiteRun, sandbox: Sandbox, secrets: Secrets, project: Project) -> None:
     variables = withheld_variables(run, sandbox)
     if run.reason == "no_tests":
         lines = ["pytest collects no tests, so there is no score", *variables]
-        lines += django_advice(project) if project else []
+        lines += django_advice(project)
         raise FailingTestsError(secrets.redact("\n".join(lines)))
     if run.reason is None and all(case.outcome == "skipped" for case in run.cases):
         lines = ["every test is skipped, so there is no score", *variables]
@@ -42,7 +40,7 @@ def require_passing(
         shown = traceback.split("\n")[-_TRACEBACK_LINES:]
         lines += ["", f"{run.failed[0].name}:", *(f"  {line}" for line in shown), ""]
     lines += variables
-    lines += advice_on(failures, project, sandbox) if project else [sandbox.advice(failures)]
+    lines += advice_on(failures, project, sandbox)
     example = f"--deselect {shlex.quote(run.failed[0].name)}" if run.failed else "--ignore FILE"
     lines.append(f"Words after `--` go to pytest. To leave a test out, add: -- {example}")
     raise FailingTestsError(secrets.redact("\n".join(lines)).replace("\n\n\n", "\n\n"))

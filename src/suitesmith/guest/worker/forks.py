@@ -18,7 +18,8 @@ _FINISHED, _PAUSED = "", "..."
 _MAX_BYTES = 2**28
 """The most that one fork may report, so that a flood can't exhaust our memory."""
 _OUT_OF_TIME = 128 + signal.SIGPROF
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 0.2
+_EXIT_SECONDS = 0.5
 _BUSY_SHARE = 0.03
 _PATIENCE = 6
 """A fork that is using the CPU gets this many times its wall-clock limit, for busy machines."""
@@ -156,12 +157,19 @@ class Fork:
             while data:
                 data = data[os.write(self._requests, data) :]
 
-    def listen(self, seconds: float, *, each: bool = False) -> Outcome:
+    def send_signal(self, number: int) -> None:
+        with contextlib.suppress(OSError):
+            os.kill(self._child, number)
+
+    def listen(
+        self, seconds: float, *, each: bool = False, on_idle: Callable[[], None] = lambda: None
+    ) -> Outcome:
         """Wait for up to `seconds`: in all or, with `each`, from one report to the next.
 
-        Unless the fork pauses, it is gone afterwards.
+        Unless the fork pauses, it is gone afterwards. While it only waits, `on_idle` is called a
+        few times a second.
         """
-        output, in_time = self._read_output(seconds, each)
+        output, in_time = self._read_output(seconds, each, on_idle)
         mark = self._mark
         frames = [line[len(mark) :] for line in output.split(b"\n")[:-1] if line.startswith(mark)]
         if frames[-1:] == [_PAUSED.encode()]:
@@ -182,8 +190,7 @@ class Fork:
         with contextlib.suppress(OSError):
             os.killpg(self._child, signal.SIGKILL)
         if self._status is None:
-            with contextlib.suppress(OSError):
-                os.kill(self._child, signal.SIGKILL)
+            self.send_signal(signal.SIGKILL)
             self._status = os.waitpid(self._child, 0)[1]
         return os.waitstatus_to_exitcode(self._status)
 
@@ -194,11 +201,13 @@ class Fork:
 
     def _await_exit(self) -> None:
         """The pipe closes a moment before the exit status is there."""
-        deadline = clock() + _POLL_SECONDS
+        deadline = clock() + _EXIT_SECONDS
         while not self._has_exited() and clock() < deadline:
             select.select([], [], [], 0.001)
 
-    def _read_output(self, seconds: float, each: bool) -> tuple[bytes, bool]:
+    def _read_output(
+        self, seconds: float, each: bool, on_idle: Callable[[], None]
+    ) -> tuple[bytes, bool]:
         """What the fork wrote, and whether it stopped in time."""
         output = bytearray()
         ends = tuple(b"\n%b%b\n" % (self._mark, end.encode()) for end in (_FINISHED, _PAUSED))
@@ -221,6 +230,8 @@ class Fork:
                 working = used - before > _BUSY_SHARE * (now - polled)
                 if now - began > seconds * (_PATIENCE if working else 1):
                     return bytes(output), False
+                if not working:
+                    on_idle()
                 polled = now
         return bytes(output), True
 

@@ -21,7 +21,7 @@ import pytest
 from .. import budget
 from ..canary import CANARY
 from ..case_names import as_named_in
-from . import forks
+from . import deadlock, forks
 from .ending import end_run, thaw_on_request
 from .endless import limit_loops
 from .forkability import Forkability, rewind
@@ -143,8 +143,8 @@ class Walker:
         self._current_test[0] = -1
         side = forks.fork(budget.seconds_allowed(importing, job["timeout"]))
         if isinstance(side, forks.Fork):
-            outcome = side.listen(budget.wait_allowed(request["seconds"], job["timeout"]))
-            self._report(outcome)
+            seconds = budget.wait_allowed(request["seconds"], job["timeout"])
+            self._report(side.listen(seconds, on_idle=partial(self._probe_if_overdue, side, {})))
             return False
         self._channel.adopt(side)
         self._trial = request
@@ -161,7 +161,18 @@ class Walker:
         _limit_subprocesses(budget.seconds_allowed(request["seconds"], job["timeout"]))
         setattr(builtins, CANARY, self._on_canary)
         limit_loops(job["collection"]["rounds"])
+        stuck = {"verdict": "timed_out", "reason": "it waits, and nothing is left to wake it"}
+        report = partial(self._channel.report, "result", stuck)
+        deadlock.on_deadlock(partial(self._channel.finish, report))
         return True
+
+    def _probe_if_overdue(self, trial: forks.Fork, idle_since: dict[int, float]) -> None:
+        """Look for a deadlock, unless the baseline took as long. A signal can disturb a test."""
+        job, index = self._job, self._current_test[0]
+        usual = job["budgets"][job["names"][index]][1] if 0 <= index < len(job["names"]) else 0.0
+        usual = job["collection"]["seconds"] if index < 0 else usual
+        if forks.clock() - idle_since.setdefault(index, forks.clock()) > 2 * usual:
+            trial.send_signal(deadlock.PROBE)
 
     def _on_canary(self) -> None:
         """Report that the change has run, and end the trial after the present test."""
