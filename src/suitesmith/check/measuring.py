@@ -16,8 +16,9 @@ from suitesmith.guest.case_names import as_named_in, function_of
 from suitesmith.progress import track
 from suitesmith.records.mutant import Judgement, Mutant, Verdict
 from suitesmith.runner.baseline import Baseline, take_baseline
+from suitesmith.runner.controls import FlakyError
 from suitesmith.runner.jobs import Job
-from suitesmith.runner.judging import FlakyError, Judge, Team
+from suitesmith.runner.judging import Judge, Team
 from suitesmith.runner.table import rows
 
 _MAX_BASELINES = 5
