@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from suitesmith.records.mutant import Mutant
 from suitesmith.runner.plans import Plan
-from suitesmith.runner.sharing import survivor_groups, uncovered_groups
+from suitesmith.runner.sharing import fewest_groups, survivor_groups
 
 SPANS = st.lists(st.tuples(st.integers(0, 200), st.sampled_from([0, 1, 2, 90])), max_size=60)
 
@@ -36,6 +36,6 @@ def test_a_survivor_runs_alone_or_twice_among_different_others(spans):
 
 @given(SPANS)
 def test_each_uncovered_mutant_runs_once_among_edits_that_it_does_not_touch(spans):
-    groups = uncovered_groups(plans := plans_at(spans))
+    groups = fewest_groups(plans := plans_at(spans))
     assert Counter(plan for group in groups for plan in group) == Counter(plans)
     assert all(map(are_apart, pairs(groups)))

@@ -231,10 +231,9 @@ def _spelled_as_on_disk(path: Path) -> Path:
         return path
     folder = _spelled_as_on_disk(path.parent)
     with contextlib.suppress(OSError):
-        # Only a file system that ignores case finds a name in the opposite case.
-        if os.path.samestat(os.lstat(path), os.lstat(path.with_name(path.name.swapcase()))):
-            names = (name for name in os.listdir(folder) if name.lower() == path.name.lower())
-            return folder / next(names, path.name)
+        os.lstat(path.with_name(path.name.swapcase()))  # Where case counts, this saves the listing.
+        if path.name not in (names := os.listdir(folder)) and os.path.lexists(path):
+            return folder / next((n for n in names if n.lower() == path.name.lower()), path.name)
     return folder / path.name
 
 
