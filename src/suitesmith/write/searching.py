@@ -46,7 +46,7 @@ class Request(Struct, frozen=True, kw_only=True):
     """The text at `destination`, if the new tests are to follow it."""
     seed: int = 0
     budget: float | None = None
-    """Seconds of wall clock, of which the search gets half."""
+    """Seconds of wall clock, of which the search gets half. With 0 there is no search."""
     pytest_args: Sequence[str] = ()
     """For the runs of the existing tests."""
     workers: int | None = None
@@ -80,6 +80,15 @@ def search_module(runner: Runner, task: Task, request: Request, progress: Progre
     if request.tests is not None:
         progress(f"running the existing tests on {len(mutants)} mutants")
         wanted = missed_by(suites, [*request.tests, *request.pytest_args], mutants, secrets)
+    if request.budget == 0:
+        return Searched(
+            task=task,
+            request=request,
+            options=Options(workers=suites.workers),
+            mutants=len(mutants),
+            wanted=wanted,
+            reports=[],
+        )
     options = Options(
         seed=request.seed,
         suites=examples_for(runner, task, request.tests or (), secrets),
