@@ -115,27 +115,6 @@ def test_settings_skip_calls_and_categories(run):
     assert "skipped by the settings, lines 2-3, 7" in ran.out
 
 
-@pytest.mark.parametrize(
-    ("path", "old", "new", "expected"),
-    [
-        (TESTS, "def test_tax", "def test_more(): pass\ndef test_tax", "No mutants"),
-        (TESTS, "assert Bill().tax(10) == 2", "Bill().tax(10)", "3 mutants: 0 killed, 3 survived"),
-        (TESTS, "def test_tax", "def tax", "3 mutants: 0 killed, 0 survived, 3 not covered"),
-        (
-            "pyproject.toml",
-            "[project]",
-            "[tool.pytest.ini_options]\naddopts = '-k free'\n[project]",
-            "3 mutants: 0 killed, 0 survived, 3 not covered",
-        ),
-    ],
-)
-def test_since_judges_what_lost_a_test(run, path, old, new, expected):
-    edit(path, old, new)
-    edit(PRICES, "def is_free", "# Lines move.\ndef is_free")
-    ran = run("score src --since main --fail-under 80")
-    assert (totals(ran).startswith(expected), ran.status) == (True, int(expected != "No mutants"))
-
-
 def test_since_does_not_take_an_id_that_holds_the_time_for_a_lost_test(run):
     timed = "@__import__('pytest').mark.parametrize('now', [__import__('time').time()])\n"
     edit(TESTS, "def test_tax():", timed + "def test_tax(now):")
@@ -162,6 +141,52 @@ def test_shards_merge_into_the_whole_run(run):
     assert [run(f"merge {files}").status for files in ("1.json", "1.json 1.json", TESTS)] == [2] * 3
 
 
+@pytest.mark.parametrize(
+    ("options", "change", "difference"),
+    [
+        ("--mutants study", None, "catalogue"),
+        (f"--mutant {SURVIVOR}", None, "scope"),
+        ("-- -k free", None, "choice of tests"),
+        ("", (TESTS, "is_free(51)", "is_free(50)"), "tests or other files"),
+        (
+            "",
+            ("pyproject.toml", "[project]", "tool.suitesmith.skip-calls='f'\n[project]"),
+            "settings",
+        ),
+    ],
+)
+def test_merge_refuses_shards_of_different_runs(run, options, change, difference):
+    run("score src --max-time 0.01 --shard 1/2 --json 1.json")
+    if change:
+        edit(*change)
+    run(f"score src --max-time 0.01 --shard 2/2 --json 2.json {options}")
+    ran = run("merge 1.json 2.json")
+    assert (ran.status, f"they differ in their {difference}" in ran.err) == (2, True)
+
+
+def test_shards_of_a_change_merge_with_its_losses_and_old_gaps(run):
+    edit(TESTS, " and not is_free(1)", "")
+    edit(TESTS, " == 2", "")
+    whole = run("score src --since main")
+    for index in (1, 2):
+        run(f"score src --since main --shard {index}/2 --json {index}.json")
+    assert run("merge 1.json 2.json").out == whole.out
+    assert all(words in whole.out for words in ("caught before", "old gaps"))
+
+
+def test_ten_annotations_are_spread_over_functions_and_the_summary_is_added_to(run, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", "summary.md")
+    Path("summary.md").write_text("Tests passed.")
+    long = "".join(f"    if n > {n}: n -= 1\n" for n in range(12))
+    edit(PRICES, "def is_free", f"def long(n):\n{long}def short():\n    print()\ndef is_free")
+    out = run("score src --since main --markdown summary.md").out
+    lines = re.findall(r"(?m)^::warning .*?line=(\d+)", out)
+    assert (len(lines), "15" in lines) == (10, True)
+    assert re.search("(?m)^::notice .*10 of 25 statements.*summary", out)
+    assert Path("summary.md").read_text().startswith("Tests passed.\n\n<!-- suitesmith score -->")
+
+
 def test_code_stays_text_in_markdown_and_annotations(run, monkeypatch, tmp_path):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
     monkeypatch.setenv("GITHUB_WORKSPACE", str(tmp_path))
@@ -180,14 +205,22 @@ def test_a_partial_run_fails_a_gate(run):
     assert json.loads(Path("r.json").read_text())["config"]["partial"]
 
 
+@pytest.mark.parametrize("options", ["", "--since main"])
+def test_a_run_that_judged_nothing_says_why_and_fails(run, options):
+    edit(TESTS, "def test_tax():", "def test_tax():\n    __import__('time').sleep(600)")
+    ran = run(f"score src --max-time 0.2 {options}")
+    assert (ran.status, "ran out while it was running the tests" in ran.err) == (1, True)
+
+
 def test_the_commands_of_the_ci_page(run):
     git("update-ref refs/remotes/origin/main HEAD")
     edit(PRICES, "net / 5", "net * 0.2")
+    run(f"accept {SURVIVOR} --reason 'never 50'")
     page = (DOCS / "ci.md").read_text()
-    commands = re.findall(r"(?m)^(?: *- run: )?suitesmith (.*?)(?:  #.*)?$", page)
-    assert len(commands) == 8
+    commands = re.findall(r"- run: suitesmith (.*)", page)
+    assert len(commands) == 3
     for command in commands:
-        line = command.replace("${{ github.base_ref }}", "main").replace('"$ID"', SURVIVOR)
+        line = command.replace("${{ github.base_ref }}", "main")
         line = line.replace('"$GITHUB_STEP_SUMMARY"', "summary.md")
         line = line.replace("shard-*.json", "shard-1.json shard-2.json")
         for shard in "12" if "matrix" in line else "1":

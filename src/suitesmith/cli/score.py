@@ -24,6 +24,7 @@ from suitesmith.cli.reporting import add_report_options, checked_outputs, gate, 
 from suitesmith.mutants import CATALOGUES
 from suitesmith.progress import say
 from suitesmith.score import Interrupted, Scope, Score, Source, open_project, score_project
+from suitesmith.score.revisions import untracked
 from suitesmith.score.settings import Opened, usual_sources
 from suitesmith.score.sources import source_of_mutant
 
@@ -41,6 +42,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--since", metavar="REV", help="count only misses in changed code, or that REV caught"
+    )
+    parser.add_argument(
+        "--tracked-only",
+        action="store_true",
+        help="leave out the files that `git add` has not seen",
     )
     parser.add_argument("--shard", type=_shard, metavar="I/N", help="only this part of the mutants")
     parser.add_argument(
@@ -85,8 +91,9 @@ def run(args: argparse.Namespace) -> int:
     # The tests' copy of the project leaves the reports out, so a new report is no change to it.
     project, root = opened.project, Path(opened.project.root)
     inside = (out.relative_to(root) for out in checked_outputs(args) if out.is_relative_to(root))
-    reports = [f"./{glob.escape(str(path))}" for path in inside]
-    opened = opened._replace(project=replace(project, exclude=(*project.exclude, *reports)))
+    others = untracked(root, whole_folders=True) if args.tracked_only else []
+    left_out = [f"./{glob.escape(str(path))}" for path in (*inside, *others)]
+    opened = opened._replace(project=replace(project, exclude=(*project.exclude, *left_out)))
     scope = Scope(ids=tuple(args.mutant), shard=args.shard)
     try:
         score = score_as_asked(args, opened, sources, scope, args.since, args.max_time)

@@ -23,6 +23,8 @@ class Anchor(Struct, frozen=True, array_like=True):
     """How many of those had its scope and surroundings too."""
     ordinal: int
     """Its place among those copies."""
+    other_scopes: str
+    """Digests of the other functions and classes that held a twin."""
 
 
 def anchor_of(statement: Statement, *, private: bool) -> Anchor:
@@ -30,7 +32,9 @@ def anchor_of(statement: Statement, *, private: bool) -> Anchor:
     twins = [other for other in statement.module.by_shape[shape] if other.code == statement.code]
     copies = [twin for twin in twins if (twin.scope, twin.surroundings) == setting]
     names = _hidden_names(statement) if private else " ".join(statement.code.names)
-    return Anchor(shape, names, setting[1], len(twins), len(copies), copies.index(statement))
+    others = " ".join(sorted({digest(t.scope)[:5] for t in twins if t.scope != statement.scope}))
+    counts = len(twins), len(copies), copies.index(statement)
+    return Anchor(shape, names, statement.surroundings, *counts, others)
 
 
 def find_statement(anchor: Anchor, path: str, scope: str, modules: Modules) -> Statement | None:
@@ -55,10 +59,11 @@ def _likeliest(anchor: Anchor, scope: str, found: list[Statement], twins: int) -
             *agreement(anchor.surroundings, statement.surroundings),
         )
         for statement in found
+        if digest(statement.scope)[:5] not in anchor.other_scopes.split()
     }
     best = max(likeness.values(), default=(False, 0, 0))
-    winners = [statement for statement in found if likeness[statement] == best]
-    rivals = [statement for statement in found if likeness[statement][:2] == best[:2]]
+    winners = [statement for statement, like in likeness.items() if like == best]
+    rivals = [statement for statement, like in likeness.items() if like[:2] == best[:2]]
     # If one is gone, it may be ours. If one has come beside ours, it has taken over a neighbour.
     is_doubtful = len(found) < twins or (len(found) > twins and len(rivals) > 1)
     if is_doubtful and best != (True, *agreement(anchor.surroundings, anchor.surroundings)):

@@ -35,13 +35,19 @@ def fork_point(root: Path, revision: str) -> str:
         raise InputError(f"--since {revision}: {said}") from None
 
 
+def untracked(folder: Path, *, whole_folders: bool = False) -> list[str]:
+    """What git neither tracks nor ignores under `folder`."""
+    options = ["--directory"] if whole_folders else []
+    listed = git(folder, "ls-files", "--others", "--exclude-standard", "-z", *options)
+    return os.fsdecode(listed).split("\0")[:-1]
+
+
 def files_before(folder: Path, commit: str) -> dict[Path, Stored | None]:
     """Each file under `folder` that differs from `commit`, as it was there. None if it is new.
 
     Uncommitted and untracked files count. Those that git ignores, and submodules, don't.
     """
-    untracked = git(folder, "ls-files", "--others", "--exclude-standard", "-z").split(b"\0")[:-1]
-    found: dict[bytes, Stored | None] = dict.fromkeys(untracked)
+    found: dict[bytes, Stored | None] = dict.fromkeys(map(os.fsencode, untracked(folder)))
     options = "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules", "--relative", "-z"
     fields = git(folder, "diff", *options, commit, "--").split(b"\0")[:-1]
     stored = []

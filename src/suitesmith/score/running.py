@@ -127,6 +127,8 @@ class Run:
         label: str = "mutants",
     ) -> Iterator[tuple[Key, Judgement]]:
         """Each mutant's judgement, the `known` ones first. `killers` are the tests to try first."""
+        if not any(mutants.values()):
+            return
         self.activity = "judging mutants"
         count = sum(map(len, mutants.values())) - len(known)
         team = team_of(self.warm_up(count), self.project)

@@ -19,6 +19,7 @@ from suitesmith.runner.project import find_project, find_root, path_in
 from suitesmith.sandbox import Sandbox
 from suitesmith.score.accepted import ACCEPTED_FILE
 from suitesmith.score.choosing import Scope
+from suitesmith.score.hook import leave_hook_environment
 from suitesmith.score.sources import Source
 
 
@@ -84,7 +85,10 @@ def open_project(
     settings = read_settings(root)
     if python is None and (python := settings.python) and "/" in python:
         python = str(root / python)
+    last_resort = leave_hook_environment()
     project = find_project(*paths, python=python)
+    if last_resort and not (python or project.python):
+        project = find_project(*paths, python=(python := last_resort))
     others = (find_project(other, *paths, python=python) for other in sources[1:])
     roots = dict.fromkeys(folder for each in (project, *others) for folder in each.import_roots)
     project = replace(project, exclude=(*settings.exclude, ACCEPTED_FILE), import_roots=(*roots,))
