@@ -76,6 +76,11 @@ EDITS = [
     ("copy.deepcopy(a)", "builtin:1:0-1:16:drop_deepcopy", "a"),
     ("if (a < # {b}\n 0o7): c", "condition:1:0-2:8:never", "if (a < # {b}\n 0o7 and False): c"),
     ("assert a or b", "statement:1:0-1:13:negate", "assert not (a or b)"),
+    (
+        "match a:\n case 1: b\n case _: c",
+        "statement:1:0-3:10:none",
+        "match None:\n case 1: b\n case _: c",
+    ),
     ("a[0]", "index:1:0-1:4:last", "a[-1]"),
     ("a[-1]", "index:1:0-1:5:first", "a[0]"),
     ("a[b:c]", "index:1:0-1:6:drop_upper", "a[b:]"),

@@ -28,6 +28,7 @@ def test_each_statement_is_a_group_with_its_function_and_header():
         (4, 4, "show", "total = 0"),
         (7, 7, "show.Row.check", "if any(map(lambda a: a[1:], items)):"),
         (8, 8, "show.Row.check", "raise Empty"),
+        (9, 9, "show", "match items:"),
         (10, 10, "show", "case [a] if a:"),
         (10, 10, "show", "del a"),
         (11, 11, "show", "case _:"),

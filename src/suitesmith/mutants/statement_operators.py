@@ -52,7 +52,7 @@ def remaining_statements(node: ast.AST) -> Iterator[Edit]:
     match node:
         case ast.Assert(test) if not isinstance(test, ast.Constant):
             yield Edit("statement", "negate", test, ast.UnaryOp(ast.Not(), test))
-        case ast.AsyncFor(_, subject) | ast.Match(subject, [_]):
+        case ast.AsyncFor(_, subject) | ast.Match(subject):
             yield Edit("statement", "none", subject, ast.Constant(None))
         case ast.ExceptHandler(None):
             yield Edit("statement", "never", node, changed(node, type=ast.Tuple([], ast.Load())))
