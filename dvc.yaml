@@ -191,12 +191,15 @@ stages:
         - stages/prepare.py
         - data/code/prepare.json
         - metrics/leaks/${key}.json
+        - ${inputs.training}
         - conf/prompts/${prompt}.toml
+        - ${inputs.prompts}
         - models/base.json
         - ${item.rows}
       params:
         - adapters.${key}
         - train.method
+        - train.reward
         - train.max_examples
         - train.max_tokens
         - train.reasoning
@@ -221,6 +224,7 @@ stages:
         - stages/train_lora.py
         - data/code/train_lora.json
         - conf/prompts/${prompt}.toml
+        - ${inputs.prompts}
         - data/targets/${key}
         - models/base.json
       params:
@@ -230,6 +234,7 @@ stages:
         - prefill
         - backend.kind
         - backend.dtype
+        - backend.from_pretrained
         - backend.device
         - backend.batch_size
         - decoding.thinking
@@ -247,11 +252,19 @@ stages:
         - stages/select_checkpoint.py
         - data/code/select_checkpoint.json
         - conf/prompts/${prompt}.toml
+        - ${inputs.prompts}
         - data/pool/dev.jsonl
         - models/base.json
         - models/checkpoints/${key}
         - ${item.rows}
-      params: [select, prompt, prefill, backend, decoding, sandbox]
+      params:
+        - adapters.${key}
+        - select
+        - prompt
+        - prefill
+        - backend
+        - decoding
+        - sandbox
       outs:
         - models/adapters/${key}
         - data/manifests/select_checkpoint@${key}.json

@@ -18,6 +18,8 @@ inputs:
   selection: conf/nothing
   models: conf/nothing
   synthesis: conf/nothing
+  prompts: conf/nothing
+  training: conf/nothing
 synthesis: {}
 pool:
   frozen: null
@@ -217,6 +219,7 @@ models:
 backend:
   kind: transformers
   dtype: auto
+  from_pretrained: {}
   device: auto
   batch_size: 32
   endpoint: null
@@ -273,6 +276,8 @@ train:
   checkpoints: 2
   gradient_checkpointing: false
   processes: 1
+  reward: null
+  trl: {}
   method: best_calls
 select:
   by: score

@@ -18,7 +18,7 @@ import msgspec
 from suitesmith.analysis import wording
 from suitesmith.analysis.stats import Stats
 from suitesmith.cache import content_key
-from suitesmith.lm.training.settings import METHODS
+from suitesmith.lm.training.methods import METHODS
 from suitesmith.pipeline import layout
 from suitesmith.records.manifest import Manifest
 
@@ -78,7 +78,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
     parser.add_argument("--size", choices=["smoke", "default"], default="default")
-    parser.add_argument("--methods", nargs="+", default=[*METHODS["transformers"], "grpo_calls"])
+    parser.add_argument("--methods", nargs="+", default=[*METHODS, "grpo_calls"])
     parser.add_argument("-S", dest="overrides", action="append", default=[], metavar="KEY=VALUE")
     args = parser.parse_args()
     if not args.workspace.exists():

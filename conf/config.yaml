@@ -31,6 +31,8 @@ inputs:
   selection: ${local_input:${stage_c}}
   models: ${local_input:${models}}
   synthesis: ${local_input:${synthesis}}
+  prompts: ${own_prompts:${adapters}}
+  training: ${own_code:${train},${adapters}}
 
 synthesis: {}
 pool:
@@ -99,6 +101,7 @@ models:
 backend:
   kind: transformers
   dtype: auto
+  from_pretrained: {}
   device: auto # or cpu, cuda or mps
   batch_size: 32
   endpoint: null
@@ -107,7 +110,7 @@ backend:
   retries: 4
   fields: {}
   reuse_replies: false
-# What adapters are trained and selected with: a file in conf/prompts.
+# What adapters are trained and selected with, unless they name their own: a file in conf/prompts.
 prompt: zero
 # Begins every arm's reply. A small model never imports the function by itself, so without this an
 # adapter would win by learning one line.
@@ -151,6 +154,8 @@ train:
   checkpoints: 2
   gradient_checkpointing: false
   processes: 1
+  reward: null
+  trl: {}
 select:
   by: score
   level: repair

@@ -1,7 +1,6 @@
-"""Tiny random models with the real SmolLM2 tokenizer and chat template."""
+"""Tiny random models that need no download, on each device that there is."""
 
 import json
-import shutil
 import threading
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,12 +9,11 @@ from pathlib import Path
 import pytest
 
 from suitesmith.lm.prompts import load_prompt
-from suitesmith.lm.weights import SMALL_FILES, fetch, pin
+from suitesmith.lm.weights import pin
 from suitesmith.records.example import Example
 
 PROMPTS = Path(__file__).parents[2] / "conf" / "prompts"
 TINY = {
-    "vocab_size": 49152,
     "hidden_size": 16,
     "intermediate_size": 32,
     "num_hidden_layers": 2,
@@ -29,23 +27,65 @@ TINY = {
 }
 
 
+CHAT_TEMPLATE = (
+    "{% for turn in messages %}<|im_start|>{{ turn.role }}\n{{ turn.content }}<|im_end|>\n"
+    "{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+)
+WORDS = """system user assistant Test python from solution import def test assert return if add sign
+plus minus zero digits half int ok bad hello word word end x solution sign think"""
+"""What the tests' prompts are made of, so that each word is one token."""
+
+
+def pytest_generate_tests(metafunc):
+    if "device" in metafunc.fixturenames:
+        import torch
+
+        devices = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
+        metafunc.parametrize("device", devices, indirect=True)
+
+
+@pytest.fixture
+def device(request, monkeypatch, tmp_path_factory):
+    """Makes `device: auto` choose this device, with a cache that no other device has filled."""
+    import torch
+
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    if request.param == "cpu":
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setenv("SUITESMITH_CACHE", str(tmp_path_factory.getbasetemp() / request.param))
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def tokenizer():
+    from tokenizers import ByteLevelBPETokenizer
+    from transformers import PreTrainedTokenizerFast
+
+    pairs = ByteLevelBPETokenizer()
+    controls = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
+    text = [*WORDS.split(), WORDS, "```\n\n\n    x\n        x == ('x'):"]
+    pairs.train_from_iterator(text, min_frequency=1, special_tokens=controls, show_progress=False)
+    return PreTrainedTokenizerFast(
+        tokenizer_object=pairs._tokenizer, eos_token="<|im_end|>", chat_template=CHAT_TEMPLATE
+    )
+
+
 @pytest.fixture(scope="session")
 def smollm():
     return pin("HuggingFaceTB/SmolLM2-135M-Instruct")
 
 
 @pytest.fixture(scope="session")
-def make_model(smollm, tmp_path_factory):
+def make_model(tokenizer, tmp_path_factory):
     def make(kind="llama", *, name="tiny", seed=0, **changes):
         import torch
         from transformers import AutoConfig, AutoModelForCausalLM
 
         folder = tmp_path_factory.mktemp("model") / name
         torch.manual_seed(seed)
-        config = AutoConfig.for_model(kind, **TINY | changes)
+        config = AutoConfig.for_model(kind, vocab_size=len(tokenizer), **TINY | changes)
         AutoModelForCausalLM.from_config(config).save_pretrained(folder)
-        for file in fetch(smollm.model, smollm.revision, SMALL_FILES).glob("tokenizer*"):
-            shutil.copyfile(file, folder / file.name)
+        tokenizer.save_pretrained(folder)
         return pin(str(folder))
 
     return make

@@ -62,6 +62,7 @@ def from_mlx(tiny, tmp_path_factory):
 
 @pytest.mark.parametrize("backend", [TORCH, MLX], ids=["transformers", "mlx"])
 @pytest.mark.parametrize("made", ["from_peft", "from_mlx"])
+@pytest.mark.usefixtures("device")
 def test_either_layout_gives_its_logits_on_either_back_end(tiny, backend, made, request):
     folder, expected = request.getfixturevalue(made)
     adapted = load_engine(pin(tiny.model, adapter=str(folder)), backend).logits(PROBE)
@@ -85,6 +86,7 @@ def test_an_adapter_names_its_base(tiny, from_peft):
 
 
 @pytest.mark.parametrize("backend", [TORCH, MLX], ids=["transformers", "mlx"])
+@pytest.mark.usefixtures("device")
 def test_an_adapter_that_does_nothing_or_fits_nothing_is_an_error(
     tiny, from_peft, backend, tmp_path
 ):

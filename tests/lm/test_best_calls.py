@@ -92,6 +92,7 @@ def test_a_rare_kill_is_worth_more_than_a_common_one():
     assert credits(["common", "common", "rare", None], kills, 2) == [0.25, 0.25, 0.5, 0]
 
 
+@pytest.mark.usefixtures("device")
 def test_replies_that_share_a_prompt_have_the_loss_that_they_have_apart(tiny):
     model = load_base(tiny, TORCH)
     replies = [Encoded([5, 6, 7], target) for target in ([8, 9, 4], [3], [9, 9])]
@@ -118,6 +119,7 @@ def surprise(weights, arguments):
 
 
 @pytest.mark.parametrize("backend", [TORCH, MLX], ids=["transformers", "mlx"])
+@pytest.mark.usefixtures("device")
 def test_each_round_samples_from_the_last_adapter_and_continues_it(
     tiny, backend, tmp_path, monkeypatch
 ):
@@ -131,7 +133,7 @@ def test_each_round_samples_from_the_last_adapter_and_continues_it(
             said = ["(305)", "(-1)", "('a')", "([1,"] * (len(requests) // 4)
             return [Completion("digits" + text) for text in said]
 
-    monkeypatch.setattr("suitesmith.lm.training.rounds.load_model", Caller)
+    monkeypatch.setattr("suitesmith.lm.training.methods.best_calls.load_model", Caller)
     training = Training(
         method="best_calls",
         rounds=2,
@@ -151,6 +153,7 @@ def test_each_round_samples_from_the_last_adapter_and_continues_it(
     assert read_adapter(tmp_path / "step-4").base == tiny.model
 
 
+@pytest.mark.usefixtures("device")
 def test_grpo_gives_each_call_its_own_credit(tiny, tmp_path, monkeypatch):
     tokens = Tokens(tiny)
 

@@ -83,6 +83,7 @@ def test_a_reply_is_cut_off_if_no_call_was_finished(prompt_named):
 
 
 @pytest.mark.parametrize("changes", [{}, {"sliding_window": 8}], ids=["packed", "generate"])
+@pytest.mark.usefixtures("device")
 def test_the_prompt_is_computed_once_for_all_calls(make_model, prompt_named, monkeypatch, changes):
     weights, backend = make_model("mistral", **{"sliding_window": None} | changes), Backend()
     engine, computed = local.load_engine(weights, backend), []

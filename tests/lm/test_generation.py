@@ -55,6 +55,7 @@ QWEN_3_5 |= {"linear_num_key_heads": 2, "linear_num_value_heads": 2}
         ("qwen3_5_text", QWEN_3_5, False),
     ],
 )
+@pytest.mark.usefixtures("device")
 def test_batches_write_what_generate_writes_alone(make_model, kind, changes, packed):
     weights = make_model(kind, **changes)
     tokens = Tokens(weights)
@@ -73,7 +74,11 @@ def test_batches_write_what_generate_writes_alone(make_model, kind, changes, pac
 @pytest.mark.parametrize("right", [0, 2, 5])
 @pytest.mark.parametrize("temperature", [0.0, 0.3])
 def test_guesses_save_steps_and_change_no_reply(tiny, monkeypatch, right, temperature):
-    engine, tokens, steps = local.load_engine(tiny, BACKEND), Tokens(tiny), []
+    engine, tokens, steps = (
+        local.load_engine(tiny, replace(BACKEND, device="cpu")),
+        Tokens(tiny),
+        [],
+    )
 
     def written(guess):
         monkeypatch.setattr(decoder, "guess", lambda ids: steps.append(1) or guess(len(ids) - 1))
@@ -97,6 +102,7 @@ def texts(weights, backend, requests, decoding):
 
 
 @pytest.mark.parametrize(("temperature", "top_p"), [(0.0, 1.0), (0.2, 1.0), (0.3, 0.5)])
+@pytest.mark.usefixtures("device")
 def test_mlx_writes_what_transformers_writes(tiny, temperature, top_p):
     decoding = Decoding(max_new_tokens=3, temperature=temperature, top_p=top_p)
     requests = [*REQUESTS[3:], replace(REQUESTS[3], seed=1)]  # Two of them share a prompt.
@@ -111,6 +117,7 @@ def test_top_p_keeps_the_fewest_tokens_that_have_that_probability(tiny, top_p, a
     assert {decoder._choose(logits, draft) for _ in range(100)} == allowed
 
 
+@pytest.mark.usefixtures("device")
 def test_more_samples_leave_the_first_ones_as_they_were(tiny, prompt, examples):
     def replies(**settings):
         decoding = Decoding(max_new_tokens=4, temperature=0.5, **settings)
@@ -134,6 +141,7 @@ def test_the_gpu_can_be_turned_off_and_a_missing_one_is_named(tiny, monkeypatch)
         local.load_engine(tiny, Backend(device="cuda"))
 
 
+@pytest.mark.usefixtures("device")
 def test_a_sample_depends_on_its_seed_and_not_on_its_neighbours(tiny):
     warm = Decoding(max_new_tokens=4, temperature=0.3)
     requests = [replace(REQUESTS[0], seed=seed) for seed in range(4)]
@@ -142,6 +150,7 @@ def test_a_sample_depends_on_its_seed_and_not_on_its_neighbours(tiny):
     assert texts(tiny, BACKEND, requests[2:3], warm) == together[2:3]
 
 
+@pytest.mark.usefixtures("device")
 def test_an_interrupted_run_keeps_its_finished_lots(tiny, fresh_cache, monkeypatch):
     backend, lots = replace(BACKEND, batch_size=1), []
     expected = texts(tiny, backend, REQUESTS, SHORT)
@@ -163,6 +172,7 @@ def test_an_interrupted_run_keeps_its_finished_lots(tiny, fresh_cache, monkeypat
     assert lots == [4, 3, 3]
 
 
+@pytest.mark.usefixtures("device")
 def test_a_prompt_beyond_the_context_is_reported(tiny, prompt, capsys):
     tasks = [Task(id=str(n), source="x " * n, function="f") for n in (600, 470, 1)]
     decoding = Decoding(max_new_tokens=20, stop_in_loop=False)
@@ -200,9 +210,18 @@ def test_the_number_type_follows_the_processor(monkeypatch, flag, dtype):
     assert choose_dtype(Backend(device="cpu")) == getattr(torch, dtype)
 
 
-def test_generation_works_in_bfloat16_and_from_an_empty_prompt(tiny):
-    [reply] = load_model(tiny, Backend(dtype="bfloat16")).complete([Request("")], SHORT)
+@pytest.mark.usefixtures("device")
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_generation_works_in_16_bits_and_from_an_empty_prompt(tiny, dtype):
+    [reply] = load_model(tiny, Backend(dtype=dtype)).complete([Request("")], SHORT)
     assert reply.tokens == 6
+
+
+@pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float16)])
+def test_a_card_always_gets_16_bits(monkeypatch, native, dtype):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda **_: native)
+    assert choose_dtype(Backend()) == dtype
 
 
 def test_a_revision_file_pins_a_commit_or_a_folders_contents(smollm, tiny, tmp_path):

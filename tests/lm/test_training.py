@@ -1,10 +1,10 @@
 import math
 import re
-from pathlib import Path
 
 import msgspec
 import numpy as np
 import pytest
+import torch
 from msgspec.structs import replace
 
 from suitesmith.errors import InputError
@@ -17,7 +17,7 @@ from suitesmith.lm.models import load_model
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.job import Job
 from suitesmith.lm.training.records import target_for
-from suitesmith.lm.training.settings import Lora, Training, check_supported
+from suitesmith.lm.training.settings import Lora, Training
 from suitesmith.lm.training.train import train
 from suitesmith.lm.weights import read_weights
 from suitesmith.records.example import Example
@@ -42,7 +42,7 @@ PAIRS = [replace(target, rejected="{ bad }") for target in TARGETS]
 
 
 @pytest.fixture
-def fit(tiny, plain, tmp_path_factory):
+def fit(tiny, plain, tmp_path_factory, device):
     def fit(targets, backend=TORCH, weights=tiny, **changes):
         out = tmp_path_factory.mktemp("trained") / "out"
         training = replace(QUICK, **changes)
@@ -98,7 +98,7 @@ def test_dpo_moves_towards_the_chosen_reply(fit, loss, tiny, backend):
 @both
 @pytest.mark.parametrize(("method", "targets"), [("sft", TARGETS), ("dpo", PAIRS)])
 def test_a_resumed_run_writes_the_same_bytes(
-    fit, backend, method, targets, fresh_cache, interrupted, capsys
+    fit, backend, method, targets, fresh_cache, interrupted, capsys, device
 ):
     settings = {"method": method, "epochs": 2, "lora": Lora(rank=2, dropout=0.3)}
     _, unbroken = fit(targets[:3], backend, **settings)
@@ -107,12 +107,15 @@ def test_a_resumed_run_writes_the_same_bytes(
         fit(targets[:3], backend, **settings)
     _, resumed = fit(targets[:3], backend, **settings)
     assert "resuming after step 2 of 3" in capsys.readouterr().err
-    assert files(resumed.parent) == files(unbroken.parent)
+    for name, (_, b) in read_adapter(unbroken).factors.items():
+        np.testing.assert_allclose(read_adapter(resumed).factors[name][1], b, atol=1e-3)
+    assert device == "cuda" or files(resumed.parent) == files(unbroken.parent)
 
 
 @pytest.mark.parametrize(("method", "targets"), [("sft", TARGETS), ("dpo", PAIRS)])
-def test_bfloat16_trains_much_as_float32_does(fit, loss, method, targets):
-    half = Backend(dtype="bfloat16")
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_16_bits_train_much_as_float32_does(fit, loss, method, targets, dtype):
+    half = Backend(dtype=dtype)
     (ours, last), (exact, _) = (fit(targets[:4], b, method=method) for b in (half, TORCH))
     assert [p.loss for p in ours.curve] == pytest.approx([p.loss for p in exact.curve], rel=0.05)
     adapted = read_weights(last)
@@ -137,10 +140,13 @@ def test_gradient_checkpointing_changes_no_result(fit, backend):
 
 
 @pytest.mark.slow
-def test_two_processes_train_what_one_does_with_twice_the_batches(fit):
+def test_two_processes_train_what_one_does_with_twice_the_batches(fit, device):
+    if device == "cuda" and torch.cuda.device_count() < 2:
+        pytest.skip("it needs two cards")
+    backend = replace(TORCH, device=device)  # The other processes don't see the fixture.
     lora = Lora(rank=2, dropout=0.0)
     one, alone = fit(TARGETS, lora=lora)
-    two, shared = fit(TARGETS, lora=lora, accumulation=1, processes=2)
+    two, shared = fit(TARGETS, backend, lora=lora, accumulation=1, processes=2)
     assert [p.loss for p in two.curve] == pytest.approx([p.loss for p in one.curve], rel=1e-4)
     for name, (_, b) in read_adapter(alone).factors.items():
         np.testing.assert_allclose(read_adapter(shared).factors[name][1], b, atol=1e-3)
@@ -164,7 +170,7 @@ def test_training_that_diverges_or_changes_nothing_fails(fit, backend):
 
 def test_wrong_settings_are_refused(fit):
     with pytest.raises(InputError, match="mlx back end cannot train with method `grpo`"):
-        check_supported(Training(method="grpo"), MLX)
+        fit(TARGETS, MLX, method="grpo")
     with pytest.raises(InputError, match="have no qproj, only down_proj"):
         fit(TARGETS, lora=Lora(targets=("qproj", "v_proj")))
     with pytest.raises(InputError, match="not prepared for `dpo`"):
@@ -190,16 +196,18 @@ def test_no_telemetry_is_sent(fit, fresh_cache, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def qwen(tiny, tmp_path_factory):
+def qwen(tokenizer, tmp_path_factory):
     """Qwen3.5 as it is published, with a vision tower and DeltaNet in three layers of four."""
-    import shutil
-
-    import torch
     from transformers import Qwen3_5Config, Qwen3_5ForConditionalGeneration
 
     from suitesmith.lm.weights import pin
 
-    text = {"vocab_size": 49152, "hidden_size": 16, "intermediate_size": 32, "head_dim": 32}
+    text = {
+        "vocab_size": len(tokenizer),
+        "hidden_size": 16,
+        "intermediate_size": 32,
+        "head_dim": 32,
+    }
     text |= {"num_hidden_layers": 32, "num_attention_heads": 2, "num_key_value_heads": 1}
     text |= {f"linear_{side}_head_dim": 32 for side in ("key", "value")}
     text |= {"linear_num_key_heads": 1, "linear_num_value_heads": 2, "initializer_range": 0.1}
@@ -208,8 +216,7 @@ def qwen(tiny, tmp_path_factory):
     config = Qwen3_5Config(text_config=text, vision_config=vision | {"out_hidden_size": 16})
     folder = tmp_path_factory.mktemp("qwen")
     Qwen3_5ForConditionalGeneration(config).save_pretrained(folder)
-    for file in Path(tiny.model).glob("tokenizer*"):
-        shutil.copyfile(file, folder / file.name)
+    tokenizer.save_pretrained(folder)
     return pin(str(folder))
 
 
@@ -236,7 +243,6 @@ def test_the_studys_lora_reaches_every_projection_of_qwens_last_layers(fit, qwen
 def test_qwens_adapter_has_the_names_of_its_checkpoint_and_loads_in_peft(
     fit, qwen, backend, tmp_path
 ):
-    import torch
     from peft import PeftModel
     from safetensors.numpy import load_file
     from transformers import AutoModelForCausalLM, AutoModelForImageTextToText
@@ -255,6 +261,7 @@ def test_qwens_adapter_has_the_names_of_its_checkpoint_and_loads_in_peft(
     np.testing.assert_array_equal(load_engine(read_weights(tmp_path), TORCH).logits(PROBE), ours)
 
 
+@pytest.mark.usefixtures("device")
 def test_qwen_writes_the_same_in_a_padded_batch_as_alone(qwen):
     requests = [Request((Message("user", "word " * n),)) for n in (1, 9)]
     together, alone = (

@@ -3,6 +3,9 @@ import sys
 
 import pytest
 
+from suitesmith.lm.prompts import load_prompt
+from suitesmith.pipeline import params
+
 SUITESMITH = [sys.executable, "-m", "suitesmith"]
 
 
@@ -20,6 +23,9 @@ def test_an_exported_adapter_loads_as_its_card_says(smoke, tmp_path, workspace_a
     card = (folder / "README.md").read_text()
     keys = re.findall(r"(?m)^([\w.]+): ", card.partition("## Settings")[2])
     assert "train.lora.rank" in keys
+    prefill = params.read_params(smoke / "params.yaml")["prefill"]
+    used = load_prompt(smoke / "conf/prompts/zero.toml", prefill=prefill)
+    assert load_prompt(folder / "prompt.toml") == used
     assert len(keys) == len(set(keys))
     assert sys.executable not in card + (folder / "manifest.json").read_text()
 

@@ -54,6 +54,7 @@ def test_a_script_imports_only_the_surface_that_stays_put(stage):
         ("analysis/report/templates/report.css", {"report"}),
         ("guest/search/explore.py", {"oracle_fill"}),
         ("lm/training/trainers/mlx.py", {"prepare", "train_lora"}),
+        ("lm/training/methods/dpo.py", {"prepare"}),
         ("guest/worker/server.py", {*RUN_CODE, "score"}),
         ("mutants/operators.py", {*RUN_CODE, "score", "curate_stageA", "mutate"}),
         ("score/stryker.py", set()),
@@ -78,7 +79,6 @@ def test_a_stage_lists_the_settings_that_its_script_reads(stage):
         "harvest": {"synthesis"},
         "corpus": {"synthesis"},
         "train_lora": {"sandbox"},
-        "select_checkpoint": {"adapters"},
         "report": set(sections),
     }
     assert read - {"workers", "lib"} - reaches_it_as_a_file.get(stage, set()) <= declared

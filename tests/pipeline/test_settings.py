@@ -65,10 +65,10 @@ def test_every_setting_that_the_docs_name_can_be_overridden():
     accepted = {key for tree in trees for key in dotted_keys(tree)}
     text = "".join(path.read_text() for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
     named = re.findall(r"(?:`|-S '?)([a-z_]+(?:\.[a-z_]\w*)+)[`=:]", text)
-    files = (".json", ".jsonl", ".py", ".yaml", ".md")
+    files = (".json", ".jsonl", ".py", ".yaml", ".md", ".toml")
     named = {key for key in named if key.split(".")[0] in accepted and not key.endswith(files)}
     assert len(named) > 30
-    assert not named - accepted
+    assert sorted(named - accepted) == []
 
 
 def test_the_study_profile_has_the_published_settings():
@@ -115,6 +115,15 @@ def test_yaml_is_read_as_dvc_reads_it():
         ("method=grpo backend.kind=server backend.endpoint=http://localhost:1", "backend.kind"),
         ("profile=replay pool.frozen.path=nowhere.jsonl", "pool.frozen.path"),
         ("profile=repo_smith synthesis.repos.loop.rounds=-1", "synthesis.repos.loop.rounds"),
+        ("train.method=search_sft", "there is no method `search_sft`; give one of sft,"),
+        ("train.method=absent.module:Mine", "cannot import `absent.module:Mine`"),
+        ("train.method=json:loads", "no subclass"),
+        ("train.reward=json:loads", "takes no `train.reward`"),
+        ("method=grpo train.reward=json:loads", "inputs.training"),
+        ("+adapters.lora.prompt=many", "adapters.lora.prompt"),
+        ("+adapters.lora.prompt=zero", "needs a calls-only prompt"),
+        ("+train.trl.learning_rate=1", "follows from `train.learning_rate`"),
+        ("+backend.from_pretrained.trust_remote_code=true", "cannot set trust_remote_code"),
         ("profile=tiny", "profile/tiny"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Workspaces that the first release made and ran, brought up to this version."""
+"""Workspaces that each release made and ran, brought up to this version."""
 
 import io
 import json
@@ -20,7 +20,8 @@ from suitesmith.pipeline.summary import read, read_funnels, summary
 from suitesmith.records.manifest import Manifest
 
 ROOT = Path(__file__).parents[2]
-RELEASE = "175758f"
+LATEST = "2995f12"
+RELEASES = ["175758f", LATEST]
 SUITESMITH = [sys.executable, "-m", "suitesmith"]
 ROWS = [
     {
@@ -33,11 +34,11 @@ ROWS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request, tmp_path_factory):
+    archive = subprocess.run(["git", "archive", request.param], cwd=ROOT, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"this checkout's history lacks the release, commit {RELEASE}")
+        pytest.skip(f"this checkout's history lacks the release, commit {request.param}")
     folder = tmp_path_factory.mktemp("release")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
@@ -115,6 +116,7 @@ def test_a_trained_adapter_and_an_experiment_survive_the_upgrade(old, monkeypatc
     assert "adapter" in old.run(*SUITESMITH, "compare", "reseeded")
 
 
+@pytest.mark.parametrize("release", [LATEST], indirect=True)
 def test_an_outdated_workspace_says_so_however_it_is_run(old):
     old.dvc("repro", "pin_model@none")
     install_this_version(old)
@@ -139,7 +141,7 @@ def test_edits_are_named_and_none_is_lost(old):
     (old / "stages/own.py").write_text("print('mine')\n")
     windows = (old / "stages/score.py").read_bytes().replace(b"\n", b"\r\n")
     (old / "stages/score.py").write_bytes(windows)
-    old.pipeline("--compose", "train.lora.rank=4", "~arms.few")
+    old.pipeline("--compose", "train.lora.rank=4", "arms.zero.prompt=few")
     composed = to_settings(params.parse(params.compose(root=old.root)))
     old.env["PYTHONPATH"] = str(LIBRARY.parent)  # A new environment, so `lib` leads elsewhere.
 
@@ -155,11 +157,14 @@ def test_edits_are_named_and_none_is_lost(old):
     assert not (old / "conf/tuning/study_dpo.yaml").exists()
     assert (old / "lib").resolve() == LIBRARY.resolve()
     assert {"mine", "hash_code"} <= set(old.dvc("stage", "list", "--name-only").split())
-    assert (settings_of(old).train.lora.rank, "few" in settings_of(old).arms) == (4, False)
+    assert (settings_of(old).train.lora.rank, settings_of(old).arms["zero"].prompt) == (4, "few")
     assert to_settings(params.parse(params.compose(root=old.root))) == composed
+    own = params.parse(params.compose(["+adapters.lora.prompt=few"], root=old.root))
+    assert own["inputs"]["prompts"] == "conf/prompts/few.toml"
     assert "up to date" in old.run(*SUITESMITH, "init", "--upgrade", ".")
 
 
+@pytest.mark.parametrize("release", [LATEST], indirect=True)
 def test_a_file_that_cannot_be_read_stops_the_upgrade_before_any_change(old, tmp_path):
     (old / "params.yaml").write_text("train: [unclosed\n")
     install_this_version(old)

@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from suitesmith.corpus.doctests import from_doctests
 from suitesmith.corpus.sieve import Sieve, sifting
@@ -21,14 +21,14 @@ Source = Wheels | Repositories | Table
 class CorpusSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     sources: tuple[Source, ...] = ()
     """Tables bring their own tests. Wheels and repositories give pure functions with doctests."""
-    untested: tuple[Wheels | Repositories, ...] = ()
-    """These give all their pure functions, with no tests, for methods that need none."""
+    untested: tuple[Source, ...] = ()
+    """These give their rows, or all their pure functions, with no tests, for methods that
+    need none."""
 
 
 def load_corpus(out: Path, settings: CorpusSettings, *, extra: Iterable[Example] = ()) -> Funnel:
     with sifting(out) as sieve:
-        functions = (task for source in settings.untested for task in source.functions(sieve))
-        untested = (Example(**asdict(task), tests="", untested=True) for task in functions)
+        untested = (row for source in settings.untested for row in _untested(source, sieve))
         rows = chain(*(_examples(source, sieve) for source in settings.sources), extra, untested)
         sieve.keep(_counted(rows, sieve))
     return sieve.funnel
@@ -43,6 +43,12 @@ def _examples(source: Source, sieve: Sieve) -> Iterator[Example]:
             yield from_doctests(task)
         except Reject as reject:
             sieve.drop(task.id, "doctests", str(reject))
+
+
+def _untested(source: Source, sieve: Sieve) -> Iterator[Example]:
+    if isinstance(source, Table):
+        return (replace(row, untested=True) for row in source.examples(sieve, with_tests=False))
+    return (Example(**asdict(task), tests="", untested=True) for task in source.functions(sieve))
 
 
 def _counted(rows: Iterable[Example], sieve: Sieve) -> Iterator[Example]:

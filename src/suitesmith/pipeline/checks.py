@@ -9,7 +9,8 @@ import msgspec
 from suitesmith.errors import InputError, require_extra
 from suitesmith.lm.generate import check_decoding
 from suitesmith.lm.prompts import load_prompt
-from suitesmith.lm.training.settings import check_prompt, check_supported
+from suitesmith.lm.training.import_paths import home_of, is_ours
+from suitesmith.lm.training.methods import check_method
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.settings import Settings, bad_setting
 
@@ -51,14 +52,19 @@ def _check_inputs(settings: Settings) -> None:
         "synthesis": "synthesis",
     }
     for slot, section in sections.items():
-        dependency = Path(os.path.abspath(getattr(settings.inputs, slot)))
         for key, path in _local_paths(msgspec.to_builtins(getattr(settings, section)), section):
             if not os.path.exists(path):
                 raise bad_setting(key, f"{path} does not exist")
-            if not Path(os.path.abspath(path)).is_relative_to(dependency):
-                raise bad_setting(f"inputs.{slot}", f"it must be {path}, which `{key}` names")
-        if Path.cwd().is_relative_to(dependency):
-            raise bad_setting(section, "put the local files that it names in a folder of their own")
+            _check_dependency(settings, slot, Path(path), key)
+
+
+def _check_dependency(settings: Settings, slot: str, path: Path, key: str) -> None:
+    """Require `inputs.<slot>` to hold `path`, which the setting `key` names."""
+    dependency = Path(os.path.abspath(getattr(settings.inputs, slot)))
+    if not Path(os.path.abspath(path)).is_relative_to(dependency):
+        raise bad_setting(f"inputs.{slot}", f"it must be {path}, which `{key}` names")
+    if Path.cwd().is_relative_to(dependency):
+        raise bad_setting(key, "put the local files of its stage in one folder of their own")
 
 
 def _local_paths(node: object, key: str) -> Iterator[tuple[str, str]]:
@@ -91,15 +97,17 @@ def _check_training(settings: Settings) -> None:
     _check_prompt("prompt", settings.prompt, settings.prefill)
     made = {layout.rows(stage) for stage in layout.CURATION}
     for name, adapter in settings.adapters.items():
-        training = settings.training(name)
+        training, prompt = settings.training(name), layout.prompt(settings.prompt_of(name))
+        if adapter.prompt:
+            _check_prompt(f"adapters.{name}.prompt", adapter.prompt, settings.prefill)
+            _check_dependency(settings, "prompts", prompt, f"adapters.{name}.prompt")
         try:
-            check_supported(training, settings.backend)
+            check_method(training, load_prompt(prompt), settings.backend)
         except InputError as error:
-            raise bad_setting("backend.kind", str(error)) from None
-        try:
-            check_prompt(training.method, load_prompt(layout.prompt(settings.prompt)))
-        except InputError as error:
-            raise bad_setting("prompt", str(error)) from None
+            raise InputError(f"cannot train the adapter `{name}`: {error}") from None
+        for key, value in ("train.method", training.method), ("train.reward", training.reward):
+            if value and ":" in value and not is_ours(module := value.partition(":")[0]):
+                _check_dependency(settings, "training", home_of(module), key)
         if Path(adapter.rows) not in made and not os.path.isfile(adapter.rows):
             raise bad_setting(f"adapters.{name}.rows", f"no stage makes {adapter.rows}")
 

@@ -35,7 +35,7 @@ def export(name: str, folder: Path) -> None:
     folder.absolute().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.absolute().parent, suffix=".partial") as scratch:
         draft = Path(shutil.copytree(cards[name], Path(scratch, "export")))
-        if is_adapter:  # The card's figures are those of the lowest seed.
+        if is_adapter:  # The card says that it is the lowest seed's.
             first = next(iter(layout.seed_folders(source).values()))
             shutil.copytree(first, draft, dirs_exist_ok=True)
         else:

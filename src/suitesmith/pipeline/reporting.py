@@ -1,13 +1,17 @@
 """Gathering a run's files and manifests for the report and the cards."""
 
+import json
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from suitesmith.analysis.cards import datasheet, model_card
 from suitesmith.analysis.report import Curve, write_report
 from suitesmith.analysis.stats import Stats
+from suitesmith.lm.prompts import Prompt, load_prompt
 from suitesmith.lm.training.records import Point, Step
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.runs import by_name, read_run
@@ -55,6 +59,8 @@ def write_cards(settings: Settings, folder: Path) -> None:
     for adapter in settings.adapters:
         stages = [f"{stage}@{adapter}" for stage in ("prepare", "train_lora", "select_checkpoint")]
         manifests, weights = list(map(_manifest, stages)), layout.ADAPTERS / adapter
+        path = layout.prompt(settings.prompt_of(adapter))
+        prompt = load_prompt(path, prefill=settings.prefill)
         card = model_card(
             adapter,
             manifests,
@@ -63,8 +69,10 @@ def write_cards(settings: Settings, folder: Path) -> None:
             curve=_curve(settings, adapter, min(settings.training(adapter).seeds)),
             command=_command(manifests[-1]),
             cautions=cautions([adapter]),
+            applied=_applied(settings, adapter, prompt),
         )
         _write_card(folder / "adapters" / adapter, card, manifests[-1])
+        _write_prompt(folder / "adapters" / adapter / "prompt.toml", path, prompt.prefill)
     if funnels := read_funnels():
         manifests = list(map(_manifest, layout.CURATION))
         card = datasheet(
@@ -75,6 +83,29 @@ def write_cards(settings: Settings, folder: Path) -> None:
             published=settings.published,
         )
         _write_card(folder / "curated", card, manifests[-1])
+
+
+def _applied(settings: Settings, adapter: str, prompt: Prompt) -> dict[str, object]:
+    """The settings that an adapter or its prompt may override, with the values that held."""
+    training = msgspec.to_builtins(settings.training(adapter))
+    del training["seed"]  # `seeds` has them.
+    decoding = prompt.calls.decoding(settings.decoding) if prompt.calls else settings.decoding
+    return {
+        "prompt": settings.prompt_of(adapter),
+        "prefill": prompt.prefill,
+        "decoding": msgspec.to_builtins(
+            replace(decoding, samples=settings.decoding.samples, seed=settings.decoding.seed)
+        ),
+        "train": training,
+    }
+
+
+def _write_prompt(path: Path, original: Path, prefill: str) -> None:
+    """Copy a prompt's file, with the shared `prefill` written in if it has none of its own."""
+    text = original.read_text(encoding="utf-8-sig")
+    if "prefill" not in tomllib.loads(text):
+        text = f"prefill = {json.dumps(prefill, ensure_ascii=False)}\n{text}"
+    path.write_text(text, encoding="utf-8")
 
 
 def _write_card(folder: Path, card: str, manifest: Manifest) -> None:

@@ -73,6 +73,8 @@ class Synthesis(SynthesisSettings, frozen=True, kw_only=True):
 class Adapter(Section, frozen=True):
     rows: str
     """The file of examples to train on."""
+    prompt: Name | None = None
+    """What it is trained and selected with, in place of `prompt`."""
     train: dict[str, Any] = {}
     """Overrides of `train`."""
     vacuity: Mode | None = None
@@ -122,6 +124,10 @@ class Inputs(Section, frozen=True):
     selection: str
     models: str
     synthesis: str
+    prompts: str = "conf/nothing"
+    """The adapters' own prompts."""
+    training: str = "conf/nothing"
+    """The user's own methods and rewards."""
 
 
 class Settings(Section, frozen=True, kw_only=True):
@@ -165,6 +171,9 @@ class Settings(Section, frozen=True, kw_only=True):
     def training(self, adapter: str) -> Train:
         merged = _merge(msgspec.to_builtins(self.train), self.adapters[adapter].train)
         return _convert(merged, Train, f"adapters.{adapter}.train")
+
+    def prompt_of(self, adapter: str) -> str:
+        return self.adapters[adapter].prompt or self.prompt
 
     def decoding_of(self, arm: str) -> Decoding:
         merged = msgspec.to_builtins(self.decoding) | self.arms[arm].decoding

@@ -19,6 +19,7 @@ from suitesmith.pipeline import layout, provenance
 from suitesmith.pipeline.graph import declared, look_up
 from suitesmith.pipeline.params import Params, read_params, validate
 from suitesmith.pipeline.settings import Settings
+from suitesmith.pipeline.template import require_current
 from suitesmith.progress import say
 from suitesmith.records.files import write_json
 from suitesmith.records.funnel import Funnel
@@ -103,6 +104,7 @@ def run(main: Callable[[Stage], None]) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     script = Path(sys.argv[0]).stem
     try:
+        require_current(Path())
         stage = Stage(script, "".join(sys.argv[1:2]), read_params())
         try:
             main(stage)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import sys
 from pathlib import Path
 
 from suitesmith.errors import InputError
@@ -10,7 +9,7 @@ from suitesmith.errors import InputError
 LIBRARY = Path(__file__).absolute().parents[1]
 LINK = "lib"
 RECORD = ".suitesmith.json"
-FORMAT = 2
+FORMAT = 3
 """Increase this when the stages or dvc.yaml of older workspaces no longer fit the library."""
 
 _FILES = ("dvc.yaml", ".dvcignore", ".dvc/config", ".dvc/.gitignore")
@@ -67,11 +66,3 @@ def require_current(folder: Path) -> None:
             "an earlier suitesmith made this workspace. To bring it up to date, with its settings, "
             "data and experiments, run: suitesmith init --upgrade ."
         )
-
-
-def stop_outdated_stage() -> None:
-    try:
-        require_current(Path())
-    except InputError as error:
-        print(f"suitesmith: {error}", file=sys.stderr)
-        sys.exit(error.exit_status)

@@ -101,13 +101,16 @@ def _setting_changes(folder: Path, our_config: bytes, done: Upgrade) -> dict[str
     names = str(layout.PARAMS), _CONFIG, INSTALL
     params, config, install = (_load((folder / name).read_bytes(), name) for name in names)
     before = [_dump(tree) for tree in (params, config, install)]
+    ours = parse(our_config.decode())
     try:
-        new = new_settings(parse(our_config.decode()), parse(before[0].decode()))
+        new = new_settings(ours, parse(before[0].decode()))
     except InputError as error:
         new, done.problem = {}, str(error)
     done.new_settings = [".".join(path) for path in new]
-    for tree in params, config:
-        add_settings(tree, new)
+    add_settings(params, new)
+    # `inputs` are worked out whenever conf/ is composed, so it takes our expressions for them.
+    expressions = {path: ours["inputs"][path[1]] for path in new if path[0] == "inputs"}
+    add_settings(config, new | expressions)
     if done.relinked:
         params.update(installation())
         install.update(installation())

@@ -48,10 +48,12 @@ def model_card(
     curve: Curve,
     command: str,
     cautions: Sequence[str] = (),
+    applied: Mapping[str, object] = {},
 ) -> str:
     """The README of an adapter, from the manifests of the stages that made it, in order.
 
     `arms` are those that use the adapter, and `command` is the shell text that makes it again.
+    `applied` has the settings as they applied, where the adapter or its prompt overrides them.
     """
     base = next((each for each in manifests if each.model), manifests[-1])
     licences = _licences(manifests)
@@ -69,6 +71,7 @@ def model_card(
     return _render(
         "model.md",
         manifests,
+        applied,
         metadata=metadata.to_yaml(),
         name=name,
         base=base,
@@ -140,7 +143,13 @@ def _loading(base: Manifest) -> str:
     )
 
 
-def _render(template: str, manifests: Sequence[Manifest], **facts: object) -> str:
+def _render(
+    template: str,
+    manifests: Sequence[Manifest],
+    applied: Mapping[str, object] = {},
+    /,
+    **facts: object,
+) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__),
         undefined=jinja2.StrictUndefined,
@@ -154,11 +163,14 @@ def _render(template: str, manifests: Sequence[Manifest], **facts: object) -> st
     ).markdown()
     templates.globals.update(say=wording, tables=tables, Table=Table)
     params = {key: value for manifest in manifests for key, value in manifest.params.items()}
+    # An adapter's departures are shown as the values that they gave.
+    settings = {k: v for k, v in _leaves(params) if not re.match(r"adapters\.[^.]+\.train", k)}
+    settings.update(_leaves(applied))
     return templates.get_template(template).render(
         facts,
         manifests=manifests,
         # JSON keeps each setting on a line of its own, where no text can close the code block.
-        settings=[f"{key}: {json.dumps(value)}" for key, value in dict(_leaves(params)).items()],
+        settings=[f"{key}: {json.dumps(value)}" for key, value in settings.items()],
     )
 
 

@@ -207,9 +207,11 @@ class _Reading:
 
     def _check_columns(self, file: str, found: set[str]) -> None:
         if found and not self._needed <= found:
+            missing, advice = min(self._needed - found), "Name the right one under `columns`."
+            if missing == self._columns.get("tests"):
+                advice += " A table of functions with no tests goes under `corpus.untested`."
             raise InputError(
-                f"{file} has no column `{min(self._needed - found)}`; it has: "
-                f"{', '.join(sorted(found))}. Name the right one under `columns`."
+                f"{file} has no column `{missing}`; it has: {', '.join(sorted(found))}. {advice}"
             )
 
     def _unwanted(self, cells: dict[str, Any]) -> str | None:

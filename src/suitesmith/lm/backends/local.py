@@ -48,6 +48,7 @@ def identity(weights: Weights, backend: Backend) -> str:
     return content_key(
         (weights.model, weights.revision, weights.adapter_revision or weights.adapter),
         (backend.kind, backend.dtype, backend.device, backend.batch_size),
+        backend.from_pretrained,
         [version(library) for library in _LIBRARIES[backend.kind]],
         code_key(__name__),
     )

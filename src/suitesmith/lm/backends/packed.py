@@ -18,7 +18,7 @@ _NAME = "suitesmith_packed"
 _LOCAL_ATTENTION = ("sliding_window", "attention_chunk_size")
 _ATTENTION_EXTRAS = ("sliding_window", "softcap", "s_aux")
 """What some architectures pass to their attention, and ours does not compute."""
-_TOLERANCE = {torch.float32: 0.001, torch.bfloat16: 0.1}
+_TOLERANCE = {torch.float32: 0.001, torch.bfloat16: 0.1, torch.float16: 0.1}
 """How far rounding may move the logits, as a share of their spread."""
 
 _checked: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()

@@ -10,17 +10,26 @@ from suitesmith.lm.chat import Positive
 Kind = Literal["transformers", "mlx", "server"]
 Device = Literal["auto", "cpu", "cuda", "mps"]
 
+_FIXED_WHEN_LOADING = {
+    "dtype",
+    "torch_dtype",
+    "trust_remote_code",
+    "use_safetensors",
+    "weights_only",
+}
 _ADDRESS = re.compile(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::(\d+))?(/[^\s?#]*)?")
 
 
 class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     kind: Kind = "transformers"
-    dtype: Literal["auto", "float32", "bfloat16"] = "auto"
-    """`auto` is bfloat16 where the hardware computes in it, else float32."""
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    """`auto` is bfloat16 where the hardware computes in it; else float16 on CUDA, or float32."""
     device: Device = "auto"
     """`auto` is CUDA, else Apple's GPU, else the CPU."""
     batch_size: Positive = 32
     """Replies that a local model writes at once."""
+    from_pretrained: dict[str, Any] = {}
+    """Passed to transformers when it loads a model, such as `quantization_config`."""
     endpoint: str | None = None
     """The server's OpenAI-compatible address, such as `http://localhost:8080/v1`."""
     concurrency: Positive = 4
@@ -41,6 +50,13 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             raise ValueError("`fields` are for a server, so they need an `endpoint`")
         if ours := {"model", "messages", "prompt", "stream"} & self.fields.keys():
             raise ValueError(f"`fields` cannot set {min(ours)}")
+        if self.from_pretrained and self.kind != "transformers":
+            raise ValueError("`from_pretrained` is for the transformers back end")
+        if fixed := _FIXED_WHEN_LOADING & self.from_pretrained.keys():
+            raise ValueError(
+                f"`from_pretrained` cannot set {min(fixed)}. The number type is `dtype`, and "
+                "neither pickles nor a model's own code are ever loaded"
+            )
         # No password or query, as the address is printed and recorded.
         if self.endpoint is not None and not _is_address(self.endpoint):
             raise ValueError(

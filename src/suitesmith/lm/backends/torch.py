@@ -1,6 +1,7 @@
 """The transformers back end, on CUDA, MPS or the CPU."""
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from typing import Any
 
 import torch
@@ -15,12 +16,16 @@ from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.tokens import Encoded
 from suitesmith.lm.weights import Weights, fetch
 
+_DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "float16": torch.float16}
+
 
 class TorchEngine:
     def __init__(self, weights: Weights, backend: Backend) -> None:
         self._batch_size = backend.batch_size
         adapter = load_adapter(weights)
-        self.model = load_base(weights, backend).to(choose_device(backend))
+        self.model = load_base(weights, backend)
+        if not is_placed(self.model, backend):
+            self.model.to(choose_device(backend))
         if adapter is not None:
             before = self.logits(PROBE)
             self.model = _adapt(self.model, adapter, weights)
@@ -58,12 +63,16 @@ def choose_device(backend: Backend) -> str:
 
 
 def choose_dtype(backend: Backend) -> torch.dtype:
-    """Where bfloat16 is only emulated, it trains some twenty times slower than float32."""
+    """Where bfloat16 is only emulated, it trains some twenty times slower than float32.
+
+    A CUDA card without it takes float16, since a 4B model in float32 would fill 16 GB.
+    """
     if backend.dtype != "auto":
-        return {"float32": torch.float32, "bfloat16": torch.bfloat16}[backend.dtype]
+        return _DTYPES[backend.dtype]
     match choose_device(backend):
         case "cuda":
             native = torch.cuda.is_bf16_supported(including_emulation=False)
+            return torch.bfloat16 if native else torch.float16
         case "mps":
             native = torch.backends.mps.is_macos_or_newer(14, 0)
         case _:
@@ -82,14 +91,24 @@ def load_base(weights: Weights, backend: Backend) -> Any:
             use_safetensors=True,
             trust_remote_code=False,
             output_loading_info=True,
+            **deepcopy(backend.from_pretrained),  # It changes what it is given.
         )
-    except (OSError, ValueError, RuntimeError, ImportError) as error:
+    except (OSError, TypeError, ValueError, RuntimeError, ImportError) as error:
         raise InputError(f"transformers cannot load {weights.model}: {error}") from None
     if missing := sorted(report["missing_keys"]):  # They would be left random.
         raise InputError(f"transformers finds no {missing[0]} in {weights.model}")
     # The model's own defaults may sample or penalise repetition.
     model.generation_config = transformers.GenerationConfig()
     return model.eval()
+
+
+def is_placed(model: Any, backend: Backend) -> bool:
+    """Whether `from_pretrained` has chosen the model's devices, so that it must not be moved."""
+    return "device_map" in backend.from_pretrained or _is_quantized(model)
+
+
+def _is_quantized(model: Any) -> bool:
+    return bool(getattr(model, "is_quantized", False))
 
 
 def projections(model: Any) -> dict[str, str]:
@@ -115,8 +134,8 @@ def _adapt(model: Any, adapter: Adapter, weights: Weights) -> Any:
     names = projections(model)
     modules = {found: model.get_submodule(name) for found, name in names.items()}
     shapes = {
-        found: tuple(module.weight.T.shape if isinstance(module, Conv1D) else module.weight.shape)
-        for found, module in modules.items()
+        found: (m.nf, m.nx) if isinstance(m, Conv1D) else (m.out_features, m.in_features)
+        for found, m in modules.items()
     }
     adapter.check_fit(shapes, weights)
     config = LoraConfig(
@@ -126,5 +145,6 @@ def _adapt(model: Any, adapter: Adapter, weights: Weights) -> Any:
     )
     adapted: Any = get_peft_model(model, config)
     set_factors(model, names, adapter)
-    # Merging saves two products for each projection, but 16 bits would round the update away.
-    return (adapted.merge_and_unload() if model.dtype == torch.float32 else model).eval()
+    # Merging saves two products for each projection, but fewer bits would round the update away.
+    exact = model.dtype == torch.float32 and not _is_quantized(model)
+    return (adapted.merge_and_unload() if exact else model).eval()

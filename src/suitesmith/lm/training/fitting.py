@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
@@ -26,8 +26,12 @@ from suitesmith.lm.training.settings import Training
 from suitesmith.lm.weights import Weights, read_weights
 from suitesmith.progress import say
 
+if TYPE_CHECKING:
+    from suitesmith.lm.training.methods.base import Method
+
 
 class Setup(NamedTuple):
+    method: "Method"
     weights: Weights
     prompt: Prompt
     training: Training
@@ -49,7 +53,7 @@ def fit(targets: Sequence[Target], setup: Setup, *, start: Path | None = None) -
     """Train a new adapter, or continue the one in the folder `start`."""
     training = setup.training
     tokens = Tokens(setup.weights, thinking=setup.decoding.thinking)
-    offered = [_encode(target, setup.prompt, tokens, training) for target in targets]
+    offered = [setup.method.encode(t, setup.prompt.request(t), tokens) for t in targets]
     limit = min(training.max_tokens, tokens.context)
     rows = [row for row in offered if row.longest <= limit]
     if not rows:
@@ -77,33 +81,8 @@ def fit(targets: Sequence[Target], setup: Setup, *, start: Path | None = None) -
         shutil.rmtree(work / "state", ignore_errors=True)
     folders = {step: checkpoint_folder(work, step) for step in sorted(job.kept_steps)}
     if not (kept := {step: folder for step, folder in folders.items() if folder.exists()}):
-        why = "no function's samples ever differed in reward"
-        raise InputError(
-            "training changed nothing: " + (why if training.method == "grpo" else "no gradient")
-        )
+        raise InputError(f"training changed nothing: {setup.method.why_unchanged}")
     return Fitted(job, kept, too_long)
-
-
-def online_key() -> str:
-    """A hash of the code that `grpo` and `best_calls` run as they train, to sample and execute.
-
-    The names are built here so that the other methods don't depend on that code.
-    """
-    return code_key(f"{__package__}.trainers.grpo", f"{__package__}.rounds")
-
-
-def _encode(target: Target, prompt: Prompt, tokens: Tokens, training: Training) -> Row:
-    request = prompt.request(target)
-    if training.method == "grpo":
-        return Row(target, request, [tokens.example(request, request.prefill)], [1.0])
-    if training.method == "best_calls":
-        start = request.prefill.removesuffix(str(target.function))
-        calls = [tokens.example(request, start + call) for call in target.calls]
-        return Row(target, request, calls, [target.weight * c for c in target.calls.values()])
-    if not target.reply or (target.rejected is None) == (training.method == "dpo"):
-        raise InputError(f"the target {target.id} was not prepared for `{training.method}`")
-    rejected = None if target.rejected is None else tokens.example(request, target.rejected)
-    return Row(target, request, [tokens.example(request, target.reply)], [target.weight], rejected)
 
 
 def _key(rows: list[Row], setup: Setup, start: Path | None) -> str:
@@ -112,8 +91,11 @@ def _key(rows: list[Row], setup: Setup, start: Path | None) -> str:
     if setup.backend.kind == "transformers":
         require_extra("transformers", "trl", "accelerate")
         parts += [version("trl"), version("accelerate")]
-    if setup.training.method == "grpo":
-        parts += [setup.decoding, online_key()]
+    # Only a trainer of the method's own can read more than the rows.
+    reads_more = setup.method.has_own_trainer
+    parts.append(setup.method.code_key(setup.training.reward, with_imports=reads_more))
+    if reads_more:
+        parts.append(setup.decoding)
     return content_key(*parts)
 
 

@@ -1,26 +1,28 @@
 """The settings of training: the method, LoRA, sampling and the optimiser."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-from suitesmith.errors import InputError
-from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Positive
-from suitesmith.lm.prompts import Prompt
 from suitesmith.records.grade import Level
 
-Method = Literal["sft", "self_sft", "dpo", "trace", "best_calls", "grpo", "search_sft"]
-"""`search_sft` was removed, and is named only so that it can be refused with advice."""
 AboveZero = Annotated[float, Meta(gt=0)]
 
-METHODS = {
-    "transformers": ("sft", "self_sft", "dpo", "trace", "best_calls", "grpo"),
-    "mlx": ("sft", "self_sft", "dpo", "trace", "best_calls"),
-    "server": (),
+_SET_BY_US = {
+    "train.learning_rate": ("learning_rate", "lr_scheduler_type", "optim"),
+    "train.warmup_steps": ("warmup_steps", "warmup_ratio"),
+    "train.epochs": ("num_train_epochs", "max_steps"),
+    "train.batch_size": ("per_device_train_batch_size", "packing", "train_sampling_strategy"),
+    "train.accumulation": ("gradient_accumulation_steps", "steps_per_generation", "num_iterations"),
+    "train.max_tokens": ("max_length",),
+    "train.checkpoints": ("output_dir", "save_strategy", "save_steps", "logging_steps"),
+    "train.seeds": ("seed", "shuffle_dataset"),
+    "train.sampling": ("num_generations", "temperature"),
+    "decoding": ("max_completion_length", "top_p", "top_k", "min_p", "repetition_penalty"),
+    "backend.from_pretrained": ("model_init_kwargs",),
 }
-ONLINE_METHODS = ("best_calls", "grpo")
-"""These sample and execute as they train."""
+"""Fields of TRL's that we would ignore, or that would break resuming, by what to set instead."""
 
 
 class Lora(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -50,7 +52,10 @@ class Sampling(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    method: Method = "sft"
+    method: str = "sft"
+    """One of `methods.METHODS`, or the import path of a user's own."""
+    reward: str | None = None
+    """For `grpo`, the import path of a function that takes the mutation score's place."""
     lora: Lora = Lora()
     sampling: Sampling = Sampling()
     max_examples: Positive | None = None
@@ -74,34 +79,13 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     gradient_checkpointing: bool = False
     processes: Positive = 1
     """One for each GPU, through Accelerate. Each takes its own batches."""
+    trl: dict[str, Any] = {}
+    """Passed to the configuration of TRL's trainer, in place of ours of the same name."""
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
 
     def __post_init__(self) -> None:
-        if self.method == "search_sft":
-            raise ValueError(
-                "the method `search_sft` was removed, as imitating search did not help; set "
-                "`method` to `best_calls` or `sft`. Adapters that it trained still load"
-            )
+        for setting, fields in _SET_BY_US.items():
+            if taken := self.trl.keys() & fields:
+                raise ValueError(f"`trl` cannot set {min(taken)}, which follows from `{setting}`")
         if self.final_learning_rate > self.learning_rate:
             raise ValueError("`final_learning_rate` is above `learning_rate`")
-
-
-def check_prompt(method: Method, prompt: Prompt) -> None:
-    if method == "best_calls" and prompt.calls is None:
-        raise InputError("method `best_calls` needs a calls-only prompt; set `prompt` to `calls`")
-    if prompt.calls and method not in ONLINE_METHODS:
-        raise InputError(
-            f"method `{method}` trains on whole suites, and `prompt` is calls-only; "
-            "set `prompt` to another, such as `zero`"
-        )
-
-
-def check_supported(training: Training, backend: Backend) -> None:
-    """Refuse what the back end cannot train, before any work."""
-    if training.method not in (methods := METHODS[backend.kind]):
-        raise InputError(
-            f"the {backend.kind} back end cannot train with method `{training.method}`; "
-            + (f"it has {', '.join(methods)}" if methods else "use transformers or mlx")
-        )
-    if training.processes > 1 and backend.kind == "mlx":
-        raise InputError("the mlx back end trains in one process; set `processes` to 1")

@@ -12,7 +12,8 @@ from suitesmith.errors import InputError
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding
 from suitesmith.lm.prompts import Prompt
-from suitesmith.lm.training.fitting import Fitted, Setup, fit
+from suitesmith.lm.training.fitting import Fitted, Setup
+from suitesmith.lm.training.methods import check_method  # untracked: see `code_key`
 from suitesmith.lm.training.records import (
     SUMMARY,
     Step,
@@ -21,12 +22,12 @@ from suitesmith.lm.training.records import (
     checkpoint_folder,
     new_folder,
 )
-from suitesmith.lm.training.settings import Training, check_prompt, check_supported
+from suitesmith.lm.training.settings import Training
 from suitesmith.lm.weights import Weights
 from suitesmith.records.files import write_json
 
 if TYPE_CHECKING:
-    from suitesmith.sandbox import Sandbox  # untracked: only passed on to `grpo` and `best_calls`
+    from suitesmith.sandbox import Sandbox  # untracked: only passed on to online methods
 
 
 def train(
@@ -44,18 +45,14 @@ def train(
 
     The work happens in the user's cache, where the same call finds it after an interruption.
     """
-    check_supported(training, backend)
-    check_prompt(training.method, prompt)
+    method = check_method(training, prompt, backend)
     if weights.adapter is not None:
         raise InputError(f"training starts from a base model, not the adapter {weights.adapter}")
     if prompt.calls:
         decoding = prompt.calls.decoding(decoding)
-    setup = Setup(weights, prompt, training, backend, decoding, msgspec.to_builtins(sandbox) or {})
-    if training.method == "best_calls":
-        from suitesmith.lm.training.rounds import fit_rounds  # untracked: see `online_key`
-
-        return _publish(fit_rounds(list(targets), setup), out)
-    return _publish([fit(list(targets), setup)], out)
+    fields = msgspec.to_builtins(sandbox) or {}
+    setup = Setup(method, weights, prompt, training, backend, decoding, fields)
+    return _publish(method.fit(list(targets), setup), out)
 
 
 def _publish(runs: list[Fitted], out: Path) -> Trained:

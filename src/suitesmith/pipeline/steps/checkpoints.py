@@ -43,7 +43,7 @@ def choose_checkpoints(
 
 def _choose(stage: Stage, select: Select, run: Path, dev: Path, out: Path) -> Selection:
     settings = stage.settings
-    prompt = load_prompt(layout.prompt(settings.prompt), prefill=settings.prefill)
+    prompt = load_prompt(layout.prompt(settings.prompt_of(stage.key)), prefill=settings.prefill)
     if select.by == "loss":
         rows = read_rows(Path(settings.adapters[stage.key].rows), Example)
         limit = select.max_tokens

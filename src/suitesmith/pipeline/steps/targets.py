@@ -6,10 +6,9 @@ from tempfile import TemporaryDirectory
 from msgspec.structs import replace
 
 from suitesmith.corpus.vacuous import filter_vacuous
-from suitesmith.dependencies import code_key
 from suitesmith.lm.prompts import load_prompt
+from suitesmith.lm.training.methods import find_method
 from suitesmith.lm.training.prepare import prepare
-from suitesmith.lm.training.settings import ONLINE_METHODS
 from suitesmith.lm.weights import read_weights
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.settings import Adapter, Train
@@ -24,16 +23,17 @@ def prepare_targets(
     stage: Stage, adapter: Adapter, training: Train, *, base: Path, out: Path
 ) -> None:
     settings, weights, rows = stage.settings, read_weights(base), Path(adapter.rows)
+    method = find_method(training.method)
     with TemporaryDirectory() as scratch:
         if adapter.vacuity:
             filter_vacuous(rows, Path(scratch), replace(settings.vacuity, mode=adapter.vacuity))
             rows = Path(scratch, "rows.jsonl")
         examples = read_rows(rows, Example)
         targets, funnel = prepare(
-            examples if training.method == "sft" else runnable(stage, examples),
+            runnable(stage, examples) if method.executes else examples,
             training.method,
             weights,
-            load_prompt(layout.prompt(settings.prompt), prefill=settings.prefill),
+            load_prompt(layout.prompt(settings.prompt_of(stage.key)), prefill=settings.prefill),
             settings.backend,
             settings.decoding,
             training.sampling,
@@ -43,10 +43,11 @@ def prepare_targets(
             reasoning=training.reasoning,
         )
     write_rows(out / "targets.jsonl", targets)
-    if training.method in ONLINE_METHODS:
-        # Only these methods sample and execute as they train. Through this file, training
-        # depends on the harness and on decoding for them, and for no other.
-        code = code_key("suitesmith.lm.training.trainers.grpo", "suitesmith.lm.training.rounds")
-        write_json(out / "reward.json", {"code": code, "decoding": settings.decoding})
+    # Through this file, training depends on this method's code and on no other's. It depends on
+    # the harness and on decoding only if the method samples and executes as it trains.
+    online = method.online or method.has_own_trainer
+    code = method.code_key(training.reward, with_imports=online)
+    decoding = settings.decoding if online else None
+    write_json(out / "method.json", {"code": code, "decoding": decoding})
     stage.record_funnel(funnel, out / "targets.jsonl")
     stage.record(model=weights.model, revision=weights.revision)

@@ -23,7 +23,7 @@ def train_adapter(
         trained = train(
             rows,
             weights,
-            load_prompt(layout.prompt(settings.prompt), prefill=settings.prefill),
+            load_prompt(layout.prompt(settings.prompt_of(stage.key)), prefill=settings.prefill),
             training.with_seed(seed),
             settings.backend,
             settings.decoding,

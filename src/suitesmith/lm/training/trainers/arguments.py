@@ -4,7 +4,8 @@ from typing import Any
 
 import torch
 
-from suitesmith.lm.backends.torch import choose_device, choose_dtype
+from suitesmith.errors import InputError
+from suitesmith.lm.backends.torch import choose_device, choose_dtype, is_placed
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.job import MAX_GRADIENT_NORM, Job
 
@@ -16,11 +17,13 @@ def arguments(job: Job, model: Any, tokens: Tokens, config: Any, **own: Any) -> 
         "output_dir": str(job.state_folder(0).parent),
         "use_cpu": device == "cpu",
         "bf16": choose_dtype(job.backend) == torch.bfloat16,
+        "fp16": choose_dtype(job.backend) == torch.float16 and device == "cuda",
         "activation_checkpointing": training.gradient_checkpointing,
         "per_device_train_batch_size": training.batch_size,
         "gradient_accumulation_steps": training.accumulation,
         "max_steps": job.steps,
         "max_grad_norm": MAX_GRADIENT_NORM,
+        "weight_decay": 0.0,
         "seed": training.seed,
         "train_sampling_strategy": "sequential",  # The job has shuffled.
         "remove_unused_columns": False,
@@ -34,13 +37,24 @@ def arguments(job: Job, model: Any, tokens: Tokens, config: Any, **own: Any) -> 
         "disable_tqdm": True,
         "report_to": "none",
     }
-    args = config(**common | own)
+    try:
+        args = config(**common | own | training.trl)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{config.__name__} refuses its settings (see `train.trl`): {error}"
+        ) from None
     args._n_gpu = min(args.n_gpu, 1)  # One GPU for a process, however many it sees.
 
     trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    if device != "cpu":  # The optimiser must be made where the weights will be.
-        model.to(args.device)
-    optimiser = torch.optim.AdamW(trainable, lr=1.0, weight_decay=0.0)
+    if device != "cpu" and not is_placed(model, job.backend):
+        model.to(args.device)  # The optimiser must be made where the weights will be.
+    optimiser = torch.optim.AdamW(
+        trainable,
+        lr=1.0,
+        betas=(args.adam_beta1, args.adam_beta2),
+        eps=args.adam_epsilon,
+        weight_decay=args.weight_decay,
+    )
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: job.learning_rate(step))
     if tokens.tokenizer.pad_token is None:
         tokens.tokenizer.pad_token = tokens.tokenizer.eos_token

@@ -36,7 +36,7 @@ def run(job: Job) -> None:
     # Layers below the first adapted one need no gradient, so they keep their inference kernels.
     for layer in model.layers[min(int(place.partition(".")[0]) for place in places) :]:
         layer.train()
-    if training.method == "dpo":
+    if job.rows[0].rejected:
         for layer in layers.values():
             layer.dropout.eval()
     if training.gradient_checkpointing:
@@ -85,7 +85,7 @@ def _accumulate(job: Job, model: Any, layers: dict[str, Any], rows: list[Row]) -
     def likelihood(reply: Encoded, weight: float) -> Any:
         return target_loss(model, reply) * weight / target_tokens
 
-    if job.training.method == "dpo":
+    if rows[0].rejected:
         parts = (nn.value_and_grad(model, preference)(row, base_margin(row)) for row in rows)
     else:
         weighted = (pair for row in rows for pair in zip(row.replies, row.weights, strict=True))

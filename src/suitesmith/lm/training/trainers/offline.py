@@ -6,6 +6,7 @@ from datasets import Dataset
 from torch.nn.functional import cross_entropy
 from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 
+from suitesmith.lm.backends.packed import can_pack
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.job import Job
 from suitesmith.lm.training.trainers.arguments import arguments
@@ -34,8 +35,9 @@ class _TokenisedDpoTrainer(DPOTrainer):  # type: ignore[misc]
         return dataset
 
 
-def sft_trainer(job: Job, model: Any, tokens: Tokens, *, share_prompt: bool) -> Any:
+def sft_trainer(job: Job, model: Any, tokens: Tokens) -> Any:
     """The data set holds only indices of the job's rows."""
+    share_prompt = can_pack(model.get_base_model())
     own = {"max_length": None, "dataset_kwargs": {"skip_prepare_dataset": True}}
     return _WeightedTrainer(
         **arguments(job, model, tokens, SFTConfig, **own),

@@ -2,7 +2,6 @@
 
 import math
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +16,8 @@ from suitesmith.lm.backends.packed import can_pack
 from suitesmith.lm.backends.torch import load_base, projections, set_factors
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.job import Job, diverged
+from suitesmith.lm.training.methods import find_method  # untracked: see `code_key`
 from suitesmith.lm.training.records import Step
-from suitesmith.lm.training.trainers.offline import dpo_trainer, sft_trainer
 from suitesmith.lm.training.trainers.sharing import share_prompts
 from suitesmith.progress import track
 
@@ -27,6 +26,10 @@ huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # In case it was impo
 
 def run(job: Job) -> None:
     base = load_base(job.weights, job.backend)
+    for module in base.modules():
+        # Once run in evaluation mode, bitsandbytes would switch to a CPU kernel with no gradient.
+        if hasattr(module, "support_avx512bf16_for_cpu"):
+            module.support_avx512bf16_for_cpu = False
     names, lora = projections(base), job.training.lora
     places = job.adapted(names)
     packs = can_pack(base)
@@ -42,15 +45,7 @@ def run(job: Job) -> None:
     if job.start:
         set_factors(base, names, read_adapter(Path(job.start)))
     tokens = Tokens(job.weights, thinking=job.decoding.thinking)
-    with ExitStack() as stack:
-        if job.training.method == "grpo":
-            from suitesmith.lm.training.trainers import grpo  # untracked: see `online_key`
-
-            trainer = stack.enter_context(grpo.grpo_trainer(job, model, tokens))
-        elif job.training.method == "dpo":
-            trainer = dpo_trainer(job, model, tokens)
-        else:
-            trainer = sft_trainer(job, model, tokens, share_prompt=packs)
+    with find_method(job.training.method).trainer(job, model, tokens) as trainer:
         if packs and not job.training.gradient_checkpointing:
             share_prompts(base)
         layers = names[places[0]].removesuffix(f".{places[0]}")

@@ -15,19 +15,39 @@ from msgspec.structs import replace
 
 from suitesmith.errors import InputError
 from suitesmith.lm.calls import draw_calls
-from suitesmith.lm.chat import derived_seed
+from suitesmith.lm.chat import Request, derived_seed
 from suitesmith.lm.kills import credits, kills_by_call
 from suitesmith.lm.models import load_model
+from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.fitting import Fitted, Setup, fit
+from suitesmith.lm.training.job import Row
 from suitesmith.lm.training.judge import training_mutants
-from suitesmith.lm.training.records import Target
+from suitesmith.lm.training.methods.base import Method, Preparation
+from suitesmith.lm.training.records import Target, target_for
 from suitesmith.lm.weights import read_weights
 from suitesmith.progress import say, track
+from suitesmith.records.example import Example
 from suitesmith.runner import Runner
 from suitesmith.sandbox import Sandbox
 
 
-def fit_rounds(functions: Sequence[Target], setup: Setup) -> list[Fitted]:
+class BestCalls(Method):
+    writes = ("calls",)
+    online = True
+
+    def targets(self, rows: Sequence[Example], given: Preparation) -> list[list[Target]]:
+        return [[target_for(row, weight=row.weight)] for row in rows]
+
+    def fit(self, targets: Sequence[Target], setup: Setup) -> list[Fitted]:
+        return _fit_rounds(targets, setup)
+
+    def encode(self, target: Target, request: Request, tokens: Tokens) -> Row:
+        start = request.prefill.removesuffix(str(target.function))
+        calls = [tokens.example(request, start + call) for call in target.calls]
+        return Row(target, request, calls, [target.weight * c for c in target.calls.values()])
+
+
+def _fit_rounds(functions: Sequence[Target], setup: Setup) -> list[Fitted]:
     rounds = min(setup.training.rounds, len(functions))
     checkpoints = math.ceil(setup.training.checkpoints / rounds)
     setup = setup._replace(training=replace(setup.training, checkpoints=checkpoints))

@@ -1,7 +1,13 @@
-"""Suites that derive each expected value, in comments taken from a real execution."""
+"""The method `trace`: train on suites whose comments derive each value from a real execution."""
 
 import ast
+from collections.abc import Sequence
 
+from msgspec.structs import replace
+
+from suitesmith.lm.training.methods.base import Method, Preparation
+from suitesmith.lm.training.records import Target, target_for
+from suitesmith.progress import track
 from suitesmith.records.example import Example
 from suitesmith.runner import Runner
 
@@ -9,6 +15,20 @@ MAX_SITES = 4
 _ENDS = 3
 """A long trace keeps this many lines from each end."""
 _WIDTH = 100
+
+
+class Trace(Method):
+    needs_tests = True
+    why_dropped = "no_trace"
+
+    def targets(self, rows: Sequence[Example], given: Preparation) -> list[list[Target]]:
+        traced = track(given.each(add_traces, rows), "tracing", total=len(rows))
+        return [
+            [target_for(row, given.prompt.target(replace(row, tests=suite)), weight=row.weight)]
+            if suite
+            else []
+            for row, suite in zip(rows, traced, strict=True)
+        ]
 
 
 def add_traces(runner: Runner, example: Example) -> str | None:

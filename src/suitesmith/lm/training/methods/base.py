@@ -1,0 +1,112 @@
+"""What a training method says: what it needs, its targets, and how it is fitted."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from suitesmith.cache import content_key
+from suitesmith.dependencies import code_key
+from suitesmith.errors import InputError
+from suitesmith.lm.backends.settings import Backend
+from suitesmith.lm.chat import Decoding, Request
+from suitesmith.lm.prompts import Prompt
+from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.training.fitting import Fitted, Setup, fit
+from suitesmith.lm.training.import_paths import is_ours, own_code_key, source_of
+from suitesmith.lm.training.job import Job, Row
+from suitesmith.lm.training.records import Target, target_for
+from suitesmith.lm.training.settings import Sampling
+from suitesmith.lm.weights import Weights
+from suitesmith.records.example import Example
+
+if TYPE_CHECKING:
+    from suitesmith.runner import Each  # untracked: only a type
+
+
+class Preparation(NamedTuple):
+    """What a method may use to make its targets."""
+
+    weights: Weights
+    prompt: Prompt
+    backend: Backend
+    decoding: Decoding
+    sampling: Sampling
+    each: "Each"
+    """`each(job, items)` gives `job(runner, item)` for each item, with a sandboxed runner."""
+    max_tokens: int
+    reasoning: bool
+
+
+class Method:
+    """As it stands, supervised training on each row's tests. Subclasses override what differs."""
+
+    needs_tests: ClassVar[bool] = False
+    """Rows without tests are passed over."""
+    executes: ClassVar[bool] = True
+    """It runs code, so its rows must be Python, with their environments built."""
+    writes: ClassVar[tuple[str, ...]] = ("suites",)
+    """The prompts that it can train with: those for whole `suites`, for `calls`, or both."""
+    pairs: ClassVar[bool] = False
+    """Each target has a `rejected` reply, and the loss is DPO's."""
+    online: ClassVar[bool] = False
+    """It samples and executes as it trains, so training depends on the harness and `decoding`."""
+    takes_reward: ClassVar[bool] = False
+    why_dropped: ClassVar[str] = "no_target"
+    """The funnel's name for the rows that gave no target."""
+    why_unchanged: ClassVar[str] = "no gradient"
+    """The likely cause when training leaves the adapter as it began."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def targets(self, rows: Sequence[Example], given: Preparation) -> list[list[Target]]:
+        """For each row, the targets to train on. A row with none is counted as dropped."""
+        replies = (given.prompt.target(row, reasoning=given.reasoning) for row in rows)
+        pairs = zip(rows, replies, strict=True)
+        return [[target_for(row, reply, weight=row.weight)] for row, reply in pairs]
+
+    def fit(self, targets: Sequence[Target], setup: Setup) -> list[Fitted]:
+        """Train. Several runs, each continuing the one before, are published as one."""
+        return [fit(targets, setup)]
+
+    def encode(self, target: Target, request: Request, tokens: Tokens) -> Row:
+        """A target as the tokens that the trainer reads."""
+        if not target.reply or (target.rejected is None) == self.pairs:
+            raise InputError(f"the target {target.id} was not prepared for `{self.name}`")
+        rejected = None if target.rejected is None else tokens.example(request, target.rejected)
+        reply = tokens.example(request, target.reply)
+        return Row(target, request, [reply], [target.weight], rejected)
+
+    def trainer(self, job: Job, model: Any, tokens: Tokens) -> AbstractContextManager[Any]:
+        """A TRL trainer for `model`, which has its LoRA layers. mlx cannot run an override."""
+        from suitesmith.lm.training.trainers.offline import dpo_trainer, sft_trainer
+
+        return nullcontext((dpo_trainer if self.pairs else sft_trainer)(job, model, tokens))
+
+    @property
+    def has_own_trainer(self) -> bool:
+        return type(self).trainer is not Method.trainer
+
+    def check_prompt(self, prompt: Prompt) -> None:
+        if prompt.calls is None and "suites" not in self.writes:
+            raise InputError(
+                f"method `{self.name}` needs a calls-only prompt; set `prompt` to `calls`"
+            )
+        if prompt.calls and "calls" not in self.writes:
+            raise InputError(
+                f"method `{self.name}` trains on whole suites, and `prompt` is calls-only; "
+                "set `prompt` to another, such as `zero`"
+            )
+
+    def code_key(self, reward: str | None, *, with_imports: bool) -> str:
+        """A hash of the method's modules, and of all the user's own code for it and `reward`.
+
+        `with_imports` adds the library code that our modules use, such as the harness.
+        """
+        modules = [kind.__module__ for kind in type(self).__mro__ if issubclass(kind, Method)]
+        modules += [reward.partition(":")[0]] if reward else []
+        ours = [module for module in modules if is_ours(module)]
+        return content_key(
+            code_key(*ours) if with_imports else [source_of(m).read_bytes() for m in ours],
+            [own_code_key(module) for module in modules if not is_ours(module)],
+        )

@@ -1,0 +1,105 @@
+"""The method `grpo`: reinforcement learning on suites or calls that are sampled as it trains.
+
+A suite is rewarded with its mutation score, and a call with its part of its group's score.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from numbers import Real
+from typing import Any
+
+import msgspec
+
+from suitesmith.errors import InputError
+from suitesmith.lm.calls import call_in
+from suitesmith.lm.chat import Request
+from suitesmith.lm.kills import credits, kills_by_call
+from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.training.import_paths import load
+from suitesmith.lm.training.job import Job, Row
+from suitesmith.lm.training.judge import training_mutants
+from suitesmith.lm.training.methods.base import Method, Preparation
+from suitesmith.lm.training.records import Target, target_for
+from suitesmith.lm.training.reward import MutationReward
+from suitesmith.records.example import Example
+from suitesmith.runner import Runner
+from suitesmith.sandbox import Sandbox
+
+GroupReward = Callable[[Row, Sequence[str]], list[float]]
+"""Gives the rewards of all the samples for one row."""
+
+
+class Grpo(Method):
+    writes = ("suites", "calls")
+    online = True
+    takes_reward = True
+    why_unchanged = "no function's samples ever differed in reward"
+
+    def targets(self, rows: Sequence[Example], given: Preparation) -> list[list[Target]]:
+        return [[target_for(row, weight=row.weight)] for row in rows]
+
+    def encode(self, target: Target, request: Request, tokens: Tokens) -> Row:
+        return Row(target, request, [tokens.example(request, request.prefill)], [1.0])
+
+    @contextmanager
+    def trainer(self, job: Job, model: Any, tokens: Tokens) -> Iterator[Any]:
+        from suitesmith.lm.training.trainers.grpo import grpo_trainer
+
+        with _mutation_reward(job) as reward:
+            if job.training.reward:
+                reward = _own_reward(job.training.reward, reward)
+            yield grpo_trainer(job, model, tokens, reward)
+
+
+def _own_reward(import_path: str, mutation_reward: GroupReward) -> GroupReward:
+    """Call a user's function as TRL would, with our reward as one more column."""
+    function = load(import_path)
+
+    def reward(row: Row, replies: Sequence[str]) -> list[float]:
+        count = len(replies)
+        given = function(
+            prompts=[row.request.text] * count,
+            completions=list(replies),
+            source=[row.target.source] * count,
+            function=[row.target.function] * count,
+            mutation_score=mutation_reward(row, replies),
+        )
+        values = list(given) if isinstance(given, Iterable) else []
+        if len(values) != count or not all(
+            isinstance(v, Real) and math.isfinite(v) for v in values
+        ):
+            raise InputError(
+                f"the reward `{import_path}` must give a finite number for each of its {count} "
+                f"completions, and gave {given!r:.200}"
+            )
+        return [float(value) for value in values]
+
+    return reward
+
+
+@contextmanager
+def _mutation_reward(job: Job) -> Iterator[GroupReward]:
+    sampling, sandbox = job.training.sampling, msgspec.convert(job.sandbox, Sandbox)
+
+    def by_call(row: Row, replies: Sequence[str]) -> list[float]:
+        calls = [call_in(reply, row.request, row.target) for reply in replies]
+        mutants = training_mutants(row.target, sampling.mutants)
+        kills = kills_by_call(
+            runner, row.target, [*filter(None, calls)][: sampling.max_calls], mutants
+        )
+        # Scaled so that the mean, which is what TRL logs, is the score of the calls together.
+        return [credit * len(calls) for credit in credits(calls, kills, len(mutants))]
+
+    if job.rows[0].request.one_call:
+        with Runner(sandbox) as runner:
+            yield by_call
+    else:
+        with MutationReward(
+            level=sampling.level,
+            mutants=sampling.mutants,
+            max_calls=sampling.max_calls,
+            right_values=sampling.right_values,
+            sandbox=sandbox,
+        ) as score:
+            yield lambda row, replies: [score.score(row.target, reply) for reply in replies]
