@@ -12,6 +12,7 @@ stages:
       - ${lib}/analysis
       - ${lib}/api.py
       - ${lib}/cache.py
+      - ${lib}/check
       - ${lib}/cli
       - ${lib}/corpus
       - ${lib}/dependencies.py

@@ -39,7 +39,7 @@ def release(request, tmp_path_factory):
     archive = subprocess.run(["git", "archive", request.param], cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip(f"this checkout's history lacks the release, commit {request.param}")
-    folder = tmp_path_factory.mktemp("release")
+    folder = tmp_path_factory.mktemp(request.param)
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
     return folder
@@ -127,7 +127,12 @@ def test_an_outdated_workspace_says_so_however_it_is_run(old):
     assert "Traceback" not in output
 
 
-def test_edits_are_named_and_none_is_lost(old):
+def test_edits_are_named_and_none_is_lost(old, release):
+    def composed(*overrides):
+        """In a new process, since Hydra loads a workspace's plugin only once."""
+        code = "import sys, suitesmith.pipeline.params as p; print(p.compose(sys.argv[1:]))"
+        return to_settings(params.parse(old.run(sys.executable, "-c", code, *overrides)))
+
     def append(name, text):
         (old / name).write_text((old / name).read_text() + text)
         return (old / name).read_text()
@@ -142,15 +147,17 @@ def test_edits_are_named_and_none_is_lost(old):
     windows = (old / "stages/score.py").read_bytes().replace(b"\n", b"\r\n")
     (old / "stages/score.py").write_bytes(windows)
     old.pipeline("--compose", "train.lora.rank=4", "arms.zero.prompt=few")
-    composed = to_settings(params.parse(params.compose(root=old.root)))
+    before = composed()
     old.env["PYTHONPATH"] = str(LIBRARY.parent)  # A new environment, so `lib` leads elsewhere.
 
     said = old.run(*SUITESMITH, "init", "--upgrade", ".")
 
-    assert "stages/mutate.py -> edited-1/stages/mutate.py" in said
+    # The script has not changed since the latest release, so there the edit stands.
+    kept = "stages/mutate.py" if release.name.startswith(LATEST) else "edited-1/stages/mutate.py"
+    assert kept in said
     assert all(name in said for name in ("dvc.yaml", "conf/prompts/zero.toml", ".dvc/config"))
     assert "score.py" not in said
-    assert (old / "edited-1/stages/mutate.py").read_text() == stage
+    assert (old / kept).read_text() == stage
     assert (old / "conf/prompts/zero.toml").read_text() == prompt
     assert "# My note." in (old / "conf/config.yaml").read_text()
     assert (old / "stages/own.py").exists()
@@ -158,9 +165,9 @@ def test_edits_are_named_and_none_is_lost(old):
     assert (old / "lib").resolve() == LIBRARY.resolve()
     assert {"mine", "hash_code"} <= set(old.dvc("stage", "list", "--name-only").split())
     assert (settings_of(old).train.lora.rank, settings_of(old).arms["zero"].prompt) == (4, "few")
-    assert to_settings(params.parse(params.compose(root=old.root))) == composed
-    own = params.parse(params.compose(["+adapters.lora.prompt=few"], root=old.root))
-    assert own["inputs"]["prompts"] == "conf/prompts/few.toml"
+    assert composed() == before
+    own = composed("+adapters.lora.prompt=few", "backend.retries=9", "pool.imports=[numpy]")
+    assert own.inputs.prompts == "conf/prompts/few.toml"
     assert "up to date" in old.run(*SUITESMITH, "init", "--upgrade", ".")
 
 

@@ -99,6 +99,8 @@ def new_settings(ours: Params, stored: Params) -> dict[tuple[str, ...], Any]:
 def add_settings(tree: Params, settings: dict[tuple[str, ...], Any]) -> None:
     for (*parents, key), value in settings.items():
         node: Any = tree
+        if parents:  # conf/config.yaml may leave a whole section to a group, as it did `pool`.
+            tree.setdefault(parents[0], {})
         for parent in parents:
             node = node.get(parent) if isinstance(node, dict) else None
         if isinstance(node, dict):
