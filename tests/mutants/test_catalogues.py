@@ -163,6 +163,7 @@ def test_every_mutant_of_real_code_compiles_with_its_loops_bounded():
         "match v:\n  case {1: a, 2: _, -1: -3}: pass\n",
         "def f(v):\n  match v:\n    case [a]: pass\n    case _: pass\n  def g():\n    nonlocal a\n",
         "def f():\n  b = (a := 1)\n  def g():\n    nonlocal a\n",
+        "def f():\n  a = 0\n  import b.c\n  def g():\n    nonlocal a, b\n",
         "f(*a, **b)\nx = f'''{a['k']} {\"q\"}'''\n",
     ],
 )

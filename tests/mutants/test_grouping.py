@@ -36,11 +36,21 @@ def test_each_statement_is_a_group_with_its_function_and_header():
     ]
 
 
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_line_endings_make_no_difference(newline):
+    def outline(source):
+        groups = group_by_statement(source, mutate(source, "default"))
+        return [(g.line, g.last_line, [m.id for m in g.mutants]) for g in groups]
+
+    assert outline(SOURCE.replace("\n", newline)) == outline(SOURCE)
+
+
 def test_logic_comes_before_wording_and_nothing_is_hidden():
     mutants = mutate(SOURCE, "default")
     groups = group_by_statement(SOURCE, mutants)
     by_start = {group.statement[:5]: group for group in groups}
     assert by_start["raise"].rank < by_start["@clic"].rank < by_start["print"].rank
+    assert by_start["@clic"].mutants[-2].id.endswith("kw0_drop")
     assert by_start["@clic"].mutants[-1].replacement == '"XXEverything.XX"'
     assert sum(len(group.mutants) for group in groups) == len(mutants)
 

@@ -131,9 +131,9 @@ def apply_operators(
     tree: ast.Module, text: Text, catalogue: Sequence[Operator], *, skip_noise: bool
 ) -> Iterator[tuple[Mutant, bool]]:
     """Each mutant, and whether it might not compile. Docstrings are never mutated."""
-    has_nonlocal = "nonlocal" in text.source
     is_masked = cache(lambda: readable(text.source) != text.source)
     parents = _mutable_nodes(tree, noise.inert if skip_noise else noise.docstring)
+    nonlocal_names = {n for node in parents if isinstance(node, ast.Nonlocal) for n in node.names}
     # Each edit with the node whose position goes into its id.
     edits: list[tuple[Any, Edit]] = [
         (outermost_fstring(node, parents) or node, edit)
@@ -152,7 +152,7 @@ def apply_operators(
             raise InputError(f"line {anchor.lineno}: the expression is nested too deeply") from None
         if holds_a_mask(span.text) and is_masked():
             continue
-        needs_check = may_not_compile(edit, parents, has_nonlocal=has_nonlocal) or (
+        needs_check = may_not_compile(edit, parents, nonlocal_names) or (
             isinstance(anchor, ast.JoinedStr) and not compiles(f"async def f(): ({span.text})")
         )
         place = f"{anchor.lineno}:{anchor.col_offset}-{anchor.end_lineno}:{anchor.end_col_offset}"

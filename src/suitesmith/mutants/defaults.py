@@ -10,8 +10,8 @@ import inspect
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from suitesmith.mutants.edits import dotted_name
-from suitesmith.mutants.text import Text, parse
+from suitesmith.mutants.edits import dotted_name, names_bound_by
+from suitesmith.mutants.text import Text, code_start, parse
 from suitesmith.records.mutant import Mutant
 
 _STANDARD_MODULES = {
@@ -36,20 +36,15 @@ def equivalent_mutants(source: str, mutants: Iterable[Mutant]) -> dict[str, str]
             for keyword in callees.needless_keywords(call):
                 reason = f"`{ast.unparse(keyword)}` is the default of `{dotted_name(call.func)}`"
                 reasons[text.start(keyword)] = reason
-    found = {}
-    for mutant in drops:
-        # A last keyword is dropped with the comma before it.
-        start = mutant.end - len(source[mutant.start : mutant.end].lstrip(", "))
-        if start in reasons:
-            found[mutant.id] = reasons[start]
-    return found
+    starts = {mutant.id: code_start(mutant, source) for mutant in drops}
+    return {name: reasons[start] for name, start in starts.items() if start in reasons}
 
 
 class _Callees:
     """Resolves the names that can mean only one thing anywhere in a module."""
 
     def __init__(self, tree: ast.Module) -> None:
-        self._bindings = Counter(name for node in ast.walk(tree) for name in _bound_by(node))
+        self._bindings = Counter(name for node in ast.walk(tree) for name in names_bound_by(node))
         self._definitions: dict[str, ast.stmt] = {}
         self._imports: dict[str, str] = {}
         for node in tree.body:
@@ -86,20 +81,6 @@ class _Callees:
         if root in self._imports:
             return _standard_defaults(self._imports[root] + dot + rest)
         return {} if self._bindings[root] else _standard_defaults(f"builtins.{callee}")
-
-
-def _bound_by(node: ast.AST) -> Iterator[str]:
-    match node:
-        case ast.Name(name, ast.Store() | ast.Del()) | ast.arg(name):
-            yield name
-        case ast.Attribute(ctx=ast.Store()):
-            yield dotted_name(node)
-        case ast.alias(name, alias):
-            yield alias or name.partition(".")[0]
-        case ast.MatchMapping(rest=str(name)):
-            yield name
-        case _ if isinstance(defined := getattr(node, "name", None), str):
-            yield defined
 
 
 def _written_defaults(definition: ast.stmt) -> dict[str, object]:

@@ -58,3 +58,18 @@ def dotted_name(node: ast.AST) -> str:
 def last_name(node: ast.AST) -> str:
     """`cache` for each of `cache`, `functools.cache` and `functools.cache()`."""
     return dotted_name(node.func if isinstance(node, ast.Call) else node).rpartition(".")[2]
+
+
+def names_bound_by(node: ast.AST) -> Iterator[str]:
+    """What `node` itself assigns, deletes, imports or defines. An attribute has its dotted name."""
+    match node:
+        case ast.Name(name, ast.Store() | ast.Del()) | ast.arg(name):
+            yield name
+        case ast.Attribute(ctx=ast.Store()):
+            yield dotted_name(node)
+        case ast.alias(name, alias):
+            yield alias or name.partition(".")[0]
+        case ast.MatchMapping(rest=str(name)):
+            yield name
+        case _ if isinstance(defined := getattr(node, "name", None), str):
+            yield defined

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from suitesmith.mutants.ranking import weight_of
-from suitesmith.mutants.text import Text, parse
+from suitesmith.mutants.ranking import weigh
+from suitesmith.mutants.text import Text, code_start, parse
 from suitesmith.records.mutant import Mutant
 
 BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
@@ -47,18 +47,18 @@ def group_by_statement(source: str, mutants: Iterable[Mutant]) -> list[Group]:
     """
     text = Text(source)
     statements = locate_statements(source)
-    weighed: defaultdict[Located, list[tuple[float, Mutant]]] = defaultdict(list)
+    members: defaultdict[int, list[Mutant]] = defaultdict(list)
     for mutant in mutants:
-        statement = statements[statement_index(statements, source, mutant)]
-        weighed[statement].append((weight_of(mutant, statement.node, text), mutant))
+        members[statement_index(statements, source, mutant)].append(mutant)
     groups = []
-    for statement, members in sorted(weighed.items(), key=lambda item: item[0].start):
-        members.sort(key=lambda member: (-member[0], member[1].start))
-        line, last_line = text.line_at(statement.start), text.line_at(statement.end)
-        indent = " " * (statement.start - text.line_start(line))
-        shown = textwrap.dedent(indent + source[statement.start : statement.end]).lstrip()
-        ordered = tuple(mutant for _, mutant in members)
-        groups.append(Group(statement.function, line, last_line, shown, ordered, members[0][0], 0))
+    for index in sorted(members):
+        start, end, function, node = statements[index]
+        weights = weigh(members[index], node, text)
+        ordered = tuple(sorted(members[index], key=lambda m: (-weights[m], m.start)))
+        line, last_line = text.line_at(start), text.line_at(end)
+        indent = " " * (start - text.line_start(line))
+        shown = textwrap.dedent(indent + source[start:end]).lstrip()
+        groups.append(Group(function, line, last_line, shown, ordered, weights[ordered[0]], 0))
     groups.sort(key=lambda group: -group.weight)
     return [group._replace(rank=rank) for rank, group in enumerate(groups, 1)]
 
@@ -70,8 +70,7 @@ def locate_statements(source: str) -> list[Located]:
 
 def statement_index(statements: Sequence[Located], source: str, mutant: Mutant) -> int:
     """Which of the located `statements` holds `mutant`."""
-    # A dropped `case` starts with its indentation.
-    start = mutant.end - len(source[mutant.start : mutant.end].lstrip())
+    start = code_start(mutant, source)
     return max(bisect_right(statements, start, key=lambda found: found.start) - 1, 0)
 
 

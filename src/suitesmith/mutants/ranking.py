@@ -5,9 +5,10 @@ The weights only order what is shown. `benchmarks/survivor_groups.py` checks the
 
 import ast
 import re
+from collections.abc import Iterable
 
 from suitesmith.mutants.edits import last_name
-from suitesmith.mutants.text import Text
+from suitesmith.mutants.text import Text, code_start
 from suitesmith.records.mutant import Mutant
 
 _BY_CATEGORY = {
@@ -17,34 +18,42 @@ _BY_CATEGORY = {
     **dict.fromkeys(("keyword", "boundary"), 0.4),
     "string": 0.3,
 }
-_OTHER, _DECLARATION, _WORDING = 0.5, 0.5, 0.1
+_UNKNOWN_CATEGORY, _PRINTING, _WORDING = 0.5, 0.2, 0.1
+_DECORATOR_FACTOR = 0.5
 
 _PROSE_KEYWORD = re.compile(r"help|desc(ription)?|doc|epilog|metavar|title|summary|stacklevel")
 _OUTPUT_CALL = re.compile(r"p?print|s?echo|_*log\w*|debug|info|warn(ing)?")
 
 
-def weight_of(mutant: Mutant, statement: ast.AST, text: Text) -> float:
-    """From 0 to 1. `statement` holds `mutant`, and is an expression if it is a decorator."""
-    for node in _around(mutant, statement, text):
-        match node:
+def weigh(mutants: Iterable[Mutant], statement: ast.AST, text: Text) -> dict[Mutant, float]:
+    """A weight from 0 to 1 for each mutant of `statement`, which may be a decorator."""
+    minor = _minor_parts(statement, text)
+    factor = _DECORATOR_FACTOR if isinstance(statement, ast.expr) else 1.0
+    weights = {}
+    for mutant in mutants:
+        start = code_start(mutant, text.source)
+        if start not in minor:
+            weights[mutant] = factor * _BY_CATEGORY.get(mutant.category, _UNKNOWN_CATEGORY)
+        else:
+            weights[mutant] = _WORDING if mutant.category == "string" else minor[start]
+    return weights
+
+
+def _minor_parts(statement: ast.AST, text: Text) -> dict[int, float]:
+    """A weight for each offset that lies in help text, in printing, or in the `del` of a name."""
+    found: dict[int, float] = {}
+    waiting = [statement]
+    while waiting:
+        match node := waiting.pop():
             case ast.keyword(str(name)) if _PROSE_KEYWORD.fullmatch(name):
-                return _WORDING
-            case ast.Call() if _OUTPUT_CALL.fullmatch(last_name(node)):
-                return _WORDING if mutant.category == "string" else 2 * _WORDING
+                weight = _WORDING
             case ast.Delete([ast.Name(), *_]):
-                return _WORDING
-    weight = _BY_CATEGORY.get(mutant.category, _OTHER)
-    return weight * _DECLARATION if isinstance(statement, ast.expr) else weight
-
-
-def _around(mutant: Mutant, statement: ast.AST, text: Text) -> list[ast.AST]:
-    """`statement`, and those of its parts that the mutant starts in, outermost first."""
-    found = [statement]
-    for node in found:
-        found += [
-            child
-            for child in ast.iter_child_nodes(node)
-            if isinstance(child, ast.expr | ast.keyword)
-            and text.start(child) <= mutant.start < text.end(child)
-        ]
+                weight = _WORDING
+            case ast.Call() if _OUTPUT_CALL.fullmatch(last_name(node)):
+                weight = _PRINTING
+            case _:
+                parts = ast.iter_child_nodes(node)
+                waiting += [part for part in parts if isinstance(part, ast.expr | ast.keyword)]
+                continue
+        found |= dict.fromkeys(range(text.start(node), text.end(node)), weight)
     return found

@@ -11,6 +11,7 @@ from typing import Any
 
 from suitesmith.errors import InputError
 from suitesmith.mutants.newer_syntax import colon_after, masked
+from suitesmith.records.mutant import Mutant
 
 _CASE = re.compile(r"[ \t\f]*(case)\b")
 
@@ -100,6 +101,11 @@ class Text:
     def header_end(self, start: int) -> int:
         """The end of the colon of the compound statement that starts at `start`."""
         return colon_after(self.source, start) + 1
+
+
+def code_start(mutant: Mutant, source: str) -> int:
+    """Where the changed code starts, past a dropped keyword's comma or a dropped case's indent."""
+    return mutant.end - len(source[mutant.start : mutant.end].lstrip(", \t\f"))
 
 
 def shared_start(first: str, second: str) -> int:

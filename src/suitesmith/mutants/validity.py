@@ -2,10 +2,11 @@
 
 import ast
 from bisect import bisect_right
+from collections.abc import Set
 from functools import cache
 
 from suitesmith.errors import InputError
-from suitesmith.mutants.edits import Edit, Parents
+from suitesmith.mutants.edits import Edit, Parents, names_bound_by
 from suitesmith.mutants.text import Text, compile_quietly, parse
 from suitesmith.records.mutant import Mutant
 
@@ -47,12 +48,12 @@ def compiles(source: str) -> bool:
     return True
 
 
-def may_not_compile(edit: Edit, parents: Parents, *, has_nonlocal: bool) -> bool:
+def may_not_compile(edit: Edit, parents: Parents, nonlocal_names: Set[str]) -> bool:
     """Whether `edit` could repeat a key in a pattern, or drop a name that a `nonlocal` needs."""
     holder = parents[edit.old]
     while isinstance(holder, ast.expr):
         holder = parents[holder]
-    binders = ast.match_case | ast.alias | ast.Store | ast.Del
-    return isinstance(holder, ast.MatchMapping) or (
-        has_nonlocal and any(isinstance(node, binders) for node in ast.walk(edit.old))
-    )
+    if isinstance(holder, ast.MatchMapping):
+        return True
+    bound = (name for node in ast.walk(edit.old) for name in names_bound_by(node))
+    return bool(nonlocal_names) and not nonlocal_names.isdisjoint(bound)
