@@ -10,19 +10,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from suitesmith.guest import budget
-from suitesmith.guest.search.cases import Builder, replaced, walk
-from suitesmith.guest.search.classes import Classes
-from suitesmith.guest.search.guessing import guess
-from suitesmith.guest.search.inputs import Inputs
-from suitesmith.guest.search.kinds import kind_of, patterns
-from suitesmith.guest.search.project import Project
-from suitesmith.guest.search.reading import ProjectFacts
-from suitesmith.guest.search.script import Script
-from suitesmith.guest.search.shapes import Shape
-from suitesmith.guest.search.spans import Spans
-from suitesmith.guest.search.testables import Catalogue
-from suitesmith.guest.search.tracing import Tracer
-from suitesmith.guest.search.variants import Mutant, Variants
+from suitesmith.guest.search.explore.inputs import Inputs
+from suitesmith.guest.search.generators import kind_of, patterns
+from suitesmith.guest.search.infer.classes import Classes
+from suitesmith.guest.search.infer.guessing import guess
+from suitesmith.guest.search.infer.reading import ProjectFacts
+from suitesmith.guest.search.infer.testables import Catalogue
+from suitesmith.guest.search.model.cases import Builder, replaced, walk
+from suitesmith.guest.search.model.project import Project
+from suitesmith.guest.search.model.shapes import Shape
+from suitesmith.guest.search.model.spans import Spans
+from suitesmith.guest.search.run.script import Script
+from suitesmith.guest.search.run.tracing import Tracer
+from suitesmith.guest.search.run.variants import Mutant, Variants
 from suitesmith.mutants import mutate
 
 atoms = st.none() | st.booleans() | st.integers() | st.text() | st.binary()
@@ -48,7 +48,9 @@ def parameter_of(text):
 
 @given(data)
 def test_an_argument_is_written_as_it_is_built(value):
-    assert eval(Script(str, "/nowhere", []).source(value)) == Builder({}).build(value) == value
+    assert (
+        eval(Script(str, "/nowhere", None, []).source(value)) == Builder({}).build(value) == value
+    )
 
 
 @given(data)

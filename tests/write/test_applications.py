@@ -361,14 +361,14 @@ def test_the_files_pass_with_the_existing_tests_on_another_machine(root, values,
     assert "RATE" not in around.suite  # The project's own fixture sets it.
 
 
-def test_builders_closures_proxies_and_archives_are_reached(runner, root):
+def test_builders_closures_and_proxies_are_reached_and_an_archive_is_asked_for(runner, root):
     written = written_for(runner, root, "fluent")
-    assert (written.faults, written.coverage.branches) == ({}, 1)
-    assert [*written.skipped] in ([], ["folder_size"])
+    assert not written.faults
+    assert written.skipped.keys() - {"folder_size"} == {"first_member"}
+    assert "needs an example of `data`" in written.skipped["first_member"]
     for text in (
         "path = path.guard(",
         'monkeypatch.setattr("shop.fluent.request", ',
-        '@patch("shop.fluent.tarfile.open")',
     ):
         assert text in written.suite.replace("(\n        ", "(")
     assert not re.search(r"\b4096\b", written.suite)

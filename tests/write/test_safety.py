@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from suitesmith.cli import main
-from suitesmith.guest.search import supervising
+from suitesmith.guest.search.run import supervising
 from suitesmith.search import finding
 from suitesmith.search.reports import Report
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from suitesmith.guest.search.cases import INSIDE, SUBJECT
+from suitesmith.guest.search.model.cases import INSIDE, SUBJECT
 from suitesmith.search.reports import Found, Step
 
 HOLE = "\0{}\0"

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
-from suitesmith.guest.search.labels import DOCUMENTED, LARGER, TYPICAL
+from suitesmith.guest.search.choose.labels import DOCUMENTED, LARGER, TYPICAL
 from suitesmith.search.bodies import (
     HOLE,
     OPERATOR,
@@ -52,7 +52,16 @@ def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Te
     bound |= {
         line.split()[1].partition(".")[0] for c in checks for line in c.imports if line[0] == "i"
     }
-    bound |= {*_MODULES, *_FIXTURES, "collect", "enter", "stopped_at", "record_calls"}
+    bound |= {
+        *_MODULES,
+        *_FIXTURES,
+        "collect",
+        "enter",
+        "stopped_at",
+        "record_calls",
+        "filled",
+        "stream_of",
+    }
     used = set(taken)
     tests = []
     for report in reports:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from suitesmith.guest.search.cases import INSIDE
-from suitesmith.guest.search.kinds.wording import KNOWN
-from suitesmith.guest.search.labels import DOCUMENTED, TYPICAL
+from suitesmith.guest.search.choose.labels import DOCUMENTED, TYPICAL
+from suitesmith.guest.search.generators.wording import KNOWN
+from suitesmith.guest.search.model.cases import INSIDE
 from suitesmith.search.bodies import snake_case
 from suitesmith.search.reports import Found, Report, Step
 
@@ -100,11 +100,12 @@ def _circumstances(cases: Sequence[Found], others: Sequence[Found], method: str)
 
 
 def _options(cases: Sequence[Found]) -> str:
-    """The optional arguments that the cases pass, as in `with_limit_without_colour`."""
+    """The optional arguments that matter in the cases, as in `with_limit_without_colour`."""
     given: dict[str, set[str]] = {}
-    for step in (step for case in cases for step in case.steps):
-        for name, _, text in (argument for argument in step.arguments if argument[1]):
-            given.setdefault(snake_case(name), set()).add(text)
+    for case in cases:
+        for name, by_keyword, text in (each for step in case.steps for each in step.arguments):
+            if by_keyword and name not in case.idle_options:
+                given.setdefault(snake_case(name), set()).add(text)
     off = [name for name, texts in given.items() if texts <= {"False", "None"}]
     on = [name for name in given if name not in off]
     if len(given) > 3:

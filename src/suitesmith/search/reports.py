@@ -47,6 +47,8 @@ class Found(Struct, frozen=True):
     """The names of its stand-ins."""
     tags: tuple[str, ...] = ()
     """What is special in its surroundings."""
+    idle_options: tuple[str, ...] = ()
+    """The optional arguments without which it would pass as well."""
     goals: frozenset[int] = frozenset()
     """The search's numbers for the branches that it takes and the mutants that it kills."""
     essential: bool = True

@@ -8,7 +8,7 @@ from suitesmith.search.layout import checks_named
 from suitesmith.search.reports import Report
 from suitesmith.search.trying import SuiteRunner
 
-_PLUGIN = "suitesmith.guest.search.importing"
+_PLUGIN = "suitesmith.guest.search.run.importing"
 _VALUES = ("1", "true", "xterm-256color")
 
 

@@ -9,6 +9,7 @@ from suitesmith.records.task import Task
 from suitesmith.write.suite import Written
 
 _WIDTH = 100
+_EXAMPLES = "One real call, in a test or in the docstring, is enough to go on from."
 _MOST_DIFFS = 20
 """`suitesmith score` lists them all."""
 
@@ -32,7 +33,8 @@ def summarise(task: Task, written: Written, changes: Sequence[Change] = ()) -> I
             if change.kind == "filled"
         ],
         "Note": list(written.notes),
-        "Skipped": [f"{name}: {reason}" for name, reason in written.skipped.items()],
+        "Skipped": [f"{name}: {reason}" for name, reason in written.skipped.items()]
+        + [_EXAMPLES] * any("needs an example" in reason for reason in written.skipped.values()),
         "Not covered": [f"{task.path}: lines {_ranges(sorted(missed))}"] * bool(missed),
         "Survived": diffs,
     }

@@ -7,23 +7,24 @@ import math
 import random
 
 from ..protocol import Batch
-from .classes import Classes
-from .executor import Executor
-from .givens import Surroundings
-from .givens.base import Stage
-from .givens.patches import watched_calls
+from .choose.slips import neighbours_in
 from .goals import Ownership
-from .guard import Guard, wall_clock
-from .importing import ImportWatch
-from .project import Project
-from .reading import ProjectFacts
-from .spans import Spans
-from .supervising import Supervision
-from .testables import Catalogue
-from .tracing import Tracer
-from .triggers import Triggers
-from .variants import Mutant, Variants
-from .waiting import stop_waits
+from .infer.classes import Classes
+from .infer.reading import ProjectFacts
+from .infer.testables import Catalogue
+from .model.project import Project
+from .model.spans import Spans
+from .run.executor import Executor
+from .run.givens import Surroundings
+from .run.givens.base import Stage
+from .run.givens.patches import watched_calls
+from .run.guard import Guard, wall_clock
+from .run.importing import ImportWatch
+from .run.supervising import Supervision
+from .run.tracing import Tracer
+from .run.triggers import Triggers
+from .run.variants import Mutant, Variants
+from .run.waiting import stop_waits
 
 _GRACE_SECONDS = 10.0
 
@@ -43,6 +44,8 @@ class Analysis:
         self.everything = catalogue.testables(None)
         self.testables = catalogue.testables(request.function)
         self.mutants = [Mutant(*mutant) for mutant in request.mutants]
+        if self.options.for_people and not self.options.kills_only:
+            self.mutants += neighbours_in(self.tree, spans)
         self.tracer = Tracer(source, watched_calls(module))
         self.ownership = Ownership(self.testables, self.mutants, self.tracer.sites, spans)
         self._variants = Variants(module, source, self.tree, spans)

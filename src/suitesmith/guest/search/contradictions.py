@@ -17,10 +17,10 @@ from ..doctests import (
     value_check,
 )
 from ..values.comparing import same
-from .cases import Namespace
-from .examples import docstring_examples, import_from
-from .givens import Surroundings
-from .testables import Definition, Testable
+from .infer.examples import docstring_examples, import_from
+from .infer.testables import Definition, Testable
+from .model.cases import Namespace
+from .run.givens import Surroundings
 
 _LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 _NOT_THE_CODES_FAULT = (NameError, ImportError)

@@ -3,10 +3,10 @@
 import ast
 from dataclasses import dataclass
 
-from .spans import Spans
-from .testables import Testable, reached_code
-from .tracing import EVENTS, Site
-from .variants import Mutant
+from .infer.testables import Testable, reached_code
+from .model.spans import Spans
+from .run.tracing import EVENTS, Site
+from .run.variants import Mutant
 
 
 @dataclass
@@ -40,14 +40,11 @@ class Ownership:
         def owner(offset: int) -> Testable | None:
             return next((each for start, end, each in places if start <= offset < end), None)
 
-        methods = (each for each in testables if each.is_public and not each.begins_cases)
-        used = {
-            node
-            for each in methods
-            for node in reached_code(each, each.catalogue.tree, construction=False)
-        }
-        self._helpers = {each for each in testables if "." in each.name and each.nodes[0] in used}
+        public = [each for each in testables if each.is_public]
+        methods = [each for each in public if not each.begins_cases]
+        self._helpers = {each for each in _used_by(methods, testables) if "." in each.name}
         """The methods that public ones use, which are therefore not for a constructor to test."""
+        self._behind_public = _used_by(public, testables).difference(public)
         self._mutants, self._spans = mutants, spans
         self._of_mutant = [owner(mutant.start) for mutant in mutants]
         self._of_site = [owner(spans.of(site.node)[0]) for site in sites]
@@ -57,13 +54,16 @@ class Ownership:
     ) -> tuple[list[Goals], int | None]:
         """The goals of up to `size` testables from number `start`, and the number that follows.
 
-        Each waits for those of an earlier turn. Private ones get tests only for dead code.
+        Each waits for those of an earlier turn. Private code is tested through its public callers,
+        if the module has any.
         """
         found: list[Goals] = []
         for at in range(start, len(self._testables)):
             testable = self._testables[at]
             if len(found) == size or (found and found[0].testable.turn < testable.turn):
                 return found, at
+            if testable in self._behind_public:
+                continue
             goals = self._goals(testable, self._testables[start:], achieved, kills_only)
             if self._may_kill(goals) if kills_only else testable.is_public or goals.statements:
                 found.append(goals)
@@ -110,3 +110,9 @@ class Ownership:
             ):
                 goals.features |= events - achieved
         return goals
+
+
+def _used_by(users: list[Testable], testables: list[Testable]) -> set[Testable]:
+    reached = (reached_code(each, each.catalogue.tree, construction=False) for each in users)
+    used = {node for nodes in reached for node in nodes}
+    return {each for each in testables if each.nodes[0] in used}

@@ -18,9 +18,9 @@ import pytest
 from .. import budget
 from ..protocol import Batch, Options
 from .analysis import Analysis
-from .examples import find_examples
-from .importing import ImportWatch
-from .supervising import run_all
+from .infer.examples import find_examples
+from .run.importing import ImportWatch
+from .run.supervising import run_all
 from .testable_search import TestableSearch
 
 _BATCH = 12

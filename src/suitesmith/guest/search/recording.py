@@ -20,7 +20,7 @@ from ..hazards.made_up import make_up_when_opened
 from ..values.annotations import parameters_of
 from ..values.forms.base import Unwritable
 from ..values.writing import literal
-from .cases import is_keyword_argument
+from .model.cases import is_keyword_argument
 
 _MOST_CALLS, _MOST_TRIES = 40, 400
 """Different calls of one function that are kept, and calls of it that are looked at."""

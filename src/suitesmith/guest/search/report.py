@@ -3,10 +3,10 @@
 from typing import Any
 
 from ..values.expectation import Expectation
-from .cases import OPENER, SURROUNDINGS
-from .executor import Execution, Executor
-from .scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Key
-from .script import Script
+from .model.cases import OPENER, SURROUNDINGS, Unfit
+from .run.executor import Execution, Executor
+from .run.scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Key
+from .run.script import Script
 
 _NAMED = {RUN: "run", MESSAGE: "message", RAISES: "raises", WARNS: "warns"}
 _STREAMS = {PRINTS: "out", COMPLAINS: "err"}
@@ -24,7 +24,8 @@ def describe(execution: Execution, needless: set[Key], executor: Executor) -> di
         for call, arguments in zip(execution.case[OPENER:], script.arguments, strict=True)
     ]
     wanted = {(at, mark) for at, mark, _ in execution.optional - needless}
-    module = executor.surroundings.stage.project.module.__name__
+    project = executor.surroundings.stage.project
+    module = project.module.__name__
     for key, found in scene.outcome.items():
         at, mark, view = key
         if (at, mark) not in wanted if key in scene.optional else key in needless:
@@ -46,6 +47,8 @@ def describe(execution: Execution, needless: set[Key], executor: Executor) -> di
         else:
             argument = None if mark == RESULT else mark
             steps[at - OPENER]["checks"].append((argument, view, found.operator, found.text))
+    if private := next(filter(project.is_private_import, sorted(script.imports)), None):
+        raise Unfit(f"its test would use a library's private name ({private.split()[-1]})")
     return {
         "steps": steps,
         "imports": sorted(script.imports),
@@ -61,6 +64,8 @@ def describe(execution: Execution, needless: set[Key], executor: Executor) -> di
 def _assertion(subject: str, expected: Expectation, script: Script) -> str:
     if subject.startswith("os.environ"):
         script.imports.add("import os")
+    if "json.loads(" in subject:
+        script.imports.add("import json")
     if subject.endswith(".called"):
         return f"{subject.removesuffix('.called')}.assert_not_called()"
     if subject.endswith((".exists()", ".is_dir()")):

@@ -5,30 +5,32 @@ import random
 from typing import Any
 
 from .analysis import Analysis
-from .breeding import Breeder
-from .cases import OPENER, walk
-from .choice import Choice
-from .choose import Chooser
+from .choose.choice import Choice
+from .choose.chooser import Chooser
+from .choose.exercising import exercise
+from .choose.labels import LARGER, labels
+from .choose.options import idle_options
+from .choose.simplifying import needless_checks
+from .choose.slips import is_algorithm, slips_in
 from .contradictions import Contradiction, find_contradictions
-from .examples import DOCSTRING, Calls, cases_in
-from .executor import Execution, Executor
-from .exercising import exercise
-from .explore import Explorer
+from .explore.breeding import Breeder
+from .explore.explorer import Explorer
+from .explore.inputs import Inputs
+from .explore.plainness import TIERS
+from .explore.starting import borrow_values, start_from, try_ordinary
 from .goals import Goals
-from .guard import FAULT, Unfit, wall_clock
-from .inputs import Inputs
-from .labels import LARGER, labels
-from .plainness import TIERS
-from .reading.facts import Function
+from .infer.examples import DOCSTRING, Calls, cases_in
+from .infer.reading.facts import Function
+from .infer.testables import Plan, Testable, reached_code
+from .infer.vocabulary import constants_in, failures_in
+from .model.cases import OPENER, Unfit, walk
+from .needs import explained, needed_example
 from .report import describe
-from .scene import RUN
-from .simplifying import needless_checks
-from .slips import is_algorithm, slips_in
-from .starting import borrow_values, start_from, try_ordinary
-from .supervising import Supervision
-from .testables import Plan, Testable, reached_code
-from .tracing import EVENTS, TRUE
-from .vocabulary import constants_in, failures_in
+from .run.executor import Execution, Executor
+from .run.guard import FAULT, wall_clock
+from .run.scene import RUN
+from .run.supervising import Supervision
+from .run.tracing import EVENTS, TRUE
 
 Example = tuple[Testable, Calls, str]
 
@@ -53,7 +55,7 @@ class TestableSearch:
     def run(self, examples: list[Example], supervision: Supervision, folder: str) -> dict[str, Any]:
         """The fields of a `search.reports.Report`. This takes over the process."""
         options, testable, goals, plan = self.options, self.testable, self.goals, self._plan()
-        if not plan.openers + plan.fallbacks or not (testable.begins_cases or plan.focus):
+        if not plan.openers or not (testable.begins_cases or plan.focus):
             return {"skipped": "no way to make an instance of its class"}
         rng = random.Random(f"{options.seed} {testable.name}")
         inputs = Inputs(rng, self.constants, failures_in(self.code, self.analysis.classes))
@@ -69,7 +71,9 @@ class TestableSearch:
         if is_empty or (options.kills_only and not goals.mutants):
             return report
         breeder = Breeder(plan, inputs, executor.surroundings)
-        explorer = Explorer(executor, breeder, goals.mutants, self._banned(wrong))
+        explorer = Explorer(
+            executor, breeder, goals.mutants, self._banned(wrong), for_people=options.for_people
+        )
         if options.budget:
             explorer.clock = wall_clock
         borrow_values(explorer, (calls for _, calls, _ in examples))
@@ -106,7 +110,7 @@ class TestableSearch:
         effort, seconds = self._allowance(breeder.plan)
         start = explorer.clock()
         explorer.deadline = start + seconds * 2 / 3
-        breeder.offered = around.offers(self.code, last_resort=False)
+        breeder.offered = around.offers(self.code)
         breeder.require(around.needs(self.code))
         start_from(explorer, examples)
         if effort:
@@ -118,11 +122,10 @@ class TestableSearch:
             for allowed in TIERS[:2]:
                 explorer.run(effort / 8, goals.statements, goals.own_mutants, plainest + allowed)
         explorer.run(effort, goals.statements, goals.own_mutants)
-        if not goals.statements <= explorer.archive.features and not breeder.plan.single:
+        is_done = goals.statements <= explorer.archive.features or breeder.plan.single
+        if not is_done and (settings := around.last_resorts(self.code)):
             explorer.deadline = start + seconds
-            _try_last_resorts(
-                explorer, goals, around.offers(self.code, last_resort=True), effort / 2
-            )
+            _try_last_resorts(explorer, goals, settings, effort / 2)
         tidying = seconds / 2 if self.options.budget else _SLOW_SECONDS
         explorer.deadline = explorer.clock() + tidying
         return effort
@@ -159,9 +162,15 @@ class TestableSearch:
             except Unfit as unfit:
                 reason = str(unfit)
         if (choices and not cases) or (explorer.problems and not explorer.archive.kept):
-            return {"fault" if reason.startswith(FAULT) else "skipped": reason}
+            return (
+                {"fault": reason}
+                if reason.startswith(FAULT)
+                else {"skipped": explained(reason, explorer)}
+            )
         is_complete = goals.statements <= explorer.archive.features
         hindrance = None if is_complete else explorer.hindrance()
+        if not is_complete and options.for_people and not testable.is_class:
+            hindrance = hindrance or needed_example(explorer)
         return {"cases": cases, "skipped": hindrance and f"in part: {hindrance}"}
 
     def _larger(self, explorer: Explorer, choices: list[Choice], effort: float) -> list[Choice]:
@@ -180,6 +189,7 @@ class TestableSearch:
         case = describe(choice.execution, needless, executor)
         is_shown = showcase and (choice is chooser.chosen[0] or bool(choice.execution.origin))
         is_essential = is_shown or not choice.duties or not choice.duties.isdisjoint(chooser.own)
+        case["idle_options"] = idle_options(choice.execution, executor)
         return case | {"goals": sorted(choice.goals), "essential": is_essential}
 
 
@@ -190,24 +200,11 @@ def _only_constructs(execution: Execution) -> bool:
 
 
 def _try_last_resorts(explorer: Explorer, goals: Goals, settings: list[str], effort: float) -> None:
-    """Reach code that is still dead by setting attributes, and by patching what it calls."""
-    breeder = explorer.breeder
-    if not explorer.archive.kept:
-        breeder.openers += breeder.plan.fallbacks
-    if not settings and len(breeder.steps) == len(breeder.plan.steps):
-        return
+    """Reach code that is still dead by making a call fail, or by changing a global setting."""
     for mutant in list(explorer.archive.alive):
         if any(explorer.executor.reaches(execution, mutant) for execution in explorer.archive.kept):
             del explorer.archive.alive[mutant]
-    breeder.offered = settings
-    breeder.allow(
-        [
-            step
-            for step in breeder.plan.steps
-            if step in breeder.steps or (step.last_resort and not step.returns)
-        ]
-    )
-    explorer.last_resort = True
+    explorer.breeder.offered, explorer.last_resort = settings, True
     explorer.run(effort, goals.statements, goals.own_mutants)
 
 

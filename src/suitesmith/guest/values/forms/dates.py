@@ -14,4 +14,8 @@ class Dates(Form):
         def renamed(match: re.Match[str]) -> str:
             return writer.name(getattr(datetime, match[1]))
 
+        zone = getattr(value, "tzinfo", None)
+        if zone and type(zone) is not datetime.timezone and value.utcoffset() is not None:
+            # A library's own zone may not be importable, and the same offset compares equal.
+            value = value.replace(tzinfo=datetime.timezone(value.utcoffset()))
         return re.sub(r"\bdatetime\.(\w+)", renamed, repr(value))

@@ -1,0 +1,161 @@
+"""From all that the search kept, the few cases that lose nothing."""
+
+import math
+
+from ..explore.explorer import Explorer
+from ..explore.plainness import LONG, TIERS
+from ..infer.examples import DOCSTRING
+from ..model.cases import OPENER
+from ..run.executor import OPTION, ORDINARY
+from ..run.scene import RESULT, RUN
+from .choice import Choice, Goal
+from .effects import show_effect
+from .options import show_options
+from .packing import pack
+from .selection import Selection
+from .shrinking import fewer_steps
+from .simplifying import Simplifier
+from .spares import add_spares
+
+_ROOMY = 10
+"""A function gets spare cases only until it has so many in all."""
+_DOCUMENTED = 6
+"""Examples from the docstring that are kept, whatever they add."""
+
+
+class Chooser(Selection):
+    def __init__(
+        self, explorer: Explorer, features: set[int], own: set[Goal], constants: list[object]
+    ) -> None:
+        """`own` are the goals that lie in the code under test itself."""
+        super().__init__(explorer, features)
+        self.own, self._plan = own, explorer.breeder.plan
+        self._simplifier = Simplifier(explorer, self.features, constants)
+
+    def choose_at_most(self, limit: int, effort: float, *, fill: bool) -> list[Choice]:
+        """With `fill`, spare cases use up any room that is left."""
+        self.cover_what_is_needed(self.candidates)
+        if len(self.chosen) > limit:
+            self.chosen = []
+            self.cover(self.candidates, self.attainable, limit)
+            pack(self, effort)
+        self._simplify()
+        if fill:
+            add_spares(self, self._simplifier, limit, plain=False)
+        return self.chosen
+
+    def choose(self, *, showcase: bool, spare: int, for_people: bool) -> list[Choice]:
+        """With `showcase`, the docstring's examples and an everyday case come first.
+
+        `for_people`, each option gets a case too, and the `spare` cases are plain ones.
+        """
+        if showcase:
+            self._show_use(for_people=for_people)
+        fixed = len(self.chosen)
+        self._cover_plainly()
+        if self._plan.focus:
+            self.chosen = [each for each in self.chosen if self._keep_on_topic(each, fixed > 0)]
+            self.share_duties()
+        self._simplify()
+        self._drop_the_oddest(fixed)
+        if self._plan.steps:
+            self.chosen = [*filter(_is_worth_reading, self.chosen)]
+            for choice in self.chosen:
+                show_effect(choice, self.explorer)
+        if for_people:
+            self._drop_the_empty()
+        if showcase:
+            self._lead_with_a_result()
+        if spare:
+            limit = min(len(self.chosen) + spare, _ROOMY)
+            add_spares(self, self._simplifier, limit, plain=for_people)
+        return self.chosen
+
+    def _show_use(self, *, for_people: bool) -> None:
+        documented = [each for each in self.candidates if each.execution.origin == DOCSTRING]
+        documented = documented[:_DOCUMENTED]
+        ordinary = [each for each in self.candidates if each.execution.origin == ORDINARY]
+        ordinary = [e for e in ordinary if any(key[1] != RUN for key in e.execution.outcome)]
+        if self._plan.steps and any(map(self._own_kills, self.candidates)):
+            ordinary = [*filter(self._own_kills, ordinary)]  # Or it would show nothing.
+        if for_people and documented:
+            met = {goal for each in documented for goal in each.goals}
+            ordinary = [each for each in ordinary if each.goals & self.needed - met]
+        self.add((documented + ordinary)[: 1 if self._plan.steps else None])
+        if for_people:
+            shown = [each.execution for each in self.chosen]
+            self.add([*map(self.assess, show_options(self.explorer, shown))])
+
+    def _own_kills(self, choice: Choice) -> set[Goal]:
+        return {goal for goal in choice.goals & self.own if goal < 0}
+
+    def _awkwardness(self, choice: Choice) -> float:
+        return self.awkwardness(choice.execution)
+
+    def _cover_plainly(self) -> None:
+        """An odd case is only for what no plainer one achieves. People never get the oddest."""
+        plainest = min(map(self._awkwardness, self.candidates), default=0)
+        for allowed in TIERS if self.explorer.for_people else (*TIERS, math.inf):
+            tier = [e for e in self.candidates if self._awkwardness(e) <= plainest + allowed]
+            self.cover_what_is_needed(tier)
+
+    def _keep_on_topic(self, choice: Choice, has_showcase: bool) -> bool:
+        """Take out the steps that only test other methods. False if the whole case does."""
+        execution = choice.execution
+        if execution.origin in (DOCSTRING, OPTION):
+            return True
+        if choice.duties & self.own or (has_showcase and choice is self.chosen[0]):
+            lean = Choice(execution, choice.goals, choice.duties & self.own)
+            best = self._simplifier.descend(lean, execution, fewer_steps)
+            if len(best.case) < len(execution.case):
+                best.origin = execution.origin
+                choice.execution, choice.goals = best, self.assess(best).goals
+            return True
+        start, steps = execution.case[: OPENER + 1], execution.case[OPENER + 1 :]
+        others = [call for call in steps if call.operation.template not in self._plan.templates]
+        without = self.executor.trace((*start, *others))
+        kills = [~goal for goal in choice.duties if goal < 0]
+        is_same = {goal for goal in choice.duties if goal >= 0} <= without.features
+        return not (is_same and all(self.executor.kills(without, mutant) for mutant in kills))
+
+    def _simplify(self) -> None:
+        for choice in self.chosen:
+            self._simplifier.simplify(choice, self.chosen[0].execution.case)
+
+    def _drop_the_oddest(self, fixed: int) -> None:
+        """Simplified cases may do each other's work. Those that stay go plainest first."""
+        for choice in self.chosen:
+            choice.goals = choice.goals | self.assess(choice.execution).goals
+        self.chosen[fixed:] = sorted(self.chosen[fixed:], key=self._awkwardness, reverse=True)
+        self.drop_redundant(fixed)
+        self.chosen[fixed:] = self.chosen[fixed:][::-1]
+        self.share_duties()
+
+    def _drop_the_empty(self) -> None:
+        """A case that asserts only `is None` stays only for what no other achieves."""
+        for choice in [each for each in self.chosen if not each.execution.checks]:
+            if choice.goals & self.needed <= self.achieved(without=choice):
+                self.chosen.remove(choice)
+
+    def _lead_with_a_result(self) -> None:
+        """If no everyday input gave a result, the plainest case that does is the typical one."""
+        interest = self.explorer.plainness.interest
+        shown = [e.execution for e in self.chosen if e.execution.origin not in ("", OPTION)]
+        if any(each.origin == DOCSTRING or interest(each) for each in shown):
+            return
+        better = [c for c in self.chosen if interest(c.execution) and not c.execution.raises]
+        if best := min(better, key=self._awkwardness, default=None):
+            for execution in shown:
+                execution.origin = ""
+            best.execution.origin = ORDINARY
+            self.chosen.sort(key=lambda each: each is not best)
+
+
+def _is_worth_reading(choice: Choice) -> bool:
+    """A long case must earn its place with code that no other runs, or with several kills."""
+    case, outcome = choice.execution.case, choice.execution.outcome
+    is_repr = case[-1].operation.name in ("repr", "str")
+    if is_repr and (len(case) - 1, RESULT, "type({})") in outcome:
+        return False  # Python itself makes sure of that.
+    is_long = len(repr(case)) > LONG and not choice.execution.origin
+    return not is_long or any(goal >= 0 for goal in choice.duties) or len(choice.duties) > 2

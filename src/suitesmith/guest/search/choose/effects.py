@@ -1,0 +1,51 @@
+"""A case that ends in a change of its object goes on to show that change."""
+
+from ...values.comparing import same
+from ..explore.explorer import Explorer
+from ..model.cases import OPENER, Call, Case
+from ..run.executor import Execution
+from ..run.scene import RESULT, RUN
+from .choice import Choice
+
+
+def show_effect(choice: Choice, explorer: Explorer) -> None:
+    """Where the last step has nothing to check, add the shortest reading that it changes.
+
+    Where it changes nothing, the reading is of what earlier steps did. A property's setter is
+    always followed by that property.
+    """
+    execution, plan = choice.execution, explorer.breeder.plan
+    case, last = execution.case, len(execution.case) - 1
+    checks = [v for (at, mark, _), v in execution.outcome.items() if at == last and mark != RUN]
+    if last == OPENER or not execution.is_pure or any(value is not None for value in checks):
+        return
+    shown = []
+    for step in plan.steps:
+        is_reading = step.returns and not (step.parameters or step.is_private or step.block)
+        after = explorer.attempt((*case, Call(step, {}))) if is_reading else None
+        if not after or after.raises or explorer.why_unfit(after):
+            continue
+        is_own = case[-1].operation.name == f"set {step.name}"
+        is_new = [_differs(after, start, explorer) for start in (case[:-1], case[: OPENER + 1])]
+        if is_own or any(is_new):
+            rank = (
+                not is_own,
+                not is_new[0],
+                step.name in ("repr", "copy"),
+                len(repr(_reading(after))),
+            )
+            shown.append((rank, after))
+    if shown:
+        _, choice.execution = min(shown, key=lambda each: each[0])
+        choice.execution.origin = execution.origin
+
+
+def _differs(after: Execution, start: Case, explorer: Explorer) -> bool:
+    """Whether its last step gives something else when it follows only `start`."""
+    before = explorer.executor.trace((*start, after.case[-1]))
+    return not before.problem and not same(_reading(before), _reading(after))
+
+
+def _reading(execution: Execution) -> dict[str, object]:
+    last, outcome = (len(execution.case) - 1, RESULT), execution.outcome
+    return {key[2]: value for key, value in outcome.items() if key[:2] == last}

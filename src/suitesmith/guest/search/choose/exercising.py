@@ -1,0 +1,98 @@
+"""A few cases of some size, for an algorithm whose other cases may all be small."""
+
+import random
+
+from ..explore.explorer import Explorer
+from ..explore.plainness import TIERS
+from ..generators.base import Scale
+from ..model.cases import Case
+from ..run.executor import Execution
+from ..run.variants import Mutant
+
+_FRESH, _TRIES = 80, 400
+_MOST_CASES, _FEWEST_CASES = 4, 2
+_LONGEST = 220
+"""Characters in a case, and in its results."""
+_BUSIER = 1.3
+"""A case that kills no slip must take, or give, so many times as much as any other."""
+
+
+def exercise(
+    explorer: Explorer, chosen: list[Execution], slips: list[Mutant], effort: float
+) -> list[Execution]:
+    """Cases that kill the `slips` which `chosen` miss, or failing that keep the code busiest."""
+    executor = explorer.executor
+    limit, start = executor.work + effort, len(executor.mutants)
+    executor.mutants += slips
+    numbers = range(start, len(executor.mutants))
+    alive = {n for n in numbers if not any(executor.catches(each, n) for each in chosen)}
+    oddest = min(explorer.plainness.oddness(each.case) for each in chosen)
+    oddest += TIERS[1 if _takes_prose(explorer) else 2]
+    found: dict[Execution, set[int]] = {}
+    seen = {repr(each.case) for each in chosen}
+    for turn in range(_TRIES):
+        killed = set().union(*found.values())
+        if executor.work > limit or (turn >= _FRESH and killed == alive):
+            break
+        case = _candidate(explorer, [*chosen, *found] if turn >= _FRESH else [])
+        if repr(case) in seen or len(repr(case)) > _LONGEST:
+            continue
+        seen.add(repr(case))
+        execution = explorer.plainness.oddness(case) <= oddest and explorer.attempt(case)
+        if (
+            execution
+            and not execution.raises
+            and len(repr([*execution.outcome.values()])) < _LONGEST
+        ):
+            wanted = alive if turn < _FRESH else alive - killed
+            hits = {n for n in sorted(wanted) if executor.catches(execution, n)}
+            if hits or turn < _FRESH:
+                found[execution] = hits
+    steps, shown = max(each.steps for each in chosen), max(map(_shown, chosen))
+    larger = (e for e in found if e.steps > _BUSIER * steps or _shown(e) > _BUSIER * shown)
+    wanted_cases = {*larger, *(execution for execution, hits in found.items() if hits)}
+    return _best(explorer, {e: hits for e, hits in found.items() if e in wanted_cases})
+
+
+def _shown(execution: Execution) -> int:
+    """The characters in its results."""
+    return sum(len(repr(value)) for value in execution.outcome.values())
+
+
+def _takes_prose(explorer: Explorer) -> bool:
+    """Whether a text argument has a known form, which letters drawn at random would not have."""
+    parameters = explorer.breeder.plan.openers[0].parameters
+    shapes = [explorer.inputs.shape_of(each) for each in parameters]
+    return any(shape.separators or shape.patterns or shape.samples for shape in shapes)
+
+
+def _candidate(explorer: Explorer, parents: list[Execution]) -> Case:
+    with explorer.inputs.larger(_scale(explorer.rng)):
+        if not parents or explorer.inputs.chance(0.4):
+            return explorer.breeder.fresh([])
+        return explorer.vary(explorer.rng.choice(parents))
+
+
+def _scale(rng: random.Random) -> Scale:
+    size = rng.choice((4, 5, 5, 6, 7, 8))
+    low, high = rng.choice(((0, size - 1), (0, size - 1), (1, 9), (1, 30), (0, 1), (-6, 9)))
+    return Scale(size, low, high, is_square=rng.random() < 0.6, is_sorted=rng.random() < 0.2)
+
+
+def _best(explorer: Explorer, found: dict[Execution, set[int]]) -> list[Execution]:
+    def merit(each: Execution) -> tuple[int, int, int, float]:
+        busy = (
+            len(each.features) * min(each.steps, 150) / (1 + explorer.plainness.oddness(each.case))
+        )
+        return len(found[each] - killed), explorer.plainness.interest(each), len(found[each]), busy
+
+    best, killed = list[Execution](), set[int]()
+    while found and len(best) < _MOST_CASES:
+        each = max(found, key=merit)
+        hits = found.pop(each) - killed
+        if not hits and (explorer.for_people or len(best) >= _FEWEST_CASES):
+            break
+        if not explorer.why_unfit(each):
+            best.append(each)
+            killed |= hits
+    return best

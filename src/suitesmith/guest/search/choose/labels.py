@@ -1,0 +1,139 @@
+"""Saying in a few words what sets each chosen case apart."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from ..generators import traits
+from ..generators.fakes import SIDE_EFFECT
+from ..infer.examples import DOCSTRING
+from ..model.cases import OPENER, Call, Case, walk
+from ..run.executor import ORDINARY
+from ..run.tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, NEVER, TRUE, Site
+from .choice import Choice
+
+_TELLING = ("empty", "zero", "negative", "no ", "non-")
+"""The traits that say something of a case that was not chosen for them."""
+_OPPOSITES = {
+    ast.Eq: ast.NotEq,
+    ast.Lt: ast.GtE,
+    ast.Gt: ast.LtE,
+    ast.In: ast.NotIn,
+    ast.Is: ast.IsNot,
+}
+_OPPOSITES |= {after: before for before, after in _OPPOSITES.items()}
+_MIRRORED = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Eq: ast.Eq, ast.NotEq: ast.NotEq}
+_MIRRORED |= {after: before for before, after in _MIRRORED.items()}
+_RELATIONS = {BELOW: ast.Lt, EQUAL: ast.Eq, ABOVE: ast.Gt}
+DOCUMENTED, TYPICAL, LARGER = "docstring example", "typical input", "larger input"
+_FIXED = {DOCSTRING: DOCUMENTED, ORDINARY: TYPICAL}
+
+
+def labels(
+    choices: list[Choice], sites: list[Site], own: set[int], focus: set[str]
+) -> list[list[str]]:
+    """For each case, the true things that tell it from the others, the best first.
+
+    Conditions are among the features `own`. `focus` has the templates of the method under test.
+    """
+    counts = Counter(feature for choice in choices for feature in choice.execution.direct)
+    found = []
+    for choice in choices:
+        execution = choice.execution
+        calls = [c for c in execution.case[OPENER:] if not focus or c.operation.template in focus]
+        features = [f for f in execution.direct & own if _holds(f, execution.direct)]
+        guard = _guard(features, sites) if execution.raises else None
+        if execution.raises or len(calls) > 1:  # Any other may be of an earlier call, or chance.
+            features = [guard] if guard is not None else []
+        else:
+            features = [f for f in features if counts[f] == 1 or f in choice.duties]
+        features.sort(
+            key=lambda f: (f % EVENTS not in (TRUE, EQUAL), counts[f], f % EVENTS != EQUAL, -f)
+        )
+        direct, derived = _conditions([(sites[f // EVENTS], f % EVENTS) for f in features], calls)
+        options = [
+            _FIXED.get(execution.origin, ""),
+            choice.trait,
+            *_failures(execution.case),
+            *direct,
+            *(each for call in calls[-1:] for each in traits(call) if each.startswith(_TELLING)),
+            *derived,
+            _intent(execution.origin),
+        ]
+        found.append([*filter(None, dict.fromkeys(options))])
+    return found
+
+
+def _guard(features: list[int], sites: list[Site]) -> int | None:
+    """The condition that led to a `raise`, if an `if` has just that one."""
+    raised = {sites[f // EVENTS].node for f in features}
+    for site in (sites[f // EVENTS] for f in features):
+        if isinstance(site.node, ast.If) and any(
+            isinstance(each, ast.Raise) and each in raised for each in site.node.body
+        ):
+            tests = [f for f in features if sites[f // EVENTS].statement == site.statement]
+            tests = [f for f in tests if f % EVENTS in (FALSE, TRUE)]
+            return tests[0] if len(tests) == 1 else None
+    return None
+
+
+def _conditions(events: list[tuple[Site, int]], calls: list[Call]) -> tuple[list[str], list[str]]:
+    """Those about arguments and attributes, and those about well-named local variables."""
+    parameters = {each.name: each for call in calls for each in call.operation.parameters}
+    direct, derived = [], []
+    for site, event in events:
+        text = re.sub(r"\bself\.(_(?!_))?", "", _condition(site, event))
+        names = {each.id for each in ast.walk(site.node) if isinstance(each, ast.Name)}
+        about = parameters.get(re.sub(r"^with(out)? | is (not )?None$", "", text))
+        # After `index -= 1`, "index == 0" would be false of the argument that the test passes.
+        # And whether an option is given shows in the call itself.
+        if not site.assigned.isdisjoint(parameters) or (about and not about.required):
+            continue
+        if not names or " for " in text:
+            continue
+        if not site.assigned and not names.isdisjoint({"self", *parameters}):
+            direct.append(text)
+        elif event in (TRUE, FALSE) and all(len(name) > 3 for name in site.assigned or names):
+            derived.append(text)
+    return direct, derived
+
+
+def _intent(origin: str) -> str:
+    """The name of the test that a case comes from, if that is long enough to say something."""
+    words = origin.split("_")[1:] if origin.startswith("test") else []
+    return " ".join(words) if len(words) > 2 else ""
+
+
+def _holds(feature: int, features: frozenset[int]) -> bool:
+    """Whether a condition went only this way. In a loop it may have gone each way in turn."""
+    site, event = feature - feature % EVENTS, feature % EVENTS
+    rivals = (FALSE, TRUE) if event in (FALSE, TRUE) else tuple(_RELATIONS)
+    return not any(site + other in features for other in rivals if other != event)
+
+
+def _condition(site: Site, event: int) -> str:
+    node = site.node
+    if isinstance(node, ast.Compare) and len(node.ops) == 1 and FALSE <= event <= ABOVE:
+        written = type(node.ops[0])
+        operator = _RELATIONS.get(event) or (written if event == TRUE else _OPPOSITES[written])
+        left, right = node.left, node.comparators[0]
+        if isinstance(left, ast.Constant) and operator in _MIRRORED:
+            left, right, operator = right, left, _MIRRORED[operator]
+        return ast.unparse(ast.Compare(left, [operator()], [right]))
+    if isinstance(node, ast.stmt):
+        return ""
+    if isinstance(node, ast.Name | ast.Attribute) and event in (TRUE, FALSE):
+        subject = re.sub(r"^self$", "items", ast.unparse(node))
+        return f"{'with' if event == TRUE else 'without'} {subject}"
+    if event in (TRUE, FALSE):
+        return ast.unparse(node if event == TRUE else ast.UnaryOp(ast.Not(), node))
+    return f"empty {node.id}" if event == NEVER and isinstance(node, ast.Name) else ""
+
+
+def _failures(case: Case) -> Iterator[str]:
+    for _, value in walk(case):
+        if type(value) is Call and SIDE_EFFECT in value.arguments:
+            yield f"{value.operation.name.removeprefix('mock_')} fails"
+            error = repr(value.arguments[SIDE_EFFECT]).partition("(")[0]
+            yield f"{value.operation.name} raises {error}"

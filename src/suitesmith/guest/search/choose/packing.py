@@ -1,0 +1,48 @@
+"""With too few cases for everything, varying each so that it achieves more."""
+
+from ..run.executor import Execution
+from .choice import Goal
+from .selection import Selection
+
+_VARIATIONS = 40
+"""Of one case, before another has its turn."""
+
+
+def pack(selection: Selection, effort: float) -> None:
+    explorer, executor, chosen = selection.explorer, selection.executor, selection.chosen
+    everything = {~mutant for mutant in selection.mutants} | selection.features
+    limit = executor.work + effort
+    while executor.work < limit:
+        at = explorer.rng.randrange(len(chosen))
+        wanted = everything - selection.achieved(without=chosen[at])
+        best, score = chosen[at].execution, selection.worth(chosen[at].goals & wanted)
+        for _ in range(_VARIATIONS):
+            stays = explorer.inputs.chance(0.85)
+            parent = best if stays else explorer.rng.choice(explorer.archive.kept)
+            if not (execution := explorer.attempt(explorer.vary(parent))):
+                continue
+            worth = _worth_if_at_least(selection, execution, wanted, score)
+            is_short = len(repr(execution.case)) <= len(repr(best.case)) + 2
+            is_better = worth > score or (worth == score and is_short)
+            if is_better and not explorer.why_unfit(execution):
+                best, score = execution, worth
+        if best is not chosen[at].execution:
+            chosen[at] = selection.assess(best)
+    selection.share_duties()
+
+
+def _worth_if_at_least(
+    selection: Selection, execution: Execution, wanted: set[Goal], bar: float
+) -> float:
+    """What it achieves of `wanted`; or 0, as soon as that is sure to be under `bar`."""
+    executor = selection.executor
+    reached = [m for m in selection.mutants if ~m in wanted and executor.reaches(execution, m)]
+    goals = {~mutant for mutant in reached} | (wanted & execution.direct)
+    hope = selection.worth(goals)
+    for mutant in reached:
+        if hope < bar - 1e-6:
+            return 0
+        if not executor.kills(execution, mutant):
+            goals.remove(~mutant)
+            hope -= 1
+    return selection.worth(goals)

@@ -1,0 +1,76 @@
+"""The cases that have been chosen so far, and what they achieve together."""
+
+import functools
+import math
+
+from ..explore.explorer import Explorer
+from ..run.executor import Execution
+from ..run.tracing import ABOVE, EVENTS, TRUE
+from .choice import Choice, Goal
+
+_BRANCH, _BOUNDARY = 0.3, 0.2
+"""What a feature is worth beside a kill."""
+
+
+class Selection:
+    def __init__(self, explorer: Explorer, features: set[int]) -> None:
+        """Cases are wanted for the explorer's kills, and for `features`."""
+        self.explorer, self.executor = explorer, explorer.executor
+        self.features = {feature for feature in features if feature % EVENTS <= ABOVE}
+        self.mutants = list(explorer.archive.killed)
+        self.awkwardness = functools.cache(explorer.plainness.awkwardness)
+        self.candidates = [self.assess(execution) for execution in explorer.archive.kept]
+        self.attainable = {goal for each in self.candidates for goal in each.goals}
+        self.needed = {goal for goal in self.attainable if goal < 0 or goal % EVENTS <= TRUE}
+        """The kills and the branches. The sides of a boundary are only good to have."""
+        self.chosen: list[Choice] = []
+
+    def assess(self, execution: Execution) -> Choice:
+        kills = {~m for m in self.mutants if self.executor.catches(execution, m)}
+        return Choice(execution, kills | (self.features & execution.direct), set())
+
+    def worth(self, goals: set[Goal]) -> float:
+        return math.fsum(
+            1 if goal < 0 else _BRANCH if goal % EVENTS <= TRUE else _BOUNDARY for goal in goals
+        )
+
+    def achieved(self, without: Choice | None = None) -> set[Goal]:
+        return {goal for choice in self.chosen if choice is not without for goal in choice.goals}
+
+    def add(self, choices: list[Choice]) -> None:
+        for choice in choices:
+            choice.duties = choice.goals - self.achieved()
+            self.chosen.append(choice)
+
+    def share_duties(self) -> None:
+        chosen, self.chosen = self.chosen, []
+        self.add(chosen)
+
+    def best(self, candidates: list[Choice], wanted: set[Goal]) -> Choice | None:
+        """What people wrote wins a close contest, and then what is short."""
+
+        def merit(choice: Choice) -> tuple[float, int]:
+            execution = choice.execution
+            trust = (1.25 if execution.origin else 1) / (1 + self.awkwardness(execution))
+            return self.worth(choice.goals & wanted) * trust, -len(repr(execution.case))
+
+        useful = (each for each in candidates if each not in self.chosen and each.goals & wanted)
+        return max(useful, key=merit, default=None)
+
+    def cover(self, candidates: list[Choice], wanted: set[Goal], limit: float = math.inf) -> None:
+        while len(self.chosen) < limit and (
+            best := self.best(candidates, wanted - self.achieved())
+        ):
+            self.add([best])
+
+    def cover_what_is_needed(self, candidates: list[Choice]) -> None:
+        start = len(self.chosen)
+        self.cover(candidates, self.needed)
+        self.drop_redundant(start)
+
+    def drop_redundant(self, fixed: int) -> None:
+        """The first `fixed` stay in any case."""
+        for choice in self.chosen[fixed:]:
+            if choice.goals & self.needed <= self.achieved(without=choice):
+                self.chosen.remove(choice)
+        self.share_duties()

@@ -1,0 +1,91 @@
+"""Simpler forms of a case, the boldest first."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..explore.inputs import Inputs
+from ..generators import kind_of
+from ..generators.stand_ins import stand_in_of
+from ..model.cases import OPENER, SURROUNDINGS, Call, Case, Parameter, Path, replaced, walk
+
+
+def fewer_steps(case: Case) -> Iterator[Case]:
+    """The case without its set-up, or one of its steps, settings or stand-ins' attributes."""
+    if len(case) > OPENER + 4:
+        yield *case[: OPENER + 1], case[-1]
+    for step in reversed(range(OPENER + 1, len(case))):
+        yield case[:step] + case[step + 1 :]
+    for path, value in walk(case):
+        if path == (SURROUNDINGS,) or stand_in_of(value):
+            yield from (replaced(case, path, value.without(name)) for name in value.arguments)
+
+
+def simpler(case: Case, constants: list[Any]) -> Iterator[Case]:
+    """A value among the code's `constants` means something, and stays."""
+    yield from fewer_steps(case)
+    if len(case) > OPENER + 1:
+        yield from _renamed(case)
+    for path, value in sorted(walk(case), key=lambda place: len(place[0]))[1:]:
+        yield from (replaced(case, path, new) for new in kind_of(value).shrink(value, constants))
+
+
+def less_set_up(case: Case, constants: list[Any]) -> Iterator[Case]:
+    """The case with the same plain arguments, and less in its surroundings and its objects."""
+    for path, value in walk(case):
+        is_held = len(path) > 2 and type(case[path[0]].arguments[path[1]]) is Call
+        is_held |= type(value) in (list, dict) and any(stand_in_of(v) for _, v in walk(value))
+        if (path[:1] == (SURROUNDINGS,) and type(value) is dict) or (
+            is_held and type(value) in (list, dict)
+        ):
+            forms = kind_of(value).shrink(value, constants)
+            yield from (replaced(case, path, new) for new in forms)
+
+
+def plainer(case: Case, typical: Case, inputs: Inputs) -> Iterator[Case]:
+    """The case with an odd argument as it is in the `typical` case, recast, renewed or varied."""
+    usual = {parameter: value for _, parameter, value in _arguments(typical)}
+    for path, parameter, value in _arguments(case):
+        shape = inputs.shape_of(parameter)
+        if inputs.oddness(value, shape) < 0.2:
+            continue
+        with inputs.everyday():
+            forms = [usual.get(parameter, value), *kind_of(value).recast(value)]
+            forms += [inputs.new(shape, 0) for _ in range(4)]
+            forms += [inputs.vary(value, shape, 1) for _ in range(8)]
+        forms.sort(key=lambda each: inputs.oddness(each, shape))
+        yield from (replaced(case, path, new) for new in forms)
+    yield from simpler(case, [])
+
+
+def usual_surroundings(case: Case) -> Iterator[Case]:
+    """The case with a setting, such as the time, as most other cases have it."""
+    for path, value in walk(case[SURROUNDINGS], (SURROUNDINGS,)):
+        if type(value) is Call and path[1:]:
+            yield from (replaced(case, path, new) for new in kind_of(value).recast(value))
+
+
+def without_ignored(case: Case, inputs: Inputs) -> Iterator[Case]:
+    """None in place of an argument that the function never looks at."""
+    for path, parameter, value in _arguments(case):
+        if parameter.is_ignored and value is not None and not inputs.shape_of(parameter).declared:
+            yield replaced(case, path, None)
+
+
+def _arguments(case: Case) -> Iterator[tuple[Path, Parameter, Any]]:
+    for path, call in walk(case):
+        for parameter in call.operation.parameters if type(call) is Call else ():
+            if parameter.name in call.arguments:
+                yield (*path, parameter.name), parameter, call.arguments[parameter.name]
+
+
+def _renamed(case: Case) -> Iterator[Case]:
+    """A short word in place of each use of one long value, so that keys go on matching."""
+    values = [(path, value) for path, value in walk(case) if len(path) == 2 and path[0] >= OPENER]
+    texts = [repr(value) for _, value in values]
+    unused = [word for word in ("apple", "berry", "fig") if repr(word) not in texts]
+    for text in dict.fromkeys(text for text in texts if len(text) > 8 and texts.count(text) > 1):
+        for short in (*unused[:1], 100):
+            changed = case
+            for path in (path for path, value in values if repr(value) == text):
+                changed = replaced(changed, path, short)
+            yield changed

@@ -1,0 +1,146 @@
+"""Making a chosen case as simple as it can be, in its inputs and in its checks."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from ...values.comparing import same
+from ..explore.explorer import Explorer
+from ..infer.examples import DOCSTRING
+from ..model.cases import OPENER, Call, Case
+from ..run.executor import OPTION, ORDINARY, Execution, Executor
+from ..run.scene import RESULT, RUN, Key
+from .choice import Choice
+from .shrinking import (
+    fewer_steps,
+    less_set_up,
+    plainer,
+    simpler,
+    usual_surroundings,
+    without_ignored,
+)
+
+_SHRINKS = 200
+_MOST_CHECKS = 8
+"""Of one value, before those of its parts' parts must earn their place."""
+
+
+class Simplifier:
+    def __init__(self, explorer: Explorer, features: set[int], constants: list[object]) -> None:
+        self.explorer, self.executor = explorer, explorer.executor
+        self.features, self.constants = features, constants
+
+    def simplify(self, choice: Choice, typical: Case) -> None:
+        """The values that people wrote, and everyday ones, stay as they are."""
+        origin = choice.execution.origin
+        if origin in (DOCSTRING, OPTION):
+            return
+        best = self.descend(choice, choice.execution, fewer_steps)
+        if origin == ORDINARY:
+            best = self.descend(choice, best, lambda case: less_set_up(case, self.constants))
+        if not origin:
+            best = self.descend(choice, best, self._simpler)
+            best = self.descend(choice, best, lambda case: self._plainer(case, typical), rounds=8)
+        best = self.descend(choice, best, usual_surroundings, rounds=2)
+        best = self.descend(choice, best, self._other_readings, rounds=1)
+        if best is not choice.execution:
+            best.origin = origin
+            choice.execution, choice.goals = best, choice.duties | (self.features & best.direct)
+
+    def _other_readings(self, case: Case) -> Iterator[Case]:
+        """The case with a neater look at its object in place of its last step."""
+        explorer, readers = self.explorer, self.explorer.breeder.readers
+        if case[-1].operation in readers and len(case) > OPENER + 2:
+            awkwardness = explorer.plainness.awkwardness
+            bar = awkwardness(self.executor.trace(case)) - 0.1
+            others = (explorer.attempt((*case[:-1], Call(each, {}))) for each in readers)
+            yield from (each.case for each in others if each and awkwardness(each) < bar)
+
+    def _simpler(self, case: Case) -> Iterator[Case]:
+        """Shrinking stops short of making a case odd."""
+        oddness = self.explorer.plainness.oddness
+        bar = oddness(case) + 0.05
+        return (each for each in simpler(case, self.constants) if oddness(each) <= bar)
+
+    def _plainer(self, case: Case, typical: Case) -> Iterator[Case]:
+        oddness = self.explorer.plainness.oddness
+        bar = oddness(case) - 0.05
+        forms = plainer(case, typical, self.explorer.inputs) if bar > 0.1 else ()
+        yield from (each for each in forms if oddness(each) < bar)
+        yield from without_ignored(case, self.explorer.inputs)
+
+    def descend(
+        self,
+        choice: Choice,
+        best: Execution,
+        forms: Callable[[Case], Iterator[Case]],
+        rounds: int = _SHRINKS,
+    ) -> Execution:
+        """Again and again, take the first of the case's `forms` that does the same duties."""
+        kills = sorted(~goal for goal in choice.duties if goal < 0)
+        features = {goal for goal in choice.duties if goal >= 0}
+        tried, interest = {repr(best.case)}, self.explorer.plainness.interest
+
+        def serves(case: Case) -> Execution | None:
+            if len(tried) > _SHRINKS or repr(case) in tried:
+                return None
+            tried.add(repr(case))
+            new = self.explorer.attempt(case)
+            if not new or new.raises > best.raises or new.blanks > best.blanks:
+                return None
+            if choice.execution.origin == ORDINARY and interest(new) < interest(best):
+                return None
+            is_varied = self.explorer.plainness.is_varied
+            is_first = self.explorer.for_people and choice.execution.origin == ORDINARY
+            if is_first and is_varied(new.case) < is_varied(best.case):
+                return None
+            is_enough = features <= new.direct and self._kills_all(new, kills)
+            return new if is_enough and not self.explorer.why_unfit(new) else None
+
+        for _ in range(rounds):
+            if len(tried) > _SHRINKS or not (
+                better := next(filter(None, map(serves, forms(best.case))), None)
+            ):
+                break
+            best = better
+        return best
+
+    def _kills_all(self, execution: Execution, mutants: list[int]) -> bool:
+        for at, mutant in enumerate(mutants):
+            if not self.executor.catches(execution, mutant):
+                mutants.insert(0, mutants.pop(at))  # It is the likeliest to survive the next too.
+                return False
+        return True
+
+
+def needless_checks(choice: Choice, leader: Choice, executor: Executor) -> set[Key]:
+    """The checks that a case can do without, since they kill nothing that it was chosen for.
+
+    They are the optional ones, those deep inside a large result, and those of attributes that are
+    None or repeat the `leader`'s.
+    """
+    execution, first = choice.execution, leader.execution
+    shown = (
+        {key[1:]: value for key, value in first.outcome.items()} if first is not execution else {}
+    )
+    results = [key for key in execution.outcome if key[1] == RESULT and key[2] != "{}"]
+    repeats = {k for k in results if k[1:] in shown and same(shown[k[1:]], execution.outcome[k])}
+    repeats -= set(results if len(results) < 5 else results[: len(repeats) == len(results)])
+    empty = {key for key in results if execution.outcome[key] is None and len(results) > 4}
+    sizes = Counter(key[:2] for key in execution.outcome)
+    deep = {k for k in execution.outcome if sizes[k[:2]] > _MOST_CHECKS and _is_deep(k[2])}
+    needless = execution.optional | repeats | empty | deep
+    for mutant in (~goal for goal in sorted(choice.goals) if goal < 0 and needless):
+        failing = executor.differences(execution, mutant)
+        if failing and needless.issuperset(failing):
+            if ~mutant in choice.duties:
+                needless.remove(failing[0])
+            else:
+                choice.goals.remove(~mutant)
+    checks = [key for key in execution.outcome if key[1] != RUN]
+    return needless - set(checks[-1:]) if needless.issuperset(checks) else needless
+
+
+def _is_deep(view: str) -> bool:
+    """Whether it is of a part's part: `{}.a.b` and `{}[0][1]` are, but `{}[0].a` is not."""
+    attributes, items = view.count("."), view.count("[")
+    return attributes > 1 or items > 1

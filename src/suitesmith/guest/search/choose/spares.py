@@ -1,0 +1,58 @@
+"""Mutants only sample the faults that code can have, so a function gets a few cases more.
+
+They go to the sides of each boundary, to the usual kinds of odd input, and to what only one case
+achieves.
+"""
+
+import math
+from collections import Counter
+
+from ..explore.plainness import TIERS
+from ..generators import traits
+from .choice import Choice
+from .selection import Selection
+from .simplifying import Simplifier
+
+_FILLER = ("padded", "varied", "large")
+"""Traits that a reader takes for noise in a case that has no other purpose."""
+
+
+def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plain: bool) -> None:
+    """Add cases until there are `limit`. With `plain`, none is much odder than the plainest."""
+    explorer, archive, chosen = selection.explorer, selection.explorer.archive, selection.chosen
+    if len({repr(execution.outcome) for execution in (*archive.kept, *archive.recent)}) == 1:
+        return  # The arguments make no difference.
+    plainest = min((selection.awkwardness(each.execution) for each in chosen), default=0)
+    oddest = plainest + TIERS[0] if plain else math.inf
+    recent = [each for each in list(archive.recent)[-8:] if not explorer.why_unfit(each)]
+    candidates = [
+        each
+        for each in (*selection.candidates, *map(selection.assess, recent))
+        if not each.execution.raises and selection.awkwardness(each.execution) <= oddest
+    ]
+
+    def repeat(times: int, limit: int) -> None:
+        """Add cases for the goals that are achieved no more than so many `times`."""
+        while len(chosen) < limit:
+            counts = Counter(goal for choice in chosen for goal in choice.goals)
+            wanted = {goal for each in candidates for goal in each.goals if counts[goal] <= times}
+            if not (best := selection.best(candidates, wanted)):
+                return
+            candidates.remove(best)
+            best.duties = best.goals if times else best.goals & wanted
+            simplifier.simplify(best, chosen[0].execution.case)
+            if all(repr(best.execution.case) != repr(other.execution.case) for other in chosen):
+                chosen.append(best)
+
+    repeat(0, limit)
+    if not plain:  # To a reader, a second case for the same goals is a duplicate.
+        repeat(1, min(limit, len(chosen) + 1))
+    for trait, execution in archive.by_trait.items():
+        is_shown = any(trait in traits(choice.execution.case[-1]) for choice in chosen)
+        is_noise = selection.awkwardness(execution) > oddest or (
+            plain and trait.startswith(_FILLER)
+        )
+        if len(chosen) < limit and not (is_shown or is_noise or explorer.why_unfit(execution)):
+            chosen.append(Choice(execution, selection.assess(execution).goals, set(), trait))
+    if not plain:
+        repeat(1, limit)

@@ -1,0 +1,1 @@
+"""The search loop: where it starts, what it keeps, and how it varies a case."""

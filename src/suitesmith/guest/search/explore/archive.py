@@ -1,0 +1,83 @@
+"""What the search of one testable has found so far, and which of it to vary next."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from ..run.executor import Execution, Executor
+from ..run.tracing import ABOVE, BELOW, EQUAL, FALSE, TRUE, distance
+from .inputs import Inputs
+
+
+class Archive:
+    def __init__(self, executor: Executor, inputs: Inputs, mutants: Iterable[int]) -> None:
+        self._executor, self._inputs = executor, inputs
+        self.alive = dict.fromkeys(mutants, 0)
+        """How many cases each mutant has survived."""
+        self.killed: list[int] = []
+        self.kept: list[Execution] = []
+        """Examples, and the cases that first showed or killed something. Each could be a test."""
+        self.recent: deque[Execution] = deque(maxlen=30)
+        """Unremarkable cases, through which the search drifts where nothing guides it."""
+        self.models: list[Execution] = []
+        """Cases whose way of making the object is worth copying."""
+        self.by_trait: dict[str, Execution] = {}
+        self.features: set[int] = set()
+        self._direct: set[int] = set()
+        self._near_misses: dict[int, Execution] = {}
+        """Cases that reached something new and then failed: a small change may mend them."""
+        self._closest: dict[int, tuple[float, Execution]] = {}
+
+    def new_features(self, execution: Execution) -> frozenset[int]:
+        """Those that no kept case has, or has from the code under test itself."""
+        return execution.features - self.features | execution.direct - self._direct
+
+    def keep(self, execution: Execution, fresh: frozenset[int], kills: list[int]) -> None:
+        self.kept.append(execution)
+        self.features |= fresh
+        self._direct |= execution.direct
+        self.killed += kills
+        for mutant in kills:
+            del self.alive[mutant]
+
+    def note_miss(self, execution: Execution, fresh: frozenset[int]) -> frozenset[int]:
+        """Returns those of its `fresh` features that no other failed case had either."""
+        new = fresh - self._near_misses.keys()
+        # The latest one takes over now and then, in case the first can't be mended.
+        taken = fresh if self._inputs.chance(0.1) else new
+        self._near_misses |= dict.fromkeys(sorted(taken), execution)
+        return new
+
+    def note_distances(self, execution: Execution) -> None:
+        for site, operands in execution.operands.items():
+            gap = distance(operands) if self.is_open(site) else 0
+            if gap and (site not in self._closest or gap <= self._closest[site][0]):
+                self._closest[site] = (gap, execution)
+
+    def is_open(self, site: int) -> bool:
+        """Whether a comparison has an outcome that no case has shown yet."""
+        seen = self.features
+        if site + BELOW in seen or site + ABOVE in seen:
+            return not all(site + event in seen for event in (BELOW, EQUAL, ABOVE))
+        return site + TRUE not in seen or site + FALSE not in seen
+
+    def parent(self) -> tuple[int | None, Execution | None]:
+        """The mutant to aim at, if any; and a case to vary, or None for a new one."""
+        rng, chance, kept = self._inputs.rng, self._inputs.chance, self.kept
+        draw = rng.random()
+        if draw < 0.12 or (not kept and draw < 0.5):
+            return None, None
+        if draw < 0.26 or not kept:
+            misses = [e for feature, e in self._near_misses.items() if feature not in self.features]
+            if misses:
+                return None, rng.choice(misses[-3:] if chance(0.4) else misses)
+            if not kept:
+                return None, None
+        if draw < 0.34 and (near := [e for s, (_, e) in self._closest.items() if self.is_open(s)]):
+            return None, rng.choice(near)
+        if draw < 0.5 and self.recent:
+            return None, rng.choice(self.recent)
+        if draw < 0.85 and self.alive:
+            focus = rng.choice(list(self.alive))
+            if reaching := [e for e in (*kept, *self.recent) if self._executor.reaches(e, focus)]:
+                return focus, max(rng.choices(reaching, k=2), key=lambda e: len(e.features))
+        return None, rng.choice(kept[-5:] if chance(0.3) else kept)

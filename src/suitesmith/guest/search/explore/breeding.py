@@ -1,0 +1,219 @@
+"""Making new cases, and varying old ones."""
+
+import dataclasses
+import re
+from typing import Any
+
+from ..infer.testables import Plan
+from ..model.cases import ATOMS, OPENER, SURROUNDINGS, Call, Case, Operation, walk
+from ..run.executor import Execution
+from ..run.givens import Surroundings
+from ..run.scene import NEW, RESULT, Wish
+from .inputs import Inputs
+from .plainness import fills
+
+_MAX_STEPS = 8
+"""Calls on one object."""
+
+
+class Breeder:
+    def __init__(self, plan: Plan, inputs: Inputs, surroundings: Surroundings) -> None:
+        self.plan, self.inputs, self.rng = plan, inputs, inputs.rng
+        self.offered: list[str] = []
+        """Settings of the surroundings that any case may try."""
+        self.openers = plan.openers
+        self.steps: list[Operation] = []
+        self.surroundings = surroundings
+        self._usual: dict[str, None] = {}
+        """Settings that earlier cases could not do without."""
+        self._variants: dict[tuple[Operation, str, frozenset[str]], Operation] = {}
+        self._chained: dict[Operation, Operation] = {}
+        """For a step whose result can take the subject's place, the step that lets it."""
+        self.allow(
+            [s for s in plan.steps if s in plan.focus or not (s.is_private or s in plan.left_out)]
+        )
+
+    def allow(self, steps: list[Operation]) -> None:
+        self.steps = steps
+        readers = (
+            each for each in steps if not each.parameters and each.returns and not each.block
+        )
+        self.readers = [each for each in readers if not re.fullmatch("repr|str|[A-Z_]+", each.name)]
+        """The steps that show the object's state."""
+        self._changers = [
+            each for each in steps if each.parameters or each.rebinds or not each.returns
+        ] or steps
+
+    def allow_chaining(self, step: Operation) -> None:
+        """Let later steps act on what `step` returns."""
+        if step not in self._chained and not step.rebinds and not self.plan.single:
+            self._chained[step] = chained = dataclasses.replace(step, rebinds=True)
+            self.allow([*self.steps, chained])
+
+    def require(self, settings: list[str]) -> None:
+        """Give most cases these settings of the surroundings."""
+        self._usual |= dict.fromkeys(settings)
+
+    def case_of(self, calls: tuple[Call, ...]) -> Case:
+        """`calls`, in surroundings of which nothing is said."""
+        return (Call(self.surroundings.operation, {}), *calls)
+
+    def fresh(self, models: list[Execution]) -> Case:
+        """A new case. It may make its object as one of `models` does."""
+        inputs, rng, plan = self.inputs, self.rng, self.plan
+        inputs.echoes = []
+        if plan.steps and models and inputs.chance(0.4):
+            opener = rng.choice(models).case[OPENER]
+            inputs.echoes = [value for _, value in walk(opener) if type(value) in ATOMS]
+        else:
+            first = inputs.chance(0.8 if inputs.ordinary else 0.5 if plan.steps else 0)
+            opener = inputs.call(self.openers[0] if first else rng.choice(self.openers))
+            if inputs.ordinary and plan.focus and not opener.arguments:  # It would be empty.
+                for _ in range(rng.randrange(5)):
+                    opener = inputs.vary_call(opener)
+                opener = opener.without(
+                    *(p.name for p in opener.operation.parameters if p.passing == "**")
+                )
+        case = self.case_of((opener, *(self._call(each, opener) for each in self._new_steps())))
+        for setting in self._usual:
+            case = self.grant(case, Wish(setting, "needed")) if inputs.chance(0.85) else case
+        if self.offered and not inputs.ordinary and inputs.chance(0.5):
+            case = self.grant(case, Wish(rng.choice(self.offered), "optional"))
+        return case
+
+    def _call(self, step: Operation, opener: Call) -> Call:
+        """An operator's operand is often a twin of the object, or nearly one."""
+        call, inputs = self.inputs.call(step), self.inputs
+        if not (step.takes_peer and opener.operation.constructs and inputs.chance(0.6)):
+            return call
+        twin = opener if inputs.chance(0.6) else inputs.vary_call(opener)
+        return call.given(step.parameters[0].name, twin)
+
+    @property
+    def _is_plain_constructor(self) -> bool:
+        return self.inputs.ordinary and self.openers[0].constructs
+
+    def _new_steps(self) -> list[Operation]:
+        rng, focus = self.rng, self.plan.focus
+        if self.plan.single:
+            return focus[:1]
+        if not self.steps or (
+            not focus and self.inputs.chance(0.7 if self._is_plain_constructor else 0.3)
+        ):
+            return []
+        before = rng.choices(self._changers, k=rng.choice((0, 0, 1, 1, 2, 3)))
+        if self.openers[0] in focus and self.inputs.chance(0.6):
+            return []
+        step = rng.choice(focus or self.steps)
+        if self.inputs.ordinary and not before and self.inputs.chance(0.5):
+            # Most methods need something to work on.
+            before = rng.choices(
+                [s for s in self._changers if fills(s.name)] or self._changers, k=2
+            )
+        if self.plan.inner and self.inputs.chance(0.8):
+            self.allow_chaining(step)
+            return [*before, self._chained.get(step, step), *self.plan.inner]
+        if step in self._chained and self.inputs.chance(0.5):
+            return [*before, self._chained[step], rng.choice(self.steps)]
+        is_silent = not step.returns or self.inputs.chance(0.2)
+        return [*before, step, *rng.sample(self.readers, min(len(self.readers), 2 * is_silent))]
+
+    def vary(self, parent: Execution, others: list[Execution]) -> Case:
+        inputs, case = self.inputs, parent.case
+        if parent.wishes and inputs.chance(0.2):
+            return self.grant(case, self.rng.choice(parent.wishes))
+        if self.offered and inputs.chance(0.15):
+            return self.grant(case, Wish(self.rng.choice(self.offered), "optional"))
+        for _ in range(self.rng.choice((1, 1, 1, 2, 2, 3, 5))):
+            case = self._vary_once(list(case), others)
+        return case
+
+    def recall(self, parent: Execution) -> None:
+        """Let new values repeat the arguments of `parent`, and what its earlier steps returned."""
+        self.inputs.echoes = [value for _, value in walk(parent.case) if type(value) in ATOMS]
+        if self.plan.steps:
+            results = [v for (_, mark, _), v in parent.outcome.items() if mark == RESULT]
+            folder = self.surroundings.stage.folder
+            texts = [v for v in results if type(v) in (str, bytes) and folder not in repr(v)]
+            self.inputs.echoes += texts * 3
+
+    def fed(self, execution: Execution) -> Case | None:
+        """The case with an earlier step's result as the last step's text, as in a round trip."""
+        *start, last = execution.case
+        results = [
+            value
+            for (at, mark, view), value in execution.outcome.items()
+            if (mark, view) == (RESULT, "{}") and at < len(start) and type(value) in (str, bytes)
+        ]
+        names = [name for name, value in last.arguments.items() if type(value) in (str, bytes)]
+        if not results or not names or self.surroundings.stage.folder in repr(results[-1]):
+            return None
+        return (*start, last.given(names[0], results[-1]))
+
+    def _vary_once(self, calls: list[Call], others: list[Execution]) -> Case:
+        inputs, rng = self.inputs, self.rng
+        variable = [
+            at
+            for at, call in enumerate(calls)
+            if call.arguments or (at and call.operation.parameters)
+        ]
+        draw, gap = rng.random(), rng.randint(OPENER + 1, len(calls))
+        if self.steps and not self.plan.single and (draw < 0.4 or not variable):
+            if len(calls) > _MAX_STEPS + 2 or (draw < 0.06 and len(calls) > OPENER + 2):
+                del calls[rng.randrange(OPENER + 1, len(calls))]
+            elif draw < 0.12 and calls[-1].operation in self._chained:
+                calls[-1] = Call(self._chained[calls[-1].operation], calls[-1].arguments)
+                calls.append(inputs.call(rng.choice(self.steps)))
+            elif draw < 0.15 and self.readers:
+                calls.append(inputs.call(rng.choice(self.readers)))
+            elif draw < 0.26 and len(calls) > OPENER + 1:
+                calls.insert(gap, inputs.vary_call(rng.choice(calls[OPENER + 1 :])))
+            else:
+                calls.insert(gap, inputs.call(rng.choice(self.steps)))
+        elif variable:
+            at = rng.choice(variable[-1:] if self.steps and inputs.chance(0.3) else variable)
+            other = rng.choice(others).case[OPENER] if others and draw > 0.93 else None
+            if other and other.operation is calls[at].operation and other.arguments:
+                name = rng.choice(list(other.arguments))
+                calls[at] = calls[at].given(name, other.arguments[name])
+            elif at == SURROUNDINGS:
+                name = rng.choice(list(calls[at].arguments))
+                shape = inputs.shape_of(self.surroundings.parameter(name))
+                calls[at] = calls[at].given(name, inputs.vary(calls[at].arguments[name], shape, 1))
+            else:
+                calls[at] = inputs.vary_call(calls[at])
+        return tuple(calls)
+
+    def grant(self, case: Case, wish: Wish) -> Case:
+        shape = self.inputs.shape_of(self.surroundings.parameter(wish.setting))
+        around = case[SURROUNDINGS]
+        if wish.key is None:
+            with self.inputs.everyday(wish.urgency == "steadying"):
+                value = self.inputs.new(shape, 0)
+        else:
+            entry = self.inputs.new(shape.entry(wish.key), 0) if wish.value is NEW else wish.value
+            value = around.arguments.get(wish.setting, {}) | {wish.key: entry}
+        if wish.urgency != "optional":
+            self._usual[wish.setting] = None
+        return (around.given(wish.setting, value), *case[OPENER:])
+
+    def checked_loosely(
+        self, case: Case, how: str, varying: frozenset[str] = frozenset()
+    ) -> Case | None:
+        """`case` with its last result "sorted"; or checked by "type" and its steady fields."""
+        *start, last = case
+        operation = last.operation
+        is_sorted = operation.template.startswith("sorted(")
+        if (
+            operation.type_only
+            or operation.block
+            or not operation.returns
+            or (how == "type" and operation.name in ("repr", "str"))  # That could not fail.
+            or (is_sorted and how == "sorted")
+        ):
+            return None
+        if (key := (operation, how, varying)) not in self._variants:
+            changes: dict[str, Any] = {"template": f"sorted({operation.template})"}
+            changes = changes if how == "sorted" else {"type_only": True, "varying": varying}
+            self._variants[key] = dataclasses.replace(operation, **changes)
+        return (*start, Call(self._variants[key], last.arguments))

@@ -1,0 +1,62 @@
+"""The cases that nobody would keep. Such a test is worse than a gap: it turns a gate green."""
+
+from typing import Any
+
+from ..generators.fakes import RETURN_VALUE, Member
+from ..idioms import ORM_READS, ORMS, QUERY_STEPS
+from ..infer.guessing import guess
+from ..infer.reading.facts import package_of
+from ..model.cases import OPENER, Call, Case, kind_name, walk
+from ..run.scene import Scene
+from .inputs import Inputs
+
+DECLINED_CASE = "every case that was found"
+
+
+def why_declined(case: Case, scene: Scene, inputs: Inputs) -> str | None:
+    """`scene` is that of an execution of `case`."""
+    if any(map(_stands_for_a_database, scene.members)):
+        return f"{DECLINED_CASE} mocks a query"
+    if any(_is_made_up_value(member, scene) for member in scene.members):
+        return f"{DECLINED_CASE} has a mock in place of a value"
+    for _, value in walk(case[OPENER:]):
+        if _is_hollow(value):
+            return f"{DECLINED_CASE} has a nest of empty lists"
+        if type(value) is Call and _has_unlikely_type(value, inputs):
+            return f"{DECLINED_CASE} has an argument of an unlikely type"
+    return None
+
+
+def _stands_for_a_database(member: Member) -> bool:
+    """Whether it is a step in a chain of queries, or a method by which an ORM reads."""
+    root, *steps = member.path.split(".")
+    specs = (each.spec for each in member.builder.members if each.path == root and each.spec)
+    reads = member.calls and steps and steps[-1] in (*QUERY_STEPS, *ORM_READS)
+    is_read = reads and any(package_of(spec) in ORMS for spec in specs)
+    return bool(is_read) or not QUERY_STEPS.isdisjoint(steps[:-2])
+
+
+def _is_made_up_value(member: Member, scene: Scene) -> bool:
+    """Whether a test would expect a mock that nobody set, other than what one call returned."""
+    is_one_result = member.path.endswith(RETURN_VALUE) and member.path.count(RETURN_VALUE) == 1
+    if member.call or is_one_result or not member.is_used:
+        return False
+    return any(
+        type(seen) is tuple and seen == ("fake", member.path) for seen in scene.outcome.values()
+    )
+
+
+def _is_hollow(value: Any) -> bool:
+    """As `[[]]` and `[[], {}]` are."""
+    if type(value) is not list or not value:
+        return False
+    return all(item in ([], {}) or _is_hollow(item) for item in value)
+
+
+def _has_unlikely_type(call: Call, inputs: Inputs) -> bool:
+    given = (each for each in call.operation.parameters if each.name in call.arguments)
+    return any(
+        guess(inputs.shape_of(each)).surprise(kind_name(call.arguments[each.name])) > 1
+        for each in given
+        if not each.is_ignored
+    )

@@ -1,0 +1,260 @@
+"""The search loop: vary a promising case, trace it, and run it on the mutants that it reaches."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from ..generators import traits
+from ..infer.guessing import guess
+from ..infer.testables import is_about
+from ..model.cases import OPENER, SURROUNDINGS, Case
+from ..run.executor import FLAKY, ORDINARY, Execution, Executor
+from ..run.guard import FAULT, SLOW, UNREADABLE
+from ..run.scene import RESULT
+from ..run.tracing import EVENTS, RAN, TRUE
+from .archive import Archive
+from .breeding import Breeder
+from .declining import DECLINED_CASE, why_declined
+from .mending import Mender
+from .plainness import Plainness
+from .steering import steer
+
+_MAX_TEXT = 800
+"""Characters in a case's arguments."""
+_ONE_LINE, _EARLY = 100, 500
+"""A case that stands for a kind of input is this short, and among so many first ones."""
+_MUTANTS_AT_ONCE = 5
+"""Survivors that one unremarkable case is tried on. Most that are left by then are equivalent."""
+_MOST_IMPORTS = 60
+_MENDS = 6
+_CONTRADICTED = "contradicts its docstring"
+_ELSEWHERE = "no way to build its arguments: its object was refused for all that were tried"
+
+
+class Explorer:
+    def __init__(
+        self,
+        executor: Executor,
+        breeder: Breeder,
+        mutants: Iterable[int],
+        banned: set[str],
+        *,
+        for_people: bool,
+    ) -> None:
+        """`banned` holds the calls whose results contradict the docstring."""
+        self.executor, self.breeder, self.inputs = executor, breeder, breeder.inputs
+        self.rng = breeder.rng
+        self.archive = Archive(executor, breeder.inputs, mutants)
+        self.plainness = Plainness(breeder.plan, breeder.inputs)
+        self.problems: Counter[str] = Counter()
+        self.clock: Callable[[], float] = executor.surroundings.stage.guard.time_spent
+        self.deadline = float("inf")
+        self.for_people = for_people
+        self.last_resort = False
+        """Whether cases may make calls fail, or change settings. Only new branches then count."""
+        self._banned, self._mender = banned, Mender(breeder)
+        self._next: Case | None = None
+        self._tried: set[str] = set()
+        self._imported: set[int] = set()
+        executor.performer.focus = breeder.plan.templates
+        self._progress = executor.work
+
+    @property
+    def has_time(self) -> bool:
+        return self.clock() < self.deadline
+
+    def run(
+        self, effort: float, own: set[int], own_mutants: set[int], oddest: float | None = None
+    ) -> None:
+        """Search until `effort` is spent, or a good part of it has gone by with nothing new.
+
+        It is most patient while any of the statements `own`, or of `own_mutants`, is left.
+        With `oddest`, it tries only cases that are no odder than that.
+        """
+        executor, archive, limit = self.executor, self.archive, self.executor.work + effort
+        self._progress = executor.work
+        while executor.work < limit and self.has_time:
+            is_open = not own_mutants.isdisjoint(archive.alive) or not own <= archive.features
+            borrowed = 0.1 if self.breeder.plan.steps else 0.2
+            patience = 0.45 if is_open else borrowed if any(archive.alive.values()) else 0.04
+            patience = patience if archive.kept else 0.25
+            if executor.work - self._progress > effort * patience:
+                return
+            focus, parent = archive.parent()
+            near = executor.triggers.constants_near
+            self.inputs.clues = [] if focus is None else near(executor.mutants[focus])
+            models = archive.models + archive.kept
+            with self.inputs.everyday(oddest is not None and self.inputs.chance(0.5)):
+                case = self.breeder.fresh(models) if parent is None else self.vary(parent, focus)
+            case, self._next = self._next or case, None
+            executor.work += 2
+            if oddest is not None and self.plainness.oddness(case) > oddest:
+                continue
+            if self.respects_hints(case) and is_about(case, self.breeder.plan):
+                self.consider(case, focus=focus)
+
+    def traced(self, case: Case, origin: str = "") -> Execution:
+        """The execution of `case`, once it has been given what it turns out to need."""
+        execution = self.executor.trace(case)
+        is_stuck = not self.archive.kept
+        for _ in range(_MENDS):
+            if not execution.problem:
+                break
+            if not (mended := self._mender.mend(execution, self.executor.last, is_stuck=is_stuck)):
+                break
+            execution = self.executor.trace(mended)
+        for step in self.executor.last.chainable:
+            self.breeder.allow_chaining(step)
+        if self.executor.last.learnt:
+            self.inputs.forget_shapes()
+        if not execution.problem and not self._is_on_topic(execution):
+            execution.problem = _ELSEWHERE
+        if origin in ("", ORDINARY):  # What a person wrote is never declined.
+            execution.problem = execution.problem or self._why_declined(execution)
+        return execution
+
+    def _why_declined(self, latest: Execution) -> str | None:
+        return (
+            why_declined(latest.case, self.executor.last, self.inputs) if self.for_people else None
+        )
+
+    def _is_on_topic(self, execution: Execution) -> bool:
+        """Whether it calls the method under test, and no other method raises."""
+        plan, case = self.breeder.plan, execution.case
+        return is_about(case, plan) and (
+            not execution.raises or is_about(case[:1] + case[-1:], plan) or plan.single
+        )
+
+    def consider(self, case: Case, origin: str = "", focus: int | None = None) -> Execution | None:
+        """Run `case`, and return its execution if it is kept."""
+        executor, archive, text = self.executor, self.archive, repr(case)
+        if text in self._tried or len(text) > _MAX_TEXT * (1 + 3 * bool(origin)):
+            return None
+        if executor.surroundings.stage.folder in text:  # No test would have that folder.
+            return None
+        self._tried.add(text)
+        execution = self.traced(case, origin)
+        execution.origin = origin
+        if len(execution.case) > OPENER + 2 and self.inputs.chance(0.3):
+            self._next = self.breeder.fed(execution)
+        fresh = archive.new_features(execution)
+        if self.last_resort and not any(feature % EVENTS <= TRUE for feature in fresh):
+            fresh = frozenset()
+        if execution.problem:
+            self._reject(execution, execution.problem, fresh)
+            return None
+        reached = [mutant for mutant in archive.alive if executor.reaches(execution, mutant)]
+        if fresh or origin:
+            reached = sorted(filter(self._can_afford, self.rng.sample(reached, len(reached))))
+        if not fresh and not origin and len(reached) > _MUTANTS_AT_ONCE:
+            least = heapq.nsmallest(_MUTANTS_AT_ONCE, reached, key=archive.alive.__getitem__)
+            reached = [m for m in reached if m in least or m == focus or archive.alive[m] < 20]
+        for mutant in reached:
+            archive.alive[mutant] += 1
+        if (fresh or origin) and (reason := self.why_unfit(execution)):
+            return self._steady(execution, reason)
+        kills = [mutant for mutant in reached if executor.kills(execution, mutant)]
+        archive.note_distances(execution)
+        if len(text) < _ONE_LINE and len(self._tried) < _EARLY and not execution.raises:
+            for trait in traits(case[-1]):
+                rivals = archive.by_trait.get(trait, execution), execution
+                archive.by_trait[trait] = min(rivals, key=lambda e: self.plainness.oddness(e.case))
+        if not (fresh or kills or origin):
+            if len(text) < 50 + self.rng.expovariate(1 / 60) and self.inputs.chance(0.2):
+                archive.recent.append(execution)
+            return None
+        if not (fresh or origin) and (reason := self.why_unfit(execution)):
+            return self._steady(execution, reason)
+        archive.keep(execution, fresh, kills)
+        if kills or any(feature % EVENTS <= TRUE for feature in fresh & execution.direct):
+            self._progress = executor.work
+        return execution
+
+    def _can_afford(self, mutant: int) -> bool:
+        """A mutant outside any function takes a new import, and a large table has thousands."""
+        if mutant not in self._imported and self.executor.needs_import(mutant):
+            if len(self._imported) >= _MOST_IMPORTS:
+                del self.archive.alive[mutant]
+                return False
+            self._imported.add(mutant)
+        return True
+
+    def _steady(self, execution: Execution, reason: str) -> Execution | None:
+        """Try a flaky case again: with a fixed clock or seed, sorted, or with a looser check."""
+        case, breeder = execution.case, self.breeder
+        given = case[SURROUNDINGS].arguments
+        wishes = [
+            w for w in execution.wishes if w.urgency == "steadying" and w.setting not in given
+        ]
+        if reason == FLAKY and wishes:
+            return self.consider(breeder.grant(case, wishes[-1]), execution.origin)
+        is_list = type(execution.outcome.get((len(case) - 1, RESULT, "{}"))) is list
+        if reason == FLAKY and is_list and (in_order := breeder.checked_loosely(case, "sorted")):
+            return self.consider(in_order, execution.origin)
+        self.problems[reason] += 1
+        is_hopeless = not self.archive.kept and (self.problems[reason] > 5 or execution.origin)
+        if reason != FLAKY or not (loose := breeder.checked_loosely(case, "type")):
+            return None
+        by_fields = self.executor.trace(loose)
+        varying = self.executor.varying_views(by_fields)
+        steady = [v for at, _, v in by_fields.checks if at == len(case) - 1 and v not in varying]
+        if (is_hopeless or steady[1:]) and (
+            loose := breeder.checked_loosely(case, "type", varying)
+        ):
+            return self.consider(loose, execution.origin)
+        return None
+
+    def attempt(self, case: Case) -> Execution | None:
+        """Trace `case` and keep nothing; None if it couldn't be a test."""
+        self.executor.work += 2
+        if not (self.has_time and self.respects_hints(case)):
+            return None
+        execution = self.executor.trace(case)
+        is_fit = not execution.problem and self._is_on_topic(execution)
+        return execution if is_fit and not self._why_declined(execution) else None
+
+    def hindrance(self) -> str | None:
+        """The commonest thing that the code did which no test may, if there was one."""
+        common = (problem for problem, _ in self.problems.most_common())
+        harmless = (SLOW, FAULT, UNREADABLE, _CONTRADICTED, DECLINED_CASE, "no way to build")
+        return next((problem for problem in common if not problem.startswith(harmless)), None)
+
+    def obstacle(self) -> str:
+        """The commonest reason for which cases were turned down."""
+        return max(self.problems, key=self.problems.__getitem__, default=SLOW)
+
+    def why_unfit(self, execution: Execution) -> str | None:
+        case = execution.case
+        ends = range(OPENER + 1, len(case) + 1) if self._banned else ()
+        if any(repr(case[OPENER:end]) in self._banned for end in ends):
+            return _CONTRADICTED
+        return self.executor.why_flaky(execution)
+
+    def _reject(self, execution: Execution, problem: str, fresh: frozenset[int]) -> None:
+        self.problems[problem] += 1
+        if problem == SLOW:
+            self.inputs.largest = max(min(self.inputs.largest // 100, 10**7), 100)
+        elif any(feature % EVENTS == RAN for feature in self.archive.note_miss(execution, fresh)):
+            self._progress = self.executor.work
+
+    def respects_hints(self, case: Case) -> bool:
+        return all(
+            guess(self.inputs.shape_of(parameter)).admits(call.arguments[parameter.name])
+            for call in case[OPENER:]
+            for parameter in call.operation.parameters
+            if parameter.name in call.arguments
+        )
+
+    def vary(self, parent: Execution, focus: int | None = None) -> Case:
+        inputs, rng, executor = self.inputs, self.rng, self.executor
+        self.breeder.recall(parent)
+        if parent.operands and inputs.chance(0.3):
+            sites = [site for site in parent.operands if self.archive.is_open(site)]
+            if focus is not None and inputs.chance(0.6):
+                near = executor.triggers.of(executor.mutants[focus]) or ()
+                places = executor.tracer.sites
+                sites = [s for s in parent.operands if places[s // EVENTS].statement in near]
+            site = rng.choice(sites if sites and inputs.chance(0.7) else list(parent.operands))
+            if steered := steer(parent.case, parent.operands[site], inputs):
+                return steered
+        return self.breeder.vary(parent, self.archive.kept)

@@ -1,0 +1,189 @@
+"""Making arguments of a given shape, and varying them. Each kind of value does its own part."""
+
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from ..generators import KINDS, kind_of
+from ..generators.base import MAX_DEPTH, NARROW, Scale
+from ..generators.wording import WORDS
+from ..infer.guessing import guess
+from ..model.cases import Call, Operation, Parameter, kind_name
+from ..model.shapes import Shape
+from ..model.usage import ENCODED, ZIPPED, Usage
+
+_REMEMBERED = 2000
+
+
+class Inputs:
+    """All choices come from `rng`, so that a seed fixes them."""
+
+    def __init__(
+        self, rng: random.Random, vocabulary: Sequence[Any], failures: Sequence[Call] = ()
+    ) -> None:
+        self.rng = rng
+        self.words = [value for value in vocabulary if type(value) is str] or list(WORDS)
+        self.numbers = [value for value in vocabulary if type(value) in (int, float)] or [1]
+        self.failures = list(failures)
+        self.echoes: list[Any] = []
+        self.clues: list[Any] = []
+        self.largest = 10**40
+        self.ordinary = False
+        self.scale: Scale | None = None
+        self.usual_size = 0
+        self._shapes: dict[Usage, Shape] = {}
+        self._oddness: dict[Call, float] = {}
+
+    def shape_of(self, parameter: Parameter) -> Shape:
+        if parameter.usage not in self._shapes:
+            self._shapes[parameter.usage] = Shape([parameter.usage])
+        return self._shapes[parameter.usage]
+
+    def forget_shapes(self) -> None:
+        """Weigh the facts again, as there are new ones."""
+        self._shapes.clear()
+        self._oddness.clear()
+
+    def chance(self, probability: float) -> bool:
+        return self.rng.random() < probability
+
+    @contextmanager
+    def everyday(self, wanted: bool = True) -> Iterator[None]:
+        """Within this, values are of everyday size and look."""
+        before = self.ordinary
+        self.ordinary |= wanted
+        try:
+            yield
+        finally:
+            self.ordinary = before
+
+    @contextmanager
+    def larger(self, scale: Scale) -> Iterator[None]:
+        """Within this, values are everyday ones of that scale."""
+        self.scale = scale
+        try:
+            with self.everyday():
+                yield
+        finally:
+            self.scale = None
+
+    def oddness(self, value: Any, shape: Shape) -> float:
+        """0 for an everyday value, and about 1 for each thing in it that nobody would write."""
+        if any(type(each) is type(value) and each == value for each in shape.examples):
+            return 0
+        is_raw = ENCODED in shape.signs and type(value) is not Call and not shape.samples
+        odd = kind_of(value).oddness(value, self, shape)
+        return odd + guess(shape).surprise(kind_name(value)) + 0.6 * is_raw
+
+    def oddness_of_call(self, call: Call) -> float:
+        if call not in self._oddness:
+            if len(self._oddness) > _REMEMBERED:
+                self._oddness.clear()
+            given = (each for each in call.operation.parameters if each.name in call.arguments)
+            odd = (self.oddness(call.arguments[each.name], self.shape_of(each)) for each in given)
+            zipped = (p for p in call.operation.parameters if ZIPPED in self.shape_of(p).signs)
+            lists = (call.arguments.get(parameter.name) for parameter in zipped)
+            lengths = {len(each) for each in lists if type(each) is list}
+            self._oddness[call] = sum(odd) + (len(lengths) > 1) + self._made_up_keywords(call)
+        return self._oddness[call]
+
+    def _made_up_keywords(self, call: Call) -> int:
+        spreads = (each for each in call.operation.parameters if each.passing == "**")
+        return sum(
+            key not in self.shape_of(each).fields or str(key).startswith("_")
+            for each in spreads
+            for key in call.arguments.get(each.name, ())
+        )
+
+    def is_mixed(self, shape: Shape) -> bool:
+        return guess(shape).is_mixed
+
+    def likely_kinds(self, shape: Shape) -> dict[str, float]:
+        return guess(shape).kinds
+
+    def call(self, operation: Operation, depth: int = 0) -> Call:
+        generosity = 0 if self.ordinary else self.rng.choice((0.1, 0.4, 0.9)) / (1 + depth)
+        generosity *= min(1, 5 / (len(operation.parameters) or 1))
+        if not depth:
+            self.usual_size = self.rng.choice((3, 3, 4, 5)) * self.chance(0.8)
+        arguments = {
+            parameter.name: self.new(self.shape_of(parameter), depth)
+            for parameter in operation.parameters
+            if parameter.required or self.chance(0.9 if parameter.passing == "*" else generosity)
+        }
+        if self.ordinary:
+            arguments = arguments or self._some_measure(operation, depth)
+            if depth:
+                self._grow_links(operation, arguments, depth)
+            arguments |= self._agreeing(operation, arguments)
+        return Call(operation, arguments)
+
+    def _some_measure(self, operation: Operation, depth: int) -> dict[str, Any]:
+        """An argument for a call such as `timedelta()`, which would show nothing without one."""
+        measures = [each for each in operation.parameters if NARROW in each.usage.signs]
+        return {each.name: self.new(self.shape_of(each), depth) for each in measures[:1]}
+
+    def _agreeing(self, operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
+        """A decoder's key, say, as it was given to the call that encoded its first argument."""
+        if not operation.parameters or ENCODED not in self.shape_of(operation.parameters[0]).signs:
+            return {}
+        shared = getattr(arguments.get(operation.parameters[0].name), "arguments", {})
+        return {name: shared[name] for name in [*arguments][1:] if name in shared}
+
+    def _grow_links(self, node: Operation, arguments: dict[str, Any], depth: int) -> None:
+        """A tree or a linked list goes on for a few levels. A link holds a node, or None."""
+        shapes = ((each, self.shape_of(each)) for each in node.parameters)
+        links = [each for each, shape in shapes if node in shape.makers and "none" in shape.known]
+        deepest, odds = (3 + bool(self.scale), 0.7) if len(links) > 1 else (5, 0.9)
+        for link in links:
+            arguments.pop(link.name, None)
+            if depth < deepest and self.chance(odds):
+                arguments[link.name] = self.call(node, depth + 1)
+            elif link.required:
+                arguments[link.name] = None
+
+    def new(self, shape: Shape, depth: int, kind: str | None = None) -> Any:
+        if depth > MAX_DEPTH + 3:
+            return None
+        is_sampled = shape.samples and not kind and self.chance(0.7 if self.ordinary else 0.05)
+        if is_sampled and guess(shape).admits(sample := self.rng.choice(shape.samples)):
+            return sample
+        return KINDS[kind or self._kind(shape, depth)].new(self, shape, depth)
+
+    def _kind(self, shape: Shape, depth: int) -> str:
+        kinds = guess(shape).kinds
+        if self.ordinary and ENCODED in shape.signs and not shape.samples and self.chance(0.6):
+            return "made"
+        is_open = self.ordinary and shape.is_recursive and not shape.declared
+        if is_open and self.chance(depth / 2):  # Nested data must end somewhere.
+            return "int"
+        if self.scale:  # Within one case, alike values get one kind.
+            likely = [kind for kind in kinds if kinds[kind] >= 0.6 * max(kinds.values())]
+            return likely[self.scale.size % 2 % len(likely)]
+        if self.ordinary and self.chance(0.8):
+            return max(kinds, key=kinds.__getitem__)
+        if not shape.declared and {*shape.signs} <= {"shown"} and (depth or self.chance(0.8)):
+            # Nothing asks for a container here.
+            simple = {k: w for k, w in kinds.items() if k in shape.known or k in ("int", "str")}
+            kinds = simple if sum(simple.values()) >= 1 else kinds
+        return self.rng.choices(list(kinds), list(kinds.values()))[0]
+
+    def vary(self, value: Any, shape: Shape, depth: int) -> Any:
+        """A value like `value`, with one thing changed."""
+        if (shape.choices and kind_name(value) not in shape.declared) or self.chance(
+            0.08 if depth else 0.12
+        ):
+            return self.new(shape, depth)
+        return kind_of(value).vary(value, self, shape, depth)
+
+    def vary_call(self, call: Call, depth: int = 0) -> Call:
+        if not call.operation.parameters:
+            return call
+        parameter = self.rng.choice(call.operation.parameters)
+        name, shape = parameter.name, self.shape_of(parameter)
+        if name not in call.arguments:
+            return call.given(name, self.new(shape, depth))
+        if not parameter.required and self.chance(0.25):
+            return call.without(name)
+        return call.given(name, self.vary(call.arguments[name], shape, depth))

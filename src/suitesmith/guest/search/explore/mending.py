@@ -1,0 +1,111 @@
+"""Giving a failed case what it lacked: a patch, a file, a stand-in's attribute or a dict's key."""
+
+from typing import Any
+
+from ...values.comparing import same
+from ..generators.stand_ins import stand_in_of
+from ..infer.reading.calls import METHOD_SIGNS
+from ..model.cases import OPENER, SURROUNDINGS, Call, Case, replaced, walk
+from ..run.executor import Execution
+from ..run.scene import NEW, Scene
+from .breeding import Breeder
+
+_LONGEST = 10
+"""Items in a list that is stretched."""
+
+
+class Mender:
+    def __init__(self, breeder: Breeder) -> None:
+        self._breeder, self.inputs, self.rng = breeder, breeder.inputs, breeder.rng
+
+    def mend(self, failed: Execution, scene: Scene, *, is_stuck: bool) -> Case | None:
+        """The case with what its execution was found to lack, if that can be told.
+
+        While the search `is_stuck` with no case that works, bolder guesses are worth their cost.
+        """
+        case = failed.case
+        if scene.accident is not None:
+            self._learn_from(scene.accident, case, scene)
+        if scene.learnt:
+            self.inputs.forget_shapes()
+        given = case[SURROUNDINGS].arguments
+        wishes = [wish for wish in failed.wishes if wish.key or wish.setting not in given]
+        if needed := [wish for wish in wishes if wish.urgency == "needed"]:
+            return self._breeder.grant(case, needed[0])
+        if scene.lacking:
+            return self._supply(case, *scene.lacking)
+        if wishes and isinstance(scene.accident, OSError | LookupError | SystemExit | TypeError):
+            return self._breeder.grant(case, self.rng.choice(wishes[-3:]))
+        if (
+            isinstance(scene.accident, KeyError)
+            and type(key := (*scene.accident.args, 0)[0]) is str
+        ):
+            return self._add_key(case, key)
+        if isinstance(scene.accident, IndexError) and is_stuck:
+            return self._enlarge(case)
+        name = getattr(scene.accident, "name", "")
+        if setters := [step for step in self._breeder.steps if step.name == f"set {name}"]:
+            return (*case[: OPENER + 1], self.inputs.call(setters[0]), *case[OPENER + 1 :])
+        return None
+
+    def _enlarge(self, case: Case) -> Case | None:
+        """Stretch a list, and the rows in it, to a size that the code spells out."""
+        places = [(path, v) for path, v in walk(case) if len(path) == 2 and type(v) is list and v]
+        sizes = [n for n in self.inputs.numbers if type(n) is int and 2 < n <= _LONGEST]
+        if not places or not sizes:
+            return None
+        (path, items), size = self.rng.choice(places), self.rng.choice(sizes)
+
+        def stretched(value: Any) -> Any:
+            is_list = type(value) is list and value
+            return [stretched(value[at % len(value)]) for at in range(size)] if is_list else value
+
+        depth = max(len(inner) for inner, _ in walk(items))
+        mended: Case | None = replaced(case, path, stretched(items)) if depth <= 2 else None
+        return mended
+
+    def _add_key(self, case: Case, key: str) -> Case | None:
+        """Give one of the case's dicts the key that the code failed to find in one of them."""
+        places = [
+            ((*path, parameter.name), parameter, call.arguments[parameter.name])
+            for path, call in walk(case)
+            for parameter in (call.operation.parameters if type(call) is Call and path[0] else ())
+            if type(call.arguments.get(parameter.name)) is dict
+        ]
+        if not places or any(key == value for _, value in walk(case) if type(value) is str):
+            return None  # Where the key is an argument, it is only a look-up that failed.
+        path, parameter, entries = self.rng.choice(places)
+        value = self.inputs.new(self.inputs.shape_of(parameter).entry(key), 1)
+        mended: Case = replaced(case, path, entries | {key: value})
+        return mended
+
+    def _supply(self, case: Case, call: Call, name: str) -> Case | None:
+        """Give a stand-in the attribute that the code needed."""
+        path = next((path for path, value in walk(case) if value is call), None)
+        if path is None or not (operation := stand_in_of(call)):
+            return None
+        operation.update(self.inputs.failures)
+        for parameter in operation.parameters:
+            if parameter.name == name:
+                value = self.inputs.new(self.inputs.shape_of(parameter), 1)
+                mended: Case = replaced(case, path, call.given(name, value))
+                return mended
+        return None
+
+    def _learn_from(self, error: BaseException, case: Case, scene: Scene) -> None:
+        """An attribute that an argument lacked tells what it should have been."""
+        name, lacking = getattr(error, "name", None), getattr(error, "obj", None)
+        if not isinstance(error, AttributeError) or not name or name.startswith("__"):
+            return
+        if type(lacking) not in (int, float, str, list, dict, tuple) or name.startswith("_"):
+            return
+        for _, call in walk(case):
+            for parameter in call.operation.parameters if type(call) is Call else ():
+                value = call.arguments.get(parameter.name, NEW)
+                if type(value) is type(lacking) and same(value, lacking):
+                    usage, sign = parameter.usage, METHOD_SIGNS.get(name, "object")
+                    scene.learnt |= sign not in usage.signs
+                    usage.note(sign)
+                    if sign == "object":
+                        scene.learnt |= ("attribute", name) not in usage.parts
+                        usage.attribute(name)

@@ -1,0 +1,139 @@
+"""How far a case is from one that a person would write. At 0 it is everyday use."""
+
+import re
+from typing import Any
+
+from ...values.comparing import same
+from ..generators.stand_ins import stand_in_of
+from ..infer.testables import Plan
+from ..model.cases import ATOMS, OPENER, SURROUNDINGS, Call, Case, walk
+from ..run.executor import OPTION, ORDINARY, Execution
+from ..run.scene import RESULT
+from .inputs import Inputs
+
+LONG = 320
+"""Characters in the calls of a case, or in one result."""
+TIERS = (0.55, 1.3, 2.6)
+"""How much odder than the plainest a case may be, at each turn to try for what is still wanted."""
+_FILLS = re.compile(r"i?add|append|set|setitem|put|push|insert|write|feed|register|set \w+")
+
+
+def fills(step_name: str) -> bool:
+    """Whether a method's name is one of the usual ones for putting something into an object."""
+    return bool(_FILLS.fullmatch(step_name))
+
+
+class Plainness:
+    def __init__(self, plan: Plan, inputs: Inputs) -> None:
+        self._plan, self._inputs = plan, inputs
+        self._opener = plan.openers[0]
+        self._tests_constructor = self._opener.constructs and not plan.focus
+
+    def oddness(self, case: Case) -> float:
+        """Of its values, its options and its steps, all of which show before it has run."""
+        calls = case[OPENER:]
+        options = [_options_in(call) for call in calls]
+        # Where a class asks for nothing, what it is given is its content and not its settings.
+        is_content = self._opener.constructs and not any(
+            p.required for p in self._opener.parameters
+        )
+        cheap = options.pop(0) if is_content or self._tests_constructor else 0
+        return (
+            sum(self._inputs.oddness_of_call(call) for call in calls)
+            + 0.1 * sum(map(self._inputs.oddness_of_call, _calls_in(case[SURROUNDINGS])))
+            + 0.08 * cheap
+            + max(0.8 * sum(options) - 0.6, 0)
+            + 0.8 * (calls[0].operation.name != self._opener.name)
+            + self._of_steps(calls[1:])
+        )
+
+    def _of_steps(self, steps: tuple[Call, ...]) -> float:
+        """A test should set its object up, make one call, and read the object if that is silent."""
+        operations = [step.operation for step in steps]
+        tested = [at for at, each in enumerate(operations) if each.template in self._plan.templates]
+        if not tested:
+            return (0.6 if self._tests_constructor else 0.1) * len(steps)
+        before, after = operations[: tested[-1]], operations[tested[-1] + 1 :]
+        last = operations[tested[-1]]
+        checked = sum(each.returns for each in before[tested[0] :])
+        return (
+            sum(0.15 if fills(each.name) else 0.4 for each in before)
+            + 0.7 * (checked + sum(each.rebinds for each in before))
+            + 0.6 * len(after[last.rebinds or not last.returns :])
+        )
+
+    def interest(self, execution: Execution) -> int:
+        """2 if a result is news; 1 if it only repeats an argument; 0 if None, zero or empty."""
+        case, templates = execution.case, self._plan.templates
+        if execution.problem or execution.blanks or self._tests_constructor:
+            return int(not execution.problem and len(case) == OPENER + 1)
+        tested = [at for at, call in enumerate(case) if call.operation.template in templates]
+        last = tested[-1] if tested else OPENER
+        if not case[last].operation.returns:
+            # What it changed in its own object is looked for once the case is chosen.
+            return 1 + any(key[0] in (SURROUNDINGS, last) for key in execution.checks)
+        goes_on = case[last].operation.rebinds or not tested
+        results = [
+            value
+            for (at, mark, view), value in execution.outcome.items()
+            if (at > last and goes_on) or at == last
+            if mark == RESULT
+            and not view.startswith(("type(", "len(", "callable("))
+            and not _is_empty(value)
+        ]
+        given = case[last].arguments.values()
+        return bool(results) + any(not any(same(r, value) for value in given) for r in results)
+
+    def is_varied(self, case: Case) -> bool:
+        """Whether its lists, and what it adds to its object, are three distinct, unsorted items."""
+        lists = [v for path, v in walk(case[OPENER:]) if type(v) is list and type(path[-1]) is str]
+        added = [
+            [*c.arguments.values()][-1]
+            for c in case[OPENER + 1 : -1]
+            if c.arguments and fills(c.operation.name)
+        ]
+        added = [item for item in added if type(item) in ATOMS]
+        return all(_is_varied(items) for items in (*lists, *filter(None, [added])))
+
+    def awkwardness(self, execution: Execution) -> float:
+        """Its oddness, and what a reviewer would dislike in its stand-ins and its checks."""
+        case, outcome = execution.case, execution.outcome
+        calls = [value for _, value in walk(case) if type(value) is Call]
+        is_written = execution.origin not in ("", ORDINARY, OPTION)
+        return (
+            (
+                len(repr(case)) / LONG + self._of_steps(case[OPENER + 1 :])
+                if is_written
+                else self.oddness(case)
+            )
+            + 0.5 * execution.blanks
+            + 0.1 * (not execution.is_pure)
+            + 0.1 * len(case[SURROUNDINGS].arguments)
+            + 0.2 * sum(bool(stand_in_of(call)) for call in calls)
+            + 3 * sum(call.operation.type_only for call in calls)
+            + 0.5 * sum(call.operation.name in ("repr", "copy") for call in calls)
+            + 0.5 * sum(view.startswith(("len({}[", "callable(")) for *_, view in outcome)
+            + 0.8 * any(len(repr(result)) > LONG / 2 for result in outcome.values())
+        )
+
+
+def _is_varied(items: list[Any]) -> bool:
+    is_sortable = {type(item) for item in items} in ({int}, {float}, {int, float}, {str})
+    is_sorted = is_sortable and items in (sorted(items), sorted(items, reverse=True))
+    return len(set(map(repr, items))) >= 3 and not is_sorted
+
+
+def _is_empty(snapshot: object) -> bool:
+    try:
+        return not snapshot
+    except Exception:  # A library's value may refuse to be a truth.
+        return False
+
+
+def _options_in(call: Call) -> int:
+    given = (each for each in call.operation.parameters if each.name in call.arguments)
+    return sum(not each.required and each.passing != "*" for each in given)
+
+
+def _calls_in(call: Call) -> list[Call]:
+    return [value for value in call.arguments.values() if type(value) is Call]

@@ -1,0 +1,168 @@
+"""Where a search starts: from the cases that people wrote, and from everyday values."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..generators import learn
+from ..generators.wording import untidy
+from ..infer.examples import Calls
+from ..infer.guessing import guess
+from ..infer.testables import READS, is_about
+from ..model.cases import ATOMS, OPENER, Call, Case, Parameter, is_plain
+from ..run.executor import ORDINARY, Execution
+from ..run.guard import SLOW
+from ..run.tracing import EVENTS, TRUE
+from .explorer import Explorer
+from .plainness import TIERS, fills
+
+MOST_OPTIONS = 12
+"""Of one call, those that are tried in turn."""
+_TRIES = 16
+_SAMPLES, _LONGEST_SAMPLE = 4, 90
+"""Of the values that examples give to parameters of one name."""
+_MOST_PARTNERS = 12
+_JUDGES = re.compile(rf"{READS}|valid")
+
+
+def borrow_values(explorer: Explorer, examples: Iterable[Calls]) -> None:
+    """What any example in the module gives to `number` is likely to suit every other `number`."""
+    by_name: dict[str, dict[str, Any]] = {}
+    for call in (call for calls in examples for call in calls):
+        for name, value in call.arguments.items():
+            if is_plain(value) and value and len(repr(value)) < _LONGEST_SAMPLE:
+                by_name.setdefault(name, {}).setdefault(repr(value), value)
+    plan, inputs = explorer.breeder.plan, explorer.inputs
+    for parameter in (each for op in (*plan.openers, *plan.steps) for each in op.parameters):
+        fitting = (
+            v
+            for v in by_name.get(parameter.name, {}).values()
+            if guess(inputs.shape_of(parameter)).admits(v)
+        )
+        parameter.usage.samples += [*fitting][:_SAMPLES]
+    explorer.inputs.forget_shapes()
+
+
+def start_from(explorer: Explorer, examples: list[tuple[Calls, str]]) -> None:
+    for calls, origin in examples:
+        case = explorer.breeder.case_of(calls)
+        if not explorer.respects_hints(case):
+            continue
+        about = is_about(case, explorer.breeder.plan)
+        execution = explorer.consider(case, origin) if about else explorer.executor.trace(case)
+        if execution and not execution.raises and not execution.problem:
+            explorer.archive.models.append(execution)
+            for call in execution.case[OPENER:]:
+                for parameter in call.operation.parameters:
+                    if parameter.name in call.arguments:
+                        learn(parameter.usage, call.arguments[parameter.name])
+    explorer.inputs.forget_shapes()
+
+
+def try_ordinary(explorer: Explorer, own: set[int]) -> None:
+    """Start with everyday inputs, and mark the case that shows most of the features `own`."""
+    found, plainness = _ordinary_cases(explorer), explorer.plainness
+    is_slow = any(each.problem == SLOW for each in found) and all(e.problem for e in found)
+    if is_slow and not explorer.archive.kept and explorer.executor.allow_long_runs():
+        found = _ordinary_cases(explorer)
+    if all(plainness.interest(each) < 2 for each in found):
+        found += _ordinary_cases(explorer) + _ordinary_cases(explorer)
+    if max(map(plainness.interest, found)) == 1:  # Tidy text may need no tidying.
+        found += [explorer.traced(case) for each in found[:3] for case in _untidy(each.case)]
+    starts = [each.case[: OPENER + 1] for each in found if not each.problem]
+    start = min(starts or [found[0].case[: OPENER + 1]], key=plainness.oddness)
+    with explorer.inputs.everyday():
+        found += map(explorer.traced, _round_trips(explorer, start))
+        found += map(explorer.traced, _filled(explorer, start) if explorer.for_people else ())
+    explorer.problems.update([each.problem for each in found if each.problem][:1])
+    found = [each for each in found if not each.problem and not each.raises]
+    found = [each for each in found if not own or not own.isdisjoint(each.direct)]
+
+    plainest = min((plainness.oddness(each.case) for each in found), default=0)
+
+    def merit(each: Execution) -> tuple[int, bool, float]:
+        """It gives something back, has varied items, runs much code, and is short and plain."""
+        branches = sum(feature % EVENTS <= TRUE for feature in each.direct & own)
+        cost = 1 + len(repr(each.case)) / 400 + plainness.awkwardness(each)
+        is_varied = explorer.for_people and plainness.is_varied(each.case)
+        allowed = TIERS[2 if is_varied and len(each.case) > OPENER + 4 else 0]  # Each step is odd.
+        is_plain_enough = plainness.oddness(each.case) <= plainest + allowed
+        interest = min(plainness.interest(each), 1 + is_plain_enough)
+        return interest, is_varied, (1 + branches) / cost**2
+
+    found.sort(key=merit, reverse=True)
+    if typical := next((e for e in found[:3] if explorer.consider(e.case, ORDINARY)), None):
+        for each in found[:_TRIES]:
+            explorer.consider(each.case)
+        with explorer.inputs.everyday():
+            cases = [*_with_options(explorer, typical.case)]
+        for case in filter(explorer.respects_hints, cases):
+            explorer.consider(case)
+
+
+def _ordinary_cases(explorer: Explorer) -> list[Execution]:
+    with explorer.inputs.everyday():
+        fresh = [explorer.breeder.fresh(explorer.archive.models) for _ in range(_TRIES)]
+        distinct = enumerate({repr(case): case for case in fresh}.values())
+        return [explorer.traced(case) for at, case in distinct if not at or explorer.has_time]
+
+
+def _untidy(case: Case) -> Iterator[Case]:
+    *start, call = case
+    for name, text in call.arguments.items():
+        for form in untidy(text) if type(text) is str else ():
+            yield *start, call.given(name, form)
+
+
+def _with_options(explorer: Explorer, case: Case) -> Iterator[Case]:
+    """The case with each option in turn; for a constructor, with all of them first."""
+    inputs = explorer.inputs
+
+    def given(call: Call, option: Parameter) -> Call:
+        return call.given(option.name, inputs.new(inputs.shape_of(option), 0))
+
+    for at, call in enumerate(case[OPENER:], OPENER):
+        left_out = (each for each in call.operation.options if each.name not in call.arguments)
+        options = [*left_out][:MOST_OPTIONS]
+        if len(case) == OPENER + 1 and call.operation.constructs:
+            for _ in range(3):
+                full = call
+                for option in options:
+                    full = given(full, option)
+                yield *case[:at], full
+        for option in options * 3:
+            yield *case[:at], given(call, option), *case[at + 1 :]
+
+
+def _filled(explorer: Explorer, start: Case) -> Iterator[Case]:
+    """The method on an object that was given three items: under one key, if they add up."""
+    breeder, inputs, focus = explorer.breeder, explorer.inputs, explorer.breeder.plan.focus
+    fillers = [each for each in breeder.steps if fills(each.name) and each.parameters]
+    for filler in fillers[:2] * 3 if focus and focus[0] not in fillers else ():
+        drawn, key = [inputs.call(filler) for _ in range(8)], filler.parameters[0].name
+        by_item = {repr([*call.arguments.values()][-1:]): call for call in drawn}
+        calls = [*by_item.values()][:3]
+        tested = inputs.call(focus[0])
+        if not all(type(value) in ATOMS for call in calls for value in call.arguments.values()):
+            continue  # Three large items would bury the point.
+        if key in calls[0].arguments and key in tested.arguments:
+            tested = tested.given(key, calls[0].arguments[key])
+            if len(calls[0].arguments) > 1 and filler.name in ("add", "append"):
+                calls = [call.given(key, calls[0].arguments[key]) for call in calls]
+        yield *start, *calls, tested
+
+
+def _round_trips(explorer: Explorer, start: Case) -> Iterator[Case]:
+    """A method that decodes or verifies is given what another method of its object makes."""
+    breeder, inputs, plan = explorer.breeder, explorer.inputs, explorer.breeder.plan
+    if not plan.focus or plan.single or not _JUDGES.search(plan.focus[0].name):
+        return
+    makers = (s for s in breeder.steps if s.returns and not _JUDGES.search(s.name))
+    for maker in [each for each in makers if "{arguments}" in each.template][:_MOST_PARTNERS]:
+        made, call = inputs.call(maker), inputs.call(plan.focus[0])
+        for name in [name for name, v in call.arguments.items() if type(v) in (str, bytes, Call)]:
+            others = (other for other in call.arguments if other != name)
+            alike = dict(zip(others, made.arguments.values(), strict=False))
+            case = (*start, Call(call.operation, call.arguments | alike | {name: made}))
+            if explorer.respects_hints(case):
+                yield case

@@ -1,0 +1,66 @@
+"""The kinds of value, one to a file. A new one is a file here, and a line in a list below."""
+
+from typing import Any
+
+from ..model.cases import Call, Operation, kind_name
+from ..model.shapes import Shape
+from ..model.usage import Usage
+from .arrays import Arrays
+from .base import Kind, LibraryKind
+from .callables import Callables
+from .commands import Commands
+from .constants import Booleans, Choices, Nothing
+from .dates import Dates
+from .frames import Frames
+from .iterators import Iterators
+from .mappings import Dicts
+from .numbers import ExactNumbers, Extremes, Floats, Integers
+from .objects import Instances
+from .paths import Paths
+from .patterns import Patterns
+from .queues import AsyncIterators, AsyncQueues, Queues
+from .samples import Samples, Types
+from .sequences import Lists, Sets, Tuples
+from .stand_ins import StandIns
+from .streams import Streams
+from .text import Bytes, Identifiers, Text
+
+_PLAIN = (Integers(), Text(), Callables(), Booleans(), Lists(), Dicts(), Floats(), Tuples(), Sets())
+_OTHER = (Bytes(), StandIns(), Instances(), Nothing(), Choices(), Extremes(), Types())
+KINDS: dict[str, Kind] = {kind.name: kind for kind in (*_PLAIN, *_OTHER)}
+LIBRARY_KINDS: tuple[LibraryKind, ...] = (
+    *(Dates(), ExactNumbers(), Identifiers(), Paths(), Patterns(), Streams()),
+    *(Iterators(), Frames(), Arrays(), Commands(), Samples()),
+    *(Queues(), AsyncQueues(), AsyncIterators()),
+)
+_BY_CLASS = {name: kind for kind in LIBRARY_KINDS for name in kind.classes}
+
+
+def kind_of(value: Any) -> Kind:
+    return KINDS[kind_name(value)]
+
+
+def spelt(name: str) -> list[str]:
+    """The kinds that a type's name allows."""
+    return [each for each, kind in KINDS.items() if name.lower() in kind.spellings.split()]
+
+
+def library_makers(path: str, shape: Shape) -> list[Operation]:
+    """Ways to make a library's class, such as "datetime.date"."""
+    return _BY_CLASS[path].makers(path.partition(".")[2], shape) if path in _BY_CLASS else []
+
+
+def learn(usage: Usage, value: Any) -> Usage:
+    """Take `value` as an example of what `usage` describes."""
+    kind = kind_of(value)
+    is_fixed_code = type(value) is Call and not value.arguments  # It says little of other values.
+    facts = usage.tested if is_fixed_code else usage.seen
+    if kind.name not in facts:
+        facts.append(kind.name)
+    kind.learn(value, usage, learn)
+    return usage
+
+
+def traits(call: Call) -> list[str]:
+    """What is special in the arguments, in words: `empty items`, `negative size`."""
+    return [form.format(name) for name, _, v in call.passed for form in kind_of(v).traits(v)]

@@ -1,0 +1,150 @@
+"""What a kind of value says about itself, and what it may ask of the search."""
+
+import random
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol
+
+from ..model.cases import Call, Operation, Parameter, Passing, Writer
+from ..model.shapes import Shape
+from ..model.usage import Usage
+
+MAX_DEPTH = 5
+NARROW = "narrow"
+"""The sign of a value that must lie near its examples, as a month must."""
+EMPTY = 0.3
+"""The oddness of an empty container."""
+Learn = Callable[[Usage, Any], object]
+Views = dict[str, Any]
+"""Expressions about a value, such as `list({})` or `{}.size`, and what they gave."""
+
+
+class Scale(NamedTuple):
+    """The look of a larger input. Its numbers are few, so that they meet: as vertices, say."""
+
+    size: int
+    low: int
+    high: int
+    is_square: bool
+    """Whether its rows are as long as it is."""
+    is_sorted: bool
+
+
+class Source(Protocol):
+    """Where kinds get their random choices, and the values that they hold."""
+
+    rng: random.Random
+    words: list[str]
+    """The strings in the code under test."""
+    numbers: list[Any]
+    """The numbers in it."""
+    failures: list[Call]
+    """The exceptions that it catches."""
+    echoes: list[Any]
+    """Values elsewhere in the case at hand. Reusing them makes keys match and bounds meet."""
+    clues: list[Any]
+    """The constants in the statement of the mutant at hand."""
+    largest: int
+    """The limit of a number's size, lowered when a large one has made the code slow."""
+    ordinary: bool
+    """Whether to make a value of everyday size and look, and no edge case."""
+    scale: Scale | None
+    """If set, everyday values are larger ones, of this look."""
+    usual_size: int
+    """If not 0, the length of each everyday list in the call at hand, as they may go together."""
+
+    def chance(self, probability: float) -> bool: ...
+    def shape_of(self, parameter: Parameter) -> Shape: ...
+    def is_mixed(self, shape: Shape) -> bool: ...
+    def likely_kinds(self, shape: Shape) -> dict[str, float]: ...
+    def oddness(self, value: Any, shape: Shape) -> float: ...
+    def oddness_of_call(self, call: Call) -> float: ...
+    def new(self, shape: Shape, depth: int, kind: str | None = None) -> Any: ...
+    def vary(self, value: Any, shape: Shape, depth: int) -> Any: ...
+    def call(self, operation: Operation, depth: int = 0) -> Call: ...
+    def vary_call(self, call: Call, depth: int = 0) -> Call: ...
+
+
+class Kind:
+    """How to make, vary, shrink, judge and write one kind of argument."""
+
+    name = ""
+    spellings = ""
+    """The names in type hints that allow it, in lower case."""
+    named = ""
+    """A pattern for the names of variables that suggest it."""
+    prior = 0.0
+    """Its weight where nothing is known of a value."""
+    fits: Mapping[str, float] = {}
+    """How well it suits each way of using a value. Its own name is such a sign too."""
+
+    def is_named(self, name: str) -> bool:
+        return bool(self.named and re.fullmatch(self.named, name.lower()))
+
+    def new(self, source: Source, shape: Shape, depth: int) -> Any:
+        raise NotImplementedError
+
+    def vary(self, value: Any, source: Source, shape: Shape, depth: int) -> Any:
+        return source.new(shape, depth)
+
+    def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
+        """Simpler values, the boldest first. `constants` are those of the code under test."""
+        return iter(())
+
+    def oddness(self, value: Any, source: Source, shape: Shape) -> float:
+        """0 for an everyday value, and about 1 for each thing in it that nobody would write."""
+        return 0
+
+    def recast(self, value: Any) -> Iterator[Any]:
+        """Much the same value as another kind, or with another sign."""
+        return iter(())
+
+    def learn(self, value: Any, usage: Usage, learn: Learn) -> None:
+        """Note in `usage` what the example `value` shows."""
+        usage.constants.append(value)
+
+    def traits(self, value: Any) -> Iterator[str]:
+        """The classes of input that testers try by habit and `value` is in: "empty {}"."""
+        return iter(())
+
+    def write(self, value: Any, writer: Writer) -> str:
+        return repr(value)
+
+
+class LibraryKind:
+    """Values of a library's classes: the calls that make them, and what a test compares."""
+
+    classes: tuple[str, ...] = ()
+    """Their names, each after its top-level package: "pathlib.Path"."""
+    recognised: tuple[str, ...] = ()
+    """Those that a value with no hint is taken for, when they have each attribute it needs."""
+
+    def makers(self, name: str, shape: Shape) -> list[Operation]:
+        """Ways to make the class `name`, for a value that the code uses as `shape` says."""
+        return []
+
+    def views(self, value: Any) -> Views | None:
+        """What to compare in place of `value`, if it is of this kind and `==` won't do."""
+        return None
+
+
+def like(name: str, *examples: Any, passing: Passing = "position") -> Parameter:
+    """A parameter that takes values such as `examples`. By keyword, it is optional."""
+    usage = Usage(NARROW).declare(type(examples[0]).__name__)
+    usage.constants += examples
+    return Parameter(name, usage, passing, passing == "position")
+
+
+def one_of(*choices: Any) -> Usage:
+    usage = Usage().declare("choice")
+    usage.choices += choices
+    return usage
+
+
+def shorter(items: list[Any]) -> Iterator[list[Any]]:
+    """`items` without each half, then without each quarter, and so on."""
+    size = max(len(items) // 2, 1)
+    while size and len(items) // size < 16:
+        for start in range(0, len(items), size):
+            yield items[:start] + items[start + size :]
+        size //= 2

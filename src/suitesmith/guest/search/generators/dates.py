@@ -1,0 +1,42 @@
+"""Dates, times and spans of time."""
+
+from typing import Any
+
+from ..model.cases import Builder, Call, Operation, Parameter, expression, imported
+from ..model.shapes import Shape
+from .base import LibraryKind, like, one_of
+
+_YEARS = (1850, 2150)
+_ZONE_IMPORTS = ("from datetime import timezone", "from datetime import timedelta")
+_UTC = expression("timezone.utc", _ZONE_IMPORTS[0], foreign=imported(*_ZONE_IMPORTS))
+_EAST = expression("timezone(timedelta(hours=2))", *_ZONE_IMPORTS, foreign=imported(*_ZONE_IMPORTS))
+
+
+class Dates(LibraryKind):
+    recognised = ("datetime.datetime", "datetime.date", "datetime.timedelta")
+    classes = (*recognised, "datetime.time", "datetime.tzinfo", "datetime.timezone")
+
+    def makers(self, name: str, shape: Shape) -> list[Operation]:
+        if name in ("tzinfo", "timezone"):
+            return [_UTC.operation, _EAST.operation]
+        return [constructor(name)]
+
+
+def constructor(name: str, *, zoned: bool = True) -> Operation:
+    day = [like("year", 2024, 2021, 1999), like("month", 1, 2, 6, 12), like("day", 1, 15, 28)]
+    time = [like("hour", 0, 9, 12, 23), like("minute", 0, 30, 59)]
+    time.append(like("second", 1, 45, passing="keyword"))
+    time += [Parameter("tzinfo", one_of(_UTC, _UTC, _EAST), "keyword", False)] * zoned
+    spans: dict[str, Any] = {"days": (1, 30, 365), "seconds": (1, 59, 60, 3600)}
+    spans["microseconds"] = (1, 1000)
+    span = [like(unit, *sizes, passing="keyword") for unit, sizes in spans.items()]
+    parameters = {"date": day, "datetime": day + time, "time": time, "timedelta": span}[name]
+    statement = f"from datetime import {name}"
+    return _Dated(name, name + "({arguments})", parameters, (statement,), imported(statement))
+
+
+class _Dated(Operation):
+    def build(self, call: Call, builder: Builder) -> Any:
+        if not _YEARS[0] <= call.arguments.get("year", 2000) <= _YEARS[1]:
+            raise ValueError("nobody would test this year")
+        return super().build(call, builder)

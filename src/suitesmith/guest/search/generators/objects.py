@@ -1,0 +1,57 @@
+"""Instances of classes, each made by a call: a constructor, a factory or a named constant."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..model.cases import Call, Writer
+from ..model.shapes import Shape
+from ..model.usage import Usage
+from .base import EMPTY, NARROW, Kind, Learn, Source
+
+
+class Instances(Kind):
+    name, prior = "made", 0.05
+
+    def new(self, source: Source, shape: Shape, depth: int) -> Any:
+        if not shape.makers:
+            return source.new(shape, depth, "object")
+        if source.ordinary and len(shape.makers) > 1 and depth < 3:
+            calls = [source.call(source.rng.choice(shape.makers), depth + 1) for _ in range(2)]
+            return min(calls, key=lambda call: len(repr(call)))
+        return source.call(source.rng.choice(shape.makers), depth + 1)
+
+    def vary(self, value: Call, source: Source, shape: Shape, depth: int) -> Any:
+        if value.operation.parameters:
+            return source.vary_call(value, depth + 1)
+        return source.new(shape, depth)
+
+    def shrink(self, value: Call, constants: list[Any]) -> Iterator[Call]:
+        parameters = value.operation.parameters
+        optional = [p.name for p in parameters if not p.required and p.name in value.arguments]
+        if len(optional) > 2:
+            yield value.without(*optional)
+        yield from map(value.without, optional)
+
+    def oddness(self, value: Call, source: Source, shape: Shape) -> float:
+        """What is in an object is seldom the point of the case, and may as well be empty."""
+        empty = sum(each in ([], {}) for each in value.arguments.values())
+        is_blank = value.operation.parameters and not value.arguments
+        odd = EMPTY * bool(is_blank) + max(source.oddness_of_call(value) - EMPTY * empty, 0)
+        return (
+            0.7 * min(odd, 3) + 0.05 * len(value.arguments) + value.operation.name.startswith("_")
+        )
+
+    def recast(self, value: Call) -> Iterator[Call]:
+        """A value such as a date, with the first example of each of its parts."""
+        required = [each for each in value.operation.parameters if each.required]
+        if required and all(NARROW in each.usage.signs for each in required):
+            yield Call(value.operation, {each.name: each.usage.constants[0] for each in required})
+
+    def learn(self, value: Call, usage: Usage, learn: Learn) -> None:
+        usage.makers.append(value.operation)
+        for parameter in value.operation.parameters:
+            if parameter.name in value.arguments:
+                learn(parameter.usage, value.arguments[parameter.name])
+
+    def write(self, value: Call, writer: Writer) -> str:
+        return value.operation.write(value, writer)

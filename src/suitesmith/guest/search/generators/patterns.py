@@ -1,0 +1,121 @@
+"""Regular expressions: as arguments, as results, and as descriptions of text to make."""
+
+import functools
+import random
+import re
+from re import _parser  # type: ignore[attr-defined]
+from typing import Any
+
+from ..model.cases import Operation, Parameter, library_call
+from ..model.shapes import Shape
+from .base import LibraryKind, one_of
+
+_ALPHABET = "abcxyzABZ0123456789 _-./:,\n\t"
+_RUNS = (("apple", "name", "size"), ("5", "12", "10", "2024"), ("APP", "HOME"), ("cafe",), (" ",))
+"""What a run of characters is filled with, the best first."""
+_LONGEST = 200
+
+
+class Patterns(LibraryKind):
+    classes = ("re.Pattern", "typing.Pattern", "re.Match", "typing.Match")
+    recognised = ("re.Pattern", "re.Match")
+
+    def makers(self, name: str, shape: Shape) -> list[Operation]:
+        if name == "Match":
+            text = Parameter("text", one_of("colour red", "size 12", "a b"))
+            return [library_call(r're.match(r"(\w+) (\w+)", {0})', "import re", text)]
+        pattern = Parameter("pattern", one_of("[a-z]+", "[0-9]+", "^a", "(.)=(.)"))
+        return [library_call("re.compile({0})", "import re", pattern)]
+
+
+def matching(pattern: str, rng: random.Random, *, in_words: bool = False) -> str:
+    """Text that probably matches a regular expression. Lookarounds and anchors are ignored.
+
+    `in_words` puts a word or a small number wherever any run of some characters would do.
+    """
+    return _Sampler(rng, in_words).sample(_parse(pattern))
+
+
+@functools.cache
+def _parse(pattern: str) -> Any:
+    try:
+        return _parser.parse(pattern)
+    except (re.error, RecursionError):
+        return []
+
+
+class _Sampler:
+    def __init__(self, rng: random.Random, in_words: bool) -> None:
+        self._rng, self._in_words = rng, in_words
+        self._groups: dict[int, str] = {}
+
+    def sample(self, nodes: Any) -> str:
+        text, rng = "", self._rng
+        for operator, argument in nodes:
+            match operator.name:
+                case "LITERAL":
+                    text += chr(argument)
+                case "ANY" | "NOT_LITERAL":
+                    text += rng.choice("abcxyz1")
+                case "IN":
+                    is_first = (
+                        self._in_words and argument[0][0].name == "LITERAL" and rng.random() < 0.8
+                    )
+                    text += chr(argument[0][1]) if is_first else _member(argument, rng)
+                case "BRANCH":
+                    text += self.sample(rng.choice(argument[1]))
+                case "SUBPATTERN":
+                    self._groups[argument[0]] = self.sample(argument[-1])
+                    text += self._groups[argument[0]]
+                case "ATOMIC_GROUP":
+                    text += self.sample(argument)
+                case "GROUPREF":
+                    text += self._groups.get(argument, "")
+                case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
+                    text += self._repeat(*argument) if len(text) < _LONGEST else ""
+        return text
+
+    def _repeat(self, least: int, most: int, body: Any) -> str:
+        if self._in_words and len(body) == 1:
+            for words in _RUNS:
+                fitting = [w for w in words if least <= len(w) <= most and _is_run(w, *body[0])]
+                if fitting:
+                    return self._rng.choice(fitting)
+        text = ""
+        extra = self._rng.choice((0, 1) if self._in_words else (0, 1, 1, 2))
+        for _ in range(min(least + extra, most, 80)):
+            text += self.sample(body) if len(text) < _LONGEST else ""
+        return text
+
+
+def _is_run(word: str, operator: Any, argument: Any) -> bool:
+    """Whether one node of a pattern matches each character of `word`."""
+    if operator.name != "IN":
+        return bool(
+            operator.name == "ANY" or (operator.name == "NOT_LITERAL" and chr(argument) not in word)
+        )
+    negated = argument[0][0].name == "NEGATE"
+    return all(any(_holds(m, letter) for m in argument[negated:]) != negated for letter in word)
+
+
+def _holds(member: Any, letter: str) -> bool:
+    operator, argument = member
+    if operator.name == "CATEGORY":
+        code = next((c[0].lower() for c in ("DIGIT", "SPACE") if c in argument.name), "w")
+        return bool(re.match(rf"\{code}", letter)) != ("NOT" in argument.name)
+    low, high = argument if operator.name == "RANGE" else (argument, argument)
+    return bool(low <= ord(letter) <= high)
+
+
+def _member(members: list[Any], rng: random.Random) -> str:
+    if members[0][0].name == "NEGATE":
+        others = [c for c in _ALPHABET if not any(_holds(member, c) for member in members[1:])]
+        return rng.choice(others or ["#"])
+    readable = [m for m in members if any(_holds(m, chr(code)) for code in range(32, 127))]
+    operator, argument = member = rng.choice(readable or members)
+    if operator.name == "CATEGORY":
+        return rng.choice([letter for letter in _ALPHABET if _holds(member, letter)])
+    if operator.name == "RANGE" and readable:
+        argument = max(argument[0], 32), min(argument[1], 126)
+    letter = chr(rng.randint(*argument) if operator.name == "RANGE" else argument)
+    return "?" if "\ud800" <= letter <= "\udfff" else letter

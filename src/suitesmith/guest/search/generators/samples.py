@@ -1,0 +1,78 @@
+"""Classes as arguments, and instances of sample classes, for code that inspects its input."""
+
+import functools
+import sys
+import types
+from collections.abc import Iterator
+
+from ..model.cases import Call, Operation, expression, imported, library_call
+from ..model.shapes import Shape
+from .base import Kind, LibraryKind, Source, like
+
+_DEFINITIONS = {
+    "SampleRecord": (
+        "from dataclasses import dataclass",
+        "@dataclass\nclass SampleRecord:\n    name: str\n    size: int = 1\n",
+    ),
+    "SamplePair": (
+        "from typing import NamedTuple",
+        "class SamplePair(NamedTuple):\n    name: str\n    size: int = 1\n",
+    ),
+    "SampleColour": ("from enum import Enum", 'class SampleColour(Enum):\n    RED = "red"\n'),
+}
+_BUILTIN = (
+    "int",
+    "str",
+    "float",
+    "bool",
+    "list",
+    "dict",
+    "list[int]",
+    "dict[str, int]",
+    "int | None",
+)
+
+
+class Types(Kind):
+    name, prior = "class", 0.02
+    named = r"cls|objtype|klass|clazz|(.*_)?(class|type)_|(field|value|item|expected)_type|tp"
+
+    def new(self, source: Source, shape: Shape, depth: int) -> Call:
+        if "dataclass" in shape.signs and source.chance(0.7):
+            return Call(_sample("SampleRecord", "SampleRecord"), {})
+        tested = [each for usage in shape.usages for each in usage.subclasses]
+        return source.rng.choice(tested if tested and source.chance(0.6) else list(_classes()))
+
+
+class Samples(LibraryKind):
+    classes = ("dataclasses.dataclass", "typing.NamedTuple", "enum.Enum")
+
+    def makers(self, name: str, shape: Shape) -> list[Operation]:
+        if name == "Enum":
+            return [_sample("SampleColour", "SampleColour.RED")]
+        sample = "SamplePair" if name == "NamedTuple" else "SampleRecord"
+        maker = _sample(sample, sample + "({arguments})")
+        maker.parameters = [like("name", "apple"), like("size", 2, passing="keyword")]
+        return [maker]
+
+
+def _classes() -> Iterator[Call]:
+    yield from map(expression, _BUILTIN)
+    yield Call(library_call("Optional[str]", "from typing import Optional"), {})
+    yield from (Call(_sample(name, name), {}) for name in _DEFINITIONS)
+
+
+def _sample(name: str, template: str) -> Operation:
+    statement, definition = _DEFINITIONS[name]
+    return Operation(name, template, [], (statement,), {name: _defined(name)}, (definition,))
+
+
+@functools.cache
+def _defined(name: str) -> type:
+    """The class, in a module of its own: libraries look its type hints up there."""
+    module = sys.modules[f"test_{name}"] = types.ModuleType(f"test_{name}")
+    statement, definition = _DEFINITIONS[name]
+    vars(module).update(imported(statement))
+    exec(compile(definition, "<sample>", "exec", dont_inherit=True), vars(module))
+    kind: type = vars(module)[name]
+    return kind

@@ -1,0 +1,238 @@
+"""Strings, bytes and UUIDs."""
+
+import contextlib
+import random
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ..model.cases import Operation, Parameter, as_text, library_call
+from ..model.shapes import Shape
+from ..model.usage import NUMBER
+from . import wording
+from .base import MAX_DEPTH, Kind, LibraryKind, Scale, Source, like, one_of, shorter
+from .numbers import Floats, Integers
+from .patterns import matching
+from .sequences import size_for
+
+_PATTERN = re.compile(r"\w\|\w|\w\?$|\(\?:")
+"""The signs of a regular expression, among the code's strings."""
+_BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
+_VARIED = 14
+"""Different characters in a text that is more than a word or two."""
+
+
+class Text(Kind):
+    name, prior = "str", 3
+    spellings = "str string text anystr literalstring hashable"
+    named = r"s\d?|.*(text|name|str|string|word|path|line|char|url|prefix|suffix|sep|msg|message)"
+    named += r"|(.*_)?(dir|host|email|token|version|encoding|title|uri|dest|attr)"
+    fits = {"addable": 0.3, "ordered": 0.05, "convertible": 0.5, "iterable": 0.2, "sequence": 0.3}  # noqa: RUF012
+    fits |= {"indexed": 0.5, "container": 0.6, "text": 1}
+
+    def new(self, source: Source, shape: Shape, depth: int) -> str:
+        if source.scale and not (realistic_for(shape) and source.chance(0.5)):
+            return _scaled(source.scale, source, shape, depth)
+        echoes = source.chance(0.15) and [echo for echo in source.echoes if type(echo) is str]
+        if echoes and not source.ordinary:
+            return str(source.rng.choice(echoes))
+        source.echoes.append(value := _text(source, shape, depth))
+        return value
+
+    def vary(self, value: str, source: Source, shape: Shape, depth: int) -> str:
+        if source.chance(0.2):
+            return self.new(source, shape, depth)
+        return wording.vary(value, source.rng, lambda: token(source, shape))
+
+    def shrink(self, value: str, constants: list[Any]) -> Iterator[str]:
+        if value in constants or value in wording.KNOWN or len(value) < 2:
+            return
+        known = (text for text in (*sorted(wording.KNOWN), *constants) if type(text) is str)
+        inside = sorted((text for text in known if len(text) > 2 and text in value), key=len)
+        yield from reversed(inside[-2:])
+        if len(parts := wording.pieces(value)) > 1:
+            yield from ("".join(rest) for rest in shorter(parts) if rest)
+        yield from _unglued(parts, constants)
+
+    def oddness(self, value: str, source: Source, shape: Shape) -> float:
+        own, realistic = _constants(shape), realistic_for(shape)
+        if value in own or value in realistic:
+            return 0
+        if value in wording.ORDINARY:
+            return 0.4 if realistic or shape.samples or shape.patterns else 0
+        if any(value in wording.untidy(each) for each in realistic or wording.ORDINARY):
+            return 0.4
+        if models := [each for each in realistic if "://" in each or "@" in each]:
+            return 0.5 + 1.3 * min(wording.unlikeness(value, each) for each in models)
+        return wording.oddness(value, own)
+
+    def recast(self, value: str) -> Iterator[Any]:
+        with contextlib.suppress(ValueError, OverflowError):
+            yield int(float(value))
+            yield float(value)
+        yield [value]
+
+    def traits(self, value: str) -> Iterator[str]:
+        if not value:
+            yield "empty {}"
+        if len(set(value)) > _VARIED:
+            yield "varied {}"
+        if not value.isascii():
+            yield "non-ASCII {}"
+        if value != value.strip():
+            yield "padded {}"
+
+
+class Bytes(Kind):
+    name, prior = "bytes", 0.05
+    spellings = "bytes bytestring buffer"
+    fits = {"iterable": 0.1, "sequence": 0.3, "indexed": 0.5, "text": 0.5}  # noqa: RUF012
+
+    def new(self, source: Source, shape: Shape, depth: int) -> bytes:
+        echoes = source.chance(0.15) and [e for e in source.echoes if type(e) is bytes]
+        if echoes and not source.ordinary:
+            return source.rng.choice(echoes)
+        source.echoes.append(value := _text(source, shape, depth).encode("latin-1", "replace"))
+        return value
+
+    def vary(self, value: bytes, source: Source, shape: Shape, depth: int) -> bytes:
+        text = wording.vary(as_text(value), source.rng, lambda: token(source, shape))
+        return text.encode("latin-1", errors="replace")
+
+    def shrink(self, value: bytes, constants: list[Any]) -> Iterator[bytes]:
+        simpler = Text().shrink(as_text(value), constants)
+        return (text.encode("latin-1", errors="replace") for text in simpler)
+
+    def oddness(self, value: bytes, source: Source, shape: Shape) -> float:
+        return Text().oddness(as_text(value), source, shape)
+
+    def traits(self, value: bytes) -> Iterator[str]:
+        if not value:
+            yield "empty {}"
+
+
+class Identifiers(LibraryKind):
+    """UUIDs, and the other types that are made from one piece of text."""
+
+    classes = ("uuid.UUID", "builtins.bytearray", "builtins.memoryview", "collections.UserString")
+
+    def makers(self, name: str, shape: Shape) -> list[Operation]:
+        if name == "UUID":
+            digits = Parameter("hex", one_of(*wording.realistic("uuid")))
+            return [library_call("UUID({0})", "from uuid import UUID", digits)]
+        if name == "UserString":
+            statement = "from collections import UserString"
+            return [library_call("UserString({0})", statement, like("text", "hello"))]
+        return [library_call(name + "({0})", "", like("data", b"abc"))]
+
+
+def realistic_for(shape: Shape) -> tuple[str, ...]:
+    return next(filter(None, map(wording.realistic, shape.names)), ())
+
+
+def _constants(shape: Shape) -> list[str]:
+    """The text that the code compares it with."""
+    if _constants not in shape.derived:
+        found = [*shape.constants.get("str", []), *shape.constants.get("bytes", [])]
+        shape.derived[_constants] = [*map(as_text, found)]
+    texts: list[str] = shape.derived[_constants]
+    return texts
+
+
+def token(source: Source, shape: Shape, depth: int = 0) -> str:
+    """A piece of text that the code may be looking for."""
+    rng, draw = source.rng, source.rng.random()
+    if clues := source.chance(0.3) and [clue for clue in source.clues if type(clue) is str]:
+        return str(rng.choice(clues))
+    if shape.patterns and source.chance(0.35):
+        return matching(rng.choice(shape.patterns), rng, in_words=source.ordinary)
+    if shape.separators and depth < MAX_DEPTH and source.chance(0.3):
+        separator = rng.choice(shape.separators)
+        piece = _joined(source, shape, separator, depth)
+        return rng.choice((piece, piece + separator, separator + piece))
+    own = _constants(shape)
+    letters = shape.element(0).constants.get("str", [])
+    if draw < 0.5 and (own or letters):
+        return str(rng.choice(own if own and (draw < 0.3 or not letters) else letters))
+    word = rng.choice(source.words if draw < 0.75 and not source.ordinary else wording.WORDS)
+    return matching(word, rng) if _PATTERN.search(word) and source.chance(0.8) else word
+
+
+def _joined(source: Source, shape: Shape, separator: str, depth: int) -> str:
+    pieces = shape.part(("split", separator))
+    count = size_for(source, pieces, depth) or 1
+    return separator.join(_text(source, pieces.element(at), depth + 1) for at in range(count))
+
+
+def _text(source: Source, shape: Shape, depth: int) -> str:
+    rng = source.rng
+    if (number := shape.part(NUMBER)).usages and source.chance(0.7):
+        return str((Floats() if "real" in number.signs else Integers()).draw(source, number))
+    if source.ordinary and shape.patterns and source.chance(0.6):
+        found = matching(rng.choice(shape.patterns), rng, in_words=True)
+        return rng.choice(
+            (found, found, f"hello {found}", "".join(realistic_for(shape)[:1]) + found)
+        )
+    if (realistic := realistic_for(shape)) and (source.ordinary or source.chance(0.3)):
+        return realistic[0] if source.ordinary and source.chance(0.6) else rng.choice(realistic)
+    if shape.separators and depth < MAX_DEPTH and source.chance(0.6):
+        return _joined(source, shape, rng.choice(shape.separators), depth)
+    if source.ordinary:
+        word, own = rng.choice(wording.ORDINARY), _constants(shape)
+        if not own or source.chance(0.4):
+            return word
+        found = rng.choice(own)
+        return (
+            found
+            if len(found) > 2 and source.chance(0.8)
+            else rng.choice((f"hello{found}world", word + found, found + word))
+        )
+    if not depth and source.chance(0.04):
+        return wording.PANGRAM
+    most = 8 if shape.element(0).usages else 3
+    count = rng.choice((0, 1, 1, 1, 1, 1, 1, 2, 2, 3, most, most))
+    return rng.choice(("", "", " ")).join(token(source, shape, depth + 1) for _ in range(count))
+
+
+def _scaled(scale: Scale, source: Source, shape: Shape, depth: int) -> str:
+    """Text of few characters, so that they repeat. Within a container, it is often just one."""
+    letters = shape.element(0).constants.get("str", [])
+    if depth and not shape.all("parts") and scale.low >= 0:
+        return source.rng.choice("abcdefgh"[: scale.size])
+    if (pairs := [p for p in _BRACKETS if not {*p}.isdisjoint(letters)]) and source.chance(0.7):
+        return _nested(source.rng, pairs, [each for each in letters if each not in "()[]{}<>"], 2)
+    if letters and source.chance(0.8):
+        letters = letters + source.rng.choice(([], ["a"], ["2", "3"]))
+    elif shape.separators or shape.patterns:
+        return " ".join(token(source, shape) for _ in range(scale.size))
+    elif source.chance(0.4):
+        return source.rng.choice(wording.REPETITIVE)
+    length = scale.size if depth else source.rng.randint(2, scale.size + 3)
+    return "".join(source.rng.choices(letters or "abcd"[: source.rng.randint(2, 4)], k=length))
+
+
+def _nested(rng: random.Random, pairs: list[tuple[str, str]], signs: list[str], depth: int) -> str:
+    """A few terms with `signs` between them, some in brackets that match."""
+    atoms = rng.choice(("ab", "234", "ab23")) if rng.random() < 0.8 else ("",)
+    text = ""
+    for at in range(rng.randint(1, 3)):
+        text += rng.choice(signs) if at and signs else ""
+        if depth and rng.random() < 0.6:
+            opening, closing = rng.choice(pairs)
+            text += rng.choice(("", "2", "a3")) if not signs else ""
+            text += opening + _nested(rng, pairs, signs, depth - 1) + closing
+        else:
+            text += rng.choice(atoms)
+    return text
+
+
+def _unglued(parts: list[str], constants: list[Any]) -> Iterator[str]:
+    """The text with a word in place of a run of letters that the search has glued together."""
+    words = {word for text in wording.KNOWN for word in wording.pieces(text)}
+    for at, part in enumerate(parts):
+        odd = len(part) > 3 or not part.isascii()
+        if odd and part.isalpha() and part not in words and part not in constants:
+            inside = [word for word in constants if type(word) is str and word and word in part]
+            halves = [part[: len(part) // 2], part[len(part) // 2 :]]
+            for word in (*inside[:4], "hello", "World", *halves):
+                yield "".join([*parts[:at], word, *parts[at + 1 :]])

@@ -1,0 +1,109 @@
+"""What the search knows of particular libraries, beyond how to make their values.
+
+Meaning is a model's job, so this file should not grow: where knowledge is lacking, the search
+declines and says what example it needs.
+"""
+
+import datetime
+import decimal
+import uuid
+from collections.abc import Iterator
+from typing import Any
+
+EFFECTS = {
+    "needs the network": (
+        *("socket.connect", "socket.bind", "socket.getaddrinfo", "socket.sendto"),
+        *("socket.gethostbyname", "urllib.Request", "http.client.connect"),
+    ),
+    "starts a process": (
+        *("subprocess.Popen", "os.system", "os.exec", "os.fork", "os.posix_spawn", "os.forkpty"),
+        "webbrowser.open",
+    ),
+    "reads the terminal": ("builtins.input", "builtins.breakpoint"),
+    "changes the process": ("os.kill", "os.killpg", "resource.setrlimit"),
+}
+"""By what the code is said to do, the audit events that show it."""
+
+ALWAYS_PATCHED: dict[str, tuple[Any, ...]] = {
+    "os.cpu_count multiprocessing.cpu_count": (4, 1, 16),
+    "os.getpid os.getppid os.getuid os.geteuid os.getgid os.getegid": (1000, 0),
+    "os.sched_getaffinity": ({0, 1, 2, 3},),
+    "os.getlogin getpass.getuser": ("ada", "root"),
+    "socket.gethostname socket.getfqdn platform.node": ("host.example.com",),
+    "platform.system": ("Linux", "Darwin", "Windows"),
+    "platform.machine platform.processor": ("x86_64", "arm64"),
+    "platform.python_version platform.release platform.version platform.platform": ("3.12.1",),
+    "platform.python_implementation": ("CPython", "PyPy"),
+    "locale.getpreferredencoding": ("utf-8",),
+    "shutil.which": ("/usr/bin/tool", None),
+    "getpass.getpass": ("test-value",),
+    "secrets.token_hex secrets.token_urlsafe": ("0123456789abcdef",),
+    "os.urandom secrets.token_bytes": (b"0123456789abcdef",),
+    "secrets.randbelow secrets.randbits": (3,),
+    "secrets.choice": ("a",),
+    "uuid.uuid1 uuid.uuid4": (),
+    "os.uname os.get_terminal_size shutil.get_terminal_size shutil.disk_usage os.statvfs": (),
+    "pwd.getpwnam pwd.getpwuid pwd.getpwall grp.getgrnam grp.getgrgid grp.getgrall": (),
+    "os.chown os.umask os._exit os.setsid os.setuid os.dup2 os.nice locale.setlocale": (),
+    "signal.signal signal.alarm atexit.register logging.basicConfig": (),
+    "threading.Thread threading.Timer select.select fcntl.ioctl termios.tcgetattr": (),
+}
+"""Examples of results, for calls that raise no audit event, yet tell of this machine, draw on its
+entropy or would change the process that the tests run in."""
+RESULTS: dict[str, tuple[Any, ...]] = {
+    "os.path.exists os.path.isfile os.path.isdir os.path.islink os.access": (True, False),
+    "os.listdir glob.glob": (["notes.txt", "data"],),
+    "os.system subprocess.call subprocess.check_call": (0, 1),
+    "subprocess.check_output": (b"output\n", "output\n"),
+    "builtins.input": ("yes", "no", "y", ""),
+    "time.strftime time.ctime": ("2024-05-17",),
+    **ALWAYS_PATCHED,
+}
+MAY_FAIL = set(
+    """os posix genericpath shutil subprocess socket importlib tempfile tarfile zipfile gzip pickle
+    _pickle sqlite3 _sqlite3 smtplib ftplib http ssl ctypes pkgutil runpy multiprocessing concurrent
+    locale""".split()  # noqa: SIM905
+)
+"""The standard library's modules whose calls can fail, whatever their arguments."""
+HOUSEKEEPERS = {"gettext", "linecache", "ssl", "zoneinfo", "importlib._bootstrap"}
+"""These look around the machine's files for their own ends."""
+ORMS = {"django", "sqlalchemy", "sqlmodel", "peewee", "tortoise"}
+ORM_READS = {"execute", "exec", "get", "scalar", "all", "first"}
+QUERY_STEPS = {"objects", "query", "filter", "filter_by", "order_by", "scalars", "select_related"}
+"""A mock that is asked for one of these, and then for more, stands for a database."""
+
+_DJANGO_TYPES: dict[str, type] = {"Integer": int, "Auto": int, "Float": float, "Boolean": bool}
+_DJANGO_TYPES |= {"Decimal": decimal.Decimal, "DateTime": datetime.datetime, "Date": datetime.date}
+_DJANGO_TYPES |= {"Duration": datetime.timedelta, "UUID": uuid.UUID, "JSON": dict}
+
+
+def orm_fields(kind: type) -> dict[str, Any] | None:
+    """By name, the type hint of each field of a SQLAlchemy or a Django model.
+
+    Their constructors take any keyword, and so say nothing themselves.
+    """
+    bases = {base.__module__.partition(".")[0] for base in kind.__mro__}
+    if "sqlalchemy" in bases or "_sa_class_manager" in vars(kind):
+        return dict(_sqlalchemy(kind)) if "__mapper__" in vars(kind) else None
+    if "django" in bases and hasattr(kind, "_meta") and hasattr(kind, "save_base"):
+        return dict(_django(kind))
+    return None
+
+
+def _sqlalchemy(kind: Any) -> Iterator[tuple[str, Any]]:
+    for name, column in kind.__mapper__.columns.items():
+        try:
+            hint = column.type.python_type
+        except NotImplementedError:
+            hint = Any
+        yield name, hint | None if getattr(column, "nullable", False) else hint
+    for name, link in kind.__mapper__.relationships.items():
+        yield name, list[link.mapper.class_] if link.uselist else link.mapper.class_  # type: ignore[name-defined]
+
+
+def _django(kind: Any) -> Iterator[tuple[str, Any]]:
+    for field in kind._meta.concrete_fields:
+        internal = field.get_internal_type()
+        hint = next((v for k, v in _DJANGO_TYPES.items() if k in internal), str)
+        hint = field.related_model or hint
+        yield field.name, hint | None if field.null else hint

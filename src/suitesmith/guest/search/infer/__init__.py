@@ -1,0 +1,1 @@
+"""What the code, its hints, its docstrings and its tests say about arguments."""

@@ -1,0 +1,299 @@
+"""Ways to get an instance of a class: constructors, factories, constants and stand-ins."""
+
+import ast
+import contextlib
+import enum
+import functools
+import inspect
+import sys
+from typing import Any
+
+from ...values.annotations import annotations_of
+from ...values.forms.base import Unwritable
+from ...values.forms.objects import field_names
+from ...values.writing import literal
+from ..generators import LIBRARY_KINDS, library_makers
+from ..generators.base import like
+from ..generators.fakes import RETURN_VALUE
+from ..generators.stand_ins import Spec
+from ..idioms import orm_fields
+from ..model.cases import Call, Namespace, Operation, Parameter, expression, imported
+from ..model.project import Project
+from ..model.shapes import Shape
+from ..model.usage import ITEM, RESULT, Usage, flowing_to
+from .hints import Hints
+from .reading import ProjectFacts
+from .reading.facts import code_behind, package_of, resolve
+from .signatures import Signatures
+
+_MAX_DEPTH = 4
+"""Constructors whose arguments need constructors. Beyond this, a stand-in serves."""
+_MOST_ALTERNATIVES = 4
+"""Subclasses, and named instances, of one class."""
+_ORM_COST = 3
+_LINKS = ("left", "right", "next")
+_TELLING = 4
+"""So many attributes tell a library's class, though the code may try others on other values."""
+
+Reference = tuple[str, tuple[str, ...], Namespace]
+"""What a test calls a class, the imports for that, and what they bind from other modules."""
+
+
+class Classes:
+    def __init__(self, project: Project, facts: ProjectFacts) -> None:
+        self.project, self.facts = project, facts
+        self.hints = Hints(self._declare, self.name_of)
+        self.signatures = Signatures(facts, self.hints, self._recognise)
+        self._constructors: dict[type, list[Operation]] = {}
+        self._specs: dict[type, Spec] = {}
+        self._depth = 0
+
+    def reference(self, kind: type) -> Reference | None:
+        module, top = self.project.module, kind.__qualname__.partition(".")[0]
+        if kind.__module__ == module.__name__ and resolve(kind.__qualname__, vars(module)) is kind:
+            return kind.__qualname__, (f"from {module.__name__} import {top}",), {}
+        try:
+            name, imports = literal(kind)[:2]
+        except Unwritable:
+            return None
+        is_private = any(map(self.project.is_private_import, imports))
+        return None if is_private else (name, imports, imported(*imports))
+
+    def name_of(self, value: Any) -> Call | None:
+        """The expression for a class, or for a member of an enum."""
+        is_member = isinstance(value, enum.Enum)
+        if not (reference := self.reference(type(value) if is_member else value)):
+            return None
+        name, imports, foreign = reference
+        return expression(f"{name}.{value.name}" if is_member else name, *imports, foreign=foreign)
+
+    def makers(self, kind: type) -> list[Operation]:
+        """Ways to make a `kind`: its constructor first, if a test can call it."""
+        if isinstance(kind, enum.EnumType):
+            members = map(self.name_of, list[Any](kind))
+            return [member.operation for member in members if member]
+        children = [child for child in _descendants(kind) if self.project.defines(child)]
+        children = children[: _MOST_ALTERNATIVES if self.project.defines(kind) else 0]
+        constructors = [maker for each in (kind, *children) for maker in self.constructor(each)]
+        return constructors + self._constants(kind)
+
+    def constructor(self, kind: type) -> list[Operation]:
+        if kind in self._constructors or self._depth >= _MAX_DEPTH:
+            return self._constructors.get(kind, [])
+        makers = self._constructors[kind] = []
+        is_interface = inspect.isabstract(kind) or getattr(kind, "_is_protocol", False)
+        if not is_interface and (reference := self.reference(kind)):
+            name, imports, foreign = reference
+            makers.append(
+                Operation(name, name + "({arguments})", [], imports, foreign, constructs=True)
+            )
+            self._depth += 1
+            self._describe(makers[0], kind)
+            self._depth -= 1
+        return makers
+
+    def _describe(self, constructor: Operation, kind: type) -> None:
+        if (fields := orm_fields(kind)) is not None:
+            constructor.cost = _ORM_COST
+            used = Shape([self.facts.main.instance(kind.__qualname__)]).attributes
+            for name, hint in fields.items():
+                usage = flowing_to(self.signatures.field(kind, name))
+                usage.names.append(name)
+                self.hints.read(hint, usage, {})
+                constructor.parameters.append(Parameter(name, usage, "keyword", name in used))
+        elif issubclass(kind, BaseException) and not code_behind(kind):
+            constructor.parameters.append(like("message", "it failed"))
+        else:
+            self.signatures.describe(constructor, kind)
+            self.signatures.add_inherited(constructor, kind)
+            if not code_behind(kind) and (base := _builtin_base(kind)):
+                constructor.parameters = [Parameter("content", Usage().declare(base), "position")]
+
+    def concrete(self, kind: type) -> list[Operation]:
+        """The constructor of a subclass, defined in the test file, of an abstract class."""
+        if not inspect.isabstract(kind) or not (reference := self.reference(kind)):
+            return []
+        base, imports, _ = reference
+        name = "Concrete" + "".join(
+            word[:1].upper() + word[1:] for word in kind.__name__.split("_")
+        )
+        lines = [f"class {name}({base}):"]
+        for member in sorted(kind.__abstractmethods__):  # type: ignore[attr-defined]
+            method = inspect.getattr_static(kind, member)
+            start = "async def" if inspect.iscoroutinefunction(method) else "def"
+            stub = f"    {start} {member}(self, *args, **kwargs):\n        pass\n"
+            lines.append(f"    {member} = None\n" if isinstance(method, property) else stub)
+        names = imported(*imports, text := "\n".join(lines)) if imports else {}
+        maker = Operation(name, name + "({arguments})", [], imports, {name: names[name]}, (text,))
+        maker.constructs = True
+        return [self.signatures.describe(maker, kind)]
+
+    def _constants(self, kind: type) -> list[Operation]:
+        """The instances that the module of the class, or the one under test, has names for."""
+        found: dict[int, Operation] = {}
+        homes = (sys.modules.get(kind.__module__), self.project.module)
+        for module in filter(None, homes) if self.project.defines(kind) else ():
+            for name, value in vars(module).items():
+                if kind in type(value).__mro__ and not name.startswith("_"):
+                    statement = f"from {module.__name__} import {name}"
+                    foreign = {} if module is self.project.module else {name: value}
+                    found.setdefault(
+                        id(value), expression(name, statement, foreign=foreign).operation
+                    )
+        return list(found.values())[:_MOST_ALTERNATIVES]
+
+    def _declare(self, kind: type, usage: Usage) -> None:
+        """Note that `usage` describes an instance of `kind`."""
+        if isinstance(kind, enum.EnumType) and kind is not enum.Enum:
+            usage.choices += filter(None, map(self.name_of, list[Any](kind)))
+            usage.declared += ["choice"] * bool(usage.choices)
+            return
+        if getattr(kind, "_is_protocol", False) and "__call__" in vars(kind):
+            self.read_result(vars(kind)["__call__"], usage.declare("callable").part(RESULT))
+            return
+        if makers := _library_makers(kind, usage):
+            usage.declare("made").makers += makers
+            return
+        is_record = issubclass(kind, tuple) and not hasattr(kind, "n_fields")  # As `os.stat` gives.
+        is_value = field_names(kind) is not None or is_record or issubclass(kind, BaseException)
+        is_value = is_value or orm_fields(kind) is not None
+        can_make = is_value or self.project.defines(kind) or _is_library_value(kind)
+        if makers := self.makers(kind) if can_make else []:
+            usage.declare("made").makers += makers
+        is_under_test = kind.__module__ == self.project.module.__name__ and self.constructor(kind)
+        if not (makers and (is_value or is_under_test)) and (spec := self._spec(kind)):
+            usage.declare("object").specs.append(spec)
+
+    def _spec(self, kind: type) -> Spec | None:
+        if kind not in self._specs and (reference := self.reference(kind)):
+            member = functools.cache(functools.partial(self._member, kind))
+            self._specs[kind] = Spec(kind, *reference[:2], member)
+        return self._specs.get(kind)
+
+    def _member(self, kind: type, name: str) -> Usage:
+        """What the hints of a class say of one of its attributes."""
+        usage, member = Usage(), inspect.getattr_static(kind, name, None)
+        if name == RETURN_VALUE:
+            self.read_result(inspect.getattr_static(kind, "__call__", None), usage)
+        if isinstance(member, property):
+            self.read_result(member.fget, usage)
+        elif inspect.isroutine(member):
+            self.read_result(member, usage.declare("object").note("callable").part(RESULT))
+        for base in () if usage.declared else kind.__mro__:
+            with contextlib.suppress(NameError, KeyError):
+                hint = annotations_of(base)[name]
+                self.hints.read(hint, usage, vars(sys.modules[base.__module__]))
+                break
+        return usage
+
+    def read_result(self, function: Any, usage: Usage) -> None:
+        """Note in `usage` what a call of `function` is declared to give."""
+        if isinstance(function, type):
+            if spec := self._spec(function) if code_behind(function) else None:
+                usage.declare("object").specs.append(spec)
+        elif function := code_behind(function):
+            with contextlib.suppress(NameError, KeyError):
+                self.hints.read(annotations_of(function)["return"], usage, function.__globals__)
+
+    def _recognise(self, usage: Usage, scope: Namespace, is_item: bool = False) -> None:
+        """Offer classes that the code looks out for, or that have every attribute it reads."""
+        shape = Shape([usage])
+        if (items := shape.part(ITEM)).attributes and not shape.attributes and not is_item:
+            usage.part(ITEM).flows += [
+                each for each in items.usages if each is not usage.part(ITEM)
+            ]
+            self._recognise(usage.part(ITEM), scope, is_item=True)
+        for name in dict.fromkeys(shape.all("classes")):
+            found = resolve(name, scope)
+            for kind in found if type(found) is tuple else (found,):
+                if isinstance(kind, type) and "class" in shape.signs:
+                    usage.subclasses += filter(None, [self.name_of(kind)])
+                elif isinstance(kind, type):
+                    self.hints.read(kind, tested := flowing_to(usage), scope)
+                    usage.offer(
+                        tested.makers + [c.operation for c in tested.choices if type(c) is Call]
+                    )
+                    usage.specs += tested.specs
+                    usage.tested += [
+                        each for each in tested.declared if each not in ("made", "choice")
+                    ]
+        wanted = set(shape.attributes)
+        if "dataclass" in shape.signs:
+            usage.offer(library_makers("dataclasses.dataclass", shape))
+        if wanted & {"_fields", "_asdict", "_replace"}:
+            usage.offer(library_makers("typing.NamedTuple", shape))
+        wanted = wanted or {"next" for name in shape.names[:1] if name == "head"}
+        if not wanted or usage.declared or self._depth > 1:
+            return
+        is_private = any(name.startswith("_") for name in wanted)
+        for path in (p for kind in LIBRARY_KINDS for p in kind.recognised if not is_private):
+            library, _, name = path.partition(".")
+            has = wanted.intersection(dir(kind := getattr(sys.modules.get(library), name, None)))
+            if kind and len(has) >= min(len(wanted), _TELLING):
+                usage.makers += library_makers(path, shape)
+        parts = (shape.part(("attribute", name)) for name in wanted)
+        if self._depth and all("callable" in part.signs for part in parts):
+            return  # A constructor's collaborator is better stood in for than built up in layers.
+        for kind in list(scope.values()):
+            is_ours = issubclass(type(kind), type) and self.project.defines(kind)
+            if is_ours and wanted <= {*dir(kind), *self.attributes(kind)}:
+                usage.makers += self.constructor(kind)
+                if self._link(kind, shape) and not usage.declared:
+                    usage.declare("made", "none")  # No stand-in is as good as a real node.
+
+    def _link(self, kind: type, shape: Shape) -> bool:
+        """What code does with an object's attribute describes the argument of the same name.
+
+        Returns whether the class holds others of its kind, as a tree's node does.
+        """
+        links = []
+        for maker in self.constructor(kind):
+            for each in maker.parameters:
+                held = shape.part(("attribute", each.name))
+                each.usage.flows += [u for u in held.usages if u not in each.usage.flows]
+                is_link = held.attributes and set(held.attributes) <= set(self.attributes(kind))
+                is_link = is_link or (each.name in _LINKS and "none" in each.usage.tested)
+                if is_link and not each.usage.declared:
+                    each.usage.declare("made", "none").makers.append(maker)
+                links.append(is_link)
+        return any(links)
+
+    def attributes(self, kind: type) -> list[str]:
+        """The names that a class declares as fields, or that its methods assign to."""
+        names = [*(field_names(kind) or orm_fields(kind) or vars(kind).get("_fields", []))]
+        for base in kind.__mro__:
+            facts = self.facts.of(base.__module__)
+            for path, function in facts.functions.items() if facts else ():
+                if path.rpartition(".")[0] == base.__qualname__:
+                    names += _assigned(function)
+        return [name for name in dict.fromkeys(names) if type(name) is str]
+
+
+@functools.cache
+def _assigned(function: ast.AST) -> list[str]:
+    return [
+        node.attr
+        for node in ast.walk(function)
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+        if getattr(node.value, "id", "") == "self"
+    ]
+
+
+def _library_makers(kind: type, usage: Usage) -> list[Operation]:
+    return library_makers(f"{package_of(kind).lstrip('_')}.{kind.__name__}", Shape([usage]))
+
+
+def _is_library_value(kind: type) -> bool:
+    """Whether a library's class compares by value, as a version or an address does."""
+    return inspect.isfunction(kind.__eq__) and not hasattr(kind, "close")
+
+
+def _builtin_base(kind: type) -> str | None:
+    return next(
+        (b.__name__ for b in (str, int, float, list, dict, set) if issubclass(kind, b)), None
+    )
+
+
+def _descendants(kind: type) -> list[type]:
+    children: list[type] = type.__subclasses__(kind)
+    return list(dict.fromkeys([*children, *(each for c in children for each in _descendants(c))]))

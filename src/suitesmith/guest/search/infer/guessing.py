@@ -1,0 +1,158 @@
+"""Which kinds of value to try for a shape, and which values its type hints rule out."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+from ..generators import KINDS
+from ..model.cases import kind_name
+from ..model.shapes import Shape
+from ..model.usage import ENCODED, KEY, ZIPPED
+
+_PRIOR = {name: kind.prior for name, kind in KINDS.items() if kind.prior}
+_SIGNS = {
+    sign: {name: kind.fits[sign] for name, kind in KINDS.items() if sign in kind.fits}
+    for each in KINDS.values()
+    for sign in each.fits
+}
+_SIGNS["truth"] = dict.fromkeys(_PRIOR, 0.01) | {"bool": 1}
+_SIGNS["key"] = {kind: 1 for kind in _PRIOR if kind not in ("list", "dict", "set")}
+_NO_KIND = ("awaited", "shown", "dataclass", "sized", ENCODED, ZIPPED)
+"""Signs that say nothing of a value's kind."""
+_COUNTED = re.compile(r"[nkij]|(.*_)?(year|month|day|count|index|idx|length|port|base|digits)")
+_PLURAL = re.compile(r"(?!.*(chars|digits|letters|brackets|parens))\w{2,}[^su]s")
+_UNLIKELY = 0.03
+"""Kinds that are this much less likely than the best one are not tried."""
+
+
+def guess(shape: Shape) -> "Guess":
+    if Guess not in shape.derived:
+        shape.derived[Guess] = Guess(shape)
+    found: Guess = shape.derived[Guess]
+    return found
+
+
+class Guess:
+    def __init__(self, shape: Shape) -> None:
+        self._shape = shape
+        self._tested = shape.all("tested")
+
+    @cached_property
+    def is_mixed(self) -> bool:
+        """Whether one container may hold several kinds of this value."""
+        return len(self._shape.known) > 1 or bool(self._tested) or self._examples_mislead
+
+    @cached_property
+    def kinds(self) -> dict[str, float]:
+        """The kinds of value to try, with their weights."""
+        shape = self._shape
+        seen = [kind for kind in shape.all("seen") if kind != "none"]
+        if shape.declared:
+            weights = {kind: 0.3 if kind == "none" else 1.0 for kind in shape.declared}
+            if "made" in weights and "object" in weights:  # The real thing is the better test.
+                weights["object"] = 0.3
+        elif seen:
+            weights = dict.fromkeys(seen, 1.0)
+            if self._examples_mislead:
+                weights |= {kind: 1.0 for kind, weight in self._from_code.items() if weight == 1}
+        else:
+            weights = self._from_code
+        if shape.all("classes") and not shape.declared:  # A test of its type has two sides.
+            weights = dict.fromkeys(("list", "int", "str"), 0.1) | weights
+        elif shape.all("classes"):
+            weights = {"int": 0.03, "str": 0.03} | weights
+        return dict.fromkeys(self._tested, 0.15 if shape.declared else 0.5) | weights
+
+    @cached_property
+    def _examples_mislead(self) -> bool:
+        """Whether the code asks for some other kind of value than any that was seen."""
+        seen = {*self._shape.all("seen"), *self._tested}
+        fit = max((self._fit.get(kind, 0) / _PRIOR.get(kind, 1) for kind in seen), default=1)
+        return fit < 0.02
+
+    @cached_property
+    def _fit(self) -> dict[str, float]:
+        """How well each kind suits the uses of the value itself, the best at 1."""
+        shape, weights = self._shape, dict(_PRIOR)
+        peers = shape.peers
+        second_hand = [*peers.signs, *peers.declared, *peers.all("seen")]
+        signs = [sign for sign in shape.signs if sign not in _NO_KIND]
+        telling = [sign for sign in signs if sign != "truth"] or ([] if second_hand else signs)
+        if "shown" in shape.signs and not second_hand:  # What goes into text is usually text.
+            weights["str"] *= 8
+        guessed = (
+            shape.all("guessed_kinds")
+            + [name for name, kind in KINDS.items() if any(map(kind.is_named, shape.names[:1]))][:1]
+        )
+        for signs, doubt in ((telling, 0.0005), (second_hand, 0.04), (guessed, 0.12)):
+            for sign in dict.fromkeys(signs):
+                fits = _SIGNS.get(sign, {sign: 1, "float" if sign == "int" else sign: 1})
+                if sign != "truth" or signs is telling:
+                    weights = {kind: w * fits.get(kind, doubt) for kind, w in weights.items()}
+        if "real" not in shape.signs and any(map(_COUNTED.fullmatch, shape.names[:1])):
+            weights["float"] *= 0.01
+        for kind in self._tested:
+            if kind in weights:
+                weights[kind] *= 10
+        best = max(weights.values())
+        return {kind: weight / best for kind, weight in weights.items()}
+
+    @cached_property
+    def _from_code(self) -> dict[str, float]:
+        shape, weights = self._shape, dict(self._fit)
+        element, key = shape.element(0), shape.part(KEY)
+        if element.usages:  # Only text holds characters, and it holds nothing else.
+            words = element.constants.get("str", [])
+            weights["str"] *= guess(element)._fit["str"] * (0.1 if element.separators else 1)
+            if element.lengths or any(element.positions):  # A character has no second part.
+                weights["str"] *= 0.001
+            if any(_PLURAL.fullmatch(name) for name in shape.names[:1]):
+                weights["str"] *= 0.1
+            if words:
+                weights["str"] *= 10 if all(len(word) < 2 for word in words) else 0.1
+        elif "sized" in shape.signs and not shape.all("parts"):  # Only its length is taken.
+            weights["str"] *= 8
+        if key.usages:
+            fit = guess(key)._fit
+            weights = {k: w * (1 if k == "dict" else fit["int"]) for k, w in weights.items()}
+            weights["dict"] *= max(fit["str"], fit["tuple"], 0.05)
+        if any(maker.parameters for maker in shape.makers):
+            weights["made"] = max(weights["made"], weights["object"] * 5)
+        else:
+            del weights["made"]
+        best = max(weights.values())
+        weights = {kind: w / best for kind, w in weights.items() if w / best > _UNLIKELY}
+        if any(KINDS["class"].is_named(name) for name in shape.names[:1]):
+            weights["class"] = 1.5
+        if shape.attributes:  # Whatever else is done with it, an object may be what is meant.
+            for kind in ("object", "made") if shape.makers else ("object",):
+                weights[kind] = max(weights.get(kind, 0), 0.3)
+        return weights
+
+    def surprise(self, kind: str) -> float:
+        """0 for a kind that is declared, seen or likely; over 1 for an unlikely one."""
+        shape, kinds = self._shape, self.kinds
+        if kind in (*shape.declared, *shape.all("seen")):
+            return 0.2 * (kind == "none")
+        if kind == "made" or (kind == "int" and "float" in shape.known):
+            return 0
+        if kind == "object" and shape.makers:
+            return 0.7
+        if kind in self._tested:
+            return 0.3
+        share = kinds.get(kind, 0) / max(kinds.values())
+        return 0 if share > 0.6 else 0.6 if share > 0.25 else 1.3
+
+    def admits(self, value: Any) -> bool:
+        """Whether `value` respects the type hints, or is of a type that the code looks out for."""
+        shape, kind = self._shape, kind_name(value)
+        declared = shape.declared
+        if not declared or kind == "made" or kind in self._tested:
+            return True
+        if shape.choices and declared in (["choice"], ["choice", "none"]):
+            return value in shape.choices or kind in self.kinds
+        if kind not in declared and not (kind == "int" and "float" in declared):
+            return "choice" in declared or kind in self.kinds
+        if kind in ("list", "tuple"):
+            return all(guess(shape.element(at)).admits(item) for at, item in enumerate(value))
+        return kind != "dict" or all(guess(shape.entry(k)).admits(v) for k, v in value.items())

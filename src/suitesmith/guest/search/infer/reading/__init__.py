@@ -1,0 +1,42 @@
+"""Reading from the code what its arguments look like: their kinds, keys, attributes and constants.
+
+This is one pass over each function, in which every expression gives a `Usage`. It guesses freely,
+since a wrong guess only costs a few executions.
+"""
+
+import ast
+import sys
+from types import ModuleType
+
+from ...model.project import Project, tree_of
+from ...model.usage import Usage
+from .calls import CallReader
+from .facts import ModuleFacts
+
+_MOST_MODULES = 12
+"""Of the project's other modules, so many are read. Each takes some hundredths of a second."""
+
+
+class ProjectFacts:
+    """The facts of the module under test, and of the modules that it calls on."""
+
+    def __init__(self, project: Project, tree: ast.Module) -> None:
+        self._project = project
+        self._instances: dict[object, Usage] = {}
+        self._modules: dict[str, ModuleFacts] = {}
+        self.main = self._read(project.module, tree, is_main=True)
+
+    def of(self, name: str) -> ModuleFacts | None:
+        module = sys.modules.get(name)
+        is_new = name not in self._modules and len(self._modules) <= _MOST_MODULES
+        if module and is_new and self._project.has_module(name) and (tree := tree_of(module)):
+            self._read(module, tree, is_main=False)
+        return self._modules.get(name)
+
+    def _read(self, module: ModuleType, tree: ast.Module, *, is_main: bool) -> ModuleFacts:
+        neighbour = self.of if is_main else self._modules.get
+        facts = ModuleFacts(tree, vars(module), self._instances, neighbour)
+        self._modules[module.__name__] = facts
+        for name, function in facts.functions.items():
+            CallReader(facts, name.rpartition(".")[0]).read(name, function)
+        return facts

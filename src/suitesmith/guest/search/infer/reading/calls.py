@@ -1,0 +1,266 @@
+"""What a call tells of its arguments: to the module's own code, a method, `re` or a builtin."""
+
+import ast
+import inspect
+import math
+import re
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+from ...model.cases import as_text
+from ...model.shapes import Shape
+from ...model.usage import ITEM, KEY, NUMBER, RESULT, VALUE, ZIPPED, Usage
+from .expressions import Reader, constant_in, either, hand_on_items, holding, record
+from .facts import ModuleFacts, resolve
+from .files import read_file_method, read_library_call
+from .library import read_first_argument
+
+_KINDS = {"int", "float", "str", "bytes", "bool", "list", "tuple", "set", "dict"}
+_ABSTRACT = {"Mapping": "dict", "MutableMapping": "dict", "Sequence": "list", "Iterable": "list"}
+_ABSTRACT |= {"Number": "float", "Real": "float", "Integral": "int", "bytearray": "bytes"}
+_SAME_TEXT = {"lower", "upper", "strip", "lstrip", "rstrip", "replace", "casefold", "title"}
+_SAME_TEXT |= {"capitalize", "removeprefix", "removesuffix", "expandtabs", "swapcase", "encode"}
+_SAME_TABLE = {"groupby", "sort_values", "set_index", "drop_duplicates", "dropna", "nlargest"}
+"""Methods of a data frame whose arguments name its columns."""
+_TAKE_KEYWORDS = {"sort", "split", "rsplit", "splitlines", "format", "update", "encode", "decode"}
+_TAKE_KEYWORDS |= {"to_bytes", "expandtabs"}
+_SPLITS = {"split", "rsplit", "partition", "rpartition", "splitlines"}
+_REGEX = {"match", "search", "fullmatch", "findall", "finditer", "split", "sub", "subn"}
+_COPIES = {"list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "deque", "Counter"}
+METHOD_SIGNS = dict.fromkeys(dir(str), "str") | dict.fromkeys(dir(set), "set")
+METHOD_SIGNS |= dict.fromkeys(dir(list), "list") | dict.fromkeys(dir(dict), "dict")
+METHOD_SIGNS |= {"count": "sequence", "index": "sequence", "decode": "bytes", "hex": "bytes"}
+METHOD_SIGNS |= dict.fromkeys(("pop", "copy", "clear", "remove", "update", "popleft"), "mutable")
+METHOD_SIGNS |= {"bit_length": "int", "to_bytes": "int", "is_integer": "float"}
+_ARGUMENT_SIGNS = dict.fromkeys(("range", "chr", "bin", "hex", "oct", "divmod"), "int")
+_ARGUMENT_SIGNS |= dict.fromkeys(("abs", "round", "pow"), "number")
+_ARGUMENT_SIGNS |= {"ord": "str", "escape": "str", "len": "iterable", "dict": "dict"}
+
+
+class CallReader(Reader):
+    def visit_Call(self, node: ast.Call) -> Usage:
+        result = self.facts.calls[node.end_lineno, node.end_col_offset] = self.call(node)
+        return result
+
+    def call(self, node: ast.Call) -> Usage:
+        args = [self.of(argument) for argument in node.args]
+        keywords = {keyword.arg: self.of(keyword.value) for keyword in node.keywords}
+        function = node.func
+        receiver = ast.unparse(function.value) if isinstance(function, ast.Attribute) else ""
+        name = getattr(function, "attr", getattr(function, "id", ""))
+        callee = self.callee(receiver, name)
+        own = f"{self.owner}.{name}" if receiver in ("self", "cls") else f"{receiver}{name}"
+        if isinstance(made := getattr(function, "value", None), ast.Call):  # `Parser().parse(x)`
+            own = f"{ast.unparse(made.func)}.{name}"
+        if name in self.inner and not receiver:
+            for usage, parameter in zip(args, self.inner[name], strict=False):
+                usage.flows.append(self.names.setdefault(parameter, Usage()))
+            return Usage()
+        if found := self.facts.definition(own, callee):
+            return self.hand_over(*found, node, args, keywords)
+        args = [
+            Usage() if isinstance(each, ast.Starred) else usage
+            for each, usage in zip(node.args, args, strict=True)
+        ]
+        if callee is not None and (result := read_library_call(self.facts, callee, args)):
+            return result
+        if callee is not None and args:
+            read_first_argument(callee, node, args[0])
+        if receiver == "re" and args:
+            spelt = (*args[0].constants, *Shape(args[:1]).peers.all("constants"))  # In a variable.
+            known = constant_in(node.args[0]) or self.patterns.get(args[0])
+            return self.regex(name, known or max(map(str, spelt), key=len, default=None), args[1:])
+        if receiver == "math" and hasattr(math, name):
+            for usage in args:
+                usage.tested += ["extreme"] * (name in ("isnan", "isinf", "isfinite"))
+                usage.note("int" if name in ("gcd", "factorial", "comb", "isqrt") else "real")
+            return Usage("real")
+        from_module = isinstance(self.facts.namespace.get(receiver), ModuleType)
+        if isinstance(function, ast.Attribute) and (receiver in self.names or not from_module):
+            return self.method(self.of(function.value), name, node, args)
+        if isinstance(function, ast.Name) and name in self.names:
+            self.names[name].note("callable").lengths.append(len(args))
+            return self.names[name].part(RESULT)
+        key = next((word.value for word in node.keywords if word.arg == "key"), None)
+        if args and isinstance(key, ast.Lambda) and key.args.args:
+            self.names[key.args.args[0].arg] = args[0].part(ITEM)
+            self.visit(key.body)
+        elif key:
+            keywords["key"].note("callable").lengths.append(1)
+        return self.builtin(name, node, args) if args else Usage(*[name] * (name in _KINDS))
+
+    def callee(self, receiver: str, name: str) -> Any:
+        """The live function or class that is called, where the module's globals tell."""
+        if receiver in ("self", "cls", "super()"):
+            bases = getattr(self.facts.namespace.get(self.owner), "__mro__", ())
+            found = (vars(base).get(name) for base in bases[receiver == "super()" :])
+            return next(filter(inspect.isfunction, found), None)
+        path = f"{receiver}.{name}" if receiver else name
+        return (
+            None if path.partition(".")[0] in self.locals else resolve(path, self.facts.namespace)
+        )
+
+    def hand_over(
+        self,
+        facts: ModuleFacts,
+        path: str,
+        node: ast.Call,
+        args: list[Usage],
+        keywords: dict[str | None, Usage],
+    ) -> Usage:
+        """Arguments of one of the project's functions are used as its parameters are."""
+        signature = facts.functions[path].args
+        names = [each.arg for each in (*signature.posonlyargs, *signature.args)]
+        names = names[1:] if names[:1] in (["self"], ["cls"]) else names
+        rest = facts.parameter(path, signature.vararg.arg) if signature.vararg else Usage()
+        for at, (argument, usage) in enumerate(zip(node.args, args, strict=True)):
+            if isinstance(argument, ast.Starred):
+                usage.flows.append(rest)
+                continue
+            parameter = facts.parameter(path, names[at]) if names[at:] else rest.part(ITEM)
+            usage.flows.append(parameter)
+            hand_on_items(usage, parameter)
+        options = [*names[len(args) :], *(each.arg for each in signature.kwonlyargs)]
+        for keyword, usage in keywords.items():
+            if keyword:
+                usage.flows.append(facts.parameter(path, keyword))
+                continue
+            for name in (name for name in options if name not in keywords):  # It is `**options`.
+                usage.part(("field", name)).flows.append(facts.parameter(path, name))
+            usage.flows += [facts.parameter(path, signature.kwarg.arg)] if signature.kwarg else []
+        facts.result(path).flows.append(result := Usage())
+        return result
+
+    def regex(self, name: str, pattern: Any, args: list[Usage]) -> Usage:
+        result = Usage()
+        kind, pattern = "bytes" if type(pattern) is bytes else "str", as_text(pattern)
+        if name == "compile" and isinstance(pattern, str):
+            self.patterns[result] = pattern
+        elif name in _REGEX and len(args) > name.startswith("sub"):
+            text = args[name.startswith("sub")].note(kind)
+            text.patterns += [pattern] if isinstance(pattern, str) else []
+            return text if name == "sub" else result
+        return result
+
+    def method(self, owner: Usage, name: str, node: ast.Call, args: list[Usage]) -> Usage:
+        if owner in self.patterns:
+            return self.regex(name, self.patterns[owner], args)
+        read_file_method(self.facts, owner, name, node)
+        if name in _SAME_TABLE:
+            for each in (
+                each for argument in (*node.args, *node.keywords) for each in ast.walk(argument)
+            ):
+                if isinstance(each, ast.Constant) and isinstance(each.value, str):
+                    owner.part(("field", each.value))
+            owner.note("object").attribute(name).note("callable")
+            return owner
+        is_builtin = name in METHOD_SIGNS and (not node.keywords or name in _TAKE_KEYWORDS)
+        if not is_builtin:
+            attribute = owner.note("object").attribute(name)
+            attribute.note("callable").lengths.append(len(args))
+            if name.endswith("gettext") and args:  # With no translation, it returns its text.
+                attribute.part(RESULT).declare("choice").choices += args[0].constants
+            return attribute.part(RESULT)
+        owner.note(METHOD_SIGNS[name])
+        if name in ("isdigit", "isdecimal", "isnumeric"):
+            owner.part(NUMBER).note("int")
+        if name == "join" and args:
+            args[0].note("iterable").part(ITEM).note("str")
+            return Usage("str")
+        if METHOD_SIGNS[name] in ("str", "sequence") and name not in ("format", "encode"):
+            for usage in args[:1]:
+                owner.constants += usage.constants + usage.part(ITEM).constants
+                usage.signs.update({"str": None} if METHOD_SIGNS[name] == "str" else {})
+        if name in _SPLITS:
+            separator = (
+                "\n" if name == "splitlines" else node.args and as_text(constant_in(node.args[0]))
+            )
+            pieces = owner.part(("split", separator if isinstance(separator, str) else " "))
+            if "partition" in name:
+                pieces.lengths.append(2)
+                return record(pieces.part(("field", 0)), Usage(), pieces.part(("field", 1)))
+            pieces.part(ITEM).note("str")
+            return pieces
+        if name in ("get", "setdefault", "pop") and args:
+            value = self.look_up(owner, node.args[0])
+            for default in args[1:]:
+                value.meet(default)
+            return value
+        if name in ("extend", "update") and args:
+            args[0].note("iterable" if name == "extend" else "container")
+            args[0].guessed_kinds += ["list"] * (name == "extend")
+        if name in ("append", "add", "remove", "index", "count") and args:
+            args[0].flows.append(owner.part(ITEM))
+            owner.part(ITEM).peers.append(args[0])
+        views: dict[str, Callable[[], Usage]] = {
+            "items": lambda: holding("list", record(owner.part(KEY), owner.part(VALUE))),
+            "keys": lambda: holding("list", owner.part(KEY)),
+            "values": lambda: holding("list", owner.part(VALUE)),
+            "pop": lambda: owner.part(ITEM),
+            "popleft": lambda: owner.part(ITEM),
+        }
+        if name in views:
+            return views[name]()
+        return owner if name in _SAME_TEXT or name in ("copy", "decode") else Usage()
+
+    def builtin(self, name: str, node: ast.Call, args: list[Usage]) -> Usage:
+        first = args[0]
+        if name == "isinstance":
+            names = re.findall(r"[\w.]+", ast.unparse(node.args[-1]))
+            last = (each.rpartition(".")[2] for each in names)
+            first.tested += [kind for each in last if (kind := _ABSTRACT.get(each, each)) in _KINDS]
+            first.classes += [
+                re.sub(r"^(self\.__class__|self|cls)\b", self.owner, each) for each in names
+            ]
+            args[-1].tested += ["class"] * len(args[1:])
+        elif name in ("getattr", "hasattr") and args[1:] and type(constant_in(node.args[1])) is str:
+            return first.attribute(constant_in(node.args[1]))
+        elif name in ("int", "float", "Decimal"):
+            return first.note("convertible").part(NUMBER).note("int" if name == "int" else "real")
+        elif name in ("str", "deepcopy", "copy"):
+            first.flows.append(copy := Usage())
+            return copy
+        elif name in ("getattr", "setattr", "hasattr", "delattr") and args[1:]:
+            first.guessed_kinds.append("object")
+            first.tested.append("object")
+            args[1].note("str")
+        elif name == "issubclass":
+            first.note("class").classes += re.findall(r"[\w.]+", ast.unparse(node.args[-1]))
+        elif name in ("get_type_hints", "get_origin", "get_args", "isclass"):
+            first.note("class")
+        elif name in ("fields", "is_dataclass", "asdict", "astuple"):
+            first.note("dataclass").tested += ["class"] * (name in ("fields", "is_dataclass"))
+        elif name == "callable":
+            first.tested += ["callable", "str"]
+        elif name in ("min", "max") and len(args) > 1:
+            for usage in args:
+                usage.note("ordered").meet(first)
+            return either(*args)
+        elif name in ("min", "max", "sum", "next", "any", "all"):
+            item = first.note("iterable").part(ITEM)
+            return item.note("number") if name == "sum" else item
+        elif name in _COPIES or name in ("islice", "chain", "combinations", "permutations"):
+            return holding("list", first.note("iterable").part(ITEM))
+        elif name == "enumerate":
+            return holding("list", record(Usage("int"), first.note("iterable").part(ITEM)))
+        elif name in ("zip", "zip_longest", "product"):
+            for each in args if name == "zip" else ():
+                each.note(ZIPPED)
+            return holding("list", record(*(each.note("iterable").part(ITEM) for each in args)))
+        elif name in ("map", "filter", "reduce") and len(args) > 1:
+            first.note("callable").lengths.append(2 if name == "reduce" else 1)
+            if ast.unparse(node.args[0]) in ("int", "float"):
+                args[1].part(ITEM).note("convertible").part(NUMBER).note("int")
+            return holding("list", args[1].note("iterable").part(ITEM))
+        elif name in _ARGUMENT_SIGNS:
+            for usage in args:
+                usage.note(_ARGUMENT_SIGNS[name])
+            if name == "len":
+                first.note("sized")
+            if name == "range":
+                return holding("list", Usage("int"))
+            return {"dict": first, "abs": first}.get(name) or Usage(
+                "str" if name == "chr" else "int"
+            )
+        return Usage()

@@ -1,0 +1,123 @@
+"""Where the facts that are read from a module's code are kept."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import enum
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ...model.cases import Namespace
+from ...model.usage import Usage
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Position = tuple[int | None, int | None]
+"""The line and column at which a call ends. No two calls share one."""
+
+
+class ModuleFacts:
+    def __init__(
+        self,
+        tree: ast.Module,
+        namespace: Namespace,
+        instances: dict[object, Usage],
+        neighbour: Callable[[str], ModuleFacts | None],
+    ) -> None:
+        """`neighbour` gives the facts of another module of the project, by its name."""
+        self.tree, self.namespace = tree, namespace
+        self.functions: dict[str, Function] = {}
+        """By qualified name."""
+        self.calls: dict[Position, Usage] = {}
+        """How the result of each call is used."""
+        self.switches: dict[str, Usage] = {}
+        """The globals that a test may replace: None, booleans, and objects made elsewhere."""
+        self.file_text = Usage().declare("str")
+        """What the code expects of the files that it reads."""
+        self.file_text.names.append("content")
+        self.sections = Usage().declare("dict")
+        """What it looks up in INI files."""
+        self.command_line = Usage()
+        """What it does with the result of `parse_args`."""
+        self._instances, self._neighbour = instances, neighbour
+        self._usages: dict[tuple[str, str], Usage] = {}
+        self._collect(tree, "")
+
+    def _collect(self, parent: ast.AST, prefix: str) -> None:
+        for node in ast.iter_child_nodes(parent):
+            if isinstance(node, Function):
+                self.functions[prefix + node.name] = node
+            elif isinstance(node, ast.ClassDef):
+                self._collect(node, f"{prefix}{node.name}.")
+            elif isinstance(node, ast.If | ast.Try | ast.ExceptHandler):
+                self._collect(node, prefix)
+
+    def parameter(self, function: str, name: str) -> Usage:
+        return self._usages.setdefault((function, name), Usage())
+
+    def result(self, function: str) -> Usage:
+        return self.parameter(function, "return")
+
+    def switch(self, name: str) -> Usage:
+        return self.switches.setdefault(name, Usage())
+
+    def instance(self, owner: str) -> Usage:
+        """How `self` is used, in a class and in all that share its first base in the project."""
+        package = str(self.namespace.get("__name__")).partition(".")[0]
+        bases = getattr(self.namespace.get(owner), "__mro__", ())
+        ours = (base for base in reversed(bases) if package_of(base) == package)
+        return self._instances.setdefault(next(ours, (id(self), owner)), Usage())
+
+    def definition(self, path: str, live: Any) -> tuple[ModuleFacts, str] | None:
+        """Where a callee is defined: at `path` here, or wherever the `live` object comes from."""
+        if getattr(live, "__isabstractmethod__", False) is True:
+            return None
+        for name in (f"{path}.__init__", path):
+            if name in self.functions:
+                return self, name
+        function = code_behind(live)
+        if function is None:
+            return None
+        is_here = function.__globals__ is self.namespace
+        facts = self if is_here else self._neighbour(function.__module__)
+        known = facts is not None and function.__qualname__ in facts.functions
+        return (facts, function.__qualname__) if facts and known else None
+
+
+def is_foreign_object(value: Any, module: object) -> bool:
+    """Whether a global is another module's object, such as the settings or the current request."""
+    kind = type(value)
+    is_standard = package_of(kind).lstrip("_") in sys.stdlib_module_names
+    is_fixed = (
+        issubclass(kind, type | enum.Enum | str | int | tuple) or "log" in kind.__name__.lower()
+    )
+    return not is_standard and not is_fixed and kind.__module__ != module
+
+
+def package_of(value: Any) -> str:
+    return str(getattr(value, "__module__", "")).partition(".")[0]
+
+
+def code_behind(value: Any) -> Any:
+    """The plain function that a call of `value` runs, if there is one."""
+    try:
+        if isinstance(value, type):
+            value = value.__init__ if inspect.isfunction(value.__init__) else value.__new__  # type: ignore[misc]
+        function = inspect.unwrap(getattr(value, "__func__", value))
+    except Exception:  # A lazy proxy may raise anything.
+        return None
+    return function if inspect.isfunction(function) else None
+
+
+def resolve(path: str, namespace: Namespace) -> Any:
+    """What a dotted name stands for in `namespace`, or None."""
+    first, *rest = path.split(".")
+    value = namespace.get(first, vars(builtins).get(first))
+    try:
+        for name in rest if value is not None else ():
+            value = getattr(value, name)
+    except Exception:  # As above.
+        return None
+    return value

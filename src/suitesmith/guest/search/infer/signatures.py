@@ -1,0 +1,158 @@
+"""The parameters of a function or a class, each with all that can be told of its value."""
+
+import ast
+import functools
+import hashlib
+import inspect
+import re
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ...values.annotations import parameters_of
+from ..generators import learn, library_makers, spelt
+from ..model.cases import Namespace, Operation, Parameter, Passing, expression, is_plain
+from ..model.shapes import Shape
+from ..model.usage import ITEM, KEY, VALUE, Usage, flowing_to
+from .hints import Hints
+from .reading import ProjectFacts
+from .reading.facts import code_behind
+
+_PASSING: dict[object, Passing] = {
+    inspect.Parameter.POSITIONAL_ONLY: "position",
+    inspect.Parameter.POSITIONAL_OR_KEYWORD: "either",
+    inspect.Parameter.KEYWORD_ONLY: "keyword",
+    inspect.Parameter.VAR_POSITIONAL: "*",
+    inspect.Parameter.VAR_KEYWORD: "**",
+}
+_DATED = re.compile(r"dt\d?|(.*_)?(date|datetime)\d?")
+_DIGEST = re.compile(r"digest(mod|_method)?|hash_?(func|function|method|alg)")
+_SHA256 = expression("hashlib.sha256", "import hashlib", foreign={"hashlib": hashlib})
+_IN_DOCSTRINGS = ("datetime.{}", "decimal.{}", "pathlib.{}", "fractions.{}", "uuid.{}")
+
+
+class Signatures:
+    def __init__(
+        self, facts: ProjectFacts, hints: Hints, recognise: Callable[[Usage, Namespace], None]
+    ) -> None:
+        """`recognise` offers the classes that would do for a value, going by how it is used."""
+        self._facts, self._hints, self._recognise = facts, hints, recognise
+
+    def describe(self, operation: Operation, target: Any, skip: int = 0) -> Operation:
+        """Fill in `operation` from the signature of `target`, less its first `skip` parameters."""
+        function = code_behind(target)
+        signature = _visible_parameters(target, function)
+        if signature is None:  # It is written in C.
+            count = 0 if isinstance(target, type) else max(operation.template.count("{") - 1, 0)
+            names = ("key", "value")[:count]
+            operation.parameters = [Parameter(name, Usage(), "position") for name in names]
+            operation.returns = "{arguments}" not in operation.template or isinstance(target, type)
+            return operation
+        doc = inspect.getdoc(target) or ""
+        operation.documented_errors = frozenset(re.findall(r"\b\w+Error\b", doc))
+        path = getattr(function, "__qualname__", operation.name)
+        facts = self._facts.of(function.__module__) if function else None
+        if facts and (node := facts.functions.get(path)) and not isinstance(target, type):
+            operation.returns = any(map(_gives_a_value, ast.walk(node))) or hasattr(
+                target, "__wrapped__"
+            )
+        home = sys.modules.get(getattr(target, "__module__", None) or "")
+        scope = (vars(home) if home else {}) | getattr(function, "__globals__", {})
+        is_generated = facts is None or path not in facts.functions
+        for each in signature[skip:]:
+            usage = flowing_to(facts.parameter(path, each.name)) if facts else Usage()
+            if isinstance(target, type) and is_generated:  # As a dataclass's `__init__` is.
+                usage.flows.append(self.field(target, each.name))
+            operation.parameters.append(parameter := self._parameter(each, usage, doc, scope))
+            if facts and not is_generated and parameter.required:
+                parameter.is_ignored = each.name not in _names_read(facts.functions[path])
+        for kind in getattr(target, "registry", ()) if hasattr(target, "dispatch") else ():
+            self._hints.read(
+                kind, handled := Usage(), scope
+            )  # As `singledispatch` tells them apart.
+            first = operation.parameters[0].usage.offer(handled.makers)
+            first.tested += [name for name in handled.declared if name not in ("made", "choice")]
+        if len(operation.parameters) == 1 or not skip:  # The argument of `email` is an address.
+            for parameter in operation.parameters[:1]:
+                parameter.usage.names.append(operation.name)
+        return operation
+
+    def add_inherited(self, constructor: Operation, kind: type) -> None:
+        """Add the parameters of a base class to which the constructor hands its `**kwargs`."""
+        inits = [vars(base)["__init__"] for base in kind.__mro__[:-1] if "__init__" in vars(base)]
+        parameters = constructor.parameters
+        if not inits[1:] or not all(map(inspect.isfunction, inits[:2])) or not parameters:
+            return
+        facts = self._facts.of(inits[0].__module__)
+        node = facts.functions.get(inits[0].__qualname__) if facts else None
+        calls = (each for each in (ast.walk(node) if node else ()) if isinstance(each, ast.Call))
+        call = next((each for each in calls if getattr(each.func, "attr", "") == "__init__"), None)
+        if call is None or parameters[-1].passing != "**" or all(k.arg for k in call.keywords):
+            return
+        by_position = sum(
+            getattr(arg, "id", "") != "self" and not isinstance(arg, ast.Starred)
+            for arg in call.args
+        )
+        supplied = {each.name for each in parameters} | {each.arg for each in call.keywords}
+        parameters[-1:-1] = [
+            Parameter(each.name, each.usage, "keyword", each.required)
+            for each in self.describe(Operation("", ""), inits[1], 1).parameters[by_position:]
+            if each.name not in supplied and each.passing in ("either", "keyword")
+        ]
+
+    def field(self, kind: type, name: str) -> Usage:
+        """How the methods of a class use one of its attributes."""
+        facts = self._facts.of(kind.__module__)
+        return facts.instance(kind.__qualname__).attribute(name) if facts else Usage()
+
+    def _parameter(self, each: inspect.Parameter, usage: Usage, doc: str, scope: Any) -> Parameter:
+        passing, hinted = _PASSING[each.kind], usage
+        if passing in ("*", "**"):
+            usage.declare("list" if passing == "*" else "dict")
+            hinted = usage.part(ITEM if passing == "*" else VALUE)
+            if passing == "**":
+                usage.part(KEY).declare("str")
+                hinted = usage if "Unpack[" in str(each.annotation) else hinted
+        hinted.names.append(each.name.removesuffix("s" if passing == "*" else ""))
+        if each.annotation is not each.empty:
+            self._hints.read(each.annotation, hinted, scope)
+        if told := re.search(rf"\b{each.name}\b ?(?:\(|: )(\w+)|:param (\w+) {each.name}:", doc):
+            hinted.guessed_kinds += spelt(told[1] or told[2])
+        classes = re.findall(rf"\b{each.name} \((?:datetime\.)?(\w+)", doc)
+        for name in (
+            [] if usage.declared else classes or ["datetime"] * bool(_DATED.fullmatch(each.name))
+        ):
+            for path in _IN_DOCSTRINGS:
+                usage.offer(library_makers(path.format(name), Shape([usage])))
+        usage.samples += [_SHA256] * bool(_DIGEST.fullmatch(each.name) and not usage.declared)
+        if each.default is None:
+            usage.tested.append("none")
+        elif is_plain(each.default):
+            learn(usage, each.default)
+        elif callable(each.default) and each.default is not each.empty:
+            usage.guessed_kinds.append("callable")
+        self._recognise(usage, scope)
+        required = each.default is each.empty and passing not in ("*", "**")
+        return Parameter(each.name, usage, passing, required)
+
+
+def _visible_parameters(target: Any, function: Any) -> list[inspect.Parameter] | None:
+    try:
+        parameters = list(parameters_of(target).values())
+    except (TypeError, ValueError, NameError):
+        return None
+    hides_init = isinstance(target, type) and all(p.kind.name[:3] == "VAR" for p in parameters)
+    if hides_init and function and parameters:  # A metaclass's `__call__` takes anything.
+        return list(parameters_of(function).values())[1:]
+    return parameters
+
+
+@functools.cache
+def _names_read(function: ast.AST) -> set[str]:
+    return {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+
+
+def _gives_a_value(node: ast.AST) -> bool:
+    return isinstance(node, ast.Yield | ast.YieldFrom) or (
+        isinstance(node, ast.Return) and node.value is not None
+    )

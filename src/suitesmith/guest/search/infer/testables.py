@@ -1,0 +1,305 @@
+"""The things in a module that get tests: each function, each constructor and each method."""
+
+import ast
+import dataclasses
+import enum
+import inspect
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ..generators.commands import argparse_line, invocation
+from ..model.cases import OPENER, Call, Operation
+from ..model.usage import ENCODED
+from .classes import Classes
+from .members import CONSTRUCTION, inner_calls, members
+from .reading.facts import Function, resolve
+
+Definition = Function | ast.ClassDef
+
+_INVERSES = [
+    pair.split("/")
+    for pair in """decode/encode load/dump decrypt/encrypt deserialize/serialize decompress/compress
+    unpack/pack unsign/sign verify/sign unquote/quote unescape/escape parse/format parse/build
+    from/to check/generate verify/generate verify/hash""".split()  # noqa: SIM905
+]
+READS = rf"(?<![a-z])({'|'.join(reads for reads, _ in _INVERSES)})s?(_|$)"
+_FROM_TEXT = re.compile(r"(?<![a-z])(bytes|str|string|text|raw|hex)_to_([a-z]+)")
+
+
+@dataclass
+class Plan:
+    """What the cases of one testable are made of."""
+
+    openers: list[Operation]
+    """What a case can begin with: the function, or a way to make an instance."""
+    steps: list[Operation] = field(default_factory=list)
+    """What a case can then do with the instance, or with the function that was returned."""
+    focus: list[Operation] = field(default_factory=list)
+    """Among the steps, those of the method under test. Each case has one."""
+    left_out: set[Operation] = field(default_factory=set)
+    """Steps that examples may show, but that the search leaves to other testables."""
+    single: bool = False
+    """Whether a case has no other step."""
+    inner: list[Operation] = field(default_factory=list)
+    """Calls of the function that the method under test returns."""
+
+    @cached_property
+    def templates(self) -> set[str]:
+        """How a test may write the steps in focus."""
+        forms = ("{}", "sorted({})")
+        return {form.replace("{}", each.template) for each in self.focus for form in forms}
+
+
+@dataclass(eq=False)
+class Testable:
+    __test__ = False
+
+    name: str
+    nodes: list[Definition]
+    """Its own code. For a class, the methods that are not testables themselves count too."""
+    is_public: bool
+    catalogue: "Catalogue"
+
+    @property
+    def is_class(self) -> bool:
+        return isinstance(self.nodes[0], ast.ClassDef)
+
+    @property
+    def turn(self) -> int:
+        """Constructors go first, since each method's cases run them too; private code goes last."""
+        return 2 if not self.is_public else 0 if self.is_class else 1
+
+    @property
+    def begins_cases(self) -> bool:
+        """Whether code calls it by its name, and not on an instance."""
+        return self.is_class or _is_called_by_name(self.name, self.nodes[-1])
+
+    @property
+    def plan(self) -> Plan:
+        return self.catalogue.plan(self)
+
+
+class Catalogue:
+    def __init__(self, classes: Classes, tree: ast.Module) -> None:
+        self.classes, self.tree = classes, tree
+        self.module = classes.project.module
+        names = (
+            name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names
+        )
+        empty = (
+            k for k, v in vars(self.module).items() if isinstance(v, dict | list | set) and not v
+        )
+        changed = (_changed_by(node) for node in ast.walk(tree))
+        self._state = {*names, *set(empty).intersection(changed)}
+        self._plans: dict[str, Plan] = {}
+        self._class_plans: dict[type, tuple[list[Operation], dict[str, list[Operation]]]] = {}
+
+    def testables(self, focus: str | None) -> list[Testable]:
+        """All, by turn and then in source order; or only what is named `focus`."""
+        exported = vars(self.module).get("__all__")
+        found: list[Testable] = []
+        for name, nodes in _definitions(self.tree).items():
+            public = name in exported if exported else not name.startswith("_")
+            if callable(vars(self.module).get(name)):
+                found += self._within(name, nodes[-1], public or bool(focus))
+        if focus:
+            named = [each for each in found if f"{each.name}.".startswith(f"{focus}.")]
+            found = named or [each for each in found if each.name.endswith(f".{focus}")]
+        return sorted(found, key=lambda testable: testable.turn)
+
+    def _within(self, path: str, node: Definition, public: bool) -> Iterator[Testable]:
+        kind = resolve(path, vars(self.module))
+        if getattr(kind, "_is_protocol", False) is True:
+            return
+        if not isinstance(kind, enum.EnumType):  # No test constructs one.
+            yield Testable(path, [node], public, self)
+        for name, nodes in _definitions(node).items() if isinstance(kind, type) else ():
+            is_public = public and (not name.startswith("_") or name.endswith("__"))
+            if isinstance(nodes[-1], ast.ClassDef):
+                if any(isinstance(each, Function) for each in nodes[-1].body):
+                    yield from self._within(f"{path}.{name}", nodes[-1], is_public)
+            elif (
+                name not in CONSTRUCTION
+                and _is_called_directly(name)
+                and _has_code(nodes[-1], kind)
+            ):
+                nodes += _definitions(node).get(name.replace("enter__", "exit__"), [])
+                yield Testable(f"{path}.{name}", list(dict.fromkeys(nodes)), is_public, self)
+
+    def plan(self, testable: Testable) -> Plan:
+        if testable.name not in self._plans:
+            self._plans[testable.name] = self._plan(testable)
+        return self._plans[testable.name]
+
+    def _plan(self, testable: Testable) -> Plan:
+        owner, _, name = testable.name.rpartition(".")
+        kind = resolve(testable.name if testable.is_class else owner, vars(self.module))
+        if not isinstance(kind, type):
+            return self._with_companions(testable.name, testable.nodes[-1])
+        is_static = isinstance(inspect.getattr_static(kind, name, None), staticmethod | classmethod)
+        if is_static and not testable.is_class:
+            plan = self._function(testable.name, testable.nodes[-1])
+            children: list[type] = type.__subclasses__(kind)
+            for child in children[:3] if _takes_class(testable.nodes[-1]) else ():
+                if vars(self.module).get(child.__name__) is child and name not in vars(child):
+                    plan.openers[:0] = self._function(
+                        f"{child.__name__}.{name}", testable.nodes[-1]
+                    ).openers
+            if _is_factory(testable.nodes[-1]) and not plan.steps:
+                plan.steps = [step for uses in self._class_plan(kind)[1].values() for step in uses]
+            return plan
+        openers, uses = self._class_plan(kind)
+        steps = [operation for each in uses.values() for operation in each]
+        if not testable.is_class:
+            plan = Plan(openers, steps, uses.get(name, []))
+            if plan.focus and isinstance(node := testable.nodes[0], Function):
+                plan.inner = list(inner_calls(self.classes.facts.main, testable.name, node))
+            return plan
+        openers = [each for each in openers if each.name == testable.name] or openers
+        own = {step for name in _definitions(testable.nodes[0]) for step in uses.get(name, [])}
+        return Plan(
+            openers,
+            steps,
+            left_out={step for step in own if "(" in step.template or step.parameters},
+        )
+
+    def _class_plan(self, kind: type) -> tuple[list[Operation], dict[str, list[Operation]]]:
+        if kind not in self._class_plans:
+            classes = self.classes
+            openers = [*classes.makers(kind), *classes.concrete(kind)]
+            for path, node in classes.facts.main.functions.items():
+                owner, _, name = path.rpartition(".")
+                is_offered = isinstance(vars(kind).get(name), classmethod) and name[0] != "_"
+                if owner == kind.__qualname__ and is_offered and _is_factory(node):
+                    openers += self._function(path, node).openers[:1]
+            self._class_plans[kind] = openers, members(classes, kind)
+        return self._class_plans[kind]
+
+    def _with_companions(self, name: str, node: Definition) -> Plan:
+        """A function that keeps state in the module is called among the others that share it."""
+        plan, state = self._function(name, node), self._state & _names_in(node)
+        if not state or plan.steps or plan.openers[0].block:
+            return plan
+        others = [
+            self._function(other, nodes[-1]).openers[0]
+            for other, nodes in _definitions(self.tree).items()
+            if other != name and other[0] != "_" and isinstance(nodes[-1], ast.FunctionDef)
+            if state & _names_in(nodes[-1]) and callable(vars(self.module).get(other))
+        ]
+        calls = [*plan.openers, *(each for each in others if not each.block)]
+        return Plan(calls, calls, plan.openers)
+
+    def _inverse(self, path: str) -> Iterator[tuple[str, Function]]:
+        """The function that makes what the one at `path` takes apart, going by their names."""
+        functions = self.classes.facts.main.functions
+        names = [
+            re.sub(rf"(?<![a-z]){reads}(?=s?(_|$))", writes, path) for reads, writes in _INVERSES
+        ]
+        for name in (*names, _FROM_TEXT.sub(r"\2_to_\1", path)):
+            is_reader = re.search(READS, name) or _FROM_TEXT.search(name)
+            if name != path and name in functions and not is_reader:
+                yield from [(name, functions[name])] * _is_called_by_name(name, functions[name])
+
+    def _function(self, path: str, node: Definition) -> Plan:
+        facts, function = self.classes.facts.main, resolve(path, vars(self.module))
+        if command := invocation(path, self.module, facts.parameter):
+            return Plan([command])
+        imports = (f"from {self.module.__name__} import {path.partition('.')[0]}",)
+        call = Operation(path, path + "({arguments})", imports=imports)
+        self.classes.signatures.describe(call, function)
+        for parameter in call.parameters:
+            is_argv = parameter.name in ("argv", "args", "arguments") and parameter.passing != "*"
+            if is_argv and (line := argparse_line(self.tree, facts.command_line)):
+                parameter.usage.declared[:], parameter.usage.makers[:] = ["made"], [line]
+        for parameter in call.parameters[:1]:
+            opposites = (self._function(*each).openers[0] for each in self._inverse(path))
+            if inverses := [each for each in opposites if each.returns]:
+                parameter.usage.offer(inverses).note(ENCODED)
+        if any("contextmanager" in ast.unparse(mark) for mark in node.decorator_list):
+            return Plan([dataclasses.replace(call, block=end) for end in ("passes", "fails")])
+        steps = [] if isinstance(node, ast.ClassDef) else list(inner_calls(facts, path, node))
+        return Plan([call], steps)
+
+
+def _definitions(parent: ast.AST) -> dict[str, list[Definition]]:
+    """By name. A property has a definition for each of its getter and setter."""
+    found: dict[str, list[Definition]] = {}
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, Definition):
+            found.setdefault(node.name, []).append(node)
+        elif isinstance(node, ast.If | ast.Try | ast.ExceptHandler):
+            found |= _definitions(node)
+    return found
+
+
+def _is_called_by_name(path: str, node: Definition) -> bool:
+    marks = {getattr(mark, "id", "") for mark in node.decorator_list}
+    return "." not in path or not marks.isdisjoint({"staticmethod", "classmethod"})
+
+
+def _takes_class(node: ast.AST) -> bool:
+    """Whether a class method reads what subclasses supply."""
+    return "cls." in ast.unparse(node)
+
+
+def _changed_by(node: ast.AST) -> str:
+    """The name of the container that `node` may change: by an item, a method, or handing it on."""
+    if isinstance(node, ast.Subscript | ast.Attribute):
+        return getattr(node.value, "id", "")
+    return getattr(node.args[0], "id", "") if isinstance(node, ast.Call) and node.args else ""
+
+
+def _is_factory(node: ast.AST) -> bool:
+    return "return cls(" in ast.unparse(node)
+
+
+def _names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+
+
+def _is_called_directly(name: str) -> bool:
+    is_mangled = name.startswith("__") and not name.endswith("__")
+    return not is_mangled and name not in ("__exit__", "__aexit__", "__del__", "__getattribute__")
+
+
+def _has_code(node: Definition, kind: type) -> bool:
+    """Whether a method is more than a declaration for subclasses to fill in."""
+    if node.name in getattr(kind, "__abstractmethods__", ()):
+        return False
+    is_abstract = any("abstract" in ast.unparse(mark) for mark in node.decorator_list)
+    body = [each for each in node.body if not (is_abstract and isinstance(each, ast.Pass))]
+    body = [each for each in body if not ast.unparse(each).startswith("raise NotImplementedError")]
+    return not all(isinstance(e, ast.Expr) and isinstance(e.value, ast.Constant) for e in body)
+
+
+def is_about(case: tuple[Call, ...], plan: Plan) -> bool:
+    """Whether `case` calls the method under test."""
+    if plan.single and len(case) != OPENER + 1 + bool(plan.focus):
+        return False
+    templates = plan.templates
+    return not templates or any(call.operation.template in templates for call in case[OPENER:])
+
+
+def reached_code(testable: Testable, tree: ast.Module, *, construction: bool = True) -> list[Any]:
+    """The testable's own nodes, and those of the names and methods that they use."""
+    named: dict[str, list[ast.AST]] = {k: [*v] for k, v in _definitions(tree).items()}
+    for statement in tree.body:
+        for target in getattr(statement, "targets", [getattr(statement, "target", None)]):
+            if isinstance(target, ast.Name):
+                named[target.id] = [statement]
+    owner = named.get(testable.name.partition(".")[0], [])
+    found: list[Any] = [*testable.nodes]
+    for node in owner[-1:] if "." in testable.name else ():
+        assert isinstance(node, ast.ClassDef | Function)
+        methods = _definitions(node)
+        named |= {f".{name}": [*nodes] for name, nodes in methods.items()}
+        found += [each for each in node.body if not isinstance(each, Function)]
+        found += [each for name in CONSTRUCTION * construction for each in methods.get(name, [])]
+    for node in found:
+        for each in ast.walk(node):
+            key = f".{each.attr}" if isinstance(each, ast.Attribute) else getattr(each, "id", "")
+            found += named.pop(key, [])
+    return found

@@ -1,0 +1,1 @@
+"""Cases, and the facts about values, as plain data."""

@@ -1,0 +1,293 @@
+"""Test cases as data, which can be varied, run and written out.
+
+An argument is plain data (numbers, text, lists, tuples, sets, dicts) in which a `Call` stands for
+anything else. Arguments are never changed in place: each execution builds its own copy.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from keyword import iskeyword
+from types import CodeType
+from typing import Any, Literal, Protocol
+
+from .usage import Usage
+
+Namespace = dict[str, Any]
+Path = tuple[Any, ...]
+Passing = Literal["position", "either", "keyword", "*", "**"]
+
+DECLINED = "NotImplemented"
+"""Among an operator's documented errors: it declines some operands, and Python then raises."""
+INSIDE = " inside"
+"""After an argument's name: as it is within the `with` block, and not after it."""
+SUBJECT = "\3"
+"""In an argument's text, the place of the object under test, which the host names."""
+ATOMS = frozenset({str, int, float, bool, bytes, complex, type(None)})
+_SPREADS: dict[Passing, type] = {"*": list, "**": dict}
+
+
+class Unfit(BaseException):
+    """An execution did something that a generated test must not. The message says what."""
+
+
+@dataclass(eq=False)
+class Parameter:
+    name: str
+    usage: Usage
+    passing: Passing = "either"
+    required: bool = True
+    is_ignored: bool = False
+    """Whether the function never mentions it."""
+
+
+class Writer(Protocol):
+    """What an operation needs in order to put itself into a test."""
+
+    imports: set[str]
+    helpers: set[str]
+    setup: list[str]
+    """The statements that come before the first call."""
+    written: set[Call]
+    """The stand-ins whose statements are in `setup` already."""
+
+    def source(self, value: Any) -> str: ...
+
+    def variable(self, call: Call) -> str: ...
+
+
+@dataclass(eq=False)
+class Operation:
+    """Something that a test can do, as text: `f({arguments})`, `{self}.size`, `{0} in {self}`."""
+
+    name: str
+    template: str
+    parameters: list[Parameter] = field(default_factory=list)
+    imports: tuple[str, ...] = ()
+    """The statements that bind the template's names in a test."""
+    foreign: Namespace = field(default_factory=dict)
+    """Those names that don't come from the module under test, which differs by mutant."""
+    helpers: tuple[str, ...] = ()
+    """Definitions that the test file needs for it."""
+    returns: bool = True
+    """Whether the result is worth checking."""
+    documented_errors: frozenset[str] = frozenset()
+    block: Literal["", "passes", "fails"] = ""
+    """Whether the result is entered in a `with` statement, and how that block ends."""
+    constructs: bool = False
+    """Whether it is a call of a class."""
+    rebinds: bool = False
+    """Whether later steps act on its result, as after applying a decorator."""
+    type_only: bool = False
+    """Whether its result varies from run to run, so that only the type can be checked."""
+    varying: frozenset[str] = frozenset()
+    """With `type_only`, the views of the result that vary. Its other fields are checked too."""
+    takes_peer: bool = False
+    """Whether its operand is another object of the class, as for `==` and `+`."""
+    is_private: bool = False
+    """Whether it uses a private name, and so is only for a test of that very method."""
+    cost: float = 0
+    """The work that it takes beyond that of a small function."""
+
+    @cached_property
+    def _code(self) -> CodeType:
+        text = self.template.format("_a[0]", "_a[1]", self="_self", arguments="*_a, **_k")
+        try:
+            return compile(text, "<case>", "eval")
+        except SyntaxError:  # An assignment or a `del`.
+            return compile(text, "<case>", "exec")
+
+    @property
+    def options(self) -> list[Parameter]:
+        """The parameters that a call may leave out, or pass by name."""
+        named = (each for each in self.parameters if each.passing in ("either", "keyword"))
+        return [each for each in named if not each.required]
+
+    def perform(self, builder: Builder, subject: Any, args: list[Any], kwargs: Any) -> Any:
+        builder.cost += self.cost
+        names = {"_self": subject, "_a": args, "_k": kwargs, **self.foreign}
+        if "tmp_path" in self.template:
+            names["tmp_path"] = builder.tmp_path()
+        if "lambda" in self.template or " for " in self.template:  # These see only globals.
+            return eval(self._code, builder.namespace | names)
+        return eval(self._code, builder.namespace, names)
+
+    def build(self, call: Call, builder: Builder) -> Any:
+        """The live value of `call`, where that is an argument."""
+        args = [builder.build(item) for _, key, item in call.passed if not key]
+        kwargs = {key: builder.build(item) for _, key, item in call.passed if key}
+        return self.perform(builder, builder.subject, args, kwargs)
+
+    def write(self, call: Call, writer: Writer) -> str:
+        """`call` as a test writes it, where that is an argument."""
+        writer.imports.update(self.imports)
+        writer.helpers.update(self.helpers)
+        return self.filled([(key, writer.source(item)) for _, key, item in call.passed], SUBJECT)
+
+    def filled(self, arguments: list[tuple[str | None, str]], subject: str = "self") -> str:
+        texts = [f"{key}={text}" if key else text for key, text in arguments]
+        return self.template.format(*texts, self=subject, arguments=", ".join(texts))
+
+
+class Call:
+    """An operation with its arguments by name; optional ones may be missing."""
+
+    __slots__ = ("_text", "arguments", "operation", "passed")
+
+    def __init__(self, operation: Operation, arguments: dict[str, Any]) -> None:
+        self.operation = operation
+        self.arguments = arguments
+        for parameter in operation.parameters:  # Whatever varied it, only these can be spread.
+            spread = _SPREADS.get(parameter.passing)
+            if spread and type(arguments.get(parameter.name, spread())) is not spread:
+                self.arguments = self.arguments | {parameter.name: spread()}
+        self.passed = list(self._passed())
+        """`(name, keyword or None, value)` in the order that a test writes them."""
+        self._text = ""
+
+    def _passed(self) -> Iterator[tuple[str, str | None, Any]]:
+        parameters, arguments = self.operation.parameters, self.arguments
+        spreads = any(p.passing == "*" and arguments.get(p.name) for p in parameters)
+        in_order = True
+        for parameter in parameters:
+            name, passing = parameter.name, parameter.passing
+            if name not in arguments:
+                in_order = False
+            elif passing == "*":
+                for index, item in enumerate(arguments[name] if in_order else (), 1):
+                    yield f"{name}_{index}", None, item
+            elif passing == "**":
+                for key, item in arguments[name].items():
+                    if is_keyword_argument(key) and all(key != p.name for p in parameters):
+                        yield key, key, item
+            elif passing == "position":
+                if in_order:
+                    yield name, None, arguments[name]
+            elif passing == "either" and in_order and (parameter.required or spreads):
+                yield name, None, arguments[name]
+            else:
+                yield name, name, arguments[name]
+
+    def given(self, name: str, value: Any) -> Call:
+        return Call(self.operation, self.arguments | {name: value})
+
+    def without(self, *names: str) -> Call:
+        return Call(self.operation, {k: v for k, v in self.arguments.items() if k not in names})
+
+    def __repr__(self) -> str:
+        """Close to what a test would write. Cases are told apart, and sized, by it."""
+        if not self._text:
+            self._text = self.operation.filled([(key, _key(v)) for _, key, v in self.passed])
+            self._text += "~" * self.operation.type_only
+        return self._text
+
+
+def _key(value: Any) -> str:
+    return f"{{{ordered(value)}}}" if type(value) is set else repr(value)
+
+
+Case = tuple[Call, ...]
+"""The surroundings; a call of a function or a constructor; then any calls on what that gave."""
+SURROUNDINGS, OPENER = 0, 1
+"""Positions in a case."""
+
+
+class Builder:
+    """Makes fresh, live copies of the arguments of one execution."""
+
+    def __init__(self, namespace: Namespace) -> None:
+        self.namespace = namespace
+        self.cost = 0.0
+        self.subject: Any = None
+        """The object under test, one of whose methods may make another's argument."""
+
+    def tmp_path(self) -> Any:
+        raise NameError("tmp_path")
+
+    def build(self, value: Any) -> Any:
+        kind = type(value)
+        if kind in ATOMS:
+            return value
+        if kind is dict:
+            return {key: self.build(item) for key, item in value.items()}
+        if kind is Call:
+            return value.operation.build(value, self)
+        return kind([self.build(item) for item in value])
+
+
+def is_keyword_argument(name: object) -> bool:
+    return isinstance(name, str) and name.isascii() and name.isidentifier() and not iskeyword(name)
+
+
+def imported(*statements: str) -> Namespace:
+    """The names that import statements bind."""
+    names: Namespace = {}
+    exec("\n".join(statements), {}, names)
+    return names
+
+
+def expression(text: str, *imports: str, foreign: Namespace | None = None) -> Call:
+    """A fixed piece of code as an argument, such as `len` or `Color.RED`."""
+    template = text.replace("{", "{{").replace("}", "}}")
+    return Call(Operation(text, template, imports=imports, foreign=foreign or {}), {})
+
+
+def library_call(template: str, statement: str, *parameters: Parameter) -> Operation:
+    """A call of something from a library, which `statement` imports unless it is a builtin."""
+    imports = (statement,) if statement else ()
+    name = template.partition("(")[0]
+    return Operation(name, template, list(parameters), imports, imported(*imports))
+
+
+def ordered(items: Iterable[Any]) -> list[Any]:
+    """The items of a set, in an order that owes nothing to their hashes."""
+    return sorted(items, key=lambda item: (len(repr(item)), repr(item)))
+
+
+def as_text(value: Any) -> Any:
+    """Bytes are made and varied as text."""
+    return value.decode("latin-1") if type(value) is bytes else value
+
+
+def is_hashable(value: Any) -> bool:
+    return type(value) in ATOMS or (type(value) is tuple and all(map(is_hashable, value)))
+
+
+def is_plain(value: Any, depth: int = 0) -> bool:
+    """Whether a live value is small, plain data, and so can serve as an argument as it is."""
+    kind = type(value)
+    if kind in ATOMS:
+        return kind is not complex and (kind is not float or math.isfinite(value))
+    if kind not in (list, tuple, set, dict) or depth > 6 or len(value) > 300:
+        return False
+    return all(is_plain(item, depth + 1) for item in (value.items() if kind is dict else value))
+
+
+def kind_name(value: Any) -> str:
+    return "none" if value is None else "made" if type(value) is Call else type(value).__name__
+
+
+def walk(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """`value` and everything in it, each with the path that `replaced` takes."""
+    yield path, value
+    kind = type(value)
+    if kind in (list, tuple):
+        for index, item in enumerate(value):
+            yield from walk(item, (*path, index))
+    elif kind in (dict, Call):
+        for key, item in (value if kind is dict else value.arguments).items():
+            yield from walk(item, (*path, key))
+
+
+def replaced(value: Any, path: Path, new: Any) -> Any:
+    if not path:
+        return new
+    key, rest = path[0], path[1:]
+    if type(value) is Call:
+        return Call(value.operation, replaced(value.arguments, path, new))
+    if type(value) is dict:
+        return {**value, key: replaced(value[key], rest, new)}
+    return type(value)([*value[:key], replaced(value[key], rest, new), *value[key + 1 :]])

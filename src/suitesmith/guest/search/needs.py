@@ -1,0 +1,25 @@
+"""Saying what the search would need in order to test the code that it has left."""
+
+from .explore.declining import DECLINED_CASE
+from .explore.explorer import Explorer
+from .infer.guessing import guess
+
+_MOST_NAMES = 3
+
+
+def needed_example(explorer: Explorer) -> str | None:
+    """Such as "needs an example of `header`": the arguments that take more than a number."""
+    plan, shape_of = explorer.breeder.plan, explorer.inputs.shape_of
+    for operation in (*plan.focus[:1], plan.openers[0]):
+        required = (each for each in operation.parameters if each.required and not each.is_ignored)
+        names = [p.name for p in required if {*guess(shape_of(p)).kinds} - {"int", "float", "bool"}]
+        if names:
+            return "needs an example of " + ", ".join(f"`{name}`" for name in names[:_MOST_NAMES])
+    return None
+
+
+def explained(reason: str, explorer: Explorer) -> str:
+    """`reason`, and what would help if better arguments would."""
+    is_about_arguments = reason.startswith(("no way to build its arguments", DECLINED_CASE))
+    need = is_about_arguments and needed_example(explorer)
+    return f"{reason}; it {need}" if need else reason

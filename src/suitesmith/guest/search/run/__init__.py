@@ -1,0 +1,1 @@
+"""Executing and tracing one case, in its surroundings (`givens/`) and on mutants."""

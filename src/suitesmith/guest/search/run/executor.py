@@ -1,0 +1,250 @@
+"""Running cases: on the traced module, on mutants, and on the real module to be sure."""
+
+import random
+from dataclasses import dataclass
+
+from ... import budget
+from ...values.comparing import same
+from ..model.cases import OPENER, SURROUNDINGS, Call, Case, Unfit, walk
+from .givens import Surroundings
+from .givens.clock import CLOCK
+from .givens.randomness import SEED
+from .givens.zone import ZONE
+from .interactions import check_stand_ins
+from .scene import RAISES, RUN, Key, Outcome, Scene, Wish
+from .steps import Performer
+from .supervising import Supervision
+from .tracing import MAX_STEPS, Tracer
+from .triggers import Triggers
+from .variants import Mutant, Variant, Variants
+
+FLAKY = "not deterministic"
+ORDINARY, OPTION = "ordinary", "option"
+"""The origins of the case that shows everyday use, and of one that shows what an option does."""
+_LONG_RUN = 50 * MAX_STEPS
+_OVERRUN = 3000
+"""The work that an execution counts for when a timer had to stop it."""
+
+
+@dataclass(eq=False)
+class Execution:
+    """A case, cut after any step that raised, and what the unmutated code did with it."""
+
+    case: Case
+    outcome: Outcome
+    features: frozenset[int]
+    direct: frozenset[int]
+    """Those of its features that the constructor or the code under test gave, and no other step."""
+    operands: dict[int, tuple[object, object]]
+    steps: int
+    cost: float
+    """The work of running it once, which grows with its steps and its size."""
+    problem: str | None
+    """Why this can't be a test."""
+    wishes: list[Wish]
+    optional: set[Key]
+    blanks: int
+    """Stand-ins that the code made up by reading on from another, and then used."""
+    is_pure: bool
+    """Whether it had nothing to do with its surroundings."""
+    reads_clock: bool
+    origin: str = ""
+    """The test or docstring that it comes from."""
+
+    @property
+    def checks(self) -> list[Key]:
+        """What its test will assert in any case."""
+        return [key for key in self.outcome if key[1] != RUN and key not in self.optional]
+
+    @property
+    def raises(self) -> bool:
+        return (len(self.case) - 1, RAISES, "") in self.outcome
+
+
+class Executor:
+    """It belongs to one process, which its surroundings and its traced code have taken over."""
+
+    def __init__(
+        self,
+        surroundings: Surroundings,
+        tracer: Tracer,
+        variants: Variants,
+        triggers: Triggers,
+        mutants: list[Mutant],
+        supervision: Supervision,
+    ) -> None:
+        self.surroundings, self.tracer, self.mutants = surroundings, tracer, mutants
+        self.triggers = triggers
+        self.work = 0.0
+        """Executions so far, long ones counting for more."""
+        self.last: Scene
+        """The scene of the latest traced execution."""
+        self._variants, self._supervision = variants, supervision
+        self._guard = surroundings.stage.guard
+        self.performer = Performer(surroundings.stage.project, self._guard, tracer)
+        self._loaded: dict[int, Variant | None] = {}
+        self._hangs: dict[int, Case] = {}
+        self._max_steps = MAX_STEPS
+
+    def allow_long_runs(self) -> bool:
+        """For code that is slow whatever it is given. False if they were allowed already."""
+        was_allowed, self._max_steps = self._max_steps > MAX_STEPS, _LONG_RUN
+        return not was_allowed
+
+    def trace(self, case: Case) -> Execution:
+        tracer = self.tracer
+        scene, problem = self._run(case, self._variants.traced)
+        self.last, outcome = scene, scene.outcome
+        cost = 0.3 + (len(outcome) + len(repr(case)) / 40) / 4 + tracer.steps / 100 + scene.cost
+        self.work += 2 * cost + tracer.steps / 15 + _OVERRUN * self._guard.overran
+        given = (v.operation.name for _, v in walk(case) if type(v) is Call and not v.arguments)
+        if not problem and scene.changed_globals and not scene.changed_globals.isdisjoint(given):
+            problem = "no way to build its arguments: the object that it changes is a global"
+        last = max((at for at, mark, _ in outcome if mark == RAISES), default=len(case))
+        around = case[SURROUNDINGS]
+        if not problem and (unused := around.arguments.keys() - scene.used):
+            around = around.without(*unused)
+        case = (around, *case[OPENER : last + 1])
+        direct, wishes = frozenset(tracer.features), list(dict.fromkeys(scene.wishes))
+        return Execution(
+            case,
+            outcome,
+            direct | tracer.aside,
+            direct,
+            tracer.operands,
+            tracer.steps,
+            cost,
+            problem,
+            wishes,
+            scene.optional,
+            sum(member.call is None and member.is_used for member in scene.members),
+            scene.is_pure and not scene.members,
+            scene.reads_clock,
+        )
+
+    def reaches(self, execution: Execution, mutant: int) -> bool:
+        triggers = self.triggers.of(self.mutants[mutant])
+        return triggers is None or not triggers.isdisjoint(execution.direct)
+
+    def needs_import(self, mutant: int) -> bool:
+        return not self._variants.is_in_function(self.mutants[mutant])
+
+    def kills(self, execution: Execution, mutant: int) -> bool:
+        return self.differences(execution, mutant) != []
+
+    def catches(self, execution: Execution, mutant: int) -> bool:
+        """As `kills`, but with no run where the mutant is out of reach."""
+        return self.reaches(execution, mutant) and self.kills(execution, mutant)
+
+    def differences(self, execution: Execution, mutant: int) -> list[Key] | None:
+        """The checks of `execution` that fail on a mutant; None if the mutant breaks it whole."""
+        if (variant := self._load(mutant)) is None:
+            return None
+        if mutant in self._hangs:
+            return None if execution.case is self._hangs[mutant] else []
+        budget.start(500 + 10 * execution.steps)
+        scene, problem = self._run(execution.case, variant, mutant, 500 + 10 * execution.steps)
+        self.work += execution.cost + budget.spent() / 100 + self.tracer.steps / 30
+        if self._guard.overran:  # Too dear to try again.
+            self._hangs[mutant] = execution.case
+        return None if problem else differing(execution.outcome, scene.outcome)
+
+    def _load(self, mutant: int) -> Variant | None:
+        if mutant not in self._loaded:
+            self._loaded[mutant] = None
+            budget.start(10**6)
+            self.tracer.reset(10**6)
+            if self._supervision.begin(mutant):
+                with self.surroundings.as_at_import():
+                    self._loaded[mutant] = self._variants.load(self.mutants[mutant])
+        return self._loaded[mutant]
+
+    def why_flaky(self, execution: Execution) -> str | None:
+        """Why this case may fail on another day or machine, or None if it is stable.
+
+        A setting that would steady it is added to its wishes.
+        """
+        given = execution.case[SURROUNDINGS].arguments
+        if execution.reads_clock and CLOCK not in given:
+            return FLAKY  # Two other dates may agree by chance.
+        endings = []
+        self.work += 6 + 2 * execution.cost
+        for perturbed in (True, False):
+            with self.surroundings.perturbed(clock=perturbed, zone=perturbed):
+                random.seed(perturbed)
+                before = random.getstate()
+                problem = self._why_different(execution)
+            endings.append(None if random.getstate() == before else random.getstate())
+            if problem or endings[0] != endings[-1]:
+                if any(endings):
+                    execution.wishes.append(Wish(SEED, "steadying"))
+                elif perturbed and self._depends_on_zone(execution):
+                    execution.wishes.append(Wish(ZONE, "steadying"))
+                return problem or FLAKY
+        return None
+
+    def varying_views(self, execution: Execution) -> frozenset[str]:
+        """The views of its results that differ on another day."""
+        with self.surroundings.perturbed(clock=True, zone=True):
+            scene, _ = self._run(execution.case, self._variants.real)
+        return frozenset(view for *_, view in differing(execution.outcome, scene.outcome))
+
+    def _depends_on_zone(self, execution: Execution) -> bool:
+        with self.surroundings.perturbed(clock=True, zone=False):
+            return not self._why_different(execution)
+
+    def _why_different(self, execution: Execution) -> str | None:
+        scene, problem = self._run(execution.case, self._variants.real)
+        if problem and not scene.accident:
+            return problem
+        return FLAKY if differing(execution.outcome, scene.outcome) else None
+
+    def write(self, case: Case) -> Scene:
+        """Run on the real module, with each value put into words before it can change."""
+        scene, problem = self._run(case, self._variants.real, writing=True)
+        if problem and not scene.accident:
+            raise Unfit(problem)
+        return scene
+
+    def _run(
+        self,
+        case: Case,
+        variant: Variant,
+        mutant: int | None = None,
+        steps: int | None = None,
+        *,
+        writing: bool = False,
+    ) -> tuple[Scene, str | None]:
+        guard, around = self._guard, self.surroundings
+        self.tracer.reset(steps or self._max_steps)
+        scene = around.scene(variant.namespace, writing=writing)
+        if not self._supervision.begin(mutant):
+            return scene, "ends the process"
+        if scene.script:  # Arguments come first: they settle the imports and the variables.
+            scene.script.arguments = [_written(call, scene) for call in case[OPENER:]]
+        with variant, guard:
+            try:
+                around.set_up(case[SURROUNDINGS].arguments)
+                self.performer.perform(case, scene)
+            finally:
+                around.tear_down()
+            if scene.members:
+                check_stand_ins(scene)
+        return scene, guard.problem
+
+
+def _written(call: Call, scene: Scene) -> list[tuple[str, bool, str]]:
+    script = scene.script
+    assert script is not None
+    script.imports.update(call.operation.imports)
+    script.helpers.update(call.operation.helpers)
+    return [(name, bool(key), script.source(value)) for name, key, value in call.passed]
+
+
+def differing(expected: Outcome, actual: Outcome) -> list[Key]:
+    """The checks that fail in a test that asserts `expected`."""
+    if same(expected, actual):
+        return []
+    return [
+        key for key, value in expected.items() if key not in actual or not same(value, actual[key])
+    ]

@@ -1,0 +1,141 @@
+"""A case's surroundings, one part to a file. A new one also needs a line in `Surroundings`.
+
+The first call of every case holds its settings of them: which variables are set, which files
+exist, what is patched. They are varied and shrunk like any argument.
+"""
+
+import ast
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+
+from ...model.cases import Namespace, Operation, Parameter
+from ..importing import ImportWatch
+from ..observing import Observer
+from ..scene import Scene
+from ..script import Script
+from .attributes import Attributes
+from .base import Stage
+from .clock import Clock
+from .environment import Environment
+from .failures import Failures
+from .files import Files
+from .machine import local_facts
+from .patches import Patches
+from .places import Places
+from .randomness import Randomness
+from .settings import Settings
+from .state import State
+from .zone import Zone
+
+
+class Surroundings:
+    def __init__(self, stage: Stage, watch: ImportWatch) -> None:
+        """Takes over this process."""
+        self.stage = stage
+        self.operation = Operation("given", "given({arguments})")
+        self._local_facts = local_facts(stage.project)
+        self._settings = Settings(stage, watch, self._local_facts)
+        self.patches = Patches(stage)
+        self._environment = Environment(stage, watch.environment)
+        tempfile.tempdir = stage.folder + "-temporary"
+        places = Places(stage)
+        self._files = Files(stage, self.patches, places, watch.private)
+        self._clock, self._zone = Clock(stage, self.patches), Zone(stage)
+        self._state = State(stage)
+        givens = (
+            self._environment,
+            places,
+            self._files,
+            self._clock,
+            self._zone,
+            Randomness(stage),
+        )
+        others = (Attributes(stage), self.patches, Failures(stage))
+        self._givens = {given.prefix: given for given in (*givens, *others)}
+        self._observer = Observer(stage.project)
+        self._parameters: dict[str, Parameter] = {}
+
+    def offers(self, code: list[ast.AST]) -> list[str]:
+        return [name for each in self._givens.values() for name in each.offers(code)]
+
+    def last_resorts(self, code: list[ast.AST]) -> list[str]:
+        return [name for each in self._givens.values() for name in each.last_resorts(code)]
+
+    def needs(self, code: list[ast.AST]) -> list[str]:
+        return [name for each in self._givens.values() for name in each.needs(code)]
+
+    def parameter(self, setting: str) -> Parameter:
+        if setting not in self._parameters:
+            prefix, _, detail = setting.partition(" ")
+            parameter = Parameter(setting, self._givens[prefix].usage(detail), "keyword", False)
+            self._parameters[setting] = parameter
+            self.operation.parameters.append(parameter)
+        return self._parameters[setting]
+
+    def scene(self, namespace: Namespace, *, writing: bool = False) -> Scene:
+        """Begin an execution."""
+        stage = self.stage
+        scene = stage.scene = Scene(namespace, self._observer, self._files.folder)
+        if writing:
+            scene.script = Script(scene.variable, stage.folder, stage.project, self._local_facts)
+            scene.observer = Observer(stage.project, scene.script.expected)
+        return scene
+
+    def set_up(self, settings: dict[str, Any]) -> None:
+        self.stage.scene.settings = settings
+        self._state.begin()
+        self._settings.set_up("", None)
+        self.stage.guard.active = False  # What follows is not the doing of the code under test.
+        for prefix, given in self._givens.items() if settings else ():
+            for setting, value in settings.items():
+                if setting.partition(" ")[0] == prefix:
+                    given.touch()
+                    try:
+                        given.set_up(setting.partition(" ")[2], value)
+                    except Exception as error:  # Such as the 31st of June, or a name too long.
+                        self.stage.guard.stop(
+                            f"no way to build its {prefix}: {type(error).__name__}"
+                        )
+        self.stage.guard.active = True
+
+    def tear_down(self) -> None:
+        stage = self.stage
+        stage.guard.active = False
+        stage.scene.is_pure = not stage.touched
+        while stage.undo:
+            stage.undo.pop()()
+        try:
+            for given in self._givens.values() if stage.touched else ():
+                if given in stage.touched:
+                    given.tear_down()
+        finally:
+            self._state.tear_down()
+            stage.touched.clear()
+        stage.guard.active = True
+
+    @contextlib.contextmanager
+    def perturbed(self, *, clock: bool, zone: bool) -> Iterator[None]:
+        """Run on another day and on a slow machine with another disk, or in another time zone."""
+        self._clock.perturb(clock)
+        self._zone.perturb(zone)
+        self._files.is_perturbed = clock
+        yield
+        self._files.is_perturbed = False
+        self._clock.perturb(False)
+        self._zone.perturb(False)
+
+    @contextlib.contextmanager
+    def as_at_import(self) -> Iterator[None]:
+        """For importing the module again. Whatever that raises is swallowed."""
+        guard = self.stage.guard
+        listeners, guard.listeners = guard.listeners, {}
+        self.scene({})
+        os.chdir(self.stage.project.root)
+        with self._environment.as_at_import(), guard:
+            yield
+        os.chdir(self.stage.folder)
+        guard.listeners = listeners
+        self.stage.touched.clear()

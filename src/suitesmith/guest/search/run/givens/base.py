@@ -1,0 +1,172 @@
+"""What the parts of a case's surroundings have in common."""
+
+import ast
+import functools
+import itertools
+import re
+import sys
+from collections.abc import Callable, Iterator
+from types import CodeType, FrameType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+from ...infer.classes import Classes
+from ...infer.reading.facts import Position, resolve
+from ...model.project import tree_of
+from ...model.usage import Usage
+from ..guard import Guard
+from ..scene import Scene
+
+_ABSENT = object()
+
+
+class Stage:
+    """What every given can see: the project, the guard, and the execution in progress."""
+
+    def __init__(self, classes: Classes, guard: Guard, folder: str) -> None:
+        self.classes, self.project, self.guard = classes, classes.project, guard
+        self.folder = folder
+        """The working folder, which a test has as `tmp_path`."""
+        self.scene: Scene
+        self.touched: dict[Given, None] = {}
+        """The givens that have something to note or to undo after this execution."""
+        self.undo: list[Callable[[], object]] = []
+        self._modules = self.project.modules()
+        own = [*vars(self.project.module).values()]
+        own += [
+            member for each in own if issubclass(type(each), type) for member in vars(each).values()
+        ]
+        self._functions = [each for each in own if type(each) is FunctionType]
+
+    def replace(self, owner: object, name: str, value: object) -> None:
+        """Set an attribute until the execution ends."""
+        old = vars(owner).get(name, _ABSENT)
+        setattr(owner, name, value)
+        is_new = old is _ABSENT
+        self.undo.append(lambda: delattr(owner, name) if is_new else setattr(owner, name, old))
+
+    def substitute(self, module: ModuleType, name: str, value: object) -> None:
+        """Replace a library's function for good, also where the project has imported it by name
+        or made it an argument's default."""
+        old = getattr(module, name)
+        for names in map(vars, (module, *self._modules)):
+            names.update({alias: value for alias, each in names.items() if each is old})
+        for function in self._functions:
+            if function.__defaults__:
+                function.__defaults__ = tuple(
+                    value if d is old else d for d in function.__defaults__
+                )
+            named = function.__kwdefaults__ or {}
+            named.update({alias: value for alias, each in named.items() if each is old})
+
+    def frames(self) -> Iterator[FrameType]:
+        """The stack of the execution, from the inside out, without the search's own frames."""
+        frame: FrameType | None = sys._getframe(1)
+        while frame and frame.f_code.co_filename != "<case>":
+            if not str(frame.f_globals.get("__name__")).startswith(_GUEST):
+                yield frame
+            frame = frame.f_back
+
+    def is_project(self, frame: FrameType) -> bool:
+        return self.project.has_module(str(frame.f_globals.get("__name__")))
+
+
+_GUEST = (__package__ or "").partition(".search.")[0]
+
+
+class Given:
+    """One part of the surroundings. A setting's name is its `prefix`, a space and a detail."""
+
+    prefix = ""
+
+    def __init__(self, stage: Stage) -> None:
+        """Starts to watch for the code reaching for this part."""
+        self.stage = stage
+
+    def offers(self, code: list[ast.AST]) -> Iterator[str]:
+        """The settings that are worth trying on `code`, though it has not asked for them."""
+        return iter(())
+
+    def last_resorts(self, code: list[ast.AST]) -> Iterator[str]:
+        """The settings to try only for the parts of `code` that nothing else runs."""
+        return iter(())
+
+    def needs(self, code: list[ast.AST]) -> Iterator[str]:
+        """The settings without which `code` is not likely to run."""
+        return iter(())
+
+    def usage(self, detail: str) -> Usage:
+        """What values a setting takes."""
+        raise NotImplementedError
+
+    def set_up(self, detail: str, value: Any) -> None:
+        """Apply a setting. `value` is as the case has it, not yet built."""
+
+    def tear_down(self) -> None:
+        """Note what the code did to this part, write the test's lines for it, and undo it all."""
+
+    def touch(self) -> Scene:
+        self.stage.touched[self] = None
+        return self.stage.scene
+
+    def setting(self, detail: str) -> str:
+        return f"{self.prefix} {detail}".strip()
+
+
+class Callee(NamedTuple):
+    """What a call in the project's code names, as `patch` would name it."""
+
+    module: ModuleType
+    path: str
+    has_arguments: bool
+
+    @property
+    def is_local_time(self) -> bool:
+        return self.path.endswith((".now", ".today")) and not self.has_arguments
+
+    @property
+    def target(self) -> str:
+        return f"{self.module.__name__}.{self.path}"
+
+    @property
+    def value(self) -> Any:
+        return resolve(self.path, vars(self.module))
+
+
+def callee_of(frame: FrameType, instruction: int | None = None) -> Callee | None:
+    """What `frame` is calling, if the code reaches that through its module's globals."""
+    return _callee(frame.f_code, instruction or frame.f_lasti, str(frame.f_globals.get("__name__")))
+
+
+def position_of(code: CodeType, instruction: int) -> Position:
+    _, line, _, column = next(itertools.islice(code.co_positions(), instruction // 2, None))
+    return line, column
+
+
+@functools.cache
+def _callee(code: CodeType, instruction: int, name: str) -> Callee | None:
+    module, position = sys.modules.get(name), position_of(code, instruction)
+    node = calls_in(module).get(position) if module else None
+    path = ast.unparse(node.func) if node else ""
+    is_local = path and path.partition(".")[0] in (
+        *code.co_varnames,
+        *code.co_freevars,
+        *code.co_cellvars,
+    )
+    return (
+        Callee(module, path, bool(node.args or node.keywords))
+        if module and node and not is_local
+        else None
+    )
+
+
+@functools.cache
+def calls_in(module: ModuleType) -> dict[Position, ast.Call]:
+    """The calls of a dotted name in a module."""
+    tree = tree_of(module)
+    return dict(dotted_calls([tree])) if tree else {}
+
+
+def dotted_calls(code: list[Any]) -> Iterator[tuple[Position, ast.Call]]:
+    for node in (each for top in code for each in ast.walk(top) if isinstance(each, ast.Call)):
+        if re.fullmatch(r"[\w.]+", ast.unparse(node.func)):
+            yield (node.end_lineno, node.end_col_offset), node

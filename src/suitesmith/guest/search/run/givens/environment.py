@@ -1,0 +1,143 @@
+"""Environment variables. The code sees those that the project's own test set-up gives it, and
+those of the case, but never this machine's."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from ...model.cases import SURROUNDINGS
+from ...model.shapes import Shape
+from ...model.usage import Usage, flowing_to
+from ..scene import Wish
+from .base import Given, Stage, position_of
+
+_GO_BETWEENS = ("os", "posixpath", "pathlib", "collections.abc", "_collections_abc")
+_KEPT = ("TMPDIR", "LANG", "LC_ALL", "LC_CTYPE")
+"""Python itself goes on reading these."""
+_MOST_UNSET = 3
+"""Variables that a test deletes one by one. For more, it starts from an empty environment."""
+_PATCH = ("import os", "from unittest.mock import patch")
+
+
+class Environment(Given):
+    prefix = "variable"
+
+    def __init__(self, stage: Stage, machine: dict[str, str]) -> None:
+        super().__init__(stage)
+        self._original = dict(os.environ)
+        for name, value in self._original.items():
+            if (machine.get(name) == value and name not in _KEPT) or name.startswith("PYTEST_"):
+                del os.environ[name]
+        self._projects = set(os.environ) - set(_KEPT)
+        os.environ["HOME"] = os.environ.get("HOME", stage.folder)
+        self._baseline = dict(os.environ)
+        self._read: dict[str, None] = {}
+        self._listed = False
+        self._usages: dict[str, Usage] = {}
+        self._watch()
+        stage.guard.listeners |= dict.fromkeys(("os.putenv", "os.unsetenv"), self._changed)
+
+    def _watch(self) -> None:
+        kind: Any = type(os.environ)
+        get, each = kind.__getitem__, kind.__iter__
+
+        def get_item(environ: Any, name: Any) -> Any:
+            if self.stage.guard.active and type(name) is str and not self._listed:
+                self._note_read(name)
+            return get(environ, name)
+
+        def iterate(environ: Any) -> Any:
+            if self.stage.guard.active and self._reader():
+                self._listed = bool(self.touch())  # The test will start from an empty environment.
+                return iter([name for name in each(environ) if name not in self._baseline])
+            return each(environ)
+
+        kind.__getitem__, kind.__iter__ = get_item, iterate
+
+    def _reader(self) -> Any:
+        """The frame that reads the environment, if it is the project's."""
+        frames = self.stage.frames()
+        outer = (f for f in frames if not str(f.f_globals.get("__name__")).startswith(_GO_BETWEENS))
+        frame = next(outer, None)
+        return frame if frame and self.stage.is_project(frame) else None
+
+    def _note_read(self, name: str) -> None:
+        if not name or "=" in name or not name.isprintable():
+            return
+        if not (frame := self._reader()):
+            if name == "HOME" or name.startswith("XDG_"):  # Or a library would use real folders.
+                self.touch()
+                self._read[name] = None
+            return
+        scene = self.touch()
+        self._read[name] = None
+        scene.used.add(self.setting(name))
+        if name not in self._projects and name != "HOME":
+            scene.wishes.append(Wish(self.setting(name), "optional"))
+        if name not in self._usages:
+            facts = self.stage.classes.facts.main
+            is_ours = frame.f_globals is facts.namespace
+            result = is_ours and facts.calls.get(position_of(frame.f_code, frame.f_lasti))
+            self._usages[name] = flowing_to(*[result] if result else [])
+
+    def _changed(self, *_: object) -> None:
+        self.touch()
+
+    def usage(self, detail: str) -> Usage:
+        usage = Usage().declare("str")
+        usage.names.append(detail)
+        known = Shape([self._usages.get(detail, Usage())])
+        usage.flows += [each for each in known.usages if not each.declared]
+        return usage
+
+    def set_up(self, detail: str, value: Any) -> None:
+        text = self.stage.scene.build(value)
+        if type(text) is not str or "\0" in text:
+            self.stage.guard.stop("no way to build its environment")
+        os.environ[detail] = text
+
+    def tear_down(self) -> None:
+        scene, now = self.stage.scene, dict(os.environ)
+        prefix = self.setting("x")[:-1]
+        settings = {
+            k.removeprefix(prefix): v for k, v in scene.settings.items() if k.startswith(prefix)
+        }
+        before = self._baseline | {name: scene.build(value) for name, value in settings.items()}
+        changed = sorted(name for name in now | before if now.get(name) != before.get(name))
+        for name in changed:
+            scene.look(SURROUNDINGS, f"os.environ.get({name!r})", now.get(name))
+        if self._listed:
+            scene.used.update(prefix + name for name in settings)
+        unset = self._read.keys() - settings.keys()
+        self._listed |= len(unset) > _MOST_UNSET and self._projects.isdisjoint(self._read)
+        if script := scene.script:
+            if changed or self._listed:
+                script.imports.update(_PATCH)
+                script.decorators.append(
+                    (f"patch.dict(os.environ{', clear=True' * self._listed})", "")
+                )
+            for name in dict.fromkeys([*self._read, *settings]):
+                if name in settings or (name == "HOME" and name not in self._projects):
+                    value = script.source(settings[name]) if name in settings else "str(tmp_path)"
+                    script.setup.append(f"monkeypatch.setenv({name!r}, {value})")
+                    script.tags += [f"with {name} set"] * (name in settings)
+                elif name not in self._projects and not self._listed:
+                    script.setup.append(f"monkeypatch.delenv({name!r}, raising=False)")
+                    script.tags.append(f"without {name}")
+        _become(self._baseline, now)
+        self._read, self._listed = {}, False
+        scene.cost += 2
+
+    @contextlib.contextmanager
+    def as_at_import(self) -> Iterator[None]:
+        _become(self._original, self._baseline)
+        yield
+        _become(self._baseline, dict(os.environ))
+        self._read, self._listed = {}, False
+
+
+def _become(wanted: dict[str, str], now: dict[str, str]) -> None:
+    for name in now.keys() - wanted.keys():
+        del os.environ[name]
+    os.environ.update({name: value for name, value in wanted.items() if now.get(name) != value})

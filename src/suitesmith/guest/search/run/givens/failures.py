@@ -1,0 +1,64 @@
+"""Failures that the code catches. A test makes the call in the `try` block raise one."""
+
+import ast
+import sys
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+from ...generators.base import one_of
+from ...idioms import MAY_FAIL, QUERY_STEPS
+from ...infer.reading.facts import package_of, resolve
+from ...infer.vocabulary import failures_in
+from ...model.cases import Call
+from ...model.usage import Usage
+from .base import Given, Stage, dotted_calls
+from .patches import is_on_instance, locate
+
+
+class Failures(Given):
+    prefix = "failure"
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        self._errors: dict[str, list[Call]] = {}
+
+    def last_resorts(self, code: list[ast.AST]) -> Iterator[str]:
+        module = self.stage.project.module
+        for block in (node for top in code for node in ast.walk(top) if isinstance(node, ast.Try)):
+            errors = failures_in([*block.handlers], self.stage.classes)
+            for _, call in dotted_calls(block.body if errors else []):
+                if self._may_fail(path := ast.unparse(call.func)):
+                    self._errors.setdefault(f"{module.__name__}.{path}", []).extend(errors)
+        return map(self.setting, self._errors)
+
+    def _may_fail(self, path: str) -> bool:
+        """Whether it is another module's function, and neither a query, a logger's, nor pure."""
+        module = self.stage.project.module
+        callee, parts = resolve(path, vars(module)), path.split(".")
+        is_pure = package_of(callee) in {"None", *(sys.stdlib_module_names - MAY_FAIL)}
+        is_own = getattr(callee, "__module__", None) == module.__name__
+        is_error = isinstance(callee, type) and issubclass(callee, BaseException)
+        is_log = "log" in path.lower().replace("login", "")
+        is_barred = is_pure or is_own or is_error or is_log or QUERY_STEPS.intersection(parts)
+        is_patchable = parts[0] in vars(module) and callable(callee) and not is_on_instance(callee)
+        return callee is open or (is_patchable and not is_barred)
+
+    def usage(self, detail: str) -> Usage:
+        return one_of(*self._errors[detail])
+
+    def set_up(self, detail: str, value: Any) -> None:
+        scene = self.stage.scene
+        error = scene.build(value)
+
+        def fail(*_: object, **__: object) -> NoReturn:
+            scene.used.add(self.setting(detail))
+            scene.injected = error
+            raise error
+
+        self.stage.replace(*locate(detail), fail)
+        if script := scene.script:
+            script.imports.add("from unittest.mock import MagicMock")
+            script.imports.add("from unittest.mock import patch")
+            mock = f"MagicMock(side_effect={script.source(value)})"
+            script.decorators.append((f"patch({detail!r}, {mock})", ""))
+            script.tags.insert(0, f"when {detail.rpartition('.')[2]} fails")

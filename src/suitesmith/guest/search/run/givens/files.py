@@ -1,0 +1,260 @@
+"""Files. The code works in an empty folder, which the test has as `tmp_path`."""
+
+import contextlib
+import json
+import os
+import shutil
+import stat
+import sys
+import tempfile
+import zoneinfo
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .... import accesses
+from ....accesses import Access, is_within
+from ....hazards.intent import could_change_files
+from ....listings import order_listings
+from ...idioms import HOUSEKEEPERS
+from ...infer.vocabulary import constants_in
+from ...model.cases import SURROUNDINGS
+from ...model.usage import KEY, VALUE, Usage
+from ..scene import Wish
+from ..script import Script
+from .base import Given, Stage
+from .patches import Patches
+from .places import Places
+
+_COST = 12
+_MOST_ENTRIES = 12
+"""Files and folders that one test makes or checks."""
+
+
+class Files(Given):
+    prefix = "files"
+
+    def __init__(self, stage: Stage, patches: Patches, places: Places, private: set[str]) -> None:
+        super().__init__(stage)
+        self._patches, self._places = patches, places
+        root = stage.project.root
+        self._private = {path for path in private if not path.endswith(".py")}
+        self._readable = (root, sys.prefix, sys.base_prefix, *filter(os.path.isabs, sys.path))
+        self._readable += ("/dev/null", "/dev/urandom", *zoneinfo.TZPATH)
+        self._temporary = tempfile.gettempdir()
+        self._made: list[str] = []
+        """What `tempfile` has made in this execution, under names that nothing else has."""
+        self._given: dict[str, bytes | None] = {}
+        self._modes: set[str] = set()
+        self._spellings: dict[str, str] = {}
+        self._descriptors = set(filter(_is_open, range(64)))
+        """Opening one of these by its number would close it."""
+        self.is_perturbed = False
+        self._moved = False
+        """Whether the code used its working folder."""
+        words = [w for w in constants_in([stage.classes.facts.main.tree]) if type(w) is str]
+        endings = [w.lstrip("*") for w in words if w.lstrip("*")[:1] == "." and w[2:].isalnum()]
+        self._names = ["notes.txt", "docs/guide.md", *(f"sample{end}" for end in endings[:5])]
+        for folder in (stage.folder, self._temporary):
+            shutil.rmtree(folder, ignore_errors=True)
+            os.makedirs(folder)
+        os.chdir(stage.folder)
+        stage.guard.listeners |= dict.fromkeys(accesses.EVENTS, self._on_event)
+        stage.guard.listeners["os.chdir"] = self._on_chdir
+        self._cwd, self._exists = os.getcwd, os.access
+        accesses.watch_stat(self._on_access, stage.substitute)
+        for name in ("stat", "lstat"):
+            accesses.replace_in_os(name, self._on_another_disk(getattr(os, name)), stage.substitute)
+        order_listings(lambda: self.is_perturbed, stage.substitute)
+        os.getcwd = self._working_folder
+
+    def folder(self) -> str:
+        self.touch()
+        return self.stage.folder
+
+    def _working_folder(self) -> str:
+        if self.stage.guard.active:
+            self._moved = bool(self.touch())
+        return self._cwd()
+
+    def _on_another_disk(self, look: Callable[..., Any]) -> Callable[..., Any]:
+        def perturbed(*args: Any, **kwargs: Any) -> Any:
+            found = look(*args, **kwargs)
+            if self.is_perturbed and stat.S_ISDIR(found.st_mode):
+                fields, extra = found.__reduce__()[1]  # A folder's size depends on the disk.
+                return os.stat_result((*fields[:6], fields[6] + 4096, *fields[7:]), extra)
+            return found
+
+        return perturbed
+
+    def _on_event(self, event: str, args: tuple[Any, ...]) -> None:
+        if event == "open" and type(args[0]) in (int, bool) and args[0] in self._descriptors:
+            self.stage.guard.stop("no way to build its arguments: a number is no path")
+        for access in accesses.accesses_in(event, args, next(self.stage.frames(), None)):
+            self._on_access(access, is_chmod=event == "os.chmod")
+
+    def _on_chdir(self, _: str, args: tuple[Any, ...]) -> None:
+        self._moved = True
+        if type(args[0]) is not int:
+            self._on_access(Access("change", os.fsdecode(args[0])))
+
+    def _on_access(self, access: Access, *, is_chmod: bool = False) -> None:
+        if not self.stage.guard.active:
+            return
+        (action, path), folder = access, self.stage.folder
+        whole = os.path.normpath(os.path.join(self._cwd(), path))
+        if action == "make temporary" and is_within(whole, self._temporary):
+            self._made.append(whole)
+        if any(is_within(whole, each) for each in self._made):
+            self.touch()
+            self._patches.wish("steadying")  # Its name is random.
+        elif is_within(whole, folder):
+            self._moved |= not os.path.isabs(path)
+            self._inside(access, name := whole[len(folder) + 1 :])
+            if is_chmod:
+                self._modes.add(name)
+        elif action == "stat" and (is_within(folder, whole) or whole == self._temporary):
+            return
+        elif action == "change" or not self._is_part_of_the_code(action, whole):
+            callers = {frame.f_globals.get("__name__") for frame in self.stage.frames()}
+            if action == "change" or whole in self._private or callers.isdisjoint(HOUSEKEEPERS):
+                self._places.wish(whole)
+                self._patches.require("uses files outside its own folder")
+
+    def _is_part_of_the_code(self, action: str, path: str) -> bool:
+        """The user's own folders may well hold what the project's copy lacks."""
+        root = self.stage.project.root
+        if not path.startswith(self._readable) or path in self._private:
+            return False
+        if not is_within(path, root):
+            return True
+        if action == "list":
+            self.stage.guard.active = False  # Reading the code's source is not the code's doing.
+            is_harmful = could_change_files(self.stage.frames(), root)
+            self.stage.guard.active = True
+            return not is_harmful and not any(is_within(each, path) for each in self._private)
+        return self._exists(path, os.F_OK)
+
+    def _inside(self, access: Access, name: str) -> None:
+        scene = self.touch()
+        scene.used.add(self.prefix)
+        if access.action == "list":
+            keys = (os.path.join(name, each) for each in self._names)
+            scene.wishes += [Wish(self.prefix, "optional", key) for key in keys]
+        self._require_one_case(name)
+        if name and not self._exists(f"{self.stage.folder}/{name}", os.F_OK):
+            if access.action != "read" and not os.path.splitext(name)[1]:
+                scene.wishes.append(Wish(self.prefix, "optional", name, None))
+            scene.wishes.append(Wish(self.prefix, "optional", name))
+            if access.action == "change" and "/" in name:
+                scene.wishes.append(Wish(self.prefix, "optional", os.path.dirname(name), None))
+
+    def _require_one_case(self, name: str) -> None:
+        """`Notes.txt` and `notes.txt` are two files on Linux, and one on macOS."""
+        for part in name.split("/"):
+            if self._spellings.setdefault(part.casefold(), part) != part:
+                self.stage.guard.stop("no way to build its files")
+
+    def usage(self, detail: str) -> Usage:
+        """A dict of each file's text by its path. None makes a folder."""
+        usage = Usage().declare("dict")
+        usage.part(KEY).declare("str").names.append("path")
+        usage.part(VALUE).flows.append(self.stage.classes.facts.main.file_text)
+        return usage
+
+    def set_up(self, detail: str, value: Any) -> None:
+        for name, content in self.stage.scene.build(value).items():
+            is_inside = type(name) is str and os.path.normpath(name) == name and name.isprintable()
+            if not is_inside or name.startswith(("/", "..")) or name == ".":
+                self.stage.guard.stop("no way to build its files")
+            self._require_one_case(name)
+            os.makedirs(name if content is None else os.path.dirname(name) or ".", exist_ok=True)
+            if content is not None:
+                with open(name, "w", encoding="utf-8", newline="") as file:
+                    file.write(content)
+        self._given = dict(self._contents(self.stage.folder, ""))
+
+    def tear_down(self) -> None:
+        scene, folder = self.stage.scene, self.stage.folder
+        given, modes, moved = self._given, self._modes, self._moved
+        self._given, self._modes, self._moved, self._made = {}, set(), False, []
+        self._spellings.clear()
+        scene.cost += _COST * (0.3 + len(given))
+        try:
+            now = dict(self._contents(folder, ""))
+            modes_now = {
+                name: os.stat(f"{folder}/{name}").st_mode & 0o777 for name in modes & now.keys()
+            }
+        finally:
+            self._clear()
+        changed = [name for name in sorted(now | given) if now.get(name, 0) != given.get(name, 0)]
+        scene.cost += _COST * len(changed)
+        for name in changed[:_MOST_ENTRIES]:
+            if now.get(name, 0) is not None or not any(k.startswith(f"{name}/") for k in now):
+                scene.look(SURROUNDINGS, *_check(f"(tmp_path / {name!r})", now.get(name, False)))
+        for name, mode in modes_now.items():
+            scene.look(
+                SURROUNDINGS, f"oct((tmp_path / {name!r}).stat().st_mode & 0o777)", oct(mode)
+            )
+        if script := scene.script:
+            script.setup += ["monkeypatch.chdir(tmp_path)"] * moved
+            _write(scene.settings.get(self.prefix, {}), script)
+            missing = any(wish.setting == self.prefix for wish in scene.wishes) and not changed
+            script.tags += ["with the file"] if given else ["without the file"] * missing
+
+    def _contents(self, folder: str, prefix: str) -> Iterator[tuple[str, bytes | None]]:
+        for entry in list(os.scandir(folder)):
+            if entry.is_dir(follow_symlinks=False):
+                yield prefix + entry.name, None
+                yield from self._contents(entry.path, f"{prefix}{entry.name}/")
+            elif entry.is_file() and self._exists(entry.path, os.R_OK):
+                with open(entry.path, "rb") as file:
+                    yield prefix + entry.name, file.read(2**16)
+
+    def _clear(self) -> None:
+        for folder in (self.stage.folder, self._temporary):
+            os.makedirs(folder, exist_ok=True)
+            _empty(folder)
+        os.chdir(self.stage.folder)
+
+
+def _is_open(descriptor: int) -> bool:
+    try:
+        return bool(os.fstat(descriptor))
+    except OSError:
+        return False
+
+
+def _empty(folder: str) -> None:
+    if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+        os.chmod(folder, 0o700)
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            _empty(entry.path)
+            os.rmdir(entry.path)
+        else:
+            os.unlink(entry.path)
+
+
+def _check(path: str, content: bytes | bool | None) -> tuple[str, Any]:
+    """An expression about a changed file, and its value. None is a folder, and False is nothing."""
+    if not isinstance(content, bytes):
+        return (f"{path}.is_dir()", True) if content is None else (f"{path}.exists()", False)
+    if content.isascii() and b"\r" not in content and b"\0" not in content:
+        with contextlib.suppress(ValueError):
+            if content[:1] in (b"{", b"["):  # Its layout is no part of the outcome.
+                return f"json.loads({path}.read_text())", json.loads(content)
+        return f"{path}.read_text()", content.decode()
+    return f"{path}.read_bytes()", content
+
+
+def _write(files: dict[str, Any], script: Script) -> None:
+    folders = {name if text is None else os.path.dirname(name) for name, text in files.items()}
+    for folder in sorted(folders - {""}):
+        if not any(other.startswith(f"{folder}/") for other in folders):
+            options = "parents=True, exist_ok=True" * ("/" in folder)
+            script.setup.append(f"(tmp_path / {folder!r}).mkdir({options})")
+    for name, text in files.items():
+        if text is not None:
+            source = script.source(text)
+            encoding = ', encoding="utf-8"' * (not source.isascii())
+            script.setup.append(f"(tmp_path / {name!r}).write_text({source}{encoding})")

@@ -1,0 +1,29 @@
+"""Text that is true only of this machine, which no test may expect."""
+
+import os
+import platform
+import re
+import sys
+
+from ...model.project import Project
+
+
+def local_facts(project: Project) -> list[str]:
+    """Its folders, and the versions of Python, of the project and of the loaded libraries."""
+    versions = [
+        getattr(module, "__dict__", {}).get("__version__")
+        for name, module in list(sys.modules.items())
+        if "." not in name and name not in sys.stdlib_module_names
+    ]
+    exact = [v for v in versions if type(v) is str and re.match(r"\d+\.\d+\.\d", v)]
+    folders = (
+        project.root,
+        sys.prefix,
+        sys.base_prefix,
+        *(os.environ.get(name, "") for name in ("HOME", "TMPDIR")),
+    )
+    return [
+        *(folder for folder in folders if len(folder) > 5),
+        platform.python_version(),
+        *exact,
+    ]

@@ -1,0 +1,60 @@
+"""Globals that name a real file or folder, such as `UPLOADS`. A test moves them to `tmp_path`."""
+
+import contextlib
+import os
+import pathlib
+import tempfile
+from collections.abc import Iterator
+from typing import Any
+
+from ....accesses import is_within
+from ...generators.base import one_of
+from ...model.usage import Usage
+from ..scene import Wish
+from .base import Given, Stage
+
+TEMPORARY = "tempfile.tempdir"
+
+
+class Places(Given):
+    prefix = "place"
+
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        modules = stage.project.neighbourhood()
+        self._places = dict(
+            pair for m in modules for pair in self._paths_in(m.__name__, m, depth=0)
+        )
+        self._places[TEMPORARY] = tempfile, tempfile.gettempdir()
+
+    def _paths_in(self, path: str, owner: Any, depth: int) -> Iterator[tuple[str, tuple[Any, Any]]]:
+        for name, value in list(vars(owner).items()):
+            kind = type(value)
+            if name.startswith("__"):
+                continue
+            if kind in (str, pathlib.PosixPath):
+                if os.path.isabs(value) and str(value) != "/":
+                    yield f"{path}.{name}", (owner, value)
+            elif not depth and self.stage.project.defines(value if kind is type else kind):
+                with contextlib.suppress(TypeError):  # It has slots.
+                    yield from self._paths_in(f"{path}.{name}", value, depth + 1)
+
+    def wish(self, path: str) -> None:
+        """Ask for the globals that lead to `path` to be moved, the most exact first."""
+        leading = [name for name, (_, at) in self._places.items() if is_within(path, str(at))]
+        leading.sort(key=lambda name: -len(str(self._places[name][1])))
+        self.stage.scene.wishes += [Wish(self.setting(name), "needed") for name in leading[:2]]
+
+    def usage(self, detail: str) -> Usage:
+        """The name that it gets in `tmp_path`. A folder that always exists becomes `tmp_path`."""
+        path = str(self._places[detail][1])
+        is_given = detail == TEMPORARY or os.path.isdir(path)
+        return one_of("" if is_given else os.path.basename(path.rstrip("/")))
+
+    def set_up(self, detail: str, value: Any) -> None:
+        (owner, old), scene = self._places[detail], self.stage.scene
+        self.stage.replace(owner, detail.rpartition(".")[2], type(old)(scene.tmp_path() / value))
+        scene.used.add(self.setting(detail))
+        if scene.script:
+            text = f"tmp_path / {value!r}" if value else "tmp_path"
+            scene.script.set_attribute(detail, f"str({text})" if type(old) is str else text)

@@ -1,0 +1,24 @@
+"""Random numbers. A test whose result depends on them seeds the generator."""
+
+import random
+from typing import Any
+
+from ...generators.base import one_of
+from ...model.usage import Usage
+from .base import Given
+
+SEED = "seed"
+
+
+class Randomness(Given):
+    prefix = SEED
+
+    def usage(self, detail: str) -> Usage:
+        return one_of(*range(40))
+
+    def set_up(self, detail: str, value: Any) -> None:
+        random.seed(value)
+        self.stage.scene.used.add(SEED)
+        if script := self.stage.scene.script:
+            script.imports.add("import random")
+            script.setup.append(f"random.seed({value})")

@@ -1,0 +1,131 @@
+"""Values that the project took from this machine on import. A fixture gives every test the same.
+
+Those from a variable or a file in the home folder are pinned as they are without one. Those from
+private data are made up.
+"""
+
+import ast
+import contextlib
+import copy
+import inspect
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from ....values.forms.base import Unwritable
+from ....values.writing import literal
+from ...infer.reading.facts import Function
+from ...model.project import tree_of
+from ..importing import ImportWatch
+from .base import Given, Stage
+
+_UNWRITABLE = object()
+_MOST_ITEMS = 3
+"""Of a private list or dict, beyond the keys that the code spells out."""
+_FIXTURE = '''@pytest.fixture(autouse=True)
+def fixed_settings(monkeypatch):
+    """The real values are read on import, and differ from one machine to the next."""
+'''
+
+
+class _Place(NamedTuple):
+    path: str
+    owner: Any
+    name: str
+    value: Any
+    is_private: bool
+
+
+class Settings(Given):
+    def __init__(self, stage: Stage, watch: ImportWatch, local_facts: list[str]) -> None:
+        super().__init__(stage)
+        modules = stage.project.modules()
+        self._private = watch.tainted("private", modules)
+        self._tainted = self._private | watch.tainted("machine", modules)
+        self._pins: list[_Place] = []
+        if not self._tainted:
+            return
+        trees = [tree_of(m) for m in modules if vars(m).get("__file__") not in watch.private]
+        nodes = (node for tree in trees if tree for node in ast.walk(tree))
+        self._public = {node.value for node in nodes if isinstance(node, ast.Constant)}
+        near = stage.project.neighbourhood()
+        self._read = {name for module in near for name in _names_in_functions(module)}
+        places = (each for module in near for each in self._places(module.__name__, module))
+        for place in {(id(each.owner), each.name): each for each in places}.values():
+            value = self._made_up(place.name, place.value) if place.is_private else place.value
+            with contextlib.suppress(Unwritable):
+                if not any(fact in literal(value).text for fact in local_facts):
+                    self._pins.append(place._replace(value=value))
+
+    def _places(self, path: str, scope: Any) -> Iterator[_Place]:
+        """The tainted values in a module or a class."""
+        for name, value in list(vars(scope).items()):
+            is_private, inner = name in self._private, f"{path}.{name}"
+            if inspect.isclass(value):
+                if f"{value.__module__}.{value.__qualname__}" == inner:
+                    yield from self._places(inner, value)
+            elif inspect.isfunction(value):
+                fields = set(
+                    vars(scope).get("__dataclass_fields__", ()) if name == "__init__" else ()
+                )
+                if {name, *fields} & self._tainted and self.stage.project.defines(value):
+                    yield from _defaults(inner, value, bool({name, *fields} & self._private))
+            elif name in self._tainted and name in self._read and not inspect.ismodule(value):
+                if self._is_open_object(value):
+                    read = ((k, v) for k, v in vars(value).items() if k in self._read)
+                    yield from (_Place(f"{inner}.{k}", value, k, v, is_private) for k, v in read)
+                else:
+                    yield _Place(inner, scope, name, value, is_private)
+
+    def _is_open_object(self, value: Any) -> bool:
+        """Whether it is an instance of the project's whose attributes can be set."""
+        if not self.stage.project.defines(type(value)) or not getattr(value, "__dict__", None):
+            return False
+        try:
+            setattr(value, *next(iter(vars(value).items())))
+        except Exception:
+            return False
+        return True
+
+    def _made_up(self, name: object, value: Any) -> Any:
+        """A value of the same shape, which holds only what the project's code spells out."""
+        if type(value) is dict:
+            known = {k: self._made_up(k, item) for k, item in value.items() if k in self._public}
+            others = [item for key, item in value.items() if key not in known][:_MOST_ITEMS]
+            return known or {f"key-{n}": self._made_up(name, v) for n, v in enumerate(others, 1)}
+        if type(value) in (list, tuple, set, frozenset):
+            items = value if name == "__defaults__" else [*value][:_MOST_ITEMS]
+            return type(value)(self._made_up(name, item) for item in items)
+        if type(value) not in (str, bytes, int, float):
+            return value if value is None or type(value) is bool else _UNWRITABLE
+        if value in self._public:
+            return value
+        if type(value) in (int, float):
+            return type(value)(10)
+        scheme, is_url, _ = str(value).partition("://")
+        text = f"{scheme}://example.com/test" if is_url and scheme.isalpha() else f"test-{name}"
+        return text.lower().encode() if type(value) is bytes else text.lower()
+
+    def set_up(self, detail: str, value: Any) -> None:
+        for pin in self._pins:
+            old = getattr(pin.owner, pin.name)
+            setattr(pin.owner, pin.name, copy.deepcopy(pin.value))
+            self.stage.undo.append(lambda pin=pin, old=old: setattr(pin.owner, pin.name, old))  # type: ignore[misc]
+        if self._pins and (script := self.stage.scene.script):
+            texts = {pin.path: literal(pin.value) for pin in self._pins}
+            script.imports.update(line for text in texts.values() for line in text.imports)
+            lines = (f"    monkeypatch.setattr({path!r}, {v.text})\n" for path, v in texts.items())
+            script.helpers.add(_FIXTURE + "".join(lines))
+
+
+def _defaults(path: str, function: Any, is_private: bool) -> Iterator[_Place]:
+    for name in ("__defaults__", "__kwdefaults__"):
+        if value := getattr(function, name):
+            yield _Place(f"{path}.{name}", function, name, value, is_private)
+
+
+def _names_in_functions(module: ModuleType) -> set[str]:
+    tree = tree_of(module)
+    functions = (n for n in (ast.walk(tree) if tree else ()) if isinstance(n, Function))
+    nodes = (node for function in functions for line in function.body for node in ast.walk(line))
+    return {getattr(node, "id", "") or getattr(node, "attr", "") for node in nodes}

@@ -1,0 +1,219 @@
+"""State that outlives a call: globals, attributes of classes, caches and the decimal context.
+
+Each execution starts from the state after import, and a test that changes it puts it back.
+"""
+
+import collections
+import decimal
+import inspect
+import sys
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from ...model.cases import SURROUNDINGS, is_plain
+from ...model.project import Project
+from ..script import Script
+from .base import Given, Stage
+
+_CONTAINERS = (dict, list, set, collections.deque)
+_LARGEST, _MOST_ITEMS = 500, 4000
+"""Items in one container, and in all that are watched. A larger one is taken for a fixed table."""
+_ABSENT = object()
+_DECIMAL_FIXTURE = """@pytest.fixture
+def own_decimal_context():
+    with decimal.localcontext():
+        yield
+"""
+
+
+class _Holder(NamedTuple):
+    """Something that holds state."""
+
+    module: str
+    path: str
+    """From the module to the variable that a test must replace in order to protect it."""
+    owner: Any
+    """The module or the class whose attributes it is; None for a container or an instance."""
+    live: Any
+    is_nested: bool = False
+
+
+class _Snapshot:
+    def __init__(self, project: Project) -> None:
+        self.caches: dict[str, Any] = {}
+        self.holders: list[_Holder] = []
+        self._project, self._seen = project, set[int]()
+        room = _MOST_ITEMS
+        for module in project.neighbourhood():
+            for holder in self._in_scope(module, module, ""):
+                room -= len(holder.live)
+                if room > 0 or module is project.module:
+                    self.holders.append(holder)
+        self.lives = [holder.live for holder in self.holders]
+        self.copies = [_copy(live) for live in self.lives]
+
+    def _in_scope(self, module: ModuleType, owner: Any, prefix: str) -> Iterator[_Holder]:
+        if module is self._project.module or owner is module:
+            yield _Holder(module.__name__, prefix, owner, vars(owner))
+        for name, value in list(vars(owner).items()):
+            kind = type(value)
+            if name.startswith("__") or id(value) in self._seen:
+                continue
+            if issubclass(kind, type):
+                if vars(value).get("__module__") == module.__name__:
+                    self._seen.add(id(value))
+                    yield from self._in_scope(module, value, f"{prefix}{name}.")
+            elif hasattr(kind, "cache_clear"):
+                if module is self._project.module and self._project.defines(value):
+                    self.caches[prefix + name] = value
+            else:
+                yield from self._in_value(module.__name__, prefix + name, value, 0)
+
+    def _in_value(self, module: str, path: str, value: Any, depth: int) -> Iterator[_Holder]:
+        kind, live = type(value), value
+        if kind.__module__ not in ("builtins", "collections") and not self._project.defines(kind):
+            return  # A library's own book-keeping.
+        if not issubclass(kind, _CONTAINERS):
+            is_instance = self._project.defines(kind) and not issubclass(kind, type)
+            live = inspect.getattr_static(value, "__dict__", None) and is_instance and vars(value)
+        if (
+            not issubclass(type(live), _CONTAINERS)
+            or len(live) > _LARGEST
+            or id(value) in self._seen
+        ):
+            return
+        self._seen.add(id(value))
+        yield _Holder(module, path, None, live, depth > 0)
+        for item in list(live.values() if isinstance(live, dict) else live) if depth < 2 else ():
+            yield from self._in_value(module, path, item, depth + 1)
+
+    def changed(self) -> list[int]:
+        if _equal(self.lives, self.copies):
+            return []
+        return [at for at, live in enumerate(self.lives) if not _equal(live, self.copies[at])]
+
+
+class State(Given):
+    def __init__(self, stage: Stage) -> None:
+        super().__init__(stage)
+        self._snapshots: dict[int, _Snapshot] = {}
+        """For each set of globals that the module has, which differ by mutant."""
+        self._snapshot: _Snapshot
+        self._decimal = decimal.getcontext().copy()
+        self._path = list(sys.path)
+
+    def begin(self) -> None:
+        key = id(self.stage.scene.namespace)
+        if key not in self._snapshots:
+            self._snapshots[key] = _Snapshot(self.stage.project)
+        self._snapshot = self._snapshots[key]
+
+    def tear_down(self) -> None:
+        snapshot, script = self._snapshot, self.stage.scene.script
+        for at in snapshot.changed():
+            self.stage.scene.is_pure = False
+            holder, before = snapshot.holders[at], snapshot.copies[at]
+            self.stage.scene.changed_globals.add(holder.path)
+            try:
+                self._note(holder, before, script)
+            finally:
+                _restore(holder, before)
+                snapshot.copies[at] = _copy(holder.live)
+        for name, cache in snapshot.caches.items():
+            if script and self.stage.scene.settings and cache.cache_info().currsize:
+                owner = script.module(self.stage.project.module.__name__)
+                script.setup += [
+                    f"{owner}.{name}.cache_clear()",
+                    f"request.addfinalizer({owner}.{name}.cache_clear)",
+                ]
+            cache.cache_clear()
+        self._restore_interpreter(script)
+
+    def _note(self, holder: _Holder, before: Any, script: Script | None) -> None:
+        """Look at what changed, and have the test protect it."""
+        changes = {holder.path: (before, holder.live)}
+        if holder.owner is not None:
+            rebound = (k for k, v in before.items() if holder.live.get(k, _ABSENT) is not v)
+            changes = {
+                holder.path + k: (before[k], holder.live.get(k)) for k in rebound if k[:2] != "__"
+            }
+        for path, (old, new) in changes.items():
+            module = script.module(holder.module) if script else ""
+            is_container = (
+                holder.owner is None and not holder.is_nested and holder.live is _at(holder, path)
+            )
+            if holder.module == self.stage.project.module.__name__ and (
+                holder.owner or is_container
+            ):
+                self.stage.scene.look(SURROUNDINGS, f"{holder.module}.{path}", new, optional=True)
+            if script and is_container and isinstance(old, dict):
+                script.imports.add("from unittest.mock import patch")
+                script.decorators.append(
+                    (f"patch.dict({module}.{path}{', clear=True' * (not old)})", "")
+                )
+            elif script:
+                value = f"{module}.{path}"
+                if (
+                    (holder.owner or is_container)
+                    and is_plain(old)
+                    and type(old) is type(new if is_container else old)
+                    and len(repr(old)) < 40
+                ):
+                    value = script.source(old)
+                elif holder.owner is None:
+                    script.imports.add("import copy")
+                    value = f"copy.{'deepcopy' if holder.is_nested else 'copy'}({value})"
+                owner, _, name = f"{module}.{path}".rpartition(".")
+                line = f"monkeypatch.setattr({owner}, {name!r}, {value})"
+                script.setup += [line] * (line not in script.setup)
+
+    def _restore_interpreter(self, script: Script | None) -> None:
+        context = decimal.getcontext()
+        if (context.prec, context.rounding) != (self._decimal.prec, self._decimal.rounding):
+            self.stage.scene.look(
+                SURROUNDINGS, "decimal.getcontext().prec", context.prec, optional=True
+            )
+            decimal.setcontext(self._decimal.copy())
+            if script:
+                script.imports.add("import decimal")
+                script.helpers.add(_DECIMAL_FIXTURE)
+                script.decorators.append(('pytest.mark.usefixtures("own_decimal_context")', ""))
+        if sys.path != self._path:
+            sys.path[:] = self._path
+            if script:
+                script.imports.add("import sys")
+                script.setup.append('monkeypatch.setattr(sys, "path", list(sys.path))')
+
+
+def _at(holder: _Holder, path: str) -> Any:
+    value = sys.modules[holder.module]
+    for name in path.split("."):
+        value = vars(value).get(name)  # type: ignore[assignment]
+    return value
+
+
+def _copy(live: Any) -> Any:
+    base = next((base for base in _CONTAINERS if isinstance(live, base)), dict)
+    return base(live)
+
+
+def _equal(first: Any, second: Any) -> bool:
+    try:
+        return bool(first == second)
+    except Exception:  # Only a value that was replaced is asked, so something has changed.
+        return False
+
+
+def _restore(holder: _Holder, before: Any) -> None:
+    live = holder.live
+    if holder.owner is None:
+        live.clear()
+        (live.update if isinstance(live, dict | set) else live.extend)(before)
+        return
+    for name in [name for name in live if name not in before and not name.startswith("__")]:
+        if not inspect.ismodule(live[name]):  # A submodule that has been imported since.
+            delattr(holder.owner, name)
+    for name, value in before.items():
+        if live.get(name, _ABSENT) is not value:
+            setattr(holder.owner, name, value)

@@ -1,0 +1,173 @@
+"""Keeping the search alive, whatever the code under test does.
+
+This is no sandbox: the runner's is. It stops an execution that no test should hold, and says why.
+"""
+
+import contextlib
+import io
+import logging
+import os
+import resource
+import signal
+import sys
+import time
+import traceback
+import warnings
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from ...budget import Exhausted
+from ...values.forms.base import TooLarge
+from ..model.cases import Unfit
+
+SLOW = "takes too long or returns too much"
+WAITS = "waits for something that no test provides"
+UNREADABLE = "its result can't be examined"
+FAULT = "fault: "
+"""Begins a problem that is the traceback of a fault in the search itself."""
+
+_SEARCH = os.path.dirname(os.path.dirname(__file__))
+_TICK = 0.05
+_CPU_SECONDS, _IDLE_TICKS = 0.3, 5
+"""The limits of one execution, for what step counts cannot see: work in C, and waiting."""
+_FATAL_CPU_SECONDS = 2.0
+"""When even signals can't stop an execution, the process ends and its parent starts another."""
+_SPARE_MEMORY = 256 * 2**20
+OUT_OF_TIME = 75
+"""The exit status of a search that is stopped at its deadline."""
+wall_clock, _exit = time.monotonic, os._exit
+"""The real ones, which cases may replace."""
+
+
+class Guard:
+    """Use as a context around each execution, then read `problem`."""
+
+    def __init__(self, is_ours: Callable[[str], bool], deadline: float) -> None:
+        """`is_ours` says of a module's name whether it is the project's."""
+        self._is_ours, self._deadline = is_ours, deadline
+        self.problem: str | None = None
+        self.overran = False
+        """Whether it took a timer to stop the execution."""
+        self.active = False
+        self.listeners: dict[str, Callable[[str, tuple[Any, ...]], None]] = {}
+        """By audit event, who is told of it during an execution."""
+        self._streams = _Captured(), _Captured()
+        self._warned: Warning | None = None
+        self._executions = 0
+        self._watched = (0, 0.0, 0)
+        """An execution, with the processor's time and the count of waits at its first tick."""
+        self._idle, self._waited = 0, 0.0
+
+    def install(self) -> None:
+        """Take over this process for good."""
+        sys.addaudithook(self._audit)
+        sys.stdout, sys.stderr = self._streams
+        logging.root.handlers = [logging.NullHandler()]  # pytest's would keep every record.
+        warnings.resetwarnings()
+        warnings.simplefilter("always")
+        warnings.showwarning = self._warn  # type: ignore[assignment]
+        signal.signal(signal.SIGALRM, self._tick)
+        signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_VIRTUAL, _FATAL_CPU_SECONDS)
+        signal.setitimer(signal.ITIMER_REAL, _TICK, _TICK)
+        # Filling gigabytes takes seconds; failing to get them takes none.
+        with contextlib.suppress(OSError, ValueError), open("/proc/self/statm") as status:
+            size = int(status.read().split()[0]) * resource.getpagesize()
+            hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+            resource.setrlimit(resource.RLIMIT_AS, (size + _SPARE_MEMORY, hard))
+
+    def __enter__(self) -> None:
+        self.problem, self.overran = None, False
+        self._executions += 1
+        self.active = True
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        self.active = False
+        sys.stdout, sys.stderr = self._streams
+        if error is not None and self.problem is None:
+            self.problem = _problem_of(error)
+        return True
+
+    def take_output(self) -> tuple[str, str, Warning | None]:
+        """Standard output, standard error and the first warning, since the last time of asking."""
+        warned, self._warned = self._warned, None
+        return self._streams[0].take(), self._streams[1].take(), warned
+
+    def time_spent(self) -> float:
+        """Seconds of work and of waiting, but not of other programs' turns on a busy machine."""
+        return time.process_time() + self._waited
+
+    def stop(self, problem: str) -> NoReturn:
+        self.problem = self.problem or problem  # The code may swallow the exception.
+        raise Unfit(problem)
+
+    def _warn(self, warning: Any, *_: object, **__: object) -> None:
+        """Only the project's own calls of `warn` count: the rest vary with what is installed."""
+        frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+        caller = next(
+            each
+            for each in frames
+            if "warnings" not in str(each.f_globals.get("__name__")).split(".")[0]
+        )
+        is_own = self._is_ours(str(caller.f_globals.get("__name__")))
+        # What is said of a coroutine that was never awaited comes whenever it is collected.
+        is_timely = not isinstance(warning, ResourceWarning) and "awaited" not in str(warning)
+        if is_own and is_timely and any("warn" in name for name in caller.f_code.co_names):
+            self._warned = self._warned or warning
+
+    def _audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if self.active and event in self.listeners:
+            self.listeners[event](event, args)
+
+    def _tick(self, *_: object) -> None:
+        if wall_clock() > self._deadline:
+            _exit(OUT_OF_TIME)
+        execution, cpu, waits = self._watched
+        # A process that is blocked goes back to sleep after each tick, which the kernel counts.
+        waits_now = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
+        if not self.active or execution != self._executions:
+            self._watched, self._idle = (self._executions, time.process_time(), waits_now), 0
+            signal.setitimer(signal.ITIMER_VIRTUAL, _FATAL_CPU_SECONDS)
+            return
+        worked = time.process_time() - cpu
+        self._watched = execution, cpu, waits_now
+        if waits_now > waits:
+            self._idle += 1
+            self._waited += _TICK
+        is_blocked = self._idle >= _IDLE_TICKS * (1 if worked < _TICK / 5 else 10)  # Or it polls.
+        if worked > _CPU_SECONDS or is_blocked:
+            self.problem, self.overran = SLOW if worked > _CPU_SECONDS else WAITS, True
+            raise Exhausted
+
+
+def _problem_of(error: BaseException) -> str:
+    """Why an execution that raised `error` is no test. The code's own errors never come here."""
+    if isinstance(error, Unfit):
+        return str(error)
+    if not isinstance(error, Exception) or isinstance(
+        error, TooLarge | MemoryError | RecursionError
+    ):
+        return SLOW
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    if frame.f_code.co_filename.startswith(_SEARCH) and not isinstance(error, OSError):
+        return FAULT + "".join(traceback.format_exception(error, limit=-4))
+    return UNREADABLE
+
+
+class _Captured(io.TextIOWrapper):
+    """A stream like the one that `capsys` installs."""
+
+    def __init__(self) -> None:
+        self._bytes = io.BytesIO()
+        super().__init__(self._bytes, encoding="utf-8", newline="", write_through=True)
+
+    def close(self) -> None:
+        pass
+
+    def take(self) -> str:
+        if not self._bytes.tell():
+            return ""
+        text = self._bytes.getvalue().decode(errors="replace")
+        self._bytes.seek(0)
+        self._bytes.truncate()
+        return text

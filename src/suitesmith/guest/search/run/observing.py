@@ -1,0 +1,198 @@
+"""What a test could assert about a value.
+
+During the search that is a snapshot, which is quick to take and to compare. For a test that is
+being written, it is the text of each expected value.
+"""
+
+import collections
+import functools
+import inspect
+import re
+from collections.abc import Callable, Iterator, Mapping
+from types import FunctionType, SimpleNamespace
+from typing import Any
+
+from ...values.comparing import snapshot
+from ...values.expectation import Expectation
+from ...values.forms import form_of
+from ...values.forms.base import Opaque, TooLarge
+from ...values.forms.text import ADDRESS
+from ..generators import LIBRARY_KINDS
+from ..generators.base import Views
+from ..generators.fakes import Fake, member_of
+from ..idioms import orm_fields
+from ..model.cases import ATOMS
+from ..model.project import Project
+
+_LARGEST = 10_000
+"""Items in a value of which the size and the ends are checked."""
+_MOST_ATTRIBUTES, _MOST_PROPERTIES, _DEEPEST = 10, 4, 2
+"""For an object that no literal equals."""
+_SIZED = (str, bytes, list, tuple, dict, set)
+_STEADY_START = re.compile(r"<?[^<]{4,}?(?=<| at 0x)")
+"""What comes before the first object in a text that holds a memory address."""
+_orm_fields: Callable[[type], dict[str, Any] | None] = functools.cache(orm_fields)
+
+
+class Observer:
+    def __init__(
+        self, project: Project, express: Callable[[Any], Expectation | None] | None = None
+    ) -> None:
+        """With `express`, views hold what it makes of each value, instead of snapshots."""
+        self._project, self._express = project, express
+
+    def views(self, value: Any, depth: int = 0, *, consume: bool = True) -> Views:
+        """Unless `consume`, an iterator is left as it is."""
+        kind = type(value)
+        if kind is Fake:
+            path, member_of(value).is_used = member_of(value).path, True
+            return {"{}": Expectation(path, operator="is") if self._express else ("fake", path)}
+        if kind not in ATOMS and kind not in _SIZED:
+            if not consume and issubclass(kind, Iterator) and not hasattr(kind, "getvalue"):
+                return {}
+            for library in LIBRARY_KINDS:
+                if (parts := library.views(value)) is not None:
+                    return self._of_parts(parts, depth - 1)
+            if view := form_of(value).view(value):
+                return self._of_parts(dict([view]), depth - 1)
+        try:
+            copied = snapshot(value, self._project.defines)
+        except TooLarge:
+            return self._outline(value, depth, large=True)
+        except Opaque:
+            if self._express and _equality_covers_all(value) and (text := self._express(value)):
+                return {"{}": text}
+            return self._outline(value, depth, large=False)
+        if not self._express:
+            return {"{}": copied}
+        text = self._express(value)
+        return {"{}": text} if text else self._outline(value, depth, large=False)
+
+    def contents(self, value: Any) -> Views:
+        """Of an object that a test has just constructed, whose type goes without saying."""
+        is_ours = self._project.defines(type(value)) and not isinstance(value, (*_SIZED, Iterator))
+        parts = self._of_parts(self._state(value), 0) if is_ours else {}
+        return parts or self.views(value)
+
+    def steady_fields(self, value: Any, varying: frozenset[str]) -> Views:
+        """The type of a value that varies, and its fields that are in no `varying` view."""
+        parts = self._state(value) if self._project.defines(type(value)) else {}
+        if type(value) is dict:
+            keys = [key for key in value if type(key) is str and key.isidentifier()]
+            parts = {f"{{}}[{key!r}]": value[key] for key in keys[:_MOST_ATTRIBUTES]}
+        steady = {k: v for k, v in parts.items() if not any(k in view for view in varying)}
+        return self.type_of(value) | self._of_parts(steady, 0)
+
+    def type_of(self, value: Any) -> Views:
+        kind = type(value)
+        if kind is Fake or not self._express:
+            return {"type({})": kind.__qualname__} if kind is not Fake else {}
+        text = self._express(kind)
+        return {"type({})": text} if text else {"type({}).__name__": self._express(kind.__name__)}
+
+    def _of_parts(self, parts: Views, depth: int) -> Views:
+        return {
+            inner.replace("{}", view): data
+            for view, part in parts.items()
+            for inner, data in self.views(part, depth + 1, consume=False).items()
+        }
+
+    def _outline(self, value: Any, depth: int, *, large: bool) -> Views:
+        """What can be said of a value that is too large to write, or that no literal equals."""
+        if large and (
+            isinstance(value, int) or (isinstance(value, _SIZED) and len(value) > _LARGEST)
+        ):
+            if not depth:
+                raise TooLarge
+            return {}
+        if inspect.isroutine(value) or isinstance(value, type | functools.partial):
+            is_stable = depth < 2 and not self._project.defines(value)  # Or a mutant has its own.
+            if (is_stable or (self._express and not depth)) and (named := self._named(value)):
+                return named
+            if not depth and type(value) is FunctionType and not self._express:
+                return {
+                    "callable({})": value.__qualname__ if self._project.name_for(value) else True
+                }
+            return {} if depth else self._of_parts({"callable({})": True}, 0)
+        if depth > _DEEPEST or (depth and inspect.ismodule(value)):
+            return {}
+        if (
+            isinstance(value, str)
+            and not (large or depth)
+            and (start := _STEADY_START.match(value))
+        ):
+            return self._of_parts({f"{{}}[:{start.end()}]": start[0]}, _DEEPEST)
+        if isinstance(value, str | bytes):
+            ends = {"len({})": len(value), "{}[:60]": value[:60], "{}[-60:]": value[-60:]}
+            return self._of_parts(ends, _DEEPEST) if large else {} if depth else self.type_of(value)
+        if isinstance(value, _SIZED):
+            return self._of_parts({"len({})": len(value), **_ends(value)}, depth)
+        is_ours = self._project.defines(type(value)) or type(value) is SimpleNamespace
+        if hasattr(type(value), "get_secret_value"):  # pydantic hides it from `repr`.
+            return self._of_parts({"{}.get_secret_value()": value.get_secret_value()}, depth)
+        if isinstance(value, BaseException):
+            return self.type_of(value) | self._of_parts({"{}.args": value.args}, depth)
+        # What a library's object holds depends on that library's version.
+        state = self._of_parts(self._state(value) if is_ours else {}, depth)
+        is_sentinel = self._express and is_ours and not state
+        return (is_sentinel and self._named(value)) or self.type_of(value) | state
+
+    def _named(self, value: Any) -> Views:
+        """A function or a sentinel is best checked by its name."""
+        if name := self._project.name_for(value):
+            return {"{}": name if self._express else ("name", name.text)}
+        return {}
+
+    def _state(self, value: Any) -> Views:
+        """Its public attributes; or, where it keeps all its state private, what else shows it."""
+        if isinstance(value, Mapping):
+            return {"dict({})": dict(value)}
+        if isinstance(value, collections.abc.Set | collections.abc.Sequence):
+            return {"list({})": list(value)}
+        names = _public_names(value)[:_MOST_ATTRIBUTES]
+        parts = {f"{{}}.{name}": getattr(value, name) for name in names}
+        ours = [base for base in type(value).__mro__ if self._project.defines(base)]
+        members = {name: member for base in ours for name, member in vars(base).items()}
+        properties = [k for k, v in members.items() if isinstance(v, property) and k[0] != "_"]
+        for name in () if parts else properties[:_MOST_PROPERTIES]:
+            try:
+                parts[f"{{}}.{name}"] = getattr(value, name)
+            except Exception:
+                continue
+        if not parts and "__repr__" in members:
+            return {"repr({})": repr(value)}
+        return parts
+
+
+def _public_names(value: Any) -> list[str]:
+    if fields := _orm_fields(type(value)):
+        return [name for name in fields if name in vars(value)]
+    slots = (name for base in type(value).__mro__ for name in vars(base).get("__slots__", ()))
+    names = dict.fromkeys([*getattr(value, "__dict__", ()), *slots])
+    return [
+        n
+        for n in names
+        if type(n) is str and n.isidentifier() and n[0] != "_" and hasattr(value, n)
+    ]
+
+
+def _equality_covers_all(value: Any, depth: int = 0) -> bool:
+    """Whether the class's own `==` mentions each public attribute, and so checks as much."""
+    if type(value) in (list, tuple) and depth < _DEEPEST:
+        return all(type(item) in ATOMS or _equality_covers_all(item, depth + 1) for item in value)
+    code = getattr(type(value).__eq__, "__code__", None)
+    names = _public_names(value)
+    return code is not None and bool(names) and set(names) <= set(code.co_names)
+
+
+def _ends(value: Any) -> Views:
+    keys = list(value) if isinstance(value, dict) else range(len(value))
+    ends = (
+        ()
+        if isinstance(value, set)
+        else keys
+        if len(keys) < 7 and isinstance(value, dict)
+        else (*keys[:2], *keys[-1:])
+    )
+    plain = (key for key in ends if type(key) in (int, str) and "{}" not in repr(key))
+    return {f"{{}}[{key!r}]": value[key] for key in plain if not ADDRESS.search(repr(key))}

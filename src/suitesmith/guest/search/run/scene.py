@@ -1,0 +1,66 @@
+"""One execution of a case: what it was given, what it showed, and what more it could have used."""
+
+import pathlib
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+from ..generators.fakes import FakeBuilder
+from ..model.cases import Namespace, Operation
+from .observing import Observer
+from .script import Script
+
+RUN, RESULT, RAISES, MESSAGE, PRINTS, COMPLAINS, WARNS = "@", "=", "!", "?", ">", "2>", "~"
+CAUGHT = "caught.value"
+"""The exception that was raised, as the test reaches it."""
+Key = tuple[int, str, str]
+Outcome = dict[Key, Any]
+"""All that a case showed. A key is the position in the case, what was looked at and the view of it.
+
+What was looked at is one of the marks above or the name of an argument that changed. For the
+surroundings, it is an expression."""
+
+NEW = object()
+"""For a wish that any value would grant."""
+
+
+class Wish(NamedTuple):
+    """A setting of the surroundings that the code reached for."""
+
+    setting: str
+    urgency: Literal["needed", "steadying", "optional"]
+    """Without it the execution was stopped; its result may vary; or it took one path of several."""
+    key: str | None = None
+    """The entry that is wanted, where the setting is a dict."""
+    value: Any = NEW
+
+
+class Scene(FakeBuilder):
+    def __init__(self, namespace: Namespace, observer: Observer, folder: Callable[[], str]) -> None:
+        super().__init__(namespace)
+        self.observer = self.snapshots = observer
+        """While a test is written, the first gives text. The second always gives snapshots."""
+        self.script: Script | None = None
+        """Where the test goes, in the one execution that writes it."""
+        self.settings: dict[str, Any] = {}
+        self.used: set[str] = set()
+        """The settings that made a difference."""
+        self.wishes: list[Wish] = []
+        self.outcome: Outcome = {}
+        self.optional: set[Key] = set()
+        """Checks that a test makes only if a mutant shows nowhere else."""
+        self.changed_globals: set[str] = set()
+        self.chainable: list[Operation] = []
+        """The steps that returned another object for further steps to act on."""
+        self.accident: BaseException | None = None
+        self.is_pure = True
+        self.reads_clock = False
+        self._folder = folder
+
+    def tmp_path(self) -> pathlib.Path:
+        return pathlib.Path(self._folder())
+
+    def look(self, at: int, mark: str, value: Any, *, optional: bool = False) -> None:
+        for view, data in self.observer.views(value, consume=mark == RESULT).items():
+            self.outcome[at, mark, view] = data
+            if optional:
+                self.optional.add((at, mark, view))

@@ -1,0 +1,84 @@
+"""The parts of one test, other than its calls, as they are being written."""
+
+import contextlib
+import pathlib
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ...values.expectation import Expectation
+from ...values.forms.base import Unwritable
+from ...values.writing import exception_name, expect
+from ..generators import kind_of
+from ..model.cases import Call, Namespace, imported
+from ..model.project import Project
+
+
+class Script:
+    def __init__(
+        self, variable: Callable[[Call], str], folder: str, project: Project, local_facts: list[str]
+    ) -> None:
+        """No expected value may hold any of `local_facts`, which are true only of this machine."""
+        self.variable, self._project = variable, project
+        self.imports: set[str] = set()
+        self.helpers: set[str] = set()
+        self.decorators: list[tuple[str, str]] = []
+        """Each with the name of the argument that it passes to the test, if any."""
+        self.setup: list[str] = []
+        self.checks: list[str] = []
+        """The statements that follow the last call."""
+        self.written: set[Call] = set()
+        self.arguments: list[list[tuple[str, bool, str]]] = []
+        """For each call: each argument's name, whether it is a keyword, and its text."""
+        self.tags: list[str] = []
+        """What is special in the surroundings, in words for the test's name."""
+        self._folder, self._local_facts = pathlib.Path(folder), local_facts
+
+    def source(self, value: Any) -> str:
+        """An argument as the test writes it."""
+        return kind_of(value).write(value, self)
+
+    def expected(self, value: Any) -> Expectation | None:
+        with contextlib.suppress(Unwritable):
+            found = expect(value, self._names())
+            is_private = any(map(self._project.is_private_import, found.imports))
+            return found if self.is_portable(found.text) and not is_private else None
+        return None
+
+    def exception(self, error: BaseException) -> str:
+        found = exception_name(error, self._names())
+        self.imports.update(found.imports)
+        return found.text
+
+    def is_portable(self, text: str) -> bool:
+        return not any(fact in text for fact in (*self._local_facts, str(self._folder.parent)))
+
+    def module(self, name: str) -> str:
+        """What the test calls the module `name`."""
+        package, _, last = name.rpartition(".")
+        if package and getattr(sys.modules.get(package), last, None) is not sys.modules[name]:
+            self.imports.add("import sys")  # The package has given that name to something else.
+            return f"sys.modules[{name!r}]"
+        is_free = package and last not in vars(sys.modules[name])
+        self.imports.add(f"from {package} import {last}" if is_free else f"import {name}")
+        return last if is_free else name
+
+    def set_attribute(self, target: str, value: str) -> None:
+        """Have the test replace `target`, a dotted path that begins with a module."""
+        parts = target.split(".")
+        home = max((".".join(parts[:n]) for n in range(1, len(parts))), key=_is_module)
+        package, _, last = home.rpartition(".")
+        place = repr(target)
+        if package and getattr(sys.modules[package], last, None) is not sys.modules[home]:
+            owner, _, name = (self.module(home) + target.removeprefix(home)).rpartition(".")
+            place = f"{owner}, {name!r}"
+        line = f"monkeypatch.setattr({place}, {value})"
+        self.setup += [line] * (line not in self.setup)
+
+    def _names(self) -> Namespace:
+        """Expected values must call things what the arguments do."""
+        return imported(*sorted(self.imports)) | {"tmp_path": self._folder}
+
+
+def _is_module(name: str) -> tuple[bool, int]:
+    return name in sys.modules, len(name)

@@ -1,0 +1,274 @@
+"""Performing the calls of a case, and noting what each gave, changed, printed or raised."""
+
+import ast
+import dis
+import inspect
+import sys
+import traceback
+from collections.abc import Coroutine, Iterator
+from types import TracebackType
+from typing import Any
+
+from ... import budget
+from ...values.comparing import same
+from ...values.forms.base import TooLarge
+from ..generators.fakes import Fake
+from ..model.cases import ATOMS, DECLINED, INSIDE, OPENER, Call, Case, Unfit, walk
+from ..model.project import Project
+from .guard import Guard
+from .observing import Observer
+from .scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Scene
+from .tracing import Tracer
+from .waiting import new_event_loop
+
+AWAITED, COLLECTED = "asyncio.run({})", "asyncio.run(collect({}))"
+ENTERED = "asyncio.run(enter({}))"
+WITH, FAILING_WITH = "with", "failing with"
+"""How a call is run, where that takes more than making it."""
+ACCIDENT = "no way to build its arguments: it raised {} for all that were tried"
+_RAISE = dis.opmap["RAISE_VARARGS"]
+_TYPICAL_ACCIDENTS = (AttributeError, TypeError, NameError, LookupError)
+_AWAIT_COST = 4
+_LONGEST_MESSAGE = 80
+"""Of a longer one, a test matches only the start."""
+_MOST_DETAILS = 5
+"""Attributes of one exception that a test may check."""
+
+
+class Performer:
+    def __init__(self, project: Project, guard: Guard, tracer: Tracer) -> None:
+        self._project, self._guard, self._tracer = project, guard, tracer
+        self._raises = [site for site in tracer.sites if isinstance(site.node, ast.Raise)]
+        self._asserted = {
+            site.node.lineno: {getattr(each, "id", "") for each in ast.walk(site.node)}
+            for site in tracer.sites
+            if isinstance(site.node, ast.Assert)
+        }
+        self.focus: set[str] = set()
+        """The templates of the method under test, if there is one."""
+        self._snapshots = Observer(project)
+        self._loop: Any = None
+
+    def perform(self, case: Case, scene: Scene) -> None:
+        follows = False
+        """Whether the steps now act on what the method under test returned."""
+        focused = (at for at, call in enumerate(case) if call.operation.template in self.focus)
+        set_up = range(OPENER + 1, next(focused, 0))
+        for at in range(OPENER, len(case)):
+            self._guard.take_output()
+            is_used = any("{self}" in call.operation.template for call in case[at + 1 :])
+            is_subject = is_used and (at == OPENER or case[at].operation.rebinds)
+            is_aside = at > OPENER and self.focus and case[at].operation.template not in self.focus
+            direct = set(self._tracer.features) if is_aside and not follows else None
+            result = self._step(at, case[at], scene, is_subject or at in set_up)
+            if at in set_up and type(result) in (str, bytes):  # A later step may be given it.
+                scene.look(at, RESULT, result, optional=True)
+            if direct is not None:
+                self._tracer.set_aside(direct)
+            if (at, RAISES, "") in scene.outcome:
+                return
+            if at > OPENER and self._is_akin(result, scene.subject):
+                scene.chainable.append(case[at].operation)
+            follows |= not is_aside and case[at].operation.rebinds
+            scene.subject = result if is_subject else scene.subject
+
+    def _is_akin(self, result: Any, subject: Any) -> bool:
+        """Whether `result` is another object of the subject's own family of classes."""
+        kind = type(result)
+        is_ours = kind not in ATOMS and result is not subject and self._project.defines(kind)
+        return is_ours and (issubclass(kind, type(subject)) or issubclass(type(subject), kind))
+
+    def _step(self, at: int, call: Call, scene: Scene, is_unchecked: bool) -> Any:
+        operation, outcome = call.operation, scene.outcome
+        try:
+            values = [scene.build(value) for _, _, value in call.passed]
+        except Exception as error:
+            self._accident(error, scene)
+            raise Unfit from None
+        pairs = list(zip(call.passed, values, strict=True))
+        before = {
+            name: None if _is_copy(given, value) else self._snapshots.views(value, consume=False)
+            for (name, _, given), value in pairs
+            if type(given) not in ATOMS and type(value) is not Fake and _may_change(given)
+        }
+        lazy, outcome[at, RUN, ""] = False, "{}"
+        try:
+            args = [value for (_, keyword, _), value in pairs if not keyword]
+            kwargs = {keyword: value for (_, keyword, _), value in pairs if keyword}
+            result = operation.perform(scene, scene.subject, args, kwargs)
+            if operation.block:
+                held = {name: (before[name], v) for (name, *_), v in pairs if before.get(name)}
+                self._enter(at, result, scene, held, fails=operation.block == "fails")
+            else:
+                result = self._awaited(at, result, scene)
+                lazy = issubclass(type(result), Iterator) and type(result) is not Fake
+                if (operation.type_only or operation.constructs) and not is_unchecked:
+                    if operation.type_only:
+                        views = scene.observer.steady_fields(result, operation.varying)
+                    else:
+                        views = scene.observer.contents(result)
+                    outcome |= {(at, RESULT, view): data for view, data in views.items()}
+                elif operation.returns and not is_unchecked:
+                    scene.look(at, RESULT, result)
+                elif result is None and operation.template.endswith("({arguments})"):
+                    scene.look(at, RESULT, None, optional=True)
+        except (budget.Exhausted, TooLarge, MemoryError, RecursionError):
+            raise
+        except (Exception, SystemExit) as error:
+            if lazy:
+                outcome[at, RUN, ""] = f"list({outcome[at, RUN, '']})"
+            self._raised(at, call, error, scene)
+            return None
+        if operation.type_only:
+            return result
+        for (name, _, given), value in pairs:
+            is_result = value is result and operation.returns
+            is_result |= operation.constructs and _holds_objects(given)
+            if name in before and not is_result and not _is_copy(given, value):
+                earlier = self._snapshots.views(given) if before[name] is None else before[name]
+                self._note_changes(at, name, earlier, value, scene)
+        printed, complained, warned = self._guard.take_output()
+        for mark, text in ((PRINTS, printed), (COMPLAINS, complained)):
+            if text:
+                scene.look(at, mark, text)
+        if warned:
+            self._note_exception(at, WARNS, warned, scene, with_message=True)
+        return result
+
+    def _note_changes(self, at: int, name: str, before: Any, value: Any, scene: Scene) -> None:
+        after = self._snapshots.views(value, consume=False)
+        if not same(before, after):
+            scene.look(at, name, value)
+            for view in after:
+                if view != "{}" and view in before and same(before[view], after[view]):
+                    scene.outcome.pop((at, name, view), None)
+
+    def _enter(
+        self, at: int, manager: Any, scene: Scene, held: dict[str, Any], *, fails: bool
+    ) -> None:
+        """`held` has, by name, the views that each mutable argument had, and the argument."""
+        if not hasattr(type(manager), "__enter__"):
+            scene.outcome[at, RUN, ""] = ENTERED
+            scene.look(at, RESULT, self._await(_enter(manager), scene))
+            return
+        scene.outcome[at, RUN, ""] = FAILING_WITH if fails else WITH
+        with manager as entered:
+            if fails:
+                scene.injected = RuntimeError("the block failed")
+                raise scene.injected
+            if entered is not None:
+                views = scene.observer.views(entered, consume=False).items()
+                scene.outcome |= {(at, RESULT, view): data for view, data in views}
+            for name, (before, value) in held.items():
+                self._note_changes(at, name + INSIDE, before, value, scene)
+        for name, (_, value) in held.items():
+            if any(key[:2] == (at, name + INSIDE) for key in scene.outcome):
+                scene.look(at, name, value)  # It is to be as it was.
+
+    def _awaited(self, at: int, result: Any, scene: Scene) -> Any:
+        if inspect.isasyncgen(result):
+            scene.outcome[at, RUN, ""] = COLLECTED
+            return self._await(_collect(result), scene)
+        if inspect.iscoroutine(result):
+            scene.outcome[at, RUN, ""] = AWAITED
+            return self._await(result, scene)
+        return result
+
+    def _await(self, coroutine: Coroutine[Any, Any, Any], scene: Scene) -> Any:
+        loop = self._loop = self._loop or new_event_loop(self._guard)
+        scene.cost += _AWAIT_COST
+        try:
+            return loop.run_until_complete(coroutine)
+        finally:
+            if sys.modules["asyncio"].all_tasks(loop):  # They would go on in the next execution.
+                self._loop = None
+                loop.close()
+
+    def _raised(self, at: int, call: Call, error: BaseException, scene: Scene) -> None:
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        place = error.__traceback__
+        while place and place.tb_next:
+            place = place.tb_next
+        is_raise = place is not None and frame.f_code.co_code[place.tb_lasti] == _RAISE
+        in_project = self._project.has_module(str(frame.f_globals.get("__name__")))
+        is_ours = is_raise and in_project and not self._is_invariant(error, place)
+        raises = [site.node for site in self._raises if site.statement in self._tracer.features]
+        # A bare `raise` passes an error on; and a library, such as pydantic, may wrap one of ours.
+        is_passed_on = any(getattr(node, "exc", None) is None or not in_project for node in raises)
+        is_deliberate = (
+            is_ours
+            or error is scene.injected
+            or isinstance(error, SystemExit)
+            or (
+                DECLINED in call.operation.documented_errors
+                and frame.f_code.co_filename == "<case>"
+            )
+            or type(error).__name__ in call.operation.documented_errors
+            or (is_passed_on and not isinstance(error, _TYPICAL_ACCIDENTS))
+        )
+        if isinstance(error.__cause__ or error.__context__, ImportError) and not scene.injected:
+            self._guard.problem = "depends on which libraries are installed"
+        elif not is_deliberate:
+            self._accident(error, scene)
+        elif self._project.defines(type(error)) and not call.operation.block:
+            for name, value in list(vars(error).items())[:_MOST_DETAILS]:
+                if name.isidentifier() and not name.startswith("_"):
+                    scene.look(at, f"{CAUGHT}.{name}", value, optional=True)
+        with_message = is_ours or (isinstance(error, SystemExit) and len(str(error)) < 80)
+        self._note_exception(at, RAISES, error, scene, with_message=with_message)
+
+    def _is_invariant(self, error: BaseException, place: TracebackType | None) -> bool:
+        """Whether a bare `assert` failed that is about the code's workings, not its arguments."""
+        if type(error) is not AssertionError or error.args or place is None:
+            return False
+        code = place.tb_frame.f_code
+        inner = {"self", *code.co_varnames[code.co_argcount + code.co_kwonlyargcount :]}
+        names = self._asserted.get(place.tb_lineno)
+        return names is None or not inner.isdisjoint(names)
+
+    def _accident(self, error: BaseException, scene: Scene) -> None:
+        scene.accident = error
+        self._guard.problem = self._guard.problem or ACCIDENT.format(type(error).__name__)
+
+    def _note_exception(
+        self, at: int, mark: str, error: BaseException, scene: Scene, *, with_message: bool
+    ) -> None:
+        script = scene.script
+        scene.outcome[at, mark, ""] = (
+            script.exception(error) if script else type(error).__qualname__
+        )
+        text = str(error) if with_message else ""
+        # A message that quotes another exception has the wording of Python, or of a library.
+        cause = error.__cause__ or error.__context__
+        quotes = (
+            cause and cause is not scene.injected and len(str(cause)) > 20 and str(cause) in text
+        )
+        if len(text) > _LONGEST_MESSAGE:
+            text = text[:_LONGEST_MESSAGE].partition("\n")[0].rpartition(" ")[0] + "…"
+        is_portable = " at 0x" not in text and (not script or script.is_portable(text))
+        if text.strip("…") and is_portable and not quotes:
+            scene.outcome[at, MESSAGE, ""] = text
+
+
+def _is_copy(given: Any, value: Any) -> bool:
+    """Whether an argument is plain data, and its live value is still the same."""
+    return type(given) is not Call and same(given, value)
+
+
+def _holds_objects(argument: Any) -> bool:
+    """A constructor may link such objects back to the new one, which is beside the point."""
+    return any(type(value) is Call for _, value in walk(argument))
+
+
+def _may_change(argument: Any) -> bool:
+    """A fixed expression, such as a constant's name, is not the test's own to check."""
+    return type(argument) is not Call or bool(argument.operation.parameters)
+
+
+async def _collect(items: Any) -> list[Any]:
+    return [item async for item in items]
+
+
+async def _enter(manager: Any) -> Any:
+    async with manager as entered:
+        return entered

@@ -1,0 +1,99 @@
+"""`write` writes what a person would keep, and otherwise says what it needs."""
+
+import re
+
+import pytest
+
+from suitesmith.runner.project import find_project, task_for
+from suitesmith.write import write_suite
+
+SOURCE = """
+    import asyncio, dataclasses, datetime, json, queue, shutil, statistics
+    from collections.abc import AsyncIterator
+    from pathlib import Path
+
+    __version__ = "4.11.2"
+
+    class Gauge:
+        def __init__(self):
+            self._readings: list[int] = []
+            self._is_broken = False
+        def add(self, reading: int):
+            self._readings.append(reading)
+        def middle(self):
+            return statistics.median(self._readings)
+        def status(self):
+            return "broken" if self._is_broken else "fine"
+        def unit(self):
+            raise NotImplementedError
+
+    class Sealed:
+        def __init__(self):
+            raise_if = 1 / 0
+        def size(self):
+            return 3
+
+    @dataclasses.dataclass
+    class Entry:
+        text: str
+        made: datetime.datetime = dataclasses.field(default_factory=datetime.datetime.now)
+
+    def entry(text: str): return Entry(text.upper())
+    def agent(): return "gauge/" + __version__
+    def save(path: Path, size: int): path.write_text(json.dumps({"size": size}))
+    def active(db): return db.query("users").filter(active=True).count() + 1
+    def take(jobs: queue.Queue[int]): return jobs.get() + 1
+    async def total(numbers: AsyncIterator[int]): return sum([n async for n in numbers])
+    def half(n: int): return _divided(abs(n))
+
+    def _divided(n):
+        if n < 0:
+            return None
+        return n // 2
+
+    def is_installed(name: str):
+        try:
+            return not shutil.get_archive_formats() is None
+        except OSError:
+            return False
+    """
+
+
+@pytest.fixture(scope="module")
+def result(runner, make_project):
+    file = make_project({"m.py": SOURCE}) / "m.py"
+    return write_suite(runner, task_for(find_project(file), file))
+
+
+def test_the_first_case_has_three_distinct_unsorted_items(result):
+    first = next(test for test in result.suite.split("\n\n\n") if "def test_gauge_middle" in test)
+    numbers = re.search(r"param\(.*", first) or re.search(r"(?s)Gauge\(\).*assert", first)
+    readings = [int(number) for number in re.findall(r"\d+", numbers[0])[:3]]
+    assert len(set(readings)) == 3
+    assert readings not in (sorted(readings), sorted(readings)[::-1])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "filled(queue.Queue(), [",
+        "stream_of([",
+        "result.text == ",
+        "json.loads((tmp_path / ",
+        "MagicMock(side_effect=OSError(",
+    ],
+)
+def test_it_has(result, text):
+    assert text in result.suite
+
+
+@pytest.mark.parametrize(
+    "text", ["__new__", "_is_broken", "_divided", "NotImplementedError", "4.11.2", ".query"]
+)
+def test_it_never_has(result, text):
+    assert text not in result.suite
+
+
+def test_what_is_declined_says_what_it_needs(result):
+    assert result.skipped["active"].endswith("needs an example of `db`")
+    assert not result.faults
