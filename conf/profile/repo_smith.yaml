@@ -52,7 +52,14 @@ synthesis:
       catalogue: cosmic-ray
       max_mutants: 100
       prefill: "```python\nimport pytest\n\nfrom $module import *\n\n\ndef test_$function"
-      decoding: {max_new_tokens: 400, stop_at_fence: true}
+      decoding:
+        max_new_tokens: 400
+        temperature: 0.0
+        top_p: 1.0
+        seed: 0
+        thinking: false
+        stop_at_fence: true
+        stop_in_loop: true
 pool:
   reserve: 9
 corpus:

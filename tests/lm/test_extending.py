@@ -58,7 +58,7 @@ def fit(tiny, prompt, examples, tmp_path_factory, device, fresh_cache):
 def test_a_users_method_makes_its_targets_and_trains(mine, fit, tiny, prompt, examples, kind):
     name, rows = "mine.ideas:ShortSuites", [replace(examples[0], tests="x = 1\n" * 50)]
     [target], _ = prepare(rows, name, tiny, prompt, TORCH, SHORT, Sampling(), each=None)
-    assert target.weight == 200 / 300
+    assert target.weight == 80 / 300
     assert fit(replace(TORCH, kind=kind), [target], method=name)[0].method == name
 
 

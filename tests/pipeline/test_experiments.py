@@ -109,4 +109,4 @@ def test_only_grpo_ties_training_to_the_harness(smoke_copy, method):
         file.write("# An edit.\n")
     smoke_copy.dvc("repro", "prepare")
     changed = differing(before, outputs(smoke_copy, ["data/targets"]))
-    assert changed == (["data/targets/lora/reward.json"] if method == "grpo" else [])
+    assert changed == (["data/targets/lora/method.json"] if method == "grpo" else [])

@@ -28,14 +28,9 @@ def graded_samples(
 
     With `corrected`, a sample's reply is the suite that the harness made of it.
     """
-    weights, prompt, sampling, decoding = (
-        given.weights,
-        given.prompt,
-        given.sampling,
-        given.decoding,
-    )
+    prompt, sampling, decoding = given.prompt, given.sampling, given.decoding
     count = sampling.samples
-    completions = load_model(weights, given.backend).complete(
+    completions = load_model(given.weights, given.backend).complete(
         [prompt.request(task, seed=seed) for task in tasks for seed in range(count)],
         replace(decoding, temperature=sampling.temperature),
     )
@@ -48,7 +43,7 @@ def graded_samples(
         judge, level=sampling.level, catalogue=sampling.mutants, max_calls=sampling.max_calls
     )
     graded = given.each(job, items)
-    tokens, made = Tokens(weights, thinking=decoding.thinking), []
+    tokens, made = Tokens(given.weights, thinking=decoding.thinking), []
     for (task, replies), grades in zip(
         items, track(graded, "grading", total=len(items)), strict=True
     ):
