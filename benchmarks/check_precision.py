@@ -28,13 +28,11 @@ from suitesmith.suites.syntax import is_literal, last_name
 
 # In place of a module, each has a pattern for its test files.
 DEV = {
-    "inflection": Subject("0.5.1", "test_*.py"),
     "addict": Subject("2.4.0", "test_*.py"),
     "toolz": Subject("1.0.0", "toolz/tests/test_[dr]*.py"),
-    "h11": Subject("0.16.0", "h11/tests/test_[ehrsu]*.py"),
-    "marshmallow": Subject("4.0.1", "tests/test_[ceuv]*.py", "simplejson tzdata"),
+    "h11": Subject("0.16.0", "h11/tests/test_[eru]*.py"),
+    "marshmallow": Subject("4.0.1", "tests/test_[cu]*.py", "simplejson tzdata"),
     "pyjwt": Subject("2.10.1", "tests/test_api_jwt.py"),
-    "zipp": Subject("3.23.0", "tests/test_path.py", "jaraco.itertools jaraco.test big-O"),
 }
 REPORTED = {
     "itsdangerous": Subject("2.2.0", "tests/**/test_*.py", "freezegun"),
@@ -86,7 +84,9 @@ class Weakening(ast.NodeTransformer):
     def _weakened(self, condition):
         match condition:
             case ast.Compare(left, [operator], [right]):
+                calls = [sum(isinstance(n, ast.Call) for n in ast.walk(s)) for s in (left, right)]
                 is_right = is_literal(left) or isinstance(operator, ast.In | ast.NotIn)
+                is_right |= not calls[0] and calls[1] > 0 and not last_name(right)[:1].isupper()
                 condition = right if is_right else left
             case ast.UnaryOp(ast.Not(), operand) | ast.Call(ast.Name("isinstance"), [operand, _]):
                 condition = operand

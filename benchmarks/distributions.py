@@ -31,6 +31,8 @@ class Subject(NamedTuple):
     version: str
     module: str
     test_needs: str = ""
+    is_installable: bool = True
+    """If its metadata is broken, it is imported from its folder."""
 
 
 SUBJECTS = {
@@ -71,7 +73,8 @@ def prepare(name, python, subjects=SUBJECTS):
     uv = [sys.executable, "-m", "uv", "--quiet"]
     subprocess.run([*uv, "venv", "--python", python, root / ".venv"], check=True)
     install = [*uv, "pip", "install", "--compile-bytecode", "--python", root / ".venv"]
-    subprocess.run([*install, "-e", root, "pytest", *subject.test_needs.split()], check=True)
+    install += ["-e", root] if subject.is_installable else []
+    subprocess.run([*install, "pytest", *subject.test_needs.split()], check=True)
     (root / ".venv/ready").touch()
     return root
 

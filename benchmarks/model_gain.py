@@ -1,7 +1,7 @@
-"""What does `write --model` add to the search alone?
+"""What does `write --draft calls` add to the search alone?
 
     python benchmarks/model_gain.py DATA/study_replay.jsonl ibm-granite/granite-4.0-350m
-    python benchmarks/model_gain.py DATA/coverup_modules.csv MODEL --sample 8 --draft file
+    python benchmarks/model_gain.py DATA/coverup_modules.csv MODEL --sample 8
 
 Functions from a JSON Lines file are scored on the study's mutants, and CoverUp's modules on those
 of the `default` catalogue. Both suites come from the same search, so the difference is the model's.
@@ -21,9 +21,8 @@ from suitesmith.progress import track
 from suitesmith.records.jsonl import read_rows
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner, run_each
-from suitesmith.synthesis.drafting import Drafter, ModelOptions
+from suitesmith.synthesis.authoring import Author, ModelOptions
 from suitesmith.write import Request
-from suitesmith.write.gaps import gap_of
 from suitesmith.write.searching import search_module
 from suitesmith.write.suite import finish
 
@@ -43,25 +42,21 @@ def main():
     parser.add_argument("rows", type=Path)
     parser.add_argument("model")
     parser.add_argument("--sample", type=int, help="only the first so many")
-    parser.add_argument("--draft", choices=["auto", "calls", "file"], default="auto")
-    parser.add_argument("--rounds", type=int)
     parser.add_argument("--max-tokens", type=int)
     args = parser.parse_args()
     if args.rows.suffix == ".csv":
         tasks = [task_of(row) for row in modules_in(args.rows)[: args.sample]]
     else:
         tasks = list(read_rows(args.rows, Task))[: args.sample]
-    drafter = Drafter(
-        ModelOptions(args.model, form=args.draft, rounds=args.rounds, max_tokens=args.max_tokens)
-    )
+    author = Author(ModelOptions(args.model, form="calls", max_tokens=args.max_tokens))
     with Runner() as runner:
         searches = [
             search_module(runner, task, Request(), progress=lambda _: None)
             for task in track(tasks, "searches", total=len(tasks))
         ]
         searches = [searched for searched in searches if searched.mutants]
-        gaps, start = [gap_of(runner, searched) for searched in searches], time.monotonic()
-        drafts = drafter.draft(gaps, partial(run_each, sandbox=runner.sandbox), runner.sandbox)
+        start = time.monotonic()
+        drafts = author.draft(searches, partial(run_each, sandbox=runner.sandbox), runner.sandbox)
         seconds, alone, both = time.monotonic() - start, [], []
         for searched, draft in zip(searches, drafts, strict=True):
             alone.append(score(runner, searched, ""))
@@ -70,7 +65,7 @@ def main():
     families = [searched.task.family or searched.task.id for searched in searches]
     print(f"\nSearch alone: {mean(alone):.3f}. With the model: {mean(both):.3f}.")
     print(f"Gain: {paired(both, alone, families)}")
-    print(f"It was asked about {sum(bool(gap.mutants) for gap in gaps)}, for {seconds:.0f} s.")
+    print(f"It was asked about {sum(bool(d.mutants) for d in drafts)}, for {seconds:.0f} s.")
 
 
 if __name__ == "__main__":

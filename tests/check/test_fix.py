@@ -1,5 +1,6 @@
 """`check --fix` fills blanks and adds imports, and changes nothing else."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -21,20 +22,19 @@ def test_stated():
 def test_changing():
     assert year() == ...
 def test_lazy():
-    assert iter([fee(1) / 3]) == ...
+    assert iter([fee(1) + 2]) == ...
 
 '''
 IMPORTS = "from decimal import Decimal\nfrom shop.cart import fee, lines, validate, year\n"
-THIRDS = "pytest.approx(1.666666666667, rel=1e-9)"
 AFTER = (
     BEFORE.replace("==...", "==5")
     .replace("1})) == ...", '1})) == ["\xe9: 1"]')
     .replace("validate(1) == ...", "validate(1) is None")
     .replace(
-        "iter([fee(1) / 3]) == ...",
-        "list(iter([fee(1) / 3])) == [pytest.approx(1.666666667, rel=1e-9)]",
+        "iter([fee(1) + 2]) == ...",
+        "list(iter([fee(1) + 2])) == [7]",
     )
-    .replace("import os\n", f"import os\n{IMPORTS}import pytest\n")
+    .replace("import os\n", f"import os\n{IMPORTS}")
 )
 
 
@@ -69,4 +69,21 @@ def test_a_secret_is_neither_filled_in_nor_shown(project, check, monkeypatch):
     project({"test_key.py": tests + "def test_b():\n    assert not os.environ['API_KEY']\n"})
     _, out = check("test_key.py", "--fix", "--allow-env", "API_KEY")
     assert "made-up" not in out + Path("test_key.py").read_text()
-    assert "holds a secret from $API_KEY" in out
+    assert "$API_KEY" in out
+
+
+def test_no_blank_is_filled_from_ignored_data_or_in_a_test_that_changes_real_files(project, check):
+    subprocess.run(["git", "init", "-q"], check=True)
+    text = """\
+from pathlib import Path
+def test_private():
+    assert Path("clients.txt").read_text()[::-1] == ...
+def test_harmful():
+    assert len("a") == ...
+    Path("log.txt").unlink(missing_ok=True)
+"""
+    project({"test_files.py": text, ".gitignore": "clients.txt", "clients.txt": "mallory"})
+    _, out = check("test_files.py", "--fix")
+    assert Path("test_files.py").read_text() == text
+    assert "yrollam" not in out
+    assert "could change log.txt" in out

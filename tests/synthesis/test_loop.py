@@ -7,8 +7,8 @@ from suitesmith.records.mutant import Mutant
 from suitesmith.records.run import CaseResult
 from suitesmith.records.task import Task
 from suitesmith.synthesis.attempts import evaluate
+from suitesmith.synthesis.debugging import debug_files
 from suitesmith.synthesis.defects import rank_defects
-from suitesmith.synthesis.loop import debug_files
 from suitesmith.synthesis.measures import trimmed
 from suitesmith.synthesis.merging import merge
 from suitesmith.synthesis.settings import LoopSettings, Repairs

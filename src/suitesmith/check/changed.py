@@ -1,45 +1,37 @@
 """For `check --since`: the tests that were added or changed."""
 
 import ast
-import os
 from collections.abc import Iterator
-from importlib.util import decode_source
 from pathlib import Path
 
-from suitesmith.errors import InputError
-from suitesmith.git import GitError, git
 from suitesmith.mutants import parse
-from suitesmith.runner.project import read_source
+from suitesmith.records.task import Project
 from suitesmith.runner.pytest_settings import pytest_settings
-from suitesmith.score.revisions import fork_point
+from suitesmith.score.changes import Changes
 from suitesmith.suites.script import Function
 from suitesmith.suites.syntax import last_name, names_in
 
 
-def changed_tests(root: Path, revision: str) -> dict[str, set[str]]:
+def changed_tests(project: Project, revision: str) -> dict[str, set[str]]:
     """By test file, its definitions that are new or differ, or that name one which does."""
-    commit = fork_point(root, revision)
-    listed = git(root, "diff", "--name-only", "--no-renames", "--relative", "-z", commit, "--")
-    listed += git(root, "ls-files", "--others", "--exclude-standard", "-z")
-    found = {}
-    for path in sorted(filter(None, os.fsdecode(listed).split("\0"))):
-        if (root / path).is_file() and pytest_settings(root).is_test_file(Path(path)):
-            try:
-                old = parse(decode_source(git(root, "cat-file", "blob", f"{commit}:./{path}")))
-            except (GitError, InputError, SyntaxError, UnicodeError):
-                old = parse("")
-            if names := _changed(old, parse(read_source(root / path), path)):
-                found[path] = names
+    changes, settings = Changes(project, revision), pytest_settings(Path(project.root))
+    edited, found = changes.edited_names(), {}
+    for path in sorted(changes.before.keys() & changes.head.keys()):
+        if settings.is_test_file(Path(path)):
+            changed = {name.replace(".", "::") for name in edited.get(path, ())}
+            for each in filter(changes.is_at_head, changes.edited):
+                if each.path == path and isinstance(each.node, ast.Assign) and not each.function:
+                    changed.update(names_in(each.node, ast.Store))
+            if changed := _with_users(changed, parse(changes.head[path].source, path)):
+                found[path] = changed
     return found
 
 
-def _changed(old: ast.Module, new: ast.Module) -> set[str]:
-    before = {(name, ast.dump(node)) for name, node in _definitions(old.body)}
-    after = list(_definitions(new.body))
-    changed = {name for name, node in after if (name, ast.dump(node)) not in before}
+def _with_users(changed: set[str], tree: ast.Module) -> set[str]:
+    definitions = [(name, _mentioned(node)) for name, node in _definitions(tree.body)]
     while True:
         words = {name.rpartition("::")[2] for name in changed}
-        users = {name for name, node in after if not words.isdisjoint(_mentioned(node))}
+        users = {name for name, mentioned in definitions if not words.isdisjoint(mentioned)}
         if users <= changed:
             return changed
         changed |= users

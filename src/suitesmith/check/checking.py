@@ -63,6 +63,8 @@ def check_tests(
     named = {found.test for found in report.unchecked}
     functions = dict.fromkeys(function_of(case.name) for case in judged)
     report.redundant = redundant([name for name in functions if name not in named], report.table)
+    if secrets.private_files or runner.sandbox.env:
+        report.failing = _without_private_values(runner, tests, report.failing)
     return _public(report, only or (lambda _: True), secrets)
 
 
@@ -91,6 +93,18 @@ def _outcomes(runner: Runner, observed: Observed, workers: int) -> tuple[Report,
             report.skipped.append(case.name)
     report.failing += observed.fatal
     return report, tests.without(report.set_aside)
+
+
+def _without_private_values(runner: Runner, tests: Tests, failing: list[Failing]) -> list[Failing]:
+    """Redaction can't recognise all that a test computes from private data, so none is shown."""
+    hidden = {
+        name: f"it fails, and its values are not shown, since {hazard.reason}"
+        for path in dict.fromkeys(found.test.partition("::")[0] for found in failing)
+        if path.endswith(".py")
+        for name, hazard in tests.hazards(runner, path).items()
+        if hazard.kind == "private data"
+    }
+    return [Failing(f.test, f.line, hidden[f.test]) if f.test in hidden else f for f in failing]
 
 
 def _public(report: Report, is_picked: Callable[[str], bool], secrets: Secrets) -> Report:

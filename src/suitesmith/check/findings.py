@@ -19,6 +19,8 @@ class Failing(Struct, frozen=True):
     actual: str | None = None
     raised_at: str | None = None
     """The innermost `path:line` of the source that the exception came through."""
+    xfail: str | None = None
+    """The reason, if it is marked as expected to fail."""
 
     @property
     def contradicts_source(self) -> bool:

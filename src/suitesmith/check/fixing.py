@@ -8,7 +8,7 @@ import builtins
 import io
 import tokenize
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -45,6 +45,13 @@ class Fixed(NamedTuple):
     text: str
     notes: list[str]
     """What was done, and what could not be."""
+
+
+class _Blank(NamedTuple):
+    node: ast.Compare
+    value: Value | str
+    """Or why it has none."""
+    cases: set[str]
 
 
 class _Recorded(Struct, frozen=True):
@@ -94,19 +101,27 @@ def fixed(
     imports = _missing_imports(tests, path, text, sources)
     text = _edited(text, _importing(text, imports))
     notes = [f"added `{statement}`" for statement in imports]
-    blanks = [node for node in walk(parse(text)) if _is_blank(node)]
-    blanks.sort(key=lambda node: (node.lineno, node.col_offset))  # type: ignore[attr-defined]
-    edits, needed, positions = [], set[str](), Text(text)
-    for blank, found in _values(runner, tests, path, text, blanks, sources, secrets):  # type: ignore[arg-type]
-        left = text[positions.start(blank.left) : positions.end(blank.left)]
-        if isinstance(found, Value):
-            edit, imported = _filling(blank, found, positions)
-            edits.append(edit)
-            needed.update(imported)
-            notes.append(f"filled `{left}` with `{found.text}`")
+    found = _values(runner, tests, path, text, sources, secrets)
+    if any(isinstance(blank.value, Value) for blank in found):
+        # Only the filled file runs to the end of each test, and shows all that it would do.
+        filled = replace(tests, unsaved=tests.unsaved | {path: _filled(text, found)})
+        for case, hazard in filled.hazards(runner, path).items():
+            found = [b._replace(value=hazard.reason) if case in b.cases else b for b in found]
+    positions = Text(text)
+    for node, value, _ in found:
+        left = text[positions.start(node.left) : positions.end(node.left)]
+        if isinstance(value, Value):
+            notes.append(f"filled `{left}` with `{value.text}`")
         else:
-            notes.append(f"left `{left} == ...`: {found}")
-    return Fixed(_edited(text, [*edits, *_importing(text, sorted(needed))]), notes)
+            notes.append(f"left `{left} == ...`: {value}")
+    return Fixed(_filled(text, found), notes)
+
+
+def _filled(text: str, blanks: Iterable[_Blank]) -> str:
+    positions = Text(text)
+    fillings = [_filling(b.node, b.value, positions) for b in blanks if isinstance(b.value, Value)]
+    imports = sorted({statement for _, needed in fillings for statement in needed})
+    return _edited(text, [*(edit for edit, _ in fillings), *_importing(text, imports)])
 
 
 def _missing_imports(tests: Tests, path: str, text: str, sources: Sequence[str]) -> list[str]:
@@ -189,13 +204,16 @@ def _values(
     tests: Tests,
     path: str,
     text: str,
-    blanks: Sequence[ast.Compare],
     sources: Sequence[str],
     secrets: Secrets,
-) -> Iterator[tuple[ast.Compare, Value | str]]:
-    """Each blank with the one value that it has in every run, or why it has none."""
+) -> list[_Blank]:
+    """Each blank with the one value that it has in every run."""
+    blanks = [
+        node for node in walk(parse(text)) if isinstance(node, ast.Compare) and _is_blank(node)
+    ]
+    blanks.sort(key=lambda node: (node.lineno, node.col_offset))
     if not blanks:
-        return
+        return []
     at = Text(text)
     calls = [
         (at.start(b), at.end(b), f"{RECORD}({n}, ({text[at.start(b.left) : at.end(b.left)]}))")
@@ -210,9 +228,11 @@ def _values(
             with suppress(msgspec.ValidationError):
                 found = msgspec.convert(event, _Recorded)
                 seen[found.blank].append(found)
-    for number, blank in enumerate(blanks):
-        if (value := _value(seen[number], secrets)) is not None:
-            yield blank, value
+    return [
+        _Blank(node, value, {record.case for record in seen[number]})
+        for number, node in enumerate(blanks)
+        if (value := _value(seen[number], secrets)) is not None
+    ]
 
 
 def _value(records: list[_Recorded], secrets: Secrets) -> Value | str | None:

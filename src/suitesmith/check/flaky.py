@@ -18,7 +18,13 @@ from suitesmith.suites.flakiness import PERTURB, RANDOM_SEEDS, Variation, variat
 CHANCE = "chance"
 
 _USUAL = Variation()
-_CAUSES = {"order": "order", "hash_seed": "hash seed", "zone": "time zone", "steps": "date"}
+_CAUSES = {
+    "order": "order",
+    "hash_seed": "hash seed",
+    "zone": "time zone",
+    "steps": "date",
+    "listing": "the order of a folder's files",
+}
 _REPEATS = 4
 """An outcome must come this often in a row to be put down to anything but chance."""
 _TIMES_THE_FIRST = 20

@@ -32,6 +32,7 @@ class Unrun(Struct, frozen=True):
     function: str
     lines: str
     mutants: int
+    statements: list[str]
 
 
 def survivors(missed: Iterable[Row], sources: Mapping[str, str]) -> list[Statement]:
@@ -53,7 +54,8 @@ def unrun(missed: Iterable[Row], sources: Mapping[str, str]) -> list[Unrun]:
         for function in dict.fromkeys(group.function for group in groups):
             own = [group for group in groups if group.function == function]
             lines = {line for group in own for line in range(group.line, group.last_line + 1)}
-            found.append(Unrun(path, function, _ranges(lines), sum(len(g.mutants) for g in own)))
+            count, codes = sum(len(g.mutants) for g in own), [short(g.statement) for g in own]
+            found.append(Unrun(path, function, _ranges(lines), count, codes))
     return found
 
 

@@ -91,7 +91,7 @@ def failure_of(case: CaseResult, seen: Seen | None, tests: Tests) -> Failing:
     if not (seen and error):
         return Failing(case.name, case.line or (seen.line if seen else None), message)
     found = Failing(case.name, error.line or seen.line, message or error.message)
-    found = replace(found, raised_at=error.raised_at)
+    found = replace(found, raised_at=error.raised_at, xfail=seen.xfail)
     if error.compared and (comparison := _equality_at(tests, seen, error.line)):
         actual, expected = error.compared[:: -1 if _expects_first(*comparison) else 1]
         return replace(found, expected=expected, actual=actual)

@@ -12,6 +12,7 @@ from suitesmith.records.task import Project, Task
 from suitesmith.runner import Runner
 from suitesmith.runner.jobs import PROJECT_TIMEOUT, Job, job_for
 from suitesmith.runner.project import read_source
+from suitesmith.suites.hazards import Hazard, find_hazards
 
 _PLUGIN = "_suitesmith_left_out"
 _LEAVING_OUT = """\
@@ -46,6 +47,12 @@ class Tests(Struct, frozen=True):
         """`options` are those of `Runner.run_project_tests`."""
         task, arguments = self._task(), [*self._arguments(), *more_arguments]
         return runner.run_project_tests(task, arguments, files=self._files(), **options)
+
+    def hazards(self, runner: Runner, path: str) -> dict[str, Hazard]:
+        """By node id, the file's cases that could change real files or depend on private data."""
+        task, text = replace(self._task(), test_path=path), self.text_of(path)
+        found = find_hazards(runner, task, text, timeout=3 * self.seconds)
+        return {f"{path}::{name}": hazard for name, hazard in found.items()}
 
     def job(self, sources: dict[str, str]) -> Job:
         """The job of judging mutants of `sources`."""

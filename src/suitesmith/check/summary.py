@@ -129,13 +129,10 @@ class _Budget:
 
 def missed_summary(report: Report, budget: _Budget) -> list[Missed]:
     """Every statement gets one mutant before any gets a second."""
-    functions: dict[tuple[str, str], Missed] = {}
     lines = unrun(report.missed, report.sources)
-    taken = budget.take("", lines, 0.5)
+    taken = budget.take("missed", [Missed(f.path, f.function, f.lines) for f in lines], 0.5)
     budget.not_shown["missed"] = sum(found.mutants for found in lines[len(taken) :])
-    del budget.not_shown[""]
-    for found in taken:
-        functions[found.path, found.function] = Missed(found.path, found.function, found.lines)
+    functions = {(missed.file, missed.function): missed for missed in taken}
     shown: dict[int, Survived] = {}
     for place, statement, name in _in_turns(survivors(report.missed, report.sources)):
         key, change = (statement.path, statement.function), statement.changes[name]

@@ -30,6 +30,7 @@ _MEANS_NOT_TO_RAISE = re.compile(
     r"| side_effect\s*=\s*AssertionError | (should|must|will|would)\s(\w+\s)?(pass|work|succeed)"
 )
 _NAMED_AS_ACCEPTED = re.compile(r"(?i)(^|_)(ok|valid|accept|allow|ignor|tolerat|safe|import)")
+_RUNS_UNSEEN = re.compile(r"import|subprocess|check_(call|output)|doctest|pytester|testdir")
 _VALIDATOR = re.compile(r"_*(validate|verify|check|ensure|require)")
 _REASONS = {
     Strength.SWALLOWED: "an `except` or a `return` keeps its assertion from failing",
@@ -176,7 +177,9 @@ def _finding(
         return "none of its assertions is reached", False
     if _does_nothing(function):
         return "it is empty", True
-    return ("it has no assertion", False) if runs_source else None
+    # One that runs no function of the source may import it, or run it in another process.
+    is_indirect = not runs_source and (crashes or _RUNS_UNSEEN.search(ast.unparse(function)))
+    return None if is_indirect else ("it has no assertion", False)
 
 
 def _is_meant_not_to_raise(text: str, function: Function, crashes: list[Row]) -> bool:
@@ -197,8 +200,8 @@ def _expects_nothing(check: Check) -> bool:
     match check.condition:
         case None | ast.UnaryOp(ast.Not()):
             return True
-        case ast.Compare(ops=[ast.NotEq() | ast.NotIn() | ast.IsNot()]):
-            return True
+        case ast.Compare(ops=[ast.NotEq() | ast.NotIn() | ast.IsNot()], comparators=[other]):
+            return not is_literal(other)
         case ast.Compare(ops=[ast.Eq() | ast.Is()], comparators=[expected]):
             return is_literal(expected) and not ast.literal_eval(expected)
     return False

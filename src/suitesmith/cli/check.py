@@ -30,6 +30,7 @@ from suitesmith.progress import say
 from suitesmith.records.jsonl import write_rows
 from suitesmith.records.outputs import check_output, rows_kind
 from suitesmith.runner import Runner
+from suitesmith.runner.advice import advice_on
 from suitesmith.runner.secrets import find_secrets
 from suitesmith.score import Scope, Source, open_project
 from suitesmith.score.settings import workers_for
@@ -77,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
     project, paths, settings, granted = open_project(around, args.tests, args.python)
     if args.table:
         check_output(args.table, _TABLE, force=args.force)
-    tests = Tests(project, paths or settings.tests, [*settings.pytest_args, *args.pytest_args])
+    tests = Tests(project, paths or settings.tests, settings.words_for_pytest(args.pytest_args))
     subjects = Subjects(
         named=args.source,
         catalogue=args.mutants or settings.mutants,
@@ -104,14 +105,14 @@ def run(args: argparse.Namespace) -> int:
     else:
         print(*(printable(redact(line)) for line in summary_lines(summary)), sep="\n")
     messages = [report.error or "", *(found.message for found in report.failing)]
-    if advice := sandbox.advice("\n".join(messages)):
-        say(advice)
+    for hint in advice_on("\n".join(messages), project, sandbox):
+        say(hint)
     return 0 if report.is_sound else 1
 
 
 def _since(tests: Tests, revision: str) -> tuple[Tests, Callable[[str], bool]]:
     """The changed files among `tests`, and a filter for the tests in them that have changed."""
-    changed = changed_tests(Path(tests.project.root), revision)
+    changed = changed_tests(tests.project, revision)
     paths = []
     for file in changed:
         paths += [file] * any(map(Path(file).is_relative_to, tests.paths or ["."]))

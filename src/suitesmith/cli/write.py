@@ -8,13 +8,14 @@ it records what the code does now. The code runs confined, in a copy of your pro
   suitesmith write src/shop/cart.py::Cart --out tests/test_cart.py --append
   suitesmith write src/shop --since main --out tests --append
 
-It needs no model and no network. With --model, a model is asked about what the search left. Code
-leaves this machine only if you name an --endpoint.
+It needs no model and no network. With --model, a model writes the file from the documented
+behaviour, and the search comes last. Code leaves this machine only if you name an --endpoint.
+Words after `--` go to pytest, for the runs of your existing tests.
 """
 
 import argparse
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -23,11 +24,9 @@ from msgspec.structs import replace
 
 from suitesmith.cli.options import add_runner_options, sandbox_from
 from suitesmith.cli.terminal import printable
-from suitesmith.cli.write_model import add_model_options, drafter_from
+from suitesmith.cli.write_model import add_model_options, author_from
 from suitesmith.errors import HarnessError, InputError
 from suitesmith.progress import say, track
-from suitesmith.records.gap import Gap
-from suitesmith.records.grade import Change
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Each, Runner, run_each
@@ -35,17 +34,16 @@ from suitesmith.runner.project import path_in, task_for
 from suitesmith.sandbox import Sandbox
 from suitesmith.score import Scope, Source, open_project, source_files
 from suitesmith.score.scoring import open_mutants
-from suitesmith.score.settings import Opened
+from suitesmith.score.settings import Opened, workers_for
 from suitesmith.score.sources import source_of_mutant
 from suitesmith.write import Request, Written
 from suitesmith.write.destination import Destination, destinations
-from suitesmith.write.gaps import gap_of
 from suitesmith.write.searching import Progress, Searched, search_module
-from suitesmith.write.suite import finish
+from suitesmith.write.suite import write_suite
 from suitesmith.write.summary import summarise
 
 if TYPE_CHECKING:
-    from suitesmith.synthesis.drafting import Drafter
+    from suitesmith.synthesis.authoring import Author, Draft
 
 _SCRIPTS = ("__main__.py", "setup.py", "noxfile.py")
 """Importing one of these runs it."""
@@ -58,9 +56,9 @@ class _Job(NamedTuple):
     out: Destination
     request: Request
     searched: Searched | None = None
-    gap: Gap | None = None
-    draft: str = ""
-    changes: tuple[Change, ...] = ()
+    draft: "Draft | None" = None
+    findings: Sequence[str] = ()
+    """What came of the model's file, to print first."""
     written: Written | None = None
     error: str = ""
 
@@ -97,7 +95,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--budget",
         type=float,
         metavar="SECONDS",
-        help="search each module for at most about this long: more time may kill more mutants",
+        help="wall clock for each module's search and its checks; with --model, 0 leaves it out",
     )
     parser.add_argument(
         "--python", help="the project's interpreter (default: the active environment, or .venv)"
@@ -107,22 +105,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.budget is not None and not 0 < args.budget < math.inf:
+    is_model_alone = args.budget == 0 and args.model
+    if args.budget is not None and not (is_model_alone or 0 < args.budget < math.inf):
         raise InputError(f"--budget must be a number of seconds above 0, not {args.budget}")
     sources = _sources(args)
     opened = open_project([source.path for source in sources], args.tests, args.python)
-    sandbox, workers = sandbox_from(args, opened.sandbox), args.workers or opened.settings.workers
+    sandbox = sandbox_from(args, opened.sandbox)
+    workers = workers_for(args.workers or opened.settings.workers, sandbox)
     jobs = _jobs(args, sources, opened, sandbox)
-    drafter = drafter_from(args)
+    author = author_from(args)
     if not jobs:
         print(f"There is no mutant in what has changed since {printable(args.since)}.")
     # One module has all the cores; several have one each.
     share = workers if len(jobs) == 1 else 1
     jobs = [job._replace(request=replace(job.request, workers=share)) for job in jobs]
     each, verbose = partial(run_each, workers=workers, sandbox=sandbox), len(jobs) == 1
-    if drafter:
-        searched = each(partial(_step, _find_gap, verbose), jobs)
-        jobs = _drafted(list(track(searched, "searches", total=len(jobs))), drafter, each, sandbox)
+    if author:
+        ready = each(partial(_step, partial(_prepare, author.writes_calls), verbose), jobs)
+        jobs = _drafted(list(track(ready, "modules", total=len(jobs))), author, each, sandbox)
     done = track(each(partial(_step, _write, verbose), jobs), "modules", total=len(jobs))
     results = [_report(job, end="\n" * min(len(jobs), 2)) for job in done]
     return 0 if all(results) else InputError.exit_status
@@ -170,6 +170,7 @@ def _jobs(
             existing=out.text,
             seed=args.seed,
             budget=args.budget,
+            pytest_args=settings.words_for_pytest(args.pytest_args),
         )
         jobs.append(_Job(task, out, request))
     return jobs
@@ -193,27 +194,27 @@ def _step(
         return job._replace(error=f"{job.task.path}: {error}")
 
 
-def _find_gap(runner: Runner, job: _Job, progress: Progress) -> dict[str, Any]:
-    searched = search_module(runner, job.task, job.request, progress)
-    return {"searched": searched, "gap": gap_of(runner, searched)}
+def _prepare(searches: bool, runner: Runner, job: _Job, progress: Progress) -> dict[str, Any]:
+    request = job.request if searches else replace(job.request, budget=0)
+    return {"searched": search_module(runner, job.task, request, progress)}
 
 
 def _write(runner: Runner, job: _Job, progress: Progress) -> dict[str, Any]:
-    searched = job.searched or search_module(runner, job.task, job.request, progress)
-    return {"written": finish(runner, searched, job.draft, progress), "searched": None}
+    if not (job.searched and job.draft):
+        return {"written": write_suite(runner, job.task, job.request, progress)}
+    from suitesmith.synthesis.authoring import findings, finished
+
+    written, draft = finished(runner, job.searched, job.draft, job.request.budget, progress)
+    return {"written": written, "findings": [*findings(draft, written)], "searched": None}
 
 
-def _drafted(jobs: Sequence[_Job], drafter: "Drafter", each: Each, sandbox: Sandbox) -> list[_Job]:
-    drafts = iter(drafter.draft([job.gap for job in jobs if job.gap], each, sandbox))
-
-    def with_drafts() -> Iterator[_Job]:
-        for job in jobs:
-            if job.gap:
-                say(f"{job.task.path}: {(draft := next(drafts)).note}")
-                job = job._replace(draft=draft.suite, changes=draft.changes)
-            yield job
-
-    return list(with_drafts())
+def _drafted(jobs: Sequence[_Job], author: "Author", each: Each, sandbox: Sandbox) -> list[_Job]:
+    drafts = iter(author.draft([job.searched for job in jobs if job.searched], each, sandbox))
+    jobs = [job._replace(draft=next(drafts)) if job.searched else job for job in jobs]
+    for job in jobs:
+        if job.draft:
+            say(f"{job.task.path}: {job.draft.note}")
+    return jobs
 
 
 def _report(job: _Job, end: str) -> bool:
@@ -221,7 +222,7 @@ def _report(job: _Job, end: str) -> bool:
     if not (written := job.written):
         say(f"suitesmith: {job.error}")
         return False
-    print(*map(printable, summarise(job.task, written, job.changes)), sep="\n")
+    print(*map(printable, (*job.findings, *summarise(job.task, written))), sep="\n")
     if written.suite:
         job.out.save(written.suite)
         cases = f"{written.cases} case{'s' * (written.cases != 1)}"
@@ -233,4 +234,6 @@ def _report(job: _Job, end: str) -> bool:
     for name, fault in written.faults.items():
         cause = fault.strip().rpartition("\n")[2]
         say(f"suitesmith: a fault of ours stopped the search of {name}: {cause}")
+    if written.is_interrupted:
+        raise KeyboardInterrupt
     return not written.faults

@@ -1,4 +1,4 @@
-"""The options of `write` that choose a model, which is asked about what the search left."""
+"""The options of `write` that choose a model."""
 
 import argparse
 from typing import TYPE_CHECKING
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from suitesmith.errors import InputError
 
 if TYPE_CHECKING:
-    from suitesmith.synthesis.drafting import Drafter
+    from suitesmith.synthesis.authoring import Author
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
@@ -22,13 +22,13 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         help="ask for calls only, or for a whole file (default: calls from a small local model)",
     )
     model.add_argument(
-        "--rounds", type=int, choices=range(6), help="repairs of a whole file (default: 5)"
+        "--rounds", type=int, choices=range(6), help="requests after the draft (default: 2)"
     )
     model.add_argument(
         "--max-tokens",
         type=int,
         metavar="N",
-        help="for one reply (default: 4096 a file, 64 a call)",
+        help="for one reply (default: 8192 a file, 64 a call)",
     )
     model.add_argument(
         "--device", choices=["auto", "cpu", "cuda", "mps"], default="auto", help="for a local model"
@@ -42,15 +42,15 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def drafter_from(args: argparse.Namespace) -> "Drafter | None":
+def author_from(args: argparse.Namespace) -> "Author | None":
     if not args.model:
         for option in ("endpoint", "field", "max_tokens", "draft", "device"):
             if getattr(args, option) not in (None, [], "auto"):
                 raise InputError(f"--{option.replace('_', '-')} needs --model")
         return None
-    from suitesmith.synthesis.drafting import Drafter, ModelOptions
+    from suitesmith.synthesis.authoring import Author, ModelOptions
 
-    return Drafter(
+    return Author(
         ModelOptions(
             args.model,
             endpoint=args.endpoint,

@@ -2,14 +2,18 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 from suitesmith.records.mutant import Mutant
 from suitesmith.runner.baseline import Baseline
+from suitesmith.runner.controls import Controls
 from suitesmith.runner.jobs import Job
 from suitesmith.runner.judging import Team
 from suitesmith.runner.plans import WORTH_SKIPPING_SECONDS, Plan, Suite
 from suitesmith.runner.threads import drain, interleave
 from suitesmith.runner.walking import Point, Result, Walk
+
+_AFRESH: tuple[Point, ...] = ("import", "start", "process")
 
 
 def rows(
@@ -19,36 +23,47 @@ def rows(
 
     A verdict is for `Judge` to give. These trials only say which tests share in a kill.
     """
-    suite = Suite(baseline)
+    suite = Suite(baseline, has_service=team.has_service)
     plans = suite.plans(job["sources"], mutants)
     waiting = deque(sorted(plans, key=lambda plan: -1 if plan.point is None else plan.point))
     too_early = set(baseline.collected.already_imported)
-    controls: dict[object, bool] = {}
+    controls = Controls(suite, job["sources"], [p for p in plans if p.path not in too_early])
+    swaps_work, passing = cache(controls.swaps_work), dict[object, bool]()
 
-    def trial(walk: Walk, plan: Plan, point: Point) -> Result | None:
-        for tests in _selections(suite, plan, point):
-            if (key := (point, *(tests or ()))) not in controls:
-                control = walk.trial(point, [], tests)
-                controls[key] = control is not None and not control.verdict.caught
-            if controls[key]:
-                return walk.trial(point, [plan], tests, keep_going=True)
+    def swapped(walk: Walk, plan: Plan) -> Result | None:
+        if plan.point is None or plan.path in too_early or not swaps_work(walk):
+            return None
+        for tests in _selections(suite, plan, plan.point):
+            if (key := (plan.point, *(tests or ()))) not in passing:
+                control = walk.trial(plan.point, [], tests)
+                passing[key] = control is not None and not control.verdict.caught
+            if passing[key]:
+                return walk.trial(plan.point, [plan], tests, keep_going=True)
         return None
 
+    def imported(walk: Walk, plan: Plan) -> Result | None:
+        points = _AFRESH[-1:] if plan.path in too_early else _AFRESH
+        sound = (point for point in points if controls.is_sound(walk, point))
+        return next(filter(None, (walk.trial(p, [plan], keep_going=True) for p in sound)), None)
+
     def work(walk: Walk) -> Iterator[tuple[str, Mutant, Result | None]]:
+        unswappable = []  # Kept for last, since they need another walker.
         for plan in drain(waiting):
-            points: list[Point | None] = [plan.point, "import", "start"]
-            tried = ["process"] if plan.path in too_early else points
-            results = (trial(walk, plan, point) for point in tried if point is not None)  # type: ignore[arg-type]
-            yield plan.path, plan.mutant, next(filter(None, results), None)
+            if plan.point is None:
+                yield plan.path, plan.mutant, imported(walk, plan)
+            elif result := swapped(walk, plan):
+                yield plan.path, plan.mutant, result
+            else:
+                unswappable.append(plan)
+        yield from ((plan.path, plan.mutant, imported(walk, plan)) for plan in unswappable)
         walk.stop()
 
-    return interleave([work(Walk(ask, job, suite)) for ask in team.workers], team.interrupt)
+    return interleave([work(walk) for walk in team.walks(job, suite)], team.interrupt)
 
 
-def _selections(suite: Suite, plan: Plan, point: Point) -> Iterator[list[int] | None]:
+def _selections(suite: Suite, plan: Plan, point: int) -> Iterator[list[int] | None]:
     """The tests that reach the mutant, if leaving out the others saves time; then all (None)."""
-    if isinstance(point, int):
-        reaching = sorted({*plan.reached.tests, *plan.reach.unknown})
-        if suite.seconds_from(point) - suite.seconds(reaching) > WORTH_SKIPPING_SECONDS:
-            yield reaching
+    reaching = sorted({*plan.reached.tests, *plan.reach.unknown})
+    if suite.seconds_from(point) - suite.seconds(reaching) > WORTH_SKIPPING_SECONDS:
+        yield reaching
     yield None

@@ -10,9 +10,7 @@ from msgspec import Struct
 from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
-from suitesmith.runner.project import project_files
 from suitesmith.runner.runner import Order
-from suitesmith.runner.secrets import find_secrets
 
 _HASH_SEEDS = 7
 """Seeds for code that uses sets. Two items keep their order under each half the time."""
@@ -39,11 +37,13 @@ class Variation(Struct, frozen=True, kw_only=True):
     steps: int = 0
     """Moves the clock. Seven steps visit every day of the week."""
     zone: str = ""
+    listing: int = 0
+    """The order in which folders are listed: the file system's, by name, or backwards."""
 
     @property
     def payload(self) -> dict[str, object]:
         """For the plugin `PERTURB`."""
-        return {"seed": self.seed, "steps": self.steps, "zone": self.zone}
+        return {"seed": self.seed, "steps": self.steps, "zone": self.zone, "listing": self.listing}
 
 
 def variations(code: str) -> list[Variation]:
@@ -57,6 +57,7 @@ def variations(code: str) -> list[Variation]:
             hash_seed=max(number - 2, 0) if uses_sets else int(number == 3),
             order=order,
             steps=number,
+            listing=number % 3,
             zone=_ZONES[(number - 1) % len(_ZONES)],
         )
         for number, order in enumerate(orders, 1)
@@ -74,7 +75,7 @@ def reruns(runner: Runner, task: Task, suite: str, **options: Any) -> Iterator[S
     """Run `suite` under other hash seeds, orders, dates and random seeds: two runs, usually."""
 
     def run(seed: int, hash_seed: int, order: Order) -> SuiteRun:
-        payload = {"seed": seed, "steps": seed % 3}
+        payload = {"seed": seed, "steps": seed % 3, "listing": seed % 3}
         return runner.run_suite(
             task,
             suite,
@@ -98,7 +99,7 @@ def reruns(runner: Runner, task: Task, suite: str, **options: Any) -> Iterator[S
 def unstable_cases(runner: Runner, task: Task, suite: str, **options: Any) -> list[str] | None:
     """The cases of a passing suite that fail in some rerun; None if a whole rerun breaks.
 
-    In a project, one rerun is as if on another machine, whose secrets differ too.
+    In a project, one rerun is as if on another machine.
     """
     failed: list[str] = []
     for run in reruns(runner, task, suite, **options):
@@ -106,13 +107,7 @@ def unstable_cases(runner: Runner, task: Task, suite: str, **options: Any) -> li
             return None
         failed += [case.name for case in run.failed]
     if task.project is not None:
-        private = find_secrets(task.project, runner.sandbox).is_private
-        files = [str(path) for path in project_files(task.project) if private(path)]
-        payload = {
-            "seed": 0,
-            "steps": 0,
-            "machine": {"files": files, "variables": runner.sandbox.env},
-        }
+        payload = {"seed": 0, "steps": 0, "machine": True}
         run = runner.run_suite(task, suite, plugin=PERTURB, payload=payload, **options)
         failed += [case.name for case in run.failed]
     return list(dict.fromkeys(failed))

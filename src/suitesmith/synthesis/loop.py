@@ -1,241 +1,60 @@
-"""The self-debugging loop, after Repo-Smith. Files advance together, so requests are batched."""
+"""The one loop: ask a model, run what it wrote, and ask again.
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from string import Template
+What to ask and what to keep is a policy's business. `debugging` is the policy for training data,
+and `authoring` the one for a user's file. Files advance together, so requests are batched.
+"""
 
-from msgspec import Struct
-from msgspec.structs import replace
+from collections.abc import Callable, Iterable, Sequence
+from typing import Protocol, TypeVar
 
-from suitesmith.grade.assessment import Assessment, Scores
-from suitesmith.guest.case_names import function_of
-from suitesmith.lm.chat import Completion, Model, Request, one_run
+from suitesmith.lm.chat import Completion, Decoding, Model, Request, one_run
 from suitesmith.progress import say
-from suitesmith.records.gap import Gap
-from suitesmith.records.grade import Change
-from suitesmith.records.mutant import Mutant
 from suitesmith.records.reply import EMPTY_BECAUSE
-from suitesmith.records.task import Task
-from suitesmith.runner.secrets import Secrets, find_secrets
-from suitesmith.sandbox import Sandbox
-from suitesmith.synthesis import prompts
-from suitesmith.synthesis.attempts import Attempt, Version, sample_mutants, spread
-from suitesmith.synthesis.defects import is_better, rank_defects
-from suitesmith.synthesis.focus import Focus, weak_functions
-from suitesmith.synthesis.settings import Defect, LoopSettings
 
-Evaluator = Callable[[Sequence[Attempt]], Iterable[Version]]
-
-PRIVATE = "git ignores this file, so it is not shown to a model"
+Attempt = TypeVar("Attempt", covariant=True)
+Result = TypeVar("Result", contravariant=True)
+A = TypeVar("A")
+R = TypeVar("R")
 
 
-class Round(Struct, frozen=True):
-    defect: Defect | None
-    """What the model was asked to repair; None for the draft."""
-    scores: Scores
-    """Of this round's file, kept or not."""
-    kept: bool
+class Policy(Protocol[Attempt, Result]):
+    """The dialogue about one file."""
 
-
-class Outcome(Struct, frozen=True, kw_only=True):
-    suite: str
-    """The best file; empty if none had a passing test."""
-    first_suite: str
-    """The draft, before any round of repair."""
-    scores: Scores
-    cases: int
-    reasoning: str
-    rounds: tuple[Round, ...]
-    changes: tuple[Change, ...]
-    """What the harness mended in the kept replies."""
     stopped: str
-    """Why there was no further round."""
+    """Why there is nothing more to ask; empty while there is."""
 
-
-def debug_files(
-    model: Model,
-    tasks: Sequence[Task],
-    settings: LoopSettings,
-    evaluator: Evaluator,
-    references: Mapping[str, Scores] | None = None,
-    *,
-    gaps: Mapping[str, Gap] = {},
-    sandbox: Sandbox = Sandbox(),
-) -> list[Outcome]:
-    """`references` holds the scores of the developers' own tests, by task id. A task in `gaps` is
-    asked only about its gap. `sandbox` is the evaluator's: the variables that it grants are
-    secrets, which no prompt may hold."""
-    secrets = {project: find_secrets(project, sandbox) for project in {t.project for t in tasks}}
-    files = [
-        _File(
-            task,
-            gaps.get(task.id),
-            (references or {}).get(task.id),
-            settings,
-            secrets[task.project],
-        )
-        for task in tasks
-    ]
-    with one_run(model):
-        for number in range(settings.rounds + 1):
-            if active := [file for file in files if not file.stopped]:
-                say(f"round {number}: asking about {len(active)} of {len(files)} files")
-                _run_round(model, active, number, settings, evaluator)
-            # No prompt quotes the reasoning, so only the paper's form pays for it in each round.
-            if settings.whole_file or number == settings.rounds:
-                _compress(model, [file for file in files if file.notes is not None], settings)
-    return [file.outcome() for file in files]
-
-
-def _run_round(
-    model: Model, files: list["_File"], number: int, settings: LoopSettings, evaluator: Evaluator
-) -> None:
-    replies = model.complete([file.request(number) for file in files], settings.decoding)
-    answered = []
-    for file, reply in zip(files, replies, strict=True):
-        if reply.finish in EMPTY_BECAUSE:
-            file.stopped = EMPTY_BECAUSE[reply.finish]
-        else:
-            answered.append((file, reply))
-    attempts = [file.attempt(reply) for file, reply in answered]
-    versions = evaluator(attempts) if attempts else []
-    for (file, reply), version in zip(answered, versions, strict=True):
-        file.consider(version, reply)
-
-
-def _compress(model: Model, files: list["_File"], settings: LoopSettings) -> None:
-    """Have the model condense each file's reasoning into one explanation of the current file."""
-    requests = [
-        Request(file.redacted(prompts.compress(file.task, file.best.suite, file.notes or ())))
-        for file in files
-    ]
-    replies = model.complete(requests, settings.decoding) if requests else []
-    for file, reply in zip(files, replies, strict=True):
-        suite = file.best.suite
-        earlier = file.reasoning if prompts.describes(file.reasoning, suite) else ""
-        file.reasoning, file.notes = prompts.compressed_reasoning_in(reply, suite) or earlier, None
-
-
-@dataclass
-class _File:
-    task: Task
-    gap: Gap | None
-    reference: Scores | None
-    settings: LoopSettings
-    secrets: Secrets
-    first_suite: str = ""
-    best: Version = field(default_factory=lambda: Version("", Assessment()))
-    reasoning: str = ""
-    notes: list[str] | None = None
-    """Reasoning that waits to be compressed."""
-    defect: Defect | None = None
-    tried: list[Defect | None] = field(default_factory=list)
-    """The repairs of `best` that gained nothing."""
-    focus: Focus = field(default_factory=Focus)
-    fruitless: list[Focus] = field(default_factory=list)
-    """The focus of each round that gained nothing."""
-    rounds: list[Round] = field(default_factory=list)
-    changes: list[Change] = field(default_factory=list)
-    stopped: str = ""
-
-    def __post_init__(self) -> None:
-        if self.secrets.is_private(self.task.path):
-            self.stopped = PRIVATE
-
-    @cached_property
-    def mutants(self) -> tuple[Mutant, ...]:
-        catalogue, limit = self.settings.catalogue, self.settings.max_mutants
-        if self.gap:
-            return tuple(spread(self.gap.mutants, limit))
-        return tuple(sample_mutants(self.task, catalogue, limit))
-
-    @property
-    def wants_whole_file(self) -> bool:
-        """Whether to ask for a whole file, as is needed when the current one doesn't run."""
-        return self.settings.whole_file or not self.best.suite or bool(self.best.assessment.error)
-
-    def request(self, number: int) -> Request:
-        if self.defect is None:
-            conversation = prompts.draft(self.task, self.gap)
-        else:
-            conversation = prompts.debug(
-                self.task,
-                self.gap,
-                self.best,
-                self.defect,
-                self.focus,
-                whole_file=self.wants_whole_file,
-            )
-        prefill = Template(self.settings.prefill).safe_substitute(
-            module=self.task.module, function=self.focus.called.lstrip("_")
-        )
-        return Request(self.redacted(conversation), prefill, seed=number)
-
-    def redacted(self, conversation: prompts.Conversation) -> prompts.Conversation:
-        return tuple(replace(m, content=self.secrets.redact(m.content)) for m in conversation)
+    def request(self, number: int) -> Request: ...
 
     def attempt(self, reply: Completion) -> Attempt:
-        return Attempt(
-            self.task,
-            reply.text,
-            self.settings.mend,
-            self.mutants,
-            base="" if self.wants_whole_file else self.best.suite,
-            failing=tuple(function_of(case.name) for case in self.best.assessment.failures),
-        )
+        """All that a worker needs in order to run the reply."""
 
-    def consider(self, version: Version, reply: Completion) -> None:
-        first = not self.rounds
-        kept = first or is_better(version.assessment, self.best.assessment)
-        self.rounds.append(Round(self.defect, version.assessment.scores, kept))
-        if first:
-            self.first_suite = version.suite
-        if kept:
-            self.best, self.tried = version, []
-            self.changes += version.changes
-            self._take_reasoning(prompts.reasoning_in(reply.text), first)
-        else:
-            self.tried.append(self.defect)
-            self.fruitless.append(self.focus)
-        self._choose_defect()
+    def consider(self, result: Result, reply: Completion) -> None: ...
 
-    def outcome(self) -> Outcome:
-        assessment = self.best.assessment
-        return Outcome(
-            suite=self.best.suite if assessment.scores.pass_rate else "",
-            first_suite=self.first_suite,
-            scores=assessment.scores,
-            cases=assessment.cases,
-            reasoning=self.reasoning,
-            rounds=tuple(self.rounds),
-            changes=tuple(dict.fromkeys(filter(self._still_applies, self.changes))),
-            stopped=self.stopped or "the rounds are used up",
-        )
 
-    def _still_applies(self, change: Change) -> bool:
-        return not change.test or f"def {change.test.rpartition('::')[2]}(" in self.best.suite
+def converse(
+    model: Model,
+    files: Sequence[Policy[A, R]],
+    evaluate: Callable[[Sequence[A]], Iterable[R]],
+    rounds: int,
+    decoding: Decoding,
+    after_round: Callable[[int], None] = lambda _: None,
+) -> None:
+    """Ask for a draft of each file, and then up to `rounds` more times."""
+    with one_run(model):
+        for number in range(rounds + 1):
+            if active := [file for file in files if not file.stopped]:
+                say(f"round {number}: asking about {len(active)} of {len(files)} files")
+                replies = model.complete([file.request(number) for file in active], decoding)
+                _take(list(zip(active, replies, strict=True)), evaluate)
+            after_round(number)
 
-    def _take_reasoning(self, reasoning: str, first: bool) -> None:
-        if not self.settings.reasoning:
-            return
-        if first and reasoning and not self.best.changes:
-            self.reasoning = reasoning
-        elif self.best.suite:
-            self.notes = [*(self.notes or [self.reasoning]), reasoning]
 
-    def _choose_defect(self) -> None:
-        defects = rank_defects(self.best.assessment, self.reference)
-        allowed = [defect for defect in defects if getattr(self.settings.repairs, defect)]
-        # Without sampling, asking the same again would get the same reply.
-        if not self.settings.decoding.temperature:
-            allowed = [defect for defect in allowed if defect not in self.tried]
-        if allowed:
-            self.defect = min(allowed, key=self.tried.count)
-            weak = weak_functions(self.task.source, self.best.assessment, self.defect)
-            choices = [] if self.wants_whole_file else weak
-            self.focus = min(choices, key=self.fruitless.count, default=Focus())
-        elif not defects:
-            self.stopped = "no defect is left"
-        else:
-            self.stopped = "no repair helped" if self.tried else "its defects' repairs are off"
+def _take(
+    replies: list[tuple[Policy[A, R], Completion]], evaluate: Callable[[Sequence[A]], Iterable[R]]
+) -> None:
+    for file, reply in replies:
+        file.stopped = EMPTY_BECAUSE.get(reply.finish, "")
+    answered = [(file, reply) for file, reply in replies if not file.stopped]
+    results = evaluate([file.attempt(reply) for file, reply in answered]) if answered else []
+    for (file, reply), result in zip(answered, results, strict=True):
+        file.consider(result, reply)

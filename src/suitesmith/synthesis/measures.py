@@ -13,7 +13,7 @@ from suitesmith.runner import Runner
 from suitesmith.runner.secrets import find_secrets
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.synthesis.attempts import sample_mutants
-from suitesmith.synthesis.loop import Outcome
+from suitesmith.synthesis.debugging import Outcome
 from suitesmith.synthesis.pairing import Pair
 from suitesmith.synthesis.prompts import describes, without_local_details
 from suitesmith.synthesis.settings import LoopSettings

@@ -1,6 +1,7 @@
 """Putting the tests of a repair round into the file that they repair."""
 
 import ast
+import re
 from collections.abc import Collection, Sequence
 
 from suitesmith.grade.repair.structure import fresh_name
@@ -44,16 +45,24 @@ def _merge_block(
             continue
         present.add(_content(node))
         text = new.source(node)
+        comment = _comment_above(new, node)
         if not isinstance(node, Definition) or node.name not in named:
-            added.append(text)
+            added.append(comment + text)
         elif isinstance(node, ast.ClassDef) and isinstance(own := named[node.name], ast.ClassDef):
             methods = _merge_block(old, own.body, new, node.body, failing, f"{prefix}{own.name}::")
             old.append(own, "".join(f"\n\n{old.margin(own.body[0])}{text}" for text in methods))
         elif is_test(node) and prefix + node.name not in failing:
-            added.append(text.replace(f"def {node.name}", f"def {fresh_name(node.name, taken)}", 1))
+            name = fresh_name(node.name, taken)
+            added.append(comment + text.replace(f"def {node.name}", f"def {name}", 1))
         else:
             old.replace(named[node.name], text)
     return added
+
+
+def _comment_above(script: Script, node: ast.stmt) -> str:
+    """With the margin that must follow it. A comment that a blank line sets apart is a heading."""
+    found = re.search(r"(?m)^[ \t]*((?:#.*\n\s*)+)\Z", script.text[: script.span(node)[0]])
+    return found[1] if found else ""
 
 
 def _content(node: ast.stmt) -> str:

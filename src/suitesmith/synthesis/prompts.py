@@ -1,4 +1,4 @@
-"""The loop's prompts, and reading the reasoning in the model's replies."""
+"""The prompts of self-debugging, and reading the reasoning in the model's replies."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,11 +7,10 @@ from itertools import islice
 from suitesmith.grade.assessment import Assessment, Coverage
 from suitesmith.lm.chat import Completion, Message
 from suitesmith.lm.prompts import fenced
-from suitesmith.records.gap import Gap
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.suites.script import Script
-from suitesmith.synthesis.attempts import Version, spread
+from suitesmith.synthesis.attempts import Version
 from suitesmith.synthesis.defects import is_assertion
 from suitesmith.synthesis.focus import Focus
 from suitesmith.synthesis.settings import Defect
@@ -32,10 +31,6 @@ _REQUESTS: dict[Defect, str] = {
     "coverage": "No test reaches these parts of the module. Add tests that do",
     "mutation": "Every test still passes after each of these changes. Add tests that would fail",
 }
-_GAP = (
-    "Other tests cover the rest, so write a test file only for {}. Its tests must pass now, and "
-    "should fail after each of these changes"
-)
 _WHOLE_FILE = "Keep the tests that work, and give the complete file again."
 _CHANGES_ONLY = (
     "Give only new tests, corrected tests under their old names, and any imports that they need. "
@@ -46,17 +41,13 @@ _NEW_ONLY = "Give only short new tests, and any imports that they need. They wil
 Conversation = tuple[Message, ...]
 
 
-def draft(task: Task, gap: Gap | None = None) -> Conversation:
-    if gap:
-        names = ", ".join(f"`{name}`" for name in gap.names) or "the module"
-        changes = _listed(_changes(task, spread(gap.mutants, 2 * MAX_EVIDENCE)), 2 * MAX_EVIDENCE)
-        return _conversation(task, f"{_module(task, gap)}\n\n{_GAP.format(names)}:\n{changes}")
+def draft(task: Task) -> Conversation:
     scope = f"`{task.function}`" if task.function else "its public functions and classes"
     return _conversation(task, f"{_module(task)}\n\nWrite a complete test file for {scope}.")
 
 
 def debug(
-    task: Task, gap: Gap | None, best: Version, defect: Defect, focus: Focus, *, whole_file: bool
+    task: Task, best: Version, defect: Defect, focus: Focus, *, whole_file: bool
 ) -> Conversation:
     evidence = _listed(_evidence(task, best.assessment, defect, focus), MAX_EVIDENCE)
     if whole_file or defect in ("error", "assertion"):
@@ -66,7 +57,7 @@ def debug(
         shown = _outline(best.suite)
         form = _NEW_ONLY + (f" Start with `{focus.name}`." if focus.name else "")
     request = f"{_REQUESTS[defect]}:\n{evidence}"
-    return _conversation(task, "\n\n".join([_module(task, gap), shown, request, form]))
+    return _conversation(task, "\n\n".join([_module(task), shown, request, form]))
 
 
 def compress(task: Task, suite: str, notes: Iterable[str]) -> Conversation:
@@ -103,10 +94,8 @@ def _conversation(task: Task, question: str) -> Conversation:
     return Message("system", _WRITER.format(module=task.module)), Message("user", question)
 
 
-def _module(task: Task, gap: Gap | None = None) -> str:
-    parts = {f"The module `{task.module}`": gap.code if gap else task.source}
-    parts |= gap.context if gap else {}
-    return "\n\n".join(f"{heading}:\n{fenced(code)}" for heading, code in parts.items())
+def _module(task: Task) -> str:
+    return f"The module `{task.module}`:\n{fenced(task.source)}"
 
 
 def _outline(suite: str) -> str:

@@ -25,10 +25,10 @@ from suitesmith.records.task import Task
 from suitesmith.runner import Each, Runner
 from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis.attempts import Version, evaluate
+from suitesmith.synthesis.debugging import Outcome, Round, debug_files
 from suitesmith.synthesis.defects import is_perfect
 from suitesmith.synthesis.environments import portable, prepare
 from suitesmith.synthesis.fetching import Unusable, name_of
-from suitesmith.synthesis.loop import Outcome, Round, debug_files
 from suitesmith.synthesis.measures import (
     FileCheck,
     FileJob,

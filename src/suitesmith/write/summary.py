@@ -1,9 +1,8 @@
 """What `write` tells its user about one module."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from suitesmith.records.grade import Change
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.write.suite import Written
@@ -14,8 +13,8 @@ _MOST_DIFFS = 20
 """`suitesmith score` lists them all."""
 
 
-def summarise(task: Task, written: Written, changes: Sequence[Change] = ()) -> Iterator[str]:
-    """The lines, what matters most first. `changes` are those made to a model's draft."""
+def summarise(task: Task, written: Written) -> Iterator[str]:
+    """The lines, what matters most first."""
     missed = set(written.coverage.missed_lines)
     survived = [m for m in written.survivors if written.coverage.lines and m.line not in missed]
     diffs = [line for mutant in survived[:_MOST_DIFFS] for line in _diff(task, mutant)]
@@ -26,11 +25,6 @@ def summarise(task: Task, written: Written, changes: Sequence[Change] = ()) -> I
             f"{task.path}:{bug.line}: {_short(bug.call)} is documented as "
             f"{_short(bug.documented)}, but got {_short(bug.actual)}"
             for bug in written.suspected
-        ],
-        "To review: the model expected something else than the code gave": [
-            f"{change.test}: expected {_short(change.before)}, got {_short(change.after)}"
-            for change in changes
-            if change.kind == "filled"
         ],
         "Note": list(written.notes),
         "Skipped": [f"{name}: {reason}" for name, reason in written.skipped.items()]

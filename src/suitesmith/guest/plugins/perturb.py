@@ -4,14 +4,12 @@ A second run a moment later would agree with the first about today's date, and h
 a coin toss.
 """
 
-import contextlib
 import ctypes
 import datetime
 import gc
 import os
 import platform
 import random
-import re
 import socket
 import sys
 import tempfile
@@ -21,31 +19,32 @@ from typing import Any
 
 import pytest
 
+from ..listings import order_listings
+
 _STEP = datetime.timedelta(days=401, hours=5, minutes=17, seconds=23)
 """Changes every field of a date and the day of the week."""
-_CREDENTIAL = re.compile(rb"""(?i)(key|secret|token|pass|salt)\w*["']?\s*[=:]\s*b?["'](?=\S{4})""")
-_SETTINGS_BYTES = 2**18
 
 
 def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
     """`payload` has a random `seed`, and `steps` to move the clock by. Emits "drew" on a draw.
 
-    It may have a time `zone`. Its `machine`, if any, names the `files`
-    and the `variables` that hold secrets.
+    It may have a time `zone`, ask for another `machine`, and have folders listed by name (a
+    `listing` of 1) or backwards (2).
     """
-    if machine := payload.get("machine"):
-        _change_machine(machine["files"], machine["variables"])
+    if payload.get("machine"):
+        _change_machine()
     if zone := payload.get("zone"):
         os.environ["TZ"] = zone
         time.tzset()
     if payload["steps"]:
         move_clock(_STEP * payload["steps"])
+    if listing := payload.get("listing"):
+        order_listings(lambda: listing == 2)
     return Seeding(payload["seed"], emit)
 
 
-def _change_machine(files: list[str], variables: list[str]) -> None:
-    """Give this process another time zone, user, host, temporary folder, cores and secrets."""
-    os.environ.update({name: os.environ[name] + "x" for name in variables if name in os.environ})
+def _change_machine() -> None:
+    """Give this process another time zone, user, host, temporary folder and core count."""
     os.environ.update(TZ="FAR-11:30", USER="someone-else", LOGNAME="someone-else", COLUMNS="131")
     time.tzset()
     os.environ["PYTEST_DEBUG_TEMPROOT"] = tempfile.mkdtemp(prefix="further-down-")
@@ -53,12 +52,6 @@ def _change_machine(files: list[str], variables: list[str]) -> None:
     os.cpu_count = lambda: cores
     vars(os)["sched_getaffinity"] = lambda _: set(range(cores))
     socket.gethostname = platform.node = lambda: "elsewhere"
-    for path in filter(os.path.isfile, files):  # These are copies.
-        with contextlib.suppress(OSError), open(path, "r+b") as file:
-            changed = _CREDENTIAL.sub(rb"\g<0>x", file.read(_SETTINGS_BYTES))
-            if not file.read(1):
-                file.seek(0)
-                file.write(changed)
 
 
 class Seeding:

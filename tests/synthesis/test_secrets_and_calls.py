@@ -1,4 +1,4 @@
-"""Drafts for `write`: calls or a whole file, and never a secret."""
+"""No secret reaches the self-debugging loop's prompts; and `write --draft calls`."""
 
 from pathlib import Path
 
@@ -9,14 +9,16 @@ from suitesmith.errors import InputError
 from suitesmith.lm.chat import Completion
 from suitesmith.lm.prompts import load_prompt
 from suitesmith.mutants import mutate
-from suitesmith.records.gap import Gap
+from suitesmith.records.reply import EMPTY_BECAUSE
 from suitesmith.records.task import Project, Task
 from suitesmith.runner import Runner
 from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis.attempts import evaluate
-from suitesmith.synthesis.drafting import CALLS_PROMPT, Drafter, ModelOptions
-from suitesmith.synthesis.loop import debug_files
+from suitesmith.synthesis.authoring import Author, ModelOptions
+from suitesmith.synthesis.authoring.calls import CALLS_PROMPT
+from suitesmith.synthesis.debugging import debug_files
 from suitesmith.synthesis.settings import LoopSettings, Repairs
+from suitesmith.write.searching import Request, search_module
 
 KEY, ADDRESS = "made-up-Zq81xKey47", "postgres://app:made-up-Pw93k@db.invalid/app"
 FILES = {
@@ -69,11 +71,12 @@ def drafts(model, tasks, runner, monkeypatch, **options):
     def each(job, items):
         return [job(runner, item) for item in items]
 
-    gaps = [
-        Gap(task, tuple(mutate(task.source, "default")), ("fee", "_hidden"), task.source)
-        for task in tasks
-    ]
-    return Drafter(ModelOptions("name", **options)).draft(gaps, each, runner.sandbox)
+    modules = []
+    for task in tasks:
+        mutants = mutate(task.source, "default", function="fee")
+        request = Request(mutants=mutants, budget=0, workers=1)
+        modules.append(search_module(runner, task, request, lambda _: None))
+    return Author(ModelOptions("name", **options)).draft(modules, each, runner.sandbox)
 
 
 @pytest.mark.parametrize("mend", [True, False])
@@ -123,29 +126,39 @@ def test_the_best_calls_of_each_function_with_a_gap_become_the_draft(shop, monke
     [client] = drafts(model, tasks, runner, monkeypatch, form="calls")
     checks = [line.strip() for line in client.suite.splitlines() if "assert" in line]
     assert sorted(checks) == ["assert fee(50) == 5", "assert fee(51) == 0"]
-    assert (client.note, client.changes) == ("the model wrote 24 calls, and 2 were kept", ())
+    assert client.note == "of the model's 24 calls, 2 were kept"
     assert runner.run_suite(tasks[0], client.suite).reason is None
     assert [prompt.count("def ") for prompt in model.prompts] == [1]
 
 
-def test_only_a_small_local_model_writes_calls_by_default(shop, scripted, monkeypatch):
+@pytest.mark.parametrize("finish", ["prompt_too_long", "no_content"])
+def test_a_reply_that_had_no_room_is_not_the_models_failure(shop, monkeypatch, finish):
+    class Cramped:
+        def complete(self, requests, decoding):
+            return [Completion("", finish)] * len(requests)
+
     task, runner = shop
-    fee, file = replace(task("client"), function="fee"), "def test_a():\n    assert fee(1) == 5"
-    [served] = drafts(scripted(*[file] * 6), [fee], runner, monkeypatch)
+    for form in "calls", "file":
+        [draft] = drafts(Cramped(), [task("client")], runner, monkeypatch, form=form)
+        assert EMPTY_BECAUSE[finish] in draft.note
+
+
+def test_only_a_small_local_model_writes_calls_by_default(monkeypatch):
+    monkeypatch.setattr("suitesmith.lm.models.open_model", lambda *_, **__: Caller())
+    assert not Author(ModelOptions("served")).writes_calls
     monkeypatch.setattr("suitesmith.lm.models.is_smaller", lambda *_: True)
-    [small] = drafts(Caller(), [fee], runner, monkeypatch)
-    [with_rounds] = drafts(scripted(file), [fee], runner, monkeypatch, rounds=0)
-    assert ["calls" in draft.note for draft in (served, small, with_rounds)] == [False, True, False]
+    assert Author(ModelOptions("small")).writes_calls
+    assert not Author(ModelOptions("small", rounds=0)).writes_calls
 
 
 def test_fields_are_json_or_text_and_bad_options_are_named(monkeypatch):
     opened = []
     monkeypatch.setattr("suitesmith.lm.models.open_model", lambda _, **given: opened.append(given))
-    Drafter(ModelOptions("m", fields=["a=1", "b=low", "c=null", 'd={"e": "="}']))
+    Author(ModelOptions("m", fields=["a=1", "b=low", "c=null", 'd={"e": "="}']))
     assert opened[0]["fields"] == {"a": 1, "b": "low", "c": None, "d": {"e": "="}}
     for bad in {"fields": ["a"]}, {"max_tokens": 0}, {"form": "calls", "rounds": 1}:
         with pytest.raises(InputError, match=r"^--(field|max-tokens|rounds) "):
-            Drafter(ModelOptions("m", **bad))
+            Author(ModelOptions("m", **bad))
 
 
 def test_write_asks_for_calls_in_the_words_that_adapters_are_trained_on():

@@ -1,0 +1,90 @@
+"""`--draft calls`: a small model writes only calls, where the search left mutants."""
+
+import ast
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from suitesmith.grade.repair import repair
+from suitesmith.lm.calls import Drawn, draw_calls, suite_of, why_no_call
+from suitesmith.lm.chat import Decoding, Model
+from suitesmith.lm.kills import cover, kills_by_call
+from suitesmith.lm.prompts import Calls, Prompt, fenced
+from suitesmith.mutants.grouping import group_by_statement
+from suitesmith.records.task import Task
+from suitesmith.runner import Each, Runner
+from suitesmith.runner.secrets import Secrets, find_secrets
+from suitesmith.sandbox import Sandbox
+from suitesmith.search.trying import SuiteRunner
+from suitesmith.suites.script import Script
+from suitesmith.suites.syntax import names_in
+from suitesmith.synthesis.attempts import spread, without_secrets
+from suitesmith.synthesis.authoring.draft import Draft
+from suitesmith.write.drafts import left_by_search
+from suitesmith.write.searching import Searched
+
+_CALLS = Calls(count=24, max_tokens=64)
+CALLS_PROMPT = Prompt(
+    system="You write pytest tests, with varied inputs that reach every branch of the function.",
+    user="$code",
+    prefill=(
+        "```python\nfrom $module import $function\n\n\ndef test_$function():\n    assert $function"
+    ),
+    calls=_CALLS,
+)
+"""The pipeline's `calls` prompt, so that adapters trained on it fit, with higher limits."""
+_MAX_MUTANTS = 200
+
+
+def draft_calls(
+    model: Model, modules: Sequence[Searched], max_tokens: int | None, each: Each, sandbox: Sandbox
+) -> list[Draft]:
+    prompt = replace(
+        CALLS_PROMPT, calls=replace(_CALLS, max_tokens=max_tokens or _CALLS.max_tokens)
+    )
+    drafts: list[Draft] = list(each(_left_by_search, modules))
+    secrets = {m.task.project: find_secrets(m.task.project, sandbox) for m in modules}
+    shown = [_functions(draft, secrets[draft.task.project]) for draft in drafts]
+    questions = [(function, 0) for functions in shown for function in functions]
+    drawn = iter(
+        draw_calls(model, prompt, questions, Decoding(), _CALLS.count) if questions else ()
+    )
+    own = [[next(drawn) for _ in functions] for functions in shown]
+    return list(each(_best_calls, list(zip(drafts, own, strict=True))))
+
+
+def _left_by_search(runner: Runner, module: Searched) -> Draft:
+    left = left_by_search(SuiteRunner(runner, module.task, module.options.workers), module)
+    return Draft(task=module.task, mutants=left, is_calls=True)
+
+
+def _functions(draft: Draft, secrets: Secrets) -> list[Task]:
+    """Those that hold a mutant or call one that does. Short prompts have only their source."""
+    task = draft.task
+    holders = {g.function.partition(".")[0] for g in group_by_statement(task.source, draft.mutants)}
+    script = Script(task.source.removeprefix("\ufeff"))
+    defined = {node.name: node for node in script.tree.body if isinstance(node, ast.FunctionDef)}
+    return [
+        replace(task, function=name, source=secrets.redact(script.source(node)))
+        for name, node in defined.items()
+        if (name == task.function if task.function else name != "main" and name[0] != "_")
+        and not holders.isdisjoint({name, *names_in(node)})
+    ]
+
+
+def _best_calls(runner: Runner, item: tuple[Draft, list[Drawn]]) -> Draft:
+    """Keep a few calls that together kill as much as all do, and assert their real results."""
+    draft, drawn = item
+    task, calls = draft.task, [call for own in drawn for call in own.calls]
+    if not draft.mutants:
+        return replace(draft, note="the model was not asked, as the search left no mutant alive")
+    if not drawn:
+        return replace(draft, note="the model was not asked; for classes, use --draft file")
+    if not calls:
+        return replace(draft, note=why_no_call(drawn) or "the model wrote no call")
+    chosen = cover(kills_by_call(runner, task, calls, spread(draft.mutants, _MAX_MUTANTS)))
+    grounded = repair(runner, task, fenced(suite_of(task, chosen)))
+    secrets = find_secrets(task.project, runner.sandbox)
+    suite = without_secrets(grounded.suite, secrets) if grounded.grounded_valid else ""
+    note = f"of the model's {len(calls)} calls, {len(Script(suite).tests)} were kept"
+    return replace(draft, suite=suite, note=note)

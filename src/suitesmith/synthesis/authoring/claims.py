@@ -1,0 +1,101 @@
+"""Claims: tests in which the model says that the code is wrong. They are kept as strict xfails."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+
+from suitesmith.check.findings import Failing
+from suitesmith.grade.repair.tables import parametrized
+from suitesmith.guest.case_names import function_of
+from suitesmith.suites.checks import is_real_check
+from suitesmith.suites.script import Function, Script
+from suitesmith.suites.syntax import is_docstring, is_literal, last_name
+
+
+def with_strict_marks(suite: str) -> str:
+    """`suite` with each xfail strict, so that its owner hears when the bug is fixed."""
+    script = Script(suite)
+    for node in ast.walk(script.tree):
+        if _is_mark(node) and not isinstance(parent := script.parents[node], ast.Attribute):
+            assert isinstance(node, ast.expr)
+            call = parent if getattr(parent, "func", None) is node else ast.Call(node, [], [])
+            assert isinstance(call, ast.Call)
+            others = [keyword for keyword in call.keywords if keyword.arg != "strict"]
+            strict = ast.Call(node, call.args, [ast.keyword("strict", ast.Constant(True)), *others])
+            if "strict=True" not in map(ast.unparse, call.keywords):
+                script.replace(call if call is parent else node, ast.unparse(strict))
+    return script.edited() if script.has_edits else suite
+
+
+def _is_mark(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and (last_name(node.value), node.attr) == (
+        "mark",
+        "xfail",
+    )
+
+
+def unmark(script: Script, test: Function) -> bool:
+    """Remove the xfail of a test that passes after all. False if it has none of its own."""
+    marks = [mark for mark in test.decorator_list if last_name(mark) == "xfail"]
+    for mark in marks:
+        start, end = script.span(mark)
+        line = script.text.rfind("\n", 0, start) + 1
+        script.splice(line, script.text.index("\n", end) + 1, "")
+    return bool(marks)
+
+
+def mark(script: Script, failed: Sequence[str], cases: Sequence[str], reason: str) -> bool:
+    """Mark the `failed` cases of one test. False if they can't be told from the others."""
+    name = function_of(failed[0])
+    test, own = script.tests[name], [case for case in cases if function_of(case) == name]
+    xfail = f"pytest.mark.xfail(strict=True, reason={reason!r})"
+    if len(failed) == len(own):
+        start = script.span(test)[0]
+        script.splice(start, start, f"@{xfail}\n{script.margin(test)}")
+    else:
+        tables = parametrized(test, script)
+        if len(tables) != 1 or len(tables[0].rows.elts) != len(own):
+            return False
+        for index in map(own.index, failed):
+            row, cells = tables[0].rows.elts[index], tables[0].cells(index)
+            ids = [k for k in getattr(row, "keywords", ()) if last_name(row) == "param"]
+            if cells is None or any(keyword.arg != "id" for keyword in ids):
+                return False
+            arguments = [*map(script.source, cells), *map(ast.unparse, ids), f"marks={xfail}"]
+            script.replace(row, f"pytest.param({', '.join(arguments)})")
+    return True
+
+
+def reason_in_comment(script: Script, test: Function) -> str | None:
+    """A comment or docstring that starts with BUG, in the test or on the line above it."""
+    start, end = script.span(test)
+    above = script.text.rfind("\n", 0, max(script.text.rfind("\n", 0, start), 0)) + 1
+    found = re.search(r'(?:#|""")\s*BUG\b\W*(.+?)(?:""")?$', script.text[above:end], re.MULTILINE)
+    return found[1] if found else None
+
+
+def contradicting(script: Script, bugs: Sequence[Failing]) -> Iterator[tuple[str, str]]:
+    """Each test that does just what a claim does and passes, with the name of that claim."""
+    claims = {function_of(bug.test): bug.line for bug in bugs if bug.test in script.tests}
+    for claim, line in claims.items():
+        disputed = {case for at, case in _cases(script.tests[claim]) if line in at}
+        for name, test in script.tests.items():
+            if name not in claims and any(case in disputed for _, case in _cases(test)):
+                yield name, claim
+
+
+def _cases(test: Function) -> Iterator[tuple[range, tuple[str, ...]]]:
+    """For each check, its lines, and the set-up and calls whose result it looks at."""
+    setup = [ast.dump(test.args)]
+    for node in test.body:
+        match node:
+            case ast.Assert(ast.Compare(left, [ast.Eq() | ast.Is()], [right])):
+                subject: ast.AST = right if is_literal(left) else left
+            case ast.Assert(ast.UnaryOp(ast.Not(), subject) | subject):
+                pass
+            case ast.With([item], [ast.Expr(subject)]) if is_real_check(item.context_expr, ()):
+                pass
+            case _:
+                setup += [] if is_docstring(node) else [ast.dump(node)]
+                continue
+        yield range(node.lineno, (node.end_lineno or 0) + 1), (*setup, ast.dump(subject))

@@ -1,0 +1,101 @@
+"""From a model's checked draft to the file that is saved, with what the search can add."""
+
+from msgspec.structs import replace
+
+from suitesmith.errors import HarnessError
+from suitesmith.grade.assessment import Coverage, measure_coverage
+from suitesmith.runner import Runner
+from suitesmith.search.trying import SuiteRunner
+from suitesmith.suites.script import Script
+from suitesmith.synthesis.authoring.draft import Draft
+from suitesmith.synthesis.authoring.naming import collectable
+from suitesmith.synthesis.authoring.revising import Submission, revise
+from suitesmith.synthesis.authoring.settling import without_cases
+from suitesmith.write.appending import appended
+from suitesmith.write.existing import together
+from suitesmith.write.searching import Progress, Searched, lines_in_focus
+from suitesmith.write.suite import Written, finish, write_suite
+from suitesmith.write.together import DRAFT_CLASHES, beside_existing
+
+_NO_SEARCH = "The search added nothing, since it would record the suspected bugs as right."
+
+
+def finished(
+    runner: Runner, module: Searched, draft: Draft, budget: float | None, progress: Progress
+) -> tuple[Written, Draft]:
+    """`budget` is the search's. The draft comes back less any test that clashes with others."""
+    if draft.is_calls:
+        return finish(runner, module, draft.suite, progress), draft
+    suites, request = SuiteRunner(runner, module.task, module.options.workers), module.request
+    progress("running the new tests with the existing ones")
+    draft, note = _beside_existing(suites, module, draft)
+    own = collectable(draft.suite, suites.settings)
+    written = Written(
+        suite=own and appended(request.existing, own),
+        cases=draft.cases if own else 0,
+        coverage=Coverage(),
+        mutants=module.mutants,
+        survivors=tuple(row.mutant for row in draft.missed) if own else tuple(module.wanted),
+        killed_before=module.mutants - len(module.wanted),
+        skipped={},
+        suspected=(),
+        notes=(note,) if note else (),
+    )
+    left = [mutant for mutant in written.survivors if mutant.id not in draft.equivalent]
+    if left and budget != 0 and (draft.bugs or draft.reasons.keys() & draft.dropped.keys()):
+        written = replace(written, notes=(*written.notes, _NO_SEARCH))
+    elif left and budget != 0:
+        existing = written.suite or request.existing
+        asked = replace(request, existing=existing, mutants=left, tests=None, budget=budget)
+        try:
+            written = _joined(written, write_suite(runner, module.task, asked, progress), draft)
+        except HarnessError as error:  # The model's file is worth saving all the same.
+            written = replace(written, faults={module.task.module: str(error)})
+    return replace(written, coverage=_coverage(runner, module, written.suite)), draft
+
+
+def _beside_existing(
+    suites: SuiteRunner, module: Searched, draft: Draft
+) -> tuple[Draft, str | None]:
+    """Drop the tests that fail among the project's own, or make one of those fail."""
+
+    def note_on(without: list[str]) -> str | None:
+        suite = collectable(without_cases(draft.suite, without, []), suites.settings)
+        return beside_existing(suites, module.request, [], suite)[1]
+
+    if not draft.suite or (note := note_on([])) != DRAFT_CLASHES:
+        return draft, note if draft.suite else None
+    gone = list(Script(draft.suite).tests)
+    for name in list(gone):
+        if note_on(rest := [other for other in gone if other != name]) != DRAFT_CLASHES:
+            gone = rest
+    dropped = draft.dropped | dict.fromkeys(gone, "it clashes with the existing tests")
+    draft = replace(draft, suite=without_cases(draft.suite, gone, []), dropped=dropped)
+    return revise(suites.runner, Submission(draft, None, suites.workers)), None
+
+
+def _joined(written: Written, searched: Written, draft: Draft) -> Written:
+    """The model's file with the search's cases. What the search skipped, the model has covered."""
+    survivors = (
+        m for m in written.survivors if m.id in draft.equivalent or m in searched.survivors
+    )
+    added = f"The last {searched.cases} cases are the search's, and record what the code does."
+    return replace(
+        written,
+        suite=searched.suite or written.suite,
+        cases=written.cases + searched.cases,
+        survivors=tuple(survivors),
+        skipped={} if written.suite else searched.skipped,
+        notes=(*written.notes, *searched.notes, *[added] * bool(searched.cases)),
+        faults=searched.faults,
+        is_interrupted=searched.is_interrupted,
+    )
+
+
+def _coverage(runner: Runner, module: Searched, suite: str) -> Coverage:
+    task, request, lines = module.task, module.request, lines_in_focus(module.task)
+    coverage = measure_coverage(runner, task, suite, lines=lines) if suite else Coverage()
+    if request.tests is None:
+        return coverage
+    words = [*request.tests, *request.pytest_args]
+    return together(measure_coverage(runner, task, words, lines=lines), coverage)

@@ -1,0 +1,150 @@
+"""The three questions that a model is asked, and reading its answers besides the code.
+
+Each question stands alone, and shows only the code that it is about.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from suitesmith.check.misses import short, survivors, unrun
+from suitesmith.check.summary import failure_summary
+from suitesmith.check.wording import failure_text
+from suitesmith.guest.case_names import function_of
+from suitesmith.lm.prompts import fenced
+from suitesmith.mutants.grouping import group_by_statement
+from suitesmith.suites.script import Script
+from suitesmith.synthesis.authoring.draft import Draft
+from suitesmith.synthesis.authoring.excerpts import around
+from suitesmith.synthesis.prompts import without_local_details
+
+SYSTEM = """\
+You write pytest files that a maintainer would merge. Import what you test from `{module}`, and \
+go through its public names. Name each test for the behaviour that it shows, and assert exact \
+results. Prefer real objects to mocks. Use no network, real clock or files outside tmp_path, and \
+no plugin that the project's tests don't show.
+Take expected values from the docs and the evident intent. Where the code contradicts those, \
+assert what is right, mark the test `@pytest.mark.xfail(strict=True, reason="...")`, and never \
+assert the wrong result. Give the code in one block."""
+
+_FAILURES = """\
+For each, is it your mistake, or a bug in the module? Give each test that you got wrong again, \
+corrected, under its old name, with any imports or helpers that change. If the test is right and \
+the module is wrong, leave the test out, and write a line `BUG <test's name>: <reason>`."""
+_SURVIVORS = """\
+Give only new tests, and any imports that they need, that pass now and would fail after these \
+changes. Name them for behaviour, and don't mention the changes. If no input can tell a change \
+from the module, write a line `EQUIVALENT <numbers>: <reason>`."""
+_MOST_FAILURES, _MOST_CHANGES, _MOST_CASES = 20, 150, 3
+_BUG = re.compile(
+    r"(?m)^[^\w\n]*(?:\d+\. \W*)?BUG\b[ *`]*"
+    r"((?:\w+::)*test\w*)?(?:\[.*?\])?[ *`]*[:-][*`]* +(\S.*)"
+)
+_EQUIVALENT = re.compile(r"(?m)^[^\w\n]*EQUIVALENT\b((?:[\d ,\[\]*`]|and)+):[*`]* *(\S.*)")
+
+
+def first_question(draft: Draft, context: Mapping[str, str]) -> str:
+    task = draft.task
+    scope = f"`{task.function}`" if task.function else "it"
+    if not draft.is_for_all:
+        groups = sorted(group_by_statement(task.source, draft.mutants), key=lambda g: g.line)
+        names = dict.fromkeys(f"`{g.function}`" if g.function else "its constants" for g in groups)
+        scope = f"{', '.join(names)}. Other tests cover the rest"
+    request = f"Write the test file `{draft.path}` for {scope}."
+    if draft.error:
+        request += f" Your last one did not run:\n{_text([draft.error[-600:]])}"
+    shown = {f"The module `{task.module}`": task.source, **context}
+    return "\n\n".join([*(f"{title}:\n{fenced(code)}" for title, code in shown.items()), request])
+
+
+def failures_question(draft: Draft) -> str:
+    by_test = defaultdict(list)
+    for found in draft.problems:
+        by_test[function_of(found.test)].append(found)
+    asked = list(by_test)[:_MOST_FAILURES]
+    script = Script(draft.suite)
+    lines = draft.suite.split("\n")
+    failures = []
+    for found in (found for test in asked for found in by_test[test][:_MOST_CASES]):
+        line = "".join(lines[found.line - 1 : found.line]).strip() if found.line else ""
+        place = (
+            ""
+            if line.startswith(("def ", "async def", "@")) or not line
+            else f" at `{short(line)}`"
+        )
+        failures.append(f"{found.test}{place}: {failure_text(failure_summary(found))}")
+    for name, test in script.tests.items():
+        if name not in asked:
+            script.remove(test)
+    return "\n\n".join(
+        [
+            _module(draft, draft.functions_run),
+            f"From your test file:\n{fenced(script.edited())}",
+            f"These fail:\n{_text(failures)}",
+            _FAILURES,
+        ]
+    )
+
+
+def survivors_question(draft: Draft) -> tuple[str, list[str]]:
+    """With it come the ids of the mutants that it numbers, which follow on from `draft.shown`."""
+    rows = draft.to_show
+    sources, numbered = {draft.task.path: draft.task.source}, list[str]()
+    by_function: defaultdict[str, list[str]] = defaultdict(list)
+    for found in unrun(rows, sources):
+        by_function[found.function] += [f"  no test runs `{code}`" for code in found.statements]
+    statements, room = [], _MOST_CHANGES
+    for statement in survivors(rows, sources):
+        statements += [statement] * ((room := room - len(statement.changes)) >= 0)
+    for statement in sorted(statements, key=lambda each: each.line):
+        by_function[statement.function].append(f"  {statement.code}")
+        for name, change in statement.changes.items():
+            numbered.append(name)
+            number = len(draft.shown) + len(numbered)
+            by_function[statement.function].append(f"    [{number}] {change}")
+    listing = [n for f, lines in by_function.items() for n in (f"{f or 'module level'}:", *lines)]
+    parts = [
+        _module(draft, [row.mutant.line for row in rows]),
+        _outline_of_tests(draft.suite),
+        *_known_bugs(draft),
+        f"Every test still passes after each of these changes to the module:\n{_text(listing)}",
+        _SURVIVORS,
+    ]
+    return "\n\n".join(parts), numbered
+
+
+def bugs_in(reply: str) -> dict[str, str]:
+    """By the last part of a test's name, the reason. One that names no test is under ""."""
+    return {name.rpartition("::")[2]: why.strip() for name, why in _BUG.findall(reply)}
+
+
+def equivalents_in(reply: str, shown: Sequence[str]) -> dict[str, str]:
+    """By mutant id, the reason."""
+    return {
+        shown[int(number) - 1]: why.strip()
+        for numbers, why in _EQUIVALENT.findall(reply)
+        for number in re.findall(r"\b\d{1,5}\b", numbers)
+        if 1 <= int(number) <= len(shown)
+    }
+
+
+def _module(draft: Draft, lines: Sequence[int]) -> str:
+    return f"The module `{draft.task.module}`:\n{fenced(around(draft.task.source, lines))}"
+
+
+def _outline_of_tests(suite: str) -> str:
+    """Their names only: the rest would double the prompt, and a small model copies it."""
+    script = Script(suite)
+    for test in script.tests.values():
+        script.remove(test)
+    names = ", ".join(name.rpartition("::")[2].removeprefix("test_") for name in script.tests)
+    return f"Your test file starts:\n{fenced(script.edited())}\n\nIt tests: {names}."
+
+
+def _known_bugs(draft: Draft) -> Iterator[str]:
+    if reasons := dict.fromkeys(bug.xfail or bug.test for bug in draft.bugs):
+        yield f"It has these bugs marked. Assert nothing that depends on them:\n{_text([*reasons])}"
+
+
+def _text(lines: Sequence[str]) -> str:
+    return fenced(without_local_details("\n".join(lines)), "text")

@@ -1,0 +1,208 @@
+"""Taking one reply into a draft, and checking the result. This is what runs in a worker."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from suitesmith.check import Report, Subjects, Tests, check_tests
+from suitesmith.check.findings import Failing
+from suitesmith.check.fixing import fixed
+from suitesmith.grade.repair.extraction import extract_code, with_plain_indentation
+from suitesmith.grade.repair.rounds import mended_outline
+from suitesmith.guest.case_names import function_of
+from suitesmith.runner import Runner
+from suitesmith.runner.pytest_settings import pytest_settings
+from suitesmith.runner.secrets import find_secrets
+from suitesmith.suites.formatting import tidy
+from suitesmith.suites.hazards import find_hazards
+from suitesmith.suites.script import Script
+from suitesmith.synthesis.attempts import without_secrets
+from suitesmith.synthesis.authoring import claims
+from suitesmith.synthesis.authoring.draft import Draft
+from suitesmith.synthesis.authoring.naming import collectable, collectable_name, plain
+from suitesmith.synthesis.authoring.questions import bugs_in, equivalents_in
+from suitesmith.synthesis.authoring.settling import settle, without_cases
+from suitesmith.synthesis.merging import merge
+
+_SECONDS = 20.0
+"""For one test."""
+_MAX_CHECKS = 8
+"""Dropping a test can fail another, which needed the state that it left."""
+
+
+class Submission(NamedTuple):
+    draft: Draft
+    reply: str | None
+    """None when no more will come, so that the failures which are left must be settled."""
+    workers: int = 1
+
+
+def revise(runner: Runner, submission: Submission) -> Draft:
+    """The draft with either `problems` to ask about, or a sound file and the mutants it misses."""
+    return _Revision(runner, submission).run()
+
+
+class _Revision:
+    def __init__(self, runner: Runner, submission: Submission) -> None:
+        self._runner, (self._before, self._reply, self._workers) = runner, submission
+        self._draft = replace(self._before, error="", problems=[])
+        for name in "asked", "reasons", "dropped", "equivalent", "fixes":
+            setattr(self._draft, name, getattr(self._before, name).copy())
+        self._task = task = self._draft.task
+        assert task.project is not None
+        self._project, self._root = task.project, Path(task.project.root)
+        self._settings = pytest_settings(self._root, Path(self._draft.path))
+        self._secrets = find_secrets(task.project, runner.sandbox)
+        self._fallback = self._before.suite if self._reply else ""
+        """The file to go back to if the reply spoils it."""
+        self._repeated: set[str] = set()
+        self._said: dict[str, str] = {}
+
+    def run(self) -> Draft:
+        draft = self._draft
+        if self._reply is not None:
+            self._take(self._secrets.redact(self._reply))
+        for _ in range(_MAX_CHECKS):
+            if not draft.suite or self._is_ready():
+                break
+        else:
+            draft.suite, draft.error = "", "other tests fail in each run"
+        if not draft.suite:
+            draft.problems, draft.bugs, draft.missed = [], [], []
+        return draft
+
+    def _take(self, reply: str) -> None:
+        """Merge the reply's code, and mend its layout and imports. No stated value is changed."""
+        draft, shown = self._draft, self._before.problems
+        draft.asked |= {found.test: found for found in shown}
+        draft.equivalent |= equivalents_in(reply, draft.shown)
+        self._said = bugs_in(reply)
+        code = extract_code(with_plain_indentation(reply), whole_tests=True).text
+        code = plain(code, self._settings)
+        self._repeated = set(Script(code).tests)
+        if draft.suite and code:
+            code = merge(draft.suite, code, {function_of(found.test) for found in shown})
+        if not code:
+            draft.error = "" if draft.suite else "it held no Python tests that parse"
+            return
+        code = mended_outline(self._runner, self._task, code).script.text
+        code = without_secrets(claims.with_strict_marks(code), self._secrets)
+        tests, sources = self._tests(code), [self._task.path]
+        code = fixed(self._runner, tests, draft.path, code, sources, self._secrets).text
+        draft.suite = code if Script(code).tests else ""
+        draft.error = "" if draft.suite else "it held no tests"
+
+    def _is_ready(self) -> bool:
+        """Check the file once. False if that led to a change, so that it needs another look."""
+        draft = self._draft
+        draft.suite = tidy(draft.suite, self._root / draft.path, self._root)
+        hazards = self._hazards()
+        report = self._check(hazards, measure=False)
+        if report.error and not hazards:
+            return self._go_back(report.error)
+        problems = [*self._problems(report), *(Failing(n, None, r) for n, r in hazards.items())]
+        if self._breaks_earlier_tests(problems):
+            return self._go_back("it made tests fail that had passed")
+        if self._unmarked(problems):
+            return False
+        self._note_reasons(problems)
+        cases = [*map(self._own, report.cases)]
+        is_last = self._reply is None
+        asked = {function_of(case) for case in draft.asked}
+        if due := [found for found in problems if is_last or function_of(found.test) in asked]:
+            settle(draft, due, cases, self._repeated)
+            return False
+        if problems:
+            run = (report.functions_run.get(f"{draft.path}::{p.test}", {}) for p in problems)
+            draft.functions_run = [line for each in run for line in each.get(self._task.path, ())]
+            draft.problems = problems
+            return True
+        return self._is_sound(self._check({}, measure=True))
+
+    def _is_sound(self, report: Report) -> bool:
+        """Take in what the mutants show, and drop the tests that check nothing or pin a bug."""
+        draft, script = self._draft, Script(self._draft.suite)
+        draft.bugs = [replace(bug, test=self._own(bug.test)) for bug in report.expected_failures]
+        cases = [*map(self._own, report.cases)]
+        gone = {self._own(found.test): found.reason for found in report.unchecked}
+        gone |= {found.test: found.message for found in self._problems(report)}
+        gone |= dict.fromkeys(
+            script.tests.keys() - map(function_of, cases), "pytest doesn't run it"
+        )
+        for name, claim in claims.contradicting(script, draft.bugs):
+            gone[name] = f"it asserts what {claim} holds to be a bug"
+        for row in report.table:
+            pinning = [name for name, kill in row.kills.items() if kill != "unexpected pass"]
+            if row.mutant.id in draft.fixes and len(pinning) < len(row.kills):
+                gone |= dict.fromkeys(map(self._own, pinning), "it depends on a suspected bug")
+            elif row.kills and not pinning:
+                draft.fixes.add(row.mutant.id)
+        if gone:
+            draft.dropped |= gone
+            draft.suite = without_cases(draft.suite, gone, cases)
+        draft.cases, draft.missed = len(cases), [row for row in report.table if not row.caught]
+        return not gone
+
+    def _hazards(self) -> dict[str, str]:
+        """By case, why it must not be saved. Such a case doesn't run again, so it leaks nothing."""
+        suite, settings = self._draft.suite, self._settings
+        plain_names = {}
+        for name in Script(suite).tests:
+            owner, joint, last = name.rpartition("::")
+            plain_names[owner + joint + collectable_name(last, settings)] = name
+        hazards = find_hazards(
+            self._runner, self._task, collectable(suite, settings), timeout=3 * _SECONDS
+        )
+        return {
+            case.replace(name := function_of(case), plain_names.get(name, name), 1): hazard.reason
+            for case, hazard in hazards.items()
+        }
+
+    def _problems(self, report: Report) -> list[Failing]:
+        flaky = [Failing(f.test, None, f"it is flaky, with {f.cause}") for f in report.flaky]
+        slips = [found for found in report.expected_failures if not found.contradicts_source]
+        return [replace(f, test=self._own(f.test)) for f in (*report.failing, *slips, *flaky)]
+
+    def _unmarked(self, problems: Sequence[Failing]) -> bool:
+        """A test that passes in spite of its xfail needs no question: the claim was wrong."""
+        script = Script(self._draft.suite)
+        passing = {function_of(f.test) for f in problems if f.message.startswith("[XPASS(strict)]")}
+        for name in passing & script.tests.keys():
+            claims.unmark(script, script.tests[name])
+        if script.has_edits:
+            self._draft.suite = script.edited()
+        return script.has_edits
+
+    def _note_reasons(self, problems: Sequence[Failing]) -> None:
+        """A reason that names no test can only be for the one claim that has none."""
+        failing = {function_of(found.test) for found in problems if found.contradicts_source}
+        for name in failing:
+            if reason := self._said.get(name.rpartition("::")[2]):
+                self._draft.reasons[name] = reason
+        if len(rest := failing - self._draft.reasons.keys()) == 1 and "" in self._said:
+            self._draft.reasons[rest.pop()] = self._said.pop("")
+
+    def _breaks_earlier_tests(self, problems: Sequence[Failing]) -> bool:
+        """As new tests do if they bring another version of a fixture."""
+        earlier = {} if self._before.problems else Script(self._fallback).tests
+        return any(function_of(f.test) in earlier and f.line is not None for f in problems)
+
+    def _go_back(self, error: str) -> bool:
+        """Give up the reply's code."""
+        self._draft.suite, self._fallback, self._draft.error = self._fallback, "", error
+        return False
+
+    def _check(self, left_out: dict[str, str], *, measure: bool) -> Report:
+        draft = self._draft
+        tests = self._tests(draft.suite).without(f"{draft.path}::{name}" for name in left_out)
+        subjects = Subjects(given={self._task.path: draft.mutants if measure else []})
+        return check_tests(self._runner, tests, subjects, workers=self._workers)
+
+    def _tests(self, suite: str) -> Tests:
+        path, words = self._draft.path, ["-o", "python_functions=test"]
+        return Tests(self._project, [path], words, unsaved={path: suite}, seconds=_SECONDS)
+
+    def _own(self, node_id: str) -> str:
+        return node_id.partition("::")[2]

@@ -1,0 +1,80 @@
+"""What becomes of a failing test that the model will not be asked about again."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from suitesmith.check.findings import Failing
+from suitesmith.check.misses import short
+from suitesmith.check.summary import failure_summary
+from suitesmith.check.wording import failure_text
+from suitesmith.grade.repair.pruning import without_failures
+from suitesmith.guest.case_names import function_of
+from suitesmith.records.run import CaseResult, SuiteRun
+from suitesmith.suites.script import Script
+from suitesmith.synthesis.authoring import claims
+from suitesmith.synthesis.authoring.draft import Draft
+from suitesmith.synthesis.prompts import without_local_details
+
+_FEW, _SMALL_SHARE = 3, 0.25
+_REASON_WIDTH = 240
+
+
+def settle(
+    draft: Draft, problems: Sequence[Failing], cases: Sequence[str], repeated: Collection[str]
+) -> None:
+    """Mark or drop each of `problems`. `repeated` names the tests in the model's last reply."""
+    script, by_test = Script(draft.suite), defaultdict(list)
+    for found in problems:
+        by_test[function_of(found.test)].append(found)
+    reasons = {
+        name: draft.reasons.get(name) or claims.reason_in_comment(script, script.tests[name])
+        for name, own in by_test.items()
+        if name in script.tests and all(f.contradicts_source and f.xfail is None for f in own)
+    }
+    unexplained = [name for name, reason in reasons.items() if not reason]
+    is_trusted = _is_seldom_wrong(draft, unexplained, len(script.tests))
+    failing = set()
+    for name, own in by_test.items():
+        what = failure_text(failure_summary(own[0]))
+        reason = reasons.get(name)
+        if name in unexplained and is_trusted:
+            if _is_new(own[0], draft.asked.get(own[0].test)):
+                reason = f"{what} (the model was not asked why)"
+            elif name in repeated:
+                reason = f"{what} (the model stood by it)"
+        failed = [found.test for found in own]
+        if not (reason and claims.mark(script, failed, cases, short(reason, _REASON_WIDTH))):
+            failing.update(failed)
+            for found in own:
+                said = f"; the model says: {short(reason, _REASON_WIDTH)}" if reason else ""
+                draft.dropped[found.test] = failure_text(failure_summary(found)) + said
+    marked = Script(script.edited())
+    marked.require(["import pytest"] * script.has_edits)
+    draft.suite = without_cases(marked.edited(), failing, cases)
+
+
+def without_cases(suite: str, gone: Collection[str], cases: Sequence[str]) -> str:
+    """`suite` without those rows of its tables, or else whole tests. Empty if none is left."""
+    names = dict.fromkeys([*cases, *gone])
+    results = (CaseResult(name, "failed" if name in gone else "passed") for name in names)
+    rest = without_failures(suite, SuiteRun(ending="finished", cases=tuple(results)))
+    return rest if Script(rest).tests else ""
+
+
+def _is_seldom_wrong(draft: Draft, unexplained: Sequence[str], tests: int) -> bool:
+    """Whether a failure that the model has not explained is likelier a bug than its own mistake.
+
+    It is not if the model was shown several, and neither mended nor defended them.
+    """
+    asked = {function_of(case) for case in draft.asked}
+    if len(asked.intersection(unexplained)) > 1:
+        return False
+    mistakes = asked.union(unexplained) - draft.reasons.keys()
+    return len(mistakes) <= max(_FEW, _SMALL_SHARE * tests)
+
+
+def _is_new(found: Failing, shown: Failing | None) -> bool:
+    """Whether the model has not seen this failure. A corrected test may fail in another way."""
+    return shown is None or without_local_details(shown.message) != without_local_details(
+        found.message
+    )
