@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 # Two processes, fed with the groups of tests/conftest.py. Spinning torch threads would starve one.
 PYTEST := OMP_WAIT_POLICY=passive .venv/bin/pytest --numprocesses=2 --dist=loadgroup --no-loadscope-reorder
 
-.PHONY: setup repro test test-full test-harness test-like-macos lint
+.PHONY: setup repro test test-full test-harness test-like-macos test-cuda lint
 
 setup: .venv/.ready
 
@@ -34,6 +34,10 @@ test-harness:
 
 test-like-macos: setup
 	$(PYTEST) -p tests.like_macos tests/runner tests/grade tests/search tests/write tests/cli/test_score.py
+
+test-cuda: setup
+	@.venv/bin/python -c 'import sys, torch; sys.exit(0 if torch.cuda.is_available() else "torch finds no CUDA card.")'
+	HF_HUB_OFFLINE=1 .venv/bin/pytest tests/lm -m "" -k cuda
 
 lint: setup
 	.venv/bin/ruff check .

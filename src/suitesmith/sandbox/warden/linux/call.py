@@ -13,6 +13,8 @@ from seccompy.syscalls import syscall_name
 
 AT_FDCWD = -100
 O_PATH = os.O_PATH  # type: ignore[attr-defined, unused-ignore]
+AT_SYMLINK_FOLLOW = 0x400
+"""A flag of `linkat`, which `os.link` passes from Python 3.14."""
 _PATH_MAX = 4096
 _name_of = cache(syscall_name)
 

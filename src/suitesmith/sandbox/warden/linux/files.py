@@ -11,7 +11,7 @@ import struct
 import time
 from typing import NamedTuple
 
-from .call import AT_FDCWD, Call, Result, Writable, opened
+from .call import AT_FDCWD, AT_SYMLINK_FOLLOW, Call, Result, Writable, opened
 
 _AT_SYMLINK_NOFOLLOW = 0x100
 _UTIME_NOW, _UTIME_OMIT = 2**30 - 1, 2**30 - 2
@@ -92,6 +92,8 @@ class Files:
             or call.path(call.text(index), call.integer(index - 1) if with_folders else AT_FDCWD)
             for index in ((1, 3) if with_folders else (0, 1))
         )
+        if call.name == "linkat" and call.args[4] & AT_SYMLINK_FOLLOW and os.path.islink(old):
+            return None  # We never follow links for the caller, so Landlock judges this one.
         with self._writable.entry(old) as source, self._writable.entry(new) as target:
             if "rename" in call.name:
                 os.rename(source, target)

@@ -11,7 +11,7 @@ from seccompy import Action, CmpOp, Filter, FilterFlag, flag_supported
 from seccompy.syscalls import arch
 
 from . import terminals
-from .call import AT_FDCWD, O_PATH
+from .call import AT_FDCWD, AT_SYMLINK_FOLLOW, O_PATH
 from .files import METADATA_CALLS
 
 # They touch only the caller and what it holds open, or else Landlock judges their paths. Without
@@ -107,7 +107,7 @@ def _files(rules: Rules, guarded: AccessFS) -> None:
     if AccessFS.TRUNCATE not in guarded:
         rules.deny("truncate", errno.EACCES)
     rules.ask("link unlink")
-    rules.ask("linkat", _is(4, 0))
+    rules.ask("linkat", _is(4, 0, ~AT_SYMLINK_FOLLOW & 0xFFFFFFFF))
     rules.ask("unlinkat", _is(0, AT_FDCWD), _is(2, 0))
     if AccessFS.REFER not in guarded:
         rules.ask("rename renameat")
