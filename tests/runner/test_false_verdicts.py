@@ -278,7 +278,7 @@ def test_a_broken_shortcut_changes_no_verdict(tmp_path, monkeypatch, fault):
         )
     for run in runs:
         assert [*run.verdicts.values()] == [Verdict.KILLED, Verdict.SURVIVED, Verdict.KILLED]
-    assert bool(said) == (fault not in ("swaps_do_nothing", "tracing_fails"))
+    assert bool(said) == (fault != "swaps_do_nothing")
 
 
 def test_tests_that_are_skipped_for_a_withheld_variable_are_named(runner, tmp_path, monkeypatch):

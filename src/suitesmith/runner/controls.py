@@ -103,11 +103,10 @@ class Controls:
         return control
 
     def _canary_runs(self, walk: Walk, point: Point) -> bool:
-        """True as well if no target runs in this process, since a canary can't report then."""
         paths = dict.fromkeys(plan.path for plan in self._plans)
         canary = next((c for path in paths for c in self._canaries(path, most=1)), None)
-        if canary is None:
-            return True
+        if canary is None:  # Fine if the trace shows that only other processes run the targets.
+            return self._suite.was_traced
         result = walk.trial(point, [canary], keep_going=True)
         return result is not None and result.canary_ran
 

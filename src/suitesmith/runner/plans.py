@@ -59,6 +59,8 @@ class Suite:
         before_each = [baseline.collection, *self._traces][: 1 if has_service else -1]
         self._forkable = [i for i, trace in enumerate(before_each) if trace.forkable_after]
         self.collection_seconds = baseline.collection.seconds
+        self.was_traced = baseline.collected.tests > 0
+        """False if the traced run failed before its first test, so that nothing is known."""
 
     def walk_job(self, job: Job) -> Job:
         """`job`, with what a walker needs to know of the baseline."""
