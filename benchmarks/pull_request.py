@@ -1,6 +1,6 @@
 """What `score --since` costs on small pull requests, in plain runs of the project's suite.
 
-    python benchmarks/pull_request.py [--repeats 3] [--workers N] [--only PATTERN]
+    python benchmarks/pull_request.py [--repeats 3] [--workers N] [--only PATTERN] [--python EXE]
 
 The project is marshmallow, with over 1,000 tests. Each change has about ten lines and a test. The
 aim is at most two runs for a change that has no miss and edits no old test, and five for any other.
@@ -113,8 +113,9 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--workers", help="default: one a core")
     parser.add_argument("--only", default="", metavar="PATTERN", help="the changes to measure")
+    parser.add_argument("--python", default=sys.executable, help="the project's interpreter")
     args = parser.parse_args()
-    installed, rows = prepare("marshmallow", sys.executable), []
+    installed, rows = prepare("marshmallow", args.python), []
     python = installed / ".venv/bin/python"
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder, "project")

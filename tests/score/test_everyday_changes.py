@@ -162,6 +162,19 @@ RED = {
         {"tests/test_loans.py": ("== 21", "== Loan.days")},
         LOAN,
     ),
+    "a caller swallows errors": (
+        {
+            BOOKS: (
+                "    amount = fine(days)",
+                "    try:\n        amount = fine(days)\n    finally:\n        return 40",
+            )
+        },
+        FINE | BILL,
+    ),
+    "a guard takes the tested input": (
+        {BOOKS: ("    amount = fine", "    if days:\n        return 40\n    amount = fine")},
+        FINE | BILL | {"if days:"},
+    ),
     "an old gap is edited": ({BOOKS: ("> 600", "> 700")}, {"return pages > 700"}),
     "an old gap is copied": (
         {BOOKS: ("def untested", "def is_long(pages):\n    return pages > 600\n\ndef untested")},
@@ -280,6 +293,15 @@ def test_a_loss_names_the_old_killer_and_old_gaps_are_listed_apart(repository):
     assert f"{BOOKS}: old gaps, missed before this change too, line 38\n" in said
 
 
+def test_a_test_that_only_gains_checks_puts_nothing_at_risk(repository):
+    repository.commit(LIBRARY)
+    repository.write(
+        {TESTS: ("(900) is True\n", "(900) is True\n    assert books.is_thick(800)\n")}
+    )
+    blamed, said = gate(repository)
+    assert (blamed, "old gaps" in said) == (set(), False)
+
+
 def test_later_commits_of_the_base_branch_do_not_count(repository):
     repository.commit(LIBRARY)
     repository.git("branch change")
@@ -334,6 +356,24 @@ def test_a_test_that_starts_a_process(repository):
     repository.commit({"pytest.ini": "", "src/tool.py": "print(5)\n", "test_tool.py": test})
     repository.write({"test_tool.py": (' == b"5\\n"', "")})
     assert gate(repository)[0] == {"print(5)"}
+
+
+def test_a_loss_is_found_where_tracing_fails(repository):
+    files = {"src/tool.py": "def double(n):\n    return n * 2\n", "pytest.ini": "", "n.txt": "3"}
+    files["conftest.py"] = """
+        import sys
+        assert not sys.gettrace()
+        assert not hasattr(sys, "monitoring") or not sys.monitoring.get_tool(4)
+        """
+    files["test_tool.py"] = """
+        from tool import double
+        def test_it():
+            assert all(double(int(n)) == 6 for n in open("n" + ".t" + "xt"))
+        """
+    repository.commit(files)
+    repository.write({"n.txt": ""})
+    blamed, said = gate(repository)
+    assert (blamed, "could not be traced" in said) == ({"return n * 2"}, True)
 
 
 def test_binary_files_and_links_are_put_back_for_the_base(repository):

@@ -54,8 +54,8 @@ class Collected(Struct, frozen=True):
     """Libraries imported after the first target file, if it is safe to preload them."""
     already_imported: list[str] = []
     """The targets that pytest itself had imported before."""
-    inputs: dict[str, str] = {}
-    """In a job with `watch`: by name, a digest of each collected test's parameters and marks."""
+    inputs: dict[str, tuple[str, str]] = {}
+    """With `watch`, by test: a digest of its marks and fixtures, and one of its parameters."""
 
 
 class Baseline(Struct, frozen=True):

@@ -7,12 +7,14 @@ from collections.abc import Collection, Mapping, Sequence
 from suitesmith.records.run import SuiteRun
 from suitesmith.runner.baseline import Baseline, Collected, Trace, take_baseline
 from suitesmith.runner.controls import FlakyError
-from suitesmith.score.affected import Test
 from suitesmith.score.changes import Changes
 from suitesmith.score.choosing import placed_mutants
 from suitesmith.score.running import Key, Mutants, Run
 from suitesmith.score.statements import MutantPlace
 from suitesmith.score.subsets import covered, not_worth_running, subset_of
+
+Inputs = Mapping[str, Sequence[str]]
+"""By test."""
 
 _NO_TESTS = Baseline(SuiteRun(ending="finished"), Trace(), [], Collected())
 _UNCOLLECTED = re.compile(r"^(\S+\.py)(?:::\S+)?: ", re.MULTILINE)
@@ -27,10 +29,8 @@ class Base:
     A test that fails there, or can't be collected, catches nothing.
     """
 
-    def __init__(
-        self, run: Run, changes: Changes, head: Baseline, unaffected: Sequence[Test]
-    ) -> None:
-        """Traces the tests, except the `unaffected` ones, which do there what they do now."""
+    def __init__(self, run: Run, changes: Changes, head: Baseline, unchanged: Inputs) -> None:
+        """Traces the tests, except those that have the inputs given in `unchanged`."""
         self._run, self._changes, self._head = run, changes, head
         seconds = sum(trace.seconds for trace in [head.collection, *head.tests])
         self._job = run.job | {
@@ -42,10 +42,9 @@ class Base:
             "timeout": _SPARE_SECONDS + _TIMES_THE_SUITE * seconds,
         }
         run.activity = "running the tests of the base revision"
-        skipped = [] if changes.has_side_effects else unaffected
-        self.baseline = self._trace({test.name: test.inputs for test in skipped})
+        self.baseline = self._trace(unchanged)
 
-    def _trace(self, unchanged: dict[str, str]) -> Baseline:
+    def _trace(self, unchanged: Inputs) -> Baseline:
         run = self._run
         absent = {test for test in run.tests if not self._changes.existed(test.partition("::")[0])}
         uncollected: set[str] = set()
@@ -79,7 +78,7 @@ class Base:
         mutants, keys = self._same_mutants(suspects)
         if not mutants:
             return {}
-        run, names = self._run, [*self.baseline.collected.inputs]
+        run, names = self._run, [*self.baseline.collected.inputs] or self.baseline.run.names
         job = self._job | {"sources": {path: self._changes.base[path].source for path in mutants}}
         failing = {case.name for case in self.baseline.run.failed}
         others = not_worth_running(self._head, names, tests, run.sandbox)

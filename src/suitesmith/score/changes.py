@@ -122,7 +122,7 @@ class Changes:
             found[function.path].add(function.scope)
         return dict(found)
 
-    @property
+    @cached_property
     def has_side_effects(self) -> bool:
         """Whether an edit could matter to tests that never mention it, as a call at import can."""
         return self.has_deleted_data or any(

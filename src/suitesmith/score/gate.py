@@ -18,12 +18,13 @@ from suitesmith.runner.plans import Plan, Suite
 from suitesmith.runner.sharing import fewest_groups
 from suitesmith.runner.walking import Walk
 from suitesmith.score.accepted import Accepted
-from suitesmith.score.affected import Impact, find_risk, passed_tests
+from suitesmith.score.affected import Impact, passed_tests
 from suitesmith.score.base import Base
 from suitesmith.score.changes import Changes
 from suitesmith.score.choosing import Chosen
 from suitesmith.score.refusal import require_imported
 from suitesmith.score.results import FileScore
+from suitesmith.score.risk import find_risk
 from suitesmith.score.running import Key, Mutants, Run
 from suitesmith.score.statements import MutantPlace, Statement
 from suitesmith.score.subsets import covered, not_worth_running, subset_of
@@ -91,9 +92,10 @@ class Gate:
         run, changes = self._run, self._changes
         if not changes.before:
             return
-        impact, tests = Impact(changes, head.collection), passed_tests(head)
+        impact, tests = Impact(changes, head.collection, self._tasks), passed_tests(head)
         affected = {test.name for test in tests if impact.affects(test)}
-        base = Base(run, changes, head, [test for test in tests if test.name not in affected])
+        others = {test.name: impact.inputs_of(test) for test in tests if test.name not in affected}
+        base = Base(run, changes, head, {} if changes.has_side_effects else others)
         at_risk, weakened = find_risk(changes, impact, head, base.baseline, self._tasks)
         # A lost import shows in the statements that use it, or else it is merely unused.
         kept = (changes.at_head(s) for s in at_risk if s.holder or not s.is_import)

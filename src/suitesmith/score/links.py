@@ -38,7 +38,7 @@ def mentions(name: Name, modules: Mapping[str, Module]) -> Iterator[Statement]:
 def links_of(statement: Statement) -> list[Link]:
     """One for the statement, or one for each name that an import binds."""
     if not isinstance(node := statement.node, ast.Import | ast.ImportFrom):
-        return [Link(frozenset(_provided(statement)), frozenset(_used(statement)))]
+        return [Link(frozenset(_provided(statement)), frozenset(_used(statement, statement.nodes)))]
     # The module is there only so that importing the same name from another one is another link.
     origin = Name("::module", getattr(node, "module", None) or "")
     return [
@@ -92,11 +92,18 @@ def _variable(statement: Statement, word: str) -> Name:
     return Name(f"{statement.path}::{statement.scope}", word)
 
 
-def _used(statement: Statement) -> Iterator[Name]:
+def names_in_arguments(statement: Statement) -> Iterator[Name]:
+    """What it passes to the functions that it calls."""
+    calls = (node for node in statement.nodes if isinstance(node, ast.Call))
+    arguments = (argument for call in calls for argument in (*call.args, *call.keywords))
+    return _used(statement, [node for argument in arguments for node in ast.walk(argument)])
+
+
+def _used(statement: Statement, nodes: list[ast.AST]) -> Iterator[Name]:
     local = statement.function.local_names if statement.function else frozenset()
     # After `from shop import *`, a bare name may be any module's.
     where = ANYWHERE if statement.module.has_star_import else statement.path
-    for node in statement.nodes:
+    for node in nodes:
         match node:
             case ast.Name(word, ast.Load()) | ast.AugAssign(ast.Name(word)):
                 yield _variable(statement, word) if word in local else Name(where, word)

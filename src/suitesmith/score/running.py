@@ -28,6 +28,9 @@ Key = tuple[str, str]
 Mutants = Mapping[str, Sequence[Mutant]]
 """By path."""
 
+_UNTRACED = (
+    "the tests could not be traced, so every mutant got a whole run and none is called not covered"
+)
 _QUIET_SECONDS = 2
 _MUTANTS_A_WORKER = 4
 """The fewest mutants for which another worker is worth starting."""
@@ -111,6 +114,10 @@ class Run:
             reminder.cancel()
         self.require_passing(baseline.run)
         self.note(*baseline_notes(baseline.run, self.sandbox))
+        if all(
+            trace.untraced and not trace.lines for trace in [baseline.collection, *baseline.tests]
+        ):
+            self.note(_UNTRACED)
         return baseline
 
     def require_passing(self, run: SuiteRun) -> None:

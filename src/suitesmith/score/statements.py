@@ -88,6 +88,10 @@ class Statement:
             found += statement.children
         return found
 
+    def in_order(self) -> list["Statement"]:
+        """`with_contents`, as they stand in the file."""
+        return sorted(self.with_contents(), key=lambda statement: statement.lines.start)
+
     @cached_property
     def nodes(self) -> list[ast.AST]:
         """Its own nodes, without those of its blocks and annotations."""

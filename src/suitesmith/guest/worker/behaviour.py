@@ -90,20 +90,22 @@ class Behaviour:
 
 def tests_to_trace(
     items: list[pytest.Item], watch: dict[str, Any] | None
-) -> tuple[list[pytest.Item], dict[str, str]]:
-    """The tests whose inputs are not as `watch["unchanged"]` has them, and every test's inputs."""
+) -> tuple[list[pytest.Item], dict[str, list[str]]]:
+    """The tests whose inputs don't start as `watch["unchanged"]` has them, and all their inputs."""
     if watch is None:
         return items, {}
     inputs, unchanged = {item.nodeid: _inputs(item) for item in items}, watch.get("unchanged", {})
-    return [item for item in items if unchanged.get(item.nodeid) != inputs[item.nodeid]], inputs
+    same = {
+        name for name, known in unchanged.items() if inputs.get(name, [])[: len(known)] == known
+    }
+    return [item for item in items if item.nodeid not in same], inputs
 
 
-def _inputs(item: pytest.Item) -> str:
-    """A digest of what a test is given: parameters, marks, fixtures, examples and strictness."""
+def _inputs(item: pytest.Item) -> list[str]:
+    """Two digests: of a test's marks, fixtures, examples and strictness; and of its parameters."""
     config, examples = item.config, _examples(item)
     filters = [*config.getini("filterwarnings"), *(config.option.pythonwarnings or ())]
-    given = [
-        getattr(getattr(item, "callspec", None), "params", None),
+    setting = [
         [mark for mark in item.iter_markers() if mark.name != "parametrize"],
         sorted(getattr(item, "fixturenames", ())),
         [(example.source, example.want, example.options) for example in examples],
@@ -111,8 +113,12 @@ def _inputs(item: pytest.Item) -> str:
         filters if any(entry.startswith("error") for entry in filters) else None,
         config.getini("xfail_strict") if item.get_closest_marker("xfail") else None,
     ]
+    return [_digest(setting), _digest(getattr(getattr(item, "callspec", None), "params", None))]
+
+
+def _digest(value: object) -> str:
     try:
-        text = re.sub(r" at 0x[0-9a-f]+", "", repr(given)).replace(os.getcwd(), "")
+        text = re.sub(r" at 0x[0-9a-f]+", "", repr(value)).replace(os.getcwd(), "")
     except (Exception, pytest.fail.Exception):
         return os.urandom(8).hex()  # Unknown inputs count as changed.
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -117,10 +117,12 @@ class LineMonitor(LineCounter):
         monitoring.register_callback(_TOOL, events.PY_START, self._on_start)
         monitoring.register_callback(_TOOL, events.LINE, self._on_line)
         monitoring.register_callback(_TOOL, events.JUMP, self._on_jump)
-        monitoring.set_events(_TOOL, events.PY_START)
+        self._is_on = False
 
     def _attach(self) -> None:
-        pass
+        if not self._is_on:  # Only once, so that `_detach` sees if a test has turned it off.
+            self._is_on = True
+            self._monitoring.set_events(_TOOL, self._monitoring.events.PY_START)
 
     def _detach(self) -> bool:
         if self._events > _MAX_EVENTS:

@@ -1,0 +1,109 @@
+"""Which unchanged statements may have lost a check, from what tests did in both revisions."""
+
+import ast
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from suitesmith.guest.case_names import as_named_in
+from suitesmith.runner.baseline import Baseline
+from suitesmith.score.affected import Impact, Test, passed_tests
+from suitesmith.score.changes import Changes
+from suitesmith.score.links import ANYWHERE, Name, links_of
+from suitesmith.score.slicing import Slice
+from suitesmith.score.statements import Statement
+
+
+class Risk(NamedTuple):
+    statements: set[Statement]
+    """Of the base: those whose mutants a test may have caught there, and may no longer catch."""
+    tests: set[str]
+    """The tests that may have been weakened, by their names in both revisions."""
+
+
+def find_risk(
+    changes: Changes, impact: Impact, head: Baseline, base: Baseline, sources: Collection[str]
+) -> Risk:
+    """Compare each test that ran at the `base` with the same test now.
+
+    A test that is gone or was edited puts at risk all that it ran. One that only runs edited
+    source puts at risk what flowed into the edits, and what it no longer runs.
+    """
+    used = Slice(changes.base, base.collection, [test.trace for test in passed_tests(base)])
+    weakened: set[str] = set()
+    edits: set[Statement | Name] = set()
+    functions: set[Statement] = set()
+    for old, new in _pairs(changes, head, base):
+        before = old.statements(changes.base)
+        now = new.statements(changes.head) if new else set()
+        found = _edits_met(changes, impact, before, now)
+        if old.trace.untraced:  # It may have met any of them.
+            gone = {s for s in changes.edited if not changes.is_at_head(s)}
+            found |= gone.union(filter(None, map(changes.at_base, impact.statements)))
+        statements = [s for s in found if isinstance(s, Statement)]
+        in_tests = [*statements, *(now & impact.statements)]
+        if (
+            new is None
+            or (inputs := impact.inputs_of(new)) != old.inputs[: len(inputs)]
+            or any(map(impact.changes_inputs_of, (old, new)))
+            or any(s.path not in sources for s in in_tests if s in before or s in now)
+        ):
+            everything = (s for module in changes.base.values() for s in module.statements)
+            used.add(everything if old.trace.untraced else before)
+            used.add(Name(ANYWHERE, word) for word in old.trace.doctest_names)
+        elif found:
+            edits |= found
+            functions.update(changes.edited_functions.intersection(s.function for s in before))
+            altered = filter(None, map(changes.at_base, now & impact.altered))
+            functions.update(s.function for s in altered if s.function)
+        else:
+            continue
+        weakened |= {old.name, new.name} if new else {old.name}
+    used.add_edits(edits, functions)
+    return Risk(used.statements | used.nearby, weakened)
+
+
+def _pairs(changes: Changes, head: Baseline, base: Baseline) -> Iterator[tuple[Test, Test | None]]:
+    """Each test that passed at the base, and the same test now: by its name, or by what it does."""
+    tests = passed_tests(head)
+    names = as_named_in([*base.collected.inputs], [test.name for test in tests])
+    by_name = dict(zip(names, tests, strict=True))
+    renamed = {
+        (test.inputs, frozenset(map(changes.at_base, test.statements(changes.head)))): test
+        for name, test in by_name.items()
+        if name not in base.collected.inputs
+    }
+    for old in passed_tests(base):
+        behaviour = old.inputs, frozenset(old.statements(changes.base))
+        yield old, by_name.get(old.name) or renamed.get(behaviour)
+
+
+def _edits_met(
+    changes: Changes, impact: Impact, before: set[Statement], now: set[Statement]
+) -> set[Statement | Name]:
+    """The statements and names of the base whose effect a test may no longer see.
+
+    It ran the statements `before` there, and runs those of `now`.
+    """
+    found: set[Statement | Name] = set(filter(None, map(changes.at_base, now & impact.altered)))
+    edited = (now & changes.edited) - impact.strengthened
+    added = [s for s in edited if not _is_harmless(s, changes)]
+    for new in added:
+        found.update(before.intersection(map(changes.at_base, new.with_contents())))
+        found.update(name for link in links_of(new) for name in link.provides)
+        found.update(filter(None, [new.function and changes.at_base(new.function)]))
+    for function in changes.edited_functions.intersection(s.function for s in before):
+        versions = filter(None, (function, changes.at_head(function)))
+        if function in changes.edited:  # Its signature has changed.
+            found.add(function)
+        elif all(changes.edited.isdisjoint(version.with_contents()) for version in versions):
+            found.update(before.intersection(function.with_contents()))  # Its order has changed.
+    lost = before.difference(map(changes.at_base, now))
+    # Without a cause, the difference comes from a cache that an earlier test has filled.
+    is_edit = any(s.function in changes.edited_functions or s in changes.edited for s in lost)
+    return found | lost if found or added or is_edit or changes.has_side_effects else found
+
+
+def _is_harmless(new: Statement, changes: Changes) -> bool:
+    """A new `if` hides nothing, unless the test then takes another way and so loses statements."""
+    is_under_a_new_if = changes.at_base(new) and new.parent and isinstance(new.parent.node, ast.If)
+    return bool(is_under_a_new_if) or isinstance(new.node, ast.If) or new.is_import

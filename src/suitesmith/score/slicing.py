@@ -1,0 +1,122 @@
+"""A backward slice: some statements, with all that they call and all that gives them a value.
+
+Calls come from the traces, and values from names (`links`). Mutants that run at import cost a
+collection each, so the slice takes only those that the statements name.
+"""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from suitesmith.runner.baseline import Place, Trace
+from suitesmith.score.affected import Lines, statements_at
+from suitesmith.score.changes import Modules
+from suitesmith.score.links import ANYWHERE, Name, links_of, mentions, names_in_arguments
+from suitesmith.score.statements import Statement
+
+Calls = Mapping[Place, set[Place]]
+
+
+class Slice:
+    def __init__(self, modules: Modules, collection: Trace, tests: Sequence[Trace]) -> None:
+        self._in_tests, self._ran = Lines(tests), Lines([collection, *tests])
+        self._is_blind = any(trace.untraced for trace in tests)
+        self._modules = {p: m for p, m in modules.items() if self._is_blind or self._ran[p]}
+        self._callees: defaultdict[Place, set[Place]] = defaultdict(set)
+        self._callers: defaultdict[Place, set[Place]] = defaultdict(set)
+        self._callees_at_import: defaultdict[Place, set[Place]] = defaultdict(set)
+        for caller, callee in (call for trace in tests for call in trace.calls):
+            self._callees[caller].add(callee)
+            self._callers[callee].add(caller)
+        for caller, callee in collection.calls:
+            self._callees_at_import[caller].add(callee)
+        self._names: set[Name] = set()
+        self._edited: set[Statement] = set()
+        self._built_at_import: set[Statement] = set()
+        self.statements: set[Statement] = set()
+        self.nearby: set[Statement] = set()
+        """Statements that may get other values now, but are not followed further."""
+
+    def add_edits(self, found: Iterable[Statement | Name], functions: Iterable[Statement]) -> None:
+        """Add what was `found` in edited `functions`, and what their callers pass to them.
+
+        The rest of those functions and of their callers is only `nearby`. Call this after `add`.
+        """
+        self._edited.update(functions)
+        waiting = list(found)
+        for function in self._edited:
+            self.nearby.update(self._run_in(function, self._in_tests))
+            for call in self._follow(self._callers, [function, *function.decorators]):
+                waiting += names_in_arguments(call)
+                self.nearby.update(self._run_in(call.function or call, self._in_tests), [call])
+        self.add(waiting)
+
+    def add(self, found: Iterable[Statement | Name]) -> None:
+        waiting = list(found)
+        while waiting:
+            if isinstance(item := waiting.pop(), Name):
+                if item not in self._names:
+                    self._names.add(item)
+                    waiting += self._providers(item)
+            elif item not in self.statements:
+                self.statements.add(item)
+                waiting += self._needs(item)
+
+    def _needs(self, statement: Statement) -> Iterator[Statement | Name]:
+        if statement.parent:
+            yield statement.parent
+        yield from statement.decorators
+        if isinstance(statement.node, ast.ClassDef):
+            yield from filter(self._is_used_field, statement.with_contents())
+        if not statement.is_import:  # What an import binds is followed name by name.
+            yield from (name for link in links_of(statement) for name in link.uses)
+        for callee in self._follow(self._callees, [statement]):
+            yield from self._body(callee.defined) if callee.defined else [callee]
+        if statement.holder is None and not isinstance(statement.node, ast.ClassDef):
+            yield from self._called_at_import(statement)
+
+    def _providers(self, name: Name) -> Iterator[Statement | Name]:
+        for statement in mentions(name, self._modules):
+            function, holder = statement.function, statement.holder
+            # A class's members count once the class does.
+            is_in_use = function or holder is None or holder in self.statements or self._is_blind
+            lines = self._in_tests if function and name.where == ANYWHERE else self._ran
+            if not is_in_use or not self._has_run(statement, lines):
+                continue
+            for link in (link for link in links_of(statement) if name in link.provides):
+                yield statement
+                yield from link.uses
+                if statement.defined:  # Another test may have run it, and a cache kept the result.
+                    yield from self._body(statement.defined)
+
+    def _is_used_field(self, statement: Statement) -> bool:
+        """An annotated one, as of a dataclass, is used by whoever makes an instance."""
+        if statement.function or statement.defined:
+            return False
+        names = (Name(ANYWHERE, word) for word in statement.bound)
+        return isinstance(statement.node, ast.AnnAssign) or not self._names.isdisjoint(names)
+
+    def _called_at_import(self, statement: Statement) -> Iterator[Statement]:
+        """All that ran to build a value at the top of a module."""
+        waiting = [statement]
+        while waiting:
+            for callee in self._follow(self._callees_at_import, [waiting.pop()]):
+                if callee not in self._built_at_import:
+                    self._built_at_import.add(callee)
+                    body = self._run_in(callee.defined or callee, self._ran)
+                    waiting += body
+                    yield from (callee, *body)
+
+    def _body(self, function: Statement) -> list[Statement]:
+        return [] if function in self._edited else self._run_in(function, self._in_tests)
+
+    def _run_in(self, function: Statement, lines: Lines) -> list[Statement]:
+        inside = (s for s in function.with_contents() if s.function is function)
+        return [statement for statement in inside if self._has_run(statement, lines)]
+
+    def _follow(self, calls: Calls, start: list[Statement]) -> set[Statement]:
+        places = ((statement.path, line) for statement in start for line in statement.lines)
+        return statements_at((end for at in places for end in calls.get(at, ())), self._modules)
+
+    def _has_run(self, statement: Statement, lines: Lines) -> bool:
+        return self._is_blind or lines.include(statement)
