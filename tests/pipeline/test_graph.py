@@ -52,7 +52,7 @@ def test_a_script_imports_only_the_surface_that_stays_put(stage):
         ("analysis/stats/paired.py", {"stats"}),
         ("analysis/report/charts.py", {"report"}),
         ("analysis/report/templates/report.css", {"report"}),
-        ("guest/search/explore.py", {"oracle_fill"}),
+        ("guest/search/explore/explorer.py", {"oracle_fill"}),
         ("lm/training/trainers/mlx.py", {"prepare", "train_lora"}),
         ("lm/training/methods/dpo.py", {"prepare"}),
         ("guest/worker/server.py", {*RUN_CODE, "score"}),
