@@ -2,9 +2,10 @@
 
     python benchmarks/check_precision.py [--dev] [NAME ...]
 
-Each test file of a well-kept package is checked twice. As it is, few of its tests should be named,
-and they are listed for a reader to judge. Then every test that holds its own checks has them
-removed or weakened, in one of five ways chosen by its name, and should be named if it still passes.
+The suite of a well-kept package is checked twice. As it is, few of its tests should be named, and
+they are listed for a reader to judge. Then up to 25 tests that hold their own checks have them
+removed or weakened, in one of five ways, and should be named if they still pass. A hash of a test's
+name decides whether it is taken, and the way.
 The rules were tuned on the `--dev` packages only.
 """
 
@@ -13,13 +14,18 @@ import ast
 import sys
 import zlib
 from collections import Counter
-from pathlib import Path
+from hashlib import md5
 
 from distributions import Subject, prepare
+from msgspec.structs import replace
 
-from suitesmith.check import Tests, check_tests
+from suitesmith.check import Subjects, Tests, check_tests
+from suitesmith.check.assertions import Strength
+from suitesmith.check.observing import observe
+from suitesmith.check.unchecked import TestCode
 from suitesmith.guest.case_names import function_of
 from suitesmith.runner import Runner
+from suitesmith.runner.secrets import Secrets
 from suitesmith.score import open_project
 from suitesmith.suites.asserts import raises_call
 from suitesmith.suites.checks import can_fail, condition_of, helpers_in, is_real_check
@@ -46,6 +52,7 @@ REPORTED = {
     "annotated-types": Subject("0.7.0", "tests/test_*.py"),
     "cssselect": Subject("1.3.0", "tests/test_*.py", "lxml"),
 }
+SAMPLE = 25
 WAYS = {
     "removed": "{}",
     "or True": "assert ({}) or True",
@@ -120,22 +127,40 @@ def passing(report):
     return set(map(function_of, report.cases)) - set(map(function_of, others))
 
 
-def measure(runner, root, file, counts):
-    project, [path], *_ = open_project(file, [file], str(root / ".venv/bin/python"))
-    report = check_tests(runner, Tests(project, [path]))
-    counts.update(tests=len(passing(report)), named=len(report.unchecked))
-    counts.update(failing=len(report.failing), flaky=len(report.flaky))
+def as_it_is(runner, tests):
+    """A test with an exact check is never named, so only the others need to meet the mutants."""
+    candidates = Subjects().candidates(tests, Secrets())
+    observed = observe(runner, tests, candidates, whole=False)
+    code = TestCode(tests, observed.seen)
+    passed = {function_of(case.name) for case in observed.run.cases if case.outcome == "passed"}
+    exact = {
+        function_of(name)
+        for name in observed.seen
+        if any(check.strength == Strength.EXACT for _, check in code.checks(name))
+    }
+    report = check_tests(runner, tests.without(exact), only=lambda _: True)
     for found in filter(None, (report.error, *report.failing, *report.flaky, *report.unchecked)):
         print(f"  as it is: {str(found)[:300]}")
-    text, ways = weakened(file.read_text())
-    report = check_tests(runner, Tests(project, [path], unsaved={path: text}, seconds=20))
+    return passed, Counter(tests=len(passed), named=len(report.unchecked))
+
+
+def when_weakened(runner, tests, passed):
+    texts, ways, counts = {}, {}, Counter()
+    for path in tests.paths:
+        texts[path], own = weakened(tests.text_of(path))
+        ways |= {f"{path}::{name}": way for name, way in own.items()}
+    sample = sorted(passed & ways.keys(), key=lambda name: md5(name.encode()).digest())[:SAMPLE]
+    if not sample:
+        return counts
+    chosen = replace(tests, paths=sorted(sample), unsaved=texts, seconds=20)
+    report = check_tests(runner, chosen, only=lambda _: True)
     named = {found.test for found in report.unchecked}
-    for name, way in ways.items():
-        if (test := f"{path}::{name}") in passing(report):
-            counts.update({"weakened": 1, "found": test in named})
-            counts.update({way: 1, f"{way}, found": test in named})
-            if test not in named:
-                print(f"  not named: {test} ({way})")
+    for test in sorted(passing(report).intersection(sample)):
+        counts.update({"weakened": 1, "found": int(test in named)})
+        counts.update({ways[test]: 1, f"{ways[test]}, found": int(test in named)})
+        if test not in named:
+            print(f"  not named: {test} ({ways[test]})")
+    return counts
 
 
 def main():
@@ -146,10 +171,12 @@ def main():
     sys.stdout.reconfigure(line_buffering=True)
     subjects, total = DEV if args.dev else REPORTED, Counter()
     for name in args.names or subjects:
-        root, counts = Path(prepare(name, sys.executable, subjects)), Counter()
+        root = prepare(name, sys.executable, subjects)
+        files = sorted(root.glob(subjects[name].module))
+        project, paths, *_ = open_project(files, files, str(root / ".venv/bin/python"))
         with Runner() as runner:
-            for file in sorted(root.glob(subjects[name].module)):
-                measure(runner, root, file, counts)
+            passed, counts = as_it_is(runner, tests := Tests(project, paths))
+            counts += when_weakened(runner, tests, passed)
         print(name, dict(counts))
         total += counts
     print("all", dict(total))

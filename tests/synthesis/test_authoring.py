@@ -189,6 +189,15 @@ def test_a_model_that_is_often_wrong_gets_no_xfail_without_a_reason():
     assert settled([0, 1, 2], asked=[0, 1]) == (0, 3)
 
 
+@pytest.mark.parametrize(("error", "marks"), [("RuntimeError: changed size", 1), ("NameError", 0)])
+def test_an_error_outside_the_source_is_a_bug_if_the_model_says_so_and_it_is_no_slip(error, marks):
+    for reasons in {"test_f": "it should work"}, {}:
+        suite = "def test_f():\n    assert dict(f())\ndef test_g():\n    assert g()\n"
+        draft = Draft(task=Task(id="", source=""), mutants=[], suite=suite, reasons=reasons)
+        settle(draft, [Failing("test_f", 2, error)], ["test_f", "test_g"], ["test_f"])
+        assert draft.suite.count("xfail") == (marks if reasons else 0)
+
+
 def test_only_the_failing_row_of_a_table_is_marked():
     suite = '@pytest.mark.parametrize("a, b", [(1, 2), (3, 4)])\ndef test_f(a, b):\n    assert a\n'
     draft = Draft(task=Task(id="", source=""), mutants=[], suite=suite, reasons={"test_f": 'a "b"'})

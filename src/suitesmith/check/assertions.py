@@ -1,13 +1,14 @@
 """The checks in test code, and how much each of them can tell, from the syntax tree."""
 
 import ast
+import builtins
 from collections.abc import Collection, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
 from suitesmith.suites.checks import condition_of, is_real_check, live_nodes
 from suitesmith.suites.script import Function
-from suitesmith.suites.syntax import last_name, walk
+from suitesmith.suites.syntax import last_name, names_in, walk
 
 
 class Strength(IntEnum):
@@ -19,7 +20,10 @@ class Strength(IntEnum):
     SAME_CALL = 3
     """It compares a call with the same call."""
     NOT_NONE = 4
-    REAL = 5
+    PARTIAL = 5
+    """Only mutants can tell what it is worth."""
+    EXACT = 6
+    """It states the value or the type of something that the source has handled."""
 
 
 class Check(NamedTuple):
@@ -73,6 +77,8 @@ class _Reader:
         self._calling = set(calling)
         self._values: dict[str, ast.expr | None] = {}
         self._mock_results = {ast.dump(value) for value in _return_values(nodes)}
+        simple = (n for n in nodes if isinstance(n, ast.Assign | ast.Expr | ast.Delete | ast.With))
+        self._handled = {name for n in simple if self._ran_source(n) for name in names_in(n)}
         plain = {n.targets[0]: n.value for n in nodes if isinstance(n, ast.Assign)}
         for node in nodes:
             if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
@@ -94,7 +100,25 @@ class _Reader:
             case ast.Compare(left, [ast.Eq() | ast.Is()], [right]):
                 if self._reads_mock(left, right) or self._reads_mock(right, left):
                     return Strength.MOCK
-        return Strength.REAL
+                if self._is_repeated_call(left, right):
+                    return Strength.SAME_CALL
+                return Strength.EXACT if self._meets_source(node) else Strength.PARTIAL
+            case ast.Call(ast.Name("isinstance" | "issubclass")) if self._meets_source(node):
+                return Strength.EXACT
+        return Strength.PARTIAL
+
+    def _is_repeated_call(self, left: ast.expr, right: ast.expr) -> bool:
+        """As in `expected = f(1)` and `assert f(1) == expected`. Instances would test `__eq__`."""
+        first, second = self._resolved(left), self._resolved(right)
+        is_function = isinstance(first, ast.Call) and not last_name(first)[:1].isupper()
+        is_of_source = first is not second and self._ran_source(first) and self._ran_source(second)
+        return is_function and is_of_source and ast.dump(first) == ast.dump(second)
+
+    def _meets_source(self, node: ast.stmt | ast.expr) -> bool:
+        """False only if it runs none, and reads just local variables that no source has seen."""
+        names = names_in(node) - {"self", *dir(builtins)}
+        is_local = names <= self._values.keys() and names.isdisjoint(self._handled)
+        return self._ran_source(node) or not names or not is_local
 
     def _may_overload(self, node: ast.stmt | ast.expr) -> bool:
         """`a == a` tests `__eq__`, if the source has one."""

@@ -80,7 +80,7 @@ class TestCode:
         if _FAILED_CHECK.match(failure.message):
             only_none = here and all(check.strength == Strength.NOT_NONE for check in here)
             return "crash" if only_none and _makes_none(mutant) else "check"
-        real = (check for check in here if check.strength == Strength.REAL)
+        real = (check for check in here if check.strength >= Strength.PARTIAL)
         return "check" if any(c.is_block or not failure.through_target for c in real) else "crash"
 
     def _checks(self, name: str) -> list[tuple[str, Check]]:
@@ -155,14 +155,14 @@ def _finding(
 ) -> tuple[str, bool] | None:
     """The reason and whether it is proven, for a test whose checks `missed` all its mutants."""
     checks = [check for case in cases for _, check in code.checks(case.name)]
-    weak = max((c.strength for c in checks if c.strength < Strength.REAL), default=None)
-    real = [check for check in checks if check.strength == Strength.REAL]
+    weak = max((c.strength for c in checks if c.strength < Strength.PARTIAL), default=None)
+    real = [check for check in checks if check.strength >= Strength.PARTIAL]
     if weak == Strength.MOCK and all(check.condition is None for check in real):
         return _REASONS[weak], not real or not any(case.calling for case in cases)
     if real and not any(case.functions for case in cases) and code.stands_apart(cases, function):
         return "it uses nothing of the project", True
     if real:
-        if missed < _ENOUGH_MUTANTS or any(map(_expects_nothing, real)):
+        if missed < _ENOUGH_MUTANTS or any(map(_is_beyond_mutants, real)):
             return None
         return f"none of the {missed} mutants that it runs fails its assertions", False
     runs_source = any(case.functions for case in cases)
@@ -195,15 +195,15 @@ def _is_meant_not_to_raise(text: str, function: Function, crashes: list[Row]) ->
     )
 
 
-def _expects_nothing(check: Check) -> bool:
-    """Few mutants make something happen, so they can't try a check that nothing does."""
+def _is_beyond_mutants(check: Check) -> bool:
+    """Mutants may all crash before an exact check, and few can fail one that nothing happens."""
+    if check.strength == Strength.EXACT:
+        return True
     match check.condition:
         case None | ast.UnaryOp(ast.Not()):
             return True
         case ast.Compare(ops=[ast.NotEq() | ast.NotIn() | ast.IsNot()], comparators=[other]):
             return not is_literal(other)
-        case ast.Compare(ops=[ast.Eq() | ast.Is()], comparators=[expected]):
-            return is_literal(expected) and not ast.literal_eval(expected)
     return False
 
 

@@ -10,6 +10,7 @@ test fails, is flaky or cannot fail. No file is changed without --fix.
 """
 
 import argparse
+import json
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -99,7 +100,7 @@ def run(args: argparse.Namespace) -> int:
         write_rows(args.table, _table_rows(report, redact))
     summary = summary_of(report, fixed, math.inf if args.all else ROOM)
     if args.json:
-        print(printable(redact(msgspec.json.encode(summary).decode())))
+        print(redact(json.dumps(msgspec.to_builtins(summary), separators=(",", ":"))))
     elif args.since and not (report.cases or report.error):
         print(printable(f"No test has been added or changed since {args.since}."))
     else:

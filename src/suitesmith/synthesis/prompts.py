@@ -1,7 +1,7 @@
 """The prompts of self-debugging, and reading the reasoning in the model's replies."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 
 from suitesmith.grade.assessment import Assessment, Coverage
@@ -100,11 +100,16 @@ def _module(task: Task) -> str:
 
 def _outline(suite: str) -> str:
     """A small model that is shown tests writes them out again, so it gets only their names."""
+    names, rest = without_tests(suite)
+    return f"Its test file has the tests {', '.join(names)}, and this besides:\n{fenced(rest)}"
+
+
+def without_tests(suite: str, keeping: Collection[str] = ()) -> tuple[list[str], str]:
+    """The names of the tests, and the imports, fixtures and helpers that remain without them."""
     script = Script(suite)
-    for test in script.tests.values():
-        script.remove(test)
-    names = ", ".join(script.tests)
-    return f"Its test file has the tests {names}, and this besides:\n{fenced(script.edited())}"
+    for name in script.tests.keys() - keeping:
+        script.remove(script.tests[name])
+    return list(script.tests), script.edited()
 
 
 def _listed(items: Iterable[str], limit: int) -> str:

@@ -105,7 +105,9 @@ class _Dialogue:
         before, self.draft = self.draft, result
         self._replies.append(reply)
         was_about_survivors, self._showing = bool(before.suite and not before.problems), []
-        if not result.suite and (before.suite or before.error or not result.error):
+        if result.fault:
+            self.stopped = "its reply could not be checked"
+        elif not result.suite and (before.suite or before.error or not result.error):
             self.stopped = "no test of the model's could be kept"
         elif result.suite and not result.problems:
             # Code that no test ran has no numbered mutants, so only progress earns another round.

@@ -11,6 +11,20 @@ from suitesmith.suites.checks import is_real_check
 from suitesmith.suites.script import Function, Script
 from suitesmith.suites.syntax import is_docstring, is_literal, last_name
 
+_SLIPS = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "fixture ")
+_MISUSES = ("TypeError", "AttributeError")
+
+
+def could_be_a_bug(found: Failing, *, is_explained: bool) -> bool:
+    """An error that never passed through the source is a bug only if the model says so."""
+    is_slip = found.line is None or found.message.startswith(_SLIPS)
+    return found.contradicts_source or (is_explained and not is_slip)
+
+
+def is_doubtful(marked: Failing) -> bool:
+    """Whether an xfail may only be hiding a mistake in the test."""
+    return not marked.contradicts_source and marked.message.startswith((*_SLIPS, *_MISUSES))
+
 
 def with_strict_marks(suite: str) -> str:
     """`suite` with each xfail strict, so that its owner hears when the bug is fixed."""

@@ -21,6 +21,8 @@ class Draft(Struct, kw_only=True):
     cases: int = 0
     error: str = ""
     """Why the last reply did not run."""
+    fault: str = ""
+    """What went wrong on our side. It ends the work on this module, and on no other."""
     note: str = ""
     """How the dialogue went, for the user."""
 

@@ -24,6 +24,8 @@ def finished(
     runner: Runner, module: Searched, draft: Draft, budget: float | None, progress: Progress
 ) -> tuple[Written, Draft]:
     """`budget` is the search's. The draft comes back less any test that clashes with others."""
+    if draft.fault:
+        raise HarnessError(draft.fault)
     if draft.is_calls:
         return finish(runner, module, draft.suite, progress), draft
     suites, request = SuiteRunner(runner, module.task, module.options.workers), module.request

@@ -13,10 +13,9 @@ from suitesmith.check.wording import failure_text
 from suitesmith.guest.case_names import function_of
 from suitesmith.lm.prompts import fenced
 from suitesmith.mutants.grouping import group_by_statement
-from suitesmith.suites.script import Script
 from suitesmith.synthesis.authoring.draft import Draft
 from suitesmith.synthesis.authoring.excerpts import around
-from suitesmith.synthesis.prompts import without_local_details
+from suitesmith.synthesis.prompts import without_local_details, without_tests
 
 SYSTEM = """\
 You write pytest files that a maintainer would merge. Import what you test from `{module}`, and \
@@ -62,7 +61,6 @@ def failures_question(draft: Draft) -> str:
     for found in draft.problems:
         by_test[function_of(found.test)].append(found)
     asked = list(by_test)[:_MOST_FAILURES]
-    script = Script(draft.suite)
     lines = draft.suite.split("\n")
     failures = []
     for found in (found for test in asked for found in by_test[test][:_MOST_CASES]):
@@ -73,13 +71,10 @@ def failures_question(draft: Draft) -> str:
             else f" at `{short(line)}`"
         )
         failures.append(f"{found.test}{place}: {failure_text(failure_summary(found))}")
-    for name, test in script.tests.items():
-        if name not in asked:
-            script.remove(test)
     return "\n\n".join(
         [
             _module(draft, draft.functions_run),
-            f"From your test file:\n{fenced(script.edited())}",
+            f"From your test file:\n{fenced(without_tests(draft.suite, asked)[1])}",
             f"These fail:\n{_text(failures)}",
             _FAILURES,
         ]
@@ -134,11 +129,9 @@ def _module(draft: Draft, lines: Sequence[int]) -> str:
 
 def _outline_of_tests(suite: str) -> str:
     """Their names only: the rest would double the prompt, and a small model copies it."""
-    script = Script(suite)
-    for test in script.tests.values():
-        script.remove(test)
-    names = ", ".join(name.rpartition("::")[2].removeprefix("test_") for name in script.tests)
-    return f"Your test file starts:\n{fenced(script.edited())}\n\nIt tests: {names}."
+    tests, rest = without_tests(suite)
+    names = ", ".join(name.rpartition("::")[2].removeprefix("test_") for name in tests)
+    return f"Your test file starts:\n{fenced(rest)}\n\nIt tests: {names}."
 
 
 def _known_bugs(draft: Draft) -> Iterator[str]:

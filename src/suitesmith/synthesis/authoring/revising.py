@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from suitesmith.check import Report, Subjects, Tests, check_tests
 from suitesmith.check.findings import Failing
 from suitesmith.check.fixing import fixed
+from suitesmith.errors import HarnessError, InputError
 from suitesmith.grade.repair.extraction import extract_code, with_plain_indentation
 from suitesmith.grade.repair.rounds import mended_outline
 from suitesmith.guest.case_names import function_of
@@ -41,7 +42,10 @@ class Submission(NamedTuple):
 
 def revise(runner: Runner, submission: Submission) -> Draft:
     """The draft with either `problems` to ask about, or a sound file and the mutants it misses."""
-    return _Revision(runner, submission).run()
+    try:
+        return _Revision(runner, submission).run()
+    except (HarnessError, InputError) as error:
+        return replace(submission.draft, problems=[], fault=str(error))
 
 
 class _Revision:
@@ -58,7 +62,7 @@ class _Revision:
         self._fallback = self._before.suite if self._reply else ""
         """The file to go back to if the reply spoils it."""
         self._repeated: set[str] = set()
-        self._said: dict[str, str] = {}
+        self._unnamed_reason = ""
 
     def run(self) -> Draft:
         draft = self._draft
@@ -78,12 +82,16 @@ class _Revision:
         draft, shown = self._draft, self._before.problems
         draft.asked |= {found.test: found for found in shown}
         draft.equivalent |= equivalents_in(reply, draft.shown)
-        self._said = bugs_in(reply)
         code = extract_code(with_plain_indentation(reply), whole_tests=True).text
         code = plain(code, self._settings)
         self._repeated = set(Script(code).tests)
         if draft.suite and code:
             code = merge(draft.suite, code, {function_of(found.test) for found in shown})
+        said = bugs_in(reply)
+        self._unnamed_reason = said.get("", "")
+        for name in Script(code or draft.suite).tests:
+            if reason := said.get(name.rpartition("::")[2]):
+                draft.reasons[name] = reason
         if not code:
             draft.error = "" if draft.suite else "it held no Python tests that parse"
             return
@@ -107,7 +115,7 @@ class _Revision:
             return self._go_back("it made tests fail that had passed")
         if self._unmarked(problems):
             return False
-        self._note_reasons(problems)
+        self._assign_unnamed_reason(problems)
         cases = [*map(self._own, report.cases)]
         is_last = self._reply is None
         asked = {function_of(case) for case in draft.asked}
@@ -162,7 +170,12 @@ class _Revision:
 
     def _problems(self, report: Report) -> list[Failing]:
         flaky = [Failing(f.test, None, f"it is flaky, with {f.cause}") for f in report.flaky]
-        slips = [found for found in report.expected_failures if not found.contradicts_source]
+        slips = [
+            found
+            for found in filter(claims.is_doubtful, report.expected_failures)
+            if function_of(self._own(found.test)) not in self._draft.reasons
+            or not claims.could_be_a_bug(found, is_explained=True)
+        ]
         return [replace(f, test=self._own(f.test)) for f in (*report.failing, *slips, *flaky)]
 
     def _unmarked(self, problems: Sequence[Failing]) -> bool:
@@ -175,14 +188,11 @@ class _Revision:
             self._draft.suite = script.edited()
         return script.has_edits
 
-    def _note_reasons(self, problems: Sequence[Failing]) -> None:
+    def _assign_unnamed_reason(self, problems: Sequence[Failing]) -> None:
         """A reason that names no test can only be for the one claim that has none."""
         failing = {function_of(found.test) for found in problems if found.contradicts_source}
-        for name in failing:
-            if reason := self._said.get(name.rpartition("::")[2]):
-                self._draft.reasons[name] = reason
-        if len(rest := failing - self._draft.reasons.keys()) == 1 and "" in self._said:
-            self._draft.reasons[rest.pop()] = self._said.pop("")
+        if len(rest := failing - self._draft.reasons.keys()) == 1 and self._unnamed_reason:
+            self._draft.reasons[rest.pop()], self._unnamed_reason = self._unnamed_reason, ""
 
     def _breaks_earlier_tests(self, problems: Sequence[Failing]) -> bool:
         """As new tests do if they bring another version of a fixture."""

@@ -26,11 +26,12 @@ def settle(
     script, by_test = Script(draft.suite), defaultdict(list)
     for found in problems:
         by_test[function_of(found.test)].append(found)
-    reasons = {
-        name: draft.reasons.get(name) or claims.reason_in_comment(script, script.tests[name])
-        for name, own in by_test.items()
-        if name in script.tests and all(f.contradicts_source and f.xfail is None for f in own)
-    }
+    reasons = {}
+    for name in by_test.keys() & script.tests.keys():
+        reason = draft.reasons.get(name) or claims.reason_in_comment(script, script.tests[name])
+        possible = (claims.could_be_a_bug(f, is_explained=bool(reason)) for f in by_test[name])
+        if all(possible) and all(found.xfail is None for found in by_test[name]):
+            reasons[name] = reason
     unexplained = [name for name, reason in reasons.items() if not reason]
     is_trusted = _is_seldom_wrong(draft, unexplained, len(script.tests))
     failing = set()
