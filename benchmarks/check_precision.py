@@ -34,10 +34,9 @@ from suitesmith.suites.syntax import is_literal, last_name
 
 # In place of a module, each has a pattern for its test files.
 DEV = {
+    "inflection": Subject("0.5.1", "test_*.py"),
     "addict": Subject("2.4.0", "test_*.py"),
     "toolz": Subject("1.0.0", "toolz/tests/test_[dr]*.py"),
-    "h11": Subject("0.16.0", "h11/tests/test_[eru]*.py"),
-    "marshmallow": Subject("4.0.1", "tests/test_[cu]*.py", "simplejson tzdata"),
     "pyjwt": Subject("2.10.1", "tests/test_api_jwt.py"),
 }
 REPORTED = {

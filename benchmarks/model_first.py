@@ -20,6 +20,7 @@ The protocol:
 """
 
 import argparse
+import itertools
 import json
 import shutil
 import subprocess
@@ -43,9 +44,12 @@ from suitesmith.guest.case_names import function_of
 from suitesmith.lm.prompts import fenced
 from suitesmith.mutants import ignored_lines, mutate
 from suitesmith.runner import Runner
+from suitesmith.runner.judging import judge_all
 from suitesmith.runner.project import find_project, task_for
+from suitesmith.runner.runner import team_of
 
 TOKENIZER = "HuggingFaceTB/SmolLM3-3B"
+WAYS = "draft", "write"
 OUT = "tests/test_written.py"
 PACKAGES = {
     "w3lib": Subject("2.2.1", ""),
@@ -186,10 +190,10 @@ def measure(runner, module, root, python, text):
     after = outcomes(task.source.replace(module.wrong, module.right))[1] if module.wrong else alarms
     cases = tuple(replace(case, name=case.name.partition("::")[2]) for case in run.cases)
     kept = without_failures(text, replace(run, cases=cases))
-    (root / OUT).write_text(kept)
     ignored = ignored_lines(task.source)
     mutants = [m for m in mutate(task.source, "default") if m.line not in ignored]
-    verdicts = runner.run_project_mutants(task, [OUT], mutants).verdicts
+    job = Tests(project, [OUT], unsaved={OUT: kept}).job({module.path: task.source})
+    verdicts = judge_all(team_of([runner], project), job, mutants).verdicts
     reported, pinned, others = (
         sorted({function_of(name).partition("::")[2] for name in names})
         for names in (alarms - after, after - alarms, alarms & after)
@@ -199,25 +203,26 @@ def measure(runner, module, root, python, text):
     return kept, row | {"reported": reported, "pinned": pinned, "other_alarms": others}
 
 
-def score(names, folder):
+def score(names, folder, ways):
     tokenizer = Tokenizer.from_pretrained(TOKENIZER)
     (folder / "review").mkdir(exist_ok=True)
-    for name in names:
+    for name, way in itertools.product(names, ways):
         module, (root, python) = MODULES[name], project_of(name, folder)
-        source, written = (root / module.path).read_text(), (root / OUT).read_text()
-        row = {"name": name, "lines": source.count("\n"), "has_bug": bool(module.wrong)}
+        source = (root / module.path).read_text()
+        row = {"name": name, "way": way, "lines": source.count("\n"), "bug": bool(module.wrong)}
         for kind in "prompt", "reply":
-            texts = [path.read_text() for path in sorted(folder.glob(f"relay/{name}-?.{kind}.md"))]
-            row[f"{kind}_tokens"] = [len(tokenizer.encode(text)) for text in texts]
+            paths = sorted(folder.glob(f"relay/{name}-?.{kind}.md"))[
+                : 1 if way == "draft" else None
+            ]
+            row[f"{kind}_tokens"] = [len(tokenizer.encode(path.read_text())) for path in paths]
         first = extract_code((folder / f"relay/{name}-1.reply.md").read_text()).text
         with Runner() as runner:
-            for way, text in ("one_shot", first), ("write", written):
-                kept, row[way] = measure(runner, module, root, python, text)
-                page = f"`{module.path}`:\n{fenced(source)}\n\nIts tests:\n{fenced(kept)}\n"
-                row[way]["page"] = f"{name}-{zlib.crc32(page.encode()):08x}.md"
-                (folder / "review" / row[way]["page"]).write_text(page)
-        (root / OUT).write_text(written)
-        print(json.dumps(row), flush=True)
+            text = first if way == "draft" else (root / OUT).read_text()
+            kept, figures = measure(runner, module, root, python, text)
+        page = f"`{module.path}`:\n{fenced(source)}\n\nIts tests:\n{fenced(kept)}\n"
+        row["page"] = f"{name}-{zlib.crc32(page.encode()):08x}.md"
+        (folder / "review" / row["page"]).write_text(page)
+        print(json.dumps(row | figures), flush=True)
 
 
 def main():
@@ -228,9 +233,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", metavar="NAME")
     parser.add_argument("--local", metavar="MODEL")
+    parser.add_argument("--way", choices=WAYS, help="score only the first draft, or only our file")
     args = parser.parse_args()
     names, folder = args.names or list(SMALL if args.local else MODULES), args.folder.resolve()
-    write(names, folder, args.local) if args.step == "write" else score(names, folder)
+    if args.step == "write":
+        write(names, folder, args.local)
+    else:
+        score(names, folder, [args.way] if args.way else WAYS)
 
 
 if __name__ == "__main__":
