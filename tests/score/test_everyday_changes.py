@@ -302,6 +302,7 @@ def test_a_test_that_only_gains_checks_puts_nothing_at_risk(repository):
     assert (blamed, "old gaps" in said) == (set(), False)
 
 
+@pytest.mark.slow
 def test_later_commits_of_the_base_branch_do_not_count(repository):
     repository.commit(LIBRARY)
     repository.git("branch change")
@@ -339,6 +340,7 @@ def test_with_a_base_that_does_not_run_only_changed_code_counts(repository):
     assert (blamed, "don't run" in said, "jason" in said) == ({"return pages > 700"}, True, True)
 
 
+@pytest.mark.slow
 def test_named_tests_may_be_new(repository):
     repository.commit(LIBRARY)
     repository.write(
@@ -347,6 +349,7 @@ def test_named_tests_may_be_new(repository):
     assert gate(repository, "src --tests tests/test_new.py tests/test_loans.py")[0] == LOAN
 
 
+@pytest.mark.slow
 def test_a_test_that_starts_a_process(repository):
     test = """
         import subprocess, sys
@@ -358,6 +361,7 @@ def test_a_test_that_starts_a_process(repository):
     assert gate(repository)[0] == {"print(5)"}
 
 
+@pytest.mark.slow
 def test_a_loss_is_found_where_tracing_fails(repository):
     files = {"src/tool.py": "def double(n):\n    return n * 2\n", "pytest.ini": "", "n.txt": "3"}
     files["conftest.py"] = """
@@ -376,6 +380,7 @@ def test_a_loss_is_found_where_tracing_fails(repository):
     assert (blamed, "could not be traced" in said) == ({"return n * 2"}, True)
 
 
+@pytest.mark.slow
 def test_binary_files_and_links_are_put_back_for_the_base(repository):
     test = """
         from pathlib import Path

@@ -76,7 +76,8 @@ def take_baseline(ask: Ask, job: Job, watch: Watch | None = None) -> Baseline:
         for _ in watch(_follow(ask, reply), collected.tests):
             pass
     traced, traces = suite_run(reply), msgspec.convert(reply.all("trace"), list[Trace])
-    if traced.reason is None:
+    is_empty_on_purpose = traced.reason == "no_tests" and ("watch" in job or "left_out" in job)
+    if traced.reason is None or (is_empty_on_purpose and traces):
         return Baseline(traced, traces[0], traces[1:], collected)
     # Tracing may itself have broken a test, such as one that is timed, so run again without it.
     # Such a test has no trace, and in a graded suite it may be hiding what it does.

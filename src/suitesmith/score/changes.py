@@ -3,7 +3,7 @@
 import ast
 import os
 import stat
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from importlib.util import decode_source
@@ -89,11 +89,16 @@ class Changes:
 
     @cached_property
     def edited(self) -> set[Statement]:
-        """In both revisions: what is new, changed or gone, or now lies under another header."""
+        """In both revisions: what is new, changed or gone, or has moved in a way that matters."""
+        namesakes = Counter((s.path, s.scope) for s in _statements(self._new) if s.defined is s)
         kept = [
-            pair
-            for pair in self._to_base.items()
-            if pair[0].block == pair[1].block and self._have_one_parent(*pair)
+            (new, old)
+            for new, old in self._to_base.items()
+            if new.block == old.block and self._have_one_parent(new, old)
+            # A definition that is moved or renamed onto another hides it.
+            if new.defined is not new
+            or namesakes[new.path, new.scope] == 1
+            or (new.path, new.scope) == (old.path, old.scope)
         ]
         return {*_statements([*self._old, *self._new])}.difference(*kept)
 
