@@ -79,6 +79,7 @@ def test_no_secret_reaches_the_file_or_the_summary(make_project, monkeypatch, ca
 
 CLEANER = """
 import glob
+import logging
 import os
 import shutil
 import sqlite3
@@ -90,11 +91,14 @@ from pathlib import Path
 HERE = Path(__file__).parent
 SPOOL = os.path.join(tempfile.gettempdir(), "spool")
 STATE = Path.home() / "cache"
+LOG = logging.getLogger("cleaner")
+LOG.addHandler(logging.FileHandler(HERE / "cleaner.txt"))
 DATABASE = sqlite3.connect(HERE / "made.db")
 DATABASE.execute("create table if not exists jobs (id)")
 
 
 def clean_build():
+    LOG.warning("cleaning")
     shutil.rmtree(HERE / "output", ignore_errors=True)
 
 def clean_log():
@@ -137,7 +141,7 @@ def forget_jobs():
 
 
 def test_the_tests_touch_none_of_the_users_files(written, passes, tmp_path, capsys):
-    root, suite = written({"m.py": CLEANER, "uploads/.keep": ""}, "--budget", "10")
+    root, suite = written({"m.py": CLEANER, "uploads/.keep": ""})
     precious = [root / name for name in ("output/kept", "run.log", "uploads/photo")]
     precious += [tmp_path / "cache/kept", tmp_path / "spool/kept"]
     for file in precious:

@@ -50,7 +50,8 @@ def find_hazards(
     change files and show such data, the kind is "private data".
     """
     secrets = find_secrets(task.project, runner.sandbox)
-    usual = Orders(private=secrets.private_files, granted=list(runner.sandbox.read))
+    private = [path for path in secrets.private_files if path not in (task.path, task.test_path)]
+    usual = Orders(private=private, granted=list(runner.sandbox.read))
 
     def watch(change: Orders, names: list[str], *, explain: bool = False) -> _Watched:
         run = runner.run_suite(

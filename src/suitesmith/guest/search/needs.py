@@ -1,8 +1,8 @@
 """Saying what the search would need in order to test the code that it has left."""
 
-from .explore.declining import DECLINED_CASE
 from .explore.explorer import Explorer
 from .infer.guessing import guess
+from .model.problems import BadInput
 
 _MOST_NAMES = 3
 
@@ -20,6 +20,5 @@ def needed_example(explorer: Explorer) -> str | None:
 
 def explained(reason: str, explorer: Explorer) -> str:
     """`reason`, and what would help if better arguments would."""
-    is_about_arguments = reason.startswith(("no way to build its arguments", DECLINED_CASE))
-    need = is_about_arguments and needed_example(explorer)
+    need = isinstance(reason, BadInput) and needed_example(explorer)
     return f"{reason}; it {need}" if need else reason

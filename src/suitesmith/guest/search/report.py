@@ -3,7 +3,8 @@
 from typing import Any
 
 from ..values.expectation import Expectation
-from .model.cases import OPENER, SURROUNDINGS, Unfit
+from .model.cases import OPENER, SURROUNDINGS
+from .model.problems import Unfit
 from .run.executor import Execution, Executor
 from .run.scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Key
 from .run.script import Script

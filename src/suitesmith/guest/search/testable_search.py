@@ -23,11 +23,12 @@ from .infer.examples import DOCSTRING, Calls, cases_in
 from .infer.reading.facts import Function
 from .infer.testables import Plan, Testable, reached_code
 from .infer.vocabulary import constants_in, failures_in
-from .model.cases import OPENER, Unfit, walk
+from .model.cases import OPENER, walk
+from .model.problems import Fault, Unfit
 from .needs import explained, needed_example
 from .report import describe
 from .run.executor import Execution, Executor
-from .run.guard import FAULT, wall_clock
+from .run.guard import wall_clock
 from .run.scene import RUN
 from .run.supervising import Supervision
 from .run.tracing import EVENTS, TRUE
@@ -160,11 +161,11 @@ class TestableSearch:
                 case = self._described(choice, chooser, explorer.executor, showcase=showcase)
                 cases.append(case | {"labels": names})
             except Unfit as unfit:
-                reason = str(unfit)
+                reason = unfit.problem
         if (choices and not cases) or (explorer.problems and not explorer.archive.kept):
             return (
                 {"fault": reason}
-                if reason.startswith(FAULT)
+                if isinstance(reason, Fault)
                 else {"skipped": explained(reason, explorer)}
             )
         is_complete = goals.statements <= explorer.archive.features

@@ -3,14 +3,14 @@
 from collections import deque
 from collections.abc import Iterable
 
-from ..run.executor import Execution, Executor
+from ..run.executor import Execution
 from ..run.tracing import ABOVE, BELOW, EQUAL, FALSE, TRUE, distance
 from .inputs import Inputs
 
 
 class Archive:
-    def __init__(self, executor: Executor, inputs: Inputs, mutants: Iterable[int]) -> None:
-        self._executor, self._inputs = executor, inputs
+    def __init__(self, inputs: Inputs, mutants: Iterable[int]) -> None:
+        self._inputs = inputs
         self.alive = dict.fromkeys(mutants, 0)
         """How many cases each mutant has survived."""
         self.killed: list[int] = []
@@ -60,24 +60,20 @@ class Archive:
             return not all(site + event in seen for event in (BELOW, EQUAL, ABOVE))
         return site + TRUE not in seen or site + FALSE not in seen
 
-    def parent(self) -> tuple[int | None, Execution | None]:
-        """The mutant to aim at, if any; and a case to vary, or None for a new one."""
+    def parent(self) -> Execution | None:
+        """A case to vary, or None for a new one."""
         rng, chance, kept = self._inputs.rng, self._inputs.chance, self.kept
         draw = rng.random()
         if draw < 0.12 or (not kept and draw < 0.5):
-            return None, None
+            return None
         if draw < 0.26 or not kept:
             misses = [e for feature, e in self._near_misses.items() if feature not in self.features]
             if misses:
-                return None, rng.choice(misses[-3:] if chance(0.4) else misses)
+                return rng.choice(misses[-3:] if chance(0.4) else misses)
             if not kept:
-                return None, None
+                return None
         if draw < 0.34 and (near := [e for s, (_, e) in self._closest.items() if self.is_open(s)]):
-            return None, rng.choice(near)
+            return rng.choice(near)
         if draw < 0.5 and self.recent:
-            return None, rng.choice(self.recent)
-        if draw < 0.85 and self.alive:
-            focus = rng.choice(list(self.alive))
-            if reaching := [e for e in (*kept, *self.recent) if self._executor.reaches(e, focus)]:
-                return focus, max(rng.choices(reaching, k=2), key=lambda e: len(e.features))
-        return None, rng.choice(kept[-5:] if chance(0.3) else kept)
+            return rng.choice(self.recent)
+        return rng.choice(kept[-5:] if chance(0.3) else kept)

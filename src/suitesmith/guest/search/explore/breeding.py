@@ -118,14 +118,14 @@ class Breeder:
         is_silent = not step.returns or self.inputs.chance(0.2)
         return [*before, step, *rng.sample(self.readers, min(len(self.readers), 2 * is_silent))]
 
-    def vary(self, parent: Execution, others: list[Execution]) -> Case:
+    def vary(self, parent: Execution) -> Case:
         inputs, case = self.inputs, parent.case
         if parent.wishes and inputs.chance(0.2):
             return self.grant(case, self.rng.choice(parent.wishes))
         if self.offered and inputs.chance(0.15):
             return self.grant(case, Wish(self.rng.choice(self.offered), "optional"))
         for _ in range(self.rng.choice((1, 1, 1, 2, 2, 3, 5))):
-            case = self._vary_once(list(case), others)
+            case = self._vary_once(list(case))
         return case
 
     def recall(self, parent: Execution) -> None:
@@ -150,7 +150,7 @@ class Breeder:
             return None
         return (*start, last.given(names[0], results[-1]))
 
-    def _vary_once(self, calls: list[Call], others: list[Execution]) -> Case:
+    def _vary_once(self, calls: list[Call]) -> Case:
         inputs, rng = self.inputs, self.rng
         variable = [
             at
@@ -172,11 +172,7 @@ class Breeder:
                 calls.insert(gap, inputs.call(rng.choice(self.steps)))
         elif variable:
             at = rng.choice(variable[-1:] if self.steps and inputs.chance(0.3) else variable)
-            other = rng.choice(others).case[OPENER] if others and draw > 0.93 else None
-            if other and other.operation is calls[at].operation and other.arguments:
-                name = rng.choice(list(other.arguments))
-                calls[at] = calls[at].given(name, other.arguments[name])
-            elif at == SURROUNDINGS:
+            if at == SURROUNDINGS:
                 name = rng.choice(list(calls[at].arguments))
                 shape = inputs.shape_of(self.surroundings.parameter(name))
                 calls[at] = calls[at].given(name, inputs.vary(calls[at].arguments[name], shape, 1))

@@ -7,23 +7,22 @@ from ..idioms import ORM_READS, ORMS, QUERY_STEPS
 from ..infer.guessing import guess
 from ..infer.reading.facts import package_of
 from ..model.cases import OPENER, Call, Case, kind_name, walk
+from ..model.problems import BadInput
 from ..run.scene import Scene
 from .inputs import Inputs
-
-DECLINED_CASE = "every case that was found"
 
 
 def why_declined(case: Case, scene: Scene, inputs: Inputs) -> str | None:
     """`scene` is that of an execution of `case`."""
     if any(map(_stands_for_a_database, scene.members)):
-        return f"{DECLINED_CASE} mocks a query"
+        return BadInput("every case that was found mocks a query")
     if any(_is_made_up_value(member, scene) for member in scene.members):
-        return f"{DECLINED_CASE} has a mock in place of a value"
+        return BadInput("every case that was found has a mock in place of a value")
     for _, value in walk(case[OPENER:]):
         if _is_hollow(value):
-            return f"{DECLINED_CASE} has a nest of empty lists"
+            return BadInput("every case that was found has a nest of empty lists")
         if type(value) is Call and _has_unlikely_type(value, inputs):
-            return f"{DECLINED_CASE} has an argument of an unlikely type"
+            return BadInput("every case that was found has an argument of an unlikely type")
     return None
 
 

@@ -8,13 +8,14 @@ from ..generators import traits
 from ..infer.guessing import guess
 from ..infer.testables import is_about
 from ..model.cases import OPENER, SURROUNDINGS, Case
+from ..model.problems import BadInput, Fault, cannot_build
 from ..run.executor import FLAKY, ORDINARY, Execution, Executor
-from ..run.guard import FAULT, SLOW, UNREADABLE
+from ..run.guard import SLOW, UNREADABLE
 from ..run.scene import RESULT
 from ..run.tracing import EVENTS, RAN, TRUE
 from .archive import Archive
 from .breeding import Breeder
-from .declining import DECLINED_CASE, why_declined
+from .declining import why_declined
 from .mending import Mender
 from .plainness import Plainness
 from .steering import steer
@@ -28,7 +29,7 @@ _MUTANTS_AT_ONCE = 5
 _MOST_IMPORTS = 60
 _MENDS = 6
 _CONTRADICTED = "contradicts its docstring"
-_ELSEWHERE = "no way to build its arguments: its object was refused for all that were tried"
+_ELSEWHERE = cannot_build("arguments: its object was refused for all that were tried")
 
 
 class Explorer:
@@ -44,7 +45,7 @@ class Explorer:
         """`banned` holds the calls whose results contradict the docstring."""
         self.executor, self.breeder, self.inputs = executor, breeder, breeder.inputs
         self.rng = breeder.rng
-        self.archive = Archive(executor, breeder.inputs, mutants)
+        self.archive = Archive(breeder.inputs, mutants)
         self.plainness = Plainness(breeder.plan, breeder.inputs)
         self.problems: Counter[str] = Counter()
         self.clock: Callable[[], float] = executor.surroundings.stage.guard.time_spent
@@ -80,18 +81,15 @@ class Explorer:
             patience = patience if archive.kept else 0.25
             if executor.work - self._progress > effort * patience:
                 return
-            focus, parent = archive.parent()
-            near = executor.triggers.constants_near
-            self.inputs.clues = [] if focus is None else near(executor.mutants[focus])
-            models = archive.models + archive.kept
+            parent, models = archive.parent(), archive.models + archive.kept
             with self.inputs.everyday(oddest is not None and self.inputs.chance(0.5)):
-                case = self.breeder.fresh(models) if parent is None else self.vary(parent, focus)
+                case = self.breeder.fresh(models) if parent is None else self.vary(parent)
             case, self._next = self._next or case, None
             executor.work += 2
             if oddest is not None and self.plainness.oddness(case) > oddest:
                 continue
             if self.respects_hints(case) and is_about(case, self.breeder.plan):
-                self.consider(case, focus=focus)
+                self.consider(case)
 
     def traced(self, case: Case, origin: str = "") -> Execution:
         """The execution of `case`, once it has been given what it turns out to need."""
@@ -125,7 +123,7 @@ class Explorer:
             not execution.raises or is_about(case[:1] + case[-1:], plan) or plan.single
         )
 
-    def consider(self, case: Case, origin: str = "", focus: int | None = None) -> Execution | None:
+    def consider(self, case: Case, origin: str = "") -> Execution | None:
         """Run `case`, and return its execution if it is kept."""
         executor, archive, text = self.executor, self.archive, repr(case)
         if text in self._tried or len(text) > _MAX_TEXT * (1 + 3 * bool(origin)):
@@ -148,7 +146,7 @@ class Explorer:
             reached = sorted(filter(self._can_afford, self.rng.sample(reached, len(reached))))
         if not fresh and not origin and len(reached) > _MUTANTS_AT_ONCE:
             least = heapq.nsmallest(_MUTANTS_AT_ONCE, reached, key=archive.alive.__getitem__)
-            reached = [m for m in reached if m in least or m == focus or archive.alive[m] < 20]
+            reached = [m for m in reached if m in least or archive.alive[m] < 20]
         for mutant in reached:
             archive.alive[mutant] += 1
         if (fresh or origin) and (reason := self.why_unfit(execution)):
@@ -216,8 +214,8 @@ class Explorer:
     def hindrance(self) -> str | None:
         """The commonest thing that the code did which no test may, if there was one."""
         common = (problem for problem, _ in self.problems.most_common())
-        harmless = (SLOW, FAULT, UNREADABLE, _CONTRADICTED, DECLINED_CASE, "no way to build")
-        return next((problem for problem in common if not problem.startswith(harmless)), None)
+        own = (problem for problem in common if not isinstance(problem, BadInput | Fault))
+        return next((each for each in own if each not in (SLOW, UNREADABLE, _CONTRADICTED)), None)
 
     def obstacle(self) -> str:
         """The commonest reason for which cases were turned down."""
@@ -245,16 +243,12 @@ class Explorer:
             if parameter.name in call.arguments
         )
 
-    def vary(self, parent: Execution, focus: int | None = None) -> Case:
-        inputs, rng, executor = self.inputs, self.rng, self.executor
+    def vary(self, parent: Execution) -> Case:
+        inputs, rng = self.inputs, self.rng
         self.breeder.recall(parent)
         if parent.operands and inputs.chance(0.3):
             sites = [site for site in parent.operands if self.archive.is_open(site)]
-            if focus is not None and inputs.chance(0.6):
-                near = executor.triggers.of(executor.mutants[focus]) or ()
-                places = executor.tracer.sites
-                sites = [s for s in parent.operands if places[s // EVENTS].statement in near]
             site = rng.choice(sites if sites and inputs.chance(0.7) else list(parent.operands))
             if steered := steer(parent.case, parent.operands[site], inputs):
                 return steered
-        return self.breeder.vary(parent, self.archive.kept)
+        return self.breeder.vary(parent)

@@ -27,7 +27,6 @@ class Inputs:
         self.numbers = [value for value in vocabulary if type(value) in (int, float)] or [1]
         self.failures = list(failures)
         self.echoes: list[Any] = []
-        self.clues: list[Any] = []
         self.largest = 10**40
         self.ordinary = False
         self.scale: Scale | None = None

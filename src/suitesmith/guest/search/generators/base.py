@@ -42,8 +42,6 @@ class Source(Protocol):
     """The exceptions that it catches."""
     echoes: list[Any]
     """Values elsewhere in the case at hand. Reusing them makes keys match and bounds meet."""
-    clues: list[Any]
-    """The constants in the statement of the mutant at hand."""
     largest: int
     """The limit of a number's size, lowered when a large one has made the code slow."""
     ordinary: bool

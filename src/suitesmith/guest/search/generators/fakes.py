@@ -9,11 +9,12 @@ import inspect
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
-from ..model.cases import ATOMS, Builder, Call, Unfit, is_keyword_argument
+from ..model.cases import ATOMS, Builder, Call, is_keyword_argument
+from ..model.problems import Unfit, cannot_build
 from ..model.usage import RESULT, Usage
 
 RETURN_VALUE, SIDE_EFFECT = "return_value", "side_effect"
-NEEDS_DATA = "no way to build its arguments: a stand-in lacks a value that the code needs"
+NEEDS_DATA = cannot_build("arguments: a stand-in lacks a value that the code needs")
 _PROTOCOL = ("__iter__", "__len__", "__contains__", "__getitem__", "__setitem__", "__next__")
 _TEXT_METHODS = {
     "strip",

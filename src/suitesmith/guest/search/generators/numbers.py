@@ -53,8 +53,6 @@ class _Number(Kind):
             ]
             named = (values for words, values in _BY_NAME if words & _last_words(shape))
             return rng.choice(own or [*map(self.type, next(named, ()))] or self.ordinary)
-        if clues := source.chance(0.3) and [c for c in source.clues if type(c) in (int, float)]:
-            near, draw = clues, 0
         if draw < 0.5:
             value = _capped(rng.choice(near if near and draw < 0.35 else source.numbers))
             value += rng.choice(self.offsets)

@@ -142,8 +142,6 @@ def _constants(shape: Shape) -> list[str]:
 def token(source: Source, shape: Shape, depth: int = 0) -> str:
     """A piece of text that the code may be looking for."""
     rng, draw = source.rng, source.rng.random()
-    if clues := source.chance(0.3) and [clue for clue in source.clues if type(clue) is str]:
-        return str(rng.choice(clues))
     if shape.patterns and source.chance(0.35):
         return matching(rng.choice(shape.patterns), rng, in_words=source.ordinary)
     if shape.separators and depth < MAX_DEPTH and source.chance(0.3):

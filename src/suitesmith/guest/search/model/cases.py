@@ -30,10 +30,6 @@ ATOMS = frozenset({str, int, float, bool, bytes, complex, type(None)})
 _SPREADS: dict[Passing, type] = {"*": list, "**": dict}
 
 
-class Unfit(BaseException):
-    """An execution did something that a generated test must not. The message says what."""
-
-
 @dataclass(eq=False)
 class Parameter:
     name: str

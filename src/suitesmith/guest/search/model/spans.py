@@ -32,8 +32,5 @@ class Spans:
     def start_of(self, line: int) -> int:
         return self._starts[line - 1]
 
-    def line_of(self, offset: int) -> int:
-        return bisect.bisect_right(self._starts, offset)
-
     def _offset(self, line: int, column: int) -> int:
         return self._starts[line - 1] + len(self._lines[line - 1].encode()[:column].decode())

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from ... import budget
 from ...values.comparing import same
-from ..model.cases import OPENER, SURROUNDINGS, Call, Case, Unfit, walk
+from ..model.cases import OPENER, SURROUNDINGS, Call, Case, walk
+from ..model.problems import Unfit, cannot_build
 from .givens import Surroundings
 from .givens.clock import CLOCK
 from .givens.randomness import SEED
@@ -99,7 +100,7 @@ class Executor:
         self.work += 2 * cost + tracer.steps / 15 + _OVERRUN * self._guard.overran
         given = (v.operation.name for _, v in walk(case) if type(v) is Call and not v.arguments)
         if not problem and scene.changed_globals and not scene.changed_globals.isdisjoint(given):
-            problem = "no way to build its arguments: the object that it changes is a global"
+            problem = cannot_build("arguments: the object that it changes is a global")
         last = max((at for at, mark, _ in outcome if mark == RAISES), default=len(case))
         around = case[SURROUNDINGS]
         if not problem and (unused := around.arguments.keys() - scene.used):

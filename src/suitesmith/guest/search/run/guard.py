@@ -18,13 +18,11 @@ from typing import Any, NoReturn
 
 from ...budget import Exhausted
 from ...values.forms.base import TooLarge
-from ..model.cases import Unfit
+from ..model.problems import Fault, Unfit
 
 SLOW = "takes too long or returns too much"
 WAITS = "waits for something that no test provides"
 UNREADABLE = "its result can't be examined"
-FAULT = "fault: "
-"""Begins a problem that is the traceback of a fault in the search itself."""
 
 _SEARCH = os.path.dirname(os.path.dirname(__file__))
 _TICK = 0.05
@@ -143,14 +141,14 @@ class Guard:
 def _problem_of(error: BaseException) -> str:
     """Why an execution that raised `error` is no test. The code's own errors never come here."""
     if isinstance(error, Unfit):
-        return str(error)
+        return error.problem
     if not isinstance(error, Exception) or isinstance(
         error, TooLarge | MemoryError | RecursionError
     ):
         return SLOW
     *_, (frame, _) = traceback.walk_tb(error.__traceback__)
     if frame.f_code.co_filename.startswith(_SEARCH) and not isinstance(error, OSError):
-        return FAULT + "".join(traceback.format_exception(error, limit=-4))
+        return Fault("".join(traceback.format_exception(error, limit=-4)))
     return UNREADABLE
 
 

@@ -98,7 +98,14 @@ class ImportWatch:
                 statements.append(node)
                 if any(node.lineno <= line <= (node.end_lineno or 0) for line in lines):
                     names.update(_bound(node))
-        while more := {n for s in statements if names & _used(s) for n in _bound(s)} - names:
+        # `os.environ.setdefault(...)` does not taint all that uses `os`.
+        imported = {k for m in modules for k, v in vars(m).items() if type(v) is ModuleType}
+        names -= imported
+        while (
+            more := {n for s in statements if names & _used(s) for n in _bound(s)}
+            - names
+            - imported
+        ):
             names |= more
         return names
 

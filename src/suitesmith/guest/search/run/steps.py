@@ -13,7 +13,8 @@ from ... import budget
 from ...values.comparing import same
 from ...values.forms.base import TooLarge
 from ..generators.fakes import Fake
-from ..model.cases import ATOMS, DECLINED, INSIDE, OPENER, Call, Case, Unfit, walk
+from ..model.cases import ATOMS, DECLINED, INSIDE, OPENER, Call, Case, walk
+from ..model.problems import Unfit, cannot_build
 from ..model.project import Project
 from .guard import Guard
 from .observing import Observer
@@ -25,7 +26,6 @@ AWAITED, COLLECTED = "asyncio.run({})", "asyncio.run(collect({}))"
 ENTERED = "asyncio.run(enter({}))"
 WITH, FAILING_WITH = "with", "failing with"
 """How a call is run, where that takes more than making it."""
-ACCIDENT = "no way to build its arguments: it raised {} for all that were tried"
 _RAISE = dis.opmap["RAISE_VARARGS"]
 _TYPICAL_ACCIDENTS = (AttributeError, TypeError, NameError, LookupError)
 _AWAIT_COST = 4
@@ -228,7 +228,9 @@ class Performer:
 
     def _accident(self, error: BaseException, scene: Scene) -> None:
         scene.accident = error
-        self._guard.problem = self._guard.problem or ACCIDENT.format(type(error).__name__)
+        self._guard.problem = self._guard.problem or cannot_build(
+            f"arguments: it raised {type(error).__name__} for all that were tried"
+        )
 
     def _note_exception(
         self, at: int, mark: str, error: BaseException, scene: Scene, *, with_message: bool

@@ -4,10 +4,8 @@ import ast
 import bisect
 import functools
 from collections import defaultdict
-from typing import Any
 
 from ..infer.reading.facts import Function
-from ..model.cases import is_plain
 from ..model.spans import Spans
 from .tracing import Site
 from .variants import Mutant
@@ -30,14 +28,6 @@ class Triggers:
                 self._at_import[name].append(node)
         self._of_statement = functools.cache(self._follow)
         self._known: dict[Mutant, frozenset[int] | None] = {}
-        self._constants: dict[int, list[ast.Constant]] = {}
-        for each in ast.walk(tree):
-            if (
-                isinstance(each, ast.Constant)
-                and is_plain(each.value)
-                and len(repr(each.value)) < 42
-            ):
-                self._constants.setdefault(each.lineno, []).append(each)
 
     def of(self, mutant: Mutant) -> frozenset[int] | None:
         """The statements of which one must run; None if there's no telling."""
@@ -82,14 +72,6 @@ class Triggers:
             for offset in self._spans.of(node)
         )
         return frozenset(site.statement for site in self._statements[start:end])
-
-    def constants_near(self, mutant: Mutant) -> list[Any]:
-        """Those on the mutant's line; several times over, those that it changes."""
-        found = []
-        for node in self._constants.get(self._spans.line_of(mutant.start), ()):
-            changed = self._spans.of(node) == (mutant.start, mutant.end)
-            found += [node.value] * (4 if changed else 1)
-        return found
 
 
 def _assigned(node: ast.stmt) -> set[str]:

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...model.cases import Namespace, Operation, Parameter
+from ...model.problems import cannot_build
 from ..importing import ImportWatch
 from ..observing import Observer
 from ..scene import Scene
@@ -96,9 +97,7 @@ class Surroundings:
                     try:
                         given.set_up(setting.partition(" ")[2], value)
                     except Exception as error:  # Such as the 31st of June, or a name too long.
-                        self.stage.guard.stop(
-                            f"no way to build its {prefix}: {type(error).__name__}"
-                        )
+                        self.stage.guard.stop(cannot_build(f"{prefix}: {type(error).__name__}"))
         self.stage.guard.active = True
 
     def tear_down(self) -> None:

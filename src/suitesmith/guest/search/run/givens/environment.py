@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...model.cases import SURROUNDINGS
+from ...model.problems import cannot_build
 from ...model.shapes import Shape
 from ...model.usage import Usage, flowing_to
 from ..scene import Wish
@@ -94,7 +95,7 @@ class Environment(Given):
     def set_up(self, detail: str, value: Any) -> None:
         text = self.stage.scene.build(value)
         if type(text) is not str or "\0" in text:
-            self.stage.guard.stop("no way to build its environment")
+            self.stage.guard.stop(cannot_build("environment"))
         os.environ[detail] = text
 
     def tear_down(self) -> None:

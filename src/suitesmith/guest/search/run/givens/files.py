@@ -18,6 +18,7 @@ from ....listings import order_listings
 from ...idioms import HOUSEKEEPERS
 from ...infer.vocabulary import constants_in
 from ...model.cases import SURROUNDINGS
+from ...model.problems import cannot_build
 from ...model.usage import KEY, VALUE, Usage
 from ..scene import Wish
 from ..script import Script
@@ -88,7 +89,7 @@ class Files(Given):
 
     def _on_event(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "open" and type(args[0]) in (int, bool) and args[0] in self._descriptors:
-            self.stage.guard.stop("no way to build its arguments: a number is no path")
+            self.stage.guard.stop(cannot_build("arguments: a number is no path"))
         for access in accesses.accesses_in(event, args, next(self.stage.frames(), None)):
             self._on_access(access, is_chmod=event == "os.chmod")
 
@@ -152,7 +153,7 @@ class Files(Given):
         """`Notes.txt` and `notes.txt` are two files on Linux, and one on macOS."""
         for part in name.split("/"):
             if self._spellings.setdefault(part.casefold(), part) != part:
-                self.stage.guard.stop("no way to build its files")
+                self.stage.guard.stop(cannot_build("files"))
 
     def usage(self, detail: str) -> Usage:
         """A dict of each file's text by its path. None makes a folder."""
@@ -165,7 +166,7 @@ class Files(Given):
         for name, content in self.stage.scene.build(value).items():
             is_inside = type(name) is str and os.path.normpath(name) == name and name.isprintable()
             if not is_inside or name.startswith(("/", "..")) or name == ".":
-                self.stage.guard.stop("no way to build its files")
+                self.stage.guard.stop(cannot_build("files"))
             self._require_one_case(name)
             os.makedirs(name if content is None else os.path.dirname(name) or ".", exist_ok=True)
             if content is not None:

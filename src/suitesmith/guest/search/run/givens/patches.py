@@ -14,6 +14,7 @@ from ...generators.fakes import Fake, member_of
 from ...generators.stand_ins import stand_in_of
 from ...idioms import EFFECTS, QUERY_STEPS
 from ...infer.reading.facts import Position, resolve
+from ...model.problems import cannot_build
 from ...model.usage import RESULT, Usage
 from ..scene import Wish
 from ..waiting import LONGEST_NAP
@@ -123,7 +124,7 @@ class Patches(Given):
 
     def set_up(self, detail: str, value: Any) -> None:
         if not stand_in_of(value):
-            self.stage.guard.stop("no way to build its patches")
+            self.stage.guard.stop(cannot_build("patches"))
         self._applied.append((detail, value, fake := self.stage.scene.build(value)))
         self.stage.replace(*locate(detail), fake)
 

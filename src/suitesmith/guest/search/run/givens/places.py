@@ -35,9 +35,13 @@ class Places(Given):
             if kind in (str, pathlib.PosixPath):
                 if os.path.isabs(value) and str(value) != "/":
                     yield f"{path}.{name}", (owner, value)
-            elif not depth and self.stage.project.defines(value if kind is type else kind):
+            elif not depth and self._may_be_set(value if kind is type else kind):
                 with contextlib.suppress(TypeError):  # It has slots.
                     yield from self._paths_in(f"{path}.{name}", value, depth + 1)
+
+    def _may_be_set(self, kind: type) -> bool:
+        """Whether it is a class of the project's that is not frozen."""
+        return self.stage.project.defines(kind) and "__setattr__" not in vars(kind)
 
     def wish(self, path: str) -> None:
         """Ask for the globals that lead to `path` to be moved, the most exact first."""

@@ -1,13 +1,14 @@
 """Values that the project took from this machine on import. A fixture gives every test the same.
 
 Those from a variable or a file in the home folder are pinned as they are without one. Those from
-private data are made up.
+private data are made up. A logger that writes to a real file is turned off.
 """
 
 import ast
 import contextlib
 import copy
 import inspect
+import logging
 from collections.abc import Iterator
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -24,7 +25,7 @@ _MOST_ITEMS = 3
 """Of a private list or dict, beyond the keys that the code spells out."""
 _FIXTURE = '''@pytest.fixture(autouse=True)
 def fixed_settings(monkeypatch):
-    """The real values are read on import, and differ from one machine to the next."""
+    """Importing the project takes these from this machine, or points them at its files."""
 '''
 
 
@@ -42,13 +43,13 @@ class Settings(Given):
         modules = stage.project.modules()
         self._private = watch.tainted("private", modules)
         self._tainted = self._private | watch.tainted("machine", modules)
-        self._pins: list[_Place] = []
+        near = stage.project.neighbourhood()
+        self._pins = [place for module in near for place in _loggers_to_files(module)]
         if not self._tainted:
             return
         trees = [tree_of(m) for m in modules if vars(m).get("__file__") not in watch.private]
         nodes = (node for tree in trees if tree for node in ast.walk(tree))
         self._public = {node.value for node in nodes if isinstance(node, ast.Constant)}
-        near = stage.project.neighbourhood()
         self._read = {name for module in near for name in _names_in_functions(module)}
         places = (each for module in near for each in self._places(module.__name__, module))
         for place in {(id(each.owner), each.name): each for each in places}.values():
@@ -116,6 +117,18 @@ class Settings(Given):
             script.imports.update(line for text in texts.values() for line in text.imports)
             lines = (f"    monkeypatch.setattr({path!r}, {v.text})\n" for path, v in texts.items())
             script.helpers.add(_FIXTURE + "".join(lines))
+
+
+def _loggers_to_files(module: ModuleType) -> Iterator[_Place]:
+    def has_file(logger: logging.Logger | None) -> bool:
+        if logger is None:
+            return False
+        files = (each for each in logger.handlers if isinstance(each, logging.FileHandler))
+        return any(each.baseFilename != "/dev/null" for each in files) or has_file(logger.parent)
+
+    for name, value in vars(module).items():
+        if issubclass(type(value), logging.Logger) and has_file(value):
+            yield _Place(f"{module.__name__}.{name}.disabled", value, "disabled", True, False)
 
 
 def _defaults(path: str, function: Any, is_private: bool) -> Iterator[_Place]:
