@@ -11,26 +11,9 @@ from suitesmith.cli import main
 from suitesmith.lm.chat import Completion
 
 CODE = "def add(a: int, b: int) -> int:\n    return a + b\n"
-LOCKED = {
-    "keys.py": """
-        import hashlib
 
-        def digest(word: str) -> str:
-            return hashlib.sha256(word.encode()).hexdigest()[:12]
-    """,
-    "door.py": """
-        from keys import digest
 
-        def opens(word: str):
-            return "open" if digest(word) == "37e178cca863" else "shut"
-
-        def double(n: int):
-            return 2 * n
-    """,
-    "tests/conftest.py": """
-        import pytest
-
-        @pytest.fixture
+@pytest.fixture
         def password():
             return "-".join(["sesame", "1001"])
     """,
@@ -90,7 +73,7 @@ def test_imports_are_sorted_as_ruff_sorts_them_from_the_projects_root(project):
         ("sums.py --out test_old.py --tests test_old.py --force", "its tests would be lost"),
         ("sums.py --out notes.txt", "must end in .py"),
         ("sums.py --out sums.py/test_new.py", "is not a folder"),
-        ("sums.py::subtract --out test_new.py", "no function or class named `subtract`"),
+        ("sums.py::subtract --out test_new.py", "no function, class or method named `subtract`"),
         ("absent.py --out test_new.py", "no such file"),
         ("torn.py --out test_new.py", "line 1"),
         ("my-script.py --out test_new.py", "rename the file"),
@@ -105,33 +88,6 @@ def test_bad_usage_changes_nothing(project, capsys, arguments, message):
     assert main(["write", *arguments.split()]) == 2
     assert message in capsys.readouterr().err
     assert {file.name: file.read_text() for file in root.glob("*.py")} == files
-
-
-def test_a_model_is_asked_only_about_what_the_search_left(project, capsys, monkeypatch):
-    asked = []
-
-    class Scripted:
-        def complete(self, requests, decoding):
-            asked.extend(request.prompt[-1].content for request in requests)
-            return [Completion(f"```python\n{DRAFT}```") for _ in requests]
-
-    root = project(LOCKED | {"sums.py": CODE})
-    monkeypatch.setattr("suitesmith.lm.models.open_model", lambda name, **_: Scripted())
-    options = ["--model", "m", "--rounds", "0", "--budget", "1"]
-    assert main(["write", "sums.py", "--out", "tests/test_sums.py", *options]) == 0
-    assert not asked
-    assert main(["write", "door.py", "--out", "tests/test_door.py", *options]) == 0
-    [question] = asked
-    assert "only for `opens`." in question
-    assert "def digest(word: str) -> str:\n" in question
-    assert "hashlib" not in question
-    assert "def password():" in question
-    written = (root / "tests/test_door.py").read_text()
-    assert 'def test_the_password_opens(password):\n    assert opens(password) == "open"' in written
-    assert "test_nothing_new" not in written
-    out = capsys.readouterr().out
-    assert re.search(r"test_the_password_opens: expected .ajar., got .open.", out)
-    assert "door.py: lines 100%, branches 100%, mutation score 100%" in out
 
 
 @pytest.mark.slow

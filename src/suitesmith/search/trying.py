@@ -51,14 +51,14 @@ class SuiteRunner(NamedTuple):
         if not left:
             return ""
         for name in Script(suite).tests:
-            remaining = self.survivors(_only(suite, {name}), left)
+            remaining = self.survivors(with_only(suite, {name}), left)
             if remaining != left:
                 needed.add(name)
             left = remaining
-        return suite if left else _only(suite, needed)
+        return suite if left else with_only(suite, needed)
 
 
-def _only(suite: str, names: Set[str]) -> str:
+def with_only(suite: str, names: Set[str]) -> str:
     script = Script(suite)
     for name, test in script.tests.items():
         if name not in names:

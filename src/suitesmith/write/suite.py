@@ -17,9 +17,10 @@ from suitesmith.runner import Runner
 from suitesmith.runner.secrets import find_secrets
 from suitesmith.search.assembly import assemble
 from suitesmith.search.reports import Contradiction, Report
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.trying import SuiteRunner, with_only
 from suitesmith.suites.formatting import tidy
 from suitesmith.suites.hazards import find_hazards
+from suitesmith.suites.script import Script
 from suitesmith.write.appending import appended, keeps_every_line, names_bound_in
 from suitesmith.write.deadline import CutShortError, in_time
 from suitesmith.write.drafts import with_draft
@@ -91,9 +92,7 @@ def finish(runner: Runner, searched: Searched, draft: str, progress: Progress = 
     suites = SuiteRunner(runner, task, searched.options.workers)
     secrets = find_secrets(task.project, runner.sandbox)
     reports = searched.reports
-    if draft and (secrets.origins(draft) or find_hazards(runner, task, draft)):
-        draft = ""
-    if draft:
+    if draft := _safe_part(suites, draft) if draft and not secrets.origins(draft) else "":
         search = partial(proven_cases, suites, progress=progress)
         reports, draft = with_draft(suites, searched, draft, search)
     notes: list[str] = []
@@ -133,6 +132,12 @@ def finish(runner: Runner, searched: Searched, draft: str, progress: Progress = 
         is_measured=coverage is not None,
         is_interrupted=searched.is_interrupted,
     )
+
+
+def _safe_part(suites: SuiteRunner, draft: str) -> str:
+    unsafe = set(map(function_of, find_hazards(suites.runner, suites.task, draft)))
+    safe = Script(draft).tests.keys() - unsafe
+    return draft if not unsafe else with_only(draft, safe) if safe else ""
 
 
 def _measured(suites: SuiteRunner, searched: Searched, suite: str) -> tuple[Coverage, list[Mutant]]:
