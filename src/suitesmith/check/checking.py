@@ -31,8 +31,13 @@ def check_tests(
     *,
     only: Callable[[str], bool] | None = None,
     workers: int = 1,
+    whole_table: bool = True,
 ) -> Report:
-    """With `only`, all the tests run, but the report is on those whose node ids it picks."""
+    """With `only`, all the tests run, but the report is on those whose node ids it picks.
+
+    Without the `whole_table`, a mutant that no doubtful test runs has only its first killer, and no
+    test is called redundant. That takes about half the time.
+    """
     secrets = find_secrets(tests.project, runner.sandbox)
     candidates = subjects.candidates(tests, secrets)
     observed = observe(runner, tests, candidates, whole=bool(secrets))
@@ -52,7 +57,9 @@ def check_tests(
         more = [helpers.enter_context(Runner(runner.sandbox)) for _ in range(count)]
         for helper in more:
             helper.warm_up(tests.project)
-        add_table(report, team_of([runner, *more], tests.project), sound, mutants, code, seen)
+        add_table(
+            report, team_of([runner, *more], tests.project), sound, mutants, code, whole_table
+        )
     report.table = subjects.with_accepted(tests, report.table)
 
     expected_to_fail = {found.test for found in report.expected_failures}
@@ -62,7 +69,8 @@ def check_tests(
     report.unchecked = list(unchecked_tests(code, judged, report.table, mutants))
     named = {found.test for found in report.unchecked}
     functions = dict.fromkeys(function_of(case.name) for case in judged)
-    report.redundant = redundant([name for name in functions if name not in named], report.table)
+    if whole_table:
+        report.redundant = redundant([f for f in functions if f not in named], report.table)
     if secrets.private_files or runner.sandbox.env:
         report.failing = _without_private_values(runner, tests, report.failing)
     return _public(report, only or (lambda _: True), secrets)

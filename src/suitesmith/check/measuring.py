@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from suitesmith.check.findings import Flaky, Kill, Report, Row
 from suitesmith.check.flaky import CHANCE
-from suitesmith.check.observing import Seen
 from suitesmith.check.running import Tests
 from suitesmith.check.unchecked import TestCode
 from suitesmith.errors import HarnessError, InputError
@@ -30,9 +29,10 @@ def add_table(
     tests: Tests,
     mutants: Mapping[str, Sequence[Mutant]],
     code: TestCode,
-    seen: Mapping[str, Seen],
+    whole: bool,
 ) -> None:
     """Judge the mutants. A test that fails only now is flaky too, and the rest start again."""
+    seen = code.seen
     for _ in range(_MAX_BASELINES):
         if not any(mutants.values()) or set(report.cases) <= {*tests.left_out, *report.skipped}:
             report.table = [
@@ -46,7 +46,7 @@ def add_table(
         run, cause = baseline.run, "order"  # It needs a test that has been left out.
         if run.reason is None:
             try:
-                report.table = _table(team, job, baseline, mutants, code, list(seen))
+                report.table = _table(team, job, baseline, mutants, code, whole)
                 return
             except FlakyError as error:
                 run, cause = error.run, CHANCE
@@ -66,25 +66,30 @@ def _table(
     baseline: Baseline,
     mutants: Mapping[str, Sequence[Mutant]],
     code: TestCode,
-    names: Sequence[str],
+    whole: bool,
 ) -> list[Row]:
-    renamed = dict(zip(baseline.run.names, as_named_in(names, baseline.run.names), strict=True))
+    names = baseline.run.names
+    renamed = dict(zip(names, as_named_in(list(code.seen), names), strict=True))
+    wanted = {name for name in names if whole or code.is_doubtful(renamed[name])}
     verdicts: dict[tuple[str, Mutant], Judgement] = {}
     caught: defaultdict[str, list[Mutant]] = defaultdict(list)
     with closing(Judge(team, job, baseline, mutants).judgements()) as judged:
         for path, mutant, found in track(judged, "mutants", total=sum(map(len, mutants.values()))):
             verdicts[path, mutant] = found
-            caught[path] += [mutant] * (found.verdict.caught and found.test is not None)
+            is_reached = found.at_import or not wanted.isdisjoint([*found.covered_by, found.test])
+            if found.verdict.caught and found.test and wanted and is_reached:
+                caught[path].append(mutant)
     kills: defaultdict[tuple[str, Mutant], dict[str, Kill]] = defaultdict(dict)
-    trials = rows(team, job, baseline, caught)
+    trials = rows(team, job, baseline, caught) if caught else ()
     for path, mutant, trial in track(trials, "table", total=sum(map(len, caught.values()))):
-        own, verdict = kills[path, mutant], verdicts[path, mutant]
         for failure in trial.failures if trial else ():
             failure = replace(failure, name=renamed.get(failure.name, failure.name))
-            own[failure.name] = code.kill(failure, mutant)
-        how: dict[Verdict, Kill] = {Verdict.TIMED_OUT: "hang", Verdict.CRASHED: "crash"}
-        killer = renamed.get(str(verdict.test), str(verdict.test))
-        own.setdefault(killer, how.get(verdict.verdict, "check"))
+            kills[path, mutant][failure.name] = code.kill(failure, mutant)
+    how: dict[Verdict, Kill] = {Verdict.TIMED_OUT: "hang", Verdict.CRASHED: "crash"}
+    for key, found in verdicts.items():
+        if found.verdict.caught and found.test:
+            killer = renamed.get(found.test, found.test)
+            kills[key].setdefault(killer, how.get(found.verdict, "check"))
     return [
         Row(
             path,

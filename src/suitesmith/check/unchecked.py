@@ -53,7 +53,7 @@ class TestCode:
     __test__ = False
 
     def __init__(self, tests: Tests, seen: dict[str, Seen]) -> None:
-        self._tests, self._seen = tests, seen
+        self._tests, self.seen = tests, seen
         self._functions = cache(self._read_functions)
         self.checks = cache(self._checks)
         paths = {path for case in seen.values() for path in case.lines}
@@ -68,12 +68,19 @@ class TestCode:
         lines = split_lines(self._tests.text_of(case.path))
         return "\n".join(lines[max(first_line(function) - 2, 0) : function.end_lineno])
 
+    def is_doubtful(self, name: str) -> bool:
+        """Whether mutants could show that a case checks nothing, or make it pass unexpectedly."""
+        if name not in self.seen or self.seen[name].xfail is not None:
+            return True
+        real = (check for _, check in self.checks(name) if check.strength >= Strength.PARTIAL)
+        return not (self.seen[name].functions and any(map(_is_beyond_mutants, real)))
+
     def kill(self, failure: Failure, mutant: Mutant) -> Kill:
         """Whether a check made the test fail, or an exception that it never asked about."""
         if failure.message.startswith("[XPASS(strict)]"):
             return "unexpected pass"
         path, line = failure.name.partition("::")[0], failure.line
-        checks = self.checks(failure.name) if failure.name in self._seen else []
+        checks = self.checks(failure.name) if failure.name in self.seen else []
         here = [check for at, check in checks if at == path and line in check.lines]
         if failure.phase == "setup":
             return "crash"
@@ -85,7 +92,7 @@ class TestCode:
 
     def _checks(self, name: str) -> list[tuple[str, Check]]:
         """With the path of each: those that the case ran, or that it is meant not to reach."""
-        case, found = self._seen[name], []
+        case, found = self.seen[name], []
         for path, lines in case.lines.items():
             ran = set(lines)
             for function in self._functions(path):

@@ -208,7 +208,7 @@ class _Revision:
         draft = self._draft
         tests = self._tests(draft.suite).without(f"{draft.path}::{name}" for name in left_out)
         subjects = Subjects(given={self._task.path: draft.mutants if measure else []})
-        return check_tests(self._runner, tests, subjects, workers=self._workers)
+        return check_tests(self._runner, tests, subjects, workers=self._workers, whole_table=False)
 
     def _tests(self, suite: str) -> Tests:
         path, words = self._draft.path, ["-o", "python_functions=test"]
