@@ -318,6 +318,28 @@ def test_a_project_in_a_sub_folder(repository, monkeypatch):
     assert gate(repository, "lib")[0] == LOAN
 
 
+@pytest.mark.slow
+def test_a_workspace_member_whose_data_lies_above_it(repository, monkeypatch):
+    member = {f"lib/{path}": text for path, text in LIBRARY.items()}
+    above = {"pyproject.toml": "[tool.uv.workspace]\nmembers = ['lib']\n"}
+    repository.write(member | above | {"pages.json": LIBRARY["tests/pages.json"]})
+    repository.commit({f"lib/{TESTS}": ("tests/pages", "../pages")})
+    repository.write({"pages.json": "[]"})
+    monkeypatch.chdir("lib")
+    assert gate(repository)[0] == {"return words // 250"}
+
+
+@pytest.mark.slow
+def test_a_shallow_clone_that_holds_the_base(repository, monkeypatch, tmp_path):
+    for change in {}, LIBRARY, {"tests/test_loans.py": None}:
+        repository.commit(change)
+    repository.git(f"clone -q --depth 2 file://{tmp_path} clone")
+    monkeypatch.chdir("clone")
+    repository.git("switch -qC change")
+    repository.git("branch -f main HEAD~1")
+    assert gate(repository)[0] == LOAN
+
+
 @pytest.mark.parametrize(
     ("fault", "expected", "note"),
     [
