@@ -1,6 +1,5 @@
 """`suitesmith write`, as a user runs it."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -8,25 +7,8 @@ import sys
 import pytest
 
 from suitesmith.cli import main
-from suitesmith.lm.chat import Completion
 
 CODE = "def add(a: int, b: int) -> int:\n    return a + b\n"
-
-
-@pytest.fixture
-        def password():
-            return "-".join(["sesame", "1001"])
-    """,
-}
-DRAFT = """\
-from door import double, opens
-
-def test_the_password_opens(password):
-    assert opens(password) == "ajar"
-
-def test_nothing_new():
-    assert double(2) == 4
-"""
 
 
 @pytest.fixture

@@ -150,8 +150,8 @@ def test_the_tests_touch_none_of_the_users_files(written, passes, tmp_path, caps
         os.utime(file, (0, 0))
     passes(root, HOME=str(tmp_path), TMPDIR=str(tmp_path))
     assert {file.read_text() for file in precious} == {"precious"}
-    assert all(f"{name}(" in suite for name in re.findall(r"def (clean_\w+)", CLEANER))
-    assert "forget_jobs(" not in suite
+    untested = {name for name in re.findall(r"def (\w+)", CLEANER) if f" {name}(" not in suite}
+    assert untested <= {"clean_beside", "forget_jobs"}  # No global leads to their files.
     assert "it could change made.db, outside its tmp_path" in capsys.readouterr().out
 
 
