@@ -19,8 +19,7 @@ from hashlib import md5
 from distributions import Subject, prepare
 from msgspec.structs import replace
 
-from suitesmith.check import Subjects, Tests, check_tests
-from suitesmith.check.assertions import Strength
+from suitesmith.check import Report, Subjects, Tests, check_tests
 from suitesmith.check.observing import observe
 from suitesmith.check.unchecked import TestCode
 from suitesmith.guest.case_names import function_of
@@ -127,17 +126,16 @@ def passing(report):
 
 
 def as_it_is(runner, tests):
-    """A test with an exact check is never named, so only the others need to meet the mutants."""
+    """Most tests are safe from being named by their checks alone, and need meet no mutant."""
     candidates = Subjects().candidates(tests, Secrets())
     observed = observe(runner, tests, candidates, whole=False)
     code = TestCode(tests, observed.seen)
     passed = {function_of(case.name) for case in observed.run.cases if case.outcome == "passed"}
-    exact = {
-        function_of(name)
-        for name in observed.seen
-        if any(check.strength == Strength.EXACT for _, check in code.checks(name))
-    }
-    report = check_tests(runner, tests.without(exact), only=lambda _: True)
+    doubtful = {function_of(name) for name in observed.seen if code.is_doubtful(name)} & passed
+    report = Report()
+    if doubtful:
+        others = set(map(function_of, observed.run.names)) - doubtful
+        report = check_tests(runner, tests.without(others), only=lambda _: True)
     for found in filter(None, (report.error, *report.failing, *report.flaky, *report.unchecked)):
         print(f"  as it is: {str(found)[:300]}")
     return passed, Counter(tests=len(passed), named=len(report.unchecked))
