@@ -41,7 +41,7 @@ DEV = {
 REPORTED = {
     "itsdangerous": Subject("2.2.0", "tests/**/test_*.py", "freezegun"),
     "cachetools": Subject("5.5.2", "tests/test_*.py"),
-    "iniconfig": Subject("2.1.0", "testing/test_*.py"),
+    "jsonpointer": Subject("3.0.0", "tests.py"),
     "hyperframe": Subject("6.1.0", "tests/test_f*.py"),
     "colorama": Subject("0.4.6", "colorama/tests/*_test.py"),
     "schedule": Subject("1.2.2", "test_*.py", "pytz"),
