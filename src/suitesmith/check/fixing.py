@@ -8,7 +8,7 @@ import builtins
 import io
 import tokenize
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -35,7 +35,7 @@ from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.suites.flakiness import Variation, variations
 from suitesmith.suites.interface import Interface, read_interface
 from suitesmith.suites.script import Script
-from suitesmith.suites.syntax import bound_name, is_docstring, unbound_names, walk
+from suitesmith.suites.syntax import bound_name, is_docstring, statements, unbound_names, walk
 
 _BLANKS = "suitesmith.guest.plugins.blanks"
 _Edit = tuple[int, int, str]
@@ -162,23 +162,23 @@ def _import_of(
     return None
 
 
-def _joined(statements: Iterable[str]) -> list[str]:
+def _joined(imports: Iterable[str]) -> list[str]:
     """One statement for each module that names are taken from."""
     plain: list[str] = []
     by_module: defaultdict[str, list[str]] = defaultdict(list)
-    for statement in statements:
+    for statement in imports:
         start, _, name = statement.rpartition(" import ")
         (by_module[start] if start else plain).append(name)
     return [*plain, *(f"{start} import {', '.join(names)}" for start, names in by_module.items())]
 
 
-def _importing(text: str, statements: Sequence[str]) -> list[_Edit]:
-    """Put those of `statements` that are new after the imports at the top."""
+def _importing(text: str, imports: Sequence[str]) -> list[_Edit]:
+    """Put those of `imports` that are new after the imports at the top."""
     body, positions = parse(text).body, Text(text)
     kinds = ast.Import | ast.ImportFrom
     head = list(takewhile(lambda node: isinstance(node, kinds) or is_docstring(node), body))
     bound = {bound_name(alias) for node in head if isinstance(node, kinds) for alias in node.names}
-    if not (new := [each for each in statements if each.rpartition(" ")[2] not in bound]):
+    if not (new := [each for each in imports if each.rpartition(" ")[2] not in bound]):
         return []
     end = "\r\n" if "\r\n" in text else "\n"
     if head:
@@ -192,11 +192,15 @@ def _importing(text: str, statements: Sequence[str]) -> list[_Edit]:
     return [(at, at, end.join(new) + end * 3)]
 
 
-def _is_blank(node: ast.AST) -> bool:
+def _blanks(node: ast.AST) -> Iterator[ast.Compare]:
+    """Those that an `assert` requires. Elsewhere, `== ...` is a comparison with `Ellipsis`."""
     match node:
-        case ast.Compare(_, [ast.Eq()], [ast.Constant(value)]):
-            return value is ...
-    return False
+        case ast.Assert(condition):
+            yield from _blanks(condition)
+        case ast.BoolOp(ast.And(), parts):
+            yield from (blank for part in parts for blank in _blanks(part))
+        case ast.Compare(_, [ast.Eq()], [ast.Constant(value)]) if value is ...:
+            yield node
 
 
 def _values(
@@ -208,9 +212,7 @@ def _values(
     secrets: Secrets,
 ) -> list[_Blank]:
     """Each blank with the one value that it has in every run."""
-    blanks = [
-        node for node in walk(parse(text)) if isinstance(node, ast.Compare) and _is_blank(node)
-    ]
+    blanks = [blank for node in statements(parse(text).body) for blank in _blanks(node)]
     blanks.sort(key=lambda node: (node.lineno, node.col_offset))
     if not blanks:
         return []
@@ -223,7 +225,9 @@ def _values(
     seen: defaultdict[int, list[_Recorded]] = defaultdict(list)
     for varied in Variation(), *variations(text + "\n".join(map(tests.text_of, sources))):
         options = {"hash_seed": varied.hash_seed, "order": varied.order, "payload": varied.payload}
-        run = recording.run(runner, plugin=_BLANKS, timeout=10 * tests.seconds, **options)
+        run = recording.run(runner, plugin=_BLANKS, timeout=3 * tests.seconds, **options)
+        if run.ending != "finished":
+            return [_Blank(node, "a test hangs or ends the process", set()) for node in blanks]
         for event in run.events:
             with suppress(msgspec.ValidationError):
                 found = msgspec.convert(event, _Recorded)

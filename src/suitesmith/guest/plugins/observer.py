@@ -18,10 +18,13 @@ import pytest
 from ..worker.session import describe
 
 _MAX_VALUE = 4000
+_TIMES_A_TEST = 5
+"""Collection may take this much longer than one test."""
 
 
 def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
     """`payload` lists the project's `sources`, and the `seconds` after which a test has hung."""
+    faulthandler.dump_traceback_later(_TIMES_A_TEST * payload["seconds"], file=2, exit=True)
     return _Observer(set(payload["sources"]), payload["seconds"], emit)
 
 

@@ -136,9 +136,9 @@ class _Revision:
         cases = [*map(self._own, report.cases)]
         gone = {self._own(found.test): found.reason for found in report.unchecked}
         gone |= {found.test: found.message for found in self._problems(report)}
-        gone |= dict.fromkeys(
-            script.tests.keys() - map(function_of, cases), "pytest doesn't run it"
-        )
+        run = {function_of(case).rpartition("::")[2] for case in cases}  # Some are inherited.
+        idle = (name for name, test in script.tests.items() if test.name not in run)
+        gone |= dict.fromkeys(idle, "pytest doesn't run it")
         for name, claim in claims.contradicting(script, draft.bugs):
             gone[name] = f"it asserts what {claim} holds to be a bug"
         for row in report.table:
