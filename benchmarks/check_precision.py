@@ -37,16 +37,18 @@ DEV = {
     "addict": Subject("2.4.0", "test_*.py"),
     "toolz": Subject("1.0.0", "toolz/tests/test_[dr]*.py"),
     "pyjwt": Subject("2.10.1", "tests/test_api_jwt.py"),
+    "jsonpointer": Subject("3.0.0", "tests.py"),
+    "shortuuid": Subject("1.0.13", "shortuuid/test_*.py"),
 }
 REPORTED = {
     "itsdangerous": Subject("2.2.0", "tests/**/test_*.py", "freezegun"),
     "cachetools": Subject("5.5.2", "tests/test_*.py"),
-    "jsonpointer": Subject("3.0.0", "tests.py"),
+    "w3lib": Subject("2.2.1", "tests/test_h*.py"),
     "hyperframe": Subject("6.1.0", "tests/test_f*.py"),
     "colorama": Subject("0.4.6", "colorama/tests/*_test.py"),
     "schedule": Subject("1.2.2", "test_*.py", "pytz"),
-    "blinker": Subject("1.9.0", "tests/test_*.py", "pytest-asyncio"),
-    "shortuuid": Subject("1.0.13", "shortuuid/test_*.py"),
+    "blinker": Subject("1.9.0", "tests/test_*.py", "pytest-asyncio==0.23.8"),
+    "tinydb": Subject("4.8.0", "tests/test_[mou]*.py", "pytest-cov pyyaml", is_installable=False),
     "annotated-types": Subject("0.7.0", "tests/test_*.py"),
     "cssselect": Subject("1.3.0", "tests/test_*.py", "lxml"),
 }

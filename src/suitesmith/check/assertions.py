@@ -23,7 +23,7 @@ class Strength(IntEnum):
     PARTIAL = 5
     """Only mutants can tell what it is worth."""
     EXACT = 6
-    """It states the value or the type of something that the source has handled."""
+    """It states the value, the type or a member of something that the source has handled."""
 
 
 class Check(NamedTuple):
@@ -103,8 +103,8 @@ class _Reader:
                 if self._is_repeated_call(left, right):
                     return Strength.SAME_CALL
                 return Strength.EXACT if self._meets_source(node) else Strength.PARTIAL
-            case ast.Call(ast.Name("isinstance" | "issubclass")) if self._meets_source(node):
-                return Strength.EXACT
+            case ast.Call(ast.Name("isinstance" | "issubclass")) | ast.Compare(ops=[ast.In()]):
+                return Strength.EXACT if self._meets_source(node) else Strength.PARTIAL
         return Strength.PARTIAL
 
     def _is_repeated_call(self, left: ast.expr, right: ast.expr) -> bool:

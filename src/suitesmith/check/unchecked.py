@@ -84,11 +84,16 @@ class TestCode:
         here = [check for at, check in checks if at == path and line in check.lines]
         if failure.phase == "setup":
             return "crash"
-        if _FAILED_CHECK.match(failure.message):
-            only_none = here and all(check.strength == Strength.NOT_NONE for check in here)
-            return "crash" if only_none and _makes_none(mutant) else "check"
-        real = (check for check in here if check.strength >= Strength.PARTIAL)
-        return "check" if any(c.is_block or not failure.through_target for c in real) else "crash"
+        real = [check for check in here if check.strength >= Strength.PARTIAL]
+        if any(check.is_block for check in real):  # Another exception than the one expected.
+            return "check"
+        if not _FAILED_CHECK.match(failure.message):
+            is_exact = any(check.strength == Strength.EXACT for check in real)
+            return "check" if is_exact and not failure.through_target else "crash"
+        if failure.through_target and not real:  # An `assert` of the source's own.
+            return "crash"
+        only_none = here and all(check.strength == Strength.NOT_NONE for check in here)
+        return "crash" if only_none and _makes_none(mutant) else "check"
 
     def _checks(self, name: str) -> list[tuple[str, Check]]:
         """With the path of each: those that the case ran, or that it is meant not to reach."""
