@@ -1,11 +1,10 @@
 """`write` writes what a person would keep, and otherwise says what it needs."""
 
-import re
-
 import pytest
 
 from suitesmith.runner.project import find_project, task_for
-from suitesmith.write import write_suite
+from suitesmith.write import Request, write_suite
+from suitesmith.write.searching import search_module
 
 SOURCE = """
     import asyncio, dataclasses, datetime, json, queue, shutil, statistics
@@ -65,10 +64,11 @@ def result(runner, make_project):
     return write_suite(runner, task_for(find_project(file), file))
 
 
-def test_the_first_case_has_three_distinct_unsorted_items(result):
-    first = next(test for test in result.suite.split("\n\n\n") if "def test_gauge_middle" in test)
-    numbers = re.search(r"param\(.*", first) or re.search(r"(?s)Gauge\(\).*assert", first)
-    readings = [int(number) for number in re.findall(r"\d+", numbers[0])[:3]]
+def test_the_first_case_has_three_distinct_unsorted_items(runner, make_project):
+    file = make_project({"m.py": SOURCE}) / "m.py"
+    task = task_for(find_project(file), file, function="Gauge.middle")
+    [report] = search_module(runner, task, Request(), str).reports
+    readings = [int(step.arguments[0][2]) for step in report.cases[0].steps if step.name == "add"]
     assert len(set(readings)) == 3
     assert readings not in (sorted(readings), sorted(readings)[::-1])
 

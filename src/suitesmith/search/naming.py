@@ -65,7 +65,8 @@ def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
     if what or not any(DOCUMENTED in each.labels or TYPICAL in each.labels for each in others):
         candidates.append((what,))  # The bare name is for the main test.
     candidates += [(brief, when) for when in _values(cases, others, method)]
-    candidates += [(brief,)] * bool(brief)
+    if brief:
+        candidates.append((brief,))
     candidates += [(brief, *pair) for pair in itertools.combinations(whens, 2)]
     names = ("_".join(filter(None, (stem, *parts))) for parts in candidates)
     yield from (name for name in names if len(name) <= _MAX_NAME)

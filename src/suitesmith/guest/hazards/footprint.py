@@ -63,7 +63,7 @@ def plugin(orders: Orders, emit: Callable[[object], None]) -> object:
 class Watcher:
     """A test answers for its body, and for the fixtures and top-level code of its own file.
 
-    What imports and conftest.py do is the project's own affair, but for reading private data.
+    What imports and conftest.py change is not held against a test. What they read is reported.
     """
 
     def __init__(self, orders: Orders, emit: Callable[[object], None]) -> None:
@@ -167,11 +167,11 @@ class Watcher:
                 return
             if action == "read" and any(is_within(path, each) for each in self._granted):
                 self._found["reads"].append(path)
-            if action == "change" or self._is_looking_for_work(action, written, frames):
+            if action == "change" or self._could_lead_to_change(action, written, frames):
                 self._found["changes"].append(self._shown(path))
 
-    def _is_looking_for_work(self, action: str, path: str, frames: list[FrameType]) -> bool:
-        """Whether code that changes files is looking where the user may have more than we do."""
+    def _could_lead_to_change(self, action: str, path: str, frames: list[FrameType]) -> bool:
+        """Whether code that can change files lists a real folder, or looks for a missing file."""
         if action != "list" and path not in self._private and os.path.lexists(path):
             return False
         outer = (frame for frame in frames if _package(frame) not in _FILE_HELPERS)

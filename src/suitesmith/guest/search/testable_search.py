@@ -189,7 +189,11 @@ class TestableSearch:
         needless = needless_checks(choice, chooser.chosen[0], executor)
         case = describe(choice.execution, needless, executor)
         is_shown = showcase and (choice is chooser.chosen[0] or bool(choice.execution.origin))
-        is_essential = is_shown or not choice.duties or not choice.duties.isdisjoint(chooser.own)
+        is_essential = (
+            is_shown
+            or not choice.required_goals
+            or not choice.required_goals.isdisjoint(chooser.own)
+        )
         case["idle_options"] = idle_options(choice.execution, executor)
         return case | {"goals": sorted(choice.goals), "essential": is_essential}
 

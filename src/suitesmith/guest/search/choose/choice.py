@@ -13,7 +13,7 @@ class Choice:
     execution: Execution
     goals: set[Goal]
     """All that it achieves."""
-    duties: set[Goal]
+    required_goals: set[Goal]
     """What it was chosen for, which shrinking preserves."""
     trait: str = ""
     """The kind of input that it was chosen as, if not for its goals."""

@@ -55,7 +55,7 @@ class Chooser(Selection):
         self._cover_plainly()
         if self._plan.focus:
             self.chosen = [each for each in self.chosen if self._keep_on_topic(each, fixed > 0)]
-            self.share_duties()
+            self.share_goals()
         self._simplify()
         self._drop_the_oddest(fixed)
         if self._plan.steps:
@@ -104,8 +104,8 @@ class Chooser(Selection):
         execution = choice.execution
         if execution.origin in (DOCSTRING, OPTION):
             return True
-        if choice.duties & self.own or (has_showcase and choice is self.chosen[0]):
-            lean = Choice(execution, choice.goals, choice.duties & self.own)
+        if choice.required_goals & self.own or (has_showcase and choice is self.chosen[0]):
+            lean = Choice(execution, choice.goals, choice.required_goals & self.own)
             best = self._simplifier.descend(lean, execution, fewer_steps)
             if len(best.case) < len(execution.case):
                 best.origin = execution.origin
@@ -114,8 +114,8 @@ class Chooser(Selection):
         start, steps = execution.case[: OPENER + 1], execution.case[OPENER + 1 :]
         others = [call for call in steps if call.operation.template not in self._plan.templates]
         without = self.executor.trace((*start, *others))
-        kills = [~goal for goal in choice.duties if goal < 0]
-        is_same = {goal for goal in choice.duties if goal >= 0} <= without.features
+        kills = [~goal for goal in choice.required_goals if goal < 0]
+        is_same = {goal for goal in choice.required_goals if goal >= 0} <= without.features
         return not (is_same and all(self.executor.kills(without, mutant) for mutant in kills))
 
     def _simplify(self) -> None:
@@ -129,7 +129,7 @@ class Chooser(Selection):
         self.chosen[fixed:] = sorted(self.chosen[fixed:], key=self._awkwardness, reverse=True)
         self.drop_redundant(fixed)
         self.chosen[fixed:] = self.chosen[fixed:][::-1]
-        self.share_duties()
+        self.share_goals()
 
     def _drop_the_empty(self) -> None:
         """A case that asserts only `is None` stays only for what no other achieves."""
@@ -158,4 +158,8 @@ def _is_worth_reading(choice: Choice) -> bool:
     if is_repr and (len(case) - 1, RESULT, "type({})") in outcome:
         return False  # Python itself makes sure of that.
     is_long = len(repr(case)) > LONG and not choice.execution.origin
-    return not is_long or any(goal >= 0 for goal in choice.duties) or len(choice.duties) > 2
+    return (
+        not is_long
+        or any(goal >= 0 for goal in choice.required_goals)
+        or len(choice.required_goals) > 2
+    )

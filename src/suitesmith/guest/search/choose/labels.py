@@ -47,7 +47,7 @@ def labels(
         if execution.raises or len(calls) > 1:  # Any other may be of an earlier call, or chance.
             features = [guard] if guard is not None else []
         else:
-            features = [f for f in features if counts[f] == 1 or f in choice.duties]
+            features = [f for f in features if counts[f] == 1 or f in choice.required_goals]
         features.sort(
             key=lambda f: (f % EVENTS not in (TRUE, EQUAL), counts[f], f % EVENTS != EQUAL, -f)
         )

@@ -28,7 +28,7 @@ def pack(selection: Selection, effort: float) -> None:
                 best, score = execution, worth
         if best is not chosen[at].execution:
             chosen[at] = selection.assess(best)
-    selection.share_duties()
+    selection.share_goals()
 
 
 def _worth_if_at_least(

@@ -39,10 +39,10 @@ class Selection:
 
     def add(self, choices: list[Choice]) -> None:
         for choice in choices:
-            choice.duties = choice.goals - self.achieved()
+            choice.required_goals = choice.goals - self.achieved()
             self.chosen.append(choice)
 
-    def share_duties(self) -> None:
+    def share_goals(self) -> None:
         chosen, self.chosen = self.chosen, []
         self.add(chosen)
 
@@ -73,4 +73,4 @@ class Selection:
         for choice in self.chosen[fixed:]:
             if choice.goals & self.needed <= self.achieved(without=choice):
                 self.chosen.remove(choice)
-        self.share_duties()
+        self.share_goals()

@@ -44,7 +44,10 @@ class Simplifier:
         best = self.descend(choice, best, self._other_readings, rounds=1)
         if best is not choice.execution:
             best.origin = origin
-            choice.execution, choice.goals = best, choice.duties | (self.features & best.direct)
+            choice.execution, choice.goals = (
+                best,
+                choice.required_goals | (self.features & best.direct),
+            )
 
     def _other_readings(self, case: Case) -> Iterator[Case]:
         """The case with a neater look at its object in place of its last step."""
@@ -75,9 +78,9 @@ class Simplifier:
         forms: Callable[[Case], Iterator[Case]],
         rounds: int = _SHRINKS,
     ) -> Execution:
-        """Again and again, take the first of the case's `forms` that does the same duties."""
-        kills = sorted(~goal for goal in choice.duties if goal < 0)
-        features = {goal for goal in choice.duties if goal >= 0}
+        """Again and again, take the first of the case's `forms` that achieves its goals."""
+        kills = sorted(~goal for goal in choice.required_goals if goal < 0)
+        features = {goal for goal in choice.required_goals if goal >= 0}
         tried, interest = {repr(best.case)}, self.explorer.plainness.interest
 
         def serves(case: Case) -> Execution | None:
@@ -124,7 +127,10 @@ def needless_checks(choice: Choice, leader: Choice, executor: Executor) -> set[K
     )
     results = [key for key in execution.outcome if key[1] == RESULT and key[2] != "{}"]
     repeats = {k for k in results if k[1:] in shown and same(shown[k[1:]], execution.outcome[k])}
-    repeats -= set(results if len(results) < 5 else results[: len(repeats) == len(results)])
+    if len(results) < 5:
+        repeats.clear()
+    elif len(repeats) == len(results):
+        repeats.remove(results[0])  # Something must be checked.
     empty = {key for key in results if execution.outcome[key] is None and len(results) > 4}
     sizes = Counter(key[:2] for key in execution.outcome)
     deep = {k for k in execution.outcome if sizes[k[:2]] > _MOST_CHECKS and _is_deep(k[2])}
@@ -132,7 +138,7 @@ def needless_checks(choice: Choice, leader: Choice, executor: Executor) -> set[K
     for mutant in (~goal for goal in sorted(choice.goals) if goal < 0 and needless):
         failing = executor.differences(execution, mutant)
         if failing and needless.issuperset(failing):
-            if ~mutant in choice.duties:
+            if ~mutant in choice.required_goals:
                 needless.remove(failing[0])
             else:
                 choice.goals.remove(~mutant)

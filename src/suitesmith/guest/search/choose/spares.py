@@ -39,7 +39,7 @@ def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plai
             if not (best := selection.best(candidates, wanted)):
                 return
             candidates.remove(best)
-            best.duties = best.goals if times else best.goals & wanted
+            best.required_goals = best.goals if times else best.goals & wanted
             simplifier.simplify(best, chosen[0].execution.case)
             if all(repr(best.execution.case) != repr(other.execution.case) for other in chosen):
                 chosen.append(best)

@@ -124,7 +124,7 @@ class Inputs:
         return {each.name: self.new(self.shape_of(each), depth) for each in measures[:1]}
 
     def _agreeing(self, operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
-        """A decoder's key, say, as it was given to the call that encoded its first argument."""
+        """Reuse the arguments that encoded the input: `decode(encode(x, key), key)` has one key."""
         if not operation.parameters or ENCODED not in self.shape_of(operation.parameters[0]).signs:
             return {}
         shared = getattr(arguments.get(operation.parameters[0].name), "arguments", {})

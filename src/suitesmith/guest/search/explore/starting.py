@@ -67,7 +67,7 @@ def try_ordinary(explorer: Explorer, own: set[int]) -> None:
         found = _ordinary_cases(explorer)
     if all(plainness.interest(each) < 2 for each in found):
         found += _ordinary_cases(explorer) + _ordinary_cases(explorer)
-    if max(map(plainness.interest, found)) == 1:  # Tidy text may need no tidying.
+    if max(map(plainness.interest, found)) == 1:  # It returns its input: try messier text.
         found += [explorer.traced(case) for each in found[:3] for case in _untidy(each.case)]
     starts = [each.case[: OPENER + 1] for each in found if not each.problem]
     start = min(starts or [found[0].case[: OPENER + 1]], key=plainness.oddness)

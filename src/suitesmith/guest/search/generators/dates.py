@@ -26,7 +26,8 @@ def constructor(name: str, *, zoned: bool = True) -> Operation:
     day = [like("year", 2024, 2021, 1999), like("month", 1, 2, 6, 12), like("day", 1, 15, 28)]
     time = [like("hour", 0, 9, 12, 23), like("minute", 0, 30, 59)]
     time.append(like("second", 1, 45, passing="keyword"))
-    time += [Parameter("tzinfo", one_of(_UTC, _UTC, _EAST), "keyword", False)] * zoned
+    if zoned:
+        time.append(Parameter("tzinfo", one_of(_UTC, _UTC, _EAST), "keyword", False))
     spans: dict[str, Any] = {"days": (1, 30, 365), "seconds": (1, 59, 60, 3600)}
     spans["microseconds"] = (1, 1000)
     span = [like(unit, *sizes, passing="keyword") for unit, sizes in spans.items()]

@@ -25,7 +25,7 @@ class Iterators(LibraryKind):
         items = Usage().declare("dict" if name in _FROM_DICT else "list")
         for part in (KEY, VALUE) if name in _FROM_DICT else (ITEM,):
             items.part(part).flows += shape.part(part).usages
-        statement = f"from collections import {name}" * (name == "deque" or name in _FROM_DICT)
+        statement = f"from collections import {name}" if name in ("deque", *_FROM_DICT) else ""
         name = "iter" if name in ("Iterator", "Generator") else name
         template = f"{name}({_FROM_DICT.get(name, '{0}')})"
         return [library_call(template, statement, Parameter("items", items, "position"))]

@@ -33,7 +33,7 @@ _MOST_ALTERNATIVES = 4
 _ORM_COST = 3
 _LINKS = ("left", "right", "next")
 _TELLING = 4
-"""So many attributes tell a library's class, though the code may try others on other values."""
+"""Guess a library's class if it has all the attributes that the code uses, or this many."""
 
 Reference = tuple[str, tuple[str, ...], Namespace]
 """What a test calls a class, the imports for that, and what they bind from other modules."""
@@ -146,7 +146,8 @@ class Classes:
         """Note that `usage` describes an instance of `kind`."""
         if isinstance(kind, enum.EnumType) and kind is not enum.Enum:
             usage.choices += filter(None, map(self.name_of, list[Any](kind)))
-            usage.declared += ["choice"] * bool(usage.choices)
+            if usage.choices:
+                usage.declared.append("choice")
             return
         if getattr(kind, "_is_protocol", False) and "__call__" in vars(kind):
             self.read_result(vars(kind)["__call__"], usage.declare("callable").part(RESULT))

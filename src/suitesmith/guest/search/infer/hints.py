@@ -64,7 +64,8 @@ class Hints:
         elif origin is type:
             named = [self._name_of(arg) for arg in args if isinstance(arg, type) and arg is not Any]
             self._choose(list(filter(None, named)), usage)
-            usage.declared += ["class"] * (not any(named))
+            if not any(named):
+                usage.declared.append("class")
         elif origin is typing.NamedTuple:
             usage.declare("made").makers += library_makers("typing.NamedTuple", Shape([usage]))
         elif isinstance(origin, type):
@@ -81,7 +82,8 @@ class Hints:
 
     def _choose(self, choices: list[Any], usage: Usage) -> None:
         usage.choices += choices
-        usage.declared += ["choice"] * bool(choices)
+        if choices:
+            usage.declared.append("choice")
 
     def _class(
         self, kind: type, args: tuple[Any, ...], usage: Usage

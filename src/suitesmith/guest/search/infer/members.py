@@ -116,9 +116,8 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
         usage, operation.takes_peer = operation.parameters[0].usage, True
         usage.offer(classes.makers(kind)).guessed_kinds.append("object")
         usage.offer(_library_operands(member))
-        usage.classes += [kind.__name__] * (
-            name != "__hash__"
-        )  # Operators are given other types too.
+        if name != "__hash__":  # Operators are given other types too.
+            usage.classes.append(kind.__name__)
     if "NotImplemented" in getattr(getattr(member, "__code__", None), "co_names", ()):
         operation.documented_errors |= {DECLINED}
     if name in _LOOK_UPS:

@@ -124,7 +124,8 @@ class Signatures:
         ):
             for path in _IN_DOCSTRINGS:
                 usage.offer(library_makers(path.format(name), Shape([usage])))
-        usage.samples += [_SHA256] * bool(_DIGEST.fullmatch(each.name) and not usage.declared)
+        if _DIGEST.fullmatch(each.name) and (not usage.declared):
+            usage.samples.append(_SHA256)
         if each.default is None:
             usage.tested.append("none")
         elif is_plain(each.default):

@@ -177,7 +177,8 @@ class Call:
         """Close to what a test would write. Cases are told apart, and sized, by it."""
         if not self._text:
             self._text = self.operation.filled([(key, _key(v)) for _, key, v in self.passed])
-            self._text += "~" * self.operation.type_only
+            if self.operation.type_only:  # It is another case than the one that checks the value.
+                self._text += "~"
         return self._text
 
 

@@ -71,7 +71,8 @@ class Usage:
     def offer(self, makers: list[Any]) -> Usage:
         """Add ways to make the value, beside whatever else it may be."""
         self.makers += makers
-        self.tested += ["made"] * bool(makers)
+        if makers:
+            self.tested.append("made")
         return self
 
     def meet(self, other: Usage) -> None:

@@ -45,7 +45,7 @@ class Execution:
     wishes: list[Wish]
     optional: set[Key]
     blanks: int
-    """Stand-ins that the code made up by reading on from another, and then used."""
+    """How many unconfigured child mocks the code used."""
     is_pure: bool
     """Whether it had nothing to do with its surroundings."""
     reads_clock: bool

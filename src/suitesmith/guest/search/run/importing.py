@@ -63,11 +63,11 @@ class ImportWatch:
         path = os.path.abspath(access.path)
         if path in self.private:
             self._note("private")
-        elif is_within(path, self._home) or not self._is_everywhere(path):
+        elif is_within(path, self._home) or not self._is_on_every_machine(path):
             self._note("machine")
 
-    def _is_everywhere(self, path: str) -> bool:
-        """Whether any machine has it too. What our copy of the project lacks, another may have."""
+    def _is_on_every_machine(self, path: str) -> bool:
+        """False for system settings, and for a file that is missing here and may exist there."""
         self._is_watching = False
         exists, self._is_watching = os.path.lexists(path), True
         return exists and not path.startswith("/etc/")

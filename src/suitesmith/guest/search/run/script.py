@@ -73,7 +73,8 @@ class Script:
             owner, _, name = (self.module(home) + target.removeprefix(home)).rpartition(".")
             place = f"{owner}, {name!r}"
         line = f"monkeypatch.setattr({place}, {value})"
-        self.setup += [line] * (line not in self.setup)
+        if line not in self.setup:
+            self.setup.append(line)
 
     def _names(self) -> Namespace:
         """Expected values must call things what the arguments do."""

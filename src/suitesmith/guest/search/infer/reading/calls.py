@@ -73,7 +73,8 @@ class CallReader(Reader):
             return self.regex(name, known or max(map(str, spelt), key=len, default=None), args[1:])
         if receiver == "math" and hasattr(math, name):
             for usage in args:
-                usage.tested += ["extreme"] * (name in ("isnan", "isinf", "isfinite"))
+                if name in ("isnan", "isinf", "isfinite"):
+                    usage.tested.append("extreme")
                 usage.note("int" if name in ("gcd", "factorial", "comb", "isqrt") else "real")
             return Usage("real")
         from_module = isinstance(self.facts.namespace.get(receiver), ModuleType)
@@ -189,7 +190,8 @@ class CallReader(Reader):
             return value
         if name in ("extend", "update") and args:
             args[0].note("iterable" if name == "extend" else "container")
-            args[0].guessed_kinds += ["list"] * (name == "extend")
+            if name == "extend":
+                args[0].guessed_kinds.append("list")
         if name in ("append", "add", "remove", "index", "count") and args:
             args[0].flows.append(owner.part(ITEM))
             owner.part(ITEM).peers.append(args[0])
@@ -230,7 +232,8 @@ class CallReader(Reader):
         elif name in ("get_type_hints", "get_origin", "get_args", "isclass"):
             first.note("class")
         elif name in ("fields", "is_dataclass", "asdict", "astuple"):
-            first.note("dataclass").tested += ["class"] * (name in ("fields", "is_dataclass"))
+            if name in ("fields", "is_dataclass"):
+                first.note("dataclass").tested.append("class")
         elif name == "callable":
             first.tested += ["callable", "str"]
         elif name in ("min", "max") and len(args) > 1:

@@ -122,7 +122,8 @@ class Environment(Given):
                 if name in settings or (name == "HOME" and name not in self._projects):
                     value = script.source(settings[name]) if name in settings else "str(tmp_path)"
                     script.setup.append(f"monkeypatch.setenv({name!r}, {value})")
-                    script.tags += [f"with {name} set"] * (name in settings)
+                    if name in settings:
+                        script.tags.append(f"with {name} set")
                 elif name not in self._projects and not self._listed:
                     script.setup.append(f"monkeypatch.delenv({name!r}, raising=False)")
                     script.tags.append(f"without {name}")

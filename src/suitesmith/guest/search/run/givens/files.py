@@ -122,7 +122,7 @@ class Files(Given):
                 self._patches.require("uses files outside its own folder")
 
     def _is_part_of_the_code(self, action: str, path: str) -> bool:
-        """The user's own folders may well hold what the project's copy lacks."""
+        """Whether it is safe to read. A file that our copy lacks may exist in the real project."""
         root = self.stage.project.root
         if not path.startswith(self._readable) or path in self._private:
             return False
@@ -197,7 +197,8 @@ class Files(Given):
                 SURROUNDINGS, f"oct((tmp_path / {name!r}).stat().st_mode & 0o777)", oct(mode)
             )
         if script := scene.script:
-            script.setup += ["monkeypatch.chdir(tmp_path)"] * moved
+            if moved:
+                script.setup.append("monkeypatch.chdir(tmp_path)")
             _write(scene.settings.get(self.prefix, {}), script)
             missing = any(wish.setting == self.prefix for wish in scene.wishes) and not changed
             script.tags += ["with the file"] if given else ["without the file"] * missing

@@ -166,7 +166,8 @@ class State(Given):
                     value = f"copy.{'deepcopy' if holder.is_nested else 'copy'}({value})"
                 owner, _, name = f"{module}.{path}".rpartition(".")
                 line = f"monkeypatch.setattr({owner}, {name!r}, {value})"
-                script.setup += [line] * (line not in script.setup)
+                if line not in script.setup:
+                    script.setup.append(line)
 
     def _restore_interpreter(self, script: Script | None) -> None:
         context = decimal.getcontext()
