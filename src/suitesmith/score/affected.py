@@ -64,15 +64,10 @@ class Impact:
                 self.statements.update(statement.with_contents())
             else:
                 self._mark(statement)
-        names = [Name(ANYWHERE, os.path.basename(path)) for path in changes.data]
-        opening = statements_at(collection.opened, self._modules)
-        for statement in opening:
+        readers = statements_at(collection.opened, self._modules)
+        for statement in readers:
             self._mark(statement)
-        for statement in opening.union(s for s in self.statements if s.function):
-            names += self._lasting_names(statement, links_of(statement))
-        for statement in changes.edited - self.strengthened:
-            names += self._rebound(statement) if statement.function is None else ()
-        self._spread(names)
+        self._mark_users([*self._changed_names(readers)])
         self._lines = Lines([])
         for statement in filter(changes.is_at_head, self.statements | self.strengthened):
             self._lines[statement.path].update(statement.lines)
@@ -82,20 +77,26 @@ class Impact:
         self._may_change_rows = in_hooks or changes.has_side_effects
 
     def inputs_of(self, test: Test) -> tuple[str, ...]:
-        """Those to compare. Parameters may hold the time, so they count only if they may differ."""
+        """The digests to compare with the base's.
+
+        Parameters can differ in every run, as `datetime.now()` does. So they are compared only if
+        the change could have reached them.
+        """
         return test.inputs if self._may_change_rows or self._runs_an_edit(test) else test.inputs[:1]
 
     def affects(self, test: Test) -> bool:
         """Whether this test of the working tree may do anything that it did not do at the base."""
         is_unknown = test.trace.untraced and self._touches_old_code
-        return is_unknown or self.changes_inputs_of(test) or self._runs_an_edit(test)
+        return is_unknown or self._has_changed_data(test) or self._runs_an_edit(test)
 
-    def changes_inputs_of(self, test: Test) -> bool:
-        """Whether it reads a changed file or is one, or is a doctest of a changed value.
+    def has_other_inputs(self, old: Test, new: Test) -> bool:
+        """Whether a test got other marks, fixtures, parameters or data at the base than now."""
+        inputs = self.inputs_of(new)
+        return inputs != old.inputs[: len(inputs)] or any(map(self._has_changed_data, (old, new)))
 
-        So it may, if tracing failed and nothing is known of it.
-        """
-        if test.trace.untraced and not test.trace.lines:
+    def _has_changed_data(self, test: Test) -> bool:
+        """Whether it reads a changed file or is one, or is a doctest of a changed value."""
+        if test.trace.untraced and not test.trace.lines:  # Tracing failed, so assume the worst.
             return True
         is_changed_file = test.name.partition("::")[0] in self._changes.data
         uses = (Name(ANYWHERE, word) for word in test.trace.doctest_names)
@@ -124,7 +125,17 @@ class Impact:
         self.statements.update(contents)
         self.altered.update(contents)
 
-    def _spread(self, names: list[Name]) -> None:
+    def _changed_names(self, readers: set[Statement]) -> Iterator[Name]:
+        """The names that the change gives another value. `readers` read changed data at import."""
+        yield from (Name(ANYWHERE, os.path.basename(path)) for path in self._changes.data)
+        for statement in readers.union(s for s in self.statements if s.function):
+            yield from self._lasting_names(statement, links_of(statement))
+        for statement in self._changes.edited - self.strengthened:
+            if statement.function is None:
+                yield from self._rebound(statement)
+
+    def _mark_users(self, names: list[Name]) -> None:
+        """Mark the statements that use these names, and then those that use their results."""
         while names:
             if (name := names.pop()) not in self._names:
                 self._names.add(name)
@@ -154,10 +165,9 @@ class Impact:
         if is_function and (is_new or any(s.scope == statement.scope for s in others)):
             return  # Whoever uses the function runs it, and the trace shows that.
         for name in (name for link in links for name in link.provides):
-            # No old code in another file can use a new global, nor depend on a new field's default.
-            is_own = name.word in statement.bound
-            is_visible = name.where == statement.path or statement.holder is not None
-            if not is_new or not statement.bound or (is_own and is_visible):
+            # Old code can meet a new name only where it hides another: in its file, or its class.
+            may_hide = name.where == statement.path or statement.holder is not None
+            if not is_new or not statement.bound or (name.word in statement.bound and may_hide):
                 yield name
 
 

@@ -64,7 +64,8 @@ def _likeliest(anchor: Anchor, scope: str, found: list[Statement], twins: int) -
     best = max(likeness.values(), default=(False, 0, 0))
     winners = [statement for statement, like in likeness.items() if like == best]
     rivals = [statement for statement, like in likeness.items() if like[:2] == best[:2]]
-    # If one is gone, it may be ours. If one has come beside ours, it has taken over a neighbour.
+    # With fewer twins than before, the missing one may be ours. With a new twin in the same block,
+    # neighbours mislead. Either way, only a perfect match will do.
     is_doubtful = len(found) < twins or (len(found) > twins and len(rivals) > 1)
     if is_doubtful and best != (True, *agreement(anchor.surroundings, anchor.surroundings)):
         return None

@@ -74,7 +74,7 @@ class Changes:
 
     @cached_property
     def written(self) -> set[Statement]:
-        """The statements that the change answers for: those that are new or changed.
+        """The statements that are new or changed, whose misses always count.
 
         Moving code takes new imports, so one at the top of a module counts only for a new name.
         """
@@ -131,8 +131,7 @@ class Changes:
     def has_side_effects(self) -> bool:
         """Whether an edit could matter to tests that never mention it, as a call at import can."""
         return self.has_deleted_data or any(
-            statement.function is None and _acts_at_a_distance(statement)
-            for statement in self.edited
+            statement.function is None and _is_side_effect(statement) for statement in self.edited
         )
 
 
@@ -165,6 +164,6 @@ def _statements(modules: list[Module]) -> Iterator[Statement]:
     return (statement for module in modules for statement in module.statements)
 
 
-def _acts_at_a_distance(statement: Statement) -> bool:
+def _is_side_effect(statement: Statement) -> bool:
     stores = (node for node in statement.nodes if isinstance(node, ast.Attribute | ast.Subscript))
     return isinstance(statement.node, ast.Expr) or any(type(n.ctx) is not ast.Load for n in stores)

@@ -1,4 +1,4 @@
-"""What the shards of one run have in common, so that `merge` can refuse a stranger among them."""
+"""What the shards of one run have in common, so that `merge` can refuse one from another run."""
 
 import os
 from collections.abc import Mapping, Sequence

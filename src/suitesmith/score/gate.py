@@ -33,7 +33,7 @@ _SURVIVED = Judgement(Verdict.SURVIVED)
 
 
 class Gate:
-    """It holds the results so far, so that a run that is stopped can still report."""
+    """Judges one change. It keeps the results so far, so that a stopped run can still report."""
 
     reused = 0
 
@@ -55,7 +55,7 @@ class Gate:
         self.found: dict[Key, Judgement] = {}
 
     def counted(self, task: Task) -> Chosen:
-        """The file's mutants that the change answers for, or may yet."""
+        """The file's mutants that count, and those that are still in doubt."""
         if (file := self._chosen.get(task.path)) is None:
             return Chosen(task, [], [], [], [])
         keys = self._written | self._in_doubt | self._caught_before.keys()
@@ -150,16 +150,17 @@ class Gate:
     ) -> Iterator[tuple[Key, Judgement]]:
         """The whole suite's judgements on what those `tests` have `missed`.
 
-        A mutant that has met every test that reaches it needs only a check for state that leaks to
-        other tests, so such mutants share a run. Of those that don't count, the rest are dropped.
+        If every test that runs a mutant is among `tests`, another can catch it only through shared
+        state, such as a cache. One run then confirms several such mutants, and an old gap needs
+        none. Any other mutant is judged in full if it counts, and else left out.
         """
         run, suite = self._run, Suite(head)
         known: dict[Key, Judgement] = {}
         shared: list[Plan] = []
         for plan in suite.plans(run.job["sources"], self._by_path(missed)):
             key, reaching = (plan.path, plan.mutant.id), {*plan.reached.tests, *plan.reach.unknown}
-            is_open = plan.reached.at_import and key not in self._written
-            if not is_open and all(suite.names[index] in tests for index in reaching):
+            others_may_use_it = plan.reached.at_import and key not in self._written
+            if not others_may_use_it and all(suite.names[index] in tests for index in reaching):
                 if self._counts(key):
                     shared.append(plan)
                 else:

@@ -36,16 +36,14 @@ def find_risk(
         before = old.statements(changes.base)
         now = new.statements(changes.head) if new else set()
         found = _edits_met(changes, impact, before, now)
-        if old.trace.untraced:  # It may have met any of them.
-            gone = {s for s in changes.edited if not changes.is_at_head(s)}
-            found |= gone.union(filter(None, map(changes.at_base, impact.statements)))
-        statements = [s for s in found if isinstance(s, Statement)]
-        in_tests = [*statements, *(now & impact.statements)]
+        met = before.intersection(found) | (now & impact.statements)
+        if old.trace.untraced:  # Out of our sight, it may have met any edit.
+            found.update(s for s in changes.edited if not changes.is_at_head(s))
+            found.update(filter(None, map(changes.at_base, impact.statements)))
         if (
             new is None
-            or (inputs := impact.inputs_of(new)) != old.inputs[: len(inputs)]
-            or any(map(impact.changes_inputs_of, (old, new)))
-            or any(s.path not in sources for s in in_tests if s in before or s in now)
+            or impact.has_other_inputs(old, new)
+            or any(s.path not in sources for s in met)
         ):
             everything = (s for module in changes.base.values() for s in module.statements)
             used.add(everything if old.trace.untraced else before)
@@ -85,6 +83,7 @@ def _edits_met(
     It ran the statements `before` there, and runs those of `now`.
     """
     found: set[Statement | Name] = set(filter(None, map(changes.at_base, now & impact.altered)))
+    # A new statement may hide what it encloses, and what it overwrites.
     edited = (now & changes.edited) - impact.strengthened
     added = [s for s in edited if not _is_harmless(s, changes)]
     for new in added:
@@ -98,7 +97,7 @@ def _edits_met(
         elif all(changes.edited.isdisjoint(version.with_contents()) for version in versions):
             found.update(before.intersection(function.with_contents()))  # Its order has changed.
     lost = before.difference(map(changes.at_base, now))
-    # Without a cause, the difference comes from a cache that an earlier test has filled.
+    # If no edit explains it, the test skips these only because an earlier one filled a cache.
     is_edit = any(s.function in changes.edited_functions or s in changes.edited for s in lost)
     return found | lost if found or added or is_edit or changes.has_side_effects else found
 
