@@ -14,7 +14,7 @@ sandbox:
   env: []
 inputs:
   pool: conf/nothing
-  corpus: conf/nothing
+  corpus: conf/model_written_suites.jsonl
   selection: conf/nothing
   models: conf/nothing
   synthesis: conf/nothing
@@ -114,54 +114,13 @@ pool:
     jaccard: 0.85
     embedding: null
   reserve: 225
-  test_size: 200
-  dev_size: 60
+  test_size: 100
+  dev_size: 16
 corpus:
   sources:
-  - kind: wheels
-    pins:
-    - algorithms==1.0.1
-  untested:
-  - kind: wheels
-    pins:
-    - astral==3.2
-    - babel==2.19.0
-    - boltons==26.2.0
-    - celery==5.7.0
-    - convertdate==2.5.1
-    - datasets==5.2.0
-    - django==5.2.20
-    - faker==40.83.0
-    - fonttools==4.69.1
-    - fsspec==2026.9.0
-    - funcy==2.1
-    - huggingface-hub==2.4.0
-    - humanfriendly==10.1
-    - humanize==4.17.0
-    - inflection==0.6.1
-    - ipython==9.19.1
-    - isort==9.0.2
-    - kombu==5.7.0
-    - markdown==3.11.5
-    - more-itertools==11.2.1
-    - mpmath==1.4.1
-    - netaddr==1.3.0
-    - networkx==3.7
-    - nltk==3.10.4
-    - oauthlib==4.0.1
-    - openpyxl==3.1.5
-    - pycodestyle==2.15.0
-    - pydash==8.1.0
-    - pygments==2.21.0
-    - pypdf==7.4.2
-    - python-utils==5.0.0
-    - rich==15.0.0
-    - rsa==4.9.1
-    - setuptools==84.2.1
-    - toolz==1.2.0
-    - ubelt==1.4.3
-    - wcwidth==0.9.4
-    - werkzeug==3.1.9
+  - kind: suites
+    path: conf/model_written_suites.jsonl
+  untested: []
 vacuity:
   rule: parser
   mode: drop
@@ -203,15 +162,15 @@ stage_c:
       review: 0.8
   benchmarks: []
   max_tokens: 512
-  top_k: 120
-  validation_share: 0.05
+  top_k: 200
+  validation_share: 0.0
   seed: 0
 exports: []
 published: {}
 benchmark: null
 models:
   base:
-    name: HuggingFaceTB/SmolLM2-135M-Instruct
+    name: ibm-granite/granite-4.0-350m
     revision: main
     adapter: null
     served: false
@@ -228,7 +187,7 @@ backend:
   retries: 4
   fields: {}
   reuse_replies: false
-prompt: calls
+prompt: zero
 prefill: '```python
 
   from $module import $function
@@ -255,33 +214,33 @@ train:
     layers: 15
     targets: []
   sampling:
-    samples: 16
-    temperature: 1.0
+    samples: 4
+    temperature: 0.7
     level: repair
     mutants: study
     pairs: grounded
     max_calls: 50
     right_values: 0.0
-  max_examples: 120
+  max_examples: 200
   max_tokens: 640
   reasoning: false
-  rounds: 2
+  rounds: 1
   epochs: 1
   batch_size: 1
   accumulation: 4
-  learning_rate: 0.0005
+  learning_rate: 0.001
   final_learning_rate: 1.0e-05
   warmup_steps: 2
   beta: 0.1
-  checkpoints: 2
+  checkpoints: 1
   gradient_checkpointing: false
   processes: 1
   reward: null
   trl: {}
-  method: best_calls
+  method: sft
 select:
   by: score
-  level: repair
+  level: study
   max_calls: 50
   max_tokens: 1024
 losses: {}
@@ -290,24 +249,23 @@ mutants:
   cosmic_ray: false
 harness:
   levels:
-  - written
+  - study
   - repair
   seed: 0
   coverage: null
 measures: null
 stats:
   metric: grounded_score
-  level: repair
+  level: study
   bootstrap: family
   resamples: 2000
   holm: true
   seed: 0
   contrasts:
-  - '* - zero'
-  - adapter - calls
-  steps:
-    decoding: calls - zero
-    training: adapter - calls
+  - adapter - zero
+  - adapter - style
+  - adapter - blind
+  - adapter - search
 adapters:
   lora:
     rows: data/curate_stageC/rows.jsonl
@@ -315,9 +273,17 @@ arms:
   zero:
     weights: models/base.json
     prompt: zero
-  calls:
+  style:
     weights: models/base.json
-    prompt: calls
+    prompt: style
   adapter:
     weights: models/adapters/lora
-    prompt: calls
+    prompt: zero
+  blind:
+    weights: models/none.json
+    prompt: zero
+    add: blind
+  search:
+    weights: models/none.json
+    prompt: zero
+    add: search

@@ -41,12 +41,12 @@ from suitesmith.check.observing import observe
 from suitesmith.grade.repair.extraction import extract_code
 from suitesmith.grade.repair.pruning import without_failures
 from suitesmith.guest.case_names import function_of
-from suitesmith.lm.prompts import fenced
 from suitesmith.mutants import ignored_lines, mutate
 from suitesmith.runner import Runner
 from suitesmith.runner.judging import judge_all
 from suitesmith.runner.project import find_project, task_for
 from suitesmith.runner.runner import team_of
+from suitesmith.suites.fences import fenced
 
 TOKENIZER = "HuggingFaceTB/SmolLM3-3B"
 WAYS = "draft", "write"

@@ -1,11 +1,12 @@
 # @package _global_
-# The untrained model with and without calls-only decoding, and the adapter. `all` has more arms.
+# The study's three arms, and two controls with no model. `all` has more arms.
 adapters:
   lora: {rows: data/curate_stageC/rows.jsonl}
 arms:
   zero: {weights: models/base.json, prompt: zero}
-  calls: {weights: models/base.json, prompt: calls}
+  style: {weights: models/base.json, prompt: style}
   adapter: {weights: models/adapters/lora, prompt: "${prompt}"}
+  blind: {weights: models/none.json, prompt: zero, add: blind}
+  search: {weights: models/none.json, prompt: zero, add: search}
 stats:
-  contrasts: ["* - zero", adapter - calls]
-  steps: {decoding: calls - zero, training: adapter - calls}
+  contrasts: [adapter - zero, adapter - style, adapter - blind, adapter - search]

@@ -16,10 +16,10 @@ from suitesmith.analysis.stats.paired import mcnemar
 from suitesmith.analysis.stats.scores import pass_at
 from suitesmith.analysis.tables import arms_table, differences, leaderboard
 from suitesmith.analysis.wording import label, ranking, sentence, steps
-from suitesmith.lm.calls import suite_of
-from suitesmith.lm.prompts import fenced
 from suitesmith.records.mutant import Verdict
 from suitesmith.records.task import Task
+from suitesmith.suites.calls import suite_of
+from suitesmith.suites.fences import fenced
 
 SETTINGS = StatsSettings(resamples=400)
 

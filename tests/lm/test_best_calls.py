@@ -15,7 +15,6 @@ from suitesmith.lm.adapters import read_adapter
 from suitesmith.lm.backends.local import load_engine
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.backends.torch import load_base
-from suitesmith.lm.calls import suite_of
 from suitesmith.lm.chat import Completion, Decoding, Request
 from suitesmith.lm.kills import cover, credits, kills_by_call
 from suitesmith.lm.prompts import Calls, Prompt
@@ -28,6 +27,7 @@ from suitesmith.lm.training.trainers.batches import NO_LOSS, collate, model_inpu
 from suitesmith.lm.weights import read_weights
 from suitesmith.mutants import mutate
 from suitesmith.records.task import Task
+from suitesmith.suites.calls import suite_of
 
 TORCH, MLX = Backend(dtype="float32"), Backend(kind="mlx", dtype="float32")
 DIGITS = Task(

@@ -11,7 +11,7 @@ from suitesmith.errors import InputError
 from suitesmith.lm.backends.local import load_engine
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Completion, Decoding
-from suitesmith.lm.prompts import Prompt, fenced
+from suitesmith.lm.prompts import Prompt
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.prepare import prepare
 from suitesmith.lm.training.records import target_for
@@ -21,6 +21,7 @@ from suitesmith.lm.training.settings import Lora, Sampling, Training
 from suitesmith.lm.training.train import train
 from suitesmith.lm.weights import pin, read_weights
 from suitesmith.records.example import Example
+from suitesmith.suites.fences import fenced
 
 BACKEND = Backend(dtype="float32")
 SOURCE = """\

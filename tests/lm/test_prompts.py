@@ -11,10 +11,11 @@ from suitesmith.errors import InputError
 from suitesmith.lm.backends.draft import Draft
 from suitesmith.lm.backends.endings import end_of_code, in_loop, without_thinking
 from suitesmith.lm.chat import Decoding, Message, Request
-from suitesmith.lm.prompts import fenced, load_prompt
+from suitesmith.lm.prompts import load_prompt
 from suitesmith.lm.tokens import Tokens, token_counter
 from suitesmith.lm.weights import Weights
 from suitesmith.records.task import Task
+from suitesmith.suites.fences import fenced
 
 
 @pytest.fixture(scope="module")

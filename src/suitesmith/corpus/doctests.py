@@ -16,12 +16,14 @@ def from_doctests(task: Task) -> Example:
     function = parse(task.source).body[-1]
     assert isinstance(function, ast.FunctionDef)
     suite = doctest_suite(function, task.module)
-    fields = {"source": _without_examples(task.source, function), "tests": suite}
+    fields = {"source": without_examples(task.source), "tests": suite}
     return msgspec.convert(msgspec.structs.asdict(task) | fields, Example)
 
 
-def _without_examples(source: str, function: ast.FunctionDef) -> str:
-    lines = split_lines(source)
+def without_examples(source: str) -> str:
+    """A pure function's source, less the doctests in its docstring."""
+    lines, function = split_lines(source), parse(source).body[-1]
+    assert isinstance(function, ast.FunctionDef)
     docstring = function.body[0]
     start, end = docstring.lineno - 1, docstring.end_lineno
     text = "\n".join(lines[start:end])

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 
 from suitesmith.corpus.doctests import from_doctests
 from suitesmith.corpus.sieve import Sieve, sifting
-from suitesmith.corpus.sources import Repositories, Table, Wheels
+from suitesmith.corpus.sources import Repositories, Suites, Table, Wheels
 from suitesmith.errors import Reject
 from suitesmith.progress import track
 from suitesmith.records.example import Example
@@ -19,8 +19,8 @@ Source = Wheels | Repositories | Table
 
 
 class CorpusSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    sources: tuple[Source, ...] = ()
-    """Tables bring their own tests. Wheels and repositories give pure functions with doctests."""
+    sources: tuple[Source | Suites, ...] = ()
+    """Tables and suites have tests. Wheels and repositories give functions with doctests."""
     untested: tuple[Source, ...] = ()
     """These give their rows, or all their pure functions, with no tests, for methods that
     need none."""
@@ -34,9 +34,12 @@ def load_corpus(out: Path, settings: CorpusSettings, *, extra: Iterable[Example]
     return sieve.funnel
 
 
-def _examples(source: Source, sieve: Sieve) -> Iterator[Example]:
+def _examples(source: Source | Suites, sieve: Sieve) -> Iterator[Example]:
     if isinstance(source, Table):
         yield from track(source.examples(sieve), source.name)
+        return
+    if isinstance(source, Suites):
+        yield from source.examples(sieve)
         return
     for task in source.functions(sieve):
         try:

@@ -4,7 +4,6 @@ This ranks calls for training and drafting. Reported scores never come from it, 
 """
 
 import contextlib
-import dis
 import importlib.util
 import itertools
 import signal
@@ -16,6 +15,7 @@ from types import ModuleType
 from typing import Any, NamedTuple, NoReturn
 
 from . import budget
+from .raising import is_on_purpose
 
 _ROUNDS, _SECONDS = 5_000, 0.1
 """A call that needs more `while` iterations or processor time on the original is skipped."""
@@ -27,7 +27,7 @@ _MAX_ITEMS = 200
 
 class _Outcome(NamedTuple):
     kind: str
-    """`returned`; `raised`, by a `raise` statement of the module; or else `failed`."""
+    """`returned`; `raised`, on purpose; or else `failed`."""
     value: Any = None
 
 
@@ -76,19 +76,11 @@ def _outcome(call: Any, module: ModuleType, slack: int = 1) -> _Outcome:
                 value = list(itertools.islice(value, _MAX_ITEMS))
         return _Outcome("returned", value)
     except BaseException as error:
-        if isinstance(error, Exception) and _raised_on_purpose(error, module):
+        if isinstance(error, Exception) and is_on_purpose(
+            error, lambda frame: frame.f_code.co_filename == module.__file__
+        ):
             return _Outcome("raised", (type(error).__name__, str(error)))
         return _Outcome("failed")
-
-
-def _raised_on_purpose(error: Exception, module: ModuleType) -> bool:
-    """A crash on arguments of the wrong type is no behaviour worth learning to test."""
-    last = error.__traceback__
-    while last and last.tb_next:
-        last = last.tb_next
-    if last is None or (code := last.tb_frame.f_code).co_filename != module.__file__:
-        return False
-    return dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
 
 
 def _same(first: _Outcome, second: _Outcome) -> bool:

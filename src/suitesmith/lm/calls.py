@@ -6,20 +6,18 @@ become a suite whose expected values are `...`, for execution to fill in.
 
 import ast
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from suitesmith.lm.chat import Completion, Decoding, Model, Request, derived_seed
-from suitesmith.lm.prompts import Prompt, fenced
+from suitesmith.lm.prompts import Prompt
 from suitesmith.records.reply import EMPTY_BECAUSE, Finish
 from suitesmith.records.task import Task
+from suitesmith.suites.calls import suite_of
+from suitesmith.suites.fences import fenced
 from suitesmith.suites.script import parse
-
-PLACEHOLDER = "..."
-"""Stands for each expected value."""
 
 
 class Drawn(Struct, frozen=True):
@@ -68,18 +66,6 @@ def call_in(reply: str, request: Request, task: Task) -> str | None:
             others = (node for node in ast.walk(statement) if node is not callee)
             return None if any(_is_barred(node, name) for node in others) else call
     return None
-
-
-def suite_of(task: Task, calls: Iterable[str]) -> str:
-    """A test for each distinct call; empty if there is none."""
-    distinct = {ast.dump(parse(call)): call for call in calls}.values()
-    numbers: Counter[str] = Counter()
-    tests = []
-    for call in distinct:
-        numbers[name := call.partition("(")[0]] += 1
-        test = f"test_{name.strip('_')}_{numbers[name]}"
-        tests.append(f"\n\ndef {test}():\n    assert {call} == {PLACEHOLDER}\n")
-    return f"from {task.module} import {', '.join(numbers)}\n{''.join(tests)}" if tests else ""
 
 
 def as_completion(task: Task, drawn: Drawn) -> Completion:

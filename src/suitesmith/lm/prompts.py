@@ -1,6 +1,5 @@
 """The one place where a task becomes a request, for training and for generation alike."""
 
-import re
 import tomllib
 from pathlib import Path
 from string import Template
@@ -13,6 +12,7 @@ from suitesmith.errors import InputError
 from suitesmith.lm.chat import Decoding, Message, Positive, Request
 from suitesmith.records.example import Example
 from suitesmith.records.task import Task
+from suitesmith.suites.fences import fenced
 
 PLACEHOLDERS = ("code", "source", "module", "function")
 
@@ -107,13 +107,6 @@ def load_prompt(path: Path, *, prefill: str = "") -> Prompt:
         raise InputError(f"{path}: nested too deeply") from None
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         raise InputError(f"{path}: {error}") from None
-
-
-def fenced(code: str, language: str = "python") -> str:
-    """`code` as a Markdown block that no line of it can close."""
-    inner = re.findall(r"^[ \t]*(`{3,})", code, flags=re.MULTILINE)
-    fence = "`" * (max(map(len, inner), default=2) + 1)
-    return f"{fence}{language}\n{code.strip()}\n{fence}"
 
 
 def _fill(template: str, task: Task) -> str:

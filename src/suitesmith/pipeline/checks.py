@@ -123,6 +123,9 @@ def _check_arms(settings: Settings) -> None:
         except InputError as error:
             raise bad_setting(f"arms.{name}.decoding", str(error)) from None
         path = Path(arm.weights)
+        has_model = settings.models.get(path.stem, True) is not None
+        if arm.add == "blind" and has_model and not load_prompt(layout.prompt(arm.prompt)).calls:
+            raise bad_setting(f"arms.{name}.add", "`blind` pads only calls-only replies, or none")
         # Anything else in models/ was left by another profile, and no stage keeps it current.
         if path not in made and (path.is_relative_to(layout.MODELS) or not path.exists()):
             raise bad_setting(

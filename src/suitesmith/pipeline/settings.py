@@ -101,6 +101,8 @@ class Arm(Section, frozen=True):
     """Overrides of `decoding`."""
     max_tests: Positive | None = None
     """A benchmark's cap: a reply's first test functions count, and search keeps so many calls."""
+    add: Literal["blind", "search"] | None = None
+    """A control: blind calls or the search's cases join each reply before it is graded."""
 
 
 class Mutants(Section, frozen=True):

@@ -1,4 +1,4 @@
-"""Finding the code blocks in Markdown, where a string of the code may hold a fence too."""
+"""Writing and finding Markdown's code blocks, where a string in the code may hold a fence too."""
 
 import re
 import textwrap
@@ -15,6 +15,13 @@ _CODE = re.compile(
     r"|from [\w.]+ import |@pytest|\w+ = )"
 )
 _LEXEME = re.compile(r'''\\.|"""|\'\'\'|["'#]''')
+
+
+def fenced(code: str, language: str = "python") -> str:
+    """`code` as a Markdown block that no line of it can close."""
+    inner = re.findall(r"^[ \t]*(`{3,})", code, flags=re.MULTILINE)
+    fence = "`" * (max(map(len, inner), default=2) + 1)
+    return f"{fence}{language}\n{code.strip()}\n{fence}"
 
 
 def scan(lines: list[str]) -> Iterator[tuple[str, bool]]:

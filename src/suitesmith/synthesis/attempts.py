@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from suitesmith.grade.assessment import Assessment, assess
 from suitesmith.grade.repair import repair
 from suitesmith.grade.repair.extraction import extract_code
-from suitesmith.lm.prompts import fenced
 from suitesmith.mutants import Catalogue, mutate
 from suitesmith.records.grade import Change
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.runner.secrets import Secrets, find_secrets
+from suitesmith.suites.fences import fenced
 from suitesmith.suites.script import Script
 from suitesmith.synthesis.merging import merge
 

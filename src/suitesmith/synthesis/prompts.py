@@ -6,9 +6,9 @@ from itertools import islice
 
 from suitesmith.grade.assessment import Assessment, Coverage
 from suitesmith.lm.chat import Completion, Message
-from suitesmith.lm.prompts import fenced
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
+from suitesmith.suites.fences import fenced
 from suitesmith.suites.script import Script
 from suitesmith.synthesis.attempts import Version
 from suitesmith.synthesis.defects import is_assertion

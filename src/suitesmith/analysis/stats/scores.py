@@ -30,12 +30,14 @@ def score_table(results: Results, settings: StatsSettings) -> Scores:
         sources=[content_key(subject.task.source)[:12] for subject in subjects],
         mutants=[content_key(subject.mutants)[:12] for subject in subjects],
         arms={arm: _columns(subjects, arm) for arm in results.arms},
-        no_model=[
-            arm
-            for arm in results.arms
-            if not any((reply := s.attempts[arm].reply).reply or reply.tokens for s in subjects)
-        ],
+        no_model=[arm for arm in results.arms if all(_is_empty(s.attempts[arm]) for s in subjects)],
     )
+
+
+def _is_empty(attempt: Attempt) -> bool:
+    """Whether neither a model nor a control wrote anything, so that only `search` has a suite."""
+    tested = any(grade.tests for level, grade in attempt.grades.items() if level != "search")
+    return not (attempt.reply.reply or attempt.reply.tokens or tested)
 
 
 def writes_values(attempts: Iterable[Attempt]) -> bool:

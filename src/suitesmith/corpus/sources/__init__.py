@@ -1,7 +1,8 @@
 """The places that rows come from. Whatever they hold is read as text and never run."""
 
 from suitesmith.corpus.sources.git import Repositories, Repository
+from suitesmith.corpus.sources.suites import Suites
 from suitesmith.corpus.sources.tables import Table, read_benchmarks
 from suitesmith.corpus.sources.wheels import Wheels
 
-__all__ = ["Repositories", "Repository", "Table", "Wheels", "read_benchmarks"]
+__all__ = ["Repositories", "Repository", "Suites", "Table", "Wheels", "read_benchmarks"]

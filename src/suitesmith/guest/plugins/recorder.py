@@ -5,7 +5,6 @@ A failing statement is noted and the test goes on, so that one run observes the 
 
 import builtins
 import contextlib
-import dis
 import math
 import os
 import signal
@@ -19,6 +18,7 @@ from typing import Any
 import pytest
 
 from .. import peeking
+from ..raising import is_on_purpose, is_raised_by
 from ..values.forms.base import Unwritable
 from ..values.writing import exception_name, expect, literal
 
@@ -71,6 +71,7 @@ class Recorder:
         self.failed = False
         """Whether the last step failed."""
         self._path = os.path.abspath(path)
+        self._root = os.path.join(os.getcwd(), "")
         self._emit = emit
         self._case = ""
         self._rows: dict[int, int] = {}
@@ -226,8 +227,11 @@ class Recorder:
     def _raised(self, error: BaseException) -> dict[str, object]:
         frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
         ours = any(frame.f_code.co_filename == self._path for frame in frames)
+        line = traceback.format_exception_only(error)[-1].strip()[:200]
         if not ours or isinstance(error, _NOT_BEHAVIOUR):
-            return {"problem": traceback.format_exception_only(error)[-1].strip()[:200]}
+            return {"problem": line}
+        if not is_on_purpose(error, self._is_own):
+            return {"problem": f"raises by accident: {line}"}
         name = exception_name(error, self._globals)
         return {
             "error": {
@@ -237,14 +241,14 @@ class Recorder:
             }
         }
 
+    def _is_own(self, frame: types.FrameType) -> bool:
+        """Whether `frame` runs a file of the project, other than the suite."""
+        file = frame.f_code.co_filename
+        return file.startswith(self._root) and frame.f_globals is not self._globals
+
     def _own_message(self, error: BaseException) -> str | None:
         """The exception's message, if the module wrote it. Python's own vary between versions."""
-        last = error.__traceback__
-        while last and last.tb_next:
-            last = last.tb_next
-        if last is None or last.tb_frame.f_code.co_filename != self._path:
-            return None
-        if dis.opname[last.tb_frame.f_code.co_code[last.tb_lasti]] != "RAISE_VARARGS":
+        if not is_raised_by(error, self._is_own):
             return None
         try:
             literal(str(error))

@@ -7,13 +7,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from suitesmith.lm.models import load_model
-from suitesmith.lm.prompts import fenced
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.judge import judge
 from suitesmith.lm.training.methods.base import Preparation
 from suitesmith.progress import track
 from suitesmith.records.grade import Grade
 from suitesmith.records.task import Task
+from suitesmith.suites.fences import fenced
 
 
 class Sample(NamedTuple):

@@ -1,6 +1,6 @@
 """The `oracle_fill` step: turning each reply into a suite, at each level of the harness."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +17,9 @@ from suitesmith.records.jsonl import read_rows, write_rows
 from suitesmith.records.reply import Reply
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
+from suitesmith.suites.blind import padded
+from suitesmith.suites.calls import calls_in, suite_of
+from suitesmith.suites.fences import fenced
 from suitesmith.suites.preamble import with_imports
 from suitesmith.suites.script import Script
 
@@ -27,11 +30,12 @@ def make_suites(
     pool = {task.id: task for task in runnable(stage, read_rows(tasks, Task))}
     imports = stage.settings.pool.imports
     for seed, folder in layout.seed_folders(replies).items():
+        items = [(pool[row.id], row.reply) for row in read_rows(folder / "replies.jsonl", Reply)]
         items = [
-            (pool[row.id], under_protocol(pool[row.id], row.reply, imports, arm.max_tests))
-            for row in read_rows(folder / "replies.jsonl", Reply)
+            (task, under_protocol(task, reply, imports, arm.max_tests))
+            for (task, _), reply in zip(items, _with_control(stage, arm, items), strict=True)
         ]
-        suites = _suites(stage, harness, arm.max_tests, items)
+        suites = (suite for level in harness.levels for suite in _suites(stage, arm, level, items))
         write_rows(layout.seed_folder(out, seed) / "suites.jsonl", suites)
     stage.record(seeds=(harness.seed,))
 
@@ -48,15 +52,25 @@ def under_protocol(task: Task, reply: str, imports: Sequence[str], max_tests: in
     return f"```python\n{text}" + ("" if code.truncated else "```\n")
 
 
+def _with_control(stage: Stage, arm: Arm, items: list[tuple[Task, str]]) -> list[str]:
+    """The replies, with what the arm's `add` puts in."""
+    if arm.add == "search":
+        return [fenced(found.suite) for found in _suites(stage, arm, "search", items)]
+    if arm.add == "blind":
+        return [
+            fenced(suite_of(task, padded(task, calls_in(extract_code(reply).text))))
+            for task, reply in items
+        ]
+    return [reply for _, reply in items]
+
+
 def _suites(
-    stage: Stage, harness: Harness, max_tests: int | None, items: list[tuple[Task, str]]
-) -> Iterator[Grounded]:
-    for level in harness.levels:
-        searching = ["suitesmith.grade.searching"] if level == "search" else []
-        options = level, harness.seed, max_tests
-        context = code_key(ground.__module__, *searching), options
-        job = partial(_ground, *options)
-        yield from cached_each(stage, job, items, Grounded, context, label=level)
+    stage: Stage, arm: Arm, level: Level, items: list[tuple[Task, str]]
+) -> Iterable[Grounded]:
+    searching = ["suitesmith.grade.searching"] if level == "search" else []
+    options = level, stage.settings.harness.seed, arm.max_tests
+    context = code_key(ground.__module__, *searching), options
+    return cached_each(stage, partial(_ground, *options), items, Grounded, context, label=level)
 
 
 def _ground(

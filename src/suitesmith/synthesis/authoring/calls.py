@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from suitesmith.grade.repair import repair
-from suitesmith.lm.calls import Drawn, draw_calls, suite_of, why_no_call
+from suitesmith.lm.calls import Drawn, draw_calls, why_no_call
 from suitesmith.lm.chat import Decoding, Model
 from suitesmith.lm.kills import cover, kills_by_call
-from suitesmith.lm.prompts import Calls, Prompt, fenced
+from suitesmith.lm.prompts import Calls, Prompt
 from suitesmith.mutants.grouping import group_by_statement
 from suitesmith.records.task import Task
 from suitesmith.runner import Each, Runner
 from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.sandbox import Sandbox
 from suitesmith.search.trying import SuiteRunner
+from suitesmith.suites.calls import suite_of
+from suitesmith.suites.fences import fenced
 from suitesmith.suites.script import Script
 from suitesmith.suites.syntax import names_in
 from suitesmith.synthesis.attempts import spread, without_secrets

@@ -11,8 +11,8 @@ from suitesmith.check.misses import short, survivors, unrun
 from suitesmith.check.summary import failure_summary
 from suitesmith.check.wording import failure_text
 from suitesmith.guest.case_names import function_of
-from suitesmith.lm.prompts import fenced
 from suitesmith.mutants.grouping import group_by_statement
+from suitesmith.suites.fences import fenced
 from suitesmith.synthesis.authoring.draft import Draft
 from suitesmith.synthesis.authoring.excerpts import around
 from suitesmith.synthesis.prompts import without_local_details, without_tests

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from ...raising import documented_errors
 from ...values.annotations import parameters_of
 from ..generators import learn, library_makers, spelt
 from ..model.cases import Namespace, Operation, Parameter, Passing, expression, is_plain
@@ -49,7 +50,7 @@ class Signatures:
             operation.returns = "{arguments}" not in operation.template or isinstance(target, type)
             return operation
         doc = inspect.getdoc(target) or ""
-        operation.documented_errors = frozenset(re.findall(r"\b\w+Error\b", doc))
+        operation.documented_errors = documented_errors(doc)
         path = getattr(function, "__qualname__", operation.name)
         facts = self._facts.of(function.__module__) if function else None
         if facts and (node := facts.functions.get(path)) and not isinstance(target, type):

@@ -1,15 +1,15 @@
 """Performing the calls of a case, and noting what each gave, changed, printed or raised."""
 
 import ast
-import dis
 import inspect
 import sys
 import traceback
 from collections.abc import Coroutine, Iterator
-from types import TracebackType
+from types import FrameType
 from typing import Any
 
 from ... import budget
+from ...raising import is_on_purpose, is_raised_by
 from ...values.comparing import same
 from ...values.forms.base import TooLarge
 from ..generators.fakes import Fake
@@ -26,7 +26,6 @@ AWAITED, COLLECTED = "asyncio.run({})", "asyncio.run(collect({}))"
 ENTERED = "asyncio.run(enter({}))"
 WITH, FAILING_WITH = "with", "failing with"
 """How a call is run, where that takes more than making it."""
-_RAISE = dis.opmap["RAISE_VARARGS"]
 _TYPICAL_ACCIDENTS = (AttributeError, TypeError, NameError, LookupError)
 _AWAIT_COST = 4
 _LONGEST_MESSAGE = 80
@@ -185,27 +184,12 @@ class Performer:
                 loop.close()
 
     def _raised(self, at: int, call: Call, error: BaseException, scene: Scene) -> None:
-        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-        place = error.__traceback__
-        while place and place.tb_next:
-            place = place.tb_next
-        is_raise = place is not None and frame.f_code.co_code[place.tb_lasti] == _RAISE
-        in_project = self._project.has_module(str(frame.f_globals.get("__name__")))
-        is_ours = is_raise and in_project and not self._is_invariant(error, place)
-        raises = [site.node for site in self._raises if site.statement in self._tracer.features]
-        # A bare `raise` passes an error on; and a library, such as pydantic, may wrap one of ours.
-        is_passed_on = any(getattr(node, "exc", None) is None or not in_project for node in raises)
+        *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+        is_invariant = self._is_invariant(error, frame, line)
+        is_ours = is_raised_by(error, self._is_own) and not is_invariant
         is_deliberate = (
-            is_ours
-            or error is scene.injected
-            or isinstance(error, SystemExit)
-            or (
-                DECLINED in call.operation.documented_errors
-                and frame.f_code.co_filename == "<case>"
-            )
-            or type(error).__name__ in call.operation.documented_errors
-            or (is_passed_on and not isinstance(error, _TYPICAL_ACCIDENTS))
-        )
+            is_on_purpose(error, self._is_own) and not is_invariant
+        ) or self._is_expected(error, frame, call, scene)
         if isinstance(error.__cause__ or error.__context__, ImportError) and not scene.injected:
             self._guard.problem = "depends on which libraries are installed"
         elif not is_deliberate:
@@ -217,13 +201,36 @@ class Performer:
         with_message = is_ours or (isinstance(error, SystemExit) and len(str(error)) < 80)
         self._note_exception(at, RAISES, error, scene, with_message=with_message)
 
-    def _is_invariant(self, error: BaseException, place: TracebackType | None) -> bool:
+    def _is_own(self, frame: FrameType) -> bool:
+        return self._project.has_module(str(frame.f_globals.get("__name__")))
+
+    def _is_expected(
+        self, error: BaseException, frame: FrameType, call: Call, scene: Scene
+    ) -> bool:
+        """Whether `error` is meant, by what only the search knows.
+
+        The case made a mock raise it; it is part of a protocol, as a mapping's `KeyError` is; a
+        bare `raise` passed it on; or a library, such as pydantic, wrapped an error of the code's.
+        """
+        named = call.operation.documented_errors
+        raises = [site.node for site in self._raises if site.statement in self._tracer.features]
+        is_passed_on = any(
+            getattr(node, "exc", None) is None or not self._is_own(frame) for node in raises
+        )
+        return (
+            error is scene.injected
+            or type(error).__name__ in named
+            or (DECLINED in named and frame.f_code.co_filename == "<case>")
+            or (is_passed_on and not isinstance(error, _TYPICAL_ACCIDENTS))
+        )
+
+    def _is_invariant(self, error: BaseException, frame: FrameType, line: int) -> bool:
         """Whether a bare `assert` failed that is about the code's workings, not its arguments."""
-        if type(error) is not AssertionError or error.args or place is None:
+        if type(error) is not AssertionError or error.args:
             return False
-        code = place.tb_frame.f_code
+        code = frame.f_code
         inner = {"self", *code.co_varnames[code.co_argcount + code.co_kwonlyargcount :]}
-        names = self._asserted.get(place.tb_lineno)
+        names = self._asserted.get(line)
         return names is None or not inner.isdisjoint(names)
 
     def _accident(self, error: BaseException, scene: Scene) -> None:
