@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from suitesmith.corpus.pool import PoolSettings, families, harvest
-from suitesmith.corpus.sources import Repositories, Repository, Table, Wheels, licences
+from suitesmith.corpus.sources import Repositories, Repository, Suites, Table, Wheels, licences
 from suitesmith.errors import InputError, SetupError
 from suitesmith.records.funnel import Dropped
 from suitesmith.records.jsonl import read_rows
@@ -195,6 +195,15 @@ def test_a_wheel_is_downloaded_once_and_never_run(tmp_path, sieve, monkeypatch):
     assert list(source.functions(sieve)) == [task]
     with pytest.raises(SetupError, match=r"sample==2\.0"):
         list(Wheels(("suitesmith.sample==2.0",)).functions(sieve))
+
+    row = {"Wheel": task.origin, "id": task.id, "tests": "def test_f(): ...", "note": 1}
+    (path := tmp_path / "suites.jsonl").write_text(f"\ufeff{json.dumps(row)}\r\n\r\n")
+    [example] = Suites(str(path)).examples(sieve)
+    assert (example.source, example.licence) == (task.source, task.licence)
+    assert example.tests == row["tests"]
+    path.write_text(json.dumps(row | {"id": "gone"}))
+    with pytest.raises(InputError, match="has no pure function gone"):
+        list(Suites(str(path)).examples(sieve))
 
 
 @pytest.mark.parametrize(

@@ -103,8 +103,9 @@ def test_it_works_inside_a_running_event_loop_and_leaves_no_thread(scripted):
     async def notebook_cell():
         return model.complete([HELLO], SHORT)
 
+    before = set(threading.enumerate())
     assert asyncio.run(notebook_cell())[0].text == "a"
-    assert not [thread for thread in threading.enumerate() if "worker" in thread.name]
+    assert not [thread for thread in set(threading.enumerate()) - before if "worker" in thread.name]
 
 
 def test_a_new_run_asks_again_as_the_model_may_have_changed(scripted):

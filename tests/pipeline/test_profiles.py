@@ -114,3 +114,17 @@ def test_repo_smith_carries_synthesized_files_through_to_stats(checkout, tmp_pat
     assert summary["known"]["grounded_score"] == summary["known"]["file_mutation_score"] > 0.5
     cache = checkout.run("printenv", "SUITESMITH_CACHE").strip()
     assert cache not in (checkout / "data/pool/test.jsonl").read_text()
+
+
+def test_the_controls_are_scored_at_the_primary_level_with_no_model(checkout):
+    arms = [
+        f"+arms.{name}={{weights: models/none.json, prompt: zero, add: {name}}}"
+        for name in ("blind", "search")
+    ]
+    contrasts = "stats.contrasts=[search - blind]"
+    checkout.pipeline("replay", *arms, "harness.levels=[study,repair]", contrasts)
+    summary = checkout.json("metrics/summary.json")
+    assert 0 < summary["blind"]["score_at_repair"] < summary["search"]["grounded_score"]
+    assert "validity" not in summary["blind"]  # It wrote no values.
+    stats = checkout.json("metrics/stats.json")
+    assert stats["primary"] in {contrast["metric"] for contrast in stats["contrasts"]}

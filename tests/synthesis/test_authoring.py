@@ -229,3 +229,26 @@ def test_an_excerpt_keeps_callers_and_callees_verbatim():
     kept += "def c():\n    pass\n    _a()\n"
     other = 'def d():\n    """One.\n\n    Two."""\n    return 1\n'
     assert around(kept + other, [2]) == f'{kept}def d():\n    """One."""; ...\n'
+
+
+def test_an_xfail_whose_test_cannot_even_start_is_no_suspected_bug(write):
+    reply = """
+        ```python
+        import pytest
+        from post import fee
+
+        @pytest.fixture
+        async def order():
+            return 50
+
+        @pytest.mark.xfail(reason="free from 50")
+        async def test_free_from_fifty(order):
+            assert fee(order) == 0
+
+        def test_small_orders_pay():
+            assert fee(1) == 5
+        ```
+    """
+    text, output, _ = write(reply, options=("--budget", "0", "--rounds", "0"))
+    assert "test_free_from_fifty" not in text
+    assert "Suspected bugs" not in output

@@ -138,6 +138,15 @@ def test_a_round_starts_from_the_weakest_function_and_shows_no_test_to_copy(runn
     assert outcome.suite == suite((57, 1))
 
 
+def test_what_a_corrected_test_needs_is_defined_above_it():
+    old = "def test_a():\n    assert 1\n\n\n# Why.\ndef test_b():\n    assert 0\n"
+    new = "def wrap(f):\n    return f\n\n\n@wrap\ndef test_b():\n    assert 2\n"
+    assert merge(old, new, ["test_b"]) == (
+        "def test_a():\n    assert 1\n\n\ndef wrap(f):\n    return f\n\n\n"
+        "# Why.\n@wrap\ndef test_b():\n    assert 2\n"
+    )
+
+
 def test_a_copy_of_a_test_under_another_name_is_not_merged():
     copies = "def test_a():\n    assert sign(5) == 1\ndef test_b():\n    assert sign(5) == 1\n"
     assert merge(suite((5, 1)), copies, ()) == suite((5, 1))

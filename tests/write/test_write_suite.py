@@ -10,7 +10,6 @@ import iniconfig
 import pytest
 
 from suitesmith.errors import FailingTestsError
-from suitesmith.records.grade import Change
 from suitesmith.records.task import Task
 from suitesmith.runner.project import find_project, task_for
 from suitesmith.write import Request, write_suite
@@ -227,13 +226,12 @@ def test_a_contradicted_docstring_is_a_strict_expected_failure(task, written):
 
 
 def test_the_summary_says_all_that_needs_a_look(task, written):
-    summary = "\n".join(summarise(task(), written, [Change("filled", "test_x", "1", "2")]))
+    summary = "\n".join(summarise(task(), written))
     assert "- return random.random() < 0.5" in summary
     assert "broken: no way to build" in summary
     assert "undefined" not in summary.partition("Survived:")[2]
     assert f"Not covered:\n  src/shop/cart.py: lines {len(task().source.splitlines())}\n" in summary
     assert "discount(full) is documented as 180, but got 160" in summary
-    assert "test_x: expected 1, got 2" in summary
     assert f"mutation score {written.score:.0%}" in summary.splitlines()[0]
 
 

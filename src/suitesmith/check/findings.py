@@ -25,9 +25,8 @@ class Failing(Struct, frozen=True):
     @property
     def contradicts_source(self) -> bool:
         """Whether the source did other than the test says, as opposed to a slip in the test."""
-        return self.message.startswith(("AssertionError", "Failed: DID NOT")) or bool(
-            self.raised_at
-        )
+        is_check = self.message.startswith(("AssertionError", "Failed: DID NOT"))
+        return (is_check and self.line is not None) or bool(self.raised_at)
 
 
 class Flaky(Struct, frozen=True):

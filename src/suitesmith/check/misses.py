@@ -40,7 +40,7 @@ def survivors(missed: Iterable[Row], sources: Mapping[str, str]) -> list[Stateme
     found = []
     for path, mutants in _by_path(row for row in missed if row.is_run):
         for group in group_by_statement(source := sources[path], mutants):
-            changes = {mutant.id: change_of(mutant, source) for mutant in group.mutants}
+            changes = {m.id: change_of(m, source, group.statement) for m in group.mutants}
             statement = Statement(path, group.function, group.line, short(group.statement), changes)
             found.append((group.weight, statement))
     return [statement for _, statement in sorted(found, key=lambda pair: -pair[0])]
@@ -59,11 +59,14 @@ def unrun(missed: Iterable[Row], sources: Mapping[str, str]) -> list[Unrun]:
     return found
 
 
-def change_of(mutant: Mutant, source: str) -> str:
+def change_of(mutant: Mutant, source: str, statement: str) -> str:
     """Such as `total > 50 -> total >= 50`. Of long code, only the part around the change."""
     old, new = (_one_line(text) for text in (source[mutant.start : mutant.end], mutant.replacement))
     if new in ("", "pass"):
         return f"remove {short(old, 2 * _AROUND)}"
+    if statement.count(old) > 1:  # Say which one, by what comes before it on its line.
+        before = source[max(mutant.start - _AROUND, 0) : mutant.start].rpartition("\n")[2].lstrip()
+        old, new = before + old, before + new
     if len(old) + len(new) > 3 * _AROUND:
         head = max(shared_start(old, new) - _AROUND // 2, 0)
         old, new = (("..." if head else "") + text[head:] for text in (old, new))

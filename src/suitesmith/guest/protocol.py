@@ -1,6 +1,9 @@
-"""What the host asks of the search. Both sides import it, and it travels as JSON."""
+"""What the host and the search say to each other. Both import it, and it travels as JSON."""
 
 from dataclasses import dataclass, field
+
+SUBJECT = "__subject__"
+"""In a report's code, the name of the object under test, until the host has chosen one."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,21 +1,21 @@
-"""One case as the body of a test, with holes where its values go.
+"""One case as the body of a test, in which each value is a cell.
 
-Cases whose bodies are the same can share a test, with a row of values each.
+Cases whose bodies are the same but for their cells can share a test, with a row of values each.
 """
 
 import ast
 import builtins
+import io
 import keyword
 import re
-from collections.abc import Iterator, Set
+import tokenize
+from collections.abc import Iterator, Mapping, Set
 from typing import NamedTuple
 
-from suitesmith.guest.search.model.cases import INSIDE, SUBJECT
+from suitesmith.guest.protocol import SUBJECT
+from suitesmith.guest.search.model.cases import INSIDE
 from suitesmith.search.reports import Found, Step
 
-HOLE = "\0{}\0"
-OPERATOR = "\1{}\1"
-"""Marks that no source text holds, around the number of a cell."""
 _READ_ONCE = ("list({})", "list(itertools.islice({}, 10))")
 """Views that use up an iterator."""
 _OPERATION = re.compile(r"[})] (in|[-+*/%&|^@<>=!]+) [\w{]")
@@ -46,6 +46,10 @@ class Cell(NamedTuple):
         return bool(self.operator)
 
 
+Columns = Mapping[int, str]
+"""By number, the cells that come from a table, each with the operator that suits all its rows."""
+
+
 class Body(NamedTuple):
     lines: tuple[str, ...]
     cells: tuple[Cell, ...]
@@ -56,9 +60,12 @@ def snake_case(name: str) -> str:
     return re.sub(r"[\W_]+", "_", spaced, flags=re.ASCII).strip("_").lower()
 
 
-def body_of(case: Found, owner: str, taken: Set[str]) -> Body:
-    """`owner` is the function or class under test; `taken` holds the test module's own names."""
-    writer = _Writer(taken | set(case.variables), {*case.variables, "tmp_path"})
+def body_of(case: Found, owner: str, taken: Set[str], columns: Columns | None = None) -> Body:
+    """`owner` is the function or class under test; `taken` holds the test module's own names.
+
+    The cells that are not `columns` are written out. By default every cell is a column.
+    """
+    writer = _Writer(taken | set(case.variables), {*case.variables, "tmp_path"}, columns)
     lines, subject = list(case.setup), ""
     if any("{self}" in step.template for step in case.steps):
         is_function = "." not in owner and owner.islower() and case.steps[1].name == "call"
@@ -69,8 +76,21 @@ def body_of(case: Found, owner: str, taken: Set[str]) -> Body:
         is_used = any("{self}" in later.template for later in case.steps[at + 1 :])
         is_subject = is_used and (not at or step.rebinds)
         lines += writer.step(step, subject, assign=subject * is_subject)
-    lines += (check.replace(SUBJECT, subject) for check in case.checks)
+    lines += (_with_subject(check, subject) for check in case.checks)
     return Body(tuple(lines), tuple(writer.cells))
+
+
+def _with_subject(code: str, name: str) -> str:
+    """`code` with `name` for the variable `SUBJECT`, but not inside a string or after a dot."""
+    if SUBJECT not in code:
+        return code
+    lines = code.split("\n")
+    tokens = list(tokenize.generate_tokens(io.StringIO(code).readline))
+    for token in reversed(tokens):
+        (row, start), (_, end), line = token.start, token.end, token.line
+        if token.string == SUBJECT and not line[:start].endswith("."):
+            lines[row - 1] = lines[row - 1][:start] + name + lines[row - 1][end:]
+    return "\n".join(lines)
 
 
 def _noun(owner: str, taken: Set[str]) -> str:
@@ -91,9 +111,10 @@ def _pattern(message: str) -> str:
 
 
 class _Writer:
-    def __init__(self, taken: Set[str], variables: Set[str]) -> None:
+    def __init__(self, taken: Set[str], variables: Set[str], columns: Columns | None) -> None:
         """A value that mentions one of the test's own `variables` can't go into a table."""
-        self._local = re.compile(rf"\b({'|'.join(variables)})\b")
+        self._local = re.compile(rf"\b({'|'.join([*variables, SUBJECT])})\b")
+        self._columns = columns
         self.cells: list[Cell] = []
         self.taken = {*taken, *_RESERVED}
         self._used: set[str] = set()
@@ -106,33 +127,38 @@ class _Writer:
         self._used.add(name)
         return name
 
-    def hole(self, column: str, text: str, operator: str = "") -> str:
-        if self._local.search(text) or SUBJECT in text:
-            return text
-        self.cells.append(Cell(self.name(column), text, operator))
-        return HOLE.format(len(self.cells) - 1)
+    def value(self, column: str, text: str, operator: str = "") -> tuple[str, str]:
+        """How the test spells a value, and the operator that compares a result with it."""
+        if self._local.search(text):
+            return text, operator
+        number, column = len(self.cells), self.name(column)
+        self.cells.append(Cell(column, text, operator))
+        if self._columns is None:
+            return column, "=="
+        return (column, self._columns[number]) if number in self._columns else (text, operator)
 
     def check(self, subject: str, column: str, operator: str, text: str) -> str:
         if subject.startswith("callable(") and text == "True":
             return f"assert {subject}"
-        if (hole := self.hole(column, text, operator)) != text:
-            operator = OPERATOR.format(len(self.cells) - 1)
-        return f"assert {subject} {operator} {hole}"
+        expected, operator = self.value(column, text, operator)
+        return f"assert {subject} {operator} {expected}"
 
     def step(self, step: Step, subject: str, assign: str = "") -> Iterator[str]:
         changed = {argument.removesuffix(INSIDE) for argument, *_ in step.checks if argument}
         texts, variables = [], {}
         for name, by_keyword, value in step.arguments:
-            text = self.hole(name, value).replace(SUBJECT, subject)
-            if name in changed:
-                variables[name] = self.name(name) if HOLE[0] not in text else self.cells[-1].column
-                yield f"{variables[name]} = {text}"
-                text = variables[name]
+            count = len(self.cells)
+            text = _with_subject(self.value(name, value)[0], subject)
+            if name in changed:  # It needs a name, so that the test can look at it afterwards.
+                variable = self.cells[-1].column if len(self.cells) > count else self.name(name)
+                if variable != text:
+                    yield f"{variable} = {text}"
+                variables[name] = text = variable
             texts.append(f"{name}={text}" if by_keyword else text)
         call = step.template.format(*texts, self=subject, arguments=", ".join(texts))
-        match = (
-            f", match={self.hole('message', _pattern(step.message), '==')}" if step.message else ""
-        )
+        match = ""
+        if step.message:
+            match = f", match={self.value('message', _pattern(step.message), '==')[0]}"
         if step.run in ("with", "failing with"):
             yield from self._block(step, call, match, variables)
         elif step.raises:
@@ -201,5 +227,7 @@ def with_plain_comparisons(body: str) -> str:
 
 def _statement(code: str) -> str:
     """Linters take a bare `a < b` or `a.b` for a mistake."""
-    stands_alone = code.endswith(")") or re.match(r"del |[^(]* [^=!<>]{0,2}= ", code)
-    return code if stands_alone else f"_ = {code}"
+    match ast.parse(code).body:
+        case [ast.Expr(value)] if not isinstance(value, ast.Call):
+            return f"_ = {code}"
+    return code

@@ -7,22 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from suitesmith.guest.search.choose.labels import DOCUMENTED, LARGER, TYPICAL
-from suitesmith.search.bodies import (
-    HOLE,
-    OPERATOR,
-    Body,
-    body_of,
-    snake_case,
-    with_plain_comparisons,
-)
+from suitesmith.search.bodies import Body, Columns, body_of, snake_case, with_plain_comparisons
 from suitesmith.search.naming import names_for, numbered
 from suitesmith.search.reports import Check, Found, Report
 
 _MAX_COLUMNS = 5
 """For a sequence of calls. With more, the reader can't tell which value goes where."""
 _LONGEST_ID = 44
-_NAME = "\2"
-"""Marks the place of a test's name, which is chosen last."""
 _FIXTURES = ("tmp_path", "monkeypatch", "capsys", "request")
 _MODULES = ("pytest", "asyncio", "itertools")
 _HELPERS = {
@@ -65,10 +56,11 @@ def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Te
     used = set(taken)
     tests = []
     for report in reports:
-        for names, text, covered, ids in (*_grouped(report, bound), *_suspicions(report)):
-            collected = map(report.settings.test_name, names)
+        for test in (*_grouped(report, bound), *_suspicions(report)):
+            collected = map(report.settings.test_name, test.names)
             used.add(name := next(name for name in collected if name not in used))
-            tests.append(Test(name, text.replace(_NAME, name), covered, ids))
+            text = f"{test.decorators}def {name}{test.rest}"
+            tests.append(Test(name, text, test.checks, test.ids))
     return tests
 
 
@@ -106,12 +98,18 @@ def _helpers(tests: Sequence[Test]) -> list[str]:
 
 
 def _names_in(code: str) -> set[str]:
-    nodes = ast.walk(ast.parse(code.replace(_NAME, "test")))
+    nodes = ast.walk(ast.parse(code))
     return {node.id for node in nodes if isinstance(node, ast.Name)}
 
 
-_Unnamed = tuple[Iterator[str], str, tuple[Check, ...], tuple[str, ...]]
-"""Names that would do for a test, its text, what it checks, and the ids of its rows."""
+class _Unnamed(NamedTuple):
+    names: Iterator[str]
+    """Those that would do, the best first."""
+    decorators: str
+    rest: str
+    """All that follows the name."""
+    checks: tuple[Check, ...]
+    ids: tuple[str, ...] = ()
 
 
 def _grouped(report: Report, bound: Set[str]) -> Iterator[_Unnamed]:
@@ -125,10 +123,14 @@ def _grouped(report: Report, bound: Set[str]) -> Iterator[_Unnamed]:
         columns = _columns(bodies)
         if len(group) > 1 and (len(cases[0].steps) == 1 or len(columns) <= _MAX_COLUMNS):
             ids = _ids(cases, bodies, columns)
-            yield names_for(report, cases), _table(cases[0], ids, bodies, columns), cases, ids
-            continue
-        for body, case in group.items():
-            yield names_for(report, [case]), _function(case, [body], []), (case,), ()
+            test = _function(report, cases, bound, {at: _operator(bodies, at) for at in columns})
+            yield test._replace(decorators=_table(ids, bodies, columns) + test.decorators, ids=ids)
+        else:
+            yield from (_function(report, (case,), bound, {}) for case in cases)
+
+
+def _operator(bodies: Sequence[Body], column: int) -> str:
+    return "is" if all(body.cells[column].operator == "is" for body in bodies) else "=="
 
 
 def _place(case: Found) -> tuple[bool, bool, bool]:
@@ -177,34 +179,30 @@ def _in_id(text: str) -> str:
     return text if "'" in text else text.replace('"', "'")
 
 
-def _table(first: Found, ids: Sequence[str], bodies: Sequence[Body], columns: list[int]) -> str:
+def _table(ids: Sequence[str], bodies: Sequence[Body], columns: list[int]) -> str:
     names = tuple(bodies[0].cells[at].column for at in columns)
     rows = []
     for label, body in zip(ids, bodies, strict=True):
         values = "".join(f"{body.cells[at].text}, " for at in columns)
         rows.append(f"        pytest.param({values}id={label!r}),\n")
     header = names[0] if len(names) == 1 else names
-    table = f"@pytest.mark.parametrize(\n    {header!r},\n    [\n{''.join(rows)}    ],\n)\n"
-    return table + _function(first, bodies, columns)
+    return f"@pytest.mark.parametrize(\n    {header!r},\n    [\n{''.join(rows)}    ],\n)\n"
 
 
-def _function(case: Found, bodies: Sequence[Body], columns: list[int]) -> str:
-    lines, cells = bodies[0]
-    text = "".join(f"    {line}\n" for line in lines)
-    for at, cell in enumerate(cells):
-        operators = {body.cells[at].operator for body in bodies}
-        text = text.replace(OPERATOR.format(at), "is" if operators == {"is"} else "==")
-        if at in columns:
-            text = text.replace(f"    {cell.column} = {HOLE.format(at)}\n", "")
-        text = text.replace(HOLE.format(at), cell.column if at in columns else cell.text)
-    text = with_plain_comparisons(text)
+def _function(
+    report: Report, cases: tuple[Found, ...], bound: Set[str], columns: Columns
+) -> _Unnamed:
+    """The test of `cases`, less its table."""
+    case = cases[0]
+    lines, cells = body_of(case, report.name, bound, columns)
+    text = with_plain_comparisons("".join(f"    {line}\n" for line in lines))
     used = _names_in(f"def test():\n{text}")
     parameters = [name for _, name in reversed(case.decorators) if name]
-    parameters += [cells[at].column for at in columns] + [
-        name for name in _FIXTURES if name in used
-    ]
+    parameters += [cells[at].column for at in columns]
+    parameters += [name for name in _FIXTURES if name in used]
     decorators = "".join(f"@{decorator}\n" for decorator, _ in case.decorators)
-    return f"{decorators}def {_NAME}({', '.join(parameters)}):\n{text}"
+    rest = f"({', '.join(parameters)}):\n{text}"
+    return _Unnamed(names_for(report, cases), decorators, rest, cases)
 
 
 def _suspicions(report: Report) -> Iterator[_Unnamed]:
@@ -214,4 +212,4 @@ def _suspicions(report: Report) -> Iterator[_Unnamed]:
         mark = f"@pytest.mark.xfail(strict=True, reason={reason!r})\n"
         body = "".join(f"    {line}\n" for line in lines)
         names = numbered(f"test_{snake_case(report.name)}_matches_its_docstring")
-        yield names, f"{mark}def {_NAME}():\n{body}", (found,), ()
+        yield _Unnamed(names, mark, f"():\n{body}", (found,))

@@ -19,7 +19,12 @@ def merge(suite: str, addition: str, failing: Collection[str]) -> str:
     old.require(ast.unparse(node) for node in imports if "__future__" not in ast.unparse(node))
     rest = [node for node in new.tree.body if node not in imports]
     added = _merge_block(old, old.tree.body, new, rest, failing, "")
-    merged = "\n\n\n".join([old.edited().rstrip("\n"), *added]) + "\n"
+    # A corrected test may need a new decorator or table, which must be defined above it.
+    if first := _first_redefined(old, rest):
+        start = old.span(first)[0] - len(_comment_above(old, first))
+        support = [node for node in added if not _holds_tests(node)]
+        old.splice(start, start, "".join(f"{added.pop(node)}\n\n\n" for node in support))
+    merged = "\n\n\n".join([old.edited().rstrip("\n"), *added.values()]) + "\n"
     try:
         parse(merged)
     except SyntaxError:  # Such as methods that are indented differently from the class's own.
@@ -34,12 +39,12 @@ def _merge_block(
     incoming: Sequence[ast.stmt],
     failing: Collection[str],
     prefix: str,
-) -> list[str]:
-    """Make the replacements in `body`, and return the code to add after it."""
+) -> dict[ast.stmt, str]:
+    """Make the replacements in `body`, and return the statements to add, with their text."""
     named = {node.name: node for node in body if isinstance(node, Definition)}
     present = set(map(_content, body))
     taken = {*named, *(node.name for node in incoming if isinstance(node, Definition))}
-    added = []
+    added = {}
     for node in incoming:
         if _content(node) in present:
             continue
@@ -47,16 +52,27 @@ def _merge_block(
         text = new.source(node)
         comment = _comment_above(new, node)
         if not isinstance(node, Definition) or node.name not in named:
-            added.append(comment + text)
+            added[node] = comment + text
         elif isinstance(node, ast.ClassDef) and isinstance(own := named[node.name], ast.ClassDef):
             methods = _merge_block(old, own.body, new, node.body, failing, f"{prefix}{own.name}::")
-            old.append(own, "".join(f"\n\n{old.margin(own.body[0])}{text}" for text in methods))
+            gap = f"\n\n{old.margin(own.body[0])}"
+            old.append(own, "".join(gap + text for text in methods.values()))
         elif is_test(node) and prefix + node.name not in failing:
             name = fresh_name(node.name, taken)
-            added.append(comment + text.replace(f"def {node.name}", f"def {name}", 1))
+            added[node] = comment + text.replace(f"def {node.name}", f"def {name}", 1)
         else:
             old.replace(named[node.name], text)
     return added
+
+
+def _first_redefined(old: Script, incoming: Sequence[ast.stmt]) -> Definition | None:
+    present = set(map(_content, old.tree.body))
+    names = {n.name for n in incoming if isinstance(n, Definition) and _content(n) not in present}
+    return next((n for n in old.tree.body if isinstance(n, Definition) and n.name in names), None)
+
+
+def _holds_tests(node: ast.stmt) -> bool:
+    return any(is_test(each) for each in (node, *getattr(node, "body", ())))
 
 
 def _comment_above(script: Script, node: ast.stmt) -> str:

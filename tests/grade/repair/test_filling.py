@@ -3,6 +3,7 @@ import textwrap
 import pytest
 
 from suitesmith.records.grade import Change
+from suitesmith.records.task import Task
 
 LINES = {
     "assert double(2) == 2 + 3": "assert double(2) == 4",
@@ -342,3 +343,29 @@ def test_each_drop_is_recorded_with_its_reason(mend):
         ("dropped", "test_dated", "depends on test order, hash order, the clock or chance"),
         ("dropped", "test_idle", "checks nothing"),
     }
+
+
+ACCIDENTS = """
+def share(total, people):
+    \"""Raises ZeroDivisionError for nobody.\"""
+    if total == -1:
+        raise ValueError("in debt")
+    return len(total) // people
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "pinned"),
+    [
+        ("assert share(3, 1) == ...", None),
+        ("with pytest.raises(ValueError): share(None, 1)", None),
+        ("assert share(-1, 1) == ...", "ValueError"),
+        ("assert share([], 0) == ...", "ZeroDivisionError"),
+        ("with pytest.raises(TypeError): share(3, 1)", "TypeError"),  # The reply's own claim.
+    ],
+)
+def test_only_an_exception_that_is_raised_on_purpose_is_filled_in(mend, line, pinned):
+    task = Task(id="share", source=ACCIDENTS, function="share")
+    result = mend(f"def test_it():\n    {line}\n", task)
+    assert result.grounded_valid == bool(pinned)
+    assert f"raises({pinned}" in result.suite or "by accident: TypeError" in str(result.changes)

@@ -23,7 +23,8 @@ def could_be_a_bug(found: Failing, *, is_explained: bool) -> bool:
 
 def is_doubtful(marked: Failing) -> bool:
     """Whether an xfail may only be hiding a mistake in the test."""
-    return not marked.contradicts_source and marked.message.startswith((*_SLIPS, *_MISUSES))
+    is_slip = marked.line is None or marked.message.startswith((*_SLIPS, *_MISUSES))
+    return is_slip and not marked.contradicts_source
 
 
 def with_strict_marks(suite: str) -> str:

@@ -130,7 +130,7 @@ def _module(draft: Draft, lines: Sequence[int]) -> str:
 def _outline_of_tests(suite: str) -> str:
     """Their names only: the rest would double the prompt, and a small model copies it."""
     tests, rest = without_tests(suite)
-    names = ", ".join(name.rpartition("::")[2].removeprefix("test_") for name in tests)
+    names = ", ".join(re.sub(r"\b[Tt]est_?", "", name) for name in tests)
     return f"Your test file starts:\n{fenced(rest)}\n\nIt tests: {names}."
 
 

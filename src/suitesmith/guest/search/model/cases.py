@@ -14,6 +14,7 @@ from keyword import iskeyword
 from types import CodeType
 from typing import Any, Literal, Protocol
 
+from ...protocol import SUBJECT
 from .usage import Usage
 
 Namespace = dict[str, Any]
@@ -24,8 +25,6 @@ DECLINED = "NotImplemented"
 """Among an operator's documented errors: it declines some operands, and Python then raises."""
 INSIDE = " inside"
 """After an argument's name: as it is within the `with` block, and not after it."""
-SUBJECT = "\3"
-"""In an argument's text, the place of the object under test, which the host names."""
 ATOMS = frozenset({str, int, float, bool, bytes, complex, type(None)})
 _SPREADS: dict[Passing, type] = {"*": list, "**": dict}
 

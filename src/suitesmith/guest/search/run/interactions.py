@@ -3,10 +3,11 @@
 import re
 from typing import Any
 
+from ...protocol import SUBJECT
 from ...values.comparing import same
 from ...values.expectation import Expectation
 from ..generators.fakes import RETURN_VALUE, SIDE_EFFECT, Member
-from ..model.cases import ATOMS, SUBJECT, SURROUNDINGS, is_keyword_argument
+from ..model.cases import ATOMS, SURROUNDINGS, is_keyword_argument
 from .scene import Scene
 from .script import Script
 
