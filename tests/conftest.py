@@ -12,7 +12,7 @@ settings.load_profile("seeded")
 # A shell starts a background job with SIGINT ignored, and what the tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-SHARED = Path(__file__).parents[2] / "shared" / "data"
+DATA = Path(os.environ.get("SUITESMITH_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -38,9 +38,9 @@ def shared_file():
     """The path of a public data sample; the test is skipped where the samples are absent."""
 
     def find(name):
-        if not (SHARED / name).exists():
-            pytest.skip(f"the public data sample ../shared/data/{name} is absent")
-        return SHARED / name
+        if not (DATA / name).exists():
+            pytest.skip(f"the public data sample {name} is not in $SUITESMITH_DATA")
+        return DATA / name
 
     return find
 

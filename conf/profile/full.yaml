@@ -1,6 +1,7 @@
 # @package _global_
-# The default study with twice the training functions, three seeds and cosmic-ray's mutants.
+# The profile `calls` with twice the training functions, three seeds and cosmic-ray's mutants.
 defaults:
+  - override /arms: calls
   - override /method: best_calls
 
 profile: full
