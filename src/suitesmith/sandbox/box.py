@@ -18,7 +18,8 @@ from suitesmith.sandbox.shadow import into_copy, shadow_environment
 
 BOX_PREFIX = "ssbox-"
 """Short, because the path of a Unix socket may hold only about a hundred bytes."""
-_TEMPORARY = "/tmp" if sys.platform == "darwin" else None  # The usual folder takes half of those.
+# macOS's default temporary folder would use half of that limit.
+_TEMPORARY = "/tmp" if sys.platform == "darwin" else None
 _BOOTSTRAP = """\
 import importlib.util, sys
 name, folder, module, *arguments = sys.argv[1:]
@@ -30,22 +31,22 @@ importlib.import_module(name + "." + module).main(*arguments)
 
 
 def by_path(package: Path, module: str, *arguments: str) -> list[str]:
-    """Python's arguments for calling `main` in `module`, whose `package` need not be installed."""
+    """Build the `python` arguments that call `module.main`, loading `package` from its path."""
     inner = module.partition(f".{package.name}.")[2]
     return ["-c", _BOOTSTRAP, f"_suitesmith_{package.name}", str(package), inner, *arguments]
 
 
 class Box:
-    """Whatever becomes of us, its warden ends the process and removes `folder`."""
+    """A confined process. Its warden kills it and removes `folder`, even if the host crashes."""
 
     def __init__(self, sandbox: Sandbox, *, pass_fds: Sequence[int] = ()) -> None:
         if os.name != "posix":
             raise SetupError("suitesmith runs code on Linux and macOS only; on Windows, use WSL 2")
         self._sandbox = sandbox
         self.folder = Path(tempfile.mkdtemp(prefix=BOX_PREFIX, dir=_TEMPORARY)).resolve()
-        """Readable from inside."""
+        """Readable from inside the sandbox."""
         self.scratch = self.folder / "rw"
-        """Writable from inside."""
+        """Writable from inside the sandbox."""
         self._warden = subprocess.Popen(
             [
                 sys.executable,
@@ -97,7 +98,7 @@ class Box:
             **{name: os.environ[name] for name in sandbox.env if name in os.environ},
             **env,
         }
-        orders = warden.Orders(
+        spec = warden.LaunchSpec(
             argv=[shadow if word == python else word for word in argv],
             cwd=str(cwd),
             env=variables,
@@ -111,7 +112,7 @@ class Box:
             memory_bytes=sandbox.memory_mb * 2**20,
         )
         with contextlib.suppress(BrokenPipeError):  # `close` will say why the warden is gone.
-            self._lifeline.write(json.dumps(orders).encode() + b"\n")
+            self._lifeline.write(json.dumps(spec).encode() + b"\n")
 
     def wait(self, timeout: float) -> bool:
         """Whether the process ended in time."""

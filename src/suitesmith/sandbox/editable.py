@@ -8,7 +8,7 @@ from pathlib import Path
 
 _QUOTED_PATH = re.compile(r"""(?<=['"])/[^'"\n]+(?=['"])""")
 _NAMED_PATH = re.compile(r"""['"]([\w.]+)['"]\s*[:,]\s*\[?['"](/[^'"\n]+)['"]""")
-"""How the import hooks of setuptools, hatchling, PDM and scikit-build name a package's place."""
+"""A package's name and path in an import hook of setuptools, hatchling, PDM or scikit-build."""
 
 
 class Editables:
@@ -22,16 +22,16 @@ class Editables:
             for folder in self.site_folders
             for file in _pointer_files(folder)
         }
-        """The files that may point out of the environment, with their text."""
+        """The text of each `.pth` file, `.egg-link` and editable import hook."""
 
     def folders(self) -> Iterator[Path]:
-        """What they add to the import path."""
+        """Yield the folders that `.pth` files add to the import path."""
         for file, text in self.files.items():
             lines = text.splitlines() if file.suffix == ".pth" else ()
             yield from filter(None, (_folder(file, line) for line in lines))
 
     def packages(self) -> Iterator[tuple[str, Path]]:
-        """The packages and modules that they place by name, each as a folder or a file."""
+        """Yield the name and path of each package or module that a hook or symlink installs."""
         for text in self.files.values():
             for name, path in _NAMED_PATH.findall(text):
                 if found := _existing(path.removesuffix("/__init__.py")):
@@ -47,7 +47,7 @@ class Editables:
                     yield ".".join(link.relative_to(tree).with_suffix("").parts), link.resolve()
 
     def rewritten(self, file: Path, move: Callable[[Path], Path | None]) -> str:
-        """The text of `file`, with each path replaced for which `move` gives another."""
+        """The text of `file`, with each path replaced by `move(path)` unless that is None."""
 
         def quoted(match: re.Match[str]) -> str:
             return str(move(Path(os.path.realpath(match[0]))) or match[0])
@@ -76,6 +76,6 @@ def _folder(file: Path, line: str) -> Path | None:
 
 
 def _existing(path: str) -> Path | None:
-    """Setuptools leaves the suffix off a module's path."""
+    """Resolve `path` or `path.py`, if either exists. Setuptools omits a module's suffix."""
     found = next(filter(os.path.exists, (path, f"{path}.py")), None)
     return Path(found).resolve() if found else None

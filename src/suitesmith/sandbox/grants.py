@@ -7,7 +7,7 @@ from msgspec import Struct
 
 
 class Sandbox(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """By default: the interpreter and its libraries to read, and a scratch folder to write."""
+    """By default, code may read the interpreter and its libraries, and write a scratch folder."""
 
     enabled: bool = True
     read: tuple[str, ...] = ()
@@ -15,7 +15,7 @@ class Sandbox(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ports: tuple[int, ...] = ()
     """TCP ports of other programs to connect to, or ports to offer to them."""
     sockets: bool = False
-    """Other programs' Unix sockets, wherever writing is allowed."""
+    """Whether code may connect to other programs' Unix sockets in writable folders."""
     env: tuple[str, ...] = ()
     """Names of our environment variables to pass on."""
     memory_mb: int = 2048
@@ -26,7 +26,7 @@ class Sandbox(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return bool(self.ports or self.sockets)
 
     def advice(self, failures: str) -> str:
-        """How to grant what `failures` suggest that the sandbox withheld, if anything."""
+        """Suggest the options that would grant whatever the sandbox denied in `failures`."""
         hints = []
         if self.enabled and re.search(
             r"Errno (1|13|-2|-3)\]|Permission ?(denied|Error)|AccessDenied|gaierror", failures

@@ -44,12 +44,13 @@ class Libraries(NamedTuple):
 def libraries(
     python: str, installs: Editables, project: Path | None, copied: Callable[[Path], object]
 ) -> Libraries:
-    """The files of `python`, less those of `project`, for which its copy stands in."""
+    """List the paths that `python` needs, except those in `project`, whose copy is used instead."""
 
     def holds_project(path: Path) -> bool:
         return bool(project and (copied(path) or project.is_relative_to(path)))
 
-    # Programs list their descriptors in /proc. Its files would show other programs' arguments.
+    # Programs list their file descriptors in /proc, so allow listing it. Don't allow reading it,
+    # which would show other programs' arguments.
     found = Libraries(_SYSTEM.split(), ["/proc" if sys.platform == "linux" else "/dev/fd"], {})
     found.read.extend(_MACOS.split() if sys.platform == "darwin" else ())
     # `mimetypes` fails if one of these exists and cannot be read.
@@ -61,7 +62,8 @@ def libraries(
         found.read.extend([str(settings), str(environment / "share")])
         homes = re.findall(r"(?m)^home\s*=\s*(.+?)\s*$", settings.read_text(errors="replace"))
         prefixes.update(Path(home).resolve().parent for home in homes)
-    else:  # It may keep packages in the home folder, which the sandbox replaces.
+    # Not a virtual environment, so packages may be in the home folder, which the sandbox replaces.
+    else:
         found.env["PYTHONUSERBASE"] = site.getuserbase()
         found.read.extend(map(str, Path(site.getuserbase()).glob("lib/python*")))
     found.read.extend(str(prefix / part) for prefix in prefixes for part in _INSTALLATION)

@@ -1,8 +1,9 @@
-"""A stand-in for an environment that has the project installed in editable mode.
+"""A shadow environment, which redirects a project's editable install to the scratch copy.
 
-Such an environment imports the user's own files, whatever the tests' folder is. The shadow is a
-virtual environment of links to the real one, whose editable installs and console scripts lead to
-the scratch copy. So every Python that the tests start sees the mutant, with any variables.
+An editable install imports the user's own files, wherever the tests run. The shadow is a virtual
+environment of symlinks to the real one, whose editable installs and console scripts point to the
+scratch copy. So every Python that the tests start sees the mutant, whatever its environment
+variables.
 """
 
 import os
@@ -17,7 +18,7 @@ Move = Callable[[Path], Path | None]
 
 
 def into_copy(original: Path, copy: Path) -> Move:
-    """Where a path of the project is in its copy. None for a path that was not copied."""
+    """Return a function that maps a project path to its copy, or to None if it wasn't copied."""
 
     def move(path: Path) -> Path | None:
         moved = copy / path.relative_to(original) if path.is_relative_to(original) else None

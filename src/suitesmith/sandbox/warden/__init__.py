@@ -1,21 +1,21 @@
-"""The process that stands between us and a confined command.
+"""The warden: the process that starts and supervises a confined command for the host.
 
 It stays outside the sandbox, answers the system calls that the kernel alone cannot judge, and
-outlives us just long enough to end every process and remove the scratch folder. It is loaded by
-path, so that it starts without importing the rest of suitesmith.
+outlives the host just long enough to kill every process and remove the scratch folder. It is loaded
+by path, so that it starts without importing the rest of suitesmith.
 """
 
 from typing import Protocol, TypedDict
 
 
-class Orders(TypedDict):
+class LaunchSpec(TypedDict):
     argv: list[str]
     cwd: str
     env: dict[str, str]
     confine: bool
     read: list[str]
     browse: list[str]
-    """Folders whose names may be listed."""
+    """Folders that may be listed, but whose files may not be read."""
     write: list[str]
     scratch: str
     """The folder under `write` that no other program uses. Its `shm` stands in for `/dev/shm`."""
@@ -26,7 +26,7 @@ class Orders(TypedDict):
 
 
 class Answering(Protocol):
-    """What answers the command's system calls, each time that its descriptor is readable."""
+    """A broker: call `answer` to handle one system call whenever `fileno` is readable."""
 
     def fileno(self) -> int: ...
 

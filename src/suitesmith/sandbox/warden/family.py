@@ -26,14 +26,14 @@ class Family:
         return self._status
 
     def admit(self, newcomer: int) -> None:
-        """Count a new process or thread. If there are too many processes, end its group."""
+        """Count a new process or thread, and kill its process group if there are too many."""
         self._at_most += 1
         if self._at_most > MAX_PROCESSES and len(self._count()) > MAX_PROCESSES:
             os.killpg(os.getpgid(newcomer), signal.SIGKILL)
-            self._at_most //= 2  # The dying need not be counted again at once.
+            self._at_most //= 2  # Don't recount at once, while those are still dying.
 
     def watch(self) -> None:
-        """End the largest process if the family has outgrown its limits."""
+        """Kill the largest process if memory is over the limit, or all if there are too many."""
         import psutil
 
         sizes = {}
@@ -57,7 +57,7 @@ class Family:
                 os.kill(self.leader, signal.SIGKILL)
                 os.waitpid(self.leader, 0)
             self._status = 128 + signal.SIGKILL
-        # Linux hands orphans to us. Elsewhere they are known only from the last count.
+        # Linux reparents orphans to the warden. Elsewhere, only the last `_count` knows them.
         strays = self._seen
         while self._reap() or strays:
             import psutil
@@ -75,7 +75,7 @@ class Family:
         return self._seen
 
     def _reap(self) -> bool:
-        """Collect the dead, and say whether any child lives."""
+        """Reap the children that have exited, and return whether any is still running."""
         try:
             while (found := os.waitpid(-1, os.WNOHANG))[0]:
                 if found[0] == self.leader:
@@ -87,7 +87,7 @@ class Family:
 
 
 def _is_alive(process: "psutil.Process") -> bool:
-    """The orphans of many runs may lie dead under a worker until it collects them."""
+    """False for a zombie. A worker may hold many, orphaned by its runs, until it reaps them."""
     import psutil
 
     try:
@@ -103,7 +103,7 @@ def _own_share(process: "psutil.Process") -> int:
     with contextlib.suppress(psutil.Error):
         try:
             memory = process.memory_full_info()
-        except psutil.AccessDenied:  # macOS tells only root.
+        except psutil.AccessDenied:  # On macOS this needs root.
             return process.memory_info().rss
         return getattr(memory, "pss", memory.uss)
     return 0

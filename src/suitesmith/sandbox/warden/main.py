@@ -12,7 +12,7 @@ import sys
 import time
 from typing import NoReturn
 
-from . import Orders
+from . import LaunchSpec
 from .family import Family
 
 if sys.platform == "linux":
@@ -23,7 +23,7 @@ else:
 _MAX_FILE_BYTES = 2**30  # A runaway writer must not fill the disk.
 _WATCH_SECONDS = 1.0 if sys.platform == "linux" else 0.25  # Linux has a limit of its own too.
 _LIFELINE = 0
-"""Standard input brings the orders. Anything more, or its end, means that our owner is done."""
+"""Standard input carries the `LaunchSpec`. More input, or EOF, means that the host is done."""
 
 
 def main(folder: str) -> NoReturn:
@@ -40,16 +40,16 @@ def main(folder: str) -> NoReturn:
     os._exit(status)
 
 
-def _oversee(orders: Orders) -> int:
+def _oversee(spec: LaunchSpec) -> int:
     system.adopt_orphans()
     ours, theirs = socket.socketpair()
     child = os.fork()
     if child == 0:
-        _become_command(orders, theirs)
+        _become_command(spec, theirs)
     theirs.close()
-    family = Family(child, orders["memory_bytes"])
+    family = Family(child, spec["memory_bytes"])
     try:
-        broker = system.broker(ours, orders, family)
+        broker = system.broker(ours, spec, family)
         woken, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -74,22 +74,23 @@ def _oversee(orders: Orders) -> int:
         family.end()
 
 
-def _become_command(orders: Orders, warden: socket.socket) -> NoReturn:
+def _become_command(spec: LaunchSpec, warden: socket.socket) -> NoReturn:
     complaints = os.dup(2)
     try:
         os.setsid()  # Nothing confined can then join the warden's process group.
-        os.chdir(orders["cwd"])
+        os.chdir(spec["cwd"])
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(1, 2)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         _lower(resource.RLIMIT_FSIZE, _MAX_FILE_BYTES)
-        if sys.platform == "linux":  # macOS refuses or ignores this; `Family.watch` serves there.
-            _lower(resource.RLIMIT_DATA, orders["memory_bytes"])
-        argv = system.enter(orders, warden)
+        # macOS refuses or ignores this limit, so `Family.watch` enforces it there.
+        if sys.platform == "linux":
+            _lower(resource.RLIMIT_DATA, spec["memory_bytes"])
+        argv = system.enter(spec, warden)
         for number in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(number, signal.SIG_DFL)
         try:
-            os.execvpe(argv[0], argv, orders["env"])
+            os.execvpe(argv[0], argv, spec["env"])
         except OSError as error:
             problem = f"cannot run {argv[0]}: {error.strerror}"
     except Exception as error:

@@ -3,7 +3,7 @@
 import os
 import socket
 
-from . import Answering, Orders
+from . import Answering, LaunchSpec
 from .family import Family
 
 _SANDBOX_EXEC = "/usr/bin/sandbox-exec"
@@ -25,38 +25,38 @@ _BASE = """
 
 
 def adopt_orphans() -> None:
-    """macOS has no way to."""
+    """Do nothing: macOS can't adopt orphaned processes."""
 
 
-def enter(orders: Orders, warden: socket.socket) -> list[str]:
+def enter(spec: LaunchSpec, warden: socket.socket) -> list[str]:
     """The command, wrapped so that it runs confined."""
-    if not orders["confine"]:
-        return orders["argv"]
+    if not spec["confine"]:
+        return spec["argv"]
     if not os.path.exists(_SANDBOX_EXEC):
         raise OSError("only Linux and macOS have a sandbox that suitesmith can use")
-    return command(orders)
+    return command(spec)
 
 
-def broker(command: socket.socket, orders: Orders, family: Family) -> Answering | None:
-    """Seatbelt judges every call itself."""
+def broker(command: socket.socket, spec: LaunchSpec, family: Family) -> Answering | None:
+    """Return no broker, since Seatbelt decides every system call itself."""
     return None
 
 
-def command(orders: Orders) -> list[str]:
+def command(spec: LaunchSpec) -> list[str]:
     grants = [
-        *(("file-read*", "literal", path) for path in orders["browse"]),
-        *(("file-read* file-map-executable", "subpath", path) for path in orders["read"]),
-        *(("file-read* file-map-executable file-write*", "subpath", p) for p in orders["write"]),
+        *(("file-read*", "literal", path) for path in spec["browse"]),
+        *(("file-read* file-map-executable", "subpath", path) for path in spec["read"]),
+        *(("file-read* file-map-executable file-write*", "subpath", p) for p in spec["write"]),
     ]
     # Seatbelt can't tell a test's TCP server from the machine's, but Unix sockets have paths.
-    with_sockets = orders["write"] if orders["sockets"] else [orders["scratch"]]
+    with_sockets = spec["write"] if spec["sockets"] else [spec["scratch"]]
     grants += [("network*", "subpath", path) for path in with_sockets]
     rules, parameters = [_BASE], []
     for index, (operations, scope, path) in enumerate(grants):
-        # As a parameter, a path stays text whatever it holds.
+        # Pass the path as a parameter, so that it needs no escaping.
         rules.append(f'(allow {operations} ({scope} (param "P{index}")))')
         parameters += ["-D", f"P{index}={os.path.realpath(path)}"]
-    for port in orders["ports"]:
+    for port in spec["ports"]:
         rules.append(f'(allow network-outbound (remote tcp "*:{port}"))')
         rules.append(f'(allow network-bind network-inbound (local tcp "*:{port}"))')
-    return [_SANDBOX_EXEC, "-p", "\n".join(rules), *parameters, *orders["argv"]]
+    return [_SANDBOX_EXEC, "-p", "\n".join(rules), *parameters, *spec["argv"]]

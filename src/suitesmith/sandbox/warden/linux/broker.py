@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 from seccompy.notify import FdFlag, Listener
 
-from .. import Orders
+from .. import LaunchSpec
 from ..family import Family
-from .call import Call, Result, Writable
-from .files import METADATA_CALLS, Files
+from .call import Result, Syscall, Writable
+from .files import METADATA_CALLS, FileCalls
 from .terminals import open_peer
 
 if TYPE_CHECKING:
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 
 
 class Broker:
-    def __init__(self, listener: Listener, orders: Orders, family: Family) -> None:
+    def __init__(self, listener: Listener, spec: LaunchSpec, family: Family) -> None:
         self._listener = listener
-        self._orders = orders
+        self._spec = spec
         self._family = family
-        self._writable = Writable(orders["write"])
-        self._files = Files(self._writable, f"{orders['scratch']}/shm")
+        self._writable = Writable(spec["write"])
+        self._files = FileCalls(self._writable, f"{spec['scratch']}/shm")
         with contextlib.suppress(OSError):  # From Linux 6.6 this makes each answer much quicker.
             listener.set_flags(FdFlag.SYNC_WAKE_UP)
 
@@ -34,12 +34,12 @@ class Broker:
 
     def answer(self) -> None:
         try:
-            call = Call(self._listener, self._listener.recv())
-        except OSError:  # The caller died, or a signal took it elsewhere.
+            call = Syscall(self._listener, self._listener.recv())
+        except OSError:  # The caller died, or a signal interrupted its call.
             return
         call.answer(self._handler(call.name))
 
-    def _handler(self, name: str) -> Callable[[Call], Result]:
+    def _handler(self, name: str) -> Callable[[Syscall], Result]:
         match name:
             case "set_robust_list":
                 return lambda call: self._family.admit(call.thread)
@@ -70,10 +70,10 @@ class Broker:
     def _sockets(self) -> "Sockets":
         from .sockets import Sockets  # Most commands need none, and it slows the start.
 
-        return Sockets(self._writable, self._orders)
+        return Sockets(self._writable, self._spec)
 
-    def _signal(self, call: Call) -> Result:
-        """A process may signal its descendants, their groups, and the rest of its own run."""
+    def _signal(self, call: Syscall) -> Result:
+        """Let a process signal its descendants and their groups, and its own test run's group."""
         group = os.getpgid(call.thread)
         target = abs(call.integer(0)) or group
         if group != self._family.leader and target > 1:

@@ -1,4 +1,4 @@
-"""One system call that waits for the warden, and the means to look into its caller."""
+"""A system call that is waiting for the warden, with access to its caller's memory and files."""
 
 import contextlib
 import errno
@@ -18,19 +18,22 @@ AT_SYMLINK_FOLLOW = 0x400
 _PATH_MAX = 4096
 _name_of = cache(syscall_name)
 
-Result = int | Callable[["Call"], "Result"] | None
-"""What a call returns; or the rest of the work, if that may block; or None to let the kernel run
-the call, under Landlock's rules."""
+Result = int | Callable[["Syscall"], "Result"] | None
+"""A handler's answer: usually the call's return value.
+
+It may instead be a function to finish in a thread, for work that may block, or None to let the
+kernel run the call under Landlock's rules.
+"""
 
 
-class Call:
+class Syscall:
     def __init__(self, listener: Listener, notification: Notification) -> None:
         self._listener, self._id = listener, notification.id
         self.name = _name_of(notification.nr)
         self.thread = notification.pid
         self.args = notification.args
 
-    def answer(self, handle: Callable[["Call"], Result]) -> None:
+    def answer(self, handle: Callable[["Syscall"], Result]) -> None:
         """End the call with what `handle` returns or raises."""
         with contextlib.suppress(OSError):  # The caller may die at any moment.
             try:
@@ -53,7 +56,7 @@ class Call:
 
     def write(self, address: int, data: bytes) -> None:
         with self._memory(os.O_WRONLY) as memory:
-            if self._listener.valid(self._id):  # Else its number may be another process's by now.
+            if self._listener.valid(self._id):  # Otherwise another process may have its pid by now.
                 os.pwrite(memory, data, address)
 
     def text(self, index: int) -> str:
@@ -61,7 +64,7 @@ class Call:
         return os.fsdecode(self.read(self.args[index], _PATH_MAX).partition(b"\0")[0])
 
     def path(self, given: str = "", folder: int = AT_FDCWD) -> str:
-        """Our name for the caller's path `given`, or for its descriptor `folder` alone."""
+        """A /proc path to the caller's path `given`, or else to its file descriptor `folder`."""
         process = f"/proc/{self.thread}"
         start = f"{process}/cwd" if folder == AT_FDCWD else f"{process}/fd/{folder}"
         return os.path.join(start, given.replace("/proc/self/", f"{process}/")) if given else start
@@ -86,7 +89,7 @@ class Writable:
 
     @contextlib.contextmanager
     def file(self, path: str, flags: int = 0) -> Iterator[str]:
-        """A name for `path` that stays the same file whatever the caller does."""
+        """Check that `path` is writable, and yield a /proc path that the caller can't redirect."""
         with opened(path, O_PATH | flags) as descriptor:
             pinned = f"/proc/self/fd/{descriptor}"
             if not os.path.join(os.readlink(pinned), "").startswith(self._prefixes):
@@ -95,7 +98,7 @@ class Writable:
 
     @contextlib.contextmanager
     def entry(self, path: str) -> Iterator[str]:
-        """Likewise for a name that need not exist yet: its folder is what stays the same."""
+        """Like `file`, for a path that need not exist yet: check and pin its folder instead."""
         folder, name = os.path.split(path.rstrip("/"))
         with self.file(folder, os.O_DIRECTORY) as pinned:
             yield f"{pinned}/{name}"

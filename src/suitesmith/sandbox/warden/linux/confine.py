@@ -12,7 +12,7 @@ from landlockpy import AccessFS, AccessNet, Ruleset, Scope, UnsupportedError
 from seccompy import Filter
 from seccompy.notify import Listener
 
-from .. import Orders
+from .. import LaunchSpec
 from ..family import Family
 from .broker import Broker
 from .syscalls import syscall_filter
@@ -44,36 +44,36 @@ def adopt_orphans() -> None:
     _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
-def enter(orders: Orders, warden: socket.socket) -> list[str]:
-    """Confine this process for good, and return the command that it should become."""
+def enter(spec: LaunchSpec, warden: socket.socket) -> list[str]:
+    """Confine this process permanently, and return the command line to exec."""
     adopt_orphans()  # So that a worker notices what a test leaves running.
     _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
-    if orders["confine"]:
+    if spec["confine"]:
         try:
             ruleset = Ruleset(handled_net=_TCP, scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET)
         except UnsupportedError:
             causes = "it takes Linux 5.13, and may be off, or hidden by a sandbox around this one"
             raise OSError(f"Landlock is unavailable: {causes}") from None
         calls = syscall_filter(ruleset.handled_fs)
-        _grant(ruleset, orders)
+        _grant(ruleset, spec)
         _drop_capabilities()
         ruleset.restrict()
         with _load(calls) as listener:
             socket.send_fds(warden, [b"."], [listener.fileno()])
-    return orders["argv"]
+    return spec["argv"]
 
 
-def broker(command: socket.socket, orders: Orders, family: Family) -> Broker | None:
+def broker(command: socket.socket, spec: LaunchSpec, family: Family) -> Broker | None:
     """The broker for the command's system calls; None if it isn't confined."""
     _, descriptors, _, _ = socket.recv_fds(command, 1, 1)
-    return Broker(Listener(descriptors[0]), orders, family) if descriptors else None
+    return Broker(Listener(descriptors[0]), spec, family) if descriptors else None
 
 
-def _grant(ruleset: Ruleset, orders: Orders) -> None:
+def _grant(ruleset: Ruleset, spec: LaunchSpec) -> None:
     for paths, on_file, on_folder in (
-        (orders["browse"], AccessFS.NONE, AccessFS.READ_DIR),
-        (orders["read"], _READ_FILE, _READ_FILE | AccessFS.READ_DIR),
-        (orders["write"], _WRITE_FILE, _WRITE_FOLDER),
+        (spec["browse"], AccessFS.NONE, AccessFS.READ_DIR),
+        (spec["read"], _READ_FILE, _READ_FILE | AccessFS.READ_DIR),
+        (spec["write"], _WRITE_FILE, _WRITE_FOLDER),
         (_DEVICES, _WRITE_FILE | AccessFS.IOCTL_DEV, AccessFS.NONE),
     ):
         for path in paths:
@@ -96,7 +96,10 @@ def _load(calls: Filter) -> Listener:
 
 
 def _drop_capabilities() -> None:
-    """Root keeps only its freedom from file modes, as its tests expect. Landlock still binds it."""
+    """Drop all capabilities but CAP_DAC_OVERRIDE, which tests that run as root expect.
+
+    That one lets root ignore file modes. Landlock's rules still apply.
+    """
     header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0)
     held = (ctypes.c_uint32 * 6)()
     _libc.capget(header, held)

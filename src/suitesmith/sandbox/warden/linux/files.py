@@ -1,7 +1,8 @@
 """The calls on files that Landlock can't judge as we need.
 
-It leaves a file's mode, owner and times open. It can't give a sandbox a `/dev/shm` of its own,
-where semaphores and shared memory live. Its first version refuses every move between folders.
+Landlock doesn't restrict changes to a file's mode, owner or times. It can't give a sandbox its own
+`/dev/shm`, where semaphores and shared memory live. Its first version refuses every move between
+folders.
 """
 
 import errno
@@ -11,7 +12,7 @@ import struct
 import time
 from typing import NamedTuple
 
-from .call import AT_FDCWD, AT_SYMLINK_FOLLOW, Call, Result, Writable, opened
+from .call import AT_FDCWD, AT_SYMLINK_FOLLOW, Result, Syscall, Writable, opened
 
 _AT_SYMLINK_NOFOLLOW = 0x100
 _UTIME_NOW, _UTIME_OMIT = 2**30 - 1, 2**30 - 2
@@ -40,12 +41,12 @@ METADATA_CALLS = {
 }
 
 
-class Files:
+class FileCalls:
     def __init__(self, writable: Writable, shared_memory: str) -> None:
         self._writable = writable
         self._shared_memory = shared_memory
 
-    def change_metadata(self, call: Call) -> Result:
+    def change_metadata(self, call: Syscall) -> Result:
         layout = METADATA_CALLS[call.name]
         folder = AT_FDCWD if layout.folder is None else call.integer(layout.folder)
         given = call.text(layout.path) if layout.path is not None and call.args[layout.path] else ""
@@ -65,9 +66,9 @@ class Files:
                     raise OSError(errno.EPERM, "files stay ours")
         return 0
 
-    def open(self, call: Call) -> Result:
-        """Open what is named under `/dev/shm` in the sandbox's own folder instead."""
-        path = int(call.name == "openat")
+    def open(self, call: Syscall) -> Result:
+        """Open a path under `/dev/shm` in the sandbox's own folder instead."""
+        path = 1 if call.name == "openat" else 0
         if not (own := self._redirected(call, path)):
             return None
         flags, mode = call.integer(path + 1), call.args[path + 2] & 0o666
@@ -77,14 +78,14 @@ class Files:
                 raise OSError(errno.EACCES, "not shared memory")
             return call.hand_over(descriptor, flags)
 
-    def unlink(self, call: Call) -> Result:
-        if not (own := self._redirected(call, int(call.name == "unlinkat"))):
+    def unlink(self, call: Syscall) -> Result:
+        if not (own := self._redirected(call, 1 if call.name == "unlinkat" else 0)):
             return None
         with self._writable.entry(own) as file:
             os.unlink(file)
         return 0
 
-    def move(self, call: Call) -> Result:
+    def move(self, call: Syscall) -> Result:
         """Rename or link, from one writable folder to another."""
         with_folders = "at" in call.name
         old, new = (
@@ -101,7 +102,7 @@ class Files:
                 os.link(source, target, follow_symlinks=False)
         return 0
 
-    def _redirected(self, call: Call, index: int) -> str | None:
+    def _redirected(self, call: Syscall, index: int) -> str | None:
         try:
             shared = _SHARED_MEMORY.fullmatch(call.text(index))
         except OSError:  # The kernel has the right error for a path that we can't read.
@@ -109,7 +110,7 @@ class Files:
         return f"{self._shared_memory}/{shared[1]}" if shared else None
 
 
-def _times(call: Call, address: int, before: os.stat_result) -> tuple[int, int]:
+def _times(call: Syscall, address: int, before: os.stat_result) -> tuple[int, int]:
     now = time.time_ns()
     if not address:
         return now, now

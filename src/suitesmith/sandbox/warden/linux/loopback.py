@@ -1,7 +1,7 @@
 """A sandbox's own TCP servers: the only ones that it may reach without a grant.
 
-A server that asks for a fixed port really gets a free one, and connections are sent there. So
-two workers can run the same test at once, and a test can never take a port of the machine's.
+A server that asks for a fixed port really gets a free one, and connections are redirected to it. So
+two workers can run the same test at once, and a test can never occupy a real service's port.
 """
 
 import errno
@@ -25,7 +25,7 @@ class _Server:
     real_port: int
     dual_stack: bool
     descriptor: str
-    """The caller's descriptor under /proc, which shows whether it is open before it listens."""
+    """The /proc path of the caller's descriptor. Until it listens, this shows if it's open."""
     listening: bool = False
 
     def serves(self, host: Host) -> bool:
@@ -45,14 +45,15 @@ class Loopback:
         self._listening = select.epoll()  # type: ignore[attr-defined, unused-ignore]
 
     def bind(self, held: socket.socket, address: bytes, descriptor: str) -> bytes:
-        """Bind `held`, and return the address that the caller should see."""
+        """Bind `held`, our copy of the caller's socket, and return the address to show it."""
         name, port = decoded(held, address)
         if port in self._granted_ports:
             held.bind((name, port))
             return address
         if not (_host(name).is_loopback or _host(name).is_unspecified):
             raise OSError(errno.EACCES, "not on loopback")
-        # Where the port is taken, the kernel decides whether the two may share it.
+        # If another server asked for this port, use its real port, so that the kernel decides
+        # whether the two may share it.
         taken = [server.real_port for server in self._open() if server.port == port]
         held.bind((name, taken[0] if taken else 0))
         server = self._remember(held, port, descriptor)
@@ -62,7 +63,7 @@ class Loopback:
         if held.getsockname()[1] in self._granted_ports:
             held.listen(backlog)
             return
-        # Other machines can't reach it then, even if it is bound to every address.
+        # Bind to the loopback device, so other machines can't connect even to 0.0.0.0.
         held.setsockopt(socket.SOL_SOCKET, _SO_BINDTODEVICE, b"lo")
         held.listen(backlog)
         server = self._servers.get(inode_of(held)) or self._remember(held, 0, "")
@@ -70,7 +71,7 @@ class Loopback:
         self._listening.register(held, 0)
 
     def destination(self, held: socket.socket, address: bytes) -> tuple[str, int]:
-        """Where a connection to `address` may really go."""
+        """Return the real host and port for a connection to `address`, or raise if denied."""
         name, port = decoded(held, address)
         if port in self._granted_ports:
             return name, port
@@ -83,7 +84,7 @@ class Loopback:
             if server.listening and port in (server.port, server.real_port) and server.serves(host):
                 exact = f"::ffff:{host}" if ":" in name and host.version == 4 else str(host)
                 return exact, server.real_port
-        # Tests wait for their servers to start, and try closed ports, so those are just refused.
+        # Tests poll for their servers and try closed ports, so those get an ordinary ECONNREFUSED.
         if port in self._ports_used or not _is_in_use(host, port):
             raise OSError(errno.ECONNREFUSED, "no server")
         raise OSError(errno.EACCES, "not its own server")
@@ -112,7 +113,7 @@ def inode_of(held: socket.socket) -> int:
 
 
 def inode_at(descriptor: str) -> int | None:
-    """The inode of the socket that a descriptor under /proc stands for, if it is one."""
+    """The inode of the socket at a /proc descriptor path. None if it is closed or no socket."""
     try:
         found = re.fullmatch(r"socket:\[(\d+)\]", os.readlink(descriptor))
     except OSError:

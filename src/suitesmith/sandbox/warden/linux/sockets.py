@@ -1,8 +1,8 @@
 """Sockets among a sandbox's own processes.
 
-No Landlock rule can say "only to servers that you started". So the warden makes each socket, and
-binds and connects it for the caller, to an address that it has read once and checked. It closes
-its own copy as soon as the socket listens or is connected; all traffic goes past it.
+No Landlock rule can say "only to servers that you started". So the warden creates each socket, and
+binds and connects it for the caller, to an address that it has read once and checked. It closes its
+own copy as soon as the socket listens or is connected, so no traffic passes through the warden.
 """
 
 import contextlib
@@ -15,13 +15,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TypeVar
 
-from .. import Orders
-from .call import Call, Result, Writable
+from .. import LaunchSpec
+from .call import Result, Syscall, Writable
 from .loopback import Loopback, decoded, inode_at, inode_of
 from .udp import PrivateNetwork
 
 _MAX_HELD = 512
-"""We can't see the caller close a socket that it never used, so the oldest are let go."""
+"""The most sockets to keep. We can't see the caller close an unused one, so we drop the oldest."""
 _MAX_NAMES = 2**14
 _MAX_ADDRESS_BYTES = 128
 
@@ -30,20 +30,20 @@ V = TypeVar("V")
 
 
 class Sockets:
-    def __init__(self, writable: Writable, orders: Orders) -> None:
+    def __init__(self, writable: Writable, spec: LaunchSpec) -> None:
         self._writable = writable
-        self._reach_others = orders["sockets"]
-        self._loopback = Loopback(orders["ports"])
+        self._reach_others = spec["sockets"]
+        self._loopback = Loopback(spec["ports"])
         self._held: dict[int | None, socket.socket] = {}
-        """Our copies, by inode."""
+        """Our copies of the caller's sockets, by inode."""
         self._names: dict[tuple[str, int | None], bytes] = {}
         """What `getsockname` and `getpeername` should say: the addresses that the caller gave."""
         self._bound_udp: dict[int, str] = {}
-        """The caller's descriptor for each."""
+        """By inode, the /proc path of the caller's descriptor for each bound UDP socket."""
         self._own_files: set[tuple[int, int]] = set()
         self._namespace = os.urandom(4).hex().encode()
 
-    def create(self, call: Call) -> Result:
+    def create(self, call: Syscall) -> Result:
         family, kind = call.integer(0), call.integer(1)
         if kind & ~(os.O_NONBLOCK | os.O_CLOEXEC) == socket.SOCK_DGRAM:
             made = self._private_network.new_socket(family)
@@ -53,7 +53,7 @@ class Sockets:
         _keep(self._held, inode_of(made), made, _MAX_HELD)
         return call.hand_over(made.fileno(), kind)
 
-    def bind(self, call: Call) -> Result:
+    def bind(self, call: Syscall) -> Result:
         if not (held := self._held.get(_inode(call))):
             raise OSError(errno.EINVAL, "already bound")
         address, descriptor = _address(call), call.path(folder=call.integer(0))
@@ -73,7 +73,7 @@ class Sockets:
         _keep(self._names, ("getsockname", inode_of(held)), address, _MAX_NAMES)
         return 0
 
-    def listen(self, call: Call) -> Result:
+    def listen(self, call: Syscall) -> Result:
         if held := self._held.get(inode := _inode(call)):  # Else it is listening already.
             if held.family == socket.AF_UNIX:
                 held.listen(call.integer(1))
@@ -82,7 +82,7 @@ class Sockets:
             self._held.pop(inode).close()
         return 0
 
-    def connect(self, call: Call) -> Result:
+    def connect(self, call: Syscall) -> Result:
         if not (held := self._held.get(inode := _inode(call))):
             raise OSError(errno.EISCONN, "already connected")
         address = _address(call)
@@ -94,7 +94,7 @@ class Sockets:
         _keep(self._names, ("getpeername", inode), address, _MAX_NAMES)
         del self._held[inode]
 
-        def finish(call: Call) -> Result:
+        def finish(call: Syscall) -> Result:
             with pinned:
                 status = held.connect_ex(destination)
             if status in (0, errno.EINPROGRESS):
@@ -108,7 +108,7 @@ class Sockets:
         # A blocking connection may wait for a server that is itself waiting for us.
         return finish if os.get_blocking(held.fileno()) else finish(call)
 
-    def name(self, call: Call) -> Result:
+    def name(self, call: Syscall) -> Result:
         if (address := self._names.get((call.name, _inode(call)))) is None:
             return None
         room = int.from_bytes(call.read(call.args[2], 4), sys.byteorder)
@@ -121,7 +121,10 @@ class Sockets:
         return PrivateNetwork()
 
     def _release_closed_udp(self) -> None:
-        """A UDP socket may be connected at any time, so we hold it, and with it its port."""
+        """Drop our copies of the UDP sockets that the caller has closed, to free their ports.
+
+        We keep them until then because a UDP socket may be connected at any time.
+        """
         for inode, descriptor in list(self._bound_udp.items()):
             if inode_at(descriptor) != inode:
                 del self._bound_udp[inode]
@@ -129,7 +132,7 @@ class Sockets:
 
     @contextlib.contextmanager
     def _destination(
-        self, call: Call, held: socket.socket, address: bytes
+        self, call: Syscall, held: socket.socket, address: bytes
     ) -> Iterator[tuple[str, int] | str | bytes]:
         if held.family != socket.AF_UNIX:
             yield self._loopback.destination(held, address)
@@ -147,11 +150,11 @@ class Sockets:
         return b"\0%s-%08x-%s" % (self._namespace, zlib.crc32(name), name[1:80])
 
 
-def _inode(call: Call) -> int | None:
+def _inode(call: Syscall) -> int | None:
     return inode_at(call.path(folder=call.integer(0)))
 
 
-def _address(call: Call) -> bytes:
+def _address(call: Syscall) -> bytes:
     return call.read(call.args[1], min(call.integer(2), _MAX_ADDRESS_BYTES))
 
 

@@ -14,8 +14,9 @@ from . import terminals
 from .call import AT_FDCWD, AT_SYMLINK_FOLLOW, O_PATH
 from .files import METADATA_CALLS
 
-# They touch only the caller and what it holds open, or else Landlock judges their paths. Without
-# capabilities, a process can set its user only to the one that it has, as `make` does.
+# These calls touch only the caller and its open files, or else Landlock checks their paths. The
+# setuid family is safe: without capabilities a process can set only the user that it already has,
+# as `make` does.
 _HARMLESS = """
 read write close fstat newfstatat stat lstat statx lseek mmap munmap mprotect brk futex getdents64
 accept accept4 access alarm arch_prctl capget chdir clock_getres clock_gettime clock_nanosleep
@@ -53,7 +54,7 @@ Condition = tuple[int, int, int, int]
 
 
 def _is(index: int, value: int, mask: int = 0xFFFFFFFF) -> Condition:
-    """The kernel reads 32 bits of these arguments, so no more may be compared."""
+    """The condition `args[index] & mask == value`, on only the 32 bits that the kernel reads."""
     return index, CmpOp.MASKED_EQ, value & 0xFFFFFFFF, mask
 
 
@@ -86,7 +87,7 @@ def _native(names: str) -> list[str]:
 
 
 def syscall_filter(guarded: AccessFS) -> Filter:
-    """`guarded` is what this kernel's Landlock has rules for."""
+    """Build the seccomp filter. `guarded` is the file access that this kernel's Landlock covers."""
     rules = Rules()
     rules.allow(_HARMLESS)
     _files(rules, guarded)
@@ -120,8 +121,9 @@ def _files(rules: Rules, guarded: AccessFS) -> None:
 
 
 def _processes(rules: Rules) -> None:
-    # A signal can interrupt any call that waits for the warden, and programs don't expect that of
-    # a fork. So a new process is counted at its first call, whose result glibc ignores.
+    # A signal can interrupt any call that waits for the warden, and programs don't expect that of a
+    # fork. So allow forks, and count each new process at its first call, `set_robust_list`, whose
+    # result glibc ignores.
     rules.allow("clone", _is(0, 0, _CLONE_NAMESPACES_OR_PARENT))
     rules.allow("fork vfork")
     rules.ask("set_robust_list")

@@ -1,16 +1,17 @@
 """Pseudo-terminals of a sandbox's own, which libraries such as `pexpect` and `sh` need.
 
-Their second ends lie in `/dev/pts` beside the user's real terminals, so no rule can grant them.
+Their slave ends are in `/dev/pts` beside the user's real terminals, so no Landlock rule can grant
+them.
 """
 
 import errno
 import os
 import re
 
-from .call import Call, Result, opened
+from .call import Result, Syscall, opened
 
 OPEN_PEER = 0x5441
-"""TIOCGPTPEER: open the second end of the terminal whose first end the caller holds."""
+"""TIOCGPTPEER: open the slave end of the terminal whose master end the caller holds."""
 HARMLESS_IOCTLS = (
     *(0x5401, 0x5402, 0x5403, 0x5404),  # TCGETS and TCSETS*: the settings.
     *(0x802C542A, 0x402C542B, 0x402C542C, 0x402C542D),  # The same, as newer glibc asks.
@@ -21,7 +22,7 @@ HARMLESS_IOCTLS = (
 )
 
 
-def open_peer(call: Call) -> Result:
+def open_peer(call: Syscall) -> Result:
     number = _number(call)
     with opened(f"/dev/pts/{number}", os.O_RDWR | os.O_NOCTTY) as peer:
         if _number(call) != number:  # Once it is closed, another program may get its number.
@@ -29,7 +30,7 @@ def open_peer(call: Call) -> Result:
         return call.hand_over(peer, call.integer(2))
 
 
-def _number(call: Call) -> int:
+def _number(call: Syscall) -> int:
     with open(f"/proc/{call.thread}/fdinfo/{call.integer(0)}") as details:
         found = re.search(r"(?m)^tty-index:\s*(\d+)", details.read())
     if not found:

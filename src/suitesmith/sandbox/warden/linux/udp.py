@@ -49,5 +49,5 @@ def _serve(line: socket.socket) -> None:
 
 
 if __name__ == "__main__":
-    with contextlib.suppress(OSError):  # Ending is the answer that there is no namespace.
+    with contextlib.suppress(OSError):  # Exiting tells the warden that there is no namespace.
         _serve(socket.socket(fileno=0))
