@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from suitesmith.records.task import Project
 from suitesmith.runner.project import project_files
-from suitesmith.runner.secret_values import Value, pieces_of_key
+from suitesmith.runner.secret_values import NamedValue, pieces_of_key
 from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.sandbox import Sandbox
 
@@ -85,7 +85,7 @@ def test_a_project_inside_an_ignored_folder_is_not_all_secret(tmp_path):
 
 @given(st.text(min_size=8).map("k{}k".format), st.text(), st.text())
 def test_no_form_of_a_secret_is_left(secret, before, after):
-    secrets = Secrets({Value("TOKEN", secret): "$TOKEN"})
+    secrets = Secrets({NamedValue("TOKEN", secret): "$TOKEN"})
     for write in (str, repr, ascii, json.dumps, quote, lambda text: repr(text.encode())):
         text = write(before + secret + after)
         assert secrets.origins(text) == ["$TOKEN"]

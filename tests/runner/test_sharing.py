@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from suitesmith.records.mutant import Mutant
-from suitesmith.runner.plans import Plan
+from suitesmith.runner.plans import MutantPlan
 from suitesmith.runner.sharing import fewest_groups, survivor_groups
 
 SPANS = st.lists(st.tuples(st.integers(0, 200), st.sampled_from([0, 1, 2, 90])), max_size=60)
@@ -13,7 +13,7 @@ SPANS = st.lists(st.tuples(st.integers(0, 200), st.sampled_from([0, 1, 2, 90])),
 
 def plans_at(spans):
     mutants = [Mutant("", "", 1, start, start + length, "") for start, length in spans]
-    return [Plan("m.py", mutant, None, None, None, None, None, False) for mutant in mutants]
+    return [MutantPlan("m.py", mutant, None, None, None, None, None, False) for mutant in mutants]
 
 
 def pairs(groups):

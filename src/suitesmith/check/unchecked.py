@@ -18,7 +18,7 @@ from suitesmith.guest.case_names import function_of
 from suitesmith.mutants import parse
 from suitesmith.records.mutant import Mutant
 from suitesmith.runner.reach import first_line
-from suitesmith.runner.walking import Failure
+from suitesmith.runner.walking import TrialFailure
 from suitesmith.suites.script import Function
 from suitesmith.suites.syntax import is_literal, last_name, names_in, split_lines, statements, walk
 
@@ -75,7 +75,7 @@ class TestCode:
         real = (check for _, check in self.checks(name) if check.strength >= Strength.PARTIAL)
         return not (self.seen[name].functions and any(map(_is_beyond_mutants, real)))
 
-    def kill(self, failure: Failure, mutant: Mutant) -> Kill:
+    def kill(self, failure: TrialFailure, mutant: Mutant) -> Kill:
         """Whether a check made the test fail, or an exception that it never asked about."""
         if failure.message.startswith("[XPASS(strict)]"):
             return "unexpected pass"

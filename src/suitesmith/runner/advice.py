@@ -18,7 +18,7 @@ _NAMED_TESTS = 3
 
 
 def advice_on(failures: str, project: Project, sandbox: Sandbox) -> list[str]:
-    """What to try, given the text of the failures."""
+    """Suggest fixes, given the text of the failures."""
     hints = sandbox.advice(failures).splitlines()
     if _IMPORT_FAILURE.search(failures):
         hints.append(f"The interpreter was {_python(project)}. Name another with --python.")
@@ -31,7 +31,7 @@ def advice_on(failures: str, project: Project, sandbox: Sandbox) -> list[str]:
 
 
 def django_advice(project: Project) -> list[str]:
-    """For a Django project whose tests pytest can't find or run, since it lacks the plugin."""
+    """Suggest pytest-django, if this is a Django project and its environment lacks the plugin."""
     is_django = any(Path(project.root, folder, "manage.py").exists() for folder in (".", "src"))
     return _lacks_pytest_django(project) if is_django else []
 
@@ -47,7 +47,7 @@ def _lacks_pytest_django(project: Project) -> list[str]:
 
 
 def withheld_variables(run: SuiteRun, sandbox: Sandbox) -> list[str]:
-    """Name each test that did not pass after it looked for a variable that we keep from it."""
+    """Name each test that did not pass after looking up a variable that the sandbox hides."""
     withheld = os.environ.keys() - sandbox.env
     tests: defaultdict[str, list[str]] = defaultdict(list)
     for test, names in run.unset_variables.items():
@@ -67,7 +67,7 @@ def withheld_variables(run: SuiteRun, sandbox: Sandbox) -> list[str]:
 
 
 def baseline_notes(run: SuiteRun, sandbox: Sandbox) -> list[str]:
-    """What limits the verdicts of a baseline that passed."""
+    """List the caveats on verdicts that come from a passing baseline."""
     notes = withheld_variables(run, sandbox)
     if run.ending_problem:
         notes.append(

@@ -12,12 +12,12 @@ from suitesmith.runner.jobs import Ask, Job, suite_run
 from suitesmith.runner.worker import Response
 
 Watch = Callable[[Iterator[object], int], Iterator[object]]
-"""Shows progress: it is given the tests as they finish, and their number."""
+"""A progress display: it wraps an iterator of finished tests, and is given their total."""
 Place = tuple[str, int]
 """A file and a line."""
 
 
-class Trace(Struct, frozen=True):
+class BaselineTrace(Struct, frozen=True):
     """What one test, or pytest's collection, did. The defaults mean that nothing is known.
 
     A job with `watch` traces every file of the project, and fills the last three fields.
@@ -28,18 +28,18 @@ class Trace(Struct, frozen=True):
     read: list[str] = []
     """The target files that it read as text."""
     rounds: int | None = None
-    """The most times that it ran one line; None when there were too many to count."""
+    """The most times that it ran any one line. None if there were too many to count."""
     seconds: float = 0.0
     untraced: bool = True
-    """It ran code where we could not follow, such as in another process."""
+    """It ran code that we could not trace, such as in another process."""
     peeks: bool = False
     """In a graded suite, it looked at the code under test instead of running it."""
     draws_inputs: bool = False
     """Hypothesis makes its inputs, partly from the constants that it finds in the source."""
     forkable_after: bool = False
-    """A fork made after it would be a true copy of the process."""
+    """The process can safely be forked after it: no thread, socket or the like is left."""
     calls: list[tuple[Place, Place]] = []
-    """A line of the project, and the first line of a function that it called."""
+    """Pairs of a calling line in the project and the first line of the function called."""
     opened: list[Place] = []
     """The changed data files that it opened, with line 0, and the lines that opened them."""
     doctest_names: list[str] = []
@@ -53,15 +53,15 @@ class Collected(Struct, frozen=True):
     libraries: list[str] = []
     """Libraries imported after the first target file, if it is safe to preload them."""
     already_imported: list[str] = []
-    """The targets that pytest itself had imported before."""
+    """The target files that pytest had already imported for its own use."""
     inputs: dict[str, tuple[str, str]] = {}
     """With `watch`, by test: a digest of its marks and fixtures, and one of its parameters."""
 
 
 class Baseline(Struct, frozen=True):
     run: SuiteRun
-    collection: Trace
-    tests: list[Trace]
+    collection: BaselineTrace
+    tests: list[BaselineTrace]
     """In the order of the run's cases."""
     collected: Collected
     explain: bool = False
@@ -75,15 +75,17 @@ def take_baseline(ask: Ask, job: Job, watch: Watch | None = None) -> Baseline:
     if watch:
         for _ in watch(_follow(ask, reply), collected.tests):
             pass
-    traced, traces = suite_run(reply), msgspec.convert(reply.all("trace"), list[Trace])
+    traced, traces = suite_run(reply), msgspec.convert(reply.all("trace"), list[BaselineTrace])
     is_empty_on_purpose = traced.reason == "no_tests" and ("watch" in job or "left_out" in job)
     if traced.reason is None or (is_empty_on_purpose and traces):
         return Baseline(traced, traces[0], traces[1:], collected)
     # Tracing may itself have broken a test, such as one that is timed, so run again without it.
-    # Such a test has no trace, and in a graded suite it may be hiding what it does.
+    # Such a test has no trace, and in a graded suite it may be hiding that it reads the source.
     graded, began = job["suite"] is not None, time.monotonic()
     run = suite_run(ask(job if graded else job | {"explain": True, "tracebacks": True}))
-    upset = Trace(seconds=time.monotonic() - began, peeks=graded and traced.ending != "timed_out")
+    upset = BaselineTrace(
+        seconds=time.monotonic() - began, peeks=graded and traced.ending != "timed_out"
+    )
     seen = zip(traced.cases, traces[1:], strict=False)
     known = {case.name: trace for case, trace in seen if case.outcome != "failed"}
     collection = traces[0] if traces and not traced.error else upset
@@ -92,7 +94,7 @@ def take_baseline(ask: Ask, job: Job, watch: Watch | None = None) -> Baseline:
 
 
 def _follow(ask: Ask, reply: Response) -> Iterator[object]:
-    """Resume the job to its end, adding all that it says to `reply`. Yields each test's result."""
+    """Resume the job until it ends, adding its reports to `reply`. Yields each test's result."""
     while reply.ending == "paused":
         more = ask({"kind": "resume"})
         reply.ending, reply.error = more.ending, more.error

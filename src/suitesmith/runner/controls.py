@@ -14,13 +14,13 @@ from suitesmith.mutants import parse
 from suitesmith.mutants.text import Text
 from suitesmith.records.mutant import Mutant, Verdict
 from suitesmith.records.run import CaseResult, SuiteRun
-from suitesmith.runner.plans import Plan, Suite
+from suitesmith.runner.plans import MutantPlan, Suite
 from suitesmith.runner.walking import Point, Result, Walk
 
 _CONTROL_ATTEMPTS = 3
 _CANARY_ATTEMPTS = 3
 _CALL_CANARY = f"getattr(__import__('builtins'), {CANARY!r}, int)(); "
-"""It does nothing in a process that a test starts, which has no such built-in."""
+"""Calls the canary built-in. A subprocess of a test lacks that, so there it just calls `int()`."""
 _FULL_DISK = re.compile(r"No space left on device|[Dd]is[ck] quota exceeded|disk is full")
 
 
@@ -50,9 +50,11 @@ def full_disk_error() -> SetupError:
 
 
 class Controls:
-    """Shared by all workers."""
+    """Runs controls and canaries, and caches their results. Shared by all workers."""
 
-    def __init__(self, suite: Suite, sources: Mapping[str, str], plans: Sequence[Plan]) -> None:
+    def __init__(
+        self, suite: Suite, sources: Mapping[str, str], plans: Sequence[MutantPlan]
+    ) -> None:
         self._suite, self._sources, self._plans = suite, sources, plans
         self._sound: dict[Point, bool] = {}
         self.flaky: set[str] = set()
@@ -71,7 +73,7 @@ class Controls:
         return self._sound[point]
 
     def swaps_work(self, walk: Walk) -> bool:
-        """Whether code that is swapped into a live function is what the tests then run."""
+        """Whether the tests really run code that is hot-swapped into a live function."""
         swapped = (plan for plan in self._plans if plan.point is not None)
         first = min(swapped, key=lambda plan: plan.point or 0)
         canaries = [c for c in self._canaries(first.path) if c.point is not None]
@@ -89,7 +91,7 @@ class Controls:
             raise FlakyError(control.test, control.reason or control.verdict)
 
     def _control(self, walk: Walk, point: Point) -> Result | None:
-        """The result of the unmutated tests, which get a few attempts in case one is flaky."""
+        """Run the unmutated tests, retrying a few times in case one is flaky."""
         failed = set()
         for _ in range(_CONTROL_ATTEMPTS):
             control = walk.trial(point, [])
@@ -110,8 +112,8 @@ class Controls:
         result = walk.trial(point, [canary], keep_going=True)
         return result is not None and result.canary_ran
 
-    def _canaries(self, path: str, most: int | None = None) -> list[Plan]:
-        """Harmless changes that report when they run: one before each simple statement that ran."""
+    def _canaries(self, path: str, most: int | None = None) -> list[MutantPlan]:
+        """Plan a canary, which only reports that it ran, before each simple statement that ran."""
         source, ran = self._sources[path], self._suite.lines_run(path)
         text = Text(source)
         changes = [

@@ -1,27 +1,27 @@
-"""Repeating a kill that the mutant may not have caused, as when a flaky test fails beside it."""
+"""Rechecking kills that the mutant may not have caused, as when a flaky test happens to fail."""
 
 from suitesmith.guest.case_names import function_of
 from suitesmith.records.mutant import Verdict
 from suitesmith.runner.controls import Controls, FlakyError, full_disk_error, met_full_disk
-from suitesmith.runner.plans import Plan, Suite
+from suitesmith.runner.plans import MutantPlan, Suite
 from suitesmith.runner.walking import Point, Result, Walk
 
 _REPEATS, _REPEATS_IF_FLAKY = 3, 10
-"""A test that fails half of the time passes the second for one kill in a thousand."""
+"""A test that fails half the time fails all 10 repeats by chance about once in a thousand."""
 _MOST_DOUBTS = 20
 """Give up on a mutant whose result has changed this often."""
 
 
 class Doubts:
-    """Shared by all workers."""
+    """Decides which kills are doubtful, and reruns them. Shared by all workers."""
 
     def __init__(self, suite: Suite, controls: Controls) -> None:
         self._suite, self._controls = suite, controls
         self._proven: set[object] = set()
-        """Tests, each with some code, that have been shown to fail because of that code."""
+        """The `_link` pairs for which mutating the code has been shown to fail the test."""
 
-    def repeats_needed(self, plan: Plan, result: Result) -> int:
-        """0 unless the test that failed was not seen to run the mutated statement, or is flaky."""
+    def repeats_needed(self, plan: MutantPlan, result: Result) -> int:
+        """How many reruns a kill needs: 0 unless its test is flaky or wasn't seen to reach it."""
         test = result.test
         if met_full_disk(result):
             return 1
@@ -37,8 +37,8 @@ class Doubts:
             return 0 if plan.reached.at_import else 1
         return _REPEATS
 
-    def settled(self, walk: Walk, point: Point, plan: Plan, result: Result) -> Result:
-        """`result` if it repeats while the unmutated code passes, or else what happens instead."""
+    def settled(self, walk: Walk, point: Point, plan: MutantPlan, result: Result) -> Result:
+        """Return `result` if it repeats and the unmutated code passes, or else the new result."""
         for _ in range(_MOST_DOUBTS):
             if not (repeats := self.repeats_needed(plan, result)):
                 return result
@@ -57,9 +57,12 @@ class Doubts:
         raise FlakyError(result.test, result.reason)
 
     def _repeats_with_few_tests(
-        self, walk: Walk, point: Point, plan: Plan, result: Result, repeats: int
+        self, walk: Walk, point: Point, plan: MutantPlan, result: Result, repeats: int
     ) -> bool:
-        """Try only the killer, after the first test that runs the mutant. That is often enough."""
+        """Whether the kill repeats with only two tests, which is often enough to show it.
+
+        They are the first test that runs the mutant, and the test that failed.
+        """
         if point == "process" or not 0 <= result.index < len(self._suite.names):
             return False
         tests = sorted({*plan.reached.tests[:1], result.index})
@@ -68,8 +71,8 @@ class Doubts:
         control = walk.trial(point, [], tests)
         return control is not None and not control.verdict.caught
 
-    def _link(self, plan: Plan, result: Result) -> object:
-        """A test function, and the code that it may depend on: a function, or else a whole file."""
+    def _link(self, plan: MutantPlan, result: Result) -> object:
+        """Pair the failed test function with the mutated function, or else with its whole file."""
         whole_file = plan.reached.at_import or result.index in plan.reach.unknown
         test = function_of(result.test or "")
         return test, plan.path if whole_file else plan.function
@@ -78,7 +81,7 @@ class Doubts:
 def _first_other(
     walk: Walk,
     point: Point,
-    plan: Plan,
+    plan: MutantPlan,
     result: Result,
     repeats: int,
     tests: list[int] | None = None,

@@ -19,7 +19,7 @@ class Excerpt(NamedTuple):
     last: int
     before: str
     after: str
-    """With the mutant's change."""
+    """The same text as `before`, with the mutant applied."""
 
 
 class Excerpts:
@@ -34,7 +34,7 @@ class Excerpts:
         return bisect_right(self._functions, mutant.line, key=lambda found: found[0].lineno)
 
     def of(self, mutant: Mutant) -> Excerpt | None:
-        """None unless the mutant lies in the body of a function."""
+        """Cut out the function around `mutant`. None unless the mutant is in a function's body."""
         if not (place := self.place(mutant)):
             return None
         (function, classes), text = self._functions[place - 1], self._text
@@ -56,7 +56,7 @@ class Excerpts:
 
 
 def _functions(tree: ast.Module) -> Iterator[tuple[Function, tuple[ast.ClassDef, ...]]]:
-    """Each function that no other function holds, with the classes around it."""
+    """Yield each function that isn't nested in another, with its enclosing classes."""
     waiting: list[tuple[ast.AST, tuple[ast.ClassDef, ...]]] = [(tree, ())]
     while waiting:
         node, classes = waiting.pop()

@@ -9,7 +9,7 @@ from suitesmith.mutants.text import Text
 from suitesmith.records.mutant import Judgement, Mutant, Verdict
 from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
-from suitesmith.runner.baseline import Trace
+from suitesmith.runner.baseline import BaselineTrace
 from suitesmith.runner.jobs import Ask, Job, suite_run
 from suitesmith.runner.judging import MutationRun, Team, judge_all
 from suitesmith.runner.purity import is_self_contained
@@ -50,7 +50,7 @@ def _in_process(
         found |= {mutant.id: result for mutant, result in zip(waiting, results, strict=False)}
         if not (waiting := waiting[begun:]):
             break
-    trace = convert(reply.all("trace")[0], Trace)
+    trace = convert(reply.all("trace")[0], BaselineTrace)
     reach = Reach(trace, [], task.path, parse(task.source), Text(task.source))
     for mutant in mutants:
         survived = mutant.id in found and found[mutant.id].verdict is Verdict.SURVIVED

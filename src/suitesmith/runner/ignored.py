@@ -17,13 +17,13 @@ def tracked_files(root: Path) -> set[Path] | None:
 def ignored_files(root: Path, files: Iterable[Path]) -> set[Path]:
     """Those of `files`, which are relative to `root`, that git ignores."""
     if listed := _listed(root, "--cached", "--others", "--exclude-standard"):
-        # A file under a linked folder counts as the link does.
+        # A file under a symlinked folder is ignored only if the symlink is.
         return {file for file in files if file not in listed and listed.isdisjoint(file.parents)}
     return _matching_gitignore(root, files)
 
 
 def _listed(root: Path, *options: str) -> set[Path]:
-    """What `git ls-files` lists, in inner repositories too. Empty where git can't say."""
+    """The paths from `git ls-files`, nested repositories included. Empty if git fails."""
     try:
         names = git(root, "-c", "core.fsmonitor=false", "ls-files", "-z", *options)
     except SetupError:
@@ -34,7 +34,7 @@ def _listed(root: Path, *options: str) -> set[Path]:
 
 
 def _matching_gitignore(root: Path, files: Iterable[Path]) -> set[Path]:
-    """For a project that has `.gitignore` files but no repository, or a machine without git."""
+    """Apply the `.gitignore` files ourselves, for when there is no repository or no git."""
     files = list(files)
     holders = {file.parent for file in files if file.name == ".gitignore"}
     if not holders:

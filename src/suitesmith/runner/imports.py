@@ -11,7 +11,7 @@ from suitesmith.sandbox.editable import Editables
 
 _IMPORT = re.compile(rb"(?m)^[ \t]*(?:from|import)[ \t]+(\w+|\.)")
 _MAX_TEST_FILES = 200
-"""Enough to show how a project's tests import it."""
+"""The most test files to scan for imports, which is enough to show how they import the project."""
 
 
 def module_name(file: Path, root: Path, python: str) -> str:
@@ -45,7 +45,7 @@ def import_root(file: Path, root: Path, python: str) -> Path:
         if file.relative_to(folder).parts[0].removesuffix(".py") in used:
             return folder
     in_a_package = (candidates[0].parent / "__init__.py").exists()
-    return next(_declared(candidates, root, python), candidates[in_a_package])
+    return next(_declared(candidates, root, python), candidates[1 if in_a_package else 0])
 
 
 def above_package(path: Path) -> Path:

@@ -28,7 +28,7 @@ def job_for(task: Task, tests: str | list[str], timeout: float) -> Job:
 
 
 def ending_of(reply: Response) -> Ending:
-    """How a job ended. It must be one that never pauses, so a pause counts as a crash."""
+    """How a job ended. Only for jobs that never pause, so a pause counts as a crash."""
     return "crashed" if reply.ending == "paused" else reply.ending
 
 

@@ -12,11 +12,11 @@ from suitesmith.errors import HarnessError
 from suitesmith.progress import say
 from suitesmith.records.mutant import Judgement, Mutant, Verdict
 from suitesmith.records.run import SuiteRun
-from suitesmith.runner.baseline import Baseline, Trace, take_baseline
+from suitesmith.runner.baseline import Baseline, BaselineTrace, take_baseline
 from suitesmith.runner.controls import Controls, FlakyError
 from suitesmith.runner.doubts import Doubts
 from suitesmith.runner.jobs import Ask, Job
-from suitesmith.runner.plans import Plan, Suite
+from suitesmith.runner.plans import MutantPlan, Suite
 from suitesmith.runner.services import ServiceWalk
 from suitesmith.runner.sharing import (
     Group,
@@ -53,9 +53,11 @@ class MutationRun(Struct, frozen=True):
 
 
 class Team(NamedTuple):
+    """The workers that share one set of mutants."""
+
     workers: Sequence[Ask]
     interrupt: Callable[[], None]
-    """Makes each of them fail at once."""
+    """Makes each worker's current request fail at once."""
     has_service: bool = False
     """Their tests can reach another program, such as a database."""
 
@@ -65,15 +67,15 @@ class Team(NamedTuple):
 
 
 def judge_all(team: Team, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
-    """The baseline and the verdicts of one file."""
+    """Take the baseline, then judge the mutants of one file."""
     baseline = take_baseline(team.workers[0], job)
     if baseline.run.reason is not None:
         return MutationRun(baseline.run, {})
     if _only_peeks(baseline) and _only_peeks(
         take_baseline(team.workers[0], job | {"suite": _HARMLESS_SUITE})
     ):
-        # Our tracing fails here for any suite. That says nothing against this one.
-        unknown = Trace(seconds=baseline.collection.seconds)
+        # Even a harmless suite seems to peek, so our tracing is at fault and not this suite.
+        unknown = BaselineTrace(seconds=baseline.collection.seconds)
         baseline = replace(baseline, collection=unknown, tests=[unknown] * len(baseline.tests))
     if _only_peeks(baseline):
         barred = Judgement(Verdict.SURVIVED, reason="the suite reads the code under test")
@@ -130,14 +132,14 @@ class Judge:
             "start": deque(),
             "process": for_new_process,
         }
-        """The whole runs to make. One that can't start from its point moves to the next."""
-        self._doubted: dict[Plan, Result] = {}
+        """Whole-suite runs by start point. One that can't start there moves to the next queue."""
+        self._doubted: dict[MutantPlan, Result] = {}
         self._preloads = bool(baseline.collected.libraries)
-        self._passed_preloaded: list[Plan] = []
-        """Survivors that must pass once more, with no library imported ahead."""
-        self._confirming: set[Plan] = set()
+        self._passed_preloaded: list[MutantPlan] = []
+        """Survivors that must pass once more, without preloaded libraries."""
+        self._confirming: set[MutantPlan] = set()
         self._passed_together: list[Group] = []
-        self._alone: dict[Plan, Result] = {}
+        self._alone: dict[MutantPlan, Result] = {}
 
     def known(self) -> list[tuple[str, Mutant, Judgement]]:
         """The cached verdicts, with the tests that cover each mutant in this baseline."""
@@ -145,7 +147,7 @@ class Judge:
 
     def judgements(self) -> Generator[tuple[str, Mutant, Judgement], None, None]:
         """Each uncached mutant with its path and its judgement, as the results arrive."""
-        judged: set[Plan] = set()
+        judged: set[MutantPlan] = set()
         for plan, result in self._results():
             if plan not in judged:
                 judged.add(plan)
@@ -184,7 +186,7 @@ class Judge:
                 walk.require_clean()
             walk.stop()
 
-    def _possibly_masked(self) -> list[Plan]:
+    def _possibly_masked(self) -> list[MutantPlan]:
         """The mutants to rerun alone, as their shared run may have masked a failure.
 
         A shared run that passed proves nothing if one of its mutants is caught when run alone.
@@ -199,7 +201,7 @@ class Judge:
     def _first_pass(self, walk: Walk) -> Iterator[Judged]:
         """Judge the mutants that can be swapped in, and those that need a fresh import.
 
-        Alternate workers take the two in opposite order, so each may need only one kind of walker.
+        Every other worker does the two in reverse order, so each may need only one kind of walker.
         """
         parts = [self._swapped(walk), self._run_groups("import", walk)]
         for part in reversed(parts) if self._walks.index(walk) % 2 else parts:
@@ -237,7 +239,7 @@ class Judge:
             yield from self._run_group(walk, point, group[len(group) // 2 :])
             return
         if not result.verdict.caught and point == "import" and self._preloads:
-            # A library that we imported ahead hides a mutant that keeps it from being imported.
+            # Preloading a library hides a mutant that would break the library's import.
             unconfirmed = [p for p in group if p.reached.at_import and p not in self._confirming]
             self._confirming.update(unconfirmed)
             self._passed_preloaded += unconfirmed
@@ -254,7 +256,7 @@ class Judge:
             raise HarnessError(f"no verdict on {group[0].path}: {walk.error}")
         self._queues["start" if point == "import" else "process"].append(group)
 
-    def _judgement(self, plan: Plan, result: Result) -> Judgement:
+    def _judgement(self, plan: MutantPlan, result: Result) -> Judgement:
         verdict, names = result.verdict, self._suite.names
         if verdict is Verdict.SURVIVED and not plan.covered:
             verdict = Verdict.NOT_COVERED

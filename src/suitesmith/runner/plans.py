@@ -21,16 +21,16 @@ WORTH_SKIPPING_SECONDS = 0.05
 
 
 @dataclass(eq=False)
-class Plan:
+class MutantPlan:
     path: str
     mutant: Mutant
     reached: Reached
     reach: Reach
     excerpts: Excerpts
     point: int | None
-    """The test before which a trial may fork. None if it must import the file afresh."""
+    """The index of the test before which to fork. None if the file must be imported afresh."""
     function: tuple[str, int]
-    """Equal for the mutants of one function."""
+    """Identifies the mutated function: its file, and its position in the file."""
     moves_lines: bool
 
     @property
@@ -77,7 +77,7 @@ class Suite:
             "imported": baseline.collected.files if job["in_project"] else [],
             "libraries": baseline.collected.libraries,
             "budgets": dict(zip(self.names, budgets, strict=True)),
-            "largest_budget": (min(rounds) and max(rounds), max(s for _, s in budgets)),
+            "largest_budget": (max(rounds) if min(rounds) else 0, max(s for _, s in budgets)),
             "collection": {
                 "rounds": rounds_allowed(baseline.collection.rounds),
                 "seconds": self.collection_seconds,
@@ -86,7 +86,7 @@ class Suite:
 
     def plans(
         self, sources: Mapping[str, str], mutants: Mapping[str, Sequence[Mutant]]
-    ) -> list[Plan]:
+    ) -> list[MutantPlan]:
         return [
             plan
             for path, chosen in mutants.items()
@@ -94,7 +94,7 @@ class Suite:
             for plan in self._plans(path, sources[path], chosen)
         ]
 
-    def _plans(self, path: str, source: str, mutants: Sequence[Mutant]) -> Iterator[Plan]:
+    def _plans(self, path: str, source: str, mutants: Sequence[Mutant]) -> Iterator[MutantPlan]:
         tree, text = parse(source), Text(source)
         reach = Reach(self._baseline.collection, self._traces, path, tree, text)
         excerpts = Excerpts(tree, text)
@@ -103,15 +103,18 @@ class Suite:
             removed = source.count("\n", mutant.start, mutant.end)
             moves_lines = removed != mutant.replacement.count("\n")
             first = min([*reached.tests[:1], *reach.unknown[:1]], default=None)
-            # After a swap, the other functions' line numbers would not match the file, and
-            # Hypothesis would go on with the constants of the unmutated source.
+            # A swap won't do if tests read the file and the mutant moves lines, since other
+            # functions' line numbers would be stale. Nor under Hypothesis, which would keep drawing
+            # the constants of the unmutated source.
             draws = any(self._traces[test].draws_inputs for test in reached.tests)
             fresh = first is None or reached.at_import or draws or (moves_lines and reach.readers)
             point = None if fresh else self.fork_point(first or 0)
-            yield Plan(path, mutant, reached, reach, excerpts, point, (path, function), moves_lines)
+            yield MutantPlan(
+                path, mutant, reached, reach, excerpts, point, (path, function), moves_lines
+            )
 
     def lines_run(self, path: str) -> set[int]:
-        """The lines that certainly ran. A trace with too many to count lists whole functions."""
+        """The lines that certainly ran. Skips traces that overflowed and list whole functions."""
         traces = [self._baseline.collection, *self._traces]
         return {n for t in traces if t.rounds is not None for n in t.lines.get(path, ())}
 
@@ -127,7 +130,7 @@ class Suite:
         return self._elapsed[-1] - self._elapsed[point]
 
     def selections(
-        self, plan: Plan, point: int, guesses: Collection[int]
+        self, plan: MutantPlan, point: int, guesses: Collection[int]
     ) -> Iterator[list[int] | None]:
         """Yield the lists of tests to try until one fails. None means all from `point` on.
 

@@ -23,7 +23,7 @@ Each = Callable[[Callable[[Runner, Any], Any], Iterable[Any]], Iterator[Any]]
 """An executor, such as `run_each`: it yields `job(runner, item)` for every item, in order."""
 
 _AHEAD = 64
-"""Results for each worker that may queue behind a slow job. The limit bounds memory."""
+"""How many results per worker may queue behind a slow job. The limit bounds memory."""
 _TIDYING_SECONDS = 3
 
 

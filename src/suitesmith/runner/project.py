@@ -24,9 +24,9 @@ from suitesmith.sandbox.box import BOX_PREFIX
 
 MAX_SOURCE_BYTES = 2**20
 MAX_FILES, MAX_BYTES = 50_000, 2**30
-"""Each worker copies the project, so a home folder taken for one must be refused."""
+"""Each worker copies the project, so refuse a huge one, such as a home folder mistaken for it."""
 _LINKED_BYTES = 2**24
-"""A larger file is linked and read in place."""
+"""A larger file is symlinked, not copied."""
 
 _ROOT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", ".git")
 _CREDENTIALS = re.compile(r"\.env\..*|.*\.env|\.(envrc|netrc|pypirc|npmrc)")
@@ -62,7 +62,7 @@ def find_project(path: Path, *others: Path, python: str | None = None) -> Projec
 
 
 def path_in(project: Project, path: Path) -> Path:
-    """`path` as `project_files` lists it: from the root, and through no link that the copy has."""
+    """`path` as `project_files` lists it: relative to the root, with internal symlinks resolved."""
     root = found = Path(project.root)
     written = _as_written(path)
     if not written.is_relative_to(root) and not (written := path.resolve()).is_relative_to(root):
@@ -100,7 +100,7 @@ def read_source(file: Path) -> str:
 
 
 def project_files(project: Project) -> Iterator[Path]:
-    """What tests see of `project`: its folders and files, relative to the root, in order."""
+    """Yield the folders and files of `project` that tests see, relative to the root, in order."""
     root = Path(project.root)
     tracked = cache(lambda: tracked_files(root))
 
@@ -114,7 +114,7 @@ def project_files(project: Project) -> Iterator[Path]:
 
 
 def files_above(project: Project) -> Iterator[Path]:
-    """What tests see of the workspace around `project`: its tracked files, as `../NAME`."""
+    """Yield the tracked files of the uv workspace around `project`, as `../NAME`."""
     root = Path(project.root)
     if (workspace := workspace_of(root)) is None:
         return
@@ -126,7 +126,7 @@ def files_above(project: Project) -> Iterator[Path]:
 
 
 def place_of_copy(project: Project) -> Path:
-    """The last folders of a copy's path, which tests may count on: the root's, or a workspace's."""
+    """How a copy's path must end, as tests may rely on it: `ROOT`, or `WORKSPACE/.../ROOT`."""
     root = Path(project.root)
     return root.relative_to((workspace_of(root) or root).parent)
 
@@ -137,7 +137,7 @@ def holds_credentials(path: Path) -> bool:
 
 
 def walk_project(project: Project) -> Iterator[Path]:
-    """`project_files`, and the files of credentials that it leaves out."""
+    """Like `project_files`, but including credential files such as `.env`."""
     root = Path(project.root)
     left_out = [*_LEFT_OUT, *(pattern.rstrip("/") for pattern in project.exclude)]
     count = size = 0
@@ -150,12 +150,14 @@ def walk_project(project: Project) -> Iterator[Path]:
                 whole = pattern.removeprefix("./")
                 names -= {name for name in names if fnmatch.fnmatch(base / name, whole)}
         names -= {name for name in folders if _is_environment(Path(folder, name))}
-        if not base.parts and _is_common_ground(root):
+        if not base.parts and _is_home_or_temp(root):
             names = {name for name in names if _is_code(root / name)}
         folders[:] = sorted(n for n in names & {*folders} if not _stays_a_link(root, base / n))
         for name in sorted(names):
             bytes_ = os.lstat(Path(folder, name)).st_size
-            count, size = count + 1, size + bytes_ * (bytes_ <= _LINKED_BYTES)
+            count += 1
+            if bytes_ <= _LINKED_BYTES:
+                size += bytes_
             if count > MAX_FILES or size > MAX_BYTES:
                 raise InputError(
                     f"{root} is too large to copy (over {MAX_FILES:,} files or 1 GiB). Name what "
@@ -193,8 +195,8 @@ def copy_project(project: Project, destination: Path) -> dict[str, str]:
 def _stays_a_link(root: Path, path: Path) -> bool:
     """Whether `path` is a link in the copy too.
 
-    A link that leaves the project is replaced by what it leads to, if that is Python code or lies
-    in the same repository. Anything else out there takes a grant, as it would without the link.
+    A symlink out of the project is replaced by its target, if that is Python code or is in the same
+    repository. Any other outside target needs a sandbox grant, as it would without the link.
     """
     if not os.path.islink(root / path):
         return False
@@ -202,9 +204,9 @@ def _stays_a_link(root: Path, path: Path) -> bool:
     above = (Path(os.path.realpath(root / folder)) for folder in path.parents)
     if target.is_relative_to(root) or any(folder.is_relative_to(target) for folder in above):
         return True
-    if not os.path.exists(target) or _is_common_ground(target) or holds_credentials(target):
+    if not os.path.exists(target) or _is_home_or_temp(target) or holds_credentials(target):
         return True
-    repositories = (f for f in root.parents if (f / ".git").exists() and not _is_common_ground(f))
+    repositories = (f for f in root.parents if (f / ".git").exists() and not _is_home_or_temp(f))
     code = chain(target.glob("*.py"), target.glob("*/*.py"))
     return not (
         target.suffix == ".py" or any(code) or any(map(target.is_relative_to, repositories))
@@ -226,12 +228,16 @@ def _as_written(path: Path) -> Path:
 
 
 def _spelled_as_on_disk(path: Path) -> Path:
-    """macOS finds `cart.py` as `Cart.py` too, but imports and our comparisons of paths do not."""
+    """Give `path` the letter case that it has on disk.
+
+    macOS finds `cart.py` as `Cart.py` too, but imports and our comparisons of paths do not.
+    """
     if path == path.parent:
         return path
     folder = _spelled_as_on_disk(path.parent)
     with contextlib.suppress(OSError):
-        os.lstat(path.with_name(path.name.swapcase()))  # Where case counts, this saves the listing.
+        # Raises on a case-sensitive file system, which saves listing the folder.
+        os.lstat(path.with_name(path.name.swapcase()))
         if path.name not in (names := os.listdir(folder)) and os.path.lexists(path):
             return folder / next((n for n in names if n.lower() == path.name.lower()), path.name)
     return folder / path.name
@@ -243,11 +249,11 @@ def _root_above(folder: Path) -> Path:
 
 
 def _is_root(folder: Path) -> bool:
-    return not _is_common_ground(folder) and any((folder / mark).exists() for mark in _ROOT_MARKS)
+    return not _is_home_or_temp(folder) and any((folder / mark).exists() for mark in _ROOT_MARKS)
 
 
-def _is_common_ground(folder: Path) -> bool:
-    """Whether `folder` holds all sorts of things beside any code that lies in it."""
+def _is_home_or_temp(folder: Path) -> bool:
+    """Whether `folder` is the home or temporary folder, which hold much that isn't a project."""
     return folder in (Path.home().resolve(), Path(tempfile.gettempdir()).resolve())
 
 
@@ -272,7 +278,7 @@ def _interpreter(root: Path, named: str | None) -> str | None:
         named = str(Path(named, "bin", "python"))
     if named is None or _identity(named) == _identity(sys.executable):
         return None
-    # With -I and -S it imports nothing but itself. Asking it sees through shims such as pyenv's.
+    # With -I and -S it imports no third-party code. Asking it resolves shims such as pyenv's.
     question = "import sys; print(sys.version_info >= (3, 11), sys.executable)"
     try:
         answer = subprocess.check_output([named, "-I", "-S", "-c", question], text=True, timeout=60)
@@ -285,5 +291,5 @@ def _interpreter(root: Path, named: str | None) -> str | None:
 
 
 def _identity(python: str) -> tuple[Path, Path]:
-    """Environments link to one interpreter, so the folder that holds the link counts too."""
+    """Identify an interpreter by its folder too, since environments symlink to the same binary."""
     return Path(python).absolute().parent, Path(python).resolve()

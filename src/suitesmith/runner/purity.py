@@ -69,14 +69,16 @@ def _shares_no_state(tree: ast.Module, module: str) -> bool:
 
 
 def _is_own_object(name: str, nodes: list[ast.AST]) -> bool:
-    """Whether `name` can only stand for an object that this code made, never for a library's."""
+    """Whether `name` is `self` or is only ever bound to a new mock, so is no library's object."""
     bindings = mocks = 0
     for node in nodes:
         match node:
             case ast.Assign([ast.Name(bound)], ast.Call(ast.Name(maker))) if bound == name:
-                mocks += maker in _MOCKS
+                if maker in _MOCKS:
+                    mocks += 1
             case ast.Name(bound, ast.Store()) | ast.arg(bound) | ast.alias(_, str(bound)):
-                bindings += bound == name
+                if bound == name:
+                    bindings += 1
     return name == "self" or 0 < bindings == mocks
 
 

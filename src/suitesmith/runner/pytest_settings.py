@@ -33,13 +33,13 @@ class PytestSettings(Struct, frozen=True, kw_only=True):
         return _matches(name, self.python_functions)
 
     def test_name(self, name: str) -> str:
-        """`test_add` if pytest collects a function of that name, or else such as `should_add`."""
+        """Return `name` if pytest would collect it, or else adapt it: `test_add`, `should_add`."""
         subject = name.removeprefix("test_")
         names = (name, *(_filled(pattern, subject) for pattern in self.python_functions))
         return next((n for n in names if n.isidentifier() and self.is_test_function(n)), name)
 
     def test_file_name(self, name: str) -> str:
-        """`test_cart.py` if pytest collects such a file, or else such as `check_cart.py`."""
+        """Return `name` if pytest would collect it, or else adapt it, as to `check_cart.py`."""
         subject = name.removeprefix("test_").removesuffix(".py")
         names = (name, *(Path(each).name.replace("*", subject, 1) for each in self.python_files))
         return next((n for n in names if subject in n and self.is_test_file(Path(n))), name)
@@ -47,7 +47,7 @@ class PytestSettings(Struct, frozen=True, kw_only=True):
 
 @cache
 def pytest_settings(root: Path, test_file: Path | None = None) -> PytestSettings:
-    """Those that apply to `test_file`, or to a run at `root`. pytest reports broken ones."""
+    """The settings for `test_file`, or for a run at `root`. Broken ones are left to pytest."""
     import pytest  # It takes a fifth of a second, which most commands can save.
     from _pytest.config.findpaths import locate_config
 

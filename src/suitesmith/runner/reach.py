@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from suitesmith.mutants.text import Text
-from suitesmith.runner.baseline import Trace
+from suitesmith.runner.baseline import BaselineTrace
 
 
 class Reached(NamedTuple):
@@ -19,7 +19,12 @@ class Reached(NamedTuple):
 
 class Reach:
     def __init__(
-        self, collection: Trace, tests: Sequence[Trace], path: str, tree: ast.Module, text: Text
+        self,
+        collection: BaselineTrace,
+        tests: Sequence[BaselineTrace],
+        path: str,
+        tree: ast.Module,
+        text: Text,
     ) -> None:
         self._statements = _statements(tree, text)
         self._collected_lines = set(collection.lines.get(path, ()))
@@ -47,7 +52,7 @@ class Reach:
 
 
 def first_line(node: Any) -> int:
-    """Of a statement, its decorators included."""
+    """The first line of a statement, counting its decorators."""
     return int(min(part.lineno for part in [node, *getattr(node, "decorator_list", ())]))
 
 

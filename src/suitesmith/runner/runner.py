@@ -20,13 +20,13 @@ from suitesmith.runner.jobs import (
     suite_run,
 )
 from suitesmith.runner.judging import MutationRun, Team, judge_all
-from suitesmith.runner.worker import Response, Setup, Worker
+from suitesmith.runner.worker import Response, Worker, WorkerSetup
 from suitesmith.sandbox.grants import Sandbox
 
 Order = Literal["file", "reverse", "alone"]
 
 _WARM_WORKERS = 12
-_MUTANTS_A_HELPER = 30
+_MUTANTS_PER_WORKER = 30
 _FOLLOW_UPS = ("resume", "advance", "trial", "stop")
 
 
@@ -41,8 +41,8 @@ class Runner:
 
     def __init__(self, sandbox: Sandbox = Sandbox()) -> None:
         self.sandbox = sandbox
-        self._workers: dict[Setup, Worker] = {}
-        self._paused: Setup | None = None
+        self._workers: dict[WorkerSetup, Worker] = {}
+        self._paused: WorkerSetup | None = None
         self._interrupted = False
 
     def __enter__(self) -> Self:
@@ -76,13 +76,14 @@ class Runner:
         by itself), and cases are named by their whole node ids.
 
         `explain` turns on pytest's assertion messages. `plugin` is the full name of a module whose
-        `plugin(payload, emit)` gives a pytest plugin. `lend` names libraries of ours that it needs.
+        `plugin(payload, emit)` gives a pytest plugin. `lend` names libraries that the plugin needs,
+        which are linked in from our own environment.
         """
         job = job_for(task, suite, timeout)
         job |= {"order": order, "plugin": plugin, "payload": payload}
         if among is not None:
             job |= {"tests": list(among), "whole_names": True}
-        return suite_run(self._ask(Setup(task.project, hash_seed, explain, tuple(lend)), job))
+        return suite_run(self._ask(WorkerSetup(task.project, hash_seed, explain, tuple(lend)), job))
 
     def run_project_tests(
         self,
@@ -104,7 +105,7 @@ class Runner:
         """
         job = job_for(task, list(tests), timeout)
         job |= {"order": order, "plugin": plugin, "payload": payload, "files": dict(files)}
-        return suite_run(self._ask(Setup(task.project, hash_seed, explain, tuple(lend)), job))
+        return suite_run(self._ask(WorkerSetup(task.project, hash_seed, explain, tuple(lend)), job))
 
     def call(
         self,
@@ -118,7 +119,7 @@ class Runner:
     ) -> Called:
         """Call `entry(payload, emit)`, a `module:function` of `guest`, in a fresh process."""
         job = job_for(task, [], timeout) | {"kind": "call", "entry": entry, "payload": payload}
-        reply = self._ask(Setup(task.project, hash_seed, False, tuple(lend)), job)
+        reply = self._ask(WorkerSetup(task.project, hash_seed, False, tuple(lend)), job)
         error = next(iter(reply.all("error")), reply.error)
         ending = "crashed" if error and reply.ending == "finished" else ending_of(reply)
         return Called(ending, tuple(reply.all("event")), error)
@@ -126,7 +127,7 @@ class Runner:
     def run_mutants(
         self, task: Task, suite: str, mutants: Sequence[Mutant], *, workers: int = 1
     ) -> MutationRun:
-        """The verdicts of a graded `suite`, which earns nothing by reading the code."""
+        """Judge `mutants` against a graded `suite`. Tests that read the source get no kills."""
         job = job_for(task, suite, SUITE_TIMEOUT)
         with self._team(task.project, workers, len(mutants)) as team:
             return judge_graded_suite(team, task, job, mutants)
@@ -141,9 +142,9 @@ class Runner:
 
     @contextmanager
     def _team(self, project: Project | None, workers: int, mutants: int) -> Iterator[Team]:
-        """This runner, and as many more as are allowed and worth starting."""
+        """Yield a team of this runner and more: up to `workers`, if there are enough mutants."""
         with ExitStack() as stack:
-            count = min(workers - 1, mutants // _MUTANTS_A_HELPER)
+            count = min(workers - 1, mutants // _MUTANTS_PER_WORKER)
             runners = [self, *(stack.enter_context(Runner(self.sandbox)) for _ in range(count))]
             for helper in runners[1:]:
                 helper.warm_up(project)
@@ -151,31 +152,31 @@ class Runner:
 
     def warm_up(self, project: Project | None, hash_seed: int = 0) -> None:
         """Start a worker that will be needed, and don't wait for it."""
-        if (setup := Setup(project, hash_seed, False, ())) not in self._workers:
+        if (setup := WorkerSetup(project, hash_seed, False, ())) not in self._workers:
             self._workers[setup] = Worker(setup, self.sandbox)
 
     def ask(self, project: Project | None, job: Job) -> Response:
         """Send a raw job to a worker: either a new job, or a request for the paused one."""
         if job["kind"] not in _FOLLOW_UPS:
-            return self._ask(Setup(project, 0, job.get("explain", False), ()), job)
+            return self._ask(WorkerSetup(project, 0, job.get("explain", False), ()), job)
         if self._paused is None:
             return Response("finished", None, [], False)
         return self._send(self._paused, job)
 
     def interrupt(self) -> None:
-        """From another thread, make the present call fail, and every later one."""
+        """Make the current call and all later ones fail. For use from another thread."""
         self._interrupted = True
         for worker in list(self._workers.values()):
             worker.interrupt()
 
-    def _ask(self, setup: Setup, job: Job) -> Response:
+    def _ask(self, setup: WorkerSetup, job: Job) -> Response:
         if self._paused:
             self._send(self._paused, {"kind": "stop"})
         if setup.project is None or setup.project.python is None:
             setup = setup._replace(lend=())  # It runs in our own environment.
         return self._send(setup, job)
 
-    def _send(self, setup: Setup, job: Job) -> Response:
+    def _send(self, setup: WorkerSetup, job: Job) -> Response:
         self._paused = None
         worker = self._workers.pop(setup, None) or Worker(setup, self.sandbox)
         self._workers[setup] = worker  # The most recently used comes last.

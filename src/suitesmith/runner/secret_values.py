@@ -41,7 +41,7 @@ _SEPARATOR = re.compile(r"[,;|\t]")
 _URL = re.compile(r"://(?:(?P<user>[^:/@\s]*+):?(?P<password>\S*)@)?(?P<host>[^:/?\s]*+)")
 
 
-class Value(NamedTuple):
+class NamedValue(NamedTuple):
     name: str
     """The variable or key that holds it, if any."""
     text: str
@@ -49,32 +49,32 @@ class Value(NamedTuple):
     """Whether each character stands for one byte."""
 
 
-def values_in(text: str, *, python: bool = False) -> Iterator[Value]:
-    """The values in a file of settings or data. One reader serves all the usual formats."""
+def values_in(text: str, *, python: bool = False) -> Iterator[NamedValue]:
+    """Yield the values in a settings or data file. One parser covers all the usual formats."""
     for entry in _ENTRY.finditer(text):
         name, bare = entry["name"] or entry["key"] or "", entry["bare"]
         if entry["quoted"]:
             if not text.startswith(":", entry.end()):
-                yield from (Value(name, form) for form in _unquoted(entry["quoted"]))
+                yield from (NamedValue(name, form) for form in _unquoted(entry["quoted"]))
         elif bare.isdigit() or (not python and (name or looks_random(bare))):
-            yield Value(name, bare)
+            yield NamedValue(name, bare)
     if python:
-        yield from (Value("", string) for string in _strings(text))
+        yield from (NamedValue("", string) for string in _strings(text))
         return
     for name, rest in _LINE.findall(text):
-        yield Value(name, rest.partition(" #")[0].strip())
-    yield from (Value(name, content.strip()) for name, content in _ELEMENT.findall(text))
+        yield NamedValue(name, rest.partition(" #")[0].strip())
+    yield from (NamedValue(name, content.strip()) for name, content in _ELEMENT.findall(text))
     yield from _cells(text.strip().splitlines())
 
 
-def _cells(lines: list[str]) -> Iterator[Value]:
-    """The cells of a table, named by its header. A file of one bare line is a password."""
+def _cells(lines: list[str]) -> Iterator[NamedValue]:
+    """Yield a table's cells, named by its header. A file of one bare line counts as a password."""
     header = _SEPARATOR.split(lines[0]) if len(lines) > 1 else ["password"]
     for line in lines:
         if not re.search(r"""[=:"'<]|^\s*[#\[]""", line):
             names = header if line != lines[0] or len(lines) == 1 else []
             for name, cell in zip_longest(names, _SEPARATOR.split(line), fillvalue=""):
-                yield Value(name, cell.strip())
+                yield NamedValue(name, cell.strip())
 
 
 def _unquoted(quoted: str) -> Iterator[str]:
@@ -90,29 +90,29 @@ def _strings(code: str) -> Iterator[str]:
                 yield node.value
 
 
-def with_parts(value: Value) -> Iterator[Value]:
-    """`value`, and the parts of it that programs take out: a URL's password, one of a list."""
+def with_parts(value: NamedValue) -> Iterator[NamedValue]:
+    """Yield `value`, and the parts that programs extract, like a URL's password or list items."""
     yield value
     if url := _URL.search(value.text):
         password = url["password"] or ""
-        yield from (Value("password", form) for form in (password, unquote(password)))
-        yield from (Value("", part) for part in (url["user"] or "", url["host"]))
-        yield from (Value(*pair) for pair in parse_qsl(value.text.partition("?")[2]))
+        yield from (NamedValue("password", form) for form in (password, unquote(password)))
+        yield from (NamedValue("", part) for part in (url["user"] or "", url["host"]))
+        yield from (NamedValue(*pair) for pair in parse_qsl(value.text.partition("?")[2]))
     for entry in _ENTRY.finditer(value.text):  # JSON, or a connection string.
         if name := entry["name"] or entry["key"]:
-            yield Value(name, (entry["quoted"] or entry["bare"]).strip("\"';}"))
+            yield NamedValue(name, (entry["quoted"] or entry["bare"]).strip("\"';}"))
     for word in re.split(r"[\s,;:/]+", value.text):
         if looks_random(word):
-            yield Value(value.name, word)
+            yield NamedValue(value.name, word)
 
 
-def is_telling(value: Value) -> bool:
-    """Whether a text that holds `value` must have got it from there, unlike `1` or `localhost`."""
+def is_distinctive(value: NamedValue) -> bool:
+    """Whether `value` is too distinctive to appear by chance, unlike `1` or `localhost`."""
     shortest = SHORTEST if is_credential(value) else DISTINCT
     return len(value.text.strip()) >= shortest and not _COMMONPLACE.fullmatch(value.text)
 
 
-def is_credential(value: Value) -> bool:
+def is_credential(value: NamedValue) -> bool:
     return bool(_CREDENTIAL.search(value.name))
 
 
@@ -122,8 +122,8 @@ def looks_random(text: str) -> bool:
     return len(text) >= DISTINCT and len(changes) >= max(2, len(text) // 8)
 
 
-def forms_of(value: Value) -> Iterator[str]:
-    """How `value` may be written: plain, escaped or encoded, and a key also in part."""
+def forms_of(value: NamedValue) -> Iterator[str]:
+    """Yield the ways that `value` may be printed: plain, escaped, encoded, or as part of a key."""
     text = value.text
     data = text.encode("latin-1" if value.is_binary else "utf-8", errors="replace")
     if value.is_binary:
@@ -142,7 +142,8 @@ def forms_of(value: Value) -> Iterator[str]:
     if is_credential(value):  # Such as the ends that pytest shows of a long string.
         parts = (text[start : start + DISTINCT] for start in range(min(len(text), 4096)))
         yield from filter(looks_random, parts)
-    if is_credential(value) and looks_random(text):  # What code shows of a masked key.
+    # The first or last few characters, as a masked key shows them.
+    if is_credential(value) and looks_random(text):
         ends = (end for size in range(SHORTEST, DISTINCT) for end in (text[:size], text[-size:]))
         yield from (end for end in ends if re.search(r"\d", end) and not end.isdigit())
 
@@ -152,11 +153,12 @@ def _in_base64(data: bytes) -> Iterator[str]:
         for encode in (base64.b64encode, base64.urlsafe_b64encode):
             encoded = encode(bytes(before) + data).decode()
             inner = encoded[(before * 4 + 2) // 3 : (before + len(data)) * 4 // 3]
-            yield from [inner] if len(inner) >= DISTINCT else []
+            if len(inner) >= DISTINCT:
+                yield inner
 
 
-def pieces_of_key(data: bytes) -> Iterator[Value]:
-    """Overlapping stretches of a binary file, but for those too regular to be part of a key."""
+def pieces_of_key(data: bytes) -> Iterator[NamedValue]:
+    """Yield overlapping chunks of a binary file, except those too repetitive to be in a key."""
     for start in range(0, len(data), DISTINCT // 2):
         if len(set(piece := data[start : start + DISTINCT])) >= DISTINCT - 1:
-            yield Value("key", piece.decode("latin-1"), is_binary=True)
+            yield NamedValue("key", piece.decode("latin-1"), is_binary=True)

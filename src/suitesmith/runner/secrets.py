@@ -21,9 +21,9 @@ from suitesmith.runner.project import files_above, holds_credentials, walk_proje
 from suitesmith.runner.secret_values import (
     DISTINCT,
     SHORTEST,
-    Value,
+    NamedValue,
     forms_of,
-    is_telling,
+    is_distinctive,
     pieces_of_key,
     values_in,
     with_parts,
@@ -36,20 +36,20 @@ _GENERATED = (
     *(".eggs", "*.egg-info", "*.dist-info", "_version.py", "*_pb2.py", "*_pb2_grpc.py"),
     *("*.so", "*.dylib", "*.pyc", "*.mo"),
 )
-"""What installing a project makes, on any machine. It is not private, though git ignores it."""
+"""Files that any install of a project generates. They aren't private, though git ignores them."""
 _BUILD_OUTPUTS = (
     *("build", "dist", "_build", "site", "target", "htmlcov", "mutants", "*.c", "*.cpp", "*.o"),
     *("*.lock", "*.log", "coverage.*", ".coverage.*", "*.html", "*junit*.xml"),
 )
-"""These repeat the words of the project and its tests, so their text tells nothing."""
+"""Not scanned for secrets, since they only repeat the words of the project and its tests."""
 _NAMED_AS_SETTINGS = re.compile(r"secret|cred|token|setting|config")
 _SETTINGS = re.compile(rf"\.(py|toml|ini|cfg|conf|ya?ml|pem|key)$|{_NAMED_AS_SETTINGS.pattern}")
 _SETTINGS_BYTES, _DATA_BYTES = 2**17, 2**14
 """How much is read of each file."""
 _ALL_SETTINGS_BYTES, _ALL_DATA_BYTES = 2**20, 2**17
-"""How much in all. An ignored data set can be of any size, so it is only sampled."""
+"""How much is read in total. An ignored data set can be of any size, so it is only sampled."""
 _KEY_BYTES, _ALL_KEY_BYTES = 2**12, 2**14
-"""Of one binary file that is taken for a key, and of all such."""
+"""The largest binary file that may be a key, and how much of such files is read in total."""
 _LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
@@ -57,12 +57,12 @@ class Secrets:
     """Finds secrets in texts. It can be pickled for a worker, and must never be stored."""
 
     def __init__(
-        self, origins: Mapping[Value, str] | None = None, private_files: Iterable[Path] = ()
+        self, origins: Mapping[NamedValue, str] | None = None, private_files: Iterable[Path] = ()
     ) -> None:
         self._private_files = frozenset(private_files)
         self._origins: dict[str, str] = {}
         self._lengths: dict[str, set[int]] = {}
-        """Of the forms that start with these characters."""
+        """The lengths of the secrets' forms, by their first few characters."""
         for value, origin in (origins or {}).items():
             for form in {form.translate(_LOWER_CASE) for form in forms_of(value)}:
                 self._origins.setdefault(form, origin)
@@ -87,7 +87,7 @@ class Secrets:
 
     @property
     def private_files(self) -> list[str]:
-        """Those for which `is_private` holds."""
+        """The paths for which `is_private` is true."""
         return sorted(map(str, self._private_files))
 
     def is_private(self, path: str | Path) -> bool:
@@ -111,7 +111,7 @@ class Secrets:
 
 
 def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
-    """The secrets that code could come by when it runs in `project` with these grants."""
+    """Find the secrets that code could read when it runs in `project` with these grants."""
     root = Path(project.root if project else ".")
     paths = walk_project(project) if project else ()
     files = [path for path in paths if os.path.isfile(root / path)]
@@ -121,15 +121,15 @@ def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
     above = [*filter(holds_credentials, files_above(project))] if project else []
     granted = [Path(path) for path in sandbox.read if holds_credentials(Path(path))]
 
-    origins: dict[Value, str] = {}
+    origins: dict[NamedValue, str] = {}
 
-    def add(values: Iterable[Value], origin: str) -> None:
+    def add(values: Iterable[NamedValue], origin: str) -> None:
         for value in values:
-            for part in filter(is_telling, with_parts(value)):
+            for part in filter(is_distinctive, with_parts(value)):
                 origins.setdefault(part, origin)
 
     for name in sandbox.env:
-        add([Value(name, os.environ.get(name, ""))], f"${name}")
+        add([NamedValue(name, os.environ.get(name, ""))], f"${name}")
     telling = [*filter(_may_hold_secrets, private), *above, *granted]
     for file, text in _texts(root, telling):
         add(set(values_in(text, python=file.suffix == ".py")), str(file))
@@ -148,7 +148,7 @@ def _matches(file: Path, patterns: Iterable[str]) -> bool:
 
 
 def _is_generated(root: Path, file: Path) -> bool:
-    """Installing makes it; or it is a module that says that a tool wrote it, such as a parser."""
+    """Whether installing the project creates `file`, or its header says that it is generated."""
     if _matches(file, _GENERATED):
         return True
     is_code = file.suffix == ".py" and not _NAMED_AS_SETTINGS.search(file.name.lower())
@@ -191,7 +191,7 @@ def _binary_keys(root: Path, files: list[Path]) -> Iterator[tuple[Path, bytes]]:
 
 
 def _read(file: Path, size: int = _SETTINGS_BYTES) -> str:
-    """The start of a text file. Of a binary file its strings, and of a mutation report nothing."""
+    """Read the start of `file`: only its strings if binary, and nothing if a mutation report."""
     try:
         with file.open("rb") as stream:
             wide = stream.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -201,7 +201,7 @@ def _read(file: Path, size: int = _SETTINGS_BYTES) -> str:
     if b"\0" in data and not wide:
         data = b"\n".join(re.findall(rb"[ -~]{%d,}" % DISTINCT, data))
     try:
-        # Unlike `decode`, this bears a character that the limit has cut in two.
+        # Unlike `decode`, this tolerates a last character that the size limit has cut in two.
         text = codecs.getincrementaldecoder("utf-16" if wide else "utf-8-sig")().decode(data)
     except UnicodeError:
         text = data.decode("latin-1")
@@ -210,7 +210,7 @@ def _read(file: Path, size: int = _SETTINGS_BYTES) -> str:
 
 
 def _words_and_strings(code: str) -> list[str]:
-    """What the project's own code spells out is no secret, and tests need to repeat it."""
+    """List the words and strings in `code`. They aren't secret, and tests need to repeat them."""
     return [*re.findall(r"\w+", code), *re.findall(r"""(?<=["'])[^"'\n]++(?=["'])""", code)]
 
 

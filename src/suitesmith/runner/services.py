@@ -1,4 +1,4 @@
-"""Trials when the tests can reach a service, such as a database, that we cannot put back.
+"""Trials when the tests can reach a service, such as a database, whose state we can't restore.
 
 A mutant that drops a `DELETE` leaves a row there, and later runs then fail through no fault of
 their own mutants. So a control follows every trial, with the same tests.
@@ -9,7 +9,7 @@ from collections.abc import Container, Sequence
 from suitesmith.errors import SetupError
 from suitesmith.guest.case_names import function_of
 from suitesmith.runner.jobs import Ask, Job
-from suitesmith.runner.plans import Plan, Suite
+from suitesmith.runner.plans import MutantPlan, Suite
 from suitesmith.runner.walking import Point, Result, Walk
 
 _NAMED_MUTANTS = 5
@@ -18,13 +18,13 @@ _NAMED_MUTANTS = 5
 class ServiceWalk(Walk):
     def __init__(self, ask: Ask, job: Job, suite: Suite) -> None:
         super().__init__(ask, job, suite)
-        self._history: list[tuple[Sequence[Plan], Container[int]]] = []
+        self._history: list[tuple[Sequence[MutantPlan], Container[int]]] = []
         """The mutants of each trial, and the tests that passed in the control after it."""
 
     def trial(
         self,
         point: Point,
-        plans: Sequence[Plan],
+        plans: Sequence[MutantPlan],
         tests: list[int] | None = None,
         *,
         last: int | None = None,
@@ -51,10 +51,10 @@ class ServiceWalk(Walk):
 
     @property
     def has_run_mutants(self) -> bool:
-        """Since the whole suite last passed."""
+        """Whether any mutant has run since the whole suite last passed."""
         return bool(self._history)
 
-    def require_clean(self, last_run: Sequence[Plan] = ()) -> None:
+    def require_clean(self, last_run: Sequence[MutantPlan] = ()) -> None:
         """Raise an error that names the mutant, if plain pytest no longer passes."""
         self._history.append((last_run, ()))
         for _ in range(2):  # A failing run's own teardown may clean up.
@@ -64,7 +64,9 @@ class ServiceWalk(Walk):
                 return
         assert control is not None
         if suspects := self._suspects(control.index):
-            raise SetupError(_mess(function_of(control.test or "the test run"), suspects))
+            raise SetupError(
+                _dirty_service_message(function_of(control.test or "the test run"), suspects)
+            )
 
     def _suspects(self, test: int) -> list[str]:
         """The mutants that have run since `test` last passed unmutated, the latest first."""
@@ -80,7 +82,7 @@ def _passed(control: Result | None) -> bool:
     return control is not None and not control.verdict.caught
 
 
-def _mess(test: str, suspects: Sequence[str]) -> str:
+def _dirty_service_message(test: str, suspects: Sequence[str]) -> str:
     if len(suspects) == 1:
         who = f"the mutant {suspects[0]}"
     else:

@@ -5,18 +5,20 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from suitesmith.runner.plans import Plan
+from suitesmith.runner.plans import MutantPlan
 
-Group = list[Plan]
+Group = list[MutantPlan]
 
 SAMPLE_EVERY, SAMPLES_A_STRETCH = 7, 5
 _LARGEST_GRID = 200
-"""Mutants. In larger groups, one that is caught would cost too many runs to find."""
+"""The most mutants in one grid. In larger groups, finding a caught one would take too many runs."""
 
 
-def fewest_groups(plans: Sequence[Plan]) -> list[Group]:
-    """As few groups as overlapping edits allow. For mutants that are unlikely to mask each other,
-    such as those in code that never runs."""
+def fewest_groups(plans: Sequence[MutantPlan]) -> list[Group]:
+    """Pack mutants into as few groups as possible, keeping overlapping edits apart.
+
+    For mutants that are unlikely to mask each other, such as those in code that never runs.
+    """
     groups: list[Group] = []
     for plan in sorted(plans, key=lambda plan: plan.edit):
         free = (group for group in groups if not _overlap(group[-1], plan))
@@ -27,11 +29,11 @@ def fewest_groups(plans: Sequence[Plan]) -> list[Group]:
     return groups
 
 
-def survivor_groups(plans: Sequence[Plan]) -> list[Group]:
-    """Each mutant is in two groups, as in the rows and columns of a grid, or else alone.
+def survivor_groups(plans: Sequence[MutantPlan]) -> list[Group]:
+    """Put each mutant in two groups, like the rows and columns of a grid, or else alone.
 
-    Two mutants can cancel out, such as `count += 2` and `count -= 2`, so no two meet twice. Those
-    that lie near each other in the source don't meet at all.
+    Two mutants can cancel out, such as `count += 2` and `count -= 2`, so no pair shares both its
+    groups. Mutants that are near each other in the source share neither.
     """
     ordered, width = sorted(plans, key=lambda plan: plan.edit), math.isqrt(len(plans)) + 1
     rows: defaultdict[int, Group] = defaultdict(list)
@@ -49,7 +51,7 @@ def survivor_groups(plans: Sequence[Plan]) -> list[Group]:
     return groups if len(groups) < len(plans) else [[plan] for plan in plans]
 
 
-def _overlap(earlier: Plan, later: Plan) -> bool:
+def _overlap(earlier: MutantPlan, later: MutantPlan) -> bool:
     return earlier.path == later.path and later.mutant.start <= earlier.mutant.end
 
 
@@ -58,18 +60,23 @@ def share_of_a_run(survivors: float) -> float:
     return 2 / math.sqrt(max(survivors, 1))
 
 
-def sample_of(plans: Sequence[Plan]) -> list[Plan]:
-    """Of mutants that each need a whole run, those to judge first, alone."""
+def sample_of(plans: Sequence[MutantPlan]) -> list[MutantPlan]:
+    """Pick a sample to judge first, one at a time, from mutants that each need a whole run."""
     return list(plans if len(plans) <= SAMPLE_EVERY * SAMPLES_A_STRETCH else plans[::SAMPLE_EVERY])
 
 
-def groups_after_sample(plans: Sequence[Plan], caught: Mapping[Plan, bool]) -> Iterator[Group]:
-    """The rest of `plans`. Where a stretch of the sample survived, as in a table that no test
-    checks, the mutants between share runs as survivors do."""
+def groups_after_sample(
+    plans: Sequence[MutantPlan], caught: Mapping[MutantPlan, bool]
+) -> Iterator[Group]:
+    """Group the mutants that weren't in the sample.
+
+    Where consecutive samples all survived, as in a table that no test checks, the mutants between
+    them share runs as survivors do. The others run alone.
+    """
     size = SAMPLE_EVERY * SAMPLES_A_STRETCH
     stretches = (plans[start : start + size] for start in range(0, len(plans), size))
 
-    def has_survived(stretch: Sequence[Plan]) -> bool:
+    def has_survived(stretch: Sequence[MutantPlan]) -> bool:
         return [caught[plan] for plan in stretch if plan in caught] == [False] * SAMPLES_A_STRETCH
 
     for is_likely, run in itertools.groupby(stretches, key=has_survived):

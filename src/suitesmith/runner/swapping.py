@@ -7,12 +7,12 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from suitesmith.records.mutant import Verdict
-from suitesmith.runner.plans import Plan, Suite
+from suitesmith.runner.plans import MutantPlan, Suite
 from suitesmith.runner.sharing import share_of_a_run
 from suitesmith.runner.threads import drain
 from suitesmith.runner.walking import Result, Walk
 
-Judged = tuple[Plan, Result]
+Judged = tuple[MutantPlan, Result]
 
 _BATCH = 8
 """Mutants that a worker takes at once. They share a fork point, and so one control run."""
@@ -25,13 +25,13 @@ class SwapJudge:
     """Shared by all workers. Mutants that it can't settle go in `survivors` and `undecided`."""
 
     def __init__(
-        self, suite: Suite, plans: Sequence[Plan], last_killers: Mapping[tuple[str, str], str]
+        self, suite: Suite, plans: Sequence[MutantPlan], last_killers: Mapping[tuple[str, str], str]
     ) -> None:
-        self.survivors: list[Plan] = []
+        self.survivors: list[MutantPlan] = []
         """These passed the tests that reach them, and still need a run of the whole suite."""
-        self.undecided: list[Plan] = []
+        self.undecided: list[MutantPlan] = []
         self._suite = suite
-        by_point: defaultdict[int, list[Plan]] = defaultdict(list)
+        by_point: defaultdict[int, list[MutantPlan]] = defaultdict(list)
         for plan in plans:
             if plan.point is not None:
                 by_point[plan.point].append(plan)
@@ -44,7 +44,7 @@ class SwapJudge:
         self._last_killers = {key: places[t] for key, t in last_killers.items() if t in places}
         self._killers: dict[tuple[str, int], list[int]] = {}
         self._passed_before: dict[int, float] = {}
-        """By fork point, the index before which some fork from there passed every test."""
+        """By fork point, how far some trial got: it passed every test before this index."""
         self._controls: dict[tuple[int, ...], bool] = {}
         whole_run = suite.collection_seconds + suite.seconds_from(0)
         self._sharing_seconds = whole_run * share_of_a_run(_USUAL_SURVIVORS * len(plans))
@@ -52,7 +52,7 @@ class SwapJudge:
     def results(self, walk: Walk, swaps_work: Callable[[Walk], bool]) -> Iterator[Judged]:
         if self._batches and not swaps_work(walk):
             self.undecided += (plan for _, plans in drain(self._batches) for plan in plans)
-        to_repeat: list[tuple[int, int, Plan, Result]] = []
+        to_repeat: list[tuple[int, int, MutantPlan, Result]] = []
         order = itertools.count()
         for point, plans in drain(self._batches):
             while to_repeat and to_repeat[0][0] <= point:
@@ -75,8 +75,8 @@ class SwapJudge:
         for _, _, plan, result in sorted(to_repeat):
             yield from self._repeat_kill(walk, plan, result)
 
-    def _try(self, walk: Walk, plan: Plan, point: int) -> tuple[Result | None, bool]:
-        """The mutant's result, and whether no test was left out on the way to it."""
+    def _try(self, walk: Walk, plan: MutantPlan, point: int) -> tuple[Result | None, bool]:
+        """Run the mutant. Returns its result, and whether every test up to that point ran."""
         for tests in self._suite.selections(plan, point, self._guesses(plan)):
             if tests is None:
                 break
@@ -102,13 +102,13 @@ class SwapJudge:
         result = walk.trial(point, [plan])
         return result and self._note(plan, point, result), True
 
-    def _guesses(self, plan: Plan) -> list[int]:
+    def _guesses(self, plan: MutantPlan) -> list[int]:
         if (last := self._last_killers.get((plan.path, plan.mutant.id))) is not None:
             return [last]
         recent = self._killers.get(plan.function, [])
-        return recent and [*plan.reached.tests[:1], *recent]
+        return [*plan.reached.tests[:1], *recent] if recent else []
 
-    def _note(self, plan: Plan, point: int | None, result: Result) -> Result:
+    def _note(self, plan: MutantPlan, point: int | None, result: Result) -> Result:
         """Record a trial's killer and how far it got. Pass `point` if it skipped no test."""
         survived = result.verdict is Verdict.SURVIVED
         if point is not None:
@@ -129,7 +129,7 @@ class SwapJudge:
             self._controls[key] = control is not None and control.verdict is Verdict.SURVIVED
         return self._controls[key]
 
-    def _repeat_kill(self, walk: Walk, plan: Plan, result: Result) -> Iterator[Judged]:
+    def _repeat_kill(self, walk: Walk, plan: MutantPlan, result: Result) -> Iterator[Judged]:
         """Confirm a kill made with tests skipped: the killer must also fail after those ran."""
         again = walk.trial(result.index, [plan], last=result.index)
         if again and again.verdict is result.verdict:

@@ -9,7 +9,7 @@ from suitesmith.runner.baseline import Baseline
 from suitesmith.runner.controls import Controls
 from suitesmith.runner.jobs import Job
 from suitesmith.runner.judging import Team
-from suitesmith.runner.plans import WORTH_SKIPPING_SECONDS, Plan, Suite
+from suitesmith.runner.plans import WORTH_SKIPPING_SECONDS, MutantPlan, Suite
 from suitesmith.runner.threads import drain, interleave
 from suitesmith.runner.walking import Point, Result, Walk
 
@@ -19,9 +19,9 @@ _AFRESH: tuple[Point, ...] = ("import", "start", "process")
 def rows(
     team: Team, job: Job, baseline: Baseline, mutants: Mapping[str, Sequence[Mutant]]
 ) -> Iterator[tuple[str, Mutant, Result | None]]:
-    """Each mutant with its path and a trial that went on after failures, if one could be made.
+    """Yield each mutant's path, the mutant, and a trial that ran on past failures (or None).
 
-    A verdict is for `Judge` to give. These trials only say which tests share in a kill.
+    Verdicts come from `Judge`. These trials only show which tests kill each mutant.
     """
     suite = Suite(baseline, has_service=team.has_service)
     plans = suite.plans(job["sources"], mutants)
@@ -30,7 +30,7 @@ def rows(
     controls = Controls(suite, job["sources"], [p for p in plans if p.path not in too_early])
     swaps_work, passing = cache(controls.swaps_work), dict[object, bool]()
 
-    def swapped(walk: Walk, plan: Plan) -> Result | None:
+    def swapped(walk: Walk, plan: MutantPlan) -> Result | None:
         if plan.point is None or plan.path in too_early or not swaps_work(walk):
             return None
         for tests in _selections(suite, plan, plan.point):
@@ -41,7 +41,7 @@ def rows(
                 return walk.trial(plan.point, [plan], tests, keep_going=True)
         return None
 
-    def imported(walk: Walk, plan: Plan) -> Result | None:
+    def imported(walk: Walk, plan: MutantPlan) -> Result | None:
         points = _AFRESH[-1:] if plan.path in too_early else _AFRESH
         sound = (point for point in points if controls.is_sound(walk, point))
         return next(filter(None, (walk.trial(p, [plan], keep_going=True) for p in sound)), None)
@@ -61,7 +61,7 @@ def rows(
     return interleave([work(walk) for walk in team.walks(job, suite)], team.interrupt)
 
 
-def _selections(suite: Suite, plan: Plan, point: int) -> Iterator[list[int] | None]:
+def _selections(suite: Suite, plan: MutantPlan, point: int) -> Iterator[list[int] | None]:
     """The tests that reach the mutant, if leaving out the others saves time; then all (None)."""
     reaching = sorted({*plan.reached.tests, *plan.reach.unknown})
     if suite.seconds_from(point) - suite.seconds(reaching) > WORTH_SKIPPING_SECONDS:

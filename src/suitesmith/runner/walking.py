@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from suitesmith.records.mutant import Verdict
 from suitesmith.runner.jobs import Ask, Job
-from suitesmith.runner.plans import Plan, Suite
+from suitesmith.runner.plans import MutantPlan, Suite
 
 Point = int | Literal["import", "start", "process"]
 """Where a trial starts: before the test at that index, before a target's first import, before
@@ -20,7 +20,7 @@ _ATTEMPTS = 3
 """Give up on a walker after it fails to reach this many points, since each try reruns tests."""
 
 
-class Failure(Struct, frozen=True):
+class TrialFailure(Struct, frozen=True):
     """A test that failed in a trial."""
 
     index: int
@@ -39,7 +39,7 @@ class Result(Struct, frozen=True):
 
     verdict: Verdict
     index: int = -1
-    """The index of the last test that began: -1 before the first, their number after the last."""
+    """The index of the last test that began: -1 before the first, the test count after the last."""
     test: str | None = None
     """The test that failed, or that was running when the trial timed out or crashed."""
     reason: str = ""
@@ -50,7 +50,7 @@ class Result(Struct, frozen=True):
     disk_full: bool = False
     """The disk had no room left when the trial ended."""
     canary_ran: bool = False
-    failures: tuple[Failure, ...] = ()
+    failures: tuple[TrialFailure, ...] = ()
     """With `keep_going`, every test that failed before the trial ended."""
 
 
@@ -67,7 +67,7 @@ class Walk:
     def trial(
         self,
         point: Point,
-        plans: Sequence[Plan],
+        plans: Sequence[MutantPlan],
         tests: list[int] | None = None,
         *,
         last: int | None = None,
@@ -75,8 +75,8 @@ class Walk:
     ) -> Result | None:
         """Run `tests`, or all that remain, with these mutants in place, and stop after `last`.
 
-        Without mutants it is a control. None if no exact trial can be made from `point`. The first
-        failure ends it, unless it is told to `keep_going`.
+        Without mutants, this is a control. Returns None if no faithful trial can start from
+        `point`. The trial stops at the first failure, unless `keep_going` is set.
         """
         suite = self._suite
         request: Job = {"kind": "trial", "edits": [plan.edit for plan in plans], "tests": tests}

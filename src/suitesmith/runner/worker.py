@@ -23,7 +23,7 @@ _GUEST = Path(guest.__path__[0])
 _PYTEST = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
 
 
-class Setup(NamedTuple):
+class WorkerSetup(NamedTuple):
     """What is fixed when a worker starts."""
 
     project: Project | None
@@ -36,7 +36,7 @@ class Response(msgspec.Struct):
     ending: Ending | Literal["paused"]
     error: str | None
     frames: list[tuple[str, Any]]
-    """What the job reported, each under its kind."""
+    """The job's reports, as pairs of a kind and a value."""
     spoiled: bool
     """The job left a process or a file change that can't be undone, so replace the worker."""
 
@@ -45,7 +45,7 @@ class Response(msgspec.Struct):
 
 
 class Worker:
-    def __init__(self, setup: Setup, sandbox: Sandbox) -> None:
+    def __init__(self, setup: WorkerSetup, sandbox: Sandbox) -> None:
         # Unlike a pipe, a socket can't be opened again through /proc.
         self._socket, theirs = socket.socketpair()
         self._replies = self._socket.makefile("rb")
@@ -58,9 +58,9 @@ class Worker:
                 self.close()
                 raise
 
-    def _start(self, setup: Setup, descriptor: int) -> None:
+    def _start(self, setup: WorkerSetup, descriptor: int) -> None:
         project, work, lent = setup.project, self._box.scratch / "work", self._box.folder / "lent"
-        # Where pytest's search for settings ends, before it leaves the sandbox.
+        # An empty pytest.ini stops pytest's search for settings before it leaves the sandbox.
         stop = (work if project else work.parent) / "pytest.ini"
         if project:
             work /= place_of_copy(project)

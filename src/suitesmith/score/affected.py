@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from suitesmith.runner.baseline import Baseline, Place, Trace
+from suitesmith.runner.baseline import Baseline, BaselineTrace, Place
 from suitesmith.score.changes import Changes, Modules
 from suitesmith.score.links import ANYWHERE, Link, Name, links_of, mentions, names_of
 from suitesmith.score.statements import Function, Statement
@@ -19,7 +19,7 @@ class Test(NamedTuple):
 
     name: str
     inputs: tuple[str, ...]
-    trace: Trace
+    trace: BaselineTrace
 
     def statements(self, modules: Modules) -> set[Statement]:
         lines = self.trace.lines.items()
@@ -44,7 +44,9 @@ class Impact:
     They are the edited functions, and whatever uses a value that an edit has changed.
     """
 
-    def __init__(self, changes: Changes, collection: Trace, sources: Collection[str]) -> None:
+    def __init__(
+        self, changes: Changes, collection: BaselineTrace, sources: Collection[str]
+    ) -> None:
         self._changes, self._modules, self._at_import = changes, changes.head, Lines([collection])
         self.statements: set[Statement] = set()
         self._names: set[Name] = set()
@@ -174,7 +176,7 @@ class Impact:
 class Lines(defaultdict[str, set[int]]):
     """By path, the lines that some traces ran."""
 
-    def __init__(self, traces: Iterable[Trace]) -> None:
+    def __init__(self, traces: Iterable[BaselineTrace]) -> None:
         super().__init__(set)
         for trace in traces:
             for path, lines in trace.lines.items():

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from suitesmith.records.run import SuiteRun
-from suitesmith.runner.baseline import Baseline, Collected, Trace, take_baseline
+from suitesmith.runner.baseline import Baseline, BaselineTrace, Collected, take_baseline
 from suitesmith.runner.controls import FlakyError
 from suitesmith.score.changes import Changes
 from suitesmith.score.choosing import placed_mutants
@@ -16,7 +16,7 @@ from suitesmith.score.subsets import covered, not_worth_running, subset_of
 Inputs = Mapping[str, Sequence[str]]
 """By test."""
 
-_NO_TESTS = Baseline(SuiteRun(ending="finished"), Trace(), [], Collected())
+_NO_TESTS = Baseline(SuiteRun(ending="finished"), BaselineTrace(), [], Collected())
 _UNCOLLECTED = re.compile(r"^(\S+\.py)(?:::\S+)?: ", re.MULTILINE)
 """How a run's error starts for each file that pytest could not collect."""
 _SPARE_SECONDS, _TIMES_THE_SUITE = 300, 10

@@ -14,7 +14,7 @@ from suitesmith.mutants.defaults import equivalent_mutants
 from suitesmith.records.mutant import Judgement, Mutant, Verdict
 from suitesmith.records.task import Task
 from suitesmith.runner.baseline import Baseline
-from suitesmith.runner.plans import Plan, Suite
+from suitesmith.runner.plans import MutantPlan, Suite
 from suitesmith.runner.sharing import fewest_groups
 from suitesmith.runner.walking import Walk
 from suitesmith.score.accepted import Accepted
@@ -156,7 +156,7 @@ class Gate:
         """
         run, suite = self._run, Suite(head)
         known: dict[Key, Judgement] = {}
-        shared: list[Plan] = []
+        shared: list[MutantPlan] = []
         for plan in suite.plans(run.job["sources"], self._by_path(missed)):
             key, reaching = (plan.path, plan.mutant.id), {*plan.reached.tests, *plan.reach.unknown}
             others_may_use_it = plan.reached.at_import and key not in self._written

@@ -8,7 +8,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from suitesmith.runner.baseline import Place, Trace
+from suitesmith.runner.baseline import BaselineTrace, Place
 from suitesmith.score.affected import Lines, statements_at
 from suitesmith.score.changes import Modules
 from suitesmith.score.links import ANYWHERE, Name, links_of, mentions, names_in_arguments
@@ -18,7 +18,9 @@ Calls = Mapping[Place, set[Place]]
 
 
 class Slice:
-    def __init__(self, modules: Modules, collection: Trace, tests: Sequence[Trace]) -> None:
+    def __init__(
+        self, modules: Modules, collection: BaselineTrace, tests: Sequence[BaselineTrace]
+    ) -> None:
         self._in_tests, self._ran = Lines(tests), Lines([collection, *tests])
         self._is_blind = any(trace.untraced for trace in tests)
         self._modules = {p: m for p, m in modules.items() if self._is_blind or self._ran[p]}
