@@ -15,7 +15,7 @@ Setter = Callable[[Any, str, Any], None]
 class Access(NamedTuple):
     action: Action
     path: str
-    """As the code gave it."""
+    """The path as the code passed it, which may be relative."""
 
 
 _CHANGES = {
@@ -33,7 +33,7 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 
 
 def accesses_in(event: str, args: tuple[Any, ...], caller: FrameType | None) -> Iterator[Access]:
-    """What one of the audit `EVENTS` means. `caller` is the frame that raised it."""
+    """Yield the accesses in one of the audit `EVENTS`. `caller` is the frame that raised it."""
     if event in _TEMPORARY:
         yield from _access("make temporary", args[0])
     elif caller and _has_own_event(caller):
@@ -51,7 +51,7 @@ def accesses_in(event: str, args: tuple[Any, ...], caller: FrameType | None) -> 
 
 
 def _has_own_event(frame: FrameType) -> bool:
-    """Whether this is a step of making a temporary file, or of removing a tree."""
+    """Whether `frame` is inside `tempfile` or `rmtree`, which raise audit events of their own."""
     return frame.f_globals.get("__name__") == "tempfile" or frame.f_code.co_name[:7] == "_rmtree"
 
 
@@ -96,7 +96,7 @@ def watch(listener: Callable[[Access], None]) -> None:
 
 
 def replace_in_os(name: str, function: Callable[..., Any], replace: Setter = setattr) -> None:
-    """Replace a function of `os`, also where the standard library has kept hold of it."""
+    """Replace a function of `os`, and the references to it that the standard library holds."""
     functools.update_wrapper(function, old := getattr(os, name))
     for supported in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
         if old in supported:

@@ -1,7 +1,7 @@
-"""The user that confined code runs as, for code that looks it up.
+"""A fake user account, for confined code that looks up its user in `pwd` or `grp`.
 
-The sandbox can't read the machine's list of users, nor write in the real home folder. Tests that
-clear their variables make `expanduser` and `getpass` turn to that list.
+The sandbox can't read the machine's user database, nor write in the real home folder. If a test
+clears its environment variables, `expanduser` and `getpass` fall back on that database.
 """
 
 import grp

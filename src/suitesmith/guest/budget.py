@@ -1,4 +1,4 @@
-"""Bounding `while` loops by the work they do, so that an endless mutant is cheap to stop.
+"""Limiting the iterations of `while` loops, so that an endless mutant is cheap to stop.
 
 Unlike a clock, a count gives the same answer on a busy machine.
 """

@@ -20,7 +20,7 @@ from .raising import is_on_purpose
 _ROUNDS, _SECONDS = 5_000, 0.1
 """A call that needs more `while` iterations or processor time on the original is skipped."""
 _SLACK = 4
-"""A mutant may take this many times as much, and is then taken to be endless."""
+"""A mutant that needs more than this many times those limits counts as endless."""
 _MAX_ITEMS = 200
 """Items read from a returned iterator. A longer one may be endless."""
 
@@ -32,7 +32,7 @@ class _Outcome(NamedTuple):
 
 
 def kills(payload: dict[str, Any], emit: Callable[[Any], None]) -> None:
-    """Emit that the module loads, whether each call is usable, then each mutant's killers."""
+    """Emit "loaded", then whether each call is usable, then the calls that kill each mutant."""
     warnings.simplefilter("ignore")
     signal.signal(signal.SIGVTALRM, _out_of_time)
     budget.install()

@@ -1,3 +1,3 @@
-"""The name of a built-in that trials have. Code that calls it proves that a change has run."""
+"""The name of the built-in that a canary calls during a trial, to prove that changed code ran."""
 
 CANARY = "__suitesmith_canary__"

@@ -12,8 +12,8 @@ def function_of(case: str) -> str:
 def as_named_in(other_run: Sequence[str], names: Sequence[str]) -> list[str]:
     """What each of `names` is called in the other run.
 
-    An id that holds the time or a random value is new in each run. Where a function has lost as
-    many ids as it has gained, they are matched in order.
+    A parameter id that contains the time or a random value differs in each run. If a function has
+    as many unmatched ids in both runs, they are paired in order.
     """
     lost, gained = _only_in(other_run, names), _only_in(names, other_run)
     renamed = {
@@ -26,7 +26,7 @@ def as_named_in(other_run: Sequence[str], names: Sequence[str]) -> list[str]:
 
 
 def _only_in(names: Sequence[str], others: Sequence[str]) -> defaultdict[str, list[str]]:
-    """By function, those of `names` that `others` lack."""
+    """Group the `names` that aren't in `others` by test function."""
     known, found = set(others), defaultdict(list)
     for name in names:
         if name not in known:

@@ -1,4 +1,4 @@
-"""A doctest example as a pytest check, for the corpus and for the search alike."""
+"""Converting a doctest example to a pytest check, for both the corpus and the search."""
 
 import ast
 import doctest
@@ -16,7 +16,7 @@ def raises_check(code: str, exception: str) -> str:
 
 
 def value_check(expression: str, shown: str) -> str:
-    """The assert that `expression` gives what a doctest shows: a literal, or else a `repr`."""
+    """Write an assert that `expression` gives a doctest's output: a literal, or else a `repr`."""
     actual = ast.parse(expression, mode="eval").body
     expected: ast.expr
     match actual:

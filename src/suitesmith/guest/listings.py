@@ -8,7 +8,7 @@ from .accesses import Setter, replace_in_os
 
 
 def order_listings(is_reversed: Callable[[], bool], replace: Setter = setattr) -> None:
-    """From now on, list by name; backwards while `is_reversed`. This reaches `walk` and `glob`."""
+    """Sort folder listings by name, in reverse while `is_reversed()`. Affects `walk` and `glob`."""
     real_listdir, real_scandir = os.listdir, os.scandir
 
     def listdir(path: Any = None) -> list[Any]:

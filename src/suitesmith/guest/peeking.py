@@ -19,7 +19,7 @@ _INSPECTING = {
 EVENTS = frozenset({"object.__getattr__", *_OPENING, *_TRACING, *_INSPECTING})
 
 _FRAME_ATTRIBUTES = {"f_code", "gi_code", "cr_code", "ag_code", "tb_frame"}
-"""Not `cr_frame` or `gi_frame`, by which a test tells that a coroutine or generator has ended."""
+"""Omits `cr_frame` and `gi_frame`, which tests use to see if a coroutine or generator ended."""
 _INSPECTORS = {"inspect", "dis", "traceback", "ctypes", "_pytest._code.code"}
 _ROUTINE_FUNCTIONS = {
     *("_find_and_load", "exec_module"),
@@ -27,7 +27,7 @@ _ROUTINE_FUNCTIONS = {
     *("create_autospec", "_is_async_func", "_mock_add_spec"),
 }
 _ROUTINE_PACKAGES = {"warnings", "_py_warnings", "logging", "hypothesis", "coverage"}
-"""These read source or trace for reasons of their own, and hand the test nothing."""
+"""These read source or trace code for their own purposes, and reveal nothing to the test."""
 
 
 def watch(target: str, suite: str, report: Callable[[], None]) -> None:
@@ -51,14 +51,14 @@ def watch(target: str, suite: str, report: Callable[[], None]) -> None:
 def is_peek(event: str, arguments: Any, caller: FrameType, target: str, suite: str) -> bool:
     """Whether the audit `event`, raised in `caller`, could show the code of `target` to `suite`."""
     if event in _OPENING:
-        return _names_file(event, arguments, target) and _serves(caller, suite, target)
+        return _names_file(event, arguments, target) and _called_from_suite(caller, suite, target)
     if event in _TRACING:
-        return _serves(caller, suite, target)
+        return _called_from_suite(caller, suite, target)
     if event == "object.__getattr__":
         owner, name = arguments
         if name == "__code__":
             ours = type(owner) is FunctionType and owner.__globals__.get("__file__") == target
-            return ours and _serves(caller, suite, target)
+            return ours and _called_from_suite(caller, suite, target)
         if name not in _FRAME_ATTRIBUTES:
             return False
     # Libraries inspect frames all the time, so it counts only when the suite itself does.
@@ -73,7 +73,7 @@ def _names_file(event: str, arguments: Any, target: str) -> bool:
     return any(os.path.abspath(part) == target for text in texts for part in (text, *text.split()))
 
 
-def _serves(frame: FrameType | None, suite: str, target: str) -> bool:
+def _called_from_suite(frame: FrameType | None, suite: str, target: str) -> bool:
     """Whether the suite's code led to `frame`, through however many library calls."""
     while frame and frame.f_code.co_filename not in (suite, target):
         package = str(frame.f_globals.get("__name__")).partition(".")[0]

@@ -1,7 +1,7 @@
 """The one rule for whether the code under test raised an exception on purpose.
 
 Any other exception is an *accident*, such as the `TypeError` of `len(3)`. It shows only that the
-arguments were wrong, so level `repair`, the search and the training credit never pin one.
+arguments were wrong, so level `repair`, the search and the training credit never expect one.
 """
 
 import dis

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from suitesmith.guest.case_names import as_named_in
-from suitesmith.guest.hazards.footprint import Footprint, Orders
+from suitesmith.guest.hazards.footprint import Footprint, FootprintOptions
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.runner.secrets import find_secrets
@@ -51,9 +51,9 @@ def find_hazards(
     """
     secrets = find_secrets(task.project, runner.sandbox)
     private = [path for path in secrets.private_files if path not in (task.path, task.test_path)]
-    usual = Orders(private=private, granted=list(runner.sandbox.read))
+    usual = FootprintOptions(private=private, granted=list(runner.sandbox.read))
 
-    def watch(change: Orders, names: list[str], *, explain: bool = False) -> _Watched:
+    def watch(change: FootprintOptions, names: list[str], *, explain: bool = False) -> _Watched:
         run = runner.run_suite(
             task, suite, plugin=_PLUGIN, payload=usual | change, timeout=timeout, explain=explain
         )

@@ -25,7 +25,7 @@ _GUEST = (__package__ or "").rpartition(".")[0]
 _READS_ONLY = re.compile(r"(?i)\s*(select|pragma|explain|begin|commit|rollback)")
 
 
-class Orders(TypedDict, total=False):
+class FootprintOptions(TypedDict, total=False):
     private: list[str]
     """The files that git ignores, from the project's root."""
     granted: list[str]
@@ -36,42 +36,42 @@ class Orders(TypedDict, total=False):
 
 
 class Footprint(TypedDict):
-    """Of one test, or of collecting the file. Paths are as a user would name them."""
+    """What one test, or collecting the file, did. Paths are as a user would write them."""
 
     name: str
     changes: list[str]
     programs: list[str]
     reads: list[str]
-    """Private files only."""
+    """Only reads of private files."""
     failure: str
     """A digest of how its body failed, if it did."""
 
 
-def plugin(orders: Orders, emit: Callable[[object], None]) -> object:
-    """Emits the `Footprint` of collection with the names of the tests, and then that of each."""
-    private = orders.get("private", [])
-    for file in private if orders.get("without_private") else ():
+def plugin(options: FootprintOptions, emit: Callable[[object], None]) -> object:
+    """Emit collection's `Footprint` with the test names, and then each test's `Footprint`."""
+    private = options.get("private", [])
+    for file in private if options.get("without_private") else ():
         with contextlib.suppress(OSError):
             os.unlink(file)
-    if orders.get("made_up_private"):
+    if options.get("made_up_private"):
         make_up_when_opened(private)
-    for name in os.environ.keys() & orders.get("changed_variables", []):
+    for name in os.environ.keys() & options.get("changed_variables", []):
         os.environ[name] += "x"
-    return Watcher(orders, emit)
+    return Watcher(options, emit)
 
 
 class Watcher:
-    """A test answers for its body, and for the fixtures and top-level code of its own file.
+    """Attributes file accesses to a test: its body's, and its file's fixtures' and top level's.
 
-    What imports and conftest.py change is not held against a test. What they read is reported.
+    Changes made by imports or conftest.py don't count against a test, but their reads do.
     """
 
-    def __init__(self, orders: Orders, emit: Callable[[object], None]) -> None:
+    def __init__(self, options: FootprintOptions, emit: Callable[[object], None]) -> None:
         self._emit, self._root = emit, os.getcwd()
         self._places = {self._root: "", os.path.expanduser("~"): "~/"}
         self._places[os.path.realpath(tempfile.gettempdir())] = "$TMPDIR/"
-        self._private = {os.path.abspath(path) for path in orders.get("private", [])}
-        self._granted = [os.path.realpath(path) for path in orders.get("granted", [])]
+        self._private = {os.path.abspath(path) for path in options.get("private", [])}
+        self._granted = [os.path.realpath(path) for path in options.get("granted", [])]
         self._own = ["/dev"]
         """Where a test may change anything."""
         self._suite = ""
@@ -79,7 +79,7 @@ class Watcher:
         self._is_in_body = self._is_busy = False
         self._database = ""
         self._connections: list[tuple[Any, str]] | None = []
-        """To databases that imports opened; None once the tests have begun."""
+        """Connections that imports opened, with their database paths. None once tests begin."""
         accesses.watch(self._on_access)
         sys.addaudithook(self._on_event)
 
@@ -149,7 +149,7 @@ class Watcher:
 
     def _on_access(self, access: Access) -> None:
         if not self._is_busy:
-            self._is_busy = True  # Judging an access makes others.
+            self._is_busy = True  # Judging an access makes more of them, so don't recurse.
             try:
                 self._judge(access)
             finally:
@@ -228,6 +228,6 @@ def _package(frame: FrameType) -> str:
 
 
 def _stack() -> list[FrameType]:
-    """From the inside out, without our own frames."""
+    """The call stack, innermost first, without our own frames."""
     frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
     return [each for each in frames if not str(each.f_globals.get("__name__")).startswith(_GUEST)]

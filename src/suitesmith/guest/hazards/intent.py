@@ -1,6 +1,6 @@
 """Whether running code would change files if it found some, going by its source.
 
-A clean-up finds nothing to remove in the sandbox, so watching it shows only that it looked.
+Clean-up code finds nothing to remove in the sandbox, so running it shows only that it looked.
 """
 
 import ast
@@ -36,7 +36,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def could_change_files(frames: Iterable[FrameType], root: str, suite: str = "") -> bool:
-    """Whether the functions of `frames`, or any under `root` that they name, change files.
+    """Whether the functions in `frames`, or those they name under `root`, could change files.
 
     Most tests write their own input, so in the file `suite` only removals count.
     """
@@ -85,7 +85,8 @@ def _changes(node: ast.AST, *, only_removals: bool) -> bool:
         return not only_removals and any(set(mode) & set("wax+") for mode in _modes(node))
     if isinstance(node.func, ast.Name):  # As after `from os import remove`.
         return any(name in names for names in _OF_MODULES.values()) and name not in ("copy", "call")
-    return name == "replace" and len(node.args) == 1  # A path's takes one argument; a text's, two.
+    # `Path.replace` takes one argument, and `str.replace` two.
+    return name == "replace" and len(node.args) == 1
 
 
 def _modes(call: ast.Call) -> Iterator[str]:

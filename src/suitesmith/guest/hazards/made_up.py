@@ -23,7 +23,7 @@ _TABLES = (".csv", ".tsv", ".txt", ".jsonl")
 
 
 def make_up_when_opened(private: Iterable[str]) -> None:
-    """`private` holds paths from the working folder."""
+    """Scramble each of the `private` files (relative paths) when it is first opened."""
     root, waiting = Path.cwd(), set(map(os.path.abspath, private))
     everything = frozenset(waiting)
 
@@ -45,7 +45,7 @@ def _replace(file: Path, public: set[bytes]) -> None:
 
 
 def made_up(data: bytes, suffix: str, public: set[bytes]) -> bytes:
-    """`data` with each number changed, each word that is not `public`, and a table's length."""
+    """Scramble the numbers and non-`public` words in `data`, and add a row if it is a table."""
 
     def word(found: re.Match[bytes]) -> bytes:
         is_kept = not found[1] or found[0] in public or found[0].lower() in _KEYWORDS
@@ -63,7 +63,8 @@ def made_up(data: bytes, suffix: str, public: set[bytes]) -> bytes:
 def _public_words(root: Path, private: frozenset[str]) -> set[bytes]:
     """The words in the project's own code, which include the keys that it looks up."""
     files = (file for file in root.rglob("*.py") if str(file) not in private and file.is_file())
-    code = (file for file in files if not file.name.startswith("test_"))  # One may hold a secret.
+    # A test file may hold a secret.
+    code = (file for file in files if not file.name.startswith("test_"))
     return {
         word for file in code for word in re.findall(rb"[A-Za-z][A-Za-z0-9]*", file.read_bytes())
     }

@@ -12,11 +12,11 @@ from . import perturb
 
 RECORD = "__suitesmith_blank__"
 _MAX_REPORTS = 10_000
-"""A loop could reach a blank without end."""
+"""Caps the reports, since a loop could reach a blank endlessly."""
 
 
 def plugin(payload: dict[str, object], emit: Callable[[object], None]) -> object:
-    """`payload` is that of `perturb`, since a value must be the same on another day."""
+    """`payload` goes to the `perturb` plugin, to check that values are the same on another day."""
     perturbing, case, reports = perturb.plugin(payload, lambda _: None), "", 0
 
     def record(blank: int, value: object) -> bool:

@@ -34,7 +34,7 @@ def plugin(path: str, emit: Callable[[object], None]) -> object:
 
 
 def _report(tracer: coverage.Coverage, path: str, source: bytes) -> dict[str, object]:
-    """Made from a copy, since coverage.py cannot parse a line that starts with a form feed."""
+    """Report on a copy without leading form feeds, which coverage.py cannot parse."""
     with tempfile.NamedTemporaryFile(suffix=".py", buffering=0) as copy:
         copy.write(re.sub(rb"(?m)^[ \t\f]*\f", b"", source))
         name, data = os.path.realpath(copy.name), tracer.get_data()

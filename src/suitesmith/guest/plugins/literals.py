@@ -1,4 +1,4 @@
-"""A pytest plugin for level `study`: the last `repr` of the left side of each `==` assert."""
+"""A pytest plugin for level `study`: reports the last `repr` of each `==` assert's left side."""
 
 import builtins
 from collections.abc import Callable

@@ -19,7 +19,7 @@ from ..worker.session import describe
 
 _MAX_VALUE = 4000
 _TIMES_A_TEST = 5
-"""Collection may take this much longer than one test."""
+"""Collection's time limit, as a multiple of one test's."""
 
 
 def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
@@ -29,7 +29,7 @@ def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
 
 
 class _Tracer:
-    """Follows test code line by line, and source only as far as its calls."""
+    """Traces test code line by line, but records only the calls of source code."""
 
     def __init__(self, sources: set[str]) -> None:
         self.sources, self._root = sources, os.getcwd() + os.sep
@@ -44,7 +44,7 @@ class _Tracer:
         self._line: tuple[str, int] | None = None
 
     def path_of(self, filename: str) -> str | None:
-        """From the project's root; None for a file outside it."""
+        """`filename` relative to the project's root, or None for a file outside it."""
         if filename not in self._paths:
             is_ours = filename.startswith(self._root) and filename.endswith(".py")
             self._paths[filename] = filename.removeprefix(self._root) if is_ours else None
@@ -57,7 +57,7 @@ class _Tracer:
             return self._on_line
         self.functions[path].add(frame.f_code.co_firstlineno)
         caller = frame.f_back and self.path_of(frame.f_back.f_code.co_filename)
-        if line := self._line:  # The first source to run since a line of a test.
+        if line := self._line:  # This is the first source call since that test line began.
             self.calling[line[0]].add(line[1])
         if line or (caller and caller not in self.sources):
             self.entered.add(path)

@@ -26,10 +26,10 @@ _STEP = datetime.timedelta(days=401, hours=5, minutes=17, seconds=23)
 
 
 def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
-    """`payload` has a random `seed`, and `steps` to move the clock by. Emits "drew" on a draw.
+    """`payload` has a random `seed`, and `steps` to move the clock by.
 
-    It may have a time `zone`, ask for another `machine`, and have folders listed by name (a
-    `listing` of 1) or backwards (2).
+    It may also set a time `zone`, ask for another `machine`, and set `listing` to sort folders by
+    name (1) or in reverse (2). The plugin emits "drew" when a test uses unseeded randomness.
     """
     if payload.get("machine"):
         _change_machine()

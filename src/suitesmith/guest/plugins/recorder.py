@@ -27,7 +27,7 @@ STALL_SECONDS = 2.0
 _LATER_STALL_SECONDS = 0.5
 """The limit after a first stall: a reply that hangs once often hangs in every test."""
 _MAX_REPORTS = 300
-"""Reports for one statement, which a loop could run without end."""
+"""The most reports for one statement, since a loop could run it endlessly."""
 _NOT_BEHAVIOUR = (
     NameError,
     ImportError,
@@ -46,13 +46,13 @@ class _Stalled(BaseException):
 
 def plugin(payload: dict[str, str], emit: Callable[[object], None]) -> object:
     """`payload` has the `path` of the module under test, relative to its project."""
-    recorder = Recorder(payload["path"], emit)
+    recorder = StatementRecorder(payload["path"], emit)
     builtins.__recorder__ = recorder  # type: ignore[attr-defined]
     return _Hooks(recorder)
 
 
 class _Hooks:
-    def __init__(self, recorder: "Recorder") -> None:
+    def __init__(self, recorder: "StatementRecorder") -> None:
         self._recorder = recorder
 
     def pytest_configure(self, config: pytest.Config) -> None:
@@ -64,8 +64,8 @@ class _Hooks:
         self._recorder.start_case(item.nodeid.partition("::")[2], rows)
 
 
-class Recorder:
-    """Instrumented code calls these methods."""
+class StatementRecorder:
+    """Records what each statement does. The instrumented suite calls it as `__recorder__`."""
 
     def __init__(self, path: str, emit: Callable[[object], None]) -> None:
         self.failed = False
@@ -148,7 +148,7 @@ class Recorder:
 
     @contextlib.contextmanager
     def check(self, subject: object, partial: bool) -> Iterator[None]:
-        """Report `subject` if its assertion fails, or the whole result if a `partial` one holds."""
+        """Report `subject` if its assert fails, or the whole result if a `partial` one passes."""
         try:
             yield
         except Exception:
@@ -160,7 +160,7 @@ class Recorder:
 
     @contextlib.contextmanager
     def attempt(self) -> Iterator[None]:
-        """The body of a `raises` block runs first, since its header may not even evaluate."""
+        """Run a `raises` block's body first and save its error, as the header may itself fail."""
         self._error = None
         try:
             yield

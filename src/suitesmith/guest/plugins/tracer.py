@@ -15,7 +15,7 @@ _MAX_STEPS = 8
 def plugin(function: str, emit: Callable[[Any], None]) -> object:
     seen: set[int] = set()
 
-    class Tracer:
+    class LocalsTracer:
         @pytest.hookimpl(wrapper=True)
         def pytest_runtest_call(self, item: pytest.Item) -> Iterator[None]:
             def on_call(frame: FrameType, _event: str, _arg: object) -> Any:
@@ -33,7 +33,7 @@ def plugin(function: str, emit: Callable[[Any], None]) -> object:
             finally:
                 sys.settrace(None)
 
-    return Tracer()
+    return LocalsTracer()
 
 
 def _follow(start: FrameType, called_from: int, emit: Callable[[Any], None]) -> Any:

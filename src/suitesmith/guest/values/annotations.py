@@ -22,7 +22,7 @@ def parameters_of(target: Any) -> Mapping[str, inspect.Parameter]:
 
 
 def annotations_of(owner: Any) -> dict[str, Any]:
-    """Those of a function, or a class's own."""
+    """The annotations of a function, or of a class without its bases."""
     try:
         return inspect.get_annotations(owner)
     except NameError:

@@ -1,4 +1,4 @@
-"""Snapshots: quick copies of values, which agree just when a test would find the values equal."""
+"""Snapshots: quick copies of values, which match exactly when a test would find them equal."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +10,10 @@ from .forms.numbers import is_close
 
 
 def snapshot(value: Any, is_ours: Callable[[type], bool]) -> Any:
-    """Raises `TooLarge` or `Opaque`. `is_ours` says whether a mutant may have its own class."""
+    """Copy `value` for comparison, or raise `TooLarge` or `Opaque`.
+
+    `is_ours` says whether a class belongs to the code under test, so that a mutant may redefine it.
+    """
     return _Copier(is_ours).copy(value)
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 MAX_LENGTH = 2000
-"""Characters in one value. Nobody reviews a longer one."""
+"""The most characters in an expected value. Nobody reviews a longer one."""
 NAN = 'pytest.approx(float("nan"), nan_ok=True)'
 
 

@@ -10,7 +10,7 @@ from .forms.base import Unwritable, is_importable
 
 
 def reference_to(kind: type, namespace: Mapping[str, object]) -> tuple[str, tuple[str, ...]]:
-    """The text, and the imports that it needs. Names in `namespace` are reused, never rebound."""
+    """Return a name for `kind` and its imports. Names in `namespace` are reused, never rebound."""
     if kind is types.NoneType:
         return "type(None)", ()
     if not is_importable(kind):

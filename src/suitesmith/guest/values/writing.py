@@ -1,4 +1,4 @@
-"""A live value as the text of a test."""
+"""Writing a runtime value as source code for a test."""
 
 import pathlib
 from collections.abc import Iterable, Mapping
@@ -16,7 +16,7 @@ def expect(value: object, namespace: Mapping[str, object] | None = None) -> Expe
     `namespace` holds the test module's globals, whose names are reused and never rebound.
     """
     view, value = form_of(value).view(value) or ("{}", value)
-    imports = ["import itertools"] * ("itertools" in view)
+    imports = ["import itertools"] if "itertools" in view else []
     try:
         written = _write(value, namespace or {}, tolerant=True)
     except Unwritable:  # A constructor may reject a tolerance in place of a float.
@@ -65,7 +65,7 @@ class _Writer:
         self._namespace, self.tolerant = namespace, tolerant
         self.imports: set[str] = set()
         self.is_doubtful = False
-        """Whether the text rests on more than the built-in types' own behaviour."""
+        """Whether a non-built-in type was written, so the text must be evaluated to check it."""
         folder = namespace.get("tmp_path")
         self.folder = str(folder) if isinstance(folder, pathlib.Path) else ""
         self._room, self._depth = MAX_LENGTH, 0

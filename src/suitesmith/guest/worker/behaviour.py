@@ -16,10 +16,10 @@ Place = tuple[str, int]
 
 
 class Behaviour:
-    """Records calls, reads of changed files, and what wider fixtures do. Also a pytest plugin."""
+    """A pytest plugin that records calls, reads of changed files, and what shared fixtures run."""
 
     def __init__(self, watch: dict[str, Any], counter: LineCounter) -> None:
-        """`watch` has the project's Python files under `code`, and changed others under `data`."""
+        """`watch["code"]` lists the project's Python files, `watch["data"]` changed data files."""
         self._code = {os.path.realpath(path): path for path in watch["code"]}
         self._data = {os.path.realpath(path): path for path in watch["data"]}
         self._paths: dict[str, str | None] = {}
@@ -71,7 +71,7 @@ class Behaviour:
             self._fixtures[fixturedef.argname] = ran, self._opened[opened:]
 
     def take(self, lines: dict[str, list[int]], item: pytest.Item | None) -> dict[str, Any]:
-        """The fields of a trace. Every user of a fixture is credited with what its set-up did."""
+        """Return a trace's extra fields. Each test using a fixture is credited with its set-up."""
         calls, opened, self._calls, self._opened = self._calls, self._opened, set(), []
         merged = {path: set(numbers) for path, numbers in lines.items()}
         for name in self._fixtures.keys() & set(getattr(item, "fixturenames", ())):
@@ -91,7 +91,10 @@ class Behaviour:
 def tests_to_trace(
     items: list[pytest.Item], watch: dict[str, Any] | None
 ) -> tuple[list[pytest.Item], dict[str, list[str]]]:
-    """The tests whose inputs don't start as `watch["unchanged"]` has them, and all their inputs."""
+    """Return the tests to trace, and every test's digests (see `_inputs`).
+
+    A test is left out if `watch["unchanged"]` has its digests, or just the first of them.
+    """
     if watch is None:
         return items, {}
     inputs, unchanged = {item.nodeid: _inputs(item) for item in items}, watch.get("unchanged", {})

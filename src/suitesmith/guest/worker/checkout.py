@@ -8,7 +8,7 @@ from typing import Any
 
 
 def check_out(files: Mapping[str, Sequence[Any] | None]) -> None:
-    """Give each path its mode and its bytes, which come as Latin-1. None deletes the file."""
+    """Write `files`, each a mode and its bytes as Latin-1 text. None deletes the file."""
     for path in sorted(files):
         with contextlib.suppress(OSError):
             if _is_in_the_copy(path):

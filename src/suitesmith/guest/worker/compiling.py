@@ -12,7 +12,7 @@ from typing import Any
 from .. import budget
 
 _ready: dict[tuple[str, bool], tuple[bytes, CodeType]] = {}
-"""By path and by whether its loops are bounded: a file's content, and the code of that."""
+"""The compile cache: (path, whether loops are limited) -> (file content, code object)."""
 
 
 def compile_quietly(source: str | bytes, path: str, flags: int = 0) -> CodeType:
@@ -32,7 +32,7 @@ def precompile(files: Iterable[str], bounded: Iterable[str] = ()) -> None:
 
 
 def use_precompiled(bounded: Iterable[str] = ()) -> list[str]:
-    """In a fork, import what is ready from memory, and list each file that had to be compiled.
+    """In a fork, make imports use the compile cache. Returns a list that gathers the misses.
 
     From now on, the `while` loops of the `bounded` files count against the budget.
     """

@@ -15,7 +15,7 @@ from .loading import STUB, edited
 from .plain_calls import failure_of, parameters, plain_items
 from .scratch import overwrite
 from .session import Session, describe
-from .tracing import Tracer
+from .tracing import BaselineTracer
 
 Arguments = list[dict[str, Any]]
 
@@ -32,11 +32,11 @@ def parameter_copies(items: Sequence[Any]) -> Arguments | None:
 def judge_in_process(
     job: dict[str, Any], session: Session, arguments: Arguments, channel: Channel
 ) -> None:
-    """Report each mutant's result. None counts unless the original passes before and after."""
+    """Report each mutant's result. They count only if the original passes before and after."""
     [(path, source)] = job["sources"].items()
     replay = _Replay(job, session, arguments)
     overwrite(path, STUB)
-    tracer = Tracer([path], job["suite_path"])
+    tracer = BaselineTracer([path], job["suite_path"])
     tracer.start()
     control = replay.result(source, None)
     trace = tracer.take()

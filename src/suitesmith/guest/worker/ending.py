@@ -22,7 +22,7 @@ _collect = gc.collect
 
 
 def thaw_on_request() -> None:
-    """Let a test that calls the garbage collector reach the objects that we froze for speed."""
+    """Call `gc.unfreeze` when a test uses the collector, so it sees objects we froze for speed."""
 
     def thawing(function: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(function)

@@ -22,7 +22,7 @@ _POLLS = {
     *("waitpid", "stat", "lstat", "access", "listdir", "scandir", "open", "flock"),
     *("select", "poll", "recv", "recv_into", "connect", "connect_ex", "_accept"),
 }
-"""The names of built-in functions whose answer can change while a loop only goes round."""
+"""Built-in functions that a polling loop calls, since their result can change by itself."""
 
 
 def limit_loops(iterations: int | None) -> None:

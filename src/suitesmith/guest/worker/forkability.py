@@ -1,7 +1,7 @@
 """Whether a fork of this process would go on exactly as the process itself would.
 
-A fork copies memory, and the server puts the files back. It has no copy of other threads, and it
-shares sockets, pipes, semaphores and mapped files with its parent.
+A fork copies memory, and the server restores the files afterwards. But a fork has no copy of other
+threads, and it shares sockets, pipes, semaphores and mapped files with its parent.
 """
 
 import _thread

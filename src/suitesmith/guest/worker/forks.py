@@ -40,7 +40,7 @@ def clock() -> float:
     return _read_clock(time.CLOCK_MONOTONIC)
 
 
-class Outcome(NamedTuple):
+class ForkOutcome(NamedTuple):
     ending: str
     """`finished`, `paused`, `timed_out` or `crashed`."""
     error: str | None
@@ -59,7 +59,7 @@ class Channel:
         self._send(_encode((kind, value)))
 
     def emit(self, event: Any) -> None:
-        """Report for a plugin or a probe, which may do so from forks of its own."""
+        """Report an event. Unlike `report`, this also works in a child that the caller forked."""
         self._send(_encode(("event", event)))
 
     def pause(self) -> dict[str, Any]:
@@ -72,7 +72,7 @@ class Channel:
         return dict(_decode(line.decode()))
 
     def adopt(self, other: "Channel") -> "Channel":
-        """In a fork of a fork, send this channel's reports down the new one."""
+        """In a nested fork, redirect this channel's reports to `other`, the new fork's channel."""
         vars(self).update(vars(other))
         return self
 
@@ -85,7 +85,7 @@ class Channel:
                 raise  # The code under test can cause these anywhere: they are crashes.
             except BaseException:
                 if not _BUILTINS.items() <= _live_builtins.items():
-                    raise  # It has replaced one of Python's own functions.
+                    raise  # The code under test replaced a built-in, so this is a crash too.
                 self.report("fault", traceback.format_exc())
             self._leave_if_stray()
             self._send(_FINISHED)
@@ -115,7 +115,7 @@ def out_of_time() -> NoReturn:
     _exit(_OUT_OF_TIME)
 
 
-def in_fork(work: Callable[[Channel], object], seconds: float) -> Outcome:
+def in_fork(work: Callable[[Channel], object], seconds: float) -> ForkOutcome:
     """Run `work` for up to `seconds`."""
     side = fork(seconds)
     if isinstance(side, Channel):
@@ -124,7 +124,7 @@ def in_fork(work: Callable[[Channel], object], seconds: float) -> Outcome:
 
 
 def fork(cpu_seconds: float) -> "Channel | Fork":
-    """The new process gets a channel, which it must `finish`. The parent gets a handle on it."""
+    """Return a `Channel` in the child, which must `finish` it, and a `Fork` in the parent."""
     # Only lines that start with this random prefix count, so stray writes corrupt nothing.
     mark = os.urandom(8).hex().encode()
     (reports, sink), (source, requests) = os.pipe(), os.pipe()
@@ -163,25 +163,25 @@ class Fork:
 
     def listen(
         self, seconds: float, *, each: bool = False, on_idle: Callable[[], None] = lambda: None
-    ) -> Outcome:
-        """Wait for up to `seconds`: in all or, with `each`, from one report to the next.
+    ) -> ForkOutcome:
+        """Read reports for up to `seconds`: in total or, with `each`, between two reports.
 
-        Unless the fork pauses, it is gone afterwards. While it only waits, `on_idle` is called a
-        few times a second.
+        Unless the fork pauses, it is killed afterwards. While it is idle, `on_idle` is called a few
+        times a second.
         """
         output, in_time = self._read_output(seconds, each, on_idle)
         mark = self._mark
         frames = [line[len(mark) :] for line in output.split(b"\n")[:-1] if line.startswith(mark)]
         if frames[-1:] == [_PAUSED.encode()]:
-            return Outcome("paused", None, frames[:-1])
+            return ForkOutcome("paused", None, frames[:-1])
         status = self.end()
         if frames[-1:] == [_FINISHED.encode()]:
-            return Outcome("finished", None, frames[:-1])
+            return ForkOutcome("finished", None, frames[:-1])
         if not in_time or -status in (signal.SIGPROF, signal.SIGXCPU) or status == _OUT_OF_TIME:
-            return Outcome("timed_out", None, frames)
+            return ForkOutcome("timed_out", None, frames)
         if status < 0:
-            return Outcome("crashed", f"the process died: {signal.strsignal(-status)}", frames)
-        return Outcome("crashed", f"the process exited with status {status}", frames)
+            return ForkOutcome("crashed", f"the process died: {signal.strsignal(-status)}", frames)
+        return ForkOutcome("crashed", f"the process exited with status {status}", frames)
 
     def end(self) -> int:
         """Kill the fork and its process group. Returns its exit status."""
@@ -200,7 +200,7 @@ class Fork:
         return self._status is not None
 
     def _await_exit(self) -> None:
-        """The pipe closes a moment before the exit status is there."""
+        """Wait briefly for the exit status, which arrives a moment after the pipe closes."""
         deadline = clock() + _EXIT_SECONDS
         while not self._has_exited() and clock() < deadline:
             select.select([], [], [], 0.001)

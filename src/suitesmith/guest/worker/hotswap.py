@@ -41,7 +41,7 @@ class LiveCode:
                 code = getattr(value, attribute)
                 if path := self._target_at(code.co_filename):
                     self._holders[path, code.co_firstlineno].add(value)
-        gc.freeze()  # Which hides these from the next update, and from each fork's collector.
+        gc.freeze()  # Hide these objects from the next update, and from each fork's collector.
 
     def swaps(self, path: str, lines: range, before: str, after: str) -> Swaps | None:
         """The code swaps that change the function on `lines` from `before` to `after`.

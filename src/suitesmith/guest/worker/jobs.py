@@ -23,7 +23,7 @@ from .new_process import already_imported, forget_imports
 from .preload import ImportLog
 from .scratch import Snapshot
 from .session import Session
-from .tracing import Tracer
+from .tracing import BaselineTracer
 from .variables import UnsetVariables
 from .walker import Walker
 
@@ -31,16 +31,17 @@ _PROGRESS_SECONDS = 0.25
 
 
 def _load(module: str) -> Any:
-    """A module of the guest, by the name that it has on the host."""
+    """Import a guest module by its name on the host, such as `suitesmith.guest.calls`."""
     return importlib.import_module(".." + module.partition(".guest.")[2], __package__)
 
 
 def bounded_files(request: dict[str, Any]) -> list[str]:
-    """The files that a job imports from disk and mutates."""
-    return [*request["sources"]] * (request["kind"] == "walk" and request["suite"] is None)
+    """The files whose loops need limiting on import: those that the job mutates on disk."""
+    mutates_on_disk = request["kind"] == "walk" and request["suite"] is None
+    return [*request["sources"]] if mutates_on_disk else []
 
 
-class Job:
+class JobHandler:
     def __init__(
         self, request: dict[str, Any], session: Session, disk: Snapshot, channel: Channel
     ) -> None:
@@ -75,7 +76,7 @@ class Job:
     def _trace(self) -> NoReturn:
         """Run the baseline, with a trace of collection and of each test."""
         request, session, channel = self._request, self._session, self._channel
-        tracer = Tracer(request["sources"], request.get("suite_path"), request.get("watch"))
+        tracer = BaselineTracer(request["sources"], request.get("suite_path"), request.get("watch"))
         imports = ImportLog()
         roots = os.environ["PYTHONPATH"].split(os.pathsep)
         too_early = [] if self._hide_module() else already_imported(request["sources"], roots)

@@ -10,9 +10,9 @@ from typing import Any
 _SILENT_SPAWNERS = ("multiprocessing/popen_spawn_posix.py", "multiprocessing/forkserver.py")
 """These start processes without an audit event."""
 _MAX_EVENTS = 300_000
-"""Past this many lines in one test, they are no longer counted, so that watching stays cheap."""
+"""Stop counting after this many line events in one test, so that tracing stays cheap."""
 _TOOL = 4
-"""An id in `sys.monitoring` that Python reserves for no kind of tool."""
+"""A `sys.monitoring` tool id that isn't reserved for debuggers, coverage or the like."""
 
 Counts = defaultdict[int, int]
 TraceFunction = Callable[[FrameType, str, Any], Any]
@@ -24,7 +24,7 @@ class LineCounter:
     def __init__(
         self, target_at: Callable[[str], str | None], on_spawn: Callable[[], None]
     ) -> None:
-        """`target_at` is asked once about each file whose code runs."""
+        """`target_at` maps a file name to its target path or None. It is called once per file."""
         self._target_at, self._on_spawn = target_at, on_spawn
         self._counts: defaultdict[str, Counts] = defaultdict(lambda: defaultdict(int))
         self._events = 0
@@ -32,7 +32,7 @@ class LineCounter:
         self._line_tracers: dict[str, TraceFunction | None] = {}
         self._call_tracer = self._on_call
         self.on_call: Callable[[FrameType], None] | None = None
-        """Told of each call in a counted file. `LineMonitor` does not see calls."""
+        """A callback for each call in a counted file. `LineMonitor` never calls it."""
 
     def start(self) -> None:
         self._events = 0
@@ -45,7 +45,7 @@ class LineCounter:
         return {(path, line): n for path, lines in files for line, n in list(lines.items())}
 
     def take(self) -> dict[str, Any]:
-        """The `lines` of each target since `start`, the most `rounds` of one, and `untraced`."""
+        """Return the `lines` run since `start`, the top count as `rounds`, and `untraced`."""
         displaced = not self._detach()
         counts = {path: dict(lines) for path, lines in list(self._counts.items()) if lines}
         for path in counts:
@@ -62,7 +62,7 @@ class LineCounter:
         sys.settrace(self._call_tracer)
 
     def _detach(self) -> bool:
-        """False if something else has taken our place meanwhile."""
+        """Stop tracing. Returns False if another trace function had replaced ours."""
         was_attached = sys.gettrace() is self._call_tracer
         sys.settrace(None)
         return was_attached
@@ -147,5 +147,5 @@ class LineMonitor(LineCounter):
         return self._monitoring.DISABLE if self._events > _MAX_EVENTS else None
 
     def _on_jump(self, code: CodeType, source: int, destination: int) -> object:
-        """A loop on one line gives no line event for each round. Line 0 counts all rounds."""
+        """Count backward jumps as line 0, since a one-line loop repeats without line events."""
         return self._on_line(code, 0) if destination < source else self._monitoring.DISABLE

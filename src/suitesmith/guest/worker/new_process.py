@@ -1,4 +1,4 @@
-"""For code that the worker has already imported itself: a new import, or a new process."""
+"""Testing code that the worker has itself imported, by importing it again or in a new process."""
 
 import os
 import re
@@ -12,7 +12,7 @@ ARGUMENTS = ("-q", "-rfE", "--tb=no", "--color=no", "--rootdir=.")
 _FAILED = re.compile(r"(?m)^(?:SUB)?(FAILED|ERROR)\b.*? (\S+::.*?)(?: - (.*))?$")
 _PHASES = {"FAILED": "call", "ERROR": "setup"}
 _START = "import sys; sys.path.append(sys.argv.pop(1)); import pytest; sys.exit(pytest.main())"
-"""Takes the folder that holds pytest, for an environment that borrows ours."""
+"""Runs pytest. The first argument is pytest's folder, for an environment that borrows ours."""
 
 
 def already_imported(targets: Iterable[str], import_roots: Sequence[str]) -> list[str]:
@@ -28,7 +28,7 @@ def forget_imports(targets: Iterable[str], import_roots: Sequence[str]) -> None:
 
 
 def _loaded_packages(path: str, import_roots: Sequence[str]) -> set[str]:
-    """The top-level names of the file at `path` that a library has taken."""
+    """The top-level import names of `path` that an already imported library has too."""
     tops = (os.path.relpath(path, root).partition(os.sep)[0] for root in import_roots)
     names = {top.removesuffix(".py") for top in tops} - sys.stdlib_module_names - {"__main__"}
     return names & sys.modules.keys()

@@ -46,9 +46,9 @@ class ImportLog:
         self._before, self._surroundings = set(sys.modules), surroundings()
 
     def take(self) -> dict[str, list[str]]:
-        """The project's files, and the libraries since `start` that can be imported ahead."""
+        """Return the project's imported files, and the libraries since `start` to preload."""
         modules = (m for m in list(sys.modules.values()) if issubclass(type(m), type(sys)))
-        # Not through a module's own attribute access, which may import a lazy one.
+        # Bypass the module's own attribute access, which could trigger a lazy import.
         specs = (object.__getattribute__(m, "__dict__").get("__spec__") for m in modules)
         origins = {spec.name: spec.origin for spec in specs if spec and spec.has_location}
         own = {name for name, origin in origins.items() if origin.startswith(self._root)}

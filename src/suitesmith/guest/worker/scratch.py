@@ -47,7 +47,7 @@ class Snapshot:
         self._contents: dict[str, bytes] = {}
         self._written: set[str] = set()
         self._locked: set[str] = set()
-        """What a test has made unreadable, so that no change to it can be undone."""
+        """Paths that a test has made unreadable, so changes to them can't be undone."""
         self._checked = time.time_ns()
         room, folders = _KEPT_BYTES, [root]
         while folders:
@@ -70,7 +70,7 @@ class Snapshot:
                         room -= entry.size
 
     def again(self) -> "Snapshot":
-        """The same folder as it is now."""
+        """Take a new snapshot of the same folder, reusing the contents of unchanged files."""
         return Snapshot(self._root, self._originals, self)
 
     def write(self, path: str, content: bytes) -> None:

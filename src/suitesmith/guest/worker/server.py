@@ -78,9 +78,9 @@ def _serve(settings: dict[str, Any], session: Any) -> NoReturn:
         for line in requests:
             try:
                 outcome, spoiled = server.answer(line)
-            except OSError as error:  # Such as a full disk, as a mutant is saved.
+            except OSError as error:  # Such as a full disk while writing a mutant.
                 fault = json.dumps(("fault", str(error))).encode()
-                outcome, spoiled = forks.Outcome("crashed", None, [fault]), True
+                outcome, spoiled = forks.ForkOutcome("crashed", None, [fault]), True
             reply = outcome._asdict() | {"frames": [], "spoiled": spoiled}
             replies.write(b"\n".join([json.dumps(reply).encode(), *outcome.frames, b"\n"]))
             replies.flush()
@@ -100,7 +100,7 @@ class _Server:
         self._compiled: list[str] = []
         """The files that the last job had to compile."""
 
-    def answer(self, line: bytes) -> tuple[forks.Outcome, bool]:
+    def answer(self, line: bytes) -> tuple[forks.ForkOutcome, bool]:
         """The outcome of a request, and whether this worker must be replaced."""
         request = json.loads(line)
         if request["kind"] == "trial":
@@ -111,7 +111,7 @@ class _Server:
             outcome = self._fork.listen(self._job["timeout"])
         elif request["kind"] == "stop":
             self._fork.end()
-            outcome = forks.Outcome("finished", None, [])
+            outcome = forks.ForkOutcome("finished", None, [])
         else:
             outcome = self._start(request)
         for frame in outcome.frames if request["kind"] != "trial" else ():
@@ -123,11 +123,11 @@ class _Server:
         return outcome, _has_strays() or not self._restore(self._disk)
 
     def _restore(self, disk: Snapshot) -> bool:
-        """False too if our working folder had to be made anew, which leaves us in the old one."""
+        """Restore `disk`. Also False if our working folder was recreated, leaving us in the old."""
         return disk.restore() and os.path.samestat(self._folder, os.stat(self._work))
 
-    def _start(self, job: dict[str, Any]) -> forks.Outcome:
-        from .jobs import Job, bounded_files
+    def _start(self, job: dict[str, Any]) -> forks.ForkOutcome:
+        from .jobs import JobHandler, bounded_files
 
         self._job, self._at_pause = job, None
         check_out(job.get("checkout", {}))
@@ -143,13 +143,15 @@ class _Server:
         self._compiled.clear()
         side = forks.fork(job["timeout"])
         if isinstance(side, forks.Channel):
-            side.finish(partial(Job(job, self._session, self._disk, side).do, self._import_roots))
+            side.finish(
+                partial(JobHandler(job, self._session, self._disk, side).do, self._import_roots)
+            )
         self._fork = side
         if job["kind"] == "direct":
             return side.listen(_SPARE_SECONDS + job["timeout"], each=True)
         return side.listen(job["timeout"])
 
-    def _trial(self, request: dict[str, Any], line: bytes) -> forks.Outcome:
+    def _trial(self, request: dict[str, Any], line: bytes) -> forks.ForkOutcome:
         job = self._job
         disk = self._at_pause = self._at_pause or self._disk.again()
         if job["suite"] is None:

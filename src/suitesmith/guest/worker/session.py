@@ -83,7 +83,10 @@ class Session:
     def collect(
         self, tests: Sequence[str], plugins: Sequence[object], then: Callable[[], NoReturn]
     ) -> NoReturn:
-        """Collect `tests` into `items`, or fill `errors`. `then` runs inside pytest, to the end."""
+        """Collect `tests` into `items` or fill `errors`, then call `then`, which never returns.
+
+        After a successful collection, `then` runs inside pytest's own run.
+        """
         self._then = then
         try:
             if self._live:
@@ -116,7 +119,7 @@ class Session:
         return self._case
 
     def tear_down_before(self, item: pytest.Item | None) -> None:
-        """Tear down the fixtures that were kept for the next test, but for those of `item`."""
+        """Tear down the fixtures that were kept for the next test, except those `item` needs."""
         try:
             self.items[0].session._setupstate.teardown_exact(item)
         except BaseException as error:
@@ -126,7 +129,8 @@ class Session:
     def pytest_load_initial_conftests(
         self, early_config: pytest.Config
     ) -> Generator[None, Any, Any]:
-        early_config.known_args_namespace.cov_source = []  # pytest-cov would take the tracer.
+        # Turn off pytest-cov, which would replace our tracer.
+        early_config.known_args_namespace.cov_source = []
         return (yield)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

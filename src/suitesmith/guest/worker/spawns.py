@@ -1,4 +1,4 @@
-"""Whether a process that the tests start could run the code under test, out of our sight."""
+"""Whether a process that the tests start could run the code under test, where we can't trace it."""
 
 import os
 from types import FrameType
@@ -7,25 +7,25 @@ from typing import Any
 SPAWNS = frozenset(
     {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.forkpty"}
 )
-"""Audit events."""
+"""The audit events that start a process."""
 _ASKERS = ("platform", "ctypes.util", "uuid")
-"""These call tools of the system, as `platform` calls `uname`."""
+"""Modules that only run system tools, as `platform` runs `uname`."""
 _QUERIES = {
     *(("git", command) for command in ("rev-parse", "describe", "show", "log", "config")),
     *(("hg", command) for command in ("path", "id")),
 }
-"""What versioneer and pytest-benchmark ask at start-up. The tests' copy has no repository."""
+"""Commands that versioneer and pytest-benchmark run at start-up. The copy has no repository."""
 
 
 def could_run_our_code(event: str, arguments: Any, caller: FrameType) -> bool:
-    """Takes an audit event among `SPAWNS`."""
+    """Whether the process that a `SPAWNS` event starts might run the code under test."""
     words = arguments[1] if event in ("subprocess.Popen", "os.posix_spawn") else ()
     is_query = tuple(os.path.basename(str(word)) for word in words[:2]) in _QUERIES
     return not is_query and first_module(caller, beyond=("subprocess",)) not in _ASKERS
 
 
 def first_module(frame: FrameType | None, beyond: tuple[str, ...]) -> str:
-    """The module of the innermost frame that is not in one of `beyond`, or a private part."""
+    """The module of the innermost frame outside the `beyond` modules and their private parts."""
     while frame and str(frame.f_globals.get("__name__")).partition("._")[0] in beyond:
         frame = frame.f_back
     return str(frame and frame.f_globals.get("__name__"))

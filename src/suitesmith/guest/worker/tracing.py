@@ -40,8 +40,8 @@ class TargetFiles:
         return None
 
 
-class Tracer:
-    """Once started, it gives one trace at each `take`: of collection, then of each test."""
+class BaselineTracer:
+    """Records a trace between each `start` and `take`: of collection, then of each test."""
 
     def __init__(
         self, targets: Iterable[str], graded_suite: str | None, watch: dict[str, Any] | None = None

@@ -1,4 +1,4 @@
-"""Noting which environment variables a test looked for in vain, since the sandbox hides them."""
+"""Recording the unset environment variables that each test looks up, as the sandbox hides them."""
 
 import os
 import sys
@@ -14,7 +14,7 @@ class UnsetVariables:
     def __init__(self) -> None:
         self._root = os.path.join(os.getcwd(), "")
         self._at_import: defaultdict[str, set[str]] = defaultdict(set)
-        """By the project's file that looked."""
+        """Variables looked up at import time, by the project file that looked."""
         self._in_test: set[str] | None = None
         self._test_files: set[str] = set()
         self._not_passed: dict[str, set[str]] = {}
@@ -41,7 +41,7 @@ class UnsetVariables:
         return {test: names for test, names in found.items() if names}
 
     def _note(self, name: str, frame: FrameType | None) -> None:
-        # What a library looks for while it is being imported is its own affair.
+        # Ignore what a library looks up while it is being imported.
         while frame and not (file := frame.f_code.co_filename).startswith("<frozen importlib"):
             if file.startswith((self._root, "<skipif")):
                 if self._in_test is None:

@@ -25,7 +25,7 @@ from . import deadlock, forks
 from .ending import end_run, thaw_on_request
 from .endless import limit_loops
 from .forkability import Forkability, rewind
-from .forks import Channel, Outcome
+from .forks import Channel, ForkOutcome
 from .hotswap import LiveCode, Swaps
 from .loading import HiddenModule, edited, encoded
 from .new_process import run_pytest
@@ -167,7 +167,10 @@ class Walker:
         return True
 
     def _probe_if_overdue(self, trial: forks.Fork, idle_since: dict[int, float]) -> None:
-        """Look for a deadlock, unless the baseline took as long. A signal can disturb a test."""
+        """Probe for a deadlock once the trial has idled for twice the baseline's time.
+
+        An earlier probe isn't worth the risk that its signal disturbs a test.
+        """
         job, index = self._job, self._current_test[0]
         usual = job["budgets"][job["names"][index]][1] if 0 <= index < len(job["names"]) else 0.0
         usual = job["collection"]["seconds"] if index < 0 else usual
@@ -181,7 +184,7 @@ class Walker:
         self._trial["last"] = -1
         self._channel.report("canary", None)
 
-    def _report(self, outcome: Outcome) -> None:
+    def _report(self, outcome: ForkOutcome) -> None:
         frames = [json.loads(frame) for frame in outcome.frames]
         said = dict(frames)
         if "fault" in said:

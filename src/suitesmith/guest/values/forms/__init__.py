@@ -1,30 +1,32 @@
-"""The kinds of result. A new one is a class in a file here, and a place in the list below."""
+"""One `Form` for each kind of value. To add one, write its class and list it in `_FORMS`."""
 
 import functools
 from typing import Any
 
 from .base import Form
-from .constants import Classes, Constants, Members
-from .containers import Deques, Lists, Mappings, Ranges, Sets, Tuples
-from .dates import Dates
-from .numbers import Complexes, Floats, Fractions, Integers
-from .objects import NamedTuples, Namespaces, Objects, Records, has_equality
-from .text import ByteArrays, Paths, Patterns, Spelt, Text
-from .viewed import Arrays, Iterators, MappingViews, Matches
+from .constants import ClassForm, ConstantForm, EnumForm
+from .containers import DequeForm, ListForm, MappingForm, RangeForm, SetForm, TupleForm
+from .dates import DateForm
+from .numbers import ComplexForm, FloatForm, FractionForm, IntegerForm
+from .objects import NamedTupleForm, NamespaceForm, ObjectForm, RecordForm, has_equality
+from .text import ByteArrayForm, FromStringForm, PathForm, PatternForm, TextForm
+from .viewed import ArrayForm, IteratorForm, MappingViewForm, MatchForm
 
 _FORMS = (
-    *(Iterators(), MappingViews(), Matches(), Constants(), Members(), Classes()),
-    *(Integers(), Floats(), Complexes(), Text(), ByteArrays(), NamedTuples(), Tuples(), Lists()),
-    *(Sets(), Ranges(), Deques(), Namespaces(), Records(), Mappings(), Patterns(), Paths()),
-    *(Spelt(), Fractions(), Dates(), Arrays(), Objects()),
+    *(IteratorForm(), MappingViewForm(), MatchForm(), ConstantForm(), EnumForm(), ClassForm()),
+    *(IntegerForm(), FloatForm(), ComplexForm(), TextForm(), ByteArrayForm()),
+    *(NamedTupleForm(), TupleForm(), ListForm(), SetForm(), RangeForm(), DequeForm()),
+    *(NamespaceForm(), RecordForm(), MappingForm(), PatternForm(), PathForm()),
+    *(FromStringForm(), FractionForm(), DateForm(), ArrayForm(), ObjectForm()),
 )
-"""The first that holds a class takes it, so a subclass comes before its base."""
+"""The first form that matches a class is used, so a subclass's form comes before its base's."""
 
 
 def form_of(value: Any) -> Form:
-    """A proxy passes for the class that it stands for, unless it equals nothing but itself.
+    """Find the form for `value`. A proxy that defines `==` gets that of the class it wraps.
 
-    Text and numbers are read by their base class's own methods, which refuse a proxy.
+    Proxies of text and numbers are the exception: their forms call the base class's own methods,
+    which reject a proxy.
     """
     kind: Any = type(value)
     claimed = value.__class__ if has_equality(kind) else kind

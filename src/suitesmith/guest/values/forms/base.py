@@ -1,4 +1,4 @@
-"""What a kind of result says about itself, and what it may ask of those who write or copy it."""
+"""The `Form` base class, and the interfaces of the writer and the copier that forms call."""
 
 import sys
 from collections.abc import Callable, Iterable
@@ -8,18 +8,18 @@ MAX_DEPTH = 20
 
 
 class Unwritable(Exception):
-    """No honest test can state this value. The message says why."""
+    """The value can't be written as a reliable expected value. The message says why."""
 
 
 class TooLarge(Exception):
-    """Nobody would review a test that spelt out this value."""
+    """The value is too large to spell out in a readable test."""
 
 
 class Opaque(Exception):
-    """The value holds an object that no snapshot can stand for."""
+    """The value contains an object that can't be snapshotted for comparison."""
 
 
-class Writer(Protocol):
+class ValueWriter(Protocol):
     imports: set[str]
     tolerant: bool
     """Whether a float may be written with a tolerance."""
@@ -29,21 +29,21 @@ class Writer(Protocol):
     def write(self, value: Any) -> str: ...
 
     def exactly(self, value: Any) -> str:
-        """With no tolerance, as a key or a member of a set needs."""
+        """Write `value` with no float tolerance, as a dict key or set member needs."""
 
     def each(self, items: Iterable[Any]) -> str:
-        """With commas between."""
+        """Write `items`, separated by commas."""
 
     def name(self, kind: type) -> str: ...
 
     def spend(self, characters: int) -> None:
-        """Give up early on a value that will be too long."""
+        """Count `characters` against the length limit, to give up early on a long value."""
 
 
 class Copier(Protocol):
     is_ours: Callable[[type], bool]
     room: int
-    """Roughly, the characters that are left."""
+    """Roughly how many characters are left before the value is too large."""
 
     def copy(self, value: Any) -> Any: ...
 
@@ -56,20 +56,20 @@ class Form:
 
     classes: tuple[type, ...] = ()
     width = 6
-    """Roughly, the characters that it takes, without its parts."""
+    """Roughly how many characters the value takes to write, not counting its items."""
 
     def holds(self, kind: type) -> bool:
         return issubclass(kind, self.classes)
 
     def view(self, value: Any) -> tuple[str, Any] | None:
-        """Where `==` says nothing of `value`, what a test does to it first, and what that gives."""
+        """If `==` can't check `value`, return a conversion such as `list({})` and its result."""
         return None
 
     def is_singleton(self, value: Any) -> bool:
         """Whether a test compares it with `is`."""
         return False
 
-    def write(self, value: Any, writer: Writer) -> str:
+    def write(self, value: Any, writer: ValueWriter) -> str:
         return repr(value)
 
     def snapshot(self, value: Any, copier: Copier) -> Any:
@@ -82,7 +82,8 @@ class Form:
 def is_importable(kind: type) -> bool:
     if kind.__module__ in ("__main__", "test_solution", "test_suitesmith"):
         return False
-    if kind.__module__.startswith("_suitesmith"):  # Ours, which is there only in the sandbox.
+    # The guest package, importable only in the sandbox.
+    if kind.__module__.startswith("_suitesmith"):
         return False
     found: object = sys.modules.get(kind.__module__)
     for part in kind.__qualname__.split("."):

@@ -1,13 +1,13 @@
-"""Values of which there is only one: None, booleans, members of enums, and classes."""
+"""Singletons: None, booleans, enum members and classes."""
 
 import enum
 import types
 from typing import Any
 
-from .base import Copier, Form, Writer
+from .base import Copier, Form, ValueWriter
 
 
-class Constants(Form):
+class ConstantForm(Form):
     classes = (types.NoneType, bool, types.EllipsisType)
 
     def is_singleton(self, value: Any) -> bool:
@@ -17,13 +17,13 @@ class Constants(Form):
         return value
 
 
-class Members(Form):
+class EnumForm(Form):
     classes = (enum.Enum,)
 
     def is_singleton(self, value: enum.Enum) -> bool:
         return not isinstance(value, enum.Flag)
 
-    def write(self, value: enum.Enum, writer: Writer) -> str:
+    def write(self, value: enum.Enum, writer: ValueWriter) -> str:
         kind = writer.name(type(value))
         if value.name and value.name.isidentifier():
             return f"{kind}.{value.name}"
@@ -33,13 +33,13 @@ class Members(Form):
         return type(value).__name__, value.name
 
 
-class Classes(Form):
+class ClassForm(Form):
     classes = (type,)
 
     def is_singleton(self, value: type) -> bool:
         return True
 
-    def write(self, value: type, writer: Writer) -> str:
+    def write(self, value: type, writer: ValueWriter) -> str:
         return writer.name(value)
 
     def snapshot(self, value: type, copier: Copier) -> Any:

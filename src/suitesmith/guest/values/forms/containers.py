@@ -4,13 +4,13 @@ import collections
 from collections.abc import Mapping, Sized
 from typing import Any
 
-from .base import Copier, Form, Opaque, TooLarge, Writer
+from .base import Copier, Form, Opaque, TooLarge, ValueWriter
 
 
-class Lists(Form):
+class ListForm(Form):
     classes: tuple[type, ...] = (list,)
 
-    def write(self, value: Any, writer: Writer) -> str:
+    def write(self, value: Any, writer: ValueWriter) -> str:
         return f"[{writer.each(value)}]"
 
     def snapshot(self, value: Any, copier: Copier) -> Any:
@@ -18,31 +18,32 @@ class Lists(Form):
         return [copier.copy(item) for item in value]
 
 
-class Tuples(Lists):
+class TupleForm(ListForm):
     classes = (tuple,)
 
-    def write(self, value: Any, writer: Writer) -> str:
-        return f"({writer.each(value)}{',' * (len(value) == 1)})"
+    def write(self, value: Any, writer: ValueWriter) -> str:
+        items = writer.each(value)
+        return f"({items},)" if len(value) == 1 else f"({items})"
 
     def snapshot(self, value: Any, copier: Copier) -> Any:
         return tuple(super().snapshot(value, copier))
 
 
-class Deques(Lists):
+class DequeForm(ListForm):
     classes = (collections.deque,)
 
-    def write(self, value: Any, writer: Writer) -> str:
+    def write(self, value: Any, writer: ValueWriter) -> str:
         return f"{writer.name(type(value))}({super().write(value, writer)})"
 
 
-class Ranges(Form):
+class RangeForm(Form):
     classes = (range,)
 
 
-class Sets(Form):
+class SetForm(Form):
     classes = (set, frozenset)
 
-    def write(self, value: Any, writer: Writer) -> str:
+    def write(self, value: Any, writer: ValueWriter) -> str:
         items = sorted(((item, writer.exactly(item)) for item in value), key=_order)
         text = ", ".join(text for _, text in items)
         if isinstance(value, frozenset):
@@ -53,10 +54,10 @@ class Sets(Form):
         return frozenset(map(copier.key, value))
 
 
-class Mappings(Form):
+class MappingForm(Form):
     classes = (Mapping,)
 
-    def write(self, value: Any, writer: Writer) -> str:
+    def write(self, value: Any, writer: ValueWriter) -> str:
         pairs = (f"{writer.exactly(key)}: {writer.write(value[key])}" for key in value)
         return f"{{{', '.join(pairs)}}}"
 

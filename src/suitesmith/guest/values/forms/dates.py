@@ -4,13 +4,13 @@ import datetime
 import re
 from typing import Any
 
-from .base import Form, Writer
+from .base import Form, ValueWriter
 
 
-class Dates(Form):
+class DateForm(Form):
     classes = (datetime.date, datetime.time, datetime.timedelta, datetime.timezone)
 
-    def write(self, value: Any, writer: Writer) -> str:
+    def write(self, value: Any, writer: ValueWriter) -> str:
         def renamed(match: re.Match[str]) -> str:
             return writer.name(getattr(datetime, match[1]))
 

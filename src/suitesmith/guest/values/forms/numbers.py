@@ -5,16 +5,16 @@ import math
 from typing import Any
 
 from ..expectation import NAN
-from .base import Copier, Form, TooLarge, Writer
+from .base import Copier, Form, TooLarge, ValueWriter
 
 _MOST_BITS = 600
-"""In an integer whose every digit the search compares."""
+"""The largest integer that the search compares, in bits."""
 
 
-class Integers(Form):
+class IntegerForm(Form):
     classes, width = (int,), 4
 
-    def write(self, value: int, writer: Writer) -> str:
+    def write(self, value: int, writer: ValueWriter) -> str:
         writer.spend(value.bit_length() // 4)
         return int.__repr__(value)
 
@@ -24,10 +24,10 @@ class Integers(Form):
         return int.__int__(value)
 
 
-class Floats(Form):
+class FloatForm(Form):
     classes, width = (float,), 20
 
-    def write(self, value: float, writer: Writer) -> str:
+    def write(self, value: float, writer: ValueWriter) -> str:
         value = float.__float__(value)
         if writer.tolerant and math.isnan(value):
             writer.imports.add("import pytest")
@@ -37,30 +37,30 @@ class Floats(Form):
             return _exact(value)
         places = _places(value)
         rounded = float(f"{value:.{places + 3}g}")
-        tolerance = f"rel=1e-{places}" + ", abs=0" * (abs(value) < 1e-6)
+        tolerance = f"rel=1e-{places}, abs=0" if abs(value) < 1e-6 else f"rel=1e-{places}"
         return _approx(repr(rounded if math.isfinite(rounded) else value), tolerance, writer)
 
     def snapshot(self, value: float, copier: Copier) -> float:
         return float.__float__(value)
 
 
-class Complexes(Form):
+class ComplexForm(Form):
     classes = (complex,)
 
-    def write(self, value: complex, writer: Writer) -> str:
+    def write(self, value: complex, writer: ValueWriter) -> str:
         text = f"complex({_exact(value.real)}, {_exact(value.imag)})"
         return _approx(text, "rel=1e-9", writer) if writer.tolerant else text
 
 
-class Fractions(Form):
+class FractionForm(Form):
     classes = (fractions.Fraction,)
 
-    def write(self, value: Any, writer: Writer) -> str:
+    def write(self, value: Any, writer: ValueWriter) -> str:
         return f"{writer.name(type(value))}({value.numerator}, {value.denominator})"
 
 
 def is_close(expected: float, actual: float) -> bool:
-    """Within twice the tolerance that is written, so that a test is sure to tell the others."""
+    """Compare within twice the written tolerance, so a test surely fails on what isn't close."""
     if math.isnan(expected):
         return isinstance(actual, float) and math.isnan(actual)
     tolerance = 2 * 10.0 ** -_places(expected)
@@ -68,7 +68,7 @@ def is_close(expected: float, actual: float) -> bool:
 
 
 def _places(value: float) -> int:
-    """Of the relative tolerance. pytest's own, a millionth, would let mutants through."""
+    """The digits of relative tolerance: 9 means `rel=1e-9`. pytest's 1e-6 would miss mutants."""
     return 9 if abs(value) < 1e6 else 12
 
 
@@ -76,6 +76,6 @@ def _exact(value: float) -> str:
     return repr(value) if math.isfinite(value) else f'float("{value}")'
 
 
-def _approx(text: str, tolerance: str, writer: Writer) -> str:
+def _approx(text: str, tolerance: str, writer: ValueWriter) -> str:
     writer.imports.add("import pytest")
     return f"pytest.approx({text}, {tolerance})"

@@ -9,17 +9,17 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from ..annotations import parameters_of
-from .base import Copier, Form, Opaque, Unwritable, Writer, is_importable
-from .containers import Tuples
+from .base import Copier, Form, Opaque, Unwritable, ValueWriter, is_importable
+from .containers import TupleForm
 
 
-class Objects(Form):
-    """Whatever is of no other kind."""
+class ObjectForm(Form):
+    """The fallback for values that no other form matches."""
 
     def holds(self, kind: type) -> bool:
         return issubclass(kind, self.classes or object)
 
-    def write(self, value: Any, writer: Writer) -> str:
+    def write(self, value: Any, writer: ValueWriter) -> str:
         kind = type(value)
         if not has_equality(kind):
             raise Unwritable(f"a {kind.__name__}, which has no equality")
@@ -34,13 +34,13 @@ class Objects(Form):
         return super().snapshot(value, copier)
 
 
-class Records(Form):
+class RecordForm(Form):
     """Dataclasses, and the models of attrs and pydantic."""
 
     def holds(self, kind: type) -> bool:
         return field_names(kind) is not None
 
-    def write(self, value: Any, writer: Writer) -> str:
+    def write(self, value: Any, writer: ValueWriter) -> str:
         return _call(value, field_names(value.__class__, "given") or (), writer)
 
     def snapshot(self, value: Any, copier: Copier) -> Any:
@@ -50,20 +50,20 @@ class Records(Form):
         return type(value).__name__, [*map(copier.copy, fields)]
 
 
-class NamedTuples(Tuples):
+class NamedTupleForm(TupleForm):
     def holds(self, kind: type) -> bool:
         return super().holds(kind) and hasattr(kind, "_fields")
 
-    def write(self, value: Any, writer: Writer) -> str:
+    def write(self, value: Any, writer: ValueWriter) -> str:
         if is_importable(type(value)):
             return _call(value, value._fields, writer)
         return super().write(value, writer)
 
 
-class Namespaces(Form):
+class NamespaceForm(Form):
     classes = (types.SimpleNamespace,)
 
-    def write(self, value: Any, writer: Writer) -> str:
+    def write(self, value: Any, writer: ValueWriter) -> str:
         return _call(value, vars(value), writer)
 
     def snapshot(self, value: Any, copier: Copier) -> Any:
@@ -72,7 +72,7 @@ class Namespaces(Form):
 
 @functools.cache
 def field_names(kind: Any, role: Literal["given", "compared"] = "compared") -> list[str] | None:
-    """The fields that its constructor is given or that its `==` compares, if `kind` is a record."""
+    """List a record class's constructor fields, or those that `==` compares. None for others."""
     is_given = role == "given"
     if dataclasses.is_dataclass(kind):
         return [f.name for f in dataclasses.fields(kind) if (f.init if is_given else f.compare)]
@@ -87,7 +87,7 @@ def has_equality(kind: Any) -> bool:
     return kind.__eq__ is not object.__eq__
 
 
-def _call(value: Any, fields: Iterable[str], writer: Writer) -> str:
+def _call(value: Any, fields: Iterable[str], writer: ValueWriter) -> str:
     name = writer.name(type(value))
     return f"{name}({', '.join(f'{each}={writer.write(getattr(value, each))}' for each in fields)})"
 

@@ -7,18 +7,18 @@ import re
 import uuid
 from typing import Any
 
-from .base import Copier, Form, Opaque, TooLarge, Unwritable, Writer
+from .base import Copier, Form, Opaque, TooLarge, Unwritable, ValueWriter
 
 ADDRESS = re.compile(r"\bat 0x[0-9a-fA-F]{6,}")
-"""Text that holds one differs from run to run."""
+"""A memory address, which makes text differ from run to run."""
 
 
-class Text(Form):
+class TextForm(Form):
     """A subclass counts as the plain text that it holds."""
 
     classes, width = (str, bytes), 4
 
-    def write(self, value: str | bytes, writer: Writer) -> str:
+    def write(self, value: str | bytes, writer: ValueWriter) -> str:
         writer.spend(len(value))
         text, folder = _quoted(_plain(value)), writer.folder
         if ADDRESS.search(text):
@@ -40,41 +40,41 @@ class Text(Form):
         return plain
 
 
-class ByteArrays(Form):
+class ByteArrayForm(Form):
     classes = (bytearray,)
 
-    def write(self, value: bytearray, writer: Writer) -> str:
+    def write(self, value: bytearray, writer: ValueWriter) -> str:
         return f"bytearray({writer.write(bytes(value))})"
 
     def snapshot(self, value: bytearray, copier: Copier) -> Any:
         return copier.copy(bytes(value))
 
 
-class Patterns(Form):
+class PatternForm(Form):
     classes = (re.Pattern,)
 
-    def write(self, value: re.Pattern[Any], writer: Writer) -> str:
+    def write(self, value: re.Pattern[Any], writer: ValueWriter) -> str:
         writer.imports.add("import re")
         flags = " | ".join(f"re.{flag.name}" for flag in re.RegexFlag(value.flags & ~re.UNICODE))
         return f"re.compile({', '.join(filter(None, [writer.write(value.pattern), flags]))})"
 
 
-class Paths(Form):
+class PathForm(Form):
     classes = (pathlib.Path,)
 
-    def write(self, value: pathlib.Path, writer: Writer) -> str:
+    def write(self, value: pathlib.Path, writer: ValueWriter) -> str:
         if writer.folder and value.is_relative_to(writer.folder):
             rest = value.relative_to(writer.folder)
             return f"tmp_path / {writer.write(str(rest))}" if rest.parts else "tmp_path"
         return f"{writer.name(pathlib.Path)}({writer.write(str(value))})"
 
 
-class Spelt(Form):
-    """Its class makes it again from its `str`."""
+class FromStringForm(Form):
+    """Values that are written as their class called on their `str`, such as `Decimal("1.5")`."""
 
     classes = (decimal.Decimal, uuid.UUID, pathlib.PurePath)
 
-    def write(self, value: Any, writer: Writer) -> str:
+    def write(self, value: Any, writer: ValueWriter) -> str:
         return f"{writer.name(type(value))}({writer.write(str(value))})"
 
     def snapshot(self, value: Any, copier: Copier) -> Any:
@@ -88,6 +88,6 @@ def _plain(value: str | bytes) -> str | bytes:
 
 
 def _quoted(value: str | bytes) -> str:
-    """Its repr, in double quotes where that needs no more escapes."""
+    """The `repr` of `value`, in double quotes where that needs no more escapes."""
     text = repr(value)
     return text.replace("'", '"') if text.endswith("'") and '"' not in text else text

@@ -5,40 +5,40 @@ import re
 from collections.abc import Iterator, MappingView
 from typing import Any
 
-from .base import Copier, Opaque, Writer
-from .objects import Objects
+from .base import Copier, Opaque, ValueWriter
+from .objects import ObjectForm
 
 _MOST_ITEMS, _FIRST_ITEMS = 100, 10
 """A generator that yields more is taken to be endless, and only its start is checked."""
 
 
-class Iterators(Objects):
+class IteratorForm(ObjectForm):
     classes = (Iterator,)
 
     def view(self, value: Any) -> tuple[str, Any]:
-        """This uses it up."""
+        """List the items, which consumes the iterator."""
         items = list(itertools.islice(value, _MOST_ITEMS + 1))
         if len(items) > _MOST_ITEMS:
             return f"list(itertools.islice({{}}, {_FIRST_ITEMS}))", items[:_FIRST_ITEMS]
         return "list({})", items
 
 
-class MappingViews(Objects):
+class MappingViewForm(ObjectForm):
     classes = (MappingView,)
 
     def view(self, value: Any) -> tuple[str, Any]:
         return "list({})", list(value)
 
 
-class Matches(Objects):
+class MatchForm(ObjectForm):
     classes = (re.Match,)
 
     def view(self, value: Any) -> tuple[str, Any]:
         return "{}.group()", value.group()
 
 
-class Arrays(Objects):
-    """Those of numpy and its like. One with no dimensions is a plain number."""
+class ArrayForm(ObjectForm):
+    """Arrays of numpy and similar libraries. A zero-dimensional array counts as a number."""
 
     def holds(self, kind: type) -> bool:
         return hasattr(kind, "tolist") or hasattr(kind, "ndim")
@@ -47,7 +47,7 @@ class Arrays(Objects):
         has_items = hasattr(type(value), "tolist") and not _is_scalar(value)
         return ("{}.tolist()", value.tolist()) if has_items else None
 
-    def write(self, value: Any, writer: Writer) -> str:
+    def write(self, value: Any, writer: ValueWriter) -> str:
         return writer.write(value.item()) if _is_scalar(value) else super().write(value, writer)
 
     def snapshot(self, value: Any, copier: Copier) -> Any:
