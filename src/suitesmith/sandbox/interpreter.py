@@ -62,8 +62,7 @@ def libraries(
         found.read.extend([str(settings), str(environment / "share")])
         homes = re.findall(r"(?m)^home\s*=\s*(.+?)\s*$", settings.read_text(errors="replace"))
         prefixes.update(Path(home).resolve().parent for home in homes)
-    # Not a virtual environment, so packages may be in the home folder, which the sandbox replaces.
-    else:
+    else:  # Outside a venv, packages may be in the home folder, which the sandbox replaces.
         found.env["PYTHONUSERBASE"] = site.getuserbase()
         found.read.extend(map(str, Path(site.getuserbase()).glob("lib/python*")))
     found.read.extend(str(prefix / part) for prefix in prefixes for part in _INSTALLATION)
