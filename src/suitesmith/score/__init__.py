@@ -4,7 +4,7 @@ from suitesmith.score.choosing import Scope
 from suitesmith.score.results import FileScore, Interrupted, Score
 from suitesmith.score.scoring import score_project
 from suitesmith.score.settings import open_project
-from suitesmith.score.sources import Source, source_files
+from suitesmith.score.sources import SourceSpec, source_files
 from suitesmith.score.stryker import stryker_report
 
 __all__ = [
@@ -12,7 +12,7 @@ __all__ = [
     "Interrupted",
     "Scope",
     "Score",
-    "Source",
+    "SourceSpec",
     "open_project",
     "score_project",
     "source_files",

@@ -22,7 +22,7 @@ from suitesmith.score.changes import Changes, Modules, files_of, modules_of
 from suitesmith.score.choosing import no_such_mutant, placed_mutants
 from suitesmith.score.first_keys import first_keys
 from suitesmith.score.sources import split_id
-from suitesmith.score.statements import Module, MutantPlace
+from suitesmith.score.statements import MutantPlace, ParsedModule
 
 ACCEPTED_FILE = "suitesmith-accepted.jsonl"
 
@@ -30,30 +30,30 @@ ACCEPTED_FILE = "suitesmith-accepted.jsonl"
 class Entry(Struct, frozen=True, omit_defaults=True):
     path: str
     within: str
-    """The function or class."""
+    """The function or class that holds the statement."""
     key: str
-    """Which mutant of the statement. Without an anchor, a digest of both (`first_keys`)."""
+    """The mutant's label within its statement. If there is no anchor, a key from `first_keys`."""
     change: str = ""
-    """For readers only."""
+    """The change as `old -> new`, for people who read the file. Never used for matching."""
     reason: str = ""
     anchor: Anchor | None = None
 
 
 class Accepted:
-    """The entries, each traced to its statement in today's code."""
+    """The accepted entries, each matched to its statement in the current code."""
 
     def __init__(
         self, project: Project, catalogue: Catalogue, changes: Changes | None = None
     ) -> None:
-        """With `changes`, an entry that has no anchor is traced from the base revision."""
+        """With `changes`, an entry that has no anchor is looked up in the base revision first."""
         self._project, self._changes = project, changes
         self._mutants = cache(partial(placed_mutants, catalogue=catalogue))
         file = Path(project.root, ACCEPTED_FILE)
         self._entries = list(read_rows(file, Entry)) if file.exists() else []
-        self._first_keys: dict[Module, dict[str, MutantPlace]] = {}
+        self._first_keys: dict[ParsedModule, dict[str, MutantPlace]] = {}
 
     def reasons(self, path: str) -> dict[str, str]:
-        """By id, why each accepted mutant of this file was accepted."""
+        """Map the id of each accepted mutant in this file to the reason for accepting it."""
         entries = self._by_place
         if not any(place.statement.path == path for place in entries):
             return {}
@@ -61,7 +61,7 @@ class Accepted:
         return {mutant.id: entries[place].reason for mutant, place in places if place in entries}
 
     def stale(self, paths: Iterable[str]) -> list[Entry]:
-        """The entries of these files, and of files that are gone, whose statement is gone."""
+        """The entries whose statement is gone, from `paths` and from deleted files."""
         scored = set(paths)
         return [
             entry
@@ -70,7 +70,7 @@ class Accepted:
         ]
 
     def add(self, ids: Iterable[str], reason: str, sandbox: Sandbox) -> int:
-        """Record the mutants with these ids, all or none. Returns how many they are.
+        """Accept the mutants with these ids, and return their count. One unknown id rejects all.
 
         The other entries are brought up to date, so that they go on following their statements.
         """
@@ -81,7 +81,7 @@ class Accepted:
         entries = {place: (entry.change, entry.reason) for place, entry in self._by_place.items()}
         for path, wanted in by_path.items():
             task = task_for(self._project, Path(self._project.root, path))
-            places = self._mutants(self._modules.setdefault(path, Module(path, task.source)))
+            places = self._mutants(self._modules.setdefault(path, ParsedModule(path, task.source)))
             if unknown := wanted - {mutant.id for mutant in places}:
                 raise no_such_mutant(f"{path}:{min(unknown)}")
             for mutant in (mutant for mutant in places if mutant.id in wanted):

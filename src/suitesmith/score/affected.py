@@ -1,4 +1,4 @@
-"""Which of today's tests a change affects. `docs/ci.md` has the method and its limits."""
+"""Finding the tests that a change affects. `docs/ci.md` has the method and its limits."""
 
 import ast
 import os
@@ -14,7 +14,7 @@ from suitesmith.score.links import ANYWHERE, Link, Name, links_of, mentions, nam
 from suitesmith.score.statements import Function, Statement
 
 
-class Test(NamedTuple):
+class PassedTest(NamedTuple):
     """One test that passed."""
 
     name: str
@@ -26,11 +26,11 @@ class Test(NamedTuple):
         return {s for path, numbers in lines if path in modules for s in modules[path].at(numbers)}
 
 
-def passed_tests(baseline: Baseline) -> list[Test]:
-    # A package that pytest itself has imported runs without our seeing it.
+def passed_tests(baseline: Baseline) -> list[PassedTest]:
+    # If pytest imported the package before tracing began, the traces are incomplete.
     inputs, blind = baseline.collected.inputs, bool(baseline.collected.already_imported)
     return [
-        Test(
+        PassedTest(
             case.name, inputs.get(case.name, ()), replace(trace, untraced=True) if blind else trace
         )
         for case, trace in zip(baseline.run.cases, baseline.tests, strict=True)
@@ -39,7 +39,7 @@ def passed_tests(baseline: Baseline) -> list[Test]:
 
 
 class Impact:
-    """The statements of the working tree that may behave otherwise than at the base.
+    """The statements of the working tree that may behave differently than at the base.
 
     They are the edited functions, and whatever uses a value that an edit has changed.
     """
@@ -55,10 +55,10 @@ class Impact:
             for end in (function, changes.at_base(function))
             for statement in (end.with_contents() if end else ())
         }
-        """In both revisions, the contents of the tests that have only gained checks or rows."""
+        """The statements, in both revisions, of tests that only gained checks or parameter rows."""
         edited = (changes.edited | changes.edited_functions) - self.strengthened
         self.altered: set[Statement] = set()
-        """Those of `statements` that an edit elsewhere may alter, as of a constant or decorator."""
+        """The `statements` that an edit elsewhere may alter, such as to a constant or decorator."""
         for statement in filter(changes.is_at_head, edited):
             if statement.function or isinstance(statement.node, Function):
                 self.statements.update(statement.with_contents())
@@ -76,38 +76,38 @@ class Impact:
         in_hooks = any(s.function and self._at_import.include(s) for s in self.statements)
         self._may_change_rows = in_hooks or changes.has_side_effects
 
-    def inputs_of(self, test: Test) -> tuple[str, ...]:
-        """The digests to compare with the base's.
+    def inputs_of(self, test: PassedTest) -> tuple[str, ...]:
+        """The digests of the test's inputs that should be compared with those at the base.
 
         Parameters can differ in every run, as `datetime.now()` does. So they are compared only if
         the change could have reached them.
         """
         return test.inputs if self._may_change_rows or self._runs_an_edit(test) else test.inputs[:1]
 
-    def affects(self, test: Test) -> bool:
+    def affects(self, test: PassedTest) -> bool:
         """Whether this test of the working tree may do anything that it did not do at the base."""
         is_unknown = test.trace.untraced and self._touches_old_code
         return is_unknown or self._has_changed_data(test) or self._runs_an_edit(test)
 
-    def has_other_inputs(self, old: Test, new: Test) -> bool:
+    def has_other_inputs(self, old: PassedTest, new: PassedTest) -> bool:
         """Whether a test got other marks, fixtures, parameters or data at the base than now."""
         inputs = self.inputs_of(new)
         return inputs != old.inputs[: len(inputs)] or any(map(self._has_changed_data, (old, new)))
 
-    def _has_changed_data(self, test: Test) -> bool:
-        """Whether it reads a changed file or is one, or is a doctest of a changed value."""
+    def _has_changed_data(self, test: PassedTest) -> bool:
+        """Whether the test reads or is a changed data file, or is a doctest of a changed value."""
         if test.trace.untraced and not test.trace.lines:  # Tracing failed, so assume the worst.
             return True
         is_changed_file = test.name.partition("::")[0] in self._changes.data
         uses = (Name(ANYWHERE, word) for word in test.trace.doctest_names)
         return is_changed_file or bool(test.trace.opened) or not self._names.isdisjoint(uses)
 
-    def _runs_an_edit(self, test: Test) -> bool:
+    def _runs_an_edit(self, test: PassedTest) -> bool:
         lines = test.trace.lines.items()
         return any(not self._lines[path].isdisjoint(numbers) for path, numbers in lines)
 
     def _has_only_gained_checks(self, function: Statement) -> bool:
-        """Whether this test's only edits are new asserts, a longer end, and other rows."""
+        """Whether the test's only edits are new asserts, appended code and `parametrize` rows."""
         changes = self._changes
         old = changes.at_base(function) if changes.is_at_head(function) else None
         if old is None or not function.scope.rpartition(".")[2].startswith("test"):
@@ -126,7 +126,7 @@ class Impact:
         self.altered.update(contents)
 
     def _changed_names(self, readers: set[Statement]) -> Iterator[Name]:
-        """The names that the change gives another value. `readers` read changed data at import."""
+        """The names whose value the change alters. `readers` read changed data files at import."""
         yield from (Name(ANYWHERE, os.path.basename(path)) for path in self._changes.data)
         for statement in readers.union(s for s in self.statements if s.function):
             yield from self._lasting_names(statement, links_of(statement))
@@ -135,7 +135,7 @@ class Impact:
                 yield from self._rebound(statement)
 
     def _mark_users(self, names: list[Name]) -> None:
-        """Mark the statements that use these names, and then those that use their results."""
+        """Mark the statements that use these names, and in turn the users of their results."""
         while names:
             if (name := names.pop()) not in self._names:
                 self._names.add(name)
@@ -153,7 +153,7 @@ class Impact:
             yield from names_of(function) if function else ()
 
     def _rebound(self, statement: Statement) -> Iterator[Name]:
-        """The names that an edited statement at import, of either revision, gives a new meaning."""
+        """The names that an edited import-time statement, of either revision, rebinds."""
         changes = self._changes
         is_new = changes.is_at_head(statement)
         other = (changes.base if is_new else changes.head).get(statement.path)
@@ -165,14 +165,14 @@ class Impact:
         if is_function and (is_new or any(s.scope == statement.scope for s in others)):
             return  # Whoever uses the function runs it, and the trace shows that.
         for name in (name for link in links for name in link.provides):
-            # Old code can meet a new name only where it hides another: in its file, or its class.
+            # A new name affects old code only if it shadows another in the same file or class.
             may_hide = name.where == statement.path or statement.holder is not None
             if not is_new or not statement.bound or (name.word in statement.bound and may_hide):
                 yield name
 
 
 class Lines(defaultdict[str, set[int]]):
-    """By path, the lines that some traces ran."""
+    """The line numbers that the traces ran, by path."""
 
     def __init__(self, traces: Iterable[Trace]) -> None:
         super().__init__(set)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from suitesmith.score.changes import Modules
-from suitesmith.score.statements import Module, Statement, agreement, digest
+from suitesmith.score.statements import ParsedModule, Statement, agreement, digest
 
 
 class Anchor(Struct, frozen=True, array_like=True):
@@ -15,14 +15,14 @@ class Anchor(Struct, frozen=True, array_like=True):
     shape: str
     """A digest of its code without the names."""
     names: str
-    """The names in it. Of a private file, a digest of them and of its scope."""
+    """The names in the statement. For a private file, a digest of the names and the scope."""
     surroundings: str
     twins: int
-    """How many statements of the file had this code, itself included."""
+    """How many statements in the file had the same code, this one included."""
     copies: int
-    """How many of those had its scope and surroundings too."""
+    """How many of the twins also had the same scope and surroundings."""
     ordinal: int
-    """Its place among those copies."""
+    """This statement's index among the copies."""
     other_scopes: str
     """Digests of the other functions and classes that held a twin."""
 
@@ -38,7 +38,7 @@ def anchor_of(statement: Statement, *, private: bool) -> Anchor:
 
 
 def find_statement(anchor: Anchor, path: str, scope: str, modules: Modules) -> Statement | None:
-    """The statement that lay in `scope` of `path`. None if it is gone, or a twin might be it."""
+    """Find the statement that was in `scope` of `path`. None if it is gone or is ambiguous."""
     home = modules.get(path)
     found = [*_lookalikes(anchor, home, modules)] if home else []
     has_its_scope = scope and home and any(other.scope == scope for other in home.statements)
@@ -52,7 +52,7 @@ def find_statement(anchor: Anchor, path: str, scope: str, modules: Modules) -> S
 
 
 def _likeliest(anchor: Anchor, scope: str, found: list[Statement], twins: int) -> Statement | None:
-    """The best of `found`, where there used to be as many as `twins`."""
+    """Pick the best match in `found`, or None if unsure. There used to be `twins` candidates."""
     likeness = {
         statement: (
             statement.scope == scope or anchor.names == _hidden_names(statement),
@@ -72,7 +72,7 @@ def _likeliest(anchor: Anchor, scope: str, found: list[Statement], twins: int) -
     return winners[anchor.ordinal] if 0 <= anchor.ordinal < len(winners) == anchor.copies else None
 
 
-def _lookalikes(anchor: Anchor, module: Module, modules: Modules) -> Iterator[Statement]:
+def _lookalikes(anchor: Anchor, module: ParsedModule, modules: Modules) -> Iterator[Statement]:
     """The statements that have the anchor's code, or what renames could have made of it."""
     for statement in module.by_shape.get(anchor.shape, ()):
         if anchor.names == _hidden_names(statement) or _has_names(statement, anchor.names, modules):
@@ -90,7 +90,10 @@ def _has_names(statement: Statement, names: str, modules: Modules) -> bool:
 
 
 def _is_rename(was: str, name: str, user: Statement | None, modules: Modules) -> bool:
-    """Whether `was` is gone and the project defines `name`. An attribute has no `user`."""
+    """Whether `was` may have been renamed to `name`: it is gone, and the project defines `name`.
+
+    `user` is the statement that uses the name, or None if the name is an attribute.
+    """
     if user:
         bindings = (s.bound for s in user.module.mentioning(was) if s.holder is None)
         if was in user.local_names or any(was in bound for bound in bindings):

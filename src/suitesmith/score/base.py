@@ -14,23 +14,23 @@ from suitesmith.score.statements import MutantPlace
 from suitesmith.score.subsets import covered, not_worth_running, subset_of
 
 Inputs = Mapping[str, Sequence[str]]
-"""By test."""
+"""The digests of each test's inputs, by test name."""
 
 _NO_TESTS = Baseline(SuiteRun(ending="finished"), Trace(), [], Collected())
 _UNCOLLECTED = re.compile(r"^(\S+\.py)(?:::\S+)?: ", re.MULTILINE)
 """How a run's error starts for each file that pytest could not collect."""
 _SPARE_SECONDS, _TIMES_THE_SUITE = 300, 10
-"""The change may have cured a hang, so the base gets a limit that follows today's suite."""
+"""The change may have fixed a hang, so the base's timeout scales with the current suite's time."""
 
 
 class Base:
-    """It runs in the same workers as the working tree, with the changed files put back.
+    """The base revision's tests, run in the working tree's workers with the changed files reverted.
 
     A test that fails there, or can't be collected, catches nothing.
     """
 
     def __init__(self, run: Run, changes: Changes, head: Baseline, unchanged: Inputs) -> None:
-        """Traces the tests, except those that have the inputs given in `unchanged`."""
+        """Run and trace the tests, skipping any whose inputs match its entry in `unchanged`."""
         self._run, self._changes, self._head = run, changes, head
         seconds = sum(trace.seconds for trace in [head.collection, *head.tests])
         self._job = run.job | {
@@ -74,7 +74,7 @@ class Base:
     def killers(
         self, suspects: Mapping[Key, MutantPlace], tests: Collection[str]
     ) -> dict[Key, str]:
-        """Those of the `suspects` that these `tests` caught at the base, and the test that did."""
+        """Map each of the `suspects` that `tests` caught at the base to the test that caught it."""
         mutants, keys = self._same_mutants(suspects)
         if not mutants:
             return {}
@@ -95,7 +95,7 @@ class Base:
             return {}
 
     def _same_mutants(self, places: Mapping[Key, MutantPlace]) -> tuple[Mutants, dict[Key, Key]]:
-        """The base's own form of these mutants, and for each the key that it has now."""
+        """Find the same mutants in the base's code, and map their keys there to their keys now."""
         wanted = {
             MutantPlace(old, label): key
             for key, (statement, label) in places.items()

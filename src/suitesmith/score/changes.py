@@ -15,16 +15,16 @@ from suitesmith.runner.project import files_above, project_files
 from suitesmith.runner.workspace import workspace_of
 from suitesmith.score.matching import pair_statements
 from suitesmith.score.revisions import Stored, files_before, fork_point
-from suitesmith.score.statements import Function, Module, Statement
+from suitesmith.score.statements import Function, ParsedModule, Statement
 
-Modules = dict[str, Module]
+Modules = dict[str, ParsedModule]
 """By path from the project's root."""
 
 
 class Changes:
     """`head` is the working tree, and `base` is where its branch left the given revision.
 
-    A file that has not changed is one and the same `Module` in both.
+    An unchanged file is the same `ParsedModule` object in both.
     """
 
     def __init__(self, project: Project, revision: str) -> None:
@@ -32,19 +32,19 @@ class Changes:
         self.commit = fork_point(root, revision)
         self._present = present = files_of(project)
         self.before: dict[str, Stored | None] = {}
-        """The files that differ, as they were. None if one is new."""
+        """The base's version of each changed file; None for a new file."""
         for file, stored in files_before(workspace_of(root) or root, self.commit).items():
             path = os.path.relpath(file, root)
             if path in present or not os.path.lexists(file):
                 self.before[path] = stored
         self.data = sorted(path for path in self.before if not path.endswith(".py"))
-        """Those of them that are not Python."""
+        """The changed files that are not Python."""
         self.has_deleted_data = not present.issuperset(self.data)
         self.head = modules_of(root, present)
         self.base = {path: module for path, module in self.head.items() if path not in self.before}
         for path, stored in self.before.items():
             if stored and path.endswith(".py") and stat.S_ISREG(stored.mode):
-                self.base[path] = Module(path, decoded(stored.content))
+                self.base[path] = ParsedModule(path, decoded(stored.content))
         self._old, self._new = (
             [side[path] for path in sorted(self.before) if path in side]
             for side in (self.base, self.head)
@@ -76,7 +76,7 @@ class Changes:
     def written(self) -> set[Statement]:
         """The statements that are new or changed, whose misses always count.
 
-        Moving code takes new imports, so one at the top of a module counts only for a new name.
+        Moving code needs new imports, so a top-level import counts only if it binds a new name.
         """
         old = (s for module in self._old for s in module.statements if s.function is None)
         known = {name for statement in old for name in statement.bound}
@@ -89,13 +89,13 @@ class Changes:
 
     @cached_property
     def edited(self) -> set[Statement]:
-        """In both revisions: what is new, changed or gone, or has moved in a way that matters."""
+        """The statements of either revision that are new, changed, gone, or in another block."""
         namesakes = Counter((s.path, s.scope) for s in _statements(self._new) if s.defined is s)
         kept = [
             (new, old)
             for new, old in self._to_base.items()
             if new.block == old.block and self._have_one_parent(new, old)
-            # A definition that is moved or renamed onto another hides it.
+            # A definition moved or renamed to a name that is taken shadows the other: an edit.
             if new.defined is not new
             or namesakes[new.path, new.scope] == 1
             or (new.path, new.scope) == (old.path, old.scope)
@@ -105,13 +105,13 @@ class Changes:
     def _have_one_parent(self, new: Statement, old: Statement) -> bool:
         if new.parent is None or old.parent is None:
             return new.parent is old.parent
-        # A new signature does not move what the function holds.
+        # A changed signature does not count as moving the function's body.
         is_same_definition = new.parent.defined and old.parent.defined and new.scope == old.scope
         return bool(is_same_definition) or self._to_base.get(new.parent) is old.parent
 
     @cached_property
     def edited_functions(self) -> set[Statement]:
-        """In both revisions: the functions that differ in more than names, layout and place."""
+        """The functions of either revision that differ in more than names, layout and position."""
         found = {s for s in _statements([*self._old, *self._new]) if isinstance(s.node, Function)}
         for new, old in self._to_base.items():
             if new in found:
@@ -148,7 +148,7 @@ def modules_of(root: Path, paths: set[str]) -> Modules:
     found = {}
     for path in sorted(paths):
         if path.endswith(".py") and os.path.isfile(root / path) and os.access(root / path, os.R_OK):
-            found[path] = Module(path, decoded((root / path).read_bytes()))
+            found[path] = ParsedModule(path, decoded((root / path).read_bytes()))
     return found
 
 
@@ -160,7 +160,7 @@ def decoded(content: bytes) -> str:
         return ""
 
 
-def _statements(modules: list[Module]) -> Iterator[Statement]:
+def _statements(modules: list[ParsedModule]) -> Iterator[Statement]:
     return (statement for module in modules for statement in module.statements)
 
 

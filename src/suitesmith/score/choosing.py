@@ -14,8 +14,8 @@ from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner.reach import first_line
 from suitesmith.score.results import position_of
-from suitesmith.score.sources import Source
-from suitesmith.score.statements import Definition, Module, MutantPlace
+from suitesmith.score.sources import SourceSpec
+from suitesmith.score.statements import Definition, MutantPlace, ParsedModule
 
 
 class Scope(Struct, frozen=True, kw_only=True):
@@ -24,7 +24,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     skip_calls: tuple[str, ...] = ()
     skip_categories: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()
-    """Only these, each as `path:id`."""
+    """If given, only these mutants, each as `path:id`."""
     shard: tuple[int, int] | None = None
     """The shard to run, counting from 1, and the number of shards."""
 
@@ -44,12 +44,12 @@ class Chosen(NamedTuple):
 
 def choose(
     task: Task,
-    sources: Sequence[Source],
+    sources: Sequence[SourceSpec],
     catalogue: Catalogue,
     scope: Scope,
     within: set[int] | None = None,
 ) -> Chosen:
-    """The mutants of one file. `sources` name it, and `within` has the only lines that count."""
+    """Choose a file's mutants. `sources` name the file or its parts; `within` limits the lines."""
     mutants = every = all_mutants(task.source, task.path, catalogue)
     if scope.ids:
         return Chosen(task, every, [m for m in every if f"{task.path}:{m.id}" in scope.ids], [], [])
@@ -71,7 +71,7 @@ def choose(
         else:
             (chosen.to_judge if mutant in allowed else chosen.skipped).append(mutant)
     if scope.shard:
-        # Files start dealing at different shards, so that small files don't all fill the first.
+        # Start each file's round-robin at another shard, so small files don't all fill the first.
         (index, count), start = scope.shard, zlib.crc32(os.fsencode(task.path))
         chosen.to_judge[:] = chosen.to_judge[(index + start) % count :: count]
     return chosen
@@ -88,7 +88,7 @@ def all_mutants(source: str, path: str, catalogue: Catalogue) -> list[Mutant]:
     return sorted(mutate(source, catalogue, as_published=False), key=position_of)
 
 
-def placed_mutants(module: Module, catalogue: Catalogue) -> dict[Mutant, MutantPlace]:
+def placed_mutants(module: ParsedModule, catalogue: Catalogue) -> dict[Mutant, MutantPlace]:
     """All of a module's mutants, each with its statement."""
     return module.places_of(all_mutants(module.source, module.path, catalogue))
 
@@ -101,7 +101,7 @@ def lines_of(mutant: Mutant, source: str) -> range:
     return range(mutant.line, mutant.line + source.count("\n", mutant.start, mutant.end) + 1)
 
 
-def _named_lines(task: Task, source: Source) -> list[int]:
+def _named_lines(task: Task, source: SourceSpec) -> list[int]:
     if source.line is not None:
         if not 1 <= source.line <= task.source.count("\n") + 1:
             raise InputError(f"{source.path} has no line {source.line}")

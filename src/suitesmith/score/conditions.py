@@ -14,13 +14,16 @@ from suitesmith.score.changes import Changes
 from suitesmith.score.choosing import Scope
 from suitesmith.score.memory import file_digest
 from suitesmith.score.running import Run
-from suitesmith.score.sources import Source
+from suitesmith.score.sources import SourceSpec
 
 
 def conditions_of(
-    run: Run, parts: Mapping[Task, Sequence[Source]], scope: Scope, changes: Changes | None
+    run: Run, parts: Mapping[Task, Sequence[SourceSpec]], scope: Scope, changes: Changes | None
 ) -> dict[str, str]:
-    """Digests, each under the words that name it in a refusal. None depends on the machine."""
+    """Digests of the run's conditions, keyed by their names in `merge`'s error.
+
+    None of them depends on the machine.
+    """
     root, sandbox = Path(run.project.root), run.sandbox
     files = {path for path in project_files(run.project) if (root / path).is_file()}
     # Untracked files other than code may be another shard's report or log.

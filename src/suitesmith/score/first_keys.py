@@ -22,7 +22,7 @@ _LAYOUT = re.compile(r"""[\s'"(),\\]""")
 
 
 def first_keys(source: str, every: Sequence[Mutant]) -> dict[str, str]:
-    """By id, the key of each of a file's mutants."""
+    """Map the id of each of a file's mutants to its key."""
     statements = sorted(_statements(parse(source), Text(source)))
     seen: Counter[object] = Counter()
     found = {}
@@ -37,7 +37,7 @@ def first_keys(source: str, every: Sequence[Mutant]) -> dict[str, str]:
 
 
 def _statements(tree: ast.Module, text: Text) -> Iterator[tuple[int, str, str]]:
-    """Where each statement starts, what holds it, and its own part without layout or blocks."""
+    """Yield each statement's offset, its scope, and its code without layout or nested blocks."""
     waiting: list[tuple[str, ast.AST]] = [("", node) for node in tree.body]
     while waiting:
         within, node = waiting.pop()
@@ -60,7 +60,7 @@ def _start(node: ast.AST, text: Text) -> int:
 
 
 def _words(node: ast.AST) -> str:
-    """Unlike `ast.dump`, this reads the same on every version of Python."""
+    """Serialize `node`. Unlike `ast.dump`, this gives the same text on every version of Python."""
     words = []
     for part in ast.walk(node):
         words.append(type(part).__name__)

@@ -1,7 +1,7 @@
 """`score --since`: a miss counts if its statement is new or changed, or if the base caught it.
 
-Other misses are old gaps. To save time, mutants meet the affected tests first, and only the misses
-that count go on to the whole suite.
+Other misses are old gaps. To save time, only the affected tests run against each mutant at first,
+and the whole suite runs only against the misses that count.
 """
 
 from collections import defaultdict
@@ -48,9 +48,9 @@ class Gate:
         self._written = self._mutants_of(changes.written)
         """The mutants of new and changed statements."""
         self._in_doubt: set[Key] = set()
-        """Mutants of unchanged statements that only the base may catch."""
+        """Mutants of unchanged statements that the tests may have stopped catching."""
         self._caught_before: dict[Key, str] = {}
-        """Those that only the base does catch, and the test that catches each."""
+        """The mutants that the base caught and the tests miss now, each with its killer there."""
         self._old_gaps: dict[Key, Judgement] = {}
         self.found: dict[Key, Judgement] = {}
 
@@ -67,7 +67,7 @@ class Gate:
         return Chosen(task, file.every, to_judge, ignored, skipped)
 
     def with_history(self, file: FileScore) -> FileScore:
-        """`file`, with its old gaps and what the base caught."""
+        """Add to `file` its old gaps and the misses that the base caught."""
         mutants = self._chosen[file.path].to_judge if file.path in self._chosen else []
         keys = {(file.path, mutant.id): mutant for mutant in mutants}
         return replace(
@@ -77,7 +77,7 @@ class Gate:
         )
 
     def judge(self, named: str) -> None:
-        """`named` is what the user called the sources."""
+        """Judge the change. `named` is the sources as the user typed them, for messages."""
         run = self._run
         run.warm_up(len(self._written))
         head = run.passing_baseline(run.job | {"watch": self._changes.watch()})
@@ -88,7 +88,7 @@ class Gate:
         self.find_losses(head, also=self._written)
 
     def find_losses(self, head: Baseline, also: Collection[Key] = ()) -> None:
-        """Judge the mutants that the change may have let through, and `also` these."""
+        """Judge the mutants that the tests may have stopped catching, and those in `also`."""
         run, changes = self._run, self._changes
         if not changes.before:
             return
@@ -97,7 +97,7 @@ class Gate:
         others = {test.name: impact.inputs_of(test) for test in tests if test.name not in affected}
         base = Base(run, changes, head, {} if changes.has_side_effects else others)
         at_risk, weakened = find_risk(changes, impact, head, base.baseline, self._tasks)
-        # A lost import shows in the statements that use it, or else it is merely unused.
+        # Skip top-level imports: a lost check shows in the statements that use them, if any do.
         kept = (changes.at_head(s) for s in at_risk if s.holder or not s.is_import)
         self._in_doubt = self._mutants_of(set(filter(None, kept)))
         for path, file in self._chosen.items():
@@ -123,7 +123,10 @@ class Gate:
     def _first_pass(
         self, head: Baseline, tests: set[str], keys: set[Key]
     ) -> tuple[set[Key], dict[Key, Judgement]]:
-        """The mutants that these `tests` miss, and their judgements if all the tests were run."""
+        """Run `tests` against the mutants in `keys`, and return the misses.
+
+        Also returns the misses' final judgements if the whole suite was run instead of a subset.
+        """
         missed, final = set(keys), dict[Key, Judgement]()
         if not missed:
             return missed, final
@@ -148,7 +151,7 @@ class Gate:
     def _second_pass(
         self, head: Baseline, tests: set[str], missed: set[Key]
     ) -> Iterator[tuple[Key, Judgement]]:
-        """The whole suite's judgements on what those `tests` have `missed`.
+        """Judge with the whole suite the mutants that `tests` `missed` in the first pass.
 
         If every test that runs a mutant is among `tests`, another can catch it only through shared
         state, such as a cache. One run then confirms several such mutants, and an old gap needs
@@ -174,7 +177,7 @@ class Gate:
         return run.verdicts(run.job, head, wanted, known)
 
     def _mutants_of(self, statements: set[Statement]) -> set[Key]:
-        """Of those that are in scope. Only the files that hold `statements` are mutated."""
+        """The in-scope mutants of `statements`. Only the files that hold them are mutated."""
         for path in sorted({s.path for s in statements} & (self._tasks.keys() - self._chosen)):
             file = self._chosen[path] = self._choose(self._tasks[path])
             places = self._changes.head[path].places_of(file.every)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def leave_hook_environment() -> str | None:
-    """Stop pre-commit's environment from passing for the active one, which it has replaced.
+    """Unset the `VIRTUAL_ENV` that pre-commit set, so its environment isn't taken for the user's.
 
     Returns the environment that was active before, as far as `PATH` tells.
     """

@@ -9,25 +9,25 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from suitesmith.score.statements import Module, Statement
+from suitesmith.score.statements import ParsedModule, Statement
 
 ANYWHERE = ""
 
 
 class Name(NamedTuple):
     where: str
-    """A file for a global, a file and a function for a variable, `ANYWHERE` for an attribute."""
+    """The name's scope: `path` for a global, `path::function` for a local, else `ANYWHERE`."""
     word: str
 
 
 class Link(NamedTuple):
-    """The names that get their value from some others."""
+    """A data dependency: the names in `provides` get their value from those in `uses`."""
 
     provides: frozenset[Name]
     uses: frozenset[Name]
 
 
-def mentions(name: Name, modules: Mapping[str, Module]) -> Iterator[Statement]:
+def mentions(name: Name, modules: Mapping[str, ParsedModule]) -> Iterator[Statement]:
     """The statements that could use or provide `name`."""
     word = max(re.findall(r"\w+", name.word), key=len, default="")
     for path in modules if name.where == ANYWHERE else [name.where.partition("::")[0]]:
@@ -36,7 +36,7 @@ def mentions(name: Name, modules: Mapping[str, Module]) -> Iterator[Statement]:
 
 
 def links_of(statement: Statement) -> list[Link]:
-    """One for the statement, or one for each name that an import binds."""
+    """The statement's links: a single one, or for an import one for each name that it binds."""
     if not isinstance(node := statement.node, ast.Import | ast.ImportFrom):
         return [Link(frozenset(_provided(statement)), frozenset(_used(statement, statement.nodes)))]
     # The module is there only so that importing the same name from another one is another link.
@@ -86,14 +86,14 @@ def _bindings(statement: Statement, word: str) -> Iterator[Name]:
 
 
 def _variable(statement: Statement, word: str) -> Name:
-    """Nested functions share the variables of the outermost."""
+    """The `Name` of a local variable. Nested functions share the outermost function's scope."""
     while statement.function:
         statement = statement.function
     return Name(f"{statement.path}::{statement.scope}", word)
 
 
 def names_in_arguments(statement: Statement) -> Iterator[Name]:
-    """What it passes to the functions that it calls."""
+    """The names that the statement passes as arguments to calls."""
     calls = (node for node in statement.nodes if isinstance(node, ast.Call))
     arguments = (argument for call in calls for argument in (*call.args, *call.keywords))
     return _used(statement, [node for argument in arguments for node in ast.walk(argument)])

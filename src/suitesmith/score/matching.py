@@ -3,16 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
-from suitesmith.score.statements import Code, Module, Statement, agreement
+from suitesmith.score.statements import ParsedModule, Statement, StatementCode, agreement
 
 
-def pair_statements(old: Sequence[Module], new: Sequence[Module]) -> dict[Statement, Statement]:
-    """For each statement of `new` that `old` has too, the old one. Each is used only once."""
+def pair_statements(
+    old: Sequence[ParsedModule], new: Sequence[ParsedModule]
+) -> dict[Statement, Statement]:
+    """Map each statement of `new` to the same statement in `old`, if any, one to one."""
     renames = _Renames(old, new)
     pairs: dict[Statement, Statement] = {}
 
     def unpaired(key: Callable[[Statement], Hashable]) -> Iterator[list[list[Statement]]]:
-        """The old and the new statements that are left, for each value of `key`."""
+        """Group the unpaired statements by `key`, each group as `[old ones, new ones]`."""
         taken = {*pairs, *pairs.values()}
         groups: defaultdict[Hashable, list[list[Statement]]] = defaultdict(lambda: [[], []])
         for side, modules in enumerate((old, new)):
@@ -38,23 +40,23 @@ def pair_statements(old: Sequence[Module], new: Sequence[Module]) -> dict[Statem
 
 
 def _likeness(old: Statement, new: Statement) -> tuple[int, ...]:
-    """Higher for the twin that is more likely to be the same statement."""
+    """A sort key that is higher the more likely `old` and `new` are the same statement."""
     same = agreement(old.surroundings, new.surroundings)
     return old.scope == new.scope, *same, old.code == new.code, old.path == new.path
 
 
 class _Renames:
-    """A name may have become another if it lost a definition, and the other gained one."""
+    """Guesses renames: `a` may have become `b` if `a` lost a definition and `b` gained one."""
 
-    def __init__(self, old: Sequence[Module], new: Sequence[Module]) -> None:
+    def __init__(self, old: Sequence[ParsedModule], new: Sequence[ParsedModule]) -> None:
         before, now = Counter(_definitions(old)), Counter(_definitions(new))
         lost = Counter(name for _, name in (before - now).elements())
         gained = Counter(name for _, name in (now - before).elements())
         self._lost, self._gained = set(lost - gained), set(gained - lost)
         self._changed, self._moved = self._lost | self._gained, set(lost & gained)
 
-    def masked(self, statement: Statement) -> Code:
-        """Its code, without the names that may have been changed."""
+    def masked(self, statement: Statement) -> StatementCode:
+        """The statement's code, with `?` for each name that may have been renamed."""
         names = []
         for parts in self._names(statement):
             hidden = ["?" if part in self._changed else part for part in parts]
@@ -64,7 +66,7 @@ class _Renames:
         return statement.code._replace(names=tuple(names))
 
     def explain(self, old: Statement, new: Statement) -> bool:
-        """Whether renames explain every difference between two statements that mask alike."""
+        """Whether renames explain every difference between two statements equal when `masked`."""
         variables, others = set(), set()
         for before, now in zip(self._names(old), self._names(new), strict=True):
             pairs = list(zip(before, now, strict=True))
@@ -79,7 +81,7 @@ class _Renames:
         )
 
     def _names(self, statement: Statement) -> Iterator[list[str]]:
-        """The parts of each name. If `tax` has moved, `prices.tax` and `tax` are the same."""
+        """Split each name at its dots. If `tax` has moved, `prices.tax` counts as `tax`."""
         for name in statement.code.names:
             parts = name.split(".")
             moved = [place for place, part in enumerate(parts) if part in self._moved]
@@ -87,7 +89,7 @@ class _Renames:
             yield parts[moved[0] :] if moved and is_global else parts
 
 
-def _definitions(modules: Iterable[Module]) -> Iterator[tuple[str, str]]:
+def _definitions(modules: Iterable[ParsedModule]) -> Iterator[tuple[str, str]]:
     """Each name that a rename could change in other code too, and the file that defines it."""
     for module in modules:
         if module.statements:

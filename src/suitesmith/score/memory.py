@@ -23,7 +23,7 @@ from suitesmith.sandbox import Sandbox
 from suitesmith.sandbox.editable import Editables
 
 _HASHED_BYTES = 2**24
-"""A larger file is known by its size and times."""
+"""A larger file is identified by its size and timestamps, without hashing."""
 
 
 class _Entry(Struct, frozen=True):
@@ -33,7 +33,7 @@ class _Entry(Struct, frozen=True):
 
 class Memory:
     def __init__(self, project: Project, arguments: Sequence[str], sandbox: Sandbox) -> None:
-        """`arguments` are pytest's."""
+        """`arguments` are the command-line arguments for pytest."""
         self._root, self._state = project.root, _state(project, arguments, sandbox)
         self._cache = Cache("judgements", _Entry)
 
@@ -41,6 +41,7 @@ class Memory:
         self._cache.close()
 
     def standing(self, task: Task, mutant: Mutant) -> Judgement | None:
+        """The cached judgement, if it is still valid."""
         entry = self._cache.get(self._key(task, mutant))
         return entry.judgement if entry and self._state and entry.state == self._state else None
 
@@ -65,7 +66,7 @@ class Memory:
 
 
 def _state(project: Project, arguments: Sequence[str], sandbox: Sandbox) -> str | None:
-    """A digest of all that tests can read. None if they can reach what we can't see."""
+    """A digest of everything that tests can read. None if they are unconfined or use a service."""
     if not sandbox.enabled or sandbox.ports or sandbox.sockets:
         return None
     root, python = Path(project.root), Path(project.python or sys.executable)

@@ -65,7 +65,7 @@ class _Report(Struct):
 
 
 def merge_reports(paths: Sequence[Path]) -> Score:
-    """Every shard must be there, once, and all must have been made under the same conditions."""
+    """Merge the shards' reports. Each shard must appear once, and all must come from one run."""
     reports = [_read(path) for path in paths]
     first, shards = reports[0], [report.config.shard or (1, 1) for report in reports]
     count = shards[0][1]

@@ -24,7 +24,7 @@ class Censor:
         )
 
     def file(self, file: FileScore) -> FileScore:
-        """Of a file that git ignores, only the line numbers remain."""
+        """If git ignores the file, blank its source and its mutants' text, keeping line numbers."""
         if not self._secrets.is_private(file.path):
             return file
         return replace(

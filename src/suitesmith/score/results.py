@@ -13,7 +13,7 @@ class FileScore(Struct, frozen=True):
     """From the project's root."""
     source: str
     judgements: list[tuple[Mutant, Judgement]]
-    """Of the mutants that count towards the score."""
+    """The mutants that count towards the score, each with its judgement."""
     ignored: list[Mutant] = []
     """Left out by `# pragma: no mutate`."""
     skipped: list[Mutant] = []
@@ -21,7 +21,7 @@ class FileScore(Struct, frozen=True):
     accepted: list[tuple[Mutant, str]] = []
     """Missed by the tests, but accepted for the reason given. They don't count."""
     wrongly_accepted: list[Mutant] = []
-    """Accepted, and yet caught. They count."""
+    """Accepted, but the tests catch them. They count."""
     pending: list[Mutant] = []
     """The run was stopped before they were judged."""
     equivalent: list[tuple[Mutant, str]] = []
@@ -29,7 +29,7 @@ class FileScore(Struct, frozen=True):
     old_gaps: list[tuple[Mutant, Judgement]] = []
     """With `since`: misses in unchanged code that the base missed too. They don't count."""
     caught_before: dict[str, str] = {}
-    """With `since`: by id, the misses in unchanged code that the base caught, and by which test."""
+    """With `since`: misses in unchanged code that the base caught, as id -> killing test."""
     private: bool = False
     """Git ignores the file, so `source` and the mutants' text have been blanked."""
 
@@ -38,7 +38,7 @@ class FileScore(Struct, frozen=True):
         return [(mutant, judgement.verdict) for mutant, judgement in self.judgements]
 
     def id_of(self, mutant: Mutant) -> str:
-        """Unique in the project."""
+        """The mutant's id prefixed with the path, which makes it unique in the project."""
         return f"{self.path}:{mutant.id}"
 
 
@@ -46,18 +46,18 @@ class Score(Struct, frozen=True):
     root: str
     files: list[FileScore]
     reused: int = 0
-    """Verdicts kept from an earlier run, since nothing that it could read has changed."""
+    """How many verdicts came from the cache, since nothing that the tests can read has changed."""
     left_out: dict[str, str] = {}
-    """What lies under the source and was not mutated, with the reason."""
+    """The files and folders under the source that were not mutated, each with the reason."""
     shard: tuple[int, int] | None = None
-    """Which part this is, of how many."""
+    """This shard's number, and the number of shards."""
     since: str | None = None
     notes: list[str] = []
     """What else a reader should know, such as accepted entries that have gone stale."""
     stopped: str = ""
     """If the run ended early, what it was doing: "judging mutants"."""
     conditions: dict[str, str] = {}
-    """Of a shard: digests of what all the shards of one run must have in common."""
+    """For a shard: digests of what all the shards of one run must have in common."""
 
     @property
     def counts(self) -> Counter[Verdict]:

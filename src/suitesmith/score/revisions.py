@@ -20,7 +20,7 @@ class Stored(NamedTuple):
 
 
 def fork_point(root: Path, revision: str) -> str:
-    """Where the current branch left `revision`, so that others' later commits don't count.
+    """The merge base of `revision` and `HEAD`, so that others' later commits don't count.
 
     Before the first commit, `HEAD` stands for the empty tree.
     """
@@ -43,7 +43,7 @@ def untracked(folder: Path, *, whole_folders: bool = False) -> list[str]:
 
 
 def files_before(folder: Path, commit: str) -> dict[Path, Stored | None]:
-    """Each file under `folder` that differs from `commit`, as it was there. None if it is new.
+    """Map each file under `folder` that differs from `commit` to its version there, None if new.
 
     Uncommitted and untracked files count. Those that git ignores, and submodules, don't.
     """

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from suitesmith.guest.case_names import as_named_in
 from suitesmith.runner.baseline import Baseline
-from suitesmith.score.affected import Impact, Test, passed_tests
+from suitesmith.score.affected import Impact, PassedTest, passed_tests
 from suitesmith.score.changes import Changes
 from suitesmith.score.links import ANYWHERE, Name, links_of
 from suitesmith.score.slicing import Slice
@@ -15,7 +15,7 @@ from suitesmith.score.statements import Statement
 
 class Risk(NamedTuple):
     statements: set[Statement]
-    """Of the base: those whose mutants a test may have caught there, and may no longer catch."""
+    """The base's statements whose mutants a test may have caught there, and may miss now."""
     tests: set[str]
     """The tests that may have been weakened, by their names in both revisions."""
 
@@ -37,7 +37,7 @@ def find_risk(
         now = new.statements(changes.head) if new else set()
         found = _edits_met(changes, impact, before, now)
         met = before.intersection(found) | (now & impact.statements)
-        if old.trace.untraced:  # Out of our sight, it may have met any edit.
+        if old.trace.untraced:  # With no trace, assume that it ran every edit.
             found.update(s for s in changes.edited if not changes.is_at_head(s))
             found.update(filter(None, map(changes.at_base, impact.statements)))
         if (
@@ -60,8 +60,10 @@ def find_risk(
     return Risk(used.statements | used.nearby, weakened)
 
 
-def _pairs(changes: Changes, head: Baseline, base: Baseline) -> Iterator[tuple[Test, Test | None]]:
-    """Each test that passed at the base, and the same test now: by its name, or by what it does."""
+def _pairs(
+    changes: Changes, head: Baseline, base: Baseline
+) -> Iterator[tuple[PassedTest, PassedTest | None]]:
+    """Pair each test that passed at the base with the same test now, by name or by behaviour."""
     tests = passed_tests(head)
     names = as_named_in([*base.collected.inputs], [test.name for test in tests])
     by_name = dict(zip(names, tests, strict=True))
@@ -80,7 +82,7 @@ def _edits_met(
 ) -> set[Statement | Name]:
     """The statements and names of the base whose effect a test may no longer see.
 
-    It ran the statements `before` there, and runs those of `now`.
+    `before` holds the statements that the test ran at the base, and `now` those that it runs now.
     """
     found: set[Statement | Name] = set(filter(None, map(changes.at_base, now & impact.altered)))
     # A new statement may hide what it encloses, and what it overwrites.
@@ -103,6 +105,9 @@ def _edits_met(
 
 
 def _is_harmless(new: Statement, changes: Changes) -> bool:
-    """A new `if` hides nothing, unless the test then takes another way and so loses statements."""
+    """Whether `new` hides no effect of old code: an import, an `if`, or old code under an `if`.
+
+    If an `if` sends the test down another branch, that shows as statements that it no longer runs.
+    """
     is_under_a_new_if = changes.at_base(new) and new.parent and isinstance(new.parent.node, ast.If)
     return bool(is_under_a_new_if) or isinstance(new.node, ast.If) or new.is_import

@@ -53,9 +53,9 @@ class Run:
         self.job = job_for(tasks[0], [*tests, *pytest_args], PROJECT_TIMEOUT)
         self.job["sources"] = {task.path: task.source for task in tasks}
         self.notes: list[str] = []
-        """For the report."""
+        """Notes to show in the report."""
         self.activity = "making the mutants"
-        """What it is busy with, for the report of a run that is stopped."""
+        """What the run is doing now, for the report if it is stopped."""
         self._resources = ExitStack()
         self._runners = [self._resources.enter_context(Runner(sandbox)) for _ in range(workers)]
         self.ask: Ask = team_of(self._runners, self.project).workers[0]
@@ -67,7 +67,7 @@ class Run:
         self._resources.close()
 
     def warm_up(self, mutants: int) -> list[Runner]:
-        """Start as many workers as this many mutants are worth."""
+        """Start as many workers as are worthwhile for this number of mutants."""
         runners = self._runners[: 1 + mutants // _MUTANTS_A_WORKER]
         for runner in runners:
             runner.warm_up(self.project)
@@ -98,12 +98,12 @@ class Run:
             timer.cancel()
 
     def passing_baseline(self, job: Job) -> Baseline:
-        """The baseline of the whole suite, or an error."""
+        """Take the baseline of the whole suite. Raises if the tests don't pass."""
         self.activity = "running the tests on the unmutated code"
         reminder = threading.Timer(_QUIET_SECONDS, say, ["baseline: running the unmutated tests"])
 
         def watch(tests: Iterator[object], total: int) -> Iterator[object]:
-            if sys.stderr.isatty():  # It shows a bar from now on.
+            if sys.stderr.isatty():  # A progress bar replaces the reminder.
                 reminder.cancel()
             return track(tests, "baseline", total=total)
 

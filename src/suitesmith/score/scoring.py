@@ -25,12 +25,12 @@ from suitesmith.score.refusal import require_imported
 from suitesmith.score.results import FileScore, Interrupted, Score
 from suitesmith.score.running import Key, OutOfTime, Run
 from suitesmith.score.settings import Opened, workers_for
-from suitesmith.score.sources import Source, list_source
+from suitesmith.score.sources import SourceSpec, list_source
 
 
 def score_project(
     project: Project,
-    source: Path | Sequence[Source],
+    source: Path | Sequence[SourceSpec],
     tests: Sequence[str],
     *,
     pytest_args: Sequence[str] = (),
@@ -45,9 +45,9 @@ def score_project(
 ) -> Score:
     """Mutate a file, a folder or several sources. `tests` are paths from the root, or none for all.
 
-    After `max_time` seconds the score is partial. So is the one in Ctrl-C's `Interrupted`.
+    After `max_time` seconds, returns a partial score. Ctrl-C raises `Interrupted` with one.
     """
-    sources = [Source(source)] if isinstance(source, Path) else source
+    sources = [SourceSpec(source)] if isinstance(source, Path) else source
     parts, left_out = _tasks(project, sources, tests, omit)
     named = " or ".join(dict.fromkeys(str(source.path) for source in sources))
     workers = workers_for(workers, sandbox)
@@ -83,9 +83,9 @@ def score_project(
 
 
 def open_mutants(
-    opened: Opened, sources: Sequence[Source], scope: Scope, since: str | None, sandbox: Sandbox
+    opened: Opened, sources: Sequence[SourceSpec], scope: Scope, since: str | None, sandbox: Sandbox
 ) -> dict[str, list[Mutant]]:
-    """By path, the mutants that `score` would count, but for those that have been accepted."""
+    """The mutants that `score` would count, by path, without the accepted ones."""
     project, settings = opened.project, opened.settings
     tests, words = opened.tests or settings.tests, settings.words_for_pytest()
     catalogue, scope = settings.mutants, settings.narrowed(scope)
@@ -111,10 +111,10 @@ def open_mutants(
 
 
 def _tasks(
-    project: Project, sources: Sequence[Source], tests: Sequence[str], omit: Sequence[str]
-) -> tuple[dict[Task, list[Source]], dict[str, str]]:
+    project: Project, sources: Sequence[SourceSpec], tests: Sequence[str], omit: Sequence[str]
+) -> tuple[dict[Task, list[SourceSpec]], dict[str, str]]:
     """Each file with the sources that name it, and what was left out."""
-    by_file: defaultdict[Path, list[Source]] = defaultdict(list)
+    by_file: defaultdict[Path, list[SourceSpec]] = defaultdict(list)
     left_out: dict[str, str] = {}
     for source in sources:
         listing = list_source(project, source.path, tests, omit)

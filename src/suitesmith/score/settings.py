@@ -20,11 +20,11 @@ from suitesmith.sandbox import Sandbox
 from suitesmith.score.accepted import ACCEPTED_FILE
 from suitesmith.score.choosing import Scope
 from suitesmith.score.hook import leave_hook_environment
-from suitesmith.score.sources import Source
+from suitesmith.score.sources import SourceSpec
 
 
-class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
-    """Paths start from the project's root."""
+class ProjectSettings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
+    """The `[tool.suitesmith]` table. Paths are relative to the project's root."""
 
     sources: tuple[str, ...] = ()
     tests: tuple[str, ...] = ()
@@ -46,7 +46,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
     memory: Annotated[int, Meta(ge=1)] = Sandbox().memory_mb
 
     def words_for_pytest(self, given: Sequence[str] = ()) -> list[str]:
-        """Those of `PYTEST_ADDOPTS`, then the settings', then the `given` ones, which so win."""
+        """Arguments for pytest: `PYTEST_ADDOPTS`, the settings', then `given`. Later ones win."""
         try:
             return [*shlex.split(os.environ.get("PYTEST_ADDOPTS", "")), *self.pytest_args, *given]
         except ValueError as error:
@@ -69,8 +69,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True, rename="kebab"):
 class Opened(NamedTuple):
     project: Project
     tests: list[str]
-    """Those that were named, from the project's root."""
-    settings: Settings
+    """The tests that the user named, relative to the project's root."""
+    settings: ProjectSettings
     sandbox: Sandbox
 
 
@@ -100,32 +100,32 @@ def open_project(
     )
 
 
-def usual_sources() -> list[Source]:
+def usual_sources() -> list[SourceSpec]:
     """The current project's `sources` setting, else its `src` folder, else all of it."""
     root = find_root(Path())
     names = read_settings(root).sources or ["src" if (root / "src").is_dir() else "."]
-    return [Source.parse(os.path.relpath(root / name)) for name in names]
+    return [SourceSpec.parse(os.path.relpath(root / name)) for name in names]
 
 
 def workers_for(asked: int | None, sandbox: Sandbox) -> int:
-    """By default one a core, or one in all if tests share a service such as a database."""
+    """The number of workers: by default one per core, or just one if tests share a service."""
     return asked or (1 if sandbox.grants_service else cores())
 
 
-def read_settings(root: Path) -> Settings:
+def read_settings(root: Path) -> ProjectSettings:
     file = root / "pyproject.toml"
     if not file.is_file():
-        return Settings()
+        return ProjectSettings()
     try:
         table = tomllib.loads(file.read_text("utf-8-sig")).get("tool", {}).get("suitesmith", {})
         # Accept fail_under for fail-under, and a single value in place of a list.
         given = {key.replace("_", "-").lower(): value for key, value in table.items()}
         if isinstance(given.get("pytest-args"), str):
             given["pytest-args"] = shlex.split(given["pytest-args"])
-        for field in msgspec.structs.fields(Settings):
+        for field in msgspec.structs.fields(ProjectSettings):
             if field.default == () and isinstance(given.get(field.encode_name), str | int):
                 given[field.encode_name] = [given[field.encode_name]]
-        return msgspec.convert(given, Settings)
+        return msgspec.convert(given, ProjectSettings)
     except msgspec.ValidationError as error:
         raise InputError(f"{file}: [tool.suitesmith]: {error}") from None
     except (OSError, ValueError, AttributeError) as error:

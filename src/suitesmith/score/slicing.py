@@ -1,7 +1,7 @@
 """A backward slice: some statements, with all that they call and all that gives them a value.
 
-Calls come from the traces, and values from names (`links`). Mutants that run at import cost a
-collection each, so the slice takes only those that the statements name.
+Calls come from the traces, and data flow from names (`links`). Each mutant of import-time code
+makes pytest collect again, so the slice takes such code only where the statements name it.
 """
 
 import ast
@@ -38,7 +38,7 @@ class Slice:
         """Statements that may get other values now, but are not followed further."""
 
     def add_edits(self, found: Iterable[Statement | Name], functions: Iterable[Statement]) -> None:
-        """Add what was `found` in edited `functions`, and what their callers pass to them.
+        """Add the statements and names `found` in edited `functions`, and their callers' arguments.
 
         The rest of those functions and of their callers is only `nearby`. Call this after `add`.
         """
@@ -90,14 +90,14 @@ class Slice:
                     yield from self._body(statement.defined)
 
     def _is_used_field(self, statement: Statement) -> bool:
-        """An annotated one, as of a dataclass, is used by whoever makes an instance."""
+        """Whether a class attribute is used. Making an instance uses annotated (dataclass) ones."""
         if statement.function or statement.defined:
             return False
         names = (Name(ANYWHERE, word) for word in statement.bound)
         return isinstance(statement.node, ast.AnnAssign) or not self._names.isdisjoint(names)
 
     def _called_at_import(self, statement: Statement) -> Iterator[Statement]:
-        """All that ran to build a value at the top of a module."""
+        """The statements that ran at import to build a module-level value."""
         waiting = [statement]
         while waiting:
             for callee in self._follow(self._callees_at_import, [waiting.pop()]):

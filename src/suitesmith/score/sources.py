@@ -17,7 +17,7 @@ _TEST_FOLDERS = {"test", "tests"}
 _BUILD_SCRIPTS = {"setup.py", "noxfile.py"}
 
 
-class Source(NamedTuple):
+class SourceSpec(NamedTuple):
     """A file or folder, or a part of a file."""
 
     path: Path
@@ -26,7 +26,7 @@ class Source(NamedTuple):
     line: int | None = None
 
     @classmethod
-    def parse(cls, text: str) -> "Source":
+    def parse(cls, text: str) -> "SourceSpec":
         """From `PATH`, `file.py::Name` or `file.py:LINE`."""
         if not os.path.lexists(text):
             if found := re.fullmatch(r"(.+\.py)::(.+)", text):
@@ -37,22 +37,22 @@ class Source(NamedTuple):
 
 
 def split_id(name: str) -> tuple[str, str]:
-    """The path, from the project's root, and the rest of a mutant's id."""
+    """Split a full mutant id into its path from the project's root, and the rest."""
     path, found, rest = name.partition(".py:")
     if not found:
         raise InputError(f"{name} is not a mutant's id, such as `score` prints with each survivor")
     return f"{path}.py", rest
 
 
-def source_of_mutant(name: str) -> Source:
+def source_of_mutant(name: str) -> SourceSpec:
     """The file of the mutant with this id, found from the current folder."""
     path, here = split_id(name)[0], Path.cwd()
     files = (folder / path for folder in (here, *here.parents))
-    return Source(Path(os.path.relpath(next(filter(Path.is_file, files), path))))
+    return SourceSpec(Path(os.path.relpath(next(filter(Path.is_file, files), path))))
 
 
 class Listing(NamedTuple):
-    """Paths start from the project's root."""
+    """The files to mutate. Paths are relative to the project's root."""
 
     files: list[Path]
     left_out: dict[str, str]
@@ -107,7 +107,7 @@ def list_source(
 
 
 def _is_test_file(file: Path) -> bool:
-    """A name alone is not enough: `ab_test.py` may be about A/B tests."""
+    """Whether the file holds tests. Its name is not enough: `ab_test.py` may be about A/B tests."""
     if file.name == "conftest.py":
         return True
     named = _TEST_NAME.fullmatch(file.name) is not None and os.access(file, os.R_OK)

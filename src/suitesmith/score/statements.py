@@ -1,4 +1,4 @@
-"""A module as a list of statements, each known by its code and not by its layout."""
+"""A module as a list of statements, each identified by its code whatever its layout."""
 
 import ast
 import hashlib
@@ -24,20 +24,20 @@ _WORD = re.compile(r"\w+")
 _MEMBERS = (ast.Attribute, ast.keyword)
 
 
-class Code(NamedTuple):
+class StatementCode(NamedTuple):
     """A statement without its blocks, layout and type annotations."""
 
     shape: str
     """Everything but the names."""
     names: tuple[str, ...]
-    """In order. `os.path.join` is one name. A keyword or a lone attribute starts with a dot."""
+    """The names in order. `os.path.join` is one; a keyword or lone attribute starts with a dot."""
 
 
 @dataclass(eq=False)
 class Statement:
     """A simple statement, the header of a compound one, or a decorator."""
 
-    module: "Module"
+    module: "ParsedModule"
     node: ast.AST
     scope: str
     """The dotted name of the function or class that it is in, defines or decorates."""
@@ -82,14 +82,14 @@ class Statement:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
     def with_contents(self) -> list["Statement"]:
-        """Itself, and all that it holds."""
+        """This statement and all the statements nested in it."""
         found = [self]
         for statement in found:
             found += statement.children
         return found
 
     def in_order(self) -> list["Statement"]:
-        """`with_contents`, as they stand in the file."""
+        """`with_contents`, sorted by line."""
         return sorted(self.with_contents(), key=lambda statement: statement.lines.start)
 
     @cached_property
@@ -101,7 +101,7 @@ class Statement:
         return found
 
     @cached_property
-    def code(self) -> Code:
+    def code(self) -> StatementCode:
         shape, names, waiting = [], [], [self.node]
         if isinstance(self.node, ast.AnnAssign) and self.node.value:
             waiting = [ast.Assign([self.node.target], self.node.value)]
@@ -124,7 +124,7 @@ class Statement:
                         names.append(f".{part}" if isinstance(node, _MEMBERS) else part)
                     else:
                         shape.append(repr(part))
-        return Code(" ".join(shape), tuple(names))
+        return StatementCode(" ".join(shape), tuple(names))
 
     @cached_property
     def bound(self) -> list[str]:
@@ -168,10 +168,10 @@ class Statement:
 
     @cached_property
     def surroundings(self) -> str:
-        """Digests that tell it from its twins, the statements with the same code.
+        """Digests of the nearby code, which tell the statement from twins that have the same code.
 
-        They are of the headers around it, the statement before it and the one after, all in its
-        own function. Each comes with and without names. `agreement` compares them.
+        They cover the enclosing headers and the previous and next statements, within the same
+        function. Each is hashed with and without names. `agreement` compares them.
         """
         headers, inner = [], self
         while (outer := inner.parent) and not isinstance(outer.node, Definition):
@@ -190,7 +190,7 @@ def digest(text: str) -> str:
 
 
 def agreement(first: str, second: str) -> tuple[int, int]:
-    """How alike two `surroundings` are: in their headers from 0 to 2, in neighbours from 0 to 4."""
+    """Score how alike two `surroundings` are: their headers from 0 to 2, neighbours from 0 to 4."""
     same = [one == other for one, other in zip(first.split(), second.split(), strict=False)]
     return sum(same[:2]), sum(same[2:])
 
@@ -198,10 +198,10 @@ def agreement(first: str, second: str) -> tuple[int, int]:
 class MutantPlace(NamedTuple):
     statement: Statement
     label: str
-    """Tells the mutant from its statement's others, through renames and reformatting."""
+    """Identifies the mutant within its statement, and survives renames and reformatting."""
 
 
-class Module:
+class ParsedModule:
     """One Python file. It is parsed on first use, and has no statements if that fails."""
 
     def __init__(self, path: str, source: str) -> None:
@@ -244,7 +244,7 @@ class Module:
         }
 
     def mentioning(self, word: str) -> list[Statement]:
-        """The statements whose text holds `word`. Most files can say none without being parsed."""
+        """The statements whose text holds `word`. A file that lacks the word is not parsed."""
         return self._by_word.get(word, []) if word in self._words else []
 
     @cached_property
@@ -261,7 +261,7 @@ class Module:
 
     @cached_property
     def by_shape(self) -> dict[str, list[Statement]]:
-        """By a digest of their code without the names."""
+        """The statements, grouped by a digest of their code without the names."""
         found = defaultdict(list)
         for statement in self.statements:
             found[digest(statement.code.shape)].append(statement)
@@ -283,7 +283,7 @@ class Module:
         return {statement for line in lines for statement in self._by_line.get(line, ())}
 
     def places_of(self, every: Iterable[Mutant]) -> dict[Mutant, MutantPlace]:
-        """`every` must have all the file's mutants, in order."""
+        """Each mutant's statement and label. `every` must be all the file's mutants, in order."""
         seen: Counter[tuple[Statement, str]] = Counter()
         statements, found = self._every, {}
         for mutant in every:
@@ -305,7 +305,7 @@ def _is_prose(node: ast.AST) -> bool:
 
 
 def _parts(node: ast.AST) -> Iterator[tuple[str, object]]:
-    """Its fields that hold code, with lists spread out. The same on every version of Python."""
+    """Yield the node's fields that hold code, lists flattened, the same on every Python version."""
     for label, value in ast.iter_fields(node):
         is_skipped = label in _LAYOUT or (label in _NOT_CODE and _has_blocks(node))
         if value is not None and not is_skipped:

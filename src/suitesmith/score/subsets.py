@@ -15,7 +15,7 @@ WORTH_A_SUBSET_SECONDS = 0.25
 def not_worth_running(
     timed: Baseline, names: Sequence[str], needed: Collection[str], sandbox: Sandbox
 ) -> set[str]:
-    """Those of `names` that are not `needed`, or none if leaving them out would save little.
+    """The tests in `names` that are not `needed`; empty if skipping them would save little time.
 
     With a service, tests may depend on each other's data, so all of them run.
     """

@@ -25,7 +25,7 @@ MARKDOWN_REPORT = OutputKind("Markdown report", lambda p: p.read_bytes().startsw
 
 
 class _Finding(NamedTuple):
-    """The mutants of one statement, the most telling first."""
+    """The mutants of one statement, the most important first."""
 
     file: FileScore
     function: str
@@ -58,7 +58,7 @@ def terminal_lines(score: Score, *, every: bool = False) -> Iterator[str]:
 
 
 def markdown(score: Score) -> str:
-    """Users' code, names and paths appear only in fenced blocks, where they stay text."""
+    """The Markdown report. Users' code, names and paths go in fenced blocks, so aren't rendered."""
     *counts, headline = _totals(score)
     parts, room = [_MARK, f"## {headline}", *counts], _MARKDOWN_CHARACTERS
     findings = _findings(score, _is_miss)
@@ -76,9 +76,9 @@ def markdown(score: Score) -> str:
 
 
 def annotations(score: Score, workspace: str) -> Iterator[str]:
-    """Workflow commands of GitHub Actions, which show the most telling misses beside their lines.
+    """GitHub Actions workflow commands that annotate the lines of the most important misses.
 
-    No function gets a second until each has had one, since one test often cures all of its misses.
+    Each function gets one before any gets two, since one test often fixes all of its misses.
     """
     findings, turns = _findings(score, _is_miss), defaultdict[object, Iterator[int]](count)
     findings.sort(key=lambda finding: next(turns[finding.file.path, finding.function]))
@@ -102,7 +102,7 @@ def _is_miss(file: FileScore, mutant: Mutant, found: Judgement) -> bool:
 def _findings(
     score: Score, is_shown: Callable[[FileScore, Mutant, Judgement], bool]
 ) -> list[_Finding]:
-    """By statement, the most telling first."""
+    """Group the mutants to show by statement, the most important first."""
     findings = []
     for file in score.files:
         judged = {m: found for m, found in file.judgements if is_shown(file, m, found)}
@@ -134,7 +134,7 @@ def _words(verdict: Verdict) -> str:
 
 
 def _details(finding: _Finding, *, reasons: bool = False) -> Iterator[str]:
-    """Each mutant's diff and id. Lines that the one before removed too are not repeated."""
+    """Each mutant's diff and id. Removed lines are omitted if they repeat the previous mutant's."""
     file, shown = finding.file, None
     for mutant, found in finding.judged:
         if file.private:
@@ -164,7 +164,7 @@ def _some(tests: list[str]) -> str:
 
 
 def _diff(source: str, mutant: Mutant) -> Iterator[list[str]]:
-    """The lines that it removes, then those that it adds."""
+    """Yield the lines that the mutant removes, then the lines that it adds."""
     head = source[source.rfind("\n", 0, mutant.start) + 1 : mutant.start]
     tail = source[mutant.end :].partition("\n")[0] if head or mutant.replacement else ""
     for sign, middle in ("-", source[mutant.start : mutant.end]), ("+", mutant.replacement):
@@ -197,7 +197,7 @@ def _line_list(mutants: Iterable[Mutant]) -> str:
     lines = sorted({mutant.line for mutant in mutants})
     runs = [[n for _, n in run] for _, run in groupby(enumerate(lines), lambda p: p[1] - p[0])]
     spans = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
-    return f"line{'s' * (len(lines) > 1)} {spans}"
+    return f"lines {spans}" if len(lines) > 1 else f"line {spans}"
 
 
 def _totals(score: Score) -> Iterator[str]:
