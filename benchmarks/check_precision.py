@@ -19,7 +19,7 @@ from hashlib import md5
 from distributions import Subject, prepare
 from msgspec.structs import replace
 
-from suitesmith.check import Report, Subjects, Tests, check_tests
+from suitesmith.check import CheckReport, Subjects, Tests, check_tests
 from suitesmith.check.observing import observe
 from suitesmith.check.unchecked import TestCode
 from suitesmith.guest.case_names import function_of
@@ -134,7 +134,7 @@ def as_it_is(runner, tests):
     code = TestCode(tests, observed.seen)
     passed = {function_of(case.name) for case in observed.run.cases if case.outcome == "passed"}
     doubtful = {function_of(name) for name in observed.seen if code.is_doubtful(name)} & passed
-    report = Report()
+    report = CheckReport()
     if doubtful:
         others = set(map(function_of, observed.run.names)) - doubtful
         report = check_tests(runner, tests.without(others), only=lambda _: True)

@@ -1,4 +1,4 @@
-"""The checks in test code, and how much each of them can tell, from the syntax tree."""
+"""Finding the checks (assertions) in test code and rating their strength, from the syntax tree."""
 
 import ast
 import builtins
@@ -21,25 +21,28 @@ class Strength(IntEnum):
     """It compares a call with the same call."""
     NOT_NONE = 4
     PARTIAL = 5
-    """Only mutants can tell what it is worth."""
+    """It checks something, and only mutants can tell how much."""
     EXACT = 6
-    """It states the value, the type or a member of something that the source has handled."""
+    """It asserts the value, type or a member of something that the code under test has touched."""
 
 
 class Check(NamedTuple):
     lines: range
-    """For `with pytest.raises(...)` and its like, those of the whole block."""
+    """The check's lines; for `with pytest.raises(...)` and the like, the whole block's."""
     strength: Strength
     condition: ast.expr | None
     is_trap: bool
-    """It fails whenever it is reached, as `pytest.fail()` does, so it works by not running."""
+    """It always fails if reached, like `pytest.fail()`, so a passing test never runs it."""
     is_block: bool
 
 
 def checks_in(
     function: Function, helpers: Collection[str], calling: Collection[int]
 ) -> list[Check]:
-    """`helpers` are judged by their own text, not by their names. `calling` lines ran source."""
+    """Find and rate the checks in `function`. `calling` holds the lines that called the source.
+
+    A call of one of `helpers` is never a check by its name alone: the helper's body is rated.
+    """
     live, nodes = set(live_nodes(function)), walk(function)
     blocks = {
         item.context_expr: node
@@ -108,20 +111,26 @@ class _Reader:
         return Strength.PARTIAL
 
     def _is_repeated_call(self, left: ast.expr, right: ast.expr) -> bool:
-        """As in `expected = f(1)` and `assert f(1) == expected`. Instances would test `__eq__`."""
+        """Whether both sides are the same call, as in `expected = f(1); assert f(1) == expected`.
+
+        Constructor calls don't count, since comparing two instances tests `__eq__`.
+        """
         first, second = self._resolved(left), self._resolved(right)
         is_function = isinstance(first, ast.Call) and not last_name(first)[:1].isupper()
         is_of_source = first is not second and self._ran_source(first) and self._ran_source(second)
         return is_function and is_of_source and ast.dump(first) == ast.dump(second)
 
     def _meets_source(self, node: ast.stmt | ast.expr) -> bool:
-        """False only if it runs none, and reads just local variables that no source has seen."""
+        """Whether the check may involve the code under test.
+
+        False only if it calls none of that code, and reads only locals that the code never touched.
+        """
         names = names_in(node) - {"self", *dir(builtins)}
         is_local = names <= self._values.keys() and names.isdisjoint(self._handled)
         return self._ran_source(node) or not names or not is_local
 
     def _may_overload(self, node: ast.stmt | ast.expr) -> bool:
-        """`a == a` tests `__eq__`, if the source has one."""
+        """Whether the comparison ran source code, as `a == a` does if the source has `__eq__`."""
         return isinstance(condition_of(node), ast.Compare) and self._ran_source(node)
 
     def _reads_mock(self, subject: ast.expr, expected: ast.expr) -> bool:

@@ -13,7 +13,7 @@ from suitesmith.suites.syntax import last_name, names_in
 
 
 def changed_tests(project: Project, revision: str) -> dict[str, set[str]]:
-    """By test file, its definitions that are new or differ, or that name one which does."""
+    """For each test file, the definitions that are new or changed, or that use one which is."""
     changes, settings = Changes(project, revision), pytest_settings(Path(project.root))
     edited, found = changes.edited_names(), {}
     for path in sorted(changes.before.keys() & changes.head.keys()):

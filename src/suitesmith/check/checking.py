@@ -1,4 +1,4 @@
-"""One run of `check`: observe the tests, rerun them, and set the sound ones against mutants."""
+"""One run of `check`: observe the tests, rerun them, and run the sound ones against mutants."""
 
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from suitesmith.check.findings import Failing, Flaky, Report
+from suitesmith.check.findings import CheckReport, Failing, Flaky
 from suitesmith.check.flaky import flaky_cases
 from suitesmith.check.measuring import add_table, redundant
 from suitesmith.check.observing import Observed, failure_of, observe
@@ -32,11 +32,11 @@ def check_tests(
     only: Callable[[str], bool] | None = None,
     workers: int = 1,
     whole_table: bool = True,
-) -> Report:
-    """With `only`, all the tests run, but the report is on those whose node ids it picks.
+) -> CheckReport:
+    """Check `tests`. With `only`, all of them run, but the report covers the node ids it accepts.
 
-    Without the `whole_table`, a mutant that no doubtful test runs has only its first killer, and no
-    test is called redundant. That takes about half the time.
+    Without `whole_table`, no test is called redundant, and only a mutant's first killer is found
+    unless a test that may check nothing runs the mutant. That takes about half the time.
     """
     secrets = find_secrets(tests.project, runner.sandbox)
     candidates = subjects.candidates(tests, secrets)
@@ -44,7 +44,7 @@ def check_tests(
     run, seen = observed.run, observed.seen
     if run.reason not in (None, "false_failure") and (run.cases or not observed.fatal):
         silent = "pytest collects no tests" if run.reason == "no_tests" else "the tests hang"
-        return Report(error=secrets.redact(run.error or silent))
+        return CheckReport(error=secrets.redact(run.error or silent))
 
     report, sound = _outcomes(runner, observed, workers)
     picked = [case for name, case in seen.items() if only is None or only(name)]
@@ -76,8 +76,8 @@ def check_tests(
     return _public(report, only or (lambda _: True), secrets)
 
 
-def _outcomes(runner: Runner, observed: Observed, workers: int) -> tuple[Report, Tests]:
-    """The tests that fail, are flaky or are skipped; and the tests without the first two kinds."""
+def _outcomes(runner: Runner, observed: Observed, workers: int) -> tuple[CheckReport, Tests]:
+    """Report the failing, flaky and skipped tests. Also return `tests` minus failing and flaky."""
     tests, run, seen = observed.tests, observed.run, observed.seen
 
     @cache
@@ -87,7 +87,7 @@ def _outcomes(runner: Runner, observed: Observed, workers: int) -> tuple[Report,
 
     code = {name: text_of(*case.lines, *sorted(case.functions)) for name, case in seen.items()}
     causes, upset = flaky_cases(runner, observed, code, workers) if seen else ({}, set())
-    report = Report(cases=[*run.names, *(found.test for found in observed.fatal)])
+    report = CheckReport(cases=[*run.names, *(found.test for found in observed.fatal)])
     report.functions_run = {name: case.functions for name, case in seen.items()}
     for case in run.cases:
         own = seen.get(case.name)
@@ -104,7 +104,7 @@ def _outcomes(runner: Runner, observed: Observed, workers: int) -> tuple[Report,
 
 
 def _without_private_values(runner: Runner, tests: Tests, failing: list[Failing]) -> list[Failing]:
-    """Redaction can't recognise all that a test computes from private data, so none is shown."""
+    """Hide the values of failures that depend on private data: redaction misses derived values."""
     hidden = {
         name: f"it fails, and its values are not shown, since {hazard.reason}"
         for path in dict.fromkeys(found.test.partition("::")[0] for found in failing)
@@ -115,8 +115,8 @@ def _without_private_values(runner: Runner, tests: Tests, failing: list[Failing]
     return [Failing(f.test, f.line, hidden[f.test]) if f.test in hidden else f for f in failing]
 
 
-def _public(report: Report, is_picked: Callable[[str], bool], secrets: Secrets) -> Report:
-    """The report on the picked tests, with no secret in a failure."""
+def _public(report: CheckReport, is_picked: Callable[[str], bool], secrets: Secrets) -> CheckReport:
+    """Narrow the report to the picked tests, and redact secrets from its failures."""
 
     def shown(failures: Collection[Failing]) -> list[Failing]:
         return [

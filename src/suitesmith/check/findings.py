@@ -7,7 +7,7 @@ from msgspec import Struct
 from suitesmith.records.mutant import Mutant
 
 Kill = Literal["check", "crash", "hang", "unexpected pass"]
-"""How a test notices a mutant. The last is a strict expected failure that the mutant mends."""
+"""How a test kills a mutant. "unexpected pass" is a strict xfail that the mutant makes pass."""
 
 
 class Failing(Struct, frozen=True):
@@ -24,7 +24,7 @@ class Failing(Struct, frozen=True):
 
     @property
     def contradicts_source(self) -> bool:
-        """Whether the source did other than the test says, as opposed to a slip in the test."""
+        """Whether the source disagrees with the test, rather than the test being broken."""
         is_check = self.message.startswith(("AssertionError", "Failed: DID NOT"))
         return (is_check and self.line is not None) or bool(self.raised_at)
 
@@ -33,7 +33,7 @@ class Flaky(Struct, frozen=True):
     test: str
     line: int
     cause: str
-    """What it changes with, such as `hash seed`."""
+    """What its outcome depends on, such as `hash seed`."""
 
 
 class Unchecked(Struct, frozen=True):
@@ -46,7 +46,7 @@ class Unchecked(Struct, frozen=True):
     """No change to the source could make one of its checks fail."""
 
 
-class Row(Struct, frozen=True):
+class MutantRow(Struct, frozen=True):
     """One mutant's row in the table of tests against mutants."""
 
     path: str
@@ -66,21 +66,21 @@ class Row(Struct, frozen=True):
         return self.at_import or bool(self.reached_by)
 
 
-class Report(Struct, kw_only=True):
+class CheckReport(Struct, kw_only=True):
     error: str | None = None
     """Why no test could run."""
     cases: list[str] = []
-    """All that were checked, in order."""
+    """The node ids of all the checked cases, in order."""
     skipped: list[str] = []
     failing: list[Failing] = []
     expected_failures: list[Failing] = []
     flaky: list[Flaky] = []
     unchecked: list[Unchecked] = []
     redundant: list[str] = []
-    """Test functions that could all go, and no kill would be lost."""
+    """Test functions that could all be deleted together without losing a kill."""
     sources: dict[str, str] = {}
     """The text of each file that was mutated."""
-    table: list[Row] = []
+    table: list[MutantRow] = []
     functions_run: dict[str, dict[str, list[int]]] = {}
     """By case and source file, the first lines of the functions that it ran."""
 
@@ -91,11 +91,11 @@ class Report(Struct, kw_only=True):
 
     @property
     def set_aside(self) -> set[str]:
-        """The cases that fail or are flaky, and so are not set against mutants."""
+        """The cases that fail or are flaky, and so are not run against mutants."""
         return {found.test for found in self.failing} | {found.test for found in self.flaky}
 
     @property
-    def missed(self) -> list[Row]:
+    def missed(self) -> list[MutantRow]:
         return [row for row in self.table if not row.caught and not row.accepted]
 
     @property

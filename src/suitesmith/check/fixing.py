@@ -23,7 +23,7 @@ from suitesmith.check.running import Tests
 from suitesmith.check.subjects import Subjects
 from suitesmith.errors import InputError
 from suitesmith.grade.repair.imports import usual_import
-from suitesmith.grade.repair.observations import Value
+from suitesmith.grade.repair.observations import RecordedValue
 from suitesmith.guest.plugins.blanks import RECORD
 from suitesmith.mutants import parse
 from suitesmith.mutants.text import Text
@@ -49,15 +49,15 @@ class Fixed(NamedTuple):
 
 class _Blank(NamedTuple):
     node: ast.Compare
-    value: Value | str
-    """Or why it has none."""
+    value: RecordedValue | str
+    """The recorded value, or the reason why there is none."""
     cases: set[str]
 
 
 class _Recorded(Struct, frozen=True):
     blank: int
     case: str
-    value: Value | None = None
+    value: RecordedValue | None = None
     problem: str = ""
 
 
@@ -97,12 +97,12 @@ def _fix_file(
 def fixed(
     runner: Runner, tests: Tests, path: str, text: str, sources: Sequence[str], secrets: Secrets
 ) -> Fixed:
-    """`text`, the test file at `path`, with imports from `sources` and its blanks filled."""
+    """Fix `text`, the test file at `path`: import names from `sources`, and fill each `== ...`."""
     imports = _missing_imports(tests, path, text, sources)
     text = _edited(text, _importing(text, imports))
     notes = [f"added `{statement}`" for statement in imports]
     found = _values(runner, tests, path, text, sources, secrets)
-    if any(isinstance(blank.value, Value) for blank in found):
+    if any(isinstance(blank.value, RecordedValue) for blank in found):
         # Only the filled file runs to the end of each test, and shows all that it would do.
         filled = replace(tests, unsaved=tests.unsaved | {path: _filled(text, found)})
         for case, hazard in filled.hazards(runner, path).items():
@@ -110,7 +110,7 @@ def fixed(
     positions = Text(text)
     for node, value, _ in found:
         left = text[positions.start(node.left) : positions.end(node.left)]
-        if isinstance(value, Value):
+        if isinstance(value, RecordedValue):
             notes.append(f"filled `{left}` with `{value.text}`")
         else:
             notes.append(f"left `{left} == ...`: {value}")
@@ -119,13 +119,18 @@ def fixed(
 
 def _filled(text: str, blanks: Iterable[_Blank]) -> str:
     positions = Text(text)
-    fillings = [_filling(b.node, b.value, positions) for b in blanks if isinstance(b.value, Value)]
+    fillings = [
+        _filling(b.node, b.value, positions) for b in blanks if isinstance(b.value, RecordedValue)
+    ]
     imports = sorted({statement for _, needed in fillings for statement in needed})
     return _edited(text, [*(edit for edit, _ in fillings), *_importing(text, imports)])
 
 
 def _missing_imports(tests: Tests, path: str, text: str, sources: Sequence[str]) -> list[str]:
-    """A name comes from the test file's namesake, or from the only source file that defines it."""
+    """The imports that the test file lacks.
+
+    A name comes from `cart.py` for `test_cart.py`, or else from the only source that defines it.
+    """
     try:
         script = Script(text)
     except SyntaxError:  # Newer than our Python.
@@ -163,7 +168,7 @@ def _import_of(
 
 
 def _joined(imports: Iterable[str]) -> list[str]:
-    """One statement for each module that names are taken from."""
+    """Merge `from` imports of the same module into one statement."""
     plain: list[str] = []
     by_module: defaultdict[str, list[str]] = defaultdict(list)
     for statement in imports:
@@ -173,7 +178,7 @@ def _joined(imports: Iterable[str]) -> list[str]:
 
 
 def _importing(text: str, imports: Sequence[str]) -> list[_Edit]:
-    """Put those of `imports` that are new after the imports at the top."""
+    """The edit that adds any new `imports` after the imports at the top of the file."""
     body, positions = parse(text).body, Text(text)
     kinds = ast.Import | ast.ImportFrom
     head = list(takewhile(lambda node: isinstance(node, kinds) or is_docstring(node), body))
@@ -183,7 +188,8 @@ def _importing(text: str, imports: Sequence[str]) -> list[_Edit]:
     end = "\r\n" if "\r\n" in text else "\n"
     if head:
         at = positions.lines_of(head[-1])[1]
-        return [(at, at, end * is_docstring(head[-1]) + end.join(new) + end)]
+        gap = end if is_docstring(head[-1]) else ""
+        return [(at, at, gap + end.join(new) + end)]
     line = positions.line_at(positions.lines_of(body[0])[0])
     # A comment just above the first statement stays with it, but a shebang or a coding stays first.
     while line > 3 and text.startswith("#", positions.line_start(line - 1)):
@@ -193,7 +199,7 @@ def _importing(text: str, imports: Sequence[str]) -> list[_Edit]:
 
 
 def _blanks(node: ast.AST) -> Iterator[ast.Compare]:
-    """Those that an `assert` requires. Elsewhere, `== ...` is a comparison with `Ellipsis`."""
+    """Find each `== ...` that an `assert` requires. Elsewhere, it compares with `Ellipsis`."""
     match node:
         case ast.Assert(condition):
             yield from _blanks(condition)
@@ -211,7 +217,7 @@ def _values(
     sources: Sequence[str],
     secrets: Secrets,
 ) -> list[_Blank]:
-    """Each blank with the one value that it has in every run."""
+    """Run the tests several times and record each blank's value, which must be the same in all."""
     blanks = [blank for node in statements(parse(text).body) for blank in _blanks(node)]
     blanks.sort(key=lambda node: (node.lineno, node.col_offset))
     if not blanks:
@@ -239,7 +245,7 @@ def _values(
     ]
 
 
-def _value(records: list[_Recorded], secrets: Secrets) -> Value | str | None:
+def _value(records: list[_Recorded], secrets: Secrets) -> RecordedValue | str | None:
     if not records:
         return "no test gets this far"
     values = {record.value for record in records}
@@ -254,8 +260,8 @@ def _value(records: list[_Recorded], secrets: Secrets) -> Value | str | None:
     return f"its value holds a secret from {origins[0]}" if origins else value
 
 
-def _filling(blank: ast.Compare, value: Value, at: Text) -> tuple[_Edit, Sequence[str]]:
-    """A generator or a NaN needs another comparison, and any other value only its right side."""
+def _filling(blank: ast.Compare, value: RecordedValue, at: Text) -> tuple[_Edit, Sequence[str]]:
+    """The edit and imports that fill a blank. A generator or NaN needs a whole new comparison."""
     left = at.source[at.start(blank.left) : at.end(blank.left)]
     condition, imports = value.expectation.check(left)
     if not condition.startswith(f"{left} {value.operator} "):

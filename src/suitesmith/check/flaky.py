@@ -1,4 +1,4 @@
-"""Which tests are flaky, and with what.
+"""Finding flaky tests, and what makes each of them flaky.
 
 Every rerun changes several things at once. Only for a test whose outcome then differs are they
 changed one at a time.
@@ -26,11 +26,11 @@ _CAUSES = {
     "listing": "the order of a folder's files",
 }
 _REPEATS = 4
-"""An outcome must come this often in a row to be put down to anything but chance."""
+"""An outcome must repeat this many times in a row, or else it is blamed on chance."""
 _TIMES_THE_FIRST = 20
-"""A rerun may take this much longer than the first run, as each test alone repeats the set-up."""
+"""A rerun may take this many times the first run's time, as each isolated test repeats set-up."""
 _OTHER_CLOCKS = re.compile(r"(?i)(st_|get)[mca]time|current_(time|date)|func\.now|'now'")
-"""The clocks of files and databases, which go on showing today when we move Python's."""
+"""File and database clocks, which keep the real date when we shift Python's clock."""
 
 Outcomes = dict[str, bool]
 """By case, whether it passed. Skipped ones are absent."""
@@ -39,7 +39,7 @@ Outcomes = dict[str, bool]
 def flaky_cases(
     runner: Runner, observed: Observed, code: Mapping[str, str], workers: int
 ) -> tuple[dict[str, str], set[str]]:
-    """The cause for each flaky case; and the cases that failed at first only for being traced.
+    """Return each flaky case's cause, and the cases that failed at first only because of tracing.
 
     `code` has, by case, the text of the files that it runs.
     """
@@ -86,7 +86,7 @@ class _Reruns:
         return self._made[variation, repeat]
 
     def cause(self, case: str, tried: list[Variation]) -> str | None:
-        """None if it has the same outcome in every rerun."""
+        """What makes `case` flaky; None if it has the same outcome in every rerun."""
         usual = self.outcomes(_USUAL).get(case)
         if not self._always(case, _USUAL, usual):
             return CHANCE

@@ -1,4 +1,4 @@
-"""Setting the sound tests against mutants, and reading the table that comes of it."""
+"""Running the sound tests against mutants, to build the table of which tests kill which mutants."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,7 +6,7 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
-from suitesmith.check.findings import Flaky, Kill, Report, Row
+from suitesmith.check.findings import CheckReport, Flaky, Kill, MutantRow
 from suitesmith.check.flaky import CHANCE
 from suitesmith.check.running import Tests
 from suitesmith.check.unchecked import TestCode
@@ -24,19 +24,19 @@ _MAX_BASELINES = 5
 
 
 def add_table(
-    report: Report,
+    report: CheckReport,
     team: Team,
     tests: Tests,
     mutants: Mapping[str, Sequence[Mutant]],
     code: TestCode,
     whole: bool,
 ) -> None:
-    """Judge the mutants. A test that fails only now is flaky too, and the rest start again."""
+    """Fill `report.table`. A test that fails only now is marked flaky, and the rest run again."""
     seen = code.seen
     for _ in range(_MAX_BASELINES):
         if not any(mutants.values()) or set(report.cases) <= {*tests.left_out, *report.skipped}:
             report.table = [
-                Row(path, mutant, False, (), False, {})
+                MutantRow(path, mutant, False, (), False, {})
                 for path in mutants
                 for mutant in mutants[path]
             ]
@@ -67,7 +67,7 @@ def _table(
     mutants: Mapping[str, Sequence[Mutant]],
     code: TestCode,
     whole: bool,
-) -> list[Row]:
+) -> list[MutantRow]:
     names = baseline.run.names
     renamed = dict(zip(names, as_named_in(list(code.seen), names), strict=True))
     wanted = {name for name in names if whole or code.is_doubtful(renamed[name])}
@@ -91,7 +91,7 @@ def _table(
             killer = renamed.get(found.test, found.test)
             kills[key].setdefault(killer, how.get(found.verdict, "check"))
     return [
-        Row(
+        MutantRow(
             path,
             mutant,
             (found := verdicts[path, mutant]).verdict.caught,
@@ -104,8 +104,11 @@ def _table(
     ]
 
 
-def redundant(functions: Sequence[str], table: Iterable[Row]) -> list[str]:
-    """Of two tests with the same kills, the later. One that runs no mutant can't be judged."""
+def redundant(functions: Sequence[str], table: Iterable[MutantRow]) -> list[str]:
+    """The test functions whose kills the others also make. Of two with equal kills, the later.
+
+    A test that kills no mutant can't be judged, and is never listed.
+    """
     kills: defaultdict[str, set[str]] = defaultdict(set)
     for row in table:
         for name in row.kills:

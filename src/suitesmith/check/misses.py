@@ -5,7 +5,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from suitesmith.check.findings import Row
+from suitesmith.check.findings import MutantRow
 from suitesmith.mutants.grouping import group_by_statement
 from suitesmith.mutants.text import shared_start
 from suitesmith.records.mutant import Mutant
@@ -13,8 +13,8 @@ from suitesmith.records.mutant import Mutant
 _WIDTH, _AROUND = 100, 20
 
 
-class Statement(Struct, frozen=True):
-    """One whose mutants survive, although tests run it."""
+class MissedStatement(Struct, frozen=True):
+    """A statement whose mutants survive, although tests run it."""
 
     path: str
     function: str
@@ -22,7 +22,7 @@ class Statement(Struct, frozen=True):
     line: int
     code: str
     changes: dict[str, str]
-    """By mutant id, what becomes of the code; the most telling first."""
+    """Each mutant's change as `old -> new`, by id, the most important first."""
 
 
 class Unrun(Struct, frozen=True):
@@ -35,19 +35,21 @@ class Unrun(Struct, frozen=True):
     statements: list[str]
 
 
-def survivors(missed: Iterable[Row], sources: Mapping[str, str]) -> list[Statement]:
-    """The most telling first."""
+def survivors(missed: Iterable[MutantRow], sources: Mapping[str, str]) -> list[MissedStatement]:
+    """Group the misses that tests run by statement, the most important first."""
     found = []
     for path, mutants in _by_path(row for row in missed if row.is_run):
         for group in group_by_statement(source := sources[path], mutants):
             changes = {m.id: change_of(m, source, group.statement) for m in group.mutants}
-            statement = Statement(path, group.function, group.line, short(group.statement), changes)
+            statement = MissedStatement(
+                path, group.function, group.line, short(group.statement), changes
+            )
             found.append((group.weight, statement))
     return [statement for _, statement in sorted(found, key=lambda pair: -pair[0])]
 
 
-def unrun(missed: Iterable[Row], sources: Mapping[str, str]) -> list[Unrun]:
-    """In the order of the source."""
+def unrun(missed: Iterable[MutantRow], sources: Mapping[str, str]) -> list[Unrun]:
+    """Group the misses that no test runs by function, in source order."""
     found = []
     for path, mutants in _by_path(row for row in missed if not row.is_run):
         groups = sorted(group_by_statement(sources[path], mutants), key=lambda group: group.line)
@@ -60,11 +62,11 @@ def unrun(missed: Iterable[Row], sources: Mapping[str, str]) -> list[Unrun]:
 
 
 def change_of(mutant: Mutant, source: str, statement: str) -> str:
-    """Such as `total > 50 -> total >= 50`. Of long code, only the part around the change."""
+    """Describe a mutant, as in `total > 50 -> total >= 50`. Long code is cut around the change."""
     old, new = (_one_line(text) for text in (source[mutant.start : mutant.end], mutant.replacement))
     if new in ("", "pass"):
         return f"remove {short(old, 2 * _AROUND)}"
-    if statement.count(old) > 1:  # Say which one, by what comes before it on its line.
+    if statement.count(old) > 1:  # Ambiguous, so show what precedes it on its line.
         before = source[max(mutant.start - _AROUND, 0) : mutant.start].rpartition("\n")[2].lstrip()
         old, new = before + old, before + new
     if len(old) + len(new) > 3 * _AROUND:
@@ -82,7 +84,7 @@ def _one_line(text: str) -> str:
     return " ".join(part.strip() for part in text.strip().splitlines())
 
 
-def _by_path(rows: Iterable[Row]) -> Iterator[tuple[str, list[Mutant]]]:
+def _by_path(rows: Iterable[MutantRow]) -> Iterator[tuple[str, list[Mutant]]]:
     for path, own in groupby(sorted(rows, key=lambda row: row.path), lambda row: row.path):
         yield path, [row.mutant for row in own]
 

@@ -40,13 +40,13 @@ class Seen(Struct, frozen=True):
     line: int
     """Where its function is defined, which for an inherited test may be another file."""
     traced: bool = False
-    """False if it is no Python function, or took our tracer away."""
+    """False if the test is not a Python function, or replaced our tracer."""
     lines: dict[str, list[int]] = {}
-    """Those that it ran of test code, helpers included and fixtures not."""
+    """The lines of test code that it ran, including helpers but not fixtures."""
     calling: dict[str, list[int]] = {}
-    """Those of `lines` that ran source."""
+    """Those of `lines` that called the code under test."""
     entered: list[str] = []
-    """The source files that those called."""
+    """The source files that the `calling` lines called directly."""
     functions: dict[str, list[int]] = {}
     """The first line of each function of the source that ran, in its fixtures too."""
     xfail: str | None = None
@@ -55,7 +55,7 @@ class Seen(Struct, frozen=True):
 
 class Observed(Struct, frozen=True):
     tests: Tests
-    """Without those that are `fatal`."""
+    """The tests, without the `fatal` ones."""
     run: SuiteRun
     seen: dict[str, Seen]
     fatal: list[Failing]
@@ -64,13 +64,17 @@ class Observed(Struct, frozen=True):
 
 
 def observe(runner: Runner, tests: Tests, sources: Sequence[str], *, whole: bool) -> Observed:
-    """With `whole`, pytest doesn't shorten values, which would hide a secret from redaction."""
+    """Run the tests under the observer plugin, restarting without any that hang or exit.
+
+    With `whole`, pytest doesn't truncate values, since redaction would miss a truncated secret.
+    """
     fatal: list[Failing] = []
     while True:
         began = time.monotonic()
         payload = {"sources": sources, "seconds": tests.seconds}
         options = {"hash_seed": FIRST.hash_seed, "plugin": _OBSERVER, "payload": payload}
-        run = tests.run(runner, *["-vv"] * whole, explain=True, **options)
+        verbosity = ["-vv"] if whole else []
+        run = tests.run(runner, *verbosity, explain=True, **options)
         running = run.events[-1] if run.events else None
         if run.ending == "finished" or not isinstance(running, str) or len(fatal) >= _MAX_RESTARTS:
             break
@@ -93,7 +97,8 @@ def failure_of(case: CaseResult, seen: Seen | None, tests: Tests) -> Failing:
     found = Failing(case.name, error.line or seen.line, message or error.message)
     found = replace(found, raised_at=error.raised_at, xfail=seen.xfail)
     if error.compared and (comparison := _equality_at(tests, seen, error.line)):
-        actual, expected = error.compared[:: -1 if _expects_first(*comparison) else 1]
+        left, right = error.compared
+        actual, expected = (right, left) if _expects_first(*comparison) else (left, right)
         return replace(found, expected=expected, actual=actual)
     return found
 

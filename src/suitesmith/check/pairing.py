@@ -9,7 +9,7 @@ from suitesmith.check.observing import Seen
 
 
 def sources_under_test(seen: Iterable[Seen], candidates: Collection[str]) -> list[str]:
-    """For each test file, the source of its name if it runs that, and else all that it calls."""
+    """For each test file, the source named like it if the tests run that, else all they call."""
     by_file: defaultdict[str, list[Seen]] = defaultdict(list)
     for case in seen:
         by_file[case.name.partition("::")[0]].append(case)
@@ -23,7 +23,10 @@ def sources_under_test(seen: Iterable[Seen], candidates: Collection[str]) -> lis
 
 
 def namesakes(test_file: str, paths: Iterable[str]) -> list[str]:
-    """`shop/cart.py` or `shop/_cart.py` for `test_cart.py`, and for `test_shop_cart.py`."""
+    """The paths named like a test file: `shop/cart.py` for `test_cart.py` or `test_shop_cart.py`.
+
+    Underscores around a name are ignored, so `shop/_cart.py` matches too.
+    """
     subject = re.sub(r"^tests?_+|_tests?$", "", PurePosixPath(test_file).stem).lower()
 
     def names(path: str) -> list[str]:

@@ -20,7 +20,7 @@ def pytest_collection_modifyitems(items):
     names = {names!a}
     items[:] = [i for i in items if i.nodeid not in names and i.nodeid.split("[")[0] not in names]
 """
-"""pytest's own `--deselect test_a` would take `test_add` along."""
+"""A plugin that deselects exact names: pytest's `--deselect test_a` would drop `test_add` too."""
 
 
 class Tests(Struct, frozen=True):
@@ -28,12 +28,12 @@ class Tests(Struct, frozen=True):
 
     project: Project
     paths: Sequence[str]
-    """As pytest takes them, from the project's root; none for all that it finds."""
+    """Paths or node ids, relative to the project's root. Empty for all that pytest finds."""
     pytest_args: Sequence[str] = ()
     unsaved: dict[str, str] = {}
-    """By path, files that take the place of any on disk."""
+    """File contents, by path, to use instead of what is on disk."""
     left_out: frozenset[str] = frozenset()
-    """Cases, or whole test functions."""
+    """The node ids of cases, or of whole test functions, to deselect."""
     seconds: float = 120.0
     """A test that takes longer has hung."""
 
@@ -60,7 +60,7 @@ class Tests(Struct, frozen=True):
         return job | {"path": next(iter(sources)), "sources": sources, "files": self._files()}
 
     def _task(self) -> Task:
-        """A run needs a file to write, and the plugin is one that does no harm."""
+        """A dummy task. The runner must write some source file, so it gets the harmless plugin."""
         plugin = _LEAVING_OUT.format(names=set(self.left_out))
         return Task(id=_PLUGIN, source=plugin, path=f"{_PLUGIN}.py", project=self.project)
 

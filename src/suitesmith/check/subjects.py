@@ -1,4 +1,4 @@
-"""The source and the mutants that tests are set against."""
+"""Choosing the source and the mutants to run the tests against."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from suitesmith.check.findings import Row
+from suitesmith.check.findings import MutantRow
 from suitesmith.check.running import Tests
 from suitesmith.errors import InputError
 from suitesmith.mutants import Catalogue, parse
@@ -20,22 +20,22 @@ from suitesmith.runner.reach import first_line
 from suitesmith.runner.secrets import Secrets
 from suitesmith.score.accepted import Accepted
 from suitesmith.score.choosing import WHOLE, Scope, choose, definitions
-from suitesmith.score.sources import Source, list_source
+from suitesmith.score.sources import SourceSpec, list_source
 from suitesmith.suites.script import Function
 
 
 class Subjects(Struct, frozen=True, kw_only=True):
     """By default, the source that the tests turn out to be about, and all of its mutants."""
 
-    named: Sequence[Source] = ()
+    named: Sequence[SourceSpec] = ()
     catalogue: Catalogue = "default"
     scope: Scope = WHOLE
     omit: Sequence[str] = ()
     given: dict[str, list[Mutant]] | None = None
-    """By path, the very mutants to use."""
+    """If set, use exactly these mutants, by path."""
 
     def candidates(self, tests: Tests, secrets: Secrets) -> list[str]:
-        """The project's files that are source, and may be shown."""
+        """The project's source files, without tests and private files."""
         found = {*self._named(tests), *(self.given or ())}
         with suppress(InputError):  # It holds nothing but tests.
             listing = list_source(tests.project, Path(tests.project.root), (), self.omit)
@@ -50,14 +50,14 @@ class Subjects(Struct, frozen=True, kw_only=True):
         candidates: Sequence[str],
         within: Sequence[Mapping[str, list[int]]] | None,
     ) -> dict[str, list[Mutant]]:
-        """By path, those of the named source or else of the files `found`.
+        """The mutants, by path, of the named sources, or else of the files in `found`.
 
         `within` narrows them to the functions that start on those lines.
         """
         if self.given is not None:
             return self.given
         root = Path(tests.project.root)
-        sources = self._named(tests) or {path: [Source(root / path)] for path in found}
+        sources = self._named(tests) or {path: [SourceSpec(root / path)] for path in found}
         parts = {_task(tests, path): own for path, own in sources.items() if path in candidates}
         chosen = {}
         for task, own in parts.items():
@@ -65,8 +65,8 @@ class Subjects(Struct, frozen=True, kw_only=True):
             chosen[task.path] = choose(task, own, self.catalogue, self.scope, lines).to_judge
         return chosen
 
-    def with_accepted(self, tests: Tests, table: Sequence[Row]) -> list[Row]:
-        """`table`, marking the misses that the project has accepted, or that change nothing."""
+    def with_accepted(self, tests: Tests, table: Sequence[MutantRow]) -> list[MutantRow]:
+        """Mark as accepted the misses that the project has accepted, or that are equivalent."""
         entries, accepted = Accepted(tests.project, self.catalogue), set[tuple[str, str]]()
         for path in {row.path for row in table}:
             accepted.update((path, name) for name in entries.reasons(path))
@@ -79,7 +79,7 @@ class Subjects(Struct, frozen=True, kw_only=True):
             for row in table
         ]
 
-    def _named(self, tests: Tests) -> dict[str, list[Source]]:
+    def _named(self, tests: Tests) -> dict[str, list[SourceSpec]]:
         found = defaultdict(list)
         for source in self.named:
             for file in list_source(tests.project, source.path, tests.paths, self.omit).files:

@@ -7,8 +7,8 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from suitesmith.check.findings import Failing, Flaky, Report, Unchecked
-from suitesmith.check.misses import Statement, short, survivors, unrun
+from suitesmith.check.findings import CheckReport, Failing, Flaky, Unchecked
+from suitesmith.check.misses import MissedStatement, short, survivors, unrun
 from suitesmith.mutants.text import shared_start
 
 T = TypeVar("T")
@@ -33,11 +33,11 @@ class Survived(Struct):
     line: int
     code: str
     mutants: dict[str, str]
-    """By id, less its `path:`, the change."""
+    """Each mutant's change, by its id without the `path:` prefix."""
 
 
 class Missed(Struct, omit_defaults=True):
-    """In one function."""
+    """The misses in one function."""
 
     file: str
     function: str
@@ -45,7 +45,7 @@ class Missed(Struct, omit_defaults=True):
     survived: list[Survived] = []
 
 
-class Summary(Struct, kw_only=True, omit_defaults=True):
+class CheckSummary(Struct, kw_only=True, omit_defaults=True):
     ok: bool
     error: str | None = None
     fixed: list[str] = []
@@ -63,14 +63,14 @@ class Summary(Struct, kw_only=True, omit_defaults=True):
     accepted: int = 0
     missed: list[Missed] = []
     not_shown: dict[str, int] = {}
-    """By list, how many items there was no room for. Those of `missed` are mutants."""
+    """How many items were cut from each list. For `missed`, the count is of mutants."""
 
 
-def summary_of(report: Report, fixed: Sequence[str] = (), room: float = ROOM) -> Summary:
+def summary_of(report: CheckReport, fixed: Sequence[str] = (), room: float = ROOM) -> CheckSummary:
     budget = _Budget(room)
     not_passed = len(report.set_aside) + len(report.skipped) + len(report.expected_failures)
     accepted = sum(row.accepted for row in report.table)
-    return Summary(
+    return CheckSummary(
         ok=report.is_sound,
         error=report.error and report.error[-ROOM // 4 :],
         tests=len(report.cases),
@@ -101,7 +101,8 @@ def failure_summary(found: Failing) -> Fails:
     # Long values are shown from just before their first difference.
     same = shared_start(*values) if max(map(len, values)) > _VALUE_WIDTH else 0
     start = max(same - _LEAD, 0)
-    expected, actual = (short("..." * bool(start) + v[start:], _VALUE_WIDTH) for v in values)
+    prefix = "..." if start else ""
+    expected, actual = (short(prefix + value[start:], _VALUE_WIDTH) for value in values)
     return Fails(found.test, found.line, "..." if expected == "Ellipsis" else expected, actual)
 
 
@@ -123,12 +124,13 @@ class _Budget:
 
     def spend(self, cost: int) -> bool:
         fits = cost <= self.room
-        self.room -= cost * fits
+        if fits:
+            self.room -= cost
         return fits
 
 
-def missed_summary(report: Report, budget: _Budget) -> list[Missed]:
-    """Every statement gets one mutant before any gets a second."""
+def missed_summary(report: CheckReport, budget: _Budget) -> list[Missed]:
+    """List the misses that fit the budget, showing one mutant per statement before any second."""
     lines = unrun(report.missed, report.sources)
     taken = budget.take("missed", [Missed(f.path, f.function, f.lines) for f in lines], 0.5)
     budget.not_shown["missed"] = sum(found.mutants for found in lines[len(taken) :])
@@ -151,7 +153,7 @@ def missed_summary(report: Report, budget: _Budget) -> list[Missed]:
     return sorted(functions.values(), key=_position)
 
 
-def _in_turns(statements: Sequence[Statement]) -> Iterator[tuple[int, Statement, str]]:
+def _in_turns(statements: Sequence[MissedStatement]) -> Iterator[tuple[int, MissedStatement, str]]:
     ranked = [
         (turn, place, name)
         for place, statement in enumerate(statements)

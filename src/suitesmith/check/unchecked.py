@@ -1,6 +1,6 @@
 """Which passing tests check nothing, from the checks that they ran and the mutants that they kill.
 
-A test that one of its checks fails on any mutant is never named, however its text looks.
+A test is never reported if some mutant makes one of its checks fail, however its text looks.
 """
 
 import ast
@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from suitesmith.check.assertions import Check, Strength, checks_in
-from suitesmith.check.findings import Kill, Row, Unchecked
+from suitesmith.check.findings import Kill, MutantRow, Unchecked
 from suitesmith.check.observing import Seen
 from suitesmith.check.running import Tests
 from suitesmith.errors import InputError
@@ -44,7 +44,7 @@ _INERT_NAMES = {
     *("isinstance", "len", "list", "max", "min", "range", "round", "set", "sorted", "str", "sum"),
 }
 _ENOUGH_MUTANTS = 3
-"""A real-looking check must miss this many to be named."""
+"""A test with a real-looking check is reported only if it misses at least this many mutants."""
 
 
 class TestCode:
@@ -64,7 +64,7 @@ class TestCode:
         return next(around, None)
 
     def text(self, case: Seen, function: Function) -> str:
-        """With its comments, the one above it included."""
+        """The test's source with its comments, including the line above it."""
         lines = split_lines(self._tests.text_of(case.path))
         return "\n".join(lines[max(first_line(function) - 2, 0) : function.end_lineno])
 
@@ -76,7 +76,7 @@ class TestCode:
         return not (self.seen[name].functions and any(map(_is_beyond_mutants, real)))
 
     def kill(self, failure: Failure, mutant: Mutant) -> Kill:
-        """Whether a check made the test fail, or an exception that it never asked about."""
+        """Classify a kill: a failed check, or an exception that the test didn't expect."""
         if failure.message.startswith("[XPASS(strict)]"):
             return "unexpected pass"
         path, line = failure.name.partition("::")[0], failure.line
@@ -96,7 +96,7 @@ class TestCode:
         return "crash" if only_none and _makes_none(mutant) else "check"
 
     def _checks(self, name: str) -> list[tuple[str, Check]]:
-        """With the path of each: those that the case ran, or that it is meant not to reach."""
+        """The checks that the case ran, and traps such as `pytest.fail()`, each with its path."""
         case, found = self.seen[name], []
         for path, lines in case.lines.items():
             ran = set(lines)
@@ -137,13 +137,13 @@ class TestCode:
 
 
 def unchecked_tests(
-    code: TestCode, cases: Iterable[Seen], table: Sequence[Row], mutated: Iterable[str]
+    code: TestCode, cases: Iterable[Seen], table: Sequence[MutantRow], mutated: Iterable[str]
 ) -> Iterator[Unchecked]:
-    """`cases` passed, and `table` has the mutants of the files `mutated`."""
+    """Find the passing `cases` that check nothing. `table` covers the files `mutated`."""
     by_test: defaultdict[str, list[Seen]] = defaultdict(list)
     for case in cases:
         by_test[function_of(case.name)].append(case)
-    kills: defaultdict[str, list[tuple[Row, Kill]]] = defaultdict(list)
+    kills: defaultdict[str, list[tuple[MutantRow, Kill]]] = defaultdict(list)
     reached: defaultdict[str, set[str]] = defaultdict(set)
     for row in table:
         for name, kill in row.kills.items():
@@ -163,9 +163,12 @@ def unchecked_tests(
 
 
 def _finding(
-    code: TestCode, cases: list[Seen], function: Function, missed: int, crashes: list[Row]
+    code: TestCode, cases: list[Seen], function: Function, missed: int, crashes: list[MutantRow]
 ) -> tuple[str, bool] | None:
-    """The reason and whether it is proven, for a test whose checks `missed` all its mutants."""
+    """Why a test checks nothing, and whether that is proven; None if it may check something.
+
+    None of its checks failed on any mutant. `missed` counts the mutants that it ran.
+    """
     checks = [check for case in cases for _, check in code.checks(case.name)]
     weak = max((c.strength for c in checks if c.strength < Strength.PARTIAL), default=None)
     real = [check for check in checks if check.strength >= Strength.PARTIAL]
@@ -194,8 +197,11 @@ def _finding(
     return None if is_indirect else ("it has no assertion", False)
 
 
-def _is_meant_not_to_raise(text: str, function: Function, crashes: list[Row]) -> bool:
-    """It says so, or ends by calling a validator, or is the one test to need an `except`."""
+def _is_meant_not_to_raise(text: str, function: Function, crashes: list[MutantRow]) -> bool:
+    """Whether the test's point is that nothing raises.
+
+    Its text says so, it ends by calling a validator, or it alone kills the mutant of an `except`.
+    """
     last = function.body[-1]
     call = last.value if isinstance(last, ast.Expr) else None
     return bool(
@@ -208,7 +214,10 @@ def _is_meant_not_to_raise(text: str, function: Function, crashes: list[Row]) ->
 
 
 def _is_beyond_mutants(check: Check) -> bool:
-    """Mutants may all crash before an exact check, and few can fail one that nothing happens."""
+    """Whether a check may be sound even though no mutant fails it.
+
+    Mutants may all crash before an exact check, and few can fail a check that nothing happens.
+    """
     if check.strength == Strength.EXACT:
         return True
     match check.condition:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from suitesmith.check.summary import Fails, Missed, Summary
+from suitesmith.check.summary import CheckSummary, Fails, Missed
 
 
-def summary_lines(summary: Summary) -> Iterator[str]:
+def summary_lines(summary: CheckSummary) -> Iterator[str]:
     sections = {
         "fixed": ("Fixed", summary.fixed),
         "fail": ("Fail", [f"{_at(f.test, f.line)}: {failure_text(f)}" for f in summary.fail]),
@@ -14,7 +14,7 @@ def summary_lines(summary: Summary) -> Iterator[str]:
         "check_nothing": (
             "Check nothing",
             [
-                f"{_at(f.test, f.line)}: {f.reason}{', so it cannot fail' * f.proven}"
+                f"{_at(f.test, f.line)}: {f.reason}{', so it cannot fail' if f.proven else ''}"
                 for f in summary.check_nothing
             ],
         ),
@@ -59,7 +59,7 @@ def _missed_lines(functions: Iterable[Missed]) -> Iterator[str]:
             yield from (f"    {change} [{name}]" for name, change in statement.mutants.items())
 
 
-def _totals(summary: Summary) -> Iterator[str]:
+def _totals(summary: CheckSummary) -> Iterator[str]:
     def total(key: str) -> int:
         return len(getattr(summary, key)) + summary.not_shown.get(key, 0)
 
@@ -71,7 +71,8 @@ def _totals(summary: Summary) -> Iterator[str]:
         "with nothing checked": total("check_nothing"),
     }
     rest = "".join(f", {count} {words}" for words, count in counts.items() if count)
-    yield f"{summary.tests} test{'s' * (summary.tests != 1)}: {summary.passed} passed{rest}."
+    noun = "test" if summary.tests == 1 else "tests"
+    yield f"{summary.tests} {noun}: {summary.passed} passed{rest}."
     if not total("sources"):
         yield "They run none of the project's source. Name it with --source."
         return

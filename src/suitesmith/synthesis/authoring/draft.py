@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from suitesmith.check.findings import Failing, Row
+from suitesmith.check.findings import Failing, MutantRow
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 
@@ -39,7 +39,7 @@ class Draft(Struct, kw_only=True):
     dropped: dict[str, str] = {}
     """By test or case, the reason."""
 
-    missed: list[Row] = []
+    missed: list[MutantRow] = []
     shown: list[str] = []
     """The ids of the mutants that the model has been shown. It knows each by its place, from 1."""
     equivalent: dict[str, str] = {}
@@ -53,7 +53,7 @@ class Draft(Struct, kw_only=True):
         return self.task.test_path or "test_suitesmith.py"
 
     @property
-    def to_show(self) -> list[Row]:
+    def to_show(self) -> list[MutantRow]:
         """Code that only a suspected bug's test runs is not asked about, lest the bug be pinned."""
         doubtful = {f"{self.path}::{bug.test}" for bug in self.bugs}
         return [

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from suitesmith.check import Report, Subjects, Tests, check_tests
+from suitesmith.check import CheckReport, Subjects, Tests, check_tests
 from suitesmith.check.findings import Failing
 from suitesmith.check.fixing import fixed
 from suitesmith.errors import HarnessError, InputError
@@ -129,7 +129,7 @@ class _Revision:
             return True
         return self._is_sound(self._check({}, measure=True))
 
-    def _is_sound(self, report: Report) -> bool:
+    def _is_sound(self, report: CheckReport) -> bool:
         """Take in what the mutants show, and drop the tests that check nothing or pin a bug."""
         draft, script = self._draft, Script(self._draft.suite)
         draft.bugs = [replace(bug, test=self._own(bug.test)) for bug in report.expected_failures]
@@ -168,7 +168,7 @@ class _Revision:
             for case, hazard in hazards.items()
         }
 
-    def _problems(self, report: Report) -> list[Failing]:
+    def _problems(self, report: CheckReport) -> list[Failing]:
         flaky = [Failing(f.test, None, f"it is flaky, with {f.cause}") for f in report.flaky]
         slips = [
             found
@@ -204,7 +204,7 @@ class _Revision:
         self._draft.suite, self._fallback, self._draft.error = self._fallback, "", error
         return False
 
-    def _check(self, left_out: dict[str, str], *, measure: bool) -> Report:
+    def _check(self, left_out: dict[str, str], *, measure: bool) -> CheckReport:
         draft = self._draft
         tests = self._tests(draft.suite).without(f"{draft.path}::{name}" for name in left_out)
         subjects = Subjects(given={self._task.path: draft.mutants if measure else []})
