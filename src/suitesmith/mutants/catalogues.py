@@ -28,7 +28,7 @@ CATEGORIES = (
 )
 
 _MAX_DEPTH = 3000
-"""About what Python 3.11 can parse. Newer ones go further, where our time would grow too fast."""
+"""About as deep as Python 3.11 can parse. Newer versions go deeper, but we would be too slow."""
 
 _SHARED = (
     operators.comparisons,
@@ -130,7 +130,7 @@ def iter_mutants(
 def apply_operators(
     tree: ast.Module, text: Text, catalogue: Sequence[Operator], *, skip_noise: bool
 ) -> Iterator[tuple[Mutant, bool]]:
-    """Each mutant, and whether it might not compile. Docstrings are never mutated."""
+    """Yield each mutant, and whether it might not compile. Docstrings are never mutated."""
     is_masked = cache(lambda: readable(text.source) != text.source)
     parents = _mutable_nodes(tree, noise.inert if skip_noise else noise.docstring)
     nonlocal_names = {n for node in parents if isinstance(node, ast.Nonlocal) for n in node.names}
@@ -161,7 +161,7 @@ def apply_operators(
 
 
 def _mutable_nodes(tree: ast.Module, exempt_in: Callable[[ast.AST], Iterable[ast.AST]]) -> Parents:
-    """Each node outside what is exempt, with its parent, breadth first."""
+    """Map each node outside the exempt subtrees to its parent, breadth first."""
     parents: Parents = {}
     exempt: set[ast.AST] = set()
     level: list[ast.AST] = [tree]

@@ -25,7 +25,7 @@ _WITHOUT_SIGNATURE: dict[str, dict[str, object]] = {"builtins.zip": {"strict": F
 
 
 def equivalent_mutants(source: str, mutants: Iterable[Mutant]) -> dict[str, str]:
-    """By id, why each of those `mutants` that provably change no behaviour doesn't."""
+    """Find the `mutants` that provably change no behaviour, and map their ids to the reason."""
     drops = [m for m in mutants if m.category == "call" and not m.replacement]
     if not drops:
         return {}
@@ -84,7 +84,10 @@ class _Callees:
 
 
 def _written_defaults(definition: ast.stmt) -> dict[str, object]:
-    """Those of a function or a plain class. A decorator or a base class might see the keyword."""
+    """The constant defaults of a function or class in the module.
+
+    Empty if it has a decorator or a base class, which might notice whether the keyword is passed.
+    """
     match definition:
         case ast.ClassDef(_, [], [], body, []):
             makers = [s for s in body if getattr(s, "name", "") in ("__init__", "__new__")]

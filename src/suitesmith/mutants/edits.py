@@ -12,7 +12,7 @@ Parents = dict[ast.AST, ast.AST]
 
 
 class Edit(NamedTuple):
-    """`new` in place of `old`, which is the visited node or a child. None deletes `old`."""
+    """Replace `old`, the visited node or a child of it, with `new`. A `new` of None deletes it."""
 
     category: str
     variant: str

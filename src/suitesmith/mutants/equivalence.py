@@ -21,7 +21,7 @@ def changes_nothing(edit: Edit) -> bool:
 
 
 class Bytecode:
-    """The study's test: whether a mutant compiles to the same bytecode as its module."""
+    """The study's equivalence check: whether a mutant compiles to the original's bytecode."""
 
     def __init__(self, source: str, statements: Statements) -> None:
         self._source = source

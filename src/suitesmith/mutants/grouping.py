@@ -1,4 +1,4 @@
-"""Mutants grouped by statement, with those that tell most about the tests first."""
+"""Grouping mutants by statement, with the ones most worth a test first."""
 
 import ast
 import textwrap
@@ -24,7 +24,7 @@ class Group(NamedTuple):
     statement: str
     """Its text, dedented. Of a compound statement, only the header."""
     mutants: tuple[Mutant, ...]
-    """The most telling first."""
+    """Highest weight first."""
     weight: float
     """From 0 to 1: how likely a miss here is to be worth a test. Comparable between files."""
     rank: int
@@ -41,7 +41,7 @@ class Located(NamedTuple):
 
 
 def group_by_statement(source: str, mutants: Iterable[Mutant]) -> list[Group]:
-    """Some `mutants` of `source`, such as the survivors, in groups: the most telling first.
+    """Group `mutants` of `source`, such as the survivors, by statement, highest weight first.
 
     Every mutant is in exactly one group.
     """
@@ -69,7 +69,7 @@ def locate_statements(source: str) -> list[Located]:
 
 
 def statement_index(statements: Sequence[Located], source: str, mutant: Mutant) -> int:
-    """Which of the located `statements` holds `mutant`."""
+    """The index in `statements` of the statement that holds `mutant`."""
     start = code_start(mutant, source)
     return max(bisect_right(statements, start, key=lambda found: found.start) - 1, 0)
 

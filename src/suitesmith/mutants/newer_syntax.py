@@ -9,11 +9,12 @@ import re
 from collections.abc import Callable, Iterator
 
 _MASK = "\x1a"
-"""Fills a masked string. A mutant that would write it into the real source is left out."""
+"""The filler of masked strings. A mutant that would write it into the real source is left out."""
 
 _TOKEN = re.compile(
     r"""#[^\n]*|\\\n|(?P<prefix>(?i:[rbuft]{0,2}))(?P<quote>'''|\"\"\"|['"])|\w+|\S|\n"""
 )
+_DEPTH_CHANGE = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _SPACE = r"(?:[ \t]|\\\n)"
 _GENERIC = re.compile(rf"(?:def|class){_SPACE}+\w+{_SPACE}*(?=\[)")
 _ALIAS = re.compile(rf"type{_SPACE}+(?!in\b|is\b|or\b|and\b|if\b)[^\W\d]\w*{_SPACE}*(?:\[|=(?!=))")
@@ -58,7 +59,7 @@ def colon_after(source: str, at: int) -> int:
     lambdas = depth = 0
     for start, end in _tokens(source, at):
         token = source[start:end]
-        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        depth += _DEPTH_CHANGE.get(token, 0)
         if depth == 0 and token == "lambda":
             lambdas += 1
         elif depth == 0 and token == ":" and not source.startswith(":=", start):
@@ -87,12 +88,12 @@ def _tokens(source: str, at: int) -> Iterator[tuple[int, int]]:
 
 
 def _end_at(source: str, at: int, symbols: str) -> int:
-    """Where one of `symbols` first stands outside brackets and strings."""
+    """The offset of the first of `symbols` outside brackets and strings, from `at` on."""
     depth = 0
     for start, _ in _tokens(source, at):
         if depth == 0 and source[start] in symbols:
             return start
-        depth += (source[start] in "([{") - (source[start] in ")]}")
+        depth += _DEPTH_CHANGE.get(source[start], 0)
     return len(source)
 
 

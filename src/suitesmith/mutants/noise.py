@@ -25,7 +25,7 @@ _INVISIBLE_DECORATORS = {"abstractmethod", "cache", "final", "lru_cache", "overl
 
 
 def docstring(node: ast.AST) -> Iterator[ast.AST]:
-    """The children of `node` that the study exempts."""
+    """Yield the docstring of `node`, which is all that the study exempts from mutation."""
     if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
         yield node.body[0]
 
@@ -74,7 +74,7 @@ def _is_inert_statement(node: ast.AST) -> bool:
 
 
 def _is_alias(name: str, value: ast.expr) -> bool:
-    """A type alias has a capital: `Row = dict[str, int]` is one, and `row = list[0]` is not."""
+    """Whether it is a type alias, which is capitalised: `Row = list[int]`, not `row = list[0]`."""
     return name.lstrip("_")[:1].isupper() and _is_type(value)
 
 
@@ -145,7 +145,7 @@ def _replaces_a_value(
 
 @lru_cache(maxsize=16)
 def _first_bindings(function: ast.AST) -> dict[str, int]:
-    """By name, the first line of `function` that binds or declares it."""
+    """Map each name to the first line of `function` that binds or declares it."""
     lines: dict[str, int] = {}
     for node in ast.walk(function):
         match node:
@@ -178,7 +178,7 @@ def _ends_function(node: ast.AST, parents: Parents) -> bool:
 
 
 def calls_matching(tree: ast.Module, patterns: Sequence[str]) -> Iterator[ast.AST]:
-    """The calls whose dotted name, or an end of it, matches: `metrics.*` finds `self.metrics.f`."""
+    """The calls whose dotted name ends in a pattern: `metrics.*` finds `self.metrics.f()`."""
     for node in ast.walk(tree) if patterns else ():
         call = node
         while isinstance(call, ast.Expr | ast.Await):

@@ -108,7 +108,7 @@ def _unary(node: ast.AST, replace: Callable[[ast.expr], ast.expr]) -> Iterator[E
 
 
 def unary_to_plus(node: ast.AST) -> Iterator[Edit]:
-    """The study's removal: `not x` becomes `+x`, which often merely raises."""
+    """The study's way to remove a unary operator: `not x` becomes `+x`, which often just raises."""
     return _unary(node, lambda operand: ast.UnaryOp(ast.UAdd(), operand))
 
 
@@ -162,7 +162,7 @@ def calls(node: ast.AST) -> Iterator[Edit]:
         case ast.Expr(ast.Call() | ast.Await(ast.Call())):
             yield Edit("call", "drop", node, ast.Pass())
         case ast.Call(_, arguments, keywords):
-            # A lone argument's None nearly always just raises, and so tells nothing.
+            # Passing None as the only argument nearly always just raises, and so tells nothing.
             for index, argument in enumerate(arguments if len(arguments) > 1 else ()):
                 if not isinstance(argument, ast.Starred | ast.Constant):
                     yield Edit("call", f"arg{index}_none", argument, ast.Constant(None))

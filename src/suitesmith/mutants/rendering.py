@@ -164,7 +164,7 @@ def _rewrite(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span:
 
 
 def _unparse(node: ast.AST) -> str:
-    """`ast.unparse`, less the `f'{a['k']}'` of Python 3.12 and 3.13, which 3.11 can't read."""
+    """`ast.unparse`, but avoiding `f'{a['k']}'`, which 3.12 and 3.13 write and 3.11 can't read."""
     written = ast.unparse(node)
     if "f'" in written:
         for string in (ast.unparse(n) for n in ast.walk(node) if isinstance(n, ast.JoinedStr)):

@@ -43,7 +43,7 @@ def builtins(node: ast.AST) -> Iterator[Edit]:
 
 
 def indices(node: ast.AST) -> Iterator[Edit]:
-    """Take the last item for the first and the reverse, or forget a bound of a slice."""
+    """Swap `[0]` and `[-1]`, or drop a bound of a slice."""
     if not isinstance(node, ast.Subscript):
         return
     match index := node.slice:

@@ -22,7 +22,7 @@ def dropped_statements(node: ast.AST) -> Iterator[Edit]:
 
 
 def yields(node: ast.AST) -> Iterator[Edit]:
-    """Each keeps the word `yield`, without which the function would not be a generator."""
+    """Yield None or nothing. The word `yield` stays, so that the function is still a generator."""
     match node:
         case ast.YieldFrom(source):
             yield Edit("statement", "yield_nothing", source, ast.Tuple([], ast.Load()))
@@ -43,12 +43,13 @@ def context_managers(node: ast.AST) -> Iterator[Edit]:
         if is_droppable:
             yield Edit("statement", "drop_with", node, ast.If(ast.Constant(True), [], []))
         else:
-            # The block needs the value, or only a race would show the loss. Ask just that it runs.
+            # The block needs the value, or only a race would show a lost lock. So use `with None`,
+            # which any test that runs the statement kills.
             yield Edit("statement", "none", node.items[0].context_expr, ast.Constant(None))
 
 
 def remaining_statements(node: ast.AST) -> Iterator[Edit]:
-    """For statements that may have no other mutant, one that nearly any test of them kills."""
+    """Give statements that may have no other mutant one that nearly any test of them kills."""
     match node:
         case ast.Assert(test) if not isinstance(test, ast.Constant):
             yield Edit("statement", "negate", test, ast.UnaryOp(ast.Not(), test))
@@ -61,7 +62,7 @@ def remaining_statements(node: ast.AST) -> Iterator[Edit]:
 
 
 def conditions(node: ast.AST) -> Iterator[Edit]:
-    """Make a condition never true, and never false. A `while` gets only the first, which ends."""
+    """Force a condition to False, and to True. A `while` gets only False, as True would hang."""
     match node:
         case ast.If(test) | ast.While(test):
             tests = {"": test}

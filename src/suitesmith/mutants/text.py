@@ -109,5 +109,5 @@ def code_start(mutant: Mutant, source: str) -> int:
 
 
 def shared_start(first: str, second: str) -> int:
-    """The length of the start that two texts have in common."""
+    """The length of the common prefix of two strings."""
     return sum(takewhile(bool, map(str.__eq__, first, second)))

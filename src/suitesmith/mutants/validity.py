@@ -20,7 +20,7 @@ class Statements:
         self._original_compiles = cache(compiles)
 
     def around(self, mutant: Mutant) -> tuple[str, str]:
-        """The statement that `mutant` changes, before and after."""
+        """The text of the top-level statement that `mutant` changes, before and after."""
         source = self._source
         index = bisect_right(self._spans, mutant.start, key=lambda span: span[0]) - 1
         start, end = self._spans[max(index, 0)]
