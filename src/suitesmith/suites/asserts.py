@@ -26,13 +26,13 @@ _ON_FIRST_ARGUMENT = ("isinstance", "isnan", "isinf", "isfinite", "callable", "h
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """An `assert`, or one of unittest's."""
+class ParsedAssert:
+    """An `assert` or a unittest assert method, split into its subject and its expected value."""
 
     condition: ast.expr
     subject: ast.expr
     expected: ast.expr | None = None
-    """The part that another value can replace, leaving the rest as it is."""
+    """The expected value, if it can be replaced without rewriting the rest of the assertion."""
     match: Match = "=="
     """`near` where the assertion brings its own tolerance."""
 
@@ -67,10 +67,10 @@ def condition_kind(condition: ast.expr) -> str:
     return "truthiness"
 
 
-def read_comparison(node: ast.stmt, flow: Flow) -> Comparison | None:
+def read_comparison(node: ast.stmt, flow: Flow) -> ParsedAssert | None:
     match node:
         case ast.Assert(test=condition):
-            return Comparison(condition, *_sides(condition, flow))
+            return ParsedAssert(condition, *_sides(condition, flow))
         case ast.Expr(ast.Call(ast.Attribute(attr=name), [first, *rest]) as call):
             if name[:6] != "assert" or not name[6:7].isupper() or name in _RAISES:
                 return None
@@ -78,10 +78,12 @@ def read_comparison(node: ast.stmt, flow: Flow) -> Comparison | None:
                 return None
             if name in ("assertTrue", "assertFalse"):
                 subject, expected, match = _sides(first, flow)
-                return Comparison(call, subject, expected if name == "assertTrue" else None, match)
+                return ParsedAssert(
+                    call, subject, expected if name == "assertTrue" else None, match
+                )
             if name in _UNITTEST and rest:
-                return Comparison(call, *_pair(first, rest[0], _UNITTEST[name], flow))
-            return Comparison(call, max([first, *rest[:1]], key=flow.rank))
+                return ParsedAssert(call, *_pair(first, rest[0], _UNITTEST[name], flow))
+            return ParsedAssert(call, max([first, *rest[:1]], key=flow.rank))
     return None
 
 
@@ -94,12 +96,12 @@ def raises_call(node: ast.stmt) -> ast.Call | None:
 
 
 def final_value(node: ast.stmt) -> ast.expr | None:
-    """The expression that a simple statement exists to evaluate."""
+    """The value of an expression statement or an assignment; None for other statements."""
     return node.value if isinstance(node, ast.Expr | ast.Assign | ast.AnnAssign) else None
 
 
 def core_of(subject: ast.expr, flow: Flow) -> ast.expr:
-    """The result that `subject` takes a part of: `f(x)` in `len(f(x)["key"])`."""
+    """The whole result that `subject` is derived from: `f(x)` in `len(f(x)["key"])`."""
     match subject:
         case ast.Subscript(value=inner) | ast.Attribute(value=inner):
             pass

@@ -1,7 +1,7 @@
-"""The cheapest control in an experiment: calls from a fixed palette, with no model and no run.
+"""The cheapest control in an experiment: calls with fixed sample values, with no model or run.
 
-An argument's kind comes from its hint, else its default, else its name. Where none tells, each
-call tries another kind.
+An argument's type is guessed from its hint, else its default, else its name. Failing those, each
+call tries another type.
 """
 
 import ast
@@ -14,7 +14,7 @@ from suitesmith.suites.calls import distinct
 from suitesmith.suites.script import parse
 
 COUNT = 10
-"""Calls for a function, which is as many as a calls-only prompt samples."""
+"""The number of calls for each function: as many as a calls-only prompt samples."""
 
 _PALETTE: dict[str, Sequence[object]] = {
     "int": [3, 0, 1, 10, 2, -1, 7, 100, 255, 1999],
@@ -56,7 +56,7 @@ _UNKNOWN = ("int", "str", "numbers")
 
 
 def padded(task: Task, calls: Sequence[str] = ()) -> list[str]:
-    """`calls`, and then blind ones until there are `COUNT` distinct calls, or the palette ends."""
+    """Pad `calls` with blind calls to `COUNT` distinct ones, or until the palette runs out."""
     functions = [node for node in parse(task.source).body if isinstance(node, ast.FunctionDef)]
     named = [function for function in functions if function.name == task.function]
     blind = itertools.islice(_calls(named[-1]), 3 * COUNT) if named else ()
@@ -64,7 +64,7 @@ def padded(task: Task, calls: Sequence[str] = ()) -> list[str]:
 
 
 def _calls(function: ast.FunctionDef) -> Iterator[str]:
-    """Every second call also gives one optional argument."""
+    """Yield calls of `function` endlessly. Every second one also passes an optional argument."""
     spec = function.args
     positional = [*spec.posonlyargs, *spec.args]
     required = positional[: len(positional) - len(spec.defaults)]
@@ -86,7 +86,7 @@ def _calls(function: ast.FunctionDef) -> Iterator[str]:
 
 
 def _value(argument: ast.arg, default: ast.expr | None, turn: int, place: int) -> str:
-    """Each `place` among the arguments goes through the palette at its own pace."""
+    """Pick a value for call number `turn`. Each argument `place` has its own palette stride."""
     if isinstance(default, ast.Constant) and isinstance(default.value, bool):
         return repr(not default.value)
     kind = _kind(argument, default)

@@ -28,5 +28,5 @@ def calls_in(suite: str) -> list[str]:
 
 
 def distinct(calls: Iterable[str]) -> list[str]:
-    """Without those that differ from another only in layout or quotes."""
+    """Remove duplicate calls, ignoring layout and quotes."""
     return list({ast.dump(parse(call)): call for call in calls}.values())

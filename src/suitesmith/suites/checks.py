@@ -98,7 +98,7 @@ def _swallows_asserts(handler: ast.ExceptHandler) -> bool:
 
 
 def is_real_check(node: ast.AST, helpers: Collection[str]) -> bool | None:
-    """False for a check that always holds, and None for what is no check."""
+    """True for a check that can fail, False for one that can't, and None if it is not a check."""
     match node:
         case ast.Assert():
             pass
@@ -115,7 +115,7 @@ def is_real_check(node: ast.AST, helpers: Collection[str]) -> bool | None:
 
 
 def _is_checking_name(name: str, helpers: Collection[str]) -> bool:
-    """A helper whose text we have is judged by that, and not by its name."""
+    """Whether `name` looks like an assertion. A helper is judged by its body, not its name."""
     return name not in helpers and (name in _PYTEST_CHECKS or bool(_ASSERTING_NAME.match(name)))
 
 
@@ -166,9 +166,9 @@ def truth(condition: ast.expr) -> bool | None:
 
 
 def _holds_of_itself(value: ast.expr, relation: ast.cmpop) -> bool:
-    """Whether `value` always relates so to itself, as in `f(1) == f(1)`.
+    """Whether comparing `value` with itself is always true, as in `f(1) == f(1)`.
 
-    `Point(1) == Point(1)` does not, since it tests `__eq__`, nor `f() is f()`, which tests a cache.
+    Not so `Point(1) == Point(1)`, which tests `__eq__`, or `f() is f()`, which tests a cache.
     """
     called = [last_name(node.func) for node in walk(value) if isinstance(node, ast.Call)]
     if isinstance(relation, ast.Is):

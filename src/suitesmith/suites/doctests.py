@@ -45,7 +45,7 @@ def _check(example: doctest.Example, code: list[ast.stmt]) -> str | None:
     if not (example.want and code and isinstance(code[-1], ast.Expr)):
         return None
     try:
-        with warnings.catch_warnings(action="ignore"):  # About the escapes in what is shown.
+        with warnings.catch_warnings(action="ignore"):  # Such as invalid escapes in the output.
             return "\n".join(
                 [*lines[:-1], doctests.value_check(lines[-1], example.want.rstrip("\n"))]
             )

@@ -13,7 +13,7 @@ from suitesmith.runner import Runner
 from suitesmith.runner.runner import Order
 
 _HASH_SEEDS = 7
-"""Seeds for code that uses sets. Two items keep their order under each half the time."""
+"""How many hash seeds to try on code that uses sets. Each swaps two items half the time."""
 RANDOM_SEEDS = 16
 """Further runs for code that draws random numbers."""
 PERTURB = "suitesmith.guest.plugins.perturb"
@@ -35,7 +35,7 @@ class Variation(Struct, frozen=True, kw_only=True):
     hash_seed: int = 0
     order: Order = "file"
     steps: int = 0
-    """Moves the clock. Seven steps visit every day of the week."""
+    """How far to shift the clock. Seven steps visit every day of the week."""
     zone: str = ""
     listing: int = 0
     """The order in which folders are listed: the file system's, by name, or backwards."""
@@ -65,7 +65,7 @@ def variations(code: str) -> list[Variation]:
 
 
 def hash_seeds(task: Task) -> range:
-    """Two, or more where the module or what it imports may use sets."""
+    """The hash seeds to try: two, or more if the module or what it imports may use sets."""
     imported = {name.partition(".")[0] for name in _IMPORTED.findall(task.source)}
     reaches_further = task.project is not None and not imported <= sys.stdlib_module_names
     return range(1, 1 + (_HASH_SEEDS if reaches_further or _SETS.search(task.source) else 2))
@@ -99,7 +99,7 @@ def reruns(runner: Runner, task: Task, suite: str, **options: Any) -> Iterator[S
 def unstable_cases(runner: Runner, task: Task, suite: str, **options: Any) -> list[str] | None:
     """The cases of a passing suite that fail in some rerun; None if a whole rerun breaks.
 
-    In a project, one rerun is as if on another machine.
+    For a task in a project, one more rerun simulates another machine.
     """
     failed: list[str] = []
     for run in reruns(runner, task, suite, **options):

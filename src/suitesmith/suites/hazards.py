@@ -1,6 +1,6 @@
 """Which tests of a pytest file could change real files, or depend on private data.
 
-It decides by what a confined run does, so it serves for a file from anyone.
+The tests are watched as they run in the sandbox, so this works whoever wrote the file.
 """
 
 from collections.abc import Iterator, Mapping
@@ -20,7 +20,7 @@ _PLUGIN = "suitesmith.guest.hazards.footprint"
 class Hazard(NamedTuple):
     kind: Literal["changes files", "private data"]
     reason: str
-    """Fit to print: it holds no secret."""
+    """Safe to print: it holds no secret."""
 
 
 class _Watched(NamedTuple):
@@ -29,7 +29,7 @@ class _Watched(NamedTuple):
     names: list[str]
     collection: Footprint | None
     tests: dict[str, Footprint]
-    """Those that ran to their end."""
+    """The footprints of the tests that ran to their end."""
     outcomes: Mapping[str, str]
 
     @property
@@ -44,7 +44,7 @@ class _Watched(NamedTuple):
 def find_hazards(
     runner: Runner, task: Task, suite: str, *, timeout: float = 120.0
 ) -> dict[str, Hazard]:
-    """By name, the cases of `suite` that must not be saved or quoted. They need not pass.
+    """Find the cases of `suite`, passing or not, that must not be saved or quoted.
 
     Private data is what git ignores, and what the sandbox was granted. Where a case could both
     change files and show such data, the kind is "private data".

@@ -7,7 +7,7 @@ from suitesmith.suites.syntax import unbound_names
 
 
 def with_imports(text: str, imports: Sequence[str]) -> str:
-    """Put before `text` those of `imports` that bind a name it uses but does not define.
+    """Prepend those of `imports` that bind a name which `text` uses but does not define.
 
     The others would only slow each run, by a second for pandas.
     """

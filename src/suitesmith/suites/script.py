@@ -38,7 +38,7 @@ class _Edit(NamedTuple):
 
 
 class Script:
-    """Collects edits and the changes that they stand for; `edited` applies them all."""
+    """A suite's text, with pending edits and a log of `Change`s. `edited` applies the edits."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -56,7 +56,7 @@ class Script:
 
     @cached_property
     def tests(self) -> dict[str, Function]:
-        """By pytest's name for them, such as `TestA::test_b`."""
+        """The test functions, by pytest's name for them, such as `TestA::test_b`."""
 
         def within(body: list[ast.stmt], prefix: str) -> Iterator[tuple[str, Function]]:
             for node in body:
@@ -107,7 +107,7 @@ class Script:
         return node.col_offset == len(self.margin(node))
 
     def indented(self, start: int, end: int) -> str:
-        """A stretch of the text, its later lines one level deeper unless inside a string."""
+        """`text[start:end]`, with its later lines indented one level, except inside strings."""
         quoted = self._lines_in_strings
         first, *rest = self.text[start:end].split("\n")
         numbered = enumerate(rest, self._positions.line_at(start) + 1)
@@ -150,7 +150,7 @@ class Script:
         self._imports.update(imports)
 
     def edited(self) -> str:
-        """The text with every edit made. Of two that overlap, the outer one is made."""
+        """The text with every edit applied. Where two overlap, the outer one wins."""
         self._remove_within(self.tree)
         self._add_imports()
         pieces, done = [], 0

@@ -28,7 +28,7 @@ def parse(text: str) -> ast.Module:
 
 
 def walk(root: ast.AST) -> list[ast.AST]:
-    """The nodes of `ast.walk`, in a third of the time. Static checks spend most of theirs here."""
+    """Like `ast.walk`, but three times as fast. Static checks spend most of their time here."""
     nodes = [root]
     for node in nodes:
         for field in node._fields:

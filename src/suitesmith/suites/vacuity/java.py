@@ -134,7 +134,7 @@ def _always_true(condition: Node) -> bool:
 
 
 def _same(one: Node, other: Node) -> bool:
-    """The same value twice. Two calls or constructions may well differ, and test `equals`."""
+    """Whether both are the same value. Two calls or `new`s may differ, and so test `equals`."""
     effects = ("method_invocation", "object_creation_expression", "update_expression")
     return text(one) == text(other) and not any(node.type in effects for node in nodes(one))
 

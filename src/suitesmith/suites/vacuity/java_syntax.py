@@ -10,7 +10,7 @@ from tree_sitter import Language, Node, Parser
 from suitesmith.errors import Reject
 
 _MAX_DEPTH = 1000
-"""Tree-sitter finds a node's parent by walking down from the root, so depth costs its square."""
+"""Tree-sitter finds a node's parent by walking from the root, so time is quadratic in depth."""
 
 _ANY_SIGNATURE = "void test() {\n"
 _CLOSING = "\n}\n}"
@@ -77,7 +77,7 @@ def _signature(source: str) -> str:
 
 
 def nodes(root: Node) -> Iterator[Node]:
-    """In reading order, without comments."""
+    """All the nodes under `root` in source order, without comments."""
     pending = [(root, 0)]
     while pending:
         node, depth = pending.pop()

@@ -14,7 +14,7 @@ class Label(StrEnum):
     NO_ASSERT = "no_assert"
     EMPTY = "empty"
     UNPARSED = "unparsed"
-    """It has no check in the part that parses, and the rest may have one."""
+    """The part of the test that parses has no check, but the rest may have one."""
 
     @property
     def vacuous(self) -> bool:

@@ -18,7 +18,9 @@ def label(target: str, source: str = "") -> Label:
     """`target` is a module, a method, or the body of the function that `source` opens."""
     lines = split_lines(textwrap.dedent("\n".join(split_lines(target))))
     if source.rstrip().endswith(":") and target.lstrip("\r\n").startswith((" ", "\t")):
-        lines = ["def test():", *split_lines(target), *[" pass"] * (not target.strip())]
+        lines = ["def test():", *split_lines(target)]
+        if not target.strip():
+            lines.append(" pass")
     with suppress(Reject):
         return _label(parse("\n".join(lines)))
     with suppress(ValueError, RecursionError, MemoryError):
