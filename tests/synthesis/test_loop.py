@@ -1,6 +1,6 @@
 import pytest
 
-from suitesmith.grade.assessment import Assessment, Coverage, Scores, assess, file_measures
+from suitesmith.grade.assessment import Assessment, Coverage, SuiteScores, assess, file_measures
 from suitesmith.lm.chat import Completion
 from suitesmith.mutants import mutate
 from suitesmith.records.mutant import Mutant
@@ -48,7 +48,7 @@ def test_all_four_defects_are_repaired_in_turn(runner, scripted):
         [TASK],
         PUBLISHED,
         lambda attempts: [evaluate(runner, attempt) for attempt in attempts],
-        {TASK.id: Scores(1, 1, 1, 0.2)},
+        {TASK.id: SuiteScores(1, 1, 1, 0.2)},
     )
     assert [(round.defect, round.kept) for round in outcome.rounds] == [
         (defect, True) for defect in (None, "error", "assertion", "coverage", "mutation")
@@ -57,7 +57,7 @@ def test_all_four_defects_are_repaired_in_turn(runner, scripted):
     assert "test_1, line 5: " in model.asked[2]
     assert "line 3 never runs: return -1" in model.asked[3]
     assert "if n < 0:  becomes  if n <= 0:" in model.asked[4]
-    assert (outcome.suite, outcome.scores) == (COMPLETE, Scores(1, 1, 1, 1))
+    assert (outcome.suite, outcome.scores) == (COMPLETE, SuiteScores(1, 1, 1, 1))
     assert len(model.compressed) == 4
     assert (outcome.reasoning, outcome.stopped) == ("Zero and both signs.", "no defect is left")
 
@@ -82,7 +82,7 @@ def test_tests_that_read_the_source_earn_nothing(runner, scripted):
         "import inspect, solution\ndef test_a():\n    assert '< 0' in inspect.getsource(solution)"
     )
     outcome = debug_file(runner, scripted(cheat), TASK, LoopSettings(rounds=0))
-    assert (outcome.suite, outcome.scores) == ("", Scores())
+    assert (outcome.suite, outcome.scores) == ("", SuiteScores())
 
 
 @pytest.mark.parametrize(
@@ -118,7 +118,7 @@ def test_a_round_asks_only_for_the_tests_to_add_or_change(runner, scripted):
     outcome = debug_file(runner, model, TASK, LoopSettings(mend=False))
     assert ["Give only" in asked for asked in model.asked] == [False, False, True, True]
     assert [round.kept for round in outcome.rounds] == [True] * 4
-    assert (outcome.scores, outcome.cases) == (Scores(1, 1, 1, 1), 3)
+    assert (outcome.scores, outcome.cases) == (SuiteScores(1, 1, 1, 1), 3)
     (question,) = model.compressed
     assert question.count("Some thought.") == 4
     assert outcome.reasoning == "Zero and both signs."
@@ -220,7 +220,7 @@ def test_an_account_of_tests_that_do_not_exist_is_refused(runner, scripted):
 
 def test_errors_come_first_and_the_rest_by_their_gap_to_the_reference():
     assessment = Assessment(
-        scores=Scores(0.8, 0.6, 0.6, 0.4),
+        scores=SuiteScores(0.8, 0.6, 0.6, 0.4),
         failures=(
             CaseResult("a", "failed", "AssertionError: no"),
             CaseResult("b", "failed", "KeyError: 1"),
@@ -229,7 +229,7 @@ def test_errors_come_first_and_the_rest_by_their_gap_to_the_reference():
         survivors=(Mutant("m", "compare", 1, 0, 0, ""),),
     )
     assert rank_defects(assessment, None) == ["error", "mutation", "coverage", "assertion"]
-    reference = Scores(1, 0.6, 0.6, 0.2)
+    reference = SuiteScores(1, 0.6, 0.6, 0.2)
     assert rank_defects(assessment, reference) == ["error", "assertion", "coverage", "mutation"]
 
 
@@ -248,7 +248,7 @@ def test_failing_tests_count_against_the_pass_rate_and_for_nothing_else(runner):
     }
     assert not any(file_measures(runner, TASK, "No.", mutants).values.values())
     untouched = assess(runner, TASK, "def test_a():\n    pass\n", mutants).scores
-    assert untouched == Scores(1, 0, 0, 0)
+    assert untouched == SuiteScores(1, 0, 0, 0)
 
 
 def test_trimming_keeps_only_the_tests_that_add_a_kill(runner, scripted):

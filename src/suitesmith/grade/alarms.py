@@ -6,13 +6,13 @@ from msgspec.structs import replace
 
 from suitesmith.grade.repair.extraction import extract_code
 from suitesmith.grade.repair.observations import Event
-from suitesmith.grade.repair.outline import Outline, Step
+from suitesmith.grade.repair.outline import Outline, OutlineStep
 from suitesmith.grade.repair.rounds import mended_outline, record
 from suitesmith.records.measures import Measures
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 
-_Place = tuple[Step, tuple[tuple[int, int], ...]]
+_Place = tuple[OutlineStep, tuple[tuple[int, int], ...]]
 """A statement, and the rows of the tables that it runs under."""
 
 
@@ -20,9 +20,9 @@ class Alarms(NamedTuple):
     values: int = 0
     """The expectations in the reply that ran. Each row of a table is one."""
     true: int = 0
-    """Those that fail on the buggy code and pass on the correct code."""
+    """Expectations that fail on the buggy code and pass on the correct code."""
     false: int = 0
-    """Those that fail on both: the model is wrong, whether or not the bug shows there."""
+    """Expectations that fail on both: the model is wrong, whether or not the bug shows there."""
 
 
 def alarms(runner: Runner, task: Task, reply: str) -> Measures:

@@ -22,10 +22,10 @@ Tests = str | Sequence[str]
 """A suite's text, or the pytest paths of a project's own tests."""
 
 _TRACED_SECONDS = 60.0
-"""Tracing slows a suite that has already passed within the usual limit."""
+"""A longer timeout for the coverage run, since tracing slows a suite that has already passed."""
 
 
-class Scores(Struct, frozen=True):
+class SuiteScores(Struct, frozen=True):
     """Shares from 0 to 1. The last three count only the tests that pass."""
 
     pass_rate: float = 0.0
@@ -44,7 +44,7 @@ class Coverage(Struct, frozen=True):
 
 
 class Assessment(Struct, frozen=True, kw_only=True):
-    scores: Scores = Scores()
+    scores: SuiteScores = SuiteScores()
     error: str | None = None
     """Why no test could run."""
     cases: int = 0
@@ -78,7 +78,7 @@ def assess(runner: Runner, task: Task, tests: Tests, mutants: Sequence[Mutant]) 
     survivors = tuple(m for m in mutants if m.id not in verdicts or not verdicts[m.id].caught)
     coverage = measure_coverage(runner, task, tests) if tests else Coverage()
     return Assessment(
-        scores=Scores(
+        scores=SuiteScores(
             pass_rate(run),
             coverage.lines,
             coverage.branches,
@@ -98,7 +98,7 @@ def measure_coverage(
     *,
     lines: Container[int] | None = None,
 ) -> Coverage:
-    """By coverage.py: of `lines`, or else the task's function or class, or else its module."""
+    """Run coverage.py on `lines`, or else the task's function or class, or else its module."""
     options = {
         "plugin": "suitesmith.guest.plugins.coverage",
         "payload": task.path,

@@ -44,7 +44,10 @@ def exceeds_limit(runner: Runner, task: Task, suite: str, limit: int) -> bool:
 def limit_calls(
     task: Task, mutants: Sequence[Mutant], limit: int, *, stop: str = _SKIP
 ) -> tuple[Task, list[Mutant]]:
-    """A module that skips any test that calls it after `limit` calls, and its mutants."""
+    """Add a counter to the module that skips any test which calls it after `limit` calls.
+
+    Returns the new task, and `mutants` with their offsets shifted to match.
+    """
     body, text = parse(task.source).body, Text(task.source)
     functions = [node for node in statements(body) if isinstance(node, Function)]
     if not functions:

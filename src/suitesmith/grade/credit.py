@@ -65,7 +65,10 @@ def credit(
 
 
 def _tests_without_checks(suite: str, task: Task) -> dict[str, str]:
-    """Tests that earn no kills, with why. Even a bare call would kill every mutant that raises."""
+    """Map the tests that earn no kills to the reason.
+
+    Otherwise even a call with no check would kill every mutant that raises.
+    """
     try:
         script = Script(suite)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -88,7 +91,7 @@ def _runs_for_every_test(helper: Function) -> bool:
 
 
 def _disabled(suite: str, tests: dict[str, str]) -> str:
-    """`suite` with `tests` returning at once. Removing one could expose another of its name."""
+    """Make `tests` return at once. Removing one could unshadow an earlier test of the same name."""
     if not tests:
         return suite
     functions = [test for name, test in Script(suite).tests.items() if name in tests]

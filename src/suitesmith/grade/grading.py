@@ -50,9 +50,9 @@ def measure(
     coverage: bool = False,
     lines: Container[int] | None = None,
 ) -> Grade:
-    """The kills that the first `max_calls` calls earn.
+    """Grade a suite against `mutants`, counting only the kills of its first `max_calls` calls.
 
-    `coverage` costs one more run. It is of the task's function, or of `lines` if they are given.
+    `coverage` costs one more run, and measures the task's function, or `lines` if they are given.
     """
     earned = Credit({})
     if grounded.grounded_valid and mutants:

@@ -20,8 +20,8 @@ class Insertion(NamedTuple):
 
 def at_top(functions: Iterable[Function], source: Text, statement: str) -> list[Insertion]:
     """Insertions that put a one-line `statement` first in each function, after any docstring."""
-    firsts = (body for f in functions if (body := f.body[is_docstring(f.body[0]) :]))
-    return [_before(body[0], source, statement) for body in firsts]
+    bodies = (f.body[1:] if is_docstring(f.body[0]) else f.body for f in functions)
+    return [_before(body[0], source, statement) for body in bodies if body]
 
 
 def _before(node: ast.stmt, source: Text, statement: str) -> Insertion:
@@ -40,7 +40,7 @@ def inserted(source: str, insertions: Iterable[Insertion]) -> str:
 
 
 def moved(mutant: Mutant, insertions: Iterable[Insertion]) -> Mutant:
-    """The same change, in the source that has `insertions`. It replaces any that it spans."""
+    """Shift `mutant` to fit the source with `insertions`. It overwrites any inside its span."""
     start, end, line = mutant.start, mutant.end, mutant.line
     for offset, text, _ in insertions:
         if offset <= mutant.start:

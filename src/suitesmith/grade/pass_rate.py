@@ -4,7 +4,7 @@ from suitesmith.records.run import SuiteRun
 
 
 def pass_rate(run: SuiteRun, *, unparsed: int = 0) -> float:
-    """The share of cases that pass, skips aside. `unparsed` more tests could not be run at all."""
+    """The share of unskipped cases that pass. `unparsed` more tests count as failures."""
     if run.reason not in (None, "false_failure"):
         return 0.0
     passed = sum(case.outcome == "passed" for case in run.cases)

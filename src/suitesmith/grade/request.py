@@ -27,7 +27,10 @@ def check_choices(level: str, catalogue: str) -> None:
 
 
 def _defines(tree: ast.Module, task: Task) -> bool:
-    """A method may be named alone, or as `Class.method`; a function may be made by assignment."""
+    """Whether the module defines `task.function`, by `def`, `class` or assignment.
+
+    A method may be named alone, or as `Class.method`.
+    """
     names = {node.name for node in statements(tree.body) if isinstance(node, Definition)}
     parts = str(task.function).split(".")
     return names.issuperset(parts) or task.function in read_interface(task).constants

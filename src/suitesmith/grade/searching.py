@@ -1,4 +1,4 @@
-"""The level itself: a repaired suite in, a smaller and stronger one out."""
+"""Level `search`: from a repaired suite to a smaller and stronger one."""
 
 from msgspec.structs import replace
 
@@ -26,10 +26,10 @@ def search(
     max_cases: int | None = None,
     effort: int = Options.effort,
 ) -> Grounded:
-    """Search from the inputs of `repaired`, and keep of its tests those that kill something more.
+    """Search from the inputs of `repaired`, keeping only those of its tests that add kills.
 
     With `max_cases`, the suite is the best that so few calls can do for each function or method.
-    With no `effort`, it holds only the examples that the docstring and `repaired` give.
+    With an `effort` of 0, it holds only the examples that the docstring and `repaired` give.
     """
     mutants = _mutants(task)
     if max_cases:  # One call can't make a condition both true and false; branches already count.
@@ -70,7 +70,7 @@ def search(
 
 
 def _mutants(task: Task) -> list[Mutant]:
-    """Ours and the study's. Cosmic-ray's stay unseen, as an independent check."""
+    """The `default` and `study` mutants. Cosmic Ray's are held out, as an independent check."""
     function = task.function if task.project else None
     distinct = {
         (mutant.start, mutant.end, mutant.replacement): replace(mutant, id=f"{name}:{mutant.id}")

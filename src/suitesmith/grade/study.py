@@ -24,7 +24,7 @@ class Extracted(NamedTuple):
     truncated: bool
 
 
-class Site(NamedTuple):
+class LiteralAssert(NamedTuple):
     """An assert that is one `==` with a literal on the right."""
 
     statement: ast.Assert
@@ -51,7 +51,7 @@ def extract_suite(reply: str) -> Extracted:
 
 
 def _parsing_prefix(text: str) -> tuple[str, ast.Module | None]:
-    """The most leading lines that parse."""
+    """The longest prefix of lines that parses, and its tree."""
     lines = text.strip().splitlines()
     while lines:
         try:
@@ -64,12 +64,12 @@ def _parsing_prefix(text: str) -> tuple[str, ast.Module | None]:
     return "", None
 
 
-def literal_sites(tree: ast.AST, test: str = "", in_class: bool = False) -> Iterator[Site]:
+def literal_sites(tree: ast.AST, test: str = "", in_class: bool = False) -> Iterator[LiteralAssert]:
     for node in ast.iter_child_nodes(tree):
         match node:
             case ast.Assert(ast.Compare(_, [ast.Eq()], [right]) as comparison):
                 if is_literal(right):
-                    yield Site(node, comparison, test, in_class)
+                    yield LiteralAssert(node, comparison, test, in_class)
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
                 yield from literal_sites(node, test or name, in_class)
             case ast.stmt() | ast.ExceptHandler() | ast.match_case():
@@ -82,7 +82,7 @@ def study(runner: Runner, task: Task, reply: str) -> Grounded:
 
 
 def fill(runner: Runner, task: Task, extracted: Extracted, as_written: SuiteRun | None) -> Grounded:
-    """`study`, for a caller that may have run the suite as written already."""
+    """Like `study`, but reuses `as_written` if the caller has already run the unfilled suite."""
     written, truncated = extracted
     if written is None:
         return Grounded(
@@ -133,7 +133,7 @@ def fill(runner: Runner, task: Task, extracted: Extracted, as_written: SuiteRun 
     )
 
 
-def _all_held(run: SuiteRun, tree: ast.Module, sites: list[Site]) -> bool:
+def _all_held(run: SuiteRun, tree: ast.Module, sites: list[LiteralAssert]) -> bool:
     """Whether `run` shows, with no recording, that every site ran and was right."""
     passed = {case.name for case in run.cases if case.outcome == "passed"}
     tests = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}

@@ -3,7 +3,7 @@
 import re
 
 from suitesmith.grade.pass_rate import pass_rate
-from suitesmith.grade.repair.extraction import Code, extract_code
+from suitesmith.grade.repair.extraction import ExtractedCode, extract_code
 from suitesmith.grade.repair.pruning import without_failures
 from suitesmith.grade.repair.structure import hide_imported_tests
 from suitesmith.records.grade import Change, Grounded, Reason
@@ -52,7 +52,7 @@ def passes_as_written(runner: Runner, task: Task, reply: str) -> bool:
 
 
 def _runnable(suite: str, task: Task) -> str:
-    """A model is not to blame if the function that it was asked to test is named like a test."""
+    """Stop pytest from collecting a function under test named `test_*`: not the model's fault."""
     if not suite or not re.search(r"\bdef test", task.source):
         return suite
     hide_imported_tests(script := Script(suite), read_interface(task))
@@ -64,7 +64,7 @@ def _reason(first: SuiteRun, last: SuiteRun) -> Reason | None:
     return None if pass_rate(last) == 1 else first.reason or "no_tests"
 
 
-def _is_whole(code: Code) -> bool:
+def _is_whole(code: ExtractedCode) -> bool:
     """Whether the code is complete. A cut-off reply may parse, but its last test has no check."""
     if not (code.text and code.intact):
         return False

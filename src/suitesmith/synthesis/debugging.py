@@ -8,7 +8,7 @@ from string import Template
 from msgspec import Struct
 from msgspec.structs import replace
 
-from suitesmith.grade.assessment import Assessment, Scores
+from suitesmith.grade.assessment import Assessment, SuiteScores
 from suitesmith.guest.case_names import function_of
 from suitesmith.lm.chat import Completion, Model, Request
 from suitesmith.records.grade import Change
@@ -31,7 +31,7 @@ PRIVATE = "git ignores this file, so it is not shown to a model"
 class Round(Struct, frozen=True):
     defect: Defect | None
     """What the model was asked to repair; None for the draft."""
-    scores: Scores
+    scores: SuiteScores
     """Of this round's file, kept or not."""
     kept: bool
 
@@ -41,7 +41,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     """The best file; empty if none had a passing test."""
     first_suite: str
     """The draft, before any round of repair."""
-    scores: Scores
+    scores: SuiteScores
     cases: int
     reasoning: str
     rounds: tuple[Round, ...]
@@ -56,7 +56,7 @@ def debug_files(
     tasks: Sequence[Task],
     settings: LoopSettings,
     evaluator: Evaluator,
-    references: Mapping[str, Scores] | None = None,
+    references: Mapping[str, SuiteScores] | None = None,
     *,
     sandbox: Sandbox = Sandbox(),
 ) -> list[Outcome]:
@@ -90,7 +90,7 @@ def _compress(model: Model, files: list["_File"], settings: LoopSettings) -> Non
 @dataclass
 class _File:
     task: Task
-    reference: Scores | None
+    reference: SuiteScores | None
     settings: LoopSettings
     secrets: Secrets
     first_suite: str = ""

@@ -1,10 +1,10 @@
 """Choosing the defect to repair, and judging the repair."""
 
-from suitesmith.grade.assessment import Assessment, Scores
+from suitesmith.grade.assessment import Assessment, SuiteScores
 from suitesmith.records.run import CaseResult
 from suitesmith.synthesis.settings import Defect
 
-_PERFECT = Scores(1.0, 1.0, 1.0, 1.0)
+_PERFECT = SuiteScores(1.0, 1.0, 1.0, 1.0)
 
 
 def is_assertion(failure: CaseResult) -> bool:
@@ -12,7 +12,7 @@ def is_assertion(failure: CaseResult) -> bool:
     return failure.message.startswith(("AssertionError", "Failed", "assert "))
 
 
-def rank_defects(assessment: Assessment, reference: Scores | None) -> list[Defect]:
+def rank_defects(assessment: Assessment, reference: SuiteScores | None) -> list[Defect]:
     """Worst first: execution errors, then the metric lowest relative to the developers' tests."""
     if assessment.error:
         return ["error"]
@@ -39,7 +39,7 @@ def is_better(new: Assessment, old: Assessment) -> bool:
     return (_total(new.scores), new.error is None) > (_total(old.scores), old.error is None)
 
 
-def is_perfect(scores: Scores, reference: Scores | None) -> bool:
+def is_perfect(scores: SuiteScores, reference: SuiteScores | None) -> bool:
     goal = reference or _PERFECT
     return (
         scores.pass_rate == 1
@@ -53,6 +53,6 @@ def _ratio(ours: float, theirs: float) -> float:
     return ours / theirs if theirs else ours
 
 
-def _total(scores: Scores) -> float:
+def _total(scores: SuiteScores) -> float:
     coverage = (scores.line_coverage + scores.branch_coverage) / 2
     return round(scores.pass_rate + coverage + scores.mutation_score, 9)

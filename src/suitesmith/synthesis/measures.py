@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from suitesmith.grade.assessment import Scores, assess
+from suitesmith.grade.assessment import SuiteScores, assess
 from suitesmith.mutants import Catalogue
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
@@ -30,7 +30,7 @@ class FileCheck(Struct, frozen=True):
     """What a file is like before any model sees it."""
 
     problem: str | None = None
-    reference: Scores | None = None
+    reference: SuiteScores | None = None
 
 
 class Unseen(Struct, frozen=True):
@@ -51,7 +51,7 @@ def check_file(runner: Runner, job: FileJob) -> FileCheck:
     if run.reason:
         cause = secrets.redact(run.failed[0].message if run.failed else run.error or run.reason)
         return FileCheck(f"it cannot be imported: {without_local_details(cause)}")
-    scores = assess(runner, task, tests, mutants).scores if tests else Scores()
+    scores = assess(runner, task, tests, mutants).scores if tests else SuiteScores()
     return FileCheck(reference=scores if scores.pass_rate and scores.line_coverage else None)
 
 

@@ -16,7 +16,7 @@ from suitesmith.cache import Cache, content_key
 from suitesmith.corpus.sieve import Sieve, batched, sifting
 from suitesmith.dependencies import code_key
 from suitesmith.errors import InputError
-from suitesmith.grade.assessment import Scores
+from suitesmith.grade.assessment import SuiteScores
 from suitesmith.lm.chat import Model, one_run
 from suitesmith.progress import track
 from suitesmith.records.example import Example
@@ -42,7 +42,7 @@ from suitesmith.synthesis.pairing import Pair, pair_files
 from suitesmith.synthesis.settings import Repository, SynthesisSettings
 
 T = TypeVar("T")
-Figures = TypeVar("Figures", Scores, Unseen)
+Figures = TypeVar("Figures", SuiteScores, Unseen)
 
 _FILES_AT_ONCE = 256
 
@@ -52,7 +52,7 @@ class Synthesized(Example, frozen=True, kw_only=True):
 
     rounds: tuple[Round, ...]
     stopped: str
-    reference: Scores | None = None
+    reference: SuiteScores | None = None
     """The scores of the developers' own tests."""
 
 
@@ -60,11 +60,11 @@ class Summary(Struct, frozen=True):
     """Means over every file that the teacher was given, failures counting as zero."""
 
     funnel: Funnel
-    first: Scores
-    last: Scores
-    reference: Scores | None
+    first: SuiteScores
+    last: SuiteScores
+    reference: SuiteScores | None
     """Over the files that have tests of their own."""
-    by_round: dict[str, Scores] = {}
+    by_round: dict[str, SuiteScores] = {}
     """Of the best file after each round: what a run with that many rounds would end with."""
     unseen: Unseen | None = None
 
@@ -103,7 +103,7 @@ class _Stage:
     ) -> None:
         self.rounds: list[tuple[Round, ...]] = []
         self.unseen: list[Unseen] = []
-        self.references: list[Scores] = []
+        self.references: list[SuiteScores] = []
         self._settings = settings
         self._each = each
         self._sandbox = sandbox
@@ -134,7 +134,7 @@ class _Stage:
 
     def files(
         self, repositories: Sequence[Repository], *, scored: bool
-    ) -> Iterator[tuple[Task, Scores | None]]:
+    ) -> Iterator[tuple[Task, SuiteScores | None]]:
         """The files that can be tested, with their reference scores if these are wanted."""
         settings, loop = self._settings, self._settings.loop
         mutants = loop.catalogue, settings.min_mutants, loop.max_mutants
@@ -172,7 +172,9 @@ class _Stage:
         ]
         self.unseen += self._cached(score_unseen, jobs, Unseen)
 
-    def _row(self, task: Task, outcome: Outcome, reference: Scores | None) -> Synthesized | None:
+    def _row(
+        self, task: Task, outcome: Outcome, reference: SuiteScores | None
+    ) -> Synthesized | None:
         for round in outcome.rounds[1:]:
             self._sieve.counts[f"{round.defect}_repairs"] += 1
             self._sieve.counts[f"{round.defect}_repairs_kept"] += round.kept
@@ -212,8 +214,8 @@ class _Stage:
         return [results[key] for key in keys]
 
 
-def _best_after(number: int, rounds: Sequence[Round]) -> Scores:
-    return next((round.scores for round in rounds[: number + 1][::-1] if round.kept), Scores())
+def _best_after(number: int, rounds: Sequence[Round]) -> SuiteScores:
+    return next((round.scores for round in rounds[: number + 1][::-1] if round.kept), SuiteScores())
 
 
 def _mean(rows: list[Figures]) -> Figures:

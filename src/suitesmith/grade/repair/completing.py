@@ -8,19 +8,19 @@ import ast
 from itertools import groupby
 
 from suitesmith.grade.repair.observations import Observations
-from suitesmith.grade.repair.outline import Outline, Step
+from suitesmith.grade.repair.outline import Outline, OutlineStep
 from suitesmith.suites.asserts import core_of
 from suitesmith.suites.flow import Rank
 from suitesmith.suites.syntax import last_name, names_in
 
 MAX_LENGTH = 600
-"""Characters in an added value. A longer one would swamp the test that the model wrote."""
+"""The most characters in an added value. A longer one would swamp the model's own test."""
 
 
 def complete(outline: Outline, observations: Observations) -> None:
-    """After each run of assertions, add one for each result that none of them states."""
+    """After consecutive assertions, add an exact one for each result that they check in part."""
     for _, run in groupby(outline.steps, lambda step: step.comparison and step.node.col_offset):
-        by_result: dict[str, list[Step]] = {}
+        by_result: dict[str, list[OutlineStep]] = {}
         for step in run:
             if result := _result(step, outline):
                 by_result.setdefault(outline.script.source(result), []).append(step)
@@ -38,11 +38,11 @@ def complete(outline: Outline, observations: Observations) -> None:
                     script.note("completed", steps[-1].test, after=condition)
 
 
-def is_partial(step: Step, outline: Outline) -> bool:
+def is_partial(step: OutlineStep, outline: Outline) -> bool:
     return _result(step, outline) is not None and not _is_exact(step)
 
 
-def _result(step: Step, outline: Outline) -> ast.expr | None:
+def _result(step: OutlineStep, outline: Outline) -> ast.expr | None:
     """The result that an assertion checks, if evaluating it again has no side effect."""
     if step.comparison is None:
         return None
@@ -53,7 +53,7 @@ def _result(step: Step, outline: Outline) -> ast.expr | None:
     return core if isinstance(core, ast.Name) and step.flow.rank(core) == Rank.RESULT else None
 
 
-def _is_exact(step: Step) -> bool:
+def _is_exact(step: OutlineStep) -> bool:
     """Whether the assertion states the whole result, up to an order or rounding that it ignores."""
     check = step.comparison
     return (

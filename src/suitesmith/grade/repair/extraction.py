@@ -1,4 +1,4 @@
-"""From a reply, all the test code that parses."""
+"""Extracting from a reply all the test code that parses."""
 
 import re
 import textwrap
@@ -10,24 +10,24 @@ from suitesmith.suites.fences import scan, segments
 from suitesmith.suites.script import parse
 
 MAX_REPLY = 200_000
-"""Characters. No model's test file is longer."""
+"""The most characters in a reply. No model's test file is longer."""
 _MAX_ERRORS = 40
-"""Syntax errors in one definition. Each costs a parse, and text with more is not Python."""
+"""The most syntax errors in one definition. Each costs a parse; text with more is not Python."""
 _MAX_TAGS = 20
-"""End-of-thinking tags examined on one line. Each costs a pass over the line."""
+"""The most end-of-thinking tags to examine on one line. Each costs a pass over the line."""
 
 _TESTING = re.compile(
     r"^\s*((async )?def |class |assert\b|import |from \S+ import |[A-Z_]+ = )", re.M
 )
 _DEFINITION = re.compile(r"(async def|def|class) \w|@\w")
 _THOUGHT_END = re.compile(r"</(think|thinking|reasoning)>|<\|channel\|>final<\|message\|>")
-"""Often the only tag that arrives, since many chat templates open the thinking themselves."""
+"""The tag that ends a model's thinking. The opening tag is often in the prompt, not the reply."""
 _APOSTROPHE = re.compile(r"(?<=\w\w)'(?=\w)|\bI'")
 _ODD_INDENTATION = re.compile("^[ \u00a0\u2002-\u200a\u202f]+")
 _END_TOKEN = re.compile(r"(<\|\w+\|>|</s>|<end_of_turn>)\s*\Z")
 
 
-class Code(NamedTuple):
+class ExtractedCode(NamedTuple):
     text: str
     truncated: bool
     discarded: list[str]
@@ -36,13 +36,13 @@ class Code(NamedTuple):
     """Whether all of the code parsed. Prose around unfenced code does not count against it."""
 
 
-def extract_code(reply: str, *, whole_tests: bool = False) -> Code:
+def extract_code(reply: str, *, whole_tests: bool = False) -> ExtractedCode:
     """Join the reply's code blocks, fenced or not, and drop the lines that do not parse.
 
-    With `whole_tests`, such a line takes the function that holds it along.
+    With `whole_tests`, drop the whole function that holds such a line.
     """
     if len(reply) > MAX_REPLY:
-        return Code("", False, [])
+        return ExtractedCode("", False, [])
     reply = reply.encode(errors="replace").decode().replace("\0", "").lstrip("\ufeff")
     reply = _END_TOKEN.sub("", re.sub(r"\r\n?", "\n", reply))
     if (start := _answer_start(reply)) is None:
@@ -81,7 +81,7 @@ def _is_mentioned(line: str, tag: re.Match[str]) -> bool:
     return "# " in before or any(mark in after for mark in unpaired)
 
 
-def _extract(reply: str, whole_tests: bool) -> Code:
+def _extract(reply: str, whole_tests: bool) -> ExtractedCode:
     pieces = list(segments(reply))
     blocks = [text for text in pieces[1::2] if _TESTING.search(text)]
     if not (fenced := any("assert" in text or "def test" in text for text in blocks)):
@@ -92,7 +92,7 @@ def _extract(reply: str, whole_tests: bool) -> Code:
     unclosed = len(pieces) % 2 == 0 and bool(pieces[-1].strip())
     cut_off = len(pieces) == 1 and bool(discarded) and _ends_in_code(reply, discarded)
     intact = not any(fenced or _looks_like_code(line) for line in discarded)
-    return Code(text + "\n" if text else "", unclosed or cut_off, discarded, intact)
+    return ExtractedCode(text + "\n" if text else "", unclosed or cut_off, discarded, intact)
 
 
 def _looks_like_code(line: str) -> bool:

@@ -6,11 +6,11 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from suitesmith.grade.repair.observations import Event, Observations, rows_of
-from suitesmith.grade.repair.outline import Outline, Step
+from suitesmith.grade.repair.outline import Outline, OutlineStep
 from suitesmith.grade.repair.pruning import drop_step
 from suitesmith.grade.repair.rewriting import Rewriter
 from suitesmith.grade.repair.structure import fresh_name
-from suitesmith.grade.repair.tables import Table
+from suitesmith.grade.repair.tables import CaseTable
 from suitesmith.suites.script import Function
 
 _MAX_COPIES = 6
@@ -19,7 +19,7 @@ _MAX_COPIES = 6
 
 def fill(outline: Outline, observations: Observations) -> None:
     failing = {s: seen for s, seen in observations.seen.items() if not all(e.passed for e in seen)}
-    odd_rows: dict[Table, dict[int, tuple[Step, Event]]] = defaultdict(dict)
+    odd_rows: dict[CaseTable, dict[int, tuple[OutlineStep, Event]]] = defaultdict(dict)
     rewriter = Rewriter(outline)
     for step, events in failing.items():
         if rewriter.restate(step.node):
@@ -46,7 +46,7 @@ def _outcome(event: Event) -> object:
 
 
 def _common(events: list[Event]) -> Event | None:
-    """One event that stands for all of them, if they agree but for an exception's message."""
+    """Merge the events into one if they agree, ignoring exception messages; else None."""
     first = events[0]
     if any(_outcome(event) != _outcome(first) for event in events):
         return None
@@ -55,7 +55,7 @@ def _common(events: list[Event]) -> Event | None:
     return first
 
 
-def _fill_cell(rewriter: Rewriter, step: Step, event: Event, events: list[Event]) -> bool:
+def _fill_cell(rewriter: Rewriter, step: OutlineStep, event: Event, events: list[Event]) -> bool:
     """Write the real value into the row's expected cell, if all of the row's runs agree on it."""
     if not (step.comparison and step.comparison.expected and event.value) or event.of_core:
         return False
@@ -67,8 +67,8 @@ def _fill_cell(rewriter: Rewriter, step: Step, event: Event, events: list[Event]
     return False
 
 
-def _table_to_split(outline: Outline, wrong: list[Event], events: list[Event]) -> Table | None:
-    """A table whose rows each have one outcome, innermost first."""
+def _table_to_split(outline: Outline, wrong: list[Event], events: list[Event]) -> CaseTable | None:
+    """The innermost table in which each row always has the same outcome."""
     for table in reversed(rows_of(wrong[0], outline)):
         outcomes = defaultdict(set)
         for event in events:
@@ -79,7 +79,7 @@ def _table_to_split(outline: Outline, wrong: list[Event], events: list[Event]) -
 
 
 def _split(
-    outline: Outline, table: Table, rows: dict[int, tuple[Step, Event]], taken: set[str]
+    outline: Outline, table: CaseTable, rows: dict[int, tuple[OutlineStep, Event]], taken: set[str]
 ) -> None:
     """Move rows that need another assertion to copies of their test, for the next round to fill."""
     script = outline.script

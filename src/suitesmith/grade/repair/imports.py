@@ -48,7 +48,10 @@ def redirect_imports(script: Script, interface: Interface) -> None:
         if statements != [ast.unparse(node)]:
             script.note("import", before=ast.unparse(node), after="; ".join(statements))
             joint = f"\n{script.margin(node)}" if script.starts_line(node) else "; "
-            script.replace(node, joint.join(statements)) if statements else script.remove(node)
+            if statements:
+                script.replace(node, joint.join(statements))
+            else:
+                script.remove(node)
 
 
 def add_imports(script: Script, interface: Interface) -> None:
@@ -100,7 +103,7 @@ def _plain_import(alias: ast.alias, script: Script, interface: Interface) -> str
 
 
 def usual_import(name: str, script: Script, imported: Mapping[str, str]) -> str | None:
-    """How `name` is `imported` by the module under test, or else by most people."""
+    """The import for `name`: as the module under test has it in `imported`, or the usual one."""
     used = script.attributes[name]
     if name == "datetime":
         return "import datetime" if used & _IN_DATETIME else _USUAL[name]

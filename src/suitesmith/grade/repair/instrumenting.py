@@ -5,7 +5,7 @@ import copy
 from typing import Any
 
 from suitesmith.grade.repair.completing import is_partial
-from suitesmith.grade.repair.outline import Outline, Step
+from suitesmith.grade.repair.outline import Outline, OutlineStep
 from suitesmith.suites.asserts import core_of, final_value, raises_call
 from suitesmith.suites.syntax import last_name, names_in
 
@@ -63,7 +63,7 @@ class _Instrumenter:
             wrapped += ast.parse(f"if {_RECORDER}.failed: {forget}").body
         return wrapped
 
-    def _watched(self, step: Step) -> list[ast.stmt]:
+    def _watched(self, step: OutlineStep) -> list[ast.stmt]:
         node = step.node
         if step.comparison:
             subject = step.comparison.subject

@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from suitesmith.grade.repair.outline import Outline, Step
-from suitesmith.grade.repair.tables import Table
+from suitesmith.grade.repair.outline import Outline, OutlineStep
+from suitesmith.grade.repair.tables import CaseTable
 from suitesmith.guest.values.expectation import MAX_LENGTH, Expectation
 from suitesmith.records.run import SuiteRun
 
@@ -46,13 +46,13 @@ def _check_value(text: str) -> None:
             raise ValueError("not a constructor")
 
 
-class Value(Struct, frozen=True):
+class RecordedValue(Struct, frozen=True):
     text: _Text
     imports: tuple[_Import, ...]
     view: _View
     operator: Literal["==", "is"]
     number: _Text | None
-    """Without a tolerance, if the value is a finite number."""
+    """The bare number, without `approx`, if the value is a finite number."""
 
     def __post_init__(self) -> None:
         _check_value(self.text)
@@ -74,11 +74,11 @@ class Event(Struct, frozen=True):
     case: str = ""
     step: _Index | None = None
     rows: tuple[tuple[_Index, _Index], ...] = ()
-    value: Value | None = None
+    value: RecordedValue | None = None
     """What the step's subject was, when the assertion about it failed."""
     of_core: bool = False
     """Whether `value` is the whole result, since indexing it failed (see `core_of`)."""
-    whole: Value | None = None
+    whole: RecordedValue | None = None
     """The result that a passing assertion checked a part of."""
     error: Error | None = None
     """What the code under test raised."""
@@ -94,7 +94,7 @@ class Event(Struct, frozen=True):
 
 @dataclass
 class Observations:
-    seen: dict[Step, list[Event]] = field(default_factory=lambda: defaultdict(list))
+    seen: dict[OutlineStep, list[Event]] = field(default_factory=lambda: defaultdict(list))
     peeks: list[Event] = field(default_factory=list)
     last: Event | None = None
     """The last case or step to begin."""
@@ -115,7 +115,7 @@ def read_observations(run: SuiteRun, outline: Outline) -> Observations:
     return found
 
 
-def rows_of(event: Event, outline: Outline) -> dict[Table, int]:
+def rows_of(event: Event, outline: Outline) -> dict[CaseTable, int]:
     return {outline.tables[table]: row for table, row in event.rows}
 
 

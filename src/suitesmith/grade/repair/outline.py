@@ -3,8 +3,8 @@
 import ast
 from dataclasses import dataclass
 
-from suitesmith.grade.repair.tables import Table, looped, parametrized
-from suitesmith.suites.asserts import Comparison, raises_call, read_comparison
+from suitesmith.grade.repair.tables import CaseTable, looped, parametrized
+from suitesmith.suites.asserts import ParsedAssert, raises_call, read_comparison
 from suitesmith.suites.flow import Flow, module_flow
 from suitesmith.suites.interface import Interface
 from suitesmith.suites.script import Function, Script
@@ -12,14 +12,14 @@ from suitesmith.suites.syntax import blocks, last_name
 
 
 @dataclass(frozen=True, eq=False)
-class Step:
+class OutlineStep:
     """A statement that can fail, be rewritten or be dropped on its own."""
 
     node: ast.stmt
     test: str
     """Empty for a statement that runs on import."""
     flow: Flow
-    comparison: Comparison | None = None
+    comparison: ParsedAssert | None = None
 
     @property
     def is_site(self) -> bool:
@@ -31,8 +31,8 @@ class Outline:
     def __init__(self, script: Script, interface: Interface) -> None:
         self.script = script
         self.interface = interface
-        self.steps: list[Step] = []
-        self.tables: list[Table] = []
+        self.steps: list[OutlineStep] = []
+        self.tables: list[CaseTable] = []
         self._names = {node: name for name, node in script.tests.items()}
         self._add_definitions(script.tree.body, module_flow(script, interface))
 
@@ -40,7 +40,7 @@ class Outline:
         for node in body:
             if isinstance(node, ast.ImportFrom) and node.module == "__future__":
                 continue
-            self.steps.append(Step(node, "", flow))
+            self.steps.append(OutlineStep(node, "", flow))
             if isinstance(node, ast.ClassDef):
                 if any(member in self._names for member in node.body):
                     self._add_definitions(node.body, flow)
@@ -53,7 +53,9 @@ class Outline:
         for node in body:
             if isinstance(node, ast.Global | ast.Nonlocal):
                 continue
-            self.steps.append(Step(node, self._names[test], flow, read_comparison(node, flow)))
+            self.steps.append(
+                OutlineStep(node, self._names[test], flow, read_comparison(node, flow))
+            )
             if isinstance(node, ast.For) and (table := looped(node, test, self.script)):
                 self.tables.append(table)
             if passes_failures_on(node):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from suitesmith.grade.repair.observations import Observations
-from suitesmith.grade.repair.outline import Outline, Step
+from suitesmith.grade.repair.outline import Outline, OutlineStep
 from suitesmith.grade.repair.structure import run_in_event_loop
 from suitesmith.grade.repair.tables import parametrized
 from suitesmith.guest.case_names import function_of
@@ -14,7 +14,7 @@ from suitesmith.suites.interface import Interface
 from suitesmith.suites.script import Function, Script
 
 
-def drop_step(outline: Outline, step: Step, reason: str) -> None:
+def drop_step(outline: Outline, step: OutlineStep, reason: str) -> None:
     script = outline.script
     script.remove(step.node)
     if isinstance(step.node, Function | ast.ClassDef):
@@ -24,7 +24,7 @@ def drop_step(outline: Outline, step: Step, reason: str) -> None:
 
 
 def drop_test(script: Script, name: str, reason: str) -> None:
-    """A test that a class inherits has no text there, so the class is dropped."""
+    """Drop a test. An inherited test has no text in its class, so the whole class is dropped."""
     owner = name.partition("::")[0]
     classes = (n for n in script.tree.body if isinstance(n, ast.ClassDef) and n.name == owner)
     if node := script.tests.get(name) or next(classes, None):
@@ -33,7 +33,7 @@ def drop_test(script: Script, name: str, reason: str) -> None:
 
 
 def drop_ragged_rows(script: Script, interface: Interface) -> None:
-    """One row of the wrong length stops pytest from collecting the whole file."""
+    """Drop `parametrize` rows of the wrong length: one stops pytest from collecting the file."""
     for name, test in script.tests.items():
         for table in parametrized(test, script):
             if ragged := list(filter(table.is_ragged, range(len(table.rows.elts)))):
@@ -110,7 +110,7 @@ def _drop_rows(
     return True
 
 
-def _step_at(outline: Outline, test: str, line: int | None) -> Step | None:
+def _step_at(outline: Outline, test: str, line: int | None) -> OutlineStep | None:
     for step in reversed(outline.steps):
         if step.test == test and step.node.lineno <= (line or 0) <= (step.node.end_lineno or 0):
             return step

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from functools import cached_property
 
-from suitesmith.grade.repair.observations import Error, Event, Value
-from suitesmith.grade.repair.outline import Outline, Step
+from suitesmith.grade.repair.observations import Error, Event, RecordedValue
+from suitesmith.grade.repair.outline import Outline, OutlineStep
 from suitesmith.grade.repair.tables import definition
-from suitesmith.suites.asserts import Comparison, core_of, final_value, raises_call
+from suitesmith.suites.asserts import ParsedAssert, core_of, final_value, raises_call
 from suitesmith.suites.flow import Rank
 from suitesmith.suites.syntax import blocks, last_name
 
@@ -33,7 +33,7 @@ class Rewriter:
         call = raises_call(node)
         return isinstance(node, ast.Expr) and call is not None and self._open_raises(node, call)
 
-    def rewrite(self, step: Step, event: Event) -> bool:
+    def rewrite(self, step: OutlineStep, event: Event) -> bool:
         node = step.node
         if call := raises_call(node):
             return isinstance(node, ast.With) and self._mend_raises(step, node, call, event)
@@ -42,10 +42,12 @@ class Rewriter:
         if step.comparison and event.value:
             return self._expect_value(step, step.comparison, event.value, of_core=event.of_core)
         if isinstance(node, ast.Assign) and event.value:  # The result did not unpack.
-            return self._expect_value(step, Comparison(node.value, node.value), event.value)
+            return self._expect_value(step, ParsedAssert(node.value, node.value), event.value)
         return False
 
-    def fill_elsewhere(self, step: Step, value: Value, place: ast.expr, scope: ast.AST) -> bool:
+    def fill_elsewhere(
+        self, step: OutlineStep, value: RecordedValue, place: ast.expr, scope: ast.AST
+    ) -> bool:
         """Fill a variable or a table's cell, unless `scope` also uses it as an input."""
         check = step.comparison
         if not (check and check.expected) or ast.dump(check.expected) in self._inputs(scope):
@@ -65,8 +67,8 @@ class Rewriter:
         return self._inputs_by_scope[scope]
 
     @cached_property
-    def _variables(self) -> dict[Step, ast.expr]:
-        """Where each step's expected variable is assigned, if no other step expects that value."""
+    def _variables(self) -> dict[OutlineStep, ast.expr]:
+        """Map each step that expects a variable to its assigned value, unless steps share it."""
         script = self._script
         places = {
             step: definition(use, [script.tests[step.test], script.tree])
@@ -76,7 +78,9 @@ class Rewriter:
         uses = Counter(places.values())
         return {step: place for step, place in places.items() if place and uses[place] == 1}
 
-    def _fill(self, step: Step, comparison: Comparison, value: Value, place: ast.expr) -> bool:
+    def _fill(
+        self, step: OutlineStep, comparison: ParsedAssert, value: RecordedValue, place: ast.expr
+    ) -> bool:
         text = value.number if comparison.match == "near" else value.text
         if text is None or value.view != "{}" or text == self._script.source(place):
             return False
@@ -91,7 +95,7 @@ class Rewriter:
         return True
 
     def _expect_value(
-        self, step: Step, check: Comparison, value: Value, *, of_core: bool = False
+        self, step: OutlineStep, check: ParsedAssert, value: RecordedValue, *, of_core: bool = False
     ) -> bool:
         script = self._script
         subject = core_of(check.subject, step.flow) if of_core else check.subject
@@ -126,7 +130,7 @@ class Rewriter:
         block = next(b for b in blocks(self._script.parents[node]) if node in b)
         return isinstance(block[block.index(node) - 1], ast.Assert)
 
-    def _expect_error(self, step: Step, error: Error, *, lazily: bool) -> bool:
+    def _expect_error(self, step: OutlineStep, error: Error, *, lazily: bool) -> bool:
         script, node = self._script, step.node
         action = step.comparison.subject if step.comparison else final_value(node)
         if action is None:
@@ -142,7 +146,7 @@ class Rewriter:
         script.note("filled", step.test, script.source(node), header)
         return True
 
-    def _mend_raises(self, step: Step, node: ast.With, call: ast.Call, event: Event) -> bool:
+    def _mend_raises(self, step: OutlineStep, node: ast.With, call: ast.Call, event: Event) -> bool:
         script = self._script
         *setup, last = node.body
         action = final_value(last)

@@ -147,7 +147,7 @@ class _Repair:
         return self.script.text != old.text
 
     def _record(self) -> bool:
-        """Record and fill until one recording has seen every test; say if the suite changed."""
+        """Record and fill until a recording covers every test. Return whether the suite changed."""
         changed = False
         while self.script.tests and len(self._recorded) < MAX_RECORDINGS:
             if self.script.text in self._recorded:
@@ -178,7 +178,7 @@ class _Repair:
             for event in events
             if not step.test and not event.passed
         }
-        if on_import:  # The tests may have failed for want of these, so they get another run.
+        if on_import:  # The tests may have needed these statements, so they get another run.
             self._reason = "reference_crash"
             for step, problem in on_import.items():
                 pruning.drop_step(outline, step, problem)

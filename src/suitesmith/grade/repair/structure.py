@@ -35,7 +35,7 @@ def remove_copies(script: Script, interface: Interface) -> None:
 
 
 def _only_shares_its_name(node: Definition, interface: Interface) -> bool:
-    """Whether `node` is the suite's own test, wrapper or helper, and not the module's namesake."""
+    """Whether `node` is the suite's own test, wrapper or helper, not a copy from the module."""
     original = interface.definitions.get(node.name)
     if original is None or ast.dump(node) == ast.dump(original):
         return False
@@ -123,7 +123,7 @@ def expose_tests(script: Script, interface: Interface) -> None:
 
 
 def rename_duplicates(script: Script, interface: Interface) -> None:
-    """Python keeps only the last of two tests with one name. Exact repeats are removed."""
+    """Rename tests that share a name, since Python keeps only the last. Remove exact repeats."""
     classes = (node for node in ast.walk(script.tree) if isinstance(node, ast.ClassDef))
     for body in (script.tree.body, *(node.body for node in classes)):
         definitions = [node for node in body if isinstance(node, Definition)]
@@ -142,7 +142,7 @@ def rename_duplicates(script: Script, interface: Interface) -> None:
 
 
 def fresh_name(name: str, taken: set[str], first: int = 2) -> str:
-    """`name` with a number that makes it new; it is added to `taken`."""
+    """Number `name` to make it unique, as in `test_a_2`, and add the result to `taken`."""
     fresh = next(new for n in itertools.count(first) if (new := f"{name}_{n}") not in taken)
     taken.add(fresh)
     return fresh
@@ -153,7 +153,9 @@ def one_statement_per_line(script: Script, interface: Interface) -> None:
     for test in script.tests.values():
         for parent in ast.walk(test):
             for block in blocks(parent):
-                margin = script.margin(block[0]) + "    " * (not script.starts_line(block[0]))
+                margin = script.margin(block[0])
+                if not script.starts_line(block[0]):
+                    margin += "    "
                 for node in block:
                     if not script.starts_line(node):
                         start = script.span(node)[0]

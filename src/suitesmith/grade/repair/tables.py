@@ -8,15 +8,15 @@ from suitesmith.suites.syntax import last_name
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class CaseTable:
     owner: Function | ast.For
-    """The statement that runs once a row."""
+    """The test or loop that runs once for each row."""
     reference: ast.expr
     """The expression in `owner` that gives the rows: a variable, or the list itself."""
     rows: ast.List | ast.Tuple
     columns: tuple[str, ...]
     unpacked: bool
-    """Whether a row holds a value for each column, as opposed to being the only column's."""
+    """Whether each row is a sequence with a value per column, rather than a single value."""
     ids: ast.List | ast.Tuple | None = None
 
     def cells(self, index: int) -> list[ast.expr] | None:
@@ -34,7 +34,7 @@ class Table:
         return len(cells) != len(self.columns) and not any(map(_is_starred, cells))
 
     def cell(self, index: int, use: ast.expr) -> ast.expr | None:
-        """Where row `index` states what `use` reads, be it `expected` or `case["expected"]`."""
+        """The cell of row `index` that `use` reads, be it `expected` or `case["expected"]`."""
         match use:
             case ast.Name(id=name) if name in self.columns:
                 cells = self.cells(index) or []
@@ -68,7 +68,7 @@ class Table:
         return text[start:]
 
 
-def parametrized(test: Function, script: Script) -> list[Table]:
+def parametrized(test: Function, script: Script) -> list[CaseTable]:
     tables = []
     for call in test.decorator_list:
         if not isinstance(call, ast.Call) or last_name(call) != "parametrize":
@@ -87,17 +87,17 @@ def parametrized(test: Function, script: Script) -> list[Table]:
         if reference and (rows := _rows(reference, [script.tree])):
             if not isinstance(ids, ast.List | ast.Tuple) or len(ids.elts) != len(rows.elts):
                 ids = None
-            tables.append(Table(test, reference, rows, columns, unpacked, ids))
+            tables.append(CaseTable(test, reference, rows, columns, unpacked, ids))
     return tables
 
 
-def looped(loop: ast.For, test: Function, script: Script) -> Table | None:
+def looped(loop: ast.For, test: Function, script: Script) -> CaseTable | None:
     rows = _rows(loop.iter, [test, script.tree])
     if rows is None:
         return None
     if isinstance(loop.target, ast.Tuple | ast.List):
-        return Table(loop, loop.iter, rows, tuple(map(last_name, loop.target.elts)), True)
-    return Table(loop, loop.iter, rows, (last_name(loop.target),), False)
+        return CaseTable(loop, loop.iter, rows, tuple(map(last_name, loop.target.elts)), True)
+    return CaseTable(loop, loop.iter, rows, (last_name(loop.target),), False)
 
 
 def definition(use: ast.Name, scopes: list[Function | ast.Module]) -> ast.expr | None:

@@ -2,23 +2,23 @@
 
 import ast
 
-from suitesmith.grade.repair.outline import Outline, Step, passes_failures_on
+from suitesmith.grade.repair.outline import Outline, OutlineStep, passes_failures_on
 from suitesmith.grade.repair.tables import definition
-from suitesmith.suites.asserts import Comparison
+from suitesmith.suites.asserts import ParsedAssert
 from suitesmith.suites.checks import can_fail, helpers_in, truth
 from suitesmith.suites.flow import Rank
 from suitesmith.suites.script import Function
 from suitesmith.suites.syntax import last_name
 
 
-def real_checks(outline: Outline) -> list[Step]:
+def real_checks(outline: Outline) -> list[OutlineStep]:
     """The steps that check something which depends on the code under test."""
     running = {s.test for s in outline.steps if s.test and s.flow.rank(s.node) >= Rank.BUILT}
     helpers = helpers_in(outline.script.tree)
     return [s for s in outline.steps if s.test in running and _is_real(s, outline, helpers)]
 
 
-def _is_real(step: Step, outline: Outline, helpers: dict[str, Function]) -> bool:
+def _is_real(step: OutlineStep, outline: Outline, helpers: dict[str, Function]) -> bool:
     node = step.node
     if step.comparison:
         return step.flow.rank(step.comparison.condition) > Rank.UNRELATED and not _is_trivial(
@@ -33,7 +33,7 @@ def _is_real(step: Step, outline: Outline, helpers: dict[str, Function]) -> bool
     return step.flow.rank(node) > Rank.UNRELATED and can_fail(node, helpers)
 
 
-def _is_trivial(step: Step, check: Comparison, outline: Outline) -> bool:
+def _is_trivial(step: OutlineStep, check: ParsedAssert, outline: Outline) -> bool:
     """Whether a check is always true, never calls the function, or compares a value to itself."""
 
     def resolved(node: ast.expr) -> str:
@@ -52,8 +52,8 @@ def _is_trivial(step: Step, check: Comparison, outline: Outline) -> bool:
     return uncalled or bool(truth(check.condition)) or (same and not _was_passed_in(step, check))
 
 
-def _was_passed_in(step: Step, check: Comparison) -> bool:
-    """`items = [1]; f(items); assert items == [1]` does check something."""
+def _was_passed_in(step: OutlineStep, check: ParsedAssert) -> bool:
+    """Whether the code may have changed the subject, as in `a = [1]; f(a); assert a == [1]`."""
     return step.flow.rank(check.subject) == Rank.PASSED_IN and not (
         check.expected and ast.dump(check.expected) == ast.dump(check.subject)
     )
