@@ -16,7 +16,7 @@ from suitesmith.cli.options import add_runner_options
 from suitesmith.cli.score import add_project_options, open_as_asked, score_as_asked
 from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
-from suitesmith.score import Scope, Source
+from suitesmith.score import Scope, SourceSpec
 from suitesmith.score.accepted import ACCEPTED_FILE, Accepted
 from suitesmith.score.settings import usual_sources
 from suitesmith.score.sources import source_of_mutant
@@ -38,7 +38,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not args.all and not (args.names and (args.reason or "").strip()):
         raise InputError("give a mutant's ID and a --reason, or --all")
-    sources = [*map(Source.parse if args.all else source_of_mutant, args.names)] or usual_sources()
+    sources = [
+        *map(SourceSpec.parse if args.all else source_of_mutant, args.names)
+    ] or usual_sources()
     opened = open_as_asked(args, sources)
     ids = args.names
     if args.all:

@@ -18,7 +18,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from suitesmith.check import Report, Subjects, Tests, check_tests
+from suitesmith.check import CheckReport, Subjects, Tests, check_tests
 from suitesmith.check.changed import changed_tests
 from suitesmith.check.fixing import fix_files
 from suitesmith.check.summary import ROOM, summary_of
@@ -33,7 +33,7 @@ from suitesmith.records.outputs import check_output, rows_kind
 from suitesmith.runner import Runner
 from suitesmith.runner.advice import advice_on
 from suitesmith.runner.secrets import find_secrets
-from suitesmith.score import Scope, Source, open_project
+from suitesmith.score import Scope, SourceSpec, open_project
 from suitesmith.score.settings import workers_for
 
 _TABLE = rows_kind("table", lambda row: row.keys() == {"mutant", "caught", "run_by", "killed_by"})
@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--source",
         action="append",
         default=[],
-        type=Source.parse,
+        type=SourceSpec.parse,
         help="a file, a folder or file.py::Name to mutate (default: what the tests are about)",
     )
     parser.add_argument("--since", metavar="REV", help="only tests added or changed since then")
@@ -89,7 +89,7 @@ def run(args: argparse.Namespace) -> int:
     only = None
     if args.since:
         tests, only = _since(tests, args.since)
-    report, fixed = Report(), []
+    report, fixed = CheckReport(), []
     with Runner(sandbox := sandbox_from(args, granted)) as runner:
         if tests.paths or not args.since:
             fixed = fix_files(runner, tests, subjects) if args.fix else []
@@ -116,7 +116,8 @@ def _since(tests: Tests, revision: str) -> tuple[Tests, Callable[[str], bool]]:
     changed = changed_tests(tests.project, revision)
     paths = []
     for file in changed:
-        paths += [file] * any(map(Path(file).is_relative_to, tests.paths or ["."]))
+        if any(map(Path(file).is_relative_to, tests.paths or ["."])):
+            paths.append(file)
         paths += [node for node in tests.paths if node.startswith(f"{file}::")]
 
     def is_changed(case: str) -> bool:
@@ -126,7 +127,7 @@ def _since(tests: Tests, revision: str) -> tuple[Tests, Callable[[str], bool]]:
     return replace(tests, paths=paths), is_changed
 
 
-def _table_rows(report: Report, redact: Callable[[str], str]) -> list[dict[str, object]]:
+def _table_rows(report: CheckReport, redact: Callable[[str], str]) -> list[dict[str, object]]:
     return [
         {
             "mutant": row.id,

@@ -11,7 +11,7 @@ from suitesmith.progress import say
 from suitesmith.records.files import atomic_write, write_json
 from suitesmith.records.outputs import OutputKind, check_output
 from suitesmith.score import Score, stryker_report
-from suitesmith.score.settings import Settings
+from suitesmith.score.settings import ProjectSettings
 from suitesmith.score.stryker import JSON_REPORT
 from suitesmith.score.wording import MARKDOWN_REPORT, annotations, markdown, terminal_lines
 
@@ -65,7 +65,7 @@ def checked_outputs(args: argparse.Namespace, inputs: Iterable[Path] = ()) -> li
 
 
 def _is_step_summary(path: Path) -> bool:
-    """Whether it is the file to which each command of a GitHub step adds its own summary."""
+    """Whether `path` is `$GITHUB_STEP_SUMMARY`, which the commands of a step append to."""
     summary = os.environ.get("GITHUB_STEP_SUMMARY")
     return bool(summary) and os.path.realpath(path) == os.path.realpath(summary or "")
 
@@ -98,9 +98,9 @@ def report(score: Score, args: argparse.Namespace, *, every: bool = False) -> No
         print(printable(line))
 
 
-def gate(score: Score, args: argparse.Namespace, settings: Settings) -> int:
-    """The exit status. A shard is gated only on request, since it is part of a whole."""
-    defaults = Settings() if score.shard else settings
+def gate(score: Score, args: argparse.Namespace, settings: ProjectSettings) -> int:
+    """Apply the thresholds and return the exit status. A shard uses only the command line's."""
+    defaults = ProjectSettings() if score.shard else settings
     threshold = defaults.fail_under if args.fail_under is None else args.fail_under
     most = defaults.max_survivors if args.max_survivors is None else args.max_survivors
     missed = len([*score.missed()])

@@ -23,7 +23,7 @@ from suitesmith.cli.options import add_runner_options, sandbox_from
 from suitesmith.cli.reporting import add_report_options, checked_outputs, gate, report
 from suitesmith.mutants import CATALOGUES
 from suitesmith.progress import say
-from suitesmith.score import Interrupted, Scope, Score, Source, open_project, score_project
+from suitesmith.score import Interrupted, Scope, Score, SourceSpec, open_project, score_project
 from suitesmith.score.revisions import untracked
 from suitesmith.score.settings import Opened, usual_sources
 from suitesmith.score.sources import source_of_mutant
@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "sources",
         nargs="*",
-        type=Source.parse,
+        type=SourceSpec.parse,
         metavar="SOURCE",
         help="a file, a folder, file.py::Name or file.py:LINE (default: the settings, or src)",
     )
@@ -107,7 +107,7 @@ def run(args: argparse.Namespace) -> int:
     return gate(score, args, opened.settings)
 
 
-def open_as_asked(args: argparse.Namespace, sources: Sequence[Source]) -> Opened:
+def open_as_asked(args: argparse.Namespace, sources: Sequence[SourceSpec]) -> Opened:
     """The project around `sources`, with the command line's grants added to its own."""
     opened = open_project([source.path for source in sources], args.tests or (), args.python)
     return opened._replace(sandbox=sandbox_from(args, opened.sandbox))
@@ -116,7 +116,7 @@ def open_as_asked(args: argparse.Namespace, sources: Sequence[Source]) -> Opened
 def score_as_asked(
     args: argparse.Namespace,
     opened: Opened,
-    sources: Sequence[Source],
+    sources: Sequence[SourceSpec],
     scope: Scope,
     since: str | None = None,
     max_time: float | None = None,

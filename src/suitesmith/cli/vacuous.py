@@ -44,7 +44,7 @@ _LABELLED = rows_kind(
 )
 
 
-class Row(Struct):
+class InputRow(Struct):
     id: str | int
     target: str
     source: str | None = None
@@ -103,7 +103,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _free_column(path: Path, shown: Path) -> str:
-    """A name for our label that no row uses."""
+    """A key for our label that no row already uses."""
     taken: set[str] = set()
     for number, line in read_lines(path):
         with naming_line(shown, number):
@@ -120,7 +120,7 @@ def _labelled(
     for number, line in track(read_lines(path), "labelling"):
         with naming_line(args.rows, number):
             whole = parse_object(line)
-            row = to_record(whole, Row)
+            row = to_record(whole, InputRow)
             source = row.source or ""
             language = args.language or guess_language(row.target, source)
             found = whole[column] = label(row.target, source, language=language, rule=args.rule)

@@ -32,7 +32,7 @@ from suitesmith.records.task import Task
 from suitesmith.runner import Each, Runner, run_each
 from suitesmith.runner.project import path_in, task_for
 from suitesmith.sandbox import Sandbox
-from suitesmith.score import Scope, Source, open_project, source_files
+from suitesmith.score import Scope, SourceSpec, open_project, source_files
 from suitesmith.score.scoring import open_mutants
 from suitesmith.score.settings import Opened, workers_for
 from suitesmith.score.sources import source_of_mutant
@@ -58,7 +58,7 @@ class _Job(NamedTuple):
     searched: Searched | None = None
     draft: "Draft | None" = None
     findings: Sequence[str] = ()
-    """What came of the model's file, to print first."""
+    """Lines about the model's draft, printed before the summary."""
     written: Written | None = None
     error: str = ""
 
@@ -124,11 +124,11 @@ def run(args: argparse.Namespace) -> int:
         ready = each(partial(_step, partial(_prepare, author.writes_calls), verbose), jobs)
         jobs = _drafted(list(track(ready, "modules", total=len(jobs))), author, each, sandbox)
     done = track(each(partial(_step, _write, verbose), jobs), "modules", total=len(jobs))
-    results = [_report(job, end="\n" * min(len(jobs), 2)) for job in done]
+    results = [_report(job, end="\n\n" if len(jobs) > 1 else "\n") for job in done]
     return 0 if all(results) else InputError.exit_status
 
 
-def _sources(args: argparse.Namespace) -> list[Source]:
+def _sources(args: argparse.Namespace) -> list[SourceSpec]:
     if args.source is None:
         if not args.mutant:
             raise InputError("name a SOURCE, or a mutant with --mutant")
@@ -136,11 +136,11 @@ def _sources(args: argparse.Namespace) -> list[Source]:
     file, _, name = args.source.partition("::")
     if name and Path(file).is_dir():
         raise InputError(f"{file} is a folder; `::{name}` needs a file")
-    return [Source(Path(file), name or None)]
+    return [SourceSpec(Path(file), name or None)]
 
 
 def _jobs(
-    args: argparse.Namespace, sources: list[Source], opened: Opened, sandbox: Sandbox
+    args: argparse.Namespace, sources: list[SourceSpec], opened: Opened, sandbox: Sandbox
 ) -> list[_Job]:
     project, tests, settings, _ = opened
     files = [
@@ -182,7 +182,7 @@ def _step(
     runner: Runner,
     job: _Job,
 ) -> _Job:
-    """The job with what `work` adds, or with what went wrong: one bad module stops no other."""
+    """Run `work` and add its result, or its error, to the job: one bad module stops no other."""
 
     def progress(message: str) -> None:
         if verbose:
@@ -225,7 +225,7 @@ def _report(job: _Job, end: str) -> bool:
     print(*map(printable, (*job.findings, *summarise(job.task, written))), sep="\n")
     if written.suite:
         job.out.save(written.suite)
-        cases = f"{written.cases} case{'s' * (written.cases != 1)}"
+        cases = "1 case" if written.cases == 1 else f"{written.cases} cases"
         print(f"{'Added' if job.out.text else 'Wrote'} {cases} to {job.out.path}.", end=end)
     elif job.request.tests is None:
         print(f"Did not write {job.out.path}: there is no test to write.", end=end)
