@@ -50,7 +50,7 @@ def grade(
 ) -> Grade:
     """Grade a model's `reply` for the module `source`, which tests import as `solution`.
 
-    A `runner` that many calls share saves each of them the start of a worker.
+    Pass the same `runner` to many calls, to avoid starting a worker for each.
     """
     task = Task(id=function or "solution", source=as_read(source), function=function)
     check_request(task, level, mutants)
@@ -110,5 +110,5 @@ def write(
 
 
 def _listed(paths: Paths) -> Sequence[str | Path]:
-    """One path is a list of one, not of its letters."""
+    """Wrap a single path in a list, so that a string is not iterated letter by letter."""
     return [paths] if isinstance(paths, str | Path) else paths

@@ -1,4 +1,4 @@
-"""Results kept by the content that made them, so that interrupted or repeated work resumes."""
+"""A cache keyed by a hash of the inputs, so that interrupted or repeated work resumes."""
 
 import hashlib
 import os
@@ -18,11 +18,11 @@ PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;
 CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value BLOB)
 """
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-"""Our statements are fixed, so the last of these means that the table is not as we made it."""
+"""Our SQL is fixed, so `SQLITE_ERROR` means that the table's schema is not ours."""
 
 
 def cache_dir(*parts: str) -> Path:
-    """A folder in the user's cache, which `SUITESMITH_CACHE` moves."""
+    """A folder in the user's cache directory, which `SUITESMITH_CACHE` overrides."""
     root = os.environ.get("SUITESMITH_CACHE") or platformdirs.user_cache_dir("suitesmith")
     folder = Path(root, *parts).absolute()
     try:

@@ -4,7 +4,7 @@ A module depends on what it imports, at any depth and inside functions too. Thre
 
 - A string that holds a module's full name counts as an import. That is how the host names the
   code that it has the sandbox load.
-- A name that a package's `__init__.py` only passes on leads to its own module, not to the others.
+- Importing a name that `__init__.py` re-exports depends only on the module that defines it.
 - An import marked `# untracked: REASON` is not followed, and neither is the plumbing listed here.
 """
 
@@ -25,7 +25,7 @@ _PLUMBING = {
 }
 """Code that decides where and whether a result is written, and never what it is."""
 
-# Patterns, since parsing every file would add a tenth of a second to the start of each command.
+# Regexes, since parsing every file would add a tenth of a second to the start of each command.
 _IMPORT = re.compile(r"^[ \t]*from ([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 _NAMED = re.compile(r"""(?:["']|^[ \t]*import )(suitesmith(?:\.\w+)+)""", re.MULTILINE)
 
@@ -65,7 +65,7 @@ def _used_directly(file: Path) -> list[Path | None]:
         return []
     text = file.read_text(encoding="utf-8")
     used = list(_imports(text, _package_of(file)))
-    if "PackageLoader(" in text:  # Its templates lie beside it.
+    if "PackageLoader(" in text:  # Jinja loads templates from the module's folder.
         beside = (path for path in file.parent.rglob("*") if path.suffix not in (".py", ".pyc"))
         used += (path for path in beside if path.is_file())
     return used

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 
 class SuitesmithError(Exception):
-    """Base class. Subclasses take the message alone, so that they cross process boundaries."""
+    """Base class. Subclasses take only a message, so that they can be pickled between processes."""
 
     exit_status = 2
 
@@ -28,7 +28,7 @@ class FailingTestsError(SuitesmithError):
 
 
 class Reject(Exception):
-    """A filter refuses one row, and the work goes on. The message says what it found."""
+    """Raised by a filter to drop one row without stopping the work. The message says why."""
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -18,7 +18,7 @@ class GitError(SetupError):
 
 
 def git(folder: Path, *arguments: str | Path, stdin: bytes = b"") -> bytes:
-    """The output of git, run in `folder`. It asks for no password and fetches no large file."""
+    """Run git in `folder` and return its output. Never asks for a password or fetches LFS files."""
     env = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
     try:
         done = subprocess.run(
@@ -35,7 +35,7 @@ def git(folder: Path, *arguments: str | Path, stdin: bytes = b"") -> bytes:
 
 
 def git_answer(folder: Path, *arguments: str | Path) -> str:
-    """The output as text, or nothing where git fails, as it does outside a repository."""
+    """Git's output as text; empty if git fails, as it does outside a repository."""
     try:
         return os.fsdecode(git(folder, *arguments)).strip()
     except GitError:

@@ -38,5 +38,5 @@ def say(message: str) -> None:
 
 
 def escaped(line: str) -> str:
-    """`line` with its control characters spelled out, so that it cannot steer a terminal."""
+    """Escape the control characters in `line`, so that a terminal does not act on them."""
     return "".join(c if c.isprintable() or c == "\t" else repr(c)[1:-1] for c in line)
