@@ -1,4 +1,4 @@
-"""The one row that passes through curation and into training."""
+"""The row type that passes through curation and into training."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Files' text, and writing it so that an interruption leaves the old file or the new one."""
+"""Atomic file writes, where an interruption leaves the old file or the new one; and `as_read`."""
 
 import errno
 import fcntl
@@ -20,7 +20,7 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def as_read(text: str) -> str:
-    """`text` as Python would read it from a file."""
+    """`text` as Python would read it from a file: no BOM, and `\\n` line endings."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
@@ -93,7 +93,7 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def _locked_partial(folder: Path) -> tuple[Path, BinaryIO]:
-    """A new file, whose lock tells other runs that it is still being written."""
+    """Create a temporary file, locked so that other runs know that it is still being written."""
     while True:
         partial = folder / _PARTIAL.format(secrets.token_hex(8))
         file = partial.open("xb")
@@ -105,7 +105,7 @@ def _locked_partial(folder: Path) -> tuple[Path, BinaryIO]:
 
 
 def _remove_abandoned(folder: Path) -> None:
-    """Delete the partial files of runs that were killed, which are those that nobody locks."""
+    """Delete the temporary files that killed runs left behind, which are the unlocked ones."""
     for partial in folder.glob(_PARTIAL.format("*")):
         with suppress(OSError), partial.open("rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

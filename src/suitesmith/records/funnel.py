@@ -16,6 +16,6 @@ class Funnel(Struct, frozen=True):
     read: int
     kept: int
     dropped: dict[str, int]
-    """By reason."""
+    """The number of rows dropped, by reason."""
     counts: dict[str, int] = {}
     """Other tallies, such as rows by label or by split."""

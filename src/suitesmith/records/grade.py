@@ -43,9 +43,9 @@ class Grounded(Struct, frozen=True, kw_only=True):
     tests: int = 0
     """Test cases that pytest collects from `suite`."""
     sites: int = 0
-    """Expected values that execution could check."""
+    """How many expected values execution could check."""
     sites_right: int = 0
-    """Those of them that were right as written."""
+    """How many of `sites` were right as written."""
     changes: tuple[Change, ...] = ()
     failures: tuple[Failure, ...] = ()
     """The tests of `suite` that still fail."""
@@ -66,4 +66,4 @@ class Grade(Grounded, frozen=True, kw_only=True):
     """Tests of `suite` that earn no kills, each with the reason."""
     line_coverage: float | None = None
     branch_coverage: float | None = None
-    """Shares of the function, if they were asked for; 0 when the suite is invalid."""
+    """The share of the function covered, if that was measured; 0 when the suite is invalid."""

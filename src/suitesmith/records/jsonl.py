@@ -16,7 +16,7 @@ from suitesmith.records.files import atomic_write
 T = TypeVar("T", bound=msgspec.Struct)
 
 MAX_LINE = 16 * 2**20
-"""Characters in one row. A longer line is no row, and reading it whole could exhaust memory."""
+"""The most characters in a row. Reading a longer line whole could exhaust memory."""
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
@@ -33,10 +33,10 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def parse_object(line: str) -> dict[str, Any]:
-    """One row. A `ValueError` says what is wrong with it."""
+    """Parse one line as a JSON object, or raise a `ValueError` that says what is wrong."""
     try:
-        row = json.loads(line)  # Which takes the NaN and Infinity that Python's own writer gives.
-        msgspec.json.encode(row)  # Refuses stray bytes, and escapes that spell half a character.
+        row = json.loads(line)  # Unlike msgspec, it takes the NaN and Infinity that Python writes.
+        msgspec.json.encode(row)  # Raises on invalid UTF-8 and on lone surrogates.
     except UnicodeError:
         raise ValueError("not UTF-8 text; save the file as UTF-8") from None
     except RecursionError:
@@ -66,7 +66,7 @@ def to_record(row: dict[str, Any], kind: type[T]) -> T:
 
 @contextmanager
 def naming_line(path: Path, number: int) -> Iterator[None]:
-    """Put the file and line in front of what the block finds wrong with a row."""
+    """Re-raise the block's errors about a row as `InputError`, prefixed with `path:number`."""
     try:
         yield
     except (ValueError, InputError, Reject) as error:
@@ -92,7 +92,7 @@ def write_rows(path: Path, rows: Iterable[object]) -> int:
 
 @contextmanager
 def rereadable(path: Path) -> Iterator[Path]:
-    """`path`, or a copy of what it gives if it is a pipe, which can be read only once."""
+    """Yield `path`, or a temporary copy if it is a pipe, which can be read only once."""
     if not path.exists() or path.is_file() or path.is_dir():
         yield path
         return

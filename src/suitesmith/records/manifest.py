@@ -6,7 +6,7 @@ from msgspec import Struct
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
-    """The one output of a stage that differs between two runs of it."""
+    """A stage's provenance. It is the only output that differs between two runs of the stage."""
 
     stage: str
     """As DVC names it, such as `generate@zero`."""
@@ -15,7 +15,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     dirty: bool = False
     """Whether the stage's code or prompts differed from the commit, or git lacked an input."""
     untracked: tuple[str, ...] = ()
-    """The local files of the run, made by no stage, that the commit does not hold as they were."""
+    """The run's local input files, made by no stage, that were uncommitted or modified."""
     profile: str = ""
     params: dict[str, Any] = {}
     """The settings that the stage depends on, by dotted key."""
@@ -28,12 +28,12 @@ class Manifest(Struct, frozen=True, kw_only=True):
     revision: str | None = None
     seeds: tuple[int, ...] = ()
     licences: dict[str, int] = {}
-    """Rows by licence, in a stage that passes them on or trains on them."""
+    """The number of rows under each licence, in a stage that passes rows on or trains on them."""
     versions: dict[str, str] = {}
-    """Of Python and the libraries."""
+    """The versions of Python and the libraries."""
     started: str = ""
     """In ISO 8601."""
     seconds: float = 0.0
     timings: dict[str, float] = {}
-    """Finer ones, such as `seconds_per_suite`."""
+    """Finer timings than `seconds`, such as `seconds_per_suite`."""
     notes: dict[str, Any] = {}

@@ -8,4 +8,4 @@ class Measures(Struct, frozen=True, omit_defaults=True):
     values: dict[str, bool | float | None]
     """By name, such as `parses` or `branch_coverage`; None where the figure is undefined."""
     form: str = ""
-    """The output with its names and literals normalised, to see how far outputs collapse."""
+    """The output with its names and literals normalised, to measure how alike outputs are."""

@@ -21,7 +21,7 @@ class Mutant(Struct, frozen=True):
 
 class TaskMutants(Struct, frozen=True):
     id: str
-    """The task's."""
+    """The task's id."""
     mutants: list[Mutant]
 
 
@@ -40,7 +40,7 @@ class Verdict(StrEnum):
 
 
 class Judgement(Struct, frozen=True, omit_defaults=True):
-    """A verdict with its witness."""
+    """A verdict, with the test and failure behind it."""
 
     verdict: Verdict
     test: str | None = None

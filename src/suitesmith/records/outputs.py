@@ -1,4 +1,4 @@
-"""What a command may replace. Commands ask before they work, so that a refusal comes at once."""
+"""Which files a command may overwrite. Commands check first, so that a refusal wastes no work."""
 
 import os
 import re
@@ -25,12 +25,12 @@ class OutputKind(NamedTuple):
 
 
 def json_kind(name: str, matches: Callable[[dict[str, Any]], bool]) -> OutputKind:
-    """Files of one JSON object, for which `matches` holds."""
+    """An output kind whose files hold one JSON object that satisfies `matches`."""
     return OutputKind(name, lambda path: matches(msgspec.json.decode(path.read_bytes(), type=dict)))
 
 
 def rows_kind(name: str, matches: Callable[[dict[str, Any]], bool]) -> OutputKind:
-    """JSON Lines in which `matches` holds for every row."""
+    """An output kind whose files are JSON Lines in which every row satisfies `matches`."""
     return OutputKind(
         name, lambda path: all(matches(parse_object(line)) for _, line in read_lines(path))
     )
@@ -39,7 +39,7 @@ def rows_kind(name: str, matches: Callable[[dict[str, Any]], bool]) -> OutputKin
 def check_output(
     path: Path, kind: OutputKind, *, force: bool = False, inputs: Iterable[Path] = ()
 ) -> None:
-    """Refuse a `path` for a report or rows, unless it is new, empty or an earlier `kind`.
+    """Refuse to write a report or rows to `path`, unless it is new, empty or an earlier `kind`.
 
     `force` allows any other file too, but never Python source or one of `inputs`.
     """
@@ -87,7 +87,7 @@ def _is_source(path: Path) -> bool:
 
 
 def _is_test_file(path: Path) -> bool:
-    """By the name of the file that a link leads to, or because it defines nothing but tests."""
+    """Whether the file has a test's name, after following links, or defines only tests."""
     if _TEST_NAME.fullmatch(path.resolve().name):
         return True
     defined = _PUBLIC_DEFINITION.findall(path.read_bytes())

@@ -15,7 +15,7 @@ EMPTY_BECAUSE: dict[Finish, str] = {
 
 
 class Reply(Struct, frozen=True, kw_only=True):
-    """Holds no timing, so that the same run writes the same bytes."""
+    """One reply to a task. It holds no timing, so that the same run writes the same bytes."""
 
     id: str
     sample: int = 0
@@ -24,7 +24,7 @@ class Reply(Struct, frozen=True, kw_only=True):
     """The whole text, with the prefill that began it."""
     prompt_tokens: int = 0
     tokens: int = 0
-    """Those that the model generated."""
+    """How many tokens the model generated."""
     finish: Finish = "stop"
 
     @property

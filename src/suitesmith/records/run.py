@@ -32,10 +32,11 @@ class SuiteRun(Struct, frozen=True, kw_only=True):
     events: tuple[Any, ...] = ()
     """What a plugin emitted."""
     ends_cleanly: bool = False
-    """In a project's baseline: pytest and Python also finished without a failure or a wait."""
+    """In a project's baseline: whether pytest and Python also exited with no error or hang."""
     ending_problem: str | None = None
     unset_variables: dict[str, list[str]] = {}
-    """In a project's baseline: by test or file that did not pass, the variables it looked for."""
+    """In a project's baseline: the unset environment variables that each test or file read, for
+    those that did not pass."""
 
     @property
     def names(self) -> list[str]:
