@@ -13,7 +13,7 @@ from pathlib import Path
 
 import torch
 
-from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.backends.torch import TorchEngine
 from suitesmith.lm.chat import Decoding
@@ -64,7 +64,7 @@ def main():
     print("|---|---|---|---|---|---|")
     for name in args.prompts:
         prompt = load_prompt(ROOT / f"conf/prompts/{name}.toml", prefill=PREFILL)
-        drafts = [Draft(prompt.request(task), decoding, tokens) for task in tasks]
+        drafts = [ReplyDraft(prompt.request(task), decoding, tokens) for task in tasks]
         prompts = [draft.prompt for draft in drafts]
         started = clock()
         list(engine.write(sorted(drafts, key=lambda draft: -len(draft.prompt))))

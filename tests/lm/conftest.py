@@ -177,9 +177,9 @@ def serve(fresh_cache):
 @pytest.fixture
 def interrupted(monkeypatch):
     """Stops training when the trainer has saved `step`, but the job has not yet recorded it."""
-    from suitesmith.lm.training.job import Job
+    from suitesmith.lm.training.job import TrainingJob
 
-    commit = Job.commit
+    commit = TrainingJob.commit
 
     @contextmanager
     def interrupted(step):
@@ -189,7 +189,7 @@ def interrupted(monkeypatch):
             commit(job, progress, *others)
 
         with monkeypatch.context() as patch:
-            patch.setattr(Job, "commit", stop)
+            patch.setattr(TrainingJob, "commit", stop)
             with pytest.raises(KeyboardInterrupt):
                 yield
 

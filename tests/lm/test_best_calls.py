@@ -19,7 +19,7 @@ from suitesmith.lm.chat import Completion, Decoding, Request
 from suitesmith.lm.kills import cover, credits, kills_by_call
 from suitesmith.lm.prompts import Calls, Prompt
 from suitesmith.lm.tokens import Encoded, Tokens
-from suitesmith.lm.training.job import Row
+from suitesmith.lm.training.job import TrainingRow
 from suitesmith.lm.training.records import target_for
 from suitesmith.lm.training.settings import Lora, Sampling, Training
 from suitesmith.lm.training.train import train
@@ -96,7 +96,10 @@ def test_a_rare_kill_is_worth_more_than_a_common_one():
 def test_replies_that_share_a_prompt_have_the_loss_that_they_have_apart(tiny):
     model = load_base(tiny, TORCH)
     replies = [Encoded([5, 6, 7], target) for target in ([8, 9, 4], [3], [9, 9])]
-    rows = [Row(None, Request(""), replies, [1.0, 2.0, 3.0]), Row(None, None, replies[:1], [4.0])]
+    rows = [
+        TrainingRow(None, Request(""), replies, [1.0, 2.0, 3.0]),
+        TrainingRow(None, None, replies[:1], [4.0]),
+    ]
 
     def loss(share_prompt):
         batch = collate(rows, share_prompt)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from suitesmith.errors import InputError
 from suitesmith.grade.grading import grade
 from suitesmith.lm.backends import local
-from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.backends.endings import end_of_call
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Completion, Decoding
@@ -41,7 +41,7 @@ def test_a_call_ends_at_its_closing_bracket_and_no_sooner(arguments, rest):
 )
 def test_decoding_stops_with_the_call(smollm, prompt_named, said, kept):
     tokens, request = Tokens(smollm), prompt_named("calls").request(HALF)
-    draft, stream = Draft(request, Decoding(), tokens), iter(tokens.tokenizer(said).input_ids)
+    draft, stream = ReplyDraft(request, Decoding(), tokens), iter(tokens.tokenizer(said).input_ids)
     while draft.finish is None:
         draft.add(next(stream))
     assert draft.completion().text == request.prefill + kept

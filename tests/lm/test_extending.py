@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from suitesmith.errors import InputError
 from suitesmith.lm.adapters import PROBE, read_adapter
-from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.backends.local import load_engine
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding, Request
@@ -127,7 +127,7 @@ def test_a_rollout_from_vllm_ends_by_our_rules(tiny):
         return prompts, replies, [[[-0.5]] * len(reply) for reply in replies], None, None
 
     trainer = SimpleNamespace(vllm_generation=SimpleNamespace(generate=generate), num_generations=2)
-    drafts = [Draft(Request("a", "f", one_call=True), Decoding(), tokens) for _ in replies]
+    drafts = [ReplyDraft(Request("a", "f", one_call=True), Decoding(), tokens) for _ in replies]
     logprobs = write_with_vllm(trainer, drafts)
     assert [draft.completion().text for draft in drafts] == ["f(1)", "f(1, "]
     assert [*map(len, logprobs)] == [len(draft.written) for draft in drafts]

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from suitesmith.errors import InputError, SetupError
 from suitesmith.lm.backends import decoder, local
-from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.backends.packed import can_pack
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.backends.torch import choose_device, choose_dtype, load_base
@@ -60,7 +60,7 @@ def test_batches_write_what_generate_writes_alone(make_model, kind, changes, pac
     weights = make_model(kind, **changes)
     tokens = Tokens(weights)
     requests = [REQUESTS[0], *REQUESTS, REQUESTS[-1]]
-    drafts = [Draft(request, SHORT, tokens) for request in requests]
+    drafts = [ReplyDraft(request, SHORT, tokens) for request in requests]
     assert can_pack(load_base(weights, BACKEND)) == packed
     if packed:
         for draft in drafts:  # Rows leave at different times, and others take their places.
@@ -83,7 +83,7 @@ def test_guesses_save_steps_and_change_no_reply(tiny, monkeypatch, right, temper
     def written(guess):
         monkeypatch.setattr(decoder, "guess", lambda ids: steps.append(1) or guess(len(ids) - 1))
         decoding = Decoding(max_new_tokens=12, temperature=temperature)
-        [draft] = engine.write([Draft(Request("a"), decoding, tokens)])
+        [draft] = engine.write([ReplyDraft(Request("a"), decoding, tokens)])
         return draft.written
 
     reply = written(lambda _: [])
@@ -112,7 +112,7 @@ def test_mlx_writes_what_transformers_writes(tiny, temperature, top_p):
 
 @pytest.mark.parametrize(("top_p", "allowed"), [(0.4, {2}), (0.7, {2, 0}), (1.0, {2, 0, 1})])
 def test_top_p_keeps_the_fewest_tokens_that_have_that_probability(tiny, top_p, allowed):
-    draft = Draft(Request("a"), Decoding(temperature=1.0, top_p=top_p), Tokens(tiny))
+    draft = ReplyDraft(Request("a"), Decoding(temperature=1.0, top_p=top_p), Tokens(tiny))
     logits = torch.tensor([0.3, 0.2, 0.5]).log()
     assert {decoder._choose(logits, draft) for _ in range(100)} == allowed
 
@@ -197,7 +197,7 @@ def test_a_prompt_beyond_the_context_is_reported(tiny, prompt, capsys):
 )
 def test_where_a_reply_ends(smollm, prefill, said, text, finish):
     tokens = Tokens(smollm)
-    draft = Draft(Request("?", prefill), Decoding(max_new_tokens=55), tokens)
+    draft = ReplyDraft(Request("?", prefill), Decoding(max_new_tokens=55), tokens)
     stream = iter(tokens.tokenizer(said).input_ids)
     while draft.finish is None:
         draft.add(next(stream))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from suitesmith.errors import InputError
-from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.backends.endings import end_of_code, in_loop, without_thinking
 from suitesmith.lm.chat import Decoding, Message, Request
 from suitesmith.lm.prompts import load_prompt
@@ -143,7 +143,7 @@ def test_the_models_own_template_decides_thinking_and_the_end_of_a_turn(tiny, tm
     quiet, thinking = Tokens(weights), Tokens(weights, thinking=True)
     assert quiet.text(quiet.prompt(request)) == "a<|endoftext|><think></think>"
     assert quiet.text(quiet.example(request, " b").target) == " b<|endoftext|>"
-    draft = Draft(request, Decoding(thinking=True), thinking)
+    draft = ReplyDraft(request, Decoding(thinking=True), thinking)
     for token in thinking.tokenizer("hm</think> b<|endoftext|>").input_ids:
         draft.add(token)
     assert draft.completion().text == "b"

@@ -15,7 +15,7 @@ from suitesmith.lm.chat import Decoding, Message, Request
 from suitesmith.lm.loss import validation_loss
 from suitesmith.lm.models import load_model
 from suitesmith.lm.tokens import Tokens
-from suitesmith.lm.training.job import Job
+from suitesmith.lm.training.job import TrainingJob
 from suitesmith.lm.training.records import target_for
 from suitesmith.lm.training.settings import Lora, Training
 from suitesmith.lm.training.train import train
@@ -182,7 +182,7 @@ def test_wrong_settings_are_refused(fit):
 def test_the_rate_warms_up_and_then_falls(tiny):
     training = Training(accumulation=1, learning_rate=1.0, final_learning_rate=0.2, warmup_steps=2)
     fields = {"weights": tiny, "backend": TORCH, "decoding": Decoding(), "work": "", "sandbox": {}}
-    job = Job(training=training, rows=[None] * 4, **fields)
+    job = TrainingJob(training=training, rows=[None] * 4, **fields)
     assert [job.learning_rate(step) for step in range(5)] == pytest.approx([0.5, 1, 1, 0.6, 0.2])
 
 

@@ -26,7 +26,7 @@ from suitesmith.records.files import atomic_write, write_json
 Matrix = NDArray[np.float32]
 
 PROBE = range(1, 9)
-"""Any tokens will do to see whether an adapter has an effect."""
+"""Arbitrary token ids, used to check that an adapter changes the logits."""
 PEFT_FILE, MLX_FILE = "adapter_model.safetensors", "adapters.safetensors"
 _FACTOR = re.compile(r"(?P<module>.+)\.lora_(?P<side>[ab])(?:\.weight)?", re.IGNORECASE)
 _IN_LAYER = re.compile(r"(?:^|\.)(?:layers|h)\.(\d+\..+)")
@@ -49,7 +49,7 @@ class _MlxConfig(Struct):
 
 
 @dataclass(frozen=True)
-class Adapter:
+class LoraAdapter:
     """Adds `scale * b @ a` to the weight of each projection in `factors`."""
 
     base: str | None
@@ -67,7 +67,7 @@ class Adapter:
         return all(np.isfinite(matrix).all() for pair in self.factors.values() for matrix in pair)
 
     def check_fit(self, shapes: Mapping[str, tuple[int, ...]], weights: Weights) -> None:
-        """Every tensor must find its projection, given as (outputs, inputs) by place."""
+        """Raise unless each factor pair fits `shapes`: the (outputs, inputs) of each `place`."""
         for name, (a, b) in self.factors.items():
             if shapes.get(name) != (len(b), a.shape[1]):
                 raise InputError(
@@ -77,7 +77,7 @@ class Adapter:
 
 
 def place(module: str) -> str | None:
-    """`3.mlp.up_proj` for `model.layers.3.mlp.up_proj`: the part that all libraries agree on."""
+    """Name a projection alike for every library: `model.layers.3.mlp.up` -> `3.mlp.up`."""
     found = _IN_LAYER.search(module)
     return found[1] if found else None
 
@@ -88,8 +88,8 @@ def check_effect(before: Matrix, after: Matrix, weights: Weights) -> None:
         raise InputError(f"the adapter {weights.adapter} changes nothing in {weights.model}")
 
 
-def load_adapter(weights: Weights) -> Adapter | None:
-    """The adapter of `weights`, provided that it was trained on their model."""
+def load_adapter(weights: Weights) -> LoraAdapter | None:
+    """Read the adapter of `weights`, if any. Raise if it was trained on another base model."""
     if weights.adapter is None:
         return None
     adapter = read_adapter(fetch(weights.adapter, weights.adapter_revision))
@@ -106,7 +106,7 @@ def load_adapter(weights: Weights) -> Adapter | None:
     return adapter
 
 
-def read_adapter(folder: Path) -> Adapter:
+def read_adapter(folder: Path) -> LoraAdapter:
     config = read_config(folder / ADAPTER_CONFIG)
     try:
         if "lora_parameters" in config:
@@ -117,14 +117,14 @@ def read_adapter(folder: Path) -> Adapter:
         factors = pair_factors(_read_tensors(folder / file))
     except (ValueError, OSError, safetensors.SafetensorError) as error:
         raise InputError(f"{folder} is not a plain LoRA adapter: {error}") from None
-    adapter = Adapter(*declared_base(config), scale, factors)
+    adapter = LoraAdapter(*declared_base(config), scale, factors)
     if not adapter.finite:
         raise InputError(f"the adapter {folder} holds NaN or infinite weights")
     return adapter
 
 
 def pair_factors(tensors: Mapping[str, Matrix]) -> dict[str, tuple[Matrix, Matrix]]:
-    """From either library's parameter names. mlx-lm's are in lower case, and transposed."""
+    """Pair PEFT's or mlx-lm's tensors as `(a, b)`. mlx-lm's are lower case, and transposed."""
     sides: dict[str, dict[str, Matrix]] = {}
     for key, matrix in sorted(tensors.items()):
         found = _FACTOR.fullmatch(key)
@@ -139,7 +139,7 @@ def pair_factors(tensors: Mapping[str, Matrix]) -> dict[str, tuple[Matrix, Matri
     return {name: (pair["a"], pair["b"]) for name, pair in sides.items()}
 
 
-def layers_name(weights: Weights, adapter: Adapter, *, loaded: str) -> str:
+def layers_name(weights: Weights, adapter: LoraAdapter, *, loaded: str) -> str:
     """What the base checkpoint calls the layers that are called `loaded` in memory.
 
     transformers loads Qwen3.5's `model.language_model.layers` as `model.layers`. vLLM goes by the
@@ -152,14 +152,14 @@ def layers_name(weights: Weights, adapter: Adapter, *, loaded: str) -> str:
     ends = [f".{name}.weight" for name in adapter.factors]
     starts = sorted(name.removesuffix(ends[0]) for name in names if name.endswith(ends[0]))
     fitting = [start for start in starts if all(start + end in names for end in ends)]
-    # A checkpoint of the model without its head, as GPT-2's is, lacks the first part of the name.
+    # A checkpoint saved without the LM head, such as GPT-2's, lacks the name's first part.
     if not fitting or any(f".{loaded}".endswith(f".{start}") for start in fitting):
         return loaded
     return next((start for start in fitting if "language_model" in start), loaded)
 
 
-def write_peft(adapter: Adapter, folder: Path, *, layers: str = "model.layers") -> None:
-    """For PEFT and vLLM. `layers` is what the base model's checkpoint calls its layers."""
+def write_peft(adapter: LoraAdapter, folder: Path, *, layers: str = "model.layers") -> None:
+    """Save for PEFT and vLLM. `layers` is the base checkpoint's name for its layers."""
     tensors = {
         f"base_model.model.{layers}.{name}.lora_{side}.weight": matrix
         for name, pair in adapter.factors.items()
@@ -172,14 +172,14 @@ def write_peft(adapter: Adapter, folder: Path, *, layers: str = "model.layers") 
         "revision": adapter.revision,
         "r": adapter.rank,
         "lora_alpha": adapter.scale * adapter.rank,
-        # Whole names, so that PEFT refuses a class with other names instead of adapting nothing.
+        # Full names, so that PEFT fails on a model with other names instead of adapting nothing.
         "target_modules": [f"{layers}.{name}" for name in adapter.factors],
     }
     _write(folder, PEFT_FILE, tensors, config)
 
 
-def write_mlx(adapter: Adapter, folder: Path, *, layers: str = "model.layers") -> None:
-    """For `mlx_lm.load`. `layers` is where mlx-lm keeps the model's layers."""
+def write_mlx(adapter: LoraAdapter, folder: Path, *, layers: str = "model.layers") -> None:
+    """Save for `mlx_lm.load`. `layers` is the path of the layers in mlx-lm's model."""
     tensors = {
         f"{layers}.{name}.lora_{side}": matrix.T
         for name, pair in adapter.factors.items()
@@ -220,7 +220,7 @@ def _read_tensors(path: Path) -> dict[str, Matrix]:
 
 
 def _model_name(name: str) -> str:
-    """Without owner, folder or number format, which conversions of one model differ in."""
+    """Strip the owner, folder and precision, so that conversions of a model compare equal."""
     cached = re.search(r"models--.+--([^/]+)/snapshots/", name)
     last = cached[1] if cached else Path(name).name
     return re.sub(r"(-(mlx|bf16|fp16|fp32|\dbit))+$", "", last.lower())

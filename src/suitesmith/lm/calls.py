@@ -24,7 +24,7 @@ class Drawn(Struct, frozen=True):
     """The samples for one function."""
 
     calls: list[str]
-    """Those that are calls, such as `f(1, [])`, in the order drawn and with repeats."""
+    """The samples that parse as calls, such as `f(1, [])`, in order and with repeats."""
     completions: list[Completion]
 
 
@@ -69,7 +69,7 @@ def call_in(reply: str, request: Request, task: Task) -> str | None:
 
 
 def as_completion(task: Task, drawn: Drawn) -> Completion:
-    """All the samples as one reply. It counts as cut off only if that left it with no call."""
+    """Join the samples into one suite. It counts as cut off only if no call was complete."""
     suite, first = suite_of(task, drawn.calls), drawn.completions[0]
     finish: Finish = "stop" if suite else first.finish
     return replace(
@@ -82,7 +82,7 @@ def as_completion(task: Task, drawn: Drawn) -> Completion:
 
 
 def why_no_call(drawn: Iterable[Drawn]) -> str | None:
-    """The cause, if samples gave no call for want of room; None if the model just wrote none."""
+    """Explain why the samples hold no call, such as a token limit; None if the model wrote none."""
     finishes = {completion.finish for own in drawn for completion in own.completions}
     if finishes == {"length"}:
         return "every call was cut off; raise the token cap"
@@ -90,7 +90,7 @@ def why_no_call(drawn: Iterable[Drawn]) -> str | None:
 
 
 def _is_barred(node: ast.AST, function: str) -> bool:
-    """With these names, an argument could sweep many inputs or be made of the code itself."""
+    """Whether `node` is a name that lets an argument sweep many inputs or read the code."""
     name = getattr(node, "attr", None) or getattr(node, "id", "")
     if isinstance(node, ast.Name) and name == function:
         return True

@@ -69,11 +69,11 @@ class Model(Protocol):
 
 
 def one_run(model: Model) -> AbstractContextManager[None]:
-    """Makes several calls of `complete` one run, all of which resumes after an interruption."""
+    """Group several calls of `complete` into one run, which resumes whole if it is interrupted."""
     run: AbstractContextManager[None] = getattr(model, "one_run", nullcontext)()
     return run
 
 
 def derived_seed(*parts: int) -> int:
-    """One seed from several numbers, in the 31 bits that every server takes. Zeros give zero."""
+    """Mix several numbers into one 31-bit seed, which every server takes. All zeros give 0."""
     return random.Random(str(parts)).getrandbits(31) if any(parts) else 0

@@ -19,7 +19,7 @@ class Generated(Struct, frozen=True):
     replies: list[Reply]
     """Task by task, and within a task by `sample`."""
     seconds: float
-    """What generating took, even where the replies now came from the cache."""
+    """The time that generation took. Cached replies count with their original time."""
     left_out: tuple[str, ...] = ()
     """The sampling settings that a server refused."""
 
@@ -27,9 +27,9 @@ class Generated(Struct, frozen=True):
 def generate(
     tasks: Iterable[Task], model: Model, prompt: Prompt, decoding: Decoding, *, seed: int = 0
 ) -> Generated:
-    """`decoding.samples` replies to each task. Asking for more leaves the first ones as they were.
+    """Generate `decoding.samples` replies to each task. More samples don't change the first ones.
 
-    `seed` is mixed with `decoding.seed`, so that the adapters of one arm draw differently.
+    `seed` is mixed with `decoding.seed`, so that each adapter of an arm samples differently.
     """
     check_decoding(prompt, decoding)
     slots = [(task, sample) for task in tasks for sample in range(decoding.samples)]

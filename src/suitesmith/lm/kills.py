@@ -1,4 +1,4 @@
-"""What each sampled call adds to a function's tests, found by execution."""
+"""Which mutants each sampled call kills, found by execution."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ Kills = Mapping[str, frozenset[str]]
 def kills_by_call(
     runner: Runner, task: Task, calls: Sequence[str], mutants: Sequence[Mutant]
 ) -> Kills:
-    """One job for all the calls, and another after any call or mutant that ends the process.
+    """Run the calls on the mutants in one job, restarting after any that ends the process.
 
     A call kills nothing if it crashes, is slow, or gives a different result each time.
     """
@@ -35,13 +35,13 @@ def kills_by_call(
                 found[live[index]].add(mutant.id)
         if len(usable) == len(live):
             waiting = waiting[len(killers) + 1 :]
-        # Of the calls, the first without an event is the one that ended the process.
+        # Drop the unusable calls, and the first with no event: that call ended the process.
         live = [c for c, ok in zip(live, usable, strict=False) if ok] + live[len(usable) + 1 :]
     return {call: frozenset(ids) for call, ids in found.items()}
 
 
 def credits(calls: Sequence[str | None], kills: Kills, mutants: int) -> list[float]:
-    """Each call's part of the mutation score of them all. None stands for a failed sample.
+    """Each call's share of the calls' joint mutation score. None stands for a failed sample.
 
     A mutant is shared equally among the calls that kill it, which is their Shapley value. So a rare
     kill is worth more than a common one, and a repeated call earns no more than once.
@@ -52,7 +52,7 @@ def credits(calls: Sequence[str | None], kills: Kills, mutants: int) -> list[flo
 
 
 def cover(kills: Kills) -> list[str]:
-    """Few calls that kill all that any call kills: greedily, and the shortest on a tie."""
+    """Greedy set cover: few calls that kill every killable mutant, the shortest on a tie."""
     left, chosen = set[str]().union(*kills.values()), []
     while left:
         chosen.append(max(kills, key=lambda call: (len(kills[call] & left), -len(call))))

@@ -20,7 +20,7 @@ def validation_loss(
     *,
     max_tokens: int = 1024,
 ) -> float:
-    """Cross-entropy for each target token of the validation split. Row weights play no part."""
+    """Mean cross-entropy per target token on the validation split, ignoring row weights."""
     if backend.kind == "server":
         raise InputError("a server reports no loss; use the transformers or mlx back end")
     tokens = Tokens(weights)

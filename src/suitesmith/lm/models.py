@@ -19,7 +19,7 @@ def open_model(
     device: Device = "auto",
     fields: Mapping[str, Any] | None = None,
 ) -> Model:
-    """A Hub id, a folder or an adapter, run on this machine; or a name at `endpoint`."""
+    """Open a Hub id, a folder or an adapter on this machine, or a model's name at `endpoint`."""
     use_mlx = find_spec("mlx_lm") and (platform.system() == "Darwin" or not find_spec("torch"))
     local: Kind = "mlx" if use_mlx else "transformers"
     try:
@@ -37,12 +37,12 @@ def open_model(
 
 
 def is_smaller(model: Model, parameters: float) -> bool:
-    """False for a model on a server, whose size we can't know."""
+    """Whether the model has fewer than `parameters`. False on a server: its size is unknown."""
     return isinstance(model, LocalModel) and rough_size(model.weights) < parameters
 
 
 def load_model(weights: Weights, backend: Backend) -> Model:
-    """A local model's replies are cached, and its weights are read only when one is missing."""
+    """Make the `Model`. A local one caches replies, and loads weights only on a cache miss."""
     if backend.kind != "server":
         return LocalModel(weights, backend)
     require_extra("server", "httpx2")

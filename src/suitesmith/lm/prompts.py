@@ -18,7 +18,7 @@ PLACEHOLDERS = ("code", "source", "module", "function")
 
 
 class Shot(Struct, frozen=True, forbid_unknown_fields=True):
-    """An example exchange."""
+    """A few-shot example: some code and its tests."""
 
     function: str
     source: str
@@ -33,7 +33,7 @@ class Calls(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     temperature: Annotated[float, Meta(gt=0)] = 1.0
     """Used unless `decoding.temperature` is above 0."""
     max_tokens: Positive = 40
-    """For one call. A longer one is dropped."""
+    """The token cap for one call. A longer call is dropped."""
 
     def decoding(self, general: Decoding) -> Decoding:
         """How one call is sampled. Greedy decoding would repeat one call, so it is never used."""
@@ -95,7 +95,7 @@ class Prompt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 def load_prompt(path: Path, *, prefill: str = "") -> Prompt:
-    """Read a TOML file. `prefill` serves where the file has none of its own."""
+    """Read a prompt's TOML file. `prefill` is the default if the file sets none."""
     try:
         fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         return msgspec.convert({"prefill": prefill} | fields, Prompt)

@@ -15,11 +15,11 @@ from suitesmith.lm.weights import SMALL_FILES, Weights, fetch, model_config, rea
 from suitesmith.records.example import Example
 
 _QUOTE = "\U0010fffe\U0010ffff"
-"""Two noncharacters, put round text that only looks like a control token."""
+"""Two Unicode noncharacters, put around text that must not be read as a control token."""
 
 
 class Encoded(Struct, frozen=True):
-    """A request and its reply. Only `target` bears a loss."""
+    """The token ids of a request and its reply. The loss covers only `target`."""
 
     prompt: list[int]
     target: list[int]
@@ -72,7 +72,8 @@ class Tokens:
 
     def prompt(self, request: Request) -> list[int]:
         question = Request(request.prompt, request.prefill)
-        if self._latest is None or self._latest[0] != question:  # Samples come one after another.
+        # Cache the last prompt, since the samples of a task come in a row.
+        if self._latest is None or self._latest[0] != question:
             self._latest = question, self._prompt(question)
         return list(self._latest[1])
 
@@ -80,13 +81,14 @@ class Tokens:
         if isinstance(request.prompt, str):
             text = request.prompt + request.prefill
             ids = self.tokenizer(text, split_special_tokens=True).input_ids
-            return list(ids) or [self.tokenizer.eos_token_id]  # A model needs something to follow.
+            return list(ids) or [self.tokenizer.eos_token_id]  # A prompt can't be empty.
         if not self.tokenizer.chat_template:
             raise InputError(f"{self._name} has no chat template; use a prompt with `chat = false`")
         return self._encode(self._template(request.prompt) + self._quote(request.prefill))
 
     def example(self, request: Request, reply: str) -> Encoded:
-        """The prompt is exactly what generation sees, with the prefill if `reply` starts so."""
+        """Encode a training example. The prompt has the prefill if `reply` starts with it, exactly
+        as in generation."""
         given = request.prefill if reply.startswith(request.prefill) else ""
         prompt = self.prompt(Request(request.prompt, given))
         whole = self.prompt(Request(request.prompt, reply))
@@ -94,14 +96,14 @@ class Tokens:
             target = whole[len(prompt) :]
         else:  # A token spans the boundary, which it cannot do when the model writes the reply.
             target = self._encode(self._quote(reply.removeprefix(given)))
-        if request.one_call:  # Its closing bracket ends it.
+        if request.one_call:  # The closing bracket ends a call, so no end token is added.
             return Encoded(prompt, target)
         plain = isinstance(request.prompt, str)
         end = self.tokenizer.eos_token_id if plain else self.end_of_turn
         return Encoded(prompt, [*target, end])
 
     def text(self, tokens: Sequence[int], after: Sequence[int] = ()) -> str:
-        """Decode in context, as some tokenizers drop a space at the very start."""
+        """Decode `tokens` as following `after`, since some tokenizers drop a leading space."""
         lead = list(after[-4:])
         whole, start = (
             self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
@@ -126,7 +128,7 @@ class Tokens:
         return text
 
     def _quote(self, text: str) -> str:
-        """Code that mentions a control token must not end the turn."""
+        """Mark control tokens in `text` as plain text, so code that has one can't end the turn."""
         return self._control.sub(rf"{_QUOTE}\g<0>{_QUOTE}", text.replace(_QUOTE, ""))
 
     def _encode(self, text: str) -> list[int]:
@@ -140,7 +142,7 @@ class Tokens:
 
 
 def _undated(template: str) -> str:
-    """Some templates, such as SmolLM3's, state today's date, which would change replies daily."""
+    """Fix the date in templates that state today's, as SmolLM3's does, or replies change daily."""
     today = r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""
     return re.sub(today, lambda found: repr(date(2026, 1, 1).strftime(found[2])), template)
 
@@ -148,7 +150,7 @@ def _undated(template: str) -> str:
 def token_counter(
     weights: Weights, prompt: Prompt, *, reasoning: bool = False, thinking: bool = False
 ) -> Callable[[Example], int]:
-    """How long an example is in training."""
+    """Make a function that counts an example's tokens as training would."""
     tokens = Tokens(weights, thinking=thinking)
     return lambda example: len(
         tokens.example(prompt.request(example), prompt.target(example, reasoning=reasoning))

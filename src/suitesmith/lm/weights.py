@@ -30,10 +30,10 @@ class Weights(Struct, frozen=True, omit_defaults=True):
 def pin(
     name: str, *, revision: str | None = None, adapter: str | None = None, served: bool = False
 ) -> Weights:
-    """Resolve a Hub id or folder, and perhaps an adapter, to revisions that cannot move.
+    """Resolve a Hub id or folder, and perhaps an adapter, to fixed revisions.
 
-    `id@revision` works for both. `name` may itself be an adapter, which then names its base.
-    A `served` name means something only to its server.
+    `id@revision` works for both. `name` may itself be an adapter, whose config then names the base
+    model. A `served` name is left as it is, since only its server knows it.
     """
     if served:
         if adapter is not None:
@@ -51,7 +51,7 @@ def pin(
 
 
 def read_weights(path: Path) -> Weights:
-    """From a file that holds a `Weights`, or from an adapter's folder."""
+    """Read a JSON file that holds a `Weights`, or pin an adapter's folder."""
     if path.is_dir():
         return pin(str(path))
     try:
@@ -61,7 +61,7 @@ def read_weights(path: Path) -> Weights:
 
 
 def fetch(name: str, revision: str | None, files: tuple[str, ...] = ALL_FILES) -> Path:
-    """The folder that holds `files`, which are downloaded if need be. Pickles never are."""
+    """Return the model's folder, downloading `files` if needed. Pickles are never downloaded."""
     if (folder := Path(name).expanduser()).is_dir():
         return folder
     require_extra("transformers", "huggingface_hub")
@@ -94,7 +94,7 @@ def read_config(path: Path) -> dict[str, Any]:
 
 
 def model_config(weights: Weights) -> dict[str, Any]:
-    """The model's `config.json`; for a multimodal model, with its text part's keys on top."""
+    """The model's `config.json`, with a multimodal model's `text_config` merged in."""
     config = read_config(fetch(weights.model, weights.revision, SMALL_FILES) / "config.json")
     return config | (config.get("text_config") or {})
 

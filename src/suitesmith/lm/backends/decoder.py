@@ -16,20 +16,20 @@ import psutil
 import torch
 from transformers import LogitsProcessorList, StoppingCriteriaList
 
-from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.backends.packed import Feed, Past, can_pack, forward, key_shape
 
 _GUESSES = ((24, 8), (12, 4), (2, 2), (1, 1))
-"""After a match of so many tokens, guess so many."""
+"""Pairs of (tokens matched, tokens to guess ahead), longest match first."""
 _PROMPT_TOKENS = 1024
-"""Drafts stop joining a step beyond this, which bounds its memory."""
+"""The new prompt tokens after which no more drafts join a step. This bounds its memory."""
 _WORTH_WAITING = 32
 """A draft waits a step for a shared prompt if that saves computing more tokens than this."""
 _MEMORY_SHARE = 0.25
-"""Of the device's memory, for keys and values. A share of the total, so that runs agree."""
+"""The KV cache's share of the device's memory. Of total, not free, so that runs agree."""
 
 
-def write(model: Any, drafts: Sequence[Draft], batch_size: int) -> Iterator[Draft]:
+def write(model: Any, drafts: Sequence[ReplyDraft], batch_size: int) -> Iterator[ReplyDraft]:
     """Finish every draft. Drafts of about one length, with equal prompts together, go fastest."""
     if not drafts:
         return
@@ -42,16 +42,16 @@ def write(model: Any, drafts: Sequence[Draft], batch_size: int) -> Iterator[Draf
 
 
 @torch.inference_mode()
-def _write_packed(model: Any, drafts: Sequence[Draft], size: int) -> Iterator[Draft]:
-    """Drafts join as there is room, and leave as they finish."""
+def _write_packed(model: Any, drafts: Sequence[ReplyDraft], size: int) -> Iterator[ReplyDraft]:
+    """Decode with continuous batching: drafts join when there is room and leave when done."""
     waiting = deque(drafts)
-    active: dict[Draft, Past] = {}
+    active: dict[ReplyDraft, Past] = {}
     latest: tuple[list[int], Past] | None = None
     while waiting or active:
         joined = 0
         while waiting and len(active) < size and joined < _PROMPT_TOKENS:
             draft = waiting[0]
-            # What its prompt shares with the one before is copied, once that has been computed.
+            # Copy the KV cache of the prefix shared with the previous prompt, once it is computed.
             shared = _common_length(latest[0], draft.prompt[:-1]) if latest else 0
             if latest and shared > latest[1].length + _WORTH_WAITING:
                 break
@@ -65,7 +65,7 @@ def _write_packed(model: Any, drafts: Sequence[Draft], size: int) -> Iterator[Dr
             for (draft, past), guessed in zip(active.items(), guesses, strict=True)
         ]
         for draft, guessed, rows in zip(list(active), guesses, forward(model, feeds), strict=True):
-            # Logits that follow a guess hold only if the model chose the guess itself.
+            # The logits after a guessed token are valid only if the model chose that token too.
             for logits, expected in zip(rows, [*guessed, None], strict=True):
                 draft.add(_choose(logits, draft))
                 if draft.finish or draft.written[-1] != expected:
@@ -76,16 +76,17 @@ def _write_packed(model: Any, drafts: Sequence[Draft], size: int) -> Iterator[Dr
                 yield draft
 
 
-def _guess_for(draft: Draft) -> list[int]:
+def _guess_for(draft: ReplyDraft) -> list[int]:
     if draft.one_call:  # Sampled arguments seldom repeat the prompt, so guesses would be wasted.
         return []
     return guess(draft.prompt + draft.written)[: draft.limit - len(draft.written) - 1]
 
 
 def guess(tokens: list[int]) -> list[int]:
-    """What followed the last time that `tokens` ended so. Tests repeat themselves and the code.
+    """Guess the next tokens: those that followed this suffix the last time it appeared.
 
-    A wrong guess costs its arithmetic, so a short match earns only a short guess.
+    Tests repeat themselves and the code. A wrong guess wastes compute, so a short match gets only a
+    short guess.
     """
     text = "".join(map(chr, tokens))
     for matched, length in _GUESSES:
@@ -98,8 +99,8 @@ def _common_length(first: list[int], second: list[int]) -> int:
     return sum(takewhile(bool, map(eq, first, second)))
 
 
-def _write_padded(model: Any, drafts: Sequence[Draft]) -> Sequence[Draft]:
-    """Any architecture, through `generate`."""
+def _write_padded(model: Any, drafts: Sequence[ReplyDraft]) -> Sequence[ReplyDraft]:
+    """Decode one padded batch with transformers' `generate`, which suits any architecture."""
 
     def force_choice(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
         if not drafts[0].temperature:
@@ -142,8 +143,8 @@ def _padded(model: Any, prompts: Sequence[Sequence[int]]) -> dict[str, Any]:
     }
 
 
-def _shared_prompts(model: Any, drafts: Sequence[Draft]) -> dict[str, Any]:
-    """If prompts repeat, a cache of all but their last tokens, with each computed once."""
+def _shared_prompts(model: Any, drafts: Sequence[ReplyDraft]) -> dict[str, Any]:
+    """If prompts repeat, prefill a KV cache with each distinct prompt, less its last token."""
     starts = [tuple(draft.prompt[:-1]) for draft in drafts]
     distinct = list(dict.fromkeys(starts))
     if len(distinct) == len(starts) or not all(distinct):
@@ -155,7 +156,7 @@ def _shared_prompts(model: Any, drafts: Sequence[Draft]) -> dict[str, Any]:
     return {"cache": output.cache}
 
 
-def _choose(logits: torch.Tensor, draft: Draft) -> int:
+def _choose(logits: torch.Tensor, draft: ReplyDraft) -> int:
     if not draft.temperature:
         return int(logits.argmax())
     chances = (logits.float() / draft.temperature).softmax(0)
@@ -166,7 +167,7 @@ def _choose(logits: torch.Tensor, draft: Draft) -> int:
     return int((cumulative < draft.draw() * cumulative[-1]).sum())
 
 
-def _rows_that_fit(model: Any, drafts: Sequence[Draft]) -> int:
+def _rows_that_fit(model: Any, drafts: Sequence[ReplyDraft]) -> int:
     config = model.config.get_text_config()
     width = math.prod(key_shape(config))
     longest = max(len(draft.prompt) + draft.limit for draft in drafts)

@@ -9,7 +9,7 @@ from suitesmith.lm.tokens import Tokens
 from suitesmith.records.reply import Finish
 
 
-class Draft:
+class ReplyDraft:
     def __init__(self, request: Request, decoding: Decoding, tokens: Tokens) -> None:
         self.prompt = tokens.prompt(request)
         self.written: list[int] = []
@@ -17,7 +17,7 @@ class Draft:
         self.finish: Finish | None = None if self.limit > 0 else "prompt_too_long"
         self.temperature, self.top_p = decoding.temperature, decoding.top_p
         self.one_call = request.one_call
-        # Its own stream of draws, so that a sample does not depend on what shares its batch.
+        # Each draft has its own RNG, so that a sample does not depend on the rest of its batch.
         self.draw = random.Random(content_key(request)).random
         self._decoding, self._tokens = decoding, tokens
         opened = tokens.text(self.prompt[-4:]).rstrip().endswith("<think>")

@@ -11,7 +11,8 @@ _LEXEME = re.compile(
 """A bracket, a comment, or a string that may be unfinished."""
 _THINKING_END = re.compile(r"</think>[ \t]*(\n|\Z)|^</think>", re.MULTILINE)
 
-# A table of zeros or a line said twice is still a test; three rounds over this many tokens is not.
+# A loop is at least 3 repeats over at least 48 tokens. Less may be a real test, such as a table of
+# zeros or a line written twice.
 _LOOP_ROUNDS, _LOOP_TOKENS, _LONGEST_ROUND = 3, 48, 200
 
 
@@ -37,7 +38,7 @@ def end_of_call(text: str) -> int | None:
 
 
 def in_loop(tokens: Sequence[int]) -> bool:
-    """Whether `tokens` end in the same stretch over and over."""
+    """Whether `tokens` end with one sequence repeated over and over."""
     for period in range(1, min(len(tokens) // _LOOP_ROUNDS, _LONGEST_ROUND) + 1):
         span = max(period * _LOOP_ROUNDS, _LOOP_TOKENS)
         if (

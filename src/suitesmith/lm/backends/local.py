@@ -10,7 +10,7 @@ from typing import Protocol
 from suitesmith.cache import Cache, content_key
 from suitesmith.dependencies import code_key
 from suitesmith.errors import InputError, require_extra
-from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Completion, Decoding, Request
 from suitesmith.lm.tokens import Encoded, Tokens
@@ -24,7 +24,7 @@ _BATCHES_IN_A_LOT = 4
 class Engine(Protocol):
     """A model in memory."""
 
-    def write(self, drafts: Sequence[Draft]) -> Iterator[Draft]:
+    def write(self, drafts: Sequence[ReplyDraft]) -> Iterator[ReplyDraft]:
         """Add tokens to every draft, and yield each as it finishes."""
 
     def loss(self, row: Encoded) -> float:
@@ -43,7 +43,7 @@ def load_engine(weights: Weights, backend: Backend) -> Engine:
 
 
 def identity(weights: Weights, backend: Backend) -> str:
-    """A key for all that decides which numbers a local model computes."""
+    """A cache key for everything that affects a local model's output."""
     require_extra(backend.kind, *_LIBRARIES[backend.kind])
     return content_key(
         (weights.model, weights.revision, weights.adapter_revision or weights.adapter),
@@ -55,10 +55,10 @@ def identity(weights: Weights, backend: Backend) -> str:
 
 
 class LocalModel:
-    """Generates and caches in lots of a few batches.
+    """Generates and caches replies in lots, where a lot is a few batches of requests.
 
-    Rounding depends on which rows share a batch, and now and then it decides a token. So a lot is
-    stored under all of its requests, and a resumed run writes what an unbroken one would.
+    Rounding depends on which rows share a batch, and sometimes changes a token. So a lot is cached
+    whole, keyed by all its requests, and a resumed run matches an uninterrupted one.
     """
 
     def __init__(self, weights: Weights, backend: Backend) -> None:
@@ -73,14 +73,14 @@ class LocalModel:
         if decoding.thinking and any(request.prefill for request in requests):
             raise InputError("a prefill leaves no room to think; turn one of them off")
         tokens = Tokens(self.weights, thinking=decoding.thinking)
-        drafts = {request: Draft(request, decoding, tokens) for request in requests}
+        drafts = {request: ReplyDraft(request, decoding, tokens) for request in requests}
         done: dict[Request, Completion] = {}
         for _ in track(self._fill(drafts, decoding, done), "generating", total=len(drafts)):
             pass
         return [done[request] for request in requests]
 
     def _fill(
-        self, drafts: dict[Request, Draft], decoding: Decoding, done: dict[Request, Completion]
+        self, drafts: dict[Request, ReplyDraft], decoding: Decoding, done: dict[Request, Completion]
     ) -> Iterator[object]:
         """Fill `done`, yielding once for each request."""
         order = sorted(drafts, key=lambda r: (-len(drafts[r].prompt), drafts[r].prompt, r.seed))

@@ -16,8 +16,8 @@ from mlx_lm.tuner.lora import LoRALinear
 from mlx_lm.utils import load_model
 
 from suitesmith.errors import InputError, SetupError
-from suitesmith.lm.adapters import PROBE, Adapter, Matrix, check_effect, load_adapter, place
-from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.adapters import PROBE, LoraAdapter, Matrix, check_effect, load_adapter, place
+from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.tokens import Encoded
 from suitesmith.lm.weights import Weights, fetch
@@ -36,7 +36,7 @@ class MlxEngine:
             self.model.eval()
             check_effect(before, self.logits(PROBE), weights)
 
-    def write(self, drafts: Sequence[Draft]) -> Iterator[Draft]:
+    def write(self, drafts: Sequence[ReplyDraft]) -> Iterator[ReplyDraft]:
         if not drafts:
             return
         generator = BatchGenerator(
@@ -66,8 +66,8 @@ class MlxEngine:
                         if response.finish_reason is None:
                             generator.remove([response.uid])
 
-    def _shared_prompts(self, drafts: Sequence[Draft]) -> dict[tuple[int, ...], Any]:
-        """For each prompt of several drafts, the model's cache after all but its last token."""
+    def _shared_prompts(self, drafts: Sequence[ReplyDraft]) -> dict[tuple[int, ...], Any]:
+        """For each prompt that several drafts share, the KV cache of all but its last token."""
         caches = {}
         for prompt, count in Counter(tuple(draft.prompt) for draft in drafts).items():
             if count > 1 and len(prompt) > 1:
@@ -105,7 +105,7 @@ def _use_device(device: str) -> None:
 
 
 def projections(model: Any) -> dict[str, tuple[int, int]]:
-    """The outputs and inputs of the linear maps in the model's layers, by place."""
+    """The (outputs, inputs) of each linear module in the model's layers, by `place`."""
     shapes = {}
     for name, module in model.named_modules():
         if isinstance(module, nn.Linear | nn.QuantizedLinear) and (found := place(name)):
@@ -117,7 +117,7 @@ def projections(model: Any) -> dict[str, tuple[int, int]]:
 def add_lora(
     model: Any, places: Sequence[str], rank: int, scale: float, dropout: float = 0.0
 ) -> dict[str, Any]:
-    """Freeze the model, and give it fresh LoRA layers, which are returned by place."""
+    """Freeze the model, add fresh LoRA layers, and return them by `place`."""
     model.freeze()
     modules = {place(name): (name, module) for name, module in model.named_modules()}
     layers = {
@@ -128,7 +128,7 @@ def add_lora(
     return layers
 
 
-def set_factors(layers: dict[str, Any], adapter: Adapter) -> None:
+def set_factors(layers: dict[str, Any], adapter: LoraAdapter) -> None:
     for found, (a, b) in adapter.factors.items():
         layers[found].update({"lora_a": mx.array(a.T), "lora_b": mx.array(b.T)})
 
@@ -139,7 +139,7 @@ def target_loss(model: Any, row: Encoded) -> mx.array:
     return nn.losses.cross_entropy(logits.astype(mx.float32), mx.array(row.target), reduction="sum")
 
 
-def _sampler(draft: Draft) -> Callable[[mx.array], mx.array]:
+def _sampler(draft: ReplyDraft) -> Callable[[mx.array], mx.array]:
     def choose(scores: mx.array) -> mx.array:
         if not draft.temperature:
             return scores.argmax(-1)

@@ -1,7 +1,7 @@
 """A forward pass over rows of any lengths, laid end to end with no padding.
 
-Each row keeps its own keys and values, and attends to them where they lie. transformers calls us
-through its attention interface, so the rest of the model is its own.
+Each row has its own KV cache, which attention reads in place. Only attention is replaced, through
+transformers' `AttentionInterface`; the rest of the model is unchanged.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,18 +17,18 @@ from transformers import AttentionInterface
 _NAME = "suitesmith_packed"
 _LOCAL_ATTENTION = ("sliding_window", "attention_chunk_size")
 _ATTENTION_EXTRAS = ("sliding_window", "softcap", "s_aux")
-"""What some architectures pass to their attention, and ours does not compute."""
+"""Attention arguments that some architectures use, and packed attention doesn't support."""
 _TOLERANCE = {torch.float32: 0.001, torch.bfloat16: 0.1, torch.float16: 0.1}
-"""How far rounding may move the logits, as a share of their spread."""
+"""How far rounding may move the logits, as a share of their standard deviation."""
 
 _checked: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 
 
 def can_pack(model: Any) -> bool:
-    """Whether every layer has plain causal attention, whatever the architecture is called.
+    """Whether the model is on the CPU and every layer has plain causal attention.
 
-    The configuration must say so, and a few packed tokens must get the model's usual logits. On a
-    GPU, a call for each row would not pay.
+    The config must say so, and a few packed tokens must give the model's usual logits. On a GPU, an
+    attention call for each row would cost more than packing saves.
     """
     config = model.config
     kinds = getattr(config, "layer_types", None)
@@ -45,7 +45,7 @@ def can_pack(model: Any) -> bool:
 
 @torch.no_grad()
 def _packing_agrees(model: Any) -> bool:
-    """Feed one row in two steps, beside another row that it must not see."""
+    """Check that a row fed in two steps, packed beside another row, gets its usual logits."""
     tokens, other = [11, 12, 13, 14], [21, 22, 23]
     usual = model(input_ids=torch.tensor([tokens]), use_cache=False).logits[0].float()
     try:
@@ -59,14 +59,14 @@ def _packing_agrees(model: Any) -> bool:
 
 
 def key_shape(config: Any) -> tuple[int, int]:
-    """How many heads of keys a layer has, and how wide each is."""
+    """The number of key-value heads in a layer, and the width of each."""
     heads = config.num_attention_heads
     width = getattr(config, "head_dim", None) or config.hidden_size // heads
     return getattr(config, "num_key_value_heads", None) or heads, width
 
 
 class Past:
-    """The keys and values of a row's first `length` tokens. Lower `length` to forget some."""
+    """The KV cache of a row's first `length` tokens. Lower `length` to roll it back."""
 
     def __init__(self, model: Any, capacity: int) -> None:
         heads, width = key_shape(model.config)
@@ -83,11 +83,11 @@ class Feed(NamedTuple):
     past: Past
     tokens: Sequence[int]
     wanted: int
-    """Logits are computed after this many of the last tokens."""
+    """How many of the last `tokens` need logits."""
 
 
 def forward(model: Any, feeds: Sequence[Feed]) -> Sequence[Tensor]:
-    """Add each row's tokens to its past, and return the logits that it wants."""
+    """Run each feed's tokens, extend its KV cache, and return its last `wanted` logits."""
     counts = [len(feed.tokens) for feed in feeds]
     spans = [range(feed.past.length, feed.past.length + len(feed.tokens)) for feed in feeds]
     ends = zip(accumulate(counts), feeds, strict=True)
@@ -122,7 +122,7 @@ def forward(model: Any, feeds: Sequence[Feed]) -> Sequence[Tensor]:
 
 
 def _row_attention(past: Past, span: range, group: int) -> Callable[..., Tensor]:
-    """Attention for the tokens at `span`. Its views are made once, for all layers."""
+    """Build one row's attention for the positions in `span`. All layers reuse its tensor views."""
     known = past.store[..., : span.stop, :]
     keys, values = known[:, 0].unbind(), known[:, 1].unbind()
     room = known[..., span.start :, :].unbind()

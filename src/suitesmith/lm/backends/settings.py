@@ -33,13 +33,13 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     endpoint: str | None = None
     """The server's OpenAI-compatible address, such as `http://localhost:8080/v1`."""
     concurrency: Positive = 4
-    """Requests that a server has at once."""
+    """How many requests are sent to a server at once."""
     timeout: Annotated[float, Meta(gt=0)] = 600.0
     """Seconds for one request to a server."""
     retries: Annotated[int, Meta(ge=0)] = 4
-    """How often to ask a server again after a fault that may pass."""
+    """How many times to retry a request after a transient error."""
     fields: dict[str, Any] = {}
-    """Added to every request to a server, in place of ours of the same name. Null removes one."""
+    """Added to every request to a server, overriding our own fields. Null removes a field."""
     reuse_replies: bool = False
     """Keep a server's replies for later runs. Only safe if the model behind its name is fixed."""
 

@@ -9,9 +9,9 @@ import transformers
 from transformers.pytorch_utils import Conv1D
 
 from suitesmith.errors import InputError, SetupError
-from suitesmith.lm.adapters import PROBE, Adapter, Matrix, check_effect, load_adapter, place
+from suitesmith.lm.adapters import PROBE, LoraAdapter, Matrix, check_effect, load_adapter, place
 from suitesmith.lm.backends.decoder import write
-from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.tokens import Encoded
 from suitesmith.lm.weights import Weights, fetch
@@ -31,7 +31,7 @@ class TorchEngine:
             self.model = _adapt(self.model, adapter, weights)
             check_effect(before, self.logits(PROBE), weights)
 
-    def write(self, drafts: Sequence[Draft]) -> Iterator[Draft]:
+    def write(self, drafts: Sequence[ReplyDraft]) -> Iterator[ReplyDraft]:
         return write(self.model, drafts, self._batch_size)
 
     @torch.no_grad()
@@ -63,7 +63,7 @@ def choose_device(backend: Backend) -> str:
 
 
 def choose_dtype(backend: Backend) -> torch.dtype:
-    """Where bfloat16 is only emulated, it trains some twenty times slower than float32.
+    """Resolve `auto`. Emulated bfloat16 is avoided: it trains some 20 times slower than float32.
 
     A CUDA card without it takes float16, since a 4B model in float32 would fill 16 GB.
     """
@@ -91,11 +91,11 @@ def load_base(weights: Weights, backend: Backend) -> Any:
             use_safetensors=True,
             trust_remote_code=False,
             output_loading_info=True,
-            **deepcopy(backend.from_pretrained),  # It changes what it is given.
+            **deepcopy(backend.from_pretrained),  # transformers mutates its arguments.
         )
     except (OSError, TypeError, ValueError, RuntimeError, ImportError) as error:
         raise InputError(f"transformers cannot load {weights.model}: {error}") from None
-    if missing := sorted(report["missing_keys"]):  # They would be left random.
+    if missing := sorted(report["missing_keys"]):  # These weights would be left random.
         raise InputError(f"transformers finds no {missing[0]} in {weights.model}")
     # The model's own defaults may sample or penalise repetition.
     model.generation_config = transformers.GenerationConfig()
@@ -112,7 +112,7 @@ def _is_quantized(model: Any) -> bool:
 
 
 def projections(model: Any) -> dict[str, str]:
-    """The names of the linear maps in the model's layers, by place."""
+    """The full name of each linear module in the model's layers, by `place`."""
     return {
         found: name
         for name, module in model.named_modules()
@@ -120,7 +120,7 @@ def projections(model: Any) -> dict[str, str]:
     }
 
 
-def set_factors(model: Any, names: dict[str, str], adapter: Adapter) -> None:
+def set_factors(model: Any, names: dict[str, str], adapter: LoraAdapter) -> None:
     """Copy an adapter into the LoRA layers that PEFT has put at `names`."""
     for found, (a, b) in adapter.factors.items():
         layer = model.get_submodule(names[found])
@@ -128,7 +128,7 @@ def set_factors(model: Any, names: dict[str, str], adapter: Adapter) -> None:
         layer.lora_B.default.weight.data.copy_(torch.tensor(b))
 
 
-def _adapt(model: Any, adapter: Adapter, weights: Weights) -> Any:
+def _adapt(model: Any, adapter: LoraAdapter, weights: Weights) -> Any:
     from peft import LoraConfig, get_peft_model
 
     names = projections(model)
@@ -145,6 +145,6 @@ def _adapt(model: Any, adapter: Adapter, weights: Weights) -> Any:
     )
     adapted: Any = get_peft_model(model, config)
     set_factors(model, names, adapter)
-    # Merging saves two products for each projection, but fewer bits would round the update away.
+    # Merging saves two matmuls per projection, but below float32 it would round the update away.
     exact = model.dtype == torch.float32 and not _is_quantized(model)
     return (adapted.merge_and_unload() if exact else model).eval()

@@ -20,7 +20,7 @@ from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding
 from suitesmith.lm.prompts import Prompt
 from suitesmith.lm.tokens import Tokens
-from suitesmith.lm.training.job import Job, Row
+from suitesmith.lm.training.job import TrainingJob, TrainingRow
 from suitesmith.lm.training.records import Target, checkpoint_folder
 from suitesmith.lm.training.settings import Training
 from suitesmith.lm.weights import Weights, read_weights
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from suitesmith.lm.training.methods.base import Method
 
 
-class Setup(NamedTuple):
+class TrainingSetup(NamedTuple):
     method: "Method"
     weights: Weights
     prompt: Prompt
@@ -42,14 +42,14 @@ class Setup(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    job: Job
+    job: TrainingJob
     checkpoints: dict[int, Path]
     """By step, in order."""
     too_long: int
     """The number of targets left out for their length."""
 
 
-def fit(targets: Sequence[Target], setup: Setup, *, start: Path | None = None) -> Fitted:
+def fit(targets: Sequence[Target], setup: TrainingSetup, *, start: Path | None = None) -> Fitted:
     """Train a new adapter, or continue the one in the folder `start`."""
     training = setup.training
     tokens = Tokens(setup.weights, thinking=setup.decoding.thinking)
@@ -62,7 +62,7 @@ def fit(targets: Sequence[Target], setup: Setup, *, start: Path | None = None) -
         say(f"{too_long} of {len(offered)} training rows are over {limit} tokens and are left out")
 
     work = cache_dir("training", _key(rows, setup, start))
-    job = Job(
+    job = TrainingJob(
         weights=setup.weights,
         backend=setup.backend,
         training=training,
@@ -73,7 +73,7 @@ def fit(targets: Sequence[Target], setup: Setup, *, start: Path | None = None) -
         start=str(start) if start else None,
     )
     with (work / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # Another experiment may be training the same.
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Another experiment may be running the same job.
         if (done := len(job.progress().curve)) < job.steps:
             if done:
                 say(f"resuming after step {done} of {job.steps}")
@@ -85,13 +85,13 @@ def fit(targets: Sequence[Target], setup: Setup, *, start: Path | None = None) -
     return Fitted(job, kept, too_long)
 
 
-def _key(rows: list[Row], setup: Setup, start: Path | None) -> str:
+def _key(rows: list[TrainingRow], setup: TrainingSetup, start: Path | None) -> str:
     parts: list[object] = [identity(setup.weights, setup.backend), code_key(__name__)]
     parts += [setup.training, rows, start and read_weights(start).adapter_revision]
     if setup.backend.kind == "transformers":
         require_extra("transformers", "trl", "accelerate")
         parts += [version("trl"), version("accelerate")]
-    # Only a trainer of the method's own can read more than the rows.
+    # Only a method with its own trainer can depend on more than the rows.
     reads_more = setup.method.has_own_trainer
     parts.append(setup.method.code_key(setup.training.reward, with_imports=reads_more))
     if reads_more:
@@ -99,7 +99,7 @@ def _key(rows: list[Row], setup: Setup, start: Path | None) -> str:
     return content_key(*parts)
 
 
-def _run(job: Job, lock: int) -> None:
+def _run(job: TrainingJob, lock: int) -> None:
     if job.backend.kind == "mlx":
         from suitesmith.lm.training.trainers import mlx
 
@@ -117,7 +117,7 @@ def _run(job: Job, lock: int) -> None:
         finished = subprocess.run(
             [*launcher, "-m", "suitesmith.lm.training.trainers.trl", path],
             env=loopback | dict(os.environ),
-            pass_fds=[lock],  # The lock is held for as long as they run, even if we are killed.
+            pass_fds=[lock],  # The lock stays held while they run, even if we are killed.
         )
         if finished.returncode:
             raise SuitesmithError("a training process failed; its message is above")

@@ -12,7 +12,7 @@ from suitesmith.errors import InputError
 
 
 def load(import_path: str) -> Any:
-    """The current folder is searched too, after the installed packages."""
+    """Import `module:name`, from the installed packages or else from the current folder."""
     if not re.fullmatch(r"\w+(\.\w+)*:\w+", import_path):
         raise InputError(f"`{import_path}` is no import path, such as `my_package.rewards:brevity`")
     module, _, name = import_path.partition(":")
@@ -39,7 +39,7 @@ def home_of(module: str) -> Path:
 
 
 def own_code_key(module: str) -> str:
-    """A hash of every file in the home of a user's `module`, and of our code that they import."""
+    """Hash every file in `home_of` a user's `module`, and the suitesmith code that they import."""
     home = home_of(module)
     files = [file for file in sorted(home.rglob("*")) if file.is_file()] or [home]
     files = [file for file in files if "__pycache__" not in file.parts]

@@ -10,21 +10,21 @@ import msgspec
 from msgspec import Struct
 
 from suitesmith.errors import InputError
-from suitesmith.lm.adapters import Adapter, Matrix, layers_name, pair_factors, write_peft
+from suitesmith.lm.adapters import LoraAdapter, Matrix, layers_name, pair_factors, write_peft
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding, Request
 from suitesmith.lm.tokens import Encoded
-from suitesmith.lm.training.records import Step, Target, checkpoint_folder
+from suitesmith.lm.training.records import Target, TrainingStep, checkpoint_folder
 from suitesmith.lm.training.settings import Training
 from suitesmith.lm.weights import Weights
 from suitesmith.records.files import write_json
 
 MAX_GRADIENT_NORM = 1.0
 _SAVES = 50
-"""Saves of the state in one run, so that an interruption loses a fiftieth at most."""
+"""How often a run saves its state, so that an interruption loses a fiftieth at most."""
 
 
-class Row(Struct, frozen=True):
+class TrainingRow(Struct, frozen=True):
     target: Target
     request: Request
     replies: list[Encoded]
@@ -40,7 +40,7 @@ class Row(Struct, frozen=True):
 
     @property
     def tokens(self) -> int:
-        """With the prompt of `replies` counted once."""
+        """The row's token count, with the prompt that `replies` share counted once."""
         targets = sum(len(reply.target) for reply in self.replies)
         return len(self.replies[0].prompt) + targets + len(self.rejected or ())
 
@@ -48,19 +48,19 @@ class Row(Struct, frozen=True):
 class Progress(Struct):
     """How far a run has come. Written last, so it never points at a half-saved state."""
 
-    curve: list[Step] = []
+    curve: list[TrainingStep] = []
     sampled_tokens: int = 0
     """For `grpo`, whose replies are not known beforehand."""
 
 
-class Job(Struct, frozen=True, kw_only=True):
+class TrainingJob(Struct, frozen=True, kw_only=True):
     weights: Weights
     backend: Backend
     training: Training
     decoding: Decoding
-    rows: list[Row]
+    rows: list[TrainingRow]
     work: str
-    """A folder that outlives the run."""
+    """The folder for state and checkpoints, which survives an interruption."""
     sandbox: dict[str, Any]
     """The fields of a `Sandbox`, so that only `grpo` depends on the runner."""
     start: str | None = None
@@ -87,11 +87,11 @@ class Job(Struct, frozen=True, kw_only=True):
         ]
 
     def seed(self, step: int, process: int = 0) -> int:
-        """Every step is seeded afresh, so a resumed run draws what an unbroken one would."""
+        """The seed for one step. Reseeding each step makes a resumed run match an unbroken one."""
         return random.Random(f"{self.training.seed} {step} {process}").getrandbits(32)
 
     def learning_rate(self, step: int) -> float:
-        """For a step counted from 0: a linear warm-up, then half a cosine."""
+        """The rate at `step`, counted from 0: linear warm-up, then cosine decay."""
         peak, final = self.training.learning_rate, self.training.final_learning_rate
         if step < (warmup := self.training.warmup_steps):
             return peak * (step + 1) / warmup
@@ -99,7 +99,7 @@ class Job(Struct, frozen=True, kw_only=True):
         return final + (peak - final) * (1 + math.cos(math.pi * share)) / 2
 
     def adapted(self, places: Collection[str]) -> list[str]:
-        """Those of the model's projections that the settings ask for."""
+        """The projections among `places` that `lora.layers` and `lora.targets` select."""
         lora = self.training.lora
         layer = {place: int(place.partition(".")[0]) for place in places}
         first = max(layer.values(), default=0) + 1 - lora.layers if lora.layers else 0
@@ -123,14 +123,16 @@ class Job(Struct, frozen=True, kw_only=True):
         )
 
     def state_folder(self, step: int) -> Path:
-        """For the trainer's own weights and optimiser state."""
+        """The folder for the trainer's own weights and optimiser state."""
         return Path(self.work, "state", f"checkpoint-{step}")
 
     def commit(self, progress: Progress, tensors: Mapping[str, Matrix], layers: str) -> None:
         """Record a step whose state is saved. `layers` is where the loaded model has its layers."""
         step, lora = len(progress.curve), self.training.lora
         scale = lora.alpha / lora.rank
-        adapter = Adapter(self.weights.model, self.weights.revision, scale, pair_factors(tensors))
+        adapter = LoraAdapter(
+            self.weights.model, self.weights.revision, scale, pair_factors(tensors)
+        )
         if not adapter.finite:
             raise diverged(step)
         # Until some update arrives, `b` is zero and the adapter is the base model.

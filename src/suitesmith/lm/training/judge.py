@@ -12,7 +12,8 @@ from suitesmith.runner import Runner
 
 
 def training_mutants(task: Task, catalogue: Catalogue) -> list[Mutant]:
-    """The study's arithmetic mutants are held out, to show overfitting to the other operators."""
+    """The task's mutants, less the `study` catalogue's arithmetic ones, which are held out to
+    reveal overfitting to the other operators."""
     mutants = mutate(task.source, catalogue)
     return [m for m in mutants if catalogue != "study" or m.category != "arith"]
 

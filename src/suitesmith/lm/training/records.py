@@ -13,7 +13,7 @@ from suitesmith.errors import InputError
 from suitesmith.records.task import Task
 
 SUMMARY = "training.json"
-"""Holds a `Trained`, beside the checkpoints."""
+"""The file beside the checkpoints that holds a `Trained`."""
 
 
 class Target(Task, frozen=True, kw_only=True):
@@ -27,7 +27,7 @@ class Target(Task, frozen=True, kw_only=True):
     """For `best_calls`, once a round has sampled them: each call with its credit."""
 
 
-class Step(Struct, frozen=True, omit_defaults=True):
+class TrainingStep(Struct, frozen=True, omit_defaults=True):
     step: int
     loss: float
     reward: float | None = None
@@ -40,10 +40,10 @@ class Trained(Struct, frozen=True, kw_only=True):
     """The number of targets left out for their length."""
     steps: int
     tokens: int
-    """All that passed through the model, prompts included."""
+    """All the tokens that passed through the model, prompts included."""
     licences: list[str]
     checkpoints: list[int]
-    curve: list[Step]
+    curve: list[TrainingStep]
 
 
 class Point(Struct, frozen=True):
@@ -51,7 +51,7 @@ class Point(Struct, frozen=True):
     value: float
 
 
-class Selection(Struct, frozen=True, kw_only=True):
+class CheckpointSelection(Struct, frozen=True, kw_only=True):
     by: Literal["score", "loss"]
     step: int
     best: float

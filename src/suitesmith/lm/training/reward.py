@@ -72,7 +72,8 @@ class MutationReward:
         ]
 
     def score(self, task: Task, reply: str) -> float:
-        # The harness would mend a pasted copy, and the model would never learn to leave it out.
+        # Penalise a pasted copy of the code: the harness would remove it, so the model would never
+        # learn to leave it out.
         if not reply.strip() or _defines_subject(reply, task):
             return 0.0
         return sum(share * self._at(level, task, reply) for level, share in self._shares if share)

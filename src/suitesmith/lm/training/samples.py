@@ -59,6 +59,6 @@ def graded_samples(
 
 
 def best_first(samples: Sequence[Sample]) -> list[Sample]:
-    """Those that kill once grounded, by most kills and then fewest tests."""
+    """The samples that kill a mutant once grounded, by most kills and then fewest tests."""
     killing = (sample for sample in samples if sample.grade.grounded_valid and sample.grade.killed)
     return sorted(killing, key=lambda sample: (-sample.grade.killed, sample.grade.tests))

@@ -20,8 +20,8 @@ from suitesmith.lm.prompts import Prompt
 from suitesmith.lm.training.judge import judge
 from suitesmith.lm.training.records import (
     SUMMARY,
+    CheckpointSelection,
     Point,
-    Selection,
     Trained,
     checkpoint_folder,
     new_folder,
@@ -48,7 +48,7 @@ def select_checkpoint(
     catalogue: Catalogue = "study",
     seed: int = 0,
     max_calls: int = MAX_CALLS,
-) -> Selection:
+) -> CheckpointSelection:
     """Copy the checkpoint with the highest grounded score to `out`; the earliest on a tie."""
     if not dev:
         raise InputError("the pool has no dev functions on which to choose a checkpoint")
@@ -74,7 +74,7 @@ def select_by_loss(
     out: Path,
     *,
     max_tokens: int = 1024,
-) -> Selection:
+) -> CheckpointSelection:
     """Copy the checkpoint with the lowest validation loss to `out`. Executes nothing."""
     rows = [example for example in examples if example.split == "validation"]
     loss = partial(validation_loss, rows, prompt=prompt, backend=backend, max_tokens=max_tokens)
@@ -83,7 +83,7 @@ def select_by_loss(
 
 def select(
     trained: Path, out: Path, by: Literal["score", "loss"], measure: Callable[[Weights], float]
-) -> Selection:
+) -> CheckpointSelection:
     steps = msgspec.convert(read_config(trained / SUMMARY), Trained).checkpoints
     adapted = {step: read_weights(checkpoint_folder(trained, step)) for step in steps}
     base = Weights(adapted[steps[0]].model, adapted[steps[0]].revision)
@@ -95,7 +95,7 @@ def select(
     best = max(curve[1:], key=lambda point: sign * point.value)
     with new_folder(out) as folder:
         shutil.copytree(checkpoint_folder(trained, best.step), folder, dirs_exist_ok=True)
-    return Selection(
+    return CheckpointSelection(
         by=by,
         step=best.step,
         best=best.value,

@@ -22,7 +22,7 @@ _SET_BY_US = {
     "decoding": ("max_completion_length", "top_p", "top_k", "min_p", "repetition_penalty"),
     "backend.from_pretrained": ("model_init_kwargs",),
 }
-"""Fields of TRL's that we would ignore, or that would break resuming, by what to set instead."""
+"""TRL fields that we would ignore or that would break resuming, by the setting to use instead."""
 
 
 class Lora(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -46,9 +46,9 @@ class Sampling(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pairs: Literal["as_written", "grounded"] = "grounded"
     """How `dpo` ranks suites."""
     max_calls: Positive = 50
-    """Only so many of a suite's first calls earn kills, so that a sweep of inputs doesn't win."""
+    """Only this many of a suite's first calls earn kills, so that sweeping inputs doesn't win."""
     right_values: Annotated[float, Meta(ge=0, le=1)] = 0.0
-    """For `grpo` on whole suites, the share of the reward that needs the model's own values."""
+    """For `grpo` on whole suites, the share of the reward that is graded at level `written`."""
 
 
 class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -80,7 +80,7 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     processes: Positive = 1
     """One for each GPU, through Accelerate. Each takes its own batches."""
     trl: dict[str, Any] = {}
-    """Passed to the configuration of TRL's trainer, in place of ours of the same name."""
+    """Passed to the TRL trainer's config, overriding our own values."""
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
 
     def __post_init__(self) -> None:

@@ -12,13 +12,13 @@ from suitesmith.errors import InputError
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding
 from suitesmith.lm.prompts import Prompt
-from suitesmith.lm.training.fitting import Fitted, Setup
+from suitesmith.lm.training.fitting import Fitted, TrainingSetup
 from suitesmith.lm.training.methods import check_method  # untracked: see `code_key`
 from suitesmith.lm.training.records import (
     SUMMARY,
-    Step,
     Target,
     Trained,
+    TrainingStep,
     checkpoint_folder,
     new_folder,
 )
@@ -51,13 +51,13 @@ def train(
     if prompt.calls:
         decoding = prompt.calls.decoding(decoding)
     fields = msgspec.to_builtins(sandbox) or {}
-    setup = Setup(method, weights, prompt, training, backend, decoding, fields)
+    setup = TrainingSetup(method, weights, prompt, training, backend, decoding, fields)
     return _publish(method.fit(list(targets), setup), out)
 
 
 def _publish(runs: list[Fitted], out: Path) -> Trained:
     """Write `runs` to `out` as one run, with their steps numbered consecutively."""
-    curve: list[Step] = []
+    curve: list[TrainingStep] = []
     checkpoints: dict[int, Path] = {}
     tokens = 0
     for run in runs:

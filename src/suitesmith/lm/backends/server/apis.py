@@ -1,4 +1,4 @@
-"""The two APIs that we speak: what settings are called, and how an answer is laid out."""
+"""The OpenAI and Ollama APIs: how each names its settings and lays out its response."""
 
 import math
 import re
@@ -31,8 +31,8 @@ class Answer(NamedTuple):
 
 class Api(Protocol):
     def settings(self, request: Request, decoding: Decoding) -> dict[str, list[Fields]]:
-        """Each setting with the ways to spell it. The token cap is first, and the rest follow in
-        order of importance: of two that a server won't take together, the earlier one is sent."""
+        """Each setting with its alternative spellings. The token cap is first, and the rest follow
+        by importance: of two that a server refuses together, the earlier is sent."""
 
     def ask(self, fields: Fields) -> Answer:
         """`fields` has `model`, the settings, and either `messages` or `prompt`."""
@@ -46,7 +46,7 @@ def choose_api(connection: Connection, requests: Sequence[Request], decoding: De
 
 
 def _is_cut_off(connection: Connection, reason: str | None) -> bool:
-    """Any other end than the model's own or the token cap is the server's fault."""
+    """Whether the reply hit the token cap. Raise unless that or a normal stop ended it."""
     reason = (reason or "stop").lower()
     if reason not in _ENDED + _CUT_OFF:
         kind = ServerError if reason.startswith("content_filter") else TransientError
@@ -55,7 +55,7 @@ def _is_cut_off(connection: Connection, reason: str | None) -> bool:
 
 
 def _sampling(decoding: Decoding) -> Fields:
-    """Neutral values are sent too, as a server would otherwise apply defaults of its own."""
+    """The sampling fields, with neutral values too, so that a server's own defaults don't apply."""
     return {
         "temperature": decoding.temperature,
         "top_p": decoding.top_p,
@@ -90,7 +90,7 @@ class _OpenAiAnswer(Struct):
     choices: Annotated[list[_Choice], Meta(min_length=1)]
     usage: _Usage | None = None
     error: None = None
-    """An answer that holds an error beside its choices is no completion."""
+    """Typed as None so that a response with both choices and an error fails to decode."""
 
 
 class OpenAi:
@@ -101,7 +101,7 @@ class OpenAi:
 
     def settings(self, request: Request, decoding: Decoding) -> dict[str, list[Fields]]:
         cap, chat = decoding.max_new_tokens, not isinstance(request.prompt, str)
-        # Local servers may ignore `max_completion_tokens` without a word, so it comes second.
+        # Local servers may silently ignore `max_completion_tokens`, so it is tried second.
         ways: dict[str, list[Fields]] = {
             "max_tokens": [{"max_tokens": cap}, {"max_completion_tokens": cap}]
         }
@@ -126,7 +126,7 @@ class OpenAi:
             return self._post_with_lower_cap(fields, str(refusal))
 
     def _post_with_lower_cap(self, fields: Fields, refusal: str) -> Answer:
-        """vLLM refuses a prompt that fits if the token cap would not fit after it.
+        """Retry with a cap that fits, as vLLM refuses if prompt plus cap exceeds the context.
 
         Some versions report only a lower bound on the prompt's length, so it is measured with a
         reply of one token. That request fails if the prompt itself is too long.
@@ -164,8 +164,8 @@ class _OllamaAnswer(Struct):
 
 
 class Ollama:
-    """Ollama's own API. Its OpenAI-compatible one can't set the size of the context, cuts long
-    prompts without a word, and puts even plain text through the chat template."""
+    """Ollama's native API. Its OpenAI-compatible one can't set the context size, silently truncates
+    long prompts, and puts even plain text through the chat template."""
 
     _NOT_OPTIONS = ("model", "messages", "prompt", "think", "keep_alive", "format")
 
@@ -190,7 +190,7 @@ class Ollama:
 
 
 def _context_for(requests: Sequence[Request], decoding: Decoding) -> int:
-    """Room for the longest prompt, at two bytes a token, and for its reply. It is a power of two,
-    because Ollama loads the model again whenever it changes."""
+    """A context size for the longest prompt, at two bytes a token, plus its reply. It is rounded up
+    to a power of two, because Ollama reloads the model whenever the size changes."""
     longest = max(len(request.text.encode()) for request in requests)
     return 1 << max(12, math.ceil(math.log2(longest // 2 + decoding.max_new_tokens)))

@@ -1,4 +1,4 @@
-"""JSON over HTTP to one server, with errors in our words."""
+"""JSON over HTTP to one server, with failures raised as `ServerError`."""
 
 import os
 import re
@@ -21,7 +21,7 @@ _GREETING_SECONDS = 10.0
 
 
 class Connection:
-    """Follows no redirect, so code and key go to the named endpoint alone. Threads may share it."""
+    """Thread-safe. Follows no redirects, so code and API key go only to the given endpoint."""
 
     def __init__(self, backend: Backend) -> None:
         self._timeout = backend.timeout
@@ -32,7 +32,7 @@ class Connection:
             self._key = self._key or _variable("OPENAI_API_KEY")
             headers = {header: _variable(name) for header, name in _OPENAI_HEADERS.items()}
         headers["Authorization"] = f"Bearer {self._key or 'none'}"
-        # With a transport of its own, a client ignores HTTP_PROXY and the like.
+        # Bypass proxies for localhost: a client with its own transport ignores HTTP_PROXY etc.
         direct = _THIS_MACHINE.fullmatch(address.hostname or "")
         try:
             self._client = httpx2.Client(
@@ -77,7 +77,7 @@ class Connection:
         return fault
 
     def error(self, what: str, kind: type[E]) -> E:
-        what = what.replace(self._key, "<key>") if self._key else what  # Some servers echo it.
+        what = what.replace(self._key, "<key>") if self._key else what  # Servers may echo it.
         return kind(f"the model server at {self.endpoint} {what[:500]}")
 
     def close(self) -> None:

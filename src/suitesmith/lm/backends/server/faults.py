@@ -1,4 +1,4 @@
-"""The ways in which a server fails, and when to ask it again."""
+"""A model server's errors, and when to retry."""
 
 import random
 import re
@@ -46,7 +46,7 @@ class BusyError(TransientError):
 
 
 class ContextFullError(TransientError):
-    """The requests under way have together filled a context that they share, as in llama.cpp."""
+    """Concurrent requests together filled a context that they share, as in llama.cpp."""
 
 
 def kind_of_fault(status: int, body: str) -> type[ServerError]:
@@ -65,14 +65,14 @@ def kind_of_fault(status: int, body: str) -> type[ServerError]:
 
 
 class Retrier:
-    """Repeats requests after transient faults. Threads may share it."""
+    """Retries requests after transient errors, with backoff. Thread-safe."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._successes = 0
 
     def call(self, request: Callable[[], T], *, alone: bool) -> T:
-        """`alone` says that no other request of ours is under way."""
+        """Call `request`, with retries. `alone` means that we have no other request in flight."""
         failures, successes = 0, self._successes
         while True:
             try:

@@ -16,16 +16,16 @@ from suitesmith.records.files import write_json
 
 class Journal:
     def __init__(self, *, keep: bool) -> None:
-        """With `keep`, replies outlast their run."""
+        """With `keep`, replies stay on disk after their run ends."""
         self.folder = cache_dir("server-replies", "kept" if keep else "unfinished")
         self._keep = keep
         self.used: set[str] = set()
-        """The keys of this run."""
+        """The keys that this run has looked up."""
         self._open_runs = 0
 
     @contextmanager
     def run(self) -> Iterator[None]:
-        """Runs may nest. The replies go when the outermost one ends without an exception."""
+        """Mark a run, which may nest. Delete its replies when the outermost ends with no error."""
         self._open_runs += 1
         try:
             yield

@@ -21,7 +21,7 @@ from suitesmith.records.reply import Finish
 
 _TOO_LONG = Completion("", "prompt_too_long")
 _AT_LEAST_A_TOKEN = re.compile(r"[^\W\d_]+|\d+|(?<!\S)[^\w\s]+(?!\S)")
-"""A run of letters, a run of digits, or punctuation between spaces. Tokenizers keep these apart."""
+"""Letters, digits, or punctuation between spaces: each run takes at least one token."""
 
 
 class ServerModel:
@@ -50,7 +50,8 @@ class ServerModel:
                 answers = self._ask_all(missing, decoding)
                 for request, completion in track(answers, "generating", total=len(missing)):
                     done[request] = completion
-                    if completion.finish != "prompt_too_long":  # The server may get more room.
+                    # Not stored, since the server may be restarted with a larger context.
+                    if completion.finish != "prompt_too_long":
                         self._journal.put(keys[request], completion)
         return [done[request] for request in requests]
 
@@ -73,7 +74,7 @@ class ServerModel:
     def _as_many_as_fit(
         self, ask: Callable[..., Completion], requests: list[Request]
     ) -> Iterator[tuple[Request, Completion]]:
-        """Halve the number of requests at once whenever they fill a context that they share."""
+        """Send the requests, halving the concurrency whenever they fill a shared context."""
         waiting = dict.fromkeys(requests)
         while waiting:
             ask_one = partial(ask, alone=self._concurrency == 1)
@@ -100,7 +101,7 @@ class ServerModel:
 def _in_threads(
     ask: Callable[[Request], Completion], requests: list[Request], threads: int
 ) -> Iterator[tuple[Request, Completion]]:
-    """In order of arrival. After a fault none is begun, and those under way are still collected."""
+    """Yield replies as they arrive. After an error, start no more, but collect those in flight."""
     faults: list[Exception] = []
 
     def attempt(request: Request) -> tuple[Request, Completion] | None:
@@ -132,7 +133,7 @@ def _complete_one(
     except TooLongError:
         return _TOO_LONG
     if 0 < answer.prompt_tokens < len(_AT_LEAST_A_TOKEN.findall(request.text)):
-        return _TOO_LONG  # The server cut the prompt without a word.
+        return _TOO_LONG  # The server silently truncated the prompt.
     text, finish = _text_and_finish(answer, request, decoding, terms[request])
     seconds, left_out = time.monotonic() - started, terms[request].left_out
     return Completion(text, finish, answer.prompt_tokens, answer.tokens, seconds, left_out)
@@ -147,7 +148,7 @@ def _text_and_finish(
     if said is None or (answer.cut_off and (not said or still_thinking)):
         return "", "no_content"
     if _continues(request, terms):
-        said = said.removeprefix(request.prefill)  # Some servers repeat it.
+        said = said.removeprefix(request.prefill)  # Some servers echo the prefill.
         if request.one_call:
             end = end_of_call(said)
             return request.prefill + said[:end], finish if end is None else "stop"

@@ -1,6 +1,6 @@
-"""What a server accepts, found by trying it on a short prompt that holds none of the user's code.
+"""What a server accepts, found by probing it with a short prompt that holds no user code.
 
-The wording of a refusal differs between servers and their versions, so it decides no setting.
+Error messages differ between servers and versions, so no setting is chosen from their text.
 """
 
 import re
@@ -20,8 +20,8 @@ from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding, Message, Request
 
 Continuing = Literal["continue_final_message", "prefix"]
-"""Ways to have a reply continued: vLLM's, which also suits servers that need only the unfinished
-message, and Mistral's."""
+"""How to ask a server to continue a prefill: vLLM's way, which also suits servers that need only
+the unfinished message, and Mistral's."""
 
 _CHAT_PROBE = Request((Message("user", "Reply with the one word OK."),))
 _PLAIN_PROBE = Request("1, 2, 3,")
@@ -33,7 +33,7 @@ class Terms(NamedTuple):
     """How to talk to one model on one server."""
 
     spellings: Mapping[str, int]
-    """For each setting that it takes, which of the API's spellings."""
+    """For each accepted setting, the index of its spelling in `Api.settings`."""
     left_out: tuple[str, ...] = ()
     continuing: Continuing | None = None
     opens_thinking: bool = False
@@ -52,12 +52,12 @@ class Asker:
         settings = self._api.settings(request, decoding)
         for name, index in terms.spellings.items():
             fields |= settings[name][index]
-        fields |= self._backend.fields  # The user's own win over ours.
+        fields |= self._backend.fields  # The user's fields override ours.
         sent = {key: value for key, value in fields.items() if value is not None}
         return self._retrier.call(lambda: self._api.ask(sent), alone=alone)
 
     def negotiate(self, like: Request, decoding: Decoding) -> Terms:
-        """The terms for requests `like` this one. Most servers need one probe, or three."""
+        """Probe for terms that suit requests such as `like`. Most servers need 1 or 3 probes."""
         chat = not isinstance(like.prompt, str)
         probe = _CHAT_PROBE if chat else _PLAIN_PROBE
         cap = min(decoding.max_new_tokens, _CHAT_PROBE_TOKENS if chat else 1)
@@ -93,7 +93,7 @@ class Asker:
         return terms, answer
 
     def _one_by_one(self, probe: Request, decoding: Decoding) -> tuple[Terms, Answer]:
-        """Add each setting to those that were accepted so far."""
+        """Find the accepted settings by adding one at a time to those accepted so far."""
         accepted: dict[str, int] = {}
         settings = self._api.settings(probe, decoding)
         for name, spellings in settings.items():
@@ -106,15 +106,18 @@ class Asker:
                 else:
                     accepted[name] = index
                     break
-            if not accepted:  # Not even with the token cap alone, so no setting is to blame.
+            if not accepted:  # Even the token cap alone was refused, so no setting is to blame.
                 raise RefusedError("\n".join(dict.fromkeys(refusals)))
         return Terms(accepted, tuple(name for name in settings if name not in accepted)), answer
 
     def _continuing(
         self, probe: Request, decoding: Decoding, terms: Terms, plain: Answer
     ) -> Continuing | None:
-        """A server that continues a reply of one token reads one token more. One that ends the
-        turn and starts another, as some do without a word, reads several more."""
+        """Find a way in which the server continues a prefill; None if there is none.
+
+        A one-token prefill must add exactly one prompt token. A server that silently ends the turn
+        and starts another adds several.
+        """
         ways: tuple[Continuing, ...] = get_args(Continuing)
         for way in ways:
             try:

@@ -1,4 +1,4 @@
-"""What a training method says: what it needs, its targets, and how it is fitted."""
+"""The base class of training methods: what a method needs, its targets, and how it is fitted."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -11,9 +11,9 @@ from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding, Request
 from suitesmith.lm.prompts import Prompt
 from suitesmith.lm.tokens import Tokens
-from suitesmith.lm.training.fitting import Fitted, Setup, fit
+from suitesmith.lm.training.fitting import Fitted, TrainingSetup, fit
 from suitesmith.lm.training.import_paths import is_ours, own_code_key, source_of
-from suitesmith.lm.training.job import Job, Row
+from suitesmith.lm.training.job import TrainingJob, TrainingRow
 from suitesmith.lm.training.records import Target, target_for
 from suitesmith.lm.training.settings import Sampling
 from suitesmith.lm.weights import Weights
@@ -38,18 +38,18 @@ class Preparation(NamedTuple):
 
 
 class Method:
-    """As it stands, supervised training on each row's tests. Subclasses override what differs."""
+    """By default, supervised training on each row's tests. Subclasses override what differs."""
 
     needs_tests: ClassVar[bool] = False
-    """Rows without tests are passed over."""
+    """Whether rows without tests are skipped."""
     executes: ClassVar[bool] = True
-    """It runs code, so its rows must be Python, with their environments built."""
+    """Whether it runs code. If so, its rows must be Python, with their environments built."""
     writes: ClassVar[tuple[str, ...]] = ("suites",)
     """The prompts that it can train with: those for whole `suites`, for `calls`, or both."""
     pairs: ClassVar[bool] = False
-    """Each target has a `rejected` reply, and the loss is DPO's."""
+    """Whether each target has a `rejected` reply, and the loss is DPO's."""
     online: ClassVar[bool] = False
-    """It samples and executes as it trains, so training depends on the harness and `decoding`."""
+    """Whether it samples and executes as it trains, so depends on the harness and `decoding`."""
     takes_reward: ClassVar[bool] = False
     why_dropped: ClassVar[str] = "no_target"
     """The funnel's name for the rows that gave no target."""
@@ -65,20 +65,20 @@ class Method:
         pairs = zip(rows, replies, strict=True)
         return [[target_for(row, reply, weight=row.weight)] for row, reply in pairs]
 
-    def fit(self, targets: Sequence[Target], setup: Setup) -> list[Fitted]:
-        """Train. Several runs, each continuing the one before, are published as one."""
+    def fit(self, targets: Sequence[Target], setup: TrainingSetup) -> list[Fitted]:
+        """Train. If there are several runs, each continues the last, and they are saved as one."""
         return [fit(targets, setup)]
 
-    def encode(self, target: Target, request: Request, tokens: Tokens) -> Row:
+    def encode(self, target: Target, request: Request, tokens: Tokens) -> TrainingRow:
         """A target as the tokens that the trainer reads."""
         if not target.reply or (target.rejected is None) == self.pairs:
             raise InputError(f"the target {target.id} was not prepared for `{self.name}`")
         rejected = None if target.rejected is None else tokens.example(request, target.rejected)
         reply = tokens.example(request, target.reply)
-        return Row(target, request, [reply], [target.weight], rejected)
+        return TrainingRow(target, request, [reply], [target.weight], rejected)
 
-    def trainer(self, job: Job, model: Any, tokens: Tokens) -> AbstractContextManager[Any]:
-        """A TRL trainer for `model`, which has its LoRA layers. mlx cannot run an override."""
+    def trainer(self, job: TrainingJob, model: Any, tokens: Tokens) -> AbstractContextManager[Any]:
+        """Make a TRL trainer for `model`, which has LoRA layers. Overriding this rules out mlx."""
         from suitesmith.lm.training.trainers.offline import dpo_trainer, sft_trainer
 
         return nullcontext((dpo_trainer if self.pairs else sft_trainer)(job, model, tokens))

@@ -19,8 +19,8 @@ from suitesmith.lm.chat import Request, derived_seed
 from suitesmith.lm.kills import credits, kills_by_call
 from suitesmith.lm.models import load_model
 from suitesmith.lm.tokens import Tokens
-from suitesmith.lm.training.fitting import Fitted, Setup, fit
-from suitesmith.lm.training.job import Row
+from suitesmith.lm.training.fitting import Fitted, TrainingSetup, fit
+from suitesmith.lm.training.job import TrainingRow
 from suitesmith.lm.training.judge import training_mutants
 from suitesmith.lm.training.methods.base import Method, Preparation
 from suitesmith.lm.training.records import Target, target_for
@@ -38,16 +38,18 @@ class BestCalls(Method):
     def targets(self, rows: Sequence[Example], given: Preparation) -> list[list[Target]]:
         return [[target_for(row, weight=row.weight)] for row in rows]
 
-    def fit(self, targets: Sequence[Target], setup: Setup) -> list[Fitted]:
+    def fit(self, targets: Sequence[Target], setup: TrainingSetup) -> list[Fitted]:
         return _fit_rounds(targets, setup)
 
-    def encode(self, target: Target, request: Request, tokens: Tokens) -> Row:
+    def encode(self, target: Target, request: Request, tokens: Tokens) -> TrainingRow:
         start = request.prefill.removesuffix(str(target.function))
         calls = [tokens.example(request, start + call) for call in target.calls]
-        return Row(target, request, calls, [target.weight * c for c in target.calls.values()])
+        return TrainingRow(
+            target, request, calls, [target.weight * c for c in target.calls.values()]
+        )
 
 
-def _fit_rounds(functions: Sequence[Target], setup: Setup) -> list[Fitted]:
+def _fit_rounds(functions: Sequence[Target], setup: TrainingSetup) -> list[Fitted]:
     rounds = min(setup.training.rounds, len(functions))
     checkpoints = math.ceil(setup.training.checkpoints / rounds)
     setup = setup._replace(training=replace(setup.training, checkpoints=checkpoints))
@@ -70,9 +72,9 @@ def _fit_rounds(functions: Sequence[Target], setup: Setup) -> list[Fitted]:
 
 
 def _weighed_calls(
-    functions: Sequence[Target], setup: Setup, adapter: Path | None, number: int
+    functions: Sequence[Target], setup: TrainingSetup, adapter: Path | None, number: int
 ) -> list[Target]:
-    """Each function with its sampled calls that kill, and their credits."""
+    """Sample calls for each function, and keep those that kill, weighted by their `credits`."""
     sampling, seed = setup.training.sampling, derived_seed(setup.training.seed, number + 1)
     drawn = draw_calls(
         load_model(read_weights(adapter) if adapter else setup.weights, setup.backend),

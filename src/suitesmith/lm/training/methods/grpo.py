@@ -17,7 +17,7 @@ from suitesmith.lm.chat import Request
 from suitesmith.lm.kills import credits, kills_by_call
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.import_paths import load
-from suitesmith.lm.training.job import Job, Row
+from suitesmith.lm.training.job import TrainingJob, TrainingRow
 from suitesmith.lm.training.judge import training_mutants
 from suitesmith.lm.training.methods.base import Method, Preparation
 from suitesmith.lm.training.records import Target, target_for
@@ -26,7 +26,7 @@ from suitesmith.records.example import Example
 from suitesmith.runner import Runner
 from suitesmith.sandbox import Sandbox
 
-GroupReward = Callable[[Row, Sequence[str]], list[float]]
+GroupReward = Callable[[TrainingRow, Sequence[str]], list[float]]
 """Gives the rewards of all the samples for one row."""
 
 
@@ -39,11 +39,11 @@ class Grpo(Method):
     def targets(self, rows: Sequence[Example], given: Preparation) -> list[list[Target]]:
         return [[target_for(row, weight=row.weight)] for row in rows]
 
-    def encode(self, target: Target, request: Request, tokens: Tokens) -> Row:
-        return Row(target, request, [tokens.example(request, request.prefill)], [1.0])
+    def encode(self, target: Target, request: Request, tokens: Tokens) -> TrainingRow:
+        return TrainingRow(target, request, [tokens.example(request, request.prefill)], [1.0])
 
     @contextmanager
-    def trainer(self, job: Job, model: Any, tokens: Tokens) -> Iterator[Any]:
+    def trainer(self, job: TrainingJob, model: Any, tokens: Tokens) -> Iterator[Any]:
         from suitesmith.lm.training.trainers.grpo import grpo_trainer
 
         with _mutation_reward(job) as reward:
@@ -53,10 +53,10 @@ class Grpo(Method):
 
 
 def _own_reward(import_path: str, mutation_reward: GroupReward) -> GroupReward:
-    """Call a user's function as TRL would, with our reward as one more column."""
+    """Wrap a user's TRL-style reward function, passing it ours as the `mutation_score` column."""
     function = load(import_path)
 
-    def reward(row: Row, replies: Sequence[str]) -> list[float]:
+    def reward(row: TrainingRow, replies: Sequence[str]) -> list[float]:
         count = len(replies)
         given = function(
             prompts=[row.request.text] * count,
@@ -79,10 +79,10 @@ def _own_reward(import_path: str, mutation_reward: GroupReward) -> GroupReward:
 
 
 @contextmanager
-def _mutation_reward(job: Job) -> Iterator[GroupReward]:
+def _mutation_reward(job: TrainingJob) -> Iterator[GroupReward]:
     sampling, sandbox = job.training.sampling, msgspec.convert(job.sandbox, Sandbox)
 
-    def by_call(row: Row, replies: Sequence[str]) -> list[float]:
+    def by_call(row: TrainingRow, replies: Sequence[str]) -> list[float]:
         calls = [call_in(reply, row.request, row.target) for reply in replies]
         mutants = training_mutants(row.target, sampling.mutants)
         kills = kills_by_call(

@@ -32,7 +32,7 @@ class Trace(Method):
 
 
 def add_traces(runner: Runner, example: Example) -> str | None:
-    """The suite with a derivation above its first asserts; None if no call could be traced."""
+    """Add an execution trace as comments above the first asserts; None if no call was traced."""
     sites = sorted(_sites(ast.parse(example.tests), example.function))
     lines = example.tests.split("\n")
     sites = [(line, call) for line, call in sites if lines[line].lstrip().startswith("assert")]
@@ -57,7 +57,7 @@ def add_traces(runner: Runner, example: Example) -> str | None:
 
 
 def _sites(suite: ast.Module, function: str | None) -> list[tuple[int, str]]:
-    """The line, from 0, and the call of each `assert function(...) == ...` that starts there."""
+    """The 0-based line and the call's text for each `assert function(...) == ...`."""
     found = []
     for node in ast.walk(suite):
         match node:

@@ -1,1 +1,1 @@
-"""Each module has `run(job)`, which trains on from where the job last stopped."""
+"""The trainers. `mlx` and `trl` each have `run(job)`, which resumes from the job's last save."""

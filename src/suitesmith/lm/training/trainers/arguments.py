@@ -1,4 +1,4 @@
-"""The arguments shared by TRL's trainers, whose defaults would turn on bfloat16, and more."""
+"""Arguments for all of TRL's trainers. They override unwanted defaults, such as bfloat16."""
 
 from typing import Any
 
@@ -7,11 +7,13 @@ import torch
 from suitesmith.errors import InputError
 from suitesmith.lm.backends.torch import choose_device, choose_dtype, is_placed
 from suitesmith.lm.tokens import Tokens
-from suitesmith.lm.training.job import MAX_GRADIENT_NORM, Job
+from suitesmith.lm.training.job import MAX_GRADIENT_NORM, TrainingJob
 
 
-def arguments(job: Job, model: Any, tokens: Tokens, config: Any, **own: Any) -> dict[str, Any]:
-    """For a trainer whose configuration has the class `config`, with its `own` settings."""
+def arguments(
+    job: TrainingJob, model: Any, tokens: Tokens, config: Any, **own: Any
+) -> dict[str, Any]:
+    """The keyword arguments for a trainer. `config` is its config class; `own` adds settings."""
     training, device = job.training, choose_device(job.backend)
     common = {
         "output_dir": str(job.state_folder(0).parent),
@@ -25,7 +27,7 @@ def arguments(job: Job, model: Any, tokens: Tokens, config: Any, **own: Any) -> 
         "max_grad_norm": MAX_GRADIENT_NORM,
         "weight_decay": 0.0,
         "seed": training.seed,
-        "train_sampling_strategy": "sequential",  # The job has shuffled.
+        "train_sampling_strategy": "sequential",  # `job.order()` has already shuffled.
         "remove_unused_columns": False,
         "pad_to_multiple_of": 128 if device == "cuda" else None,
         "dataloader_pin_memory": device == "cuda",

@@ -11,14 +11,14 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from suitesmith.lm.tokens import Encoded
-from suitesmith.lm.training.job import Row
+from suitesmith.lm.training.job import TrainingRow
 
 NO_LOSS = -100
 _PADDING = {"input_ids": 0, "labels": NO_LOSS, "weights": 0, "positions": 0, "branches": 0}
 
 
-def collate(rows: Sequence[Row], share_prompt: bool) -> dict[str, Tensor]:
-    """`share_prompt` needs a model with plain causal attention. Padding is on the right."""
+def collate(rows: Sequence[TrainingRow], share_prompt: bool) -> dict[str, Tensor]:
+    """Make a right-padded batch. `share_prompt` needs a model with plain causal attention."""
     groups = [list(zip(row.replies, row.weights, strict=True)) for row in rows]
     if not share_prompt:
         groups = [[pair] for group in groups for pair in group]
@@ -45,7 +45,8 @@ def model_inputs(batch: dict[str, Tensor], dtype: torch.dtype) -> dict[str, Tens
 
 
 def _sequence(replies: Sequence[tuple[Encoded, float]]) -> dict[str, Tensor]:
-    """Each branch starts with the prompt's last token, from which its first one is predicted."""
+    """Lay out the prompt, then a branch for each reply. Each branch repeats the prompt's last
+    token, which predicts the reply's first."""
     *shared, last = replies[0][0].prompt
     columns = [(token, NO_LOSS, 0.0, position, 0) for position, token in enumerate(shared)]
     for branch, (reply, weight) in enumerate(replies, 1):

@@ -10,14 +10,17 @@ from msgspec.structs import replace
 from trl import GRPOConfig, GRPOTrainer
 
 from suitesmith.lm.backends.decoder import write
-from suitesmith.lm.backends.draft import Draft
+from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.tokens import Tokens
-from suitesmith.lm.training.job import Job, Row
+from suitesmith.lm.training.job import TrainingJob, TrainingRow
 from suitesmith.lm.training.trainers.arguments import arguments
 
 
 def grpo_trainer(
-    job: Job, model: Any, tokens: Tokens, reward: Callable[[Row, Sequence[str]], list[float]]
+    job: TrainingJob,
+    model: Any,
+    tokens: Tokens,
+    reward: Callable[[TrainingRow, Sequence[str]], list[float]],
 ) -> Any:
     """A GRPO trainer. Its prompts are only row indices, since the rollout builds the real ones."""
     sampling = job.training.sampling
@@ -26,7 +29,7 @@ def grpo_trainer(
     def rollout(prompts: list[str], trainer: Any) -> dict[str, Any]:
         seed = job.seed(trainer.state.global_step, trainer.accelerator.process_index)
         drafts = [
-            Draft(replace(job.rows[int(row)].request, seed=seed + index), decoding, tokens)
+            ReplyDraft(replace(job.rows[int(row)].request, seed=seed + index), decoding, tokens)
             for index, row in enumerate(prompts)
         ]
         if trainer.use_vllm:
@@ -57,10 +60,10 @@ def grpo_trainer(
         "top_p": decoding.top_p,
         "max_completion_length": decoding.max_new_tokens,
         "shuffle_dataset": False,
-        "disable_dropout": True,  # The suites were sampled without it.
+        "disable_dropout": True,  # The suites were sampled without dropout.
         "beta": 0.0,
     }
-    # TRL would drop a last step that is not full.
+    # Fill the last step by cycling the rows, as TRL would drop a partial one.
     order = islice(cycle(job.order()), job.steps * job.rows_per_step)
     os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
     return GRPOTrainer(
@@ -71,7 +74,7 @@ def grpo_trainer(
     )
 
 
-def write_with_vllm(trainer: Any, drafts: Sequence[Draft]) -> list[list[float]]:
+def write_with_vllm(trainer: Any, drafts: Sequence[ReplyDraft]) -> list[list[float]]:
     """Finish the drafts with TRL's vLLM client, and give the log-probability of each token kept."""
     _, replies, logprobs, *_ = trainer.vllm_generation.generate(
         prompts=[draft.prompt for draft in drafts],

@@ -18,14 +18,20 @@ from mlx_lm.tuner.trainer import grad_checkpoint
 from suitesmith.lm.adapters import read_adapter
 from suitesmith.lm.backends.mlx import add_lora, load_base, projections, set_factors, target_loss
 from suitesmith.lm.tokens import Encoded
-from suitesmith.lm.training.job import MAX_GRADIENT_NORM, Job, Progress, Row, diverged
-from suitesmith.lm.training.records import Step
+from suitesmith.lm.training.job import (
+    MAX_GRADIENT_NORM,
+    Progress,
+    TrainingJob,
+    TrainingRow,
+    diverged,
+)
+from suitesmith.lm.training.records import TrainingStep
 from suitesmith.progress import track
 
 _STATE = "state.safetensors"
 
 
-def run(job: Job) -> None:
+def run(job: TrainingJob) -> None:
     training, lora = job.training, job.training.lora
     model = load_base(job.weights, job.backend)
     places = job.adapted(projections(model))
@@ -58,20 +64,22 @@ def run(job: Job) -> None:
         optimiser.learning_rate = job.learning_rate(step)
         optimiser.update(model, optimizers.clip_grad_norm(gradient, MAX_GRADIENT_NORM)[0])
         mx.eval(model.parameters(), optimiser.state)
-        progress.curve.append(Step(step + 1, loss))
+        progress.curve.append(TrainingStep(step + 1, loss))
         if job.saves_after(step + 1):
             _save(job, model, optimiser, progress)
 
 
-def _accumulate(job: Job, model: Any, layers: dict[str, Any], rows: list[Row]) -> tuple[float, Any]:
+def _accumulate(
+    job: TrainingJob, model: Any, layers: dict[str, Any], rows: list[TrainingRow]
+) -> tuple[float, Any]:
     """The loss and gradient of a step. Replies go one at a time, so none is padded."""
     target_tokens = sum(len(reply.target) for row in rows for reply in row.replies)
 
-    def margin(row: Row) -> mx.array:
+    def margin(row: TrainingRow) -> mx.array:
         assert row.rejected is not None
         return target_loss(model, row.rejected) - target_loss(model, row.replies[0])
 
-    def base_margin(row: Row) -> float:
+    def base_margin(row: TrainingRow) -> float:
         for layer in layers.values():
             layer.scale = 0.0
         value = float(margin(row))
@@ -79,7 +87,7 @@ def _accumulate(job: Job, model: Any, layers: dict[str, Any], rows: list[Row]) -
             layer.scale = job.training.lora.alpha / job.training.lora.rank
         return value
 
-    def preference(row: Row, reference: float) -> Any:
+    def preference(row: TrainingRow, reference: float) -> Any:
         return -nn.log_sigmoid(job.training.beta * (margin(row) - reference)) / len(rows)
 
     def likelihood(reply: Encoded, weight: float) -> Any:
@@ -98,7 +106,7 @@ def _accumulate(job: Job, model: Any, layers: dict[str, Any], rows: list[Row]) -
     return total, summed
 
 
-def _save(job: Job, model: Any, optimiser: Any, progress: Progress) -> None:
+def _save(job: TrainingJob, model: Any, optimiser: Any, progress: Progress) -> None:
     folder = job.state_folder(len(progress.curve))
     folder.mkdir(parents=True, exist_ok=True)
     state = {"model": model.trainable_parameters(), "optimiser": optimiser.state}

@@ -8,7 +8,7 @@ from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 
 from suitesmith.lm.backends.packed import can_pack
 from suitesmith.lm.tokens import Tokens
-from suitesmith.lm.training.job import Job
+from suitesmith.lm.training.job import TrainingJob
 from suitesmith.lm.training.trainers.arguments import arguments
 from suitesmith.lm.training.trainers.batches import NO_LOSS, collate, model_inputs
 
@@ -17,7 +17,7 @@ class _WeightedTrainer(SFTTrainer):  # type: ignore[misc]
     def compute_loss(
         self, model: Any, inputs: Any, return_outputs: bool = False, num_items_in_batch: Any = None
     ) -> Any:
-        """Each reply's loss times its weight, over the count of target tokens in the whole step."""
+        """The weighted sum of the replies' losses, divided by the whole step's target tokens."""
         labels = inputs["labels"][:, 1:]
         # Logits are costly, and the prompt needs none.
         kept = labels.shape[1] - int((labels != NO_LOSS).any(0).int().argmax())
@@ -35,8 +35,8 @@ class _TokenisedDpoTrainer(DPOTrainer):  # type: ignore[misc]
         return dataset
 
 
-def sft_trainer(job: Job, model: Any, tokens: Tokens) -> Any:
-    """The data set holds only indices of the job's rows."""
+def sft_trainer(job: TrainingJob, model: Any, tokens: Tokens) -> Any:
+    """Make the SFT trainer. Its data set holds only indices into `job.rows`."""
     share_prompt = can_pack(model.get_base_model())
     own = {"max_length": None, "dataset_kwargs": {"skip_prepare_dataset": True}}
     return _WeightedTrainer(
@@ -46,8 +46,8 @@ def sft_trainer(job: Job, model: Any, tokens: Tokens) -> Any:
     )
 
 
-def dpo_trainer(job: Job, model: Any, tokens: Tokens) -> Any:
-    """The reference is the same model with its adapter switched off."""
+def dpo_trainer(job: TrainingJob, model: Any, tokens: Tokens) -> Any:
+    """Make the DPO trainer. The reference model is `model` with its adapter switched off."""
     rows = [
         {
             "prompt_ids": row.replies[0].prompt,

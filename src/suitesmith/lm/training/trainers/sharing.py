@@ -14,7 +14,10 @@ from suitesmith.lm.training.trainers.batches import NO_LOSS
 
 
 def share_prompts(model: Any) -> None:
-    """For a model with plain causal attention, once a trainer has given it TRL's fused head."""
+    """Patch `model.forward` to compute a batch's common prefix once.
+
+    The model must have plain causal attention, and a trainer must have given it TRL's fused head.
+    """
     whole = model.forward
 
     @wraps(whole)
@@ -28,7 +31,7 @@ def share_prompts(model: Any) -> None:
         rest = {"labels": given["labels"][:, shared:], "cache": past}
         output = whole(input_ids=input_ids[:, shared:], **given | rest)
         for name, value in output.items():
-            if value.dim() == 2:  # One for each token.
+            if value.dim() == 2:  # A per-token output, so pad it back to full length.
                 output[name] = pad(value, (shared, 0))
         return output
 

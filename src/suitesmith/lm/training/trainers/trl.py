@@ -1,4 +1,4 @@
-"""Training with PEFT and TRL. Run as a module, it is one of several processes on a job."""
+"""Training with PEFT and TRL. Run as a module, this is one worker of a distributed job."""
 
 import math
 import sys
@@ -15,16 +15,16 @@ from suitesmith.lm.adapters import read_adapter
 from suitesmith.lm.backends.packed import can_pack
 from suitesmith.lm.backends.torch import load_base, projections, set_factors
 from suitesmith.lm.tokens import Tokens
-from suitesmith.lm.training.job import Job, diverged
+from suitesmith.lm.training.job import TrainingJob, diverged
 from suitesmith.lm.training.methods import find_method  # untracked: see `code_key`
-from suitesmith.lm.training.records import Step
+from suitesmith.lm.training.records import TrainingStep
 from suitesmith.lm.training.trainers.sharing import share_prompts
 from suitesmith.progress import track
 
 huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # In case it was imported before us.
 
 
-def run(job: Job) -> None:
+def run(job: TrainingJob) -> None:
     base = load_base(job.weights, job.backend)
     for module in base.modules():
         # Once run in evaluation mode, bitsandbytes would switch to a CPU kernel with no gradient.
@@ -58,7 +58,7 @@ def run(job: Job) -> None:
 class _Checkpoints(TrainerCallback):  # type: ignore[misc]
     """Seeds each step, and keeps the job's curve and checkpoints."""
 
-    def __init__(self, job: Job, accelerator: Any, layers: str) -> None:
+    def __init__(self, job: TrainingJob, accelerator: Any, layers: str) -> None:
         self._job, self._accelerator, self._layers = job, accelerator, layers
         self._progress = job.progress()
         steps = range(len(self._progress.curve), job.steps)
@@ -77,7 +77,9 @@ class _Checkpoints(TrainerCallback):  # type: ignore[misc]
             return
         if not math.isfinite(logs["loss"]):
             raise diverged(state.global_step)
-        self._progress.curve.append(Step(state.global_step, logs["loss"], logs.get("reward")))
+        self._progress.curve.append(
+            TrainingStep(state.global_step, logs["loss"], logs.get("reward"))
+        )
         if "reward" in logs:
             self._progress.sampled_tokens = int(logs["num_tokens"])
 
@@ -91,6 +93,6 @@ class _Checkpoints(TrainerCallback):  # type: ignore[misc]
 
 if __name__ == "__main__":
     try:
-        run(msgspec.json.decode(Path(sys.argv[1]).read_bytes(), type=Job))
+        run(msgspec.json.decode(Path(sys.argv[1]).read_bytes(), type=TrainingJob))
     except SuitesmithError as error:
         sys.exit(f"suitesmith: {error}")
