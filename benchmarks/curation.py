@@ -24,7 +24,7 @@ from suitesmith.corpus.executed import ExecutedSettings, execute
 from suitesmith.corpus.load import CorpusSettings, load_corpus
 from suitesmith.corpus.markdown import table
 from suitesmith.corpus.selection import SelectionSettings, select
-from suitesmith.corpus.sources import Table
+from suitesmith.corpus.sources import TableSource
 from suitesmith.corpus.static import StaticSettings, check_statically
 from suitesmith.corpus.vacuous import VacuitySettings, filter_vacuous
 from suitesmith.errors import Reject
@@ -96,7 +96,7 @@ def main():
     )
     args = parser.parse_args()
     rows, a, b, c, held_out = (bookkeeping_stages if args.bookkeeping else study_stages)(args)
-    corpus = CorpusSettings(sources=(Table(path="rows.jsonl"),))
+    corpus = CorpusSettings(sources=(TableSource(path="rows.jsonl"),))
     stages = {
         "corpus": lambda: load_corpus(Path("0"), corpus),
         "filter_vacuous": lambda: filter_vacuous(

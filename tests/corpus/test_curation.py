@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from suitesmith.corpus.executed import ExecutedSettings, execute
 from suitesmith.corpus.load import CorpusSettings, load_corpus
 from suitesmith.corpus.selection import SelectionSettings, select
-from suitesmith.corpus.sources import Table
+from suitesmith.corpus.sources import TableSource
 from suitesmith.corpus.static import StaticSettings, check_statically
 from suitesmith.errors import InputError
 from suitesmith.records.example import Example
@@ -189,7 +189,7 @@ def test_an_empty_corpus_passes_through_every_stage(stage):
 
 @pytest.mark.slow
 def test_the_studys_data_stages_on_the_kodcode_sample(tmp_path, shared_file):
-    table = Table(
+    table = TableSource(
         path=str(shared_file("kodcode.jsonl")),
         columns={"id": "question_id", "source": "solution", "tests": "test"},
         family_suffix="_[IVXLC]+",

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from suitesmith.corpus.overlap.fingerprints import exact_hash, shapes
 from suitesmith.corpus.overlap.index import Embedding, Index, Overlap
-from suitesmith.corpus.sources import Table, read_benchmarks
+from suitesmith.corpus.sources import TableSource, read_benchmarks
 from suitesmith.records.task import Task
 
 ORIGINAL = '''def total(values: list, start=0) -> int:
@@ -82,7 +82,9 @@ def disguised(source):
 
 @pytest.mark.filterwarnings("ignore:.*invalid escape")
 def test_planted_copies_of_a_public_benchmark_are_caught(shared_file, shared_rows):
-    table = Table(path=str(shared_file("mbpp.jsonl")), columns={"id": "task_id", "source": "code"})
+    table = TableSource(
+        path=str(shared_file("mbpp.jsonl")), columns={"id": "task_id", "source": "code"}
+    )
     benchmark = read_benchmarks([table])
     index = Index(benchmark, Overlap())
     planted = benchmark[::5]

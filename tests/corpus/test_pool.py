@@ -9,7 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from suitesmith.corpus.pool import PoolSettings, families, harvest
-from suitesmith.corpus.sources import Repositories, Repository, Suites, Table, Wheels, licences
+from suitesmith.corpus.sources import (
+    Repositories,
+    Repository,
+    Suites,
+    TableSource,
+    Wheels,
+    licences,
+)
 from suitesmith.errors import InputError, SetupError
 from suitesmith.records.funnel import Dropped
 from suitesmith.records.jsonl import read_rows
@@ -106,7 +113,7 @@ def test_each_filter_takes_its_own_and_copies_join_families(tmp_path):
     (tmp_path / "benchmark.jsonl").write_text(json.dumps(benchmark))
     settings = PoolSettings(
         sources=(Repositories(repositories),),
-        benchmarks=(Table(path=f"{tmp_path}/benchmark.jsonl"),),
+        benchmarks=(TableSource(path=f"{tmp_path}/benchmark.jsonl"),),
         max_lines=10,
         min_mutants=5,
         per_repository=1,
@@ -159,7 +166,7 @@ def test_a_frozen_pool_keeps_its_splits_and_is_cut_across_families(tmp_path):
     lines = [json.dumps({"id": i, "family": f, "split": s, "source": source}) for i, f, s in rows]
     lines.append(json.dumps({"id": "6", "split": "test", "source": source, "function": "g"}))
     (tmp_path / "pool.jsonl").write_text("\n".join(lines))
-    harvest(tmp_path, PoolSettings(frozen=Table(path=f"{tmp_path}/pool.jsonl"), test_size=2))
+    harvest(tmp_path, PoolSettings(frozen=TableSource(path=f"{tmp_path}/pool.jsonl"), test_size=2))
     dev, test, reasons = pool(tmp_path)
     assert ([task.id for task in dev], [task.id for task in test]) == (["4"], ["1", "3"])
     assert reasons == {"2": "size", "pool.jsonl:5": "malformed", "6": "malformed"}
@@ -167,7 +174,7 @@ def test_a_frozen_pool_keeps_its_splits_and_is_cut_across_families(tmp_path):
 
 
 def test_a_frozen_pool_with_no_split_column_is_all_test(tmp_path, shared_file):
-    table = Table(path=str(shared_file("study_replay.jsonl")), columns={"origin": "repo"})
+    table = TableSource(path=str(shared_file("study_replay.jsonl")), columns={"origin": "repo"})
     harvest(tmp_path, PoolSettings(frozen=table))
     dev, test, _ = pool(tmp_path)
     assert (len(dev), len(test), {task.licence for task in test}) == (0, 66, {"MIT"})

@@ -15,7 +15,7 @@ import pytest
 
 from suitesmith.corpus.export import export_parquet
 from suitesmith.corpus.load import CorpusSettings, load_corpus
-from suitesmith.corpus.sources import Table, read_benchmarks
+from suitesmith.corpus.sources import TableSource, read_benchmarks
 from suitesmith.errors import InputError
 from suitesmith.records.example import Example
 from suitesmith.records.jsonl import write_rows
@@ -56,7 +56,7 @@ def as_parquet(rows, **options):
 def read(tmp_path, sieve):
     def run(name, content, **settings):
         (tmp_path / name).write_bytes(content)
-        return list(Table(path=str(tmp_path / name), **settings).examples(sieve))
+        return list(TableSource(path=str(tmp_path / name), **settings).examples(sieve))
 
     return run
 
@@ -100,7 +100,9 @@ def test_malformed_rows_are_set_aside_with_line_and_reason(tmp_path):
         b"[" * 100_000,
     ]
     (tmp_path / "a.jsonl").write_bytes(b"\n".join(lines))
-    funnel = load_corpus(tmp_path, CorpusSettings(sources=(Table(path=f"{tmp_path}/a.jsonl"),)))
+    funnel = load_corpus(
+        tmp_path, CorpusSettings(sources=(TableSource(path=f"{tmp_path}/a.jsonl"),))
+    )
     assert (funnel.kept, funnel.dropped) == (1, {"malformed": 6, "repeated_id": 1})
     aside = [json.loads(line) for line in (tmp_path / "dropped.jsonl").read_text().splitlines()]
     assert [row["id"] for row in aside] == [f"a.jsonl:{line}" for line in (1, 2, 5, 6, 7, 8, 9)]
@@ -168,7 +170,7 @@ def test_a_folder_in_the_hubs_layout(tmp_path, sieve):
     (tmp_path / "README.md").write_text(card + "---\n")
 
     def read(config, **splits):
-        table = Table(
+        table = TableSource(
             hub="owner/name",
             revision="main",
             path=str(tmp_path),
@@ -196,7 +198,7 @@ def test_an_export_can_be_read_back_as_a_source(tmp_path, sieve):
     write_rows(tmp_path / "rows.jsonl", rows)
     export_parquet(tmp_path / "rows.jsonl", tmp_path / "export")
     splits = {row.split: row.split for row in rows}
-    table = Table(path=f"{tmp_path}/export", splits=splits, columns={"tests": "target"})
+    table = TableSource(path=f"{tmp_path}/export", splits=splits, columns={"tests": "target"})
     assert [(row.id, row.split) for row in table.examples(sieve)] == list(splits.items())
 
 
@@ -209,17 +211,17 @@ def test_a_url_is_downloaded_once(tmp_path, sieve, monkeypatch):
         thread.start()
         url = f"http://127.0.0.1:{server.server_port}"
         try:
-            first = list(Table(url=f"{url}/a.jsonl", columns=COLUMNS).examples(sieve))
+            first = list(TableSource(url=f"{url}/a.jsonl", columns=COLUMNS).examples(sieve))
             with pytest.raises(InputError, match="404"):
-                list(Table(url=f"{url}/b.jsonl").examples(sieve))
+                list(TableSource(url=f"{url}/b.jsonl").examples(sieve))
         finally:
             server.shutdown()
             thread.join()
     assert len(first) == 2
-    assert list(Table(url=f"{url}/a.jsonl", columns=COLUMNS).examples(sieve)) == first
+    assert list(TableSource(url=f"{url}/a.jsonl", columns=COLUMNS).examples(sieve)) == first
 
 
 def test_a_benchmark_is_protected_whole_or_not_at_all(tmp_path):
     (tmp_path / "a.jsonl").write_text('{"source": "x = 1"}\n{"source": null}\n')
     with pytest.raises(InputError, match=r"a\.jsonl:2"):
-        read_benchmarks([Table(path=f"{tmp_path}/a.jsonl")])
+        read_benchmarks([TableSource(path=f"{tmp_path}/a.jsonl")])

@@ -60,7 +60,7 @@ def _returns_name(body: list[ast.AST], name: str) -> bool:
 
 
 def _root(node: ast.AST | None) -> str | None:
-    """The variable that an expression such as `rows[0].items()` is a part of."""
+    """The variable at the root of an expression: `rows` for `rows[0].items()`."""
     match node:
         case ast.Name(name):
             return name

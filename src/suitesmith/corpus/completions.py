@@ -7,11 +7,11 @@ from suitesmith.suites.vacuity.java_syntax import is_closed, is_complete, nodes,
 
 
 def measure_completion(task: Task, completion: str, rule: Rule) -> Measures:
-    """Whether the text that follows `task.source` is a whole test, and one that checks anything.
+    """Measure whether a completion of `task.source` is a whole test, and whether it is vacuous.
 
-    A test that was cut off is neither vacuous nor not, since checks usually come last. Its form
-    is its body with comments and layout gone, and every literal and every name but a called
-    method's replaced by its kind.
+    `vacuous` is None for a test that was cut off, since checks usually come last. The form is the
+    body without comments or layout, with each literal and name replaced by its node type, except
+    the names of called methods.
     """
     method = test_methods(completion, task.source)[0]
     body = method.child_by_field_name("body") or method

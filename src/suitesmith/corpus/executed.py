@@ -26,16 +26,16 @@ from suitesmith.runner import Each, Runner, run_each
 
 class ExecutedSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     filters: tuple[Literal["valid", "kills"], ...] = ()
-    """With none, nothing is run."""
+    """With no filters, nothing is run."""
     sample: Annotated[int, Meta(ge=1)] | None = None
-    """Rows to take from a shuffle. A larger sample holds every smaller one."""
+    """How many training rows to sample. A larger sample contains every smaller one."""
     seed: int = 20260911
     catalogue: Catalogue = "study"
     held_out_categories: tuple[str, ...] = ("arith",)
     """Mutants kept out of training, so that overfitting to the others shows in evaluation."""
 
 
-class Outcome(Struct, frozen=True):
+class ExecutionOutcome(Struct, frozen=True):
     failure: str | None
     tests: int = 0
     mutants: int = 0
@@ -43,10 +43,10 @@ class Outcome(Struct, frozen=True):
 
 
 def execute(rows: Path, out: Path, settings: ExecutedSettings, *, each: Each = run_each) -> Funnel:
-    """Outcomes are cached as they arrive, and the output is then written from the cache alone."""
+    """Run the suites and filter the rows. Outcomes go into a cache, which the filters then read."""
     chosen = _sample(rows, settings)
     key = _Keys(settings)
-    with closing(Cache("executed", Outcome)) as cache, sifting(out) as sieve:
+    with closing(Cache("executed", ExecutionOutcome)) as cache, sifting(out) as sieve:
         if settings.filters:
             wanted = (row for place, row in enumerate(read_rows(rows, Example)) if place in chosen)
             missing = {key(row) for row in wanted if cache.get(key(row)) is None}
@@ -65,7 +65,7 @@ def _sample(rows: Path, settings: ExecutedSettings) -> set[int]:
 
 
 class _Keys:
-    """Cache keys for outcomes, from all that decides one and nothing else, such as the id."""
+    """Makes a row's cache key from everything that affects its outcome, so not from its id."""
 
     def __init__(self, settings: ExecutedSettings) -> None:
         self._context = content_key(
@@ -91,7 +91,7 @@ def _once(rows: Path, key: _Keys, missing: set[str]) -> Iterator[tuple[str, Exam
 
 def _run(
     settings: ExecutedSettings, runner: Runner, item: tuple[str, Example]
-) -> tuple[str, Outcome]:
+) -> tuple[str, ExecutionOutcome]:
     key, row = item
     if row.language != "python":
         raise InputError(
@@ -99,23 +99,23 @@ def _run(
         )
     if row.untested:  # All that can be run is the import.
         run = runner.run_suite(row, f"import {row.module}\n\ndef test_import(): pass\n")
-        return key, Outcome(run.reason)
+        return key, ExecutionOutcome(run.reason)
     try:
         live = mutate(row.source, settings.catalogue)
     except (SyntaxError, InputError):
-        return key, Outcome("the source does not compile")
+        return key, ExecutionOutcome("the source does not compile")
     mutants = [mutant for mutant in live if mutant.category not in settings.held_out_categories]
     trial = runner.run_mutants(row, row.tests, mutants)
     run = trial.baseline
     failure = f"{run.reason} in {run.failed[0].name}" if run.reason and run.failed else run.reason
     killed = sum(verdict.caught for verdict in trial.verdicts.values())
-    return key, Outcome(failure, len(run.cases), len(mutants), killed)
+    return key, ExecutionOutcome(failure, len(run.cases), len(mutants), killed)
 
 
 def _judged(
     rows: Path,
     chosen: Container[int],
-    outcome_of: Callable[[Example], Outcome | None],
+    outcome_of: Callable[[Example], ExecutionOutcome | None],
     settings: ExecutedSettings,
     sieve: Sieve,
 ) -> Iterator[Example]:

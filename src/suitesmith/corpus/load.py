@@ -9,21 +9,21 @@ from msgspec.structs import asdict, replace
 
 from suitesmith.corpus.doctests import from_doctests
 from suitesmith.corpus.sieve import Sieve, sifting
-from suitesmith.corpus.sources import Repositories, Suites, Table, Wheels
+from suitesmith.corpus.sources import Repositories, Suites, TableSource, Wheels
 from suitesmith.errors import Reject
 from suitesmith.progress import track
 from suitesmith.records.example import Example
 from suitesmith.records.funnel import Funnel
 
-Source = Wheels | Repositories | Table
+Source = Wheels | Repositories | TableSource
 
 
 class CorpusSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     sources: tuple[Source | Suites, ...] = ()
     """Tables and suites have tests. Wheels and repositories give functions with doctests."""
     untested: tuple[Source, ...] = ()
-    """These give their rows, or all their pure functions, with no tests, for methods that
-    need none."""
+    """Sources of functions without tests, for methods that need none: a table's rows, or every pure
+    function of a wheel or repository."""
 
 
 def load_corpus(out: Path, settings: CorpusSettings, *, extra: Iterable[Example] = ()) -> Funnel:
@@ -35,7 +35,7 @@ def load_corpus(out: Path, settings: CorpusSettings, *, extra: Iterable[Example]
 
 
 def _examples(source: Source | Suites, sieve: Sieve) -> Iterator[Example]:
-    if isinstance(source, Table):
+    if isinstance(source, TableSource):
         yield from track(source.examples(sieve), source.name)
         return
     if isinstance(source, Suites):
@@ -49,7 +49,7 @@ def _examples(source: Source | Suites, sieve: Sieve) -> Iterator[Example]:
 
 
 def _untested(source: Source, sieve: Sieve) -> Iterator[Example]:
-    if isinstance(source, Table):
+    if isinstance(source, TableSource):
         return (replace(row, untested=True) for row in source.examples(sieve, with_tests=False))
     return (Example(**asdict(task), tests="", untested=True) for task in source.functions(sieve))
 

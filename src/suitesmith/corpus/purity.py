@@ -32,11 +32,11 @@ _FORBIDDEN_NODES = (
     ast.AsyncWith,
     ast.Await,
 )
-# Without `__name__` and the like, whose values would change with the move to another module.
+# Excludes `__name__` and the like, whose values change when a function moves to another module.
 _BUILTINS = frozenset(name for name in dir(builtins) if not name.startswith("_"))
 
 
-class Module:
+class ParsedModule:
     """A parsed file, from which functions are lifted."""
 
     def __init__(self, text: str) -> None:
@@ -59,7 +59,7 @@ class Module:
         return list(by_name.values())
 
     def lift(self, function: ast.FunctionDef) -> str:
-        """A module of the imports that `function` uses, then the function without decorators."""
+        """Extract `function`, undecorated, with the imports it uses. Raise `Reject` if impure."""
         if not ast.get_docstring(function, clean=False):
             raise Reject("no docstring")
         parts = [function.args, *function.body, *filter(None, [function.returns])]

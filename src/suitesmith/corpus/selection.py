@@ -17,7 +17,7 @@ from suitesmith.corpus.overlap.decontamination import Decontamination
 from suitesmith.corpus.overlap.fingerprints import exact_hash, shapes
 from suitesmith.corpus.overlap.index import Overlap
 from suitesmith.corpus.sieve import Sieve, sifting
-from suitesmith.corpus.sources import Table, read_benchmarks
+from suitesmith.corpus.sources import TableSource, read_benchmarks
 from suitesmith.errors import Reject
 from suitesmith.progress import track
 from suitesmith.records.example import Example
@@ -37,8 +37,8 @@ class SelectionSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields
     filters: tuple[Filter, ...] = ()
     """Applied in this order, except that `top_k` comes last."""
     overlap: Overlap = Overlap()
-    benchmarks: tuple[Table, ...] = ()
-    """Protected as the held-out pool is."""
+    benchmarks: tuple[TableSource, ...] = ()
+    """Benchmarks whose copies are removed, like copies of the held-out pool."""
     max_tokens: Count = 1024
     top_k: Count | None = None
     validation_share: Annotated[float, Meta(ge=0, lt=1)] = 0.05
@@ -118,9 +118,9 @@ def _fitting(count_tokens: Callable[[Example], int], limit: int, sieve: Sieve, r
 
 
 def _ranked(rows: Rows, settings: SelectionSettings, sieve: Sieve) -> Rows:
-    """By higher mutation score, fewer tests, then id. Only those keys are held in memory.
+    """Sort by highest mutation score, fewest tests, then id, holding only those keys in memory.
 
-    Functions without tests have no rank: they follow in a seeded shuffle, and `top_k` spares them.
+    Functions without tests are unranked: they follow in a seeded shuffle, and `top_k` keeps them.
     """
     with tempfile.TemporaryFile() as spool:
         ranks: list[tuple[float, int, str, int, str]] = []

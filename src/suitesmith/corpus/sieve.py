@@ -35,7 +35,7 @@ class Sieve:
         self._rejects.write(msgspec.json.encode(dropped) + b"\n")
 
     def keep(self, rows: Iterable[Task], name: str = "rows", *, required: bool = True) -> None:
-        """Write `rows`, whose iteration may drop others. Dropping them all is an error."""
+        """Write `rows`, a generator that may call `drop`. Raise if drops leave no training row."""
         self._kept += write_rows(self._out / f"{name}.jsonl", self._checked(rows, required))
 
     def _checked(self, rows: Iterable[Task], required: bool) -> Iterator[Task]:
@@ -47,7 +47,7 @@ class Sieve:
             raise InputError(f"no rows are left. {self.explain()}")
 
     def explain(self) -> str:
-        """Which filters took the rows, with an example of each."""
+        """List how many rows each filter dropped, with an example of each."""
         if not self._dropped:
             return "Its sources gave none."
         lines = ["Dropped by:"]

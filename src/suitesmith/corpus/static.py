@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from suitesmith.corpus.arguments import check_arguments
 from suitesmith.corpus.checks import check_length, check_mutants
 from suitesmith.corpus.overlap.fingerprints import exact_hash
-from suitesmith.corpus.purity import Module
+from suitesmith.corpus.purity import ParsedModule
 from suitesmith.corpus.sieve import Sieve, batched, sifting
 from suitesmith.errors import Reject
 from suitesmith.progress import track
@@ -47,7 +47,7 @@ Filter = Literal[
 ]
 
 _ON_TESTS = ("has_tests", "has_cases", "test_imports", "tests_solution", "imports_module")
-"""A function that came without tests skips these."""
+"""The filters that skip rows without tests."""
 
 TEST_MODULES = words(
     """solution pytest bisect collections copy datetime decimal fractions functools heapq
@@ -104,8 +104,8 @@ class _Candidate:
         self.fingerprint: str | None = None
 
     @cached_property
-    def module(self) -> Module:
-        return Module(self.row.source)
+    def module(self) -> ParsedModule:
+        return ParsedModule(self.row.source)
 
     @cached_property
     def suite(self) -> list[ast.stmt]:
@@ -138,7 +138,7 @@ class _Candidate:
         check_length(self.row.source, self.settings.max_lines)
 
     def pure_function(self) -> None:
-        """Imports and exactly one pure function, which is all that is kept of the text."""
+        """Require only imports and one pure function, and cut the source down to those."""
         match [
             statement
             for statement in self.module.body
@@ -151,7 +151,7 @@ class _Candidate:
                 raise Reject("not imports and exactly one function")
 
     def has_tests(self) -> None:
-        """At least one top-level test function. Those past `max_tests` are cut."""
+        """Require a top-level test function, and cut those past `max_tests`."""
         tests = [s for s in self.suite if isinstance(s, ast.FunctionDef) and _is_test(s)]
         if not tests:
             raise Reject("no top-level test function")
@@ -165,7 +165,7 @@ class _Candidate:
         self.row = replace(self.row, tests=text, test_count=min(len(tests), limit))
 
     def has_cases(self) -> None:
-        """At least one test, in a class or not."""
+        """Require a test, in a class or not."""
         if not any(map(_is_test, statements(self.suite))):
             raise Reject("no test function or method")
 
@@ -176,7 +176,7 @@ class _Candidate:
                     raise Reject(f"the tests import {module}")
 
     def tests_solution(self) -> None:
-        """The tests use the real function. KodCode leaves its import out of many; it is added."""
+        """Require the tests to use the real function. Add its import, which KodCode often omits."""
         name = self.row.function
         if any(isinstance(s, FUNCTIONS) and s.name == name for s in self.suite):
             raise Reject(f"the tests define {name} themselves")
@@ -191,13 +191,13 @@ class _Candidate:
             raise Reject(f"the tests never import {self.row.module}")
 
     def _imports_module(self) -> bool:
-        """Directly, or through a package above it, which may export its names."""
+        """Whether the tests import the module, or its package, which may re-export its names."""
         package = self.row.module.partition(".")[0]
         modules = (module for statement in self.imports for module in imported_modules(statement))
         return any(module.partition(".")[0] == package for module in modules)
 
     def plain_arguments(self) -> None:
-        """A row's tests already show what to pass, so this is for the rows that have none."""
+        """Require builtin arguments, but only of rows without tests: tests show what to pass."""
         if self.row.untested:
             check_arguments(self.row)
 

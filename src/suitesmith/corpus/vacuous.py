@@ -27,7 +27,7 @@ class VacuitySettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 
 
 def filter_vacuous(rows: Path, out: Path, settings: VacuitySettings) -> Funnel:
-    """Label every row, and treat the vacuous ones of the training split as the mode says."""
+    """Label every row, and drop or down-weight the vacuous training rows, as `mode` says."""
     with sifting(out) as sieve:
         sieve.keep(_treated(rows, settings, sieve))
     return sieve.funnel

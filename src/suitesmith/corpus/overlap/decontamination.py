@@ -1,4 +1,4 @@
-"""Removing copies of protected code, and reporting which layer found each."""
+"""Removing copies of held-out and benchmark code, and reporting which layer found each."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ from suitesmith.records.task import Task
 T = TypeVar("T", bound=Task)
 
 _LISTED = 1000
-"""Rows in each list of the report. `dropped.jsonl` has every removal."""
+"""The most rows in each list of the report. `dropped.jsonl` has every removal."""
 
 
 class Decontamination:
@@ -45,7 +45,8 @@ class Decontamination:
     def _remove(self, row: Task, flags: list[Match]) -> str:
         layers = list(dict.fromkeys(match.layer for match in flags))
         self._flagged.update(layers)
-        self._alone[layers[0]] += len(layers) == 1
+        if len(layers) == 1:
+            self._alone[layers[0]] += 1
         self._removed += 1
         if self._removed <= _LISTED:
             self._removals.append((row.id, flags[0], ", ".join(layers)))

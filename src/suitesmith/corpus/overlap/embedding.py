@@ -27,7 +27,7 @@ class Embedder:
         self._context = code_key(__name__), model, self._version()
 
     def _version(self) -> object:
-        """What tells these weights from others that had the same name."""
+        """Identify the weights for cache keys: a folder's modification times, or the Hub commit."""
         from huggingface_hub import hf_hub_download
 
         if (folder := Path(self._name)).is_dir():

@@ -12,7 +12,7 @@ from suitesmith.errors import Reject
 from suitesmith.suites.syntax import FUNCTIONS, is_docstring, parse, walk
 
 _RUN = 5
-"""The n of a shape's n-grams of node types."""
+"""The length of the node-type n-grams in a fingerprint."""
 
 _SMALL = 40
 """Definitions with fewer nodes, such as getters and stubs, are ignored beside larger ones."""
@@ -21,17 +21,17 @@ _NAMED = {"id", "arg", "name", "attr"}
 _IGNORED = {"type_comment", "kind", "returns"}
 
 
-class Shape(Struct, frozen=True):
-    """A definition without its names, constants, docstrings, decorators and signature types."""
+class ShapeFingerprint(Struct, frozen=True):
+    """Identifies a definition, ignoring names, constants, docstrings, decorators and types."""
 
     hash: str
     runs: frozenset[tuple[str, ...]]
 
 
 def exact_hash(tree: ast.AST) -> str:
-    """Equal for code that differs only in layout, comments, docstrings, types and own names.
+    """A hash that ignores layout, comments, docstrings, annotations and the names the code binds.
 
-    An operator, a constant, an attribute or a builtin makes a different function.
+    A different operator, constant, attribute or builtin gives a different hash.
     """
     own = set()
     for node in walk(tree):
@@ -45,8 +45,8 @@ def exact_hash(tree: ast.AST) -> str:
     return _digest(_flatten(tree, own - vars(builtins).keys())[1])
 
 
-def shapes(source: str) -> list[Shape]:
-    """A shape for each top-level definition, so that a copy is found among other code too."""
+def shapes(source: str) -> list[ShapeFingerprint]:
+    """Fingerprint each top-level definition, so that a copy is found among other code too."""
     try:
         module = parse(source)
     except Reject:
@@ -55,7 +55,10 @@ def shapes(source: str) -> list[Shape]:
     definitions: list[ast.AST] = [node for node in module.body if isinstance(node, kinds)]
     flat = [_flatten(node, None) for node in definitions or [module]]
     large = [(types, parts) for types, parts in flat if len(types) >= _SMALL]
-    return [Shape(_digest(parts), frozenset(_runs(types, _RUN))) for types, parts in large or flat]
+    return [
+        ShapeFingerprint(_digest(parts), frozenset(_runs(types, _RUN)))
+        for types, parts in large or flat
+    ]
 
 
 def ngrams(source: str, size: int) -> Iterator[tuple[str, ...]]:
@@ -71,10 +74,10 @@ def _digest(parts: list[object]) -> str:
 
 
 def _flatten(root: ast.AST, own: set[str] | None) -> tuple[list[str], list[object]]:
-    """The node types of the normalised tree, breadth first, and all that it holds.
+    """Flatten a normalised tree, breadth first, into its node types and its full contents.
 
-    Names in `own` are numbered by first appearance. With None all names are, and constants and
-    decorators go too.
+    Names in `own` are numbered by first appearance. If `own` is None, all names are numbered, and
+    constants' values and decorators are dropped.
     """
     numbers: dict[str, int] = {}
     nodes = [root]

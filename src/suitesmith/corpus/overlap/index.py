@@ -1,4 +1,4 @@
-"""Finding the protected texts that a piece of code may be a copy of.
+"""Finding the protected (held-out or benchmark) texts that some code may be a copy of.
 
 Loose on purpose: a false alarm costs one row, and a miss spoils an evaluation.
 """
@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from suitesmith.corpus.overlap.embedding import Embedder
-from suitesmith.corpus.overlap.fingerprints import Shape, ngrams, shapes
+from suitesmith.corpus.overlap.fingerprints import ShapeFingerprint, ngrams, shapes
 from suitesmith.records.task import Task
 
 Share = Annotated[float, Meta(gt=0, le=1)]
@@ -23,12 +23,12 @@ class Embedding(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     revision: str = "main"
     cosine: Share = 0.9
     review: Share = 0.8
-    """Pairs from here up to `cosine` are listed, and nothing is removed for them."""
+    """Pairs with a similarity from this up to `cosine` are listed for review, but kept."""
 
 
 class Overlap(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     ngram: Annotated[int, Meta(ge=1)] | None = 10
-    """Consecutive words that two texts must share. None suits files, whose headers repeat."""
+    """How many consecutive shared words mark a copy. Use None for files, whose headers repeat."""
     jaccard: Share = 0.85
     embedding: Embedding | None = None
 
@@ -44,7 +44,7 @@ class Match(Struct, frozen=True):
 
 
 class Index:
-    """An inverted index of n-grams and shapes, so a query is compared only with likely matches."""
+    """An inverted index of n-grams and fingerprints, so a query meets only likely matches."""
 
     def __init__(self, protected: Sequence[Task], settings: Overlap) -> None:
         self._settings = settings
@@ -93,8 +93,8 @@ class Index:
                 if jaccard >= self._settings.jaccard:
                     yield Match(id, "ast_jaccard", round(jaccard, 2))
 
-    def _rarest(self, shape: Shape) -> list[tuple[str, ...]]:
-        """A shape's rarest n-grams: enough that shapes above the threshold must share one."""
+    def _rarest(self, shape: ShapeFingerprint) -> list[tuple[str, ...]]:
+        """Prefix filtering: enough of the rarest n-grams that any Jaccard match must share one."""
         size = len(shape.runs)
         spare = size - math.floor(self._settings.jaccard * size)
         return sorted(shape.runs, key=lambda run: (self._frequency.get(run, 0), run))[: spare + 1]

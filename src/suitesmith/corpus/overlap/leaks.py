@@ -13,7 +13,7 @@ T = TypeVar("T", bound=Task)
 def leaks(
     rows: Iterable[T], test: Sequence[Task], overlaps: Iterable[Overlap]
 ) -> Iterator[tuple[T, str]]:
-    """Each row that any layer of any of `overlaps` flags, and what it is like."""
+    """Yield each row that any of `overlaps` flags, with a note of the test task it resembles."""
     indexes: list[Index] = []
     for batch in batched(rows, 256):
         # Built only if there is a row, since an index may load a model.

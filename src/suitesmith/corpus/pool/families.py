@@ -12,7 +12,7 @@ from suitesmith.records.task import Task
 def merge_copies(
     tasks: Sequence[Task], overlap: Overlap, sieve: Sieve
 ) -> tuple[list[Task], dict[str, str]]:
-    """One task (the lowest id) from each cluster of copies, and each repository's merged family."""
+    """Keep the lowest id of each cluster of copies, and map each repository to a merged family."""
     index = Index(tasks, overlap)
     pairs = [
         (task.id, match.id)
@@ -41,7 +41,7 @@ def _lowest_connected(names: Iterable[str], pairs: list[tuple[str, str]]) -> dic
 
 
 def split(tasks: Iterable[Task], reserve: int, seed: int) -> tuple[list[Task], list[Task]]:
-    """Dev and test: shuffled families go to test until it holds `reserve` tasks."""
+    """Split into dev and test: shuffled families go to test until it holds `reserve` tasks."""
     members = defaultdict(list)
     for task in tasks:
         members[task.family].append(task)

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from suitesmith.corpus.sieve import Sieve
-from suitesmith.corpus.sources import Table
+from suitesmith.corpus.sources import TableSource
 from suitesmith.errors import Reject
 from suitesmith.progress import say
 from suitesmith.records.task import Task
@@ -17,9 +17,9 @@ from suitesmith.suites.syntax import FUNCTIONS, parse, unbound_names
 
 
 def read_frozen(
-    table: Table, imports: Sequence[str], sieve: Sieve
+    table: TableSource, imports: Sequence[str], sieve: Sieve
 ) -> tuple[list[Task], list[Task]]:
-    """Dev and test. Each source gets those of `imports` that it uses."""
+    """Read the dev and test tasks, adding to each source the `imports` that it uses."""
     splits: dict[str, list[Task]] = {"validation": [], "test": []}
     undefined = {}
     for row in table.examples(sieve, with_tests=False, only=("test", "validation")):
@@ -68,7 +68,7 @@ def _undefined(source: str) -> list[str]:
         return []
     try:
         names = unbound_names(source) - vars(builtins).keys()
-    except (SyntaxError, RecursionError):  # Its runs will say what is wrong.
+    except (SyntaxError, RecursionError):  # Running it will report the error.
         return []
     return sorted(name for name in names if not name.startswith("__"))
 
@@ -98,7 +98,7 @@ def _methods(
 
 
 def _caller(owner: ast.ClassDef, method: ast.FunctionDef) -> str:
-    """A function that calls `method` on a new instance, so that one call is one test."""
+    """Write a function that calls `method` on a new instance, so that one call is one test."""
     parameters = method.args.args[1:]
     signature = ", ".join(map(ast.unparse, parameters))
     arguments = ", ".join(parameter.arg for parameter in parameters)

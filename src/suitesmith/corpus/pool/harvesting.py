@@ -35,9 +35,9 @@ def harvest(
 ) -> Funnel:
     """Write `dev.jsonl`, `test.jsonl`, `overlap.jsonl` and `NOTICE.md` into `out`.
 
-    `files` are further candidates, each with its repository as its family. Dev is checked against
-    test by the pool's own layers and by `other_layers`. `place` gives its project to a row that
-    names a repository, or rejects it.
+    `files` are further candidates, each with its repository as its family. Dev is checked for
+    copies of test with both `settings.overlap` and `other_layers`. `place` attaches a project to a
+    row that names a repository, or raises `Reject`.
     """
     with sifting(out) as sieve:
         if settings.frozen:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 from msgspec import Meta, Struct
 
 from suitesmith.corpus.overlap.index import Overlap
-from suitesmith.corpus.sources import Repositories, Table, Wheels
+from suitesmith.corpus.sources import Repositories, TableSource, Wheels
 
 Count = Annotated[int, Meta(ge=1)]
 Filter = Literal[
@@ -22,19 +22,19 @@ Filter = Literal[
 
 
 class PoolSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    frozen: Table | None = None
-    """A finished pool with its own splits and families. Only the two sizes apply to it."""
+    frozen: TableSource | None = None
+    """A ready-made pool with its own splits and families. Only the two `_size` limits cut it."""
     imports: tuple[str, ...] = ()
-    """Statements, of one name each, that a frozen pool's harness puts before code and tests."""
+    """Imports, of one name each, that a frozen pool's harness puts before code and tests."""
     sources: tuple[Wheels | Repositories, ...] = ()
     filters: tuple[Filter, ...] = get_args(Filter)
     max_lines: Count = 60
     min_mutants: Count = 8
     per_repository: Count = 10
     shortest_first: bool = False
-    """Whether the cap keeps the shortest public functions, the quickest to prompt with, or the
-    lowest ids."""
-    benchmarks: tuple[Table, ...] = ()
+    """Whether `per_repository` keeps the shortest public functions, which make the quickest
+    prompts, instead of the lowest ids."""
+    benchmarks: tuple[TableSource, ...] = ()
     overlap: Overlap = Overlap()
     reserve: Count = 300
     """Shuffled families go to the test split until it holds this many tasks; the rest to dev."""

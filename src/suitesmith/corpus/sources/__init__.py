@@ -2,7 +2,7 @@
 
 from suitesmith.corpus.sources.git import Repositories, Repository
 from suitesmith.corpus.sources.suites import Suites
-from suitesmith.corpus.sources.tables import Table, read_benchmarks
+from suitesmith.corpus.sources.tables import TableSource, read_benchmarks
 from suitesmith.corpus.sources.wheels import Wheels
 
-__all__ = ["Repositories", "Repository", "Suites", "Table", "Wheels", "read_benchmarks"]
+__all__ = ["Repositories", "Repository", "Suites", "TableSource", "Wheels", "read_benchmarks"]

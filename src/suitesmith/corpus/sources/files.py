@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from suitesmith.corpus.purity import Module
+from suitesmith.corpus.purity import ParsedModule
 from suitesmith.corpus.sieve import Sieve
 from suitesmith.errors import Reject
 from suitesmith.records.task import Task
@@ -42,7 +42,7 @@ def pure_functions(files: Iterable[SourceFile], sieve: Sieve) -> Iterator[Task]:
     for file in files:
         place = f"{file.package}:{file.path}"
         try:
-            module = Module(decode_source(file.content))
+            module = ParsedModule(decode_source(file.content))
         except (Reject, SyntaxError, UnicodeError) as error:
             sieve.drop(place, "unreadable_file", str(error))
             continue

@@ -28,10 +28,10 @@ from suitesmith.records.files import atomic_write
 from suitesmith.records.jsonl import MAX_LINE, parse_object
 
 Rows = Iterator[tuple[int, dict[str, Any] | ValueError]]
-"""Each row, or what is wrong with it, after its line (in Parquet and JSON arrays, its number)."""
+"""Pairs of a line number (in Parquet and JSON arrays, a row number) and the row or its error."""
 
 MAX_ARRAY = 2**27
-"""Characters in a JSON array, the one format that has to be read whole."""
+"""The most characters in a JSON array, the one format that has to be read whole."""
 
 _COMPRESSIONS = {"gz", "gzip", "bz2", "xz", "lzma", "zst", "zip"}
 
@@ -54,7 +54,7 @@ def split_files(
 def _datasets() -> Any:
     import datasets
 
-    datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # Else it reports each load, even of a file.
+    datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # Else each load is reported online.
     datasets.disable_progress_bars()
     return datasets
 

@@ -72,7 +72,7 @@ class _Clone:
         self._commit = self._git("rev-parse", "--verify", revision).decode().strip()
 
     def _holds(self, revision: str) -> bool:
-        """Whether this is a commit that we have. A branch may have moved on."""
+        """Whether `revision` is a commit hash in the clone. False for a branch, which may move."""
         answer = self._git("cat-file", "--batch-check", stdin=f"{revision}\n".encode())
         return answer.startswith(f"{revision} commit".encode())
 
@@ -123,8 +123,8 @@ class _Clone:
     def functions_until(self, day: datetime.date) -> set[str]:
         """The name and hash of each function in any version of any file, up to the end of `day`.
 
-        By the author's date, which a rebase keeps, and over all branches: code on any of them may
-        have been trained on.
+        Uses the earlier of the author and commit dates, since a rebase keeps the author's. Searches
+        all branches: code on any of them may have been trained on.
         """
         if self._git("rev-parse", "--is-shallow-repository").strip() == b"true":
             raise InputError(f"{self._repository.public_url} is shallow, so its history is unknown")

@@ -6,7 +6,7 @@ UNKNOWN = "NOASSERTION"
 
 _PERMISSIVE = {"MIT", "Apache-2.0", "BSD-2-Clause", "BSD-3-Clause"}
 
-# Each licence's most telling words, in its text or in its usual names.
+# Patterns that identify each licence, from its text or its usual names.
 _STRICT_SIGNS = {
     "MPL-2.0": r"mozilla public license",
     "LicenseRef-GPL": r"gnu (lesser |library |affero )?general public licen[sc]e|\b[al]?gpl",
@@ -22,10 +22,10 @@ _PERMISSIVE_SIGNS = {
 
 
 def identify(text: str) -> str:
-    """The licence that `text` is, or names.
+    """The SPDX identifier of the licence that `text` contains or names.
 
-    A file may go on to the licences of borrowed parts. A strict one anywhere in it decides, and
-    otherwise the first, which is the project's own.
+    A file may also list the licences of borrowed code. A strict licence anywhere in it wins;
+    otherwise the first does, which is the project's own.
     """
     words = " ".join(text.lower().split())
     for name, sign in _STRICT_SIGNS.items():
@@ -41,7 +41,7 @@ def identify(text: str) -> str:
 
 def is_permissive(expression: str) -> bool:
     """Whether an SPDX expression allows use under MIT, Apache-2.0 or BSD terms alone."""
-    if "(" in expression:  # Without working out its structure, ask it of every part.
+    if "(" in expression:  # Don't parse brackets: require every licence to be permissive.
         return _PERMISSIVE.issuperset(set(re.findall(r"[\w.+-]+", expression)) - {"AND", "OR"})
     return any(_PERMISSIVE.issuperset(choice.split(" AND ")) for choice in expression.split(" OR "))
 

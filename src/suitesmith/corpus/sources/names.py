@@ -12,5 +12,5 @@ Pin = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.-]*==[\w.!+]+$")]
 
 
 def without_credentials(text: str) -> str:
-    """Without the user name and token that an address in `text` may carry."""
+    """Remove the user name and token from any URL in `text`."""
     return re.sub(r"(?<=://)[^/]*@", "", text)

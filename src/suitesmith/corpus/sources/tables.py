@@ -42,7 +42,7 @@ _SPLIT_NAMES: dict[str, Split] = {
 }
 
 
-class Table(
+class TableSource(
     Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, tag_field="kind", tag="table"
 ):
     hub: str | None = None
@@ -57,15 +57,15 @@ class Table(
     """The splits to read, and what the data set calls each. By default `train`, or for a pool
     `test`, and whichever a `split` column names."""
     columns: dict[Field, str | Annotated[tuple[str, ...], Meta(min_length=1)]] = {}
-    """The column of each field, or several of which the first that exists is taken. Any other field
-    comes from the column of its name, if there is one."""
+    """Each field's column, or alternatives of which the first that exists is used. A field not
+    listed here comes from the column with its own name, if there is one."""
     where: dict[str, tuple[str, ...] | None] = {}
-    """The values that a column must have."""
+    """Keep only the rows whose column has one of these values."""
     family_suffix: str | None = None
-    """A pattern for the end of an id. What is left without it names the row's family."""
+    """A regular expression for the end of an id. The id without that end is the row's family."""
     language: Literal["python", "java"] = "python"
     licence: str = ""
-    """For rows that have none of their own."""
+    """The licence of rows that state none."""
     limit: Annotated[int, Meta(ge=1)] | None = None
     """Rows to take from each split."""
     host: str = "https://github.com/"
@@ -87,7 +87,7 @@ class Table(
 
     @property
     def name(self) -> str:
-        """Without the folders above a local file, which differ between machines."""
+        """The table's name, without a local file's folders, which differ between machines."""
         return Path(self.path).name if self.path else self.hub or self.url or ""
 
     @property
@@ -113,12 +113,12 @@ class Table(
     def examples(
         self, sieve: Sieve, *, with_tests: bool = True, only: tuple[Split, ...] = get_args(Split)
     ) -> Iterator[Example]:
-        """The rows in the splits `only`. Those that are malformed are set aside in `sieve`."""
+        """Read the rows of the splits in `only`. Malformed rows are dropped through `sieve`."""
         return _Reading(self, sieve, with_tests, only).examples()
 
 
-def read_benchmarks(tables: Iterable[Table]) -> list[Task]:
-    """Every row of each table. A malformed row would go unprotected, so it is an error."""
+def read_benchmarks(tables: Iterable[TableSource]) -> list[Task]:
+    """Read every row of each table. A malformed row is an error: its copies would be missed."""
     tasks: list[Task] = []
     for table in tables:
         sieve = Sieve(Path(), BytesIO())
@@ -130,7 +130,7 @@ def read_benchmarks(tables: Iterable[Table]) -> list[Task]:
 
 
 class _Reading:
-    def __init__(self, table: Table, sieve: Sieve, with_tests: bool, only: tuple[Split, ...]):
+    def __init__(self, table: TableSource, sieve: Sieve, with_tests: bool, only: tuple[Split, ...]):
         self._table = table
         self._sieve = sieve
         self._splits: dict[Split, str] = table.splits or {only[0]: only[0]}
@@ -199,7 +199,7 @@ class _Reading:
                 else:
                     self._ids.add(example.id)
                     yield example
-            if read == 1000:  # In JSON a column exists if any row has it; this is enough to tell.
+            if read == 1000:  # JSON rows may omit columns, but 1000 rows show which exist.
                 self._check_columns(file, found)
         if not read and split is None:
             raise InputError(f"{file} has no rows")
@@ -274,7 +274,7 @@ class _Reading:
         return names[name.lower()]
 
     def _deal(self, family: str) -> Split:
-        """Assign a lone file's row to a split: each but the first gets a tenth of the families."""
+        """Pick a split for a row with none: each but the first gets a tenth of the families."""
         main, *others = (split for split in get_args(Split) if split in self._splits)
         tenth = zlib.crc32(family.encode()) % 10
         split: Split = others[tenth] if tenth < len(others) else main
