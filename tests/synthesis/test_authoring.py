@@ -12,7 +12,7 @@ from suitesmith.check.findings import Failing
 from suitesmith.cli import main
 from suitesmith.lm.chat import Completion
 from suitesmith.records.task import Task
-from suitesmith.synthesis.authoring import Draft, questions
+from suitesmith.synthesis.authoring import SuiteDraft, questions
 from suitesmith.synthesis.authoring.excerpts import around
 from suitesmith.synthesis.authoring.settling import settle
 
@@ -175,7 +175,7 @@ def test_tests_that_touch_real_files_or_ignored_data_are_dropped_unquoted(write)
 def settled(failing, *, asked=(), tests=8):
     suite = "".join(f"def test_{n}():\n    assert f({n}) == 1\n" for n in range(tests))
     problems = [Failing(f"test_{n}", 2, "AssertionError", "1", "2") for n in failing]
-    draft = Draft(task=Task(id="", source=""), mutants=[], suite=suite)
+    draft = SuiteDraft(task=Task(id="", source=""), mutants=[], suite=suite)
     draft.asked = {found.test: found for found in problems if int(found.test[5:]) in asked}
     names = [f"test_{n}" for n in range(tests)]
     settle(draft, problems, names, repeated=names)
@@ -193,14 +193,16 @@ def test_a_model_that_is_often_wrong_gets_no_xfail_without_a_reason():
 def test_an_error_outside_the_source_is_a_bug_if_the_model_says_so_and_it_is_no_slip(error, marks):
     for reasons in {"test_f": "it should work"}, {}:
         suite = "def test_f():\n    assert dict(f())\ndef test_g():\n    assert g()\n"
-        draft = Draft(task=Task(id="", source=""), mutants=[], suite=suite, reasons=reasons)
+        draft = SuiteDraft(task=Task(id="", source=""), mutants=[], suite=suite, reasons=reasons)
         settle(draft, [Failing("test_f", 2, error)], ["test_f", "test_g"], ["test_f"])
         assert draft.suite.count("xfail") == (marks if reasons else 0)
 
 
 def test_only_the_failing_row_of_a_table_is_marked():
     suite = '@pytest.mark.parametrize("a, b", [(1, 2), (3, 4)])\ndef test_f(a, b):\n    assert a\n'
-    draft = Draft(task=Task(id="", source=""), mutants=[], suite=suite, reasons={"test_f": 'a "b"'})
+    draft = SuiteDraft(
+        task=Task(id="", source=""), mutants=[], suite=suite, reasons={"test_f": 'a "b"'}
+    )
     settle(draft, [Failing("test_f[3-4]", 3, "AssertionError")], ["test_f[1-2]", "test_f[3-4]"], ())
     marked = """pytest.param(3, 4, marks=pytest.mark.xfail(strict=True, reason='a "b"'))"""
     assert f"[(1, 2), {marked}]" in draft.suite

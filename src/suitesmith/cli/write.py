@@ -43,7 +43,7 @@ from suitesmith.write.suite import write_suite
 from suitesmith.write.summary import summarise
 
 if TYPE_CHECKING:
-    from suitesmith.synthesis.authoring import Author, Draft
+    from suitesmith.synthesis.authoring import Author, SuiteDraft
 
 _SCRIPTS = ("__main__.py", "setup.py", "noxfile.py")
 """Importing one of these runs it."""
@@ -56,7 +56,7 @@ class _Job(NamedTuple):
     out: Destination
     request: Request
     searched: Searched | None = None
-    draft: "Draft | None" = None
+    draft: "SuiteDraft | None" = None
     findings: Sequence[str] = ()
     """What came of the model's file, to print first."""
     written: Written | None = None

@@ -19,7 +19,7 @@ from suitesmith.suites.script import Script
 from suitesmith.synthesis.merging import merge
 
 
-class Attempt(Struct, frozen=True):
+class SynthesisAttempt(Struct, frozen=True):
     task: Task
     reply: str
     mend: bool
@@ -31,7 +31,7 @@ class Attempt(Struct, frozen=True):
 
 
 class Version(Struct, frozen=True):
-    """A test file and its measurements. It holds no secret, so it may be cached and quoted."""
+    """A test file and its measurements, free of secrets, so safe to cache and put in prompts."""
 
     suite: str
     assessment: Assessment
@@ -47,7 +47,7 @@ def spread(mutants: Sequence[Mutant], limit: int) -> list[Mutant]:
     return [mutants[index * len(mutants) // count] for index in range(count)]
 
 
-def evaluate(runner: Runner, attempt: Attempt) -> Version:
+def evaluate(runner: Runner, attempt: SynthesisAttempt) -> Version:
     task, reply = attempt.task, attempt.reply
     if not (code := extract_code(reply).text):
         return Version("", Assessment(error="the reply holds no Python tests that parse"))
@@ -68,7 +68,7 @@ def evaluate(runner: Runner, attempt: Attempt) -> Version:
 
 
 def without_secrets(suite: str, secrets: Secrets) -> str:
-    """`suite` without the tests that hold a secret; empty if that leaves no test, or a secret."""
+    """Remove the tests that hold a secret. Empty if no test is left, or a secret still is."""
     if not secrets.origins(suite):
         return suite
     script = Script(suite)

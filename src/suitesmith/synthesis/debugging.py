@@ -17,13 +17,13 @@ from suitesmith.records.task import Task
 from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis import prompts
-from suitesmith.synthesis.attempts import Attempt, Version, sample_mutants
+from suitesmith.synthesis.attempts import SynthesisAttempt, Version, sample_mutants
 from suitesmith.synthesis.defects import is_better, rank_defects
 from suitesmith.synthesis.focus import Focus, weak_functions
 from suitesmith.synthesis.loop import converse
 from suitesmith.synthesis.settings import Defect, LoopSettings
 
-Evaluator = Callable[[Sequence[Attempt]], Iterable[Version]]
+Evaluator = Callable[[Sequence[SynthesisAttempt]], Iterable[Version]]
 
 PRIVATE = "git ignores this file, so it is not shown to a model"
 
@@ -32,11 +32,11 @@ class Round(Struct, frozen=True):
     defect: Defect | None
     """What the model was asked to repair; None for the draft."""
     scores: Scores
-    """Of this round's file, kept or not."""
+    """The scores of this round's file, kept or not."""
     kept: bool
 
 
-class Outcome(Struct, frozen=True, kw_only=True):
+class DebugOutcome(Struct, frozen=True, kw_only=True):
     suite: str
     """The best file; empty if none had a passing test."""
     first_suite: str
@@ -59,14 +59,18 @@ def debug_files(
     references: Mapping[str, Scores] | None = None,
     *,
     sandbox: Sandbox = Sandbox(),
-) -> list[Outcome]:
-    """`references` holds the scores of the developers' own tests, by task id. `sandbox` is the
-    evaluator's: the variables that it grants are secrets, which no prompt may hold."""
+) -> list[DebugOutcome]:
+    """Run the loop on each task.
+
+    `references` has the scores of the developers' own tests, by task id. `sandbox` must be the
+    evaluator's: the variables that it grants are secrets, and are redacted from prompts.
+    """
     secrets = {project: find_secrets(project, sandbox) for project in {t.project for t in tasks}}
     files = [_File(t, (references or {}).get(t.id), settings, secrets[t.project]) for t in tasks]
 
     def after_round(number: int) -> None:
-        # No prompt quotes the reasoning, so only the paper's form pays for it in each round.
+        # No prompt uses the reasoning, so compress it only at the end, except in the paper's
+        # `whole_file` mode, which does so every round.
         if settings.whole_file or number == settings.rounds:
             _compress(model, [file for file in files if file.notes is not None], settings)
 
@@ -100,7 +104,7 @@ class _File:
     """Reasoning that waits to be compressed."""
     defect: Defect | None = None
     tried: list[Defect | None] = field(default_factory=list)
-    """The repairs of `best` that gained nothing."""
+    """The defects of `best` that a round has already failed to repair."""
     focus: Focus = field(default_factory=Focus)
     fruitless: list[Focus] = field(default_factory=list)
     """The focus of each round that gained nothing."""
@@ -141,8 +145,8 @@ class _File:
     def redacted(self, conversation: prompts.Conversation) -> prompts.Conversation:
         return tuple(replace(m, content=self.secrets.redact(m.content)) for m in conversation)
 
-    def attempt(self, reply: Completion) -> Attempt:
-        return Attempt(
+    def attempt(self, reply: Completion) -> SynthesisAttempt:
+        return SynthesisAttempt(
             self.task,
             reply.text,
             self.settings.mend,
@@ -166,9 +170,9 @@ class _File:
             self.fruitless.append(self.focus)
         self._choose_defect()
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> DebugOutcome:
         assessment = self.best.assessment
-        return Outcome(
+        return DebugOutcome(
             suite=self.best.suite if assessment.scores.pass_rate else "",
             first_suite=self.first_suite,
             scores=assessment.scores,

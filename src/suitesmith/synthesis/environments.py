@@ -30,7 +30,7 @@ _PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check", "--quiet", "
 
 
 def prepare(repository: Repository, sandbox: Sandbox) -> Project:
-    """The repository as a project with its own interpreter. Raises `Unusable`."""
+    """Build or reuse the repository's environment, and return its project. Raises `Unusable`."""
     require_extra("pipeline", "pip")
     home = cache_dir("environments", sys.implementation.cache_tag).resolve() / key_of(repository)
     ready = home.with_suffix(".ready")
@@ -95,7 +95,7 @@ def _build(repository: Repository, home: Path, sandbox: Sandbox) -> None:
     venv.create(home / "venv", symlinks=True)
     packages = next((home / "venv/lib").glob("python*/site-packages"))
     _confined_pip(["install", "--target=.", *own, *needed], packages, home, sandbox)
-    # The sandbox lets an interpreter read the folders that these files name.
+    # Remove path entries, since the sandbox lets an interpreter read any folder that they name.
     for file in (*packages.glob("*.pth"), *packages.glob("__editable__*")):
         if not _only_imports(file):
             file.unlink()
@@ -104,7 +104,7 @@ def _build(repository: Repository, home: Path, sandbox: Sandbox) -> None:
 
 
 def _build_wheel(home: Path, sandbox: Sandbox) -> Path:
-    """Build in a copy, and take back only the modules that the build generated."""
+    """Build a wheel in a copy of the source, and copy back only generated version modules."""
     source, build = home / "source", home / "build"
     shutil.copytree(source, build / "source")
     # A build that reads its version from git finds no history here.
@@ -126,7 +126,7 @@ def _only_imports(file: Path) -> bool:
 
 
 def _is_plain_file(path: Path) -> bool:
-    """A build could leave a link to a file that it was not allowed to read itself."""
+    """Whether `path` is a file, not a link. A build could link to a file that it may not read."""
     return path.is_file() and path.resolve() == path
 
 

@@ -22,7 +22,7 @@ _SKIPPED_FOLDERS = {"__pycache__", "node_modules"}
 
 
 def name_of(repository: Repository) -> str:
-    """The project's name without its version, since it is the family of the project's files."""
+    """The project's name without its version, which is also the family of its files."""
     match repository:
         case Git(url):
             name = re.split(r"[/:]", url.rstrip("/").removesuffix(".git"))[-1]
@@ -76,7 +76,7 @@ def fetch(repository: Repository, folder: Path) -> None:
 
 
 def _files(root: Path) -> Iterator[Path]:
-    """The files under `root`, but no hidden folder, environment or link (it could lead outside)."""
+    """The files under `root`, but no hidden folder, venv, `.env*` or link (it may lead out)."""
     for folder, folders, names in os.walk(root):
         folders[:] = sorted(
             name

@@ -22,7 +22,7 @@ class Focus(NamedTuple):
 
 
 def weak_functions(source: str, assessment: Assessment, defect: Defect) -> list[Focus]:
-    """The functions that have the defect, those with the most of it first."""
+    """The functions that have `defect`, by most uncovered lines and branches, or most survivors."""
     coverage = assessment.coverage
     lines = {
         "coverage": [*coverage.missed_lines, *(start for start, _ in coverage.missed_branches)],

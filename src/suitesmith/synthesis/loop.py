@@ -1,7 +1,7 @@
-"""The one loop: ask a model, run what it wrote, and ask again.
+"""The shared loop: ask a model, run what it wrote, and ask again.
 
-What to ask and what to keep is a policy's business. `debugging` is the policy for training data,
-and `authoring` the one for a user's file. Files advance together, so requests are batched.
+A policy decides what to ask and what to keep: `debugging` for training data, and `authoring` for a
+user's file. All files go through each round together, so requests are batched.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -26,7 +26,7 @@ class Policy(Protocol[Attempt, Result]):
     def request(self, number: int) -> Request: ...
 
     def attempt(self, reply: Completion) -> Attempt:
-        """All that a worker needs in order to run the reply."""
+        """Package the reply with all that a worker needs to run it."""
 
     def consider(self, result: Result, reply: Completion) -> None: ...
 

@@ -13,7 +13,7 @@ from suitesmith.runner import Runner
 from suitesmith.runner.secrets import find_secrets
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.synthesis.attempts import sample_mutants
-from suitesmith.synthesis.debugging import Outcome
+from suitesmith.synthesis.debugging import DebugOutcome
 from suitesmith.synthesis.pairing import Pair
 from suitesmith.synthesis.prompts import describes, without_local_details
 from suitesmith.synthesis.settings import LoopSettings
@@ -27,7 +27,7 @@ class FileJob(NamedTuple):
 
 
 class FileCheck(Struct, frozen=True):
-    """What a file is like before any model sees it."""
+    """Why a source file can't be tested, or else the scores of the developers' tests, if any."""
 
     problem: str | None = None
     reference: Scores | None = None
@@ -71,8 +71,8 @@ def score_unseen(runner: Runner, job: tuple[Task, list[Mutant], str, str]) -> Un
     return Unseen(*(scores[suite].mutation_score for suite in suites))
 
 
-def trimmed(runner: Runner, job: tuple[Task, Outcome, LoopSettings]) -> Outcome:
-    """A teacher's file repeats itself, and a student that learns from it falls into loops."""
+def trimmed(runner: Runner, job: tuple[Task, DebugOutcome, LoopSettings]) -> DebugOutcome:
+    """Drop tests that add no kill. A student model trained on repetitive files falls into loops."""
     task, outcome, loop = job
     mutants = sample_mutants(task, loop.catalogue, loop.max_mutants)
     if not (suite := outcome.suite and SuiteRunner(runner, task).killers(outcome.suite, mutants)):

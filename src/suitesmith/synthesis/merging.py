@@ -9,10 +9,10 @@ from suitesmith.suites.script import Definition, Function, Script, is_test, pars
 
 
 def merge(suite: str, addition: str, failing: Collection[str]) -> str:
-    """`suite` with the code of `addition`; both must parse. `failing` names tests as pytest does.
+    """Merge `addition` into `suite`; both must parse. `failing` has pytest's names for tests.
 
-    A definition replaces the one of the same name, unless that is a test that passes: models
-    often reuse a name for another case, so that one is added under a new name.
+    A definition replaces the one of the same name, unless that is a passing test. Models often
+    reuse a name for another case, so the new test is then added under a fresh name.
     """
     old, new = Script(suite), Script(addition)
     imports = [node for node in new.tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
@@ -76,13 +76,13 @@ def _holds_tests(node: ast.stmt) -> bool:
 
 
 def _comment_above(script: Script, node: ast.stmt) -> str:
-    """With the margin that must follow it. A comment that a blank line sets apart is a heading."""
+    """The comment above `node`, up to the node's start. A heading above a blank line counts too."""
     found = re.search(r"(?m)^[ \t]*((?:#.*\n\s*)+)\Z", script.text[: script.span(node)[0]])
     return found[1] if found else ""
 
 
 def _content(node: ast.stmt) -> str:
-    """What a statement does. Two tests that differ only in their names do the same."""
+    """A key to compare statements by. Two tests that differ only in name get the same key."""
     text = ast.dump(node)
     return (
         text.replace(repr(node.name), "", 1)

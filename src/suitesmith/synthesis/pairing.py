@@ -22,13 +22,13 @@ _SCRIPTS = {"__main__", "noxfile", "tasks", "fabfile", "versioneer"}
 class Pair(NamedTuple):
     task: Task
     tests: tuple[str, ...]
-    """Relative to the project's root."""
+    """The developers' test files, relative to the project's root."""
 
 
 def pair_files(
     repository: Repository, project: Project, max_lines: int, sieve: Sieve
 ) -> list[Pair]:
-    """Files that have tests first, then the shortest."""
+    """Pair each source file with its tests. Files with tests come first, then the shortest."""
     root = Path(project.root)
     files = sorted(root.rglob("*.py"))
     tests = {
@@ -79,7 +79,7 @@ def _modules(root: Path, project: Project, files: list[Path]) -> Iterator[tuple[
 
 
 def _tests_for(module: str, tests: dict[Path, str]) -> tuple[str, ...]:
-    """Those named after the module, or else those that import it."""
+    """The test files named after `module`, or else those that import it."""
     *packages, name = module.split(".")
     stem = name.strip("_")
     named = [path for path in tests if path.stem in (f"test_{stem}", f"{stem}_test")]

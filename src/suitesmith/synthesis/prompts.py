@@ -16,7 +16,7 @@ from suitesmith.synthesis.focus import Focus
 from suitesmith.synthesis.settings import Defect
 
 MAX_EVIDENCE = 8
-"""Items in one request. More would crowd the file out of a small context."""
+"""The most failures, gaps or mutants in a request. More would crowd a small context."""
 _MAX_ITEM = 400
 
 _WRITER = (
@@ -99,7 +99,7 @@ def _module(task: Task) -> str:
 
 
 def _outline(suite: str) -> str:
-    """A small model that is shown tests writes them out again, so it gets only their names."""
+    """Show the tests by name only, since a small model that sees their code copies it."""
     names, rest = without_tests(suite)
     return f"Its test file has the tests {', '.join(names)}, and this besides:\n{fenced(rest)}"
 
@@ -117,7 +117,7 @@ def _listed(items: Iterable[str], limit: int) -> str:
 
 
 def _changes(task: Task, mutants: Sequence[Mutant]) -> Iterator[str]:
-    """One mutant for each line first, so that a single line cannot fill the prompt."""
+    """Describe the mutants, one from each line first, so that no line fills the prompt."""
     lines = task.source.split("\n")
     for mutant in dict.fromkeys([*{each.line: each for each in mutants}.values(), *mutants]):
         before = lines[mutant.line - 1].strip()

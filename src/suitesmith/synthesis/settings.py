@@ -32,10 +32,10 @@ class LoopSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     """Have the model rewrite its reasoning into one account of the file."""
     catalogue: Catalogue = "default"
     max_mutants: Positive = 200
-    """For one file, spread evenly through it."""
+    """The most mutants for one file, spread evenly through it."""
     prefill: str = ""
-    """The start of each reply that holds a file, for a model too small to begin well. `$module`
-    is filled in, and so is `$function` in a round that starts from one."""
+    """The start of each reply that holds a file, for a model too small to begin well. `$module` is
+    filled in, and so is `$function` in a round that focuses on a function."""
     decoding: Decoding = Decoding(max_new_tokens=4096, stop_at_fence=False)
 
 
@@ -59,19 +59,19 @@ Repository = Git | Local | Sdist
 class SynthesisSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     repositories: tuple[Repository, ...]
     held_out: tuple[Repository, ...] = ()
-    """Their files become the evaluation pool, and the teacher never sees them."""
+    """Repositories whose files become the evaluation pool. The teacher never sees them."""
     files_per_repository: Positive | None = None
     """Files that have tests of their own go first, then the shortest."""
     max_lines: Positive = 400
     min_mutants: Positive = 1
-    """Of the loop's catalogue. A file with few has too little behaviour to teach or to measure."""
+    """Skip files with fewer of the loop's mutants: too little behaviour to teach or measure."""
     perfect_only: bool = False
     """Keep only files whose tests all pass and score no lower than the developers' own."""
     trim: bool = False
     """In each row, keep only the tests that kill a mutant which no earlier test kills."""
     loop: LoopSettings = LoopSettings()
     unseen: Catalogue | None = None
-    """Also score the first and the last file on those of these mutants that the loop never saw."""
+    """Also score the first and last file on this catalogue's mutants that the loop never saw."""
 
     def __post_init__(self) -> None:
         everything = (*self.repositories, *self.held_out)

@@ -25,7 +25,7 @@ from suitesmith.records.task import Task
 from suitesmith.runner import Each, Runner
 from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis.attempts import Version, evaluate
-from suitesmith.synthesis.debugging import Outcome, Round, debug_files
+from suitesmith.synthesis.debugging import DebugOutcome, Round, debug_files
 from suitesmith.synthesis.defects import is_perfect
 from suitesmith.synthesis.environments import portable, prepare
 from suitesmith.synthesis.fetching import Unusable, name_of
@@ -56,16 +56,16 @@ class Synthesized(Example, frozen=True, kw_only=True):
     """The scores of the developers' own tests."""
 
 
-class Summary(Struct, frozen=True):
+class SynthesisSummary(Struct, frozen=True):
     """Means over every file that the teacher was given, failures counting as zero."""
 
     funnel: Funnel
     first: Scores
     last: Scores
     reference: Scores | None
-    """Over the files that have tests of their own."""
+    """The mean scores of the developers' own tests, over the files that have any."""
     by_round: dict[str, Scores] = {}
-    """Of the best file after each round: what a run with that many rounds would end with."""
+    """The best file's scores after each round: what a run of that many rounds would end with."""
     unseen: Unseen | None = None
 
 
@@ -76,7 +76,7 @@ def synthesize(
     each: Each,
     *,
     sandbox: Sandbox = Sandbox(),
-) -> Summary:
+) -> SynthesisSummary:
     """Write `rows.jsonl`, `held_out.jsonl` and `dropped.jsonl` in the folder `out`."""
     names = [name_of(one) for one in (*settings.repositories, *settings.held_out)]
     if repeated := next((name for name in names if names.count(name) > 1), None):
@@ -94,7 +94,7 @@ def synthesize(
     }
     first, last = by_round["0"], by_round[str(settings.loop.rounds)]
     unseen = _mean(stage.unseen) if stage.unseen else None
-    return Summary(sieve.funnel, first, last, reference, by_round, unseen)
+    return SynthesisSummary(sieve.funnel, first, last, reference, by_round, unseen)
 
 
 class _Stage:
@@ -126,7 +126,7 @@ class _Stage:
             self._score_unseen(tasks, outcomes)
             if self._settings.trim:
                 jobs = [(t, o, self._settings.loop) for t, o in zip(tasks, outcomes, strict=True)]
-                outcomes = self._cached(trimmed, jobs, Outcome)
+                outcomes = self._cached(trimmed, jobs, DebugOutcome)
             for task, outcome in zip(tasks, outcomes, strict=True):
                 self.rounds.append(outcome.rounds)
                 if row := self._row(task, outcome, references.get(task.id)):
@@ -162,7 +162,7 @@ class _Stage:
             for task, _ in waiting:
                 self._sieve.drop(task.id, "cap")
 
-    def _score_unseen(self, tasks: Sequence[Task], outcomes: Sequence[Outcome]) -> None:
+    def _score_unseen(self, tasks: Sequence[Task], outcomes: Sequence[DebugOutcome]) -> None:
         if (catalogue := self._settings.unseen) is None:
             return
         jobs = [
@@ -172,7 +172,9 @@ class _Stage:
         ]
         self.unseen += self._cached(score_unseen, jobs, Unseen)
 
-    def _row(self, task: Task, outcome: Outcome, reference: Scores | None) -> Synthesized | None:
+    def _row(
+        self, task: Task, outcome: DebugOutcome, reference: Scores | None
+    ) -> Synthesized | None:
         for round in outcome.rounds[1:]:
             self._sieve.counts[f"{round.defect}_repairs"] += 1
             self._sieve.counts[f"{round.defect}_repairs_kept"] += round.kept
@@ -196,7 +198,7 @@ class _Stage:
     def _cached(
         self, job: Callable[[Runner, Any], T], items: Sequence[Any], kind: type[T]
     ) -> list[T]:
-        """`job` on each item. A project's folder is named by its content, so it is in the key."""
+        """Map `job` over `items`, cached. Keys cover the project, whose path is a content hash."""
         keys = [content_key(self._code, self._sandbox, kind.__name__, item) for item in items]
         with closing(Cache("synthesis", kind)) as cache:
             results = {key: found for key in keys if (found := cache.get(key)) is not None}

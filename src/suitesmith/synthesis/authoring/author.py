@@ -1,4 +1,4 @@
-"""The policy for a user's file: a draft, then its failures once, then all its survivors."""
+"""The loop's policy for a user's file: draft it, ask once about failures, then about survivors."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -16,7 +16,7 @@ from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis.authoring import questions
 from suitesmith.synthesis.authoring.calls import draft_calls
-from suitesmith.synthesis.authoring.draft import Draft
+from suitesmith.synthesis.authoring.draft import SuiteDraft
 from suitesmith.synthesis.authoring.excerpts import context_of
 from suitesmith.synthesis.authoring.revising import Submission, revise
 from suitesmith.synthesis.loop import converse
@@ -24,7 +24,7 @@ from suitesmith.write.searching import Searched
 
 ROUNDS, MAX_TOKENS = 2, 8192
 _SMALL = 1e9
-"""In parameters. A smaller model seldom finishes a whole test file."""
+"""A model with fewer parameters than this seldom finishes a whole test file."""
 
 
 class ModelOptions(NamedTuple):
@@ -32,7 +32,7 @@ class ModelOptions(NamedTuple):
     endpoint: str | None = None
     device: Device = "auto"
     fields: Sequence[str] = ()
-    """For a server, each as `KEY=VALUE`."""
+    """Extra request fields for a server, each as `KEY=VALUE`."""
     form: Literal["auto", "calls", "file"] = "auto"
     """`auto` is `calls` for a small local model, unless `rounds` is given."""
     rounds: int | None = None
@@ -41,7 +41,7 @@ class ModelOptions(NamedTuple):
 
 class Author:
     def __init__(self, options: ModelOptions) -> None:
-        """Refuses bad options at once, so that no work is done in vain."""
+        """Check the options and open the model now, so that a mistake wastes no work."""
         if options.form == "calls" and options.rounds:
             raise InputError("--rounds repairs a whole file, so it can't go with --draft calls")
         if options.max_tokens is not None and options.max_tokens < 1:
@@ -57,10 +57,10 @@ class Author:
         self.writes_calls = options.form == "calls" or (
             automatic and models.is_smaller(self._model, _SMALL)
         )
-        """Then the search must come first. Otherwise it comes last."""
+        """Whether the model writes only calls. If so the search runs before it; if not, after."""
 
-    def draft(self, modules: Sequence[Searched], each: Each, sandbox: Sandbox) -> list[Draft]:
-        """One for each module. No prompt holds a secret of its project."""
+    def draft(self, modules: Sequence[Searched], each: Each, sandbox: Sandbox) -> list[SuiteDraft]:
+        """Have the model draft a test file for each module. Secrets are redacted from prompts."""
         options = self._options
         if self.writes_calls:
             return draft_calls(self._model, modules, options.max_tokens, each, sandbox)
@@ -79,7 +79,7 @@ class Author:
 class _Dialogue:
     def __init__(self, module: Searched, secrets: Secrets) -> None:
         is_for_all = len(module.wanted) == module.mutants and module.request.mutants is None
-        self.draft = Draft(task=module.task, mutants=module.wanted, is_for_all=is_for_all)
+        self.draft = SuiteDraft(task=module.task, mutants=module.wanted, is_for_all=is_for_all)
         self.stopped = "" if module.wanted or is_for_all else "the existing tests miss no mutant"
         self._secrets, self._workers = secrets, module.options.workers
         self._replies: list[Completion] = []
@@ -101,7 +101,7 @@ class _Dialogue:
         draft = replace(self.draft, shown=[*self.draft.shown, *self._showing])
         return Submission(draft, reply.text if reply else None, self._workers)
 
-    def consider(self, result: Draft, reply: Completion) -> None:
+    def consider(self, result: SuiteDraft, reply: Completion) -> None:
         before, self.draft = self.draft, result
         self._replies.append(reply)
         was_about_survivors, self._showing = bool(before.suite and not before.problems), []
@@ -110,13 +110,14 @@ class _Dialogue:
         elif not result.suite and (before.suite or before.error or not result.error):
             self.stopped = "no test of the model's could be kept"
         elif result.suite and not result.problems:
-            # Code that no test ran has no numbered mutants, so only progress earns another round.
+            # Uncovered code has no numbered mutants and so never counts as shown. Ask again only
+            # after progress, or the same question would repeat.
             is_stuck = was_about_survivors and len(result.missed) >= len(before.missed)
             self.stopped = "nothing is left to ask" if is_stuck or not result.to_show else ""
 
     def note(self) -> str:
         asked = len(self._replies)
-        parts = [f"the model answered {asked} request{'s' * (asked != 1)}"]
+        parts = [f"the model answered {asked} request{'' if asked == 1 else 's'}"]
         if any(reply.finish == "length" for reply in self._replies):
             parts.append("a reply was cut off, so raise --max-tokens")
         if self.draft.error:
@@ -125,7 +126,7 @@ class _Dialogue:
 
 
 def _parsed(fields: Sequence[str]) -> Mapping[str, Any]:
-    """A value is JSON if it can be, and otherwise text."""
+    """Parse `KEY=VALUE` fields. A value is read as JSON if possible, and otherwise as text."""
     parsed = {}
     for field in fields:
         key, equals, value = field.partition("=")

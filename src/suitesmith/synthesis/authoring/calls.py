@@ -1,4 +1,4 @@
-"""`--draft calls`: a small model writes only calls, where the search left mutants."""
+"""`--draft calls`: a small model writes only calls, aimed at the mutants that the search missed."""
 
 import ast
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ from suitesmith.suites.fences import fenced
 from suitesmith.suites.script import Script
 from suitesmith.suites.syntax import names_in
 from suitesmith.synthesis.attempts import spread, without_secrets
-from suitesmith.synthesis.authoring.draft import Draft
+from suitesmith.synthesis.authoring.draft import SuiteDraft
 from suitesmith.write.drafts import left_by_search
 from suitesmith.write.searching import Searched
 
@@ -34,17 +34,17 @@ CALLS_PROMPT = Prompt(
     ),
     calls=_CALLS,
 )
-"""The pipeline's `calls` prompt, so that adapters trained on it fit, with higher limits."""
+"""The pipeline's `calls` prompt with higher limits, so that adapters trained on it work here."""
 _MAX_MUTANTS = 200
 
 
 def draft_calls(
     model: Model, modules: Sequence[Searched], max_tokens: int | None, each: Each, sandbox: Sandbox
-) -> list[Draft]:
+) -> list[SuiteDraft]:
     prompt = replace(
         CALLS_PROMPT, calls=replace(_CALLS, max_tokens=max_tokens or _CALLS.max_tokens)
     )
-    drafts: list[Draft] = list(each(_left_by_search, modules))
+    drafts: list[SuiteDraft] = list(each(_left_by_search, modules))
     secrets = {m.task.project: find_secrets(m.task.project, sandbox) for m in modules}
     shown = [_functions(draft, secrets[draft.task.project]) for draft in drafts]
     questions = [(function, 0) for functions in shown for function in functions]
@@ -55,13 +55,13 @@ def draft_calls(
     return list(each(_best_calls, list(zip(drafts, own, strict=True))))
 
 
-def _left_by_search(runner: Runner, module: Searched) -> Draft:
+def _left_by_search(runner: Runner, module: Searched) -> SuiteDraft:
     left = left_by_search(SuiteRunner(runner, module.task, module.options.workers), module)
-    return Draft(task=module.task, mutants=left, is_calls=True)
+    return SuiteDraft(task=module.task, mutants=left, is_calls=True)
 
 
-def _functions(draft: Draft, secrets: Secrets) -> list[Task]:
-    """Those that hold a mutant or call one that does. Short prompts have only their source."""
+def _functions(draft: SuiteDraft, secrets: Secrets) -> list[Task]:
+    """The functions that hold a mutant or call one that does, each with only its own source."""
     task = draft.task
     holders = {g.function.partition(".")[0] for g in group_by_statement(task.source, draft.mutants)}
     script = Script(task.source.removeprefix("\ufeff"))
@@ -74,7 +74,7 @@ def _functions(draft: Draft, secrets: Secrets) -> list[Task]:
     ]
 
 
-def _best_calls(runner: Runner, item: tuple[Draft, list[Drawn]]) -> Draft:
+def _best_calls(runner: Runner, item: tuple[SuiteDraft, list[Drawn]]) -> SuiteDraft:
     """Keep a few calls that together kill as much as all do, and assert their real results."""
     draft, drawn = item
     task, calls = draft.task, [call for own in drawn for call in own.calls]

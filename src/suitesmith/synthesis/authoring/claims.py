@@ -16,7 +16,8 @@ _MISUSES = ("TypeError", "AttributeError")
 
 
 def could_be_a_bug(found: Failing, *, is_explained: bool) -> bool:
-    """An error that never passed through the source is a bug only if the model says so."""
+    """Whether a failure may be a bug in the source. An error raised outside the source counts only
+    if the model explained it, and it is no slip such as a `NameError`."""
     is_slip = found.line is None or found.message.startswith(_SLIPS)
     return found.contradicts_source or (is_explained and not is_slip)
 
@@ -28,7 +29,7 @@ def is_doubtful(marked: Failing) -> bool:
 
 
 def with_strict_marks(suite: str) -> str:
-    """`suite` with each xfail strict, so that its owner hears when the bug is fixed."""
+    """Make each xfail in `suite` strict, so that the user notices when the bug is fixed."""
     script = Script(suite)
     for node in ast.walk(script.tree):
         if _is_mark(node) and not isinstance(parent := script.parents[node], ast.Attribute):
@@ -50,7 +51,7 @@ def _is_mark(node: ast.AST) -> bool:
 
 
 def unmark(script: Script, test: Function) -> bool:
-    """Remove the xfail of a test that passes after all. False if it has none of its own."""
+    """Remove the xfail decorators of `test`, and return whether it had any."""
     marks = [mark for mark in test.decorator_list if last_name(mark) == "xfail"]
     for mark in marks:
         start, end = script.span(mark)
@@ -60,7 +61,7 @@ def unmark(script: Script, test: Function) -> bool:
 
 
 def mark(script: Script, failed: Sequence[str], cases: Sequence[str], reason: str) -> bool:
-    """Mark the `failed` cases of one test. False if they can't be told from the others."""
+    """Mark one test's `failed` cases as xfail. False if they can't be told from the rest."""
     name = function_of(failed[0])
     test, own = script.tests[name], [case for case in cases if function_of(case) == name]
     xfail = f"pytest.mark.xfail(strict=True, reason={reason!r})"
@@ -82,7 +83,7 @@ def mark(script: Script, failed: Sequence[str], cases: Sequence[str], reason: st
 
 
 def reason_in_comment(script: Script, test: Function) -> str | None:
-    """A comment or docstring that starts with BUG, in the test or on the line above it."""
+    """The text of a comment or docstring that starts with BUG, in the test or just above it."""
     start, end = script.span(test)
     above = script.text.rfind("\n", 0, max(script.text.rfind("\n", 0, start), 0)) + 1
     found = re.search(r'(?:#|""")\s*BUG\b\W*(.+?)(?:""")?$', script.text[above:end], re.MULTILINE)
@@ -90,7 +91,7 @@ def reason_in_comment(script: Script, test: Function) -> str | None:
 
 
 def contradicting(script: Script, bugs: Sequence[Failing]) -> Iterator[tuple[str, str]]:
-    """Each test that does just what a claim does and passes, with the name of that claim."""
+    """Yield (test, claim) for each unmarked test that checks the same call as an xfail claim."""
     claims = {function_of(bug.test): bug.line for bug in bugs if bug.test in script.tests}
     for claim, line in claims.items():
         disputed = {case for at, case in _cases(script.tests[claim]) if line in at}
@@ -100,7 +101,7 @@ def contradicting(script: Script, bugs: Sequence[Failing]) -> Iterator[tuple[str
 
 
 def _cases(test: Function) -> Iterator[tuple[range, tuple[str, ...]]]:
-    """For each check, its lines, and the set-up and calls whose result it looks at."""
+    """For each check: its lines, and AST dumps of its set-up and the expression that it checks."""
     setup = [ast.dump(test.args)]
     for node in test.body:
         match node:

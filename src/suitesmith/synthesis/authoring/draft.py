@@ -1,4 +1,4 @@
-"""A model's test file, and all that is known of it. It holds no secret, so it may be quoted."""
+"""A model's test file and what is known about it. It holds no secret, so prompts may quote it."""
 
 from msgspec import Struct
 
@@ -7,12 +7,12 @@ from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 
 
-class Draft(Struct, kw_only=True):
-    """Tests are named without their file: `TestA::test_b`, and `test_c[1]` for one case."""
+class SuiteDraft(Struct, kw_only=True):
+    """A test file in progress. Test names omit the file: `TestA::test_b`, or `test_c[1]`."""
 
     task: Task
     mutants: list[Mutant]
-    """Those that the existing tests miss."""
+    """The mutants that the existing tests miss."""
     is_for_all: bool = True
     """False if `mutants` are only some of the module's."""
     is_calls: bool = False
@@ -22,39 +22,40 @@ class Draft(Struct, kw_only=True):
     error: str = ""
     """Why the last reply did not run."""
     fault: str = ""
-    """What went wrong on our side. It ends the work on this module, and on no other."""
+    """An error on our side, not the model's. It stops the work on this module only."""
     note: str = ""
     """How the dialogue went, for the user."""
 
     problems: list[Failing] = []
-    """The cases to ask about next."""
+    """The failing cases to ask the model about next."""
     functions_run: list[int] = []
-    """The first lines of the module's functions that those run."""
+    """The first line of each of the module's functions that `problems` run."""
     asked: dict[str, Failing] = {}
     """By case, the problem that the model has been shown."""
     reasons: dict[str, str] = {}
-    """By test function, why the model holds the code to be wrong."""
+    """By test function, the model's reason for saying that the code is wrong."""
     bugs: list[Failing] = []
     """The cases that are marked as strict expected failures."""
     dropped: dict[str, str] = {}
-    """By test or case, the reason."""
+    """Why each dropped test or case was dropped, by its name."""
 
     missed: list[Row] = []
     shown: list[str] = []
-    """The ids of the mutants that the model has been shown. It knows each by its place, from 1."""
+    """The ids of the mutants shown to the model so far. Prompts number them from 1."""
     equivalent: dict[str, str] = {}
-    """By id, why the model holds that no test can kill a mutant."""
+    """By mutant id, the model's reason for saying that no test can kill it."""
     fixes: set[str] = set()
-    """The ids of the mutants that mend a suspected bug and break no test."""
+    """The ids of the mutants that fix a suspected bug and break no test."""
 
     @property
     def path(self) -> str:
-        """Where the file runs."""
+        """The test file's path in the project."""
         return self.task.test_path or "test_suitesmith.py"
 
     @property
     def to_show(self) -> list[Row]:
-        """Code that only a suspected bug's test runs is not asked about, lest the bug be pinned."""
+        """The missed mutants to ask about next. It skips those that only a suspected bug's test
+        reaches, since a test that killed them might lock the bug in."""
         doubtful = {f"{self.path}::{bug.test}" for bug in self.bugs}
         return [
             row

@@ -1,4 +1,4 @@
-"""What a model is shown of a project. All of it is verbatim, less the bodies that don't matter."""
+"""Excerpts of a project for prompts: verbatim code, with irrelevant function bodies left out."""
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
@@ -15,9 +15,9 @@ from suitesmith.suites.script import Definition, Function
 from suitesmith.suites.syntax import bound_name, is_docstring, last_name, names_in, statements
 
 _IMPORTED_ROOM, _FIXTURE_ROOM, _EXAMPLE_ROOM = 3000, 1500, 1000
-"""In characters."""
+"""The most characters for each section of the prompt."""
 _SHORT = 400
-"""A definition of no more characters is shown whole."""
+"""A definition of up to this many characters is shown whole."""
 _WRITTEN_BY_SEARCH = "Expected values come from running the code"
 
 
@@ -44,7 +44,8 @@ def _outermost_functions(body: list[ast.stmt]) -> Iterator[Function]:
 
 
 def around(source: str, lines: Iterable[int]) -> str:
-    """The functions that hold `lines`, with their callers, their callees and the constructors."""
+    """Outline `source`, keeping the functions at `lines`, their callees, the callers of the private
+    ones, and constructors."""
     wanted = set(lines)
     held = [f for f in _outermost_functions(parse(source).body) if not wanted.isdisjoint(_span(f))]
     names = {function.name for function in held}
@@ -55,7 +56,7 @@ def around(source: str, lines: Iterable[int]) -> str:
 
 
 def context_of(task: Task, secrets: Secrets) -> dict[str, str]:
-    """Other code of the project, under headings. No file that git ignores is read."""
+    """The project's related code, by prompt heading. No file that git ignores is read."""
     if task.project is None:
         return {}
     paths = (path for path in project_files(task.project) if path.suffix == ".py")
@@ -97,7 +98,7 @@ class _Files:
                         yield code if len(code) <= 2 * _SHORT else outline(code, lambda _: False)
 
     def examples(self, task: Task) -> Iterator[str]:
-        """A short test with the imports that it needs, from the nearest test file first."""
+        """Yield short example tests with their imports, from the nearest test file first."""
         settings, at = pytest_settings(self._root), Path(task.test_path or "")
         name = task.module.rpartition(".")[2].strip("_")
         files = [path for path in self._paths if settings.is_test_file(path)]
@@ -133,7 +134,7 @@ class _Files:
 
 
 def _first_test(node: ast.stmt, code: str, is_test: Callable[[str], bool]) -> str | None:
-    """A test function, or a class as far as the end of its first test."""
+    """The code of a test function, or of a class up to the end of its first test."""
     for function in _outermost_functions([node]):
         if is_test(function.name) and not all(map(is_docstring, function.body)):
             after = (node.end_lineno or 0) - (function.end_lineno or 0)

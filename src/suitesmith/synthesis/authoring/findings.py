@@ -1,4 +1,4 @@
-"""What `write` tells its user of a model's file, ahead of the figures."""
+"""What `write` reports about a model's file: suspected bugs, dropped tests, equivalent mutants."""
 
 import shlex
 from collections.abc import Iterator
@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from suitesmith.check.misses import short
 from suitesmith.check.summary import failure_summary
 from suitesmith.check.wording import failure_text
-from suitesmith.synthesis.authoring.draft import Draft
+from suitesmith.synthesis.authoring.draft import SuiteDraft
 from suitesmith.write import Written
 
 _MOST_DROPPED, _REASON_WIDTH = 12, 240
 
 
-def findings(draft: Draft, written: Written) -> Iterator[str]:
+def findings(draft: SuiteDraft, written: Written) -> Iterator[str]:
     bugs = []
     for bug in draft.bugs:
         what = failure_text(failure_summary(bug))

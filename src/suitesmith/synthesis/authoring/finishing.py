@@ -7,7 +7,7 @@ from suitesmith.grade.assessment import Coverage, measure_coverage
 from suitesmith.runner import Runner
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.suites.script import Script
-from suitesmith.synthesis.authoring.draft import Draft
+from suitesmith.synthesis.authoring.draft import SuiteDraft
 from suitesmith.synthesis.authoring.naming import collectable
 from suitesmith.synthesis.authoring.revising import Submission, revise
 from suitesmith.synthesis.authoring.settling import without_cases
@@ -21,9 +21,10 @@ _NO_SEARCH = "The search added nothing, since it would record the suspected bugs
 
 
 def finished(
-    runner: Runner, module: Searched, draft: Draft, budget: float | None, progress: Progress
-) -> tuple[Written, Draft]:
-    """`budget` is the search's. The draft comes back less any test that clashes with others."""
+    runner: Runner, module: Searched, draft: SuiteDraft, budget: float | None, progress: Progress
+) -> tuple[Written, SuiteDraft]:
+    """Build the file to save, giving the search `budget` for the mutants left. Also return the
+    draft, without any test that clashes with the existing ones."""
     if draft.fault:
         raise HarnessError(draft.fault)
     if draft.is_calls:
@@ -57,9 +58,9 @@ def finished(
 
 
 def _beside_existing(
-    suites: SuiteRunner, module: Searched, draft: Draft
-) -> tuple[Draft, str | None]:
-    """Drop the tests that fail among the project's own, or make one of those fail."""
+    suites: SuiteRunner, module: Searched, draft: SuiteDraft
+) -> tuple[SuiteDraft, str | None]:
+    """Drop the draft's tests that fail beside the project's tests, or make one of them fail."""
 
     def note_on(without: list[str]) -> str | None:
         suite = collectable(without_cases(draft.suite, without, []), suites.settings)
@@ -76,8 +77,8 @@ def _beside_existing(
     return revise(suites.runner, Submission(draft, None, suites.workers)), None
 
 
-def _joined(written: Written, searched: Written, draft: Draft) -> Written:
-    """The model's file with the search's cases. What the search skipped, the model has covered."""
+def _joined(written: Written, searched: Written, draft: SuiteDraft) -> Written:
+    """Add the search's cases to the model's file. Its skips are reported only with no such file."""
     survivors = (
         m for m in written.survivors if m.id in draft.equivalent or m in searched.survivors
     )
@@ -88,7 +89,7 @@ def _joined(written: Written, searched: Written, draft: Draft) -> Written:
         cases=written.cases + searched.cases,
         survivors=tuple(survivors),
         skipped={} if written.suite else searched.skipped,
-        notes=(*written.notes, *searched.notes, *[added] * bool(searched.cases)),
+        notes=(*written.notes, *searched.notes, *([added] if searched.cases else [])),
         faults=searched.faults,
         is_interrupted=searched.is_interrupted,
     )

@@ -1,4 +1,4 @@
-"""A draft's tests are called `test_...` until it is saved, whatever pytest collects."""
+"""Renaming tests: `test_...` in a draft, and the project's `python_functions` style once saved."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from suitesmith.suites.syntax import statements
 
 
 def plain(suite: str, settings: PytestSettings) -> str:
-    """With `test_should_add` for `should_add`."""
+    """Give every test the `test_` prefix: `should_add` -> `test_should_add`."""
 
     def plain_name(name: str) -> str:
         is_other = settings.is_test_function(name) and not name.startswith("test")
@@ -18,7 +18,7 @@ def plain(suite: str, settings: PytestSettings) -> str:
 
 
 def collectable(suite: str, settings: PytestSettings) -> str:
-    """With `should_add` for `test_add` and for `test_should_add`, if the project wants that."""
+    """Rename tests to the project's style: `test_add` or `test_should_add` -> `should_add`."""
     return _renamed(suite, lambda name: collectable_name(name, settings))
 
 

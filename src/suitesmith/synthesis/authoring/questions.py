@@ -1,4 +1,4 @@
-"""The three questions that a model is asked, and reading its answers besides the code.
+"""The three prompts (draft, failures, survivors), and parsing BUG and EQUIVALENT lines in replies.
 
 Each question stands alone, and shows only the code that it is about.
 """
@@ -13,7 +13,7 @@ from suitesmith.check.wording import failure_text
 from suitesmith.guest.case_names import function_of
 from suitesmith.mutants.grouping import group_by_statement
 from suitesmith.suites.fences import fenced
-from suitesmith.synthesis.authoring.draft import Draft
+from suitesmith.synthesis.authoring.draft import SuiteDraft
 from suitesmith.synthesis.authoring.excerpts import around
 from suitesmith.synthesis.prompts import without_local_details, without_tests
 
@@ -42,7 +42,7 @@ _BUG = re.compile(
 _EQUIVALENT = re.compile(r"(?m)^[^\w\n]*EQUIVALENT\b((?:[\d ,\[\]*`]|and)+):[*`]* *(\S.*)")
 
 
-def first_question(draft: Draft, context: Mapping[str, str]) -> str:
+def first_question(draft: SuiteDraft, context: Mapping[str, str]) -> str:
     task = draft.task
     scope = f"`{task.function}`" if task.function else "it"
     if not draft.is_for_all:
@@ -56,7 +56,7 @@ def first_question(draft: Draft, context: Mapping[str, str]) -> str:
     return "\n\n".join([*(f"{title}:\n{fenced(code)}" for title, code in shown.items()), request])
 
 
-def failures_question(draft: Draft) -> str:
+def failures_question(draft: SuiteDraft) -> str:
     by_test = defaultdict(list)
     for found in draft.problems:
         by_test[function_of(found.test)].append(found)
@@ -81,8 +81,8 @@ def failures_question(draft: Draft) -> str:
     )
 
 
-def survivors_question(draft: Draft) -> tuple[str, list[str]]:
-    """With it come the ids of the mutants that it numbers, which follow on from `draft.shown`."""
+def survivors_question(draft: SuiteDraft) -> tuple[str, list[str]]:
+    """The prompt about survivors, and their ids. Their numbers continue from `draft.shown`."""
     rows = draft.to_show
     sources, numbered = {draft.task.path: draft.task.source}, list[str]()
     by_function: defaultdict[str, list[str]] = defaultdict(list)
@@ -90,7 +90,9 @@ def survivors_question(draft: Draft) -> tuple[str, list[str]]:
         by_function[found.function] += [f"  no test runs `{code}`" for code in found.statements]
     statements, room = [], _MOST_CHANGES
     for statement in survivors(rows, sources):
-        statements += [statement] * ((room := room - len(statement.changes)) >= 0)
+        room -= len(statement.changes)
+        if room >= 0:
+            statements.append(statement)
     for statement in sorted(statements, key=lambda each: each.line):
         by_function[statement.function].append(f"  {statement.code}")
         for name, change in statement.changes.items():
@@ -109,12 +111,12 @@ def survivors_question(draft: Draft) -> tuple[str, list[str]]:
 
 
 def bugs_in(reply: str) -> dict[str, str]:
-    """By the last part of a test's name, the reason. One that names no test is under ""."""
+    """The reason in each BUG line, by test name without its class, or by "" if it names none."""
     return {name.rpartition("::")[2]: why.strip() for name, why in _BUG.findall(reply)}
 
 
 def equivalents_in(reply: str, shown: Sequence[str]) -> dict[str, str]:
-    """By mutant id, the reason."""
+    """The reason in each EQUIVALENT line, by mutant id."""
     return {
         shown[int(number) - 1]: why.strip()
         for numbers, why in _EQUIVALENT.findall(reply)
@@ -123,18 +125,18 @@ def equivalents_in(reply: str, shown: Sequence[str]) -> dict[str, str]:
     }
 
 
-def _module(draft: Draft, lines: Sequence[int]) -> str:
+def _module(draft: SuiteDraft, lines: Sequence[int]) -> str:
     return f"The module `{draft.task.module}`:\n{fenced(around(draft.task.source, lines))}"
 
 
 def _outline_of_tests(suite: str) -> str:
-    """Their names only: the rest would double the prompt, and a small model copies it."""
+    """Show tests by name only: their code would double the prompt, and a small model copies it."""
     tests, rest = without_tests(suite)
     names = ", ".join(re.sub(r"\b[Tt]est_?", "", name) for name in tests)
     return f"Your test file starts:\n{fenced(rest)}\n\nIt tests: {names}."
 
 
-def _known_bugs(draft: Draft) -> Iterator[str]:
+def _known_bugs(draft: SuiteDraft) -> Iterator[str]:
     if reasons := dict.fromkeys(bug.xfail or bug.test for bug in draft.bugs):
         yield f"It has these bugs marked. Assert nothing that depends on them:\n{_text([*reasons])}"
 

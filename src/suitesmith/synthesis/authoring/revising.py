@@ -1,4 +1,4 @@
-"""Taking one reply into a draft, and checking the result. This is what runs in a worker."""
+"""Merging one reply into a draft, and checking the result. This runs in a worker."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,27 +21,27 @@ from suitesmith.suites.hazards import find_hazards
 from suitesmith.suites.script import Script
 from suitesmith.synthesis.attempts import without_secrets
 from suitesmith.synthesis.authoring import claims
-from suitesmith.synthesis.authoring.draft import Draft
+from suitesmith.synthesis.authoring.draft import SuiteDraft
 from suitesmith.synthesis.authoring.naming import collectable, collectable_name, plain
 from suitesmith.synthesis.authoring.questions import bugs_in, equivalents_in
 from suitesmith.synthesis.authoring.settling import settle, without_cases
 from suitesmith.synthesis.merging import merge
 
 _SECONDS = 20.0
-"""For one test."""
+"""The time limit for one test."""
 _MAX_CHECKS = 8
-"""Dropping a test can fail another, which needed the state that it left."""
+"""The most rounds of checking. Dropping a test can break another that needed the state it left."""
 
 
 class Submission(NamedTuple):
-    draft: Draft
+    draft: SuiteDraft
     reply: str | None
-    """None when no more will come, so that the failures which are left must be settled."""
+    """None when the model won't be asked again, so remaining failures must be marked or dropped."""
     workers: int = 1
 
 
-def revise(runner: Runner, submission: Submission) -> Draft:
-    """The draft with either `problems` to ask about, or a sound file and the mutants it misses."""
+def revise(runner: Runner, submission: Submission) -> SuiteDraft:
+    """Apply the reply. The new draft has `problems` to ask about, or passes and has `missed`."""
     try:
         return _Revision(runner, submission).run()
     except (HarnessError, InputError) as error:
@@ -64,7 +64,7 @@ class _Revision:
         self._repeated: set[str] = set()
         self._unnamed_reason = ""
 
-    def run(self) -> Draft:
+    def run(self) -> SuiteDraft:
         draft = self._draft
         if self._reply is not None:
             self._take(self._secrets.redact(self._reply))
@@ -78,7 +78,7 @@ class _Revision:
         return draft
 
     def _take(self, reply: str) -> None:
-        """Merge the reply's code, and mend its layout and imports. No stated value is changed."""
+        """Merge the reply's code and fix its layout and imports, but never its expected values."""
         draft, shown = self._draft, self._before.problems
         draft.asked |= {found.test: found for found in shown}
         draft.equivalent |= equivalents_in(reply, draft.shown)
@@ -103,7 +103,7 @@ class _Revision:
         draft.error = "" if draft.suite else "it held no tests"
 
     def _is_ready(self) -> bool:
-        """Check the file once. False if that led to a change, so that it needs another look."""
+        """Check the file once. False if that changed the file, so that it needs checking again."""
         draft = self._draft
         draft.suite = tidy(draft.suite, self._root / draft.path, self._root)
         hazards = self._hazards()
@@ -130,13 +130,14 @@ class _Revision:
         return self._is_sound(self._check({}, measure=True))
 
     def _is_sound(self, report: Report) -> bool:
-        """Take in what the mutants show, and drop the tests that check nothing or pin a bug."""
+        """Record missed mutants; drop tests that check nothing or pin a bug. False if any went."""
         draft, script = self._draft, Script(self._draft.suite)
         draft.bugs = [replace(bug, test=self._own(bug.test)) for bug in report.expected_failures]
         cases = [*map(self._own, report.cases)]
         gone = {self._own(found.test): found.reason for found in report.unchecked}
         gone |= {found.test: found.message for found in self._problems(report)}
-        run = {function_of(case).rpartition("::")[2] for case in cases}  # Some are inherited.
+        # Compare without class names, since a test may run only through a subclass.
+        run = {function_of(case).rpartition("::")[2] for case in cases}
         idle = (name for name, test in script.tests.items() if test.name not in run)
         gone |= dict.fromkeys(idle, "pytest doesn't run it")
         for name, claim in claims.contradicting(script, draft.bugs):
@@ -154,7 +155,7 @@ class _Revision:
         return not gone
 
     def _hazards(self) -> dict[str, str]:
-        """By case, why it must not be saved. Such a case doesn't run again, so it leaks nothing."""
+        """Why each hazardous case must not be saved. It is never run again, so it leaks nothing."""
         suite, settings = self._draft.suite, self._settings
         plain_names = {}
         for name in Script(suite).tests:
@@ -179,7 +180,7 @@ class _Revision:
         return [replace(f, test=self._own(f.test)) for f in (*report.failing, *slips, *flaky)]
 
     def _unmarked(self, problems: Sequence[Failing]) -> bool:
-        """A test that passes in spite of its xfail needs no question: the claim was wrong."""
+        """Remove the xfail from tests that pass, whose claim was wrong. True if any was removed."""
         script = Script(self._draft.suite)
         passing = {function_of(f.test) for f in problems if f.message.startswith("[XPASS(strict)]")}
         for name in passing & script.tests.keys():
@@ -189,18 +190,18 @@ class _Revision:
         return script.has_edits
 
     def _assign_unnamed_reason(self, problems: Sequence[Failing]) -> None:
-        """A reason that names no test can only be for the one claim that has none."""
+        """Give a BUG reason that names no test to the only unexplained claim, if there is one."""
         failing = {function_of(found.test) for found in problems if found.contradicts_source}
         if len(rest := failing - self._draft.reasons.keys()) == 1 and self._unnamed_reason:
             self._draft.reasons[rest.pop()], self._unnamed_reason = self._unnamed_reason, ""
 
     def _breaks_earlier_tests(self, problems: Sequence[Failing]) -> bool:
-        """As new tests do if they bring another version of a fixture."""
+        """Whether passing tests now fail, as when the reply redefines a fixture."""
         earlier = {} if self._before.problems else Script(self._fallback).tests
         return any(function_of(f.test) in earlier and f.line is not None for f in problems)
 
     def _go_back(self, error: str) -> bool:
-        """Give up the reply's code."""
+        """Discard the reply's code, and restore the previous file."""
         self._draft.suite, self._fallback, self._draft.error = self._fallback, "", error
         return False
 

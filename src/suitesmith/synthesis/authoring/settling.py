@@ -1,4 +1,4 @@
-"""What becomes of a failing test that the model will not be asked about again."""
+"""Marking as xfail, or dropping, the failing tests that the model will not be asked about again."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -12,7 +12,7 @@ from suitesmith.guest.case_names import function_of
 from suitesmith.records.run import CaseResult, SuiteRun
 from suitesmith.suites.script import Script
 from suitesmith.synthesis.authoring import claims
-from suitesmith.synthesis.authoring.draft import Draft
+from suitesmith.synthesis.authoring.draft import SuiteDraft
 from suitesmith.synthesis.prompts import without_local_details
 
 _FEW, _SMALL_SHARE = 3, 0.25
@@ -20,7 +20,7 @@ _REASON_WIDTH = 240
 
 
 def settle(
-    draft: Draft, problems: Sequence[Failing], cases: Sequence[str], repeated: Collection[str]
+    draft: SuiteDraft, problems: Sequence[Failing], cases: Sequence[str], repeated: Collection[str]
 ) -> None:
     """Mark or drop each of `problems`. `repeated` names the tests in the model's last reply."""
     script, by_test = Script(draft.suite), defaultdict(list)
@@ -50,22 +50,22 @@ def settle(
                 said = f"; the model says: {short(reason, _REASON_WIDTH)}" if reason else ""
                 draft.dropped[found.test] = failure_text(failure_summary(found)) + said
     marked = Script(script.edited())
-    marked.require(["import pytest"] * script.has_edits)
+    marked.require(["import pytest"] if script.has_edits else [])
     draft.suite = without_cases(marked.edited(), failing, cases)
 
 
 def without_cases(suite: str, gone: Collection[str], cases: Sequence[str]) -> str:
-    """`suite` without those rows of its tables, or else whole tests. Empty if none is left."""
+    """Remove the cases `gone`: `parametrize` rows, or else whole tests. Empty if none is left."""
     names = dict.fromkeys([*cases, *gone])
     results = (CaseResult(name, "failed" if name in gone else "passed") for name in names)
     rest = without_failures(suite, SuiteRun(ending="finished", cases=tuple(results)))
     return rest if Script(rest).tests else ""
 
 
-def _is_seldom_wrong(draft: Draft, unexplained: Sequence[str], tests: int) -> bool:
-    """Whether a failure that the model has not explained is likelier a bug than its own mistake.
+def _is_seldom_wrong(draft: SuiteDraft, unexplained: Sequence[str], tests: int) -> bool:
+    """Whether an unexplained failure is more likely a bug than the model's own mistake.
 
-    It is not if the model was shown several, and neither mended nor defended them.
+    False if the model was shown several failures, and neither fixed nor defended them.
     """
     asked = {function_of(case) for case in draft.asked}
     if len(asked.intersection(unexplained)) > 1:
