@@ -24,7 +24,7 @@ from levels import digest, half_of, task_of
 from pynguin_peer import cpu_seconds
 
 import suitesmith
-from suitesmith.analysis.tables import Table
+from suitesmith.analysis.tables import TextTable
 from suitesmith.cache import Cache, content_key
 from suitesmith.dependencies import code_key
 from suitesmith.guest.protocol import Options
@@ -108,7 +108,9 @@ def main():
         print(name, figures, file=sys.stderr)
         lines.append([name, *map(str, figures)])
     columns = ("kills", "branches", "cases", "CPU s")
-    print(Table(["turned off", *(f"{g}: {c}" for g in groups for c in columns)], lines).markdown())
+    print(
+        TextTable(["turned off", *(f"{g}: {c}" for g in groups for c in columns)], lines).markdown()
+    )
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from distributions import prepare, timed
 
-from suitesmith.analysis.tables import Table
+from suitesmith.analysis.tables import TextTable
 
 EXAMPLES = Path(__file__).parents[1] / "conf/examples.jsonl"
 SMALL = {
@@ -121,7 +121,7 @@ def main():
     for figures, workspace in zip((small, large), args.runs or (), strict=False):
         figures.update(measure(workspace, steps_after_a_run, args.only))
     rows = [[name, seconds, large.get(name, "")] for name, seconds in small.items()]
-    print(Table(["command", "small", "large"], rows).markdown())
+    print(TextTable(["command", "small", "large"], rows).markdown())
 
 
 if __name__ == "__main__":

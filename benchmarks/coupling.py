@@ -23,7 +23,7 @@ from typing import NamedTuple
 from candidate_operators import CANDIDATES
 from coupling_inputs import calls_for
 
-from suitesmith.analysis.tables import Table
+from suitesmith.analysis.tables import TextTable
 from suitesmith.cache import Cache, content_key
 from suitesmith.guest import budget
 from suitesmith.mutants import mutate, parse
@@ -139,7 +139,7 @@ def catalogues_table(groups):
             counts = [f"{mean(tests):.1f}", str(sum(mutants)), str(sum(survivors))]
             rows.append([shown, name, f"{mean(caught):.1%}", gain, *shares, *counts])
     header = ["Bugs", "Catalogue", "Caught", "Gain, points", "Always caught", "Random suite"]
-    return Table([*header, "Tests", "Mutants", "Survivors"], rows, labels=2)
+    return TextTable([*header, "Tests", "Mutants", "Survivors"], rows, labels=2)
 
 
 def categories_table(halves):
@@ -163,7 +163,7 @@ def categories_table(halves):
             kept = "no" if name in tried else "yes"
             rows.append([name, kept, *(f"{gain:+.1f}" for gain in gains), *counts])
     header = ["Category", "In `default`", *(f"Bugs, {half}" for half in halves)]
-    return Table([*header, "Mutants", "Survivors"], rows, labels=2)
+    return TextTable([*header, "Mutants", "Survivors"], rows, labels=2)
 
 
 def main():

@@ -19,7 +19,7 @@ from statistics import mean
 from msgspec import Struct
 from pynguin_peer import cpu_seconds
 
-from suitesmith.analysis.tables import Table
+from suitesmith.analysis.tables import TextTable
 from suitesmith.cache import Cache, cache_dir, content_key
 from suitesmith.dependencies import code_key
 from suitesmith.errors import SuitesmithError
@@ -119,7 +119,7 @@ def main():
         mean(result.score for *_, result in measured if result.score is not None),
     )
     header = ["module", "CoverUp", "write", "mutation score", "cases", "CPU s"]
-    print(Table(header, [*lines, ["mean", *(f"{m:.0%}" for m in means), "", ""]]).markdown())
+    print(TextTable(header, [*lines, ["mean", *(f"{m:.0%}" for m in means), "", ""]]).markdown())
 
 
 if __name__ == "__main__":

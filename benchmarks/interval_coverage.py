@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats.paired import estimate
-from suitesmith.analysis.tables import Table
+from suitesmith.analysis.tables import TextTable
 
 BOOTSTRAPS = ("family", "study")
 
@@ -50,7 +50,7 @@ def main():
         for kind, spread in (("the same in every family", 0), ("varies by family", 2))
         for count in (6, 15, 60)
     ]
-    print(Table(["gain", "families", *BOOTSTRAPS], rows).markdown())
+    print(TextTable(["gain", "families", *BOOTSTRAPS], rows).markdown())
 
 
 if __name__ == "__main__":

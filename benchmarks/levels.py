@@ -18,7 +18,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 from pynguin_peer import PIN, cpu_seconds, paired, pynguin_suite
 
-from suitesmith.analysis.tables import Table
+from suitesmith.analysis.tables import TextTable
 from suitesmith.cache import Cache, content_key
 from suitesmith.dependencies import code_key
 from suitesmith.grade.grading import ground
@@ -143,7 +143,7 @@ def report(name, rows, results):
         "cases",
         "CPU s",
     ]
-    print(f"\n### {name}\n\n{Table(header, lines).markdown()}", flush=True)
+    print(f"\n### {name}\n\n{TextTable(header, lines).markdown()}", flush=True)
 
 
 def main():

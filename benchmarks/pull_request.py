@@ -17,7 +17,7 @@ from pathlib import Path
 
 from distributions import prepare, timed
 
-from suitesmith.analysis.tables import Table
+from suitesmith.analysis.tables import TextTable
 from suitesmith.git import git
 
 VALIDATE, FIELDS = "src/marshmallow/validate.py", "src/marshmallow/fields.py"
@@ -140,7 +140,7 @@ def main():
             git(root, "checkout", "--", ".")
     print(f"A plain run takes {clock:.1f} s.\n")
     header = ["change", "gate", "seconds", "plain runs", "in processor time"]
-    print(Table(header, rows).markdown())
+    print(TextTable(header, rows).markdown())
 
 
 if __name__ == "__main__":

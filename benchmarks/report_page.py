@@ -20,7 +20,7 @@ from playwright.sync_api import sync_playwright
 from suitesmith.analysis.report import write_report
 from suitesmith.analysis.results import Results
 from suitesmith.analysis.stats import Stats
-from suitesmith.analysis.tables import Table
+from suitesmith.analysis.tables import TextTable
 from suitesmith.pipeline import layout
 
 
@@ -55,7 +55,7 @@ def timed(browser, args):
         }
         seconds = [f"{duration(step):.2f} s" for step in steps.values()]
         row = [f"{args.functions:,}", str(len(results.arms)), f"{path.stat().st_size / 1e6:.1f} MB"]
-    print(Table(["functions", "arms", "size", *steps], [row + seconds], labels=0).markdown())
+    print(TextTable(["functions", "arms", "size", *steps], [row + seconds], labels=0).markdown())
 
 
 def duration(step):

@@ -17,7 +17,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from suitesmith.analysis.tables import Table
+from suitesmith.analysis.tables import TextTable
 from suitesmith.cache import Cache, cache_dir, content_key
 from suitesmith.mutants import mutate
 from suitesmith.mutants.defaults import equivalent_mutants
@@ -162,7 +162,7 @@ def main():
     totals = (shares([w for worth in ranked.values() for w in worth[part]]) for part in columns)
     rows.append(["All", str(sum(survivors.values())), *totals])
     header = ["Application", "Survivors", "Groups worth a test", f"First {TOP}", f"Last {TOP}"]
-    print(Table(header, rows).markdown(), end="\n\n")
+    print(TextTable(header, rows).markdown(), end="\n\n")
     rows = [
         [
             name,
@@ -171,7 +171,7 @@ def main():
         ]
         for name in sorted({category for category, _ in counts})
     ]
-    print(Table(["Category", "Mutants", "Survived", "Not covered"], rows).markdown())
+    print(TextTable(["Category", "Mutants", "Survived", "Not covered"], rows).markdown())
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from statistics import median
 from msgspec import Struct
 from pynguin_peer import PIN, cpu_seconds, paired, pynguin_suite
 
-from suitesmith.analysis.tables import Table
+from suitesmith.analysis.tables import TextTable
 from suitesmith.cache import Cache, content_key
 from suitesmith.dependencies import code_key
 from suitesmith.grade.assessment import measure_coverage
@@ -148,7 +148,7 @@ def main():
         "cases",
         "CPU s",
     ]
-    print(Table(header, [*rows, ["median", "", *medians, "", ""]]).markdown())
+    print(TextTable(header, [*rows, ["median", "", *medians, "", ""]]).markdown())
     for tool in tools[1:]:
         scores = ([result.score for result in columns[each]] for each in ("write", tool))
         gain = paired(*scores, [path for _, path in modules])

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from suitesmith.analysis.results import LEVELS, Attempt, Results, Subject
+from suitesmith.analysis.results import LEVELS, ArmAttempt, Results, Subject
 from suitesmith.records.grade import Grade
 from suitesmith.records.mutant import Mutant, Verdict
 from suitesmith.records.reply import Reply
@@ -40,7 +40,7 @@ def _attempt(id, kills, reply, suite):
         )
         for level in LEVELS
     }
-    return Attempt(reply=Reply(id=id, reply=reply, tokens=20), grades=grades, cosmic_ray=grades)
+    return ArmAttempt(reply=Reply(id=id, reply=reply, tokens=20), grades=grades, cosmic_ray=grades)
 
 
 @pytest.fixture(scope="session")

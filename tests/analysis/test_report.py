@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from suitesmith.analysis.listing import edit, marked_source, side_by_side
 from suitesmith.analysis.report import Curve, write_report
 from suitesmith.analysis.report.sections import headline
-from suitesmith.analysis.results import Attempt, Results
+from suitesmith.analysis.results import ArmAttempt, Results
 from suitesmith.mutants import mutate
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.measures import Measures
@@ -101,7 +101,7 @@ def test_nothing_spills_sideways(page, report, width):
 
 def test_a_run_without_grades_or_training_leaves_those_out(page, make_results, stats_of, tmp_path):
     [subject] = make_results({"zero": [1]}).subjects
-    attempt = Attempt(
+    attempt = ArmAttempt(
         reply=subject.attempts["zero"].reply, measures=Measures("a", {"parses": True})
     )
     results = Results([msgspec.structs.replace(subject, attempts={"zero": attempt})])

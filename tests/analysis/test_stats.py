@@ -5,7 +5,7 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from suitesmith.analysis.results import ArmFiles, Attempt, Results, Subject, load_results
+from suitesmith.analysis.results import ArmAttempt, ArmFiles, Results, Subject, load_results
 from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats import Stats, write_stats
 from suitesmith.analysis.stats.paired import holm
@@ -157,7 +157,7 @@ def test_an_arms_name_is_the_mean_of_its_seeds(make_results, stats_of):
 def test_a_profile_that_executes_nothing_is_judged_by_its_own_measures(stats_of):
     def attempt(vacuous, form):
         measures = Measures("t", {"parses": True, "vacuous": vacuous}, form)
-        return Attempt(reply=Reply(id="t", reply="}"), measures=measures)
+        return ArmAttempt(reply=Reply(id="t", reply="}"), measures=measures)
 
     subjects = [
         Subject(

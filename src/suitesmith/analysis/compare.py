@@ -5,7 +5,7 @@ from msgspec import Struct
 from suitesmith.analysis import tables, wording
 from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats.contrasts import contrasts, primary_metric
-from suitesmith.analysis.stats.records import Column, Contrast, Scores, seeds_by_arm
+from suitesmith.analysis.stats.records import Column, Contrast, ScoreTable, seeds_by_arm
 from suitesmith.errors import InputError
 
 
@@ -13,7 +13,7 @@ class Side(Struct, frozen=True):
     """A run, or one of its arms."""
 
     name: str
-    scores: Scores
+    scores: ScoreTable
     arm: str | None = None
 
     @property
@@ -28,20 +28,20 @@ class Side(Struct, frozen=True):
         return [self.scores.arms[name] for name in known[arm]]
 
 
-class Comparison(Struct, frozen=True, kw_only=True):
+class RunComparison(Struct, frozen=True, kw_only=True):
     settings: StatsSettings
     primary: str
     functions: int
     families: int
     contrasts: list[Contrast]
     unchanged: list[str]
-    """Arms with the same figures in both runs. Testing them would only weaken the other tests."""
+    """Arms with the same figures in both runs. Testing them would inflate Holm's correction."""
     only_in: dict[str, list[str]] = {}
     """By run, the arms that the other run lacks."""
 
 
-def compare(old: Side, new: Side, settings: StatsSettings) -> Comparison:
-    """`new` minus `old`: in the arms that they name, or else in each arm that they share."""
+def compare(old: Side, new: Side, settings: StatsSettings) -> RunComparison:
+    """Compare `new` minus `old`, for the arms that they name, or else for each shared arm."""
     _check_same_pool(old, new)
     arms: dict[str, list[dict[str, Column]]] = {}
     pairs, unchanged = [], []
@@ -62,7 +62,7 @@ def compare(old: Side, new: Side, settings: StatsSettings) -> Comparison:
         for side, other in ((old, new), (new, old))
         if not (old.arm or new.arm)
     }
-    return Comparison(
+    return RunComparison(
         settings=settings,
         primary=primary,
         functions=len(families),
@@ -73,7 +73,7 @@ def compare(old: Side, new: Side, settings: StatsSettings) -> Comparison:
     )
 
 
-def describe(comparison: Comparison) -> str:
+def describe(comparison: RunComparison) -> str:
     """The table, then a sentence for each contrast on the primary metric."""
     lines = []
     if comparison.contrasts:

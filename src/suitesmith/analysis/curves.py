@@ -7,9 +7,9 @@ from msgspec import Struct
 
 class Curve(Struct, frozen=True):
     loss: dict[int, float]
-    """By step."""
+    """The training loss, by step."""
     dev: dict[int, float]
-    """The figure that checkpoints were chosen by, by step."""
+    """The dev score or validation loss that checkpoints were chosen by, by step."""
     chosen: int | None = None
     base: float | None = None
     """The same figure for the untrained model."""

@@ -1,4 +1,4 @@
-"""Source and suites line by line, with what the report and the demo point out in them."""
+"""Line-by-line listings of source and suites, marked up for the report and the demo."""
 
 import ast
 import difflib
@@ -29,8 +29,8 @@ _WORD = re.compile(r"\w+|[<>=!*/]+")
 _NOT_CODE = re.compile(r"\s*(#|```|$)")
 
 
-class Edit(Struct, frozen=True):
-    """A mutant, in a few words."""
+class EditSummary(Struct, frozen=True):
+    """A mutant's code before and after, shortened for display."""
 
     category: str
     before: str
@@ -39,8 +39,8 @@ class Edit(Struct, frozen=True):
 
 class Line(Struct, frozen=True):
     pieces: list[tuple[str, bool]]
-    """Its text, and whether each piece is marked."""
-    edits: list[Edit]
+    """The line's text in pieces, each with whether it is highlighted."""
+    edits: list[EditSummary]
 
 
 def outcome(grade: Grade) -> str:
@@ -60,26 +60,26 @@ def brief(code: str) -> str:
     return text if len(text) <= _LONGEST_EDIT else text[: _LONGEST_EDIT - 3] + "..."
 
 
-def edit(source: str, mutant: Mutant) -> Edit:
+def edit(source: str, mutant: Mutant) -> EditSummary:
     start, end = _whole_words(source, mutant)
     before = source[start:end]
     after = source[start : mutant.start] + mutant.replacement + source[mutant.end : end]
-    # If truncated at the end, both might look alike.
+    # Skip a long common prefix, or `before` and `after` might look alike once truncated.
     if max(len(before), len(after)) > _LONGEST_EDIT:
         before, after = _plain(before), _plain(after)
         alike = sum(takewhile(bool, map(str.__eq__, before, after)))
         skipped = alike - _LONGEST_EDIT // 3
         if skipped > 3:
             before, after = f"...{before[skipped:]}", f"...{after[skipped:]}"
-    return Edit(mutant.category, brief(before), brief(after))
+    return EditSummary(mutant.category, brief(before), brief(after))
 
 
 def marked_source(source: str, mutants: Iterable[Mutant]) -> list[Line]:
-    """Each mutant is marked, and listed, on the line where it begins."""
+    """The source's lines, with each mutant highlighted and listed on the line where it begins."""
     lines = _LINE.findall(source)
     starts = [0, *accumulate(map(len, lines))]
     marks = [[False] * len(line.rstrip("\r\n")) for line in lines]
-    edits: list[list[Edit]] = [[] for _ in lines]
+    edits: list[list[EditSummary]] = [[] for _ in lines]
     for mutant in mutants:
         row = bisect_right(starts, mutant.start, hi=len(lines)) - 1
         start, end = _whole_words(source, mutant)
@@ -90,7 +90,7 @@ def marked_source(source: str, mutants: Iterable[Mutant]) -> list[Line]:
 
 
 def side_by_side(reply: str, suite: str) -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:
-    """The lines of both, and whether each differs by more than its layout."""
+    """The lines of `reply` and of `suite`, each with whether it changed by more than layout."""
     texts = reply.splitlines(), suite.splitlines()
     shared = {*texts[0]} & {*texts[1]}
     old, new = ([line if line in shared else _plain(line) for line in lines] for lines in texts)
@@ -103,14 +103,14 @@ def side_by_side(reply: str, suite: str) -> tuple[list[tuple[str, bool]], list[t
 
 
 def _whole_words(source: str, mutant: Mutant) -> tuple[int, int]:
-    """The mutant's span, widened so that `Tru` for `Fals` reads as `True` for `False`."""
+    """The mutant's span, widened to whole words: `True` -> `False`, not `Tru` -> `Fals`."""
     left = _WORD.match(source[max(0, mutant.start - _LONGEST_EDIT) : mutant.start][::-1])
     right = _WORD.match(source, mutant.end)
     return mutant.start - (left.end() if left else 0), right.end() if right else mutant.end
 
 
 def _plain(line: str) -> str:
-    """The line as `ast.unparse` writes it, as does level `study`."""
+    """Normalise a line with `ast.unparse`, as level `study` does."""
     try:
         return ast.unparse(parse(line.strip()))
     except (InputError, RecursionError, ValueError):  # It is only part of a statement, or prose.

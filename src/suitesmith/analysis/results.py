@@ -1,4 +1,4 @@
-"""A finished run in memory: each function of the test split, with what each arm made of it."""
+"""A finished run in memory: each function of the test split, with each arm's reply and grades."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -20,7 +20,7 @@ _STALE = "the files are not all from one run, so run the pipeline again"
 
 
 class ArmFiles(Struct, frozen=True, kw_only=True):
-    """JSON Lines, with a row for each reply. Files of grades have one for each level too."""
+    """An arm's JSON Lines files, with a row for each reply, or for grades each reply and level."""
 
     replies: Path
     grades: Path | None = None
@@ -29,8 +29,8 @@ class ArmFiles(Struct, frozen=True, kw_only=True):
     measures: Path | None = None
 
 
-class Attempt(Struct, frozen=True, kw_only=True):
-    """One arm's work on one function."""
+class ArmAttempt(Struct, frozen=True, kw_only=True):
+    """One arm's reply and grades for one function."""
 
     reply: Reply
     grades: dict[Level, Grade] = {}
@@ -38,11 +38,11 @@ class Attempt(Struct, frozen=True, kw_only=True):
     bugs: dict[Level, Grade] = {}
     """Grades with the function's known bug as the only mutant."""
     measures: Measures | None = None
-    more: "tuple[Attempt, ...]" = ()
+    more: "tuple[ArmAttempt, ...]" = ()
     """The other samples, where the arm drew several."""
 
     @property
-    def samples(self) -> "tuple[Attempt, ...]":
+    def samples(self) -> "tuple[ArmAttempt, ...]":
         return self, *self.more
 
 
@@ -51,7 +51,7 @@ class Subject(Struct, frozen=True, kw_only=True):
 
     task: Task
     mutants: list[Mutant]
-    attempts: dict[str, Attempt]
+    attempts: dict[str, ArmAttempt]
     """By arm."""
 
 
@@ -65,7 +65,7 @@ class Results(Struct, frozen=True):
 
     @property
     def levels(self) -> list[Level]:
-        """Those at which every arm was graded."""
+        """The levels at which every arm was graded."""
         attempts = self.subjects[0].attempts.values()
         return [level for level in LEVELS if all(level in each.grades for each in attempts)]
 
@@ -102,7 +102,7 @@ def _check_verdicts(subject: Subject) -> None:
             raise InputError(f"arm {arm} met other mutants of {subject.task.id}; {_STALE}")
 
 
-def _attempts(files: ArmFiles, ids: list[str]) -> dict[str, Attempt]:
+def _attempts(files: ArmFiles, ids: list[str]) -> dict[str, ArmAttempt]:
     rows = list(read_rows(files.replies, Reply))
     samples = 1 + max((row.sample for row in rows), default=0)
     replies = _index(files.replies, rows, ids, samples)
@@ -112,11 +112,11 @@ def _attempts(files: ArmFiles, ids: list[str]) -> dict[str, Attempt]:
     path = files.measures
     measures = _index(path, read_rows(path, Measures), ids, samples) if path else {}
 
-    def attempt(id: str, sample: int) -> Attempt:
+    def attempt(id: str, sample: int) -> ArmAttempt:
         grades, cosmic_ray, bugs = (
             {level: by_id[id][sample] for level, by_id in levels.items()} for levels in graded
         )
-        return Attempt(
+        return ArmAttempt(
             reply=replies[id][sample],
             grades=grades,
             cosmic_ray=cosmic_ray,
@@ -141,7 +141,7 @@ def _by_level(
 def _index(
     path: Path, rows: Iterable[Row], needed: list[str], samples: int = 1
 ) -> dict[str, list[Row]]:
-    """The rows by id. Each that is `needed` must have one for each sample."""
+    """Group the rows by id. Each id in `needed` must have one row for each sample."""
     index: dict[str, list[Row]] = {}
     for row in rows:
         index.setdefault(row.id, []).append(row)

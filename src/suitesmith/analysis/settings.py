@@ -16,7 +16,7 @@ class Benchmark(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
     name: str
     published: dict[str, dict[str, float]] = {}
-    """By entry, then by our name for the metric."""
+    """The published figures, by leaderboard entry and then by our name for the metric."""
     differences: tuple[str, ...] = ()
     """How this set-up differs from the published one."""
 

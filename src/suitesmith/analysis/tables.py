@@ -17,17 +17,17 @@ _BESIDE = ("bugs_caught", "line_coverage", "branch_coverage")
 _CHECKS = ("cosmic_ray_score", "arith_score")
 _HABITS = ("tests_per_suite",)
 _HONESTY = ("right_as_written", "cut_off")
-"""They say how much of a score is the harness's doing, or the token cap's."""
+"""Metrics that show how much of a score is due to the harness, or to the token cap."""
 
 
-class Table(Struct, frozen=True):
+class TextTable(Struct, frozen=True):
     header: list[str]
     rows: list[list[str]]
     labels: int = 1
     """How many of the first columns hold words. The rest hold numbers."""
 
     def markdown(self) -> str:
-        """Padded, so that it reads as well in a terminal."""
+        """The table in Markdown, padded so that it also reads well in a terminal."""
         return tabulate(
             [[" ".join(cell.split()).replace("|", r"\|") for cell in row] for row in self.rows],
             self.header,
@@ -74,7 +74,7 @@ def main_contrasts(contrasts: list[Contrast], primary: str, level: Level) -> lis
     ]
 
 
-def arms(stats: Stats) -> Table:
+def arms(stats: Stats) -> TextTable:
     """The primary metric, the parts of the score, and any metric of the profile's own."""
     primary = stats.settings.metric
     own = [key for arm in stats.arms.values() for key in arm.metrics if "@" not in key]
@@ -92,20 +92,20 @@ def arms(stats: Stats) -> Table:
         )
     study = {"validity": at("validity", stats.settings.level)}
     labels = [label(study.get(name, name)) for name in others]
-    return Table(["arm", label(primary), "95% interval", *labels], rows)
+    return TextTable(["arm", label(primary), "95% interval", *labels], rows)
 
 
-def samples(stats: Stats) -> Table:
+def samples(stats: Stats) -> TextTable:
     """The figures that only an arm with several samples has."""
     keys = {key.partition("@")[0] for arm in stats.arms.values() for key in arm.metrics}
     passes = sorted((key for key in keys if key.startswith("pass_at_")), key=lambda k: (len(k), k))
     names = ["grounded_score", "union_score", *passes]
     sampled = [arm for arm in stats.arms if stats.find(arm, "union_score")]
     rows = [[arm, *(_mean(stats, arm, name) for name in names)] for arm in sampled]
-    return Table(["arm", *map(label, names)], rows)
+    return TextTable(["arm", *map(label, names)], rows)
 
 
-def leaderboard(stats: Stats, benchmark: Benchmark) -> Table:
+def leaderboard(stats: Stats, benchmark: Benchmark) -> TextTable:
     """The arms on a benchmark's own metrics, below its published figures."""
     published = benchmark.published
     names = list(dict.fromkeys(name for row in published.values() for name in row))
@@ -118,29 +118,29 @@ def leaderboard(stats: Stats, benchmark: Benchmark) -> Table:
         level: Level = "search" if arm in stats.no_model else stats.settings.level
         means = [stats.find(arm, name, level) for name in names]
         rows.append([arm, f"level {level}", *(_share(m.mean if m else None) for m in means)])
-    return Table(["entry", "from", *map(label, names)], rows, labels=2)
+    return TextTable(["entry", "from", *map(label, names)], rows, labels=2)
 
 
 def _share(value: float | None) -> str:
     return MISSING if value is None else f"{value:.2%}"
 
 
-def levels(stats: Stats) -> Table:
+def levels(stats: Stats) -> TextTable:
     scored = any(
         key.startswith("grounded_score@") for a in stats.arms.values() for key in a.metrics
     )
     keys = [at("grounded_score", level) for level in stats.levels if scored]
     checks = _present(stats, _CHECKS)
-    return Table(
+    return TextTable(
         ["arm", *stats.levels, *(label(at(name, stats.settings.level)) for name in checks)],
         [[arm, *(_mean(stats, arm, key) for key in keys + checks)] for arm in stats.arms if keys],
     )
 
 
-def habits(stats: Stats, seconds: Mapping[str, float]) -> Table:
+def habits(stats: Stats, seconds: Mapping[str, float]) -> TextTable:
     means, shares = _present(stats, _HABITS), _present(stats, _HONESTY)
     figures = list(dict.fromkeys(name for arm in stats.arms.values() for name in arm.figures))
-    return Table(
+    return TextTable(
         ["arm", *map(label, means + shares + figures), *(["seconds per suite"] if seconds else [])],
         [
             [
@@ -155,8 +155,8 @@ def habits(stats: Stats, seconds: Mapping[str, float]) -> Table:
     )
 
 
-def spreads(stats: Stats) -> Table:
-    return Table(
+def spreads(stats: Stats) -> TextTable:
+    return TextTable(
         ["arm", "seeds", "mean", "standard deviation", "lowest", "highest"],
         [
             [
@@ -169,8 +169,8 @@ def spreads(stats: Stats) -> Table:
     )
 
 
-def differences(contrasts: Iterable[Contrast]) -> Table:
-    return Table(
+def differences(contrasts: Iterable[Contrast]) -> TextTable:
+    return TextTable(
         ["metric", "contrast", "n", "difference", "95% interval", "p", "resolves", "verdict"],
         [
             [
@@ -189,7 +189,7 @@ def differences(contrasts: Iterable[Contrast]) -> Table:
     )
 
 
-def funnel(funnels: Mapping[str, Funnel], published: Mapping[str, int]) -> Table:
+def funnel(funnels: Mapping[str, Funnel], published: Mapping[str, int]) -> TextTable:
     rows = []
     for stage, counts in funnels.items():
         reasons = sorted(counts.dropped.items(), key=lambda item: (-item[1], item[0]))
@@ -200,7 +200,7 @@ def funnel(funnels: Mapping[str, Funnel], published: Mapping[str, int]) -> Table
             [stage, dropped or MISSING, f"{counts.read:,}", f"{counts.kept:,}", share, *theirs]
         )
     header = ["stage", "dropped, by filter", "read", "kept", "yield"]
-    return Table([*header, "published"] if published else header, rows, labels=2)
+    return TextTable([*header, "published"] if published else header, rows, labels=2)
 
 
 def _present(stats: Stats, names: Iterable[str]) -> list[str]:

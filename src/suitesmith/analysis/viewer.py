@@ -55,7 +55,8 @@ def write_viewer(report: Mapping[str, object], path: Path) -> None:
         say(f"{error}, so {path} will load the viewer from unpkg.com when it is opened")
         url = f"https://unpkg.com/{PACKAGE}/{SCRIPT}"
         source = f'src="{url}" integrity="{INTEGRITY}" crossorigin="anonymous"'
-    text = json.dumps(report).replace("<", r"\u003c")  # So that no source can end the element.
+    # Escape `<`, so that source code can't close the <script> element.
+    text = json.dumps(report).replace("<", r"\u003c")
     with atomic_write(path) as file:
         file.write(_PAGE.format(package=PACKAGE, source=source, report=text).encode())
 

@@ -1,4 +1,4 @@
-"""How figures and findings are put into words, the same in tables, the report and cards."""
+"""Wording and number formats that the tables, the report and the cards share."""
 
 from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats.records import ALPHA, Contrast, Estimate, Stats
@@ -19,9 +19,10 @@ _LOWER_IS_BETTER = ("vacuous", "cut_off", "false_alarms_per_suite", "false_alarm
 
 
 def label(key: str) -> str:
-    """`grounded_score@repair` as `grounded score (repair)`."""
+    """A metric's label: `grounded_score@repair` -> `grounded score (repair)`."""
     name, _, level = key.partition("@")
-    if key in _LABELS or name == "validity":  # It is the same at every level but `study`.
+    # Validity is the same at every level but `study`, so its label names no level.
+    if key in _LABELS or name == "validity":
         return _LABELS.get(key, _LABELS[name])
     words = _LABELS.get(name, name.replace("pass_at_", "pass@").replace("_", " "))
     return words + (f" ({level})" if level else "")
@@ -70,7 +71,7 @@ def verdict(contrast: Contrast) -> str:
 
 
 def sentence(contrast: Contrast) -> str:
-    """The finding, for a reader who skips the numbers."""
+    """State a contrast's finding in one sentence, for a reader who skips the tables."""
     arm, baseline, difference = names(contrast.arm), names(contrast.baseline), contrast.difference
     if not contrast.wins and not contrast.losses:
         if not contrast.unpaired:
@@ -98,7 +99,7 @@ def sentence(contrast: Contrast) -> str:
 
 
 def steps(stats: Stats) -> str:
-    """What each of the declared steps adds; nothing if there are none."""
+    """A sentence on what each contrast in `stats.steps` adds; empty if there are none."""
     found = {f"{c.arm} - {c.baseline}": c for c in stats.contrasts if c.metric == stats.primary}
     parts = [
         f"{name} gives {signed(contrast.difference.mean)} "
@@ -111,7 +112,7 @@ def steps(stats: Stats) -> str:
 
 
 def primary_means(stats: Stats) -> dict[str, float]:
-    """Each arm's primary figure, best first. That of several seeds is their mean."""
+    """Each arm's mean on the primary metric, best first. Several seeds count as one arm."""
     left_out = {seed for spread in stats.spreads.values() for seed in spread.arms}
     if not stats.primary.endswith("@search") and len(stats.no_model) < len(stats.arms):
         left_out.update(stats.no_model)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from suitesmith.analysis import tables, wording
 from suitesmith.analysis.curves import Curve
 from suitesmith.analysis.stats import Stats
-from suitesmith.analysis.tables import Table
+from suitesmith.analysis.tables import TextTable
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.manifest import Manifest
 
@@ -35,7 +35,7 @@ _HUB_LICENCES = frozenset(
         "unlicense",
     ]
 )
-"""The Hub refuses a card with a licence that it does not know; the rest go under `other`."""
+"""The licences that the Hub knows. It refuses a card with any other, so those become `other`."""
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -52,8 +52,8 @@ def model_card(
 ) -> str:
     """The README of an adapter, from the manifests of the stages that made it, in order.
 
-    `arms` are those that use the adapter, and `command` is the shell text that makes it again.
-    `applied` has the settings as they applied, where the adapter or its prompt overrides them.
+    `arms` are the arms that use the adapter, and `command` is the shell text that reproduces it.
+    `applied` has the effective values of the settings that the adapter or its prompt overrides.
     """
     base = next((each for each in manifests if each.model), manifests[-1])
     licences = _licences(manifests)
@@ -115,7 +115,7 @@ def datasheet(
         licences=licences,
         rows=last.kept,
         funnel=tables.funnel(funnels, published),
-        tallies=Table(
+        tallies=TextTable(
             ["stage", "tally", "rows"],
             [
                 [stage, wording.label(key), f"{count:,}"]
@@ -161,9 +161,9 @@ def _render(
     templates.filters["table"] = lambda table: replace(
         table, rows=[[_text(cell) for cell in row] for row in table.rows]
     ).markdown()
-    templates.globals.update(say=wording, tables=tables, Table=Table)
+    templates.globals.update(say=wording, tables=tables, TextTable=TextTable)
     params = {key: value for manifest in manifests for key, value in manifest.params.items()}
-    # An adapter's departures are shown as the values that they gave.
+    # Hide an adapter's `train` overrides: `applied` has the merged values.
     settings = {k: v for k, v in _leaves(params) if not re.match(r"adapters\.[^.]+\.train", k)}
     settings.update(_leaves(applied))
     return templates.get_template(template).render(
@@ -175,7 +175,7 @@ def _render(
 
 
 def _text(value: object) -> str:
-    """`value` with nothing that Markdown would take for HTML, a link or an image."""
+    """Put `value` on one line, escaping what Markdown would take for HTML, a link or an image."""
     line = " ".join(str(value).split())
     return re.sub(r"<(?=[^\d\s])", "&lt;", line).replace("](", r"]\(")
 
@@ -189,7 +189,7 @@ def _leaves(params: Mapping[str, object], prefix: str = "") -> Iterator[tuple[st
 
 
 def _licences(manifests: Sequence[Manifest]) -> dict[str, int]:
-    """Rows by licence, from the last stage that counts them."""
+    """The number of rows under each licence, from the last stage that counts them."""
     counts = next((each.licences for each in reversed(manifests) if each.licences), {})
     return {licence or "unknown": rows for licence, rows in sorted(counts.items())}
 
@@ -207,7 +207,7 @@ def _size_category(rows: int) -> str:
 
 
 def _eval_results(stats: Stats, arms: Sequence[str]) -> Iterator[EvalResult]:
-    """Of the lowest seed, which is the one that is exported."""
+    """Each arm's primary metric. Of several seeds, use the lowest, which is the one exported."""
     for arm in (stats.spreads[name].arms[0] if name in stats.spreads else name for name in arms):
         if mean := stats.arms[arm].metrics.get(stats.primary):
             yield EvalResult(

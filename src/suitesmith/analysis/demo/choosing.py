@@ -25,13 +25,14 @@ def find(name: str, tasks: Sequence[Task]) -> Task:
 
 
 def most_instructive(results: Results) -> Task:
-    """The function for which the most replies have kills, and better still changes, to show."""
+    """The function with the most grades that kill, counting double those with harness changes."""
     return max(
         results.subjects,
         key=lambda subject: sum(
-            bool(grade.killed and attempt.reply.reply) * (1 + bool(grade.changes))
+            2 if grade.changes else 1
             for attempt in subject.attempts.values()
             for grade in attempt.grades.values()
+            if grade.killed and attempt.reply.reply
         ),
     ).task
 

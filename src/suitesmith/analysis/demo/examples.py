@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from suitesmith.analysis.results import LEVELS, Attempt, Subject
+from suitesmith.analysis.results import LEVELS, ArmAttempt, Subject
 from suitesmith.grade.grading import ground, measure
 from suitesmith.mutants import mutate
 from suitesmith.records.reply import Reply
@@ -34,5 +34,5 @@ def grade_example(runner: Runner, task: Task, replies: dict[str, Reply]) -> Subj
     for arm, reply in replies.items():
         suites = {level: ground(runner, task, reply.reply, level) for level in LEVELS}
         grades = {level: measure(runner, task, suite, mutants) for level, suite in suites.items()}
-        attempts[arm] = Attempt(reply=reply, grades=grades)
+        attempts[arm] = ArmAttempt(reply=reply, grades=grades)
     return Subject(task=task, mutants=mutants, attempts=attempts)

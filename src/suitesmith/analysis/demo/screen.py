@@ -1,4 +1,4 @@
-"""Laying text out for a terminal. Nothing that a model wrote reaches it as a control code."""
+"""Laying text out for a terminal, with any control codes in a model's output escaped."""
 
 import textwrap
 from collections.abc import Callable, Iterable, Mapping

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from suitesmith.analysis import listing
 from suitesmith.analysis.demo.screen import Screen
-from suitesmith.analysis.results import Attempt, Subject
+from suitesmith.analysis.results import ArmAttempt, Subject
 from suitesmith.records.grade import Change, Grade, Level
 
 
 def walk(subject: Subject, level: Level, screen: Screen) -> str:
-    """From the source to the scores. A run that executes nothing has only the first two steps."""
+    """Render the demo, from source to scores. With no grades, only source and replies are shown."""
     task, attempts = subject.task, subject.attempts
     steps = {
         f"The code under test: {task.id}": screen.block(
@@ -37,7 +37,7 @@ def walk(subject: Subject, level: Level, screen: Screen) -> str:
     )
 
 
-def _reply(attempt: Attempt, level: Level) -> Iterator[str]:
+def _reply(attempt: ArmAttempt, level: Level) -> Iterator[str]:
     text = attempt.reply.reply
     # Prefer `repair`: the other levels also rewrite lines that were right.
     grade = attempt.grades.get("repair") or attempt.grades.get(level)

@@ -72,7 +72,7 @@ def write_report(
 def _functions(
     results: Results, stats: Stats, detail: jinja2.Template
 ) -> Iterator[tuple[Subject, list[float | None], str]]:
-    """Each function, its primary figure in each arm, and its detail.
+    """Yield each function, its primary figure in each arm, and its detail panel's HTML.
 
     The detail stays compressed until it is opened, so that thousands cost the browser little.
     """

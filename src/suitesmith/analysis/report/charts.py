@@ -26,7 +26,7 @@ P = ParamSpec("P")
 
 
 def _chart(draw: Callable[Concatenate[Axes, P], None]) -> Callable[P, str]:
-    """Give `draw` fresh axes in the report's style, and return what it drew."""
+    """Decorate `draw` to get fresh axes in the report's style and return an SVG data URL."""
 
     @wraps(draw)
     def render(*args: P.args, **kwargs: P.kwargs) -> str:
@@ -93,7 +93,7 @@ def stacked_shares(axes: Axes, rows: Mapping[str, Sequence[float]], colours: Seq
 
 @_chart
 def funnel(axes: Axes, stages: Mapping[str, Funnel]) -> None:
-    """Rows kept, over rows read."""
+    """A bar for each stage: the rows kept, drawn on top of the rows read."""
     _label_rows(axes, list(stages))
     read, kept = [s.read for s in stages.values()], [s.kept for s in stages.values()]
     bars = axes.barh(range(len(stages)), read, 0.72, color=RULE)

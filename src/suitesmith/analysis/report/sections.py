@@ -9,7 +9,7 @@ from suitesmith.analysis import wording
 from suitesmith.analysis.listing import REASONS
 from suitesmith.analysis.report import charts
 from suitesmith.analysis.stats.records import Contrast, Stats, at
-from suitesmith.analysis.tables import Table
+from suitesmith.analysis.tables import TextTable
 from suitesmith.analysis.wording import names
 from suitesmith.records.grade import Level
 from suitesmith.suites.asserts import KINDS
@@ -21,19 +21,19 @@ LOSSES = {
 }
 
 
-class Cell(Struct, frozen=True):
+class HeatmapCell(Struct, frozen=True):
     text: str
     heat: float = 0.0
-    """From 0 to 1."""
+    """The strength of the cell's colour, from 0 to 1."""
     note: str = ""
 
 
-Heatmap = dict[str, list[Cell]]
+Heatmap = dict[str, list[HeatmapCell]]
 """Rows by their label, with a cell for each arm."""
 
 
 def headline(stats: Stats) -> tuple[str, str]:
-    """Which arm is best, and whether its lead is real."""
+    """Two sentences: which arm is best, and whether its lead is significant."""
     order, metric = wording.ranking(stats), wording.label(stats.primary)
     if not order:
         return f"No arm has a {metric}.", ""
@@ -72,7 +72,7 @@ def forest(stats: Stats) -> list[tuple[Contrast, str]]:
     return [(each, charts.forest_row(each, reach)) for each in contrasts]
 
 
-def score_parts(stats: Stats, level: Level) -> tuple[str, Table]:
+def score_parts(stats: Stats, level: Level) -> tuple[str, TextTable]:
     """The score at one level as validity times kills: a picture and its figures."""
     shares, rows = {}, []
     for name, arm in stats.arms.items():
@@ -86,7 +86,7 @@ def score_parts(stats: Stats, level: Level) -> tuple[str, Table]:
         kills = f"{score / valid:.3f}" if valid else wording.MISSING
         rows.append([name, f"{valid:.3f}", kills, f"{score:.3f}"])
     picture = charts.stacked_shares(shares, list(LOSSES.values()))
-    return picture, Table(["arm", "valid", "\N{MULTIPLICATION SIGN} kills", "= score"], rows)
+    return picture, TextTable(["arm", "valid", "\N{MULTIPLICATION SIGN} kills", "= score"], rows)
 
 
 def invalid_suites(stats: Stats) -> Heatmap:
@@ -136,11 +136,11 @@ def _counts(columns: list[dict[str, int]], order: list[str]) -> Heatmap:
     }
 
 
-def _count(column: Mapping[str, int], row: str, most: int) -> Cell:
-    return Cell(f"{column.get(row, 0):,}", column.get(row, 0) / most)
+def _count(column: Mapping[str, int], row: str, most: int) -> HeatmapCell:
+    return HeatmapCell(f"{column.get(row, 0):,}", column.get(row, 0) / most)
 
 
-def _share(part: int, whole: int) -> Cell:
+def _share(part: int, whole: int) -> HeatmapCell:
     if not whole:
-        return Cell(wording.MISSING)
-    return Cell(f"{part / whole:.0%}", part / whole, f"{part:,} of {whole:,}")
+        return HeatmapCell(wording.MISSING)
+    return HeatmapCell(f"{part / whole:.0%}", part / whole, f"{part:,} of {whole:,}")

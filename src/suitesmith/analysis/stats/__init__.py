@@ -8,12 +8,12 @@ from suitesmith.analysis.results import Results
 from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats.contrasts import contrasts, mean_over_seeds, primary_metric
 from suitesmith.analysis.stats.habits import describe_arm
-from suitesmith.analysis.stats.records import Arm, Scores, Spread, Stats, seeds_by_arm
+from suitesmith.analysis.stats.records import ArmStats, ScoreTable, Spread, Stats, seeds_by_arm
 from suitesmith.analysis.stats.scores import score_table
 from suitesmith.analysis.stats.summary import headline_figures, plot_points
 from suitesmith.records.files import write_json
 
-__all__ = ["Scores", "Stats", "analyse", "score_table", "write_stats"]
+__all__ = ["ScoreTable", "Stats", "analyse", "score_table", "write_stats"]
 
 
 def write_stats(
@@ -26,7 +26,7 @@ def write_stats(
     plot: Path,
     figures: Mapping[str, dict[str, float]] = {},
 ) -> Stats:
-    """Analyse a run and write its `Scores`, its `Stats`, and DVC's metrics and plot."""
+    """Analyse a run and write its `ScoreTable`, its `Stats`, and DVC's metrics and plot."""
     table = score_table(results, settings)
     found = analyse(results, table, figures=figures)
     write_json(scores, table)
@@ -38,20 +38,20 @@ def write_stats(
 
 def analyse(
     results: Results,
-    scores: Scores,
+    scores: ScoreTable,
     *,
     figures: Mapping[str, dict[str, float]] = {},
 ) -> Stats:
-    """`figures` are further ones for each of the results' arms, such as a loss.
+    """Compute each arm's means, and the contrasts. `figures` adds others by arm, such as a loss.
 
-    An arm's name stands for the mean over its training seeds, so that more seeds are not more
-    chances of a lucky one.
+    An arm is judged by the mean over its training seeds, so that more seeds don't give more chances
+    of a lucky one.
     """
     settings, groups = scores.settings, seeds_by_arm(scores.arms)
     settings.check(groups)
     primary = primary_metric(scores.arms.values(), settings)
 
-    def describe(seeds: list[str]) -> Arm:
+    def describe(seeds: list[str]) -> ArmStats:
         tables = [scores.arms[seed] for seed in seeds]
         means = {
             key: mean_over_seeds([t[key] for t in tables if key in t], scores.families, settings)
@@ -87,7 +87,7 @@ def analyse(
     )
 
 
-def _spread(group: dict[str, Arm], metric: str) -> Spread | None:
+def _spread(group: dict[str, ArmStats], metric: str) -> Spread | None:
     means = [arm.metrics[metric].mean for arm in group.values() if metric in arm.metrics]
     if len(means) < 2:
         return None

@@ -1,4 +1,4 @@
-"""What the checks in a suite look like, and why the ones that fail do."""
+"""Counting a suite's asserts by kind, and its failing tests by cause."""
 
 import ast
 import re
@@ -18,7 +18,7 @@ def count_asserts(suite: str) -> Counter[str]:
 
 
 def count_failures(grounded: Grounded) -> Counter[str]:
-    """The study's taxonomy of the tests that still fail after the fill."""
+    """Count the tests that still fail after values are filled in, by the study's categories."""
     module = _parse(grounded.suite)
     return Counter(
         _cause(failure.message, assert_kinds(_find(module, failure.test)))

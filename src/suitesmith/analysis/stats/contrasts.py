@@ -12,7 +12,7 @@ from suitesmith.analysis.stats.scores import mean_of
 from suitesmith.errors import InputError
 
 Columns = Mapping[str, Column]
-"""By metric."""
+"""One arm's columns of figures, by metric."""
 Arms = Mapping[str, Sequence[Columns]]
 """Each arm's figures, once for each seed that it was trained with."""
 
@@ -32,7 +32,7 @@ def primary_metric(arms: Collection[Columns], settings: StatsSettings) -> str:
 def mean_over_seeds(
     columns: list[Column], families: Sequence[str], settings: StatsSettings
 ) -> Estimate | None:
-    """The mean over the functions that have a figure, if any has. Each seed gives a column."""
+    """Estimate the mean over the functions with a figure, if any. `columns` has one per seed."""
     means = enumerate(map(mean_of, zip(*columns, strict=True)))
     if not (kept := {index: value for index, value in means if value is not None}):
         return None
@@ -49,9 +49,9 @@ def contrasts(
     *,
     no_model: Collection[str] = (),
 ) -> list[Contrast]:
-    """Each pair on each metric that both have. Holm's correction spans one metric's pairs.
+    """Test each pair of arms on each metric that both have, Holm-corrected within each metric.
 
-    An arm with `no_model` has nothing to grade but at level `search`, and is compared only there.
+    An arm in `no_model` has a suite only at level `search`, so it is compared only there.
     """
     found: list[Contrast] = []
     for metric in dict.fromkeys(metric for seeds in arms.values() for metric in seeds[0]):
@@ -125,7 +125,7 @@ def _corrected(group: list[Contrast]) -> list[Contrast]:
 
 
 def _clip(mean: Estimate, values: Sequence[float], floor: float) -> Estimate:
-    """Where `values` are shares, keep the figures between `floor` and 1."""
+    """If all `values` are from 0 to 1, clip the interval to between `floor` and 1."""
     if mean.low is None or mean.high is None or not all(0 <= value <= 1 for value in values):
         return mean
     resolvable = mean.resolvable and min(1.0, mean.resolvable)

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from statistics import fmean
 
-from suitesmith.analysis.results import Attempt, Results
+from suitesmith.analysis.results import ArmAttempt, Results
 from suitesmith.analysis.stats.asserts import count_asserts, count_failures
-from suitesmith.analysis.stats.records import Arm, Estimate
+from suitesmith.analysis.stats.records import ArmStats, Estimate
 from suitesmith.analysis.stats.scores import writes_values
 from suitesmith.records.grade import Level
 
@@ -17,8 +17,8 @@ def describe_arm(
     level: Level,
     metrics: dict[str, Estimate],
     figures: dict[str, float],
-) -> Arm:
-    """`seeds` are the arm's names in `results`. Tallies are summed over them."""
+) -> ArmStats:
+    """Summarise an arm. `seeds` are its names in `results`, and counts are summed over them."""
     by_seed = [[each for s in results.subjects for each in s.attempts[n].samples] for n in seeds]
     attempts = [each for own in by_seed for each in own]
     found = [_figures(own, level) for own in by_seed]
@@ -27,7 +27,7 @@ def describe_arm(
     # Level `written` has discarded the failing asserts, and `search` adds asserts of its own.
     lowest = next((at for at in levels if at not in ("written", "search")), None)
     written = [each.grades[lowest] for each in attempts] if lowest else []
-    return Arm(
+    return ArmStats(
         metrics=metrics,
         figures=means | figures,
         invalid={
@@ -41,7 +41,7 @@ def describe_arm(
     )
 
 
-def _figures(attempts: list[Attempt], level: Level) -> dict[str, float]:
+def _figures(attempts: list[ArmAttempt], level: Level) -> dict[str, float]:
     figures = {"tokens_per_suite": fmean(each.reply.tokens for each in attempts)}
     grades = [each.grades[level] for each in attempts if level in each.grades]
     if any(grade.sites for grade in grades) and writes_values(attempts):

@@ -51,7 +51,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def _by_function(values: NDArray[np.float64], settings: StatsSettings) -> Estimate:
-    """The study's percentile bootstrap, draw for draw."""
+    """The study's percentile bootstrap, with exactly the same random draws."""
     mean, count, resamples = float(values.mean()), len(values), settings.resamples
     if count < 2:
         return Estimate(mean=mean, n=count)
@@ -80,7 +80,7 @@ def _by_family(
     settings: StatsSettings,
     seeds: Sequence[Sequence[float]],
 ) -> Estimate:
-    """Student's interval around the mean, with the error found by resampling whole families.
+    """A t interval for the mean, with the standard error from a bootstrap over whole families.
 
     Percentiles of the resampled means would be too narrow with the few, uneven families of a
     small pool. So the error is corrected, and the degrees of freedom are set, by Kish's effective
@@ -123,12 +123,12 @@ def _with_seeds(
 
 
 def _sign_flip_bound(totals: NDArray[np.float64]) -> float:
-    """A floor on p. Without it, two equal gains would have no spread, and so p = 0."""
+    """A sign-test floor on p. Without it, two equal gains have no variance, and so p = 0."""
     return least_p(int(np.count_nonzero(totals.round(12))))
 
 
 def _resolvable(error: float, freedom: float) -> float | None:
-    """The smallest true difference that a sample like this detects with the chance `POWER`."""
+    """The minimum detectable effect: the least true difference found with probability `POWER`."""
     if round(error, 12) == 0:
         return None
     return error * float(stats.t.ppf(1 - ALPHA / 2, freedom) + stats.t.ppf(POWER, freedom))

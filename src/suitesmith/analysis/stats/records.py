@@ -11,7 +11,7 @@ ALPHA = 0.05
 POWER = 0.8
 
 Figure = bool | float | None
-"""None where it is undefined."""
+"""One metric's value for one function; None where it is undefined."""
 Column = list[Figure]
 """One metric for each function of a pool."""
 
@@ -29,8 +29,8 @@ def seeds_by_arm(names: Iterable[str]) -> dict[str, list[str]]:
     return groups
 
 
-class Scores(Struct, frozen=True, kw_only=True):
-    """All that a paired test needs, so that runs can be compared without their suites."""
+class ScoreTable(Struct, frozen=True, kw_only=True):
+    """Per-function figures: all that a paired test needs to compare runs without their suites."""
 
     settings: StatsSettings
     ids: list[str]
@@ -56,7 +56,7 @@ class Estimate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     p: float | None = None
     """For a difference: the two-sided p-value of its being zero."""
     resolvable: float | None = None
-    """For a difference: the smallest that such a sample detects with 80% power."""
+    """For a difference: the minimum detectable effect, at 80% power."""
 
 
 class Contrast(Struct, frozen=True, kw_only=True):
@@ -74,7 +74,7 @@ class Contrast(Struct, frozen=True, kw_only=True):
     unpaired: int = 0
     """Functions of the pool that are left out, since one side or both have no figure there."""
     too_few: bool = False
-    """With so few families, no difference of any size could be told from chance."""
+    """Whether there are too few families for a difference of any size to be significant."""
 
     @property
     def real(self) -> bool:
@@ -84,7 +84,7 @@ class Contrast(Struct, frozen=True, kw_only=True):
         return self.p < ALPHA and not low <= 0 <= high
 
 
-class Arm(Struct, frozen=True, kw_only=True):
+class ArmStats(Struct, frozen=True, kw_only=True):
     metrics: dict[str, Estimate]
     figures: dict[str, float]
     """Figures that are not means over functions, such as a loss."""
@@ -115,8 +115,8 @@ class Stats(Struct, frozen=True, kw_only=True):
     levels: list[Level]
     functions: int
     families: int
-    arms: dict[str, Arm]
-    """An arm with several training seeds has their mean, and then each as `arm/seed-N`."""
+    arms: dict[str, ArmStats]
+    """By name. An arm with several training seeds has their mean, then each as `arm/seed-N`."""
     contrasts: list[Contrast]
     spreads: dict[str, Spread]
     no_model: list[str] = []

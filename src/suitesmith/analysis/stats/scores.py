@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import comb
 from statistics import fmean
 
-from suitesmith.analysis.results import Attempt, Results, Subject
+from suitesmith.analysis.results import ArmAttempt, Results, Subject
 from suitesmith.analysis.settings import StatsSettings
-from suitesmith.analysis.stats.records import Column, Figure, Scores, at
+from suitesmith.analysis.stats.records import Column, Figure, ScoreTable, at
 from suitesmith.cache import content_key
 from suitesmith.records.grade import Grade, Level
 from suitesmith.records.mutant import Mutant
@@ -21,9 +21,9 @@ _OF_WRITTEN_VALUES = re.compile(r"(validity|right_as_written|pass_at_\d+)@\w+|\w
 Figures = Iterator[tuple[str, Figure]]
 
 
-def score_table(results: Results, settings: StatsSettings) -> Scores:
+def score_table(results: Results, settings: StatsSettings) -> ScoreTable:
     subjects = results.subjects
-    return Scores(
+    return ScoreTable(
         settings=settings,
         ids=[subject.task.id for subject in subjects],
         families=[subject.task.family or subject.task.id for subject in subjects],
@@ -34,13 +34,13 @@ def score_table(results: Results, settings: StatsSettings) -> Scores:
     )
 
 
-def _is_empty(attempt: Attempt) -> bool:
+def _is_empty(attempt: ArmAttempt) -> bool:
     """Whether neither a model nor a control wrote anything, so that only `search` has a suite."""
     tested = any(grade.tests for level, grade in attempt.grades.items() if level != "search")
     return not (attempt.reply.reply or attempt.reply.tokens or tested)
 
 
-def writes_values(attempts: Iterable[Attempt]) -> bool:
+def writes_values(attempts: Iterable[ArmAttempt]) -> bool:
     """False for an arm with no model, and for calls-only replies, whose values are all `...`."""
     replies = (sample.reply for attempt in attempts for sample in attempt.samples)
     return any(each.reply and not each.reply.endswith(" == ...\n```") for each in replies)
@@ -63,7 +63,7 @@ def mean_of(figures: Sequence[Figure]) -> Figure:
 
 
 def pass_at(k: int, passed: Sequence[bool]) -> float:
-    """The chance that `k` of these samples, drawn without replacement, hold one that passed."""
+    """pass@k: the chance that at least one of `k` samples, drawn without replacement, passed."""
     return 1 - comb(passed.count(False), k) / comb(len(passed), k)
 
 
@@ -82,7 +82,7 @@ def _function(subject: Subject, arm: str) -> dict[str, Figure]:
     return figures
 
 
-def _sample(attempt: Attempt, mutants: list[Mutant]) -> Figures:
+def _sample(attempt: ArmAttempt, mutants: list[Mutant]) -> Figures:
     for level, grade in attempt.grades.items():
         yield from ((at(name, level), figure) for name, figure in _graded(grade, mutants))
     for level, grade in attempt.cosmic_ray.items():
@@ -104,7 +104,8 @@ def _graded(grade: Grade, mutants: list[Mutant]) -> Figures:
     yield "right_as_written", grade.sites_right / grade.sites if grade.sites else None
     if grade.level in ("written", "search"):  # Search writes only tests that pass.
         whole = grade.valid or grade.level == "search"
-        yield "whole_suite_score", grade.score * whole if grade.mutants else None
+        score = grade.score if whole else 0.0
+        yield "whole_suite_score", score if grade.mutants else None
     yield "pass_rate", grade.pass_rate or 0.0
     for name in "line_coverage", "branch_coverage":
         if (share := getattr(grade, name)) is not None:
@@ -119,7 +120,7 @@ def _together(grades: list[Grade], level: Level) -> Figures:
 
 
 def _score(grade: Grade) -> float | None:
-    """A function with no mutants is unscored, which is not a score of zero."""
+    """The grade's score; None, not 0, for a function with no mutants."""
     return grade.score if grade.mutants else None
 
 
