@@ -59,7 +59,7 @@ def _check_inputs(settings: Settings) -> None:
 
 
 def _check_dependency(settings: Settings, slot: str, path: Path, key: str) -> None:
-    """Require `inputs.<slot>` to hold `path`, which the setting `key` names."""
+    """Require the setting `key`'s `path` to be inside `inputs.<slot>`, which DVC tracks."""
     dependency = Path(os.path.abspath(getattr(settings.inputs, slot)))
     if not Path(os.path.abspath(path)).is_relative_to(dependency):
         raise bad_setting(f"inputs.{slot}", f"it must be {path}, which `{key}` names")
@@ -163,6 +163,8 @@ def _check_evaluation(settings: Settings) -> None:
     metrics = ["cut_off", *_MEASURED[settings.measures].split()]
     if levels:
         metrics += _COVERAGE.split() if settings.harness.coverage else []
-        metrics += _GRADED.split() + ["cosmic_ray_score"] * settings.mutants.cosmic_ray
+        metrics += _GRADED.split()
+        if settings.mutants.cosmic_ray:
+            metrics.append("cosmic_ray_score")
     if settings.stats.metric not in metrics and not settings.stats.metric.startswith("pass_at_"):
         raise bad_setting("stats.metric", f"this profile measures: {', '.join(metrics)}")

@@ -1,4 +1,4 @@
-"""A run's adapter or curated rows, with the card, as a folder that is ready for the Hub."""
+"""Exporting a run's adapter or curated rows, with their card, as a folder ready for the Hub."""
 
 import shutil
 import tempfile
@@ -16,7 +16,7 @@ _CARDS = layout.REPORT / "cards"
 
 
 def export(name: str, folder: Path) -> None:
-    """`name` is an adapter's, or `curated`. The folder appears whole or not at all."""
+    """Export the adapter `name`, or the rows if it is `curated`. `folder` is created atomically."""
     cards = {card.name: card for card in sorted(_CARDS.glob("adapters/*"))}
     if (_CARDS / CURATED).exists():
         cards.setdefault(CURATED, _CARDS / CURATED)
@@ -35,7 +35,7 @@ def export(name: str, folder: Path) -> None:
     folder.absolute().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.absolute().parent, suffix=".partial") as scratch:
         draft = Path(shutil.copytree(cards[name], Path(scratch, "export")))
-        if is_adapter:  # The card says that it is the lowest seed's.
+        if is_adapter:  # Export the lowest seed's adapter, as the card says.
             first = next(iter(layout.seed_folders(source).values()))
             shutil.copytree(first, draft, dirs_exist_ok=True)
         else:

@@ -22,7 +22,7 @@ class Declared(NamedTuple):
 
 
 def declared(script: str, key: str, params: dict[str, Any]) -> Declared:
-    """For the stage `script`, or `script@key` where it has a `foreach`."""
+    """Read what dvc.yaml declares for the stage `script`, or `script@key` with a `foreach`."""
     stages = msgspec.yaml.decode(Path("dvc.yaml").read_bytes())["stages"]
     if script not in stages:
         raise InputError(f"dvc.yaml has no stage `{script}`")
@@ -36,7 +36,8 @@ def declared(script: str, key: str, params: dict[str, Any]) -> Declared:
 
     def listed(*sections: str) -> Iterator[str]:
         for entry in (entry for section in sections for entry in stage.get(section, ())):
-            for text in [entry] if isinstance(entry, str) else entry:  # Or a path with options.
+            # An entry is a path, or a mapping from a path to its options.
+            for text in [entry] if isinstance(entry, str) else entry:
                 yield re.sub(r"\$\{(.*?)\}", lambda name: str(look_up(context, name[1])), text)
 
     outputs = listed("outs", "metrics", "plots")

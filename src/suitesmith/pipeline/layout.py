@@ -48,8 +48,8 @@ def prompt(name: str) -> Path:
 
 
 def manifest(stage: str) -> Path:
-    # The report depends on the folder of manifests. So its own cannot be there, nor that of
-    # `hash_code`, which any edit of the library reruns.
+    # The report depends on the manifests folder. So its own manifest can't be there, and nor can
+    # `hash_code`'s, which changes with every edit of the library.
     if stage in ("report", "hash_code"):
         return DATA / f"{stage}.manifest.json"
     return MANIFESTS / f"{stage}.json"
@@ -60,6 +60,6 @@ def seed_folder(parent: Path, seed: int) -> Path:
 
 
 def seed_folders(parent: Path) -> dict[int, Path]:
-    """The `seed-N` folders by seed. Adapters have one for each training seed, other arms one."""
+    """The `seed-N` folders, by seed. An adapter has one per training seed; other arms have one."""
     found = {int(path.name.removeprefix("seed-")): path for path in parent.glob("seed-*")}
     return dict(sorted(found.items()))

@@ -31,7 +31,7 @@ def read_params(path: Path = layout.PARAMS) -> Params:
 
 
 def parse(text: str) -> Params:
-    """With DVC's own reader, for which `1e-5` is a number and `off` is a word."""
+    """Parse YAML with DVC's own reader, for which `1e-5` is a number and `off` is a string."""
     try:
         params = parse_yaml(text, layout.PARAMS)
     except DvcException as error:
@@ -79,7 +79,7 @@ def restore(path: Path) -> Settings:
 
 
 def new_settings(ours: Params, stored: Params) -> dict[tuple[str, ...], Any]:
-    """The keys of `ours` that an older `stored` lacks, with the defaults that applied there.
+    """The keys of `ours` that an older `stored` lacks, each with the default it had implicitly.
 
     DVC needs every key that dvc.yaml names. An arm or a model that only `ours` has is not included.
     """

@@ -30,7 +30,7 @@ def is_dirty(paths: Iterable[Path]) -> bool:
 
 
 def untracked(paths: Iterable[Path]) -> tuple[str, ...]:
-    """Those of `paths` that are untracked or modified, in git and in DVC alike."""
+    """The `paths` that are untracked or modified in git, and have no committed `.dvc` file."""
 
     def is_committed(path: Path) -> bool:
         changes = git_answer(Path(), "status", "--porcelain", "--", path)
@@ -40,7 +40,7 @@ def untracked(paths: Iterable[Path]) -> tuple[str, ...]:
 
 
 def digests(inputs: Iterable[Path], library: Path) -> dict[str, str]:
-    """SHA-256 by path. A list of code that `hash_code` wrote stands for the files that it names."""
+    """The SHA-256 of each input, by path. A `hash_code` file is expanded to the code it lists."""
     found: dict[str, str] = {}
     for path in inputs:
         if path.parent == layout.CODE:

@@ -12,7 +12,7 @@ from suitesmith.analysis.cards import datasheet, model_card
 from suitesmith.analysis.report import Curve, write_report
 from suitesmith.analysis.stats import Stats
 from suitesmith.lm.prompts import Prompt, load_prompt
-from suitesmith.lm.training.records import Point, Step
+from suitesmith.lm.training.records import Point, TrainingStep
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.runs import by_name, read_run
 from suitesmith.pipeline.settings import Settings
@@ -86,9 +86,9 @@ def write_cards(settings: Settings, folder: Path) -> None:
 
 
 def _applied(settings: Settings, adapter: str, prompt: Prompt) -> dict[str, object]:
-    """The settings that an adapter or its prompt may override, with the values that held."""
+    """The effective values of the settings that an adapter or its prompt may override."""
     training = msgspec.to_builtins(settings.training(adapter))
-    del training["seed"]  # `seeds` has them.
+    del training["seed"]  # The `seeds` key lists them all.
     decoding = prompt.calls.decoding(settings.decoding) if prompt.calls else settings.decoding
     return {
         "prompt": settings.prompt_of(adapter),
@@ -120,7 +120,7 @@ def _manifest(stage: str) -> Manifest:
 
 
 def _curve(settings: Settings, adapter: str, seed: int) -> Curve:
-    loss = read(layout.PLOTS / "loss" / adapter / f"seed-{seed}.json", list[Step])
+    loss = read(layout.PLOTS / "loss" / adapter / f"seed-{seed}.json", list[TrainingStep])
     base, *dev = read(layout.PLOTS / "dev" / adapter / f"seed-{seed}.json", list[Point])
     chosen = read(layout.SELECTIONS / f"{adapter}.json", dict[str, dict[str, float | bool]])
     return Curve(

@@ -6,16 +6,16 @@ from dvc.exceptions import DvcException, NotDvcRepoError
 from dvc.repo import Repo
 from dvc.scm import RevError
 
-from suitesmith.analysis.stats import Scores
+from suitesmith.analysis.stats import ScoreTable
 from suitesmith.errors import InputError
 from suitesmith.pipeline.layout import SCORES
 
 
-def read_scores(revision: str) -> Scores:
+def read_scores(revision: str) -> ScoreTable:
     """Each function's figures in an experiment, a git revision or `workspace`."""
     try:
         files = DVCFileSystem(Repo.find_root(), rev=None if revision == "workspace" else revision)
-        return msgspec.json.decode(files.read_bytes(f"/{SCORES.as_posix()}"), type=Scores)
+        return msgspec.json.decode(files.read_bytes(f"/{SCORES.as_posix()}"), type=ScoreTable)
     except NotDvcRepoError:
         raise InputError(
             "this is not a pipeline workspace; go to one, or make one with `suitesmith init`"

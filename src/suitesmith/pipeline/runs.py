@@ -15,7 +15,7 @@ def replicates(arm: str, root: Path = Path()) -> dict[str, int]:
 
 
 def by_name(name: str, seeds: Collection[int]) -> dict[str, int]:
-    """A lone seed goes by `name`. Several are each `name/seed-N`, and `name` means their mean."""
+    """Name each seed's results: `name` if there is only one seed, or else `name/seed-N`."""
     return {f"{name}/seed-{seed}" if len(seeds) > 1 else name: seed for seed in seeds}
 
 

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 _NAME = r"[A-Za-z][\w-]*"
 Name = Annotated[str, Meta(pattern=f"^{_NAME}$")]
-"""It becomes part of a stage's name, of a path and of a key in Hydra's overrides."""
+"""The name of an arm, model, etc. It must be safe in a stage's name, a path and a Hydra key."""
 Curation = Literal["corpus", "filter_vacuous", "curate_stageA", "curate_stageB", "curate_stageC"]
 Measured = Literal["completions", "files", "alarms"]
 Seed = Annotated[int, Meta(ge=0, lt=2**32)]
@@ -37,7 +37,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
     """A section of the settings, in which an unknown key is an error."""
 
 
-class Model(Section, frozen=True):
+class ModelSettings(Section, frozen=True):
     name: str
     """An id on the Hugging Face Hub, a folder, or with `served` a name at an endpoint."""
     revision: str | None = None
@@ -67,14 +67,14 @@ class Synthesis(SynthesisSettings, frozen=True, kw_only=True):
     teacher: Name
     """One of `models`."""
     backend: Backend | None = None
-    """For the teacher, in place of `backend`."""
+    """The teacher's back end, overriding the top-level `backend`."""
 
 
-class Adapter(Section, frozen=True):
+class AdapterSettings(Section, frozen=True):
     rows: str
     """The file of examples to train on."""
     prompt: Name | None = None
-    """What it is trained and selected with, in place of `prompt`."""
+    """The prompt for training and checkpoint selection, overriding the top-level `prompt`."""
     train: dict[str, Any] = {}
     """Overrides of `train`."""
     vacuity: Mode | None = None
@@ -88,21 +88,21 @@ class Select(Section, frozen=True):
     max_calls: Positive = 50
     """A suite is judged by its first calls, so that a sweep of inputs does not win."""
     max_tokens: Positive = 1024
-    """Longer validation rows play no part in a loss."""
+    """Longer validation rows are left out of the loss."""
 
 
-class Arm(Section, frozen=True):
+class ArmSettings(Section, frozen=True):
     weights: str
     """A model's file in models/, an adapter's folder, or a .jsonl file of recorded replies."""
     prompt: Name
     backend: Backend | None = None
-    """In place of `backend`."""
+    """Overrides the top-level `backend`."""
     decoding: dict[str, Any] = {}
     """Overrides of `decoding`."""
     max_tests: Positive | None = None
-    """A benchmark's cap: a reply's first test functions count, and search keeps so many calls."""
+    """A benchmark's cap: only a reply's first N tests count, and the search keeps N cases."""
     add: Literal["blind", "search"] | None = None
-    """A control: blind calls or the search's cases join each reply before it is graded."""
+    """A control experiment: add blind calls or the search's cases to each reply before grading."""
 
 
 class Mutants(Section, frozen=True):
@@ -118,7 +118,7 @@ class Harness(Section, frozen=True):
     """Also measure coverage. `module` counts all but imports, as TestEval does."""
 
 
-class Inputs(Section, frozen=True):
+class InputPaths(Section, frozen=True):
     """For each stage that may read local files, the one path that it depends on."""
 
     pool: str
@@ -127,9 +127,9 @@ class Inputs(Section, frozen=True):
     models: str
     synthesis: str
     prompts: str = "conf/nothing"
-    """The adapters' own prompts."""
+    """The path that holds the adapters' own prompts."""
     training: str = "conf/nothing"
-    """The user's own methods and rewards."""
+    """The path that holds the user's own training methods and rewards."""
 
 
 class Settings(Section, frozen=True, kw_only=True):
@@ -140,7 +140,7 @@ class Settings(Section, frozen=True, kw_only=True):
     ray_address: str
     workers: Positive | None
     sandbox: Sandbox
-    inputs: Inputs
+    inputs: InputPaths
 
     synthesis: dict[Name, Synthesis]
     pool: PoolSettings
@@ -153,17 +153,17 @@ class Settings(Section, frozen=True, kw_only=True):
     published: dict[str, int]
     """The rows that a published run kept at each stage, to show beside ours."""
 
-    models: dict[Name, Model | None]
+    models: dict[Name, ModelSettings | None]
     backend: Backend
     prompt: Name
     prefill: str
     decoding: Decoding
     train: Train
-    adapters: dict[Name, Adapter]
+    adapters: dict[Name, AdapterSettings]
     select: Select
 
-    arms: Annotated[dict[Name, Arm], Meta(min_length=1)]
-    losses: dict[Name, Arm]
+    arms: Annotated[dict[Name, ArmSettings], Meta(min_length=1)]
+    losses: dict[Name, ArmSettings]
     mutants: Mutants
     harness: Harness
     measures: Measured | None
@@ -184,10 +184,10 @@ class Settings(Section, frozen=True, kw_only=True):
 
 _MAPPINGS: dict[str, Any] = {
     "synthesis": Synthesis,
-    "models": Model | None,
-    "adapters": Adapter,
-    "arms": Arm,
-    "losses": Arm,
+    "models": ModelSettings | None,
+    "adapters": AdapterSettings,
+    "arms": ArmSettings,
+    "losses": ArmSettings,
 }
 
 
@@ -204,7 +204,7 @@ def to_settings(params: dict[str, Any]) -> Settings:
 
 
 def _convert(value: object, kind: type[T], key: str = "") -> T:
-    """`value`, which is the setting `key`, as a `kind`. An error names the dotted key at fault."""
+    """Convert `value`, the setting `key`, to `kind`. An error names the dotted key at fault."""
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:

@@ -33,7 +33,7 @@ class Stage:
     def __init__(self, script: str, key: str, params: Params) -> None:
         self.settings = validate(params)
         self.key = key
-        """In a `foreach` stage, the arm, adapter or other entry that this one is for."""
+        """In a `foreach` stage, the name of the arm, adapter or other entry being run."""
         self.name = f"{script}@{key}" if key else script
         self._inputs, self._outputs, keys = declared(script, key, params)
         self._drafts: dict[Path, Path] = {}
@@ -55,7 +55,7 @@ class Stage:
 
     @property
     def each(self) -> Each:
-        """The way to run untrusted code: in the sandbox, on this machine or on a cluster."""
+        """The executor that runs jobs in the sandbox, on this machine or on a cluster."""
         settings = self.settings
         if settings.executor == "ray":
             from suitesmith.runner.cluster import run_on_cluster
@@ -64,7 +64,7 @@ class Stage:
         return partial(run_each, workers=settings.workers, sandbox=settings.sandbox)
 
     def out(self, path: Path) -> Path:
-        """Where to write the output `path`, which takes its name only when the stage succeeds."""
+        """A temporary path for the output `path`. It is renamed to `path` if the stage succeeds."""
         assert path in self._outputs, f"dvc.yaml does not list {path} for {self.name}"
         if path not in self._drafts:
             self._drafts[path] = path.with_name(f".{path.name}.partial")

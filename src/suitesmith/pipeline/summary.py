@@ -34,7 +34,7 @@ def summary(settings: Settings, seconds: Mapping[str, float]) -> str:
 
 
 def cautions(adapters: Iterable[str]) -> list[str]:
-    """The flaws of a frozen pool, which is evaluated as it stands."""
+    """Warnings about leaks and other flaws of a frozen pool, which is evaluated unchanged."""
     counts = read(layout.FUNNELS / "harvest.json", Funnel).counts
     found = [
         f"{flaw}: {counts[key]:,} of {counts.get(among, 0):,}."

@@ -30,7 +30,7 @@ def our_files() -> dict[str, bytes]:
 
 
 def checksum(content: bytes) -> str:
-    """The same whether or not git or an editor has changed the line endings."""
+    """A hash of `content` that ignores a BOM and CRLF line endings, which git or editors add."""
     plain = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
     return hashlib.sha256(plain).hexdigest()[:16]
 
@@ -43,7 +43,7 @@ def record_of(files: dict[str, bytes]) -> bytes:
 def read_record(folder: Path) -> tuple[int, dict[str, str]]:
     """The workspace's format, and the checksum of each of our files as we wrote it."""
     path = folder / RECORD
-    if not path.exists():  # Format 1 kept no record, so the library carries it.
+    if not path.exists():  # Format 1 workspaces have no record, so the library ships theirs.
         path = Path(__file__).with_name("format_1.json")
     try:
         record = json.loads(path.read_bytes())
@@ -56,7 +56,7 @@ def read_record(folder: Path) -> tuple[int, dict[str, str]]:
 
 
 def is_workspace(folder: Path) -> bool:
-    """False for a clone of suitesmith, whose stages always fit its code."""
+    """Whether `init` made `folder`. False for a suitesmith clone, whose stages are never stale."""
     return (folder / LINK).is_symlink() and (folder / "conf" / "install.yaml").exists()
 
 

@@ -1,8 +1,8 @@
-"""Bringing a workspace to the installed version, with nothing of the user's lost or changed.
+"""Upgrading a workspace to the installed version, without losing or changing the user's work.
 
-Our code (the graph, the stages and Hydra's plugin) is replaced, and an edited file of it is saved
-first. Settings, prompts and DVC's configuration stay the user's. A new setting is written with the
-value that it has when absent, so no run changes its meaning.
+Our code (dvc.yaml, the stages and Hydra's plugin) is replaced, after backing up any file that the
+user edited. Settings, prompts and DVC's configuration stay the user's. A new setting is written
+with the value that it has when absent, so no run changes its meaning.
 """
 
 import io
@@ -30,9 +30,9 @@ class Upgrade:
 
     written: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
-    """Files of ours that the user had edited, and whose edits still stand."""
+    """Template files that the user had edited, and that were left alone."""
     saved: dict[str, str] = field(default_factory=dict)
-    """Files of ours that the user had edited and that were replaced, and where each now is."""
+    """Template files that the user had edited and that were replaced, with each one's backup."""
     new_settings: list[str] = field(default_factory=list)
     relinked: bool = False
     problem: str = ""
@@ -90,7 +90,7 @@ def _file_changes(folder: Path, ours: dict[str, bytes], done: Upgrade) -> dict[s
 
 
 def _with_own_stages(folder: Path, content: bytes) -> bytes:
-    """Our graph, with the stages and sections that the user added to theirs."""
+    """The new dvc.yaml, plus the stages and sections that the user added to theirs."""
     graph, theirs = _load(content, _GRAPH), _load((folder / _GRAPH).read_bytes(), _GRAPH)
     for ours, own in (graph, theirs), (graph["stages"], theirs.get("stages") or {}):
         ours.update({key: value for key, value in own.items() if key not in ours})
@@ -108,7 +108,7 @@ def _setting_changes(folder: Path, our_config: bytes, done: Upgrade) -> dict[str
         new, done.problem = {}, str(error)
     done.new_settings = [".".join(path) for path in new]
     add_settings(params, new)
-    # `inputs` are worked out whenever conf/ is composed, so it takes our expressions for them.
+    # `inputs` are computed when conf/ is composed, so conf/ gets the template's expressions.
     expressions = {path: ours["inputs"][path[1]] for path in new if path[0] == "inputs"}
     add_settings(config, new | expressions)
     if done.relinked:

@@ -50,8 +50,8 @@ def _fill(folder: Path) -> None:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     (folder / template.RECORD).write_bytes(template.record_of(files))
-    # A link, not a path: .dvcignore holds only inside the workspace, and outside it each install's
-    # fresh bytecode would look like a change.
+    # Use a symlink, not an outside path: .dvcignore applies only inside the workspace, so DVC would
+    # otherwise see each install's fresh bytecode as a change.
     (folder / template.LINK).symlink_to(template.LIBRARY)
     (folder / INSTALL).write_bytes(msgspec.yaml.encode(installation()))
     (folder / ".gitignore").write_text(_IGNORED)
@@ -59,7 +59,7 @@ def _fill(folder: Path) -> None:
 
 
 def _commit(folder: Path) -> None:
-    """Experiments need a commit to start from, even where git has not been told who the user is."""
+    """Make the first commit, which DVC experiments need, even if git has no user configured."""
     git(folder, "init")
     for key, fallback in ("user.name", "suitesmith"), ("user.email", "suitesmith@localhost"):
         if not git_answer(folder, "config", key):

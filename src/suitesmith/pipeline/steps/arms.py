@@ -21,7 +21,7 @@ class _Recorded(Struct, frozen=True):
 
 
 def arm_weights(path: Path) -> dict[int, Weights]:
-    """By training seed. Empty for the file of a model that is `null`."""
+    """The arm's weights, by training seed. Empty if the model's file holds `null`."""
     if path.is_file() and path.read_bytes().strip() == b"null":
         return {}
     folders = layout.seed_folders(path) or {0: path}
@@ -29,7 +29,7 @@ def arm_weights(path: Path) -> dict[int, Weights]:
 
 
 def recorded_replies(path: Path, tasks: Sequence[Task]) -> list[Reply]:
-    """Task by task. A file with a `sample` column has the same samples of each, from 0."""
+    """Read the replies in task order. With a `sample` column, every task needs samples 0 to N."""
     replies: dict[tuple[str, int], Reply] = {}
     for row in read_rows(path, _Recorded):
         tokens = int(row.completion_tokens or 0)

@@ -1,4 +1,4 @@
-"""Running a job over a split, with each result cached by content so that none is paid for twice."""
+"""Running a job over a split, with each result cached by content."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -24,7 +24,7 @@ def cached_each(
     *,
     label: str,
 ) -> Iterator[Result]:
-    """`job` on each item, in order. `context` is all else that its result depends on."""
+    """Map `job` over `items`, with a cache. `context` is whatever else the results depend on."""
     versions = sys.version, version("pytest"), version("coverage")
     shared = content_key(context, stage.settings.sandbox, versions)
     keys = [content_key(shared, item) for item in items]

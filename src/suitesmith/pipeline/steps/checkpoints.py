@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from suitesmith.lm.prompts import load_prompt
-from suitesmith.lm.training.records import Selection
+from suitesmith.lm.training.records import CheckpointSelection
 from suitesmith.lm.training.select import select_by_loss, select_checkpoint
 from suitesmith.lm.weights import read_weights
 from suitesmith.pipeline import layout
@@ -41,7 +41,7 @@ def choose_checkpoints(
     stage.record(model=base.model, revision=base.revision, seeds=tuple(runs))
 
 
-def _choose(stage: Stage, select: Select, run: Path, dev: Path, out: Path) -> Selection:
+def _choose(stage: Stage, select: Select, run: Path, dev: Path, out: Path) -> CheckpointSelection:
     settings = stage.settings
     prompt = load_prompt(layout.prompt(settings.prompt_of(stage.key)), prefill=settings.prefill)
     if select.by == "loss":

@@ -8,7 +8,7 @@ from suitesmith.dependencies import code_key
 from suitesmith.grade.grading import ground
 from suitesmith.grade.repair.extraction import extract_code
 from suitesmith.pipeline import layout
-from suitesmith.pipeline.settings import Arm, Harness
+from suitesmith.pipeline.settings import ArmSettings, Harness
 from suitesmith.pipeline.stage import Stage
 from suitesmith.pipeline.steps.caching import cached_each
 from suitesmith.pipeline.steps.projects import runnable
@@ -25,7 +25,7 @@ from suitesmith.suites.script import Script
 
 
 def make_suites(
-    stage: Stage, harness: Harness, arm: Arm, *, tasks: Path, replies: Path, out: Path
+    stage: Stage, harness: Harness, arm: ArmSettings, *, tasks: Path, replies: Path, out: Path
 ) -> None:
     pool = {task.id: task for task in runnable(stage, read_rows(tasks, Task))}
     imports = stage.settings.pool.imports
@@ -41,7 +41,7 @@ def make_suites(
 
 
 def under_protocol(task: Task, reply: str, imports: Sequence[str], max_tests: int | None) -> str:
-    """`reply` as a benchmark runs it: its first tests alone, after the benchmark's imports."""
+    """Apply a benchmark's rules to `reply`: keep its first `max_tests` tests, and add `imports`."""
     if not (imports or max_tests) or not (code := extract_code(reply)).text:
         return reply
     script = Script(code.text)
@@ -52,8 +52,8 @@ def under_protocol(task: Task, reply: str, imports: Sequence[str], max_tests: in
     return f"```python\n{text}" + ("" if code.truncated else "```\n")
 
 
-def _with_control(stage: Stage, arm: Arm, items: list[tuple[Task, str]]) -> list[str]:
-    """The replies, with what the arm's `add` puts in."""
+def _with_control(stage: Stage, arm: ArmSettings, items: list[tuple[Task, str]]) -> list[str]:
+    """The replies, with the blind calls or searched cases that `arm.add` asks for."""
     if arm.add == "search":
         return [fenced(found.suite) for found in _suites(stage, arm, "search", items)]
     if arm.add == "blind":
@@ -65,7 +65,7 @@ def _with_control(stage: Stage, arm: Arm, items: list[tuple[Task, str]]) -> list
 
 
 def _suites(
-    stage: Stage, arm: Arm, level: Level, items: list[tuple[Task, str]]
+    stage: Stage, arm: ArmSettings, level: Level, items: list[tuple[Task, str]]
 ) -> Iterable[Grounded]:
     searching = ["suitesmith.grade.searching"] if level == "search" else []
     options = level, stage.settings.harness.seed, arm.max_tests

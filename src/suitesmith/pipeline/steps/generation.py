@@ -9,7 +9,7 @@ from suitesmith.lm.generate import generate
 from suitesmith.lm.models import load_model
 from suitesmith.lm.prompts import load_prompt
 from suitesmith.pipeline import layout
-from suitesmith.pipeline.settings import Arm
+from suitesmith.pipeline.settings import ArmSettings
 from suitesmith.pipeline.stage import Stage
 from suitesmith.pipeline.steps.arms import arm_weights, recorded_replies
 from suitesmith.records.jsonl import read_rows, write_rows
@@ -17,7 +17,7 @@ from suitesmith.records.reply import Reply
 from suitesmith.records.task import Task
 
 
-def generate_replies(stage: Stage, arm: Arm, *, tasks: Path, out: Path) -> None:
+def generate_replies(stage: Stage, arm: ArmSettings, *, tasks: Path, out: Path) -> None:
     settings, pool = stage.settings, list(read_rows(tasks, Task))
     if settings.measures == "alarms":
         if correct := [task.id for task in pool if not task.buggy_source]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from suitesmith.corpus.overlap.leaks import leaks
 from suitesmith.errors import InputError
 from suitesmith.pipeline import layout
-from suitesmith.pipeline.settings import Adapter
+from suitesmith.pipeline.settings import AdapterSettings
 from suitesmith.pipeline.stage import Stage
 from suitesmith.records.example import Example
 from suitesmith.records.files import write_json
@@ -17,8 +17,8 @@ from suitesmith.records.task import Task
 _NAMED = 10
 
 
-def check_leaks(stage: Stage, adapter: Adapter, *, pool: Path, out: Path) -> None:
-    """Fail on rows like the test split. A published pool's overlap with itself is only counted."""
+def check_leaks(stage: Stage, adapter: AdapterSettings, *, pool: Path, out: Path) -> None:
+    """Fail if rows resemble the test split. Overlap within a published data set is only counted."""
     settings, frozen = stage.settings, stage.settings.pool.frozen
     published = frozen if frozen and frozen.is_published else None
     by_loss = settings.select.by == "loss"
@@ -35,7 +35,7 @@ def check_leaks(stage: Stage, adapter: Adapter, *, pool: Path, out: Path) -> Non
                 counts["checked"] += 1
                 yield row
 
-    # Where the corpus is the pool's own data set, its training split is as it was published.
+    # If the corpus is the pool's own data set, allow the overlap that it was published with.
     curated = Path(adapter.rows) in map(layout.rows, layout.CURATION)
     own = published.name if curated and published in settings.corpus.sources and published else None
     test, found = list(read_rows(pool / "test.jsonl", Task)), []

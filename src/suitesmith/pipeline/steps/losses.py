@@ -5,7 +5,7 @@ from pathlib import Path
 from suitesmith.lm.loss import validation_loss
 from suitesmith.lm.prompts import load_prompt
 from suitesmith.pipeline import layout
-from suitesmith.pipeline.settings import Arm
+from suitesmith.pipeline.settings import ArmSettings
 from suitesmith.pipeline.stage import Stage
 from suitesmith.pipeline.steps.arms import arm_weights
 from suitesmith.records.example import Example
@@ -13,7 +13,7 @@ from suitesmith.records.files import write_json
 from suitesmith.records.jsonl import read_rows
 
 
-def measure_loss(stage: Stage, arm: Arm, *, rows: Path, out: Path) -> None:
+def measure_loss(stage: Stage, arm: ArmSettings, *, rows: Path, out: Path) -> None:
     settings = stage.settings
     prompt = load_prompt(layout.prompt(arm.prompt), prefill=settings.prefill)
     losses = {}

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from suitesmith.lm.weights import pin
-from suitesmith.pipeline.settings import Model
+from suitesmith.pipeline.settings import ModelSettings
 from suitesmith.pipeline.stage import Stage
 from suitesmith.records.files import write_json
 
 
-def pin_model(stage: Stage, model: Model | None, *, out: Path) -> None:
+def pin_model(stage: Stage, model: ModelSettings | None, *, out: Path) -> None:
     weights = None
     if model:
         weights = pin(

@@ -11,7 +11,7 @@ Row = TypeVar("Row", bound=Task)
 
 
 def runnable(stage: Stage, tasks: Iterable[Row]) -> Iterable[Row]:
-    """`tasks`, each pointing at its repository's environment here, which is built if need be."""
+    """Point each task at its repository's environment on this machine, building it if needed."""
     sources: list[SynthesisSettings] = [*stage.settings.synthesis.values()]
     if (table := stage.settings.pool.frozen) and table.names_repositories:
         tasks = list(tasks)

@@ -11,7 +11,7 @@ from suitesmith.lm.training.methods import find_method
 from suitesmith.lm.training.prepare import prepare
 from suitesmith.lm.weights import read_weights
 from suitesmith.pipeline import layout
-from suitesmith.pipeline.settings import Adapter, Train
+from suitesmith.pipeline.settings import AdapterSettings, Train
 from suitesmith.pipeline.stage import Stage
 from suitesmith.pipeline.steps.projects import runnable
 from suitesmith.records.example import Example
@@ -20,7 +20,7 @@ from suitesmith.records.jsonl import read_rows, write_rows
 
 
 def prepare_targets(
-    stage: Stage, adapter: Adapter, training: Train, *, base: Path, out: Path
+    stage: Stage, adapter: AdapterSettings, training: Train, *, base: Path, out: Path
 ) -> None:
     settings, weights, rows = stage.settings, read_weights(base), Path(adapter.rows)
     method = find_method(training.method)
