@@ -109,5 +109,5 @@ def _is_harmless(new: Statement, changes: Changes) -> bool:
 
     If an `if` sends the test down another branch, that shows as statements that it no longer runs.
     """
-    is_under_a_new_if = changes.at_base(new) and new.parent and isinstance(new.parent.node, ast.If)
-    return bool(is_under_a_new_if) or isinstance(new.node, ast.If) or new.is_import
+    is_under_an_if = changes.at_base(new) and new.parent and isinstance(new.parent.node, ast.If)
+    return bool(is_under_an_if) or isinstance(new.node, ast.If) or new.is_import

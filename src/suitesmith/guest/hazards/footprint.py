@@ -74,6 +74,8 @@ class Watcher:
         self._granted = [os.path.realpath(path) for path in options.get("granted", [])]
         self._own = ["/dev"]
         """Where a test may change anything."""
+        self._temporary = ""
+        """The folder that holds every `tmp_path`."""
         self._suite = ""
         self._found = _nothing("")
         self._is_in_body = self._is_busy = False
@@ -90,7 +92,8 @@ class Watcher:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         config: Any = session.config
         if hasattr(config, "_tmp_path_factory"):
-            self._own.append(str(config._tmp_path_factory.getbasetemp()))
+            self._temporary = str(config._tmp_path_factory.getbasetemp())
+            self._own.append(self._temporary)
         with contextlib.suppress(ValueError):  # The logging plugin may be off.
             if log := config.getoption("log_file") or config.getini("log_file"):
                 self._own.append(os.path.abspath(log))
@@ -126,7 +129,7 @@ class Watcher:
 
     def _note_failure(self, cause: object) -> None:
         with contextlib.suppress(Exception):
-            text = re.sub(rf"0x\w+|id='\d+'|{re.escape(self._own[1])}", "", repr(cause))
+            text = re.sub(rf"0x\w+|id='\d+'|{re.escape(self._temporary)}", "", repr(cause))
             data = (self._found["failure"] + text).encode(errors="replace")
             self._found["failure"] = hashlib.sha256(data).hexdigest()
 

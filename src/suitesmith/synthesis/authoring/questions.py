@@ -6,7 +6,9 @@ Each question stands alone, and shows only the code that it is about.
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
+from suitesmith.check.findings import Failing
 from suitesmith.check.misses import short, survivors, unrun
 from suitesmith.check.summary import failure_summary
 from suitesmith.check.wording import failure_text
@@ -56,11 +58,17 @@ def first_question(draft: SuiteDraft, context: Mapping[str, str]) -> str:
     return "\n\n".join([*(f"{title}:\n{fenced(code)}" for title, code in shown.items()), request])
 
 
-def failures_question(draft: SuiteDraft) -> str:
+def failures_to_ask(draft: SuiteDraft) -> dict[str, list[Failing]]:
+    """The failing cases of as many tests as one question holds, by test."""
     by_test = defaultdict(list)
     for found in draft.problems:
         by_test[function_of(found.test)].append(found)
-    asked = list(by_test)[:_MOST_FAILURES]
+    return dict(islice(by_test.items(), _MOST_FAILURES))
+
+
+def failures_question(draft: SuiteDraft) -> str:
+    by_test = failures_to_ask(draft)
+    asked = list(by_test)
     lines = draft.suite.split("\n")
     failures = []
     for found in (found for test in asked for found in by_test[test][:_MOST_CASES]):

@@ -23,7 +23,7 @@ from suitesmith.synthesis.attempts import without_secrets
 from suitesmith.synthesis.authoring import claims
 from suitesmith.synthesis.authoring.draft import SuiteDraft
 from suitesmith.synthesis.authoring.naming import collectable, collectable_name, plain
-from suitesmith.synthesis.authoring.questions import bugs_in, equivalents_in
+from suitesmith.synthesis.authoring.questions import bugs_in, equivalents_in, failures_to_ask
 from suitesmith.synthesis.authoring.settling import settle, without_cases
 from suitesmith.synthesis.merging import merge
 
@@ -79,7 +79,8 @@ class _Revision:
 
     def _take(self, reply: str) -> None:
         """Merge the reply's code and fix its layout and imports, but never its expected values."""
-        draft, shown = self._draft, self._before.problems
+        draft = self._draft
+        shown = [found for cases in failures_to_ask(self._before).values() for found in cases]
         draft.asked |= {found.test: found for found in shown}
         draft.equivalent |= equivalents_in(reply, draft.shown)
         code = extract_code(with_plain_indentation(reply), whole_tests=True).text

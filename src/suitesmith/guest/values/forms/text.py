@@ -22,12 +22,12 @@ class TextForm(Form):
         writer.spend(len(value))
         text, folder = _quoted(_plain(value)), writer.folder
         if ADDRESS.search(text):
-            raise Unwritable("holds a memory address")
+            raise Unwritable("text with a memory address")
         if folder and folder in text and isinstance(value, str):
             escaped = text.replace("{", "{{").replace("}", "}}").replace(folder, "{tmp_path}")
             return "str(tmp_path)" if value == folder else f"f{escaped}"
         if "/" in text and len(scratch := folder or os.getcwd()) > 1 and scratch in text:
-            raise Unwritable("holds the path of a scratch folder")
+            raise Unwritable("text with the path of a scratch folder")
         return text
 
     def snapshot(self, value: str | bytes, copier: Copier) -> str | bytes:
