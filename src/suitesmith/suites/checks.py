@@ -123,6 +123,13 @@ def condition_of(check: ast.AST) -> ast.expr | None:
     """What an `assert`, or one of unittest's assert methods, requires to be true."""
     if not isinstance(check, ast.Call):
         return check.test if isinstance(check, ast.Assert) else None
+    condition = _unittest_condition(check)
+    if condition is None or hasattr(condition, "lineno"):
+        return condition
+    return ast.fix_missing_locations(ast.copy_location(condition, check))
+
+
+def _unittest_condition(check: ast.Call) -> ast.expr | None:
     match method := last_name(check), check.args:
         case "assertTrue", [value, *_]:
             return value
