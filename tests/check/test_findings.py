@@ -37,7 +37,10 @@ def test_rows(total):
     assert fee(total) == 5
 class TestOld(unittest.TestCase):
     def test_method(self):
+        self.assertIsNone(print())
         self.assertEqual(fee(60), 1)
+    def test_none(self):
+        self.assertIsNone(fee(60) or None)
 @pytest.mark.xfail(strict=True)
 def test_known():
     assert fee(1) == 1
@@ -47,7 +50,7 @@ def test_known():
 def test_failures_come_with_both_values_and_the_rest_are_measured(project, check):
     project({"tests/test_cart.py": FAILING})
     status, found = check("tests/test_cart.py", *FEE, "--json")
-    assert (status, found["tests"], found["passed"], found["expected_failures"]) == (1, 10, 2, 1)
+    assert (status, found["tests"], found["passed"], found["expected_failures"]) == (1, 11, 3, 1)
     expected, actual, errors = (by_name(found["fail"], k) for k in ("expected", "actual", "error"))
     assert {(name, value, actual[name]) for name, value in expected.items() if value} == {
         ("test_fee", "4", "5"),

@@ -21,12 +21,14 @@ class Failing(Struct, frozen=True):
     """The innermost `path:line` of the source that the exception came through."""
     xfail: str | None = None
     """The reason, if it is marked as expected to fail."""
+    is_in_test: bool = True
+    """False if the exception never passed through the test's file, as if pytest can't start it."""
 
     @property
     def contradicts_source(self) -> bool:
         """Whether the source disagrees with the test, rather than the test being broken."""
         is_check = self.message.startswith(("AssertionError", "Failed: DID NOT"))
-        return (is_check and self.line is not None) or bool(self.raised_at)
+        return (is_check and self.is_in_test) or bool(self.raised_at)
 
 
 class Flaky(Struct, frozen=True):

@@ -95,7 +95,7 @@ def failure_of(case: CaseResult, seen: Seen | None, tests: Tests) -> Failing:
     if not (seen and error):
         return Failing(case.name, case.line or (seen.line if seen else None), message)
     found = Failing(case.name, error.line or seen.line, message or error.message)
-    found = replace(found, raised_at=error.raised_at, xfail=seen.xfail)
+    found = replace(found, raised_at=error.raised_at, xfail=seen.xfail, is_in_test=bool(error.line))
     if error.compared and (comparison := _equality_at(tests, seen, error.line)):
         left, right = error.compared
         actual, expected = (right, left) if _expects_first(*comparison) else (left, right)

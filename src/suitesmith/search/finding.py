@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from suitesmith.errors import HarnessError
 from suitesmith.guest.protocol import Batch, Options
 from suitesmith.records.mutant import Mutant
+from suitesmith.search.repeats import without_repeats
 from suitesmith.search.reports import Report
 from suitesmith.search.trying import SECONDS, SuiteRunner
 
@@ -79,4 +80,5 @@ def find_cases(
             reports.append(replace(report, cases=cases, settings=suites.settings))
         start = batch.following
         progress(batch.total if start is None else start, batch.total)
-    return sorted(reports, key=lambda report: report.line)
+    reports.sort(key=lambda report: report.line)
+    return without_repeats(reports) if options.for_people else reports

@@ -44,7 +44,7 @@ def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
 
 
 def _change_machine() -> None:
-    """Give this process another time zone, user, host, temporary folder and core count."""
+    """Give this process another time zone, user, host, system, temporary folder and cores."""
     os.environ.update(TZ="FAR-11:30", USER="someone-else", LOGNAME="someone-else", COLUMNS="131")
     time.tzset()
     os.environ["PYTEST_DEBUG_TEMPROOT"] = tempfile.mkdtemp(prefix="further-down-")
@@ -52,6 +52,12 @@ def _change_machine() -> None:
     os.cpu_count = lambda: cores
     vars(os)["sched_getaffinity"] = lambda _: set(range(cores))
     socket.gethostname = platform.node = lambda: "elsewhere"
+    system, root = platform.system(), os.getcwd()
+    other = "Darwin" if system == "Linux" else "Linux"
+    # Only the project is told so: a library might go on to load the other system's code.
+    platform.system = lambda: (
+        other if sys._getframe(1).f_code.co_filename.startswith(root) else system
+    )
 
 
 class Seeding:

@@ -12,6 +12,7 @@ from .choose.labels import LARGER, labels
 from .choose.options import idle_options
 from .choose.simplifying import needless_checks
 from .choose.slips import is_algorithm, slips_in
+from .choose.vetting import SAYS_TOO_LITTLE
 from .contradictions import Contradiction, find_contradictions
 from .explore.breeding import Breeder
 from .explore.explorer import Explorer
@@ -155,6 +156,9 @@ class TestableSearch:
         if is_simple and showcase and not options.max_cases:
             choices += self._larger(explorer, choices, effort / 3)
         cases, reason = [], explorer.obstacle()
+        is_vetoed = showcase and not choices and not testable.is_class and explorer.archive.kept
+        if is_vetoed and options.for_people:
+            return {"skipped": explained(SAYS_TOO_LITTLE, explorer)}
         labelled = labels(choices, sites, goals.own, explorer.breeder.plan.templates)
         for choice, names in zip(choices, labelled, strict=True):
             try:

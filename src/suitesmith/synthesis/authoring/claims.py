@@ -18,13 +18,13 @@ _MISUSES = ("TypeError", "AttributeError")
 def could_be_a_bug(found: Failing, *, is_explained: bool) -> bool:
     """Whether a failure may be a bug in the source. An error raised outside the source counts only
     if the model explained it, and it is no slip such as a `NameError`."""
-    is_slip = found.line is None or found.message.startswith(_SLIPS)
+    is_slip = found.line is None or not found.is_in_test or found.message.startswith(_SLIPS)
     return found.contradicts_source or (is_explained and not is_slip)
 
 
 def is_doubtful(marked: Failing) -> bool:
     """Whether an xfail may only be hiding a mistake in the test."""
-    is_slip = marked.line is None or marked.message.startswith((*_SLIPS, *_MISUSES))
+    is_slip = not marked.is_in_test or marked.message.startswith((*_SLIPS, *_MISUSES))
     return is_slip and not marked.contradicts_source
 
 

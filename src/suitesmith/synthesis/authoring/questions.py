@@ -36,7 +36,7 @@ _SURVIVORS = """\
 Give only new tests, and any imports that they need, that pass now and would fail after these \
 changes. Name them for behaviour, and don't mention the changes. If no input can tell a change \
 from the module, write a line `EQUIVALENT <numbers>: <reason>`."""
-_MOST_FAILURES, _MOST_CHANGES, _MOST_CASES = 20, 150, 3
+_MOST_FAILURES, _MOST_CHANGES, _MOST_CASES = 40, 150, 3
 _BUG = re.compile(
     r"(?m)^[^\w\n]*(?:\d+\. \W*)?BUG\b[ *`]*"
     r"((?:\w+::)*test\w*)?(?:\[.*?\])?[ *`]*[:-][*`]* +(\S.*)"

@@ -16,6 +16,7 @@ from .selection import Selection
 from .shrinking import fewer_steps
 from .simplifying import Simplifier
 from .spares import add_spares
+from .vetting import vetted
 
 _ROOMY = 10
 """A function gets spare cases only until it has so many in all."""
@@ -63,10 +64,11 @@ class Chooser(Selection):
             for choice in self.chosen:
                 show_effect(choice, self.explorer)
         if for_people:
-            self._drop_the_empty()
+            self.chosen = vetted(self.chosen, self.explorer)
+            self.share_goals()
         if showcase:
             self._lead_with_a_result()
-        if spare:
+        if spare and self.chosen:
             limit = min(len(self.chosen) + spare, _ROOMY)
             add_spares(self, self._simplifier, limit, plain=for_people)
         return self.chosen
@@ -93,10 +95,17 @@ class Chooser(Selection):
         return self.awkwardness(choice.execution)
 
     def _cover_plainly(self) -> None:
-        """An odd case is only for what no plainer one achieves. People never get the oddest."""
+        """An odd case is only for what no plainer one achieves.
+
+        People get a very odd one only for a branch and not for a kill, and never the oddest.
+        """
+        for_people = self.explorer.for_people
         plainest = min(map(self._awkwardness, self.candidates), default=0)
-        for allowed in TIERS if self.explorer.for_people else (*TIERS, math.inf):
+        for allowed in TIERS if for_people else (*TIERS, math.inf):
             tier = [e for e in self.candidates if self._awkwardness(e) <= plainest + allowed]
+            if for_people and allowed == TIERS[-1]:
+                branches = {goal for goal in self.needed - self.achieved() if goal >= 0}
+                tier = [each for each in tier if each.goals & branches]
             self.cover_what_is_needed(tier)
 
     def _keep_on_topic(self, choice: Choice, has_showcase: bool) -> bool:
@@ -130,12 +139,6 @@ class Chooser(Selection):
         self.drop_redundant(fixed)
         self.chosen[fixed:] = self.chosen[fixed:][::-1]
         self.share_goals()
-
-    def _drop_the_empty(self) -> None:
-        """A case that asserts only `is None` stays only for what no other achieves."""
-        for choice in [each for each in self.chosen if not each.execution.checks]:
-            if choice.goals & self.needed <= self.achieved(without=choice):
-                self.chosen.remove(choice)
 
     def _lead_with_a_result(self) -> None:
         """If no everyday input gave a result, the plainest case that does is the typical one."""

@@ -37,6 +37,7 @@ class Simplifier:
         best = self.descend(choice, choice.execution, fewer_steps)
         if origin == ORDINARY:
             best = self.descend(choice, best, lambda case: less_set_up(case, self.constants))
+            best = self.descend(choice, best, lambda c: without_ignored(c, self.explorer.inputs))
         if not origin:
             best = self.descend(choice, best, self._simpler)
             best = self.descend(choice, best, lambda case: self._plainer(case, typical), rounds=8)

@@ -12,8 +12,9 @@ from ..generators import traits
 from .choice import Choice
 from .selection import Selection
 from .simplifying import Simplifier
+from .vetting import says_too_little
 
-_FILLER = ("padded", "varied", "large")
+_FILLER = ("padded", "varied", "large", "many", "repeats")
 """Traits that a reader takes for noise in a case that has no other purpose."""
 
 
@@ -29,6 +30,7 @@ def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plai
         each
         for each in (*selection.candidates, *map(selection.assess, recent))
         if not each.execution.raises and selection.awkwardness(each.execution) <= oddest
+        if not (plain and says_too_little(each.execution))
     ]
 
     def repeat(times: int, limit: int) -> None:
@@ -50,7 +52,7 @@ def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plai
     for trait, execution in archive.by_trait.items():
         is_shown = any(trait in traits(choice.execution.case[-1]) for choice in chosen)
         is_noise = selection.awkwardness(execution) > oddest or (
-            plain and trait.startswith(_FILLER)
+            plain and (trait.startswith(_FILLER) or says_too_little(execution))
         )
         if len(chosen) < limit and not (is_shown or is_noise or explorer.why_unfit(execution)):
             chosen.append(Choice(execution, selection.assess(execution).goals, set(), trait))

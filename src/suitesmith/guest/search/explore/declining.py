@@ -3,22 +3,28 @@
 from typing import Any
 
 from ..generators.fakes import RETURN_VALUE, Member
+from ..generators.stand_ins import NAMESPACE, stand_in_of
 from ..idioms import ORM_READS, ORMS, QUERY_STEPS
 from ..infer.guessing import guess
 from ..infer.reading.facts import package_of
 from ..model.cases import OPENER, Call, Case, kind_name, walk
 from ..model.problems import BadInput
-from ..run.scene import Scene
+from ..run.scene import RAISES, Scene
 from .inputs import Inputs
 
 
 def why_declined(case: Case, scene: Scene, inputs: Inputs) -> str | None:
     """`scene` is that of an execution of `case`."""
+    steps = range(OPENER, len(case))
     if any(map(_stands_for_a_database, scene.members)):
         return BadInput("every case that was found mocks a query")
     if any(_is_made_up_value(member, scene) for member in scene.members):
         return BadInput("every case that was found has a mock in place of a value")
+    if NotImplementedError.__name__ in (scene.outcome.get((at, RAISES, "")) for at in steps):
+        return BadInput("every case that was found ends in a method that is not implemented")
     for _, value in walk(case[OPENER:]):
+        if _is_empty_imitation(value):
+            return BadInput("every case that was found has a mock in place of a value")
         if _is_hollow(value):
             return BadInput("every case that was found has a nest of empty lists")
         if type(value) is Call and _has_unlikely_type(value, inputs):
@@ -43,6 +49,13 @@ def _is_made_up_value(member: Member, scene: Scene) -> bool:
     return any(
         type(seen) is tuple and seen == ("fake", member.path) for seen in scene.outcome.values()
     )
+
+
+def _is_empty_imitation(value: Any) -> bool:
+    """As a mock or a `SimpleNamespace` with `children = []` is: it imitates data, and has none."""
+    if not (stand_in_of(value) or (type(value) is Call and value.operation.name == NAMESPACE)):
+        return False
+    return any(item in ([], ()) for name, item in value.arguments.items() if name != RETURN_VALUE)
 
 
 def _is_hollow(value: Any) -> bool:

@@ -161,6 +161,9 @@ class Inputs:
             likely = [kind for kind in kinds if kinds[kind] >= 0.6 * max(kinds.values())]
             return likely[self.scale.size % 2 % len(likely)]
         if self.ordinary and self.chance(0.8):
+            is_unknown = not (shape.is_used or shape.signs or shape.peers.usages)
+            if is_unknown and kinds.get("str", 0) > 0.3:  # Text reads best where anything would do.
+                return "str"
             return max(kinds, key=kinds.__getitem__)
         if not shape.declared and {*shape.signs} <= {"shown"} and (depth or self.chance(0.8)):
             # Nothing asks for a container here.

@@ -87,6 +87,7 @@ class Plainness:
     def is_varied(self, case: Case) -> bool:
         """Whether its lists, and what it adds to its object, are three distinct, unsorted items."""
         lists = [v for path, v in walk(case[OPENER:]) if type(v) is list and type(path[-1]) is str]
+        lists = [items for items in lists if all(type(item) in ATOMS for item in items)]
         added = [
             [*c.arguments.values()][-1]
             for c in case[OPENER + 1 : -1]

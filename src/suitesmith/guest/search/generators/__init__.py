@@ -63,4 +63,6 @@ def learn(usage: Usage, value: Any) -> Usage:
 
 def traits(call: Call) -> list[str]:
     """What is special in the arguments, in words: `empty items`, `negative size`."""
-    return [form.format(name) for name, _, v in call.passed for form in kind_of(v).traits(v)]
+    ignored = {each.name for each in call.operation.parameters if each.is_ignored}
+    used = ((name, value) for name, _, value in call.passed if name not in ignored)
+    return [form.format(name) for name, value in used for form in kind_of(value).traits(value)]

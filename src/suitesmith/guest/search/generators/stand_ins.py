@@ -26,6 +26,7 @@ from ..model.usage import RESULT, Usage
 from .base import MAX_DEPTH, Kind, Source, one_of
 from .fakes import RETURN_VALUE, SIDE_EFFECT, Fake, FakeBuilder, Member, can_have, is_coroutine
 
+NAMESPACE = "SimpleNamespace"
 _MOST_ATTRIBUTES = 4
 """In a new stand-in. It gets more when the code turns out to need them."""
 _RESERVED = {*dir(builtins), "request", "result", "call", "patch", "expected", "self", "cls"}

@@ -80,9 +80,8 @@ def _queues(classes: Classes, kind: type) -> list[str]:
 
 def _uses(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Operation]:
     if name in getattr(kind, "__abstractmethods__", ()):
-        if not name.startswith("__"):  # What a subclass would supply.
-            yield _setter(classes, kind, name)
-    elif name in ("__enter__", "__aenter__"):
+        return
+    if name in ("__enter__", "__aenter__"):
         yield Operation("with block", "{self}", block="passes")
         yield Operation("with block", "{self}", block="fails")
     elif callable(member) and name not in _NEVER_CALLED:
@@ -97,12 +96,6 @@ def _uses(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Oper
             yield _by_position(classes.signatures.describe(setter, member.fset, 1))
         if isinstance(member, property) and member.fdel:
             yield Operation(f"delete {name}", f"del {{self}}.{name}", returns=False)
-
-
-def _setter(classes: Classes, kind: type, name: str) -> Operation:
-    value = Parameter(name.strip("_"), flowing_to(classes.signatures.field(kind, name)), "position")
-    template = f"{{self}}.{name} = {{0}}"
-    return Operation(f"set {name}", template, [value], returns=False)
 
 
 def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Operation]:

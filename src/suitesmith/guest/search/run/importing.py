@@ -98,6 +98,10 @@ class ImportWatch:
                 statements.append(node)
                 if any(node.lineno <= line <= (node.end_lineno or 0) for line in lines):
                     names.update(_bound(node))
+                if isinstance(node, Function) and any(
+                    node.lineno <= n < node.body[0].lineno for n in lines
+                ):
+                    names.add(defaults_of(node.name, _first_line(node)))
         # `os.environ.setdefault(...)` does not taint all that uses `os`.
         imported = {k for m in modules for k, v in vars(m).items() if type(v) is ModuleType}
         names -= imported
@@ -107,7 +111,17 @@ class ImportWatch:
             - imported
         ):
             names |= more
-        return names
+        functions = (s for s in statements if isinstance(s, Function) and names & _used(s))
+        return names | {defaults_of(each.name, _first_line(each)) for each in functions}
+
+
+def defaults_of(function: str, line: int) -> str:
+    """Among tainted names, the defaults of the function that starts on `line`."""
+    return f"{function}:{line}"
+
+
+def _first_line(function: Function) -> int:
+    return min(node.lineno for node in (function, *function.decorator_list))
 
 
 def _statements(scope: ast.Module | ast.ClassDef | None) -> Iterator[ast.stmt]:
@@ -117,7 +131,10 @@ def _statements(scope: ast.Module | ast.ClassDef | None) -> Iterator[ast.stmt]:
 
 def _used(statement: ast.stmt) -> set[str]:
     """The names that it reads on import: of a function, those in its defaults."""
-    nodes = ast.walk(statement.args if isinstance(statement, Function) else statement)
+    nodes = ast.walk(statement)
+    if isinstance(statement, Function):
+        defaults = filter(None, (*statement.args.defaults, *statement.args.kw_defaults))
+        nodes = (node for default in defaults for node in ast.walk(default))
     return {getattr(n, "id", "") or getattr(n, "attr", "") or getattr(n, "name", "") for n in nodes}
 
 

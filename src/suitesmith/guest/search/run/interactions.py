@@ -13,6 +13,8 @@ from .script import Script
 
 _MOST_CALLS = 4
 """Of one method. Where there are more, the test checks only the first."""
+_LOGGING = re.compile(r"\.(log|logger)\.(debug|info|warning|error|exception)$")
+"""An object's own logger, whose wording no test should pin."""
 _RECORDER = '''def record_calls(mock):
     """Copies of each call's arguments, since the code changes them afterwards."""
     calls = []
@@ -36,6 +38,8 @@ def check_stand_ins(scene: Scene) -> None:
             if name not in member.assigned and not same(given, live):
                 scene.look(SURROUNDINGS, f"{member.path}.{name}", live)
         if member.path.endswith(("enter__", "__iter__", "__len__", "__contains__", "__next__")):
+            continue
+        if _LOGGING.search(member.path):
             continue
         fails = member.call and SIDE_EFFECT in member.call.arguments
         if member.calls and (fails or (not any(map(any, member.calls)) and _answers(member))):

@@ -126,7 +126,9 @@ class Observer:
             ends = {"len({})": len(value), "{}[:60]": value[:60], "{}[-60:]": value[-60:]}
             return self._of_parts(ends, _DEEPEST) if large else {} if depth else self.type_of(value)
         if isinstance(value, _SIZED):
-            return self._of_parts({"len({})": len(value), **_ends(value)}, depth)
+            ends = self._of_parts(_ends(value), depth)
+            is_opaque = depth and not ends and not isinstance(value, set)
+            return {} if is_opaque else self._of_parts({"len({})": len(value)}, depth) | ends
         is_ours = self._project.defines(type(value)) or type(value) is SimpleNamespace
         if hasattr(type(value), "get_secret_value"):  # pydantic hides it from `repr`.
             return self._of_parts({"{}.get_secret_value()": value.get_secret_value()}, depth)

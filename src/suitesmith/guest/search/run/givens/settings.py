@@ -17,7 +17,7 @@ from ....values.forms.base import Unwritable
 from ....values.writing import literal
 from ...infer.reading.facts import Function
 from ...model.project import tree_of
-from ..importing import ImportWatch
+from ..importing import ImportWatch, defaults_of
 from .base import Given, Stage
 
 _UNWRITABLE = object()
@@ -69,8 +69,9 @@ class Settings(Given):
                 fields = set(
                     vars(scope).get("__dataclass_fields__", ()) if name == "__init__" else ()
                 )
-                if {name, *fields} & self._tainted and self.stage.project.defines(value):
-                    yield from _defaults(inner, value, bool({name, *fields} & self._private))
+                own = {defaults_of(name, value.__code__.co_firstlineno), *fields}
+                if own & self._tainted and self.stage.project.defines(value):
+                    yield from _defaults(inner, value, bool(own & self._private))
             elif name in self._tainted and name in self._read and not inspect.ismodule(value):
                 if self._is_open_object(value):
                     read = ((k, v) for k, v in vars(value).items() if k in self._read)
