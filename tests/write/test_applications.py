@@ -364,7 +364,7 @@ def test_the_files_pass_with_the_existing_tests_on_another_machine(root, values,
 def test_builders_closures_and_proxies_are_reached_and_an_archive_is_asked_for(runner, root):
     written = written_for(runner, root, "fluent")
     assert not written.faults
-    assert written.skipped.keys() - {"folder_size"} == {"first_member"}
+    assert written.skipped.keys() - {"folder_size", "Path.__getattr__"} == {"first_member"}
     assert "needs an example of `data`" in written.skipped["first_member"]
     for text in (
         "path = path.guard(",

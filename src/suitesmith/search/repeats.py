@@ -32,4 +32,7 @@ def _claims(case: Found) -> Iterator[object]:
         return
     read = rest[0].template.replace("{self}", "{}") if rest else "{}"
     for argument, view, _, expected in case.steps[-1].checks:
-        yield first.template, first.arguments, argument, view.replace("{}", read), expected
+        claim = first.template, argument, view.replace("{}", read), expected
+        yield claim
+        if not rest:  # Other arguments that give the same object are a new case. A reading isn't.
+            yield first.arguments, claim

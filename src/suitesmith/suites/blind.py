@@ -94,7 +94,7 @@ def _value(argument: ast.arg, default: ast.expr | None, turn: int, place: int) -
         turn, choice = divmod(turn, len(_UNKNOWN))
         kind = _UNKNOWN[choice]
     values = _PALETTE[kind]
-    return repr(values[(turn * (2 * place + 1) + 2 * place) % len(values)])
+    return repr(values[(turn + place * (2 * turn + 2 + turn // len(values))) % len(values)])
 
 
 def _kind(argument: ast.arg, default: ast.expr | None) -> str | None:

@@ -12,7 +12,7 @@ from .choose.labels import LARGER, labels
 from .choose.options import idle_options
 from .choose.simplifying import needless_checks
 from .choose.slips import is_algorithm, slips_in
-from .choose.vetting import SAYS_TOO_LITTLE
+from .choose.vetting import NOT_WORTH_READING
 from .contradictions import Contradiction, find_contradictions
 from .explore.breeding import Breeder
 from .explore.explorer import Explorer
@@ -158,7 +158,7 @@ class TestableSearch:
         cases, reason = [], explorer.obstacle()
         is_vetoed = showcase and not choices and not testable.is_class and explorer.archive.kept
         if is_vetoed and options.for_people:
-            return {"skipped": explained(SAYS_TOO_LITTLE, explorer)}
+            return {"skipped": explained(NOT_WORTH_READING, explorer)}
         labelled = labels(choices, sites, goals.own, explorer.breeder.plan.templates)
         for choice, names in zip(choices, labelled, strict=True):
             try:

@@ -90,7 +90,7 @@ def _best(explorer: Explorer, found: dict[Execution, set[int]]) -> list[Executio
     while found and len(best) < _MOST_CASES:
         each = max(found, key=merit)
         hits = found.pop(each) - killed
-        if not hits and (explorer.for_people or len(best) >= _FEWEST_CASES):
+        if not hits and len(best) >= (1 if explorer.for_people else _FEWEST_CASES):
             break
         if not explorer.why_unfit(each):
             best.append(each)

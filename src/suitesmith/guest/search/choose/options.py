@@ -34,11 +34,13 @@ def show_options(explorer: Explorer, shown: list[Execution]) -> Iterator[Executi
 def _telling(explorer: Explorer, option: Parameter, bases: list[Execution]) -> Iterator[Execution]:
     """The `bases` that give another result with the option than without it."""
     inputs = explorer.inputs
+    passed = (base.case[-1].arguments for base in bases)
+    found = [arguments[option.name] for arguments in passed if option.name in arguments]
     for *start, call in (base.case for base in bases):
         without = explorer.attempt((*start, call.without(option.name)))
         with inputs.everyday():
             values = [inputs.new(inputs.shape_of(option), 0) for _ in range(_VALUES)]
-        for value in (call.arguments.get(option.name, values[0]), *values, *_flags(values)):
+        for value in (*values, *_flags(values), *found[:_VALUES]):
             if not without or inputs.oddness(value, inputs.shape_of(option)) > TIERS[0]:
                 continue
             given = explorer.attempt((*start, call.given(option.name, value)))

@@ -7,12 +7,13 @@ achieves.
 import math
 from collections import Counter
 
+from ...values.comparing import same
 from ..explore.plainness import TIERS
 from ..generators import traits
 from .choice import Choice
 from .selection import Selection
 from .simplifying import Simplifier
-from .vetting import says_too_little
+from .vetting import is_readable
 
 _FILLER = ("padded", "varied", "large", "many", "repeats")
 """Traits that a reader takes for noise in a case that has no other purpose."""
@@ -30,7 +31,7 @@ def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plai
         each
         for each in (*selection.candidates, *map(selection.assess, recent))
         if not each.execution.raises and selection.awkwardness(each.execution) <= oddest
-        if not (plain and says_too_little(each.execution))
+        if not plain or is_readable(each.execution)
     ]
 
     def repeat(times: int, limit: int) -> None:
@@ -51,9 +52,10 @@ def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plai
         repeat(1, min(limit, len(chosen) + 1))
     for trait, execution in archive.by_trait.items():
         is_shown = any(trait in traits(choice.execution.case[-1]) for choice in chosen)
-        is_noise = selection.awkwardness(execution) > oddest or (
-            plain and (trait.startswith(_FILLER) or says_too_little(execution))
-        )
+        is_noise = selection.awkwardness(execution) > oddest
+        if plain:
+            is_repeat = any(same(execution.outcome, each.execution.outcome) for each in chosen)
+            is_noise |= is_repeat or trait.startswith(_FILLER) or not is_readable(execution)
         if len(chosen) < limit and not (is_shown or is_noise or explorer.why_unfit(execution)):
             chosen.append(Choice(execution, selection.assess(execution).goals, set(), trait))
     if not plain:

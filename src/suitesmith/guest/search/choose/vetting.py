@@ -4,15 +4,20 @@ import re
 from collections import Counter
 
 from ..explore.explorer import Explorer
-from ..model.cases import OPENER
+from ..generators.stand_ins import stand_in_of
+from ..model.cases import OPENER, SURROUNDINGS, walk
 from ..model.problems import BadInput
 from ..run.executor import OPTION, ORDINARY, Execution
 from ..run.tracing import EVENTS, TRUE
 from .choice import Choice
 
-SAYS_TOO_LITTLE = BadInput("every case that was found checks too little")
+NOT_WORTH_READING = BadInput("every case that was found checks too little, or sets up too much")
 _WEAK_VIEW = re.compile(r"(type|len|callable)\(.*|.*\[:\d+\]")
 """A check of only a value's type, its length or how its text starts."""
+_LONGEST = 240
+"""Characters in a case's calls and arguments. In a longer one, the set-up buries the point."""
+_MOST_SETTINGS = 4
+"""Attributes that a case gives to its mocks."""
 _MOST_ROWS = 2
 """Cases that differ from the others only in which entry of a table they look up."""
 
@@ -33,16 +38,25 @@ def vetted(choices: list[Choice], explorer: Explorer) -> list[Choice]:
         choice
         for choice in choices
         if _is_by_a_person(choice.execution)
-        or (not says_too_little(choice.execution) and not is_one_row_too_many(choice))
+        or (is_readable(choice.execution) and not is_one_row_too_many(choice))
     ]
     return [] if all(_only_echoes(choice.execution, explorer) for choice in kept) else kept
 
 
-def says_too_little(execution: Execution) -> bool:
+def is_readable(execution: Execution) -> bool:
+    """Whether it checks a value, and has little enough set-up that a reader sees why."""
+    mocks = [value for _, value in walk(execution.case) if stand_in_of(value)]
+    settings = sum(not stand_in_of(item) for mock in mocks for item in mock.arguments.values())
+    is_short = len(repr(execution.case[OPENER:])) <= _LONGEST and settings <= _MOST_SETTINGS
+    return is_short and not _says_too_little(execution)
+
+
+def _says_too_little(execution: Execution) -> bool:
     """Whether it would check nothing, or only types, lengths and how often a mock was called."""
+    globals_changed = [key for key in execution.optional if key[0] == SURROUNDINGS]
     return all(
-        _WEAK_VIEW.fullmatch(view) or mark.endswith(".call_count")
-        for _, mark, view in execution.checks
+        _WEAK_VIEW.fullmatch(view) or mark.endswith((".call_count", ".called"))
+        for _, mark, view in (*execution.checks, *globals_changed)
     )
 
 

@@ -18,16 +18,20 @@ def why_declined(case: Case, scene: Scene, inputs: Inputs) -> str | None:
     steps = range(OPENER, len(case))
     if any(map(_stands_for_a_database, scene.members)):
         return BadInput("every case that was found mocks a query")
+    if scene.injected and any(m.is_logging and m.call and m.calls for m in scene.members):
+        return BadInput("every case that was found makes a logger fail")
     if any(_is_made_up_value(member, scene) for member in scene.members):
         return BadInput("every case that was found has a mock in place of a value")
     if NotImplementedError.__name__ in (scene.outcome.get((at, RAISES, "")) for at in steps):
         return BadInput("every case that was found ends in a method that is not implemented")
-    for _, value in walk(case[OPENER:]):
+    for path, value in walk(case[OPENER:]):
         if _is_empty_imitation(value):
             return BadInput("every case that was found has a mock in place of a value")
         if _is_hollow(value):
             return BadInput("every case that was found has a nest of empty lists")
-        if type(value) is Call and _has_unlikely_type(value, inputs):
+        if type(value) is Call and (
+            _has_unlikely_type(value, inputs) or (path[1:] and _has_blind_option(value, inputs))
+        ):
             return BadInput("every case that was found has an argument of an unlikely type")
     return None
 
@@ -63,6 +67,17 @@ def _is_hollow(value: Any) -> bool:
     if type(value) is not list or not value:
         return False
     return all(item in ([], {}) or _is_hollow(item) for item in value)
+
+
+def _has_blind_option(call: Call, inputs: Inputs) -> bool:
+    """As `Environment(devnull=7)` has: an argument's own option, of whose type nothing is known."""
+    if not call.operation.constructs:
+        return False
+    shapes = (inputs.shape_of(p) for p in call.operation.options if p.name in call.arguments)
+    return any(
+        not (shape.known - {"none"} or {*shape.signs} - {"truth"} or shape.all("parts"))
+        for shape in shapes
+    )
 
 
 def _has_unlikely_type(call: Call, inputs: Inputs) -> bool:

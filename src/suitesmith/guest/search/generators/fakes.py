@@ -26,6 +26,11 @@ _TEXT_METHODS = {
     "endswith",
     "splitlines",
 }
+_LOGGING = tuple(
+    f".{logger}.{method}"
+    for logger in ("log", "logger")
+    for method in ("debug", "info", "warning", "error", "exception")
+)
 _LONGEST_CHAIN = 2
 """Calls on what a call returned. A longer chain means that a stand-in is being used as data."""
 _DEEPEST = 7
@@ -106,6 +111,11 @@ class Member:
         """Whether it was called, read on from, or seen in a result."""
         builder.members.append(self)
 
+    @property
+    def is_logging(self) -> bool:
+        """Whether it is a method of an object's logger, which no test should check or break."""
+        return self.path.endswith(_LOGGING)
+
     def note(self, sign: str) -> None:
         self.builder.learnt |= sign not in self.usage.signs
         self.usage.note(sign)
@@ -161,7 +171,8 @@ class Fake:
         return self._member.spec or Fake
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith(("__", "assert", "_mock")) or name in (SIDE_EFFECT, "_member"):
+        """A name that starts with XX is a mutant's, and must not be learnt."""
+        if name.startswith(("__", "assert", "_mock", "XX")) or name in (SIDE_EFFECT, "_member"):
             raise AttributeError(name)
         if not is_keyword_argument(name):  # No test could spell it.
             raise AttributeError(name)

@@ -80,8 +80,9 @@ def _queues(classes: Classes, kind: type) -> list[str]:
 
 def _uses(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Operation]:
     if name in getattr(kind, "__abstractmethods__", ()):
-        return
-    if name in ("__enter__", "__aenter__"):
+        if isinstance(member, property):  # The test's own subclass has to supply it.
+            yield _setter(classes, kind, name)
+    elif name in ("__enter__", "__aenter__"):
         yield Operation("with block", "{self}", block="passes")
         yield Operation("with block", "{self}", block="fails")
     elif callable(member) and name not in _NEVER_CALLED:
@@ -96,6 +97,11 @@ def _uses(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Oper
             yield _by_position(classes.signatures.describe(setter, member.fset, 1))
         if isinstance(member, property) and member.fdel:
             yield Operation(f"delete {name}", f"del {{self}}.{name}", returns=False)
+
+
+def _setter(classes: Classes, kind: type, name: str) -> Operation:
+    value = Parameter(name.strip("_"), flowing_to(classes.signatures.field(kind, name)), "position")
+    return Operation(f"set {name}", f"{{self}}.{name} = {{0}}", [value], returns=False)
 
 
 def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Operation]:

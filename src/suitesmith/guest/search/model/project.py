@@ -49,6 +49,12 @@ class Project:
                 found.setdefault(id(value), (value, Expectation(text, (statement,), operator="is")))
         return found
 
+    @functools.cached_property
+    def words(self) -> set[str]:
+        """Every name that the module's code spells out."""
+        tree = tree_of(self.module)
+        return set(re.findall(r"\w+", ast.unparse(tree))) if tree else set()
+
     def has_module(self, name: str) -> bool:
         if name not in self._owned:
             file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")

@@ -13,8 +13,6 @@ from .script import Script
 
 _MOST_CALLS = 4
 """Of one method. Where there are more, the test checks only the first."""
-_LOGGING = re.compile(r"\.(log|logger)\.(debug|info|warning|error|exception)$")
-"""An object's own logger, whose wording no test should pin."""
 _RECORDER = '''def record_calls(mock):
     """Copies of each call's arguments, since the code changes them afterwards."""
     calls = []
@@ -39,7 +37,7 @@ def check_stand_ins(scene: Scene) -> None:
                 scene.look(SURROUNDINGS, f"{member.path}.{name}", live)
         if member.path.endswith(("enter__", "__iter__", "__len__", "__contains__", "__next__")):
             continue
-        if _LOGGING.search(member.path):
+        if member.is_logging:
             continue
         fails = member.call and SIDE_EFFECT in member.call.arguments
         if member.calls and (fails or (not any(map(any, member.calls)) and _answers(member))):

@@ -71,8 +71,11 @@ class Observer:
     def contents(self, value: Any) -> Views:
         """Of an object that a test has just constructed, whose type goes without saying."""
         is_ours = self._project.defines(type(value)) and not isinstance(value, (*_SIZED, Iterator))
-        parts = self._of_parts(self._state(value), 0) if is_ours else {}
-        return parts or self.views(value)
+        state = self._state(value) if is_ours else {}
+        # What only a base class in another module sets is for that module's tests.
+        words = self._project.words
+        own = {k: v for k, v in state.items() if not k.startswith("{}.") or k[3:] in words}
+        return self._of_parts(own, 0) or (self.type_of(value) if state else self.views(value))
 
     def steady_fields(self, value: Any, varying: frozenset[str]) -> Views:
         """The type of a value that varies, and its fields that are in no `varying` view."""

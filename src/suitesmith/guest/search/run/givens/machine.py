@@ -9,7 +9,7 @@ from ...model.project import Project
 
 
 def local_facts(project: Project) -> list[str]:
-    """Its folders, and the versions of Python, of the project and of the loaded libraries."""
+    """Its folders, the program's name, and the versions of Python and of loaded packages."""
     versions = [
         getattr(module, "__dict__", {}).get("__version__")
         for name, module in list(sys.modules.items())
@@ -26,4 +26,5 @@ def local_facts(project: Project) -> list[str]:
         *(folder for folder in folders if len(folder) > 5),
         platform.python_version(),
         *exact,
+        *(f"{quote}{sys.argv[0]}{quote}" for quote in "'\""),
     ]

@@ -138,8 +138,11 @@ def _defaults(path: str, function: Any, is_private: bool) -> Iterator[_Place]:
             yield _Place(f"{path}.{name}", function, name, value, is_private)
 
 
-def _names_in_functions(module: ModuleType) -> set[str]:
+def _names_in_functions(module: ModuleType) -> Iterator[str]:
+    """The globals and attributes that its functions mention."""
     tree = tree_of(module)
-    functions = (n for n in (ast.walk(tree) if tree else ()) if isinstance(n, Function))
-    nodes = (node for function in functions for line in function.body for node in ast.walk(line))
-    return {getattr(node, "id", "") or getattr(node, "attr", "") for node in nodes}
+    for function in (n for n in (ast.walk(tree) if tree else ()) if isinstance(n, Function)):
+        parameters = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
+        for node in (node for line in function.body for node in ast.walk(line)):
+            if getattr(node, "id", "") not in parameters:
+                yield getattr(node, "id", "") or getattr(node, "attr", "")
