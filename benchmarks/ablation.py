@@ -43,6 +43,12 @@ EDITS = {
     "branch distance": ("explore/explorer", "archive.note_distances(execution)", "pass"),
     "near misses": ("explore/archive", "if misses:", "if False:"),
     "mending": ("explore/explorer", "range(_MENDS)", "()"),
+    "stretching lists": ("explore/mending", "IndexError) and is_stuck", "IndexError) and False"),
+    "drift": ("explore/archive", "if draw < 0.5 and self.recent", "if False"),
+    "words anywhere": ("explore/steering", "edits or _anywhere(", "edits or [] and _anywhere("),
+    "results fed back": ("explore/explorer", "= self.breeder.fed(execution)", "= None"),
+    "borrowed values": ("explore/starting", "[*fitting][:_SAMPLES]", "[]"),
+    "twin operands": ("explore/breeding", "step.takes_peer and", "False and"),
     "plain cases first": ("testable_search", "in TIERS[:2]:", "in ():"),
 }
 """By heuristic: a module of the search, some text in it, and what replaces that."""

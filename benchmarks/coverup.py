@@ -10,6 +10,7 @@ so an interrupted run resumes.
 import argparse
 import csv
 import hashlib
+import random
 import shutil
 import subprocess
 import sys
@@ -23,10 +24,13 @@ from suitesmith.analysis.tables import TextTable
 from suitesmith.cache import Cache, cache_dir, content_key
 from suitesmith.dependencies import code_key
 from suitesmith.errors import SuitesmithError
+from suitesmith.mutants import mutate
 from suitesmith.progress import say
 from suitesmith.runner import Runner
 from suitesmith.runner.project import find_project, task_for
 from suitesmith.write import write_suite
+
+SAMPLE = 60
 
 
 class Result(Struct):
@@ -34,6 +38,7 @@ class Result(Struct):
     score: float | None = 0.0
     cases: int = 0
     seconds: float = 0.0
+    unseen: float = 0.0
 
 
 def project_of(pin, package):
@@ -63,6 +68,14 @@ def together(runner, task, suite):
     return sum(n for key, n in counts.items() if key.startswith("executed")) / sum(counts.values())
 
 
+def on_cosmic_ray(runner, task, suite):
+    """The share killed of a sample of cosmic-ray's mutants, which the search never sees."""
+    mutants = mutate(task.source, "cosmic-ray")
+    mutants = random.Random(0).sample(mutants, min(len(mutants), SAMPLE))
+    verdicts = runner.run_mutants(task, suite, mutants).verdicts
+    return sum(verdict.caught for verdict in verdicts.values()) / max(len(mutants), 1)
+
+
 def modules_in(path):
     """The file's rows, ordered by a hash of the name so that the first few are a fair sample."""
     rows = csv.DictReader(path.read_text("utf-8-sig").splitlines())
@@ -85,7 +98,8 @@ def measure(task):
             return Result()
         seconds = cpu_seconds() - start
         coverage = together(runner, task, written.suite) if written.suite else 0.0
-    return Result(coverage, written.score, written.cases, seconds)
+        unseen = on_cosmic_ray(runner, task, written.suite) if written.suite else 0.0
+    return Result(coverage, written.score, written.cases, seconds, unseen)
 
 
 def main():
@@ -108,6 +122,7 @@ def main():
             f"{theirs:.0%}",
             f"{r.coverage:.0%}",
             "" if r.score is None else f"{r.score:.0%}",
+            f"{r.unseen:.0%}",
             str(r.cases),
             f"{r.seconds:.0f}",
         ]
@@ -117,9 +132,10 @@ def main():
         mean(theirs for _, theirs, _ in measured),
         mean(result.coverage for *_, result in measured),
         mean(result.score for *_, result in measured if result.score is not None),
+        mean(result.unseen for *_, result in measured),
     )
-    header = ["module", "CoverUp", "write", "mutation score", "cases", "CPU s"]
-    print(TextTable(header, [*lines, ["mean", *(f"{m:.0%}" for m in means), "", ""]]).markdown())
+    header = ["module", "CoverUp", "write", "mutation score", "cosmic-ray", "cases", "CPU s"]
+    print(TextTable(header, [*lines, ["mean", *(f"{m:.1%}" for m in means), "", ""]]).markdown())
 
 
 if __name__ == "__main__":

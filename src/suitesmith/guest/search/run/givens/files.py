@@ -88,7 +88,8 @@ class Files(Given):
         return perturbed
 
     def _on_event(self, event: str, args: tuple[Any, ...]) -> None:
-        if event == "open" and type(args[0]) in (int, bool) and args[0] in self._descriptors:
+        is_number = event == "open" and type(args[0]) in (int, bool)
+        if is_number and (args[0] in self._descriptors or not _is_open(args[0])):
             self.stage.guard.stop(cannot_build("arguments: a number is no path"))
         for access in accesses.accesses_in(event, args, next(self.stage.frames(), None)):
             self._on_access(access, is_chmod=event == "os.chmod")
@@ -222,7 +223,7 @@ class Files(Given):
 def _is_open(descriptor: int) -> bool:
     try:
         return bool(os.fstat(descriptor))
-    except OSError:
+    except (OSError, OverflowError):
         return False
 
 
