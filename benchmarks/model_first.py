@@ -10,12 +10,14 @@ The protocol:
   shortest test file that doesn't name the module. `write --model` runs with its defaults.
 - Prompts wait in `FOLDER/relay` (see relay.py). A strong model answers each from that prompt alone,
   with no other file and no code run, and never answers two prompts about one module.
-- Half of the modules hold a bug that their docs contradict: three are in the release, and three are
-  put in. The model is not told. With the bug fixed, a test that then passes in spite of its xfail
-  has *reported* it, and one that then fails has *pinned* it. Any other xfail is an *other alarm*.
+- Half of the modules hold a bug that their docs contradict: in `DEV`, three are in the release,
+  and the others are put in. The model is not told. With the bug fixed, a test that then passes
+  in spite of its xfail has *reported* it, and one that then fails has *pinned* it. Any other xfail
+  is an *other alarm*.
 - The one-shot file is the first reply less its failing tests, which count as its alarms.
 - A reader gets `FOLDER/review/NAME-*.md`, which holds the module and one test file, and says
   whether it is fit to merge as it is. Readers are not told which file is which.
+- The prompts' wording was settled on the modules of `DEV`, which run only if they are named.
 - With `--local`, that model writes for four small modules instead, in at most 400 tokens a reply.
 """
 
@@ -74,7 +76,7 @@ class Module(NamedTuple):
     """The code that takes the place of `wrong` when the bug is fixed."""
 
 
-MODULES = {
+DEV = {
     "headers": Module("w3lib", "w3lib/http.py"),
     "yaml": Module("yamllint", "yamllint/parser.py"),
     "zones": Module("isodate", "src/isodate/isotzinfo.py"),
@@ -112,17 +114,52 @@ MODULES = {
     ),
     "expiry": Module("cachecontrol", "cachecontrol/heuristics.py", "24 * 360))", "24 * 3600))"),
 }
+MODULES = {
+    "durations": Module("isodate", "src/isodate/isoduration.py"),
+    "files": Module("cachecontrol", "cachecontrol/caches/file_cache.py"),
+    "job": Module("aiojobs", "aiojobs/_job.py"),
+    "choice": Module("sqlalchemy-utils", "sqlalchemy_utils/types/choice.py"),
+    "requirements": Module("pre-commit-hooks", "pre_commit_hooks/requirements_txt_fixer.py"),
+    "config": Module("yamllint", "yamllint/config.py"),
+    # These bugs are put in.
+    "times": Module(
+        "isodate", "src/isodate/isotime.py", "value.strip()", 'value.replace(",", ".")'
+    ),
+    "sorting": Module(
+        "pre-commit-hooks",
+        "pre_commit_hooks/sort_simple_yaml.py",
+        "header or lines[0].startswith('# ')",
+        "header or lines[0].startswith('#')",
+    ),
+    "storages": Module("tinydb", "tinydb/storages.py", "(path, 'w'):", "(path, 'a'):"),
+    "email": Module(
+        "validators", "src/validators/email.py", "rfc_1034=rfc_2782", "rfc_1034=rfc_1034"
+    ),
+    "lists": Module(
+        "sqlalchemy-utils",
+        "sqlalchemy_utils/types/scalar_list.py",
+        "value.split(',')",
+        "value.split(self.separator)",
+    ),
+    "serialize": Module(
+        "cachecontrol",
+        "cachecontrol/serialize.py",
+        'list(cached.get("vary", {}).items())[:1]',
+        'cached.get("vary", {}).items()',
+    ),
+}
 SMALL = {
     "operations": Module("tinydb", "tinydb/operations.py"),
     "text": Module("w3lib", "w3lib/util.py"),
     "length": Module("validators", "src/validators/length.py"),
     "cache": Module("cachecontrol", "cachecontrol/cache.py"),
 }
+EVERY = DEV | MODULES | SMALL
 
 
 def project_of(name, folder):
     """The root of a copy of the module's project, and its interpreter."""
-    module, root = (MODULES | SMALL)[name], folder / "projects" / name
+    module, root = EVERY[name], folder / "projects" / name
     original = prepare(module.package, sys.executable, PACKAGES)
     if not root.exists():
         shutil.copytree(original, root, ignore=shutil.ignore_patterns(".venv", "docs"))
@@ -165,7 +202,7 @@ def write(names, folder, local):
     def run(name):
         root, python = projects[name]
         model = [local, "--max-tokens", "400"] if local else [name, "--endpoint", relay.endpoint]
-        words = [(MODULES | SMALL)[name].path, "--out", OUT, "--force", "--python", python]
+        words = [EVERY[name].path, "--out", OUT, "--force", "--python", python]
         command = [sys.executable, "-P", "-m", "suitesmith", "write", *words, "--workers", "1"]
         with relay.turn, (folder / f"{name}.log").open("w") as log:
             done = subprocess.run([*command, "--model", *model], cwd=root, stdout=log, stderr=log)
@@ -207,7 +244,7 @@ def score(names, folder, ways):
     tokenizer = Tokenizer.from_pretrained(TOKENIZER)
     (folder / "review").mkdir(exist_ok=True)
     for name, way in itertools.product(names, ways):
-        module, (root, python) = MODULES[name], project_of(name, folder)
+        module, (root, python) = EVERY[name], project_of(name, folder)
         source = (root / module.path).read_text()
         row = {"name": name, "way": way, "lines": source.count("\n"), "bug": bool(module.wrong)}
         for kind in "prompt", "reply":

@@ -223,7 +223,10 @@ def test_a_verdict_is_read_through_markdown(line):
 
 def test_only_mutants_that_were_shown_can_be_called_equivalent():
     reply = "**EQUIVALENT [1], 3 and 9:** same\nEQUIVALENT 0: no"
-    assert questions.equivalents_in(reply, ["a", "b", "c"]) == {"a": "same", "c": "same"}
+    assert questions.mutants_called("EQUIVALENT", reply, ["a", "b", "c"]) == {
+        "a": "same",
+        "c": "same",
+    }
 
 
 def test_an_excerpt_keeps_callers_and_callees_verbatim():
@@ -254,3 +257,14 @@ def test_an_xfail_whose_test_cannot_even_start_is_no_suspected_bug(write):
     text, output, _ = write(reply, options=("--budget", "0", "--rounds", "0"))
     assert "test_free_from_fifty" not in text
     assert "Suspected bugs" not in output
+
+
+def test_wording_is_not_asked_about_and_the_search_keeps_off_what_the_model_skips(write):
+    source = 'def fee(total):\n    print("Counting")\n    return 0 if total > 50 else 5\n'
+    draft = "```python\nfrom post import fee\ndef test_small():\n    assert fee(1) == 5\n```"
+    skip = "SKIP 1, 2, 3, 4, 5, 6, 7, 8, 9: the limit is still being discussed"
+    text, output, prompts = write(draft, skip, options=(), files=FILES | {"post.py": source})
+    assert "50 -> 51" in prompts[1]
+    assert "XXCounting" not in prompts[1]
+    assert text.count("def test") == 1
+    assert "suitesmith accept" not in output

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from suitesmith.mutants.ranking import weigh
+from suitesmith.mutants.ranking import WORDING, weigh
 from suitesmith.mutants.text import Text, code_start, parse
 from suitesmith.records.mutant import Mutant
 
@@ -38,6 +38,13 @@ class Located(NamedTuple):
     end: int
     function: str
     node: ast.AST
+
+
+def wording_only(source: str, mutants: Iterable[Mutant]) -> set[Mutant]:
+    """Those of `mutants` that change only a help text, or the words of what is printed."""
+    text, statements = Text(source), locate_statements(source)
+    nodes = {m: statements[statement_index(statements, source, m)].node for m in mutants}
+    return {m for m, node in nodes.items() if weigh([m], node, text)[m] <= WORDING}
 
 
 def group_by_statement(source: str, mutants: Iterable[Mutant]) -> list[Group]:

@@ -18,7 +18,7 @@ _BY_CATEGORY = {
     **dict.fromkeys(("keyword", "boundary"), 0.4),
     "string": 0.3,
 }
-_UNKNOWN_CATEGORY, _PRINTING, _WORDING = 0.5, 0.2, 0.1
+_UNKNOWN_CATEGORY, _PRINTING, WORDING = 0.5, 0.2, 0.1
 _DECORATOR_FACTOR = 0.5
 
 _PROSE_KEYWORD = re.compile(r"help|desc(ription)?|doc|epilog|metavar|title|summary|stacklevel")
@@ -35,7 +35,7 @@ def weigh(mutants: Iterable[Mutant], statement: ast.AST, text: Text) -> dict[Mut
         if start not in minor:
             weights[mutant] = factor * _BY_CATEGORY.get(mutant.category, _UNKNOWN_CATEGORY)
         else:
-            weights[mutant] = _WORDING if mutant.category == "string" else minor[start]
+            weights[mutant] = WORDING if mutant.category == "string" else minor[start]
     return weights
 
 
@@ -46,9 +46,9 @@ def _minor_parts(statement: ast.AST, text: Text) -> dict[int, float]:
     while waiting:
         match node := waiting.pop():
             case ast.keyword(str(name)) if _PROSE_KEYWORD.fullmatch(name):
-                weight = _WORDING
+                weight = WORDING
             case ast.Delete([ast.Name(), *_]):
-                weight = _WORDING
+                weight = WORDING
             case ast.Call() if _OUTPUT_CALL.fullmatch(last_name(node)):
                 weight = _PRINTING
             case _:

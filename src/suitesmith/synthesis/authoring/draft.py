@@ -44,6 +44,8 @@ class SuiteDraft(Struct, kw_only=True):
     """The ids of the mutants shown to the model so far. Prompts number them from 1."""
     equivalent: dict[str, str] = {}
     """By mutant id, the model's reason for saying that no test can kill it."""
+    declined: set[str] = set()
+    """The ids of the mutants that are not worth a test: by the model's word, or as mere wording."""
     fixes: set[str] = set()
     """The ids of the mutants that fix a suspected bug and break no test."""
 
@@ -57,9 +59,10 @@ class SuiteDraft(Struct, kw_only=True):
         """The missed mutants to ask about next. It skips those that only a suspected bug's test
         reaches, since a test that killed them might lock the bug in."""
         doubtful = {f"{self.path}::{bug.test}" for bug in self.bugs}
+        settled = {*self.shown, *self.declined}
         return [
             row
             for row in self.missed
-            if row.mutant.id not in self.shown and not row.accepted
+            if row.mutant.id not in settled and not row.accepted
             if not (row.reached_by and doubtful.issuperset(row.reached_by))
         ]

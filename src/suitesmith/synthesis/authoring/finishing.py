@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from suitesmith.errors import HarnessError
 from suitesmith.grade.assessment import Coverage, measure_coverage
+from suitesmith.records.mutant import Mutant
 from suitesmith.runner import Runner
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.suites.script import Script
@@ -44,14 +45,15 @@ def finished(
         suspected=(),
         notes=(note,) if note else (),
     )
-    left = [mutant for mutant in written.survivors if mutant.id not in draft.equivalent]
+    settled = {*draft.equivalent, *draft.declined}
+    left = [mutant for mutant in written.survivors if mutant.id not in settled]
     if left and budget != 0 and (draft.bugs or draft.reasons.keys() & draft.dropped.keys()):
         written = replace(written, notes=(*written.notes, _NO_SEARCH))
     elif left and budget != 0:
         existing = written.suite or request.existing
         asked = replace(request, existing=existing, mutants=left, tests=None, budget=budget)
         try:
-            written = _joined(written, write_suite(runner, module.task, asked, progress), draft)
+            written = _joined(written, write_suite(runner, module.task, asked, progress), left)
         except HarnessError as error:  # The model's file is worth saving all the same.
             written = replace(written, faults={module.task.module: str(error)})
     return replace(written, coverage=_coverage(runner, module, written.suite)), draft
@@ -77,11 +79,10 @@ def _beside_existing(
     return revise(suites.runner, Submission(draft, None, suites.workers)), None
 
 
-def _joined(written: Written, searched: Written, draft: SuiteDraft) -> Written:
+def _joined(written: Written, searched: Written, left: list[Mutant]) -> Written:
     """Add the search's cases to the model's file. Its skips are reported only with no such file."""
-    survivors = (
-        m for m in written.survivors if m.id in draft.equivalent or m in searched.survivors
-    )
+    killed = set(left).difference(searched.survivors)
+    survivors = (mutant for mutant in written.survivors if mutant not in killed)
     added = f"The last {searched.cases} cases are the search's, and record what the code does."
     return replace(
         written,

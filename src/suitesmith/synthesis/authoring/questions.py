@@ -31,17 +31,20 @@ assert the wrong result. Give the code in one block."""
 _FAILURES = """\
 For each, is it your mistake, or a bug in the module? Give each test that you got wrong again, \
 corrected, under its old name, with any imports or helpers that change. If the test is right and \
-the module is wrong, leave the test out, and write a line `BUG <test's name>: <reason>`."""
+the module is wrong, leave the test out, and write a line `BUG <test's name>: <short reason>`."""
 _SURVIVORS = """\
-Give only new tests, and any imports that they need, that pass now and would fail after these \
-changes. Name them for behaviour, and don't mention the changes. If no input can tell a change \
-from the module, write a line `EQUIVALENT <numbers>: <reason>`."""
+Add a test where a change breaks behaviour that a user relies on. Give only the new tests, and any \
+imports that they need. Each must pass now, read like the file's own, be named for the behaviour, \
+and not mention the change; say why in a comment if its expected value isn't plain to see. If no \
+input can tell a change from the module, write a line `EQUIVALENT <numbers>: <reason>`. If a test \
+would take contrived input, or pin wording, timing or another detail that may change, write \
+`SKIP <numbers>: <reason>` instead: a gap is better than a test that a reviewer would question."""
 _MOST_FAILURES, _MOST_CHANGES, _MOST_CASES = 40, 150, 3
 _BUG = re.compile(
     r"(?m)^[^\w\n]*(?:\d+\. \W*)?BUG\b[ *`]*"
     r"((?:\w+::)*test\w*)?(?:\[.*?\])?[ *`]*[:-][*`]* +(\S.*)"
 )
-_EQUIVALENT = re.compile(r"(?m)^[^\w\n]*EQUIVALENT\b((?:[\d ,\[\]*`]|and)+):[*`]* *(\S.*)")
+_ABOUT_MUTANTS = r"(?m)^[^\w\n]*{}\b((?:[\d ,\[\]*`]|and)+):[*`]* *(\S.*)"
 
 
 def first_question(draft: SuiteDraft, context: Mapping[str, str]) -> str:
@@ -123,11 +126,11 @@ def bugs_in(reply: str) -> dict[str, str]:
     return {name.rpartition("::")[2]: why.strip() for name, why in _BUG.findall(reply)}
 
 
-def equivalents_in(reply: str, shown: Sequence[str]) -> dict[str, str]:
-    """The reason in each EQUIVALENT line, by mutant id."""
+def mutants_called(word: str, reply: str, shown: Sequence[str]) -> dict[str, str]:
+    """The reason in each line that starts with `word`, such as EQUIVALENT, by mutant id."""
     return {
         shown[int(number) - 1]: why.strip()
-        for numbers, why in _EQUIVALENT.findall(reply)
+        for numbers, why in re.findall(_ABOUT_MUTANTS.format(word), reply)
         for number in re.findall(r"\b\d{1,5}\b", numbers)
         if 1 <= int(number) <= len(shown)
     }

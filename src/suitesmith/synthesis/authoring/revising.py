@@ -13,6 +13,7 @@ from suitesmith.errors import HarnessError, InputError
 from suitesmith.grade.repair.extraction import extract_code, with_plain_indentation
 from suitesmith.grade.repair.rounds import mended_outline
 from suitesmith.guest.case_names import function_of
+from suitesmith.mutants.grouping import wording_only
 from suitesmith.runner import Runner
 from suitesmith.runner.pytest_settings import pytest_settings
 from suitesmith.runner.secrets import find_secrets
@@ -23,7 +24,7 @@ from suitesmith.synthesis.attempts import without_secrets
 from suitesmith.synthesis.authoring import claims
 from suitesmith.synthesis.authoring.draft import SuiteDraft
 from suitesmith.synthesis.authoring.naming import collectable, collectable_name, plain
-from suitesmith.synthesis.authoring.questions import bugs_in, equivalents_in, failures_to_ask
+from suitesmith.synthesis.authoring.questions import bugs_in, failures_to_ask, mutants_called
 from suitesmith.synthesis.authoring.settling import settle, without_cases
 from suitesmith.synthesis.merging import merge
 
@@ -52,7 +53,7 @@ class _Revision:
     def __init__(self, runner: Runner, submission: Submission) -> None:
         self._runner, (self._before, self._reply, self._workers) = runner, submission
         self._draft = replace(self._before, error="", problems=[])
-        for name in "asked", "reasons", "dropped", "equivalent", "fixes":
+        for name in "asked", "reasons", "dropped", "equivalent", "declined", "fixes":
             setattr(self._draft, name, getattr(self._before, name).copy())
         self._task = task = self._draft.task
         assert task.project is not None
@@ -82,7 +83,8 @@ class _Revision:
         draft = self._draft
         shown = [found for cases in failures_to_ask(self._before).values() for found in cases]
         draft.asked |= {found.test: found for found in shown}
-        draft.equivalent |= equivalents_in(reply, draft.shown)
+        draft.equivalent |= mutants_called("EQUIVALENT", reply, draft.shown)
+        draft.declined |= mutants_called("SKIP", reply, draft.shown).keys()
         code = extract_code(with_plain_indentation(reply), whole_tests=True).text
         code = plain(code, self._settings)
         self._repeated = set(Script(code).tests)
@@ -153,6 +155,8 @@ class _Revision:
             draft.dropped |= gone
             draft.suite = without_cases(draft.suite, gone, cases)
         draft.cases, draft.missed = len(cases), [row for row in report.table if not row.caught]
+        wording = wording_only(self._task.source, (row.mutant for row in draft.missed))
+        draft.declined |= {mutant.id for mutant in wording}
         return not gone
 
     def _hazards(self) -> dict[str, str]:

@@ -16,7 +16,7 @@ from suitesmith.synthesis.authoring.draft import SuiteDraft
 from suitesmith.synthesis.prompts import without_local_details
 
 _FEW, _SMALL_SHARE = 3, 0.25
-_REASON_WIDTH = 240
+_REASON_WIDTH = 600
 
 
 def settle(
