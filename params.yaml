@@ -257,6 +257,7 @@ measures: null
 stats:
   metric: grounded_score
   level: study
+  steps: {}
   bootstrap: family
   resamples: 2000
   holm: true

@@ -174,6 +174,7 @@ measures: null
 stats:
   metric: grounded_score
   level: repair # The primary one.
+  steps: {}
   bootstrap: family
   resamples: 2000
   holm: true

@@ -10,3 +10,4 @@ arms:
   blind: {weights: models/none.json, prompt: zero, add: blind}
 stats:
   contrasts: [calls - zero, calls - blind, adapter - calls, adapter - padded]
+  steps: {decoding: calls - zero, training: adapter - calls}

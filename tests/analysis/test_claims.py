@@ -116,7 +116,9 @@ def test_a_function_with_no_mutants_is_unscored(make_results, stats_of):
 
 def test_an_arm_with_no_model_is_compared_only_where_search_scores_for_it(make_results, stats_of):
     def silence(attempt, _):
-        return replace(attempt, reply=replace(attempt.reply, reply="", tokens=0))
+        grades = {level: replace(grade, tests=0) for level, grade in attempt.grades.items()}
+        grades["search"] = attempt.grades["search"]
+        return replace(attempt, reply=replace(attempt.reply, reply="", tokens=0), grades=grades)
 
     results = with_attempts(make_results({"zero": [1] * 8, "none": [4] * 8}), "none", silence)
     stats = stats_of(results)

@@ -94,10 +94,10 @@ class Size(str, Enum):
 
 class Shape(ABC):
     @abstractmethod
-    def side(self): ...
+    def draw(self): ...
 
-    def area(self):
-        return self.side() ** 2
+    def area(self, side: int):
+        return side**2
 
 
 class Refused(Exception):

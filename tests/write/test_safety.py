@@ -151,7 +151,8 @@ def test_the_tests_touch_none_of_the_users_files(written, passes, tmp_path, caps
     passes(root, HOME=str(tmp_path), TMPDIR=str(tmp_path))
     assert {file.read_text() for file in precious} == {"precious"}
     untested = {name for name in re.findall(r"def (\w+)", CLEANER) if f" {name}(" not in suite}
-    assert untested <= {"clean_beside", "forget_jobs"}  # No global leads to their files.
+    # No global leads to the files of the first two, and the last would have nothing to assert.
+    assert untested <= {"clean_beside", "forget_jobs", "clean_state"}
     assert "it could change made.db, outside its tmp_path" in capsys.readouterr().out
 
 

@@ -65,7 +65,7 @@ def _events(runner: Runner, task: Task, outline: Outline) -> dict[_Place, list[E
 
 def _contradicts(event: Event) -> bool:
     """Whether the code contradicts the test. A test's own error, such as a typo, does not."""
-    return bool(event.value or event.error) or event.problem == "takes too long"
+    return bool(event.value or event.error or event.crashed) or event.problem == "takes too long"
 
 
 def _ran(events: list[Event]) -> bool:

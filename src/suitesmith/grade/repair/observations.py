@@ -86,6 +86,8 @@ class Event(Struct, frozen=True):
     """Whether `error` came only when a generator was read."""
     problem: str | None = None
     """Why a failure cannot be mended."""
+    crashed: bool = False
+    """Whether the problem is that the code under test raised by accident."""
 
     @property
     def passed(self) -> bool:

@@ -231,7 +231,7 @@ class StatementRecorder:
         if not ours or isinstance(error, _NOT_BEHAVIOUR):
             return {"problem": line}
         if not is_on_purpose(error, self._is_own):
-            return {"problem": f"raises by accident: {line}"}
+            return {"problem": f"raises by accident: {line}", "crashed": True}
         name = exception_name(error, self._globals)
         return {
             "error": {

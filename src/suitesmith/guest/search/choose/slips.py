@@ -114,6 +114,9 @@ def _other_forms(node: ast.AST) -> Iterator[str]:
                 yield ast.unparse(swapped)
         case ast.BinOp(left, operator, right):
             yield f"({ast.unparse(ast.BinOp(right, operator, left))})"
+            if isinstance(operator, ast.Add | ast.Sub):  # A forgotten term.
+                sign = "-" if isinstance(operator, ast.Sub) else ""
+                yield from (f"({ast.unparse(left)})", f"({sign}({ast.unparse(right)}))")
         case ast.Compare(left, [first, second], [middle, right]):
             yield f"({ast.unparse(ast.Compare(left, [first], [middle]))})"
             yield f"({ast.unparse(ast.Compare(middle, [second], [right]))})"
