@@ -45,7 +45,6 @@ EDITS = {
     "mending": ("explore/explorer", "range(_MENDS)", "()"),
     "stretching lists": ("explore/mending", "IndexError) and is_stuck", "IndexError) and False"),
     "drift": ("explore/archive", "if draw < 0.5 and self.recent", "if False"),
-    "words anywhere": ("explore/steering", "edits or _anywhere(", "edits or [] and _anywhere("),
     "results fed back": ("explore/explorer", "= self.breeder.fed(execution)", "= None"),
     "borrowed values": ("explore/starting", "[*fitting][:_SAMPLES]", "[]"),
     "twin operands": ("explore/breeding", "step.takes_peer and", "False and"),

@@ -1,5 +1,7 @@
 """`write` writes what a person would keep, and otherwise says what it needs."""
 
+import re
+
 import pytest
 
 from suitesmith.runner.project import find_project, task_for
@@ -7,7 +9,7 @@ from suitesmith.write import Request, write_suite
 from suitesmith.write.searching import search_module
 
 SOURCE = """
-    import asyncio, dataclasses, datetime, json, queue, shutil, statistics
+    import asyncio, dataclasses, datetime, json, queue, shutil, statistics, sys
     from collections.abc import AsyncIterator
     from pathlib import Path
 
@@ -25,6 +27,8 @@ SOURCE = """
             return "broken" if self._is_broken else "fine"
         def unit(self):
             raise NotImplementedError
+        def _reset(self):
+            self._readings = [0]
 
     class Sealed:
         def __init__(self):
@@ -43,6 +47,9 @@ SOURCE = """
     def active(db): return db.query("users").filter(active=True).count() + 1
     def take(jobs: queue.Queue[int]): return jobs.get() + 1
     async def total(numbers: AsyncIterator[int]): return sum([n async for n in numbers])
+    def is_null(context, value): return value is None
+    def joined(*words: str): return "-".join(words)
+    def count_words(words: list[str] = sys.argv[1:]): return len(words) + 1
     def half(n: int): return _divided(abs(n))
 
     def _divided(n):
@@ -88,10 +95,19 @@ def test_it_has(result, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["__new__", "_is_broken", "_divided", "NotImplementedError", "4.11.2", ".query"]
+    "text",
+    [
+        *("__new__", "_is_broken", "_divided", "_reset", "NotImplementedError", "4.11.2", ".query"),
+        *("joined()", "count_words()"),
+    ],
 )
 def test_it_never_has(result, text):
     assert text not in result.suite
+
+
+def test_a_question_gets_both_answers_and_none_for_what_it_ignores(result):
+    rows = re.findall(r"pytest.param\((.*?), .*, (True|False), id=", result.suite)
+    assert {("None", "True"), ("None", "False")} <= set(rows)
 
 
 def test_what_is_declined_says_what_it_needs(result):

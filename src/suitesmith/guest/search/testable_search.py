@@ -70,7 +70,7 @@ class TestableSearch:
             "summary": (ast.get_docstring(testable.nodes[0]) or "").partition("\n")[0],
         }
         is_empty = testable.is_class and not goals.own_mutants and not goals.own
-        if is_empty or (options.kills_only and not goals.mutants):
+        if is_empty or self._is_private_method or (options.kills_only and not goals.mutants):
             return report
         breeder = Breeder(plan, inputs, executor.surroundings)
         explorer = Explorer(
@@ -81,6 +81,14 @@ class TestableSearch:
         borrow_values(explorer, (calls for _, calls, _ in examples))
         effort = self._explore(explorer, _examples_for(testable, plan, examples))
         return report | self._chosen(explorer, effort)
+
+    @property
+    def _is_private_method(self) -> bool:
+        """Whether a reader expects it to be tested only through its class's public methods."""
+        owner, options = self.testable.name.rpartition(".")[0], self.options
+        if self.testable.is_public or options.kills_only or not options.for_people:
+            return False
+        return any(each.is_public and each.name == owner for each in self.analysis.everything)
 
     def _plan(self) -> Plan:
         plan = self.testable.plan

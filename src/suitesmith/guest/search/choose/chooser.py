@@ -8,6 +8,7 @@ from ..infer.examples import DOCSTRING
 from ..model.cases import OPENER
 from ..run.executor import OPTION, ORDINARY
 from ..run.scene import RESULT, RUN
+from .answers import other_answer
 from .choice import Choice, Goal
 from .effects import show_effect
 from .options import show_options
@@ -66,6 +67,8 @@ class Chooser(Selection):
         if for_people:
             self.chosen = vetted(self.chosen, self.explorer)
             self.share_goals()
+        if showcase and for_people:
+            self._show_both_answers()
         if showcase:
             self._lead_with_a_result()
         if spare and self.chosen:
@@ -87,6 +90,12 @@ class Chooser(Selection):
         if for_people:
             shown = [each.execution for each in self.chosen]
             self.add([*map(self.assess, show_options(self.explorer, shown))])
+
+    def _show_both_answers(self) -> None:
+        if other := other_answer(self.explorer, [each.execution for each in self.chosen]):
+            choice = self.assess(other)
+            self.add([choice])
+            self._simplifier.drop_ignored(choice)
 
     def _own_kills(self, choice: Choice) -> set[Goal]:
         return {goal for goal in choice.goals & self.own if goal < 0}

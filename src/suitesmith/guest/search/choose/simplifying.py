@@ -37,7 +37,6 @@ class Simplifier:
         best = self.descend(choice, choice.execution, fewer_steps)
         if origin == ORDINARY:
             best = self.descend(choice, best, lambda case: less_set_up(case, self.constants))
-            best = self.descend(choice, best, lambda c: without_ignored(c, self.explorer.inputs))
         if not origin:
             best = self.descend(choice, best, self._simpler)
             best = self.descend(choice, best, lambda case: self._plainer(case, typical), rounds=8)
@@ -49,6 +48,14 @@ class Simplifier:
                 best,
                 choice.required_goals | (self.features & best.direct),
             )
+        if origin in ("", ORDINARY):
+            self.drop_ignored(choice)
+
+    def drop_ignored(self, choice: Choice) -> None:
+        """Pass None for what the function never looks at, and change nothing else."""
+        inputs, origin = self.explorer.inputs, choice.execution.origin
+        best = self.descend(choice, choice.execution, lambda case: without_ignored(case, inputs))
+        best.origin, choice.execution = origin, best
 
     def _other_readings(self, case: Case) -> Iterator[Case]:
         """The case with a neater look at its object in place of its last step."""
@@ -69,8 +76,7 @@ class Simplifier:
         oddness = self.explorer.plainness.oddness
         bar = oddness(case) - 0.05
         forms = plainer(case, typical, self.explorer.inputs) if bar > 0.1 else ()
-        yield from (each for each in forms if oddness(each) < bar)
-        yield from without_ignored(case, self.explorer.inputs)
+        return (each for each in forms if oddness(each) < bar)
 
     def descend(
         self,
@@ -136,6 +142,8 @@ def needless_checks(choice: Choice, leader: Choice, executor: Executor) -> set[K
     sizes = Counter(key[:2] for key in execution.outcome)
     deep = {k for k in execution.outcome if sizes[k[:2]] > _MOST_CHECKS and _is_deep(k[2])}
     needless = execution.optional | repeats | empty | deep
+    if execution.case[-1].operation.constructs:  # Calling a class gives an instance of it.
+        needless.add((len(execution.case) - 1, RESULT, "type({})"))
     for mutant in (~goal for goal in sorted(choice.goals) if goal < 0 and needless):
         failing = executor.differences(execution, mutant)
         if failing and needless.issuperset(failing):

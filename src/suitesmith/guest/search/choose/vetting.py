@@ -10,6 +10,7 @@ from ..model.problems import BadInput
 from ..run.executor import OPTION, ORDINARY, Execution
 from ..run.tracing import EVENTS, TRUE
 from .choice import Choice
+from .options import idle_options
 
 NOT_WORTH_READING = BadInput("every case that was found checks too little, or sets up too much")
 _WEAK_VIEW = re.compile(r"(type|len|callable)\(.*|.*\[:\d+\]")
@@ -18,28 +19,29 @@ _LONGEST = 240
 """Characters in a case's calls and arguments. In a longer one, the set-up buries the point."""
 _MOST_SETTINGS = 4
 """Attributes that a case gives to its mocks."""
-_MOST_ROWS = 2
-"""Cases that differ from the others only in which entry of a table they look up."""
 
 
 def vetted(choices: list[Choice], explorer: Explorer) -> list[Choice]:
     """What a person wrote always stays."""
     rows = Counter[frozenset[int]]()
 
-    def is_one_row_too_many(choice: Choice) -> bool:
+    def repeats_a_look_up(choice: Choice) -> bool:
+        """Whether it differs from an earlier case only in which entry of a table it reads."""
         goals, needs_import = choice.required_goals, explorer.executor.needs_import
         if not goals or not all(goal < 0 and needs_import(~goal) for goal in goals):
             return False
         branches = frozenset(f for f in choice.execution.direct if f % EVENTS <= TRUE)
         rows[branches] += 1
-        return rows[branches] > _MOST_ROWS
+        return rows[branches] > 1
 
-    kept = [
-        choice
-        for choice in choices
-        if _is_by_a_person(choice.execution)
-        or (is_readable(choice.execution) and not is_one_row_too_many(choice))
-    ]
+    def is_kept(choice: Choice) -> bool:
+        execution = choice.execution
+        if _is_by_a_person(execution):
+            return True
+        is_misleading = not execution.origin and idle_options(execution, explorer.executor)
+        return is_readable(execution) and not is_misleading and not repeats_a_look_up(choice)
+
+    kept = [*filter(is_kept, choices)]
     return [] if all(_only_echoes(choice.execution, explorer) for choice in kept) else kept
 
 

@@ -24,7 +24,11 @@ def why_declined(case: Case, scene: Scene, inputs: Inputs) -> str | None:
         return BadInput("every case that was found has a mock in place of a value")
     if NotImplementedError.__name__ in (scene.outcome.get((at, RAISES, "")) for at in steps):
         return BadInput("every case that was found ends in a method that is not implemented")
+    if any(map(_passes_no_items, case[OPENER:])):
+        return BadInput("every case that was found passes nothing for `*args`")
     for path, value in walk(case[OPENER:]):
+        if stand_in_of(value) and any(name.startswith("_") for name in value.arguments):
+            return BadInput("every case that was found fakes an object's insides")
         if _is_empty_imitation(value):
             return BadInput("every case that was found has a mock in place of a value")
         if _is_hollow(value):
@@ -53,6 +57,13 @@ def _is_made_up_value(member: Member, scene: Scene) -> bool:
     return any(
         type(seen) is tuple and seen == ("fake", member.path) for seen in scene.outcome.values()
     )
+
+
+def _passes_no_items(call: Call) -> bool:
+    """As `remove()` does, where the method is `remove(*names)`."""
+    parameters = call.operation.parameters
+    takes_only_items = [each.passing for each in parameters] == ["*"]
+    return takes_only_items and not call.operation.constructs and not any(call.arguments.values())
 
 
 def _is_empty_imitation(value: Any) -> bool:

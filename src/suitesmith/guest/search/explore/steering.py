@@ -11,7 +11,6 @@ from ..generators.numbers import tidy
 from ..model.cases import Case, Path, is_hashable, is_plain, ordered, replaced, walk
 from .inputs import Inputs
 
-_SEPARATORS = re.compile(r"[^\w]")
 _LONGEST = 120
 """Items or characters that an argument may be stretched to, for the sake of a length check."""
 
@@ -30,7 +29,6 @@ def steer(case: Case, operands: tuple[Any, Any], inputs: Inputs) -> Case | None:
         edits = _towards_value(places, have, want, inputs) or _towards_value(
             places, want, have, inputs
         )
-    edits = edits or _anywhere(places, have, want, inputs)
     return replaced(case, *rng.choice(edits)) if edits else None
 
 
@@ -74,23 +72,6 @@ def _towards_member(places: Edits, item: Any, container: Any, inputs: Inputs) ->
                 edits.append((path, type(value)([*value, item] if others is None else others)))
         elif type(value) is dict and is_hashable(item) and list(value) == list(container) and value:
             edits.append((path, {**value, item: inputs.rng.choice(list(value.values()))}))
-    return edits
-
-
-def _anywhere(places: Edits, have: Any, want: Any, inputs: Inputs) -> Edits:
-    """Where a side was parsed out of the arguments, put the code's own word into any of them."""
-    sides = [have, *(ordered(want)[:20] if type(want) in (tuple, set, frozenset) else [want])]
-    words = [side for side in sides if type(side) is str and side in inputs.words]
-    if not words:
-        return []
-    word, edits = inputs.rng.choice(words), Edits()
-    for path, value in places:
-        if type(value) is str:
-            mark = inputs.rng.choice([*_SEPARATORS.findall(value), ",", " "])
-            forms = (word, word, value + mark + word, word + mark + value, f"{word}=1")
-            edits.append((path, inputs.rng.choice(forms)))
-        elif type(value) is dict and word not in value:
-            edits.append((path, value | {word: inputs.rng.choice([*value.values(), 1, "1"])}))
     return edits
 
 

@@ -65,8 +65,10 @@ class Signatures:
             if isinstance(target, type) and is_generated:  # As a dataclass's `__init__` is.
                 usage.flows.append(self.field(target, each.name))
             operation.parameters.append(parameter := self._parameter(each, usage, doc, scope))
-            if facts and not is_generated and parameter.required:
-                parameter.is_ignored = each.name not in _names_read(facts.functions[path])
+            if facts and not is_generated:
+                parameter.required |= each.name in _defaulting_to_argv(facts.functions[path])
+                if parameter.required:
+                    parameter.is_ignored = each.name not in _names_read(facts.functions[path])
         for kind in getattr(target, "registry", ()) if hasattr(target, "dispatch") else ():
             self._hints.read(
                 kind, handled := Usage(), scope
@@ -147,6 +149,15 @@ def _visible_parameters(target: Any, function: Any) -> list[inspect.Parameter] |
     if hides_init and function and parameters:  # A metaclass's `__call__` takes anything.
         return list(parameters_of(function).values())[1:]
     return parameters
+
+
+@functools.cache
+def _defaulting_to_argv(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[str]:
+    """The parameters that a test must pass, or they would hold pytest's own command line."""
+    given = function.args
+    positional = zip((given.posonlyargs + given.args)[::-1], given.defaults[::-1], strict=False)
+    pairs = (*positional, *zip(given.kwonlyargs, given.kw_defaults, strict=True))
+    return {each.arg for each, default in pairs if default and "argv" in ast.unparse(default)}
 
 
 @functools.cache

@@ -1,0 +1,33 @@
+"""A function that answers yes or no gets a case for each answer."""
+
+from ..explore.explorer import Explorer
+from ..explore.plainness import TIERS
+from ..run.executor import Execution
+from ..run.scene import RESULT
+from .vetting import is_readable
+
+_TRIES = 60
+
+
+def other_answer(explorer: Explorer, shown: list[Execution]) -> Execution | None:
+    """The plainest case that gives the opposite, if all of `shown` give the same boolean."""
+    returning = [each for each in shown if not each.raises]
+    answers = {_answer(each) for each in returning}
+    if len(answers) != 1 or None in answers:
+        return None
+    archive, awkwardness = explorer.archive, explorer.plainness.awkwardness
+    with explorer.inputs.everyday():
+        varied = [explorer.attempt(explorer.vary(returning[0])) for _ in range(_TRIES)]
+    tested, oddest = returning[0].case[-1].operation, awkwardness(returning[0]) + TIERS[1]
+    opposites = [
+        each
+        for each in (*archive.kept, *archive.recent, *filter(None, varied))
+        if each.case[-1].operation is tested and _answer(each) not in (None, *answers)
+        if is_readable(each) and awkwardness(each) <= oddest
+    ]
+    return next((e for e in sorted(opposites, key=awkwardness) if not explorer.why_unfit(e)), None)
+
+
+def _answer(execution: Execution) -> bool | None:
+    result = execution.outcome.get((len(execution.case) - 1, RESULT, "{}"))
+    return result if isinstance(result, bool) else None
