@@ -9,6 +9,7 @@ A prompt that was saved before gets the same reply again, so a finished run can 
 """
 
 import argparse
+import contextlib
 import itertools
 import json
 import re
@@ -52,7 +53,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        return self.wfile.write(body)
+        with contextlib.suppress(ConnectionError):  # The client lost patience, and will ask again.
+            self.wfile.write(body)
+        return None
 
     def log_message(self, *_):
         pass

@@ -106,8 +106,11 @@ def test_it_never_has(result, text):
 
 
 def test_a_question_gets_both_answers_and_none_for_what_it_ignores(result):
-    rows = re.findall(r"pytest.param\((.*?), .*, (True|False), id=", result.suite)
-    assert {("None", "True"), ("None", "False")} <= set(rows)
+    assert set(re.findall(r"pytest.param\(.*, (True|False), id=", result.suite)) == {
+        "True",
+        "False",
+    }
+    assert "assert is_null(None, value) is expected" in result.suite
 
 
 def test_what_is_declined_says_what_it_needs(result):

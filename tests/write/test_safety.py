@@ -136,7 +136,7 @@ def clean_by_process():
 
 def forget_jobs():
     with DATABASE:
-        DATABASE.execute("delete from jobs")
+        return DATABASE.execute("delete from jobs").rowcount
 """
 
 

@@ -211,9 +211,10 @@ class TestableSearch:
 
 
 def _only_constructs(execution: Execution) -> bool:
-    """Whether all that it checks is that calling a class gives one of its kind."""
-    checks = [view for _, mark, view in execution.outcome if mark != RUN]
-    return len(execution.case) == OPENER + 1 and checks == ["type({})"] and execution.is_pure
+    """Whether it checks only the type and the `repr` of a new object. `__repr__` has its own."""
+    checks = {view for _, mark, view in execution.outcome if mark != RUN}
+    is_one_call = len(execution.case) == OPENER + 1
+    return is_one_call and checks - {"repr({})"} == {"type({})"} and execution.is_pure
 
 
 def _try_last_resorts(explorer: Explorer, goals: Goals, settings: list[str], effort: float) -> None:

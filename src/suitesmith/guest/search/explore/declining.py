@@ -9,7 +9,7 @@ from ..infer.guessing import guess
 from ..infer.reading.facts import package_of
 from ..model.cases import OPENER, Call, Case, kind_name, walk
 from ..model.problems import BadInput
-from ..run.scene import RAISES, Scene
+from ..run.scene import RAISES, RUN, Scene
 from .inputs import Inputs
 
 
@@ -24,6 +24,8 @@ def why_declined(case: Case, scene: Scene, inputs: Inputs) -> str | None:
         return BadInput("every case that was found has a mock in place of a value")
     if NotImplementedError.__name__ in (scene.outcome.get((at, RAISES, "")) for at in steps):
         return BadInput("every case that was found ends in a method that is not implemented")
+    if _only_passes_a_failure_on(case, scene):
+        return BadInput("every case that was found only shows that a mock can fail")
     if any(map(_passes_no_items, case[OPENER:])):
         return BadInput("every case that was found passes nothing for `*args`")
     for path, value in walk(case[OPENER:]):
@@ -57,6 +59,15 @@ def _is_made_up_value(member: Member, scene: Scene) -> bool:
     return any(
         type(seen) is tuple and seen == ("fake", member.path) for seen in scene.outcome.values()
     )
+
+
+def _only_passes_a_failure_on(case: Case, scene: Scene) -> bool:
+    """Whether all that it checks is the exception that it told a mock to raise."""
+    if not scene.injected or case[-1].operation.block:
+        return False
+    marks = {key[1] for key in scene.outcome if key not in scene.optional} - {RUN}
+    raised = scene.outcome.get((len(case) - 1, RAISES, ""))
+    return marks == {RAISES} and raised == type(scene.injected).__name__
 
 
 def _passes_no_items(call: Call) -> bool:
