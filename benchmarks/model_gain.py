@@ -22,7 +22,7 @@ from suitesmith.records.jsonl import read_rows
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner, run_each
 from suitesmith.synthesis.authoring import Author, ModelOptions
-from suitesmith.write import Request
+from suitesmith.write import WriteRequest
 from suitesmith.write.searching import search_module
 from suitesmith.write.suite import finish
 
@@ -51,7 +51,7 @@ def main():
     author = Author(ModelOptions(args.model, form="calls", max_tokens=args.max_tokens))
     with Runner() as runner:
         searches = [
-            search_module(runner, task, Request(), progress=lambda _: None)
+            search_module(runner, task, WriteRequest(), progress=lambda _: None)
             for task in track(tasks, "searches", total=len(tasks))
         ]
         searches = [searched for searched in searches if searched.mutants]

@@ -15,7 +15,7 @@ from suitesmith.runner import Runner
 from suitesmith.runner.project import task_for
 from suitesmith.sandbox import Sandbox
 from suitesmith.score import Scope, Score, open_project, score_project
-from suitesmith.write import Request, Written, write_suite
+from suitesmith.write import WriteRequest, Written, write_suite
 
 __all__ = [
     "FailingTestsError",
@@ -105,7 +105,7 @@ def write(
     task = task_for(opened.project, Path(source), function=name)
     with Runner(sandbox or opened.sandbox) as runner:
         return write_suite(
-            runner, task, Request(tests=opened.tests or None, seed=seed, budget=budget)
+            runner, task, WriteRequest(tests=opened.tests or None, seed=seed, budget=budget)
         )
 
 

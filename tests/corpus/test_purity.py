@@ -3,14 +3,14 @@ import ast
 import pytest
 
 from suitesmith.corpus.doctests import from_doctests
-from suitesmith.corpus.purity import ParsedModule
+from suitesmith.corpus.purity import LiftableModule
 from suitesmith.errors import Reject
 from suitesmith.records.task import Task
 from suitesmith.suites.syntax import parse, walk
 
 
 def lift(text):
-    module = ParsedModule(text)
+    module = LiftableModule(text)
     return module.lift(module.functions[-1])
 
 

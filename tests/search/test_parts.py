@@ -17,12 +17,12 @@ from suitesmith.guest.search.infer.guessing import guess
 from suitesmith.guest.search.infer.reading import ProjectFacts
 from suitesmith.guest.search.infer.testables import Catalogue
 from suitesmith.guest.search.model.cases import Builder, replaced, walk
-from suitesmith.guest.search.model.project import Project
+from suitesmith.guest.search.model.project import LoadedProject
 from suitesmith.guest.search.model.shapes import Shape
 from suitesmith.guest.search.model.spans import Spans
-from suitesmith.guest.search.run.script import Script
+from suitesmith.guest.search.run.script import CaseScript
 from suitesmith.guest.search.run.tracing import Tracer
-from suitesmith.guest.search.run.variants import Mutant, Variants
+from suitesmith.guest.search.run.variants import SourceEdit, Variants
 from suitesmith.mutants import mutate
 
 atoms = st.none() | st.booleans() | st.integers() | st.text() | st.binary()
@@ -41,7 +41,7 @@ def module_of(text):
 
 def parameter_of(text):
     text = "from typing import *\n" + text
-    project, tree = Project(module_of(text), "/nowhere"), ast.parse(text)
+    project, tree = LoadedProject(module_of(text), "/nowhere"), ast.parse(text)
     catalogue = Catalogue(Classes(project, ProjectFacts(project, tree)), tree)
     return catalogue.testables("f")[0].plan.openers[0].parameters[0]
 
@@ -49,7 +49,9 @@ def parameter_of(text):
 @given(data)
 def test_an_argument_is_written_as_it_is_built(value):
     assert (
-        eval(Script(str, "/nowhere", None, []).source(value)) == Builder({}).build(value) == value
+        eval(CaseScript(str, "/nowhere", None, []).source(value))
+        == Builder({}).build(value)
+        == value
     )
 
 
@@ -179,7 +181,7 @@ def test_a_mutant_in_place_acts_as_the_mutated_module_and_leaves_no_trace():
     outcomes = set()
     for mutant in mutate(MODULE, "default"):
         expected = str(outcome(module_of(budget.instrument(mutant.apply(MODULE)))))
-        with variants.load(Mutant(mutant.start, mutant.end, mutant.replacement)):
+        with variants.load(SourceEdit(mutant.start, mutant.end, mutant.replacement)):
             assert "method" in expected or str(outcome(module)) == expected, mutant.id
         assert outcome(module) == original
         outcomes.add(expected)

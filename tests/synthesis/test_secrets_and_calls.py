@@ -18,7 +18,7 @@ from suitesmith.synthesis.authoring import Author, ModelOptions
 from suitesmith.synthesis.authoring.calls import CALLS_PROMPT
 from suitesmith.synthesis.debugging import debug_files
 from suitesmith.synthesis.settings import LoopSettings, Repairs
-from suitesmith.write.searching import Request, search_module
+from suitesmith.write.searching import WriteRequest, search_module
 
 KEY, ADDRESS = "made-up-Zq81xKey47", "postgres://app:made-up-Pw93k@db.invalid/app"
 FILES = {
@@ -74,7 +74,7 @@ def drafts(model, tasks, runner, monkeypatch, **options):
     modules = []
     for task in tasks:
         mutants = mutate(task.source, "default", function="fee")
-        request = Request(mutants=mutants, budget=0, workers=1)
+        request = WriteRequest(mutants=mutants, budget=0, workers=1)
         modules.append(search_module(runner, task, request, lambda _: None))
     return Author(ModelOptions("name", **options)).draft(modules, each, runner.sandbox)
 

@@ -2,7 +2,7 @@
 
 from suitesmith.runner.project import find_project, task_for
 from suitesmith.search import finding
-from suitesmith.write import Request, deadline, write_suite
+from suitesmith.write import WriteRequest, deadline, write_suite
 from suitesmith.write.searching import _all_mutants, search_module
 
 SHOP = """
@@ -34,7 +34,7 @@ def test_code_that_waits_for_ever_is_named_and_the_rest_is_searched(runner, make
         def one(): return 1
         """
     task = task_in(make_project({"m.py": source}))
-    reports = search_module(runner, task, Request(workers=1), str).reports
+    reports = search_module(runner, task, WriteRequest(workers=1), str).reports
     assert {r.name: r.skipped and r.skipped.split()[0] for r in reports} == {
         **dict.fromkeys(("take", "wake", "lock"), "waits"),
         "one": None,
@@ -43,7 +43,7 @@ def test_code_that_waits_for_ever_is_named_and_the_rest_is_searched(runner, make
 
 def test_scoring_is_given_up_when_the_budget_is_spent(runner, make_project, monkeypatch):
     monkeypatch.setattr(deadline, "LEAST_SECONDS", 0.01)
-    written = write_suite(runner, task_in(make_project({"m.py": SHOP})), Request(budget=0.2))
+    written = write_suite(runner, task_in(make_project({"m.py": SHOP})), WriteRequest(budget=0.2))
     assert written.score is None
     assert "The file passes alone, but was not scored: --budget ran out." in written.notes
     assert "def test_unrelated" in written.suite
@@ -71,7 +71,7 @@ def test_one_method_can_be_named(runner, make_project):
 
 def test_one_mutant_is_sought_only_in_functions_that_reach_it(runner, make_project):
     task = task_in(make_project({"m.py": SHOP}))
-    request = Request(mutants=_all_mutants(task)[-1:], workers=1)
+    request = WriteRequest(mutants=_all_mutants(task)[-1:], workers=1)
     assert [r.name for r in search_module(runner, task, request, str).reports] == ["unrelated"]
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from suitesmith.runner.project import find_project, task_for
-from suitesmith.write import Request, write_suite
+from suitesmith.write import WriteRequest, write_suite
 from suitesmith.write.searching import search_module
 
 SOURCE = """
@@ -74,7 +74,7 @@ def result(runner, make_project):
 def test_the_first_case_has_three_distinct_unsorted_items(runner, make_project):
     file = make_project({"m.py": SOURCE}) / "m.py"
     task = task_for(find_project(file), file, function="Gauge.middle")
-    [report] = search_module(runner, task, Request(), str).reports
+    [report] = search_module(runner, task, WriteRequest(), str).reports
     readings = [int(step.arguments[0][2]) for step in report.cases[0].steps if step.name == "add"]
     assert len(set(readings)) == 3
     assert readings not in (sorted(readings), sorted(readings)[::-1])

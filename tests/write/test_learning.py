@@ -3,7 +3,7 @@
 from zlib import crc32
 
 from suitesmith.runner.project import find_project, task_for
-from suitesmith.write import Request, write_suite
+from suitesmith.write import WriteRequest, write_suite
 from suitesmith.write.placement import default_destination
 
 LOCKS = """
@@ -39,6 +39,6 @@ def test_arguments_come_from_running_the_tests_and_from_the_readme(runner, make_
     root = make_project(files)
     task = task_for(find_project(root / "locks.py"), root / "locks.py")
     assert default_destination(task, task.project) == root / "checks/test_locks_generated.py"
-    suite = write_suite(runner, task, Request(budget=1)).suite
+    suite = write_suite(runner, task, WriteRequest(budget=1)).suite
     assert '"tested"' in suite
     assert '"documented"' in suite

@@ -3,7 +3,7 @@
 import pytest
 
 from suitesmith.records.task import Task
-from suitesmith.write import Request, write_suite
+from suitesmith.write import WriteRequest, write_suite
 
 EXAMPLES = {
     "pandas": (
@@ -65,7 +65,7 @@ class Bill(_Base):
 def test_the_librarys_values_are_made(runner, library):
     pytest.importorskip(library)
     source, text = EXAMPLES[library]
-    written = write_suite(runner, Task(id=library, source=source), Request(budget=2))
+    written = write_suite(runner, Task(id=library, source=source), WriteRequest(budget=2))
     assert (written.skipped, written.faults, written.coverage.lines) == ({}, {}, 1)
     assert text in "".join(line.strip() for line in written.suite.splitlines())
     assert "_sa_" not in written.suite

@@ -12,7 +12,7 @@ import pytest
 from suitesmith.errors import FailingTestsError
 from suitesmith.records.task import Task
 from suitesmith.runner.project import find_project, task_for
-from suitesmith.write import Request, write_suite
+from suitesmith.write import WriteRequest, write_suite
 from suitesmith.write.summary import summarise
 
 MONEY = """
@@ -156,7 +156,7 @@ def task(root):
 
 @pytest.fixture(scope="module")
 def written(runner, root, task):
-    return write_suite(runner, task(), Request(destination=root / "tests/test_cart.py"))
+    return write_suite(runner, task(), WriteRequest(destination=root / "tests/test_cart.py"))
 
 
 def test_the_file_passes_pytest_and_the_projects_ruff(root, written):
@@ -236,7 +236,7 @@ def test_the_summary_says_all_that_needs_a_look(task, written):
 
 
 def test_existing_tests_get_only_what_they_miss(runner, task):
-    added = write_suite(runner, task("countdown"), Request(tests=["tests/test_old.py"]))
+    added = write_suite(runner, task("countdown"), WriteRequest(tests=["tests/test_old.py"]))
     assert (added.score, added.coverage.branches) == (1, 1)
     assert 0 < added.killed_before < added.mutants
     assert added.cases == 2  # Either side of the limit.
@@ -244,7 +244,7 @@ def test_existing_tests_get_only_what_they_miss(runner, task):
 
 def test_failing_existing_tests_are_named(runner, task):
     with pytest.raises(FailingTestsError, match="test_wrong"):
-        write_suite(runner, task("countdown"), Request(tests=["tests/failing.py"]))
+        write_suite(runner, task("countdown"), WriteRequest(tests=["tests/failing.py"]))
 
 
 def test_a_decimal_meets_the_codes_threshold_and_a_raw_socket_is_patched(runner):

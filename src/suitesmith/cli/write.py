@@ -36,7 +36,7 @@ from suitesmith.score import Scope, SourceSpec, open_project, source_files
 from suitesmith.score.scoring import open_mutants
 from suitesmith.score.settings import Opened, workers_for
 from suitesmith.score.sources import source_of_mutant
-from suitesmith.write import Request, Written
+from suitesmith.write import WriteRequest, Written
 from suitesmith.write.destination import Destination, destinations
 from suitesmith.write.searching import Progress, Searched, search_module
 from suitesmith.write.suite import write_suite
@@ -54,7 +54,7 @@ class _Job(NamedTuple):
 
     task: Task
     out: Destination
-    request: Request
+    request: WriteRequest
     searched: Searched | None = None
     draft: "SuiteDraft | None" = None
     findings: Sequence[str] = ()
@@ -163,7 +163,7 @@ def _jobs(
         existing = tests or (settings.tests if is_aimed or out.text else None)
         if out.text and existing and not out.is_among([Path(project.root, t) for t in existing]):
             existing = [*existing, str(path_in(project, out.path))]
-        request = Request(
+        request = WriteRequest(
             tests=existing,
             mutants=chosen.get(task.path),
             destination=out.path,

@@ -36,7 +36,7 @@ _FORBIDDEN_NODES = (
 _BUILTINS = frozenset(name for name in dir(builtins) if not name.startswith("_"))
 
 
-class ParsedModule:
+class LiftableModule:
     """A parsed file, from which functions are lifted."""
 
     def __init__(self, text: str) -> None:

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from suitesmith.corpus.arguments import check_arguments
 from suitesmith.corpus.checks import check_length, check_mutants
 from suitesmith.corpus.overlap.fingerprints import exact_hash
-from suitesmith.corpus.purity import ParsedModule
+from suitesmith.corpus.purity import LiftableModule
 from suitesmith.corpus.sieve import Sieve, batched, sifting
 from suitesmith.errors import Reject
 from suitesmith.progress import track
@@ -104,8 +104,8 @@ class _Candidate:
         self.fingerprint: str | None = None
 
     @cached_property
-    def module(self) -> ParsedModule:
-        return ParsedModule(self.row.source)
+    def module(self) -> LiftableModule:
+        return LiftableModule(self.row.source)
 
     @cached_property
     def suite(self) -> list[ast.stmt]:

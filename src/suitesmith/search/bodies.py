@@ -162,7 +162,8 @@ class _Writer:
         if step.run in ("with", "failing with"):
             yield from self._block(step, call, match, variables)
         elif step.raises:
-            yield f"with pytest.raises({step.raises}{match}){' as caught' * bool(step.details)}:"
+            alias = " as caught" if step.details else ""
+            yield f"with pytest.raises({step.raises}{match}){alias}:"
             yield "    " + _statement(step.run.replace("{}", call))
             yield from step.details
         else:
@@ -175,7 +176,8 @@ class _Writer:
             if argument in variables:
                 looked_at = view.replace("{}", variables[argument])
                 yield self.check(looked_at, f"{argument}_after", operator, text)
-        yield from ["captured = capsys.readouterr()"] * (len(step.output) > 1)
+        if len(step.output) > 1:
+            yield "captured = capsys.readouterr()"
         for stream, view, operator, text in step.output:
             captured = "captured" if len(step.output) > 1 else "capsys.readouterr()"
             yield self.check(view.replace("{}", f"{captured}.{stream}"), "printed", operator, text)
@@ -183,8 +185,9 @@ class _Writer:
     def _block(self, step: Step, call: str, match: str, variables: dict[str, str]) -> Iterator[str]:
         names = {None: "entered"} | {name + INSIDE: each for name, each in variables.items()}
         checks = [check for check in step.checks if check[0] in names]
-        raises = f"pytest.raises({step.raises}{match}), " * bool(step.raises)
-        yield f"with {raises}{call}{' as entered' * any(c[0] is None for c in checks)}:"
+        raises = f"pytest.raises({step.raises}{match}), " if step.raises else ""
+        alias = " as entered" if any(argument is None for argument, *_ in checks) else ""
+        yield f"with {raises}{call}{alias}:"
         for argument, view, operator, text in checks:
             looked_at = view.replace("{}", names[argument])
             yield "    " + self.check(looked_at, "expected", operator, text)

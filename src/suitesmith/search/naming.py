@@ -55,7 +55,7 @@ def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
     if is_main and what == "returns_true":
         told = what
     brief = "raises" if what.startswith("raises_") else what
-    candidates: list[tuple[str, ...]] = [(told or what,)] * is_main
+    candidates: list[tuple[str, ...]] = [(told or what,)] if is_main else []
     what = "" if what == _HOLDS else what
     if what.startswith("returns_") and all(_outcome([each], method) != what for each in others):
         candidates.append((what,))
@@ -171,7 +171,7 @@ def _as_documented(summary: str, method: str) -> str:
 
 
 def _third_person(verb: str) -> str:
-    return re.sub(r"y$", "ie", verb) + "e" * verb.endswith("ch") + "s"
+    return re.sub(r"y$", "ie", verb) + ("es" if verb.endswith("ch") else "s")
 
 
 def _effect(case: Found, method: str) -> str:

@@ -77,7 +77,8 @@ def _bindings(node: ast.stmt) -> Iterator[tuple[str, str]]:
     if isinstance(node, ast.Import):
         for alias in node.names:  # `import a.b` and `import a.c` bind the same `a`.
             yield bound_name(alias), alias.name if alias.asname else bound_name(alias)
-            yield from [(alias.name, alias.name)] * ("." in alias.name and not alias.asname)
+            if "." in alias.name and not alias.asname:
+                yield alias.name, alias.name
     elif isinstance(node, ast.ImportFrom):
         home = "." * node.level + (node.module or "")
         yield from ((bound_name(alias), f"{home}.{alias.name}") for alias in node.names)

@@ -34,7 +34,7 @@ from suitesmith.write.portability import portable
 Progress = Callable[[str], object]
 
 
-class Request(Struct, frozen=True, kw_only=True):
+class WriteRequest(Struct, frozen=True, kw_only=True):
     """What to write. The default is a new file for the task, in the project's first test path."""
 
     tests: Sequence[str] | None = None
@@ -54,7 +54,7 @@ class Request(Struct, frozen=True, kw_only=True):
 
 class Searched(Struct, frozen=True, kw_only=True):
     task: Task
-    request: Request
+    request: WriteRequest
     options: Options
     mutants: int
     wanted: list[Mutant]
@@ -65,7 +65,9 @@ class Searched(Struct, frozen=True, kw_only=True):
     is_interrupted: bool = False
 
 
-def search_module(runner: Runner, task: Task, request: Request, progress: Progress) -> Searched:
+def search_module(
+    runner: Runner, task: Task, request: WriteRequest, progress: Progress
+) -> Searched:
     deadline = time.monotonic() + (request.budget or math.inf)
     if task.project:
         destination = request.destination or default_destination(task, task.project)
@@ -140,7 +142,7 @@ def _checked(suites: SuiteRunner, found: list[Report]) -> list[Report]:
     )
 
 
-def _asked_for(report: Report, request: Request) -> Report:
+def _asked_for(report: Report, request: WriteRequest) -> Report:
     """Without the suspected bugs that the file already has, or all if only kills are wanted."""
     new = (found for found in report.contradictions if found.call not in request.existing)
     return replace(report, contradictions=tuple(new) if request.mutants is None else ())

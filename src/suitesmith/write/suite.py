@@ -27,15 +27,15 @@ from suitesmith.write.drafts import with_draft
 from suitesmith.write.existing import together
 from suitesmith.write.searching import (
     Progress,
-    Request,
     Searched,
+    WriteRequest,
     lines_in_focus,
     proven_cases,
     search_module,
 )
 from suitesmith.write.together import DRAFT_CLASHES, beside_existing
 
-_NEW_FILE = Request()
+_NEW_FILE = WriteRequest()
 _SURELY_KILLED = 3
 """The search may be wrong about a kill or two, since it only imitates mocks."""
 _HEADER = '''"""Tests for {subject}.
@@ -80,7 +80,7 @@ def _quiet(_: str) -> None:
 
 
 def write_suite(
-    runner: Runner, task: Task, request: Request = _NEW_FILE, progress: Progress = _quiet
+    runner: Runner, task: Task, request: WriteRequest = _NEW_FILE, progress: Progress = _quiet
 ) -> Written:
     """Tests for the task's function or class, or else for its whole module. Nothing is saved."""
     return finish(runner, search_module(runner, task, request, progress), "", progress)
@@ -154,7 +154,7 @@ def _measured(suites: SuiteRunner, searched: Searched, suite: str) -> tuple[Cove
 
 
 def _file(
-    suites: SuiteRunner, request: Request, reports: Sequence[Report], draft: str
+    suites: SuiteRunner, request: WriteRequest, reports: Sequence[Report], draft: str
 ) -> tuple[str, int]:
     """The file as it is to be saved, and how many new cases it has."""
     task, existing = suites.task, request.existing

@@ -20,6 +20,9 @@ def summarise(task: Task, written: Written) -> Iterator[str]:
     diffs = [line for mutant in survived[:_MOST_DIFFS] for line in _diff(task, mutant)]
     if rest := sorted({mutant.line for mutant in survived[_MOST_DIFFS:]}):
         diffs.append(f"and {len(survived) - _MOST_DIFFS} more, on lines {_ranges(rest)}")
+    skipped = [f"{name}: {reason}" for name, reason in written.skipped.items()]
+    if any("needs an example" in reason for reason in written.skipped.values()):
+        skipped.append(_EXAMPLES)
     sections = {
         "Suspected bugs, written as strict expected failures": [
             f"{task.path}:{bug.line}: {_short(bug.call)} is documented as "
@@ -27,16 +30,16 @@ def summarise(task: Task, written: Written) -> Iterator[str]:
             for bug in written.suspected
         ],
         "Note": list(written.notes),
-        "Skipped": [f"{name}: {reason}" for name, reason in written.skipped.items()]
-        + [_EXAMPLES] * any("needs an example" in reason for reason in written.skipped.values()),
-        "Not covered": [f"{task.path}: lines {_ranges(sorted(missed))}"] * bool(missed),
+        "Skipped": skipped,
+        "Not covered": [f"{task.path}: lines {_ranges(sorted(missed))}"] if missed else [],
         "Survived": diffs,
     }
     yield _figures(task, written)
     for title, lines in sections.items():
         if lines:
             yield from ("", f"{title}:", *(f"  {line}" for line in lines))
-    yield from [""] * any(sections.values())
+    if any(sections.values()):
+        yield ""
 
 
 def _ranges(lines: list[int]) -> str:
@@ -54,7 +57,7 @@ def _figures(task: Task, written: Written) -> str:
         return f"{task.path}: no score"
     score = "no mutants"
     if written.score is not None:
-        before = f", {written.killed_before} by the existing tests" * bool(written.killed_before)
+        before = f", {written.killed_before} by the existing tests" if written.killed_before else ""
         score = f"mutation score {written.score:.0%} ({killed} of {written.mutants}{before})"
     return f"{task.path}: lines {coverage.lines:.0%}, branches {coverage.branches:.0%}, {score}"
 

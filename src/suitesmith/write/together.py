@@ -14,7 +14,7 @@ from suitesmith.search.layout import checks_named
 from suitesmith.search.reports import Report
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.write.appending import appended, names_bound_in
-from suitesmith.write.searching import Request
+from suitesmith.write.searching import WriteRequest
 
 DRAFT_CLASHES = "The model's tests clash with the existing tests, and were left out."
 
@@ -25,7 +25,7 @@ _UNCHECKED = "The file passes alone, but could not be run with the existing test
 
 
 def beside_existing(
-    suites: SuiteRunner, request: Request, reports: Sequence[Report], draft: str
+    suites: SuiteRunner, request: WriteRequest, reports: Sequence[Report], draft: str
 ) -> tuple[list[Report], str | None]:
     """The reports, less the cases that fail among the existing tests or make one of those fail.
 

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from suitesmith.corpus.purity import ParsedModule
+from suitesmith.corpus.purity import LiftableModule
 from suitesmith.corpus.sieve import Sieve
 from suitesmith.errors import Reject
 from suitesmith.records.task import Task
@@ -42,7 +42,7 @@ def pure_functions(files: Iterable[SourceFile], sieve: Sieve) -> Iterator[Task]:
     for file in files:
         place = f"{file.package}:{file.path}"
         try:
-            module = ParsedModule(decode_source(file.content))
+            module = LiftableModule(decode_source(file.content))
         except (Reject, SyntaxError, UnicodeError) as error:
             sieve.drop(place, "unreadable_file", str(error))
             continue

@@ -12,18 +12,18 @@ from .goals import Ownership
 from .infer.classes import Classes
 from .infer.reading import ProjectFacts
 from .infer.testables import Catalogue
-from .model.project import Project
+from .model.project import LoadedProject
 from .model.spans import Spans
 from .run.executor import Executor
 from .run.givens import Surroundings
-from .run.givens.base import Stage
+from .run.givens.base import GivenContext
 from .run.givens.patches import watched_calls
 from .run.guard import Guard, wall_clock
 from .run.importing import ImportWatch
 from .run.supervising import Supervision
 from .run.tracing import Tracer
 from .run.triggers import Triggers
-from .run.variants import Mutant, Variants
+from .run.variants import SourceEdit, Variants
 from .run.waiting import stop_waits
 
 _GRACE_SECONDS = 10.0
@@ -38,12 +38,12 @@ class Analysis:
         module, source = importlib.import_module(request.module), request.source
         self.tree, spans = ast.parse(source), Spans(source)
         self.spans = spans
-        project = Project(module, watch.root)
+        project = LoadedProject(module, watch.root)
         self.classes = Classes(project, ProjectFacts(project, self.tree))
         catalogue = Catalogue(self.classes, self.tree)
         self.everything = catalogue.testables(None)
         self.testables = catalogue.testables(request.function)
-        self.mutants = [Mutant(*mutant) for mutant in request.mutants]
+        self.mutants = [SourceEdit(*mutant) for mutant in request.mutants]
         if self.options.for_people and not self.options.kills_only:
             self.mutants += neighbours_in(self.tree, spans)
         self.tracer = Tracer(source, watched_calls(module))
@@ -54,8 +54,8 @@ class Analysis:
     def take_over(self, supervision: Supervision, folder: str) -> Executor:
         """Trace the module and watch its surroundings, for the rest of this process."""
         guard, tracer = Guard(self.classes.project.has_module, self.deadline), self.tracer
-        stage = Stage(self.classes, guard, folder)
-        around = Surroundings(stage, self._watch)
+        context = GivenContext(self.classes, guard, folder)
+        around = Surroundings(context, self._watch)
         vars(builtins).update(tracer.hooks(around.patches.on_watched_call))
         self._variants.install(tracer.tree)
         random.seed(0)

@@ -26,7 +26,7 @@ _LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 _NOT_THE_CODES_FAULT = (NameError, ImportError)
 
 
-class Contradiction(NamedTuple):
+class FailedExample(NamedTuple):
     line: int
     setup: list[str]
     call: str
@@ -37,23 +37,23 @@ class Contradiction(NamedTuple):
     imports: list[str]
 
 
-def find_contradictions(testable: Testable, around: Surroundings) -> list[Contradiction]:
+def find_contradictions(testable: Testable, around: Surroundings) -> list[FailedExample]:
     """Those that show on any date, draw no random number and need nothing of the machine."""
     runs = []
     for perturbed in (True, False):
         with around.perturbed(clock=perturbed, zone=perturbed):
-            around.scene(vars(around.stage.project.module))
+            around.scene(vars(around.context.project.module))
             around.set_up({})
             runs.append(
                 [found for node in testable.nodes for found in _run(node, testable.name, around)]
             )
             around.tear_down()
-            around.stage.guard.active = False
+            around.context.guard.active = False
     return [found for found in runs[0] if found in runs[1]]
 
 
-def _run(node: Definition, name: str, around: Surroundings) -> Iterator[Contradiction]:
-    module, guard = around.stage.project.module, around.stage.guard
+def _run(node: Definition, name: str, around: Surroundings) -> Iterator[FailedExample]:
+    module, guard = around.context.project.module, around.context.guard
     scope, earlier = dict(vars(module)), list[ast.stmt]()
     for example in docstring_examples(node, {name}):
         if example.options.get(doctest.SKIP):
@@ -69,7 +69,7 @@ def _run(node: Definition, name: str, around: Surroundings) -> Iterator[Contradi
                 result = _execute(statement, scope)
             except Exception as raised:
                 error = raised
-        is_unsure = guard.problem or around.stage.touched or random.getstate() != state
+        is_unsure = guard.problem or around.context.touched or random.getstate() != state
         if is_unsure or isinstance(error, SyntaxError):
             return  # What follows may rest on this example.
         if isinstance(error, _NOT_THE_CODES_FAULT):
@@ -84,7 +84,7 @@ def _run(node: Definition, name: str, around: Surroundings) -> Iterator[Contradi
                 if all(name in vars(module) | vars(builtins) or name == "pytest" for name in names):
                     imports = [import_from(module, name) for name in names if name in vars(module)]
                     line = node.body[0].lineno + example.lineno
-                    yield Contradiction(line, list(map(ast.unparse, setup)), call, *found, imports)
+                    yield FailedExample(line, list(map(ast.unparse, setup)), call, *found, imports)
         elif error:
             return
         earlier += [] if error else [statement]

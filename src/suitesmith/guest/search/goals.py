@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from .infer.testables import Testable, reached_code
 from .model.spans import Spans
 from .run.tracing import EVENTS, Site
-from .run.variants import Mutant
+from .run.variants import SourceEdit
 
 
 @dataclass
@@ -31,7 +31,7 @@ class Goals:
 
 class Ownership:
     def __init__(
-        self, testables: list[Testable], mutants: list[Mutant], sites: list[Site], spans: Spans
+        self, testables: list[Testable], mutants: list[SourceEdit], sites: list[Site], spans: Spans
     ) -> None:
         self._testables, self._sites = testables, sites
         places = [(*spans.of(node), each) for each in testables for node in each.nodes]

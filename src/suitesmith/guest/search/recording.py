@@ -83,7 +83,7 @@ class Recorder:
         if name == "__init__":
             made = f"{self._text(type(subject))}({arguments})"
             self._made[id(subject)] = subject, made, []
-            lines = [made] * (code.co_filename == self._file)
+            lines = [made] if code.co_filename == self._file else []
         elif is_bound and info.args[0] == "self":
             _, made, steps = self._made[id(subject)]
             call = f"subject.{name}({arguments})" if name != "__call__" else f"subject({arguments})"

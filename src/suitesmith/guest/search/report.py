@@ -7,7 +7,7 @@ from .model.cases import OPENER, SURROUNDINGS
 from .model.problems import Unfit
 from .run.executor import Execution, Executor
 from .run.scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Key
-from .run.script import Script
+from .run.script import CaseScript
 
 _NAMED = {RUN: "run", MESSAGE: "message", RAISES: "raises", WARNS: "warns"}
 _STREAMS = {PRINTS: "out", COMPLAINS: "err"}
@@ -25,7 +25,7 @@ def describe(execution: Execution, needless: set[Key], executor: Executor) -> di
         for call, arguments in zip(execution.case[OPENER:], script.arguments, strict=True)
     ]
     wanted = {(at, mark) for at, mark, _ in execution.optional - needless}
-    project = executor.surroundings.stage.project
+    project = executor.surroundings.context.project
     module = project.module.__name__
     for key, found in scene.outcome.items():
         at, mark, view = key
@@ -62,7 +62,7 @@ def describe(execution: Execution, needless: set[Key], executor: Executor) -> di
     }
 
 
-def _assertion(subject: str, expected: Expectation, script: Script) -> str:
+def _assertion(subject: str, expected: Expectation, script: CaseScript) -> str:
     if subject.startswith("os.environ"):
         script.imports.add("import os")
     if "json.loads(" in subject:
@@ -70,5 +70,5 @@ def _assertion(subject: str, expected: Expectation, script: Script) -> str:
     if subject.endswith(".called"):
         return f"{subject.removesuffix('.called')}.assert_not_called()"
     if subject.endswith((".exists()", ".is_dir()")):
-        return f"assert {'not ' * (expected.text == 'False')}{subject}"
+        return f"assert not {subject}" if expected.text == "False" else f"assert {subject}"
     return f"assert {subject} {expected.operator} {expected.text}"

@@ -13,7 +13,7 @@ from .choose.options import idle_options
 from .choose.simplifying import needless_checks
 from .choose.slips import is_algorithm, slips_in
 from .choose.vetting import NOT_WORTH_READING
-from .contradictions import Contradiction, find_contradictions
+from .contradictions import FailedExample, find_contradictions
 from .explore.breeding import Breeder
 from .explore.explorer import Explorer
 from .explore.inputs import Inputs
@@ -97,7 +97,7 @@ class TestableSearch:
         focus = [] if self.testable.begins_cases else plan.focus  # A case is then one call.
         return Plan(plan.openers[:1], focus, focus, single=True)
 
-    def _banned(self, wrong: list[Contradiction]) -> set[str]:
+    def _banned(self, wrong: list[FailedExample]) -> set[str]:
         testables, module = self.analysis.everything, self.analysis.classes.project.module
         found = (cases_in([*each.setup, each.call], testables, module) for each in wrong)
         return {repr(calls) for cases in found for _, calls in cases[-1:]}
@@ -154,7 +154,8 @@ class TestableSearch:
         takes_list = any(type(v) is list for e in explorer.archive.kept for _, v in walk(e.case))
         spare = min(decisions // EVENTS + 2 * takes_list, _SPARE) if options.for_people else _SPARE
         chooser = Chooser(explorer, features, goals.all_own, self.constants)
-        spare *= is_simple and showcase
+        if not (is_simple and showcase):
+            spare = 0
         if options.max_cases:
             choices = chooser.choose_at_most(options.max_cases, effort / 2, fill=spare > 0)
         else:

@@ -7,7 +7,7 @@ from ..explore.plainness import TIERS
 from ..generators.base import Scale
 from ..model.cases import Case
 from ..run.executor import Execution
-from ..run.variants import Mutant
+from ..run.variants import SourceEdit
 
 _FRESH, _TRIES = 80, 400
 _MOST_CASES, _FEWEST_CASES = 4, 2
@@ -18,7 +18,7 @@ _BUSIER = 1.3
 
 
 def exercise(
-    explorer: Explorer, chosen: list[Execution], slips: list[Mutant], effort: float
+    explorer: Explorer, chosen: list[Execution], slips: list[SourceEdit], effort: float
 ) -> list[Execution]:
     """Cases that kill the `slips` which `chosen` miss, or failing that keep the code busiest."""
     executor = explorer.executor

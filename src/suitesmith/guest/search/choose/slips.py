@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from ..infer.reading.expressions import local_names
 from ..infer.reading.facts import Function
 from ..model.spans import Spans
-from ..run.variants import Mutant
+from ..run.variants import SourceEdit
 
 _MOST, _MOST_ROWS = 120, 16
 _LOOPS = (ast.For, ast.While, ast.comprehension)
@@ -46,7 +46,7 @@ def _computes(node: ast.AST) -> bool:
     return is_stepping or isinstance(node, ast.For | ast.AugAssign | ast.BinOp)
 
 
-def slips_in(code: list[ast.AST], spans: Spans, rng: random.Random) -> list[Mutant]:
+def slips_in(code: list[ast.AST], spans: Spans, rng: random.Random) -> list[SourceEdit]:
     """All those in the order of things, and a sample of the many wrong variables."""
     functions = [node for node in code if isinstance(node, Function)]
     tables = [node.value for node in code if isinstance(node, ast.Assign)]
@@ -55,7 +55,7 @@ def slips_in(code: list[ast.AST], spans: Spans, rng: random.Random) -> list[Muta
     naming = [slip for function in functions for slip in _wrong_variables(function)]
     naming = rng.sample(naming, min(len(naming), _MOST))
     chosen = (ordering + naming)[: 2 * _MOST]
-    return [Mutant(spans.of(a)[0], spans.of(z)[1], text) for a, z, text in chosen]
+    return [SourceEdit(spans.of(a)[0], spans.of(z)[1], text) for a, z, text in chosen]
 
 
 def _in_body(function: Function) -> Iterator[ast.AST]:
@@ -122,11 +122,11 @@ def _other_forms(node: ast.AST) -> Iterator[str]:
             yield f"({ast.unparse(ast.Compare(middle, [second], [right]))})"
 
 
-def neighbours_in(tree: ast.Module, spans: Spans) -> Iterator[Mutant]:
+def neighbours_in(tree: ast.Module, spans: Spans) -> Iterator[SourceEdit]:
     """Each summary of items, such as `min`, as each other. One item can't tell them apart."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Call) and len(node.args) == 1:
             name, items = ast.unparse(node.func).rpartition(".")[2], ast.unparse(node.args[0])
             family = _SUMMARIES if name in _SUMMARIES else _ORDERS if name in _ORDERS else {}
             for form in dict.fromkeys(v for v in family.values() if v != family[name]):
-                yield Mutant(*spans.of(node), f"(lambda v: {form})(list({items}))")
+                yield SourceEdit(*spans.of(node), f"(lambda v: {form})(list({items}))")

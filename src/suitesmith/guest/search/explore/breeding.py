@@ -133,7 +133,7 @@ class Breeder:
         self.inputs.echoes = [value for _, value in walk(parent.case) if type(value) in ATOMS]
         if self.plan.steps:
             results = [v for (_, mark, _), v in parent.outcome.items() if mark == RESULT]
-            folder = self.surroundings.stage.folder
+            folder = self.surroundings.context.folder
             texts = [v for v in results if type(v) in (str, bytes) and folder not in repr(v)]
             self.inputs.echoes += texts * 3
 
@@ -146,7 +146,7 @@ class Breeder:
             if (mark, view) == (RESULT, "{}") and at < len(start) and type(value) in (str, bytes)
         ]
         names = [name for name, value in last.arguments.items() if type(value) in (str, bytes)]
-        if not results or not names or self.surroundings.stage.folder in repr(results[-1]):
+        if not results or not names or self.surroundings.context.folder in repr(results[-1]):
             return None
         return (*start, last.given(names[0], results[-1]))
 

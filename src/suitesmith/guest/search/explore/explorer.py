@@ -48,7 +48,7 @@ class Explorer:
         self.archive = Archive(breeder.inputs, mutants)
         self.plainness = Plainness(breeder.plan, breeder.inputs)
         self.problems: Counter[str] = Counter()
-        self.clock: Callable[[], float] = executor.surroundings.stage.guard.time_spent
+        self.clock: Callable[[], float] = executor.surroundings.context.guard.time_spent
         self.deadline = float("inf")
         self.for_people = for_people
         self.last_resort = False
@@ -128,7 +128,7 @@ class Explorer:
         executor, archive, text = self.executor, self.archive, repr(case)
         if text in self._tried or len(text) > _MAX_TEXT * (1 + 3 * bool(origin)):
             return None
-        if executor.surroundings.stage.folder in text:  # No test would have that folder.
+        if executor.surroundings.context.folder in text:  # No test would have that folder.
             return None
         self._tried.add(text)
         execution = self.traced(case, origin)

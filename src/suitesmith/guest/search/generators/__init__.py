@@ -23,9 +23,19 @@ from .samples import Samples, Types
 from .sequences import Lists, Sets, Tuples
 from .stand_ins import StandIns
 from .streams import Streams
-from .text import Bytes, Identifiers, Text
+from .text import Bytes, Identifiers, Strings
 
-_PLAIN = (Integers(), Text(), Callables(), Booleans(), Lists(), Dicts(), Floats(), Tuples(), Sets())
+_PLAIN = (
+    Integers(),
+    Strings(),
+    Callables(),
+    Booleans(),
+    Lists(),
+    Dicts(),
+    Floats(),
+    Tuples(),
+    Sets(),
+)
 _OTHER = (Bytes(), StandIns(), Instances(), Nothing(), Choices(), Extremes(), Types())
 KINDS: dict[str, Kind] = {kind.name: kind for kind in (*_PLAIN, *_OTHER)}
 LIBRARY_KINDS: tuple[LibraryKind, ...] = (

@@ -52,7 +52,8 @@ def _column(name: str, frame: Shape) -> Parameter:
     cell.names.append(name)
     cell.peers += column.all("peers")
     cell.signs = {sign: None for sign in column.signs if sign in ("number", "ordered", "addable")}
-    cell.declare(*["str"] * ("str" in column.attributes))
+    if "str" in column.attributes:
+        cell.declare("str")
     return Parameter(name, cell, "keyword")
 
 

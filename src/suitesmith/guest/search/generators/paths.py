@@ -23,4 +23,6 @@ class Paths(LibraryKind):
         name = name if name.startswith("Pure") else "Path"
         path = Parameter("path", text, "position")
         relative = library_call(name + "({0})", f"from pathlib import {name}", path)
-        return [relative, *[Operation("tmp_path", "tmp_path / {0}", [path])] * (name == "Path")]
+        if name != "Path":
+            return [relative]
+        return [relative, Operation("tmp_path", "tmp_path / {0}", [path])]

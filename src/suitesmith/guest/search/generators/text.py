@@ -22,7 +22,7 @@ _VARIED = 14
 """Different characters in a text that is more than a word or two."""
 
 
-class Text(Kind):
+class Strings(Kind):
     name, prior = "str", 3
     spellings = "str string text anystr literalstring hashable"
     named = r"s\d?|.*(text|name|str|string|word|path|line|char|url|prefix|suffix|sep|msg|message)"
@@ -100,11 +100,11 @@ class Bytes(Kind):
         return text.encode("latin-1", errors="replace")
 
     def shrink(self, value: bytes, constants: list[Any]) -> Iterator[bytes]:
-        simpler = Text().shrink(as_text(value), constants)
+        simpler = Strings().shrink(as_text(value), constants)
         return (text.encode("latin-1", errors="replace") for text in simpler)
 
     def oddness(self, value: bytes, source: Source, shape: Shape) -> float:
-        return Text().oddness(as_text(value), source, shape)
+        return Strings().oddness(as_text(value), source, shape)
 
     def traits(self, value: bytes) -> Iterator[str]:
         if not value:

@@ -18,7 +18,7 @@ from ..generators.fakes import RETURN_VALUE
 from ..generators.stand_ins import Spec
 from ..idioms import orm_fields
 from ..model.cases import Call, Namespace, Operation, Parameter, expression, imported
-from ..model.project import Project
+from ..model.project import LoadedProject
 from ..model.shapes import Shape
 from ..model.usage import ITEM, RESULT, Usage, flowing_to
 from .hints import Hints
@@ -40,7 +40,7 @@ Reference = tuple[str, tuple[str, ...], Namespace]
 
 
 class Classes:
-    def __init__(self, project: Project, facts: ProjectFacts) -> None:
+    def __init__(self, project: LoadedProject, facts: ProjectFacts) -> None:
         self.project, self.facts = project, facts
         self.hints = Hints(self._declare, self.name_of)
         self.signatures = Signatures(facts, self.hints, self._recognise)

@@ -77,12 +77,12 @@ def find_examples(
         )
     for suite in suites:
         body = _parse(suite)
-        shared = Reader(testables, module)
+        shared = ExampleReader(testables, module)
         shared.read([node for node in body if not isinstance(node, Function | ast.ClassDef)])
         tests = (node for top in body for node in ast.walk(top) if isinstance(node, Function))
         for test in tests:
             for row in _rows(test, shared.variables):
-                reader = Reader(testables, module, shared)
+                reader = ExampleReader(testables, module, shared)
                 reader.variables |= row
                 yield from (
                     (testable, case, test.name) for testable, case in reader.read(test.body)
@@ -92,7 +92,7 @@ def find_examples(
 def cases_in(
     code: list[str], testables: list[Testable], module: ModuleType
 ) -> list[tuple[Testable, Calls]]:
-    return Reader(testables, module).read([node for text in code for node in _parse(text)])
+    return ExampleReader(testables, module).read([node for text in code for node in _parse(text)])
 
 
 def _rows(test: Function, variables: dict[str, ast.expr]) -> list[dict[str, ast.expr]]:
@@ -117,11 +117,11 @@ class _NotAnExample(Exception):
     """The call depends on something that a test of ours would lack."""
 
 
-class Reader(ast.NodeTransformer):
+class ExampleReader(ast.NodeTransformer):
     """Follows straight-line code, putting the value of each variable in its place."""
 
     def __init__(
-        self, testables: list[Testable], module: ModuleType, outer: "Reader | None" = None
+        self, testables: list[Testable], module: ModuleType, outer: "ExampleReader | None" = None
     ) -> None:
         self.testables = {
             testable.name: testable for testable in testables if testable.begins_cases
@@ -275,5 +275,5 @@ class Reader(ast.NodeTransformer):
 def import_from(module: ModuleType, name: str) -> str:
     """How a test gets what `module` calls `name`."""
     if inspect.ismodule(value := vars(module)[name]):
-        return f"import {value.__name__}" + f" as {name}" * (name != value.__name__)
+        return f"import {name}" if name == value.__name__ else f"import {value.__name__} as {name}"
     return f"from {module.__name__} import {name}"

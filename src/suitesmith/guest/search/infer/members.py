@@ -140,7 +140,9 @@ def inner_calls(facts: ModuleFacts, path: str, outer: Function) -> Iterator[Oper
         if inner.name in returned:
             deeper = list(inner_calls(facts, path, inner))
             required = inner.args.args[: len(inner.args.args) - len(inner.args.defaults)]
-            names = [arg.arg for arg in required] or ["argument"] * bool(inner.args.vararg)
+            names = [arg.arg for arg in required]
+            if not names and inner.args.vararg:
+                names = ["argument"]
             usages = [flowing_to(facts.parameter(f"{path}.{inner.name}", each)) for each in names]
             for name, usage in zip(names, usages, strict=True):
                 usage.names.append(name)

@@ -122,9 +122,9 @@ class Signatures:
         if told := re.search(rf"\b{each.name}\b ?(?:\(|: )(\w+)|:param (\w+) {each.name}:", doc):
             hinted.guessed_kinds += spelt(told[1] or told[2])
         classes = re.findall(rf"\b{each.name} \((?:datetime\.)?(\w+)", doc)
-        for name in (
-            [] if usage.declared else classes or ["datetime"] * bool(_DATED.fullmatch(each.name))
-        ):
+        if not classes and _DATED.fullmatch(each.name):
+            classes = ["datetime"]
+        for name in [] if usage.declared else classes:
             for path in _IN_DOCSTRINGS:
                 usage.offer(library_makers(path.format(name), Shape([usage])))
         if _DIGEST.fullmatch(each.name) and (not usage.declared):

@@ -200,8 +200,10 @@ class Catalogue:
         ]
         for name in (*names, _FROM_TEXT.sub(r"\2_to_\1", path)):
             is_reader = re.search(READS, name) or _FROM_TEXT.search(name)
-            if name != path and name in functions and not is_reader:
-                yield from [(name, functions[name])] * _is_called_by_name(name, functions[name])
+            if name == path or name not in functions or is_reader:
+                continue
+            if _is_called_by_name(name, functions[name]):
+                yield name, functions[name]
 
     def _function(self, path: str, node: Definition) -> Plan:
         facts, function = self.classes.facts.main, resolve(path, vars(self.module))

@@ -40,7 +40,7 @@ def constants_in(nodes: list[ast.AST]) -> list[Any]:
         elif not isinstance(each, ast.Raise | ast.JoinedStr | ast.arg) and not _is_log(each):
             queue += ast.iter_child_nodes(each)
     minds_accents = any(_ACCENTS.search(ast.dump(node)) for node in nodes)
-    return [value for _, value in found] + ["é", "café"] * minds_accents
+    return [value for _, value in found] + (["é", "café"] if minds_accents else [])
 
 
 def _is_log(node: ast.AST) -> bool:

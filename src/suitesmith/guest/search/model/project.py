@@ -15,7 +15,7 @@ from ...values.expectation import Expectation
 _FUNCTIONS = (FunctionType, BuiltinFunctionType)
 
 
-class Project:
+class LoadedProject:
     """The module under test, its package, and whatever else was loaded from the working folder."""
 
     def __init__(self, module: ModuleType, root: str) -> None:

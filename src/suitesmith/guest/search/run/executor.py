@@ -17,7 +17,7 @@ from .steps import Performer
 from .supervising import Supervision
 from .tracing import MAX_STEPS, Tracer
 from .triggers import Triggers
-from .variants import Mutant, Variant, Variants
+from .variants import SourceEdit, Variant, Variants
 
 FLAKY = "not deterministic"
 ORDINARY, OPTION = "ordinary", "option"
@@ -71,7 +71,7 @@ class Executor:
         tracer: Tracer,
         variants: Variants,
         triggers: Triggers,
-        mutants: list[Mutant],
+        mutants: list[SourceEdit],
         supervision: Supervision,
     ) -> None:
         self.surroundings, self.tracer, self.mutants = surroundings, tracer, mutants
@@ -81,8 +81,8 @@ class Executor:
         self.last: Scene
         """The scene of the latest traced execution."""
         self._variants, self._supervision = variants, supervision
-        self._guard = surroundings.stage.guard
-        self.performer = Performer(surroundings.stage.project, self._guard, tracer)
+        self._guard = surroundings.context.guard
+        self.performer = Performer(surroundings.context.project, self._guard, tracer)
         self._loaded: dict[int, Variant | None] = {}
         self._hangs: dict[int, Case] = {}
         self._max_steps = MAX_STEPS

@@ -9,7 +9,7 @@ from ...values.expectation import Expectation
 from ..generators.fakes import RETURN_VALUE, SIDE_EFFECT, Member
 from ..model.cases import ATOMS, SURROUNDINGS, is_keyword_argument
 from .scene import Scene
-from .script import Script
+from .script import CaseScript
 
 _MOST_CALLS = 4
 """Of one method. Where there are more, the test checks only the first."""
@@ -95,7 +95,7 @@ def _look_at_calls(member: Member, scene: Scene) -> None:
     if len(calls) <= _MOST_CALLS:
         scene.look(SURROUNDINGS, f"{member.path}.call_count", len(calls))
     for at, (args, kwargs) in enumerate(calls if len(calls) <= _MOST_CALLS else calls[:1]):
-        call = f"{member.path}.call_args" + f"_list[{at}]" * (len(calls) > 1)
+        call = f"{member.path}.call_args" + (f"_list[{at}]" if len(calls) > 1 else "")
         for index, value in enumerate(args):
             if scene.script and _is_subject(value, scene):
                 scene.outcome[SURROUNDINGS, f"{call}.args[{index}]", "{}"] = _ITSELF
@@ -105,7 +105,7 @@ def _look_at_calls(member: Member, scene: Scene) -> None:
             scene.look(SURROUNDINGS, f"{call}.kwargs[{name!r}]", value)
 
 
-def _write_calls(member: Member, scene: Scene, script: Script) -> bool:
+def _write_calls(member: Member, scene: Scene, script: CaseScript) -> bool:
     """Assert the calls whole, if each argument can be written."""
     found: list[Expectation] = []
 

@@ -22,7 +22,7 @@ from ..generators.base import Views
 from ..generators.fakes import Fake, member_of
 from ..idioms import orm_fields
 from ..model.cases import ATOMS
-from ..model.project import Project
+from ..model.project import LoadedProject
 
 _LARGEST = 10_000
 """Items in a value of which the size and the ends are checked."""
@@ -36,7 +36,7 @@ _orm_fields: Callable[[type], dict[str, Any] | None] = functools.cache(orm_field
 
 class Observer:
     def __init__(
-        self, project: Project, express: Callable[[Any], Expectation | None] | None = None
+        self, project: LoadedProject, express: Callable[[Any], Expectation | None] | None = None
     ) -> None:
         """With `express`, views hold what it makes of each value, instead of snapshots."""
         self._project, self._express = project, express

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from ..generators.fakes import FakeBuilder
 from ..model.cases import Namespace, Operation
 from .observing import Observer
-from .script import Script
+from .script import CaseScript
 
 RUN, RESULT, RAISES, MESSAGE, PRINTS, COMPLAINS, WARNS = "@", "=", "!", "?", ">", "2>", "~"
 CAUGHT = "caught.value"
@@ -39,7 +39,7 @@ class Scene(FakeBuilder):
         super().__init__(namespace)
         self.observer = self.snapshots = observer
         """While a test is written, the first gives text. The second always gives snapshots."""
-        self.script: Script | None = None
+        self.script: CaseScript | None = None
         """Where the test goes, in the one execution that writes it."""
         self.settings: dict[str, Any] = {}
         self.used: set[str] = set()

@@ -11,12 +11,16 @@ from ...values.forms.base import Unwritable
 from ...values.writing import exception_name, expect
 from ..generators import kind_of
 from ..model.cases import Call, Namespace, imported
-from ..model.project import Project
+from ..model.project import LoadedProject
 
 
-class Script:
+class CaseScript:
     def __init__(
-        self, variable: Callable[[Call], str], folder: str, project: Project, local_facts: list[str]
+        self,
+        variable: Callable[[Call], str],
+        folder: str,
+        project: LoadedProject,
+        local_facts: list[str],
     ) -> None:
         """No expected value may hold any of `local_facts`, which are true only of this machine."""
         self.variable, self._project = variable, project

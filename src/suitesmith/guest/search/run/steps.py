@@ -15,7 +15,7 @@ from ...values.forms.base import TooLarge
 from ..generators.fakes import Fake
 from ..model.cases import ATOMS, DECLINED, INSIDE, OPENER, Call, Case, walk
 from ..model.problems import Unfit, cannot_build
-from ..model.project import Project
+from ..model.project import LoadedProject
 from .guard import Guard
 from .observing import Observer
 from .scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Scene
@@ -35,7 +35,7 @@ _MOST_DETAILS = 5
 
 
 class Performer:
-    def __init__(self, project: Project, guard: Guard, tracer: Tracer) -> None:
+    def __init__(self, project: LoadedProject, guard: Guard, tracer: Tracer) -> None:
         self._project, self._guard, self._tracer = project, guard, tracer
         self._raises = [site for site in tracer.sites if isinstance(site.node, ast.Raise)]
         self._asserted = {

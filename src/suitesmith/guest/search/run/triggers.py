@@ -8,7 +8,7 @@ from collections import defaultdict
 from ..infer.reading.facts import Function
 from ..model.spans import Spans
 from .tracing import Site
-from .variants import Mutant
+from .variants import SourceEdit
 
 
 class Triggers:
@@ -27,15 +27,15 @@ class Triggers:
             for name in _own_names(node) - _assigned(node):
                 self._at_import[name].append(node)
         self._of_statement = functools.cache(self._follow)
-        self._known: dict[Mutant, frozenset[int] | None] = {}
+        self._known: dict[SourceEdit, frozenset[int] | None] = {}
 
-    def of(self, mutant: Mutant) -> frozenset[int] | None:
+    def of(self, mutant: SourceEdit) -> frozenset[int] | None:
         """The statements of which one must run; None if there's no telling."""
         if mutant not in self._known:
             self._known[mutant] = self._find(mutant)
         return self._known[mutant]
 
-    def _find(self, mutant: Mutant) -> frozenset[int] | None:
+    def _find(self, mutant: SourceEdit) -> frozenset[int] | None:
         node, owner = self._spans.statement_at(self._tree, mutant.start)
         at = bisect.bisect_right(self._places, mutant.start, key=lambda span: span[0])
         for index in reversed(range(at)):

@@ -22,7 +22,7 @@ Place = tuple[str, int]
 """A function's qualified name and first line."""
 
 
-class Mutant(NamedTuple):
+class SourceEdit(NamedTuple):
     start: int
     end: int
     replacement: str
@@ -83,17 +83,18 @@ class Variants:
         self.real = Variant(namespace, list(self._pairs((c, c) for c in _codes_in(code))))
         self.real.swap()
 
-    def is_in_function(self, mutant: Mutant) -> bool:
+    def is_in_function(self, mutant: SourceEdit) -> bool:
         return isinstance(self._spans.statement_at(self._tree, mutant.start)[0], Function)
 
-    def load(self, mutant: Mutant) -> Variant:
+    def load(self, mutant: SourceEdit) -> Variant:
         """Where the mutant is in a function's body, this compiles only that function."""
         source, spans = self._source, self._spans
         for function, owner in self._definitions:
             start, end = spans.start_of(function.lineno), spans.of(function)[1]
             if spans.of(function.body[0])[0] <= mutant.start and mutant.end <= end:
                 text = source[start : mutant.start] + mutant.replacement + source[mutant.end : end]
-                opening = f"class {owner}:\n" if owner else "if 1:\n" * bool(function.col_offset)
+                block = f"class {owner}:\n" if owner else "if 1:\n"
+                opening = block if function.col_offset else ""  # Indented code needs a block.
                 first = min(node.lineno for node in (function, *function.decorator_list))
                 new = _find(self._compile(opening + text, self._flags), function.name, None)
                 old = _find(self._code, function.name, first)

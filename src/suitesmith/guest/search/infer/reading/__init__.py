@@ -8,7 +8,7 @@ import ast
 import sys
 from types import ModuleType
 
-from ...model.project import Project, tree_of
+from ...model.project import LoadedProject, tree_of
 from ...model.usage import Usage
 from .calls import CallReader
 from .facts import ModuleFacts
@@ -20,7 +20,7 @@ _MOST_MODULES = 12
 class ProjectFacts:
     """The facts of the module under test, and of the modules that it calls on."""
 
-    def __init__(self, project: Project, tree: ast.Module) -> None:
+    def __init__(self, project: LoadedProject, tree: ast.Module) -> None:
         self._project = project
         self._instances: dict[object, Usage] = {}
         self._modules: dict[str, ModuleFacts] = {}

@@ -11,7 +11,7 @@ from typing import Any
 from ...model.cases import as_text
 from ...model.shapes import Shape
 from ...model.usage import ITEM, KEY, NUMBER, RESULT, VALUE, ZIPPED, Usage
-from .expressions import Reader, constant_in, either, hand_on_items, holding, record
+from .expressions import ExpressionReader, constant_in, either, hand_on_items, holding, record
 from .facts import ModuleFacts, resolve
 from .files import read_file_method, read_library_call
 from .library import read_first_argument
@@ -38,7 +38,7 @@ _ARGUMENT_SIGNS |= dict.fromkeys(("abs", "round", "pow"), "number")
 _ARGUMENT_SIGNS |= {"ord": "str", "escape": "str", "len": "iterable", "dict": "dict"}
 
 
-class CallReader(Reader):
+class CallReader(ExpressionReader):
     def visit_Call(self, node: ast.Call) -> Usage:
         result = self.facts.calls[node.end_lineno, node.end_col_offset] = self.call(node)
         return result
@@ -89,7 +89,9 @@ class CallReader(Reader):
             self.visit(key.body)
         elif key:
             keywords["key"].note("callable").lengths.append(1)
-        return self.builtin(name, node, args) if args else Usage(*[name] * (name in _KINDS))
+        if args:
+            return self.builtin(name, node, args)
+        return Usage(name) if name in _KINDS else Usage()
 
     def callee(self, receiver: str, name: str) -> Any:
         """The live function or class that is called, where the module's globals tell."""

@@ -79,7 +79,7 @@ def record(*items: Usage) -> Usage:
     return fields
 
 
-class Reader(ast.NodeVisitor):
+class ExpressionReader(ast.NodeVisitor):
     def __init__(self, facts: ModuleFacts, owner: str) -> None:
         self.facts = facts
         self.owner = owner

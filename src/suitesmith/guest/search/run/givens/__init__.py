@@ -16,9 +16,9 @@ from ...model.problems import cannot_build
 from ..importing import ImportWatch
 from ..observing import Observer
 from ..scene import Scene
-from ..script import Script
+from ..script import CaseScript
 from .attributes import Attributes
-from .base import Stage
+from .base import GivenContext
 from .clock import Clock
 from .environment import Environment
 from .failures import Failures
@@ -27,36 +27,36 @@ from .machine import local_facts
 from .patches import Patches
 from .places import Places
 from .randomness import Randomness
-from .settings import Settings
+from .settings import GlobalSettings
 from .state import State
 from .zone import Zone
 
 
 class Surroundings:
-    def __init__(self, stage: Stage, watch: ImportWatch) -> None:
+    def __init__(self, context: GivenContext, watch: ImportWatch) -> None:
         """Takes over this process."""
-        self.stage = stage
+        self.context = context
         self.operation = Operation("given", "given({arguments})")
-        self._local_facts = local_facts(stage.project)
-        self._settings = Settings(stage, watch, self._local_facts)
-        self.patches = Patches(stage)
-        self._environment = Environment(stage, watch.environment)
-        tempfile.tempdir = stage.folder + "-temporary"
-        places = Places(stage)
-        self._files = Files(stage, self.patches, places, watch.private)
-        self._clock, self._zone = Clock(stage, self.patches), Zone(stage)
-        self._state = State(stage)
+        self._local_facts = local_facts(context.project)
+        self._settings = GlobalSettings(context, watch, self._local_facts)
+        self.patches = Patches(context)
+        self._environment = Environment(context, watch.environment)
+        tempfile.tempdir = context.folder + "-temporary"
+        places = Places(context)
+        self._files = Files(context, self.patches, places, watch.private)
+        self._clock, self._zone = Clock(context, self.patches), Zone(context)
+        self._state = State(context)
         givens = (
             self._environment,
             places,
             self._files,
             self._clock,
             self._zone,
-            Randomness(stage),
+            Randomness(context),
         )
-        others = (Attributes(stage), self.patches, Failures(stage))
+        others = (Attributes(context), self.patches, Failures(context))
         self._givens = {given.prefix: given for given in (*givens, *others)}
-        self._observer = Observer(stage.project)
+        self._observer = Observer(context.project)
         self._parameters: dict[str, Parameter] = {}
 
     def offers(self, code: list[ast.AST]) -> list[str]:
@@ -78,18 +78,20 @@ class Surroundings:
 
     def scene(self, namespace: Namespace, *, writing: bool = False) -> Scene:
         """Begin an execution."""
-        stage = self.stage
-        scene = stage.scene = Scene(namespace, self._observer, self._files.folder)
+        context = self.context
+        scene = context.scene = Scene(namespace, self._observer, self._files.folder)
         if writing:
-            scene.script = Script(scene.variable, stage.folder, stage.project, self._local_facts)
-            scene.observer = Observer(stage.project, scene.script.expected)
+            scene.script = CaseScript(
+                scene.variable, context.folder, context.project, self._local_facts
+            )
+            scene.observer = Observer(context.project, scene.script.expected)
         return scene
 
     def set_up(self, settings: dict[str, Any]) -> None:
-        self.stage.scene.settings = settings
+        self.context.scene.settings = settings
         self._state.begin()
         self._settings.set_up("", None)
-        self.stage.guard.active = False  # What follows is not the doing of the code under test.
+        self.context.guard.active = False  # What follows is not the doing of the code under test.
         for prefix, given in self._givens.items() if settings else ():
             for setting, value in settings.items():
                 if setting.partition(" ")[0] == prefix:
@@ -97,23 +99,23 @@ class Surroundings:
                     try:
                         given.set_up(setting.partition(" ")[2], value)
                     except Exception as error:  # Such as the 31st of June, or a name too long.
-                        self.stage.guard.stop(cannot_build(f"{prefix}: {type(error).__name__}"))
-        self.stage.guard.active = True
+                        self.context.guard.stop(cannot_build(f"{prefix}: {type(error).__name__}"))
+        self.context.guard.active = True
 
     def tear_down(self) -> None:
-        stage = self.stage
-        stage.guard.active = False
-        stage.scene.is_pure = not stage.touched
-        while stage.undo:
-            stage.undo.pop()()
+        context = self.context
+        context.guard.active = False
+        context.scene.is_pure = not context.touched
+        while context.undo:
+            context.undo.pop()()
         try:
-            for given in self._givens.values() if stage.touched else ():
-                if given in stage.touched:
+            for given in self._givens.values() if context.touched else ():
+                if given in context.touched:
                     given.tear_down()
         finally:
             self._state.tear_down()
-            stage.touched.clear()
-        stage.guard.active = True
+            context.touched.clear()
+        context.guard.active = True
 
     @contextlib.contextmanager
     def perturbed(self, *, clock: bool, zone: bool) -> Iterator[None]:
@@ -129,12 +131,12 @@ class Surroundings:
     @contextlib.contextmanager
     def as_at_import(self) -> Iterator[None]:
         """For importing the module again. Whatever that raises is swallowed."""
-        guard = self.stage.guard
+        guard = self.context.guard
         listeners, guard.listeners = guard.listeners, {}
         self.scene({})
-        os.chdir(self.stage.project.root)
+        os.chdir(self.context.project.root)
         with self._environment.as_at_import(), guard:
             yield
-        os.chdir(self.stage.folder)
+        os.chdir(self.context.folder)
         guard.listeners = listeners
-        self.stage.touched.clear()
+        self.context.touched.clear()

@@ -17,7 +17,7 @@ from ...model.cases import SURROUNDINGS, Operation, Parameter
 from ...model.shapes import Shape
 from ...model.usage import ITEM, Usage, flowing_to
 from ..scene import Wish
-from .base import Given, Stage
+from .base import Given, GivenContext
 
 _ARGV, _STDIN, _PLATFORM = "sys.argv", "sys.stdin", "sys.platform"
 
@@ -25,13 +25,13 @@ _ARGV, _STDIN, _PLATFORM = "sys.argv", "sys.stdin", "sys.platform"
 class Attributes(Given):
     prefix = "attribute"
 
-    def __init__(self, stage: Stage) -> None:
-        super().__init__(stage)
+    def __init__(self, context: GivenContext) -> None:
+        super().__init__(context)
         self._reached: dict[str, None] = {}
         self._set: dict[str, Any] = {}
         self._watched: dict[str, tuple[Any, Any]] = {}
         """Each global that was set to data, with a copy of that data."""
-        self._facts = stage.classes.facts.main
+        self._facts = context.classes.facts.main
         sys.argv = self._spy(list, _ARGV, "__getitem__ __len__ __iter__ __contains__")(["program"])
         sys.stdin = self._spy(io.StringIO, _STDIN, "read readline readlines __iter__ isatty")()
 
@@ -40,7 +40,7 @@ class Attributes(Given):
 
         def noting(method: Callable[..., Any]) -> Callable[..., Any]:
             def noted(*args: Any) -> Any:
-                if self.stage.guard.active:
+                if self.context.guard.active:
                     self._reached[target] = None
                     self.touch().wishes.append(Wish(self.setting(target), "optional"))
                 return method(*args)
@@ -59,13 +59,13 @@ class Attributes(Given):
         for name in dict.fromkeys(names):
             is_setting = name in self._facts.switches and name[0] != "_" and name != "TYPE_CHECKING"
             if is_setting and type(self._facts.namespace[name]) in (bool, int, str):
-                yield self.setting(f"{self.stage.project.module.__name__}.{name}")
+                yield self.setting(f"{self.context.project.module.__name__}.{name}")
 
     def needs(self, code: list[ast.AST]) -> Iterator[str]:
         names = (node.id for top in code for node in ast.walk(top) if isinstance(node, ast.Name))
         for name in dict.fromkeys(names):
             if name in self._facts.switches and _is_unbound(self._facts.namespace[name]):
-                yield self.setting(f"{self.stage.project.module.__name__}.{name}")
+                yield self.setting(f"{self.context.project.module.__name__}.{name}")
 
     def usage(self, detail: str) -> Usage:
         if detail == _PLATFORM:
@@ -94,8 +94,8 @@ class Attributes(Given):
 
     def set_up(self, detail: str, value: Any) -> None:
         module, _, name = detail.rpartition(".")
-        self.stage.replace(sys.modules[module], name, live := self.stage.scene.build(value))
-        self.stage.scene.used.add(self.setting(detail))
+        self.context.replace(sys.modules[module], name, live := self.context.scene.build(value))
+        self.context.scene.used.add(self.setting(detail))
         self._set[detail] = value
         if module != "sys" and type(live) in (dict, list, SimpleNamespace):
             self._watched[detail] = live, copy.copy(live)
@@ -105,11 +105,12 @@ class Attributes(Given):
         watched, self._watched = self._watched, {}
         for target, (live, before) in watched.items():
             if not same(live, before):
-                self.stage.scene.look(SURROUNDINGS, target, live, optional=True)
-        if script := self.stage.scene.script:
+                self.context.scene.look(SURROUNDINGS, target, live, optional=True)
+        if script := self.context.scene.script:
             texts = {target: script.source(value) for target, value in settings.items()}
             for target in reached:
-                script.imports.update(["from io import StringIO"] * (target == _STDIN))
+                if target == _STDIN:
+                    script.imports.add("from io import StringIO")
                 texts.setdefault(target, "StringIO()" if target == _STDIN else '["program"]')
             for target, text in texts.items():
                 script.set_attribute(target, text)

@@ -19,7 +19,7 @@ from ..scene import Scene
 _ABSENT = object()
 
 
-class Stage:
+class GivenContext:
     """What every given can see: the project, the guard, and the execution in progress."""
 
     def __init__(self, classes: Classes, guard: Guard, folder: str) -> None:
@@ -78,9 +78,9 @@ class Given:
 
     prefix = ""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, context: GivenContext) -> None:
         """Starts to watch for the code reaching for this part."""
-        self.stage = stage
+        self.context = context
 
     def offers(self, code: list[ast.AST]) -> Iterator[str]:
         """The settings that are worth trying on `code`, though it has not asked for them."""
@@ -105,8 +105,8 @@ class Given:
         """Note what the code did to this part, write the test's lines for it, and undo it all."""
 
     def touch(self) -> Scene:
-        self.stage.touched[self] = None
-        return self.stage.scene
+        self.context.touched[self] = None
+        return self.context.scene
 
     def setting(self, detail: str) -> str:
         return f"{self.prefix} {detail}".strip()

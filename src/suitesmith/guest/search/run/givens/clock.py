@@ -10,8 +10,8 @@ from ...generators.base import one_of
 from ...generators.dates import constructor
 from ...model.usage import Usage
 from ..scene import Wish
-from ..script import Script
-from .base import Callee, Given, Stage, callee_of
+from ..script import CaseScript
+from .base import Callee, Given, GivenContext, callee_of
 from .patches import Patches
 
 CLOCK = "clock"
@@ -44,8 +44,8 @@ _STOPPED = '''def stopped_at(moment):
 class Clock(Given):
     prefix = CLOCK
 
-    def __init__(self, stage: Stage, patches: Patches) -> None:
-        super().__init__(stage)
+    def __init__(self, context: GivenContext, patches: Patches) -> None:
+        super().__init__(context)
         self._patches = patches
         self._has_freezegun = importlib.util.find_spec("freezegun") is not None
         self._now, self._pace = _CLOCKS[False]
@@ -61,20 +61,20 @@ class Clock(Given):
         vars(time).update(originals)
         for name, function in moved.items():
             function.__name__ = name
-            stage.substitute(time, name, function)
+            context.substitute(time, name, function)
 
     def perturb(self, perturbed: bool) -> None:
         self._now, self._pace = _CLOCKS[perturbed]
 
     def _read(self) -> float:
         self._now += self._pace
-        if not self.stage.guard.active:
+        if not self.context.guard.active:
             return self._now
-        frame = next(self.stage.frames(), None)
+        frame = next(self.context.frames(), None)
         if frame is None or frame.f_globals.get("__name__") == "logging":
             return self._now
         scene = self.touch()
-        callee = callee_of(frame) if self.stage.is_project(frame) else None
+        callee = callee_of(frame) if self.context.is_project(frame) else None
         name = getattr(callee.value, "__name__", "").removesuffix("_ns") if callee else ""
         can_stop = callee and (name in _COUNTERS or callee.path.endswith(("now", "today")))
         if not can_stop and not self._has_freezegun:
@@ -85,7 +85,7 @@ class Clock(Given):
         scene.used.add(self.prefix)
         scene.wishes.append(Wish(self.prefix, "steadying"))
         # A library may read it to no effect; and a stopwatch shows its effect when perturbed.
-        scene.reads_clock |= self.stage.is_project(frame) and name not in _STOPWATCHES
+        scene.reads_clock |= self.context.is_project(frame) and name not in _STOPWATCHES
         if self._moment is None:
             return self._now
         seconds = self._moment.replace(tzinfo=datetime.UTC).timestamp()
@@ -108,14 +108,14 @@ class Clock(Given):
         if detail == _STEP:
             self._step = value
         else:
-            self._moment = self.stage.scene.build(value)
+            self._moment = self.context.scene.build(value)
 
     def tear_down(self) -> None:
-        if (script := self.stage.scene.script) and self._moment:
+        if (script := self.context.scene.script) and self._moment:
             self._write(self._moment, script)
         self._moment, self._step, self._readings, self._readers = None, 0, 0, {}
 
-    def _write(self, moment: datetime.datetime, script: Script) -> None:
+    def _write(self, moment: datetime.datetime, script: CaseScript) -> None:
         if self._has_freezegun and not self._step:
             script.imports.add("from freezegun import freeze_time")
             script.decorators.append((f'freeze_time("{moment}")', ""))

@@ -11,7 +11,7 @@ from ...model.problems import cannot_build
 from ...model.shapes import Shape
 from ...model.usage import Usage, flowing_to
 from ..scene import Wish
-from .base import Given, Stage, position_of
+from .base import Given, GivenContext, position_of
 
 _GO_BETWEENS = ("os", "posixpath", "pathlib", "collections.abc", "_collections_abc")
 _KEPT = ("TMPDIR", "LANG", "LC_ALL", "LC_CTYPE")
@@ -24,32 +24,32 @@ _PATCH = ("import os", "from unittest.mock import patch")
 class Environment(Given):
     prefix = "variable"
 
-    def __init__(self, stage: Stage, machine: dict[str, str]) -> None:
-        super().__init__(stage)
+    def __init__(self, context: GivenContext, machine: dict[str, str]) -> None:
+        super().__init__(context)
         self._original = dict(os.environ)
         for name, value in self._original.items():
             if (machine.get(name) == value and name not in _KEPT) or name.startswith("PYTEST_"):
                 del os.environ[name]
         self._projects = set(os.environ) - set(_KEPT)
-        os.environ["HOME"] = os.environ.get("HOME", stage.folder)
+        os.environ["HOME"] = os.environ.get("HOME", context.folder)
         self._baseline = dict(os.environ)
         self._read: dict[str, None] = {}
         self._listed = False
         self._usages: dict[str, Usage] = {}
         self._watch()
-        stage.guard.listeners |= dict.fromkeys(("os.putenv", "os.unsetenv"), self._changed)
+        context.guard.listeners |= dict.fromkeys(("os.putenv", "os.unsetenv"), self._changed)
 
     def _watch(self) -> None:
         kind: Any = type(os.environ)
         get, each = kind.__getitem__, kind.__iter__
 
         def get_item(environ: Any, name: Any) -> Any:
-            if self.stage.guard.active and type(name) is str and not self._listed:
+            if self.context.guard.active and type(name) is str and not self._listed:
                 self._note_read(name)
             return get(environ, name)
 
         def iterate(environ: Any) -> Any:
-            if self.stage.guard.active and self._reader():
+            if self.context.guard.active and self._reader():
                 self._listed = bool(self.touch())  # The test will start from an empty environment.
                 return iter([name for name in each(environ) if name not in self._baseline])
             return each(environ)
@@ -58,10 +58,10 @@ class Environment(Given):
 
     def _reader(self) -> Any:
         """The frame that reads the environment, if it is the project's."""
-        frames = self.stage.frames()
+        frames = self.context.frames()
         outer = (f for f in frames if not str(f.f_globals.get("__name__")).startswith(_GO_BETWEENS))
         frame = next(outer, None)
-        return frame if frame and self.stage.is_project(frame) else None
+        return frame if frame and self.context.is_project(frame) else None
 
     def _note_read(self, name: str) -> None:
         if not name or "=" in name or not name.isprintable():
@@ -77,7 +77,7 @@ class Environment(Given):
         if name not in self._projects and name != "HOME":
             scene.wishes.append(Wish(self.setting(name), "optional"))
         if name not in self._usages:
-            facts = self.stage.classes.facts.main
+            facts = self.context.classes.facts.main
             is_ours = frame.f_globals is facts.namespace
             result = is_ours and facts.calls.get(position_of(frame.f_code, frame.f_lasti))
             self._usages[name] = flowing_to(*[result] if result else [])
@@ -93,13 +93,13 @@ class Environment(Given):
         return usage
 
     def set_up(self, detail: str, value: Any) -> None:
-        text = self.stage.scene.build(value)
+        text = self.context.scene.build(value)
         if type(text) is not str or "\0" in text:
-            self.stage.guard.stop(cannot_build("environment"))
+            self.context.guard.stop(cannot_build("environment"))
         os.environ[detail] = text
 
     def tear_down(self) -> None:
-        scene, now = self.stage.scene, dict(os.environ)
+        scene, now = self.context.scene, dict(os.environ)
         prefix = self.setting("x")[:-1]
         settings = {
             k.removeprefix(prefix): v for k, v in scene.settings.items() if k.startswith(prefix)
@@ -115,9 +115,8 @@ class Environment(Given):
         if script := scene.script:
             if changed or self._listed:
                 script.imports.update(_PATCH)
-                script.decorators.append(
-                    (f"patch.dict(os.environ{', clear=True' * self._listed})", "")
-                )
+                clear = ", clear=True" if self._listed else ""
+                script.decorators.append((f"patch.dict(os.environ{clear})", ""))
             for name in dict.fromkeys([*self._read, *settings]):
                 if name in settings or (name == "HOME" and name not in self._projects):
                     value = script.source(settings[name]) if name in settings else "str(tmp_path)"

@@ -11,21 +11,21 @@ from ...infer.reading.facts import package_of, resolve
 from ...infer.vocabulary import failures_in
 from ...model.cases import Call
 from ...model.usage import Usage
-from .base import Given, Stage, dotted_calls
+from .base import Given, GivenContext, dotted_calls
 from .patches import is_on_instance, locate
 
 
 class Failures(Given):
     prefix = "failure"
 
-    def __init__(self, stage: Stage) -> None:
-        super().__init__(stage)
+    def __init__(self, context: GivenContext) -> None:
+        super().__init__(context)
         self._errors: dict[str, list[Call]] = {}
 
     def last_resorts(self, code: list[ast.AST]) -> Iterator[str]:
-        module = self.stage.project.module
+        module = self.context.project.module
         for block in (node for top in code for node in ast.walk(top) if isinstance(node, ast.Try)):
-            errors = failures_in([*block.handlers], self.stage.classes)
+            errors = failures_in([*block.handlers], self.context.classes)
             for _, call in dotted_calls(block.body if errors else []):
                 if self._may_fail(path := ast.unparse(call.func)):
                     self._errors.setdefault(f"{module.__name__}.{path}", []).extend(errors)
@@ -33,7 +33,7 @@ class Failures(Given):
 
     def _may_fail(self, path: str) -> bool:
         """Whether it is another module's function, and neither a query, a logger's, nor pure."""
-        module = self.stage.project.module
+        module = self.context.project.module
         callee, parts = resolve(path, vars(module)), path.split(".")
         is_pure = package_of(callee) in {"None", *(sys.stdlib_module_names - MAY_FAIL)}
         is_own = getattr(callee, "__module__", None) == module.__name__
@@ -47,7 +47,7 @@ class Failures(Given):
         return one_of(*self._errors[detail])
 
     def set_up(self, detail: str, value: Any) -> None:
-        scene = self.stage.scene
+        scene = self.context.scene
         error = scene.build(value)
 
         def fail(*_: object, **__: object) -> NoReturn:
@@ -55,7 +55,7 @@ class Failures(Given):
             scene.injected = error
             raise error
 
-        self.stage.replace(*locate(detail), fail)
+        self.context.replace(*locate(detail), fail)
         if script := scene.script:
             script.imports.add("from unittest.mock import MagicMock")
             script.imports.add("from unittest.mock import patch")

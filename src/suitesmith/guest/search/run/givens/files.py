@@ -21,8 +21,8 @@ from ...model.cases import SURROUNDINGS
 from ...model.problems import cannot_build
 from ...model.usage import KEY, VALUE, Usage
 from ..scene import Wish
-from ..script import Script
-from .base import Given, Stage
+from ..script import CaseScript
+from .base import Given, GivenContext
 from .patches import Patches
 from .places import Places
 
@@ -34,10 +34,12 @@ _MOST_ENTRIES = 12
 class Files(Given):
     prefix = "files"
 
-    def __init__(self, stage: Stage, patches: Patches, places: Places, private: set[str]) -> None:
-        super().__init__(stage)
+    def __init__(
+        self, context: GivenContext, patches: Patches, places: Places, private: set[str]
+    ) -> None:
+        super().__init__(context)
         self._patches, self._places = patches, places
-        root = stage.project.root
+        root = context.project.root
         self._private = {path for path in private if not path.endswith(".py")}
         self._readable = (root, sys.prefix, sys.base_prefix, *filter(os.path.isabs, sys.path))
         self._readable += ("/dev/null", "/dev/urandom", *zoneinfo.TZPATH)
@@ -52,28 +54,30 @@ class Files(Given):
         self.is_perturbed = False
         self._moved = False
         """Whether the code used its working folder."""
-        words = [w for w in constants_in([stage.classes.facts.main.tree]) if type(w) is str]
+        words = [w for w in constants_in([context.classes.facts.main.tree]) if type(w) is str]
         endings = [w.lstrip("*") for w in words if w.lstrip("*")[:1] == "." and w[2:].isalnum()]
         self._names = ["notes.txt", "docs/guide.md", *(f"sample{end}" for end in endings[:5])]
-        for folder in (stage.folder, self._temporary):
+        for folder in (context.folder, self._temporary):
             shutil.rmtree(folder, ignore_errors=True)
             os.makedirs(folder)
-        os.chdir(stage.folder)
-        stage.guard.listeners |= dict.fromkeys(accesses.EVENTS, self._on_event)
-        stage.guard.listeners["os.chdir"] = self._on_chdir
+        os.chdir(context.folder)
+        context.guard.listeners |= dict.fromkeys(accesses.EVENTS, self._on_event)
+        context.guard.listeners["os.chdir"] = self._on_chdir
         self._cwd, self._exists = os.getcwd, os.access
-        accesses.watch_stat(self._on_access, stage.substitute)
+        accesses.watch_stat(self._on_access, context.substitute)
         for name in ("stat", "lstat"):
-            accesses.replace_in_os(name, self._on_another_disk(getattr(os, name)), stage.substitute)
-        order_listings(lambda: self.is_perturbed, stage.substitute)
+            accesses.replace_in_os(
+                name, self._on_another_disk(getattr(os, name)), context.substitute
+            )
+        order_listings(lambda: self.is_perturbed, context.substitute)
         os.getcwd = self._working_folder
 
     def folder(self) -> str:
         self.touch()
-        return self.stage.folder
+        return self.context.folder
 
     def _working_folder(self) -> str:
-        if self.stage.guard.active:
+        if self.context.guard.active:
             self._moved = bool(self.touch())
         return self._cwd()
 
@@ -90,8 +94,8 @@ class Files(Given):
     def _on_event(self, event: str, args: tuple[Any, ...]) -> None:
         is_number = event == "open" and type(args[0]) in (int, bool)
         if is_number and (args[0] in self._descriptors or not _is_open(args[0])):
-            self.stage.guard.stop(cannot_build("arguments: a number is no path"))
-        for access in accesses.accesses_in(event, args, next(self.stage.frames(), None)):
+            self.context.guard.stop(cannot_build("arguments: a number is no path"))
+        for access in accesses.accesses_in(event, args, next(self.context.frames(), None)):
             self._on_access(access, is_chmod=event == "os.chmod")
 
     def _on_chdir(self, _: str, args: tuple[Any, ...]) -> None:
@@ -100,9 +104,9 @@ class Files(Given):
             self._on_access(Access("change", os.fsdecode(args[0])))
 
     def _on_access(self, access: Access, *, is_chmod: bool = False) -> None:
-        if not self.stage.guard.active:
+        if not self.context.guard.active:
             return
-        (action, path), folder = access, self.stage.folder
+        (action, path), folder = access, self.context.folder
         whole = os.path.normpath(os.path.join(self._cwd(), path))
         if action == "make temporary" and is_within(whole, self._temporary):
             self._made.append(whole)
@@ -117,22 +121,22 @@ class Files(Given):
         elif action == "stat" and (is_within(folder, whole) or whole == self._temporary):
             return
         elif action == "change" or not self._is_part_of_the_code(action, whole):
-            callers = {frame.f_globals.get("__name__") for frame in self.stage.frames()}
+            callers = {frame.f_globals.get("__name__") for frame in self.context.frames()}
             if action == "change" or whole in self._private or callers.isdisjoint(HOUSEKEEPERS):
                 self._places.wish(whole)
                 self._patches.require("uses files outside its own folder")
 
     def _is_part_of_the_code(self, action: str, path: str) -> bool:
         """Whether it is safe to read. A file that our copy lacks may exist in the real project."""
-        root = self.stage.project.root
+        root = self.context.project.root
         if not path.startswith(self._readable) or path in self._private:
             return False
         if not is_within(path, root):
             return True
         if action == "list":
-            self.stage.guard.active = False  # Reading the code's source is not the code's doing.
-            is_harmful = could_change_files(self.stage.frames(), root)
-            self.stage.guard.active = True
+            self.context.guard.active = False  # Reading the code's source is not the code's doing.
+            is_harmful = could_change_files(self.context.frames(), root)
+            self.context.guard.active = True
             return not is_harmful and not any(is_within(each, path) for each in self._private)
         return self._exists(path, os.F_OK)
 
@@ -143,7 +147,7 @@ class Files(Given):
             keys = (os.path.join(name, each) for each in self._names)
             scene.wishes += [Wish(self.prefix, "optional", key) for key in keys]
         self._require_one_case(name)
-        if name and not self._exists(f"{self.stage.folder}/{name}", os.F_OK):
+        if name and not self._exists(f"{self.context.folder}/{name}", os.F_OK):
             if access.action != "read" and not os.path.splitext(name)[1]:
                 scene.wishes.append(Wish(self.prefix, "optional", name, None))
             scene.wishes.append(Wish(self.prefix, "optional", name))
@@ -154,29 +158,29 @@ class Files(Given):
         """`Notes.txt` and `notes.txt` are two files on Linux, and one on macOS."""
         for part in name.split("/"):
             if self._spellings.setdefault(part.casefold(), part) != part:
-                self.stage.guard.stop(cannot_build("files"))
+                self.context.guard.stop(cannot_build("files"))
 
     def usage(self, detail: str) -> Usage:
         """A dict of each file's text by its path. None makes a folder."""
         usage = Usage().declare("dict")
         usage.part(KEY).declare("str").names.append("path")
-        usage.part(VALUE).flows.append(self.stage.classes.facts.main.file_text)
+        usage.part(VALUE).flows.append(self.context.classes.facts.main.file_text)
         return usage
 
     def set_up(self, detail: str, value: Any) -> None:
-        for name, content in self.stage.scene.build(value).items():
+        for name, content in self.context.scene.build(value).items():
             is_inside = type(name) is str and os.path.normpath(name) == name and name.isprintable()
             if not is_inside or name.startswith(("/", "..")) or name == ".":
-                self.stage.guard.stop(cannot_build("files"))
+                self.context.guard.stop(cannot_build("files"))
             self._require_one_case(name)
             os.makedirs(name if content is None else os.path.dirname(name) or ".", exist_ok=True)
             if content is not None:
                 with open(name, "w", encoding="utf-8", newline="") as file:
                     file.write(content)
-        self._given = dict(self._contents(self.stage.folder, ""))
+        self._given = dict(self._contents(self.context.folder, ""))
 
     def tear_down(self) -> None:
-        scene, folder = self.stage.scene, self.stage.folder
+        scene, folder = self.context.scene, self.context.folder
         given, modes, moved = self._given, self._modes, self._moved
         self._given, self._modes, self._moved, self._made = {}, set(), False, []
         self._spellings.clear()
@@ -202,7 +206,8 @@ class Files(Given):
                 script.setup.append("monkeypatch.chdir(tmp_path)")
             _write(scene.settings.get(self.prefix, {}), script)
             missing = any(wish.setting == self.prefix for wish in scene.wishes) and not changed
-            script.tags += ["with the file"] if given else ["without the file"] * missing
+            if given or missing:
+                script.tags.append("with the file" if given else "without the file")
 
     def _contents(self, folder: str, prefix: str) -> Iterator[tuple[str, bytes | None]]:
         for entry in list(os.scandir(folder)):
@@ -214,10 +219,10 @@ class Files(Given):
                     yield prefix + entry.name, file.read(2**16)
 
     def _clear(self) -> None:
-        for folder in (self.stage.folder, self._temporary):
+        for folder in (self.context.folder, self._temporary):
             os.makedirs(folder, exist_ok=True)
             _empty(folder)
-        os.chdir(self.stage.folder)
+        os.chdir(self.context.folder)
 
 
 def _is_open(descriptor: int) -> bool:
@@ -250,14 +255,14 @@ def _check(path: str, content: bytes | bool | None) -> tuple[str, Any]:
     return f"{path}.read_bytes()", content
 
 
-def _write(files: dict[str, Any], script: Script) -> None:
+def _write(files: dict[str, Any], script: CaseScript) -> None:
     folders = {name if text is None else os.path.dirname(name) for name, text in files.items()}
     for folder in sorted(folders - {""}):
         if not any(other.startswith(f"{folder}/") for other in folders):
-            options = "parents=True, exist_ok=True" * ("/" in folder)
+            options = "parents=True, exist_ok=True" if "/" in folder else ""
             script.setup.append(f"(tmp_path / {folder!r}).mkdir({options})")
     for name, text in files.items():
         if text is not None:
             source = script.source(text)
-            encoding = ', encoding="utf-8"' * (not source.isascii())
+            encoding = "" if source.isascii() else ', encoding="utf-8"'
             script.setup.append(f"(tmp_path / {name!r}).write_text({source}{encoding})")

@@ -5,10 +5,10 @@ import platform
 import re
 import sys
 
-from ...model.project import Project
+from ...model.project import LoadedProject
 
 
-def local_facts(project: Project) -> list[str]:
+def local_facts(project: LoadedProject) -> list[str]:
     """Its folders, the program's name, and the versions of Python and of loaded packages."""
     versions = [
         getattr(module, "__dict__", {}).get("__version__")

@@ -18,7 +18,7 @@ from ...model.problems import cannot_build
 from ...model.usage import RESULT, Usage
 from ..scene import Wish
 from ..waiting import LONGEST_NAP
-from .base import Given, Stage, callee_of, calls_in, position_of
+from .base import Given, GivenContext, callee_of, calls_in, position_of
 from .outside import describe_result, is_always_patched
 
 _REASONS = {event: reason for reason, events in EFFECTS.items() for event in events}
@@ -27,18 +27,18 @@ _REASONS = {event: reason for reason, events in EFFECTS.items() for event in eve
 class Patches(Given):
     prefix = "patch"
 
-    def __init__(self, stage: Stage) -> None:
-        super().__init__(stage)
+    def __init__(self, context: GivenContext) -> None:
+        super().__init__(context)
         self._positions: dict[str, list[Position]] = {}
         """By target, the calls in the module whose results it would supply."""
         self._applied: list[tuple[str, Any, Fake]] = []
-        for position, node in calls_in(stage.project.module).items():
+        for position, node in calls_in(context.project.module).items():
             path = ast.unparse(node.func)
-            self._positions.setdefault(f"{stage.project.module.__name__}.{path}", []).append(
+            self._positions.setdefault(f"{context.project.module.__name__}.{path}", []).append(
                 position
             )
-        stage.guard.listeners |= dict.fromkeys(_REASONS, self._on_event)
-        stage.guard.listeners["socket.__new__"] = self._on_socket
+        context.guard.listeners |= dict.fromkeys(_REASONS, self._on_event)
+        context.guard.listeners["socket.__new__"] = self._on_socket
         self._watch_sleep()
 
     def _on_event(self, event: str, _: object) -> None:
@@ -50,10 +50,10 @@ class Patches(Given):
 
     def _watch_sleep(self) -> None:
         def nap(seconds: Any) -> None:
-            if self.stage.guard.active and seconds > LONGEST_NAP:
+            if self.context.guard.active and seconds > LONGEST_NAP:
                 self.require("sleeps")
 
-        self.stage.substitute(time, "sleep", nap)
+        self.context.substitute(time, "sleep", nap)
         if asyncio := sys.modules.get("asyncio"):
             sleep = asyncio.sleep
 
@@ -61,28 +61,28 @@ class Patches(Given):
                 nap(seconds)
                 return await sleep(0, result)
 
-            self.stage.substitute(asyncio, "sleep", nap_in_task)
+            self.context.substitute(asyncio, "sleep", nap_in_task)
 
     def on_watched_call(self, callee: Any) -> Any:
         """The traced code passes here each callee for which `is_always_patched` held."""
-        if type(callee) is not Fake and self.stage.guard.active:
+        if type(callee) is not Fake and self.context.guard.active:
             self.require("depends on this machine")
         return callee
 
     def require(self, problem: str) -> NoReturn:
         """Stop the execution, and ask for the patch that would have kept it from `problem`."""
         self.wish("needed")
-        self.stage.guard.stop(problem)
+        self.context.guard.stop(problem)
 
     def wish(self, urgency: Any) -> None:
         """Ask for a patch of the call by which the execution has left the module."""
         inner: FrameType | None = None
-        for frame in self.stage.frames():
-            if frame.f_globals is vars(self.stage.project.module):
+        for frame in self.context.frames():
+            if frame.f_globals is vars(self.context.project.module):
                 if (target := self._target(frame, inner)) and QUERY_STEPS.isdisjoint(
                     target.split(".")
                 ):
-                    self.stage.scene.wishes.append(Wish(self.setting(target), urgency))
+                    self.context.scene.wishes.append(Wish(self.setting(target), urgency))
                 return
             inner = frame
 
@@ -106,10 +106,10 @@ class Patches(Given):
     def _is_outside(self, callee: Any) -> bool:
         """The code under test is never stood in for."""
         home = getattr(callee, "__module__", None)
-        return callable(callee) and home != self.stage.project.module.__name__
+        return callable(callee) and home != self.context.project.module.__name__
 
     def usage(self, detail: str) -> Usage:
-        classes, (owner, name) = self.stage.classes, locate(detail)
+        classes, (owner, name) = self.context.classes, locate(detail)
         callee = getattr(owner, name, vars(builtins).get(name))
         usage = Usage("callable").declare("object")
         usage.names.append(name)
@@ -124,13 +124,13 @@ class Patches(Given):
 
     def set_up(self, detail: str, value: Any) -> None:
         if not stand_in_of(value):
-            self.stage.guard.stop(cannot_build("patches"))
-        self._applied.append((detail, value, fake := self.stage.scene.build(value)))
-        self.stage.replace(*locate(detail), fake)
+            self.context.guard.stop(cannot_build("patches"))
+        self._applied.append((detail, value, fake := self.context.scene.build(value)))
+        self.context.replace(*locate(detail), fake)
 
     def tear_down(self) -> None:
         applied, self._applied = self._applied, []
-        scene = self.stage.scene
+        scene = self.context.scene
         for target, value, fake in applied:
             member = member_of(fake)
             if member.calls:

@@ -18,7 +18,7 @@ from ....values.writing import literal
 from ...infer.reading.facts import Function
 from ...model.project import tree_of
 from ..importing import ImportWatch, defaults_of
-from .base import Given, Stage
+from .base import Given, GivenContext
 
 _UNWRITABLE = object()
 _MOST_ITEMS = 3
@@ -37,13 +37,13 @@ class _Place(NamedTuple):
     is_private: bool
 
 
-class Settings(Given):
-    def __init__(self, stage: Stage, watch: ImportWatch, local_facts: list[str]) -> None:
-        super().__init__(stage)
-        modules = stage.project.modules()
+class GlobalSettings(Given):
+    def __init__(self, context: GivenContext, watch: ImportWatch, local_facts: list[str]) -> None:
+        super().__init__(context)
+        modules = context.project.modules()
         self._private = watch.tainted("private", modules)
         self._tainted = self._private | watch.tainted("machine", modules)
-        near = stage.project.neighbourhood()
+        near = context.project.neighbourhood()
         self._pins = [place for module in near for place in _loggers_to_files(module)]
         if not self._tainted:
             return
@@ -70,7 +70,7 @@ class Settings(Given):
                     vars(scope).get("__dataclass_fields__", ()) if name == "__init__" else ()
                 )
                 own = {defaults_of(name, value.__code__.co_firstlineno), *fields}
-                if own & self._tainted and self.stage.project.defines(value):
+                if own & self._tainted and self.context.project.defines(value):
                     yield from _defaults(inner, value, bool(own & self._private))
             elif name in self._tainted and name in self._read and not inspect.ismodule(value):
                 if self._is_open_object(value):
@@ -81,7 +81,7 @@ class Settings(Given):
 
     def _is_open_object(self, value: Any) -> bool:
         """Whether it is an instance of the project's whose attributes can be set."""
-        if not self.stage.project.defines(type(value)) or not getattr(value, "__dict__", None):
+        if not self.context.project.defines(type(value)) or not getattr(value, "__dict__", None):
             return False
         try:
             setattr(value, *next(iter(vars(value).items())))
@@ -112,8 +112,8 @@ class Settings(Given):
         for pin in self._pins:
             old = getattr(pin.owner, pin.name)
             setattr(pin.owner, pin.name, copy.deepcopy(pin.value))
-            self.stage.undo.append(lambda pin=pin, old=old: setattr(pin.owner, pin.name, old))  # type: ignore[misc]
-        if self._pins and (script := self.stage.scene.script):
+            self.context.undo.append(lambda pin=pin, old=old: setattr(pin.owner, pin.name, old))  # type: ignore[misc]
+        if self._pins and (script := self.context.scene.script):
             texts = {pin.path: literal(pin.value) for pin in self._pins}
             script.imports.update(line for text in texts.values() for line in text.imports)
             lines = (f"    monkeypatch.setattr({path!r}, {v.text})\n" for path, v in texts.items())

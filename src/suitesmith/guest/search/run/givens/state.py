@@ -12,9 +12,9 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from ...model.cases import SURROUNDINGS, is_plain
-from ...model.project import Project
-from ..script import Script
-from .base import Given, Stage
+from ...model.project import LoadedProject
+from ..script import CaseScript
+from .base import Given, GivenContext
 
 _CONTAINERS = (dict, list, set, collections.deque)
 _LARGEST, _MOST_ITEMS = 500, 4000
@@ -40,7 +40,7 @@ class _Holder(NamedTuple):
 
 
 class _Snapshot:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: LoadedProject) -> None:
         self.caches: dict[str, Any] = {}
         self.holders: list[_Holder] = []
         self._project, self._seen = project, set[int]()
@@ -95,8 +95,8 @@ class _Snapshot:
 
 
 class State(Given):
-    def __init__(self, stage: Stage) -> None:
-        super().__init__(stage)
+    def __init__(self, context: GivenContext) -> None:
+        super().__init__(context)
         self._snapshots: dict[int, _Snapshot] = {}
         """For each set of globals that the module has, which differ by mutant."""
         self._snapshot: _Snapshot
@@ -104,25 +104,25 @@ class State(Given):
         self._path = list(sys.path)
 
     def begin(self) -> None:
-        key = id(self.stage.scene.namespace)
+        key = id(self.context.scene.namespace)
         if key not in self._snapshots:
-            self._snapshots[key] = _Snapshot(self.stage.project)
+            self._snapshots[key] = _Snapshot(self.context.project)
         self._snapshot = self._snapshots[key]
 
     def tear_down(self) -> None:
-        snapshot, script = self._snapshot, self.stage.scene.script
+        snapshot, script = self._snapshot, self.context.scene.script
         for at in snapshot.changed():
-            self.stage.scene.is_pure = False
+            self.context.scene.is_pure = False
             holder, before = snapshot.holders[at], snapshot.copies[at]
-            self.stage.scene.changed_globals.add(holder.path)
+            self.context.scene.changed_globals.add(holder.path)
             try:
                 self._note(holder, before, script)
             finally:
                 _restore(holder, before)
                 snapshot.copies[at] = _copy(holder.live)
         for name, cache in snapshot.caches.items():
-            if script and self.stage.scene.settings and cache.cache_info().currsize:
-                owner = script.module(self.stage.project.module.__name__)
+            if script and self.context.scene.settings and cache.cache_info().currsize:
+                owner = script.module(self.context.project.module.__name__)
                 script.setup += [
                     f"{owner}.{name}.cache_clear()",
                     f"request.addfinalizer({owner}.{name}.cache_clear)",
@@ -130,7 +130,7 @@ class State(Given):
             cache.cache_clear()
         self._restore_interpreter(script)
 
-    def _note(self, holder: _Holder, before: Any, script: Script | None) -> None:
+    def _note(self, holder: _Holder, before: Any, script: CaseScript | None) -> None:
         """Look at what changed, and have the test protect it."""
         changes = {holder.path: (before, holder.live)}
         if holder.owner is not None:
@@ -143,15 +143,14 @@ class State(Given):
             is_container = (
                 holder.owner is None and not holder.is_nested and holder.live is _at(holder, path)
             )
-            if holder.module == self.stage.project.module.__name__ and (
+            if holder.module == self.context.project.module.__name__ and (
                 holder.owner or is_container
             ):
-                self.stage.scene.look(SURROUNDINGS, f"{holder.module}.{path}", new, optional=True)
+                self.context.scene.look(SURROUNDINGS, f"{holder.module}.{path}", new, optional=True)
             if script and is_container and isinstance(old, dict):
                 script.imports.add("from unittest.mock import patch")
-                script.decorators.append(
-                    (f"patch.dict({module}.{path}{', clear=True' * (not old)})", "")
-                )
+                clear = "" if old else ", clear=True"
+                script.decorators.append((f"patch.dict({module}.{path}{clear})", ""))
             elif script:
                 value = f"{module}.{path}"
                 if (
@@ -169,10 +168,10 @@ class State(Given):
                 if line not in script.setup:
                     script.setup.append(line)
 
-    def _restore_interpreter(self, script: Script | None) -> None:
+    def _restore_interpreter(self, script: CaseScript | None) -> None:
         context = decimal.getcontext()
         if (context.prec, context.rounding) != (self._decimal.prec, self._decimal.rounding):
-            self.stage.scene.look(
+            self.context.scene.look(
                 SURROUNDINGS, "decimal.getcontext().prec", context.prec, optional=True
             )
             decimal.setcontext(self._decimal.copy())

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...generators.base import one_of
 from ...model.usage import Usage
-from .base import Given, Stage
+from .base import Given, GivenContext
 
 ZONE = "zone"
 _FAR_AWAY = "FAR-11:30"
@@ -22,8 +22,8 @@ def in_utc():
 class Zone(Given):
     prefix = ZONE
 
-    def __init__(self, stage: Stage) -> None:
-        super().__init__(stage)
+    def __init__(self, context: GivenContext) -> None:
+        super().__init__(context)
         self._zone = ""
         self.perturb(False)
 
@@ -39,8 +39,8 @@ class Zone(Given):
 
     def set_up(self, detail: str, value: Any) -> None:
         self.perturb(False)
-        self.stage.scene.used.add(ZONE)
-        if script := self.stage.scene.script:
+        self.context.scene.used.add(ZONE)
+        if script := self.context.scene.script:
             script.imports.update(
                 ("import os", "from time import tzset", "from unittest.mock import patch")
             )
