@@ -41,14 +41,14 @@ class Result(Struct):
     unseen: float = 0.0
 
 
-def project_of(pin, package):
+def project_of(pin, package, also=()):
     """A folder with only the installed package, and the interpreter of its dependencies."""
     home = cache_dir("benchmark-coverup") / pin
     root, python = home / "project", home / "venv/bin/python"
     if not root.exists():
         uv = [sys.executable, "-m", "uv", "--quiet"]
         subprocess.run([*uv, "venv", "--clear", "-p", sys.executable, home / "venv"], check=True)
-        needs = (pin, "pytest", "setuptools<80")
+        needs = (pin, "pytest", "setuptools<80", *also)
         subprocess.run(
             [*uv, "pip", "install", "--compile-bytecode", "-p", python, *needs], check=True
         )

@@ -40,6 +40,12 @@ SETS = {
         pyrsistent==0.20.0 alembic==1.20.1 gunicorn==27.0.1 parsel==1.12.1 typer==0.35.0
         requests-toolbelt==1.0.0 websockets==17.4""",
 }
+OPTIONAL = {
+    "webargs": ["tornado"],
+    "textdistance": ["tabulate"],
+    "requests_toolbelt": ["pyOpenSSL"],
+}
+"""What the chosen module imports, and its package doesn't require."""
 OUT = "test_written.py"
 
 
@@ -61,7 +67,8 @@ def module_of(root):
 
 
 def write(pin, folder, label, source):
-    root, python = project_of(pin, pin.partition("==")[0].replace("-", "_"))
+    package = pin.partition("==")[0].replace("-", "_")
+    root, python = project_of(pin, package, OPTIONAL.get(package, ()))
     module, out = module_of(root), root / OUT
     out.unlink(missing_ok=True)
     command = [sys.executable, "-P", "-m", "suitesmith", "write", module, "--out", OUT]
