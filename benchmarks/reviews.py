@@ -32,15 +32,20 @@ from suitesmith.suites.fences import fenced
 SETS = {
     "dev": """jsonschema==4.26.0 mistletoe==1.6.0 tablib==3.10.0 pathvalidate==3.3.1
         structlog==26.1.0 wtforms==3.3.2 dynaconf==3.3.5 apscheduler==3.11.4 feedparser==6.0.14
-        httpie==3.2.4 pyinstrument==5.1.4 rq==3.1.0""",
-    "first": """jmespath==1.1.0 tomlkit==0.15.3 packaging==26.4 limits==5.8.0 cerberus==1.3.8
-        loguru==0.8.0 petl==1.8.3 webargs==8.7.1 deepdiff==9.3.0 h11==0.16.0 mkdocs==1.6.1
-        questionary==2.1.1""",
-    "second": """textdistance==4.6.3 jsonpath-ng==1.18.0 icalendar==7.3.3 invoke==3.0.4 arrow==1.4.0
-        pyrsistent==0.20.0 alembic==1.20.1 gunicorn==27.0.1 parsel==1.12.1 typer==0.35.0
-        requests-toolbelt==1.0.0 websockets==17.4""",
+        httpie==3.2.4 pyinstrument==5.1.4 rq==3.1.0 jmespath==1.1.0 tomlkit==0.15.3 packaging==26.4
+        limits==5.8.0 cerberus==1.3.8 loguru==0.8.0 petl==1.8.3 webargs==8.7.1 deepdiff==9.3.0
+        h11==0.16.0 mkdocs==1.6.1 questionary==2.1.1 textdistance==4.6.3 jsonpath-ng==1.18.0
+        icalendar==7.3.3 invoke==3.0.4 arrow==1.4.0 pyrsistent==0.20.0 alembic==1.20.1
+        gunicorn==27.0.1 parsel==1.12.1 typer==0.35.0 requests-toolbelt==1.0.0 websockets==17.4""",
+    "first": """cookiecutter==2.7.1 flake8==7.5.0 cleo==2.1.0 babel==2.19.0 sqlparse==0.6.1
+        oauthlib==4.0.1 pika==1.5.2 markdown==3.11.5 tqdm==4.70.2 pipx==1.22.0 rich==15.0.0
+        beets==2.14.1""",
+    "second": """jinja2==3.1.6 twine==7.0.0 watchdog==7.1.1 nox==2026.12.24 kombu==5.7.0
+        bandit==1.9.4 tox==4.71.1 werkzeug==3.1.9 cattrs==26.2.1 pexpect==4.9.0
+        scrapy==2.20.0 pelican==4.12.0""",
 }
 OPTIONAL = {
+    "cattrs": ["orjson"],
     "webargs": ["tornado"],
     "textdistance": ["tabulate"],
     "requests_toolbelt": ["pyOpenSSL"],

@@ -9,7 +9,7 @@ from suitesmith.write import WriteRequest, write_suite
 from suitesmith.write.searching import search_module
 
 SOURCE = """
-    import asyncio, dataclasses, datetime, json, queue, shutil, statistics, sys
+    import asyncio, dataclasses, datetime, json, queue, shutil, statistics, sys, typing
     from collections.abc import AsyncIterator
     from pathlib import Path
 
@@ -29,6 +29,18 @@ SOURCE = """
             raise NotImplementedError
         def _reset(self):
             self._readings = [0]
+
+    class Row(typing.Protocol):
+        def __getitem__(self, at: int): ...
+        def __setitem__(self, at: int, value): ...
+
+    class Sink:
+        def __init__(self, send, retries: int = 0):
+            self._send, self.retries = send, retries + 1
+        def write(self, text: str):
+            self._send(text)
+        def stop(self):
+            self._send = self._send
 
     class Sealed:
         def __init__(self):
@@ -50,6 +62,10 @@ SOURCE = """
     def is_null(context, value): return value is None
     def joined(*words: str): return "-".join(words)
     def count_words(words: list[str] = sys.argv[1:]): return len(words) + 1
+    def is_union(kind): return getattr(kind, "__origin__", None) is typing.Union
+    def span(start, stop, step): return {"span": [start, stop, step]}
+    def group(nodes): return {"children": nodes}
+    def shift(row: Row): row[0] = row[1]
     def half(n: int): return _divided(abs(n))
 
     def _divided(n):
@@ -98,7 +114,7 @@ def test_it_has(result, text):
     "text",
     [
         *("__new__", "_is_broken", "_divided", "_reset", "NotImplementedError", "4.11.2", ".query"),
-        *("joined()", "count_words()"),
+        *("joined()", "count_words()", "is_union(", "__getitem__", ".stop()"),
     ],
 )
 def test_it_never_has(result, text):
@@ -111,6 +127,25 @@ def test_a_question_gets_both_answers_and_none_for_what_it_ignores(result):
         "False",
     }
     assert "assert is_null(None, value) is expected" in result.suite
+
+
+def test_a_typical_case_shows_swapped_arguments_and_gives_a_plural_a_list(result):
+    assert len(set(re.search(r"assert span\((.*)\) ==", result.suite)[1].split(", "))) == 3
+    assert re.search(r'\[.+, .+, .+\], \{"children": \[', result.suite)
+
+
+def test_a_method_is_tested_without_options_that_do_not_bear_on_it(result):
+    tests = [each for each in result.suite.split("\ndef ") if "sink.write(" in each]
+    assert tests
+    assert not any("retries" in each for each in tests)
+
+
+def test_a_parameter_named_like_an_import_is_no_example(runner, make_project):
+    caller = "import string\nfrom m import shout\ndef f(string): return shout(str(string))\n"
+    root = make_project({"m.py": "def shout(text): return text.upper()\n", "caller.py": caller})
+    suite = write_suite(runner, task_for(find_project(root / "m.py"), root / "m.py")).suite
+    assert "shout(" in suite
+    assert "string" not in suite
 
 
 def test_what_is_declined_says_what_it_needs(result):

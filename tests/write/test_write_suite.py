@@ -34,7 +34,7 @@ CART = '''
 import asyncio
 import random
 import socket
-import threading
+import zipfile
 import warnings
 
 from shop.money import Price
@@ -111,8 +111,8 @@ def ping() -> bool:
     return True
 
 
-def held(lock: threading.Barrier) -> bool:
-    return lock.broken
+def listed(archive: zipfile.ZipFile) -> int:
+    return len(archive.namelist())
 
 
 def broken():
@@ -199,7 +199,7 @@ def test_only_what_no_plain_case_can_show_survives(task, written):
         "capsys.readouterr().out",
         "random.seed(",
         '@patch("shop.cart.socket.create_connection")',
-        "create_autospec(Barrier, instance=True)",
+        "create_autospec(ZipFile, instance=True)",
     ],
 )
 def test_the_file_has(written, text):

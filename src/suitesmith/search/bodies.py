@@ -120,6 +120,7 @@ class _Writer:
         self._used: set[str] = set()
 
     def name(self, wanted: str) -> str:
+        wanted = wanted if wanted.strip("_") else "value"
         name = stem = f"{wanted}_" if wanted in self.taken else wanted
         number = 1
         while name in self._used:

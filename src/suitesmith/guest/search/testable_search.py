@@ -12,7 +12,7 @@ from .choose.labels import LARGER, labels
 from .choose.options import idle_options
 from .choose.simplifying import needless_checks
 from .choose.slips import is_algorithm, slips_in
-from .choose.vetting import NOT_WORTH_READING
+from .choose.vetting import NOT_WORTH_READING, is_shallow
 from .contradictions import FailedExample, find_contradictions
 from .explore.breeding import Breeder
 from .explore.explorer import Explorer
@@ -194,7 +194,8 @@ class TestableSearch:
             return []
         slips = slips_in(self.code, self.analysis.spans, explorer.rng)
         found = exercise(explorer, passing, slips, effort)
-        return [Choice(execution, set(), set(), LARGER) for execution in found]
+        kept = (each for each in found if is_shallow(each) or not self.options.for_people)
+        return [Choice(execution, set(), set(), LARGER) for execution in kept]
 
     def _described(
         self, choice: Choice, chooser: Chooser, executor: Executor, *, showcase: bool

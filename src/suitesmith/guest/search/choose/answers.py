@@ -4,7 +4,7 @@ from ..explore.explorer import Explorer
 from ..explore.plainness import TIERS
 from ..run.executor import Execution
 from ..run.scene import RESULT
-from .vetting import is_readable
+from .vetting import is_by_a_person, is_readable
 
 _TRIES = 60
 
@@ -26,6 +26,15 @@ def other_answer(explorer: Explorer, shown: list[Execution]) -> Execution | None
         if is_readable(each) and awkwardness(each) <= oddest
     ]
     return next((e for e in sorted(opposites, key=awkwardness) if not explorer.why_unfit(e)), None)
+
+
+def only_says_no(shown: list[Execution]) -> bool:
+    """Whether these cases of ours would all pass if the function were `return False`."""
+    returning = [each for each in shown if not each.raises]
+    return all(
+        _answer(each) is False and len(each.checks) == 1 and not is_by_a_person(each)
+        for each in returning
+    )
 
 
 def _answer(execution: Execution) -> bool | None:

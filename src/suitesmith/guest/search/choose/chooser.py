@@ -1,6 +1,7 @@
 """From all that the search kept, the few cases that lose nothing."""
 
 import math
+from functools import partial
 
 from ..explore.explorer import Explorer
 from ..explore.plainness import LONG, TIERS
@@ -8,13 +9,13 @@ from ..infer.examples import DOCSTRING
 from ..model.cases import OPENER
 from ..run.executor import OPTION, ORDINARY
 from ..run.scene import RESULT, RUN
-from .answers import other_answer
+from .answers import only_says_no, other_answer
 from .choice import Choice, Goal
 from .effects import show_effect
 from .options import show_options
 from .packing import pack
 from .selection import Selection
-from .shrinking import fewer_steps
+from .shrinking import fewer_options, fewer_steps
 from .simplifying import Simplifier
 from .spares import add_spares
 from .vetting import vetted
@@ -96,6 +97,8 @@ class Chooser(Selection):
             choice = self.assess(other)
             self.add([choice])
             self._simplifier.drop_ignored(choice)
+        elif only_says_no([each.execution for each in self.chosen]):
+            self.chosen = [each for each in self.chosen if each.execution.raises]
 
     def _own_kills(self, choice: Choice) -> set[Goal]:
         return {goal for goal in choice.goals & self.own if goal < 0}
@@ -124,8 +127,12 @@ class Chooser(Selection):
             return True
         if choice.required_goals & self.own or (has_showcase and choice is self.chosen[0]):
             lean = Choice(execution, choice.goals, choice.required_goals & self.own)
-            best = self._simplifier.descend(lean, execution, fewer_steps)
-            if len(best.case) < len(execution.case):
+            for_people = self.explorer.for_people
+            forms = (
+                partial(fewer_options, tested=self._plan.templates) if for_people else fewer_steps
+            )
+            best = self._simplifier.descend(lean, execution, forms)
+            if len(best.case) < len(execution.case) or (for_people and best is not execution):
                 best.origin = execution.origin
                 choice.execution, choice.goals = best, self.assess(best).goals
             return True

@@ -1,6 +1,6 @@
 """Simpler forms of a case, the boldest first."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from ..explore.inputs import Inputs
@@ -18,6 +18,15 @@ def fewer_steps(case: Case) -> Iterator[Case]:
     for path, value in walk(case):
         if path == (SURROUNDINGS,) or stand_in_of(value):
             yield from (replaced(case, path, value.without(name)) for name in value.arguments)
+
+
+def fewer_options(case: Case, tested: Container[str]) -> Iterator[Case]:
+    """As `fewer_steps`, or without an option of a call whose template is not among `tested`."""
+    yield from fewer_steps(case)
+    for path, call in walk(case):
+        if type(call) is Call and call.operation.template not in tested:
+            given = (each.name for each in call.operation.options if each.name in call.arguments)
+            yield from (replaced(case, path, call.without(name)) for name in given)
 
 
 def simpler(case: Case, constants: list[Any]) -> Iterator[Case]:

@@ -1,12 +1,14 @@
 """The cases that nobody would keep. Such a test is worse than a gap: it turns a gate green."""
 
+import inspect
+import logging
 from typing import Any
 
 from ..generators.fakes import RETURN_VALUE, Member
 from ..generators.stand_ins import NAMESPACE, stand_in_of
 from ..idioms import ORM_READS, ORMS, QUERY_STEPS
 from ..infer.guessing import guess
-from ..infer.reading.facts import package_of
+from ..infer.reading.facts import code_behind, package_of
 from ..model.cases import OPENER, Call, Case, kind_name, walk
 from ..model.problems import BadInput
 from ..run.scene import RAISES, RUN, Scene
@@ -20,7 +22,7 @@ def why_declined(case: Case, scene: Scene, inputs: Inputs) -> str | None:
         return BadInput("every case that was found mocks a query")
     if scene.injected and any(m.is_logging and m.call and m.calls for m in scene.members):
         return BadInput("every case that was found makes a logger fail")
-    if any(_is_made_up_value(member, scene) for member in scene.members):
+    if any(_is_made_up_value(m, scene) or _is_used_as_a_container(m) for m in scene.members):
         return BadInput("every case that was found has a mock in place of a value")
     if NotImplementedError.__name__ in (scene.outcome.get((at, RAISES, "")) for at in steps):
         return BadInput("every case that was found ends in a method that is not implemented")
@@ -31,7 +33,7 @@ def why_declined(case: Case, scene: Scene, inputs: Inputs) -> str | None:
     for path, value in walk(case[OPENER:]):
         if stand_in_of(value) and any(name.startswith("_") for name in value.arguments):
             return BadInput("every case that was found fakes an object's insides")
-        if _is_empty_imitation(value):
+        if _is_empty_imitation(value) or _imitates_a_value(value):
             return BadInput("every case that was found has a mock in place of a value")
         if _is_hollow(value):
             return BadInput("every case that was found has a nest of empty lists")
@@ -61,6 +63,10 @@ def _is_made_up_value(member: Member, scene: Scene) -> bool:
     )
 
 
+def _is_used_as_a_container(member: Member) -> bool:
+    return bool(member.calls) and member.path.endswith(("__getitem__", "__setitem__"))
+
+
 def _only_passes_a_failure_on(case: Case, scene: Scene) -> bool:
     """Whether all that it checks is the exception that it told a mock to raise."""
     if not scene.injected or case[-1].operation.block:
@@ -82,6 +88,23 @@ def _is_empty_imitation(value: Any) -> bool:
     if not (stand_in_of(value) or (type(value) is Call and value.operation.name == NAMESPACE)):
         return False
     return any(item in ([], ()) for name, item in value.arguments.items() if name != RETURN_VALUE)
+
+
+def _imitates_a_value(value: Any) -> bool:
+    """Whether it sets up a mock of a class that has no need of one.
+
+    That is a class whose constructor takes all that the mock is given, or a library's class that
+    is neither an interface nor a connection to the outside.
+    """
+    if not (stand_in := stand_in_of(value)) or not stand_in.spec or not value.arguments:
+        return False
+    kind = stand_in.spec.kind
+    is_interface = inspect.isabstract(kind) or getattr(kind, "_is_protocol", False)
+    if not (stand_in.spec.is_projects or is_interface or hasattr(kind, "close")):
+        return not issubclass(kind, logging.Logger)
+    constructor = code_behind(kind)
+    fields = inspect.getargs(constructor.__code__).args if constructor else []
+    return all(name in fields and not stand_in_of(v) for name, v in value.arguments.items())
 
 
 def _is_hollow(value: Any) -> bool:

@@ -162,6 +162,8 @@ class Inputs:
             return likely[self.scale.size % 2 % len(likely)]
         if self.ordinary and self.chance(0.8):
             is_unknown = not (shape.is_used or shape.signs or shape.peers.usages)
+            if is_unknown and any(map(KINDS["list"].is_named, shape.names[:1])) and "list" in kinds:
+                return "list"
             if is_unknown and kinds.get("str", 0) > 0.3:  # Text reads best where anything would do.
                 return "str"
             return max(kinds, key=kinds.__getitem__)

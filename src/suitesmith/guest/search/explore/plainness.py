@@ -94,7 +94,9 @@ class Plainness:
             if c.arguments and fills(c.operation.name)
         ]
         added = [item for item in added if type(item) in ATOMS]
-        return all(_is_varied(items) for items in (*lists, *filter(None, [added])))
+        given = [repr(v) for v in case[-1].arguments.values() if type(v) in (int, float, str)]
+        is_distinct = len(set(given)) == len(given)  # Or two swapped arguments would go unnoticed.
+        return is_distinct and all(_is_varied(items) for items in (*lists, *filter(None, [added])))
 
     def awkwardness(self, execution: Execution) -> float:
         """Its oddness, and what a reviewer would dislike in its stand-ins and its checks."""

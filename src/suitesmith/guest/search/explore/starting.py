@@ -138,6 +138,7 @@ def _filled(explorer: Explorer, start: Case) -> Iterator[Case]:
     """The method on an object that was given three items: under one key, if they add up."""
     breeder, inputs, focus = explorer.breeder, explorer.inputs, explorer.breeder.plan.focus
     fillers = [each for each in breeder.steps if fills(each.name) and each.parameters]
+    fillers = [each for each in fillers if not each.name.startswith("set ")]  # These overwrite.
     for filler in fillers[:2] * 3 if focus and focus[0] not in fillers else ():
         drawn, key = [inputs.call(filler) for _ in range(8)], filler.parameters[0].name
         by_item = {repr([*call.arguments.values()][-1:]): call for call in drawn}

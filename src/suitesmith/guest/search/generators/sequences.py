@@ -79,6 +79,7 @@ class Lists(_Sequence):
     name, prior = "list", 1.5
     spellings = "list sequence iterable collection mutablesequence container sized"
     named = r".*(list|lst|arr|array|seq|items|values|nums|lines|words|iterable|(?<!kw)args|argv)\d?"
+    named += r"|(.*_)?(nodes|children|elements|keys|names|rows|records|tokens)"
     fits = dict.fromkeys(("iterable", "sequence", "indexed", "container", "mutable"), 1.0)
     fits |= {"addable": 0.1, "unpacked": 0.2}
 

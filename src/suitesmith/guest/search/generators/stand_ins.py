@@ -43,6 +43,8 @@ class Spec:
     imports: tuple[str, ...]
     member: Callable[[str], Usage]
     """What the class's type hints say of one of its attributes."""
+    is_projects: bool
+    """Whether the project defines the class."""
 
 
 @dataclass(eq=False)

@@ -159,16 +159,27 @@ class Classes:
         is_value = field_names(kind) is not None or is_record or issubclass(kind, BaseException)
         is_value = is_value or orm_fields(kind) is not None
         can_make = is_value or self.project.defines(kind) or _is_library_value(kind)
-        if makers := self.makers(kind) if can_make else []:
+        if makers := self.makers(kind) if can_make else self._cheap_constructor(kind):
             usage.declare("made").makers += makers
         is_under_test = kind.__module__ == self.project.module.__name__ and self.constructor(kind)
         if not (makers and (is_value or is_under_test)) and (spec := self._spec(kind)):
             usage.declare("object").specs.append(spec)
 
+    def _cheap_constructor(self, kind: type) -> list[Operation]:
+        """That of a library's class, if it needs only text and numbers and has nothing to close."""
+        is_standard = package_of(kind) in sys.stdlib_module_names
+        if is_standard or hasattr(kind, "close") or not code_behind(kind):
+            return []
+        return [
+            maker
+            for maker in self.constructor(kind)
+            if all(_is_scalar(each.usage) for each in maker.parameters if each.required)
+        ]
+
     def _spec(self, kind: type) -> Spec | None:
         if kind not in self._specs and (reference := self.reference(kind)):
             member = functools.cache(functools.partial(self._member, kind))
-            self._specs[kind] = Spec(kind, *reference[:2], member)
+            self._specs[kind] = Spec(kind, *reference[:2], member, self.project.defines(kind))
         return self._specs.get(kind)
 
     def _member(self, kind: type, name: str) -> Usage:
@@ -287,6 +298,11 @@ def _library_makers(kind: type, usage: Usage) -> list[Operation]:
 def _is_library_value(kind: type) -> bool:
     """Whether a library's class compares by value, as a version or an address does."""
     return inspect.isfunction(kind.__eq__) and not hasattr(kind, "close")
+
+
+def _is_scalar(usage: Usage) -> bool:
+    declared = set(Shape([usage]).declared)
+    return bool(declared) and declared <= {"str", "int", "float", "bool", "none"}
 
 
 def _builtin_base(kind: type) -> str | None:

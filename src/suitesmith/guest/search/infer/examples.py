@@ -83,7 +83,7 @@ def find_examples(
         for test in tests:
             for row in _rows(test, shared.variables):
                 reader = ExampleReader(testables, module, shared)
-                reader.variables |= row
+                reader.bind_parameters(test, row)
                 yield from (
                     (testable, case, test.name) for testable, case in reader.read(test.body)
                 )
@@ -129,8 +129,15 @@ class ExampleReader(ast.NodeTransformer):
         self.module = module
         self.variables: dict[str, ast.expr] = dict(outer.variables) if outer else {}
         self.imports: dict[str, str] = dict(outer.imports) if outer else {}
+        self.parameters: set[str] = set()
         self.objects: dict[str, tuple[Testable, list[Call]]] = {}
         self.found: list[tuple[Testable, list[Call]]] = []
+
+    def bind_parameters(self, function: Function, values: dict[str, ast.expr]) -> None:
+        """A parameter hides a global or an import of its name, even if its value is unknown."""
+        self.parameters = {n.arg for n in ast.walk(function.args) if isinstance(n, ast.arg)}
+        outer = {name: v for name, v in self.variables.items() if name not in self.parameters}
+        self.variables = outer | values
 
     def read(self, body: list[ast.stmt]) -> list[tuple[Testable, Calls]]:
         for statement in body:
@@ -249,7 +256,9 @@ class ExampleReader(ast.NodeTransformer):
     def _import(self, name: str, foreign: Namespace) -> str | None:
         """The statement that would give a test `name`, if it needs one."""
         statement = self.imports.get(name, "")
-        if "mock" in statement:  # What a test then does to a mock is lost on us.
+        if (
+            name in self.parameters or "mock" in statement
+        ):  # What a test then does to a mock is lost on us.
             raise _NotAnExample
         home = statement.split()[1] if statement else ""
         is_loaded = home in sys.modules and not re.search(r"(^|[._])(conf)?test", home)
