@@ -224,6 +224,21 @@ def test_says_why_it_wrote_nothing(searched, body, reason):
     assert reason in result.skipped
 
 
+def test_code_that_leaves_a_thread_running_is_skipped_before_the_memory_is_full(searched):
+    source = """\
+from threading import Event, Thread
+
+def f(n: int):
+    class Monitor(Thread):
+        def run(self):
+            Event().wait()
+
+    Monitor(daemon=True).start()
+    return n * n > 50
+"""
+    assert "leaves threads running" in searched(source).skipped
+
+
 @pytest.mark.parametrize(
     "body",
     [

@@ -10,6 +10,7 @@ import os
 import resource
 import signal
 import sys
+import threading
 import time
 import traceback
 import warnings
@@ -22,6 +23,7 @@ from ..model.problems import Fault, Unfit
 
 SLOW = "takes too long or returns too much"
 WAITS = "waits for something that no test provides"
+LEAVES_THREADS = "leaves threads running"
 UNREADABLE = "its result can't be examined"
 
 _SEARCH = os.path.dirname(os.path.dirname(__file__))
@@ -31,6 +33,8 @@ _CPU_SECONDS, _IDLE_TICKS = 0.3, 5
 _FATAL_CPU_SECONDS = 2.0
 """When even signals can't stop an execution, the process ends and its parent starts another."""
 _SPARE_MEMORY = 256 * 2**20
+_MOST_THREADS_LEFT = 16
+"""Threads that outlive their executions can't be ended, and their stacks fill the memory."""
 OUT_OF_TIME = 75
 """The exit status of a search that is stopped at its deadline."""
 wall_clock, _exit = time.monotonic, os._exit
@@ -52,6 +56,7 @@ class Guard:
         self._streams = _Captured(), _Captured()
         self._warned: Warning | None = None
         self._executions = 0
+        self._threads_left = 0
         self._watched = (0, 0.0, 0)
         """An execution, with the processor's time and the count of waits at its first tick."""
         self._idle, self._waited = 0, 0.0
@@ -59,6 +64,7 @@ class Guard:
     def install(self) -> None:
         """Take over this process for good."""
         sys.addaudithook(self._audit)
+        self._limit_threads()
         sys.stdout, sys.stderr = self._streams
         logging.root.handlers = [logging.NullHandler()]  # pytest's would keep every record.
         warnings.resetwarnings()
@@ -68,15 +74,17 @@ class Guard:
         signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
         signal.setitimer(signal.ITIMER_VIRTUAL, _FATAL_CPU_SECONDS)
         signal.setitimer(signal.ITIMER_REAL, _TICK, _TICK)
-        # Filling gigabytes takes seconds; failing to get them takes none.
+        # Filling gigabytes takes seconds; failing to get them takes none. The limit is on data and
+        # not on address space, of which each thread reserves 64 MB that it doesn't use.
         with contextlib.suppress(OSError, ValueError), open("/proc/self/statm") as status:
-            size = int(status.read().split()[0]) * resource.getpagesize()
-            hard = resource.getrlimit(resource.RLIMIT_AS)[1]
-            resource.setrlimit(resource.RLIMIT_AS, (size + _SPARE_MEMORY, hard))
+            data = int(status.read().split()[5]) * resource.getpagesize()
+            hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+            resource.setrlimit(resource.RLIMIT_DATA, (data + _SPARE_MEMORY, hard))
 
     def __enter__(self) -> None:
         self.problem, self.overran = None, False
         self._executions += 1
+        self._threads_left = threading.active_count() - 1
         self.active = True
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
@@ -116,6 +124,16 @@ class Guard:
     def _audit(self, event: str, args: tuple[Any, ...]) -> None:
         if self.active and event in self.listeners:
             self.listeners[event](event, args)
+
+    def _limit_threads(self) -> None:
+        start = threading.Thread.start
+
+        def checked_start(thread: threading.Thread) -> None:
+            if self.active and self._threads_left > _MOST_THREADS_LEFT:
+                self.stop(LEAVES_THREADS)
+            start(thread)
+
+        threading.Thread.start = checked_start  # type: ignore[method-assign, assignment]
 
     def _tick(self, *_: object) -> None:
         if wall_clock() > self._deadline:
