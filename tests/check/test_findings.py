@@ -233,3 +233,10 @@ def test_the_output_stays_short_however_much_is_wrong(project, check):
     assert found["mutants"] >= 150
     assert shown + found["not_shown"]["missed"] == found["mutants"] - found["killed"]
     assert len(json.dumps(found, separators=",:")) < 7000
+
+
+def test_a_file_that_cannot_be_imported_is_named_by_its_path_in_the_project(project, check):
+    project({"tests/test_cart.py": "from shop.cart import nothing\n"})
+    status, said = check("tests/test_cart.py")
+    assert status == 1
+    assert "cannot import name 'nothing' from 'shop.cart' (shop/cart.py)" in said

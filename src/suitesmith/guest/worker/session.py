@@ -45,6 +45,7 @@ class Session:
         self._options = ["--rootdir=.", *([] if explain else ["--assert=plain"])]
         self._live: pytest.Session | None = None
         self._then: Callable[[], NoReturn] = sys.exit
+        self._folder = ""
         self._case: dict[str, Any] = {}
         self.items: list[pytest.Item] = []
         self.errors: list[str] = []
@@ -87,7 +88,7 @@ class Session:
 
         After a successful collection, `then` runs inside pytest's own run.
         """
-        self._then = then
+        self._then, self._folder = then, os.getcwd() + os.sep
         try:
             if self._live:
                 for plugin in plugins:
@@ -98,10 +99,15 @@ class Session:
                 with contextlib.redirect_stderr(io.StringIO()) as complaints:
                     status = pytest.main([*self._options, *tests], plugins=[self, *plugins])
                 said = complaints.getvalue().strip()[-_MESSAGE_LENGTH:]
-                self.errors = self.errors or [said or f"pytest stopped with status {int(status)}"]
+                if not self.errors:
+                    self._add_error(said or f"pytest stopped with status {int(status)}")
         except BaseException as error:
-            self.errors.append(describe(error))
+            self._add_error(describe(error))
         then()
+
+    def _add_error(self, message: str) -> None:
+        """Users know their files by their paths in the project, not in the sandbox's copy."""
+        self.errors.append(message.replace(self._folder, ""))
 
     def name(self, item: pytest.Item) -> str:
         return item.nodeid.partition("::")[2] if self.one_file else item.nodeid
@@ -144,13 +150,13 @@ class Session:
         return (yield)
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
-        self.errors.append(f"pytest failed: {describe(excinfo.value)}")
+        self._add_error(f"pytest failed: {describe(excinfo.value)}")
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             lines = str(report.longrepr).splitlines()
             causes = [line[1:].strip() for line in lines if line.startswith("E ")] or lines[-3:]
-            self.errors.append(f"{report.nodeid}: " + "\n".join(causes)[-_MESSAGE_LENGTH:])
+            self._add_error(f"{report.nodeid}: " + "\n".join(causes)[-_MESSAGE_LENGTH:])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:
