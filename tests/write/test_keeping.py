@@ -57,6 +57,7 @@ SOURCE = """
     def agent(): return "gauge/" + __version__
     def save(path: Path, size: int): path.write_text(json.dumps({"size": size}))
     def active(db): return db.query("users").filter(active=True).count() + 1
+    def forget(db, name: str): db.execute("DELETE FROM users WHERE name = ?", (name,))
     def take(jobs: queue.Queue[int]): return jobs.get() + 1
     async def total(numbers: AsyncIterator[int]): return sum([n async for n in numbers])
     def is_null(context, value): return value is None
@@ -114,7 +115,7 @@ def test_it_has(result, text):
     "text",
     [
         *("__new__", "_is_broken", "_divided", "_reset", "NotImplementedError", "4.11.2", ".query"),
-        *("joined()", "count_words()", "is_union(", "__getitem__", ".stop()"),
+        *("joined()", "count_words()", "is_union(", "__getitem__", ".stop()", "DELETE"),
     ],
 )
 def test_it_never_has(result, text):

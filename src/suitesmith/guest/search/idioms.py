@@ -6,6 +6,7 @@ declines and says what example it needs.
 
 import datetime
 import decimal
+import re
 import uuid
 from collections.abc import Iterator
 from typing import Any
@@ -71,6 +72,10 @@ ORMS = {"django", "sqlalchemy", "sqlmodel", "peewee", "tortoise"}
 ORM_READS = {"execute", "exec", "get", "scalar", "all", "first"}
 QUERY_STEPS = {"objects", "query", "filter", "filter_by", "order_by", "scalars", "select_related"}
 """A mock that is asked for one of these, and then for more, stands for a database."""
+SQL = re.compile(
+    r"\s*(select\s.*\sfrom|insert\s.*into|update\s.*\sset|delete\s+from|create\s+table|pragma)\s",
+    re.IGNORECASE | re.DOTALL,
+)
 
 _DJANGO_TYPES: dict[str, type] = {"Integer": int, "Auto": int, "Float": float, "Boolean": bool}
 _DJANGO_TYPES |= {"Decimal": decimal.Decimal, "DateTime": datetime.datetime, "Date": datetime.date}

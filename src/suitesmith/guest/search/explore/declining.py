@@ -6,7 +6,7 @@ from typing import Any
 
 from ..generators.fakes import RETURN_VALUE, Member
 from ..generators.stand_ins import NAMESPACE, stand_in_of
-from ..idioms import ORM_READS, ORMS, QUERY_STEPS
+from ..idioms import ORM_READS, ORMS, QUERY_STEPS, SQL
 from ..infer.guessing import guess
 from ..infer.reading.facts import code_behind, package_of
 from ..model.cases import OPENER, Call, Case, kind_name, walk
@@ -45,8 +45,11 @@ def why_declined(case: Case, scene: Scene, inputs: Inputs) -> str | None:
 
 
 def _stands_for_a_database(member: Member) -> bool:
-    """Whether it is a step in a chain of queries, or a method by which an ORM reads."""
+    """Whether it runs SQL, is a step in a chain of queries, or is how an ORM reads."""
     root, *steps = member.path.split(".")
+    firsts = (arguments[0] for arguments, _ in member.calls if arguments)
+    if "execute" in member.path and any(type(text) is str and SQL.match(text) for text in firsts):
+        return True
     specs = (each.spec for each in member.builder.members if each.path == root and each.spec)
     reads = member.calls and steps and steps[-1] in (*QUERY_STEPS, *ORM_READS)
     is_read = reads and any(package_of(spec) in ORMS for spec in specs)
