@@ -1,6 +1,6 @@
 """Every training method through the pipeline, as one table.
 
-    python benchmarks/methods.py WORKSPACE --size default
+    python benchmarks/methods.py WORKSPACE --size calls
 
 WORKSPACE is made if it is missing. Each method is a DVC experiment there, named after it, so the
 base model's arms are computed once and an interrupted run goes on where it stopped.
@@ -77,7 +77,7 @@ def row(method, workspace):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
-    parser.add_argument("--size", choices=["smoke", "default"], default="default")
+    parser.add_argument("--size", choices=["smoke", "calls"], default="calls")
     parser.add_argument("--methods", nargs="+", default=[*METHODS, "grpo_calls"])
     parser.add_argument("-S", dest="overrides", action="append", default=[], metavar="KEY=VALUE")
     args = parser.parse_args()
