@@ -189,6 +189,16 @@ def test_a_model_that_is_often_wrong_gets_no_xfail_without_a_reason():
     assert settled([0, 1, 2], asked=[0, 1]) == (0, 3)
 
 
+@pytest.mark.parametrize(("earlier", "marks"), [(["test_a"], 1), (["test_a", "test_b"], 0)])
+def test_failures_left_standing_in_an_earlier_round_count_against_the_model(earlier, marks):
+    suite = "def test_f():\n    assert f() == 1\ndef test_g():\n    assert g()\n"
+    draft = SuiteDraft(task=Task(id="", source=""), mutants=[], suite=suite)
+    draft.asked = {name: Failing(name, 2, "AssertionError") for name in earlier}
+    draft.dropped = dict.fromkeys(earlier, "expected 1, got 2")
+    settle(draft, [Failing("test_f", 2, "AssertionError", "1", "2")], ["test_f", "test_g"], ())
+    assert draft.suite.count("xfail") == marks
+
+
 @pytest.mark.parametrize(("error", "marks"), [("RuntimeError: changed size", 1), ("NameError", 0)])
 def test_an_error_outside_the_source_is_a_bug_if_the_model_says_so_and_it_is_no_slip(error, marks):
     for reasons in {"test_f": "it should work"}, {}:

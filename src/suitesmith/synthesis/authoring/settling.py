@@ -68,7 +68,8 @@ def _is_seldom_wrong(draft: SuiteDraft, unexplained: Sequence[str], tests: int) 
     False if the model was shown several failures, and neither fixed nor defended them.
     """
     asked = {function_of(case) for case in draft.asked}
-    if len(asked.intersection(unexplained)) > 1:
+    dropped_earlier = {function_of(case) for case in draft.dropped} - draft.reasons.keys()
+    if len(asked & dropped_earlier.union(unexplained)) > 1:
         return False
     mistakes = asked.union(unexplained) - draft.reasons.keys()
     return len(mistakes) <= max(_FEW, _SMALL_SHARE * tests)
