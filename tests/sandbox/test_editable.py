@@ -78,3 +78,14 @@ def test_another_editable_package_is_read_in_place_with_its_data(tmp_path, how):
     output = run_command([python, "-c", code], cwd=work, python=python).output
     assert output.startswith("original\n")
     assert "PermissionError" in output
+
+
+def test_a_folder_of_borrowed_packages_keeps_their_metadata_and_libraries(tmp_path):
+    python = install(tmp_path / "env", tmp_path / "other/kiosk", "path")
+    for name in "kiosk-1.dist-info/METADATA", "till.egg-info/PKG-INFO", "kiosk.libs/libfee.so.1":
+        (file := tmp_path / "other" / name).parent.mkdir()
+        file.write_text("Version: 1\n")
+    (work := tmp_path / "work").mkdir()
+    code = "from importlib.metadata import version; print(version('kiosk'), version('till'))"
+    code += f"; print(open({str(file)!r}).read(7))"
+    assert run_command([python, "-c", code], cwd=work, python=python).output == "1 1\nVersion\n"

@@ -69,13 +69,14 @@ def libraries(
     for path in installs.folders():
         if not copied(path):
             found.browse.append(str(path))
-            children = filter(_is_importable, path.iterdir())
+            children = filter(_is_installed_code, path.iterdir())
             found.read.extend(str(child) for child in children if not holds_project(child))
     found.read.extend(str(path) for _, path in installs.packages() if not holds_project(path))
     return found
 
 
-def _is_importable(path: Path) -> bool:
+def _is_installed_code(path: Path) -> bool:
+    """Whether `path` is a module or package, or a package's metadata or bundled libraries."""
     if path.is_dir():
-        return path.name.isidentifier()
+        return path.name.isidentifier() or path.suffix in (".dist-info", ".egg-info", ".libs")
     return path.suffix in (".py", ".so")
