@@ -118,7 +118,7 @@ def test_the_stage_builds_confined_skips_failures_and_resumes(runner, scripted, 
             distribution(tmp_path, "nosy", f"open({str(escape)!r}, 'w')"),
         ),
         held_out=(Local(str(write(tmp_path / "plain", {"signs.py": SIGN}))),),
-        loop=LoopSettings(rounds=1, max_mutants=4),
+        loop=LoopSettings(rounds=1, max_mutants=5),
         unseen="default",
     )
     draft = TESTS.format("good")
