@@ -33,7 +33,7 @@ def main(argv=None):
     parser.add_argument("--loud", action="store_true")
     return "HI" if parser.parse_args(argv).loud else "hi"
 """,
-        '"--loud"]',  # As the argument, or in a patched sys.argv.
+        'monkeypatch.setattr("sys.argv", ["program", "--loud"])assert main() == "HI"',
     ),
     "pydantic": (
         """
