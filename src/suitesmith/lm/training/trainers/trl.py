@@ -7,6 +7,7 @@ from typing import Any
 
 import huggingface_hub.constants
 import msgspec
+import torch
 from peft import LoraConfig, get_peft_model, get_peft_model_state_dict
 from transformers import PrinterCallback, TrainerCallback, set_seed
 
@@ -30,6 +31,7 @@ def run(job: TrainingJob) -> None:
         # Once run in evaluation mode, bitsandbytes would switch to a CPU kernel with no gradient.
         if hasattr(module, "support_avx512bf16_for_cpu"):
             module.support_avx512bf16_for_cpu = False
+    base.get_output_embeddings().register_forward_pre_hook(_with_plain_strides)
     names, lora = projections(base), job.training.lora
     places = job.adapted(names)
     packs = can_pack(base)
@@ -53,6 +55,15 @@ def run(job: TrainingJob) -> None:
         trainer.add_callback(_Checkpoints(job, trainer.accelerator, layers))
         done = len(job.progress().curve)
         trainer.train(resume_from_checkpoint=str(job.state_folder(done)) if done else None)
+
+
+def _with_plain_strides(_: Any, inputs: tuple[torch.Tensor]) -> torch.Tensor:
+    """Copy the slice of hidden states that the output layer is given.
+
+    On the slice itself torch multiplies in batches, and copies the layer's weights to do so. On a
+    CPU that is over a third of a small model's step. `contiguous()` would leave the slice as it is.
+    """
+    return inputs[0].clone(memory_format=torch.contiguous_format)
 
 
 class _Checkpoints(TrainerCallback):  # type: ignore[misc]
