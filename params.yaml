@@ -146,6 +146,7 @@ stage_b:
   catalogue: study
   held_out_categories:
   - arith
+  best_tests: null
 stage_c:
   filters:
   - contaminated
