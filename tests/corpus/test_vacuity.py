@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from suitesmith.cli import main
-from suitesmith.corpus.completions import measure_completion
+from suitesmith.corpus.completions import measure_completion, measure_completions
 from suitesmith.corpus.export import export_parquet
 from suitesmith.corpus.vacuous import VacuitySettings, filter_vacuous
 from suitesmith.errors import InputError
@@ -277,6 +277,19 @@ def test_completions_are_measured():
     assert idle.values == {"parses": True, "cut_off": False, "vacuous": True}
     assert cut.values == {"parses": False, "cut_off": True, "vacuous": None}
     assert not broken.values["parses"]
+
+
+def test_a_form_is_repeated_only_by_a_completion_for_another_task():
+    written = [
+        ("a", "assertEquals(1, box.get(1)); }"),
+        ("b", "assertEquals(2, bag.get(3)); }"),
+        ("c", "box.open(); }"),
+        ("c", "bag.open(); }"),
+        ("d", "assertEquals(1, box.get(1));"),
+    ]
+    completions = [(Task(id=id, source=PROMPT, language="java"), text) for id, text in written]
+    found = [each.values["repeated_form"] for each in measure_completions(completions, "card")]
+    assert found == [True, True, False, False, None]
 
 
 def test_the_command_keeps_rows_as_people_save_them(tmp_path, capsys):

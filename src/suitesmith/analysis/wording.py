@@ -15,7 +15,7 @@ _LABELS = {
     "cut_off": "replies cut off",
     "commonest_form": "share of the commonest form",
 }
-_LOWER_IS_BETTER = ("vacuous", "cut_off", "false_alarms_per_suite", "false_alarm")
+_LOWER_IS_BETTER = ("vacuous", "repeated_form", "cut_off", "false_alarms_per_suite", "false_alarm")
 
 
 def label(key: str) -> str:

@@ -1,9 +1,24 @@
 """Measures of generated Java tests, which are never compiled or run."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+
 from suitesmith.records.measures import Measures
 from suitesmith.records.task import Task
 from suitesmith.suites.vacuity import Label, Rule, label
 from suitesmith.suites.vacuity.java_syntax import is_closed, is_complete, nodes, test_methods, text
+
+
+def measure_completions(completions: Sequence[tuple[Task, str]], rule: Rule) -> list[Measures]:
+    """Measure each of an arm's completions, and whether one for another task has the same form."""
+    measured = [measure_completion(task, completion, rule) for task, completion in completions]
+    tasks_with = defaultdict(set)
+    for each in measured:
+        tasks_with[each.form].add(each.id)
+    for each in measured:
+        is_repeated = len(tasks_with[each.form]) > 1
+        each.values["repeated_form"] = None if each.values["cut_off"] else is_repeated
+    return measured
 
 
 def measure_completion(task: Task, completion: str, rule: Rule) -> Measures:

@@ -20,7 +20,7 @@ _COVERAGE = "line_coverage branch_coverage"
 _MEASURED = {
     None: "",
     "alarms": "bug_flagged false_alarm true_alarms_per_suite false_alarms_per_suite",
-    "completions": "parses vacuous",
+    "completions": "parses vacuous repeated_form",
     "files": "pass_rate any_pass all_pass line_coverage branch_coverage file_mutation_score",
 }
 

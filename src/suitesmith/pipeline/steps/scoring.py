@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from suitesmith.corpus.completions import measure_completion
+from suitesmith.corpus.completions import measure_completions
 from suitesmith.corpus.pool.frozen import benchmark_lines
 from suitesmith.dependencies import code_key
 from suitesmith.grade.alarms import alarms
@@ -59,11 +59,10 @@ def _read_mutants(path: Path) -> dict[str, list[Mutant]]:
 def _measures(
     stage: Stage, kind: Measured, replies: list[tuple[Task, Reply]], mutants: Path
 ) -> Iterable[Measures]:
-    settings = stage.settings
+    texts = [(task, row.reply) for task, row in replies]
     if kind == "completions":
-        return (measure_completion(task, row.reply, settings.vacuity.rule) for task, row in replies)
+        return measure_completions(texts, stage.settings.vacuity.rule)
     if kind == "alarms":
-        texts = [(task, row.reply) for task, row in replies]
         return cached_each(stage, _alarms, texts, Measures, code_key(__name__), label=kind)
     by_id = _read_mutants(mutants / "grades.jsonl")
     items = [(task, row.reply, by_id[task.id]) for task, row in replies]
