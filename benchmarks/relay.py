@@ -20,6 +20,7 @@ from pathlib import Path
 
 class Relay(ThreadingHTTPServer):
     daemon_threads = True
+    request_queue_size = 128
 
     def __init__(self, folder, port=0):
         super().__init__(("127.0.0.1", port), _Handler)
