@@ -22,6 +22,8 @@ SETTINGS = (
     "~losses",
     "+losses={}",
     "train.checkpoints=1",
+    "train.lora.layers=8",
+    "train.lora.dropout=0",
     "train.learning_rate=3e-4",
     "decoding.max_new_tokens=192",
     "stats.contrasts=[* - unfiltered]",
