@@ -135,7 +135,7 @@ def grade(tools, root, subject):
 
 def score(tools, root, subject):
     said = ours(tools, root, "score", subject.source, "--tests", subject.tests).stdout
-    return int(re.search(r"(?m)^(\d+) mutants", said)[1])
+    return int(re.search(r"(?m)^([\d,]+) mutant", said)[1].replace(",", ""))
 
 
 def moonbuggy(tools, root, subject):

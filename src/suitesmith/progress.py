@@ -1,4 +1,4 @@
-"""Progress, on standard error."""
+"""Messages and progress, on standard error."""
 
 import sys
 import time
@@ -31,6 +31,10 @@ def track(items: Iterable[T], label: str, *, total: int | None = None) -> Iterat
 
 def _duration(seconds: float) -> str:
     return f"{max(seconds, 1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def say(message: str) -> None:

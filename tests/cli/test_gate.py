@@ -201,7 +201,7 @@ def test_code_stays_text_in_markdown_and_annotations(run, monkeypatch, tmp_path)
 def test_a_partial_run_fails_a_gate(run):
     edit(TESTS, "def test_tax():", "def test_tax():\n    __import__('time').sleep(600)")
     ran = run("score src --max-time 0.5 --max-survivors 9 --json r.json")
-    assert (ran.status, "Partial: 6 mutants are not judged" in ran.out) == (1, True)
+    assert (ran.status, "Partial: 6 mutants not judged" in ran.out) == (1, True)
     assert json.loads(Path("r.json").read_text())["config"]["partial"]
 
 

@@ -53,7 +53,8 @@ def write(tmp_path, monkeypatch, capsys):
             def complete(self, requests, decoding):
                 prompts.extend(request.prompt[-1].content for request in requests)
                 reply = left.pop(0) if left else ""
-                return [Completion(reply)]
+                is_cut = reply.endswith("…")
+                return [Completion(reply.rstrip("…"), finish="length" if is_cut else "stop")]
 
         monkeypatch.setattr("suitesmith.lm.models.open_model", lambda *_, **__: Model())
         words = ["post.py", "--out", "tests/test_post.py", "--model", "m", "--workers", "1"]
@@ -278,3 +279,16 @@ def test_wording_is_not_asked_about_and_the_search_keeps_off_what_the_model_skip
     assert "XXCounting" not in prompts[1]
     assert text.count("def test") == 1
     assert "suitesmith accept" not in output
+
+
+def test_with_no_test_of_the_models_the_file_is_the_one_that_no_model_gives(write):
+    written, _, _ = write("I would rather not.", options=())
+    Path("tests/test_post.py").unlink()
+    assert main(["write", "post.py", "--out", "tests/test_post.py", "--workers", "1"]) == 0
+    assert written == Path("tests/test_post.py").read_text()
+    assert "fee(" in written
+
+
+def test_a_reason_that_was_cut_off_says_so(write):
+    written, _, _ = write(DRAFT, "BUG test_free_from_fifty: it charges at fifty, although the…")
+    assert "it charges at fifty, although the [cut off]" in written

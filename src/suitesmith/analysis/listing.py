@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from suitesmith.errors import InputError
 from suitesmith.mutants import parse
+from suitesmith.progress import counted
 from suitesmith.records.grade import Grade
 from suitesmith.records.mutant import Mutant
 
@@ -46,7 +47,7 @@ class Line(Struct, frozen=True):
 def outcome(grade: Grade) -> str:
     if grade.reason:
         return f"invalid: {REASONS[grade.reason]}"
-    return f"kills {grade.killed} of {grade.mutants} mutants"
+    return f"kills {grade.killed} of {counted(grade.mutants, 'mutant')}"
 
 
 def survivors(mutants: Iterable[Mutant], grade: Grade) -> list[Mutant]:

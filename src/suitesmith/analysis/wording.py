@@ -2,6 +2,7 @@
 
 from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats.records import ALPHA, Contrast, Estimate, Stats
+from suitesmith.progress import counted
 
 MISSING = "-"
 
@@ -50,10 +51,6 @@ def interval(estimate: Estimate, *, sign: bool = False) -> str:
 
 def p_value(p: float | None) -> str:
     return MISSING if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def names(*arms: str) -> str:

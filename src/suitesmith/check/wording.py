@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from suitesmith.check.summary import CheckSummary, Fails, Missed
+from suitesmith.progress import counted
 
 
 def summary_lines(summary: CheckSummary) -> Iterator[str]:
@@ -71,8 +72,7 @@ def _totals(summary: CheckSummary) -> Iterator[str]:
         "with nothing checked": total("check_nothing"),
     }
     rest = "".join(f", {count} {words}" for words, count in counts.items() if count)
-    noun = "test" if summary.tests == 1 else "tests"
-    yield f"{summary.tests} {noun}: {summary.passed} passed{rest}."
+    yield f"{counted(summary.tests, 'test')}: {summary.passed} passed{rest}."
     if not total("sources"):
         yield "They run none of the project's source. Name it with --source."
         return
@@ -83,4 +83,5 @@ def _totals(summary: CheckSummary) -> Iterator[str]:
         yield f"No mutants in {where}{accepted}."
         return
     share = f"{summary.killed / summary.mutants:.1%}"
-    yield f"They kill {summary.killed} of {summary.mutants} mutants in {where} ({share}){accepted}."
+    mutants = counted(summary.mutants, "mutant")
+    yield f"They kill {summary.killed} of {mutants} in {where} ({share}){accepted}."

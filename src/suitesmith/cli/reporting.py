@@ -7,7 +7,7 @@ from pathlib import Path
 
 from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
-from suitesmith.progress import say
+from suitesmith.progress import counted, say
 from suitesmith.records.files import atomic_write, write_json
 from suitesmith.records.outputs import OutputKind, check_output
 from suitesmith.score import Score, stryker_report
@@ -112,7 +112,7 @@ def gate(score: Score, args: argparse.Namespace, settings: ProjectSettings) -> i
     elif threshold and (score.percent or 0) < threshold and not excused:
         say(f"suitesmith: the score does not reach {threshold:g}%")
     elif most is not None and missed > most:
-        say(f"suitesmith: the tests miss {missed} mutants, and {most} are allowed")
+        say(f"suitesmith: the tests miss {counted(missed, 'mutant')}, and may miss {most}")
     else:
         return 0
     return 1

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from suitesmith.mutants.grouping import group_by_statement
+from suitesmith.progress import counted
 from suitesmith.records.mutant import Judgement, Mutant, Verdict
 from suitesmith.records.outputs import OutputKind
 from suitesmith.score.results import FileScore, Score
@@ -204,17 +205,18 @@ def _totals(score: Score) -> Iterator[str]:
     counts = score.counts
     if counts:
         each = ", ".join(f"{counts[verdict]} {_words(verdict)}" for verdict in Verdict)
-        yield f"{counts.total()} mutants: {each}"
+        yield f"{counted(counts.total(), 'mutant')}: {each}"
     if accepted := sum(len(file.accepted) for file in score.files):
         yield f"{accepted} accepted, and left out of the score"
     if same := sum(len(file.equivalent) for file in score.files):
         yield f"{same} provably the same as the code, and left out of the score"
     if old := sum(len(file.old_gaps) for file in score.files):
-        yield f"{old} old gaps, left out of the score"
+        yield f"{counted(old, 'old gap')}, left out of the score"
     if score.partial and score.since:
         yield "Partial: the run was stopped before it had judged the whole change."
     elif score.partial:
-        yield f"Partial: {score.pending} mutants are not judged yet. The next run carries on."
+        pending = counted(score.pending, "mutant")
+        yield f"Partial: {pending} not judged yet. The next run carries on."
     if score.percent is None:
         yield "No verdicts, so no score." if score.partial else "No mutants, so no score."
         return

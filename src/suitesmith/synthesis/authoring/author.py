@@ -11,6 +11,7 @@ from suitesmith.errors import InputError
 from suitesmith.lm import models
 from suitesmith.lm.backends.settings import Device
 from suitesmith.lm.chat import Completion, Decoding, Message, Request
+from suitesmith.progress import counted
 from suitesmith.runner import Each
 from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.sandbox import Sandbox
@@ -99,7 +100,7 @@ class _Dialogue:
 
     def attempt(self, reply: Completion | None) -> Submission:
         draft = replace(self.draft, shown=[*self.draft.shown, *self._showing])
-        return Submission(draft, reply.text if reply else None, self._workers)
+        return Submission(draft, _text_of(reply) if reply else None, self._workers)
 
     def consider(self, result: SuiteDraft, reply: Completion) -> None:
         before, self.draft = self.draft, result
@@ -116,13 +117,17 @@ class _Dialogue:
             self.stopped = "nothing is left to ask" if is_stuck or not result.to_show else ""
 
     def note(self) -> str:
-        asked = len(self._replies)
-        parts = [f"the model answered {asked} request{'' if asked == 1 else 's'}"]
+        parts = [f"the model answered {counted(len(self._replies), 'request')}"]
         if any(reply.finish == "length" for reply in self._replies):
             parts.append("a reply was cut off, so raise --max-tokens")
         if self.draft.error:
             parts.append(f"its last reply was of no use: {self.draft.error}")
         return "; ".join([*parts, self.stopped or "the rounds are used up"])
+
+
+def _text_of(reply: Completion) -> str:
+    """The reply, marked where it was cut off, so that half of a bug's reason reads as such."""
+    return f"{reply.text} [cut off]" if reply.finish == "length" else reply.text
 
 
 def _parsed(fields: Sequence[str]) -> Mapping[str, Any]:

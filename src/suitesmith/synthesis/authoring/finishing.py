@@ -25,7 +25,10 @@ def finished(
     runner: Runner, module: Searched, draft: SuiteDraft, budget: float | None, progress: Progress
 ) -> tuple[Written, SuiteDraft]:
     """Build the file to save, giving the search `budget` for the mutants left. Also return the
-    draft, without any test that clashes with the existing ones."""
+    draft, without any test that clashes with the existing ones.
+
+    If no test of the model's is left, the file is what the search writes with no model.
+    """
     if draft.fault:
         raise HarnessError(draft.fault)
     if draft.is_calls:
@@ -34,6 +37,9 @@ def finished(
     progress("running the new tests with the existing ones")
     draft, note = _beside_existing(suites, module, draft)
     own = collectable(draft.suite, suites.settings)
+    suspects_bugs = bool(draft.bugs or draft.reasons.keys() & draft.dropped.keys())
+    if not own and not suspects_bugs and budget != 0:
+        return write_suite(runner, module.task, replace(request, budget=budget), progress), draft
     written = Written(
         suite=own and appended(request.existing, own),
         cases=draft.cases if own else 0,
@@ -47,11 +53,10 @@ def finished(
     )
     settled = {*draft.equivalent, *draft.declined}
     left = [mutant for mutant in written.survivors if mutant.id not in settled]
-    if left and budget != 0 and (draft.bugs or draft.reasons.keys() & draft.dropped.keys()):
+    if left and budget != 0 and suspects_bugs:
         written = replace(written, notes=(*written.notes, _NO_SEARCH))
     elif left and budget != 0:
-        existing = written.suite or request.existing
-        asked = replace(request, existing=existing, mutants=left, tests=None, budget=budget)
+        asked = replace(request, existing=written.suite, mutants=left, tests=None, budget=budget)
         try:
             written = _joined(written, write_suite(runner, module.task, asked, progress), left)
         except HarnessError as error:  # The model's file is worth saving all the same.
@@ -80,7 +85,7 @@ def _beside_existing(
 
 
 def _joined(written: Written, searched: Written, left: list[Mutant]) -> Written:
-    """Add the search's cases to the model's file. Its skips are reported only with no such file."""
+    """Add the search's cases to the model's file."""
     killed = set(left).difference(searched.survivors)
     survivors = (mutant for mutant in written.survivors if mutant not in killed)
     added = f"The last {searched.cases} cases are the search's, and record what the code does."
@@ -89,7 +94,6 @@ def _joined(written: Written, searched: Written, left: list[Mutant]) -> Written:
         suite=searched.suite or written.suite,
         cases=written.cases + searched.cases,
         survivors=tuple(survivors),
-        skipped={} if written.suite else searched.skipped,
         notes=(*written.notes, *searched.notes, *([added] if searched.cases else [])),
         faults=searched.faults,
         is_interrupted=searched.is_interrupted,

@@ -103,7 +103,7 @@ class _Revision:
         tests, sources = self._tests(code), [self._task.path]
         code = fixed(self._runner, tests, draft.path, code, sources, self._secrets).text
         draft.suite = code if Script(code).tests else ""
-        draft.error = "" if draft.suite else "it held no tests"
+        draft.error = "" if draft.suite else "it held no whole test"
 
     def _is_ready(self) -> bool:
         """Check the file once. False if that changed the file, so that it needs checking again."""
