@@ -24,9 +24,9 @@ def test_names_say_what_and_when_before_they_take_a_number():
         found("0", "None", "n <= 0", setup=("prepare()",)),
         found("3", "None", "n <= 0", setup=("prepare(3)",)),
     )
-    tests = lay_out([Report("f", cases, summary="Return the fee, in cents.")])
+    tests = lay_out([Report("f", cases)])
     assert [test.name for test in tests] == [
-        "test_f_returns_the_fee",
+        "test_f",
         "test_f_returns_none_when_n_at_most_0",
         "test_f_returns_none",
     ]

@@ -48,11 +48,7 @@ def parameter_of(text):
 
 @given(data)
 def test_an_argument_is_written_as_it_is_built(value):
-    assert (
-        eval(CaseScript(str, "/nowhere", None, []).source(value))
-        == Builder({}).build(value)
-        == value
-    )
+    assert eval(CaseScript("/nowhere", None, []).source(value)) == Builder({}).build(value) == value
 
 
 @given(data)

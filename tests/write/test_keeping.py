@@ -38,7 +38,7 @@ SOURCE = """
         def __init__(self, send, retries: int = 0):
             self._send, self.retries = send, retries + 1
         def write(self, text: str):
-            self._send(text)
+            return self._send(text.upper())
         def stop(self):
             self._send = self._send
 
@@ -104,7 +104,7 @@ def test_the_first_case_has_three_distinct_unsorted_items(runner, make_project):
         "stream_of([",
         "result.text == ",
         "json.loads((tmp_path / ",
-        "MagicMock(side_effect=OSError(",
+        "Mock(side_effect=OSError(",
     ],
 )
 def test_it_has(result, text):
@@ -132,7 +132,7 @@ def test_a_question_gets_both_answers_and_none_for_what_it_ignores(result):
 
 def test_a_typical_case_shows_swapped_arguments_and_gives_a_plural_a_list(result):
     assert len(set(re.search(r"assert span\((.*)\) ==", result.suite)[1].split(", "))) == 3
-    assert re.search(r'\[.+, .+, .+\], \{"children": \[', result.suite)
+    assert re.search(r'\[.+, .+, .+\],\s+\{"children": \[', result.suite)
 
 
 def test_a_method_is_tested_without_options_that_do_not_bear_on_it(result):

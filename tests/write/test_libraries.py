@@ -9,7 +9,7 @@ EXAMPLES = {
     "pandas": (
         """
 import pandas as pd
-def by_city(sales):
+def by_city(sales: pd.DataFrame):
     return sales.groupby("city")["amount"].sum()
 """,
         'pd.DataFrame({"city": [',
@@ -33,7 +33,7 @@ def main(argv=None):
     parser.add_argument("--loud", action="store_true")
     return "HI" if parser.parse_args(argv).loud else "hi"
 """,
-        'monkeypatch.setattr("sys.argv", ["program", "--loud"])assert main() == "HI"',
+        '(["--loud"], "HI"',
     ),
     "pydantic": (
         """
@@ -69,3 +69,4 @@ def test_the_librarys_values_are_made(runner, library):
     assert (written.skipped, written.faults, written.coverage.lines) == ({}, {}, 1)
     assert text in "".join(line.strip() for line in written.suite.splitlines())
     assert "_sa_" not in written.suite
+    assert "sys.argv" not in written.suite

@@ -209,9 +209,6 @@ def test_only_the_projects_own_warnings_and_preconditions_are_pinned(runner, mak
                 def old_price() -> int:
                     warnings.warn("use price", FutureWarning)
                     return 5
-                def mark(response):
-                    response.headers.update({"seen": "yes"})
-                    return response.headers.get("age")
                 """,
         }
     )
@@ -220,7 +217,6 @@ def test_only_the_projects_own_warnings_and_preconditions_are_pinned(runner, mak
     assert "Price(cents=" in suite
     assert re.findall(r"warns\((\w+)", suite) == ["FutureWarning"]
     assert re.findall(r"raises\(AssertionError\):\s+price\((.)", suite) == ["-"]
-    assert '"seen": "yes"' in suite
 
 
 @pytest.mark.parametrize(
@@ -276,7 +272,7 @@ def test_a_key_is_hashable_whatever_it_is_stored_beside(suite):
     assert "chain.add(" in suite
 
 
-def test_the_modules_own_classes_are_not_stood_in_for(suite):
+def test_the_modules_own_classes_are_not_mocked(suite):
     assert "mock" not in suite.lower()
 
 

@@ -151,8 +151,7 @@ def test_the_tests_touch_none_of_the_users_files(written, passes, tmp_path, caps
     passes(root, HOME=str(tmp_path), TMPDIR=str(tmp_path))
     assert {file.read_text() for file in precious} == {"precious"}
     untested = {name for name in re.findall(r"def (\w+)", CLEANER) if f" {name}(" not in suite}
-    # No global leads to the files of the first two, and the last would have nothing to assert.
-    assert untested <= {"clean_beside", "forget_jobs", "clean_state"}
+    assert untested.isdisjoint({"clean_cache", "clean_here", "clean_spool", "clean_temporary"})
     assert "it could change made.db, outside its tmp_path" in capsys.readouterr().out
 
 
@@ -240,18 +239,6 @@ def test_the_order_of_a_listing_is_never_pinned(written, listing):
             return {listing}
         """
     assert 'assert sorted(names()) == ["a", "b", "c"]' in written({"m.py": source})[1]
-
-
-def test_a_mocks_arguments_are_asserted_as_they_were_sent(written, passes):
-    source = """
-        def flush(sink):
-            batch = {"rows": [7]}
-            sink.send(batch, retry=True)
-            batch["rows"].clear()
-        """
-    root, suite = written({"m.py": source})
-    assert 'assert sink_send_calls == [({"rows": [7]}, {"retry": True})]' in suite
-    passes(root)
 
 
 def test_a_fault_in_one_search_is_reported_and_the_others_go_on(tmp_path):

@@ -178,6 +178,9 @@ def test_only_what_no_plain_case_can_show_survives(task, written):
         "await asyncio.sleep(0)",
         "return random.random() < 0.5",
         "return undefined + 1",
+        "return len(archive.namelist())",
+        *(line.strip() for line in lines if "create_connection" in line),
+        "return True",
         # It takes three or four items, each with its own price, to show a limit: a case too odd.
         "def __init__(self, limit: int = 2):",
         "return cls(limit=3)",
@@ -198,8 +201,6 @@ def test_only_what_no_plain_case_can_show_survives(task, written):
         'pytest.warns(DeprecationWarning, match=r"^use print$")',
         "capsys.readouterr().out",
         "random.seed(",
-        '@patch("shop.cart.socket.create_connection")',
-        "create_autospec(ZipFile, instance=True)",
     ],
 )
 def test_the_file_has(written, text):
@@ -212,7 +213,10 @@ def test_private_names_are_tested_through_public_ones(written):
 
 def test_each_skip_has_its_reason(written):
     assert written.skipped == {
-        "broken": "no way to build its arguments: it raised NameError for all that were tried"
+        "broken": "no way to build its arguments: it raised NameError for all that were tried",
+        "listed": "no way to build its arguments: it raised AttributeError for all that were tried;"
+        " it needs an example of `archive`",
+        "ping": "needs the network",
     }
 
 
@@ -230,7 +234,8 @@ def test_the_summary_says_all_that_needs_a_look(task, written):
     assert "- return random.random() < 0.5" in summary
     assert "broken: no way to build" in summary
     assert "undefined" not in summary.partition("Survived:")[2]
-    assert f"Not covered:\n  src/shop/cart.py: lines {len(task().source.splitlines())}\n" in summary
+    last = len(task().source.splitlines())
+    assert f"cart.py: lines {last - 9}-{last - 8}, {last - 4}, {last}\n" in summary
     assert "discount(full) is documented as 180, but got 160" in summary
     assert f"mutation score {written.score:.0%}" in summary.splitlines()[0]
 
@@ -247,7 +252,7 @@ def test_failing_existing_tests_are_named(runner, task):
         write_suite(runner, task("countdown"), WriteRequest(tests=["tests/failing.py"]))
 
 
-def test_a_decimal_meets_the_codes_threshold_and_a_raw_socket_is_patched(runner):
+def test_a_decimal_meets_the_codes_threshold_and_a_raw_socket_is_never_opened(runner):
     source = (
         "import socket\nfrom decimal import Decimal\n"
         "def is_free(total: Decimal) -> bool:\n    return total >= 50\n"
@@ -255,8 +260,7 @@ def test_a_decimal_meets_the_codes_threshold_and_a_raw_socket_is_patched(runner)
     )
     written = write_suite(runner, Task(id="t", source=source))
     assert "Decimal(50)" in written.suite
-    assert '@patch("solution.socket.socket")' in written.suite
-    assert ".connect.assert_called_once_with(" in written.suite
+    assert written.skipped == {"dial": "needs the network"}
 
 
 def test_a_package_that_pytest_itself_imports(runner, make_project):

@@ -20,6 +20,8 @@ _READ_ONCE = ("list({})", "list(itertools.islice({}, 10))")
 """Views that use up an iterator."""
 _OPERATION = re.compile(r"[})] (in|[-+*/%&|^@<>=!]+) [\w{]")
 """In a template whose result needs brackets before it is compared."""
+_LOCAL = re.compile(rf"\b(tmp_path|{SUBJECT})\b")
+"""A value that mentions one of these exists only inside the test, so it can't go into a table."""
 _RESERVED = {
     *dir(builtins),
     *keyword.kwlist,
@@ -65,7 +67,7 @@ def body_of(case: Found, owner: str, taken: Set[str], columns: Columns | None = 
 
     The cells that are not `columns` are written out. By default every cell is a column.
     """
-    writer = _Writer(taken | set(case.variables), {*case.variables, "tmp_path"}, columns)
+    writer = _Writer(taken, columns)
     lines, subject = list(case.setup), ""
     if any("{self}" in step.template for step in case.steps):
         is_function = "." not in owner and owner.islower() and case.steps[1].name == "call"
@@ -76,7 +78,7 @@ def body_of(case: Found, owner: str, taken: Set[str], columns: Columns | None = 
         is_used = any("{self}" in later.template for later in case.steps[at + 1 :])
         is_subject = is_used and (not at or step.rebinds)
         lines += writer.step(step, subject, assign=subject * is_subject)
-    lines += (_with_subject(check, subject) for check in case.checks)
+    lines += case.checks
     return Body(tuple(lines), tuple(writer.cells))
 
 
@@ -111,9 +113,7 @@ def _pattern(message: str) -> str:
 
 
 class _Writer:
-    def __init__(self, taken: Set[str], variables: Set[str], columns: Columns | None) -> None:
-        """A value that mentions one of the test's own `variables` can't go into a table."""
-        self._local = re.compile(rf"\b({'|'.join([*variables, SUBJECT])})\b")
+    def __init__(self, taken: Set[str], columns: Columns | None) -> None:
         self._columns = columns
         self.cells: list[Cell] = []
         self.taken = {*taken, *_RESERVED}
@@ -130,7 +130,7 @@ class _Writer:
 
     def value(self, column: str, text: str, operator: str = "") -> tuple[str, str]:
         """How the test spells a value, and the operator that compares a result with it."""
-        if self._local.search(text):
+        if _LOCAL.search(text):
             return text, operator
         number, column = len(self.cells), self.name(column)
         self.cells.append(Cell(column, text, operator))

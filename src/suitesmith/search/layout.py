@@ -43,16 +43,7 @@ def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Te
     bound |= {
         line.split()[1].partition(".")[0] for c in checks for line in c.imports if line[0] == "i"
     }
-    bound |= {
-        *_MODULES,
-        *_FIXTURES,
-        "collect",
-        "enter",
-        "stopped_at",
-        "record_calls",
-        "filled",
-        "stream_of",
-    }
+    bound |= {*_MODULES, *_FIXTURES, "collect", "enter", "stopped_at", "filled", "stream_of"}
     used = set(taken)
     tests = []
     for report in reports:
@@ -197,10 +188,9 @@ def _function(
     lines, cells = body_of(case, report.name, bound, columns)
     text = with_plain_comparisons("".join(f"    {line}\n" for line in lines))
     used = _names_in(f"def test():\n{text}")
-    parameters = [name for _, name in reversed(case.decorators) if name]
-    parameters += [cells[at].column for at in columns]
+    parameters = [cells[at].column for at in columns]
     parameters += [name for name in _FIXTURES if name in used]
-    decorators = "".join(f"@{decorator}\n" for decorator, _ in case.decorators)
+    decorators = "".join(f"@{decorator}\n" for decorator in case.decorators)
     rest = f"({', '.join(parameters)}):\n{text}"
     return _Unnamed(names_for(report, cases), decorators, rest, cases)
 

@@ -16,11 +16,6 @@ _MAX_NAME = 88
 _SIGNS = {"==": "is", "!=": "is not", "<=": "at most", ">=": "at least", "<": "below", ">": "above"}
 _SIGNS |= {" - ": "minus", " + ": "plus", " * ": "times", " % ": "mod", " -": "minus"}
 _SIGNS |= {"''": "empty", "[]": "empty"}
-_VERBS = """add append apply build calculate call check clear compare compute convert copy count
-create decode delete determine dump encode ensure extract fetch filter find format generate get give
-insert join list load look make merge normalize parse print raise read register remove render
-replace reset resolve return run save send serialize set sign sort split store strip take test turn
-update validate verify write yield""".split()  # noqa: SIM905
 _CONSTANTS = {
     "True": "true",
     "False": "false",
@@ -31,8 +26,9 @@ _CONSTANTS = {
 _LITERALS = {"[": "a list", "{": "a dict or set", "b": "bytes"}
 _READINGS = {"iter": "the items", "reversed": "the items", "len": "the length"}
 _HOLDS = "sets_its_attributes"
-_SHOW_LITTLE = ("returns_false", "returns_none", "returns_no_items", "completes")
 _SMALL_WORDS = {"a", "an", "the", "of", "to", "on", "in", "for", "and", "or", "with", "if", "by"}
+_METHOD_CALL = re.compile(r"\.\w+\(")
+"""A condition with one reads badly as a name, and the error's own message reads better."""
 _SAYABLE = re.compile(r"([\w .,=<>!()*+%-]|\[\]|'[\w -]*'){1,44}")
 """A label that keeps its sense when only its words are left."""
 
@@ -50,12 +46,8 @@ def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
     others = [each for each in report.cases if each not in cases]
     whens = list(dict.fromkeys(filter(None, _circumstances(cases, others, method))))
     is_main = not raises and (case.labels[:1] in ((DOCUMENTED,), (TYPICAL,)) or not others)
-    is_shown = what not in _SHOW_LITTLE and not case.steps[-1].constructs
-    told = _as_documented(report.summary, method) if is_shown else ""
-    if is_main and what == "returns_true":
-        told = what
     brief = "raises" if what.startswith("raises_") else what
-    candidates: list[tuple[str, ...]] = [(told or what,)] if is_main else []
+    candidates: list[tuple[str, ...]] = [(what,)] if is_main else []
     what = "" if what == _HOLDS else what
     if what.startswith("returns_") and all(_outcome([each], method) != what for each in others):
         candidates.append((what,))
@@ -65,6 +57,8 @@ def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
     if what or not any(DOCUMENTED in each.labels or TYPICAL in each.labels for each in others):
         candidates.append((what,))  # The bare name is for the main test.
     candidates += [(brief, when) for when in _values(cases, others, method)]
+    if not what and (word := _returned_word(cases)):
+        candidates.append((f"returns_{word}",))
     if brief:
         candidates.append((brief,))
     candidates += [(brief, *pair) for pair in itertools.combinations(whens, 2)]
@@ -77,17 +71,18 @@ def _circumstances(cases: Sequence[Found], others: Sequence[Found], method: str)
     """What the cases share that may set them apart from `others`, the most telling first."""
     case = cases[0]
     shared = [label for label in case.labels if all(label in each.labels for each in cases)]
-    conditions = [_when(label) for label in shared if label not in (DOCUMENTED, TYPICAL)]
+    told = [label for label in shared if label not in (DOCUMENTED, TYPICAL)]
+    conditions = [*map(_when, told)]
     options = _options(cases)
     is_own = all(_options([each]) != options for each in others)
     if case.steps[-1].raises:
-        yield from conditions[:1]
+        yield from (_when(label) for label in told[:1] if not _METHOD_CALL.search(label))
         if len({each.steps[-1].message for each in cases}) == 1:
             yield _gist(case.steps[-1])
-    elif is_own and not any(label.endswith(" fails") for label in shared):
+    elif is_own:
         yield options
     yield from conditions[:1]
-    yield from (snake_case(tag) for tag in case.tags if all(tag in each.tags for each in cases))
+    yield from map(snake_case, _own_tags(cases, others))
     yield options
     if not any(s.arguments for s in case.steps) and any(o.steps[-1].arguments for o in others):
         yield "with_no_arguments"
@@ -100,12 +95,21 @@ def _circumstances(cases: Sequence[Found], others: Sequence[Found], method: str)
     yield from conditions
 
 
+def _own_tags(cases: Sequence[Found], others: Sequence[Found]) -> Iterator[str]:
+    """Yield the tags that the cases share. `without NAME` counts only beside `with NAME set`."""
+    rival_tags = {tag for each in others for tag in each.tags}
+    for tag in (tag for tag in cases[0].tags if all(tag in each.tags for each in cases)):
+        variable = re.fullmatch(r"without (\w+)", tag)
+        if not variable or f"with {variable[1]} set" in rival_tags:
+            yield tag
+
+
 def _options(cases: Sequence[Found]) -> str:
-    """The optional arguments that matter in the cases, as in `with_limit_without_colour`."""
+    """Name the optional arguments that the cases pass, as in `with_limit_without_colour`."""
     given: dict[str, set[str]] = {}
-    for case in cases:
-        for name, by_keyword, text in (each for step in case.steps for each in step.arguments):
-            if by_keyword and name not in case.idle_options:
+    for step in (step for case in cases for step in case.steps):
+        for name, _, text in step.arguments:
+            if name in step.options and all(_passes(case, name) for case in cases):
                 given.setdefault(snake_case(name), set()).add(text)
     off = [name for name, texts in given.items() if texts <= {"False", "None"}]
     on = [name for name in given if name not in off]
@@ -117,6 +121,10 @@ def _options(cases: Sequence[Found]) -> str:
         f"{word}_{'_and_'.join(names)}" for word, names in (("with", on), ("without", off)) if names
     )
     return "_".join(parts)
+
+
+def _passes(case: Found, option: str) -> bool:
+    return any(option in step.options for step in case.steps)
 
 
 def _values(cases: Sequence[Found], others: Sequence[Found], method: str) -> Iterator[str]:
@@ -135,10 +143,10 @@ def _described(case: Found, method: str) -> Iterator[str]:
                 len(text) < 16
                 and re.sub(r"^b?['\"]|['\"]$", "", text) not in KNOWN
                 and "(" not in text
-                and text not in case.variables
             ):
                 yield _when(f"{name} == {text}")
-            if kind := re.match(r"(?!mock_)\w+(?=\()|\[|\{|b(?=['\"])", text):
+            kind = re.match(r"\w+(?=\()|\[|\{|b(?=['\"])", text)
+            if kind and snake_case(kind[0]) != snake_case(name):
                 yield f"when_{snake_case(name)}_is_{snake_case(_LITERALS.get(kind[0], kind[0]))}"
             if keywords := re.findall(r"[( ](\w+)=", text)[:3]:
                 yield f"when_{snake_case(name)}_has_{snake_case(' and '.join(keywords))}"
@@ -159,21 +167,6 @@ def numbered(name: str) -> Iterator[str]:
     yield from (f"{name}_{number}" for number in range(2, 10**6))
 
 
-def _as_documented(summary: str, method: str) -> str:
-    """`returns_the_postage`, from a docstring that begins "Return the postage."."""
-    verb, *rest = snake_case(re.split(r"[.,;(]\s|:\s| \(", summary + " ")[0]).split("_")
-    base = next((each for each in _VERBS if verb in (each, _third_person(each))), None)
-    if not base or not 0 < len(rest) < 8 or rest[-1] in _SMALL_WORDS or ":`" in summary:
-        return ""
-    if base in method.split("_"):  # The name has said as much.
-        return "_".join(rest) if base == method else ""
-    return "_".join([_third_person(base), *rest])
-
-
-def _third_person(verb: str) -> str:
-    return re.sub(r"y$", "ie", verb) + ("es" if verb.endswith("ch") else "s")
-
-
 def _effect(case: Found, method: str) -> str:
     """What the case shows, unless that is only what a call returns."""
     last, steps = case.steps[-1], [s for s in case.steps if s.name == method] or case.steps
@@ -188,18 +181,16 @@ def _effect(case: Found, method: str) -> str:
     if changed := [argument for step in steps for argument, *_ in step.checks if argument]:
         how = "within_the_block" if changed[0].endswith(INSIDE) else "in_place"
         return f"changes_{snake_case(changed[0].removesuffix(INSIDE))}_{how}"
-    if any(step.warns for step in steps):
+    gives = any(text != "None" for step in steps for *_, text in step.checks)
+    if any(step.warns for step in steps) and not gives:
         return "warns"
     if any(step.output for step in steps):
         return "prints"
     checks = "\n".join(case.checks)
-    gives = any(text != "None" for step in steps for *_, text in step.checks)
     if re.search(r"tmp_path / .*\.(read_|is_dir)", checks) and not (gives and case.steps[1:]):
         return "makes_the_folder" if ".read_" not in checks else "writes_the_file"
     if gives or any(step.checks for step in case.steps[len(steps) + 1 :]):
         return ""
-    if called := re.findall(r"(\w+)\.(?:assert_(?:called|awaited)|call_)", checks):
-        return f"calls_{snake_case(called[-1].removeprefix('mock_'))}"
     return "sets_the_variable" if "os.environ" in checks else ""
 
 
@@ -228,15 +219,23 @@ def _outcome(cases: Sequence[Found], method: str) -> str:
     return f"returns_{_CONSTANTS[result]}" if result in _CONSTANTS else ""
 
 
+def _returned_word(cases: Sequence[Found]) -> str:
+    """Find the one word or whole number that each case expects, such as `error` or `0`."""
+    checks = {check for case in cases for check in case.steps[-1].checks}
+    if len(checks) != 1:
+        return ""
+    [(argument, view, _, text)] = checks
+    is_word = argument is None and view == "{}" and re.fullmatch(r'"[A-Za-z_]{2,16}"|\d+', text)
+    return snake_case(text) if is_word else ""
+
+
 def _when(label: str) -> str:
     """A label as the end of a name; empty if it can't be put in words."""
     if not _SAYABLE.fullmatch(label):
         return ""
     if label.startswith(("with ", "without ")):
         return snake_case(label)
-    is_condition = (
-        bool(re.search(r"[=<>(.\[]|\b(in|is|not|fails|raises)\b", label)) or " " not in label
-    )
+    is_condition = bool(re.search(r"[=<>(.\[]|\b(in|is|not)\b", label)) or " " not in label
     label = re.sub(r"isinstance\((.+?), (.+)\)", r"\1 is \2", label)
     label = re.sub(r"^not (\S+) is ", r"\1 is not ", label)
     label = re.sub(r"^not (\S+?)\.?is_", r"\1 is not ", label)

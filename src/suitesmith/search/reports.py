@@ -19,6 +19,8 @@ class Step(Struct, frozen=True):
     """The same, of "out" or "err"."""
     run: str = "{}"
     """What it takes to run the call: `asyncio.run({})`, say, or "with" or "failing with"."""
+    options: tuple[str, ...] = ()
+    """The names of the optional arguments that it passes by keyword."""
     constructs: bool = False
     rebinds: bool = False
     """Whether later steps act on its result."""
@@ -38,17 +40,12 @@ class Found(Struct, frozen=True):
     imports: tuple[str, ...]
     helpers: tuple[str, ...] = ()
     """Fixtures, functions and classes that the file must define."""
-    decorators: tuple[tuple[str, str], ...] = ()
-    """Each with the name of the argument that it passes, if any."""
+    decorators: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
-    """Statements about stand-ins and surroundings, which follow the steps."""
-    variables: tuple[str, ...] = ()
-    """The names of its stand-ins."""
+    """Statements about the surroundings, which follow the steps."""
     tags: tuple[str, ...] = ()
     """What is special in its surroundings."""
-    idle_options: tuple[str, ...] = ()
-    """The optional arguments without which it would pass as well."""
     goals: frozenset[int] = frozenset()
     """The search's numbers for the branches that it takes and the mutants that it kills."""
     essential: bool = True
@@ -82,8 +79,6 @@ class Report(Struct, frozen=True):
     fault: str | None = None
     """The traceback of a fault in the search itself."""
     line: int = 0
-    summary: str = ""
-    """The first line of its docstring."""
     settings: PytestSettings = PytestSettings()
     """Those of its test file, which say what a test may be called."""
 

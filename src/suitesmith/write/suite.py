@@ -37,7 +37,7 @@ from suitesmith.write.together import DRAFT_CLASHES, beside_existing
 
 _NEW_FILE = WriteRequest()
 _SURELY_KILLED = 3
-"""The search may be wrong about a kill or two, since it only imitates mocks."""
+"""The search may be wrong about a kill or two, since it runs cases outside pytest."""
 _HEADER = '''"""Tests for {subject}.
 
 Expected values come from running the code: they record what it does, which may not be right.

@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass
 
+from ..protocol import Options
 from .infer.testables import Testable, reached_code
 from .model.spans import Spans
 from .run.tracing import EVENTS, Site
@@ -50,7 +51,7 @@ class Ownership:
         self._of_site = [owner(spans.of(site.node)[0]) for site in sites]
 
     def batch(
-        self, start: int, size: int, achieved: set[int], kills_only: bool
+        self, start: int, size: int, achieved: set[int], options: Options
     ) -> tuple[list[Goals], int | None]:
         """The goals of up to `size` testables from number `start`, and the number that follows.
 
@@ -58,13 +59,18 @@ class Ownership:
         if the module has any.
         """
         found: list[Goals] = []
+        kills_only = options.kills_only
         for at in range(start, len(self._testables)):
             testable = self._testables[at]
             if len(found) == size or (found and found[0].testable.turn < testable.turn):
                 return found, at
             if testable in self._behind_public:
                 continue
-            goals = self._goals(testable, self._testables[start:], achieved, kills_only)
+            others = self._testables[start:]
+            if options.for_people and not kills_only:
+                # A case for what another function's tests left would be under the wrong name.
+                others += [t for t in self._testables[:start] if t.is_public and not t.is_class]
+            goals = self._goals(testable, others, achieved, kills_only)
             if self._may_kill(goals) if kills_only else testable.is_public or goals.statements:
                 found.append(goals)
         return found, None
@@ -83,13 +89,10 @@ class Ownership:
         )
 
     def _goals(
-        self, testable: Testable, unfinished: list[Testable], achieved: set[int], kills_only: bool
+        self, testable: Testable, others: list[Testable], achieved: set[int], kills_only: bool
     ) -> Goals:
-        """All that is left, but for the code of testables that are still to have their turn."""
-
-        reserved = {each for each in unfinished if each.is_public >= testable.is_public} - {
-            testable
-        }
+        """Collect the goals that are left, except those in the code of `others`."""
+        reserved = {each for each in others if each.is_public >= testable.is_public} - {testable}
         reserved |= self._helpers if testable.is_class else set()
         left = [
             n for n, of in enumerate(self._of_mutant) if ~n not in achieved and of not in reserved

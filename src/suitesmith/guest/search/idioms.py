@@ -6,7 +6,6 @@ declines and says what example it needs.
 
 import datetime
 import decimal
-import re
 import uuid
 from collections.abc import Iterator
 from typing import Any
@@ -25,7 +24,12 @@ EFFECTS = {
 }
 """By what the code is said to do, the audit events that show it."""
 
-ALWAYS_PATCHED: dict[str, tuple[Any, ...]] = {
+
+def _by_function(table: dict[str, tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:
+    return {path: results for paths, results in table.items() for path in paths.split()}
+
+
+_MACHINE_RESULTS: dict[str, tuple[Any, ...]] = {
     "os.cpu_count multiprocessing.cpu_count": (4, 1, 16),
     "os.getpid os.getppid os.getuid os.geteuid os.getgid os.getegid": (1000, 0),
     "os.sched_getaffinity": ({0, 1, 2, 3},),
@@ -43,23 +47,27 @@ ALWAYS_PATCHED: dict[str, tuple[Any, ...]] = {
     "secrets.randbelow secrets.randbits": (3,),
     "secrets.choice": ("a",),
     "uuid.uuid1 uuid.uuid4": (),
-    "os.uname os.get_terminal_size shutil.get_terminal_size shutil.disk_usage os.statvfs": (),
-    "pwd.getpwnam pwd.getpwuid pwd.getpwall grp.getgrnam grp.getgrgid grp.getgrall": (),
-    "os.chown os.umask os._exit os.setsid os.setuid os.dup2 os.nice locale.setlocale": (),
-    "signal.signal signal.alarm atexit.register logging.basicConfig": (),
-    "threading.Thread threading.Timer select.select fcntl.ioctl termios.tcgetattr": (),
+    "os.chown os.setsid os.setuid os.dup2 os.nice locale.setlocale": (None,),
+    "signal.signal signal.alarm atexit.register logging.basicConfig": (None,),
 }
-"""Examples of results, for calls that raise no audit event, yet tell of this machine, draw on its
-entropy or would change the process that the tests run in."""
-RESULTS: dict[str, tuple[Any, ...]] = {
+_NEVER_CALLED = """os.uname os.get_terminal_size shutil.get_terminal_size shutil.disk_usage
+    os.statvfs pwd.getpwnam pwd.getpwuid pwd.getpwall grp.getgrnam grp.getgrgid grp.getgrall
+    os.umask os._exit threading.Thread threading.Timer select.select fcntl.ioctl
+    termios.tcgetattr"""
+ALWAYS_PATCHED = _by_function({**_MACHINE_RESULTS, _NEVER_CALLED: ()})
+"""Functions that raise no audit event, yet describe this machine, draw on its entropy or change the
+process. A test either patches one or does not reach it."""
+_OTHER_RESULTS: dict[str, tuple[Any, ...]] = {
     "os.path.exists os.path.isfile os.path.isdir os.path.islink os.access": (True, False),
     "os.listdir glob.glob": (["notes.txt", "data"],),
     "os.system subprocess.call subprocess.check_call": (0, 1),
     "subprocess.check_output": (b"output\n", "output\n"),
     "builtins.input": ("yes", "no", "y", ""),
     "time.strftime time.ctime": ("2024-05-17",),
-    **ALWAYS_PATCHED,
+    "time.sleep asyncio.sleep": (None,),
 }
+RESULTS = _by_function(_MACHINE_RESULTS | _OTHER_RESULTS)
+"""The functions that a test may patch, each with examples of what it returns."""
 MAY_FAIL = set(
     """os posix genericpath shutil subprocess socket importlib tempfile tarfile zipfile gzip pickle
     _pickle sqlite3 _sqlite3 smtplib ftplib http ssl ctypes pkgutil runpy multiprocessing concurrent
@@ -68,14 +76,8 @@ MAY_FAIL = set(
 """The standard library's modules whose calls can fail, whatever their arguments."""
 HOUSEKEEPERS = {"gettext", "linecache", "ssl", "zoneinfo", "importlib._bootstrap"}
 """These look around the machine's files for their own ends."""
-ORMS = {"django", "sqlalchemy", "sqlmodel", "peewee", "tortoise"}
-ORM_READS = {"execute", "exec", "get", "scalar", "all", "first"}
 QUERY_STEPS = {"objects", "query", "filter", "filter_by", "order_by", "scalars", "select_related"}
-"""A mock that is asked for one of these, and then for more, stands for a database."""
-SQL = re.compile(
-    r"\s*(select\s.*\sfrom|insert\s.*into|update\s.*\sset|delete\s+from|create\s+table|pragma)\s",
-    re.IGNORECASE | re.DOTALL,
-)
+"""A call through one of these is a database query, which no test patches."""
 
 _DJANGO_TYPES: dict[str, type] = {"Integer": int, "Auto": int, "Float": float, "Boolean": bool}
 _DJANGO_TYPES |= {"Decimal": decimal.Decimal, "DateTime": datetime.datetime, "Date": datetime.date}

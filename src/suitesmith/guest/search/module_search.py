@@ -58,7 +58,7 @@ def _next_batch(analysis: Analysis) -> dict[str, Any]:
     """Search some testables from number `start` on, side by side, and say where to go on."""
     request, options, module = analysis.request, analysis.options, analysis.classes.project.module
     batch, following = analysis.ownership.batch(
-        request.start, _BATCH, set(request.achieved), options.kills_only
+        request.start, _BATCH, set(request.achieved), options
     )
     texts = options.suites if batch else []
     examples = list(find_examples(analysis.tree, texts, analysis.everything, module))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..values.expectation import Expectation
-from .model.cases import OPENER, SURROUNDINGS
+from .model.cases import OPENER, SURROUNDINGS, Call
 from .model.problems import Unfit
 from .run.executor import Execution, Executor
 from .run.scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Key
@@ -21,7 +21,7 @@ def describe(execution: Execution, needless: set[Key], executor: Executor) -> di
     steps: list[dict[str, Any]] = [
         {"name": call.operation.name, "template": call.operation.template, "arguments": arguments}
         | {"checks": [], "output": [], "rebinds": call.operation.rebinds}
-        | {"constructs": call.operation.constructs}
+        | {"constructs": call.operation.constructs, "options": _options_of(call)}
         for call, arguments in zip(execution.case[OPENER:], script.arguments, strict=True)
     ]
     wanted = {(at, mark) for at, mark, _ in execution.optional - needless}
@@ -57,9 +57,13 @@ def describe(execution: Execution, needless: set[Key], executor: Executor) -> di
         "decorators": list(dict.fromkeys(script.decorators)),
         "setup": script.setup,
         "checks": script.checks,
-        "variables": sorted(map(script.variable, script.written)),
         "tags": script.tags,
     }
+
+
+def _options_of(call: Call) -> list[str]:
+    required = {each.name for each in call.operation.parameters if each.required}
+    return [name for name, keyword, _ in call.passed if keyword and name not in required]
 
 
 def _assertion(subject: str, expected: Expectation, script: CaseScript) -> str:
@@ -67,8 +71,6 @@ def _assertion(subject: str, expected: Expectation, script: CaseScript) -> str:
         script.imports.add("import os")
     if "json.loads(" in subject:
         script.imports.add("import json")
-    if subject.endswith(".called"):
-        return f"{subject.removesuffix('.called')}.assert_not_called()"
     if subject.endswith((".exists()", ".is_dir()")):
         return f"assert not {subject}" if expected.text == "False" else f"assert {subject}"
     return f"assert {subject} {expected.operator} {expected.text}"

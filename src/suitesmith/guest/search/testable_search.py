@@ -9,10 +9,9 @@ from .choose.choice import Choice
 from .choose.chooser import Chooser
 from .choose.exercising import exercise
 from .choose.labels import LARGER, labels
-from .choose.options import idle_options
 from .choose.simplifying import needless_checks
 from .choose.slips import is_algorithm, slips_in
-from .choose.vetting import NOT_WORTH_READING, is_shallow
+from .choose.vetting import NOT_WORTH_READING, is_by_a_person, is_shallow
 from .contradictions import FailedExample, find_contradictions
 from .explore.breeding import Breeder
 from .explore.explorer import Explorer
@@ -23,12 +22,12 @@ from .goals import Goals
 from .infer.examples import DOCSTRING, Calls, cases_in
 from .infer.reading.facts import Function
 from .infer.testables import Plan, Testable, reached_code
-from .infer.vocabulary import constants_in, failures_in
+from .infer.vocabulary import constants_in
 from .model.cases import OPENER, walk
 from .model.problems import Fault, Unfit
 from .needs import explained, needed_example
 from .report import describe
-from .run.executor import Execution, Executor
+from .run.executor import Execution
 from .run.guard import wall_clock
 from .run.scene import RUN
 from .run.supervising import Supervision
@@ -60,22 +59,17 @@ class TestableSearch:
         if not plan.openers or not (testable.begins_cases or plan.focus):
             return {"skipped": "no way to make an instance of its class"}
         rng = random.Random(f"{options.seed} {testable.name}")
-        inputs = Inputs(rng, self.constants, failures_in(self.code, self.analysis.classes))
+        inputs = Inputs(rng, self.constants, for_people=options.for_people)
         executor = self.analysis.take_over(supervision, folder)
         wrong = (
             find_contradictions(testable, executor.surroundings) if options.check_docstrings else []
         )
-        report = {
-            "contradictions": [found._asdict() for found in wrong],
-            "summary": (ast.get_docstring(testable.nodes[0]) or "").partition("\n")[0],
-        }
+        report = {"contradictions": [found._asdict() for found in wrong]}
         is_empty = testable.is_class and not goals.own_mutants and not goals.own
-        if is_empty or self._is_private_method or (options.kills_only and not goals.mutants):
+        if is_empty or self._needs_no_test or (options.kills_only and not goals.mutants):
             return report
         breeder = Breeder(plan, inputs, executor.surroundings)
-        explorer = Explorer(
-            executor, breeder, goals.mutants, self._banned(wrong), for_people=options.for_people
-        )
+        explorer = Explorer(executor, breeder, goals.mutants, self._banned(wrong))
         if options.budget:
             explorer.clock = wall_clock
         borrow_values(explorer, (calls for _, calls, _ in examples))
@@ -83,11 +77,13 @@ class TestableSearch:
         return report | self._chosen(explorer, effort)
 
     @property
-    def _is_private_method(self) -> bool:
-        """Whether a reader expects it to be tested only through its class's public methods."""
+    def _needs_no_test(self) -> bool:
+        """Whether a reader expects no test of it: it returns a constant, or is a private method."""
         owner, options = self.testable.name.rpartition(".")[0], self.options
-        if self.testable.is_public or options.kills_only or not options.for_people:
+        if options.kills_only or not options.for_people:
             return False
+        if self.testable.is_public:
+            return self.testable.is_constant_method
         return any(each.is_public and each.name == owner for each in self.analysis.everything)
 
     def _plan(self) -> Plan:
@@ -121,7 +117,6 @@ class TestableSearch:
         start = explorer.clock()
         explorer.deadline = start + seconds * 2 / 3
         breeder.offered = around.offers(self.code)
-        breeder.require(around.needs(self.code))
         start_from(explorer, examples)
         if effort:
             try_ordinary(explorer, goals.own)
@@ -162,6 +157,8 @@ class TestableSearch:
             choices = chooser.choose(showcase=showcase, spare=spare, for_people=options.for_people)
         if testable.is_class and explorer.breeder.plan.steps:  # Any method's test shows as much.
             choices = [each for each in choices if not _only_constructs(each.execution)]
+        if testable.is_class and options.for_people and not options.kills_only:
+            choices = [each for each in choices if not _checks_constants(each.execution, goals)]
         if is_simple and showcase and not options.max_cases:
             choices += self._larger(explorer, choices, effort / 3)
         cases, reason = [], explorer.obstacle()
@@ -171,7 +168,7 @@ class TestableSearch:
         labelled = labels(choices, sites, goals.own, explorer.breeder.plan.templates)
         for choice, names in zip(choices, labelled, strict=True):
             try:
-                case = self._described(choice, chooser, explorer.executor, showcase=showcase)
+                case = self._described(choice, chooser, showcase=showcase)
                 cases.append(case | {"labels": names})
             except Unfit as unfit:
                 reason = unfit.problem
@@ -197,18 +194,15 @@ class TestableSearch:
         kept = (each for each in found if is_shallow(each) or not self.options.for_people)
         return [Choice(execution, set(), set(), LARGER) for execution in kept]
 
-    def _described(
-        self, choice: Choice, chooser: Chooser, executor: Executor, *, showcase: bool
-    ) -> dict[str, Any]:
-        needless = needless_checks(choice, chooser.chosen[0], executor)
-        case = describe(choice.execution, needless, executor)
+    def _described(self, choice: Choice, chooser: Chooser, *, showcase: bool) -> dict[str, Any]:
+        needless = needless_checks(choice, chooser.chosen[0], chooser.explorer)
+        case = describe(choice.execution, needless, chooser.executor)
         is_shown = showcase and (choice is chooser.chosen[0] or bool(choice.execution.origin))
         is_essential = (
             is_shown
             or not choice.required_goals
             or not choice.required_goals.isdisjoint(chooser.own)
         )
-        case["idle_options"] = idle_options(choice.execution, executor)
         return case | {"goals": sorted(choice.goals), "essential": is_essential}
 
 
@@ -217,6 +211,17 @@ def _only_constructs(execution: Execution) -> bool:
     checks = {view for _, mark, view in execution.outcome if mark != RUN}
     is_one_call = len(execution.case) == OPENER + 1
     return is_one_call and checks - {"repr({})"} == {"type({})"} and execution.is_pure
+
+
+def _checks_constants(execution: Execution, goals: Goals) -> bool:
+    """Whether a class's case only reads back what its body declares, as in `Box().limit == 8`."""
+    last = execution.case[-1].operation
+    if execution.raises or is_by_a_person(execution):
+        return False
+    runs_no_code = last.constructs and not execution.steps
+    is_reading = len(execution.case) == OPENER + 2 and not last.parameters
+    # Without a constructor of its own, what a subclass inherits is all that shows its constants.
+    return runs_no_code or (is_reading and (last.is_stored or bool(goals.own)))
 
 
 def _try_last_resorts(explorer: Explorer, goals: Goals, settings: list[str], effort: float) -> None:

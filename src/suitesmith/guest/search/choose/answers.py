@@ -7,6 +7,7 @@ from ..run.scene import RESULT
 from .vetting import is_by_a_person, is_readable
 
 _TRIES = 60
+"""Variations of a case that gives the first answer, and as many new cases."""
 
 
 def other_answer(explorer: Explorer, shown: list[Execution]) -> Execution | None:
@@ -18,12 +19,13 @@ def other_answer(explorer: Explorer, shown: list[Execution]) -> Execution | None
     archive, awkwardness = explorer.archive, explorer.plainness.awkwardness
     with explorer.inputs.everyday():
         varied = [explorer.attempt(explorer.vary(returning[0])) for _ in range(_TRIES)]
+    varied += [explorer.attempt(explorer.breeder.fresh([])) for _ in range(_TRIES)]
     tested, oddest = returning[0].case[-1].operation, awkwardness(returning[0]) + TIERS[1]
     opposites = [
         each
         for each in (*archive.kept, *archive.recent, *filter(None, varied))
         if each.case[-1].operation is tested and _answer(each) not in (None, *answers)
-        if is_readable(each) and awkwardness(each) <= oddest
+        if is_readable(each, explorer, has_branch=True) and awkwardness(each) <= oddest
     ]
     return next((e for e in sorted(opposites, key=awkwardness) if not explorer.why_unfit(e)), None)
 

@@ -1,7 +1,6 @@
 """From all that the search kept, the few cases that lose nothing."""
 
 import math
-from functools import partial
 
 from ..explore.explorer import Explorer
 from ..explore.plainness import LONG, TIERS
@@ -12,10 +11,10 @@ from ..run.scene import RESULT, RUN
 from .answers import only_says_no, other_answer
 from .choice import Choice, Goal
 from .effects import show_effect
-from .options import show_options
+from .options import show_options, without_idle_options, without_idle_steps
 from .packing import pack
 from .selection import Selection
-from .shrinking import fewer_options, fewer_steps
+from .shrinking import fewer_steps
 from .simplifying import Simplifier
 from .spares import add_spares
 from .vetting import vetted
@@ -54,7 +53,22 @@ class Chooser(Selection):
         """
         if showcase:
             self._show_use(for_people=for_people)
-        fixed = len(self.chosen)
+        fixed = list(self.chosen)
+        self._cover_and_simplify(len(fixed))
+        if for_people and self._drop_unreadable():  # Other cases may achieve what those did.
+            self._cover_and_simplify(sum(each in fixed for each in self.chosen))
+            self._drop_unreadable()
+        if showcase and for_people:
+            self._show_both_answers()
+        if showcase:
+            self._lead_with_a_result()
+        if spare and self.chosen:
+            limit = min(len(self.chosen) + spare, _ROOMY)
+            add_spares(self, self._simplifier, limit, plain=for_people)
+        return self.chosen
+
+    def _cover_and_simplify(self, fixed: int) -> None:
+        """Add cases for the goals that are left. The first `fixed` cases stay in any event."""
         self._cover_plainly()
         if self._plan.focus:
             self.chosen = [each for each in self.chosen if self._keep_on_topic(each, fixed > 0)]
@@ -65,17 +79,22 @@ class Chooser(Selection):
             self.chosen = [*filter(_is_worth_reading, self.chosen)]
             for choice in self.chosen:
                 show_effect(choice, self.explorer)
-        if for_people:
-            self.chosen = vetted(self.chosen, self.explorer)
-            self.share_goals()
-        if showcase and for_people:
-            self._show_both_answers()
-        if showcase:
-            self._lead_with_a_result()
-        if spare and self.chosen:
-            limit = min(len(self.chosen) + spare, _ROOMY)
-            add_spares(self, self._simplifier, limit, plain=for_people)
-        return self.chosen
+
+    def _drop_unreadable(self) -> bool:
+        """Leave out for good the cases that a reviewer would delete. True if there were any."""
+        for choice in self.chosen:
+            trimmed = without_idle_options(choice.execution, self.explorer)
+            if trimmed.origin != ORDINARY:  # That one has several items on purpose.
+                trimmed = without_idle_steps(trimmed, self.explorer)
+            if trimmed is not choice.execution:
+                choice.execution, choice.goals = trimmed, self.assess(trimmed).goals
+        self.share_goals()
+        kept = vetted(self.chosen, self.explorer)
+        dropped = [each for each in self.chosen if each not in kept]
+        self.candidates = [each for each in self.candidates if each not in dropped]
+        self.chosen = kept
+        self.share_goals()
+        return bool(dropped)
 
     def _show_use(self, *, for_people: bool) -> None:
         documented = [each for each in self.candidates if each.execution.origin == DOCSTRING]
@@ -94,6 +113,7 @@ class Chooser(Selection):
 
     def _show_both_answers(self) -> None:
         if other := other_answer(self.explorer, [each.execution for each in self.chosen]):
+            other = without_idle_steps(without_idle_options(other, self.explorer), self.explorer)
             choice = self.assess(other)
             self.add([choice])
             self._simplifier.drop_ignored(choice)
@@ -127,12 +147,8 @@ class Chooser(Selection):
             return True
         if choice.required_goals & self.own or (has_showcase and choice is self.chosen[0]):
             lean = Choice(execution, choice.goals, choice.required_goals & self.own)
-            for_people = self.explorer.for_people
-            forms = (
-                partial(fewer_options, tested=self._plan.templates) if for_people else fewer_steps
-            )
-            best = self._simplifier.descend(lean, execution, forms)
-            if len(best.case) < len(execution.case) or (for_people and best is not execution):
+            best = self._simplifier.descend(lean, execution, fewer_steps)
+            if len(best.case) < len(execution.case):
                 best.origin = execution.origin
                 choice.execution, choice.goals = best, self.assess(best).goals
             return True

@@ -1,11 +1,15 @@
 """A case that ends in a change of its object goes on to show that change."""
 
+import re
+
 from ...values.comparing import same
 from ..explore.explorer import Explorer
-from ..model.cases import OPENER, Call, Case
+from ..model.cases import OPENER, Call, Case, Operation
 from ..run.executor import Execution
 from ..run.scene import RESULT, RUN
 from .choice import Choice
+
+_LOOK_UP = re.compile(r"get|has|is_|contains|look_?up|find")
 
 
 def show_effect(choice: Choice, explorer: Explorer) -> None:
@@ -21,8 +25,8 @@ def show_effect(choice: Choice, explorer: Explorer) -> None:
         return
     shown = []
     for step in plan.steps:
-        is_reading = step.returns and not (step.parameters or step.is_private or step.block)
-        after = explorer.attempt((*case, Call(step, {}))) if is_reading else None
+        reading = _reading_call(step, case[-1])
+        after = explorer.attempt((*case, reading)) if reading else None
         if not after or after.raises or explorer.why_unfit(after):
             continue
         is_own = case[-1].operation.name == f"set {step.name}"
@@ -38,6 +42,17 @@ def show_effect(choice: Choice, explorer: Explorer) -> None:
     if shown:
         _, choice.execution = min(shown, key=lambda each: each[0])
         choice.execution.origin = execution.origin
+
+
+def _reading_call(step: Operation, last: Call) -> Call | None:
+    """Make a call that may show what `last` did: `size()`, or `get(key)` after `set(key, 3)`."""
+    if not step.returns or step.is_private or step.block or step is last.operation:
+        return None
+    if not step.parameters:
+        return Call(step, {})
+    required = [each.name for each in step.parameters if each.required]
+    is_look_up = len(required) == 1 and required[0] in last.arguments and _LOOK_UP.match(step.name)
+    return Call(step, {required[0]: last.arguments[required[0]]}) if is_look_up else None
 
 
 def _differs(after: Execution, start: Case, explorer: Explorer) -> bool:

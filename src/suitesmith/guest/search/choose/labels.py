@@ -3,12 +3,10 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator
 
 from ..generators import traits
-from ..generators.fakes import SIDE_EFFECT
 from ..infer.examples import DOCSTRING
-from ..model.cases import OPENER, Call, Case, walk
+from ..model.cases import OPENER, Call
 from ..run.executor import ORDINARY
 from ..run.tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, NEVER, TRUE, Site
 from .choice import Choice
@@ -51,14 +49,12 @@ def labels(
         features.sort(
             key=lambda f: (f % EVENTS not in (TRUE, EQUAL), counts[f], f % EVENTS != EQUAL, -f)
         )
-        direct, derived = _conditions([(sites[f // EVENTS], f % EVENTS) for f in features], calls)
+        conditions = _conditions([(sites[f // EVENTS], f % EVENTS) for f in features], calls)
         options = [
             _FIXED.get(execution.origin, ""),
             choice.trait,
-            *_failures(execution.case),
-            *direct,
+            *conditions,
             *(each for call in calls[-1:] for each in traits(call) if each.startswith(_TELLING)),
-            *derived,
             _intent(execution.origin),
         ]
         found.append([*filter(None, dict.fromkeys(options))])
@@ -78,10 +74,10 @@ def _guard(features: list[int], sites: list[Site]) -> int | None:
     return None
 
 
-def _conditions(events: list[tuple[Site, int]], calls: list[Call]) -> tuple[list[str], list[str]]:
-    """Those about arguments and attributes, and those about well-named local variables."""
+def _conditions(events: list[tuple[Site, int]], calls: list[Call]) -> list[str]:
+    """Put into words the conditions that are about arguments or attributes, and not locals."""
     parameters = {each.name: each for call in calls for each in call.operation.parameters}
-    direct, derived = [], []
+    found = []
     for site, event in events:
         text = re.sub(r"\bself\.(_(?!_))?", "", _condition(site, event))
         names = {each.id for each in ast.walk(site.node) if isinstance(each, ast.Name)}
@@ -90,13 +86,11 @@ def _conditions(events: list[tuple[Site, int]], calls: list[Call]) -> tuple[list
         # And whether an option is given shows in the call itself.
         if not site.assigned.isdisjoint(parameters) or (about and not about.required):
             continue
-        if not names or " for " in text:
+        if " for " in text or any(name.startswith("_") for name in names):
             continue
         if not site.assigned and not names.isdisjoint({"self", *parameters}):
-            direct.append(text)
-        elif event in (TRUE, FALSE) and all(len(name) > 3 for name in site.assigned or names):
-            derived.append(text)
-    return direct, derived
+            found.append(text)
+    return found
 
 
 def _intent(origin: str) -> str:
@@ -129,11 +123,3 @@ def _condition(site: Site, event: int) -> str:
     if event in (TRUE, FALSE):
         return ast.unparse(node if event == TRUE else ast.UnaryOp(ast.Not(), node))
     return f"empty {node.id}" if event == NEVER and isinstance(node, ast.Name) else ""
-
-
-def _failures(case: Case) -> Iterator[str]:
-    for _, value in walk(case):
-        if type(value) is Call and SIDE_EFFECT in value.arguments:
-            yield f"{value.operation.name.removeprefix('mock_')} fails"
-            error = repr(value.arguments[SIDE_EFFECT]).partition("(")[0]
-            yield f"{value.operation.name} raises {error}"

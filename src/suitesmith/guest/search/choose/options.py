@@ -3,14 +3,17 @@
 A branch is taken by `escape("word", quote=False)`, but only a text with a quote shows the option.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ...values.comparing import same
 from ..explore.explorer import Explorer
 from ..explore.plainness import TIERS
 from ..explore.starting import MOST_OPTIONS
-from ..model.cases import OPENER, Parameter
-from ..run.executor import OPTION, Execution, Executor, differing
+from ..infer.examples import DOCSTRING
+from ..model.cases import Case, Parameter
+from ..run.executor import OPTION, Execution
+from .shrinking import fewer_options, fewer_steps
+from .vetting import telling_checks
 
 _MOST_BASES, _VALUES = 16, 2
 
@@ -44,7 +47,7 @@ def _telling(explorer: Explorer, option: Parameter, bases: list[Execution]) -> I
             if not without or inputs.oddness(value, inputs.shape_of(option)) > TIERS[0]:
                 continue
             given = explorer.attempt((*start, call.given(option.name, value)))
-            if given and not (given.raises or given.blanks or same(given.outcome, without.outcome)):
+            if given and not (given.raises or same(given.outcome, without.outcome)):
                 yield given
 
 
@@ -52,12 +55,31 @@ def _flags(values: list[object]) -> list[bool]:
     return [not value for value in values[:1] if type(value) is bool]
 
 
-def idle_options(execution: Execution, executor: Executor) -> list[str]:
-    """The options that it passes to no effect, and so must not be named for."""
-    case, idle = execution.case, []
-    for at, call in enumerate(case[OPENER:], OPENER):
-        for name in (each.name for each in call.operation.options if each.name in call.arguments):
-            without = executor.trace((*case[:at], call.without(name), *case[at + 1 :]))
-            if not without.problem and not differing(execution.outcome, without.outcome):
-                idle.append(name)
-    return idle
+def without_idle_options(execution: Execution, explorer: Explorer) -> Execution:
+    """Leave out each optional argument that changes nothing which the test checks."""
+    return _trimmed(execution, explorer, fewer_options)
+
+
+def without_idle_steps(execution: Execution, explorer: Explorer) -> Execution:
+    """Leave out each step and setting that changes neither a check nor the branches taken."""
+    return _trimmed(execution, explorer, fewer_steps, execution.branches)
+
+
+def _trimmed(
+    execution: Execution,
+    explorer: Explorer,
+    forms: Callable[[Case], Iterator[Case]],
+    branches: frozenset[int] = frozenset(),
+) -> Execution:
+    best, expected = execution, telling_checks(execution)
+    while execution.origin != DOCSTRING:
+        attempts = filter(None, map(explorer.attempt, forms(best.case)))
+        alike = (
+            each
+            for each in attempts
+            if branches <= each.branches and same(telling_checks(each), expected)
+        )
+        if not (trimmed := next((each for each in alike if not explorer.why_unfit(each)), None)):
+            break
+        trimmed.origin, best = execution.origin, trimmed
+    return best

@@ -1,32 +1,29 @@
 """Simpler forms of a case, the boldest first."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from ..explore.inputs import Inputs
 from ..generators import kind_of
-from ..generators.stand_ins import stand_in_of
-from ..model.cases import OPENER, SURROUNDINGS, Call, Case, Parameter, Path, replaced, walk
+from ..model.cases import OPENER, SURROUNDINGS, Call, Case, arguments_in, replaced, walk
 
 
 def fewer_steps(case: Case) -> Iterator[Case]:
-    """The case without its set-up, or one of its steps, settings or stand-ins' attributes."""
+    """The case without its set-up, or without one of its steps or settings."""
     if len(case) > OPENER + 4:
         yield *case[: OPENER + 1], case[-1]
     for step in reversed(range(OPENER + 1, len(case))):
         yield case[:step] + case[step + 1 :]
-    for path, value in walk(case):
-        if path == (SURROUNDINGS,) or stand_in_of(value):
-            yield from (replaced(case, path, value.without(name)) for name in value.arguments)
+    around = case[SURROUNDINGS]
+    yield from ((around.without(name), *case[OPENER:]) for name in around.arguments)
 
 
-def fewer_options(case: Case, tested: Container[str]) -> Iterator[Case]:
-    """As `fewer_steps`, or without an option of a call whose template is not among `tested`."""
-    yield from fewer_steps(case)
-    for path, call in walk(case):
-        if type(call) is Call and call.operation.template not in tested:
-            given = (each.name for each in call.operation.options if each.name in call.arguments)
-            yield from (replaced(case, path, call.without(name)) for name in given)
+def fewer_options(case: Case) -> Iterator[Case]:
+    """The case without one optional argument, of any call or of any object that it makes."""
+    for path, call in walk(case[OPENER:]):
+        for each in call.operation.parameters if type(call) is Call else ():
+            if not each.required and each.name in call.arguments:
+                yield case[SURROUNDINGS], *replaced(case[OPENER:], path, call.without(each.name))
 
 
 def simpler(case: Case, constants: list[Any]) -> Iterator[Case]:
@@ -42,7 +39,6 @@ def less_set_up(case: Case, constants: list[Any]) -> Iterator[Case]:
     """The case with the same plain arguments, and less in its surroundings and its objects."""
     for path, value in walk(case):
         is_held = len(path) > 2 and type(case[path[0]].arguments[path[1]]) is Call
-        is_held |= type(value) in (list, dict) and any(stand_in_of(v) for _, v in walk(value))
         if (path[:1] == (SURROUNDINGS,) and type(value) is dict) or (
             is_held and type(value) in (list, dict)
         ):
@@ -52,8 +48,8 @@ def less_set_up(case: Case, constants: list[Any]) -> Iterator[Case]:
 
 def plainer(case: Case, typical: Case, inputs: Inputs) -> Iterator[Case]:
     """The case with an odd argument as it is in the `typical` case, recast, renewed or varied."""
-    usual = {parameter: value for _, parameter, value in _arguments(typical)}
-    for path, parameter, value in _arguments(case):
+    usual = {parameter: value for _, parameter, value in arguments_in(typical)}
+    for path, parameter, value in arguments_in(case):
         shape = inputs.shape_of(parameter)
         if inputs.oddness(value, shape) < 0.2:
             continue
@@ -75,16 +71,9 @@ def usual_surroundings(case: Case) -> Iterator[Case]:
 
 def without_ignored(case: Case, inputs: Inputs) -> Iterator[Case]:
     """None in place of an argument that the function never looks at."""
-    for path, parameter, value in _arguments(case):
+    for path, parameter, value in arguments_in(case):
         if parameter.is_ignored and value is not None and not inputs.shape_of(parameter).declared:
             yield replaced(case, path, None)
-
-
-def _arguments(case: Case) -> Iterator[tuple[Path, Parameter, Any]]:
-    for path, call in walk(case):
-        for parameter in call.operation.parameters if type(call) is Call else ():
-            if parameter.name in call.arguments:
-                yield (*path, parameter.name), parameter, call.arguments[parameter.name]
 
 
 def _renamed(case: Case) -> Iterator[Case]:

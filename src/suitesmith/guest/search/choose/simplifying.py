@@ -7,7 +7,7 @@ from ...values.comparing import same
 from ..explore.explorer import Explorer
 from ..infer.examples import DOCSTRING
 from ..model.cases import OPENER, Call, Case
-from ..run.executor import OPTION, ORDINARY, Execution, Executor
+from ..run.executor import OPTION, ORDINARY, Execution
 from ..run.scene import RESULT, RUN, Key
 from .choice import Choice
 from .shrinking import (
@@ -18,8 +18,11 @@ from .shrinking import (
     usual_surroundings,
     without_ignored,
 )
+from .vetting import weak_checks
 
 _SHRINKS = 200
+_MOST_ATTRIBUTES = 5
+"""Of a result with more, those that are False or empty are checked only if that kills a mutant."""
 _MOST_CHECKS = 8
 """Of one value, before those of its parts' parts must earn their place."""
 
@@ -95,7 +98,7 @@ class Simplifier:
                 return None
             tried.add(repr(case))
             new = self.explorer.attempt(case)
-            if not new or new.raises > best.raises or new.blanks > best.blanks:
+            if not new or new.raises > best.raises:
                 return None
             if choice.execution.origin == ORDINARY and interest(new) < interest(best):
                 return None
@@ -122,7 +125,7 @@ class Simplifier:
         return True
 
 
-def needless_checks(choice: Choice, leader: Choice, executor: Executor) -> set[Key]:
+def needless_checks(choice: Choice, leader: Choice, explorer: Explorer) -> set[Key]:
     """The checks that a case can do without, since they kill nothing that it was chosen for.
 
     They are the optional ones, those deep inside a large result, and those of attributes that are
@@ -142,10 +145,12 @@ def needless_checks(choice: Choice, leader: Choice, executor: Executor) -> set[K
     sizes = Counter(key[:2] for key in execution.outcome)
     deep = {k for k in execution.outcome if sizes[k[:2]] > _MOST_CHECKS and _is_deep(k[2])}
     needless = execution.optional | repeats | empty | deep
+    if explorer.for_people:
+        needless |= _clutter(execution, results)
     if execution.case[-1].operation.constructs:  # Calling a class gives an instance of it.
         needless.add((len(execution.case) - 1, RESULT, "type({})"))
     for mutant in (~goal for goal in sorted(choice.goals) if goal < 0 and needless):
-        failing = executor.differences(execution, mutant)
+        failing = explorer.executor.differences(execution, mutant)
         if failing and needless.issuperset(failing):
             if ~mutant in choice.required_goals:
                 needless.remove(failing[0])
@@ -153,6 +158,14 @@ def needless_checks(choice: Choice, leader: Choice, executor: Executor) -> set[K
                 choice.goals.remove(~mutant)
     checks = [key for key in execution.outcome if key[1] != RUN]
     return needless - set(checks[-1:]) if needless.issuperset(checks) else needless
+
+
+def _clutter(execution: Execution, results: list[Key]) -> set[Key]:
+    """Find the checks of an object's attributes that a person would not bother to write."""
+    weak = {key for key in weak_checks(execution) if "{}." in key[2]}
+    is_long = len(results) > _MOST_ATTRIBUTES and not execution.case[-1].operation.constructs
+    values = ((key, execution.outcome[key]) for key in results if is_long)
+    return weak | {key for key, value in values if value is False or same(value, "")}
 
 
 def _is_deep(view: str) -> bool:

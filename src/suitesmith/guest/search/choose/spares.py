@@ -10,7 +10,9 @@ from collections import Counter
 from ...values.comparing import same
 from ..explore.plainness import TIERS
 from ..generators import traits
+from ..run.executor import Execution
 from .choice import Choice
+from .options import without_idle_options
 from .selection import Selection
 from .simplifying import Simplifier
 from .vetting import is_readable
@@ -26,12 +28,19 @@ def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plai
         return  # The arguments make no difference.
     plainest = min((selection.awkwardness(each.execution) for each in chosen), default=0)
     oddest = plainest + TIERS[0] if plain else math.inf
+
+    def is_presentable(execution: Execution) -> bool:
+        return (
+            is_readable(execution, explorer)
+            and without_idle_options(execution, explorer) is execution
+        )
+
     recent = [each for each in list(archive.recent)[-8:] if not explorer.why_unfit(each)]
     candidates = [
         each
         for each in (*selection.candidates, *map(selection.assess, recent))
         if not each.execution.raises and selection.awkwardness(each.execution) <= oddest
-        if not plain or is_readable(each.execution)
+        if not plain or is_presentable(each.execution)
     ]
 
     def repeat(times: int, limit: int) -> None:
@@ -55,7 +64,7 @@ def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plai
         is_noise = selection.awkwardness(execution) > oddest
         if plain:
             is_repeat = any(same(execution.outcome, each.execution.outcome) for each in chosen)
-            is_noise |= is_repeat or trait.startswith(_FILLER) or not is_readable(execution)
+            is_noise |= is_repeat or trait.startswith(_FILLER) or not is_presentable(execution)
         if len(chosen) < limit and not (is_shown or is_noise or explorer.why_unfit(execution)):
             chosen.append(Choice(execution, selection.assess(execution).goals, set(), trait))
     if not plain:

@@ -5,62 +5,92 @@ from collections import Counter
 
 from ...values.comparing import same
 from ..explore.explorer import Explorer
-from ..generators.stand_ins import stand_in_of
+from ..explore.plainness import CLOSE
 from ..model.cases import OPENER, SURROUNDINGS, walk
 from ..model.problems import BadInput
 from ..run.executor import OPTION, ORDINARY, Execution
-from ..run.scene import RUN
-from ..run.tracing import EVENTS, TRUE
+from ..run.scene import RESULT, WARNS, Key
 from .choice import Choice
-from .options import idle_options
 
-NOT_WORTH_READING = BadInput("every case that was found checks too little, or sets up too much")
-_WEAK_VIEW = re.compile(r"(type|len|callable)\(.*|.*\[:\d+\]")
-"""A check of only a value's type, its length or how its text starts."""
-_VAGUE_VIEW = re.compile(r"callable\(.*|.*\.__name__|.*\[:\d+\]")
-"""Beside a mock, such a check is a sign that the result is made of mocks."""
+NOT_WORTH_READING = BadInput("every case that was found has odd inputs, or checks too little")
+_WEAK_VIEW = re.compile(r"(type|len|callable)\(.*|.*\[:\d+\]|repr\(\{\}[.\[].*")
+"""A check of only a value's type, its length, how its text starts, or the `repr` of a part."""
+_VALIDATOR = re.compile(r"valid|check|verify|ensure|assert|require")
+_NOTHING: tuple[object, ...] = (None, "", b"", [], {}, ())
 _DEEPEST = 3
 """Containers within each other, as in a graph whose nodes have lists of weighted edges."""
-_LONGEST = 240
-"""Characters in a case's calls and arguments. In a longer one, the set-up buries the point."""
-_MOST_SETTINGS = 4
-"""Attributes that a case gives to its mocks."""
+_LONGEST_CASE, _LONGEST_RESULT = 240, 500
+"""Characters. A longer case buries its point in set-up, and nobody verifies a longer result."""
+_MOST_UNPRINTABLE = 16
+"""Bytes in an expected value. More are usually compressed or encrypted data."""
+_ODDEST_FOR_A_BRANCH, _ODDEST_FOR_A_KILL = 0.95, 0.55
+"""Limits on any one argument. A reader can see why an odd value takes a branch of its own, but not
+which mutant it kills."""
 
 
 def vetted(choices: list[Choice], explorer: Explorer) -> list[Choice]:
-    """What a person wrote stays, if it checks a value."""
-    rows = Counter[frozenset[int]]()
+    """Keep the cases that are worth reading. What a person wrote stays, if it checks a value."""
+    rows, kept = Counter[frozenset[int]](), list[Choice]()
 
     def repeats_a_look_up(choice: Choice) -> bool:
         """Whether it differs from an earlier case only in which entry of a table it reads."""
         goals, needs_import = choice.required_goals, explorer.executor.needs_import
         if not goals or not all(goal < 0 and needs_import(~goal) for goal in goals):
             return False
-        branches = frozenset(f for f in choice.execution.direct if f % EVENTS <= TRUE)
-        rows[branches] += 1
-        return rows[branches] > 1
+        rows[choice.execution.branches] += 1
+        return rows[choice.execution.branches] > 1
 
     def is_kept(choice: Choice) -> bool:
         execution = choice.execution
+        is_redundant = not (choice.required_goals or execution.origin)
+        if is_redundant or any(repr(execution.case) == repr(e.execution.case) for e in kept):
+            return False
         if is_by_a_person(execution):
             return not _says_too_little(execution)
-        if _tested_step_is_idle(execution, explorer):
-            return False
-        is_misleading = not execution.origin and idle_options(execution, explorer.executor)
-        return is_readable(execution) and not is_misleading and not repeats_a_look_up(choice)
+        has_branch = bool(execution.origin) or any(goal >= 0 for goal in choice.required_goals)
+        is_sequence = len(execution.case) > OPENER + 2
+        takes_old_path = any(execution.direct <= each.execution.direct for each in kept)
+        if is_sequence and takes_old_path and not has_branch:
+            return False  # A reader would see only another copy of that sequence of calls.
+        return (
+            is_readable(execution, explorer, has_branch=has_branch)
+            and not _tested_step_is_idle(execution, explorer)
+            and not repeats_a_look_up(choice)
+        )
 
-    kept = [*filter(is_kept, choices)]
-    return [] if all(_only_echoes(choice.execution, explorer) for choice in kept) else kept
+    for choice in choices:
+        if is_kept(choice):
+            kept.append(choice)
+    errors = [choice for choice in kept if choice.execution.raises]
+    if kept == errors:
+        return _accepted_input(choices, explorer) + errors if errors else []
+    if all(_is_trivial(choice.execution, explorer) for choice in kept):
+        return []
+    return kept
 
 
-def is_readable(execution: Execution) -> bool:
-    """Whether it checks a value, and has little enough set-up that a reader sees why."""
-    mocks = [value for _, value in walk(execution.case) if stand_in_of(value)]
-    settings = sum(not stand_in_of(item) for mock in mocks for item in mock.arguments.values())
-    is_short = len(repr(execution.case[OPENER:])) <= _LONGEST and settings <= _MOST_SETTINGS
-    has_stray_mock = mocks and any(_VAGUE_VIEW.fullmatch(view) for *_, view in execution.checks)
-    is_hollow = any(_is_hollow(execution.outcome[key]) for key in execution.checks)
-    return is_short and not (has_stray_mock or is_hollow or _says_too_little(execution))
+def _accepted_input(choices: list[Choice], explorer: Explorer) -> list[Choice]:
+    """Find a case that a validator accepts: it returns None, where the others raise."""
+    for choice in choices:
+        execution, tested = choice.execution, choice.execution.case[-1]
+        is_silent = execution.is_pure and not execution.checks and not tested.operation.returns
+        is_one_call = len(execution.case) == OPENER + 1 + bool(explorer.breeder.plan.focus)
+        is_plain = explorer.plainness.oddest_argument(execution.case) <= _ODDEST_FOR_A_KILL
+        if is_silent and is_one_call and is_plain and _VALIDATOR.search(tested.operation.name):
+            return [choice]
+    return []
+
+
+def is_readable(execution: Execution, explorer: Explorer, *, has_branch: bool = False) -> bool:
+    """Whether it has plain inputs, few steps, and checks a value that a reader can verify."""
+    oddest = _ODDEST_FOR_A_BRANCH if has_branch else _ODDEST_FOR_A_KILL
+    return (
+        len(repr(execution.case[OPENER:])) <= _LONGEST_CASE
+        and explorer.plainness.oddest_argument(execution.case) <= oddest
+        and not any(_is_unreadable(execution.outcome[key]) for key in execution.checks)
+        and not _strays(execution, explorer)
+        and not _says_too_little(execution)
+    )
 
 
 def is_shallow(execution: Execution) -> bool:
@@ -70,57 +100,78 @@ def is_shallow(execution: Execution) -> bool:
     return not has_option and all(_nesting(value) <= _DEEPEST for _, value in walk(call))
 
 
+def is_by_a_person(execution: Execution) -> bool:
+    return execution.origin not in ("", ORDINARY, OPTION)
+
+
+def weak_checks(execution: Execution) -> set[Key]:
+    """Find the checks of only a type or a length, or of a new object's attributes' insides."""
+    weak = {key for key in execution.outcome if _WEAK_VIEW.fullmatch(key[2])}
+    if execution.case[-1].operation.constructs:
+        weak |= {key for key in execution.outcome if re.match(r"\{\}\.\w+\.\w+($|[.\[])", key[2])}
+    return weak
+
+
+def telling_checks(execution: Execution) -> list[object]:
+    """List its checks of values and their results, without saying which step each belongs to."""
+    weak = weak_checks(execution)
+    keys = (key for key in _possible_checks(execution) if key not in weak)
+    return [(mark, view, execution.outcome[at, mark, view]) for at, mark, view in keys]
+
+
 def _nesting(value: object) -> int:
     if not isinstance(value, list | tuple | dict):
         return 0
     return 1 + max(map(_nesting, value.values() if isinstance(value, dict) else value), default=0)
 
 
-def _is_hollow(result: object) -> bool:
-    """As `[(), (), (), ()]` is."""
-    return type(result) is list and len(result) > 3 and all(x in ((), [], {}) for x in result)
+def _is_unreadable(result: object) -> bool:
+    """Whether it is very long, binary, or a run of empty containers such as `[(), (), (), ()]`."""
+    if type(result) is list and len(result) > 3 and all(x in ((), [], {}) for x in result):
+        return True
+    text = repr(result)
+    return len(text) > _LONGEST_RESULT or text.count("\\x") > _MOST_UNPRINTABLE
+
+
+def _strays(execution: Execution, explorer: Explorer) -> bool:
+    """Whether a method's case calls another that warns, or goes on for long after the method."""
+    plan, case = explorer.breeder.plan, execution.case
+    tested = [at for at, call in enumerate(case) if call.operation.template in plan.templates]
+    if not tested:
+        return False
+    if any(mark == WARNS and at not in tested for at, mark, _ in execution.outcome):
+        return True
+    later = [call for call in case[tested[-1] + 1 :] if call.operation.name != CLOSE]
+    return len(later) > 1 and not case[tested[-1]].operation.rebinds
 
 
 def _tested_step_is_idle(execution: Execution, explorer: Explorer) -> bool:
     """Whether a method that returns nothing could be left out, and the checks would still hold."""
     plan, case = explorer.breeder.plan, execution.case
     tested = [call for call in case[OPENER + 1 :] if call.operation.template in plan.templates]
-    if (
-        not tested
-        or execution.raises
-        or any(c.operation.returns or c.operation.block for c in tested)
-    ):
+    has_result = any(call.operation.returns or call.operation.block for call in tested)
+    if not tested or execution.raises or has_result:
         return False
     without = explorer.executor.trace(tuple(call for call in case if call not in tested))
+    return not without.problem and same(telling_checks(without), telling_checks(execution))
 
-    def checked(each: Execution) -> list[object]:
-        return [(*key[1:], value) for key, value in each.outcome.items() if key[1] != RUN]
 
-    return not without.problem and same(checked(without), checked(execution))
+def _possible_checks(execution: Execution) -> list[Key]:
+    """List what its test will assert, and the changes to globals, which it may."""
+    return [*execution.checks, *sorted(k for k in execution.optional if k[0] == SURROUNDINGS)]
 
 
 def _says_too_little(execution: Execution) -> bool:
-    """Whether it would check nothing, or only types, lengths and how often a mock was called."""
-    globals_changed = [key for key in execution.optional if key[0] == SURROUNDINGS]
-    return all(
-        _WEAK_VIEW.fullmatch(view) or mark.endswith((".call_count", ".called"))
-        for _, mark, view in (*execution.checks, *globals_changed)
-    )
+    return weak_checks(execution).issuperset(_possible_checks(execution))
 
 
-def is_by_a_person(execution: Execution) -> bool:
-    return execution.origin not in ("", ORDINARY, OPTION)
-
-
-def _only_echoes(execution: Execution, explorer: Explorer) -> bool:
-    """Whether all that it checks is that a call returns one of its own arguments."""
+def _is_trivial(execution: Execution, explorer: Explorer) -> bool:
+    """Whether all that it checks is that a call returns None, nothing, or one of its arguments."""
     operation = execution.case[-1].operation
+    if operation.constructs or not operation.returns or is_by_a_person(execution):
+        return False
+    if len(checks := execution.checks) != 1 or checks[0][1] != RESULT:
+        return False
     is_one_call = len(execution.case) == OPENER + 1 + bool(explorer.breeder.plan.focus)
-    return (
-        is_one_call
-        and operation.returns
-        and not operation.constructs
-        and len(execution.checks) == 1
-        and not is_by_a_person(execution)
-        and explorer.plainness.interest(execution) == 1
-    )
+    is_echo = is_one_call and explorer.plainness.interest(execution) == 1
+    return is_echo or any(same(execution.outcome[checks[0]], nothing) for nothing in _NOTHING)

@@ -50,10 +50,6 @@ class Breeder:
             self._chained[step] = chained = dataclasses.replace(step, rebinds=True)
             self.allow([*self.steps, chained])
 
-    def require(self, settings: list[str]) -> None:
-        """Give most cases these settings of the surroundings."""
-        self._usual |= dict.fromkeys(settings)
-
     def case_of(self, calls: tuple[Call, ...]) -> Case:
         """`calls`, in surroundings of which nothing is said."""
         return (Call(self.surroundings.operation, {}), *calls)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from ..generators import traits
 from ..infer.guessing import guess
 from ..infer.testables import is_about
-from ..model.cases import OPENER, SURROUNDINGS, Case
+from ..model.cases import OPENER, SURROUNDINGS, Call, Case
 from ..model.problems import BadInput, Fault, cannot_build
 from ..run.executor import FLAKY, ORDINARY, Execution, Executor
 from ..run.guard import SLOW, UNREADABLE
@@ -15,9 +15,9 @@ from ..run.scene import RESULT
 from ..run.tracing import EVENTS, RAN, TRUE
 from .archive import Archive
 from .breeding import Breeder
-from .declining import why_declined
+from .declining import LEAVES_FILE_OPEN, why_declined
 from .mending import Mender
-from .plainness import Plainness
+from .plainness import CLOSE, Plainness
 from .steering import steer
 
 _MAX_TEXT = 800
@@ -34,13 +34,7 @@ _ELSEWHERE = cannot_build("arguments: its object was refused for all that were t
 
 class Explorer:
     def __init__(
-        self,
-        executor: Executor,
-        breeder: Breeder,
-        mutants: Iterable[int],
-        banned: set[str],
-        *,
-        for_people: bool,
+        self, executor: Executor, breeder: Breeder, mutants: Iterable[int], banned: set[str]
     ) -> None:
         """`banned` holds the calls whose results contradict the docstring."""
         self.executor, self.breeder, self.inputs = executor, breeder, breeder.inputs
@@ -50,7 +44,7 @@ class Explorer:
         self.problems: Counter[str] = Counter()
         self.clock: Callable[[], float] = executor.surroundings.context.guard.time_spent
         self.deadline = float("inf")
-        self.for_people = for_people
+        self.for_people = breeder.inputs.for_people
         self.last_resort = False
         """Whether cases may make calls fail, or change settings. Only new branches then count."""
         self._banned, self._mender = banned, Mender(breeder)
@@ -103,12 +97,14 @@ class Explorer:
             execution = self.executor.trace(mended)
         for step in self.executor.last.chainable:
             self.breeder.allow_chaining(step)
-        if self.executor.last.learnt:
-            self.inputs.forget_shapes()
         if not execution.problem and not self._is_on_topic(execution):
             execution.problem = _ELSEWHERE
         if origin in ("", ORDINARY):  # What a person wrote is never declined.
             execution.problem = execution.problem or self._why_declined(execution)
+        if execution.problem is LEAVES_FILE_OPEN and not execution.raises:
+            closers = [step for step in self.breeder.steps if step.name == CLOSE]
+            if closers and execution.case[-1].operation not in closers:
+                return self.traced((*execution.case, Call(closers[0], {})), origin)
         return execution
 
     def _why_declined(self, latest: Execution) -> str | None:
@@ -218,8 +214,9 @@ class Explorer:
         return next((each for each in own if each not in (SLOW, UNREADABLE, _CONTRADICTED)), None)
 
     def obstacle(self) -> str:
-        """The commonest reason for which cases were turned down."""
-        return max(self.problems, key=self.problems.__getitem__, default=SLOW)
+        """Say why there is no test: a `hindrance`, or else the commonest reason for a refusal."""
+        commonest = max(self.problems, key=self.problems.__getitem__, default=SLOW)
+        return (self.hindrance() or commonest) if isinstance(commonest, BadInput) else commonest
 
     def why_unfit(self, execution: Execution) -> str | None:
         case = execution.case

@@ -1,5 +1,6 @@
 """Making arguments of a given shape, and varying them. Each kind of value does its own part."""
 
+import math
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,18 +15,31 @@ from ..model.shapes import Shape
 from ..model.usage import ENCODED, ZIPPED, Usage
 
 _REMEMBERED = 2000
+"""Calls whose oddness is cached."""
+_BOUNDS = (("min", "max"), ("low", "high"), ("lower", "upper"), ("start", "end"), ("start", "stop"))
+
+
+def has_inverted_bounds(call: Call) -> bool:
+    """Whether a lower bound is not below its upper one, as in `min_size=5, max_size=2`."""
+    numbers = {name: v for name, v in call.arguments.items() if type(v) in (int, float)}
+    return any(
+        numbers.get(name.replace(lower, upper, 1), math.inf) <= value
+        for name, value in numbers.items()
+        for lower, upper in _BOUNDS
+        if lower in name
+    )
 
 
 class Inputs:
     """All choices come from `rng`, so that a seed fixes them."""
 
     def __init__(
-        self, rng: random.Random, vocabulary: Sequence[Any], failures: Sequence[Call] = ()
+        self, rng: random.Random, vocabulary: Sequence[Any], *, for_people: bool = False
     ) -> None:
         self.rng = rng
         self.words = [value for value in vocabulary if type(value) is str] or list(WORDS)
         self.numbers = [value for value in vocabulary if type(value) in (int, float)] or [1]
-        self.failures = list(failures)
+        self.for_people = for_people
         self.echoes: list[Any] = []
         self.largest = 10**40
         self.ordinary = False
@@ -73,6 +87,10 @@ class Inputs:
             return 0
         is_raw = ENCODED in shape.signs and type(value) is not Call and not shape.samples
         odd = kind_of(value).oddness(value, self, shape)
+        if self.for_people and guess(shape).default_kind and type(value) not in (Call, bool):
+            odd += 0.6 if type(value) is str or value is None else 1
+        elif self.for_people and guess(shape).default_kind == kind_name(value):
+            return 0
         return odd + guess(shape).surprise(kind_name(value)) + 0.6 * is_raw
 
     def oddness_of_call(self, call: Call) -> float:
@@ -84,10 +102,13 @@ class Inputs:
             zipped = (p for p in call.operation.parameters if ZIPPED in self.shape_of(p).signs)
             lists = (call.arguments.get(parameter.name) for parameter in zipped)
             lengths = {len(each) for each in lists if type(each) is list}
-            self._oddness[call] = sum(odd) + (len(lengths) > 1) + self._made_up_keywords(call)
+            self._oddness[call] = sum(odd) + (len(lengths) > 1) + self.made_up_keywords(call)
+            if self.for_people and has_inverted_bounds(call):
+                self._oddness[call] += 0.6
         return self._oddness[call]
 
-    def _made_up_keywords(self, call: Call) -> int:
+    def made_up_keywords(self, call: Call) -> int:
+        """Count the `**kwargs` of a call that the code never looks for."""
         spreads = (each for each in call.operation.parameters if each.passing == "**")
         return sum(
             key not in self.shape_of(each).fields or str(key).startswith("_")
@@ -152,6 +173,8 @@ class Inputs:
 
     def _kind(self, shape: Shape, depth: int) -> str:
         kinds = guess(shape).kinds
+        if self.for_people and (default := guess(shape).default_kind) and self.chance(0.7):
+            return default
         if self.ordinary and ENCODED in shape.signs and not shape.samples and self.chance(0.6):
             return "made"
         is_open = self.ordinary and shape.is_recursive and not shape.declared
@@ -161,6 +184,8 @@ class Inputs:
             likely = [kind for kind in kinds if kinds[kind] >= 0.6 * max(kinds.values())]
             return likely[self.scale.size % 2 % len(likely)]
         if self.ordinary and self.chance(0.8):
+            if self.for_people and {*shape.signs} == {"key"} and not shape.known and "str" in kinds:
+                return "str"
             is_unknown = not (shape.is_used or shape.signs or shape.peers.usages)
             if is_unknown and any(map(KINDS["list"].is_named, shape.names[:1])) and "list" in kinds:
                 return "list"

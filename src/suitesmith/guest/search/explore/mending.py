@@ -1,9 +1,8 @@
-"""Giving a failed case what it lacked: a patch, a file, a stand-in's attribute or a dict's key."""
+"""Giving a failed case what it lacked: a patch, a file, a longer list or a dict's key."""
 
 from typing import Any
 
 from ...values.comparing import same
-from ..generators.stand_ins import stand_in_of
 from ..infer.reading.calls import METHOD_SIGNS
 from ..model.cases import OPENER, SURROUNDINGS, Call, Case, replaced, walk
 from ..run.executor import Execution
@@ -25,15 +24,11 @@ class Mender:
         """
         case = failed.case
         if scene.accident is not None:
-            self._learn_from(scene.accident, case, scene)
-        if scene.learnt:
-            self.inputs.forget_shapes()
+            self._learn_from(scene.accident, case)
         given = case[SURROUNDINGS].arguments
         wishes = [wish for wish in failed.wishes if wish.key or wish.setting not in given]
         if needed := [wish for wish in wishes if wish.urgency == "needed"]:
             return self._breeder.grant(case, needed[0])
-        if scene.lacking:
-            return self._supply(case, *scene.lacking)
         if wishes and isinstance(scene.accident, OSError | LookupError | SystemExit | TypeError):
             return self._breeder.grant(case, self.rng.choice(wishes[-3:]))
         if (
@@ -79,20 +74,7 @@ class Mender:
         mended: Case = replaced(case, path, entries | {key: value})
         return mended
 
-    def _supply(self, case: Case, call: Call, name: str) -> Case | None:
-        """Give a stand-in the attribute that the code needed."""
-        path = next((path for path, value in walk(case) if value is call), None)
-        if path is None or not (operation := stand_in_of(call)):
-            return None
-        operation.update(self.inputs.failures)
-        for parameter in operation.parameters:
-            if parameter.name == name:
-                value = self.inputs.new(self.inputs.shape_of(parameter), 1)
-                mended: Case = replaced(case, path, call.given(name, value))
-                return mended
-        return None
-
-    def _learn_from(self, error: BaseException, case: Case, scene: Scene) -> None:
+    def _learn_from(self, error: BaseException, case: Case) -> None:
         """An attribute that an argument lacked tells what it should have been."""
         name, lacking = getattr(error, "name", None), getattr(error, "obj", None)
         if not isinstance(error, AttributeError) or not name or name.startswith("__"):
@@ -104,8 +86,10 @@ class Mender:
                 value = call.arguments.get(parameter.name, NEW)
                 if type(value) is type(lacking) and same(value, lacking):
                     usage, sign = parameter.usage, METHOD_SIGNS.get(name, "object")
-                    scene.learnt |= sign not in usage.signs
+                    is_known = sign in usage.signs
                     usage.note(sign)
                     if sign == "object":
-                        scene.learnt |= ("attribute", name) not in usage.parts
+                        is_known &= ("attribute", name) in usage.parts
                         usage.attribute(name)
+                    if not is_known:
+                        self.inputs.forget_shapes()

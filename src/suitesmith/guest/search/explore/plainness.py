@@ -4,17 +4,18 @@ import re
 from typing import Any
 
 from ...values.comparing import same
-from ..generators.stand_ins import stand_in_of
 from ..infer.testables import Plan
-from ..model.cases import ATOMS, OPENER, SURROUNDINGS, Call, Case, walk
+from ..model.cases import ATOMS, OPENER, SURROUNDINGS, Call, Case, arguments_in, walk
 from ..run.executor import OPTION, ORDINARY, Execution
 from ..run.scene import RESULT
-from .inputs import Inputs
+from .inputs import Inputs, has_inverted_bounds
 
 LONG = 320
 """Characters in the calls of a case, or in one result."""
 TIERS = (0.55, 1.3, 2.6)
 """How much odder than the plainest a case may be, at each turn to try for what is still wanted."""
+CLOSE = "close"
+"""The method with which a case ends, if its object would otherwise keep a file open."""
 _FILLS = re.compile(r"i?add|append|set|setitem|put|push|insert|write|feed|register|set \w+")
 
 
@@ -47,9 +48,24 @@ class Plainness:
             + self._of_steps(calls[1:])
         )
 
+    def oddest_argument(self, case: Case) -> float:
+        """Find the oddness of the worst single value that its calls are given, at any depth."""
+        inputs, calls = self._inputs, case[OPENER:]
+        nested = (value for _, value in walk(calls) if type(value) is Call)
+        oddest = max(inputs.made_up_keywords(c) + 0.6 * has_inverted_bounds(c) for c in nested)
+        for _, parameter, value in arguments_in(calls):
+            if type(value) is not Call and not parameter.is_ignored:
+                odd = inputs.oddness(value, inputs.shape_of(parameter))
+                if type(value) in (int, float) and value < 0:
+                    odd -= 0.4  # It is unusual, but a reader sees at once what it is for.
+                oddest = max(oddest, odd)
+        return oddest
+
     def _of_steps(self, steps: tuple[Call, ...]) -> float:
         """A test should set its object up, make one call, and read the object if that is silent."""
         operations = [step.operation for step in steps]
+        if steps and operations[-1].name == CLOSE and operations[-1] not in self._plan.focus:
+            operations.pop()
         tested = [at for at, each in enumerate(operations) if each.template in self._plan.templates]
         if not tested:
             return (0.6 if self._tests_constructor else 0.1) * len(steps)
@@ -65,7 +81,7 @@ class Plainness:
     def interest(self, execution: Execution) -> int:
         """2 if a result is news; 1 if it only repeats an argument; 0 if None, zero or empty."""
         case, templates = execution.case, self._plan.templates
-        if execution.problem or execution.blanks or self._tests_constructor:
+        if execution.problem or self._tests_constructor:
             return int(not execution.problem and len(case) == OPENER + 1)
         tested = [at for at, call in enumerate(case) if call.operation.template in templates]
         last = tested[-1] if tested else OPENER
@@ -95,11 +111,14 @@ class Plainness:
         ]
         added = [item for item in added if type(item) in ATOMS]
         given = [repr(v) for v in case[-1].arguments.values() if type(v) in (int, float, str)]
+        if len(case) > OPENER + 1:
+            given += [repr(v) for v in case[OPENER].arguments.values() if type(v) in (int, float)]
         is_distinct = len(set(given)) == len(given)  # Or two swapped arguments would go unnoticed.
+        is_distinct &= {"0", "1"}.isdisjoint(given)  # These hide a wrong sum or product.
         return is_distinct and all(_is_varied(items) for items in (*lists, *filter(None, [added])))
 
     def awkwardness(self, execution: Execution) -> float:
-        """Its oddness, and what a reviewer would dislike in its stand-ins and its checks."""
+        """Its oddness, and what a reviewer would dislike in its surroundings and its checks."""
         case, outcome = execution.case, execution.outcome
         calls = [value for _, value in walk(case) if type(value) is Call]
         is_written = execution.origin not in ("", ORDINARY, OPTION)
@@ -109,10 +128,8 @@ class Plainness:
                 if is_written
                 else self.oddness(case)
             )
-            + 0.5 * execution.blanks
             + 0.1 * (not execution.is_pure)
             + 0.1 * len(case[SURROUNDINGS].arguments)
-            + 0.2 * sum(bool(stand_in_of(call)) for call in calls)
             + 3 * sum(call.operation.type_only for call in calls)
             + 0.5 * sum(call.operation.name in ("repr", "copy") for call in calls)
             + 0.5 * sum(view.startswith(("len({}[", "callable(")) for *_, view in outcome)

@@ -22,6 +22,8 @@ _TRIES = 16
 _SAMPLES, _LONGEST_SAMPLE = 4, 90
 """Of the values that examples give to parameters of one name."""
 _MOST_PARTNERS = 12
+_NATURAL = 0.25
+"""The oddness of an argument that is a realistic value, or one of the code's constants."""
 _JUDGES = re.compile(rf"{READS}|valid")
 
 
@@ -80,15 +82,16 @@ def try_ordinary(explorer: Explorer, own: set[int]) -> None:
 
     plainest = min((plainness.oddness(each.case) for each in found), default=0)
 
-    def merit(each: Execution) -> tuple[int, bool, float]:
-        """It gives something back, has varied items, runs much code, and is short and plain."""
+    def merit(each: Execution) -> tuple[bool, int, bool, bool, float]:
+        """Rank by plain arguments, a telling result, varied items, and much code for its length."""
         branches = sum(feature % EVENTS <= TRUE for feature in each.direct & own)
         cost = 1 + len(repr(each.case)) / 400 + plainness.awkwardness(each)
         is_varied = explorer.for_people and plainness.is_varied(each.case)
         allowed = TIERS[2 if is_varied and len(each.case) > OPENER + 4 else 0]  # Each step is odd.
         is_plain_enough = plainness.oddness(each.case) <= plainest + allowed
         interest = min(plainness.interest(each), 1 + is_plain_enough)
-        return interest, is_varied, (1 + branches) / cost**2
+        oddest = plainness.oddest_argument(each.case) if explorer.for_people else 0
+        return oddest <= TIERS[0], interest, oddest <= _NATURAL, is_varied, (1 + branches) / cost**2
 
     found.sort(key=merit, reverse=True)
     if typical := next((e for e in found[:3] if explorer.consider(e.case, ORDINARY)), None):

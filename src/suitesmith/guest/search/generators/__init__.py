@@ -18,10 +18,10 @@ from .numbers import ExactNumbers, Extremes, Floats, Integers
 from .objects import Instances
 from .paths import Paths
 from .patterns import Patterns
+from .placeholders import Namespaces, Sentinels
 from .queues import AsyncIterators, AsyncQueues, Queues
 from .samples import Samples, Types
 from .sequences import Lists, Sets, Tuples
-from .stand_ins import StandIns
 from .streams import Streams
 from .text import Bytes, Identifiers, Strings
 
@@ -36,8 +36,8 @@ _PLAIN = (
     Tuples(),
     Sets(),
 )
-_OTHER = (Bytes(), StandIns(), Instances(), Nothing(), Choices(), Extremes(), Types())
-KINDS: dict[str, Kind] = {kind.name: kind for kind in (*_PLAIN, *_OTHER)}
+_OTHER = (Bytes(), Namespaces(), Instances(), Nothing(), Choices(), Extremes(), Types())
+KINDS: dict[str, Kind] = {kind.name: kind for kind in (*_PLAIN, *_OTHER, Sentinels())}
 LIBRARY_KINDS: tuple[LibraryKind, ...] = (
     *(Dates(), ExactNumbers(), Identifiers(), Paths(), Patterns(), Streams()),
     *(Iterators(), Frames(), Arrays(), Commands(), Samples()),

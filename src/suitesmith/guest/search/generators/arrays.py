@@ -9,8 +9,7 @@ _COST = 6
 
 
 class Arrays(LibraryKind):
-    recognised = ("numpy.ndarray",)
-    classes = (*recognised, "numpy.NDArray", "numpy.ArrayLike")
+    classes = ("numpy.ndarray", "numpy.NDArray", "numpy.ArrayLike")
 
     def makers(self, name: str, shape: Shape) -> list[Operation]:
         vector, matrix = Usage().declare("list"), Usage().declare("list")

@@ -38,8 +38,8 @@ class Source(Protocol):
     """The strings in the code under test."""
     numbers: list[Any]
     """The numbers in it."""
-    failures: list[Call]
-    """The exceptions that it catches."""
+    for_people: bool
+    """Whether someone will read the tests."""
     echoes: list[Any]
     """Values elsewhere in the case at hand. Reusing them makes keys match and bounds meet."""
     largest: int
@@ -115,7 +115,8 @@ class LibraryKind:
     classes: tuple[str, ...] = ()
     """Their names, each after its top-level package: "pathlib.Path"."""
     recognised: tuple[str, ...] = ()
-    """Those that a value with no hint is taken for, when they have each attribute it needs."""
+    """The standard library's classes among them that are tried for a value with no hint, if they
+    have every attribute that the code uses."""
 
     def makers(self, name: str, shape: Shape) -> list[Operation]:
         """Ways to make the class `name`, for a value that the code uses as `shape` says."""

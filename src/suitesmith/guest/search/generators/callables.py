@@ -1,11 +1,11 @@
-"""Functions as arguments: a small real one, or a callback whose calls are asserted."""
+"""Functions as arguments: a small real one, or a lambda that returns what the code expects."""
 
 import functools
 from typing import Any
 
-from ..model.cases import Call, expression
+from ..model.cases import Call, Operation, Parameter, expression
 from ..model.shapes import Shape
-from ..model.usage import RESULT
+from ..model.usage import METHOD, RESULT, flowing_to
 from .base import Kind, Source
 
 _BY_ARITY = {
@@ -14,6 +14,7 @@ _BY_ARITY = {
     2: ("lambda a, b: a + b", "lambda a, b: (a, b)", "lambda a, b: a < b"),
 }
 _ANY_ARITY = ("lambda *args: args", "lambda *args, **kwargs: []")
+_PREDICATES = ("lambda x: x > 3", "lambda x: x % 2 == 0", "str.isupper", "str.islower")
 
 
 class Callables(Kind):
@@ -22,11 +23,23 @@ class Callables(Kind):
     prior = 0.05
 
     def new(self, source: Source, shape: Shape, depth: int) -> Any:
-        if source.chance(0.85 if shape.part(RESULT).is_used else 0.25):
-            return source.new(shape, depth, "object")
-        return source.rng.choice(_functions(source.rng.choice(shape.lengths or [1])))
+        result, arity = shape.part(RESULT), source.rng.choice(shape.lengths or [1])
+        if arity == 1 and result.declared == ["bool"] and source.chance(0.85):
+            return source.rng.choice(_functions(_PREDICATES))
+        if METHOD in shape.signs or (result.is_used and source.chance(0.85)):
+            return source.call(_stub(shape), depth + 1)
+        return source.rng.choice(_functions(_BY_ARITY.get(arity, _ANY_ARITY)))
 
 
 @functools.cache
-def _functions(arity: int) -> list[Call]:
-    return [expression(text) for text in _BY_ARITY.get(arity, _ANY_ARITY)]
+def _functions(texts: tuple[str, ...]) -> list[Call]:
+    return [expression(text) for text in texts]
+
+
+def _stub(shape: Shape) -> Operation:
+    """Describe a lambda that ignores its arguments and returns a fixed value."""
+    if _stub not in shape.derived:
+        result = Parameter("result", flowing_to(*shape.part(RESULT).usages), "position")
+        shape.derived[_stub] = Operation("stub", "lambda *args, **kwargs: {0}", [result])
+    operation: Operation = shape.derived[_stub]
+    return operation

@@ -14,7 +14,7 @@ _MOST_COLUMNS = 8
 
 
 class Frames(LibraryKind):
-    classes = recognised = ("pandas.DataFrame", "pandas.Series")
+    classes = ("pandas.DataFrame", "pandas.Series")
 
     def makers(self, name: str, shape: Shape) -> list[Operation]:
         rows = Usage().declare("list")

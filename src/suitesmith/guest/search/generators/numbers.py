@@ -51,6 +51,8 @@ class _Number(Kind):
             own = [
                 each for each in own if type(each) is self.type and (each or NARROW in shape.signs)
             ]
+            if source.for_people and NARROW not in shape.signs and source.chance(0.5):
+                own = []  # One default or example would make every number in the case the same.
             named = (values for words, values in _BY_NAME if words & _last_words(shape))
             return rng.choice(own or [*map(self.type, next(named, ()))] or self.ordinary)
         if draw < 0.5:

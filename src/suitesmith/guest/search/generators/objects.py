@@ -7,6 +7,7 @@ from ..model.cases import Call, Writer
 from ..model.shapes import Shape
 from ..model.usage import Usage
 from .base import EMPTY, NARROW, Kind, Learn, Source
+from .placeholders import is_sentinel
 
 
 class Instances(Kind):
@@ -15,6 +16,8 @@ class Instances(Kind):
     def new(self, source: Source, shape: Shape, depth: int) -> Any:
         if not shape.makers:
             return source.new(shape, depth, "object")
+        if source.for_people and source.ordinary and source.chance(0.6):
+            return source.call(shape.makers[0], depth + 1)  # The declared class, not a subclass.
         if source.ordinary and len(shape.makers) > 1 and depth < 3:
             calls = [source.call(source.rng.choice(shape.makers), depth + 1) for _ in range(2)]
             return min(calls, key=lambda call: len(repr(call)))
@@ -34,6 +37,8 @@ class Instances(Kind):
 
     def oddness(self, value: Call, source: Source, shape: Shape) -> float:
         """What is in an object is seldom the point of the case, and may as well be empty."""
+        if is_sentinel(value):
+            return 0.5 * bool(shape.makers)  # A real object is the better test.
         empty = sum(each in ([], {}) for each in value.arguments.values())
         is_blank = value.operation.parameters and not value.arguments
         odd = EMPTY * bool(is_blank) + max(source.oddness_of_call(value) - EMPTY * empty, 0)

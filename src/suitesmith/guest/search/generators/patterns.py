@@ -14,6 +14,8 @@ _ALPHABET = "abcxyzABZ0123456789 _-./:,\n\t"
 _RUNS = (("apple", "name", "size"), ("5", "12", "10", "2024"), ("APP", "HOME"), ("cafe",), (" ",))
 """What a run of characters is filled with, the best first."""
 _LONGEST = 200
+_LONGEST_MATCHED = 24
+"""A pattern may take exponential time, and no timer runs while a case is being judged."""
 
 
 class Patterns(LibraryKind):
@@ -34,6 +36,13 @@ def matching(pattern: str, rng: random.Random, *, in_words: bool = False) -> str
     `in_words` puts a word or a small number wherever any run of some characters would do.
     """
     return _Sampler(rng, in_words).sample(_parse(pattern))
+
+
+def is_whole_match(pattern: str, text: str) -> bool:
+    try:
+        return len(text) <= _LONGEST_MATCHED and re.fullmatch(pattern, text) is not None
+    except (re.error, RecursionError):
+        return False
 
 
 @functools.cache

@@ -40,6 +40,8 @@ class Types(Kind):
     def new(self, source: Source, shape: Shape, depth: int) -> Call:
         if "dataclass" in shape.signs and source.chance(0.7):
             return Call(_sample("SampleRecord", "SampleRecord"), {})
+        if source.for_people and source.ordinary and not shape.all("subclasses"):
+            return expression(source.rng.choice(("int", "str", "dict")))
         tested = [each for usage in shape.usages for each in usage.subclasses]
         return source.rng.choice(tested if tested and source.chance(0.6) else list(_classes()))
 

@@ -12,12 +12,14 @@ from ..model.usage import NUMBER
 from . import wording
 from .base import MAX_DEPTH, Kind, LibraryKind, Scale, Source, like, one_of, shorter
 from .numbers import Floats, Integers
-from .patterns import matching
+from .patterns import is_whole_match, matching
 from .sequences import size_for
 
 _PATTERN = re.compile(r"\w\|\w|\w\?$|\(\?:")
 """The signs of a regular expression, among the code's strings."""
 _BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
+_NEUTRAL = ("hello", "hello world", "banana", "apple")
+"""Everyday text that a reader takes for a placeholder, and does not search for a meaning."""
 _VARIED = 14
 """Different characters in a text that is more than a word or two."""
 
@@ -55,16 +57,28 @@ class Strings(Kind):
         yield from _unglued(parts, constants)
 
     def oddness(self, value: str, source: Source, shape: Shape) -> float:
-        own, realistic = _constants(shape), realistic_for(shape)
-        if value in own or value in realistic:
+        own, realistic = _constants(shape), _examples(source, shape)
+        if value in realistic:
             return 0
+        if value in own:  # A mark that the code looks for is seldom a whole argument.
+            is_mark = value and not any(map(str.isalnum, value))
+            return 0.6 if source.for_people and is_mark else 0
         if value in wording.ORDINARY:
+            if source.for_people and value not in _NEUTRAL:
+                return 0.5
             return 0.4 if realistic or shape.samples or shape.patterns else 0
         if any(value in wording.untidy(each) for each in realistic or wording.ORDINARY):
             return 0.4
         if models := [each for each in realistic if "://" in each or "@" in each]:
             return 0.5 + 1.3 * min(wording.unlikeness(value, each) for each in models)
-        return wording.oddness(value, own)
+        odd = wording.oddness(value, own)
+        if not source.for_people or not value:
+            return odd
+        if any(is_whole_match(pattern, value) for pattern in shape.patterns):
+            return odd + 0.5 * (not value.isprintable())
+        is_aimed = any(each in value for each in own) or shape.part(NUMBER).usages
+        is_garbled = bool(realistic) and not is_aimed and value not in wording.KNOWN
+        return odd + wording.noise(value, [*own, *shape.separators]) + 0.4 * is_garbled
 
     def recast(self, value: str) -> Iterator[Any]:
         with contextlib.suppress(ValueError, OverflowError):
@@ -130,6 +144,17 @@ def realistic_for(shape: Shape) -> tuple[str, ...]:
     return next(filter(None, map(wording.realistic, shape.names)), ())
 
 
+def _examples(source: Source, shape: Shape) -> tuple[str, ...]:
+    """Give realistic values; or, for text that the code doesn't examine, ones named after it."""
+    if (realistic := realistic_for(shape)) or not source.for_people or not shape.names:
+        return realistic
+    is_examined = shape.all("parts") or shape.patterns or shape.samples or _constants(shape)
+    if is_examined or wording.is_generic(shape.names[0]):
+        return ()
+    name = shape.names[0].strip("_").lower().replace("_", "-")
+    return f"test-{name}", f"other-{name}", f"extra-{name}"
+
+
 def _constants(shape: Shape) -> list[str]:
     """The text that the code compares it with."""
     if _constants not in shape.derived:
@@ -166,17 +191,26 @@ def _text(source: Source, shape: Shape, depth: int) -> str:
     rng = source.rng
     if (number := shape.part(NUMBER)).usages and source.chance(0.7):
         return str((Floats() if "real" in number.signs else Integers()).draw(source, number))
+    if source.for_people and source.ordinary and source.chance(0.5):
+        first = "".join(realistic_for(shape)[:1])
+        if shape.separators and shape.separators[0] not in first and depth < 2:
+            return _joined(source, shape, shape.separators[0], depth)
+        if first:
+            return first
     if source.ordinary and shape.patterns and source.chance(0.6):
         found = matching(rng.choice(shape.patterns), rng, in_words=True)
         return rng.choice(
             (found, found, f"hello {found}", "".join(realistic_for(shape)[:1]) + found)
         )
-    if (realistic := realistic_for(shape)) and (source.ordinary or source.chance(0.3)):
+    if (realistic := _examples(source, shape)) and (source.ordinary or source.chance(0.3)):
+        if source.for_people and source.ordinary and not depth:
+            realistic = realistic[:2]  # The later ones are special cases, or fill lists.
         return realistic[0] if source.ordinary and source.chance(0.6) else rng.choice(realistic)
     if shape.separators and depth < MAX_DEPTH and source.chance(0.6):
         return _joined(source, shape, rng.choice(shape.separators), depth)
     if source.ordinary:
-        word, own = rng.choice(wording.ORDINARY), _constants(shape)
+        word = rng.choice(_NEUTRAL if source.for_people else wording.ORDINARY)
+        own = _constants(shape)
         if not own or source.chance(0.4):
             return word
         found = rng.choice(own)

@@ -27,7 +27,7 @@ _REALISTIC = {
     r"ext(ension)?|suffix": (".txt", ".py"),
     r"encoding|charset": ("utf-8", "latin-1", "ascii"),
     r"errors": ("strict", "ignore", "replace"),
-    r"version": ("1.4.2", "2.0.0-rc.1", "0.9"),
+    r"version|release": ("1.4.2", "2.0.0-rc.1", "0.9"),
     r"date|day|expires": ("2024-05-17", "Fri, 17 May 2024 09:30:00 GMT"),
     r"content": ("first line\nsecond line\n", "apple=1\nsize=large\n", "name,size\napple,3\n"),
     r"datetime|time(stamp)?|at": ("2024-05-17T09:30:00", "09:30"),
@@ -58,12 +58,18 @@ _REALISTIC = {
     r"doc(string)?": ("Add two numbers.\n\n    Both must be positive.\n    ", "Say hello."),
     r"unit": ("kB", "MB", "GB"),
     r"prefix": ("app_",),
+    r"sql": ("select name from users", "select 1; select 2"),
+    r"html|xml|markup": ("<p>Hello</p>", '<a href="/docs">Docs</a>'),
     r"slug": ("hello-world",),
     r"message|msg|reason|description|title|comment": ("Disk is full", "Hello, world"),
     r"text|body|sentence|line|stdout|output": ("Hello, world", "first line\nsecond line\n"),
     r"name|label|key|id|sku|tag": ("apple", "green_tea", "Ada Lovelace"),
 }
 """By the last word of a variable's name, or failing that by any other."""
+_GENERIC = re.compile(
+    r"(.*_)?(val(ue)?|item|obj(ect)?|elem(ent)?|data|default|other|arg|kwarg|result|thing|input"
+    r"|str(ing)?|word|first|second|left|right|old|new|source|target)s?\d?"
+)
 ORDINARY = ("hello", "hello world", "Green Tea 42", "banana", "apple", "World")
 REPETITIVE = ("abracadabra", "mississippi", "banana", "bandana", "ana", "issi", "level", "kitten")
 KNOWN = {
@@ -112,6 +118,28 @@ def oddness(text: str, own: list[str]) -> float:
     marks = len(re.findall(r"[^\w\s]{3,}|\s\s|^\s|[\x00-\x09\x0b\x0c\x0e-\x1f]", rest))
     is_bare = not any(map(str.isalnum, text))
     return 0.3 + len(text) / 70 + strange + 0.3 * marks + 0.4 * (is_bare and bool(text))
+
+
+def noise(text: str, own: list[str]) -> float:
+    """Score the punctuation that a person would not type, as in `-.0-` or `::b`.
+
+    `own` holds the strings that the code looks for. Marks from those are expected, between words.
+    """
+    rest = text
+    for piece in sorted({*own, *KNOWN}, key=lambda each: (-len(each), each)):
+        if len(piece) > 1 and not piece.isalnum():
+            rest = rest.replace(piece, "word")
+    expected = {*"".join(own), *" _"}
+    runs = re.findall(r"[^\w ]+", rest)
+    unexpected = sum(mark not in expected for run in runs for mark in run)
+    adjacent = sum(len(run) - 1 for run in runs)
+    at_edges = len(re.findall(r"^[^\w ]|\W\Z", rest))
+    return 0.4 * (unexpected + adjacent) + 0.2 * at_edges
+
+
+def is_generic(name: str) -> bool:
+    """Whether a variable's name suits any value, as `item` does and `region` does not."""
+    return len(name) < 3 or bool(_GENERIC.fullmatch(name.strip("_").lower()))
 
 
 def unlikeness(text: str, model: str) -> float:

@@ -1,4 +1,4 @@
-"""Ways to get an instance of a class: constructors, factories, constants and stand-ins."""
+"""Ways to get an instance of a class: constructors, factories and constants."""
 
 import ast
 import contextlib
@@ -14,26 +14,23 @@ from ...values.forms.objects import field_names
 from ...values.writing import literal
 from ..generators import LIBRARY_KINDS, library_makers
 from ..generators.base import like
-from ..generators.fakes import RETURN_VALUE
-from ..generators.stand_ins import Spec
+from ..generators.placeholders import NAMESPACE
 from ..idioms import orm_fields
 from ..model.cases import Call, Namespace, Operation, Parameter, expression, imported
 from ..model.project import LoadedProject
 from ..model.shapes import Shape
 from ..model.usage import ITEM, RESULT, Usage, flowing_to
-from .hints import Hints
+from .hints import NEEDS_MAKER, Hints
 from .reading import ProjectFacts
 from .reading.facts import code_behind, package_of, resolve
 from .signatures import Signatures
 
 _MAX_DEPTH = 4
-"""Constructors whose arguments need constructors. Beyond this, a stand-in serves."""
+"""Constructors whose arguments need constructors. Beyond this depth, a sentinel serves."""
 _MOST_ALTERNATIVES = 4
 """Subclasses, and named instances, of one class."""
 _ORM_COST = 3
 _LINKS = ("left", "right", "next")
-_TELLING = 4
-"""Guess a library's class if it has all the attributes that the code uses, or this many."""
 
 Reference = tuple[str, tuple[str, ...], Namespace]
 """What a test calls a class, the imports for that, and what they bind from other modules."""
@@ -45,7 +42,6 @@ class Classes:
         self.hints = Hints(self._declare, self.name_of)
         self.signatures = Signatures(facts, self.hints, self._recognise)
         self._constructors: dict[type, list[Operation]] = {}
-        self._specs: dict[type, Spec] = {}
         self._depth = 0
 
     def reference(self, kind: type) -> Reference | None:
@@ -73,6 +69,8 @@ class Classes:
             members = map(self.name_of, list[Any](kind))
             return [member.operation for member in members if member]
         children = [child for child in _descendants(kind) if self.project.defines(child)]
+        if self.constructor(kind):  # Another module's subclass is for that module's tests.
+            children = [child for child in children if child.__module__ == kind.__module__]
         children = children[: _MOST_ALTERNATIVES if self.project.defines(kind) else 0]
         constructors = [maker for each in (kind, *children) for maker in self.constructor(each)]
         return constructors + self._constants(kind)
@@ -150,7 +148,10 @@ class Classes:
                 usage.declared.append("choice")
             return
         if getattr(kind, "_is_protocol", False) and "__call__" in vars(kind):
-            self.read_result(vars(kind)["__call__"], usage.declare("callable").part(RESULT))
+            self._read_result(vars(kind)["__call__"], usage.declare("callable").part(RESULT))
+            return
+        if kind.__name__ in ("Namespace", NAMESPACE) and package_of(kind) in ("argparse", "types"):
+            usage.declare("object")
             return
         if makers := _library_makers(kind, usage):
             usage.declare("made").makers += makers
@@ -162,8 +163,8 @@ class Classes:
         if makers := self.makers(kind) if can_make else self._cheap_constructor(kind):
             usage.declare("made").makers += makers
         is_under_test = kind.__module__ == self.project.module.__name__ and self.constructor(kind)
-        if not (makers and (is_value or is_under_test)) and (spec := self._spec(kind)):
-            usage.declare("object").specs.append(spec)
+        if not (makers and (is_value or is_under_test)):
+            usage.declare("sentinel")
 
     def _cheap_constructor(self, kind: type) -> list[Operation]:
         """That of a library's class, if it needs only text and numbers and has nothing to close."""
@@ -176,34 +177,9 @@ class Classes:
             if all(_is_scalar(each.usage) for each in maker.parameters if each.required)
         ]
 
-    def _spec(self, kind: type) -> Spec | None:
-        if kind not in self._specs and (reference := self.reference(kind)):
-            member = functools.cache(functools.partial(self._member, kind))
-            self._specs[kind] = Spec(kind, *reference[:2], member, self.project.defines(kind))
-        return self._specs.get(kind)
-
-    def _member(self, kind: type, name: str) -> Usage:
-        """What the hints of a class say of one of its attributes."""
-        usage, member = Usage(), inspect.getattr_static(kind, name, None)
-        if name == RETURN_VALUE:
-            self.read_result(inspect.getattr_static(kind, "__call__", None), usage)
-        if isinstance(member, property):
-            self.read_result(member.fget, usage)
-        elif inspect.isroutine(member):
-            self.read_result(member, usage.declare("object").note("callable").part(RESULT))
-        for base in () if usage.declared else kind.__mro__:
-            with contextlib.suppress(NameError, KeyError):
-                hint = annotations_of(base)[name]
-                self.hints.read(hint, usage, vars(sys.modules[base.__module__]))
-                break
-        return usage
-
-    def read_result(self, function: Any, usage: Usage) -> None:
-        """Note in `usage` what a call of `function` is declared to give."""
-        if isinstance(function, type):
-            if spec := self._spec(function) if code_behind(function) else None:
-                usage.declare("object").specs.append(spec)
-        elif function := code_behind(function):
+    def _read_result(self, function: Any, usage: Usage) -> None:
+        """Note in `usage` what `function` is declared to return."""
+        if function := code_behind(function):
             with contextlib.suppress(NameError, KeyError):
                 self.hints.read(annotations_of(function)["return"], usage, function.__globals__)
 
@@ -225,10 +201,7 @@ class Classes:
                     usage.offer(
                         tested.makers + [c.operation for c in tested.choices if type(c) is Call]
                     )
-                    usage.specs += tested.specs
-                    usage.tested += [
-                        each for each in tested.declared if each not in ("made", "choice")
-                    ]
+                    usage.tested += [each for each in tested.declared if each not in NEEDS_MAKER]
         wanted = set(shape.attributes)
         if "dataclass" in shape.signs:
             usage.offer(library_makers("dataclasses.dataclass", shape))
@@ -240,18 +213,15 @@ class Classes:
         is_private = any(name.startswith("_") for name in wanted)
         for path in (p for kind in LIBRARY_KINDS for p in kind.recognised if not is_private):
             library, _, name = path.partition(".")
-            has = wanted.intersection(dir(kind := getattr(sys.modules.get(library), name, None)))
-            if kind and len(has) >= min(len(wanted), _TELLING):
+            kind = getattr(sys.modules.get(library), name, None)
+            if kind and wanted.issubset(dir(kind)):
                 usage.makers += library_makers(path, shape)
-        parts = (shape.part(("attribute", name)) for name in wanted)
-        if self._depth and all("callable" in part.signs for part in parts):
-            return  # A constructor's collaborator is better stood in for than built up in layers.
         for kind in list(scope.values()):
             is_ours = issubclass(type(kind), type) and self.project.defines(kind)
             if is_ours and wanted <= {*dir(kind), *self.attributes(kind)}:
                 usage.makers += self.constructor(kind)
                 if self._link(kind, shape) and not usage.declared:
-                    usage.declare("made", "none")  # No stand-in is as good as a real node.
+                    usage.declare("made", "none")  # A link is another node, or None.
 
     def _link(self, kind: type, shape: Shape) -> bool:
         """What code does with an object's attribute describes the argument of the same name.

@@ -191,7 +191,7 @@ class ExampleReader(ast.NodeTransformer):
 
     def _opener(self, node: ast.expr) -> tuple[Testable, Operation] | None:
         path = ast.unparse(node.func).split(".") if isinstance(node, ast.Call) else [""]
-        if path[0] in self.variables:
+        if path[0] in self.variables or not all(map(str.isidentifier, path)):
             return None
         testable = self.testables.get(".".join(path[-2:])) or self.testables.get(path[-1])
         openers = testable.plan.openers if testable else []

@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from ..generators import KINDS
+from ..generators.wording import is_generic, realistic
 from ..model.cases import kind_name
 from ..model.shapes import Shape
-from ..model.usage import ENCODED, KEY, ZIPPED
+from ..model.usage import ENCODED, KEY, METHOD, ZIPPED
 
 _PRIOR = {name: kind.prior for name, kind in KINDS.items() if kind.prior}
 _SIGNS = {
@@ -17,7 +18,7 @@ _SIGNS = {
 }
 _SIGNS["truth"] = dict.fromkeys(_PRIOR, 0.01) | {"bool": 1}
 _SIGNS["key"] = {kind: 1 for kind in _PRIOR if kind not in ("list", "dict", "set")}
-_NO_KIND = ("awaited", "shown", "dataclass", "sized", ENCODED, ZIPPED)
+_NO_KIND = ("awaited", "shown", "dataclass", "sized", ENCODED, METHOD, ZIPPED)
 """Signs that say nothing of a value's kind."""
 _COUNTED = re.compile(r"[nkij]|(.*_)?(year|month|day|count|index|idx|length|port|base|digits)")
 _PLURAL = re.compile(r"(?!.*(chars|digits|letters|brackets|parens))\w{2,}[^su]s")
@@ -43,14 +44,38 @@ class Guess:
         return len(self._shape.known) > 1 or bool(self._tested) or self._examples_mislead
 
     @cached_property
+    def default_kind(self) -> str | None:
+        """Choose a kind for a value whose name suggests a particular type that nothing reveals.
+
+        Any number or text would be wrong for `app`. So it is a boolean if the code only tests its
+        truth, and a sentinel if the code does nothing with it. None for any other value.
+        """
+        shape = self._shape
+        names = shape.usages[0].names[:1] if shape.usages else []
+        if not names or shape.known - {"none"} or shape.all("parts") or shape.samples:
+            return None
+        if shape.peers.known - {"none"} or shape.all("guessed_kinds") or shape.makers:
+            return None
+        if is_generic(names[0]) or _PLURAL.fullmatch(names[0]) or any(map(realistic, shape.names)):
+            return None
+        named = {name for name, kind in KINDS.items() if kind.is_named(names[0])}
+        signs = {*shape.signs, *shape.peers.signs}
+        if named - {"bool"} or signs - {"bool", "truth"}:
+            return None
+        return "bool" if named or (shape.signs and not shape.known) else "sentinel"
+
+    @cached_property
     def kinds(self) -> dict[str, float]:
         """The kinds of value to try, with their weights."""
         shape = self._shape
         seen = [kind for kind in shape.all("seen") if kind != "none"]
         if shape.declared:
             weights = {kind: 0.3 if kind == "none" else 1.0 for kind in shape.declared}
-            if "made" in weights and "object" in weights:  # The real thing is the better test.
-                weights["object"] = 0.3
+            if "made" in weights and "sentinel" in weights:  # A real object is the better test.
+                weights["sentinel"] = 0.2
+            is_union = bool(weights.keys() - {"sentinel", "made", "none"})
+            if is_union or ("made" in weights and shape.all("classes")):
+                weights.pop("sentinel", None)  # The code would tell it from the real thing.
         elif seen:
             weights = dict.fromkeys(seen, 1.0)
             if self._examples_mislead:
@@ -136,8 +161,8 @@ class Guess:
             return 0.2 * (kind == "none")
         if kind == "made" or (kind == "int" and "float" in shape.known):
             return 0
-        if kind == "object" and shape.makers:
-            return 0.7
+        if kind in map(kind_name, shape.choices):
+            return 0
         if kind in self._tested:
             return 0.3
         share = kinds.get(kind, 0) / max(kinds.values())

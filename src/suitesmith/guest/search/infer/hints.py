@@ -28,6 +28,8 @@ _WRAPPERS = (
     "Unpack",
     "InitVar",
 )
+NEEDS_MAKER = ("made", "choice", "sentinel")
+"""The kinds that a hint declares for a class. Their names alone don't say how to make a value."""
 _MAX_NESTING = 6
 """An alias may refer to itself."""
 

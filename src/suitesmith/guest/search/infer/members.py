@@ -6,12 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..generators import library_makers
 from ..model.cases import DECLINED, Operation, Parameter
-from ..model.shapes import Shape
 from ..model.usage import Usage, flowing_to
 from .classes import Classes
-from .reading.facts import Function, ModuleFacts, package_of
+from .reading.facts import Function, ModuleFacts
 
 _CALL = "{self}({arguments})"
 _SYNTAX = {
@@ -60,7 +58,7 @@ def members(classes: Classes, kind: type) -> dict[str, list[Operation]]:
             found[name] = list(_uses(classes, kind, name, member))
     for name in classes.attributes(kind):
         if not name.startswith("_"):
-            found.setdefault(name, [Operation(name, f"{{self}}.{name}")])
+            found.setdefault(name, [Operation(name, f"{{self}}.{name}", is_stored=True)])
     for name in _queues(classes, kind):
         item = Parameter("item", Usage(), "position")
         put = Operation("put", f"{{self}}.{name}.put_nowait({{0}})", [item], returns=False)
@@ -91,7 +89,7 @@ def _uses(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Oper
         if (name in _SYNTAX or not name.endswith("__") or is_written_here) and not is_generated:
             yield from _method(classes, kind, name, member)
     elif not name.startswith("_") or (isinstance(member, property) and not name.endswith("__")):
-        yield Operation(name, f"{{self}}.{name}")
+        yield Operation(name, f"{{self}}.{name}", is_stored=not hasattr(member, "__get__"))
         if isinstance(member, property) and member.fset:
             setter = Operation(f"set {name}", f"{{self}}.{name} = {{0}}")
             yield _by_position(classes.signatures.describe(setter, member.fset, 1))
@@ -114,7 +112,6 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
     if name == "__hash__" or (name in _SYNTAX and name.strip("_") in _OPERATORS):
         usage, operation.takes_peer = operation.parameters[0].usage, True
         usage.offer(classes.makers(kind)).guessed_kinds.append("object")
-        usage.offer(_library_operands(member))
         if name != "__hash__":  # Operators are given other types too.
             usage.classes.append(kind.__name__)
     if "NotImplemented" in getattr(getattr(member, "__code__", None), "co_names", ()):
@@ -122,14 +119,6 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
     if name in _LOOK_UPS:
         operation.documented_errors |= {"KeyError", "IndexError", "StopIteration"}
     yield operation if "{arguments}" in template else _by_position(operation)
-
-
-def _library_operands(method: Any) -> list[Operation]:
-    """Ways to make the standard library's values that an operator's module imports."""
-    imported = getattr(method, "__globals__", {}).values()
-    paths = (f"{package_of(each)}.{each.__name__}" for each in imported if type(each) is type)
-    known = (path for path in paths if path.startswith(("datetime.", "decimal.", "fractions.")))
-    return [maker for path in known for maker in library_makers(path, Shape([]))]
 
 
 def inner_calls(facts: ModuleFacts, path: str, outer: Function) -> Iterator[Operation]:

@@ -2,7 +2,6 @@
 
 import ast
 import functools
-import hashlib
 import inspect
 import re
 import sys
@@ -12,10 +11,10 @@ from typing import Any
 from ...raising import documented_errors
 from ...values.annotations import parameters_of
 from ..generators import learn, library_makers, spelt
-from ..model.cases import Namespace, Operation, Parameter, Passing, expression, is_plain
+from ..model.cases import Namespace, Operation, Parameter, Passing, is_plain
 from ..model.shapes import Shape
 from ..model.usage import ITEM, KEY, VALUE, Usage, flowing_to
-from .hints import Hints
+from .hints import NEEDS_MAKER, Hints
 from .reading import ProjectFacts
 from .reading.facts import code_behind
 
@@ -27,8 +26,6 @@ _PASSING: dict[object, Passing] = {
     inspect.Parameter.VAR_KEYWORD: "**",
 }
 _DATED = re.compile(r"dt\d?|(.*_)?(date|datetime)\d?")
-_DIGEST = re.compile(r"digest(mod|_method)?|hash_?(func|function|method|alg)")
-_SHA256 = expression("hashlib.sha256", "import hashlib", foreign={"hashlib": hashlib})
 _IN_DOCSTRINGS = ("datetime.{}", "decimal.{}", "pathlib.{}", "fractions.{}", "uuid.{}")
 
 
@@ -70,12 +67,12 @@ class Signatures:
                 if parameter.required:
                     parameter.is_ignored = each.name not in _names_read(facts.functions[path])
         for kind in getattr(target, "registry", ()) if hasattr(target, "dispatch") else ():
-            self._hints.read(
-                kind, handled := Usage(), scope
-            )  # As `singledispatch` tells them apart.
+            # `singledispatch` tells the first argument's classes apart, as `isinstance` would.
+            self._hints.read(kind, handled := Usage(), scope)
             first = operation.parameters[0].usage.offer(handled.makers)
-            first.tested += [name for name in handled.declared if name not in ("made", "choice")]
-        if len(operation.parameters) == 1 or not skip:  # The argument of `email` is an address.
+            first.tested += [name for name in handled.declared if name not in NEEDS_MAKER]
+        is_function = not skip and not isinstance(target, type)
+        if len(operation.parameters) == 1 or is_function:  # `email(value)` takes an address.
             for parameter in operation.parameters[:1]:
                 parameter.usage.names.append(operation.name)
         return operation
@@ -127,8 +124,6 @@ class Signatures:
         for name in [] if usage.declared else classes:
             for path in _IN_DOCSTRINGS:
                 usage.offer(library_makers(path.format(name), Shape([usage])))
-        if _DIGEST.fullmatch(each.name) and (not usage.declared):
-            usage.samples.append(_SHA256)
         if each.default is None:
             usage.tested.append("none")
         elif is_plain(each.default):

@@ -73,6 +73,14 @@ class Testable:
         return 2 if not self.is_public else 0 if self.is_class else 1
 
     @property
+    def is_constant_method(self) -> bool:
+        """Whether it is a method whose whole body returns a literal, as `return False` does."""
+        match [node for node in self.nodes[0].body if not _is_docstring(node)]:
+            case [ast.Return(ast.Constant())]:
+                return "." in self.name and len(self.nodes) == 1
+        return False
+
+    @property
     def begins_cases(self) -> bool:
         """Whether code calls it by its name, and not on an instance."""
         return self.is_class or _is_called_by_name(self.name, self.nodes[-1])
@@ -216,6 +224,7 @@ class Catalogue:
             is_argv = parameter.name in ("argv", "args", "arguments") and parameter.passing != "*"
             if is_argv and (line := argparse_line(self.tree, facts.command_line)):
                 parameter.usage.declared[:], parameter.usage.makers[:] = ["made"], [line]
+                parameter.required = True  # Without it, argparse would read `sys.argv`.
         for parameter in call.parameters[:1]:
             opposites = (self._function(*each).openers[0] for each in self._inverse(path))
             if inverses := [each for each in opposites if each.returns]:
@@ -274,7 +283,12 @@ def _has_code(node: Definition, kind: type) -> bool:
     is_abstract = any("abstract" in ast.unparse(mark) for mark in node.decorator_list)
     body = [each for each in node.body if not (is_abstract and isinstance(each, ast.Pass))]
     body = [each for each in body if not ast.unparse(each).startswith("raise NotImplementedError")]
-    return not all(isinstance(e, ast.Expr) and isinstance(e.value, ast.Constant) for e in body)
+    return not all(map(_is_docstring, body))
+
+
+def _is_docstring(statement: ast.stmt) -> bool:
+    """Whether it is a bare literal: a docstring, or `...`."""
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def is_about(case: tuple[Call, ...], plan: Plan) -> bool:

@@ -49,7 +49,7 @@ def _is_log(node: ast.AST) -> bool:
 
 
 def failures_in(nodes: list[ast.AST], classes: Classes) -> list[Call]:
-    """An instance of each exception that the code catches, for a stand-in to raise."""
+    """An instance of each exception that the code catches, for a patch to raise."""
     found: dict[str, Call] = {}
     for name in _caught(nodes):
         kind = resolve(name, vars(classes.project.module))

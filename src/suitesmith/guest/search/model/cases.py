@@ -44,14 +44,8 @@ class Writer(Protocol):
 
     imports: set[str]
     helpers: set[str]
-    setup: list[str]
-    """The statements that come before the first call."""
-    written: set[Call]
-    """The stand-ins whose statements are in `setup` already."""
 
     def source(self, value: Any) -> str: ...
-
-    def variable(self, call: Call) -> str: ...
 
 
 @dataclass(eq=False)
@@ -84,6 +78,8 @@ class Operation:
     """Whether its operand is another object of the class, as for `==` and `+`."""
     is_private: bool = False
     """Whether it uses a private name, and so is only for a test of that very method."""
+    is_stored: bool = False
+    """Whether it only reads an attribute that is no property, and so runs no code."""
     cost: float = 0
     """The work that it takes beyond that of a small function."""
 
@@ -276,6 +272,14 @@ def walk(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     elif kind in (dict, Call):
         for key, item in (value if kind is dict else value.arguments).items():
             yield from walk(item, (*path, key))
+
+
+def arguments_in(case: Case) -> Iterator[tuple[Path, Parameter, Any]]:
+    """Yield each argument of each call in `case`, nested ones too, with its path and parameter."""
+    for path, call in walk(case):
+        for parameter in call.operation.parameters if type(call) is Call else ():
+            if parameter.name in call.arguments:
+                yield (*path, parameter.name), parameter, call.arguments[parameter.name]
 
 
 def replaced(value: Any, path: Path, new: Any) -> Any:

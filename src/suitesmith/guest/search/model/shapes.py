@@ -65,10 +65,6 @@ class Shape:
         return list(dict.fromkeys(self.all("makers")))
 
     @cached_property
-    def specs(self) -> list[Any]:
-        return list(dict.fromkeys(self.all("specs")))
-
-    @cached_property
     def names(self) -> list[str]:
         return list(dict.fromkeys(self.all("names")))
 

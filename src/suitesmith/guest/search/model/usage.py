@@ -11,6 +11,8 @@ gives, and what calling gives. The rest are `("field", key)`, `("attribute", nam
 `("split", separator)`."""
 ENCODED = "encoded"
 """The sign of a value that is best made by the function that does the opposite."""
+METHOD = "method"
+"""The sign of a callable that is an attribute of an argument."""
 ZIPPED = "zipped"
 """The sign of a sequence that is walked in step with another."""
 
@@ -39,8 +41,6 @@ class Usage:
         """The only values allowed: a `Literal` or the members of an enum."""
         self.makers: list[Any] = []
         """The operations that make a value of the kind "made"."""
-        self.specs: list[Any] = []
-        """The classes that a stand-in for it may imitate."""
         self.patterns: list[str] = []
         self.lengths: list[int] = []
         """How many items it is unpacked into or, for a callable, called with."""

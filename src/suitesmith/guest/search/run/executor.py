@@ -11,11 +11,10 @@ from .givens import Surroundings
 from .givens.clock import CLOCK
 from .givens.randomness import SEED
 from .givens.zone import ZONE
-from .interactions import check_stand_ins
 from .scene import RAISES, RUN, Key, Outcome, Scene, Wish
 from .steps import Performer
 from .supervising import Supervision
-from .tracing import MAX_STEPS, Tracer
+from .tracing import EVENTS, MAX_STEPS, TRUE, Tracer
 from .triggers import Triggers
 from .variants import SourceEdit, Variant, Variants
 
@@ -44,8 +43,6 @@ class Execution:
     """Why this can't be a test."""
     wishes: list[Wish]
     optional: set[Key]
-    blanks: int
-    """How many unconfigured child mocks the code used."""
     is_pure: bool
     """Whether it had nothing to do with its surroundings."""
     reads_clock: bool
@@ -56,6 +53,11 @@ class Execution:
     def checks(self) -> list[Key]:
         """What its test will assert in any case."""
         return [key for key in self.outcome if key[1] != RUN and key not in self.optional]
+
+    @property
+    def branches(self) -> frozenset[int]:
+        """The statements that the code under test ran, and the ways that its conditions went."""
+        return frozenset(feature for feature in self.direct if feature % EVENTS <= TRUE)
 
     @property
     def raises(self) -> bool:
@@ -118,8 +120,7 @@ class Executor:
             problem,
             wishes,
             scene.optional,
-            sum(member.call is None and member.is_used for member in scene.members),
-            scene.is_pure and not scene.members,
+            scene.is_pure,
             scene.reads_clock,
         )
 
@@ -221,7 +222,7 @@ class Executor:
         scene = around.scene(variant.namespace, writing=writing)
         if not self._supervision.begin(mutant):
             return scene, "ends the process"
-        if scene.script:  # Arguments come first: they settle the imports and the variables.
+        if scene.script:  # Arguments come first: they settle the imports.
             scene.script.arguments = [_written(call, scene) for call in case[OPENER:]]
         with variant, guard:
             try:
@@ -229,8 +230,6 @@ class Executor:
                 self.performer.perform(case, scene)
             finally:
                 around.tear_down()
-            if scene.members:
-                check_stand_ins(scene)
         return scene, guard.problem
 
 

@@ -33,6 +33,7 @@ _CPU_SECONDS, _IDLE_TICKS = 0.3, 5
 _FATAL_CPU_SECONDS = 2.0
 """When even signals can't stop an execution, the process ends and its parent starts another."""
 _SPARE_MEMORY = 256 * 2**20
+"""Bytes that one execution may take. A test that needs more is too heavy to keep."""
 _MOST_THREADS_LEFT = 16
 """Threads that outlive their executions can't be ended, and their stacks fill the memory."""
 OUT_OF_TIME = 75
@@ -60,6 +61,7 @@ class Guard:
         self._watched = (0, 0.0, 0)
         """An execution, with the processor's time and the count of waits at its first tick."""
         self._idle, self._waited = 0, 0.0
+        self._memory_before = 0
 
     def install(self) -> None:
         """Take over this process for good."""
@@ -74,12 +76,8 @@ class Guard:
         signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
         signal.setitimer(signal.ITIMER_VIRTUAL, _FATAL_CPU_SECONDS)
         signal.setitimer(signal.ITIMER_REAL, _TICK, _TICK)
-        # Filling gigabytes takes seconds; failing to get them takes none. The limit is on data and
-        # not on address space, of which each thread reserves 64 MB that it doesn't use.
-        with contextlib.suppress(OSError, ValueError), open("/proc/self/statm") as status:
-            data = int(status.read().split()[5]) * resource.getpagesize()
-            hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
-            resource.setrlimit(resource.RLIMIT_DATA, (data + _SPARE_MEMORY, hard))
+        _limit_memory()
+        self._memory_before = _memory_touched()
 
     def __enter__(self) -> None:
         self.problem, self.overran = None, False
@@ -92,6 +90,8 @@ class Guard:
         sys.stdout, sys.stderr = self._streams
         if error is not None and self.problem is None:
             self.problem = _problem_of(error)
+        self._check_memory()
+        self._memory_before = _memory_touched()
         return True
 
     def take_output(self) -> tuple[str, str, Warning | None]:
@@ -135,9 +135,18 @@ class Guard:
 
         threading.Thread.start = checked_start  # type: ignore[method-assign, assignment]
 
+    def _check_memory(self) -> bool:
+        """Reject an execution that took too much memory, on systems that let it. True if it did."""
+        is_too_much = _memory_touched() - self._memory_before > _SPARE_MEMORY
+        if is_too_much:
+            self.problem, self.overran = SLOW, True
+        return is_too_much
+
     def _tick(self, *_: object) -> None:
         if wall_clock() > self._deadline:
             _exit(OUT_OF_TIME)
+        if self.active and self._check_memory():
+            raise Exhausted
         execution, cpu, waits = self._watched
         # A process that is blocked goes back to sleep after each tick, which the kernel counts.
         waits_now = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
@@ -154,6 +163,22 @@ class Guard:
         if worked > _CPU_SECONDS or is_blocked:
             self.problem, self.overran = SLOW if worked > _CPU_SECONDS else WAITS, True
             raise Exhausted
+
+
+def _memory_touched() -> int:
+    """Count the bytes of all the pages that this process has had to be given, freed ones too."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_minflt * resource.getpagesize()
+
+
+def _limit_memory() -> None:
+    """On Linux, make a huge allocation fail at once, which saves the seconds of filling it.
+
+    The limit is on data, not address space, of which each thread reserves 64 MB that it never uses.
+    """
+    with contextlib.suppress(OSError, ValueError), open("/proc/self/statm") as status:
+        data = int(status.read().split()[5]) * resource.getpagesize()
+        hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        resource.setrlimit(resource.RLIMIT_DATA, (data + _SPARE_MEMORY, hard))
 
 
 def _problem_of(error: BaseException) -> str:

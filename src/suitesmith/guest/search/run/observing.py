@@ -19,7 +19,6 @@ from ...values.forms.base import Opaque, TooLarge
 from ...values.forms.text import ADDRESS
 from ..generators import LIBRARY_KINDS
 from ..generators.base import Views
-from ..generators.fakes import Fake, member_of
 from ..idioms import orm_fields
 from ..model.cases import ATOMS
 from ..model.project import LoadedProject
@@ -44,9 +43,6 @@ class Observer:
     def views(self, value: Any, depth: int = 0, *, consume: bool = True) -> Views:
         """Unless `consume`, an iterator is left as it is."""
         kind = type(value)
-        if kind is Fake:
-            path, member_of(value).is_used = member_of(value).path, True
-            return {"{}": Expectation(path, operator="is") if self._express else ("fake", path)}
         if kind not in ATOMS and kind not in _SIZED:
             if not consume and issubclass(kind, Iterator) and not hasattr(kind, "getvalue"):
                 return {}
@@ -88,8 +84,8 @@ class Observer:
 
     def type_of(self, value: Any) -> Views:
         kind = type(value)
-        if kind is Fake or not self._express:
-            return {"type({})": kind.__qualname__} if kind is not Fake else {}
+        if not self._express:
+            return {"type({})": kind.__qualname__}
         text = self._express(kind)
         return {"type({})": text} if text else {"type({}).__name__": self._express(kind.__name__)}
 

@@ -4,8 +4,7 @@ import pathlib
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from ..generators.fakes import FakeBuilder
-from ..model.cases import Namespace, Operation
+from ..model.cases import Builder, Namespace, Operation
 from .observing import Observer
 from .script import CaseScript
 
@@ -19,6 +18,7 @@ Outcome = dict[Key, Any]
 What was looked at is one of the marks above or the name of an argument that changed. For the
 surroundings, it is an expression."""
 
+Urgency = Literal["needed", "steadying", "optional"]
 NEW = object()
 """For a wish that any value would grant."""
 
@@ -27,18 +27,18 @@ class Wish(NamedTuple):
     """A setting of the surroundings that the code reached for."""
 
     setting: str
-    urgency: Literal["needed", "steadying", "optional"]
+    urgency: Urgency
     """Without it the execution was stopped; its result may vary; or it took one path of several."""
     key: str | None = None
     """The entry that is wanted, where the setting is a dict."""
     value: Any = NEW
 
 
-class Scene(FakeBuilder):
+class Scene(Builder):
     def __init__(self, namespace: Namespace, observer: Observer, folder: Callable[[], str]) -> None:
         super().__init__(namespace)
-        self.observer = self.snapshots = observer
-        """While a test is written, the first gives text. The second always gives snapshots."""
+        self.observer = observer
+        """It gives text while a test is being written, and otherwise snapshots."""
         self.script: CaseScript | None = None
         """Where the test goes, in the one execution that writes it."""
         self.settings: dict[str, Any] = {}
@@ -52,6 +52,13 @@ class Scene(FakeBuilder):
         self.chainable: list[Operation] = []
         """The steps that returned another object for further steps to act on."""
         self.accident: BaseException | None = None
+        self.injected: BaseException | None = None
+        """The exception that the case itself raised, from a patch or in a `with` block."""
+        self.raised_elsewhere = False
+        """Whether it ended in an exception that another module raised and this one let through."""
+        self.last_result: Any = None
+        """Held until the execution ends, so that a file which it keeps open is still open then."""
+        self.leaves_file_open = False
         self.is_pure = True
         self.reads_clock = False
         self._folder = folder

@@ -3,35 +3,26 @@
 import contextlib
 import pathlib
 import sys
-from collections.abc import Callable
 from typing import Any
 
 from ...values.expectation import Expectation
 from ...values.forms.base import Unwritable
 from ...values.writing import exception_name, expect
 from ..generators import kind_of
-from ..model.cases import Call, Namespace, imported
+from ..model.cases import Namespace, imported
 from ..model.project import LoadedProject
 
 
 class CaseScript:
-    def __init__(
-        self,
-        variable: Callable[[Call], str],
-        folder: str,
-        project: LoadedProject,
-        local_facts: list[str],
-    ) -> None:
+    def __init__(self, folder: str, project: LoadedProject, local_facts: list[str]) -> None:
         """No expected value may hold any of `local_facts`, which are true only of this machine."""
-        self.variable, self._project = variable, project
+        self._project = project
         self.imports: set[str] = set()
         self.helpers: set[str] = set()
-        self.decorators: list[tuple[str, str]] = []
-        """Each with the name of the argument that it passes to the test, if any."""
+        self.decorators: list[str] = []
         self.setup: list[str] = []
         self.checks: list[str] = []
         """The statements that follow the last call."""
-        self.written: set[Call] = set()
         self.arguments: list[list[tuple[str, bool, str]]] = []
         """For each call: each argument's name, whether it is a keyword, and its text."""
         self.tags: list[str] = []

@@ -12,7 +12,6 @@ from ... import budget
 from ...raising import is_on_purpose, is_raised_by
 from ...values.comparing import same
 from ...values.forms.base import TooLarge
-from ..generators.fakes import Fake
 from ..model.cases import ATOMS, DECLINED, INSIDE, OPENER, Call, Case, walk
 from ..model.problems import Unfit, cannot_build
 from ..model.project import LoadedProject
@@ -37,7 +36,7 @@ _MOST_DETAILS = 5
 class Performer:
     def __init__(self, project: LoadedProject, guard: Guard, tracer: Tracer) -> None:
         self._project, self._guard, self._tracer = project, guard, tracer
-        self._raises = [site for site in tracer.sites if isinstance(site.node, ast.Raise)]
+        self._raises = {s.statement: s.node for s in tracer.sites if isinstance(s.node, ast.Raise)}
         self._asserted = {
             site.node.lineno: {getattr(each, "id", "") for each in ast.walk(site.node)}
             for site in tracer.sites
@@ -60,6 +59,7 @@ class Performer:
             is_aside = at > OPENER and self.focus and case[at].operation.template not in self.focus
             direct = set(self._tracer.features) if is_aside and not follows else None
             result = self._step(at, case[at], scene, is_subject or at in set_up)
+            scene.last_result = result
             if at in set_up and type(result) in (str, bytes):  # A later step may be given it.
                 scene.look(at, RESULT, result, optional=True)
             if direct is not None:
@@ -88,7 +88,7 @@ class Performer:
         before = {
             name: None if _is_copy(given, value) else self._snapshots.views(value, consume=False)
             for (name, _, given), value in pairs
-            if type(given) not in ATOMS and type(value) is not Fake and _may_change(given)
+            if type(given) not in ATOMS and _may_change(given)
         }
         lazy, outcome[at, RUN, ""] = False, "{}"
         try:
@@ -100,7 +100,7 @@ class Performer:
                 self._enter(at, result, scene, held, fails=operation.block == "fails")
             else:
                 result = self._awaited(at, result, scene)
-                lazy = issubclass(type(result), Iterator) and type(result) is not Fake
+                lazy = issubclass(type(result), Iterator)
                 if (operation.type_only or operation.constructs) and not is_unchecked:
                     if operation.type_only:
                         views = scene.observer.steady_fields(result, operation.varying)
@@ -198,8 +198,19 @@ class Performer:
             for name, value in list(vars(error).items())[:_MOST_DETAILS]:
                 if name.isidentifier() and not name.startswith("_"):
                     scene.look(at, f"{CAUGHT}.{name}", value, optional=True)
+        scene.raised_elsewhere = not (
+            frame.f_globals is vars(self._project.module)
+            or frame.f_code.co_filename == "<case>"
+            or isinstance(error, SystemExit)
+            or error is scene.injected
+            or type(error).__name__ in call.operation.documented_errors
+            or any(node.exc for node in self._raises_that_ran())
+        )
         with_message = is_ours or (isinstance(error, SystemExit) and len(str(error)) < 80)
         self._note_exception(at, RAISES, error, scene, with_message=with_message)
+
+    def _raises_that_ran(self) -> list[ast.Raise]:
+        return [node for feature, node in self._raises.items() if feature in self._tracer.features]
 
     def _is_own(self, frame: FrameType) -> bool:
         return self._project.has_module(str(frame.f_globals.get("__name__")))
@@ -209,14 +220,12 @@ class Performer:
     ) -> bool:
         """Whether `error` is meant, by what only the search knows.
 
-        The case made a mock raise it; it is part of a protocol, as a mapping's `KeyError` is; a
+        The case made a patch raise it; it is part of a protocol, as a mapping's `KeyError` is; a
         bare `raise` passed it on; or a library, such as pydantic, wrapped an error of the code's.
         """
         named = call.operation.documented_errors
-        raises = [site.node for site in self._raises if site.statement in self._tracer.features]
-        is_passed_on = any(
-            getattr(node, "exc", None) is None or not self._is_own(frame) for node in raises
-        )
+        raises = self._raises_that_ran()
+        is_passed_on = any(node.exc is None or not self._is_own(frame) for node in raises)
         return (
             error is scene.injected
             or type(error).__name__ in named

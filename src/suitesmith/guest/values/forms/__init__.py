@@ -9,6 +9,7 @@ from .containers import DequeForm, ListForm, MappingForm, RangeForm, SetForm, Tu
 from .dates import DateForm
 from .numbers import ComplexForm, FloatForm, FractionForm, IntegerForm
 from .objects import NamedTupleForm, NamespaceForm, ObjectForm, RecordForm, has_equality
+from .sentinels import SentinelForm
 from .text import ByteArrayForm, FromStringForm, PathForm, PatternForm, TextForm
 from .viewed import ArrayForm, IteratorForm, MappingViewForm, MatchForm
 
@@ -17,7 +18,7 @@ _FORMS = (
     *(IntegerForm(), FloatForm(), ComplexForm(), TextForm(), ByteArrayForm()),
     *(NamedTupleForm(), TupleForm(), ListForm(), SetForm(), RangeForm(), DequeForm()),
     *(NamespaceForm(), RecordForm(), MappingForm(), PatternForm(), PathForm()),
-    *(FromStringForm(), FractionForm(), DateForm(), ArrayForm(), ObjectForm()),
+    *(FromStringForm(), FractionForm(), DateForm(), ArrayForm(), SentinelForm(), ObjectForm()),
 )
 """The first form that matches a class is used, so a subclass's form comes before its base's."""
 

@@ -162,8 +162,6 @@ class CallReader(ExpressionReader):
         if not is_builtin:
             attribute = owner.note("object").attribute(name)
             attribute.note("callable").lengths.append(len(args))
-            if name.endswith("gettext") and args:  # With no translation, it returns its text.
-                attribute.part(RESULT).declare("choice").choices += args[0].constants
             return attribute.part(RESULT)
         owner.note(METHOD_SIGNS[name])
         if name in ("isdigit", "isdecimal", "isnumeric"):
@@ -188,6 +186,7 @@ class CallReader(ExpressionReader):
         if name in ("get", "setdefault", "pop") and args:
             value = self.look_up(owner, node.args[0])
             for default in args[1:]:
+                owner.note("dict")  # A list's `pop` takes no default.
                 value.meet(default)
             return value
         if name in ("extend", "update") and args:

@@ -11,7 +11,7 @@ from ...generators import learn
 from ...model.cases import is_plain
 from ...model.shapes import Shape
 from ...model.usage import ITEM, KEY, RESULT, VALUE, Usage
-from .facts import Function, ModuleFacts, is_foreign_object
+from .facts import Function, ModuleFacts
 
 _INTROSPECTION = {"__class__": [], "__doc__": [], "__dict__": ["object"]}
 _INTROSPECTION |= {
@@ -227,9 +227,8 @@ class ExpressionReader(ast.NodeVisitor):
             return Usage("callable")
         if node.id not in self.names:
             value = self.facts.namespace.get(node.id, ...)
-            is_object = is_foreign_object(value, self.facts.namespace.get("__name__"))
-            is_switch = value is None or type(value) is bool or is_object
-            self.names[node.id] = self.facts.switch(node.id) if is_switch else self.live(value)
+            is_switch = value is None or type(value) is bool  # Its present value says nothing.
+            self.names[node.id] = Usage() if is_switch else self.live(value)
         return self.names[node.id]
 
     def live(self, value: Any) -> Usage:

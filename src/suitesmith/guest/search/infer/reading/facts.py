@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
-import enum
 import inspect
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -32,8 +30,6 @@ class ModuleFacts:
         """By qualified name."""
         self.calls: dict[Position, Usage] = {}
         """How the result of each call is used."""
-        self.switches: dict[str, Usage] = {}
-        """The globals that a test may replace: None, booleans, and objects made elsewhere."""
         self.file_text = Usage().declare("str")
         """What the code expects of the files that it reads."""
         self.file_text.names.append("content")
@@ -60,9 +56,6 @@ class ModuleFacts:
     def result(self, function: str) -> Usage:
         return self.parameter(function, "return")
 
-    def switch(self, name: str) -> Usage:
-        return self.switches.setdefault(name, Usage())
-
     def instance(self, owner: str) -> Usage:
         """How `self` is used, in a class and in all that share its first base in the project."""
         package = str(self.namespace.get("__name__")).partition(".")[0]
@@ -84,16 +77,6 @@ class ModuleFacts:
         facts = self if is_here else self._neighbour(function.__module__)
         known = facts is not None and function.__qualname__ in facts.functions
         return (facts, function.__qualname__) if facts and known else None
-
-
-def is_foreign_object(value: Any, module: object) -> bool:
-    """Whether a global is another module's object, such as the settings or the current request."""
-    kind = type(value)
-    is_standard = package_of(kind).lstrip("_") in sys.stdlib_module_names
-    is_fixed = (
-        issubclass(kind, type | enum.Enum | str | int | tuple) or "log" in kind.__name__.lower()
-    )
-    return not is_standard and not is_fixed and kind.__module__ != module
 
 
 def package_of(value: Any) -> str:

@@ -23,7 +23,7 @@ from .clock import Clock
 from .environment import Environment
 from .failures import Failures
 from .files import Files
-from .machine import local_facts
+from .machine import local_facts, other_hashes
 from .patches import Patches
 from .places import Places
 from .randomness import Randomness
@@ -65,9 +65,6 @@ class Surroundings:
     def last_resorts(self, code: list[ast.AST]) -> list[str]:
         return [name for each in self._givens.values() for name in each.last_resorts(code)]
 
-    def needs(self, code: list[ast.AST]) -> list[str]:
-        return [name for each in self._givens.values() for name in each.needs(code)]
-
     def parameter(self, setting: str) -> Parameter:
         if setting not in self._parameters:
             prefix, _, detail = setting.partition(" ")
@@ -81,9 +78,7 @@ class Surroundings:
         context = self.context
         scene = context.scene = Scene(namespace, self._observer, self._files.folder)
         if writing:
-            scene.script = CaseScript(
-                scene.variable, context.folder, context.project, self._local_facts
-            )
+            scene.script = CaseScript(context.folder, context.project, self._local_facts)
             scene.observer = Observer(context.project, scene.script.expected)
         return scene
 
@@ -119,11 +114,12 @@ class Surroundings:
 
     @contextlib.contextmanager
     def perturbed(self, *, clock: bool, zone: bool) -> Iterator[None]:
-        """Run on another day and on a slow machine with another disk, or in another time zone."""
+        """With `clock`, run on another day and on another machine; with `zone`, far from UTC."""
         self._clock.perturb(clock)
         self._zone.perturb(zone)
         self._files.is_perturbed = clock
-        yield
+        with other_hashes(self.context.project) if clock else contextlib.nullcontext():
+            yield
         self._files.is_perturbed = False
         self._clock.perturb(False)
         self._zone.perturb(False)

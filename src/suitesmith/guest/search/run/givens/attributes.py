@@ -1,25 +1,23 @@
 """What a test sets with `monkeypatch.setattr`: the command line, standard input, the platform,
-proxies such as a web framework's `request`, and as a last resort the module's public settings."""
+and as a last resort the module's public flags, such as `DEBUG`."""
 
 import ast
-import copy
 import io
 import sys
 from collections.abc import Callable, Iterator
-from types import SimpleNamespace
 from typing import Any
 
-from ....values.comparing import same
-from ...generators import learn, library_makers
+from ...generators import library_makers
 from ...generators.base import one_of
 from ...generators.commands import argparse_line
-from ...model.cases import SURROUNDINGS, Operation, Parameter
+from ...model.cases import Operation, Parameter
 from ...model.shapes import Shape
-from ...model.usage import ITEM, Usage, flowing_to
+from ...model.usage import ITEM, Usage
 from ..scene import Wish
 from .base import Given, GivenContext
 
 _ARGV, _STDIN, _PLATFORM = "sys.argv", "sys.stdin", "sys.platform"
+_PROGRAM = "program"
 
 
 class Attributes(Given):
@@ -29,10 +27,9 @@ class Attributes(Given):
         super().__init__(context)
         self._reached: dict[str, None] = {}
         self._set: dict[str, Any] = {}
-        self._watched: dict[str, tuple[Any, Any]] = {}
-        """Each global that was set to data, with a copy of that data."""
+        self._name_was_read = False
         self._facts = context.classes.facts.main
-        sys.argv = self._spy(list, _ARGV, "__getitem__ __len__ __iter__ __contains__")(["program"])
+        sys.argv = self._spy(list, _ARGV, "__getitem__ __len__ __iter__ __contains__")([_PROGRAM])
         sys.stdin = self._spy(io.StringIO, _STDIN, "read readline readlines __iter__ isatty")()
 
     def _spy(self, base: type, target: str, methods: str) -> Any:
@@ -40,7 +37,9 @@ class Attributes(Given):
 
         def noting(method: Callable[..., Any]) -> Callable[..., Any]:
             def noted(*args: Any) -> Any:
-                if self.context.guard.active:
+                if self.context.guard.active and args[1:] == (0,) and target == _ARGV:
+                    self._name_was_read = bool(self.touch())  # As argparse does, for its usage.
+                elif self.context.guard.active:
                     self._reached[target] = None
                     self.touch().wishes.append(Wish(self.setting(target), "optional"))
                 return method(*args)
@@ -57,14 +56,8 @@ class Attributes(Given):
     def last_resorts(self, code: list[ast.AST]) -> Iterator[str]:
         names = (node.id for top in code for node in ast.walk(top) if isinstance(node, ast.Name))
         for name in dict.fromkeys(names):
-            is_setting = name in self._facts.switches and name[0] != "_" and name != "TYPE_CHECKING"
-            if is_setting and type(self._facts.namespace[name]) in (bool, int, str):
-                yield self.setting(f"{self.context.project.module.__name__}.{name}")
-
-    def needs(self, code: list[ast.AST]) -> Iterator[str]:
-        names = (node.id for top in code for node in ast.walk(top) if isinstance(node, ast.Name))
-        for name in dict.fromkeys(names):
-            if name in self._facts.switches and _is_unbound(self._facts.namespace[name]):
+            is_public = name[0] != "_" and name != "TYPE_CHECKING"
+            if is_public and type(self._facts.namespace.get(name)) is bool:
                 yield self.setting(f"{self.context.project.module.__name__}.{name}")
 
     def usage(self, detail: str) -> Usage:
@@ -83,54 +76,36 @@ class Attributes(Given):
                 words.makers.append(line)
             usage.makers.append(_Argv("argv", "{0}", [Parameter("words", words, "position")]))
         else:
-            name = detail.rpartition(".")[2]
-            usage = flowing_to(self._facts.switches[name])
-            usage.names.append(name)
-            if type(self._facts.namespace[name]) is bool:
-                learn(usage, True).declare("bool")
-            elif self._facts.namespace[name] is not None:
-                usage.guessed_kinds.append("object")
+            usage = Usage().declare("bool")
         return usage
 
     def set_up(self, detail: str, value: Any) -> None:
         module, _, name = detail.rpartition(".")
-        self.context.replace(sys.modules[module], name, live := self.context.scene.build(value))
+        self.context.replace(sys.modules[module], name, self.context.scene.build(value))
         self.context.scene.used.add(self.setting(detail))
         self._set[detail] = value
-        if module != "sys" and type(live) in (dict, list, SimpleNamespace):
-            self._watched[detail] = live, copy.copy(live)
 
     def tear_down(self) -> None:
         reached, settings, self._reached, self._set = self._reached, self._set, {}, {}
-        watched, self._watched = self._watched, {}
-        for target, (live, before) in watched.items():
-            if not same(live, before):
-                self.context.scene.look(SURROUNDINGS, target, live, optional=True)
+        if self._name_was_read and _PROGRAM in repr(self.context.scene.outcome):
+            reached[_ARGV] = None
+        self._name_was_read = False
         if script := self.context.scene.script:
             texts = {target: script.source(value) for target, value in settings.items()}
             for target in reached:
                 if target == _STDIN:
                     script.imports.add("from io import StringIO")
-                texts.setdefault(target, "StringIO()" if target == _STDIN else '["program"]')
+                texts.setdefault(target, "StringIO()" if target == _STDIN else repr([_PROGRAM]))
             for target, text in texts.items():
                 script.set_attribute(target, text)
             script.tags += [f"on {settings[_PLATFORM]}"] if _PLATFORM in settings else []
-
-
-def _is_unbound(value: Any) -> bool:
-    """Whether it is a proxy for an object that exists only while the application runs."""
-    try:
-        getattr(value, "no_such_attribute", None)
-    except Exception:
-        return True
-    return hasattr(type(value), "__getattr__") and value.__class__ is type(None)
 
 
 class _Argv(Operation):
     """The program's name, and then the words of its one argument."""
 
     def build(self, call: Any, builder: Any) -> list[str]:
-        return ["program", *builder.build(call.arguments["words"])]
+        return [_PROGRAM, *builder.build(call.arguments["words"])]
 
     def write(self, call: Any, writer: Any) -> str:
-        return '["program", ' + str(writer.source(call.arguments["words"]))[1:]
+        return f"[{_PROGRAM!r}, " + str(writer.source(call.arguments["words"]))[1:]

@@ -90,10 +90,6 @@ class Given:
         """The settings to try only for the parts of `code` that nothing else runs."""
         return iter(())
 
-    def needs(self, code: list[ast.AST]) -> Iterator[str]:
-        """The settings without which `code` is not likely to run."""
-        return iter(())
-
     def usage(self, detail: str) -> Usage:
         """What values a setting takes."""
         raise NotImplementedError

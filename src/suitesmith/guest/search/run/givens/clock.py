@@ -118,7 +118,7 @@ class Clock(Given):
     def _write(self, moment: datetime.datetime, script: CaseScript) -> None:
         if self._has_freezegun and not self._step:
             script.imports.add("from freezegun import freeze_time")
-            script.decorators.append((f'freeze_time("{moment}")', ""))
+            script.decorators.append(f'freeze_time("{moment}")')
             return
         seconds = moment.replace(tzinfo=datetime.UTC).timestamp()
         for target, callee in self._readers.items():

@@ -116,7 +116,7 @@ class Environment(Given):
             if changed or self._listed:
                 script.imports.update(_PATCH)
                 clear = ", clear=True" if self._listed else ""
-                script.decorators.append((f"patch.dict(os.environ{clear})", ""))
+                script.decorators.append(f"patch.dict(os.environ{clear})")
             for name in dict.fromkeys([*self._read, *settings]):
                 if name in settings or (name == "HOME" and name not in self._projects):
                     value = script.source(settings[name]) if name in settings else "str(tmp_path)"

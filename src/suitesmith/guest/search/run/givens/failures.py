@@ -1,6 +1,7 @@
 """Failures that the code catches. A test makes the call in the `try` block raise one."""
 
 import ast
+import inspect
 import sys
 from collections.abc import Iterator
 from typing import Any, NoReturn
@@ -12,7 +13,7 @@ from ...infer.vocabulary import failures_in
 from ...model.cases import Call
 from ...model.usage import Usage
 from .base import Given, GivenContext, dotted_calls
-from .patches import is_on_instance, locate
+from .patches import locate, write_patch
 
 
 class Failures(Given):
@@ -40,7 +41,7 @@ class Failures(Given):
         is_error = isinstance(callee, type) and issubclass(callee, BaseException)
         is_log = "log" in path.lower().replace("login", "")
         is_barred = is_pure or is_own or is_error or is_log or QUERY_STEPS.intersection(parts)
-        is_patchable = parts[0] in vars(module) and callable(callee) and not is_on_instance(callee)
+        is_patchable = parts[0] in vars(module) and callable(callee) and not _is_on_instance(callee)
         return callee is open or (is_patchable and not is_barred)
 
     def usage(self, detail: str) -> Usage:
@@ -57,8 +58,13 @@ class Failures(Given):
 
         self.context.replace(*locate(detail), fail)
         if script := scene.script:
-            script.imports.add("from unittest.mock import MagicMock")
-            script.imports.add("from unittest.mock import patch")
-            mock = f"MagicMock(side_effect={script.source(value)})"
-            script.decorators.append((f"patch({detail!r}, {mock})", ""))
+            write_patch(script, detail, "Mock", f"side_effect={script.source(value)}")
             script.tags.insert(0, f"when {detail.rpartition('.')[2]} fails")
+
+
+def _is_on_instance(callee: Any) -> bool:
+    """Whether it is a method of an object that may not let its attributes be set."""
+    owner = getattr(callee, "__self__", None)
+    if inspect.ismethod(callee):
+        return not hasattr(owner, "__dict__")
+    return owner is not None and not inspect.ismodule(owner)

@@ -49,8 +49,10 @@ class Files(Given):
         self._given: dict[str, bytes | None] = {}
         self._modes: set[str] = set()
         self._spellings: dict[str, str] = {}
-        self._descriptors = set(filter(_is_open, range(64)))
+        self._descriptors = _open_descriptors()
         """Opening one of these by its number would close it."""
+        self._open_before: set[int] | None = None
+        """The descriptors that were open when this execution first used a file."""
         self.is_perturbed = False
         self._moved = False
         """Whether the code used its working folder."""
@@ -143,6 +145,8 @@ class Files(Given):
     def _inside(self, access: Access, name: str) -> None:
         scene = self.touch()
         scene.used.add(self.prefix)
+        if self._open_before is None:
+            self._open_before = _open_descriptors()
         if access.action == "list":
             keys = (os.path.join(name, each) for each in self._names)
             scene.wishes += [Wish(self.prefix, "optional", key) for key in keys]
@@ -184,6 +188,9 @@ class Files(Given):
         given, modes, moved = self._given, self._modes, self._moved
         self._given, self._modes, self._moved, self._made = {}, set(), False, []
         self._spellings.clear()
+        if self._open_before is not None:
+            scene.leaves_file_open = bool(_open_descriptors() - self._open_before)
+            self._open_before = None
         scene.cost += _COST * (0.3 + len(given))
         try:
             now = dict(self._contents(folder, ""))
@@ -206,8 +213,10 @@ class Files(Given):
                 script.setup.append("monkeypatch.chdir(tmp_path)")
             _write(scene.settings.get(self.prefix, {}), script)
             missing = any(wish.setting == self.prefix for wish in scene.wishes) and not changed
-            if given or missing:
-                script.tags.append("with the file" if given else "without the file")
+            if any(content is not None for content in given.values()):
+                script.tags.append("with the file")
+            elif given or missing:
+                script.tags.append("with an empty folder" if given else "without the file")
 
     def _contents(self, folder: str, prefix: str) -> Iterator[tuple[str, bytes | None]]:
         for entry in list(os.scandir(folder)):
@@ -223,6 +232,10 @@ class Files(Given):
             os.makedirs(folder, exist_ok=True)
             _empty(folder)
         os.chdir(self.context.folder)
+
+
+def _open_descriptors() -> set[int]:
+    return set(filter(_is_open, range(64)))
 
 
 def _is_open(descriptor: int) -> bool:

@@ -1,9 +1,12 @@
-"""Text that is true only of this machine, which no test may expect."""
+"""Facts about this machine and this Python, which no test may expect."""
 
+import builtins
+import contextlib
 import os
 import platform
 import re
 import sys
+from collections.abc import Iterator
 
 from ...model.project import LoadedProject
 
@@ -28,3 +31,25 @@ def local_facts(project: LoadedProject) -> list[str]:
         *exact,
         *(f"{quote}{sys.argv[0]}{quote}" for quote in "'\""),
     ]
+
+
+@contextlib.contextmanager
+def other_hashes(project: LoadedProject) -> Iterator[None]:
+    """Make `hash` give the project other values, as another version of Python may.
+
+    `__hash__` methods get the usual ones, or the dicts that were filled on import would break.
+    """
+    real = builtins.hash
+
+    def shifted(value: object) -> int:
+        caller = sys._getframe(1)
+        is_projects = project.has_module(str(caller.f_globals.get("__name__")))
+        if is_projects and caller.f_code.co_name != "__hash__":
+            return real(value) + 1
+        return real(value)
+
+    builtins.hash = shifted
+    try:
+        yield
+    finally:
+        builtins.hash = real

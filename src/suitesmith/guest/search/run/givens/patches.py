@@ -1,4 +1,8 @@
-"""Patches at the module's own boundary: for the network, processes, input, sleep and the like."""
+"""Stopping code that reaches outside the process, and patching the calls whose results are known.
+
+Only the standard library's functions in `idioms.RESULTS` are patched, such as `input` and `sleep`.
+What any other call would return is unknown, so code that needs one gets no test.
+"""
 
 import ast
 import builtins
@@ -6,20 +10,18 @@ import inspect
 import socket
 import sys
 import time
-from types import FrameType
+from collections.abc import Mapping
 from typing import Any, NoReturn
 
-from ....values.naming import home_of
-from ...generators.fakes import Fake, member_of
-from ...generators.stand_ins import stand_in_of
-from ...idioms import EFFECTS, QUERY_STEPS
+from ...generators import learn, library_makers
+from ...idioms import ALWAYS_PATCHED, EFFECTS, RESULTS
 from ...infer.reading.facts import Position, resolve
-from ...model.problems import cannot_build
-from ...model.usage import RESULT, Usage
-from ..scene import Wish
+from ...model.shapes import Shape
+from ...model.usage import Usage
+from ..scene import Urgency, Wish
+from ..script import CaseScript
 from ..waiting import LONGEST_NAP
-from .base import Given, GivenContext, callee_of, calls_in, position_of
-from .outside import describe_result, is_always_patched
+from .base import Given, GivenContext, callee_of, calls_in
 
 _REASONS = {event: reason for reason, events in EFFECTS.items() for event in events}
 
@@ -29,14 +31,6 @@ class Patches(Given):
 
     def __init__(self, context: GivenContext) -> None:
         super().__init__(context)
-        self._positions: dict[str, list[Position]] = {}
-        """By target, the calls in the module whose results it would supply."""
-        self._applied: list[tuple[str, Any, Fake]] = []
-        for position, node in calls_in(context.project.module).items():
-            path = ast.unparse(node.func)
-            self._positions.setdefault(f"{context.project.module.__name__}.{path}", []).append(
-                position
-            )
         context.guard.listeners |= dict.fromkeys(_REASONS, self._on_event)
         context.guard.listeners["socket.__new__"] = self._on_socket
         self._watch_sleep()
@@ -64,8 +58,8 @@ class Patches(Given):
             self.context.substitute(asyncio, "sleep", nap_in_task)
 
     def on_watched_call(self, callee: Any) -> Any:
-        """The traced code passes here each callee for which `is_always_patched` held."""
-        if type(callee) is not Fake and self.context.guard.active:
+        """Stop the execution if one of `watched_calls` is made without a patch."""
+        if type(callee) is not _Patch and self.context.guard.active:
             self.require("depends on this machine")
         return callee
 
@@ -74,86 +68,77 @@ class Patches(Given):
         self.wish("needed")
         self.context.guard.stop(problem)
 
-    def wish(self, urgency: Any) -> None:
-        """Ask for a patch of the call by which the execution has left the module."""
-        inner: FrameType | None = None
-        for frame in self.context.frames():
-            if frame.f_globals is vars(self.context.project.module):
-                if (target := self._target(frame, inner)) and QUERY_STEPS.isdisjoint(
-                    target.split(".")
-                ):
-                    self.context.scene.wishes.append(Wish(self.setting(target), urgency))
-                return
-            inner = frame
-
-    def _target(self, frame: FrameType, inner: FrameType | None) -> str | None:
-        callee = callee_of(frame)
-        if callee and self._is_outside(callee.value) and not is_on_instance(callee.value):
-            return callee.target
-        if inner is None or "<" in inner.f_code.co_qualname:
-            return None
-        owner_path, _, name = inner.f_code.co_qualname.rpartition(".")
-        owner = resolve(owner_path, inner.f_globals) if owner_path else None
-        home = (
-            f"{home_of(owner)}.{owner_path}"
-            if isinstance(owner, type)
-            else inner.f_globals["__name__"]
-        )
-        position = position_of(frame.f_code, frame.f_lasti)
-        self._positions.setdefault(f"{home}.{name}", [position])
-        return f"{home}.{name}"
-
-    def _is_outside(self, callee: Any) -> bool:
-        """The code under test is never stood in for."""
-        home = getattr(callee, "__module__", None)
-        return callable(callee) and home != self.context.project.module.__name__
+    def wish(self, urgency: Urgency) -> None:
+        """Ask for a patch of the call that the module is making, if its results are known."""
+        names = vars(self.context.project.module)
+        frame = next((each for each in self.context.frames() if each.f_globals is names), None)
+        if frame and (callee := callee_of(frame)) and _path_in(RESULTS, callee.value):
+            self.context.scene.wishes.append(Wish(self.setting(callee.target), urgency))
 
     def usage(self, detail: str) -> Usage:
-        classes, (owner, name) = self.context.classes, locate(detail)
-        callee = getattr(owner, name, vars(builtins).get(name))
-        usage = Usage("callable").declare("object")
-        usage.names.append(name)
-        result, calls = usage.part(RESULT), classes.facts.main.calls
-        result.flows += [calls[at] for at in self._positions.get(detail, ()) if at in calls]
-        describe_result(callee, result)
-        if not result.declared:
-            classes.read_result(callee, result)
-        if inspect.iscoroutinefunction(callee):
-            result.note("awaited")
-        return usage
+        """Describe the call's result: by the examples for it, and by how the module uses it."""
+        module, facts = self.context.project.module, self.context.classes.facts.main
+        usage, path = Usage(), _path_in(RESULTS, _patched_function(detail))
+        for position, node in calls_in(module).items():
+            if f"{module.__name__}.{ast.unparse(node.func)}" == detail and position in facts.calls:
+                usage.flows.append(facts.calls[position])
+        if path.startswith("uuid."):
+            usage.declare("made").makers += library_makers("uuid.UUID", Shape([]))
+        for example in RESULTS[path]:
+            learn(usage, example).samples.append(example)
+        return usage.declare(*usage.seen)
 
     def set_up(self, detail: str, value: Any) -> None:
-        if not stand_in_of(value):
-            self.context.guard.stop(cannot_build("patches"))
-        self._applied.append((detail, value, fake := self.context.scene.build(value)))
-        self.context.replace(*locate(detail), fake)
-
-    def tear_down(self) -> None:
-        applied, self._applied = self._applied, []
         scene = self.context.scene
-        for target, value, fake in applied:
-            member = member_of(fake)
-            if member.calls:
-                scene.used.add(self.setting(target))
-            if script := scene.script:
-                script.imports.add("from unittest.mock import patch")
-                script.decorators.append((f"patch({target!r})", member.path))
-                script.written.add(value)
-                value.operation.configure(value, member.path, script)
+        is_async = inspect.iscoroutinefunction(_patched_function(detail))
+        self.context.replace(*locate(detail), _Patch(self, detail, scene.build(value), is_async))
+        if script := scene.script:
+            result = "" if value is None else f"return_value={script.source(value)}"
+            write_patch(script, detail, "AsyncMock" if is_async else "Mock", result)
+
+
+class _Patch:
+    """A function that returns a fixed result. It is much quicker to make than a real mock."""
+
+    def __init__(self, given: Given, target: str, result: Any, is_async: bool) -> None:
+        self._given, self._target, self._result, self._is_async = given, target, result, is_async
+
+    def __call__(self, *_: object, **__: object) -> Any:
+        self._given.context.scene.used.add(self._given.setting(self._target))
+        return self._awaitable() if self._is_async else self._result
+
+    async def _awaitable(self) -> Any:
+        return self._result
+
+
+def write_patch(script: CaseScript, target: str, mock_class: str, arguments: str) -> None:
+    script.imports.update(f"from unittest.mock import {name}" for name in ("patch", mock_class))
+    script.decorators.append(f"patch({target!r}, {mock_class}({arguments}))")
 
 
 def watched_calls(module: Any) -> set[Position]:
-    calls = calls_in(module).items()
+    """Find the module's calls of the functions that no test may call unpatched."""
+    callees = {at: ast.unparse(node.func) for at, node in calls_in(module).items()}
     return {
-        at for at, node in calls if is_always_patched(resolve(ast.unparse(node.func), vars(module)))
+        at for at, name in callees.items() if _path_in(ALWAYS_PATCHED, resolve(name, vars(module)))
     }
 
 
-def is_on_instance(callee: Any) -> bool:
-    """Whether it is a method of an object that may not let its attributes be set."""
-    owner = getattr(callee, "__self__", None)
-    is_free = owner is None or inspect.ismodule(owner) or inspect.ismethod(callee)
-    return not is_free or (inspect.ismethod(callee) and not hasattr(owner, "__dict__"))
+def _path_in(table: Mapping[str, object], function: Any) -> str:
+    """Find the name under which `table` lists `function`. It is empty if there is none."""
+    if not callable(function):
+        return ""
+    return next((path for path in table if _function_at(path) is function), "")
+
+
+def _function_at(path: str) -> Any:
+    module, _, name = path.rpartition(".")
+    return getattr(sys.modules.get(module), name, None)
+
+
+def _patched_function(target: str) -> Any:
+    owner, name = locate(target)
+    return getattr(owner, name, vars(builtins).get(name))
 
 
 def locate(target: str) -> tuple[Any, str]:

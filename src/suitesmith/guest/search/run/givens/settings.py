@@ -72,7 +72,9 @@ class GlobalSettings(Given):
                 own = {defaults_of(name, value.__code__.co_firstlineno), *fields}
                 if own & self._tainted and self.context.project.defines(value):
                     yield from _defaults(inner, value, bool(own & self._private))
-            elif name in self._tainted and name in self._read and not inspect.ismodule(value):
+            elif issubclass(type(value), ModuleType | logging.Logger):
+                continue
+            elif name in self._tainted and name in self._read:
                 if self._is_open_object(value):
                     read = ((k, v) for k, v in vars(value).items() if k in self._read)
                     yield from (_Place(f"{inner}.{k}", value, k, v, is_private) for k, v in read)

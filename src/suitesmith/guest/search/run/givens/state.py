@@ -146,11 +146,13 @@ class State(Given):
             if holder.module == self.context.project.module.__name__ and (
                 holder.owner or is_container
             ):
-                self.context.scene.look(SURROUNDINGS, f"{holder.module}.{path}", new, optional=True)
+                for suffix, part in _changed_parts(old, new).items():
+                    subject = f"{holder.module}.{path}{suffix}"
+                    self.context.scene.look(SURROUNDINGS, subject, part, optional=True)
             if script and is_container and isinstance(old, dict):
                 script.imports.add("from unittest.mock import patch")
                 clear = "" if old else ", clear=True"
-                script.decorators.append((f"patch.dict({module}.{path}{clear})", ""))
+                script.decorators.append(f"patch.dict({module}.{path}{clear})")
             elif script:
                 value = f"{module}.{path}"
                 if (
@@ -178,12 +180,21 @@ class State(Given):
             if script:
                 script.imports.add("import decimal")
                 script.helpers.add(_DECIMAL_FIXTURE)
-                script.decorators.append(('pytest.mark.usefixtures("own_decimal_context")', ""))
+                script.decorators.append('pytest.mark.usefixtures("own_decimal_context")')
         if sys.path != self._path:
             sys.path[:] = self._path
             if script:
                 script.imports.add("import sys")
                 script.setup.append('monkeypatch.setattr(sys, "path", list(sys.path))')
+
+
+def _changed_parts(old: Any, new: Any) -> dict[str, Any]:
+    """Pick what to check: the entries that a filled dict has gained, or else the whole value."""
+    if isinstance(old, dict) and isinstance(new, dict) and old and old.keys() <= new.keys():
+        keys = [key for key, value in new.items() if old.get(key, _ABSENT) is not value]
+        if keys and all(type(key) in (str, int) for key in keys):
+            return {f"[{key!r}]": new[key] for key in keys}
+    return {"": new}
 
 
 def _at(holder: _Holder, path: str) -> Any:

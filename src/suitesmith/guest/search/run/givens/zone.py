@@ -45,4 +45,4 @@ class Zone(Given):
                 ("import os", "from time import tzset", "from unittest.mock import patch")
             )
             script.helpers.add(_FIXTURE)
-            script.decorators.append(('pytest.mark.usefixtures("in_utc")', ""))
+            script.decorators.append('pytest.mark.usefixtures("in_utc")')

@@ -1,0 +1,49 @@
+"""The sentinels that the search passes for an argument which the code only stores or hands on."""
+
+from typing import Any
+
+from .base import Copier, Form, ValueWriter
+
+SENTINEL_IMPORT = "from unittest.mock import sentinel"
+
+
+class Sentinel:
+    """Takes the place of `unittest.mock.sentinel.<name>` during the search.
+
+    The real one has a `name`, and accepts new attributes that would outlive the test. This one
+    makes code that relies on either fail, so that no such case is written.
+    """
+
+    __slots__ = ("_expression",)
+
+    def __init__(self, expression: str) -> None:
+        self._expression = expression
+
+    def __eq__(self, other: object) -> bool:
+        is_real = type(other).__module__ == "unittest.mock"
+        return other is self or (is_real and repr(other) == self._expression)
+
+    __hash__ = object.__hash__
+
+    def __reduce__(self) -> str:
+        return self._expression  # As with the real one, a copy is the object itself.
+
+    def __repr__(self) -> str:
+        return "<sentinel at 0x000000>"  # Text with an address in it is never an expected value.
+
+
+Sentinel.__name__ = "sentinel at 0x000000"  # Nor is the name of this class.
+
+
+class SentinelForm(Form):
+    classes = (Sentinel,)
+
+    def is_singleton(self, value: Sentinel) -> bool:
+        return True
+
+    def write(self, value: Sentinel, writer: ValueWriter) -> str:
+        writer.imports.add(SENTINEL_IMPORT)
+        return value._expression
+
+    def snapshot(self, value: Sentinel, copier: Copier) -> Any:
+        return "sentinel", value._expression
