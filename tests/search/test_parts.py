@@ -87,7 +87,7 @@ def test_sampled_text_matches_its_pattern(pattern, seed):
         ("def f(v): return v(1)", "callable"),
         ("def f(v): return 1 if v else 2", "bool"),
         ("def f(v): return v.colour", "object"),
-        ("def f(v): return v.weekday()", "made"),
+        ("def f(v): return v.weekday()", "instance"),
         ("def g(w): return w.upper()\ndef f(v): return g(v)", "str"),
         ("def f(v: 'Optional[Sequence[int]]'): return v.strip()", "list"),
     ],

@@ -58,6 +58,12 @@ SOURCE = '''
     def paint(colour: typing.Literal["red", "blue"]): return colour.upper()
     def width(minimum: int, maximum: int): return maximum - minimum
 
+    def pair(codec, level):
+        """
+        :type level: float
+        """
+        return [codec, level]
+
     def check_port(port: int) -> None:
         if port > 9000:
             raise ValueError("too high")
@@ -100,6 +106,10 @@ def test_each_gap_has_its_reason(result):
 def test_a_value_that_is_only_stored_is_a_placeholder(result):
     assert re.search(r'Plugin\(sentinel.app, "\w+-region"\)', result.suite)
     assert "result.app is sentinel.app" in result.suite
+
+
+def test_a_docstring_gives_the_type_where_no_hint_does(result):
+    assert re.search(r"pair\(sentinel.codec, \d+\.\d+\)", result.suite)
 
 
 def test_a_file_that_an_object_opened_is_closed(result):

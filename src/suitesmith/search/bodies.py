@@ -77,7 +77,7 @@ def body_of(case: Found, owner: str, taken: Set[str], columns: Columns | None = 
     for at, step in enumerate(case.steps):
         is_used = any("{self}" in later.template for later in case.steps[at + 1 :])
         is_subject = is_used and (not at or step.rebinds)
-        lines += writer.step(step, subject, assign=subject * is_subject)
+        lines += writer.step(step, subject, assign=subject if is_subject else "")
     lines += case.checks
     return Body(tuple(lines), tuple(writer.cells))
 

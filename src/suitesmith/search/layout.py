@@ -24,7 +24,7 @@ _HELPERS = {
         "async def enter(manager):\n    async with manager as entered:\n        return entered\n"
     ),
 }
-"""By the text that shows that a test needs it."""
+"""Each helper function, keyed by the text that calls it."""
 
 
 class Test(NamedTuple):

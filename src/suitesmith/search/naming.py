@@ -25,12 +25,12 @@ _CONSTANTS = {
 }
 _LITERALS = {"[": "a list", "{": "a dict or set", "b": "bytes"}
 _READINGS = {"iter": "the items", "reversed": "the items", "len": "the length"}
-_HOLDS = "sets_its_attributes"
+_SETS_ATTRIBUTES = "sets_its_attributes"
 _SMALL_WORDS = {"a", "an", "the", "of", "to", "on", "in", "for", "and", "or", "with", "if", "by"}
 _METHOD_CALL = re.compile(r"\.\w+\(")
 """A condition with one reads badly as a name, and the error's own message reads better."""
-_SAYABLE = re.compile(r"([\w .,=<>!()*+%-]|\[\]|'[\w -]*'){1,44}")
-"""A label that keeps its sense when only its words are left."""
+_FITS_IN_A_NAME = re.compile(r"([\w .,=<>!()*+%-]|\[\]|'[\w -]*'){1,44}")
+"""Matches a label that still makes sense in snake case, as `n <= 0` does and `s[1:]` doesn't."""
 
 
 def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
@@ -48,7 +48,7 @@ def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
     is_main = not raises and (case.labels[:1] in ((DOCUMENTED,), (TYPICAL,)) or not others)
     brief = "raises" if what.startswith("raises_") else what
     candidates: list[tuple[str, ...]] = [(what,)] if is_main else []
-    what = "" if what == _HOLDS else what
+    what = "" if what == _SETS_ATTRIBUTES else what
     if what.startswith("returns_") and all(_outcome([each], method) != what for each in others):
         candidates.append((what,))
     for when in whens:
@@ -78,7 +78,7 @@ def _circumstances(cases: Sequence[Found], others: Sequence[Found], method: str)
     if case.steps[-1].raises:
         yield from (_when(label) for label in told[:1] if not _METHOD_CALL.search(label))
         if len({each.steps[-1].message for each in cases}) == 1:
-            yield _gist(case.steps[-1])
+            yield _message_words(case.steps[-1])
     elif is_own:
         yield options
     yield from conditions[:1]
@@ -152,7 +152,7 @@ def _described(case: Found, method: str) -> Iterator[str]:
                 yield f"when_{snake_case(name)}_has_{snake_case(' and '.join(keywords))}"
 
 
-def _gist(step: Step) -> str:
+def _message_words(step: Step) -> str:
     """The first words of an error's message, up to a natural break or a quoted argument."""
     given = snake_case(" ".join(text for *_, text in step.arguments)).split("_")
     start = re.split(r"[:.,] ", step.message or "")[0]
@@ -207,7 +207,7 @@ def _outcome(cases: Sequence[Found], method: str) -> str:
             "" if last.arguments else f"updates_{snake_case(_READINGS.get(last.name, last.name))}"
         )
     if last.constructs:
-        return _HOLDS
+        return _SETS_ATTRIBUTES
     results = {case.steps[at].checks[0][3] for case in cases for at in own or checked[-1:]}
     if any(view.endswith(".exit_code") for _, view, _, _ in last.checks):
         return "succeeds" if results == {"0"} else "exits"
@@ -231,7 +231,7 @@ def _returned_word(cases: Sequence[Found]) -> str:
 
 def _when(label: str) -> str:
     """A label as the end of a name; empty if it can't be put in words."""
-    if not _SAYABLE.fullmatch(label):
+    if not _FITS_IN_A_NAME.fullmatch(label):
         return ""
     if label.startswith(("with ", "without ")):
         return snake_case(label)

@@ -54,11 +54,10 @@ def appended(existing: str, suite: str) -> str:
 
 
 def keeps_every_line(old: str, new: str) -> bool:
-    """Whether `new` is `old` with lines added, but for a waiver of lint rules at its top."""
+    """Whether `new` is `old` with lines added, none of which is a new `# ruff: noqa`."""
     lines = iter(new.splitlines())
-    return all(line in lines for line in old.splitlines()) and new.startswith(
-        _WAIVER
-    ) <= old.startswith(_WAIVER)
+    gains_waiver = new.startswith(_WAIVER) and not old.startswith(_WAIVER)
+    return all(line in lines for line in old.splitlines()) and not gains_waiver
 
 
 def _with_imports(text: str, imports: list[str]) -> str:

@@ -178,7 +178,7 @@ def _survivors(suites: SuiteRunner, suite: str, mutants: Sequence[Mutant]) -> li
 
 
 def _require_agreement(reports: Sequence[Report], *, killed: int) -> None:
-    """The search and the engine judge mutants apart, so each is a check on the other."""
+    """Raise if the engine confirms none of the kills that the search counted on its own."""
     cases = (case for report in reports for case in report.cases)
     expected = len({goal for case in cases for goal in case.goals if goal < 0})
     if not killed and expected >= _SURELY_KILLED:

@@ -1,4 +1,4 @@
-"""All that is worked out about a module once, before each testable gets a process of its own."""
+"""The analysis of a module, done once before each function, class and method is searched."""
 
 import ast
 import builtins
@@ -7,7 +7,7 @@ import math
 import random
 
 from ..protocol import Batch
-from .choose.slips import neighbours_in
+from .choose.slips import swapped_summaries
 from .goals import Ownership
 from .infer.classes import Classes
 from .infer.reading import ProjectFacts
@@ -45,7 +45,7 @@ class Analysis:
         self.testables = catalogue.testables(request.function)
         self.mutants = [SourceEdit(*mutant) for mutant in request.mutants]
         if self.options.for_people and not self.options.kills_only:
-            self.mutants += neighbours_in(self.tree, spans)
+            self.mutants += swapped_summaries(self.tree, spans)
         self.tracer = Tracer(source, watched_calls(module))
         self.ownership = Ownership(self.testables, self.mutants, self.tracer.sites, spans)
         self._variants = Variants(module, source, self.tree, spans)
@@ -55,10 +55,12 @@ class Analysis:
         """Trace the module and watch its surroundings, for the rest of this process."""
         guard, tracer = Guard(self.classes.project.has_module, self.deadline), self.tracer
         context = GivenContext(self.classes, guard, folder)
-        around = Surroundings(context, self._watch)
-        vars(builtins).update(tracer.hooks(around.patches.on_watched_call))
+        surroundings = Surroundings(context, self._watch)
+        vars(builtins).update(tracer.hooks(surroundings.patches.on_watched_call))
         self._variants.install(tracer.tree)
         random.seed(0)
         guard.install()
         stop_waits(guard)
-        return Executor(around, tracer, self._variants, self._triggers, self.mutants, supervision)
+        return Executor(
+            surroundings, tracer, self._variants, self._triggers, self.mutants, supervision
+        )

@@ -1,4 +1,4 @@
-"""Docstring examples that the code does not bear out."""
+"""Docstring examples whose documented result differs from the real one."""
 
 import ast
 import builtins
@@ -37,23 +37,27 @@ class FailedExample(NamedTuple):
     imports: list[str]
 
 
-def find_contradictions(testable: Testable, around: Surroundings) -> list[FailedExample]:
-    """Those that show on any date, draw no random number and need nothing of the machine."""
+def find_contradictions(testable: Testable, surroundings: Surroundings) -> list[FailedExample]:
+    """Find the examples that fail on any date, with no random numbers, files or variables."""
     runs = []
     for perturbed in (True, False):
-        with around.perturbed(clock=perturbed, zone=perturbed):
-            around.scene(vars(around.context.project.module))
-            around.set_up({})
+        with surroundings.perturbed(clock=perturbed, zone=perturbed):
+            surroundings.begin(vars(surroundings.context.project.module))
+            surroundings.set_up({})
             runs.append(
-                [found for node in testable.nodes for found in _run(node, testable.name, around)]
+                [
+                    found
+                    for node in testable.nodes
+                    for found in _run(node, testable.name, surroundings)
+                ]
             )
-            around.tear_down()
-            around.context.guard.active = False
+            surroundings.tear_down()
+            surroundings.context.guard.active = False
     return [found for found in runs[0] if found in runs[1]]
 
 
-def _run(node: Definition, name: str, around: Surroundings) -> Iterator[FailedExample]:
-    module, guard = around.context.project.module, around.context.guard
+def _run(node: Definition, name: str, surroundings: Surroundings) -> Iterator[FailedExample]:
+    module, guard = surroundings.context.project.module, surroundings.context.guard
     scope, earlier = dict(vars(module)), list[ast.stmt]()
     for example in docstring_examples(node, {name}):
         if example.options.get(doctest.SKIP):
@@ -69,9 +73,9 @@ def _run(node: Definition, name: str, around: Surroundings) -> Iterator[FailedEx
                 result = _execute(statement, scope)
             except Exception as raised:
                 error = raised
-        is_unsure = guard.problem or around.context.touched or random.getstate() != state
+        is_unsure = guard.problem or surroundings.context.touched or random.getstate() != state
         if is_unsure or isinstance(error, SyntaxError):
-            return  # What follows may rest on this example.
+            return  # Later examples may depend on this one.
         if isinstance(error, _NOT_THE_CODES_FAULT):
             return
         if isinstance(statement, ast.Expr):
@@ -100,7 +104,7 @@ def _execute(statement: ast.stmt, scope: Namespace) -> Any:
 def _disagreement(
     call: str, example: doctest.Example, result: Any, error: Exception | None, printed: str
 ) -> tuple[str, str, str] | None:
-    """What is documented, what happened, and the check; None where the two may well agree."""
+    """Return the documented result, the real one and an assert; None if they may agree."""
     want = example.want.strip()
     actual = f"raises {type(error).__name__}" if error else repr(result)
     if example.exc_msg:

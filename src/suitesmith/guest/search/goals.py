@@ -1,4 +1,4 @@
-"""Sharing out the mutants and the branches among the testables."""
+"""Assigning each mutant and branch to the function, class or method that must test it."""
 
 import ast
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from .run.variants import SourceEdit
 
 @dataclass
 class Goals:
-    """What the search of one testable goes for."""
+    """The mutants to kill and the branches to take, for one function, class or method."""
 
     testable: Testable
     mutants: list[int]
@@ -26,7 +26,7 @@ class Goals:
 
     @property
     def all_own(self) -> set[int]:
-        """Its own features, and the complements of its own mutants' numbers."""
+        """The goals in its own code: each feature, and `~n` for mutant number `n`."""
         return self.own | {~mutant for mutant in self.own_mutants}
 
 
@@ -55,8 +55,8 @@ class Ownership:
     ) -> tuple[list[Goals], int | None]:
         """The goals of up to `size` testables from number `start`, and the number that follows.
 
-        Each waits for those of an earlier turn. Private code is tested through its public callers,
-        if the module has any.
+        A batch has one `turn` only: constructors, public code or private code. Private code is
+        left out if a public function calls it.
         """
         found: list[Goals] = []
         kills_only = options.kills_only

@@ -1,7 +1,7 @@
 """What the search knows of particular libraries, beyond how to make their values.
 
-Meaning is a model's job, so this file should not grow: where knowledge is lacking, the search
-declines and says what example it needs.
+This file should not grow. Where the search lacks knowledge of a library, it writes no test and
+says what example it needs.
 """
 
 import datetime
@@ -22,7 +22,7 @@ EFFECTS = {
     "reads the terminal": ("builtins.input", "builtins.breakpoint"),
     "changes the process": ("os.kill", "os.killpg", "resource.setrlimit"),
 }
-"""By what the code is said to do, the audit events that show it."""
+"""Each reason for skipping code, with the audit events that give it."""
 
 
 def _by_function(table: dict[str, tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:
@@ -74,8 +74,8 @@ MAY_FAIL = set(
     locale""".split()  # noqa: SIM905
 )
 """The standard library's modules whose calls can fail, whatever their arguments."""
-HOUSEKEEPERS = {"gettext", "linecache", "ssl", "zoneinfo", "importlib._bootstrap"}
-"""These look around the machine's files for their own ends."""
+SYSTEM_FILE_READERS = {"gettext", "linecache", "ssl", "zoneinfo", "importlib._bootstrap"}
+"""Modules that read system files, such as locales and certificates, whoever calls them."""
 QUERY_STEPS = {"objects", "query", "filter", "filter_by", "order_by", "scalars", "select_related"}
 """A call through one of these is a database query, which no test patches."""
 

@@ -19,6 +19,6 @@ def needed_example(explorer: Explorer) -> str | None:
 
 
 def explained(reason: str, explorer: Explorer) -> str:
-    """`reason`, and what would help if better arguments would."""
+    """Add to `reason` the example that is needed, if the inputs were at fault."""
     need = isinstance(reason, BadInput) and needed_example(explorer)
     return f"{reason}; it {need}" if need else reason

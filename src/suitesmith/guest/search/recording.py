@@ -79,7 +79,7 @@ class Recorder:
         subject = info.locals[info.args[0]] if is_bound else None
         if name == "__init__" and id(subject) in self._made:
             return  # A base class's constructor.
-        arguments = self._arguments(frame, info, skip=is_bound)
+        arguments = self._arguments(frame, info, is_bound=is_bound)
         if name == "__init__":
             made = f"{self._text(type(subject))}({arguments})"
             self._made[id(subject)] = subject, made, []
@@ -101,16 +101,16 @@ class Recorder:
             self._kept[code] += 1
             self._found.append(lines)
 
-    def _arguments(self, frame: FrameType, info: inspect.ArgInfo, *, skip: bool) -> str:
+    def _arguments(self, frame: FrameType, info: inspect.ArgInfo, *, is_bound: bool) -> str:
         values, count = info.locals, frame.f_code.co_argcount
         spread = values[info.varargs] if info.varargs else ()
-        defaults = _defaults(frame)
-        named = {name: values[name] for name in info.args[count if spread else skip :]}
+        defaults, first = _defaults(frame), 1 if is_bound else 0
+        named = {name: values[name] for name in info.args[count if spread else first :]}
         named = {k: v for k, v in named.items() if k not in defaults or defaults[k] is not v}
         named |= values[info.keywords] if info.keywords else {}
         if not all(map(is_keyword_argument, named)):
             raise Unwritable
-        ordered = [*(values[name] for name in info.args[skip:count]), *spread] if spread else []
+        ordered = [*(values[name] for name in info.args[first:count]), *spread] if spread else []
         return ", ".join(
             [*map(self._text, ordered), *(f"{k}={self._text(v)}" for k, v in named.items())]
         )

@@ -6,17 +6,17 @@ from ..values.expectation import Expectation
 from .model.cases import OPENER, SURROUNDINGS, Call
 from .model.problems import Unfit
 from .run.executor import Execution, Executor
-from .run.scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Key
 from .run.script import CaseScript
+from .run.state import CAUGHT, MESSAGE, RAISES, RESULT, RUN, STDERR, STDOUT, WARNS, Key
 
 _NAMED = {RUN: "run", MESSAGE: "message", RAISES: "raises", WARNS: "warns"}
-_STREAMS = {PRINTS: "out", COMPLAINS: "err"}
+_STREAMS = {STDOUT: "out", STDERR: "err"}
 
 
 def describe(execution: Execution, needless: set[Key], executor: Executor) -> dict[str, Any]:
     """The fields of a `search.reports.Found`. Raises `Unfit` if the case can't be written down."""
-    scene = executor.write(execution.case)
-    script = scene.script
+    state = executor.write(execution.case)
+    script = state.script
     assert script is not None
     steps: list[dict[str, Any]] = [
         {"name": call.operation.name, "template": call.operation.template, "arguments": arguments}
@@ -27,9 +27,9 @@ def describe(execution: Execution, needless: set[Key], executor: Executor) -> di
     wanted = {(at, mark) for at, mark, _ in execution.optional - needless}
     project = executor.surroundings.context.project
     module = project.module.__name__
-    for key, found in scene.outcome.items():
+    for key, found in state.outcome.items():
         at, mark, view = key
-        if (at, mark) not in wanted if key in scene.optional else key in needless:
+        if (at, mark) not in wanted if key in state.optional else key in needless:
             continue
         if mark in _NAMED:
             steps[at - OPENER][_NAMED[mark]] = found
@@ -37,7 +37,7 @@ def describe(execution: Execution, needless: set[Key], executor: Executor) -> di
         script.imports.update(found.imports)
         view = found.view.replace("{}", view)
         if at == SURROUNDINGS:
-            is_global = key in scene.optional and mark.startswith(f"{module}.")
+            is_global = key in state.optional and mark.startswith(f"{module}.")
             subject = script.module(module) + mark[len(module) :] if is_global else mark
             script.checks.append(_assertion(view.replace("{}", subject), found, script))
         elif mark.startswith(CAUGHT):

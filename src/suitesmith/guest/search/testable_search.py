@@ -29,7 +29,7 @@ from .needs import explained, needed_example
 from .report import describe
 from .run.executor import Execution
 from .run.guard import wall_clock
-from .run.scene import RUN
+from .run.state import RUN
 from .run.supervising import Supervision
 from .run.tracing import EVENTS, TRUE
 
@@ -82,6 +82,8 @@ class TestableSearch:
         owner, options = self.testable.name.rpartition(".")[0], self.options
         if options.kills_only or not options.for_people:
             return False
+        if self.testable.name in ("__dir__", "__getattr__"):  # Hooks of the module itself.
+            return True
         if self.testable.is_public:
             return self.testable.is_constant_method
         return any(each.is_public and each.name == owner for each in self.analysis.everything)
@@ -103,20 +105,19 @@ class TestableSearch:
         options, analysis, size = self.options, self.analysis, len(self.goals.own_mutants)
         if options.budget:
             share = (size + 3) / (len(analysis.mutants) + 3 * len(analysis.testables))
-            seconds = (
-                options.budget * min(options.workers * share, 1) * 2 / 3
-            )  # The rest is to tidy.
+            # The last third is for shrinking the cases.
+            seconds = options.budget * min(options.workers * share, 1) * 2 / 3
             return 2 * seconds * _WORK_A_SECOND, seconds
         scale = min(_METHOD_SHARE + size / 40, 1.5) if plan.steps and not plan.single else 1
         return options.effort * scale, _SLOW_SECONDS * scale
 
     def _explore(self, explorer: Explorer, examples: list[tuple[Calls, str]]) -> float:
         """Returns the effort that was allowed."""
-        goals, breeder, around = self.goals, explorer.breeder, explorer.executor.surroundings
+        goals, breeder, surroundings = self.goals, explorer.breeder, explorer.executor.surroundings
         effort, seconds = self._allowance(breeder.plan)
         start = explorer.clock()
         explorer.deadline = start + seconds * 2 / 3
-        breeder.offered = around.offers(self.code)
+        breeder.offered = surroundings.offers(self.code)
         start_from(explorer, examples)
         if effort:
             try_ordinary(explorer, goals.own)
@@ -128,7 +129,7 @@ class TestableSearch:
                 explorer.run(effort / 8, goals.statements, goals.own_mutants, plainest + allowed)
         explorer.run(effort, goals.statements, goals.own_mutants)
         is_done = goals.statements <= explorer.archive.features or breeder.plan.single
-        if not is_done and (settings := around.last_resorts(self.code)):
+        if not is_done and (settings := surroundings.last_resorts(self.code)):
             explorer.deadline = start + seconds
             _try_last_resorts(explorer, goals, settings, effort / 2)
         tidying = seconds / 2 if self.options.budget else _SLOW_SECONDS
@@ -142,33 +143,37 @@ class TestableSearch:
             explorer.breeder.plan.single or not explorer.breeder.plan.steps
         )
         features = {each for each in goals.features if is_simple or each % EVENTS <= TRUE}
-        showcase = testable.is_public and not options.kills_only
-        showcase &= bool(goals.own) or not testable.is_class
+        shows_usage = (testable.is_public or options.for_people) and not options.kills_only
+        shows_usage &= bool(goals.own) or not testable.is_class
         # A file for people to read gets extra cases only where there is something to get wrong.
         decisions = sum(isinstance(sites[each // EVENTS].node, ast.expr) for each in goals.own)
         takes_list = any(type(v) is list for e in explorer.archive.kept for _, v in walk(e.case))
-        spare = min(decisions // EVENTS + 2 * takes_list, _SPARE) if options.for_people else _SPARE
+        spare = _SPARE
+        if options.for_people:
+            spare = min(decisions // EVENTS + (2 if takes_list else 0), _SPARE)
         chooser = Chooser(explorer, features, goals.all_own, self.constants)
-        if not (is_simple and showcase):
+        if not (is_simple and shows_usage):
             spare = 0
         if options.max_cases:
             choices = chooser.choose_at_most(options.max_cases, effort / 2, fill=spare > 0)
         else:
-            choices = chooser.choose(showcase=showcase, spare=spare, for_people=options.for_people)
+            choices = chooser.choose(
+                shows_usage=shows_usage, spare=spare, for_people=options.for_people
+            )
         if testable.is_class and explorer.breeder.plan.steps:  # Any method's test shows as much.
             choices = [each for each in choices if not _only_constructs(each.execution)]
         if testable.is_class and options.for_people and not options.kills_only:
             choices = [each for each in choices if not _checks_constants(each.execution, goals)]
-        if is_simple and showcase and not options.max_cases:
+        if is_simple and shows_usage and not options.max_cases:
             choices += self._larger(explorer, choices, effort / 3)
-        cases, reason = [], explorer.obstacle()
-        is_vetoed = showcase and not choices and not testable.is_class and explorer.archive.kept
+        cases, reason = [], explorer.skip_reason()
+        is_vetoed = shows_usage and not choices and not testable.is_class and explorer.archive.kept
         if is_vetoed and options.for_people:
             return {"skipped": explained(NOT_WORTH_READING, explorer)}
         labelled = labels(choices, sites, goals.own, explorer.breeder.plan.templates)
         for choice, names in zip(choices, labelled, strict=True):
             try:
-                case = self._described(choice, chooser, showcase=showcase)
+                case = self._described(choice, chooser, shows_usage=shows_usage)
                 cases.append(case | {"labels": names})
             except Unfit as unfit:
                 reason = unfit.problem
@@ -179,10 +184,13 @@ class TestableSearch:
                 else {"skipped": explained(reason, explorer)}
             )
         is_complete = goals.statements <= explorer.archive.features
-        hindrance = None if is_complete else explorer.hindrance()
+        side_effect_problem = None if is_complete else explorer.side_effect_problem()
         if not is_complete and options.for_people and not testable.is_class:
-            hindrance = hindrance or needed_example(explorer)
-        return {"cases": cases, "skipped": hindrance and f"in part: {hindrance}"}
+            side_effect_problem = side_effect_problem or needed_example(explorer)
+        return {
+            "cases": cases,
+            "skipped": side_effect_problem and f"in part: {side_effect_problem}",
+        }
 
     def _larger(self, explorer: Explorer, choices: list[Choice], effort: float) -> list[Choice]:
         functions = [node for node in self.code if isinstance(node, Function)]
@@ -194,10 +202,10 @@ class TestableSearch:
         kept = (each for each in found if is_shallow(each) or not self.options.for_people)
         return [Choice(execution, set(), set(), LARGER) for execution in kept]
 
-    def _described(self, choice: Choice, chooser: Chooser, *, showcase: bool) -> dict[str, Any]:
+    def _described(self, choice: Choice, chooser: Chooser, *, shows_usage: bool) -> dict[str, Any]:
         needless = needless_checks(choice, chooser.chosen[0], chooser.explorer)
         case = describe(choice.execution, needless, chooser.executor)
-        is_shown = showcase and (choice is chooser.chosen[0] or bool(choice.execution.origin))
+        is_shown = shows_usage and (choice is chooser.chosen[0] or bool(choice.execution.origin))
         is_essential = (
             is_shown
             or not choice.required_goals
@@ -247,7 +255,7 @@ def _examples_for(
             others.setdefault(repr(calls[:1]), (calls[:1], origin))
             for at, call in enumerate(calls):
                 if call.operation in plan.focus:
-                    used = calls[: at + 1 + (not call.operation.returns)]
+                    used = calls[: at + 1] if call.operation.returns else calls[: at + 2]
                     used = (calls[0], call) if plan.single else used
                     found.setdefault(repr(used), (used, origin))
     chosen = sorted(found.values(), key=lambda example: example[1] != DOCSTRING)

@@ -3,7 +3,7 @@
 from ..explore.explorer import Explorer
 from ..explore.plainness import TIERS
 from ..run.executor import Execution
-from ..run.scene import RESULT
+from ..run.state import RESULT
 from .vetting import is_by_a_person, is_readable
 
 _TRIES = 60
@@ -16,18 +16,18 @@ def other_answer(explorer: Explorer, shown: list[Execution]) -> Execution | None
     answers = {_answer(each) for each in returning}
     if len(answers) != 1 or None in answers:
         return None
-    archive, awkwardness = explorer.archive, explorer.plainness.awkwardness
+    archive, reading_cost = explorer.archive, explorer.plainness.reading_cost
     with explorer.inputs.everyday():
         varied = [explorer.attempt(explorer.vary(returning[0])) for _ in range(_TRIES)]
     varied += [explorer.attempt(explorer.breeder.fresh([])) for _ in range(_TRIES)]
-    tested, oddest = returning[0].case[-1].operation, awkwardness(returning[0]) + TIERS[1]
+    tested, oddest = returning[0].case[-1].operation, reading_cost(returning[0]) + TIERS[1]
     opposites = [
         each
         for each in (*archive.kept, *archive.recent, *filter(None, varied))
         if each.case[-1].operation is tested and _answer(each) not in (None, *answers)
-        if is_readable(each, explorer, has_branch=True) and awkwardness(each) <= oddest
+        if is_readable(each, explorer, has_branch=True) and reading_cost(each) <= oddest
     ]
-    return next((e for e in sorted(opposites, key=awkwardness) if not explorer.why_unfit(e)), None)
+    return next((e for e in sorted(opposites, key=reading_cost) if not explorer.why_unfit(e)), None)
 
 
 def only_says_no(shown: list[Execution]) -> bool:

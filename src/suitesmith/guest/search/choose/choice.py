@@ -12,7 +12,7 @@ Goal = int
 class Choice:
     execution: Execution
     goals: set[Goal]
-    """All that it achieves."""
+    """Every branch that it takes and mutant that it kills."""
     required_goals: set[Goal]
     """What it was chosen for, which shrinking preserves."""
     trait: str = ""

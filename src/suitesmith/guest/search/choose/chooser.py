@@ -1,4 +1,4 @@
-"""From all that the search kept, the few cases that lose nothing."""
+"""Choosing a few of the archive's cases that together lose no kill and no branch."""
 
 import math
 
@@ -7,7 +7,7 @@ from ..explore.plainness import LONG, TIERS
 from ..infer.examples import DOCSTRING
 from ..model.cases import OPENER
 from ..run.executor import OPTION, ORDINARY
-from ..run.scene import RESULT, RUN
+from ..run.state import RESULT, RUN
 from .answers import only_says_no, other_answer
 from .choice import Choice, Goal
 from .effects import show_effect
@@ -19,7 +19,7 @@ from .simplifying import Simplifier
 from .spares import add_spares
 from .vetting import vetted
 
-_ROOMY = 10
+_MOST_WITH_SPARES = 10
 """A function gets spare cases only until it has so many in all."""
 _DOCUMENTED = 6
 """Examples from the docstring that are kept, whatever they add."""
@@ -46,24 +46,24 @@ class Chooser(Selection):
             add_spares(self, self._simplifier, limit, plain=False)
         return self.chosen
 
-    def choose(self, *, showcase: bool, spare: int, for_people: bool) -> list[Choice]:
-        """With `showcase`, the docstring's examples and an everyday case come first.
+    def choose(self, *, shows_usage: bool, spare: int, for_people: bool) -> list[Choice]:
+        """With `shows_usage`, the docstring's examples and an everyday case come first.
 
         `for_people`, each option gets a case too, and the `spare` cases are plain ones.
         """
-        if showcase:
+        if shows_usage:
             self._show_use(for_people=for_people)
         fixed = list(self.chosen)
         self._cover_and_simplify(len(fixed))
         if for_people and self._drop_unreadable():  # Other cases may achieve what those did.
             self._cover_and_simplify(sum(each in fixed for each in self.chosen))
             self._drop_unreadable()
-        if showcase and for_people:
+        if shows_usage and for_people:
             self._show_both_answers()
-        if showcase:
+        if shows_usage:
             self._lead_with_a_result()
         if spare and self.chosen:
-            limit = min(len(self.chosen) + spare, _ROOMY)
+            limit = min(len(self.chosen) + spare, _MOST_WITH_SPARES)
             add_spares(self, self._simplifier, limit, plain=for_people)
         return self.chosen
 
@@ -123,8 +123,8 @@ class Chooser(Selection):
     def _own_kills(self, choice: Choice) -> set[Goal]:
         return {goal for goal in choice.goals & self.own if goal < 0}
 
-    def _awkwardness(self, choice: Choice) -> float:
-        return self.awkwardness(choice.execution)
+    def _reading_cost(self, choice: Choice) -> float:
+        return self.reading_cost(choice.execution)
 
     def _cover_plainly(self) -> None:
         """An odd case is only for what no plainer one achieves.
@@ -132,22 +132,22 @@ class Chooser(Selection):
         People get a very odd one only for a branch and not for a kill, and never the oddest.
         """
         for_people = self.explorer.for_people
-        plainest = min(map(self._awkwardness, self.candidates), default=0)
+        plainest = min(map(self._reading_cost, self.candidates), default=0)
         for allowed in TIERS if for_people else (*TIERS, math.inf):
-            tier = [e for e in self.candidates if self._awkwardness(e) <= plainest + allowed]
+            tier = [e for e in self.candidates if self._reading_cost(e) <= plainest + allowed]
             if for_people and allowed == TIERS[-1]:
                 branches = {goal for goal in self.needed - self.achieved() if goal >= 0}
                 tier = [each for each in tier if each.goals & branches]
             self.cover_what_is_needed(tier)
 
-    def _keep_on_topic(self, choice: Choice, has_showcase: bool) -> bool:
+    def _keep_on_topic(self, choice: Choice, has_usage_case: bool) -> bool:
         """Take out the steps that only test other methods. False if the whole case does."""
         execution = choice.execution
         if execution.origin in (DOCSTRING, OPTION):
             return True
-        if choice.required_goals & self.own or (has_showcase and choice is self.chosen[0]):
+        if choice.required_goals & self.own or (has_usage_case and choice is self.chosen[0]):
             lean = Choice(execution, choice.goals, choice.required_goals & self.own)
-            best = self._simplifier.descend(lean, execution, fewer_steps)
+            best = self._simplifier.shrink_with(lean, execution, fewer_steps)
             if len(best.case) < len(execution.case):
                 best.origin = execution.origin
                 choice.execution, choice.goals = best, self.assess(best).goals
@@ -164,10 +164,10 @@ class Chooser(Selection):
             self._simplifier.simplify(choice, self.chosen[0].execution.case)
 
     def _drop_the_oddest(self, fixed: int) -> None:
-        """Simplified cases may do each other's work. Those that stay go plainest first."""
+        """Drop the cases that simplifying has made redundant, and sort the rest plainest first."""
         for choice in self.chosen:
             choice.goals = choice.goals | self.assess(choice.execution).goals
-        self.chosen[fixed:] = sorted(self.chosen[fixed:], key=self._awkwardness, reverse=True)
+        self.chosen[fixed:] = sorted(self.chosen[fixed:], key=self._reading_cost, reverse=True)
         self.drop_redundant(fixed)
         self.chosen[fixed:] = self.chosen[fixed:][::-1]
         self.share_goals()
@@ -179,7 +179,7 @@ class Chooser(Selection):
         if any(each.origin == DOCSTRING or interest(each) for each in shown):
             return
         better = [c for c in self.chosen if interest(c.execution) and not c.execution.raises]
-        if best := min(better, key=self._awkwardness, default=None):
+        if best := min(better, key=self._reading_cost, default=None):
             for execution in shown:
                 execution.origin = ""
             best.execution.origin = ORDINARY

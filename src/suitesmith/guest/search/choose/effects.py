@@ -6,7 +6,7 @@ from ...values.comparing import same
 from ..explore.explorer import Explorer
 from ..model.cases import OPENER, Call, Case, Operation
 from ..run.executor import Execution
-from ..run.scene import RESULT, RUN
+from ..run.state import RESULT, RUN
 from .choice import Choice
 
 _LOOK_UP = re.compile(r"get|has|is_|contains|look_?up|find")

@@ -13,14 +13,14 @@ _FRESH, _TRIES = 80, 400
 _MOST_CASES, _FEWEST_CASES = 4, 2
 _LONGEST = 220
 """Characters in a case, and in its results."""
-_BUSIER = 1.3
-"""A case that kills no slip must take, or give, so many times as much as any other."""
+_MORE_WORK = 1.3
+"""A case that kills no slip needs this many times the steps, or the output, of any other."""
 
 
 def exercise(
     explorer: Explorer, chosen: list[Execution], slips: list[SourceEdit], effort: float
 ) -> list[Execution]:
-    """Cases that kill the `slips` which `chosen` miss, or failing that keep the code busiest."""
+    """Cases that kill the `slips` which `chosen` miss, or else that run the most steps."""
     executor = explorer.executor
     limit, start = executor.work + effort, len(executor.mutants)
     executor.mutants += slips
@@ -49,7 +49,7 @@ def exercise(
             if hits or turn < _FRESH:
                 found[execution] = hits
     steps, shown = max(each.steps for each in chosen), max(map(_shown, chosen))
-    larger = (e for e in found if e.steps > _BUSIER * steps or _shown(e) > _BUSIER * shown)
+    larger = (e for e in found if e.steps > _MORE_WORK * steps or _shown(e) > _MORE_WORK * shown)
     wanted_cases = {*larger, *(execution for execution, hits in found.items() if hits)}
     return _best(explorer, {e: hits for e, hits in found.items() if e in wanted_cases})
 

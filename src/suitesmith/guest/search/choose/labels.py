@@ -11,8 +11,8 @@ from ..run.executor import ORDINARY
 from ..run.tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, NEVER, TRUE, Site
 from .choice import Choice
 
-_TELLING = ("empty", "zero", "negative", "no ", "non-")
-"""The traits that say something of a case that was not chosen for them."""
+_LABELLED_TRAITS = ("empty", "zero", "negative", "no ", "non-")
+"""The traits that may label any case. Others label only a case that was chosen for them."""
 _OPPOSITES = {
     ast.Eq: ast.NotEq,
     ast.Lt: ast.GtE,
@@ -54,8 +54,13 @@ def labels(
             _FIXED.get(execution.origin, ""),
             choice.trait,
             *conditions,
-            *(each for call in calls[-1:] for each in traits(call) if each.startswith(_TELLING)),
-            _intent(execution.origin),
+            *(
+                each
+                for call in calls[-1:]
+                for each in traits(call)
+                if each.startswith(_LABELLED_TRAITS)
+            ),
+            _words_of_test_name(execution.origin),
         ]
         found.append([*filter(None, dict.fromkeys(options))])
     return found
@@ -93,7 +98,7 @@ def _conditions(events: list[tuple[Site, int]], calls: list[Call]) -> list[str]:
     return found
 
 
-def _intent(origin: str) -> str:
+def _words_of_test_name(origin: str) -> str:
     """The name of the test that a case comes from, if that is long enough to say something."""
     words = origin.split("_")[1:] if origin.startswith("test") else []
     return " ".join(words) if len(words) > 2 else ""

@@ -20,21 +20,24 @@ _MOST_BASES, _VALUES = 16, 2
 
 def show_options(explorer: Explorer, shown: list[Execution]) -> Iterator[Execution]:
     """The cases for the options of the code under test that none of `shown` passes."""
-    plan, awkwardness = explorer.breeder.plan, explorer.plainness.awkwardness
+    plan, reading_cost = explorer.breeder.plan, explorer.plainness.reading_cost
     tested = (plan.focus or plan.openers)[:1]
     bases = [e for e in explorer.archive.kept if not e.raises and e.case[-1].operation in tested]
-    bases.sort(key=awkwardness)
-    bases = [each for each in bases if awkwardness(each) <= awkwardness(bases[0]) + TIERS[1]]
+    bases = [e for e in bases if all(call.operation not in tested for call in e.case[:-1])]
+    bases.sort(key=reading_cost)
+    bases = [each for each in bases if reading_cost(each) <= reading_cost(bases[0]) + TIERS[1]]
     passed = {name for execution in shown for name in execution.case[-1].arguments}
     options = [each for step in tested if not step.constructs for each in step.options]
     for option in [each for each in options if each.name not in passed][:MOST_OPTIONS]:
-        found = _telling(explorer, option, bases[:_MOST_BASES])
+        found = _changed_by(explorer, option, bases[:_MOST_BASES])
         if best := next((each for each in found if not explorer.why_unfit(each)), None):
             best.origin = OPTION
             yield best
 
 
-def _telling(explorer: Explorer, option: Parameter, bases: list[Execution]) -> Iterator[Execution]:
+def _changed_by(
+    explorer: Explorer, option: Parameter, bases: list[Execution]
+) -> Iterator[Execution]:
     """The `bases` that give another result with the option than without it."""
     inputs = explorer.inputs
     passed = (base.case[-1].arguments for base in bases)

@@ -1,4 +1,4 @@
-"""With too few cases for everything, varying each so that it achieves more."""
+"""Hill climbing under `max_cases`: varying each chosen case so that it achieves more goals."""
 
 from ..run.executor import Execution
 from .choice import Goal
@@ -38,11 +38,11 @@ def _worth_if_at_least(
     executor = selection.executor
     reached = [m for m in selection.mutants if ~m in wanted and executor.reaches(execution, m)]
     goals = {~mutant for mutant in reached} | (wanted & execution.direct)
-    hope = selection.worth(goals)
+    upper_bound = selection.worth(goals)
     for mutant in reached:
-        if hope < bar - 1e-6:
+        if upper_bound < bar - 1e-6:
             return 0
         if not executor.kills(execution, mutant):
             goals.remove(~mutant)
-            hope -= 1
+            upper_bound -= 1
     return selection.worth(goals)

@@ -18,11 +18,11 @@ class Selection:
         self.explorer, self.executor = explorer, explorer.executor
         self.features = {feature for feature in features if feature % EVENTS <= ABOVE}
         self.mutants = list(explorer.archive.killed)
-        self.awkwardness = functools.cache(explorer.plainness.awkwardness)
+        self.reading_cost = functools.cache(explorer.plainness.reading_cost)
         self.candidates = [self.assess(execution) for execution in explorer.archive.kept]
         self.attainable = {goal for each in self.candidates for goal in each.goals}
         self.needed = {goal for goal in self.attainable if goal < 0 or goal % EVENTS <= TRUE}
-        """The kills and the branches. The sides of a boundary are only good to have."""
+        """The kills and the branches. Hitting a comparison's boundary is optional."""
         self.chosen: list[Choice] = []
 
     def assess(self, execution: Execution) -> Choice:
@@ -43,15 +43,16 @@ class Selection:
             self.chosen.append(choice)
 
     def share_goals(self) -> None:
+        """Make each goal required of the first chosen case that achieves it."""
         chosen, self.chosen = self.chosen, []
         self.add(chosen)
 
     def best(self, candidates: list[Choice], wanted: set[Goal]) -> Choice | None:
-        """What people wrote wins a close contest, and then what is short."""
+        """Pick the candidate that achieves most of `wanted`, favouring examples and short ones."""
 
         def merit(choice: Choice) -> tuple[float, int]:
             execution = choice.execution
-            trust = (1.25 if execution.origin else 1) / (1 + self.awkwardness(execution))
+            trust = (1.25 if execution.origin else 1) / (1 + self.reading_cost(execution))
             return self.worth(choice.goals & wanted) * trust, -len(repr(execution.case))
 
         useful = (each for each in candidates if each not in self.chosen and each.goals & wanted)

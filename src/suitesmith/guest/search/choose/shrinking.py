@@ -1,4 +1,4 @@
-"""Simpler forms of a case, the boldest first."""
+"""Simpler forms of a case, the largest change first."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -14,8 +14,8 @@ def fewer_steps(case: Case) -> Iterator[Case]:
         yield *case[: OPENER + 1], case[-1]
     for step in reversed(range(OPENER + 1, len(case))):
         yield case[:step] + case[step + 1 :]
-    around = case[SURROUNDINGS]
-    yield from ((around.without(name), *case[OPENER:]) for name in around.arguments)
+    settings = case[SURROUNDINGS]
+    yield from ((settings.without(name), *case[OPENER:]) for name in settings.arguments)
 
 
 def fewer_options(case: Case) -> Iterator[Case]:
@@ -47,14 +47,14 @@ def less_set_up(case: Case, constants: list[Any]) -> Iterator[Case]:
 
 
 def plainer(case: Case, typical: Case, inputs: Inputs) -> Iterator[Case]:
-    """The case with an odd argument as it is in the `typical` case, recast, renewed or varied."""
+    """The case with an odd argument as it is in the `typical` case, converted, or drawn anew."""
     usual = {parameter: value for _, parameter, value in arguments_in(typical)}
     for path, parameter, value in arguments_in(case):
         shape = inputs.shape_of(parameter)
         if inputs.oddness(value, shape) < 0.2:
             continue
         with inputs.everyday():
-            forms = [usual.get(parameter, value), *kind_of(value).recast(value)]
+            forms = [usual.get(parameter, value), *kind_of(value).conversions(value)]
             forms += [inputs.new(shape, 0) for _ in range(4)]
             forms += [inputs.vary(value, shape, 1) for _ in range(8)]
         forms.sort(key=lambda each: inputs.oddness(each, shape))
@@ -66,7 +66,7 @@ def usual_surroundings(case: Case) -> Iterator[Case]:
     """The case with a setting, such as the time, as most other cases have it."""
     for path, value in walk(case[SURROUNDINGS], (SURROUNDINGS,)):
         if type(value) is Call and path[1:]:
-            yield from (replaced(case, path, new) for new in kind_of(value).recast(value))
+            yield from (replaced(case, path, new) for new in kind_of(value).conversions(value))
 
 
 def without_ignored(case: Case, inputs: Inputs) -> Iterator[Case]:

@@ -8,7 +8,7 @@ from ..explore.explorer import Explorer
 from ..infer.examples import DOCSTRING
 from ..model.cases import OPENER, Call, Case
 from ..run.executor import OPTION, ORDINARY, Execution
-from ..run.scene import RESULT, RUN, Key
+from ..run.state import RESULT, RUN, Key
 from .choice import Choice
 from .shrinking import (
     fewer_steps,
@@ -37,14 +37,16 @@ class Simplifier:
         origin = choice.execution.origin
         if origin in (DOCSTRING, OPTION):
             return
-        best = self.descend(choice, choice.execution, fewer_steps)
+        best = self.shrink_with(choice, choice.execution, fewer_steps)
         if origin == ORDINARY:
-            best = self.descend(choice, best, lambda case: less_set_up(case, self.constants))
+            best = self.shrink_with(choice, best, lambda case: less_set_up(case, self.constants))
         if not origin:
-            best = self.descend(choice, best, self._simpler)
-            best = self.descend(choice, best, lambda case: self._plainer(case, typical), rounds=8)
-        best = self.descend(choice, best, usual_surroundings, rounds=2)
-        best = self.descend(choice, best, self._other_readings, rounds=1)
+            best = self.shrink_with(choice, best, self._simpler)
+            best = self.shrink_with(
+                choice, best, lambda case: self._plainer(case, typical), rounds=8
+            )
+        best = self.shrink_with(choice, best, usual_surroundings, rounds=2)
+        best = self.shrink_with(choice, best, self._other_readings, rounds=1)
         if best is not choice.execution:
             best.origin = origin
             choice.execution, choice.goals = (
@@ -57,17 +59,19 @@ class Simplifier:
     def drop_ignored(self, choice: Choice) -> None:
         """Pass None for what the function never looks at, and change nothing else."""
         inputs, origin = self.explorer.inputs, choice.execution.origin
-        best = self.descend(choice, choice.execution, lambda case: without_ignored(case, inputs))
+        best = self.shrink_with(
+            choice, choice.execution, lambda case: without_ignored(case, inputs)
+        )
         best.origin, choice.execution = origin, best
 
     def _other_readings(self, case: Case) -> Iterator[Case]:
         """The case with a neater look at its object in place of its last step."""
         explorer, readers = self.explorer, self.explorer.breeder.readers
         if case[-1].operation in readers and len(case) > OPENER + 2:
-            awkwardness = explorer.plainness.awkwardness
-            bar = awkwardness(self.executor.trace(case)) - 0.1
+            reading_cost = explorer.plainness.reading_cost
+            bar = reading_cost(self.executor.trace(case)) - 0.1
             others = (explorer.attempt((*case[:-1], Call(each, {}))) for each in readers)
-            yield from (each.case for each in others if each and awkwardness(each) < bar)
+            yield from (each.case for each in others if each and reading_cost(each) < bar)
 
     def _simpler(self, case: Case) -> Iterator[Case]:
         """Shrinking stops short of making a case odd."""
@@ -81,7 +85,7 @@ class Simplifier:
         forms = plainer(case, typical, self.explorer.inputs) if bar > 0.1 else ()
         return (each for each in forms if oddness(each) < bar)
 
-    def descend(
+    def shrink_with(
         self,
         choice: Choice,
         best: Execution,

@@ -47,7 +47,7 @@ def _computes(node: ast.AST) -> bool:
 
 
 def slips_in(code: list[ast.AST], spans: Spans, rng: random.Random) -> list[SourceEdit]:
-    """All those in the order of things, and a sample of the many wrong variables."""
+    """List every slip of order or omission, and a sample of the many wrong-variable slips."""
     functions = [node for node in code if isinstance(node, Function)]
     tables = [node.value for node in code if isinstance(node, ast.Assign)]
     ordering = [slip for function in functions for slip in _misplaced(function)]
@@ -122,8 +122,8 @@ def _other_forms(node: ast.AST) -> Iterator[str]:
             yield f"({ast.unparse(ast.Compare(middle, [second], [right]))})"
 
 
-def neighbours_in(tree: ast.Module, spans: Spans) -> Iterator[SourceEdit]:
-    """Each summary of items, such as `min`, as each other. One item can't tell them apart."""
+def swapped_summaries(tree: ast.Module, spans: Spans) -> Iterator[SourceEdit]:
+    """Yield mutants that swap `min`, `max`, `mean` and the like, which agree on a single item."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Call) and len(node.args) == 1:
             name, items = ast.unparse(node.func).rpartition(".")[2], ast.unparse(node.args[0])

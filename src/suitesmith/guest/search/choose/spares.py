@@ -17,7 +17,7 @@ from .selection import Selection
 from .simplifying import Simplifier
 from .vetting import is_readable
 
-_FILLER = ("padded", "varied", "large", "many", "repeats")
+_NOISY_TRAITS = ("padded", "varied", "large", "many", "repeats")
 """Traits that a reader takes for noise in a case that has no other purpose."""
 
 
@@ -26,7 +26,7 @@ def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plai
     explorer, archive, chosen = selection.explorer, selection.explorer.archive, selection.chosen
     if len({repr(execution.outcome) for execution in (*archive.kept, *archive.recent)}) == 1:
         return  # The arguments make no difference.
-    plainest = min((selection.awkwardness(each.execution) for each in chosen), default=0)
+    plainest = min((selection.reading_cost(each.execution) for each in chosen), default=0)
     oddest = plainest + TIERS[0] if plain else math.inf
 
     def is_presentable(execution: Execution) -> bool:
@@ -39,7 +39,7 @@ def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plai
     candidates = [
         each
         for each in (*selection.candidates, *map(selection.assess, recent))
-        if not each.execution.raises and selection.awkwardness(each.execution) <= oddest
+        if not each.execution.raises and selection.reading_cost(each.execution) <= oddest
         if not plain or is_presentable(each.execution)
     ]
 
@@ -61,10 +61,12 @@ def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plai
         repeat(1, min(limit, len(chosen) + 1))
     for trait, execution in archive.by_trait.items():
         is_shown = any(trait in traits(choice.execution.case[-1]) for choice in chosen)
-        is_noise = selection.awkwardness(execution) > oddest
+        is_noise = selection.reading_cost(execution) > oddest
         if plain:
             is_repeat = any(same(execution.outcome, each.execution.outcome) for each in chosen)
-            is_noise |= is_repeat or trait.startswith(_FILLER) or not is_presentable(execution)
+            is_noise |= (
+                is_repeat or trait.startswith(_NOISY_TRAITS) or not is_presentable(execution)
+            )
         if len(chosen) < limit and not (is_shown or is_noise or explorer.why_unfit(execution)):
             chosen.append(Choice(execution, selection.assess(execution).goals, set(), trait))
     if not plain:

@@ -9,7 +9,7 @@ from ..explore.plainness import CLOSE
 from ..model.cases import OPENER, SURROUNDINGS, walk
 from ..model.problems import BadInput
 from ..run.executor import OPTION, ORDINARY, Execution
-from ..run.scene import RESULT, WARNS, Key
+from ..run.state import RESULT, WARNS, Key
 from .choice import Choice
 
 NOT_WORTH_READING = BadInput("every case that was found has odd inputs, or checks too little")
@@ -48,6 +48,9 @@ def vetted(choices: list[Choice], explorer: Explorer) -> list[Choice]:
         if is_by_a_person(execution):
             return not _says_too_little(execution)
         has_branch = bool(execution.origin) or any(goal >= 0 for goal in choice.required_goals)
+        kills_nothing = all(goal >= 0 for goal in choice.required_goals)
+        if execution.case[-1].operation.constructs and kills_nothing and not execution.origin:
+            return False  # It takes another branch, but no attribute shows the difference.
         is_sequence = len(execution.case) > OPENER + 2
         takes_old_path = any(execution.direct <= each.execution.direct for each in kept)
         if is_sequence and takes_old_path and not has_branch:
@@ -74,7 +77,7 @@ def _accepted_input(choices: list[Choice], explorer: Explorer) -> list[Choice]:
     for choice in choices:
         execution, tested = choice.execution, choice.execution.case[-1]
         is_silent = execution.is_pure and not execution.checks and not tested.operation.returns
-        is_one_call = len(execution.case) == OPENER + 1 + bool(explorer.breeder.plan.focus)
+        is_one_call = len(execution.case) == explorer.breeder.plan.shortest_case
         is_plain = explorer.plainness.oddest_argument(execution.case) <= _ODDEST_FOR_A_KILL
         if is_silent and is_one_call and is_plain and _VALIDATOR.search(tested.operation.name):
             return [choice]
@@ -172,6 +175,6 @@ def _is_trivial(execution: Execution, explorer: Explorer) -> bool:
         return False
     if len(checks := execution.checks) != 1 or checks[0][1] != RESULT:
         return False
-    is_one_call = len(execution.case) == OPENER + 1 + bool(explorer.breeder.plan.focus)
+    is_one_call = len(execution.case) == explorer.breeder.plan.shortest_case
     is_echo = is_one_call and explorer.plainness.interest(execution) == 1
     return is_echo or any(same(execution.outcome[checks[0]], nothing) for nothing in _NOTHING)

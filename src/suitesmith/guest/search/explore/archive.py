@@ -17,9 +17,9 @@ class Archive:
         self.kept: list[Execution] = []
         """Examples, and the cases that first showed or killed something. Each could be a test."""
         self.recent: deque[Execution] = deque(maxlen=30)
-        """Unremarkable cases, through which the search drifts where nothing guides it."""
-        self.models: list[Execution] = []
-        """Cases whose way of making the object is worth copying."""
+        """Recent cases that found nothing new. Varying them gives a random walk across plateaus."""
+        self.working_examples: list[Execution] = []
+        """Examples from docstrings and tests that ran, whose constructor calls new cases reuse."""
         self.by_trait: dict[str, Execution] = {}
         self.features: set[int] = set()
         self._direct: set[int] = set()

@@ -8,7 +8,7 @@ from ..infer.testables import Plan
 from ..model.cases import ATOMS, OPENER, SURROUNDINGS, Call, Case, Operation, walk
 from ..run.executor import Execution
 from ..run.givens import Surroundings
-from ..run.scene import NEW, RESULT, Wish
+from ..run.state import ANY_VALUE, RESULT, SettingRequest
 from .inputs import Inputs
 from .plainness import fills
 
@@ -25,7 +25,7 @@ class Breeder:
         self.steps: list[Operation] = []
         self.surroundings = surroundings
         self._usual: dict[str, None] = {}
-        """Settings that earlier cases could not do without."""
+        """Settings that earlier cases needed, which most new cases therefore start with."""
         self._variants: dict[tuple[Operation, str, frozenset[str]], Operation] = {}
         self._chained: dict[Operation, Operation] = {}
         """For a step whose result can take the subject's place, the step that lets it."""
@@ -51,16 +51,16 @@ class Breeder:
             self.allow([*self.steps, chained])
 
     def case_of(self, calls: tuple[Call, ...]) -> Case:
-        """`calls`, in surroundings of which nothing is said."""
+        """Make a case of `calls`, with no settings."""
         return (Call(self.surroundings.operation, {}), *calls)
 
-    def fresh(self, models: list[Execution]) -> Case:
-        """A new case. It may make its object as one of `models` does."""
+    def fresh(self, working_examples: list[Execution]) -> Case:
+        """A new case. It may make its object as one of `working_examples` does."""
         inputs, rng, plan = self.inputs, self.rng, self.plan
-        inputs.echoes = []
-        if plan.steps and models and inputs.chance(0.4):
-            opener = rng.choice(models).case[OPENER]
-            inputs.echoes = [value for _, value in walk(opener) if type(value) in ATOMS]
+        inputs.reusable = []
+        if plan.steps and working_examples and inputs.chance(0.4):
+            opener = rng.choice(working_examples).case[OPENER]
+            inputs.reusable = [value for _, value in walk(opener) if type(value) in ATOMS]
         else:
             first = inputs.chance(0.8 if inputs.ordinary else 0.5 if plan.steps else 0)
             opener = inputs.call(self.openers[0] if first else rng.choice(self.openers))
@@ -72,13 +72,17 @@ class Breeder:
                 )
         case = self.case_of((opener, *(self._call(each, opener) for each in self._new_steps())))
         for setting in self._usual:
-            case = self.grant(case, Wish(setting, "needed")) if inputs.chance(0.85) else case
+            case = (
+                self.with_setting(case, SettingRequest(setting, "needed"))
+                if inputs.chance(0.85)
+                else case
+            )
         if self.offered and not inputs.ordinary and inputs.chance(0.5):
-            case = self.grant(case, Wish(rng.choice(self.offered), "optional"))
+            case = self.with_setting(case, SettingRequest(rng.choice(self.offered), "optional"))
         return case
 
     def _call(self, step: Operation, opener: Call) -> Call:
-        """An operator's operand is often a twin of the object, or nearly one."""
+        """Make a call of `step`. An operator is often given an equal or nearly equal object."""
         call, inputs = self.inputs.call(step), self.inputs
         if not (step.takes_peer and opener.operation.constructs and inputs.chance(0.6)):
             return call
@@ -112,28 +116,31 @@ class Breeder:
         if step in self._chained and self.inputs.chance(0.5):
             return [*before, self._chained[step], rng.choice(self.steps)]
         is_silent = not step.returns or self.inputs.chance(0.2)
-        return [*before, step, *rng.sample(self.readers, min(len(self.readers), 2 * is_silent))]
+        readings = min(len(self.readers), 2) if is_silent else 0
+        return [*before, step, *rng.sample(self.readers, readings)]
 
     def vary(self, parent: Execution) -> Case:
         inputs, case = self.inputs, parent.case
-        if parent.wishes and inputs.chance(0.2):
-            return self.grant(case, self.rng.choice(parent.wishes))
+        if parent.requests and inputs.chance(0.2):
+            return self.with_setting(case, self.rng.choice(parent.requests))
         if self.offered and inputs.chance(0.15):
-            return self.grant(case, Wish(self.rng.choice(self.offered), "optional"))
+            return self.with_setting(
+                case, SettingRequest(self.rng.choice(self.offered), "optional")
+            )
         for _ in range(self.rng.choice((1, 1, 1, 2, 2, 3, 5))):
             case = self._vary_once(list(case))
         return case
 
-    def recall(self, parent: Execution) -> None:
+    def reuse_values_of(self, parent: Execution) -> None:
         """Let new values repeat the arguments of `parent`, and what its earlier steps returned."""
-        self.inputs.echoes = [value for _, value in walk(parent.case) if type(value) in ATOMS]
+        self.inputs.reusable = [value for _, value in walk(parent.case) if type(value) in ATOMS]
         if self.plan.steps:
             results = [v for (_, mark, _), v in parent.outcome.items() if mark == RESULT]
             folder = self.surroundings.context.folder
             texts = [v for v in results if type(v) in (str, bytes) and folder not in repr(v)]
-            self.inputs.echoes += texts * 3
+            self.inputs.reusable += texts * 3
 
-    def fed(self, execution: Execution) -> Case | None:
+    def with_result_fed_back(self, execution: Execution) -> Case | None:
         """The case with an earlier step's result as the last step's text, as in a round trip."""
         *start, last = execution.case
         results = [
@@ -176,18 +183,22 @@ class Breeder:
                 calls[at] = inputs.vary_call(calls[at])
         return tuple(calls)
 
-    def grant(self, case: Case, wish: Wish) -> Case:
-        shape = self.inputs.shape_of(self.surroundings.parameter(wish.setting))
-        around = case[SURROUNDINGS]
-        if wish.key is None:
-            with self.inputs.everyday(wish.urgency == "steadying"):
+    def with_setting(self, case: Case, request: SettingRequest) -> Case:
+        shape = self.inputs.shape_of(self.surroundings.parameter(request.setting))
+        settings = case[SURROUNDINGS]
+        if request.key is None:
+            with self.inputs.everyday(request.urgency == "stabilising"):
                 value = self.inputs.new(shape, 0)
         else:
-            entry = self.inputs.new(shape.entry(wish.key), 0) if wish.value is NEW else wish.value
-            value = around.arguments.get(wish.setting, {}) | {wish.key: entry}
-        if wish.urgency != "optional":
-            self._usual[wish.setting] = None
-        return (around.given(wish.setting, value), *case[OPENER:])
+            entry = (
+                self.inputs.new(shape.entry(request.key), 0)
+                if request.value is ANY_VALUE
+                else request.value
+            )
+            value = settings.arguments.get(request.setting, {}) | {request.key: entry}
+        if request.urgency != "optional":
+            self._usual[request.setting] = None
+        return (settings.given(request.setting, value), *case[OPENER:])
 
     def checked_loosely(
         self, case: Case, how: str, varying: frozenset[str] = frozenset()

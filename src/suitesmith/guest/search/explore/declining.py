@@ -6,50 +6,50 @@ from ..generators.placeholders import is_namespace
 from ..infer.guessing import guess
 from ..model.cases import OPENER, Call, Case, kind_name, walk
 from ..model.problems import BadInput
-from ..run.scene import RAISES, RESULT, RUN, Scene
+from ..run.state import RAISES, RESULT, RUN, ExecutionState
 from .inputs import Inputs
 
 LEAVES_FILE_OPEN = BadInput("every case that was found leaves a file open")
 
 
-def why_declined(case: Case, scene: Scene, inputs: Inputs) -> str | None:
-    """`scene` is that of an execution of `case`."""
+def why_declined(case: Case, state: ExecutionState, inputs: Inputs) -> str | None:
+    """Give the reason for declining `case`, if any. `state` is that of its execution."""
     steps = range(OPENER, len(case))
-    if NotImplementedError.__name__ in (scene.outcome.get((at, RAISES, "")) for at in steps):
+    if NotImplementedError.__name__ in (state.outcome.get((at, RAISES, "")) for at in steps):
         return BadInput("every case that was found ends in a method that is not implemented")
-    if scene.raised_elsewhere:
+    if state.raised_elsewhere:
         return BadInput("every case that was found ends in an error from another module")
-    if scene.leaves_file_open:
+    if state.leaves_file_open:
         return LEAVES_FILE_OPEN
-    if any(_expects_unequal_hashes(at, case, scene) for at in steps):
+    if any(_expects_unequal_hashes(at, case, state) for at in steps):
         return BadInput("every case that was found expects two hashes to differ")
-    if _only_passes_a_failure_on(case, scene):
+    if _only_passes_a_failure_on(case, state):
         return BadInput("every case that was found only shows that a patch can fail")
     if any(map(_passes_no_items, case[OPENER:])):
         return BadInput("every case that was found passes nothing for `*args`")
     for _, value in walk(case[OPENER:]):
         if is_namespace(value) and any(name.startswith("_") for name in value.arguments):
             return BadInput("every case that was found fakes an object's insides")
-        if _is_hollow(value):
+        if _is_nest_of_empties(value):
             return BadInput("every case that was found has a nest of empty lists")
         if type(value) is Call and _has_unlikely_type(value, inputs):
             return BadInput("every case that was found has an argument of an unlikely type")
     return None
 
 
-def _expects_unequal_hashes(at: int, case: Case, scene: Scene) -> bool:
+def _expects_unequal_hashes(at: int, case: Case, state: ExecutionState) -> bool:
     """Only equal objects' hashes are promised to be equal. Others' may collide."""
     is_hash = case[at].operation.template.startswith("hash(")
-    return is_hash and scene.outcome.get((at, RESULT, "{}")) is False
+    return is_hash and state.outcome.get((at, RESULT, "{}")) is False
 
 
-def _only_passes_a_failure_on(case: Case, scene: Scene) -> bool:
+def _only_passes_a_failure_on(case: Case, state: ExecutionState) -> bool:
     """Whether all that it checks is the exception that it told a patch to raise."""
-    if not scene.injected or case[-1].operation.block:
+    if not state.injected or case[-1].operation.block:
         return False
-    marks = {key[1] for key in scene.outcome if key not in scene.optional} - {RUN}
-    raised = scene.outcome.get((len(case) - 1, RAISES, ""))
-    return marks == {RAISES} and raised == type(scene.injected).__name__
+    marks = {key[1] for key in state.outcome if key not in state.optional} - {RUN}
+    raised = state.outcome.get((len(case) - 1, RAISES, ""))
+    return marks == {RAISES} and raised == type(state.injected).__name__
 
 
 def _passes_no_items(call: Call) -> bool:
@@ -59,11 +59,11 @@ def _passes_no_items(call: Call) -> bool:
     return takes_only_items and not call.operation.constructs and not any(call.arguments.values())
 
 
-def _is_hollow(value: Any) -> bool:
+def _is_nest_of_empties(value: Any) -> bool:
     """As `[[]]` and `[[], {}]` are."""
     if type(value) is not list or not value:
         return False
-    return all(item in ([], {}) or _is_hollow(item) for item in value)
+    return all(item in ([], {}) or _is_nest_of_empties(item) for item in value)
 
 
 def _has_unlikely_type(call: Call, inputs: Inputs) -> bool:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 
 from ..generators import traits
 from ..infer.guessing import guess
-from ..infer.testables import is_about
+from ..infer.testables import calls_focus
 from ..model.cases import OPENER, SURROUNDINGS, Call, Case
 from ..model.problems import BadInput, Fault, cannot_build
 from ..run.executor import FLAKY, ORDINARY, Execution, Executor
 from ..run.guard import SLOW, UNREADABLE
-from ..run.scene import RESULT
+from ..run.state import RESULT
 from ..run.tracing import EVENTS, RAN, TRUE
 from .archive import Archive
 from .breeding import Breeder
@@ -22,14 +22,14 @@ from .steering import steer
 
 _MAX_TEXT = 800
 """Characters in a case's arguments."""
-_ONE_LINE, _EARLY = 100, 500
-"""A case that stands for a kind of input is this short, and among so many first ones."""
+_ONE_LINE, _FIRST_CASES = 100, 500
+"""To represent a trait such as "empty", a case must be this short, and be found this early."""
 _MUTANTS_AT_ONCE = 5
-"""Survivors that one unremarkable case is tried on. Most that are left by then are equivalent."""
+"""Survivors to try on a case with no new branch. Most of those left by then are equivalent."""
 _MOST_IMPORTS = 60
-_MENDS = 6
+_MOST_MENDS = 6
 _CONTRADICTED = "contradicts its docstring"
-_ELSEWHERE = cannot_build("arguments: its object was refused for all that were tried")
+_SET_UP_FAILED = cannot_build("arguments: its object was refused for all that were tried")
 
 
 class Explorer:
@@ -63,7 +63,7 @@ class Explorer:
     ) -> None:
         """Search until `effort` is spent, or a good part of it has gone by with nothing new.
 
-        It is most patient while any of the statements `own`, or of `own_mutants`, is left.
+        It waits longest for progress while any of the statements `own` or `own_mutants` is left.
         With `oddest`, it tries only cases that are no odder than that.
         """
         executor, archive, limit = self.executor, self.archive, self.executor.work + effort
@@ -75,21 +75,21 @@ class Explorer:
             patience = patience if archive.kept else 0.25
             if executor.work - self._progress > effort * patience:
                 return
-            parent, models = archive.parent(), archive.models + archive.kept
+            parent, working_examples = archive.parent(), archive.working_examples + archive.kept
             with self.inputs.everyday(oddest is not None and self.inputs.chance(0.5)):
-                case = self.breeder.fresh(models) if parent is None else self.vary(parent)
+                case = self.breeder.fresh(working_examples) if parent is None else self.vary(parent)
             case, self._next = self._next or case, None
             executor.work += 2
             if oddest is not None and self.plainness.oddness(case) > oddest:
                 continue
-            if self.respects_hints(case) and is_about(case, self.breeder.plan):
+            if self.respects_hints(case) and calls_focus(case, self.breeder.plan):
                 self.consider(case)
 
     def traced(self, case: Case, origin: str = "") -> Execution:
         """The execution of `case`, once it has been given what it turns out to need."""
         execution = self.executor.trace(case)
         is_stuck = not self.archive.kept
-        for _ in range(_MENDS):
+        for _ in range(_MOST_MENDS):
             if not execution.problem:
                 break
             if not (mended := self._mender.mend(execution, self.executor.last, is_stuck=is_stuck)):
@@ -98,7 +98,7 @@ class Explorer:
         for step in self.executor.last.chainable:
             self.breeder.allow_chaining(step)
         if not execution.problem and not self._is_on_topic(execution):
-            execution.problem = _ELSEWHERE
+            execution.problem = _SET_UP_FAILED
         if origin in ("", ORDINARY):  # What a person wrote is never declined.
             execution.problem = execution.problem or self._why_declined(execution)
         if execution.problem is LEAVES_FILE_OPEN and not execution.raises:
@@ -115,14 +115,14 @@ class Explorer:
     def _is_on_topic(self, execution: Execution) -> bool:
         """Whether it calls the method under test, and no other method raises."""
         plan, case = self.breeder.plan, execution.case
-        return is_about(case, plan) and (
-            not execution.raises or is_about(case[:1] + case[-1:], plan) or plan.single
+        return calls_focus(case, plan) and (
+            not execution.raises or calls_focus(case[:1] + case[-1:], plan) or plan.single
         )
 
     def consider(self, case: Case, origin: str = "") -> Execution | None:
         """Run `case`, and return its execution if it is kept."""
         executor, archive, text = self.executor, self.archive, repr(case)
-        if text in self._tried or len(text) > _MAX_TEXT * (1 + 3 * bool(origin)):
+        if text in self._tried or len(text) > (4 * _MAX_TEXT if origin else _MAX_TEXT):
             return None
         if executor.surroundings.context.folder in text:  # No test would have that folder.
             return None
@@ -130,7 +130,7 @@ class Explorer:
         execution = self.traced(case, origin)
         execution.origin = origin
         if len(execution.case) > OPENER + 2 and self.inputs.chance(0.3):
-            self._next = self.breeder.fed(execution)
+            self._next = self.breeder.with_result_fed_back(execution)
         fresh = archive.new_features(execution)
         if self.last_resort and not any(feature % EVENTS <= TRUE for feature in fresh):
             fresh = frozenset()
@@ -146,10 +146,10 @@ class Explorer:
         for mutant in reached:
             archive.alive[mutant] += 1
         if (fresh or origin) and (reason := self.why_unfit(execution)):
-            return self._steady(execution, reason)
+            return self._retry_flaky(execution, reason)
         kills = [mutant for mutant in reached if executor.kills(execution, mutant)]
         archive.note_distances(execution)
-        if len(text) < _ONE_LINE and len(self._tried) < _EARLY and not execution.raises:
+        if len(text) < _ONE_LINE and len(self._tried) < _FIRST_CASES and not execution.raises:
             for trait in traits(case[-1]):
                 rivals = archive.by_trait.get(trait, execution), execution
                 archive.by_trait[trait] = min(rivals, key=lambda e: self.plainness.oddness(e.case))
@@ -158,7 +158,7 @@ class Explorer:
                 archive.recent.append(execution)
             return None
         if not (fresh or origin) and (reason := self.why_unfit(execution)):
-            return self._steady(execution, reason)
+            return self._retry_flaky(execution, reason)
         archive.keep(execution, fresh, kills)
         if kills or any(feature % EVENTS <= TRUE for feature in fresh & execution.direct):
             self._progress = executor.work
@@ -173,15 +173,15 @@ class Explorer:
             self._imported.add(mutant)
         return True
 
-    def _steady(self, execution: Execution, reason: str) -> Execution | None:
+    def _retry_flaky(self, execution: Execution, reason: str) -> Execution | None:
         """Try a flaky case again: with a fixed clock or seed, sorted, or with a looser check."""
         case, breeder = execution.case, self.breeder
         given = case[SURROUNDINGS].arguments
-        wishes = [
-            w for w in execution.wishes if w.urgency == "steadying" and w.setting not in given
+        requests = [
+            w for w in execution.requests if w.urgency == "stabilising" and w.setting not in given
         ]
-        if reason == FLAKY and wishes:
-            return self.consider(breeder.grant(case, wishes[-1]), execution.origin)
+        if reason == FLAKY and requests:
+            return self.consider(breeder.with_setting(case, requests[-1]), execution.origin)
         is_list = type(execution.outcome.get((len(case) - 1, RESULT, "{}"))) is list
         if reason == FLAKY and is_list and (in_order := breeder.checked_loosely(case, "sorted")):
             return self.consider(in_order, execution.origin)
@@ -207,16 +207,20 @@ class Explorer:
         is_fit = not execution.problem and self._is_on_topic(execution)
         return execution if is_fit and not self._why_declined(execution) else None
 
-    def hindrance(self) -> str | None:
-        """The commonest thing that the code did which no test may, if there was one."""
+    def side_effect_problem(self) -> str | None:
+        """Find the commonest problem that is not the inputs' fault, such as "needs the network"."""
         common = (problem for problem, _ in self.problems.most_common())
         own = (problem for problem in common if not isinstance(problem, BadInput | Fault))
         return next((each for each in own if each not in (SLOW, UNREADABLE, _CONTRADICTED)), None)
 
-    def obstacle(self) -> str:
-        """Say why there is no test: a `hindrance`, or else the commonest reason for a refusal."""
+    def skip_reason(self) -> str:
+        """Say why there is no test: a side effect, or else the commonest reason for a refusal."""
         commonest = max(self.problems, key=self.problems.__getitem__, default=SLOW)
-        return (self.hindrance() or commonest) if isinstance(commonest, BadInput) else commonest
+        return (
+            (self.side_effect_problem() or commonest)
+            if isinstance(commonest, BadInput)
+            else commonest
+        )
 
     def why_unfit(self, execution: Execution) -> str | None:
         case = execution.case
@@ -242,7 +246,7 @@ class Explorer:
 
     def vary(self, parent: Execution) -> Case:
         inputs, rng = self.inputs, self.rng
-        self.breeder.recall(parent)
+        self.breeder.reuse_values_of(parent)
         if parent.operands and inputs.chance(0.3):
             sites = [site for site in parent.operands if self.archive.is_open(site)]
             site = rng.choice(sites if sites and inputs.chance(0.7) else list(parent.operands))

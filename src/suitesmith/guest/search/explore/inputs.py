@@ -40,7 +40,7 @@ class Inputs:
         self.words = [value for value in vocabulary if type(value) is str] or list(WORDS)
         self.numbers = [value for value in vocabulary if type(value) in (int, float)] or [1]
         self.for_people = for_people
-        self.echoes: list[Any] = []
+        self.reusable: list[Any] = []
         self.largest = 10**40
         self.ordinary = False
         self.scale: Scale | None = None
@@ -54,7 +54,7 @@ class Inputs:
         return self._shapes[parameter.usage]
 
     def forget_shapes(self) -> None:
-        """Weigh the facts again, as there are new ones."""
+        """Clear the caches, after a usage has gained a fact."""
         self._shapes.clear()
         self._oddness.clear()
 
@@ -87,10 +87,11 @@ class Inputs:
             return 0
         is_raw = ENCODED in shape.signs and type(value) is not Call and not shape.samples
         odd = kind_of(value).oddness(value, self, shape)
-        if self.for_people and guess(shape).default_kind and type(value) not in (Call, bool):
-            odd += 0.6 if type(value) is str or value is None else 1
-        elif self.for_people and guess(shape).default_kind == kind_name(value):
-            return 0
+        if self.for_people and (default := guess(shape).default_kind):
+            if kind_name(value) == default:
+                return odd
+            if type(value) is not Call and kind_name(value) not in shape.known:
+                odd += 0.6 if type(value) is str else 1
         return odd + guess(shape).surprise(kind_name(value)) + 0.6 * is_raw
 
     def oddness_of_call(self, call: Call) -> float:
@@ -123,28 +124,31 @@ class Inputs:
         return guess(shape).kinds
 
     def call(self, operation: Operation, depth: int = 0) -> Call:
-        generosity = 0 if self.ordinary else self.rng.choice((0.1, 0.4, 0.9)) / (1 + depth)
-        generosity *= min(1, 5 / (len(operation.parameters) or 1))
+        option_chance = 0 if self.ordinary else self.rng.choice((0.1, 0.4, 0.9)) / (1 + depth)
+        option_chance *= min(1, 5 / (len(operation.parameters) or 1))
         if not depth:
-            self.usual_size = self.rng.choice((3, 3, 4, 5)) * self.chance(0.8)
+            size = self.rng.choice((3, 3, 4, 5))
+            self.usual_size = size if self.chance(0.8) else 0
         arguments = {
             parameter.name: self.new(self.shape_of(parameter), depth)
             for parameter in operation.parameters
-            if parameter.required or self.chance(0.9 if parameter.passing == "*" else generosity)
+            if parameter.required or self.chance(0.9 if parameter.passing == "*" else option_chance)
         }
         if self.ordinary:
-            arguments = arguments or self._some_measure(operation, depth)
+            arguments = arguments or self._first_quantity(operation, depth)
             if depth:
                 self._grow_links(operation, arguments, depth)
-            arguments |= self._agreeing(operation, arguments)
+            arguments |= self._shared_with_encoder(operation, arguments)
         return Call(operation, arguments)
 
-    def _some_measure(self, operation: Operation, depth: int) -> dict[str, Any]:
+    def _first_quantity(self, operation: Operation, depth: int) -> dict[str, Any]:
         """An argument for a call such as `timedelta()`, which would show nothing without one."""
         measures = [each for each in operation.parameters if NARROW in each.usage.signs]
         return {each.name: self.new(self.shape_of(each), depth) for each in measures[:1]}
 
-    def _agreeing(self, operation: Operation, arguments: dict[str, Any]) -> dict[str, Any]:
+    def _shared_with_encoder(
+        self, operation: Operation, arguments: dict[str, Any]
+    ) -> dict[str, Any]:
         """Reuse the arguments that encoded the input: `decode(encode(x, key), key)` has one key."""
         if not operation.parameters or ENCODED not in self.shape_of(operation.parameters[0]).signs:
             return {}
@@ -155,7 +159,7 @@ class Inputs:
         """A tree or a linked list goes on for a few levels. A link holds a node, or None."""
         shapes = ((each, self.shape_of(each)) for each in node.parameters)
         links = [each for each, shape in shapes if node in shape.makers and "none" in shape.known]
-        deepest, odds = (3 + bool(self.scale), 0.7) if len(links) > 1 else (5, 0.9)
+        deepest, odds = (4 if self.scale else 3, 0.7) if len(links) > 1 else (5, 0.9)
         for link in links:
             arguments.pop(link.name, None)
             if depth < deepest and self.chance(odds):
@@ -176,7 +180,7 @@ class Inputs:
         if self.for_people and (default := guess(shape).default_kind) and self.chance(0.7):
             return default
         if self.ordinary and ENCODED in shape.signs and not shape.samples and self.chance(0.6):
-            return "made"
+            return "instance"
         is_open = self.ordinary and shape.is_recursive and not shape.declared
         if is_open and self.chance(depth / 2):  # Nested data must end somewhere.
             return "int"

@@ -6,7 +6,7 @@ from ...values.comparing import same
 from ..infer.reading.calls import METHOD_SIGNS
 from ..model.cases import OPENER, SURROUNDINGS, Call, Case, replaced, walk
 from ..run.executor import Execution
-from ..run.scene import NEW, Scene
+from ..run.state import ANY_VALUE, ExecutionState
 from .breeding import Breeder
 
 _LONGEST = 10
@@ -17,28 +17,30 @@ class Mender:
     def __init__(self, breeder: Breeder) -> None:
         self._breeder, self.inputs, self.rng = breeder, breeder.inputs, breeder.rng
 
-    def mend(self, failed: Execution, scene: Scene, *, is_stuck: bool) -> Case | None:
+    def mend(self, failed: Execution, state: ExecutionState, *, is_stuck: bool) -> Case | None:
         """The case with what its execution was found to lack, if that can be told.
 
         While the search `is_stuck` with no case that works, bolder guesses are worth their cost.
         """
         case = failed.case
-        if scene.accident is not None:
-            self._learn_from(scene.accident, case)
+        if state.accident is not None:
+            self._learn_from(state.accident, case)
         given = case[SURROUNDINGS].arguments
-        wishes = [wish for wish in failed.wishes if wish.key or wish.setting not in given]
-        if needed := [wish for wish in wishes if wish.urgency == "needed"]:
-            return self._breeder.grant(case, needed[0])
-        if wishes and isinstance(scene.accident, OSError | LookupError | SystemExit | TypeError):
-            return self._breeder.grant(case, self.rng.choice(wishes[-3:]))
+        requests = [
+            request for request in failed.requests if request.key or request.setting not in given
+        ]
+        if needed := [request for request in requests if request.urgency == "needed"]:
+            return self._breeder.with_setting(case, needed[0])
+        if requests and isinstance(state.accident, OSError | LookupError | SystemExit | TypeError):
+            return self._breeder.with_setting(case, self.rng.choice(requests[-3:]))
         if (
-            isinstance(scene.accident, KeyError)
-            and type(key := (*scene.accident.args, 0)[0]) is str
+            isinstance(state.accident, KeyError)
+            and type(key := (*state.accident.args, 0)[0]) is str
         ):
             return self._add_key(case, key)
-        if isinstance(scene.accident, IndexError) and is_stuck:
+        if isinstance(state.accident, IndexError) and is_stuck:
             return self._enlarge(case)
-        name = getattr(scene.accident, "name", "")
+        name = getattr(state.accident, "name", "")
         if setters := [step for step in self._breeder.steps if step.name == f"set {name}"]:
             return (*case[: OPENER + 1], self.inputs.call(setters[0]), *case[OPENER + 1 :])
         return None
@@ -83,7 +85,7 @@ class Mender:
             return
         for _, call in walk(case):
             for parameter in call.operation.parameters if type(call) is Call else ():
-                value = call.arguments.get(parameter.name, NEW)
+                value = call.arguments.get(parameter.name, ANY_VALUE)
                 if type(value) is type(lacking) and same(value, lacking):
                     usage, sign = parameter.usage, METHOD_SIGNS.get(name, "object")
                     is_known = sign in usage.signs

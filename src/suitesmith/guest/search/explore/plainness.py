@@ -7,13 +7,13 @@ from ...values.comparing import same
 from ..infer.testables import Plan
 from ..model.cases import ATOMS, OPENER, SURROUNDINGS, Call, Case, arguments_in, walk
 from ..run.executor import OPTION, ORDINARY, Execution
-from ..run.scene import RESULT
+from ..run.state import RESULT
 from .inputs import Inputs, has_inverted_bounds
 
 LONG = 320
 """Characters in the calls of a case, or in one result."""
 TIERS = (0.55, 1.3, 2.6)
-"""How much odder than the plainest a case may be, at each turn to try for what is still wanted."""
+"""How much odder than the plainest case another may be. Each goal is tried at each in turn."""
 CLOSE = "close"
 """The method with which a case ends, if its object would otherwise keep a file open."""
 _FILLS = re.compile(r"i?add|append|set|setitem|put|push|insert|write|feed|register|set \w+")
@@ -31,7 +31,7 @@ class Plainness:
         self._tests_constructor = self._opener.constructs and not plan.focus
 
     def oddness(self, case: Case) -> float:
-        """Of its values, its options and its steps, all of which show before it has run."""
+        """Add up the oddness of a case's values, options and steps. It need not have run."""
         calls = case[OPENER:]
         options = [_options_in(call) for call in calls]
         # Where a class asks for nothing, what it is given is its content and not its settings.
@@ -71,15 +71,17 @@ class Plainness:
             return (0.6 if self._tests_constructor else 0.1) * len(steps)
         before, after = operations[: tested[-1]], operations[tested[-1] + 1 :]
         last = operations[tested[-1]]
+        if last.rebinds or not last.returns:
+            after = after[1:]  # One more step is needed to show what it did.
         checked = sum(each.returns for each in before[tested[0] :])
         return (
             sum(0.15 if fills(each.name) else 0.4 for each in before)
             + 0.7 * (checked + sum(each.rebinds for each in before))
-            + 0.6 * len(after[last.rebinds or not last.returns :])
+            + 0.6 * len(after)
         )
 
     def interest(self, execution: Execution) -> int:
-        """2 if a result is news; 1 if it only repeats an argument; 0 if None, zero or empty."""
+        """Rate the result: 0 if None, zero or empty, 1 if it equals an argument, and else 2."""
         case, templates = execution.case, self._plan.templates
         if execution.problem or self._tests_constructor:
             return int(not execution.problem and len(case) == OPENER + 1)
@@ -117,7 +119,7 @@ class Plainness:
         is_distinct &= {"0", "1"}.isdisjoint(given)  # These hide a wrong sum or product.
         return is_distinct and all(_is_varied(items) for items in (*lists, *filter(None, [added])))
 
-    def awkwardness(self, execution: Execution) -> float:
+    def reading_cost(self, execution: Execution) -> float:
         """Its oddness, and what a reviewer would dislike in its surroundings and its checks."""
         case, outcome = execution.case, execution.outcome
         calls = [value for _, value in walk(case) if type(value) is Call]
@@ -140,7 +142,8 @@ class Plainness:
 def _is_varied(items: list[Any]) -> bool:
     is_sortable = {type(item) for item in items} in ({int}, {float}, {int, float}, {str})
     is_sorted = is_sortable and items in (sorted(items), sorted(items, reverse=True))
-    return len(set(map(repr, items))) >= 3 and not is_sorted
+    is_alike = is_sortable or len({type(item) for item in items}) == 1
+    return len(set(map(repr, items))) >= 3 and is_alike and not is_sorted
 
 
 def _is_empty(snapshot: object) -> bool:

@@ -8,7 +8,7 @@ from ..generators import learn
 from ..generators.wording import untidy
 from ..infer.examples import Calls
 from ..infer.guessing import guess
-from ..infer.testables import READS, is_about
+from ..infer.testables import DECODER_NAME, calls_focus
 from ..model.cases import ATOMS, OPENER, Call, Case, Parameter, is_plain
 from ..run.executor import ORDINARY, Execution
 from ..run.guard import SLOW
@@ -24,7 +24,7 @@ _SAMPLES, _LONGEST_SAMPLE = 4, 90
 _MOST_PARTNERS = 12
 _NATURAL = 0.25
 """The oddness of an argument that is a realistic value, or one of the code's constants."""
-_JUDGES = re.compile(rf"{READS}|valid")
+_DECODES_OR_VERIFIES = re.compile(rf"{DECODER_NAME}|valid")
 
 
 def borrow_values(explorer: Explorer, examples: Iterable[Calls]) -> None:
@@ -50,10 +50,10 @@ def start_from(explorer: Explorer, examples: list[tuple[Calls, str]]) -> None:
         case = explorer.breeder.case_of(calls)
         if not explorer.respects_hints(case):
             continue
-        about = is_about(case, explorer.breeder.plan)
+        about = calls_focus(case, explorer.breeder.plan)
         execution = explorer.consider(case, origin) if about else explorer.executor.trace(case)
         if execution and not execution.raises and not execution.problem:
-            explorer.archive.models.append(execution)
+            explorer.archive.working_examples.append(execution)
             for call in execution.case[OPENER:]:
                 for parameter in call.operation.parameters:
                     if parameter.name in call.arguments:
@@ -85,7 +85,7 @@ def try_ordinary(explorer: Explorer, own: set[int]) -> None:
     def merit(each: Execution) -> tuple[bool, int, bool, bool, float]:
         """Rank by plain arguments, a telling result, varied items, and much code for its length."""
         branches = sum(feature % EVENTS <= TRUE for feature in each.direct & own)
-        cost = 1 + len(repr(each.case)) / 400 + plainness.awkwardness(each)
+        cost = 1 + len(repr(each.case)) / 400 + plainness.reading_cost(each)
         is_varied = explorer.for_people and plainness.is_varied(each.case)
         allowed = TIERS[2 if is_varied and len(each.case) > OPENER + 4 else 0]  # Each step is odd.
         is_plain_enough = plainness.oddness(each.case) <= plainest + allowed
@@ -105,7 +105,7 @@ def try_ordinary(explorer: Explorer, own: set[int]) -> None:
 
 def _ordinary_cases(explorer: Explorer) -> list[Execution]:
     with explorer.inputs.everyday():
-        fresh = [explorer.breeder.fresh(explorer.archive.models) for _ in range(_TRIES)]
+        fresh = [explorer.breeder.fresh(explorer.archive.working_examples) for _ in range(_TRIES)]
         distinct = enumerate({repr(case): case for case in fresh}.values())
         return [explorer.traced(case) for at, case in distinct if not at or explorer.has_time]
 
@@ -159,9 +159,9 @@ def _filled(explorer: Explorer, start: Case) -> Iterator[Case]:
 def _round_trips(explorer: Explorer, start: Case) -> Iterator[Case]:
     """A method that decodes or verifies is given what another method of its object makes."""
     breeder, inputs, plan = explorer.breeder, explorer.inputs, explorer.breeder.plan
-    if not plan.focus or plan.single or not _JUDGES.search(plan.focus[0].name):
+    if not plan.focus or plan.single or not _DECODES_OR_VERIFIES.search(plan.focus[0].name):
         return
-    makers = (s for s in breeder.steps if s.returns and not _JUDGES.search(s.name))
+    makers = (s for s in breeder.steps if s.returns and not _DECODES_OR_VERIFIES.search(s.name))
     for maker in [each for each in makers if "{arguments}" in each.template][:_MOST_PARTNERS]:
         made, call = inputs.call(maker), inputs.call(plan.focus[0])
         for name in [name for name, v in call.arguments.items() if type(v) in (str, bytes, Call)]:

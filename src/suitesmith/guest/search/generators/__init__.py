@@ -50,7 +50,7 @@ def kind_of(value: Any) -> Kind:
     return KINDS[kind_name(value)]
 
 
-def spelt(name: str) -> list[str]:
+def kinds_named(name: str) -> list[str]:
     """The kinds that a type's name allows."""
     return [each for each, kind in KINDS.items() if name.lower() in kind.spellings.split()]
 

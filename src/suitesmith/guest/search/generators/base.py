@@ -1,4 +1,4 @@
-"""What a kind of value says about itself, and what it may ask of the search."""
+"""The base classes for kinds of argument, and the interface through which they make values."""
 
 import random
 import re
@@ -20,7 +20,7 @@ Views = dict[str, Any]
 
 
 class Scale(NamedTuple):
-    """The look of a larger input. Its numbers are few, so that they meet: as vertices, say."""
+    """The size of a larger input. Its numbers have a small range, so that they repeat."""
 
     size: int
     low: int
@@ -40,8 +40,8 @@ class Source(Protocol):
     """The numbers in it."""
     for_people: bool
     """Whether someone will read the tests."""
-    echoes: list[Any]
-    """Values elsewhere in the case at hand. Reusing them makes keys match and bounds meet."""
+    reusable: list[Any]
+    """Values from elsewhere in the case. Reusing one makes a look-up hit, or two sides equal."""
     largest: int
     """The limit of a number's size, lowered when a large one has made the code slow."""
     ordinary: bool
@@ -74,7 +74,7 @@ class Kind:
     prior = 0.0
     """Its weight where nothing is known of a value."""
     fits: Mapping[str, float] = {}
-    """How well it suits each way of using a value. Its own name is such a sign too."""
+    """How well it suits each sign, from 0 to 1. A sign that is its own name suits it fully."""
 
     def is_named(self, name: str) -> bool:
         return bool(self.named and re.fullmatch(self.named, name.lower()))
@@ -93,8 +93,8 @@ class Kind:
         """0 for an everyday value, and about 1 for each thing in it that nobody would write."""
         return 0
 
-    def recast(self, value: Any) -> Iterator[Any]:
-        """Much the same value as another kind, or with another sign."""
+    def conversions(self, value: Any) -> Iterator[Any]:
+        """Yield plainer forms of the value, such as `3` for `-3` or for `"3"`."""
         return iter(())
 
     def learn(self, value: Any, usage: Usage, learn: Learn) -> None:
@@ -127,7 +127,7 @@ class LibraryKind:
         return None
 
 
-def like(name: str, *examples: Any, passing: Passing = "position") -> Parameter:
+def parameter_like(name: str, *examples: Any, passing: Passing = "position") -> Parameter:
     """A parameter that takes values such as `examples`. By keyword, it is optional."""
     usage = Usage(NARROW).declare(type(examples[0]).__name__)
     usage.constants += examples

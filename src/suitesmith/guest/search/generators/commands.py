@@ -71,7 +71,7 @@ def invocation(name: str, module: Any, usage_of: Any) -> Operation | None:
                 usage = _typed(usage_of(getattr(command.callback, "__name__", ""), each.name), each)
                 option = max(each.opts, key=len) if each.param_type_name == "option" else ""
                 line.add(each.name, option, usage, required=each.required)
-    arguments = Usage().declare("made")
+    arguments = Usage().declare("instance")
     arguments.makers.append(line)
     runner = f"from {library}.testing import CliRunner"
     typed = Parameter("input", one_of("y\n", "n\n", "hello\n"), "keyword", False)

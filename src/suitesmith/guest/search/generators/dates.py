@@ -4,7 +4,7 @@ from typing import Any
 
 from ..model.cases import Builder, Call, Operation, Parameter, expression, imported
 from ..model.shapes import Shape
-from .base import LibraryKind, like, one_of
+from .base import LibraryKind, one_of, parameter_like
 
 _YEARS = (1850, 2150)
 _ZONE_IMPORTS = ("from datetime import timezone", "from datetime import timedelta")
@@ -23,14 +23,18 @@ class Dates(LibraryKind):
 
 
 def constructor(name: str, *, zoned: bool = True) -> Operation:
-    day = [like("year", 2024, 2021, 1999), like("month", 1, 2, 6, 12), like("day", 1, 15, 28)]
-    time = [like("hour", 0, 9, 12, 23), like("minute", 0, 30, 59)]
-    time.append(like("second", 1, 45, passing="keyword"))
+    day = [
+        parameter_like("year", 2024, 2021, 1999),
+        parameter_like("month", 1, 2, 6, 12),
+        parameter_like("day", 1, 15, 28),
+    ]
+    time = [parameter_like("hour", 0, 9, 12, 23), parameter_like("minute", 0, 30, 59)]
+    time.append(parameter_like("second", 1, 45, passing="keyword"))
     if zoned:
         time.append(Parameter("tzinfo", one_of(_UTC, _UTC, _EAST), "keyword", False))
     spans: dict[str, Any] = {"days": (1, 30, 365), "seconds": (1, 59, 60, 3600)}
     spans["microseconds"] = (1, 1000)
-    span = [like(unit, *sizes, passing="keyword") for unit, sizes in spans.items()]
+    span = [parameter_like(unit, *sizes, passing="keyword") for unit, sizes in spans.items()]
     parameters = {"date": day, "datetime": day + time, "time": time, "timedelta": span}[name]
     statement = f"from datetime import {name}"
     return _Dated(name, name + "({arguments})", parameters, (statement,), imported(statement))

@@ -30,7 +30,7 @@ class Frames(LibraryKind):
         row = Operation(
             "row", "({arguments})", [_column(name, shape) for name in columns or ("a", "b")]
         )
-        rows.part(ITEM).declare("made").makers.append(row)
+        rows.part(ITEM).declare("instance").makers.append(row)
         return [_Frame("DataFrame", "DataFrame({0})", [Parameter("rows", rows)], cost=_COST)]
 
     def views(self, value: Any) -> Views | None:

@@ -3,7 +3,7 @@
 from ..model.cases import Operation, Parameter, library_call
 from ..model.shapes import Shape
 from ..model.usage import ITEM, KEY, VALUE, Usage
-from .base import LibraryKind, like
+from .base import LibraryKind, parameter_like
 
 _FROM_DICT = {"OrderedDict": "{0}", "Counter": "{0}", "defaultdict": "list, {0}"}
 
@@ -21,7 +21,14 @@ class Iterators(LibraryKind):
 
     def makers(self, name: str, shape: Shape) -> list[Operation]:
         if name in ("range", "slice"):
-            return [library_call(name + "({0}, {1})", "", like("start", 0, 1), like("stop", 2, 5))]
+            return [
+                library_call(
+                    name + "({0}, {1})",
+                    "",
+                    parameter_like("start", 0, 1),
+                    parameter_like("stop", 2, 5),
+                )
+            ]
         items = Usage().declare("dict" if name in _FROM_DICT else "list")
         for part in (KEY, VALUE) if name in _FROM_DICT else (ITEM,):
             items.part(part).flows += shape.part(part).usages

@@ -77,7 +77,7 @@ class Dicts(Kind):
 
 
 def _vertices(source: Source, shape: Shape, count: int, depth: int) -> list[Any]:
-    """So many of the values that a larger input's items are drawn from; all, if they are few."""
+    """Draw up to `count` distinct keys for a larger input, such as the vertices of a graph."""
     keys = shape.part(KEY, ITEM)
     first = source.new(keys, depth)
     drawn = (

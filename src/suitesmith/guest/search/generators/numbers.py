@@ -8,7 +8,7 @@ from typing import Any
 
 from ..model.cases import Call, Operation, Parameter, Writer, expression, library_call
 from ..model.shapes import Shape
-from .base import NARROW, Kind, LibraryKind, Scale, Source, like, one_of
+from .base import NARROW, Kind, LibraryKind, Scale, Source, one_of, parameter_like
 
 _EXTREMES = [expression(f'float("{text}")') for text in ("inf", "-inf", "nan")]
 _BY_NAME = [
@@ -31,16 +31,16 @@ class _Number(Kind):
     ordinary: tuple[Any, ...]
     round_numbers: tuple[Any, ...]
     offsets: tuple[Any, ...]
-    """From a constant of the code, to land on it or beside it."""
+    """Added to a constant of the code, to give a value on or just beside that boundary."""
     steps: tuple[Any, ...]
 
     def new(self, source: Source, shape: Shape, depth: int) -> Any:
         if (scale := source.scale) and NARROW not in shape.signs:
             return self.type(_scaled(scale, source, depth))
-        echoes = source.chance(0.15) and [e for e in source.echoes if type(e) is self.type]
-        if echoes and not source.ordinary and NARROW not in shape.signs:
-            return source.rng.choice(echoes)
-        source.echoes.append(value := self.draw(source, shape))
+        reusable = source.chance(0.15) and [e for e in source.reusable if type(e) is self.type]
+        if reusable and not source.ordinary and NARROW not in shape.signs:
+            return source.rng.choice(reusable)
+        source.reusable.append(value := self.draw(source, shape))
         return value
 
     def draw(self, source: Source, shape: Shape) -> Any:
@@ -88,7 +88,7 @@ class _Number(Kind):
         is_long = len(repr(value).rstrip("0")) > 4 + (self.type is float) and not is_spelt
         return 0.9 * (not low <= value <= high) + 0.2 * (not value) + 0.6 * is_long
 
-    def recast(self, value: Any) -> Iterator[Any]:
+    def conversions(self, value: Any) -> Iterator[Any]:
         return iter((abs(value), int(value), int(abs(value)) + 1))
 
     def traits(self, value: Any) -> Iterator[str]:
@@ -139,7 +139,7 @@ class ExactNumbers(LibraryKind):
 
     def makers(self, name: str, shape: Shape) -> list[Operation]:
         if name == "Fraction":
-            parts = like("numerator", 1, 2, -3), like("denominator", 2, 3, 4)
+            parts = parameter_like("numerator", 1, 2, -3), parameter_like("denominator", 2, 3, 4)
             return [library_call("Fraction({arguments})", "from fractions import Fraction", *parts)]
         # Whole numbers are there to meet the code's own thresholds, and to be negative.
         value = Parameter("value", one_of("2.50", "19.99", "0", "1", "0.25", "100").declare("int"))
@@ -154,7 +154,7 @@ def tidy(value: Any, kind: type, source: Source) -> Any:
 
 
 def _scaled(scale: Scale, source: Source, depth: int) -> int:
-    """An item; or else a count of the items, a place among them, or a number of a few digits."""
+    """Draw a number for a larger input: an item, or at the top level a count or an index."""
     size, rng = scale.size, source.rng
     if depth or source.chance(0.2):
         return rng.randint(scale.low, scale.high)

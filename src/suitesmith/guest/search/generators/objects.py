@@ -11,7 +11,7 @@ from .placeholders import is_sentinel
 
 
 class Instances(Kind):
-    name, prior = "made", 0.05
+    name, prior = "instance", 0.05
 
     def new(self, source: Source, shape: Shape, depth: int) -> Any:
         if not shape.makers:
@@ -36,7 +36,7 @@ class Instances(Kind):
         yield from map(value.without, optional)
 
     def oddness(self, value: Call, source: Source, shape: Shape) -> float:
-        """What is in an object is seldom the point of the case, and may as well be empty."""
+        """Discount an object's arguments, which are seldom the point of a case, and empty ones."""
         if is_sentinel(value):
             return 0.5 * bool(shape.makers)  # A real object is the better test.
         empty = sum(each in ([], {}) for each in value.arguments.values())
@@ -46,8 +46,8 @@ class Instances(Kind):
             0.7 * min(odd, 3) + 0.05 * len(value.arguments) + value.operation.name.startswith("_")
         )
 
-    def recast(self, value: Call) -> Iterator[Call]:
-        """A value such as a date, with the first example of each of its parts."""
+    def conversions(self, value: Call) -> Iterator[Call]:
+        """Yield the standard example of a value such as a date: `date(2024, 1, 1)`."""
         required = [each for each in value.operation.parameters if each.required]
         if required and all(NARROW in each.usage.signs for each in required):
             yield Call(value.operation, {each.name: each.usage.constants[0] for each in required})

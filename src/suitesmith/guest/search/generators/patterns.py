@@ -104,7 +104,8 @@ def _is_run(word: str, operator: Any, argument: Any) -> bool:
             operator.name == "ANY" or (operator.name == "NOT_LITERAL" and chr(argument) not in word)
         )
     negated = argument[0][0].name == "NEGATE"
-    return all(any(_holds(m, letter) for m in argument[negated:]) != negated for letter in word)
+    members = argument[1:] if negated else argument
+    return all(any(_holds(member, letter) for member in members) != negated for letter in word)
 
 
 def _holds(member: Any, letter: str) -> bool:

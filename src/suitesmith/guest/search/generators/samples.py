@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ..model.cases import Call, Operation, expression, imported, library_call
 from ..model.shapes import Shape
-from .base import Kind, LibraryKind, Source, like
+from .base import Kind, LibraryKind, Source, parameter_like
 
 _DEFINITIONS = {
     "SampleRecord": (
@@ -54,7 +54,10 @@ class Samples(LibraryKind):
             return [_sample("SampleColour", "SampleColour.RED")]
         sample = "SamplePair" if name == "NamedTuple" else "SampleRecord"
         maker = _sample(sample, sample + "({arguments})")
-        maker.parameters = [like("name", "apple"), like("size", 2, passing="keyword")]
+        maker.parameters = [
+            parameter_like("name", "apple"),
+            parameter_like("size", 2, passing="keyword"),
+        ]
         return [maker]
 
 

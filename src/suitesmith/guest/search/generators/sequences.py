@@ -62,7 +62,7 @@ class _Sequence(Kind):
         odd = (source.oddness(item, shape.element(at)) for at, item in enumerate(items))
         return oddness_of_items(list(odd))
 
-    def recast(self, value: Any) -> Iterator[Any]:
+    def conversions(self, value: Any) -> Iterator[Any]:
         items = self.unpack(value)
         return iter((items, *(word for word in WORDS if len(word) == len(items)), "x" * len(items)))
 
@@ -124,7 +124,8 @@ class Tuples(_Sequence):
         return iter(())
 
     def write(self, value: tuple[Any, ...], writer: Writer) -> str:
-        return f"({', '.join(map(writer.source, value))}{',' * (len(value) == 1)})"
+        comma = "," if len(value) == 1 else ""
+        return f"({', '.join(map(writer.source, value))}{comma})"
 
 
 class Sets(_Sequence):
@@ -143,7 +144,7 @@ class Sets(_Sequence):
 
 
 def oddness_of_items(odd: list[float]) -> float:
-    """That of a container, from its items': the worst counts most."""
+    """Combine the oddness of a container's items. The oddest counts most."""
     return 0.8 * max(odd) + 0.1 * sum(odd) + 0.1 * max(len(odd) - 8, 0) if odd else EMPTY
 
 
@@ -156,16 +157,14 @@ def size_for(source: Source, shape: Shape, depth: int) -> int:
             and shape.element(0).element(0).usages
             and not shape.element(0).is_record
         )
-        size = (
-            min(scale.size, 5)
-            if is_grid or (depth and scale.is_square)
-            else source.rng.randint(0, 3)
-            if depth
-            else scale.size
-        )
+        if is_grid or (depth and scale.is_square):
+            size = min(scale.size, 5)
+        else:
+            size = source.rng.randint(0, 3) if depth else scale.size
     elif source.ordinary and depth < MAX_DEPTH:
         holds_objects = bool(shape.element(0).attributes or shape.element(0).makers)
-        size = source.rng.choice(_ORDINARY_SIZES[min(depth + holds_objects, 2 + holds_objects)])
+        nesting = min(depth, 2) + (1 if holds_objects else 0)
+        size = source.rng.choice(_ORDINARY_SIZES[nesting])
         size = size if depth or holds_objects else source.usual_size or size
     else:
         size = source.rng.choice(_SIZES[: len(_SIZES) - 2 * depth] if depth < MAX_DEPTH else (0,))
@@ -176,7 +175,7 @@ def size_for(source: Source, shape: Shape, depth: int) -> int:
 
 
 def _element(source: Source, shape: Shape, index: int, others: Sequence[Any], depth: int) -> Any:
-    """An item to stand beside `others`: of their kind, unless the code tells kinds apart."""
+    """Make an item of the same kind as `others`, unless the code handles mixed kinds."""
     element = shape.element(index)
     if not others or shape.is_record or source.is_mixed(element):
         return source.new(element, depth + 1)

@@ -10,18 +10,18 @@ from ..model.cases import Operation, Parameter, as_text, library_call
 from ..model.shapes import Shape
 from ..model.usage import NUMBER
 from . import wording
-from .base import MAX_DEPTH, Kind, LibraryKind, Scale, Source, like, one_of, shorter
+from .base import MAX_DEPTH, Kind, LibraryKind, Scale, Source, one_of, parameter_like, shorter
 from .numbers import Floats, Integers
 from .patterns import is_whole_match, matching
 from .sequences import size_for
 
 _PATTERN = re.compile(r"\w\|\w|\w\?$|\(\?:")
-"""The signs of a regular expression, among the code's strings."""
+"""Matches those of the code's strings that look like regular expressions."""
 _BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 _NEUTRAL = ("hello", "hello world", "banana", "apple")
 """Everyday text that a reader takes for a placeholder, and does not search for a meaning."""
 _VARIED = 14
-"""Different characters in a text that is more than a word or two."""
+"""Text with more distinct characters than this has the trait "varied"."""
 
 
 class Strings(Kind):
@@ -35,10 +35,10 @@ class Strings(Kind):
     def new(self, source: Source, shape: Shape, depth: int) -> str:
         if source.scale and not (realistic_for(shape) and source.chance(0.5)):
             return _scaled(source.scale, source, shape, depth)
-        echoes = source.chance(0.15) and [echo for echo in source.echoes if type(echo) is str]
-        if echoes and not source.ordinary:
-            return str(source.rng.choice(echoes))
-        source.echoes.append(value := _text(source, shape, depth))
+        reusable = source.chance(0.15) and [echo for echo in source.reusable if type(echo) is str]
+        if reusable and not source.ordinary:
+            return str(source.rng.choice(reusable))
+        source.reusable.append(value := _text(source, shape, depth))
         return value
 
     def vary(self, value: str, source: Source, shape: Shape, depth: int) -> str:
@@ -54,7 +54,7 @@ class Strings(Kind):
         yield from reversed(inside[-2:])
         if len(parts := wording.pieces(value)) > 1:
             yield from ("".join(rest) for rest in shorter(parts) if rest)
-        yield from _unglued(parts, constants)
+        yield from _with_real_words(parts, constants)
 
     def oddness(self, value: str, source: Source, shape: Shape) -> float:
         own, realistic = _constants(shape), _examples(source, shape)
@@ -80,7 +80,7 @@ class Strings(Kind):
         is_garbled = bool(realistic) and not is_aimed and value not in wording.KNOWN
         return odd + wording.noise(value, [*own, *shape.separators]) + 0.4 * is_garbled
 
-    def recast(self, value: str) -> Iterator[Any]:
+    def conversions(self, value: str) -> Iterator[Any]:
         with contextlib.suppress(ValueError, OverflowError):
             yield int(float(value))
             yield float(value)
@@ -103,10 +103,10 @@ class Bytes(Kind):
     fits = {"iterable": 0.1, "sequence": 0.3, "indexed": 0.5, "text": 0.5}  # noqa: RUF012
 
     def new(self, source: Source, shape: Shape, depth: int) -> bytes:
-        echoes = source.chance(0.15) and [e for e in source.echoes if type(e) is bytes]
-        if echoes and not source.ordinary:
-            return source.rng.choice(echoes)
-        source.echoes.append(value := _text(source, shape, depth).encode("latin-1", "replace"))
+        reusable = source.chance(0.15) and [e for e in source.reusable if type(e) is bytes]
+        if reusable and not source.ordinary:
+            return source.rng.choice(reusable)
+        source.reusable.append(value := _text(source, shape, depth).encode("latin-1", "replace"))
         return value
 
     def vary(self, value: bytes, source: Source, shape: Shape, depth: int) -> bytes:
@@ -136,8 +136,8 @@ class Identifiers(LibraryKind):
             return [library_call("UUID({0})", "from uuid import UUID", digits)]
         if name == "UserString":
             statement = "from collections import UserString"
-            return [library_call("UserString({0})", statement, like("text", "hello"))]
-        return [library_call(name + "({0})", "", like("data", b"abc"))]
+            return [library_call("UserString({0})", statement, parameter_like("text", "hello"))]
+        return [library_call(name + "({0})", "", parameter_like("data", b"abc"))]
 
 
 def realistic_for(shape: Shape) -> tuple[str, ...]:
@@ -258,7 +258,7 @@ def _nested(rng: random.Random, pairs: list[tuple[str, str]], signs: list[str], 
     return text
 
 
-def _unglued(parts: list[str], constants: list[Any]) -> Iterator[str]:
+def _with_real_words(parts: list[str], constants: list[Any]) -> Iterator[str]:
     """The text with a word in place of a run of letters that the search has glued together."""
     words = {word for text in wording.KNOWN for word in wording.pieces(text)}
     for at, part in enumerate(parts):

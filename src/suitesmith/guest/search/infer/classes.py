@@ -13,7 +13,7 @@ from ...values.forms.base import Unwritable
 from ...values.forms.objects import field_names
 from ...values.writing import literal
 from ..generators import LIBRARY_KINDS, library_makers
-from ..generators.base import like
+from ..generators.base import parameter_like
 from ..generators.placeholders import NAMESPACE
 from ..idioms import orm_fields
 from ..model.cases import Call, Namespace, Operation, Parameter, expression, imported
@@ -100,7 +100,7 @@ class Classes:
                 self.hints.read(hint, usage, {})
                 constructor.parameters.append(Parameter(name, usage, "keyword", name in used))
         elif issubclass(kind, BaseException) and not code_behind(kind):
-            constructor.parameters.append(like("message", "it failed"))
+            constructor.parameters.append(parameter_like("message", "it failed"))
         else:
             self.signatures.describe(constructor, kind)
             self.signatures.add_inherited(constructor, kind)
@@ -154,20 +154,20 @@ class Classes:
             usage.declare("object")
             return
         if makers := _library_makers(kind, usage):
-            usage.declare("made").makers += makers
+            usage.declare("instance").makers += makers
             return
         is_record = issubclass(kind, tuple) and not hasattr(kind, "n_fields")  # As `os.stat` gives.
         is_value = field_names(kind) is not None or is_record or issubclass(kind, BaseException)
         is_value = is_value or orm_fields(kind) is not None
         can_make = is_value or self.project.defines(kind) or _is_library_value(kind)
         if makers := self.makers(kind) if can_make else self._cheap_constructor(kind):
-            usage.declare("made").makers += makers
+            usage.declare("instance").makers += makers
         is_under_test = kind.__module__ == self.project.module.__name__ and self.constructor(kind)
         if not (makers and (is_value or is_under_test)):
             usage.declare("sentinel")
 
     def _cheap_constructor(self, kind: type) -> list[Operation]:
-        """That of a library's class, if it needs only text and numbers and has nothing to close."""
+        """Give a library class's constructor, if it takes only scalars and there is no `close`."""
         is_standard = package_of(kind) in sys.stdlib_module_names
         if is_standard or hasattr(kind, "close") or not code_behind(kind):
             return []
@@ -184,7 +184,7 @@ class Classes:
                 self.hints.read(annotations_of(function)["return"], usage, function.__globals__)
 
     def _recognise(self, usage: Usage, scope: Namespace, is_item: bool = False) -> None:
-        """Offer classes that the code looks out for, or that have every attribute it reads."""
+        """Offer the classes that the code tests for, or that have every attribute it reads."""
         shape = Shape([usage])
         if (items := shape.part(ITEM)).attributes and not shape.attributes and not is_item:
             usage.part(ITEM).flows += [
@@ -221,7 +221,7 @@ class Classes:
             if is_ours and wanted <= {*dir(kind), *self.attributes(kind)}:
                 usage.makers += self.constructor(kind)
                 if self._link(kind, shape) and not usage.declared:
-                    usage.declare("made", "none")  # A link is another node, or None.
+                    usage.declare("instance", "none")  # A link is another node, or None.
 
     def _link(self, kind: type, shape: Shape) -> bool:
         """What code does with an object's attribute describes the argument of the same name.
@@ -236,7 +236,7 @@ class Classes:
                 is_link = held.attributes and set(held.attributes) <= set(self.attributes(kind))
                 is_link = is_link or (each.name in _LINKS and "none" in each.usage.tested)
                 if is_link and not each.usage.declared:
-                    each.usage.declare("made", "none").makers.append(maker)
+                    each.usage.declare("instance", "none").makers.append(maker)
                 links.append(is_link)
         return any(links)
 

@@ -18,7 +18,7 @@ from .reading.facts import Function
 from .testables import Testable
 
 Calls = tuple[Call, ...]
-"""A case, less its surroundings."""
+"""The calls of a case, without the settings that come first in it."""
 
 DOCSTRING = "docstring"
 _MAX_ROWS = 40
@@ -29,7 +29,7 @@ _ARROW = re.compile(r"\s*(?:#\s*)?(?:==>|=>|==|->|➞|→|returns|should return)
 def docstring_examples(node: ast.AST, names: set[str]) -> list[doctest.Example]:
     """The doctests of a definition, then calls in its prose such as `f(2) == 4`.
 
-    Prose whose result can't be read gives an example that is marked to be skipped.
+    A call in prose whose result is no literal is marked `SKIP`: it serves only as an input.
     """
     documented = isinstance(node, Function | ast.ClassDef | ast.Module)
     text = (ast.get_docstring(node, clean=False) or "") if documented else ""  # type: ignore[arg-type]
@@ -256,9 +256,8 @@ class ExampleReader(ast.NodeTransformer):
     def _import(self, name: str, foreign: Namespace) -> str | None:
         """The statement that would give a test `name`, if it needs one."""
         statement = self.imports.get(name, "")
-        if (
-            name in self.parameters or "mock" in statement
-        ):  # What a test then does to a mock is lost on us.
+        # A mock is no example, since the lines that configure it are not followed.
+        if name in self.parameters or "mock" in statement:
             raise _NotAnExample
         home = statement.split()[1] if statement else ""
         is_loaded = home in sys.modules and not re.search(r"(^|[._])(conf)?test", home)
@@ -271,10 +270,8 @@ class ExampleReader(ast.NodeTransformer):
                 raise _NotAnExample from None
             return statement
         value = vars(self.module).get(name)
-        is_alias = inspect.ismodule(value) and len(name) == 1
-        if (
-            name in vars(self.module) and not is_alias
-        ):  # With `typing as t`, `t` is still a variable.
+        is_alias = inspect.ismodule(value) and len(name) == 1  # As `t` is, in `import typing as t`.
+        if name in vars(self.module) and not is_alias:
             return import_from(self.module, name)
         if name not in vars(builtins):
             raise _NotAnExample

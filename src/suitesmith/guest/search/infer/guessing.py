@@ -23,7 +23,7 @@ _NO_KIND = ("awaited", "shown", "dataclass", "sized", ENCODED, METHOD, ZIPPED)
 _COUNTED = re.compile(r"[nkij]|(.*_)?(year|month|day|count|index|idx|length|port|base|digits)")
 _PLURAL = re.compile(r"(?!.*(chars|digits|letters|brackets|parens))\w{2,}[^su]s")
 _UNLIKELY = 0.03
-"""Kinds that are this much less likely than the best one are not tried."""
+"""A kind is not tried if its weight is below this share of the likeliest kind's."""
 
 
 def guess(shape: Shape) -> "Guess":
@@ -45,13 +45,15 @@ class Guess:
 
     @cached_property
     def default_kind(self) -> str | None:
-        """Choose a kind for a value whose name suggests a particular type that nothing reveals.
+        """Choose the one kind that a reader would accept for a value with no hint, if there is one.
 
-        Any number or text would be wrong for `app`. So it is a boolean if the code only tests its
-        truth, and a sentinel if the code does nothing with it. None for any other value.
+        That is the docstring's type for it. Otherwise, any number or text would be wrong for a name
+        such as `app`: it is a boolean if the code only tests its truth, and a sentinel if unused.
         """
         shape = self._shape
         names = shape.usages[0].names[:1] if shape.usages else []
+        if not shape.declared and (documented := shape.all("documented")):
+            return str(documented[0])
         if not names or shape.known - {"none"} or shape.all("parts") or shape.samples:
             return None
         if shape.peers.known - {"none"} or shape.all("guessed_kinds") or shape.makers:
@@ -71,10 +73,10 @@ class Guess:
         seen = [kind for kind in shape.all("seen") if kind != "none"]
         if shape.declared:
             weights = {kind: 0.3 if kind == "none" else 1.0 for kind in shape.declared}
-            if "made" in weights and "sentinel" in weights:  # A real object is the better test.
+            if "instance" in weights and "sentinel" in weights:  # A real object is the better test.
                 weights["sentinel"] = 0.2
-            is_union = bool(weights.keys() - {"sentinel", "made", "none"})
-            if is_union or ("made" in weights and shape.all("classes")):
+            is_union = bool(weights.keys() - {"sentinel", "instance", "none"})
+            if is_union or ("instance" in weights and shape.all("classes")):
                 weights.pop("sentinel", None)  # The code would tell it from the real thing.
         elif seen:
             weights = dict.fromkeys(seen, 1.0)
@@ -82,7 +84,7 @@ class Guess:
                 weights |= {kind: 1.0 for kind, weight in self._from_code.items() if weight == 1}
         else:
             weights = self._from_code
-        if shape.all("classes") and not shape.declared:  # A test of its type has two sides.
+        if shape.all("classes") and not shape.declared:  # Its `isinstance` must fail too.
             weights = dict.fromkeys(("list", "int", "str"), 0.1) | weights
         elif shape.all("classes"):
             weights = {"int": 0.03, "str": 0.03} | weights
@@ -100,20 +102,20 @@ class Guess:
         """How well each kind suits the uses of the value itself, the best at 1."""
         shape, weights = self._shape, dict(_PRIOR)
         peers = shape.peers
-        second_hand = [*peers.signs, *peers.declared, *peers.all("seen")]
+        of_peers = [*peers.signs, *peers.declared, *peers.all("seen")]
         signs = [sign for sign in shape.signs if sign not in _NO_KIND]
-        telling = [sign for sign in signs if sign != "truth"] or ([] if second_hand else signs)
-        if "shown" in shape.signs and not second_hand:  # What goes into text is usually text.
+        telling = [sign for sign in signs if sign != "truth"] or ([] if of_peers else signs)
+        if "shown" in shape.signs and not of_peers:  # What goes into text is usually text.
             weights["str"] *= 8
         guessed = (
             shape.all("guessed_kinds")
             + [name for name, kind in KINDS.items() if any(map(kind.is_named, shape.names[:1]))][:1]
         )
-        for signs, doubt in ((telling, 0.0005), (second_hand, 0.04), (guessed, 0.12)):
+        for signs, misfit in ((telling, 0.0005), (of_peers, 0.04), (guessed, 0.12)):
             for sign in dict.fromkeys(signs):
                 fits = _SIGNS.get(sign, {sign: 1, "float" if sign == "int" else sign: 1})
                 if sign != "truth" or signs is telling:
-                    weights = {kind: w * fits.get(kind, doubt) for kind, w in weights.items()}
+                    weights = {kind: w * fits.get(kind, misfit) for kind, w in weights.items()}
         if "real" not in shape.signs and any(map(_COUNTED.fullmatch, shape.names[:1])):
             weights["float"] *= 0.01
         for kind in self._tested:
@@ -142,15 +144,15 @@ class Guess:
             weights = {k: w * (1 if k == "dict" else fit["int"]) for k, w in weights.items()}
             weights["dict"] *= max(fit["str"], fit["tuple"], 0.05)
         if any(maker.parameters for maker in shape.makers):
-            weights["made"] = max(weights["made"], weights["object"] * 5)
+            weights["instance"] = max(weights["instance"], weights["object"] * 5)
         else:
-            del weights["made"]
+            del weights["instance"]
         best = max(weights.values())
         weights = {kind: w / best for kind, w in weights.items() if w / best > _UNLIKELY}
         if any(KINDS["class"].is_named(name) for name in shape.names[:1]):
             weights["class"] = 1.5
         if shape.attributes:  # Whatever else is done with it, an object may be what is meant.
-            for kind in ("object", "made") if shape.makers else ("object",):
+            for kind in ("object", "instance") if shape.makers else ("object",):
                 weights[kind] = max(weights.get(kind, 0), 0.3)
         return weights
 
@@ -158,8 +160,8 @@ class Guess:
         """0 for a kind that is declared, seen or likely; over 1 for an unlikely one."""
         shape, kinds = self._shape, self.kinds
         if kind in (*shape.declared, *shape.all("seen")):
-            return 0.2 * (kind == "none")
-        if kind == "made" or (kind == "int" and "float" in shape.known):
+            return 0.2 if kind == "none" else 0
+        if kind == "instance" or (kind == "int" and "float" in shape.known):
             return 0
         if kind in map(kind_name, shape.choices):
             return 0
@@ -169,10 +171,10 @@ class Guess:
         return 0 if share > 0.6 else 0.6 if share > 0.25 else 1.3
 
     def admits(self, value: Any) -> bool:
-        """Whether `value` respects the type hints, or is of a type that the code looks out for."""
+        """Whether `value` respects the type hints, or is of a type that the code tests for."""
         shape, kind = self._shape, kind_name(value)
         declared = shape.declared
-        if not declared or kind == "made" or kind in self._tested:
+        if not declared or kind == "instance" or kind in self._tested:
             return True
         if shape.choices and declared in (["choice"], ["choice", "none"]):
             return value in shape.choices or kind in self.kinds

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...values.annotations import annotations_of
-from ..generators import library_makers, spelt
+from ..generators import kinds_named, library_makers
 from ..model.cases import Namespace, is_plain
 from ..model.project import tree_of
 from ..model.shapes import Shape
@@ -28,7 +28,7 @@ _WRAPPERS = (
     "Unpack",
     "InitVar",
 )
-NEEDS_MAKER = ("made", "choice", "sentinel")
+NEEDS_MAKER = ("instance", "choice", "sentinel")
 """The kinds that a hint declares for a class. Their names alone don't say how to make a value."""
 _MAX_NESTING = 6
 """An alias may refer to itself."""
@@ -69,7 +69,7 @@ class Hints:
             if not any(named):
                 usage.declared.append("class")
         elif origin is typing.NamedTuple:
-            usage.declare("made").makers += library_makers("typing.NamedTuple", Shape([usage]))
+            usage.declare("instance").makers += library_makers("typing.NamedTuple", Shape([usage]))
         elif isinstance(origin, type):
             for part, arg in self._class(origin, args, usage):
                 self.read(
@@ -92,7 +92,7 @@ class Hints:
     ) -> Iterator[tuple[Usage, Any]]:
         """Declare the class, and pair each part of the value with its own hint."""
         is_standard = package_of(kind) in sys.stdlib_module_names
-        kinds = spelt(kind.__name__) if is_standard else []
+        kinds = kinds_named(kind.__name__) if is_standard else []
         if typing.is_typeddict(kind):
             usage.declare("dict")
             yield from ((usage.part(("field", k)), v) for k, v in annotations_of(kind).items())

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..model.cases import DECLINED, Operation, Parameter
+from ..model.cases import NOT_IMPLEMENTED, Operation, Parameter
 from ..model.usage import Usage, flowing_to
 from .classes import Classes
 from .reading.facts import Function, ModuleFacts
@@ -106,8 +106,8 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
     template = _SYNTAX.get(name, f"{{self}}.{name}({{arguments}})")
     operation = classes.signatures.describe(Operation(name.strip("_"), template), member, 1)
     if name == "__hash__":
-        operation.parameters = [Parameter("other", Usage().declare("made"))]
-    if "{0}" in template and len(operation.parameters) < 1 + ("{1}" in template):
+        operation.parameters = [Parameter("other", Usage().declare("instance"))]
+    if len(operation.parameters) < _operands_in(template):
         return
     if name == "__hash__" or (name in _SYNTAX and name.strip("_") in _OPERATORS):
         usage, operation.takes_peer = operation.parameters[0].usage, True
@@ -115,7 +115,7 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
         if name != "__hash__":  # Operators are given other types too.
             usage.classes.append(kind.__name__)
     if "NotImplemented" in getattr(getattr(member, "__code__", None), "co_names", ()):
-        operation.documented_errors |= {DECLINED}
+        operation.documented_errors |= {NOT_IMPLEMENTED}
     if name in _LOOK_UPS:
         operation.documented_errors |= {"KeyError", "IndexError", "StopIteration"}
     yield operation if "{arguments}" in template else _by_position(operation)
@@ -147,10 +147,13 @@ def _not_called(node: ast.AST) -> Iterator[ast.AST]:
             yield from _not_called(child)
 
 
+def _operands_in(template: str) -> int:
+    return template.count("{0}") + template.count("{1}")
+
+
 def _by_position(operation: Operation) -> Operation:
     """An operator takes exactly its operands, whatever the method's signature offers."""
-    count = ("{0}" in operation.template) + ("{1}" in operation.template)
-    operands = operation.parameters[:count]
+    operands = operation.parameters[: _operands_in(operation.template)]
     operation.parameters = [Parameter(each.name, each.usage, "position") for each in operands]
     operation.returns = not re.match(r"del|setattr|.* [^=!<>]{0,2}= ", operation.template)
     return operation

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...raising import documented_errors
 from ...values.annotations import parameters_of
-from ..generators import learn, library_makers, spelt
+from ..generators import kinds_named, learn, library_makers
 from ..model.cases import Namespace, Operation, Parameter, Passing, is_plain
 from ..model.shapes import Shape
 from ..model.usage import ITEM, KEY, VALUE, Usage, flowing_to
@@ -26,6 +26,8 @@ _PASSING: dict[object, Passing] = {
     inspect.Parameter.VAR_KEYWORD: "**",
 }
 _DATED = re.compile(r"dt\d?|(.*_)?(date|datetime)\d?")
+_DOCUMENTED_TYPE = r"^\s*(?:{name} \((\w+)|{name} : (\w+)|:param (\w+) {name}:|:type {name}: (\w+))"
+"""A parameter's type in a docstring of the Google, NumPy or Sphinx style."""
 _IN_DOCSTRINGS = ("datetime.{}", "decimal.{}", "pathlib.{}", "fractions.{}", "uuid.{}")
 
 
@@ -117,7 +119,9 @@ class Signatures:
         if each.annotation is not each.empty:
             self._hints.read(each.annotation, hinted, scope)
         if told := re.search(rf"\b{each.name}\b ?(?:\(|: )(\w+)|:param (\w+) {each.name}:", doc):
-            hinted.guessed_kinds += spelt(told[1] or told[2])
+            hinted.guessed_kinds += kinds_named(told[1] or told[2])
+        if typed := re.search(_DOCUMENTED_TYPE.format(name=each.name), doc, re.MULTILINE):
+            hinted.documented += kinds_named(typed[typed.lastindex or 0])
         classes = re.findall(rf"\b{each.name} \((?:datetime\.)?(\w+)", doc)
         if not classes and _DATED.fullmatch(each.name):
             classes = ["datetime"]

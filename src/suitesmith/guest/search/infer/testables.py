@@ -25,7 +25,7 @@ _INVERSES = [
     unpack/pack unsign/sign verify/sign unquote/quote unescape/escape parse/format parse/build
     from/to check/generate verify/generate verify/hash""".split()  # noqa: SIM905
 ]
-READS = rf"(?<![a-z])({'|'.join(reads for reads, _ in _INVERSES)})s?(_|$)"
+DECODER_NAME = rf"(?<![a-z])({'|'.join(reads for reads, _ in _INVERSES)})s?(_|$)"
 _FROM_TEXT = re.compile(r"(?<![a-z])(bytes|str|string|text|raw|hex)_to_([a-z]+)")
 
 
@@ -45,6 +45,11 @@ class Plan:
     """Whether a case has no other step."""
     inner: list[Operation] = field(default_factory=list)
     """Calls of the function that the method under test returns."""
+
+    @property
+    def shortest_case(self) -> int:
+        """The length of a case with no other step: its surroundings, an opener, and any method."""
+        return OPENER + (2 if self.focus else 1)
 
     @cached_property
     def templates(self) -> set[str]:
@@ -146,7 +151,7 @@ class Catalogue:
         owner, _, name = testable.name.rpartition(".")
         kind = resolve(testable.name if testable.is_class else owner, vars(self.module))
         if not isinstance(kind, type):
-            return self._with_companions(testable.name, testable.nodes[-1])
+            return self._with_state_sharers(testable.name, testable.nodes[-1])
         is_static = isinstance(inspect.getattr_static(kind, name, None), staticmethod | classmethod)
         if is_static and not testable.is_class:
             plan = self._function(testable.name, testable.nodes[-1])
@@ -186,8 +191,8 @@ class Catalogue:
             self._class_plans[kind] = openers, members(classes, kind)
         return self._class_plans[kind]
 
-    def _with_companions(self, name: str, node: Definition) -> Plan:
-        """A function that keeps state in the module is called among the others that share it."""
+    def _with_state_sharers(self, name: str, node: Definition) -> Plan:
+        """Plan a function's cases, with calls of any others that use the same mutable global."""
         plan, state = self._function(name, node), self._state & _names_in(node)
         if not state or plan.steps or plan.openers[0].block:
             return plan
@@ -201,13 +206,13 @@ class Catalogue:
         return Plan(calls, calls, plan.openers)
 
     def _inverse(self, path: str) -> Iterator[tuple[str, Function]]:
-        """The function that makes what the one at `path` takes apart, going by their names."""
+        """Find the encoder for the decoder at `path`, by name: `dumps` for `loads`."""
         functions = self.classes.facts.main.functions
         names = [
             re.sub(rf"(?<![a-z]){reads}(?=s?(_|$))", writes, path) for reads, writes in _INVERSES
         ]
         for name in (*names, _FROM_TEXT.sub(r"\2_to_\1", path)):
-            is_reader = re.search(READS, name) or _FROM_TEXT.search(name)
+            is_reader = re.search(DECODER_NAME, name) or _FROM_TEXT.search(name)
             if name == path or name not in functions or is_reader:
                 continue
             if _is_called_by_name(name, functions[name]):
@@ -223,7 +228,7 @@ class Catalogue:
         for parameter in call.parameters:
             is_argv = parameter.name in ("argv", "args", "arguments") and parameter.passing != "*"
             if is_argv and (line := argparse_line(self.tree, facts.command_line)):
-                parameter.usage.declared[:], parameter.usage.makers[:] = ["made"], [line]
+                parameter.usage.declared[:], parameter.usage.makers[:] = ["instance"], [line]
                 parameter.required = True  # Without it, argparse would read `sys.argv`.
         for parameter in call.parameters[:1]:
             opposites = (self._function(*each).openers[0] for each in self._inverse(path))
@@ -252,7 +257,7 @@ def _is_called_by_name(path: str, node: Definition) -> bool:
 
 
 def _takes_class(node: ast.AST) -> bool:
-    """Whether a class method reads what subclasses supply."""
+    """Whether a class method reads an attribute of `cls`, which a subclass may override."""
     return "cls." in ast.unparse(node)
 
 
@@ -291,9 +296,9 @@ def _is_docstring(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
-def is_about(case: tuple[Call, ...], plan: Plan) -> bool:
+def calls_focus(case: tuple[Call, ...], plan: Plan) -> bool:
     """Whether `case` calls the method under test."""
-    if plan.single and len(case) != OPENER + 1 + bool(plan.focus):
+    if plan.single and len(case) != plan.shortest_case:
         return False
     templates = plan.templates
     return not templates or any(call.operation.template in templates for call in case[OPENER:])
@@ -313,7 +318,8 @@ def reached_code(testable: Testable, tree: ast.Module, *, construction: bool = T
         methods = _definitions(node)
         named |= {f".{name}": [*nodes] for name, nodes in methods.items()}
         found += [each for each in node.body if not isinstance(each, Function)]
-        found += [each for name in CONSTRUCTION * construction for each in methods.get(name, [])]
+        if construction:
+            found += [each for name in CONSTRUCTION for each in methods.get(name, [])]
     for node in found:
         for each in ast.walk(node):
             key = f".{each.attr}" if isinstance(each, ast.Attribute) else getattr(each, "id", "")

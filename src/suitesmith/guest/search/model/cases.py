@@ -21,10 +21,10 @@ Namespace = dict[str, Any]
 Path = tuple[Any, ...]
 Passing = Literal["position", "either", "keyword", "*", "**"]
 
-DECLINED = "NotImplemented"
-"""Among an operator's documented errors: it declines some operands, and Python then raises."""
+NOT_IMPLEMENTED = "NotImplemented"
+"""In `documented_errors`: the operator returns `NotImplemented`, so Python raises `TypeError`."""
 INSIDE = " inside"
-"""After an argument's name: as it is within the `with` block, and not after it."""
+"""A suffix for an argument's name, in a check that is made inside the `with` block."""
 ATOMS = frozenset({str, int, float, bool, bytes, complex, type(None)})
 _SPREADS: dict[Passing, type] = {"*": list, "**": dict}
 
@@ -58,7 +58,7 @@ class Operation:
     imports: tuple[str, ...] = ()
     """The statements that bind the template's names in a test."""
     foreign: Namespace = field(default_factory=dict)
-    """Those names that don't come from the module under test, which differs by mutant."""
+    """The template's names from other modules. The module's own are looked up for each mutant."""
     helpers: tuple[str, ...] = ()
     """Definitions that the test file needs for it."""
     returns: bool = True
@@ -131,7 +131,7 @@ class Call:
     def __init__(self, operation: Operation, arguments: dict[str, Any]) -> None:
         self.operation = operation
         self.arguments = arguments
-        for parameter in operation.parameters:  # Whatever varied it, only these can be spread.
+        for parameter in operation.parameters:  # `*args` needs a list, and `**kwargs` a dict.
             spread = _SPREADS.get(parameter.passing)
             if spread and type(arguments.get(parameter.name, spread())) is not spread:
                 self.arguments = self.arguments | {parameter.name: spread()}
@@ -169,7 +169,7 @@ class Call:
         return Call(self.operation, {k: v for k, v in self.arguments.items() if k not in names})
 
     def __repr__(self) -> str:
-        """Close to what a test would write. Cases are told apart, and sized, by it."""
+        """Roughly what a test would write. It serves as the key of a case, and to measure it."""
         if not self._text:
             self._text = self.operation.filled([(key, _key(v)) for _, key, v in self.passed])
             if self.operation.type_only:  # It is another case than the one that checks the value.
@@ -240,7 +240,7 @@ def ordered(items: Iterable[Any]) -> list[Any]:
 
 
 def as_text(value: Any) -> Any:
-    """Bytes are made and varied as text."""
+    """Decode bytes, so that the code for strings can make and vary them too."""
     return value.decode("latin-1") if type(value) is bytes else value
 
 
@@ -259,7 +259,7 @@ def is_plain(value: Any, depth: int = 0) -> bool:
 
 
 def kind_name(value: Any) -> str:
-    return "none" if value is None else "made" if type(value) is Call else type(value).__name__
+    return "none" if value is None else "instance" if type(value) is Call else type(value).__name__
 
 
 def walk(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:

@@ -71,7 +71,7 @@ class LoadedProject:
         """Whether a class or a function is the project's own."""
         return self.has_module(str(getattr(value, "__module__", "")))
 
-    def neighbourhood(self) -> list[ModuleType]:
+    def nearby_modules(self) -> list[ModuleType]:
         """The module under test, then those of the project that it has imported something from."""
         names = [self.module.__name__]
         for value in list(vars(self.module).values()):

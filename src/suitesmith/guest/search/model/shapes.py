@@ -11,7 +11,7 @@ from .usage import ITEM, NUMBER, VALUE, Usage
 
 
 class Shape:
-    """All that is known of one value. The first usage with a type hint has the last word."""
+    """All that is known of one value. If several usages have type hints, the first counts."""
 
     def __init__(self, usages: Iterable[Usage]) -> None:
         self.usages = list(dict.fromkeys(usages))
@@ -21,7 +21,7 @@ class Shape:
             known.update(usage.flows)
         self._parts: dict[tuple[Hashable, ...], Shape] = {}
         self.derived: dict[object, Any] = {}
-        """What other modules have worked out from these facts, kept for as long as they hold."""
+        """A cache for what other modules compute from this shape."""
 
     def part(self, *keys: Hashable) -> Shape:
         if keys not in self._parts:
@@ -74,7 +74,7 @@ class Shape:
 
     @cached_property
     def examples(self) -> list[Any]:
-        """Values that are beyond doubt."""
+        """Values that are known to be valid: samples of real use, and a `Literal`'s choices."""
         return [*self.samples, *self.choices]
 
     @cached_property
@@ -133,7 +133,7 @@ class Shape:
 
     @cached_property
     def known(self) -> set[str]:
-        """The kinds for which there is more than a guess."""
+        """The kinds that a hint declares, an example shows or the code tests for."""
         return {*self.declared, *self.all("seen"), *self.all("tested")}
 
     @cached_property

@@ -10,7 +10,7 @@ ITEM, KEY, VALUE, NUMBER, RESULT = "item", "key", "value", "number", "result"
 gives, and what calling gives. The rest are `("field", key)`, `("attribute", name)` and
 `("split", separator)`."""
 ENCODED = "encoded"
-"""The sign of a value that is best made by the function that does the opposite."""
+"""The sign of a decoder's input, which is best made by calling the matching encoder."""
 METHOD = "method"
 """The sign of a callable that is an attribute of an argument."""
 ZIPPED = "zipped"
@@ -22,15 +22,17 @@ class Usage:
         self.declared: list[str] = []
         """Kinds that a type hint allows."""
         self.tested: list[str] = []
-        """Kinds that the code looks out for, with `isinstance` or `is None`."""
+        """Kinds that the code tests for, with `isinstance` or `is None`."""
         self.classes: list[str] = []
-        """The classes that it looks out for, as the code spells them."""
+        """The names of the classes in those `isinstance` tests."""
         self.subclasses: list[Any] = []
         """Where it is a class, the expressions for those that `issubclass` compares it with."""
         self.seen: list[str] = []
         """Kinds of the values in examples."""
         self.signs = dict.fromkeys(signs)
-        """What the code does with it, such as "iterable" or "number"."""
+        """What the code does with it, as an ordered set of words such as "iterable"."""
+        self.documented: list[str] = []
+        """Kinds that the docstring gives as its type, as in `:type size: int`."""
         self.guessed_kinds: list[str] = []
         self.names: list[str] = []
         """What the code calls it, which suggests realistic values."""
@@ -40,13 +42,13 @@ class Usage:
         self.choices: list[Any] = []
         """The only values allowed: a `Literal` or the members of an enum."""
         self.makers: list[Any] = []
-        """The operations that make a value of the kind "made"."""
+        """The operations that make a value of the kind "instance"."""
         self.patterns: list[str] = []
         self.lengths: list[int] = []
         """How many items it is unpacked into or, for a callable, called with."""
         self.parts: dict[Hashable, Usage] = {}
         self.flows: list[Usage] = []
-        """Other usages of this very value."""
+        """Usages of the same value elsewhere, such as a parameter that it is passed to."""
         self.peers: list[Usage] = []
         """Values that it is compared or combined with."""
 
@@ -72,10 +74,11 @@ class Usage:
         """Add ways to make the value, beside whatever else it may be."""
         self.makers += makers
         if makers:
-            self.tested.append("made")
+            self.tested.append("instance")
         return self
 
     def meet(self, other: Usage) -> None:
+        """Note that the two are compared or combined, and so are probably of one kind."""
         self.peers.append(other)
         other.peers.append(self)
 

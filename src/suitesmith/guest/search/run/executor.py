@@ -1,4 +1,4 @@
-"""Running cases: on the traced module, on mutants, and on the real module to be sure."""
+"""Running cases: on the traced module, on mutants, and on the real one to detect flakiness."""
 
 import random
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from .givens import Surroundings
 from .givens.clock import CLOCK
 from .givens.randomness import SEED
 from .givens.zone import ZONE
-from .scene import RAISES, RUN, Key, Outcome, Scene, Wish
+from .state import RAISES, RUN, ExecutionState, Key, Outcome, SettingRequest
 from .steps import Performer
 from .supervising import Supervision
 from .tracing import EVENTS, MAX_STEPS, TRUE, Tracer
@@ -41,7 +41,7 @@ class Execution:
     """The work of running it once, which grows with its steps and its size."""
     problem: str | None
     """Why this can't be a test."""
-    wishes: list[Wish]
+    requests: list[SettingRequest]
     optional: set[Key]
     is_pure: bool
     """Whether it had nothing to do with its surroundings."""
@@ -65,7 +65,7 @@ class Execution:
 
 
 class Executor:
-    """It belongs to one process, which its surroundings and its traced code have taken over."""
+    """Runs cases. There is one in each process, since it patches that process for good."""
 
     def __init__(
         self,
@@ -80,8 +80,8 @@ class Executor:
         self.triggers = triggers
         self.work = 0.0
         """Executions so far, long ones counting for more."""
-        self.last: Scene
-        """The scene of the latest traced execution."""
+        self.last: ExecutionState
+        """The state of the latest traced execution."""
         self._variants, self._supervision = variants, supervision
         self._guard = surroundings.context.guard
         self.performer = Performer(surroundings.context.project, self._guard, tracer)
@@ -96,32 +96,32 @@ class Executor:
 
     def trace(self, case: Case) -> Execution:
         tracer = self.tracer
-        scene, problem = self._run(case, self._variants.traced)
-        self.last, outcome = scene, scene.outcome
-        cost = 0.3 + (len(outcome) + len(repr(case)) / 40) / 4 + tracer.steps / 100 + scene.cost
+        state, problem = self._run(case, self._variants.traced)
+        self.last, outcome = state, state.outcome
+        cost = 0.3 + (len(outcome) + len(repr(case)) / 40) / 4 + tracer.steps / 100 + state.cost
         self.work += 2 * cost + tracer.steps / 15 + _OVERRUN * self._guard.overran
         given = (v.operation.name for _, v in walk(case) if type(v) is Call and not v.arguments)
-        if not problem and scene.changed_globals and not scene.changed_globals.isdisjoint(given):
+        if not problem and state.changed_globals and not state.changed_globals.isdisjoint(given):
             problem = cannot_build("arguments: the object that it changes is a global")
         last = max((at for at, mark, _ in outcome if mark == RAISES), default=len(case))
-        around = case[SURROUNDINGS]
-        if not problem and (unused := around.arguments.keys() - scene.used):
-            around = around.without(*unused)
-        case = (around, *case[OPENER : last + 1])
-        direct, wishes = frozenset(tracer.features), list(dict.fromkeys(scene.wishes))
+        settings = case[SURROUNDINGS]
+        if not problem and (unused := settings.arguments.keys() - state.used):
+            settings = settings.without(*unused)
+        case = (settings, *case[OPENER : last + 1])
+        direct, requests = frozenset(tracer.features), list(dict.fromkeys(state.requests))
         return Execution(
             case,
             outcome,
-            direct | tracer.aside,
+            direct | tracer.indirect,
             direct,
             tracer.operands,
             tracer.steps,
             cost,
             problem,
-            wishes,
-            scene.optional,
-            scene.is_pure,
-            scene.reads_clock,
+            requests,
+            state.optional,
+            state.is_pure,
+            state.reads_clock,
         )
 
     def reaches(self, execution: Execution, mutant: int) -> bool:
@@ -145,11 +145,11 @@ class Executor:
         if mutant in self._hangs:
             return None if execution.case is self._hangs[mutant] else []
         budget.start(500 + 10 * execution.steps)
-        scene, problem = self._run(execution.case, variant, mutant, 500 + 10 * execution.steps)
+        state, problem = self._run(execution.case, variant, mutant, 500 + 10 * execution.steps)
         self.work += execution.cost + budget.spent() / 100 + self.tracer.steps / 30
-        if self._guard.overran:  # Too dear to try again.
+        if self._guard.overran:  # It hangs, so running it again would be slow.
             self._hangs[mutant] = execution.case
-        return None if problem else differing(execution.outcome, scene.outcome)
+        return None if problem else differing(execution.outcome, state.outcome)
 
     def _load(self, mutant: int) -> Variant | None:
         if mutant not in self._loaded:
@@ -164,7 +164,7 @@ class Executor:
     def why_flaky(self, execution: Execution) -> str | None:
         """Why this case may fail on another day or machine, or None if it is stable.
 
-        A setting that would steady it is added to its wishes.
+        A setting that would make it stable, such as a seed, is added to its requests.
         """
         given = execution.case[SURROUNDINGS].arguments
         if execution.reads_clock and CLOCK not in given:
@@ -179,34 +179,34 @@ class Executor:
             endings.append(None if random.getstate() == before else random.getstate())
             if problem or endings[0] != endings[-1]:
                 if any(endings):
-                    execution.wishes.append(Wish(SEED, "steadying"))
+                    execution.requests.append(SettingRequest(SEED, "stabilising"))
                 elif perturbed and self._depends_on_zone(execution):
-                    execution.wishes.append(Wish(ZONE, "steadying"))
+                    execution.requests.append(SettingRequest(ZONE, "stabilising"))
                 return problem or FLAKY
         return None
 
     def varying_views(self, execution: Execution) -> frozenset[str]:
         """The views of its results that differ on another day."""
         with self.surroundings.perturbed(clock=True, zone=True):
-            scene, _ = self._run(execution.case, self._variants.real)
-        return frozenset(view for *_, view in differing(execution.outcome, scene.outcome))
+            state, _ = self._run(execution.case, self._variants.real)
+        return frozenset(view for *_, view in differing(execution.outcome, state.outcome))
 
     def _depends_on_zone(self, execution: Execution) -> bool:
         with self.surroundings.perturbed(clock=True, zone=False):
             return not self._why_different(execution)
 
     def _why_different(self, execution: Execution) -> str | None:
-        scene, problem = self._run(execution.case, self._variants.real)
-        if problem and not scene.accident:
+        state, problem = self._run(execution.case, self._variants.real)
+        if problem and not state.accident:
             return problem
-        return FLAKY if differing(execution.outcome, scene.outcome) else None
+        return FLAKY if differing(execution.outcome, state.outcome) else None
 
-    def write(self, case: Case) -> Scene:
-        """Run on the real module, with each value put into words before it can change."""
-        scene, problem = self._run(case, self._variants.real, writing=True)
-        if problem and not scene.accident:
+    def write(self, case: Case) -> ExecutionState:
+        """Run on the real module, writing each value as source code before a step can change it."""
+        state, problem = self._run(case, self._variants.real, writing=True)
+        if problem and not state.accident:
             raise Unfit(problem)
-        return scene
+        return state
 
     def _run(
         self,
@@ -216,25 +216,25 @@ class Executor:
         steps: int | None = None,
         *,
         writing: bool = False,
-    ) -> tuple[Scene, str | None]:
-        guard, around = self._guard, self.surroundings
+    ) -> tuple[ExecutionState, str | None]:
+        guard, surroundings = self._guard, self.surroundings
         self.tracer.reset(steps or self._max_steps)
-        scene = around.scene(variant.namespace, writing=writing)
+        state = surroundings.begin(variant.namespace, writing=writing)
         if not self._supervision.begin(mutant):
-            return scene, "ends the process"
-        if scene.script:  # Arguments come first: they settle the imports.
-            scene.script.arguments = [_written(call, scene) for call in case[OPENER:]]
+            return state, "ends the process"
+        if state.script:  # Arguments come first: they settle the imports.
+            state.script.arguments = [_written(call, state) for call in case[OPENER:]]
         with variant, guard:
             try:
-                around.set_up(case[SURROUNDINGS].arguments)
-                self.performer.perform(case, scene)
+                surroundings.set_up(case[SURROUNDINGS].arguments)
+                self.performer.perform(case, state)
             finally:
-                around.tear_down()
-        return scene, guard.problem
+                surroundings.tear_down()
+        return state, guard.problem
 
 
-def _written(call: Call, scene: Scene) -> list[tuple[str, bool, str]]:
-    script = scene.script
+def _written(call: Call, state: ExecutionState) -> list[tuple[str, bool, str]]:
+    script = state.script
     assert script is not None
     script.imports.update(call.operation.imports)
     script.helpers.update(call.operation.helpers)

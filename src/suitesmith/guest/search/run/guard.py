@@ -53,7 +53,7 @@ class Guard:
         """Whether it took a timer to stop the execution."""
         self.active = False
         self.listeners: dict[str, Callable[[str, tuple[Any, ...]], None]] = {}
-        """By audit event, who is told of it during an execution."""
+        """For each audit event, the function to call if it happens during an execution."""
         self._streams = _Captured(), _Captured()
         self._warned: Warning | None = None
         self._executions = 0
@@ -64,7 +64,7 @@ class Guard:
         self._memory_before = 0
 
     def install(self) -> None:
-        """Take over this process for good."""
+        """Install the hooks, timers and limits. They stay until the process ends."""
         sys.addaudithook(self._audit)
         self._limit_threads()
         sys.stdout, sys.stderr = self._streams

@@ -65,7 +65,7 @@ class Observer:
         return {"{}": text} if text else self._outline(value, depth, large=False)
 
     def contents(self, value: Any) -> Views:
-        """Of an object that a test has just constructed, whose type goes without saying."""
+        """Give the views of an object that a test has just constructed: its attributes."""
         is_ours = self._project.defines(type(value)) and not isinstance(value, (*_SIZED, Iterator))
         state = self._state(value) if is_ours else {}
         # What only a base class in another module sets is for that module's tests.
@@ -105,7 +105,9 @@ class Observer:
                 raise TooLarge
             return {}
         if inspect.isroutine(value) or isinstance(value, type | functools.partial):
-            is_stable = depth < 2 and not self._project.defines(value)  # Or a mutant has its own.
+            is_stable = depth < 2 and not self._project.defines(
+                value
+            )  # A mutant may redefine ours.
             if (is_stable or (self._express and not depth)) and (named := self._named(value)):
                 return named
             if not depth and type(value) is FunctionType and not self._express:
@@ -187,13 +189,10 @@ def _equality_covers_all(value: Any, depth: int = 0) -> bool:
 
 
 def _ends(value: Any) -> Views:
+    """Pick the first two items and the last, or every entry of a small dict."""
+    if isinstance(value, set):
+        return {}
     keys = list(value) if isinstance(value, dict) else range(len(value))
-    ends = (
-        ()
-        if isinstance(value, set)
-        else keys
-        if len(keys) < 7 and isinstance(value, dict)
-        else (*keys[:2], *keys[-1:])
-    )
+    ends = keys if len(keys) < 7 and isinstance(value, dict) else (*keys[:2], *keys[-1:])
     plain = (key for key in ends if type(key) in (int, str) and "{}" not in repr(key))
     return {f"{{}}[{key!r}]": value[key] for key in plain if not ADDRESS.search(repr(key))}

@@ -12,12 +12,12 @@ from ... import budget
 from ...raising import is_on_purpose, is_raised_by
 from ...values.comparing import same
 from ...values.forms.base import TooLarge
-from ..model.cases import ATOMS, DECLINED, INSIDE, OPENER, Call, Case, walk
+from ..model.cases import ATOMS, INSIDE, NOT_IMPLEMENTED, OPENER, Call, Case, walk
 from ..model.problems import Unfit, cannot_build
 from ..model.project import LoadedProject
 from .guard import Guard
 from .observing import Observer
-from .scene import CAUGHT, COMPLAINS, MESSAGE, PRINTS, RAISES, RESULT, RUN, WARNS, Scene
+from .state import CAUGHT, MESSAGE, RAISES, RESULT, RUN, STDERR, STDOUT, WARNS, ExecutionState
 from .tracing import Tracer
 from .waiting import new_event_loop
 
@@ -47,7 +47,7 @@ class Performer:
         self._snapshots = Observer(project)
         self._loop: Any = None
 
-    def perform(self, case: Case, scene: Scene) -> None:
+    def perform(self, case: Case, state: ExecutionState) -> None:
         follows = False
         """Whether the steps now act on what the method under test returned."""
         focused = (at for at, call in enumerate(case) if call.operation.template in self.focus)
@@ -56,33 +56,35 @@ class Performer:
             self._guard.take_output()
             is_used = any("{self}" in call.operation.template for call in case[at + 1 :])
             is_subject = is_used and (at == OPENER or case[at].operation.rebinds)
-            is_aside = at > OPENER and self.focus and case[at].operation.template not in self.focus
-            direct = set(self._tracer.features) if is_aside and not follows else None
-            result = self._step(at, case[at], scene, is_subject or at in set_up)
-            scene.last_result = result
+            is_indirect = (
+                at > OPENER and self.focus and case[at].operation.template not in self.focus
+            )
+            direct = set(self._tracer.features) if is_indirect and not follows else None
+            result = self._step(at, case[at], state, is_subject or at in set_up)
+            state.last_result = result
             if at in set_up and type(result) in (str, bytes):  # A later step may be given it.
-                scene.look(at, RESULT, result, optional=True)
+                state.observe(at, RESULT, result, optional=True)
             if direct is not None:
-                self._tracer.set_aside(direct)
-            if (at, RAISES, "") in scene.outcome:
+                self._tracer.mark_indirect(direct)
+            if (at, RAISES, "") in state.outcome:
                 return
-            if at > OPENER and self._is_akin(result, scene.subject):
-                scene.chainable.append(case[at].operation)
-            follows |= not is_aside and case[at].operation.rebinds
-            scene.subject = result if is_subject else scene.subject
+            if at > OPENER and self._is_same_family(result, state.subject):
+                state.chainable.append(case[at].operation)
+            follows |= not is_indirect and case[at].operation.rebinds
+            state.subject = result if is_subject else state.subject
 
-    def _is_akin(self, result: Any, subject: Any) -> bool:
+    def _is_same_family(self, result: Any, subject: Any) -> bool:
         """Whether `result` is another object of the subject's own family of classes."""
         kind = type(result)
         is_ours = kind not in ATOMS and result is not subject and self._project.defines(kind)
         return is_ours and (issubclass(kind, type(subject)) or issubclass(type(subject), kind))
 
-    def _step(self, at: int, call: Call, scene: Scene, is_unchecked: bool) -> Any:
-        operation, outcome = call.operation, scene.outcome
+    def _step(self, at: int, call: Call, state: ExecutionState, is_unchecked: bool) -> Any:
+        operation, outcome = call.operation, state.outcome
         try:
-            values = [scene.build(value) for _, _, value in call.passed]
+            values = [state.build(value) for _, _, value in call.passed]
         except Exception as error:
-            self._accident(error, scene)
+            self._accident(error, state)
             raise Unfit from None
         pairs = list(zip(call.passed, values, strict=True))
         before = {
@@ -94,29 +96,29 @@ class Performer:
         try:
             args = [value for (_, keyword, _), value in pairs if not keyword]
             kwargs = {keyword: value for (_, keyword, _), value in pairs if keyword}
-            result = operation.perform(scene, scene.subject, args, kwargs)
+            result = operation.perform(state, state.subject, args, kwargs)
             if operation.block:
                 held = {name: (before[name], v) for (name, *_), v in pairs if before.get(name)}
-                self._enter(at, result, scene, held, fails=operation.block == "fails")
+                self._enter(at, result, state, held, fails=operation.block == "fails")
             else:
-                result = self._awaited(at, result, scene)
+                result = self._awaited(at, result, state)
                 lazy = issubclass(type(result), Iterator)
                 if (operation.type_only or operation.constructs) and not is_unchecked:
                     if operation.type_only:
-                        views = scene.observer.steady_fields(result, operation.varying)
+                        views = state.observer.steady_fields(result, operation.varying)
                     else:
-                        views = scene.observer.contents(result)
+                        views = state.observer.contents(result)
                     outcome |= {(at, RESULT, view): data for view, data in views.items()}
                 elif operation.returns and not is_unchecked:
-                    scene.look(at, RESULT, result)
+                    state.observe(at, RESULT, result)
                 elif result is None and operation.template.endswith("({arguments})"):
-                    scene.look(at, RESULT, None, optional=True)
+                    state.observe(at, RESULT, None, optional=True)
         except (budget.Exhausted, TooLarge, MemoryError, RecursionError):
             raise
         except (Exception, SystemExit) as error:
             if lazy:
                 outcome[at, RUN, ""] = f"list({outcome[at, RUN, '']})"
-            self._raised(at, call, error, scene)
+            self._raised(at, call, error, state)
             return None
         if operation.type_only:
             return result
@@ -125,57 +127,59 @@ class Performer:
             is_result |= operation.constructs and _holds_objects(given)
             if name in before and not is_result and not _is_copy(given, value):
                 earlier = self._snapshots.views(given) if before[name] is None else before[name]
-                self._note_changes(at, name, earlier, value, scene)
-        printed, complained, warned = self._guard.take_output()
-        for mark, text in ((PRINTS, printed), (COMPLAINS, complained)):
+                self._note_changes(at, name, earlier, value, state)
+        printed, errors, warned = self._guard.take_output()
+        for mark, text in ((STDOUT, printed), (STDERR, errors)):
             if text:
-                scene.look(at, mark, text)
+                state.observe(at, mark, text)
         if warned:
-            self._note_exception(at, WARNS, warned, scene, with_message=True)
+            self._note_exception(at, WARNS, warned, state, with_message=True)
         return result
 
-    def _note_changes(self, at: int, name: str, before: Any, value: Any, scene: Scene) -> None:
+    def _note_changes(
+        self, at: int, name: str, before: Any, value: Any, state: ExecutionState
+    ) -> None:
         after = self._snapshots.views(value, consume=False)
         if not same(before, after):
-            scene.look(at, name, value)
+            state.observe(at, name, value)
             for view in after:
                 if view != "{}" and view in before and same(before[view], after[view]):
-                    scene.outcome.pop((at, name, view), None)
+                    state.outcome.pop((at, name, view), None)
 
     def _enter(
-        self, at: int, manager: Any, scene: Scene, held: dict[str, Any], *, fails: bool
+        self, at: int, manager: Any, state: ExecutionState, held: dict[str, Any], *, fails: bool
     ) -> None:
         """`held` has, by name, the views that each mutable argument had, and the argument."""
         if not hasattr(type(manager), "__enter__"):
-            scene.outcome[at, RUN, ""] = ENTERED
-            scene.look(at, RESULT, self._await(_enter(manager), scene))
+            state.outcome[at, RUN, ""] = ENTERED
+            state.observe(at, RESULT, self._await(_enter(manager), state))
             return
-        scene.outcome[at, RUN, ""] = FAILING_WITH if fails else WITH
+        state.outcome[at, RUN, ""] = FAILING_WITH if fails else WITH
         with manager as entered:
             if fails:
-                scene.injected = RuntimeError("the block failed")
-                raise scene.injected
+                state.injected = RuntimeError("the block failed")
+                raise state.injected
             if entered is not None:
-                views = scene.observer.views(entered, consume=False).items()
-                scene.outcome |= {(at, RESULT, view): data for view, data in views}
+                views = state.observer.views(entered, consume=False).items()
+                state.outcome |= {(at, RESULT, view): data for view, data in views}
             for name, (before, value) in held.items():
-                self._note_changes(at, name + INSIDE, before, value, scene)
+                self._note_changes(at, name + INSIDE, before, value, state)
         for name, (_, value) in held.items():
-            if any(key[:2] == (at, name + INSIDE) for key in scene.outcome):
-                scene.look(at, name, value)  # It is to be as it was.
+            if any(key[:2] == (at, name + INSIDE) for key in state.outcome):
+                state.observe(at, name, value)  # Check that leaving the block restored it.
 
-    def _awaited(self, at: int, result: Any, scene: Scene) -> Any:
+    def _awaited(self, at: int, result: Any, state: ExecutionState) -> Any:
         if inspect.isasyncgen(result):
-            scene.outcome[at, RUN, ""] = COLLECTED
-            return self._await(_collect(result), scene)
+            state.outcome[at, RUN, ""] = COLLECTED
+            return self._await(_collect(result), state)
         if inspect.iscoroutine(result):
-            scene.outcome[at, RUN, ""] = AWAITED
-            return self._await(result, scene)
+            state.outcome[at, RUN, ""] = AWAITED
+            return self._await(result, state)
         return result
 
-    def _await(self, coroutine: Coroutine[Any, Any, Any], scene: Scene) -> Any:
+    def _await(self, coroutine: Coroutine[Any, Any, Any], state: ExecutionState) -> Any:
         loop = self._loop = self._loop or new_event_loop(self._guard)
-        scene.cost += _AWAIT_COST
+        state.cost += _AWAIT_COST
         try:
             return loop.run_until_complete(coroutine)
         finally:
@@ -183,31 +187,31 @@ class Performer:
                 self._loop = None
                 loop.close()
 
-    def _raised(self, at: int, call: Call, error: BaseException, scene: Scene) -> None:
+    def _raised(self, at: int, call: Call, error: BaseException, state: ExecutionState) -> None:
         *_, (frame, line) = traceback.walk_tb(error.__traceback__)
         is_invariant = self._is_invariant(error, frame, line)
         is_ours = is_raised_by(error, self._is_own) and not is_invariant
         is_deliberate = (
             is_on_purpose(error, self._is_own) and not is_invariant
-        ) or self._is_expected(error, frame, call, scene)
-        if isinstance(error.__cause__ or error.__context__, ImportError) and not scene.injected:
+        ) or self._is_expected(error, frame, call, state)
+        if isinstance(error.__cause__ or error.__context__, ImportError) and not state.injected:
             self._guard.problem = "depends on which libraries are installed"
         elif not is_deliberate:
-            self._accident(error, scene)
+            self._accident(error, state)
         elif self._project.defines(type(error)) and not call.operation.block:
             for name, value in list(vars(error).items())[:_MOST_DETAILS]:
                 if name.isidentifier() and not name.startswith("_"):
-                    scene.look(at, f"{CAUGHT}.{name}", value, optional=True)
-        scene.raised_elsewhere = not (
+                    state.observe(at, f"{CAUGHT}.{name}", value, optional=True)
+        state.raised_elsewhere = not (
             frame.f_globals is vars(self._project.module)
             or frame.f_code.co_filename == "<case>"
             or isinstance(error, SystemExit)
-            or error is scene.injected
+            or error is state.injected
             or type(error).__name__ in call.operation.documented_errors
             or any(node.exc for node in self._raises_that_ran())
         )
         with_message = is_ours or (isinstance(error, SystemExit) and len(str(error)) < 80)
-        self._note_exception(at, RAISES, error, scene, with_message=with_message)
+        self._note_exception(at, RAISES, error, state, with_message=with_message)
 
     def _raises_that_ran(self) -> list[ast.Raise]:
         return [node for feature, node in self._raises.items() if feature in self._tracer.features]
@@ -216,9 +220,9 @@ class Performer:
         return self._project.has_module(str(frame.f_globals.get("__name__")))
 
     def _is_expected(
-        self, error: BaseException, frame: FrameType, call: Call, scene: Scene
+        self, error: BaseException, frame: FrameType, call: Call, state: ExecutionState
     ) -> bool:
-        """Whether `error` is meant, by what only the search knows.
+        """Whether `error` is deliberate for a reason that `is_on_purpose` can't see.
 
         The case made a patch raise it; it is part of a protocol, as a mapping's `KeyError` is; a
         bare `raise` passed it on; or a library, such as pydantic, wrapped an error of the code's.
@@ -227,14 +231,14 @@ class Performer:
         raises = self._raises_that_ran()
         is_passed_on = any(node.exc is None or not self._is_own(frame) for node in raises)
         return (
-            error is scene.injected
+            error is state.injected
             or type(error).__name__ in named
-            or (DECLINED in named and frame.f_code.co_filename == "<case>")
+            or (NOT_IMPLEMENTED in named and frame.f_code.co_filename == "<case>")
             or (is_passed_on and not isinstance(error, _TYPICAL_ACCIDENTS))
         )
 
     def _is_invariant(self, error: BaseException, frame: FrameType, line: int) -> bool:
-        """Whether a bare `assert` failed that is about the code's workings, not its arguments."""
+        """Whether a bare `assert` on local variables or `self` failed, and not a precondition."""
         if type(error) is not AssertionError or error.args:
             return False
         code = frame.f_code
@@ -242,30 +246,30 @@ class Performer:
         names = self._asserted.get(line)
         return names is None or not inner.isdisjoint(names)
 
-    def _accident(self, error: BaseException, scene: Scene) -> None:
-        scene.accident = error
+    def _accident(self, error: BaseException, state: ExecutionState) -> None:
+        state.accident = error
         self._guard.problem = self._guard.problem or cannot_build(
             f"arguments: it raised {type(error).__name__} for all that were tried"
         )
 
     def _note_exception(
-        self, at: int, mark: str, error: BaseException, scene: Scene, *, with_message: bool
+        self, at: int, mark: str, error: BaseException, state: ExecutionState, *, with_message: bool
     ) -> None:
-        script = scene.script
-        scene.outcome[at, mark, ""] = (
+        script = state.script
+        state.outcome[at, mark, ""] = (
             script.exception(error) if script else type(error).__qualname__
         )
         text = str(error) if with_message else ""
         # A message that quotes another exception has the wording of Python, or of a library.
         cause = error.__cause__ or error.__context__
         quotes = (
-            cause and cause is not scene.injected and len(str(cause)) > 20 and str(cause) in text
+            cause and cause is not state.injected and len(str(cause)) > 20 and str(cause) in text
         )
         if len(text) > _LONGEST_MESSAGE:
             text = text[:_LONGEST_MESSAGE].partition("\n")[0].rpartition(" ")[0] + "…"
         is_portable = " at 0x" not in text and (not script or script.is_portable(text))
         if text.strip("…") and is_portable and not quotes:
-            scene.outcome[at, MESSAGE, ""] = text
+            state.outcome[at, MESSAGE, ""] = text
 
 
 def _is_copy(given: Any, value: Any) -> bool:

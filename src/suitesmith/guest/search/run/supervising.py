@@ -16,7 +16,7 @@ _LATE = {"skipped": "--budget ran out"}
 
 
 class Supervision:
-    """Lets a parent tell what its child was running when it died, and keep the next one from it."""
+    """Records what a child is running, so that after a crash its successor can skip that."""
 
     def __init__(self) -> None:
         self._current = mmap.mmap(-1, 8)
@@ -25,7 +25,8 @@ class Supervision:
 
     def begin(self, mutant: int | None) -> bool:
         """Note what is about to run, and say whether it may."""
-        self._count += mutant is None
+        if mutant is None:
+            self._count += 1
         culprit = self._count if mutant is None else ~mutant
         struct.pack_into("q", self._current, 0, culprit)
         return culprit not in self._fatal

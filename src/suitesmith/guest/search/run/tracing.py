@@ -56,7 +56,7 @@ class Tracer:
         )
         self._limit = MAX_STEPS
         self.features: set[int] = set()
-        self.aside: set[int] = set()
+        self.indirect: set[int] = set()
         """The features of steps that only prepare or inspect the object."""
         self.operands: dict[int, tuple[Any, Any]] = {}
         """By site, the two sides of a comparison; of numbers, the closest that differed."""
@@ -75,12 +75,12 @@ class Tracer:
     def reset(self, limit: int) -> None:
         self._limit = limit
         self.features.clear()
-        self.aside, self.operands = set(), {}
+        self.indirect, self.operands = set(), {}
         self.steps = 0
 
-    def set_aside(self, keep: set[int]) -> None:
-        """Move to `aside` all the features so far, but for `keep`."""
-        self.aside |= self.features
+    def mark_indirect(self, keep: set[int]) -> None:
+        """Move to `indirect` all the features so far, but for `keep`."""
+        self.indirect |= self.features
         self.features.intersection_update(keep)
 
     def _step(self) -> None:
@@ -97,7 +97,7 @@ class Tracer:
         self._step()
         result = _COMPARISONS[name](left, right)
         if type(result) is bool:
-            self.features.add(site + FALSE + result)
+            self.features.add(site + (TRUE if result else FALSE))
         if type(left) in _NUMBERS and type(right) in _NUMBERS:
             if left == right:
                 self.features.add(site + EQUAL)

@@ -1,4 +1,4 @@
-"""Which statements must run for a mutant to show, and which constants lie near it."""
+"""Which statements must run for a mutant to have any effect."""
 
 import ast
 import bisect
@@ -46,7 +46,7 @@ class Triggers:
         return self._of_statement(node, owner) if node else None
 
     def _follow(self, node: ast.stmt, owner: ast.ClassDef | None) -> frozenset[int] | None:
-        """What runs a function, or reads an assignment's value or anything made from that."""
+        """Find a function's statements, or those that read an assigned name, even indirectly."""
         if isinstance(node, Function):
             return self._within(node) or None
         if not (names := [*_assigned(node)]):

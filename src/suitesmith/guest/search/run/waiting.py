@@ -9,7 +9,7 @@ from typing import Any
 
 from .guard import WAITS, Guard
 
-LONGEST_NAP = 0.02
+LONGEST_SLEEP = 0.02
 
 
 def stop_waits(guard: Guard) -> None:
@@ -36,6 +36,6 @@ def new_event_loop(guard: Guard) -> Any:
 
 
 def _check(guard: Guard, timeout: float | None) -> None:
-    is_long = timeout is None or timeout > LONGEST_NAP
+    is_long = timeout is None or timeout > LONGEST_SLEEP
     if guard.active and is_long and threading.active_count() == 1:
         guard.stop(WAITS)

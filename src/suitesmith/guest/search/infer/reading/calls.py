@@ -97,7 +97,8 @@ class CallReader(ExpressionReader):
         """The live function or class that is called, where the module's globals tell."""
         if receiver in ("self", "cls", "super()"):
             bases = getattr(self.facts.namespace.get(self.owner), "__mro__", ())
-            found = (vars(base).get(name) for base in bases[receiver == "super()" :])
+            bases = bases[1:] if receiver == "super()" else bases
+            found = (vars(base).get(name) for base in bases)
             return next(filter(inspect.isfunction, found), None)
         path = f"{receiver}.{name}" if receiver else name
         return (
@@ -138,10 +139,11 @@ class CallReader(ExpressionReader):
     def regex(self, name: str, pattern: Any, args: list[Usage]) -> Usage:
         result = Usage()
         kind, pattern = "bytes" if type(pattern) is bytes else "str", as_text(pattern)
+        position = 1 if name.startswith("sub") else 0  # Of the text, after any replacement.
         if name == "compile" and isinstance(pattern, str):
             self.patterns[result] = pattern
-        elif name in _REGEX and len(args) > name.startswith("sub"):
-            text = args[name.startswith("sub")].note(kind)
+        elif name in _REGEX and len(args) > position:
+            text = args[position].note(kind)
             text.patterns += [pattern] if isinstance(pattern, str) else []
             return text if name == "sub" else result
         return result
@@ -172,7 +174,8 @@ class CallReader(ExpressionReader):
         if METHOD_SIGNS[name] in ("str", "sequence") and name not in ("format", "encode"):
             for usage in args[:1]:
                 owner.constants += usage.constants + usage.part(ITEM).constants
-                usage.signs.update({"str": None} if METHOD_SIGNS[name] == "str" else {})
+                if METHOD_SIGNS[name] == "str":
+                    usage.note("str")
         if name in _SPLITS:
             separator = (
                 "\n" if name == "splitlines" else node.args and as_text(constant_in(node.args[0]))
@@ -216,7 +219,8 @@ class CallReader(ExpressionReader):
             first.classes += [
                 re.sub(r"^(self\.__class__|self|cls)\b", self.owner, each) for each in names
             ]
-            args[-1].tested += ["class"] * len(args[1:])
+            if len(args) > 1:
+                args[-1].tested.append("class")
         elif name in ("getattr", "hasattr") and args[1:] and type(constant_in(node.args[1])) is str:
             return first.attribute(constant_in(node.args[1]))
         elif name in ("int", "float", "Decimal"):

@@ -49,7 +49,7 @@ def holding(kind: str, item: Usage) -> Usage:
 
 
 def _at(sequence: Usage, index: int) -> Usage:
-    """In a list that the code made itself, every position holds the one kind of item."""
+    """Give the usage of `sequence[index]`. In a list that the code built, all items share one."""
     is_made = VALUE in sequence.parts and sequence.parts[VALUE] is sequence.parts.get(ITEM)
     if index < 0 or (is_made and ("field", index) not in sequence.parts):
         return sequence.part(VALUE)
@@ -161,7 +161,7 @@ class ExpressionReader(ast.NodeVisitor):
         self.visit_BinOp(ast.BinOp(node.target, node.op, node.value))
 
     def visit_Return(self, node: ast.Return) -> None:
-        # An argument that is handed back would mix up what all the callers do with theirs.
+        # Don't link a returned parameter to the result, or every caller's usage would merge.
         if (usage := self.of(node.value)) not in Shape(self.parameters).usages:
             usage.flows.append(self.returned)
 
@@ -234,8 +234,10 @@ class ExpressionReader(ast.NodeVisitor):
     def live(self, value: Any) -> Usage:
         usage = Usage()
         if isinstance(value, re.Pattern):
-            verbose = "(?x)" if isinstance(value.pattern, str) else b"(?x)"
-            self.patterns[usage] = verbose * bool(value.flags & re.VERBOSE) + value.pattern
+            pattern = value.pattern
+            if value.flags & re.VERBOSE:
+                pattern = "(?x)" + pattern if isinstance(pattern, str) else b"(?x)" + pattern
+            self.patterns[usage] = pattern
         elif type(value) is dict and not is_plain(value):
             learn(usage, dict.fromkeys(itertools.islice(filter(is_plain, value), _MOST_KEYS)))
         elif is_plain(value := set(value) if type(value) is frozenset else value):
@@ -304,7 +306,8 @@ class ExpressionReader(ast.NodeVisitor):
             )
             return Usage("str")
         if isinstance(node.op, ast.Mod | ast.Mult) and {"str", "list"} & {*left.seen}:
-            right.signs.update({"int": None} if isinstance(node.op, ast.Mult) else {})
+            if isinstance(node.op, ast.Mult):
+                right.note("int")
             return Usage(left.seen[0])
         bitwise = isinstance(node.op, ast.BitAnd | ast.BitOr | ast.BitXor | ast.LShift | ast.RShift)
         sign = "int" if bitwise or isinstance(node.op, ast.Mod | ast.FloorDiv) else "number"

@@ -23,7 +23,9 @@ _MOMENT = datetime.datetime(2024, 5, 17, 9, 30, 45, tzinfo=datetime.UTC)
 def read_first_argument(callee: Any, node: ast.Call, first: Usage) -> None:
     package, name = package_of(callee), str(getattr(callee, "__name__", ""))
     if package in _TEXT and name not in _OTHER_ARGUMENTS:
-        first.note("str").names += filter(None, [_TEXT[package] * (name not in _ANY_TEXT)])
+        first.note("str")
+        if _TEXT[package] and name not in _ANY_TEXT:
+            first.names.append(_TEXT[package])
     elif package in _BYTES:
         first.note("text" if "decode" in name else "bytes")
         for text in (text for end, text in _ENCODED.items() if name.endswith(end)):

@@ -15,20 +15,20 @@ from ...model.cases import Namespace, Operation, Parameter
 from ...model.problems import cannot_build
 from ..importing import ImportWatch
 from ..observing import Observer
-from ..scene import Scene
 from ..script import CaseScript
+from ..state import ExecutionState
 from .attributes import Attributes
 from .base import GivenContext
 from .clock import Clock
 from .environment import Environment
 from .failures import Failures
 from .files import Files
+from .global_state import GlobalState
 from .machine import local_facts, other_hashes
 from .patches import Patches
-from .places import Places
+from .path_globals import PathGlobals
 from .randomness import Randomness
 from .settings import GlobalSettings
-from .state import State
 from .zone import Zone
 
 
@@ -42,10 +42,10 @@ class Surroundings:
         self.patches = Patches(context)
         self._environment = Environment(context, watch.environment)
         tempfile.tempdir = context.folder + "-temporary"
-        places = Places(context)
+        places = PathGlobals(context)
         self._files = Files(context, self.patches, places, watch.private)
         self._clock, self._zone = Clock(context, self.patches), Zone(context)
-        self._state = State(context)
+        self._globals = GlobalState(context)
         givens = (
             self._environment,
             places,
@@ -73,18 +73,18 @@ class Surroundings:
             self.operation.parameters.append(parameter)
         return self._parameters[setting]
 
-    def scene(self, namespace: Namespace, *, writing: bool = False) -> Scene:
+    def begin(self, namespace: Namespace, *, writing: bool = False) -> ExecutionState:
         """Begin an execution."""
         context = self.context
-        scene = context.scene = Scene(namespace, self._observer, self._files.folder)
+        state = context.state = ExecutionState(namespace, self._observer, self._files.folder)
         if writing:
-            scene.script = CaseScript(context.folder, context.project, self._local_facts)
-            scene.observer = Observer(context.project, scene.script.expected)
-        return scene
+            state.script = CaseScript(context.folder, context.project, self._local_facts)
+            state.observer = Observer(context.project, state.script.expected)
+        return state
 
     def set_up(self, settings: dict[str, Any]) -> None:
-        self.context.scene.settings = settings
-        self._state.begin()
+        self.context.state.settings = settings
+        self._globals.begin()
         self._settings.set_up("", None)
         self.context.guard.active = False  # What follows is not the doing of the code under test.
         for prefix, given in self._givens.items() if settings else ():
@@ -100,7 +100,7 @@ class Surroundings:
     def tear_down(self) -> None:
         context = self.context
         context.guard.active = False
-        context.scene.is_pure = not context.touched
+        context.state.is_pure = not context.touched
         while context.undo:
             context.undo.pop()()
         try:
@@ -108,7 +108,7 @@ class Surroundings:
                 if given in context.touched:
                     given.tear_down()
         finally:
-            self._state.tear_down()
+            self._globals.tear_down()
             context.touched.clear()
         context.guard.active = True
 
@@ -129,7 +129,7 @@ class Surroundings:
         """For importing the module again. Whatever that raises is swallowed."""
         guard = self.context.guard
         listeners, guard.listeners = guard.listeners, {}
-        self.scene({})
+        self.begin({})
         os.chdir(self.context.project.root)
         with self._environment.as_at_import(), guard:
             yield

@@ -13,7 +13,7 @@ from ...generators.commands import argparse_line
 from ...model.cases import Operation, Parameter
 from ...model.shapes import Shape
 from ...model.usage import ITEM, Usage
-from ..scene import Wish
+from ..state import SettingRequest
 from .base import Given, GivenContext
 
 _ARGV, _STDIN, _PLATFORM = "sys.argv", "sys.stdin", "sys.platform"
@@ -41,7 +41,7 @@ class Attributes(Given):
                     self._name_was_read = bool(self.touch())  # As argparse does, for its usage.
                 elif self.context.guard.active:
                     self._reached[target] = None
-                    self.touch().wishes.append(Wish(self.setting(target), "optional"))
+                    self.touch().requests.append(SettingRequest(self.setting(target), "optional"))
                 return method(*args)
 
             return noted
@@ -63,7 +63,7 @@ class Attributes(Given):
     def usage(self, detail: str) -> Usage:
         if detail == _PLATFORM:
             return one_of("linux", "darwin", "win32")
-        usage = Usage().declare("made")
+        usage = Usage().declare("instance")
         if detail == _STDIN:
             lines = Usage()
             lines.attribute("read").part("result").flows.append(self._facts.file_text)
@@ -72,7 +72,7 @@ class Attributes(Given):
             words = Usage().declare("list")
             words.part(ITEM).declare("str")
             if line := argparse_line(self._facts.tree, self._facts.command_line):
-                words = Usage().declare("made")
+                words = Usage().declare("instance")
                 words.makers.append(line)
             usage.makers.append(_Argv("argv", "{0}", [Parameter("words", words, "position")]))
         else:
@@ -81,16 +81,16 @@ class Attributes(Given):
 
     def set_up(self, detail: str, value: Any) -> None:
         module, _, name = detail.rpartition(".")
-        self.context.replace(sys.modules[module], name, self.context.scene.build(value))
-        self.context.scene.used.add(self.setting(detail))
+        self.context.replace(sys.modules[module], name, self.context.state.build(value))
+        self.context.state.used.add(self.setting(detail))
         self._set[detail] = value
 
     def tear_down(self) -> None:
         reached, settings, self._reached, self._set = self._reached, self._set, {}, {}
-        if self._name_was_read and _PROGRAM in repr(self.context.scene.outcome):
+        if self._name_was_read and _PROGRAM in repr(self.context.state.outcome):
             reached[_ARGV] = None
         self._name_was_read = False
-        if script := self.context.scene.script:
+        if script := self.context.state.script:
             texts = {target: script.source(value) for target, value in settings.items()}
             for target in reached:
                 if target == _STDIN:

@@ -14,7 +14,7 @@ from ...infer.reading.facts import Position, resolve
 from ...model.project import tree_of
 from ...model.usage import Usage
 from ..guard import Guard
-from ..scene import Scene
+from ..state import ExecutionState
 
 _ABSENT = object()
 
@@ -26,7 +26,7 @@ class GivenContext:
         self.classes, self.project, self.guard = classes, classes.project, guard
         self.folder = folder
         """The working folder, which a test has as `tmp_path`."""
-        self.scene: Scene
+        self.state: ExecutionState
         self.touched: dict[Given, None] = {}
         """The givens that have something to note or to undo after this execution."""
         self.undo: list[Callable[[], object]] = []
@@ -79,11 +79,11 @@ class Given:
     prefix = ""
 
     def __init__(self, context: GivenContext) -> None:
-        """Starts to watch for the code reaching for this part."""
+        """A subclass installs the hooks that show when the code uses its part."""
         self.context = context
 
     def offers(self, code: list[ast.AST]) -> Iterator[str]:
-        """The settings that are worth trying on `code`, though it has not asked for them."""
+        """Yield the settings to try on `code` that no execution requests, such as a platform."""
         return iter(())
 
     def last_resorts(self, code: list[ast.AST]) -> Iterator[str]:
@@ -100,9 +100,10 @@ class Given:
     def tear_down(self) -> None:
         """Note what the code did to this part, write the test's lines for it, and undo it all."""
 
-    def touch(self) -> Scene:
+    def touch(self) -> ExecutionState:
+        """Mark this part as used, so that `tear_down` is called, and return the current state."""
         self.context.touched[self] = None
-        return self.context.scene
+        return self.context.state
 
     def setting(self, detail: str) -> str:
         return f"{self.prefix} {detail}".strip()

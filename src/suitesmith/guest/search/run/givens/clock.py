@@ -9,8 +9,8 @@ from ....plugins.perturb import move_clock
 from ...generators.base import one_of
 from ...generators.dates import constructor
 from ...model.usage import Usage
-from ..scene import Wish
 from ..script import CaseScript
+from ..state import SettingRequest
 from .base import Callee, Given, GivenContext, callee_of
 from .patches import Patches
 
@@ -73,19 +73,19 @@ class Clock(Given):
         frame = next(self.context.frames(), None)
         if frame is None or frame.f_globals.get("__name__") == "logging":
             return self._now
-        scene = self.touch()
+        state = self.touch()
         callee = callee_of(frame) if self.context.is_project(frame) else None
         name = getattr(callee.value, "__name__", "").removesuffix("_ns") if callee else ""
         can_stop = callee and (name in _COUNTERS or callee.path.endswith(("now", "today")))
         if not can_stop and not self._has_freezegun:
-            self._patches.wish("steadying")
+            self._patches.request_patch("stabilising")
             return self._now
         if callee and can_stop:
             self._readers[callee.target] = callee
-        scene.used.add(self.prefix)
-        scene.wishes.append(Wish(self.prefix, "steadying"))
+        state.used.add(self.prefix)
+        state.requests.append(SettingRequest(self.prefix, "stabilising"))
         # A library may read it to no effect; and a stopwatch shows its effect when perturbed.
-        scene.reads_clock |= self.context.is_project(frame) and name not in _STOPWATCHES
+        state.reads_clock |= self.context.is_project(frame) and name not in _STOPWATCHES
         if self._moment is None:
             return self._now
         seconds = self._moment.replace(tzinfo=datetime.UTC).timestamp()
@@ -93,14 +93,14 @@ class Clock(Given):
             return self._moment.timestamp() if callee and callee.is_local_time else seconds
         self._readings += 1
         if self._readings > 1:
-            scene.used.add(self.setting(_STEP))
-            scene.wishes.append(Wish(self.setting(_STEP), "optional"))
+            state.used.add(self.setting(_STEP))
+            state.requests.append(SettingRequest(self.setting(_STEP), "optional"))
         return seconds + self._step * (self._readings - 1)
 
     def usage(self, detail: str) -> Usage:
         if detail == _STEP:
             return one_of(1, 5, 60, 3600)
-        usage = Usage().declare("made")
+        usage = Usage().declare("instance")
         usage.makers.append(constructor("datetime", zoned=False))
         return usage
 
@@ -108,10 +108,10 @@ class Clock(Given):
         if detail == _STEP:
             self._step = value
         else:
-            self._moment = self.context.scene.build(value)
+            self._moment = self.context.state.build(value)
 
     def tear_down(self) -> None:
-        if (script := self.context.scene.script) and self._moment:
+        if (script := self.context.state.script) and self._moment:
             self._write(self._moment, script)
         self._moment, self._step, self._readings, self._readers = None, 0, 0, {}
 

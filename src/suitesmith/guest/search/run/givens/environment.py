@@ -10,10 +10,10 @@ from ...model.cases import SURROUNDINGS
 from ...model.problems import cannot_build
 from ...model.shapes import Shape
 from ...model.usage import Usage, flowing_to
-from ..scene import Wish
+from ..state import SettingRequest
 from .base import Given, GivenContext, position_of
 
-_GO_BETWEENS = ("os", "posixpath", "pathlib", "collections.abc", "_collections_abc")
+_WRAPPER_MODULES = ("os", "posixpath", "pathlib", "collections.abc", "_collections_abc")
 _KEPT = ("TMPDIR", "LANG", "LC_ALL", "LC_CTYPE")
 """Python itself goes on reading these."""
 _MOST_UNSET = 3
@@ -59,7 +59,9 @@ class Environment(Given):
     def _reader(self) -> Any:
         """The frame that reads the environment, if it is the project's."""
         frames = self.context.frames()
-        outer = (f for f in frames if not str(f.f_globals.get("__name__")).startswith(_GO_BETWEENS))
+        outer = (
+            f for f in frames if not str(f.f_globals.get("__name__")).startswith(_WRAPPER_MODULES)
+        )
         frame = next(outer, None)
         return frame if frame and self.context.is_project(frame) else None
 
@@ -71,11 +73,11 @@ class Environment(Given):
                 self.touch()
                 self._read[name] = None
             return
-        scene = self.touch()
+        state = self.touch()
         self._read[name] = None
-        scene.used.add(self.setting(name))
+        state.used.add(self.setting(name))
         if name not in self._projects and name != "HOME":
-            scene.wishes.append(Wish(self.setting(name), "optional"))
+            state.requests.append(SettingRequest(self.setting(name), "optional"))
         if name not in self._usages:
             facts = self.context.classes.facts.main
             is_ours = frame.f_globals is facts.namespace
@@ -93,26 +95,26 @@ class Environment(Given):
         return usage
 
     def set_up(self, detail: str, value: Any) -> None:
-        text = self.context.scene.build(value)
+        text = self.context.state.build(value)
         if type(text) is not str or "\0" in text:
             self.context.guard.stop(cannot_build("environment"))
         os.environ[detail] = text
 
     def tear_down(self) -> None:
-        scene, now = self.context.scene, dict(os.environ)
+        state, now = self.context.state, dict(os.environ)
         prefix = self.setting("x")[:-1]
         settings = {
-            k.removeprefix(prefix): v for k, v in scene.settings.items() if k.startswith(prefix)
+            k.removeprefix(prefix): v for k, v in state.settings.items() if k.startswith(prefix)
         }
-        before = self._baseline | {name: scene.build(value) for name, value in settings.items()}
+        before = self._baseline | {name: state.build(value) for name, value in settings.items()}
         changed = sorted(name for name in now | before if now.get(name) != before.get(name))
         for name in changed:
-            scene.look(SURROUNDINGS, f"os.environ.get({name!r})", now.get(name))
+            state.observe(SURROUNDINGS, f"os.environ.get({name!r})", now.get(name))
         if self._listed:
-            scene.used.update(prefix + name for name in settings)
+            state.used.update(prefix + name for name in settings)
         unset = self._read.keys() - settings.keys()
         self._listed |= len(unset) > _MOST_UNSET and self._projects.isdisjoint(self._read)
-        if script := scene.script:
+        if script := state.script:
             if changed or self._listed:
                 script.imports.update(_PATCH)
                 clear = ", clear=True" if self._listed else ""
@@ -126,19 +128,19 @@ class Environment(Given):
                 elif name not in self._projects and not self._listed:
                     script.setup.append(f"monkeypatch.delenv({name!r}, raising=False)")
                     script.tags.append(f"without {name}")
-        _become(self._baseline, now)
+        _set_environment(self._baseline, now)
         self._read, self._listed = {}, False
-        scene.cost += 2
+        state.cost += 2
 
     @contextlib.contextmanager
     def as_at_import(self) -> Iterator[None]:
-        _become(self._original, self._baseline)
+        _set_environment(self._original, self._baseline)
         yield
-        _become(self._baseline, dict(os.environ))
+        _set_environment(self._baseline, dict(os.environ))
         self._read, self._listed = {}, False
 
 
-def _become(wanted: dict[str, str], now: dict[str, str]) -> None:
+def _set_environment(wanted: dict[str, str], now: dict[str, str]) -> None:
     for name in now.keys() - wanted.keys():
         del os.environ[name]
     os.environ.update({name: value for name, value in wanted.items() if now.get(name) != value})

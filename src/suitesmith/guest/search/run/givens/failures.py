@@ -48,16 +48,16 @@ class Failures(Given):
         return one_of(*self._errors[detail])
 
     def set_up(self, detail: str, value: Any) -> None:
-        scene = self.context.scene
-        error = scene.build(value)
+        state = self.context.state
+        error = state.build(value)
 
         def fail(*_: object, **__: object) -> NoReturn:
-            scene.used.add(self.setting(detail))
-            scene.injected = error
+            state.used.add(self.setting(detail))
+            state.injected = error
             raise error
 
         self.context.replace(*locate(detail), fail)
-        if script := scene.script:
+        if script := state.script:
             write_patch(script, detail, "Mock", f"side_effect={script.source(value)}")
             script.tags.insert(0, f"when {detail.rpartition('.')[2]} fails")
 

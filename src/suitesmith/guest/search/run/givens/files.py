@@ -15,16 +15,16 @@ from .... import accesses
 from ....accesses import Access, is_within
 from ....hazards.intent import could_change_files
 from ....listings import order_listings
-from ...idioms import HOUSEKEEPERS
+from ...idioms import SYSTEM_FILE_READERS
 from ...infer.vocabulary import constants_in
 from ...model.cases import SURROUNDINGS
 from ...model.problems import cannot_build
 from ...model.usage import KEY, VALUE, Usage
-from ..scene import Wish
 from ..script import CaseScript
+from ..state import SettingRequest
 from .base import Given, GivenContext
 from .patches import Patches
-from .places import Places
+from .path_globals import PathGlobals
 
 _COST = 12
 _MOST_ENTRIES = 12
@@ -35,7 +35,7 @@ class Files(Given):
     prefix = "files"
 
     def __init__(
-        self, context: GivenContext, patches: Patches, places: Places, private: set[str]
+        self, context: GivenContext, patches: Patches, places: PathGlobals, private: set[str]
     ) -> None:
         super().__init__(context)
         self._patches, self._places = patches, places
@@ -114,7 +114,7 @@ class Files(Given):
             self._made.append(whole)
         if any(is_within(whole, each) for each in self._made):
             self.touch()
-            self._patches.wish("steadying")  # Its name is random.
+            self._patches.request_patch("stabilising")  # Its name is random.
         elif is_within(whole, folder):
             self._moved |= not os.path.isabs(path)
             self._inside(access, name := whole[len(folder) + 1 :])
@@ -124,8 +124,12 @@ class Files(Given):
             return
         elif action == "change" or not self._is_part_of_the_code(action, whole):
             callers = {frame.f_globals.get("__name__") for frame in self.context.frames()}
-            if action == "change" or whole in self._private or callers.isdisjoint(HOUSEKEEPERS):
-                self._places.wish(whole)
+            if (
+                action == "change"
+                or whole in self._private
+                or callers.isdisjoint(SYSTEM_FILE_READERS)
+            ):
+                self._places.request_move(whole)
                 self._patches.require("uses files outside its own folder")
 
     def _is_part_of_the_code(self, action: str, path: str) -> bool:
@@ -143,20 +147,22 @@ class Files(Given):
         return self._exists(path, os.F_OK)
 
     def _inside(self, access: Access, name: str) -> None:
-        scene = self.touch()
-        scene.used.add(self.prefix)
+        state = self.touch()
+        state.used.add(self.prefix)
         if self._open_before is None:
             self._open_before = _open_descriptors()
         if access.action == "list":
             keys = (os.path.join(name, each) for each in self._names)
-            scene.wishes += [Wish(self.prefix, "optional", key) for key in keys]
+            state.requests += [SettingRequest(self.prefix, "optional", key) for key in keys]
         self._require_one_case(name)
         if name and not self._exists(f"{self.context.folder}/{name}", os.F_OK):
             if access.action != "read" and not os.path.splitext(name)[1]:
-                scene.wishes.append(Wish(self.prefix, "optional", name, None))
-            scene.wishes.append(Wish(self.prefix, "optional", name))
+                state.requests.append(SettingRequest(self.prefix, "optional", name, None))
+            state.requests.append(SettingRequest(self.prefix, "optional", name))
             if access.action == "change" and "/" in name:
-                scene.wishes.append(Wish(self.prefix, "optional", os.path.dirname(name), None))
+                state.requests.append(
+                    SettingRequest(self.prefix, "optional", os.path.dirname(name), None)
+                )
 
     def _require_one_case(self, name: str) -> None:
         """`Notes.txt` and `notes.txt` are two files on Linux, and one on macOS."""
@@ -172,7 +178,7 @@ class Files(Given):
         return usage
 
     def set_up(self, detail: str, value: Any) -> None:
-        for name, content in self.context.scene.build(value).items():
+        for name, content in self.context.state.build(value).items():
             is_inside = type(name) is str and os.path.normpath(name) == name and name.isprintable()
             if not is_inside or name.startswith(("/", "..")) or name == ".":
                 self.context.guard.stop(cannot_build("files"))
@@ -184,14 +190,14 @@ class Files(Given):
         self._given = dict(self._contents(self.context.folder, ""))
 
     def tear_down(self) -> None:
-        scene, folder = self.context.scene, self.context.folder
+        state, folder = self.context.state, self.context.folder
         given, modes, moved = self._given, self._modes, self._moved
         self._given, self._modes, self._moved, self._made = {}, set(), False, []
         self._spellings.clear()
         if self._open_before is not None:
-            scene.leaves_file_open = bool(_open_descriptors() - self._open_before)
+            state.leaves_file_open = bool(_open_descriptors() - self._open_before)
             self._open_before = None
-        scene.cost += _COST * (0.3 + len(given))
+        state.cost += _COST * (0.3 + len(given))
         try:
             now = dict(self._contents(folder, ""))
             modes_now = {
@@ -200,19 +206,21 @@ class Files(Given):
         finally:
             self._clear()
         changed = [name for name in sorted(now | given) if now.get(name, 0) != given.get(name, 0)]
-        scene.cost += _COST * len(changed)
+        state.cost += _COST * len(changed)
         for name in changed[:_MOST_ENTRIES]:
             if now.get(name, 0) is not None or not any(k.startswith(f"{name}/") for k in now):
-                scene.look(SURROUNDINGS, *_check(f"(tmp_path / {name!r})", now.get(name, False)))
+                state.observe(SURROUNDINGS, *_check(f"(tmp_path / {name!r})", now.get(name, False)))
         for name, mode in modes_now.items():
-            scene.look(
+            state.observe(
                 SURROUNDINGS, f"oct((tmp_path / {name!r}).stat().st_mode & 0o777)", oct(mode)
             )
-        if script := scene.script:
+        if script := state.script:
             if moved:
                 script.setup.append("monkeypatch.chdir(tmp_path)")
-            _write(scene.settings.get(self.prefix, {}), script)
-            missing = any(wish.setting == self.prefix for wish in scene.wishes) and not changed
+            _write(state.settings.get(self.prefix, {}), script)
+            missing = (
+                any(request.setting == self.prefix for request in state.requests) and not changed
+            )
             if any(content is not None for content in given.values()):
                 script.tags.append("with the file")
             elif given or missing:

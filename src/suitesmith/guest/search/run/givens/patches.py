@@ -18,9 +18,9 @@ from ...idioms import ALWAYS_PATCHED, EFFECTS, RESULTS
 from ...infer.reading.facts import Position, resolve
 from ...model.shapes import Shape
 from ...model.usage import Usage
-from ..scene import Urgency, Wish
 from ..script import CaseScript
-from ..waiting import LONGEST_NAP
+from ..state import SettingRequest, Urgency
+from ..waiting import LONGEST_SLEEP
 from .base import Given, GivenContext, callee_of, calls_in
 
 _REASONS = {event: reason for reason, events in EFFECTS.items() for event in events}
@@ -43,19 +43,19 @@ class Patches(Given):
             self.require("needs the network")
 
     def _watch_sleep(self) -> None:
-        def nap(seconds: Any) -> None:
-            if self.context.guard.active and seconds > LONGEST_NAP:
+        def checked_sleep(seconds: Any) -> None:
+            if self.context.guard.active and seconds > LONGEST_SLEEP:
                 self.require("sleeps")
 
-        self.context.substitute(time, "sleep", nap)
+        self.context.substitute(time, "sleep", checked_sleep)
         if asyncio := sys.modules.get("asyncio"):
             sleep = asyncio.sleep
 
-            async def nap_in_task(seconds: Any, result: Any = None) -> Any:
-                nap(seconds)
+            async def checked_async_sleep(seconds: Any, result: Any = None) -> Any:
+                checked_sleep(seconds)
                 return await sleep(0, result)
 
-            self.context.substitute(asyncio, "sleep", nap_in_task)
+            self.context.substitute(asyncio, "sleep", checked_async_sleep)
 
     def on_watched_call(self, callee: Any) -> Any:
         """Stop the execution if one of `watched_calls` is made without a patch."""
@@ -65,15 +65,15 @@ class Patches(Given):
 
     def require(self, problem: str) -> NoReturn:
         """Stop the execution, and ask for the patch that would have kept it from `problem`."""
-        self.wish("needed")
+        self.request_patch("needed")
         self.context.guard.stop(problem)
 
-    def wish(self, urgency: Urgency) -> None:
+    def request_patch(self, urgency: Urgency) -> None:
         """Ask for a patch of the call that the module is making, if its results are known."""
         names = vars(self.context.project.module)
         frame = next((each for each in self.context.frames() if each.f_globals is names), None)
         if frame and (callee := callee_of(frame)) and _path_in(RESULTS, callee.value):
-            self.context.scene.wishes.append(Wish(self.setting(callee.target), urgency))
+            self.context.state.requests.append(SettingRequest(self.setting(callee.target), urgency))
 
     def usage(self, detail: str) -> Usage:
         """Describe the call's result: by the examples for it, and by how the module uses it."""
@@ -83,16 +83,16 @@ class Patches(Given):
             if f"{module.__name__}.{ast.unparse(node.func)}" == detail and position in facts.calls:
                 usage.flows.append(facts.calls[position])
         if path.startswith("uuid."):
-            usage.declare("made").makers += library_makers("uuid.UUID", Shape([]))
+            usage.declare("instance").makers += library_makers("uuid.UUID", Shape([]))
         for example in RESULTS[path]:
             learn(usage, example).samples.append(example)
         return usage.declare(*usage.seen)
 
     def set_up(self, detail: str, value: Any) -> None:
-        scene = self.context.scene
+        state = self.context.state
         is_async = inspect.iscoroutinefunction(_patched_function(detail))
-        self.context.replace(*locate(detail), _Patch(self, detail, scene.build(value), is_async))
-        if script := scene.script:
+        self.context.replace(*locate(detail), _Patch(self, detail, state.build(value), is_async))
+        if script := state.script:
             result = "" if value is None else f"return_value={script.source(value)}"
             write_patch(script, detail, "AsyncMock" if is_async else "Mock", result)
 
@@ -104,7 +104,7 @@ class _Patch:
         self._given, self._target, self._result, self._is_async = given, target, result, is_async
 
     def __call__(self, *_: object, **__: object) -> Any:
-        self._given.context.scene.used.add(self._given.setting(self._target))
+        self._given.context.state.used.add(self._given.setting(self._target))
         return self._awaitable() if self._is_async else self._result
 
     async def _awaitable(self) -> Any:

@@ -18,7 +18,7 @@ class Randomness(Given):
 
     def set_up(self, detail: str, value: Any) -> None:
         random.seed(value)
-        self.context.scene.used.add(SEED)
-        if script := self.context.scene.script:
+        self.context.state.used.add(SEED)
+        if script := self.context.state.script:
             script.imports.add("import random")
             script.setup.append(f"random.seed({value})")

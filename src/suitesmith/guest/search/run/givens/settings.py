@@ -43,7 +43,7 @@ class GlobalSettings(Given):
         modules = context.project.modules()
         self._private = watch.tainted("private", modules)
         self._tainted = self._private | watch.tainted("machine", modules)
-        near = context.project.neighbourhood()
+        near = context.project.nearby_modules()
         self._pins = [place for module in near for place in _loggers_to_files(module)]
         if not self._tainted:
             return
@@ -115,7 +115,7 @@ class GlobalSettings(Given):
             old = getattr(pin.owner, pin.name)
             setattr(pin.owner, pin.name, copy.deepcopy(pin.value))
             self.context.undo.append(lambda pin=pin, old=old: setattr(pin.owner, pin.name, old))  # type: ignore[misc]
-        if self._pins and (script := self.context.scene.script):
+        if self._pins and (script := self.context.state.script):
             texts = {pin.path: literal(pin.value) for pin in self._pins}
             script.imports.update(line for text in texts.values() for line in text.imports)
             lines = (f"    monkeypatch.setattr({path!r}, {v.text})\n" for path, v in texts.items())

@@ -39,8 +39,8 @@ class Zone(Given):
 
     def set_up(self, detail: str, value: Any) -> None:
         self.perturb(False)
-        self.context.scene.used.add(ZONE)
-        if script := self.context.scene.script:
+        self.context.state.used.add(ZONE)
+        if script := self.context.state.script:
             script.imports.update(
                 ("import os", "from time import tzset", "from unittest.mock import patch")
             )

@@ -1,4 +1,4 @@
-"""One execution of a case: what it was given, what it showed, and what more it could have used."""
+"""The state of one execution of a case: its settings, its results, and the settings it lacked."""
 
 import pathlib
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from ..model.cases import Builder, Namespace, Operation
 from .observing import Observer
 from .script import CaseScript
 
-RUN, RESULT, RAISES, MESSAGE, PRINTS, COMPLAINS, WARNS = "@", "=", "!", "?", ">", "2>", "~"
+RUN, RESULT, RAISES, MESSAGE, STDOUT, STDERR, WARNS = "@", "=", "!", "?", ">", "2>", "~"
 CAUGHT = "caught.value"
 """The exception that was raised, as the test reaches it."""
 Key = tuple[int, str, str]
@@ -18,23 +18,24 @@ Outcome = dict[Key, Any]
 What was looked at is one of the marks above or the name of an argument that changed. For the
 surroundings, it is an expression."""
 
-Urgency = Literal["needed", "steadying", "optional"]
-NEW = object()
-"""For a wish that any value would grant."""
+Urgency = Literal["needed", "stabilising", "optional"]
+ANY_VALUE = object()
+"""In a request for a setting: any value will do."""
 
 
-class Wish(NamedTuple):
-    """A setting of the surroundings that the code reached for."""
+class SettingRequest(NamedTuple):
+    """A setting that the code needed or tried to read, such as a variable, a file or the clock."""
 
     setting: str
     urgency: Urgency
-    """Without it the execution was stopped; its result may vary; or it took one path of several."""
+    """`needed` if the execution was stopped without it, `stabilising` if the result may vary
+    without it, and `optional` if it may only lead down another branch."""
     key: str | None = None
     """The entry that is wanted, where the setting is a dict."""
-    value: Any = NEW
+    value: Any = ANY_VALUE
 
 
-class Scene(Builder):
+class ExecutionState(Builder):
     def __init__(self, namespace: Namespace, observer: Observer, folder: Callable[[], str]) -> None:
         super().__init__(namespace)
         self.observer = observer
@@ -43,8 +44,8 @@ class Scene(Builder):
         """Where the test goes, in the one execution that writes it."""
         self.settings: dict[str, Any] = {}
         self.used: set[str] = set()
-        """The settings that made a difference."""
-        self.wishes: list[Wish] = []
+        """The settings that the code used. The others are dropped from the case."""
+        self.requests: list[SettingRequest] = []
         self.outcome: Outcome = {}
         self.optional: set[Key] = set()
         """Checks that a test makes only if a mutant shows nowhere else."""
@@ -66,7 +67,7 @@ class Scene(Builder):
     def tmp_path(self) -> pathlib.Path:
         return pathlib.Path(self._folder())
 
-    def look(self, at: int, mark: str, value: Any, *, optional: bool = False) -> None:
+    def observe(self, at: int, mark: str, value: Any, *, optional: bool = False) -> None:
         for view, data in self.observer.views(value, consume=mark == RESULT).items():
             self.outcome[at, mark, view] = data
             if optional:

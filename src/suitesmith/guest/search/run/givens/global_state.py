@@ -45,7 +45,7 @@ class _Snapshot:
         self.holders: list[_Holder] = []
         self._project, self._seen = project, set[int]()
         room = _MOST_ITEMS
-        for module in project.neighbourhood():
+        for module in project.nearby_modules():
             for holder in self._in_scope(module, module, ""):
                 room -= len(holder.live)
                 if room > 0 or module is project.module:
@@ -94,7 +94,7 @@ class _Snapshot:
         return [at for at, live in enumerate(self.lives) if not _equal(live, self.copies[at])]
 
 
-class State(Given):
+class GlobalState(Given):
     def __init__(self, context: GivenContext) -> None:
         super().__init__(context)
         self._snapshots: dict[int, _Snapshot] = {}
@@ -104,24 +104,24 @@ class State(Given):
         self._path = list(sys.path)
 
     def begin(self) -> None:
-        key = id(self.context.scene.namespace)
+        key = id(self.context.state.namespace)
         if key not in self._snapshots:
             self._snapshots[key] = _Snapshot(self.context.project)
         self._snapshot = self._snapshots[key]
 
     def tear_down(self) -> None:
-        snapshot, script = self._snapshot, self.context.scene.script
+        snapshot, script = self._snapshot, self.context.state.script
         for at in snapshot.changed():
-            self.context.scene.is_pure = False
+            self.context.state.is_pure = False
             holder, before = snapshot.holders[at], snapshot.copies[at]
-            self.context.scene.changed_globals.add(holder.path)
+            self.context.state.changed_globals.add(holder.path)
             try:
                 self._note(holder, before, script)
             finally:
                 _restore(holder, before)
                 snapshot.copies[at] = _copy(holder.live)
         for name, cache in snapshot.caches.items():
-            if script and self.context.scene.settings and cache.cache_info().currsize:
+            if script and self.context.state.settings and cache.cache_info().currsize:
                 owner = script.module(self.context.project.module.__name__)
                 script.setup += [
                     f"{owner}.{name}.cache_clear()",
@@ -148,7 +148,7 @@ class State(Given):
             ):
                 for suffix, part in _changed_parts(old, new).items():
                     subject = f"{holder.module}.{path}{suffix}"
-                    self.context.scene.look(SURROUNDINGS, subject, part, optional=True)
+                    self.context.state.observe(SURROUNDINGS, subject, part, optional=True)
             if script and is_container and isinstance(old, dict):
                 script.imports.add("from unittest.mock import patch")
                 clear = "" if old else ", clear=True"
@@ -173,7 +173,7 @@ class State(Given):
     def _restore_interpreter(self, script: CaseScript | None) -> None:
         context = decimal.getcontext()
         if (context.prec, context.rounding) != (self._decimal.prec, self._decimal.rounding):
-            self.context.scene.look(
+            self.context.state.observe(
                 SURROUNDINGS, "decimal.getcontext().prec", context.prec, optional=True
             )
             decimal.setcontext(self._decimal.copy())

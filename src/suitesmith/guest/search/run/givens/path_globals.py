@@ -10,18 +10,18 @@ from typing import Any
 from ....accesses import is_within
 from ...generators.base import one_of
 from ...model.usage import Usage
-from ..scene import Wish
+from ..state import SettingRequest
 from .base import Given, GivenContext
 
 TEMPORARY = "tempfile.tempdir"
 
 
-class Places(Given):
+class PathGlobals(Given):
     prefix = "place"
 
     def __init__(self, context: GivenContext) -> None:
         super().__init__(context)
-        modules = context.project.neighbourhood()
+        modules = context.project.nearby_modules()
         self._places = dict(
             pair for m in modules for pair in self._paths_in(m.__name__, m, depth=0)
         )
@@ -43,11 +43,13 @@ class Places(Given):
         """Whether it is a class of the project's that is not frozen."""
         return self.context.project.defines(kind) and "__setattr__" not in vars(kind)
 
-    def wish(self, path: str) -> None:
+    def request_move(self, path: str) -> None:
         """Ask for the globals that lead to `path` to be moved, the most exact first."""
         leading = [name for name, (_, at) in self._places.items() if is_within(path, str(at))]
         leading.sort(key=lambda name: -len(str(self._places[name][1])))
-        self.context.scene.wishes += [Wish(self.setting(name), "needed") for name in leading[:2]]
+        self.context.state.requests += [
+            SettingRequest(self.setting(name), "needed") for name in leading[:2]
+        ]
 
     def usage(self, detail: str) -> Usage:
         """The name that it gets in `tmp_path`. A folder that always exists becomes `tmp_path`."""
@@ -56,9 +58,9 @@ class Places(Given):
         return one_of("" if is_given else os.path.basename(path.rstrip("/")))
 
     def set_up(self, detail: str, value: Any) -> None:
-        (owner, old), scene = self._places[detail], self.context.scene
-        self.context.replace(owner, detail.rpartition(".")[2], type(old)(scene.tmp_path() / value))
-        scene.used.add(self.setting(detail))
-        if scene.script:
+        (owner, old), state = self._places[detail], self.context.state
+        self.context.replace(owner, detail.rpartition(".")[2], type(old)(state.tmp_path() / value))
+        state.used.add(self.setting(detail))
+        if state.script:
             text = f"tmp_path / {value!r}" if value else "tmp_path"
-            scene.script.set_attribute(detail, f"str({text})" if type(old) is str else text)
+            state.script.set_attribute(detail, f"str({text})" if type(old) is str else text)
