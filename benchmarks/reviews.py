@@ -7,7 +7,8 @@ The protocol:
 
 - Each package gives one module: of those with 60 to 300 lines and at least four public functions
   or methods, the one whose path has the lowest hash. The search may be tuned only on the set `dev`.
-- `write` leaves a page in FOLDER for each, with the module, its tests and a numbered list of cases.
+- `write` leaves a page in FOLDER/pages for each, with the module, its tests and a numbered list of
+  cases. Only the rows in FOLDER itself say which checkout wrote a page.
 - A reader who has seen nothing else takes each page as a pull request, and writes `PAGE.json`:
   `{"verdict": "merge" | "edits" | "reject", "not_kept": {"3": "why"}}`. A case is kept if the
   reader would leave it in as it is.
@@ -36,16 +37,22 @@ SETS = {
         limits==5.8.0 cerberus==1.3.8 loguru==0.8.0 petl==1.8.3 webargs==8.7.1 deepdiff==9.3.0
         h11==0.16.0 mkdocs==1.6.1 questionary==2.1.1 textdistance==4.6.3 jsonpath-ng==1.18.0
         icalendar==7.3.3 invoke==3.0.4 arrow==1.4.0 pyrsistent==0.20.0 alembic==1.20.1
-        gunicorn==27.0.1 parsel==1.12.1 typer==0.35.0 requests-toolbelt==1.0.0 websockets==17.4""",
-    "first": """cookiecutter==2.7.1 flake8==7.5.0 cleo==2.1.0 babel==2.19.0 sqlparse==0.6.1
-        oauthlib==4.0.1 pika==1.5.2 markdown==3.11.5 tqdm==4.70.2 pipx==1.22.0 rich==15.0.0
-        beets==2.14.1""",
-    "second": """jinja2==3.1.6 twine==7.0.0 watchdog==7.1.1 nox==2026.12.24 kombu==5.7.0
-        bandit==1.9.4 tox==4.71.1 werkzeug==3.1.9 cattrs==26.2.1 pexpect==4.9.0
-        scrapy==2.20.0 pelican==4.12.0""",
+        gunicorn==27.0.1 parsel==1.12.1 typer==0.35.0 requests-toolbelt==1.0.0 websockets==17.4
+        cookiecutter==2.7.1 flake8==7.5.0 cleo==2.1.0 babel==2.19.0 sqlparse==0.6.1 oauthlib==4.0.1
+        pika==1.5.2 markdown==3.11.5 tqdm==4.70.2 pipx==1.22.0 rich==15.0.0 beets==2.14.1
+        jinja2==3.1.6 twine==7.0.0 watchdog==7.1.1 nox==2026.12.24 kombu==5.7.0 bandit==1.9.4
+        tox==4.71.1 werkzeug==3.1.9 cattrs==26.2.1 pexpect==4.9.0 scrapy==2.20.0 pelican==4.12.0""",
+    "held-out": """celery==5.7.0 docutils==0.23.2 dramatiq==2.2.1 dulwich==1.2.22 falcon==4.4.0
+        fsspec==2026.9.0 html5lib==1.1 humanfriendly==10.1 jsonpickle==5.0.0 mako==1.4.3
+        nbformat==5.11.1 openpyxl==3.1.5 paramiko==5.1.0 parso==0.8.8 pendulum==3.3.0
+        prompt-toolkit==3.0.53 pymysql==1.2.4 pypdf==7.4.2 redis==8.2.1 starlette==1.11.2
+        traitlets==5.16.1 uvicorn==0.58.0 webob==1.8.11 xlsxwriter==3.3.8""",
 }
 OPTIONAL = {
     "cattrs": ["orjson"],
+    "dramatiq": ["redis"],
+    "nox": ["jinja2", "tox"],
+    "pypdf": ["cryptography"],
     "webargs": ["tornado"],
     "textdistance": ["tabulate"],
     "requests_toolbelt": ["pyOpenSSL"],
@@ -88,7 +95,7 @@ def write(pin, folder, label, source):
     text = f"`{module}`:\n{code}\n\nIts tests:\n{fenced(tests)}\n\nThe cases:\n{listing}"
     page = f"{pin.partition('==')[0]}-{hashlib.sha256(text.encode()).hexdigest()[:8]}.md"
     if cases:
-        (folder / page).write_text(text)
+        (folder / "pages" / page).write_text(text)
     row = {"run": label, "module": str(module), "page": page, "cases": len(cases)}
     return row | {"functions": public_functions(root / module), "said": done.stdout or done.stderr}
 
@@ -108,7 +115,7 @@ def count(folder):
         for row in map(json.loads, run.read_text().splitlines()):
             review = {"verdict": "no file", "not_kept": {}}
             if row["cases"]:
-                review = json.loads((folder / f"{row['page']}.json").read_text())
+                review = json.loads((folder / f"pages/{row['page']}.json").read_text())
             kept = row["cases"] - len(review["not_kept"])
             total.update({review["verdict"]: 1, "cases": row["cases"], "kept": kept})
             total["functions"] += row["functions"]
@@ -127,7 +134,7 @@ def main():
     args = parser.parse_args()
     if args.step == "count":
         return count(args.folder)
-    args.folder.mkdir(exist_ok=True)
+    (args.folder / "pages").mkdir(parents=True, exist_ok=True)
     label = f"{args.set}-{args.source.parent.name}" if args.source else args.set
     with ThreadPoolExecutor(args.jobs) as pool:
         rows = pool.map(
