@@ -18,7 +18,9 @@ decoding:
   max_new_tokens: 256
 train:
   seeds: [0, 1]
+  lora: {dropout: 0.0}
   max_examples: null
+  learning_rate: 2.0e-4
   checkpoints: 1
 select:
   level: study
