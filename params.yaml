@@ -146,7 +146,6 @@ stage_b:
   catalogue: study
   held_out_categories:
   - arith
-  best_tests: null
 stage_c:
   filters:
   - contaminated

@@ -72,7 +72,6 @@ stage_b:
   seed: 20260911
   catalogue: study
   held_out_categories: [arith]
-  best_tests: null
 stage_c:
   filters: [contaminated, duplicate, tokens, top_k]
   overlap:

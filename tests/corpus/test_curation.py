@@ -202,27 +202,3 @@ def test_the_studys_data_stages_on_the_kodcode_sample(tmp_path, shared_file):
     c = select(tmp_path / "B/rows.jsonl", tmp_path / "C", settings, held_out=[], count_tokens=len)
     assert (a.read, a.kept, b.kept, c.kept) == (232, 115, 73, 36)
     assert (tmp_path / "C/rows.jsonl").read_text().count("CC-BY-NC-4.0") == c.kept
-
-
-@pytest.mark.parametrize(("limit", "kept"), [(1, ["strong"]), (8, ["strong", "other"])])
-def test_best_tests_keeps_the_tests_that_kill_most_together(stage, limit, kept):
-    tests = {
-        "weak": "f(1) > 0",
-        "strong": "[f(1), f(0), f(9)] == [2, -2, 10]",
-        "again": "[f(1), f(0), f(9)] == [2, -2, 10]",
-        "other": "f(5) == -2",
-    }
-
-    def suite(names):
-        return IMPORT + "\n\n".join(f"def test_{n}():\n    assert {tests[n]}\n" for n in names)
-
-    rows = [
-        row("whole", tests=suite(tests), test_count=4),
-        row("wrong", tests=IMPORT + TEST + "1/0"),
-    ]
-    (whole,) = stage(execute, rows, EXECUTED).kept
-    result = stage(execute, rows, replace(EXECUTED, best_tests=limit))
-    (trimmed,) = result.kept
-    assert (trimmed.tests, trimmed.test_count) == (suite(kept), len(kept))
-    assert (trimmed.mutation_score == whole.mutation_score) == ("other" in kept)
-    assert result.reasons == {"wrong": "valid"}

@@ -14,7 +14,6 @@ from msgspec.structs import replace
 
 from suitesmith.cache import Cache, content_key
 from suitesmith.corpus.sieve import Sieve, sifting
-from suitesmith.corpus.trimming import best_tests
 from suitesmith.dependencies import code_key
 from suitesmith.errors import InputError
 from suitesmith.mutants import Catalogue, mutate
@@ -34,8 +33,6 @@ class ExecutedSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     catalogue: Catalogue = "study"
     held_out_categories: tuple[str, ...] = ("arith",)
     """Mutants kept out of training, so that overfitting to the others shows in evaluation."""
-    best_tests: Annotated[int, Meta(ge=1)] | None = None
-    """Keep at most so many tests of each suite: those that kill the most together."""
 
 
 class ExecutionOutcome(Struct, frozen=True):
@@ -43,8 +40,6 @@ class ExecutionOutcome(Struct, frozen=True):
     tests: int = 0
     mutants: int = 0
     killed: int = 0
-    trimmed: str = ""
-    """The suite with only its `best_tests`, if that is set."""
 
 
 def execute(rows: Path, out: Path, settings: ExecutedSettings, *, each: Each = run_each) -> Funnel:
@@ -79,7 +74,6 @@ class _Keys:
             version("pytest"),
             settings.catalogue,
             settings.held_out_categories,
-            settings.best_tests,
         )
 
     def __call__(self, row: Example) -> str:
@@ -111,14 +105,11 @@ def _run(
     except (SyntaxError, InputError):
         return key, ExecutionOutcome("the source does not compile")
     mutants = [mutant for mutant in live if mutant.category not in settings.held_out_categories]
-    trial, trimmed = runner.run_mutants(row, row.tests, mutants), ""
-    if settings.best_tests and not trial.baseline.reason:
-        trimmed = best_tests(runner, row, mutants, settings.best_tests)
-        trial = runner.run_mutants(row, trimmed, mutants)
+    trial = runner.run_mutants(row, row.tests, mutants)
     run = trial.baseline
     failure = f"{run.reason} in {run.failed[0].name}" if run.reason and run.failed else run.reason
     killed = sum(verdict.caught for verdict in trial.verdicts.values())
-    return key, ExecutionOutcome(failure, len(run.cases), len(mutants), killed, trimmed)
+    return key, ExecutionOutcome(failure, len(run.cases), len(mutants), killed)
 
 
 def _judged(
@@ -146,6 +137,4 @@ def _judged(
             sieve.drop(row.id, "kills", f"none of {outcome.mutants} mutants")
         else:
             score = outcome.killed / max(outcome.mutants, 1)
-            count = outcome.tests if outcome.trimmed else row.test_count or outcome.tests
-            tests = outcome.trimmed or row.tests
-            yield replace(row, tests=tests, mutation_score=score, test_count=count)
+            yield replace(row, mutation_score=score, test_count=row.test_count or outcome.tests)

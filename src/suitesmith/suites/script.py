@@ -4,7 +4,7 @@ import ast
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -220,15 +220,6 @@ class Script:
         if wanted := sorted(self._imports - present, key=lambda s: (s.startswith("from"), s)):
             at = min(self._next_line(head[-1]), len(self.text)) if head else 0
             self.splice(at, at, "\n".join(wanted) + ("\n" if head else "\n\n\n"))
-
-
-def with_only(suite: str, names: Set[str]) -> str:
-    """`suite` without its other tests."""
-    script = Script(suite)
-    for name, test in script.tests.items():
-        if name not in names:
-            script.remove(test)
-    return script.edited()
 
 
 def _is_docstring(node: ast.stmt) -> bool:
