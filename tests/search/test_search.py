@@ -91,7 +91,6 @@ HARD_TO_GUESS = {
         """,
 }
 OUT_OF_REACH = {
-    "a function as an argument": 2,  # Nothing checks what the function is called with.
     "code that is slow on any input": 1,
     "spread arguments": 1,  # The check can never hold.
     "structured text": 1,  # Only an accidental ValueError tells `rpartition` from `partition`.

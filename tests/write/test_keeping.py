@@ -38,7 +38,7 @@ SOURCE = """
         def __init__(self, send, retries: int = 0):
             self._send, self.retries = send, retries + 1
         def write(self, text: str):
-            return self._send(text.upper())
+            self._send(text)
         def stop(self):
             self._send = self._send
 

@@ -20,7 +20,7 @@ _READ_ONCE = ("list({})", "list(itertools.islice({}, 10))")
 """Views that use up an iterator."""
 _OPERATION = re.compile(r"[})] (in|[-+*/%&|^@<>=!]+) [\w{]")
 """In a template whose result needs brackets before it is compared."""
-_LOCAL = re.compile(rf"\b(tmp_path|{SUBJECT})\b")
+_LOCAL = re.compile(rf"\b(tmp_path|mock_\w+|{SUBJECT})\b")
 """A value that mentions one of these exists only inside the test, so it can't go into a table."""
 _RESERVED = {
     *dir(builtins),

@@ -44,6 +44,7 @@ def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Te
         line.split()[1].partition(".")[0] for c in checks for line in c.imports if line[0] == "i"
     }
     bound |= {*_MODULES, *_FIXTURES, "collect", "enter", "stopped_at", "filled", "stream_of"}
+    bound.add("copy_calls")
     used = set(taken)
     tests = []
     for report in reports:

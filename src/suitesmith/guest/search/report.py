@@ -71,6 +71,6 @@ def _assertion(subject: str, expected: Expectation, script: CaseScript) -> str:
         script.imports.add("import os")
     if "json.loads(" in subject:
         script.imports.add("import json")
-    if subject.endswith((".exists()", ".is_dir()")):
+    if subject.endswith((".exists()", ".is_dir()", ".called")):
         return f"assert not {subject}" if expected.text == "False" else f"assert {subject}"
     return f"assert {subject} {expected.operator} {expected.text}"

@@ -1,12 +1,13 @@
-"""Functions as arguments: a small real one, or a lambda that returns what the code expects."""
+"""Functions as arguments: a small real one, a lambda with a fixed result, or a mock."""
 
 import functools
 from typing import Any
 
 from ..model.cases import Call, Operation, Parameter, expression
 from ..model.shapes import Shape
-from ..model.usage import METHOD, RESULT, flowing_to
+from ..model.usage import ITSELF, METHOD, RESULT, flowing_to
 from .base import Kind, Source
+from .mocks import mock_of_callback
 
 _BY_ARITY = {
     0: ("list", "lambda: 1"),
@@ -24,9 +25,14 @@ class Callables(Kind):
 
     def new(self, source: Source, shape: Shape, depth: int) -> Any:
         result, arity = shape.part(RESULT), source.rng.choice(shape.lengths or [1])
+        is_callback = METHOD not in shape.signs
+        if is_callback and ITSELF in shape.commands:
+            return source.call(mock_of_callback(shape), depth + 1)
         if arity == 1 and result.declared == ["bool"] and source.chance(0.85):
             return source.rng.choice(_functions(_PREDICATES))
-        if METHOD in shape.signs or (result.is_used and source.chance(0.85)):
+        if not is_callback or (result.is_used and source.chance(0.85)):
+            if is_callback and not source.for_people:  # Readers reject a mock of a query.
+                return source.call(mock_of_callback(shape, with_result=True), depth + 1)
             return source.call(_stub(shape), depth + 1)
         return source.rng.choice(_functions(_BY_ARITY.get(arity, _ANY_ARITY)))
 

@@ -1,7 +1,7 @@
 """Values for an argument whose real class is unknown, or can't be constructed.
 
 A sentinel is for code that only stores the argument or passes it on. A `SimpleNamespace` is for
-code that reads its attributes. Nothing here imitates a class or records calls.
+code that reads its attributes. An interface to which the code sends something gets a mock instead.
 """
 
 import functools
@@ -13,6 +13,7 @@ from ..model.cases import Builder, Call, Operation, Parameter, is_keyword_argume
 from ..model.shapes import Shape
 from ..model.usage import METHOD, flowing_to
 from .base import MAX_DEPTH, Kind, Source
+from .mocks import mock_of_interface
 
 NAMESPACE = "SimpleNamespace"
 _MOST_REQUIRED = 8
@@ -39,6 +40,8 @@ class Sentinels(Kind):
     name = "sentinel"
 
     def new(self, source: Source, shape: Shape, depth: int) -> Call:
+        if mock := mock_of_interface(shape):
+            return Call(mock, {})
         names = (name.strip("_") for name in shape.names)
         return _sentinel(next(filter(is_keyword_argument, names), "value"))
 

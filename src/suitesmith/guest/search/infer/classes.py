@@ -79,8 +79,7 @@ class Classes:
         if kind in self._constructors or self._depth >= _MAX_DEPTH:
             return self._constructors.get(kind, [])
         makers = self._constructors[kind] = []
-        is_interface = inspect.isabstract(kind) or getattr(kind, "_is_protocol", False)
-        if not is_interface and (reference := self.reference(kind)):
+        if not _is_interface(kind) and (reference := self.reference(kind)):
             name, imports, foreign = reference
             makers.append(
                 Operation(name, name + "({arguments})", [], imports, foreign, constructs=True)
@@ -165,6 +164,8 @@ class Classes:
         is_under_test = kind.__module__ == self.project.module.__name__ and self.constructor(kind)
         if not (makers and (is_value or is_under_test)):
             usage.declare("sentinel")
+        if _is_interface(kind) and self.project.defines(kind) and (named := self.reference(kind)):
+            usage.interfaces.append((kind, *named[:2]))
 
     def _cheap_constructor(self, kind: type) -> list[Operation]:
         """Give a library class's constructor, if it takes only scalars and there is no `close`."""
@@ -263,6 +264,10 @@ def _assigned(function: ast.AST) -> list[str]:
 
 def _library_makers(kind: type, usage: Usage) -> list[Operation]:
     return library_makers(f"{package_of(kind).lstrip('_')}.{kind.__name__}", Shape([usage]))
+
+
+def _is_interface(kind: type) -> bool:
+    return inspect.isabstract(kind) or getattr(kind, "_is_protocol", False)
 
 
 def _is_library_value(kind: type) -> bool:

@@ -44,6 +44,7 @@ class Writer(Protocol):
 
     imports: set[str]
     helpers: set[str]
+    setup: list[str]
 
     def source(self, value: Any) -> str: ...
 
@@ -195,6 +196,10 @@ class Builder:
         self.cost = 0.0
         self.subject: Any = None
         """The object under test, one of whose methods may make another's argument."""
+        self.mocks: dict[str, Any] = {}
+        """By the test's variable."""
+        self.recorders: dict[str, Any] = {}
+        """Each function or method of those, by the test's expression for it."""
 
     def tmp_path(self) -> Any:
         raise NameError("tmp_path")

@@ -90,6 +90,12 @@ class Shape:
         return list(dict.fromkeys(self.all("signs")))
 
     @cached_property
+    def commands(self) -> list[str]:
+        """The methods, or `ITSELF`, that the code calls and whose results it never uses."""
+        calls = dict.fromkeys(self.all("calls"))
+        return [name for name, _ in calls if (name, True) not in calls]
+
+    @cached_property
     def peers(self) -> Shape:
         return Shape(self.all("peers"))
 

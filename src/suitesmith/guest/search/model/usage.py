@@ -13,6 +13,8 @@ ENCODED = "encoded"
 """The sign of a decoder's input, which is best made by calling the matching encoder."""
 METHOD = "method"
 """The sign of a callable that is an attribute of an argument."""
+ITSELF = ""
+"""In place of a method's name, where the value itself is called."""
 ZIPPED = "zipped"
 """The sign of a sequence that is walked in step with another."""
 
@@ -43,6 +45,10 @@ class Usage:
         """The only values allowed: a `Literal` or the members of an enum."""
         self.makers: list[Any] = []
         """The operations that make a value of the kind "instance"."""
+        self.interfaces: list[tuple[type, str, tuple[str, ...]]] = []
+        """The project's protocols and abstract classes in its hint, with names and imports."""
+        self.calls: list[tuple[str, bool]] = []
+        """For each call of it or of a method: the name, and whether the code uses the result."""
         self.patterns: list[str] = []
         self.lengths: list[int] = []
         """How many items it is unpacked into or, for a callable, called with."""

@@ -19,6 +19,7 @@ from ...values.forms.base import Opaque, TooLarge
 from ...values.forms.text import ADDRESS
 from ..generators import LIBRARY_KINDS
 from ..generators.base import Views
+from ..generators.mocks import InterfaceRecorder, Recorder
 from ..idioms import orm_fields
 from ..model.cases import ATOMS
 from ..model.project import LoadedProject
@@ -43,6 +44,8 @@ class Observer:
     def views(self, value: Any, depth: int = 0, *, consume: bool = True) -> Views:
         """Unless `consume`, an iterator is left as it is."""
         kind = type(value)
+        if kind in (Recorder, InterfaceRecorder):
+            return {}  # A mock is never an expected value.
         if kind not in ATOMS and kind not in _SIZED:
             if not consume and issubclass(kind, Iterator) and not hasattr(kind, "getvalue"):
                 return {}

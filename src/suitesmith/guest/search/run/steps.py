@@ -17,6 +17,7 @@ from ..model.problems import Unfit, cannot_build
 from ..model.project import LoadedProject
 from .guard import Guard
 from .observing import Observer
+from .sending import note_what_was_sent
 from .state import CAUGHT, MESSAGE, RAISES, RESULT, RUN, STDERR, STDOUT, WARNS, ExecutionState
 from .tracing import Tracer
 from .waiting import new_event_loop
@@ -67,11 +68,12 @@ class Performer:
             if direct is not None:
                 self._tracer.mark_indirect(direct)
             if (at, RAISES, "") in state.outcome:
-                return
+                break
             if at > OPENER and self._is_same_family(result, state.subject):
                 state.chainable.append(case[at].operation)
             follows |= not is_indirect and case[at].operation.rebinds
             state.subject = result if is_subject else state.subject
+        note_what_was_sent(case, state, self._snapshots)
 
     def _is_same_family(self, result: Any, subject: Any) -> bool:
         """Whether `result` is another object of the subject's own family of classes."""

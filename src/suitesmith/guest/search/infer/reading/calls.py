@@ -10,7 +10,7 @@ from typing import Any
 
 from ...model.cases import as_text
 from ...model.shapes import Shape
-from ...model.usage import ITEM, KEY, NUMBER, RESULT, VALUE, ZIPPED, Usage
+from ...model.usage import ITEM, ITSELF, KEY, NUMBER, RESULT, VALUE, ZIPPED, Usage
 from .expressions import ExpressionReader, constant_in, either, hand_on_items, holding, record
 from .facts import ModuleFacts, resolve
 from .files import read_file_method, read_library_call
@@ -39,6 +39,13 @@ _ARGUMENT_SIGNS |= {"ord": "str", "escape": "str", "len": "iterable", "dict": "d
 
 
 class CallReader(ExpressionReader):
+    _discarded: ast.expr | None = None
+    """The latest expression that is a statement of its own, so that nothing uses its value."""
+
+    def visit_Expr(self, node: ast.Expr) -> None:
+        self._discarded = node.value.value if isinstance(node.value, ast.Await) else node.value
+        self.visit(node.value)
+
     def visit_Call(self, node: ast.Call) -> Usage:
         result = self.facts.calls[node.end_lineno, node.end_col_offset] = self.call(node)
         return result
@@ -82,6 +89,7 @@ class CallReader(ExpressionReader):
             return self.method(self.of(function.value), name, node, args)
         if isinstance(function, ast.Name) and name in self.names:
             self.names[name].note("callable").lengths.append(len(args))
+            self.names[name].calls.append((ITSELF, node is not self._discarded))
             return self.names[name].part(RESULT)
         key = next((word.value for word in node.keywords if word.arg == "key"), None)
         if args and isinstance(key, ast.Lambda) and key.args.args:
@@ -151,6 +159,7 @@ class CallReader(ExpressionReader):
     def method(self, owner: Usage, name: str, node: ast.Call, args: list[Usage]) -> Usage:
         if owner in self.patterns:
             return self.regex(name, self.patterns[owner], args)
+        owner.calls.append((name, node is not self._discarded))
         read_file_method(self.facts, owner, name, node)
         if name in _SAME_TABLE:
             for each in (
@@ -164,6 +173,7 @@ class CallReader(ExpressionReader):
         if not is_builtin:
             attribute = owner.note("object").attribute(name)
             attribute.note("callable").lengths.append(len(args))
+            attribute.calls.append((ITSELF, node is not self._discarded))
             return attribute.part(RESULT)
         owner.note(METHOD_SIGNS[name])
         if name in ("isdigit", "isdecimal", "isnumeric"):

@@ -100,7 +100,7 @@ class Surroundings:
     def tear_down(self) -> None:
         context = self.context
         context.guard.active = False
-        context.state.is_pure = not context.touched
+        context.state.is_pure = not (context.touched or context.state.mocks)
         while context.undo:
             context.undo.pop()()
         try:

@@ -1,0 +1,140 @@
+"""Mocks for a callback or an interface to which the code sends something, and nothing more.
+
+The search runs on a `Recorder`, since a real mock takes as long to make as a hundred executions.
+The tests that it writes use `unittest.mock`.
+"""
+
+import copy
+import inspect
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..model.cases import Builder, Call, Operation, Parameter, Writer, is_keyword_argument
+from ..model.problems import Unfit, cannot_build
+from ..model.shapes import Shape
+from ..model.usage import ITSELF, RESULT, flowing_to
+
+MOST_CALLS = 6
+"""Of one mock. Where there are more, the test checks their number and the first."""
+Arguments = dict[int | str, Any]
+"""Those of one call, by position or keyword."""
+
+
+class Recorder:
+    """A mock of one function. Its own names are private, as the code must find none to read."""
+
+    __slots__ = ("_calls", "_copies", "_is_async", "_result")
+
+    def __init__(self, is_async: bool, result: Any = None) -> None:
+        self._is_async, self._result = is_async, result
+        self._calls: list[Arguments] = []
+        self._copies: list[Arguments] = []
+        """The first calls, with each argument as it was then. The code may change it later."""
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        arguments: Arguments = dict([*enumerate(args), *kwargs.items()])
+        return self._record_later(arguments) if self._is_async else self._record(arguments)
+
+    def _record(self, arguments: Arguments) -> Any:
+        self._calls.append(arguments)
+        if len(self._copies) < MOST_CALLS:
+            self._copies.append({key: _copied(value) for key, value in arguments.items()})
+        return self._result
+
+    async def _record_later(self, arguments: Arguments) -> Any:
+        return self._record(arguments)
+
+    def __deepcopy__(self, memo: object) -> "Recorder":
+        return self
+
+
+class InterfaceRecorder:
+    """A mock of an interface. A case that uses anything but its recorded methods is given up."""
+
+    __slots__ = ("_methods",)
+
+    def __init__(self, methods: dict[str, Recorder]) -> None:
+        self._methods = methods
+
+    def __getattr__(self, name: str) -> Recorder:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        if name not in self._methods:
+            raise Unfit(cannot_build("arguments: a mock would have to make up a result"))
+        return self._methods[name]
+
+    def __deepcopy__(self, memo: object) -> "InterfaceRecorder":
+        return self
+
+
+# Text with an address in it is never an expected value, and so neither is the name of these.
+Recorder.__name__ = InterfaceRecorder.__name__ = "mock at 0x000000"
+
+
+def _copied(value: Any) -> Any:
+    try:
+        return value if isinstance(value, Iterator) else copy.deepcopy(value)
+    except Exception:  # Such as a lock.
+        return value
+
+
+@dataclass(eq=False)
+class _MockOperation(Operation):
+    """Its `name` is the test's variable. Within a case, mocks of one name are one mock."""
+
+    is_async: dict[str, bool] = field(default_factory=dict)
+    """For each method that it records, or for `ITSELF`."""
+
+    def build(self, call: Call, builder: Builder) -> Any:
+        if self.name not in builder.mocks:
+            result = [builder.build(value) for value in call.arguments.values()]
+            parts = {name: Recorder(is_async, *result) for name, is_async in self.is_async.items()}
+            builder.recorders |= {f"{self.name}.{k}".rstrip("."): v for k, v in parts.items()}
+            builder.mocks[self.name] = parts.get(ITSELF) or InterfaceRecorder(parts)
+        return builder.mocks[self.name]
+
+    def write(self, call: Call, writer: Writer) -> str:
+        if not any(line.startswith(f"{self.name} = ") for line in writer.setup):
+            writer.setup.append(super().write(call, writer))
+        return self.name
+
+
+def mock_of_callback(shape: Shape, *, with_result: bool = False) -> Operation:
+    if mock_of_callback not in shape.derived:
+        result = shape.part(RESULT)
+        is_async = "awaited" in result.signs
+        maker = "AsyncMock" if is_async else "Mock"
+        made = f"{maker}(return_value={{0}})" if with_result else f"{maker}()"
+        operation = shape.derived[mock_of_callback] = _mock(shape, made, {ITSELF: is_async})
+        if with_result:
+            operation.parameters.append(Parameter("result", flowing_to(*result.usages), "position"))
+    found: Operation = shape.derived[mock_of_callback]
+    return found
+
+
+def mock_of_interface(shape: Shape) -> Operation | None:
+    """Describe a mock of the declared interface, if the code sends something to a method of it."""
+    if mock_of_interface not in shape.derived:
+        shape.derived[mock_of_interface] = None
+        for kind, name, imports in shape.all("interfaces"):
+            # An abstract class's other methods are real code, which a mock would hide.
+            names = dir(kind) if getattr(kind, "_is_protocol", False) else kind.__abstractmethods__
+            methods = {
+                each: inspect.iscoroutinefunction(getattr(kind, each))
+                for each in shape.commands
+                if each in names and each[0] != "_" and callable(getattr(kind, each))
+            }
+            if methods:
+                made = f"create_autospec({name}, instance=True)"
+                shape.derived[mock_of_interface] = _mock(shape, made, methods, *imports)
+                break
+    found: Operation | None = shape.derived[mock_of_interface]
+    return found
+
+
+def _mock(shape: Shape, made: str, is_async: dict[str, bool], *imports: str) -> Operation:
+    names = filter(is_keyword_argument, (name.strip("_").lower() for name in shape.names))
+    variable = f"mock_{next(names, 'argument')}"
+    imports += (f"from unittest.mock import {made.partition('(')[0]}",)
+    return _MockOperation(variable, f"{variable} = {made}", imports=imports, is_async=is_async)
