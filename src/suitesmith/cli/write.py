@@ -26,7 +26,7 @@ from suitesmith.cli.options import add_runner_options, sandbox_from
 from suitesmith.cli.terminal import printable
 from suitesmith.cli.write_model import add_model_options, author_from
 from suitesmith.errors import HarnessError, InputError
-from suitesmith.progress import say, track
+from suitesmith.progress import counted, say, track
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Each, Runner, run_each
@@ -225,7 +225,7 @@ def _report(job: _Job, end: str) -> bool:
     print(*map(printable, (*job.findings, *summarise(job.task, written))), sep="\n")
     if written.suite:
         job.out.save(written.suite)
-        cases = "1 case" if written.cases == 1 else f"{written.cases} cases"
+        cases = counted(written.cases, "case")
         print(f"{'Added' if job.out.text else 'Wrote'} {cases} to {job.out.path}.", end=end)
     elif job.request.tests is None:
         print(f"Did not write {job.out.path}: there is no test to write.", end=end)

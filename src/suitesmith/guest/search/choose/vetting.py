@@ -20,7 +20,7 @@ _NOTHING: tuple[object, ...] = (None, "", b"", [], {}, ())
 _DEEPEST = 3
 """Containers within each other, as in a graph whose nodes have lists of weighted edges."""
 _LONGEST_CASE, _LONGEST_RESULT = 240, 500
-"""Characters. A longer case buries its point in set-up, and nobody verifies a longer result."""
+"""The most characters in a case and in its expected value. Longer ones are too hard to review."""
 _MOST_UNPRINTABLE = 16
 """Bytes in an expected value. More are usually compressed or encrypted data."""
 _ODDEST_FOR_A_BRANCH, _ODDEST_FOR_A_KILL = 0.95, 0.55

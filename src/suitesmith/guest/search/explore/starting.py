@@ -23,7 +23,7 @@ _SAMPLES, _LONGEST_SAMPLE = 4, 90
 """Of the values that examples give to parameters of one name."""
 _MOST_PARTNERS = 12
 _NATURAL = 0.25
-"""The oddness of an argument that is a realistic value, or one of the code's constants."""
+"""How unusual an argument is rated if it is a realistic value or one of the code's constants."""
 _DECODES_OR_VERIFIES = re.compile(rf"{DECODER_NAME}|valid")
 
 

@@ -22,7 +22,7 @@ Arguments = dict[int | str, Any]
 
 
 class Recorder:
-    """A mock of one function. Its own names are private, as the code must find none to read."""
+    """A mock of one function. It has no public attributes, so code that reads one fails."""
 
     __slots__ = ("_calls", "_copies", "_is_async", "_result")
 

@@ -145,7 +145,7 @@ def realistic_for(shape: Shape) -> tuple[str, ...]:
 
 
 def _examples(source: Source, shape: Shape) -> tuple[str, ...]:
-    """Give realistic values; or, for text that the code doesn't examine, ones named after it."""
+    """Realistic strings for a parameter. If the code never inspects it, they come from its name."""
     if (realistic := realistic_for(shape)) or not source.for_people or not shape.names:
         return realistic
     is_examined = shape.all("parts") or shape.patterns or shape.samples or _constants(shape)

@@ -166,7 +166,7 @@ class Guard:
 
 
 def _memory_touched() -> int:
-    """Count the bytes of all the pages that this process has had to be given, freed ones too."""
+    """Estimate, from page faults, the bytes that this process has ever used, freed or not."""
     return resource.getrusage(resource.RUSAGE_SELF).ru_minflt * resource.getpagesize()
 
 
