@@ -61,6 +61,8 @@ stage_c:
   validation_share: 0.0
 models:
   teacher: {name: teacher, served: true}
+train:
+  epochs: 1
 adapters:
   reasoning: {rows: data/curate_stageC/rows.jsonl, train: {reasoning: true}}
 arms:
