@@ -35,10 +35,11 @@ PINS = {
     "moonbuggy": "moonbuggy==0.2.0",
     "irradiate": "irradiate==0.4.3",
     "mutmut": "mutmut==3.10.0",
-    "fermut": "fermut==0.6.1",
+    "fermut": "fermut==0.12.0",
     "cosmic-ray": "cosmic-ray==8.9.0",
     "suitesmith": str(ROOT),
 }
+TEST_NEEDS = "pytest", "freezegun", "pytest-asyncio", "pytz"
 WORKERS = 2
 LIMIT_SECONDS = 600
 
@@ -57,6 +58,11 @@ SUBJECTS = {
     "cachetools": Subject("cachetools==5.5.2", "cachetools", "tests"),
     "semver": Subject("semver==3.0.4", "semver", "tests"),
     "ordered-set": Subject("ordered-set==4.1.0", "ordered_set", "test"),
+    "schedule": Subject("schedule==1.2.2", "schedule", "test_schedule.py"),
+    "isodate": Subject("isodate==0.7.2", "isodate", "tests"),
+    "hyperframe": Subject("hyperframe==6.1.0", "hyperframe", "tests"),
+    "async-lru": Subject("async-lru==2.0.5", "async_lru", "tests"),
+    "more-itertools": Subject("more-itertools==10.5.0", "more_itertools/recipes.py", "tests"),
     "backcall": Subject("backcall==0.2.0", "backcall/backcall.py", "tests"),
     "roman": Subject("roman==4.2", "roman.py", "tests.py"),
 }
@@ -70,7 +76,7 @@ def environment(tool, python):
         subprocess.run([python, "-m", "venv", "--without-pip", home], check=True)
         install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--compile-bytecode"]
         options = ["--python", home / "bin/python", "--reinstall-package", "suitesmith"]
-        needs = ["pytest", "freezegun", *(["pytest-cov"] if tool == "fermut" else [])]
+        needs = [*TEST_NEEDS, *(["pytest-cov"] if tool == "fermut" else [])]
         subprocess.run([*install, *options, PINS[tool], *needs], check=True)
         (home / "ready").touch()
     return home / "bin"
@@ -107,7 +113,7 @@ def lay_out(name, root):
         f'[tool.mutmut]\nsource_paths = ["{subject.source}"]\nalso_copy = ["{subject.tests}"]\n'
         f'pytest_add_cli_args_test_selection = ["{subject.tests}"]\n'
         f'[tool.pytest.ini_options]\ntestpaths = ["{subject.tests}"]\n'
-        'pythonpath = [".", "tests"]\n'
+        'pythonpath = [".", "tests"]\nasyncio_mode = "auto"\n'
     )
 
 
