@@ -1,4 +1,4 @@
-"""Reading one assertion: what it examines, and what it expects."""
+"""Parsing one assertion into the expression that it tests and the value that it expects."""
 
 import ast
 from dataclasses import dataclass
@@ -11,7 +11,10 @@ Match = Literal["==", "is", "near"]
 
 LITERAL = "== literal"
 UNFILLED = ("== computed", "approx", "is", "in", "ordering or !=", "truthiness")
-"""The kinds of assert that level `study` does not fill. A failure is blamed on the first match."""
+"""The kinds of assert that level `study` does not fill.
+
+A failure is attributed to the first of these kinds that the suite has.
+"""
 KINDS = (LITERAL, *UNFILLED, "raises", "assert method")
 
 _UNITTEST: dict[str, Match] = {
@@ -34,7 +37,7 @@ class ParsedAssert:
     expected: ast.expr | None = None
     """The expected value, if it can be replaced without rewriting the rest of the assertion."""
     match: Match = "=="
-    """`near` where the assertion brings its own tolerance."""
+    """How the sides are compared. `near` means with a tolerance, as in `pytest.approx(1.5)`."""
 
 
 def assert_kinds(tree: ast.AST) -> list[str]:
@@ -68,19 +71,20 @@ def condition_kind(condition: ast.expr) -> str:
 
 
 def read_comparison(node: ast.stmt, flow: Flow) -> ParsedAssert | None:
+    """Parse an `assert` or a unittest assert method; None for any other statement."""
     match node:
         case ast.Assert(test=condition):
             return ParsedAssert(condition, *_sides(condition, flow))
         case ast.Expr(ast.Call(ast.Attribute(attr=name), [first, *rest]) as call):
-            if name[:6] != "assert" or not name[6:7].isupper() or name in _RAISES:
+            if not name.startswith("assert") or not name[6:7].isupper() or name in _RAISES:
                 return None
             if any(isinstance(argument, ast.Starred) for argument in call.args):
                 return None
             if name in ("assertTrue", "assertFalse"):
                 subject, expected, match = _sides(first, flow)
-                return ParsedAssert(
-                    call, subject, expected if name == "assertTrue" else None, match
-                )
+                if name == "assertFalse":
+                    expected = None
+                return ParsedAssert(call, subject, expected, match)
             if name in _UNITTEST and rest:
                 return ParsedAssert(call, *_pair(first, rest[0], _UNITTEST[name], flow))
             return ParsedAssert(call, max([first, *rest[:1]], key=flow.rank))
@@ -139,6 +143,7 @@ def _sides(condition: ast.expr, flow: Flow) -> _Sides:
 
 
 def _pair(left: ast.expr, right: ast.expr, match: Match, flow: Flow) -> _Sides:
+    """Order the two sides as subject and expected value, and unwrap `pytest.approx`."""
     swap = flow.rank(right) > flow.rank(left)
     subject, expected = (right, left) if swap else (left, right)
     if last_name(subject) == "approx" and isinstance(subject, ast.Call) and subject.args:

@@ -1,7 +1,7 @@
-"""The cheapest control in an experiment: calls with fixed sample values, with no model or run.
+"""Blind calls: calls with fixed sample values, chosen without a model and without running code.
 
-An argument's type is guessed from its hint, else its default, else its name. Failing those, each
-call tries another type.
+They are the cheapest control in an experiment. An argument's type is guessed from its hint, else
+its default, else its name. Failing those, each call tries another type.
 """
 
 import ast
@@ -16,7 +16,7 @@ from suitesmith.suites.script import parse
 COUNT = 10
 """The number of calls for each function: as many as a calls-only prompt samples."""
 
-_PALETTE: dict[str, Sequence[object]] = {
+_SAMPLES: dict[str, Sequence[object]] = {
     "int": [3, 0, 1, 10, 2, -1, 7, 100, 255, 1999],
     "float": [1.5, 0.0, 1.0, 0.25, 10.0, -2.5, 0.5, 100.0, 45.0, 3.75],
     "bool": [True, False],
@@ -52,11 +52,11 @@ _BY_NAME = {
     "int": r"[ijkmn]|.*(num|number|count|size|len|length|index|width|year|month|day|start|end)",
     "numbers": r".*(list|seq|sequence|array|arr|items|values|nums|iterable|shape)",
 }
-_UNKNOWN = ("int", "str", "numbers")
+_FALLBACK_KINDS = ("int", "str", "numbers")
 
 
 def padded(task: Task, calls: Sequence[str] = ()) -> list[str]:
-    """Pad `calls` with blind calls to `COUNT` distinct ones, or until the palette runs out."""
+    """Pad `calls` with blind calls to `COUNT` distinct ones, or until the samples run out."""
     functions = [node for node in parse(task.source).body if isinstance(node, ast.FunctionDef)]
     named = [function for function in functions if function.name == task.function]
     blind = itertools.islice(_calls(named[-1]), 3 * COUNT) if named else ()
@@ -86,14 +86,17 @@ def _calls(function: ast.FunctionDef) -> Iterator[str]:
 
 
 def _value(argument: ast.arg, default: ast.expr | None, turn: int, place: int) -> str:
-    """Pick a value for call number `turn`. Each argument `place` has its own palette stride."""
+    """Pick a value for call number `turn` and argument number `place`.
+
+    Each argument steps through the samples at its own pace, so that the combinations vary.
+    """
     if isinstance(default, ast.Constant) and isinstance(default.value, bool):
         return repr(not default.value)
     kind = _kind(argument, default)
     if kind is None:
-        turn, choice = divmod(turn, len(_UNKNOWN))
-        kind = _UNKNOWN[choice]
-    values = _PALETTE[kind]
+        turn, choice = divmod(turn, len(_FALLBACK_KINDS))
+        kind = _FALLBACK_KINDS[choice]
+    values = _SAMPLES[kind]
     return repr(values[(turn + place * (2 * turn + 2 + turn // len(values))) % len(values)])
 
 

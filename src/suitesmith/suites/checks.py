@@ -57,13 +57,13 @@ def can_fail(code: ast.AST, helpers: Mapping[str, ast.AST]) -> bool:
 
 
 def reached_checks(roots: Iterable[ast.AST], helpers: Mapping[str, ast.AST]) -> Iterator[bool]:
-    """For each check among the `reached_nodes`, whether it can fail."""
+    """Yield, for each check among the `reached_nodes`, whether it can fail."""
     found = (is_real_check(node, helpers) for node in reached_nodes(roots, helpers))
     return (real for real in found if real is not None)
 
 
 def reached_nodes(roots: Iterable[ast.AST], helpers: Mapping[str, ast.AST]) -> Iterator[ast.AST]:
-    """The nodes that could fail a test, in `roots` and the helpers and fixtures that they name."""
+    """Yield the `live_nodes` of `roots`, and of the helpers and fixtures that they use."""
     pending, unvisited = list(roots), dict(helpers)
     for root in pending:
         for node in live_nodes(root):
@@ -74,7 +74,10 @@ def reached_nodes(roots: Iterable[ast.AST], helpers: Mapping[str, ast.AST]) -> I
 
 
 def live_nodes(root: ast.AST) -> Iterator[ast.AST]:
-    """The nodes under `root`, but for those that cannot make a test fail."""
+    """Yield the nodes under `root`, except those that cannot make a test fail.
+
+    Those are in a dead branch, after a `return`, or in a `try` that swallows `AssertionError`.
+    """
     nodes = [root]
     while nodes:
         node = nodes.pop()
@@ -158,13 +161,15 @@ def truth(condition: ast.expr) -> bool | None:
             return None if (inner := truth(operand)) is None else not inner
         case ast.BoolOp(relation, values):
             truths = set(map(truth, values))
-            decisive = isinstance(relation, ast.Or)
-            return decisive if decisive in truths else None if None in truths else not decisive
+            decisive = isinstance(relation, ast.Or)  # One True decides `or`, and one False `and`.
+            if decisive in truths:
+                return decisive
+            return None if None in truths else not decisive
         case ast.Call(ast.Name("isinstance"), [_, ast.Name("object")]):
             return True
         case ast.Compare(left, [relation], [right]):
             if ast.dump(left) == ast.dump(right):
-                return _holds_of_itself(left, relation) or None
+                return _is_always_true_of_itself(left, relation) or None
             try:
                 return bool(_COMPARISONS[type(relation)](_constant(left), _constant(right)))
             except (ValueError, TypeError, OverflowError):
@@ -172,10 +177,10 @@ def truth(condition: ast.expr) -> bool | None:
     return None
 
 
-def _holds_of_itself(value: ast.expr, relation: ast.cmpop) -> bool:
+def _is_always_true_of_itself(value: ast.expr, relation: ast.cmpop) -> bool:
     """Whether comparing `value` with itself is always true, as in `f(1) == f(1)`.
 
-    Not so `Point(1) == Point(1)`, which tests `__eq__`, or `f() is f()`, which tests a cache.
+    False for `Point(1) == Point(1)`, which tests `__eq__`, and `f() is f()`, which tests a cache.
     """
     called = [last_name(node.func) for node in walk(value) if isinstance(node, ast.Call)]
     if isinstance(relation, ast.Is):

@@ -49,7 +49,7 @@ def _check(example: doctest.Example, code: list[ast.stmt]) -> str | None:
             return "\n".join(
                 [*lines[:-1], doctests.value_check(lines[-1], example.want.rstrip("\n"))]
             )
-    except SyntaxError:  # Such as `*items`, which is a statement and no expression.
+    except SyntaxError:  # Such as `*items`, which parses only as a statement.
         return None
 
 

@@ -1,4 +1,4 @@
-"""Writing and finding Markdown's code blocks, where a string in the code may hold a fence too."""
+"""Writing and finding fenced code blocks in Markdown. A fence inside a string doesn't count."""
 
 import re
 import textwrap
@@ -9,7 +9,7 @@ from suitesmith.suites.syntax import split_lines
 _FENCE = re.compile(r"\s*(```|~~~|</?(code|answer|python)>\s*$|\[/?(PYTHON|TESTS?)\]\s*$)")
 _OPENING_AFTER_PROSE = re.compile(r"```(python3?|py)\s*$", re.IGNORECASE)
 _GLUED_CLOSING = re.compile(r"""((?:[^"'#`]|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')*+)```""")
-"""Code, then a fence outside its strings and comments. Prose may follow."""
+"""A closing fence on the same line as code, outside its strings and comments. Prose may follow."""
 _CODE = re.compile(
     r"[ \t]*((async )?def \w+\(|class \w+[(:]|assert\b.*[(=]|import [\w.]+(,| as |\s*$)"
     r"|from [\w.]+ import |@pytest|\w+ = )"
@@ -25,7 +25,7 @@ def fenced(code: str, language: str = "python") -> str:
 
 
 def scan(lines: list[str]) -> Iterator[tuple[str, bool]]:
-    """Each line, and whether it starts inside a triple-quoted string."""
+    """Yield each line, and whether it starts inside a triple-quoted string."""
     quote, in_code = "", False
     for line in lines:
         yield line, bool(quote)
@@ -36,6 +36,7 @@ def scan(lines: list[str]) -> Iterator[tuple[str, bool]]:
 
 
 def _open_quote(line: str, quote: str) -> str:
+    """The triple quote that is open after `line`, given the `quote` that was open before it."""
     for lexeme in _LEXEME.findall(line):
         if quote:
             quote = "" if lexeme.startswith(quote) else quote
@@ -47,7 +48,7 @@ def _open_quote(line: str, quote: str) -> str:
 
 
 def segments(text: str) -> Iterator[str]:
-    """The text between fences: outside, inside, outside and so on."""
+    """Split `text` at its fences. The pieces alternate: outside a block, inside one, and so on."""
     lines: list[str] = []
     inside = False
     for line, quoted in scan(text.split("\n")):
@@ -72,11 +73,12 @@ def _before_fence(line: str, inside: bool) -> str | None:
 
 
 def unfenced(text: str) -> str:
-    """The code blocks of Markdown, joined. Text without a line that opens one is code already."""
+    """Join the code blocks of Markdown. Text with no opening fence is returned as it is."""
     if not re.search(r"(?m)^[ \t]*(```|~~~)|```py", text):
         return text
     outside_and_inside = list(segments("\n".join(split_lines(text))))
     blocks = [textwrap.dedent(block) for block in outside_and_inside[1::2]]
-    if any(map(_CODE.match, outside_and_inside[0].split("\n"))):  # A prompt opened the block.
-        blocks = [outside_and_inside[0], *blocks]
-    return "\n".join(blocks if any(map(str.strip, blocks)) else outside_and_inside[:1])
+    start = outside_and_inside[0]
+    if any(map(_CODE.match, start.split("\n"))):  # The opening fence was in the prompt.
+        blocks = [start, *blocks]
+    return "\n".join(blocks) if any(map(str.strip, blocks)) else start

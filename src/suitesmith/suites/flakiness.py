@@ -1,4 +1,4 @@
-"""Whether a suite that passed once will pass again."""
+"""Detecting flaky tests, by rerunning a suite with other seeds, orders, dates and time zones."""
 
 import re
 import sys
@@ -13,9 +13,9 @@ from suitesmith.runner import Runner
 from suitesmith.runner.runner import Order
 
 _HASH_SEEDS = 7
-"""How many hash seeds to try on code that uses sets. Each swaps two items half the time."""
+"""How many hash seeds to try on code that uses sets. One seed swaps two items half the time."""
 RANDOM_SEEDS = 16
-"""Further runs for code that draws random numbers."""
+"""How many further runs to make, each with its own seed, if the code draws random numbers."""
 PERTURB = "suitesmith.guest.plugins.perturb"
 _ZONES = ("<+1345>-13:45", "<-11>11", "UTC0", "CET-1CEST,M3.5.0,M10.5.0/3")
 _CLOCK_OR_CHANCE = re.compile(r"time|date|uuid|urandom|secrets|thread")
@@ -31,48 +31,50 @@ class Variation(Struct, frozen=True, kw_only=True):
     """The conditions of one run."""
 
     seed: int = 0
-    """For random numbers."""
+    """The seed for random numbers."""
     hash_seed: int = 0
     order: Order = "file"
     steps: int = 0
-    """How far to shift the clock. Seven steps visit every day of the week."""
+    """How many steps of about 401 days to move the clock. Seven visit every day of the week."""
     zone: str = ""
     listing: int = 0
-    """The order in which folders are listed: the file system's, by name, or backwards."""
+    """The order of folder listings: 0 is the file system's, 1 by name, and 2 in reverse."""
 
     @property
     def payload(self) -> dict[str, object]:
-        """For the plugin `PERTURB`."""
+        """The payload for the plugin `PERTURB`."""
         return {"seed": self.seed, "steps": self.steps, "zone": self.zone, "listing": self.listing}
 
 
 def variations(code: str) -> list[Variation]:
-    """Reruns that differ in everything: three, or seven if `code` may use sets or the clock."""
+    """The conditions for reruns: three, or seven if `code` may use sets, the clock or chance."""
     uses_sets = _SETS.search(code)
     count = _HASH_SEEDS if uses_sets or _CLOCK_OR_CHANCE.search(code) else 3
-    orders: list[Order] = ["alone", "reverse", *["file"] * (count - 2)]  # type: ignore[list-item]
+    orders: dict[int, Order] = {1: "alone", 2: "reverse"}
     return [
         Variation(
             seed=number,
-            hash_seed=max(number - 2, 0) if uses_sets else int(number == 3),
-            order=order,
+            # Each hash seed needs its own worker, so without sets only 0 and 1 are tried.
+            hash_seed=max(number - 2, 0) if uses_sets or number <= 3 else 0,
+            order=orders.get(number, "file"),
             steps=number,
             listing=number % 3,
             zone=_ZONES[(number - 1) % len(_ZONES)],
         )
-        for number, order in enumerate(orders, 1)
+        for number in range(1, count + 1)
     ]
 
 
 def hash_seeds(task: Task) -> range:
     """The hash seeds to try: two, or more if the module or what it imports may use sets."""
     imported = {name.partition(".")[0] for name in _IMPORTED.findall(task.source)}
-    reaches_further = task.project is not None and not imported <= sys.stdlib_module_names
-    return range(1, 1 + (_HASH_SEEDS if reaches_further or _SETS.search(task.source) else 2))
+    imports_unseen_code = task.project is not None and not imported <= sys.stdlib_module_names
+    count = _HASH_SEEDS if imports_unseen_code or _SETS.search(task.source) else 2
+    return range(1, count + 1)
 
 
 def reruns(runner: Runner, task: Task, suite: str, **options: Any) -> Iterator[SuiteRun]:
-    """Run `suite` under other hash seeds, orders, dates and random seeds: two runs, usually."""
+    """Rerun `suite` under other hash seeds, orders, dates and random seeds. Most need two runs."""
 
     def run(seed: int, hash_seed: int, order: Order) -> SuiteRun:
         payload = {"seed": seed, "steps": seed % 3, "listing": seed % 3}
@@ -91,7 +93,7 @@ def reruns(runner: Runner, task: Task, suite: str, **options: Any) -> Iterator[S
     yield run(2, 2, "reverse")
     for seed in hash_seeds(task)[2:]:
         yield run(seed, seed, "file")
-    if first.events:
+    if first.events:  # The plugin saw the code draw a random number.
         for seed in range(RANDOM_SEEDS):
             yield run(100 + seed, 1, "file")
 

@@ -8,7 +8,7 @@ from suitesmith.suites.interface import Interface
 from suitesmith.suites.script import Definition, Function, Script, is_test
 from suitesmith.suites.syntax import bound_name, last_name, names_in
 
-_CAPTURES = ("capsys", "capfd", "caplog", "tmp_path", "tmpdir", "recwarn")
+_OUTPUT_FIXTURES = ("capsys", "capfd", "caplog", "tmp_path", "tmpdir", "recwarn")
 _IMPORTERS = ("import_module", "importorskip", "__import__")
 
 
@@ -20,10 +20,11 @@ class Rank(IntEnum):
 
     UNRELATED = 0
     PASSED_IN = 1
-    """Given to the code, which may have changed it."""
+    """Passed to the code under test, which may have changed it."""
     BUILT = 2
     """One of the module's constants, or an instance of its classes."""
     RESULT = 3
+    """Returned by one of the module's functions, or by a method of a `BUILT` value."""
 
 
 class Flow:
@@ -44,7 +45,8 @@ class Flow:
         return best
 
     def inside(self, test: Function, script: Script) -> "Flow":
-        flow = Flow(self.ranks | dict.fromkeys(_CAPTURES, Rank.PASSED_IN))
+        """The flow inside `test`: these module-level ranks, and those of its own names."""
+        flow = Flow(self.ranks | dict.fromkeys(_OUTPUT_FIXTURES, Rank.PASSED_IN))
         owner = script.parents[test]
         if isinstance(owner, ast.ClassDef):
             for member in owner.body:
@@ -53,21 +55,25 @@ class Flow:
         for decorator in test.decorator_list:
             parameters = {argument.arg for argument in test.args.args}
             flow._promote(parameters, min(self.rank(decorator), Rank.BUILT))
-        flow._spread(list(_bindings(test)))
+        flow._propagate(list(_bindings(test)))
         flow._mark_arguments(test)
         return flow
 
     def _promote(self, names: set[str], rank: Rank) -> bool:
+        """Raise the names that rank lower to `rank`, and return whether there were any."""
         lower = [name for name in names if self.ranks.get(name, Rank.UNRELATED) < rank]
         self.ranks.update(dict.fromkeys(lower, rank))
         return bool(lower)
 
-    def _spread(self, bindings: list[tuple[set[str], ast.AST]]) -> None:
+    def _propagate(self, bindings: list[tuple[set[str], ast.AST]]) -> None:
+        """Give each name the rank of its value, as `y` gets that of `f(x)` in `y = f(x)`."""
         for _ in range(3):  # Names are nearly always bound before they are used.
-            if not sum(self._promote(names, self.rank(value)) for names, value in bindings):
+            promoted = [self._promote(names, self.rank(value)) for names, value in bindings]
+            if not any(promoted):
                 break
 
     def _mark_arguments(self, test: Function) -> None:
+        """Rank as `PASSED_IN` the locals that `test` passes to the code, or to a `patch`."""
         passed: set[str] = set()
         for node in ast.walk(test):
             if isinstance(node, ast.Call) and self.rank(node.func) >= Rank.BUILT:
@@ -80,10 +86,12 @@ class Flow:
                 passed |= names_in(value)
         local = set().union(*(names for names, _ in bindings), (a.arg for a in test.args.args))
         self._promote(passed & local, Rank.PASSED_IN)
-        self._spread(bindings)
+        self._propagate(bindings)
 
 
 def module_flow(script: Script, interface: Interface) -> Flow:
+    """Rank the suite's module-level names, starting from its imports of the code under test."""
+
     def rank(name: str) -> Rank:
         return Rank.RESULT if name in interface.functions else Rank.BUILT
 
@@ -95,23 +103,23 @@ def module_flow(script: Script, interface: Interface) -> Flow:
             }
         elif isinstance(node, ast.ImportFrom) and interface.is_ours(node.module or ""):
             for alias in node.names:
-                starred = {name: rank(name) for name in interface.defined}
-                flow.ranks |= (
-                    starred if alias.name == "*" else {bound_name(alias): rank(alias.name)}
-                )
-        elif isinstance(node, ast.Assign) and _imports(node.value, interface.module):
+                if alias.name == "*":
+                    flow.ranks |= {name: rank(name) for name in interface.defined}
+                else:
+                    flow.ranks[bound_name(alias)] = rank(alias.name)
+        elif isinstance(node, ast.Assign) and _imports_dynamically(node.value, interface.module):
             flow.ranks |= dict.fromkeys(names_in(node, ast.Store), Rank.BUILT)
     shared = [node for node in script.tree.body if not any(map(is_test, ast.walk(node)))]
-    flow._spread([binding for node in shared for binding in _bindings(node, nested=False)])
+    flow._propagate([binding for node in shared for binding in _bindings(node, nested=False)])
     return flow
 
 
-def _imports(call: ast.expr, module: str) -> bool:
+def _imports_dynamically(call: ast.expr, module: str) -> bool:
     return last_name(call) in _IMPORTERS and repr(module) in ast.unparse(call)
 
 
 def _bindings(node: ast.AST, *, nested: bool = True) -> Iterator[tuple[set[str], ast.AST]]:
-    """Names, and the code that gives them their value."""
+    """Yield each set of names that `node` binds, with the code that gives them their value."""
     match node:
         case ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.NamedExpr() if node.value:
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]

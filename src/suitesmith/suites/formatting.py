@@ -8,11 +8,11 @@ from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 
 def tidy(text: str, destination: Path | None = None, root: Path = Path("/")) -> str:
-    """`text` with its imports in order, formatted. Unchanged if ruff can't parse it.
+    """Sort the imports of `text` and format it. It is unchanged if ruff can't parse it.
 
     With a `destination`, the ruff settings that apply there are followed, and any of their rules
-    that the file still breaks are waived at its top. Without settings, ruff tells a project's own
-    imports by the folder that it runs in, which is `root`.
+    that the file still breaks go into a `noqa` comment at its top. Ruff runs in `root`, which is
+    how it recognises first-party imports when there are no settings.
     """
 
     def ruff(text: str, *arguments: str) -> str | None:

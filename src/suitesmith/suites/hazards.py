@@ -20,11 +20,11 @@ _PLUGIN = "suitesmith.guest.hazards.footprint"
 class Hazard(NamedTuple):
     kind: Literal["changes files", "private data"]
     reason: str
-    """Safe to print: it holds no secret."""
+    """Why, with any secret redacted."""
 
 
-class _Watched(NamedTuple):
-    """One run of the file."""
+class _WatchedRun(NamedTuple):
+    """One run of the file under the footprint plugin, which records what each test touches."""
 
     names: list[str]
     collection: Footprint | None
@@ -38,6 +38,7 @@ class _Watched(NamedTuple):
         return [path for each in footprints if each for path in each["reads"]]
 
     def ending(self, name: str) -> tuple[str, str] | None:
+        """A test's outcome and failure message; None if it did not run to its end."""
         return (self.outcomes[name], self.tests[name]["failure"]) if name in self.tests else None
 
 
@@ -46,34 +47,34 @@ def find_hazards(
 ) -> dict[str, Hazard]:
     """Find the cases of `suite`, passing or not, that must not be saved or quoted.
 
-    Private data is what git ignores, and what the sandbox was granted. Where a case could both
-    change files and show such data, the kind is "private data".
+    Private data means the files that git ignores, and the paths and variables that the user let
+    into the sandbox. A case that both changes files and depends on such data is "private data".
     """
     secrets = find_secrets(task.project, runner.sandbox)
     private = [path for path in secrets.private_files if path not in (task.path, task.test_path)]
     usual = FootprintOptions(private=private, granted=list(runner.sandbox.read))
 
-    def watch(change: FootprintOptions, names: list[str], *, explain: bool = False) -> _Watched:
+    def watch(change: FootprintOptions, names: list[str], *, explain: bool = False) -> _WatchedRun:
         run = runner.run_suite(
             task, suite, plugin=_PLUGIN, payload=usual | change, timeout=timeout, explain=explain
         )
         if not run.events:
-            return _Watched([], None, {}, {})
+            return _WatchedRun([], None, {}, {})
         collection, collected = msgspec.convert(run.events[0], tuple[Footprint, list[str]])
         own = as_named_in(names or collected, collected)
         tests = dict(zip(own, msgspec.convert(run.events[1:], list[Footprint]), strict=False))
         outcomes = {name: case.outcome for name, case in zip(own, run.cases, strict=False)}
-        return _Watched(own, collection, {n: tests[n] for n in tests if n in outcomes}, outcomes)
+        return _WatchedRun(own, collection, {n: tests[n] for n in tests if n in outcomes}, outcomes)
 
     first = watch({}, [])
-    hazards = dict(_changing(first))
+    hazards = dict(_file_hazards(first))
     if usual["private"] or runner.sandbox.env:
         # Only pytest's explanation of a failure tells whether the compared values have changed.
         explain = any(footprint["failure"] for footprint in first.tests.values())
         real = watch({}, first.names, explain=True) if explain else first
         for name in runner.sandbox.env:
             other = watch({"changed_variables": [name]}, first.names, explain=explain)
-            # Where a fixture fails for want of the real value, that says nothing of the test.
+            # A fixture that fails without the real value doesn't show that the test depends on it.
             changed = (n for n in _differing(real, other) if other.ending(n) not in _NEVER_BEGUN)
             hazards |= dict.fromkeys(changed, Hazard("private data", f"it depends on ${name}"))
         if usual["private"]:
@@ -88,22 +89,23 @@ def find_hazards(
 
 
 _NEVER_BEGUN = (None, ("failed", ""))
-"""The endings of a test whose file could not be imported, or whose fixture failed."""
+"""The `ending`s of a test whose file could not be imported, or whose fixture failed."""
 
 
-def _changing(run: _Watched) -> Iterator[tuple[str, Hazard]]:
+def _file_hazards(run: _WatchedRun) -> Iterator[tuple[str, Hazard]]:
     for name in run.names:
         if name not in run.tests:
             yield name, Hazard("changes files", "it could not be watched to its end")
         for footprint in filter(None, (run.collection, run.tests.get(name))):
-            for program in footprint["programs"][:1]:
-                reason = f"it starts a process ({program}), which could change any file"
+            if programs := footprint["programs"]:
+                reason = f"it starts a process ({programs[0]}), which could change any file"
                 yield name, Hazard("changes files", reason)
-            for path in footprint["changes"][:1]:
-                yield name, Hazard("changes files", f"it could change {path}, outside its tmp_path")
+            if paths := footprint["changes"]:
+                reason = f"it could change {paths[0]}, outside its tmp_path"
+                yield name, Hazard("changes files", reason)
 
 
-def _differing(first: _Watched, second: _Watched) -> list[str]:
+def _differing(first: _WatchedRun, second: _WatchedRun) -> list[str]:
     return [name for name in first.tests if first.ending(name) != second.ending(name)]
 
 

@@ -23,7 +23,7 @@ class Interface:
     imported: dict[str, str] = field(default_factory=dict)
     """For each name that the module imports, a statement that imports it into a suite."""
     open_ended: bool = False
-    """Whether it may have names that its text does not show."""
+    """Whether the module may have names that its text does not show, as after `import *`."""
 
     @property
     def defined(self) -> set[str]:
@@ -38,11 +38,9 @@ def read_interface(task: Task) -> Interface:
     interface = Interface(task.module, task.function)
     try:
         tree = parse(task.source.lstrip("\ufeff"))
-    except InputError:  # Perhaps newer than any syntax that we know; the runs will tell.
-        interface.functions, interface.open_ended = (
-            {task.function} if task.function else set(),
-            True,
-        )
+    except InputError:  # The syntax may be newer than our Python's, yet run in the user's.
+        interface.functions = {task.function} if task.function else set()
+        interface.open_ended = True
         return interface
     for node in top_level(tree):
         if isinstance(node, Definition):

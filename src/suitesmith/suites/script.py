@@ -18,7 +18,7 @@ Node = ast.stmt | ast.expr
 
 
 def parse(text: str) -> ast.Module:
-    """Parse, with the errors that only the compiler finds and none of its warnings."""
+    """Parse `text`. Also raise the syntax errors that only the compiler finds; never warn."""
     compile_quietly(text)
     return parse_quietly(text)
 
@@ -31,7 +31,7 @@ def is_test(node: ast.AST) -> bool:
     )
 
 
-class _Edit(NamedTuple):
+class _Splice(NamedTuple):
     start: int
     end: int
     text: str
@@ -46,7 +46,7 @@ class Script:
         self.changes: list[Change] = []
         self._lines = split_lines(text)
         self._positions = Text(text + "\n")
-        self._edits: list[_Edit] = []
+        self._edits: list[_Splice] = []
         self._removed: set[ast.stmt] = set()
         self._imports: set[str] = set()
 
@@ -100,6 +100,7 @@ class Script:
         return self.text[slice(*self.span(node))]
 
     def margin(self, node: Node) -> str:
+        """The indentation of the line on which `node` starts."""
         line = self._lines[node.lineno - 1]
         return line[: len(line) - len(line.lstrip())]
 
@@ -114,10 +115,11 @@ class Script:
         return "\n".join([first, *(s if n in quoted or not s else f"    {s}" for n, s in numbered)])
 
     def note(self, kind: str, test: str = "", before: str = "", after: str = "") -> None:
+        """Log a change, for the grade's report. This edits nothing."""
         self.changes.append(Change(kind, test, before, after))
 
     def splice(self, start: int, end: int, text: str) -> None:
-        self._edits.append(_Edit(start, end, text))
+        self._edits.append(_Splice(start, end, text))
 
     def replace(self, node: Node, text: str) -> None:
         self.splice(*self.span(node), text)
@@ -144,9 +146,11 @@ class Script:
             self.replace(items, self.listed([item for item in items.elts if item not in gone]))
 
     def listed(self, items: Sequence[ast.expr]) -> str:
+        """The text of a list display that holds `items`."""
         return f"[{', '.join(map(self.source, items))}]"
 
     def require(self, imports: Iterable[str]) -> None:
+        """Add these import statements, unless the top of the file has them already."""
         self._imports.update(imports)
 
     def edited(self) -> str:
@@ -154,6 +158,7 @@ class Script:
         self._remove_within(self.tree)
         self._add_imports()
         pieces, done = [], 0
+        # At one position, insertions come first, and then the longest replacement.
         for edit in sorted(self._edits, key=lambda e: (e.start, e.end > e.start, -e.end)):
             if edit.start >= done:
                 pieces += [self.text[done : edit.start], edit.text]
@@ -178,13 +183,14 @@ class Script:
         )
 
     def _is_gone(self, node: ast.stmt) -> bool:
-        """Whether `node` is removed, or is a block with nothing left to do."""
+        """Whether `node` is removed, or is a compound statement whose contents all are."""
         if node in self._removed:
             return True
-        inner = [s for block in blocks(node) for s in block if not _is_docstring(s)]
+        inner = [s for block in blocks(node) for s in block if not _is_bare_constant(s)]
         return bool(inner) and all(map(self._is_gone, inner))
 
     def _remove_within(self, parent: ast.AST) -> None:
+        """Turn removals into edits, leaving a `pass` where the syntax needs a statement."""
         for handler in getattr(parent, "handlers", ()):
             self._remove_within(handler)
         for block in blocks(parent):
@@ -205,7 +211,10 @@ class Script:
                     self._remove_lines(node, floor)
 
     def _remove_lines(self, node: ast.stmt, floor: int) -> None:
-        """Remove a statement with the comments above it, and the gap before a definition."""
+        """Remove a statement with the comments above it, and the blank lines before a definition.
+
+        `floor` is the last line of the previous statement, which must stay.
+        """
         start, end = self._whole_lines(node)
         line = self._positions.line_at(start) - 1
         while line > floor and self._lines[line - 1].lstrip().startswith("#"):
@@ -222,9 +231,10 @@ class Script:
             self.splice(at, at, "\n".join(wanted) + ("\n" if head else "\n\n\n"))
 
 
-def _is_docstring(node: ast.stmt) -> bool:
+def _is_bare_constant(node: ast.stmt) -> bool:
+    """Whether `node` is a docstring, or another constant that does nothing, such as `...`."""
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def _is_preamble(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Import | ast.ImportFrom) or _is_docstring(node)
+    return isinstance(node, ast.Import | ast.ImportFrom) or _is_bare_constant(node)

@@ -1,4 +1,4 @@
-"""Reading other people's Python without running it."""
+"""Helpers for parsing untrusted Python and reading its syntax tree, without running it."""
 
 import ast
 import symtable
@@ -41,7 +41,7 @@ def walk(root: ast.AST) -> list[ast.AST]:
 
 
 def statements(body: list[ast.stmt]) -> list[ast.AST]:
-    """Every statement at any depth, without a visit to the far more numerous expressions."""
+    """Every statement at any depth. Faster than `walk`, since it skips expressions."""
     found: list[ast.AST] = [*body]
     for statement in found:
         for field in "body", "orelse", "finalbody", "handlers", "cases":
@@ -74,6 +74,7 @@ def imported_modules(statement: ast.AST) -> Iterator[str]:
 
 
 def bound_name(alias: ast.alias) -> str:
+    """The name that an import binds: `a` for `import a.b`, and `c` for `import a.b as c`."""
     return alias.asname or alias.name.partition(".")[0]
 
 

@@ -1,4 +1,4 @@
-"""Reading signatures and annotations that may name what only a type checker imports.
+"""Reading signatures and annotations that may use names imported only under `TYPE_CHECKING`.
 
 From Python 3.14, annotations are evaluated when they are read, which raises `NameError` for such a
 name. They are then read as text, as under `from __future__ import annotations`.

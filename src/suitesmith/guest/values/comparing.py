@@ -14,17 +14,18 @@ def snapshot(value: Any, is_ours: Callable[[type], bool]) -> Any:
 
     `is_ours` says whether a class belongs to the code under test, so that a mutant may redefine it.
     """
-    return _Copier(is_ours).copy(value)
+    return _SnapshotCopier(is_ours).copy(value)
 
 
 def same(first: Any, second: Any) -> bool:
-    """Whether two snapshots agree."""
+    """Whether two snapshots are equal, with a tolerance for floats."""
     try:
         if first == second:
             return True
     except Exception:  # A value's own `==` may fail.
         return False
-    if issubclass(type(first), float) and issubclass(type(second), float | int):  # Not proxies.
+    # `isinstance` would also accept a proxy whose `__class__` claims to be a number.
+    if issubclass(type(first), float) and issubclass(type(second), float | int):
         return is_close(first, second)
     if type(first) is not type(second) or not isinstance(first, list | tuple | dict):
         return False
@@ -33,7 +34,7 @@ def same(first: Any, second: Any) -> bool:
     return len(first) == len(second) and all(map(same, first, second))
 
 
-class _Copier:
+class _SnapshotCopier:
     def __init__(self, is_ours: Callable[[type], bool]) -> None:
         self.is_ours = is_ours
         self.room = MAX_LENGTH // 2

@@ -9,13 +9,13 @@ NAN = 'pytest.approx(float("nan"), nan_ok=True)'
 
 class Expectation(NamedTuple):
     text: str
-    """What the result equals: the right side of `==`, or a cell in a table."""
+    """The expected value as source code: the right side of `==`, or a cell in a table."""
     imports: tuple[str, ...] = ()
     """Whole statements, such as `from decimal import Decimal`."""
     view: str = "{}"
     """What to do to the result before comparing it, such as `list({})` for a generator."""
     operator: str = "=="
-    """`is` for None, booleans, enum members and classes, for which `==` holds too."""
+    """`is` for None, booleans, enum members and classes, though `==` would pass for them too."""
 
     def check(self, subject: str) -> tuple[str, tuple[str, ...]]:
         """The condition to assert about `subject`, a call or a name, and all its imports."""

@@ -22,7 +22,7 @@ def reference_to(kind: type, namespace: Mapping[str, object]) -> tuple[str, tupl
     if namespace.get(module) is sys.modules[module]:
         return f"{module}.{name}", ()
     # pytest would try to collect a class imported under a name like `TestResult`.
-    if top not in namespace and not hasattr(builtins, top) and top[:4] != "Test":
+    if top not in namespace and not hasattr(builtins, top) and not top.startswith("Test"):
         return name, (f"from {module} import {top}",)
     if module.partition(".")[0] in namespace:
         raise Unwritable(f"the name {top} is taken")
@@ -30,11 +30,11 @@ def reference_to(kind: type, namespace: Mapping[str, object]) -> tuple[str, tupl
 
 
 def home_of(kind: type) -> str:
-    """The shortest module path that offers a class: `json`, not `json.decoder`."""
+    """The shortest module path that exports a class: `json`, not `json.decoder`."""
     top = kind.__qualname__.partition(".")[0]
     owner = getattr(sys.modules.get(kind.__module__), top, None)
     parents = itertools.accumulate(kind.__module__.lstrip("_").split("."), "{}.{}".format)
-    # A name that only a package's `__getattr__` gives is often a deprecated one.
+    # Look in `__dict__`, since a name that only `__getattr__` provides is often deprecated.
     held = ((name, getattr(sys.modules.get(name), "__dict__", {})) for name in parents)
     offers = (name for name, names in held if names.get(top, ...) is owner)
     return next(offers, kind.__module__)

@@ -11,7 +11,7 @@ from .naming import reference_to
 
 
 def expect(value: object, namespace: Mapping[str, object] | None = None) -> Expectation:
-    """What a test should expect of `value`. An iterator is used up.
+    """Write what a test should expect of `value`. An iterator is consumed.
 
     `namespace` holds the test module's globals, whose names are reused and never rebound.
     """
@@ -26,7 +26,7 @@ def expect(value: object, namespace: Mapping[str, object] | None = None) -> Expe
 
 
 def literal(value: object, namespace: Mapping[str, object] | None = None) -> Expectation:
-    """Text that rebuilds `value` with no tolerance, as an argument needs."""
+    """Write code that rebuilds `value` exactly, with no float tolerance, as an argument needs."""
     return _write(value, namespace or {}, tolerant=False)
 
 
@@ -43,12 +43,12 @@ def exception_name(
 
 
 def _write(value: object, namespace: Mapping[str, object], *, tolerant: bool) -> Expectation:
-    writer = _Writer(namespace, tolerant=tolerant)
+    writer = _SourceWriter(namespace, tolerant=tolerant)
     try:
         text = writer.write(value)
         if len(text) > MAX_LENGTH:
             raise Unwritable("too long to read")
-        if writer.is_doubtful:
+        if writer.needs_eval_check:
             scope = dict(namespace)
             exec("\n".join(writer.imports), scope)
             if not value == eval(text, scope):  # A test will use `==` too.
@@ -60,11 +60,11 @@ def _write(value: object, namespace: Mapping[str, object], *, tolerant: bool) ->
     return Expectation(text, tuple(sorted(writer.imports)))
 
 
-class _Writer:
+class _SourceWriter:
     def __init__(self, namespace: Mapping[str, object], *, tolerant: bool) -> None:
         self._namespace, self.tolerant = namespace, tolerant
         self.imports: set[str] = set()
-        self.is_doubtful = False
+        self.needs_eval_check = False
         """Whether a non-built-in type was written, so the text must be evaluated to check it."""
         folder = namespace.get("tmp_path")
         self.folder = str(folder) if isinstance(folder, pathlib.Path) else ""
@@ -74,7 +74,7 @@ class _Writer:
         self.spend(1)
         if self._depth > MAX_DEPTH:
             raise Unwritable("nested too deeply")
-        self.is_doubtful |= type(value).__module__ != "builtins"
+        self.needs_eval_check |= type(value).__module__ != "builtins"
         self._depth += 1
         text = form_of(value).write(value, self)
         self._depth -= 1

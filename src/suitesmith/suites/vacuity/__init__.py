@@ -1,4 +1,4 @@
-"""Tests that check nothing, found by the published patterns or by reading their syntax."""
+"""Finding vacuous tests, which check nothing: by a data card's regexes, or from their syntax."""
 
 from suitesmith.suites.vacuity.labels import Label, Language, Rule
 from suitesmith.suites.vacuity.rules import guess_language, label

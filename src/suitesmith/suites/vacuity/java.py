@@ -19,9 +19,9 @@ _HELPER = re.compile(r"(check|validate|ensure|compare)([A-Z_]|$)")
 _CHAIN_STARTS = {"then", "await"}
 _CHAINED = re.compile(r"statusCode|body|until|(should|is|has|contains)([A-Z]|$)")
 
-_SAMENESS = {"assertEquals", "assertSame", "assertArrayEquals"}
-_SAME_AS = {"is", "equalTo", "sameInstance", "isEqualTo", "isSameAs"}
-_TRUE_OF = {
+_EQUALITY_ASSERTS = {"assertEquals", "assertSame", "assertArrayEquals"}
+_EQUALITY_MATCHERS = {"is", "equalTo", "sameInstance", "isEqualTo", "isSameAs"}
+_EXPECTED_CONSTANTS = {
     "assertTrue": "true",
     "assertFalse": "false",
     "assertNull": "null",
@@ -44,7 +44,7 @@ def _label(methods: list[Node], source: str) -> Label:
     if any(map(_expects_exception, methods)):
         return Label.REAL
     under_test = _focal_names(source)
-    return best(_judge(node, under_test) for body in bodies for node in nodes(body))
+    return best(_label_check(node, under_test) for body in bodies for node in nodes(body))
 
 
 def _focal_names(source: str) -> set[str]:
@@ -65,7 +65,8 @@ def _expects_exception(method: Node) -> bool:
     )
 
 
-def _judge(node: Node, under_test: set[str]) -> Label | None:
+def _label_check(node: Node, under_test: set[str]) -> Label | None:
+    """The label of one node, if it is a check; else None."""
     if node.type == "assert_statement":
         condition = children(node)[:1]
         return Label.TAUTOLOGICAL if any(map(_always_true, condition)) else Label.REAL
@@ -78,7 +79,7 @@ def _judge(node: Node, under_test: set[str]) -> Label | None:
         return None
     name = _name(node)
     if name == "assertThat" and len(_arguments(node)) == 1:
-        return _judge_subject(node)
+        return _label_assert_that(node)
     if _ASSERTING.match(name):
         return Label.TAUTOLOGICAL if _cannot_fail(name, _arguments(node)) else Label.REAL
     if _HELPER.match(name) and name not in under_test and _is_statement(node):
@@ -88,14 +89,16 @@ def _judge(node: Node, under_test: set[str]) -> Label | None:
     return None
 
 
-def _judge_subject(call: Node) -> Label | None:
-    """`assertThat(x)` checks nothing until something is called on it."""
+def _label_assert_that(call: Node) -> Label | None:
+    """Label a fluent `assertThat(x)`, which checks nothing until a method is called on it."""
     parent = call.parent
     if parent is None or _is_statement(call):
         return None
     if parent.type == "method_invocation" and _is_statement(parent):
         subject = _arguments(call)[0]
-        if _TRUE_OF.get(_name(parent)) == text(subject) or _compares_with(parent, subject):
+        if _EXPECTED_CONSTANTS.get(_name(parent)) == text(subject) or _compares_with(
+            parent, subject
+        ):
             return Label.TAUTOLOGICAL
     return Label.REAL
 
@@ -104,12 +107,12 @@ def _cannot_fail(name: str, arguments: list[Node]) -> bool:
     # A message comes first in JUnit 4, and last in JUnit 5 and TestNG.
     if name == "assertTrue":
         return any(map(_always_true, arguments))
-    if name in _TRUE_OF:
+    if name in _EXPECTED_CONSTANTS:
         values = [a for a in arguments if a.type != "string_literal"]
-        return bool(values) and all(text(value) == _TRUE_OF[name] for value in values)
+        return bool(values) and all(text(value) == _EXPECTED_CONSTANTS[name] for value in values)
     if name == "assertNotNull":
         return bool(arguments) and all(a.type == "string_literal" for a in arguments)
-    if name in _SAMENESS and len(arguments) >= 2:
+    if name in _EQUALITY_ASSERTS and len(arguments) >= 2:
         message_first = len(arguments) > 2 and arguments[0].type == "string_literal"
         if message_first and not _same(*arguments[:2]):
             return _same(*arguments[1:3])
@@ -120,7 +123,8 @@ def _cannot_fail(name: str, arguments: list[Node]) -> bool:
 
 
 def _compares_with(matcher: Node, subject: Node) -> bool:
-    if matcher.type != "method_invocation" or _name(matcher) not in _SAME_AS:
+    """Whether `matcher` compares `subject` with itself, as `isEqualTo(x)` does for `x`."""
+    if matcher.type != "method_invocation" or _name(matcher) not in _EQUALITY_MATCHERS:
         return False
     return any(_same(subject, argument) for argument in _arguments(matcher))
 
@@ -153,6 +157,7 @@ def _is_statement(call: Node) -> bool:
 
 
 def _chain_before(call: Node) -> list[str]:
+    """The methods called earlier in a chain: `b` and `a`, for `c` in `a().b().c()`."""
     names = []
     while (receiver := call.child_by_field_name("object")) and receiver.type == call.type:
         names.append(_name(receiver))

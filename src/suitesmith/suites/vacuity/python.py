@@ -7,15 +7,16 @@ from contextlib import suppress
 from suitesmith.errors import Reject
 from suitesmith.mutants.text import readable
 from suitesmith.suites.checks import helpers_in, reached_checks
-from suitesmith.suites.syntax import FUNCTIONS, parse, split_lines, statements
+from suitesmith.suites.script import Definition, Function
+from suitesmith.suites.syntax import parse, split_lines, statements
 from suitesmith.suites.vacuity.labels import Label, best
 
-_CUT_LINES = 50
-"""The most lines that an unfinished last statement is taken to span."""
+_MAX_CUT_LINES = 50
+"""The most lines to drop from the end of a truncated test, in search of a part that parses."""
 
 
 def label(target: str, source: str = "") -> Label:
-    """`target` is a module, a method, or the body of the function that `source` opens."""
+    """Label `target`: a module, a method, or the body for the signature that ends `source`."""
     lines = split_lines(textwrap.dedent("\n".join(split_lines(target))))
     if source.rstrip().endswith(":") and target.lstrip("\r\n").startswith((" ", "\t")):
         lines = ["def test():", *split_lines(target)]
@@ -25,7 +26,7 @@ def label(target: str, source: str = "") -> Label:
         return _label(parse("\n".join(lines)))
     with suppress(ValueError, RecursionError, MemoryError):
         lines = readable("\n".join(lines)).split("\n")
-    for end in range(len(lines), max(len(lines) - _CUT_LINES, 0), -1):
+    for end in range(len(lines), max(len(lines) - _MAX_CUT_LINES, 0), -1):
         with suppress(Reject):
             found = _label(parse("\n".join(lines[:end])))
             # What was cut off, or masked as newer than our Python, may hold the check.
@@ -34,12 +35,12 @@ def label(target: str, source: str = "") -> Label:
 
 
 def _label(module: ast.Module) -> Label:
-    functions = [node for node in statements(module.body) if isinstance(node, FUNCTIONS)]
+    functions = [node for node in statements(module.body) if isinstance(node, Function)]
     tests = [function for function in functions if function.name.startswith("test")]
     if all(map(_is_filler, statements([s for t in tests for s in t.body] or module.body))):
         return Label.EMPTY
     # An assert counts only where a test reaches it: not in a pasted copy of the code under test.
-    loose = [s for s in module.body if not isinstance(s, (*FUNCTIONS, ast.ClassDef))]
+    loose = [s for s in module.body if not isinstance(s, Definition)]
     checks = reached_checks([*loose, *(tests or functions)], helpers_in(module))
     return best(Label.REAL if real else Label.TAUTOLOGICAL for real in checks)
 
@@ -48,4 +49,4 @@ def _is_filler(statement: ast.AST) -> bool:
     match statement:
         case ast.Pass() | ast.Expr(ast.Constant()) | ast.Import() | ast.ImportFrom():
             return True
-    return isinstance(statement, (*FUNCTIONS, ast.ClassDef))
+    return isinstance(statement, Definition)

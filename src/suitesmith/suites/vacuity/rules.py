@@ -10,7 +10,7 @@ from suitesmith.suites.vacuity.labels import Label, Language, Rule
 
 
 def label(target: str, source: str = "", *, language: Language, rule: Rule = "parser") -> Label:
-    """What the test `target` checks. `source` is what precedes it, such as its signature.
+    """Label the test `target`. `source` is the text before it, such as its signature.
 
     Raises `Reject` for a test too large to parse.
     """

@@ -24,7 +24,7 @@ _FORMS = (
 
 
 def form_of(value: Any) -> Form:
-    """Find the form for `value`. A proxy that defines `==` gets that of the class it wraps.
+    """Find the form for `value`. A proxy that defines `==` gets the form of the class it wraps.
 
     Proxies of text and numbers are the exception: their forms call the base class's own methods,
     which reject a proxy.
@@ -37,4 +37,4 @@ def form_of(value: Any) -> Form:
 
 @functools.cache
 def _form_of_class(kind: type) -> Form:
-    return next(form for form in _FORMS if form.holds(kind))
+    return next(form for form in _FORMS if form.handles(kind))

@@ -24,7 +24,7 @@ class ValueWriter(Protocol):
     tolerant: bool
     """Whether a float may be written with a tolerance."""
     folder: str
-    """The test's temporary folder, if it has one, which differs from run to run."""
+    """The test's `tmp_path`, which differs from run to run; empty if it has none."""
 
     def write(self, value: Any) -> str: ...
 
@@ -34,7 +34,8 @@ class ValueWriter(Protocol):
     def each(self, items: Iterable[Any]) -> str:
         """Write `items`, separated by commas."""
 
-    def name(self, kind: type) -> str: ...
+    def name(self, kind: type) -> str:
+        """Write a reference to the class `kind`, and note the import that it needs."""
 
     def spend(self, characters: int) -> None:
         """Count `characters` against the length limit, to give up early on a long value."""
@@ -52,13 +53,13 @@ class Copier(Protocol):
 
 
 class Form:
-    """How one kind of result is written, and how it is compared."""
+    """How one kind of value is written as source code, and copied for comparison."""
 
     classes: tuple[type, ...] = ()
     width = 6
     """Roughly how many characters the value takes to write, not counting its items."""
 
-    def holds(self, kind: type) -> bool:
+    def handles(self, kind: type) -> bool:
         return issubclass(kind, self.classes)
 
     def view(self, value: Any) -> tuple[str, Any] | None:
@@ -73,8 +74,8 @@ class Form:
         return repr(value)
 
     def snapshot(self, value: Any, copier: Copier) -> Any:
-        """By default the value itself, which is then compared by its own `==`."""
-        if copier.is_ours(type(value)):  # A mutant may have its own class, and its own `==`.
+        """Copy `value` for comparison. By default it is kept, and compared by its own `==`."""
+        if copier.is_ours(type(value)):  # A mutant may redefine the class, and its `==`.
             raise Opaque
         return value
 

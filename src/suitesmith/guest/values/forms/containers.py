@@ -1,4 +1,4 @@
-"""Lists, tuples, sets, mappings and their kin. A subclass counts as the plain container."""
+"""Lists, tuples, deques, ranges, sets and mappings. A subclass counts as the plain container."""
 
 import collections
 from collections.abc import Mapping, Sized

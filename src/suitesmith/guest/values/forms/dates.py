@@ -1,4 +1,4 @@
-"""Dates, times and spans of time."""
+"""Dates, times, timedeltas and time zones."""
 
 import datetime
 import re

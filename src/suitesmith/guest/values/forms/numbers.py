@@ -7,7 +7,7 @@ from typing import Any
 from ..expectation import NAN
 from .base import Copier, Form, TooLarge, ValueWriter
 
-_MOST_BITS = 600
+_MAX_BITS = 600
 """The largest integer that the search compares, in bits."""
 
 
@@ -19,7 +19,7 @@ class IntegerForm(Form):
         return int.__repr__(value)
 
     def snapshot(self, value: int, copier: Copier) -> int:
-        if value.bit_length() > _MOST_BITS:
+        if value.bit_length() > _MAX_BITS:
             raise TooLarge
         return int.__int__(value)
 
@@ -32,7 +32,7 @@ class FloatForm(Form):
         if writer.tolerant and math.isnan(value):
             writer.imports.add("import pytest")
             return NAN
-        # Halves and quarters come out of float arithmetic exactly.
+        # A multiple of 1/64, such as 2.5, is exact in binary and needs no tolerance.
         if not writer.tolerant or math.isinf(value) or (abs(value) < 2**43 and value % 2**-6 == 0):
             return _exact(value)
         places = _places(value)
@@ -60,7 +60,7 @@ class FractionForm(Form):
 
 
 def is_close(expected: float, actual: float) -> bool:
-    """Compare within twice the written tolerance, so a test surely fails on what isn't close."""
+    """Compare with twice the tolerance that a test gets, so a test surely fails if this does."""
     if math.isnan(expected):
         return isinstance(actual, float) and math.isnan(actual)
     tolerance = 2 * 10.0 ** -_places(expected)

@@ -16,7 +16,7 @@ from .containers import TupleForm
 class ObjectForm(Form):
     """The fallback for values that no other form matches."""
 
-    def holds(self, kind: type) -> bool:
+    def handles(self, kind: type) -> bool:
         return issubclass(kind, self.classes or object)
 
     def write(self, value: Any, writer: ValueWriter) -> str:
@@ -37,7 +37,7 @@ class ObjectForm(Form):
 class RecordForm(Form):
     """Dataclasses, and the models of attrs and pydantic."""
 
-    def holds(self, kind: type) -> bool:
+    def handles(self, kind: type) -> bool:
         return field_names(kind) is not None
 
     def write(self, value: Any, writer: ValueWriter) -> str:
@@ -51,8 +51,8 @@ class RecordForm(Form):
 
 
 class NamedTupleForm(TupleForm):
-    def holds(self, kind: type) -> bool:
-        return super().holds(kind) and hasattr(kind, "_fields")
+    def handles(self, kind: type) -> bool:
+        return super().handles(kind) and hasattr(kind, "_fields")
 
     def write(self, value: Any, writer: ValueWriter) -> str:
         if is_importable(type(value)):
@@ -72,7 +72,10 @@ class NamespaceForm(Form):
 
 @functools.cache
 def field_names(kind: Any, role: Literal["given", "compared"] = "compared") -> list[str] | None:
-    """List a record class's constructor fields, or those that `==` compares. None for others."""
+    """List a record class's fields: those "given" to its constructor, or "compared" by `==`.
+
+    Returns None for a class that is not a dataclass, or an attrs or pydantic model.
+    """
     is_given = role == "given"
     if dataclasses.is_dataclass(kind):
         return [f.name for f in dataclasses.fields(kind) if (f.init if is_given else f.compare)]

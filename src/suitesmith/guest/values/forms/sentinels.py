@@ -1,4 +1,4 @@
-"""The sentinels that the search passes for an argument which the code only stores or hands on."""
+"""Sentinels, which the search passes for an argument that the code only stores or passes on."""
 
 from typing import Any
 
@@ -29,10 +29,10 @@ class Sentinel:
         return self._expression  # As with the real one, a copy is the object itself.
 
     def __repr__(self) -> str:
-        return "<sentinel at 0x000000>"  # Text with an address in it is never an expected value.
+        return "<sentinel at 0x000000>"  # The fake address keeps this text out of expected values.
 
 
-Sentinel.__name__ = "sentinel at 0x000000"  # Nor is the name of this class.
+Sentinel.__name__ = "sentinel at 0x000000"  # Likewise for text that holds the class's name.
 
 
 class SentinelForm(Form):

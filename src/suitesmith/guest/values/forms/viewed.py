@@ -1,4 +1,4 @@
-"""Values that a test must first turn into plain data: iterators, matches and arrays."""
+"""Values that a test must convert before comparing: iterators, regex matches and arrays."""
 
 import itertools
 import re
@@ -8,8 +8,8 @@ from typing import Any
 from .base import Copier, Opaque, ValueWriter
 from .objects import ObjectForm
 
-_MOST_ITEMS, _FIRST_ITEMS = 100, 10
-"""A generator that yields more is taken to be endless, and only its start is checked."""
+_MAX_ITEMS, _FIRST_ITEMS = 100, 10
+"""A generator with more than 100 items is taken to be endless, and its first 10 are checked."""
 
 
 class IteratorForm(ObjectForm):
@@ -17,8 +17,8 @@ class IteratorForm(ObjectForm):
 
     def view(self, value: Any) -> tuple[str, Any]:
         """List the items, which consumes the iterator."""
-        items = list(itertools.islice(value, _MOST_ITEMS + 1))
-        if len(items) > _MOST_ITEMS:
+        items = list(itertools.islice(value, _MAX_ITEMS + 1))
+        if len(items) > _MAX_ITEMS:
             return f"list(itertools.islice({{}}, {_FIRST_ITEMS}))", items[:_FIRST_ITEMS]
         return "list({})", items
 
@@ -40,7 +40,7 @@ class MatchForm(ObjectForm):
 class ArrayForm(ObjectForm):
     """Arrays of numpy and similar libraries. A zero-dimensional array counts as a number."""
 
-    def holds(self, kind: type) -> bool:
+    def handles(self, kind: type) -> bool:
         return hasattr(kind, "tolist") or hasattr(kind, "ndim")
 
     def view(self, value: Any) -> tuple[str, Any] | None:
