@@ -1,4 +1,4 @@
-"""What `suitesmith check` does: from a test file to a finding for each test, and what they miss."""
+"""`suitesmith check`: which tests fail, are flaky or check nothing, and which mutants they miss."""
 
 from suitesmith.check.checking import check_tests
 from suitesmith.check.findings import CheckReport

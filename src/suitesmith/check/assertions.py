@@ -31,9 +31,10 @@ class Check(NamedTuple):
     """The check's lines; for `with pytest.raises(...)` and the like, the whole block's."""
     strength: Strength
     condition: ast.expr | None
-    is_trap: bool
-    """It always fails if reached, like `pytest.fail()`, so a passing test never runs it."""
+    always_fails: bool
+    """Whether it fails once reached, like `pytest.fail()`. A passing test never runs it."""
     is_block: bool
+    """Whether it opens a `with` block, like `pytest.raises(...)`."""
 
 
 def checks_in(
@@ -50,14 +51,16 @@ def checks_in(
         if isinstance(node, ast.With | ast.AsyncWith)
         for item in node.items
     }
-    reader = _Reader(nodes, calling)
+    rater = _CheckRater(nodes, calling)
     found = []
     for node in nodes:
         if isinstance(node, ast.stmt | ast.expr) and is_real_check(node, helpers) is not None:
             condition, whole = condition_of(node), blocks.get(node, node)  # type: ignore[arg-type]
-            strength = reader.strength(node, condition) if node in live else Strength.SWALLOWED
+            strength = rater.strength(node, condition) if node in live else Strength.SWALLOWED
             found.append(
-                Check(_lines(whole), strength, condition, _is_trap(node), is_block=node in blocks)
+                Check(
+                    _lines(whole), strength, condition, _always_fails(node), is_block=node in blocks
+                )
             )
     return found
 
@@ -66,22 +69,24 @@ def _lines(node: ast.stmt | ast.expr) -> range:
     return range(node.lineno, (node.end_lineno or node.lineno) + 1)
 
 
-def _is_trap(node: ast.AST) -> bool:
+def _always_fails(node: ast.AST) -> bool:
     match node:
         case ast.Assert(ast.Constant(value)):
             return not value
     return isinstance(node, ast.Raise) or last_name(node) == "fail"
 
 
-class _Reader:
-    """Judges the checks of one function, knowing its variables and its mocks."""
+class _CheckRater:
+    """Rates the checks of one function, using what its variables and mocks were set to."""
 
     def __init__(self, nodes: list[ast.AST], calling: Collection[int]) -> None:
         self._calling = set(calling)
         self._values: dict[str, ast.expr | None] = {}
         self._mock_results = {ast.dump(value) for value in _return_values(nodes)}
         simple = (n for n in nodes if isinstance(n, ast.Assign | ast.Expr | ast.Delete | ast.With))
-        self._handled = {name for n in simple if self._ran_source(n) for name in names_in(n)}
+        self._touched_by_source = {
+            name for n in simple if self._ran_source(n) for name in names_in(n)
+        }
         plain = {n.targets[0]: n.value for n in nodes if isinstance(n, ast.Assign)}
         for node in nodes:
             if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
@@ -105,9 +110,9 @@ class _Reader:
                     return Strength.MOCK
                 if self._is_repeated_call(left, right):
                     return Strength.SAME_CALL
-                return Strength.EXACT if self._meets_source(node) else Strength.PARTIAL
+                return Strength.EXACT if self._may_involve_source(node) else Strength.PARTIAL
             case ast.Call(ast.Name("isinstance" | "issubclass")) | ast.Compare(ops=[ast.In()]):
-                return Strength.EXACT if self._meets_source(node) else Strength.PARTIAL
+                return Strength.EXACT if self._may_involve_source(node) else Strength.PARTIAL
         return Strength.PARTIAL
 
     def _is_repeated_call(self, left: ast.expr, right: ast.expr) -> bool:
@@ -120,13 +125,13 @@ class _Reader:
         is_of_source = first is not second and self._ran_source(first) and self._ran_source(second)
         return is_function and is_of_source and ast.dump(first) == ast.dump(second)
 
-    def _meets_source(self, node: ast.stmt | ast.expr) -> bool:
+    def _may_involve_source(self, node: ast.stmt | ast.expr) -> bool:
         """Whether the check may involve the code under test.
 
         False only if it calls none of that code, and reads only locals that the code never touched.
         """
         names = names_in(node) - {"self", *dir(builtins)}
-        is_local = names <= self._values.keys() and names.isdisjoint(self._handled)
+        is_local = names <= self._values.keys() and names.isdisjoint(self._touched_by_source)
         return self._ran_source(node) or not names or not is_local
 
     def _may_overload(self, node: ast.stmt | ast.expr) -> bool:
@@ -134,6 +139,7 @@ class _Reader:
         return isinstance(condition_of(node), ast.Compare) and self._ran_source(node)
 
     def _reads_mock(self, subject: ast.expr, expected: ast.expr) -> bool:
+        """Whether `subject` calls only a mock, and `expected` is that mock's return value."""
         call = self._resolved(subject)
         call = call.value if isinstance(call, ast.Await) else call
         stated = {ast.dump(expected), ast.dump(self._resolved(expected))}
@@ -141,7 +147,7 @@ class _Reader:
         return is_stated and isinstance(call, ast.Call) and not self._ran_source(call)
 
     def _resolved(self, node: ast.expr) -> ast.expr:
-        """The value of a variable that is assigned only once."""
+        """Replace a variable that is assigned only once with its value."""
         return (self._values.get(node.id) if isinstance(node, ast.Name) else None) or node
 
     def _ran_source(self, node: ast.stmt | ast.expr) -> bool:
@@ -149,6 +155,7 @@ class _Reader:
 
 
 def _return_values(nodes: list[ast.AST]) -> Iterator[ast.expr]:
+    """Yield the values that mocks and monkeypatched lambdas are set up to return."""
     for node in nodes:
         match node:
             case ast.keyword("return_value", value):
@@ -160,7 +167,7 @@ def _return_values(nodes: list[ast.AST]) -> Iterator[ast.expr]:
 
 
 def _are_opposites(first: ast.expr, second: ast.expr) -> bool:
-    """As in `x is None or x is not None`, and `x or not x`."""
+    """Whether one negates the other, as in `x is None or x is not None`, or `x or not x`."""
     opposites = [{ast.Is, ast.IsNot}, {ast.Eq, ast.NotEq}, {ast.In, ast.NotIn}]
     match first, second:
         case ast.Compare(a, [one], [b]), ast.Compare(c, [other], [d]):

@@ -28,6 +28,7 @@ def changed_tests(project: Project, revision: str) -> dict[str, set[str]]:
 
 
 def _with_users(changed: set[str], tree: ast.Module) -> set[str]:
+    """Add to `changed` each definition that mentions a changed one, directly or through others."""
     definitions = [(name, _mentioned(node)) for name, node in _definitions(tree.body)]
     while True:
         words = {name.rpartition("::")[2] for name in changed}

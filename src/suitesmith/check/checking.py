@@ -1,4 +1,4 @@
-"""One run of `check`: observe the tests, rerun them, and run the sound ones against mutants."""
+"""One run of `check`: observe the tests, rerun them, and run the reliable ones against mutants."""
 
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
@@ -20,14 +20,14 @@ from suitesmith.runner import Runner
 from suitesmith.runner.runner import team_of
 from suitesmith.runner.secrets import Secrets, find_secrets
 
-_MUTANTS_A_WORKER = 30
-_FOUND_BY_RUNNING = Subjects()
+_MUTANTS_PER_WORKER = 30
+_DEFAULT_SUBJECTS = Subjects()
 
 
 def check_tests(
     runner: Runner,
     tests: Tests,
-    subjects: Subjects = _FOUND_BY_RUNNING,
+    subjects: Subjects = _DEFAULT_SUBJECTS,
     *,
     only: Callable[[str], bool] | None = None,
     workers: int = 1,
@@ -43,8 +43,8 @@ def check_tests(
     observed = observe(runner, tests, candidates, whole=bool(secrets))
     run, seen = observed.run, observed.seen
     if run.reason not in (None, "false_failure") and (run.cases or not observed.fatal):
-        silent = "pytest collects no tests" if run.reason == "no_tests" else "the tests hang"
-        return CheckReport(error=secrets.redact(run.error or silent))
+        fallback = "pytest collects no tests" if run.reason == "no_tests" else "the tests hang"
+        return CheckReport(error=secrets.redact(run.error or fallback))
 
     report, sound = _outcomes(runner, observed, workers)
     picked = [case for name, case in seen.items() if only is None or only(name)]
@@ -53,7 +53,7 @@ def check_tests(
     report.sources = {path: tests.text_of(path) for path in mutants}
     code = TestCode(tests, seen)
     with ExitStack() as helpers:
-        count = min(workers - 1, sum(map(len, mutants.values())) // _MUTANTS_A_WORKER)
+        count = min(workers - 1, sum(map(len, mutants.values())) // _MUTANTS_PER_WORKER)
         more = [helpers.enter_context(Runner(runner.sandbox)) for _ in range(count)]
         for helper in more:
             helper.warm_up(tests.project)
@@ -63,9 +63,9 @@ def check_tests(
     report.table = subjects.with_accepted(tests, report.table)
 
     expected_to_fail = {found.test for found in report.expected_failures}
-    doubtful = set(map(function_of, report.set_aside | expected_to_fail))
+    not_judged = set(map(function_of, report.set_aside | expected_to_fail))
     passed = [case for case in picked if case.name not in report.skipped]
-    judged = [case for case in passed if function_of(case.name) not in doubtful]
+    judged = [case for case in passed if function_of(case.name) not in not_judged]
     report.unchecked = list(unchecked_tests(code, judged, report.table, mutants))
     named = {found.test for found in report.unchecked}
     functions = dict.fromkeys(function_of(case.name) for case in judged)
@@ -77,7 +77,7 @@ def check_tests(
 
 
 def _outcomes(runner: Runner, observed: Observed, workers: int) -> tuple[CheckReport, Tests]:
-    """Report the failing, flaky and skipped tests. Also return `tests` minus failing and flaky."""
+    """Report the failing, flaky and skipped tests. Also return the tests that remain to run."""
     tests, run, seen = observed.tests, observed.run, observed.seen
 
     @cache
@@ -86,14 +86,14 @@ def _outcomes(runner: Runner, observed: Observed, workers: int) -> tuple[CheckRe
         return "\n".join(map(tests.text_of, on_disk))
 
     code = {name: text_of(*case.lines, *sorted(case.functions)) for name, case in seen.items()}
-    causes, upset = flaky_cases(runner, observed, code, workers) if seen else ({}, set())
+    causes, tracing_failures = flaky_cases(runner, observed, code, workers) if seen else ({}, set())
     report = CheckReport(cases=[*run.names, *(found.test for found in observed.fatal)])
     report.functions_run = {name: case.functions for name, case in seen.items()}
     for case in run.cases:
         own = seen.get(case.name)
         if case.name in causes:
             report.flaky.append(Flaky(case.name, own.line if own else 1, causes[case.name]))
-        elif case.outcome == "failed" and case.name not in upset:
+        elif case.outcome == "failed" and case.name not in tracing_failures:
             report.failing.append(failure_of(case, own, tests))
         elif case.outcome == "skipped" and own and own.xfail is not None:
             report.expected_failures.append(failure_of(case, own, tests))

@@ -22,7 +22,7 @@ class Failing(Struct, frozen=True):
     xfail: str | None = None
     """The reason, if it is marked as expected to fail."""
     is_in_test: bool = True
-    """False if the exception never passed through the test's file, as if pytest can't start it."""
+    """False if the traceback has no frame in the test's file, as when a fixture is missing."""
 
     @property
     def contradicts_source(self) -> bool:
@@ -45,7 +45,7 @@ class Unchecked(Struct, frozen=True):
     line: int
     reason: str
     proven: bool
-    """No change to the source could make one of its checks fail."""
+    """Whether it is certain that no change to the source could fail one of its checks."""
 
 
 class MutantRow(Struct, frozen=True):
@@ -55,7 +55,9 @@ class MutantRow(Struct, frozen=True):
     mutant: Mutant
     caught: bool
     reached_by: tuple[str, ...]
+    """The cases that run the mutated code."""
     at_import: bool
+    """Whether the mutated code runs on import, and not inside one test."""
     kills: dict[str, Kill]
     accepted: bool = False
 

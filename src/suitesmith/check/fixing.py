@@ -1,4 +1,4 @@
-"""`check --fix`: adding missing imports, and filling each `== ...` from execution.
+"""`check --fix`: adding missing imports, and filling each blank (`== ...`) by running the test.
 
 Edits are made to the text as it is stored, line ends included, so no other byte changes.
 """
@@ -38,7 +38,7 @@ from suitesmith.suites.script import Script
 from suitesmith.suites.syntax import bound_name, is_docstring, statements, unbound_names, walk
 
 _BLANKS = "suitesmith.guest.plugins.blanks"
-_Edit = tuple[int, int, str]
+_TextEdit = tuple[int, int, str]
 
 
 class Fixed(NamedTuple):
@@ -54,7 +54,9 @@ class _Blank(NamedTuple):
     cases: set[str]
 
 
-class _Recorded(Struct, frozen=True):
+class _BlankEvent(Struct, frozen=True):
+    """One event from the plugin: the value that a case gave for the blank with this index."""
+
     blank: int
     case: str
     value: RecordedValue | None = None
@@ -99,7 +101,7 @@ def fixed(
 ) -> Fixed:
     """Fix `text`, the test file at `path`: import names from `sources`, and fill each `== ...`."""
     imports = _missing_imports(tests, path, text, sources)
-    text = _edited(text, _importing(text, imports))
+    text = _edited(text, _import_edits(text, imports))
     notes = [f"added `{statement}`" for statement in imports]
     found = _values(runner, tests, path, text, sources, secrets)
     if any(isinstance(blank.value, RecordedValue) for blank in found):
@@ -123,7 +125,7 @@ def _filled(text: str, blanks: Iterable[_Blank]) -> str:
         _filling(b.node, b.value, positions) for b in blanks if isinstance(b.value, RecordedValue)
     ]
     imports = sorted({statement for _, needed in fillings for statement in needed})
-    return _edited(text, [*(edit for edit, _ in fillings), *_importing(text, imports)])
+    return _edited(text, [*(edit for edit, _ in fillings), *_import_edits(text, imports)])
 
 
 def _missing_imports(tests: Tests, path: str, text: str, sources: Sequence[str]) -> list[str]:
@@ -147,12 +149,13 @@ def _missing_imports(tests: Tests, path: str, text: str, sources: Sequence[str])
                 interfaces[source] = read_interface(task_for(tests.project, root / source))
     near = [interfaces[source] for source in namesakes(path, interfaces)]
     found = (_import_of(name, script, near, [*interfaces.values()]) for name in sorted(names))
-    return _joined(filter(None, found))
+    return _merge_imports(filter(None, found))
 
 
 def _import_of(
     name: str, script: Script, near: list[Interface], rest: list[Interface]
 ) -> str | None:
+    """Find an unambiguous import of `name`, trying the modules `near` the test file first."""
     for interfaces in near, rest:
         homes = {f"from {i.module} import {name}" for i in interfaces if name in i.defined}
         for package, _, last in (i.module.rpartition(".") for i in interfaces):
@@ -167,17 +170,20 @@ def _import_of(
     return None
 
 
-def _joined(imports: Iterable[str]) -> list[str]:
+def _merge_imports(imports: Iterable[str]) -> list[str]:
     """Merge `from` imports of the same module into one statement."""
     plain: list[str] = []
     by_module: defaultdict[str, list[str]] = defaultdict(list)
     for statement in imports:
         start, _, name = statement.rpartition(" import ")
-        (by_module[start] if start else plain).append(name)
+        if start:
+            by_module[start].append(name)
+        else:
+            plain.append(statement)
     return [*plain, *(f"{start} import {', '.join(names)}" for start, names in by_module.items())]
 
 
-def _importing(text: str, imports: Sequence[str]) -> list[_Edit]:
+def _import_edits(text: str, imports: Sequence[str]) -> list[_TextEdit]:
     """The edit that adds any new `imports` after the imports at the top of the file."""
     body, positions = parse(text).body, Text(text)
     kinds = ast.Import | ast.ImportFrom
@@ -191,7 +197,7 @@ def _importing(text: str, imports: Sequence[str]) -> list[_Edit]:
         gap = end if is_docstring(head[-1]) else ""
         return [(at, at, gap + end.join(new) + end)]
     line = positions.line_at(positions.lines_of(body[0])[0])
-    # A comment just above the first statement stays with it, but a shebang or a coding stays first.
+    # Go above the first statement's comments, but not above a shebang or an encoding declaration.
     while line > 3 and text.startswith("#", positions.line_start(line - 1)):
         line -= 1
     at = positions.line_start(line)
@@ -228,7 +234,7 @@ def _values(
         for n, b in enumerate(blanks)
     ]
     recording = replace(tests, paths=[path], unsaved=tests.unsaved | {path: _edited(text, calls)})
-    seen: defaultdict[int, list[_Recorded]] = defaultdict(list)
+    seen: defaultdict[int, list[_BlankEvent]] = defaultdict(list)
     for varied in Variation(), *variations(text + "\n".join(map(tests.text_of, sources))):
         options = {"hash_seed": varied.hash_seed, "order": varied.order, "payload": varied.payload}
         run = recording.run(runner, plugin=_BLANKS, timeout=3 * tests.seconds, **options)
@@ -236,7 +242,7 @@ def _values(
             return [_Blank(node, "a test hangs or ends the process", set()) for node in blanks]
         for event in run.events:
             with suppress(msgspec.ValidationError):
-                found = msgspec.convert(event, _Recorded)
+                found = msgspec.convert(event, _BlankEvent)
                 seen[found.blank].append(found)
     return [
         _Blank(node, value, {record.case for record in seen[number]})
@@ -245,7 +251,8 @@ def _values(
     ]
 
 
-def _value(records: list[_Recorded], secrets: Secrets) -> RecordedValue | str | None:
+def _value(records: list[_BlankEvent], secrets: Secrets) -> RecordedValue | str | None:
+    """The value to fill in, or why there is none; None to leave the `...` without comment."""
     if not records:
         return "no test gets this far"
     values = {record.value for record in records}
@@ -260,7 +267,7 @@ def _value(records: list[_Recorded], secrets: Secrets) -> RecordedValue | str | 
     return f"its value holds a secret from {origins[0]}" if origins else value
 
 
-def _filling(blank: ast.Compare, value: RecordedValue, at: Text) -> tuple[_Edit, Sequence[str]]:
+def _filling(blank: ast.Compare, value: RecordedValue, at: Text) -> tuple[_TextEdit, Sequence[str]]:
     """The edit and imports that fill a blank. A generator or NaN needs a whole new comparison."""
     left = at.source[at.start(blank.left) : at.end(blank.left)]
     condition, imports = value.expectation.check(left)
@@ -272,7 +279,7 @@ def _filling(blank: ast.Compare, value: RecordedValue, at: Text) -> tuple[_Edit,
     return (start, end, value.text), imports
 
 
-def _edited(text: str, edits: Iterable[_Edit]) -> str:
+def _edited(text: str, edits: Iterable[_TextEdit]) -> str:
     for start, end, new in sorted(edits, reverse=True):
         text = text[:start] + new + text[end:]
     return text

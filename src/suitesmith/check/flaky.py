@@ -1,7 +1,7 @@
 """Finding flaky tests, and what makes each of them flaky.
 
-Every rerun changes several things at once. Only for a test whose outcome then differs are they
-changed one at a time.
+Each rerun changes several conditions at once. If a test's outcome then differs, they are changed
+one at a time to find the cause.
 """
 
 import re
@@ -19,6 +19,7 @@ CHANCE = "chance"
 
 _USUAL = Variation()
 _CAUSES = {
+    "seed": "random numbers",
     "order": "order",
     "hash_seed": "hash seed",
     "zone": "time zone",
@@ -27,8 +28,8 @@ _CAUSES = {
 }
 _REPEATS = 4
 """An outcome must repeat this many times in a row, or else it is blamed on chance."""
-_TIMES_THE_FIRST = 20
-"""A rerun may take this many times the first run's time, as each isolated test repeats set-up."""
+_TIMEOUT_FACTOR = 20
+"""A rerun may take this many times as long as the first, as each isolated test repeats set-up."""
 _OTHER_CLOCKS = re.compile(r"(?i)(st_|get)[mca]time|current_(time|date)|func\.now|'now'")
 """File and database clocks, which keep the real date when we shift Python's clock."""
 
@@ -41,38 +42,41 @@ def flaky_cases(
 ) -> tuple[dict[str, str], set[str]]:
     """Return each flaky case's cause, and the cases that failed at first only because of tracing.
 
-    `code` has, by case, the text of the files that it runs.
+    `code` maps each case to the text of the files that it runs.
     """
     varied = variations("\n".join(set(code.values())))
-    for variation in varied if workers > 1 else ():
-        runner.warm_up(observed.tests.project, variation.hash_seed)
+    if workers > 1:
+        for variation in varied:
+            runner.warm_up(observed.tests.project, variation.hash_seed)
     reruns, outcomes = _Reruns(runner, observed), _outcomes(observed.run, observed.run)
     differing = {v: reruns.outcomes(v) for v in varied}
-    if reruns.drew:
+    if reruns.used_randomness:
         seeded = (Variation(seed=100 + seed) for seed in range(RANDOM_SEEDS))
         differing = {v: reruns.outcomes(v) for v in seeded} | differing
-    causes, upset = {}, set()
+    causes, tracing_failures = {}, set()
     for case, passed in outcomes.items():
         if all(found.get(case, passed) == passed for found in differing.values()):
             continue
         cause = reruns.cause(case, [*differing, FIRST])
         if cause is None and not passed:
-            upset.add(case)
+            tracing_failures.add(case)
         elif cause != "date" or not _OTHER_CLOCKS.search(code.get(case, "")):
             causes[case] = cause or CHANCE
-    return causes, upset
+    return causes, tracing_failures
 
 
 class _Reruns:
+    """Reruns the tests under variations, and caches the outcomes."""
+
     def __init__(self, runner: Runner, observed: Observed) -> None:
         self._runner, self._tests, self._first = runner, observed.tests, observed.run
-        self._timeout = observed.tests.seconds + _TIMES_THE_FIRST * observed.seconds
-        self._made: dict[tuple[Variation, int], Outcomes] = {}
-        self.drew = False
+        self._timeout = observed.tests.seconds + _TIMEOUT_FACTOR * observed.seconds
+        self._cache: dict[tuple[Variation, int], Outcomes] = {}
+        self.used_randomness = False
         """Whether any test has drawn a random number."""
 
     def outcomes(self, variation: Variation, repeat: int = 0) -> Outcomes:
-        if (variation, repeat) not in self._made:
+        if (variation, repeat) not in self._cache:
             run = self._tests.run(
                 self._runner,
                 hash_seed=variation.hash_seed,
@@ -81,9 +85,9 @@ class _Reruns:
                 payload=variation.payload,
                 timeout=self._timeout,
             )
-            self.drew |= bool(run.events)
-            self._made[variation, repeat] = _outcomes(run, self._first)
-        return self._made[variation, repeat]
+            self.used_randomness |= bool(run.events)
+            self._cache[variation, repeat] = _outcomes(run, self._first)
+        return self._cache[variation, repeat]
 
     def cause(self, case: str, tried: list[Variation]) -> str | None:
         """What makes `case` flaky; None if it has the same outcome in every rerun."""
@@ -103,8 +107,9 @@ class _Reruns:
 
 
 def _single_changes(varied: list[Variation]) -> Iterator[tuple[str, Variation]]:
+    """Split each variation into ones that change a single condition, each with its name."""
     for variation in varied:
-        for field, cause in {"seed": "random numbers", **_CAUSES}.items():
+        for field, cause in _CAUSES.items():
             if (value := getattr(variation, field)) != getattr(_USUAL, field):
                 yield cause, replace(_USUAL, **{field: value})
 

@@ -1,4 +1,4 @@
-"""Running the sound tests against mutants, to build the table of which tests kill which mutants."""
+"""Running the passing tests against mutants, to build the table of which tests kill which."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -31,7 +31,11 @@ def add_table(
     code: TestCode,
     whole: bool,
 ) -> None:
-    """Fill `report.table`. A test that fails only now is marked flaky, and the rest run again."""
+    """Fill `report.table`. A test that fails only now is marked flaky, and the rest run again.
+
+    With `whole`, find all the killers of each mutant. Otherwise do so only for the mutants that are
+    run by a test which may check nothing.
+    """
     seen = code.seen
     for _ in range(_MAX_BASELINES):
         if not any(mutants.values()) or set(report.cases) <= {*tests.left_out, *report.skipped}:
@@ -43,7 +47,7 @@ def add_table(
             return
         job = tests.job(report.sources)
         baseline = take_baseline(team.workers[0], job)
-        run, cause = baseline.run, "order"  # It needs a test that has been left out.
+        run, cause = baseline.run, "order"  # A test that fails here needs one that was left out.
         if run.reason is None:
             try:
                 report.table = _table(team, job, baseline, mutants, code, whole)
@@ -115,6 +119,7 @@ def redundant(functions: Sequence[str], table: Iterable[MutantRow]) -> list[str]
             kills[function_of(name)].add(row.id)
     killers = Counter(mutant for name in functions for mutant in kills[name])
     found = set()
+    # Try those with the fewest kills first, and among equals the last in the file.
     for name in sorted(functions, key=lambda name: -len(kills[name]))[::-1]:
         if kills[name] and all(killers[mutant] > 1 for mutant in kills[name]):
             killers.subtract(kills[name])

@@ -1,4 +1,4 @@
-"""The mutants that tests miss, in few words: by function, and then by statement."""
+"""Short descriptions of the mutants that tests miss, grouped by function and by statement."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
@@ -10,7 +10,7 @@ from suitesmith.mutants.grouping import group_by_statement
 from suitesmith.mutants.text import shared_start
 from suitesmith.records.mutant import Mutant
 
-_WIDTH, _AROUND = 100, 20
+_WIDTH, _CONTEXT = 100, 20
 
 
 class MissedStatement(Struct, frozen=True):
@@ -25,7 +25,7 @@ class MissedStatement(Struct, frozen=True):
     """Each mutant's change as `old -> new`, by id, the most important first."""
 
 
-class Unrun(Struct, frozen=True):
+class UncoveredLines(Struct, frozen=True):
     """The lines of one function that have mutants, and that no test runs."""
 
     path: str
@@ -36,7 +36,7 @@ class Unrun(Struct, frozen=True):
 
 
 def survivors(missed: Iterable[MutantRow], sources: Mapping[str, str]) -> list[MissedStatement]:
-    """Group the misses that tests run by statement, the most important first."""
+    """Group by statement the missed mutants that some test runs, the most important first."""
     found = []
     for path, mutants in _by_path(row for row in missed if row.is_run):
         for group in group_by_statement(source := sources[path], mutants):
@@ -48,8 +48,8 @@ def survivors(missed: Iterable[MutantRow], sources: Mapping[str, str]) -> list[M
     return [statement for _, statement in sorted(found, key=lambda pair: -pair[0])]
 
 
-def unrun(missed: Iterable[MutantRow], sources: Mapping[str, str]) -> list[Unrun]:
-    """Group the misses that no test runs by function, in source order."""
+def unrun(missed: Iterable[MutantRow], sources: Mapping[str, str]) -> list[UncoveredLines]:
+    """Group by function the missed mutants that no test runs, in source order."""
     found = []
     for path, mutants in _by_path(row for row in missed if not row.is_run):
         groups = sorted(group_by_statement(sources[path], mutants), key=lambda group: group.line)
@@ -57,7 +57,7 @@ def unrun(missed: Iterable[MutantRow], sources: Mapping[str, str]) -> list[Unrun
             own = [group for group in groups if group.function == function]
             lines = {line for group in own for line in range(group.line, group.last_line + 1)}
             count, codes = sum(len(g.mutants) for g in own), [short(g.statement) for g in own]
-            found.append(Unrun(path, function, _ranges(lines), count, codes))
+            found.append(UncoveredLines(path, function, line_ranges(lines), count, codes))
     return found
 
 
@@ -65,17 +65,18 @@ def change_of(mutant: Mutant, source: str, statement: str) -> str:
     """Describe a mutant, as in `total > 50 -> total >= 50`. Long code is cut around the change."""
     old, new = (_one_line(text) for text in (source[mutant.start : mutant.end], mutant.replacement))
     if new in ("", "pass"):
-        return f"remove {short(old, 2 * _AROUND)}"
+        return f"remove {short(old, 2 * _CONTEXT)}"
     if statement.count(old) > 1:  # Ambiguous, so show what precedes it on its line.
-        before = source[max(mutant.start - _AROUND, 0) : mutant.start].rpartition("\n")[2].lstrip()
+        before = source[max(mutant.start - _CONTEXT, 0) : mutant.start].rpartition("\n")[2].lstrip()
         old, new = before + old, before + new
-    if len(old) + len(new) > 3 * _AROUND:
-        head = max(shared_start(old, new) - _AROUND // 2, 0)
+    if len(old) + len(new) > 3 * _CONTEXT:
+        head = max(shared_start(old, new) - _CONTEXT // 2, 0)
         old, new = (("..." if head else "") + text[head:] for text in (old, new))
-    return f"{short(old, 2 * _AROUND)} -> {short(new, 2 * _AROUND + 10)}"
+    return f"{short(old, 2 * _CONTEXT)} -> {short(new, 2 * _CONTEXT + 10)}"
 
 
 def short(text: str, width: int = _WIDTH) -> str:
+    """Put `text` on one line, and cut it to `width` characters."""
     line = _one_line(text)
     return line if len(line) <= width else line[: width - 3] + "..."
 
@@ -89,8 +90,8 @@ def _by_path(rows: Iterable[MutantRow]) -> Iterator[tuple[str, list[Mutant]]]:
         yield path, [row.mutant for row in own]
 
 
-def _ranges(lines: Iterable[int]) -> str:
-    """Such as `3-5, 9`."""
+def line_ranges(lines: Iterable[int]) -> str:
+    """Write line numbers as ranges, such as `3-5, 9`."""
     runs = groupby(enumerate(sorted(lines)), key=lambda pair: pair[1] - pair[0])
     spans = ([line for _, line in run] for _, run in runs)
-    return ", ".join(f"{span[0]}-{span[-1]}" if span[1:] else str(span[0]) for span in spans)
+    return ", ".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]) for span in spans)

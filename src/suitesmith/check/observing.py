@@ -20,20 +20,23 @@ from suitesmith.suites.flakiness import Variation
 from suitesmith.suites.syntax import is_literal, last_name, statements
 
 FIRST = Variation(hash_seed=100)
-"""The first run needs a worker of its own anyway, so it may as well try another hash seed."""
+"""The conditions of the first run. It needs its own worker anyway, so it tries a new hash seed."""
 _OBSERVER = "suitesmith.guest.plugins.observer"
 _MAX_RESTARTS = 3
 
 
-class _Error(Struct, frozen=True):
+class _SeenError(Struct, frozen=True):
+    """The exception that failed a case."""
+
     message: str
     line: int | None
     raised_at: str | None
     compared: tuple[str, str] | None
+    """The `repr`s of the two sides, if an `==`, `is` or `assertEqual` failed."""
 
 
-class Seen(Struct, frozen=True):
-    """What one case did. The dictionaries hold line numbers by path."""
+class SeenCase(Struct, frozen=True):
+    """What one case did, as the observer plugin saw it. The dictionaries hold lines by path."""
 
     name: str
     path: str
@@ -50,14 +53,14 @@ class Seen(Struct, frozen=True):
     functions: dict[str, list[int]] = {}
     """The first line of each function of the source that ran, in its fixtures too."""
     xfail: str | None = None
-    error: _Error | None = None
+    error: _SeenError | None = None
 
 
 class Observed(Struct, frozen=True):
     tests: Tests
     """The tests, without the `fatal` ones."""
     run: SuiteRun
-    seen: dict[str, Seen]
+    seen: dict[str, SeenCase]
     fatal: list[Failing]
     """Tests that hang or end the process."""
     seconds: float
@@ -84,12 +87,12 @@ def observe(runner: Runner, tests: Tests, sources: Sequence[str], *, whole: bool
     seen = {}
     for event in run.events:
         with suppress(msgspec.ValidationError):
-            found = msgspec.convert(event, Seen)
+            found = msgspec.convert(event, SeenCase)
             seen[found.name] = found
     return Observed(tests, run, seen, fatal, time.monotonic() - began)
 
 
-def failure_of(case: CaseResult, seen: Seen | None, tests: Tests) -> Failing:
+def failure_of(case: CaseResult, seen: SeenCase | None, tests: Tests) -> Failing:
     error = seen and seen.error
     message = re.sub(r"(?s)^FixtureLookupError: \(('.*?').*", r"fixture \1 not found", case.message)
     if not (seen and error):
@@ -103,7 +106,9 @@ def failure_of(case: CaseResult, seen: Seen | None, tests: Tests) -> Failing:
     return found
 
 
-def _equality_at(tests: Tests, seen: Seen, line: int | None) -> tuple[ast.expr, ast.expr] | None:
+def _equality_at(
+    tests: Tests, seen: SeenCase, line: int | None
+) -> tuple[ast.expr, ast.expr] | None:
     """The two sides, if the statement at `line` asserts only that they are equal."""
     with suppress(InputError):
         for node in statements(parse(tests.text_of(seen.name.partition("::")[0])).body):

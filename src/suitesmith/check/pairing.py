@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
 
-from suitesmith.check.observing import Seen
+from suitesmith.check.observing import SeenCase
 
 
-def sources_under_test(seen: Iterable[Seen], candidates: Collection[str]) -> list[str]:
-    """For each test file, the source named like it if the tests run that, else all they call."""
-    by_file: defaultdict[str, list[Seen]] = defaultdict(list)
+def sources_under_test(seen: Iterable[SeenCase], candidates: Collection[str]) -> list[str]:
+    """Choose each test file's sources: the one named like it if that runs, else all it calls."""
+    by_file: defaultdict[str, list[SeenCase]] = defaultdict(list)
     for case in seen:
         by_file[case.name.partition("::")[0]].append(case)
     found: set[str] = set()
@@ -33,5 +33,4 @@ def namesakes(test_file: str, paths: Iterable[str]) -> list[str]:
         parts = [part.strip("_") for part in path.lower().removesuffix(".py").split("/")]
         return ["_".join(parts[start:]) for start in range(len(parts))]
 
-    found = [path for path in paths if subject in names(path)]
-    return sorted(found)
+    return sorted(path for path in paths if subject in names(path))

@@ -1,4 +1,4 @@
-"""The tests to check, and running them without those that have been set aside."""
+"""The tests to check, and how to run them with some deselected."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -15,7 +15,7 @@ from suitesmith.runner.project import read_source
 from suitesmith.suites.hazards import Hazard, find_hazards
 
 _PLUGIN = "_suitesmith_left_out"
-_LEAVING_OUT = """\
+_PLUGIN_SOURCE = """\
 def pytest_collection_modifyitems(items):
     names = {names!a}
     items[:] = [i for i in items if i.nodeid not in names and i.nodeid.split("[")[0] not in names]
@@ -35,7 +35,7 @@ class Tests(Struct, frozen=True):
     left_out: frozenset[str] = frozenset()
     """The node ids of cases, or of whole test functions, to deselect."""
     seconds: float = 120.0
-    """A test that takes longer has hung."""
+    """The timeout for one test."""
 
     def text_of(self, path: str) -> str:
         return self.unsaved.get(path) or read_source(Path(self.project.root, path))
@@ -44,7 +44,7 @@ class Tests(Struct, frozen=True):
         return replace(self, left_out=self.left_out.union(names))
 
     def run(self, runner: Runner, *more_arguments: str, **options: Any) -> SuiteRun:
-        """`options` are those of `Runner.run_project_tests`."""
+        """Run the tests. `options` are those of `Runner.run_project_tests`."""
         task, arguments = self._task(), [*self._arguments(), *more_arguments]
         return runner.run_project_tests(task, arguments, files=self._files(), **options)
 
@@ -60,12 +60,13 @@ class Tests(Struct, frozen=True):
         return job | {"path": next(iter(sources)), "sources": sources, "files": self._files()}
 
     def _task(self) -> Task:
-        """A dummy task. The runner must write some source file, so it gets the harmless plugin."""
-        plugin = _LEAVING_OUT.format(names=set(self.left_out))
+        """A dummy task. The runner must write some source file, so it gets the deselect plugin."""
+        plugin = _PLUGIN_SOURCE.format(names=set(self.left_out))
         return Task(id=_PLUGIN, source=plugin, path=f"{_PLUGIN}.py", project=self.project)
 
     def _files(self) -> dict[str, str]:
-        return {(task := self._task()).path: task.source} | self.unsaved
+        task = self._task()
+        return {task.path: task.source} | self.unsaved
 
     def _arguments(self) -> list[str]:
         return [*self.paths, *self.pytest_args, *(["-p", _PLUGIN] if self.left_out else [])]

@@ -25,7 +25,7 @@ from suitesmith.suites.script import Function
 
 
 class Subjects(Struct, frozen=True, kw_only=True):
-    """By default, the source that the tests turn out to be about, and all of its mutants."""
+    """What to mutate. By default, all mutants of the source files that the tests exercise."""
 
     named: Sequence[SourceSpec] = ()
     catalogue: Catalogue = "default"
@@ -37,7 +37,7 @@ class Subjects(Struct, frozen=True, kw_only=True):
     def candidates(self, tests: Tests, secrets: Secrets) -> list[str]:
         """The project's source files, without tests and private files."""
         found = {*self._named(tests), *(self.given or ())}
-        with suppress(InputError):  # It holds nothing but tests.
+        with suppress(InputError):  # The project has nothing but tests.
             listing = list_source(tests.project, Path(tests.project.root), (), self.omit)
             found.update(path.as_posix() for path in listing.files)
         tested = {path.partition("::")[0] for path in tests.paths}
@@ -52,7 +52,8 @@ class Subjects(Struct, frozen=True, kw_only=True):
     ) -> dict[str, list[Mutant]]:
         """The mutants, by path, of the named sources, or else of the files in `found`.
 
-        `within` narrows them to the functions that start on those lines.
+        `within` narrows them to the functions that some tests ran. For each test, it has the first
+        lines of those functions, by path.
         """
         if self.given is not None:
             return self.given
@@ -70,7 +71,6 @@ class Subjects(Struct, frozen=True, kw_only=True):
         entries, accepted = Accepted(tests.project, self.catalogue), set[tuple[str, str]]()
         for path in {row.path for row in table}:
             accepted.update((path, name) for name in entries.reasons(path))
-        for path in {row.path for row in table}:
             mutants = [row.mutant for row in table if row.path == path and row.is_run]
             same = equivalent_mutants(tests.text_of(path), mutants)
             accepted.update((path, name) for name in same)

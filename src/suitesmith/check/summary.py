@@ -1,4 +1,4 @@
-"""A report cut down to what an agent can afford to read. `--json` prints it as it is."""
+"""A report cut down to fit a coding agent's context. `--json` prints this summary."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,13 +14,13 @@ from suitesmith.mutants.text import shared_start
 T = TypeVar("T")
 
 ROOM = 6500
-"""Characters of JSON for the lists, which with all else comes to under 3,000 tokens."""
-_VALUE_WIDTH, _MESSAGE_WIDTH, _LEAD = 120, 200, 30
+"""The budget for a summary's lists, in characters of JSON. The whole is then under 3,000 tokens."""
+_VALUE_WIDTH, _MESSAGE_WIDTH, _CONTEXT_WIDTH = 120, 200, 30
 _FUNCTION_COST = 60
-"""About what it takes to name a function and its file."""
+"""Roughly how many characters of JSON name a function and its file."""
 
 
-class Fails(Struct, omit_defaults=True):
+class FailureSummary(Struct, omit_defaults=True):
     test: str
     line: int | None
     expected: str | None = None
@@ -29,20 +29,20 @@ class Fails(Struct, omit_defaults=True):
     raised_at: str | None = None
 
 
-class Survived(Struct):
+class StatementSummary(Struct):
     line: int
     code: str
     mutants: dict[str, str]
     """Each mutant's change, by its id without the `path:` prefix."""
 
 
-class Missed(Struct, omit_defaults=True):
+class FunctionMisses(Struct, omit_defaults=True):
     """The misses in one function."""
 
     file: str
     function: str
     not_run: str = ""
-    survived: list[Survived] = []
+    survived: list[StatementSummary] = []
 
 
 class CheckSummary(Struct, kw_only=True, omit_defaults=True):
@@ -53,7 +53,7 @@ class CheckSummary(Struct, kw_only=True, omit_defaults=True):
     passed: int
     skipped: int = 0
     expected_failures: int = 0
-    fail: list[Fails] = []
+    fail: list[FailureSummary] = []
     flaky: list[Flaky] = []
     check_nothing: list[Unchecked] = []
     redundant: list[str] = []
@@ -61,7 +61,7 @@ class CheckSummary(Struct, kw_only=True, omit_defaults=True):
     mutants: int
     killed: int
     accepted: int = 0
-    missed: list[Missed] = []
+    missed: list[FunctionMisses] = []
     not_shown: dict[str, int] = {}
     """How many items were cut from each list. For `missed`, the count is of mutants."""
 
@@ -89,21 +89,23 @@ def summary_of(report: CheckReport, fixed: Sequence[str] = (), room: float = ROO
         killed=report.killed,
         accepted=accepted,
         missed=missed_summary(report, budget),
-        not_shown=dict(+budget.not_shown),
+        not_shown={name: count for name, count in budget.not_shown.items() if count > 0},
     )
 
 
-def failure_summary(found: Failing) -> Fails:
+def failure_summary(found: Failing) -> FailureSummary:
     if found.expected is None or found.actual is None:
         message = short(found.message.removeprefix("AssertionError: "), _MESSAGE_WIDTH)
-        return Fails(found.test, found.line, error=message, raised_at=found.raised_at)
+        return FailureSummary(found.test, found.line, error=message, raised_at=found.raised_at)
     values = found.expected, found.actual
     # Long values are shown from just before their first difference.
     same = shared_start(*values) if max(map(len, values)) > _VALUE_WIDTH else 0
-    start = max(same - _LEAD, 0)
+    start = max(same - _CONTEXT_WIDTH, 0)
     prefix = "..." if start else ""
     expected, actual = (short(prefix + value[start:], _VALUE_WIDTH) for value in values)
-    return Fails(found.test, found.line, "..." if expected == "Ellipsis" else expected, actual)
+    return FailureSummary(
+        found.test, found.line, "..." if expected == "Ellipsis" else expected, actual
+    )
 
 
 class _Budget:
@@ -112,7 +114,7 @@ class _Budget:
         self.not_shown: Counter[str] = Counter()
 
     def take(self, name: str, items: Sequence[T], share: float) -> list[T]:
-        """As many of the first `items` as fit in that share of the room that is left."""
+        """Take the first `items` that fit in `share` of the remaining room, and count the rest."""
         part, taken = _Budget(self.room * share), []
         for item in items:
             if not part.spend(cost := len(msgspec.json.encode(item)) + 1):
@@ -129,31 +131,40 @@ class _Budget:
         return fits
 
 
-def missed_summary(report: CheckReport, budget: _Budget) -> list[Missed]:
+def missed_summary(report: CheckReport, budget: _Budget) -> list[FunctionMisses]:
     """List the misses that fit the budget, showing one mutant per statement before any second."""
     lines = unrun(report.missed, report.sources)
-    taken = budget.take("missed", [Missed(f.path, f.function, f.lines) for f in lines], 0.5)
+    taken = budget.take("missed", [FunctionMisses(f.path, f.function, f.lines) for f in lines], 0.5)
     budget.not_shown["missed"] = sum(found.mutants for found in lines[len(taken) :])
     functions = {(missed.file, missed.function): missed for missed in taken}
-    shown: dict[int, Survived] = {}
-    for place, statement, name in _in_turns(survivors(report.missed, report.sources)):
+    shown: dict[int, StatementSummary] = {}
+    for place, statement, name in _round_robin(survivors(report.missed, report.sources)):
         key, change = (statement.path, statement.function), statement.changes[name]
-        entry = shown.get(place) or Survived(statement.line, statement.code, {})
+        entry = shown.get(place) or StatementSummary(statement.line, statement.code, {})
         cost = len(msgspec.json.encode({name: change}))
-        cost += 0 if place in shown else len(msgspec.json.encode(entry))
-        if not budget.spend(cost + (0 if key in functions else _FUNCTION_COST)):
+        if place not in shown:
+            cost += len(msgspec.json.encode(entry))
+        if key not in functions:
+            cost += _FUNCTION_COST
+        if not budget.spend(cost):
             budget.not_shown["missed"] += 1
             continue
         if place not in shown:
             shown[place] = entry
-            functions.setdefault(key, Missed(*key)).survived.append(entry)
+            functions.setdefault(key, FunctionMisses(*key)).survived.append(entry)
         entry.mutants[name] = change
     for missed in functions.values():
         missed.survived.sort(key=lambda entry: entry.line)
     return sorted(functions.values(), key=_position)
 
 
-def _in_turns(statements: Sequence[MissedStatement]) -> Iterator[tuple[int, MissedStatement, str]]:
+def _round_robin(
+    statements: Sequence[MissedStatement],
+) -> Iterator[tuple[int, MissedStatement, str]]:
+    """Yield each statement's first mutant, then each one's second, and so on.
+
+    Each comes as the statement's index, the statement, and the mutant's id.
+    """
     ranked = [
         (turn, place, name)
         for place, statement in enumerate(statements)
@@ -162,6 +173,6 @@ def _in_turns(statements: Sequence[MissedStatement]) -> Iterator[tuple[int, Miss
     return ((place, statements[place], name) for _, place, name in sorted(ranked))
 
 
-def _position(missed: Missed) -> tuple[str, int]:
+def _position(missed: FunctionMisses) -> tuple[str, int]:
     first = missed.not_run.partition(",")[0].partition("-")[0]
     return missed.file, missed.survived[0].line if missed.survived else int(first)

@@ -11,7 +11,7 @@ from functools import cache
 
 from suitesmith.check.assertions import Check, Strength, checks_in
 from suitesmith.check.findings import Kill, MutantRow, Unchecked
-from suitesmith.check.observing import Seen
+from suitesmith.check.observing import SeenCase
 from suitesmith.check.running import Tests
 from suitesmith.errors import InputError
 from suitesmith.guest.case_names import function_of
@@ -29,8 +29,10 @@ _MEANS_NOT_TO_RAISE = re.compile(
     r"| smoke | no[-_]?op | harmless | silently | (simplefilter|filterwarnings)\(\s*.error"
     r"| side_effect\s*=\s*AssertionError | (should|must|will|would)\s(\w+\s)?(pass|work|succeed)"
 )
+"""Matches the text of a test whose point is that nothing raises, such as "does not crash"."""
 _NAMED_AS_ACCEPTED = re.compile(r"(?i)(^|_)(ok|valid|accept|allow|ignor|tolerat|safe|import)")
 _RUNS_UNSEEN = re.compile(r"import|subprocess|check_(call|output)|doctest|pytester|testdir")
+"""Matches test code that may run the source in a way that the tracer doesn't see."""
 _VALIDATOR = re.compile(r"_*(validate|verify|check|ensure|require)")
 _REASONS = {
     Strength.SWALLOWED: "an `except` or a `return` keeps its assertion from failing",
@@ -52,18 +54,18 @@ class TestCode:
 
     __test__ = False
 
-    def __init__(self, tests: Tests, seen: dict[str, Seen]) -> None:
+    def __init__(self, tests: Tests, seen: dict[str, SeenCase]) -> None:
         self._tests, self.seen = tests, seen
         self._functions = cache(self._read_functions)
         self.checks = cache(self._checks)
         paths = {path for case in seen.values() for path in case.lines}
         self._helpers = {function.name for path in paths for function in self._functions(path)}
 
-    def definition(self, case: Seen) -> Function | None:
+    def definition(self, case: SeenCase) -> Function | None:
         around = (f for f in self._functions(case.path) if first_line(f) <= case.line <= f.lineno)
         return next(around, None)
 
-    def text(self, case: Seen, function: Function) -> str:
+    def text(self, case: SeenCase, function: Function) -> str:
         """The test's source with its comments, including the line above it."""
         lines = split_lines(self._tests.text_of(case.path))
         return "\n".join(lines[max(first_line(function) - 2, 0) : function.end_lineno])
@@ -73,7 +75,7 @@ class TestCode:
         if name not in self.seen or self.seen[name].xfail is not None:
             return True
         real = (check for _, check in self.checks(name) if check.strength >= Strength.PARTIAL)
-        return not (self.seen[name].functions and any(map(_is_beyond_mutants, real)))
+        return not (self.seen[name].functions and any(map(_may_be_sound_anyway, real)))
 
     def kill(self, failure: TrialFailure, mutant: Mutant) -> Kill:
         """Classify a kill: a failed check, or an exception that the test didn't expect."""
@@ -85,29 +87,31 @@ class TestCode:
         if failure.phase == "setup":
             return "crash"
         real = [check for check in here if check.strength >= Strength.PARTIAL]
-        if any(check.is_block for check in real):  # Another exception than the one expected.
+        if any(check.is_block for check in real):  # `raises` got the wrong exception, or none.
             return "check"
         if not _FAILED_CHECK.match(failure.message):
             is_exact = any(check.strength == Strength.EXACT for check in real)
             return "check" if is_exact and not failure.through_target else "crash"
-        if failure.through_target and not real:  # An `assert` of the source's own.
+        if failure.through_target and not real:  # An `assert` in the source failed.
             return "crash"
         only_none = here and all(check.strength == Strength.NOT_NONE for check in here)
         return "crash" if only_none and _makes_none(mutant) else "check"
 
     def _checks(self, name: str) -> list[tuple[str, Check]]:
-        """The checks that the case ran, and traps such as `pytest.fail()`, each with its path."""
+        """The checks that the case ran, and those that always fail, each with its file's path."""
         case, found = self.seen[name], []
         for path, lines in case.lines.items():
             ran = set(lines)
             for function in self._functions(path):
                 if not ran.isdisjoint(range(function.body[0].lineno, _end(function))):
                     checks = checks_in(function, self._helpers, case.calling.get(path, ()))
-                    found += [(path, c) for c in checks if c.is_trap or ran.intersection(c.lines)]
+                    found += [
+                        (path, c) for c in checks if c.always_fails or ran.intersection(c.lines)
+                    ]
         return found
 
-    def stands_apart(self, cases: list[Seen], function: Function) -> bool:
-        """Whether a test names nothing but builtins, pytest, mocks and its own file's functions."""
+    def is_self_contained(self, cases: list[SeenCase], function: Function) -> bool:
+        """Whether a test uses only builtins, pytest, mocks and functions of its own file."""
         paths = {path for case in cases for path in case.lines}
         ran = {line for case in cases for line in case.lines.get(case.path, ())}
         own = self._functions(cases[0].path)
@@ -137,10 +141,10 @@ class TestCode:
 
 
 def unchecked_tests(
-    code: TestCode, cases: Iterable[Seen], table: Sequence[MutantRow], mutated: Iterable[str]
+    code: TestCode, cases: Iterable[SeenCase], table: Sequence[MutantRow], mutated: Iterable[str]
 ) -> Iterator[Unchecked]:
     """Find the passing `cases` that check nothing. `table` covers the files `mutated`."""
-    by_test: defaultdict[str, list[Seen]] = defaultdict(list)
+    by_test: defaultdict[str, list[SeenCase]] = defaultdict(list)
     for case in cases:
         by_test[function_of(case.name)].append(case)
     kills: defaultdict[str, list[tuple[MutantRow, Kill]]] = defaultdict(list)
@@ -148,8 +152,9 @@ def unchecked_tests(
     for row in table:
         for name, kill in row.kills.items():
             kills[function_of(name)].append((row, kill))
-        for name in () if row.at_import else row.reached_by:
-            reached[function_of(name)].add(row.id)
+        if not row.at_import:
+            for name in row.reached_by:
+                reached[function_of(name)].add(row.id)
     for test, own in by_test.items():
         function = code.definition(own[0])
         if not function or not all(case.traced for case in own):
@@ -163,21 +168,26 @@ def unchecked_tests(
 
 
 def _finding(
-    code: TestCode, cases: list[Seen], function: Function, missed: int, crashes: list[MutantRow]
+    code: TestCode, cases: list[SeenCase], function: Function, missed: int, crashes: list[MutantRow]
 ) -> tuple[str, bool] | None:
     """Why a test checks nothing, and whether that is proven; None if it may check something.
 
-    None of its checks failed on any mutant. `missed` counts the mutants that it ran.
+    The caller has found that no mutant fails its checks. `missed` counts the mutants that it ran,
+    and `crashes` holds those that it killed in some other way.
     """
     checks = [check for case in cases for _, check in code.checks(case.name)]
     weak = max((c.strength for c in checks if c.strength < Strength.PARTIAL), default=None)
     real = [check for check in checks if check.strength >= Strength.PARTIAL]
     if weak == Strength.MOCK and all(check.condition is None for check in real):
         return _REASONS[weak], not real or not any(case.calling for case in cases)
-    if real and not any(case.functions for case in cases) and code.stands_apart(cases, function):
+    if (
+        real
+        and not any(case.functions for case in cases)
+        and code.is_self_contained(cases, function)
+    ):
         return "it uses nothing of the project", True
     if real:
-        if missed < _ENOUGH_MUTANTS or any(map(_is_beyond_mutants, real)):
+        if missed < _ENOUGH_MUTANTS or any(map(_may_be_sound_anyway, real)):
             return None
         return f"none of the {missed} mutants that it runs fails its assertions", False
     runs_source = any(case.functions for case in cases)
@@ -192,7 +202,7 @@ def _finding(
         return "none of its assertions is reached", False
     if _does_nothing(function):
         return "it is empty", True
-    # One that runs no function of the source may import it, or run it in another process.
+    # A test that runs no source function may still import the source, or run it in a subprocess.
     is_indirect = not runs_source and (crashes or _RUNS_UNSEEN.search(ast.unparse(function)))
     return None if is_indirect else ("it has no assertion", False)
 
@@ -200,7 +210,8 @@ def _finding(
 def _is_meant_not_to_raise(text: str, function: Function, crashes: list[MutantRow]) -> bool:
     """Whether the test's point is that nothing raises.
 
-    Its text says so, it ends by calling a validator, or it alone kills the mutant of an `except`.
+    That is so if its text or name says so, if it ends by calling a validator, or if it is the only
+    killer of a mutant in exception handling.
     """
     last = function.body[-1]
     call = last.value if isinstance(last, ast.Expr) else None
@@ -213,10 +224,11 @@ def _is_meant_not_to_raise(text: str, function: Function, crashes: list[MutantRo
     )
 
 
-def _is_beyond_mutants(check: Check) -> bool:
+def _may_be_sound_anyway(check: Check) -> bool:
     """Whether a check may be sound even though no mutant fails it.
 
-    Mutants may all crash before an exact check, and few can fail a check that nothing happens.
+    Every mutant may crash before it reaches an exact check. And few mutants can fail a negative
+    check, such as `assert not errors`.
     """
     if check.strength == Strength.EXACT:
         return True

@@ -1,9 +1,9 @@
-"""A summary as text."""
+"""Formatting a `CheckSummary` as text for the terminal."""
 
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from suitesmith.check.summary import CheckSummary, Fails, Missed
+from suitesmith.check.summary import CheckSummary, FailureSummary, FunctionMisses
 from suitesmith.progress import counted
 
 
@@ -24,7 +24,8 @@ def summary_lines(summary: CheckSummary) -> Iterator[str]:
     for key, (title, lines) in sections.items():
         if more := summary.not_shown.get(key):
             lines = [*lines, f"and {more} more"]
-        yield from [f"{title}:", *(f"  {line}" for line in lines), ""] if lines else ()
+        if lines:
+            yield from (f"{title}:", *(f"  {line}" for line in lines), "")
     if summary.error:
         yield from ("The tests cannot run:", *(f"  {n}" for n in summary.error.split("\n")))
         return
@@ -37,7 +38,7 @@ def summary_lines(summary: CheckSummary) -> Iterator[str]:
     yield from _totals(summary)
 
 
-def failure_text(found: Fails) -> str:
+def failure_text(found: FailureSummary) -> str:
     if found.expected == "...":
         return f"a blank, which --fix fills; got {found.actual}"
     if found.error is None:
@@ -49,11 +50,10 @@ def _at(test: str, line: int | None) -> str:
     return f"{test} (line {line})" if line else test
 
 
-def _missed_lines(functions: Iterable[Missed]) -> Iterator[str]:
+def _missed_lines(functions: Iterable[FunctionMisses]) -> Iterator[str]:
     for missed in functions:
-        unrun = f": no test runs line {missed.not_run}" if missed.not_run else ""
-        if not missed.not_run.isdecimal():
-            unrun = unrun.replace("line", "lines")
+        noun = "line" if missed.not_run.isdecimal() else "lines"
+        unrun = f": no test runs {noun} {missed.not_run}" if missed.not_run else ""
         yield (missed.function or "(module level)") + unrun
         for statement in missed.survived:
             yield f"  {statement.line}: {statement.code}"
@@ -76,8 +76,8 @@ def _totals(summary: CheckSummary) -> Iterator[str]:
     if not total("sources"):
         yield "They run none of the project's source. Name it with --source."
         return
-    where = summary.sources[0] if total("sources") == len(summary.sources) == 1 else None
-    where = where or f"{total('sources')} files"
+    is_one_file = total("sources") == len(summary.sources) == 1
+    where = summary.sources[0] if is_one_file else f"{total('sources')} files"
     accepted = f", and {summary.accepted} more are accepted" if summary.accepted else ""
     if not summary.mutants:
         yield f"No mutants in {where}{accepted}."

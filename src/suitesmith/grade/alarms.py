@@ -13,7 +13,7 @@ from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 
 _Place = tuple[OutlineStep, tuple[tuple[int, int], ...]]
-"""A statement, and the rows of the tables that it runs under."""
+"""A statement, and the (table, row) indexes of the loops and parameters that it ran with."""
 
 
 class Alarms(NamedTuple):
@@ -26,7 +26,7 @@ class Alarms(NamedTuple):
 
 
 def alarms(runner: Runner, task: Task, reply: str) -> Measures:
-    """The pipeline's figures for a reply to `task.buggy_source`."""
+    """Count the alarms of a reply written for `task.buggy_source`, as the pipeline's measures."""
     found = count_alarms(runner, replace(task, source=task.buggy_source), reply, task.source)
     return Measures(
         task.id,
@@ -40,7 +40,10 @@ def alarms(runner: Runner, task: Task, reply: str) -> Measures:
 
 
 def count_alarms(runner: Runner, buggy: Task, reply: str, correct_source: str) -> Alarms:
-    """Run the model's own values against both versions. Imports and layout are mended first."""
+    """Run the reply's expected values, unfilled, against the buggy and the correct code.
+
+    Its imports and layout are mended first.
+    """
     try:
         outline = mended_outline(runner, buggy, extract_code(reply).text)
         if not outline.script.tests:
@@ -51,15 +54,16 @@ def count_alarms(runner: Runner, buggy: Task, reply: str, correct_source: str) -
     raised = [place for place, events in shown.items() if any(map(_contradicts, events))]
     correct = _events(runner, replace(buggy, source=correct_source), outline) if raised else {}
     true = sum(place in correct and all(e.passed for e in correct[place]) for place in raised)
-    values = {place for place, events in shown.items() if place[0].is_site and _ran(events)}
+    values = {place for place, events in shown.items() if place[0].is_site and _any_passed(events)}
     return Alarms(len(values.union(raised)), true, len(raised) - true)
 
 
 def _events(runner: Runner, task: Task, outline: Outline) -> dict[_Place, list[Event]]:
     places: dict[_Place, list[Event]] = {}
     for step, events in record(runner, task, outline)[1].seen.items():
-        for event in events if step.test else ():
-            places.setdefault((step, event.rows), []).append(event)
+        if step.test:
+            for event in events:
+                places.setdefault((step, event.rows), []).append(event)
     return places
 
 
@@ -68,5 +72,5 @@ def _contradicts(event: Event) -> bool:
     return bool(event.value or event.error or event.crashed) or event.problem == "takes too long"
 
 
-def _ran(events: list[Event]) -> bool:
+def _any_passed(events: list[Event]) -> bool:
     return any(event.passed for event in events)

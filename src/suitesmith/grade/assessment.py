@@ -40,7 +40,7 @@ class Coverage(Struct, frozen=True):
     """For a module without branches, the same as `lines`."""
     missed_lines: tuple[int, ...] = ()
     missed_branches: tuple[tuple[int, int], ...] = ()
-    """From one line to another; a negative line leaves the function."""
+    """Each as (from line, to line). A negative target means leaving the function."""
 
 
 class Assessment(Struct, frozen=True, kw_only=True):
@@ -53,7 +53,9 @@ class Assessment(Struct, frozen=True, kw_only=True):
     survivors: tuple[Mutant, ...] = ()
 
 
-class _Report(Struct):
+class _CoverageJson(Struct):
+    """The part of coverage.py's JSON report that the plugin emits."""
+
     executed_lines: list[int]
     missing_lines: list[int]
     executed_branches: list[tuple[int, int]] = []
@@ -64,8 +66,11 @@ def assess(runner: Runner, task: Task, tests: Tests, mutants: Sequence[Mutant]) 
     """Run each test alone, discard those that fail, and measure the rest."""
     run = _run(runner, task, tests, order="alone")
     if run.reason not in (None, "false_failure"):
-        silent = {"no_tests": "pytest found no tests", "reference_timeout": "the tests timed out"}
-        return Assessment(error=run.error or silent.get(run.reason or "", "the process ended"))
+        fallbacks = {
+            "no_tests": "pytest found no tests",
+            "reference_timeout": "the tests timed out",
+        }
+        return Assessment(error=run.error or fallbacks.get(run.reason or "", "the process ended"))
     if not pass_rate(run):
         error = None if run.failed else "every test was skipped"
         return Assessment(error=error, cases=len(run.cases), failures=tuple(run.failed))
@@ -106,7 +111,7 @@ def measure_coverage(
     }
     run = _run(runner, task, tests, timeout=_TRACED_SECONDS, **options)
     try:
-        report = msgspec.convert(run.events[-1] if run.events else None, _Report)
+        report = msgspec.convert(run.events[-1] if run.events else None, _CoverageJson)
     except msgspec.ValidationError:
         return Coverage()
     focus = _lines_in_focus(task) if lines is None else lines
@@ -150,7 +155,8 @@ def _passing(task: Task, tests: Tests, run: SuiteRun) -> Tests:
 
 
 def _lines_in_focus(task: Task) -> range:
-    for node in parse(task.source).body if task.function else ():
-        if isinstance(node, Definition) and node.name == task.function:
-            return range(node.lineno, (node.end_lineno or 0) + 1)
+    if task.function:
+        for node in parse(task.source).body:
+            if isinstance(node, Definition) and node.name == task.function:
+                return range(node.lineno, (node.end_lineno or 0) + 1)
     return range(1, len(split_lines(task.source)) + 1)

@@ -1,7 +1,7 @@
-"""Counting only a suite's first calls, so that sweeping many inputs can't beat choosing well.
+"""Limiting how many calls of a suite earn kills, so that trying many inputs is not rewarded.
 
-The module counts the calls itself, since a suite can reach a function in too many ways to count
-them from outside.
+A counter is inserted into the module itself, since a suite can reach a function in too many ways
+to count the calls from outside.
 """
 
 import ast

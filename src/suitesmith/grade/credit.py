@@ -33,8 +33,9 @@ _NO_EFFECT = "[0.5].pop()"
 class Credit(NamedTuple):
     verdicts: dict[str, Verdict]
     uncounted: tuple[Failure, ...] = ()
+    """The tests that earn no kills, each with the reason."""
     baseline: SuiteRun | None = None
-    """How the suite fared on the original code, if it ran with all of its tests and calls."""
+    """The suite's run on the original code; None if any test or call was left out."""
 
 
 def credit(
@@ -65,9 +66,9 @@ def credit(
 
 
 def _tests_without_checks(suite: str, task: Task) -> dict[str, str]:
-    """Map the tests that earn no kills to the reason.
+    """Find the tests that may earn no kills, each with the reason.
 
-    Otherwise even a call with no check would kill every mutant that raises.
+    If they counted, even a call with no assertion would kill every mutant that raises.
     """
     try:
         script = Script(suite)

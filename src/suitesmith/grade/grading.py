@@ -1,4 +1,4 @@
-"""A reply becomes a grounded suite, and mutants measure it."""
+"""Grading a reply: making a grounded suite of it, and measuring that against mutants."""
 
 from collections.abc import Container, Sequence
 
@@ -25,7 +25,7 @@ def ground(
     """The suite that the harness makes of `reply` at `level`. The options are for `search`."""
     if level == "study":
         return study(runner, task, reply)
-    # Imported here, so that the published protocol loads none of this.
+    # Imported here, so that level `study` loads none of this code.
     from suitesmith.grade.repair import repair
     from suitesmith.grade.written import passes_as_written, written
 
@@ -75,7 +75,7 @@ def grade(
     if level != "study" or (extracted := extract_suite(reply)).suite is None:
         graded = measure(runner, task, ground(runner, task, reply, level, seed=seed), mutants)
     else:
-        # Mutants run after a baseline, so one process serves a suite that needs no filling.
+        # Run the mutants first and reuse their baseline: a suite that needs no filling runs once.
         earned = credit(runner, task, extracted.suite, mutants)
         grounded = fill(runner, task, extracted, earned.baseline)
         if grounded.changes or not grounded.grounded_valid:

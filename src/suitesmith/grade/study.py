@@ -1,4 +1,4 @@
-"""Level `study`: the published protocol, quirks included."""
+"""Level `study`: grading exactly as the published study did, quirks included."""
 
 import ast
 import re
@@ -57,7 +57,7 @@ def _parsing_prefix(text: str) -> tuple[str, ast.Module | None]:
         try:
             return "\n".join(lines), parse_quietly("\n".join(lines))
         except SyntaxError as error:
-            # No prefix that holds all of the faulty line parses, so those need no trying.
+            # No prefix that holds all of the faulty line parses, so skip those.
             del lines[min(max(error.lineno or len(lines), 1), len(lines) - 1) :]
         except (ValueError, RecursionError, MemoryError):
             lines.pop()
@@ -65,6 +65,7 @@ def _parsing_prefix(text: str) -> tuple[str, ast.Module | None]:
 
 
 def literal_sites(tree: ast.AST, test: str = "", in_class: bool = False) -> Iterator[LiteralAssert]:
+    """Yield the *sites* under `tree`: the asserts of the form `x == literal`."""
     for node in ast.iter_child_nodes(tree):
         match node:
             case ast.Assert(ast.Compare(_, [ast.Eq()], [right]) as comparison):
@@ -77,7 +78,7 @@ def literal_sites(tree: ast.AST, test: str = "", in_class: bool = False) -> Iter
 
 
 def study(runner: Runner, task: Task, reply: str) -> Grounded:
-    """Fill the literal expectations of `reply`."""
+    """Replace each wrong literal that `reply` expects with the value that the code gives."""
     return fill(runner, task, extract_suite(reply), None)
 
 
@@ -134,7 +135,7 @@ def fill(runner: Runner, task: Task, extracted: Extracted, as_written: SuiteRun 
 
 
 def _all_held(run: SuiteRun, tree: ast.Module, sites: list[LiteralAssert]) -> bool:
-    """Whether `run` shows, with no recording, that every site ran and was right."""
+    """Whether `run` proves that every site ran and was right, so that none needs recording."""
     passed = {case.name for case in run.cases if case.outcome == "passed"}
     tests = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
     return all(

@@ -52,10 +52,11 @@ def passes_as_written(runner: Runner, task: Task, reply: str) -> bool:
 
 
 def _runnable(suite: str, task: Task) -> str:
-    """Stop pytest from collecting a function under test named `test_*`: not the model's fault."""
+    """Stop pytest from collecting an imported function of the module that is named `test_*`."""
     if not suite or not re.search(r"\bdef test", task.source):
         return suite
-    hide_imported_tests(script := Script(suite), read_interface(task))
+    script = Script(suite)
+    hide_imported_tests(script, read_interface(task))
     return script.edited() if script.has_edits else suite
 
 
@@ -69,5 +70,6 @@ def _is_whole(code: ExtractedCode) -> bool:
     if not (code.text and code.intact):
         return False
     script = Script(code.text)
-    last = [*script.tests.values()][-1:] if code.truncated else []
-    return all(can_fail(test, helpers_in(script.tree)) for test in last)
+    if not code.truncated or not script.tests:
+        return True
+    return can_fail(list(script.tests.values())[-1], helpers_in(script.tree))

@@ -1,7 +1,7 @@
 """Adding an exact assert for a result that a test checks only in part.
 
-A wrong `assert "x" in result` is filled with the whole result. Without this step a right one
-would kill fewer mutants, and a reward would teach a model to be wrong.
+Repair replaces a wrong `assert "x" in result` with an assert of the whole result. If a right one
+were left as it is, it would kill fewer mutants, and training would reward a model for being wrong.
 """
 
 import ast

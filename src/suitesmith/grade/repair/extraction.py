@@ -16,7 +16,7 @@ _MAX_ERRORS = 40
 _MAX_TAGS = 20
 """The most end-of-thinking tags to examine on one line. Each costs a pass over the line."""
 
-_TESTING = re.compile(
+_TEST_CODE = re.compile(
     r"^\s*((async )?def |class |assert\b|import |from \S+ import |[A-Z_]+ = )", re.M
 )
 _DEFINITION = re.compile(r"(async def|def|class) \w|@\w")
@@ -65,14 +65,14 @@ def _answer_start(reply: str) -> int | None:
     """Where the answer starts, after the tag that ends thinking. Quoted tags don't count."""
     start = 0
     for line, quoted in scan(reply.split("\n")):
-        for tag in () if quoted else islice(_THOUGHT_END.finditer(line), _MAX_TAGS):
-            if not _is_mentioned(line, tag):
+        for tag in islice(_THOUGHT_END.finditer(line), _MAX_TAGS):
+            if not quoted and not _is_only_mentioned(line, tag):
                 return start + tag.end()
         start += len(line) + 1
     return None
 
 
-def _is_mentioned(line: str, tag: re.Match[str]) -> bool:
+def _is_only_mentioned(line: str, tag: re.Match[str]) -> bool:
     """Whether quotes enclose `tag`, or a comment holds it."""
     before, after = line[: tag.start()], line[tag.end() :]
     if after.lstrip().startswith("```"):
@@ -83,9 +83,9 @@ def _is_mentioned(line: str, tag: re.Match[str]) -> bool:
 
 def _extract(reply: str, whole_tests: bool) -> ExtractedCode:
     pieces = list(segments(reply))
-    blocks = [text for text in pieces[1::2] if _TESTING.search(text)]
+    blocks = [text for text in pieces[1::2] if _TEST_CODE.search(text)]
     if not (fenced := any("assert" in text or "def test" in text for text in blocks)):
-        blocks = [text for text in pieces if _TESTING.search(text)]
+        blocks = [text for text in pieces if _TEST_CODE.search(text)]
     discarded: list[str] = []
     parts = [_salvage(_dedent(text), discarded, whole_tests).strip("\n") for text in blocks]
     text = _salvage("\n\n\n".join(filter(None, parts)), discarded, whole_tests).strip("\n")
@@ -119,9 +119,10 @@ def _error(text: str) -> SyntaxError | None:
 
 
 def _salvage(text: str, discarded: list[str], whole_tests: bool) -> str:
+    """Return the parts of `text` that parse, and add the other lines to `discarded`."""
     if _error(text) is None:
         return text
-    kept = (_parsing(lines, discarded, whole_tests) for lines in _chunks(text))
+    kept = (_without_syntax_errors(lines, discarded, whole_tests) for lines in _chunks(text))
     return "\n".join(line for lines in kept for line in lines)
 
 
@@ -139,8 +140,8 @@ def _chunks(text: str) -> Iterator[list[str]]:
     yield lines
 
 
-def _parsing(lines: list[str], discarded: list[str], whole_tests: bool) -> list[str]:
-    """`lines` without those that the parser rejects, each with the block under it."""
+def _without_syntax_errors(lines: list[str], discarded: list[str], whole_tests: bool) -> list[str]:
+    """Drop the lines that the parser rejects, each with the block under it, into `discarded`."""
     for _ in range(_MAX_ERRORS + sum(not line[:1].isspace() for line in lines[:200])):
         error = _error("\n".join(lines))
         if error is None:
@@ -161,6 +162,7 @@ def _parsing(lines: list[str], discarded: list[str], whole_tests: bool) -> list[
 
 
 def _block_end(lines: list[str], start: int) -> int:
+    """The index after the last line that is indented under line `start`."""
     depth = len(lines[start]) - len(lines[start].lstrip())
     end = start + 1
     for index in range(end, len(lines)):

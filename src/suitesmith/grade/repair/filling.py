@@ -1,4 +1,4 @@
-"""Turning what the recorder saw into edits: a value for each wrong expectation, or a drop."""
+"""Editing a suite from the recorder's events: each failing statement is corrected or dropped."""
 
 import re
 from collections import defaultdict
@@ -18,10 +18,9 @@ _MAX_COPIES = 6
 
 
 def fill(outline: Outline, observations: Observations) -> None:
-    failing = {s: seen for s, seen in observations.seen.items() if not all(e.passed for e in seen)}
     odd_rows: dict[CaseTable, dict[int, tuple[OutlineStep, Event]]] = defaultdict(dict)
     rewriter = Rewriter(outline)
-    for step, events in failing.items():
+    for step, events in observations.failing.items():
         if rewriter.restate(step.node):
             continue
         wrong = [event for event in events if not event.passed]
@@ -81,7 +80,10 @@ def _table_to_split(outline: Outline, wrong: list[Event], events: list[Event]) -
 def _split(
     outline: Outline, table: CaseTable, rows: dict[int, tuple[OutlineStep, Event]], taken: set[str]
 ) -> None:
-    """Move rows that need another assertion to copies of their test, for the next round to fill."""
+    """Move the rows that need a different assertion into copies of their test.
+
+    The next recording fills the copies. Rows that can't be mended are dropped.
+    """
     script = outline.script
     groups: dict[object, list[int]] = defaultdict(list)
     for row, (step, event) in sorted(rows.items()):

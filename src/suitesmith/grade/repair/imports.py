@@ -72,6 +72,7 @@ def add_imports(script: Script, interface: Interface) -> None:
 
 
 def _from_import(node: ast.ImportFrom, interface: Interface) -> list[str]:
+    """Rewrite a `from` import as the statements that get each name from its real module."""
     module = "." * node.level + (node.module or "")
     standard = module.partition(".")[0] in {*sys.stdlib_module_names, "pytest"}
     elsewhere = not standard and not interface.is_ours(module)
@@ -91,6 +92,7 @@ def _from_import(node: ast.ImportFrom, interface: Interface) -> list[str]:
 
 
 def _plain_import(alias: ast.alias, script: Script, interface: Interface) -> str:
+    """Rewrite `import name` if the suite uses `name` as the module under test, or its function."""
     name = bound_name(alias)
     if not interface.is_ours(alias.name) and name not in interface.imported:
         used = script.attributes[name]
@@ -113,6 +115,7 @@ def usual_import(name: str, script: Script, imported: Mapping[str, str]) -> str 
 
 
 def _import_for(name: str, script: Script, interface: Interface) -> str | None:
+    """Guess the import for a name that the suite uses and the module does not define."""
     used = script.attributes[name]
     if name == interface.module.partition(".")[0]:
         return f"import {interface.module}"

@@ -14,7 +14,9 @@ _SUBJECT = "__subject__"
 
 
 def instrument(outline: Outline) -> str:
-    return ast.unparse(ast.fix_missing_locations(_Instrumenter(outline).copy(outline.script.tree)))
+    return ast.unparse(
+        ast.fix_missing_locations(_SuiteInstrumenter(outline).copy(outline.script.tree))
+    )
 
 
 def _call(method: str, *arguments: ast.expr | int) -> ast.Call:
@@ -26,8 +28,8 @@ def _with(context: ast.expr, *body: ast.stmt) -> ast.With:
     return ast.With([ast.withitem(context)], list(body))
 
 
-class _Instrumenter:
-    """Copies the tree, since the outline's nodes must keep describing the original text."""
+class _SuiteInstrumenter:
+    """Builds an instrumented copy of the tree. The outline still needs the original nodes."""
 
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
@@ -53,6 +55,7 @@ class _Instrumenter:
         return clone
 
     def _expand(self, node: Any) -> list[Any]:
+        """Copy a list's item. A step is wrapped in `with __recorder__.step(number):`."""
         if not isinstance(node, ast.stmt) or node not in self._steps:
             return [self.copy(node)]
         number, step = self._steps[node]
@@ -64,6 +67,7 @@ class _Instrumenter:
         return wrapped
 
     def _watched(self, step: OutlineStep) -> list[ast.stmt]:
+        """Copy a step, with calls that show the recorder its values and exceptions."""
         node = step.node
         if step.comparison:
             subject = step.comparison.subject

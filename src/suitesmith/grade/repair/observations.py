@@ -64,6 +64,8 @@ class RecordedValue(Struct, frozen=True):
 
 
 class Error(Struct, frozen=True):
+    """An exception that the code under test raised on purpose, as a test would name it."""
+
     name: Annotated[str, Meta(pattern=r"^\w+(\.\w+)*\Z")]
     imports: tuple[_Import, ...]
     message: _Text | None
@@ -74,6 +76,7 @@ class Event(Struct, frozen=True):
     case: str = ""
     step: _Index | None = None
     rows: tuple[tuple[_Index, _Index], ...] = ()
+    """The (table, row) indexes of the loops and parameters that the step ran with."""
     value: RecordedValue | None = None
     """What the step's subject was, when the assertion about it failed."""
     of_core: bool = False
@@ -98,8 +101,14 @@ class Event(Struct, frozen=True):
 class Observations:
     seen: dict[OutlineStep, list[Event]] = field(default_factory=lambda: defaultdict(list))
     peeks: list[Event] = field(default_factory=list)
+    """The events of tests that read the source or bytecode under test."""
     last: Event | None = None
     """The last case or step to begin."""
+
+    @property
+    def failing(self) -> dict[OutlineStep, list[Event]]:
+        """The steps that failed at least once, with all their events."""
+        return {step: seen for step, seen in self.seen.items() if not all(e.passed for e in seen)}
 
 
 def read_observations(run: SuiteRun, outline: Outline) -> Observations:
@@ -122,6 +131,7 @@ def rows_of(event: Event, outline: Outline) -> dict[CaseTable, int]:
 
 
 def _read(raw: object) -> Event | None:
+    """Validate an event. An invalid value in it is dropped, or turned into a `problem`."""
     if not isinstance(raw, dict):
         return None
     refused = {"value": None, "error": None, "problem": "the value cannot be written plainly"}
@@ -134,6 +144,7 @@ def _read(raw: object) -> Event | None:
 
 
 def _fits(event: Event, outline: Outline) -> bool:
+    """Whether the event's step, table and row indexes all exist in `outline`."""
     tables = outline.tables
     return (event.step or 0) < len(outline.steps) and all(
         table < len(tables) and row < len(tables[table].rows.elts) for table, row in event.rows

@@ -58,13 +58,13 @@ class Outline:
             )
             if isinstance(node, ast.For) and (table := looped(node, test, self.script)):
                 self.tables.append(table)
-            if passes_failures_on(node):
+            if propagates_failures(node):
                 for block in blocks(node):
                     self._add_steps(block, test, flow)
 
 
-def passes_failures_on(node: ast.stmt) -> bool:
-    """Whether a failure inside `node` is a failure of the test, so that its parts are steps."""
+def propagates_failures(node: ast.stmt) -> bool:
+    """Whether a failure inside `node` fails the test. If so, its statements are steps too."""
     match node:
         case ast.With(items) | ast.AsyncWith(items):
             names = (last_name(item.context_expr).lower() for item in items)

@@ -99,6 +99,7 @@ def _failures_by_test(run: SuiteRun) -> dict[str, list[CaseResult]]:
 def _drop_rows(
     script: Script, name: str, failed: list[CaseResult], cases: Sequence[CaseResult], reason: str
 ) -> bool:
+    """Drop only the failing rows of a parametrized test, and return whether that was possible."""
     tables = parametrized(script.tests[name], script)
     own = [case for case in cases if function_of(case.name) == name]
     if len(tables) != 1 or not len(failed) < len(own) == len(tables[0].rows.elts):

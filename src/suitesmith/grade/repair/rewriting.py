@@ -17,7 +17,7 @@ _MAX_MESSAGE = 200
 
 
 class Rewriter:
-    """Each public method returns whether it could make its edit."""
+    """Edits failing statements. Each public method returns whether it could make its edit."""
 
     def __init__(self, outline: Outline) -> None:
         self.outline = outline
@@ -27,11 +27,14 @@ class Rewriter:
         self._inputs_by_scope: dict[ast.AST, set[str]] = {}
 
     def restate(self, node: ast.stmt) -> bool:
-        """Split `assert a and b`, or make `raises(E, f, x)` a block, to record each part."""
+        """Put a statement in a form whose parts the recorder can watch one by one.
+
+        `assert a and b` becomes two asserts, and `raises(E, f, x)` becomes a `with` block.
+        """
         if isinstance(node, ast.Assert):
             return self._split_conjunction(node)
         call = raises_call(node)
-        return isinstance(node, ast.Expr) and call is not None and self._open_raises(node, call)
+        return isinstance(node, ast.Expr) and call is not None and self._raises_as_block(node, call)
 
     def rewrite(self, step: OutlineStep, event: Event) -> bool:
         node = step.node
@@ -48,7 +51,10 @@ class Rewriter:
     def fill_elsewhere(
         self, step: OutlineStep, value: RecordedValue, place: ast.expr, scope: ast.AST
     ) -> bool:
-        """Fill a variable or a table's cell, unless `scope` also uses it as an input."""
+        """Write `value` at `place`, a variable's assignment or a table's cell.
+
+        This is refused if `scope` also uses that variable as an input.
+        """
         check = step.comparison
         if not (check and check.expected) or ast.dump(check.expected) in self._inputs(scope):
             return False
@@ -68,7 +74,7 @@ class Rewriter:
 
     @cached_property
     def _variables(self) -> dict[OutlineStep, ast.expr]:
-        """Map each step that expects a variable to its assigned value, unless steps share it."""
+        """For each step that expects a variable no other step does, the value assigned to it."""
         script = self._script
         places = {
             step: definition(use, [script.tests[step.test], script.tree])
@@ -97,6 +103,7 @@ class Rewriter:
     def _expect_value(
         self, step: OutlineStep, check: ParsedAssert, value: RecordedValue, *, of_core: bool = False
     ) -> bool:
+        """Make the step expect `value`: replace its expected side, or else its whole condition."""
         script = self._script
         subject = core_of(check.subject, step.flow) if of_core else check.subject
         if step.flow.rank(subject) == Rank.UNRELATED or last_name(subject) in ("all", "any"):
@@ -131,6 +138,7 @@ class Rewriter:
         return isinstance(block[block.index(node) - 1], ast.Assert)
 
     def _expect_error(self, step: OutlineStep, error: Error, *, lazily: bool) -> bool:
+        """Replace the step with a `pytest.raises` block around its call."""
         script, node = self._script, step.node
         action = step.comparison.subject if step.comparison else final_value(node)
         if action is None:
@@ -147,6 +155,7 @@ class Rewriter:
         return True
 
     def _mend_raises(self, step: OutlineStep, node: ast.With, call: ast.Call, event: Event) -> bool:
+        """Make a `raises` block expect the real exception, or assert the value if there is none."""
         script = self._script
         *setup, last = node.body
         action = final_value(last)
@@ -173,8 +182,8 @@ class Rewriter:
         script.note("filled", step.test, script.source(call), text)
         return True
 
-    def _open_raises(self, node: ast.stmt, call: ast.Call) -> bool:
-        """`raises(E, f, x)` becomes a block."""
+    def _raises_as_block(self, node: ast.stmt, call: ast.Call) -> bool:
+        """Rewrite `raises(E, f, x)` as `with raises(E): f(x)`."""
         own = 2 if last_name(call) == "assertRaisesRegex" else 1
         if len(call.args) <= own:
             return False
@@ -184,7 +193,7 @@ class Rewriter:
         return True
 
     def _split_conjunction(self, node: ast.Assert) -> bool:
-        """`assert a and b` becomes two assertions."""
+        """Rewrite `assert a and b` as two assertions."""
         if not (isinstance(node.test, ast.BoolOp) and isinstance(node.test.op, ast.And)):
             return False
         parts = map(self._script.source, node.test.values)

@@ -39,7 +39,7 @@ _MENDS: tuple[Callable[[Script, Interface], None], ...] = (
 
 
 def repair(runner: Runner, task: Task, reply: str) -> Grounded:
-    """The best passing suite that `reply` holds. The caller works out `valid`."""
+    """Make the best passing suite that can be made of `reply`. The caller sets `valid`."""
     code = extract_code(with_plain_indentation(reply))
     work = _Repair(runner, task)
     if code.discarded:
@@ -73,7 +73,7 @@ def mended_outline(runner: Runner, task: Task, text: str) -> Outline:
 
 
 def record(runner: Runner, task: Task, outline: Outline) -> tuple[SuiteRun, Observations]:
-    """Run a suite once, and see what each of its statements does."""
+    """Run an instrumented copy of the suite, to see what each of its statements does."""
     plugin, payload = "suitesmith.guest.plugins.recorder", {"path": task.path}
     run = runner.run_suite(task, instrument(outline), plugin=plugin, payload=payload)
     return run, read_observations(run, outline)
@@ -140,7 +140,7 @@ class _Repair:
             return False
         try:
             self.script = Script(old.edited())
-        except SyntaxError:  # A layout that the edits did not foresee. Pruning deals with it.
+        except SyntaxError:  # The edits broke an unusual layout. Undo them; pruning follows.
             self.script = Script(old.text)
             return False
         self.changes += old.changes
@@ -155,10 +155,7 @@ class _Repair:
             self._recorded.add(self.script.text)
             outline = self.outline()
             run, observations = record(self._runner, self._task, outline)
-            failing = [
-                s for s, seen in observations.seen.items() if not all(e.passed for e in seen)
-            ]
-            if any(not self.script.starts_line(step.node) for step in failing if step.test):
+            if any(not self.script.starts_line(s.node) for s in observations.failing if s.test):
                 self._apply(structure.one_statement_per_line)  # Steps keep their numbers.
                 observations = read_observations(run, outline := self.outline())
             saw_all = self._revise(outline, run, observations)
@@ -202,11 +199,12 @@ class _Repair:
         checking = {step.test for step in real_checks(outline)}
         running = {step.test for step in outline.steps if step.flow.rank(step.node)}
         pruned = {change.test for change in self.changes if change.kind == "dropped"}
-        for name in {step.test: None for step in outline.steps if step.test}:
+        for name in dict.fromkeys(step.test for step in outline.steps if step.test):
             if name not in checking and (name in pruned or name not in running):
                 pruning.drop_test(self.script, name, "checks nothing")
         self._commit()
 
     def _is_useful(self, run: SuiteRun) -> bool:
+        """Whether some passing test has a real check, and reached one when it was recorded."""
         passed = {function_of(case.name) for case in run.cases if case.outcome == "passed"}
         return bool(passed & self._reached & {step.test for step in real_checks(self.outline())})

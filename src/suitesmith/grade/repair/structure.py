@@ -39,7 +39,9 @@ def _only_shares_its_name(node: Definition, interface: Interface) -> bool:
     original = interface.definitions.get(node.name)
     if original is None or ast.dump(node) == ast.dump(original):
         return False
-    if (is_test(node) and _checks(node) and not _checks(original)) or any(map(is_test, node.body)):
+    if (is_test(node) and _has_check(node) and not _has_check(original)) or any(
+        map(is_test, node.body)
+    ):
         return True
     through_module = f"{interface.module.rpartition('.')[2]}.{node.name}"
     if any(ast.unparse(n) == through_module for n in ast.walk(node) if type(n) is ast.Attribute):
@@ -52,7 +54,7 @@ def _only_shares_its_name(node: Definition, interface: Interface) -> bool:
 
 
 def hide_imported_tests(script: Script, interface: Interface) -> None:
-    """Stop pytest from collecting the module's own `test_flag`, which the suite imports to test."""
+    """Stop pytest from collecting the imported functions of the module that are named `test*`."""
     own = {node.name for node in script.tree.body if isinstance(node, Definition)}
     for node in script.tree.body:
         if isinstance(node, ast.ImportFrom) and node.module == interface.module:
@@ -85,10 +87,10 @@ def wrap_loose_checks(script: Script, interface: Interface) -> None:
 
     for loose, group in itertools.groupby(script.tree.body, is_loose):
         run = list(group)
-        if not loose or not any(map(_checks, run)):
+        if not loose or not any(map(_has_check, run)):
             continue
         outside = set().union(*(names_in(n, ast.Load) for n in script.tree.body if n not in run))
-        while not _checks(run[0]) and names_in(run[0], ast.Store) & outside:
+        while not _has_check(run[0]) and names_in(run[0], ast.Store) & outside:
             del run[0]
         if script.starts_line(run[0]):
             name = f"test_{(interface.focus or 'module').strip('_')}"
@@ -105,7 +107,7 @@ def expose_tests(script: Script, interface: Interface) -> None:
             _mend_self(script, node, method=False)
         elif isinstance(node, Function):
             idle = node.name not in used and not node.decorator_list and not node.args.args
-            if idle and _checks(node) and not node.name.startswith(("setup", "teardown")):
+            if idle and _has_check(node) and not node.name.startswith(("setup", "teardown")):
                 _rename(script, node, f"test_{node.name.lstrip('_')}")
         elif isinstance(node, ast.ClassDef) and any(map(is_test, node.body)):
             for method in node.body:
@@ -166,14 +168,11 @@ def one_statement_per_line(script: Script, interface: Interface) -> None:
 def run_in_event_loop(script: Script, name: str, test: ast.AsyncFunctionDef) -> None:
     """Rewrite an async test so that it needs no pytest plugin."""
     margin = script.margin(test.body[0])
-    keyword = script.text.index(
-        "async",
-        script.span(test)[0]
-        if not test.decorator_list
-        else script.span(test.decorator_list[-1])[1],
-    )
+    decorators = test.decorator_list
+    header = script.span(decorators[-1])[1] if decorators else script.span(test)[0]
+    keyword = script.text.index("async", header)
     script.splice(keyword, script.text.index("def", keyword), "")
-    for decorator in test.decorator_list:
+    for decorator in decorators:
         if last_name(decorator) in ("asyncio", "anyio"):
             start, end = script.span(decorator)
             script.splice(start - 1, end + 1 + len(script.margin(test)), "")
@@ -183,7 +182,8 @@ def run_in_event_loop(script: Script, name: str, test: ast.AsyncFunctionDef) -> 
     script.note("signature", name, after="asyncio.run")
 
 
-def _checks(node: ast.AST) -> bool:
+def _has_check(node: ast.AST) -> bool:
+    """Whether `node` contains any check, even one that cannot fail."""
     return bool(list(reached_checks([node], {})))
 
 
@@ -193,6 +193,7 @@ def _rename(script: Script, node: Definition, name: str) -> None:
 
 
 def _mend_self(script: Script, test: Function, *, method: bool) -> None:
+    """Add a missing `self` to a test method, or remove a stray one from a test function."""
     parameters = [argument.arg for argument in test.args.args]
     if test.decorator_list or parameters != ([] if method else ["self"]):
         return

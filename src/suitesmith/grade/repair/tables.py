@@ -28,13 +28,14 @@ class CaseTable:
         return row.elts if isinstance(row, ast.List | ast.Tuple) else None
 
     def is_ragged(self, index: int) -> bool:
+        """Whether row `index` clearly has the wrong number of values."""
         cells = self.cells(index)
         if cells is None:
             return isinstance(self.rows.elts[index], ast.Constant)
         return len(cells) != len(self.columns) and not any(map(_is_starred, cells))
 
     def cell(self, index: int, use: ast.expr) -> ast.expr | None:
-        """The cell of row `index` that `use` reads, be it `expected` or `case["expected"]`."""
+        """The cell of row `index` that `use` reads, such as `expected` or `case["expected"]`."""
         match use:
             case ast.Name(id=name) if name in self.columns:
                 cells = self.cells(index) or []
@@ -61,7 +62,9 @@ class CaseTable:
         """The owner's text, with only these rows."""
         start, end = script.span(self.owner)
         text = script.text[:end]
-        swaps = [(self.reference, self.rows), *([(self.ids, self.ids)] if self.ids else [])]
+        swaps = [(self.reference, self.rows)]
+        if self.ids:
+            swaps.append((self.ids, self.ids))
         for place, items in reversed(swaps):
             left, right = script.span(place)
             text = text[:left] + script.listed([items.elts[i] for i in indexes]) + text[right:]
@@ -101,7 +104,7 @@ def looped(loop: ast.For, test: Function, script: Script) -> CaseTable | None:
 
 
 def definition(use: ast.Name, scopes: list[Function | ast.Module]) -> ast.expr | None:
-    """The value last assigned to a name before `use`, unless it was touched since."""
+    """The value last assigned to a name before `use`; None if it may have changed since."""
     for scope in scopes:
         for node in reversed(scope.body):
             is_later = (node.end_lineno, node.end_col_offset) > (use.lineno, use.col_offset)

@@ -2,7 +2,7 @@
 
 import ast
 
-from suitesmith.grade.repair.outline import Outline, OutlineStep, passes_failures_on
+from suitesmith.grade.repair.outline import Outline, OutlineStep, propagates_failures
 from suitesmith.grade.repair.tables import definition
 from suitesmith.suites.asserts import ParsedAssert
 from suitesmith.suites.checks import can_fail, helpers_in, truth
@@ -27,7 +27,7 @@ def _is_real(step: OutlineStep, outline: Outline, helpers: dict[str, Function]) 
     if isinstance(node, ast.If):  # Such as `if f(1) != 2: pytest.fail()`.
         return step.flow.rank(node.test) > Rank.UNRELATED and can_fail(node, helpers)
     if isinstance(node, Function | ast.ClassDef) or (
-        passes_failures_on(node) and not any(last_name(n) == "warns" for n in ast.walk(node))
+        propagates_failures(node) and not any(last_name(n) == "warns" for n in ast.walk(node))
     ):
         return False
     return step.flow.rank(node) > Rank.UNRELATED and can_fail(node, helpers)

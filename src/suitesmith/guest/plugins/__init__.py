@@ -1,1 +1,1 @@
-"""Pytest plugins. Each module has `plugin(payload, emit)`, which a job names and calls."""
+"""Pytest plugins. A job names a module, and the worker calls its `plugin(payload, emit)`."""

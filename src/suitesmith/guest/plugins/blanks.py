@@ -25,7 +25,7 @@ def plugin(payload: dict[str, object], emit: Callable[[object], None]) -> object
             emit({"blank": blank, "case": case} | _written(value, sys._getframe(1).f_globals))
         return True
 
-    class Hooks:
+    class BlankHooks:
         def pytest_configure(self, config: pytest.Config) -> None:
             config.pluginmanager.register(perturbing)
 
@@ -34,7 +34,7 @@ def plugin(payload: dict[str, object], emit: Callable[[object], None]) -> object
             case = nodeid
 
     setattr(builtins, RECORD, record)
-    return Hooks()
+    return BlankHooks()
 
 
 def _written(value: object, namespace: dict[str, object]) -> dict[str, object]:

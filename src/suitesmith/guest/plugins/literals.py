@@ -6,7 +6,7 @@ from collections.abc import Callable
 RECORD = "__suitesmith_record__"
 
 
-class _Recorder:
+class _LiteralRecorder:
     def __init__(self, emit: Callable[[object], None]) -> None:
         self._emit = emit
         self._seen: dict[int, str] = {}
@@ -18,4 +18,4 @@ class _Recorder:
 
 
 def plugin(payload: object, emit: Callable[[object], None]) -> object:
-    return _Recorder(emit)
+    return _LiteralRecorder(emit)

@@ -1,6 +1,6 @@
 """A pytest plugin for `check`: which lines each test runs, what source it calls, and why it fails.
 
-It emits a test's name as the test begins, and a dictionary (`check.observing.Seen`) as it ends.
+It emits a test's name as the test begins, and a dictionary (`check.observing.SeenCase`) as it ends.
 """
 
 import faulthandler
@@ -18,17 +18,19 @@ import pytest
 from ..worker.session import describe
 
 _MAX_VALUE = 4000
-_TIMES_A_TEST = 5
+_COLLECTION_TIMEOUT_FACTOR = 5
 """Collection's time limit, as a multiple of one test's."""
 
 
 def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
     """`payload` lists the project's `sources`, and the `seconds` after which a test has hung."""
-    faulthandler.dump_traceback_later(_TIMES_A_TEST * payload["seconds"], file=2, exit=True)
-    return _Observer(set(payload["sources"]), payload["seconds"], emit)
+    faulthandler.dump_traceback_later(
+        _COLLECTION_TIMEOUT_FACTOR * payload["seconds"], file=2, exit=True
+    )
+    return _ObserverPlugin(set(payload["sources"]), payload["seconds"], emit)
 
 
-class _Tracer:
+class _TestLineTracer:
     """Traces test code line by line, but records only the calls of source code."""
 
     def __init__(self, sources: set[str]) -> None:
@@ -71,9 +73,9 @@ class _Tracer:
         return self._on_line
 
 
-class _Observer:
+class _ObserverPlugin:
     def __init__(self, sources: set[str], seconds: float, emit: Callable[[object], None]) -> None:
-        self._tracer, self._seconds, self._emit = _Tracer(sources), seconds, emit
+        self._tracer, self._seconds, self._emit = _TestLineTracer(sources), seconds, emit
         self._seen: dict[str, Any] = {}
         self._compared: tuple[str, str] | None = None
 
@@ -102,8 +104,8 @@ class _Observer:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_call(self) -> Generator[None, None, None]:
         tracer = self._tracer
-        for of_fixtures in tracer.lines, tracer.calling, tracer.entered:
-            of_fixtures.clear()
+        for recorded in tracer.lines, tracer.calling, tracer.entered:
+            recorded.clear()  # Forget what the fixtures ran.
         self._compared = None
         try:
             return (yield)

@@ -1,7 +1,7 @@
-"""A pytest plugin that runs a suite on another day, with other random numbers, or as if elsewhere.
+"""A pytest plugin that runs a suite on another date, with other random numbers or machine details.
 
-A second run a moment later would agree with the first about today's date, and half the time about
-a coin toss.
+A plain rerun would miss such flakiness: it would see the same date, and half the time the same
+result of a coin toss.
 """
 
 import ctypes
@@ -22,7 +22,7 @@ import pytest
 from ..listings import order_listings
 
 _STEP = datetime.timedelta(days=401, hours=5, minutes=17, seconds=23)
-"""Changes every field of a date and the day of the week."""
+"""One step of the clock. It changes every field of a date, and the day of the week."""
 
 
 def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
@@ -44,7 +44,7 @@ def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
 
 
 def _change_machine() -> None:
-    """Give this process another time zone, user, host, system, temporary folder and cores."""
+    """Fake another time zone, user, host name, operating system, temporary folder and CPU count."""
     os.environ.update(TZ="FAR-11:30", USER="someone-else", LOGNAME="someone-else", COLUMNS="131")
     time.tzset()
     os.environ["PYTEST_DEBUG_TEMPROOT"] = tempfile.mkdtemp(prefix="further-down-")
@@ -54,7 +54,7 @@ def _change_machine() -> None:
     socket.gethostname = platform.node = lambda: "elsewhere"
     system, root = platform.system(), os.getcwd()
     other = "Darwin" if system == "Linux" else "Linux"
-    # Only the project is told so: a library might go on to load the other system's code.
+    # Only the project gets the fake name: a library might load the other system's code.
     platform.system = lambda: (
         other if sys._getframe(1).f_code.co_filename.startswith(root) else system
     )
@@ -72,7 +72,7 @@ class Seeding:
             return source.randbytes(size)
 
         def seed_from_entropy(self: random.Random, a: Any = None, version: int = 2) -> None:
-            # pytest itself uses temporary files, whose names decide nothing.
+            # Ignore `tempfile`, which pytest itself uses and whose random names are harmless.
             if a is None and sys._getframe(2).f_globals.get("__name__") != "tempfile":
                 a = entropy(8)
             reseed(self, a, version)
@@ -82,7 +82,7 @@ class Seeding:
         random.Random.seed = seed_from_entropy  # type: ignore[method-assign]
         self._state = random.getstate()
         self._is_seeded = False
-        """Whether the test at hand has chosen a seed itself."""
+        """Whether the current test has chosen a seed itself."""
         seed_globally = random.seed
 
         def choose_seed(a: Any = None, version: int = 2) -> None:

@@ -23,9 +23,9 @@ from ..values.forms.base import Unwritable
 from ..values.writing import exception_name, expect, literal
 
 STALL_SECONDS = 2.0
-"""Processor time for one statement of a test; it may wait for twice as long."""
+"""The CPU time limit for one statement of a test. The wall-clock limit is twice this."""
 _LATER_STALL_SECONDS = 0.5
-"""The limit after a first stall: a reply that hangs once often hangs in every test."""
+"""The CPU limit after a first stall: a reply that hangs once often hangs in every test."""
 _MAX_REPORTS = 300
 """The most reports for one statement, since a loop could run it endlessly."""
 _NOT_BEHAVIOUR = (
@@ -48,10 +48,10 @@ def plugin(payload: dict[str, str], emit: Callable[[object], None]) -> object:
     """`payload` has the `path` of the module under test, relative to its project."""
     recorder = StatementRecorder(payload["path"], emit)
     builtins.__recorder__ = recorder  # type: ignore[attr-defined]
-    return _Hooks(recorder)
+    return _RecorderHooks(recorder)
 
 
-class _Hooks:
+class _RecorderHooks:
     def __init__(self, recorder: "StatementRecorder") -> None:
         self._recorder = recorder
 
@@ -88,6 +88,7 @@ class StatementRecorder:
         self._emit({"event": "began", "case": name})
 
     def parameters(self, table: int, rows: Iterable[Any], unpacked: bool) -> list[object]:
+        """Mark each `parametrize` row with its indexes, so that a case knows its row."""
         marked: list[object] = []
         for index, row in enumerate(rows):
             if not isinstance(row, type(pytest.param())):
@@ -97,14 +98,17 @@ class StatementRecorder:
         return marked
 
     def loop(self, table: int, rows: Iterable[object]) -> Iterator[object]:
+        """Yield the rows of a `for` loop, noting which one is running."""
         try:
-            for self._rows[table], row in enumerate(rows):
+            for index, row in enumerate(rows):
+                self._rows[table] = index
                 yield row
         finally:
             self._rows.pop(table, None)
 
     @contextlib.contextmanager
     def step(self, number: int) -> Iterator[None]:
+        """Run one statement under a time limit, report its outcome, and swallow its error."""
         if number not in self._reports:
             if not self._reports:
                 self._globals = sys._getframe(2).f_globals
@@ -170,11 +174,13 @@ class StatementRecorder:
             self._error = error
 
     def replay(self) -> None:
+        """Raise again the error that `attempt` saved, inside the test's own `raises`."""
         if self._error is not None:
             raise self._error
 
     @contextlib.contextmanager
     def check_raises(self) -> Iterator[None]:
+        """Report what the block really did, if the test's `raises` rejects the replay."""
         try:
             yield
         except _Stalled:

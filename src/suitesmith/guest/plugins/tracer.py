@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 _MAX_STEPS = 8
-"""Changes of locals kept for one call, half from its start and half from its end."""
+"""The most changes of locals to keep for one call: half from its start, half from its end."""
 
 
 def plugin(function: str, emit: Callable[[Any], None]) -> object:
