@@ -42,7 +42,7 @@ def test_code_that_waits_for_ever_is_named_and_the_rest_is_searched(runner, make
 
 
 def test_scoring_is_given_up_when_the_budget_is_spent(runner, make_project, monkeypatch):
-    monkeypatch.setattr(deadline, "LEAST_SECONDS", 0.01)
+    monkeypatch.setattr(deadline, "MIN_SECONDS", 0.01)
     written = write_suite(runner, task_in(make_project({"m.py": SHOP})), WriteRequest(budget=0.2))
     assert written.score is None
     assert "The file passes alone, but was not scored: --budget ran out." in written.notes

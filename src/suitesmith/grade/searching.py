@@ -9,7 +9,7 @@ from suitesmith.records.grade import Change, Grounded
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
-from suitesmith.search.assembly import assemble, proven
+from suitesmith.search.assembly import assemble, without_unreliable
 from suitesmith.search.finding import SearchStoppedError, find_cases
 from suitesmith.search.reports import Report
 from suitesmith.search.trying import SuiteRunner
@@ -28,8 +28,8 @@ def search(
 ) -> Grounded:
     """Search from the inputs of `repaired`, keeping only those of its tests that add kills.
 
-    With `max_cases`, the suite is the best that so few calls can do for each function or method.
-    With an `effort` of 0, it holds only the examples that the docstring and `repaired` give.
+    With `max_cases`, each function or method gets the best tests of at most that many calls.
+    With an `effort` of 0, the suite holds only the examples from the docstring and `repaired`.
     """
     mutants = _mutants(task)
     if max_cases:  # One call can't make a condition both true and false; branches already count.
@@ -38,11 +38,11 @@ def search(
     options = Options(seed=seed, suites=[repaired.suite], effort=effort, max_cases=max_cases)
     try:
         found = find_cases(suites, mutants, options)
-    except SearchStoppedError as error:  # A row's code may fail to import, or wreck its process.
+    except SearchStoppedError as error:  # The task's code may fail to import, or crash.
         found = [Report(task.module, skipped=str(error))]
     if fault := next((report.fault for report in found if report.fault), None):
         raise HarnessError(f"the search failed on {task.id}: {fault}")
-    reports = proven(suites, found)
+    reports = without_unreliable(suites, found)
     suite, tests = assemble(reports)
     changes = [Change("unsearched", r.name, after=r.skipped) for r in reports if r.skipped]
     unimproved = replace(repaired, level="search", changes=(*repaired.changes, *changes))
@@ -54,7 +54,8 @@ def search(
         suite, tests = assemble(reports, kept)
         trimmed = [name for name in Script(repaired.suite).tests if name not in Script(kept).tests]
         changes += [Change("trimmed", name) for name in trimmed]
-    run = runner.run_suite(task, suite := tidy(suite))
+    suite = tidy(suite)
+    run = runner.run_suite(task, suite)
     if run.reason:
         return unimproved
     changes += [Change("searched", test.name) for test in tests]

@@ -1,4 +1,4 @@
-"""Importing under another name what pytest would take for a test, or for a hook of the file."""
+"""Aliasing the imported names that pytest would mistake for tests or hooks."""
 
 import ast
 
@@ -15,7 +15,7 @@ _HOOKS = {
 def hidden_from_pytest(
     imports: list[str], code: str, settings: PytestSettings
 ) -> tuple[list[str], str]:
-    """The imports and the code that uses them, with `lab_test_flag` for `lab`'s `test_flag`."""
+    """Alias such names in `imports` and `code`: `from lab import test_flag as lab_test_flag`."""
 
     def is_special(name: str) -> bool:
         return name in _HOOKS or settings.is_test_function(name) or settings.is_test_class(name)

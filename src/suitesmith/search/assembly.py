@@ -1,4 +1,4 @@
-"""From the search's reports to a file that is known to pass, alone or beside a draft's tests."""
+"""Assembling the search's reports into a test file, and dropping the cases that fail in it."""
 
 from collections.abc import Callable, Iterable, Sequence, Set
 
@@ -15,9 +15,9 @@ from suitesmith.suites.script import Script
 def assemble(
     reports: Sequence[Report], draft: str = "", taken: Iterable[str] = ()
 ) -> tuple[str, list[Test]]:
-    """A test file of `draft` and then the reports' cases, and the tests that were added.
+    """Build a test file from `draft` and then the reports' cases. Also return the added tests.
 
-    None of those has a name that is `taken`.
+    Their names avoid those in `taken`.
     """
     script = Script(draft)
     tests = lay_out(reports, {*taken, *(getattr(node, "name", "") for node in script.tree.body)})
@@ -28,11 +28,11 @@ def assemble(
     return f"{script.edited()}\n\n{code}", tests
 
 
-def proven(suites: SuiteRunner, reports: Sequence[Report]) -> list[Report]:
-    """The reports, less each case that fails under pytest, at first or in a rerun."""
+def without_unreliable(suites: SuiteRunner, reports: Sequence[Report]) -> list[Report]:
+    """Drop the cases that fail under pytest, in a first run or in the reruns for flakiness."""
 
     def failing(some: Sequence[Report]) -> set[Check] | None:
-        """None if the run breaks as a whole."""
+        """The checks that fail; None if the whole run breaks, as on a crash or a timeout."""
         try:
             suite, tests = assemble(some)
         except (SyntaxError, ValueError):  # A value's own `repr` may be anything.
@@ -40,8 +40,9 @@ def proven(suites: SuiteRunner, reports: Sequence[Report]) -> list[Report]:
         if not tests:
             return set()
         run = suites.run(suite)
-        is_whole = run.reason in (None, "false_failure")
-        return checks_named(tests, (case.name for case in run.failed)) if is_whole else None
+        if run.reason not in (None, "false_failure"):
+            return None
+        return checks_named(tests, (case.name for case in run.failed))
 
     reports = list(reports)
     while (gone := failing(reports)) != set():
@@ -51,34 +52,38 @@ def proven(suites: SuiteRunner, reports: Sequence[Report]) -> list[Report]:
     if not tests:
         return reports
 
-    for seed in hash_seeds(suites.task) if suites.workers > 1 else ():
-        suites.runner.warm_up(suites.task.project, seed)
+    if suites.workers > 1:
+        for seed in hash_seeds(suites.task):
+            suites.runner.warm_up(suites.task.project, seed)
 
     def unstable(text: str) -> list[str] | None:
         return unstable_cases(suites.runner, suites.task, text, timeout=SECONDS)
 
     if (flaky := unstable(suite)) is None:
         gone = culprits(reports, lambda some: unstable(assemble(some)[0]) is None)
-        return proven(suites, without(reports, gone, "not deterministic"))
+        return without_unreliable(suites, without(reports, gone, "not deterministic"))
     return without(reports, checks_named(tests, flaky), "not deterministic")
 
 
 def culprits(reports: Sequence[Report], is_bad: Callable[[list[Report]], bool]) -> set[Check]:
-    """Given that the reports together are bad, the checks to blame, found by halving."""
+    """Find by bisection the checks that make `is_bad(reports)` true.
+
+    If neither half is bad alone, the second half is blamed.
+    """
 
     def among(checks: list[Check]) -> set[Check]:
         if len(checks) < 2:
             return set(checks)
         halves = checks[: len(checks) // 2], checks[len(checks) // 2 :]
-        bad = [half for half in halves if is_bad(without(reports, everything - set(half), ""))]
+        bad = [half for half in halves if is_bad(without(reports, set(everything) - set(half), ""))]
         return {check for half in bad for check in among(half)} if bad else set(halves[1])
 
-    everything = {check for report in reports for check in report.checks}
-    return among([check for report in reports for check in report.checks])
+    everything = [check for report in reports for check in report.checks]
+    return among(everything)
 
 
 def without(reports: Sequence[Report], gone: Set[Check], reason: str) -> list[Report]:
-    """The reports less the checks that are `gone`, each noting the `reason` for its loss."""
+    """Remove the checks in `gone`. A report that loses a case records `reason` in `skipped`."""
     kept = []
     for report in reports:
         cases = tuple(case for case in report.cases if case not in gone)

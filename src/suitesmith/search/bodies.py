@@ -1,6 +1,7 @@
-"""One case as the body of a test, in which each value is a cell.
+"""Writing one case as the body of a test function.
 
-Cases whose bodies are the same but for their cells can share a test, with a row of values each.
+Each argument and expected value in a body is a *cell*. Cases whose bodies differ only in their
+cells can share a parametrized test, with one row of its table each.
 """
 
 import ast
@@ -17,23 +18,16 @@ from suitesmith.guest.search.model.cases import INSIDE
 from suitesmith.search.reports import Found, Step
 
 _READ_ONCE = ("list({})", "list(itertools.islice({}, 10))")
-"""Views that use up an iterator."""
+"""The conversions that consume an iterator, so a test may apply them only once."""
 _OPERATION = re.compile(r"[})] (in|[-+*/%&|^@<>=!]+) [\w{]")
-"""In a template whose result needs brackets before it is compared."""
+"""Matches a template such as `{self} + {0}`, which needs parentheses before it is compared."""
 _LOCAL = re.compile(rf"\b(tmp_path|mock_\w+|{SUBJECT})\b")
 """A value that mentions one of these exists only inside the test, so it can't go into a table."""
 _RESERVED = {
     *dir(builtins),
     *keyword.kwlist,
-    "request",
-    "capsys",
-    "result",
-    "captured",
-    "caught",
-    "entered",
-    "l",
-    "O",
-    "I",
+    *("request", "capsys", "result", "captured", "caught", "entered"),
+    *("l", "O", "I"),  # Linters flag these as ambiguous.
 }
 
 
@@ -41,7 +35,7 @@ class Cell(NamedTuple):
     column: str
     text: str
     operator: str = ""
-    """How a result is compared with it; empty for an argument."""
+    """`==` or `is` for an expected value; empty for an argument."""
 
     @property
     def is_result(self) -> bool:
@@ -49,7 +43,7 @@ class Cell(NamedTuple):
 
 
 Columns = Mapping[int, str]
-"""By number, the cells that come from a table, each with the operator that suits all its rows."""
+"""The cells that become test parameters: each one's index, and the operator for all its rows."""
 
 
 class Body(NamedTuple):
@@ -63,27 +57,29 @@ def snake_case(name: str) -> str:
 
 
 def body_of(case: Found, owner: str, taken: Set[str], columns: Columns | None = None) -> Body:
-    """`owner` is the function or class under test; `taken` holds the test module's own names.
+    """Write the body of the test for `case`.
 
-    The cells that are not `columns` are written out. By default every cell is a column.
+    `owner` names the function or class under test, and `taken` holds the test module's own names.
+    Cells in `columns` appear as parameter names, and the others as literal values. By default every
+    cell is a parameter.
     """
-    writer = _Writer(taken, columns)
+    writer = _BodyWriter(taken, columns)
     lines, subject = list(case.setup), ""
     if any("{self}" in step.template for step in case.steps):
         is_function = "." not in owner and owner.islower() and case.steps[1].name == "call"
         subject = writer.name(
-            "function" if is_function else _noun(case.steps[0].name, writer.taken)
+            "function" if is_function else _instance_name(case.steps[0].name, writer.taken)
         )
     for at, step in enumerate(case.steps):
         is_used = any("{self}" in later.template for later in case.steps[at + 1 :])
-        is_subject = is_used and (not at or step.rebinds)
+        is_subject = is_used and (at == 0 or step.rebinds)
         lines += writer.step(step, subject, assign=subject if is_subject else "")
     lines += case.checks
     return Body(tuple(lines), tuple(writer.cells))
 
 
 def _with_subject(code: str, name: str) -> str:
-    """`code` with `name` for the variable `SUBJECT`, but not inside a string or after a dot."""
+    """Replace the variable `SUBJECT` in `code` with `name`, except in strings and attributes."""
     if SUBJECT not in code:
         return code
     lines = code.split("\n")
@@ -95,16 +91,17 @@ def _with_subject(code: str, name: str) -> str:
     return "\n".join(lines)
 
 
-def _noun(owner: str, taken: Set[str]) -> str:
-    """What to call an instance: `queue` for a `HeapPriorityQueue`."""
+def _instance_name(owner: str, taken: Set[str]) -> str:
+    """Choose a variable name for an instance: `queue` for a `HeapPriorityQueue`."""
     whole = snake_case(owner.partition(".")[0])
-    names = (last, whole) if len(last := whole.rpartition("_")[2]) > 2 else (whole,)
+    last = whole.rpartition("_")[2]
+    names = (last, whole) if len(last) > 2 else (whole,)
     usable = (n for n in names if n.isidentifier() and n not in taken and n not in _RESERVED)
     return next(usable, "subject")
 
 
 def _pattern(message: str) -> str:
-    """A regular expression, as a literal, for this message. It may end in an ellipsis."""
+    """Write the `match=` literal for `message`. One that ends in `…` is matched as a prefix."""
     escaped = "^" + re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", message) + "$"
     escaped = escaped.removesuffix("…$")
     if escaped.isprintable() and not {'"', "'"} <= set(escaped):
@@ -112,7 +109,9 @@ def _pattern(message: str) -> str:
     return repr(escaped)
 
 
-class _Writer:
+class _BodyWriter:
+    """Writes the lines of one test body, and collects its cells."""
+
     def __init__(self, taken: Set[str], columns: Columns | None) -> None:
         self._columns = columns
         self.cells: list[Cell] = []
@@ -120,16 +119,18 @@ class _Writer:
         self._used: set[str] = set()
 
     def name(self, wanted: str) -> str:
+        """Reserve an unused variable name like `wanted`, such as `list_` or `value_2`."""
         wanted = wanted if wanted.strip("_") else "value"
         name = stem = f"{wanted}_" if wanted in self.taken else wanted
         number = 1
         while name in self._used:
-            name = f"{stem.rstrip('_')}_{(number := number + 1)}"
+            number += 1
+            name = f"{stem.rstrip('_')}_{number}"
         self._used.add(name)
         return name
 
     def value(self, column: str, text: str, operator: str = "") -> tuple[str, str]:
-        """How the test spells a value, and the operator that compares a result with it."""
+        """Add a cell. Return its parameter name or literal, and the operator to compare with."""
         if _LOCAL.search(text):
             return text, operator
         number, column = len(self.cells), self.name(column)
@@ -139,12 +140,14 @@ class _Writer:
         return (column, self._columns[number]) if number in self._columns else (text, operator)
 
     def check(self, subject: str, column: str, operator: str, text: str) -> str:
+        """Write the assertion that `subject` has the value `text`."""
         if subject.startswith("callable(") and text == "True":
             return f"assert {subject}"
         expected, operator = self.value(column, text, operator)
         return f"assert {subject} {operator} {expected}"
 
     def step(self, step: Step, subject: str, assign: str = "") -> Iterator[str]:
+        """Yield a step's call and assertions. `assign` names a variable for its result."""
         changed = {argument.removesuffix(INSIDE) for argument, *_ in step.checks if argument}
         texts, variables = [], {}
         for name, by_keyword, value in step.arguments:
@@ -184,6 +187,7 @@ class _Writer:
             yield self.check(view.replace("{}", f"{captured}.{stream}"), "printed", operator, text)
 
     def _block(self, step: Step, call: str, match: str, variables: dict[str, str]) -> Iterator[str]:
+        """Yield a `with` block that enters the call's result, with the checks made inside it."""
         names = {None: "entered"} | {name + INSIDE: each for name, each in variables.items()}
         checks = [check for check in step.checks if check[0] in names]
         raises = f"pytest.raises({step.raises}{match}), " if step.raises else ""
@@ -196,6 +200,7 @@ class _Writer:
             yield "    pass" if step.run == "with" else '    raise RuntimeError("the block failed")'
 
     def _result(self, step: Step, call: str, assign: str) -> Iterator[str]:
+        """Yield the call, and the assertions about its return value."""
         checks = [check for check in step.checks if check[0] is None]
         call = step.run.replace("{}", call)
         if assign or not checks:
@@ -216,7 +221,7 @@ class _Writer:
 
 
 def with_plain_comparisons(body: str) -> str:
-    """`assert a in b` in place of `assert (a in b) is True`, and likewise `not in` and `==`."""
+    """Rewrite `assert (a in b) is True` as `assert a in b`, and likewise `not in` and `==`."""
 
     def plain(found: re.Match[str]) -> str:
         test = ast.parse(found[1], mode="eval").body
@@ -230,7 +235,7 @@ def with_plain_comparisons(body: str) -> str:
 
 
 def _statement(code: str) -> str:
-    """Linters take a bare `a < b` or `a.b` for a mistake."""
+    """Assign a bare expression to `_`, since linters flag `a < b` or `a.b` as a statement."""
     match ast.parse(code).body:
         case [ast.Expr(value)] if not isinstance(value, ast.Call):
             return f"_ = {code}"

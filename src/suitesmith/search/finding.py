@@ -16,7 +16,7 @@ from suitesmith.search.reports import Report
 from suitesmith.search.trying import SECONDS, SuiteRunner
 
 _BATCH_SECONDS = 1800
-"""This only ends a search that the code under test has wrecked."""
+"""The timeout of a batch without a budget. Only a search that the code has broken reaches it."""
 _PLUGIN = "suitesmith.guest.search.module_search"
 
 
@@ -31,10 +31,12 @@ class SearchInterrupted(KeyboardInterrupt):
         self.reports = reports
 
 
-class _Batch(Struct):
+class _BatchResult(Struct):
     reports: list[Report]
     following: int | None = None
+    """The index of the first function of the next batch; None after the last batch."""
     total: int = 0
+    """How many functions, classes and methods there are to search, in all batches."""
 
 
 def find_cases(
@@ -43,7 +45,10 @@ def find_cases(
     options: Options,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> list[Report]:
-    """Search each function, class and method of the task, or those in focus."""
+    """Search each function, class and method of the task's module, or only those in focus.
+
+    `progress` gets the number that have been searched, and the total.
+    """
     task, began = suites.task, time.monotonic()
     request = Batch(
         options=options,
@@ -68,7 +73,7 @@ def find_cases(
         except KeyboardInterrupt:
             raise SearchInterrupted(sorted(reports, key=lambda report: report.line)) from None
         try:
-            batch = msgspec.convert(run.events[-1] if run.events else None, _Batch)
+            batch = msgspec.convert(run.events[-1] if run.events else None, _BatchResult)
         except msgspec.ValidationError:
             failure = next((case.message for case in run.cases), "") or run.ending.replace("_", " ")
             raise SearchStoppedError(run.error or failure) from None

@@ -1,4 +1,4 @@
-"""Cases as test functions: alike ones in a table, each under a name that says what it checks."""
+"""Laying cases out as named test functions. Similar cases share one parametrized test."""
 
 import ast
 import re
@@ -10,10 +10,11 @@ from suitesmith.guest.search.choose.labels import DOCUMENTED, LARGER, TYPICAL
 from suitesmith.search.bodies import Body, Columns, body_of, snake_case, with_plain_comparisons
 from suitesmith.search.naming import names_for, numbered
 from suitesmith.search.reports import Check, Found, Report
+from suitesmith.suites.syntax import names_in
 
 _MAX_COLUMNS = 5
-"""For a sequence of calls. With more, the reader can't tell which value goes where."""
-_LONGEST_ID = 44
+"""The most parameters in a test of several calls. With more, a reader can't tell which is which."""
+_MAX_ID_LENGTH = 44
 _FIXTURES = ("tmp_path", "monkeypatch", "capsys", "request")
 _MODULES = ("pytest", "asyncio", "itertools")
 _HELPERS = {
@@ -25,6 +26,8 @@ _HELPERS = {
     ),
 }
 """Each helper function, keyed by the text that calls it."""
+_HELPER_NAMES = ("collect", "enter", "stopped_at", "filled", "stream_of", "copy_calls")
+"""The names of `_HELPERS`, and of the helpers that the guest may put in `Found.helpers`."""
 
 
 class Test(NamedTuple):
@@ -33,31 +36,29 @@ class Test(NamedTuple):
     checks: tuple[Check, ...]
     """One for each case that pytest collects."""
     ids: tuple[str, ...] = ()
-    """Those of its rows, if it is a table."""
+    """The id of each row, if the test is parametrized."""
 
 
 def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Test]:
-    """The tests, under names that are not `taken`."""
-    checks = [check for report in reports for check in report.checks]
-    bound = {re.split(r"[ .]", line)[-1] for check in checks for line in check.imports}
-    bound |= {
-        line.split()[1].partition(".")[0] for c in checks for line in c.imports if line[0] == "i"
-    }
-    bound |= {*_MODULES, *_FIXTURES, "collect", "enter", "stopped_at", "filled", "stream_of"}
-    bound.add("copy_calls")
+    """Turn the reports' cases into tests, with names that are not in `taken`."""
+    imports = {line for report in reports for check in report.checks for line in check.imports}
+    bound = {*_MODULES, *_FIXTURES, *_HELPER_NAMES}  # The file's globals, which no local may hide.
+    bound |= {re.split(r"[ .]", line)[-1] for line in imports}
+    bound |= {line.split()[1].partition(".")[0] for line in imports if line.startswith("import")}
     used = set(taken)
     tests = []
     for report in reports:
-        for test in (*_grouped(report, bound), *_suspicions(report)):
+        for test in (*_grouped(report, bound), *_suspected_bugs(report)):
             collected = map(report.settings.test_name, test.names)
-            used.add(name := next(name for name in collected if name not in used))
+            name = next(name for name in collected if name not in used)
+            used.add(name)
             text = f"{test.decorators}def {name}{test.rest}"
             tests.append(Test(name, text, test.checks, test.ids))
     return tests
 
 
 def checks_named(tests: Sequence[Test], names: Iterable[str]) -> set[Check]:
-    """The checks behind pytest's cases of these names, in whatever order it ran them."""
+    """Find the checks for pytest's case `names`, such as `test_add[zero]`."""
     by_name, found = {test.name: test for test in tests}, set[Check]()
     for name in names:
         function, _, row = name.removesuffix("]").partition("[")
@@ -69,17 +70,18 @@ def checks_named(tests: Sequence[Test], names: Iterable[str]) -> set[Check]:
 
 def imports_of(tests: Sequence[Test]) -> list[str]:
     imports = {line for test in tests for check in test.checks for line in check.imports}
-    used = _names_in("\n".join([*_helpers(tests), *(test.text for test in tests)]))
+    used = _names_in(definitions(tests))
     imports |= {f"import {module}" for module in _MODULES if module in used}
     for line in [line for line in imports if line.startswith("from")]:
-        _, package, _, name = line.split(maxsplit=3)  # A package may offer its module's class too.
+        # Drop `from a import X` if `from a.b import X` is there too.
+        _, package, _, name = line.split(maxsplit=3)
         if any(o.startswith(f"from {package}.") and o.endswith(f" {name}") for o in imports):
             imports.remove(line)
     return sorted(imports, key=lambda line: (line.startswith("from"), line))
 
 
 def definitions(tests: Sequence[Test]) -> str:
-    """Everything but the imports."""
+    """The text of the helper functions and the tests: the whole file but its imports."""
     return "\n\n".join([*_helpers(tests), *(test.text for test in tests)])
 
 
@@ -90,23 +92,25 @@ def _helpers(tests: Sequence[Test]) -> list[str]:
 
 
 def _names_in(code: str) -> set[str]:
-    nodes = ast.walk(ast.parse(code))
-    return {node.id for node in nodes if isinstance(node, ast.Name)}
+    return names_in(ast.parse(code))
 
 
-class _Unnamed(NamedTuple):
+class _UnnamedTest(NamedTuple):
+    """A test that has yet to be given a unique name."""
+
     names: Iterator[str]
-    """Those that would do, the best first."""
+    """Candidate names, the best first."""
     decorators: str
     rest: str
-    """All that follows the name."""
+    """The text after the name: the parameters and the body."""
     checks: tuple[Check, ...]
     ids: tuple[str, ...] = ()
 
 
-def _grouped(report: Report, bound: Set[str]) -> Iterator[_Unnamed]:
+def _grouped(report: Report, bound: Set[str]) -> Iterator[_UnnamedTest]:
+    """Yield a report's tests, merging the cases whose bodies differ only in their values."""
     groups: dict[object, dict[Body, Found]] = {}
-    for case in sorted(report.cases, key=_place):
+    for case in sorted(report.cases, key=_case_order):
         body = body_of(case, report.name, bound)
         key = (case.decorators, body.lines, *(cell.column for cell in body.cells))
         groups.setdefault(key, {}).setdefault(body, case)
@@ -116,7 +120,9 @@ def _grouped(report: Report, bound: Set[str]) -> Iterator[_Unnamed]:
         if len(group) > 1 and (len(cases[0].steps) == 1 or len(columns) <= _MAX_COLUMNS):
             ids = _ids(cases, bodies, columns)
             test = _function(report, cases, bound, {at: _operator(bodies, at) for at in columns})
-            yield test._replace(decorators=_table(ids, bodies, columns) + test.decorators, ids=ids)
+            yield test._replace(
+                decorators=_parametrize(ids, bodies, columns) + test.decorators, ids=ids
+            )
         else:
             yield from (_function(report, (case,), bound, {}) for case in cases)
 
@@ -125,19 +131,19 @@ def _operator(bodies: Sequence[Body], column: int) -> str:
     return "is" if all(body.cells[column].operator == "is" for body in bodies) else "=="
 
 
-def _place(case: Found) -> tuple[bool, bool, bool]:
-    """The docstring's examples go first, then everyday use; errors go last."""
+def _case_order(case: Found) -> tuple[bool, bool, bool]:
+    """Sort key: the docstring's examples first, then typical inputs, and errors last."""
     return bool(case.steps[-1].raises), DOCUMENTED not in case.labels, TYPICAL not in case.labels
 
 
 def _columns(bodies: Sequence[Body]) -> list[int]:
-    """The cells that differ between the cases. The others are written into the test."""
+    """The indexes of the cells that differ between the cases, and so become parameters."""
     rows = zip(*(body.cells for body in bodies), strict=True)
     return [at for at, cells in enumerate(rows) if len({cell.text for cell in cells}) > 1]
 
 
 def _ids(cases: Sequence[Found], bodies: Sequence[Body], columns: list[int]) -> tuple[str, ...]:
-    """For each row, the first label that no other has; or else its own values."""
+    """Choose each row's id: its first label that no other row has, or else its values."""
 
     def options(case: Found, body: Body) -> list[str]:
         changed = sorted(columns, key=lambda at: body.cells[at] == bodies[0].cells[at])
@@ -147,19 +153,16 @@ def _ids(cases: Sequence[Found], bodies: Sequence[Body], columns: list[int]) -> 
             _in_id(body.cells[at].text) for at in columns if not body.cells[at].is_result
         )
         gives = [f"gives {text}" for cell, text in cells if cell.column == "expected"]
-        starts = [f"{text[: _LONGEST_ID - 3]}..." for text in values if len(text) > _LONGEST_ID]
+        starts = [
+            f"{text[: _MAX_ID_LENGTH - 3]}..." for text in values if len(text) > _MAX_ID_LENGTH
+        ]
         texts = [*case.labels, *values, ", ".join(values), bare, *gives, *starts]
-        return [text for text in texts if 0 < len(text) <= _LONGEST_ID and text.isascii()]
+        return [text for text in texts if 0 < len(text) <= _MAX_ID_LENGTH and text.isascii()]
 
     rows = [options(*row) for row in zip(cases, bodies, strict=True)]
     counts = Counter(text for row in rows for text in set(row))
-    labels = [
-        next(
-            (t for t in row if counts[t] == 1 or t in (DOCUMENTED, LARGER)),
-            "other input",
-        )
-        for row in rows
-    ]
+    usable = {DOCUMENTED, LARGER, *(text for text in counts if counts[text] == 1)}
+    labels = [next((text for text in row if text in usable), "other input") for row in rows]
     return tuple(
         f"{label} {labels[: at + 1].count(label)}" if labels.count(label) > 1 else label
         for at, label in enumerate(labels)
@@ -167,11 +170,11 @@ def _ids(cases: Sequence[Found], bodies: Sequence[Body], columns: list[int]) -> 
 
 
 def _in_id(text: str) -> str:
-    """An id stands in double quotes, so a value in it is best without them."""
+    """Change a value's double quotes to single ones, so that its id needs no escapes."""
     return text if "'" in text else text.replace('"', "'")
 
 
-def _table(ids: Sequence[str], bodies: Sequence[Body], columns: list[int]) -> str:
+def _parametrize(ids: Sequence[str], bodies: Sequence[Body], columns: list[int]) -> str:
     names = tuple(bodies[0].cells[at].column for at in columns)
     rows = []
     for label, body in zip(ids, bodies, strict=True):
@@ -183,8 +186,8 @@ def _table(ids: Sequence[str], bodies: Sequence[Body], columns: list[int]) -> st
 
 def _function(
     report: Report, cases: tuple[Found, ...], bound: Set[str], columns: Columns
-) -> _Unnamed:
-    """The test of `cases`, less its table."""
+) -> _UnnamedTest:
+    """Write the test for `cases`, without its `parametrize` decorator."""
     case = cases[0]
     lines, cells = body_of(case, report.name, bound, columns)
     text = with_plain_comparisons("".join(f"    {line}\n" for line in lines))
@@ -193,14 +196,15 @@ def _function(
     parameters += [name for name in _FIXTURES if name in used]
     decorators = "".join(f"@{decorator}\n" for decorator in case.decorators)
     rest = f"({', '.join(parameters)}):\n{text}"
-    return _Unnamed(names_for(report, cases), decorators, rest, cases)
+    return _UnnamedTest(names_for(report, cases), decorators, rest, cases)
 
 
-def _suspicions(report: Report) -> Iterator[_Unnamed]:
+def _suspected_bugs(report: Report) -> Iterator[_UnnamedTest]:
+    """Yield a strict xfail test for each docstring example that the code contradicts."""
     for found in report.contradictions:
         reason = f"Suspected bug: documented as {found.documented}, but got {found.actual}"[:200]
         lines = "\n".join([*found.setup, found.check]).split("\n")
         mark = f"@pytest.mark.xfail(strict=True, reason={reason!r})\n"
         body = "".join(f"    {line}\n" for line in lines)
         names = numbered(f"test_{snake_case(report.name)}_matches_its_docstring")
-        yield _Unnamed(names, mark, f"():\n{body}", (found,))
+        yield _UnnamedTest(names, mark, f"():\n{body}", (found,))

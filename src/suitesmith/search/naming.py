@@ -1,4 +1,4 @@
-"""Names for tests: what the code does, and when."""
+"""Naming tests by what the code does and when, as in `test_parse_raises_when_text_is_empty`."""
 
 import itertools
 import re
@@ -13,9 +13,9 @@ from suitesmith.search.bodies import snake_case
 from suitesmith.search.reports import Found, Report, Step
 
 _MAX_NAME = 88
-_SIGNS = {"==": "is", "!=": "is not", "<=": "at most", ">=": "at least", "<": "below", ">": "above"}
-_SIGNS |= {" - ": "minus", " + ": "plus", " * ": "times", " % ": "mod", " -": "minus"}
-_SIGNS |= {"''": "empty", "[]": "empty"}
+_SYMBOL_WORDS = {"==": "is", "!=": "is not", "<=": "at most", ">=": "at least"}
+_SYMBOL_WORDS |= {"<": "below", ">": "above", " - ": "minus", " + ": "plus", " * ": "times"}
+_SYMBOL_WORDS |= {" % ": "mod", " -": "minus", "''": "empty", "[]": "empty"}
 _CONSTANTS = {
     "True": "true",
     "False": "false",
@@ -24,34 +24,34 @@ _CONSTANTS = {
     '""': "empty_text",
 }
 _LITERALS = {"[": "a list", "{": "a dict or set", "b": "bytes"}
-_READINGS = {"iter": "the items", "reversed": "the items", "len": "the length"}
+_BUILTIN_RESULTS = {"iter": "the items", "reversed": "the items", "len": "the length"}
 _SETS_ATTRIBUTES = "sets_its_attributes"
 _SMALL_WORDS = {"a", "an", "the", "of", "to", "on", "in", "for", "and", "or", "with", "if", "by"}
 _METHOD_CALL = re.compile(r"\.\w+\(")
-"""A condition with one reads badly as a name, and the error's own message reads better."""
+"""A condition that calls a method makes a poor name, so the error's message is used instead."""
 _FITS_IN_A_NAME = re.compile(r"([\w .,=<>!()*+%-]|\[\]|'[\w -]*'){1,44}")
 """Matches a label that still makes sense in snake case, as `n <= 0` does and `s[1:]` doesn't."""
 
 
 def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
-    """Names for the test of `cases`, the best first. They never run out."""
+    """Yield candidate names for the test of `cases`, the best first. They never run out."""
     case, method = cases[0], report.name.rpartition(".")[2].strip("_")
     stem = f"test_{snake_case(report.name)}"
-    if case.steps[1:] and case.steps[0].constructs and case.steps[0].name == report.name:
-        method = case.steps[-1].name  # The class's test is of something that it inherits or holds.
+    if len(case.steps) > 1 and case.steps[0].constructs and case.steps[0].name == report.name:
+        method = case.steps[-1].name  # A class's own report tests inherited methods and attributes.
         stem += f"_{snake_case(method)}"
         report = replace(report, cases=tuple(c for c in report.cases if c.steps[-1].name == method))
     raises = bool(case.steps[-1].raises)
     what = _effect(case, method) or _outcome(cases, method)
     others = [each for each in report.cases if each not in cases]
-    whens = list(dict.fromkeys(filter(None, _circumstances(cases, others, method))))
+    circumstances = list(dict.fromkeys(filter(None, _circumstances(cases, others, method))))
     is_main = not raises and (case.labels[:1] in ((DOCUMENTED,), (TYPICAL,)) or not others)
     brief = "raises" if what.startswith("raises_") else what
     candidates: list[tuple[str, ...]] = [(what,)] if is_main else []
     what = "" if what == _SETS_ATTRIBUTES else what
     if what.startswith("returns_") and all(_outcome([each], method) != what for each in others):
         candidates.append((what,))
-    for when in whens:
+    for when in circumstances:
         fits = len("_".join((stem, what, when))) <= _MAX_NAME
         candidates.append((what if fits or not raises else brief, when))
     if what or not any(DOCUMENTED in each.labels or TYPICAL in each.labels for each in others):
@@ -61,33 +61,34 @@ def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
         candidates.append((f"returns_{word}",))
     if brief:
         candidates.append((brief,))
-    candidates += [(brief, *pair) for pair in itertools.combinations(whens, 2)]
+    candidates += [(brief, *pair) for pair in itertools.combinations(circumstances, 2)]
     names = ("_".join(filter(None, (stem, *parts))) for parts in candidates)
     yield from (name for name in names if len(name) <= _MAX_NAME)
     yield from numbered("_".join(filter(None, (stem, brief, "on_other_input"))))
 
 
 def _circumstances(cases: Sequence[Found], others: Sequence[Found], method: str) -> Iterator[str]:
-    """What the cases share that may set them apart from `others`, the most telling first."""
+    """Yield the "when" parts of a name: what `cases` share and `others` may lack, best first."""
     case = cases[0]
     shared = [label for label in case.labels if all(label in each.labels for each in cases)]
-    told = [label for label in shared if label not in (DOCUMENTED, TYPICAL)]
-    conditions = [*map(_when, told)]
+    specific = [label for label in shared if label not in (DOCUMENTED, TYPICAL)]
+    conditions = [*map(_when, specific)]
     options = _options(cases)
     is_own = all(_options([each]) != options for each in others)
     if case.steps[-1].raises:
-        yield from (_when(label) for label in told[:1] if not _METHOD_CALL.search(label))
+        if specific and not _METHOD_CALL.search(specific[0]):
+            yield conditions[0]
         if len({each.steps[-1].message for each in cases}) == 1:
             yield _message_words(case.steps[-1])
     elif is_own:
         yield options
     yield from conditions[:1]
-    yield from map(snake_case, _own_tags(cases, others))
+    yield from map(snake_case, _shared_tags(cases, others))
     yield options
     if not any(s.arguments for s in case.steps) and any(o.steps[-1].arguments for o in others):
         yield "with_no_arguments"
     last = max((at for at, step in enumerate(case.steps) if step.name == method), default=0)
-    if any(step.checks for step in case.steps[: last + 1]) and case.steps[last + 1 :] and last:
+    if 0 < last < len(case.steps) - 1 and any(step.checks for step in case.steps[: last + 1]):
         yield f"then_{snake_case(case.steps[-1].name)}"
     if earlier := [snake_case(step.name) for step in case.steps[1:last]]:
         is_repeat = set(earlier) == {snake_case(method)}
@@ -95,8 +96,8 @@ def _circumstances(cases: Sequence[Found], others: Sequence[Found], method: str)
     yield from conditions
 
 
-def _own_tags(cases: Sequence[Found], others: Sequence[Found]) -> Iterator[str]:
-    """Yield the tags that the cases share. `without NAME` counts only beside `with NAME set`."""
+def _shared_tags(cases: Sequence[Found], others: Sequence[Found]) -> Iterator[str]:
+    """Yield the tags that all `cases` have. Skip `without X` unless another has `with X set`."""
     rival_tags = {tag for each in others for tag in each.tags}
     for tag in (tag for tag in cases[0].tags if all(tag in each.tags for each in cases)):
         variable = re.fullmatch(r"without (\w+)", tag)
@@ -128,7 +129,7 @@ def _passes(case: Found, option: str) -> bool:
 
 
 def _values(cases: Sequence[Found], others: Sequence[Found], method: str) -> Iterator[str]:
-    """What the cases' arguments have in common that the first other case's lack."""
+    """Describe the argument values that all `cases` share and the first of `others` lacks."""
     usual = set(_described(others[0], method)) if others else set()
     described = [list(_described(case, method)) for case in cases]
     shared = (text for text in described[0] if all(text in each for each in described))
@@ -136,7 +137,10 @@ def _values(cases: Sequence[Found], others: Sequence[Found], method: str) -> Ite
 
 
 def _described(case: Found, method: str) -> Iterator[str]:
-    """Each argument by its value, its class or its options; those of the call under test first."""
+    """Yield descriptions of each argument, such as `when_n_is_0` or `when_data_is_a_list`.
+
+    The arguments of the call under test come first.
+    """
     for step in sorted(case.steps, key=lambda step: step.name != method):
         for name, _, text in step.arguments:
             if (
@@ -168,44 +172,43 @@ def numbered(name: str) -> Iterator[str]:
 
 
 def _effect(case: Found, method: str) -> str:
-    """What the case shows, unless that is only what a call returns."""
+    """Name the case's exception or side effect, such as `prints`; empty if it has neither."""
     last, steps = case.steps[-1], [s for s in case.steps if s.name == method] or case.steps
     if last.raises and last.run != "failing with":
-        return (
-            "exits"
-            if last.raises == "SystemExit"
-            else f"raises_{snake_case(last.raises.rpartition('.')[2])}"
-        )
+        if last.raises == "SystemExit":
+            return "exits"
+        return f"raises_{snake_case(last.raises.rpartition('.')[2])}"
     if last.raises:
         return "lets_an_error_through"
     if changed := [argument for step in steps for argument, *_ in step.checks if argument]:
         how = "within_the_block" if changed[0].endswith(INSIDE) else "in_place"
         return f"changes_{snake_case(changed[0].removesuffix(INSIDE))}_{how}"
-    gives = any(text != "None" for step in steps for *_, text in step.checks)
-    if any(step.warns for step in steps) and not gives:
+    has_value = any(text != "None" for step in steps for *_, text in step.checks)
+    if any(step.warns for step in steps) and not has_value:
         return "warns"
     if any(step.output for step in steps):
         return "prints"
     checks = "\n".join(case.checks)
-    if re.search(r"tmp_path / .*\.(read_|is_dir)", checks) and not (gives and case.steps[1:]):
+    checks_files = re.search(r"tmp_path / .*\.(read_|is_dir)", checks)
+    if checks_files and not (has_value and len(case.steps) > 1):
         return "makes_the_folder" if ".read_" not in checks else "writes_the_file"
-    if gives or any(step.checks for step in case.steps[len(steps) + 1 :]):
+    if has_value or any(step.checks for step in case.steps[len(steps) + 1 :]):
         return ""
     return "sets_the_variable" if "os.environ" in checks else ""
 
 
 def _outcome(cases: Sequence[Found], method: str) -> str:
-    """What the cases' checks have in common; empty if that is only that a value comes back."""
+    """Name a result that all `cases` share, such as `returns_none`; empty if there is none."""
     steps = cases[0].steps
     checked = [at for at, step in enumerate(steps) if step.checks]
     if not checked:
         return "" if cases[0].checks else "completes"
     own = [at for at in checked if steps[at].name.rpartition(".")[2] == method]
     last = steps[(own or checked)[-1]]
-    if not own and len(steps) > 2:  # Another step shows what it did.
-        return (
-            "" if last.arguments else f"updates_{snake_case(_READINGS.get(last.name, last.name))}"
-        )
+    if not own and len(steps) > 2:  # The method's effect is checked through another call.
+        if last.arguments:
+            return ""
+        return f"updates_{snake_case(_BUILTIN_RESULTS.get(last.name, last.name))}"
     if last.constructs:
         return _SETS_ATTRIBUTES
     results = {case.steps[at].checks[0][3] for case in cases for at in own or checked[-1:]}
@@ -230,7 +233,7 @@ def _returned_word(cases: Sequence[Found]) -> str:
 
 
 def _when(label: str) -> str:
-    """A label as the end of a name; empty if it can't be put in words."""
+    """Turn a label into the end of a name, as `n <= 0` into `when_n_at_most_0`; empty if unfit."""
     if not _FITS_IN_A_NAME.fullmatch(label):
         return ""
     if label.startswith(("with ", "without ")):
@@ -240,6 +243,6 @@ def _when(label: str) -> str:
     label = re.sub(r"^not (\S+) is ", r"\1 is not ", label)
     label = re.sub(r"^not (\S+?)\.?is_", r"\1 is not ", label)
     label = re.sub(r"\b(bool|float|int|str)\(", "(", label)
-    for sign, word in _SIGNS.items():
+    for sign, word in _SYMBOL_WORDS.items():
         label = label.replace(sign, f" {word} ")
     return ("when_" if is_condition else "for_") + snake_case(label)

@@ -1,4 +1,4 @@
-"""Leaving out a case that checks only what the tests of another function already check."""
+"""Dropping the cases that check only what the tests of another function already check."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,10 @@ from suitesmith.search.reports import Found, Report
 
 
 def without_repeats(reports: list[Report]) -> list[Report]:
-    """For instance, `Box(3).size == 3` repeats a constructor's test that has `result.size == 5`."""
+    """Drop each case whose *claims*, the facts that it asserts, were all made by earlier ones.
+
+    For instance, `Box(3).size == 3` repeats a constructor's test that has `Box(5).size == 5`.
+    """
     stated: set[object] = set()
     kept = []
     for report in reports:
@@ -24,7 +27,7 @@ def without_repeats(reports: list[Report]) -> list[Report]:
 
 
 def _claims_on_new_object(case: Found) -> Iterator[object]:
-    """Yield what a case says of an object, if it does no more than make one and read it."""
+    """Yield the claims of a case that only constructs an object, and perhaps reads a property."""
     first, *rest = case.steps
     if case.setup or case.checks or case.decorators or not first.constructs or len(rest) > 1:
         return
@@ -35,15 +38,18 @@ def _claims_on_new_object(case: Found) -> Iterator[object]:
     read = rest[0].template.replace("{self}", "{}") if rest else "{}"
     parameters = {text.replace("'", '"'): name for name, _, text in first.arguments}
     for argument, view, _, expected in case.steps[-1].checks:
-        # Whichever value was passed, reading it back says the same thing.
+        # Reading an argument back is the same claim whatever its value, so use its name.
         value = parameters.get(expected.replace("'", '"'), expected)
         claim = first.template, argument, view.replace("{}", read), value
         yield claim
-        if not rest:  # Other arguments that give the same object are a new case. A reading isn't.
+        if not rest:  # A test of the constructor alone is new whenever its arguments are.
             yield first.arguments, claim
 
 
 def _claims_on_sequence(case: Found) -> Iterator[object]:
-    """Yield the calls of a typical case: `set_x` then `x` is that of both those methods."""
+    """Yield a typical case's sequence of calls as one claim.
+
+    The search finds `set_x(1)` followed by `x()` twice, once for each of the two methods.
+    """
     if TYPICAL in case.labels and len(case.steps) > 2:
         yield tuple((step.template, step.options) for step in case.steps)

@@ -1,4 +1,4 @@
-"""What the search reports. Every value in it is source text."""
+"""The search's results, as the guest sends them. Every value in them is source text."""
 
 from msgspec import Struct
 
@@ -12,13 +12,19 @@ class Step(Struct, frozen=True):
     template: str
     """Such as `f({arguments})`, `{self}.size` or `{self}[{0}] = {1}`."""
     arguments: tuple[tuple[str, bool, str], ...]
-    """Name, whether it is passed as a keyword, and value."""
+    """For each argument: its name, whether it is passed by keyword, and its value."""
     checks: tuple[tuple[str | None, str, str, str], ...]
-    """The argument that changed (None for the result), a view of it, `==` or `is`, and value."""
+    """For each assertion: what it checks, a view such as `list({})`, `==` or `is`, and the value.
+
+    What it checks is the name of an argument that the call changed, or None for the result.
+    """
     output: tuple[tuple[str, str, str, str], ...] = ()
-    """The same, of "out" or "err"."""
+    """Assertions on what the call printed: like `checks`, but each starts with "out" or "err"."""
     run: str = "{}"
-    """What it takes to run the call: `asyncio.run({})`, say, or "with" or "failing with"."""
+    """How to run the call: a template such as `asyncio.run({})`, or else "with" or "failing with".
+
+    Those two enter the result as a context manager, and "failing with" raises inside the block.
+    """
     options: tuple[str, ...] = ()
     """The names of the optional arguments that it passes by keyword."""
     constructs: bool = False
@@ -27,7 +33,7 @@ class Step(Struct, frozen=True):
     raises: str | None = None
     message: str | None = None
     details: tuple[str, ...] = ()
-    """Statements about the attributes of the exception, which they call `caught.value`."""
+    """Assertions on the exception's attributes. They refer to it as `caught.value`."""
     warns: str | None = None
 
 
@@ -35,7 +41,7 @@ class Found(Struct, frozen=True):
     """One test case: a call, or a constructor and then calls on its object."""
 
     labels: tuple[str, ...]
-    """Ways to tell it from its neighbours, the best first."""
+    """Descriptions that tell it from the function's other cases, the best first."""
     steps: tuple[Step, ...]
     imports: tuple[str, ...]
     helpers: tuple[str, ...] = ()
@@ -43,17 +49,17 @@ class Found(Struct, frozen=True):
     decorators: tuple[str, ...] = ()
     setup: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
-    """Statements about the surroundings, which follow the steps."""
+    """Assertions on side effects, such as files and variables. They follow the steps."""
     tags: tuple[str, ...] = ()
-    """What is special in its surroundings."""
+    """Descriptions of its set-up, such as `with HOME set`, for use in the test's name."""
     goals: frozenset[int] = frozenset()
-    """The search's numbers for the branches that it takes and the mutants that it kills."""
+    """Ids of the branches that it takes (0 and up) and the mutants that it kills (negative)."""
     essential: bool = True
     """Whether it is wanted even if other functions' tests achieve all its goals."""
 
 
 class Contradiction(Struct, frozen=True):
-    """A docstring's example that the code does not bear out: a suspected bug."""
+    """A docstring example that the code contradicts: a suspected bug."""
 
     line: int
     setup: tuple[str, ...]
@@ -65,11 +71,11 @@ class Contradiction(Struct, frozen=True):
 
 
 Check = Found | Contradiction
-"""What becomes one case that pytest collects."""
+"""Anything that becomes one pytest case: a test function, or one row of a parametrized one."""
 
 
 class Report(Struct, frozen=True):
-    """What the search made of one function, class or method."""
+    """The search's results for one function, class or method."""
 
     name: str
     cases: tuple[Found, ...] = ()
@@ -80,7 +86,7 @@ class Report(Struct, frozen=True):
     """The traceback of a fault in the search itself."""
     line: int = 0
     settings: PytestSettings = PytestSettings()
-    """Those of its test file, which say what a test may be called."""
+    """The pytest settings that apply to its test file, which say how tests must be named."""
 
     @property
     def checks(self) -> tuple[Check, ...]:

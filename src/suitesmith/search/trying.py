@@ -13,7 +13,7 @@ from suitesmith.runner.pytest_settings import PytestSettings, pytest_settings
 from suitesmith.suites.script import Script
 
 SECONDS = 120.0
-"""For a whole file of quick tests, in a project that may be slow to import."""
+"""The timeout for a whole file of quick tests, in a project that may be slow to import."""
 
 
 class SuiteRunner(NamedTuple):
@@ -38,16 +38,19 @@ class SuiteRunner(NamedTuple):
         return self.runner.run_mutants(self.task, suite, mutants, workers=self.workers)
 
     def survivors(self, suite: str, mutants: Sequence[Mutant]) -> list[Mutant]:
-        """All of `mutants` where there is no suite, or it fails."""
+        """The mutants that `suite` does not catch: all of them if it is empty or fails."""
         if not suite or not mutants:
             return list(mutants)
         verdicts = self.run_mutants(suite, mutants).verdicts
         return [m for m in mutants if m.id not in verdicts or not verdicts[m.id].caught]
 
     def killers(self, suite: str, mutants: Sequence[Mutant]) -> str:
-        """`suite` with only the tests that it takes to kill what it can of `mutants`, if any."""
-        beyond = self.survivors(suite, mutants)
-        left, needed = [mutant for mutant in mutants if mutant not in beyond], set[str]()
+        """Cut `suite` down to the tests that it needs for its kills; empty if it kills nothing.
+
+        It stays whole if some kill needs several tests together.
+        """
+        missed = self.survivors(suite, mutants)
+        left, needed = [mutant for mutant in mutants if mutant not in missed], set[str]()
         if not left:
             return ""
         for name in Script(suite).tests:
@@ -59,6 +62,7 @@ class SuiteRunner(NamedTuple):
 
 
 def with_only(suite: str, names: Set[str]) -> str:
+    """Remove from `suite` every test that is not in `names`."""
     script = Script(suite)
     for name, test in script.tests.items():
         if name not in names:

@@ -1,4 +1,4 @@
-"""Adding tests to the end of a file, whose own text and names keep their meaning."""
+"""Appending tests to an existing file, without changing its text or rebinding its names."""
 
 import ast
 import itertools
@@ -9,7 +9,7 @@ from suitesmith.suites.interface import top_level
 from suitesmith.suites.script import Definition, Script
 from suitesmith.suites.syntax import blocks, bound_name, is_docstring, names_in, split_lines
 
-_WAIVER = "# ruff: noqa"
+_NOQA = "# ruff: noqa"
 
 
 def names_bound_in(text: str) -> dict[str, str]:
@@ -18,15 +18,16 @@ def names_bound_in(text: str) -> dict[str, str]:
 
 
 def appended(existing: str, suite: str) -> str:
-    """`existing` with the imports of `suite`, and then its tests. Names that clash are changed."""
+    """Add the imports and tests of `suite` to `existing`, renaming the new names that clash."""
     if not existing or not suite:
         return existing or suite
     old, script = names_bound_in(existing), Script(suite)
     new = names_bound_in(suite)
-    used = {*old, *new, *names_in(parse(existing)), *names_in(script.tree)}
+    mentioned = names_in(parse(existing))
+    used = {*old, *new, *mentioned, *names_in(script.tree)}
+    clashes = (name for name in new if name in old and old[name] != new[name])
     # A name that the file reads and doesn't bind is a builtin, or comes from an `import *`.
-    clashes = (name for name in new if old.get(name, new[name]) != new[name])
-    hidden = (name for name in new if name not in old and name in names_in(parse(existing)))
+    hidden = (name for name in new if name not in old and name in mentioned)
     renamed = {name: _unused(name, used) for name in (*clashes, *hidden)}
     imports: list[str] = []
     for node in script.tree.body:
@@ -45,10 +46,10 @@ def appended(existing: str, suite: str) -> str:
         elif isinstance(each, ast.arg) and each.arg in renamed:  # It asks for a fixture.
             start = script.span(each)[0]  # type: ignore[arg-type]
             script.splice(start, start + len(each.arg), renamed[each.arg])
-    waivers = [line for line in suite.splitlines()[:1] if line.startswith(_WAIVER)]
-    rest = script.edited().removeprefix("".join(waivers)).strip("\n")
+    noqa = suite.splitlines()[0] if suite.startswith(_NOQA) else ""
+    rest = script.edited().removeprefix(noqa).strip("\n")
     existing = _with_imports(existing, imports)
-    parts = filter(None, [*waivers, rest])
+    parts = filter(None, [noqa, rest])
     gap = "\n" * max(3 - (len(existing) - len(existing.rstrip("\n"))), 0)
     return existing + gap + "\n\n\n".join(parts) + "\n"
 
@@ -56,12 +57,12 @@ def appended(existing: str, suite: str) -> str:
 def keeps_every_line(old: str, new: str) -> bool:
     """Whether `new` is `old` with lines added, none of which is a new `# ruff: noqa`."""
     lines = iter(new.splitlines())
-    gains_waiver = new.startswith(_WAIVER) and not old.startswith(_WAIVER)
-    return all(line in lines for line in old.splitlines()) and not gains_waiver
+    gains_noqa = new.startswith(_NOQA) and not old.startswith(_NOQA)
+    return all(line in lines for line in old.splitlines()) and not gains_noqa
 
 
 def _with_imports(text: str, imports: list[str]) -> str:
-    """`text` with `imports` after those that come before its first definition."""
+    """Insert `imports` after the last import or docstring that precedes any definition."""
     head = itertools.takewhile(lambda node: not isinstance(node, Definition), parse(text).body)
     ends = [
         n.end_lineno for n in head if isinstance(n, ast.Import | ast.ImportFrom) or is_docstring(n)
@@ -90,7 +91,7 @@ def _bindings(node: ast.stmt) -> Iterator[tuple[str, str]]:
 def _new_import(
     node: ast.Import | ast.ImportFrom, wanted: list[str], renamed: dict[str, str]
 ) -> Iterator[str]:
-    """The statement with only the `wanted` names, as they have been renamed."""
+    """Rewrite an import to bind only the `wanted` names, with aliases for the `renamed` ones."""
     aliases = []
     for alias in node.names:
         if (name := bound_name(alias)) in renamed and "." in alias.name and not alias.asname:

@@ -1,4 +1,4 @@
-"""Cutting short, when `--budget` runs out or on Ctrl-C, the steps that a file can do without."""
+"""Stopping the optional steps of `write` when `--budget` runs out, or on Ctrl-C."""
 
 import math
 import threading
@@ -11,8 +11,8 @@ from suitesmith.runner import Runner
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.write.searching import Searched
 
-LEAST_SECONDS = 15.0
-"""For each such step, however little is left: a small budget should still give a score."""
+MIN_SECONDS = 15.0
+"""The least time that each optional step gets, so that a small budget still gives a score."""
 
 
 class CutShortError(Exception):
@@ -22,15 +22,15 @@ class CutShortError(Exception):
 
 
 @contextmanager
-def in_time(searched: Searched, suites: SuiteRunner) -> Iterator[SuiteRunner]:
-    """Gives what to run the step with, and raises `CutShortError` if it may not finish."""
+def within_budget(searched: Searched, suites: SuiteRunner) -> Iterator[SuiteRunner]:
+    """Yield the runner for an optional step. Raise `CutShortError` if the step is stopped."""
     if searched.is_interrupted:
         raise CutShortError(by_user=True)
     try:
         if searched.deadline == math.inf:
             yield suites
         else:
-            seconds = max(searched.deadline - time.monotonic(), LEAST_SECONDS)
+            seconds = max(searched.deadline - time.monotonic(), MIN_SECONDS)
             with _runner_for(seconds, suites) as runner:
                 yield suites._replace(runner=runner)
     except KeyboardInterrupt:
@@ -39,7 +39,7 @@ def in_time(searched: Searched, suites: SuiteRunner) -> Iterator[SuiteRunner]:
 
 @contextmanager
 def _runner_for(seconds: float, suites: SuiteRunner) -> Iterator[Runner]:
-    """A runner of its own, since one that was interrupted serves no more."""
+    """Yield a new runner that is interrupted after `seconds`, and can't be used after that."""
     end = time.monotonic() + seconds
     with Runner(suites.runner.sandbox) as runner:
         timer = threading.Timer(seconds, runner.interrupt)

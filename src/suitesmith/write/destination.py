@@ -1,4 +1,4 @@
-"""The file that a module's tests are saved in: a new one, a replaced one, or one that grows."""
+"""The file that a module's tests are saved in: a new one, a replaced one, or one appended to."""
 
 import codecs
 import io
@@ -21,11 +21,11 @@ class Destination(NamedTuple):
     path: Path
     may_exist: bool = False
     text: str = ""
-    """What the file holds, if the new tests are to follow that."""
+    """The file's present text, if the new tests are to be appended to it."""
     is_replaced: bool = False
 
     def check(self, sources: Sequence[Path] = (), tests: Sequence[Path] = ()) -> None:
-        """Refuse to replace one of `sources` or `tests`, or anything unasked."""
+        """Refuse to overwrite one of `sources` or `tests`, or any file unless `may_exist`."""
         path = self.path
         check_test_output(path, force=True, inputs=sources)
         if self.is_among(tests) and (self.is_replaced or not self.may_exist):
@@ -33,6 +33,7 @@ class Destination(NamedTuple):
         check_test_output(path, force=self.may_exist)
 
     def is_among(self, tests: Sequence[Path]) -> bool:
+        """Whether the file exists, and is one of the paths `tests` or inside one."""
         path = self.path.resolve()
         return path.exists() and any(path.is_relative_to(test.resolve()) for test in tests)
 
@@ -51,7 +52,7 @@ class Destination(NamedTuple):
 def destinations(
     tasks: Sequence[Task], out: Path, *, many: bool, force: bool, append: bool
 ) -> list[Destination]:
-    """One for each task. With `many`, `out` is a folder even if it doesn't exist yet."""
+    """Choose each task's file. With `many`, `out` is a folder even if it doesn't exist yet."""
     if not many and not out.is_dir():
         if out.suffix != ".py":
             raise InputError(f"--out {out} must end in .py, or be a folder that exists")
@@ -68,12 +69,17 @@ def destinations(
 
 
 def _text_of(path: Path) -> str:
-    parse(text := read_source(path) if path.is_file() else "", str(path))
+    """Read a file, or give "" if there is none. Raises `InputError` if it is not Python."""
+    text = read_source(path) if path.is_file() else ""
+    parse(text, str(path))
     return text
 
 
 def _extended(content: bytes, old: str, new: str) -> bytes:
-    """`content`, whose text is `old`, with the lines that `new` adds, saved in the same way."""
+    """Encode `new` with the encoding, BOM and line ends of `content`, whose text is `old`.
+
+    The old lines keep their exact bytes.
+    """
     encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0].removesuffix("-sig")
     ending = b"\r\n" if b"\r\n" in content else b"\n"
     mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""

@@ -16,16 +16,17 @@ Search = Callable[[Sequence[Mutant], Options], list[Report]]
 
 
 def left_by_search(suites: SuiteRunner, searched: Searched) -> list[Mutant]:
+    """The wanted mutants that the search's tests don't kill."""
     return suites.survivors(assemble(searched.reports)[0], searched.wanted)
 
 
 def with_draft(
     suites: SuiteRunner, searched: Searched, draft: str, search: Search
 ) -> tuple[list[Report], str]:
-    """The cases of the search and of another from the draft's inputs; and its useful tests.
+    """Return the reports to write, and the tests of `draft` that add kills to the search's.
 
-    So a draft can't lower a score, as it could if it only changed where one search starts. Where
-    the whole does not pass, the draft is given up.
+    A second search starts from the draft's inputs, and its cases are added to the first one's, so a
+    draft can never lower the score. If the merged file fails, the draft is dropped.
     """
     left = left_by_search(suites, searched)
     useful = suites.killers(draft, left)

@@ -1,4 +1,4 @@
-"""What a project's own tests already achieve."""
+"""The kills and coverage of a project's existing tests."""
 
 from collections.abc import Sequence
 
@@ -12,21 +12,20 @@ from suitesmith.search.trying import SuiteRunner
 def missed_by(
     suites: SuiteRunner, tests: Sequence[str], mutants: Sequence[Mutant], secrets: Secrets
 ) -> list[Mutant]:
+    """The mutants that the existing `tests` miss. Raises `FailingTestsError` if those fail."""
     run = suites.runner.run_project_mutants(suites.task, tests, mutants, workers=suites.workers)
     baseline, verdicts = run.baseline, run.verdicts
     if baseline.reason == "no_tests" and not tests:
         return list(mutants)
     if baseline.reason:
-        failures = [
-            f"{case.name}: {case.message.partition(chr(10))[0]}" for case in baseline.failed
-        ]
+        failures = [f"{case.name}: " + case.message.partition("\n")[0] for case in baseline.failed]
         detail = "\n  ".join(failures[:20]) or baseline.error or baseline.reason.replace("_", " ")
         raise FailingTestsError(f"the existing tests must pass first:\n  {secrets.redact(detail)}")
     return [mutant for mutant in mutants if not verdicts[mutant.id].caught]
 
 
 def together(first: Coverage, second: Coverage) -> Coverage:
-    """The coverage of two sets of tests: they miss what both miss."""
+    """Combine the coverage of two sets of tests: a line or branch is missed if both miss it."""
     if not first.lines or not second.lines:
         return max(first, second, key=lambda coverage: coverage.lines)
     lines = tuple(line for line in first.missed_lines if line in second.missed_lines)

@@ -1,4 +1,4 @@
-"""How the project itself calls a module: in its tests, its documentation and its other code."""
+"""Collecting example calls of a module from the project's tests, READMEs and other code."""
 
 import doctest
 import re
@@ -14,16 +14,19 @@ from suitesmith.runner.secrets import Secrets
 
 _RECORDER = "suitesmith.guest.search.recording"
 _RECORDING_SECONDS = 60.0
-"""What the tests have shown by then is enough to start from."""
+"""How long to record the project's tests. The calls seen by then are enough to start from."""
 _MAX_TEXT, _MAX_FILE = 2**19, 2**17
-"""Characters that are read for inputs: in all, and of one file."""
-_MOST_TEST_FILES = 8
+"""The size limits on examples: characters in all, and bytes in one file."""
+_MAX_TEST_FILES = 8
 _FENCED = re.compile(r"```py\w*\n(.*?)```", re.DOTALL)
 _INDENTED = re.compile(r"::.*\n\n((?:(?:[ \t]+.*)?\n)+)")
 
 
 def examples_for(runner: Runner, task: Task, tests: Sequence[str], secrets: Secrets) -> list[str]:
-    """Python texts with real calls of the module. `tests` come before the project's others."""
+    """Collect Python texts that call the module, for the search to take inputs from.
+
+    Calls recorded from running tests come first, then the files in `tests`, then other files.
+    """
     if task.project is None:
         return []
     root = Path(task.project.root)
@@ -47,7 +50,7 @@ def examples_for(runner: Runner, task: Task, tests: Sequence[str], secrets: Secr
     is_test_file = pytest_settings(root).is_test_file
     paths = sorted(files, key=relevance, reverse=True)
     test_files = [path for path in paths if is_test_file(path)]
-    texts = _recorded(runner, task, test_files[:_MOST_TEST_FILES], secrets)
+    texts = _recorded(runner, task, test_files[:_MAX_TEST_FILES], secrets)
     for path in paths:
         texts += [files[path]] if path.suffix == ".py" else _code_in(files[path])
     kept, room = [], _MAX_TEXT
@@ -59,6 +62,7 @@ def examples_for(runner: Runner, task: Task, tests: Sequence[str], secrets: Secr
 
 
 def _recorded(runner: Runner, task: Task, tests: list[Path], secrets: Secrets) -> list[str]:
+    """Run `tests`, and return the calls of the module that they make, as Python text."""
     if not tests:
         return []
     payload = task.path, secrets.private_files

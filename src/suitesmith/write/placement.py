@@ -9,7 +9,7 @@ from suitesmith.runner.pytest_settings import PytestSettings, pytest_settings
 
 
 def file_name(task: Task, folder: Path, taken: Set[str] = frozenset()) -> str:
-    """A name for the task's tests in `folder`, unlike those `taken`.
+    """Choose a name, not in `taken`, for the task's test file in `folder`.
 
     Outside packages, pytest refuses two test files of one name, so no other folder may have it.
     """
@@ -36,6 +36,6 @@ def default_destination(task: Task, project: Project) -> Path:
 
 
 def place_in_project(project: Project, destination: Path) -> str | None:
-    """The file's path from the project's root. One that is saved outside runs as if at the root."""
+    """The file's path from the project's root; None if it is outside, and so runs at the root."""
     place, root = destination.parent.resolve() / destination.name, Path(project.root)
     return place.relative_to(root).as_posix() if place.is_relative_to(root) else None

@@ -1,6 +1,7 @@
-"""Dropping the cases that fail where a variable is set that the project reads on import.
+"""Dropping the cases that depend on an environment variable which the project reads on import.
 
-The search pins most values that come from such a variable. This catches those that it can't.
+The search's tests patch most values that come from such a variable. This catches the rest, by
+rerunning the tests with those variables set.
 """
 
 from suitesmith.search.assembly import assemble, without
@@ -12,7 +13,7 @@ _PLUGIN = "suitesmith.guest.search.run.importing"
 _VALUES = ("1", "true", "xterm-256color")
 
 
-def portable(suites: SuiteRunner, reports: list[Report]) -> list[Report]:
+def without_unportable(suites: SuiteRunner, reports: list[Report]) -> list[Report]:
     for value in _VALUES:
         suite, tests = assemble(reports)
         if not tests or not (run := suites.run(suite, plugin=_PLUGIN, payload=value)).events:

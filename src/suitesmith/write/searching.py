@@ -1,4 +1,4 @@
-"""The first half of `write`: finding out what is wanted, and searching for it."""
+"""The first half of `write`: choosing the mutants to kill, and searching for cases."""
 
 import math
 import time
@@ -20,7 +20,7 @@ from suitesmith.runner.advice import advice_on
 from suitesmith.runner.pool import cores
 from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.score.choosing import definitions
-from suitesmith.search.assembly import assemble, proven, without
+from suitesmith.search.assembly import assemble, without, without_unreliable
 from suitesmith.search.finding import SearchInterrupted, SearchStoppedError, find_cases
 from suitesmith.search.layout import checks_named
 from suitesmith.search.reports import Check, Report
@@ -29,7 +29,7 @@ from suitesmith.suites.hazards import find_hazards
 from suitesmith.write.existing import missed_by
 from suitesmith.write.learning import examples_for
 from suitesmith.write.placement import default_destination, place_in_project
-from suitesmith.write.portability import portable
+from suitesmith.write.portability import without_unportable
 
 Progress = Callable[[str], object]
 
@@ -38,30 +38,32 @@ class WriteRequest(Struct, frozen=True, kw_only=True):
     """What to write. The default is a new file for the task, in the project's first test path."""
 
     tests: Sequence[str] | None = None
-    """Write only what these existing tests miss. They are pytest's paths; none means all."""
+    """Write only what these existing tests miss. They are pytest paths; empty means all tests."""
     mutants: Sequence[Mutant] | None = None
-    """Go for these, and not for all of the task's."""
+    """The mutants to kill, instead of all of the task's."""
     destination: Path | None = None
     existing: str = ""
-    """The text at `destination`, if the new tests are to follow it."""
+    """The text at `destination`, if the new tests are to be appended to it."""
     seed: int = 0
     budget: float | None = None
     """Seconds of wall clock, of which the search gets half. With 0 there is no search."""
     pytest_args: Sequence[str] = ()
-    """For the runs of the existing tests."""
+    """Extra arguments for pytest, when it runs the existing tests."""
     workers: int | None = None
 
 
 class Searched(Struct, frozen=True, kw_only=True):
+    """The result of searching one module, from which `finish` makes the test file."""
+
     task: Task
     request: WriteRequest
     options: Options
     mutants: int
     wanted: list[Mutant]
-    """Those of the mutants that the existing tests miss."""
+    """The mutants to kill: those that the existing tests miss."""
     reports: list[Report]
     deadline: float = math.inf
-    """By `time.monotonic`."""
+    """When the budget runs out, on the clock of `time.monotonic`."""
     is_interrupted: bool = False
 
 
@@ -103,26 +105,26 @@ def search_module(
     )
     is_interrupted = False
     try:
-        reports = proven_cases(suites, wanted, options, progress)
+        reports = find_usable_cases(suites, wanted, options, progress)
     except SearchInterrupted as interrupt:
         progress("checking what has been found; press Ctrl-C again to leave without it")
-        reports, is_interrupted = _checked(suites, interrupt.reports), True
+        reports, is_interrupted = _usable(suites, interrupt.reports), True
     return Searched(
         task=task,
         request=request,
         options=options,
         mutants=len(mutants),
         wanted=wanted,
-        reports=[_asked_for(each, request) for each in reports],
+        reports=[_with_wanted_bugs(each, request) for each in reports],
         deadline=deadline,
         is_interrupted=is_interrupted,
     )
 
 
-def proven_cases(
+def find_usable_cases(
     suites: SuiteRunner, mutants: Sequence[Mutant], options: Options, progress: Progress
 ) -> list[Report]:
-    """What one search finds, less the cases that are unsafe or don't always pass."""
+    """Run one search, and drop the cases that are unsafe or don't always pass."""
     progress("searching")
     try:
         found = find_cases(
@@ -132,31 +134,30 @@ def proven_cases(
         cause = find_secrets(suites.task.project, suites.runner.sandbox).redact(str(error))
         raise HarnessError(f"the search was stopped, so there is no score: {cause}") from None
     progress("checking that the tests pass, on other days and in other orders too")
-    return _checked(suites, found)
+    return _usable(suites, found)
 
 
-def _checked(suites: SuiteRunner, found: list[Report]) -> list[Report]:
+def _usable(suites: SuiteRunner, found: list[Report]) -> list[Report]:
     secrets = find_secrets(suites.task.project, suites.runner.sandbox)
-    return _without_hazards(
-        suites, portable(suites, proven(suites, _without_secrets(found, secrets)))
-    )
+    reports = without_unreliable(suites, _without_secrets(found, secrets))
+    return _without_hazards(suites, without_unportable(suites, reports))
 
 
-def _asked_for(report: Report, request: WriteRequest) -> Report:
-    """Without the suspected bugs that the file already has, or all if only kills are wanted."""
+def _with_wanted_bugs(report: Report, request: WriteRequest) -> Report:
+    """Drop the suspected bugs that the file already has, or all if `request` names mutants."""
     new = (found for found in report.contradictions if found.call not in request.existing)
     return replace(report, contradictions=tuple(new) if request.mutants is None else ())
 
 
 def lines_in_focus(task: Task) -> range:
-    """Those of the task's function, class or `Class.method`; or else all."""
+    """The lines of the task's function, class or `Class.method`, or else of the whole module."""
     if not task.function:
         return range(1, task.source.count("\n") + 2)
     nodes = [node for name, node in definitions(parse(task.source)) if name == task.function]
     if not nodes:
         raise InputError(f"the module defines no function, class or method named `{task.function}`")
     first = min(each.lineno for each in (nodes[0], *nodes[0].decorator_list))
-    return range(first, (nodes[-1].end_lineno or first) + 1)  # A property has several.
+    return range(first, (nodes[-1].end_lineno or first) + 1)  # A property may have a setter.
 
 
 def _all_mutants(task: Task) -> list[Mutant]:
@@ -187,7 +188,7 @@ def _check_importable(suites: SuiteRunner, secrets: Secrets) -> None:
 
 
 def _check_not_skipped(suites: SuiteRunner, existing: str) -> None:
-    """Tests at the end of a file share its `importorskip`, and the marks in its `pytestmark`."""
+    """Refuse to append to a file that is skipped whole, as by `importorskip` or `pytestmark`."""
     name = suites.settings.test_name("test_that_is_appended")
     run = suites.run(f"{existing}\n\n\ndef {name}():\n    pass\n")
     outcomes = {case.outcome for case in run.cases if function_of(case.name) == name}
@@ -199,7 +200,10 @@ def _check_not_skipped(suites: SuiteRunner, existing: str) -> None:
 
 
 def _without_hazards(suites: SuiteRunner, reports: list[Report]) -> list[Report]:
-    """Dropping a case can leave the next one to fill a cache, so look until none is found."""
+    """Drop the cases that could change real files or depend on private data.
+
+    This repeats until none is found: once the case that fills a cache is gone, the next one does.
+    """
     suite, tests = assemble(reports)
     if not tests or not (hazards := find_hazards(suites.runner, suites.task, suite)):
         return reports
@@ -210,18 +214,21 @@ def _without_hazards(suites: SuiteRunner, reports: list[Report]) -> list[Report]
 
 
 def _without_secrets(reports: list[Report], secrets: Secrets) -> list[Report]:
-    """A secret may be an argument, taken from an example, on which no run would show a hazard."""
+    """Drop the cases whose text holds a secret.
+
+    An argument copied from an example may be a secret, which no run would show as a hazard.
+    """
     leaks: dict[str, set[Check]] = {}
     for check in (check for report in reports for check in report.checks):
-        for origin in secrets.origins("\n".join(_texts_in(msgspec.to_builtins(check))))[:1]:
-            leaks.setdefault(origin, set()).add(check)
+        if origins := secrets.origins("\n".join(_texts_in(msgspec.to_builtins(check)))):
+            leaks.setdefault(origins[0], set()).add(check)
     for origin, checks in leaks.items():
         reports = without(reports, checks, f"its test would hold a secret from {origin}")
     return reports
 
 
 def _texts_in(value: object) -> list[str]:
+    if isinstance(value, str):
+        return [value]
     parts = value.values() if isinstance(value, dict) else value
-    if isinstance(parts, str) or not isinstance(parts, Iterable):
-        return [parts] if isinstance(parts, str) else []
-    return [text for part in parts for text in _texts_in(part)]
+    return [t for part in parts for t in _texts_in(part)] if isinstance(parts, Iterable) else []

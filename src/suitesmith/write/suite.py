@@ -22,22 +22,25 @@ from suitesmith.suites.formatting import tidy
 from suitesmith.suites.hazards import find_hazards
 from suitesmith.suites.script import Script
 from suitesmith.write.appending import appended, keeps_every_line, names_bound_in
-from suitesmith.write.deadline import CutShortError, in_time
+from suitesmith.write.deadline import CutShortError, within_budget
 from suitesmith.write.drafts import with_draft
 from suitesmith.write.existing import together
 from suitesmith.write.searching import (
     Progress,
     Searched,
     WriteRequest,
+    find_usable_cases,
     lines_in_focus,
-    proven_cases,
     search_module,
 )
 from suitesmith.write.together import DRAFT_CLASHES, beside_existing
 
 _NEW_FILE = WriteRequest()
 _SURELY_KILLED = 3
-"""The search may be wrong about a kill or two, since it runs cases outside pytest."""
+"""If the search counts this many kills, the engine must confirm at least one.
+
+The search may be wrong about a kill or two, since it runs cases outside pytest.
+"""
 _HEADER = '''"""Tests for {subject}.
 
 Expected values come from running the code: they record what it does, which may not be right.
@@ -47,17 +50,17 @@ Expected values come from running the code: they record what it does, which may 
 
 
 class Written(Struct, frozen=True, kw_only=True):
-    """With existing tests, the figures are of those and `suite` together."""
+    """A test file and its scores. If existing tests were named, the scores include those too."""
 
     suite: str
     """The whole test file; empty when there was nothing to write."""
     cases: int
-    """The new ones."""
+    """How many pytest cases are new."""
     coverage: Coverage
     mutants: int
     survivors: tuple[Mutant, ...]
     killed_before: int
-    """By the existing tests."""
+    """How many mutants the existing tests kill."""
     skipped: dict[str, str]
     """By function, class or method, why some or all of it has no test."""
     suspected: tuple[Contradiction, ...]
@@ -70,7 +73,7 @@ class Written(Struct, frozen=True, kw_only=True):
 
     @property
     def score(self) -> float | None:
-        """None without mutants, or without a measure of all that the search could do."""
+        """The mutation score; None if there are no mutants, no measurement, or search faults."""
         is_known = self.mutants and self.is_measured and not self.faults
         return 1 - len(self.survivors) / self.mutants if is_known else None
 
@@ -82,36 +85,38 @@ def _quiet(_: str) -> None:
 def write_suite(
     runner: Runner, task: Task, request: WriteRequest = _NEW_FILE, progress: Progress = _quiet
 ) -> Written:
-    """Tests for the task's function or class, or else for its whole module. Nothing is saved."""
+    """Write tests for the task's function or class, or else its module. Nothing is saved."""
     return finish(runner, search_module(runner, task, request, progress), "", progress)
 
 
 def finish(runner: Runner, searched: Searched, draft: str, progress: Progress = _quiet) -> Written:
-    """`draft` is a passing suite that may add to the search, such as a model's."""
+    """Build and measure the test file. `draft` is a passing suite to merge, such as a model's."""
     task, request, wanted = searched.task, searched.request, searched.wanted
     suites = SuiteRunner(runner, task, searched.options.workers)
     secrets = find_secrets(task.project, runner.sandbox)
     reports = searched.reports
-    if draft := _safe_part(suites, draft) if draft and not secrets.origins(draft) else "":
-        search = partial(proven_cases, suites, progress=progress)
+    draft = _safe_part(suites, draft) if draft and not secrets.origins(draft) else ""
+    if draft:
+        search = partial(find_usable_cases, suites, progress=progress)
         reports, draft = with_draft(suites, searched, draft, search)
     notes: list[str] = []
     skipped_check = "The file passes alone, but was not {}: {}."
     try:
-        with in_time(searched, suites) as timed:
+        with within_budget(searched, suites) as timed:
             progress("running the new tests with the existing ones")
             beside = partial(beside_existing, timed, request)
             reports, note = beside(reports, draft)
             if note == DRAFT_CLASHES:
                 reports, draft = beside(searched.reports, "")[0], ""
-            notes += filter(None, [note])
+            if note:
+                notes.append(note)
     except CutShortError as cut:
         notes.append(skipped_check.format("run with the existing tests", cut))
         searched = replace(searched, is_interrupted=cut.by_user)
-    suite, cases = _file(suites, request, reports, draft)
+    suite, cases = _final_file(suites, request, reports, draft)
     coverage, survivors = None, wanted
     try:
-        with in_time(searched, suites) as timed:
+        with within_budget(searched, suites) as timed:
             progress(f"running the new tests on {len(wanted)} mutants")
             coverage, survivors = _measured(timed, searched, suite)
         _require_agreement(reports, killed=len(wanted) - len(survivors))
@@ -135,9 +140,12 @@ def finish(runner: Runner, searched: Searched, draft: str, progress: Progress = 
 
 
 def _safe_part(suites: SuiteRunner, draft: str) -> str:
+    """Drop the tests of `draft` that could change real files or depend on private data."""
     unsafe = set(map(function_of, find_hazards(suites.runner, suites.task, draft)))
     safe = Script(draft).tests.keys() - unsafe
-    return draft if not unsafe else with_only(draft, safe) if safe else ""
+    if not unsafe:
+        return draft
+    return with_only(draft, safe) if safe else ""
 
 
 def _measured(suites: SuiteRunner, searched: Searched, suite: str) -> tuple[Coverage, list[Mutant]]:
@@ -146,19 +154,20 @@ def _measured(suites: SuiteRunner, searched: Searched, suite: str) -> tuple[Cove
         measure_coverage, suites.runner, suites.task, lines=lines_in_focus(suites.task)
     )
     coverage = measure(suite) if suite else Coverage()
-    if suite and coverage == Coverage():  # Importing the module alone runs some of it.
+    if suite and coverage == Coverage():  # Even importing the module would cover some lines.
         raise HarnessError("the coverage of the new tests could not be measured")
     if request.tests is not None:
         coverage = together(measure([*request.tests, *request.pytest_args]), coverage)
     return coverage, _survivors(suites, suite, wanted) if suite else wanted
 
 
-def _file(
+def _final_file(
     suites: SuiteRunner, request: WriteRequest, reports: Sequence[Report], draft: str
 ) -> tuple[str, int]:
-    """The file as it is to be saved, and how many new cases it has."""
+    """Return the text of the file to save, and how many new cases it has."""
     task, existing = suites.task, request.existing
-    if not (suite := assemble(reports, draft, names_bound_in(existing))[0]):
+    old = names_bound_in(existing)
+    if not (suite := assemble(reports, draft, old)[0]):
         return "", 0
     if not existing and not suite.startswith(('"""', "'''")):
         suite = _HEADER.format(subject=".".join(filter(None, (task.module, task.function)))) + suite
@@ -166,8 +175,8 @@ def _file(
     suite = appended(existing, tidy(suite, request.destination, root))
     if existing and keeps_every_line(existing, ordered := tidy(suite, request.destination, root)):
         suite = ordered
-    _require_passing(task, run := suites.run(suite))
-    old = names_bound_in(existing)
+    run = suites.run(suite)
+    _require_passing(task, run)
     return suite, sum(function_of(name).partition("::")[0] not in old for name in run.names)
 
 
