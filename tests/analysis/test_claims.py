@@ -49,7 +49,7 @@ def test_five_families_resolve_nothing(make_results, stats_of, families, resolve
 
     found = primary(stats_of(make_results(kills, family_size=4)))
 
-    assert (found.real, found.difference.resolvable is not None) == (resolves, resolves)
+    assert (found.significant, found.difference.resolvable is not None) == (resolves, resolves)
     assert ("so few families" in sentence(found)) != resolves
 
 
@@ -60,15 +60,15 @@ def test_one_lucky_seed_is_no_finding(make_results, stats_of):
     alone = primary(stats_of(make_results({"zero": zero, "tuned": lucky})))
     together = primary(stats_of(make_results({"zero": zero} | seeds)))
 
-    assert alone.real
+    assert alone.significant
     assert together.difference.mean == pytest.approx(0.125)
     assert together.difference.low < 0
-    assert not together.real
+    assert not together.significant
 
 
 def test_a_gain_that_every_seed_shows_is_real(make_results, stats_of):
     kills = {f"tuned/seed-{n}": pair * 10 for n, pair in enumerate([[3, 4], [4, 3], [3, 3]])}
-    assert primary(stats_of(make_results({"zero": [1, 2] * 10} | kills))).real
+    assert primary(stats_of(make_results({"zero": [1, 2] * 10} | kills))).significant
 
 
 @pytest.mark.parametrize("level", ["repair", "written"])

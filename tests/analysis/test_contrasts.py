@@ -17,4 +17,4 @@ def test_only_the_interval_of_a_share_is_kept_below_one():
 def test_holm_gives_no_p_value_to_a_contrast_that_had_none():
     arms = {"new": [{"score": [0.9, 0.8]}], "old": [{"score": [0.1, 0.2]}]}
     [contrast] = contrasts(arms, [("new", "old")], ["one family"] * 2, SETTINGS)
-    assert (contrast.p, contrast.real) == (None, False)
+    assert (contrast.p, contrast.significant) == (None, False)

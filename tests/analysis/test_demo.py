@@ -97,7 +97,7 @@ def test_no_control_code_of_a_reply_reaches_the_terminal(make_results):
 
 @given(st.lists(st.lists(st.text()), min_size=1, max_size=5), st.integers(1, 200))
 def test_columns_fit_the_screen(columns, width):
-    text = Screen(width, printable).beside(
+    text = Screen(width, printable).side_by_side(
         {str(index): lines for index, lines in enumerate(columns)}
     )
 

@@ -125,4 +125,4 @@ def test_a_finding_needs_a_low_p_and_an_interval_clear_of_zero(p, low, high, rea
     contrast = Contrast(
         arm="a", baseline="b", metric="m", difference=difference, wins=1, losses=0, p=p
     )
-    assert contrast.real is real
+    assert contrast.significant is real

@@ -10,7 +10,7 @@ from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats import Stats, write_stats
 from suitesmith.analysis.stats.paired import holm
 from suitesmith.analysis.stats.summary import headline_figures
-from suitesmith.analysis.tables import arms_table, funnel_table
+from suitesmith.analysis.tables import arms_table, funnel
 from suitesmith.analysis.wording import ranking, sentence, verdict
 from suitesmith.errors import InputError
 from suitesmith.records.funnel import Funnel
@@ -195,7 +195,7 @@ def test_one_arm_needs_no_contrast(make_results, stats_of):
 def test_the_funnel_stands_beside_published_yields():
     funnels = {"A": Funnel(2000, 500, {"impure": 300, "few_mutants": 1200}), "B": Funnel(0, 0, {})}
 
-    text = " ".join(funnel_table(funnels, {"A": 44527}).split())
+    text = " ".join(funnel(funnels, {"A": 44527}).markdown().split())
 
     assert "| A | few_mutants 1,200; impure 300 | 2,000 | 500 | 25.0% | 44,527 |" in text
     assert "| B | - | 0 | 0 | - | - |" in text

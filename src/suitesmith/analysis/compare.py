@@ -10,7 +10,7 @@ from suitesmith.errors import InputError
 
 
 class Side(Struct, frozen=True):
-    """A run, or one of its arms."""
+    """One side of a comparison: a whole run, or one of its arms."""
 
     name: str
     scores: ScoreTable
@@ -37,7 +37,7 @@ class RunComparison(Struct, frozen=True, kw_only=True):
     unchanged: list[str]
     """Arms with the same figures in both runs. Testing them would inflate Holm's correction."""
     only_in: dict[str, list[str]] = {}
-    """By run, the arms that the other run lacks."""
+    """Maps each run's name to its arms that the other run lacks."""
 
 
 def compare(old: Side, new: Side, settings: StatsSettings) -> RunComparison:
@@ -57,11 +57,10 @@ def compare(old: Side, new: Side, settings: StatsSettings) -> RunComparison:
     families = new.scores.families
     no_model = [f"{side.name}:{arm}" for side in (old, new) for arm in side.scores.no_model]
     found = contrasts(arms, pairs, families, settings, no_model=no_model)
-    alone = {
-        side.name: [arm for arm in side.arms if arm not in other.arms]
-        for side, other in ((old, new), (new, old))
-        if not (old.arm or new.arm)
-    }
+    only_in = {}
+    if not (old.arm or new.arm):
+        for side, other in (old, new), (new, old):
+            only_in[side.name] = [arm for arm in side.arms if arm not in other.arms]
     return RunComparison(
         settings=settings,
         primary=primary,
@@ -69,7 +68,7 @@ def compare(old: Side, new: Side, settings: StatsSettings) -> RunComparison:
         families=len(set(families)),
         contrasts=tables.main_contrasts(found, primary, settings.level),
         unchanged=unchanged,
-        only_in={name: names for name, names in alone.items() if names},
+        only_in={name: names for name, names in only_in.items() if names},
     )
 
 

@@ -11,8 +11,9 @@ class Curve(Struct, frozen=True):
     dev: dict[int, float]
     """The dev score or validation loss that checkpoints were chosen by, by step."""
     chosen: int | None = None
+    """The step of the chosen checkpoint."""
     base: float | None = None
-    """The same figure for the untrained model."""
+    """The base model's dev score or validation loss."""
     by: Literal["score", "loss"] = "score"
 
     @property

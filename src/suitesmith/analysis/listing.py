@@ -5,12 +5,13 @@ import difflib
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from itertools import accumulate, groupby, takewhile
+from itertools import accumulate, groupby
 
 from msgspec import Struct
 
 from suitesmith.errors import InputError
 from suitesmith.mutants import parse
+from suitesmith.mutants.text import shared_start
 from suitesmith.progress import counted
 from suitesmith.records.grade import Grade
 from suitesmith.records.mutant import Mutant
@@ -56,7 +57,7 @@ def survivors(mutants: Iterable[Mutant], grade: Grade) -> list[Mutant]:
 
 
 def brief(code: str) -> str:
-    """`code` on one short line."""
+    """Join `code` into one line, and truncate it."""
     text = re.sub(r"\s*[\r\n]\s*", " ", code.strip()) or "(nothing)"
     return text if len(text) <= _LONGEST_EDIT else text[: _LONGEST_EDIT - 3] + "..."
 
@@ -67,9 +68,8 @@ def edit(source: str, mutant: Mutant) -> EditSummary:
     after = source[start : mutant.start] + mutant.replacement + source[mutant.end : end]
     # Skip a long common prefix, or `before` and `after` might look alike once truncated.
     if max(len(before), len(after)) > _LONGEST_EDIT:
-        before, after = _plain(before), _plain(after)
-        alike = sum(takewhile(bool, map(str.__eq__, before, after)))
-        skipped = alike - _LONGEST_EDIT // 3
+        before, after = _normalised(before), _normalised(after)
+        skipped = shared_start(before, after) - _LONGEST_EDIT // 3
         if skipped > 3:
             before, after = f"...{before[skipped:]}", f"...{after[skipped:]}"
     return EditSummary(mutant.category, brief(before), brief(after))
@@ -91,10 +91,12 @@ def marked_source(source: str, mutants: Iterable[Mutant]) -> list[Line]:
 
 
 def side_by_side(reply: str, suite: str) -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:
-    """The lines of `reply` and of `suite`, each with whether it changed by more than layout."""
+    """Diff `reply` and `suite`, ignoring formatting. Return each one's `(line, changed)` pairs."""
     texts = reply.splitlines(), suite.splitlines()
     shared = {*texts[0]} & {*texts[1]}
-    old, new = ([line if line in shared else _plain(line) for line in lines] for lines in texts)
+    old, new = (
+        [line if line in shared else _normalised(line) for line in lines] for lines in texts
+    )
     left: list[tuple[str, bool]] = []
     right: list[tuple[str, bool]] = []
     for tag, i, j, k, m in difflib.SequenceMatcher(None, old, new).get_opcodes():
@@ -110,7 +112,7 @@ def _whole_words(source: str, mutant: Mutant) -> tuple[int, int]:
     return mutant.start - (left.end() if left else 0), right.end() if right else mutant.end
 
 
-def _plain(line: str) -> str:
+def _normalised(line: str) -> str:
     """Normalise a line with `ast.unparse`, as level `study` does."""
     try:
         return ast.unparse(parse(line.strip()))

@@ -20,7 +20,7 @@ _STALE = "the files are not all from one run, so run the pipeline again"
 
 
 class ArmFiles(Struct, frozen=True, kw_only=True):
-    """An arm's JSON Lines files, with a row for each reply, or for grades each reply and level."""
+    """An arm's JSON Lines files. Each has a row per reply; grades have one per reply and level."""
 
     replies: Path
     grades: Path | None = None
@@ -39,7 +39,7 @@ class ArmAttempt(Struct, frozen=True, kw_only=True):
     """Grades with the function's known bug as the only mutant."""
     measures: Measures | None = None
     more: "tuple[ArmAttempt, ...]" = ()
-    """The other samples, where the arm drew several."""
+    """The samples after the first, if `decoding.samples` is above 1."""
 
     @property
     def samples(self) -> "tuple[ArmAttempt, ...]":

@@ -24,15 +24,16 @@ class Benchmark(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 class StatsSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     level: Level = "repair"
     metric: str = "grounded_score"
-    """The primary metric, which is read at `level` if it depends on the harness."""
+    """The primary metric. If it is measured at each harness level, the one at `level` is used."""
     contrasts: tuple[Annotated[str, Meta(pattern=r"^\S+ - [^\s*]+$")], ...] = ("* - zero",)
     """Each is `ARM - BASELINE`, where `*` stands for every other arm."""
     steps: dict[str, str] = {}
-    """Named contrasts that add up to one gain, such as `decoding: calls - zero`."""
+    """Named contrasts that split a total gain into steps, such as `decoding: calls - zero`."""
     bootstrap: Literal["family", "study"] = "family"
     """`study` is the published percentile bootstrap, which treats functions as independent."""
     resamples: Annotated[int, Meta(ge=200, le=20_000)] = 2000
     holm: bool = True
+    """Apply Holm's correction for multiple comparisons."""
     seed: Annotated[int, Meta(ge=0)] = 0
 
     def check(self, arms: Collection[str]) -> None:
@@ -48,7 +49,10 @@ class StatsSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
                 raise InputError(f"stats.steps.{name}: `{contrast}` is none of stats.contrasts")
 
     def pairs(self, arms: Collection[str]) -> list[tuple[str, str]]:
-        """Each (arm, baseline) once: a repeat or a mirror image would inflate Holm's correction."""
+        """Expand `contrasts` to (arm, baseline) pairs.
+
+        Repeated and reversed pairs are dropped, since they would inflate Holm's correction.
+        """
         pairs: list[tuple[str, str]] = []
         for contrast in self.contrasts:
             left, baseline = contrast.split(" - ")

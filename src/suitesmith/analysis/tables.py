@@ -13,10 +13,10 @@ from suitesmith.records.funnel import Funnel
 from suitesmith.records.grade import Level
 
 _SCORE_PARTS = ("validity", "grounded_validity", "mutation_score")
-_BESIDE = ("bugs_caught", "line_coverage", "branch_coverage")
-_CHECKS = ("cosmic_ray_score", "arith_score")
-_HABITS = ("tests_per_suite",)
-_HONESTY = ("right_as_written", "cut_off")
+_SECONDARY = ("bugs_caught", "line_coverage", "branch_coverage")
+_HELD_OUT_SCORES = ("cosmic_ray_score", "arith_score")
+"""Scores on mutants that curation never sees."""
+_REPLY_QUALITY = ("right_as_written", "cut_off")
 """Metrics that show how much of a score is due to the harness, or to the token cap."""
 
 
@@ -57,13 +57,11 @@ def arms_table(stats: Stats, seconds: Mapping[str, float] = {}) -> str:
     return "\n\n".join(filter(None, [*parts, wording.steps(stats), wording.method(stats.settings)]))
 
 
-def funnel_table(funnels: Mapping[str, Funnel], published: Mapping[str, int] = {}) -> str:
-    """Each stage's yield in Markdown, beside the rows that a published run kept there."""
-    return funnel(funnels, published).markdown()
-
-
 def main_contrasts(contrasts: list[Contrast], primary: str, level: Level) -> list[Contrast]:
-    """The contrasts to show: the primary metric, the score's parts, then search-only arms."""
+    """Select the contrasts to show: on the primary metric, then on the score's parts.
+
+    A pair of arms with none of those, as when one has no model, is shown at level `search`.
+    """
     parts = [at(name, level) for name in (*_SCORE_PARTS, "right_as_written")]
     keys = dict.fromkeys([primary, "validity", *parts, "cut_off"])
     main = [each for key in keys for each in contrasts if each.metric == key]
@@ -75,10 +73,12 @@ def main_contrasts(contrasts: list[Contrast], primary: str, level: Level) -> lis
 
 
 def arms(stats: Stats) -> TextTable:
-    """The primary metric, the parts of the score, and any metric of the profile's own."""
+    """Each arm's primary metric, the parts of its score, and any profile-specific metrics."""
     primary = stats.settings.metric
-    own = [key for arm in stats.arms.values() for key in arm.metrics if "@" not in key]
-    others = [name for name in _present(stats, [*_SCORE_PARTS, *_BESIDE, *own]) if name != primary]
+    extra = [key for arm in stats.arms.values() for key in arm.metrics if "@" not in key]
+    others = [
+        name for name in _present(stats, [*_SCORE_PARTS, *_SECONDARY, *extra]) if name != primary
+    ]
     rows = []
     for arm in stats.arms:
         mean = stats.find(arm, primary)
@@ -90,8 +90,8 @@ def arms(stats: Stats) -> TextTable:
                 *(_mean(stats, arm, name) for name in others),
             ]
         )
-    study = {"validity": at("validity", stats.settings.level)}
-    labels = [label(study.get(name, name)) for name in others]
+    # Validity has a different label at level `study`.
+    labels = [label(at(n, stats.settings.level) if n == "validity" else n) for n in others]
     return TextTable(["arm", label(primary), "95% interval", *labels], rows)
 
 
@@ -126,33 +126,32 @@ def _share(value: float | None) -> str:
 
 
 def levels(stats: Stats) -> TextTable:
+    """Each arm's score at each harness level and on held-out mutants. No rows if none has one."""
+    held_out = _present(stats, _HELD_OUT_SCORES)
+    header = ["arm", *stats.levels, *(label(at(name, stats.settings.level)) for name in held_out)]
     scored = any(
         key.startswith("grounded_score@") for a in stats.arms.values() for key in a.metrics
     )
-    keys = [at("grounded_score", level) for level in stats.levels if scored]
-    checks = _present(stats, _CHECKS)
-    return TextTable(
-        ["arm", *stats.levels, *(label(at(name, stats.settings.level)) for name in checks)],
-        [[arm, *(_mean(stats, arm, key) for key in keys + checks)] for arm in stats.arms if keys],
-    )
+    if not (scored and stats.levels):
+        return TextTable(header, [])
+    keys = [at("grounded_score", level) for level in stats.levels] + held_out
+    return TextTable(header, [[a, *(_mean(stats, a, key) for key in keys)] for a in stats.arms])
 
 
 def habits(stats: Stats, seconds: Mapping[str, float]) -> TextTable:
-    means, shares = _present(stats, _HABITS), _present(stats, _HONESTY)
+    """What each arm's replies are like: their size, correct values, truncation and speed."""
+    means, shares = _present(stats, ["tests_per_suite"]), _present(stats, _REPLY_QUALITY)
     figures = list(dict.fromkeys(name for arm in stats.arms.values() for name in arm.figures))
-    return TextTable(
-        ["arm", *map(label, means + shares + figures), *(["seconds per suite"] if seconds else [])],
-        [
-            [
-                name,
-                *(_mean(stats, name, key) for key in means),
-                *(_with_interval(stats, name, key) for key in shares),
-                *(number(key, arm.figures.get(key)) for key in figures),
-                *([f"{seconds[name]:.2f}" if name in seconds else MISSING] if seconds else []),
-            ]
-            for name, arm in stats.arms.items()
-        ],
-    )
+    rows = []
+    for name, arm in stats.arms.items():
+        row = [name, *(_mean(stats, name, key) for key in means)]
+        row += [_with_interval(stats, name, key) for key in shares]
+        row += [number(key, arm.figures.get(key)) for key in figures]
+        if seconds:
+            row.append(f"{seconds[name]:.2f}" if name in seconds else MISSING)
+        rows.append(row)
+    header = ["arm", *map(label, means + shares + figures)]
+    return TextTable([*header, "seconds per suite"] if seconds else header, rows)
 
 
 def spreads(stats: Stats) -> TextTable:
@@ -189,16 +188,17 @@ def differences(contrasts: Iterable[Contrast]) -> TextTable:
     )
 
 
-def funnel(funnels: Mapping[str, Funnel], published: Mapping[str, int]) -> TextTable:
+def funnel(funnels: Mapping[str, Funnel], published: Mapping[str, int] = {}) -> TextTable:
+    """The rows that each stage read, dropped and kept, beside those that a published run kept."""
     rows = []
     for stage, counts in funnels.items():
         reasons = sorted(counts.dropped.items(), key=lambda item: (-item[1], item[0]))
         dropped = "; ".join(f"{reason} {count:,}" for reason, count in reasons if count)
         share = f"{counts.kept / counts.read:.1%}" if counts.read else MISSING
-        theirs = [f"{published[stage]:,}" if stage in published else MISSING] if published else []
-        rows.append(
-            [stage, dropped or MISSING, f"{counts.read:,}", f"{counts.kept:,}", share, *theirs]
-        )
+        row = [stage, dropped or MISSING, f"{counts.read:,}", f"{counts.kept:,}", share]
+        if published:
+            row.append(f"{published[stage]:,}" if stage in published else MISSING)
+        rows.append(row)
     header = ["stage", "dropped, by filter", "read", "kept", "yield"]
     return TextTable([*header, "published"] if published else header, rows, labels=2)
 

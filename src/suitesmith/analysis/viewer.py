@@ -46,8 +46,8 @@ _PAGE = """\
 def write_viewer(report: Mapping[str, object], path: Path) -> None:
     """Write a page that shows `report`, which follows the mutation-testing report schema.
 
-    The viewer is embedded, so that the page opens offline, where npm can fetch it once. Otherwise
-    the browser fetches the same pinned file and checks the same hash.
+    If npm can fetch the viewer's script, it is embedded, so that the page opens offline. Otherwise
+    the browser downloads the same pinned file and checks the same hash.
     """
     try:
         source = f'src="data:text/javascript;base64,{base64.b64encode(viewer_script()).decode()}"'

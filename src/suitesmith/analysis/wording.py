@@ -50,21 +50,25 @@ def interval(estimate: Estimate, *, sign: bool = False) -> str:
 
 
 def p_value(p: float | None) -> str:
-    return MISSING if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+    if p is None:
+        return MISSING
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def names(*arms: str) -> str:
-    """Arm names in backticks, since a sentence about an arm called zero would mislead."""
+    """List arms for a sentence. Backticks keep a name such as `zero` from reading as a word."""
     *others, last = (f"`{arm}`" for arm in arms)
     return f"{', '.join(others)} and {last}" if others else last
 
 
 def verdict(contrast: Contrast) -> str:
     """`better`, `worse`, or `unresolved` when the difference may be chance."""
-    if not contrast.real:
+    if not contrast.significant:
         return "unresolved"
     higher = contrast.difference.mean > 0
-    return "better" if higher != (contrast.metric in _LOWER_IS_BETTER) else "worse"
+    if contrast.metric in _LOWER_IS_BETTER:
+        return "worse" if higher else "better"
+    return "better" if higher else "worse"
 
 
 def sentence(contrast: Contrast) -> str:
@@ -81,7 +85,7 @@ def sentence(contrast: Contrast) -> str:
     gap = f"{arm} is {size} {side}" if float(size) else f"{arm} is level with"
     if difference.low is None or difference.high is None:
         return f"{gap} {baseline}, but one family of functions is too few to test that."
-    if contrast.real:
+    if contrast.significant:
         return f"{gap} {baseline}, which is more than chance explains."
     if contrast.too_few:
         return f"{gap} {baseline}, but with so few families no gap could be told from chance."

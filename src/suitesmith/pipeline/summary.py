@@ -7,7 +7,7 @@ from typing import TypeVar
 import msgspec
 
 from suitesmith.analysis.stats import Stats
-from suitesmith.analysis.tables import arms_table, funnel_table, leaderboard
+from suitesmith.analysis.tables import arms_table, funnel, leaderboard
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.settings import Settings
 from suitesmith.records.funnel import Funnel
@@ -19,13 +19,14 @@ _FLAWS = (
     ("families_in_both_splits", "test_families", "Test families that are also in dev"),
     ("with_undefined_names", "test", "Rows that use names which they do not define"),
 )
+"""For each flaw of a pool: the key of its count, the key of its total, and its description."""
 
 
 def summary(settings: Settings, seconds: Mapping[str, float]) -> str:
     stats = read(layout.STATS, Stats)
     parts = []
     if funnels := read_funnels():
-        parts.append(f"Curation\n\n{funnel_table(funnels, settings.published)}")
+        parts.append(f"Curation\n\n{funnel(funnels, settings.published).markdown()}")
     if benchmark := settings.benchmark:
         parts += [f"Beside {benchmark.name}", leaderboard(stats, benchmark).markdown()]
         parts.append("\n".join(f"- {difference}" for difference in benchmark.differences))
@@ -37,8 +38,8 @@ def cautions(adapters: Iterable[str]) -> list[str]:
     """Warnings about leaks and other flaws of a frozen pool, which is evaluated unchanged."""
     counts = read(layout.FUNNELS / "harvest.json", Funnel).counts
     found = [
-        f"{flaw}: {counts[key]:,} of {counts.get(among, 0):,}."
-        for key, among, flaw in _FLAWS
+        f"{flaw}: {counts[key]:,} of {counts.get(total, 0):,}."
+        for key, total, flaw in _FLAWS
         if key in counts
     ]
     for adapter in adapters:

@@ -1,4 +1,4 @@
-"""Model cards and datasheets in the Hub's format, with every figure taken from a run's records."""
+"""Model cards and datasheets for the Hugging Face Hub, filled in from a run's records."""
 
 import json
 import re
@@ -78,7 +78,7 @@ def model_card(
         licences=licences,
         curve=curve,
         cautions=cautions,
-        loading=_loading(base),
+        loading=_loading_snippet(base),
         command=command,
         stats=replace(
             stats,
@@ -128,7 +128,7 @@ def datasheet(
     )
 
 
-def _loading(base: Manifest) -> str:
+def _loading_snippet(base: Manifest) -> str:
     """Python that loads the adapter from the card's own folder."""
     where = json.dumps(base.model)
     if base.revision and _HUB_ID.fullmatch(base.model or ""):
@@ -157,15 +157,15 @@ def _render(
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters["text"] = _text
+    templates.filters["text"] = _escape
     templates.filters["table"] = lambda table: replace(
-        table, rows=[[_text(cell) for cell in row] for row in table.rows]
+        table, rows=[[_escape(cell) for cell in row] for row in table.rows]
     ).markdown()
     templates.globals.update(say=wording, tables=tables, TextTable=TextTable)
     params = {key: value for manifest in manifests for key, value in manifest.params.items()}
     # Hide an adapter's `train` overrides: `applied` has the merged values.
-    settings = {k: v for k, v in _leaves(params) if not re.match(r"adapters\.[^.]+\.train", k)}
-    settings.update(_leaves(applied))
+    settings = {k: v for k, v in _flatten(params) if not re.match(r"adapters\.[^.]+\.train", k)}
+    settings.update(_flatten(applied))
     return templates.get_template(template).render(
         facts,
         manifests=manifests,
@@ -174,16 +174,17 @@ def _render(
     )
 
 
-def _text(value: object) -> str:
+def _escape(value: object) -> str:
     """Put `value` on one line, escaping what Markdown would take for HTML, a link or an image."""
     line = " ".join(str(value).split())
     return re.sub(r"<(?=[^\d\s])", "&lt;", line).replace("](", r"]\(")
 
 
-def _leaves(params: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+def _flatten(params: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
+    """Yield dotted keys with their values: `{"a": {"b": 1}}` -> `("a.b", 1)`."""
     for key, value in params.items():
         if isinstance(value, dict) and value:
-            yield from _leaves(value, f"{prefix}{key}.")
+            yield from _flatten(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
 
@@ -207,8 +208,9 @@ def _size_category(rows: int) -> str:
 
 
 def _eval_results(stats: Stats, arms: Sequence[str]) -> Iterator[EvalResult]:
-    """Each arm's primary metric. Of several seeds, use the lowest, which is the one exported."""
-    for arm in (stats.spreads[name].arms[0] if name in stats.spreads else name for name in arms):
+    """Yield each arm's primary metric, for the lowest-numbered seed: `export` writes that one."""
+    for name in arms:
+        arm = stats.spreads[name].arms[0] if name in stats.spreads else name
         if mean := stats.arms[arm].metrics.get(stats.primary):
             yield EvalResult(
                 task_type="text-generation",

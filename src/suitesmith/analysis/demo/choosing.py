@@ -11,7 +11,7 @@ _SUGGESTIONS = 5
 
 
 def find(name: str, tasks: Sequence[Task]) -> Task:
-    """The task with this id, or else the only one with this function."""
+    """Find the task whose id is `name`, or else the only one whose function has that name."""
     found = [task for task in tasks if task.id == name]
     found = found or [task for task in tasks if task.function == name]
     if len(found) == 1:
@@ -25,7 +25,10 @@ def find(name: str, tasks: Sequence[Task]) -> Task:
 
 
 def most_instructive(results: Results) -> Task:
-    """The function with the most grades that kill, counting double those with harness changes."""
+    """Pick the function with the most suites that kill a mutant.
+
+    A suite that the harness edited counts twice, since it gives the demo more to show.
+    """
     return max(
         results.subjects,
         key=lambda subject: sum(

@@ -1,4 +1,4 @@
-"""A real model's recorded replies to functions of our own, for a demo with no run at hand."""
+"""Bundled example functions and a real model's replies, for when the demo has no run to show."""
 
 from pathlib import Path
 

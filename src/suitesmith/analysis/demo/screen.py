@@ -26,10 +26,10 @@ class Screen(Struct, frozen=True):
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         return self.block("  ".join(map(str.ljust, row, widths)) for row in rows)
 
-    def beside(self, columns: Mapping[str, list[str]]) -> str:
-        """Titled columns, as many side by side as fit."""
-        abreast = max(1, min(len(columns), self.width // (_NARROWEST_COLUMN + len(_GAP))))
-        width = (self.width - len(_GAP) * (abreast - 1)) // abreast
+    def side_by_side(self, columns: Mapping[str, list[str]]) -> str:
+        """Lay out titled columns side by side. Those that don't fit continue below."""
+        per_row = max(1, min(len(columns), self.width // (_NARROWEST_COLUMN + len(_GAP))))
+        width = (self.width - len(_GAP) * (per_row - 1)) // per_row
         cells = [
             [part for line in (title, "-" * width, *lines) for part in self._wrap(line, width)]
             for title, lines in columns.items()
@@ -37,9 +37,9 @@ class Screen(Struct, frozen=True):
         return "\n\n".join(
             self.block(
                 _GAP.join(cell.ljust(width) for cell in row)
-                for row in zip_longest(*cells[first : first + abreast], fillvalue="")
+                for row in zip_longest(*cells[first : first + per_row], fillvalue="")
             )
-            for first in range(0, len(cells), abreast)
+            for first in range(0, len(cells), per_row)
         )
 
     def _wrap(self, line: str, width: int) -> list[str]:

@@ -16,16 +16,16 @@ def walk(subject: Subject, level: Level, screen: Screen) -> str:
             f"{number:3}  {''.join(text for text, _ in line.pieces)}"
             for number, line in enumerate(listing.marked_source(task.source, []), 1)
         ),
-        "The replies (x: a line that fails, or that the harness has to mend)": screen.beside(
+        "The replies (x: a line that fails, or that the harness has to mend)": screen.side_by_side(
             {arm: list(_reply(attempt, level)) for arm, attempt in attempts.items()}
         ),
     }
     if grades := {arm: each.grades[level] for arm, each in attempts.items() if each.grades}:
         steps |= {
             "What execution changes (a filled value is what the code does, right or wrong)": (
-                screen.beside({arm: list(_changes(grade)) for arm, grade in grades.items()})
+                screen.side_by_side({arm: list(_changes(grade)) for arm, grade in grades.items()})
             ),
-            f"The suites at level {level}": screen.beside(
+            f"The suites at level {level}": screen.side_by_side(
                 {arm: grade.suite.splitlines() or ["(none)"] for arm, grade in grades.items()}
             ),
             "The mutants, survivors last": screen.table(_mutants(subject, grades)),
@@ -39,7 +39,7 @@ def walk(subject: Subject, level: Level, screen: Screen) -> str:
 
 def _reply(attempt: ArmAttempt, level: Level) -> Iterator[str]:
     text = attempt.reply.reply
-    # Prefer `repair`: the other levels also rewrite lines that were right.
+    # Diff against the `repair` suite if there is one: other levels also rewrite correct lines.
     grade = attempt.grades.get("repair") or attempt.grades.get(level)
     for line, changed in listing.side_by_side(text, grade.suite if grade else text)[0]:
         yield f"{'x' if changed else ' '} {line}"

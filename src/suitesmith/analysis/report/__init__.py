@@ -1,4 +1,4 @@
-"""One HTML page about a run, which needs no other file and no network."""
+"""A run's report, as one self-contained HTML page."""
 
 import base64
 import hashlib
@@ -37,9 +37,9 @@ def write_report(
 ) -> None:
     """Write the page. Sections with nothing to show are left out.
 
-    `published` is the rows that a published run kept at each stage of `funnels`, `seconds` each
-    arm's generation time for a suite, and `provenance` the facts to list under the title.
-    `cautions` are flaws of the pool that a reader must know of.
+    `published` has the number of rows that a published run kept at each stage of `funnels`.
+    `seconds` has each arm's time to generate one suite. `provenance` is listed under the title.
+    `cautions` are warnings about the pool, such as leaks.
     """
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__name__),
@@ -74,7 +74,7 @@ def _functions(
 ) -> Iterator[tuple[Subject, list[float | None], str]]:
     """Yield each function, its primary figure in each arm, and its detail panel's HTML.
 
-    The detail stays compressed until it is opened, so that thousands cost the browser little.
+    The HTML stays compressed until its panel opens, so thousands of functions still load quickly.
     """
     columns = [arm[stats.primary] for arm in score_table(results, stats.settings).arms.values()]
     subjects = track(results.subjects, "report", total=len(results.subjects))

@@ -1,4 +1,4 @@
-"""The report's pictures, as SVG in data URLs. Each is narrow enough to read on a phone."""
+"""The report's charts, as SVG in data URLs. Each is narrow enough to read on a phone."""
 
 import base64
 import io
@@ -18,9 +18,9 @@ from suitesmith.records.funnel import Funnel
 
 INK, MUTED, RULE = "#1c2430", "#66707f", "#dfe3e8"
 GREEN, AMBER, RED, BLUE = "#0f766e", "#eab54e", "#be3a34", "#3563a8"
-_VERDICTS = {"better": GREEN, "worse": RED, "unresolved": MUTED}
-_WIDTH = 3.8
-_ROW = 0.3
+_VERDICT_COLOURS = {"better": GREEN, "worse": RED, "unresolved": MUTED}
+_WIDTH_INCHES = 3.8
+_ROW_INCHES = 0.3
 
 P = ParamSpec("P")
 
@@ -46,7 +46,7 @@ def _chart(draw: Callable[Concatenate[Axes, P], None]) -> Callable[P, str]:
                 "legend.frameon": False,
             }
         ):
-            figure = Figure((_WIDTH, 2.2), layout="constrained")
+            figure = Figure((_WIDTH_INCHES, 2.2), layout="constrained")
             axes = figure.subplots()
             axes.spines[["top", "right", "left"]].set_visible(False)
             draw(axes, *args, **kwargs)
@@ -58,15 +58,15 @@ def _chart(draw: Callable[Concatenate[Axes, P], None]) -> Callable[P, str]:
 
 
 @_chart
-def forest_row(axes: Axes, contrast: Contrast, reach: float) -> None:
-    """One difference and its interval, on a scale from -`reach` to `reach`."""
+def forest_row(axes: Axes, contrast: Contrast, limit: float) -> None:
+    """Draw one row of a forest plot: a difference and its interval, from -`limit` to `limit`."""
     _set_height(axes, 0.62)
-    found, colour = contrast.difference, _VERDICTS[verdict(contrast)]
+    found, colour = contrast.difference, _VERDICT_COLOURS[verdict(contrast)]
     axes.axvline(0, color=INK, linewidth=0.8, linestyle=(0, (2, 2)))
     if found.low is not None and found.high is not None:
         axes.plot([found.low, found.high], [0, 0], color=colour, lw=3, solid_capstyle="round")
     axes.plot(found.mean, 0, "o", color=colour, markersize=9, markeredgecolor="white")
-    axes.set(xlim=(-reach, reach), yticks=[])
+    axes.set(xlim=(-limit, limit), yticks=[])
     axes.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], symmetric=True, prune="both"))
     axes.tick_params(labelsize=7.5)
 
@@ -107,7 +107,7 @@ def funnel(axes: Axes, stages: Mapping[str, Funnel]) -> None:
 def loss(axes: Axes, curve: Curve) -> None:
     marker = "o" if len(curve.loss) == 1 else ""
     axes.plot(list(curve.loss), list(curve.loss.values()), color=BLUE, lw=1.5, marker=marker)
-    _by_step(axes)
+    _label_steps(axes)
 
 
 @_chart
@@ -121,18 +121,18 @@ def dev(axes: Axes, curve: Curve) -> None:
     if axes.get_legend_handles_labels()[0]:
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderpad=0)
     axes.margins(0.06, 0.15)
-    _by_step(axes)
+    _label_steps(axes)
 
 
 def _label_rows(axes: Axes, names: list[str]) -> None:
-    _set_height(axes, _ROW * len(names) + 0.35)
+    _set_height(axes, _ROW_INCHES * len(names) + 0.35)
     # A longer label would leave the bars no room. A table beside each chart has it in full.
     labels = [name if len(name) <= 22 else f"{name[:10]}…{name[-10:]}" for name in names]
     axes.set_yticks(range(len(names)), labels)
     axes.set_ylim(len(names) - 0.4, -0.5)
 
 
-def _by_step(axes: Axes) -> None:
+def _label_steps(axes: Axes) -> None:
     axes.set_xlabel("step")
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.grid(axis="y", color=RULE, linewidth=0.6)

@@ -19,6 +19,7 @@ LOSSES = {
     "survived": charts.AMBER,
     "lost with an invalid suite": charts.RULE,
 }
+"""The label and colour of each part of a `score_parts` bar."""
 
 
 class HeatmapCell(Struct, frozen=True):
@@ -51,8 +52,10 @@ def headline(stats: Stats) -> tuple[str, str]:
         if {each.arm, each.baseline} == {order[0], other}
     }
     claims = {
-        "Its lead over {} is real.": [arm for arm in declared if declared[arm].real],
-        "Its lead over {} could be chance.": [arm for arm in declared if not declared[arm].real],
+        "Its lead over {} is real.": [arm for arm in declared if declared[arm].significant],
+        "Its lead over {} could be chance.": [
+            arm for arm in declared if not declared[arm].significant
+        ],
         "No test against {} was declared.": [arm for arm in order[1:] if arm not in declared],
     }
     lead = " ".join(claim.format(names(*arms)) for claim, arms in claims.items() if arms)
@@ -64,16 +67,16 @@ def primary_contrasts(stats: Stats) -> list[Contrast]:
 
 
 def forest(stats: Stats) -> list[tuple[Contrast, str]]:
-    """Each declared contrast with its picture, all on one scale."""
+    """Each contrast on the primary metric with its forest plot row. All rows share one scale."""
     contrasts = primary_contrasts(stats)
     found = [each.difference for each in contrasts]
     ends = [abs(end) for each in found for end in (each.low, each.mean, each.high) if end]
-    reach = 1.1 * max(ends, default=0.1)
-    return [(each, charts.forest_row(each, reach)) for each in contrasts]
+    limit = 1.1 * max(ends, default=0.1)
+    return [(each, charts.forest_row(each, limit)) for each in contrasts]
 
 
 def score_parts(stats: Stats, level: Level) -> tuple[str, TextTable]:
-    """The score at one level as validity times kills: a picture and its figures."""
+    """Chart and tabulate the score at `level` as share of valid suites times their kill rate."""
     shares, rows = {}, []
     for name, arm in stats.arms.items():
         if at("grounded_validity", level) not in arm.metrics:
@@ -85,8 +88,8 @@ def score_parts(stats: Stats, level: Level) -> tuple[str, TextTable]:
         shares[name] = (score, max(valid - score, 0), 1 - max(valid, score))
         kills = f"{score / valid:.3f}" if valid else wording.MISSING
         rows.append([name, f"{valid:.3f}", kills, f"{score:.3f}"])
-    picture = charts.stacked_shares(shares, list(LOSSES.values()))
-    return picture, TextTable(["arm", "valid", "\N{MULTIPLICATION SIGN} kills", "= score"], rows)
+    chart = charts.stacked_shares(shares, list(LOSSES.values()))
+    return chart, TextTable(["arm", "valid", "\N{MULTIPLICATION SIGN} kills", "= score"], rows)
 
 
 def invalid_suites(stats: Stats) -> Heatmap:

@@ -42,10 +42,10 @@ def analyse(
     *,
     figures: Mapping[str, dict[str, float]] = {},
 ) -> Stats:
-    """Compute each arm's means, and the contrasts. `figures` adds others by arm, such as a loss.
+    """Compute each arm's means, and the contrasts.
 
-    An arm is judged by the mean over its training seeds, so that more seeds don't give more chances
-    of a lucky one.
+    `figures` has extra figures by arm, such as its validation loss. An arm is judged by the mean
+    over its training seeds, not the best, so that it gains nothing from having more seeds.
     """
     settings, groups = scores.settings, seeds_by_arm(scores.arms)
     settings.check(groups)
@@ -57,12 +57,12 @@ def analyse(
             key: mean_over_seeds([t[key] for t in tables if key in t], scores.families, settings)
             for key in dict.fromkeys(key for table in tables for key in table)
         }
-        further = {
+        extra = {
             name: statistics.fmean(figures[seed][name] for seed in seeds)
             for name in figures.get(seeds[0], {})
         }
         metrics = {key: mean for key, mean in means.items() if mean}
-        return describe_arm(results, seeds, settings.level, metrics, further)
+        return describe_arm(results, seeds, settings.level, metrics, extra)
 
     arms = {}
     for arm, seeds in groups.items():

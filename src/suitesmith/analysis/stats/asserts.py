@@ -45,7 +45,7 @@ def _parse(suite: str) -> ast.Module:
 
 
 def _find(module: ast.Module, node_id: str) -> ast.AST:
-    """The definition behind `TestA::test_b[1]`. Of two with one name, Python keeps the last."""
+    """Find the definition of a test such as `TestA::test_b[1]`; the last, if it is redefined."""
     scope: ast.AST = module
     for name in function_of(node_id).split("::"):
         named = [node for node in ast.iter_child_nodes(scope) if getattr(node, "name", "") == name]

@@ -18,7 +18,7 @@ Arms = Mapping[str, Sequence[Columns]]
 
 
 def primary_metric(arms: Collection[Columns], settings: StatsSettings) -> str:
-    """The key of the metric that `settings` declare, which every arm must have."""
+    """The primary metric's key, such as `grounded_score@repair`. Raise if an arm lacks it."""
     shared = [key for key in next(iter(arms)) if all(key in arm for arm in arms)]
     for key in (settings.metric, at(settings.metric, settings.level)):
         if key in shared:
@@ -32,7 +32,7 @@ def primary_metric(arms: Collection[Columns], settings: StatsSettings) -> str:
 def mean_over_seeds(
     columns: list[Column], families: Sequence[str], settings: StatsSettings
 ) -> Estimate | None:
-    """Estimate the mean over the functions with a figure, if any. `columns` has one per seed."""
+    """Estimate a metric's mean from one column per seed; None if no function has a figure."""
     means = enumerate(map(mean_of, zip(*columns, strict=True)))
     if not (kept := {index: value for index, value in means if value is not None}):
         return None
@@ -55,17 +55,15 @@ def contrasts(
     """
     found: list[Contrast] = []
     for metric in dict.fromkeys(metric for seeds in arms.values() for metric in seeds[0]):
-        searched = metric.endswith("@search") and not metric.startswith("validity")
-        tested = [
-            pair
-            for pair in pairs
-            if all(metric in arms[arm][0] and (searched or arm not in no_model) for arm in pair)
-        ]
-        corrections = len(tested) if settings.holm else 1
+        eligible = {arm for arm, seeds in arms.items() if metric in seeds[0]}
+        if not metric.endswith("@search") or metric.startswith("validity"):
+            eligible -= set(no_model)
+        tested = [pair for pair in pairs if eligible.issuperset(pair)]
+        comparisons = len(tested) if settings.holm else 1
         group = [
             contrast
             for pair in tested
-            if (contrast := _contrast(arms, pair, metric, families, settings, corrections))
+            if (contrast := _contrast(arms, pair, metric, families, settings, comparisons))
         ]
         found += _corrected(group) if settings.holm else group
     return found
@@ -77,7 +75,7 @@ def _contrast(
     metric: str,
     families: Sequence[str],
     settings: StatsSettings,
-    corrections: int,
+    comparisons: int,
 ) -> Contrast | None:
     sides = [[seed[metric] for seed in arms[arm]] for arm in pair]
     means = ([*map(mean_of, zip(*columns, strict=True))] for columns in sides)
@@ -92,12 +90,12 @@ def _contrast(
     gains = [ours - theirs for ours, theirs in rows.values()]
     wins, losses = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
     kept = [families[index] for index in rows]
-    by_seed = [_seed_means(columns, rows.keys()) for columns in sides]
+    by_seed = [_seed_means(columns, rows) for columns in sides]
     difference = _clip(estimate(gains, kept, settings, seeds=by_seed), values, -1.0)
     units = len(set(kept)) if settings.bootstrap == "family" else len(rows)
     if all(isinstance(value, bool) for value in values):
         difference, units = replace(difference, p=mcnemar(wins, losses)), len(rows)
-    too_few = corrections * least_p(units) >= ALPHA
+    too_few = comparisons * least_p(units) >= ALPHA
     return Contrast(
         arm=pair[0],
         baseline=pair[1],
@@ -111,8 +109,9 @@ def _contrast(
     )
 
 
-def _seed_means(columns: list[Column], paired: Collection[int]) -> list[float]:
-    defined = ([v for index in paired if (v := column[index]) is not None] for column in columns)
+def _seed_means(columns: list[Column], indices: Collection[int]) -> list[float]:
+    """Each seed's mean over the functions at `indices`."""
+    defined = ([v for index in indices if (v := column[index]) is not None] for column in columns)
     return [fmean(values) for values in defined if values]
 
 
@@ -128,5 +127,5 @@ def _clip(mean: Estimate, values: Sequence[float], floor: float) -> Estimate:
     """If all `values` are from 0 to 1, clip the interval to between `floor` and 1."""
     if mean.low is None or mean.high is None or not all(0 <= value <= 1 for value in values):
         return mean
-    resolvable = mean.resolvable and min(1.0, mean.resolvable)
+    resolvable = None if mean.resolvable is None else min(1.0, mean.resolvable)
     return replace(mean, low=max(floor, mean.low), high=min(1.0, mean.high), resolvable=resolvable)

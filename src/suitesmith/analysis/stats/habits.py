@@ -20,11 +20,12 @@ def describe_arm(
 ) -> ArmStats:
     """Summarise an arm. `seeds` are its names in `results`, and counts are summed over them."""
     by_seed = [[each for s in results.subjects for each in s.attempts[n].samples] for n in seeds]
-    attempts = [each for own in by_seed for each in own]
-    found = [_figures(own, level) for own in by_seed]
-    means = {name: fmean(f[name] for f in found if name in f) for own in found for name in own}
+    attempts = [each for group in by_seed for each in group]
+    found = [_figures(group, level) for group in by_seed]
+    means = {name: fmean(f[name] for f in found if name in f) for each in found for name in each}
     levels = results.levels
-    # Level `written` has discarded the failing asserts, and `search` adds asserts of its own.
+    # Count the model's asserts at the lowest level that shows them all and no others: level
+    # `written` discards the failing asserts, and `search` adds its own.
     lowest = next((at for at in levels if at not in ("written", "search")), None)
     written = [each.grades[lowest] for each in attempts] if lowest else []
     return ArmStats(
@@ -54,16 +55,16 @@ def _figures(attempts: list[ArmAttempt], level: Level) -> dict[str, float]:
 
 def _kills(results: Results, seeds: list[str], level: Level) -> dict[str, tuple[int, int]]:
     caught: Counter[str] = Counter()
-    met: Counter[str] = Counter()
+    run: Counter[str] = Counter()
     for subject in results.subjects:
         grades = [
             each.grades.get(level) for seed in seeds for each in subject.attempts[seed].samples
         ]
-        for grade in filter(None, grades):
-            for mutant in subject.mutants if grade.verdicts else ():
-                met[mutant.category] += 1
-                caught[mutant.category] += grade.verdicts[mutant.id].caught
-    return {category: (caught[category], met[category]) for category in sorted(met)}
+        for grade in grades:
+            if grade and grade.verdicts:
+                run.update(mutant.category for mutant in subject.mutants)
+                caught.update(m.category for m in subject.mutants if grade.verdicts[m.id].caught)
+    return {category: (caught[category], run[category]) for category in sorted(run)}
 
 
 def _total(groups: Iterable[Iterable[str]]) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Intervals and tests for a mean over functions, or for a paired difference of two."""
+"""Confidence intervals and p-values for a mean over functions, or for a paired difference."""
 
 import math
 import random
@@ -21,9 +21,10 @@ def estimate(
     *,
     seeds: Sequence[Sequence[float]] = (),
 ) -> Estimate:
-    """The mean of `values`, which are in the order of their ids, and a test that it is zero.
+    """Estimate the mean of `values`, with its interval and a p-value for a true mean of zero.
 
-    Where `values` are averaged over training seeds, `seeds` has each arm's mean under each seed.
+    `values` has one number per function, sorted by function id. If they are averages over training
+    seeds, `seeds` has a list for each arm involved, with that arm's mean under each seed.
     """
     if settings.bootstrap == "study":
         return _by_function(np.array(values, dtype=float), settings)
@@ -31,12 +32,12 @@ def estimate(
 
 
 def least_p(units: int) -> float:
-    """The lowest possible p-value: the chance that all `units` differ in the same direction."""
+    """The lowest p-value that `units` independent differences allow: all have the same sign."""
     return min(1.0, 2.0 ** (1 - units))
 
 
 def mcnemar(wins: int, losses: int) -> float:
-    """The exact two-sided p-value for this split of the pairs that disagree."""
+    """McNemar's exact two-sided p-value, from the counts of the two kinds of discordant pair."""
     return min(1.0, 2 * float(stats.binom.cdf(min(wins, losses), wins + losses, 0.5)))
 
 
@@ -51,7 +52,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def _by_function(values: NDArray[np.float64], settings: StatsSettings) -> Estimate:
-    """The study's percentile bootstrap, with exactly the same random draws."""
+    """The published study's percentile bootstrap over functions, with the same random draws."""
     mean, count, resamples = float(values.mean()), len(values), settings.resamples
     if count < 2:
         return Estimate(mean=mean, n=count)
@@ -64,14 +65,14 @@ def _by_function(values: NDArray[np.float64], settings: StatsSettings) -> Estima
         low=float(means[tail]),
         high=float(means[-tail]),
         p=max(min(1.0, 2 * (beyond_zero + 1) / (resamples + 1)), _sign_flip_bound(values)),
-        resolvable=_resolvable(float(means.std(ddof=1)), count - 1),
+        resolvable=_detectable_effect(float(means.std(ddof=1)), count - 1),
     )
 
 
 @lru_cache(maxsize=4)
 def _study_draws(count: int, resamples: int, seed: int) -> NDArray[np.intp]:
-    choose, places = random.Random(seed).choice, range(count)
-    return np.array([[choose(places) for _ in places] for _ in range(resamples)])
+    choose, indices = random.Random(seed).choice, range(count)
+    return np.array([[choose(indices) for _ in indices] for _ in range(resamples)])
 
 
 def _by_family(
@@ -106,7 +107,7 @@ def _by_family(
         low=mean - margin,
         high=mean + margin,
         p=max(p, _sign_flip_bound(totals)),
-        resolvable=_resolvable(error, freedom),
+        resolvable=_detectable_effect(error, freedom),
     )
 
 
@@ -114,10 +115,12 @@ def _with_seeds(
     error: float, freedom: float, seeds: Sequence[Sequence[float]]
 ) -> tuple[float, float]:
     """Add the variance between seeds to a standard error, with Satterthwaite's correction."""
-    luck = [(variance(means) / len(means), len(means) - 1) for means in seeds if len(means) > 1]
-    if not any(part for part, _ in luck):
+    seed_parts = [
+        (variance(means) / len(means), len(means) - 1) for means in seeds if len(means) > 1
+    ]
+    if not any(part for part, _ in seed_parts):
         return error, freedom
-    parts = [(error**2, freedom), *luck]
+    parts = [(error**2, freedom), *seed_parts]
     total = sum(part for part, _ in parts)
     return math.sqrt(total), total**2 / sum(part**2 / degrees for part, degrees in parts)
 
@@ -127,7 +130,7 @@ def _sign_flip_bound(totals: NDArray[np.float64]) -> float:
     return least_p(int(np.count_nonzero(totals.round(12))))
 
 
-def _resolvable(error: float, freedom: float) -> float | None:
+def _detectable_effect(error: float, freedom: float) -> float | None:
     """The minimum detectable effect: the least true difference found with probability `POWER`."""
     if round(error, 12) == 0:
         return None

@@ -17,12 +17,12 @@ Column = list[Figure]
 
 
 def at(metric: str, level: Level) -> str:
-    """The key of a metric that depends on the harness level."""
+    """The key of `metric` at a harness level, such as `grounded_score@repair`."""
     return f"{metric}@{level}"
 
 
 def seeds_by_arm(names: Iterable[str]) -> dict[str, list[str]]:
-    """Group results by arm. Those of an arm with several training seeds are named `arm/seed-N`."""
+    """Group names by arm: `a/seed-0` and `a/seed-1` go under `a`, and a plain `b` under `b`."""
     groups: dict[str, list[str]] = {}
     for name in names:
         groups.setdefault(name.partition("/")[0], []).append(name)
@@ -43,11 +43,11 @@ class ScoreTable(Struct, frozen=True, kw_only=True):
     arms: dict[str, dict[str, Column]]
     """By arm, or by `arm/seed-N` where it has several seeds; then by metric."""
     no_model: list[str] = []
-    """The arms that gave no reply at all, so that only search can score for them."""
+    """The arms with no model. Their replies are empty, so they score only at level `search`."""
 
 
 class Estimate(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """A mean over `n` functions. One function or one family gives no interval."""
+    """A mean over `n` functions, with its interval if there are at least two families."""
 
     mean: float
     n: int
@@ -70,14 +70,15 @@ class Contrast(Struct, frozen=True, kw_only=True):
     """Functions on which `arm` has the higher figure."""
     losses: int
     p: float | None
-    """The p-value to judge by: after Holm's correction, where that is on."""
+    """The final p-value: `difference.p`, after Holm's correction if `stats.holm` is set."""
     unpaired: int = 0
     """Functions of the pool that are left out, since one side or both have no figure there."""
     too_few: bool = False
     """Whether there are too few families for a difference of any size to be significant."""
 
     @property
-    def real(self) -> bool:
+    def significant(self) -> bool:
+        """Whether p is below `ALPHA` and the interval excludes 0."""
         low, high = self.difference.low, self.difference.high
         if self.p is None or low is None or high is None:
             return False
@@ -91,7 +92,7 @@ class ArmStats(Struct, frozen=True, kw_only=True):
     invalid: dict[Level, dict[str, int]]
     """Suites that are invalid at each level, by reason."""
     failures: dict[str, int]
-    """Tests that fail after the study's fill, by cause."""
+    """Tests that still fail after level `study` has filled in the expected values, by cause."""
     asserts: dict[str, int]
     """The checks that the model wrote, by kind."""
     kills: dict[str, tuple[int, int]]
@@ -99,9 +100,10 @@ class ArmStats(Struct, frozen=True, kw_only=True):
 
 
 class Spread(Struct, frozen=True, kw_only=True):
-    """The primary metric over arms that differ in their training seed alone."""
+    """How much an arm's primary metric varies between its training seeds."""
 
     arms: list[str]
+    """The name of each seed's results: `arm/seed-N`."""
     mean: float
     deviation: float
     lowest: float
@@ -122,6 +124,6 @@ class Stats(Struct, frozen=True, kw_only=True):
     no_model: list[str] = []
 
     def find(self, arm: str, metric: str, level: Level | None = None) -> Estimate | None:
-        """`metric` of `arm`, at `level` (by default the primary one) if it depends on one."""
+        """Look up an arm's metric. A per-level one is read at `level`, by default the primary."""
         metrics = self.arms[arm].metrics
         return metrics.get(metric) or metrics.get(at(metric, level or self.settings.level))

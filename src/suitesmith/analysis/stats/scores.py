@@ -12,9 +12,9 @@ from suitesmith.cache import content_key
 from suitesmith.records.grade import Grade, Level
 from suitesmith.records.mutant import Mutant
 
-HELD_OUT = "arith"
+_HELD_OUT_CATEGORY = "arith"
 """The category of mutant that curation and training never see."""
-_USUAL_K = (1, 5, 10)
+_PASS_AT_K = (1, 5, 10)
 _OF_WRITTEN_VALUES = re.compile(r"(validity|right_as_written|pass_at_\d+)@\w+|\w+@written")
 """The metrics that judge the expected values that the model itself wrote."""
 
@@ -35,19 +35,19 @@ def score_table(results: Results, settings: StatsSettings) -> ScoreTable:
 
 
 def _is_empty(attempt: ArmAttempt) -> bool:
-    """Whether neither a model nor a control wrote anything, so that only `search` has a suite."""
+    """Whether the reply is empty and no control (`arms.NAME.add`) added tests to it."""
     tested = any(grade.tests for level, grade in attempt.grades.items() if level != "search")
     return not (attempt.reply.reply or attempt.reply.tokens or tested)
 
 
 def writes_values(attempts: Iterable[ArmAttempt]) -> bool:
-    """False for an arm with no model, and for calls-only replies, whose values are all `...`."""
+    """Whether the model wrote any expected values. Calls-only replies have `...` for each."""
     replies = (sample.reply for attempt in attempts for sample in attempt.samples)
     return any(each.reply and not each.reply.endswith(" == ...\n```") for each in replies)
 
 
 def _columns(subjects: Sequence[Subject], arm: str) -> dict[str, Column]:
-    columns = _by_metric([_function(subject, arm) for subject in subjects])
+    columns = _by_metric([_function_figures(subject, arm) for subject in subjects])
     if not writes_values(subject.attempts[arm] for subject in subjects):
         for metric in filter(_OF_WRITTEN_VALUES.fullmatch, columns):
             columns[metric] = [None] * len(subjects)
@@ -72,19 +72,20 @@ def _by_metric(rows: Sequence[Mapping[str, Figure]]) -> dict[str, Column]:
     return {name: [row.get(name) for row in rows] for name in names}
 
 
-def _function(subject: Subject, arm: str) -> dict[str, Figure]:
+def _function_figures(subject: Subject, arm: str) -> dict[str, Figure]:
     """An arm's figures on one function: means over its samples, pass@k and the union score."""
     samples = subject.attempts[arm].samples
-    columns = _by_metric([dict(_sample(each, subject.mutants)) for each in samples])
+    columns = _by_metric([dict(_sample_figures(each, subject.mutants)) for each in samples])
     figures = {name: mean_of(column) for name, column in columns.items()}
-    for level in samples[0].grades if samples[1:] else ():
-        figures.update(_together([each.grades[level] for each in samples], level))
+    if len(samples) > 1:
+        for level in samples[0].grades:
+            figures.update(_joint_figures([each.grades[level] for each in samples], level))
     return figures
 
 
-def _sample(attempt: ArmAttempt, mutants: list[Mutant]) -> Figures:
+def _sample_figures(attempt: ArmAttempt, mutants: list[Mutant]) -> Figures:
     for level, grade in attempt.grades.items():
-        yield from ((at(name, level), figure) for name, figure in _graded(grade, mutants))
+        yield from ((at(name, level), figure) for name, figure in _grade_figures(grade, mutants))
     for level, grade in attempt.cosmic_ray.items():
         yield at("cosmic_ray_score", level), _score(grade)
     for level, grade in attempt.bugs.items():
@@ -94,7 +95,7 @@ def _sample(attempt: ArmAttempt, mutants: list[Mutant]) -> Figures:
         yield from attempt.measures.values.items()
 
 
-def _graded(grade: Grade, mutants: list[Mutant]) -> Figures:
+def _grade_figures(grade: Grade, mutants: list[Mutant]) -> Figures:
     yield "grounded_score", _score(grade)
     yield "validity", grade.valid
     yield "grounded_validity", grade.grounded_valid
@@ -102,9 +103,9 @@ def _graded(grade: Grade, mutants: list[Mutant]) -> Figures:
     yield "arith_score", _held_out_score(grade, mutants)
     yield "tests_per_suite", grade.tests if grade.grounded_valid else None
     yield "right_as_written", grade.sites_right / grade.sites if grade.sites else None
-    if grade.level in ("written", "search"):  # Search writes only tests that pass.
-        whole = grade.valid or grade.level == "search"
-        score = grade.score if whole else 0.0
+    if grade.level in ("written", "search"):
+        all_pass = grade.valid or grade.level == "search"  # The search writes only passing tests.
+        score = grade.score if all_pass else 0.0
         yield "whole_suite_score", score if grade.mutants else None
     yield "pass_rate", grade.pass_rate or 0.0
     for name in "line_coverage", "branch_coverage":
@@ -112,8 +113,8 @@ def _graded(grade: Grade, mutants: list[Mutant]) -> Figures:
             yield name, share
 
 
-def _together(grades: list[Grade], level: Level) -> Figures:
-    for k in sorted({len(grades), *(k for k in _USUAL_K if k < len(grades))}):
+def _joint_figures(grades: list[Grade], level: Level) -> Figures:
+    for k in sorted({len(grades), *(k for k in _PASS_AT_K if k < len(grades))}):
         yield at(f"pass_at_{k}", level), pass_at(k, [grade.valid for grade in grades])
     caught = {id for grade in grades for id, verdict in grade.verdicts.items() if verdict.caught}
     yield at("union_score", level), len(caught) / grades[0].mutants if grades[0].mutants else None
@@ -125,7 +126,7 @@ def _score(grade: Grade) -> float | None:
 
 
 def _held_out_score(grade: Grade, mutants: list[Mutant]) -> float | None:
-    ids = [mutant.id for mutant in mutants if mutant.category == HELD_OUT]
+    ids = [mutant.id for mutant in mutants if mutant.category == _HELD_OUT_CATEGORY]
     if not ids:
         return None
     return sum(grade.verdicts[id].caught for id in ids) / len(ids) if grade.verdicts else 0.0

@@ -1,9 +1,9 @@
-"""The few figures that DVC shows."""
+"""The headline figures for `dvc metrics` and `dvc plots`."""
 
 from suitesmith.analysis.stats.records import Stats, at
 
 _WITH_INTERVALS = ("right_as_written", "cut_off")
-_FOR_THE_REPORT = ("wrong_per_suite",)
+_REPORT_ONLY = ("wrong_per_suite",)
 
 
 def headline_figures(stats: Stats) -> dict[str, dict[str, float]]:
@@ -34,7 +34,7 @@ def _headline(stats: Stats, arm: str) -> dict[str, float]:
     for name in _WITH_INTERVALS:
         if (mean := stats.find(arm, name)) and mean.low is not None and mean.high is not None:
             figures |= {f"{name}_low": mean.low, f"{name}_high": mean.high}
-    figures |= {name: value for name, value in found.figures.items() if name not in _FOR_THE_REPORT}
+    figures |= {name: value for name, value in found.figures.items() if name not in _REPORT_ONLY}
     if spread := stats.spreads.get(arm):
         figures["deviation_of_seeds"] = spread.deviation
     return figures
