@@ -38,6 +38,7 @@ class _PeftConfig(Struct):
     peft_type: Literal["LORA"] = "LORA"
     use_rslora: bool = False
     alpha_pattern: Annotated[dict[str, Any], Meta(max_length=0)] | None = None
+    """Must be empty: an adapter with a different alpha for some layers is refused."""
 
 
 class _MlxParameters(Struct):
@@ -56,7 +57,7 @@ class LoraAdapter:
     revision: str | None
     scale: float
     factors: dict[str, tuple[Matrix, Matrix]]
-    """`(a, b)`, of shapes (rank, inputs) and (outputs, rank), by the projection's `place`."""
+    """`(a, b)`, of shapes (rank, inputs) and (outputs, rank), by `projection_key`."""
 
     @property
     def rank(self) -> int:
@@ -67,7 +68,7 @@ class LoraAdapter:
         return all(np.isfinite(matrix).all() for pair in self.factors.values() for matrix in pair)
 
     def check_fit(self, shapes: Mapping[str, tuple[int, ...]], weights: Weights) -> None:
-        """Raise unless each factor pair fits `shapes`: the (outputs, inputs) of each `place`."""
+        """Raise unless the factors fit `shapes`, the (outputs, inputs) of each projection."""
         for name, (a, b) in self.factors.items():
             if shapes.get(name) != (len(b), a.shape[1]):
                 raise InputError(
@@ -76,14 +77,14 @@ class LoraAdapter:
                 )
 
 
-def place(module: str) -> str | None:
-    """Name a projection alike for every library: `model.layers.3.mlp.up` -> `3.mlp.up`."""
+def projection_key(module: str) -> str | None:
+    """A projection's name without its library's prefix: `model.layers.3.mlp.up` -> `3.mlp.up`."""
     found = _IN_LAYER.search(module)
     return found[1] if found else None
 
 
 def check_effect(before: Matrix, after: Matrix, weights: Weights) -> None:
-    """Logits from before and after the adapter was loaded must differ."""
+    """Raise if the logits are the same before and after loading the adapter."""
     if np.array_equal(before, after):
         raise InputError(f"the adapter {weights.adapter} changes nothing in {weights.model}")
 
@@ -128,7 +129,7 @@ def pair_factors(tensors: Mapping[str, Matrix]) -> dict[str, tuple[Matrix, Matri
     sides: dict[str, dict[str, Matrix]] = {}
     for key, matrix in sorted(tensors.items()):
         found = _FACTOR.fullmatch(key)
-        if not found or not (name := place(found["module"])) or matrix.ndim != 2:
+        if not found or not (name := projection_key(found["module"])) or matrix.ndim != 2:
             raise ValueError(f"{key} is not a factor of a projection in a layer")
         side = found["side"]
         sides.setdefault(name, {})[side.lower()] = matrix.T if side.islower() else matrix
@@ -140,22 +141,28 @@ def pair_factors(tensors: Mapping[str, Matrix]) -> dict[str, tuple[Matrix, Matri
 
 
 def layers_name(weights: Weights, adapter: LoraAdapter, *, loaded: str) -> str:
-    """What the base checkpoint calls the layers that are called `loaded` in memory.
+    """Find the layers' prefix in the base checkpoint. `loaded` is their prefix in memory.
 
-    transformers loads Qwen3.5's `model.language_model.layers` as `model.layers`. vLLM goes by the
-    checkpoint's names, and some versions silently ignore an adapter that has the others.
+    The two can differ: transformers loads Qwen3.5's `model.language_model.layers` as
+    `model.layers`. vLLM needs the checkpoint's prefix, and some versions silently ignore an adapter
+    that has the other.
     """
     names: set[str] = set()
     for file in fetch(weights.model, weights.revision).glob("*.safetensors"):
         with safetensors.safe_open(file, "numpy") as tensors:
             names.update(tensors.keys())
-    ends = [f".{name}.weight" for name in adapter.factors]
-    starts = sorted(name.removesuffix(ends[0]) for name in names if name.endswith(ends[0]))
-    fitting = [start for start in starts if all(start + end in names for end in ends)]
-    # A checkpoint saved without the LM head, such as GPT-2's, lacks the name's first part.
-    if not fitting or any(f".{loaded}".endswith(f".{start}") for start in fitting):
+    suffixes = [f".{name}.weight" for name in adapter.factors]
+    prefixes = sorted(
+        name.removesuffix(suffixes[0]) for name in names if name.endswith(suffixes[0])
+    )
+    fitting = [
+        prefix for prefix in prefixes if all(prefix + suffix in names for suffix in suffixes)
+    ]
+    # A checkpoint saved without the LM head has only the prefix's tail, such as GPT-2's `h` for
+    # `transformer.h`. Keep the full one.
+    if not fitting or any(f".{loaded}".endswith(f".{prefix}") for prefix in fitting):
         return loaded
-    return next((start for start in fitting if "language_model" in start), loaded)
+    return next((prefix for prefix in fitting if "language_model" in prefix), loaded)
 
 
 def write_peft(adapter: LoraAdapter, folder: Path, *, layers: str = "model.layers") -> None:

@@ -31,13 +31,13 @@ class Drawn(Struct, frozen=True):
 def draw_calls(
     model: Model,
     prompt: Prompt,
-    questions: Sequence[tuple[Task, int]],
+    seeded_tasks: Sequence[tuple[Task, int]],
     decoding: Decoding,
     count: int,
 ) -> list[Drawn]:
     """Sample `count` calls for each task and seed."""
     assert prompt.calls is not None
-    requests = [prompt.request(task, seed=seed) for task, seed in questions]
+    requests = [prompt.request(task, seed=seed) for task, seed in seeded_tasks]
     completions = model.complete(
         [
             replace(request, seed=derived_seed(request.seed, index))
@@ -47,7 +47,7 @@ def draw_calls(
         prompt.calls.decoding(decoding),
     )
     drawn = []
-    for index, ((task, _), request) in enumerate(zip(questions, requests, strict=True)):
+    for index, ((task, _), request) in enumerate(zip(seeded_tasks, requests, strict=True)):
         own = completions[index * count : (index + 1) * count]
         calls = (call_in(completion.text, request, task) for completion in own)
         drawn.append(Drawn([call for call in calls if call], own))
@@ -55,7 +55,7 @@ def draw_calls(
 
 
 def call_in(reply: str, request: Request, task: Task) -> str | None:
-    """The call that a reply completes; None if it is unfinished, or more than plain arguments."""
+    """Extract a reply's call, such as `f(1, [])`; None if it is no call or uses a barred name."""
     call = f"{task.function}{reply.removeprefix(request.prefill)}"
     try:
         [statement] = parse(call).body
@@ -74,7 +74,7 @@ def as_completion(task: Task, drawn: Drawn) -> Completion:
     finish: Finish = "stop" if suite else first.finish
     return replace(
         first,
-        text=suite and fenced(suite),
+        text=fenced(suite) if suite else "",
         finish=finish,
         tokens=sum(completion.tokens for completion in drawn.completions),
         seconds=sum(completion.seconds for completion in drawn.completions),
@@ -82,7 +82,7 @@ def as_completion(task: Task, drawn: Drawn) -> Completion:
 
 
 def why_no_call(drawn: Iterable[Drawn]) -> str | None:
-    """Explain why the samples hold no call, such as a token limit; None if the model wrote none."""
+    """Explain why the samples hold no call, if a limit such as the token cap is to blame."""
     finishes = {completion.finish for own in drawn for completion in own.completions}
     if finishes == {"length"}:
         return "every call was cut off; raise the token cap"
@@ -90,7 +90,7 @@ def why_no_call(drawn: Iterable[Drawn]) -> str | None:
 
 
 def _is_barred(node: ast.AST, function: str) -> bool:
-    """Whether `node` is a name that lets an argument sweep many inputs or read the code."""
+    """Whether `node` lets an argument cheat, by calling `function` again or reading its code."""
     name = getattr(node, "attr", None) or getattr(node, "id", "")
     if isinstance(node, ast.Name) and name == function:
         return True

@@ -1,4 +1,4 @@
-"""What callers ask of a model and what they get back, whatever runs it."""
+"""Requests, completions and the `Model` protocol, which all back ends share."""
 
 import random
 from collections.abc import Sequence
@@ -21,15 +21,15 @@ class Request(Struct, frozen=True):
     prompt: tuple[Message, ...] | str
     """A conversation for the model's chat template, or plain text to continue."""
     prefill: str = ""
-    """The start of the reply. A server that cannot continue a reply is asked to begin so."""
+    """The start of the reply. A server that cannot continue it is told to begin with it."""
     seed: int = 0
     """Matters only above temperature 0."""
     one_call: bool = False
-    """The prefill ends with a function's name, and the reply ends with that call's arguments."""
+    """For calls-only decoding: the prefill ends in a function's name, and the reply at its `)`."""
 
     @property
     def text(self) -> str:
-        """All that the model is given, without its template."""
+        """The prompt and prefill as plain text, without the chat template."""
         if isinstance(self.prompt, str):
             return self.prompt + self.prefill
         return "\n".join([*(message.content for message in self.prompt), self.prefill])
@@ -69,11 +69,11 @@ class Model(Protocol):
 
 
 def one_run(model: Model) -> AbstractContextManager[None]:
-    """Group several calls of `complete` into one run, which resumes whole if it is interrupted."""
+    """Keep a server's replies until the block succeeds, so an interrupted block can reuse them."""
     run: AbstractContextManager[None] = getattr(model, "one_run", nullcontext)()
     return run
 
 
 def derived_seed(*parts: int) -> int:
-    """Mix several numbers into one 31-bit seed, which every server takes. All zeros give 0."""
+    """Mix numbers into one 31-bit seed, a size that all servers accept. All zeros give 0."""
     return random.Random(str(parts)).getrandbits(31) if any(parts) else 0

@@ -17,7 +17,7 @@ from suitesmith.records.task import Task
 
 class Generated(Struct, frozen=True):
     replies: list[Reply]
-    """Task by task, and within a task by `sample`."""
+    """In the order of the tasks, then by `sample`."""
     seconds: float
     """The time that generation took. Cached replies count with their original time."""
     left_out: tuple[str, ...] = ()
@@ -33,8 +33,8 @@ def generate(
     """
     check_decoding(prompt, decoding)
     slots = [(task, sample) for task in tasks for sample in range(decoding.samples)]
-    questions = [(task, derived_seed(decoding.seed, seed, sample)) for task, sample in slots]
-    completions = _complete(model, prompt, questions, replace(decoding, samples=1, seed=0))
+    seeded_tasks = [(task, derived_seed(decoding.seed, seed, sample)) for task, sample in slots]
+    completions = _complete(model, prompt, seeded_tasks, replace(decoding, samples=1, seed=0))
     replies = [
         Reply(
             id=task.id,
@@ -62,9 +62,9 @@ def check_decoding(prompt: Prompt, decoding: Decoding) -> None:
 
 
 def _complete(
-    model: Model, prompt: Prompt, questions: list[tuple[Task, int]], decoding: Decoding
+    model: Model, prompt: Prompt, seeded_tasks: list[tuple[Task, int]], decoding: Decoding
 ) -> list[Completion]:
     if prompt.calls is None:
-        return model.complete([prompt.request(t, seed=seed) for t, seed in questions], decoding)
-    drawn = draw_calls(model, prompt, questions, decoding, prompt.calls.count)
-    return [as_completion(task, own) for (task, _), own in zip(questions, drawn, strict=True)]
+        return model.complete([prompt.request(t, seed=seed) for t, seed in seeded_tasks], decoding)
+    drawn = draw_calls(model, prompt, seeded_tasks, decoding, prompt.calls.count)
+    return [as_completion(task, own) for (task, _), own in zip(seeded_tasks, drawn, strict=True)]

@@ -29,11 +29,12 @@ def kills_by_call(
         }
         if not (events := runner.call(task, "suitesmith.guest.calls:kills", payload).events):
             break  # The module can't be imported.
-        usable, killers = events[1:][: len(live)], events[1:][len(live) :]
+        # After "loaded" come a flag for each call, then each mutant's killers as indices of `live`.
+        usable, killers = events[1 : 1 + len(live)], events[1 + len(live) :]
         for mutant, indices in zip(waiting, killers, strict=False):
             for index in indices:
                 found[live[index]].add(mutant.id)
-        if len(usable) == len(live):
+        if len(usable) == len(live):  # If a mutant ended the process, resume after it.
             waiting = waiting[len(killers) + 1 :]
         # Drop the unusable calls, and the first with no event: that call ended the process.
         live = [c for c, ok in zip(live, usable, strict=False) if ok] + live[len(usable) + 1 :]
@@ -41,7 +42,7 @@ def kills_by_call(
 
 
 def credits(calls: Sequence[str | None], kills: Kills, mutants: int) -> list[float]:
-    """Each call's share of the calls' joint mutation score. None stands for a failed sample.
+    """Split the calls' joint mutation score among them. A sample that made no call is None.
 
     A mutant is shared equally among the calls that kill it, which is their Shapley value. So a rare
     kill is worth more than a common one, and a repeated call earns no more than once.
@@ -52,7 +53,7 @@ def credits(calls: Sequence[str | None], kills: Kills, mutants: int) -> list[flo
 
 
 def cover(kills: Kills) -> list[str]:
-    """Greedy set cover: few calls that kill every killable mutant, the shortest on a tie."""
+    """Pick a few calls that keep every kill: a greedy set cover, the shorter call on a tie."""
     left, chosen = set[str]().union(*kills.values()), []
     while left:
         chosen.append(max(kills, key=lambda call: (len(kills[call] & left), -len(call))))

@@ -1,4 +1,4 @@
-"""Opening a model."""
+"""Choosing a back end, and making a `Model` on it."""
 
 import platform
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ def open_model(
     device: Device = "auto",
     fields: Mapping[str, Any] | None = None,
 ) -> Model:
-    """Open a Hub id, a folder or an adapter on this machine, or a model's name at `endpoint`."""
+    """Open a model by Hub id or folder to run locally, or by its name on the server `endpoint`."""
     use_mlx = find_spec("mlx_lm") and (platform.system() == "Darwin" or not find_spec("torch"))
     local: Kind = "mlx" if use_mlx else "transformers"
     try:

@@ -47,8 +47,11 @@ class Calls(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 
 class Prompt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """`system`, `user` and `prefill` may use `$source`, `$code` (the source in a fence), `$module`
-    and `$function` (`*` for a whole module)."""
+    """A prompt template, as read from a TOML file.
+
+    `system`, `user` and `prefill` may use `$source`, `$code` (the source in a code fence),
+    `$module` and `$function` (`*` for a whole module).
+    """
 
     user: str
     system: str = ""
@@ -90,8 +93,10 @@ class Prompt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         """The reply to train on."""
         if not self.chat:
             return example.tests
-        account = example.reasoning.strip() if reasoning else ""
-        return (f"{account}\n\n" if account else "") + fenced(example.tests, example.language)
+        suite = fenced(example.tests, example.language)
+        if reasoning and (explanation := example.reasoning.strip()):
+            return f"{explanation}\n\n{suite}"
+        return suite
 
 
 def load_prompt(path: Path, *, prefill: str = "") -> Prompt:

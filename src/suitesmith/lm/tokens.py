@@ -1,4 +1,4 @@
-"""Requests and targets as tokens: the same ones for every local back end and for training."""
+"""Tokenising requests and targets, identically for every local back end and for training."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -72,7 +72,7 @@ class Tokens:
 
     def prompt(self, request: Request) -> list[int]:
         question = Request(request.prompt, request.prefill)
-        # Cache the last prompt, since the samples of a task come in a row.
+        # Cache the last prompt, since a task's samples are requested one after another.
         if self._latest is None or self._latest[0] != question:
             self._latest = question, self._prompt(question)
         return list(self._latest[1])
@@ -87,14 +87,16 @@ class Tokens:
         return self._encode(self._template(request.prompt) + self._quote(request.prefill))
 
     def example(self, request: Request, reply: str) -> Encoded:
-        """Encode a training example. The prompt has the prefill if `reply` starts with it, exactly
-        as in generation."""
+        """Encode a training example.
+
+        If `reply` starts with the prefill, that part goes in the prompt, as it does in generation.
+        """
         given = request.prefill if reply.startswith(request.prefill) else ""
         prompt = self.prompt(Request(request.prompt, given))
         whole = self.prompt(Request(request.prompt, reply))
         if whole[: len(prompt)] == prompt:
             target = whole[len(prompt) :]
-        else:  # A token spans the boundary, which it cannot do when the model writes the reply.
+        else:  # A token straddles prompt and reply. None can in generation, so encode them apart.
             target = self._encode(self._quote(reply.removeprefix(given)))
         if request.one_call:  # The closing bracket ends a call, so no end token is added.
             return Encoded(prompt, target)
@@ -103,7 +105,7 @@ class Tokens:
         return Encoded(prompt, [*target, end])
 
     def text(self, tokens: Sequence[int], after: Sequence[int] = ()) -> str:
-        """Decode `tokens` as following `after`, since some tokenizers drop a leading space."""
+        """Decode `tokens`. `after` precedes them: without it, a leading space may be dropped."""
         lead = list(after[-4:])
         whole, start = (
             self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
@@ -118,7 +120,7 @@ class Tokens:
         try:
             text: str = self.tokenizer.apply_chat_template(
                 turns,
-                chat_template=_undated(self.tokenizer.get_chat_template()),
+                chat_template=_with_fixed_date(self.tokenizer.get_chat_template()),
                 tokenize=False,
                 add_generation_prompt=reply,
                 enable_thinking=self._thinking,
@@ -132,6 +134,7 @@ class Tokens:
         return self._control.sub(rf"{_QUOTE}\g<0>{_QUOTE}", text.replace(_QUOTE, ""))
 
     def _encode(self, text: str) -> list[int]:
+        """Tokenise `text`, treating what `_quote` marked (the odd parts) as plain text."""
         return [
             token
             for index, part in enumerate(text.split(_QUOTE))
@@ -141,8 +144,8 @@ class Tokens:
         ]
 
 
-def _undated(template: str) -> str:
-    """Fix the date in templates that state today's, as SmolLM3's does, or replies change daily."""
+def _with_fixed_date(template: str) -> str:
+    """Replace today's date in a chat template (SmolLM3 has one), so replies don't change daily."""
     today = r"""strftime_now\(\s*(["'])(.*?)\1\s*\)"""
     return re.sub(today, lambda found: repr(date(2026, 1, 1).strftime(found[2])), template)
 

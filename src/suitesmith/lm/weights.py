@@ -1,4 +1,4 @@
-"""Which weights a name stands for, and where they are on this machine."""
+"""Resolving a model's name to a fixed revision, and downloading its files."""
 
 import hashlib
 import re
@@ -19,7 +19,7 @@ FOLDER_HASH = "sha256:"
 
 
 class Weights(Struct, frozen=True, omit_defaults=True):
-    """A revision is a commit on the Hub, or a hash of a folder's contents."""
+    """A model and optional adapter. A revision is a Hub commit or a hash of a folder's files."""
 
     model: str
     revision: str | None = None
@@ -69,8 +69,10 @@ def fetch(name: str, revision: str | None, files: tuple[str, ...] = ALL_FILES) -
     from huggingface_hub.errors import HfHubHTTPError
     from huggingface_hub.utils.tqdm import disable_progress_bars, enable_progress_bars
 
-    shown = files == ALL_FILES and sys.stderr.isatty()
-    (enable_progress_bars if shown else disable_progress_bars)()
+    if files == ALL_FILES and sys.stderr.isatty():
+        enable_progress_bars()
+    else:
+        disable_progress_bars()
     try:
         return Path(
             snapshot_download(
@@ -100,7 +102,7 @@ def model_config(weights: Weights) -> dict[str, Any]:
 
 
 def rough_size(weights: Weights) -> int:
-    """About how many parameters the model's layers have, without a download of the weights."""
+    """Estimate the layers' parameter count from the config, without downloading the weights."""
     config = model_config(weights)
     width = config.get("hidden_size") or config.get("n_embd") or 0
     layers = config.get("num_hidden_layers") or config.get("n_layer") or 0

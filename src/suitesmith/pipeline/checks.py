@@ -9,15 +9,14 @@ import msgspec
 from suitesmith.errors import InputError, require_extra
 from suitesmith.lm.generate import check_decoding
 from suitesmith.lm.prompts import load_prompt
-from suitesmith.lm.training.import_paths import home_of, is_ours
+from suitesmith.lm.training.import_paths import is_suitesmith, package_path
 from suitesmith.lm.training.methods import check_method
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.settings import Settings, bad_setting
 
-_GRADED = """grounded_score validity grounded_validity mutation_score arith_score tests_per_suite
-right_as_written pass_rate whole_suite_score bugs_caught union_score"""
-_COVERAGE = "line_coverage branch_coverage"
-_MEASURED = {
+_GRADE_METRICS = """grounded_score validity grounded_validity mutation_score arith_score
+tests_per_suite right_as_written pass_rate whole_suite_score bugs_caught union_score"""
+_METRICS_BY_MEASURES = {
     None: "",
     "alarms": "bug_flagged false_alarm true_alarms_per_suite false_alarms_per_suite",
     "completions": "parses vacuous repeated_form",
@@ -26,7 +25,7 @@ _MEASURED = {
 
 
 def check(settings: Settings) -> None:
-    _check_machine(settings)
+    _check_extras_installed(settings)
     _check_inputs(settings)
     _check_synthesis(settings)
     _check_training(settings)
@@ -34,7 +33,7 @@ def check(settings: Settings) -> None:
     _check_evaluation(settings)
 
 
-def _check_machine(settings: Settings) -> None:
+def _check_extras_installed(settings: Settings) -> None:
     if settings.executor == "ray":
         require_extra("ray", "ray")
     backends = [settings.backend, *(arm.backend for arm in settings.arms.values())]
@@ -59,7 +58,7 @@ def _check_inputs(settings: Settings) -> None:
 
 
 def _check_dependency(settings: Settings, slot: str, path: Path, key: str) -> None:
-    """Require the setting `key`'s `path` to be inside `inputs.<slot>`, which DVC tracks."""
+    """Require `path`, named by the setting `key`, to be in `inputs.<slot>`, which DVC tracks."""
     dependency = Path(os.path.abspath(getattr(settings.inputs, slot)))
     if not Path(os.path.abspath(path)).is_relative_to(dependency):
         raise bad_setting(f"inputs.{slot}", f"it must be {path}, which `{key}` names")
@@ -68,6 +67,7 @@ def _check_dependency(settings: Settings, slot: str, path: Path, key: str) -> No
 
 
 def _local_paths(node: object, key: str) -> Iterator[tuple[str, str]]:
+    """Yield the dotted key and value of each setting under `node` that names a local path."""
     if isinstance(node, list | tuple):
         for index, item in enumerate(node):
             yield from _local_paths(item, f"{key}[{index}]")
@@ -106,8 +106,8 @@ def _check_training(settings: Settings) -> None:
         except InputError as error:
             raise InputError(f"cannot train the adapter `{name}`: {error}") from None
         for key, value in ("train.method", training.method), ("train.reward", training.reward):
-            if value and ":" in value and not is_ours(module := value.partition(":")[0]):
-                _check_dependency(settings, "training", home_of(module), key)
+            if value and ":" in value and not is_suitesmith(module := value.partition(":")[0]):
+                _check_dependency(settings, "training", package_path(module), key)
         if Path(adapter.rows) not in made and not os.path.isfile(adapter.rows):
             raise bad_setting(f"adapters.{name}.rows", f"no stage makes {adapter.rows}")
 
@@ -160,10 +160,11 @@ def _check_evaluation(settings: Settings) -> None:
         raise bad_setting("mutants.catalogue", "`measures: files` needs one")
     if settings.measures == "alarms" and levels:
         raise bad_setting("harness.levels", "with `measures: alarms` the code is buggy; give none")
-    metrics = ["cut_off", *_MEASURED[settings.measures].split()]
+    metrics = ["cut_off", *_METRICS_BY_MEASURES[settings.measures].split()]
     if levels:
-        metrics += _COVERAGE.split() if settings.harness.coverage else []
-        metrics += _GRADED.split()
+        if settings.harness.coverage:
+            metrics += ["line_coverage", "branch_coverage"]
+        metrics += _GRADE_METRICS.split()
         if settings.mutants.cosmic_ray:
             metrics.append("cosmic_ray_score")
     if settings.stats.metric not in metrics and not settings.stats.metric.startswith("pass_at_"):

@@ -1,1 +1,1 @@
-"""What turns requests into text: transformers, mlx-lm or a model server."""
+"""The back ends that generate text: transformers, mlx-lm or a model server."""

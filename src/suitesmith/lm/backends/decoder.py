@@ -1,8 +1,9 @@
 """Decoding with a transformers model.
 
-On a CPU, each step reads all the weights, and each token in it costs arithmetic. So the packed path
-computes no token twice, uses no padding, and saves steps by guessing tokens ahead (prompt-lookup
-speculative decoding). Other devices and architectures go through `generate`.
+On a CPU, both the number of forward passes and the number of tokens in each are costly. So there
+the packed path (see `packed.py`) reuses shared prompt prefixes, uses no padding, and saves passes
+by guessing tokens ahead (prompt-lookup speculative decoding). Other devices and architectures use
+transformers' `generate`.
 """
 
 import math
@@ -17,20 +18,20 @@ import torch
 from transformers import LogitsProcessorList, StoppingCriteriaList
 
 from suitesmith.lm.backends.draft import ReplyDraft
-from suitesmith.lm.backends.packed import Feed, Past, can_pack, forward, key_shape
+from suitesmith.lm.backends.packed import KvCache, RowInput, can_pack, forward, kv_shape
 
 _GUESSES = ((24, 8), (12, 4), (2, 2), (1, 1))
 """Pairs of (tokens matched, tokens to guess ahead), longest match first."""
-_PROMPT_TOKENS = 1024
-"""The new prompt tokens after which no more drafts join a step. This bounds its memory."""
+_MAX_PREFILL_TOKENS = 1024
+"""Drafts stop joining a step once it has this many prompt tokens to compute, to bound memory."""
 _WORTH_WAITING = 32
-"""A draft waits a step for a shared prompt if that saves computing more tokens than this."""
+"""A draft joins a step later if it can then copy more than this many extra cached prompt tokens."""
 _MEMORY_SHARE = 0.25
-"""The KV cache's share of the device's memory. Of total, not free, so that runs agree."""
+"""The KV cache's share of the device's total memory. Free memory would vary the batch size."""
 
 
 def write(model: Any, drafts: Sequence[ReplyDraft], batch_size: int) -> Iterator[ReplyDraft]:
-    """Finish every draft. Drafts of about one length, with equal prompts together, go fastest."""
+    """Generate each draft to its end. Fastest if they are sorted by prompt length, then prompt."""
     if not drafts:
         return
     batch_size = min(batch_size, len(drafts), _rows_that_fit(model, drafts))
@@ -45,26 +46,28 @@ def write(model: Any, drafts: Sequence[ReplyDraft], batch_size: int) -> Iterator
 def _write_packed(model: Any, drafts: Sequence[ReplyDraft], size: int) -> Iterator[ReplyDraft]:
     """Decode with continuous batching: drafts join when there is room and leave when done."""
     waiting = deque(drafts)
-    active: dict[ReplyDraft, Past] = {}
-    latest: tuple[list[int], Past] | None = None
+    active: dict[ReplyDraft, KvCache] = {}
+    latest: tuple[list[int], KvCache] | None = None
     while waiting or active:
         joined = 0
-        while waiting and len(active) < size and joined < _PROMPT_TOKENS:
+        while waiting and len(active) < size and joined < _MAX_PREFILL_TOKENS:
             draft = waiting[0]
             # Copy the KV cache of the prefix shared with the previous prompt, once it is computed.
             shared = _common_length(latest[0], draft.prompt[:-1]) if latest else 0
             if latest and shared > latest[1].length + _WORTH_WAITING:
                 break
-            active[waiting.popleft()] = past = Past(model, len(draft.prompt) + draft.limit)
+            active[waiting.popleft()] = cache = KvCache(model, len(draft.prompt) + draft.limit)
             if latest:
-                past.copy(latest[1], min(shared, latest[1].length))
-            latest, joined = (draft.prompt, past), joined + len(draft.prompt) - past.length
+                cache.copy(latest[1], min(shared, latest[1].length))
+            latest, joined = (draft.prompt, cache), joined + len(draft.prompt) - cache.length
         guesses = [_guess_for(draft) for draft in active]
-        feeds = [
-            Feed(past, (draft.prompt + draft.written)[past.length :] + guessed, len(guessed) + 1)
-            for (draft, past), guessed in zip(active.items(), guesses, strict=True)
+        inputs = [
+            RowInput(
+                cache, (draft.prompt + draft.written)[cache.length :] + guessed, len(guessed) + 1
+            )
+            for (draft, cache), guessed in zip(active.items(), guesses, strict=True)
         ]
-        for draft, guessed, rows in zip(list(active), guesses, forward(model, feeds), strict=True):
+        for draft, guessed, rows in zip(list(active), guesses, forward(model, inputs), strict=True):
             # The logits after a guessed token are valid only if the model chose that token too.
             for logits, expected in zip(rows, [*guessed, None], strict=True):
                 draft.add(_choose(logits, draft))
@@ -88,7 +91,7 @@ def guess(tokens: list[int]) -> list[int]:
     Tests repeat themselves and the code. A wrong guess wastes compute, so a short match gets only a
     short guess.
     """
-    text = "".join(map(chr, tokens))
+    text = "".join(map(chr, tokens))  # As a string, so that `rfind` can search it.
     for matched, length in _GUESSES:
         if len(text) > matched and (found := text.rfind(text[-matched:], 0, -1)) >= 0:
             return tokens[found + matched : found + matched + length]
@@ -106,8 +109,8 @@ def _write_padded(model: Any, drafts: Sequence[ReplyDraft]) -> Sequence[ReplyDra
         if not drafts[0].temperature:
             return logits
         chosen = [[_choose(row, draft)] for row, draft in zip(logits, drafts, strict=True)]
-        nothing = torch.full_like(logits, -torch.inf)
-        return nothing.scatter(1, torch.tensor(chosen, device=logits.device), 0.0)
+        masked = torch.full_like(logits, -torch.inf)
+        return masked.scatter(1, torch.tensor(chosen, device=logits.device), 0.0)
 
     def finished(so_far: torch.Tensor, *_: object, **__: object) -> torch.Tensor:
         for draft, token in zip(drafts, so_far[:, -1].tolist(), strict=True):
@@ -117,7 +120,8 @@ def _write_padded(model: Any, drafts: Sequence[ReplyDraft]) -> Sequence[ReplyDra
 
     limit = min(draft.limit for draft in drafts)
     if len(drafts) > 1 and limit < max(draft.limit for draft in drafts):
-        # Padding would carry the longest prompt past the end of the context.
+        # The limits differ only if the context cuts one short. A batch runs until its last row
+        # ends, which could overflow the context, so decode the drafts one at a time.
         return [done for draft in drafts for done in _write_padded(model, [draft])]
     model.generate(
         **_padded(model, [draft.prompt for draft in drafts]),
@@ -157,23 +161,25 @@ def _shared_prompts(model: Any, drafts: Sequence[ReplyDraft]) -> dict[str, Any]:
 
 
 def _choose(logits: torch.Tensor, draft: ReplyDraft) -> int:
+    """Pick the next token: greedily, or by top-p sampling with the draft's own RNG."""
     if not draft.temperature:
         return int(logits.argmax())
-    chances = (logits.float() / draft.temperature).softmax(0)
+    probs = (logits.float() / draft.temperature).softmax(0)
     if draft.top_p < 1:
-        ranked = chances.sort(descending=True).values
-        chances = chances * (chances >= ranked[(ranked.cumsum(0) < draft.top_p)[:-1].sum()])
-    cumulative = chances.cumsum(0)
+        ranked = probs.sort(descending=True).values
+        last_kept = (ranked.cumsum(0) < draft.top_p)[:-1].sum()
+        probs = probs * (probs >= ranked[last_kept])
+    cumulative = probs.cumsum(0)
     return int((cumulative < draft.draw() * cumulative[-1]).sum())
 
 
 def _rows_that_fit(model: Any, drafts: Sequence[ReplyDraft]) -> int:
     config = model.config.get_text_config()
-    width = math.prod(key_shape(config))
+    width = math.prod(kv_shape(config))
     longest = max(len(draft.prompt) + draft.limit for draft in drafts)
-    row = 2 * config.num_hidden_layers * width * longest * model.dtype.itemsize
+    row_bytes = 2 * config.num_hidden_layers * width * longest * model.dtype.itemsize
     if model.device.type == "cuda":
         memory = torch.cuda.get_device_properties(model.device).total_memory
     else:
         memory = psutil.virtual_memory().total
-    return max(1, int(memory * _MEMORY_SHARE // row))
+    return max(1, int(memory * _MEMORY_SHARE // row_bytes))

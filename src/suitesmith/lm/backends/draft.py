@@ -20,8 +20,8 @@ class ReplyDraft:
         # Each draft has its own RNG, so that a sample does not depend on the rest of its batch.
         self.draw = random.Random(content_key(request)).random
         self._decoding, self._tokens = decoding, tokens
-        opened = tokens.text(self.prompt[-4:]).rstrip().endswith("<think>")
-        self._start = "<think>" if opened else request.prefill
+        opens_thinking = tokens.text(self.prompt[-4:]).rstrip().endswith("<think>")
+        self._start = "<think>" if opens_thinking else request.prefill
 
     def add(self, token: int) -> None:
         self.written.append(token)
@@ -41,18 +41,19 @@ class ReplyDraft:
         return Completion(text or "", finish, len(self.prompt), len(self.written), seconds)
 
     def _closed_by(self, token: int) -> bool:
+        """Whether `token` closes the call, or the code block, at which the reply should stop."""
         if self.one_call:
-            return end_of_call(self._said()) is not None
+            return end_of_call(self._generated_text()) is not None
         if not self._decoding.stop_at_fence or "`" not in self._tokens.text([token]):
             return False
         return end_of_code(self._answer() or "") is not None
 
     def _answer(self) -> str | None:
-        said = self._said()
+        generated = self._generated_text()
         if self.one_call:
-            return self._start + said[: end_of_call(said)]
-        return without_thinking(self._start + said)
+            return self._start + generated[: end_of_call(generated)]
+        return without_thinking(self._start + generated)
 
-    def _said(self) -> str:
-        said = [token for token in self.written if token not in self._tokens.stops]
-        return self._tokens.text(said, after=self.prompt)
+    def _generated_text(self) -> str:
+        ids = [token for token in self.written if token not in self._tokens.stops]
+        return self._tokens.text(ids, after=self.prompt)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 _BLOCK = re.compile(r"^( *)(`{3,})([^`\n]*)\n.*?^\1\2", re.MULTILINE | re.DOTALL)
-_CODE = ("", "python", "python3", "py", "java")
+_CODE_LANGUAGES = ("", "python", "python3", "py", "java")
 _LEXEME = re.compile(
     r"""[][(){}] | \#.* | ("{3}|'{3}|"|') (?: \\[\s\S] | (?!\1)[^\\] )* (?:\1|\\?\Z)""", re.VERBOSE
 )
@@ -13,17 +13,19 @@ _THINKING_END = re.compile(r"</think>[ \t]*(\n|\Z)|^</think>", re.MULTILINE)
 
 # A loop is at least 3 repeats over at least 48 tokens. Less may be a real test, such as a table of
 # zeros or a line written twice.
-_LOOP_ROUNDS, _LOOP_TOKENS, _LONGEST_ROUND = 3, 48, 200
+_LOOP_REPEATS, _LOOP_TOKENS, _LONGEST_PERIOD = 3, 48, 200
 
 
 def end_of_code(text: str) -> int | None:
     """The offset after the fence that closes the first block of code."""
     blocks = _BLOCK.finditer(text)
-    return next((block.end() for block in blocks if block[3].strip().lower() in _CODE), None)
+    return next(
+        (block.end() for block in blocks if block[3].strip().lower() in _CODE_LANGUAGES), None
+    )
 
 
 def end_of_call(text: str) -> int | None:
-    """The offset after the bracket that closes the one with which `text` starts.
+    """The offset after the `)` that closes the `(` at the start of `text`.
 
     It is 0 if `text` starts with something else, and None while the bracket is open.
     """
@@ -31,7 +33,10 @@ def end_of_call(text: str) -> int | None:
         return 0 if text else None
     depth = 0
     for lexeme in _LEXEME.finditer(text):
-        depth += (lexeme[0] in "([{") - (lexeme[0] in ")]}")
+        if lexeme[0] in "([{":
+            depth += 1
+        elif lexeme[0] in ")]}":
+            depth -= 1
         if not depth:
             return lexeme.end()
     return None
@@ -39,8 +44,8 @@ def end_of_call(text: str) -> int | None:
 
 def in_loop(tokens: Sequence[int]) -> bool:
     """Whether `tokens` end with one sequence repeated over and over."""
-    for period in range(1, min(len(tokens) // _LOOP_ROUNDS, _LONGEST_ROUND) + 1):
-        span = max(period * _LOOP_ROUNDS, _LOOP_TOKENS)
+    for period in range(1, min(len(tokens) // _LOOP_REPEATS, _LONGEST_PERIOD) + 1):
+        span = max(period * _LOOP_REPEATS, _LOOP_TOKENS)
         if (
             tokens[-1] == tokens[-1 - period]
             and span <= len(tokens)

@@ -1,4 +1,4 @@
-"""What the back ends that run on this machine share: batching and the cache of replies."""
+"""Batching and the reply cache, which both local back ends share."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -18,14 +18,14 @@ from suitesmith.lm.weights import Weights
 from suitesmith.progress import track
 
 _LIBRARIES = {"transformers": ("torch", "transformers", "peft"), "mlx": ("mlx", "mlx_lm")}
-_BATCHES_IN_A_LOT = 4
+_BATCHES_PER_CHUNK = 4
 
 
 class Engine(Protocol):
     """A model in memory."""
 
     def write(self, drafts: Sequence[ReplyDraft]) -> Iterator[ReplyDraft]:
-        """Add tokens to every draft, and yield each as it finishes."""
+        """Generate every draft's tokens, and yield each as it finishes."""
 
     def loss(self, row: Encoded) -> float:
         """Cross-entropy, summed over the target."""
@@ -42,7 +42,7 @@ def load_engine(weights: Weights, backend: Backend) -> Engine:
     return TorchEngine(weights, backend)
 
 
-def identity(weights: Weights, backend: Backend) -> str:
+def model_key(weights: Weights, backend: Backend) -> str:
     """A cache key for everything that affects a local model's output."""
     require_extra(backend.kind, *_LIBRARIES[backend.kind])
     return content_key(
@@ -55,15 +55,15 @@ def identity(weights: Weights, backend: Backend) -> str:
 
 
 class LocalModel:
-    """Generates and caches replies in lots, where a lot is a few batches of requests.
+    """Generates and caches replies in chunks of a few batches.
 
-    Rounding depends on which rows share a batch, and sometimes changes a token. So a lot is cached
-    whole, keyed by all its requests, and a resumed run matches an uninterrupted one.
+    Floating-point rounding depends on which rows share a batch, and sometimes changes a token. So a
+    chunk is cached whole, keyed by all its requests, and a resumed run matches an unbroken one.
     """
 
     def __init__(self, weights: Weights, backend: Backend) -> None:
         self.weights, self._backend = weights, backend
-        self._identity = identity(weights, backend)
+        self._model_key = model_key(weights, backend)
 
     @cached_property
     def _engine(self) -> Engine:
@@ -82,19 +82,19 @@ class LocalModel:
     def _fill(
         self, drafts: dict[Request, ReplyDraft], decoding: Decoding, done: dict[Request, Completion]
     ) -> Iterator[object]:
-        """Fill `done`, yielding once for each request."""
+        """Fill `done`, yielding once for each request so that the progress bar advances."""
         order = sorted(drafts, key=lambda r: (-len(drafts[r].prompt), drafts[r].prompt, r.seed))
-        size = self._backend.batch_size * _BATCHES_IN_A_LOT
+        size = self._backend.batch_size * _BATCHES_PER_CHUNK
         with closing(Cache("replies", list[Completion])) as cache:
             for start in range(0, len(order), size):
-                lot = order[start : start + size]
-                key = content_key(self._identity, decoding, lot)
+                chunk = order[start : start + size]
+                key = content_key(self._model_key, decoding, chunk)
                 if (completions := cache.get(key)) is not None:
-                    yield from lot
+                    yield from chunk
                 else:
                     engine, started = self._engine, time.monotonic()
-                    yield from engine.write([drafts[r] for r in lot if drafts[r].finish is None])
-                    share = (time.monotonic() - started) / len(lot)
-                    completions = [drafts[request].completion(share) for request in lot]
+                    yield from engine.write([drafts[r] for r in chunk if drafts[r].finish is None])
+                    seconds_each = (time.monotonic() - started) / len(chunk)
+                    completions = [drafts[request].completion(seconds_each) for request in chunk]
                     cache.put(key, completions)
-                done.update(zip(lot, completions, strict=True))
+                done.update(zip(chunk, completions, strict=True))

@@ -16,7 +16,14 @@ from mlx_lm.tuner.lora import LoRALinear
 from mlx_lm.utils import load_model
 
 from suitesmith.errors import InputError, SetupError
-from suitesmith.lm.adapters import PROBE, LoraAdapter, Matrix, check_effect, load_adapter, place
+from suitesmith.lm.adapters import (
+    PROBE,
+    LoraAdapter,
+    Matrix,
+    check_effect,
+    load_adapter,
+    projection_key,
+)
 from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.tokens import Encoded
@@ -97,7 +104,7 @@ def load_base(weights: Weights, backend: Backend) -> Any:
 
 
 def _use_device(device: str) -> None:
-    """mlx has one default device for the whole process."""
+    """Set mlx's default device, which applies to the whole process."""
     gpus = {"cuda": mx.cuda.is_available(), "mps": mx.metal.is_available()}
     if not gpus.get(device, True):
         raise SetupError(f"the device is set to {device}, which mlx cannot find here")
@@ -105,32 +112,32 @@ def _use_device(device: str) -> None:
 
 
 def projections(model: Any) -> dict[str, tuple[int, int]]:
-    """The (outputs, inputs) of each linear module in the model's layers, by `place`."""
+    """The (outputs, inputs) of each linear module in the model's layers, by `projection_key`."""
     shapes = {}
     for name, module in model.named_modules():
-        if isinstance(module, nn.Linear | nn.QuantizedLinear) and (found := place(name)):
-            outputs, inputs = module.weight.shape
-            shapes[found] = (outputs, inputs * 32 // getattr(module, "bits", 32))
+        if isinstance(module, nn.Linear | nn.QuantizedLinear) and (key := projection_key(name)):
+            outputs, inputs = module.weight.shape  # Quantised weights are packed in 32-bit words.
+            shapes[key] = (outputs, inputs * 32 // getattr(module, "bits", 32))
     return shapes
 
 
 def add_lora(
-    model: Any, places: Sequence[str], rank: int, scale: float, dropout: float = 0.0
+    model: Any, keys: Sequence[str], rank: int, scale: float, dropout: float = 0.0
 ) -> dict[str, Any]:
-    """Freeze the model, add fresh LoRA layers, and return them by `place`."""
+    """Freeze the model, add fresh LoRA layers, and return them by `projection_key`."""
     model.freeze()
-    modules = {place(name): (name, module) for name, module in model.named_modules()}
+    modules = {projection_key(name): (name, module) for name, module in model.named_modules()}
     layers = {
-        found: LoRALinear.from_base(modules[found][1], r=rank, dropout=dropout, scale=scale)
-        for found in places
+        key: LoRALinear.from_base(modules[key][1], r=rank, dropout=dropout, scale=scale)
+        for key in keys
     }
-    model.update_modules(tree_unflatten([(modules[found][0], layers[found]) for found in places]))
+    model.update_modules(tree_unflatten([(modules[key][0], layers[key]) for key in keys]))
     return layers
 
 
 def set_factors(layers: dict[str, Any], adapter: LoraAdapter) -> None:
-    for found, (a, b) in adapter.factors.items():
-        layers[found].update({"lora_a": mx.array(a.T), "lora_b": mx.array(b.T)})
+    for key, (a, b) in adapter.factors.items():
+        layers[key].update({"lora_a": mx.array(a.T), "lora_b": mx.array(b.T)})
 
 
 def target_loss(model: Any, row: Encoded) -> mx.array:
@@ -143,12 +150,12 @@ def _sampler(draft: ReplyDraft) -> Callable[[mx.array], mx.array]:
     def choose(scores: mx.array) -> mx.array:
         if not draft.temperature:
             return scores.argmax(-1)
-        chances = mx.softmax(scores.astype(mx.float32) / draft.temperature, -1)
+        probs = mx.softmax(scores.astype(mx.float32) / draft.temperature, -1)
         if draft.top_p < 1:
-            ranked = -mx.sort(-chances, -1)
+            ranked = -mx.sort(-probs, -1)
             last = ((ranked.cumsum(-1) < draft.top_p)[:, :-1]).sum(-1, keepdims=True)
-            chances *= chances >= mx.take_along_axis(ranked, last, -1)
-        cumulative = chances.cumsum(-1)
+            probs *= probs >= mx.take_along_axis(ranked, last, -1)
+        cumulative = probs.cumsum(-1)
         return (cumulative < draft.draw() * cumulative[:, -1:]).sum(-1).astype(mx.uint32)
 
     return choose

@@ -49,66 +49,72 @@ def _packing_agrees(model: Any) -> bool:
     tokens, other = [11, 12, 13, 14], [21, 22, 23]
     usual = model(input_ids=torch.tensor([tokens]), use_cache=False).logits[0].float()
     try:
-        past = Past(model, len(tokens))
-        start = forward(model, [Feed(Past(model, len(other)), other, 1), Feed(past, tokens[:3], 3)])
-        end = forward(model, [Feed(past, tokens[3:], 1)])
+        cache = KvCache(model, len(tokens))
+        start = forward(
+            model, [RowInput(KvCache(model, len(other)), other, 1), RowInput(cache, tokens[:3], 3)]
+        )
+        end = forward(model, [RowInput(cache, tokens[3:], 1)])
     except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
         return False  # Its attention has other shapes or arguments than ours.
     error = (torch.cat([start[1], end[0]]).float() - usual).std()
     return bool(error <= _TOLERANCE[model.dtype] * usual.std())
 
 
-def key_shape(config: Any) -> tuple[int, int]:
+def kv_shape(config: Any) -> tuple[int, int]:
     """The number of key-value heads in a layer, and the width of each."""
     heads = config.num_attention_heads
     width = getattr(config, "head_dim", None) or config.hidden_size // heads
     return getattr(config, "num_key_value_heads", None) or heads, width
 
 
-class Past:
+class KvCache:
     """The KV cache of a row's first `length` tokens. Lower `length` to roll it back."""
 
     def __init__(self, model: Any, capacity: int) -> None:
-        heads, width = key_shape(model.config)
+        heads, width = kv_shape(model.config)
         shape = (model.config.num_hidden_layers, 2, 1, heads, capacity, width)
         self.store = torch.empty(shape, dtype=model.dtype)
         self.length = 0
 
-    def copy(self, other: "Past", length: int) -> None:
+    def copy(self, other: "KvCache", length: int) -> None:
         self.store[..., :length, :] = other.store[..., :length, :]
         self.length = length
 
 
-class Feed(NamedTuple):
-    past: Past
+class RowInput(NamedTuple):
+    cache: KvCache
     tokens: Sequence[int]
-    wanted: int
+    logits_to_keep: int
     """How many of the last `tokens` need logits."""
 
 
-def forward(model: Any, feeds: Sequence[Feed]) -> Sequence[Tensor]:
-    """Run each feed's tokens, extend its KV cache, and return its last `wanted` logits."""
-    counts = [len(feed.tokens) for feed in feeds]
-    spans = [range(feed.past.length, feed.past.length + len(feed.tokens)) for feed in feeds]
-    ends = zip(accumulate(counts), feeds, strict=True)
-    kept = [index for end, feed in ends for index in range(end - feed.wanted, end)]
-    group = model.config.num_attention_heads // key_shape(model.config)[0]
-    rows = [_row_attention(feed.past, span, group) for feed, span in zip(feeds, spans, strict=True)]
+def forward(model: Any, inputs: Sequence[RowInput]) -> Sequence[Tensor]:
+    """Run each row's tokens, extend its KV cache, and return its last `logits_to_keep` logits."""
+    counts = [len(row.tokens) for row in inputs]
+    spans = [range(row.cache.length, row.cache.length + len(row.tokens)) for row in inputs]
+    ends = zip(accumulate(counts), inputs, strict=True)
+    kept = [index for end, row in ends for index in range(end - row.logits_to_keep, end)]
+    group = model.config.num_attention_heads // kv_shape(model.config)[0]
+    attentions = [
+        _row_attention(row.cache, span, group) for row, span in zip(inputs, spans, strict=True)
+    ]
 
     def attend(layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float) -> Tensor:
-        # The queries that share a key head are stacked as one sequence, so each key is read once.
+        # Grouped-query attention: stack the `group` query heads that share a KV head as one
+        # sequence, so that each key is read once.
         stacked = torch.unflatten(query, 1, (-1, group)).transpose(2, 3).flatten(2, 3)
         queries = torch.split(stacked, [count * group for count in counts], dim=2)
         fresh = torch.split(torch.stack([key, value]), counts, dim=3)
-        mixed = [
-            row(layer, q, new, scale) for row, q, new in zip(rows, queries, fresh, strict=True)
+        outputs = [
+            attention(layer, q, new, scale)
+            for attention, q, new in zip(attentions, queries, fresh, strict=True)
         ]
-        return torch.unflatten(torch.cat(mixed, 2), 2, (-1, group)).transpose(1, 2).flatten(2, 3)
+        return torch.unflatten(torch.cat(outputs, 2), 2, (-1, group)).transpose(1, 2).flatten(2, 3)
 
     usual, model.config._attn_implementation = model.config._attn_implementation, _NAME
     try:
         logits: Tensor = model(
-            input_ids=torch.tensor([[token for feed in feeds for token in feed.tokens]]),
+            input_ids=torch.tensor([[token for row in inputs for token in row.tokens]]),
             position_ids=torch.tensor([[position for span in spans for position in span]]),
             logits_to_keep=torch.tensor(kept),
             use_cache=False,
@@ -116,21 +122,21 @@ def forward(model: Any, feeds: Sequence[Feed]) -> Sequence[Tensor]:
         ).logits[0]
     finally:
         model.config._attn_implementation = usual
-    for feed, span in zip(feeds, spans, strict=True):
-        feed.past.length = span.stop
-    return torch.split(logits, [feed.wanted for feed in feeds])
+    for row, span in zip(inputs, spans, strict=True):
+        row.cache.length = span.stop
+    return torch.split(logits, [row.logits_to_keep for row in inputs])
 
 
-def _row_attention(past: Past, span: range, group: int) -> Callable[..., Tensor]:
+def _row_attention(cache: KvCache, span: range, group: int) -> Callable[..., Tensor]:
     """Build one row's attention for the positions in `span`. All layers reuse its tensor views."""
-    known = past.store[..., : span.stop, :]
+    known = cache.store[..., : span.stop, :]
     keys, values = known[:, 0].unbind(), known[:, 1].unbind()
-    room = known[..., span.start :, :].unbind()
-    hidden = torch.full((len(span), span.stop), -torch.inf, dtype=known.dtype).triu(span.start + 1)
-    mask = hidden.repeat_interleave(group, 0)
+    new_slots = known[..., span.start :, :].unbind()
+    causal = torch.full((len(span), span.stop), -torch.inf, dtype=known.dtype).triu(span.start + 1)
+    mask = causal.repeat_interleave(group, 0)
 
     def attend(layer: int, query: Tensor, new: Tensor, scale: float) -> Tensor:
-        room[layer].copy_(new)
+        new_slots[layer].copy_(new)
         return scaled_dot_product_attention(query, keys[layer], values[layer], mask, scale=scale)
 
     return attend

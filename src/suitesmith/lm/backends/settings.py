@@ -23,11 +23,11 @@ _ADDRESS = re.compile(r"https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::(\d+))?(/[^\s?#
 class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     kind: Kind = "transformers"
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    """`auto` is bfloat16 where the hardware computes in it; else float16 on CUDA, or float32."""
+    """`auto` is bfloat16 if the hardware supports it; else float16 on CUDA, float32 elsewhere."""
     device: Device = "auto"
     """`auto` is CUDA, else Apple's GPU, else the CPU."""
     batch_size: Positive = 32
-    """Replies that a local model writes at once."""
+    """How many replies a local model generates at once."""
     from_pretrained: dict[str, Any] = {}
     """Passed to transformers when it loads a model, such as `quantization_config`."""
     endpoint: str | None = None

@@ -9,7 +9,14 @@ import transformers
 from transformers.pytorch_utils import Conv1D
 
 from suitesmith.errors import InputError, SetupError
-from suitesmith.lm.adapters import PROBE, LoraAdapter, Matrix, check_effect, load_adapter, place
+from suitesmith.lm.adapters import (
+    PROBE,
+    LoraAdapter,
+    Matrix,
+    check_effect,
+    load_adapter,
+    projection_key,
+)
 from suitesmith.lm.backends.decoder import write
 from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.backends.settings import Backend
@@ -65,7 +72,7 @@ def choose_device(backend: Backend) -> str:
 def choose_dtype(backend: Backend) -> torch.dtype:
     """Resolve `auto`. Emulated bfloat16 is avoided: it trains some 20 times slower than float32.
 
-    A CUDA card without it takes float16, since a 4B model in float32 would fill 16 GB.
+    A CUDA card without bfloat16 uses float16, since a 4B model in float32 would fill 16 GB.
     """
     if backend.dtype != "auto":
         return _DTYPES[backend.dtype]
@@ -112,18 +119,18 @@ def _is_quantized(model: Any) -> bool:
 
 
 def projections(model: Any) -> dict[str, str]:
-    """The full name of each linear module in the model's layers, by `place`."""
+    """The full name of each linear module in the model's layers, by `projection_key`."""
     return {
-        found: name
+        key: name
         for name, module in model.named_modules()
-        if isinstance(module, torch.nn.Linear | Conv1D) and (found := place(name))
+        if isinstance(module, torch.nn.Linear | Conv1D) and (key := projection_key(name))
     }
 
 
 def set_factors(model: Any, names: dict[str, str], adapter: LoraAdapter) -> None:
     """Copy an adapter into the LoRA layers that PEFT has put at `names`."""
-    for found, (a, b) in adapter.factors.items():
-        layer = model.get_submodule(names[found])
+    for key, (a, b) in adapter.factors.items():
+        layer = model.get_submodule(names[key])
         layer.lora_A.default.weight.data.copy_(torch.tensor(a))
         layer.lora_B.default.weight.data.copy_(torch.tensor(b))
 
@@ -132,16 +139,16 @@ def _adapt(model: Any, adapter: LoraAdapter, weights: Weights) -> Any:
     from peft import LoraConfig, get_peft_model
 
     names = projections(model)
-    modules = {found: model.get_submodule(name) for found, name in names.items()}
+    modules = {key: model.get_submodule(name) for key, name in names.items()}
     shapes = {
-        found: (m.nf, m.nx) if isinstance(m, Conv1D) else (m.out_features, m.in_features)
-        for found, m in modules.items()
+        key: (m.nf, m.nx) if isinstance(m, Conv1D) else (m.out_features, m.in_features)
+        for key, m in modules.items()
     }
     adapter.check_fit(shapes, weights)
     config = LoraConfig(
         r=adapter.rank,
         lora_alpha=adapter.scale * adapter.rank,
-        target_modules=[names[found] for found in adapter.factors],
+        target_modules=[names[key] for key in adapter.factors],
     )
     adapted: Any = get_peft_model(model, config)
     set_factors(model, names, adapter)

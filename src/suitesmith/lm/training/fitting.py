@@ -1,4 +1,4 @@
-"""Running a trainer in the user's cache, so that an interrupted run resumes."""
+"""Running a trainer, with its state in the user's cache folder so that it can resume."""
 
 import fcntl
 import os
@@ -15,7 +15,7 @@ import msgspec
 from suitesmith.cache import cache_dir, content_key
 from suitesmith.dependencies import code_key
 from suitesmith.errors import InputError, SuitesmithError, require_extra
-from suitesmith.lm.backends.local import identity
+from suitesmith.lm.backends.local import model_key
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding
 from suitesmith.lm.prompts import Prompt
@@ -38,13 +38,13 @@ class TrainingSetup(NamedTuple):
     backend: Backend
     decoding: Decoding
     sandbox: dict[str, Any]
-    """The fields of a `Sandbox`, so that only methods that execute depend on that code."""
+    """A `Sandbox` as a dict: importing the class would make all training depend on its code."""
 
 
 class Fitted(NamedTuple):
     job: TrainingJob
     checkpoints: dict[int, Path]
-    """By step, in order."""
+    """Each checkpoint's folder, by step, in order."""
     too_long: int
     """The number of targets left out for their length."""
 
@@ -53,13 +53,13 @@ def fit(targets: Sequence[Target], setup: TrainingSetup, *, start: Path | None =
     """Train a new adapter, or continue the one in the folder `start`."""
     training = setup.training
     tokens = Tokens(setup.weights, thinking=setup.decoding.thinking)
-    offered = [setup.method.encode(t, setup.prompt.request(t), tokens) for t in targets]
+    encoded = [setup.method.encode(t, setup.prompt.request(t), tokens) for t in targets]
     limit = min(training.max_tokens, tokens.context)
-    rows = [row for row in offered if row.longest <= limit]
+    rows = [row for row in encoded if row.longest <= limit]
     if not rows:
-        raise InputError(f"none of the {len(offered)} training rows fits in {limit} tokens")
-    if too_long := len(offered) - len(rows):
-        say(f"{too_long} of {len(offered)} training rows are over {limit} tokens and are left out")
+        raise InputError(f"none of the {len(encoded)} training rows fits in {limit} tokens")
+    if too_long := len(encoded) - len(rows):
+        say(f"{too_long} of {len(encoded)} training rows are over {limit} tokens and are left out")
 
     work = cache_dir("training", _key(rows, setup, start))
     job = TrainingJob(
@@ -79,22 +79,22 @@ def fit(targets: Sequence[Target], setup: TrainingSetup, *, start: Path | None =
                 say(f"resuming after step {done} of {job.steps}")
             _run(job, lock.fileno())
         shutil.rmtree(work / "state", ignore_errors=True)
-    folders = {step: checkpoint_folder(work, step) for step in sorted(job.kept_steps)}
+    folders = {step: checkpoint_folder(work, step) for step in sorted(job.checkpoint_steps)}
     if not (kept := {step: folder for step, folder in folders.items() if folder.exists()}):
         raise InputError(f"training changed nothing: {setup.method.why_unchanged}")
     return Fitted(job, kept, too_long)
 
 
 def _key(rows: list[TrainingRow], setup: TrainingSetup, start: Path | None) -> str:
-    parts: list[object] = [identity(setup.weights, setup.backend), code_key(__name__)]
-    parts += [setup.training, rows, start and read_weights(start).adapter_revision]
+    parts: list[object] = [model_key(setup.weights, setup.backend), code_key(__name__)]
+    parts += [setup.training, rows, read_weights(start).adapter_revision if start else None]
     if setup.backend.kind == "transformers":
         require_extra("transformers", "trl", "accelerate")
         parts += [version("trl"), version("accelerate")]
     # Only a method with its own trainer can depend on more than the rows.
-    reads_more = setup.method.has_own_trainer
-    parts.append(setup.method.code_key(setup.training.reward, with_imports=reads_more))
-    if reads_more:
+    own_trainer = setup.method.has_own_trainer
+    parts.append(setup.method.code_key(setup.training.reward, with_imports=own_trainer))
+    if own_trainer:
         parts.append(setup.decoding)
     return content_key(*parts)
 

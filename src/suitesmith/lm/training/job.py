@@ -21,14 +21,14 @@ from suitesmith.records.files import write_json
 
 MAX_GRADIENT_NORM = 1.0
 _SAVES = 50
-"""How often a run saves its state, so that an interruption loses a fiftieth at most."""
+"""How many times a run saves its state. An interruption loses only the work since the last save."""
 
 
 class TrainingRow(Struct, frozen=True):
     target: Target
     request: Request
     replies: list[Encoded]
-    """What to learn: one suite, or several calls that each follow the same prompt."""
+    """The replies to train on: one suite, or several calls that each follow the same prompt."""
     weights: list[float]
     """The factor on each reply's loss."""
     rejected: Encoded | None = None
@@ -50,7 +50,7 @@ class Progress(Struct):
 
     curve: list[TrainingStep] = []
     sampled_tokens: int = 0
-    """For `grpo`, whose replies are not known beforehand."""
+    """The tokens processed so far. Set only by `grpo`, whose replies are not known beforehand."""
 
 
 class TrainingJob(Struct, frozen=True, kw_only=True):
@@ -62,7 +62,7 @@ class TrainingJob(Struct, frozen=True, kw_only=True):
     work: str
     """The folder for state and checkpoints, which survives an interruption."""
     sandbox: dict[str, Any]
-    """The fields of a `Sandbox`, so that only `grpo` depends on the runner."""
+    """As in `TrainingSetup`."""
     start: str | None = None
     """The folder of an adapter to continue from."""
 
@@ -75,7 +75,7 @@ class TrainingJob(Struct, frozen=True, kw_only=True):
         return math.ceil(len(self.rows) * self.training.epochs / self.rows_per_step)
 
     @property
-    def kept_steps(self) -> set[int]:
+    def checkpoint_steps(self) -> set[int]:
         count = self.training.checkpoints
         return {math.ceil(self.steps * (index + 1) / count) for index in range(count)}
 
@@ -98,12 +98,12 @@ class TrainingJob(Struct, frozen=True, kw_only=True):
         share = (step - warmup) / max(self.steps - warmup, 1)
         return final + (peak - final) * (1 + math.cos(math.pi * share)) / 2
 
-    def adapted(self, places: Collection[str]) -> list[str]:
-        """The projections among `places` that `lora.layers` and `lora.targets` select."""
+    def projections_to_adapt(self, keys: Collection[str]) -> list[str]:
+        """Filter projection keys, such as `3.mlp.up`, by `lora.layers` and `lora.targets`."""
         lora = self.training.lora
-        layer = {place: int(place.partition(".")[0]) for place in places}
+        layer = {key: int(key.partition(".")[0]) for key in keys}
         first = max(layer.values(), default=0) + 1 - lora.layers if lora.layers else 0
-        kinds = {place: place.rpartition(".")[2] for place in places if layer[place] >= first}
+        kinds = {key: key.rpartition(".")[2] for key in keys if layer[key] >= first}
         if not kinds:
             raise InputError(f"found no projections to adapt in {self.weights.model}")
         if unknown := set(lora.targets) - set(kinds.values()):
@@ -114,7 +114,7 @@ class TrainingJob(Struct, frozen=True, kw_only=True):
         return sorted(p for p, kind in kinds.items() if not lora.targets or kind in lora.targets)
 
     def saves_after(self, step: int) -> bool:
-        return step in self.kept_steps or step % math.ceil(self.steps / _SAVES) == 0
+        return step in self.checkpoint_steps or step % math.ceil(self.steps / _SAVES) == 0
 
     def progress(self) -> Progress:
         path = Path(self.work, "progress.json")
@@ -127,7 +127,10 @@ class TrainingJob(Struct, frozen=True, kw_only=True):
         return Path(self.work, "state", f"checkpoint-{step}")
 
     def commit(self, progress: Progress, tensors: Mapping[str, Matrix], layers: str) -> None:
-        """Record a step whose state is saved. `layers` is where the loaded model has its layers."""
+        """Record the progress once a step's state is saved, and write its checkpoint if it is kept.
+
+        `layers` is the layers' prefix in the loaded model, such as `model.layers`.
+        """
         step, lora = len(progress.curve), self.training.lora
         scale = lora.alpha / lora.rank
         adapter = LoraAdapter(
@@ -135,8 +138,8 @@ class TrainingJob(Struct, frozen=True, kw_only=True):
         )
         if not adapter.finite:
             raise diverged(step)
-        # Until some update arrives, `b` is zero and the adapter is the base model.
-        if step in self.kept_steps and any(b.any() for _, b in adapter.factors.values()):
+        # `b` starts at zero. While it still is, the adapter does nothing and is not worth keeping.
+        if step in self.checkpoint_steps and any(b.any() for _, b in adapter.factors.values()):
             layers = layers_name(self.weights, adapter, loaded=layers)
             write_peft(adapter, checkpoint_folder(Path(self.work), step), layers=layers)
         write_json(Path(self.work, "progress.json"), progress)

@@ -12,8 +12,10 @@ from suitesmith.runner import Runner
 
 
 def training_mutants(task: Task, catalogue: Catalogue) -> list[Mutant]:
-    """The task's mutants, less the `study` catalogue's arithmetic ones, which are held out to
-    reveal overfitting to the other operators."""
+    """The task's mutants, without the `study` catalogue's arithmetic ones.
+
+    Those are held out, to reveal overfitting to the other operators.
+    """
     mutants = mutate(task.source, catalogue)
     return [m for m in mutants if catalogue != "study" or m.category != "arith"]
 
@@ -24,19 +26,14 @@ def judge(
     *,
     level: Level,
     catalogue: Catalogue,
-    seed: int = 0,
     max_calls: int | None = MAX_CALLS,
 ) -> list[Grade]:
-    """Grade several replies to one task, each by its first `max_calls` calls."""
+    """Grade several replies to one task. Only a suite's first `max_calls` calls earn kills."""
     task, replies = item
     mutants = training_mutants(task, catalogue)
     grades = {
         reply: measure(
-            runner,
-            task,
-            ground(runner, task, reply, level, seed=seed),
-            mutants,
-            max_calls=max_calls,
+            runner, task, ground(runner, task, reply, level), mutants, max_calls=max_calls
         )
         for reply in dict.fromkeys(replies)
     }

@@ -34,14 +34,14 @@ def prepare(
     found = find_method(method)
     found.check_prompt(prompt)
     usable = (row for row in examples if row.split == "train")
-    need = ""
+    requirement = ""
     if found.needs_tests:
-        usable, need = (row for row in usable if row.tests.strip()), " that have tests"
+        usable, requirement = (row for row in usable if row.tests.strip()), " that have tests"
     elif prompt.calls:
-        usable, need = (row for row in usable if row.function), " that name a function"
+        usable, requirement = (row for row in usable if row.function), " that name a function"
     rows = list(islice(usable, max_examples))
     if not rows:
-        raise InputError(f"the curated data has no rows in its training split{need}")
+        raise InputError(f"the curated data has no rows in its training split{requirement}")
     if found.executes and any(row.language != "python" for row in rows):
         raise InputError(f"method `{method}` executes tests, so it needs Python rows")
 
@@ -50,12 +50,11 @@ def prepare(
     if len(made) != len(rows) or not all(isinstance(group, list) for group in made):
         raise InputError(f"method `{method}` must give a list of targets for each row")
     targets = [target for group in made for target in group]
-    dropped = {found.why_dropped: made.count([])} if [] in made else {}
     if not targets:
         raise InputError(
             f"method `{method}` left none of {len(rows)} rows ({found.why_dropped}); "
             "raise `max_examples`"
         )
-    return targets, Funnel(
-        len(rows), len(rows) - made.count([]), dropped, {"targets": len(targets)}
-    )
+    empty = made.count([])
+    dropped = {found.why_dropped: empty} if empty else {}
+    return targets, Funnel(len(rows), len(rows) - empty, dropped, {"targets": len(targets)})

@@ -75,7 +75,7 @@ def checkpoint_folder(trained: Path, step: int) -> Path:
 
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
-    """A temporary folder that becomes `path`, which must be absent or empty, if all goes well."""
+    """Yield a temporary folder, and on success rename it to `path`, which is absent or empty."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         partial.mkdir(parents=True)

@@ -27,7 +27,7 @@ class MutationReward:
     `function`, the name under test, and `prefill`, the start of the reply where the prompt ends
     with one. Completions may be text or conversations. They run only in the sandbox.
 
-    A suite gets 0 if it is invalid at `level`, checks nothing, or defines what it should test.
+    A suite gets 0 if it is invalid at `level`, checks nothing, or redefines the code under test.
     Only its first `max_calls` calls count. `right_values`, from 0 to 1, is the share of the reward
     that is paid at level `written`, where a test kills only if the model's own values are right.
     """
@@ -74,11 +74,13 @@ class MutationReward:
     def score(self, task: Task, reply: str) -> float:
         # Penalise a pasted copy of the code: the harness would remove it, so the model would never
         # learn to leave it out.
-        if not reply.strip() or _defines_subject(reply, task):
+        if not reply.strip() or _redefines_code_under_test(reply, task):
             return 0.0
-        return sum(share * self._at(level, task, reply) for level, share in self._shares if share)
+        return sum(
+            share * self._score_at(level, task, reply) for level, share in self._shares if share
+        )
 
-    def _at(self, level: Level, task: Task, reply: str) -> float:
+    def _score_at(self, level: Level, task: Task, reply: str) -> float:
         [grade] = judge(
             self._runner,
             (task, [reply]),
@@ -95,7 +97,7 @@ class MutationReward:
         self._runner.close()
 
 
-def _defines_subject(reply: str, task: Task) -> bool:
+def _redefines_code_under_test(reply: str, task: Task) -> bool:
     definitions = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
     defined = [node.name for node in parse(task.source).body if isinstance(node, definitions)]
     return any(

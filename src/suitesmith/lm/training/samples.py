@@ -24,9 +24,9 @@ class Sample(NamedTuple):
 def graded_samples(
     tasks: Sequence[Task], given: Preparation, *, corrected: bool = False
 ) -> list[list[Sample]]:
-    """Each task's distinct samples that fit in `max_tokens`.
+    """Sample and grade replies to each task, keeping the distinct ones that fit in `max_tokens`.
 
-    With `corrected`, a sample's reply is the suite that the harness made of it.
+    With `corrected`, each reply is replaced by its grounded suite.
     """
     prompt, sampling, decoding = given.prompt, given.sampling, given.decoding
     count = sampling.samples

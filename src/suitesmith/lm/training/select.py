@@ -27,7 +27,6 @@ from suitesmith.lm.training.records import (
     new_folder,
 )
 from suitesmith.lm.weights import Weights, read_config, read_weights
-from suitesmith.mutants import Catalogue
 from suitesmith.progress import say
 from suitesmith.records.example import Example
 from suitesmith.records.grade import Level
@@ -45,8 +44,6 @@ def select_checkpoint(
     each: Each,
     *,
     level: Level = "repair",
-    catalogue: Catalogue = "study",
-    seed: int = 0,
     max_calls: int = MAX_CALLS,
 ) -> CheckpointSelection:
     """Copy the checkpoint with the highest grounded score to `out`; the earliest on a tie."""
@@ -54,13 +51,13 @@ def select_checkpoint(
         raise InputError("the pool has no dev functions on which to choose a checkpoint")
 
     def score(weights: Weights) -> float:
-        replies = generate(dev, load_model(weights, backend), prompt, decoding, seed=seed).replies
+        replies = generate(dev, load_model(weights, backend), prompt, decoding).replies
         count = decoding.samples
         items = [
             (task, [reply.reply for reply in replies[index * count : (index + 1) * count]])
             for index, task in enumerate(dev)
         ]
-        job = partial(judge, level=level, catalogue=catalogue, seed=seed, max_calls=max_calls)
+        job = partial(judge, level=level, catalogue="study", max_calls=max_calls)
         return fmean(grade.score for grades in each(job, items) for grade in grades)
 
     return select(trained, out, "score", score)

@@ -44,9 +44,9 @@ class Sampling(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     level: Level = "repair"
     mutants: Literal["study", "default"] = "study"
     pairs: Literal["as_written", "grounded"] = "grounded"
-    """How `dpo` ranks suites."""
+    """How `dpo` ranks suites: by whether they pass as written, or by their kills once grounded."""
     max_calls: Positive = 50
-    """Only this many of a suite's first calls earn kills, so that sweeping inputs doesn't win."""
+    """Only a suite's first N calls earn kills, so that looping over many inputs doesn't pay."""
     right_values: Annotated[float, Meta(ge=0, le=1)] = 0.0
     """For `grpo` on whole suites, the share of the reward that is graded at level `written`."""
 
@@ -55,7 +55,7 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     method: str = "sft"
     """One of `methods.METHODS`, or the import path of a user's own."""
     reward: str | None = None
-    """For `grpo`, the import path of a function that takes the mutation score's place."""
+    """For `grpo`, the import path of a reward function to use instead of the mutation score."""
     lora: Lora = Lora()
     sampling: Sampling = Sampling()
     max_examples: Positive | None = None
@@ -73,12 +73,12 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     final_learning_rate: Annotated[float, Meta(ge=0)] = 1e-6
     warmup_steps: Annotated[int, Meta(ge=0)] = 10
     beta: AboveZero = 0.1
-    """How closely `dpo` holds to the base model."""
+    """DPO's beta. The higher it is, the closer the adapter stays to the base model."""
     checkpoints: Positive = 4
     """How many to keep for selection, evenly spaced and ending with the last step."""
     gradient_checkpointing: bool = False
     processes: Positive = 1
-    """One for each GPU, through Accelerate. Each takes its own batches."""
+    """The number of data-parallel processes, one for each GPU."""
     trl: dict[str, Any] = {}
     """Passed to the TRL trainer's config, overriding our own values."""
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0

@@ -13,7 +13,7 @@ from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding
 from suitesmith.lm.prompts import Prompt
 from suitesmith.lm.training.fitting import Fitted, TrainingSetup
-from suitesmith.lm.training.methods import check_method  # untracked: see `code_key`
+from suitesmith.lm.training.methods import check_method  # untracked: `Method.code_key` hashes it
 from suitesmith.lm.training.records import (
     SUMMARY,
     Target,
@@ -43,14 +43,14 @@ def train(
 ) -> Trained:
     """Write a new folder `out`, with an adapter for each checkpoint and a summary.
 
-    The work happens in the user's cache, where the same call finds it after an interruption.
+    Training state is kept in the user's cache folder, so repeating an interrupted call resumes it.
     """
     method = check_method(training, prompt, backend)
     if weights.adapter is not None:
         raise InputError(f"training starts from a base model, not the adapter {weights.adapter}")
     if prompt.calls:
         decoding = prompt.calls.decoding(decoding)
-    fields = msgspec.to_builtins(sandbox) or {}
+    fields = {} if sandbox is None else msgspec.to_builtins(sandbox)
     setup = TrainingSetup(method, weights, prompt, training, backend, decoding, fields)
     return _publish(method.fit(list(targets), setup), out)
 

@@ -31,22 +31,25 @@ class Answer(NamedTuple):
 
 class Api(Protocol):
     def settings(self, request: Request, decoding: Decoding) -> dict[str, list[Fields]]:
-        """Each setting with its alternative spellings. The token cap is first, and the rest follow
-        by importance: of two that a server refuses together, the earlier is sent."""
+        """Map each setting to its spellings: the alternative fields that can express it.
+
+        The token cap is first, and the rest follow by importance. If a server accepts only one of
+        two settings at a time, the earlier is sent.
+        """
 
     def ask(self, fields: Fields) -> Answer:
-        """`fields` has `model`, the settings, and either `messages` or `prompt`."""
+        """Send one request. `fields` has `model`, the settings, and `messages` or `prompt`."""
 
 
 def choose_api(connection: Connection, requests: Sequence[Request], decoding: Decoding) -> Api:
     root = connection.endpoint.removesuffix("/v1")
-    if connection.greeting(f"{root}/").strip() == "Ollama is running":
+    if connection.get_text(f"{root}/").strip() == "Ollama is running":
         return Ollama(connection, root, _context_for(requests, decoding))
     return OpenAi(connection)
 
 
 def _is_cut_off(connection: Connection, reason: str | None) -> bool:
-    """Whether the reply hit the token cap. Raise unless that or a normal stop ended it."""
+    """Whether the reply hit the token cap. Raise if the server aborted it."""
     reason = (reason or "stop").lower()
     if reason not in _ENDED + _CUT_OFF:
         kind = ServerError if reason.startswith("content_filter") else TransientError
@@ -70,25 +73,25 @@ class _Chunk(Struct):
     text: str = ""
 
 
-class _Message(Struct):
+class _OpenAiMessage(Struct):
     content: str | list[_Chunk] | None = None
-    """Mistral's reasoning models send chunks, of which the thinking has no `text`."""
+    """Mistral's reasoning models send chunks. Those that hold thinking have no `text`."""
 
 
-class _Choice(Struct):
-    message: _Message | None = None
+class _OpenAiChoice(Struct):
+    message: _OpenAiMessage | None = None
     text: str | None = None
     finish_reason: str | None = None
 
 
-class _Usage(Struct):
+class _OpenAiUsage(Struct):
     prompt_tokens: int = 0
     completion_tokens: int = 0
 
 
 class _OpenAiAnswer(Struct):
-    choices: Annotated[list[_Choice], Meta(min_length=1)]
-    usage: _Usage | None = None
+    choices: Annotated[list[_OpenAiChoice], Meta(min_length=1)]
+    usage: _OpenAiUsage | None = None
     error: None = None
     """Typed as None so that a response with both choices and an error fails to decode."""
 
@@ -102,16 +105,16 @@ class OpenAi:
     def settings(self, request: Request, decoding: Decoding) -> dict[str, list[Fields]]:
         cap, chat = decoding.max_new_tokens, not isinstance(request.prompt, str)
         # Local servers may silently ignore `max_completion_tokens`, so it is tried second.
-        ways: dict[str, list[Fields]] = {
+        spellings: dict[str, list[Fields]] = {
             "max_tokens": [{"max_tokens": cap}, {"max_completion_tokens": cap}]
         }
         if chat and not decoding.thinking:
-            ways["reasoning_effort"] = [{"reasoning_effort": "none"}]
+            spellings["reasoning_effort"] = [{"reasoning_effort": "none"}]
         if chat:
             template = {"enable_thinking": decoding.thinking}
-            ways["chat_template_kwargs"] = [{"chat_template_kwargs": template}]
-        ways |= {name: [{name: value}] for name, value in _sampling(decoding).items()}
-        return ways | {
+            spellings["chat_template_kwargs"] = [{"chat_template_kwargs": template}]
+        spellings |= {name: [{name: value}] for name, value in _sampling(decoding).items()}
+        return spellings | {
             "repetition_penalty": [{"repetition_penalty": 1.0}],
             "top_k": [{"top_k": 0}, {"top_k": -1}],
             "seed": [{"seed": request.seed}, {"random_seed": request.seed}],
@@ -142,7 +145,7 @@ class OpenAi:
     def _post(self, fields: Fields) -> Answer:
         path = "completions" if "prompt" in fields else "chat/completions"
         answer = self._connection.post(f"{self._connection.endpoint}/{path}", fields, _OpenAiAnswer)
-        choice, usage = answer.choices[0], answer.usage or _Usage()
+        choice, usage = answer.choices[0], answer.usage or _OpenAiUsage()
         text = choice.message.content if choice.message else choice.text
         if isinstance(text, list):
             text = "".join(chunk.text for chunk in text)
@@ -190,7 +193,9 @@ class Ollama:
 
 
 def _context_for(requests: Sequence[Request], decoding: Decoding) -> int:
-    """A context size for the longest prompt, at two bytes a token, plus its reply. It is rounded up
-    to a power of two, because Ollama reloads the model whenever the size changes."""
+    """A context size that fits the longest prompt, at two bytes a token, plus its reply.
+
+    It is a power of two from 4096 up, because Ollama reloads the model whenever the size changes.
+    """
     longest = max(len(request.text.encode()) for request in requests)
     return 1 << max(12, math.ceil(math.log2(longest // 2 + decoding.max_new_tokens)))

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import httpx2
 import msgspec
 
-from suitesmith.lm.backends.server.faults import ServerError, TransientError, kind_of_fault
+from suitesmith.lm.backends.server.faults import ServerError, TransientError, error_class
 from suitesmith.lm.backends.settings import Backend
 
 T = TypeVar("T")
@@ -17,7 +17,7 @@ E = TypeVar("E", bound=ServerError)
 KEY_VARIABLE = "SUITESMITH_API_KEY"
 _OPENAI_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _THIS_MACHINE = re.compile(r"localhost|127(\.\d+){3}|0\.0\.0\.0|::1")
-_GREETING_SECONDS = 10.0
+_GET_SECONDS = 10.0
 
 
 class Connection:
@@ -27,10 +27,10 @@ class Connection:
         self._timeout = backend.timeout
         self.endpoint = str(backend.endpoint).rstrip("/")
         address = urlsplit(self.endpoint)
-        self._key, headers = _variable(KEY_VARIABLE), {}
+        self._key, headers = _header_from_env(KEY_VARIABLE), {}
         if (address.scheme, address.hostname) == ("https", "api.openai.com"):
-            self._key = self._key or _variable("OPENAI_API_KEY")
-            headers = {header: _variable(name) for header, name in _OPENAI_HEADERS.items()}
+            self._key = self._key or _header_from_env("OPENAI_API_KEY")
+            headers = {header: _header_from_env(name) for header, name in _OPENAI_HEADERS.items()}
         headers["Authorization"] = f"Bearer {self._key or 'none'}"
         # Bypass proxies for localhost: a client with its own transport ignores HTTP_PROXY etc.
         direct = _THIS_MACHINE.fullmatch(address.hostname or "")
@@ -45,10 +45,10 @@ class Connection:
                 f"cannot use the environment's proxy or certificates: {error}"
             ) from None
 
-    def greeting(self, url: str) -> str:
-        """The page at `url`; empty if there is none."""
+    def get_text(self, url: str) -> str:
+        """The body of the page at `url`; empty if the request fails."""
         try:
-            return self._client.get(url, timeout=min(self._timeout, _GREETING_SECONDS)).text
+            return self._client.get(url, timeout=min(self._timeout, _GET_SECONDS)).text
         except httpx2.RequestError:
             return ""
 
@@ -62,19 +62,19 @@ class Connection:
             what = f"cannot be reached; is it running? ({error})"
             raise self.error(what, TransientError) from None
         if not response.is_success:
-            raise self._fault(response, response.status_code, _status_in_words(response))
+            raise self._response_error(response, response.status_code, _status_in_words(response))
         try:
             return msgspec.json.decode(response.text, type=answer)
         except msgspec.DecodeError:  # Some servers send an error under status 200.
             code = re.search(r'"code": ?([45]\d\d)\b', response.text)
             status = int(code[1]) if code else 200
-            raise self._fault(response, status, "sent no completion") from None
+            raise self._response_error(response, status, "sent no completion") from None
 
-    def _fault(self, response: httpx2.Response, status: int, what: str) -> ServerError:
-        fault = self.error(f"{what}: {response.text}", kind_of_fault(status, response.text))
-        if isinstance(fault, TransientError):
-            fault.retry_after = _retry_after(response)
-        return fault
+    def _response_error(self, response: httpx2.Response, status: int, what: str) -> ServerError:
+        error = self.error(f"{what}: {response.text}", error_class(status, response.text))
+        if isinstance(error, TransientError):
+            error.retry_after = _retry_after(response)
+        return error
 
     def error(self, what: str, kind: type[E]) -> E:
         what = what.replace(self._key, "<key>") if self._key else what  # Servers may echo it.
@@ -84,7 +84,7 @@ class Connection:
         self._client.close()
 
 
-def _variable(name: str) -> str:
+def _header_from_env(name: str) -> str:
     value = os.environ.get(name, "").strip()
     if not (value.isascii() and value.isprintable()):
         raise ServerError(f"{name} holds a character that no key has")

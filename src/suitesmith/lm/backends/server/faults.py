@@ -18,16 +18,16 @@ _OVERFLOW = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_WAIT_SECONDS = 60.0
-"""Rate limits are counted by the minute."""
+"""The cap on backoff. Rate limits are usually per minute, so a longer wait would gain nothing."""
 _SILENT_WAIT_SECONDS = 5.0
 
 
 class ServerError(SuitesmithError):
-    """The server failed. Never counted for or against a model."""
+    """The server failed. This is never scored as the model's reply."""
 
 
 class RefusedError(ServerError):
-    """The server found something wrong with the request."""
+    """The server rejected the request as invalid."""
 
 
 class TooLongError(RefusedError):
@@ -49,7 +49,7 @@ class ContextFullError(TransientError):
     """Concurrent requests together filled a context that they share, as in llama.cpp."""
 
 
-def kind_of_fault(status: int, body: str) -> type[ServerError]:
+def error_class(status: int, body: str) -> type[ServerError]:
     if "Context size has been exceeded" in body:
         return ContextFullError
     if status in (429, 503, 529):
@@ -77,26 +77,26 @@ class Retrier:
         while True:
             try:
                 answer = request()
-            except TransientError as fault:
-                if isinstance(fault, ContextFullError) and not alone:
+            except TransientError as error:
+                if isinstance(error, ContextFullError) and not alone:
                     raise  # Sent again together, the requests would fill the context again.
-                if isinstance(fault, BusyError) and successes != self._successes:
+                if isinstance(error, BusyError) and successes != self._successes:
                     # Other requests get through, so this one is only waiting for its turn.
                     failures, successes = 0, self._successes
-                self._wait(fault, failures)
+                self._wait(error, failures)
                 failures += 1
             else:
                 self._successes += 1
                 return answer
 
-    def _wait(self, fault: TransientError, failures: int) -> None:
+    def _wait(self, error: TransientError, failures: int) -> None:
         if failures >= self._backend.retries:
-            raise fault
-        if (seconds := fault.retry_after) is None:
-            backoff = 2 * 4**failures if isinstance(fault, BusyError) else 2**failures / 2
+            raise error
+        if (seconds := error.retry_after) is None:
+            backoff = 2 * 4**failures if isinstance(error, BusyError) else 2**failures / 2
             seconds = min(backoff, _LONGEST_WAIT_SECONDS) * random.uniform(1, 1.25)
         elif seconds > self._backend.timeout:
-            raise ServerError(f"{fault}\nIt asks us to wait {seconds:.0f} seconds; run again then")
+            raise ServerError(f"{error}\nIt asks us to wait {seconds:.0f} seconds; run again then")
         if seconds > _SILENT_WAIT_SECONDS:
             say(f"the model server is busy or failing; asking again in {seconds:.0f} seconds")
         sleep(seconds)

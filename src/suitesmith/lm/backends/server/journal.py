@@ -1,4 +1,4 @@
-"""A server's replies, kept only until the run that asked for them is over.
+"""A cache of a server's replies, which lasts only until the run that asked for them succeeds.
 
 Nothing tells us when the model behind a name changes, so a new run must ask again. An interrupted
 run leaves its replies behind, and the next one resumes with them.
@@ -25,14 +25,15 @@ class Journal:
 
     @contextmanager
     def run(self) -> Iterator[None]:
-        """Mark a run, which may nest. Delete its replies when the outermost ends with no error."""
+        """Enclose a run. Runs may nest, and replies are deleted when the outermost succeeds."""
         self._open_runs += 1
         try:
             yield
         finally:
             self._open_runs -= 1
-        while self.used and not (self._open_runs or self._keep):
-            (self.folder / self.used.pop()).unlink(missing_ok=True)
+        if not (self._open_runs or self._keep):
+            while self.used:
+                (self.folder / self.used.pop()).unlink(missing_ok=True)
 
     def get(self, key: str) -> Completion | None:
         self.used.add(key)

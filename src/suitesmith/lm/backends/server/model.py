@@ -1,4 +1,4 @@
-"""Requests to a server, several at a time, and its answers as completions."""
+"""The `Model` for a server: sends requests concurrently, and turns answers into completions."""
 
 import re
 import time
@@ -13,7 +13,7 @@ from suitesmith.lm.backends.server.apis import Answer, choose_api
 from suitesmith.lm.backends.server.connection import Connection
 from suitesmith.lm.backends.server.faults import ContextFullError, ServerError, TooLongError
 from suitesmith.lm.backends.server.journal import Journal
-from suitesmith.lm.backends.server.negotiation import Asker, Terms
+from suitesmith.lm.backends.server.negotiation import Dialect, ServerClient
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Completion, Decoding, Request
 from suitesmith.progress import say, track
@@ -21,17 +21,17 @@ from suitesmith.records.reply import Finish
 
 _TOO_LONG = Completion("", "prompt_too_long")
 _AT_LEAST_A_TOKEN = re.compile(r"[^\W\d_]+|\d+|(?<!\S)[^\w\s]+(?!\S)")
-"""Letters, digits, or punctuation between spaces: each run takes at least one token."""
+"""Matches a word, a number or free-standing punctuation. Their count is a lower bound on tokens."""
 
 
 class ServerModel:
-    """Uses threads and no event loop, so it also works inside one, as in Jupyter."""
+    """A model on a server. Uses threads, not asyncio, so it works inside Jupyter's event loop."""
 
     def __init__(self, name: str, backend: Backend) -> None:
         self._name, self._backend = name, backend
         self._journal = Journal(keep=backend.reuse_replies)
         self._concurrency = backend.concurrency
-        self._terms: dict[tuple[bool, bool, Decoding], Terms] = {}
+        self._dialects: dict[tuple[bool, bool, Decoding], Dialect] = {}
         self._reported: set[str] = set()
 
     def one_run(self) -> AbstractContextManager[None]:
@@ -41,9 +41,9 @@ class ServerModel:
         identity = self._backend.endpoint, self._name, self._backend.fields, decoding
         keys = {request: content_key(identity, request) for request in requests}
         with self.one_run():
-            ours = set(self._journal.used)
+            seen_this_run = set(self._journal.used)
             done = {r: found for r, key in keys.items() if (found := self._journal.get(key))}
-            if earlier := sum(keys[request] not in ours for request in done):
+            if earlier := sum(keys[request] not in seen_this_run for request in done):
                 run = "an earlier run" if self._backend.reuse_replies else "an interrupted run"
                 say(f"reusing {earlier} replies of {run}, from {self._journal.folder}")
             if missing := [request for request in keys if request not in done]:
@@ -60,18 +60,18 @@ class ServerModel:
     ) -> Iterator[tuple[Request, Completion]]:
         with closing(Connection(self._backend)) as connection:
             api = choose_api(connection, requests, decoding)
-            asker = Asker(api, self._name, self._backend)
-            terms = {request: self._terms_for(request, decoding, asker) for request in requests}
-            if any(r.one_call and not _continues(r, terms[r]) for r in requests):
+            client = ServerClient(api, self._name, self._backend)
+            dialects = {r: self._dialect_for(r, decoding, client) for r in requests}
+            if any(r.one_call and not _continues_prefill(r, dialects[r]) for r in requests):
                 raise connection.error(
                     f"cannot continue a reply of {self._name}, which calls-only decoding needs; "
                     "ask it for whole test files instead",
                     ServerError,
                 )
-            ask = partial(_complete_one, asker, decoding, terms)
-            yield from self._as_many_as_fit(ask, requests)
+            ask = partial(_complete_one, client, decoding, dialects)
+            yield from self._ask_concurrently(ask, requests)
 
-    def _as_many_as_fit(
+    def _ask_concurrently(
         self, ask: Callable[..., Completion], requests: list[Request]
     ) -> Iterator[tuple[Request, Completion]]:
         """Send the requests, halving the concurrency whenever they fill a shared context."""
@@ -88,66 +88,71 @@ class ServerModel:
                 self._concurrency //= 2
                 say(f"the server's context is full; sending {self._concurrency} at a time")
 
-    def _terms_for(self, request: Request, decoding: Decoding, asker: Asker) -> Terms:
+    def _dialect_for(self, request: Request, decoding: Decoding, client: ServerClient) -> Dialect:
         kind = isinstance(request.prompt, str), bool(request.prefill), decoding
-        if kind not in self._terms:
-            self._terms[kind] = terms = asker.negotiate(request, decoding)
-            if new := [name for name in terms.left_out if name not in self._reported]:
+        if kind not in self._dialects:
+            self._dialects[kind] = dialect = client.negotiate(request, decoding)
+            if new := [name for name in dialect.left_out if name not in self._reported]:
                 say(f"left out, as {self._name} at this server refuses them: {', '.join(new)}")
                 self._reported.update(new)
-        return self._terms[kind]
+        return self._dialects[kind]
 
 
 def _in_threads(
     ask: Callable[[Request], Completion], requests: list[Request], threads: int
 ) -> Iterator[tuple[Request, Completion]]:
     """Yield replies as they arrive. After an error, start no more, but collect those in flight."""
-    faults: list[Exception] = []
+    errors: list[Exception] = []
 
     def attempt(request: Request) -> tuple[Request, Completion] | None:
         try:
-            return None if faults else (request, ask(request))
-        except Exception as fault:
-            faults.append(fault)
+            return None if errors else (request, ask(request))
+        except Exception as error:
+            errors.append(error)
             return None
 
-    # Unlike an executor's, these threads don't hold up the exit after Ctrl-C.
+    # Unlike `ThreadPoolExecutor`'s threads, these don't delay the exit after Ctrl-C.
     with ThreadPool(threads) as pool:
         yield from filter(None, pool.imap_unordered(attempt, requests))
         pool.close()
         pool.join()
-    if faults:
-        raise faults[0]
+    if errors:
+        raise errors[0]
 
 
-def _continues(request: Request, terms: Terms) -> bool:
-    return isinstance(request.prompt, str) or terms.continuing is not None
+def _continues_prefill(request: Request, dialect: Dialect) -> bool:
+    return isinstance(request.prompt, str) or dialect.prefill_style is not None
 
 
 def _complete_one(
-    asker: Asker, decoding: Decoding, terms: dict[Request, Terms], request: Request, *, alone: bool
+    client: ServerClient,
+    decoding: Decoding,
+    dialects: dict[Request, Dialect],
+    request: Request,
+    *,
+    alone: bool,
 ) -> Completion:
-    started = time.monotonic()
+    dialect, started = dialects[request], time.monotonic()
     try:
-        answer = asker.ask(request, decoding, terms[request], alone=alone)
+        answer = client.ask(request, decoding, dialect, alone=alone)
     except TooLongError:
         return _TOO_LONG
     if 0 < answer.prompt_tokens < len(_AT_LEAST_A_TOKEN.findall(request.text)):
         return _TOO_LONG  # The server silently truncated the prompt.
-    text, finish = _text_and_finish(answer, request, decoding, terms[request])
-    seconds, left_out = time.monotonic() - started, terms[request].left_out
+    text, finish = _text_and_finish(answer, request, decoding, dialect)
+    seconds, left_out = time.monotonic() - started, dialect.left_out
     return Completion(text, finish, answer.prompt_tokens, answer.tokens, seconds, left_out)
 
 
 def _text_and_finish(
-    answer: Answer, request: Request, decoding: Decoding, terms: Terms
+    answer: Answer, request: Request, decoding: Decoding, dialect: Dialect
 ) -> tuple[str, Finish]:
     said = answer.text
     finish: Finish = "length" if answer.cut_off else "stop"
-    still_thinking = terms.opens_thinking and "</think>" not in (said or "")
+    still_thinking = dialect.opens_thinking and "</think>" not in (said or "")
     if said is None or (answer.cut_off and (not said or still_thinking)):
         return "", "no_content"
-    if _continues(request, terms):
+    if _continues_prefill(request, dialect):
         said = said.removeprefix(request.prefill)  # Some servers echo the prefill.
         if request.one_call:
             end = end_of_call(said)

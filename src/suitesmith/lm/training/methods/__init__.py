@@ -33,7 +33,7 @@ def find_method(name: str) -> Method:
 
 
 def check_method(training: Training, prompt: Prompt, backend: Backend) -> Method:
-    """Find the method, and refuse before any work the settings that it cannot train with."""
+    """Find the method, and raise if it cannot train with these settings."""
     method = find_method(training.method)
     method.check_prompt(prompt)
     if backend.kind == "server" or (backend.kind == "mlx" and method.has_own_trainer):

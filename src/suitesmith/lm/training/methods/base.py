@@ -12,7 +12,7 @@ from suitesmith.lm.chat import Decoding, Request
 from suitesmith.lm.prompts import Prompt
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.fitting import Fitted, TrainingSetup, fit
-from suitesmith.lm.training.import_paths import is_ours, own_code_key, source_of
+from suitesmith.lm.training.import_paths import is_suitesmith, source_file, user_code_key
 from suitesmith.lm.training.job import TrainingJob, TrainingRow
 from suitesmith.lm.training.records import Target, target_for
 from suitesmith.lm.training.settings import Sampling
@@ -45,14 +45,14 @@ class Method:
     executes: ClassVar[bool] = True
     """Whether it runs code. If so, its rows must be Python, with their environments built."""
     writes: ClassVar[tuple[str, ...]] = ("suites",)
-    """The prompts that it can train with: those for whole `suites`, for `calls`, or both."""
+    """The kinds of prompt that it accepts: "suites" (whole test files), "calls", or both."""
     pairs: ClassVar[bool] = False
     """Whether each target has a `rejected` reply, and the loss is DPO's."""
     online: ClassVar[bool] = False
     """Whether it samples and executes as it trains, so depends on the harness and `decoding`."""
     takes_reward: ClassVar[bool] = False
     why_dropped: ClassVar[str] = "no_target"
-    """The funnel's name for the rows that gave no target."""
+    """The reason under which the stage's funnel counts the rows that gave no target."""
     why_unchanged: ClassVar[str] = "no gradient"
     """The likely cause when training leaves the adapter as it began."""
 
@@ -70,8 +70,9 @@ class Method:
         return [fit(targets, setup)]
 
     def encode(self, target: Target, request: Request, tokens: Tokens) -> TrainingRow:
-        """A target as the tokens that the trainer reads."""
-        if not target.reply or (target.rejected is None) == self.pairs:
+        """Tokenise a target for the trainer."""
+        is_pair = target.rejected is not None
+        if not target.reply or is_pair != self.pairs:
             raise InputError(f"the target {target.id} was not prepared for `{self.name}`")
         rejected = None if target.rejected is None else tokens.example(request, target.rejected)
         reply = tokens.example(request, target.reply)
@@ -81,7 +82,8 @@ class Method:
         """Make a TRL trainer for `model`, which has LoRA layers. Overriding this rules out mlx."""
         from suitesmith.lm.training.trainers.offline import dpo_trainer, sft_trainer
 
-        return nullcontext((dpo_trainer if self.pairs else sft_trainer)(job, model, tokens))
+        make_trainer = dpo_trainer if self.pairs else sft_trainer
+        return nullcontext(make_trainer(job, model, tokens))
 
     @property
     def has_own_trainer(self) -> bool:
@@ -104,9 +106,10 @@ class Method:
         `with_imports` adds the library code that our modules use, such as the harness.
         """
         modules = [kind.__module__ for kind in type(self).__mro__ if issubclass(kind, Method)]
-        modules += [reward.partition(":")[0]] if reward else []
-        ours = [module for module in modules if is_ours(module)]
+        if reward:
+            modules.append(reward.partition(":")[0])
+        ours = [module for module in modules if is_suitesmith(module)]
         return content_key(
-            code_key(*ours) if with_imports else [source_of(m).read_bytes() for m in ours],
-            [own_code_key(module) for module in modules if not is_ours(module)],
+            code_key(*ours) if with_imports else [source_file(m).read_bytes() for m in ours],
+            [user_code_key(module) for module in modules if not is_suitesmith(module)],
         )

@@ -1,11 +1,10 @@
-"""The method `best_calls`: sample calls, weigh them by execution, train on them, and repeat.
+"""The method `best_calls`: sample calls, weight them by their kills, train on them, and repeat.
 
 Each round takes its own share of the functions, and continues the adapter of the round before.
 No tests are needed.
 """
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -39,7 +38,25 @@ class BestCalls(Method):
         return [[target_for(row, weight=row.weight)] for row in rows]
 
     def fit(self, targets: Sequence[Target], setup: TrainingSetup) -> list[Fitted]:
-        return _fit_rounds(targets, setup)
+        rounds = min(setup.training.rounds, len(targets))
+        checkpoints = math.ceil(setup.training.checkpoints / rounds)
+        setup = setup._replace(training=replace(setup.training, checkpoints=checkpoints))
+        runs: list[Fitted] = []
+        latest: Path | None = None
+        for number in range(rounds):
+            weighed = _weighed_calls(targets[number::rounds], setup, latest, number)
+            useful = [target for target in weighed if target.calls]
+            score = fmean(sum(target.calls.values()) for target in weighed)
+            say(
+                f"round {number + 1} of {rounds}: {len(useful)} of {len(weighed)} functions have a "
+                f"call that kills, and the samples together score {score:.3f}"
+            )
+            if useful:
+                runs.append(fit(useful, setup, start=latest))
+                latest = runs[-1].checkpoints[runs[-1].job.steps]
+        if not runs:
+            raise InputError("no sampled call killed a mutant; raise `max_examples` or `samples`")
+        return runs
 
     def encode(self, target: Target, request: Request, tokens: Tokens) -> TrainingRow:
         start = request.prefill.removesuffix(str(target.function))
@@ -47,28 +64,6 @@ class BestCalls(Method):
         return TrainingRow(
             target, request, calls, [target.weight * c for c in target.calls.values()]
         )
-
-
-def _fit_rounds(functions: Sequence[Target], setup: TrainingSetup) -> list[Fitted]:
-    rounds = min(setup.training.rounds, len(functions))
-    checkpoints = math.ceil(setup.training.checkpoints / rounds)
-    setup = setup._replace(training=replace(setup.training, checkpoints=checkpoints))
-    runs: list[Fitted] = []
-    latest: Path | None = None
-    for number in range(rounds):
-        weighed = _weighed_calls(functions[number::rounds], setup, latest, number)
-        useful = [target for target in weighed if target.calls]
-        score = fmean(sum(target.calls.values()) for target in weighed)
-        say(
-            f"round {number + 1} of {rounds}: {len(useful)} of {len(weighed)} functions have a "
-            f"call that kills, and the samples together score {score:.3f}"
-        )
-        if useful:
-            runs.append(fit(useful, setup, start=latest))
-            latest = runs[-1].checkpoints[runs[-1].job.steps]
-    if not runs:
-        raise InputError("no sampled call killed a mutant; raise `max_examples` or `samples`")
-    return runs
 
 
 def _weighed_calls(
@@ -88,10 +83,10 @@ def _weighed_calls(
         for function, own in zip(functions, track(drawn, "grading", total=len(drawn)), strict=True):
             mutants = training_mutants(function, sampling.mutants)
             kills = kills_by_call(runner, function, own.calls[: sampling.max_calls], mutants)
-            totals: Counter[str] = Counter()
-            for call, credit in zip(
-                own.calls, credits(own.calls, kills, len(mutants)), strict=True
-            ):
-                totals.update({call: credit})
-            weighed.append(replace(function, calls=dict(+totals)))
+            earned = credits(own.calls, kills, len(mutants))
+            totals: dict[str, float] = {}
+            for call, credit in zip(own.calls, earned, strict=True):
+                if credit:
+                    totals[call] = totals.get(call, 0.0) + credit
+            weighed.append(replace(function, calls=totals))
     return weighed

@@ -9,6 +9,7 @@ from suitesmith.records.example import Example
 
 MAX_PAIRS = 2
 MIN_KILLS_BEHIND = 2
+"""A suite that kills at least this many fewer mutants than the best one is rejected."""
 
 
 class Dpo(Method):
@@ -24,7 +25,7 @@ class Dpo(Method):
 
 
 def pairs_as_written(samples: Sequence[Sample]) -> list[tuple[Sample, Sample]]:
-    """Pair suites that pass as written with failing ones, first those with only wrong values."""
+    """Pair suites that pass as written with failing ones, preferring any that kill once fixed."""
     chosen = [sample for sample in best_first(samples) if sample.grade.valid]
     failing = (sample for sample in samples if not sample.grade.valid)
     rejected = sorted(failing, key=lambda sample: not sample.grade.killed)
@@ -35,8 +36,8 @@ def grounded_pairs(samples: Sequence[Sample]) -> list[tuple[Sample, Sample]]:
     """Pair the suites that kill most with those that are invalid or kill far fewer."""
     if not (ranked := best_first(samples)):
         return []
-    bar = max(ranked[0].grade.killed - MIN_KILLS_BEHIND, 0)
-    chosen = [sample for sample in ranked if sample.grade.killed > bar]
+    threshold = max(ranked[0].grade.killed - MIN_KILLS_BEHIND, 0)
+    chosen = [sample for sample in ranked if sample.grade.killed > threshold]
     weak = (sample for sample in samples if sample not in chosen)
     rejected = sorted(weak, key=lambda sample: (sample.grade.grounded_valid, sample.grade.killed))
     return list(zip(chosen, rejected, strict=False))[:MAX_PAIRS]

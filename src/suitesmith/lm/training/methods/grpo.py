@@ -27,7 +27,7 @@ from suitesmith.runner import Runner
 from suitesmith.sandbox import Sandbox
 
 GroupReward = Callable[[TrainingRow, Sequence[str]], list[float]]
-"""Gives the rewards of all the samples for one row."""
+"""A function from one row's sampled replies to their rewards."""
 
 
 class Grpo(Method):
@@ -48,11 +48,11 @@ class Grpo(Method):
 
         with _mutation_reward(job) as reward:
             if job.training.reward:
-                reward = _own_reward(job.training.reward, reward)
+                reward = _user_reward(job.training.reward, reward)
             yield grpo_trainer(job, model, tokens, reward)
 
 
-def _own_reward(import_path: str, mutation_reward: GroupReward) -> GroupReward:
+def _user_reward(import_path: str, mutation_reward: GroupReward) -> GroupReward:
     """Wrap a user's TRL-style reward function, passing it ours as the `mutation_score` column."""
     function = load(import_path)
 
@@ -85,9 +85,8 @@ def _mutation_reward(job: TrainingJob) -> Iterator[GroupReward]:
     def by_call(row: TrainingRow, replies: Sequence[str]) -> list[float]:
         calls = [call_in(reply, row.request, row.target) for reply in replies]
         mutants = training_mutants(row.target, sampling.mutants)
-        kills = kills_by_call(
-            runner, row.target, [*filter(None, calls)][: sampling.max_calls], mutants
-        )
+        valid = [call for call in calls if call]
+        kills = kills_by_call(runner, row.target, valid[: sampling.max_calls], mutants)
         # Scaled so that the mean, which is what TRL logs, is the score of the calls together.
         return [credit * len(calls) for credit in credits(calls, kills, len(mutants))]
 

@@ -1,4 +1,4 @@
-"""The method `trace`: train on suites whose comments derive each value from a real execution."""
+"""The method `trace`: train on suites with an execution trace in comments above their asserts."""
 
 import ast
 from collections.abc import Sequence
@@ -11,8 +11,8 @@ from suitesmith.progress import track
 from suitesmith.records.example import Example
 from suitesmith.runner import Runner
 
-MAX_SITES = 4
-_ENDS = 3
+MAX_TRACED_ASSERTS = 4
+_LINES_PER_END = 3
 """A long trace keeps this many lines from each end."""
 _WIDTH = 100
 
@@ -33,14 +33,14 @@ class Trace(Method):
 
 def add_traces(runner: Runner, example: Example) -> str | None:
     """Add an execution trace as comments above the first asserts; None if no call was traced."""
-    sites = sorted(_sites(ast.parse(example.tests), example.function))
+    asserts = sorted(_asserted_calls(ast.parse(example.tests), example.function))
     lines = example.tests.split("\n")
-    sites = [(line, call) for line, call in sites if lines[line].lstrip().startswith("assert")]
+    asserts = [(line, call) for line, call in asserts if lines[line].lstrip().startswith("assert")]
     run = runner.run_suite(
         example, example.tests, plugin="suitesmith.guest.plugins.tracer", payload=example.function
     )
     traces = {event["line"] - 1: event for event in reversed(run.events)}  # The first call counts.
-    traced = [(line, call) for line, call in sites if line in traces][:MAX_SITES]
+    traced = [(line, call) for line, call in asserts if line in traces][:MAX_TRACED_ASSERTS]
     if run.reason is not None or not traced:
         return None
     source = example.source.split("\n")
@@ -48,15 +48,15 @@ def add_traces(runner: Runner, example: Example) -> str | None:
         steps = [
             f"{source[at - 1].strip()}  ->  {changed}" for at, changed in traces[line]["steps"]
         ]
-        if len(steps) > 2 * _ENDS:
-            steps[_ENDS:-_ENDS] = ["..."]
+        if len(steps) > 2 * _LINES_PER_END:
+            steps[_LINES_PER_END:-_LINES_PER_END] = ["..."]
         indent = lines[line].removesuffix(lines[line].lstrip())
         comments = [call, *steps, f"returns {traces[line]['result']}"]
         lines[line:line] = [f"{indent}# {_one_line(comment)}" for comment in comments]
     return "\n".join(lines)
 
 
-def _sites(suite: ast.Module, function: str | None) -> list[tuple[int, str]]:
+def _asserted_calls(suite: ast.Module, function: str | None) -> list[tuple[int, str]]:
     """The 0-based line and the call's text for each `assert function(...) == ...`."""
     found = []
     for node in ast.walk(suite):

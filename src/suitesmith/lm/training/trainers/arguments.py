@@ -11,9 +11,9 @@ from suitesmith.lm.training.job import MAX_GRADIENT_NORM, TrainingJob
 
 
 def arguments(
-    job: TrainingJob, model: Any, tokens: Tokens, config: Any, **own: Any
+    job: TrainingJob, model: Any, tokens: Tokens, config: Any, **extra: Any
 ) -> dict[str, Any]:
-    """The keyword arguments for a trainer. `config` is its config class; `own` adds settings."""
+    """Build a trainer's keyword arguments. `config` is its config class; `extra` adds settings."""
     training, device = job.training, choose_device(job.backend)
     common = {
         "output_dir": str(job.state_folder(0).parent),
@@ -40,12 +40,12 @@ def arguments(
         "report_to": "none",
     }
     try:
-        args = config(**common | own | training.trl)
+        args = config(**common | extra | training.trl)
     except (TypeError, ValueError) as error:
         raise InputError(
             f"{config.__name__} refuses its settings (see `train.trl`): {error}"
         ) from None
-    args._n_gpu = min(args.n_gpu, 1)  # One GPU for a process, however many it sees.
+    args._n_gpu = min(args.n_gpu, 1)  # Use one GPU per process, even if more are visible.
 
     trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
     if device != "cpu" and not is_placed(model, job.backend):

@@ -1,7 +1,7 @@
 """Rows as tensors for supervised training.
 
-Several replies to one prompt can be one sequence: the prompt, then each reply as a branch that
-attends to the prompt and to itself alone. The prompt is then computed once.
+Several replies to one prompt can share a sequence, so that the prompt is computed once. The prompt
+is branch 0, and each reply is a further branch that attends only to the prompt and to itself.
 """
 
 from collections.abc import Sequence
@@ -30,9 +30,9 @@ def collate(rows: Sequence[TrainingRow], share_prompt: bool) -> dict[str, Tensor
 
 
 def model_inputs(batch: dict[str, Tensor], dtype: torch.dtype) -> dict[str, Tensor]:
-    """What the model reads: all but the last column, which predicts nothing."""
+    """Build the model's inputs. The last token is dropped, since it has no next one to predict."""
     ids, branches = batch["input_ids"][:, :-1], batch["branches"][:, :-1]
-    if branches.max() <= 1:  # No real token comes after padding, so no mask is needed.
+    if branches.max() <= 1:  # One reply per row, padded on the right: the causal mask will do.
         return {"input_ids": ids}
     keys, queries = branches[:, None, :], branches[:, :, None]
     visible = ((keys == 0) | (keys == queries)).tril()

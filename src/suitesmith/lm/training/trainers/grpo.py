@@ -47,13 +47,14 @@ def grpo_trainer(
         }
 
     def mutation_score(prompts: list[str], reply: list[str], **_: Any) -> list[float]:
+        group = sampling.samples
         return [
             value
-            for start in range(0, len(prompts), sampling.samples)
-            for value in reward(job.rows[int(prompts[start])], reply[start:][: sampling.samples])
+            for start in range(0, len(prompts), group)
+            for value in reward(job.rows[int(prompts[start])], reply[start : start + group])
         ]
 
-    own = {
+    extra = {
         "per_device_train_batch_size": job.training.batch_size * sampling.samples,
         "num_generations": sampling.samples,
         "temperature": sampling.temperature,
@@ -67,7 +68,7 @@ def grpo_trainer(
     order = islice(cycle(job.order()), job.steps * job.rows_per_step)
     os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")
     return GRPOTrainer(
-        **arguments(job, model, tokens, GRPOConfig, **own),
+        **arguments(job, model, tokens, GRPOConfig, **extra),
         train_dataset=Dataset.from_dict({"prompt": [str(row) for row in order]}),
         reward_funcs=mutation_score,
         rollout_func=rollout,

@@ -34,13 +34,13 @@ _STATE = "state.safetensors"
 def run(job: TrainingJob) -> None:
     training, lora = job.training, job.training.lora
     model = load_base(job.weights, job.backend)
-    places = job.adapted(projections(model))
+    keys = job.projections_to_adapt(projections(model))
     mx.random.seed(training.seed)
-    layers = add_lora(model, places, lora.rank, lora.alpha / lora.rank, lora.dropout)
+    layers = add_lora(model, keys, lora.rank, lora.alpha / lora.rank, lora.dropout)
     if job.start:
         set_factors(layers, read_adapter(Path(job.start)))
     # Layers below the first adapted one need no gradient, so they keep their inference kernels.
-    for layer in model.layers[min(int(place.partition(".")[0]) for place in places) :]:
+    for layer in model.layers[min(int(key.partition(".")[0]) for key in keys) :]:
         layer.train()
     if job.rows[0].rejected:
         for layer in layers.values():
@@ -80,6 +80,7 @@ def _accumulate(
         return target_loss(model, row.rejected) - target_loss(model, row.replies[0])
 
     def base_margin(row: TrainingRow) -> float:
+        """The margin of DPO's reference model, which is `model` with its adapter switched off."""
         for layer in layers.values():
             layer.scale = 0.0
         value = float(margin(row))
@@ -87,17 +88,17 @@ def _accumulate(
             layer.scale = job.training.lora.alpha / job.training.lora.rank
         return value
 
-    def preference(row: TrainingRow, reference: float) -> Any:
+    def dpo_loss(row: TrainingRow, reference: float) -> Any:
         return -nn.log_sigmoid(job.training.beta * (margin(row) - reference)) / len(rows)
 
-    def likelihood(reply: Encoded, weight: float) -> Any:
+    def sft_loss(reply: Encoded, weight: float) -> Any:
         return target_loss(model, reply) * weight / target_tokens
 
     if rows[0].rejected:
-        parts = (nn.value_and_grad(model, preference)(row, base_margin(row)) for row in rows)
+        parts = (nn.value_and_grad(model, dpo_loss)(row, base_margin(row)) for row in rows)
     else:
         weighted = (pair for row in rows for pair in zip(row.replies, row.weights, strict=True))
-        parts = (nn.value_and_grad(model, likelihood)(*pair) for pair in weighted)
+        parts = (nn.value_and_grad(model, sft_loss)(*pair) for pair in weighted)
     total, summed = 0.0, tree_map(mx.zeros_like, model.trainable_parameters())
     for loss, gradient in parts:
         summed = tree_map(mx.add, summed, gradient)

@@ -38,9 +38,9 @@ class _TokenisedDpoTrainer(DPOTrainer):  # type: ignore[misc]
 def sft_trainer(job: TrainingJob, model: Any, tokens: Tokens) -> Any:
     """Make the SFT trainer. Its data set holds only indices into `job.rows`."""
     share_prompt = can_pack(model.get_base_model())
-    own = {"max_length": None, "dataset_kwargs": {"skip_prepare_dataset": True}}
+    extra = {"max_length": None, "dataset_kwargs": {"skip_prepare_dataset": True}}
     return _WeightedTrainer(
-        **arguments(job, model, tokens, SFTConfig, **own),
+        **arguments(job, model, tokens, SFTConfig, **extra),
         train_dataset=Dataset.from_dict({"row": job.order()}),
         data_collator=lambda batch: collate([job.rows[x["row"]] for x in batch], share_prompt),
     )
@@ -57,8 +57,8 @@ def dpo_trainer(job: TrainingJob, model: Any, tokens: Tokens) -> Any:
         for row in job.rows
         if row.rejected
     ]
-    own = {"max_length": None, "beta": job.training.beta, "loss_type": ["sigmoid"]}
+    extra = {"max_length": None, "beta": job.training.beta, "loss_type": ["sigmoid"]}
     return _TokenisedDpoTrainer(
-        **arguments(job, model, tokens, DPOConfig, **own),
+        **arguments(job, model, tokens, DPOConfig, **extra),
         train_dataset=Dataset.from_list(rows).select(job.order()),
     )

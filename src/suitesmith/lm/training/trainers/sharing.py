@@ -1,7 +1,7 @@
 """Scoring several replies to one prompt, with the prompt computed once.
 
 The two replies of a pair, or the samples of a group, follow the same prompt, which is most of each
-row. TRL runs the model and its head over the whole of every row.
+row. Without this, TRL would run the model and its LM head over the whole of every row.
 """
 
 from functools import wraps
@@ -18,18 +18,18 @@ def share_prompts(model: Any) -> None:
 
     The model must have plain causal attention, and a trainer must have given it TRL's fused head.
     """
-    whole = model.forward
+    original = model.forward
 
-    @wraps(whole)
+    @wraps(original)
     def forward(input_ids: Tensor, **given: Any) -> Any:
         fused = given.get("fused_lm_head")
-        shared = _shared(input_ids, given["attention_mask"], given["labels"]) if fused else 0
+        shared = _shared_length(input_ids, given["attention_mask"], given["labels"]) if fused else 0
         if not shared:
-            return whole(input_ids=input_ids, **given)
+            return original(input_ids=input_ids, **given)
         past = model.base_model(input_ids=input_ids[:1, :shared], use_cache=True).cache
         past.batch_repeat_interleave(len(input_ids))
         rest = {"labels": given["labels"][:, shared:], "cache": past}
-        output = whole(input_ids=input_ids[:, shared:], **given | rest)
+        output = original(input_ids=input_ids[:, shared:], **given | rest)
         for name, value in output.items():
             if value.dim() == 2:  # A per-token output, so pad it back to full length.
                 output[name] = pad(value, (shared, 0))
@@ -38,7 +38,7 @@ def share_prompts(model: Any) -> None:
     model.forward = forward
 
 
-def _shared(ids: Tensor, mask: Tensor, labels: Tensor) -> int:
+def _shared_length(ids: Tensor, mask: Tensor, labels: Tensor) -> int:
     """The length of the prefix that all rows share and that predicts no scored token."""
     alike = ((ids == ids[0]) & mask.bool()).all(0)[:-1] & (labels[:, 1:] == NO_LOSS).all(0)
     return int(alike.cumprod(0).sum())

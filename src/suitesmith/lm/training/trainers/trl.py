@@ -17,7 +17,7 @@ from suitesmith.lm.backends.packed import can_pack
 from suitesmith.lm.backends.torch import load_base, projections, set_factors
 from suitesmith.lm.tokens import Tokens
 from suitesmith.lm.training.job import TrainingJob, diverged
-from suitesmith.lm.training.methods import find_method  # untracked: see `code_key`
+from suitesmith.lm.training.methods import find_method  # untracked: `Method.code_key` hashes it
 from suitesmith.lm.training.records import TrainingStep
 from suitesmith.lm.training.trainers.sharing import share_prompts
 from suitesmith.progress import track
@@ -33,7 +33,7 @@ def run(job: TrainingJob) -> None:
             module.support_avx512bf16_for_cpu = False
     base.get_output_embeddings().register_forward_pre_hook(_with_plain_strides)
     names, lora = projections(base), job.training.lora
-    places = job.adapted(names)
+    keys = job.projections_to_adapt(names)
     packs = can_pack(base)
     set_seed(job.training.seed)
     config = LoraConfig(
@@ -41,7 +41,7 @@ def run(job: TrainingJob) -> None:
         r=lora.rank,
         lora_alpha=lora.alpha,
         lora_dropout=lora.dropout,
-        target_modules=[names[place] for place in places],
+        target_modules=[names[key] for key in keys],
     )
     model = get_peft_model(base, config)
     if job.start:
@@ -50,7 +50,7 @@ def run(job: TrainingJob) -> None:
     with find_method(job.training.method).trainer(job, model, tokens) as trainer:
         if packs and not job.training.gradient_checkpointing:
             share_prompts(base)
-        layers = names[places[0]].removesuffix(f".{places[0]}")
+        layers = names[keys[0]].removesuffix(f".{keys[0]}")
         trainer.remove_callback(PrinterCallback)
         trainer.add_callback(_Checkpoints(job, trainer.accelerator, layers))
         done = len(job.progress().curve)
@@ -58,16 +58,16 @@ def run(job: TrainingJob) -> None:
 
 
 def _with_plain_strides(_: Any, inputs: tuple[torch.Tensor]) -> torch.Tensor:
-    """Copy the slice of hidden states that the output layer is given.
+    """Copy the slice of hidden states that goes to the output layer, to give it standard strides.
 
-    On the slice itself torch multiplies in batches, and copies the layer's weights to do so. On a
-    CPU that is over a third of a small model's step. `contiguous()` would leave the slice as it is.
+    With the slice's own strides, torch uses a batched matmul, which copies the layer's weights. On
+    a CPU that takes over a third of a small model's step. `contiguous()` would not copy the slice.
     """
     return inputs[0].clone(memory_format=torch.contiguous_format)
 
 
 class _Checkpoints(TrainerCallback):  # type: ignore[misc]
-    """Seeds each step, and keeps the job's curve and checkpoints."""
+    """Seeds each step, and records the job's loss curve and checkpoints."""
 
     def __init__(self, job: TrainingJob, accelerator: Any, layers: str) -> None:
         self._job, self._accelerator, self._layers = job, accelerator, layers
