@@ -9,7 +9,7 @@ from suitesmith.corpus.pool import harvest
 from suitesmith.corpus.pool.frozen import benchmark_lines
 from suitesmith.corpus.sources import sdists
 from suitesmith.pipeline import params
-from suitesmith.pipeline.steps.filling import under_protocol
+from suitesmith.pipeline.steps.filling import apply_benchmark_rules
 from suitesmith.pipeline.steps.mutation import known_bug
 from suitesmith.records.jsonl import read_rows
 from suitesmith.records.task import Task
@@ -78,7 +78,7 @@ def test_ult_gets_its_imports_and_names_the_rows_that_still_lack_one(pool_of, ca
 def test_a_reply_is_capped_and_gets_the_imports_that_it_uses():
     reply = "".join(f"def test_{n}():\n    assert f({n}) == math.pi\n\n" for n in range(7))
 
-    text = under_protocol(
+    text = apply_benchmark_rules(
         Task(id="", source="", function="f"), reply, ["import re", "import math"], 5
     )
 

@@ -28,14 +28,14 @@ def export(name: str, folder: Path) -> None:
         raise InputError(f"{folder} is not empty; name a new folder")
     is_adapter = cards[name].parent.name == "adapters"
     source = layout.ADAPTERS / name if is_adapter else layout.rows(layout.CURATION[-1]).parent
-    made = read(cards[name] / "manifest.json", Manifest).outputs
-    if not source.exists() or made.get(str(source)) != digest(source):
+    digests = read(cards[name] / "manifest.json", Manifest).outputs
+    if not source.exists() or digests.get(str(source)) != digest(source):
         raise InputError(f"{source} is not what its card describes; run `dvc repro` first")
 
     folder.absolute().parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.absolute().parent, suffix=".partial") as scratch:
         draft = Path(shutil.copytree(cards[name], Path(scratch, "export")))
-        if is_adapter:  # Export the lowest seed's adapter, as the card says.
+        if is_adapter:  # Export the lowest-numbered seed, which the card describes.
             first = next(iter(layout.seed_folders(source).values()))
             shutil.copytree(first, draft, dirs_exist_ok=True)
         else:

@@ -48,8 +48,8 @@ def prompt(name: str) -> Path:
 
 
 def manifest(stage: str) -> Path:
-    # The report depends on the manifests folder. So its own manifest can't be there, and nor can
-    # `hash_code`'s, which changes with every edit of the library.
+    # The report depends on the manifests folder, so its own manifest can't be there. Nor can
+    # `hash_code`'s, which would rerun the report after every edit of the library.
     if stage in ("report", "hash_code"):
         return DATA / f"{stage}.manifest.json"
     return MANIFESTS / f"{stage}.json"

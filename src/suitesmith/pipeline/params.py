@@ -50,7 +50,10 @@ def validate(params: Params) -> Settings:
 
 
 def choose(overrides: Sequence[str], *, always: bool = False) -> Settings:
-    """Compose params.yaml from `overrides`, unless they only name its current profile."""
+    """Write params.yaml from conf/ and `overrides`, and return its settings.
+
+    If `overrides` only name the file's current profile, it keeps its edits, unless `always` is set.
+    """
     text = compose(overrides)
     if not always and layout.PARAMS.exists() and all(o.startswith("profile=") for o in overrides):
         ours, composed = read_params(), parse(text)
@@ -58,7 +61,7 @@ def choose(overrides: Sequence[str], *, always: bool = False) -> Settings:
             if edited := ", ".join(differences(ours, composed)):
                 say(f"params.yaml differs from conf/ in {edited}; --compose would reset it")
             return validate(ours)
-    return _adopt(text)
+    return _validate_and_write(text)
 
 
 def restore(path: Path) -> Settings:
@@ -75,31 +78,33 @@ def restore(path: Path) -> Settings:
     base = params.get("models", {}).get("base")
     if base and base.get("name") == manifest.model:
         base["revision"] = manifest.revision  # A branch on the Hub may have moved since.
-    return _adopt(msgspec.yaml.encode(params).decode())
+    return _validate_and_write(msgspec.yaml.encode(params).decode())
 
 
 def new_settings(ours: Params, stored: Params) -> dict[tuple[str, ...], Any]:
-    """The keys of `ours` that an older `stored` lacks, each with the default it had implicitly.
+    """Find the settings in `ours` that an older `stored` lacks. Map each key path to its default.
 
-    DVC needs every key that dvc.yaml names. An arm or a model that only `ours` has is not included.
+    They must be added because DVC needs every key that dvc.yaml names. An arm or a model that only
+    `ours` has is not included.
     """
 
-    def missing(ours: Any, stored: Any, meant: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
-        if all(isinstance(tree, dict) for tree in (ours, stored, meant)):
-            for key in filter(meant.__contains__, ours):
+    def missing(ours: Any, stored: Any, defaults: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
+        if all(isinstance(tree, dict) for tree in (ours, stored, defaults)):
+            for key in filter(defaults.__contains__, ours):
                 if key not in stored:
-                    yield (key,), meant[key]
-                for path, value in missing(ours[key], stored.get(key), meant[key]):
+                    yield (key,), defaults[key]
+                for path, value in missing(ours[key], stored.get(key), defaults[key]):
                     yield (key, *path), value
 
-    meant = msgspec.json.decode(msgspec.json.encode(to_settings(stored)))
-    return dict(missing(ours, stored, meant))
+    defaults = msgspec.json.decode(msgspec.json.encode(to_settings(stored)))
+    return dict(missing(ours, stored, defaults))
 
 
 def add_settings(tree: Params, settings: dict[tuple[str, ...], Any]) -> None:
+    """Add to `tree` the `settings` that it lacks, which are given by key path."""
     for (*parents, key), value in settings.items():
         node: Any = tree
-        if parents:  # conf/config.yaml may leave a whole section to a group, as it did `pool`.
+        if parents:  # conf/config.yaml may lack a section that a Hydra config group supplies.
             tree.setdefault(parents[0], {})
         for parent in parents:
             node = node.get(parent) if isinstance(node, dict) else None
@@ -107,7 +112,7 @@ def add_settings(tree: Params, settings: dict[tuple[str, ...], Any]) -> None:
             node.setdefault(key, deepcopy(value))
 
 
-def _adopt(text: str) -> Settings:
+def _validate_and_write(text: str) -> Settings:
     settings = validate(parse(text))
     with atomic_write(layout.PARAMS) as file:
         file.write(text.encode())

@@ -24,7 +24,7 @@ def commit() -> str | None:
 
 
 def is_dirty(paths: Iterable[Path]) -> bool:
-    """Whether any of the tracked inputs among `paths` differs from the commit."""
+    """Whether dvc.yaml, or any of `paths` in src/, stages/ or conf/, has uncommitted changes."""
     sources = [path for path in paths if path.parts[0] in ("src", "stages", "conf")]
     return bool(git_answer(Path(), "status", "--porcelain", "--", "dvc.yaml", *map(str, sources)))
 

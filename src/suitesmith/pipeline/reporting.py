@@ -14,7 +14,7 @@ from suitesmith.analysis.stats import Stats
 from suitesmith.lm.prompts import Prompt, load_prompt
 from suitesmith.lm.training.records import Point, TrainingStep
 from suitesmith.pipeline import layout
-from suitesmith.pipeline.runs import by_name, read_run
+from suitesmith.pipeline.runs import read_run, seeds_by_name
 from suitesmith.pipeline.settings import Settings
 from suitesmith.pipeline.summary import cautions, read, read_funnels
 from suitesmith.pipeline.template import is_workspace
@@ -36,17 +36,17 @@ def write_page(settings: Settings, seconds: Mapping[str, float], path: Path) -> 
         "Commit": (_manifest("stats").commit or "")[:12],
         "Model": ", ".join(sorted(models)),
     }
+    curves = {}
+    for adapter in settings.adapters:
+        for name, seed in seeds_by_name(adapter, sorted(settings.training(adapter).seeds)).items():
+            curves[name] = _curve(settings, adapter, seed)
     write_report(
         read_run(settings.arms),
         read(layout.STATS, Stats),
         path,
         funnels=read_funnels(),
         published=settings.published,
-        curves={
-            name: _curve(settings, adapter, seed)
-            for adapter in settings.adapters
-            for name, seed in by_name(adapter, sorted(settings.training(adapter).seeds)).items()
-        },
+        curves=curves,
         seconds=seconds,
         provenance={name: fact for name, fact in facts.items() if fact},
         cautions=cautions(settings.adapters),
@@ -67,9 +67,9 @@ def write_cards(settings: Settings, folder: Path) -> None:
             read(layout.STATS, Stats),
             arms=[name for name, arm in settings.arms.items() if Path(arm.weights) == weights],
             curve=_curve(settings, adapter, min(settings.training(adapter).seeds)),
-            command=_command(manifests[-1]),
+            command=_reproduce_command(manifests[-1]),
             cautions=cautions([adapter]),
-            applied=_applied(settings, adapter, prompt),
+            applied=_effective_settings(settings, adapter, prompt),
         )
         _write_card(folder / "adapters" / adapter, card, manifests[-1])
         _write_prompt(folder / "adapters" / adapter / "prompt.toml", path, prompt.prefill)
@@ -79,13 +79,13 @@ def write_cards(settings: Settings, folder: Path) -> None:
             f"suitesmith-{settings.profile}",
             manifests,
             funnels,
-            command=_command(manifests[-1]),
+            command=_reproduce_command(manifests[-1]),
             published=settings.published,
         )
         _write_card(folder / "curated", card, manifests[-1])
 
 
-def _applied(settings: Settings, adapter: str, prompt: Prompt) -> dict[str, object]:
+def _effective_settings(settings: Settings, adapter: str, prompt: Prompt) -> dict[str, object]:
     """The effective values of the settings that an adapter or its prompt may override."""
     training = msgspec.to_builtins(settings.training(adapter))
     del training["seed"]  # The `seeds` key lists them all.
@@ -132,7 +132,7 @@ def _curve(settings: Settings, adapter: str, seed: int) -> Curve:
     )
 
 
-def _command(manifest: Manifest) -> str:
+def _reproduce_command(manifest: Manifest) -> str:
     lines = ["# In a clone of the repository that made this, with this folder's manifest.json:"]
     if manifest.commit:
         lines.append(f"git checkout {manifest.commit}")

@@ -10,11 +10,11 @@ from suitesmith.pipeline import layout
 
 
 def replicates(arm: str, root: Path = Path()) -> dict[str, int]:
-    """The seeds that `arm` has replies for, by their names in results."""
-    return by_name(arm, layout.seed_folders(root / layout.REPLIES / arm))
+    """The seeds that `arm` has replies for, keyed as in `seeds_by_name`."""
+    return seeds_by_name(arm, layout.seed_folders(root / layout.REPLIES / arm))
 
 
-def by_name(name: str, seeds: Collection[int]) -> dict[str, int]:
+def seeds_by_name(name: str, seeds: Collection[int]) -> dict[str, int]:
     """Name each seed's results: `name` if there is only one seed, or else `name/seed-N`."""
     return {f"{name}/seed-{seed}" if len(seeds) > 1 else name: seed for seed in seeds}
 
@@ -43,7 +43,7 @@ def finished_run(root: Path) -> Results | None:
     """The run in the workspace at `root`, or None where its data are absent, as in a new clone."""
     if not (root / layout.STATS).exists() or not (root / layout.TEST).exists():
         return None
-    # Folders of arms from earlier runs may remain, so the statistics say which belong to this one.
+    # Take the arms from stats.json, since the folders of earlier runs' arms may remain.
     arms = [
         arm
         for arm in msgspec.json.decode((root / layout.STATS).read_bytes())["arms"]

@@ -78,7 +78,7 @@ class AdapterSettings(Section, frozen=True):
     train: dict[str, Any] = {}
     """Overrides of `train`."""
     vacuity: Mode | None = None
-    """A mode of the vacuous filter to apply to `rows`, so that modes can be run side by side."""
+    """A mode of the vacuous-test filter to apply to `rows`, so that one run can compare modes."""
 
 
 class Select(Section, frozen=True):
@@ -86,7 +86,7 @@ class Select(Section, frozen=True):
     """The grounded score on dev, or the loss on the validation split."""
     level: Literal["study", "repair"] = "repair"
     max_calls: Positive = 50
-    """A suite is judged by its first calls, so that a sweep of inputs does not win."""
+    """Only a suite's first N calls earn kills, so that looping over many inputs doesn't pay."""
     max_tokens: Positive = 1024
     """Longer validation rows are left out of the loss."""
 
@@ -102,7 +102,7 @@ class ArmSettings(Section, frozen=True):
     max_tests: Positive | None = None
     """A benchmark's cap: only a reply's first N tests count, and the search keeps N cases."""
     add: Literal["blind", "search"] | None = None
-    """A control experiment: add blind calls or the search's cases to each reply before grading."""
+    """A control: add calls with fixed sample values (`blind`), or searched cases, to each reply."""
 
 
 class Mutants(Section, frozen=True):
@@ -194,7 +194,9 @@ _MAPPINGS: dict[str, Any] = {
 def to_settings(params: dict[str, Any]) -> Settings:
     # msgspec does not say which entry of a mapping was wrong, so each is tried alone first.
     for key, kind in _MAPPINGS.items():
-        for name, entry in params[key].items() if isinstance(params.get(key), dict) else ():
+        if not isinstance(params.get(key), dict):
+            continue
+        for name, entry in params[key].items():
             if not re.fullmatch(_NAME, str(name)):
                 raise bad_setting(
                     f"{key}.{name}", "a name is a letter, then letters, digits, _ or -"

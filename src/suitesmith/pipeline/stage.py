@@ -1,6 +1,5 @@
 """What every script in stages/ shares: checked settings, atomic outputs and a manifest."""
 
-import os
 import shutil
 import signal
 import sys
@@ -36,7 +35,7 @@ class Stage:
         """In a `foreach` stage, the name of the arm, adapter or other entry being run."""
         self.name = f"{script}@{key}" if key else script
         self._inputs, self._outputs, keys = declared(script, key, params)
-        self._drafts: dict[Path, Path] = {}
+        self._partials: dict[Path, Path] = {}
         self._began = time.monotonic()
         inputs = provenance.digests(self._inputs, Path(self.settings.lib))
         untracked = provenance.untracked(_local_inputs(self.settings))
@@ -66,46 +65,46 @@ class Stage:
     def out(self, path: Path) -> Path:
         """A temporary path for the output `path`. It is renamed to `path` if the stage succeeds."""
         assert path in self._outputs, f"dvc.yaml does not list {path} for {self.name}"
-        if path not in self._drafts:
-            self._drafts[path] = path.with_name(f".{path.name}.partial")
-            _remove(self._drafts[path])  # A killed run may have left it.
-        return self._drafts[path]
+        if path not in self._partials:
+            self._partials[path] = path.with_name(f".{path.name}.partial")
+            _remove(self._partials[path])  # A killed run may have left it.
+        return self._partials[path]
 
     def record(self, **facts: Any) -> None:
         """Set fields of the manifest."""
         self._manifest = replace(self._manifest, **facts)
 
     def record_funnel(self, funnel: Funnel, rows: Path) -> None:
-        """Write how many rows the stage kept, and count the licences of the file `rows`."""
+        """Write the stage's row counts, and record the licences in the file `rows`."""
         write_json(self.out(layout.FUNNELS / f"{self.name}.json"), funnel)
         licences = Counter(row.licence for row in read_rows(rows, Task))
         self.record(licences=dict(sorted(licences.items())))
 
     def _publish(self) -> None:
-        for path, draft in self._drafts.items():
-            if not draft.exists():
-                draft.mkdir(parents=True)
+        for path, partial_path in self._partials.items():
+            if not partial_path.exists():
+                partial_path.mkdir(parents=True)
             _remove(path)
-            draft.rename(path)
+            partial_path.rename(path)
         self.record(
-            outputs={str(path): provenance.digest(path) for path in self._drafts},
+            outputs={str(path): provenance.digest(path) for path in self._partials},
             seconds=round(time.monotonic() - self._began, 3),
         )
         write_json(layout.manifest(self.name), self._manifest)
 
     def _discard(self) -> None:
-        for draft in self._drafts.values():
-            _remove(draft)
+        for partial_path in self._partials.values():
+            _remove(partial_path)
 
 
 def run(main: Callable[[Stage], None]) -> None:
-    """Run the calling script as the stage of its name. Its argument is the `foreach` key."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    """Run `main` as the stage named after the script, whose argument is the `foreach` key."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     script = Path(sys.argv[0]).stem
+    key = sys.argv[1] if len(sys.argv) > 1 else ""
     try:
         require_current(Path())
-        stage = Stage(script, "".join(sys.argv[1:2]), read_params())
+        stage = Stage(script, key, read_params())
         try:
             main(stage)
             stage._publish()

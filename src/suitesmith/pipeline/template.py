@@ -41,7 +41,7 @@ def record_of(files: dict[str, bytes]) -> bytes:
 
 
 def read_record(folder: Path) -> tuple[int, dict[str, str]]:
-    """The workspace's format, and the checksum of each of our files as we wrote it."""
+    """Read the workspace's format, and the checksum that each template file had when copied."""
     path = folder / RECORD
     if not path.exists():  # Format 1 workspaces have no record, so the library ships theirs.
         path = Path(__file__).with_name("format_1.json")

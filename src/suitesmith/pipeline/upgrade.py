@@ -2,7 +2,7 @@
 
 Our code (dvc.yaml, the stages and Hydra's plugin) is replaced, after backing up any file that the
 user edited. Settings, prompts and DVC's configuration stay the user's. A new setting is written
-with the value that it has when absent, so no run changes its meaning.
+with its default value, so that existing runs behave as before.
 """
 
 import io
@@ -26,7 +26,7 @@ _CODE = (_GRAPH, "stages/", "conf/hydra_plugins/", "conf/plots/")
 
 @dataclass
 class Upgrade:
-    """What was done, by path in the workspace."""
+    """What an upgrade did. Paths are relative to the workspace."""
 
     written: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)
@@ -35,8 +35,9 @@ class Upgrade:
     """Template files that the user had edited and that were replaced, with each one's backup."""
     new_settings: list[str] = field(default_factory=list)
     relinked: bool = False
+    """Whether the `lib` symlink pointed at another installation, and now points at this one."""
     problem: str = ""
-    """Why the settings cannot run as they stand."""
+    """The error message if the workspace's settings are invalid."""
 
 
 def upgrade(folder: Path) -> Upgrade:
@@ -67,29 +68,31 @@ def _upgrade(folder: Path) -> Upgrade:
 
 
 def _file_changes(folder: Path, ours: dict[str, bytes], done: Upgrade) -> dict[str, bytes]:
-    _, given = template.read_record(folder)
-    backups = next(n for i in itertools.count(1) if not (folder / (n := f"edited-{i}")).exists())
+    _, recorded = template.read_record(folder)
+    candidates = (f"edited-{number}" for number in itertools.count(1))
+    backups = next(name for name in candidates if not (folder / name).exists())
     changes = {}
     for name, content in ours.items():
         is_code, new = name.startswith(_CODE), template.checksum(content)
         if not (folder / name).exists():
-            if is_code or name not in given:  # Otherwise the user has deleted it.
+            if is_code or name not in recorded:  # Otherwise the user has deleted it.
                 changes[name] = content
             continue
         present = template.checksum((folder / name).read_bytes())
         if present == new or name == INSTALL:
             continue
-        if present == given.get(name):
-            changes |= {name: content} if is_code else {}
-        elif is_code and new != given.get(name):
+        if present == recorded.get(name):  # The user has not edited it.
+            if is_code:
+                changes[name] = content
+        elif is_code and new != recorded.get(name):
             done.saved[name] = f"{backups}/{name}.txt" if name == _GRAPH else f"{backups}/{name}"
-            changes[name] = _with_own_stages(folder, content) if name == _GRAPH else content
+            changes[name] = _with_user_stages(folder, content) if name == _GRAPH else content
         else:
             done.kept.append(name)
     return changes
 
 
-def _with_own_stages(folder: Path, content: bytes) -> bytes:
+def _with_user_stages(folder: Path, content: bytes) -> bytes:
     """The new dvc.yaml, plus the stages and sections that the user added to theirs."""
     graph, theirs = _load(content, _GRAPH), _load((folder / _GRAPH).read_bytes(), _GRAPH)
     for ours, own in (graph, theirs), (graph["stages"], theirs.get("stages") or {}):
@@ -140,7 +143,8 @@ def _load(content: bytes, name: str) -> Any:
 
 
 def _dump(tree: Any) -> bytes:
-    _yaml().dump(tree, text := io.BytesIO())
+    text = io.BytesIO()
+    _yaml().dump(tree, text)
     return text.getvalue()
 
 

@@ -23,7 +23,7 @@ __pycache__/
 
 
 def create(folder: Path) -> None:
-    git(Path(), "--version")  # DVC needs it, so find out before anything is written.
+    git(Path(), "--version")  # DVC needs git, so fail before writing if it is missing.
     try:
         folder.mkdir(parents=True, exist_ok=True)
         if template.is_workspace(folder):

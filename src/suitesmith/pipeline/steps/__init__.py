@@ -1,7 +1,7 @@
 """What the scripts in stages/ call.
 
-With `pipeline.stage` and `pipeline.layout`, these names are all of the library that a workspace
-imports, so they stay as they are when the code behind them moves.
+Users' workspaces hold copies of those scripts, which import only these names, `pipeline.stage` and
+`pipeline.layout`. So keep the names stable when the code behind them moves.
 """
 
 from suitesmith.corpus.executed import execute

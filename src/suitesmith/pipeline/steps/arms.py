@@ -13,7 +13,7 @@ from suitesmith.records.reply import Reply
 from suitesmith.records.task import Task
 
 
-class _Recorded(Struct, frozen=True):
+class _RecordedReply(Struct, frozen=True):
     id: str | int
     reply: str | None
     completion_tokens: float | None = None
@@ -31,7 +31,7 @@ def arm_weights(path: Path) -> dict[int, Weights]:
 def recorded_replies(path: Path, tasks: Sequence[Task]) -> list[Reply]:
     """Read the replies in task order. With a `sample` column, every task needs samples 0 to N."""
     replies: dict[tuple[str, int], Reply] = {}
-    for row in read_rows(path, _Recorded):
+    for row in read_rows(path, _RecordedReply):
         tokens = int(row.completion_tokens or 0)
         reply = Reply(id=str(row.id), sample=row.sample, reply=row.reply or "", tokens=tokens)
         if replies.setdefault((reply.id, reply.sample), reply) != reply:

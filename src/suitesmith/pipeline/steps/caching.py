@@ -1,4 +1,4 @@
-"""Running a job over a split, with each result cached by content."""
+"""Running a sandboxed job on many items, with each result cached by a hash of its inputs."""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence

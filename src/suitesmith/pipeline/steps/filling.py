@@ -32,7 +32,7 @@ def make_suites(
     for seed, folder in layout.seed_folders(replies).items():
         items = [(pool[row.id], row.reply) for row in read_rows(folder / "replies.jsonl", Reply)]
         items = [
-            (task, under_protocol(task, reply, imports, arm.max_tests))
+            (task, apply_benchmark_rules(task, reply, imports, arm.max_tests))
             for (task, _), reply in zip(items, _with_control(stage, arm, items), strict=True)
         ]
         suites = (suite for level in harness.levels for suite in _suites(stage, arm, level, items))
@@ -40,13 +40,16 @@ def make_suites(
     stage.record(seeds=(harness.seed,))
 
 
-def under_protocol(task: Task, reply: str, imports: Sequence[str], max_tests: int | None) -> str:
-    """Apply a benchmark's rules to `reply`: keep its first `max_tests` tests, and add `imports`."""
+def apply_benchmark_rules(
+    task: Task, reply: str, imports: Sequence[str], max_tests: int | None
+) -> str:
+    """Keep the first `max_tests` tests of `reply`, and add `imports`."""
     if not (imports or max_tests) or not (code := extract_code(reply)).text:
         return reply
     script = Script(code.text)
-    for test in list(script.tests.values())[max_tests:] if max_tests else ():
-        script.remove(test)
+    if max_tests:
+        for test in list(script.tests.values())[max_tests:]:
+            script.remove(test)
     own = [f"from {task.module} import {task.function}"] if imports and task.function else []
     text = with_imports(script.edited(), [*imports, *own])
     return f"```python\n{text}" + ("" if code.truncated else "```\n")

@@ -14,7 +14,7 @@ from suitesmith.records.funnel import Dropped
 from suitesmith.records.jsonl import read_rows
 from suitesmith.records.task import Task
 
-_NAMED = 10
+_MAX_LISTED = 10
 
 
 def check_leaks(stage: Stage, adapter: AdapterSettings, *, pool: Path, out: Path) -> None:
@@ -37,11 +37,13 @@ def check_leaks(stage: Stage, adapter: AdapterSettings, *, pool: Path, out: Path
 
     # If the corpus is the pool's own data set, allow the overlap that it was published with.
     curated = Path(adapter.rows) in map(layout.rows, layout.CURATION)
-    own = published.name if curated and published in settings.corpus.sources and published else None
+    allowed_origin = None
+    if curated and published and published in settings.corpus.sources:
+        allowed_origin = published.name
     test, found = list(read_rows(pool / "test.jsonl", Task)), []
     for row, likeness in leaks(rows(), test, [settings.stage_c.overlap]):
         counts["like_test"] += 1
-        if row.origin != own:
+        if row.origin != allowed_origin:
             found.append(f"{row.id}: {likeness}")
     _refuse(adapter.rows, found)
     write_json(out, counts)
@@ -49,9 +51,9 @@ def check_leaks(stage: Stage, adapter: AdapterSettings, *, pool: Path, out: Path
 
 def _refuse(place: str, found: list[str]) -> None:
     if found:
-        more = [f"and {len(found) - _NAMED:,} more"] if len(found) > _NAMED else []
+        more = [f"and {len(found) - _MAX_LISTED:,} more"] if len(found) > _MAX_LISTED else []
         raise InputError(
             f"{place} has rows that resemble the test split, so no score would be held out:\n  "
-            + "\n  ".join([*found[:_NAMED], *more])
+            + "\n  ".join([*found[:_MAX_LISTED], *more])
             + "\nTake them out. In curation, the stage C filter `contaminated` does that."
         )

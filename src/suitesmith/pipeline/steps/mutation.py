@@ -14,8 +14,8 @@ from suitesmith.records.task import Task
 def list_mutants(mutants: Mutants, *, tasks: Path, out: Path) -> None:
     """Write a file for each set of mutants. `score` names its results after these files."""
     pool = list(read_rows(tasks, Task))
-    check: Catalogue | None = "cosmic-ray" if mutants.cosmic_ray else None
-    for name, catalogue in ("grades", mutants.catalogue), ("cosmic-ray", check):
+    cosmic_ray: Catalogue | None = "cosmic-ray" if mutants.cosmic_ray else None
+    for name, catalogue in ("grades", mutants.catalogue), ("cosmic-ray", cosmic_ray):
         if catalogue:
             rows = (
                 TaskMutants(task.id, mutate(task.source, catalogue))
@@ -34,6 +34,8 @@ def known_bug(task: Task) -> list[Mutant]:
     if buggy in ("", source):
         return []
     start = shared_start(source, buggy)
-    kept = shared_start(source[start:][::-1], buggy[start:][::-1])
+    suffix = shared_start(source[start:][::-1], buggy[start:][::-1])
     line = source.count("\n", 0, start) + 1
-    return [Mutant("bug", "bug", line, start, len(source) - kept, buggy[start : len(buggy) - kept])]
+    return [
+        Mutant("bug", "bug", line, start, len(source) - suffix, buggy[start : len(buggy) - suffix])
+    ]

@@ -20,7 +20,7 @@ from suitesmith.synthesis.fetching import Unusable
 def harvest_pool(
     stage: Stage, pool: PoolSettings, *, synthesized: Iterable[Path], out: Path
 ) -> None:
-    """`synthesized` are the folders of `synthesize`, whose held-out files are candidates too."""
+    """Build the pool. The held-out files in the `synthesized` folders are candidates too."""
     settings = stage.settings
     files = [task for folder in synthesized for task in read_rows(folder / "held_out.jsonl", Task)]
     funnel = harvest(
@@ -36,7 +36,7 @@ def harvest_pool(
 
 
 def _in_repository(sandbox: Sandbox, task: Task) -> Task:
-    """`task` as a module of its repository, whose environment is built now."""
+    """Build the environment of the task's repository, and give the task its project and module."""
     try:
         project = prepare(repository_of(task), sandbox)
     except Unusable as error:

@@ -25,6 +25,6 @@ def runnable(stage: Stage, tasks: Iterable[Row]) -> Iterable[Row]:
 
 
 def repository_of(task: Task) -> Git:
-    """The repository of a row from a table that names repositories."""
+    """Parse `task.origin`, which is `URL@REVISION` in a frozen pool that names repositories."""
     url, _, revision = task.origin.rpartition("@")
     return Git(url, revision)
