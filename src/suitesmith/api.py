@@ -71,10 +71,10 @@ def score(
     workers: int | None = None,
     sandbox: Sandbox | None = None,
 ) -> Score:
-    """Mutation-test a file or folder. What is not given comes from `[tool.suitesmith]`."""
+    """Mutation-test a file or folder. Options that are not given come from `[tool.suitesmith]`."""
     if mutants not in (None, *CATALOGUES):
         raise InputError(f"mutants={mutants!r} is none of: {', '.join(CATALOGUES)}")
-    opened = open_project(Path(source), _listed(tests), python)
+    opened = open_project(Path(source), _as_sequence(tests), python)
     settings = opened.settings
     return score_project(
         opened.project,
@@ -100,8 +100,11 @@ def write(
     python: str | None = None,
     sandbox: Sandbox | None = None,
 ) -> Written:
-    """Search for a suite for one file, or for `name` in it, that adds to `tests`. Saves nothing."""
-    opened = open_project(Path(source), _listed(tests), python)
+    """Generate tests for one file, or for the function or class `name` in it. Saves nothing.
+
+    If existing `tests` are given, keep only the cases that kill a mutant which they miss.
+    """
+    opened = open_project(Path(source), _as_sequence(tests), python)
     task = task_for(opened.project, Path(source), function=name)
     with Runner(sandbox or opened.sandbox) as runner:
         return write_suite(
@@ -109,6 +112,6 @@ def write(
         )
 
 
-def _listed(paths: Paths) -> Sequence[str | Path]:
+def _as_sequence(paths: Paths) -> Sequence[str | Path]:
     """Wrap a single path in a list, so that a string is not iterated letter by letter."""
     return [paths] if isinstance(paths, str | Path) else paths

@@ -47,7 +47,7 @@ def content_key(*parts: object) -> str:
 class Cache(Generic[T]):
     """A table from keys to values of one type, which processes may share.
 
-    A damaged file is rebuilt whenever the damage is met, so any `get` may miss.
+    A corrupt database file is deleted and recreated when found, so any `get` may miss.
     """
 
     def __init__(self, name: str, kind: type[T]) -> None:

@@ -5,7 +5,7 @@ A module depends on what it imports, at any depth and inside functions too. Thre
 - A string that holds a module's full name counts as an import. That is how the host names the
   code that it has the sandbox load.
 - Importing a name that `__init__.py` re-exports depends only on the module that defines it.
-- An import marked `# untracked: REASON` is not followed, and neither is the plumbing listed here.
+- An import marked `# untracked: REASON` is not followed, and neither is one of `_PLUMBING`.
 """
 
 import re
@@ -27,13 +27,13 @@ _PLUMBING = {
 
 # Regexes, since parsing every file would add a tenth of a second to the start of each command.
 _IMPORT = re.compile(r"^[ \t]*from ([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
-_NAMED = re.compile(r"""(?:["']|^[ \t]*import )(suitesmith(?:\.\w+)+)""", re.MULTILINE)
+_MODULE_NAME = re.compile(r"""(?:["']|^[ \t]*import )(suitesmith(?:\.\w+)+)""", re.MULTILINE)
 
 
 def code_key(*modules: str) -> str:
-    """A hash of `modules`, such as `__name__`, and of all the code of ours that they use.
+    """Hash the source of `modules`, such as `__name__`, and of all our modules that they import.
 
-    As part of a key, it makes a result expire with the code that computed it.
+    Put it in a cache key, so that a change to that code invalidates the cached result.
     """
     return content_key([file.read_bytes() for file in _closure(map(_file_of, modules))])
 
@@ -72,13 +72,16 @@ def _used_directly(file: Path) -> list[Path | None]:
 
 
 def _imports(text: str, package: str) -> Iterator[Path | None]:
-    yield from map(_file_of, _NAMED.findall(text))
+    yield from map(_file_of, _MODULE_NAME.findall(text))
     for module, _, name in _imported_names(text, package):
-        yield _home_of(module, name)
+        yield _defining_file(module, name)
 
 
 def _imported_names(text: str, package: str) -> Iterator[tuple[str, str, str]]:
-    """Each `from module import name`, as the module, the name that it binds, and `name`."""
+    """Yield `("a.b", "d", "c")` for `from a.b import c as d`, or `("a.b", "c", "c")` without `as`.
+
+    Relative imports are resolved against `package`, and skipped if it is empty.
+    """
     for module, names in _IMPORT.findall(text):
         if "# untracked" not in names and (package or not module.startswith(".")):
             for name, alias in re.findall(r"(\w+|\*)(?: as (\w+))?", re.sub("#.*", "", names)):
@@ -86,23 +89,24 @@ def _imported_names(text: str, package: str) -> Iterator[tuple[str, str, str]]:
 
 
 @cache
-def _home_of(module: str, name: str) -> Path | None:
+def _defining_file(module: str, name: str) -> Path | None:
     """The file that defines `module.name`; None if it is not ours."""
     file = _file_of(module)
     if file is None or file.name != "__init__.py":
         return file
     for source, bound, original in _imported_names(file.read_text(encoding="utf-8"), module):
         if bound == name and source != module:
-            return _home_of(source, original)
+            return _defining_file(source, original)
     return _file_of(f"{module}.{name}") or file
 
 
 @cache
 def _file_of(module: str) -> Path | None:
     top, *parts = module.split(".")
+    if top != LIBRARY.name:
+        return None
     path = LIBRARY.joinpath(*parts)
-    candidates = (path / "__init__.py", path.with_suffix(".py")) if top == LIBRARY.name else ()
-    return next(filter(Path.is_file, candidates), None)
+    return next(filter(Path.is_file, (path / "__init__.py", path.with_suffix(".py"))), None)
 
 
 def _package_of(file: Path) -> str:

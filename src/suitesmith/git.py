@@ -10,7 +10,8 @@ _REPOSITORY_VARIABLES = {
     *("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_PREFIX"),
     *("GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY"),
 }
-"""Git sets these for its hooks. With `GIT_DIR` set, any folder is taken for the top of the tree."""
+"""Git sets these for its hooks. We unset them, since with `GIT_DIR` set git treats whichever
+folder it runs in as the root of the working tree."""
 
 
 class GitError(SetupError):

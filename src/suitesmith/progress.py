@@ -16,7 +16,7 @@ def track(items: Iterable[T], label: str, *, total: int | None = None) -> Iterat
     if sys.stderr.isatty():
         from tqdm import tqdm
 
-        tqdm.monitor_interval = 0  # Its thread would stop workers from being forked.
+        tqdm.monitor_interval = 0  # No monitor thread: workers are forked only if none is running.
         yield from tqdm(items, desc=escaped(label), total=total, leave=False)
         return
     began = time.monotonic()
@@ -25,8 +25,11 @@ def track(items: Iterable[T], label: str, *, total: int | None = None) -> Iterat
         yield item
         if (now := time.monotonic()) > due and done != total:
             due = now + _LOG_SECONDS
-            left = total and f"/{total}, about {_duration((now - began) * (total / done - 1))} left"
-            say(f"{label}: {done}{left or ''}")
+            if total:
+                left = _duration((now - began) * (total / done - 1))
+                say(f"{label}: {done}/{total}, about {left} left")
+            else:
+                say(f"{label}: {done}")
 
 
 def _duration(seconds: float) -> str:

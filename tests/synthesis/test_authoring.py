@@ -13,7 +13,7 @@ from suitesmith.cli import main
 from suitesmith.lm.chat import Completion
 from suitesmith.records.task import Task
 from suitesmith.synthesis.authoring import SuiteDraft, questions
-from suitesmith.synthesis.authoring.excerpts import around
+from suitesmith.synthesis.authoring.excerpts import outline_around
 from suitesmith.synthesis.authoring.settling import settle
 
 FILES = {
@@ -234,7 +234,7 @@ def test_a_verdict_is_read_through_markdown(line):
 
 def test_only_mutants_that_were_shown_can_be_called_equivalent():
     reply = "**EQUIVALENT [1], 3 and 9:** same\nEQUIVALENT 0: no"
-    assert questions.mutants_called("EQUIVALENT", reply, ["a", "b", "c"]) == {
+    assert questions.mutant_reasons("EQUIVALENT", reply, ["a", "b", "c"]) == {
         "a": "same",
         "c": "same",
     }
@@ -244,7 +244,7 @@ def test_an_excerpt_keeps_callers_and_callees_verbatim():
     kept = "def _a():\n    x = b()  # Why.\n    return x\ndef b():\n    pass\n    pass\n"
     kept += "def c():\n    pass\n    _a()\n"
     other = 'def d():\n    """One.\n\n    Two."""\n    return 1\n'
-    assert around(kept + other, [2]) == f'{kept}def d():\n    """One."""; ...\n'
+    assert outline_around(kept + other, [2]) == f'{kept}def d():\n    """One."""; ...\n'
 
 
 def test_an_xfail_whose_test_cannot_even_start_is_no_suspected_bug(write):

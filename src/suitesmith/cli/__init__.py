@@ -36,7 +36,8 @@ COMMANDS = {
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        say(f"{self.format_usage()}{self.prog}: error: {message}")  # It may quote an argument.
+        # The message may quote an argument, and `say` escapes any control characters in it.
+        say(f"{self.format_usage()}{self.prog}: error: {message}")
         sys.exit(2)
 
 
@@ -55,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _flush_or_discard_output()
         if os.environ.get("SUITESMITH_TRACEBACK"):
             say(traceback.format_exc())
-        say(f"suitesmith: {_cause(error)}")
+        say(f"suitesmith: {_error_message(error)}")
         return error.exit_status if isinstance(error, SuitesmithError) else 2
     return status
 
@@ -82,7 +83,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
     return parser.parse_args(words[:end], argparse.Namespace(pytest_args=words[end + 1 :]))
 
 
-def _cause(error: Exception) -> str:
+def _error_message(error: Exception) -> str:
     if isinstance(error, SuitesmithError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:  # Such as a full disk.
@@ -94,7 +95,7 @@ def _cause(error: Exception) -> str:
 
 
 def _flush_or_discard_output() -> None:
-    """Output that cannot be written would fail again at exit, and change the exit status."""
+    """Flush stdout, or else point it at /dev/null: a failed flush at exit changes the status."""
     try:
         sys.stdout.flush()
     except OSError:
@@ -104,12 +105,12 @@ def _flush_or_discard_output() -> None:
 @contextmanager
 def _unwinding_on_termination() -> Iterator[None]:
     """Make `kill` and a closed terminal stop workers and remove partial files, as Ctrl-C does."""
-    ours = threading.current_thread() is threading.main_thread()
+    is_main_thread = threading.current_thread() is threading.main_thread()
     numbers = [
         number
         for number in (signal.SIGTERM, signal.SIGHUP)
         # Keep ignoring SIGHUP under `nohup`.
-        if ours and signal.getsignal(number) == signal.SIG_DFL
+        if is_main_thread and signal.getsignal(number) == signal.SIG_DFL
     ]
     for number in numbers:
         signal.signal(number, lambda received, _: sys.exit(128 + received))

@@ -13,7 +13,7 @@ import os
 from pathlib import Path
 
 from suitesmith.cli.options import add_runner_options
-from suitesmith.cli.score import add_project_options, open_as_asked, score_as_asked
+from suitesmith.cli.score import add_project_options, open_from_args, score_from_args
 from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
 from suitesmith.score import Scope, SourceSpec
@@ -38,13 +38,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not args.all and not (args.names and (args.reason or "").strip()):
         raise InputError("give a mutant's ID and a --reason, or --all")
-    sources = [
-        *map(SourceSpec.parse if args.all else source_of_mutant, args.names)
-    ] or usual_sources()
-    opened = open_as_asked(args, sources)
+    to_source = SourceSpec.parse if args.all else source_of_mutant
+    sources = [to_source(name) for name in args.names] or usual_sources()
+    opened = open_from_args(args, sources)
     ids = args.names
     if args.all:
-        missed = score_as_asked(args, opened, sources, Scope()).missed()
+        missed = score_from_args(args, opened, sources, Scope()).missed()
         ids = [file.id_of(mutant) for file, mutant, _ in missed]
     accepted = Accepted(opened.project, args.mutants or opened.settings.mutants)
     count = accepted.add(ids, args.reason or "missed when the baseline was made", opened.sandbox)

@@ -23,7 +23,7 @@ from suitesmith.check.changed import changed_tests
 from suitesmith.check.fixing import fix_files
 from suitesmith.check.summary import ROOM, summary_of
 from suitesmith.check.wording import summary_lines
-from suitesmith.cli.options import add_runner_options, sandbox_from
+from suitesmith.cli.options import add_python_option, add_runner_options, sandbox_from
 from suitesmith.cli.terminal import printable
 from suitesmith.guest.case_names import function_of
 from suitesmith.mutants import CATALOGUES
@@ -67,16 +67,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--force", action="store_true", help="replace a file that is not a table")
     parser.add_argument("--mutants", choices=CATALOGUES, help="the catalogue (default: default)")
-    parser.add_argument(
-        "--python", help="the project's interpreter (default: the active environment, or .venv)"
-    )
+    add_python_option(parser)
     add_runner_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     files = [Path(test.partition("::")[0]) for test in args.tests]
-    around = [source.path for source in args.source] or files or [Path()]
-    project, paths, settings, granted = open_project(around, args.tests, args.python)
+    in_project = [source.path for source in args.source] or files or [Path()]
+    project, paths, settings, granted = open_project(in_project, args.tests, args.python)
     if args.table:
         check_output(args.table, _TABLE, force=args.force)
     tests = Tests(project, paths or settings.tests, settings.words_for_pytest(args.pytest_args))

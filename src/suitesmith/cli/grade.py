@@ -121,6 +121,7 @@ def _grade(
 def _tallied(
     grades: Iterable[tuple[str | int, Grade]], totals: defaultdict[str, float]
 ) -> Iterator[object]:
+    """Yield each grade as an output row, and add its figures to `totals`."""
     for given_id, result in grades:
         for name in _SUMMED:
             totals[name] += getattr(result, name) or 0

@@ -37,14 +37,14 @@ def run(args: argparse.Namespace) -> int:
     from suitesmith.pipeline.workspace import create
 
     if args.upgrade:
-        print(*map(printable, _account(upgrade(args.folder), args.folder)), sep="\n")
+        print(*map(printable, _upgrade_summary(upgrade(args.folder), args.folder)), sep="\n")
     else:
         create(args.folder)
         print(f"Made a workspace in {args.folder}. There, try: python -m suitesmith.pipeline smoke")
     return 0
 
 
-def _account(done: "Upgrade", folder: Path) -> Iterator[str]:
+def _upgrade_summary(done: "Upgrade", folder: Path) -> Iterator[str]:
     sections = {
         "You had edited these, and your edits stand:": done.kept,
         "You had edited these, which had to be replaced. Carry your edits over from the copies:": [

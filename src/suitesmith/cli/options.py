@@ -25,6 +25,12 @@ def port(text: str) -> int:
     return int(text)
 
 
+def add_python_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--python", help="the project's interpreter (default: the active environment, or .venv)"
+    )
+
+
 def add_runner_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--workers", type=positive, metavar="N", help="processes to use (default: one a core)"
@@ -53,7 +59,7 @@ def add_runner_options(parser: argparse.ArgumentParser) -> None:
 
 
 def sandbox_from(args: argparse.Namespace, base: Sandbox = Sandbox()) -> Sandbox:
-    """`base` with the grants of the command line added. Call it once, as it may print a notice."""
+    """Add the command line's sandbox options to `base`. Call it once, as it may print a notice."""
     sandbox = Sandbox(
         enabled=not args.no_sandbox,
         read=(*base.read, *map(_granted, args.allow_read)),

@@ -51,13 +51,13 @@ def _count(text: str) -> int:
 
 
 def checked_outputs(args: argparse.Namespace, inputs: Iterable[Path] = ()) -> list[Path]:
-    """The files that the reports will go to. Refuses any that must not be replaced."""
+    """Return the reports' paths. Raise `InputError` if one would overwrite an unrelated file."""
     kinds = (args.json, JSON_REPORT), (args.html, _HTML_REPORT), (args.markdown, MARKDOWN_REPORT)
     outputs = []
     for path, kind in kinds:
         if path:
-            is_added_to = kind is MARKDOWN_REPORT and _is_step_summary(path)
-            check_output(path, kind, force=args.force or is_added_to, inputs=inputs)
+            is_appended_to = kind is MARKDOWN_REPORT and _is_step_summary(path)
+            check_output(path, kind, force=args.force or is_appended_to, inputs=inputs)
             if path.resolve() in outputs:
                 raise InputError(f"{path} is named for two reports")
             outputs.append(path.resolve())
@@ -66,8 +66,8 @@ def checked_outputs(args: argparse.Namespace, inputs: Iterable[Path] = ()) -> li
 
 def _is_step_summary(path: Path) -> bool:
     """Whether `path` is `$GITHUB_STEP_SUMMARY`, which the commands of a step append to."""
-    summary = os.environ.get("GITHUB_STEP_SUMMARY")
-    return bool(summary) and os.path.realpath(path) == os.path.realpath(summary or "")
+    summary = os.environ.get("GITHUB_STEP_SUMMARY", "")
+    return bool(summary) and os.path.realpath(path) == os.path.realpath(summary)
 
 
 def report(score: Score, args: argparse.Namespace, *, every: bool = False) -> None:
@@ -86,11 +86,10 @@ def report(score: Score, args: argparse.Namespace, *, every: bool = False) -> No
         else:
             with atomic_write(args.markdown) as file:
                 file.write(page)
-    on_github = os.environ.get("GITHUB_ACTIONS") == "true"
-    # Between these two markers, GitHub treats nothing in users' code as a workflow command.
-    token = os.urandom(16).hex()
     lines = [*terminal_lines(score, every=every)]
-    if on_github:
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        # Between these two markers, GitHub treats nothing in users' code as a workflow command.
+        token = os.urandom(16).hex()
         lines = [f"::stop-commands::{token}", *lines, f"::{token}::"]
         if score.since:
             lines += annotations(score, os.environ.get("GITHUB_WORKSPACE", "."))
@@ -99,7 +98,7 @@ def report(score: Score, args: argparse.Namespace, *, every: bool = False) -> No
 
 
 def gate(score: Score, args: argparse.Namespace, settings: ProjectSettings) -> int:
-    """Apply the thresholds and return the exit status. A shard uses only the command line's."""
+    """Apply the thresholds and return the exit status. A shard ignores those in `settings`."""
     defaults = ProjectSettings() if score.shard else settings
     threshold = defaults.fail_under if args.fail_under is None else args.fail_under
     most = defaults.max_survivors if args.max_survivors is None else args.max_survivors

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from suitesmith.cli.options import add_runner_options, sandbox_from
+from suitesmith.cli.options import add_python_option, add_runner_options, sandbox_from
 from suitesmith.cli.reporting import add_report_options, checked_outputs, gate, report
 from suitesmith.mutants import CATALOGUES
 from suitesmith.progress import say
@@ -66,9 +66,7 @@ def add_project_options(parser: argparse.ArgumentParser) -> None:
         help="test files, folders or pytest node ids (default: what pytest finds)",
     )
     parser.add_argument("--mutants", choices=CATALOGUES, help="the catalogue (default: default)")
-    parser.add_argument(
-        "--python", help="the project's interpreter (default: the active environment, or .venv)"
-    )
+    add_python_option(parser)
     parser.add_argument("--no-cache", action="store_true", help="judge every mutant again")
 
 
@@ -87,8 +85,8 @@ def _seconds(text: str) -> float:
 
 def run(args: argparse.Namespace) -> int:
     sources = args.sources or [source_of_mutant(name) for name in args.mutant] or usual_sources()
-    opened = open_as_asked(args, sources)
-    # The tests' copy of the project leaves the reports out, so a new report is no change to it.
+    opened = open_from_args(args, sources)
+    # Exclude the reports from the project's copy, so that a new one is not seen as a change.
     project, root = opened.project, Path(opened.project.root)
     inside = (out.relative_to(root) for out in checked_outputs(args) if out.is_relative_to(root))
     others = untracked(root, whole_folders=True) if args.tracked_only else []
@@ -96,7 +94,7 @@ def run(args: argparse.Namespace) -> int:
     opened = opened._replace(project=replace(project, exclude=(*project.exclude, *left_out)))
     scope = Scope(ids=tuple(args.mutant), shard=args.shard)
     try:
-        score = score_as_asked(args, opened, sources, scope, args.since, args.max_time)
+        score = score_from_args(args, opened, sources, scope, args.since, args.max_time)
     except Interrupted as interrupted:
         report(interrupted.score, args)
         return gate(interrupted.score, args, opened.settings) or 130
@@ -107,13 +105,13 @@ def run(args: argparse.Namespace) -> int:
     return gate(score, args, opened.settings)
 
 
-def open_as_asked(args: argparse.Namespace, sources: Sequence[SourceSpec]) -> Opened:
-    """The project around `sources`, with the command line's grants added to its own."""
+def open_from_args(args: argparse.Namespace, sources: Sequence[SourceSpec]) -> Opened:
+    """Open the project that holds `sources`, and apply the command line's sandbox options."""
     opened = open_project([source.path for source in sources], args.tests or (), args.python)
     return opened._replace(sandbox=sandbox_from(args, opened.sandbox))
 
 
-def score_as_asked(
+def score_from_args(
     args: argparse.Namespace,
     opened: Opened,
     sources: Sequence[SourceSpec],

@@ -14,6 +14,6 @@ def printable(line: str) -> str:
 
 
 def print_summary(*lines: str, out: Path) -> None:
-    """Print to standard output, unless the rows go there too: they must stay JSON Lines."""
+    """Print to stdout, or to stderr if `out` is stdout, which must then hold only JSON Lines."""
     stream = sys.stderr if descriptor_of(out) == 1 else sys.stdout
     print(*map(printable, lines), sep="\n", file=stream)

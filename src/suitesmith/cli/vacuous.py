@@ -103,7 +103,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _free_column(path: Path, shown: Path) -> str:
-    """A key for our label that no row already uses."""
+    """Pick a key for our label that no row uses. `shown` is the file's name for error messages."""
     taken: set[str] = set()
     for number, line in read_lines(path):
         with naming_line(shown, number):

@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 
-from suitesmith.cli.options import add_runner_options, sandbox_from
+from suitesmith.cli.options import add_python_option, add_runner_options, sandbox_from
 from suitesmith.cli.terminal import printable
 from suitesmith.cli.write_model import add_model_options, author_from
 from suitesmith.errors import HarnessError, InputError
@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from suitesmith.synthesis.authoring import Author, SuiteDraft
 
 _SCRIPTS = ("__main__.py", "setup.py", "noxfile.py")
-"""Importing one of these runs it."""
+"""Scripts, which are skipped in a folder because importing one runs it."""
 
 
 class _Job(NamedTuple):
@@ -97,9 +97,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="wall clock for each module's search and its checks; with --model, 0 leaves it out",
     )
-    parser.add_argument(
-        "--python", help="the project's interpreter (default: the active environment, or .venv)"
-    )
+    add_python_option(parser)
     add_model_options(parser)
     add_runner_options(parser)
 
@@ -116,10 +114,11 @@ def run(args: argparse.Namespace) -> int:
     author = author_from(args)
     if not jobs:
         print(f"There is no mutant in what has changed since {printable(args.since)}.")
-    # One module has all the cores; several have one each.
+    # A single module gets all the workers. Several modules run in parallel, with one worker each.
     share = workers if len(jobs) == 1 else 1
     jobs = [job._replace(request=replace(job.request, workers=share)) for job in jobs]
-    each, verbose = partial(run_each, workers=workers, sandbox=sandbox), len(jobs) == 1
+    each = partial(run_each, workers=workers, sandbox=sandbox)
+    verbose = len(jobs) == 1
     if author:
         ready = each(partial(_step, partial(_prepare, author.writes_calls), verbose), jobs)
         jobs = _drafted(list(track(ready, "modules", total=len(jobs))), author, each, sandbox)
@@ -147,20 +146,22 @@ def _jobs(
         f for source in sources for f in source_files(project, source.path, tests, settings.omit)
     ]
     many = len(sources) > 1 or sources[0].path.is_dir()
-    if many and not (files := [f for f in files if f.name not in _SCRIPTS and f.stat().st_size]):
-        raise InputError(f"{sources[0].path} holds only scripts and empty modules")
+    if many:
+        files = [f for f in files if f.name not in _SCRIPTS and f.stat().st_size]
+        if not files:
+            raise InputError(f"{sources[0].path} holds only scripts and empty modules")
     tasks = [task_for(project, file, function=sources[0].name) for file in files]
     chosen: dict[str, list[Mutant]] = {}
-    if is_aimed := bool(args.since or args.mutant):
+    if is_targeted := bool(args.since or args.mutant):
         scope = Scope(ids=tuple(args.mutant))
         chosen = open_mutants(opened, sources, scope, args.since, sandbox)
         tasks = [task for task in tasks if chosen.get(task.path)]
-    kept = [Path(project.root, test.partition("::")[0]) for test in tests]
+    test_paths = [Path(project.root, test.partition("::")[0]) for test in tests]
     outs = destinations(tasks, args.out, many=many, force=args.force, append=args.append)
     jobs = []
     for task, out in zip(tasks, outs, strict=True):
-        out.check(files, kept)
-        existing = tests or (settings.tests if is_aimed or out.text else None)
+        out.check(files, test_paths)
+        existing = tests or (settings.tests if is_targeted or out.text else None)
         if out.text and existing and not out.is_among([Path(project.root, t) for t in existing]):
             existing = [*existing, str(path_in(project, out.path))]
         request = WriteRequest(
@@ -182,7 +183,7 @@ def _step(
     runner: Runner,
     job: _Job,
 ) -> _Job:
-    """Run `work` and add its result, or its error, to the job: one bad module stops no other."""
+    """Run `work` and store its result or its error in the job, so that other modules carry on."""
 
     def progress(message: str) -> None:
         if verbose:
@@ -195,6 +196,7 @@ def _step(
 
 
 def _prepare(searches: bool, runner: Runner, job: _Job, progress: Progress) -> dict[str, Any]:
+    """Find what the model's tests should aim at. Search for inputs too, only if `searches`."""
     request = job.request if searches else replace(job.request, budget=0)
     return {"searched": search_module(runner, job.task, request, progress)}
 
@@ -202,9 +204,9 @@ def _prepare(searches: bool, runner: Runner, job: _Job, progress: Progress) -> d
 def _write(runner: Runner, job: _Job, progress: Progress) -> dict[str, Any]:
     if not (job.searched and job.draft):
         return {"written": write_suite(runner, job.task, job.request, progress)}
-    from suitesmith.synthesis.authoring import findings, finished
+    from suitesmith.synthesis.authoring import findings, finish_draft
 
-    written, draft = finished(runner, job.searched, job.draft, job.request.budget, progress)
+    written, draft = finish_draft(runner, job.searched, job.draft, job.request.budget, progress)
     return {"written": written, "findings": [*findings(draft, written)], "searched": None}
 
 

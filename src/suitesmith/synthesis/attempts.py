@@ -23,6 +23,7 @@ class SynthesisAttempt(Struct, frozen=True):
     task: Task
     reply: str
     mend: bool
+    """Whether to pass the reply through the harness's `repair` level before measuring it."""
     mutants: tuple[Mutant, ...]
     base: str = ""
     """The file that the reply adds to; empty if the reply is a whole file."""
@@ -30,7 +31,7 @@ class SynthesisAttempt(Struct, frozen=True):
     """The tests of `base` that the reply may replace."""
 
 
-class Version(Struct, frozen=True):
+class SuiteVersion(Struct, frozen=True):
     """A test file and its measurements, free of secrets, so safe to cache and put in prompts."""
 
     suite: str
@@ -39,36 +40,38 @@ class Version(Struct, frozen=True):
 
 
 def sample_mutants(task: Task, catalogue: Catalogue, limit: int) -> list[Mutant]:
-    return spread(mutate(task.source, catalogue, function=task.function), limit)
+    return evenly_spaced(mutate(task.source, catalogue, function=task.function), limit)
 
 
-def spread(mutants: Sequence[Mutant], limit: int) -> list[Mutant]:
+def evenly_spaced(mutants: Sequence[Mutant], limit: int) -> list[Mutant]:
     count = min(limit, len(mutants))
     return [mutants[index * len(mutants) // count] for index in range(count)]
 
 
-def evaluate(runner: Runner, attempt: SynthesisAttempt) -> Version:
+def evaluate(runner: Runner, attempt: SynthesisAttempt) -> SuiteVersion:
     task, reply = attempt.task, attempt.reply
     if not (code := extract_code(reply).text):
-        return Version("", Assessment(error="the reply holds no Python tests that parse"))
+        return SuiteVersion("", Assessment(error="the reply holds no Python tests that parse"))
     if attempt.base:
-        reply = fenced(code := merge(attempt.base, code, attempt.failing))
+        code = merge(attempt.base, code, attempt.failing)
+        reply = fenced(code)
     secrets = find_secrets(task.project, runner.sandbox)
     mended = repair(runner, task, reply) if attempt.mend else None
-    usable = mended is not None and mended.grounded_valid
-    if not (suite := without_secrets(mended.suite if mended and usable else code, secrets)):
-        return Version("", Assessment(error="every test would hold a secret value"))
+    if mended and mended.grounded_valid:
+        code = mended.suite
+    if not (suite := without_secrets(code, secrets)):
+        return SuiteVersion("", Assessment(error="every test would hold a secret value"))
     assessment = _redacted(assess(runner, task, suite, attempt.mutants), secrets)
-    if mended and usable:
-        return Version(suite, assessment, _public(mended.changes, secrets))
+    if mended and mended.grounded_valid:
+        return SuiteVersion(suite, assessment, _changes_without_secrets(mended.changes, secrets))
     if mended and assessment.scores.pass_rate:
-        # Some tests pass, but the harness found them worthless, and they must not earn a score.
+        # Some tests pass, but `repair` kept none of them, so they must not earn a score.
         assessment = Assessment(error="no test makes a repeatable check of the module's results")
-    return Version(suite, assessment)
+    return SuiteVersion(suite, assessment)
 
 
 def without_secrets(suite: str, secrets: Secrets) -> str:
-    """Remove the tests that hold a secret. Empty if no test is left, or a secret still is."""
+    """Remove the tests that hold a secret. Empty if no test is left, or a secret remains."""
     if not secrets.origins(suite):
         return suite
     script = Script(suite)
@@ -88,5 +91,5 @@ def _redacted(assessment: Assessment, secrets: Secrets) -> Assessment:
     return replace(assessment, failures=failures, error=error)
 
 
-def _public(changes: Iterable[Change], secrets: Secrets) -> tuple[Change, ...]:
+def _changes_without_secrets(changes: Iterable[Change], secrets: Secrets) -> tuple[Change, ...]:
     return tuple(c for c in changes if not secrets.origins(f"{c.test}\n{c.before}\n{c.after}"))

@@ -1,4 +1,4 @@
-"""The loop's policy for training data: self-debugging, after Repo-Smith."""
+"""The loop's policy for training data: self-debugging, as in the Repo-Smith paper."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -17,15 +17,15 @@ from suitesmith.records.task import Task
 from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.sandbox import Sandbox
 from suitesmith.synthesis import prompts
-from suitesmith.synthesis.attempts import SynthesisAttempt, Version, sample_mutants
+from suitesmith.synthesis.attempts import SuiteVersion, SynthesisAttempt, sample_mutants
 from suitesmith.synthesis.defects import is_better, rank_defects
 from suitesmith.synthesis.focus import Focus, weak_functions
 from suitesmith.synthesis.loop import converse
 from suitesmith.synthesis.settings import Defect, LoopSettings
 
-Evaluator = Callable[[Sequence[SynthesisAttempt]], Iterable[Version]]
+Evaluator = Callable[[Sequence[SynthesisAttempt]], Iterable[SuiteVersion]]
 
-PRIVATE = "git ignores this file, so it is not shown to a model"
+_PRIVATE_FILE = "git ignores this file, so it is not shown to a model"
 
 
 class Round(Struct, frozen=True):
@@ -66,7 +66,9 @@ def debug_files(
     evaluator's: the variables that it grants are secrets, and are redacted from prompts.
     """
     secrets = {project: find_secrets(project, sandbox) for project in {t.project for t in tasks}}
-    files = [_File(t, (references or {}).get(t.id), settings, secrets[t.project]) for t in tasks]
+    files = [
+        _DebugDialogue(t, (references or {}).get(t.id), settings, secrets[t.project]) for t in tasks
+    ]
 
     def after_round(number: int) -> None:
         # No prompt uses the reasoning, so compress it only at the end, except in the paper's
@@ -78,7 +80,7 @@ def debug_files(
     return [file.outcome() for file in files]
 
 
-def _compress(model: Model, files: list["_File"], settings: LoopSettings) -> None:
+def _compress(model: Model, files: list["_DebugDialogue"], settings: LoopSettings) -> None:
     """Have the model condense each file's reasoning into one explanation of the current file."""
     requests = [
         Request(file.redacted(prompts.compress(file.task, file.best.suite, file.notes or ())))
@@ -87,18 +89,21 @@ def _compress(model: Model, files: list["_File"], settings: LoopSettings) -> Non
     replies = model.complete(requests, settings.decoding) if requests else []
     for file, reply in zip(files, replies, strict=True):
         suite = file.best.suite
-        earlier = file.reasoning if prompts.describes(file.reasoning, suite) else ""
-        file.reasoning, file.notes = prompts.compressed_reasoning_in(reply, suite) or earlier, None
+        earlier = file.reasoning if prompts.names_only_tests_of(file.reasoning, suite) else ""
+        file.reasoning = prompts.compressed_reasoning_in(reply, suite) or earlier
+        file.notes = None
 
 
 @dataclass
-class _File:
+class _DebugDialogue:
+    """The `loop.Policy` for one source file."""
+
     task: Task
     reference: SuiteScores | None
     settings: LoopSettings
     secrets: Secrets
     first_suite: str = ""
-    best: Version = field(default_factory=lambda: Version("", Assessment()))
+    best: SuiteVersion = field(default_factory=lambda: SuiteVersion("", Assessment()))
     reasoning: str = ""
     notes: list[str] | None = None
     """Reasoning that waits to be compressed."""
@@ -114,7 +119,7 @@ class _File:
 
     def __post_init__(self) -> None:
         if self.secrets.is_private(self.task.path):
-            self.stopped = PRIVATE
+            self.stopped = _PRIVATE_FILE
 
     @cached_property
     def mutants(self) -> tuple[Mutant, ...]:
@@ -155,7 +160,7 @@ class _File:
             failing=tuple(function_of(case.name) for case in self.best.assessment.failures),
         )
 
-    def consider(self, version: Version, reply: Completion) -> None:
+    def consider(self, version: SuiteVersion, reply: Completion) -> None:
         first = not self.rounds
         kept = first or is_better(version.assessment, self.best.assessment)
         self.rounds.append(Round(self.defect, version.assessment.scores, kept))

@@ -13,7 +13,7 @@ def is_assertion(failure: CaseResult) -> bool:
 
 
 def rank_defects(assessment: Assessment, reference: SuiteScores | None) -> list[Defect]:
-    """Worst first: execution errors, then the metric lowest relative to the developers' tests."""
+    """List the defects, worst first: errors, then by each score's ratio to `reference`'s."""
     if assessment.error:
         return ["error"]
     ours, theirs, coverage = assessment.scores, reference or _PERFECT, assessment.coverage

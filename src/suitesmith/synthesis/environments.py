@@ -1,7 +1,7 @@
 """An isolated environment for each repository, built once and kept in the user's cache.
 
-Only wheels are downloaded, which runs nothing. Whatever runs a repository's code, or installs it,
-is confined and offline.
+Dependencies are downloaded only as wheels, which runs no code. Building and installing happen in
+the sandbox, offline.
 """
 
 import fcntl
@@ -48,11 +48,11 @@ def prepare(repository: Repository, sandbox: Sandbox) -> Project:
                 raise Unusable(str(error).replace(f"{home}/", "")) from None
             ready.touch()
     source = home / "source"
-    is_root = (source / "src").is_dir() and not (source / "src/__init__.py").exists()
+    has_src_layout = (source / "src").is_dir() and not (source / "src/__init__.py").exists()
     return Project(
         root=str(source),
         python=str(home / "venv/bin/python"),
-        import_roots=("src",) if is_root else (".",),
+        import_roots=("src",) if has_src_layout else (".",),
     )
 
 
@@ -91,11 +91,11 @@ def _build(repository: Repository, home: Path, sandbox: Sandbox) -> None:
         needed, extras = requirements.of_wheel(wheel)
         own, testing = [str(wheel)], testing + extras
     needed.append("pytest>=8.2")
-    needed = _download_most(needed, sorted(set(testing) - set(needed)), wheels)
+    needed = _download_available(needed, sorted(set(testing) - set(needed)), wheels)
     venv.create(home / "venv", symlinks=True)
     packages = next((home / "venv/lib").glob("python*/site-packages"))
     _confined_pip(["install", "--target=.", *own, *needed], packages, home, sandbox)
-    # Remove path entries, since the sandbox lets an interpreter read any folder that they name.
+    # Remove files that add folders to `sys.path`, since the sandbox would let code read those.
     for file in (*packages.glob("*.pth"), *packages.glob("__editable__*")):
         if not _only_imports(file):
             file.unlink()
@@ -130,7 +130,7 @@ def _is_plain_file(path: Path) -> bool:
     return path.is_file() and path.resolve() == path
 
 
-def _download_most(needed: list[str], wanted: list[str], wheels: Path) -> list[str]:
+def _download_available(needed: list[str], wanted: list[str], wheels: Path) -> list[str]:
     """Download all of `needed`, and as many of the test requirements `wanted` as have wheels."""
     try:
         _download([*needed, *wanted], wheels)

@@ -76,7 +76,7 @@ def fetch(repository: Repository, folder: Path) -> None:
 
 
 def _files(root: Path) -> Iterator[Path]:
-    """The files under `root`, but no hidden folder, venv, `.env*` or link (it may lead out)."""
+    """Walk `root`, skipping hidden folders, venvs, `.env*` and symlinks, which may lead outside."""
     for folder, folders, names in os.walk(root):
         folders[:] = sorted(
             name

@@ -23,12 +23,14 @@ class Policy(Protocol[Attempt, Result]):
     stopped: str
     """Why there is nothing more to ask; empty while there is."""
 
-    def request(self, number: int) -> Request: ...
+    def request(self, number: int) -> Request:
+        """Build the prompt for round `number`. Round 0 asks for the draft."""
 
     def attempt(self, reply: Completion) -> Attempt:
         """Package the reply with all that a worker needs to run it."""
 
-    def consider(self, result: Result, reply: Completion) -> None: ...
+    def consider(self, result: Result, reply: Completion) -> None:
+        """Take in the worker's result for `reply`, and set `stopped` if the dialogue is over."""
 
 
 def converse(
@@ -45,11 +47,11 @@ def converse(
             if active := [file for file in files if not file.stopped]:
                 say(f"round {number}: asking about {len(active)} of {len(files)} files")
                 replies = model.complete([file.request(number) for file in active], decoding)
-                _take(list(zip(active, replies, strict=True)), evaluate)
+                _evaluate_replies(list(zip(active, replies, strict=True)), evaluate)
             after_round(number)
 
 
-def _take(
+def _evaluate_replies(
     replies: list[tuple[Policy[A, R], Completion]], evaluate: Callable[[Sequence[A]], Iterable[R]]
 ) -> None:
     for file, reply in replies:

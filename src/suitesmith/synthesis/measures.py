@@ -15,7 +15,7 @@ from suitesmith.search.trying import SuiteRunner
 from suitesmith.synthesis.attempts import sample_mutants
 from suitesmith.synthesis.debugging import DebugOutcome
 from suitesmith.synthesis.pairing import Pair
-from suitesmith.synthesis.prompts import describes, without_local_details
+from suitesmith.synthesis.prompts import names_only_tests_of, without_local_details
 from suitesmith.synthesis.settings import LoopSettings
 
 
@@ -33,7 +33,7 @@ class FileCheck(Struct, frozen=True):
     reference: SuiteScores | None = None
 
 
-class Unseen(Struct, frozen=True):
+class UnseenScores(Struct, frozen=True):
     """The mutation scores of the draft and of the last file, on mutants that the loop never saw."""
 
     first: float
@@ -65,19 +65,20 @@ def unseen_mutants(task: Task, catalogue: Catalogue, loop: LoopSettings) -> list
     return [m for m in sample_mutants(task, catalogue, 2 * loop.max_mutants) if code(m) not in seen]
 
 
-def score_unseen(runner: Runner, job: tuple[Task, list[Mutant], str, str]) -> Unseen:
+def score_unseen(runner: Runner, job: tuple[Task, list[Mutant], str, str]) -> UnseenScores:
     task, mutants, *suites = job
     scores = {suite: assess(runner, task, suite, mutants).scores for suite in set(suites)}
-    return Unseen(*(scores[suite].mutation_score for suite in suites))
+    return UnseenScores(*(scores[suite].mutation_score for suite in suites))
 
 
 def trimmed(runner: Runner, job: tuple[Task, DebugOutcome, LoopSettings]) -> DebugOutcome:
-    """Drop tests that add no kill. A student model trained on repetitive files falls into loops."""
+    """Drop tests that kill no new mutant: a model trained on repetitive files repeats itself."""
     task, outcome, loop = job
     mutants = sample_mutants(task, loop.catalogue, loop.max_mutants)
-    if not (suite := outcome.suite and SuiteRunner(runner, task).killers(outcome.suite, mutants)):
+    suite = SuiteRunner(runner, task).killers(outcome.suite, mutants) if outcome.suite else ""
+    if not suite:
         return outcome
-    reasoning = outcome.reasoning if describes(outcome.reasoning, suite) else ""
+    reasoning = outcome.reasoning if names_only_tests_of(outcome.reasoning, suite) else ""
     assessment = assess(runner, task, suite, mutants)
     return replace(
         outcome, suite=suite, reasoning=reasoning, scores=assessment.scores, cases=assessment.cases

@@ -42,13 +42,13 @@ def _merge_block(
 ) -> dict[ast.stmt, str]:
     """Make the replacements in `body`, and return the statements to add, with their text."""
     named = {node.name: node for node in body if isinstance(node, Definition)}
-    present = set(map(_content, body))
+    present = set(map(_key, body))
     taken = {*named, *(node.name for node in incoming if isinstance(node, Definition))}
     added = {}
     for node in incoming:
-        if _content(node) in present:
+        if _key(node) in present:
             continue
-        present.add(_content(node))
+        present.add(_key(node))
         text = new.source(node)
         comment = _comment_above(new, node)
         if not isinstance(node, Definition) or node.name not in named:
@@ -66,8 +66,8 @@ def _merge_block(
 
 
 def _first_redefined(old: Script, incoming: Sequence[ast.stmt]) -> Definition | None:
-    present = set(map(_content, old.tree.body))
-    names = {n.name for n in incoming if isinstance(n, Definition) and _content(n) not in present}
+    present = set(map(_key, old.tree.body))
+    names = {n.name for n in incoming if isinstance(n, Definition) and _key(n) not in present}
     return next((n for n in old.tree.body if isinstance(n, Definition) and n.name in names), None)
 
 
@@ -81,11 +81,9 @@ def _comment_above(script: Script, node: ast.stmt) -> str:
     return found[1] if found else ""
 
 
-def _content(node: ast.stmt) -> str:
+def _key(node: ast.stmt) -> str:
     """A key to compare statements by. Two tests that differ only in name get the same key."""
     text = ast.dump(node)
-    return (
-        text.replace(repr(node.name), "", 1)
-        if isinstance(node, Function) and is_test(node)
-        else text
-    )
+    if isinstance(node, Function) and is_test(node):
+        return text.replace(repr(node.name), "", 1)
+    return text

@@ -10,14 +10,14 @@ from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.suites.fences import fenced
 from suitesmith.suites.script import Script
-from suitesmith.synthesis.attempts import Version
+from suitesmith.synthesis.attempts import SuiteVersion
 from suitesmith.synthesis.defects import is_assertion
 from suitesmith.synthesis.focus import Focus
 from suitesmith.synthesis.settings import Defect
 
-MAX_EVIDENCE = 8
+_MAX_EVIDENCE = 8
 """The most failures, gaps or mutants in a request. More would crowd a small context."""
-_MAX_ITEM = 400
+_MAX_ITEM_LENGTH = 400
 
 _WRITER = (
     "You write pytest files. Import what you test from `{module}`; never copy it. Check exact "
@@ -47,9 +47,10 @@ def draft(task: Task) -> Conversation:
 
 
 def debug(
-    task: Task, best: Version, defect: Defect, focus: Focus, *, whole_file: bool
+    task: Task, best: SuiteVersion, defect: Defect, focus: Focus, *, whole_file: bool
 ) -> Conversation:
-    evidence = _listed(_evidence(task, best.assessment, defect, focus), MAX_EVIDENCE)
+    items = islice(_evidence(task, best.assessment, defect, focus), _MAX_EVIDENCE)
+    evidence = fenced("\n".join(item[:_MAX_ITEM_LENGTH] for item in items), "text")
     if whole_file or defect in ("error", "assertion"):
         shown = f"Its test file:\n{fenced(best.suite)}"
         form = _WHOLE_FILE if whole_file else _CHANGES_ONLY
@@ -61,9 +62,9 @@ def debug(
 
 
 def compress(task: Task, suite: str, notes: Iterable[str]) -> Conversation:
-    earlier = "\n\n".join(filter(None, notes))
     text = f"{_module(task)}\n\nIts test file:\n{fenced(suite)}\n\n"
-    text += f"Your notes so far:\n{fenced(earlier, 'text')}\n\n" if earlier else ""
+    if earlier := "\n\n".join(filter(None, notes)):
+        text += f"Your notes so far:\n{fenced(earlier, 'text')}\n\n"
     text += (
         "Write one short account that leads from the module straight to this file: what needs "
         "testing, and which cases show it. Mention no earlier version, failure or fix."
@@ -80,12 +81,13 @@ def reasoning_in(reply: str) -> str:
 def compressed_reasoning_in(completion: Completion, suite: str) -> str | None:
     """The compressed reasoning, unless it is unfinished or names a test that the file lacks."""
     account = reasoning_in(completion.text)
-    if completion.finish != "stop" or not account or not describes(account, suite):
+    if completion.finish != "stop" or not account or not names_only_tests_of(account, suite):
         return None
     return account
 
 
-def describes(account: str, suite: str) -> bool:
+def names_only_tests_of(account: str, suite: str) -> bool:
+    """Whether every `test_...` name that the prose `account` mentions is in `suite`."""
     named = set(re.findall(r"\btest_\w+\b(?!\.py)", account))
     return named <= set(re.findall(r"\w+", suite))
 
@@ -105,15 +107,11 @@ def _outline(suite: str) -> str:
 
 
 def without_tests(suite: str, keeping: Collection[str] = ()) -> tuple[list[str], str]:
-    """The names of the tests, and the imports, fixtures and helpers that remain without them."""
+    """Return the names of all the tests, and `suite` with only those in `keeping` left in it."""
     script = Script(suite)
     for name in script.tests.keys() - keeping:
         script.remove(script.tests[name])
     return list(script.tests), script.edited()
-
-
-def _listed(items: Iterable[str], limit: int) -> str:
-    return fenced("\n".join(item[:_MAX_ITEM] for item in islice(items, limit)), "text")
 
 
 def _changes(task: Task, mutants: Sequence[Mutant]) -> Iterator[str]:
@@ -128,7 +126,7 @@ def _changes(task: Task, mutants: Sequence[Mutant]) -> Iterator[str]:
 def _evidence(task: Task, assessment: Assessment, defect: Defect, focus: Focus) -> Iterator[str]:
     lines = dict(enumerate(map(str.strip, task.source.split("\n")), 1))
     if assessment.error:
-        yield without_local_details(assessment.error)[-_MAX_ITEM:]
+        yield without_local_details(assessment.error)[-_MAX_ITEM_LENGTH:]
     elif defect == "coverage":
         misses = sorted(_misses(assessment.coverage), key=lambda miss: miss[0] not in focus.lines)
         yield from (f"line {line} {how}: {lines.get(line)}" for line, how in misses)

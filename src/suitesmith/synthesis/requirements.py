@@ -20,7 +20,7 @@ def for_building(source: Path) -> list[str] | None:
     project = _pyproject(source)
     if not ({"project", "build-system"} & project.keys() or (source / "setup.py").exists()):
         return None
-    return _plain(["setuptools", "wheel", *_list(project.get("build-system"), "requires")])
+    return _sanitised(["setuptools", "wheel", *_list(project.get("build-system"), "requires")])
 
 
 def of_wheel(wheel: Path) -> tuple[list[str], list[str]]:
@@ -32,7 +32,7 @@ def of_wheel(wheel: Path) -> tuple[list[str], list[str]]:
                 lines = email.message_from_bytes(file.read(2**20)).get_all("Requires-Dist", [])
     except (zipfile.BadZipFile, StopIteration):
         raise Unusable("its build made a broken wheel") from None
-    return _plain(lines), _plain(lines, _TEST_GROUPS)
+    return _sanitised(lines), _sanitised(lines, _TEST_GROUPS)
 
 
 def listed(source: Path) -> tuple[list[str], list[str]]:
@@ -41,11 +41,11 @@ def listed(source: Path) -> tuple[list[str], list[str]]:
     testing = [line for group in _TEST_GROUPS for line in _list(groups, group)]
     for pattern in ("*requirements*test*.txt", "test*requirements*.txt", "test*/requirements.txt"):
         testing += [line for file in sorted(source.glob(pattern)) for line in _lines(file)]
-    return _plain(_lines(source / "requirements.txt")), _plain(testing)
+    return _sanitised(_lines(source / "requirements.txt")), _sanitised(testing)
 
 
-def _plain(lines: Iterable[object], extras: Iterable[str] = ("",)) -> list[str]:
-    """Names and versions only. Given a URL, a path or an option, pip would run others' code."""
+def _sanitised(lines: Iterable[object], extras: Iterable[str] = ("",)) -> list[str]:
+    """Keep requirements such as `six>=1`. A URL, a path or an option could make pip run code."""
     found = set()
     for line in lines:
         try:

@@ -25,7 +25,7 @@ class LoopSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     """Repairs after the first draft."""
     repairs: Repairs = Repairs()
     mend: bool = True
-    """Let level `repair` mend each reply. The published loop has no such step."""
+    """Pass each reply through the harness's `repair` level. The Repo-Smith paper does not."""
     whole_file: bool = False
     """Ask for the whole file in each round, as the paper does, and not only for what changes."""
     reasoning: bool = True
@@ -34,8 +34,8 @@ class LoopSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     max_mutants: Positive = 200
     """The most mutants for one file, spread evenly through it."""
     prefill: str = ""
-    """The start of each reply that holds a file, for a model too small to begin well. `$module` is
-    filled in, and so is `$function` in a round that focuses on a function."""
+    """Text that each reply with tests is made to start with, which helps a small model. `$module`
+    is filled in, and so is `$function` in a round that focuses on a function."""
     decoding: Decoding = Decoding(max_new_tokens=4096, stop_at_fence=False)
 
 

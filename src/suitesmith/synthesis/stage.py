@@ -24,7 +24,7 @@ from suitesmith.records.funnel import Funnel
 from suitesmith.records.task import Task
 from suitesmith.runner import Each, Runner
 from suitesmith.sandbox import Sandbox
-from suitesmith.synthesis.attempts import Version, evaluate
+from suitesmith.synthesis.attempts import SuiteVersion, evaluate
 from suitesmith.synthesis.debugging import DebugOutcome, Round, debug_files
 from suitesmith.synthesis.defects import is_perfect
 from suitesmith.synthesis.environments import portable, prepare
@@ -32,7 +32,7 @@ from suitesmith.synthesis.fetching import Unusable, name_of
 from suitesmith.synthesis.measures import (
     FileCheck,
     FileJob,
-    Unseen,
+    UnseenScores,
     check_file,
     score_unseen,
     trimmed,
@@ -42,13 +42,13 @@ from suitesmith.synthesis.pairing import Pair, pair_files
 from suitesmith.synthesis.settings import Repository, SynthesisSettings
 
 T = TypeVar("T")
-Figures = TypeVar("Figures", SuiteScores, Unseen)
+Figures = TypeVar("Figures", SuiteScores, UnseenScores)
 
 _FILES_AT_ONCE = 256
 
 
 class Synthesized(Example, frozen=True, kw_only=True):
-    """A training row with its history."""
+    """A training row, with the record of the rounds that produced it."""
 
     rounds: tuple[Round, ...]
     stopped: str
@@ -66,7 +66,7 @@ class SynthesisSummary(Struct, frozen=True):
     """The mean scores of the developers' own tests, over the files that have any."""
     by_round: dict[str, SuiteScores] = {}
     """The best file's scores after each round: what a run of that many rounds would end with."""
-    unseen: Unseen | None = None
+    unseen: UnseenScores | None = None
 
 
 def synthesize(
@@ -82,7 +82,7 @@ def synthesize(
     if repeated := next((name for name in names if names.count(name) > 1), None):
         raise InputError(f"two repositories are called {repeated}; each may be given once")
     with sifting(out) as sieve, one_run(teacher):
-        stage = _Stage(settings, each, sandbox, sieve)
+        stage = _SynthesisRun(settings, each, sandbox, sieve)
         sieve.keep(stage.rows(teacher))
         held_out = [portable(task) for task, _ in stage.files(settings.held_out, scored=False)]
         sieve.keep(held_out, "held_out", required=False)
@@ -97,12 +97,12 @@ def synthesize(
     return SynthesisSummary(sieve.funnel, first, last, reference, by_round, unseen)
 
 
-class _Stage:
+class _SynthesisRun:
     def __init__(
         self, settings: SynthesisSettings, each: Each, sandbox: Sandbox, sieve: Sieve
     ) -> None:
         self.rounds: list[tuple[Round, ...]] = []
-        self.unseen: list[Unseen] = []
+        self.unseen: list[UnseenScores] = []
         self.references: list[SuiteScores] = []
         self._settings = settings
         self._each = each
@@ -119,7 +119,7 @@ class _Stage:
                 teacher,
                 tasks,
                 self._settings.loop,
-                lambda attempts: self._cached(evaluate, attempts, Version),
+                lambda attempts: self._cached(evaluate, attempts, SuiteVersion),
                 references,
                 sandbox=self._sandbox,
             )
@@ -135,7 +135,7 @@ class _Stage:
     def files(
         self, repositories: Sequence[Repository], *, scored: bool
     ) -> Iterator[tuple[Task, SuiteScores | None]]:
-        """The files that can be tested, with their reference scores if these are wanted."""
+        """The files that can be tested, with their developers' tests' scores if `scored`."""
         settings, loop = self._settings, self._settings.loop
         mutants = loop.catalogue, settings.min_mutants, loop.max_mutants
         for repository in repositories:
@@ -170,7 +170,7 @@ class _Stage:
             for task, outcome in zip(tasks, outcomes, strict=True)
             if (mutants := unseen_mutants(task, catalogue, self._settings.loop))
         ]
-        self.unseen += self._cached(score_unseen, jobs, Unseen)
+        self.unseen += self._cached(score_unseen, jobs, UnseenScores)
 
     def _row(
         self, task: Task, outcome: DebugOutcome, reference: SuiteScores | None
@@ -198,7 +198,7 @@ class _Stage:
     def _cached(
         self, job: Callable[[Runner, Any], T], items: Sequence[Any], kind: type[T]
     ) -> list[T]:
-        """Map `job` over `items`, cached. Keys cover the project, whose path is a content hash."""
+        """Map `job` over `items`, with a cache. The project's path in a key identifies it."""
         keys = [content_key(self._code, self._sandbox, kind.__name__, item) for item in items]
         with closing(Cache("synthesis", kind)) as cache:
             results = {key: found for key in keys if (found := cache.get(key)) is not None}
@@ -215,7 +215,8 @@ class _Stage:
 
 
 def _best_after(number: int, rounds: Sequence[Round]) -> SuiteScores:
-    return next((round.scores for round in rounds[: number + 1][::-1] if round.kept), SuiteScores())
+    kept = [round.scores for round in rounds[: number + 1] if round.kept]
+    return kept[-1] if kept else SuiteScores()
 
 
 def _mean(rows: list[Figures]) -> Figures:

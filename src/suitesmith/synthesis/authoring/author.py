@@ -1,4 +1,4 @@
-"""The loop's policy for a user's file: draft it, ask once about failures, then about survivors."""
+"""The loop's policy for `write --model`: ask for a draft, then about failures, then survivors."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -24,7 +24,7 @@ from suitesmith.synthesis.loop import converse
 from suitesmith.write.searching import Searched
 
 ROUNDS, MAX_TOKENS = 2, 8192
-_SMALL = 1e9
+_SMALL_MODEL = 1e9
 """A model with fewer parameters than this seldom finishes a whole test file."""
 
 
@@ -52,11 +52,11 @@ class Author:
             options.name,
             endpoint=options.endpoint,
             device=options.device,
-            fields=_parsed(options.fields),
+            fields=_parse_fields(options.fields),
         )
         automatic = options.form == "auto" and options.rounds is None
         self.writes_calls = options.form == "calls" or (
-            automatic and models.is_smaller(self._model, _SMALL)
+            automatic and models.is_smaller(self._model, _SMALL_MODEL)
         )
         """Whether the model writes only calls. If so the search runs before it; if not, after."""
 
@@ -78,13 +78,18 @@ class Author:
 
 
 class _Dialogue:
+    """The `loop.Policy` for one module."""
+
     def __init__(self, module: Searched, secrets: Secrets) -> None:
-        is_for_all = len(module.wanted) == module.mutants and module.request.mutants is None
-        self.draft = SuiteDraft(task=module.task, mutants=module.wanted, is_for_all=is_for_all)
-        self.stopped = "" if module.wanted or is_for_all else "the existing tests miss no mutant"
+        covers_module = len(module.wanted) == module.mutants and module.request.mutants is None
+        self.draft = SuiteDraft(
+            task=module.task, mutants=module.wanted, covers_module=covers_module
+        )
+        self.stopped = "" if module.wanted or covers_module else "the existing tests miss no mutant"
         self._secrets, self._workers = secrets, module.options.workers
         self._replies: list[Completion] = []
         self._showing: list[str] = []
+        """The ids of the mutants that the current request shows."""
 
     def request(self, number: int) -> Request:
         draft, self._showing = self.draft, []
@@ -105,7 +110,8 @@ class _Dialogue:
     def consider(self, result: SuiteDraft, reply: Completion) -> None:
         before, self.draft = self.draft, result
         self._replies.append(reply)
-        was_about_survivors, self._showing = bool(before.suite and not before.problems), []
+        self._showing = []
+        was_about_survivors = bool(before.suite and not before.problems)
         if result.fault:
             self.stopped = "its reply could not be checked"
         elif not result.suite and (before.suite or before.error or not result.error):
@@ -126,11 +132,11 @@ class _Dialogue:
 
 
 def _text_of(reply: Completion) -> str:
-    """The reply, marked where it was cut off, so that half of a bug's reason reads as such."""
+    """The reply's text, marked if it was cut off, so that a truncated BUG reason says so."""
     return f"{reply.text} [cut off]" if reply.finish == "length" else reply.text
 
 
-def _parsed(fields: Sequence[str]) -> Mapping[str, Any]:
+def _parse_fields(fields: Sequence[str]) -> Mapping[str, Any]:
     """Parse `KEY=VALUE` fields. A value is read as JSON if possible, and otherwise as text."""
     parsed = {}
     for field in fields:

@@ -20,7 +20,7 @@ from suitesmith.suites.calls import suite_of
 from suitesmith.suites.fences import fenced
 from suitesmith.suites.script import Script
 from suitesmith.suites.syntax import names_in
-from suitesmith.synthesis.attempts import spread, without_secrets
+from suitesmith.synthesis.attempts import evenly_spaced, without_secrets
 from suitesmith.synthesis.authoring.draft import SuiteDraft
 from suitesmith.write.drafts import left_by_search
 from suitesmith.write.searching import Searched
@@ -46,7 +46,7 @@ def draft_calls(
     )
     drafts: list[SuiteDraft] = list(each(_left_by_search, modules))
     secrets = {m.task.project: find_secrets(m.task.project, sandbox) for m in modules}
-    shown = [_functions(draft, secrets[draft.task.project]) for draft in drafts]
+    shown = [_target_functions(draft, secrets[draft.task.project]) for draft in drafts]
     questions = [(function, 0) for functions in shown for function in functions]
     drawn = iter(
         draw_calls(model, prompt, questions, Decoding(), _CALLS.count) if questions else ()
@@ -57,25 +57,28 @@ def draft_calls(
 
 def _left_by_search(runner: Runner, module: Searched) -> SuiteDraft:
     left = left_by_search(SuiteRunner(runner, module.task, module.options.workers), module)
-    return SuiteDraft(task=module.task, mutants=left, is_calls=True)
+    return SuiteDraft(task=module.task, mutants=left, is_calls_only=True)
 
 
-def _functions(draft: SuiteDraft, secrets: Secrets) -> list[Task]:
-    """The functions that hold a mutant or call one that does, each with only its own source."""
+def _target_functions(draft: SuiteDraft, secrets: Secrets) -> list[Task]:
+    """A task for each public function that holds a mutant, or uses a definition that does.
+
+    Each task's source is that function alone. With a function in focus, only it is considered.
+    """
     task = draft.task
-    holders = {g.function.partition(".")[0] for g in group_by_statement(task.source, draft.mutants)}
+    mutated = {g.function.partition(".")[0] for g in group_by_statement(task.source, draft.mutants)}
     script = Script(task.source.removeprefix("\ufeff"))
     defined = {node.name: node for node in script.tree.body if isinstance(node, ast.FunctionDef)}
     return [
         replace(task, function=name, source=secrets.redact(script.source(node)))
         for name, node in defined.items()
         if (name == task.function if task.function else name != "main" and name[0] != "_")
-        and not holders.isdisjoint({name, *names_in(node)})
+        and not mutated.isdisjoint({name, *names_in(node)})
     ]
 
 
 def _best_calls(runner: Runner, item: tuple[SuiteDraft, list[Drawn]]) -> SuiteDraft:
-    """Keep a few calls that together kill as much as all do, and assert their real results."""
+    """Keep a small set of calls that kills every mutant that any does, and assert their results."""
     draft, drawn = item
     task, calls = draft.task, [call for own in drawn for call in own.calls]
     if not draft.mutants:
@@ -84,7 +87,7 @@ def _best_calls(runner: Runner, item: tuple[SuiteDraft, list[Drawn]]) -> SuiteDr
         return replace(draft, note="the model was not asked; for classes, use --draft file")
     if not calls:
         return replace(draft, note=why_no_call(drawn) or "the model wrote no call")
-    chosen = cover(kills_by_call(runner, task, calls, spread(draft.mutants, _MAX_MUTANTS)))
+    chosen = cover(kills_by_call(runner, task, calls, evenly_spaced(draft.mutants, _MAX_MUTANTS)))
     grounded = repair(runner, task, fenced(suite_of(task, chosen)))
     secrets = find_secrets(task.project, runner.sandbox)
     suite = without_secrets(grounded.suite, secrets) if grounded.grounded_valid else ""

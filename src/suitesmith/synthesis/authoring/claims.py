@@ -11,28 +11,32 @@ from suitesmith.suites.checks import is_real_check
 from suitesmith.suites.script import Function, Script
 from suitesmith.suites.syntax import is_docstring, is_literal, last_name
 
-_SLIPS = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "fixture ")
+_MISTAKES = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "fixture ")
+"""How the message starts when a failure is the test's own fault."""
 _MISUSES = ("TypeError", "AttributeError")
 
 
 def could_be_a_bug(found: Failing, *, is_explained: bool) -> bool:
-    """Whether a failure may be a bug in the source. An error raised outside the source counts only
-    if the model explained it, and it is no slip such as a `NameError`."""
-    is_slip = found.line is None or not found.is_in_test or found.message.startswith(_SLIPS)
-    return found.contradicts_source or (is_explained and not is_slip)
+    """Whether a failure may be a bug in the source.
+
+    An error raised outside the source counts only if the model explained it, and it is not a plain
+    mistake in the test, such as a `NameError`.
+    """
+    is_mistake = found.line is None or not found.is_in_test or found.message.startswith(_MISTAKES)
+    return found.contradicts_source or (is_explained and not is_mistake)
 
 
 def is_doubtful(marked: Failing) -> bool:
     """Whether an xfail may only be hiding a mistake in the test."""
-    is_slip = not marked.is_in_test or marked.message.startswith((*_SLIPS, *_MISUSES))
-    return is_slip and not marked.contradicts_source
+    is_mistake = not marked.is_in_test or marked.message.startswith((*_MISTAKES, *_MISUSES))
+    return is_mistake and not marked.contradicts_source
 
 
 def with_strict_marks(suite: str) -> str:
     """Make each xfail in `suite` strict, so that the user notices when the bug is fixed."""
     script = Script(suite)
     for node in ast.walk(script.tree):
-        if _is_mark(node) and not isinstance(parent := script.parents[node], ast.Attribute):
+        if _is_xfail_mark(node) and not isinstance(parent := script.parents[node], ast.Attribute):
             assert isinstance(node, ast.expr)
             call = parent if getattr(parent, "func", None) is node else ast.Call(node, [], [])
             assert isinstance(call, ast.Call)
@@ -43,25 +47,27 @@ def with_strict_marks(suite: str) -> str:
     return script.edited() if script.has_edits else suite
 
 
-def _is_mark(node: ast.AST) -> bool:
-    return isinstance(node, ast.Attribute) and (last_name(node.value), node.attr) == (
-        "mark",
-        "xfail",
-    )
+def _is_xfail_mark(node: ast.AST) -> bool:
+    match node:
+        case ast.Attribute(owner, "xfail"):
+            return last_name(owner) == "mark"
+    return False
 
 
-def unmark(script: Script, test: Function) -> bool:
-    """Remove the xfail decorators of `test`, and return whether it had any."""
+def unmark(script: Script, test: Function) -> None:
+    """Remove the xfail decorators of `test`."""
     marks = [mark for mark in test.decorator_list if last_name(mark) == "xfail"]
     for mark in marks:
         start, end = script.span(mark)
         line = script.text.rfind("\n", 0, start) + 1
         script.splice(line, script.text.index("\n", end) + 1, "")
-    return bool(marks)
 
 
 def mark(script: Script, failed: Sequence[str], cases: Sequence[str], reason: str) -> bool:
-    """Mark one test's `failed` cases as xfail. False if they can't be told from the rest."""
+    """Mark one test's `failed` cases as xfail: the whole test, or else their `parametrize` rows.
+
+    Return False if the rows can't be identified, or can't be rewritten as `pytest.param`.
+    """
     name = function_of(failed[0])
     test, own = script.tests[name], [case for case in cases if function_of(case) == name]
     xfail = f"pytest.mark.xfail(strict=True, reason={reason!r})"
@@ -94,13 +100,13 @@ def contradicting(script: Script, bugs: Sequence[Failing]) -> Iterator[tuple[str
     """Yield (test, claim) for each unmarked test that checks the same call as an xfail claim."""
     claims = {function_of(bug.test): bug.line for bug in bugs if bug.test in script.tests}
     for claim, line in claims.items():
-        disputed = {case for at, case in _cases(script.tests[claim]) if line in at}
+        disputed = {case for at, case in _checks(script.tests[claim]) if line in at}
         for name, test in script.tests.items():
-            if name not in claims and any(case in disputed for _, case in _cases(test)):
+            if name not in claims and any(case in disputed for _, case in _checks(test)):
                 yield name, claim
 
 
-def _cases(test: Function) -> Iterator[tuple[range, tuple[str, ...]]]:
+def _checks(test: Function) -> Iterator[tuple[range, tuple[str, ...]]]:
     """For each check: its lines, and AST dumps of its set-up and the expression that it checks."""
     setup = [ast.dump(test.args)]
     for node in test.body:
@@ -112,6 +118,7 @@ def _cases(test: Function) -> Iterator[tuple[range, tuple[str, ...]]]:
             case ast.With([item], [ast.Expr(subject)]) if is_real_check(item.context_expr, ()):
                 pass
             case _:
-                setup += [] if is_docstring(node) else [ast.dump(node)]
+                if not is_docstring(node):
+                    setup.append(ast.dump(node))
                 continue
         yield range(node.lineno, (node.end_lineno or 0) + 1), (*setup, ast.dump(subject))

@@ -13,9 +13,9 @@ class SuiteDraft(Struct, kw_only=True):
     task: Task
     mutants: list[Mutant]
     """The mutants that the existing tests miss."""
-    is_for_all: bool = True
-    """False if `mutants` are only some of the module's."""
-    is_calls: bool = False
+    covers_module: bool = True
+    """Whether the file is to test the whole module. False if `mutants` are only some of its own."""
+    is_calls_only: bool = False
     """The model wrote only calls, after the search, and execution gave their values."""
     suite: str = ""
     cases: int = 0
@@ -31,7 +31,7 @@ class SuiteDraft(Struct, kw_only=True):
     functions_run: list[int] = []
     """The first line of each of the module's functions that `problems` run."""
     asked: dict[str, Failing] = {}
-    """By case, the problem that the model has been shown."""
+    """The failures that the model has been shown, by the case's name."""
     reasons: dict[str, str] = {}
     """By test function, the model's reason for saying that the code is wrong."""
     bugs: list[Failing] = []
@@ -45,7 +45,7 @@ class SuiteDraft(Struct, kw_only=True):
     equivalent: dict[str, str] = {}
     """By mutant id, the model's reason for saying that no test can kill it."""
     declined: set[str] = set()
-    """The ids of the mutants that are not worth a test: by the model's word, or as mere wording."""
+    """The ids of the mutants that the model said to SKIP, or that change only wording."""
     fixes: set[str] = set()
     """The ids of the mutants that fix a suspected bug and break no test."""
 

@@ -18,7 +18,8 @@ _IMPORTED_ROOM, _FIXTURE_ROOM, _EXAMPLE_ROOM = 3000, 1500, 1000
 """The most characters for each section of the prompt."""
 _SHORT = 400
 """A definition of up to this many characters is shown whole."""
-_WRITTEN_BY_SEARCH = "Expected values come from running the code"
+_SEARCH_HEADER = "Expected values come from running the code"
+"""Marks a test file that `write` generated, which says nothing about the project's own style."""
 
 
 def outline(source: str, is_wanted: Callable[[Function], bool]) -> str:
@@ -43,16 +44,16 @@ def _outermost_functions(body: list[ast.stmt]) -> Iterator[Function]:
             yield node
 
 
-def around(source: str, lines: Iterable[int]) -> str:
+def outline_around(source: str, lines: Iterable[int]) -> str:
     """Outline `source`, keeping the functions at `lines`, their callees, the callers of the private
     ones, and constructors."""
     wanted = set(lines)
     held = [f for f in _outermost_functions(parse(source).body) if not wanted.isdisjoint(_span(f))]
     names = {function.name for function in held}
     private = {name for name in names if name.startswith("_")}
-    names.update(name for function in held for name in _mentioned(function))
+    names.update(name for function in held for name in _names_used(function))
     names.update(("__init__", "__post_init__"))
-    return outline(source, lambda f: f.name in names or not private.isdisjoint(_mentioned(f)))
+    return outline(source, lambda f: f.name in names or not private.isdisjoint(_names_used(f)))
 
 
 def context_of(task: Task, secrets: Secrets) -> dict[str, str]:
@@ -60,20 +61,21 @@ def context_of(task: Task, secrets: Secrets) -> dict[str, str]:
     if task.project is None:
         return {}
     paths = (path for path in project_files(task.project) if path.suffix == ".py")
-    files = _Files(Path(task.project.root), [p for p in paths if not secrets.is_private(p)])
+    files = _ProjectFiles(Path(task.project.root), [p for p in paths if not secrets.is_private(p)])
     found = {
-        "What it uses from the project": _fitted(files.imported_by(task), _IMPORTED_ROOM),
-        "Fixtures that tests may ask for": _fitted(files.fixtures(task), _FIXTURE_ROOM),
+        "What it uses from the project": _join_within(files.imported_by(task), _IMPORTED_ROOM),
+        "Fixtures that tests may ask for": _join_within(files.fixtures(task), _FIXTURE_ROOM),
         "One of the project's tests, for its style": next(files.examples(task), ""),
     }
     return {heading: code for heading, code in found.items() if code}
 
 
-class _Files:
+class _ProjectFiles:
     def __init__(self, root: Path, paths: list[Path]) -> None:
         self._root, self._paths = root, paths
 
     def imported_by(self, task: Task) -> Iterator[str]:
+        """Yield the code of each definition that the task's module imports from the project."""
         tree = parse(task.source)
         attributes = {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
         for node in statements(tree.body):
@@ -95,7 +97,7 @@ class _Files:
             if (path := folder / "conftest.py") in self._paths:
                 for node, code in self._statements(path):
                     if "fixture" in map(last_name, getattr(node, "decorator_list", ())):
-                        yield code if len(code) <= 2 * _SHORT else outline(code, lambda _: False)
+                        yield (code if len(code) <= 2 * _SHORT else outline(code, lambda _: False))
 
     def examples(self, task: Task) -> Iterator[str]:
         """Yield short example tests with their imports, from the nearest test file first."""
@@ -104,7 +106,7 @@ class _Files:
         files = [path for path in self._paths if settings.is_test_file(path)]
         for path in sorted(files, key=lambda p: (name not in p.stem, p.parent != at.parent)):
             found = list(self._statements(path))
-            if found and _WRITTEN_BY_SEARCH in found[0][1]:
+            if found and _SEARCH_HEADER in found[0][1]:
                 continue
             imports = [(n, code) for n, code in found if isinstance(n, ast.Import | ast.ImportFrom)]
             for node, code in found:
@@ -115,7 +117,9 @@ class _Files:
                         yield example
 
     def _defined_in(self, module: tuple[str, ...], names: set[str]) -> Iterator[str]:
-        for path in self._paths if module else ():
+        if not module:
+            return
+        for path in self._paths:
             parts = (path.parent if path.stem == "__init__" else path.with_suffix("")).parts
             if parts[-len(module) :] == module and (module[1:] or parts[:-1] in ((), ("src",))):
                 for node, code in self._statements(path):
@@ -137,8 +141,9 @@ def _first_test(node: ast.stmt, code: str, is_test: Callable[[str], bool]) -> st
     """The code of a test function, or of a class up to the end of its first test."""
     for function in _outermost_functions([node]):
         if is_test(function.name) and not all(map(is_docstring, function.body)):
+            lines = code.split("\n")
             after = (node.end_lineno or 0) - (function.end_lineno or 0)
-            return "\n".join(code.split("\n")[: -after or None])
+            return "\n".join(lines[:-after]) if after else code
     return None
 
 
@@ -151,11 +156,11 @@ def _span(function: Function) -> range:
     return range(first, (function.end_lineno or 0) + 1)
 
 
-def _mentioned(function: Function) -> set[str]:
+def _names_used(function: Function) -> set[str]:
     return set(map(last_name, ast.walk(function)))
 
 
-def _fitted(pieces: Iterable[str], room: int) -> str:
+def _join_within(pieces: Iterable[str], room: int) -> str:
     kept = []
     for piece in dict.fromkeys(pieces):
         if len(piece) <= room:

@@ -17,7 +17,8 @@ def findings(draft: SuiteDraft, written: Written) -> Iterator[str]:
     for bug in draft.bugs:
         what = failure_text(failure_summary(bug))
         bugs.append(f"{bug.test}: {what}")
-        bugs += [f"  {short(bug.xfail, _REASON_WIDTH)}"] if bug.xfail else []
+        if bug.xfail:
+            bugs.append(f"  {short(bug.xfail, _REASON_WIDTH)}")
     dropped = [f"{test}: {reason}" for test, reason in draft.dropped.items()]
     if (more := len(dropped) - _MOST_DROPPED) > 0:
         dropped[_MOST_DROPPED:] = [f"and {more} more"]
@@ -35,4 +36,5 @@ def findings(draft: SuiteDraft, written: Written) -> Iterator[str]:
         ],
     }
     for title, lines in sections.items():
-        yield from [f"{title}:", *(f"  {line}" for line in lines), ""] if lines else ()
+        if lines:
+            yield from (f"{title}:", *(f"  {line}" for line in lines), "")

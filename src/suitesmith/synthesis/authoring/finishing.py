@@ -1,4 +1,4 @@
-"""From a model's checked draft to the file that is saved, with what the search can add."""
+"""Turning a model's checked draft into the file to save, and adding the search's cases to it."""
 
 from msgspec.structs import replace
 
@@ -21,27 +21,27 @@ from suitesmith.write.together import DRAFT_CLASHES, beside_existing
 _NO_SEARCH = "The search added nothing, since it would record the suspected bugs as right."
 
 
-def finished(
+def finish_draft(
     runner: Runner, module: Searched, draft: SuiteDraft, budget: float | None, progress: Progress
 ) -> tuple[Written, SuiteDraft]:
-    """Build the file to save, giving the search `budget` for the mutants left. Also return the
-    draft, without any test that clashes with the existing ones.
+    """Build the file to save. The search gets `budget` seconds for the mutants that are left.
 
-    If no test of the model's is left, the file is what the search writes with no model.
+    Also return the draft, without any test that clashes with the existing ones. If no test of the
+    model's is left and no bug is suspected, the file is what the search writes with no model.
     """
     if draft.fault:
         raise HarnessError(draft.fault)
-    if draft.is_calls:
+    if draft.is_calls_only:
         return finish(runner, module, draft.suite, progress), draft
     suites, request = SuiteRunner(runner, module.task, module.options.workers), module.request
     progress("running the new tests with the existing ones")
-    draft, note = _beside_existing(suites, module, draft)
+    draft, note = _without_clashes(suites, module, draft)
     own = collectable(draft.suite, suites.settings)
     suspects_bugs = bool(draft.bugs or draft.reasons.keys() & draft.dropped.keys())
     if not own and not suspects_bugs and budget != 0:
         return write_suite(runner, module.task, replace(request, budget=budget), progress), draft
     written = Written(
-        suite=own and appended(request.existing, own),
+        suite=appended(request.existing, own) if own else "",
         cases=draft.cases if own else 0,
         coverage=Coverage(),
         mutants=module.mutants,
@@ -58,13 +58,13 @@ def finished(
     elif left and budget != 0:
         asked = replace(request, existing=written.suite, mutants=left, tests=None, budget=budget)
         try:
-            written = _joined(written, write_suite(runner, module.task, asked, progress), left)
+            written = _combined(written, write_suite(runner, module.task, asked, progress), left)
         except HarnessError as error:  # The model's file is worth saving all the same.
             written = replace(written, faults={module.task.module: str(error)})
     return replace(written, coverage=_coverage(runner, module, written.suite)), draft
 
 
-def _beside_existing(
+def _without_clashes(
     suites: SuiteRunner, module: Searched, draft: SuiteDraft
 ) -> tuple[SuiteDraft, str | None]:
     """Drop the draft's tests that fail beside the project's tests, or make one of them fail."""
@@ -73,8 +73,11 @@ def _beside_existing(
         suite = collectable(without_cases(draft.suite, without, []), suites.settings)
         return beside_existing(suites, module.request, [], suite)[1]
 
-    if not draft.suite or (note := note_on([])) != DRAFT_CLASHES:
-        return draft, note if draft.suite else None
+    if not draft.suite:
+        return draft, None
+    if (note := note_on([])) != DRAFT_CLASHES:
+        return draft, note
+    # Start with every test removed, then put back each one that causes no clash.
     gone = list(Script(draft.suite).tests)
     for name in list(gone):
         if note_on(rest := [other for other in gone if other != name]) != DRAFT_CLASHES:
@@ -84,17 +87,19 @@ def _beside_existing(
     return revise(suites.runner, Submission(draft, None, suites.workers)), None
 
 
-def _joined(written: Written, searched: Written, left: list[Mutant]) -> Written:
+def _combined(written: Written, searched: Written, left: list[Mutant]) -> Written:
     """Add the search's cases to the model's file."""
     killed = set(left).difference(searched.survivors)
     survivors = (mutant for mutant in written.survivors if mutant not in killed)
-    added = f"The last {searched.cases} cases are the search's, and record what the code does."
+    notes = [*written.notes, *searched.notes]
+    if count := searched.cases:
+        notes.append(f"The last {count} cases are the search's, and record what the code does.")
     return replace(
         written,
         suite=searched.suite or written.suite,
         cases=written.cases + searched.cases,
         survivors=tuple(survivors),
-        notes=(*written.notes, *searched.notes, *([added] if searched.cases else [])),
+        notes=tuple(notes),
         faults=searched.faults,
         is_interrupted=searched.is_interrupted,
     )

@@ -7,7 +7,7 @@ from suitesmith.suites.script import Function, Script
 from suitesmith.suites.syntax import statements
 
 
-def plain(suite: str, settings: PytestSettings) -> str:
+def with_test_prefix(suite: str, settings: PytestSettings) -> str:
     """Give every test the `test_` prefix: `should_add` -> `test_should_add`."""
 
     def plain_name(name: str) -> str:

@@ -16,7 +16,7 @@ from suitesmith.guest.case_names import function_of
 from suitesmith.mutants.grouping import group_by_statement
 from suitesmith.suites.fences import fenced
 from suitesmith.synthesis.authoring.draft import SuiteDraft
-from suitesmith.synthesis.authoring.excerpts import around
+from suitesmith.synthesis.authoring.excerpts import outline_around
 from suitesmith.synthesis.prompts import without_local_details, without_tests
 
 SYSTEM = """\
@@ -50,7 +50,7 @@ _ABOUT_MUTANTS = r"(?m)^[^\w\n]*{}\b((?:[\d ,\[\]*`]|and)+):[*`]* *(\S.*)"
 def first_question(draft: SuiteDraft, context: Mapping[str, str]) -> str:
     task = draft.task
     scope = f"`{task.function}`" if task.function else "it"
-    if not draft.is_for_all:
+    if not draft.covers_module:
         groups = sorted(group_by_statement(task.source, draft.mutants), key=lambda g: g.line)
         names = dict.fromkeys(f"`{g.function}`" if g.function else "its constants" for g in groups)
         scope = f"{', '.join(names)}. Other tests cover the rest"
@@ -62,7 +62,7 @@ def first_question(draft: SuiteDraft, context: Mapping[str, str]) -> str:
 
 
 def failures_to_ask(draft: SuiteDraft) -> dict[str, list[Failing]]:
-    """The failing cases of as many tests as one question holds, by test."""
+    """Group the failing cases by test function, and keep as many tests as fit in one prompt."""
     by_test = defaultdict(list)
     for found in draft.problems:
         by_test[function_of(found.test)].append(found)
@@ -76,11 +76,8 @@ def failures_question(draft: SuiteDraft) -> str:
     failures = []
     for found in (found for test in asked for found in by_test[test][:_MOST_CASES]):
         line = "".join(lines[found.line - 1 : found.line]).strip() if found.line else ""
-        place = (
-            ""
-            if line.startswith(("def ", "async def", "@")) or not line
-            else f" at `{short(line)}`"
-        )
+        is_header = line.startswith(("def ", "async def", "@"))
+        place = f" at `{short(line)}`" if line and not is_header else ""
         failures.append(f"{found.test}{place}: {failure_text(failure_summary(found))}")
     return "\n\n".join(
         [
@@ -122,12 +119,12 @@ def survivors_question(draft: SuiteDraft) -> tuple[str, list[str]]:
 
 
 def bugs_in(reply: str) -> dict[str, str]:
-    """The reason in each BUG line, by test name without its class, or by "" if it names none."""
+    """Parse `BUG TestA::test_b: why` lines into `{"test_b": "why"}`. With no name the key is ""."""
     return {name.rpartition("::")[2]: why.strip() for name, why in _BUG.findall(reply)}
 
 
-def mutants_called(word: str, reply: str, shown: Sequence[str]) -> dict[str, str]:
-    """The reason in each line that starts with `word`, such as EQUIVALENT, by mutant id."""
+def mutant_reasons(word: str, reply: str, shown: Sequence[str]) -> dict[str, str]:
+    """Parse lines such as `EQUIVALENT 3, 4: why`, for that `word`, into reasons by mutant id."""
     return {
         shown[int(number) - 1]: why.strip()
         for numbers, why in re.findall(_ABOUT_MUTANTS.format(word), reply)
@@ -137,7 +134,7 @@ def mutants_called(word: str, reply: str, shown: Sequence[str]) -> dict[str, str
 
 
 def _module(draft: SuiteDraft, lines: Sequence[int]) -> str:
-    return f"The module `{draft.task.module}`:\n{fenced(around(draft.task.source, lines))}"
+    return f"The module `{draft.task.module}`:\n{fenced(outline_around(draft.task.source, lines))}"
 
 
 def _outline_of_tests(suite: str) -> str:

@@ -23,12 +23,12 @@ from suitesmith.suites.script import Script
 from suitesmith.synthesis.attempts import without_secrets
 from suitesmith.synthesis.authoring import claims
 from suitesmith.synthesis.authoring.draft import SuiteDraft
-from suitesmith.synthesis.authoring.naming import collectable, collectable_name, plain
-from suitesmith.synthesis.authoring.questions import bugs_in, failures_to_ask, mutants_called
+from suitesmith.synthesis.authoring.naming import collectable, collectable_name, with_test_prefix
+from suitesmith.synthesis.authoring.questions import bugs_in, failures_to_ask, mutant_reasons
 from suitesmith.synthesis.authoring.settling import settle, without_cases
 from suitesmith.synthesis.merging import merge
 
-_SECONDS = 20.0
+_TEST_SECONDS = 20.0
 """The time limit for one test."""
 _MAX_CHECKS = 8
 """The most rounds of checking. Dropping a test can break another that needed the state it left."""
@@ -51,7 +51,8 @@ def revise(runner: Runner, submission: Submission) -> SuiteDraft:
 
 class _Revision:
     def __init__(self, runner: Runner, submission: Submission) -> None:
-        self._runner, (self._before, self._reply, self._workers) = runner, submission
+        self._runner = runner
+        self._before, self._reply, self._workers = submission
         self._draft = replace(self._before, error="", problems=[])
         for name in "asked", "reasons", "dropped", "equivalent", "declined", "fixes":
             setattr(self._draft, name, getattr(self._before, name).copy())
@@ -61,16 +62,18 @@ class _Revision:
         self._settings = pytest_settings(self._root, Path(self._draft.path))
         self._secrets = find_secrets(task.project, runner.sandbox)
         self._fallback = self._before.suite if self._reply else ""
-        """The file to go back to if the reply spoils it."""
+        """The file to restore if the reply breaks it."""
         self._repeated: set[str] = set()
+        """The names of the tests in the reply."""
         self._unnamed_reason = ""
+        """The reason in a BUG line that names no test."""
 
     def run(self) -> SuiteDraft:
         draft = self._draft
         if self._reply is not None:
-            self._take(self._secrets.redact(self._reply))
+            self._apply_reply(self._secrets.redact(self._reply))
         for _ in range(_MAX_CHECKS):
-            if not draft.suite or self._is_ready():
+            if not draft.suite or self._check_once():
                 break
         else:
             draft.suite, draft.error = "", "other tests fail in each run"
@@ -78,15 +81,15 @@ class _Revision:
             draft.problems, draft.bugs, draft.missed = [], [], []
         return draft
 
-    def _take(self, reply: str) -> None:
+    def _apply_reply(self, reply: str) -> None:
         """Merge the reply's code and fix its layout and imports, but never its expected values."""
         draft = self._draft
         shown = [found for cases in failures_to_ask(self._before).values() for found in cases]
         draft.asked |= {found.test: found for found in shown}
-        draft.equivalent |= mutants_called("EQUIVALENT", reply, draft.shown)
-        draft.declined |= mutants_called("SKIP", reply, draft.shown).keys()
+        draft.equivalent |= mutant_reasons("EQUIVALENT", reply, draft.shown)
+        draft.declined |= mutant_reasons("SKIP", reply, draft.shown).keys()
         code = extract_code(with_plain_indentation(reply), whole_tests=True).text
-        code = plain(code, self._settings)
+        code = with_test_prefix(code, self._settings)
         self._repeated = set(Script(code).tests)
         if draft.suite and code:
             code = merge(draft.suite, code, {function_of(found.test) for found in shown})
@@ -105,21 +108,21 @@ class _Revision:
         draft.suite = code if Script(code).tests else ""
         draft.error = "" if draft.suite else "it held no whole test"
 
-    def _is_ready(self) -> bool:
+    def _check_once(self) -> bool:
         """Check the file once. False if that changed the file, so that it needs checking again."""
         draft = self._draft
         draft.suite = tidy(draft.suite, self._root / draft.path, self._root)
         hazards = self._hazards()
         report = self._check(hazards, measure=False)
         if report.error and not hazards:
-            return self._go_back(report.error)
+            return self._roll_back(report.error)
         problems = [*self._problems(report), *(Failing(n, None, r) for n, r in hazards.items())]
         if self._breaks_earlier_tests(problems):
-            return self._go_back("it made tests fail that had passed")
-        if self._unmarked(problems):
+            return self._roll_back("it made tests fail that had passed")
+        if self._unmark_passing(problems):
             return False
         self._assign_unnamed_reason(problems)
-        cases = [*map(self._own, report.cases)]
+        cases = [*map(_case_name, report.cases)]
         is_last = self._reply is None
         asked = {function_of(case) for case in draft.asked}
         if due := [found for found in problems if is_last or function_of(found.test) in asked]:
@@ -130,14 +133,17 @@ class _Revision:
             draft.functions_run = [line for each in run for line in each.get(self._task.path, ())]
             draft.problems = problems
             return True
-        return self._is_sound(self._check({}, measure=True))
+        return self._keep_useful_tests(self._check({}, measure=True))
 
-    def _is_sound(self, report: CheckReport) -> bool:
-        """Record missed mutants; drop tests that check nothing or pin a bug. False if any went."""
+    def _keep_useful_tests(self, report: CheckReport) -> bool:
+        """Record the missed mutants, and drop tests that check nothing or assert buggy behaviour.
+
+        Return False if any test was dropped.
+        """
         draft, script = self._draft, Script(self._draft.suite)
-        draft.bugs = [replace(bug, test=self._own(bug.test)) for bug in report.expected_failures]
-        cases = [*map(self._own, report.cases)]
-        gone = {self._own(found.test): found.reason for found in report.unchecked}
+        draft.bugs = [replace(bug, test=_case_name(bug.test)) for bug in report.expected_failures]
+        cases = [*map(_case_name, report.cases)]
+        gone = {_case_name(found.test): found.reason for found in report.unchecked}
         gone |= {found.test: found.message for found in self._problems(report)}
         # Compare without class names, since a test may run only through a subclass.
         run = {function_of(case).rpartition("::")[2] for case in cases}
@@ -148,7 +154,7 @@ class _Revision:
         for row in report.table:
             pinning = [name for name, kill in row.kills.items() if kill != "unexpected pass"]
             if row.mutant.id in draft.fixes and len(pinning) < len(row.kills):
-                gone |= dict.fromkeys(map(self._own, pinning), "it depends on a suspected bug")
+                gone |= dict.fromkeys(map(_case_name, pinning), "it depends on a suspected bug")
             elif row.kills and not pinning:
                 draft.fixes.add(row.mutant.id)
         if gone:
@@ -160,31 +166,35 @@ class _Revision:
         return not gone
 
     def _hazards(self) -> dict[str, str]:
-        """Why each hazardous case must not be saved. It is never run again, so it leaks nothing."""
+        """Find the cases that touch real files or private data, and map each to the reason.
+
+        Later checks skip these cases, so that what they read cannot reach a prompt.
+        """
         suite, settings = self._draft.suite, self._settings
         plain_names = {}
         for name in Script(suite).tests:
             owner, joint, last = name.rpartition("::")
             plain_names[owner + joint + collectable_name(last, settings)] = name
         hazards = find_hazards(
-            self._runner, self._task, collectable(suite, settings), timeout=3 * _SECONDS
+            self._runner, self._task, collectable(suite, settings), timeout=3 * _TEST_SECONDS
         )
-        return {
-            case.replace(name := function_of(case), plain_names.get(name, name), 1): hazard.reason
-            for case, hazard in hazards.items()
-        }
+        reasons = {}
+        for case, hazard in hazards.items():
+            name = function_of(case)
+            reasons[case.replace(name, plain_names.get(name, name), 1)] = hazard.reason
+        return reasons
 
     def _problems(self, report: CheckReport) -> list[Failing]:
         flaky = [Failing(f.test, None, f"it is flaky, with {f.cause}") for f in report.flaky]
-        slips = [
+        mistakes = [
             found
             for found in filter(claims.is_doubtful, report.expected_failures)
-            if function_of(self._own(found.test)) not in self._draft.reasons
+            if function_of(_case_name(found.test)) not in self._draft.reasons
             or not claims.could_be_a_bug(found, is_explained=True)
         ]
-        return [replace(f, test=self._own(f.test)) for f in (*report.failing, *slips, *flaky)]
+        return [replace(f, test=_case_name(f.test)) for f in (*report.failing, *mistakes, *flaky)]
 
-    def _unmarked(self, problems: Sequence[Failing]) -> bool:
+    def _unmark_passing(self, problems: Sequence[Failing]) -> bool:
         """Remove the xfail from tests that pass, whose claim was wrong. True if any was removed."""
         script = Script(self._draft.suite)
         passing = {function_of(f.test) for f in problems if f.message.startswith("[XPASS(strict)]")}
@@ -198,15 +208,16 @@ class _Revision:
         """Give a BUG reason that names no test to the only unexplained claim, if there is one."""
         failing = {function_of(found.test) for found in problems if found.contradicts_source}
         if len(rest := failing - self._draft.reasons.keys()) == 1 and self._unnamed_reason:
-            self._draft.reasons[rest.pop()], self._unnamed_reason = self._unnamed_reason, ""
+            self._draft.reasons[rest.pop()] = self._unnamed_reason
+            self._unnamed_reason = ""
 
     def _breaks_earlier_tests(self, problems: Sequence[Failing]) -> bool:
         """Whether passing tests now fail, as when the reply redefines a fixture."""
         earlier = {} if self._before.problems else Script(self._fallback).tests
         return any(function_of(f.test) in earlier and f.line is not None for f in problems)
 
-    def _go_back(self, error: str) -> bool:
-        """Discard the reply's code, and restore the previous file."""
+    def _roll_back(self, error: str) -> bool:
+        """Discard the reply's code and restore the previous file. False, since the file changed."""
         self._draft.suite, self._fallback, self._draft.error = self._fallback, "", error
         return False
 
@@ -218,7 +229,9 @@ class _Revision:
 
     def _tests(self, suite: str) -> Tests:
         path, words = self._draft.path, ["-o", "python_functions=test"]
-        return Tests(self._project, [path], words, unsaved={path: suite}, seconds=_SECONDS)
+        return Tests(self._project, [path], words, unsaved={path: suite}, seconds=_TEST_SECONDS)
 
-    def _own(self, node_id: str) -> str:
-        return node_id.partition("::")[2]
+
+def _case_name(node_id: str) -> str:
+    """`TestA::test_b[1]` for the node id `tests/test_a.py::TestA::test_b[1]`."""
+    return node_id.partition("::")[2]

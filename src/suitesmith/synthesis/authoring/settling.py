@@ -15,7 +15,7 @@ from suitesmith.synthesis.authoring import claims
 from suitesmith.synthesis.authoring.draft import SuiteDraft
 from suitesmith.synthesis.prompts import without_local_details
 
-_FEW, _SMALL_SHARE = 3, 0.25
+_TOLERATED_MISTAKES, _TOLERATED_SHARE = 3, 0.25
 _REASON_WIDTH = 600
 
 
@@ -50,7 +50,8 @@ def settle(
                 said = f"; the model says: {short(reason, _REASON_WIDTH)}" if reason else ""
                 draft.dropped[found.test] = failure_text(failure_summary(found)) + said
     marked = Script(script.edited())
-    marked.require(["import pytest"] if script.has_edits else [])
+    if script.has_edits:
+        marked.require(["import pytest"])
     draft.suite = without_cases(marked.edited(), failing, cases)
 
 
@@ -72,11 +73,11 @@ def _is_seldom_wrong(draft: SuiteDraft, unexplained: Sequence[str], tests: int) 
     if len(asked & dropped_earlier.union(unexplained)) > 1:
         return False
     mistakes = asked.union(unexplained) - draft.reasons.keys()
-    return len(mistakes) <= max(_FEW, _SMALL_SHARE * tests)
+    return len(mistakes) <= max(_TOLERATED_MISTAKES, _TOLERATED_SHARE * tests)
 
 
 def _is_new(found: Failing, shown: Failing | None) -> bool:
     """Whether the model has not seen this failure. A corrected test may fail in another way."""
-    return shown is None or without_local_details(shown.message) != without_local_details(
-        found.message
-    )
+    if shown is None:
+        return True
+    return without_local_details(shown.message) != without_local_details(found.message)
