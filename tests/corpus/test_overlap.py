@@ -109,7 +109,7 @@ def test_the_index_finds_what_comparing_all_pairs_would(seed, threshold):
         for match in matches
         if match.layer == "ast_jaccard"
     }
-    runs = [shapes(source)[0].runs for source in sources]
+    runs = [shapes(source)[0].ngrams for source in sources]
     assert found == {
         (a, b)
         for a, b in itertools.product(range(len(runs)), repeat=2)

@@ -14,7 +14,8 @@ _PLAIN_TYPES = {kind.__name__ for kind in _PLAIN} | {"object", "typing", "collec
 _PLAIN_TYPES |= set(typing.__all__) - {"Callable", "IO", "TextIO", "BinaryIO", "Match", "Pattern"}
 
 
-def in_focus(task: Task) -> Iterator[ast.FunctionDef]:
+def focus_definitions(task: Task) -> Iterator[ast.FunctionDef]:
+    """Yield each top-level definition of `task.function`, if the task names one."""
     for node in parse(task.source).body:
         if isinstance(node, ast.FunctionDef) and node.name == task.function:
             yield node
@@ -22,7 +23,7 @@ def in_focus(task: Task) -> Iterator[ast.FunctionDef]:
 
 def check_arguments(task: Task) -> None:
     """Reject a function that needs more than builtin values as arguments, or returns nothing."""
-    for function in in_focus(task):
+    for function in focus_definitions(task):
         parameters = [node for node in walk(function.args) if isinstance(node, ast.arg)]
         if not parameters:
             raise Reject("takes no arguments")
@@ -30,7 +31,7 @@ def check_arguments(task: Task) -> None:
             if parameter.annotation and not _is_plain(parameter.annotation):
                 raise Reject(f"takes a {ast.unparse(parameter.annotation)}")
         body = [node for statement in function.body for node in walk(statement)]
-        given = _reached_from({parameter.arg for parameter in parameters}, body)
+        given = _derived_from({parameter.arg for parameter in parameters}, body)
         for node in body:
             match node:
                 case ast.Attribute(value, name) if name not in _PLAIN_ATTRIBUTES:
@@ -71,8 +72,8 @@ def _root(node: ast.AST | None) -> str | None:
     return None
 
 
-def _reached_from(names: set[str], body: list[ast.AST]) -> set[str]:
-    """`names`, and the variables assigned from their parts."""
+def _derived_from(names: set[str], body: list[ast.AST]) -> set[str]:
+    """`names`, and the variables derived from them: `row` in `for row in rows`, given `rows`."""
     for node in body:
         match node:
             case (

@@ -13,13 +13,13 @@ def check_length(source: str, limit: int) -> None:
         raise Reject(f"{lines} lines")
 
 
-def check_mutants(source: str, least: int) -> None:
+def check_mutants(source: str, minimum: int) -> None:
     """Reject code with few mutants, on which any suite scores about the same."""
     try:
         with warnings.catch_warnings(action="ignore"):
             compile(source, "solution.py", "exec", dont_inherit=True)  # This runs nothing.
-        found = sum(1 for _ in islice(iter_mutants(source, "study"), least))
+        found = sum(1 for _ in islice(iter_mutants(source, "study"), minimum))
     except (SyntaxError, ValueError, InputError, RecursionError) as error:
         raise Reject(f"does not compile: {error}") from None
-    if found < least:
+    if found < minimum:
         raise Reject(f"{found} live mutants")

@@ -10,7 +10,7 @@ from suitesmith.suites.vacuity.java_syntax import is_closed, is_complete, nodes,
 
 
 def measure_completions(completions: Sequence[tuple[Task, str]], rule: Rule) -> list[Measures]:
-    """Measure each of an arm's completions, and whether one for another task has the same form."""
+    """Measure one arm's completions, and flag those whose form is repeated in another task's."""
     measured = [measure_completion(task, completion, rule) for task, completion in completions]
     tasks_with = defaultdict(set)
     for each in measured:

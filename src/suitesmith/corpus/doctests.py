@@ -21,7 +21,7 @@ def from_doctests(task: Task) -> Example:
 
 
 def without_examples(source: str) -> str:
-    """A pure function's source, less the doctests in its docstring."""
+    """Remove the doctests from the docstring of the function that ends `source`."""
     lines, function = split_lines(source), parse(source).body[-1]
     assert isinstance(function, ast.FunctionDef)
     docstring = function.body[0]

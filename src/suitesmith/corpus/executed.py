@@ -7,13 +7,13 @@ from contextlib import closing
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 from msgspec.structs import replace
 
 from suitesmith.cache import Cache, content_key
-from suitesmith.corpus.sieve import Sieve, sifting
+from suitesmith.corpus.sieve import Count, Sieve, sifting
 from suitesmith.dependencies import code_key
 from suitesmith.errors import InputError
 from suitesmith.mutants import Catalogue, mutate
@@ -27,12 +27,12 @@ from suitesmith.runner import Each, Runner, run_each
 class ExecutedSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     filters: tuple[Literal["valid", "kills"], ...] = ()
     """With no filters, nothing is run."""
-    sample: Annotated[int, Meta(ge=1)] | None = None
+    sample: Count | None = None
     """How many training rows to sample. A larger sample contains every smaller one."""
     seed: int = 20260911
     catalogue: Catalogue = "study"
     held_out_categories: tuple[str, ...] = ("arith",)
-    """Mutants kept out of training, so that overfitting to the others shows in evaluation."""
+    """Categories of mutant that curation ignores, so that evaluation can reveal overfitting."""
 
 
 class ExecutionOutcome(Struct, frozen=True):
@@ -45,27 +45,27 @@ class ExecutionOutcome(Struct, frozen=True):
 def execute(rows: Path, out: Path, settings: ExecutedSettings, *, each: Each = run_each) -> Funnel:
     """Run the suites and filter the rows. Outcomes go into a cache, which the filters then read."""
     chosen = _sample(rows, settings)
-    key = _Keys(settings)
+    key = _CacheKey(settings)
     with closing(Cache("executed", ExecutionOutcome)) as cache, sifting(out) as sieve:
         if settings.filters:
-            wanted = (row for place, row in enumerate(read_rows(rows, Example)) if place in chosen)
+            wanted = (row for index, row in enumerate(read_rows(rows, Example)) if index in chosen)
             missing = {key(row) for row in wanted if cache.get(key(row)) is None}
             say(f"executing {len(missing):,} of {len(chosen):,} rows; the rest are cached")
-            outcomes = each(partial(_run, settings), _once(rows, key, set(missing)))
+            outcomes = each(partial(_run, settings), _uncached_rows(rows, key, set(missing)))
             for name, outcome in track(outcomes, "executing", total=len(missing)):
                 cache.put(name, outcome)
-        sieve.keep(_judged(rows, chosen, lambda row: cache.get(key(row)), settings, sieve))
+        sieve.keep(_filtered(rows, chosen, lambda row: cache.get(key(row)), settings, sieve))
     return sieve.funnel
 
 
 def _sample(rows: Path, settings: ExecutedSettings) -> set[int]:
-    places = [place for place, row in enumerate(read_rows(rows, Example)) if row.split == "train"]
-    random.Random(settings.seed).shuffle(places)
-    return set(places[: settings.sample])
+    indices = [index for index, row in enumerate(read_rows(rows, Example)) if row.split == "train"]
+    random.Random(settings.seed).shuffle(indices)
+    return set(indices[: settings.sample])
 
 
-class _Keys:
-    """Makes a row's cache key from everything that affects its outcome, so not from its id."""
+class _CacheKey:
+    """Makes a row's cache key from everything that affects its outcome, which its id does not."""
 
     def __init__(self, settings: ExecutedSettings) -> None:
         self._context = content_key(
@@ -82,8 +82,11 @@ class _Keys:
         )
 
 
-def _once(rows: Path, key: _Keys, missing: set[str]) -> Iterator[tuple[str, Example]]:
-    for row in read_rows(rows, Example) if missing else ():
+def _uncached_rows(rows: Path, key: _CacheKey, missing: set[str]) -> Iterator[tuple[str, Example]]:
+    """Yield the first row with each of the `missing` keys, and remove that key from the set."""
+    if not missing:
+        return
+    for row in read_rows(rows, Example):
         if (name := key(row)) in missing:
             missing.remove(name)
             yield name, row
@@ -97,7 +100,7 @@ def _run(
         raise InputError(
             f"{row.id} is {row.language}, which cannot be run: give stage B no filters"
         )
-    if row.untested:  # All that can be run is the import.
+    if row.untested:  # With no tests, check only that the module imports.
         run = runner.run_suite(row, f"import {row.module}\n\ndef test_import(): pass\n")
         return key, ExecutionOutcome(run.reason)
     try:
@@ -112,15 +115,15 @@ def _run(
     return key, ExecutionOutcome(failure, len(run.cases), len(mutants), killed)
 
 
-def _judged(
+def _filtered(
     rows: Path,
     chosen: Container[int],
     outcome_of: Callable[[Example], ExecutionOutcome | None],
     settings: ExecutedSettings,
     sieve: Sieve,
 ) -> Iterator[Example]:
-    for place, row in enumerate(read_rows(rows, Example)):
-        if row.split == "train" and place not in chosen:
+    for index, row in enumerate(read_rows(rows, Example)):
+        if row.split == "train" and index not in chosen:
             sieve.drop(row.id, "sample")
             continue
         if row.split != "train" or not settings.filters:

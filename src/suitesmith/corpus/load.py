@@ -1,4 +1,4 @@
-"""The corpus: every source's rows, as examples."""
+"""Loading the training corpus: reading every source's rows as `Example` records."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain

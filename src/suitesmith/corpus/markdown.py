@@ -1,4 +1,4 @@
-"""The little Markdown that notices and reports need."""
+"""Markdown tables and inline code, for notices and reports."""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -37,20 +37,20 @@ _BUILTINS = frozenset(name for name in dir(builtins) if not name.startswith("_")
 
 
 class LiftableModule:
-    """A parsed file, from which functions are lifted."""
+    """A parsed file, from which functions can be extracted ("lifted") as standalone modules."""
 
     def __init__(self, text: str) -> None:
         self.body = parse(text).body
         self._lines = split_lines(text)
         self._imports: dict[str, ast.stmt] = {}
-        self._others: set[str] = set()
+        self._module_names: set[str] = set()
         for statement in self.body:
             if isinstance(statement, ast.Import | ast.ImportFrom):
                 self._imports |= {bound_name(alias): statement for alias in statement.names}
             elif isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
-                self._others.add(statement.name)
+                self._module_names.add(statement.name)
             else:
-                self._others.update(_bound(walk(statement)))
+                self._module_names.update(_bound(walk(statement)))
 
     @property
     def functions(self) -> list[ast.FunctionDef]:
@@ -62,8 +62,8 @@ class LiftableModule:
         """Extract `function`, undecorated, with the imports it uses. Raise `Reject` if impure."""
         if not ast.get_docstring(function, clean=False):
             raise Reject("no docstring")
-        parts = [function.args, *function.body, *filter(None, [function.returns])]
-        nodes = [node for part in parts for node in walk(part)]
+        parts = [function.args, *function.body, function.returns]
+        nodes = [node for part in parts if part for node in walk(part)]
         names = {node.id for node in nodes if type(node) is ast.Name}
         if forbidden := names & FORBIDDEN_NAMES:
             raise Reject(f"uses {min(forbidden)}")
@@ -75,7 +75,7 @@ class LiftableModule:
         type_parameters = {parameter.name for parameter in getattr(function, "type_params", ())}
         imports = set()
         for name in sorted(names - {function.name, *_bound(nodes), *type_parameters}):
-            if name in self._others or (name not in self._imports and name not in _BUILTINS):
+            if name in self._module_names or (name not in self._imports and name not in _BUILTINS):
                 raise Reject(f"reads {name}")
             if name in self._imports:
                 _check_import(self._imports[name])

@@ -1,4 +1,4 @@
-"""Curation stage C: the best rows that resemble nothing held out."""
+"""Curation stage C: remove duplicates and copies of held-out code, then keep the best rows."""
 
 import random
 import tempfile
@@ -16,7 +16,7 @@ from suitesmith.cache import content_key
 from suitesmith.corpus.overlap.decontamination import Decontamination
 from suitesmith.corpus.overlap.fingerprints import exact_hash, shapes
 from suitesmith.corpus.overlap.index import Overlap
-from suitesmith.corpus.sieve import Sieve, sifting
+from suitesmith.corpus.sieve import Count, Sieve, sifting
 from suitesmith.corpus.sources import TableSource, read_benchmarks
 from suitesmith.errors import Reject
 from suitesmith.progress import track
@@ -26,7 +26,6 @@ from suitesmith.records.jsonl import read_rows
 from suitesmith.records.task import Task
 from suitesmith.suites.syntax import parse
 
-Count = Annotated[int, Meta(ge=1)]
 Filter = Literal[
     "held_out_family", "contaminated", "duplicate", "near_duplicate", "tokens", "top_k"
 ]
@@ -59,13 +58,13 @@ def select(
     decontamination = Decontamination(settings.overlap)
     with sifting(out) as sieve:
         filters: dict[Filter, Callable[[Rows], Rows]] = {
-            "held_out_family": partial(_unrelated, {task.family for task in pool}, sieve),
+            "held_out_family": partial(_outside_families, {task.family for task in pool}, sieve),
             "contaminated": lambda rows: decontamination.clean(
                 rows, pool + read_benchmarks(settings.benchmarks), sieve
             ),
-            "duplicate": partial(_firsts, "duplicate", _exact_key, sieve),
-            "near_duplicate": partial(_firsts, "near_duplicate", _loose_key, sieve),
-            "tokens": partial(_fitting, count_tokens, settings.max_tokens, sieve),
+            "duplicate": partial(_deduplicated, "duplicate", _exact_key, sieve),
+            "near_duplicate": partial(_deduplicated, "near_duplicate", _loose_key, sieve),
+            "tokens": partial(_short_enough, count_tokens, settings.max_tokens, sieve),
             "top_k": lambda rows: rows,
         }
         training = track((r for r in read_rows(rows, Example) if r.split == "train"), "selecting")
@@ -78,7 +77,7 @@ def select(
     return sieve.funnel
 
 
-def _unrelated(families: set[str], sieve: Sieve, rows: Rows) -> Rows:
+def _outside_families(families: set[str], sieve: Sieve, rows: Rows) -> Rows:
     for row in rows:
         if row.family and row.family in families:
             sieve.drop(row.id, "held_out_family", row.family)
@@ -97,7 +96,7 @@ def _loose_key(source: str) -> str:
     return "".join(shape.hash for shape in shapes(source)) or _exact_key(source)
 
 
-def _firsts(reason: str, key_of: Callable[[str], str], sieve: Sieve, rows: Rows) -> Rows:
+def _deduplicated(reason: str, key_of: Callable[[str], str], sieve: Sieve, rows: Rows) -> Rows:
     first: dict[str, str] = {}
     for row in rows:
         key = key_of(row.source)
@@ -108,7 +107,9 @@ def _firsts(reason: str, key_of: Callable[[str], str], sieve: Sieve, rows: Rows)
             yield row
 
 
-def _fitting(count_tokens: Callable[[Example], int], limit: int, sieve: Sieve, rows: Rows) -> Rows:
+def _short_enough(
+    count_tokens: Callable[[Example], int], limit: int, sieve: Sieve, rows: Rows
+) -> Rows:
     for row in rows:
         tokens = count_tokens(row)
         if tokens > limit:
@@ -137,16 +138,16 @@ def _ranked(rows: Rows, settings: SelectionSettings, sieve: Sieve) -> Rows:
             del ranks[settings.top_k :]
         random.Random(settings.seed).shuffle(unranked)
         ranks += unranked
-        reserved = _reserved({family for *_, family in ranks}, settings)
+        validation = _validation_families({family for *_, family in ranks}, settings)
         for *_, offset, family in ranks:
             spool.seek(offset)
             row = msgspec.json.decode(spool.readline(), type=Example)
-            row = replace(row, split="validation") if family in reserved else row
+            row = replace(row, split="validation") if family in validation else row
             sieve.counts[row.split] += 1
             yield row
 
 
-def _reserved(families: set[str], settings: SelectionSettings) -> set[str]:
+def _validation_families(families: set[str], settings: SelectionSettings) -> set[str]:
     order = sorted(families)
     random.Random(settings.seed).shuffle(order)
     return set(order[: min(round(settings.validation_share * len(order)), len(order) - 1)])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import Annotated, BinaryIO, TypeVar
 
 import msgspec
 
@@ -17,9 +17,12 @@ from suitesmith.records.jsonl import write_rows
 from suitesmith.records.task import Task
 
 T = TypeVar("T")
+Count = Annotated[int, msgspec.Meta(ge=1)]
 
 
 class Sieve:
+    """Writes a stage's kept and dropped rows to files, and counts them for its `Funnel`."""
+
     def __init__(self, out: Path, rejects: BinaryIO) -> None:
         self.counts: Counter[str] = Counter()
         self._out = out
@@ -39,11 +42,11 @@ class Sieve:
         self._kept += write_rows(self._out / f"{name}.jsonl", self._checked(rows, required))
 
     def _checked(self, rows: Iterable[Task], required: bool) -> Iterator[Task]:
-        left = False
+        has_training_row = False
         for row in rows:
-            left = left or getattr(row, "split", "train") == "train"
+            has_training_row = has_training_row or getattr(row, "split", "train") == "train"
             yield row
-        if required and self._dropped and not left:
+        if required and self._dropped and not has_training_row:
             raise InputError(f"no rows are left. {self.explain()}")
 
     def explain(self) -> str:
@@ -69,7 +72,7 @@ class Sieve:
 
 @contextmanager
 def sifting(out: Path) -> Iterator[Sieve]:
-    """A sieve that writes into the folder `out`, and prints its funnel when done."""
+    """Open a `Sieve` on the folder `out`. On exit, print how many rows it kept and dropped."""
     with atomic_write(out / "dropped.jsonl") as rejects:
         sieve = Sieve(out, rejects)
         yield sieve

@@ -2,19 +2,19 @@
 
 import ast
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Literal
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 from msgspec.structs import replace
 
 from suitesmith.corpus.arguments import check_arguments
 from suitesmith.corpus.checks import check_length, check_mutants
 from suitesmith.corpus.overlap.fingerprints import exact_hash
 from suitesmith.corpus.purity import LiftableModule
-from suitesmith.corpus.sieve import Sieve, batched, sifting
+from suitesmith.corpus.sieve import Count, Sieve, batched, sifting
 from suitesmith.errors import Reject
 from suitesmith.progress import track
 from suitesmith.records.example import Example
@@ -31,7 +31,6 @@ from suitesmith.suites.syntax import (
     words,
 )
 
-Count = Annotated[int, Meta(ge=1)]
 Filter = Literal[
     "parses",
     "length",
@@ -67,11 +66,11 @@ def check_statically(
     rows: Path, out: Path, settings: StaticSettings, *, workers: int | None = None
 ) -> Funnel:
     with sifting(out) as sieve:
-        sieve.keep(_survivors(rows, settings, workers, sieve))
+        sieve.keep(_passing_rows(rows, settings, workers, sieve))
     return sieve.funnel
 
 
-def _survivors(
+def _passing_rows(
     rows: Path, settings: StaticSettings, workers: int | None, sieve: Sieve
 ) -> Iterator[Example]:
     batches = batched(track(read_rows(rows, Example), "static checks"), 200)
@@ -96,7 +95,10 @@ def _check_batch(
 
 
 class _Candidate:
-    """A row on its way through the filters, which may tidy it. Each text is parsed once."""
+    """A row being filtered. Each `Filter` names a method, which may edit the row or raise `Reject`.
+
+    The source and the tests are parsed once, on first use.
+    """
 
     def __init__(self, row: Example, settings: StaticSettings) -> None:
         self.row = row
@@ -119,11 +121,13 @@ class _Candidate:
         return [s for s in statements(self.suite) if isinstance(s, ast.Import | ast.ImportFrom)]
 
     def check(self) -> tuple[Example | Dropped, str | None]:
-        for name in self.settings.filters if self.row.split == "train" else ():
+        if self.row.split != "train":
+            return self.row, None
+        for name in self.settings.filters:
             if name in _ON_TESTS and self.row.untested:
                 continue
             try:
-                _FILTERS[name](self)
+                getattr(self, name)()
             except Reject as reject:
                 return Dropped(self.row.id, name, str(reject)), None
             except RecursionError:
@@ -176,7 +180,7 @@ class _Candidate:
                     raise Reject(f"the tests import {module}")
 
     def tests_solution(self) -> None:
-        """Require the tests to use the real function. Add its import, which KodCode often omits."""
+        """Require the tests to use the real function. Add its import, which data sets may omit."""
         name = self.row.function
         if any(isinstance(s, FUNCTIONS) and s.name == name for s in self.suite):
             raise Reject(f"the tests define {name} themselves")
@@ -184,7 +188,7 @@ class _Candidate:
             line = f"from {self.row.module} import {name or '*'}\n"
             gap = "" if self.row.tests.startswith(("import ", "from ")) else "\n\n"
             self.row = replace(self.row, tests=line + gap + self.row.tests)
-            del self.suite
+            del self.suite  # Clear the cached parse.
 
     def imports_module(self) -> None:
         if not self._imports_module():
@@ -206,11 +210,6 @@ class _Candidate:
 
     def duplicate(self) -> None:
         self.fingerprint = exact_hash(parse(self.row.source))
-
-
-_FILTERS: dict[str, Callable[[_Candidate], None]] = {
-    name: getattr(_Candidate, name) for name in get_args(Filter)
-}
 
 
 def _is_test(statement: ast.AST) -> bool:

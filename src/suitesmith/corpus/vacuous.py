@@ -29,11 +29,11 @@ class VacuitySettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
 def filter_vacuous(rows: Path, out: Path, settings: VacuitySettings) -> Funnel:
     """Label every row, and drop or down-weight the vacuous training rows, as `mode` says."""
     with sifting(out) as sieve:
-        sieve.keep(_treated(rows, settings, sieve))
+        sieve.keep(_filtered(rows, settings, sieve))
     return sieve.funnel
 
 
-def _treated(rows: Path, settings: VacuitySettings, sieve: Sieve) -> Iterator[Example]:
+def _filtered(rows: Path, settings: VacuitySettings, sieve: Sieve) -> Iterator[Example]:
     for row in track(read_rows(rows, Example), "labelling"):
         if row.untested:  # A function whose tests are yet to be written.
             sieve.counts[f"{row.split}_without_tests"] += 1

@@ -1,4 +1,4 @@
-"""Removing copies of held-out and benchmark code, and reporting which layer found each."""
+"""Removing copies of held-out and benchmark code, and reporting which detector found each."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import TypeVar, get_args
 
 from suitesmith.corpus.markdown import code, table
 from suitesmith.corpus.overlap.index import Index, Layer, Match, Overlap
-from suitesmith.corpus.sieve import Sieve, batched
+from suitesmith.corpus.sieve import Sieve
 from suitesmith.records.files import atomic_write
 from suitesmith.records.task import Task
 
@@ -29,28 +29,27 @@ class Decontamination:
     def clean(self, rows: Iterable[T], protected: Sequence[Task], sieve: Sieve) -> Iterator[T]:
         index = Index(protected, self._settings)
         self._protected = len(protected)
-        for batch in batched(rows, 256):
-            found = index.search([row.source for row in batch])
-            for row, matches in zip(batch, found, strict=True):
-                self._checked += 1
-                if flags := [match for match in matches if match.flags]:
-                    sieve.drop(row.id, "contaminated", self._remove(row, flags))
-                    continue
-                if matches:
-                    self._reviewed += 1
-                    if self._reviewed <= _LISTED:
-                        self._reviews.append((row.id, matches[0]))
-                yield row
+        for row, matches in index.with_matches(rows):
+            self._checked += 1
+            if copies := [match for match in matches if match.is_copy]:
+                sieve.drop(row.id, "contaminated", self._record_removal(row, copies))
+                continue
+            if matches:
+                self._reviewed += 1
+                if self._reviewed <= _LISTED:
+                    self._reviews.append((row.id, matches[0]))
+            yield row
 
-    def _remove(self, row: Task, flags: list[Match]) -> str:
-        layers = list(dict.fromkeys(match.layer for match in flags))
+    def _record_removal(self, row: Task, copies: list[Match]) -> str:
+        """Note the removal for the report, and return its reason."""
+        layers = list(dict.fromkeys(match.layer for match in copies))
         self._flagged.update(layers)
         if len(layers) == 1:
             self._alone[layers[0]] += 1
         self._removed += 1
         if self._removed <= _LISTED:
-            self._removals.append((row.id, flags[0], ", ".join(layers)))
-        return f"like {flags[0].id}, by {', '.join(layers)}"
+            self._removals.append((row.id, copies[0], ", ".join(layers)))
+        return f"like {copies[0].id}, by {', '.join(layers)}"
 
     def write_report(self, path: Path) -> None:
         on = {"ngram": self._settings.ngram, "embedding": self._settings.embedding, "review": None}

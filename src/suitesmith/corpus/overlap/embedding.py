@@ -67,12 +67,12 @@ class Embedder:
         return tokenizer, model.to("cuda" if torch.cuda.is_available() else "cpu")
 
     def _compute(self, texts: list[str]) -> Iterator[tuple[str, bytes]]:
-        for some in batched(sorted(texts, key=len), _BATCH):
+        for chunk in batched(sorted(texts, key=len), _BATCH):
             import torch
 
             tokenizer, model = self._encoder
             batch = tokenizer(
-                some,
+                chunk,
                 padding=True,
                 truncation=True,
                 max_length=min(_MAX_TOKENS, tokenizer.model_max_length),
@@ -82,4 +82,4 @@ class Embedder:
                 states = model(**batch).last_hidden_state
             mask = batch["attention_mask"].unsqueeze(-1)
             vectors = ((states * mask).sum(1) / mask.sum(1)).cpu().numpy()
-            yield from zip(some, (vector.tobytes() for vector in vectors), strict=True)
+            yield from zip(chunk, (vector.tobytes() for vector in vectors), strict=True)

@@ -11,21 +11,21 @@ from msgspec import Struct
 from suitesmith.errors import Reject
 from suitesmith.suites.syntax import FUNCTIONS, is_docstring, parse, walk
 
-_RUN = 5
+_NGRAM_SIZE = 5
 """The length of the node-type n-grams in a fingerprint."""
 
-_SMALL = 40
-"""Definitions with fewer nodes, such as getters and stubs, are ignored beside larger ones."""
+_MIN_NODES = 40
+"""Smaller definitions, such as getters and stubs, are ignored if the file has a larger one."""
 
-_NAMED = {"id", "arg", "name", "attr"}
-_IGNORED = {"type_comment", "kind", "returns"}
+_ID_FIELDS = {"id", "arg", "name", "attr"}
+_IGNORED_FIELDS = {"type_comment", "kind", "returns"}
 
 
 class ShapeFingerprint(Struct, frozen=True):
     """Identifies a definition, ignoring names, constants, docstrings, decorators and types."""
 
     hash: str
-    runs: frozenset[tuple[str, ...]]
+    ngrams: frozenset[tuple[str, ...]]
 
 
 def exact_hash(tree: ast.AST) -> str:
@@ -33,16 +33,16 @@ def exact_hash(tree: ast.AST) -> str:
 
     A different operator, constant, attribute or builtin gives a different hash.
     """
-    own = set()
+    local = set()
     for node in walk(tree):
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            own.add(node.id)
+            local.add(node.id)
         elif isinstance(node, ast.arg):
-            own.add(node.arg)
+            local.add(node.arg)
         elif isinstance(node, FUNCTIONS):
-            own.add(node.name)
+            local.add(node.name)
     # A name that is bound in one scope may still mean the builtin in another.
-    return _digest(_flatten(tree, own - vars(builtins).keys())[1])
+    return _digest(_flatten(tree, local - vars(builtins).keys())[1])
 
 
 def shapes(source: str) -> list[ShapeFingerprint]:
@@ -54,18 +54,18 @@ def shapes(source: str) -> list[ShapeFingerprint]:
     kinds = (*FUNCTIONS, ast.ClassDef)
     definitions: list[ast.AST] = [node for node in module.body if isinstance(node, kinds)]
     flat = [_flatten(node, None) for node in definitions or [module]]
-    large = [(types, parts) for types, parts in flat if len(types) >= _SMALL]
+    large = [(types, parts) for types, parts in flat if len(types) >= _MIN_NODES]
     return [
-        ShapeFingerprint(_digest(parts), frozenset(_runs(types, _RUN)))
+        ShapeFingerprint(_digest(parts), frozenset(_ngrams(types, _NGRAM_SIZE)))
         for types, parts in large or flat
     ]
 
 
-def ngrams(source: str, size: int) -> Iterator[tuple[str, ...]]:
-    return _runs(re.findall(r"\w+", source), size)
+def word_ngrams(source: str, size: int) -> Iterator[tuple[str, ...]]:
+    return _ngrams(re.findall(r"\w+", source), size)
 
 
-def _runs(words: list[str], size: int) -> Iterator[tuple[str, ...]]:
+def _ngrams(words: list[str], size: int) -> Iterator[tuple[str, ...]]:
     return zip(*(words[start:] for start in range(size)), strict=False)
 
 
@@ -73,11 +73,11 @@ def _digest(parts: list[object]) -> str:
     return hashlib.blake2b(repr(parts).encode(), digest_size=12).hexdigest()
 
 
-def _flatten(root: ast.AST, own: set[str] | None) -> tuple[list[str], list[object]]:
+def _flatten(root: ast.AST, local: set[str] | None) -> tuple[list[str], list[object]]:
     """Flatten a normalised tree, breadth first, into its node types and its full contents.
 
-    Names in `own` are numbered by first appearance. If `own` is None, all names are numbered, and
-    constants' values and decorators are dropped.
+    Names in `local` are numbered by first appearance. If `local` is None, all names are numbered,
+    and constants' values and decorators are dropped.
     """
     numbers: dict[str, int] = {}
     nodes = [root]
@@ -86,10 +86,10 @@ def _flatten(root: ast.AST, own: set[str] | None) -> tuple[list[str], list[objec
         parts.append(type(node).__name__)
         for field in node._fields:
             value = getattr(node, field, None)
-            if field in _IGNORED or (field == "annotation" and type(node) is ast.arg):
+            if field in _IGNORED_FIELDS or (field == "annotation" and type(node) is ast.arg):
                 continue
             if type(value) is list:
-                if field == "decorator_list" and own is None:
+                if field == "decorator_list" and local is None:
                     continue
                 if field == "body" and value and is_docstring(value[0]):
                     value = value[1:]
@@ -101,13 +101,13 @@ def _flatten(root: ast.AST, own: set[str] | None) -> tuple[list[str], list[objec
             elif type(node) is ast.Constant:
                 # In hexadecimal, because `repr` refuses an int of thousands of digits.
                 exact = hex(value) if type(value) is int else repr(value)
-                parts.append(type(value).__name__ if own is None else exact)
-            elif field in _NAMED and value and (own is None or _is_own(node, value, own)):
+                parts.append(type(value).__name__ if local is None else exact)
+            elif field in _ID_FIELDS and value and (local is None or _is_local(node, value, local)):
                 parts.append(numbers.setdefault(value, len(numbers)))
             else:
                 parts.append(value)
     return [type(node).__name__ for node in nodes], parts
 
 
-def _is_own(node: ast.AST, name: str, own: set[str]) -> bool:
-    return name in own and not isinstance(node, ast.Attribute | ast.keyword | ast.alias)
+def _is_local(node: ast.AST, name: str, local: set[str]) -> bool:
+    return name in local and not isinstance(node, ast.Attribute | ast.keyword | ast.alias)

@@ -20,6 +20,6 @@ def leaks(
         indexes = indexes or [Index(test, overlap) for overlap in dict.fromkeys(overlaps)]
         searches = (index.search([row.source for row in batch]) for index in indexes)
         for row, *found in zip(batch, *searches, strict=True):
-            if flags := [match for matches in found for match in matches if match.flags]:
-                layers = ", ".join(dict.fromkeys(match.layer for match in flags))
-                yield row, f"like {flags[0].id}, by {layers}"
+            if copies := [match for matches in found for match in matches if match.is_copy]:
+                layers = ", ".join(dict.fromkeys(match.layer for match in copies))
+                yield row, f"like {copies[0].id}, by {layers}"

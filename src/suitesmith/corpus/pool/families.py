@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from suitesmith.corpus.overlap.index import Index, Overlap
-from suitesmith.corpus.sieve import Sieve, batched
+from suitesmith.corpus.sieve import Sieve
 from suitesmith.records.task import Task
 
 
@@ -13,14 +13,8 @@ def merge_copies(
     tasks: Sequence[Task], overlap: Overlap, sieve: Sieve
 ) -> tuple[list[Task], dict[str, str]]:
     """Keep the lowest id of each cluster of copies, and map each repository to a merged family."""
-    index = Index(tasks, overlap)
-    pairs = [
-        (task.id, match.id)
-        for batch in batched(tasks, 256)
-        for task, matches in zip(batch, index.search([t.source for t in batch]), strict=True)
-        for match in matches
-        if match.flags
-    ]
+    found = Index(tasks, overlap).with_matches(tasks)
+    pairs = [(task.id, match.id) for task, matches in found for match in matches if match.is_copy]
     repository = {task.id: task.family for task in tasks}
     survivor = _lowest_connected(repository, pairs)
     for id, lowest in survivor.items():
@@ -32,6 +26,7 @@ def merge_copies(
 
 
 def _lowest_connected(names: Iterable[str], pairs: list[tuple[str, str]]) -> dict[str, str]:
+    """Map each name to the lowest name in its connected component, with `pairs` as the edges."""
     from scipy.cluster.hierarchy import DisjointSet
 
     groups = DisjointSet(names)
@@ -51,6 +46,8 @@ def split(tasks: Iterable[Task], reserve: int, seed: int) -> tuple[list[Task], l
     test: list[Task] = []
     for family in order:
         # Checkpoints are chosen on dev, so it gets the last family rather than nothing.
-        last = family == order[-1] != order[0]
-        (dev if len(test) >= reserve or last else test).extend(members[family])
+        if len(test) >= reserve or (len(order) > 1 and family == order[-1]):
+            dev += members[family]
+        else:
+            test += members[family]
     return dev, test

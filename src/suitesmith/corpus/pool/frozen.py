@@ -1,4 +1,4 @@
-"""Reading a frozen pool, such as a benchmark's, as its own harness would run it."""
+"""Reading a frozen (ready-made) pool, such as a benchmark, as its own harness would run it."""
 
 import ast
 import builtins
@@ -31,7 +31,7 @@ def read_frozen(
             except Reject as reject:
                 sieve.drop(row.id, "malformed", str(reject))
                 continue
-            if not table.names_repositories and (names := _undefined(task.source)):
+            if not table.names_repositories and (names := _undefined_names(task.source)):
                 undefined[task.id] = names
         splits[row.split].append(task)
     if undefined:
@@ -47,7 +47,7 @@ def read_frozen(
 def benchmark_lines(task: Task) -> set[int]:
     """The lines that count in a file's coverage: all but imports and any wrapper we added."""
     body = parse(task.source).body
-    added = [_caller(owner, method) for owner, method in _methods(body, task.function)]
+    added = [_wrapper(owner, method) for owner, method in _methods(body, task.function)]
     if any(map(task.source.endswith, added)):
         body = body[:-1]
     return {
@@ -63,7 +63,7 @@ def _with_imports(task: Task, imports: Sequence[str]) -> Task:
     return replace(task, source=source, buggy_source=buggy)
 
 
-def _undefined(source: str) -> list[str]:
+def _undefined_names(source: str) -> list[str]:
     if "import *" in source:
         return []
     try:
@@ -74,14 +74,17 @@ def _undefined(source: str) -> list[str]:
 
 
 def _focused(task: Task) -> Task:
-    """Set the function in focus: the one that the row names, or else its only one."""
+    """Set the function in focus: the one that the row names, or else the source's only definition.
+
+    If the row names a method, append a function of that name which calls it.
+    """
     body = parse(task.source).body
     names = [node.name for node in body if isinstance(node, (*FUNCTIONS, ast.ClassDef))]
     if not task.function or task.function in names:
         return replace(task, function=names[0] if len(names) == 1 else task.function)
     for owner, method in _methods(body, task.function):
         source, buggy = (
-            text and f"{text.rstrip()}\n\n\n{_caller(owner, method)}"
+            text and f"{text.rstrip()}\n\n\n{_wrapper(owner, method)}"
             for text in (task.source, task.buggy_source)
         )
         return replace(task, source=source, buggy_source=buggy)
@@ -97,7 +100,7 @@ def _methods(
             yield from ((owner, method) for method in methods if method.name == name)
 
 
-def _caller(owner: ast.ClassDef, method: ast.FunctionDef) -> str:
+def _wrapper(owner: ast.ClassDef, method: ast.FunctionDef) -> str:
     """Write a function that calls `method` on a new instance, so that one call is one test."""
     parameters = method.args.args[1:]
     signature = ", ".join(map(ast.unparse, parameters))

@@ -44,23 +44,23 @@ def harvest(
             dev, test = read_frozen(settings.frozen, settings.imports, sieve)
         else:
             found = chain(files, *(source.functions(sieve) for source in settings.sources))
-            fair = suitable(_once(found, sieve), settings, sieve, each)
+            candidates = suitable(_unique_by_id(found, sieve), settings, sieve, each)
             tasks = _filter_across_tasks(
-                sorted(fair, key=lambda task: task.id), settings, sieve, out
+                sorted(candidates, key=lambda task: task.id), settings, sieve, out
             )
             dev, test = families.split(tasks, settings.reserve, settings.seed)
-        test = _cut(test, settings.test_size, sieve)
-        layers = filter(None, [settings.overlap, other_layers])
-        alike = {task.id: likeness for task, likeness in leaks(dev, test, list(layers))}
+        test = _truncate(test, settings.test_size, sieve)
+        layers = [settings.overlap, other_layers] if other_layers else [settings.overlap]
+        alike = {task.id: likeness for task, likeness in leaks(dev, test, layers)}
         # A frozen pool is evaluated as it is, and its overlap is only recorded.
         if not settings.frozen:
             for id, likeness in alike.items():
                 sieve.drop(id, "like_test", likeness)
             dev = [task for task in dev if task.id not in alike]
-        dev = _cut(dev, settings.dev_size, sieve)
-        flawed = [Dropped(task.id, "like_test", alike[task.id]) for task in dev if task.id in alike]
-        if write_rows(out / "overlap.jsonl", flawed):
-            sieve.counts["dev_like_test"] = len(flawed)
+        dev = _truncate(dev, settings.dev_size, sieve)
+        leaked = [Dropped(task.id, "like_test", alike[task.id]) for task in dev if task.id in alike]
+        if write_rows(out / "overlap.jsonl", leaked):
+            sieve.counts["dev_like_test"] = len(leaked)
         if place and settings.frozen and settings.frozen.names_repositories:
             dev, test = ([*_placed(split, place, sieve)] for split in (dev, test))
         if not test:
@@ -97,7 +97,7 @@ def _filter_across_tasks(
     return [msgspec.structs.replace(t, family=joined.get(t.family, t.family)) for t in tasks]
 
 
-def _once(tasks: Iterable[Task], sieve: Sieve) -> Iterator[Task]:
+def _unique_by_id(tasks: Iterable[Task], sieve: Sieve) -> Iterator[Task]:
     seen = set()
     for task in tasks:
         if task.id in seen:
@@ -119,8 +119,8 @@ def _cap(tasks: list[Task], settings: PoolSettings, sieve: Sieve) -> Iterator[Ta
             yield task
 
 
-def _cut(tasks: list[Task], size: int | None, sieve: Sieve) -> list[Task]:
-    """Keep `size` tasks, one from each family in turn, as more families give more information."""
+def _truncate(tasks: list[Task], size: int | None, sieve: Sieve) -> list[Task]:
+    """Keep `size` tasks, taken round-robin from the families, to cover as many as possible."""
     taken: Counter[str] = Counter()
     turns = {}
     for task in tasks:

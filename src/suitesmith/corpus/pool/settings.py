@@ -1,13 +1,13 @@
 """The settings of `harvest`."""
 
-from typing import Annotated, Literal, get_args
+from typing import Literal, get_args
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from suitesmith.corpus.overlap.index import Overlap
+from suitesmith.corpus.sieve import Count
 from suitesmith.corpus.sources import Repositories, TableSource, Wheels
 
-Count = Annotated[int, Meta(ge=1)]
 Filter = Literal[
     "licence",
     "length",
@@ -23,7 +23,8 @@ Filter = Literal[
 
 class PoolSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     frozen: TableSource | None = None
-    """A ready-made pool with its own splits and families. Only the two `_size` limits cut it."""
+    """A ready-made pool with its own splits and families. No filter applies to it, only
+    `test_size` and `dev_size`."""
     imports: tuple[str, ...] = ()
     """Imports, of one name each, that a frozen pool's harness puts before code and tests."""
     sources: tuple[Wheels | Repositories, ...] = ()

@@ -1,10 +1,10 @@
-"""Whether a function or file makes a fair task."""
+"""The pool's filters that look at one task at a time: licence, length, mutants and so on."""
 
 import ast
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from suitesmith.corpus.arguments import check_arguments, in_focus
+from suitesmith.corpus.arguments import check_arguments, focus_definitions
 from suitesmith.corpus.checks import check_length, check_mutants
 from suitesmith.corpus.pool.settings import PoolSettings
 from suitesmith.corpus.sieve import Sieve
@@ -56,7 +56,7 @@ def _check_import(runner: Runner, task: Task) -> None:
 
 
 def _check_docstring(task: Task) -> None:
-    for function in in_focus(task):
+    for function in focus_definitions(task):
         text = ast.get_docstring(function) or ""
         if sum(map(str.isascii, text)) < 0.95 * len(text):
             raise Reject("its docstring is under 95% ASCII")

@@ -1,7 +1,7 @@
 """Finding a table's files with `datasets`, and reading their rows.
 
 The loaders of `datasets` fail a whole text file for one bad row, and guess at types (`007`
-becomes 7, `NA` nothing). So text formats are parsed here, a row at a time.
+becomes 7, and `NA` becomes null). So text formats are parsed here, a row at a time.
 """
 
 import csv
@@ -65,7 +65,7 @@ def download(url: str) -> str:
         try:
             with urlopen(url, timeout=60) as response, atomic_write(file) as copy:
                 shutil.copyfileobj(response, copy)
-                if getattr(response, "length", 0):
+                if getattr(response, "length", 0):  # The bytes of Content-Length still unread.
                     raise OSError("the connection closed early")
         except (OSError, ValueError, HTTPException) as error:
             raise InputError(f"cannot download {url}: {error}") from None
@@ -153,7 +153,7 @@ def _csv_rows(text: TextIO) -> Rows:
         number = reader.line_num + 1
         try:
             cells = next(reader)
-            "".join(cells).encode()
+            "".join(cells).encode()  # Raises on the surrogates that stand for undecodable bytes.
         except StopIteration:
             return
         except UnicodeError:
@@ -165,7 +165,8 @@ def _csv_rows(text: TextIO) -> Rows:
                 continue
             if not header:
                 header = cells
-                if len({name for name in header if name}) < sum(map(bool, header)):
+                names = [name for name in header if name]
+                if len(set(names)) < len(names):
                     raise ValueError(f"line {number} names a column twice")
             elif any(header[len(cells) :]) or any(cells[len(header) :]):
                 yield number, ValueError(f"{len(cells)} fields under {len(header)} columns")

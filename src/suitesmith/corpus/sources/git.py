@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from suitesmith.cache import cache_dir, content_key
 from suitesmith.corpus.overlap.fingerprints import exact_hash
-from suitesmith.corpus.sieve import Sieve
+from suitesmith.corpus.sieve import Sieve, batched
 from suitesmith.corpus.sources import licences
 from suitesmith.corpus.sources.files import SourceFile, is_library_code, pure_functions
 from suitesmith.corpus.sources.names import GitArgument, without_credentials
@@ -67,11 +67,11 @@ class _Clone:
             with tempfile.TemporaryDirectory(dir=cache_dir("git")) as scratch:
                 self._git("clone", "--mirror", "--quiet", url, f"{scratch}/clone")
                 Path(scratch, "clone").replace(self._folder)
-        elif not self._holds(repository.revision):
+        elif not self._has_commit(repository.revision):
             self._git("fetch", "--quiet", "--prune")
         self._commit = self._git("rev-parse", "--verify", revision).decode().strip()
 
-    def _holds(self, revision: str) -> bool:
+    def _has_commit(self, revision: str) -> bool:
         """Whether `revision` is a commit hash in the clone. False for a branch, which may move."""
         answer = self._git("cat-file", "--batch-check", stdin=f"{revision}\n".encode())
         return answer.startswith(f"{revision} commit".encode())
@@ -88,10 +88,8 @@ class _Clone:
             raise InputError(f"cannot read {where}: {cause}") from None
 
     def _blobs(self, ids: list[str]) -> Iterator[bytes]:
-        for start in range(0, len(ids), 200):
-            output = self._git(
-                "cat-file", "--batch", stdin="\n".join(ids[start : start + 200]).encode()
-            )
+        for batch in batched(ids, 200):
+            output = self._git("cat-file", "--batch", stdin="\n".join(batch).encode())
             end = 0
             while end < len(output):
                 begin = output.index(b"\n", end) + 1
@@ -100,7 +98,7 @@ class _Clone:
                 end = begin + size + 1
 
     def files(self) -> Iterator[SourceFile]:
-        code, terms = {}, []
+        code, licence_ids = {}, []
         for entry in self._git("ls-tree", "-rlz", self._commit).split(b"\0")[:-1]:
             fields, _, path = entry.decode(errors="replace").partition("\t")
             mode, _, id, size = fields.split()
@@ -109,8 +107,8 @@ class _Clone:
             if is_library_code(path, int(size)):
                 code[path] = id
             elif "/" not in path and licences.is_licence_file(path):
-                terms.append(id)
-        licence = licences.identify(b"\n".join(self._blobs(terms)).decode(errors="replace"))
+                licence_ids.append(id)
+        licence = licences.identify(b"\n".join(self._blobs(licence_ids)).decode(errors="replace"))
         for path, content in zip(code, self._blobs(list(code.values())), strict=True):
             yield SourceFile(
                 package=self._repository.name,
@@ -139,19 +137,19 @@ class _Clone:
                     versions.add(id)
             elif line:
                 old = min(map(int, line.split())) <= end
-        marks: set[str] = set()
+        identities: set[str] = set()
         for content in self._blobs(sorted(versions)):
             try:
-                marks |= _identities(decode_source(content))
+                identities |= _identities(decode_source(content))
             except (Reject, SyntaxError, UnicodeError):  # Perhaps Python 2, so take only the names.
-                marks.update(name.decode() for name in re.findall(rb"def +(\w+)", content))
-        return marks
+                identities.update(name.decode() for name in re.findall(rb"def +(\w+)", content))
+        return identities
 
 
 def _identities(source: str) -> set[str]:
-    """Each function's name and hash, so that an old one is known even if edited or renamed."""
-    marks = set()
+    """Each function's name and hash, to recognise an old one that was edited or renamed."""
+    identities = set()
     for statement in parse(source).body:
         if isinstance(statement, ast.FunctionDef):
-            marks |= {statement.name, exact_hash(statement)}
-    return marks
+            identities |= {statement.name, exact_hash(statement)}
+    return identities

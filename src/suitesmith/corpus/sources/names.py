@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 GitArgument = Annotated[str, Meta(pattern=r"^[^-]")]
-"""Text that git cannot take for an option."""
+"""Text that does not start with `-`, so that git cannot mistake it for an option."""
 Pin = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.-]*==[\w.!+]+$")]
 """Such as `toolz==0.12.1`, from whichever index pip is set up to use."""
 

@@ -15,7 +15,7 @@ from suitesmith.records.example import Example
 from suitesmith.records.jsonl import read_rows
 
 
-class _Suite(Struct, frozen=True):
+class _SuiteRow(Struct, frozen=True):
     wheel: Pin
     id: str
     """Such as `toolz:toolz/itertoolz.py::first`."""
@@ -26,7 +26,7 @@ class Suites(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", 
     path: str
 
     def examples(self, sieve: Sieve) -> Iterator[Example]:
-        suites = list(read_rows(Path(self.path), _Suite))
+        suites = list(read_rows(Path(self.path), _SuiteRow))
         wheels = Wheels(tuple(sorted({suite.wheel for suite in suites})))
         tasks = {(task.origin, task.id): task for task in wheels.functions(sieve)}
         unused = dict(tasks)

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, get_args
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from suitesmith.corpus.sieve import Sieve
+from suitesmith.corpus.sieve import Count, Sieve
 from suitesmith.corpus.sources.formats import download, read_file, split_files
 from suitesmith.errors import InputError, require_extra
 from suitesmith.records.example import Example, Split
@@ -31,7 +31,8 @@ Field = Literal[
     "commit",
     "file",
 ]
-_ONLY_IF_NAMED = ("repository", "commit", "file")
+_REPOSITORY_FIELDS = ("repository", "commit", "file")
+"""Unlike other fields, these are read only if `columns` names them."""
 
 _SPLIT_NAMES: dict[str, Split] = {
     "train": "train",
@@ -66,17 +67,17 @@ class TableSource(
     language: Literal["python", "java"] = "python"
     licence: str = ""
     """The licence of rows that state none."""
-    limit: Annotated[int, Meta(ge=1)] | None = None
+    limit: Count | None = None
     """Rows to take from each split."""
     host: str = "https://github.com/"
-    """What goes before a row's `repository` to make its address."""
+    """The prefix that turns a row's `repository` into a URL."""
     prefix: str | None = None
     """A column whose text goes before `source` and `buggy_source`, such as a signature."""
 
     def __post_init__(self) -> None:
         if not self.path and bool(self.hub) == bool(self.url):
             raise ValueError("a table needs one of `hub`, `url` and `path`")
-        if 0 < sum(field in self.columns for field in _ONLY_IF_NAMED) < len(_ONLY_IF_NAMED):
+        if 0 < sum(field in self.columns for field in _REPOSITORY_FIELDS) < len(_REPOSITORY_FIELDS):
             raise ValueError(
                 "`columns` must name all of `repository`, `commit` and `file`, or none"
             )
@@ -114,7 +115,7 @@ class TableSource(
         self, sieve: Sieve, *, with_tests: bool = True, only: tuple[Split, ...] = get_args(Split)
     ) -> Iterator[Example]:
         """Read the rows of the splits in `only`. Malformed rows are dropped through `sieve`."""
-        return _Reading(self, sieve, with_tests, only).examples()
+        return _TableReader(self, sieve, with_tests, only).examples()
 
 
 def read_benchmarks(tables: Iterable[TableSource]) -> list[Task]:
@@ -129,24 +130,24 @@ def read_benchmarks(tables: Iterable[TableSource]) -> list[Task]:
     return tasks
 
 
-class _Reading:
+class _TableReader:
     def __init__(self, table: TableSource, sieve: Sieve, with_tests: bool, only: tuple[Split, ...]):
         self._table = table
         self._sieve = sieve
         self._splits: dict[Split, str] = table.splits or {only[0]: only[0]}
         self._taken = {split: 0 for split in only if split in (table.splits or only)}
-        self._choices = {
+        self._alternatives = {
             field: [name.lower() for name in ([names] if isinstance(names, str) else names)]
             for field, names in table.columns.items()
         }
         self._columns = {
-            field: self._choices.get(field, [field])[0]
+            field: self._alternatives.get(field, [field])[0]
             for field in get_args(Field)
-            if field in table.columns or field not in _ONLY_IF_NAMED
+            if field in table.columns or field not in _REPOSITORY_FIELDS
         }
         if not with_tests:
             del self._columns["tests"]
-        required = ("source", "tests", *_ONLY_IF_NAMED)
+        required = ("source", "tests", *_REPOSITORY_FIELDS)
         self._required = [field for field in required if field in self._columns]
         self._where = {name.lower(): values for name, values in table.where.items() if values}
         self._needed = set(self._where) | {
@@ -182,7 +183,7 @@ class _Reading:
                 if isinstance(row, ValueError):
                     raise row
                 cells = _by_lower_case(row)
-                for first, *others in self._choices.values():
+                for first, *others in self._alternatives.values():
                     for other in filter(cells.__contains__, others):
                         cells.setdefault(first, cells[other])
                 found.update(cells)
@@ -192,8 +193,8 @@ class _Reading:
             except ValueError as error:
                 self._sieve.drop(f"{name}:{line}", "malformed", str(error))
             else:
-                if unwanted := self._unwanted(cells):
-                    self._sieve.drop(example.id, "where", unwanted)
+                if mismatch := self._where_mismatch(cells):
+                    self._sieve.drop(example.id, "where", mismatch)
                 elif example.id in self._ids:
                     self._sieve.drop(f"{name}:{line}", "repeated_id", example.id)
                 else:
@@ -214,7 +215,7 @@ class _Reading:
                 f"{file} has no column `{missing}`; it has: {', '.join(sorted(found))}. {advice}"
             )
 
-    def _unwanted(self, cells: dict[str, Any]) -> str | None:
+    def _where_mismatch(self, cells: dict[str, Any]) -> str | None:
         for column, values in self._where.items():
             if str(cells.get(column)).strip() not in values:
                 return f"{column} is {cells.get(column)}"
@@ -253,7 +254,7 @@ class _Reading:
             reasoning=text.get("reasoning", ""),
             language=table.language,
             family=family,
-            split=split or self._deal(family),
+            split=split or self._assign_split(family),
             origin=text.get("origin") or table.name,
             licence=text.get("licence") or table.licence,
         )
@@ -273,8 +274,11 @@ class _Reading:
             raise ValueError(f"the split `{name}` is none of: {', '.join(names)}")
         return names[name.lower()]
 
-    def _deal(self, family: str) -> Split:
-        """Pick a split for a row with none: each but the first gets a tenth of the families."""
+    def _assign_split(self, family: str) -> Split:
+        """Pick a split for a row that has none, by a hash of its family.
+
+        With three splits, validation and test each get a tenth of the families, and train the rest.
+        """
         main, *others = (split for split in get_args(Split) if split in self._splits)
         tenth = zlib.crc32(family.encode()) % 10
         split: Split = others[tenth] if tenth < len(others) else main

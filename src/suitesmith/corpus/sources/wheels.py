@@ -25,7 +25,7 @@ class Wheels(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", 
     pins: tuple[Pin, ...]
 
     def functions(self, sieve: Sieve) -> Iterator[Task]:
-        if missing := [pin for pin in self.pins if not _cached(pin).exists()]:
+        if missing := [pin for pin in self.pins if not _cache_path(pin).exists()]:
             _download(missing)
         for pin in track(self.pins, "wheels", total=len(self.pins)):
             yield from pure_functions(_read(pin), sieve)
@@ -35,7 +35,7 @@ def _name(pin_or_file: str) -> str:
     return canonicalize_name(pin_or_file.partition("==")[0])
 
 
-def _cached(pin: str) -> Path:
+def _cache_path(pin: str) -> Path:
     return cache_dir("wheels") / f"{_name(pin)}-{pin.partition('==')[2]}.zip"
 
 
@@ -56,11 +56,11 @@ def _download(pins: list[str]) -> None:
             raise SetupError(f"pip could not download a pure-Python wheel: {cause}")
         wheels = {_name(file.name.partition("-")[0]): file for file in Path(folder).iterdir()}
         for pin in pins:
-            wheels[_name(pin)].replace(_cached(pin))
+            wheels[_name(pin)].replace(_cache_path(pin))
 
 
 def _read(pin: str) -> Iterator[SourceFile]:
-    with zipfile.ZipFile(_cached(pin)) as wheel:
+    with zipfile.ZipFile(_cache_path(pin)) as wheel:
         licence = _licence(wheel)
         for entry in sorted(wheel.infolist(), key=lambda entry: entry.filename):
             if is_library_code(entry.filename, entry.file_size):
