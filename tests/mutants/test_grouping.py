@@ -21,7 +21,6 @@ def show(items):
 
 def test_each_statement_is_a_group_with_its_function_and_header():
     groups = group_by_statement(SOURCE, mutate(SOURCE, "default"))
-    assert [group.rank for group in groups] == list(range(1, len(groups) + 1))
     assert sorted((g.line, g.last_line, g.function, g.statement) for g in groups) == [
         (1, 2, "show", '@click.option(\n    "--all", help="Everything.")'),
         (4, 4, "show", 'print("é")'),
@@ -49,7 +48,8 @@ def test_logic_comes_before_wording_and_nothing_is_hidden():
     mutants = mutate(SOURCE, "default")
     groups = group_by_statement(SOURCE, mutants)
     by_start = {group.statement[:5]: group for group in groups}
-    assert by_start["raise"].rank < by_start["@clic"].rank < by_start["print"].rank
+    order = [groups.index(by_start[start]) for start in ("raise", "@clic", "print")]
+    assert order == sorted(order)
     assert by_start["@clic"].mutants[-2].id.endswith("kw0_drop")
     assert by_start["@clic"].mutants[-1].replacement == '"XXEverything.XX"'
     assert sum(len(group.mutants) for group in groups) == len(mutants)

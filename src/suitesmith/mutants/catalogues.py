@@ -70,9 +70,9 @@ def mutate(
 ) -> list[Mutant]:
     """The mutants of `source`, by position; `function` narrows them to one definition.
 
-    Every mutant of `default` compiles and differs from `source`. The other catalogues keep those
-    that don't, as their authors do, unless `as_published` is off. Skipping a mutant changes no
-    other's id.
+    Every mutant of `default` compiles and differs from `source`. As published, the other catalogues
+    also have mutants that don't, which `as_published=False` leaves out. Skipping a mutant does not
+    change the ids of the others.
     """
     if catalogue != "cosmic-ray" and (unknown := set(skip_categories) - set(CATEGORIES)):
         known = ", ".join(CATEGORIES)
@@ -100,7 +100,7 @@ def _outside_calls(
 def iter_mutants(
     source: str, catalogue: Catalogue, *, function: str | None = None
 ) -> Iterator[Mutant]:
-    """`mutate`, lazily, for callers that need only the first few."""
+    """Yield the catalogue's mutants lazily, for callers that need only the first few."""
     tree, text = parse(source), Text(source)
     statements = Statements(tree, text)
     mutants: Iterable[Mutant]
@@ -150,7 +150,7 @@ def apply_operators(
             continue
         except RecursionError:
             raise InputError(f"line {anchor.lineno}: the expression is nested too deeply") from None
-        if holds_a_mask(span.text) and is_masked():
+        if holds_a_mask(span.text) and is_masked():  # It would write filler into the real source.
             continue
         needs_check = may_not_compile(edit, parents, nonlocal_names) or (
             isinstance(anchor, ast.JoinedStr) and not compiles(f"async def f(): ({span.text})")

@@ -33,7 +33,7 @@ def equivalent_mutants(source: str, mutants: Iterable[Mutant]) -> dict[str, str]
     callees, reasons = _Callees(tree), {}
     for call in ast.walk(tree):
         if isinstance(call, ast.Call):
-            for keyword in callees.needless_keywords(call):
+            for keyword in callees.redundant_keywords(call):
                 reason = f"`{ast.unparse(keyword)}` is the default of `{dotted_name(call.func)}`"
                 reasons[text.start(keyword)] = reason
     starts = {mutant.id: code_start(mutant, source) for mutant in drops}
@@ -41,7 +41,7 @@ def equivalent_mutants(source: str, mutants: Iterable[Mutant]) -> dict[str, str]
 
 
 class _Callees:
-    """Resolves the names that can mean only one thing anywhere in a module."""
+    """Looks up the defaults of called functions, where the name is bound at most once."""
 
     def __init__(self, tree: ast.Module) -> None:
         self._bindings = Counter(name for node in ast.walk(tree) for name in names_bound_by(node))
@@ -58,11 +58,10 @@ class _Callees:
                 case ast.ImportFrom(module, aliases, 0):
                     self._imports |= {a.asname or a.name: f"{module}.{a.name}" for a in aliases}
 
-    def needless_keywords(self, call: ast.Call) -> Iterator[ast.keyword]:
+    def redundant_keywords(self, call: ast.Call) -> Iterator[ast.keyword]:
         # Beside `*args` or `**options`, a keyword may be a duplicate, and so an error.
-        if any(isinstance(a, ast.Starred) for a in call.args) or not all(
-            keyword.arg for keyword in call.keywords
-        ):
+        has_star = any(isinstance(argument, ast.Starred) for argument in call.args)
+        if has_star or any(keyword.arg is None for keyword in call.keywords):
             return
         for keyword in call.keywords:
             if isinstance(keyword.value, ast.Constant):
@@ -90,8 +89,8 @@ def _written_defaults(definition: ast.stmt) -> dict[str, object]:
     """
     match definition:
         case ast.ClassDef(_, [], [], body, []):
-            makers = [s for s in body if getattr(s, "name", "") in ("__init__", "__new__")]
-            return _written_defaults(makers[0]) if len(makers) == 1 else {}
+            constructors = [s for s in body if getattr(s, "name", "") in ("__init__", "__new__")]
+            return _written_defaults(constructors[0]) if len(constructors) == 1 else {}
         case ast.FunctionDef(_, args, _, []) | ast.AsyncFunctionDef(_, args, _, []):
             pairs = [
                 *zip(reversed(args.args), reversed(args.defaults), strict=False),

@@ -24,6 +24,7 @@ Operator = Callable[[ast.AST], Iterator[Edit]]
 
 
 def both_ways(*pairs: tuple[T, T]) -> dict[T, T]:
+    """Map each item of a pair to the other: `("a", "b")` gives `{"a": "b", "b": "a"}`."""
     return dict(pairs) | {second: first for first, second in pairs}
 
 

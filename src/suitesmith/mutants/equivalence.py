@@ -11,7 +11,7 @@ from suitesmith.records.mutant import Mutant
 
 
 def changes_nothing(edit: Edit) -> bool:
-    """Whether `edit` puts back what was there, as `1e30 + 1` does, or `[]` in `for x in []`."""
+    """Whether the new node equals the old, as when adding 1 to `1e30`, or emptying a `[]`."""
     match edit.old, edit.new:
         case ast.Constant(old), ast.Constant(new):
             return type(old) is type(new) and old == new
@@ -21,21 +21,21 @@ def changes_nothing(edit: Edit) -> bool:
 
 
 class Bytecode:
-    """The study's equivalence check: whether a mutant compiles to the original's bytecode."""
+    """The `study` catalogue's equivalence check: whether a mutant has the original's bytecode."""
 
     def __init__(self, source: str, statements: Statements) -> None:
         self._source = source
         self._statements = statements
-        self._original = cache(_compiled)
+        self._compiled_original = cache(_compiled)
 
     def is_same(self, mutant: Mutant) -> bool:
-        # The study compares whole modules. Comparing the changed statement first is much quicker,
-        # and shows most mutants to differ.
+        # The published study compares whole modules. Comparing the changed statement first is much
+        # quicker, and shows most mutants to differ.
         before, after = self._statements.around(mutant)
-        if _compiled(after) != self._original(before):
+        if _compiled(after) != self._compiled_original(before):
             return False
         whole = _compiled(mutant.apply(self._source), unparsed=True)
-        return whole is not None and whole == self._original(self._source)
+        return whole is not None and whole == self._compiled_original(self._source)
 
 
 def _compiled(source: str, *, unparsed: bool = False) -> object:

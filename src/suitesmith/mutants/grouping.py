@@ -27,11 +27,9 @@ class Group(NamedTuple):
     """Highest weight first."""
     weight: float
     """From 0 to 1: how likely a miss here is to be worth a test. Comparable between files."""
-    rank: int
-    """Its place among the groups of its file, from 1."""
 
 
-class Located(NamedTuple):
+class LocatedStatement(NamedTuple):
     """A statement or decorator, by its offsets. A compound statement ends at its colon."""
 
     start: int
@@ -41,7 +39,7 @@ class Located(NamedTuple):
 
 
 def wording_only(source: str, mutants: Iterable[Mutant]) -> set[Mutant]:
-    """Those of `mutants` that change only a help text, or the words of what is printed."""
+    """Those of `mutants` that change only a help text, printed words, or the `del` of a name."""
     text, statements = Text(source), locate_statements(source)
     nodes = {m: statements[statement_index(statements, source, m)].node for m in mutants}
     return {m for m, node in nodes.items() if weigh([m], node, text)[m] <= WORDING}
@@ -65,23 +63,22 @@ def group_by_statement(source: str, mutants: Iterable[Mutant]) -> list[Group]:
         line, last_line = text.line_at(start), text.line_at(end)
         indent = " " * (start - text.line_start(line))
         shown = textwrap.dedent(indent + source[start:end]).lstrip()
-        groups.append(Group(function, line, last_line, shown, ordered, weights[ordered[0]], 0))
-    groups.sort(key=lambda group: -group.weight)
-    return [group._replace(rank=rank) for rank, group in enumerate(groups, 1)]
+        groups.append(Group(function, line, last_line, shown, ordered, weights[ordered[0]]))
+    return sorted(groups, key=lambda group: -group.weight)
 
 
-def locate_statements(source: str) -> list[Located]:
+def locate_statements(source: str) -> list[LocatedStatement]:
     """Every statement of `source`, in the order of the text."""
     return sorted(_statements(parse(source), Text(source)), key=lambda found: found.start)
 
 
-def statement_index(statements: Sequence[Located], source: str, mutant: Mutant) -> int:
+def statement_index(statements: Sequence[LocatedStatement], source: str, mutant: Mutant) -> int:
     """The index in `statements` of the statement that holds `mutant`."""
     start = code_start(mutant, source)
     return max(bisect_right(statements, start, key=lambda found: found.start) - 1, 0)
 
 
-def _statements(tree: ast.Module, text: Text) -> Iterator[Located]:
+def _statements(tree: ast.Module, text: Text) -> Iterator[LocatedStatement]:
     waiting: list[tuple[str, ast.AST]] = [("", node) for node in tree.body]
     while waiting:
         function, node = waiting.pop()
@@ -89,9 +86,9 @@ def _statements(tree: ast.Module, text: Text) -> Iterator[Located]:
             function = f"{function}.{node.name}".lstrip(".")
             for decorator in node.decorator_list:
                 start = text.source.rindex("@", 0, text.start(decorator))
-                yield Located(start, text.end(decorator), function, decorator)
+                yield LocatedStatement(start, text.end(decorator), function, decorator)
         start = text.case_keyword(node) if isinstance(node, ast.match_case) else text.start(node)
         children = [child for block in BLOCKS for child in getattr(node, block, ())]
         end = text.header_end(start) if children else text.end(node)
-        yield Located(start, end, function, node)
+        yield LocatedStatement(start, end, function, node)
         waiting += [(function, child) for child in children]

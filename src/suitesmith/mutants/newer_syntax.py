@@ -32,6 +32,7 @@ def masked(source: str, parses: Callable[[str], bool]) -> str:
 
 
 def holds_a_mask(code: str) -> bool:
+    """Whether `code` contains the filler character, either raw or as an escape sequence."""
     return _MASK in code or ascii(_MASK)[1:-1] in code
 
 
@@ -43,19 +44,19 @@ def _masks(source: str, parses: Callable[[str], bool]) -> Iterator[tuple[int, in
             if not parses(f"({token})"):
                 yield start, end, _as_string("f", token)
         elif token in ("def", "class") and (head := _GENERIC.match(source, start)):
-            close = _end_at(source, head.end() + 1, "]") + 1
+            close = _find_top_level(source, head.end() + 1, "]") + 1
             yield head.end(), close, _filled(source[head.end() : close], " ")
         elif token == "type" and _ALIAS.match(source, start):
-            end = _end_at(source, start, "\n;#")
+            end = _find_top_level(source, start, "\n;#")
             yield start, end, _as_string("", source[start:end].rstrip())
         elif token == "except":
-            colon = _end_at(source, end, ":")
-            while (end := _end_at(source, end, ",:") + 1) < colon:
+            colon = _find_top_level(source, end, ":")
+            while (end := _find_top_level(source, end, ",:") + 1) < colon:
                 yield end - 1, end, "."  # `except A, B` is read as `except A. B`.
 
 
 def colon_after(source: str, at: int) -> int:
-    """Where the header of the compound statement at `at` has its colon."""
+    """The offset of the colon that ends the header of the compound statement at offset `at`."""
     lambdas = depth = 0
     for start, end in _tokens(source, at):
         token = source[start:end]
@@ -87,7 +88,7 @@ def _tokens(source: str, at: int) -> Iterator[tuple[int, int]]:
         yield token.start(), at
 
 
-def _end_at(source: str, at: int, symbols: str) -> int:
+def _find_top_level(source: str, at: int, symbols: str) -> int:
     """The offset of the first of `symbols` outside brackets and strings, from `at` on."""
     depth = 0
     for start, _ in _tokens(source, at):
@@ -101,6 +102,7 @@ def _string_end(source: str, at: int, quote: str, prefix: str) -> int:
     has_fields = bool({"f", "t"} & set(prefix))
     while at < len(source) and not source.startswith(quote, at):
         if source[at] == "\\":
+            # A backslash escapes the next character, but not a brace in an f-string.
             at += 1 if has_fields and source[at + 1 : at + 2] in "{}" else 2
         elif has_fields and source.startswith("{{", at):
             at += 2
@@ -115,7 +117,7 @@ def _string_end(source: str, at: int, quote: str, prefix: str) -> int:
 
 def _field_end(source: str, at: int) -> int:
     """The end of the replacement field that opens at `at`, with any format after its colon."""
-    at = _end_at(source, at + 1, ":}")
+    at = _find_top_level(source, at + 1, ":}")
     while at < len(source) and source[at] != "}":
         at = _field_end(source, at) if source[at] == "{" else at + 1
     return at + 1

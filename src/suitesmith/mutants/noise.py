@@ -25,7 +25,7 @@ _INVISIBLE_DECORATORS = {"abstractmethod", "cache", "final", "lru_cache", "overl
 
 
 def docstring(node: ast.AST) -> Iterator[ast.AST]:
-    """Yield the docstring of `node`, which is all that the study exempts from mutation."""
+    """Yield the docstring of `node`, the only code that the `study` catalogue never mutates."""
     if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
         yield node.body[0]
 
@@ -34,7 +34,10 @@ def inert(node: ast.AST) -> Iterator[ast.AST]:
     """The parts of `node` that no sensible test observes: types, prose, logs and metadata."""
     for field in ("annotation", "returns", "type_params"):
         value = getattr(node, field, None)
-        yield from value if isinstance(value, list) else [value] if value else []
+        if isinstance(value, list):
+            yield from value
+        elif value:
+            yield value
     match node:
         case ast.Raise(ast.Call(args=arguments)) | ast.Call(ast.Attribute(attr="warn"), arguments):
             yield from filter(_is_message, arguments)
@@ -106,9 +109,10 @@ def is_pointless(edit: Edit, parents: Parents) -> bool:
         case "statement", ast.Raise(), ast.FunctionDef() | ast.AsyncFunctionDef() as function:
             return "abstractmethod" in map(last_name, function.decorator_list)
         case "update", ast.Assign() | ast.AugAssign() as assignment, _:
-            holder = _function_of(old, parents)
-            return holder is None or not _replaces_a_value(assignment, holder)
-        # An early `return None` is dropped. At a function's end, it returns another value.
+            enclosing = _function_of(old, parents)
+            return enclosing is None or not _replaces_a_value(assignment, enclosing)
+        # `return None` gets one of two mutants: an early one is dropped, and one that ends the
+        # function, where dropping it would change nothing, returns another value.
         case "statement", ast.Return(), _:
             return _ends_function(old, parents)
         case "statement", ast.Constant(None), ast.Return():
@@ -179,7 +183,7 @@ def _ends_function(node: ast.AST, parents: Parents) -> bool:
 
 def calls_matching(tree: ast.Module, patterns: Sequence[str]) -> Iterator[ast.AST]:
     """The calls whose dotted name ends in a pattern: `metrics.*` finds `self.metrics.f()`."""
-    for node in ast.walk(tree) if patterns else ():
+    for node in ast.walk(tree):
         call = node
         while isinstance(call, ast.Expr | ast.Await):
             call = call.value

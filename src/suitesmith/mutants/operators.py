@@ -66,7 +66,7 @@ def constants(node: ast.AST) -> Iterator[Edit]:
 
 def letter_case(node: ast.AST) -> Iterator[Edit]:
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
-        # What follows a backslash is spared, so that `\d` in a pattern stays `\d`.
+        # The character after a backslash keeps its case, so that `\d` in a regex stays `\d`.
         parts = re.split(r"((?<=\\).)", node.value, flags=re.DOTALL)
         for convert in (str.lower, str.upper):
             text = "".join(part if i % 2 else convert(part) for i, part in enumerate(parts))
@@ -77,8 +77,9 @@ def letter_case(node: ast.AST) -> Iterator[Edit]:
 def string_methods(node: ast.AST) -> Iterator[Edit]:
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
         old = node.func.attr
-        limited = len(node.args) == 2 or any(word.arg == "maxsplit" for word in node.keywords)
-        if old in _METHODS and (limited or not old.endswith("split")):
+        has_maxsplit = len(node.args) == 2 or any(word.arg == "maxsplit" for word in node.keywords)
+        # Without `maxsplit`, `split` and `rsplit` give the same result.
+        if old in _METHODS and (has_maxsplit or not old.endswith("split")):
             new = _METHODS[old]
             yield Edit("string", f"{old}_to_{new}", node.func, changed(node.func, attr=new))
 
@@ -94,7 +95,7 @@ def logic(node: ast.AST) -> Iterator[Edit]:
 
 
 def bare_conditions(node: ast.AST) -> Iterator[Edit]:
-    """Negate a condition that holds no operator for another mutant to change."""
+    """Negate a condition such as `if ready:`, which has no operator for other mutants to change."""
     if isinstance(node, ast.If) and isinstance(
         node.test, ast.Name | ast.Attribute | ast.Call | ast.Subscript
     ):
@@ -108,7 +109,7 @@ def _unary(node: ast.AST, replace: Callable[[ast.expr], ast.expr]) -> Iterator[E
 
 
 def unary_to_plus(node: ast.AST) -> Iterator[Edit]:
-    """The study's way to remove a unary operator: `not x` becomes `+x`, which often just raises."""
+    """Remove a unary operator as `study` does: `not x` becomes `+x`, which often just raises."""
     return _unary(node, lambda operand: ast.UnaryOp(ast.UAdd(), operand))
 
 
@@ -163,8 +164,8 @@ def calls(node: ast.AST) -> Iterator[Edit]:
             yield Edit("call", "drop", node, ast.Pass())
         case ast.Call(_, arguments, keywords):
             # Passing None as the only argument nearly always just raises, and so tells nothing.
-            for index, argument in enumerate(arguments if len(arguments) > 1 else ()):
-                if not isinstance(argument, ast.Starred | ast.Constant):
+            for index, argument in enumerate(arguments):
+                if len(arguments) > 1 and not isinstance(argument, ast.Starred | ast.Constant):
                     yield Edit("call", f"arg{index}_none", argument, ast.Constant(None))
             for index, keyword in enumerate(keywords):
                 yield Edit("call", f"kw{index}_drop", keyword, None)

@@ -1,4 +1,4 @@
-"""`# pragma: no mutate`."""
+"""Finding the lines that `# pragma: no mutate` exempts from mutation."""
 
 import ast
 import io

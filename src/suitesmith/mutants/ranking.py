@@ -18,7 +18,9 @@ _BY_CATEGORY = {
     **dict.fromkeys(("keyword", "boundary"), 0.4),
     "string": 0.3,
 }
-_UNKNOWN_CATEGORY, _PRINTING, WORDING = 0.5, 0.2, 0.1
+_UNKNOWN_CATEGORY = 0.5
+_PRINTING = 0.2
+WORDING = 0.1
 _DECORATOR_FACTOR = 0.5
 
 _PROSE_KEYWORD = re.compile(r"help|desc(ription)?|doc|epilog|metavar|title|summary|stacklevel")

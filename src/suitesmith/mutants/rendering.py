@@ -1,4 +1,4 @@
-"""From an edit of the syntax tree to the smallest edit of the text that means the same."""
+"""Turning an edit of the syntax tree into the smallest equivalent edit of the source text."""
 
 import ast
 import re
@@ -74,7 +74,7 @@ def render(edit: Edit, text: Text, parents: Parents) -> Span:
         return _deletion(old, text)
     else:
         span = (
-            _header(old, text)
+            _header_edit(old, text)
             or _wrapped_condition(edit, text)
             or _token_swap(old, new, parent, text)
             or _rewrite(old, new, parent, text)
@@ -98,7 +98,7 @@ def _substituted(parent: ast.AST, old: ast.AST, new: ast.AST | None) -> Iterator
         vars(parent).update(before)
 
 
-def _header(old: ast.AST, text: Text) -> Span | None:
+def _header_edit(old: ast.AST, text: Text) -> Span | None:
     """Change a compound statement up to its colon, and leave its block as it is."""
     match old:
         case ast.ExceptHandler():
@@ -125,7 +125,7 @@ def _wrapped_condition(edit: Edit, text: Text) -> Span | None:
 
 
 def _token_swap(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span | None:
-    """Change just an operator or a name, where that leaves the grouping as it is."""
+    """Replace just an operator or an attribute's name. None if precedence would change the tree."""
 
     def between(left: ast.AST, right: ast.AST, symbol: str) -> Span:
         found = _OPERATOR.match(text.source, text.end(left), text.start(right))

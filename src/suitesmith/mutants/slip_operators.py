@@ -1,4 +1,4 @@
-"""Operators that imitate the slips people make. `benchmarks/coupling.py` measures their worth."""
+"""Operators that imitate common programming mistakes. `benchmarks/coupling.py` evaluates them."""
 
 import ast
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from suitesmith.mutants.edits import Edit, both_ways, changed, is_none
 
 _OPPOSITE_FUNCTIONS = both_ways(("min", "max"), ("any", "all"))
 _OPPOSITE_METHODS = both_ways(("startswith", "endswith"), ("floor", "ceil"))
-_LOST_FUNCTIONS = {"abs", "round", "reversed", "copy", "deepcopy", "set", "list", "dict"}
-_LOST_METHODS = {"strip", "lstrip", "rstrip", "lower", "upper", "casefold", "replace", "copy"}
+_DROPPABLE_FUNCTIONS = {"abs", "round", "reversed", "copy", "deepcopy", "set", "list", "dict"}
+_DROPPABLE_METHODS = {"strip", "lstrip", "rstrip", "lower", "upper", "casefold", "replace", "copy"}
 
 
 def keyword_values(node: ast.AST) -> Iterator[Edit]:
@@ -34,11 +34,11 @@ def builtins(node: ast.AST) -> Iterator[Edit]:
             unsorted = ast.Call(changed(function, id="list"), [items], [])
             yield Edit("builtin", "drop_sorted", node, unsorted)
         case ast.Name(name) | ast.Attribute(ast.Name("copy"), name), [value, *_]:
-            if name in _LOST_FUNCTIONS and not isinstance(value, ast.Starred):
+            if name in _DROPPABLE_FUNCTIONS and not isinstance(value, ast.Starred):
                 yield Edit("builtin", f"drop_{name}", node, value)
         case ast.Attribute(ast.Name("os" | "shutil" | "dataclasses")), _:
             pass  # Their `replace` and `copy` are functions, not methods of a value.
-        case ast.Attribute(value, name), _ if name in _LOST_METHODS:
+        case ast.Attribute(value, name), _ if name in _DROPPABLE_METHODS:
             yield Edit("builtin", f"drop_{name}", node, value)
 
 
@@ -59,6 +59,6 @@ def indices(node: ast.AST) -> Iterator[Edit]:
 
 
 def updates(node: ast.AST) -> Iterator[Edit]:
-    """Forget an assignment. `noise` keeps only those that replace an earlier value."""
+    """Drop an assignment. `noise.is_pointless` then keeps only drops of a reassignment."""
     if isinstance(node, ast.Assign | ast.AugAssign):
         yield Edit("update", "drop", node, ast.Pass())

@@ -1,4 +1,4 @@
-"""Operators that show code which no test runs, or which tests run only one way.
+"""Operators that reveal statements which no test runs, and branches which no test takes.
 
 With those in `operators`, they give every statement that does something a mutant.
 """
@@ -43,13 +43,13 @@ def context_managers(node: ast.AST) -> Iterator[Edit]:
         if is_droppable:
             yield Edit("statement", "drop_with", node, ast.If(ast.Constant(True), [], []))
         else:
-            # The block needs the value, or only a race would show a lost lock. So use `with None`,
-            # which any test that runs the statement kills.
+            # The block needs the `as` value, or it is a lock, whose removal only a race would show.
+            # So use `with None`, which any test that runs the statement kills.
             yield Edit("statement", "none", node.items[0].context_expr, ast.Constant(None))
 
 
 def remaining_statements(node: ast.AST) -> Iterator[Edit]:
-    """Give statements that may have no other mutant one that nearly any test of them kills."""
+    """Add an easily killed mutant to statements that may have no other, such as `assert x`."""
     match node:
         case ast.Assert(test) if not isinstance(test, ast.Constant):
             yield Edit("statement", "negate", test, ast.UnaryOp(ast.Not(), test))

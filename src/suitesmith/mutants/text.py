@@ -1,4 +1,4 @@
-"""Parsing without warnings, and source text by position."""
+"""Parsing source without warnings, and converting AST positions to offsets in the text."""
 
 import ast
 import re
@@ -17,7 +17,7 @@ _CASE = re.compile(r"[ \t\f]*(case)\b")
 
 
 def parse_quietly(source: str) -> ast.Module:
-    """`ast.parse` without its warnings, such as those about invalid escapes, which are not ours."""
+    """`ast.parse`, without warnings about the parsed code, such as those for invalid escapes."""
     with warnings.catch_warnings(action="ignore"):
         return ast.parse(source)
 
@@ -92,14 +92,14 @@ class Text:
         return self.line_start(first), self.line_start((statement.end_lineno or first) + 1)
 
     def case_keyword(self, case: ast.match_case) -> int:
-        """Where `case` starts, which the tree does not record."""
+        """The offset of the `case` keyword, which the tree does not record."""
         line = case.pattern.lineno
         while not (found := _CASE.match(self.source, self.line_start(line))):
             line -= 1
         return found.start(1)
 
     def header_end(self, start: int) -> int:
-        """The end of the colon of the compound statement that starts at `start`."""
+        """The offset just past the colon of the compound statement that starts at `start`."""
         return colon_after(self.source, start) + 1
 
 

@@ -28,6 +28,7 @@ class Statements:
         return source[start:end], changed
 
     def still_compile(self, mutant: Mutant) -> bool:
+        """False if the statement that `mutant` changes compiled before, and no longer does."""
         before, after = self.around(mutant)
         return compiles(after) or not self._original_compiles(before)
 
@@ -50,10 +51,10 @@ def compiles(source: str) -> bool:
 
 def may_not_compile(edit: Edit, parents: Parents, nonlocal_names: Set[str]) -> bool:
     """Whether `edit` could repeat a key in a pattern, or drop a name that a `nonlocal` needs."""
-    holder = parents[edit.old]
-    while isinstance(holder, ast.expr):
-        holder = parents[holder]
-    if isinstance(holder, ast.MatchMapping):
+    enclosing = parents[edit.old]
+    while isinstance(enclosing, ast.expr):
+        enclosing = parents[enclosing]
+    if isinstance(enclosing, ast.MatchMapping):
         return True
     bound = (name for node in ast.walk(edit.old) for name in names_bound_by(node))
     return bool(nonlocal_names) and not nonlocal_names.isdisjoint(bound)
