@@ -3,6 +3,7 @@
 import ast
 import builtins
 import doctest
+import itertools
 import random
 import re
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ from .model.cases import Namespace
 from .run.givens import Surroundings
 
 _LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-_NOT_THE_CODES_FAULT = (NameError, ImportError)
+_NOT_THE_CODES_FAULT = (SyntaxError, NameError, ImportError)
 
 
 class FailedExample(NamedTuple):
@@ -44,13 +45,8 @@ def find_contradictions(testable: Testable, surroundings: Surroundings) -> list[
         with surroundings.perturbed(clock=perturbed, zone=perturbed):
             surroundings.begin(vars(surroundings.context.project.module))
             surroundings.set_up({})
-            runs.append(
-                [
-                    found
-                    for node in testable.nodes
-                    for found in _run(node, testable.name, surroundings)
-                ]
-            )
+            examples = (_run(node, testable.name, surroundings) for node in testable.nodes)
+            runs.append(list(itertools.chain.from_iterable(examples)))
             surroundings.tear_down()
             surroundings.context.guard.active = False
     return [found for found in runs[0] if found in runs[1]]
@@ -74,10 +70,8 @@ def _run(node: Definition, name: str, surroundings: Surroundings) -> Iterator[Fa
             except Exception as raised:
                 error = raised
         is_unsure = guard.problem or surroundings.context.touched or random.getstate() != state
-        if is_unsure or isinstance(error, SyntaxError):
+        if is_unsure or isinstance(error, _NOT_THE_CODES_FAULT):
             return  # Later examples may depend on this one.
-        if isinstance(error, _NOT_THE_CODES_FAULT):
-            return
         if isinstance(statement, ast.Expr):
             call, found = ast.unparse(statement.value), None
             with guard:
@@ -91,7 +85,8 @@ def _run(node: Definition, name: str, surroundings: Surroundings) -> Iterator[Fa
                     yield FailedExample(line, list(map(ast.unparse, setup)), call, *found, imports)
         elif error:
             return
-        earlier += [] if error else [statement]
+        if not error:
+            earlier.append(statement)
 
 
 def _execute(statement: ast.stmt, scope: Namespace) -> Any:

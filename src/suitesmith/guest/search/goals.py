@@ -71,7 +71,10 @@ class Ownership:
                 # A case for what another function's tests left would be under the wrong name.
                 others += [t for t in self._testables[:start] if t.is_public and not t.is_class]
             goals = self._goals(testable, others, achieved, kills_only)
-            if self._may_kill(goals) if kills_only else testable.is_public or goals.statements:
+            is_wanted = (
+                self._may_kill(goals) if kills_only else testable.is_public or goals.statements
+            )
+            if is_wanted:
                 found.append(goals)
         return found, None
 
@@ -92,8 +95,10 @@ class Ownership:
         self, testable: Testable, others: list[Testable], achieved: set[int], kills_only: bool
     ) -> Goals:
         """Collect the goals that are left, except those in the code of `others`."""
-        reserved = {each for each in others if each.is_public >= testable.is_public} - {testable}
-        reserved |= self._helpers if testable.is_class else set()
+        reserved = {each for each in others if each.is_public or not testable.is_public}
+        reserved.discard(testable)
+        if testable.is_class:
+            reserved |= self._helpers
         left = [
             n for n, of in enumerate(self._of_mutant) if ~n not in achieved and of not in reserved
         ]
@@ -106,11 +111,8 @@ class Ownership:
                 node = self._sites[number].node
                 if isinstance(node, ast.stmt) and not kills_only:
                     goals.statements |= {number * EVENTS} - achieved
-            if (
-                owner not in reserved
-                and not kills_only
-                and (owner is testable or not testable.is_class)
-            ):
+            is_allowed = owner not in reserved and (owner is testable or not testable.is_class)
+            if is_allowed and not kills_only:
                 goals.features |= events - achieved
         return goals
 

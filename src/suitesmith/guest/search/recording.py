@@ -92,11 +92,9 @@ class Recorder:
                 steps.append(call)
         else:
             lines = [f"{code.co_qualname}({arguments})"]
-        if (
-            lines
-            and (key := lines[0] + lines[-1]) not in self._seen
-            and self._kept[code] < _MOST_CALLS
-        ):
+        if not lines or self._kept[code] >= _MOST_CALLS:
+            return
+        if (key := lines[0] + lines[-1]) not in self._seen:
             self._seen.add(key)
             self._kept[code] += 1
             self._found.append(lines)
@@ -107,7 +105,8 @@ class Recorder:
         defaults, first = _defaults(frame), 1 if is_bound else 0
         named = {name: values[name] for name in info.args[count if spread else first :]}
         named = {k: v for k, v in named.items() if k not in defaults or defaults[k] is not v}
-        named |= values[info.keywords] if info.keywords else {}
+        if info.keywords:
+            named |= values[info.keywords]
         if not all(map(is_keyword_argument, named)):
             raise Unwritable
         ordered = [*(values[name] for name in info.args[first:count]), *spread] if spread else []

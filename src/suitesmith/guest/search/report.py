@@ -29,7 +29,8 @@ def describe(execution: Execution, needless: set[Key], executor: Executor) -> di
     module = project.module.__name__
     for key, found in state.outcome.items():
         at, mark, view = key
-        if (at, mark) not in wanted if key in state.optional else key in needless:
+        is_left_out = (at, mark) not in wanted if key in state.optional else key in needless
+        if is_left_out:
             continue
         if mark in _NAMED:
             steps[at - OPENER][_NAMED[mark]] = found

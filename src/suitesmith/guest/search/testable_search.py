@@ -11,7 +11,7 @@ from .choose.exercising import exercise
 from .choose.labels import LARGER, labels
 from .choose.simplifying import needless_checks
 from .choose.slips import is_algorithm, slips_in
-from .choose.vetting import NOT_WORTH_READING, is_by_a_person, is_shallow
+from .choose.vetting import NOT_WORTH_READING, is_shallow
 from .contradictions import FailedExample, find_contradictions
 from .explore.breeding import Breeder
 from .explore.explorer import Explorer
@@ -31,7 +31,7 @@ from .run.executor import Execution
 from .run.guard import wall_clock
 from .run.state import RUN
 from .run.supervising import Supervision
-from .run.tracing import EVENTS, TRUE
+from .run.tracing import EVENTS, is_branch
 
 Example = tuple[Testable, Calls, str]
 
@@ -61,9 +61,9 @@ class TestableSearch:
         rng = random.Random(f"{options.seed} {testable.name}")
         inputs = Inputs(rng, self.constants, for_people=options.for_people)
         executor = self.analysis.take_over(supervision, folder)
-        wrong = (
-            find_contradictions(testable, executor.surroundings) if options.check_docstrings else []
-        )
+        wrong = []
+        if options.check_docstrings:
+            wrong = find_contradictions(testable, executor.surroundings)
         report = {"contradictions": [found._asdict() for found in wrong]}
         is_empty = testable.is_class and not goals.own_mutants and not goals.own
         if is_empty or self._needs_no_test or (options.kills_only and not goals.mutants):
@@ -142,7 +142,7 @@ class TestableSearch:
         is_simple = all(each.is_pure for each in explorer.archive.kept) and (
             explorer.breeder.plan.single or not explorer.breeder.plan.steps
         )
-        features = {each for each in goals.features if is_simple or each % EVENTS <= TRUE}
+        features = {each for each in goals.features if is_simple or is_branch(each)}
         shows_usage = (testable.is_public or options.for_people) and not options.kills_only
         shows_usage &= bool(goals.own) or not testable.is_class
         # A file for people to read gets extra cases only where there is something to get wrong.
@@ -178,19 +178,14 @@ class TestableSearch:
             except Unfit as unfit:
                 reason = unfit.problem
         if (choices and not cases) or (explorer.problems and not explorer.archive.kept):
-            return (
-                {"fault": reason}
-                if isinstance(reason, Fault)
-                else {"skipped": explained(reason, explorer)}
-            )
+            if isinstance(reason, Fault):
+                return {"fault": reason}
+            return {"skipped": explained(reason, explorer)}
         is_complete = goals.statements <= explorer.archive.features
-        side_effect_problem = None if is_complete else explorer.side_effect_problem()
+        gap = None if is_complete else explorer.side_effect_problem()
         if not is_complete and options.for_people and not testable.is_class:
-            side_effect_problem = side_effect_problem or needed_example(explorer)
-        return {
-            "cases": cases,
-            "skipped": side_effect_problem and f"in part: {side_effect_problem}",
-        }
+            gap = gap or needed_example(explorer)
+        return {"cases": cases, "skipped": gap and f"in part: {gap}"}
 
     def _larger(self, explorer: Explorer, choices: list[Choice], effort: float) -> list[Choice]:
         functions = [node for node in self.code if isinstance(node, Function)]
@@ -206,11 +201,8 @@ class TestableSearch:
         needless = needless_checks(choice, chooser.chosen[0], chooser.explorer)
         case = describe(choice.execution, needless, chooser.executor)
         is_shown = shows_usage and (choice is chooser.chosen[0] or bool(choice.execution.origin))
-        is_essential = (
-            is_shown
-            or not choice.required_goals
-            or not choice.required_goals.isdisjoint(chooser.own)
-        )
+        required = choice.required_goals
+        is_essential = is_shown or not required or not required.isdisjoint(chooser.own)
         return case | {"goals": sorted(choice.goals), "essential": is_essential}
 
 
@@ -224,7 +216,7 @@ def _only_constructs(execution: Execution) -> bool:
 def _checks_constants(execution: Execution, goals: Goals) -> bool:
     """Whether a class's case only reads back what its body declares, as in `Box().limit == 8`."""
     last = execution.case[-1].operation
-    if execution.raises or is_by_a_person(execution):
+    if execution.raises or execution.is_from_example:
         return False
     runs_no_code = last.constructs and not execution.steps
     is_reading = len(execution.case) == OPENER + 2 and not last.parameters

@@ -3,8 +3,7 @@
 from ..explore.explorer import Explorer
 from ..explore.plainness import TIERS
 from ..run.executor import Execution
-from ..run.state import RESULT
-from .vetting import is_by_a_person, is_readable
+from .vetting import is_readable
 
 _TRIES = 60
 """Variations of a case that gives the first answer, and as many new cases."""
@@ -34,11 +33,10 @@ def only_says_no(shown: list[Execution]) -> bool:
     """Whether these cases of ours would all pass if the function were `return False`."""
     returning = [each for each in shown if not each.raises]
     return all(
-        _answer(each) is False and len(each.checks) == 1 and not is_by_a_person(each)
+        _answer(each) is False and len(each.checks) == 1 and not each.is_from_example
         for each in returning
     )
 
 
 def _answer(execution: Execution) -> bool | None:
-    result = execution.outcome.get((len(execution.case) - 1, RESULT, "{}"))
-    return result if isinstance(result, bool) else None
+    return execution.result if isinstance(execution.result, bool) else None

@@ -106,7 +106,8 @@ class Chooser(Selection):
         if for_people and documented:
             met = {goal for each in documented for goal in each.goals}
             ordinary = [each for each in ordinary if each.goals & self.needed - met]
-        self.add((documented + ordinary)[: 1 if self._plan.steps else None])
+        examples = documented + ordinary
+        self.add(examples[:1] if self._plan.steps else examples)
         if for_people:
             shown = [each.execution for each in self.chosen]
             self.add([*map(self.assess, show_options(self.explorer, shown))])
@@ -193,8 +194,5 @@ def _is_worth_reading(choice: Choice) -> bool:
     if is_repr and (len(case) - 1, RESULT, "type({})") in outcome:
         return False  # Python itself makes sure of that.
     is_long = len(repr(case)) > LONG and not choice.execution.origin
-    return (
-        not is_long
-        or any(goal >= 0 for goal in choice.required_goals)
-        or len(choice.required_goals) > 2
-    )
+    required = choice.required_goals
+    return not is_long or any(goal >= 0 for goal in required) or len(required) > 2

@@ -32,12 +32,8 @@ def show_effect(choice: Choice, explorer: Explorer) -> None:
         is_own = case[-1].operation.name == f"set {step.name}"
         is_new = [_differs(after, start, explorer) for start in (case[:-1], case[: OPENER + 1])]
         if is_own or any(is_new):
-            rank = (
-                not is_own,
-                not is_new[0],
-                step.name in ("repr", "copy"),
-                len(repr(_reading(after))),
-            )
+            is_generic = step.name in ("repr", "copy")
+            rank = (not is_own, not is_new[0], is_generic, len(repr(_reading(after))))
             shown.append((rank, after))
     if shown:
         _, choice.execution = min(shown, key=lambda each: each[0])

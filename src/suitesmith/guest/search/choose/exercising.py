@@ -39,11 +39,9 @@ def exercise(
             continue
         seen.add(repr(case))
         execution = explorer.plainness.oddness(case) <= oddest and explorer.attempt(case)
-        if (
-            execution
-            and not execution.raises
-            and len(repr([*execution.outcome.values()])) < _LONGEST
-        ):
+        if not execution or execution.raises:
+            continue
+        if len(repr([*execution.outcome.values()])) < _LONGEST:
             wanted = alive if turn < _FRESH else alive - killed
             hits = {n for n in sorted(wanted) if executor.catches(execution, n)}
             if hits or turn < _FRESH:

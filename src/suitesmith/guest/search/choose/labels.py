@@ -6,6 +6,7 @@ from collections import Counter
 
 from ..generators import traits
 from ..infer.examples import DOCSTRING
+from ..infer.reading.facts import names_in
 from ..model.cases import OPENER, Call
 from ..run.executor import ORDINARY
 from ..run.tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, NEVER, TRUE, Site
@@ -13,13 +14,8 @@ from .choice import Choice
 
 _LABELLED_TRAITS = ("empty", "zero", "negative", "no ", "non-")
 """The traits that may label any case. Others label only a case that was chosen for them."""
-_OPPOSITES = {
-    ast.Eq: ast.NotEq,
-    ast.Lt: ast.GtE,
-    ast.Gt: ast.LtE,
-    ast.In: ast.NotIn,
-    ast.Is: ast.IsNot,
-}
+_OPPOSITES = {ast.Eq: ast.NotEq, ast.Lt: ast.GtE, ast.Gt: ast.LtE}
+_OPPOSITES |= {ast.In: ast.NotIn, ast.Is: ast.IsNot}
 _OPPOSITES |= {after: before for before, after in _OPPOSITES.items()}
 _MIRRORED = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Eq: ast.Eq, ast.NotEq: ast.NotEq}
 _MIRRORED |= {after: before for before, after in _MIRRORED.items()}
@@ -50,18 +46,9 @@ def labels(
             key=lambda f: (f % EVENTS not in (TRUE, EQUAL), counts[f], f % EVENTS != EQUAL, -f)
         )
         conditions = _conditions([(sites[f // EVENTS], f % EVENTS) for f in features], calls)
-        options = [
-            _FIXED.get(execution.origin, ""),
-            choice.trait,
-            *conditions,
-            *(
-                each
-                for call in calls[-1:]
-                for each in traits(call)
-                if each.startswith(_LABELLED_TRAITS)
-            ),
-            _words_of_test_name(execution.origin),
-        ]
+        usual = [t for call in calls[-1:] for t in traits(call) if t.startswith(_LABELLED_TRAITS)]
+        options = [_FIXED.get(execution.origin, ""), choice.trait, *conditions, *usual]
+        options.append(_words_of_test_name(execution.origin))
         found.append([*filter(None, dict.fromkeys(options))])
     return found
 
@@ -85,7 +72,7 @@ def _conditions(events: list[tuple[Site, int]], calls: list[Call]) -> list[str]:
     found = []
     for site, event in events:
         text = re.sub(r"\bself\.(_(?!_))?", "", _condition(site, event))
-        names = {each.id for each in ast.walk(site.node) if isinstance(each, ast.Name)}
+        names = names_in(site.node)
         about = parameters.get(re.sub(r"^with(out)? | is (not )?None$", "", text))
         # After `index -= 1`, "index == 0" would be false of the argument that the test passes.
         # And whether an option is given shows in the call itself.

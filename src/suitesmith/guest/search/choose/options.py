@@ -46,7 +46,7 @@ def _changed_by(
         without = explorer.attempt((*start, call.without(option.name)))
         with inputs.everyday():
             values = [inputs.new(inputs.shape_of(option), 0) for _ in range(_VALUES)]
-        for value in (*values, *_flags(values), *found[:_VALUES]):
+        for value in (*values, *_negated_flag(values[0]), *found[:_VALUES]):
             if not without or inputs.oddness(value, inputs.shape_of(option)) > TIERS[0]:
                 continue
             given = explorer.attempt((*start, call.given(option.name, value)))
@@ -54,8 +54,8 @@ def _changed_by(
                 yield given
 
 
-def _flags(values: list[object]) -> list[bool]:
-    return [not value for value in values[:1] if type(value) is bool]
+def _negated_flag(value: object) -> list[bool]:
+    return [not value] if type(value) is bool else []
 
 
 def without_idle_options(execution: Execution, explorer: Explorer) -> Execution:
@@ -74,8 +74,10 @@ def _trimmed(
     forms: Callable[[Case], Iterator[Case]],
     branches: frozenset[int] = frozenset(),
 ) -> Execution:
+    if execution.origin == DOCSTRING:
+        return execution
     best, expected = execution, telling_checks(execution)
-    while execution.origin != DOCSTRING:
+    while True:
         attempts = filter(None, map(explorer.attempt, forms(best.case)))
         alike = (
             each
@@ -83,6 +85,5 @@ def _trimmed(
             if branches <= each.branches and same(telling_checks(each), expected)
         )
         if not (trimmed := next((each for each in alike if not explorer.why_unfit(each)), None)):
-            break
+            return best
         trimmed.origin, best = execution.origin, trimmed
-    return best

@@ -5,7 +5,7 @@ import math
 
 from ..explore.explorer import Explorer
 from ..run.executor import Execution
-from ..run.tracing import ABOVE, EVENTS, TRUE
+from ..run.tracing import ABOVE, EVENTS, is_branch
 from .choice import Choice, Goal
 
 _BRANCH, _BOUNDARY = 0.3, 0.2
@@ -21,7 +21,7 @@ class Selection:
         self.reading_cost = functools.cache(explorer.plainness.reading_cost)
         self.candidates = [self.assess(execution) for execution in explorer.archive.kept]
         self.attainable = {goal for each in self.candidates for goal in each.goals}
-        self.needed = {goal for goal in self.attainable if goal < 0 or goal % EVENTS <= TRUE}
+        self.needed = {goal for goal in self.attainable if goal < 0 or is_branch(goal)}
         """The kills and the branches. Hitting a comparison's boundary is optional."""
         self.chosen: list[Choice] = []
 
@@ -30,9 +30,7 @@ class Selection:
         return Choice(execution, kills | (self.features & execution.direct), set())
 
     def worth(self, goals: set[Goal]) -> float:
-        return math.fsum(
-            1 if goal < 0 else _BRANCH if goal % EVENTS <= TRUE else _BOUNDARY for goal in goals
-        )
+        return math.fsum(map(_worth_of, goals))
 
     def achieved(self, without: Choice | None = None) -> set[Goal]:
         return {goal for choice in self.chosen if choice is not without for goal in choice.goals}
@@ -75,3 +73,9 @@ class Selection:
             if choice.goals & self.needed <= self.achieved(without=choice):
                 self.chosen.remove(choice)
         self.share_goals()
+
+
+def _worth_of(goal: Goal) -> float:
+    if goal < 0:
+        return 1
+    return _BRANCH if is_branch(goal) else _BOUNDARY

@@ -21,8 +21,10 @@ def fewer_steps(case: Case) -> Iterator[Case]:
 def fewer_options(case: Case) -> Iterator[Case]:
     """The case without one optional argument, of any call or of any object that it makes."""
     for path, call in walk(case[OPENER:]):
-        for each in call.operation.parameters if type(call) is Call else ():
-            if not each.required and each.name in call.arguments:
+        if type(call) is not Call:
+            continue
+        for each, _ in call.supplied():
+            if not each.required:
                 yield case[SURROUNDINGS], *replaced(case[OPENER:], path, call.without(each.name))
 
 

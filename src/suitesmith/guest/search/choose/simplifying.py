@@ -49,10 +49,8 @@ class Simplifier:
         best = self.shrink_with(choice, best, self._other_readings, rounds=1)
         if best is not choice.execution:
             best.origin = origin
-            choice.execution, choice.goals = (
-                best,
-                choice.required_goals | (self.features & best.direct),
-            )
+            choice.execution = best
+            choice.goals = choice.required_goals | (self.features & best.direct)
         if origin in ("", ORDINARY):
             self.drop_ignored(choice)
 
@@ -102,21 +100,21 @@ class Simplifier:
                 return None
             tried.add(repr(case))
             new = self.explorer.attempt(case)
-            if not new or new.raises > best.raises:
+            if not new or (new.raises and not best.raises):
                 return None
             if choice.execution.origin == ORDINARY and interest(new) < interest(best):
                 return None
             is_varied = self.explorer.plainness.is_varied
             is_first = self.explorer.for_people and choice.execution.origin == ORDINARY
-            if is_first and is_varied(new.case) < is_varied(best.case):
+            if is_first and is_varied(best.case) and not is_varied(new.case):
                 return None
             is_enough = features <= new.direct and self._kills_all(new, kills)
             return new if is_enough and not self.explorer.why_unfit(new) else None
 
         for _ in range(rounds):
-            if len(tried) > _SHRINKS or not (
-                better := next(filter(None, map(serves, forms(best.case))), None)
-            ):
+            if len(tried) > _SHRINKS:
+                break
+            if not (better := next(filter(None, map(serves, forms(best.case))), None)):
                 break
             best = better
         return best
@@ -168,7 +166,9 @@ def _clutter(execution: Execution, results: list[Key]) -> set[Key]:
     """Find the checks of an object's attributes that a person would not bother to write."""
     weak = {key for key in weak_checks(execution) if "{}." in key[2]}
     is_long = len(results) > _MOST_ATTRIBUTES and not execution.case[-1].operation.constructs
-    values = ((key, execution.outcome[key]) for key in results if is_long)
+    if not is_long:
+        return weak
+    values = ((key, execution.outcome[key]) for key in results)
     return weak | {key for key, value in values if value is False or same(value, "")}
 
 

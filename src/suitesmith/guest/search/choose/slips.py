@@ -106,11 +106,8 @@ def _other_forms(node: ast.AST) -> Iterator[str]:
         case ast.Call(_, [_, _, *_] as arguments):
             for at in range(len(arguments) - 1):
                 swapped = copy.copy(node)
-                swapped.args = [
-                    *arguments[:at],
-                    *arguments[at : at + 2][::-1],
-                    *arguments[at + 2 :],
-                ]
+                swapped.args = list(arguments)
+                swapped.args[at : at + 2] = arguments[at + 1], arguments[at]
                 yield ast.unparse(swapped)
         case ast.BinOp(left, operator, right):
             yield f"({ast.unparse(ast.BinOp(right, operator, left))})"
@@ -127,6 +124,6 @@ def swapped_summaries(tree: ast.Module, spans: Spans) -> Iterator[SourceEdit]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Call) and len(node.args) == 1:
             name, items = ast.unparse(node.func).rpartition(".")[2], ast.unparse(node.args[0])
-            family = _SUMMARIES if name in _SUMMARIES else _ORDERS if name in _ORDERS else {}
+            family = next((each for each in (_SUMMARIES, _ORDERS) if name in each), {})
             for form in dict.fromkeys(v for v in family.values() if v != family[name]):
                 yield SourceEdit(*spans.of(node), f"(lambda v: {form})(list({items}))")

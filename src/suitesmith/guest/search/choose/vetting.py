@@ -8,7 +8,7 @@ from ..explore.explorer import Explorer
 from ..explore.plainness import CLOSE
 from ..model.cases import OPENER, SURROUNDINGS, walk
 from ..model.problems import BadInput
-from ..run.executor import OPTION, ORDINARY, Execution
+from ..run.executor import Execution
 from ..run.state import RESULT, WARNS, Key
 from .choice import Choice
 
@@ -45,7 +45,7 @@ def vetted(choices: list[Choice], explorer: Explorer) -> list[Choice]:
         is_redundant = not (choice.required_goals or execution.origin)
         if is_redundant or any(repr(execution.case) == repr(e.execution.case) for e in kept):
             return False
-        if is_by_a_person(execution):
+        if execution.is_from_example:
             return not _says_too_little(execution)
         has_branch = bool(execution.origin) or any(goal >= 0 for goal in choice.required_goals)
         kills_nothing = all(goal >= 0 for goal in choice.required_goals)
@@ -103,10 +103,6 @@ def is_shallow(execution: Execution) -> bool:
     return not has_option and all(_nesting(value) <= _DEEPEST for _, value in walk(call))
 
 
-def is_by_a_person(execution: Execution) -> bool:
-    return execution.origin not in ("", ORDINARY, OPTION)
-
-
 def weak_checks(execution: Execution) -> set[Key]:
     """Find the checks of only a type or a length, or of a new object's attributes' insides."""
     weak = {key for key in execution.outcome if _WEAK_VIEW.fullmatch(key[2])}
@@ -139,7 +135,7 @@ def _is_unreadable(result: object) -> bool:
 def _strays(execution: Execution, explorer: Explorer) -> bool:
     """Whether a method's case calls another that warns, or goes on for long after the method."""
     plan, case = explorer.breeder.plan, execution.case
-    tested = [at for at, call in enumerate(case) if call.operation.template in plan.templates]
+    tested = plan.focus_positions(case)
     if not tested:
         return False
     if any(mark == WARNS and at not in tested for at, mark, _ in execution.outcome):
@@ -171,7 +167,7 @@ def _says_too_little(execution: Execution) -> bool:
 def _is_trivial(execution: Execution, explorer: Explorer) -> bool:
     """Whether all that it checks is that a call returns None, nothing, or one of its arguments."""
     operation = execution.case[-1].operation
-    if operation.constructs or not operation.returns or is_by_a_person(execution):
+    if operation.constructs or not operation.returns or execution.is_from_example:
         return False
     if len(checks := execution.checks) != 1 or checks[0][1] != RESULT:
         return False

@@ -29,7 +29,7 @@ class Archive:
 
     def new_features(self, execution: Execution) -> frozenset[int]:
         """Those that no kept case has, or has from the code under test itself."""
-        return execution.features - self.features | execution.direct - self._direct
+        return (execution.features - self.features) | (execution.direct - self._direct)
 
     def keep(self, execution: Execution, fresh: frozenset[int], kills: list[int]) -> None:
         self.kept.append(execution)

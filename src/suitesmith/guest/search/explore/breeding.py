@@ -62,7 +62,8 @@ class Breeder:
             opener = rng.choice(working_examples).case[OPENER]
             inputs.reusable = [value for _, value in walk(opener) if type(value) in ATOMS]
         else:
-            first = inputs.chance(0.8 if inputs.ordinary else 0.5 if plan.steps else 0)
+            usual_odds = 0.5 if plan.steps else 0
+            first = inputs.chance(0.8 if inputs.ordinary else usual_odds)
             opener = inputs.call(self.openers[0] if first else rng.choice(self.openers))
             if inputs.ordinary and plan.focus and not opener.arguments:  # It would be empty.
                 for _ in range(rng.randrange(5)):
@@ -72,11 +73,8 @@ class Breeder:
                 )
         case = self.case_of((opener, *(self._call(each, opener) for each in self._new_steps())))
         for setting in self._usual:
-            case = (
-                self.with_setting(case, SettingRequest(setting, "needed"))
-                if inputs.chance(0.85)
-                else case
-            )
+            if inputs.chance(0.85):
+                case = self.with_setting(case, SettingRequest(setting, "needed"))
         if self.offered and not inputs.ordinary and inputs.chance(0.5):
             case = self.with_setting(case, SettingRequest(rng.choice(self.offered), "optional"))
         return case
@@ -190,11 +188,9 @@ class Breeder:
             with self.inputs.everyday(request.urgency == "stabilising"):
                 value = self.inputs.new(shape, 0)
         else:
-            entry = (
-                self.inputs.new(shape.entry(request.key), 0)
-                if request.value is ANY_VALUE
-                else request.value
-            )
+            entry = request.value
+            if entry is ANY_VALUE:
+                entry = self.inputs.new(shape.entry(request.key), 0)
             value = settings.arguments.get(request.setting, {}) | {request.key: entry}
         if request.urgency != "optional":
             self._usual[request.setting] = None

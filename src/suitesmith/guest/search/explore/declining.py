@@ -67,9 +67,9 @@ def _is_nest_of_empties(value: Any) -> bool:
 
 
 def _has_unlikely_type(call: Call, inputs: Inputs) -> bool:
-    given = (each for each in call.operation.parameters if each.name in call.arguments)
-    used = (each for each in given if not each.is_ignored)
-    kinds = ((guess(inputs.shape_of(p)), kind_name(call.arguments[p.name])) for p in used)
-    return any(
-        guessed.surprise(kind) > 1 and kind != guessed.default_kind for guessed, kind in kinds
-    )
+    for parameter, value in call.supplied():
+        if not parameter.is_ignored:
+            guessed, kind = guess(inputs.shape_of(parameter)), kind_name(value)
+            if guessed.surprise(kind) > 1 and kind != guessed.default_kind:
+                return True
+    return False

@@ -11,8 +11,7 @@ from ..model.cases import OPENER, SURROUNDINGS, Call, Case
 from ..model.problems import BadInput, Fault, cannot_build
 from ..run.executor import FLAKY, ORDINARY, Execution, Executor
 from ..run.guard import SLOW, UNREADABLE
-from ..run.state import RESULT
-from ..run.tracing import EVENTS, RAN, TRUE
+from ..run.tracing import EVENTS, RAN, is_branch
 from .archive import Archive
 from .breeding import Breeder
 from .declining import LEAVES_FILE_OPEN, why_declined
@@ -69,11 +68,7 @@ class Explorer:
         executor, archive, limit = self.executor, self.archive, self.executor.work + effort
         self._progress = executor.work
         while executor.work < limit and self.has_time:
-            is_open = not own_mutants.isdisjoint(archive.alive) or not own <= archive.features
-            borrowed = 0.1 if self.breeder.plan.steps else 0.2
-            patience = 0.45 if is_open else borrowed if any(archive.alive.values()) else 0.04
-            patience = patience if archive.kept else 0.25
-            if executor.work - self._progress > effort * patience:
+            if executor.work - self._progress > effort * self._patience(own, own_mutants):
                 return
             parent, working_examples = archive.parent(), archive.working_examples + archive.kept
             with self.inputs.everyday(oddest is not None and self.inputs.chance(0.5)):
@@ -84,6 +79,17 @@ class Explorer:
                 continue
             if self.respects_hints(case) and calls_focus(case, self.breeder.plan):
                 self.consider(case)
+
+    def _patience(self, own: set[int], own_mutants: set[int]) -> float:
+        """Give the share of the effort that may pass without progress before the search stops."""
+        archive = self.archive
+        if not archive.kept:
+            return 0.25
+        if not own_mutants.isdisjoint(archive.alive) or not own <= archive.features:
+            return 0.45
+        if any(archive.alive.values()):  # Its cases reach a surviving mutant in other code.
+            return 0.1 if self.breeder.plan.steps else 0.2
+        return 0.04
 
     def traced(self, case: Case, origin: str = "") -> Execution:
         """The execution of `case`, once it has been given what it turns out to need."""
@@ -108,9 +114,9 @@ class Explorer:
         return execution
 
     def _why_declined(self, latest: Execution) -> str | None:
-        return (
-            why_declined(latest.case, self.executor.last, self.inputs) if self.for_people else None
-        )
+        if not self.for_people:
+            return None
+        return why_declined(latest.case, self.executor.last, self.inputs)
 
     def _is_on_topic(self, execution: Execution) -> bool:
         """Whether it calls the method under test, and no other method raises."""
@@ -132,7 +138,7 @@ class Explorer:
         if len(execution.case) > OPENER + 2 and self.inputs.chance(0.3):
             self._next = self.breeder.with_result_fed_back(execution)
         fresh = archive.new_features(execution)
-        if self.last_resort and not any(feature % EVENTS <= TRUE for feature in fresh):
+        if self.last_resort and not any(map(is_branch, fresh)):
             fresh = frozenset()
         if execution.problem:
             self._reject(execution, execution.problem, fresh)
@@ -160,7 +166,7 @@ class Explorer:
         if not (fresh or origin) and (reason := self.why_unfit(execution)):
             return self._retry_flaky(execution, reason)
         archive.keep(execution, fresh, kills)
-        if kills or any(feature % EVENTS <= TRUE for feature in fresh & execution.direct):
+        if kills or any(map(is_branch, fresh & execution.direct)):
             self._progress = executor.work
         return execution
 
@@ -182,7 +188,7 @@ class Explorer:
         ]
         if reason == FLAKY and requests:
             return self.consider(breeder.with_setting(case, requests[-1]), execution.origin)
-        is_list = type(execution.outcome.get((len(case) - 1, RESULT, "{}"))) is list
+        is_list = type(execution.result) is list
         if reason == FLAKY and is_list and (in_order := breeder.checked_loosely(case, "sorted")):
             return self.consider(in_order, execution.origin)
         self.problems[reason] += 1
@@ -192,7 +198,7 @@ class Explorer:
         by_fields = self.executor.trace(loose)
         varying = self.executor.varying_views(by_fields)
         steady = [v for at, _, v in by_fields.checks if at == len(case) - 1 and v not in varying]
-        if (is_hopeless or steady[1:]) and (
+        if (is_hopeless or len(steady) > 1) and (
             loose := breeder.checked_loosely(case, "type", varying)
         ):
             return self.consider(loose, execution.origin)
@@ -216,11 +222,9 @@ class Explorer:
     def skip_reason(self) -> str:
         """Say why there is no test: a side effect, or else the commonest reason for a refusal."""
         commonest = max(self.problems, key=self.problems.__getitem__, default=SLOW)
-        return (
-            (self.side_effect_problem() or commonest)
-            if isinstance(commonest, BadInput)
-            else commonest
-        )
+        if isinstance(commonest, BadInput):
+            return self.side_effect_problem() or commonest
+        return commonest
 
     def why_unfit(self, execution: Execution) -> str | None:
         case = execution.case
@@ -238,10 +242,9 @@ class Explorer:
 
     def respects_hints(self, case: Case) -> bool:
         return all(
-            guess(self.inputs.shape_of(parameter)).admits(call.arguments[parameter.name])
+            guess(self.inputs.shape_of(parameter)).admits(value)
             for call in case[OPENER:]
-            for parameter in call.operation.parameters
-            if parameter.name in call.arguments
+            for parameter, value in call.supplied()
         )
 
     def vary(self, parent: Execution) -> Case:

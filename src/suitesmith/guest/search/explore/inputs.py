@@ -92,18 +92,18 @@ class Inputs:
                 return odd
             if type(value) is not Call and kind_name(value) not in shape.known:
                 odd += 0.6 if type(value) is str else 1
-        return odd + guess(shape).surprise(kind_name(value)) + 0.6 * is_raw
+        return odd + guess(shape).surprise(kind_name(value)) + (0.6 if is_raw else 0)
 
     def oddness_of_call(self, call: Call) -> float:
         if call not in self._oddness:
             if len(self._oddness) > _REMEMBERED:
                 self._oddness.clear()
-            given = (each for each in call.operation.parameters if each.name in call.arguments)
-            odd = (self.oddness(call.arguments[each.name], self.shape_of(each)) for each in given)
+            odd = (self.oddness(value, self.shape_of(each)) for each, value in call.supplied())
             zipped = (p for p in call.operation.parameters if ZIPPED in self.shape_of(p).signs)
             lists = (call.arguments.get(parameter.name) for parameter in zipped)
             lengths = {len(each) for each in lists if type(each) is list}
-            self._oddness[call] = sum(odd) + (len(lengths) > 1) + self.made_up_keywords(call)
+            uneven = 1 if len(lengths) > 1 else 0
+            self._oddness[call] = sum(odd) + uneven + self.made_up_keywords(call)
             if self.for_people and has_inverted_bounds(call):
                 self._oddness[call] += 0.6
         return self._oddness[call]
@@ -204,9 +204,8 @@ class Inputs:
 
     def vary(self, value: Any, shape: Shape, depth: int) -> Any:
         """A value like `value`, with one thing changed."""
-        if (shape.choices and kind_name(value) not in shape.declared) or self.chance(
-            0.08 if depth else 0.12
-        ):
+        is_choice = shape.choices and kind_name(value) not in shape.declared
+        if is_choice or self.chance(0.08 if depth else 0.12):
             return self.new(shape, depth)
         return kind_of(value).vary(value, self, shape, depth)
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from ...values.comparing import same
 from ..infer.reading.calls import METHOD_SIGNS
-from ..model.cases import OPENER, SURROUNDINGS, Call, Case, replaced, walk
+from ..model.cases import OPENER, SURROUNDINGS, Case, arguments_in, replaced, walk
 from ..run.executor import Execution
-from ..run.state import ANY_VALUE, ExecutionState
+from ..run.state import ExecutionState
 from .breeding import Breeder
 
 _LONGEST = 10
@@ -33,11 +33,9 @@ class Mender:
             return self._breeder.with_setting(case, needed[0])
         if requests and isinstance(state.accident, OSError | LookupError | SystemExit | TypeError):
             return self._breeder.with_setting(case, self.rng.choice(requests[-3:]))
-        if (
-            isinstance(state.accident, KeyError)
-            and type(key := (*state.accident.args, 0)[0]) is str
-        ):
-            return self._add_key(case, key)
+        missing = state.accident.args if isinstance(state.accident, KeyError) else ()
+        if missing and type(missing[0]) is str:
+            return self._add_key(case, missing[0])
         if isinstance(state.accident, IndexError) and is_stuck:
             return self._enlarge(case)
         name = getattr(state.accident, "name", "")
@@ -64,10 +62,9 @@ class Mender:
     def _add_key(self, case: Case, key: str) -> Case | None:
         """Give one of the case's dicts the key that the code failed to find in one of them."""
         places = [
-            ((*path, parameter.name), parameter, call.arguments[parameter.name])
-            for path, call in walk(case)
-            for parameter in (call.operation.parameters if type(call) is Call and path[0] else ())
-            if type(call.arguments.get(parameter.name)) is dict
+            (path, parameter, value)
+            for path, parameter, value in arguments_in(case)
+            if path[0] != SURROUNDINGS and type(value) is dict
         ]
         if not places or any(key == value for _, value in walk(case) if type(value) is str):
             return None  # Where the key is an argument, it is only a look-up that failed.
@@ -83,15 +80,13 @@ class Mender:
             return
         if type(lacking) not in (int, float, str, list, dict, tuple) or name.startswith("_"):
             return
-        for _, call in walk(case):
-            for parameter in call.operation.parameters if type(call) is Call else ():
-                value = call.arguments.get(parameter.name, ANY_VALUE)
-                if type(value) is type(lacking) and same(value, lacking):
-                    usage, sign = parameter.usage, METHOD_SIGNS.get(name, "object")
-                    is_known = sign in usage.signs
-                    usage.note(sign)
-                    if sign == "object":
-                        is_known &= ("attribute", name) in usage.parts
-                        usage.attribute(name)
-                    if not is_known:
-                        self.inputs.forget_shapes()
+        for _, parameter, value in arguments_in(case):
+            if type(value) is type(lacking) and same(value, lacking):
+                usage, sign = parameter.usage, METHOD_SIGNS.get(name, "object")
+                is_known = sign in usage.signs
+                usage.note(sign)
+                if sign == "object":
+                    is_known &= ("attribute", name) in usage.parts
+                    usage.attribute(name)
+                if not is_known:
+                    self.inputs.forget_shapes()

@@ -6,7 +6,7 @@ from typing import Any
 from ...values.comparing import same
 from ..infer.testables import Plan
 from ..model.cases import ATOMS, OPENER, SURROUNDINGS, Call, Case, arguments_in, walk
-from ..run.executor import OPTION, ORDINARY, Execution
+from ..run.executor import Execution
 from ..run.state import RESULT
 from .inputs import Inputs, has_inverted_bounds
 
@@ -44,7 +44,7 @@ class Plainness:
             + 0.1 * sum(map(self._inputs.oddness_of_call, _calls_in(case[SURROUNDINGS])))
             + 0.08 * cheap
             + max(0.8 * sum(options) - 0.6, 0)
-            + 0.8 * (calls[0].operation.name != self._opener.name)
+            + (0 if calls[0].operation.name == self._opener.name else 0.8)
             + self._of_steps(calls[1:])
         )
 
@@ -52,7 +52,9 @@ class Plainness:
         """Find the oddness of the worst single value that its calls are given, at any depth."""
         inputs, calls = self._inputs, case[OPENER:]
         nested = (value for _, value in walk(calls) if type(value) is Call)
-        oddest = max(inputs.made_up_keywords(c) + 0.6 * has_inverted_bounds(c) for c in nested)
+        oddest = max(
+            inputs.made_up_keywords(c) + (0.6 if has_inverted_bounds(c) else 0) for c in nested
+        )
         for _, parameter, value in arguments_in(calls):
             if type(value) is not Call and not parameter.is_ignored:
                 odd = inputs.oddness(value, inputs.shape_of(parameter))
@@ -82,14 +84,14 @@ class Plainness:
 
     def interest(self, execution: Execution) -> int:
         """Rate the result: 0 if None, zero or empty, 1 if it equals an argument, and else 2."""
-        case, templates = execution.case, self._plan.templates
+        case = execution.case
         if execution.problem or self._tests_constructor:
             return int(not execution.problem and len(case) == OPENER + 1)
-        tested = [at for at, call in enumerate(case) if call.operation.template in templates]
+        tested = self._plan.focus_positions(case)
         last = tested[-1] if tested else OPENER
         if not case[last].operation.returns:
             # What it changed in its own object is looked for once the case is chosen.
-            return 1 + any(key[0] in (SURROUNDINGS, last) for key in execution.checks)
+            return 2 if any(key[0] in (SURROUNDINGS, last) for key in execution.checks) else 1
         goes_on = case[last].operation.rebinds or not tested
         results = [
             value
@@ -99,8 +101,10 @@ class Plainness:
             and not view.startswith(("type(", "len(", "callable("))
             and not _is_empty(value)
         ]
+        if not results:
+            return 0
         given = case[last].arguments.values()
-        return bool(results) + any(not any(same(r, value) for value in given) for r in results)
+        return 1 if all(any(same(result, value) for value in given) for result in results) else 2
 
     def is_varied(self, case: Case) -> bool:
         """Whether its lists, and what it adds to its object, are three distinct, unsorted items."""
@@ -117,25 +121,24 @@ class Plainness:
             given += [repr(v) for v in case[OPENER].arguments.values() if type(v) in (int, float)]
         is_distinct = len(set(given)) == len(given)  # Or two swapped arguments would go unnoticed.
         is_distinct &= {"0", "1"}.isdisjoint(given)  # These hide a wrong sum or product.
-        return is_distinct and all(_is_varied(items) for items in (*lists, *filter(None, [added])))
+        return is_distinct and all(map(_is_varied, lists)) and (not added or _is_varied(added))
 
     def reading_cost(self, execution: Execution) -> float:
         """Its oddness, and what a reviewer would dislike in its surroundings and its checks."""
         case, outcome = execution.case, execution.outcome
         calls = [value for _, value in walk(case) if type(value) is Call]
-        is_written = execution.origin not in ("", ORDINARY, OPTION)
+        if execution.is_from_example:  # Its values are never odd: only its size counts.
+            base = len(repr(case)) / LONG + self._of_steps(case[OPENER + 1 :])
+        else:
+            base = self.oddness(case)
         return (
-            (
-                len(repr(case)) / LONG + self._of_steps(case[OPENER + 1 :])
-                if is_written
-                else self.oddness(case)
-            )
-            + 0.1 * (not execution.is_pure)
+            base
+            + (0 if execution.is_pure else 0.1)
             + 0.1 * len(case[SURROUNDINGS].arguments)
             + 3 * sum(call.operation.type_only for call in calls)
             + 0.5 * sum(call.operation.name in ("repr", "copy") for call in calls)
             + 0.5 * sum(view.startswith(("len({}[", "callable(")) for *_, view in outcome)
-            + 0.8 * any(len(repr(result)) > LONG / 2 for result in outcome.values())
+            + (0.8 if any(len(repr(result)) > LONG / 2 for result in outcome.values()) else 0)
         )
 
 
@@ -154,8 +157,7 @@ def _is_empty(snapshot: object) -> bool:
 
 
 def _options_in(call: Call) -> int:
-    given = (each for each in call.operation.parameters if each.name in call.arguments)
-    return sum(not each.required and each.passing != "*" for each in given)
+    return sum(not each.required and each.passing != "*" for each, _ in call.supplied())
 
 
 def _calls_in(call: Call) -> list[Call]:

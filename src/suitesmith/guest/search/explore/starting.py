@@ -12,7 +12,7 @@ from ..infer.testables import DECODER_NAME, calls_focus
 from ..model.cases import ATOMS, OPENER, Call, Case, Parameter, is_plain
 from ..run.executor import ORDINARY, Execution
 from ..run.guard import SLOW
-from ..run.tracing import EVENTS, TRUE
+from ..run.tracing import is_branch
 from .explorer import Explorer
 from .plainness import TIERS, fills
 
@@ -36,11 +36,8 @@ def borrow_values(explorer: Explorer, examples: Iterable[Calls]) -> None:
                 by_name.setdefault(name, {}).setdefault(repr(value), value)
     plan, inputs = explorer.breeder.plan, explorer.inputs
     for parameter in (each for op in (*plan.openers, *plan.steps) for each in op.parameters):
-        fitting = (
-            v
-            for v in by_name.get(parameter.name, {}).values()
-            if guess(inputs.shape_of(parameter)).admits(v)
-        )
+        values = by_name.get(parameter.name, {}).values()
+        fitting = (value for value in values if guess(inputs.shape_of(parameter)).admits(value))
         parameter.usage.samples += [*fitting][:_SAMPLES]
     explorer.inputs.forget_shapes()
 
@@ -55,9 +52,8 @@ def start_from(explorer: Explorer, examples: list[tuple[Calls, str]]) -> None:
         if execution and not execution.raises and not execution.problem:
             explorer.archive.working_examples.append(execution)
             for call in execution.case[OPENER:]:
-                for parameter in call.operation.parameters:
-                    if parameter.name in call.arguments:
-                        learn(parameter.usage, call.arguments[parameter.name])
+                for parameter, value in call.supplied():
+                    learn(parameter.usage, value)
     explorer.inputs.forget_shapes()
 
 
@@ -75,7 +71,8 @@ def try_ordinary(explorer: Explorer, own: set[int]) -> None:
     start = min(starts or [found[0].case[: OPENER + 1]], key=plainness.oddness)
     with explorer.inputs.everyday():
         found += map(explorer.traced, _round_trips(explorer, start))
-        found += map(explorer.traced, _filled(explorer, start) if explorer.for_people else ())
+        if explorer.for_people:
+            found += map(explorer.traced, _filled(explorer, start))
     explorer.problems.update([each.problem for each in found if each.problem][:1])
     found = [each for each in found if not each.problem and not each.raises]
     found = [each for each in found if not own or not own.isdisjoint(each.direct)]
@@ -84,12 +81,12 @@ def try_ordinary(explorer: Explorer, own: set[int]) -> None:
 
     def merit(each: Execution) -> tuple[bool, int, bool, bool, float]:
         """Rank by plain arguments, a telling result, varied items, and much code for its length."""
-        branches = sum(feature % EVENTS <= TRUE for feature in each.direct & own)
+        branches = sum(map(is_branch, each.direct & own))
         cost = 1 + len(repr(each.case)) / 400 + plainness.reading_cost(each)
         is_varied = explorer.for_people and plainness.is_varied(each.case)
         allowed = TIERS[2 if is_varied and len(each.case) > OPENER + 4 else 0]  # Each step is odd.
         is_plain_enough = plainness.oddness(each.case) <= plainest + allowed
-        interest = min(plainness.interest(each), 1 + is_plain_enough)
+        interest = min(plainness.interest(each), 2 if is_plain_enough else 1)
         oddest = plainness.oddest_argument(each.case) if explorer.for_people else 0
         return oddest <= TIERS[0], interest, oddest <= _NATURAL, is_varied, (1 + branches) / cost**2
 
@@ -113,8 +110,9 @@ def _ordinary_cases(explorer: Explorer) -> list[Execution]:
 def _untidy(case: Case) -> Iterator[Case]:
     *start, call = case
     for name, text in call.arguments.items():
-        for form in untidy(text) if type(text) is str else ():
-            yield *start, call.given(name, form)
+        if type(text) is str:
+            for form in untidy(text):
+                yield *start, call.given(name, form)
 
 
 def _with_options(explorer: Explorer, case: Case) -> Iterator[Case]:
@@ -142,7 +140,9 @@ def _filled(explorer: Explorer, start: Case) -> Iterator[Case]:
     breeder, inputs, focus = explorer.breeder, explorer.inputs, explorer.breeder.plan.focus
     fillers = [each for each in breeder.steps if fills(each.name) and each.parameters]
     fillers = [each for each in fillers if not each.name.startswith("set ")]  # These overwrite.
-    for filler in fillers[:2] * 3 if focus and focus[0] not in fillers else ():
+    if not focus or focus[0] in fillers:
+        return
+    for filler in fillers[:2] * 3:
         drawn, key = [inputs.call(filler) for _ in range(8)], filler.parameters[0].name
         by_item = {repr([*call.arguments.values()][-1:]): call for call in drawn}
         calls = [*by_item.values()][:3]

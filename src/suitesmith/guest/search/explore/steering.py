@@ -26,9 +26,8 @@ def steer(case: Case, operands: tuple[Any, Any], inputs: Inputs) -> Case | None:
     elif isinstance(want, list | tuple | set | frozenset | dict) and type(have) is not type(want):
         edits = _towards_member(places, have, want, inputs)
     else:
-        edits = _towards_value(places, have, want, inputs) or _towards_value(
-            places, want, have, inputs
-        )
+        edits = _towards_value(places, have, want, inputs)
+        edits = edits or _towards_value(places, want, have, inputs)
     return replaced(case, *rng.choice(edits)) if edits else None
 
 
@@ -37,7 +36,7 @@ Edits = list[tuple[Path, Any]]
 
 def _towards_number(places: Edits, have: Any, want: Any, inputs: Inputs) -> Edits:
     rng = inputs.rng
-    if not abs(have) < 1e60 > abs(want):
+    if not (abs(have) < 1e60 and abs(want) < 1e60):
         return []
     fine = type(have) is float and inputs.chance(0.5)
     want += rng.choice((0, 0, 1, -1)) * (rng.choice((0.5, 0.01)) if fine else 1)
@@ -48,12 +47,14 @@ def _towards_number(places: Edits, have: Any, want: Any, inputs: Inputs) -> Edit
             scaled = value * want / have if have and inputs.chance(0.3) else None
             moved = value + rng.choice((1, 1, -1)) * (want - have) if scaled is None else scaled
             new = tidy(want if value == have else moved, type(value), inputs)
-            (exact if value == have else guessed).append((path, new))
+            edits = exact if value == have else guessed
+            edits.append((path, new))
         elif type(value) in (str, list) and type(have) is type(want) is int:
             size = len(value) + want - have
             if 0 <= size <= _LONGEST and (filler := value or ("a" if value == "" else None)):
                 resized = (filler * (size // len(filler) + 1))[:size]
-                (exact if len(value) == have else guessed).append((path, resized))
+                edits = exact if len(value) == have else guessed
+                edits.append((path, resized))
         if type(value) is str and re.search(spelt := rf"(?<!\d)0*{abs(have):g}(?!\d)", value):
             exact.append((path, re.sub(spelt, f"{want:g}", value, count=1)))
     return exact if exact and inputs.chance(0.8) else exact + guessed

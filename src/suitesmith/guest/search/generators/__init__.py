@@ -25,19 +25,11 @@ from .sequences import Lists, Sets, Tuples
 from .streams import Streams
 from .text import Bytes, Identifiers, Strings
 
-_PLAIN = (
-    Integers(),
-    Strings(),
-    Callables(),
-    Booleans(),
-    Lists(),
-    Dicts(),
-    Floats(),
-    Tuples(),
-    Sets(),
+_KINDS = (
+    *(Integers(), Strings(), Callables(), Booleans(), Lists(), Dicts(), Floats(), Tuples(), Sets()),
+    *(Bytes(), Namespaces(), Instances(), Nothing(), Choices(), Extremes(), Types(), Sentinels()),
 )
-_OTHER = (Bytes(), Namespaces(), Instances(), Nothing(), Choices(), Extremes(), Types())
-KINDS: dict[str, Kind] = {kind.name: kind for kind in (*_PLAIN, *_OTHER, Sentinels())}
+KINDS: dict[str, Kind] = {kind.name: kind for kind in _KINDS}
 LIBRARY_KINDS: tuple[LibraryKind, ...] = (
     *(Dates(), ExactNumbers(), Identifiers(), Paths(), Patterns(), Streams()),
     *(Iterators(), Frames(), Arrays(), Commands(), Samples()),

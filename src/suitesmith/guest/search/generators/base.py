@@ -140,6 +140,13 @@ def one_of(*choices: Any) -> Usage:
     return usage
 
 
+def values_to_reuse(source: Source, kind: type) -> list[Any]:
+    """List the case's earlier values of type `kind`, on the 15% of draws that may repeat one."""
+    if not source.chance(0.15) or source.ordinary:
+        return []
+    return [value for value in source.reusable if type(value) is kind]
+
+
 def shorter(items: list[Any]) -> Iterator[list[Any]]:
     """`items` without each half, then without each quarter, and so on."""
     size = max(len(items) // 2, 1)

@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 from ..model.cases import Call, Operation, Parameter, expression
-from ..model.shapes import Shape
+from ..model.shapes import Shape, cached_per_shape
 from ..model.usage import ITSELF, METHOD, RESULT, flowing_to
 from .base import Kind, Source
 from .mocks import mock_of_callback
@@ -32,7 +32,7 @@ class Callables(Kind):
             return source.rng.choice(_functions(_PREDICATES))
         if not is_callback or (result.is_used and source.chance(0.85)):
             if is_callback and not source.for_people:  # Readers reject a mock of a query.
-                return source.call(mock_of_callback(shape, with_result=True), depth + 1)
+                return source.call(mock_of_callback(shape), depth + 1)
             return source.call(_stub(shape), depth + 1)
         return source.rng.choice(_functions(_BY_ARITY.get(arity, _ANY_ARITY)))
 
@@ -42,10 +42,8 @@ def _functions(texts: tuple[str, ...]) -> list[Call]:
     return [expression(text) for text in texts]
 
 
+@cached_per_shape
 def _stub(shape: Shape) -> Operation:
     """Describe a lambda that ignores its arguments and returns a fixed value."""
-    if _stub not in shape.derived:
-        result = Parameter("result", flowing_to(*shape.part(RESULT).usages), "position")
-        shape.derived[_stub] = Operation("stub", "lambda *args, **kwargs: {0}", [result])
-    operation: Operation = shape.derived[_stub]
-    return operation
+    result = Parameter("result", flowing_to(*shape.part(RESULT).usages), "position")
+    return Operation("stub", "lambda *args, **kwargs: {0}", [result])

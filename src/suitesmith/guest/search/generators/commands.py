@@ -30,7 +30,8 @@ class CommandLine(Operation):
     def words(self, call: Call) -> Iterator[str]:
         for name, _, value in call.passed:
             if value is not False and value is not None:
-                yield from filter(None, [self.flags[name]])
+                if self.flags[name]:
+                    yield self.flags[name]
                 if value is not True:
                     yield str(value)
 
@@ -110,8 +111,10 @@ def _click_path(name: str, names: dict[str, Any]) -> tuple[str, str, list[Any]] 
 
 def _typer_path(name: str, names: dict[str, Any]) -> tuple[str, str, list[Any]] | None:
     typer = sys.modules.get("typer")
-    for top, app in names.items() if typer else ():
-        if typer and isinstance(app, typer.Typer) and app.registered_commands:
+    if typer is None:
+        return None
+    for top, app in names.items():
+        if isinstance(app, typer.Typer) and app.registered_commands:
             group = typer.main.get_command(app)
             for command in getattr(group, "commands", {name: group}).values():
                 if getattr(command.callback, "__name__", "") == name:

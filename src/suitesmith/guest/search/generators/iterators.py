@@ -21,14 +21,8 @@ class Iterators(LibraryKind):
 
     def makers(self, name: str, shape: Shape) -> list[Operation]:
         if name in ("range", "slice"):
-            return [
-                library_call(
-                    name + "({0}, {1})",
-                    "",
-                    parameter_like("start", 0, 1),
-                    parameter_like("stop", 2, 5),
-                )
-            ]
+            bounds = parameter_like("start", 0, 1), parameter_like("stop", 2, 5)
+            return [library_call(name + "({0}, {1})", "", *bounds)]
         items = Usage().declare("dict" if name in _FROM_DICT else "list")
         for part in (KEY, VALUE) if name in _FROM_DICT else (ITEM,):
             items.part(part).flows += shape.part(part).usages

@@ -50,7 +50,9 @@ class Dicts(Kind):
     def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
         yield from map(dict, shorter(list(value.items())))
         plain = next((word for word in ("colour", "size", "shape") if word not in value), None)
-        for odd in value if plain else ():
+        if not plain:
+            return
+        for odd in value:
             if type(odd) is str and odd not in constants and len(odd) > 6 and not odd.isalpha():
                 yield {plain if key == odd else key: item for key, item in value.items()}
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..model.cases import Builder, Call, Operation, Parameter, Writer, is_keyword_argument
 from ..model.problems import Unfit, cannot_build
-from ..model.shapes import Shape
+from ..model.shapes import Shape, cached_per_shape
 from ..model.usage import ITSELF, RESULT, flowing_to
 
 MOST_CALLS = 6
@@ -100,37 +100,33 @@ class _MockOperation(Operation):
         return self.name
 
 
-def mock_of_callback(shape: Shape, *, with_result: bool = False) -> Operation:
-    if mock_of_callback not in shape.derived:
-        result = shape.part(RESULT)
-        is_async = "awaited" in result.signs
-        maker = "AsyncMock" if is_async else "Mock"
-        made = f"{maker}(return_value={{0}})" if with_result else f"{maker}()"
-        operation = shape.derived[mock_of_callback] = _mock(shape, made, {ITSELF: is_async})
-        if with_result:
-            operation.parameters.append(Parameter("result", flowing_to(*result.usages), "position"))
-    found: Operation = shape.derived[mock_of_callback]
-    return found
+@cached_per_shape
+def mock_of_callback(shape: Shape) -> Operation:
+    """Describe a mock of a callback. It has a `return_value` if the code may use the result."""
+    result = shape.part(RESULT)
+    is_async = "awaited" in result.signs
+    mock_class = "AsyncMock" if is_async else "Mock"
+    if ITSELF in shape.commands:
+        return _mock(shape, f"{mock_class}()", {ITSELF: is_async})
+    operation = _mock(shape, f"{mock_class}(return_value={{0}})", {ITSELF: is_async})
+    operation.parameters.append(Parameter("result", flowing_to(*result.usages), "position"))
+    return operation
 
 
+@cached_per_shape
 def mock_of_interface(shape: Shape) -> Operation | None:
     """Describe a mock of the declared interface, if the code sends something to a method of it."""
-    if mock_of_interface not in shape.derived:
-        shape.derived[mock_of_interface] = None
-        for kind, name, imports in shape.all("interfaces"):
-            # An abstract class's other methods are real code, which a mock would hide.
-            names = dir(kind) if getattr(kind, "_is_protocol", False) else kind.__abstractmethods__
-            methods = {
-                each: inspect.iscoroutinefunction(getattr(kind, each))
-                for each in shape.commands
-                if each in names and each[0] != "_" and callable(getattr(kind, each))
-            }
-            if methods:
-                made = f"create_autospec({name}, instance=True)"
-                shape.derived[mock_of_interface] = _mock(shape, made, methods, *imports)
-                break
-    found: Operation | None = shape.derived[mock_of_interface]
-    return found
+    for kind, name, imports in shape.all("interfaces"):
+        # An abstract class's other methods are real code, which a mock would hide.
+        names = dir(kind) if getattr(kind, "_is_protocol", False) else kind.__abstractmethods__
+        methods = {
+            each: inspect.iscoroutinefunction(getattr(kind, each))
+            for each in shape.commands
+            if each in names and each[0] != "_" and callable(getattr(kind, each))
+        }
+        if methods:
+            return _mock(shape, f"create_autospec({name}, instance=True)", methods, *imports)
+    return None
 
 
 def _mock(shape: Shape, made: str, is_async: dict[str, bool], *imports: str) -> Operation:

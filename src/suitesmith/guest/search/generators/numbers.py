@@ -8,7 +8,7 @@ from typing import Any
 
 from ..model.cases import Call, Operation, Parameter, Writer, expression, library_call
 from ..model.shapes import Shape
-from .base import NARROW, Kind, LibraryKind, Scale, Source, one_of, parameter_like
+from .base import NARROW, Kind, LibraryKind, Scale, Source, one_of, parameter_like, values_to_reuse
 
 _EXTREMES = [expression(f'float("{text}")') for text in ("inf", "-inf", "nan")]
 _BY_NAME = [
@@ -37,8 +37,7 @@ class _Number(Kind):
     def new(self, source: Source, shape: Shape, depth: int) -> Any:
         if (scale := source.scale) and NARROW not in shape.signs:
             return self.type(_scaled(scale, source, depth))
-        reusable = source.chance(0.15) and [e for e in source.reusable if type(e) is self.type]
-        if reusable and not source.ordinary and NARROW not in shape.signs:
+        if (reusable := values_to_reuse(source, self.type)) and NARROW not in shape.signs:
             return source.rng.choice(reusable)
         source.reusable.append(value := self.draw(source, shape))
         return value
@@ -77,7 +76,7 @@ class _Number(Kind):
         return tidy(changed, self.type, source)
 
     def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
-        if len(repr(value)) > 2 + (self.type is float) and value not in constants:
+        if len(repr(value)) > (3 if self.type is float else 2) and value not in constants:
             rounded = (self.type(Decimal(f"{Decimal(value):.{digits}g}")) for digits in (1, 2, 3))
             candidates = (*self.round_numbers, *rounded)
             yield from (new for new in candidates if _digits(new) < _digits(value))
@@ -85,15 +84,20 @@ class _Number(Kind):
     def oddness(self, value: Any, source: Source, shape: Shape) -> float:
         low, high = _RANGES.get(next(iter(_last_words(shape)), ""), (0, math.inf))
         is_spelt = any(abs(_capped(value) - _capped(each)) <= 1 for each in source.numbers)
-        is_long = len(repr(value).rstrip("0")) > 4 + (self.type is float) and not is_spelt
-        return 0.9 * (not low <= value <= high) + 0.2 * (not value) + 0.6 * is_long
+        is_long = len(repr(value).rstrip("0")) > (5 if self.type is float else 4) and not is_spelt
+        odd = 0 if low <= value <= high else 0.9
+        return odd + (0 if value else 0.2) + (0.6 if is_long else 0)
 
     def conversions(self, value: Any) -> Iterator[Any]:
         return iter((abs(value), int(value), int(abs(value)) + 1))
 
     def traits(self, value: Any) -> Iterator[str]:
-        if value <= 0 or value >= 100:
-            yield "negative {}" if value < 0 else "large {}" if value else "zero {}"
+        if value < 0:
+            yield "negative {}"
+        elif value == 0:
+            yield "zero {}"
+        elif value >= 100:
+            yield "large {}"
 
 
 class Integers(_Number):

@@ -29,8 +29,7 @@ class Instances(Kind):
         return source.new(shape, depth)
 
     def shrink(self, value: Call, constants: list[Any]) -> Iterator[Call]:
-        parameters = value.operation.parameters
-        optional = [p.name for p in parameters if not p.required and p.name in value.arguments]
+        optional = [parameter.name for parameter, _ in value.supplied() if not parameter.required]
         if len(optional) > 2:
             yield value.without(*optional)
         yield from map(value.without, optional)
@@ -38,13 +37,12 @@ class Instances(Kind):
     def oddness(self, value: Call, source: Source, shape: Shape) -> float:
         """Discount an object's arguments, which are seldom the point of a case, and empty ones."""
         if is_sentinel(value):
-            return 0.5 * bool(shape.makers)  # A real object is the better test.
+            return 0.5 if shape.makers else 0  # A real object is the better test.
         empty = sum(each in ([], {}) for each in value.arguments.values())
         is_blank = value.operation.parameters and not value.arguments
-        odd = EMPTY * bool(is_blank) + max(source.oddness_of_call(value) - EMPTY * empty, 0)
-        return (
-            0.7 * min(odd, 3) + 0.05 * len(value.arguments) + value.operation.name.startswith("_")
-        )
+        odd = (EMPTY if is_blank else 0) + max(source.oddness_of_call(value) - EMPTY * empty, 0)
+        is_private = value.operation.name.startswith("_")
+        return 0.7 * min(odd, 3) + 0.05 * len(value.arguments) + (1 if is_private else 0)
 
     def conversions(self, value: Call) -> Iterator[Call]:
         """Yield the standard example of a value such as a date: `date(2024, 1, 1)`."""
@@ -54,9 +52,8 @@ class Instances(Kind):
 
     def learn(self, value: Call, usage: Usage, learn: Learn) -> None:
         usage.makers.append(value.operation)
-        for parameter in value.operation.parameters:
-            if parameter.name in value.arguments:
-                learn(parameter.usage, value.arguments[parameter.name])
+        for parameter, argument in value.supplied():
+            learn(parameter.usage, argument)
 
     def write(self, value: Call, writer: Writer) -> str:
         return value.operation.write(value, writer)

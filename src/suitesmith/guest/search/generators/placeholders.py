@@ -10,7 +10,7 @@ from typing import Any
 
 from ...values.forms.sentinels import SENTINEL_IMPORT, Sentinel
 from ..model.cases import Builder, Call, Operation, Parameter, is_keyword_argument, library_call
-from ..model.shapes import Shape
+from ..model.shapes import Shape, cached_per_shape
 from ..model.usage import METHOD, flowing_to
 from .base import MAX_DEPTH, Kind, Source
 from .mocks import mock_of_interface
@@ -58,14 +58,13 @@ class Namespaces(Kind):
     def new(self, source: Source, shape: Shape, depth: int) -> Call | None:
         if depth > MAX_DEPTH:
             return None  # A tree or a linked list has to end.
-        if Namespaces not in shape.derived:
-            shape.derived[Namespaces] = _namespace(shape)
-        operation, has_methods = shape.derived[Namespaces]
+        operation, has_methods = _namespace(shape)
         if source.for_people and (has_methods or not operation.parameters):
             return Sentinels().new(source, shape, depth)  # Readers reject invented behaviour.
         return source.call(operation, depth + 1)
 
 
+@cached_per_shape
 def _namespace(shape: Shape) -> tuple[Operation, bool]:
     """Describe a namespace with the attributes that the code reads, and say if it calls any."""
     names = [n for n in shape.attributes if is_keyword_argument(n) and not n.startswith("__")]

@@ -39,7 +39,8 @@ class _Sequence(Kind):
             return self.pack([_element(source, shape, 0, items, depth)])
         at, other = rng.randrange(len(items)), rng.randrange(len(items))
         fixed = shape.is_record and (shape.declared == ["tuple"] or source.chance(0.9))
-        match 0 if fixed else rng.randrange(10):
+        change = 0 if fixed else rng.randrange(10)
+        match change:
             case 0 | 1 | 2 | 3:
                 items[at] = _vary_alike(source, items[at], shape.element(at), depth + 1)
             case 4 | 5:
@@ -152,11 +153,8 @@ def size_for(source: Source, shape: Shape, depth: int) -> int:
     if shape.lengths and (shape.declared or source.chance(0.95)):
         return source.rng.choice(shape.lengths)
     if (scale := source.scale) and depth < 2 and not shape.element(0).makers:
-        is_grid = (
-            scale.is_square
-            and shape.element(0).element(0).usages
-            and not shape.element(0).is_record
-        )
+        row = shape.element(0)
+        is_grid = scale.is_square and row.element(0).usages and not row.is_record
         if is_grid or (depth and scale.is_square):
             size = min(scale.size, 5)
         else:
@@ -165,7 +163,8 @@ def size_for(source: Source, shape: Shape, depth: int) -> int:
         holds_objects = bool(shape.element(0).attributes or shape.element(0).makers)
         nesting = min(depth, 2) + (1 if holds_objects else 0)
         size = source.rng.choice(_ORDINARY_SIZES[nesting])
-        size = size if depth or holds_objects else source.usual_size or size
+        if source.usual_size and not depth and not holds_objects:
+            size = source.usual_size
     else:
         size = source.rng.choice(_SIZES[: len(_SIZES) - 2 * depth] if depth < MAX_DEPTH else (0,))
     if shape.positions and source.chance(0.9):

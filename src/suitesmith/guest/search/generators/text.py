@@ -7,10 +7,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..model.cases import Operation, Parameter, as_text, library_call
-from ..model.shapes import Shape
+from ..model.shapes import Shape, cached_per_shape
 from ..model.usage import NUMBER
 from . import wording
-from .base import MAX_DEPTH, Kind, LibraryKind, Scale, Source, one_of, parameter_like, shorter
+from .base import (
+    MAX_DEPTH,
+    Kind,
+    LibraryKind,
+    Scale,
+    Source,
+    one_of,
+    parameter_like,
+    shorter,
+    values_to_reuse,
+)
 from .numbers import Floats, Integers
 from .patterns import is_whole_match, matching
 from .sequences import size_for
@@ -35,8 +45,7 @@ class Strings(Kind):
     def new(self, source: Source, shape: Shape, depth: int) -> str:
         if source.scale and not (realistic_for(shape) and source.chance(0.5)):
             return _scaled(source.scale, source, shape, depth)
-        reusable = source.chance(0.15) and [echo for echo in source.reusable if type(echo) is str]
-        if reusable and not source.ordinary:
+        if reusable := values_to_reuse(source, str):
             return str(source.rng.choice(reusable))
         source.reusable.append(value := _text(source, shape, depth))
         return value
@@ -75,10 +84,10 @@ class Strings(Kind):
         if not source.for_people or not value:
             return odd
         if any(is_whole_match(pattern, value) for pattern in shape.patterns):
-            return odd + 0.5 * (not value.isprintable())
+            return odd if value.isprintable() else odd + 0.5
         is_aimed = any(each in value for each in own) or shape.part(NUMBER).usages
         is_garbled = bool(realistic) and not is_aimed and value not in wording.KNOWN
-        return odd + wording.noise(value, [*own, *shape.separators]) + 0.4 * is_garbled
+        return odd + wording.noise(value, [*own, *shape.separators]) + (0.4 if is_garbled else 0)
 
     def conversions(self, value: str) -> Iterator[Any]:
         with contextlib.suppress(ValueError, OverflowError):
@@ -103,9 +112,8 @@ class Bytes(Kind):
     fits = {"iterable": 0.1, "sequence": 0.3, "indexed": 0.5, "text": 0.5}  # noqa: RUF012
 
     def new(self, source: Source, shape: Shape, depth: int) -> bytes:
-        reusable = source.chance(0.15) and [e for e in source.reusable if type(e) is bytes]
-        if reusable and not source.ordinary:
-            return source.rng.choice(reusable)
+        if reusable := values_to_reuse(source, bytes):
+            return bytes(source.rng.choice(reusable))
         source.reusable.append(value := _text(source, shape, depth).encode("latin-1", "replace"))
         return value
 
@@ -155,13 +163,11 @@ def _examples(source: Source, shape: Shape) -> tuple[str, ...]:
     return f"test-{name}", f"other-{name}", f"extra-{name}"
 
 
+@cached_per_shape
 def _constants(shape: Shape) -> list[str]:
-    """The text that the code compares it with."""
-    if _constants not in shape.derived:
-        found = [*shape.constants.get("str", []), *shape.constants.get("bytes", [])]
-        shape.derived[_constants] = [*map(as_text, found)]
-    texts: list[str] = shape.derived[_constants]
-    return texts
+    """List the strings that the code compares the value with."""
+    found = [*shape.constants.get("str", []), *shape.constants.get("bytes", [])]
+    return [*map(as_text, found)]
 
 
 def token(source: Source, shape: Shape, depth: int = 0) -> str:
@@ -192,7 +198,7 @@ def _text(source: Source, shape: Shape, depth: int) -> str:
     if (number := shape.part(NUMBER)).usages and source.chance(0.7):
         return str((Floats() if "real" in number.signs else Integers()).draw(source, number))
     if source.for_people and source.ordinary and source.chance(0.5):
-        first = "".join(realistic_for(shape)[:1])
+        first = next(iter(realistic_for(shape)), "")
         if shape.separators and shape.separators[0] not in first and depth < 2:
             return _joined(source, shape, shape.separators[0], depth)
         if first:
@@ -200,7 +206,7 @@ def _text(source: Source, shape: Shape, depth: int) -> str:
     if source.ordinary and shape.patterns and source.chance(0.6):
         found = matching(rng.choice(shape.patterns), rng, in_words=True)
         return rng.choice(
-            (found, found, f"hello {found}", "".join(realistic_for(shape)[:1]) + found)
+            (found, found, f"hello {found}", next(iter(realistic_for(shape)), "") + found)
         )
     if (realistic := _examples(source, shape)) and (source.ordinary or source.chance(0.3)):
         if source.for_people and source.ordinary and not depth:
@@ -214,11 +220,9 @@ def _text(source: Source, shape: Shape, depth: int) -> str:
         if not own or source.chance(0.4):
             return word
         found = rng.choice(own)
-        return (
-            found
-            if len(found) > 2 and source.chance(0.8)
-            else rng.choice((f"hello{found}world", word + found, found + word))
-        )
+        if len(found) > 2 and source.chance(0.8):
+            return found
+        return rng.choice((f"hello{found}world", word + found, found + word))
     if not depth and source.chance(0.04):
         return wording.PANGRAM
     most = 8 if shape.element(0).usages else 3

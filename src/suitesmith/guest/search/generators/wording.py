@@ -111,13 +111,14 @@ def oddness(text: str, own: list[str]) -> float:
     if text in own or (text in KNOWN and len(text) > 2 and text != PANGRAM):
         return 0.2
     rest = text
-    for piece in sorted(own, key=len, reverse=True)[:_MOST_OWN] if len(text) > 1 else ():
-        rest = rest.replace(piece, " ") if len(piece) > 1 else rest
+    for piece in sorted(own, key=len, reverse=True)[:_MOST_OWN]:
+        if len(piece) > 1:
+            rest = rest.replace(piece, " ")
     words = [each for each in pieces(rest) if each.isalpha()]
     strange = sum(0.2 if len(set(w)) == 1 else 0.7 for w in words if w.lower() not in _vocabulary())
     marks = len(re.findall(r"[^\w\s]{3,}|\s\s|^\s|[\x00-\x09\x0b\x0c\x0e-\x1f]", rest))
     is_bare = not any(map(str.isalnum, text))
-    return 0.3 + len(text) / 70 + strange + 0.3 * marks + 0.4 * (is_bare and bool(text))
+    return 0.3 + len(text) / 70 + strange + 0.3 * marks + (0.4 if text and is_bare else 0)
 
 
 def noise(text: str, own: list[str]) -> float:

@@ -71,7 +71,7 @@ class Classes:
         children = [child for child in _descendants(kind) if self.project.defines(child)]
         if self.constructor(kind):  # Another module's subclass is for that module's tests.
             children = [child for child in children if child.__module__ == kind.__module__]
-        children = children[: _MOST_ALTERNATIVES if self.project.defines(kind) else 0]
+        children = children[:_MOST_ALTERNATIVES] if self.project.defines(kind) else []
         constructors = [maker for each in (kind, *children) for maker in self.constructor(each)]
         return constructors + self._constants(kind)
 
@@ -127,9 +127,11 @@ class Classes:
 
     def _constants(self, kind: type) -> list[Operation]:
         """The instances that the module of the class, or the one under test, has names for."""
+        if not self.project.defines(kind):
+            return []
         found: dict[int, Operation] = {}
         homes = (sys.modules.get(kind.__module__), self.project.module)
-        for module in filter(None, homes) if self.project.defines(kind) else ():
+        for module in filter(None, homes):
             for name, value in vars(module).items():
                 if kind in type(value).__mro__ and not name.startswith("_"):
                     statement = f"from {module.__name__} import {name}"
@@ -208,7 +210,8 @@ class Classes:
             usage.offer(library_makers("dataclasses.dataclass", shape))
         if wanted & {"_fields", "_asdict", "_replace"}:
             usage.offer(library_makers("typing.NamedTuple", shape))
-        wanted = wanted or {"next" for name in shape.names[:1] if name == "head"}
+        if not wanted and shape.names[:1] == ["head"]:  # The head of a linked list.
+            wanted = {"next"}
         if not wanted or usage.declared or self._depth > 1:
             return
         is_private = any(name.startswith("_") for name in wanted)
@@ -245,8 +248,9 @@ class Classes:
         """The names that a class declares as fields, or that its methods assign to."""
         names = [*(field_names(kind) or orm_fields(kind) or vars(kind).get("_fields", []))]
         for base in kind.__mro__:
-            facts = self.facts.of(base.__module__)
-            for path, function in facts.functions.items() if facts else ():
+            if not (facts := self.facts.of(base.__module__)):
+                continue
+            for path, function in facts.functions.items():
                 if path.rpartition(".")[0] == base.__qualname__:
                     names += _assigned(function)
         return [name for name in dict.fromkeys(names) if type(name) is str]

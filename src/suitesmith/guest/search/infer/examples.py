@@ -72,9 +72,8 @@ def find_examples(
     names = {testable.name for testable in testables}
     for node in ast.walk(tree):
         code = [example.source for example in docstring_examples(node, names)]
-        yield from (
-            (testable, case, DOCSTRING) for testable, case in cases_in(code, testables, module)
-        )
+        for testable, case in cases_in(code, testables, module):
+            yield testable, case, DOCSTRING
     for suite in suites:
         body = _parse(suite)
         shared = ExampleReader(testables, module)
@@ -84,9 +83,8 @@ def find_examples(
             for row in _rows(test, shared.variables):
                 reader = ExampleReader(testables, module, shared)
                 reader.bind_parameters(test, row)
-                yield from (
-                    (testable, case, test.name) for testable, case in reader.read(test.body)
-                )
+                for testable, case in reader.read(test.body):
+                    yield testable, case, test.name
 
 
 def cases_in(
@@ -157,9 +155,10 @@ class ExampleReader(ast.NodeTransformer):
             self.read(node.body)
         else:
             self._expression(node)
-            for name in getattr(node, "targets", ()) if isinstance(node, ast.Assign) else ():
-                if isinstance(name, ast.Name):
-                    self._assign(name.id, node.value)  # type: ignore[attr-defined]
+            if isinstance(node, ast.Assign):
+                for name in node.targets:
+                    if isinstance(name, ast.Name):
+                        self._assign(name.id, node.value)
 
     def _assign(self, name: str, value: ast.expr) -> None:
         self.objects.pop(name, None)
@@ -194,10 +193,10 @@ class ExampleReader(ast.NodeTransformer):
         if path[0] in self.variables or not all(map(str.isidentifier, path)):
             return None
         testable = self.testables.get(".".join(path[-2:])) or self.testables.get(path[-1])
-        openers = testable.plan.openers if testable else []
-        return next(
-            ((testable, each) for each in openers if testable and each.name == testable.name), None
-        )
+        if testable is None:
+            return None
+        openers = (each for each in testable.plan.openers if each.name == testable.name)
+        return next(((testable, each) for each in openers), None)
 
     def _use(self, subject: ast.expr, form: str, args: list[ast.expr], keywords: list[Any]) -> None:
         if self._opener(subject) and self.found:
@@ -240,7 +239,8 @@ class ExampleReader(ast.NodeTransformer):
             if is_plain(value := ast.literal_eval(node)):
                 return value
         if isinstance(node, ast.List | ast.Tuple):
-            return (list if isinstance(node, ast.List) else tuple)(map(self._data, node.elts))
+            items = [self._data(item) for item in node.elts]
+            return items if isinstance(node, ast.List) else tuple(items)
         if isinstance(node, ast.Dict) and all(node.keys):
             keys = [self._data(key) for key in node.keys if key]
             if all(map(is_hashable, keys)):

@@ -7,7 +7,7 @@ from typing import Any
 from ..generators import KINDS
 from ..generators.wording import is_generic, realistic
 from ..model.cases import kind_name
-from ..model.shapes import Shape
+from ..model.shapes import Shape, cached_per_shape
 from ..model.usage import ENCODED, KEY, METHOD, ZIPPED
 
 _PRIOR = {name: kind.prior for name, kind in KINDS.items() if kind.prior}
@@ -26,11 +26,9 @@ _UNLIKELY = 0.03
 """A kind is not tried if its weight is below this share of the likeliest kind's."""
 
 
+@cached_per_shape
 def guess(shape: Shape) -> "Guess":
-    if Guess not in shape.derived:
-        shape.derived[Guess] = Guess(shape)
-    found: Guess = shape.derived[Guess]
-    return found
+    return Guess(shape)
 
 
 class Guess:
@@ -107,13 +105,11 @@ class Guess:
         telling = [sign for sign in signs if sign != "truth"] or ([] if of_peers else signs)
         if "shown" in shape.signs and not of_peers:  # What goes into text is usually text.
             weights["str"] *= 8
-        guessed = (
-            shape.all("guessed_kinds")
-            + [name for name, kind in KINDS.items() if any(map(kind.is_named, shape.names[:1]))][:1]
-        )
+        by_name = [name for name, kind in KINDS.items() if any(map(kind.is_named, shape.names[:1]))]
+        guessed = shape.all("guessed_kinds") + by_name[:1]
         for signs, misfit in ((telling, 0.0005), (of_peers, 0.04), (guessed, 0.12)):
             for sign in dict.fromkeys(signs):
-                fits = _SIGNS.get(sign, {sign: 1, "float" if sign == "int" else sign: 1})
+                fits = _SIGNS.get(sign, {"int": 1, "float": 1} if sign == "int" else {sign: 1})
                 if sign != "truth" or signs is telling:
                     weights = {kind: w * fits.get(kind, misfit) for kind, w in weights.items()}
         if "real" not in shape.signs and any(map(_COUNTED.fullmatch, shape.names[:1])):
@@ -168,7 +164,9 @@ class Guess:
         if kind in self._tested:
             return 0.3
         share = kinds.get(kind, 0) / max(kinds.values())
-        return 0 if share > 0.6 else 0.6 if share > 0.25 else 1.3
+        if share > 0.6:
+            return 0
+        return 0.6 if share > 0.25 else 1.3
 
     def admits(self, value: Any) -> bool:
         """Whether `value` respects the type hints, or is of a type that the code tests for."""

@@ -18,16 +18,8 @@ from ..model.shapes import Shape
 from ..model.usage import ITEM, KEY, RESULT, VALUE, Usage
 from .reading.facts import package_of
 
-_WRAPPERS = (
-    "Annotated",
-    "Final",
-    "Required",
-    "NotRequired",
-    "ClassVar",
-    "Mapped",
-    "Unpack",
-    "InitVar",
-)
+_WRAPPERS = {"Annotated", "Final", "Required", "NotRequired", "ClassVar", "Unpack"}
+_WRAPPERS |= {"Mapped", "InitVar"}
 NEEDS_MAKER = ("instance", "choice", "sentinel")
 """The kinds that a hint declares for a class. Their names alone don't say how to make a value."""
 _MAX_NESTING = 6
@@ -71,13 +63,9 @@ class Hints:
         elif origin is typing.NamedTuple:
             usage.declare("instance").makers += library_makers("typing.NamedTuple", Shape([usage]))
         elif isinstance(origin, type):
+            inner_scope = _scope_of(origin) if typing.is_typeddict(origin) else scope
             for part, arg in self._class(origin, args, usage):
-                self.read(
-                    arg,
-                    part,
-                    _scope_of(origin) if typing.is_typeddict(origin) else scope,
-                    depth + 1,
-                )
+                self.read(arg, part, inner_scope, depth + 1)
         else:  # An alias, a `NewType` or a `TypeVar`.
             for meaning in _meanings(origin):
                 self._read(meaning, usage, scope, depth + 1)

@@ -3,6 +3,7 @@
 import ast
 import functools
 import inspect
+import itertools
 import re
 import sys
 from collections.abc import Callable
@@ -16,7 +17,7 @@ from ..model.shapes import Shape
 from ..model.usage import ITEM, KEY, VALUE, Usage, flowing_to
 from .hints import NEEDS_MAKER, Hints
 from .reading import ProjectFacts
-from .reading.facts import code_behind
+from .reading.facts import code_behind, names_in
 
 _PASSING: dict[object, Passing] = {
     inspect.Parameter.POSITIONAL_ONLY: "position",
@@ -53,9 +54,8 @@ class Signatures:
         path = getattr(function, "__qualname__", operation.name)
         facts = self._facts.of(function.__module__) if function else None
         if facts and (node := facts.functions.get(path)) and not isinstance(target, type):
-            operation.returns = any(map(_gives_a_value, ast.walk(node))) or hasattr(
-                target, "__wrapped__"
-            )
+            is_wrapped = hasattr(target, "__wrapped__")
+            operation.returns = is_wrapped or any(map(_gives_a_value, ast.walk(node)))
         home = sys.modules.get(getattr(target, "__module__", None) or "")
         scope = (vars(home) if home else {}) | getattr(function, "__globals__", {})
         is_generated = facts is None or path not in facts.functions
@@ -67,16 +67,17 @@ class Signatures:
             if facts and not is_generated:
                 parameter.required |= each.name in _defaulting_to_argv(facts.functions[path])
                 if parameter.required:
-                    parameter.is_ignored = each.name not in _names_read(facts.functions[path])
-        for kind in getattr(target, "registry", ()) if hasattr(target, "dispatch") else ():
+                    parameter.is_ignored = each.name not in names_in(facts.functions[path])
+        registry = getattr(target, "registry", ()) if hasattr(target, "dispatch") else ()
+        for kind in registry:
             # `singledispatch` tells the first argument's classes apart, as `isinstance` would.
             self._hints.read(kind, handled := Usage(), scope)
             first = operation.parameters[0].usage.offer(handled.makers)
             first.tested += [name for name in handled.declared if name not in NEEDS_MAKER]
         is_function = not skip and not isinstance(target, type)
-        if len(operation.parameters) == 1 or is_function:  # `email(value)` takes an address.
-            for parameter in operation.parameters[:1]:
-                parameter.usage.names.append(operation.name)
+        if len(operation.parameters) == 1 or (is_function and operation.parameters):
+            # The function's name may describe its argument: `email(value)` takes an address.
+            operation.parameters[0].usage.names.append(operation.name)
         return operation
 
     def add_inherited(self, constructor: Operation, kind: type) -> None:
@@ -115,7 +116,7 @@ class Signatures:
             if passing == "**":
                 usage.part(KEY).declare("str")
                 hinted = usage if "Unpack[" in str(each.annotation) else hinted
-        hinted.names.append(each.name.removesuffix("s" if passing == "*" else ""))
+        hinted.names.append(each.name.removesuffix("s") if passing == "*" else each.name)
         if each.annotation is not each.empty:
             self._hints.read(each.annotation, hinted, scope)
         if told := re.search(rf"\b{each.name}\b ?(?:\(|: )(\w+)|:param (\w+) {each.name}:", doc):
@@ -125,8 +126,8 @@ class Signatures:
         classes = re.findall(rf"\b{each.name} \((?:datetime\.)?(\w+)", doc)
         if not classes and _DATED.fullmatch(each.name):
             classes = ["datetime"]
-        for name in [] if usage.declared else classes:
-            for path in _IN_DOCSTRINGS:
+        if not usage.declared:
+            for name, path in itertools.product(classes, _IN_DOCSTRINGS):
                 usage.offer(library_makers(path.format(name), Shape([usage])))
         if each.default is None:
             usage.tested.append("none")
@@ -157,11 +158,6 @@ def _defaulting_to_argv(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set
     positional = zip((given.posonlyargs + given.args)[::-1], given.defaults[::-1], strict=False)
     pairs = (*positional, *zip(given.kwonlyargs, given.kw_defaults, strict=True))
     return {each.arg for each, default in pairs if default and "argv" in ast.unparse(default)}
-
-
-@functools.cache
-def _names_read(function: ast.AST) -> set[str]:
-    return {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
 
 
 def _gives_a_value(node: ast.AST) -> bool:

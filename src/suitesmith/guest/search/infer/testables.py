@@ -5,7 +5,7 @@ import dataclasses
 import enum
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,7 @@ from ..model.cases import OPENER, Call, Operation
 from ..model.usage import ENCODED
 from .classes import Classes
 from .members import CONSTRUCTION, inner_calls, members
-from .reading.facts import Function, resolve
+from .reading.facts import Function, names_in, resolve
 
 Definition = Function | ast.ClassDef
 
@@ -51,6 +51,10 @@ class Plan:
         """The length of a case with no other step: its surroundings, an opener, and any method."""
         return OPENER + (2 if self.focus else 1)
 
+    def focus_positions(self, calls: Sequence[Call]) -> list[int]:
+        """List the indexes of those `calls` that call the method under test."""
+        return [at for at, call in enumerate(calls) if call.operation.template in self.templates]
+
     @cached_property
     def templates(self) -> set[str]:
         """How a test may write the steps in focus."""
@@ -75,7 +79,9 @@ class Testable:
     @property
     def turn(self) -> int:
         """Constructors go first, since each method's cases run them too; private code goes last."""
-        return 2 if not self.is_public else 0 if self.is_class else 1
+        if not self.is_public:
+            return 2
+        return 0 if self.is_class else 1
 
     @property
     def is_constant_method(self) -> bool:
@@ -129,7 +135,9 @@ class Catalogue:
             return
         if not isinstance(kind, enum.EnumType):  # No test constructs one.
             yield Testable(path, [node], public, self)
-        for name, nodes in _definitions(node).items() if isinstance(kind, type) else ():
+        if not isinstance(kind, type):
+            return
+        for name, nodes in _definitions(node).items():
             is_public = public and (not name.startswith("_") or name.endswith("__"))
             if isinstance(nodes[-1], ast.ClassDef):
                 if any(isinstance(each, Function) for each in nodes[-1].body):
@@ -154,14 +162,13 @@ class Catalogue:
             return self._with_state_sharers(testable.name, testable.nodes[-1])
         is_static = isinstance(inspect.getattr_static(kind, name, None), staticmethod | classmethod)
         if is_static and not testable.is_class:
-            plan = self._function(testable.name, testable.nodes[-1])
-            children: list[type] = type.__subclasses__(kind)
-            for child in children[:3] if _takes_class(testable.nodes[-1]) else ():
+            method = testable.nodes[-1]
+            plan = self._function(testable.name, method)
+            children: list[type] = type.__subclasses__(kind) if _takes_class(method) else []
+            for child in children[:3]:
                 if vars(self.module).get(child.__name__) is child and name not in vars(child):
-                    plan.openers[:0] = self._function(
-                        f"{child.__name__}.{name}", testable.nodes[-1]
-                    ).openers
-            if _is_factory(testable.nodes[-1]) and not plan.steps:
+                    plan.openers[:0] = self._function(f"{child.__name__}.{name}", method).openers
+            if _is_factory(method) and not plan.steps:
                 plan.steps = [step for uses in self._class_plan(kind)[1].values() for step in uses]
             return plan
         openers, uses = self._class_plan(kind)
@@ -173,11 +180,8 @@ class Catalogue:
             return plan
         openers = [each for each in openers if each.name == testable.name] or openers
         own = {step for name in _definitions(testable.nodes[0]) for step in uses.get(name, [])}
-        return Plan(
-            openers,
-            steps,
-            left_out={step for step in own if "(" in step.template or step.parameters},
-        )
+        left_out = {step for step in own if "(" in step.template or step.parameters}
+        return Plan(openers, steps, left_out=left_out)
 
     def _class_plan(self, kind: type) -> tuple[list[Operation], dict[str, list[Operation]]]:
         if kind not in self._class_plans:
@@ -193,14 +197,14 @@ class Catalogue:
 
     def _with_state_sharers(self, name: str, node: Definition) -> Plan:
         """Plan a function's cases, with calls of any others that use the same mutable global."""
-        plan, state = self._function(name, node), self._state & _names_in(node)
+        plan, state = self._function(name, node), self._state & names_in(node)
         if not state or plan.steps or plan.openers[0].block:
             return plan
         others = [
             self._function(other, nodes[-1]).openers[0]
             for other, nodes in _definitions(self.tree).items()
             if other != name and other[0] != "_" and isinstance(nodes[-1], ast.FunctionDef)
-            if state & _names_in(nodes[-1]) and callable(vars(self.module).get(other))
+            if state & names_in(nodes[-1]) and callable(vars(self.module).get(other))
         ]
         calls = [*plan.openers, *(each for each in others if not each.block)]
         return Plan(calls, calls, plan.openers)
@@ -230,10 +234,10 @@ class Catalogue:
             if is_argv and (line := argparse_line(self.tree, facts.command_line)):
                 parameter.usage.declared[:], parameter.usage.makers[:] = ["instance"], [line]
                 parameter.required = True  # Without it, argparse would read `sys.argv`.
-        for parameter in call.parameters[:1]:
+        if call.parameters:
             opposites = (self._function(*each).openers[0] for each in self._inverse(path))
             if inverses := [each for each in opposites if each.returns]:
-                parameter.usage.offer(inverses).note(ENCODED)
+                call.parameters[0].usage.offer(inverses).note(ENCODED)
         if any("contextmanager" in ast.unparse(mark) for mark in node.decorator_list):
             return Plan([dataclasses.replace(call, block=end) for end in ("passes", "fails")])
         steps = [] if isinstance(node, ast.ClassDef) else list(inner_calls(facts, path, node))
@@ -270,10 +274,6 @@ def _changed_by(node: ast.AST) -> str:
 
 def _is_factory(node: ast.AST) -> bool:
     return "return cls(" in ast.unparse(node)
-
-
-def _names_in(node: ast.AST) -> set[str]:
-    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
 def _is_called_directly(name: str) -> bool:
@@ -313,7 +313,8 @@ def reached_code(testable: Testable, tree: ast.Module, *, construction: bool = T
                 named[target.id] = [statement]
     owner = named.get(testable.name.partition(".")[0], [])
     found: list[Any] = [*testable.nodes]
-    for node in owner[-1:] if "." in testable.name else ():
+    if owner and "." in testable.name:
+        node = owner[-1]
         assert isinstance(node, ast.ClassDef | Function)
         methods = _definitions(node)
         named |= {f".{name}": [*nodes] for name, nodes in methods.items()}

@@ -149,8 +149,9 @@ class Call:
             if name not in arguments:
                 in_order = False
             elif passing == "*":
-                for index, item in enumerate(arguments[name] if in_order else (), 1):
-                    yield f"{name}_{index}", None, item
+                if in_order:
+                    for index, item in enumerate(arguments[name], 1):
+                        yield f"{name}_{index}", None, item
             elif passing == "**":
                 for key, item in arguments[name].items():
                     if is_keyword_argument(key) and all(key != p.name for p in parameters):
@@ -162,6 +163,11 @@ class Call:
                 yield name, None, arguments[name]
             else:
                 yield name, name, arguments[name]
+
+    def supplied(self) -> list[tuple[Parameter, Any]]:
+        """List the parameters that the call has an argument for, each with that argument."""
+        parameters, arguments = self.operation.parameters, self.arguments
+        return [(each, arguments[each.name]) for each in parameters if each.name in arguments]
 
     def given(self, name: str, value: Any) -> Call:
         return Call(self.operation, self.arguments | {name: value})
@@ -264,7 +270,9 @@ def is_plain(value: Any, depth: int = 0) -> bool:
 
 
 def kind_name(value: Any) -> str:
-    return "none" if value is None else "instance" if type(value) is Call else type(value).__name__
+    if value is None:
+        return "none"
+    return "instance" if type(value) is Call else type(value).__name__
 
 
 def walk(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
@@ -282,9 +290,9 @@ def walk(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
 def arguments_in(case: Case) -> Iterator[tuple[Path, Parameter, Any]]:
     """Yield each argument of each call in `case`, nested ones too, with its path and parameter."""
     for path, call in walk(case):
-        for parameter in call.operation.parameters if type(call) is Call else ():
-            if parameter.name in call.arguments:
-                yield (*path, parameter.name), parameter, call.arguments[parameter.name]
+        if type(call) is Call:
+            for parameter, value in call.supplied():
+                yield (*path, parameter.name), parameter, value
 
 
 def replaced(value: Any, path: Path, new: Any) -> Any:

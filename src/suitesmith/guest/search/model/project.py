@@ -7,7 +7,7 @@ import re
 import sys
 import tokenize
 import warnings
-from types import BuiltinFunctionType, FunctionType, ModuleType
+from types import BuiltinFunctionType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from ...values.expectation import Expectation
@@ -62,6 +62,9 @@ class LoadedProject:
             self._owned[name] = inside or name.partition(".")[0] == self.package
         return self._owned[name]
 
+    def has_frame(self, frame: FrameType) -> bool:
+        return self.has_module(module_name_of(frame))
+
     def is_private_import(self, statement: str) -> bool:
         """Whether it imports a library's private module or name, which any release may move."""
         module = statement.split()[1]
@@ -89,6 +92,10 @@ class LoadedProject:
             if name == self.module.__name__
             or not name.rpartition(".")[2].startswith(("test_", "conftest"))
         ]
+
+
+def module_name_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
 
 
 @functools.cache

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 from .cases import ATOMS, Operation, kind_name
 from .usage import ITEM, NUMBER, VALUE, Usage
+
+T = TypeVar("T")
 
 
 class Shape:
@@ -20,8 +22,7 @@ class Shape:
             self.usages += [other for other in dict.fromkeys(usage.flows) if other not in known]
             known.update(usage.flows)
         self._parts: dict[tuple[Hashable, ...], Shape] = {}
-        self.derived: dict[object, Any] = {}
-        """A cache for what other modules compute from this shape."""
+        self._cache: dict[object, Any] = {}
 
     def part(self, *keys: Hashable) -> Shape:
         if keys not in self._parts:
@@ -146,3 +147,16 @@ class Shape:
     def is_used(self) -> bool:
         """Whether the code takes it apart or hands it on, and doesn't only test its truth."""
         return bool(self.all("parts") or self.known or {*self.signs} - {"truth"})
+
+
+def cached_per_shape(compute: Callable[[Shape], T]) -> Callable[[Shape], T]:
+    """Cache a function's result on the shape itself, so that both are freed together."""
+
+    @wraps(compute)
+    def cached(shape: Shape) -> T:
+        if compute not in shape._cache:
+            shape._cache[compute] = compute(shape)
+        result: T = shape._cache[compute]
+        return result
+
+    return cached

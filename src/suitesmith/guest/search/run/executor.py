@@ -11,10 +11,10 @@ from .givens import Surroundings
 from .givens.clock import CLOCK
 from .givens.randomness import SEED
 from .givens.zone import ZONE
-from .state import RAISES, RUN, ExecutionState, Key, Outcome, SettingRequest
+from .state import RAISES, RESULT, RUN, ExecutionState, Key, Outcome, SettingRequest
 from .steps import Performer
 from .supervising import Supervision
-from .tracing import EVENTS, MAX_STEPS, TRUE, Tracer
+from .tracing import MAX_STEPS, Tracer, is_branch
 from .triggers import Triggers
 from .variants import SourceEdit, Variant, Variants
 
@@ -57,7 +57,17 @@ class Execution:
     @property
     def branches(self) -> frozenset[int]:
         """The statements that the code under test ran, and the ways that its conditions went."""
-        return frozenset(feature for feature in self.direct if feature % EVENTS <= TRUE)
+        return frozenset(filter(is_branch, self.direct))
+
+    @property
+    def is_from_example(self) -> bool:
+        """Whether the case comes from a docstring or an existing test, and not from the search."""
+        return self.origin not in ("", ORDINARY, OPTION)
+
+    @property
+    def result(self) -> object:
+        """The snapshot of what the last call returned, if that is checked as a whole."""
+        return self.outcome.get((len(self.case) - 1, RESULT, "{}"))
 
     @property
     def raises(self) -> bool:
@@ -99,7 +109,7 @@ class Executor:
         state, problem = self._run(case, self._variants.traced)
         self.last, outcome = state, state.outcome
         cost = 0.3 + (len(outcome) + len(repr(case)) / 40) / 4 + tracer.steps / 100 + state.cost
-        self.work += 2 * cost + tracer.steps / 15 + _OVERRUN * self._guard.overran
+        self.work += 2 * cost + tracer.steps / 15 + (_OVERRUN if self._guard.overran else 0)
         given = (v.operation.name for _, v in walk(case) if type(v) is Call and not v.arguments)
         if not problem and state.changed_globals and not state.changed_globals.isdisjoint(given):
             problem = cannot_build("arguments: the object that it changes is a global")

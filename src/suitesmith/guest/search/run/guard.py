@@ -20,6 +20,7 @@ from typing import Any, NoReturn
 from ...budget import Exhausted
 from ...values.forms.base import TooLarge
 from ..model.problems import Fault, Unfit
+from ..model.project import module_name_of
 
 SLOW = "takes too long or returns too much"
 WAITS = "waits for something that no test provides"
@@ -111,11 +112,9 @@ class Guard:
         """Only the project's own calls of `warn` count: the rest vary with what is installed."""
         frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
         caller = next(
-            each
-            for each in frames
-            if "warnings" not in str(each.f_globals.get("__name__")).split(".")[0]
+            each for each in frames if "warnings" not in module_name_of(each).split(".")[0]
         )
-        is_own = self._is_ours(str(caller.f_globals.get("__name__")))
+        is_own = self._is_ours(module_name_of(caller))
         # What is said of a coroutine that was never awaited comes whenever it is collected.
         is_timely = not isinstance(warning, ResourceWarning) and "awaited" not in str(warning)
         if is_own and is_timely and any("warn" in name for name in caller.f_code.co_names):
@@ -185,9 +184,8 @@ def _problem_of(error: BaseException) -> str:
     """Why an execution that raised `error` is no test. The code's own errors never come here."""
     if isinstance(error, Unfit):
         return error.problem
-    if not isinstance(error, Exception) or isinstance(
-        error, TooLarge | MemoryError | RecursionError
-    ):
+    is_too_big = isinstance(error, TooLarge | MemoryError | RecursionError)
+    if is_too_big or not isinstance(error, Exception):
         return SLOW
     *_, (frame, _) = traceback.walk_tb(error.__traceback__)
     if frame.f_code.co_filename.startswith(_SEARCH) and not isinstance(error, OSError):

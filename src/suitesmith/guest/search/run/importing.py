@@ -14,7 +14,7 @@ from typing import Any, Literal
 
 from ... import accesses
 from ...accesses import Access, is_within
-from ..infer.reading.facts import Function
+from ..infer.reading.facts import Function, first_line
 from ..model.project import tree_of
 
 Source = Literal["machine", "private"]
@@ -74,8 +74,10 @@ class ImportWatch:
 
     def _note(self, source: Source) -> bool:
         """Note the project's lines that are running, if it is being imported."""
+        if not self._is_watching:
+            return False
         lines = []
-        for frame, line in traceback.walk_stack(sys._getframe()) if self._is_watching else ():
+        for frame, line in traceback.walk_stack(sys._getframe()):
             file = frame.f_code.co_filename
             if is_within(file, self.root):
                 lines.append((file, line))
@@ -101,27 +103,22 @@ class ImportWatch:
                 if isinstance(node, Function) and any(
                     node.lineno <= n < node.body[0].lineno for n in lines
                 ):
-                    names.add(defaults_of(node.name, _first_line(node)))
+                    names.add(defaults_of(node.name, first_line(node)))
         # `os.environ.setdefault(...)` does not taint all that uses `os`.
         imported = {k for m in modules for k, v in vars(m).items() if type(v) is ModuleType}
         names -= imported
-        while (
-            more := {n for s in statements if names & _used(s) for n in _bound(s)}
-            - names
-            - imported
-        ):
-            names |= more
+        while True:
+            bound = {name for each in statements if names & _used(each) for name in _bound(each)}
+            if bound - imported <= names:
+                break
+            names |= bound - imported
         functions = (s for s in statements if isinstance(s, Function) and names & _used(s))
-        return names | {defaults_of(each.name, _first_line(each)) for each in functions}
+        return names | {defaults_of(each.name, first_line(each)) for each in functions}
 
 
 def defaults_of(function: str, line: int) -> str:
     """Among tainted names, the defaults of the function that starts on `line`."""
     return f"{function}:{line}"
-
-
-def _first_line(function: Function) -> int:
-    return min(node.lineno for node in (function, *function.decorator_list))
 
 
 def _statements(scope: ast.Module | ast.ClassDef | None) -> Iterator[ast.stmt]:

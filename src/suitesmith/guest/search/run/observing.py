@@ -5,6 +5,7 @@ being written, it is the text of each expected value.
 """
 
 import collections
+import contextlib
 import functools
 import inspect
 import re
@@ -101,34 +102,29 @@ class Observer:
 
     def _outline(self, value: Any, depth: int, *, large: bool) -> Views:
         """What can be said of a value that is too large to write, or that no literal equals."""
-        if large and (
-            isinstance(value, int) or (isinstance(value, _SIZED) and len(value) > _LARGEST)
-        ):
+        if large and _is_huge(value):
             if not depth:
                 raise TooLarge
             return {}
         if inspect.isroutine(value) or isinstance(value, type | functools.partial):
-            is_stable = depth < 2 and not self._project.defines(
-                value
-            )  # A mutant may redefine ours.
+            # A mutant may redefine the project's own functions and classes.
+            is_stable = depth < 2 and not self._project.defines(value)
             if (is_stable or (self._express and not depth)) and (named := self._named(value)):
                 return named
             if not depth and type(value) is FunctionType and not self._express:
-                return {
-                    "callable({})": value.__qualname__ if self._project.name_for(value) else True
-                }
+                is_named = self._project.name_for(value)
+                return {"callable({})": value.__qualname__ if is_named else True}
             return {} if depth else self._of_parts({"callable({})": True}, 0)
         if depth > _DEEPEST or (depth and inspect.ismodule(value)):
             return {}
-        if (
-            isinstance(value, str)
-            and not (large or depth)
-            and (start := _STEADY_START.match(value))
-        ):
+        is_whole_text = isinstance(value, str) and not large and not depth
+        if is_whole_text and (start := _STEADY_START.match(value)):
             return self._of_parts({f"{{}}[:{start.end()}]": start[0]}, _DEEPEST)
         if isinstance(value, str | bytes):
             ends = {"len({})": len(value), "{}[:60]": value[:60], "{}[-60:]": value[-60:]}
-            return self._of_parts(ends, _DEEPEST) if large else {} if depth else self.type_of(value)
+            if large:
+                return self._of_parts(ends, _DEEPEST)
+            return {} if depth else self.type_of(value)
         if isinstance(value, _SIZED):
             ends = self._of_parts(_ends(value), depth)
             is_opaque = depth and not ends and not isinstance(value, set)
@@ -160,14 +156,18 @@ class Observer:
         ours = [base for base in type(value).__mro__ if self._project.defines(base)]
         members = {name: member for base in ours for name, member in vars(base).items()}
         properties = [k for k, v in members.items() if isinstance(v, property) and k[0] != "_"]
-        for name in () if parts else properties[:_MOST_PROPERTIES]:
-            try:
-                parts[f"{{}}.{name}"] = getattr(value, name)
-            except Exception:
-                continue
+        if not parts:
+            for name in properties[:_MOST_PROPERTIES]:
+                with contextlib.suppress(Exception):
+                    parts[f"{{}}.{name}"] = getattr(value, name)
         if not parts and "__repr__" in members:
             return {"repr({})": repr(value)}
         return parts
+
+
+def _is_huge(value: Any) -> bool:
+    """Whether not even the size and the ends of a large value are worth checking."""
+    return isinstance(value, int) or (isinstance(value, _SIZED) and len(value) > _LARGEST)
 
 
 def _public_names(value: Any) -> list[str]:

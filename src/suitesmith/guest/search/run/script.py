@@ -61,7 +61,8 @@ class CaseScript:
     def set_attribute(self, target: str, value: str) -> None:
         """Have the test replace `target`, a dotted path that begins with a module."""
         parts = target.split(".")
-        home = max((".".join(parts[:n]) for n in range(1, len(parts))), key=_is_module)
+        prefixes = (".".join(parts[:n]) for n in range(1, len(parts)))
+        home = max(prefixes, key=lambda prefix: (prefix in sys.modules, len(prefix)))
         package, _, last = home.rpartition(".")
         place = repr(target)
         if package and getattr(sys.modules[package], last, None) is not sys.modules[home]:
@@ -74,7 +75,3 @@ class CaseScript:
     def _names(self) -> Namespace:
         """Expected values must call things what the arguments do."""
         return imported(*sorted(self.imports)) | {"tmp_path": self._folder}
-
-
-def _is_module(name: str) -> tuple[bool, int]:
-    return name in sys.modules, len(name)

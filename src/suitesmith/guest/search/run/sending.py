@@ -35,7 +35,7 @@ def note_what_was_sent(case: Case, state: ExecutionState, snapshots: Observer) -
             if not case[-1].operation.constructs:
                 state.observe(SURROUNDINGS, f"{mock}.called", False, optional=True)
             continue
-        calls = recorder._calls[: count if count <= MOST_CALLS else 1]
+        calls = recorder._calls[:count] if count <= MOST_CALLS else recorder._calls[:1]
         if not same(views(calls), views(copies := recorder._copies[: len(calls)])):
             calls = copies  # A mock holds the arguments themselves, and shows them as they are now.
             if script:

@@ -49,8 +49,7 @@ class Performer:
         self._loop: Any = None
 
     def perform(self, case: Case, state: ExecutionState) -> None:
-        follows = False
-        """Whether the steps now act on what the method under test returned."""
+        follows = False  # Whether the steps now act on what the method under test returned.
         focused = (at for at, call in enumerate(case) if call.operation.template in self.focus)
         set_up = range(OPENER + 1, next(focused, 0))
         for at in range(OPENER, len(case)):
@@ -192,10 +191,10 @@ class Performer:
     def _raised(self, at: int, call: Call, error: BaseException, state: ExecutionState) -> None:
         *_, (frame, line) = traceback.walk_tb(error.__traceback__)
         is_invariant = self._is_invariant(error, frame, line)
-        is_ours = is_raised_by(error, self._is_own) and not is_invariant
-        is_deliberate = (
-            is_on_purpose(error, self._is_own) and not is_invariant
-        ) or self._is_expected(error, frame, call, state)
+        in_project = self._project.has_frame
+        is_ours = is_raised_by(error, in_project) and not is_invariant
+        is_deliberate = is_on_purpose(error, in_project) and not is_invariant
+        is_deliberate = is_deliberate or self._is_expected(error, frame, call, state)
         if isinstance(error.__cause__ or error.__context__, ImportError) and not state.injected:
             self._guard.problem = "depends on which libraries are installed"
         elif not is_deliberate:
@@ -218,9 +217,6 @@ class Performer:
     def _raises_that_ran(self) -> list[ast.Raise]:
         return [node for feature, node in self._raises.items() if feature in self._tracer.features]
 
-    def _is_own(self, frame: FrameType) -> bool:
-        return self._project.has_module(str(frame.f_globals.get("__name__")))
-
     def _is_expected(
         self, error: BaseException, frame: FrameType, call: Call, state: ExecutionState
     ) -> bool:
@@ -231,7 +227,9 @@ class Performer:
         """
         named = call.operation.documented_errors
         raises = self._raises_that_ran()
-        is_passed_on = any(node.exc is None or not self._is_own(frame) for node in raises)
+        is_passed_on = any(
+            node.exc is None or not self._project.has_frame(frame) for node in raises
+        )
         return (
             error is state.injected
             or type(error).__name__ in named

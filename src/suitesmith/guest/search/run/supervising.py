@@ -56,16 +56,15 @@ def run_all(
         if child not in running:
             continue
         at, supervision, attempt = running.pop(child)
-        if os.waitstatus_to_exitcode(status) == OUT_OF_TIME and wall_clock() > deadline:
+        exit_code = os.waitstatus_to_exitcode(status)
+        if exit_code == OUT_OF_TIME and wall_clock() > deadline:
             continue
         try:
             with open(os.path.join(folder, f"{at:04}.json")) as file:
                 reports[at] = json.load(file)
         except (OSError, ValueError):
             supervision.blame()
-            reports[at] = {
-                "skipped": f"ends the process (status {os.waitstatus_to_exitcode(status)})"
-            }
+            reports[at] = {"skipped": f"ends the process (status {exit_code})"}
             if attempt < _ATTEMPTS:
                 waiting.insert(0, (at, supervision, attempt + 1))
     return [reports.get(at, dict(_LATE)) for at in range(len(jobs))]

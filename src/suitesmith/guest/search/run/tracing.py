@@ -14,7 +14,8 @@ from typing import Any
 from ...budget import Exhausted
 from ..model.cases import Namespace
 
-RAN, FALSE, TRUE, BELOW, EQUAL, ABOVE, NEAR, NEVER, ONCE, TWICE = range(EVENTS := 10)
+EVENTS = 10
+RAN, FALSE, TRUE, BELOW, EQUAL, ABOVE, NEAR, NEVER, ONCE, TWICE = range(EVENTS)
 """A statement ran; a condition's truth; how a comparison's sides stood; a loop's rounds."""
 
 MAX_STEPS = 4000
@@ -64,12 +65,8 @@ class Tracer:
 
     def hooks(self, watch: Callable[[Any], Any]) -> Namespace:
         hooks = {"ran": self.features.add, "step": self._step, "test": self._test}
-        hooks |= {
-            "compare": self._compare,
-            "each": self._each,
-            "reorder": _reordered,
-            "watch": watch,
-        }
+        hooks |= {"compare": self._compare, "each": self._each}
+        hooks |= {"reorder": _reordered, "watch": watch}
         return {f"__{name}__": hook for name, hook in hooks.items()}
 
     def reset(self, limit: int) -> None:
@@ -102,7 +99,7 @@ class Tracer:
             if left == right:
                 self.features.add(site + EQUAL)
                 self.operands.setdefault(site, (left, right))
-            elif abs(left) < 1e60 > abs(right):
+            elif abs(left) < 1e60 and abs(right) < 1e60:
                 self.features.add(site + (BELOW if left < right else ABOVE))
                 if (gap := abs(left - right)) <= 1:
                     self.features.add(site + NEAR)
@@ -120,10 +117,15 @@ class Tracer:
         for item in items:
             self._step()
             if (rounds := rounds + 1) <= 2:
-                self.features.add(site + NEVER + rounds)
+                self.features.add(site + (ONCE if rounds == 1 else TWICE))
             yield item
         if not rounds:
             self.features.add(site + NEVER)
+
+
+def is_branch(feature: int) -> bool:
+    """Whether `feature` counts as coverage: a statement ran, or a condition was true or false."""
+    return feature % EVENTS <= TRUE
 
 
 def distance(operands: tuple[Any, Any] | None) -> float:

@@ -84,7 +84,8 @@ def _assigned(node: ast.stmt) -> set[str]:
 def _own_names(node: ast.AST) -> set[str]:
     """The names and `.attributes` in a statement, less those in functions and other blocks."""
     names = {node.id} if isinstance(node, ast.Name) else set()
-    names |= {f".{node.attr}"} if isinstance(node, ast.Attribute) else set()
+    if isinstance(node, ast.Attribute):
+        names.add(f".{node.attr}")
     for child in ast.iter_child_nodes(node):
         if not isinstance(child, ast.stmt) or isinstance(node, ast.ClassDef):
             names |= _own_names(child)

@@ -14,7 +14,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import NamedTuple
 
 from ... import budget
-from ..infer.reading.facts import Function
+from ..infer.reading.facts import Function, first_line
 from ..model.cases import Namespace
 from ..model.spans import Spans
 
@@ -95,9 +95,8 @@ class Variants:
                 text = source[start : mutant.start] + mutant.replacement + source[mutant.end : end]
                 block = f"class {owner}:\n" if owner else "if 1:\n"
                 opening = block if function.col_offset else ""  # Indented code needs a block.
-                first = min(node.lineno for node in (function, *function.decorator_list))
                 new = _find(self._compile(opening + text, self._flags), function.name, None)
-                old = _find(self._code, function.name, first)
+                old = _find(self._code, function.name, first_line(function))
                 if new and old and new.co_freevars == old.co_freevars:
                     pairs = zip([old, *_codes_in(old)], [new, *_codes_in(new)], strict=False)
                     return Variant(self.traced.namespace, list(self._pairs(pairs)))
@@ -116,7 +115,9 @@ class Variants:
     ) -> Iterator[tuple[FunctionType, CodeType]]:
         """Each live function that was made from an old code, with the new one."""
         for old, new in codes:
-            for function in self._live.get(_place(old), ()) if old.co_name[0] != "<" else ():
+            if old.co_name.startswith("<"):  # A lambda or a comprehension.
+                continue
+            for function in self._live.get(_place(old), ()):
                 if function.__code__.co_freevars == new.co_freevars and old.co_name == new.co_name:
                     yield function, new
 

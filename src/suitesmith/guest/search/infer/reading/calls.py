@@ -4,14 +4,13 @@ import ast
 import inspect
 import math
 import re
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
 from ...model.cases import as_text
 from ...model.shapes import Shape
 from ...model.usage import ITEM, ITSELF, KEY, NUMBER, RESULT, VALUE, ZIPPED, Usage
-from .expressions import ExpressionReader, constant_in, either, hand_on_items, holding, record
+from .expressions import ExpressionReader, constant_in, either, hand_on_items, list_of, record
 from .facts import ModuleFacts, resolve
 from .files import read_file_method, read_library_call
 from .library import read_first_argument
@@ -109,9 +108,8 @@ class CallReader(ExpressionReader):
             found = (vars(base).get(name) for base in bases)
             return next(filter(inspect.isfunction, found), None)
         path = f"{receiver}.{name}" if receiver else name
-        return (
-            None if path.partition(".")[0] in self.locals else resolve(path, self.facts.namespace)
-        )
+        is_local = path.partition(".")[0] in self.locals
+        return None if is_local else resolve(path, self.facts.namespace)
 
     def hand_over(
         self,
@@ -140,7 +138,8 @@ class CallReader(ExpressionReader):
                 continue
             for name in (name for name in options if name not in keywords):  # It is `**options`.
                 usage.part(("field", name)).flows.append(facts.parameter(path, name))
-            usage.flows += [facts.parameter(path, signature.kwarg.arg)] if signature.kwarg else []
+            if signature.kwarg:
+                usage.flows.append(facts.parameter(path, signature.kwarg.arg))
         facts.result(path).flows.append(result := Usage())
         return result
 
@@ -152,7 +151,8 @@ class CallReader(ExpressionReader):
             self.patterns[result] = pattern
         elif name in _REGEX and len(args) > position:
             text = args[position].note(kind)
-            text.patterns += [pattern] if isinstance(pattern, str) else []
+            if isinstance(pattern, str):
+                text.patterns.append(pattern)
             return text if name == "sub" else result
         return result
 
@@ -162,9 +162,7 @@ class CallReader(ExpressionReader):
         owner.calls.append((name, node is not self._discarded))
         read_file_method(self.facts, owner, name, node)
         if name in _SAME_TABLE:
-            for each in (
-                each for argument in (*node.args, *node.keywords) for each in ast.walk(argument)
-            ):
+            for each in (n for given in (*node.args, *node.keywords) for n in ast.walk(given)):
                 if isinstance(each, ast.Constant) and isinstance(each.value, str):
                     owner.part(("field", each.value))
             owner.note("object").attribute(name).note("callable")
@@ -181,15 +179,13 @@ class CallReader(ExpressionReader):
         if name == "join" and args:
             args[0].note("iterable").part(ITEM).note("str")
             return Usage("str")
-        if METHOD_SIGNS[name] in ("str", "sequence") and name not in ("format", "encode"):
-            for usage in args[:1]:
-                owner.constants += usage.constants + usage.part(ITEM).constants
-                if METHOD_SIGNS[name] == "str":
-                    usage.note("str")
+        if args and METHOD_SIGNS[name] in ("str", "sequence") and name not in ("format", "encode"):
+            owner.constants += args[0].constants + args[0].part(ITEM).constants
+            if METHOD_SIGNS[name] == "str":
+                args[0].note("str")
         if name in _SPLITS:
-            separator = (
-                "\n" if name == "splitlines" else node.args and as_text(constant_in(node.args[0]))
-            )
+            given = as_text(constant_in(node.args[0])) if node.args else None
+            separator = "\n" if name == "splitlines" else given
             pieces = owner.part(("split", separator if isinstance(separator, str) else " "))
             if "partition" in name:
                 pieces.lengths.append(2)
@@ -209,15 +205,12 @@ class CallReader(ExpressionReader):
         if name in ("append", "add", "remove", "index", "count") and args:
             args[0].flows.append(owner.part(ITEM))
             owner.part(ITEM).peers.append(args[0])
-        views: dict[str, Callable[[], Usage]] = {
-            "items": lambda: holding("list", record(owner.part(KEY), owner.part(VALUE))),
-            "keys": lambda: holding("list", owner.part(KEY)),
-            "values": lambda: holding("list", owner.part(VALUE)),
-            "pop": lambda: owner.part(ITEM),
-            "popleft": lambda: owner.part(ITEM),
-        }
-        if name in views:
-            return views[name]()
+        if name == "items":
+            return list_of(record(owner.part(KEY), owner.part(VALUE)))
+        if name in ("keys", "values"):
+            return list_of(owner.part(KEY if name == "keys" else VALUE))
+        if name in ("pop", "popleft"):
+            return owner.part(ITEM)
         return owner if name in _SAME_TEXT or name in ("copy", "decode") else Usage()
 
     def builtin(self, name: str, node: ast.Call, args: list[Usage]) -> Usage:
@@ -246,9 +239,8 @@ class CallReader(ExpressionReader):
             first.note("class").classes += re.findall(r"[\w.]+", ast.unparse(node.args[-1]))
         elif name in ("get_type_hints", "get_origin", "get_args", "isclass"):
             first.note("class")
-        elif name in ("fields", "is_dataclass", "asdict", "astuple"):
-            if name in ("fields", "is_dataclass"):
-                first.note("dataclass").tested.append("class")
+        elif name in ("fields", "is_dataclass"):
+            first.note("dataclass").tested.append("class")
         elif name == "callable":
             first.tested += ["callable", "str"]
         elif name in ("min", "max") and len(args) > 1:
@@ -259,26 +251,27 @@ class CallReader(ExpressionReader):
             item = first.note("iterable").part(ITEM)
             return item.note("number") if name == "sum" else item
         elif name in _COPIES or name in ("islice", "chain", "combinations", "permutations"):
-            return holding("list", first.note("iterable").part(ITEM))
+            return list_of(first.note("iterable").part(ITEM))
         elif name == "enumerate":
-            return holding("list", record(Usage("int"), first.note("iterable").part(ITEM)))
+            return list_of(record(Usage("int"), first.note("iterable").part(ITEM)))
         elif name in ("zip", "zip_longest", "product"):
-            for each in args if name == "zip" else ():
-                each.note(ZIPPED)
-            return holding("list", record(*(each.note("iterable").part(ITEM) for each in args)))
+            if name == "zip":
+                for each in args:
+                    each.note(ZIPPED)
+            return list_of(record(*(each.note("iterable").part(ITEM) for each in args)))
         elif name in ("map", "filter", "reduce") and len(args) > 1:
             first.note("callable").lengths.append(2 if name == "reduce" else 1)
             if ast.unparse(node.args[0]) in ("int", "float"):
                 args[1].part(ITEM).note("convertible").part(NUMBER).note("int")
-            return holding("list", args[1].note("iterable").part(ITEM))
+            return list_of(args[1].note("iterable").part(ITEM))
         elif name in _ARGUMENT_SIGNS:
             for usage in args:
                 usage.note(_ARGUMENT_SIGNS[name])
             if name == "len":
                 first.note("sized")
             if name == "range":
-                return holding("list", Usage("int"))
-            return {"dict": first, "abs": first}.get(name) or Usage(
-                "str" if name == "chr" else "int"
-            )
+                return list_of(Usage("int"))
+            if name in ("dict", "abs"):
+                return first
+            return Usage("str" if name == "chr" else "int")
         return Usage()

@@ -42,8 +42,8 @@ def constant_in(node: ast.expr) -> Any:
     return node.value if isinstance(node, ast.Constant) else None
 
 
-def holding(kind: str, item: Usage) -> Usage:
-    container = Usage(kind)
+def list_of(item: Usage) -> Usage:
+    container = Usage("list")
     container.parts[ITEM] = container.parts[VALUE] = item
     return container
 
@@ -121,7 +121,8 @@ class ExpressionReader(ast.NodeVisitor):
             earlier = self.names.get(target.id)
             if earlier is not None and earlier is not usage:
                 if usage.seen:  # A constant in place of a value, as in `if x is None: x = 0`.
-                    return earlier.meet(usage)
+                    earlier.meet(usage)
+                    return
                 usage = usage if earlier.signs else either(earlier, usage)
             self.names[target.id] = usage
         elif isinstance(target, ast.Tuple | ast.List):
@@ -135,19 +136,14 @@ class ExpressionReader(ast.NodeVisitor):
                 place.meet(usage)
             else:
                 usage.flows.append(place)
-        return None
 
     def visit_Assign(self, node: ast.Assign) -> None:
         usage = self.of(node.value)
         for target in node.targets:
             given = map(ast.unparse, node.value.args if isinstance(node.value, ast.Call) else ())
             before = self.names.get(getattr(target, "id", ""))
-            if (
-                before
-                and "str" in before.signs
-                and ast.unparse(target) in given
-                and not usage.signs
-            ):
+            is_argument = ast.unparse(target) in given
+            if before and "str" in before.signs and is_argument and not usage.signs:
                 before.flows.append(usage)  # `text = clean(text)` leaves it much the same.
             self.bind(target, usage)
 
@@ -245,7 +241,7 @@ class ExpressionReader(ast.NodeVisitor):
         return usage
 
     def visit_List(self, node: ast.List | ast.Set) -> Usage:
-        usage = holding("list", either(*map(self.of, node.elts)))
+        usage = list_of(either(*map(self.of, node.elts)))
         usage.seen.append("list")
         usage.part(ITEM).constants += map(constant_in, node.elts)
         return usage
@@ -267,7 +263,7 @@ class ExpressionReader(ast.NodeVisitor):
 
     def visit_ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> Usage:
         self.generate(node.generators)
-        return holding("list", self.of(node.elt))
+        return list_of(self.of(node.elt))
 
     visit_SetComp = visit_GeneratorExp = visit_ListComp
 
@@ -326,7 +322,8 @@ class ExpressionReader(ast.NodeVisitor):
                 self.membership(left, right)
             else:
                 if not isinstance(operator, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
-                    left.note("ordered"), right.note("ordered")
+                    left.note("ordered")
+                    right.note("ordered")
                 left.meet(right)
             left = right
         return Usage("bool")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import functools
 import inspect
 from collections.abc import Callable
 from typing import Any
@@ -75,8 +76,19 @@ class ModuleFacts:
             return None
         is_here = function.__globals__ is self.namespace
         facts = self if is_here else self._neighbour(function.__module__)
-        known = facts is not None and function.__qualname__ in facts.functions
-        return (facts, function.__qualname__) if facts and known else None
+        if facts and function.__qualname__ in facts.functions:
+            return facts, function.__qualname__
+        return None
+
+
+@functools.cache
+def names_in(node: ast.AST) -> frozenset[str]:
+    return frozenset(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
+
+
+def first_line(function: Function) -> int:
+    """Give the line on which a function starts, counting its decorators."""
+    return min(node.lineno for node in (function, *function.decorator_list))
 
 
 def package_of(value: Any) -> str:
@@ -98,8 +110,10 @@ def resolve(path: str, namespace: Namespace) -> Any:
     """What a dotted name stands for in `namespace`, or None."""
     first, *rest = path.split(".")
     value = namespace.get(first, vars(builtins).get(first))
+    if value is None:
+        return None
     try:
-        for name in rest if value is not None else ():
+        for name in rest:
             value = getattr(value, name)
     except Exception:  # As above.
         return None

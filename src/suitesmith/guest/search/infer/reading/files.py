@@ -20,7 +20,7 @@ def read_library_call(facts: ModuleFacts, callee: Any, args: list[Usage]) -> Usa
     result = Usage()
     opens = name == "open" and package in ("io", "_io", "codecs")
     if opens or package in _TAKE_PATHS or (package in ("os", "posix") and name in _OS_PATH_CALLS):
-        for usage in args[: 1 if opens else 2]:
+        for usage in args[:1] if opens else args[:2]:
             usage.note("str").names.append("path")
         if opens:
             entered = result.attribute("__enter__").part(RESULT)
@@ -30,9 +30,9 @@ def read_library_call(facts: ModuleFacts, callee: Any, args: list[Usage]) -> Usa
         if "toml" in package:
             document = sections_document(result.declare("dict"), toml=True)
         facts.file_text.offer([document])
-        for usage in args[:1]:
+        if args:
             is_stream = name == "load" and package != "yaml"
-            text = usage.note("object").attribute("read").part(RESULT) if is_stream else usage
+            text = args[0].note("object").attribute("read").part(RESULT) if is_stream else args[0]
             text.note("str").offer([document])
     elif package == "configparser" and name.endswith("ConfigParser"):
         facts.sections.flows.append(result)

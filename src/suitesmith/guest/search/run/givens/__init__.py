@@ -46,16 +46,9 @@ class Surroundings:
         self._files = Files(context, self.patches, places, watch.private)
         self._clock, self._zone = Clock(context, self.patches), Zone(context)
         self._globals = GlobalState(context)
-        givens = (
-            self._environment,
-            places,
-            self._files,
-            self._clock,
-            self._zone,
-            Randomness(context),
-        )
-        others = (Attributes(context), self.patches, Failures(context))
-        self._givens = {given.prefix: given for given in (*givens, *others)}
+        givens = [self._environment, places, self._files, self._clock, self._zone]
+        givens += [Randomness(context), Attributes(context), self.patches, Failures(context)]
+        self._givens = {given.prefix: given for given in givens}
         self._observer = Observer(context.project)
         self._parameters: dict[str, Parameter] = {}
 
@@ -87,7 +80,7 @@ class Surroundings:
         self._globals.begin()
         self._settings.set_up("", None)
         self.context.guard.active = False  # What follows is not the doing of the code under test.
-        for prefix, given in self._givens.items() if settings else ():
+        for prefix, given in self._givens.items():
             for setting, value in settings.items():
                 if setting.partition(" ")[0] == prefix:
                     given.touch()
@@ -104,7 +97,7 @@ class Surroundings:
         while context.undo:
             context.undo.pop()()
         try:
-            for given in self._givens.values() if context.touched else ():
+            for given in self._givens.values():
                 if given in context.touched:
                     given.tear_down()
         finally:

@@ -38,7 +38,8 @@ class Attributes(Given):
         def noting(method: Callable[..., Any]) -> Callable[..., Any]:
             def noted(*args: Any) -> Any:
                 if self.context.guard.active and args[1:] == (0,) and target == _ARGV:
-                    self._name_was_read = bool(self.touch())  # As argparse does, for its usage.
+                    self.touch()
+                    self._name_was_read = True  # argparse reads it for its usage message.
                 elif self.context.guard.active:
                     self._reached[target] = None
                     self.touch().requests.append(SettingRequest(self.setting(target), "optional"))
@@ -98,7 +99,8 @@ class Attributes(Given):
                 texts.setdefault(target, "StringIO()" if target == _STDIN else repr([_PROGRAM]))
             for target, text in texts.items():
                 script.set_attribute(target, text)
-            script.tags += [f"on {settings[_PLATFORM]}"] if _PLATFORM in settings else []
+            if _PLATFORM in settings:
+                script.tags.append(f"on {settings[_PLATFORM]}")
 
 
 class _Argv(Operation):

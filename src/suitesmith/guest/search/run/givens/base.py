@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ...infer.classes import Classes
 from ...infer.reading.facts import Position, resolve
-from ...model.project import tree_of
+from ...model.project import module_name_of, tree_of
 from ...model.usage import Usage
 from ..guard import Guard
 from ..state import ExecutionState
@@ -62,12 +62,9 @@ class GivenContext:
         """The stack of the execution, from the inside out, without the search's own frames."""
         frame: FrameType | None = sys._getframe(1)
         while frame and frame.f_code.co_filename != "<case>":
-            if not str(frame.f_globals.get("__name__")).startswith(_GUEST):
+            if not module_name_of(frame).startswith(_GUEST):
                 yield frame
             frame = frame.f_back
-
-    def is_project(self, frame: FrameType) -> bool:
-        return self.project.has_module(str(frame.f_globals.get("__name__")))
 
 
 _GUEST = (__package__ or "").partition(".search.")[0]
@@ -129,9 +126,9 @@ class Callee(NamedTuple):
         return resolve(self.path, vars(self.module))
 
 
-def callee_of(frame: FrameType, instruction: int | None = None) -> Callee | None:
+def callee_of(frame: FrameType) -> Callee | None:
     """What `frame` is calling, if the code reaches that through its module's globals."""
-    return _callee(frame.f_code, instruction or frame.f_lasti, str(frame.f_globals.get("__name__")))
+    return _callee(frame.f_code, frame.f_lasti, module_name_of(frame))
 
 
 def position_of(code: CodeType, instruction: int) -> Position:
@@ -143,17 +140,12 @@ def position_of(code: CodeType, instruction: int) -> Position:
 def _callee(code: CodeType, instruction: int, name: str) -> Callee | None:
     module, position = sys.modules.get(name), position_of(code, instruction)
     node = calls_in(module).get(position) if module else None
-    path = ast.unparse(node.func) if node else ""
-    is_local = path and path.partition(".")[0] in (
-        *code.co_varnames,
-        *code.co_freevars,
-        *code.co_cellvars,
-    )
-    return (
-        Callee(module, path, bool(node.args or node.keywords))
-        if module and node and not is_local
-        else None
-    )
+    if not module or not node:
+        return None
+    path = ast.unparse(node.func)
+    if path.partition(".")[0] in (*code.co_varnames, *code.co_freevars, *code.co_cellvars):
+        return None
+    return Callee(module, path, bool(node.args or node.keywords))
 
 
 @functools.cache

@@ -74,7 +74,7 @@ class Clock(Given):
         if frame is None or frame.f_globals.get("__name__") == "logging":
             return self._now
         state = self.touch()
-        callee = callee_of(frame) if self.context.is_project(frame) else None
+        callee = callee_of(frame) if self.context.project.has_frame(frame) else None
         name = getattr(callee.value, "__name__", "").removesuffix("_ns") if callee else ""
         can_stop = callee and (name in _COUNTERS or callee.path.endswith(("now", "today")))
         if not can_stop and not self._has_freezegun:
@@ -85,7 +85,7 @@ class Clock(Given):
         state.used.add(self.prefix)
         state.requests.append(SettingRequest(self.prefix, "stabilising"))
         # A library may read it to no effect; and a stopwatch shows its effect when perturbed.
-        state.reads_clock |= self.context.is_project(frame) and name not in _STOPWATCHES
+        state.reads_clock |= self.context.project.has_frame(frame) and name not in _STOPWATCHES
         if self._moment is None:
             return self._now
         seconds = self._moment.replace(tzinfo=datetime.UTC).timestamp()

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...model.cases import SURROUNDINGS
 from ...model.problems import cannot_build
+from ...model.project import module_name_of
 from ...model.shapes import Shape
 from ...model.usage import Usage, flowing_to
 from ..state import SettingRequest
@@ -50,7 +51,8 @@ class Environment(Given):
 
         def iterate(environ: Any) -> Any:
             if self.context.guard.active and self._reader():
-                self._listed = bool(self.touch())  # The test will start from an empty environment.
+                self.touch()
+                self._listed = True  # The test will start from an empty environment.
                 return iter([name for name in each(environ) if name not in self._baseline])
             return each(environ)
 
@@ -59,11 +61,9 @@ class Environment(Given):
     def _reader(self) -> Any:
         """The frame that reads the environment, if it is the project's."""
         frames = self.context.frames()
-        outer = (
-            f for f in frames if not str(f.f_globals.get("__name__")).startswith(_WRAPPER_MODULES)
-        )
+        outer = (f for f in frames if not module_name_of(f).startswith(_WRAPPER_MODULES))
         frame = next(outer, None)
-        return frame if frame and self.context.is_project(frame) else None
+        return frame if frame and self.context.project.has_frame(frame) else None
 
     def _note_read(self, name: str) -> None:
         if not name or "=" in name or not name.isprintable():
@@ -82,7 +82,7 @@ class Environment(Given):
             facts = self.context.classes.facts.main
             is_ours = frame.f_globals is facts.namespace
             result = is_ours and facts.calls.get(position_of(frame.f_code, frame.f_lasti))
-            self._usages[name] = flowing_to(*[result] if result else [])
+            self._usages[name] = flowing_to(result) if result else Usage()
 
     def _changed(self, *_: object) -> None:
         self.touch()
@@ -102,7 +102,7 @@ class Environment(Given):
 
     def tear_down(self) -> None:
         state, now = self.context.state, dict(os.environ)
-        prefix = self.setting("x")[:-1]
+        prefix = f"{self.prefix} "
         settings = {
             k.removeprefix(prefix): v for k, v in state.settings.items() if k.startswith(prefix)
         }

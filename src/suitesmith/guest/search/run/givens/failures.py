@@ -26,8 +26,9 @@ class Failures(Given):
     def last_resorts(self, code: list[ast.AST]) -> Iterator[str]:
         module = self.context.project.module
         for block in (node for top in code for node in ast.walk(top) if isinstance(node, ast.Try)):
-            errors = failures_in([*block.handlers], self.context.classes)
-            for _, call in dotted_calls(block.body if errors else []):
+            if not (errors := failures_in([*block.handlers], self.context.classes)):
+                continue
+            for _, call in dotted_calls(block.body):
                 if self._may_fail(path := ast.unparse(call.func)):
                     self._errors.setdefault(f"{module.__name__}.{path}", []).extend(errors)
         return map(self.setting, self._errors)

@@ -21,7 +21,7 @@ from ...model.cases import SURROUNDINGS
 from ...model.problems import cannot_build
 from ...model.usage import KEY, VALUE, Usage
 from ..script import CaseScript
-from ..state import SettingRequest
+from ..state import ANY_VALUE, SettingRequest
 from .base import Given, GivenContext
 from .patches import Patches
 from .path_globals import PathGlobals
@@ -80,7 +80,8 @@ class Files(Given):
 
     def _working_folder(self) -> str:
         if self.context.guard.active:
-            self._moved = bool(self.touch())
+            self.touch()
+            self._moved = True
         return self._cwd()
 
     def _on_another_disk(self, look: Callable[..., Any]) -> Callable[..., Any]:
@@ -124,11 +125,8 @@ class Files(Given):
             return
         elif action == "change" or not self._is_part_of_the_code(action, whole):
             callers = {frame.f_globals.get("__name__") for frame in self.context.frames()}
-            if (
-                action == "change"
-                or whole in self._private
-                or callers.isdisjoint(SYSTEM_FILE_READERS)
-            ):
+            is_system_read = action != "change" and not callers.isdisjoint(SYSTEM_FILE_READERS)
+            if whole in self._private or not is_system_read:
                 self._places.request_move(whole)
                 self._patches.require("uses files outside its own folder")
 
@@ -151,18 +149,20 @@ class Files(Given):
         state.used.add(self.prefix)
         if self._open_before is None:
             self._open_before = _open_descriptors()
+
+        def request(path: str, content: Any = ANY_VALUE) -> None:
+            state.requests.append(SettingRequest(self.prefix, "optional", path, content))
+
         if access.action == "list":
-            keys = (os.path.join(name, each) for each in self._names)
-            state.requests += [SettingRequest(self.prefix, "optional", key) for key in keys]
+            for each in self._names:
+                request(os.path.join(name, each))
         self._require_one_case(name)
         if name and not self._exists(f"{self.context.folder}/{name}", os.F_OK):
             if access.action != "read" and not os.path.splitext(name)[1]:
-                state.requests.append(SettingRequest(self.prefix, "optional", name, None))
-            state.requests.append(SettingRequest(self.prefix, "optional", name))
+                request(name, None)  # It may be a folder.
+            request(name)
             if access.action == "change" and "/" in name:
-                state.requests.append(
-                    SettingRequest(self.prefix, "optional", os.path.dirname(name), None)
-                )
+                request(os.path.dirname(name), None)
 
     def _require_one_case(self, name: str) -> None:
         """`Notes.txt` and `notes.txt` are two files on Linux, and one on macOS."""

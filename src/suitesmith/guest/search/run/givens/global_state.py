@@ -77,16 +77,14 @@ class _Snapshot:
         if not issubclass(kind, _CONTAINERS):
             is_instance = self._project.defines(kind) and not issubclass(kind, type)
             live = inspect.getattr_static(value, "__dict__", None) and is_instance and vars(value)
-        if (
-            not issubclass(type(live), _CONTAINERS)
-            or len(live) > _LARGEST
-            or id(value) in self._seen
-        ):
+        is_small_container = issubclass(type(live), _CONTAINERS) and len(live) <= _LARGEST
+        if not is_small_container or id(value) in self._seen:
             return
         self._seen.add(id(value))
         yield _Holder(module, path, None, live, depth > 0)
-        for item in list(live.values() if isinstance(live, dict) else live) if depth < 2 else ():
-            yield from self._in_value(module, path, item, depth + 1)
+        if depth < 2:
+            for item in list(live.values() if isinstance(live, dict) else live):
+                yield from self._in_value(module, path, item, depth + 1)
 
     def changed(self) -> list[int]:
         if _equal(self.lives, self.copies):
@@ -143,9 +141,8 @@ class GlobalState(Given):
             is_container = (
                 holder.owner is None and not holder.is_nested and holder.live is _at(holder, path)
             )
-            if holder.module == self.context.project.module.__name__ and (
-                holder.owner or is_container
-            ):
+            is_variable = holder.owner or is_container
+            if is_variable and holder.module == self.context.project.module.__name__:
                 for suffix, part in _changed_parts(old, new).items():
                     subject = f"{holder.module}.{path}{suffix}"
                     self.context.state.observe(SURROUNDINGS, subject, part, optional=True)
@@ -155,12 +152,8 @@ class GlobalState(Given):
                 script.decorators.append(f"patch.dict({module}.{path}{clear})")
             elif script:
                 value = f"{module}.{path}"
-                if (
-                    (holder.owner or is_container)
-                    and is_plain(old)
-                    and type(old) is type(new if is_container else old)
-                    and len(repr(old)) < 40
-                ):
+                keeps_type = not is_container or type(old) is type(new)
+                if is_variable and is_plain(old) and keeps_type and len(repr(old)) < 40:
                     value = script.source(old)
                 elif holder.owner is None:
                     script.imports.add("import copy")
@@ -220,7 +213,10 @@ def _restore(holder: _Holder, before: Any) -> None:
     live = holder.live
     if holder.owner is None:
         live.clear()
-        (live.update if isinstance(live, dict | set) else live.extend)(before)
+        if isinstance(live, dict | set):
+            live.update(before)
+        else:
+            live.extend(before)
         return
     for name in [name for name in live if name not in before and not name.startswith("__")]:
         if not inspect.ismodule(live[name]):  # A submodule that has been imported since.

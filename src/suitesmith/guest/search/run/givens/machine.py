@@ -19,12 +19,8 @@ def local_facts(project: LoadedProject) -> list[str]:
         if "." not in name and name not in sys.stdlib_module_names
     ]
     exact = [v for v in versions if type(v) is str and re.match(r"\d+\.\d+\.\d", v)]
-    folders = (
-        project.root,
-        sys.prefix,
-        sys.base_prefix,
-        *(os.environ.get(name, "") for name in ("HOME", "TMPDIR")),
-    )
+    folders = [project.root, sys.prefix, sys.base_prefix]
+    folders += [os.environ.get(name, "") for name in ("HOME", "TMPDIR")]
     return [
         *(folder for folder in folders if len(folder) > 5),
         platform.python_version(),
@@ -43,8 +39,7 @@ def other_hashes(project: LoadedProject) -> Iterator[None]:
 
     def shifted(value: object) -> int:
         caller = sys._getframe(1)
-        is_projects = project.has_module(str(caller.f_globals.get("__name__")))
-        if is_projects and caller.f_code.co_name != "__hash__":
+        if project.has_frame(caller) and caller.f_code.co_name != "__hash__":
             return real(value) + 1
         return real(value)
 

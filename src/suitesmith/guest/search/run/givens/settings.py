@@ -7,6 +7,7 @@ private data are made up. A logger that writes to a real file is turned off.
 import ast
 import contextlib
 import copy
+import functools
 import inspect
 import logging
 from collections.abc import Iterator
@@ -114,7 +115,7 @@ class GlobalSettings(Given):
         for pin in self._pins:
             old = getattr(pin.owner, pin.name)
             setattr(pin.owner, pin.name, copy.deepcopy(pin.value))
-            self.context.undo.append(lambda pin=pin, old=old: setattr(pin.owner, pin.name, old))  # type: ignore[misc]
+            self.context.undo.append(functools.partial(setattr, pin.owner, pin.name, old))
         if self._pins and (script := self.context.state.script):
             texts = {pin.path: literal(pin.value) for pin in self._pins}
             script.imports.update(line for text in texts.values() for line in text.imports)
@@ -142,8 +143,9 @@ def _defaults(path: str, function: Any, is_private: bool) -> Iterator[_Place]:
 
 def _names_in_functions(module: ModuleType) -> Iterator[str]:
     """The globals and attributes that its functions mention."""
-    tree = tree_of(module)
-    for function in (n for n in (ast.walk(tree) if tree else ()) if isinstance(n, Function)):
+    if not (tree := tree_of(module)):
+        return
+    for function in (n for n in ast.walk(tree) if isinstance(n, Function)):
         parameters = {node.arg for node in ast.walk(function.args) if isinstance(node, ast.arg)}
         for node in (node for line in function.body for node in ast.walk(line)):
             if getattr(node, "id", "") not in parameters:
