@@ -7,7 +7,7 @@ import math
 import random
 
 from ..protocol import Batch
-from .choose.slips import swapped_summaries
+from .choose.slips import swapped_aggregates
 from .goals import Ownership
 from .infer.classes import Classes
 from .infer.reading import ProjectFacts
@@ -24,7 +24,7 @@ from .run.supervising import Supervision
 from .run.tracing import Tracer
 from .run.triggers import Triggers
 from .run.variants import SourceEdit, Variants
-from .run.waiting import stop_waits
+from .run.waiting import detect_endless_waits
 
 _GRACE_SECONDS = 10.0
 
@@ -45,13 +45,13 @@ class Analysis:
         self.testables = catalogue.testables(request.function)
         self.mutants = [SourceEdit(*mutant) for mutant in request.mutants]
         if self.options.for_people and not self.options.kills_only:
-            self.mutants += swapped_summaries(self.tree, spans)
+            self.mutants += swapped_aggregates(self.tree, spans)
         self.tracer = Tracer(source, watched_calls(module))
         self.ownership = Ownership(self.testables, self.mutants, self.tracer.sites, spans)
         self._variants = Variants(module, source, self.tree, spans)
         self._triggers = Triggers(self.tree, self.tracer.sites, spans)
 
-    def take_over(self, supervision: Supervision, folder: str) -> Executor:
+    def make_executor(self, supervision: Supervision, folder: str) -> Executor:
         """Trace the module and watch its surroundings, for the rest of this process."""
         guard, tracer = Guard(self.classes.project.has_module, self.deadline), self.tracer
         context = GivenContext(self.classes, guard, folder)
@@ -60,7 +60,7 @@ class Analysis:
         self._variants.install(tracer.tree)
         random.seed(0)
         guard.install()
-        stop_waits(guard)
+        detect_endless_waits(guard)
         return Executor(
             surroundings, tracer, self._variants, self._triggers, self.mutants, supervision
         )

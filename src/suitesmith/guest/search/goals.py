@@ -19,15 +19,15 @@ class Goals:
     features: set[int]
     own_mutants: set[int]
     """Those of `mutants` that are in its own code."""
-    own: set[int]
+    own_features: set[int]
     """Every feature of its own code."""
     statements: set[int]
     """The statements of its own code that no test runs yet."""
 
     @property
-    def all_own(self) -> set[int]:
+    def own_goals(self) -> set[int]:
         """The goals in its own code: each feature, and `~n` for mutant number `n`."""
-        return self.own | {~mutant for mutant in self.own_mutants}
+        return self.own_features | {~mutant for mutant in self.own_mutants}
 
 
 class Ownership:
@@ -42,13 +42,13 @@ class Ownership:
             return next((each for start, end, each in places if start <= offset < end), None)
 
         public = [each for each in testables if each.is_public]
-        methods = [each for each in public if not each.begins_cases]
-        self._helpers = {each for each in _used_by(methods, testables) if "." in each.name}
+        methods = [each for each in public if not each.is_called_by_name]
+        self._helper_methods = {each for each in _used_by(methods, testables) if "." in each.name}
         """The methods that public ones use, which are therefore not for a constructor to test."""
-        self._behind_public = _used_by(public, testables).difference(public)
+        self._used_by_public = _used_by(public, testables).difference(public)
         self._mutants, self._spans = mutants, spans
-        self._of_mutant = [owner(mutant.start) for mutant in mutants]
-        self._of_site = [owner(spans.of(site.node)[0]) for site in sites]
+        self._mutant_owners = [owner(mutant.start) for mutant in mutants]
+        self._site_owners = [owner(spans.of(site.node)[0]) for site in sites]
 
     def batch(
         self, start: int, size: int, achieved: set[int], options: Options
@@ -62,9 +62,9 @@ class Ownership:
         kills_only = options.kills_only
         for at in range(start, len(self._testables)):
             testable = self._testables[at]
-            if len(found) == size or (found and found[0].testable.turn < testable.turn):
+            if len(found) == size or (found and found[0].testable.phase < testable.phase):
                 return found, at
-            if testable in self._behind_public:
+            if testable in self._used_by_public:
                 continue
             others = self._testables[start:]
             if options.for_people and not kills_only:
@@ -85,7 +85,7 @@ class Ownership:
             return bool(goals.own_mutants)
         spans = [*map(self._spans.of, reached_code(testable, testable.catalogue.tree))]
         return any(
-            not (owner := self._of_mutant[n])
+            not (owner := self._mutant_owners[n])
             or (not owner.is_public and "." in owner.name)  # A subclass may inherit it.
             or any(start <= self._mutants[n].start < end for start, end in spans)
             for n in goals.mutants
@@ -98,16 +98,18 @@ class Ownership:
         reserved = {each for each in others if each.is_public or not testable.is_public}
         reserved.discard(testable)
         if testable.is_class:
-            reserved |= self._helpers
+            reserved |= self._helper_methods
         left = [
-            n for n, of in enumerate(self._of_mutant) if ~n not in achieved and of not in reserved
+            n
+            for n, owner in enumerate(self._mutant_owners)
+            if ~n not in achieved and owner not in reserved
         ]
         goals = Goals(testable, left, set(), set(), set(), set())
-        goals.own_mutants = {n for n in left if self._of_mutant[n] is testable}
-        for number, owner in enumerate(self._of_site):
+        goals.own_mutants = {n for n in left if self._mutant_owners[n] is testable}
+        for number, owner in enumerate(self._site_owners):
             events = set(range(number * EVENTS, (number + 1) * EVENTS))
             if owner is testable:
-                goals.own |= events
+                goals.own_features |= events
                 node = self._sites[number].node
                 if isinstance(node, ast.stmt) and not kills_only:
                     goals.statements |= {number * EVENTS} - achieved

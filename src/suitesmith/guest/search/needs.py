@@ -4,7 +4,7 @@ from .explore.explorer import Explorer
 from .infer.guessing import guess
 from .model.problems import BadInput
 
-_MOST_NAMES = 3
+_MAX_NAMES = 3
 
 
 def needed_example(explorer: Explorer) -> str | None:
@@ -14,7 +14,7 @@ def needed_example(explorer: Explorer) -> str | None:
         required = (each for each in operation.parameters if each.required and not each.is_ignored)
         names = [p.name for p in required if {*guess(shape_of(p)).kinds} - {"int", "float", "bool"}]
         if names:
-            return "needs an example of " + ", ".join(f"`{name}`" for name in names[:_MOST_NAMES])
+            return "needs an example of " + ", ".join(f"`{name}`" for name in names[:_MAX_NAMES])
     return None
 
 

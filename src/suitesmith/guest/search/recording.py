@@ -22,10 +22,10 @@ from ..values.forms.base import Unwritable
 from ..values.writing import literal
 from .model.cases import is_keyword_argument
 
-_MOST_CALLS, _MOST_TRIES = 40, 400
+_MAX_CALLS, _MAX_TRIES = 40, 400
 """Different calls of one function that are kept, and calls of it that are looked at."""
-_MOST_STEPS = 4
-_LONGEST = 600
+_MAX_STEPS = 4
+_MAX_VALUE_LENGTH = 600
 
 
 def plugin(payload: tuple[str, list[str]], emit: Callable[[object], None]) -> object:
@@ -34,10 +34,10 @@ def plugin(payload: tuple[str, list[str]], emit: Callable[[object], None]) -> ob
     make_up_when_opened(private)  # What tests read from those must not become our arguments.
     random.seed(0)  # Tests that draw their arguments must teach the same each time.
     os.urandom = random.Random(0).randbytes
-    return Recorder(os.path.abspath(path), emit)
+    return CallRecorder(os.path.abspath(path), emit)
 
 
-class Recorder:
+class CallRecorder:
     def __init__(self, file: str, emit: Callable[[object], None]) -> None:
         self._file, self._emit, self._root = file, emit, os.getcwd()
         self._made: dict[int, tuple[object, str, list[str]]] = {}
@@ -68,7 +68,7 @@ class Recorder:
         if not is_constructor and (code.co_filename != self._file or "<" in code.co_qualname):
             return
         self._tried[code] += 1
-        if is_constructor or (self._tried[code] < _MOST_TRIES and self._kept[code] < _MOST_CALLS):
+        if is_constructor or (self._tried[code] < _MAX_TRIES and self._kept[code] < _MAX_CALLS):
             with contextlib.suppress(Unwritable, KeyError):  # A generator may have deleted one.
                 self._record(frame)
 
@@ -87,12 +87,12 @@ class Recorder:
         elif is_bound and info.args[0] == "self":
             _, made, steps = self._made[id(subject)]
             call = f"subject.{name}({arguments})" if name != "__call__" else f"subject({arguments})"
-            lines = [f"subject = {made}", *steps[-_MOST_STEPS:], call]
+            lines = [f"subject = {made}", *steps[-_MAX_STEPS:], call]
             if frame.f_back and frame.f_back.f_locals.get("self") is not subject:
                 steps.append(call)
         else:
             lines = [f"{code.co_qualname}({arguments})"]
-        if not lines or self._kept[code] >= _MOST_CALLS:
+        if not lines or self._kept[code] >= _MAX_CALLS:
             return
         if (key := lines[0] + lines[-1]) not in self._seen:
             self._seen.add(key)
@@ -122,7 +122,7 @@ class Recorder:
         if type(value).__module__.startswith(("unittest.mock", "mock")):
             raise Unwritable
         written = literal(value)
-        if len(written.text) > _LONGEST:
+        if len(written.text) > _MAX_VALUE_LENGTH:
             raise Unwritable
         self._imports.update(written.imports)
         return written.text

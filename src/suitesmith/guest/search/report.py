@@ -4,12 +4,12 @@ from typing import Any
 
 from ..values.expectation import Expectation
 from .model.cases import OPENER, SURROUNDINGS, Call
-from .model.problems import Unfit
+from .model.problems import UnusableCase
 from .run.executor import Execution, Executor
 from .run.script import CaseScript
 from .run.state import CAUGHT, MESSAGE, RAISES, RESULT, RUN, STDERR, STDOUT, WARNS, Key
 
-_NAMED = {RUN: "run", MESSAGE: "message", RAISES: "raises", WARNS: "warns"}
+_STEP_FIELDS = {RUN: "run", MESSAGE: "message", RAISES: "raises", WARNS: "warns"}
 _STREAMS = {STDOUT: "out", STDERR: "err"}
 
 
@@ -24,33 +24,35 @@ def describe(execution: Execution, needless: set[Key], executor: Executor) -> di
         | {"constructs": call.operation.constructs, "options": _options_of(call)}
         for call, arguments in zip(execution.case[OPENER:], script.arguments, strict=True)
     ]
-    wanted = {(at, mark) for at, mark, _ in execution.optional - needless}
+    wanted = {(at, target) for at, target, _ in execution.optional - needless}
     project = executor.surroundings.context.project
     module = project.module.__name__
     for key, found in state.outcome.items():
-        at, mark, view = key
-        is_left_out = (at, mark) not in wanted if key in state.optional else key in needless
+        at, target, view = key
+        is_left_out = (at, target) not in wanted if key in state.optional else key in needless
         if is_left_out:
             continue
-        if mark in _NAMED:
-            steps[at - OPENER][_NAMED[mark]] = found
+        if target in _STEP_FIELDS:
+            steps[at - OPENER][_STEP_FIELDS[target]] = found
             continue
         script.imports.update(found.imports)
         view = found.view.replace("{}", view)
         if at == SURROUNDINGS:
-            is_global = key in state.optional and mark.startswith(f"{module}.")
-            subject = script.module(module) + mark[len(module) :] if is_global else mark
+            is_global = key in state.optional and target.startswith(f"{module}.")
+            subject = script.module(module) + target[len(module) :] if is_global else target
             script.checks.append(_assertion(view.replace("{}", subject), found, script))
-        elif mark.startswith(CAUGHT):
-            subject = view.replace("{}", mark)
+        elif target.startswith(CAUGHT):
+            subject = view.replace("{}", target)
             steps[at - OPENER].setdefault("details", []).append(_assertion(subject, found, script))
-        elif mark in _STREAMS:
-            steps[at - OPENER]["output"].append((_STREAMS[mark], view, found.operator, found.text))
+        elif target in _STREAMS:
+            steps[at - OPENER]["output"].append(
+                (_STREAMS[target], view, found.operator, found.text)
+            )
         else:
-            argument = None if mark == RESULT else mark
+            argument = None if target == RESULT else target
             steps[at - OPENER]["checks"].append((argument, view, found.operator, found.text))
     if private := next(filter(project.is_private_import, sorted(script.imports)), None):
-        raise Unfit(f"its test would use a library's private name ({private.split()[-1]})")
+        raise UnusableCase(f"its test would use a library's private name ({private.split()[-1]})")
     return {
         "steps": steps,
         "imports": sorted(script.imports),

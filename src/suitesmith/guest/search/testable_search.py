@@ -17,14 +17,14 @@ from .explore.breeding import Breeder
 from .explore.explorer import Explorer
 from .explore.inputs import Inputs
 from .explore.plainness import TIERS
-from .explore.starting import borrow_values, start_from, try_ordinary
+from .explore.starting import borrow_values, start_from, try_everyday_cases
 from .goals import Goals
 from .infer.examples import DOCSTRING, Calls, cases_in
 from .infer.reading.facts import Function
 from .infer.testables import Plan, Testable, reached_code
 from .infer.vocabulary import constants_in
 from .model.cases import OPENER, walk
-from .model.problems import Fault, Unfit
+from .model.problems import Fault, UnusableCase
 from .needs import explained, needed_example
 from .report import describe
 from .run.executor import Execution
@@ -38,9 +38,9 @@ Example = tuple[Testable, Calls, str]
 _SLOW_SECONDS = 10.0
 """Work bounds the search of a function. This much processor time, or waiting, ends one whose every
 call is slow, and is the only thing that can make two runs with one seed differ."""
-_WORK_A_SECOND = 25_000
-_MOST_EXAMPLES = 60
-_SPARE = 4
+_WORK_PER_SECOND = 25_000
+_MAX_EXAMPLES = 60
+_MAX_EXTRA_CASES = 4
 """Cases that a function gets beyond those that it needs."""
 _METHOD_SHARE = 0.3
 """Of a function's effort, a method gets at least this much: most are small."""
@@ -56,25 +56,27 @@ class TestableSearch:
     def run(self, examples: list[Example], supervision: Supervision, folder: str) -> dict[str, Any]:
         """The fields of a `search.reports.Report`. This takes over the process."""
         options, testable, goals, plan = self.options, self.testable, self.goals, self._plan()
-        if not plan.openers or not (testable.begins_cases or plan.focus):
+        if not plan.openers or not (testable.is_called_by_name or plan.focus):
             return {"skipped": "no way to make an instance of its class"}
         rng = random.Random(f"{options.seed} {testable.name}")
         inputs = Inputs(rng, self.constants, for_people=options.for_people)
-        executor = self.analysis.take_over(supervision, folder)
-        wrong = []
+        executor = self.analysis.make_executor(supervision, folder)
+        failed_examples = []
         if options.check_docstrings:
-            wrong = find_contradictions(testable, executor.surroundings)
-        report = {"contradictions": [found._asdict() for found in wrong]}
-        is_empty = testable.is_class and not goals.own_mutants and not goals.own
+            failed_examples = find_contradictions(testable, executor.surroundings)
+        report = {"contradictions": [found._asdict() for found in failed_examples]}
+        is_empty = testable.is_class and not goals.own_mutants and not goals.own_features
         if is_empty or self._needs_no_test or (options.kills_only and not goals.mutants):
             return report
         breeder = Breeder(plan, inputs, executor.surroundings)
-        explorer = Explorer(executor, breeder, goals.mutants, self._banned(wrong))
+        explorer = Explorer(
+            executor, breeder, goals.mutants, self._contradicted_calls(failed_examples)
+        )
         if options.budget:
             explorer.clock = wall_clock
         borrow_values(explorer, (calls for _, calls, _ in examples))
         effort = self._explore(explorer, _examples_for(testable, plan, examples))
-        return report | self._chosen(explorer, effort)
+        return report | self._choose_and_report(explorer, effort)
 
     @property
     def _needs_no_test(self) -> bool:
@@ -92,35 +94,35 @@ class TestableSearch:
         plan = self.testable.plan
         if not self.options.max_cases:
             return plan
-        focus = [] if self.testable.begins_cases else plan.focus  # A case is then one call.
+        focus = [] if self.testable.is_called_by_name else plan.focus  # A case is then one call.
         return Plan(plan.openers[:1], focus, focus, single=True)
 
-    def _banned(self, wrong: list[FailedExample]) -> set[str]:
+    def _contradicted_calls(self, failed_examples: list[FailedExample]) -> set[str]:
         testables, module = self.analysis.everything, self.analysis.classes.project.module
-        found = (cases_in([*each.setup, each.call], testables, module) for each in wrong)
+        found = (cases_in([*each.setup, each.call], testables, module) for each in failed_examples)
         return {repr(calls) for cases in found for _, calls in cases[-1:]}
 
-    def _allowance(self, plan: Plan) -> tuple[float, float]:
+    def _work_and_seconds(self, plan: Plan) -> tuple[float, float]:
         """The work, and the seconds, that the search may take."""
         options, analysis, size = self.options, self.analysis, len(self.goals.own_mutants)
         if options.budget:
             share = (size + 3) / (len(analysis.mutants) + 3 * len(analysis.testables))
             # The last third is for shrinking the cases.
             seconds = options.budget * min(options.workers * share, 1) * 2 / 3
-            return 2 * seconds * _WORK_A_SECOND, seconds
+            return 2 * seconds * _WORK_PER_SECOND, seconds
         scale = min(_METHOD_SHARE + size / 40, 1.5) if plan.steps and not plan.single else 1
         return options.effort * scale, _SLOW_SECONDS * scale
 
     def _explore(self, explorer: Explorer, examples: list[tuple[Calls, str]]) -> float:
         """Returns the effort that was allowed."""
         goals, breeder, surroundings = self.goals, explorer.breeder, explorer.executor.surroundings
-        effort, seconds = self._allowance(breeder.plan)
+        effort, seconds = self._work_and_seconds(breeder.plan)
         start = explorer.clock()
         explorer.deadline = start + seconds * 2 / 3
-        breeder.offered = surroundings.offers(self.code)
+        breeder.suggested_settings = surroundings.suggested_settings(self.code)
         start_from(explorer, examples)
         if effort:
-            try_ordinary(explorer, goals.own)
+            try_everyday_cases(explorer, goals.own_features)
         if not self.options.max_cases:
             plainest = min(
                 (explorer.plainness.oddness(e.case) for e in explorer.archive.kept), default=0
@@ -129,14 +131,14 @@ class TestableSearch:
                 explorer.run(effort / 8, goals.statements, goals.own_mutants, plainest + allowed)
         explorer.run(effort, goals.statements, goals.own_mutants)
         is_done = goals.statements <= explorer.archive.features or breeder.plan.single
-        if not is_done and (settings := surroundings.last_resorts(self.code)):
+        if not is_done and (settings := surroundings.last_resort_settings(self.code)):
             explorer.deadline = start + seconds
             _try_last_resorts(explorer, goals, settings, effort / 2)
-        tidying = seconds / 2 if self.options.budget else _SLOW_SECONDS
-        explorer.deadline = explorer.clock() + tidying
+        shrink_seconds = seconds / 2 if self.options.budget else _SLOW_SECONDS
+        explorer.deadline = explorer.clock() + shrink_seconds
         return effort
 
-    def _chosen(self, explorer: Explorer, effort: float) -> dict[str, Any]:
+    def _choose_and_report(self, explorer: Explorer, effort: float) -> dict[str, Any]:
         options, testable, goals = self.options, self.testable, self.goals
         sites = self.analysis.tracer.sites
         is_simple = all(each.is_pure for each in explorer.archive.kept) and (
@@ -144,39 +146,43 @@ class TestableSearch:
         )
         features = {each for each in goals.features if is_simple or is_branch(each)}
         shows_usage = (testable.is_public or options.for_people) and not options.kills_only
-        shows_usage &= bool(goals.own) or not testable.is_class
+        shows_usage &= bool(goals.own_features) or not testable.is_class
         # A file for people to read gets extra cases only where there is something to get wrong.
-        decisions = sum(isinstance(sites[each // EVENTS].node, ast.expr) for each in goals.own)
+        decisions = sum(
+            isinstance(sites[each // EVENTS].node, ast.expr) for each in goals.own_features
+        )
         takes_list = any(type(v) is list for e in explorer.archive.kept for _, v in walk(e.case))
-        spare = _SPARE
+        extra = _MAX_EXTRA_CASES
         if options.for_people:
-            spare = min(decisions // EVENTS + (2 if takes_list else 0), _SPARE)
-        chooser = Chooser(explorer, features, goals.all_own, self.constants)
+            extra = min(decisions // EVENTS + (2 if takes_list else 0), _MAX_EXTRA_CASES)
+        chooser = Chooser(explorer, features, goals.own_goals, self.constants)
         if not (is_simple and shows_usage):
-            spare = 0
+            extra = 0
         if options.max_cases:
-            choices = chooser.choose_at_most(options.max_cases, effort / 2, fill=spare > 0)
+            choices = chooser.choose_at_most(options.max_cases, effort / 2, fill=extra > 0)
         else:
             choices = chooser.choose(
-                shows_usage=shows_usage, spare=spare, for_people=options.for_people
+                shows_usage=shows_usage, extra=extra, for_people=options.for_people
             )
         if testable.is_class and explorer.breeder.plan.steps:  # Any method's test shows as much.
             choices = [each for each in choices if not _only_constructs(each.execution)]
         if testable.is_class and options.for_people and not options.kills_only:
             choices = [each for each in choices if not _checks_constants(each.execution, goals)]
         if is_simple and shows_usage and not options.max_cases:
-            choices += self._larger(explorer, choices, effort / 3)
+            choices += self._larger_cases(explorer, choices, effort / 3)
         cases, reason = [], explorer.skip_reason()
-        is_vetoed = shows_usage and not choices and not testable.is_class and explorer.archive.kept
-        if is_vetoed and options.for_people:
+        all_declined = (
+            shows_usage and not choices and not testable.is_class and explorer.archive.kept
+        )
+        if all_declined and options.for_people:
             return {"skipped": explained(NOT_WORTH_READING, explorer)}
-        labelled = labels(choices, sites, goals.own, explorer.breeder.plan.templates)
+        labelled = labels(choices, sites, goals.own_features, explorer.breeder.plan.templates)
         for choice, names in zip(choices, labelled, strict=True):
             try:
-                case = self._described(choice, chooser, shows_usage=shows_usage)
+                case = self._describe(choice, chooser, shows_usage=shows_usage)
                 cases.append(case | {"labels": names})
-            except Unfit as unfit:
-                reason = unfit.problem
+            except UnusableCase as unusable:
+                reason = unusable.problem
         if (choices and not cases) or (explorer.problems and not explorer.archive.kept):
             if isinstance(reason, Fault):
                 return {"fault": reason}
@@ -187,7 +193,9 @@ class TestableSearch:
             gap = gap or needed_example(explorer)
         return {"cases": cases, "skipped": gap and f"in part: {gap}"}
 
-    def _larger(self, explorer: Explorer, choices: list[Choice], effort: float) -> list[Choice]:
+    def _larger_cases(
+        self, explorer: Explorer, choices: list[Choice], effort: float
+    ) -> list[Choice]:
         functions = [node for node in self.code if isinstance(node, Function)]
         passing = [each.execution for each in choices if not each.execution.raises]
         if not (passing and effort and any(map(is_algorithm, functions))):
@@ -197,18 +205,18 @@ class TestableSearch:
         kept = (each for each in found if is_shallow(each) or not self.options.for_people)
         return [Choice(execution, set(), set(), LARGER) for execution in kept]
 
-    def _described(self, choice: Choice, chooser: Chooser, *, shows_usage: bool) -> dict[str, Any]:
+    def _describe(self, choice: Choice, chooser: Chooser, *, shows_usage: bool) -> dict[str, Any]:
         needless = needless_checks(choice, chooser.chosen[0], chooser.explorer)
         case = describe(choice.execution, needless, chooser.executor)
         is_shown = shows_usage and (choice is chooser.chosen[0] or bool(choice.execution.origin))
         required = choice.required_goals
-        is_essential = is_shown or not required or not required.isdisjoint(chooser.own)
+        is_essential = is_shown or not required or not required.isdisjoint(chooser.own_goals)
         return case | {"goals": sorted(choice.goals), "essential": is_essential}
 
 
 def _only_constructs(execution: Execution) -> bool:
     """Whether it checks only the type and the `repr` of a new object. `__repr__` has its own."""
-    checks = {view for _, mark, view in execution.outcome if mark != RUN}
+    checks = {view for _, target, view in execution.outcome if target != RUN}
     is_one_call = len(execution.case) == OPENER + 1
     return is_one_call and checks - {"repr({})"} == {"type({})"} and execution.is_pure
 
@@ -221,7 +229,7 @@ def _checks_constants(execution: Execution, goals: Goals) -> bool:
     runs_no_code = last.constructs and not execution.steps
     is_reading = len(execution.case) == OPENER + 2 and not last.parameters
     # Without a constructor of its own, what a subclass inherits is all that shows its constants.
-    return runs_no_code or (is_reading and (last.is_stored or bool(goals.own)))
+    return runs_no_code or (is_reading and (last.is_plain_attribute or bool(goals.own_features)))
 
 
 def _try_last_resorts(explorer: Explorer, goals: Goals, settings: list[str], effort: float) -> None:
@@ -229,7 +237,7 @@ def _try_last_resorts(explorer: Explorer, goals: Goals, settings: list[str], eff
     for mutant in list(explorer.archive.alive):
         if any(explorer.executor.reaches(execution, mutant) for execution in explorer.archive.kept):
             del explorer.archive.alive[mutant]
-    explorer.breeder.offered, explorer.last_resort = settings, True
+    explorer.breeder.suggested_settings, explorer.last_resort = settings, True
     explorer.run(effort, goals.statements, goals.own_mutants)
 
 
@@ -251,4 +259,4 @@ def _examples_for(
                     used = (calls[0], call) if plan.single else used
                     found.setdefault(repr(used), (used, origin))
     chosen = sorted(found.values(), key=lambda example: example[1] != DOCSTRING)
-    return chosen[:_MOST_EXAMPLES] + list(others.values())[:8]
+    return chosen[:_MAX_EXAMPLES] + list(others.values())[:8]

@@ -26,10 +26,12 @@ def other_answer(explorer: Explorer, shown: list[Execution]) -> Execution | None
         if each.case[-1].operation is tested and _answer(each) not in (None, *answers)
         if is_readable(each, explorer, has_branch=True) and reading_cost(each) <= oddest
     ]
-    return next((e for e in sorted(opposites, key=reading_cost) if not explorer.why_unfit(e)), None)
+    return next(
+        (e for e in sorted(opposites, key=reading_cost) if not explorer.why_unusable(e)), None
+    )
 
 
-def only_says_no(shown: list[Execution]) -> bool:
+def only_returns_false(shown: list[Execution]) -> bool:
     """Whether these cases of ours would all pass if the function were `return False`."""
     returning = [each for each in shown if not each.raises]
     return all(

@@ -6,32 +6,32 @@ from ..explore.explorer import Explorer
 from ..explore.plainness import LONG, TIERS
 from ..infer.examples import DOCSTRING
 from ..model.cases import OPENER
-from ..run.executor import OPTION, ORDINARY
+from ..run.executor import EVERYDAY, OPTION
 from ..run.state import RESULT, RUN
-from .answers import only_says_no, other_answer
+from .answers import only_returns_false, other_answer
 from .choice import Choice, Goal
 from .effects import show_effect
-from .options import show_options, without_idle_options, without_idle_steps
+from .extras import add_extra_cases
+from .options import show_options, without_needless_options, without_needless_steps
 from .packing import pack
 from .selection import Selection
 from .shrinking import fewer_steps
 from .simplifying import Simplifier
-from .spares import add_spares
 from .vetting import vetted
 
-_MOST_WITH_SPARES = 10
+_MAX_CASES_WITH_EXTRAS = 10
 """A function gets spare cases only until it has so many in all."""
-_DOCUMENTED = 6
+_MAX_DOCSTRING_EXAMPLES = 6
 """Examples from the docstring that are kept, whatever they add."""
 
 
 class Chooser(Selection):
     def __init__(
-        self, explorer: Explorer, features: set[int], own: set[Goal], constants: list[object]
+        self, explorer: Explorer, features: set[int], own_goals: set[Goal], constants: list[object]
     ) -> None:
         """`own` are the goals that lie in the code under test itself."""
         super().__init__(explorer, features)
-        self.own, self._plan = own, explorer.breeder.plan
+        self.own_goals, self._plan = own_goals, explorer.breeder.plan
         self._simplifier = Simplifier(explorer, self.features, constants)
 
     def choose_at_most(self, limit: int, effort: float, *, fill: bool) -> list[Choice]:
@@ -43,16 +43,16 @@ class Chooser(Selection):
             pack(self, effort)
         self._simplify()
         if fill:
-            add_spares(self, self._simplifier, limit, plain=False)
+            add_extra_cases(self, self._simplifier, limit, plain=False)
         return self.chosen
 
-    def choose(self, *, shows_usage: bool, spare: int, for_people: bool) -> list[Choice]:
+    def choose(self, *, shows_usage: bool, extra: int, for_people: bool) -> list[Choice]:
         """With `shows_usage`, the docstring's examples and an everyday case come first.
 
         `for_people`, each option gets a case too, and the `spare` cases are plain ones.
         """
         if shows_usage:
-            self._show_use(for_people=for_people)
+            self._add_usage_cases(for_people=for_people)
         fixed = list(self.chosen)
         self._cover_and_simplify(len(fixed))
         if for_people and self._drop_unreadable():  # Other cases may achieve what those did.
@@ -62,9 +62,9 @@ class Chooser(Selection):
             self._show_both_answers()
         if shows_usage:
             self._lead_with_a_result()
-        if spare and self.chosen:
-            limit = min(len(self.chosen) + spare, _MOST_WITH_SPARES)
-            add_spares(self, self._simplifier, limit, plain=for_people)
+        if extra and self.chosen:
+            limit = min(len(self.chosen) + extra, _MAX_CASES_WITH_EXTRAS)
+            add_extra_cases(self, self._simplifier, limit, plain=for_people)
         return self.chosen
 
     def _cover_and_simplify(self, fixed: int) -> None:
@@ -72,9 +72,9 @@ class Chooser(Selection):
         self._cover_plainly()
         if self._plan.focus:
             self.chosen = [each for each in self.chosen if self._keep_on_topic(each, fixed > 0)]
-            self.share_goals()
+            self.assign_required_goals()
         self._simplify()
-        self._drop_the_oddest(fixed)
+        self._drop_redundant_and_sort(fixed)
         if self._plan.steps:
             self.chosen = [*filter(_is_worth_reading, self.chosen)]
             for choice in self.chosen:
@@ -83,30 +83,30 @@ class Chooser(Selection):
     def _drop_unreadable(self) -> bool:
         """Leave out for good the cases that a reviewer would delete. True if there were any."""
         for choice in self.chosen:
-            trimmed = without_idle_options(choice.execution, self.explorer)
-            if trimmed.origin != ORDINARY:  # That one has several items on purpose.
-                trimmed = without_idle_steps(trimmed, self.explorer)
+            trimmed = without_needless_options(choice.execution, self.explorer)
+            if trimmed.origin != EVERYDAY:  # That one has several items on purpose.
+                trimmed = without_needless_steps(trimmed, self.explorer)
             if trimmed is not choice.execution:
                 choice.execution, choice.goals = trimmed, self.assess(trimmed).goals
-        self.share_goals()
+        self.assign_required_goals()
         kept = vetted(self.chosen, self.explorer)
         dropped = [each for each in self.chosen if each not in kept]
         self.candidates = [each for each in self.candidates if each not in dropped]
         self.chosen = kept
-        self.share_goals()
+        self.assign_required_goals()
         return bool(dropped)
 
-    def _show_use(self, *, for_people: bool) -> None:
+    def _add_usage_cases(self, *, for_people: bool) -> None:
         documented = [each for each in self.candidates if each.execution.origin == DOCSTRING]
-        documented = documented[:_DOCUMENTED]
-        ordinary = [each for each in self.candidates if each.execution.origin == ORDINARY]
-        ordinary = [e for e in ordinary if any(key[1] != RUN for key in e.execution.outcome)]
+        documented = documented[:_MAX_DOCSTRING_EXAMPLES]
+        everyday = [each for each in self.candidates if each.execution.origin == EVERYDAY]
+        everyday = [e for e in everyday if any(key[1] != RUN for key in e.execution.outcome)]
         if self._plan.steps and any(map(self._own_kills, self.candidates)):
-            ordinary = [*filter(self._own_kills, ordinary)]  # Or it would show nothing.
+            everyday = [*filter(self._own_kills, everyday)]  # Or it would show nothing.
         if for_people and documented:
             met = {goal for each in documented for goal in each.goals}
-            ordinary = [each for each in ordinary if each.goals & self.needed - met]
-        examples = documented + ordinary
+            everyday = [each for each in everyday if each.goals & self.needed - met]
+        examples = documented + everyday
         self.add(examples[:1] if self._plan.steps else examples)
         if for_people:
             shown = [each.execution for each in self.chosen]
@@ -114,15 +114,17 @@ class Chooser(Selection):
 
     def _show_both_answers(self) -> None:
         if other := other_answer(self.explorer, [each.execution for each in self.chosen]):
-            other = without_idle_steps(without_idle_options(other, self.explorer), self.explorer)
+            other = without_needless_steps(
+                without_needless_options(other, self.explorer), self.explorer
+            )
             choice = self.assess(other)
             self.add([choice])
             self._simplifier.drop_ignored(choice)
-        elif only_says_no([each.execution for each in self.chosen]):
+        elif only_returns_false([each.execution for each in self.chosen]):
             self.chosen = [each for each in self.chosen if each.execution.raises]
 
     def _own_kills(self, choice: Choice) -> set[Goal]:
-        return {goal for goal in choice.goals & self.own if goal < 0}
+        return {goal for goal in choice.goals & self.own_goals if goal < 0}
 
     def _reading_cost(self, choice: Choice) -> float:
         return self.reading_cost(choice.execution)
@@ -146,8 +148,8 @@ class Chooser(Selection):
         execution = choice.execution
         if execution.origin in (DOCSTRING, OPTION):
             return True
-        if choice.required_goals & self.own or (has_usage_case and choice is self.chosen[0]):
-            lean = Choice(execution, choice.goals, choice.required_goals & self.own)
+        if choice.required_goals & self.own_goals or (has_usage_case and choice is self.chosen[0]):
+            lean = Choice(execution, choice.goals, choice.required_goals & self.own_goals)
             best = self._simplifier.shrink_with(lean, execution, fewer_steps)
             if len(best.case) < len(execution.case):
                 best.origin = execution.origin
@@ -164,14 +166,14 @@ class Chooser(Selection):
         for choice in self.chosen:
             self._simplifier.simplify(choice, self.chosen[0].execution.case)
 
-    def _drop_the_oddest(self, fixed: int) -> None:
+    def _drop_redundant_and_sort(self, fixed: int) -> None:
         """Drop the cases that simplifying has made redundant, and sort the rest plainest first."""
         for choice in self.chosen:
             choice.goals = choice.goals | self.assess(choice.execution).goals
         self.chosen[fixed:] = sorted(self.chosen[fixed:], key=self._reading_cost, reverse=True)
         self.drop_redundant(fixed)
         self.chosen[fixed:] = self.chosen[fixed:][::-1]
-        self.share_goals()
+        self.assign_required_goals()
 
     def _lead_with_a_result(self) -> None:
         """If no everyday input gave a result, the plainest case that does is the typical one."""
@@ -183,7 +185,7 @@ class Chooser(Selection):
         if best := min(better, key=self._reading_cost, default=None):
             for execution in shown:
                 execution.origin = ""
-            best.execution.origin = ORDINARY
+            best.execution.origin = EVERYDAY
             self.chosen.sort(key=lambda each: each is not best)
 
 

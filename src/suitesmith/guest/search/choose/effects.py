@@ -20,14 +20,14 @@ def show_effect(choice: Choice, explorer: Explorer) -> None:
     """
     execution, plan = choice.execution, explorer.breeder.plan
     case, last = execution.case, len(execution.case) - 1
-    checks = [v for (at, mark, _), v in execution.outcome.items() if at == last and mark != RUN]
+    checks = [v for (at, target, _), v in execution.outcome.items() if at == last and target != RUN]
     if last == OPENER or not execution.is_pure or any(value is not None for value in checks):
         return
     shown = []
     for step in plan.steps:
         reading = _reading_call(step, case[-1])
         after = explorer.attempt((*case, reading)) if reading else None
-        if not after or after.raises or explorer.why_unfit(after):
+        if not after or after.raises or explorer.why_unusable(after):
             continue
         is_own = case[-1].operation.name == f"set {step.name}"
         is_new = [_differs(after, start, explorer) for start in (case[:-1], case[: OPENER + 1])]
@@ -42,7 +42,7 @@ def show_effect(choice: Choice, explorer: Explorer) -> None:
 
 def _reading_call(step: Operation, last: Call) -> Call | None:
     """Make a call that may show what `last` did: `size()`, or `get(key)` after `set(key, 3)`."""
-    if not step.returns or step.is_private or step.block or step is last.operation:
+    if not step.returns or step.is_private or step.with_block or step is last.operation:
         return None
     if not step.parameters:
         return Call(step, {})

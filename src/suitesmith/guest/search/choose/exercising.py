@@ -10,8 +10,8 @@ from ..run.executor import Execution
 from ..run.variants import SourceEdit
 
 _FRESH, _TRIES = 80, 400
-_MOST_CASES, _FEWEST_CASES = 4, 2
-_LONGEST = 220
+_MAX_CASES, _MIN_CASES = 4, 2
+_MAX_LENGTH = 220
 """Characters in a case, and in its results."""
 _MORE_WORK = 1.3
 """A case that kills no slip needs this many times the steps, or the output, of any other."""
@@ -25,9 +25,9 @@ def exercise(
     limit, start = executor.work + effort, len(executor.mutants)
     executor.mutants += slips
     numbers = range(start, len(executor.mutants))
-    alive = {n for n in numbers if not any(executor.catches(each, n) for each in chosen)}
+    alive = {n for n in numbers if not any(executor.reaches_and_kills(each, n) for each in chosen)}
     oddest = min(explorer.plainness.oddness(each.case) for each in chosen)
-    oddest += TIERS[1 if _takes_prose(explorer) else 2]
+    oddest += TIERS[1 if _takes_structured_text(explorer) else 2]
     found: dict[Execution, set[int]] = {}
     seen = {repr(each.case) for each in chosen}
     for turn in range(_TRIES):
@@ -35,29 +35,31 @@ def exercise(
         if executor.work > limit or (turn >= _FRESH and killed == alive):
             break
         case = _candidate(explorer, [*chosen, *found] if turn >= _FRESH else [])
-        if repr(case) in seen or len(repr(case)) > _LONGEST:
+        if repr(case) in seen or len(repr(case)) > _MAX_LENGTH:
             continue
         seen.add(repr(case))
         execution = explorer.plainness.oddness(case) <= oddest and explorer.attempt(case)
         if not execution or execution.raises:
             continue
-        if len(repr([*execution.outcome.values()])) < _LONGEST:
+        if len(repr([*execution.outcome.values()])) < _MAX_LENGTH:
             wanted = alive if turn < _FRESH else alive - killed
-            hits = {n for n in sorted(wanted) if executor.catches(execution, n)}
+            hits = {n for n in sorted(wanted) if executor.reaches_and_kills(execution, n)}
             if hits or turn < _FRESH:
                 found[execution] = hits
-    steps, shown = max(each.steps for each in chosen), max(map(_shown, chosen))
-    larger = (e for e in found if e.steps > _MORE_WORK * steps or _shown(e) > _MORE_WORK * shown)
+    steps, shown = max(each.steps for each in chosen), max(map(_result_length, chosen))
+    larger = (
+        e for e in found if e.steps > _MORE_WORK * steps or _result_length(e) > _MORE_WORK * shown
+    )
     wanted_cases = {*larger, *(execution for execution, hits in found.items() if hits)}
     return _best(explorer, {e: hits for e, hits in found.items() if e in wanted_cases})
 
 
-def _shown(execution: Execution) -> int:
+def _result_length(execution: Execution) -> int:
     """The characters in its results."""
     return sum(len(repr(value)) for value in execution.outcome.values())
 
 
-def _takes_prose(explorer: Explorer) -> bool:
+def _takes_structured_text(explorer: Explorer) -> bool:
     """Whether a text argument has a known form, which letters drawn at random would not have."""
     parameters = explorer.breeder.plan.openers[0].parameters
     shapes = [explorer.inputs.shape_of(each) for each in parameters]
@@ -85,12 +87,12 @@ def _best(explorer: Explorer, found: dict[Execution, set[int]]) -> list[Executio
         return len(found[each] - killed), explorer.plainness.interest(each), len(found[each]), busy
 
     best, killed = list[Execution](), set[int]()
-    while found and len(best) < _MOST_CASES:
+    while found and len(best) < _MAX_CASES:
         each = max(found, key=merit)
         hits = found.pop(each) - killed
-        if not hits and len(best) >= (1 if explorer.for_people else _FEWEST_CASES):
+        if not hits and len(best) >= (1 if explorer.for_people else _MIN_CASES):
             break
-        if not explorer.why_unfit(each):
+        if not explorer.why_unusable(each):
             best.append(each)
             killed |= hits
     return best

@@ -8,7 +8,7 @@ from ..generators import traits
 from ..infer.examples import DOCSTRING
 from ..infer.reading.facts import names_in
 from ..model.cases import OPENER, Call
-from ..run.executor import ORDINARY
+from ..run.executor import EVERYDAY
 from ..run.tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, NEVER, TRUE, Site
 from .choice import Choice
 
@@ -21,23 +21,26 @@ _MIRRORED = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Eq: ast.Eq, ast.NotEq: ast.No
 _MIRRORED |= {after: before for before, after in _MIRRORED.items()}
 _RELATIONS = {BELOW: ast.Lt, EQUAL: ast.Eq, ABOVE: ast.Gt}
 DOCUMENTED, TYPICAL, LARGER = "docstring example", "typical input", "larger input"
-_FIXED = {DOCSTRING: DOCUMENTED, ORDINARY: TYPICAL}
+_FIXED = {DOCSTRING: DOCUMENTED, EVERYDAY: TYPICAL}
 
 
 def labels(
-    choices: list[Choice], sites: list[Site], own: set[int], focus: set[str]
+    choices: list[Choice], sites: list[Site], own_features: set[int], focus: set[str]
 ) -> list[list[str]]:
-    """For each case, the true things that tell it from the others, the best first.
+    """List, for each case, the labels that tell it from the others, the best first.
 
-    Conditions are among the features `own`. `focus` has the templates of the method under test.
+    A label may be a condition among `own_features`, such as "n == 0". `focus` has the templates of
+    the method under test.
     """
     counts = Counter(feature for choice in choices for feature in choice.execution.direct)
     found = []
     for choice in choices:
         execution = choice.execution
         calls = [c for c in execution.case[OPENER:] if not focus or c.operation.template in focus]
-        features = [f for f in execution.direct & own if _holds(f, execution.direct)]
-        guard = _guard(features, sites) if execution.raises else None
+        features = [
+            f for f in execution.direct & own_features if _went_one_way(f, execution.direct)
+        ]
+        guard = _guard_of_raise(features, sites) if execution.raises else None
         if execution.raises or len(calls) > 1:  # Any other may be of an earlier call, or chance.
             features = [guard] if guard is not None else []
         else:
@@ -53,7 +56,7 @@ def labels(
     return found
 
 
-def _guard(features: list[int], sites: list[Site]) -> int | None:
+def _guard_of_raise(features: list[int], sites: list[Site]) -> int | None:
     """The condition that led to a `raise`, if an `if` has just that one."""
     raised = {sites[f // EVENTS].node for f in features}
     for site in (sites[f // EVENTS] for f in features):
@@ -91,7 +94,7 @@ def _words_of_test_name(origin: str) -> str:
     return " ".join(words) if len(words) > 2 else ""
 
 
-def _holds(feature: int, features: frozenset[int]) -> bool:
+def _went_one_way(feature: int, features: frozenset[int]) -> bool:
     """Whether a condition went only this way. In a loop it may have gone each way in turn."""
     site, event = feature - feature % EVENTS, feature % EVENTS
     rivals = (FALSE, TRUE) if event in (FALSE, TRUE) else tuple(_RELATIONS)

@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator
 from ...values.comparing import same
 from ..explore.explorer import Explorer
 from ..explore.plainness import TIERS
-from ..explore.starting import MOST_OPTIONS
+from ..explore.starting import MAX_OPTIONS
 from ..infer.examples import DOCSTRING
 from ..model.cases import Case, Parameter
 from ..run.executor import OPTION, Execution
 from .shrinking import fewer_options, fewer_steps
-from .vetting import telling_checks
+from .vetting import value_checks
 
-_MOST_BASES, _VALUES = 16, 2
+_MAX_BASES, _VALUES = 16, 2
 
 
 def show_options(explorer: Explorer, shown: list[Execution]) -> Iterator[Execution]:
@@ -28,9 +28,9 @@ def show_options(explorer: Explorer, shown: list[Execution]) -> Iterator[Executi
     bases = [each for each in bases if reading_cost(each) <= reading_cost(bases[0]) + TIERS[1]]
     passed = {name for execution in shown for name in execution.case[-1].arguments}
     options = [each for step in tested if not step.constructs for each in step.options]
-    for option in [each for each in options if each.name not in passed][:MOST_OPTIONS]:
-        found = _changed_by(explorer, option, bases[:_MOST_BASES])
-        if best := next((each for each in found if not explorer.why_unfit(each)), None):
+    for option in [each for each in options if each.name not in passed][:MAX_OPTIONS]:
+        found = _changed_by(explorer, option, bases[:_MAX_BASES])
+        if best := next((each for each in found if not explorer.why_unusable(each)), None):
             best.origin = OPTION
             yield best
 
@@ -49,7 +49,7 @@ def _changed_by(
         for value in (*values, *_negated_flag(values[0]), *found[:_VALUES]):
             if not without or inputs.oddness(value, inputs.shape_of(option)) > TIERS[0]:
                 continue
-            given = explorer.attempt((*start, call.given(option.name, value)))
+            given = explorer.attempt((*start, call.with_argument(option.name, value)))
             if given and not (given.raises or same(given.outcome, without.outcome)):
                 yield given
 
@@ -58,12 +58,12 @@ def _negated_flag(value: object) -> list[bool]:
     return [not value] if type(value) is bool else []
 
 
-def without_idle_options(execution: Execution, explorer: Explorer) -> Execution:
+def without_needless_options(execution: Execution, explorer: Explorer) -> Execution:
     """Leave out each optional argument that changes nothing which the test checks."""
     return _trimmed(execution, explorer, fewer_options)
 
 
-def without_idle_steps(execution: Execution, explorer: Explorer) -> Execution:
+def without_needless_steps(execution: Execution, explorer: Explorer) -> Execution:
     """Leave out each step and setting that changes neither a check nor the branches taken."""
     return _trimmed(execution, explorer, fewer_steps, execution.branches)
 
@@ -76,14 +76,14 @@ def _trimmed(
 ) -> Execution:
     if execution.origin == DOCSTRING:
         return execution
-    best, expected = execution, telling_checks(execution)
+    best, expected = execution, value_checks(execution)
     while True:
         attempts = filter(None, map(explorer.attempt, forms(best.case)))
         alike = (
             each
             for each in attempts
-            if branches <= each.branches and same(telling_checks(each), expected)
+            if branches <= each.branches and same(value_checks(each), expected)
         )
-        if not (trimmed := next((each for each in alike if not explorer.why_unfit(each)), None)):
+        if not (trimmed := next((each for each in alike if not explorer.why_unusable(each)), None)):
             return best
         trimmed.origin, best = execution.origin, trimmed

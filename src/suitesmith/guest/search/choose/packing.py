@@ -15,34 +15,34 @@ def pack(selection: Selection, effort: float) -> None:
     while executor.work < limit:
         at = explorer.rng.randrange(len(chosen))
         wanted = everything - selection.achieved(without=chosen[at])
-        best, score = chosen[at].execution, selection.worth(chosen[at].goals & wanted)
+        best, score = chosen[at].execution, selection.score_of(chosen[at].goals & wanted)
         for _ in range(_VARIATIONS):
             stays = explorer.inputs.chance(0.85)
             parent = best if stays else explorer.rng.choice(explorer.archive.kept)
             if not (execution := explorer.attempt(explorer.vary(parent))):
                 continue
-            worth = _worth_if_at_least(selection, execution, wanted, score)
+            new_score = _score_if_at_least(selection, execution, wanted, score)
             is_short = len(repr(execution.case)) <= len(repr(best.case)) + 2
-            is_better = worth > score or (worth == score and is_short)
-            if is_better and not explorer.why_unfit(execution):
-                best, score = execution, worth
+            is_better = new_score > score or (new_score == score and is_short)
+            if is_better and not explorer.why_unusable(execution):
+                best, score = execution, new_score
         if best is not chosen[at].execution:
             chosen[at] = selection.assess(best)
-    selection.share_goals()
+    selection.assign_required_goals()
 
 
-def _worth_if_at_least(
-    selection: Selection, execution: Execution, wanted: set[Goal], bar: float
+def _score_if_at_least(
+    selection: Selection, execution: Execution, wanted: set[Goal], threshold: float
 ) -> float:
     """What it achieves of `wanted`; or 0, as soon as that is sure to be under `bar`."""
     executor = selection.executor
     reached = [m for m in selection.mutants if ~m in wanted and executor.reaches(execution, m)]
     goals = {~mutant for mutant in reached} | (wanted & execution.direct)
-    upper_bound = selection.worth(goals)
+    upper_bound = selection.score_of(goals)
     for mutant in reached:
-        if upper_bound < bar - 1e-6:
+        if upper_bound < threshold - 1e-6:
             return 0
         if not executor.kills(execution, mutant):
             goals.remove(~mutant)
             upper_bound -= 1
-    return selection.worth(goals)
+    return selection.score_of(goals)

@@ -26,11 +26,11 @@ class Selection:
         self.chosen: list[Choice] = []
 
     def assess(self, execution: Execution) -> Choice:
-        kills = {~m for m in self.mutants if self.executor.catches(execution, m)}
+        kills = {~m for m in self.mutants if self.executor.reaches_and_kills(execution, m)}
         return Choice(execution, kills | (self.features & execution.direct), set())
 
-    def worth(self, goals: set[Goal]) -> float:
-        return math.fsum(map(_worth_of, goals))
+    def score_of(self, goals: set[Goal]) -> float:
+        return math.fsum(map(_score_of_goal, goals))
 
     def achieved(self, without: Choice | None = None) -> set[Goal]:
         return {goal for choice in self.chosen if choice is not without for goal in choice.goals}
@@ -40,7 +40,7 @@ class Selection:
             choice.required_goals = choice.goals - self.achieved()
             self.chosen.append(choice)
 
-    def share_goals(self) -> None:
+    def assign_required_goals(self) -> None:
         """Make each goal required of the first chosen case that achieves it."""
         chosen, self.chosen = self.chosen, []
         self.add(chosen)
@@ -51,7 +51,7 @@ class Selection:
         def merit(choice: Choice) -> tuple[float, int]:
             execution = choice.execution
             trust = (1.25 if execution.origin else 1) / (1 + self.reading_cost(execution))
-            return self.worth(choice.goals & wanted) * trust, -len(repr(execution.case))
+            return self.score_of(choice.goals & wanted) * trust, -len(repr(execution.case))
 
         useful = (each for each in candidates if each not in self.chosen and each.goals & wanted)
         return max(useful, key=merit, default=None)
@@ -72,10 +72,10 @@ class Selection:
         for choice in self.chosen[fixed:]:
             if choice.goals & self.needed <= self.achieved(without=choice):
                 self.chosen.remove(choice)
-        self.share_goals()
+        self.assign_required_goals()
 
 
-def _worth_of(goal: Goal) -> float:
+def _score_of_goal(goal: Goal) -> float:
     if goal < 0:
         return 1
     return _BRANCH if is_branch(goal) else _BOUNDARY

@@ -7,7 +7,7 @@ from ...values.comparing import same
 from ..explore.explorer import Explorer
 from ..infer.examples import DOCSTRING
 from ..model.cases import OPENER, Call, Case
-from ..run.executor import OPTION, ORDINARY, Execution
+from ..run.executor import EVERYDAY, OPTION, Execution
 from ..run.state import RESULT, RUN, Key
 from .choice import Choice
 from .shrinking import (
@@ -20,10 +20,10 @@ from .shrinking import (
 )
 from .vetting import weak_checks
 
-_SHRINKS = 200
-_MOST_ATTRIBUTES = 5
+_MAX_SHRINKS = 200
+_MAX_ATTRIBUTES = 5
 """Of a result with more, those that are False or empty are checked only if that kills a mutant."""
-_MOST_CHECKS = 8
+_MAX_CHECKS = 8
 """Of one value, before those of its parts' parts must earn their place."""
 
 
@@ -38,7 +38,7 @@ class Simplifier:
         if origin in (DOCSTRING, OPTION):
             return
         best = self.shrink_with(choice, choice.execution, fewer_steps)
-        if origin == ORDINARY:
+        if origin == EVERYDAY:
             best = self.shrink_with(choice, best, lambda case: less_set_up(case, self.constants))
         if not origin:
             best = self.shrink_with(choice, best, self._simpler)
@@ -51,7 +51,7 @@ class Simplifier:
             best.origin = origin
             choice.execution = best
             choice.goals = choice.required_goals | (self.features & best.direct)
-        if origin in ("", ORDINARY):
+        if origin in ("", EVERYDAY):
             self.drop_ignored(choice)
 
     def drop_ignored(self, choice: Choice) -> None:
@@ -67,28 +67,28 @@ class Simplifier:
         explorer, readers = self.explorer, self.explorer.breeder.readers
         if case[-1].operation in readers and len(case) > OPENER + 2:
             reading_cost = explorer.plainness.reading_cost
-            bar = reading_cost(self.executor.trace(case)) - 0.1
+            threshold = reading_cost(self.executor.trace(case)) - 0.1
             others = (explorer.attempt((*case[:-1], Call(each, {}))) for each in readers)
-            yield from (each.case for each in others if each and reading_cost(each) < bar)
+            yield from (each.case for each in others if each and reading_cost(each) < threshold)
 
     def _simpler(self, case: Case) -> Iterator[Case]:
         """Shrinking stops short of making a case odd."""
         oddness = self.explorer.plainness.oddness
-        bar = oddness(case) + 0.05
-        return (each for each in simpler(case, self.constants) if oddness(each) <= bar)
+        threshold = oddness(case) + 0.05
+        return (each for each in simpler(case, self.constants) if oddness(each) <= threshold)
 
     def _plainer(self, case: Case, typical: Case) -> Iterator[Case]:
         oddness = self.explorer.plainness.oddness
-        bar = oddness(case) - 0.05
-        forms = plainer(case, typical, self.explorer.inputs) if bar > 0.1 else ()
-        return (each for each in forms if oddness(each) < bar)
+        threshold = oddness(case) - 0.05
+        forms = plainer(case, typical, self.explorer.inputs) if threshold > 0.1 else ()
+        return (each for each in forms if oddness(each) < threshold)
 
     def shrink_with(
         self,
         choice: Choice,
         best: Execution,
         forms: Callable[[Case], Iterator[Case]],
-        rounds: int = _SHRINKS,
+        rounds: int = _MAX_SHRINKS,
     ) -> Execution:
         """Again and again, take the first of the case's `forms` that achieves its goals."""
         kills = sorted(~goal for goal in choice.required_goals if goal < 0)
@@ -96,23 +96,23 @@ class Simplifier:
         tried, interest = {repr(best.case)}, self.explorer.plainness.interest
 
         def serves(case: Case) -> Execution | None:
-            if len(tried) > _SHRINKS or repr(case) in tried:
+            if len(tried) > _MAX_SHRINKS or repr(case) in tried:
                 return None
             tried.add(repr(case))
             new = self.explorer.attempt(case)
             if not new or (new.raises and not best.raises):
                 return None
-            if choice.execution.origin == ORDINARY and interest(new) < interest(best):
+            if choice.execution.origin == EVERYDAY and interest(new) < interest(best):
                 return None
             is_varied = self.explorer.plainness.is_varied
-            is_first = self.explorer.for_people and choice.execution.origin == ORDINARY
+            is_first = self.explorer.for_people and choice.execution.origin == EVERYDAY
             if is_first and is_varied(best.case) and not is_varied(new.case):
                 return None
             is_enough = features <= new.direct and self._kills_all(new, kills)
-            return new if is_enough and not self.explorer.why_unfit(new) else None
+            return new if is_enough and not self.explorer.why_unusable(new) else None
 
         for _ in range(rounds):
-            if len(tried) > _SHRINKS:
+            if len(tried) > _MAX_SHRINKS:
                 break
             if not (better := next(filter(None, map(serves, forms(best.case))), None)):
                 break
@@ -121,19 +121,19 @@ class Simplifier:
 
     def _kills_all(self, execution: Execution, mutants: list[int]) -> bool:
         for at, mutant in enumerate(mutants):
-            if not self.executor.catches(execution, mutant):
+            if not self.executor.reaches_and_kills(execution, mutant):
                 mutants.insert(0, mutants.pop(at))  # It is the likeliest to survive the next too.
                 return False
         return True
 
 
-def needless_checks(choice: Choice, leader: Choice, explorer: Explorer) -> set[Key]:
+def needless_checks(choice: Choice, first_choice: Choice, explorer: Explorer) -> set[Key]:
     """The checks that a case can do without, since they kill nothing that it was chosen for.
 
     They are the optional ones, those deep inside a large result, and those of attributes that are
     None or repeat the `leader`'s.
     """
-    execution, first = choice.execution, leader.execution
+    execution, first = choice.execution, first_choice.execution
     shown = (
         {key[1:]: value for key, value in first.outcome.items()} if first is not execution else {}
     )
@@ -145,7 +145,7 @@ def needless_checks(choice: Choice, leader: Choice, explorer: Explorer) -> set[K
         repeats.remove(results[0])  # Something must be checked.
     empty = {key for key in results if execution.outcome[key] is None and len(results) > 4}
     sizes = Counter(key[:2] for key in execution.outcome)
-    deep = {k for k in execution.outcome if sizes[k[:2]] > _MOST_CHECKS and _is_deep(k[2])}
+    deep = {k for k in execution.outcome if sizes[k[:2]] > _MAX_CHECKS and _is_deep(k[2])}
     needless = execution.optional | repeats | empty | deep
     if explorer.for_people:
         needless |= _clutter(execution, results)
@@ -165,7 +165,7 @@ def needless_checks(choice: Choice, leader: Choice, explorer: Explorer) -> set[K
 def _clutter(execution: Execution, results: list[Key]) -> set[Key]:
     """Find the checks of an object's attributes that a person would not bother to write."""
     weak = {key for key in weak_checks(execution) if "{}." in key[2]}
-    is_long = len(results) > _MOST_ATTRIBUTES and not execution.case[-1].operation.constructs
+    is_long = len(results) > _MAX_ATTRIBUTES and not execution.case[-1].operation.constructs
     if not is_long:
         return weak
     values = ((key, execution.outcome[key]) for key in results)

@@ -15,12 +15,12 @@ from ..infer.reading.facts import Function
 from ..model.spans import Spans
 from ..run.variants import SourceEdit
 
-_MOST, _MOST_ROWS = 120, 16
+_MAX_WRONG_VARIABLES, _MAX_ROWS = 120, 16
 _LOOPS = (ast.For, ast.While, ast.comprehension)
 _SIMPLE = (ast.Assign, ast.AugAssign, ast.Expr)
-_SUMMARIES = {"min": "min(v)", "max": "max(v)", "sum": "sum(v)", "first": "v[0]", "last": "v[-1]"}
-_SUMMARIES |= dict.fromkeys(("mean", "fmean"), "sum(v) / len(v)")
-_SUMMARIES |= {"median": "sorted(v)[len(v) // 2]"}
+_AGGREGATES = {"min": "min(v)", "max": "max(v)", "sum": "sum(v)", "first": "v[0]", "last": "v[-1]"}
+_AGGREGATES |= dict.fromkeys(("mean", "fmean"), "sum(v) / len(v)")
+_AGGREGATES |= {"median": "sorted(v)[len(v) // 2]"}
 _ORDERS = {"sorted": "sorted(v)", "reversed": "v[::-1]", "unchanged": "v"}
 
 Slip = tuple[ast.stmt | ast.expr, ast.stmt | ast.expr, str]
@@ -53,8 +53,8 @@ def slips_in(code: list[ast.AST], spans: Spans, rng: random.Random) -> list[Sour
     ordering = [slip for function in functions for slip in _misplaced(function)]
     ordering += [slip for table in tables for slip in _missing_rows(table)]
     naming = [slip for function in functions for slip in _wrong_variables(function)]
-    naming = rng.sample(naming, min(len(naming), _MOST))
-    chosen = (ordering + naming)[: 2 * _MOST]
+    naming = rng.sample(naming, min(len(naming), _MAX_WRONG_VARIABLES))
+    chosen = (ordering + naming)[: 2 * _MAX_WRONG_VARIABLES]
     return [SourceEdit(spans.of(a)[0], spans.of(z)[1], text) for a, z, text in chosen]
 
 
@@ -70,7 +70,7 @@ def _wrong_variables(function: Function) -> Iterator[Slip]:
 
 
 def _missing_rows(table: ast.expr) -> Iterator[Slip]:
-    if isinstance(table, ast.List | ast.Tuple) and 1 < len(table.elts) <= _MOST_ROWS:
+    if isinstance(table, ast.List | ast.Tuple) and 1 < len(table.elts) <= _MAX_ROWS:
         for row in table.elts:
             rest = type(table)([each for each in table.elts if each is not row], ast.Load())
             yield table, table, ast.unparse(rest)
@@ -119,11 +119,11 @@ def _other_forms(node: ast.AST) -> Iterator[str]:
             yield f"({ast.unparse(ast.Compare(middle, [second], [right]))})"
 
 
-def swapped_summaries(tree: ast.Module, spans: Spans) -> Iterator[SourceEdit]:
+def swapped_aggregates(tree: ast.Module, spans: Spans) -> Iterator[SourceEdit]:
     """Yield mutants that swap `min`, `max`, `mean` and the like, which agree on a single item."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Call) and len(node.args) == 1:
             name, items = ast.unparse(node.func).rpartition(".")[2], ast.unparse(node.args[0])
-            family = next((each for each in (_SUMMARIES, _ORDERS) if name in each), {})
+            family = next((each for each in (_AGGREGATES, _ORDERS) if name in each), {})
             for form in dict.fromkeys(v for v in family.values() if v != family[name]):
                 yield SourceEdit(*spans.of(node), f"(lambda v: {form})(list({items}))")

@@ -16,12 +16,12 @@ NOT_WORTH_READING = BadInput("every case that was found has odd inputs, or check
 _WEAK_VIEW = re.compile(r"(type|len|callable)\(.*|.*\[:\d+\]|repr\(\{\}[.\[].*")
 """A check of only a value's type, its length, how its text starts, or the `repr` of a part."""
 _VALIDATOR = re.compile(r"valid|check|verify|ensure|assert|require")
-_NOTHING: tuple[object, ...] = (None, "", b"", [], {}, ())
-_DEEPEST = 3
+_EMPTY_VALUES: tuple[object, ...] = (None, "", b"", [], {}, ())
+_MAX_NESTING = 3
 """Containers within each other, as in a graph whose nodes have lists of weighted edges."""
-_LONGEST_CASE, _LONGEST_RESULT = 240, 500
+_MAX_CASE_LENGTH, _MAX_RESULT_LENGTH = 240, 500
 """The most characters in a case and in its expected value. Longer ones are too hard to review."""
-_MOST_UNPRINTABLE = 16
+_MAX_UNPRINTABLE = 16
 """Bytes in an expected value. More are usually compressed or encrypted data."""
 _ODDEST_FOR_A_BRANCH, _ODDEST_FOR_A_KILL = 0.95, 0.55
 """Limits on any one argument. A reader can see why an odd value takes a branch of its own, but not
@@ -46,7 +46,7 @@ def vetted(choices: list[Choice], explorer: Explorer) -> list[Choice]:
         if is_redundant or any(repr(execution.case) == repr(e.execution.case) for e in kept):
             return False
         if execution.is_from_example:
-            return not _says_too_little(execution)
+            return not _has_only_weak_checks(execution)
         has_branch = bool(execution.origin) or any(goal >= 0 for goal in choice.required_goals)
         kills_nothing = all(goal >= 0 for goal in choice.required_goals)
         if execution.case[-1].operation.constructs and kills_nothing and not execution.origin:
@@ -57,7 +57,7 @@ def vetted(choices: list[Choice], explorer: Explorer) -> list[Choice]:
             return False  # A reader would see only another copy of that sequence of calls.
         return (
             is_readable(execution, explorer, has_branch=has_branch)
-            and not _tested_step_is_idle(execution, explorer)
+            and not _passes_without_tested_step(execution, explorer)
             and not repeats_a_look_up(choice)
         )
 
@@ -88,11 +88,11 @@ def is_readable(execution: Execution, explorer: Explorer, *, has_branch: bool = 
     """Whether it has plain inputs, few steps, and checks a value that a reader can verify."""
     oddest = _ODDEST_FOR_A_BRANCH if has_branch else _ODDEST_FOR_A_KILL
     return (
-        len(repr(execution.case[OPENER:])) <= _LONGEST_CASE
+        len(repr(execution.case[OPENER:])) <= _MAX_CASE_LENGTH
         and explorer.plainness.oddest_argument(execution.case) <= oddest
         and not any(_is_unreadable(execution.outcome[key]) for key in execution.checks)
-        and not _strays(execution, explorer)
-        and not _says_too_little(execution)
+        and not _is_off_topic(execution, explorer)
+        and not _has_only_weak_checks(execution)
     )
 
 
@@ -100,7 +100,7 @@ def is_shallow(execution: Execution) -> bool:
     """Whether a reader can follow its arguments: they nest little, and hold no option."""
     call = execution.case[-1]
     has_option = any(each.name in call.arguments for each in call.operation.options)
-    return not has_option and all(_nesting(value) <= _DEEPEST for _, value in walk(call))
+    return not has_option and all(_nesting(value) <= _MAX_NESTING for _, value in walk(call))
 
 
 def weak_checks(execution: Execution) -> set[Key]:
@@ -111,11 +111,11 @@ def weak_checks(execution: Execution) -> set[Key]:
     return weak
 
 
-def telling_checks(execution: Execution) -> list[object]:
+def value_checks(execution: Execution) -> list[object]:
     """List its checks of values and their results, without saying which step each belongs to."""
     weak = weak_checks(execution)
     keys = (key for key in _possible_checks(execution) if key not in weak)
-    return [(mark, view, execution.outcome[at, mark, view]) for at, mark, view in keys]
+    return [(target, view, execution.outcome[at, target, view]) for at, target, view in keys]
 
 
 def _nesting(value: object) -> int:
@@ -129,30 +129,30 @@ def _is_unreadable(result: object) -> bool:
     if type(result) is list and len(result) > 3 and all(x in ((), [], {}) for x in result):
         return True
     text = repr(result)
-    return len(text) > _LONGEST_RESULT or text.count("\\x") > _MOST_UNPRINTABLE
+    return len(text) > _MAX_RESULT_LENGTH or text.count("\\x") > _MAX_UNPRINTABLE
 
 
-def _strays(execution: Execution, explorer: Explorer) -> bool:
+def _is_off_topic(execution: Execution, explorer: Explorer) -> bool:
     """Whether a method's case calls another that warns, or goes on for long after the method."""
     plan, case = explorer.breeder.plan, execution.case
     tested = plan.focus_positions(case)
     if not tested:
         return False
-    if any(mark == WARNS and at not in tested for at, mark, _ in execution.outcome):
+    if any(target == WARNS and at not in tested for at, target, _ in execution.outcome):
         return True
     later = [call for call in case[tested[-1] + 1 :] if call.operation.name != CLOSE]
     return len(later) > 1 and not case[tested[-1]].operation.rebinds
 
 
-def _tested_step_is_idle(execution: Execution, explorer: Explorer) -> bool:
+def _passes_without_tested_step(execution: Execution, explorer: Explorer) -> bool:
     """Whether a method that returns nothing could be left out, and the checks would still hold."""
     plan, case = explorer.breeder.plan, execution.case
     tested = [call for call in case[OPENER + 1 :] if call.operation.template in plan.templates]
-    has_result = any(call.operation.returns or call.operation.block for call in tested)
+    has_result = any(call.operation.returns or call.operation.with_block for call in tested)
     if not tested or execution.raises or has_result:
         return False
     without = explorer.executor.trace(tuple(call for call in case if call not in tested))
-    return not without.problem and same(telling_checks(without), telling_checks(execution))
+    return not without.problem and same(value_checks(without), value_checks(execution))
 
 
 def _possible_checks(execution: Execution) -> list[Key]:
@@ -160,7 +160,7 @@ def _possible_checks(execution: Execution) -> list[Key]:
     return [*execution.checks, *sorted(k for k in execution.optional if k[0] == SURROUNDINGS)]
 
 
-def _says_too_little(execution: Execution) -> bool:
+def _has_only_weak_checks(execution: Execution) -> bool:
     return weak_checks(execution).issuperset(_possible_checks(execution))
 
 
@@ -173,4 +173,4 @@ def _is_trivial(execution: Execution, explorer: Explorer) -> bool:
         return False
     is_one_call = len(execution.case) == explorer.breeder.plan.shortest_case
     is_echo = is_one_call and explorer.plainness.interest(execution) == 1
-    return is_echo or any(same(execution.outcome[checks[0]], nothing) for nothing in _NOTHING)
+    return is_echo or any(same(execution.outcome[checks[0]], nothing) for nothing in _EMPTY_VALUES)

@@ -10,7 +10,7 @@ from ..run.executor import Execution
 from ..run.givens import Surroundings
 from ..run.state import ANY_VALUE, RESULT, SettingRequest
 from .inputs import Inputs
-from .plainness import fills
+from .plainness import adds_items
 
 _MAX_STEPS = 8
 """Calls on one object."""
@@ -19,12 +19,12 @@ _MAX_STEPS = 8
 class Breeder:
     def __init__(self, plan: Plan, inputs: Inputs, surroundings: Surroundings) -> None:
         self.plan, self.inputs, self.rng = plan, inputs, inputs.rng
-        self.offered: list[str] = []
+        self.suggested_settings: list[str] = []
         """Settings of the surroundings that any case may try."""
         self.openers = plan.openers
         self.steps: list[Operation] = []
         self.surroundings = surroundings
-        self._usual: dict[str, None] = {}
+        self._usual_settings: dict[str, None] = {}
         """Settings that earlier cases needed, which most new cases therefore start with."""
         self._variants: dict[tuple[Operation, str, frozenset[str]], Operation] = {}
         self._chained: dict[Operation, Operation] = {}
@@ -36,11 +36,11 @@ class Breeder:
     def allow(self, steps: list[Operation]) -> None:
         self.steps = steps
         readers = (
-            each for each in steps if not each.parameters and each.returns and not each.block
+            each for each in steps if not each.parameters and each.returns and not each.with_block
         )
         self.readers = [each for each in readers if not re.fullmatch("repr|str|[A-Z_]+", each.name)]
         """The steps that show the object's state."""
-        self._changers = [
+        self._mutators = [
             each for each in steps if each.parameters or each.rebinds or not each.returns
         ] or steps
 
@@ -63,20 +63,22 @@ class Breeder:
             inputs.reusable = [value for _, value in walk(opener) if type(value) in ATOMS]
         else:
             usual_odds = 0.5 if plan.steps else 0
-            first = inputs.chance(0.8 if inputs.ordinary else usual_odds)
+            first = inputs.chance(0.8 if inputs.is_everyday else usual_odds)
             opener = inputs.call(self.openers[0] if first else rng.choice(self.openers))
-            if inputs.ordinary and plan.focus and not opener.arguments:  # It would be empty.
+            if inputs.is_everyday and plan.focus and not opener.arguments:  # It would be empty.
                 for _ in range(rng.randrange(5)):
                     opener = inputs.vary_call(opener)
                 opener = opener.without(
                     *(p.name for p in opener.operation.parameters if p.passing == "**")
                 )
         case = self.case_of((opener, *(self._call(each, opener) for each in self._new_steps())))
-        for setting in self._usual:
+        for setting in self._usual_settings:
             if inputs.chance(0.85):
                 case = self.with_setting(case, SettingRequest(setting, "needed"))
-        if self.offered and not inputs.ordinary and inputs.chance(0.5):
-            case = self.with_setting(case, SettingRequest(rng.choice(self.offered), "optional"))
+        if self.suggested_settings and not inputs.is_everyday and inputs.chance(0.5):
+            case = self.with_setting(
+                case, SettingRequest(rng.choice(self.suggested_settings), "optional")
+            )
         return case
 
     def _call(self, step: Operation, opener: Call) -> Call:
@@ -85,11 +87,11 @@ class Breeder:
         if not (step.takes_peer and opener.operation.constructs and inputs.chance(0.6)):
             return call
         twin = opener if inputs.chance(0.6) else inputs.vary_call(opener)
-        return call.given(step.parameters[0].name, twin)
+        return call.with_argument(step.parameters[0].name, twin)
 
     @property
     def _is_plain_constructor(self) -> bool:
-        return self.inputs.ordinary and self.openers[0].constructs
+        return self.inputs.is_everyday and self.openers[0].constructs
 
     def _new_steps(self) -> list[Operation]:
         rng, focus = self.rng, self.plan.focus
@@ -99,14 +101,14 @@ class Breeder:
             not focus and self.inputs.chance(0.7 if self._is_plain_constructor else 0.3)
         ):
             return []
-        before = rng.choices(self._changers, k=rng.choice((0, 0, 1, 1, 2, 3)))
+        before = rng.choices(self._mutators, k=rng.choice((0, 0, 1, 1, 2, 3)))
         if self.openers[0] in focus and self.inputs.chance(0.6):
             return []
         step = rng.choice(focus or self.steps)
-        if self.inputs.ordinary and not before and self.inputs.chance(0.5):
+        if self.inputs.is_everyday and not before and self.inputs.chance(0.5):
             # Most methods need something to work on.
             before = rng.choices(
-                [s for s in self._changers if fills(s.name)] or self._changers, k=2
+                [s for s in self._mutators if adds_items(s.name)] or self._mutators, k=2
             )
         if self.plan.inner and self.inputs.chance(0.8):
             self.allow_chaining(step)
@@ -121,9 +123,9 @@ class Breeder:
         inputs, case = self.inputs, parent.case
         if parent.requests and inputs.chance(0.2):
             return self.with_setting(case, self.rng.choice(parent.requests))
-        if self.offered and inputs.chance(0.15):
+        if self.suggested_settings and inputs.chance(0.15):
             return self.with_setting(
-                case, SettingRequest(self.rng.choice(self.offered), "optional")
+                case, SettingRequest(self.rng.choice(self.suggested_settings), "optional")
             )
         for _ in range(self.rng.choice((1, 1, 1, 2, 2, 3, 5))):
             case = self._vary_once(list(case))
@@ -133,7 +135,7 @@ class Breeder:
         """Let new values repeat the arguments of `parent`, and what its earlier steps returned."""
         self.inputs.reusable = [value for _, value in walk(parent.case) if type(value) in ATOMS]
         if self.plan.steps:
-            results = [v for (_, mark, _), v in parent.outcome.items() if mark == RESULT]
+            results = [v for (_, target, _), v in parent.outcome.items() if target == RESULT]
             folder = self.surroundings.context.folder
             texts = [v for v in results if type(v) in (str, bytes) and folder not in repr(v)]
             self.inputs.reusable += texts * 3
@@ -143,13 +145,13 @@ class Breeder:
         *start, last = execution.case
         results = [
             value
-            for (at, mark, view), value in execution.outcome.items()
-            if (mark, view) == (RESULT, "{}") and at < len(start) and type(value) in (str, bytes)
+            for (at, target, view), value in execution.outcome.items()
+            if (target, view) == (RESULT, "{}") and at < len(start) and type(value) in (str, bytes)
         ]
         names = [name for name, value in last.arguments.items() if type(value) in (str, bytes)]
         if not results or not names or self.surroundings.context.folder in repr(results[-1]):
             return None
-        return (*start, last.given(names[0], results[-1]))
+        return (*start, last.with_argument(names[0], results[-1]))
 
     def _vary_once(self, calls: list[Call]) -> Case:
         inputs, rng = self.inputs, self.rng
@@ -176,7 +178,9 @@ class Breeder:
             if at == SURROUNDINGS:
                 name = rng.choice(list(calls[at].arguments))
                 shape = inputs.shape_of(self.surroundings.parameter(name))
-                calls[at] = calls[at].given(name, inputs.vary(calls[at].arguments[name], shape, 1))
+                calls[at] = calls[at].with_argument(
+                    name, inputs.vary(calls[at].arguments[name], shape, 1)
+                )
             else:
                 calls[at] = inputs.vary_call(calls[at])
         return tuple(calls)
@@ -193,8 +197,8 @@ class Breeder:
                 entry = self.inputs.new(shape.entry(request.key), 0)
             value = settings.arguments.get(request.setting, {}) | {request.key: entry}
         if request.urgency != "optional":
-            self._usual[request.setting] = None
-        return (settings.given(request.setting, value), *case[OPENER:])
+            self._usual_settings[request.setting] = None
+        return (settings.with_argument(request.setting, value), *case[OPENER:])
 
     def checked_loosely(
         self, case: Case, how: str, varying: frozenset[str] = frozenset()
@@ -205,7 +209,7 @@ class Breeder:
         is_sorted = operation.template.startswith("sorted(")
         if (
             operation.type_only
-            or operation.block
+            or operation.with_block
             or not operation.returns
             or (how == "type" and operation.name in ("repr", "str"))  # That could not fail.
             or (is_sorted and how == "sorted")

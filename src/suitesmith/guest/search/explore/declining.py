@@ -45,11 +45,11 @@ def _expects_unequal_hashes(at: int, case: Case, state: ExecutionState) -> bool:
 
 def _only_passes_a_failure_on(case: Case, state: ExecutionState) -> bool:
     """Whether all that it checks is the exception that it told a patch to raise."""
-    if not state.injected or case[-1].operation.block:
+    if not state.injected or case[-1].operation.with_block:
         return False
-    marks = {key[1] for key in state.outcome if key not in state.optional} - {RUN}
+    targets = {key[1] for key in state.outcome if key not in state.optional} - {RUN}
     raised = state.outcome.get((len(case) - 1, RAISES, ""))
-    return marks == {RAISES} and raised == type(state.injected).__name__
+    return targets == {RAISES} and raised == type(state.injected).__name__
 
 
 def _passes_no_items(call: Call) -> bool:

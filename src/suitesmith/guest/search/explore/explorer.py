@@ -9,7 +9,7 @@ from ..infer.guessing import guess
 from ..infer.testables import calls_focus
 from ..model.cases import OPENER, SURROUNDINGS, Call, Case
 from ..model.problems import BadInput, Fault, cannot_build
-from ..run.executor import FLAKY, ORDINARY, Execution, Executor
+from ..run.executor import EVERYDAY, FLAKY, Execution, Executor
 from ..run.guard import SLOW, UNREADABLE
 from ..run.tracing import EVENTS, RAN, is_branch
 from .archive import Archive
@@ -19,13 +19,13 @@ from .mending import Mender
 from .plainness import CLOSE, Plainness
 from .steering import steer
 
-_MAX_TEXT = 800
+_MAX_CASE_LENGTH = 800
 """Characters in a case's arguments."""
-_ONE_LINE, _FIRST_CASES = 100, 500
+_MAX_TRAIT_LENGTH, _MAX_TRAIT_CASES = 100, 500
 """To represent a trait such as "empty", a case must be this short, and be found this early."""
 _MUTANTS_AT_ONCE = 5
 """Survivors to try on a case with no new branch. Most of those left by then are equivalent."""
-_MOST_IMPORTS = 60
+_MAX_IMPORTS = 60
 _MOST_MENDS = 6
 _CONTRADICTED = "contradicts its docstring"
 _SET_UP_FAILED = cannot_build("arguments: its object was refused for all that were tried")
@@ -33,7 +33,7 @@ _SET_UP_FAILED = cannot_build("arguments: its object was refused for all that we
 
 class Explorer:
     def __init__(
-        self, executor: Executor, breeder: Breeder, mutants: Iterable[int], banned: set[str]
+        self, executor: Executor, breeder: Breeder, mutants: Iterable[int], contradicted: set[str]
     ) -> None:
         """`banned` holds the calls whose results contradict the docstring."""
         self.executor, self.breeder, self.inputs = executor, breeder, breeder.inputs
@@ -46,19 +46,23 @@ class Explorer:
         self.for_people = breeder.inputs.for_people
         self.last_resort = False
         """Whether cases may make calls fail, or change settings. Only new branches then count."""
-        self._banned, self._mender = banned, Mender(breeder)
+        self._contradicted, self._mender = contradicted, Mender(breeder)
         self._next: Case | None = None
         self._tried: set[str] = set()
         self._imported: set[int] = set()
-        executor.performer.focus = breeder.plan.templates
-        self._progress = executor.work
+        executor.step_runner.focus = breeder.plan.templates
+        self._last_progress = executor.work
 
     @property
     def has_time(self) -> bool:
         return self.clock() < self.deadline
 
     def run(
-        self, effort: float, own: set[int], own_mutants: set[int], oddest: float | None = None
+        self,
+        effort: float,
+        own_statements: set[int],
+        own_mutants: set[int],
+        oddest: float | None = None,
     ) -> None:
         """Search until `effort` is spent, or a good part of it has gone by with nothing new.
 
@@ -66,9 +70,11 @@ class Explorer:
         With `oddest`, it tries only cases that are no odder than that.
         """
         executor, archive, limit = self.executor, self.archive, self.executor.work + effort
-        self._progress = executor.work
+        self._last_progress = executor.work
         while executor.work < limit and self.has_time:
-            if executor.work - self._progress > effort * self._patience(own, own_mutants):
+            if executor.work - self._last_progress > effort * self._patience(
+                own_statements, own_mutants
+            ):
                 return
             parent, working_examples = archive.parent(), archive.working_examples + archive.kept
             with self.inputs.everyday(oddest is not None and self.inputs.chance(0.5)):
@@ -80,12 +86,12 @@ class Explorer:
             if self.respects_hints(case) and calls_focus(case, self.breeder.plan):
                 self.consider(case)
 
-    def _patience(self, own: set[int], own_mutants: set[int]) -> float:
+    def _patience(self, own_statements: set[int], own_mutants: set[int]) -> float:
         """Give the share of the effort that may pass without progress before the search stops."""
         archive = self.archive
         if not archive.kept:
             return 0.25
-        if not own_mutants.isdisjoint(archive.alive) or not own <= archive.features:
+        if not own_mutants.isdisjoint(archive.alive) or not own_statements <= archive.features:
             return 0.45
         if any(archive.alive.values()):  # Its cases reach a surviving mutant in other code.
             return 0.1 if self.breeder.plan.steps else 0.2
@@ -105,7 +111,7 @@ class Explorer:
             self.breeder.allow_chaining(step)
         if not execution.problem and not self._is_on_topic(execution):
             execution.problem = _SET_UP_FAILED
-        if origin in ("", ORDINARY):  # What a person wrote is never declined.
+        if origin in ("", EVERYDAY):  # What a person wrote is never declined.
             execution.problem = execution.problem or self._why_declined(execution)
         if execution.problem is LEAVES_FILE_OPEN and not execution.raises:
             closers = [step for step in self.breeder.steps if step.name == CLOSE]
@@ -128,7 +134,9 @@ class Explorer:
     def consider(self, case: Case, origin: str = "") -> Execution | None:
         """Run `case`, and return its execution if it is kept."""
         executor, archive, text = self.executor, self.archive, repr(case)
-        if text in self._tried or len(text) > (4 * _MAX_TEXT if origin else _MAX_TEXT):
+        if text in self._tried or len(text) > (
+            4 * _MAX_CASE_LENGTH if origin else _MAX_CASE_LENGTH
+        ):
             return None
         if executor.surroundings.context.folder in text:  # No test would have that folder.
             return None
@@ -151,11 +159,15 @@ class Explorer:
             reached = [m for m in reached if m in least or archive.alive[m] < 20]
         for mutant in reached:
             archive.alive[mutant] += 1
-        if (fresh or origin) and (reason := self.why_unfit(execution)):
+        if (fresh or origin) and (reason := self.why_unusable(execution)):
             return self._retry_flaky(execution, reason)
         kills = [mutant for mutant in reached if executor.kills(execution, mutant)]
         archive.note_distances(execution)
-        if len(text) < _ONE_LINE and len(self._tried) < _FIRST_CASES and not execution.raises:
+        if (
+            len(text) < _MAX_TRAIT_LENGTH
+            and len(self._tried) < _MAX_TRAIT_CASES
+            and not execution.raises
+        ):
             for trait in traits(case[-1]):
                 rivals = archive.by_trait.get(trait, execution), execution
                 archive.by_trait[trait] = min(rivals, key=lambda e: self.plainness.oddness(e.case))
@@ -163,17 +175,17 @@ class Explorer:
             if len(text) < 50 + self.rng.expovariate(1 / 60) and self.inputs.chance(0.2):
                 archive.recent.append(execution)
             return None
-        if not (fresh or origin) and (reason := self.why_unfit(execution)):
+        if not (fresh or origin) and (reason := self.why_unusable(execution)):
             return self._retry_flaky(execution, reason)
         archive.keep(execution, fresh, kills)
         if kills or any(map(is_branch, fresh & execution.direct)):
-            self._progress = executor.work
+            self._last_progress = executor.work
         return execution
 
     def _can_afford(self, mutant: int) -> bool:
         """A mutant outside any function takes a new import, and a large table has thousands."""
         if mutant not in self._imported and self.executor.needs_import(mutant):
-            if len(self._imported) >= _MOST_IMPORTS:
+            if len(self._imported) >= _MAX_IMPORTS:
                 del self.archive.alive[mutant]
                 return False
             self._imported.add(mutant)
@@ -192,13 +204,13 @@ class Explorer:
         if reason == FLAKY and is_list and (in_order := breeder.checked_loosely(case, "sorted")):
             return self.consider(in_order, execution.origin)
         self.problems[reason] += 1
-        is_hopeless = not self.archive.kept and (self.problems[reason] > 5 or execution.origin)
+        is_last_chance = not self.archive.kept and (self.problems[reason] > 5 or execution.origin)
         if reason != FLAKY or not (loose := breeder.checked_loosely(case, "type")):
             return None
         by_fields = self.executor.trace(loose)
         varying = self.executor.varying_views(by_fields)
-        steady = [v for at, _, v in by_fields.checks if at == len(case) - 1 and v not in varying]
-        if (is_hopeless or len(steady) > 1) and (
+        stable = [v for at, _, v in by_fields.checks if at == len(case) - 1 and v not in varying]
+        if (is_last_chance or len(stable) > 1) and (
             loose := breeder.checked_loosely(case, "type", varying)
         ):
             return self.consider(loose, execution.origin)
@@ -210,8 +222,8 @@ class Explorer:
         if not (self.has_time and self.respects_hints(case)):
             return None
         execution = self.executor.trace(case)
-        is_fit = not execution.problem and self._is_on_topic(execution)
-        return execution if is_fit and not self._why_declined(execution) else None
+        is_usable = not execution.problem and self._is_on_topic(execution)
+        return execution if is_usable and not self._why_declined(execution) else None
 
     def side_effect_problem(self) -> str | None:
         """Find the commonest problem that is not the inputs' fault, such as "needs the network"."""
@@ -226,10 +238,10 @@ class Explorer:
             return self.side_effect_problem() or commonest
         return commonest
 
-    def why_unfit(self, execution: Execution) -> str | None:
+    def why_unusable(self, execution: Execution) -> str | None:
         case = execution.case
-        ends = range(OPENER + 1, len(case) + 1) if self._banned else ()
-        if any(repr(case[OPENER:end]) in self._banned for end in ends):
+        ends = range(OPENER + 1, len(case) + 1) if self._contradicted else ()
+        if any(repr(case[OPENER:end]) in self._contradicted for end in ends):
             return _CONTRADICTED
         return self.executor.why_flaky(execution)
 
@@ -238,7 +250,7 @@ class Explorer:
         if problem == SLOW:
             self.inputs.largest = max(min(self.inputs.largest // 100, 10**7), 100)
         elif any(feature % EVENTS == RAN for feature in self.archive.note_miss(execution, fresh)):
-            self._progress = self.executor.work
+            self._last_progress = self.executor.work
 
     def respects_hints(self, case: Case) -> bool:
         return all(

@@ -14,7 +14,7 @@ from ..model.cases import Call, Operation, Parameter, kind_name
 from ..model.shapes import Shape
 from ..model.usage import ENCODED, ZIPPED, Usage
 
-_REMEMBERED = 2000
+_MAX_CACHED_CALLS = 2000
 """Calls whose oddness is cached."""
 _BOUNDS = (("min", "max"), ("low", "high"), ("lower", "upper"), ("start", "end"), ("start", "stop"))
 
@@ -42,7 +42,7 @@ class Inputs:
         self.for_people = for_people
         self.reusable: list[Any] = []
         self.largest = 10**40
-        self.ordinary = False
+        self.is_everyday = False
         self.scale: Scale | None = None
         self.usual_size = 0
         self._shapes: dict[Usage, Shape] = {}
@@ -64,12 +64,12 @@ class Inputs:
     @contextmanager
     def everyday(self, wanted: bool = True) -> Iterator[None]:
         """Within this, values are of everyday size and look."""
-        before = self.ordinary
-        self.ordinary |= wanted
+        before = self.is_everyday
+        self.is_everyday |= wanted
         try:
             yield
         finally:
-            self.ordinary = before
+            self.is_everyday = before
 
     @contextmanager
     def larger(self, scale: Scale) -> Iterator[None]:
@@ -85,21 +85,21 @@ class Inputs:
         """0 for an everyday value, and about 1 for each thing in it that nobody would write."""
         if any(type(each) is type(value) and each == value for each in shape.examples):
             return 0
-        is_raw = ENCODED in shape.signs and type(value) is not Call and not shape.samples
+        is_raw = ENCODED in shape.clues and type(value) is not Call and not shape.samples
         odd = kind_of(value).oddness(value, self, shape)
         if self.for_people and (default := guess(shape).default_kind):
             if kind_name(value) == default:
                 return odd
-            if type(value) is not Call and kind_name(value) not in shape.known:
+            if type(value) is not Call and kind_name(value) not in shape.known_kinds:
                 odd += 0.6 if type(value) is str else 1
         return odd + guess(shape).surprise(kind_name(value)) + (0.6 if is_raw else 0)
 
     def oddness_of_call(self, call: Call) -> float:
         if call not in self._oddness:
-            if len(self._oddness) > _REMEMBERED:
+            if len(self._oddness) > _MAX_CACHED_CALLS:
                 self._oddness.clear()
             odd = (self.oddness(value, self.shape_of(each)) for each, value in call.supplied())
-            zipped = (p for p in call.operation.parameters if ZIPPED in self.shape_of(p).signs)
+            zipped = (p for p in call.operation.parameters if ZIPPED in self.shape_of(p).clues)
             lists = (call.arguments.get(parameter.name) for parameter in zipped)
             lengths = {len(each) for each in lists if type(each) is list}
             uneven = 1 if len(lengths) > 1 else 0
@@ -124,7 +124,7 @@ class Inputs:
         return guess(shape).kinds
 
     def call(self, operation: Operation, depth: int = 0) -> Call:
-        option_chance = 0 if self.ordinary else self.rng.choice((0.1, 0.4, 0.9)) / (1 + depth)
+        option_chance = 0 if self.is_everyday else self.rng.choice((0.1, 0.4, 0.9)) / (1 + depth)
         option_chance *= min(1, 5 / (len(operation.parameters) or 1))
         if not depth:
             size = self.rng.choice((3, 3, 4, 5))
@@ -134,23 +134,23 @@ class Inputs:
             for parameter in operation.parameters
             if parameter.required or self.chance(0.9 if parameter.passing == "*" else option_chance)
         }
-        if self.ordinary:
-            arguments = arguments or self._first_quantity(operation, depth)
+        if self.is_everyday:
+            arguments = arguments or self._one_argument(operation, depth)
             if depth:
                 self._grow_links(operation, arguments, depth)
             arguments |= self._shared_with_encoder(operation, arguments)
         return Call(operation, arguments)
 
-    def _first_quantity(self, operation: Operation, depth: int) -> dict[str, Any]:
+    def _one_argument(self, operation: Operation, depth: int) -> dict[str, Any]:
         """An argument for a call such as `timedelta()`, which would show nothing without one."""
-        measures = [each for each in operation.parameters if NARROW in each.usage.signs]
+        measures = [each for each in operation.parameters if NARROW in each.usage.clues]
         return {each.name: self.new(self.shape_of(each), depth) for each in measures[:1]}
 
     def _shared_with_encoder(
         self, operation: Operation, arguments: dict[str, Any]
     ) -> dict[str, Any]:
         """Reuse the arguments that encoded the input: `decode(encode(x, key), key)` has one key."""
-        if not operation.parameters or ENCODED not in self.shape_of(operation.parameters[0]).signs:
+        if not operation.parameters or ENCODED not in self.shape_of(operation.parameters[0]).clues:
             return {}
         shared = getattr(arguments.get(operation.parameters[0].name), "arguments", {})
         return {name: shared[name] for name in [*arguments][1:] if name in shared}
@@ -158,7 +158,9 @@ class Inputs:
     def _grow_links(self, node: Operation, arguments: dict[str, Any], depth: int) -> None:
         """A tree or a linked list goes on for a few levels. A link holds a node, or None."""
         shapes = ((each, self.shape_of(each)) for each in node.parameters)
-        links = [each for each, shape in shapes if node in shape.makers and "none" in shape.known]
+        links = [
+            each for each, shape in shapes if node in shape.makers and "none" in shape.known_kinds
+        ]
         deepest, odds = (4 if self.scale else 3, 0.7) if len(links) > 1 else (5, 0.9)
         for link in links:
             arguments.pop(link.name, None)
@@ -170,7 +172,7 @@ class Inputs:
     def new(self, shape: Shape, depth: int, kind: str | None = None) -> Any:
         if depth > MAX_DEPTH + 3:
             return None
-        is_sampled = shape.samples and not kind and self.chance(0.7 if self.ordinary else 0.05)
+        is_sampled = shape.samples and not kind and self.chance(0.7 if self.is_everyday else 0.05)
         if is_sampled and guess(shape).admits(sample := self.rng.choice(shape.samples)):
             return sample
         return KINDS[kind or self._kind(shape, depth)].new(self, shape, depth)
@@ -179,26 +181,33 @@ class Inputs:
         kinds = guess(shape).kinds
         if self.for_people and (default := guess(shape).default_kind) and self.chance(0.7):
             return default
-        if self.ordinary and ENCODED in shape.signs and not shape.samples and self.chance(0.6):
+        if self.is_everyday and ENCODED in shape.clues and not shape.samples and self.chance(0.6):
             return "instance"
-        is_open = self.ordinary and shape.is_recursive and not shape.declared
+        is_open = self.is_everyday and shape.is_recursive and not shape.declared
         if is_open and self.chance(depth / 2):  # Nested data must end somewhere.
             return "int"
         if self.scale:  # Within one case, alike values get one kind.
             likely = [kind for kind in kinds if kinds[kind] >= 0.6 * max(kinds.values())]
             return likely[self.scale.size % 2 % len(likely)]
-        if self.ordinary and self.chance(0.8):
-            if self.for_people and {*shape.signs} == {"key"} and not shape.known and "str" in kinds:
+        if self.is_everyday and self.chance(0.8):
+            if (
+                self.for_people
+                and {*shape.clues} == {"key"}
+                and not shape.known_kinds
+                and "str" in kinds
+            ):
                 return "str"
-            is_unknown = not (shape.is_used or shape.signs or shape.peers.usages)
+            is_unknown = not (shape.is_used or shape.clues or shape.peers.usages)
             if is_unknown and any(map(KINDS["list"].is_named, shape.names[:1])) and "list" in kinds:
                 return "list"
             if is_unknown and kinds.get("str", 0) > 0.3:  # Text reads best where anything would do.
                 return "str"
             return max(kinds, key=kinds.__getitem__)
-        if not shape.declared and {*shape.signs} <= {"shown"} and (depth or self.chance(0.8)):
+        if not shape.declared and {*shape.clues} <= {"shown"} and (depth or self.chance(0.8)):
             # Nothing asks for a container here.
-            simple = {k: w for k, w in kinds.items() if k in shape.known or k in ("int", "str")}
+            simple = {
+                k: w for k, w in kinds.items() if k in shape.known_kinds or k in ("int", "str")
+            }
             kinds = simple if sum(simple.values()) >= 1 else kinds
         return self.rng.choices(list(kinds), list(kinds.values()))[0]
 
@@ -215,7 +224,7 @@ class Inputs:
         parameter = self.rng.choice(call.operation.parameters)
         name, shape = parameter.name, self.shape_of(parameter)
         if name not in call.arguments:
-            return call.given(name, self.new(shape, depth))
+            return call.with_argument(name, self.new(shape, depth))
         if not parameter.required and self.chance(0.25):
             return call.without(name)
-        return call.given(name, self.vary(call.arguments[name], shape, depth))
+        return call.with_argument(name, self.vary(call.arguments[name], shape, depth))

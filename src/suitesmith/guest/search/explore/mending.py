@@ -3,13 +3,13 @@
 from typing import Any
 
 from ...values.comparing import same
-from ..infer.reading.calls import METHOD_SIGNS
+from ..infer.reading.calls import METHOD_CLUES
 from ..model.cases import OPENER, SURROUNDINGS, Case, arguments_in, replaced, walk
 from ..run.executor import Execution
 from ..run.state import ExecutionState
 from .breeding import Breeder
 
-_LONGEST = 10
+_MAX_LIST_LENGTH = 10
 """Items in a list that is stretched."""
 
 
@@ -23,22 +23,26 @@ class Mender:
         While the search `is_stuck` with no case that works, bolder guesses are worth their cost.
         """
         case = failed.case
-        if state.accident is not None:
-            self._learn_from(state.accident, case)
+        if state.accidental_error is not None:
+            self._learn_from(state.accidental_error, case)
         given = case[SURROUNDINGS].arguments
         requests = [
             request for request in failed.requests if request.key or request.setting not in given
         ]
         if needed := [request for request in requests if request.urgency == "needed"]:
             return self._breeder.with_setting(case, needed[0])
-        if requests and isinstance(state.accident, OSError | LookupError | SystemExit | TypeError):
+        if requests and isinstance(
+            state.accidental_error, OSError | LookupError | SystemExit | TypeError
+        ):
             return self._breeder.with_setting(case, self.rng.choice(requests[-3:]))
-        missing = state.accident.args if isinstance(state.accident, KeyError) else ()
+        missing = (
+            state.accidental_error.args if isinstance(state.accidental_error, KeyError) else ()
+        )
         if missing and type(missing[0]) is str:
             return self._add_key(case, missing[0])
-        if isinstance(state.accident, IndexError) and is_stuck:
+        if isinstance(state.accidental_error, IndexError) and is_stuck:
             return self._enlarge(case)
-        name = getattr(state.accident, "name", "")
+        name = getattr(state.accidental_error, "name", "")
         if setters := [step for step in self._breeder.steps if step.name == f"set {name}"]:
             return (*case[: OPENER + 1], self.inputs.call(setters[0]), *case[OPENER + 1 :])
         return None
@@ -46,7 +50,7 @@ class Mender:
     def _enlarge(self, case: Case) -> Case | None:
         """Stretch a list, and the rows in it, to a size that the code spells out."""
         places = [(path, v) for path, v in walk(case) if len(path) == 2 and type(v) is list and v]
-        sizes = [n for n in self.inputs.numbers if type(n) is int and 2 < n <= _LONGEST]
+        sizes = [n for n in self.inputs.numbers if type(n) is int and 2 < n <= _MAX_LIST_LENGTH]
         if not places or not sizes:
             return None
         (path, items), size = self.rng.choice(places), self.rng.choice(sizes)
@@ -82,10 +86,10 @@ class Mender:
             return
         for _, parameter, value in arguments_in(case):
             if type(value) is type(lacking) and same(value, lacking):
-                usage, sign = parameter.usage, METHOD_SIGNS.get(name, "object")
-                is_known = sign in usage.signs
-                usage.note(sign)
-                if sign == "object":
+                usage, clue = parameter.usage, METHOD_CLUES.get(name, "object")
+                is_known = clue in usage.clues
+                usage.note(clue)
+                if clue == "object":
                     is_known &= ("attribute", name) in usage.parts
                     usage.attribute(name)
                 if not is_known:

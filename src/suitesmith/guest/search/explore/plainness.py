@@ -16,12 +16,12 @@ TIERS = (0.55, 1.3, 2.6)
 """How much odder than the plainest case another may be. Each goal is tried at each in turn."""
 CLOSE = "close"
 """The method with which a case ends, if its object would otherwise keep a file open."""
-_FILLS = re.compile(r"i?add|append|set|setitem|put|push|insert|write|feed|register|set \w+")
+_ADDS_ITEMS = re.compile(r"i?add|append|set|setitem|put|push|insert|write|feed|register|set \w+")
 
 
-def fills(step_name: str) -> bool:
+def adds_items(step_name: str) -> bool:
     """Whether a method's name is one of the usual ones for putting something into an object."""
-    return bool(_FILLS.fullmatch(step_name))
+    return bool(_ADDS_ITEMS.fullmatch(step_name))
 
 
 class Plainness:
@@ -45,7 +45,7 @@ class Plainness:
             + 0.08 * cheap
             + max(0.8 * sum(options) - 0.6, 0)
             + (0 if calls[0].operation.name == self._opener.name else 0.8)
-            + self._of_steps(calls[1:])
+            + self._oddness_of_steps(calls[1:])
         )
 
     def oddest_argument(self, case: Case) -> float:
@@ -63,7 +63,7 @@ class Plainness:
                 oddest = max(oddest, odd)
         return oddest
 
-    def _of_steps(self, steps: tuple[Call, ...]) -> float:
+    def _oddness_of_steps(self, steps: tuple[Call, ...]) -> float:
         """A test should set its object up, make one call, and read the object if that is silent."""
         operations = [step.operation for step in steps]
         if steps and operations[-1].name == CLOSE and operations[-1] not in self._plan.focus:
@@ -77,7 +77,7 @@ class Plainness:
             after = after[1:]  # One more step is needed to show what it did.
         checked = sum(each.returns for each in before[tested[0] :])
         return (
-            sum(0.15 if fills(each.name) else 0.4 for each in before)
+            sum(0.15 if adds_items(each.name) else 0.4 for each in before)
             + 0.7 * (checked + sum(each.rebinds for each in before))
             + 0.6 * len(after)
         )
@@ -95,9 +95,9 @@ class Plainness:
         goes_on = case[last].operation.rebinds or not tested
         results = [
             value
-            for (at, mark, view), value in execution.outcome.items()
+            for (at, target, view), value in execution.outcome.items()
             if (at > last and goes_on) or at == last
-            if mark == RESULT
+            if target == RESULT
             and not view.startswith(("type(", "len(", "callable("))
             and not _is_empty(value)
         ]
@@ -113,7 +113,7 @@ class Plainness:
         added = [
             [*c.arguments.values()][-1]
             for c in case[OPENER + 1 : -1]
-            if c.arguments and fills(c.operation.name)
+            if c.arguments and adds_items(c.operation.name)
         ]
         added = [item for item in added if type(item) in ATOMS]
         given = [repr(v) for v in case[-1].arguments.values() if type(v) in (int, float, str)]
@@ -128,7 +128,7 @@ class Plainness:
         case, outcome = execution.case, execution.outcome
         calls = [value for _, value in walk(case) if type(value) is Call]
         if execution.is_from_example:  # Its values are never odd: only its size counts.
-            base = len(repr(case)) / LONG + self._of_steps(case[OPENER + 1 :])
+            base = len(repr(case)) / LONG + self._oddness_of_steps(case[OPENER + 1 :])
         else:
             base = self.oddness(case)
         return (

@@ -5,24 +5,24 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..generators import learn
-from ..generators.wording import untidy
+from ..generators.wording import messy_forms
 from ..infer.examples import Calls
 from ..infer.guessing import guess
 from ..infer.testables import DECODER_NAME, calls_focus
 from ..model.cases import ATOMS, OPENER, Call, Case, Parameter, is_plain
-from ..run.executor import ORDINARY, Execution
+from ..run.executor import EVERYDAY, Execution
 from ..run.guard import SLOW
 from ..run.tracing import is_branch
 from .explorer import Explorer
-from .plainness import TIERS, fills
+from .plainness import TIERS, adds_items
 
-MOST_OPTIONS = 12
+MAX_OPTIONS = 12
 """Of one call, those that are tried in turn."""
 _TRIES = 16
-_SAMPLES, _LONGEST_SAMPLE = 4, 90
+_SAMPLES, _MAX_SAMPLE_LENGTH = 4, 90
 """Of the values that examples give to parameters of one name."""
-_MOST_PARTNERS = 12
-_NATURAL = 0.25
+_MAX_ENCODERS = 12
+_NATURAL_ODDNESS = 0.25
 """How unusual an argument is rated if it is a realistic value or one of the code's constants."""
 _DECODES_OR_VERIFIES = re.compile(rf"{DECODER_NAME}|valid")
 
@@ -32,7 +32,7 @@ def borrow_values(explorer: Explorer, examples: Iterable[Calls]) -> None:
     by_name: dict[str, dict[str, Any]] = {}
     for call in (call for calls in examples for call in calls):
         for name, value in call.arguments.items():
-            if is_plain(value) and value and len(repr(value)) < _LONGEST_SAMPLE:
+            if is_plain(value) and value and len(repr(value)) < _MAX_SAMPLE_LENGTH:
                 by_name.setdefault(name, {}).setdefault(repr(value), value)
     plan, inputs = explorer.breeder.plan, explorer.inputs
     for parameter in (each for op in (*plan.openers, *plan.steps) for each in op.parameters):
@@ -57,41 +57,49 @@ def start_from(explorer: Explorer, examples: list[tuple[Calls, str]]) -> None:
     explorer.inputs.forget_shapes()
 
 
-def try_ordinary(explorer: Explorer, own: set[int]) -> None:
-    """Start with everyday inputs, and mark the case that shows most of the features `own`."""
-    found, plainness = _ordinary_cases(explorer), explorer.plainness
+def try_everyday_cases(explorer: Explorer, own_features: set[int]) -> None:
+    """Try everyday inputs first, and mark the best of them as the typical case."""
+    found, plainness = _everyday_cases(explorer), explorer.plainness
     is_slow = any(each.problem == SLOW for each in found) and all(e.problem for e in found)
     if is_slow and not explorer.archive.kept and explorer.executor.allow_long_runs():
-        found = _ordinary_cases(explorer)
+        found = _everyday_cases(explorer)
     if all(plainness.interest(each) < 2 for each in found):
-        found += _ordinary_cases(explorer) + _ordinary_cases(explorer)
+        found += _everyday_cases(explorer) + _everyday_cases(explorer)
     if max(map(plainness.interest, found)) == 1:  # It returns its input: try messier text.
-        found += [explorer.traced(case) for each in found[:3] for case in _untidy(each.case)]
+        found += [
+            explorer.traced(case) for each in found[:3] for case in _with_messy_text(each.case)
+        ]
     starts = [each.case[: OPENER + 1] for each in found if not each.problem]
     start = min(starts or [found[0].case[: OPENER + 1]], key=plainness.oddness)
     with explorer.inputs.everyday():
         found += map(explorer.traced, _round_trips(explorer, start))
         if explorer.for_people:
-            found += map(explorer.traced, _filled(explorer, start))
+            found += map(explorer.traced, _with_three_items(explorer, start))
     explorer.problems.update([each.problem for each in found if each.problem][:1])
     found = [each for each in found if not each.problem and not each.raises]
-    found = [each for each in found if not own or not own.isdisjoint(each.direct)]
+    found = [each for each in found if not own_features or not own_features.isdisjoint(each.direct)]
 
     plainest = min((plainness.oddness(each.case) for each in found), default=0)
 
     def merit(each: Execution) -> tuple[bool, int, bool, bool, float]:
         """Rank by plain arguments, a telling result, varied items, and much code for its length."""
-        branches = sum(map(is_branch, each.direct & own))
+        branches = sum(map(is_branch, each.direct & own_features))
         cost = 1 + len(repr(each.case)) / 400 + plainness.reading_cost(each)
         is_varied = explorer.for_people and plainness.is_varied(each.case)
         allowed = TIERS[2 if is_varied and len(each.case) > OPENER + 4 else 0]  # Each step is odd.
         is_plain_enough = plainness.oddness(each.case) <= plainest + allowed
         interest = min(plainness.interest(each), 2 if is_plain_enough else 1)
         oddest = plainness.oddest_argument(each.case) if explorer.for_people else 0
-        return oddest <= TIERS[0], interest, oddest <= _NATURAL, is_varied, (1 + branches) / cost**2
+        return (
+            oddest <= TIERS[0],
+            interest,
+            oddest <= _NATURAL_ODDNESS,
+            is_varied,
+            (1 + branches) / cost**2,
+        )
 
     found.sort(key=merit, reverse=True)
-    if typical := next((e for e in found[:3] if explorer.consider(e.case, ORDINARY)), None):
+    if typical := next((e for e in found[:3] if explorer.consider(e.case, EVERYDAY)), None):
         for each in found[:_TRIES]:
             explorer.consider(each.case)
         with explorer.inputs.everyday():
@@ -100,45 +108,45 @@ def try_ordinary(explorer: Explorer, own: set[int]) -> None:
             explorer.consider(case)
 
 
-def _ordinary_cases(explorer: Explorer) -> list[Execution]:
+def _everyday_cases(explorer: Explorer) -> list[Execution]:
     with explorer.inputs.everyday():
         fresh = [explorer.breeder.fresh(explorer.archive.working_examples) for _ in range(_TRIES)]
         distinct = enumerate({repr(case): case for case in fresh}.values())
         return [explorer.traced(case) for at, case in distinct if not at or explorer.has_time]
 
 
-def _untidy(case: Case) -> Iterator[Case]:
+def _with_messy_text(case: Case) -> Iterator[Case]:
     *start, call = case
     for name, text in call.arguments.items():
         if type(text) is str:
-            for form in untidy(text):
-                yield *start, call.given(name, form)
+            for form in messy_forms(text):
+                yield *start, call.with_argument(name, form)
 
 
 def _with_options(explorer: Explorer, case: Case) -> Iterator[Case]:
     """The case with each option in turn; for a constructor, with all of them first."""
     inputs = explorer.inputs
 
-    def given(call: Call, option: Parameter) -> Call:
-        return call.given(option.name, inputs.new(inputs.shape_of(option), 0))
+    def with_option(call: Call, option: Parameter) -> Call:
+        return call.with_argument(option.name, inputs.new(inputs.shape_of(option), 0))
 
     for at, call in enumerate(case[OPENER:], OPENER):
         left_out = (each for each in call.operation.options if each.name not in call.arguments)
-        options = [*left_out][:MOST_OPTIONS]
+        options = [*left_out][:MAX_OPTIONS]
         if len(case) == OPENER + 1 and call.operation.constructs:
             for _ in range(3):
                 full = call
                 for option in options:
-                    full = given(full, option)
+                    full = with_option(full, option)
                 yield *case[:at], full
         for option in options * 3:
-            yield *case[:at], given(call, option), *case[at + 1 :]
+            yield *case[:at], with_option(call, option), *case[at + 1 :]
 
 
-def _filled(explorer: Explorer, start: Case) -> Iterator[Case]:
+def _with_three_items(explorer: Explorer, start: Case) -> Iterator[Case]:
     """The method on an object that was given three items: under one key, if they add up."""
     breeder, inputs, focus = explorer.breeder, explorer.inputs, explorer.breeder.plan.focus
-    fillers = [each for each in breeder.steps if fills(each.name) and each.parameters]
+    fillers = [each for each in breeder.steps if adds_items(each.name) and each.parameters]
     fillers = [each for each in fillers if not each.name.startswith("set ")]  # These overwrite.
     if not focus or focus[0] in fillers:
         return
@@ -150,9 +158,9 @@ def _filled(explorer: Explorer, start: Case) -> Iterator[Case]:
         if not all(type(value) in ATOMS for call in calls for value in call.arguments.values()):
             continue  # Three large items would bury the point.
         if key in calls[0].arguments and key in tested.arguments:
-            tested = tested.given(key, calls[0].arguments[key])
+            tested = tested.with_argument(key, calls[0].arguments[key])
             if len(calls[0].arguments) > 1 and filler.name in ("add", "append"):
-                calls = [call.given(key, calls[0].arguments[key]) for call in calls]
+                calls = [call.with_argument(key, calls[0].arguments[key]) for call in calls]
         yield *start, *calls, tested
 
 
@@ -162,7 +170,7 @@ def _round_trips(explorer: Explorer, start: Case) -> Iterator[Case]:
     if not plan.focus or plan.single or not _DECODES_OR_VERIFIES.search(plan.focus[0].name):
         return
     makers = (s for s in breeder.steps if s.returns and not _DECODES_OR_VERIFIES.search(s.name))
-    for maker in [each for each in makers if "{arguments}" in each.template][:_MOST_PARTNERS]:
+    for maker in [each for each in makers if "{arguments}" in each.template][:_MAX_ENCODERS]:
         made, call = inputs.call(maker), inputs.call(plan.focus[0])
         for name in [name for name, v in call.arguments.items() if type(v) in (str, bytes, Call)]:
             others = (other for other in call.arguments if other != name)

@@ -7,11 +7,11 @@ holds one side, put the other side in its place.
 import re
 from typing import Any
 
-from ..generators.numbers import tidy
+from ..generators.numbers import bounded_number
 from ..model.cases import Case, Path, is_hashable, is_plain, ordered, replaced, walk
 from .inputs import Inputs
 
-_LONGEST = 120
+_MAX_LENGTH = 120
 """Items or characters that an argument may be stretched to, for the sake of a length check."""
 
 
@@ -46,12 +46,12 @@ def _towards_number(places: Edits, have: Any, want: Any, inputs: Inputs) -> Edit
         if type(value) in (int, float) and abs(value) < 1e150:
             scaled = value * want / have if have and inputs.chance(0.3) else None
             moved = value + rng.choice((1, 1, -1)) * (want - have) if scaled is None else scaled
-            new = tidy(want if value == have else moved, type(value), inputs)
+            new = bounded_number(want if value == have else moved, type(value), inputs)
             edits = exact if value == have else guessed
             edits.append((path, new))
         elif type(value) in (str, list) and type(have) is type(want) is int:
             size = len(value) + want - have
-            if 0 <= size <= _LONGEST and (filler := value or ("a" if value == "" else None)):
+            if 0 <= size <= _MAX_LENGTH and (filler := value or ("a" if value == "" else None)):
                 resized = (filler * (size // len(filler) + 1))[:size]
                 edits = exact if len(value) == have else guessed
                 edits.append((path, resized))
@@ -80,7 +80,7 @@ def _towards_value(places: Edits, have: Any, want: Any, inputs: Inputs) -> Edits
     if not is_plain(have) or not is_plain(want) or type(have) is not type(want):
         return []
     edits = [(path, want) for path, value in places if type(value) is type(have) and value == have]
-    if type(have) is str and len(want) < _LONGEST:
+    if type(have) is str and len(want) < _MAX_LENGTH:
         for path, value in places:
             if type(value) is not str:
                 continue

@@ -9,30 +9,39 @@ from .arrays import Arrays
 from .base import Kind, LibraryKind
 from .callables import Callables
 from .commands import Commands
-from .constants import Booleans, Choices, Nothing
+from .constants import Booleans, Choices, Nones
 from .dates import Dates
 from .frames import Frames
 from .iterators import Iterators
 from .mappings import Dicts
-from .numbers import ExactNumbers, Extremes, Floats, Integers
+from .numbers import ExactNumbers, Floats, Integers, NonFiniteFloats
 from .objects import Instances
 from .paths import Paths
 from .patterns import Patterns
 from .placeholders import Namespaces, Sentinels
 from .queues import AsyncIterators, AsyncQueues, Queues
-from .samples import Samples, Types
+from .samples import ClassObjects, SampleInstances
 from .sequences import Lists, Sets, Tuples
 from .streams import Streams
-from .text import Bytes, Identifiers, Strings
+from .text import Bytes, Strings, TextBasedTypes
 
 _KINDS = (
     *(Integers(), Strings(), Callables(), Booleans(), Lists(), Dicts(), Floats(), Tuples(), Sets()),
-    *(Bytes(), Namespaces(), Instances(), Nothing(), Choices(), Extremes(), Types(), Sentinels()),
+    *(
+        Bytes(),
+        Namespaces(),
+        Instances(),
+        Nones(),
+        Choices(),
+        NonFiniteFloats(),
+        ClassObjects(),
+        Sentinels(),
+    ),
 )
 KINDS: dict[str, Kind] = {kind.name: kind for kind in _KINDS}
 LIBRARY_KINDS: tuple[LibraryKind, ...] = (
-    *(Dates(), ExactNumbers(), Identifiers(), Paths(), Patterns(), Streams()),
-    *(Iterators(), Frames(), Arrays(), Commands(), Samples()),
+    *(Dates(), ExactNumbers(), TextBasedTypes(), Paths(), Patterns(), Streams()),
+    *(Iterators(), Frames(), Arrays(), Commands(), SampleInstances()),
     *(Queues(), AsyncQueues(), AsyncIterators()),
 )
 _BY_CLASS = {name: kind for kind in LIBRARY_KINDS for name in kind.classes}
@@ -44,7 +53,7 @@ def kind_of(value: Any) -> Kind:
 
 def kinds_named(name: str) -> list[str]:
     """The kinds that a type's name allows."""
-    return [each for each, kind in KINDS.items() if name.lower() in kind.spellings.split()]
+    return [each for each, kind in KINDS.items() if name.lower() in kind.hint_names.split()]
 
 
 def library_makers(path: str, shape: Shape) -> list[Operation]:

@@ -30,7 +30,7 @@ class Scale(NamedTuple):
     is_sorted: bool
 
 
-class Source(Protocol):
+class ValueSource(Protocol):
     """Where kinds get their random choices, and the values that they hold."""
 
     rng: random.Random
@@ -44,7 +44,7 @@ class Source(Protocol):
     """Values from elsewhere in the case. Reusing one makes a look-up hit, or two sides equal."""
     largest: int
     """The limit of a number's size, lowered when a large one has made the code slow."""
-    ordinary: bool
+    is_everyday: bool
     """Whether to make a value of everyday size and look, and no edge case."""
     scale: Scale | None
     """If set, everyday values are larger ones, of this look."""
@@ -67,9 +67,9 @@ class Kind:
     """How to make, vary, shrink, judge and write one kind of argument."""
 
     name = ""
-    spellings = ""
+    hint_names = ""
     """The names in type hints that allow it, in lower case."""
-    named = ""
+    name_pattern = ""
     """A pattern for the names of variables that suggest it."""
     prior = 0.0
     """Its weight where nothing is known of a value."""
@@ -77,19 +77,19 @@ class Kind:
     """How well it suits each sign, from 0 to 1. A sign that is its own name suits it fully."""
 
     def is_named(self, name: str) -> bool:
-        return bool(self.named and re.fullmatch(self.named, name.lower()))
+        return bool(self.name_pattern and re.fullmatch(self.name_pattern, name.lower()))
 
-    def new(self, source: Source, shape: Shape, depth: int) -> Any:
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> Any:
         raise NotImplementedError
 
-    def vary(self, value: Any, source: Source, shape: Shape, depth: int) -> Any:
+    def vary(self, value: Any, source: ValueSource, shape: Shape, depth: int) -> Any:
         return source.new(shape, depth)
 
     def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
         """Simpler values, the boldest first. `constants` are those of the code under test."""
         return iter(())
 
-    def oddness(self, value: Any, source: Source, shape: Shape) -> float:
+    def oddness(self, value: Any, source: ValueSource, shape: Shape) -> float:
         """0 for an everyday value, and about 1 for each thing in it that nobody would write."""
         return 0
 
@@ -114,7 +114,7 @@ class LibraryKind:
 
     classes: tuple[str, ...] = ()
     """Their names, each after its top-level package: "pathlib.Path"."""
-    recognised: tuple[str, ...] = ()
+    guessable: tuple[str, ...] = ()
     """The standard library's classes among them that are tried for a value with no hint, if they
     have every attribute that the code uses."""
 
@@ -140,9 +140,9 @@ def one_of(*choices: Any) -> Usage:
     return usage
 
 
-def values_to_reuse(source: Source, kind: type) -> list[Any]:
+def values_to_reuse(source: ValueSource, kind: type) -> list[Any]:
     """List the case's earlier values of type `kind`, on the 15% of draws that may repeat one."""
-    if not source.chance(0.15) or source.ordinary:
+    if not source.chance(0.15) or source.is_everyday:
         return []
     return [value for value in source.reusable if type(value) is kind]
 

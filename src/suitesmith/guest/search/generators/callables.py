@@ -6,7 +6,7 @@ from typing import Any
 from ..model.cases import Call, Operation, Parameter, expression
 from ..model.shapes import Shape, cached_per_shape
 from ..model.usage import ITSELF, METHOD, RESULT, flowing_to
-from .base import Kind, Source
+from .base import Kind, ValueSource
 from .mocks import mock_of_callback
 
 _BY_ARITY = {
@@ -19,14 +19,14 @@ _PREDICATES = ("lambda x: x > 3", "lambda x: x % 2 == 0", "str.isupper", "str.is
 
 
 class Callables(Kind):
-    name = spellings = "callable"
-    named = r"f|fn|.*(func|function|callback|factory|handler)|pred|predicate|binop|op"
+    name = hint_names = "callable"
+    name_pattern = r"f|fn|.*(func|function|callback|factory|handler)|pred|predicate|binop|op"
     prior = 0.05
 
-    def new(self, source: Source, shape: Shape, depth: int) -> Any:
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> Any:
         result, arity = shape.part(RESULT), source.rng.choice(shape.lengths or [1])
-        is_callback = METHOD not in shape.signs
-        if is_callback and ITSELF in shape.commands:
+        is_callback = METHOD not in shape.clues
+        if is_callback and ITSELF in shape.called_for_effect:
             return source.call(mock_of_callback(shape), depth + 1)
         if arity == 1 and result.declared == ["bool"] and source.chance(0.85):
             return source.rng.choice(_functions(_PREDICATES))

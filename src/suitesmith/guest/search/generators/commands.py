@@ -69,7 +69,9 @@ def invocation(name: str, module: Any, usage_of: Any) -> Operation | None:
             line.add(f"command {command.name}", "", one_of(command.name), required=True)
         for each in command.params:
             if each.expose_value:
-                usage = _typed(usage_of(getattr(command.callback, "__name__", ""), each.name), each)
+                usage = _typed_usage(
+                    usage_of(getattr(command.callback, "__name__", ""), each.name), each
+                )
                 option = max(each.opts, key=len) if each.param_type_name == "option" else ""
                 line.add(each.name, option, usage, required=each.required)
     arguments = Usage().declare("instance")
@@ -86,7 +88,7 @@ def invocation(name: str, module: Any, usage_of: Any) -> Operation | None:
     )
 
 
-def _typed(usage: Usage, parameter: Any) -> Usage:
+def _typed_usage(usage: Usage, parameter: Any) -> Usage:
     # click describes a parameter's type in its own way; recent versions of typer keep the hint.
     hint = getattr(getattr(parameter, "type_descriptor", None), "annotation", str)
     described = getattr(parameter, "type", None)
@@ -127,11 +129,11 @@ def argparse_line(tree: ast.Module, parsed: Usage) -> CommandLine | None:
     line = CommandLine("arguments", "[{arguments}]")
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
     calls.sort(key=lambda node: node.lineno)
-    subcommands = [word for node in calls for word in _words(node, "add_parser")[:1]]
+    subcommands = [word for node in calls for word in _string_arguments(node, "add_parser")[:1]]
     for node in calls:
-        if subcommands and _words(node, "add_parser"):
+        if subcommands and _string_arguments(node, "add_parser"):
             line.add("subcommand", "", one_of(*subcommands), required=True)
-        if not (words := _words(node, "add_argument")):
+        if not (words := _string_arguments(node, "add_argument")):
             continue
         given = {each.arg: each.value for each in node.keywords}
         text = {key: ast.unparse(value).strip("'") for key, value in given.items()}
@@ -148,7 +150,7 @@ def argparse_line(tree: ast.Module, parsed: Usage) -> CommandLine | None:
     return line if line.parameters else None
 
 
-def _words(node: ast.Call, method: str) -> list[str]:
+def _string_arguments(node: ast.Call, method: str) -> list[str]:
     if getattr(node.func, "attr", "") != method:
         return []
     return [a.value for a in node.args if isinstance(a, ast.Constant) and type(a.value) is str]

@@ -5,14 +5,14 @@ from typing import Any
 
 from ..model.shapes import Shape
 from ..model.usage import Usage
-from .base import Kind, Learn, Source
+from .base import Kind, Learn, ValueSource
 
 
-class Nothing(Kind):
+class Nones(Kind):
     name = "none"
-    spellings = "nonetype"
+    hint_names = "nonetype"
 
-    def new(self, source: Source, shape: Shape, depth: int) -> None:
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> None:
         return None
 
     def learn(self, value: None, usage: Usage, learn: Learn) -> None:
@@ -23,19 +23,19 @@ class Nothing(Kind):
 
 
 class Booleans(Kind):
-    name = spellings = "bool"
-    named = r"(is|has|use|allow|with)_.*|verbose|debug|reverse|flag|strict|force|enabled"
+    name = hint_names = "bool"
+    name_pattern = r"(is|has|use|allow|with)_.*|verbose|debug|reverse|flag|strict|force|enabled"
     prior = 0.05
 
-    def new(self, source: Source, shape: Shape, depth: int) -> bool:
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> bool:
         return source.chance(0.5)
 
-    def vary(self, value: bool, source: Source, shape: Shape, depth: int) -> bool:
+    def vary(self, value: bool, source: ValueSource, shape: Shape, depth: int) -> bool:
         return not value
 
 
 class Choices(Kind):
     name = "choice"
 
-    def new(self, source: Source, shape: Shape, depth: int) -> Any:
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> Any:
         return source.rng.choice(shape.choices or [None])

@@ -10,7 +10,7 @@ from .base import LibraryKind, Views
 
 _IMPORT = "import pandas as pd"
 _COST = 60
-_MOST_COLUMNS = 8
+_MAX_COLUMNS = 8
 
 
 class Frames(LibraryKind):
@@ -26,7 +26,7 @@ class Frames(LibraryKind):
         known = dir(sys.modules["pandas"].DataFrame)
         named = [*shape.fields, *shape.part(VALUE).fields]  # The latter are read after a filter.
         named += [name for name in shape.attributes if name not in known]
-        columns = [name for name in dict.fromkeys(named) if type(name) is str][:_MOST_COLUMNS]
+        columns = [name for name in dict.fromkeys(named) if type(name) is str][:_MAX_COLUMNS]
         row = Operation(
             "row", "({arguments})", [_column(name, shape) for name in columns or ("a", "b")]
         )
@@ -50,8 +50,8 @@ def _column(name: str, frame: Shape) -> Parameter:
     column = frame.part(("field", name), ("attribute", name))
     cell = Usage()
     cell.names.append(name)
-    cell.peers += column.all("peers")
-    cell.signs = {sign: None for sign in column.signs if sign in ("number", "ordered", "addable")}
+    cell.peers += column.collect("peers")
+    cell.clues = {clue: None for clue in column.clues if clue in ("number", "ordered", "addable")}
     if "str" in column.attributes:
         cell.declare("str")
     return Parameter(name, cell, "keyword")

@@ -6,33 +6,33 @@ from typing import Any
 from ..model.cases import Writer, is_hashable, kind_name, ordered
 from ..model.shapes import Shape
 from ..model.usage import ITEM, KEY, VALUE, Usage
-from .base import MAX_DEPTH, Kind, Learn, Source, shorter
+from .base import MAX_DEPTH, Kind, Learn, ValueSource, shorter
 from .sequences import oddness_of_items, size_for
 from .text import token
 
-_MOST_FIELDS = 8
+_MAX_FIELDS = 8
 """In a new dict. Where the code reads more keys than this, they are options."""
 
 
 class Dicts(Kind):
     name, prior = "dict", 1
-    spellings = "dict mapping mutablemapping"
-    named = r"d\d?|.*(dict|map|mapping|config|options|params|headers|kwargs|graph)"
+    hint_names = "dict mapping mutablemapping"
+    name_pattern = r"d\d?|.*(dict|map|mapping|config|options|params|headers|kwargs|graph)"
     fits = {"iterable": 0.15, "sequence": 0.03, "indexed": 0.8, "container": 1, "mutable": 1}  # noqa: RUF012
 
-    def new(self, source: Source, shape: Shape, depth: int) -> dict[Any, Any]:
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> dict[Any, Any]:
         fullness = source.rng.choice((1, 1, 0.8, 0.4)) if depth < MAX_DEPTH else 0
-        if len(shape.fields) > _MOST_FIELDS and source.chance(0.7):
-            fullness *= _MOST_FIELDS / len(shape.fields)
+        if len(shape.fields) > _MAX_FIELDS and source.chance(0.7):
+            fullness *= _MAX_FIELDS / len(shape.fields)
         keys = [key for key in shape.fields if source.chance(fullness)]
         if source.scale and not shape.fields and depth < 2:
-            keys = _vertices(source, shape, 2 if depth else source.scale.size, depth + 1)
+            keys = _distinct_keys(source, shape, 2 if depth else source.scale.size, depth + 1)
         elif not shape.fields or (shape.part(KEY, ITEM, VALUE).usages and source.chance(0.5)):
             size = size_for(source, Shape([]), depth + 1)
             keys += [_key(source, shape, depth) for _ in range(size)]
         return {key: source.new(shape.entry(key), depth + 1) for key in keys}
 
-    def vary(self, value: Any, source: Source, shape: Shape, depth: int) -> dict[Any, Any]:
+    def vary(self, value: Any, source: ValueSource, shape: Shape, depth: int) -> dict[Any, Any]:
         changed, draw = dict(value), source.rng.random()
         if not value or draw < 0.25:
             key = _key(source, shape, depth)
@@ -56,7 +56,7 @@ class Dicts(Kind):
             if type(odd) is str and odd not in constants and len(odd) > 6 and not odd.isalpha():
                 yield {plain if key == odd else key: item for key, item in value.items()}
 
-    def oddness(self, value: Any, source: Source, shape: Shape) -> float:
+    def oddness(self, value: Any, source: ValueSource, shape: Shape) -> float:
         keys = shape.part(KEY, ITEM)
         odd = [source.oddness(item, shape.entry(key)) for key, item in value.items()]
         odd += [source.oddness(key, keys) / 2 for key in value if key not in shape.fields]
@@ -78,7 +78,7 @@ class Dicts(Kind):
         return f"{{{', '.join(pairs)}}}"
 
 
-def _vertices(source: Source, shape: Shape, count: int, depth: int) -> list[Any]:
+def _distinct_keys(source: ValueSource, shape: Shape, count: int, depth: int) -> list[Any]:
     """Draw up to `count` distinct keys for a larger input, such as the vertices of a graph."""
     keys = shape.part(KEY, ITEM)
     first = source.new(keys, depth)
@@ -88,7 +88,7 @@ def _vertices(source: Source, shape: Shape, count: int, depth: int) -> list[Any]
     return ordered({key for key in drawn if is_hashable(key)})[:count]
 
 
-def _key(source: Source, shape: Shape, depth: int) -> Any:
+def _key(source: ValueSource, shape: Shape, depth: int) -> Any:
     if shape.fields and source.chance(0.7):
         return source.rng.choice(shape.fields)
     if (looked_for := shape.constants.get("str")) and source.chance(0.5):  # As in `"key" in it`.
@@ -96,5 +96,5 @@ def _key(source: Source, shape: Shape, depth: int) -> Any:
     keys = shape.part(KEY, ITEM)
     kinds = source.likely_kinds(keys)
     suits_text = kinds.get("str", 0) >= 0.6 * max(kinds.values())
-    key = source.new(keys, depth + 1, "str" if source.ordinary and suits_text else None)
+    key = source.new(keys, depth + 1, "str" if source.is_everyday and suits_text else None)
     return key if is_hashable(key) else token(source, shape)

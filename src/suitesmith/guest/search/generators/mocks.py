@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..model.cases import Builder, Call, Operation, Parameter, Writer, is_keyword_argument
-from ..model.problems import Unfit, cannot_build
+from ..model.problems import UnusableCase, cannot_build
 from ..model.shapes import Shape, cached_per_shape
 from ..model.usage import ITSELF, RESULT, flowing_to
 
-MOST_CALLS = 6
+MAX_CALLS = 6
 """Of one mock. Where there are more, the test checks their number and the first."""
 Arguments = dict[int | str, Any]
 """Those of one call, by position or keyword."""
@@ -38,7 +38,7 @@ class Recorder:
 
     def _record(self, arguments: Arguments) -> Any:
         self._calls.append(arguments)
-        if len(self._copies) < MOST_CALLS:
+        if len(self._copies) < MAX_CALLS:
             self._copies.append({key: _copied(value) for key, value in arguments.items()})
         return self._result
 
@@ -61,7 +61,7 @@ class InterfaceRecorder:
         if name.startswith("_"):
             raise AttributeError(name)
         if name not in self._methods:
-            raise Unfit(cannot_build("arguments: a mock would have to make up a result"))
+            raise UnusableCase(cannot_build("arguments: a mock would have to make up a result"))
         return self._methods[name]
 
     def __deepcopy__(self, memo: object) -> "InterfaceRecorder":
@@ -104,9 +104,9 @@ class _MockOperation(Operation):
 def mock_of_callback(shape: Shape) -> Operation:
     """Describe a mock of a callback. It has a `return_value` if the code may use the result."""
     result = shape.part(RESULT)
-    is_async = "awaited" in result.signs
+    is_async = "awaited" in result.clues
     mock_class = "AsyncMock" if is_async else "Mock"
-    if ITSELF in shape.commands:
+    if ITSELF in shape.called_for_effect:
         return _mock(shape, f"{mock_class}()", {ITSELF: is_async})
     operation = _mock(shape, f"{mock_class}(return_value={{0}})", {ITSELF: is_async})
     operation.parameters.append(Parameter("result", flowing_to(*result.usages), "position"))
@@ -116,12 +116,12 @@ def mock_of_callback(shape: Shape) -> Operation:
 @cached_per_shape
 def mock_of_interface(shape: Shape) -> Operation | None:
     """Describe a mock of the declared interface, if the code sends something to a method of it."""
-    for kind, name, imports in shape.all("interfaces"):
+    for kind, name, imports in shape.collect("interfaces"):
         # An abstract class's other methods are real code, which a mock would hide.
         names = dir(kind) if getattr(kind, "_is_protocol", False) else kind.__abstractmethods__
         methods = {
             each: inspect.iscoroutinefunction(getattr(kind, each))
-            for each in shape.commands
+            for each in shape.called_for_effect
             if each in names and each[0] != "_" and callable(getattr(kind, each))
         }
         if methods:

@@ -8,10 +8,19 @@ from typing import Any
 
 from ..model.cases import Call, Operation, Parameter, Writer, expression, library_call
 from ..model.shapes import Shape
-from .base import NARROW, Kind, LibraryKind, Scale, Source, one_of, parameter_like, values_to_reuse
+from .base import (
+    NARROW,
+    Kind,
+    LibraryKind,
+    Scale,
+    ValueSource,
+    one_of,
+    parameter_like,
+    values_to_reuse,
+)
 
-_EXTREMES = [expression(f'float("{text}")') for text in ("inf", "-inf", "nan")]
-_BY_NAME = [
+_NON_FINITE = [expression(f'float("{text}")') for text in ("inf", "-inf", "nan")]
+_EVERYDAY_BY_NAME = [
     ({"status", "code"}, (200, 404)),
     ({"port"}, (8080,)),
     ({"year"}, (2024, 2023, 2000, 1900)),
@@ -28,32 +37,32 @@ _RANGES |= {"minute": (0, 59), "port": (1, 65535), "base": (2, 64)}
 class _Number(Kind):
     type: Any
     common: tuple[Any, ...]
-    ordinary: tuple[Any, ...]
+    everyday_values: tuple[Any, ...]
     round_numbers: tuple[Any, ...]
     offsets: tuple[Any, ...]
     """Added to a constant of the code, to give a value on or just beside that boundary."""
     steps: tuple[Any, ...]
 
-    def new(self, source: Source, shape: Shape, depth: int) -> Any:
-        if (scale := source.scale) and NARROW not in shape.signs:
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> Any:
+        if (scale := source.scale) and NARROW not in shape.clues:
             return self.type(_scaled(scale, source, depth))
-        if (reusable := values_to_reuse(source, self.type)) and NARROW not in shape.signs:
+        if (reusable := values_to_reuse(source, self.type)) and NARROW not in shape.clues:
             return source.rng.choice(reusable)
         source.reusable.append(value := self.draw(source, shape))
         return value
 
-    def draw(self, source: Source, shape: Shape) -> Any:
+    def draw(self, source: ValueSource, shape: Shape) -> Any:
         rng, draw = source.rng, source.rng.random()
         near = shape.constants.get("int", []) + shape.constants.get("float", [])
-        if source.ordinary or (NARROW in shape.signs and source.chance(0.8)):
+        if source.is_everyday or (NARROW in shape.clues and source.chance(0.8)):
             own = shape.usages[0].constants if shape.usages else []
             own = [
-                each for each in own if type(each) is self.type and (each or NARROW in shape.signs)
+                each for each in own if type(each) is self.type and (each or NARROW in shape.clues)
             ]
-            if source.for_people and NARROW not in shape.signs and source.chance(0.5):
+            if source.for_people and NARROW not in shape.clues and source.chance(0.5):
                 own = []  # One default or example would make every number in the case the same.
-            named = (values for words, values in _BY_NAME if words & _last_words(shape))
-            return rng.choice(own or [*map(self.type, next(named, ()))] or self.ordinary)
+            named = (values for words, values in _EVERYDAY_BY_NAME if words & _last_words(shape))
+            return rng.choice(own or [*map(self.type, next(named, ()))] or self.everyday_values)
         if draw < 0.5:
             value = _capped(rng.choice(near if near and draw < 0.35 else source.numbers))
             value += rng.choice(self.offsets)
@@ -61,9 +70,9 @@ class _Number(Kind):
             value = rng.choice(self.common)
         else:
             value = round(rng.uniform(-0.3, 1) * 10 ** rng.choice((0, 1, 1, 2, 2, 3, 4, 6)), 2)
-        return tidy(value, self.type, source)
+        return bounded_number(value, self.type, source)
 
-    def vary(self, value: Any, source: Source, shape: Shape, depth: int) -> Any:
+    def vary(self, value: Any, source: ValueSource, shape: Shape, depth: int) -> Any:
         rng = source.rng
         if self.type is int and "float" in source.likely_kinds(shape) and source.chance(0.3):
             return Floats().vary(value, source, shape, depth)
@@ -73,7 +82,7 @@ class _Number(Kind):
         value, other = _capped(value), _capped(rng.choice(source.numbers))
         changes = (value + step, value - step) * 3 + (value * 2, value / 2, -value, value * 10)
         changed = rng.choice((*changes, value + other, value - other, value * other))
-        return tidy(changed, self.type, source)
+        return bounded_number(changed, self.type, source)
 
     def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
         if len(repr(value)) > (3 if self.type is float else 2) and value not in constants:
@@ -81,10 +90,12 @@ class _Number(Kind):
             candidates = (*self.round_numbers, *rounded)
             yield from (new for new in candidates if _digits(new) < _digits(value))
 
-    def oddness(self, value: Any, source: Source, shape: Shape) -> float:
+    def oddness(self, value: Any, source: ValueSource, shape: Shape) -> float:
         low, high = _RANGES.get(next(iter(_last_words(shape)), ""), (0, math.inf))
-        is_spelt = any(abs(_capped(value) - _capped(each)) <= 1 for each in source.numbers)
-        is_long = len(repr(value).rstrip("0")) > (5 if self.type is float else 4) and not is_spelt
+        is_near_constant = any(abs(_capped(value) - _capped(each)) <= 1 for each in source.numbers)
+        is_long = (
+            len(repr(value).rstrip("0")) > (5 if self.type is float else 4) and not is_near_constant
+        )
         odd = 0 if low <= value <= high else 0.9
         return odd + (0 if value else 0.2) + (0.6 if is_long else 0)
 
@@ -102,13 +113,17 @@ class _Number(Kind):
 
 class Integers(_Number):
     name, type, prior = "int", int, 3
-    spellings = "int integer integral supportsint supportsindex number real supportsfloat complex"
-    spellings += " hashable"
-    named = r"[nkij]\d?|num.*|.*(count|index|idx|size|len|length|width|limit|year|month|day|pos)"
-    named += r"|(.*_)?(port|timeout|age|amount|total|quantity|attempts?|retries|code|seconds)"
+    hint_names = "int integer integral supportsint supportsindex number real supportsfloat complex"
+    hint_names += " hashable"
+    name_pattern = (
+        r"[nkij]\d?|num.*|.*(count|index|idx|size|len|length|width|limit|year|month|day|pos)"
+    )
+    name_pattern += (
+        r"|(.*_)?(port|timeout|age|amount|total|quantity|attempts?|retries|code|seconds)"
+    )
     fits = {"number": 1, "real": 0.3, "addable": 1, "ordered": 1, "convertible": 0.8}  # noqa: RUF012
     common = (0, 1, 2, 3, 1, 2, 4, 5, 7, 10, -1, -2, 12, 25, 100)
-    ordinary = (2, 3, 4, 5, 7, 12, 25, 47, 250)
+    everyday_values = (2, 3, 4, 5, 7, 12, 25, 47, 250)
     round_numbers = (2, 3, 10, -2)
     offsets = (0, 0, 0, 1, -1)
     steps = (1, 1, 1, 2, 3, 10)
@@ -121,25 +136,25 @@ class Integers(_Number):
 
 class Floats(_Number):
     name, type, prior = "float", float, 1.5
-    spellings = "float number real supportsfloat complex"
+    hint_names = "float number real supportsfloat complex"
     fits = {"number": 0.7, "real": 1, "addable": 0.6, "ordered": 0.6, "convertible": 0.8}  # noqa: RUF012
     common = (0.0, 0.5, 1.0, 1.5, 2.5, 0.1, 0.25, 0.75, -1.5, -0.5, 3.7, 10.0, 12.345, 99.9)
-    ordinary = (0.25, 1.5, 2.5, 7.25, 19.99)
+    everyday_values = (0.25, 1.5, 2.5, 7.25, 19.99)
     round_numbers = (1.5, 0.5, 10.0, -1.5)
     offsets = (0, 0, 0, 0.5, -0.5, 0.01)
     steps = (1, 0.5, 0.1, 0.01, 0.0001)
 
 
-class Extremes(Kind):
+class NonFiniteFloats(Kind):
     name = "extreme"
 
-    def new(self, source: Source, shape: Shape, depth: int) -> Call:
-        return source.rng.choice(_EXTREMES)
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> Call:
+        return source.rng.choice(_NON_FINITE)
 
 
 class ExactNumbers(LibraryKind):
     classes = ("decimal.Decimal", "fractions.Fraction")
-    recognised = ("decimal.Decimal",)
+    guessable = ("decimal.Decimal",)
 
     def makers(self, name: str, shape: Shape) -> list[Operation]:
         if name == "Fraction":
@@ -150,14 +165,14 @@ class ExactNumbers(LibraryKind):
         return [library_call("Decimal({0})", "from decimal import Decimal", value)]
 
 
-def tidy(value: Any, kind: type, source: Source) -> Any:
+def bounded_number(value: Any, kind: type, source: ValueSource) -> Any:
     """`value` as an int or a short float, unless it has grown too large."""
     if not abs(value) <= source.largest:
         value = source.rng.choice(Integers.common)
     return int(value) if kind is int else float(f"{value:.12g}")
 
 
-def _scaled(scale: Scale, source: Source, depth: int) -> int:
+def _scaled(scale: Scale, source: ValueSource, depth: int) -> int:
     """Draw a number for a larger input: an item, or at the top level a count or an index."""
     size, rng = scale.size, source.rng
     if depth or source.chance(0.2):

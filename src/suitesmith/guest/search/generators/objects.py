@@ -6,24 +6,24 @@ from typing import Any
 from ..model.cases import Call, Writer
 from ..model.shapes import Shape
 from ..model.usage import Usage
-from .base import EMPTY, NARROW, Kind, Learn, Source
+from .base import EMPTY, NARROW, Kind, Learn, ValueSource
 from .placeholders import is_sentinel
 
 
 class Instances(Kind):
     name, prior = "instance", 0.05
 
-    def new(self, source: Source, shape: Shape, depth: int) -> Any:
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> Any:
         if not shape.makers:
             return source.new(shape, depth, "object")
-        if source.for_people and source.ordinary and source.chance(0.6):
+        if source.for_people and source.is_everyday and source.chance(0.6):
             return source.call(shape.makers[0], depth + 1)  # The declared class, not a subclass.
-        if source.ordinary and len(shape.makers) > 1 and depth < 3:
+        if source.is_everyday and len(shape.makers) > 1 and depth < 3:
             calls = [source.call(source.rng.choice(shape.makers), depth + 1) for _ in range(2)]
             return min(calls, key=lambda call: len(repr(call)))
         return source.call(source.rng.choice(shape.makers), depth + 1)
 
-    def vary(self, value: Call, source: Source, shape: Shape, depth: int) -> Any:
+    def vary(self, value: Call, source: ValueSource, shape: Shape, depth: int) -> Any:
         if value.operation.parameters:
             return source.vary_call(value, depth + 1)
         return source.new(shape, depth)
@@ -34,7 +34,7 @@ class Instances(Kind):
             yield value.without(*optional)
         yield from map(value.without, optional)
 
-    def oddness(self, value: Call, source: Source, shape: Shape) -> float:
+    def oddness(self, value: Call, source: ValueSource, shape: Shape) -> float:
         """Discount an object's arguments, which are seldom the point of a case, and empty ones."""
         if is_sentinel(value):
             return 0.5 if shape.makers else 0  # A real object is the better test.
@@ -47,7 +47,7 @@ class Instances(Kind):
     def conversions(self, value: Call) -> Iterator[Call]:
         """Yield the standard example of a value such as a date: `date(2024, 1, 1)`."""
         required = [each for each in value.operation.parameters if each.required]
-        if required and all(NARROW in each.usage.signs for each in required):
+        if required and all(NARROW in each.usage.clues for each in required):
             yield Call(value.operation, {each.name: each.usage.constants[0] for each in required})
 
     def learn(self, value: Call, usage: Usage, learn: Learn) -> None:

@@ -7,9 +7,9 @@ from .base import LibraryKind
 
 
 class Paths(LibraryKind):
-    recognised = ("pathlib.Path",)
+    guessable = ("pathlib.Path",)
     classes = (
-        *recognised,
+        *guessable,
         "pathlib.PosixPath",
         "os.PathLike",
         "pathlib.PurePath",

@@ -11,16 +11,22 @@ from ..model.shapes import Shape
 from .base import LibraryKind, one_of
 
 _ALPHABET = "abcxyzABZ0123456789 _-./:,\n\t"
-_RUNS = (("apple", "name", "size"), ("5", "12", "10", "2024"), ("APP", "HOME"), ("cafe",), (" ",))
+_FILLER_WORDS = (
+    ("apple", "name", "size"),
+    ("5", "12", "10", "2024"),
+    ("APP", "HOME"),
+    ("cafe",),
+    (" ",),
+)
 """What a run of characters is filled with, the best first."""
-_LONGEST = 200
-_LONGEST_MATCHED = 24
+_MAX_LENGTH = 200
+_MAX_MATCHED_LENGTH = 24
 """A pattern may take exponential time, and no timer runs while a case is being judged."""
 
 
 class Patterns(LibraryKind):
     classes = ("re.Pattern", "typing.Pattern", "re.Match", "typing.Match")
-    recognised = ("re.Pattern", "re.Match")
+    guessable = ("re.Pattern", "re.Match")
 
     def makers(self, name: str, shape: Shape) -> list[Operation]:
         if name == "Match":
@@ -40,7 +46,7 @@ def matching(pattern: str, rng: random.Random, *, in_words: bool = False) -> str
 
 def is_whole_match(pattern: str, text: str) -> bool:
     try:
-        return len(text) <= _LONGEST_MATCHED and re.fullmatch(pattern, text) is not None
+        return len(text) <= _MAX_MATCHED_LENGTH and re.fullmatch(pattern, text) is not None
     except (re.error, RecursionError):
         return False
 
@@ -70,7 +76,7 @@ class _Sampler:
                     is_first = (
                         self._in_words and argument[0][0].name == "LITERAL" and rng.random() < 0.8
                     )
-                    text += chr(argument[0][1]) if is_first else _member(argument, rng)
+                    text += chr(argument[0][1]) if is_first else _sample_class(argument, rng)
                 case "BRANCH":
                     text += self.sample(rng.choice(argument[1]))
                 case "SUBPATTERN":
@@ -81,23 +87,27 @@ class _Sampler:
                 case "GROUPREF":
                     text += self._groups.get(argument, "")
                 case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
-                    text += self._repeat(*argument) if len(text) < _LONGEST else ""
+                    text += self._repeat(*argument) if len(text) < _MAX_LENGTH else ""
         return text
 
     def _repeat(self, least: int, most: int, body: Any) -> str:
         if self._in_words and len(body) == 1:
-            for words in _RUNS:
-                fitting = [w for w in words if least <= len(w) <= most and _is_run(w, *body[0])]
+            for words in _FILLER_WORDS:
+                fitting = [
+                    w
+                    for w in words
+                    if least <= len(w) <= most and _matches_each_letter(w, *body[0])
+                ]
                 if fitting:
                     return self._rng.choice(fitting)
         text = ""
         extra = self._rng.choice((0, 1) if self._in_words else (0, 1, 1, 2))
         for _ in range(min(least + extra, most, 80)):
-            text += self.sample(body) if len(text) < _LONGEST else ""
+            text += self.sample(body) if len(text) < _MAX_LENGTH else ""
         return text
 
 
-def _is_run(word: str, operator: Any, argument: Any) -> bool:
+def _matches_each_letter(word: str, operator: Any, argument: Any) -> bool:
     """Whether one node of a pattern matches each character of `word`."""
     if operator.name != "IN":
         return bool(
@@ -105,10 +115,12 @@ def _is_run(word: str, operator: Any, argument: Any) -> bool:
         )
     negated = argument[0][0].name == "NEGATE"
     members = argument[1:] if negated else argument
-    return all(any(_holds(member, letter) for member in members) != negated for letter in word)
+    return all(
+        any(_class_item_matches(member, letter) for member in members) != negated for letter in word
+    )
 
 
-def _holds(member: Any, letter: str) -> bool:
+def _class_item_matches(member: Any, letter: str) -> bool:
     operator, argument = member
     if operator.name == "CATEGORY":
         code = next((c[0].lower() for c in ("DIGIT", "SPACE") if c in argument.name), "w")
@@ -117,14 +129,20 @@ def _holds(member: Any, letter: str) -> bool:
     return bool(low <= ord(letter) <= high)
 
 
-def _member(members: list[Any], rng: random.Random) -> str:
+def _sample_class(members: list[Any], rng: random.Random) -> str:
     if members[0][0].name == "NEGATE":
-        others = [c for c in _ALPHABET if not any(_holds(member, c) for member in members[1:])]
+        others = [
+            c
+            for c in _ALPHABET
+            if not any(_class_item_matches(member, c) for member in members[1:])
+        ]
         return rng.choice(others or ["#"])
-    readable = [m for m in members if any(_holds(m, chr(code)) for code in range(32, 127))]
+    readable = [
+        m for m in members if any(_class_item_matches(m, chr(code)) for code in range(32, 127))
+    ]
     operator, argument = member = rng.choice(readable or members)
     if operator.name == "CATEGORY":
-        return rng.choice([letter for letter in _ALPHABET if _holds(member, letter)])
+        return rng.choice([letter for letter in _ALPHABET if _class_item_matches(member, letter)])
     if operator.name == "RANGE" and readable:
         argument = max(argument[0], 32), min(argument[1], 126)
     letter = chr(rng.randint(*argument) if operator.name == "RANGE" else argument)

@@ -12,11 +12,11 @@ from ...values.forms.sentinels import SENTINEL_IMPORT, Sentinel
 from ..model.cases import Builder, Call, Operation, Parameter, is_keyword_argument, library_call
 from ..model.shapes import Shape, cached_per_shape
 from ..model.usage import METHOD, flowing_to
-from .base import MAX_DEPTH, Kind, Source
+from .base import MAX_DEPTH, Kind, ValueSource
 from .mocks import mock_of_interface
 
 NAMESPACE = "SimpleNamespace"
-_MOST_REQUIRED = 8
+_MAX_REQUIRED = 8
 """Attributes that every namespace has. If the code reads more, each is optional."""
 
 
@@ -39,7 +39,7 @@ def is_namespace(value: Any) -> bool:
 class Sentinels(Kind):
     name = "sentinel"
 
-    def new(self, source: Source, shape: Shape, depth: int) -> Call:
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> Call:
         if mock := mock_of_interface(shape):
             return Call(mock, {})
         names = (name.strip("_") for name in shape.names)
@@ -55,7 +55,7 @@ def _sentinel(name: str) -> Call:
 class Namespaces(Kind):
     name, prior = "object", 0.05
 
-    def new(self, source: Source, shape: Shape, depth: int) -> Call | None:
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> Call | None:
         if depth > MAX_DEPTH:
             return None  # A tree or a linked list has to end.
         operation, has_methods = _namespace(shape)
@@ -73,9 +73,9 @@ def _namespace(shape: Shape) -> tuple[Operation, bool]:
         part = shape.part(("attribute", name))
         usage = flowing_to(*part.usages)
         usage.names.append(name)
-        if "callable" in part.signs:
+        if "callable" in part.clues:
             usage.declare("callable").note(METHOD)
             has_methods = True
-        fields.append(Parameter(name, usage, "keyword", len(names) <= _MOST_REQUIRED))
+        fields.append(Parameter(name, usage, "keyword", len(names) <= _MAX_REQUIRED))
     statement = f"from types import {NAMESPACE}"
     return library_call(NAMESPACE + "({arguments})", statement, *fields), has_methods

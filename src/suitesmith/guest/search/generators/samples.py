@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ..model.cases import Call, Operation, expression, imported, library_call
 from ..model.shapes import Shape
-from .base import Kind, LibraryKind, Source, parameter_like
+from .base import Kind, LibraryKind, ValueSource, parameter_like
 
 _DEFINITIONS = {
     "SampleRecord": (
@@ -33,20 +33,22 @@ _BUILTIN = (
 )
 
 
-class Types(Kind):
+class ClassObjects(Kind):
     name, prior = "class", 0.02
-    named = r"cls|objtype|klass|clazz|(.*_)?(class|type)_|(field|value|item|expected)_type|tp"
+    name_pattern = (
+        r"cls|objtype|klass|clazz|(.*_)?(class|type)_|(field|value|item|expected)_type|tp"
+    )
 
-    def new(self, source: Source, shape: Shape, depth: int) -> Call:
-        if "dataclass" in shape.signs and source.chance(0.7):
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> Call:
+        if "dataclass" in shape.clues and source.chance(0.7):
             return Call(_sample("SampleRecord", "SampleRecord"), {})
-        if source.for_people and source.ordinary and not shape.all("subclasses"):
+        if source.for_people and source.is_everyday and not shape.collect("subclasses"):
             return expression(source.rng.choice(("int", "str", "dict")))
         tested = [each for usage in shape.usages for each in usage.subclasses]
         return source.rng.choice(tested if tested and source.chance(0.6) else list(_classes()))
 
 
-class Samples(LibraryKind):
+class SampleInstances(LibraryKind):
     classes = ("dataclasses.dataclass", "typing.NamedTuple", "enum.Enum")
 
     def makers(self, name: str, shape: Shape) -> list[Operation]:
@@ -69,11 +71,11 @@ def _classes() -> Iterator[Call]:
 
 def _sample(name: str, template: str) -> Operation:
     statement, definition = _DEFINITIONS[name]
-    return Operation(name, template, [], (statement,), {name: _defined(name)}, (definition,))
+    return Operation(name, template, [], (statement,), {name: _sample_class(name)}, (definition,))
 
 
 @functools.cache
-def _defined(name: str) -> type:
+def _sample_class(name: str) -> type:
     """The class, in a module of its own: libraries look its type hints up there."""
     module = sys.modules[f"test_{name}"] = types.ModuleType(f"test_{name}")
     statement, definition = _DEFINITIONS[name]

@@ -6,11 +6,11 @@ from typing import Any
 from ..model.cases import Call, Writer, is_hashable, kind_name, ordered
 from ..model.shapes import Shape
 from ..model.usage import ITEM, Usage
-from .base import EMPTY, MAX_DEPTH, Kind, Learn, Source, shorter
+from .base import EMPTY, MAX_DEPTH, Kind, Learn, ValueSource, shorter
 from .wording import WORDS
 
 _SIZES = (0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5)
-_ORDINARY_SIZES = ((2, 3, 5), (2, 3), (1, 2), (0, 1))
+_EVERYDAY_SIZES = ((2, 3, 5), (2, 3), (1, 2), (0, 1))
 """By how deeply the sequence is nested."""
 
 
@@ -21,19 +21,19 @@ class _Sequence(Kind):
     def unpack(self, value: Any) -> list[Any]:
         return list(value)
 
-    def new(self, source: Source, shape: Shape, depth: int) -> Any:
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> Any:
         items: list[Any] = []
         for index in range(size_for(source, shape, depth)):
             items.append(_element(source, shape, index, items, depth))
         is_text = {type(item) for item in items} == {str} and not (shape.is_record or source.scale)
-        if source.ordinary and is_text:  # There may be few realistic values to draw on.
+        if source.is_everyday and is_text:  # There may be few realistic values to draw on.
             items = list(dict.fromkeys(items))
         is_sortable = {type(item) for item in items} in ({int}, {float}, {str})
         if source.scale and source.scale.is_sorted and is_sortable and not shape.is_record:
             items.sort()
         return self.pack(items)
 
-    def vary(self, value: Any, source: Source, shape: Shape, depth: int) -> Any:
+    def vary(self, value: Any, source: ValueSource, shape: Shape, depth: int) -> Any:
         rng, items = source.rng, self.unpack(value)
         if not items:
             return self.pack([_element(source, shape, 0, items, depth)])
@@ -58,7 +58,7 @@ class _Sequence(Kind):
     def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
         return map(self.pack, shorter(self.unpack(value)))
 
-    def oddness(self, value: Any, source: Source, shape: Shape) -> float:
+    def oddness(self, value: Any, source: ValueSource, shape: Shape) -> float:
         items = self.unpack(value)
         odd = (source.oddness(item, shape.element(at)) for at, item in enumerate(items))
         return oddness_of_items(list(odd))
@@ -78,9 +78,11 @@ class _Sequence(Kind):
 
 class Lists(_Sequence):
     name, prior = "list", 1.5
-    spellings = "list sequence iterable collection mutablesequence container sized"
-    named = r".*(list|lst|arr|array|seq|items|values|nums|lines|words|iterable|(?<!kw)args|argv)\d?"
-    named += r"|(.*_)?(nodes|children|elements|keys|names|rows|records|tokens)"
+    hint_names = "list sequence iterable collection mutablesequence container sized"
+    name_pattern = (
+        r".*(list|lst|arr|array|seq|items|values|nums|lines|words|iterable|(?<!kw)args|argv)\d?"
+    )
+    name_pattern += r"|(.*_)?(nodes|children|elements|keys|names|rows|records|tokens)"
     fits = dict.fromkeys(("iterable", "sequence", "indexed", "container", "mutable"), 1.0)
     fits |= {"addable": 0.1, "unpacked": 0.2}
 
@@ -102,7 +104,7 @@ class Lists(_Sequence):
 
 class Tuples(_Sequence):
     name, prior = "tuple", 1
-    spellings = "tuple"
+    hint_names = "tuple"
     fits = {"iterable": 0.1, "sequence": 0.4, "indexed": 0.2, "unpacked": 1}  # noqa: RUF012
 
     def pack(self, items: list[Any]) -> tuple[Any, ...]:
@@ -131,7 +133,7 @@ class Tuples(_Sequence):
 
 class Sets(_Sequence):
     name, prior = "set", 0.6
-    spellings = "set abstractset mutableset"
+    hint_names = "set abstractset mutableset"
     fits = {"iterable": 0.05, "container": 0.2, "mutable": 1}  # noqa: RUF012
 
     def pack(self, items: list[Any]) -> set[Any]:
@@ -149,7 +151,7 @@ def oddness_of_items(odd: list[float]) -> float:
     return 0.8 * max(odd) + 0.1 * sum(odd) + 0.1 * max(len(odd) - 8, 0) if odd else EMPTY
 
 
-def size_for(source: Source, shape: Shape, depth: int) -> int:
+def size_for(source: ValueSource, shape: Shape, depth: int) -> int:
     if shape.lengths and (shape.declared or source.chance(0.95)):
         return source.rng.choice(shape.lengths)
     if (scale := source.scale) and depth < 2 and not shape.element(0).makers:
@@ -159,10 +161,10 @@ def size_for(source: Source, shape: Shape, depth: int) -> int:
             size = min(scale.size, 5)
         else:
             size = source.rng.randint(0, 3) if depth else scale.size
-    elif source.ordinary and depth < MAX_DEPTH:
+    elif source.is_everyday and depth < MAX_DEPTH:
         holds_objects = bool(shape.element(0).attributes or shape.element(0).makers)
         nesting = min(depth, 2) + (1 if holds_objects else 0)
-        size = source.rng.choice(_ORDINARY_SIZES[nesting])
+        size = source.rng.choice(_EVERYDAY_SIZES[nesting])
         if source.usual_size and not depth and not holds_objects:
             size = source.usual_size
     else:
@@ -173,7 +175,9 @@ def size_for(source: Source, shape: Shape, depth: int) -> int:
     return size
 
 
-def _element(source: Source, shape: Shape, index: int, others: Sequence[Any], depth: int) -> Any:
+def _element(
+    source: ValueSource, shape: Shape, index: int, others: Sequence[Any], depth: int
+) -> Any:
     """Make an item of the same kind as `others`, unless the code handles mixed kinds."""
     element = shape.element(index)
     if not others or shape.is_record or source.is_mixed(element):
@@ -185,7 +189,7 @@ def _element(source: Source, shape: Shape, index: int, others: Sequence[Any], de
         return type(model)(
             _element(source, element, at, model, depth + 1) for at in range(len(model))
         )
-    if source.ordinary:
+    if source.is_everyday:
         kind = None if type(model) is Call else kind_name(model)
         tries = (source.new(element, depth + 1, kind) for _ in range(4))
         return next((item for item in tries if item not in others), model)
@@ -194,7 +198,7 @@ def _element(source: Source, shape: Shape, index: int, others: Sequence[Any], de
     return source.new(element, depth + 1, kind_name(model))
 
 
-def _vary_alike(source: Source, value: Any, shape: Shape, depth: int) -> Any:
+def _vary_alike(source: ValueSource, value: Any, shape: Shape, depth: int) -> Any:
     varied = source.vary(value, shape, depth)
     alike = type(varied) is type(value) or {type(varied), type(value)} == {int, float}
     return varied if alike or source.is_mixed(shape) else source.new(shape, depth, kind_name(value))

@@ -14,7 +14,7 @@ _BINARY = ("io.BytesIO", "typing.BinaryIO", "io.BufferedIOBase", "io.BufferedRea
 
 class Streams(LibraryKind):
     classes = (*_TEXT, *_BINARY, "io.IOBase")
-    recognised = ("io.StringIO", "io.BytesIO")
+    guessable = ("io.StringIO", "io.BytesIO")
 
     def makers(self, name: str, shape: Shape) -> list[Operation]:
         binary = any(each.endswith(f".{name}") for each in _BINARY)
@@ -38,7 +38,7 @@ def contents_of(stream: Shape) -> Usage:
 
     text = flowing_to(*result("read", "readline").usages)
     text.names.append("content")
-    text.offer([maker for maker in result("read").makers if maker.name == "document"])
+    text.add_makers([maker for maker in result("read").makers if maker.name == "document"])
     lines = [*stream.part(ITEM).usages, *result("readlines").part(ITEM).usages]
     if lines:
         text.part(("split", "\n")).part(ITEM).flows += lines

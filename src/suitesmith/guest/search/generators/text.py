@@ -15,7 +15,7 @@ from .base import (
     Kind,
     LibraryKind,
     Scale,
-    Source,
+    ValueSource,
     one_of,
     parameter_like,
     shorter,
@@ -28,21 +28,23 @@ from .sequences import size_for
 _PATTERN = re.compile(r"\w\|\w|\w\?$|\(\?:")
 """Matches those of the code's strings that look like regular expressions."""
 _BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
-_NEUTRAL = ("hello", "hello world", "banana", "apple")
+_PLACEHOLDERS = ("hello", "hello world", "banana", "apple")
 """Everyday text that a reader takes for a placeholder, and does not search for a meaning."""
-_VARIED = 14
+_MIN_VARIED = 14
 """Text with more distinct characters than this has the trait "varied"."""
 
 
 class Strings(Kind):
     name, prior = "str", 3
-    spellings = "str string text anystr literalstring hashable"
-    named = r"s\d?|.*(text|name|str|string|word|path|line|char|url|prefix|suffix|sep|msg|message)"
-    named += r"|(.*_)?(dir|host|email|token|version|encoding|title|uri|dest|attr)"
+    hint_names = "str string text anystr literalstring hashable"
+    name_pattern = (
+        r"s\d?|.*(text|name|str|string|word|path|line|char|url|prefix|suffix|sep|msg|message)"
+    )
+    name_pattern += r"|(.*_)?(dir|host|email|token|version|encoding|title|uri|dest|attr)"
     fits = {"addable": 0.3, "ordered": 0.05, "convertible": 0.5, "iterable": 0.2, "sequence": 0.3}  # noqa: RUF012
     fits |= {"indexed": 0.5, "container": 0.6, "text": 1}
 
-    def new(self, source: Source, shape: Shape, depth: int) -> str:
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> str:
         if source.scale and not (realistic_for(shape) and source.chance(0.5)):
             return _scaled(source.scale, source, shape, depth)
         if reusable := values_to_reuse(source, str):
@@ -50,7 +52,7 @@ class Strings(Kind):
         source.reusable.append(value := _text(source, shape, depth))
         return value
 
-    def vary(self, value: str, source: Source, shape: Shape, depth: int) -> str:
+    def vary(self, value: str, source: ValueSource, shape: Shape, depth: int) -> str:
         if source.chance(0.2):
             return self.new(source, shape, depth)
         return wording.vary(value, source.rng, lambda: token(source, shape))
@@ -65,18 +67,18 @@ class Strings(Kind):
             yield from ("".join(rest) for rest in shorter(parts) if rest)
         yield from _with_real_words(parts, constants)
 
-    def oddness(self, value: str, source: Source, shape: Shape) -> float:
-        own, realistic = _constants(shape), _examples(source, shape)
+    def oddness(self, value: str, source: ValueSource, shape: Shape) -> float:
+        own, realistic = _compared_strings(shape), _examples(source, shape)
         if value in realistic:
             return 0
         if value in own:  # A mark that the code looks for is seldom a whole argument.
-            is_mark = value and not any(map(str.isalnum, value))
-            return 0.6 if source.for_people and is_mark else 0
-        if value in wording.ORDINARY:
-            if source.for_people and value not in _NEUTRAL:
+            is_punctuation = value and not any(map(str.isalnum, value))
+            return 0.6 if source.for_people and is_punctuation else 0
+        if value in wording.EVERYDAY:
+            if source.for_people and value not in _PLACEHOLDERS:
                 return 0.5
             return 0.4 if realistic or shape.samples or shape.patterns else 0
-        if any(value in wording.untidy(each) for each in realistic or wording.ORDINARY):
+        if any(value in wording.messy_forms(each) for each in realistic or wording.EVERYDAY):
             return 0.4
         if models := [each for each in realistic if "://" in each or "@" in each]:
             return 0.5 + 1.3 * min(wording.unlikeness(value, each) for each in models)
@@ -85,8 +87,8 @@ class Strings(Kind):
             return odd
         if any(is_whole_match(pattern, value) for pattern in shape.patterns):
             return odd if value.isprintable() else odd + 0.5
-        is_aimed = any(each in value for each in own) or shape.part(NUMBER).usages
-        is_garbled = bool(realistic) and not is_aimed and value not in wording.KNOWN
+        is_targeted = any(each in value for each in own) or shape.part(NUMBER).usages
+        is_garbled = bool(realistic) and not is_targeted and value not in wording.KNOWN
         return odd + wording.noise(value, [*own, *shape.separators]) + (0.4 if is_garbled else 0)
 
     def conversions(self, value: str) -> Iterator[Any]:
@@ -98,7 +100,7 @@ class Strings(Kind):
     def traits(self, value: str) -> Iterator[str]:
         if not value:
             yield "empty {}"
-        if len(set(value)) > _VARIED:
+        if len(set(value)) > _MIN_VARIED:
             yield "varied {}"
         if not value.isascii():
             yield "non-ASCII {}"
@@ -108,16 +110,16 @@ class Strings(Kind):
 
 class Bytes(Kind):
     name, prior = "bytes", 0.05
-    spellings = "bytes bytestring buffer"
+    hint_names = "bytes bytestring buffer"
     fits = {"iterable": 0.1, "sequence": 0.3, "indexed": 0.5, "text": 0.5}  # noqa: RUF012
 
-    def new(self, source: Source, shape: Shape, depth: int) -> bytes:
+    def new(self, source: ValueSource, shape: Shape, depth: int) -> bytes:
         if reusable := values_to_reuse(source, bytes):
             return bytes(source.rng.choice(reusable))
         source.reusable.append(value := _text(source, shape, depth).encode("latin-1", "replace"))
         return value
 
-    def vary(self, value: bytes, source: Source, shape: Shape, depth: int) -> bytes:
+    def vary(self, value: bytes, source: ValueSource, shape: Shape, depth: int) -> bytes:
         text = wording.vary(as_text(value), source.rng, lambda: token(source, shape))
         return text.encode("latin-1", errors="replace")
 
@@ -125,7 +127,7 @@ class Bytes(Kind):
         simpler = Strings().shrink(as_text(value), constants)
         return (text.encode("latin-1", errors="replace") for text in simpler)
 
-    def oddness(self, value: bytes, source: Source, shape: Shape) -> float:
+    def oddness(self, value: bytes, source: ValueSource, shape: Shape) -> float:
         return Strings().oddness(as_text(value), source, shape)
 
     def traits(self, value: bytes) -> Iterator[str]:
@@ -133,7 +135,7 @@ class Bytes(Kind):
             yield "empty {}"
 
 
-class Identifiers(LibraryKind):
+class TextBasedTypes(LibraryKind):
     """UUIDs, and the other types that are made from one piece of text."""
 
     classes = ("uuid.UUID", "builtins.bytearray", "builtins.memoryview", "collections.UserString")
@@ -152,11 +154,13 @@ def realistic_for(shape: Shape) -> tuple[str, ...]:
     return next(filter(None, map(wording.realistic, shape.names)), ())
 
 
-def _examples(source: Source, shape: Shape) -> tuple[str, ...]:
+def _examples(source: ValueSource, shape: Shape) -> tuple[str, ...]:
     """Realistic strings for a parameter. If the code never inspects it, they come from its name."""
     if (realistic := realistic_for(shape)) or not source.for_people or not shape.names:
         return realistic
-    is_examined = shape.all("parts") or shape.patterns or shape.samples or _constants(shape)
+    is_examined = (
+        shape.collect("parts") or shape.patterns or shape.samples or _compared_strings(shape)
+    )
     if is_examined or wording.is_generic(shape.names[0]):
         return ()
     name = shape.names[0].strip("_").lower().replace("_", "-")
@@ -164,59 +168,59 @@ def _examples(source: Source, shape: Shape) -> tuple[str, ...]:
 
 
 @cached_per_shape
-def _constants(shape: Shape) -> list[str]:
+def _compared_strings(shape: Shape) -> list[str]:
     """List the strings that the code compares the value with."""
     found = [*shape.constants.get("str", []), *shape.constants.get("bytes", [])]
     return [*map(as_text, found)]
 
 
-def token(source: Source, shape: Shape, depth: int = 0) -> str:
+def token(source: ValueSource, shape: Shape, depth: int = 0) -> str:
     """A piece of text that the code may be looking for."""
     rng, draw = source.rng, source.rng.random()
     if shape.patterns and source.chance(0.35):
-        return matching(rng.choice(shape.patterns), rng, in_words=source.ordinary)
+        return matching(rng.choice(shape.patterns), rng, in_words=source.is_everyday)
     if shape.separators and depth < MAX_DEPTH and source.chance(0.3):
         separator = rng.choice(shape.separators)
         piece = _joined(source, shape, separator, depth)
         return rng.choice((piece, piece + separator, separator + piece))
-    own = _constants(shape)
+    own = _compared_strings(shape)
     letters = shape.element(0).constants.get("str", [])
     if draw < 0.5 and (own or letters):
         return str(rng.choice(own if own and (draw < 0.3 or not letters) else letters))
-    word = rng.choice(source.words if draw < 0.75 and not source.ordinary else wording.WORDS)
+    word = rng.choice(source.words if draw < 0.75 and not source.is_everyday else wording.WORDS)
     return matching(word, rng) if _PATTERN.search(word) and source.chance(0.8) else word
 
 
-def _joined(source: Source, shape: Shape, separator: str, depth: int) -> str:
+def _joined(source: ValueSource, shape: Shape, separator: str, depth: int) -> str:
     pieces = shape.part(("split", separator))
     count = size_for(source, pieces, depth) or 1
     return separator.join(_text(source, pieces.element(at), depth + 1) for at in range(count))
 
 
-def _text(source: Source, shape: Shape, depth: int) -> str:
+def _text(source: ValueSource, shape: Shape, depth: int) -> str:
     rng = source.rng
     if (number := shape.part(NUMBER)).usages and source.chance(0.7):
-        return str((Floats() if "real" in number.signs else Integers()).draw(source, number))
-    if source.for_people and source.ordinary and source.chance(0.5):
+        return str((Floats() if "real" in number.clues else Integers()).draw(source, number))
+    if source.for_people and source.is_everyday and source.chance(0.5):
         first = next(iter(realistic_for(shape)), "")
         if shape.separators and shape.separators[0] not in first and depth < 2:
             return _joined(source, shape, shape.separators[0], depth)
         if first:
             return first
-    if source.ordinary and shape.patterns and source.chance(0.6):
+    if source.is_everyday and shape.patterns and source.chance(0.6):
         found = matching(rng.choice(shape.patterns), rng, in_words=True)
         return rng.choice(
             (found, found, f"hello {found}", next(iter(realistic_for(shape)), "") + found)
         )
-    if (realistic := _examples(source, shape)) and (source.ordinary or source.chance(0.3)):
-        if source.for_people and source.ordinary and not depth:
+    if (realistic := _examples(source, shape)) and (source.is_everyday or source.chance(0.3)):
+        if source.for_people and source.is_everyday and not depth:
             realistic = realistic[:2]  # The later ones are special cases, or fill lists.
-        return realistic[0] if source.ordinary and source.chance(0.6) else rng.choice(realistic)
+        return realistic[0] if source.is_everyday and source.chance(0.6) else rng.choice(realistic)
     if shape.separators and depth < MAX_DEPTH and source.chance(0.6):
         return _joined(source, shape, rng.choice(shape.separators), depth)
-    if source.ordinary:
-        word = rng.choice(_NEUTRAL if source.for_people else wording.ORDINARY)
-        own = _constants(shape)
+    if source.is_everyday:
+        word = rng.choice(_PLACEHOLDERS if source.for_people else wording.EVERYDAY)
+        own = _compared_strings(shape)
         if not own or source.chance(0.4):
             return word
         found = rng.choice(own)
@@ -230,13 +234,15 @@ def _text(source: Source, shape: Shape, depth: int) -> str:
     return rng.choice(("", "", " ")).join(token(source, shape, depth + 1) for _ in range(count))
 
 
-def _scaled(scale: Scale, source: Source, shape: Shape, depth: int) -> str:
+def _scaled(scale: Scale, source: ValueSource, shape: Shape, depth: int) -> str:
     """Text of few characters, so that they repeat. Within a container, it is often just one."""
     letters = shape.element(0).constants.get("str", [])
-    if depth and not shape.all("parts") and scale.low >= 0:
+    if depth and not shape.collect("parts") and scale.low >= 0:
         return source.rng.choice("abcdefgh"[: scale.size])
     if (pairs := [p for p in _BRACKETS if not {*p}.isdisjoint(letters)]) and source.chance(0.7):
-        return _nested(source.rng, pairs, [each for each in letters if each not in "()[]{}<>"], 2)
+        return _bracketed_text(
+            source.rng, pairs, [each for each in letters if each not in "()[]{}<>"], 2
+        )
     if letters and source.chance(0.8):
         letters = letters + source.rng.choice(([], ["a"], ["2", "3"]))
     elif shape.separators or shape.patterns:
@@ -247,7 +253,9 @@ def _scaled(scale: Scale, source: Source, shape: Shape, depth: int) -> str:
     return "".join(source.rng.choices(letters or "abcd"[: source.rng.randint(2, 4)], k=length))
 
 
-def _nested(rng: random.Random, pairs: list[tuple[str, str]], signs: list[str], depth: int) -> str:
+def _bracketed_text(
+    rng: random.Random, pairs: list[tuple[str, str]], signs: list[str], depth: int
+) -> str:
     """A few terms with `signs` between them, some in brackets that match."""
     atoms = rng.choice(("ab", "234", "ab23")) if rng.random() < 0.8 else ("",)
     text = ""
@@ -256,7 +264,7 @@ def _nested(rng: random.Random, pairs: list[tuple[str, str]], signs: list[str], 
         if depth and rng.random() < 0.6:
             opening, closing = rng.choice(pairs)
             text += rng.choice(("", "2", "a3")) if not signs else ""
-            text += opening + _nested(rng, pairs, signs, depth - 1) + closing
+            text += opening + _bracketed_text(rng, pairs, signs, depth - 1) + closing
         else:
             text += rng.choice(atoms)
     return text

@@ -9,8 +9,26 @@ from collections.abc import Callable
 
 WORDS = ("apple", "Berry", "cat", "fig", "hello", "World", "a", "b", "x", "abc", "OK", "42", "7")
 PANGRAM = "The quick brown fox jumps over a lazy dog, 10 times."
-_MARKS = (" ", " ", " ", "\n", "-", "_", ".", ",", "/", ":", "\t", "é", "0", "A", "z", "(", ")")
-_MOST_OWN = 40
+_SPECIAL_CHARACTERS = (
+    " ",
+    " ",
+    " ",
+    "\n",
+    "-",
+    "_",
+    ".",
+    ",",
+    "/",
+    ":",
+    "\t",
+    "é",
+    "0",
+    "A",
+    "z",
+    "(",
+    ")",
+)
+_MAX_CONSTANTS = 40
 _PIECES = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 _REALISTIC = {
     r"e?mail|sender|recipient": ("ada@example.com", "bob.smith@mail.example.org"),
@@ -70,11 +88,11 @@ _GENERIC = re.compile(
     r"(.*_)?(val(ue)?|item|obj(ect)?|elem(ent)?|data|default|other|arg|kwarg|result|thing|input"
     r"|str(ing)?|word|first|second|left|right|old|new|source|target)s?\d?"
 )
-ORDINARY = ("hello", "hello world", "Green Tea 42", "banana", "apple", "World")
+EVERYDAY = ("hello", "hello world", "Green Tea 42", "banana", "apple", "World")
 REPETITIVE = ("abracadabra", "mississippi", "banana", "bandana", "ana", "issi", "level", "kitten")
 KNOWN = {
     *WORDS,
-    *ORDINARY,
+    *EVERYDAY,
     *REPETITIVE,
     PANGRAM,
     *(text for texts in _REALISTIC.values() for text in texts),
@@ -96,7 +114,7 @@ def realistic(name: str) -> tuple[str, ...]:
 
 
 @functools.lru_cache(maxsize=500)
-def untidy(text: str) -> tuple[str, ...]:
+def messy_forms(text: str) -> tuple[str, ...]:
     """`text` as a person might give it to code that normalizes or escapes."""
     return text.upper(), f"{text} & Co", f" {text} "
 
@@ -106,12 +124,12 @@ def pieces(text: str) -> list[str]:
     return _PIECES.findall(text)
 
 
-def oddness(text: str, own: list[str]) -> float:
+def oddness(text: str, constants: list[str]) -> float:
     """How unlike a person's `text` is, given the pieces that the code looks for in it."""
-    if text in own or (text in KNOWN and len(text) > 2 and text != PANGRAM):
+    if text in constants or (text in KNOWN and len(text) > 2 and text != PANGRAM):
         return 0.2
     rest = text
-    for piece in sorted(own, key=len, reverse=True)[:_MOST_OWN]:
+    for piece in sorted(constants, key=len, reverse=True)[:_MAX_CONSTANTS]:
         if len(piece) > 1:
             rest = rest.replace(piece, " ")
     words = [each for each in pieces(rest) if each.isalpha()]
@@ -121,16 +139,16 @@ def oddness(text: str, own: list[str]) -> float:
     return 0.3 + len(text) / 70 + strange + 0.3 * marks + (0.4 if text and is_bare else 0)
 
 
-def noise(text: str, own: list[str]) -> float:
+def noise(text: str, constants: list[str]) -> float:
     """Score the punctuation that a person would not type, as in `-.0-` or `::b`.
 
     `own` holds the strings that the code looks for. Marks from those are expected, between words.
     """
     rest = text
-    for piece in sorted({*own, *KNOWN}, key=lambda each: (-len(each), each)):
+    for piece in sorted({*constants, *KNOWN}, key=lambda each: (-len(each), each)):
         if len(piece) > 1 and not piece.isalnum():
             rest = rest.replace(piece, "word")
-    expected = {*"".join(own), *" _"}
+    expected = {*"".join(constants), *" _"}
     runs = re.findall(r"[^\w ]+", rest)
     unexpected = sum(mark not in expected for run in runs for mark in run)
     adjacent = sum(len(run) - 1 for run in runs)
@@ -172,7 +190,7 @@ def vary(text: str, rng: random.Random, token: Callable[[], str]) -> str:
         case 6:
             del parts[at : at + rng.randint(1, 3)]
         case 7:
-            parts.insert(rng.choice((0, gap, gap, len(parts))), rng.choice(_MARKS))
+            parts.insert(rng.choice((0, gap, gap, len(parts))), rng.choice(_SPECIAL_CHARACTERS))
         case 8:
             parts[at] = rng.choice((str.upper, str.lower, str.title))(parts[at])
         case 9:

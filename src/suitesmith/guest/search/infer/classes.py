@@ -27,7 +27,7 @@ from .signatures import Signatures
 
 _MAX_DEPTH = 4
 """Constructors whose arguments need constructors. Beyond this depth, a sentinel serves."""
-_MOST_ALTERNATIVES = 4
+_MAX_ALTERNATIVES = 4
 """Subclasses, and named instances, of one class."""
 _ORM_COST = 3
 _LINKS = ("left", "right", "next")
@@ -40,7 +40,7 @@ class Classes:
     def __init__(self, project: LoadedProject, facts: ProjectFacts) -> None:
         self.project, self.facts = project, facts
         self.hints = Hints(self._declare, self.name_of)
-        self.signatures = Signatures(facts, self.hints, self._recognise)
+        self.signatures = Signatures(facts, self.hints, self._guess_classes)
         self._constructors: dict[type, list[Operation]] = {}
         self._depth = 0
 
@@ -60,8 +60,10 @@ class Classes:
         is_member = isinstance(value, enum.Enum)
         if not (reference := self.reference(type(value) if is_member else value)):
             return None
-        name, imports, foreign = reference
-        return expression(f"{name}.{value.name}" if is_member else name, *imports, foreign=foreign)
+        name, imports, external_names = reference
+        return expression(
+            f"{name}.{value.name}" if is_member else name, *imports, external_names=external_names
+        )
 
     def makers(self, kind: type) -> list[Operation]:
         """Ways to make a `kind`: its constructor first, if a test can call it."""
@@ -71,7 +73,7 @@ class Classes:
         children = [child for child in _descendants(kind) if self.project.defines(child)]
         if self.constructor(kind):  # Another module's subclass is for that module's tests.
             children = [child for child in children if child.__module__ == kind.__module__]
-        children = children[:_MOST_ALTERNATIVES] if self.project.defines(kind) else []
+        children = children[:_MAX_ALTERNATIVES] if self.project.defines(kind) else []
         constructors = [maker for each in (kind, *children) for maker in self.constructor(each)]
         return constructors + self._constants(kind)
 
@@ -80,9 +82,11 @@ class Classes:
             return self._constructors.get(kind, [])
         makers = self._constructors[kind] = []
         if not _is_interface(kind) and (reference := self.reference(kind)):
-            name, imports, foreign = reference
+            name, imports, external_names = reference
             makers.append(
-                Operation(name, name + "({arguments})", [], imports, foreign, constructs=True)
+                Operation(
+                    name, name + "({arguments})", [], imports, external_names, constructs=True
+                )
             )
             self._depth += 1
             self._describe(makers[0], kind)
@@ -135,11 +139,12 @@ class Classes:
             for name, value in vars(module).items():
                 if kind in type(value).__mro__ and not name.startswith("_"):
                     statement = f"from {module.__name__} import {name}"
-                    foreign = {} if module is self.project.module else {name: value}
+                    external_names = {} if module is self.project.module else {name: value}
                     found.setdefault(
-                        id(value), expression(name, statement, foreign=foreign).operation
+                        id(value),
+                        expression(name, statement, external_names=external_names).operation,
                     )
-        return list(found.values())[:_MOST_ALTERNATIVES]
+        return list(found.values())[:_MAX_ALTERNATIVES]
 
     def _declare(self, kind: type, usage: Usage) -> None:
         """Note that `usage` describes an instance of `kind`."""
@@ -186,36 +191,36 @@ class Classes:
             with contextlib.suppress(NameError, KeyError):
                 self.hints.read(annotations_of(function)["return"], usage, function.__globals__)
 
-    def _recognise(self, usage: Usage, scope: Namespace, is_item: bool = False) -> None:
+    def _guess_classes(self, usage: Usage, scope: Namespace, is_item: bool = False) -> None:
         """Offer the classes that the code tests for, or that have every attribute it reads."""
         shape = Shape([usage])
         if (items := shape.part(ITEM)).attributes and not shape.attributes and not is_item:
             usage.part(ITEM).flows += [
                 each for each in items.usages if each is not usage.part(ITEM)
             ]
-            self._recognise(usage.part(ITEM), scope, is_item=True)
-        for name in dict.fromkeys(shape.all("classes")):
+            self._guess_classes(usage.part(ITEM), scope, is_item=True)
+        for name in dict.fromkeys(shape.collect("classes")):
             found = resolve(name, scope)
             for kind in found if type(found) is tuple else (found,):
-                if isinstance(kind, type) and "class" in shape.signs:
+                if isinstance(kind, type) and "class" in shape.clues:
                     usage.subclasses += filter(None, [self.name_of(kind)])
                 elif isinstance(kind, type):
                     self.hints.read(kind, tested := flowing_to(usage), scope)
-                    usage.offer(
+                    usage.add_makers(
                         tested.makers + [c.operation for c in tested.choices if type(c) is Call]
                     )
                     usage.tested += [each for each in tested.declared if each not in NEEDS_MAKER]
         wanted = set(shape.attributes)
-        if "dataclass" in shape.signs:
-            usage.offer(library_makers("dataclasses.dataclass", shape))
+        if "dataclass" in shape.clues:
+            usage.add_makers(library_makers("dataclasses.dataclass", shape))
         if wanted & {"_fields", "_asdict", "_replace"}:
-            usage.offer(library_makers("typing.NamedTuple", shape))
+            usage.add_makers(library_makers("typing.NamedTuple", shape))
         if not wanted and shape.names[:1] == ["head"]:  # The head of a linked list.
             wanted = {"next"}
         if not wanted or usage.declared or self._depth > 1:
             return
         is_private = any(name.startswith("_") for name in wanted)
-        for path in (p for kind in LIBRARY_KINDS for p in kind.recognised if not is_private):
+        for path in (p for kind in LIBRARY_KINDS for p in kind.guessable if not is_private):
             library, _, name = path.partition(".")
             kind = getattr(sys.modules.get(library), name, None)
             if kind and wanted.issubset(dir(kind)):
@@ -224,10 +229,10 @@ class Classes:
             is_ours = issubclass(type(kind), type) and self.project.defines(kind)
             if is_ours and wanted <= {*dir(kind), *self.attributes(kind)}:
                 usage.makers += self.constructor(kind)
-                if self._link(kind, shape) and not usage.declared:
+                if self._link_attributes(kind, shape) and not usage.declared:
                     usage.declare("instance", "none")  # A link is another node, or None.
 
-    def _link(self, kind: type, shape: Shape) -> bool:
+    def _link_attributes(self, kind: type, shape: Shape) -> bool:
         """What code does with an object's attribute describes the argument of the same name.
 
         Returns whether the class holds others of its kind, as a tree's node does.

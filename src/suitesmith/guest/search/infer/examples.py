@@ -80,7 +80,7 @@ def find_examples(
         shared.read([node for node in body if not isinstance(node, Function | ast.ClassDef)])
         tests = (node for top in body for node in ast.walk(top) if isinstance(node, Function))
         for test in tests:
-            for row in _rows(test, shared.variables):
+            for row in _parametrize_rows(test, shared.variables):
                 reader = ExampleReader(testables, module, shared)
                 reader.bind_parameters(test, row)
                 for testable, case in reader.read(test.body):
@@ -93,7 +93,7 @@ def cases_in(
     return ExampleReader(testables, module).read([node for text in code for node in _parse(text)])
 
 
-def _rows(test: Function, variables: dict[str, ast.expr]) -> list[dict[str, ast.expr]]:
+def _parametrize_rows(test: Function, variables: dict[str, ast.expr]) -> list[dict[str, ast.expr]]:
     """The arguments that `parametrize` gives a test."""
     rows: list[dict[str, ast.expr]] = [{}]
     for mark in test.decorator_list:
@@ -122,7 +122,7 @@ class ExampleReader(ast.NodeTransformer):
         self, testables: list[Testable], module: ModuleType, outer: "ExampleReader | None" = None
     ) -> None:
         self.testables = {
-            testable.name: testable for testable in testables if testable.begins_cases
+            testable.name: testable for testable in testables if testable.is_called_by_name
         }
         self.module = module
         self.variables: dict[str, ast.expr] = dict(outer.variables) if outer else {}
@@ -178,15 +178,15 @@ class ExampleReader(ast.NodeTransformer):
                 self.found.append((opener[0], [self._call(opener[1], node.args, node.keywords)]))
             elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
                 form = f"{{self}}.{node.func.attr}({{arguments}})"
-                self._use(node.func.value, form, node.args, node.keywords)
+                self._add_step(node.func.value, form, node.args, node.keywords)
             elif isinstance(node, ast.Attribute):
-                self._use(node.value, f"{{self}}.{node.attr}", [], [])
+                self._add_step(node.value, f"{{self}}.{node.attr}", [], [])
             elif isinstance(node, ast.Assign) and isinstance(
                 item := node.targets[0], ast.Subscript
             ):
-                self._use(item.value, "{self}[{0}] = {1}", [item.slice, node.value], [])
+                self._add_step(item.value, "{self}[{0}] = {1}", [item.slice, node.value], [])
             elif isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Load):
-                self._use(node.value, "{self}[{0}]", [node.slice], [])
+                self._add_step(node.value, "{self}[{0}]", [node.slice], [])
 
     def _opener(self, node: ast.expr) -> tuple[Testable, Operation] | None:
         path = ast.unparse(node.func).split(".") if isinstance(node, ast.Call) else [""]
@@ -198,7 +198,9 @@ class ExampleReader(ast.NodeTransformer):
         openers = (each for each in testable.plan.openers if each.name == testable.name)
         return next(((testable, each) for each in openers), None)
 
-    def _use(self, subject: ast.expr, form: str, args: list[ast.expr], keywords: list[Any]) -> None:
+    def _add_step(
+        self, subject: ast.expr, form: str, args: list[ast.expr], keywords: list[Any]
+    ) -> None:
         if self._opener(subject) and self.found:
             testable, calls = self.found[-1]
         elif isinstance(subject, ast.Name) and subject.id in self.objects:
@@ -232,28 +234,28 @@ class ExampleReader(ast.NodeTransformer):
         return Call(operation, arguments)
 
     def _value(self, node: ast.expr) -> Any:
-        return self._data(self.visit(copy.deepcopy(node)))
+        return self._as_argument(self.visit(copy.deepcopy(node)))
 
-    def _data(self, node: ast.expr) -> Any:
+    def _as_argument(self, node: ast.expr) -> Any:
         with contextlib.suppress(ValueError, TypeError):
             if is_plain(value := ast.literal_eval(node)):
                 return value
         if isinstance(node, ast.List | ast.Tuple):
-            items = [self._data(item) for item in node.elts]
+            items = [self._as_argument(item) for item in node.elts]
             return items if isinstance(node, ast.List) else tuple(items)
         if isinstance(node, ast.Dict) and all(node.keys):
-            keys = [self._data(key) for key in node.keys if key]
+            keys = [self._as_argument(key) for key in node.keys if key]
             if all(map(is_hashable, keys)):
-                return dict(zip(keys, map(self._data, node.values), strict=True))
+                return dict(zip(keys, map(self._as_argument, node.values), strict=True))
         if isinstance(node, ast.Starred | ast.Slice) or len(text := ast.unparse(node)) > 100:
             raise _NotAnExample
         if isinstance(node, ast.Call) and (opener := self._opener(node)) and opener[0].is_class:
             return self._call(opener[1], node.args, node.keywords)
-        foreign: Namespace = {}
-        imports = [self._import(name, foreign) for name in free_names(node)]
-        return expression(text, *filter(None, imports), foreign=foreign)
+        external_names: Namespace = {}
+        imports = [self._import(name, external_names) for name in free_names(node)]
+        return expression(text, *filter(None, imports), external_names=external_names)
 
-    def _import(self, name: str, foreign: Namespace) -> str | None:
+    def _import(self, name: str, external_names: Namespace) -> str | None:
         """The statement that would give a test `name`, if it needs one."""
         statement = self.imports.get(name, "")
         # A mock is no example, since the lines that configure it are not followed.
@@ -265,7 +267,7 @@ class ExampleReader(ast.NodeTransformer):
             is_loaded or home.partition(".")[0] in sys.stdlib_module_names
         ):
             try:
-                foreign |= imported(statement)
+                external_names |= imported(statement)
             except ImportError:
                 raise _NotAnExample from None
             return statement

@@ -11,14 +11,14 @@ from ..model.shapes import Shape, cached_per_shape
 from ..model.usage import ENCODED, KEY, METHOD, ZIPPED
 
 _PRIOR = {name: kind.prior for name, kind in KINDS.items() if kind.prior}
-_SIGNS = {
-    sign: {name: kind.fits[sign] for name, kind in KINDS.items() if sign in kind.fits}
+_FIT_BY_CLUE = {
+    clue: {name: kind.fits[clue] for name, kind in KINDS.items() if clue in kind.fits}
     for each in KINDS.values()
-    for sign in each.fits
+    for clue in each.fits
 }
-_SIGNS["truth"] = dict.fromkeys(_PRIOR, 0.01) | {"bool": 1}
-_SIGNS["key"] = {kind: 1 for kind in _PRIOR if kind not in ("list", "dict", "set")}
-_NO_KIND = ("awaited", "shown", "dataclass", "sized", ENCODED, METHOD, ZIPPED)
+_FIT_BY_CLUE["truth"] = dict.fromkeys(_PRIOR, 0.01) | {"bool": 1}
+_FIT_BY_CLUE["key"] = {kind: 1 for kind in _PRIOR if kind not in ("list", "dict", "set")}
+_NEUTRAL_CLUES = ("awaited", "shown", "dataclass", "sized", ENCODED, METHOD, ZIPPED)
 """Signs that say nothing of a value's kind."""
 _COUNTED = re.compile(r"[nkij]|(.*_)?(year|month|day|count|index|idx|length|port|base|digits)")
 _PLURAL = re.compile(r"(?!.*(chars|digits|letters|brackets|parens))\w{2,}[^su]s")
@@ -34,12 +34,12 @@ def guess(shape: Shape) -> "Guess":
 class Guess:
     def __init__(self, shape: Shape) -> None:
         self._shape = shape
-        self._tested = shape.all("tested")
+        self._tested = shape.collect("tested")
 
     @cached_property
     def is_mixed(self) -> bool:
         """Whether one container may hold several kinds of this value."""
-        return len(self._shape.known) > 1 or bool(self._tested) or self._examples_mislead
+        return len(self._shape.known_kinds) > 1 or bool(self._tested) or self._examples_mislead
 
     @cached_property
     def default_kind(self) -> str | None:
@@ -50,31 +50,31 @@ class Guess:
         """
         shape = self._shape
         names = shape.usages[0].names[:1] if shape.usages else []
-        if not shape.declared and (documented := shape.all("documented")):
+        if not shape.declared and (documented := shape.collect("documented")):
             return str(documented[0])
-        if not names or shape.known - {"none"} or shape.all("parts") or shape.samples:
+        if not names or shape.known_kinds - {"none"} or shape.collect("parts") or shape.samples:
             return None
-        if shape.peers.known - {"none"} or shape.all("guessed_kinds") or shape.makers:
+        if shape.peers.known_kinds - {"none"} or shape.collect("guessed_kinds") or shape.makers:
             return None
         if is_generic(names[0]) or _PLURAL.fullmatch(names[0]) or any(map(realistic, shape.names)):
             return None
         named = {name for name, kind in KINDS.items() if kind.is_named(names[0])}
-        signs = {*shape.signs, *shape.peers.signs}
-        if named - {"bool"} or signs - {"bool", "truth"}:
+        clues = {*shape.clues, *shape.peers.clues}
+        if named - {"bool"} or clues - {"bool", "truth"}:
             return None
-        return "bool" if named or (shape.signs and not shape.known) else "sentinel"
+        return "bool" if named or (shape.clues and not shape.known_kinds) else "sentinel"
 
     @cached_property
     def kinds(self) -> dict[str, float]:
         """The kinds of value to try, with their weights."""
         shape = self._shape
-        seen = [kind for kind in shape.all("seen") if kind != "none"]
+        seen = [kind for kind in shape.collect("seen") if kind != "none"]
         if shape.declared:
             weights = {kind: 0.3 if kind == "none" else 1.0 for kind in shape.declared}
             if "instance" in weights and "sentinel" in weights:  # A real object is the better test.
                 weights["sentinel"] = 0.2
             is_union = bool(weights.keys() - {"sentinel", "instance", "none"})
-            if is_union or ("instance" in weights and shape.all("classes")):
+            if is_union or ("instance" in weights and shape.collect("classes")):
                 weights.pop("sentinel", None)  # The code would tell it from the real thing.
         elif seen:
             weights = dict.fromkeys(seen, 1.0)
@@ -82,16 +82,16 @@ class Guess:
                 weights |= {kind: 1.0 for kind, weight in self._from_code.items() if weight == 1}
         else:
             weights = self._from_code
-        if shape.all("classes") and not shape.declared:  # Its `isinstance` must fail too.
+        if shape.collect("classes") and not shape.declared:  # Its `isinstance` must fail too.
             weights = dict.fromkeys(("list", "int", "str"), 0.1) | weights
-        elif shape.all("classes"):
+        elif shape.collect("classes"):
             weights = {"int": 0.03, "str": 0.03} | weights
         return dict.fromkeys(self._tested, 0.15 if shape.declared else 0.5) | weights
 
     @cached_property
     def _examples_mislead(self) -> bool:
         """Whether the code asks for some other kind of value than any that was seen."""
-        seen = {*self._shape.all("seen"), *self._tested}
+        seen = {*self._shape.collect("seen"), *self._tested}
         fit = max((self._fit.get(kind, 0) / _PRIOR.get(kind, 1) for kind in seen), default=1)
         return fit < 0.02
 
@@ -100,19 +100,21 @@ class Guess:
         """How well each kind suits the uses of the value itself, the best at 1."""
         shape, weights = self._shape, dict(_PRIOR)
         peers = shape.peers
-        of_peers = [*peers.signs, *peers.declared, *peers.all("seen")]
-        signs = [sign for sign in shape.signs if sign not in _NO_KIND]
-        telling = [sign for sign in signs if sign != "truth"] or ([] if of_peers else signs)
-        if "shown" in shape.signs and not of_peers:  # What goes into text is usually text.
+        of_peers = [*peers.clues, *peers.declared, *peers.collect("seen")]
+        clues = [clue for clue in shape.clues if clue not in _NEUTRAL_CLUES]
+        telling = [clue for clue in clues if clue != "truth"] or ([] if of_peers else clues)
+        if "shown" in shape.clues and not of_peers:  # What goes into text is usually text.
             weights["str"] *= 8
         by_name = [name for name, kind in KINDS.items() if any(map(kind.is_named, shape.names[:1]))]
-        guessed = shape.all("guessed_kinds") + by_name[:1]
-        for signs, misfit in ((telling, 0.0005), (of_peers, 0.04), (guessed, 0.12)):
-            for sign in dict.fromkeys(signs):
-                fits = _SIGNS.get(sign, {"int": 1, "float": 1} if sign == "int" else {sign: 1})
-                if sign != "truth" or signs is telling:
+        guessed = shape.collect("guessed_kinds") + by_name[:1]
+        for clues, misfit in ((telling, 0.0005), (of_peers, 0.04), (guessed, 0.12)):
+            for clue in dict.fromkeys(clues):
+                fits = _FIT_BY_CLUE.get(
+                    clue, {"int": 1, "float": 1} if clue == "int" else {clue: 1}
+                )
+                if clue != "truth" or clues is telling:
                     weights = {kind: w * fits.get(kind, misfit) for kind, w in weights.items()}
-        if "real" not in shape.signs and any(map(_COUNTED.fullmatch, shape.names[:1])):
+        if "real" not in shape.clues and any(map(_COUNTED.fullmatch, shape.names[:1])):
             weights["float"] *= 0.01
         for kind in self._tested:
             if kind in weights:
@@ -133,7 +135,7 @@ class Guess:
                 weights["str"] *= 0.1
             if words:
                 weights["str"] *= 10 if all(len(word) < 2 for word in words) else 0.1
-        elif "sized" in shape.signs and not shape.all("parts"):  # Only its length is taken.
+        elif "sized" in shape.clues and not shape.collect("parts"):  # Only its length is taken.
             weights["str"] *= 8
         if key.usages:
             fit = guess(key)._fit
@@ -155,9 +157,9 @@ class Guess:
     def surprise(self, kind: str) -> float:
         """0 for a kind that is declared, seen or likely; over 1 for an unlikely one."""
         shape, kinds = self._shape, self.kinds
-        if kind in (*shape.declared, *shape.all("seen")):
+        if kind in (*shape.declared, *shape.collect("seen")):
             return 0.2 if kind == "none" else 0
-        if kind == "instance" or (kind == "int" and "float" in shape.known):
+        if kind == "instance" or (kind == "int" and "float" in shape.known_kinds):
             return 0
         if kind in map(kind_name, shape.choices):
             return 0

@@ -67,7 +67,7 @@ class Hints:
             for part, arg in self._class(origin, args, usage):
                 self.read(arg, part, inner_scope, depth + 1)
         else:  # An alias, a `NewType` or a `TypeVar`.
-            for meaning in _meanings(origin):
+            for meaning in _aliased_types(origin):
                 self._read(meaning, usage, scope, depth + 1)
 
     def _choose(self, choices: list[Any], usage: Usage) -> None:
@@ -99,7 +99,7 @@ class Hints:
                 self._declare_class(kind, usage)
 
 
-def _meanings(alias: Any) -> list[Any]:
+def _aliased_types(alias: Any) -> list[Any]:
     if isinstance(alias, typing.TypeVar):
         return [alias.__bound__] if alias.__bound__ else list(alias.__constraints__)
     names = ("__supertype__", "__value__") if package_of(type(alias)).startswith("typing") else ()

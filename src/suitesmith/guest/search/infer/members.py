@@ -55,10 +55,10 @@ def members(classes: Classes, kind: type) -> dict[str, list[Operation]]:
         owner = next((base for base in kind.__mro__ if name in vars(base)), object)
         is_wanted = classes.project.defines(owner) or (name in _INHERITED and is_container)
         if is_wanted and not issubclass(type(member), staticmethod | classmethod | type | None):
-            found[name] = list(_uses(classes, kind, name, member))
+            found[name] = list(_operations_on(classes, kind, name, member))
     for name in classes.attributes(kind):
         if not name.startswith("_"):
-            found.setdefault(name, [Operation(name, f"{{self}}.{name}", is_stored=True)])
+            found.setdefault(name, [Operation(name, f"{{self}}.{name}", is_plain_attribute=True)])
     for name in _queues(classes, kind):
         item = Parameter("item", Usage(), "position")
         put = Operation("put", f"{{self}}.{name}.put_nowait({{0}})", [item], returns=False)
@@ -76,20 +76,20 @@ def _queues(classes: Classes, kind: type) -> list[str]:
     return re.findall(r"self\.([a-z]\w*)[^=\n]*= [\w.]*Queue\b", ast.unparse(init)) if init else []
 
 
-def _uses(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Operation]:
+def _operations_on(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Operation]:
     if name in getattr(kind, "__abstractmethods__", ()):
         if isinstance(member, property):  # The test's own subclass has to supply it.
             yield _setter(classes, kind, name)
     elif name in ("__enter__", "__aenter__"):
-        yield Operation("with block", "{self}", block="passes")
-        yield Operation("with block", "{self}", block="fails")
+        yield Operation("with block", "{self}", with_block="passes")
+        yield Operation("with block", "{self}", with_block="fails")
     elif callable(member) and name not in _NEVER_CALLED:
         is_written_here = classes.project.defines(member) and inspect.isfunction(member)
         is_generated = is_written_here and member.__code__.co_filename.startswith("<")
         if (name in _SYNTAX or not name.endswith("__") or is_written_here) and not is_generated:
             yield from _method(classes, kind, name, member)
     elif not name.startswith("_") or (isinstance(member, property) and not name.endswith("__")):
-        yield Operation(name, f"{{self}}.{name}", is_stored=not hasattr(member, "__get__"))
+        yield Operation(name, f"{{self}}.{name}", is_plain_attribute=not hasattr(member, "__get__"))
         if isinstance(member, property) and member.fset:
             setter = Operation(f"set {name}", f"{{self}}.{name} = {{0}}")
             yield _by_position(classes.signatures.describe(setter, member.fset, 1))
@@ -111,7 +111,7 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
         return
     if name == "__hash__" or (name in _SYNTAX and name.strip("_") in _OPERATORS):
         usage, operation.takes_peer = operation.parameters[0].usage, True
-        usage.offer(classes.makers(kind)).guessed_kinds.append("object")
+        usage.add_makers(classes.makers(kind)).guessed_kinds.append("object")
         if name != "__hash__":  # Operators are given other types too.
             usage.classes.append(kind.__name__)
     if "NotImplemented" in getattr(getattr(member, "__code__", None), "co_names", ()):
@@ -124,7 +124,7 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
 def inner_calls(facts: ModuleFacts, path: str, outer: Function) -> Iterator[Operation]:
     """Calls of the inner function that a decorator or a factory returns, and of what that does."""
     returns = (node for node in ast.walk(outer) if isinstance(node, ast.Return))
-    returned = {getattr(each, "id", "") for node in returns for each in _not_called(node)}
+    returned = {getattr(each, "id", "") for node in returns for each in _walk_except_callees(node)}
     for inner in (node for node in outer.body if isinstance(node, Function)):
         if inner.name in returned:
             deeper = list(inner_calls(facts, path, inner))
@@ -140,11 +140,11 @@ def inner_calls(facts: ModuleFacts, path: str, outer: Function) -> Iterator[Oper
             yield from deeper
 
 
-def _not_called(node: ast.AST) -> Iterator[ast.AST]:
+def _walk_except_callees(node: ast.AST) -> Iterator[ast.AST]:
     yield node
     for child in ast.iter_child_nodes(node):
         if child is not getattr(node, "func", None):
-            yield from _not_called(child)
+            yield from _walk_except_callees(child)
 
 
 def _operands_in(template: str) -> int:

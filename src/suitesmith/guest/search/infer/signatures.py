@@ -26,18 +26,18 @@ _PASSING: dict[object, Passing] = {
     inspect.Parameter.VAR_POSITIONAL: "*",
     inspect.Parameter.VAR_KEYWORD: "**",
 }
-_DATED = re.compile(r"dt\d?|(.*_)?(date|datetime)\d?")
+_DATE_NAME = re.compile(r"dt\d?|(.*_)?(date|datetime)\d?")
 _DOCUMENTED_TYPE = r"^\s*(?:{name} \((\w+)|{name} : (\w+)|:param (\w+) {name}:|:type {name}: (\w+))"
 """A parameter's type in a docstring of the Google, NumPy or Sphinx style."""
-_IN_DOCSTRINGS = ("datetime.{}", "decimal.{}", "pathlib.{}", "fractions.{}", "uuid.{}")
+_LIBRARY_PATHS = ("datetime.{}", "decimal.{}", "pathlib.{}", "fractions.{}", "uuid.{}")
 
 
 class Signatures:
     def __init__(
-        self, facts: ProjectFacts, hints: Hints, recognise: Callable[[Usage, Namespace], None]
+        self, facts: ProjectFacts, hints: Hints, guess_classes: Callable[[Usage, Namespace], None]
     ) -> None:
         """`recognise` offers the classes that would do for a value, going by how it is used."""
-        self._facts, self._hints, self._recognise = facts, hints, recognise
+        self._facts, self._hints, self._guess_classes = facts, hints, guess_classes
 
     def describe(self, operation: Operation, target: Any, skip: int = 0) -> Operation:
         """Fill in `operation` from the signature of `target`, less its first `skip` parameters."""
@@ -72,7 +72,7 @@ class Signatures:
         for kind in registry:
             # `singledispatch` tells the first argument's classes apart, as `isinstance` would.
             self._hints.read(kind, handled := Usage(), scope)
-            first = operation.parameters[0].usage.offer(handled.makers)
+            first = operation.parameters[0].usage.add_makers(handled.makers)
             first.tested += [name for name in handled.declared if name not in NEEDS_MAKER]
         is_function = not skip and not isinstance(target, type)
         if len(operation.parameters) == 1 or (is_function and operation.parameters):
@@ -124,18 +124,18 @@ class Signatures:
         if typed := re.search(_DOCUMENTED_TYPE.format(name=each.name), doc, re.MULTILINE):
             hinted.documented += kinds_named(typed[typed.lastindex or 0])
         classes = re.findall(rf"\b{each.name} \((?:datetime\.)?(\w+)", doc)
-        if not classes and _DATED.fullmatch(each.name):
+        if not classes and _DATE_NAME.fullmatch(each.name):
             classes = ["datetime"]
         if not usage.declared:
-            for name, path in itertools.product(classes, _IN_DOCSTRINGS):
-                usage.offer(library_makers(path.format(name), Shape([usage])))
+            for name, path in itertools.product(classes, _LIBRARY_PATHS):
+                usage.add_makers(library_makers(path.format(name), Shape([usage])))
         if each.default is None:
             usage.tested.append("none")
         elif is_plain(each.default):
             learn(usage, each.default)
         elif callable(each.default) and each.default is not each.empty:
             usage.guessed_kinds.append("callable")
-        self._recognise(usage, scope)
+        self._guess_classes(usage, scope)
         required = each.default is each.empty and passing not in ("*", "**")
         return Parameter(each.name, usage, passing, required)
 

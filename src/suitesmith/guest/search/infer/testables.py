@@ -77,7 +77,7 @@ class Testable:
         return isinstance(self.nodes[0], ast.ClassDef)
 
     @property
-    def turn(self) -> int:
+    def phase(self) -> int:
         """Constructors go first, since each method's cases run them too; private code goes last."""
         if not self.is_public:
             return 2
@@ -92,7 +92,7 @@ class Testable:
         return False
 
     @property
-    def begins_cases(self) -> bool:
+    def is_called_by_name(self) -> bool:
         """Whether code calls it by its name, and not on an instance."""
         return self.is_class or _is_called_by_name(self.name, self.nodes[-1])
 
@@ -112,7 +112,7 @@ class Catalogue:
             k for k, v in vars(self.module).items() if isinstance(v, dict | list | set) and not v
         )
         changed = (_changed_by(node) for node in ast.walk(tree))
-        self._state = {*names, *set(empty).intersection(changed)}
+        self._mutable_globals = {*names, *set(empty).intersection(changed)}
         self._plans: dict[str, Plan] = {}
         self._class_plans: dict[type, tuple[list[Operation], dict[str, list[Operation]]]] = {}
 
@@ -123,13 +123,13 @@ class Catalogue:
         for name, nodes in _definitions(self.tree).items():
             public = name in exported if exported else not name.startswith("_")
             if callable(vars(self.module).get(name)):
-                found += self._within(name, nodes[-1], public or bool(focus))
+                found += self._testables_in(name, nodes[-1], public or bool(focus))
         if focus:
             named = [each for each in found if f"{each.name}.".startswith(f"{focus}.")]
             found = named or [each for each in found if each.name.endswith(f".{focus}")]
-        return sorted(found, key=lambda testable: testable.turn)
+        return sorted(found, key=lambda testable: testable.phase)
 
-    def _within(self, path: str, node: Definition, public: bool) -> Iterator[Testable]:
+    def _testables_in(self, path: str, node: Definition, public: bool) -> Iterator[Testable]:
         kind = resolve(path, vars(self.module))
         if getattr(kind, "_is_protocol", False) is True:
             return
@@ -141,7 +141,7 @@ class Catalogue:
             is_public = public and (not name.startswith("_") or name.endswith("__"))
             if isinstance(nodes[-1], ast.ClassDef):
                 if any(isinstance(each, Function) for each in nodes[-1].body):
-                    yield from self._within(f"{path}.{name}", nodes[-1], is_public)
+                    yield from self._testables_in(f"{path}.{name}", nodes[-1], is_public)
             elif (
                 name not in CONSTRUCTION
                 and _is_called_directly(name)
@@ -163,11 +163,13 @@ class Catalogue:
         is_static = isinstance(inspect.getattr_static(kind, name, None), staticmethod | classmethod)
         if is_static and not testable.is_class:
             method = testable.nodes[-1]
-            plan = self._function(testable.name, method)
-            children: list[type] = type.__subclasses__(kind) if _takes_class(method) else []
+            plan = self._function_plan(testable.name, method)
+            children: list[type] = type.__subclasses__(kind) if _reads_cls(method) else []
             for child in children[:3]:
                 if vars(self.module).get(child.__name__) is child and name not in vars(child):
-                    plan.openers[:0] = self._function(f"{child.__name__}.{name}", method).openers
+                    plan.openers[:0] = self._function_plan(
+                        f"{child.__name__}.{name}", method
+                    ).openers
             if _is_factory(method) and not plan.steps:
                 plan.steps = [step for uses in self._class_plan(kind)[1].values() for step in uses]
             return plan
@@ -191,25 +193,25 @@ class Catalogue:
                 owner, _, name = path.rpartition(".")
                 is_offered = isinstance(vars(kind).get(name), classmethod) and name[0] != "_"
                 if owner == kind.__qualname__ and is_offered and _is_factory(node):
-                    openers += self._function(path, node).openers[:1]
+                    openers += self._function_plan(path, node).openers[:1]
             self._class_plans[kind] = openers, members(classes, kind)
         return self._class_plans[kind]
 
     def _with_state_sharers(self, name: str, node: Definition) -> Plan:
         """Plan a function's cases, with calls of any others that use the same mutable global."""
-        plan, state = self._function(name, node), self._state & names_in(node)
-        if not state or plan.steps or plan.openers[0].block:
+        plan, state = self._function_plan(name, node), self._mutable_globals & names_in(node)
+        if not state or plan.steps or plan.openers[0].with_block:
             return plan
         others = [
-            self._function(other, nodes[-1]).openers[0]
+            self._function_plan(other, nodes[-1]).openers[0]
             for other, nodes in _definitions(self.tree).items()
             if other != name and other[0] != "_" and isinstance(nodes[-1], ast.FunctionDef)
             if state & names_in(nodes[-1]) and callable(vars(self.module).get(other))
         ]
-        calls = [*plan.openers, *(each for each in others if not each.block)]
+        calls = [*plan.openers, *(each for each in others if not each.with_block)]
         return Plan(calls, calls, plan.openers)
 
-    def _inverse(self, path: str) -> Iterator[tuple[str, Function]]:
+    def _encoders_for(self, path: str) -> Iterator[tuple[str, Function]]:
         """Find the encoder for the decoder at `path`, by name: `dumps` for `loads`."""
         functions = self.classes.facts.main.functions
         names = [
@@ -222,7 +224,7 @@ class Catalogue:
             if _is_called_by_name(name, functions[name]):
                 yield name, functions[name]
 
-    def _function(self, path: str, node: Definition) -> Plan:
+    def _function_plan(self, path: str, node: Definition) -> Plan:
         facts, function = self.classes.facts.main, resolve(path, vars(self.module))
         if command := invocation(path, self.module, facts.parameter):
             return Plan([command])
@@ -235,11 +237,11 @@ class Catalogue:
                 parameter.usage.declared[:], parameter.usage.makers[:] = ["instance"], [line]
                 parameter.required = True  # Without it, argparse would read `sys.argv`.
         if call.parameters:
-            opposites = (self._function(*each).openers[0] for each in self._inverse(path))
+            opposites = (self._function_plan(*each).openers[0] for each in self._encoders_for(path))
             if inverses := [each for each in opposites if each.returns]:
-                call.parameters[0].usage.offer(inverses).note(ENCODED)
+                call.parameters[0].usage.add_makers(inverses).note(ENCODED)
         if any("contextmanager" in ast.unparse(mark) for mark in node.decorator_list):
-            return Plan([dataclasses.replace(call, block=end) for end in ("passes", "fails")])
+            return Plan([dataclasses.replace(call, with_block=end) for end in ("passes", "fails")])
         steps = [] if isinstance(node, ast.ClassDef) else list(inner_calls(facts, path, node))
         return Plan([call], steps)
 
@@ -260,7 +262,7 @@ def _is_called_by_name(path: str, node: Definition) -> bool:
     return "." not in path or not marks.isdisjoint({"staticmethod", "classmethod"})
 
 
-def _takes_class(node: ast.AST) -> bool:
+def _reads_cls(node: ast.AST) -> bool:
     """Whether a class method reads an attribute of `cls`, which a subclass may override."""
     return "cls." in ast.unparse(node)
 

@@ -11,7 +11,7 @@ from .classes import Classes
 from .reading.facts import resolve
 
 _FORMAT = re.compile(r"%[srdf(]|\{\d*\}")
-_ACCENTS = re.compile(r"Unicode\w*Error|isascii|unicodedata|unidecode")
+_NON_ASCII_HANDLING = re.compile(r"Unicode\w*Error|isascii|unicodedata|unidecode")
 _QUOTED = re.compile(r"""(?<![\w:`])(["']|``?)([^"'`\s](?:[^"'`\n]{0,28}[^"'`\s])?|[ ])\1""")
 _ERROR_ARGUMENTS = (
     '"it failed"',
@@ -39,8 +39,8 @@ def constants_in(nodes: list[ast.AST]) -> list[Any]:
                 found[type(value), value] = None
         elif not isinstance(each, ast.Raise | ast.JoinedStr | ast.arg) and not _is_log(each):
             queue += ast.iter_child_nodes(each)
-    minds_accents = any(_ACCENTS.search(ast.dump(node)) for node in nodes)
-    return [value for _, value in found] + (["é", "café"] if minds_accents else [])
+    handles_non_ascii = any(_NON_ASCII_HANDLING.search(ast.dump(node)) for node in nodes)
+    return [value for _, value in found] + (["é", "café"] if handles_non_ascii else [])
 
 
 def _is_log(node: ast.AST) -> bool:
@@ -48,7 +48,7 @@ def _is_log(node: ast.AST) -> bool:
     return getattr(owner, "id", "").strip("_").lower() in ("log", "logger", "logging")
 
 
-def failures_in(nodes: list[ast.AST], classes: Classes) -> list[Call]:
+def caught_exceptions(nodes: list[ast.AST], classes: Classes) -> list[Call]:
     """An instance of each exception that the code catches, for a patch to raise."""
     found: dict[str, Call] = {}
     for name in _caught(nodes):
@@ -63,7 +63,7 @@ def failures_in(nodes: list[ast.AST], classes: Classes) -> list[Call]:
             except Exception:
                 continue
             text = f"{reference[0]}({arguments})"
-            found[text] = expression(text, *reference[1], foreign=reference[2])
+            found[text] = expression(text, *reference[1], external_names=reference[2])
             break
     return list(found.values())
 

@@ -58,14 +58,14 @@ class Operation:
     parameters: list[Parameter] = field(default_factory=list)
     imports: tuple[str, ...] = ()
     """The statements that bind the template's names in a test."""
-    foreign: Namespace = field(default_factory=dict)
+    external_names: Namespace = field(default_factory=dict)
     """The template's names from other modules. The module's own are looked up for each mutant."""
     helpers: tuple[str, ...] = ()
     """Definitions that the test file needs for it."""
     returns: bool = True
     """Whether the result is worth checking."""
     documented_errors: frozenset[str] = frozenset()
-    block: Literal["", "passes", "fails"] = ""
+    with_block: Literal["", "passes", "fails"] = ""
     """Whether the result is entered in a `with` statement, and how that block ends."""
     constructs: bool = False
     """Whether it is a call of a class."""
@@ -79,7 +79,7 @@ class Operation:
     """Whether its operand is another object of the class, as for `==` and `+`."""
     is_private: bool = False
     """Whether it uses a private name, and so is only for a test of that very method."""
-    is_stored: bool = False
+    is_plain_attribute: bool = False
     """Whether it only reads an attribute that is no property, and so runs no code."""
     cost: float = 0
     """The work that it takes beyond that of a small function."""
@@ -100,7 +100,7 @@ class Operation:
 
     def perform(self, builder: Builder, subject: Any, args: list[Any], kwargs: Any) -> Any:
         builder.cost += self.cost
-        names = {"_self": subject, "_a": args, "_k": kwargs, **self.foreign}
+        names = {"_self": subject, "_a": args, "_k": kwargs, **self.external_names}
         if "tmp_path" in self.template:
             names["tmp_path"] = builder.tmp_path()
         if "lambda" in self.template or " for " in self.template:  # These see only globals.
@@ -117,9 +117,9 @@ class Operation:
         """`call` as a test writes it, where that is an argument."""
         writer.imports.update(self.imports)
         writer.helpers.update(self.helpers)
-        return self.filled([(key, writer.source(item)) for _, key, item in call.passed], SUBJECT)
+        return self.render([(key, writer.source(item)) for _, key, item in call.passed], SUBJECT)
 
-    def filled(self, arguments: list[tuple[str | None, str]], subject: str = "self") -> str:
+    def render(self, arguments: list[tuple[str | None, str]], subject: str = "self") -> str:
         texts = [f"{key}={text}" if key else text for key, text in arguments]
         return self.template.format(*texts, self=subject, arguments=", ".join(texts))
 
@@ -169,7 +169,7 @@ class Call:
         parameters, arguments = self.operation.parameters, self.arguments
         return [(each, arguments[each.name]) for each in parameters if each.name in arguments]
 
-    def given(self, name: str, value: Any) -> Call:
+    def with_argument(self, name: str, value: Any) -> Call:
         return Call(self.operation, self.arguments | {name: value})
 
     def without(self, *names: str) -> Call:
@@ -178,7 +178,7 @@ class Call:
     def __repr__(self) -> str:
         """Roughly what a test would write. It serves as the key of a case, and to measure it."""
         if not self._text:
-            self._text = self.operation.filled([(key, _key(v)) for _, key, v in self.passed])
+            self._text = self.operation.render([(key, _key(v)) for _, key, v in self.passed])
             if self.operation.type_only:  # It is another case than the one that checks the value.
                 self._text += "~"
         return self._text
@@ -232,10 +232,10 @@ def imported(*statements: str) -> Namespace:
     return names
 
 
-def expression(text: str, *imports: str, foreign: Namespace | None = None) -> Call:
+def expression(text: str, *imports: str, external_names: Namespace | None = None) -> Call:
     """A fixed piece of code as an argument, such as `len` or `Color.RED`."""
     template = text.replace("{", "{{").replace("}", "}}")
-    return Call(Operation(text, template, imports=imports, foreign=foreign or {}), {})
+    return Call(Operation(text, template, imports=imports, external_names=external_names or {}), {})
 
 
 def library_call(template: str, statement: str, *parameters: Parameter) -> Operation:

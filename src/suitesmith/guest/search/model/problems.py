@@ -9,7 +9,7 @@ class Fault(str):
     """The traceback of a fault in the search itself."""
 
 
-class Unfit(BaseException):
+class UnusableCase(BaseException):
     """Stops an execution that did something which a generated test must not."""
 
     def __init__(self, problem: str = "") -> None:

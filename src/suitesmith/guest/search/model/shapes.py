@@ -34,24 +34,24 @@ class Shape:
                 part.names = part.names + [name.removesuffix("s") for name in self.names]
         return self._parts[keys]
 
-    def all(self, fact: str) -> list[Any]:
+    def collect(self, fact: str) -> list[Any]:
         return [item for usage in self.usages for item in getattr(usage, fact)]
 
-    def _named(self, label: str) -> list[Any]:
-        keys = (key for key in self.all("parts") if isinstance(key, tuple) and key[0] == label)
+    def _part_keys(self, label: str) -> list[Any]:
+        keys = (key for key in self.collect("parts") if isinstance(key, tuple) and key[0] == label)
         return list(dict.fromkeys(key[1] for key in keys))
 
     @cached_property
     def fields(self) -> list[Any]:
-        return self._named("field")
+        return self._part_keys("field")
 
     @cached_property
     def attributes(self) -> list[str]:
-        return self._named("attribute")
+        return self._part_keys("attribute")
 
     @cached_property
     def separators(self) -> list[str]:
-        return self._named("split")
+        return self._part_keys("split")
 
     @cached_property
     def declared(self) -> list[str]:
@@ -63,15 +63,15 @@ class Shape:
 
     @cached_property
     def makers(self) -> list[Operation]:
-        return list(dict.fromkeys(self.all("makers")))
+        return list(dict.fromkeys(self.collect("makers")))
 
     @cached_property
     def names(self) -> list[str]:
-        return list(dict.fromkeys(self.all("names")))
+        return list(dict.fromkeys(self.collect("names")))
 
     @cached_property
     def samples(self) -> list[Any]:
-        return self.all("samples")
+        return self.collect("samples")
 
     @cached_property
     def examples(self) -> list[Any]:
@@ -80,25 +80,25 @@ class Shape:
 
     @cached_property
     def patterns(self) -> list[str]:
-        return self.all("patterns")
+        return self.collect("patterns")
 
     @cached_property
     def lengths(self) -> list[int]:
-        return self.all("lengths")
+        return self.collect("lengths")
 
     @cached_property
-    def signs(self) -> list[str]:
-        return list(dict.fromkeys(self.all("signs")))
+    def clues(self) -> list[str]:
+        return list(dict.fromkeys(self.collect("clues")))
 
     @cached_property
-    def commands(self) -> list[str]:
+    def called_for_effect(self) -> list[str]:
         """The methods, or `ITSELF`, that the code calls and whose results it never uses."""
-        calls = dict.fromkeys(self.all("calls"))
+        calls = dict.fromkeys(self.collect("calls"))
         return [name for name, _ in calls if (name, True) not in calls]
 
     @cached_property
     def peers(self) -> Shape:
-        return Shape(self.all("peers"))
+        return Shape(self.collect("peers"))
 
     @cached_property
     def constants(self) -> dict[str, list[Any]]:
@@ -107,7 +107,7 @@ class Shape:
         related = [self, self.peers]
         if self.part(NUMBER).usages:
             related.append(self.part(NUMBER).peers)
-        for value in (value for shape in related for value in shape.all("constants")):
+        for value in (value for shape in related for value in shape.collect("constants")):
             if type(value) in ATOMS and value is not None:
                 found.setdefault(kind_name(value), {})[value] = None
         return {kind: list(values) for kind, values in found.items()}
@@ -139,14 +139,14 @@ class Shape:
         return own if any(usage.seen for usage in own.usages) else self.part(("field", key), VALUE)
 
     @cached_property
-    def known(self) -> set[str]:
+    def known_kinds(self) -> set[str]:
         """The kinds that a hint declares, an example shows or the code tests for."""
-        return {*self.declared, *self.all("seen"), *self.all("tested")}
+        return {*self.declared, *self.collect("seen"), *self.collect("tested")}
 
     @cached_property
     def is_used(self) -> bool:
         """Whether the code takes it apart or hands it on, and doesn't only test its truth."""
-        return bool(self.all("parts") or self.known or {*self.signs} - {"truth"})
+        return bool(self.collect("parts") or self.known_kinds or {*self.clues} - {"truth"})
 
 
 def cached_per_shape(compute: Callable[[Shape], T]) -> Callable[[Shape], T]:

@@ -20,7 +20,7 @@ ZIPPED = "zipped"
 
 
 class Usage:
-    def __init__(self, *signs: str) -> None:
+    def __init__(self, *clues: str) -> None:
         self.declared: list[str] = []
         """Kinds that a type hint allows."""
         self.tested: list[str] = []
@@ -31,7 +31,7 @@ class Usage:
         """Where it is a class, the expressions for those that `issubclass` compares it with."""
         self.seen: list[str] = []
         """Kinds of the values in examples."""
-        self.signs = dict.fromkeys(signs)
+        self.clues = dict.fromkeys(clues)
         """What the code does with it, as an ordered set of words such as "iterable"."""
         self.documented: list[str] = []
         """Kinds that the docstring gives as its type, as in `:type size: int`."""
@@ -68,22 +68,22 @@ class Usage:
     def attribute(self, name: str) -> Usage:
         return self.part(("attribute", name))
 
-    def note(self, sign: str) -> Usage:
-        self.signs[sign] = None
+    def note(self, clue: str) -> Usage:
+        self.clues[clue] = None
         return self
 
     def declare(self, *kinds: str) -> Usage:
         self.declared += kinds
         return self
 
-    def offer(self, makers: list[Any]) -> Usage:
+    def add_makers(self, makers: list[Any]) -> Usage:
         """Add ways to make the value, beside whatever else it may be."""
         self.makers += makers
         if makers:
             self.tested.append("instance")
         return self
 
-    def meet(self, other: Usage) -> None:
+    def add_peer(self, other: Usage) -> None:
         """Note that the two are compared or combined, and so are probably of one kind."""
         self.peers.append(other)
         other.peers.append(self)

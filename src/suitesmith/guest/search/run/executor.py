@@ -6,23 +6,23 @@ from dataclasses import dataclass
 from ... import budget
 from ...values.comparing import same
 from ..model.cases import OPENER, SURROUNDINGS, Call, Case, walk
-from ..model.problems import Unfit, cannot_build
+from ..model.problems import UnusableCase, cannot_build
 from .givens import Surroundings
 from .givens.clock import CLOCK
 from .givens.randomness import SEED
 from .givens.zone import ZONE
 from .state import RAISES, RESULT, RUN, ExecutionState, Key, Outcome, SettingRequest
-from .steps import Performer
+from .steps import StepRunner
 from .supervising import Supervision
 from .tracing import MAX_STEPS, Tracer, is_branch
 from .triggers import Triggers
 from .variants import SourceEdit, Variant, Variants
 
 FLAKY = "not deterministic"
-ORDINARY, OPTION = "ordinary", "option"
+EVERYDAY, OPTION = "ordinary", "option"
 """The origins of the case that shows everyday use, and of one that shows what an option does."""
 _LONG_RUN = 50 * MAX_STEPS
-_OVERRUN = 3000
+_HIT_LIMIT_COST = 3000
 """The work that an execution counts for when a timer had to stop it."""
 
 
@@ -62,7 +62,7 @@ class Execution:
     @property
     def is_from_example(self) -> bool:
         """Whether the case comes from a docstring or an existing test, and not from the search."""
-        return self.origin not in ("", ORDINARY, OPTION)
+        return self.origin not in ("", EVERYDAY, OPTION)
 
     @property
     def result(self) -> object:
@@ -94,7 +94,7 @@ class Executor:
         """The state of the latest traced execution."""
         self._variants, self._supervision = variants, supervision
         self._guard = surroundings.context.guard
-        self.performer = Performer(surroundings.context.project, self._guard, tracer)
+        self.step_runner = StepRunner(surroundings.context.project, self._guard, tracer)
         self._loaded: dict[int, Variant | None] = {}
         self._hangs: dict[int, Case] = {}
         self._max_steps = MAX_STEPS
@@ -109,11 +109,13 @@ class Executor:
         state, problem = self._run(case, self._variants.traced)
         self.last, outcome = state, state.outcome
         cost = 0.3 + (len(outcome) + len(repr(case)) / 40) / 4 + tracer.steps / 100 + state.cost
-        self.work += 2 * cost + tracer.steps / 15 + (_OVERRUN if self._guard.overran else 0)
+        self.work += (
+            2 * cost + tracer.steps / 15 + (_HIT_LIMIT_COST if self._guard.hit_limit else 0)
+        )
         given = (v.operation.name for _, v in walk(case) if type(v) is Call and not v.arguments)
         if not problem and state.changed_globals and not state.changed_globals.isdisjoint(given):
             problem = cannot_build("arguments: the object that it changes is a global")
-        last = max((at for at, mark, _ in outcome if mark == RAISES), default=len(case))
+        last = max((at for at, target, _ in outcome if target == RAISES), default=len(case))
         settings = case[SURROUNDINGS]
         if not problem and (unused := settings.arguments.keys() - state.used):
             settings = settings.without(*unused)
@@ -144,7 +146,7 @@ class Executor:
     def kills(self, execution: Execution, mutant: int) -> bool:
         return self.differences(execution, mutant) != []
 
-    def catches(self, execution: Execution, mutant: int) -> bool:
+    def reaches_and_kills(self, execution: Execution, mutant: int) -> bool:
         """As `kills`, but with no run where the mutant is out of reach."""
         return self.reaches(execution, mutant) and self.kills(execution, mutant)
 
@@ -157,7 +159,7 @@ class Executor:
         budget.start(500 + 10 * execution.steps)
         state, problem = self._run(execution.case, variant, mutant, 500 + 10 * execution.steps)
         self.work += execution.cost + budget.spent() / 100 + self.tracer.steps / 30
-        if self._guard.overran:  # It hangs, so running it again would be slow.
+        if self._guard.hit_limit:  # It hangs, so running it again would be slow.
             self._hangs[mutant] = execution.case
         return None if problem else differing(execution.outcome, state.outcome)
 
@@ -207,15 +209,15 @@ class Executor:
 
     def _why_different(self, execution: Execution) -> str | None:
         state, problem = self._run(execution.case, self._variants.real)
-        if problem and not state.accident:
+        if problem and not state.accidental_error:
             return problem
         return FLAKY if differing(execution.outcome, state.outcome) else None
 
     def write(self, case: Case) -> ExecutionState:
         """Run on the real module, writing each value as source code before a step can change it."""
         state, problem = self._run(case, self._variants.real, writing=True)
-        if problem and not state.accident:
-            raise Unfit(problem)
+        if problem and not state.accidental_error:
+            raise UnusableCase(problem)
         return state
 
     def _run(
@@ -237,7 +239,7 @@ class Executor:
         with variant, guard:
             try:
                 surroundings.set_up(case[SURROUNDINGS].arguments)
-                self.performer.perform(case, state)
+                self.step_runner.perform(case, state)
             finally:
                 surroundings.tear_down()
         return state, guard.problem

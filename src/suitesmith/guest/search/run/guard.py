@@ -19,7 +19,7 @@ from typing import Any, NoReturn
 
 from ...budget import Exhausted
 from ...values.forms.base import TooLarge
-from ..model.problems import Fault, Unfit
+from ..model.problems import Fault, UnusableCase
 from ..model.project import module_name_of
 
 SLOW = "takes too long or returns too much"
@@ -35,7 +35,7 @@ _FATAL_CPU_SECONDS = 2.0
 """When even signals can't stop an execution, the process ends and its parent starts another."""
 _SPARE_MEMORY = 256 * 2**20
 """Bytes that one execution may take. A test that needs more is too heavy to keep."""
-_MOST_THREADS_LEFT = 16
+_MAX_THREADS_LEFT = 16
 """Threads that outlive their executions can't be ended, and their stacks fill the memory."""
 OUT_OF_TIME = 75
 """The exit status of a search that is stopped at its deadline."""
@@ -50,7 +50,7 @@ class Guard:
         """`is_ours` says of a module's name whether it is the project's."""
         self._is_ours, self._deadline = is_ours, deadline
         self.problem: str | None = None
-        self.overran = False
+        self.hit_limit = False
         """Whether it took a timer to stop the execution."""
         self.active = False
         self.listeners: dict[str, Callable[[str, tuple[Any, ...]], None]] = {}
@@ -81,7 +81,7 @@ class Guard:
         self._memory_before = _memory_touched()
 
     def __enter__(self) -> None:
-        self.problem, self.overran = None, False
+        self.problem, self.hit_limit = None, False
         self._executions += 1
         self._threads_left = threading.active_count() - 1
         self.active = True
@@ -106,7 +106,7 @@ class Guard:
 
     def stop(self, problem: str) -> NoReturn:
         self.problem = self.problem or problem  # The code may swallow the exception.
-        raise Unfit(problem)
+        raise UnusableCase(problem)
 
     def _warn(self, warning: Any, *_: object, **__: object) -> None:
         """Only the project's own calls of `warn` count: the rest vary with what is installed."""
@@ -128,7 +128,7 @@ class Guard:
         start = threading.Thread.start
 
         def checked_start(thread: threading.Thread) -> None:
-            if self.active and self._threads_left > _MOST_THREADS_LEFT:
+            if self.active and self._threads_left > _MAX_THREADS_LEFT:
                 self.stop(LEAVES_THREADS)
             start(thread)
 
@@ -138,7 +138,7 @@ class Guard:
         """Reject an execution that took too much memory, on systems that let it. True if it did."""
         is_too_much = _memory_touched() - self._memory_before > _SPARE_MEMORY
         if is_too_much:
-            self.problem, self.overran = SLOW, True
+            self.problem, self.hit_limit = SLOW, True
         return is_too_much
 
     def _tick(self, *_: object) -> None:
@@ -160,7 +160,7 @@ class Guard:
             self._waited += _TICK
         is_blocked = self._idle >= _IDLE_TICKS * (1 if worked < _TICK / 5 else 10)  # Or it polls.
         if worked > _CPU_SECONDS or is_blocked:
-            self.problem, self.overran = SLOW if worked > _CPU_SECONDS else WAITS, True
+            self.problem, self.hit_limit = SLOW if worked > _CPU_SECONDS else WAITS, True
             raise Exhausted
 
 
@@ -182,7 +182,7 @@ def _limit_memory() -> None:
 
 def _problem_of(error: BaseException) -> str:
     """Why an execution that raised `error` is no test. The code's own errors never come here."""
-    if isinstance(error, Unfit):
+    if isinstance(error, UnusableCase):
         return error.problem
     is_too_big = isinstance(error, TooLarge | MemoryError | RecursionError)
     if is_too_big or not isinstance(error, Exception):

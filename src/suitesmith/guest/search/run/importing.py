@@ -17,7 +17,7 @@ from ...accesses import Access, is_within
 from ..infer.reading.facts import Function, first_line
 from ..model.project import tree_of
 
-Source = Literal["machine", "private"]
+TaintSource = Literal["machine", "private"]
 Line = tuple[str, int]
 
 
@@ -31,7 +31,7 @@ class ImportWatch:
         self.on_unset: Callable[[str], None] = lambda name: None
         """Is told of each variable that the project looks for in vain."""
         self._granted, self._home = set(granted), os.path.expanduser("~")
-        self._lines: dict[Source, set[Line]] = {"machine": set(), "private": set()}
+        self._lines: dict[TaintSource, set[Line]] = {"machine": set(), "private": set()}
         self._is_watching = True
         accesses.watch(self._on_access)
         kind: Any = type(os.environ)
@@ -72,7 +72,7 @@ class ImportWatch:
         exists, self._is_watching = os.path.lexists(path), True
         return exists and not path.startswith("/etc/")
 
-    def _note(self, source: Source) -> bool:
+    def _note(self, source: TaintSource) -> bool:
         """Note the project's lines that are running, if it is being imported."""
         if not self._is_watching:
             return False
@@ -87,7 +87,7 @@ class ImportWatch:
                 return is_within(file, self.root)
         return False
 
-    def tainted(self, source: Source, modules: list[ModuleType]) -> set[str]:
+    def tainted(self, source: TaintSource, modules: list[ModuleType]) -> set[str]:
         """The names of the globals, class attributes and functions that `source` has reached."""
         names: set[str] = set()
         statements: list[ast.stmt] = []

@@ -25,12 +25,12 @@ from ..idioms import orm_fields
 from ..model.cases import ATOMS
 from ..model.project import LoadedProject
 
-_LARGEST = 10_000
+_MAX_ITEMS = 10_000
 """Items in a value of which the size and the ends are checked."""
-_MOST_ATTRIBUTES, _MOST_PROPERTIES, _DEEPEST = 10, 4, 2
+_MAX_ATTRIBUTES, _MAX_PROPERTIES, _MAX_DEPTH = 10, 4, 2
 """For an object that no literal equals."""
 _SIZED = (str, bytes, list, tuple, dict, set)
-_STEADY_START = re.compile(r"<?[^<]{4,}?(?=<| at 0x)")
+_STABLE_PREFIX = re.compile(r"<?[^<]{4,}?(?=<| at 0x)")
 """What comes before the first object in a text that holds a memory address."""
 _orm_fields: Callable[[type], dict[str, Any] | None] = functools.cache(orm_fields)
 
@@ -58,33 +58,35 @@ class Observer:
         try:
             copied = snapshot(value, self._project.defines)
         except TooLarge:
-            return self._outline(value, depth, large=True)
+            return self._summary(value, depth, large=True)
         except Opaque:
             if self._express and _equality_covers_all(value) and (text := self._express(value)):
                 return {"{}": text}
-            return self._outline(value, depth, large=False)
+            return self._summary(value, depth, large=False)
         if not self._express:
             return {"{}": copied}
         text = self._express(value)
-        return {"{}": text} if text else self._outline(value, depth, large=False)
+        return {"{}": text} if text else self._summary(value, depth, large=False)
 
     def contents(self, value: Any) -> Views:
         """Give the views of an object that a test has just constructed: its attributes."""
-        is_ours = self._project.defines(type(value)) and not isinstance(value, (*_SIZED, Iterator))
-        state = self._state(value) if is_ours else {}
+        is_projects = self._project.defines(type(value)) and not isinstance(
+            value, (*_SIZED, Iterator)
+        )
+        state = self._state(value) if is_projects else {}
         # What only a base class in another module sets is for that module's tests.
         words = self._project.words
         own = {k: v for k, v in state.items() if not k.startswith("{}.") or k[3:] in words}
         return self._of_parts(own, 0) or (self.type_of(value) if state else self.views(value))
 
-    def steady_fields(self, value: Any, varying: frozenset[str]) -> Views:
+    def stable_fields(self, value: Any, varying: frozenset[str]) -> Views:
         """The type of a value that varies, and its fields that are in no `varying` view."""
         parts = self._state(value) if self._project.defines(type(value)) else {}
         if type(value) is dict:
             keys = [key for key in value if type(key) is str and key.isidentifier()]
-            parts = {f"{{}}[{key!r}]": value[key] for key in keys[:_MOST_ATTRIBUTES]}
-        steady = {k: v for k, v in parts.items() if not any(k in view for view in varying)}
-        return self.type_of(value) | self._of_parts(steady, 0)
+            parts = {f"{{}}[{key!r}]": value[key] for key in keys[:_MAX_ATTRIBUTES]}
+        stable = {k: v for k, v in parts.items() if not any(k in view for view in varying)}
+        return self.type_of(value) | self._of_parts(stable, 0)
 
     def type_of(self, value: Any) -> Views:
         kind = type(value)
@@ -100,7 +102,7 @@ class Observer:
             for inner, data in self.views(part, depth + 1, consume=False).items()
         }
 
-    def _outline(self, value: Any, depth: int, *, large: bool) -> Views:
+    def _summary(self, value: Any, depth: int, *, large: bool) -> Views:
         """What can be said of a value that is too large to write, or that no literal equals."""
         if large and _is_huge(value):
             if not depth:
@@ -115,28 +117,28 @@ class Observer:
                 is_named = self._project.name_for(value)
                 return {"callable({})": value.__qualname__ if is_named else True}
             return {} if depth else self._of_parts({"callable({})": True}, 0)
-        if depth > _DEEPEST or (depth and inspect.ismodule(value)):
+        if depth > _MAX_DEPTH or (depth and inspect.ismodule(value)):
             return {}
         is_whole_text = isinstance(value, str) and not large and not depth
-        if is_whole_text and (start := _STEADY_START.match(value)):
-            return self._of_parts({f"{{}}[:{start.end()}]": start[0]}, _DEEPEST)
+        if is_whole_text and (start := _STABLE_PREFIX.match(value)):
+            return self._of_parts({f"{{}}[:{start.end()}]": start[0]}, _MAX_DEPTH)
         if isinstance(value, str | bytes):
             ends = {"len({})": len(value), "{}[:60]": value[:60], "{}[-60:]": value[-60:]}
             if large:
-                return self._of_parts(ends, _DEEPEST)
+                return self._of_parts(ends, _MAX_DEPTH)
             return {} if depth else self.type_of(value)
         if isinstance(value, _SIZED):
-            ends = self._of_parts(_ends(value), depth)
+            ends = self._of_parts(_end_items(value), depth)
             is_opaque = depth and not ends and not isinstance(value, set)
             return {} if is_opaque else self._of_parts({"len({})": len(value)}, depth) | ends
-        is_ours = self._project.defines(type(value)) or type(value) is SimpleNamespace
+        is_projects = self._project.defines(type(value)) or type(value) is SimpleNamespace
         if hasattr(type(value), "get_secret_value"):  # pydantic hides it from `repr`.
             return self._of_parts({"{}.get_secret_value()": value.get_secret_value()}, depth)
         if isinstance(value, BaseException):
             return self.type_of(value) | self._of_parts({"{}.args": value.args}, depth)
         # What a library's object holds depends on that library's version.
-        state = self._of_parts(self._state(value) if is_ours else {}, depth)
-        is_sentinel = self._express and is_ours and not state
+        state = self._of_parts(self._state(value) if is_projects else {}, depth)
+        is_sentinel = self._express and is_projects and not state
         return (is_sentinel and self._named(value)) or self.type_of(value) | state
 
     def _named(self, value: Any) -> Views:
@@ -151,13 +153,13 @@ class Observer:
             return {"dict({})": dict(value)}
         if isinstance(value, collections.abc.Set | collections.abc.Sequence):
             return {"list({})": list(value)}
-        names = _public_names(value)[:_MOST_ATTRIBUTES]
+        names = _public_names(value)[:_MAX_ATTRIBUTES]
         parts = {f"{{}}.{name}": getattr(value, name) for name in names}
         ours = [base for base in type(value).__mro__ if self._project.defines(base)]
         members = {name: member for base in ours for name, member in vars(base).items()}
         properties = [k for k, v in members.items() if isinstance(v, property) and k[0] != "_"]
         if not parts:
-            for name in properties[:_MOST_PROPERTIES]:
+            for name in properties[:_MAX_PROPERTIES]:
                 with contextlib.suppress(Exception):
                     parts[f"{{}}.{name}"] = getattr(value, name)
         if not parts and "__repr__" in members:
@@ -167,7 +169,7 @@ class Observer:
 
 def _is_huge(value: Any) -> bool:
     """Whether not even the size and the ends of a large value are worth checking."""
-    return isinstance(value, int) or (isinstance(value, _SIZED) and len(value) > _LARGEST)
+    return isinstance(value, int) or (isinstance(value, _SIZED) and len(value) > _MAX_ITEMS)
 
 
 def _public_names(value: Any) -> list[str]:
@@ -184,14 +186,14 @@ def _public_names(value: Any) -> list[str]:
 
 def _equality_covers_all(value: Any, depth: int = 0) -> bool:
     """Whether the class's own `==` mentions each public attribute, and so checks as much."""
-    if type(value) in (list, tuple) and depth < _DEEPEST:
+    if type(value) in (list, tuple) and depth < _MAX_DEPTH:
         return all(type(item) in ATOMS or _equality_covers_all(item, depth + 1) for item in value)
     code = getattr(type(value).__eq__, "__code__", None)
     names = _public_names(value)
     return code is not None and bool(names) and set(names) <= set(code.co_names)
 
 
-def _ends(value: Any) -> Views:
+def _end_items(value: Any) -> Views:
     """Pick the first two items and the last, or every entry of a small dict."""
     if isinstance(value, set):
         return {}

@@ -14,7 +14,7 @@ from ..model.project import LoadedProject
 
 
 class CaseScript:
-    def __init__(self, folder: str, project: LoadedProject, local_facts: list[str]) -> None:
+    def __init__(self, folder: str, project: LoadedProject, machine_strings: list[str]) -> None:
         """No expected value may hold any of `local_facts`, which are true only of this machine."""
         self._project = project
         self.imports: set[str] = set()
@@ -27,7 +27,7 @@ class CaseScript:
         """For each call: each argument's name, whether it is a keyword, and its text."""
         self.tags: list[str] = []
         """What is special in the surroundings, in words for the test's name."""
-        self._folder, self._local_facts = pathlib.Path(folder), local_facts
+        self._folder, self._machine_strings = pathlib.Path(folder), machine_strings
 
     def source(self, value: Any) -> str:
         """An argument as the test writes it."""
@@ -46,7 +46,7 @@ class CaseScript:
         return found.text
 
     def is_portable(self, text: str) -> bool:
-        return not any(fact in text for fact in (*self._local_facts, str(self._folder.parent)))
+        return not any(fact in text for fact in (*self._machine_strings, str(self._folder.parent)))
 
     def module(self, name: str) -> str:
         """What the test calls the module `name`."""

@@ -1,7 +1,7 @@
 """What the code sent to its mocks, as checks."""
 
 from ...values.comparing import same
-from ..generators.mocks import MOST_CALLS, Arguments
+from ..generators.mocks import MAX_CALLS, Arguments
 from ..model.cases import SURROUNDINGS, Case, is_keyword_argument
 from .observing import Observer
 from .script import CaseScript
@@ -25,7 +25,7 @@ _COPYING_IMPORTS = (
 )
 
 
-def note_what_was_sent(case: Case, state: ExecutionState, snapshots: Observer) -> None:
+def observe_mock_calls(case: Case, state: ExecutionState, snapshots: Observer) -> None:
     def views(calls: list[Arguments]) -> list[object]:
         return [snapshots.views(v, 1, consume=False) for call in calls for v in call.values()]
 
@@ -35,7 +35,7 @@ def note_what_was_sent(case: Case, state: ExecutionState, snapshots: Observer) -
             if not case[-1].operation.constructs:
                 state.observe(SURROUNDINGS, f"{mock}.called", False, optional=True)
             continue
-        calls = recorder._calls[:count] if count <= MOST_CALLS else recorder._calls[:1]
+        calls = recorder._calls[:count] if count <= MAX_CALLS else recorder._calls[:1]
         if not same(views(calls), views(copies := recorder._copies[: len(calls)])):
             calls = copies  # A mock holds the arguments themselves, and shows them as they are now.
             if script:
@@ -45,7 +45,7 @@ def note_what_was_sent(case: Case, state: ExecutionState, snapshots: Observer) -
                 script.setup.append(f"{mock} = copy_calls({original})")
                 is_async = False
         verb = "await" if is_async else "call"
-        if script and count <= MOST_CALLS and _write_whole(mock, verb, calls, state, script):
+        if script and count <= MAX_CALLS and _write_whole(mock, verb, calls, state, script):
             continue
         state.observe(SURROUNDINGS, f"{mock}.{verb}_count", count)
         for at, arguments in enumerate(calls):

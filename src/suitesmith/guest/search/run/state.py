@@ -52,7 +52,7 @@ class ExecutionState(Builder):
         self.changed_globals: set[str] = set()
         self.chainable: list[Operation] = []
         """The steps that returned another object for further steps to act on."""
-        self.accident: BaseException | None = None
+        self.accidental_error: BaseException | None = None
         self.injected: BaseException | None = None
         """The exception that the case itself raised, from a patch or in a `with` block."""
         self.raised_elsewhere = False
@@ -67,8 +67,8 @@ class ExecutionState(Builder):
     def tmp_path(self) -> pathlib.Path:
         return pathlib.Path(self._folder())
 
-    def observe(self, at: int, mark: str, value: Any, *, optional: bool = False) -> None:
-        for view, data in self.observer.views(value, consume=mark == RESULT).items():
-            self.outcome[at, mark, view] = data
+    def observe(self, at: int, target: str, value: Any, *, optional: bool = False) -> None:
+        for view, data in self.observer.views(value, consume=target == RESULT).items():
+            self.outcome[at, target, view] = data
             if optional:
-                self.optional.add((at, mark, view))
+                self.optional.add((at, target, view))

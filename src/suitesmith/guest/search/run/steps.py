@@ -13,11 +13,11 @@ from ...raising import is_on_purpose, is_raised_by
 from ...values.comparing import same
 from ...values.forms.base import TooLarge
 from ..model.cases import ATOMS, INSIDE, NOT_IMPLEMENTED, OPENER, Call, Case, walk
-from ..model.problems import Unfit, cannot_build
+from ..model.problems import UnusableCase, cannot_build
 from ..model.project import LoadedProject
 from .guard import Guard
 from .observing import Observer
-from .sending import note_what_was_sent
+from .sending import observe_mock_calls
 from .state import CAUGHT, MESSAGE, RAISES, RESULT, RUN, STDERR, STDOUT, WARNS, ExecutionState
 from .tracing import Tracer
 from .waiting import new_event_loop
@@ -26,15 +26,15 @@ AWAITED, COLLECTED = "asyncio.run({})", "asyncio.run(collect({}))"
 ENTERED = "asyncio.run(enter({}))"
 WITH, FAILING_WITH = "with", "failing with"
 """How a call is run, where that takes more than making it."""
-_TYPICAL_ACCIDENTS = (AttributeError, TypeError, NameError, LookupError)
+_USUALLY_ACCIDENTAL = (AttributeError, TypeError, NameError, LookupError)
 _AWAIT_COST = 4
-_LONGEST_MESSAGE = 80
+_MAX_MESSAGE_LENGTH = 80
 """Of a longer one, a test matches only the start."""
-_MOST_DETAILS = 5
+_MAX_DETAILS = 5
 """Attributes of one exception that a test may check."""
 
 
-class Performer:
+class StepRunner:
     def __init__(self, project: LoadedProject, guard: Guard, tracer: Tracer) -> None:
         self._project, self._guard, self._tracer = project, guard, tracer
         self._raises = {s.statement: s.node for s in tracer.sites if isinstance(s.node, ast.Raise)}
@@ -68,13 +68,13 @@ class Performer:
                 self._tracer.mark_indirect(direct)
             if (at, RAISES, "") in state.outcome:
                 break
-            if at > OPENER and self._is_same_family(result, state.subject):
+            if at > OPENER and self._is_related_instance(result, state.subject):
                 state.chainable.append(case[at].operation)
             follows |= not is_indirect and case[at].operation.rebinds
             state.subject = result if is_subject else state.subject
-        note_what_was_sent(case, state, self._snapshots)
+        observe_mock_calls(case, state, self._snapshots)
 
-    def _is_same_family(self, result: Any, subject: Any) -> bool:
+    def _is_related_instance(self, result: Any, subject: Any) -> bool:
         """Whether `result` is another object of the subject's own family of classes."""
         kind = type(result)
         is_ours = kind not in ATOMS and result is not subject and self._project.defines(kind)
@@ -85,11 +85,13 @@ class Performer:
         try:
             values = [state.build(value) for _, _, value in call.passed]
         except Exception as error:
-            self._accident(error, state)
-            raise Unfit from None
+            self._note_accidental_error(error, state)
+            raise UnusableCase from None
         pairs = list(zip(call.passed, values, strict=True))
         before = {
-            name: None if _is_copy(given, value) else self._snapshots.views(value, consume=False)
+            name: None
+            if _is_unchanged(given, value)
+            else self._snapshots.views(value, consume=False)
             for (name, _, given), value in pairs
             if type(given) not in ATOMS and _may_change(given)
         }
@@ -98,15 +100,15 @@ class Performer:
             args = [value for (_, keyword, _), value in pairs if not keyword]
             kwargs = {keyword: value for (_, keyword, _), value in pairs if keyword}
             result = operation.perform(state, state.subject, args, kwargs)
-            if operation.block:
+            if operation.with_block:
                 held = {name: (before[name], v) for (name, *_), v in pairs if before.get(name)}
-                self._enter(at, result, state, held, fails=operation.block == "fails")
+                self._enter(at, result, state, held, fails=operation.with_block == "fails")
             else:
                 result = self._awaited(at, result, state)
                 lazy = issubclass(type(result), Iterator)
                 if (operation.type_only or operation.constructs) and not is_unchecked:
                     if operation.type_only:
-                        views = state.observer.steady_fields(result, operation.varying)
+                        views = state.observer.stable_fields(result, operation.varying)
                     else:
                         views = state.observer.contents(result)
                     outcome |= {(at, RESULT, view): data for view, data in views.items()}
@@ -126,13 +128,13 @@ class Performer:
         for (name, _, given), value in pairs:
             is_result = value is result and operation.returns
             is_result |= operation.constructs and _holds_objects(given)
-            if name in before and not is_result and not _is_copy(given, value):
+            if name in before and not is_result and not _is_unchanged(given, value):
                 earlier = self._snapshots.views(given) if before[name] is None else before[name]
                 self._note_changes(at, name, earlier, value, state)
         printed, errors, warned = self._guard.take_output()
-        for mark, text in ((STDOUT, printed), (STDERR, errors)):
+        for target, text in ((STDOUT, printed), (STDERR, errors)):
             if text:
-                state.observe(at, mark, text)
+                state.observe(at, target, text)
         if warned:
             self._note_exception(at, WARNS, warned, state, with_message=True)
         return result
@@ -198,9 +200,9 @@ class Performer:
         if isinstance(error.__cause__ or error.__context__, ImportError) and not state.injected:
             self._guard.problem = "depends on which libraries are installed"
         elif not is_deliberate:
-            self._accident(error, state)
-        elif self._project.defines(type(error)) and not call.operation.block:
-            for name, value in list(vars(error).items())[:_MOST_DETAILS]:
+            self._note_accidental_error(error, state)
+        elif self._project.defines(type(error)) and not call.operation.with_block:
+            for name, value in list(vars(error).items())[:_MAX_DETAILS]:
                 if name.isidentifier() and not name.startswith("_"):
                     state.observe(at, f"{CAUGHT}.{name}", value, optional=True)
         state.raised_elsewhere = not (
@@ -234,7 +236,7 @@ class Performer:
             error is state.injected
             or type(error).__name__ in named
             or (NOT_IMPLEMENTED in named and frame.f_code.co_filename == "<case>")
-            or (is_passed_on and not isinstance(error, _TYPICAL_ACCIDENTS))
+            or (is_passed_on and not isinstance(error, _USUALLY_ACCIDENTAL))
         )
 
     def _is_invariant(self, error: BaseException, frame: FrameType, line: int) -> bool:
@@ -246,17 +248,23 @@ class Performer:
         names = self._asserted.get(line)
         return names is None or not inner.isdisjoint(names)
 
-    def _accident(self, error: BaseException, state: ExecutionState) -> None:
-        state.accident = error
+    def _note_accidental_error(self, error: BaseException, state: ExecutionState) -> None:
+        state.accidental_error = error
         self._guard.problem = self._guard.problem or cannot_build(
             f"arguments: it raised {type(error).__name__} for all that were tried"
         )
 
     def _note_exception(
-        self, at: int, mark: str, error: BaseException, state: ExecutionState, *, with_message: bool
+        self,
+        at: int,
+        target: str,
+        error: BaseException,
+        state: ExecutionState,
+        *,
+        with_message: bool,
     ) -> None:
         script = state.script
-        state.outcome[at, mark, ""] = (
+        state.outcome[at, target, ""] = (
             script.exception(error) if script else type(error).__qualname__
         )
         text = str(error) if with_message else ""
@@ -265,14 +273,14 @@ class Performer:
         quotes = (
             cause and cause is not state.injected and len(str(cause)) > 20 and str(cause) in text
         )
-        if len(text) > _LONGEST_MESSAGE:
-            text = text[:_LONGEST_MESSAGE].partition("\n")[0].rpartition(" ")[0] + "…"
+        if len(text) > _MAX_MESSAGE_LENGTH:
+            text = text[:_MAX_MESSAGE_LENGTH].partition("\n")[0].rpartition(" ")[0] + "…"
         is_portable = " at 0x" not in text and (not script or script.is_portable(text))
         if text.strip("…") and is_portable and not quotes:
             state.outcome[at, MESSAGE, ""] = text
 
 
-def _is_copy(given: Any, value: Any) -> bool:
+def _is_unchanged(given: Any, value: Any) -> bool:
     """Whether an argument is plain data, and its live value is still the same."""
     return type(given) is not Call and same(given, value)
 

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from .guard import OUT_OF_TIME, wall_clock
 
 _ATTEMPTS = 8
-_LATE = {"skipped": "--budget ran out"}
+_LATE_REPORT = {"skipped": "--budget ran out"}
 
 
 class Supervision:
@@ -50,7 +50,7 @@ def run_all(
         while waiting and len(running) < workers and not (running and wall_clock() > deadline):
             at, supervision, _ = entry = waiting.pop(0)
             if (child := os.fork()) == 0:
-                _work(jobs[at], supervision, os.path.join(folder, f"{at:04}"))
+                _run_in_child(jobs[at], supervision, os.path.join(folder, f"{at:04}"))
             running[child] = entry
         child, status = os.wait()
         if child not in running:
@@ -67,10 +67,10 @@ def run_all(
             reports[at] = {"skipped": f"ends the process (status {exit_code})"}
             if attempt < _ATTEMPTS:
                 waiting.insert(0, (at, supervision, attempt + 1))
-    return [reports.get(at, dict(_LATE)) for at in range(len(jobs))]
+    return [reports.get(at, dict(_LATE_REPORT)) for at in range(len(jobs))]
 
 
-def _work(job: Job, supervision: Supervision, folder: str) -> NoReturn:
+def _run_in_child(job: Job, supervision: Supervision, folder: str) -> NoReturn:
     leave = os._exit
     try:
         try:

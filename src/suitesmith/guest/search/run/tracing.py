@@ -31,8 +31,8 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "In": lambda item, container: item in container,
     "NotIn": lambda item, container: item not in container,
 }
-_ORDER_KEEPERS = {"list", "tuple", "enumerate", "zip", "iter", "join", "map", "filter", "extend"}
-_ORDER_KEEPERS |= {"max", "min", "sorted", "fromkeys"}
+_ORDER_SENSITIVE = {"list", "tuple", "enumerate", "zip", "iter", "join", "map", "filter", "extend"}
+_ORDER_SENSITIVE |= {"max", "min", "sorted", "fromkeys"}
 _PREDICATE = re.compile(r"_?(is|has)_\w+|is(instance|subclass)|hasattr|any|all|bool|\w+swith")
 _NUMBERS = (int, float)
 
@@ -53,7 +53,7 @@ class Tracer:
         """The callee of each call that ends at a `watched` position goes through a hook."""
         self.sites: list[Site] = []
         self.tree = ast.fix_missing_locations(
-            _Instrumenter(self.sites, watched).visit(ast.parse(source))
+            _TraceInstrumenter(self.sites, watched).visit(ast.parse(source))
         )
         self._limit = MAX_STEPS
         self.features: set[int] = set()
@@ -162,7 +162,7 @@ def _first_assignments(function: ast.AST) -> dict[str, int]:
     return {name: line for line, name in sorted(stores, reverse=True)}
 
 
-class _Instrumenter(ast.NodeTransformer):
+class _TraceInstrumenter(ast.NodeTransformer):
     """Only the bodies of functions are instrumented: the rest runs before any test does."""
 
     def __init__(self, sites: list[Site], watched: Container[object]) -> None:
@@ -250,8 +250,8 @@ class _Instrumenter(ast.NodeTransformer):
         callee = getattr(node.value, "func", None)
         name = getattr(callee, "attr", getattr(callee, "id", ""))
         is_negation = isinstance(getattr(node.value, "op", None), ast.Not)
-        is_verdict = self.returns_bool and isinstance(node.value, ast.Call)
-        if node.value and (is_negation or is_verdict or _PREDICATE.fullmatch(name)):
+        is_bool_call = self.returns_bool and isinstance(node.value, ast.Call)
+        if node.value and (is_negation or is_bool_call or _PREDICATE.fullmatch(name)):
             node.value = self.condition(node.value)
             return node
         return self.generic_visit(node)
@@ -272,7 +272,7 @@ class _Instrumenter(ast.NodeTransformer):
         self.generic_visit(node)
         if (getattr(node, "end_lineno", 0), getattr(node, "end_col_offset", 0)) in self.watched:
             node.func = _hook("watch", node.func)
-        elif getattr(node.func, "id", getattr(node.func, "attr", "")) in _ORDER_KEEPERS:
+        elif getattr(node.func, "id", getattr(node.func, "attr", "")) in _ORDER_SENSITIVE:
             several = getattr(node.func, "id", "") in ("max", "min") and len(node.args) > 1
             node.args = [
                 arg if several or isinstance(arg, ast.Starred) else _hook("reorder", arg)

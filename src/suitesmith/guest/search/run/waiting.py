@@ -12,7 +12,7 @@ from .guard import WAITS, Guard
 LONGEST_SLEEP = 0.02
 
 
-def stop_waits(guard: Guard) -> None:
+def detect_endless_waits(guard: Guard) -> None:
     """`Condition.wait` is behind queues, events, semaphores and futures."""
     wait = threading.Condition.wait
 

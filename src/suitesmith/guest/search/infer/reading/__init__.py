@@ -13,7 +13,7 @@ from ...model.usage import Usage
 from .calls import CallReader
 from .facts import ModuleFacts
 
-_MOST_MODULES = 12
+_MAX_MODULES = 12
 """Of the project's other modules, so many are read. Each takes some hundredths of a second."""
 
 
@@ -28,7 +28,7 @@ class ProjectFacts:
 
     def of(self, name: str) -> ModuleFacts | None:
         module = sys.modules.get(name)
-        is_new = name not in self._modules and len(self._modules) <= _MOST_MODULES
+        is_new = name not in self._modules and len(self._modules) <= _MAX_MODULES
         if module and is_new and self._project.has_module(name) and (tree := tree_of(module)):
             self._read(module, tree, is_main=False)
         return self._modules.get(name)

@@ -10,7 +10,7 @@ from typing import Any
 from ...model.cases import as_text
 from ...model.shapes import Shape
 from ...model.usage import ITEM, ITSELF, KEY, NUMBER, RESULT, VALUE, ZIPPED, Usage
-from .expressions import ExpressionReader, constant_in, either, hand_on_items, list_of, record
+from .expressions import ExpressionReader, constant_in, either, link_items, list_of, record
 from .facts import ModuleFacts, resolve
 from .files import read_file_method, read_library_call
 from .library import read_first_argument
@@ -18,23 +18,30 @@ from .library import read_first_argument
 _KINDS = {"int", "float", "str", "bytes", "bool", "list", "tuple", "set", "dict"}
 _ABSTRACT = {"Mapping": "dict", "MutableMapping": "dict", "Sequence": "list", "Iterable": "list"}
 _ABSTRACT |= {"Number": "float", "Real": "float", "Integral": "int", "bytearray": "bytes"}
-_SAME_TEXT = {"lower", "upper", "strip", "lstrip", "rstrip", "replace", "casefold", "title"}
-_SAME_TEXT |= {"capitalize", "removeprefix", "removesuffix", "expandtabs", "swapcase", "encode"}
-_SAME_TABLE = {"groupby", "sort_values", "set_index", "drop_duplicates", "dropna", "nlargest"}
+_TEXT_PRESERVING = {"lower", "upper", "strip", "lstrip", "rstrip", "replace", "casefold", "title"}
+_TEXT_PRESERVING |= {
+    "capitalize",
+    "removeprefix",
+    "removesuffix",
+    "expandtabs",
+    "swapcase",
+    "encode",
+}
+_FRAME_METHODS = {"groupby", "sort_values", "set_index", "drop_duplicates", "dropna", "nlargest"}
 """Methods of a data frame whose arguments name its columns."""
 _TAKE_KEYWORDS = {"sort", "split", "rsplit", "splitlines", "format", "update", "encode", "decode"}
 _TAKE_KEYWORDS |= {"to_bytes", "expandtabs"}
 _SPLITS = {"split", "rsplit", "partition", "rpartition", "splitlines"}
 _REGEX = {"match", "search", "fullmatch", "findall", "finditer", "split", "sub", "subn"}
 _COPIES = {"list", "tuple", "set", "frozenset", "sorted", "reversed", "iter", "deque", "Counter"}
-METHOD_SIGNS = dict.fromkeys(dir(str), "str") | dict.fromkeys(dir(set), "set")
-METHOD_SIGNS |= dict.fromkeys(dir(list), "list") | dict.fromkeys(dir(dict), "dict")
-METHOD_SIGNS |= {"count": "sequence", "index": "sequence", "decode": "bytes", "hex": "bytes"}
-METHOD_SIGNS |= dict.fromkeys(("pop", "copy", "clear", "remove", "update", "popleft"), "mutable")
-METHOD_SIGNS |= {"bit_length": "int", "to_bytes": "int", "is_integer": "float"}
-_ARGUMENT_SIGNS = dict.fromkeys(("range", "chr", "bin", "hex", "oct", "divmod"), "int")
-_ARGUMENT_SIGNS |= dict.fromkeys(("abs", "round", "pow"), "number")
-_ARGUMENT_SIGNS |= {"ord": "str", "escape": "str", "len": "iterable", "dict": "dict"}
+METHOD_CLUES = dict.fromkeys(dir(str), "str") | dict.fromkeys(dir(set), "set")
+METHOD_CLUES |= dict.fromkeys(dir(list), "list") | dict.fromkeys(dir(dict), "dict")
+METHOD_CLUES |= {"count": "sequence", "index": "sequence", "decode": "bytes", "hex": "bytes"}
+METHOD_CLUES |= dict.fromkeys(("pop", "copy", "clear", "remove", "update", "popleft"), "mutable")
+METHOD_CLUES |= {"bit_length": "int", "to_bytes": "int", "is_integer": "float"}
+_ARGUMENT_CLUES = dict.fromkeys(("range", "chr", "bin", "hex", "oct", "divmod"), "int")
+_ARGUMENT_CLUES |= dict.fromkeys(("abs", "round", "pow"), "number")
+_ARGUMENT_CLUES |= {"ord": "str", "escape": "str", "len": "iterable", "dict": "dict"}
 
 
 class CallReader(ExpressionReader):
@@ -64,7 +71,7 @@ class CallReader(ExpressionReader):
                 usage.flows.append(self.names.setdefault(parameter, Usage()))
             return Usage()
         if found := self.facts.definition(own, callee):
-            return self.hand_over(*found, node, args, keywords)
+            return self.pass_arguments(*found, node, args, keywords)
         args = [
             Usage() if isinstance(each, ast.Starred) else usage
             for each, usage in zip(node.args, args, strict=True)
@@ -74,7 +81,10 @@ class CallReader(ExpressionReader):
         if callee is not None and args:
             read_first_argument(callee, node, args[0])
         if receiver == "re" and args:
-            spelt = (*args[0].constants, *Shape(args[:1]).peers.all("constants"))  # In a variable.
+            spelt = (
+                *args[0].constants,
+                *Shape(args[:1]).peers.collect("constants"),
+            )  # In a variable.
             known = constant_in(node.args[0]) or self.patterns.get(args[0])
             return self.regex(name, known or max(map(str, spelt), key=len, default=None), args[1:])
         if receiver == "math" and hasattr(math, name):
@@ -111,7 +121,7 @@ class CallReader(ExpressionReader):
         is_local = path.partition(".")[0] in self.locals
         return None if is_local else resolve(path, self.facts.namespace)
 
-    def hand_over(
+    def pass_arguments(
         self,
         facts: ModuleFacts,
         path: str,
@@ -130,7 +140,7 @@ class CallReader(ExpressionReader):
                 continue
             parameter = facts.parameter(path, names[at]) if names[at:] else rest.part(ITEM)
             usage.flows.append(parameter)
-            hand_on_items(usage, parameter)
+            link_items(usage, parameter)
         options = [*names[len(args) :], *(each.arg for each in signature.kwonlyargs)]
         for keyword, usage in keywords.items():
             if keyword:
@@ -161,27 +171,27 @@ class CallReader(ExpressionReader):
             return self.regex(name, self.patterns[owner], args)
         owner.calls.append((name, node is not self._discarded))
         read_file_method(self.facts, owner, name, node)
-        if name in _SAME_TABLE:
+        if name in _FRAME_METHODS:
             for each in (n for given in (*node.args, *node.keywords) for n in ast.walk(given)):
                 if isinstance(each, ast.Constant) and isinstance(each.value, str):
                     owner.part(("field", each.value))
             owner.note("object").attribute(name).note("callable")
             return owner
-        is_builtin = name in METHOD_SIGNS and (not node.keywords or name in _TAKE_KEYWORDS)
+        is_builtin = name in METHOD_CLUES and (not node.keywords or name in _TAKE_KEYWORDS)
         if not is_builtin:
             attribute = owner.note("object").attribute(name)
             attribute.note("callable").lengths.append(len(args))
             attribute.calls.append((ITSELF, node is not self._discarded))
             return attribute.part(RESULT)
-        owner.note(METHOD_SIGNS[name])
+        owner.note(METHOD_CLUES[name])
         if name in ("isdigit", "isdecimal", "isnumeric"):
             owner.part(NUMBER).note("int")
         if name == "join" and args:
             args[0].note("iterable").part(ITEM).note("str")
             return Usage("str")
-        if args and METHOD_SIGNS[name] in ("str", "sequence") and name not in ("format", "encode"):
+        if args and METHOD_CLUES[name] in ("str", "sequence") and name not in ("format", "encode"):
             owner.constants += args[0].constants + args[0].part(ITEM).constants
-            if METHOD_SIGNS[name] == "str":
+            if METHOD_CLUES[name] == "str":
                 args[0].note("str")
         if name in _SPLITS:
             given = as_text(constant_in(node.args[0])) if node.args else None
@@ -196,7 +206,7 @@ class CallReader(ExpressionReader):
             value = self.look_up(owner, node.args[0])
             for default in args[1:]:
                 owner.note("dict")  # A list's `pop` takes no default.
-                value.meet(default)
+                value.add_peer(default)
             return value
         if name in ("extend", "update") and args:
             args[0].note("iterable" if name == "extend" else "container")
@@ -211,7 +221,7 @@ class CallReader(ExpressionReader):
             return list_of(owner.part(KEY if name == "keys" else VALUE))
         if name in ("pop", "popleft"):
             return owner.part(ITEM)
-        return owner if name in _SAME_TEXT or name in ("copy", "decode") else Usage()
+        return owner if name in _TEXT_PRESERVING or name in ("copy", "decode") else Usage()
 
     def builtin(self, name: str, node: ast.Call, args: list[Usage]) -> Usage:
         first = args[0]
@@ -245,7 +255,7 @@ class CallReader(ExpressionReader):
             first.tested += ["callable", "str"]
         elif name in ("min", "max") and len(args) > 1:
             for usage in args:
-                usage.note("ordered").meet(first)
+                usage.note("ordered").add_peer(first)
             return either(*args)
         elif name in ("min", "max", "sum", "next", "any", "all"):
             item = first.note("iterable").part(ITEM)
@@ -264,9 +274,9 @@ class CallReader(ExpressionReader):
             if ast.unparse(node.args[0]) in ("int", "float"):
                 args[1].part(ITEM).note("convertible").part(NUMBER).note("int")
             return list_of(args[1].note("iterable").part(ITEM))
-        elif name in _ARGUMENT_SIGNS:
+        elif name in _ARGUMENT_CLUES:
             for usage in args:
-                usage.note(_ARGUMENT_SIGNS[name])
+                usage.note(_ARGUMENT_CLUES[name])
             if name == "len":
                 first.note("sized")
             if name == "range":

@@ -18,7 +18,7 @@ _INTROSPECTION |= {
     name: ["callable", "class"] for name in ("__name__", "__qualname__", "__module__")
 }
 """Attributes that Python supplies, and the kinds of value that have them."""
-_MOST_KEYS = 200
+_MAX_KEYS = 200
 """Of a large table in the module, so many keys serve as examples."""
 
 
@@ -62,11 +62,11 @@ def either(*usages: Usage) -> Usage:
     for usage in usages:
         usage.flows.append(joined)
         joined.peers.append(usage)
-        hand_on_items(usage, joined)
+        link_items(usage, joined)
     return joined
 
 
-def hand_on_items(container: Usage, to: Usage) -> None:
+def link_items(container: Usage, to: Usage) -> None:
     """The items of a list that the code made are used as those of `to` are."""
     if (item := container.parts.get(ITEM)) and item is container.parts.get(VALUE):
         item.flows.append(to.part(ITEM))
@@ -121,9 +121,9 @@ class ExpressionReader(ast.NodeVisitor):
             earlier = self.names.get(target.id)
             if earlier is not None and earlier is not usage:
                 if usage.seen:  # A constant in place of a value, as in `if x is None: x = 0`.
-                    earlier.meet(usage)
+                    earlier.add_peer(usage)
                     return
-                usage = usage if earlier.signs else either(earlier, usage)
+                usage = usage if earlier.clues else either(earlier, usage)
             self.names[target.id] = usage
         elif isinstance(target, ast.Tuple | ast.List):
             usage.note("unpacked").lengths.append(len(target.elts))
@@ -133,7 +133,7 @@ class ExpressionReader(ast.NodeVisitor):
             place = self.of(target)
             if isinstance(target, ast.Subscript):
                 self.of(target.value).note("mutable")
-                place.meet(usage)
+                place.add_peer(usage)
             else:
                 usage.flows.append(place)
 
@@ -143,7 +143,7 @@ class ExpressionReader(ast.NodeVisitor):
             given = map(ast.unparse, node.value.args if isinstance(node.value, ast.Call) else ())
             before = self.names.get(getattr(target, "id", ""))
             is_argument = ast.unparse(target) in given
-            if before and "str" in before.signs and is_argument and not usage.signs:
+            if before and "str" in before.clues and is_argument and not usage.clues:
                 before.flows.append(usage)  # `text = clean(text)` leaves it much the same.
             self.bind(target, usage)
 
@@ -205,7 +205,7 @@ class ExpressionReader(ast.NodeVisitor):
     def visit_BoolOp(self, node: ast.BoolOp) -> Usage:
         values = [self.of(value) for value in node.values]
         if values[-1].seen:  # As in `options or {}`.
-            values[0].meet(values[-1])
+            values[0].add_peer(values[-1])
             values[0].tested.append("none")
         return either(*values)
 
@@ -224,10 +224,10 @@ class ExpressionReader(ast.NodeVisitor):
         if node.id not in self.names:
             value = self.facts.namespace.get(node.id, ...)
             is_switch = value is None or type(value) is bool  # Its present value says nothing.
-            self.names[node.id] = Usage() if is_switch else self.live(value)
+            self.names[node.id] = Usage() if is_switch else self.usage_of_global(value)
         return self.names[node.id]
 
-    def live(self, value: Any) -> Usage:
+    def usage_of_global(self, value: Any) -> Usage:
         usage = Usage()
         if isinstance(value, re.Pattern):
             pattern = value.pattern
@@ -235,7 +235,7 @@ class ExpressionReader(ast.NodeVisitor):
                 pattern = "(?x)" + pattern if isinstance(pattern, str) else b"(?x)" + pattern
             self.patterns[usage] = pattern
         elif type(value) is dict and not is_plain(value):
-            learn(usage, dict.fromkeys(itertools.islice(filter(is_plain, value), _MOST_KEYS)))
+            learn(usage, dict.fromkeys(itertools.islice(filter(is_plain, value), _MAX_KEYS)))
         elif is_plain(value := set(value) if type(value) is frozenset else value):
             learn(usage, value)
         return usage
@@ -262,18 +262,18 @@ class ExpressionReader(ast.NodeVisitor):
         return usage
 
     def visit_ListComp(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp) -> Usage:
-        self.generate(node.generators)
+        self.read_generators(node.generators)
         return list_of(self.of(node.elt))
 
     visit_SetComp = visit_GeneratorExp = visit_ListComp
 
     def visit_DictComp(self, node: ast.DictComp) -> Usage:
-        self.generate(node.generators)
+        self.read_generators(node.generators)
         usage = Usage("dict")
         usage.parts = {KEY: self.of(node.key), VALUE: self.of(node.value)}
         return usage
 
-    def generate(self, generators: Iterable[ast.comprehension]) -> None:
+    def read_generators(self, generators: Iterable[ast.comprehension]) -> None:
         for generator in generators:
             self.loop(generator.target, generator.iter)
             for condition in generator.ifs:
@@ -294,9 +294,9 @@ class ExpressionReader(ast.NodeVisitor):
     def visit_BinOp(self, node: ast.BinOp) -> Usage:
         left, right = self.of(node.left), self.of(node.right)
         if isinstance(node.op, ast.Add):
-            left.note("addable").meet(right.note("addable"))
+            left.note("addable").add_peer(right.note("addable"))
             return either(left, right)
-        if isinstance(node.op, ast.Mod) and {"dict", "tuple"} & {*right.signs, *right.seen}:
+        if isinstance(node.op, ast.Mod) and {"dict", "tuple"} & {*right.clues, *right.seen}:
             left.note("str").constants.append(
                 " ".join(["%s"] * len(getattr(node.right, "elts", ())))
             )
@@ -306,9 +306,9 @@ class ExpressionReader(ast.NodeVisitor):
                 right.note("int")
             return Usage(left.seen[0])
         bitwise = isinstance(node.op, ast.BitAnd | ast.BitOr | ast.BitXor | ast.LShift | ast.RShift)
-        sign = "int" if bitwise or isinstance(node.op, ast.Mod | ast.FloorDiv) else "number"
-        left.note(sign).meet(right.note(sign))
-        return Usage(sign)
+        clue = "int" if bitwise or isinstance(node.op, ast.Mod | ast.FloorDiv) else "number"
+        left.note(clue).add_peer(right.note(clue))
+        return Usage(clue)
 
     def visit_Compare(self, node: ast.Compare) -> Usage:
         left = self.of(node.left)
@@ -324,7 +324,7 @@ class ExpressionReader(ast.NodeVisitor):
                 if not isinstance(operator, ast.Eq | ast.NotEq | ast.Is | ast.IsNot):
                     left.note("ordered")
                     right.note("ordered")
-                left.meet(right)
+                left.add_peer(right)
             left = right
         return Usage("bool")
 
@@ -334,7 +334,7 @@ class ExpressionReader(ast.NodeVisitor):
             item.note("str").constants += letters[:60]
             return
         container.note("container").constants += item.constants
-        item.meet(container.part(KEY if KEY in container.parts else ITEM))
+        item.add_peer(container.part(KEY if KEY in container.parts else ITEM))
 
     def visit_Subscript(self, node: ast.Subscript) -> Usage:
         container = self.of(node.value)
@@ -351,8 +351,8 @@ class ExpressionReader(ast.NodeVisitor):
         if isinstance(constant_in(key), str):
             return container.note("dict").part(("field", constant_in(key)))
         index = self.of(key).note("key")
-        index.meet(container.part(KEY))
-        if "dict" not in (*container.signs, *container.seen):
+        index.add_peer(container.part(KEY))
+        if "dict" not in (*container.clues, *container.seen):
             index.guessed_kinds.append("int")
         else:  # The key may run through a list of constants.
             words = (word for word in index.constants if isinstance(word, str))
@@ -364,7 +364,7 @@ class ExpressionReader(ast.NodeVisitor):
         owner = self.of(node.value)
         if owner is self.names.get("self") or owner is self.names.get("cls"):
             shared = getattr(self.facts.namespace.get(self.owner), "__dict__", {}).get(node.attr)
-            if shared is not None and (usage := self.live(shared)) in self.patterns:
+            if shared is not None and (usage := self.usage_of_global(shared)) in self.patterns:
                 return usage
         if node.attr in _INTROSPECTION:
             owner.tested += _INTROSPECTION[node.attr]

@@ -29,14 +29,14 @@ def read_library_call(facts: ModuleFacts, callee: Any, args: list[Usage]) -> Usa
         document = json_document(result)
         if "toml" in package:
             document = sections_document(result.declare("dict"), toml=True)
-        facts.file_text.offer([document])
+        facts.file_text.add_makers([document])
         if args:
             is_stream = name == "load" and package != "yaml"
             text = args[0].note("object").attribute("read").part(RESULT) if is_stream else args[0]
-            text.note("str").offer([document])
+            text.note("str").add_makers([document])
     elif package == "configparser" and name.endswith("ConfigParser"):
         facts.sections.flows.append(result)
-        facts.file_text.offer([sections_document(facts.sections, toml=False)] * 3)
+        facts.file_text.add_makers([sections_document(facts.sections, toml=False)] * 3)
     else:
         return None
     return result

@@ -24,7 +24,7 @@ from .environment import Environment
 from .failures import Failures
 from .files import Files
 from .global_state import GlobalState
-from .machine import local_facts, other_hashes
+from .machine import machine_strings, shifted_hashes
 from .patches import Patches
 from .path_globals import PathGlobals
 from .randomness import Randomness
@@ -37,26 +37,26 @@ class Surroundings:
         """Takes over this process."""
         self.context = context
         self.operation = Operation("given", "given({arguments})")
-        self._local_facts = local_facts(context.project)
-        self._settings = GlobalSettings(context, watch, self._local_facts)
+        self._machine_strings = machine_strings(context.project)
+        self._settings = GlobalSettings(context, watch, self._machine_strings)
         self.patches = Patches(context)
         self._environment = Environment(context, watch.environment)
         tempfile.tempdir = context.folder + "-temporary"
-        places = PathGlobals(context)
-        self._files = Files(context, self.patches, places, watch.private)
+        path_globals = PathGlobals(context)
+        self._files = Files(context, self.patches, path_globals, watch.private)
         self._clock, self._zone = Clock(context, self.patches), Zone(context)
         self._globals = GlobalState(context)
-        givens = [self._environment, places, self._files, self._clock, self._zone]
+        givens = [self._environment, path_globals, self._files, self._clock, self._zone]
         givens += [Randomness(context), Attributes(context), self.patches, Failures(context)]
         self._givens = {given.prefix: given for given in givens}
         self._observer = Observer(context.project)
         self._parameters: dict[str, Parameter] = {}
 
-    def offers(self, code: list[ast.AST]) -> list[str]:
-        return [name for each in self._givens.values() for name in each.offers(code)]
+    def suggested_settings(self, code: list[ast.AST]) -> list[str]:
+        return [name for each in self._givens.values() for name in each.suggested_settings(code)]
 
-    def last_resorts(self, code: list[ast.AST]) -> list[str]:
-        return [name for each in self._givens.values() for name in each.last_resorts(code)]
+    def last_resort_settings(self, code: list[ast.AST]) -> list[str]:
+        return [name for each in self._givens.values() for name in each.last_resort_settings(code)]
 
     def parameter(self, setting: str) -> Parameter:
         if setting not in self._parameters:
@@ -71,7 +71,7 @@ class Surroundings:
         context = self.context
         state = context.state = ExecutionState(namespace, self._observer, self._files.folder)
         if writing:
-            state.script = CaseScript(context.folder, context.project, self._local_facts)
+            state.script = CaseScript(context.folder, context.project, self._machine_strings)
             state.observer = Observer(context.project, state.script.expected)
         return state
 
@@ -111,7 +111,7 @@ class Surroundings:
         self._clock.perturb(clock)
         self._zone.perturb(zone)
         self._files.is_perturbed = clock
-        with other_hashes(self.context.project) if clock else contextlib.nullcontext():
+        with shifted_hashes(self.context.project) if clock else contextlib.nullcontext():
             yield
         self._files.is_perturbed = False
         self._clock.perturb(False)

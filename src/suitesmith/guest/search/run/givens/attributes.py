@@ -49,12 +49,12 @@ class Attributes(Given):
 
         return type(base.__name__, (base,), {n: noting(getattr(base, n)) for n in methods.split()})
 
-    def offers(self, code: list[ast.AST]) -> Iterator[str]:
+    def suggested_settings(self, code: list[ast.AST]) -> Iterator[str]:
         nodes = [node for top in code for node in ast.walk(top)]
         if any(isinstance(n, ast.Attribute) and n.attr == "platform" for n in nodes):
             yield self.setting(_PLATFORM)
 
-    def last_resorts(self, code: list[ast.AST]) -> Iterator[str]:
+    def last_resort_settings(self, code: list[ast.AST]) -> Iterator[str]:
         names = (node.id for top in code for node in ast.walk(top) if isinstance(node, ast.Name))
         for name in dict.fromkeys(names):
             is_public = name[0] != "_" and name != "TYPE_CHECKING"

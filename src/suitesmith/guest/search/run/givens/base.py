@@ -79,11 +79,11 @@ class Given:
         """A subclass installs the hooks that show when the code uses its part."""
         self.context = context
 
-    def offers(self, code: list[ast.AST]) -> Iterator[str]:
+    def suggested_settings(self, code: list[ast.AST]) -> Iterator[str]:
         """Yield the settings to try on `code` that no execution requests, such as a platform."""
         return iter(())
 
-    def last_resorts(self, code: list[ast.AST]) -> Iterator[str]:
+    def last_resort_settings(self, code: list[ast.AST]) -> Iterator[str]:
         """The settings to try only for the parts of `code` that nothing else runs."""
         return iter(())
 

@@ -22,7 +22,7 @@ the clock."""
 _STOPWATCHES = ("monotonic", "perf_counter")
 _COUNTERS = ("time", *_STOPWATCHES)
 _STEP = "step"
-_STOPPED = '''def stopped_at(moment):
+_STOPPED_AT_HELPER = '''def stopped_at(moment):
     """The class of `moment`, but with a clock that always shows it."""
     real = type(moment)
 
@@ -48,7 +48,7 @@ class Clock(Given):
         super().__init__(context)
         self._patches = patches
         self._has_freezegun = importlib.util.find_spec("freezegun") is not None
-        self._now, self._pace = _CLOCKS[False]
+        self._now, self._seconds_per_read = _CLOCKS[False]
         self._moment: datetime.datetime | None = None
         self._step = self._readings = 0
         self._readers: dict[str, Callee] = {}
@@ -64,10 +64,10 @@ class Clock(Given):
             context.substitute(time, name, function)
 
     def perturb(self, perturbed: bool) -> None:
-        self._now, self._pace = _CLOCKS[perturbed]
+        self._now, self._seconds_per_read = _CLOCKS[perturbed]
 
     def _read(self) -> float:
-        self._now += self._pace
+        self._now += self._seconds_per_read
         if not self.context.guard.active:
             return self._now
         frame = next(self.context.frames(), None)
@@ -133,5 +133,5 @@ class Clock(Given):
             has_time = issubclass(callee.value.__self__, datetime.datetime)
             if shown := script.expected(moment if has_time else moment.date()):
                 script.imports.update(shown.imports)
-                script.helpers.add(_STOPPED)
+                script.helpers.add(_STOPPED_AT_HELPER)
                 script.set_attribute(target.rpartition(".")[0], f"stopped_at({shown.text})")

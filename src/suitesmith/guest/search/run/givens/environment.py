@@ -17,7 +17,7 @@ from .base import Given, GivenContext, position_of
 _WRAPPER_MODULES = ("os", "posixpath", "pathlib", "collections.abc", "_collections_abc")
 _KEPT = ("TMPDIR", "LANG", "LC_ALL", "LC_CTYPE")
 """Python itself goes on reading these."""
-_MOST_UNSET = 3
+_MAX_UNSET = 3
 """Variables that a test deletes one by one. For more, it starts from an empty environment."""
 _PATCH = ("import os", "from unittest.mock import patch")
 
@@ -31,7 +31,7 @@ class Environment(Given):
         for name, value in self._original.items():
             if (machine.get(name) == value and name not in _KEPT) or name.startswith("PYTEST_"):
                 del os.environ[name]
-        self._projects = set(os.environ) - set(_KEPT)
+        self._set_by_project = set(os.environ) - set(_KEPT)
         os.environ["HOME"] = os.environ.get("HOME", context.folder)
         self._baseline = dict(os.environ)
         self._read: dict[str, None] = {}
@@ -76,7 +76,7 @@ class Environment(Given):
         state = self.touch()
         self._read[name] = None
         state.used.add(self.setting(name))
-        if name not in self._projects and name != "HOME":
+        if name not in self._set_by_project and name != "HOME":
             state.requests.append(SettingRequest(self.setting(name), "optional"))
         if name not in self._usages:
             facts = self.context.classes.facts.main
@@ -113,19 +113,19 @@ class Environment(Given):
         if self._listed:
             state.used.update(prefix + name for name in settings)
         unset = self._read.keys() - settings.keys()
-        self._listed |= len(unset) > _MOST_UNSET and self._projects.isdisjoint(self._read)
+        self._listed |= len(unset) > _MAX_UNSET and self._set_by_project.isdisjoint(self._read)
         if script := state.script:
             if changed or self._listed:
                 script.imports.update(_PATCH)
                 clear = ", clear=True" if self._listed else ""
                 script.decorators.append(f"patch.dict(os.environ{clear})")
             for name in dict.fromkeys([*self._read, *settings]):
-                if name in settings or (name == "HOME" and name not in self._projects):
+                if name in settings or (name == "HOME" and name not in self._set_by_project):
                     value = script.source(settings[name]) if name in settings else "str(tmp_path)"
                     script.setup.append(f"monkeypatch.setenv({name!r}, {value})")
                     if name in settings:
                         script.tags.append(f"with {name} set")
-                elif name not in self._projects and not self._listed:
+                elif name not in self._set_by_project and not self._listed:
                     script.setup.append(f"monkeypatch.delenv({name!r}, raising=False)")
                     script.tags.append(f"without {name}")
         _set_environment(self._baseline, now)

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from ...generators.base import one_of
 from ...idioms import MAY_FAIL, QUERY_STEPS
 from ...infer.reading.facts import package_of, resolve
-from ...infer.vocabulary import failures_in
+from ...infer.vocabulary import caught_exceptions
 from ...model.cases import Call
 from ...model.usage import Usage
 from .base import Given, GivenContext, dotted_calls
@@ -23,10 +23,10 @@ class Failures(Given):
         super().__init__(context)
         self._errors: dict[str, list[Call]] = {}
 
-    def last_resorts(self, code: list[ast.AST]) -> Iterator[str]:
+    def last_resort_settings(self, code: list[ast.AST]) -> Iterator[str]:
         module = self.context.project.module
         for block in (node for top in code for node in ast.walk(top) if isinstance(node, ast.Try)):
-            if not (errors := failures_in([*block.handlers], self.context.classes)):
+            if not (errors := caught_exceptions([*block.handlers], self.context.classes)):
                 continue
             for _, call in dotted_calls(block.body):
                 if self._may_fail(path := ast.unparse(call.func)):

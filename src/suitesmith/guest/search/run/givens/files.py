@@ -27,7 +27,7 @@ from .patches import Patches
 from .path_globals import PathGlobals
 
 _COST = 12
-_MOST_ENTRIES = 12
+_MAX_ENTRIES = 12
 """Files and folders that one test makes or checks."""
 
 
@@ -35,26 +35,26 @@ class Files(Given):
     prefix = "files"
 
     def __init__(
-        self, context: GivenContext, patches: Patches, places: PathGlobals, private: set[str]
+        self, context: GivenContext, patches: Patches, path_globals: PathGlobals, private: set[str]
     ) -> None:
         super().__init__(context)
-        self._patches, self._places = patches, places
+        self._patches, self._path_globals = patches, path_globals
         root = context.project.root
         self._private = {path for path in private if not path.endswith(".py")}
         self._readable = (root, sys.prefix, sys.base_prefix, *filter(os.path.isabs, sys.path))
         self._readable += ("/dev/null", "/dev/urandom", *zoneinfo.TZPATH)
         self._temporary = tempfile.gettempdir()
-        self._made: list[str] = []
+        self._temporary_paths: list[str] = []
         """What `tempfile` has made in this execution, under names that nothing else has."""
         self._given: dict[str, bytes | None] = {}
-        self._modes: set[str] = set()
+        self._chmodded: set[str] = set()
         self._spellings: dict[str, str] = {}
         self._descriptors = _open_descriptors()
         """Opening one of these by its number would close it."""
         self._open_before: set[int] | None = None
         """The descriptors that were open when this execution first used a file."""
         self.is_perturbed = False
-        self._moved = False
+        self._used_cwd = False
         """Whether the code used its working folder."""
         words = [w for w in constants_in([context.classes.facts.main.tree]) if type(w) is str]
         endings = [w.lstrip("*") for w in words if w.lstrip("*")[:1] == "." and w[2:].isalnum()]
@@ -81,7 +81,7 @@ class Files(Given):
     def _working_folder(self) -> str:
         if self.context.guard.active:
             self.touch()
-            self._moved = True
+            self._used_cwd = True
         return self._cwd()
 
     def _on_another_disk(self, look: Callable[..., Any]) -> Callable[..., Any]:
@@ -102,7 +102,7 @@ class Files(Given):
             self._on_access(access, is_chmod=event == "os.chmod")
 
     def _on_chdir(self, _: str, args: tuple[Any, ...]) -> None:
-        self._moved = True
+        self._used_cwd = True
         if type(args[0]) is not int:
             self._on_access(Access("change", os.fsdecode(args[0])))
 
@@ -112,25 +112,25 @@ class Files(Given):
         (action, path), folder = access, self.context.folder
         whole = os.path.normpath(os.path.join(self._cwd(), path))
         if action == "make temporary" and is_within(whole, self._temporary):
-            self._made.append(whole)
-        if any(is_within(whole, each) for each in self._made):
+            self._temporary_paths.append(whole)
+        if any(is_within(whole, each) for each in self._temporary_paths):
             self.touch()
             self._patches.request_patch("stabilising")  # Its name is random.
         elif is_within(whole, folder):
-            self._moved |= not os.path.isabs(path)
-            self._inside(access, name := whole[len(folder) + 1 :])
+            self._used_cwd |= not os.path.isabs(path)
+            self._on_access_inside(access, name := whole[len(folder) + 1 :])
             if is_chmod:
-                self._modes.add(name)
+                self._chmodded.add(name)
         elif action == "stat" and (is_within(folder, whole) or whole == self._temporary):
             return
-        elif action == "change" or not self._is_part_of_the_code(action, whole):
+        elif action == "change" or not self._is_safe_to_read(action, whole):
             callers = {frame.f_globals.get("__name__") for frame in self.context.frames()}
             is_system_read = action != "change" and not callers.isdisjoint(SYSTEM_FILE_READERS)
             if whole in self._private or not is_system_read:
-                self._places.request_move(whole)
+                self._path_globals.request_move(whole)
                 self._patches.require("uses files outside its own folder")
 
-    def _is_part_of_the_code(self, action: str, path: str) -> bool:
+    def _is_safe_to_read(self, action: str, path: str) -> bool:
         """Whether it is safe to read. A file that our copy lacks may exist in the real project."""
         root = self.context.project.root
         if not path.startswith(self._readable) or path in self._private:
@@ -144,7 +144,7 @@ class Files(Given):
             return not is_harmful and not any(is_within(each, path) for each in self._private)
         return self._exists(path, os.F_OK)
 
-    def _inside(self, access: Access, name: str) -> None:
+    def _on_access_inside(self, access: Access, name: str) -> None:
         state = self.touch()
         state.used.add(self.prefix)
         if self._open_before is None:
@@ -156,7 +156,7 @@ class Files(Given):
         if access.action == "list":
             for each in self._names:
                 request(os.path.join(name, each))
-        self._require_one_case(name)
+        self._reject_case_clash(name)
         if name and not self._exists(f"{self.context.folder}/{name}", os.F_OK):
             if access.action != "read" and not os.path.splitext(name)[1]:
                 request(name, None)  # It may be a folder.
@@ -164,7 +164,7 @@ class Files(Given):
             if access.action == "change" and "/" in name:
                 request(os.path.dirname(name), None)
 
-    def _require_one_case(self, name: str) -> None:
+    def _reject_case_clash(self, name: str) -> None:
         """`Notes.txt` and `notes.txt` are two files on Linux, and one on macOS."""
         for part in name.split("/"):
             if self._spellings.setdefault(part.casefold(), part) != part:
@@ -182,7 +182,7 @@ class Files(Given):
             is_inside = type(name) is str and os.path.normpath(name) == name and name.isprintable()
             if not is_inside or name.startswith(("/", "..")) or name == ".":
                 self.context.guard.stop(cannot_build("files"))
-            self._require_one_case(name)
+            self._reject_case_clash(name)
             os.makedirs(name if content is None else os.path.dirname(name) or ".", exist_ok=True)
             if content is not None:
                 with open(name, "w", encoding="utf-8", newline="") as file:
@@ -191,8 +191,8 @@ class Files(Given):
 
     def tear_down(self) -> None:
         state, folder = self.context.state, self.context.folder
-        given, modes, moved = self._given, self._modes, self._moved
-        self._given, self._modes, self._moved, self._made = {}, set(), False, []
+        given, modes, used_cwd = self._given, self._chmodded, self._used_cwd
+        self._given, self._chmodded, self._used_cwd, self._temporary_paths = {}, set(), False, []
         self._spellings.clear()
         if self._open_before is not None:
             state.leaves_file_open = bool(_open_descriptors() - self._open_before)
@@ -207,7 +207,7 @@ class Files(Given):
             self._clear()
         changed = [name for name in sorted(now | given) if now.get(name, 0) != given.get(name, 0)]
         state.cost += _COST * len(changed)
-        for name in changed[:_MOST_ENTRIES]:
+        for name in changed[:_MAX_ENTRIES]:
             if now.get(name, 0) is not None or not any(k.startswith(f"{name}/") for k in now):
                 state.observe(SURROUNDINGS, *_check(f"(tmp_path / {name!r})", now.get(name, False)))
         for name, mode in modes_now.items():
@@ -215,7 +215,7 @@ class Files(Given):
                 SURROUNDINGS, f"oct((tmp_path / {name!r}).stat().st_mode & 0o777)", oct(mode)
             )
         if script := state.script:
-            if moved:
+            if used_cwd:
                 script.setup.append("monkeypatch.chdir(tmp_path)")
             _write(state.settings.get(self.prefix, {}), script)
             missing = (

@@ -17,7 +17,7 @@ from ..script import CaseScript
 from .base import Given, GivenContext
 
 _CONTAINERS = (dict, list, set, collections.deque)
-_LARGEST, _MOST_ITEMS = 500, 4000
+_MAX_CONTAINER_SIZE, _MAX_ITEMS = 500, 4000
 """Items in one container, and in all that are watched. A larger one is taken for a fixed table."""
 _ABSENT = object()
 _DECIMAL_FIXTURE = """@pytest.fixture
@@ -27,7 +27,7 @@ def own_decimal_context():
 """
 
 
-class _Holder(NamedTuple):
+class _StateHolder(NamedTuple):
     """Something that holds state."""
 
     module: str
@@ -39,12 +39,12 @@ class _Holder(NamedTuple):
     is_nested: bool = False
 
 
-class _Snapshot:
+class _GlobalsSnapshot:
     def __init__(self, project: LoadedProject) -> None:
         self.caches: dict[str, Any] = {}
-        self.holders: list[_Holder] = []
+        self.holders: list[_StateHolder] = []
         self._project, self._seen = project, set[int]()
-        room = _MOST_ITEMS
+        room = _MAX_ITEMS
         for module in project.nearby_modules():
             for holder in self._in_scope(module, module, ""):
                 room -= len(holder.live)
@@ -53,9 +53,9 @@ class _Snapshot:
         self.lives = [holder.live for holder in self.holders]
         self.copies = [_copy(live) for live in self.lives]
 
-    def _in_scope(self, module: ModuleType, owner: Any, prefix: str) -> Iterator[_Holder]:
+    def _in_scope(self, module: ModuleType, owner: Any, prefix: str) -> Iterator[_StateHolder]:
         if module is self._project.module or owner is module:
-            yield _Holder(module.__name__, prefix, owner, vars(owner))
+            yield _StateHolder(module.__name__, prefix, owner, vars(owner))
         for name, value in list(vars(owner).items()):
             kind = type(value)
             if name.startswith("__") or id(value) in self._seen:
@@ -70,18 +70,20 @@ class _Snapshot:
             else:
                 yield from self._in_value(module.__name__, prefix + name, value, 0)
 
-    def _in_value(self, module: str, path: str, value: Any, depth: int) -> Iterator[_Holder]:
+    def _in_value(self, module: str, path: str, value: Any, depth: int) -> Iterator[_StateHolder]:
         kind, live = type(value), value
         if kind.__module__ not in ("builtins", "collections") and not self._project.defines(kind):
             return  # A library's own book-keeping.
         if not issubclass(kind, _CONTAINERS):
             is_instance = self._project.defines(kind) and not issubclass(kind, type)
             live = inspect.getattr_static(value, "__dict__", None) and is_instance and vars(value)
-        is_small_container = issubclass(type(live), _CONTAINERS) and len(live) <= _LARGEST
+        is_small_container = (
+            issubclass(type(live), _CONTAINERS) and len(live) <= _MAX_CONTAINER_SIZE
+        )
         if not is_small_container or id(value) in self._seen:
             return
         self._seen.add(id(value))
-        yield _Holder(module, path, None, live, depth > 0)
+        yield _StateHolder(module, path, None, live, depth > 0)
         if depth < 2:
             for item in list(live.values() if isinstance(live, dict) else live):
                 yield from self._in_value(module, path, item, depth + 1)
@@ -95,16 +97,16 @@ class _Snapshot:
 class GlobalState(Given):
     def __init__(self, context: GivenContext) -> None:
         super().__init__(context)
-        self._snapshots: dict[int, _Snapshot] = {}
+        self._snapshots: dict[int, _GlobalsSnapshot] = {}
         """For each set of globals that the module has, which differ by mutant."""
-        self._snapshot: _Snapshot
+        self._snapshot: _GlobalsSnapshot
         self._decimal = decimal.getcontext().copy()
         self._path = list(sys.path)
 
     def begin(self) -> None:
         key = id(self.context.state.namespace)
         if key not in self._snapshots:
-            self._snapshots[key] = _Snapshot(self.context.project)
+            self._snapshots[key] = _GlobalsSnapshot(self.context.project)
         self._snapshot = self._snapshots[key]
 
     def tear_down(self) -> None:
@@ -128,7 +130,7 @@ class GlobalState(Given):
             cache.cache_clear()
         self._restore_interpreter(script)
 
-    def _note(self, holder: _Holder, before: Any, script: CaseScript | None) -> None:
+    def _note(self, holder: _StateHolder, before: Any, script: CaseScript | None) -> None:
         """Look at what changed, and have the test protect it."""
         changes = {holder.path: (before, holder.live)}
         if holder.owner is not None:
@@ -139,7 +141,9 @@ class GlobalState(Given):
         for path, (old, new) in changes.items():
             module = script.module(holder.module) if script else ""
             is_container = (
-                holder.owner is None and not holder.is_nested and holder.live is _at(holder, path)
+                holder.owner is None
+                and not holder.is_nested
+                and holder.live is _value_at(holder, path)
             )
             is_variable = holder.owner or is_container
             if is_variable and holder.module == self.context.project.module.__name__:
@@ -190,7 +194,7 @@ def _changed_parts(old: Any, new: Any) -> dict[str, Any]:
     return {"": new}
 
 
-def _at(holder: _Holder, path: str) -> Any:
+def _value_at(holder: _StateHolder, path: str) -> Any:
     value = sys.modules[holder.module]
     for name in path.split("."):
         value = vars(value).get(name)  # type: ignore[assignment]
@@ -209,7 +213,7 @@ def _equal(first: Any, second: Any) -> bool:
         return False
 
 
-def _restore(holder: _Holder, before: Any) -> None:
+def _restore(holder: _StateHolder, before: Any) -> None:
     live = holder.live
     if holder.owner is None:
         live.clear()

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from ...model.project import LoadedProject
 
 
-def local_facts(project: LoadedProject) -> list[str]:
+def machine_strings(project: LoadedProject) -> list[str]:
     """Its folders, the program's name, and the versions of Python and of loaded packages."""
     versions = [
         getattr(module, "__dict__", {}).get("__version__")
@@ -30,7 +30,7 @@ def local_facts(project: LoadedProject) -> list[str]:
 
 
 @contextlib.contextmanager
-def other_hashes(project: LoadedProject) -> Iterator[None]:
+def shifted_hashes(project: LoadedProject) -> Iterator[None]:
     """Make `hash` give the project other values, as another version of Python may.
 
     `__hash__` methods get the usual ones, or the dicts that were filled on import would break.

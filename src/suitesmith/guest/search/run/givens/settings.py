@@ -22,7 +22,7 @@ from ..importing import ImportWatch, defaults_of
 from .base import Given, GivenContext
 
 _UNWRITABLE = object()
-_MOST_ITEMS = 3
+_MAX_ITEMS = 3
 """Of a private list or dict, beyond the keys that the code spells out."""
 _FIXTURE = '''@pytest.fixture(autouse=True)
 def fixed_settings(monkeypatch):
@@ -30,7 +30,7 @@ def fixed_settings(monkeypatch):
 '''
 
 
-class _Place(NamedTuple):
+class _Pin(NamedTuple):
     path: str
     owner: Any
     name: str
@@ -39,7 +39,9 @@ class _Place(NamedTuple):
 
 
 class GlobalSettings(Given):
-    def __init__(self, context: GivenContext, watch: ImportWatch, local_facts: list[str]) -> None:
+    def __init__(
+        self, context: GivenContext, watch: ImportWatch, machine_strings: list[str]
+    ) -> None:
         super().__init__(context)
         modules = context.project.modules()
         self._private = watch.tainted("private", modules)
@@ -56,10 +58,10 @@ class GlobalSettings(Given):
         for place in {(id(each.owner), each.name): each for each in places}.values():
             value = self._made_up(place.name, place.value) if place.is_private else place.value
             with contextlib.suppress(Unwritable):
-                if not any(fact in literal(value).text for fact in local_facts):
+                if not any(fact in literal(value).text for fact in machine_strings):
                     self._pins.append(place._replace(value=value))
 
-    def _places(self, path: str, scope: Any) -> Iterator[_Place]:
+    def _places(self, path: str, scope: Any) -> Iterator[_Pin]:
         """The tainted values in a module or a class."""
         for name, value in list(vars(scope).items()):
             is_private, inner = name in self._private, f"{path}.{name}"
@@ -76,13 +78,13 @@ class GlobalSettings(Given):
             elif issubclass(type(value), ModuleType | logging.Logger):
                 continue
             elif name in self._tainted and name in self._read:
-                if self._is_open_object(value):
+                if self._has_settable_attributes(value):
                     read = ((k, v) for k, v in vars(value).items() if k in self._read)
-                    yield from (_Place(f"{inner}.{k}", value, k, v, is_private) for k, v in read)
+                    yield from (_Pin(f"{inner}.{k}", value, k, v, is_private) for k, v in read)
                 else:
-                    yield _Place(inner, scope, name, value, is_private)
+                    yield _Pin(inner, scope, name, value, is_private)
 
-    def _is_open_object(self, value: Any) -> bool:
+    def _has_settable_attributes(self, value: Any) -> bool:
         """Whether it is an instance of the project's whose attributes can be set."""
         if not self.context.project.defines(type(value)) or not getattr(value, "__dict__", None):
             return False
@@ -96,10 +98,10 @@ class GlobalSettings(Given):
         """A value of the same shape, which holds only what the project's code spells out."""
         if type(value) is dict:
             known = {k: self._made_up(k, item) for k, item in value.items() if k in self._public}
-            others = [item for key, item in value.items() if key not in known][:_MOST_ITEMS]
+            others = [item for key, item in value.items() if key not in known][:_MAX_ITEMS]
             return known or {f"key-{n}": self._made_up(name, v) for n, v in enumerate(others, 1)}
         if type(value) in (list, tuple, set, frozenset):
-            items = value if name == "__defaults__" else [*value][:_MOST_ITEMS]
+            items = value if name == "__defaults__" else [*value][:_MAX_ITEMS]
             return type(value)(self._made_up(name, item) for item in items)
         if type(value) not in (str, bytes, int, float):
             return value if value is None or type(value) is bool else _UNWRITABLE
@@ -123,7 +125,7 @@ class GlobalSettings(Given):
             script.helpers.add(_FIXTURE + "".join(lines))
 
 
-def _loggers_to_files(module: ModuleType) -> Iterator[_Place]:
+def _loggers_to_files(module: ModuleType) -> Iterator[_Pin]:
     def has_file(logger: logging.Logger | None) -> bool:
         if logger is None:
             return False
@@ -132,13 +134,13 @@ def _loggers_to_files(module: ModuleType) -> Iterator[_Place]:
 
     for name, value in vars(module).items():
         if issubclass(type(value), logging.Logger) and has_file(value):
-            yield _Place(f"{module.__name__}.{name}.disabled", value, "disabled", True, False)
+            yield _Pin(f"{module.__name__}.{name}.disabled", value, "disabled", True, False)
 
 
-def _defaults(path: str, function: Any, is_private: bool) -> Iterator[_Place]:
+def _defaults(path: str, function: Any, is_private: bool) -> Iterator[_Pin]:
     for name in ("__defaults__", "__kwdefaults__"):
         if value := getattr(function, name):
-            yield _Place(f"{path}.{name}", function, name, value, is_private)
+            yield _Pin(f"{path}.{name}", function, name, value, is_private)
 
 
 def _names_in_functions(module: ModuleType) -> Iterator[str]:

@@ -12,7 +12,7 @@ from ..explore.plainness import TIERS
 from ..generators import traits
 from ..run.executor import Execution
 from .choice import Choice
-from .options import without_idle_options
+from .options import without_needless_options
 from .selection import Selection
 from .simplifying import Simplifier
 from .vetting import is_readable
@@ -21,7 +21,9 @@ _NOISY_TRAITS = ("padded", "varied", "large", "many", "repeats")
 """Traits that a reader takes for noise in a case that has no other purpose."""
 
 
-def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plain: bool) -> None:
+def add_extra_cases(
+    selection: Selection, simplifier: Simplifier, limit: int, *, plain: bool
+) -> None:
     """Add cases until there are `limit`. With `plain`, none is much odder than the plainest."""
     explorer, archive, chosen = selection.explorer, selection.explorer.archive, selection.chosen
     if len({repr(execution.outcome) for execution in (*archive.kept, *archive.recent)}) == 1:
@@ -32,10 +34,10 @@ def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plai
     def is_presentable(execution: Execution) -> bool:
         return (
             is_readable(execution, explorer)
-            and without_idle_options(execution, explorer) is execution
+            and without_needless_options(execution, explorer) is execution
         )
 
-    recent = [each for each in list(archive.recent)[-8:] if not explorer.why_unfit(each)]
+    recent = [each for each in list(archive.recent)[-8:] if not explorer.why_unusable(each)]
     candidates = [
         each
         for each in (*selection.candidates, *map(selection.assess, recent))
@@ -67,7 +69,7 @@ def add_spares(selection: Selection, simplifier: Simplifier, limit: int, *, plai
             is_noise |= (
                 is_repeat or trait.startswith(_NOISY_TRAITS) or not is_presentable(execution)
             )
-        if len(chosen) < limit and not (is_shown or is_noise or explorer.why_unfit(execution)):
+        if len(chosen) < limit and not (is_shown or is_noise or explorer.why_unusable(execution)):
             chosen.append(Choice(execution, selection.assess(execution).goals, set(), trait))
     if not plain:
         repeat(1, limit)
