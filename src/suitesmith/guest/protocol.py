@@ -1,26 +1,27 @@
-"""What the host and the search say to each other. Both import it, and it travels as JSON."""
+"""The host's request to the search. Both sides import this module, and send it as JSON."""
 
 from dataclasses import dataclass, field
 
 SUBJECT = "__subject__"
-"""In a report's code, the name of the object under test, until the host has chosen one."""
+"""The placeholder for the object under test in a report's code. The host picks the real name."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
     seed: int = 0
     suites: list[str] = field(default_factory=list)
-    """Python text whose calls are places to start from."""
+    """The source of existing tests. The search starts from the calls in them."""
     effort: int = 40_000
-    """The most work for one function, in executions of a small one. Most need a fraction of it."""
+    """The work limit for one function, counted in executions of a small function. Most stop
+    early."""
     budget: float | None = None
-    """Seconds of wall clock, in place of `effort`."""
+    """A limit in wall-clock seconds for the whole module. If set, it replaces `effort`."""
     max_cases: int | None = None
-    """For each function. A case is then one call."""
+    """The most cases for each function. If set, a case is one call, with no set-up steps."""
     kills_only: bool = False
     """Leave out cases that only add coverage."""
     check_docstrings: bool = False
-    """Report the examples that the code contradicts, and pin no value that one contradicts."""
+    """Report the docstring examples that the code fails, and write no test for their calls."""
     for_people: bool = False
     """Someone will read and keep the file, so decline the cases that nobody would write."""
     workers: int = 1
@@ -36,13 +37,15 @@ class Batch:
     module: str
     source: str
     function: str | None
+    """If set, search only the function, class or method of this name."""
     mutants: list[tuple[int, int, str]]
     """The start, the end and the replacement of each."""
     granted: list[str]
-    """The variables that the sandbox lets through."""
+    """The names of the environment variables that the sandbox lets through."""
     start: int = 0
-    """The number of the first function to search."""
+    """The index of the first function, class or method to search."""
     achieved: list[int] = field(default_factory=list)
-    """The goals that earlier batches have met."""
+    """The goals that earlier batches have met: each feature covered, and `~n` for each mutant `n`
+    killed."""
     seconds_left: float | None = None
-    """Of the budget."""
+    """What is left of `options.budget`."""

@@ -34,7 +34,7 @@ class Analysis:
         self.request, self.options, self._watch = request, request.options, watch
         left = math.inf if request.seconds_left is None else request.seconds_left
         self.deadline = wall_clock() + left + _GRACE_SECONDS
-        """When a search that has not ended by itself is stopped."""
+        """The `wall_clock` time at which any search that is still running is stopped."""
         module, source = importlib.import_module(request.module), request.source
         self.tree, spans = ast.parse(source), Spans(source)
         self.spans = spans
@@ -42,6 +42,7 @@ class Analysis:
         self.classes = Classes(project, ProjectFacts(project, self.tree))
         catalogue = Catalogue(self.classes, self.tree)
         self.everything = catalogue.testables(None)
+        """All the module's testables, even those that the request leaves out."""
         self.testables = catalogue.testables(request.function)
         self.mutants = [SourceEdit(*mutant) for mutant in request.mutants]
         if self.options.for_people and not self.options.kills_only:
@@ -52,7 +53,7 @@ class Analysis:
         self._triggers = Triggers(self.tree, self.tracer.sites, spans)
 
     def make_executor(self, supervision: Supervision, folder: str) -> Executor:
-        """Trace the module and watch its surroundings, for the rest of this process."""
+        """Instrument the module and install the hooks, which stay until this process ends."""
         guard, tracer = Guard(self.classes.project.has_module, self.deadline), self.tracer
         context = GivenContext(self.classes, guard, folder)
         surroundings = Surroundings(context, self._watch)

@@ -39,7 +39,10 @@ class FailedExample(NamedTuple):
 
 
 def find_contradictions(testable: Testable, surroundings: Surroundings) -> list[FailedExample]:
-    """Find the examples that fail on any date, with no random numbers, files or variables."""
+    """Find the docstring examples that fail in the same way on two different dates.
+
+    An example that uses random numbers, files or environment variables is not judged.
+    """
     runs = []
     for perturbed in (True, False):
         with surroundings.perturbed(clock=perturbed, zone=perturbed):
@@ -126,6 +129,7 @@ def _disagreement(
 
 
 def _rounds_to(result: Any, documented: Any, text: str) -> bool:
+    """Whether `documented`, which the docstring writes as `text`, is `result` to fewer digits."""
     digits = len(text.partition(".")[2])
     floats = isinstance(result, float) and isinstance(documented, float)
     return floats and digits > 1 and abs(result - documented) < 10**-digits

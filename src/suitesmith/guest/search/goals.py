@@ -17,12 +17,13 @@ class Goals:
     testable: Testable
     mutants: list[int]
     features: set[int]
+    """The features that its cases should cover. `run.tracing` explains features."""
     own_mutants: set[int]
     """Those of `mutants` that are in its own code."""
     own_features: set[int]
-    """Every feature of its own code."""
+    """Every feature of its own code, whether covered or not."""
     statements: set[int]
-    """The statements of its own code that no test runs yet."""
+    """The features for those statements of its own code that no test runs yet."""
 
     @property
     def own_goals(self) -> set[int]:
@@ -31,6 +32,8 @@ class Goals:
 
 
 class Ownership:
+    """Knows which testable's code holds each mutant and each traced site."""
+
     def __init__(
         self, testables: list[Testable], mutants: list[SourceEdit], sites: list[Site], spans: Spans
     ) -> None:
@@ -44,7 +47,8 @@ class Ownership:
         public = [each for each in testables if each.is_public]
         methods = [each for each in public if not each.is_called_by_name]
         self._helper_methods = {each for each in _used_by(methods, testables) if "." in each.name}
-        """The methods that public ones use, which are therefore not for a constructor to test."""
+        """The methods that public methods call. A constructor's tests leave them to those
+        callers."""
         self._used_by_public = _used_by(public, testables).difference(public)
         self._mutants, self._spans = mutants, spans
         self._mutant_owners = [owner(mutant.start) for mutant in mutants]
@@ -53,10 +57,11 @@ class Ownership:
     def batch(
         self, start: int, size: int, achieved: set[int], options: Options
     ) -> tuple[list[Goals], int | None]:
-        """The goals of up to `size` testables from number `start`, and the number that follows.
+        """Collect the goals of up to `size` testables, from index `start` on.
 
-        A batch has one `turn` only: constructors, public code or private code. Private code is
-        left out if a public function calls it.
+        Also returns the index at which the next batch starts, or None if this is the last. A batch
+        stays within one `phase`: constructors, public code or private code. Private code is left
+        out if a public function calls it.
         """
         found: list[Goals] = []
         kills_only = options.kills_only
@@ -68,7 +73,7 @@ class Ownership:
                 continue
             others = self._testables[start:]
             if options.for_people and not kills_only:
-                # A case for what another function's tests left would be under the wrong name.
+                # Skip what earlier functions' tests missed: its test would get the wrong name.
                 others += [t for t in self._testables[:start] if t.is_public and not t.is_class]
             goals = self._goals(testable, others, achieved, kills_only)
             is_wanted = (
@@ -120,6 +125,7 @@ class Ownership:
 
 
 def _used_by(users: list[Testable], testables: list[Testable]) -> set[Testable]:
+    """Find the `testables` whose code any of `users` refers to, directly or not."""
     reached = (reached_code(each, each.catalogue.tree, construction=False) for each in users)
     used = {node for nodes in reached for node in nodes}
     return {each for each in testables if each.nodes[0] in used}

@@ -22,10 +22,11 @@ EFFECTS = {
     "reads the terminal": ("builtins.input", "builtins.breakpoint"),
     "changes the process": ("os.kill", "os.killpg", "resource.setrlimit"),
 }
-"""Each reason for skipping code, with the audit events that give it."""
+"""Each reason for skipping code, with the audit events that reveal it."""
 
 
 def _by_function(table: dict[str, tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:
+    """Split each key of `table`, a list of dotted paths, into one key for each path."""
     return {path: results for paths, results in table.items() for path in paths.split()}
 
 
@@ -54,9 +55,10 @@ _NEVER_CALLED = """os.uname os.get_terminal_size shutil.get_terminal_size shutil
     os.statvfs pwd.getpwnam pwd.getpwuid pwd.getpwall grp.getgrnam grp.getgrgid grp.getgrall
     os.umask os._exit threading.Thread threading.Timer select.select fcntl.ioctl
     termios.tcgetattr"""
+"""Functions with no example result to patch in, so no test may reach them."""
 ALWAYS_PATCHED = _by_function({**_MACHINE_RESULTS, _NEVER_CALLED: ()})
-"""Functions that raise no audit event, yet describe this machine, draw on its entropy or change the
-process. A test either patches one or does not reach it."""
+"""Functions that raise no audit event, yet describe this machine, use its entropy or change the
+process. A test must either patch such a function or never reach it."""
 _OTHER_RESULTS: dict[str, tuple[Any, ...]] = {
     "os.path.exists os.path.isfile os.path.isdir os.path.islink os.access": (True, False),
     "os.listdir glob.glob": (["notes.txt", "data"],),
@@ -85,9 +87,9 @@ _DJANGO_TYPES |= {"Duration": datetime.timedelta, "UUID": uuid.UUID, "JSON": dic
 
 
 def orm_fields(kind: type) -> dict[str, Any] | None:
-    """By name, the type hint of each field of a SQLAlchemy or a Django model.
+    """Map each field of a SQLAlchemy or Django model to a type hint. None for other classes.
 
-    Their constructors take any keyword, and so say nothing themselves.
+    A model's constructor takes any keyword, so its signature does not list the fields.
     """
     bases = {base.__module__.partition(".")[0] for base in kind.__mro__}
     if "sqlalchemy" in bases or "_sa_class_manager" in vars(kind):

@@ -24,7 +24,7 @@ from .run.supervising import run_all
 from .testable_search import TestableSearch
 
 _BATCH = 12
-"""Functions that are searched side by side. Later batches leave out what earlier ones achieved."""
+"""The most testables in one batch. Later batches skip the goals that earlier ones achieved."""
 
 
 def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
@@ -55,7 +55,7 @@ def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
 
 
 def _next_batch(analysis: Analysis) -> dict[str, Any]:
-    """Search some testables from number `start` on, side by side, and say where to go on."""
+    """Search one batch in parallel. Return its reports, and where the next batch starts."""
     request, options, module = analysis.request, analysis.options, analysis.classes.project.module
     batch, following = analysis.ownership.batch(
         request.start, _BATCH, set(request.achieved), options

@@ -8,7 +8,7 @@ _MAX_NAMES = 3
 
 
 def needed_example(explorer: Explorer) -> str | None:
-    """Such as "needs an example of `header`": names the arguments that aren't just numbers."""
+    """Name the arguments that aren't just numbers, as in "needs an example of `header`"."""
     plan, shape_of = explorer.breeder.plan, explorer.inputs.shape_of
     for operation in (*plan.focus[:1], plan.openers[0]):
         required = (each for each in operation.parameters if each.required and not each.is_ignored)

@@ -1,7 +1,7 @@
 """A pytest plugin that records how the project's own tests call one module.
 
-It emits the calls as the text of small tests, from which the search starts. So it learns the real
-arguments, however many fixtures and helpers made them.
+It emits the calls as the source of small tests, from which the search starts. That gives the search
+real arguments, even where fixtures and helpers built them.
 """
 
 import contextlib
@@ -23,16 +23,16 @@ from ..values.writing import literal
 from .model.cases import is_keyword_argument
 
 _MAX_CALLS, _MAX_TRIES = 40, 400
-"""Different calls of one function that are kept, and calls of it that are looked at."""
+"""For each function: the most distinct calls to keep, and the most calls to examine."""
 _MAX_STEPS = 4
 _MAX_VALUE_LENGTH = 600
 
 
 def plugin(payload: tuple[str, list[str]], emit: Callable[[object], None]) -> object:
-    """`payload` has the module's file and the private ones, relative to the working folder."""
+    """Make the plugin. `payload` has the relative paths of the module and of the private files."""
     path, private = payload
-    make_up_when_opened(private)  # What tests read from those must not become our arguments.
-    random.seed(0)  # Tests that draw their arguments must teach the same each time.
+    make_up_when_opened(private)  # Or a secret in those files could become a test's argument.
+    random.seed(0)  # Tests with random arguments must record the same calls each time.
     os.urandom = random.Random(0).randbytes
     return CallRecorder(os.path.abspath(path), emit)
 
@@ -41,7 +41,8 @@ class CallRecorder:
     def __init__(self, file: str, emit: Callable[[object], None]) -> None:
         self._file, self._emit, self._root = file, emit, os.getcwd()
         self._made: dict[int, tuple[object, str, list[str]]] = {}
-        """By identity: an object of the project, how it was made, and the calls on it so far."""
+        """For each of the project's objects, by `id`: the object, its constructor call as source
+        code, and the method calls on it so far."""
         self._imports: set[str] = set()
         self._found: list[list[str]] = []
         self._seen: set[str] = set()
@@ -69,7 +70,7 @@ class CallRecorder:
             return
         self._tried[code] += 1
         if is_constructor or (self._tried[code] < _MAX_TRIES and self._kept[code] < _MAX_CALLS):
-            with contextlib.suppress(Unwritable, KeyError):  # A generator may have deleted one.
+            with contextlib.suppress(Unwritable, KeyError):  # A generator may `del` an argument.
                 self._record(frame)
 
     def _record(self, frame: FrameType) -> None:
@@ -129,7 +130,7 @@ class CallRecorder:
 
 
 def _defaults(frame: FrameType) -> dict[str, Any]:
-    """The default values of the function that `frame` runs, where that can be found by its name."""
+    """Look up the default arguments of the function that `frame` runs. Empty if that fails."""
     first, *rest = frame.f_code.co_qualname.split(".")
     function: Any = frame.f_globals.get(first)
     for name in rest:

@@ -14,7 +14,10 @@ _STREAMS = {STDOUT: "out", STDERR: "err"}
 
 
 def describe(execution: Execution, needless: set[Key], executor: Executor) -> dict[str, Any]:
-    """The fields of a `search.reports.Found`. Raises `Unfit` if the case can't be written down."""
+    """Build the fields of a `search.reports.Found`, leaving out the `needless` checks.
+
+    Raises `UnusableCase` if the case can't be written as source code.
+    """
     state = executor.write(execution.case)
     script = state.script
     assert script is not None

@@ -36,14 +36,14 @@ from .run.tracing import EVENTS, is_branch
 Example = tuple[Testable, Calls, str]
 
 _SLOW_SECONDS = 10.0
-"""Work bounds the search of a function. This much processor time, or waiting, ends one whose every
-call is slow, and is the only thing that can make two runs with one seed differ."""
+"""A time limit, counting CPU time and waits, for a function whose every call is slow. Other
+searches end by their work limit. Only this limit can make two runs with one seed differ."""
 _WORK_PER_SECOND = 25_000
 _MAX_EXAMPLES = 60
 _MAX_EXTRA_CASES = 4
-"""Cases that a function gets beyond those that it needs."""
+"""The most cases that a function gets beyond those that its goals need."""
 _METHOD_SHARE = 0.3
-"""Of a function's effort, a method gets at least this much: most are small."""
+"""The least share of `Options.effort` that a method gets. It grows with the method's mutants."""
 
 
 class TestableSearch:
@@ -54,7 +54,10 @@ class TestableSearch:
         self.constants = constants_in(self.code)
 
     def run(self, examples: list[Example], supervision: Supervision, folder: str) -> dict[str, Any]:
-        """The fields of a `search.reports.Report`. This takes over the process."""
+        """Search, and return the fields of a `search.reports.Report`.
+
+        This patches the process for good, so call it in a child.
+        """
         options, testable, goals, plan = self.options, self.testable, self.goals, self._plan()
         if not plan.openers or not (testable.is_called_by_name or plan.focus):
             return {"skipped": "no way to make an instance of its class"}
@@ -98,12 +101,13 @@ class TestableSearch:
         return Plan(plan.openers[:1], focus, focus, single=True)
 
     def _contradicted_calls(self, failed_examples: list[FailedExample]) -> set[str]:
+        """Give the `repr` of each failed docstring example's calls. No test may repeat those."""
         testables, module = self.analysis.everything, self.analysis.classes.project.module
         found = (cases_in([*each.setup, each.call], testables, module) for each in failed_examples)
         return {repr(calls) for cases in found for _, calls in cases[-1:]}
 
     def _work_and_seconds(self, plan: Plan) -> tuple[float, float]:
-        """The work, and the seconds, that the search may take."""
+        """Give the limits of this search, in work and in seconds."""
         options, analysis, size = self.options, self.analysis, len(self.goals.own_mutants)
         if options.budget:
             share = (size + 3) / (len(analysis.mutants) + 3 * len(analysis.testables))
@@ -114,7 +118,7 @@ class TestableSearch:
         return options.effort * scale, _SLOW_SECONDS * scale
 
     def _explore(self, explorer: Explorer, examples: list[tuple[Calls, str]]) -> float:
-        """Returns the effort that was allowed."""
+        """Fill the explorer's archive with cases, and return the work limit that applied."""
         goals, breeder, surroundings = self.goals, explorer.breeder, explorer.executor.surroundings
         effort, seconds = self._work_and_seconds(breeder.plan)
         start = explorer.clock()
@@ -164,7 +168,7 @@ class TestableSearch:
             choices = chooser.choose(
                 shows_usage=shows_usage, extra=extra, for_people=options.for_people
             )
-        if testable.is_class and explorer.breeder.plan.steps:  # Any method's test shows as much.
+        if testable.is_class and explorer.breeder.plan.steps:  # Methods' tests construct it too.
             choices = [each for each in choices if not _only_constructs(each.execution)]
         if testable.is_class and options.for_people and not options.kills_only:
             choices = [each for each in choices if not _checks_constants(each.execution, goals)]
@@ -196,6 +200,7 @@ class TestableSearch:
     def _larger_cases(
         self, explorer: Explorer, choices: list[Choice], effort: float
     ) -> list[Choice]:
+        """Find a few cases with larger inputs, if the code is an algorithm."""
         functions = [node for node in self.code if isinstance(node, Function)]
         passing = [each.execution for each in choices if not each.execution.raises]
         if not (passing and effort and any(map(is_algorithm, functions))):
@@ -215,7 +220,7 @@ class TestableSearch:
 
 
 def _only_constructs(execution: Execution) -> bool:
-    """Whether it checks only the type and the `repr` of a new object. `__repr__` has its own."""
+    """Whether it checks only a new object's type and `repr`, which has tests of its own."""
     checks = {view for _, target, view in execution.outcome if target != RUN}
     is_one_call = len(execution.case) == OPENER + 1
     return is_one_call and checks - {"repr({})"} == {"type({})"} and execution.is_pure
@@ -228,12 +233,12 @@ def _checks_constants(execution: Execution, goals: Goals) -> bool:
         return False
     runs_no_code = last.constructs and not execution.steps
     is_reading = len(execution.case) == OPENER + 2 and not last.parameters
-    # Without a constructor of its own, what a subclass inherits is all that shows its constants.
+    # Keep a call of an inherited method if the class has no constructor: it shows the constants.
     return runs_no_code or (is_reading and (last.is_plain_attribute or bool(goals.own_features)))
 
 
 def _try_last_resorts(explorer: Explorer, goals: Goals, settings: list[str], effort: float) -> None:
-    """Reach code that is still dead by making a call fail, or by changing a global setting."""
+    """Reach code that is still uncovered by making a call fail, or by changing a global flag."""
     for mutant in list(explorer.archive.alive):
         if any(explorer.executor.reaches(execution, mutant) for execution in explorer.archive.kept):
             del explorer.archive.alive[mutant]
@@ -244,7 +249,11 @@ def _try_last_resorts(explorer: Explorer, goals: Goals, settings: list[str], eff
 def _examples_for(
     testable: Testable, plan: Plan, examples: list[Example]
 ) -> list[tuple[Calls, str]]:
-    """For a method, each example up to its use of the method; or else how it makes the object."""
+    """Select the examples to start from, each with its origin.
+
+    For a method, each example is cut after its call of that method. A few constructor calls from
+    the class's other examples follow, to show how to make the object.
+    """
     found: dict[str, tuple[Calls, str]] = {}
     others: dict[str, tuple[Calls, str]] = {}
     for owner, calls, origin in examples:

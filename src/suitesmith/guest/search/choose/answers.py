@@ -1,4 +1,4 @@
-"""A function that answers yes or no gets a case for each answer."""
+"""Making sure that a function which returns a boolean has a case for True and one for False."""
 
 from ..explore.explorer import Explorer
 from ..explore.plainness import TIERS
@@ -6,11 +6,11 @@ from ..run.executor import Execution
 from .vetting import is_readable
 
 _TRIES = 60
-"""Variations of a case that gives the first answer, and as many new cases."""
+"""How many variations of an existing case to try, and how many new cases."""
 
 
 def other_answer(explorer: Explorer, shown: list[Execution]) -> Execution | None:
-    """The plainest case that gives the opposite, if all of `shown` give the same boolean."""
+    """Find the plainest case that returns the opposite, if all of `shown` return one boolean."""
     returning = [each for each in shown if not each.raises]
     answers = {_answer(each) for each in returning}
     if len(answers) != 1 or None in answers:
@@ -32,7 +32,7 @@ def other_answer(explorer: Explorer, shown: list[Execution]) -> Execution | None
 
 
 def only_returns_false(shown: list[Execution]) -> bool:
-    """Whether these cases of ours would all pass if the function were `return False`."""
+    """Whether `shown` are all generated cases that `return False` would pass, errors aside."""
     returning = [each for each in shown if not each.raises]
     return all(
         _answer(each) is False and len(each.checks) == 1 and not each.is_from_example

@@ -1,11 +1,12 @@
-"""A case that has been chosen as a test, and what for."""
+"""A case that has been chosen as a test, with the goals that it was chosen for."""
 
 from dataclasses import dataclass
 
 from ..run.executor import Execution
 
 Goal = int
-"""A feature, or the complement (`~`) of a mutant's number."""
+"""Something for a test to achieve: a feature to cover, or `~n`, which is negative, to kill mutant
+`n`."""
 
 
 @dataclass(eq=False)
@@ -14,6 +15,7 @@ class Choice:
     goals: set[Goal]
     """Every branch that it takes and mutant that it kills."""
     required_goals: set[Goal]
-    """What it was chosen for, which shrinking preserves."""
+    """The goals that no earlier choice achieves. Shrinking must keep these."""
     trait: str = ""
-    """The kind of input that it was chosen as, if not for its goals."""
+    """The edge case that it was chosen to show, such as "empty items", if it wasn't chosen for
+    goals."""

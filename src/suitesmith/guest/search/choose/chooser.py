@@ -20,22 +20,22 @@ from .simplifying import Simplifier
 from .vetting import vetted
 
 _MAX_CASES_WITH_EXTRAS = 10
-"""A function gets spare cases only until it has so many in all."""
+"""A function gets extra cases only until it has this many in all."""
 _MAX_DOCSTRING_EXAMPLES = 6
-"""Examples from the docstring that are kept, whatever they add."""
+"""The most docstring examples that are kept even if they achieve nothing new."""
 
 
 class Chooser(Selection):
     def __init__(
         self, explorer: Explorer, features: set[int], own_goals: set[Goal], constants: list[object]
     ) -> None:
-        """`own` are the goals that lie in the code under test itself."""
+        """`own_goals` are the goals that lie in the code under test itself."""
         super().__init__(explorer, features)
         self.own_goals, self._plan = own_goals, explorer.breeder.plan
         self._simplifier = Simplifier(explorer, self.features, constants)
 
     def choose_at_most(self, limit: int, effort: float, *, fill: bool) -> list[Choice]:
-        """With `fill`, spare cases use up any room that is left."""
+        """Choose up to `limit` cases. With `fill`, extra cases use up any room that is left."""
         self.cover_what_is_needed(self.candidates)
         if len(self.chosen) > limit:
             self.chosen = []
@@ -47,9 +47,10 @@ class Chooser(Selection):
         return self.chosen
 
     def choose(self, *, shows_usage: bool, extra: int, for_people: bool) -> list[Choice]:
-        """With `shows_usage`, the docstring's examples and an everyday case come first.
+        """Choose cases for all the goals, and up to `extra` more.
 
-        `for_people`, each option gets a case too, and the `spare` cases are plain ones.
+        With `shows_usage`, the docstring's examples and an everyday case come first. With
+        `for_people`, each option gets a case too, and the extra cases must be plain.
         """
         if shows_usage:
             self._add_usage_cases(for_people=for_people)
@@ -68,7 +69,7 @@ class Chooser(Selection):
         return self.chosen
 
     def _cover_and_simplify(self, fixed: int) -> None:
-        """Add cases for the goals that are left. The first `fixed` cases stay in any event."""
+        """Add cases for the goals that are left. The first `fixed` cases stay even if redundant."""
         self._cover_plainly()
         if self._plan.focus:
             self.chosen = [each for each in self.chosen if self._keep_on_topic(each, fixed > 0)]
@@ -81,10 +82,10 @@ class Chooser(Selection):
                 show_effect(choice, self.explorer)
 
     def _drop_unreadable(self) -> bool:
-        """Leave out for good the cases that a reviewer would delete. True if there were any."""
+        """Drop, also as candidates, the cases that a reviewer would delete. True if any were."""
         for choice in self.chosen:
             trimmed = without_needless_options(choice.execution, self.explorer)
-            if trimmed.origin != EVERYDAY:  # That one has several items on purpose.
+            if trimmed.origin != EVERYDAY:  # The typical case adds several items on purpose.
                 trimmed = without_needless_steps(trimmed, self.explorer)
             if trimmed is not choice.execution:
                 choice.execution, choice.goals = trimmed, self.assess(trimmed).goals
@@ -130,9 +131,9 @@ class Chooser(Selection):
         return self.reading_cost(choice.execution)
 
     def _cover_plainly(self) -> None:
-        """An odd case is only for what no plainer one achieves.
+        """Cover the goals tier by tier, so that an odd case is used only if no plainer one works.
 
-        People get a very odd one only for a branch and not for a kill, and never the oddest.
+        In a file for people, the last tier is used only for branches, and odder cases not at all.
         """
         for_people = self.explorer.for_people
         plainest = min(map(self._reading_cost, self.candidates), default=0)
@@ -144,7 +145,7 @@ class Chooser(Selection):
             self.cover_what_is_needed(tier)
 
     def _keep_on_topic(self, choice: Choice, has_usage_case: bool) -> bool:
-        """Take out the steps that only test other methods. False if the whole case does."""
+        """Remove the steps that only test other methods. False if the whole case only does that."""
         execution = choice.execution
         if execution.origin in (DOCSTRING, OPTION):
             return True
@@ -176,7 +177,7 @@ class Chooser(Selection):
         self.assign_required_goals()
 
     def _lead_with_a_result(self) -> None:
-        """If no everyday input gave a result, the plainest case that does is the typical one."""
+        """If the typical case returns nothing of interest, promote the plainest case that does."""
         interest = self.explorer.plainness.interest
         shown = [e.execution for e in self.chosen if e.execution.origin not in ("", OPTION)]
         if any(each.origin == DOCSTRING or interest(each) for each in shown):
@@ -190,11 +191,11 @@ class Chooser(Selection):
 
 
 def _is_worth_reading(choice: Choice) -> bool:
-    """A long case must earn its place with code that no other runs, or with several kills."""
+    """Whether to keep a case. A long one needs a branch of its own, or more than two kills."""
     case, outcome = choice.execution.case, choice.execution.outcome
     is_repr = case[-1].operation.name in ("repr", "str")
     if is_repr and (len(case) - 1, RESULT, "type({})") in outcome:
-        return False  # Python itself makes sure of that.
+        return False  # Python guarantees that the result is a string.
     is_long = len(repr(case)) > LONG and not choice.execution.origin
     required = choice.required_goals
     return not is_long or any(goal >= 0 for goal in required) or len(required) > 2

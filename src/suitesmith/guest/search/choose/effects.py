@@ -1,4 +1,4 @@
-"""A case that ends in a change of its object goes on to show that change."""
+"""Adding a step that reads the object, after a last step that only changes it."""
 
 import re
 
@@ -13,10 +13,10 @@ _LOOK_UP = re.compile(r"get|has|is_|contains|look_?up|find")
 
 
 def show_effect(choice: Choice, explorer: Explorer) -> None:
-    """Where the last step has nothing to check, add the shortest reading that it changes.
+    """If the last step returns nothing to check, add the shortest read whose result it changes.
 
-    Where it changes nothing, the reading is of what earlier steps did. A property's setter is
-    always followed by that property.
+    If it changes none, add a read that shows what earlier steps did. A property's setter is always
+    followed by a read of that property.
     """
     execution, plan = choice.execution, explorer.breeder.plan
     case, last = execution.case, len(execution.case) - 1
@@ -52,7 +52,7 @@ def _reading_call(step: Operation, last: Call) -> Call | None:
 
 
 def _differs(after: Execution, start: Case, explorer: Explorer) -> bool:
-    """Whether its last step gives something else when it follows only `start`."""
+    """Whether the last step of `after` gives another result when it directly follows `start`."""
     before = explorer.executor.trace((*start, after.case[-1]))
     return not before.problem and not same(_reading(before), _reading(after))
 

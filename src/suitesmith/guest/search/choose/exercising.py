@@ -1,4 +1,4 @@
-"""A few cases of some size, for an algorithm whose other cases may all be small."""
+"""Finding a few larger cases for an algorithm whose other cases may all be small."""
 
 import random
 
@@ -12,15 +12,16 @@ from ..run.variants import SourceEdit
 _FRESH, _TRIES = 80, 400
 _MAX_CASES, _MIN_CASES = 4, 2
 _MAX_LENGTH = 220
-"""Characters in a case, and in its results."""
+"""The most characters in a case, and in its results."""
 _MORE_WORK = 1.3
-"""A case that kills no slip needs this many times the steps, or the output, of any other."""
+"""A case that kills no slip must run this many times the steps of every chosen case, or give this
+many times the output."""
 
 
 def exercise(
     explorer: Explorer, chosen: list[Execution], slips: list[SourceEdit], effort: float
 ) -> list[Execution]:
-    """Cases that kill the `slips` which `chosen` miss, or else that run the most steps."""
+    """Find larger cases that kill the `slips` which `chosen` miss, or else run the most steps."""
     executor = explorer.executor
     limit, start = executor.work + effort, len(executor.mutants)
     executor.mutants += slips
@@ -55,7 +56,7 @@ def exercise(
 
 
 def _result_length(execution: Execution) -> int:
-    """The characters in its results."""
+    """Count the characters in the results of an execution."""
     return sum(len(repr(value)) for value in execution.outcome.values())
 
 

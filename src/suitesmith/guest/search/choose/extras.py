@@ -1,7 +1,6 @@
-"""Mutants only sample the faults that code can have, so a function gets a few cases more.
+"""Adding a few cases beyond the goals, since mutants only sample the faults that code can have.
 
-They go to the sides of each boundary, to the usual kinds of odd input, and to what only one case
-achieves.
+They cover both sides of each boundary, the usual edge cases, and goals that only one case achieves.
 """
 
 import math
@@ -46,7 +45,7 @@ def add_extra_cases(
     ]
 
     def repeat(times: int, limit: int) -> None:
-        """Add cases for the goals that are achieved no more than so many `times`."""
+        """Add cases for the goals that at most `times` of the chosen cases achieve."""
         while len(chosen) < limit:
             counts = Counter(goal for choice in chosen for goal in choice.goals)
             wanted = {goal for each in candidates for goal in each.goals if counts[goal] <= times}

@@ -57,7 +57,7 @@ def labels(
 
 
 def _guard_of_raise(features: list[int], sites: list[Site]) -> int | None:
-    """The condition that led to a `raise`, if an `if` has just that one."""
+    """Find the feature of the `if` condition that led to a `raise`, if it has only one part."""
     raised = {sites[f // EVENTS].node for f in features}
     for site in (sites[f // EVENTS] for f in features):
         if isinstance(site.node, ast.If) and any(
@@ -89,7 +89,7 @@ def _conditions(events: list[tuple[Site, int]], calls: list[Call]) -> list[str]:
 
 
 def _words_of_test_name(origin: str) -> str:
-    """The name of the test that a case comes from, if that is long enough to say something."""
+    """Turn the name of the test that a case comes from into a label, if it has three words."""
     words = origin.split("_")[1:] if origin.startswith("test") else []
     return " ".join(words) if len(words) > 2 else ""
 

@@ -1,6 +1,7 @@
-"""For each optional argument, a case in which it makes a difference.
+"""Finding, for each optional argument, a case in which it makes a difference.
 
-A branch is taken by `escape("word", quote=False)`, but only a text with a quote shows the option.
+`escape("word", quote=False)` covers the option's branch, but only a text that contains a quote
+shows what the option does.
 """
 
 from collections.abc import Callable, Iterator
@@ -19,7 +20,7 @@ _MAX_BASES, _VALUES = 16, 2
 
 
 def show_options(explorer: Explorer, shown: list[Execution]) -> Iterator[Execution]:
-    """The cases for the options of the code under test that none of `shown` passes."""
+    """Yield a case for each option of the code under test that none of `shown` passes."""
     plan, reading_cost = explorer.breeder.plan, explorer.plainness.reading_cost
     tested = (plan.focus or plan.openers)[:1]
     bases = [e for e in explorer.archive.kept if not e.raises and e.case[-1].operation in tested]
@@ -38,7 +39,7 @@ def show_options(explorer: Explorer, shown: list[Execution]) -> Iterator[Executi
 def _changed_by(
     explorer: Explorer, option: Parameter, bases: list[Execution]
 ) -> Iterator[Execution]:
-    """The `bases` that give another result with the option than without it."""
+    """Yield the `bases` with `option` added, where it changes their result."""
     inputs = explorer.inputs
     passed = (base.case[-1].arguments for base in bases)
     found = [arguments[option.name] for arguments in passed if option.name in arguments]

@@ -5,7 +5,7 @@ from .choice import Goal
 from .selection import Selection
 
 _VARIATIONS = 40
-"""Of one case, before another has its turn."""
+"""How many variations of one case to try before picking a case again."""
 
 
 def pack(selection: Selection, effort: float) -> None:
@@ -34,7 +34,7 @@ def pack(selection: Selection, effort: float) -> None:
 def _score_if_at_least(
     selection: Selection, execution: Execution, wanted: set[Goal], threshold: float
 ) -> float:
-    """What it achieves of `wanted`; or 0, as soon as that is sure to be under `bar`."""
+    """Score the `wanted` goals that it achieves. Return 0 early if it can't reach `threshold`."""
     executor = selection.executor
     reached = [m for m in selection.mutants if ~m in wanted and executor.reaches(execution, m)]
     goals = {~mutant for mutant in reached} | (wanted & execution.direct)

@@ -9,12 +9,12 @@ from ..run.tracing import ABOVE, EVENTS, is_branch
 from .choice import Choice, Goal
 
 _BRANCH, _BOUNDARY = 0.3, 0.2
-"""What a feature is worth beside a kill."""
+"""The scores for covering a branch and a comparison's boundary. A kill scores 1."""
 
 
 class Selection:
     def __init__(self, explorer: Explorer, features: set[int]) -> None:
-        """Cases are wanted for the explorer's kills, and for `features`."""
+        """The goals are `features`, and the mutants that the explorer has killed."""
         self.explorer, self.executor = explorer, explorer.executor
         self.features = {feature for feature in features if feature % EVENTS <= ABOVE}
         self.mutants = list(explorer.archive.killed)
@@ -68,7 +68,7 @@ class Selection:
         self.drop_redundant(start)
 
     def drop_redundant(self, fixed: int) -> None:
-        """The first `fixed` stay in any case."""
+        """Drop each case whose needed goals the others achieve, except the first `fixed` cases."""
         for choice in self.chosen[fixed:]:
             if choice.goals & self.needed <= self.achieved(without=choice):
                 self.chosen.remove(choice)

@@ -9,7 +9,7 @@ from ..model.cases import OPENER, SURROUNDINGS, Call, Case, arguments_in, replac
 
 
 def fewer_steps(case: Case) -> Iterator[Case]:
-    """The case without its set-up, or without one of its steps or settings."""
+    """Yield the case without all its set-up steps, then without each step or setting."""
     if len(case) > OPENER + 4:
         yield *case[: OPENER + 1], case[-1]
     for step in reversed(range(OPENER + 1, len(case))):
@@ -19,7 +19,7 @@ def fewer_steps(case: Case) -> Iterator[Case]:
 
 
 def fewer_options(case: Case) -> Iterator[Case]:
-    """The case without one optional argument, of any call or of any object that it makes."""
+    """Yield the case without each optional argument, including those of nested constructors."""
     for path, call in walk(case[OPENER:]):
         if type(call) is not Call:
             continue
@@ -29,7 +29,7 @@ def fewer_options(case: Case) -> Iterator[Case]:
 
 
 def simpler(case: Case, constants: list[Any]) -> Iterator[Case]:
-    """A value among the code's `constants` means something, and stays."""
+    """Yield simpler forms of the case. Values among the code's `constants` are not shrunk."""
     yield from fewer_steps(case)
     if len(case) > OPENER + 1:
         yield from _renamed(case)
@@ -38,7 +38,7 @@ def simpler(case: Case, constants: list[Any]) -> Iterator[Case]:
 
 
 def less_set_up(case: Case, constants: list[Any]) -> Iterator[Case]:
-    """The case with the same plain arguments, and less in its surroundings and its objects."""
+    """Yield the case with smaller containers in its settings and in the objects it makes."""
     for path, value in walk(case):
         is_held = len(path) > 2 and type(case[path[0]].arguments[path[1]]) is Call
         if (path[:1] == (SURROUNDINGS,) and type(value) is dict) or (
@@ -49,7 +49,7 @@ def less_set_up(case: Case, constants: list[Any]) -> Iterator[Case]:
 
 
 def plainer(case: Case, typical: Case, inputs: Inputs) -> Iterator[Case]:
-    """The case with an odd argument as it is in the `typical` case, converted, or drawn anew."""
+    """Yield the case with each odd argument replaced: by that of `typical`, or by a plainer one."""
     usual = {parameter: value for _, parameter, value in arguments_in(typical)}
     for path, parameter, value in arguments_in(case):
         shape = inputs.shape_of(parameter)
@@ -65,21 +65,21 @@ def plainer(case: Case, typical: Case, inputs: Inputs) -> Iterator[Case]:
 
 
 def usual_surroundings(case: Case) -> Iterator[Case]:
-    """The case with a setting, such as the time, as most other cases have it."""
+    """Yield the case with a setting, such as the time, changed to its standard example."""
     for path, value in walk(case[SURROUNDINGS], (SURROUNDINGS,)):
         if type(value) is Call and path[1:]:
             yield from (replaced(case, path, new) for new in kind_of(value).conversions(value))
 
 
 def without_ignored(case: Case, inputs: Inputs) -> Iterator[Case]:
-    """None in place of an argument that the function never looks at."""
+    """Yield the case with None for each argument that the function never reads."""
     for path, parameter, value in arguments_in(case):
         if parameter.is_ignored and value is not None and not inputs.shape_of(parameter).declared:
             yield replaced(case, path, None)
 
 
 def _renamed(case: Case) -> Iterator[Case]:
-    """A short word in place of each use of one long value, so that keys go on matching."""
+    """Replace every use of a long, repeated value with one short one, so that keys still match."""
     values = [(path, value) for path, value in walk(case) if len(path) == 2 and path[0] >= OPENER]
     texts = [repr(value) for _, value in values]
     unused = [word for word in ("apple", "berry", "fig") if repr(word) not in texts]

@@ -22,9 +22,9 @@ from .vetting import weak_checks
 
 _MAX_SHRINKS = 200
 _MAX_ATTRIBUTES = 5
-"""Of a result with more, those that are False or empty are checked only if that kills a mutant."""
+"""If a result has more attributes, those that are False or "" are checked only to kill a mutant."""
 _MAX_CHECKS = 8
-"""Of one value, before those of its parts' parts must earn their place."""
+"""If a value has more checks, the deeply nested ones are made only to kill a mutant."""
 
 
 class Simplifier:
@@ -33,7 +33,7 @@ class Simplifier:
         self.features, self.constants = features, constants
 
     def simplify(self, choice: Choice, typical: Case) -> None:
-        """The values that people wrote, and everyday ones, stay as they are."""
+        """Shrink a chosen case. The arguments of examples and everyday cases keep their values."""
         origin = choice.execution.origin
         if origin in (DOCSTRING, OPTION):
             return
@@ -63,7 +63,7 @@ class Simplifier:
         best.origin, choice.execution = origin, best
 
     def _other_readings(self, case: Case) -> Iterator[Case]:
-        """The case with a neater look at its object in place of its last step."""
+        """Yield the case with a more readable way to inspect its object as its last step."""
         explorer, readers = self.explorer, self.explorer.breeder.readers
         if case[-1].operation in readers and len(case) > OPENER + 2:
             reading_cost = explorer.plainness.reading_cost
@@ -72,7 +72,7 @@ class Simplifier:
             yield from (each.case for each in others if each and reading_cost(each) < threshold)
 
     def _simpler(self, case: Case) -> Iterator[Case]:
-        """Shrinking stops short of making a case odd."""
+        """Yield the simpler forms of a case that are not odder than it."""
         oddness = self.explorer.plainness.oddness
         threshold = oddness(case) + 0.05
         return (each for each in simpler(case, self.constants) if oddness(each) <= threshold)
@@ -90,7 +90,7 @@ class Simplifier:
         forms: Callable[[Case], Iterator[Case]],
         rounds: int = _MAX_SHRINKS,
     ) -> Execution:
-        """Again and again, take the first of the case's `forms` that achieves its goals."""
+        """Repeatedly replace `best` with the first of its `forms` that keeps the required goals."""
         kills = sorted(~goal for goal in choice.required_goals if goal < 0)
         features = {goal for goal in choice.required_goals if goal >= 0}
         tried, interest = {repr(best.case)}, self.explorer.plainness.interest
@@ -122,16 +122,16 @@ class Simplifier:
     def _kills_all(self, execution: Execution, mutants: list[int]) -> bool:
         for at, mutant in enumerate(mutants):
             if not self.executor.reaches_and_kills(execution, mutant):
-                mutants.insert(0, mutants.pop(at))  # It is the likeliest to survive the next too.
+                mutants.insert(0, mutants.pop(at))  # Try it first on the next case, to fail fast.
                 return False
         return True
 
 
 def needless_checks(choice: Choice, first_choice: Choice, explorer: Explorer) -> set[Key]:
-    """The checks that a case can do without, since they kill nothing that it was chosen for.
+    """Find the checks that a case can omit, since they kill nothing that it was chosen for.
 
     They are the optional ones, those deep inside a large result, and those of attributes that are
-    None or repeat the `leader`'s.
+    None or the same as in `first_choice`. Kills that are lost are removed from `choice.goals`.
     """
     execution, first = choice.execution, first_choice.execution
     shown = (
@@ -173,6 +173,6 @@ def _clutter(execution: Execution, results: list[Key]) -> set[Key]:
 
 
 def _is_deep(view: str) -> bool:
-    """Whether it is of a part's part: `{}.a.b` and `{}[0][1]` are, but `{}[0].a` is not."""
+    """Whether a view is nested twice: `{}.a.b` and `{}[0][1]` are, but `{}[0].a` is not."""
     attributes, items = view.count("."), view.count("[")
     return attributes > 1 or items > 1

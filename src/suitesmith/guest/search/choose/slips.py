@@ -1,7 +1,7 @@
-"""Mistakes that people make in algorithms, and that no catalogue of mutants has.
+"""Slips: extra mutants for the mistakes that people make in algorithms, such as a wrong variable.
 
-They never count in a score. They only tell a case that has put the code to work from one that
-hasn't: every mutant of a sorting function may die on three items.
+They never count in a score. They only help to pick cases that exercise the code thoroughly, since
+every ordinary mutant of a sorting function may die on three items.
 """
 
 import ast
@@ -24,11 +24,11 @@ _AGGREGATES |= {"median": "sorted(v)[len(v) // 2]"}
 _ORDERS = {"sorted": "sorted(v)", "reversed": "v[::-1]", "unchanged": "v"}
 
 Slip = tuple[ast.stmt | ast.expr, ast.stmt | ast.expr, str]
-"""The first and the last node to replace, and the text for their place."""
+"""The first and the last node to replace, and their replacement."""
 
 
 def is_algorithm(function: ast.AST) -> bool:
-    """Whether it calls itself, or has a loop in which a value is worked out from earlier ones."""
+    """Whether a function is recursive, or has a loop that computes values from earlier ones."""
     nodes = list(ast.walk(function))
     for node in nodes:
         inside = [*ast.walk(node)][1:] if isinstance(node, (Function, *_LOOPS)) else []
@@ -89,7 +89,7 @@ def _misplaced(function: Function) -> Iterator[Slip]:
 
 def _other_forms(node: ast.AST) -> Iterator[str]:
     match node:
-        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):  # One at a time.
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):  # Assign one by one.
             pairs = zip(map(ast.unparse, targets), map(ast.unparse, values), strict=False)
             yield "; ".join(f"{target} = {value}" for target, value in pairs)
         case ast.Assign([target], ast.Subscript() | ast.BoolOp()):

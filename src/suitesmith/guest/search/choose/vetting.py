@@ -18,14 +18,15 @@ _WEAK_VIEW = re.compile(r"(type|len|callable)\(.*|.*\[:\d+\]|repr\(\{\}[.\[].*")
 _VALIDATOR = re.compile(r"valid|check|verify|ensure|assert|require")
 _EMPTY_VALUES: tuple[object, ...] = (None, "", b"", [], {}, ())
 _MAX_NESTING = 3
-"""Containers within each other, as in a graph whose nodes have lists of weighted edges."""
+"""The deepest nesting of containers, which allows a graph with lists of weighted edges."""
 _MAX_CASE_LENGTH, _MAX_RESULT_LENGTH = 240, 500
 """The most characters in a case and in its expected value. Longer ones are too hard to review."""
 _MAX_UNPRINTABLE = 16
-"""Bytes in an expected value. More are usually compressed or encrypted data."""
+"""The most unprintable bytes in an expected value. More usually mean compressed or encrypted
+data."""
 _ODDEST_FOR_A_BRANCH, _ODDEST_FOR_A_KILL = 0.95, 0.55
-"""Limits on any one argument. A reader can see why an odd value takes a branch of its own, but not
-which mutant it kills."""
+"""Limits on the oddness of any one argument. A reader can see why an odd value takes its own
+branch, but not which mutant it kills."""
 
 
 def vetted(choices: list[Choice], explorer: Explorer) -> list[Choice]:
@@ -104,7 +105,7 @@ def is_shallow(execution: Execution) -> bool:
 
 
 def weak_checks(execution: Execution) -> set[Key]:
-    """Find the checks of only a type or a length, or of a new object's attributes' insides."""
+    """Find the checks of only a type or a length, or of a new object's nested attributes."""
     weak = {key for key in execution.outcome if _WEAK_VIEW.fullmatch(key[2])}
     if execution.case[-1].operation.constructs:
         weak |= {key for key in execution.outcome if re.match(r"\{\}\.\w+\.\w+($|[.\[])", key[2])}
@@ -112,7 +113,7 @@ def weak_checks(execution: Execution) -> set[Key]:
 
 
 def value_checks(execution: Execution) -> list[object]:
-    """List its checks of values and their results, without saying which step each belongs to."""
+    """List the checks that are not weak, with their values but without their step's position."""
     weak = weak_checks(execution)
     keys = (key for key in _possible_checks(execution) if key not in weak)
     return [(target, view, execution.outcome[at, target, view]) for at, target, view in keys]
@@ -133,7 +134,7 @@ def _is_unreadable(result: object) -> bool:
 
 
 def _is_off_topic(execution: Execution, explorer: Explorer) -> bool:
-    """Whether a method's case calls another that warns, or goes on for long after the method."""
+    """Whether a step other than the tested method warns, or several steps follow that method."""
     plan, case = explorer.breeder.plan, execution.case
     tested = plan.focus_positions(case)
     if not tested:
@@ -156,7 +157,7 @@ def _passes_without_tested_step(execution: Execution, explorer: Explorer) -> boo
 
 
 def _possible_checks(execution: Execution) -> list[Key]:
-    """List what its test will assert, and the changes to globals, which it may."""
+    """List the checks that its test will make, and the optional ones of the surroundings."""
     return [*execution.checks, *sorted(k for k in execution.optional if k[0] == SURROUNDINGS)]
 
 
@@ -165,7 +166,7 @@ def _has_only_weak_checks(execution: Execution) -> bool:
 
 
 def _is_trivial(execution: Execution, explorer: Explorer) -> bool:
-    """Whether all that it checks is that a call returns None, nothing, or one of its arguments."""
+    """Whether it only checks that a call returns None, an empty value or one of its arguments."""
     operation = execution.case[-1].operation
     if operation.constructs or not operation.returns or execution.is_from_example:
         return False

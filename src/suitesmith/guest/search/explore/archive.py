@@ -15,20 +15,24 @@ class Archive:
         """How many cases each mutant has survived."""
         self.killed: list[int] = []
         self.kept: list[Execution] = []
-        """Examples, and the cases that first showed or killed something. Each could be a test."""
+        """The examples, and each case that first covered a feature or killed a mutant. Tests come
+        from these."""
         self.recent: deque[Execution] = deque(maxlen=30)
         """Recent cases that found nothing new. Varying them gives a random walk across plateaus."""
         self.working_examples: list[Execution] = []
         """Examples from docstrings and tests that ran, whose constructor calls new cases reuse."""
         self.by_trait: dict[str, Execution] = {}
+        """The plainest case so far with each trait, such as "empty items"."""
         self.features: set[int] = set()
         self._direct: set[int] = set()
         self._near_misses: dict[int, Execution] = {}
         """Cases that reached something new and then failed: a small change may mend them."""
         self._closest: dict[int, tuple[float, Execution]] = {}
+        """For each comparison of numbers, the smallest distance between its sides so far, and that
+        case."""
 
     def new_features(self, execution: Execution) -> frozenset[int]:
-        """Those that no kept case has, or has from the code under test itself."""
+        """Find the features that no kept case covers, or that none covers directly."""
         return (execution.features - self.features) | (execution.direct - self._direct)
 
     def keep(self, execution: Execution, fresh: frozenset[int], kills: list[int]) -> None:
@@ -40,7 +44,7 @@ class Archive:
             del self.alive[mutant]
 
     def note_miss(self, execution: Execution, fresh: frozenset[int]) -> frozenset[int]:
-        """Returns those of its `fresh` features that no other failed case had either."""
+        """Record a failed case, and return its `fresh` features that no failed case had yet."""
         new = fresh - self._near_misses.keys()
         # The latest one takes over now and then, in case the first can't be mended.
         taken = fresh if self._inputs.chance(0.1) else new
@@ -61,7 +65,7 @@ class Archive:
         return site + TRUE not in seen or site + FALSE not in seen
 
     def parent(self) -> Execution | None:
-        """A case to vary, or None for a new one."""
+        """Pick a case to vary. None means that a new case should be made instead."""
         rng, chance, kept = self._inputs.rng, self._inputs.chance, self.kept
         draw = rng.random()
         if draw < 0.12 or (not kept and draw < 0.5):

@@ -13,7 +13,7 @@ from .inputs import Inputs
 from .plainness import adds_items
 
 _MAX_STEPS = 8
-"""Calls on one object."""
+"""Once a case has more steps than this on its object, varying its steps deletes one."""
 
 
 class Breeder:
@@ -28,7 +28,7 @@ class Breeder:
         """Settings that earlier cases needed, which most new cases therefore start with."""
         self._variants: dict[tuple[Operation, str, frozenset[str]], Operation] = {}
         self._chained: dict[Operation, Operation] = {}
-        """For a step whose result can take the subject's place, the step that lets it."""
+        """Maps a step that returns another object to a copy of the step with `rebinds` set."""
         self.allow(
             [s for s in plan.steps if s in plan.focus or not (s.is_private or s in plan.left_out)]
         )
@@ -55,7 +55,7 @@ class Breeder:
         return (Call(self.surroundings.operation, {}), *calls)
 
     def fresh(self, working_examples: list[Execution]) -> Case:
-        """A new case. It may make its object as one of `working_examples` does."""
+        """Make a new case. It may reuse the constructor call of one of `working_examples`."""
         inputs, rng, plan = self.inputs, self.rng, self.plan
         inputs.reusable = []
         if plan.steps and working_examples and inputs.chance(0.4):
@@ -65,7 +65,7 @@ class Breeder:
             usual_odds = 0.5 if plan.steps else 0
             first = inputs.chance(0.8 if inputs.is_everyday else usual_odds)
             opener = inputs.call(self.openers[0] if first else rng.choice(self.openers))
-            if inputs.is_everyday and plan.focus and not opener.arguments:  # It would be empty.
+            if inputs.is_everyday and plan.focus and not opener.arguments:  # Avoid an empty object.
                 for _ in range(rng.randrange(5)):
                     opener = inputs.vary_call(opener)
                 opener = opener.without(
@@ -141,7 +141,7 @@ class Breeder:
             self.inputs.reusable += texts * 3
 
     def with_result_fed_back(self, execution: Execution) -> Case | None:
-        """The case with an earlier step's result as the last step's text, as in a round trip."""
+        """Pass an earlier step's text result to the last step, as in a round trip, if possible."""
         *start, last = execution.case
         results = [
             value
@@ -203,7 +203,11 @@ class Breeder:
     def checked_loosely(
         self, case: Case, how: str, varying: frozenset[str] = frozenset()
     ) -> Case | None:
-        """`case` with its last result "sorted"; or checked by "type" and its steady fields."""
+        """Loosen the check of the last result, or return None if that is not possible.
+
+        If `how` is "sorted", the result is sorted first. If it is "type", only its type is checked,
+        and the fields that are not in `varying`.
+        """
         *start, last = case
         operation = last.operation
         is_sorted = operation.template.startswith("sorted(")
@@ -211,7 +215,7 @@ class Breeder:
             operation.type_only
             or operation.with_block
             or not operation.returns
-            or (how == "type" and operation.name in ("repr", "str"))  # That could not fail.
+            or (how == "type" and operation.name in ("repr", "str"))  # It is always `str`.
             or (is_sorted and how == "sorted")
         ):
             return None

@@ -1,4 +1,4 @@
-"""The cases that nobody would keep. Such a test is worse than a gap: it turns a gate green."""
+"""Declining the cases that nobody would keep. A bad test is worse than none: it hides a gap."""
 
 from typing import Any
 
@@ -38,7 +38,7 @@ def why_declined(case: Case, state: ExecutionState, inputs: Inputs) -> str | Non
 
 
 def _expects_unequal_hashes(at: int, case: Case, state: ExecutionState) -> bool:
-    """Only equal objects' hashes are promised to be equal. Others' may collide."""
+    """Whether a step expects two hashes to differ. Python allows any two to collide."""
     is_hash = case[at].operation.template.startswith("hash(")
     return is_hash and state.outcome.get((at, RESULT, "{}")) is False
 
@@ -53,14 +53,14 @@ def _only_passes_a_failure_on(case: Case, state: ExecutionState) -> bool:
 
 
 def _passes_no_items(call: Call) -> bool:
-    """As `remove()` does, where the method is `remove(*names)`."""
+    """Whether a call passes nothing for its only parameter, as `remove()` for `remove(*names)`."""
     parameters = call.operation.parameters
     takes_only_items = [each.passing for each in parameters] == ["*"]
     return takes_only_items and not call.operation.constructs and not any(call.arguments.values())
 
 
 def _is_nest_of_empties(value: Any) -> bool:
-    """As `[[]]` and `[[], {}]` are."""
+    """Whether `value` is a list of only empty containers, such as `[[]]` or `[[], {}]`."""
     if type(value) is not list or not value:
         return False
     return all(item in ([], {}) or _is_nest_of_empties(item) for item in value)

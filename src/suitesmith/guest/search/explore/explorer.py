@@ -20,11 +20,12 @@ from .plainness import CLOSE, Plainness
 from .steering import steer
 
 _MAX_CASE_LENGTH = 800
-"""Characters in a case's arguments."""
+"""The most characters in a case's `repr`. An example may be four times as long."""
 _MAX_TRAIT_LENGTH, _MAX_TRAIT_CASES = 100, 500
-"""To represent a trait such as "empty", a case must be this short, and be found this early."""
+"""To represent a trait such as "empty", a case must be this short, and among this many first
+tries."""
 _MUTANTS_AT_ONCE = 5
-"""Survivors to try on a case with no new branch. Most of those left by then are equivalent."""
+"""How many long-surviving mutants to try on a case that covers nothing new. Most are equivalent."""
 _MAX_IMPORTS = 60
 _MOST_MENDS = 6
 _CONTRADICTED = "contradicts its docstring"
@@ -35,7 +36,7 @@ class Explorer:
     def __init__(
         self, executor: Executor, breeder: Breeder, mutants: Iterable[int], contradicted: set[str]
     ) -> None:
-        """`banned` holds the calls whose results contradict the docstring."""
+        """`contradicted` has the `repr` of the calls whose results contradict the docstring."""
         self.executor, self.breeder, self.inputs = executor, breeder, breeder.inputs
         self.rng = breeder.rng
         self.archive = Archive(breeder.inputs, mutants)
@@ -45,7 +46,8 @@ class Explorer:
         self.deadline = float("inf")
         self.for_people = breeder.inputs.for_people
         self.last_resort = False
-        """Whether cases may make calls fail, or change settings. Only new branches then count."""
+        """Whether cases may make calls fail or change global flags. Only branches then count as
+        new."""
         self._contradicted, self._mender = contradicted, Mender(breeder)
         self._next: Case | None = None
         self._tried: set[str] = set()
@@ -64,10 +66,10 @@ class Explorer:
         own_mutants: set[int],
         oddest: float | None = None,
     ) -> None:
-        """Search until `effort` is spent, or a good part of it has gone by with nothing new.
+        """Search until `effort` is spent, or until a share of it has passed with no progress.
 
-        It waits longest for progress while any of the statements `own` or `own_mutants` is left.
-        With `oddest`, it tries only cases that are no odder than that.
+        That share is largest while any of `own_statements` or `own_mutants` is left. With `oddest`,
+        only cases with at most that oddness are tried.
         """
         executor, archive, limit = self.executor, self.archive, self.executor.work + effort
         self._last_progress = executor.work
@@ -98,7 +100,7 @@ class Explorer:
         return 0.04
 
     def traced(self, case: Case, origin: str = "") -> Execution:
-        """The execution of `case`, once it has been given what it turns out to need."""
+        """Trace `case`, first adding whatever it turns out to need, such as a file or a patch."""
         execution = self.executor.trace(case)
         is_stuck = not self.archive.kept
         for _ in range(_MOST_MENDS):
@@ -183,7 +185,7 @@ class Explorer:
         return execution
 
     def _can_afford(self, mutant: int) -> bool:
-        """A mutant outside any function takes a new import, and a large table has thousands."""
+        """Limit the mutants outside functions: each needs a reload, and a table has thousands."""
         if mutant not in self._imported and self.executor.needs_import(mutant):
             if len(self._imported) >= _MAX_IMPORTS:
                 del self.archive.alive[mutant]
@@ -217,7 +219,7 @@ class Explorer:
         return None
 
     def attempt(self, case: Case) -> Execution | None:
-        """Trace `case` and keep nothing; None if it couldn't be a test."""
+        """Trace `case` without adding it to the archive. None if it couldn't be a test."""
         self.executor.work += 2
         if not (self.has_time and self.respects_hints(case)):
             return None
@@ -239,6 +241,7 @@ class Explorer:
         return commonest
 
     def why_unusable(self, execution: Execution) -> str | None:
+        """Say why a case that ran can't be a test: it contradicts the docstring, or is flaky."""
         case = execution.case
         ends = range(OPENER + 1, len(case) + 1) if self._contradicted else ()
         if any(repr(case[OPENER:end]) in self._contradicted for end in ends):

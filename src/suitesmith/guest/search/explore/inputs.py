@@ -1,4 +1,4 @@
-"""Making arguments of a given shape, and varying them. Each kind of value does its own part."""
+"""Making and varying arguments of a given shape, with the generator for each kind of value."""
 
 import math
 import random
@@ -31,7 +31,7 @@ def has_inverted_bounds(call: Call) -> bool:
 
 
 class Inputs:
-    """All choices come from `rng`, so that a seed fixes them."""
+    """The `ValueSource` of the generators. All choices come from `rng`, so a seed fixes them."""
 
     def __init__(
         self, rng: random.Random, vocabulary: Sequence[Any], *, for_people: bool = False
@@ -63,7 +63,7 @@ class Inputs:
 
     @contextmanager
     def everyday(self, wanted: bool = True) -> Iterator[None]:
-        """Within this, values are of everyday size and look."""
+        """Within this context, make typical values and no edge cases, if `wanted`."""
         before = self.is_everyday
         self.is_everyday |= wanted
         try:
@@ -73,7 +73,7 @@ class Inputs:
 
     @contextmanager
     def larger(self, scale: Scale) -> Iterator[None]:
-        """Within this, values are everyday ones of that scale."""
+        """Within this context, make everyday values of the size `scale`."""
         self.scale = scale
         try:
             with self.everyday():
@@ -82,7 +82,7 @@ class Inputs:
             self.scale = None
 
     def oddness(self, value: Any, shape: Shape) -> float:
-        """0 for an everyday value, and about 1 for each thing in it that nobody would write."""
+        """Rate how unnatural a value is: 0 if everyday, and about 1 for each oddity in it."""
         if any(type(each) is type(value) and each == value for each in shape.examples):
             return 0
         is_raw = ENCODED in shape.clues and type(value) is not Call and not shape.samples
@@ -142,7 +142,7 @@ class Inputs:
         return Call(operation, arguments)
 
     def _one_argument(self, operation: Operation, depth: int) -> dict[str, Any]:
-        """An argument for a call such as `timedelta()`, which would show nothing without one."""
+        """Make one argument for a call such as `timedelta()`, which is pointless without any."""
         measures = [each for each in operation.parameters if NARROW in each.usage.clues]
         return {each.name: self.new(self.shape_of(each), depth) for each in measures[:1]}
 
@@ -156,7 +156,7 @@ class Inputs:
         return {name: shared[name] for name in [*arguments][1:] if name in shared}
 
     def _grow_links(self, node: Operation, arguments: dict[str, Any], depth: int) -> None:
-        """A tree or a linked list goes on for a few levels. A link holds a node, or None."""
+        """Fill in the links of a tree's or linked list's `node`, to make it a few levels deep."""
         shapes = ((each, self.shape_of(each)) for each in node.parameters)
         links = [
             each for each, shape in shapes if node in shape.makers and "none" in shape.known_kinds
@@ -186,7 +186,7 @@ class Inputs:
         is_open = self.is_everyday and shape.is_recursive and not shape.declared
         if is_open and self.chance(depth / 2):  # Nested data must end somewhere.
             return "int"
-        if self.scale:  # Within one case, alike values get one kind.
+        if self.scale:  # Pick by the scale, not at random, so that a case's values share a kind.
             likely = [kind for kind in kinds if kinds[kind] >= 0.6 * max(kinds.values())]
             return likely[self.scale.size % 2 % len(likely)]
         if self.is_everyday and self.chance(0.8):
@@ -212,7 +212,7 @@ class Inputs:
         return self.rng.choices(list(kinds), list(kinds.values()))[0]
 
     def vary(self, value: Any, shape: Shape, depth: int) -> Any:
-        """A value like `value`, with one thing changed."""
+        """Make a value like `value`, with one thing changed."""
         is_choice = shape.choices and kind_name(value) not in shape.declared
         if is_choice or self.chance(0.08 if depth else 0.12):
             return self.new(shape, depth)

@@ -10,7 +10,7 @@ from ..run.state import ExecutionState
 from .breeding import Breeder
 
 _MAX_LIST_LENGTH = 10
-"""Items in a list that is stretched."""
+"""The longest that `_enlarge` makes a list."""
 
 
 class Mender:
@@ -18,9 +18,10 @@ class Mender:
         self._breeder, self.inputs, self.rng = breeder, breeder.inputs, breeder.rng
 
     def mend(self, failed: Execution, state: ExecutionState, *, is_stuck: bool) -> Case | None:
-        """The case with what its execution was found to lack, if that can be told.
+        """Add to a failed case what it lacked, or return None if that is unknown.
 
-        While the search `is_stuck` with no case that works, bolder guesses are worth their cost.
+        If the search `is_stuck`, with no working case yet, also try longer lists after an
+        `IndexError`.
         """
         case = failed.case
         if state.accidental_error is not None:
@@ -48,7 +49,7 @@ class Mender:
         return None
 
     def _enlarge(self, case: Case) -> Case | None:
-        """Stretch a list, and the rows in it, to a size that the code spells out."""
+        """Repeat the items of a list, and of its rows, up to a length that appears in the code."""
         places = [(path, v) for path, v in walk(case) if len(path) == 2 and type(v) is list and v]
         sizes = [n for n in self.inputs.numbers if type(n) is int and 2 < n <= _MAX_LIST_LENGTH]
         if not places or not sizes:
@@ -78,7 +79,7 @@ class Mender:
         return mended
 
     def _learn_from(self, error: BaseException, case: Case) -> None:
-        """An attribute that an argument lacked tells what it should have been."""
+        """Record the attribute that an `AttributeError` shows an argument needs."""
         name, lacking = getattr(error, "name", None), getattr(error, "obj", None)
         if not isinstance(error, AttributeError) or not name or name.startswith("__"):
             return

@@ -1,4 +1,4 @@
-"""How far a case is from one that a person would write. At 0 it is everyday use."""
+"""Scoring how far a case is from one that a person would write. An oddness of 0 is everyday use."""
 
 import re
 from typing import Any
@@ -11,9 +11,9 @@ from ..run.state import RESULT
 from .inputs import Inputs, has_inverted_bounds
 
 LONG = 320
-"""Characters in the calls of a case, or in one result."""
+"""The number of characters above which a case counts as long. For a result, the limit is half."""
 TIERS = (0.55, 1.3, 2.6)
-"""How much odder than the plainest case another may be. Each goal is tried at each in turn."""
+"""Allowances of oddness over the plainest case. A goal is tried within each, the smallest first."""
 CLOSE = "close"
 """The method with which a case ends, if its object would otherwise keep a file open."""
 _ADDS_ITEMS = re.compile(r"i?add|append|set|setitem|put|push|insert|write|feed|register|set \w+")
@@ -34,7 +34,7 @@ class Plainness:
         """Add up the oddness of a case's values, options and steps. It need not have run."""
         calls = case[OPENER:]
         options = [_options_in(call) for call in calls]
-        # Where a class asks for nothing, what it is given is its content and not its settings.
+        # If a constructor requires nothing, its arguments count as content, not as options.
         is_content = self._opener.constructs and not any(
             p.required for p in self._opener.parameters
         )
@@ -64,7 +64,7 @@ class Plainness:
         return oddest
 
     def _oddness_of_steps(self, steps: tuple[Call, ...]) -> float:
-        """A test should set its object up, make one call, and read the object if that is silent."""
+        """Penalise steps beyond the ideal: set-up, one call, and a read if it returns nothing."""
         operations = [step.operation for step in steps]
         if steps and operations[-1].name == CLOSE and operations[-1] not in self._plan.focus:
             operations.pop()
@@ -83,7 +83,7 @@ class Plainness:
         )
 
     def interest(self, execution: Execution) -> int:
-        """Rate the result: 0 if None, zero or empty, 1 if it equals an argument, and else 2."""
+        """Rate the result: 0 if it is None, zero or empty, 1 if it equals an argument, else 2."""
         case = execution.case
         if execution.problem or self._tests_constructor:
             return int(not execution.problem and len(case) == OPENER + 1)
@@ -107,7 +107,11 @@ class Plainness:
         return 1 if all(any(same(result, value) for value in given) for result in results) else 2
 
     def is_varied(self, case: Case) -> bool:
-        """Whether its lists, and what it adds to its object, are three distinct, unsorted items."""
+        """Whether the case's values are different enough to expose mix-ups.
+
+        Its arguments must be distinct, and neither 0 nor 1. Each list, and the items that it adds
+        to its object, must have at least three distinct values in no sorted order.
+        """
         lists = [v for path, v in walk(case[OPENER:]) if type(v) is list and type(path[-1]) is str]
         lists = [items for items in lists if all(type(item) in ATOMS for item in items)]
         added = [
@@ -124,7 +128,7 @@ class Plainness:
         return is_distinct and all(map(_is_varied, lists)) and (not added or _is_varied(added))
 
     def reading_cost(self, execution: Execution) -> float:
-        """Its oddness, and what a reviewer would dislike in its surroundings and its checks."""
+        """Score how hard a test is to review: its oddness, plus its settings and awkward checks."""
         case, outcome = execution.case, execution.outcome
         calls = [value for _, value in walk(case) if type(value) is Call]
         if execution.is_from_example:  # Its values are never odd: only its size counts.
@@ -152,7 +156,7 @@ def _is_varied(items: list[Any]) -> bool:
 def _is_empty(snapshot: object) -> bool:
     try:
         return not snapshot
-    except Exception:  # A library's value may refuse to be a truth.
+    except Exception:  # Some values, such as numpy's arrays, have no truth value.
         return False
 
 

@@ -17,18 +17,18 @@ from .explorer import Explorer
 from .plainness import TIERS, adds_items
 
 MAX_OPTIONS = 12
-"""Of one call, those that are tried in turn."""
+"""The most optional parameters of one call that are tried, one at a time."""
 _TRIES = 16
 _SAMPLES, _MAX_SAMPLE_LENGTH = 4, 90
-"""Of the values that examples give to parameters of one name."""
+"""Limits on the values that a parameter borrows from examples: their number, and their length."""
 _MAX_ENCODERS = 12
 _NATURAL_ODDNESS = 0.25
-"""How unusual an argument is rated if it is a realistic value or one of the code's constants."""
+"""The most oddness that a realistic value, or one of the code's constants, has."""
 _DECODES_OR_VERIFIES = re.compile(rf"{DECODER_NAME}|valid")
 
 
 def borrow_values(explorer: Explorer, examples: Iterable[Calls]) -> None:
-    """What any example in the module gives to `number` is likely to suit every other `number`."""
+    """Let each parameter try the values that any example gives to a parameter of its name."""
     by_name: dict[str, dict[str, Any]] = {}
     for call in (call for calls in examples for call in calls):
         for name, value in call.arguments.items():
@@ -82,11 +82,11 @@ def try_everyday_cases(explorer: Explorer, own_features: set[int]) -> None:
     plainest = min((plainness.oddness(each.case) for each in found), default=0)
 
     def merit(each: Execution) -> tuple[bool, int, bool, bool, float]:
-        """Rank by plain arguments, a telling result, varied items, and much code for its length."""
+        """Rank by plain arguments, an interesting result, varied items, then coverage per cost."""
         branches = sum(map(is_branch, each.direct & own_features))
         cost = 1 + len(repr(each.case)) / 400 + plainness.reading_cost(each)
         is_varied = explorer.for_people and plainness.is_varied(each.case)
-        allowed = TIERS[2 if is_varied and len(each.case) > OPENER + 4 else 0]  # Each step is odd.
+        allowed = TIERS[2 if is_varied and len(each.case) > OPENER + 4 else 0]  # Steps add oddness.
         is_plain_enough = plainness.oddness(each.case) <= plainest + allowed
         interest = min(plainness.interest(each), 2 if is_plain_enough else 1)
         oddest = plainness.oddest_argument(each.case) if explorer.for_people else 0
@@ -124,7 +124,7 @@ def _with_messy_text(case: Case) -> Iterator[Case]:
 
 
 def _with_options(explorer: Explorer, case: Case) -> Iterator[Case]:
-    """The case with each option in turn; for a constructor, with all of them first."""
+    """Yield the case with each option in turn. A constructor first gets all of them at once."""
     inputs = explorer.inputs
 
     def with_option(call: Call, option: Parameter) -> Call:
@@ -144,7 +144,10 @@ def _with_options(explorer: Explorer, case: Case) -> Iterator[Case]:
 
 
 def _with_three_items(explorer: Explorer, start: Case) -> Iterator[Case]:
-    """The method on an object that was given three items: under one key, if they add up."""
+    """Yield cases that add three items to the object, then call the method under test.
+
+    For a method such as `add(key, item)`, all the calls use one key.
+    """
     breeder, inputs, focus = explorer.breeder, explorer.inputs, explorer.breeder.plan.focus
     fillers = [each for each in breeder.steps if adds_items(each.name) and each.parameters]
     fillers = [each for each in fillers if not each.name.startswith("set ")]  # These overwrite.
@@ -165,7 +168,7 @@ def _with_three_items(explorer: Explorer, start: Case) -> Iterator[Case]:
 
 
 def _round_trips(explorer: Explorer, start: Case) -> Iterator[Case]:
-    """A method that decodes or verifies is given what another method of its object makes."""
+    """Yield cases such as `signer.verify(signer.sign(x))`, for a decoder or a verifier."""
     breeder, inputs, plan = explorer.breeder, explorer.inputs, explorer.breeder.plan
     if not plan.focus or plan.single or not _DECODES_OR_VERIFIES.search(plan.focus[0].name):
         return

@@ -12,7 +12,7 @@ from ..model.cases import Case, Path, is_hashable, is_plain, ordered, replaced, 
 from .inputs import Inputs
 
 _MAX_LENGTH = 120
-"""Items or characters that an argument may be stretched to, for the sake of a length check."""
+"""The longest that a list or a string is made in order to pass a length check."""
 
 
 def steer(case: Case, operands: tuple[Any, Any], inputs: Inputs) -> Case | None:
@@ -61,7 +61,7 @@ def _towards_number(places: Edits, have: Any, want: Any, inputs: Inputs) -> Edit
 
 
 def _towards_member(places: Edits, item: Any, container: Any, inputs: Inputs) -> Edits:
-    """Put `item` into the argument that is `container`, or take it out, or pick a member for it."""
+    """List the edits that would flip `item in container`, by changing either of them."""
     if not is_plain(item) or len(container) > 300:
         return []
     members = ordered(member for member in container if is_plain(member))

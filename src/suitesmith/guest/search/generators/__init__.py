@@ -1,4 +1,4 @@
-"""The kinds of value, one to a file. A new one is a file here, and a line in a list below."""
+"""The kinds of argument, one to a file. To add one, write its file and list it below."""
 
 from typing import Any
 
@@ -52,19 +52,19 @@ def kind_of(value: Any) -> Kind:
 
 
 def kinds_named(name: str) -> list[str]:
-    """The kinds that a type's name allows."""
+    """List the kinds that a type hint's name allows: "list" for `Sequence`, say."""
     return [each for each, kind in KINDS.items() if name.lower() in kind.hint_names.split()]
 
 
 def library_makers(path: str, shape: Shape) -> list[Operation]:
-    """Ways to make a library's class, such as "datetime.date"."""
+    """List the operations that make an instance of a library's class, such as "datetime.date"."""
     return _BY_CLASS[path].makers(path.partition(".")[2], shape) if path in _BY_CLASS else []
 
 
 def learn(usage: Usage, value: Any) -> Usage:
-    """Take `value` as an example of what `usage` describes."""
+    """Record in `usage` that `value` is an example of it."""
     kind = kind_of(value)
-    is_fixed_code = type(value) is Call and not value.arguments  # It says little of other values.
+    is_fixed_code = type(value) is Call and not value.arguments  # As `len` is: weak evidence.
     facts = usage.tested if is_fixed_code else usage.seen
     if kind.name not in facts:
         facts.append(kind.name)
@@ -73,7 +73,7 @@ def learn(usage: Usage, value: Any) -> Usage:
 
 
 def traits(call: Call) -> list[str]:
-    """What is special in the arguments, in words: `empty items`, `negative size`."""
+    """Describe what is special about the arguments, as in `empty items` or `negative size`."""
     ignored = {each.name for each in call.operation.parameters if each.is_ignored}
     used = ((name, value) for name, _, value in call.passed if name not in ignored)
     return [form.format(name) for name, value in used for form in kind_of(value).traits(value)]

@@ -11,45 +11,47 @@ from ..model.usage import Usage
 
 MAX_DEPTH = 5
 NARROW = "narrow"
-"""The sign of a value that must lie near its examples, as a month must."""
+"""A clue that a value must stay close to its examples, as a month must."""
 EMPTY = 0.3
 """The oddness of an empty container."""
 Learn = Callable[[Usage, Any], object]
 Views = dict[str, Any]
-"""Expressions about a value, such as `list({})` or `{}.size`, and what they gave."""
+"""Maps each *view* of a value to its result. A view is an expression such as `list({})` or
+`{}.size`, in which `{}` stands for the value."""
 
 
 class Scale(NamedTuple):
-    """The size of a larger input. Its numbers have a small range, so that they repeat."""
+    """The size of a larger input, and the range of its numbers: a small one, so they repeat."""
 
     size: int
     low: int
     high: int
     is_square: bool
-    """Whether its rows are as long as it is."""
+    """Whether a nested list has as many columns as rows."""
     is_sorted: bool
 
 
 class ValueSource(Protocol):
-    """Where kinds get their random choices, and the values that they hold."""
+    """What a kind uses to make random choices and nested values. `Inputs` implements it."""
 
     rng: random.Random
     words: list[str]
     """The strings in the code under test."""
     numbers: list[Any]
-    """The numbers in it."""
+    """The numbers in the code under test."""
     for_people: bool
     """Whether someone will read the tests."""
     reusable: list[Any]
     """Values from elsewhere in the case. Reusing one makes a look-up hit, or two sides equal."""
     largest: int
-    """The limit of a number's size, lowered when a large one has made the code slow."""
+    """The largest magnitude of a number. It is lowered when a large one has made the code slow."""
     is_everyday: bool
-    """Whether to make a value of everyday size and look, and no edge case."""
+    """Whether to make a typical value, such as a person would pick, and not an edge case."""
     scale: Scale | None
-    """If set, everyday values are larger ones, of this look."""
+    """If set, make everyday values of this larger size."""
     usual_size: int
-    """If not 0, the length of each everyday list in the call at hand, as they may go together."""
+    """If not 0, the length of every everyday list in the current call, since the code may pair
+    them."""
 
     def chance(self, probability: float) -> bool: ...
     def shape_of(self, parameter: Parameter) -> Shape: ...
@@ -70,11 +72,12 @@ class Kind:
     hint_names = ""
     """The names in type hints that allow it, in lower case."""
     name_pattern = ""
-    """A pattern for the names of variables that suggest it."""
+    """A regular expression for the names of variables that suggest this kind."""
     prior = 0.0
-    """Its weight where nothing is known of a value."""
+    """How likely this kind is when nothing is known of a value, as a relative weight."""
     fits: Mapping[str, float] = {}
-    """How well it suits each sign, from 0 to 1. A sign that is its own name suits it fully."""
+    """How well this kind fits each clue, from 0 to 1. A clue that is the kind's own name fits
+    fully."""
 
     def is_named(self, name: str) -> bool:
         return bool(self.name_pattern and re.fullmatch(self.name_pattern, name.lower()))
@@ -86,11 +89,11 @@ class Kind:
         return source.new(shape, depth)
 
     def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
-        """Simpler values, the boldest first. `constants` are those of the code under test."""
+        """Yield simpler values, the simplest first. `constants` are the code's own literals."""
         return iter(())
 
     def oddness(self, value: Any, source: ValueSource, shape: Shape) -> float:
-        """0 for an everyday value, and about 1 for each thing in it that nobody would write."""
+        """Rate how unnatural the value is: 0 if everyday, and about 1 for each oddity in it."""
         return 0
 
     def conversions(self, value: Any) -> Iterator[Any]:
@@ -102,7 +105,7 @@ class Kind:
         usage.constants.append(value)
 
     def traits(self, value: Any) -> Iterator[str]:
-        """The classes of input that testers try by habit and `value` is in: "empty {}"."""
+        """Yield a label for each common edge case that `value` is, such as "empty {}"."""
         return iter(())
 
     def write(self, value: Any, writer: Writer) -> str:
@@ -113,22 +116,22 @@ class LibraryKind:
     """Values of a library's classes: the calls that make them, and what a test compares."""
 
     classes: tuple[str, ...] = ()
-    """Their names, each after its top-level package: "pathlib.Path"."""
+    """The classes' names, each prefixed with its top-level package, as in "pathlib.Path"."""
     guessable: tuple[str, ...] = ()
-    """The standard library's classes among them that are tried for a value with no hint, if they
-    have every attribute that the code uses."""
+    """Those of `classes` to try for a value with no type hint, if they have every attribute that
+    the code uses. They must be in the standard library."""
 
     def makers(self, name: str, shape: Shape) -> list[Operation]:
-        """Ways to make the class `name`, for a value that the code uses as `shape` says."""
+        """List the operations that make the class `name`, for a value used as `shape` says."""
         return []
 
     def views(self, value: Any) -> Views | None:
-        """What to compare in place of `value`, if it is of this kind and `==` won't do."""
+        """Give the views to compare instead of `value`, if it is of this kind and `==` won't do."""
         return None
 
 
 def parameter_like(name: str, *examples: Any, passing: Passing = "position") -> Parameter:
-    """A parameter that takes values such as `examples`. By keyword, it is optional."""
+    """Make a parameter for values close to `examples`. It is required only if positional."""
     usage = Usage(NARROW).declare(type(examples[0]).__name__)
     usage.constants += examples
     return Parameter(name, usage, passing, passing == "position")
@@ -148,7 +151,7 @@ def values_to_reuse(source: ValueSource, kind: type) -> list[Any]:
 
 
 def shorter(items: list[Any]) -> Iterator[list[Any]]:
-    """`items` without each half, then without each quarter, and so on."""
+    """Yield `items` with each half removed, then with each quarter removed, and so on."""
     size = max(len(items) // 2, 1)
     while size and len(items) // size < 16:
         for start in range(0, len(items), size):

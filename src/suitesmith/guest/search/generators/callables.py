@@ -31,7 +31,7 @@ class Callables(Kind):
         if arity == 1 and result.declared == ["bool"] and source.chance(0.85):
             return source.rng.choice(_functions(_PREDICATES))
         if not is_callback or (result.is_used and source.chance(0.85)):
-            if is_callback and not source.for_people:  # Readers reject a mock of a query.
+            if is_callback and not source.for_people:  # People prefer a lambda to a mock here.
                 return source.call(mock_of_callback(shape), depth + 1)
             return source.call(_stub(shape), depth + 1)
         return source.rng.choice(_functions(_BY_ARITY.get(arity, _ANY_ARITY)))

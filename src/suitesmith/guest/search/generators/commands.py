@@ -16,10 +16,10 @@ _TYPES = {"integer": "int", "int": "int", "float": "float", "boolean": "bool", "
 
 @dataclass(eq=False)
 class CommandLine(Operation):
-    """A list of words. Each parameter is an option, an argument, or the name of a subcommand."""
+    """A list of command-line words. Each parameter is an option, an argument or a subcommand."""
 
     flags: dict[str, str] = field(default_factory=dict)
-    """By parameter, how the option is spelt."""
+    """Each parameter's flag, such as "--loud". It is empty for a positional argument."""
 
     def add(self, name: str, option: str, usage: Usage, *, required: bool) -> None:
         usage.names.append(name)
@@ -49,13 +49,13 @@ class Commands(LibraryKind):
             return None
         if value.exception is not None and not isinstance(value.exception, SystemExit):
             raise value.exception
-        # The library words a usage error, and each of its versions in another way.
+        # The text of a usage error comes from the library, and changes between its versions.
         output = {} if "Usage:" in value.output else {"{}.output": value.output}
         return {"{}.exit_code": value.exit_code} | output
 
 
 def invocation(name: str, module: Any, usage_of: Any) -> Operation | None:
-    """A run of the module's `name` by a `CliRunner`, if that is a click or a typer command.
+    """Describe a `CliRunner` call of the module's `name`, if that is a click or typer command.
 
     `usage_of(function, parameter)` says what the command's code does with a parameter.
     """
@@ -100,7 +100,7 @@ def _typed_usage(usage: Usage, parameter: Any) -> Usage:
 
 
 def _click_path(name: str, names: dict[str, Any]) -> tuple[str, str, list[Any]] | None:
-    """The library, the outermost group's name, and the commands from that down to `name`."""
+    """Find the library's name, the outermost group's name, and the commands down to `name`."""
     click = sys.modules.get("click")
     if click is None or not isinstance(names.get(name), click.Command):
         return None
@@ -125,7 +125,10 @@ def _typer_path(name: str, names: dict[str, Any]) -> tuple[str, str, list[Any]] 
 
 
 def argparse_line(tree: ast.Module, parsed: Usage) -> CommandLine | None:
-    """The command line that the module's calls of `add_argument` describe."""
+    """Describe the command line that the module's `add_argument` calls define, if any.
+
+    `parsed` is the usage of what `parse_args` returns.
+    """
     line = CommandLine("arguments", "[{arguments}]")
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
     calls.sort(key=lambda node: node.lineno)

@@ -1,4 +1,4 @@
-"""Text in a structured format, which is varied as the data that it holds."""
+"""JSON, INI and TOML text. The search varies the data, and serializes it afterwards."""
 
 import json
 from typing import Any
@@ -8,13 +8,13 @@ from ..model.usage import Usage
 
 
 def json_document(data: Usage) -> Operation:
-    """JSON, which is YAML too."""
+    """Describe `json.dumps(data)`. The text is valid YAML too."""
     parameter = Parameter("data", data, "position")
     return Operation("document", "json.dumps({0})", [parameter], ("import json",), {"json": json})
 
 
 def sections_document(data: Usage, *, toml: bool) -> Operation:
-    """An INI or a TOML file, from a dict of dicts."""
+    """Describe the text of an INI or a TOML file, made from a dict of dicts."""
     kind = _Toml if toml else _Ini
     return kind("document", "sections({0})", [Parameter("data", data, "position")])
 

@@ -24,7 +24,7 @@ class Frames(LibraryKind):
             maker.cost = _COST
             return [maker]
         known = dir(sys.modules["pandas"].DataFrame)
-        named = [*shape.fields, *shape.part(VALUE).fields]  # The latter are read after a filter.
+        named = [*shape.fields, *shape.part(VALUE).fields]  # As in `df[mask]["price"]`.
         named += [name for name in shape.attributes if name not in known]
         columns = [name for name in dict.fromkeys(named) if type(name) is str][:_MAX_COLUMNS]
         row = Operation(
@@ -46,7 +46,7 @@ class Frames(LibraryKind):
 
 
 def _column(name: str, frame: Shape) -> Parameter:
-    """A column's cells are compared and added as the column itself is."""
+    """Describe one cell of a column. It is compared and added with whatever the column is."""
     column = frame.part(("field", name), ("attribute", name))
     cell = Usage()
     cell.names.append(name)
@@ -58,7 +58,7 @@ def _column(name: str, frame: Shape) -> Parameter:
 
 
 class _Frame(Operation):
-    """Rows are varied whole, and written by column."""
+    """A data frame that the search varies as a list of rows, and writes as a dict of columns."""
 
     def _columns(self, call: Call) -> dict[str, list[Any]]:
         [row] = self.parameters[0].usage.part(ITEM).makers[:1]

@@ -11,7 +11,7 @@ from .sequences import oddness_of_items, size_for
 from .text import token
 
 _MAX_FIELDS = 8
-"""In a new dict. Where the code reads more keys than this, they are options."""
+"""The usual limit on a new dict's keys. If the code reads more, most are probably optional."""
 
 
 class Dicts(Kind):

@@ -1,7 +1,7 @@
-"""Mocks for a callback or an interface to which the code sends something, and nothing more.
+"""Mocks for a callback or an interface that the code calls for its side effects.
 
-The search runs on a `Recorder`, since a real mock takes as long to make as a hundred executions.
-The tests that it writes use `unittest.mock`.
+The search itself uses a `Recorder`, since creating a real mock takes as long as a hundred
+executions. The tests that it writes use `unittest.mock`.
 """
 
 import copy
@@ -16,9 +16,9 @@ from ..model.shapes import Shape, cached_per_shape
 from ..model.usage import ITSELF, RESULT, flowing_to
 
 MAX_CALLS = 6
-"""Of one mock. Where there are more, the test checks their number and the first."""
+"""The most calls of one mock that a test asserts. With more, it checks the count and the first."""
 Arguments = dict[int | str, Any]
-"""Those of one call, by position or keyword."""
+"""The arguments of one call, by position or keyword."""
 
 
 class Recorder:
@@ -30,7 +30,8 @@ class Recorder:
         self._is_async, self._result = is_async, result
         self._calls: list[Arguments] = []
         self._copies: list[Arguments] = []
-        """The first calls, with each argument as it was then. The code may change it later."""
+        """Deep copies of the first calls' arguments, since the code may change them after the
+        call."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         arguments: Arguments = dict([*enumerate(args), *kwargs.items()])
@@ -50,7 +51,7 @@ class Recorder:
 
 
 class InterfaceRecorder:
-    """A mock of an interface. A case that uses anything but its recorded methods is given up."""
+    """A mock of an interface. Using any method but the recorded ones makes the case unusable."""
 
     __slots__ = ("_methods",)
 
@@ -68,7 +69,8 @@ class InterfaceRecorder:
         return self
 
 
-# Text with an address in it is never an expected value, and so neither is the name of these.
+# Text that holds a memory address is never an expected value. With this class name, no test will
+# expect `type(mock).__name__`, which is different for a real mock.
 Recorder.__name__ = InterfaceRecorder.__name__ = "mock at 0x000000"
 
 
@@ -81,10 +83,10 @@ def _copied(value: Any) -> Any:
 
 @dataclass(eq=False)
 class _MockOperation(Operation):
-    """Its `name` is the test's variable. Within a case, mocks of one name are one mock."""
+    """Makes a mock. `name` is its variable in the test, so a case has one mock for each name."""
 
     is_async: dict[str, bool] = field(default_factory=dict)
-    """For each method that it records, or for `ITSELF`."""
+    """Whether each recorded method is a coroutine function. A callback's only key is `ITSELF`."""
 
     def build(self, call: Call, builder: Builder) -> Any:
         if self.name not in builder.mocks:
@@ -115,7 +117,7 @@ def mock_of_callback(shape: Shape) -> Operation:
 
 @cached_per_shape
 def mock_of_interface(shape: Shape) -> Operation | None:
-    """Describe a mock of the declared interface, if the code sends something to a method of it."""
+    """Describe a mock of the hinted interface, if the code calls a method of it for effect."""
     for kind, name, imports in shape.collect("interfaces"):
         # An abstract class's other methods are real code, which a mock would hide.
         names = dir(kind) if getattr(kind, "_is_protocol", False) else kind.__abstractmethods__

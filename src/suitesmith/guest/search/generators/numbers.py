@@ -160,13 +160,13 @@ class ExactNumbers(LibraryKind):
         if name == "Fraction":
             parts = parameter_like("numerator", 1, 2, -3), parameter_like("denominator", 2, 3, 4)
             return [library_call("Fraction({arguments})", "from fractions import Fraction", *parts)]
-        # Whole numbers are there to meet the code's own thresholds, and to be negative.
+        # Allow ints too, so that a value can be negative or hit one of the code's thresholds.
         value = Parameter("value", one_of("2.50", "19.99", "0", "1", "0.25", "100").declare("int"))
         return [library_call("Decimal({0})", "from decimal import Decimal", value)]
 
 
 def bounded_number(value: Any, kind: type, source: ValueSource) -> Any:
-    """`value` as an int or a short float, unless it has grown too large."""
+    """Convert `value` to an int or a 12-digit float. One that is too large becomes a small one."""
     if not abs(value) <= source.largest:
         value = source.rng.choice(Integers.common)
     return int(value) if kind is int else float(f"{value:.12g}")
@@ -181,7 +181,7 @@ def _scaled(scale: Scale, source: ValueSource, depth: int) -> int:
 
 
 def _capped(number: Any) -> Any:
-    """An int from an example or the code may be too large for arithmetic with floats."""
+    """Clamp a number, since a huge int would overflow in arithmetic with floats."""
     return max(min(number, 10**150), -(10**150))
 
 

@@ -35,7 +35,7 @@ class Instances(Kind):
         yield from map(value.without, optional)
 
     def oddness(self, value: Call, source: ValueSource, shape: Shape) -> float:
-        """Discount an object's arguments, which are seldom the point of a case, and empty ones."""
+        """Rate an object by its arguments, at a discount: they are seldom the point of a case."""
         if is_sentinel(value):
             return 0.5 if shape.makers else 0  # A real object is the better test.
         empty = sum(each in ([], {}) for each in value.arguments.values())

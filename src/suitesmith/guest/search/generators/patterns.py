@@ -18,10 +18,10 @@ _FILLER_WORDS = (
     ("cafe",),
     (" ",),
 )
-"""What a run of characters is filled with, the best first."""
+"""Readable words to use for a repeat such as `[a-z]+`. The first group that matches is used."""
 _MAX_LENGTH = 200
 _MAX_MATCHED_LENGTH = 24
-"""A pattern may take exponential time, and no timer runs while a case is being judged."""
+"""The longest text to match. A pattern may take exponential time, and no timer guards this."""
 
 
 class Patterns(LibraryKind):
@@ -37,9 +37,9 @@ class Patterns(LibraryKind):
 
 
 def matching(pattern: str, rng: random.Random, *, in_words: bool = False) -> str:
-    """Text that probably matches a regular expression. Lookarounds and anchors are ignored.
+    """Generate text that probably matches `pattern`. Lookarounds and anchors are ignored.
 
-    `in_words` puts a word or a small number wherever any run of some characters would do.
+    With `in_words`, a repeat such as `[a-z]+` gets a real word or number, not random characters.
     """
     return _Sampler(rng, in_words).sample(_parse(pattern))
 

@@ -1,7 +1,7 @@
 """Values for an argument whose real class is unknown, or can't be constructed.
 
 A sentinel is for code that only stores the argument or passes it on. A `SimpleNamespace` is for
-code that reads its attributes. An interface to which the code sends something gets a mock instead.
+code that reads its attributes. An interface that the code calls for effect gets a mock instead.
 """
 
 import functools
@@ -17,7 +17,7 @@ from .mocks import mock_of_interface
 
 NAMESPACE = "SimpleNamespace"
 _MAX_REQUIRED = 8
-"""Attributes that every namespace has. If the code reads more, each is optional."""
+"""If the code reads more attributes than this, each is optional in a namespace."""
 
 
 class _SentinelOperation(Operation):
@@ -60,7 +60,7 @@ class Namespaces(Kind):
             return None  # A tree or a linked list has to end.
         operation, has_methods = _namespace(shape)
         if source.for_people and (has_methods or not operation.parameters):
-            return Sentinels().new(source, shape, depth)  # Readers reject invented behaviour.
+            return Sentinels().new(source, shape, depth)  # People distrust made-up methods.
         return source.call(operation, depth + 1)
 
 

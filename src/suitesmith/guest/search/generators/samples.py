@@ -76,7 +76,7 @@ def _sample(name: str, template: str) -> Operation:
 
 @functools.cache
 def _sample_class(name: str) -> type:
-    """The class, in a module of its own: libraries look its type hints up there."""
+    """Define the sample class in a module of its own, where libraries can resolve its hints."""
     module = sys.modules[f"test_{name}"] = types.ModuleType(f"test_{name}")
     statement, definition = _DEFINITIONS[name]
     vars(module).update(imported(statement))

@@ -11,7 +11,7 @@ from .wording import WORDS
 
 _SIZES = (0, 1, 1, 2, 2, 2, 3, 3, 3, 4, 5)
 _EVERYDAY_SIZES = ((2, 3, 5), (2, 3), (1, 2), (0, 1))
-"""By how deeply the sequence is nested."""
+"""The lengths of an everyday sequence, by how deeply it is nested."""
 
 
 class _Sequence(Kind):
@@ -26,7 +26,7 @@ class _Sequence(Kind):
         for index in range(size_for(source, shape, depth)):
             items.append(_element(source, shape, index, items, depth))
         is_text = {type(item) for item in items} == {str} and not (shape.is_record or source.scale)
-        if source.is_everyday and is_text:  # There may be few realistic values to draw on.
+        if source.is_everyday and is_text:  # Drop repeats, since realistic strings are few.
             items = list(dict.fromkeys(items))
         is_sortable = {type(item) for item in items} in ({int}, {float}, {str})
         if source.scale and source.scale.is_sorted and is_sortable and not shape.is_record:
@@ -111,7 +111,7 @@ class Tuples(_Sequence):
         return tuple(items)
 
     def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
-        """The length of a tuple is often part of its type, unless it holds objects."""
+        """Shorten only a tuple of objects: the length of any other is often part of its type."""
         holds_objects = all(type(item) is Call for item in value)
         return super().shrink(value, constants) if holds_objects else iter(())
 

@@ -29,7 +29,7 @@ _PATTERN = re.compile(r"\w\|\w|\w\?$|\(\?:")
 """Matches those of the code's strings that look like regular expressions."""
 _BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 _PLACEHOLDERS = ("hello", "hello world", "banana", "apple")
-"""Everyday text that a reader takes for a placeholder, and does not search for a meaning."""
+"""Everyday text that a reader recognises as a placeholder, with no special meaning."""
 _MIN_VARIED = 14
 """Text with more distinct characters than this has the trait "varied"."""
 
@@ -71,7 +71,7 @@ class Strings(Kind):
         own, realistic = _compared_strings(shape), _examples(source, shape)
         if value in realistic:
             return 0
-        if value in own:  # A mark that the code looks for is seldom a whole argument.
+        if value in own:  # Punctuation that the code looks for is seldom a whole argument.
             is_punctuation = value and not any(map(str.isalnum, value))
             return 0.6 if source.for_people and is_punctuation else 0
         if value in wording.EVERYDAY:
@@ -151,11 +151,12 @@ class TextBasedTypes(LibraryKind):
 
 
 def realistic_for(shape: Shape) -> tuple[str, ...]:
+    """Give realistic strings for a value, going by its names: email addresses for `sender`."""
     return next(filter(None, map(wording.realistic, shape.names)), ())
 
 
 def _examples(source: ValueSource, shape: Shape) -> tuple[str, ...]:
-    """Realistic strings for a parameter. If the code never inspects it, they come from its name."""
+    """Give realistic strings for a value, or "test-region" for a `region` that is never parsed."""
     if (realistic := realistic_for(shape)) or not source.for_people or not shape.names:
         return realistic
     is_examined = (
@@ -175,7 +176,7 @@ def _compared_strings(shape: Shape) -> list[str]:
 
 
 def token(source: ValueSource, shape: Shape, depth: int = 0) -> str:
-    """A piece of text that the code may be looking for."""
+    """Draw a piece of text that the code may be looking for."""
     rng, draw = source.rng, source.rng.random()
     if shape.patterns and source.chance(0.35):
         return matching(rng.choice(shape.patterns), rng, in_words=source.is_everyday)
@@ -235,7 +236,7 @@ def _text(source: ValueSource, shape: Shape, depth: int) -> str:
 
 
 def _scaled(scale: Scale, source: ValueSource, shape: Shape, depth: int) -> str:
-    """Text of few characters, so that they repeat. Within a container, it is often just one."""
+    """Make a larger input from few letters, so that they repeat. An item is often one letter."""
     letters = shape.element(0).constants.get("str", [])
     if depth and not shape.collect("parts") and scale.low >= 0:
         return source.rng.choice("abcdefgh"[: scale.size])
@@ -256,7 +257,7 @@ def _scaled(scale: Scale, source: ValueSource, shape: Shape, depth: int) -> str:
 def _bracketed_text(
     rng: random.Random, pairs: list[tuple[str, str]], signs: list[str], depth: int
 ) -> str:
-    """A few terms with `signs` between them, some in brackets that match."""
+    """Make an expression such as `a+(b*a)`: terms joined by `signs`, in balanced brackets."""
     atoms = rng.choice(("ab", "234", "ab23")) if rng.random() < 0.8 else ("",)
     text = ""
     for at in range(rng.randint(1, 3)):
@@ -271,7 +272,7 @@ def _bracketed_text(
 
 
 def _with_real_words(parts: list[str], constants: list[Any]) -> Iterator[str]:
-    """The text with a word in place of a run of letters that the search has glued together."""
+    """Yield the text with a real word in place of each made-up one, such as "applecatx"."""
     words = {word for text in wording.KNOWN for word in wording.pieces(text)}
     for at, part in enumerate(parts):
         odd = len(part) > 3 or not part.isascii()

@@ -83,7 +83,7 @@ _REALISTIC = {
     r"text|body|sentence|line|stdout|output": ("Hello, world", "first line\nsecond line\n"),
     r"name|label|key|id|sku|tag": ("apple", "green_tea", "Ada Lovelace"),
 }
-"""By the last word of a variable's name, or failing that by any other."""
+"""Realistic values, by a pattern for a word in a variable's name. Later words are tried first."""
 _GENERIC = re.compile(
     r"(.*_)?(val(ue)?|item|obj(ect)?|elem(ent)?|data|default|other|arg|kwarg|result|thing|input"
     r"|str(ing)?|word|first|second|left|right|old|new|source|target)s?\d?"
@@ -97,12 +97,12 @@ KNOWN = {
     PANGRAM,
     *(text for texts in _REALISTIC.values() for text in texts),
 }
-"""Text that is already as plain as it can be."""
+"""Text that needs no shrinking."""
 
 
 @functools.cache
 def realistic(name: str) -> tuple[str, ...]:
-    """Values that people give to a variable called `name`."""
+    """Give the values that a person would pass for a variable called `name`."""
     words = re.findall(
         r"[a-z]+\d\d[a-z]*|[a-z]+\d?", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
     )
@@ -115,17 +115,17 @@ def realistic(name: str) -> tuple[str, ...]:
 
 @functools.lru_cache(maxsize=500)
 def messy_forms(text: str) -> tuple[str, ...]:
-    """`text` as a person might give it to code that normalizes or escapes."""
+    """Give forms of `text` that code which normalizes or escapes text would change."""
     return text.upper(), f"{text} & Co", f" {text} "
 
 
 def pieces(text: str) -> list[str]:
-    """Words, numbers and single marks, which join to give `text`."""
+    """Split `text` into words, numbers and single other characters."""
     return _PIECES.findall(text)
 
 
 def oddness(text: str, constants: list[str]) -> float:
-    """How unlike a person's `text` is, given the pieces that the code looks for in it."""
+    """Rate how unnatural `text` looks. `constants` are the strings that the code looks for."""
     if text in constants or (text in KNOWN and len(text) > 2 and text != PANGRAM):
         return 0.2
     rest = text
@@ -142,7 +142,7 @@ def oddness(text: str, constants: list[str]) -> float:
 def noise(text: str, constants: list[str]) -> float:
     """Score the punctuation that a person would not type, as in `-.0-` or `::b`.
 
-    `own` holds the strings that the code looks for. Marks from those are expected, between words.
+    `constants` are the strings that the code looks for. Their punctuation is fine between words.
     """
     rest = text
     for piece in sorted({*constants, *KNOWN}, key=lambda each: (-len(each), each)):
@@ -162,7 +162,7 @@ def is_generic(name: str) -> bool:
 
 
 def unlikeness(text: str, model: str) -> float:
-    """The share of their pieces that the two don't have in common."""
+    """Give the fraction of their `pieces` that the two texts don't share, from 0 to 1."""
     ours, theirs = Counter(pieces(text)), Counter(pieces(model))
     return 1 - (ours & theirs).total() / (ours | theirs).total()
 
@@ -173,7 +173,7 @@ def _vocabulary() -> frozenset[str]:
 
 
 def vary(text: str, rng: random.Random, token: Callable[[], str]) -> str:
-    """`text` with one small change. `token` supplies something that the code may look for."""
+    """Make one small random edit to `text`. `token` supplies text that the code may look for."""
     parts = pieces(text)
     if not parts:
         return token()

@@ -26,14 +26,14 @@ from .reading.facts import code_behind, package_of, resolve
 from .signatures import Signatures
 
 _MAX_DEPTH = 4
-"""Constructors whose arguments need constructors. Beyond this depth, a sentinel serves."""
+"""How deeply constructor calls may nest in arguments. Deeper arguments get a sentinel."""
 _MAX_ALTERNATIVES = 4
-"""Subclasses, and named instances, of one class."""
+"""The most subclasses of one class to try, and the most module-level instances of it."""
 _ORM_COST = 3
 _LINKS = ("left", "right", "next")
 
 Reference = tuple[str, tuple[str, ...], Namespace]
-"""What a test calls a class, the imports for that, and what they bind from other modules."""
+"""A class's name in a test, the imports that it needs, and their `Operation.external_names`."""
 
 
 class Classes:
@@ -56,7 +56,7 @@ class Classes:
         return None if is_private else (name, imports, imported(*imports))
 
     def name_of(self, value: Any) -> Call | None:
-        """The expression for a class, or for a member of an enum."""
+        """Give the expression by which a test names a class or an enum's member, if it can."""
         is_member = isinstance(value, enum.Enum)
         if not (reference := self.reference(type(value) if is_member else value)):
             return None
@@ -66,7 +66,7 @@ class Classes:
         )
 
     def makers(self, kind: type) -> list[Operation]:
-        """Ways to make a `kind`: its constructor first, if a test can call it."""
+        """List the ways to make a `kind`: its constructor, its subclasses', and constants."""
         if isinstance(kind, enum.EnumType):
             members = map(self.name_of, list[Any](kind))
             return [member.operation for member in members if member]
@@ -111,7 +111,7 @@ class Classes:
                 constructor.parameters = [Parameter("content", Usage().declare(base), "position")]
 
     def concrete(self, kind: type) -> list[Operation]:
-        """The constructor of a subclass, defined in the test file, of an abstract class."""
+        """Describe the constructor of a stub subclass in the test file, if `kind` is abstract."""
         if not inspect.isabstract(kind) or not (reference := self.reference(kind)):
             return []
         base, imports, _ = reference
@@ -130,7 +130,7 @@ class Classes:
         return [self.signatures.describe(maker, kind)]
 
     def _constants(self, kind: type) -> list[Operation]:
-        """The instances that the module of the class, or the one under test, has names for."""
+        """Find the public instances of `kind` among the globals of its module or the tested one."""
         if not self.project.defines(kind):
             return []
         found: dict[int, Operation] = {}
@@ -162,7 +162,8 @@ class Classes:
         if makers := _library_makers(kind, usage):
             usage.declare("instance").makers += makers
             return
-        is_record = issubclass(kind, tuple) and not hasattr(kind, "n_fields")  # As `os.stat` gives.
+        # `n_fields` marks a tuple that is defined in C, such as `os.stat_result`.
+        is_record = issubclass(kind, tuple) and not hasattr(kind, "n_fields")
         is_value = field_names(kind) is not None or is_record or issubclass(kind, BaseException)
         is_value = is_value or orm_fields(kind) is not None
         can_make = is_value or self.project.defines(kind) or _is_library_value(kind)
@@ -192,7 +193,10 @@ class Classes:
                 self.hints.read(annotations_of(function)["return"], usage, function.__globals__)
 
     def _guess_classes(self, usage: Usage, scope: Namespace, is_item: bool = False) -> None:
-        """Offer the classes that the code tests for, or that have every attribute it reads."""
+        """Add makers for the classes that the code tests for, or that have all it reads.
+
+        For example, a value whose `year` and `month` are read may be a `date`.
+        """
         shape = Shape([usage])
         if (items := shape.part(ITEM)).attributes and not shape.attributes and not is_item:
             usage.part(ITEM).flows += [
@@ -233,9 +237,9 @@ class Classes:
                     usage.declare("instance", "none")  # A link is another node, or None.
 
     def _link_attributes(self, kind: type, shape: Shape) -> bool:
-        """What code does with an object's attribute describes the argument of the same name.
+        """Copy what the code does with each attribute to the constructor argument of that name.
 
-        Returns whether the class holds others of its kind, as a tree's node does.
+        Returns whether the class links to other instances of itself, as a tree's node does.
         """
         links = []
         for maker in self.constructor(kind):
@@ -250,7 +254,7 @@ class Classes:
         return any(links)
 
     def attributes(self, kind: type) -> list[str]:
-        """The names that a class declares as fields, or that its methods assign to."""
+        """List the fields that a class declares, and the attributes that its methods assign to."""
         names = [*(field_names(kind) or orm_fields(kind) or vars(kind).get("_fields", []))]
         for base in kind.__mro__:
             if not (facts := self.facts.of(base.__module__)):

@@ -18,7 +18,7 @@ from .reading.facts import Function
 from .testables import Testable
 
 Calls = tuple[Call, ...]
-"""The calls of a case, without the settings that come first in it."""
+"""The calls of a case, without its first item, which holds the settings."""
 
 DOCSTRING = "docstring"
 _MAX_ROWS = 40
@@ -27,9 +27,9 @@ _ARROW = re.compile(r"\s*(?:#\s*)?(?:==>|=>|==|->|➞|→|returns|should return)
 
 
 def docstring_examples(node: ast.AST, names: set[str]) -> list[doctest.Example]:
-    """The doctests of a definition, then calls in its prose such as `f(2) == 4`.
+    """List a definition's doctests, then the calls of `names` in its prose, such as `f(2) == 4`.
 
-    A call in prose whose result is no literal is marked `SKIP`: it serves only as an input.
+    A call in prose whose result is not a literal is marked `SKIP`: it serves only as an input.
     """
     documented = isinstance(node, Function | ast.ClassDef | ast.Module)
     text = (ast.get_docstring(node, clean=False) or "") if documented else ""  # type: ignore[arg-type]
@@ -68,7 +68,7 @@ def _parse(text: str) -> list[ast.stmt]:
 def find_examples(
     tree: ast.Module, suites: list[str], testables: list[Testable], module: ModuleType
 ) -> Iterator[tuple[Testable, Calls, str]]:
-    """Each case with its testable, and `DOCSTRING` or the name of the test that it comes from."""
+    """Yield each example's testable, its calls, and its origin: `DOCSTRING` or a test's name."""
     names = {testable.name for testable in testables}
     for node in ast.walk(tree):
         code = [example.source for example in docstring_examples(node, names)]
@@ -94,7 +94,7 @@ def cases_in(
 
 
 def _parametrize_rows(test: Function, variables: dict[str, ast.expr]) -> list[dict[str, ast.expr]]:
-    """The arguments that `parametrize` gives a test."""
+    """List the arguments that `pytest.mark.parametrize` gives a test, one dict for each run."""
     rows: list[dict[str, ast.expr]] = [{}]
     for mark in test.decorator_list:
         if isinstance(mark, ast.Call) and "parametrize" in ast.unparse(mark.func) and mark.args[1:]:
@@ -112,11 +112,11 @@ def _parametrize_rows(test: Function, variables: dict[str, ast.expr]) -> list[di
 
 
 class _NotAnExample(Exception):
-    """The call depends on something that a test of ours would lack."""
+    """The call depends on something that a generated test would lack, such as a fixture."""
 
 
 class ExampleReader(ast.NodeTransformer):
-    """Follows straight-line code, putting the value of each variable in its place."""
+    """Collects the calls of testables in straight-line code, inlining each variable's value."""
 
     def __init__(
         self, testables: list[Testable], module: ModuleType, outer: "ExampleReader | None" = None
@@ -132,7 +132,7 @@ class ExampleReader(ast.NodeTransformer):
         self.found: list[tuple[Testable, list[Call]]] = []
 
     def bind_parameters(self, function: Function, values: dict[str, ast.expr]) -> None:
-        """A parameter hides a global or an import of its name, even if its value is unknown."""
+        """Bind a test's parameters. Each hides a global of its name, even with no known value."""
         self.parameters = {n.arg for n in ast.walk(function.args) if isinstance(n, ast.arg)}
         outer = {name: v for name, v in self.variables.items() if name not in self.parameters}
         self.variables = outer | values
@@ -256,7 +256,7 @@ class ExampleReader(ast.NodeTransformer):
         return expression(text, *filter(None, imports), external_names=external_names)
 
     def _import(self, name: str, external_names: Namespace) -> str | None:
-        """The statement that would give a test `name`, if it needs one."""
+        """Give the import statement that a test needs for `name`, or None for a builtin."""
         statement = self.imports.get(name, "")
         # A mock is no example, since the lines that configure it are not followed.
         if name in self.parameters or "mock" in statement:
@@ -281,7 +281,7 @@ class ExampleReader(ast.NodeTransformer):
 
 
 def import_from(module: ModuleType, name: str) -> str:
-    """How a test gets what `module` calls `name`."""
+    """Give the statement with which a test imports the global `name` of `module`."""
     if inspect.ismodule(value := vars(module)[name]):
         return f"import {name}" if name == value.__name__ else f"import {value.__name__} as {name}"
     return f"from {module.__name__} import {name}"

@@ -19,7 +19,7 @@ _FIT_BY_CLUE = {
 _FIT_BY_CLUE["truth"] = dict.fromkeys(_PRIOR, 0.01) | {"bool": 1}
 _FIT_BY_CLUE["key"] = {kind: 1 for kind in _PRIOR if kind not in ("list", "dict", "set")}
 _NEUTRAL_CLUES = ("awaited", "shown", "dataclass", "sized", ENCODED, METHOD, ZIPPED)
-"""Signs that say nothing of a value's kind."""
+"""Clues that say nothing of a value's kind."""
 _COUNTED = re.compile(r"[nkij]|(.*_)?(year|month|day|count|index|idx|length|port|base|digits)")
 _PLURAL = re.compile(r"(?!.*(chars|digits|letters|brackets|parens))\w{2,}[^su]s")
 _UNLIKELY = 0.03
@@ -45,8 +45,9 @@ class Guess:
     def default_kind(self) -> str | None:
         """Choose the one kind that a reader would accept for a value with no hint, if there is one.
 
-        That is the docstring's type for it. Otherwise, any number or text would be wrong for a name
-        such as `app`: it is a boolean if the code only tests its truth, and a sentinel if unused.
+        That is the type that the docstring gives. Failing that, a specific name such as `app` would
+        look wrong with a number or a string. It gets "bool" if the code only tests its truth, and
+        "sentinel" if the code only stores it or passes it on.
         """
         shape = self._shape
         names = shape.usages[0].names[:1] if shape.usages else []
@@ -75,14 +76,14 @@ class Guess:
                 weights["sentinel"] = 0.2
             is_union = bool(weights.keys() - {"sentinel", "instance", "none"})
             if is_union or ("instance" in weights and shape.collect("classes")):
-                weights.pop("sentinel", None)  # The code would tell it from the real thing.
+                weights.pop("sentinel", None)  # The code may check its type.
         elif seen:
             weights = dict.fromkeys(seen, 1.0)
             if self._examples_mislead:
                 weights |= {kind: 1.0 for kind, weight in self._from_code.items() if weight == 1}
         else:
             weights = self._from_code
-        if shape.collect("classes") and not shape.declared:  # Its `isinstance` must fail too.
+        if shape.collect("classes") and not shape.declared:  # Make `isinstance` fail too.
             weights = dict.fromkeys(("list", "int", "str"), 0.1) | weights
         elif shape.collect("classes"):
             weights = {"int": 0.03, "str": 0.03} | weights
@@ -90,20 +91,20 @@ class Guess:
 
     @cached_property
     def _examples_mislead(self) -> bool:
-        """Whether the code asks for some other kind of value than any that was seen."""
+        """Whether the code's use of the value fits none of the kinds seen or tested for."""
         seen = {*self._shape.collect("seen"), *self._tested}
         fit = max((self._fit.get(kind, 0) / _PRIOR.get(kind, 1) for kind in seen), default=1)
         return fit < 0.02
 
     @cached_property
     def _fit(self) -> dict[str, float]:
-        """How well each kind suits the uses of the value itself, the best at 1."""
+        """How well each kind fits the value's clues, ignoring its items. The best kind gets 1."""
         shape, weights = self._shape, dict(_PRIOR)
         peers = shape.peers
         of_peers = [*peers.clues, *peers.declared, *peers.collect("seen")]
         clues = [clue for clue in shape.clues if clue not in _NEUTRAL_CLUES]
         telling = [clue for clue in clues if clue != "truth"] or ([] if of_peers else clues)
-        if "shown" in shape.clues and not of_peers:  # What goes into text is usually text.
+        if "shown" in shape.clues and not of_peers:  # A value in an f-string is usually a string.
             weights["str"] *= 8
         by_name = [name for name, kind in KINDS.items() if any(map(kind.is_named, shape.names[:1]))]
         guessed = shape.collect("guessed_kinds") + by_name[:1]
@@ -124,9 +125,10 @@ class Guess:
 
     @cached_property
     def _from_code(self) -> dict[str, float]:
+        """The weight of each likely kind: `_fit`, adjusted for the value's items, keys and name."""
         shape, weights = self._shape, dict(self._fit)
         element, key = shape.element(0), shape.part(KEY)
-        if element.usages:  # Only text holds characters, and it holds nothing else.
+        if element.usages:  # It can be a string only if its items can be characters.
             words = element.constants.get("str", [])
             weights["str"] *= guess(element)._fit["str"] * (0.1 if element.separators else 1)
             if element.lengths or any(element.positions):  # A character has no second part.
@@ -149,13 +151,13 @@ class Guess:
         weights = {kind: w / best for kind, w in weights.items() if w / best > _UNLIKELY}
         if any(KINDS["class"].is_named(name) for name in shape.names[:1]):
             weights["class"] = 1.5
-        if shape.attributes:  # Whatever else is done with it, an object may be what is meant.
+        if shape.attributes:  # A value whose attributes are read may always be an object.
             for kind in ("object", "instance") if shape.makers else ("object",):
                 weights[kind] = max(weights.get(kind, 0), 0.3)
         return weights
 
     def surprise(self, kind: str) -> float:
-        """0 for a kind that is declared, seen or likely; over 1 for an unlikely one."""
+        """Rate how odd `kind` is here: 0 if declared, seen or likely, and over 1 if unlikely."""
         shape, kinds = self._shape, self.kinds
         if kind in (*shape.declared, *shape.collect("seen")):
             return 0.2 if kind == "none" else 0

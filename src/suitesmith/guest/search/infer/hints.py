@@ -21,23 +21,23 @@ from .reading.facts import package_of
 _WRAPPERS = {"Annotated", "Final", "Required", "NotRequired", "ClassVar", "Unpack"}
 _WRAPPERS |= {"Mapped", "InitVar"}
 NEEDS_MAKER = ("instance", "choice", "sentinel")
-"""The kinds that a hint declares for a class. Their names alone don't say how to make a value."""
+"""The kinds that a class in a hint gives. Unlike "int", they don't say how to make a value."""
 _MAX_NESTING = 6
-"""An alias may refer to itself."""
+"""How deeply to follow a hint, since a type alias may refer to itself."""
 
 
 class Hints:
     def __init__(
         self, declare_class: Callable[[type, Usage], None], name_of: Callable[[Any], Any]
     ) -> None:
-        """`name_of` gives a test's expression for a class or an enum's member, if any."""
+        """`name_of` gives a test's expression for a class or an enum's member, if it has one."""
         self._declare_class, self._name_of = declare_class, name_of
 
     def read(self, hint: Any, usage: Usage, scope: Namespace, depth: int = 0) -> None:
-        """Note in `usage` what `hint` declares. Its names are those of `scope`."""
+        """Record in `usage` what `hint` declares. Names in the hint are looked up in `scope`."""
         self._read(hint, usage, scope, depth)
         if set(usage.declared) == {"none"} and hint not in (None, "None"):
-            usage.declared.clear()  # `Optional` of something that says nothing.
+            usage.declared.clear()  # As in `Optional[Any]`, which allows more than None.
             usage.tested.append("none")
 
     def _read(self, hint: Any, usage: Usage, scope: Namespace, depth: int) -> None:
@@ -111,7 +111,7 @@ def _scope_of(kind: type) -> Namespace:
 
 
 class _Unknown(type):
-    """Takes the place of a name that can't be found, so that the rest of a hint still counts."""
+    """A placeholder for an undefined name in a hint, so that the rest of the hint can be read."""
 
     def __getitem__(cls, _: object) -> "_Unknown":
         return cls
@@ -133,7 +133,7 @@ def _evaluate(text: str, scope: Namespace) -> Any:
 
 @functools.cache
 def _for_type_checkers(module: types.ModuleType) -> Namespace:
-    """The names that the module's `if TYPE_CHECKING:` blocks bind."""
+    """Run the module's `if TYPE_CHECKING:` blocks, and return the names that they bind."""
     names: Namespace = {}
     for block in getattr(tree_of(module), "body", ()):
         if isinstance(block, ast.If) and ast.unparse(block.test).endswith("TYPE_CHECKING"):

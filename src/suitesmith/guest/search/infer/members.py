@@ -46,7 +46,7 @@ _NEVER_CALLED = (*CONSTRUCTION, "__del__", "__exit__", "__aexit__", "__getattrib
 
 
 def members(classes: Classes, kind: type) -> dict[str, list[Operation]]:
-    """By the name of each attribute, what can be done with it."""
+    """Map each attribute of a class to the operations on it: a call, a read or a write, say."""
     found: dict[str, list[Operation]] = {}
     is_container = not issubclass(kind, str | bytes | tuple)
     constants = vars(kind).get("_member_map_", ())  # `dir` of an enum gives these, and no method.
@@ -70,7 +70,7 @@ def members(classes: Classes, kind: type) -> dict[str, list[Operation]]:
 
 
 def _queues(classes: Classes, kind: type) -> list[str]:
-    """The public attributes in which its constructor puts a new queue."""
+    """Find the public attributes to which the class's constructor assigns a new queue."""
     facts = classes.facts.of(kind.__module__)
     init = facts and facts.functions.get(f"{kind.__qualname__}.__init__")
     return re.findall(r"self\.([a-z]\w*)[^=\n]*= [\w.]*Queue\b", ast.unparse(init)) if init else []
@@ -122,7 +122,10 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
 
 
 def inner_calls(facts: ModuleFacts, path: str, outer: Function) -> Iterator[Operation]:
-    """Calls of the inner function that a decorator or a factory returns, and of what that does."""
+    """Yield a call of the inner function that `outer` returns, then of any that this returns.
+
+    This is how a test applies a decorator, or uses the function that a factory made.
+    """
     returns = (node for node in ast.walk(outer) if isinstance(node, ast.Return))
     returned = {getattr(each, "id", "") for node in returns for each in _walk_except_callees(node)}
     for inner in (node for node in outer.body if isinstance(node, Function)):
@@ -152,7 +155,7 @@ def _operands_in(template: str) -> int:
 
 
 def _by_position(operation: Operation) -> Operation:
-    """An operator takes exactly its operands, whatever the method's signature offers."""
+    """Keep only an operator's operands as its parameters, whatever else the method accepts."""
     operands = operation.parameters[: _operands_in(operation.template)]
     operation.parameters = [Parameter(each.name, each.usage, "position") for each in operands]
     operation.returns = not re.match(r"del|setattr|.* [^=!<>]{0,2}= ", operation.template)

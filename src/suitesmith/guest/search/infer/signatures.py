@@ -1,4 +1,4 @@
-"""The parameters of a function or a class, each with all that can be told of its value."""
+"""The parameters of a function or a class, each with the facts about its value."""
 
 import ast
 import functools
@@ -36,11 +36,11 @@ class Signatures:
     def __init__(
         self, facts: ProjectFacts, hints: Hints, guess_classes: Callable[[Usage, Namespace], None]
     ) -> None:
-        """`recognise` offers the classes that would do for a value, going by how it is used."""
+        """`guess_classes` adds to a usage the classes that fit how the value is used."""
         self._facts, self._hints, self._guess_classes = facts, hints, guess_classes
 
     def describe(self, operation: Operation, target: Any, skip: int = 0) -> Operation:
-        """Fill in `operation` from the signature of `target`, less its first `skip` parameters."""
+        """Fill in `operation` from the signature of `target`, after its first `skip` parameters."""
         function = code_behind(target)
         signature = _visible_parameters(target, function)
         if signature is None:  # It is written in C.
@@ -81,7 +81,7 @@ class Signatures:
         return operation
 
     def add_inherited(self, constructor: Operation, kind: type) -> None:
-        """Add the parameters of a base class to which the constructor hands its `**kwargs`."""
+        """Add the parameters of a base class to which the constructor passes its `**kwargs`."""
         inits = [vars(base)["__init__"] for base in kind.__mro__[:-1] if "__init__" in vars(base)]
         parameters = constructor.parameters
         if not inits[1:] or not all(map(inspect.isfunction, inits[:2])) or not parameters:
@@ -104,7 +104,7 @@ class Signatures:
         ]
 
     def field(self, kind: type, name: str) -> Usage:
-        """How the methods of a class use one of its attributes."""
+        """Give the usage of the attribute `name` in the methods of a class."""
         facts = self._facts.of(kind.__module__)
         return facts.instance(kind.__qualname__).attribute(name) if facts else Usage()
 
@@ -153,7 +153,7 @@ def _visible_parameters(target: Any, function: Any) -> list[inspect.Parameter] |
 
 @functools.cache
 def _defaulting_to_argv(function: ast.FunctionDef | ast.AsyncFunctionDef) -> set[str]:
-    """The parameters that a test must pass, or they would hold pytest's own command line."""
+    """Find the parameters that default to `sys.argv`, which in a test is pytest's command line."""
     given = function.args
     positional = zip((given.posonlyargs + given.args)[::-1], given.defaults[::-1], strict=False)
     pairs = (*positional, *zip(given.kwonlyargs, given.kw_defaults, strict=True))

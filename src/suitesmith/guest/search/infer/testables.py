@@ -31,24 +31,24 @@ _FROM_TEXT = re.compile(r"(?<![a-z])(bytes|str|string|text|raw|hex)_to_([a-z]+)"
 
 @dataclass
 class Plan:
-    """What the cases of one testable are made of."""
+    """The operations from which the cases of one testable are built."""
 
     openers: list[Operation]
     """What a case can begin with: the function, or a way to make an instance."""
     steps: list[Operation] = field(default_factory=list)
     """What a case can then do with the instance, or with the function that was returned."""
     focus: list[Operation] = field(default_factory=list)
-    """Among the steps, those of the method under test. Each case has one."""
+    """The steps that call the method under test. Each case needs one. Empty for most functions."""
     left_out: set[Operation] = field(default_factory=set)
     """Steps that examples may show, but that the search leaves to other testables."""
     single: bool = False
-    """Whether a case has no other step."""
+    """Whether a case is limited to its opener and the method under test, as with `max_cases`."""
     inner: list[Operation] = field(default_factory=list)
     """Calls of the function that the method under test returns."""
 
     @property
     def shortest_case(self) -> int:
-        """The length of a case with no other step: its surroundings, an opener, and any method."""
+        """The length of a minimal case: its settings, an opener, and any method under test."""
         return OPENER + (2 if self.focus else 1)
 
     def focus_positions(self, calls: Sequence[Call]) -> list[int]:
@@ -57,13 +57,15 @@ class Plan:
 
     @cached_property
     def templates(self) -> set[str]:
-        """How a test may write the steps in focus."""
+        """The templates of the `focus` steps, both as they are and wrapped in `sorted`."""
         forms = ("{}", "sorted({})")
         return {form.replace("{}", each.template) for each in self.focus for form in forms}
 
 
 @dataclass(eq=False)
 class Testable:
+    """A function, class or method that gets tests of its own."""
+
     __test__ = False
 
     name: str
@@ -78,7 +80,10 @@ class Testable:
 
     @property
     def phase(self) -> int:
-        """Constructors go first, since each method's cases run them too; private code goes last."""
+        """The order of its search: 0 for a constructor, 1 for public code, 2 for private code.
+
+        Constructors go first because each method's cases run them too.
+        """
         if not self.is_public:
             return 2
         return 0 if self.is_class else 1
@@ -102,6 +107,8 @@ class Testable:
 
 
 class Catalogue:
+    """Finds a module's testables, and makes the plan of each."""
+
     def __init__(self, classes: Classes, tree: ast.Module) -> None:
         self.classes, self.tree = classes, tree
         self.module = classes.project.module
@@ -117,7 +124,7 @@ class Catalogue:
         self._class_plans: dict[type, tuple[list[Operation], dict[str, list[Operation]]]] = {}
 
     def testables(self, focus: str | None) -> list[Testable]:
-        """All, by turn and then in source order; or only what is named `focus`."""
+        """List all testables, by phase and then in source order; or only those named `focus`."""
         exported = vars(self.module).get("__all__")
         found: list[Testable] = []
         for name, nodes in _definitions(self.tree).items():
@@ -198,7 +205,7 @@ class Catalogue:
         return self._class_plans[kind]
 
     def _with_state_sharers(self, name: str, node: Definition) -> Plan:
-        """Plan a function's cases, with calls of any others that use the same mutable global."""
+        """Plan a function's cases, adding calls of others that use the same mutable global."""
         plan, state = self._function_plan(name, node), self._mutable_globals & names_in(node)
         if not state or plan.steps or plan.openers[0].with_block:
             return plan
@@ -247,7 +254,7 @@ class Catalogue:
 
 
 def _definitions(parent: ast.AST) -> dict[str, list[Definition]]:
-    """By name. A property has a definition for each of its getter and setter."""
+    """Group the functions and classes in `parent` by name. A property may have several."""
     found: dict[str, list[Definition]] = {}
     for node in ast.iter_child_nodes(parent):
         if isinstance(node, Definition):
@@ -268,7 +275,7 @@ def _reads_cls(node: ast.AST) -> bool:
 
 
 def _changed_by(node: ast.AST) -> str:
-    """The name of the container that `node` may change: by an item, a method, or handing it on."""
+    """Name the variable that `node` may mutate: `x` in `x[k]`, `x.add` or `f(x)`."""
     if isinstance(node, ast.Subscript | ast.Attribute):
         return getattr(node.value, "id", "")
     return getattr(node.args[0], "id", "") if isinstance(node, ast.Call) and node.args else ""
@@ -307,7 +314,10 @@ def calls_focus(case: tuple[Call, ...], plan: Plan) -> bool:
 
 
 def reached_code(testable: Testable, tree: ast.Module, *, construction: bool = True) -> list[Any]:
-    """The testable's own nodes, and those of the names and methods that they use."""
+    """List the testable's own nodes, and the definitions that they refer to, directly or not.
+
+    For a method, `construction` includes its class's constructor.
+    """
     named: dict[str, list[ast.AST]] = {k: [*v] for k, v in _definitions(tree).items()}
     for statement in tree.body:
         for target in getattr(statement, "targets", [getattr(statement, "target", None)]):

@@ -1,4 +1,4 @@
-"""What a testable's code spells out that makes good input: constants, and exceptions caught."""
+"""Input values that a testable's source suggests: its constants, and the exceptions it catches."""
 
 import ast
 import math
@@ -24,7 +24,7 @@ _ERROR_ARGUMENTS = (
 
 
 def constants_in(nodes: list[ast.AST]) -> list[Any]:
-    """Numbers and short strings, but for messages; and the words that docstrings quote."""
+    """Collect numbers, short strings and words quoted in docstrings, but no messages."""
     found: dict[tuple[type, Any], None] = {}
     queue = list(nodes)
     names = {each.arg for node in nodes for each in ast.walk(node) if isinstance(each, ast.arg)}
@@ -49,7 +49,7 @@ def _is_log(node: ast.AST) -> bool:
 
 
 def caught_exceptions(nodes: list[ast.AST], classes: Classes) -> list[Call]:
-    """An instance of each exception that the code catches, for a patch to raise."""
+    """Make an instance of each exception that the code catches, for a patch to raise."""
     found: dict[str, Call] = {}
     for name in _caught(nodes):
         kind = resolve(name, vars(classes.project.module))

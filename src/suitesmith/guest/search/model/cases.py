@@ -22,9 +22,10 @@ Path = tuple[Any, ...]
 Passing = Literal["position", "either", "keyword", "*", "**"]
 
 NOT_IMPLEMENTED = "NotImplemented"
-"""In `documented_errors`: the operator returns `NotImplemented`, so Python raises `TypeError`."""
+"""An entry in `documented_errors` for an operator that may return `NotImplemented`, which Python
+turns into a `TypeError`."""
 INSIDE = " inside"
-"""A suffix for an argument's name, in a check that is made inside the `with` block."""
+"""The suffix of an argument's name in a check made inside a `with` block, and not after it."""
 ATOMS = frozenset({str, int, float, bool, bytes, complex, type(None)})
 _SPREADS: dict[Passing, type] = {"*": list, "**": dict}
 
@@ -36,11 +37,11 @@ class Parameter:
     passing: Passing = "either"
     required: bool = True
     is_ignored: bool = False
-    """Whether the function never mentions it."""
+    """Whether the function's body never mentions the parameter."""
 
 
 class Writer(Protocol):
-    """What an operation needs in order to put itself into a test."""
+    """The parts of a test under construction to which an operation can add."""
 
     imports: set[str]
     helpers: set[str]
@@ -51,38 +52,42 @@ class Writer(Protocol):
 
 @dataclass(eq=False)
 class Operation:
-    """Something that a test can do, as text: `f({arguments})`, `{self}.size`, `{0} in {self}`."""
+    """A template for something that a test can do: `f({arguments})` or `{0} in {self}`, say."""
 
     name: str
     template: str
     parameters: list[Parameter] = field(default_factory=list)
     imports: tuple[str, ...] = ()
-    """The statements that bind the template's names in a test."""
+    """The import statements that a test needs for the template."""
     external_names: Namespace = field(default_factory=dict)
-    """The template's names from other modules. The module's own are looked up for each mutant."""
+    """The values of the template's names that come from other modules. Names from the module under
+    test are looked up at each run, since a mutant may redefine them."""
     helpers: tuple[str, ...] = ()
-    """Definitions that the test file needs for it."""
+    """The source of any functions or classes that the test file must define for it."""
     returns: bool = True
     """Whether the result is worth checking."""
     documented_errors: frozenset[str] = frozenset()
     with_block: Literal["", "passes", "fails"] = ""
-    """Whether the result is entered in a `with` statement, and how that block ends."""
+    """If set, the result is used as a context manager, whose `with` block either passes or
+    raises."""
     constructs: bool = False
-    """Whether it is a call of a class."""
+    """Whether it calls a class's constructor."""
     rebinds: bool = False
-    """Whether later steps act on its result, as after applying a decorator."""
+    """Whether its result becomes the object that later steps act on, as a decorator's result
+    does."""
     type_only: bool = False
     """Whether its result varies from run to run, so that only the type can be checked."""
     varying: frozenset[str] = frozenset()
-    """With `type_only`, the views of the result that vary. Its other fields are checked too."""
+    """With `type_only`, the views of the result that vary, such as `{}.created`. The rest are
+    checked."""
     takes_peer: bool = False
-    """Whether its operand is another object of the class, as for `==` and `+`."""
+    """Whether its operand is another instance of the same class, as for `==` and `+`."""
     is_private: bool = False
-    """Whether it uses a private name, and so is only for a test of that very method."""
+    """Whether it calls a private method. Only that method's own tests may use it."""
     is_plain_attribute: bool = False
     """Whether it only reads an attribute that is no property, and so runs no code."""
     cost: float = 0
-    """The work that it takes beyond that of a small function."""
+    """The extra work of running it, counted in executions of a small function."""
 
     @cached_property
     def _code(self) -> CodeType:
@@ -94,7 +99,7 @@ class Operation:
 
     @property
     def options(self) -> list[Parameter]:
-        """The parameters that a call may leave out, or pass by name."""
+        """The optional parameters that a call can pass by keyword."""
         named = (each for each in self.parameters if each.passing in ("either", "keyword"))
         return [each for each in named if not each.required]
 
@@ -108,18 +113,19 @@ class Operation:
         return eval(self._code, builder.namespace, names)
 
     def build(self, call: Call, builder: Builder) -> Any:
-        """The live value of `call`, where that is an argument."""
+        """Evaluate `call`, which is an argument of another call."""
         args = [builder.build(item) for _, key, item in call.passed if not key]
         kwargs = {key: builder.build(item) for _, key, item in call.passed if key}
         return self.perform(builder, builder.subject, args, kwargs)
 
     def write(self, call: Call, writer: Writer) -> str:
-        """`call` as a test writes it, where that is an argument."""
+        """Write `call`, which is an argument of another call, as source code."""
         writer.imports.update(self.imports)
         writer.helpers.update(self.helpers)
         return self.render([(key, writer.source(item)) for _, key, item in call.passed], SUBJECT)
 
     def render(self, arguments: list[tuple[str | None, str]], subject: str = "self") -> str:
+        """Fill in the template. Each argument is its keyword, or None, and its source code."""
         texts = [f"{key}={text}" if key else text for key, text in arguments]
         return self.template.format(*texts, self=subject, arguments=", ".join(texts))
 
@@ -176,10 +182,10 @@ class Call:
         return Call(self.operation, {k: v for k, v in self.arguments.items() if k not in names})
 
     def __repr__(self) -> str:
-        """Roughly what a test would write. It serves as the key of a case, and to measure it."""
+        """Approximate the call's source code. It is used as a case's key, and for its length."""
         if not self._text:
             self._text = self.operation.render([(key, _key(v)) for _, key, v in self.passed])
-            if self.operation.type_only:  # It is another case than the one that checks the value.
+            if self.operation.type_only:  # Keep it distinct from the call that checks the value.
                 self._text += "~"
         return self._text
 
@@ -189,9 +195,10 @@ def _key(value: Any) -> str:
 
 
 Case = tuple[Call, ...]
-"""The surroundings; a call of a function or a constructor; then any calls on what that gave."""
+"""One test. First comes a pseudo-call whose arguments are the settings of the surroundings. Next is
+the *opener*, a call of a function or a constructor. Any further calls are *steps* on its result."""
 SURROUNDINGS, OPENER = 0, 1
-"""Positions in a case."""
+"""The indexes in a `Case` of its settings and of its opener."""
 
 
 class Builder:
@@ -201,11 +208,13 @@ class Builder:
         self.namespace = namespace
         self.cost = 0.0
         self.subject: Any = None
-        """The object under test, one of whose methods may make another's argument."""
+        """The object under test. An argument may be a call on it, as in
+        `codec.load(codec.dump(1))`."""
         self.mocks: dict[str, Any] = {}
-        """By the test's variable."""
+        """The mocks built so far, by their variable's name in the test."""
         self.recorders: dict[str, Any] = {}
-        """Each function or method of those, by the test's expression for it."""
+        """The recorder of each mocked function or method, by its expression, such as
+        `mock_db.save`."""
 
     def tmp_path(self) -> Any:
         raise NameError("tmp_path")
@@ -226,27 +235,27 @@ def is_keyword_argument(name: object) -> bool:
 
 
 def imported(*statements: str) -> Namespace:
-    """The names that import statements bind."""
+    """Run `statements`, and return the names that they bind."""
     names: Namespace = {}
     exec("\n".join(statements), {}, names)
     return names
 
 
 def expression(text: str, *imports: str, external_names: Namespace | None = None) -> Call:
-    """A fixed piece of code as an argument, such as `len` or `Color.RED`."""
+    """Wrap a fixed piece of code, such as `len` or `Color.RED`, for use as an argument."""
     template = text.replace("{", "{{").replace("}", "}}")
     return Call(Operation(text, template, imports=imports, external_names=external_names or {}), {})
 
 
 def library_call(template: str, statement: str, *parameters: Parameter) -> Operation:
-    """A call of something from a library, which `statement` imports unless it is a builtin."""
+    """Describe a call into a library. `statement` is its import, or empty for a builtin."""
     imports = (statement,) if statement else ()
     name = template.partition("(")[0]
     return Operation(name, template, list(parameters), imports, imported(*imports))
 
 
 def ordered(items: Iterable[Any]) -> list[Any]:
-    """The items of a set, in an order that owes nothing to their hashes."""
+    """Sort the items of a set into an order that does not depend on their hashes."""
     return sorted(items, key=lambda item: (len(repr(item)), repr(item)))
 
 
@@ -276,7 +285,7 @@ def kind_name(value: Any) -> str:
 
 
 def walk(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
-    """`value` and everything in it, each with the path that `replaced` takes."""
+    """Yield `value` and everything nested in it, each with its path for `replaced`."""
     yield path, value
     kind = type(value)
     if kind in (list, tuple):
@@ -296,6 +305,7 @@ def arguments_in(case: Case) -> Iterator[tuple[Path, Parameter, Any]]:
 
 
 def replaced(value: Any, path: Path, new: Any) -> Any:
+    """Return a copy of `value` with `new` at `path`."""
     if not path:
         return new
     key, rest = path[0], path[1:]

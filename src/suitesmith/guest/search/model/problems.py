@@ -1,12 +1,15 @@
-"""Why an execution can't be a test. Each is a message for the user, and its class is its kind."""
+"""Reasons why an execution can't become a test.
+
+A problem is a message for the user. A subclass of `str` says who is to blame for it.
+"""
 
 
 class BadInput(str):
-    """The search gave the code something unfit. A real example of its arguments would help."""
+    """The search gave the code unsuitable arguments, so a real example of them would help."""
 
 
 class Fault(str):
-    """The traceback of a fault in the search itself."""
+    """The traceback of a bug in the search itself."""
 
 
 class UnusableCase(BaseException):

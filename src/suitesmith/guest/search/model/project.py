@@ -24,12 +24,12 @@ class LoadedProject:
         self._owned: dict[str, bool] = {}
 
     def name_for(self, value: object) -> Expectation | None:
-        """What the module calls a value: by a name of its own, or as a library's function."""
+        """Find the name by which a test can refer to `value`, such as `DEFAULT` or `json.loads`."""
         return self._names.get(id(value), (None, None))[1]
 
     @functools.cached_property
     def _names(self) -> dict[int, tuple[object, Expectation]]:
-        """By identity. Each value is held, so that no other can take its identity."""
+        """Index the module's public values by `id`. Holding each one keeps its id in use."""
         found: dict[int, tuple[object, Expectation]] = {}
         for name, held in vars(self.module).items():
             if name.startswith(("_", "test")):
@@ -51,7 +51,7 @@ class LoadedProject:
 
     @functools.cached_property
     def words(self) -> set[str]:
-        """Every name that the module's code spells out."""
+        """Every word in the module's source, except in comments."""
         tree = tree_of(self.module)
         return set(re.findall(r"\w+", ast.unparse(tree))) if tree else set()
 
@@ -66,7 +66,7 @@ class LoadedProject:
         return self.has_module(module_name_of(frame))
 
     def is_private_import(self, statement: str) -> bool:
-        """Whether it imports a library's private module or name, which any release may move."""
+        """Whether `statement` imports a library's private name, which any release may move."""
         module = statement.split()[1]
         return not self.has_module(module) and bool(re.search(r"[ .]_(?!_)", statement))
 
@@ -75,7 +75,7 @@ class LoadedProject:
         return self.has_module(str(getattr(value, "__module__", "")))
 
     def nearby_modules(self) -> list[ModuleType]:
-        """The module under test, then those of the project that it has imported something from."""
+        """List the module under test, then the project's modules that it imports from."""
         names = [self.module.__name__]
         for value in list(vars(self.module).values()):
             if type(value) is FunctionType or issubclass(type(value), type | ModuleType):
@@ -84,7 +84,7 @@ class LoadedProject:
         return [sys.modules[name] for name in loaded if self.has_module(name)]
 
     def modules(self) -> list[ModuleType]:
-        """Those that are loaded, but for tests."""
+        """List the project's loaded modules, except its tests and conftest.py files."""
         names = (name for name in list(sys.modules) if self.has_module(name))
         return [
             sys.modules[name]

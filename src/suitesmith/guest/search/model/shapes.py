@@ -13,7 +13,10 @@ T = TypeVar("T")
 
 
 class Shape:
-    """All that is known of one value. If several usages have type hints, the first counts."""
+    """All that is known of one value, merged from its usages and those that it flows to.
+
+    If several usages have type hints, the first counts. `Usage` explains each kind of fact.
+    """
 
     def __init__(self, usages: Iterable[Usage]) -> None:
         self.usages = list(dict.fromkeys(usages))
@@ -25,6 +28,7 @@ class Shape:
         self._cache: dict[object, Any] = {}
 
     def part(self, *keys: Hashable) -> Shape:
+        """Give the shape of the value's parts named by `keys`, merged into one."""
         if keys not in self._parts:
             found = (
                 usage.parts[key] for key in keys for usage in self.usages if key in usage.parts
@@ -35,6 +39,7 @@ class Shape:
         return self._parts[keys]
 
     def collect(self, fact: str) -> list[Any]:
+        """Concatenate one attribute of all the usages, such as "tested"."""
         return [item for usage in self.usages for item in getattr(usage, fact)]
 
     def _part_keys(self, label: str) -> list[Any]:
@@ -92,7 +97,7 @@ class Shape:
 
     @cached_property
     def called_for_effect(self) -> list[str]:
-        """The methods, or `ITSELF`, that the code calls and whose results it never uses."""
+        """The methods that the code calls without ever using the result. `ITSELF` is one too."""
         calls = dict.fromkeys(self.collect("calls"))
         return [name for name, _ in calls if (name, True) not in calls]
 
@@ -102,7 +107,7 @@ class Shape:
 
     @cached_property
     def constants(self) -> dict[str, list[Any]]:
-        """By kind, the values that it is compared with or was seen to have."""
+        """The constants that the value is compared with or has in examples, by kind."""
         found: dict[str, dict[Any, None]] = {}
         related = [self, self.peers]
         if self.part(NUMBER).usages:
@@ -114,25 +119,28 @@ class Shape:
 
     @cached_property
     def positions(self) -> list[int]:
+        """The constant indexes that the code reads, such as 1 for `row[1]`."""
         return [index for index in self.fields if type(index) is int]
 
     @cached_property
     def is_record(self) -> bool:
-        """Whether each position of a sequence has its own meaning."""
+        """Whether each position of a sequence has its own meaning, as in `name, age = row`."""
         iterated = any(not each.seen + each.declared for each in self.part(ITEM, VALUE).usages)
         return bool(self.lengths) or (bool(self.positions) and not iterated)
 
     @cached_property
     def is_recursive(self) -> bool:
-        """Whether its items are treated as it is itself."""
+        """Whether the code treats the value's items like the value itself, as in nested lists."""
         return not set(self.usages).isdisjoint(self.part(ITEM, VALUE).usages)
 
     def element(self, index: int) -> Shape:
+        """Give the shape of a sequence's item at `index`."""
         if self.is_record:
             return self.part(("field", index), ITEM, VALUE)
         return self.part(ITEM, VALUE, *(("field", position) for position in self.positions))
 
     def entry(self, key: Any) -> Shape:
+        """Give the shape of a dict's value for `key`."""
         own = self.part(("field", key))
         if not own.usages:
             return self.part(VALUE)
@@ -145,7 +153,7 @@ class Shape:
 
     @cached_property
     def is_used(self) -> bool:
-        """Whether the code takes it apart or hands it on, and doesn't only test its truth."""
+        """Whether anything is known of the value beyond that the code tests its truth."""
         return bool(self.collect("parts") or self.known_kinds or {*self.clues} - {"truth"})
 
 

@@ -1,4 +1,4 @@
-"""Where the nodes of a module lie in its text."""
+"""Converting the positions of a module's AST nodes to character offsets in its source."""
 
 import ast
 import bisect
@@ -13,7 +13,7 @@ class Spans:
         self._starts = list(itertools.accumulate(map(len, self._lines), initial=0))
 
     def of(self, node: ast.stmt | ast.expr) -> tuple[int, int]:
-        """The offsets of its start and end, its decorators included."""
+        """Give the offsets of the start and end of `node`, including its decorators."""
         end = self._offset(node.end_lineno or node.lineno, node.end_col_offset or 0)
         if decorators := getattr(node, "decorator_list", None):
             return self.start_of(decorators[0].lineno), end
@@ -22,7 +22,7 @@ class Spans:
     def statement_at(
         self, parent: ast.Module | ast.ClassDef, offset: int
     ) -> tuple[ast.stmt | None, ast.ClassDef | None]:
-        """The statement of a module or of a class in it that holds `offset`, and that class."""
+        """Find the module-level or class-level statement at `offset`, and its class, if any."""
         at = bisect.bisect_right(parent.body, offset, key=lambda node: self.of(node)[0])
         node = parent.body[at - 1] if at and offset < self.of(parent.body[at - 1])[1] else None
         if isinstance(node, ast.ClassDef):

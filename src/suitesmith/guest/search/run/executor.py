@@ -20,10 +20,10 @@ from .variants import SourceEdit, Variant, Variants
 
 FLAKY = "not deterministic"
 EVERYDAY, OPTION = "ordinary", "option"
-"""The origins of the case that shows everyday use, and of one that shows what an option does."""
+"""Values of `Execution.origin`: the typical case, and a case that shows what an option does."""
 _LONG_RUN = 50 * MAX_STEPS
 _HIT_LIMIT_COST = 3000
-"""The work that an execution counts for when a timer had to stop it."""
+"""The work that is charged for an execution which hit the limit on time or memory."""
 
 
 @dataclass(eq=False)
@@ -34,24 +34,28 @@ class Execution:
     outcome: Outcome
     features: frozenset[int]
     direct: frozenset[int]
-    """Those of its features that the constructor or the code under test gave, and no other step."""
+    """The features that the opener or the method under test covered, and not a set-up or read
+    step."""
     operands: dict[int, tuple[object, object]]
     steps: int
+    """How many conditions, loop rounds and function calls it ran."""
     cost: float
     """The work of running it once, which grows with its steps and its size."""
     problem: str | None
     """Why this can't be a test."""
     requests: list[SettingRequest]
     optional: set[Key]
+    """The checks that its test makes only if a mutant needs them."""
     is_pure: bool
-    """Whether it had nothing to do with its surroundings."""
+    """Whether it used no files, variables, clock, mocks or global state."""
     reads_clock: bool
     origin: str = ""
-    """The test or docstring that it comes from."""
+    """A test's name, `DOCSTRING`, `EVERYDAY` or `OPTION`. Empty for any other case of the
+    search."""
 
     @property
     def checks(self) -> list[Key]:
-        """What its test will assert in any case."""
+        """The keys of the outcome that are not optional checks."""
         return [key for key in self.outcome if key[1] != RUN and key not in self.optional]
 
     @property
@@ -89,7 +93,8 @@ class Executor:
         self.surroundings, self.tracer, self.mutants = surroundings, tracer, mutants
         self.triggers = triggers
         self.work = 0.0
-        """Executions so far, long ones counting for more."""
+        """The work done so far, in executions of a small function. It stands in for time, so that
+        runs repeat."""
         self.last: ExecutionState
         """The state of the latest traced execution."""
         self._variants, self._supervision = variants, supervision
@@ -100,7 +105,7 @@ class Executor:
         self._max_steps = MAX_STEPS
 
     def allow_long_runs(self) -> bool:
-        """For code that is slow whatever it is given. False if they were allowed already."""
+        """Raise the step limit, for code that is always slow. False if it was already raised."""
         was_allowed, self._max_steps = self._max_steps > MAX_STEPS, _LONG_RUN
         return not was_allowed
 
@@ -137,6 +142,7 @@ class Executor:
         )
 
     def reaches(self, execution: Execution, mutant: int) -> bool:
+        """Whether `execution` ran any code that the mutant can affect."""
         triggers = self.triggers.of(self.mutants[mutant])
         return triggers is None or not triggers.isdisjoint(execution.direct)
 
@@ -147,11 +153,11 @@ class Executor:
         return self.differences(execution, mutant) != []
 
     def reaches_and_kills(self, execution: Execution, mutant: int) -> bool:
-        """As `kills`, but with no run where the mutant is out of reach."""
+        """Like `kills`, but skip the run if the execution does not reach the mutant."""
         return self.reaches(execution, mutant) and self.kills(execution, mutant)
 
     def differences(self, execution: Execution, mutant: int) -> list[Key] | None:
-        """The checks of `execution` that fail on a mutant; None if the mutant breaks it whole."""
+        """List the checks that fail on a mutant. None if it won't load, hangs or stops the case."""
         if (variant := self._load(mutant)) is None:
             return None
         if mutant in self._hangs:
@@ -198,7 +204,7 @@ class Executor:
         return None
 
     def varying_views(self, execution: Execution) -> frozenset[str]:
-        """The views of its results that differ on another day."""
+        """Find the views of its results that differ when the clock and the time zone change."""
         with self.surroundings.perturbed(clock=True, zone=True):
             state, _ = self._run(execution.case, self._variants.real)
         return frozenset(view for *_, view in differing(execution.outcome, state.outcome))
@@ -214,7 +220,7 @@ class Executor:
         return FLAKY if differing(execution.outcome, state.outcome) else None
 
     def write(self, case: Case) -> ExecutionState:
-        """Run on the real module, writing each value as source code before a step can change it."""
+        """Run `case` on the real module, and write each value before a step can change it."""
         state, problem = self._run(case, self._variants.real, writing=True)
         if problem and not state.accidental_error:
             raise UnusableCase(problem)
@@ -234,7 +240,7 @@ class Executor:
         state = surroundings.begin(variant.namespace, writing=writing)
         if not self._supervision.begin(mutant):
             return state, "ends the process"
-        if state.script:  # Arguments come first: they settle the imports.
+        if state.script:  # Write arguments first: expected values reuse their imports.
             state.script.arguments = [_written(call, state) for call in case[OPENER:]]
         with variant, guard:
             try:
@@ -254,7 +260,7 @@ def _written(call: Call, state: ExecutionState) -> list[tuple[str, bool, str]]:
 
 
 def differing(expected: Outcome, actual: Outcome) -> list[Key]:
-    """The checks that fail in a test that asserts `expected`."""
+    """List the checks that fail when a test that asserts `expected` gets `actual`."""
     if same(expected, actual):
         return []
     return [

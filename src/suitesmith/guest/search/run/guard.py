@@ -1,6 +1,7 @@
 """Keeping the search alive, whatever the code under test does.
 
-This is no sandbox: the runner's is. It stops an execution that no test should hold, and says why.
+This is not a sandbox: the runner provides that. It stops an execution that no test should contain,
+and says why.
 """
 
 import contextlib
@@ -30,9 +31,10 @@ UNREADABLE = "its result can't be examined"
 _SEARCH = os.path.dirname(os.path.dirname(__file__))
 _TICK = 0.05
 _CPU_SECONDS, _IDLE_TICKS = 0.3, 5
-"""The limits of one execution, for what step counts cannot see: work in C, and waiting."""
+"""Limits on one execution, for what counting steps misses: work in C, and waiting."""
 _FATAL_CPU_SECONDS = 2.0
-"""When even signals can't stop an execution, the process ends and its parent starts another."""
+"""CPU time after which the process is killed, for code that signal handlers can't interrupt. Its
+parent then starts another."""
 _SPARE_MEMORY = 256 * 2**20
 """Bytes that one execution may take. A test that needs more is too heavy to keep."""
 _MAX_THREADS_LEFT = 16
@@ -40,18 +42,18 @@ _MAX_THREADS_LEFT = 16
 OUT_OF_TIME = 75
 """The exit status of a search that is stopped at its deadline."""
 wall_clock, _exit = time.monotonic, os._exit
-"""The real ones, which cases may replace."""
+"""The real functions, saved because a case may patch them."""
 
 
 class Guard:
     """Use as a context around each execution, then read `problem`."""
 
     def __init__(self, is_ours: Callable[[str], bool], deadline: float) -> None:
-        """`is_ours` says of a module's name whether it is the project's."""
+        """`is_ours` tells whether a module's name belongs to the project."""
         self._is_ours, self._deadline = is_ours, deadline
         self.problem: str | None = None
         self.hit_limit = False
-        """Whether it took a timer to stop the execution."""
+        """Whether the execution hit the limit on time or memory."""
         self.active = False
         self.listeners: dict[str, Callable[[str, tuple[Any, ...]], None]] = {}
         """For each audit event, the function to call if it happens during an execution."""
@@ -60,7 +62,8 @@ class Guard:
         self._executions = 0
         self._threads_left = 0
         self._watched = (0, 0.0, 0)
-        """An execution, with the processor's time and the count of waits at its first tick."""
+        """The number of the watched execution, the CPU time at its first tick, and the process's
+        count of waits at the latest tick."""
         self._idle, self._waited = 0, 0.0
         self._memory_before = 0
 
@@ -96,12 +99,12 @@ class Guard:
         return True
 
     def take_output(self) -> tuple[str, str, Warning | None]:
-        """Standard output, standard error and the first warning, since the last time of asking."""
+        """Return and clear the captured standard output, standard error and first warning."""
         warned, self._warned = self._warned, None
         return self._streams[0].take(), self._streams[1].take(), warned
 
     def time_spent(self) -> float:
-        """Seconds of work and of waiting, but not of other programs' turns on a busy machine."""
+        """Count seconds of CPU time and of waiting, but not time lost to other programs."""
         return time.process_time() + self._waited
 
     def stop(self, problem: str) -> NoReturn:
@@ -109,13 +112,13 @@ class Guard:
         raise UnusableCase(problem)
 
     def _warn(self, warning: Any, *_: object, **__: object) -> None:
-        """Only the project's own calls of `warn` count: the rest vary with what is installed."""
+        """Record a warning if the project called `warn`. Others vary with what is installed."""
         frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
         caller = next(
             each for each in frames if "warnings" not in module_name_of(each).split(".")[0]
         )
         is_own = self._is_ours(module_name_of(caller))
-        # What is said of a coroutine that was never awaited comes whenever it is collected.
+        # These warnings come whenever the garbage collector happens to run.
         is_timely = not isinstance(warning, ResourceWarning) and "awaited" not in str(warning)
         if is_own and is_timely and any("warn" in name for name in caller.f_code.co_names):
             self._warned = self._warned or warning
@@ -135,7 +138,10 @@ class Guard:
         threading.Thread.start = checked_start  # type: ignore[method-assign, assignment]
 
     def _check_memory(self) -> bool:
-        """Reject an execution that took too much memory, on systems that let it. True if it did."""
+        """Reject the execution if it took too much memory, and return whether it did.
+
+        This is for systems on which `_limit_memory` has no effect.
+        """
         is_too_much = _memory_touched() - self._memory_before > _SPARE_MEMORY
         if is_too_much:
             self.problem, self.hit_limit = SLOW, True
@@ -158,7 +164,8 @@ class Guard:
         if waits_now > waits:
             self._idle += 1
             self._waited += _TICK
-        is_blocked = self._idle >= _IDLE_TICKS * (1 if worked < _TICK / 5 else 10)  # Or it polls.
+        # Code that also uses the CPU may be polling, so it gets ten times as long.
+        is_blocked = self._idle >= _IDLE_TICKS * (1 if worked < _TICK / 5 else 10)
         if worked > _CPU_SECONDS or is_blocked:
             self.problem, self.hit_limit = SLOW if worked > _CPU_SECONDS else WAITS, True
             raise Exhausted
@@ -181,7 +188,7 @@ def _limit_memory() -> None:
 
 
 def _problem_of(error: BaseException) -> str:
-    """Why an execution that raised `error` is no test. The code's own errors never come here."""
+    """Say why an execution that raised `error` is unusable. Steps catch the code's own errors."""
     if isinstance(error, UnusableCase):
         return error.problem
     is_too_big = isinstance(error, TooLarge | MemoryError | RecursionError)

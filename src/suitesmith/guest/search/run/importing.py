@@ -1,7 +1,7 @@
-"""Which of the project's globals got their values from this machine, as it was imported.
+"""Finding the project's globals that got their values from this machine during import.
 
-A statement that reads a variable, a file in the home folder or a private file taints the names that
-it binds. So does a statement that uses a tainted name.
+A statement that reads an environment variable, a file in the home folder or a private file taints
+the names that it binds. So does a statement that uses a tainted name.
 """
 
 import ast
@@ -22,14 +22,14 @@ Line = tuple[str, int]
 
 
 class ImportWatch:
-    """Watches from before the first conftest.py until `stop`."""
+    """Records what imports read, from before the first conftest.py is loaded until `stop`."""
 
     def __init__(self, private: Iterable[str] = (), granted: Iterable[str] = ()) -> None:
         """`private` and `granted` name the files and the variables that hold secrets."""
         self.environment, self.root = dict(os.environ), os.getcwd()
         self.private = set(map(os.path.abspath, private))
         self.on_unset: Callable[[str], None] = lambda name: None
-        """Is told of each variable that the project looks for in vain."""
+        """Called with the name of each unset variable that the project tries to read."""
         self._granted, self._home = set(granted), os.path.expanduser("~")
         self._lines: dict[TaintSource, set[Line]] = {"machine": set(), "private": set()}
         self._is_watching = True
@@ -53,7 +53,7 @@ class ImportWatch:
 
     def _on_variable(self, name: str, *, is_set: bool) -> None:
         if is_set and name not in self.environment:
-            return  # The project has set it, as it will anywhere.
+            return  # The project set it itself, so it is the same on every machine.
         if self._note("private" if name in self._granted else "machine") and not is_set:
             self.on_unset(name)
 
@@ -73,7 +73,7 @@ class ImportWatch:
         return exists and not path.startswith("/etc/")
 
     def _note(self, source: TaintSource) -> bool:
-        """Note the project's lines that are running, if it is being imported."""
+        """Taint the project's lines on the stack, and return True, if it is being imported."""
         if not self._is_watching:
             return False
         lines = []
@@ -88,7 +88,7 @@ class ImportWatch:
         return False
 
     def tainted(self, source: TaintSource, modules: list[ModuleType]) -> set[str]:
-        """The names of the globals, class attributes and functions that `source` has reached."""
+        """Find the names of the globals, class attributes and functions that `source` tainted."""
         names: set[str] = set()
         statements: list[ast.stmt] = []
         for module in modules:
@@ -117,7 +117,7 @@ class ImportWatch:
 
 
 def defaults_of(function: str, line: int) -> str:
-    """Among tainted names, the defaults of the function that starts on `line`."""
+    """Make the name under which `tainted` lists the default arguments of a function."""
     return f"{function}:{line}"
 
 
@@ -127,7 +127,7 @@ def _statements(scope: ast.Module | ast.ClassDef | None) -> Iterator[ast.stmt]:
 
 
 def _used(statement: ast.stmt) -> set[str]:
-    """The names that it reads on import: of a function, those in its defaults."""
+    """Find the names that `statement` reads on import. For a function, only its defaults count."""
     nodes = ast.walk(statement)
     if isinstance(statement, Function):
         defaults = filter(None, (*statement.args.defaults, *statement.args.kw_defaults))
@@ -136,7 +136,7 @@ def _used(statement: ast.stmt) -> set[str]:
 
 
 def _bound(statement: ast.stmt) -> Iterator[str]:
-    """The names that it assigns to, or whose objects it changes."""
+    """Yield the names that `statement` assigns to, or whose objects it changes."""
     for node in ast.walk(statement):
         match node:
             case ast.Name(name, ast.Store()) if not isinstance(statement, Function):

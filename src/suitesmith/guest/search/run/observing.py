@@ -26,12 +26,12 @@ from ..model.cases import ATOMS
 from ..model.project import LoadedProject
 
 _MAX_ITEMS = 10_000
-"""Items in a value of which the size and the ends are checked."""
+"""The longest container whose length and end items a test checks. Longer ones are not checked."""
 _MAX_ATTRIBUTES, _MAX_PROPERTIES, _MAX_DEPTH = 10, 4, 2
-"""For an object that no literal equals."""
+"""Limits on what is checked of an object that can't be compared with a literal."""
 _SIZED = (str, bytes, list, tuple, dict, set)
 _STABLE_PREFIX = re.compile(r"<?[^<]{4,}?(?=<| at 0x)")
-"""What comes before the first object in a text that holds a memory address."""
+"""Matches the start of a text, up to the first `<object at 0x...>`, whose address varies."""
 _orm_fields: Callable[[type], dict[str, Any] | None] = functools.cache(orm_fields)
 
 
@@ -39,11 +39,11 @@ class Observer:
     def __init__(
         self, project: LoadedProject, express: Callable[[Any], Expectation | None] | None = None
     ) -> None:
-        """With `express`, views hold what it makes of each value, instead of snapshots."""
+        """`express` writes a value as source. If given, views hold that instead of snapshots."""
         self._project, self._express = project, express
 
     def views(self, value: Any, depth: int = 0, *, consume: bool = True) -> Views:
-        """Unless `consume`, an iterator is left as it is."""
+        """Give the views of `value` that a test can check. Only `consume` reads an iterator."""
         kind = type(value)
         if kind in (Recorder, InterfaceRecorder):
             return {}  # A mock is never an expected value.
@@ -80,7 +80,7 @@ class Observer:
         return self._of_parts(own, 0) or (self.type_of(value) if state else self.views(value))
 
     def stable_fields(self, value: Any, varying: frozenset[str]) -> Views:
-        """The type of a value that varies, and its fields that are in no `varying` view."""
+        """Give the views of a value that varies: its type, and the fields not in `varying`."""
         parts = self._state(value) if self._project.defines(type(value)) else {}
         if type(value) is dict:
             keys = [key for key in value if type(key) is str and key.isidentifier()]
@@ -103,7 +103,7 @@ class Observer:
         }
 
     def _summary(self, value: Any, depth: int, *, large: bool) -> Views:
-        """What can be said of a value that is too large to write, or that no literal equals."""
+        """Give partial views of a value that is too large to write, or that has no literal."""
         if large and _is_huge(value):
             if not depth:
                 raise TooLarge
@@ -142,13 +142,13 @@ class Observer:
         return (is_sentinel and self._named(value)) or self.type_of(value) | state
 
     def _named(self, value: Any) -> Views:
-        """A function or a sentinel is best checked by its name."""
+        """Give a view that checks a function or a sentinel by its name, if it has one."""
         if name := self._project.name_for(value):
             return {"{}": name if self._express else ("name", name.text)}
         return {}
 
     def _state(self, value: Any) -> Views:
-        """Its public attributes; or, where it keeps all its state private, what else shows it."""
+        """Give an object's items or public attributes; failing those, its properties or `repr`."""
         if isinstance(value, Mapping):
             return {"dict({})": dict(value)}
         if isinstance(value, collections.abc.Set | collections.abc.Sequence):
@@ -185,7 +185,7 @@ def _public_names(value: Any) -> list[str]:
 
 
 def _equality_covers_all(value: Any, depth: int = 0) -> bool:
-    """Whether the class's own `==` mentions each public attribute, and so checks as much."""
+    """Whether the class's `__eq__` mentions every public attribute, so that `==` is enough."""
     if type(value) in (list, tuple) and depth < _MAX_DEPTH:
         return all(type(item) in ATOMS or _equality_covers_all(item, depth + 1) for item in value)
     code = getattr(type(value).__eq__, "__code__", None)

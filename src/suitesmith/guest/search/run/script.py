@@ -15,7 +15,7 @@ from ..model.project import LoadedProject
 
 class CaseScript:
     def __init__(self, folder: str, project: LoadedProject, machine_strings: list[str]) -> None:
-        """No expected value may hold any of `local_facts`, which are true only of this machine."""
+        """No expected value may contain any of `machine_strings`, such as a local path."""
         self._project = project
         self.imports: set[str] = set()
         self.helpers: set[str] = set()
@@ -26,11 +26,11 @@ class CaseScript:
         self.arguments: list[list[tuple[str, bool, str]]] = []
         """For each call: each argument's name, whether it is a keyword, and its text."""
         self.tags: list[str] = []
-        """What is special in the surroundings, in words for the test's name."""
+        """Phrases about the surroundings for the test's name, such as "without the file"."""
         self._folder, self._machine_strings = pathlib.Path(folder), machine_strings
 
     def source(self, value: Any) -> str:
-        """An argument as the test writes it."""
+        """Write an argument as source code."""
         return kind_of(value).write(value, self)
 
     def expected(self, value: Any) -> Expectation | None:
@@ -49,7 +49,7 @@ class CaseScript:
         return not any(fact in text for fact in (*self._machine_strings, str(self._folder.parent)))
 
     def module(self, name: str) -> str:
-        """What the test calls the module `name`."""
+        """Import the module `name` in the test, and return the expression that refers to it."""
         package, _, last = name.rpartition(".")
         if package and getattr(sys.modules.get(package), last, None) is not sys.modules[name]:
             self.imports.add("import sys")  # The package has given that name to something else.
@@ -73,5 +73,5 @@ class CaseScript:
             self.setup.append(line)
 
     def _names(self) -> Namespace:
-        """Expected values must call things what the arguments do."""
+        """Give the names that the test has imported, so that expected values use the same ones."""
         return imported(*sorted(self.imports)) | {"tmp_path": self._folder}

@@ -1,4 +1,4 @@
-"""What the code sent to its mocks, as checks."""
+"""Checks of the calls that the code made to its mocks."""
 
 from ...values.comparing import same
 from ..generators.mocks import MAX_CALLS, Arguments
@@ -37,7 +37,7 @@ def observe_mock_calls(case: Case, state: ExecutionState, snapshots: Observer) -
             continue
         calls = recorder._calls[:count] if count <= MAX_CALLS else recorder._calls[:1]
         if not same(views(calls), views(copies := recorder._copies[: len(calls)])):
-            calls = copies  # A mock holds the arguments themselves, and shows them as they are now.
+            calls = copies  # The code changed an argument after the call, so check the copies.
             if script:
                 original, mock = mock, mock.removeprefix("mock_").replace(".", "_") + "_calls"
                 script.imports.update(_COPYING_IMPORTS)

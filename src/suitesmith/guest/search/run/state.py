@@ -9,18 +9,22 @@ from .observing import Observer
 from .script import CaseScript
 
 RUN, RESULT, RAISES, MESSAGE, STDOUT, STDERR, WARNS = "@", "=", "!", "?", ">", "2>", "~"
+"""Targets in an outcome: how a step is run (awaited, say), its result, its exception and that one's
+message, its standard output and error, and its warning."""
 CAUGHT = "caught.value"
-"""The exception that was raised, as the test reaches it."""
+"""The expression by which a test refers to the exception that was raised."""
 Key = tuple[int, str, str]
 Outcome = dict[Key, Any]
-"""All that a case showed. A key is the position in the case, what was looked at and the view of it.
+"""Everything that a test could check. A key is `(position in the case, target, view)`.
 
-What was looked at is one of the marks above or the name of an argument that changed. For the
-surroundings, it is an expression."""
+The target is one of the constants above, or the name of an argument that changed. For the
+surroundings, it is an expression. For example, `(1, RESULT, "len({})")` is the length of what the
+opener returned.
+"""
 
 Urgency = Literal["needed", "stabilising", "optional"]
 ANY_VALUE = object()
-"""In a request for a setting: any value will do."""
+"""The `value` of a `SettingRequest` for which any value will do."""
 
 
 class SettingRequest(NamedTuple):
@@ -39,22 +43,24 @@ class ExecutionState(Builder):
     def __init__(self, namespace: Namespace, observer: Observer, folder: Callable[[], str]) -> None:
         super().__init__(namespace)
         self.observer = observer
-        """It gives text while a test is being written, and otherwise snapshots."""
+        """Makes views: source code while a test is being written, and otherwise snapshots."""
         self.script: CaseScript | None = None
-        """Where the test goes, in the one execution that writes it."""
+        """The test being written. It is None except in `Executor.write`."""
         self.settings: dict[str, Any] = {}
         self.used: set[str] = set()
         """The settings that the code used. The others are dropped from the case."""
         self.requests: list[SettingRequest] = []
         self.outcome: Outcome = {}
         self.optional: set[Key] = set()
-        """Checks that a test makes only if a mutant shows nowhere else."""
+        """Checks that a test makes only if no other check kills some mutant."""
         self.changed_globals: set[str] = set()
         self.chainable: list[Operation] = []
         """The steps that returned another object for further steps to act on."""
         self.accidental_error: BaseException | None = None
+        """An exception that the code did not raise on purpose, which means that the input was
+        bad."""
         self.injected: BaseException | None = None
-        """The exception that the case itself raised, from a patch or in a `with` block."""
+        """The exception that the test raises on purpose, from a patch or in a `with` block."""
         self.raised_elsewhere = False
         """Whether it ended in an exception that another module raised and this one let through."""
         self.last_result: Any = None

@@ -23,15 +23,16 @@ from .tracing import Tracer
 from .waiting import new_event_loop
 
 AWAITED, COLLECTED = "asyncio.run({})", "asyncio.run(collect({}))"
+"""Templates that wrap a call of an async function or generator."""
 ENTERED = "asyncio.run(enter({}))"
 WITH, FAILING_WITH = "with", "failing with"
-"""How a call is run, where that takes more than making it."""
+"""Values for the target `RUN` where the result is used in a `with` block."""
 _USUALLY_ACCIDENTAL = (AttributeError, TypeError, NameError, LookupError)
 _AWAIT_COST = 4
 _MAX_MESSAGE_LENGTH = 80
-"""Of a longer one, a test matches only the start."""
+"""A test matches only the start of an exception's message that is longer than this."""
 _MAX_DETAILS = 5
-"""Attributes of one exception that a test may check."""
+"""The most attributes of one exception that a test may check."""
 
 
 class StepRunner:
@@ -75,7 +76,7 @@ class StepRunner:
         observe_mock_calls(case, state, self._snapshots)
 
     def _is_related_instance(self, result: Any, subject: Any) -> bool:
-        """Whether `result` is another object of the subject's own family of classes."""
+        """Whether `result` is another instance of the subject's class, a base or a subclass."""
         kind = type(result)
         is_ours = kind not in ATOMS and result is not subject and self._project.defines(kind)
         return is_ours and (issubclass(kind, type(subject)) or issubclass(type(subject), kind))
@@ -240,7 +241,7 @@ class StepRunner:
         )
 
     def _is_invariant(self, error: BaseException, frame: FrameType, line: int) -> bool:
-        """Whether a bare `assert` on local variables or `self` failed, and not a precondition."""
+        """Whether a bare `assert` failed that checks locals or `self`, not just arguments."""
         if type(error) is not AssertionError or error.args:
             return False
         code = frame.f_code
@@ -281,17 +282,17 @@ class StepRunner:
 
 
 def _is_unchanged(given: Any, value: Any) -> bool:
-    """Whether an argument is plain data, and its live value is still the same."""
+    """Whether the argument `given` is plain data, and its live `value` still equals it."""
     return type(given) is not Call and same(given, value)
 
 
 def _holds_objects(argument: Any) -> bool:
-    """A constructor may link such objects back to the new one, which is beside the point."""
+    """Whether an argument contains objects. A constructor's changes to those are not checked."""
     return any(type(value) is Call for _, value in walk(argument))
 
 
 def _may_change(argument: Any) -> bool:
-    """A fixed expression, such as a constant's name, is not the test's own to check."""
+    """Whether to check an argument for changes. A fixed expression, as of a constant, is not."""
     return type(argument) is not Call or bool(argument.operation.parameters)
 
 
@@ -300,5 +301,6 @@ async def _collect(items: Any) -> list[Any]:
 
 
 async def _enter(manager: Any) -> Any:
+    """Run a `with` block. `held` maps each mutable argument to its earlier views and value."""
     async with manager as entered:
         return entered

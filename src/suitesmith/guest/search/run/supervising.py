@@ -16,7 +16,7 @@ _LATE_REPORT = {"skipped": "--budget ran out"}
 
 
 class Supervision:
-    """Records what a child is running, so that after a crash its successor can skip that."""
+    """Records in shared memory what a child is running, so that a restart can skip what crashed."""
 
     def __init__(self) -> None:
         self._current = mmap.mmap(-1, 8)
@@ -24,7 +24,7 @@ class Supervision:
         self._count = 0
 
     def begin(self, mutant: int | None) -> bool:
-        """Note what is about to run, and say whether it may."""
+        """Record that a mutant, or the next case, is about to run. False if it crashed before."""
         if mutant is None:
             self._count += 1
         culprit = self._count if mutant is None else ~mutant
@@ -32,17 +32,18 @@ class Supervision:
         return culprit not in self._fatal
 
     def blame(self) -> None:
+        """Mark what the child was running when it died, so that `begin` refuses it next time."""
         self._fatal.add(struct.unpack_from("q", self._current)[0])
 
 
 Job = Callable[[Supervision, str], dict[str, Any]]
-"""Given its supervision and a folder to work in, gives a report."""
+"""A function that takes its supervision and a working folder, and returns a report."""
 
 
 def run_all(
     jobs: Sequence[Job], folder: str, workers: int, deadline: float = math.inf
 ) -> list[dict[str, Any]]:
-    """The jobs' reports, in order. Their results don't depend on how many run at once."""
+    """Run each job in a child, and return the reports in order. `workers` does not affect them."""
     reports: dict[int, dict[str, Any]] = {}
     waiting = [(at, Supervision(), 1) for at in range(len(jobs))]
     running: dict[int, tuple[int, Supervision, int]] = {}

@@ -1,6 +1,7 @@
-"""A copy of the module that reports which way each condition went, and by how much.
+"""An instrumented copy of the module, which reports coverage and the operands of comparisons.
 
-Each thing that can happen is a *feature*: a number made of a site in the code and an event there.
+A *site* is a statement, a condition or a loop. A *feature* is one event at one site, such as "this
+condition was true". It is numbered `site index * EVENTS + event`.
 """
 
 import ast
@@ -16,10 +17,12 @@ from ..model.cases import Namespace
 
 EVENTS = 10
 RAN, FALSE, TRUE, BELOW, EQUAL, ABOVE, NEAR, NEVER, ONCE, TWICE = range(EVENTS)
-"""A statement ran; a condition's truth; how a comparison's sides stood; a loop's rounds."""
+"""The events: a statement ran; a condition was false or true; a comparison's left side was below,
+equal to, above or within 1 of its right; a loop ran no, one or at least two rounds."""
 
 MAX_STEPS = 4000
-"""Conditions, loop rounds and calls in one execution. A test that needs more is too slow."""
+"""The most conditions, loop rounds and calls in one execution. A test that needs more is too
+slow."""
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "Eq": operator.eq,
@@ -41,16 +44,16 @@ _NUMBERS = (int, float)
 class Site:
     node: ast.stmt | ast.expr
     statement: int
-    """The feature that says that the statement around it ran."""
+    """The `RAN` feature of the enclosing statement."""
     assigned: frozenset[str] = frozenset()
-    """The names in it to which earlier lines of its function have given a value."""
+    """The names in the node that earlier lines of its function assign to."""
 
 
 class Tracer:
     """Instruments a module, then gathers what one execution of it did."""
 
     def __init__(self, source: str, watched: Container[object] = ()) -> None:
-        """The callee of each call that ends at a `watched` position goes through a hook."""
+        """For each call that ends at a `watched` position, the callee goes through a hook."""
         self.sites: list[Site] = []
         self.tree = ast.fix_missing_locations(
             _TraceInstrumenter(self.sites, watched).visit(ast.parse(source))
@@ -60,7 +63,8 @@ class Tracer:
         self.indirect: set[int] = set()
         """The features of steps that only prepare or inspect the object."""
         self.operands: dict[int, tuple[Any, Any]] = {}
-        """By site, the two sides of a comparison; of numbers, the closest that differed."""
+        """The two sides of each comparison, by site. For numbers, the closest unequal pair is
+        kept."""
         self.steps = 0
 
     def hooks(self, watch: Callable[[Any], Any]) -> Namespace:
@@ -76,7 +80,7 @@ class Tracer:
         self.steps = 0
 
     def mark_indirect(self, keep: set[int]) -> None:
-        """Move to `indirect` all the features so far, but for `keep`."""
+        """Add the features so far to `indirect`, and keep only `keep` as direct ones."""
         self.indirect |= self.features
         self.features.intersection_update(keep)
 
@@ -136,7 +140,7 @@ def distance(operands: tuple[Any, Any] | None) -> float:
 
 
 def _reordered(items: Any) -> Any:
-    """A set backwards: a result that depends on hash order then differs from the real module's."""
+    """Reverse a set, so that a result which depends on set order shows up as flaky."""
     return list(items)[::-1] if type(items) in (set, frozenset) else items
 
 
@@ -163,14 +167,14 @@ def _first_assignments(function: ast.AST) -> dict[str, int]:
 
 
 class _TraceInstrumenter(ast.NodeTransformer):
-    """Only the bodies of functions are instrumented: the rest runs before any test does."""
+    """Adds the tracer's hooks to function bodies. The rest runs on import, before any test."""
 
     def __init__(self, sites: list[Site], watched: Container[object]) -> None:
         self.sites, self.watched = sites, watched
         self.statement: int | None = None
         self.inside = self.returns_bool = False
         self.first_assigned: dict[str, int] = {}
-        """By name, the line in the function at hand."""
+        """The line on which the current function first assigns to each name."""
 
     def site(self, node: ast.stmt | ast.expr) -> int:
         number = len(self.sites) * EVENTS
@@ -246,7 +250,7 @@ class _TraceInstrumenter(ast.NodeTransformer):
     visit_While = visit_IfExp = visit_Assert = visit_If
 
     def visit_Return(self, node: ast.Return) -> ast.AST:
-        """A predicate should be seen to say both yes and no."""
+        """Trace a returned boolean as a condition, so that the search seeks both answers."""
         callee = getattr(node.value, "func", None)
         name = getattr(callee, "attr", getattr(callee, "id", ""))
         is_negation = isinstance(getattr(node.value, "op", None), ast.Not)

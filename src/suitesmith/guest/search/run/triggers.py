@@ -12,6 +12,8 @@ from .variants import SourceEdit
 
 
 class Triggers:
+    """Finds a mutant's *triggers*: it has no effect unless one of those statements runs."""
+
     def __init__(self, tree: ast.Module, sites: list[Site], spans: Spans) -> None:
         self._tree, self._spans = tree, spans
         self._statements = [site for site in sites if isinstance(site.node, ast.stmt)]
@@ -22,7 +24,7 @@ class Triggers:
             for name in _own_names(site.node):
                 self._readers[name].add(site.statement)
         self._at_import: defaultdict[str, list[ast.stmt]] = defaultdict(list)
-        """The same for the module's own statements."""
+        """By name, the module-level statements that read it."""
         for node in tree.body:
             for name in _own_names(node) - _assigned(node):
                 self._at_import[name].append(node)
@@ -30,7 +32,7 @@ class Triggers:
         self._known: dict[SourceEdit, frozenset[int] | None] = {}
 
     def of(self, mutant: SourceEdit) -> frozenset[int] | None:
-        """The statements of which one must run; None if there's no telling."""
+        """Give the `RAN` features of the mutant's triggers, or None if any case may be affected."""
         if mutant not in self._known:
             self._known[mutant] = self._find(mutant)
         return self._known[mutant]
@@ -82,7 +84,7 @@ def _assigned(node: ast.stmt) -> set[str]:
 
 
 def _own_names(node: ast.AST) -> set[str]:
-    """The names and `.attributes` in a statement, less those in functions and other blocks."""
+    """Find the names and `.attributes` in a statement, skipping the statements nested in it."""
     names = {node.id} if isinstance(node, ast.Name) else set()
     if isinstance(node, ast.Attribute):
         names.add(f".{node.attr}")

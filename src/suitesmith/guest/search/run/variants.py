@@ -1,7 +1,7 @@
-"""The module as it is, traced, and mutated: each can be put in place of another in a moment.
+"""Switching quickly between the real module, its traced copy and its mutants.
 
-Where it can, a variant only gives the live functions other code. So the rest of the project, which
-has imported those functions and classes, runs the variant too.
+Where it can, a variant only swaps the `__code__` of live functions. So the rest of the project,
+which has imported those functions and classes, runs the variant too.
 """
 
 import __future__
@@ -76,7 +76,7 @@ class Variants:
         self.traced = self.real = Variant({}, [])
 
     def install(self, traced: ast.Module) -> None:
-        """From now on, the module runs the traced code except within another variant."""
+        """Make the module run the traced code from now on, except within another variant."""
         code = compile(traced, self._file, "exec", dont_inherit=True)
         namespace = dict(vars(self._module))
         self.traced = Variant(namespace, [])
@@ -87,7 +87,7 @@ class Variants:
         return isinstance(self._spans.statement_at(self._tree, mutant.start)[0], Function)
 
     def load(self, mutant: SourceEdit) -> Variant:
-        """Where the mutant is in a function's body, this compiles only that function."""
+        """Make the mutant's variant. For one in a function's body, compile only that function."""
         source, spans = self._source, self._spans
         for function, owner in self._definitions:
             start, end = spans.start_of(function.lineno), spans.of(function)[1]
@@ -104,7 +104,7 @@ class Variants:
         return self._reload(source[: mutant.start] + mutant.replacement + source[mutant.end :])
 
     def _reload(self, source: str) -> Variant:
-        """Run the module again in its own globals, and then put the old ones back."""
+        """Run `source` in the module's globals, keep the result, and restore the old globals."""
         names = vars(self._module)
         with Variant({}, [], names):
             exec(self._compile(source), names)
@@ -113,7 +113,7 @@ class Variants:
     def _pairs(
         self, codes: Iterator[tuple[CodeType, CodeType]]
     ) -> Iterator[tuple[FunctionType, CodeType]]:
-        """Each live function that was made from an old code, with the new one."""
+        """Given `(old, new)` code objects, pair each live function made from `old` with `new`."""
         for old, new in codes:
             if old.co_name.startswith("<"):  # A lambda or a comprehension.
                 continue

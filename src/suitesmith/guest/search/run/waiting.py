@@ -1,4 +1,4 @@
-"""Seeing at once that code would wait for ever: on an empty queue, say, with no other thread.
+"""Detecting at once that code would wait for ever: on an empty queue with no other thread, say.
 
 The guard's timer would find that out too, but only after a quarter of a second each time.
 """
@@ -13,7 +13,7 @@ LONGEST_SLEEP = 0.02
 
 
 def detect_endless_waits(guard: Guard) -> None:
-    """`Condition.wait` is behind queues, events, semaphores and futures."""
+    """Patch `Condition.wait`, which queues, events, semaphores and futures all use."""
     wait = threading.Condition.wait
 
     def checked_wait(condition: threading.Condition, timeout: float | None = None) -> bool:

@@ -14,7 +14,7 @@ from .calls import CallReader
 from .facts import ModuleFacts
 
 _MAX_MODULES = 12
-"""Of the project's other modules, so many are read. Each takes some hundredths of a second."""
+"""The most other modules of the project to analyse. Each takes some hundredths of a second."""
 
 
 class ProjectFacts:

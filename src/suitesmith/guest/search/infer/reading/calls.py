@@ -1,4 +1,4 @@
-"""What a call tells of its arguments: to the module's own code, a method, `re` or a builtin."""
+"""What a call reveals about its arguments, be it of a function, a method, `re` or a builtin."""
 
 import ast
 import inspect
@@ -46,7 +46,7 @@ _ARGUMENT_CLUES |= {"ord": "str", "escape": "str", "len": "iterable", "dict": "d
 
 class CallReader(ExpressionReader):
     _discarded: ast.expr | None = None
-    """The latest expression that is a statement of its own, so that nothing uses its value."""
+    """The latest expression that stands alone as a statement, so that its value is unused."""
 
     def visit_Expr(self, node: ast.Expr) -> None:
         self._discarded = node.value.value if isinstance(node.value, ast.Await) else node.value
@@ -81,10 +81,11 @@ class CallReader(ExpressionReader):
         if callee is not None and args:
             read_first_argument(callee, node, args[0])
         if receiver == "re" and args:
+            # The pattern may be a literal, a compiled pattern, or a string held in a variable.
             spelt = (
                 *args[0].constants,
                 *Shape(args[:1]).peers.collect("constants"),
-            )  # In a variable.
+            )
             known = constant_in(node.args[0]) or self.patterns.get(args[0])
             return self.regex(name, known or max(map(str, spelt), key=len, default=None), args[1:])
         if receiver == "math" and hasattr(math, name):
@@ -111,7 +112,7 @@ class CallReader(ExpressionReader):
         return Usage(name) if name in _KINDS else Usage()
 
     def callee(self, receiver: str, name: str) -> Any:
-        """The live function or class that is called, where the module's globals tell."""
+        """Look up the function or class that is called, if the module's globals lead to it."""
         if receiver in ("self", "cls", "super()"):
             bases = getattr(self.facts.namespace.get(self.owner), "__mro__", ())
             bases = bases[1:] if receiver == "super()" else bases
@@ -129,7 +130,7 @@ class CallReader(ExpressionReader):
         args: list[Usage],
         keywords: dict[str | None, Usage],
     ) -> Usage:
-        """Arguments of one of the project's functions are used as its parameters are."""
+        """Link a call's arguments to the parameters of the project's function at `path`."""
         signature = facts.functions[path].args
         names = [each.arg for each in (*signature.posonlyargs, *signature.args)]
         names = names[1:] if names[:1] in (["self"], ["cls"]) else names
@@ -156,7 +157,7 @@ class CallReader(ExpressionReader):
     def regex(self, name: str, pattern: Any, args: list[Usage]) -> Usage:
         result = Usage()
         kind, pattern = "bytes" if type(pattern) is bytes else "str", as_text(pattern)
-        position = 1 if name.startswith("sub") else 0  # Of the text, after any replacement.
+        position = 1 if name.startswith("sub") else 0  # The index of the text argument.
         if name == "compile" and isinstance(pattern, str):
             self.patterns[result] = pattern
         elif name in _REGEX and len(args) > position:

@@ -1,4 +1,4 @@
-"""What a function's statements and expressions tell of the values in them."""
+"""What a function's statements and expressions reveal about the values in them."""
 
 import ast
 import builtins
@@ -19,7 +19,7 @@ _INTROSPECTION |= {
 }
 """Attributes that Python supplies, and the kinds of value that have them."""
 _MAX_KEYS = 200
-"""Of a large table in the module, so many keys serve as examples."""
+"""The most keys of a large global dict that serve as examples."""
 
 
 def parameter_names(arguments: ast.arguments) -> list[str]:
@@ -35,7 +35,7 @@ def local_names(function: ast.AST) -> set[str]:
 
 
 def constant_in(node: ast.expr) -> Any:
-    """The number or text that `node` spells out, if it does."""
+    """Give the value of `node` if it is a literal, and otherwise None."""
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
         value = constant_in(node.operand)
         return -value if type(value) is int else None
@@ -57,7 +57,7 @@ def _at(sequence: Usage, index: int) -> Usage:
 
 
 def either(*usages: Usage) -> Usage:
-    """A value that is one of `usages`, so that what is done to it is done to each."""
+    """Make the usage of a value that is any one of `usages`. Each of them inherits its facts."""
     joined = Usage()
     for usage in usages:
         usage.flows.append(joined)
@@ -67,12 +67,13 @@ def either(*usages: Usage) -> Usage:
 
 
 def link_items(container: Usage, to: Usage) -> None:
-    """The items of a list that the code made are used as those of `to` are."""
+    """Let the items of a list that the code built inherit the facts about the items of `to`."""
     if (item := container.parts.get(ITEM)) and item is container.parts.get(VALUE):
         item.flows.append(to.part(ITEM))
 
 
 def record(*items: Usage) -> Usage:
+    """Make the usage of a tuple of `items`."""
     fields = Usage("tuple")
     fields.parts = {("field", index): item for index, item in enumerate(items)}
     fields.parts[ITEM] = fields.parts[VALUE] = either(*items)
@@ -89,7 +90,7 @@ class ExpressionReader(ast.NodeVisitor):
         self.parameters: list[Usage] = []
         self.returned = Usage()
         self.inner: dict[str, list[str]] = {}
-        """The parameters of each function within the one at hand."""
+        """The parameters of each function nested in the one being read."""
 
     def read(self, name: str, function: Function) -> None:
         parameters = parameter_names(function.args)
@@ -144,7 +145,7 @@ class ExpressionReader(ast.NodeVisitor):
             before = self.names.get(getattr(target, "id", ""))
             is_argument = ast.unparse(target) in given
             if before and "str" in before.clues and is_argument and not usage.clues:
-                before.flows.append(usage)  # `text = clean(text)` leaves it much the same.
+                before.flows.append(usage)  # After `text = clean(text)`, it is similar text.
             self.bind(target, usage)
 
     def visit_AnnAssign(self, node: ast.AnnAssign | ast.NamedExpr) -> Usage:
@@ -223,7 +224,7 @@ class ExpressionReader(ast.NodeVisitor):
             return Usage("callable")
         if node.id not in self.names:
             value = self.facts.namespace.get(node.id, ...)
-            is_switch = value is None or type(value) is bool  # Its present value says nothing.
+            is_switch = value is None or type(value) is bool  # It may be reassigned later.
             self.names[node.id] = Usage() if is_switch else self.usage_of_global(value)
         return self.names[node.id]
 

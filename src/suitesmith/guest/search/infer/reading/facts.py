@@ -1,4 +1,4 @@
-"""Where the facts that are read from a module's code are kept."""
+"""The facts that are read from a module's code, and helpers for resolving its names."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class ModuleFacts:
         """`neighbour` gives the facts of another module of the project, by its name."""
         self.tree, self.namespace = tree, namespace
         self.functions: dict[str, Function] = {}
-        """By qualified name."""
+        """The module's functions and methods, by qualified name."""
         self.calls: dict[Position, Usage] = {}
         """How the result of each call is used."""
         self.file_text = Usage().declare("str")
@@ -58,14 +58,14 @@ class ModuleFacts:
         return self.parameter(function, "return")
 
     def instance(self, owner: str) -> Usage:
-        """How `self` is used, in a class and in all that share its first base in the project."""
+        """Give the usage of `self`. All classes with one root class in the project share it."""
         package = str(self.namespace.get("__name__")).partition(".")[0]
         bases = getattr(self.namespace.get(owner), "__mro__", ())
         ours = (base for base in reversed(bases) if package_of(base) == package)
         return self._instances.setdefault(next(ours, (id(self), owner)), Usage())
 
     def definition(self, path: str, live: Any) -> tuple[ModuleFacts, str] | None:
-        """Where a callee is defined: at `path` here, or wherever the `live` object comes from."""
+        """Find a callee's facts and name: at `path` in this module, or where `live` is defined."""
         if getattr(live, "__isabstractmethod__", False) is True:
             return None
         for name in (f"{path}.__init__", path):
@@ -96,7 +96,7 @@ def package_of(value: Any) -> str:
 
 
 def code_behind(value: Any) -> Any:
-    """The plain function that a call of `value` runs, if there is one."""
+    """Find the Python function that calling `value` runs, looking through any decorators."""
     try:
         if isinstance(value, type):
             value = value.__init__ if inspect.isfunction(value.__init__) else value.__new__  # type: ignore[misc]
@@ -107,7 +107,7 @@ def code_behind(value: Any) -> Any:
 
 
 def resolve(path: str, namespace: Namespace) -> Any:
-    """What a dotted name stands for in `namespace`, or None."""
+    """Look up a dotted name in `namespace` or the builtins. None if it isn't there."""
     first, *rest = path.split(".")
     value = namespace.get(first, vars(builtins).get(first))
     if value is None:
@@ -115,6 +115,6 @@ def resolve(path: str, namespace: Namespace) -> Any:
     try:
         for name in rest:
             value = getattr(value, name)
-    except Exception:  # As above.
+    except Exception:  # A lazy proxy may raise anything.
         return None
     return value

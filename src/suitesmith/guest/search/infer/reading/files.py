@@ -1,4 +1,4 @@
-"""What calls tell of paths, and of the contents of files and documents."""
+"""What calls reveal about paths, and about the contents of files and documents."""
 
 import ast
 from typing import Any
@@ -15,7 +15,7 @@ _INI_LOOK_UPS = {"get": "str", "getint": "int", "getboolean": "bool", "has_optio
 
 
 def read_library_call(facts: ModuleFacts, callee: Any, args: list[Usage]) -> Usage | None:
-    """The usage of the result, if `callee` opens a file, handles a path or parses a document."""
+    """Give the usage of the result, if `callee` opens a file, takes a path or parses a document."""
     package, name = package_of(callee), str(getattr(callee, "__name__", ""))
     result = Usage()
     opens = name == "open" and package in ("io", "_io", "codecs")

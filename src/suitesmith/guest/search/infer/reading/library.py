@@ -11,12 +11,12 @@ from .facts import package_of
 _TEXT_NAMES = {"urllib": "url", "ipaddress": "ip", "uuid": "uuid", "importlib": "module"}
 _TEXT_NAMES |= {"mimetypes": "path", "fnmatch": "path", "shlex": "command", "html": ""}
 _TEXT_NAMES |= {"textwrap": "text", "unicodedata": "", "email": ""}
-"""By package, the name that people give such a text."""
+"""For each package that takes text, a variable's name that suggests realistic values for it."""
 _TAKE_BYTES = {"base64", "binascii", "hashlib", "_hashlib", "zlib", "gzip", "hmac"}
 _OTHER_ARGUMENTS = {"urlencode", "urlunparse", "urlunsplit", "join", "reload"}
 _ANY_TEXT = {"quote", "quote_plus"}
 _ENCODED = {"64decode": "aGVsbG8=", "32decode": "NBSWY3DP", "unhexlify": "cafe", "a2b_hex": "cafe"}
-"""By the end of a decoder's name, something that it accepts."""
+"""A valid input for each decoder, by the end of the decoder's name."""
 _MOMENT = datetime.datetime(2024, 5, 17, 9, 30, 45, tzinfo=datetime.UTC)
 
 

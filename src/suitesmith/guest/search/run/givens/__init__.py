@@ -1,7 +1,7 @@
-"""A case's surroundings, one part to a file. A new one also needs a line in `Surroundings`.
+"""A case's surroundings. Each kind, called a *given*, has a file and a line in `Surroundings`.
 
-The first call of every case holds its settings of them: which variables are set, which files
-exist, what is patched. They are varied and shrunk like any argument.
+The first call of every case holds its *settings*: which variables are set, which files exist, what
+is patched. They are varied and shrunk like any argument.
 """
 
 import ast
@@ -34,7 +34,7 @@ from .zone import Zone
 
 class Surroundings:
     def __init__(self, context: GivenContext, watch: ImportWatch) -> None:
-        """Takes over this process."""
+        """Install each given's hooks, which stay until the process ends."""
         self.context = context
         self.operation = Operation("given", "given({arguments})")
         self._machine_strings = machine_strings(context.project)
@@ -67,7 +67,7 @@ class Surroundings:
         return self._parameters[setting]
 
     def begin(self, namespace: Namespace, *, writing: bool = False) -> ExecutionState:
-        """Begin an execution."""
+        """Make the state for a new execution. With `writing`, it also writes the test."""
         context = self.context
         state = context.state = ExecutionState(namespace, self._observer, self._files.folder)
         if writing:
@@ -79,7 +79,7 @@ class Surroundings:
         self.context.state.settings = settings
         self._globals.begin()
         self._settings.set_up("", None)
-        self.context.guard.active = False  # What follows is not the doing of the code under test.
+        self.context.guard.active = False  # The hooks must ignore our own set-up.
         for prefix, given in self._givens.items():
             for setting, value in settings.items():
                 if setting.partition(" ")[0] == prefix:
@@ -107,7 +107,7 @@ class Surroundings:
 
     @contextlib.contextmanager
     def perturbed(self, *, clock: bool, zone: bool) -> Iterator[None]:
-        """With `clock`, run on another day and on another machine; with `zone`, far from UTC."""
+        """Simulate another day and machine if `clock`, and a time zone far from UTC if `zone`."""
         self._clock.perturb(clock)
         self._zone.perturb(zone)
         self._files.is_perturbed = clock
@@ -119,7 +119,7 @@ class Surroundings:
 
     @contextlib.contextmanager
     def as_at_import(self) -> Iterator[None]:
-        """For importing the module again. Whatever that raises is swallowed."""
+        """Restore the folder and variables of import time, for a reload. Errors are swallowed."""
         guard = self.context.guard
         listeners, guard.listeners = guard.listeners, {}
         self.begin({})

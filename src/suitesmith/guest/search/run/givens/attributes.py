@@ -33,7 +33,7 @@ class Attributes(Given):
         sys.stdin = self._spy(io.StringIO, _STDIN, "read readline readlines __iter__ isatty")()
 
     def _spy(self, base: type, target: str, methods: str) -> Any:
-        """A subclass of `base` that notes each use as one of `target`."""
+        """Make a subclass of `base` whose `methods` record that the code used `target`."""
 
         def noting(method: Callable[..., Any]) -> Callable[..., Any]:
             def noted(*args: Any) -> Any:
@@ -104,7 +104,7 @@ class Attributes(Given):
 
 
 class _Argv(Operation):
-    """The program's name, and then the words of its one argument."""
+    """A value for `sys.argv`: the program's name, then the list in the argument `words`."""
 
     def build(self, call: Any, builder: Any) -> list[str]:
         return [_PROGRAM, *builder.build(call.arguments["words"])]

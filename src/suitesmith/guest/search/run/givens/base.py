@@ -45,8 +45,10 @@ class GivenContext:
         self.undo.append(lambda: delattr(owner, name) if is_new else setattr(owner, name, old))
 
     def substitute(self, module: ModuleType, name: str, value: object) -> None:
-        """Replace a library's function for good, also where the project has imported it by name
-        or made it an argument's default."""
+        """Replace a library's function for the rest of the process.
+
+        It is also replaced where the project has imported it by name or made it a default argument.
+        """
         old = getattr(module, name)
         for names in map(vars, (module, *self._modules)):
             names.update({alias: value for alias, each in names.items() if each is old})
@@ -59,7 +61,7 @@ class GivenContext:
             named.update({alias: value for alias, each in named.items() if each is old})
 
     def frames(self) -> Iterator[FrameType]:
-        """The stack of the execution, from the inside out, without the search's own frames."""
+        """Yield the execution's stack frames, innermost first, without the search's own."""
         frame: FrameType | None = sys._getframe(1)
         while frame and frame.f_code.co_filename != "<case>":
             if not module_name_of(frame).startswith(_GUEST):
@@ -71,7 +73,7 @@ _GUEST = (__package__ or "").partition(".search.")[0]
 
 
 class Given:
-    """One part of the surroundings. A setting's name is its `prefix`, a space and a detail."""
+    """One part of the surroundings. Its settings are named `prefix detail`: "variable HOME"."""
 
     prefix = ""
 
@@ -84,18 +86,18 @@ class Given:
         return iter(())
 
     def last_resort_settings(self, code: list[ast.AST]) -> Iterator[str]:
-        """The settings to try only for the parts of `code` that nothing else runs."""
+        """Yield the settings to try only if part of `code` is still uncovered at the end."""
         return iter(())
 
     def usage(self, detail: str) -> Usage:
-        """What values a setting takes."""
+        """Describe the values that a setting takes."""
         raise NotImplementedError
 
     def set_up(self, detail: str, value: Any) -> None:
-        """Apply a setting. `value` is as the case has it, not yet built."""
+        """Apply a setting. `value` is the case's data, not yet built into a live value."""
 
     def tear_down(self) -> None:
-        """Note what the code did to this part, write the test's lines for it, and undo it all."""
+        """Observe what the code did to this part, write the test's lines for it, and undo it."""
 
     def touch(self) -> ExecutionState:
         """Mark this part as used, so that `tear_down` is called, and return the current state."""
@@ -107,7 +109,7 @@ class Given:
 
 
 class Callee(NamedTuple):
-    """What a call in the project's code names, as `patch` would name it."""
+    """The function that a call in the project's code refers to, as a target for `patch`."""
 
     module: ModuleType
     path: str
@@ -127,7 +129,7 @@ class Callee(NamedTuple):
 
 
 def callee_of(frame: FrameType) -> Callee | None:
-    """What `frame` is calling, if the code reaches that through its module's globals."""
+    """Find what `frame` is calling, if the code reaches it through its module's globals."""
     return _callee(frame.f_code, frame.f_lasti, module_name_of(frame))
 
 
@@ -150,7 +152,7 @@ def _callee(code: CodeType, instruction: int, name: str) -> Callee | None:
 
 @functools.cache
 def calls_in(module: ModuleType) -> dict[Position, ast.Call]:
-    """The calls of a dotted name in a module."""
+    """Index a module's calls of dotted names, such as `os.getcwd()`, by their end position."""
     tree = tree_of(module)
     return dict(dotted_calls([tree])) if tree else {}
 

@@ -1,4 +1,4 @@
-"""The clock. A test stops it where the project reads it, or with freezegun if installed."""
+"""The clock. A test freezes it with freezegun if installed, or else patches the project's calls."""
 
 import datetime
 import importlib.util
@@ -16,9 +16,9 @@ from .patches import Patches
 
 CLOCK = "clock"
 _CLOCKS = {False: (946_728_000.0, 0.0), True: (3_203_745_643.0, 0.3)}
-"""The time, and the seconds between two readings: a day in 2000 on an endlessly fast machine, and
-when perturbed one in 2071 on a very slow one. A result that is the same for both owes nothing to
-the clock."""
+"""The start time and the seconds between two readings, by whether the run is perturbed. One is a
+day in 2000 on an infinitely fast machine, and the other a day in 2071 on a very slow one. A result
+that is the same for both does not depend on the clock."""
 _STOPWATCHES = ("monotonic", "perf_counter")
 _COUNTERS = ("time", *_STOPWATCHES)
 _STEP = "step"
@@ -84,7 +84,7 @@ class Clock(Given):
             self._readers[callee.target] = callee
         state.used.add(self.prefix)
         state.requests.append(SettingRequest(self.prefix, "stabilising"))
-        # A library may read it to no effect; and a stopwatch shows its effect when perturbed.
+        # Libraries' readings may not matter, and a perturbed run shows whether a stopwatch's do.
         state.reads_clock |= self.context.project.has_frame(frame) and name not in _STOPWATCHES
         if self._moment is None:
             return self._now

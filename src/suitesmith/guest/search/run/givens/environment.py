@@ -16,9 +16,9 @@ from .base import Given, GivenContext, position_of
 
 _WRAPPER_MODULES = ("os", "posixpath", "pathlib", "collections.abc", "_collections_abc")
 _KEPT = ("TMPDIR", "LANG", "LC_ALL", "LC_CTYPE")
-"""Python itself goes on reading these."""
+"""The variables that stay set, since Python itself goes on reading them."""
 _MAX_UNSET = 3
-"""Variables that a test deletes one by one. For more, it starts from an empty environment."""
+"""The most variables that a test deletes one by one. For more, it clears the environment."""
 _PATCH = ("import os", "from unittest.mock import patch")
 
 
@@ -59,7 +59,7 @@ class Environment(Given):
         kind.__getitem__, kind.__iter__ = get_item, iterate
 
     def _reader(self) -> Any:
-        """The frame that reads the environment, if it is the project's."""
+        """Find the frame that is reading the environment, if it is the project's."""
         frames = self.context.frames()
         outer = (f for f in frames if not module_name_of(f).startswith(_WRAPPER_MODULES))
         frame = next(outer, None)

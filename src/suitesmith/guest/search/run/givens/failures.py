@@ -34,7 +34,10 @@ class Failures(Given):
         return map(self.setting, self._errors)
 
     def _may_fail(self, path: str) -> bool:
-        """Whether it is another module's function, and neither a query, a logger's, nor pure."""
+        """Whether a test may make this call fail. It must be another module's function.
+
+        Database queries, logging and the standard library's pure functions never qualify.
+        """
         module = self.context.project.module
         callee, parts = resolve(path, vars(module)), path.split(".")
         is_pure = package_of(callee) in {"None", *(sys.stdlib_module_names - MAY_FAIL)}

@@ -28,7 +28,7 @@ from .path_globals import PathGlobals
 
 _COST = 12
 _MAX_ENTRIES = 12
-"""Files and folders that one test makes or checks."""
+"""The most changed files and folders that one test checks."""
 
 
 class Files(Given):
@@ -45,12 +45,12 @@ class Files(Given):
         self._readable += ("/dev/null", "/dev/urandom", *zoneinfo.TZPATH)
         self._temporary = tempfile.gettempdir()
         self._temporary_paths: list[str] = []
-        """What `tempfile` has made in this execution, under names that nothing else has."""
+        """The files and folders that `tempfile` has made in this execution."""
         self._given: dict[str, bytes | None] = {}
         self._chmodded: set[str] = set()
         self._spellings: dict[str, str] = {}
         self._descriptors = _open_descriptors()
-        """Opening one of these by its number would close it."""
+        """The search's own file descriptors. Code that opened one by its number would close it."""
         self._open_before: set[int] | None = None
         """The descriptors that were open when this execution first used a file."""
         self.is_perturbed = False
@@ -85,6 +85,8 @@ class Files(Given):
         return self._cwd()
 
     def _on_another_disk(self, look: Callable[..., Any]) -> Callable[..., Any]:
+        """Wrap `os.stat` or `os.lstat`, so that folders have another size in a perturbed run."""
+
         def perturbed(*args: Any, **kwargs: Any) -> Any:
             found = look(*args, **kwargs)
             if self.is_perturbed and stat.S_ISDIR(found.st_mode):
@@ -131,14 +133,17 @@ class Files(Given):
                 self._patches.require("uses files outside its own folder")
 
     def _is_safe_to_read(self, action: str, path: str) -> bool:
-        """Whether it is safe to read. A file that our copy lacks may exist in the real project."""
+        """Whether `path` is part of Python, a library or the project, and is not private.
+
+        A file that our copy of the project lacks is not safe, since the real project may have it.
+        """
         root = self.context.project.root
         if not path.startswith(self._readable) or path in self._private:
             return False
         if not is_within(path, root):
             return True
         if action == "list":
-            self.context.guard.active = False  # Reading the code's source is not the code's doing.
+            self.context.guard.active = False  # The hooks must ignore our own read of the source.
             is_harmful = could_change_files(self.context.frames(), root)
             self.context.guard.active = True
             return not is_harmful and not any(is_within(each, path) for each in self._private)
@@ -165,13 +170,13 @@ class Files(Given):
                 request(os.path.dirname(name), None)
 
     def _reject_case_clash(self, name: str) -> None:
-        """`Notes.txt` and `notes.txt` are two files on Linux, and one on macOS."""
+        """Stop if two names differ only in letter case: they are one file on macOS."""
         for part in name.split("/"):
             if self._spellings.setdefault(part.casefold(), part) != part:
                 self.context.guard.stop(cannot_build("files"))
 
     def usage(self, detail: str) -> Usage:
-        """A dict of each file's text by its path. None makes a folder."""
+        """Describe a dict from each file's path to its text. A text of None makes a folder."""
         usage = Usage().declare("dict")
         usage.part(KEY).declare("str").names.append("path")
         usage.part(VALUE).flows.append(self.context.classes.facts.main.file_text)
@@ -265,12 +270,15 @@ def _empty(folder: str) -> None:
 
 
 def _check(path: str, content: bytes | bool | None) -> tuple[str, Any]:
-    """An expression about a changed file, and its value. None is a folder, and False is nothing."""
+    """Give an expression about a changed path, and its value.
+
+    `content` is None for a folder, and False for a path that was deleted.
+    """
     if not isinstance(content, bytes):
         return (f"{path}.is_dir()", True) if content is None else (f"{path}.exists()", False)
     if content.isascii() and b"\r" not in content and b"\0" not in content:
         with contextlib.suppress(ValueError):
-            if content[:1] in (b"{", b"["):  # Its layout is no part of the outcome.
+            if content[:1] in (b"{", b"["):  # Compare JSON as data, ignoring its layout.
                 return f"json.loads({path}.read_text())", json.loads(content)
         return f"{path}.read_text()", content.decode()
     return f"{path}.read_bytes()", content

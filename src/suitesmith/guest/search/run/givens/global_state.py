@@ -18,7 +18,7 @@ from .base import Given, GivenContext
 
 _CONTAINERS = (dict, list, set, collections.deque)
 _MAX_CONTAINER_SIZE, _MAX_ITEMS = 500, 4000
-"""Items in one container, and in all that are watched. A larger one is taken for a fixed table."""
+"""The most items to watch in one container, and in all. Larger ones are assumed to be constant."""
 _ABSENT = object()
 _DECIMAL_FIXTURE = """@pytest.fixture
 def own_decimal_context():
@@ -28,13 +28,13 @@ def own_decimal_context():
 
 
 class _StateHolder(NamedTuple):
-    """Something that holds state."""
+    """A module, class, container or instance whose contents the code may change."""
 
     module: str
     path: str
-    """From the module to the variable that a test must replace in order to protect it."""
+    """The dotted path, within the module, of the variable that a test must patch to protect it."""
     owner: Any
-    """The module or the class whose attributes it is; None for a container or an instance."""
+    """The module or class, if `live` is its `vars`. None for a container or an instance."""
     live: Any
     is_nested: bool = False
 
@@ -98,7 +98,8 @@ class GlobalState(Given):
     def __init__(self, context: GivenContext) -> None:
         super().__init__(context)
         self._snapshots: dict[int, _GlobalsSnapshot] = {}
-        """For each set of globals that the module has, which differ by mutant."""
+        """A snapshot for each set of the module's globals, by `id`. A reloaded mutant has its own
+        set."""
         self._snapshot: _GlobalsSnapshot
         self._decimal = decimal.getcontext().copy()
         self._path = list(sys.path)
@@ -131,7 +132,7 @@ class GlobalState(Given):
         self._restore_interpreter(script)
 
     def _note(self, holder: _StateHolder, before: Any, script: CaseScript | None) -> None:
-        """Look at what changed, and have the test protect it."""
+        """Record what changed as optional checks, and write the test's lines that restore it."""
         changes = {holder.path: (before, holder.live)}
         if holder.owner is not None:
             rebound = (k for k, v in before.items() if holder.live.get(k, _ABSENT) is not v)
@@ -209,7 +210,7 @@ def _copy(live: Any) -> Any:
 def _equal(first: Any, second: Any) -> bool:
     try:
         return bool(first == second)
-    except Exception:  # Only a value that was replaced is asked, so something has changed.
+    except Exception:  # `==` skips identical items, so one of them must have been replaced.
         return False
 
 

@@ -12,7 +12,7 @@ from ...model.project import LoadedProject
 
 
 def machine_strings(project: LoadedProject) -> list[str]:
-    """Its folders, the program's name, and the versions of Python and of loaded packages."""
+    """List this machine's folders, program name, and versions of Python and loaded packages."""
     versions = [
         getattr(module, "__dict__", {}).get("__version__")
         for name, module in list(sys.modules.items())

@@ -64,7 +64,7 @@ class Patches(Given):
         return callee
 
     def require(self, problem: str) -> NoReturn:
-        """Stop the execution, and ask for the patch that would have kept it from `problem`."""
+        """Stop the execution with `problem`, and request the patch that would have avoided it."""
         self.request_patch("needed")
         self.context.guard.stop(problem)
 
@@ -142,7 +142,7 @@ def _patched_function(target: str) -> Any:
 
 
 def locate(target: str) -> tuple[Any, str]:
-    """The object that holds what `patch(target)` replaces, and its name there."""
+    """Find the object and the attribute's name that `patch(target)` replaces."""
     parts = target.split(".")
     at = max(n for n in range(1, len(parts)) if ".".join(parts[:n]) in sys.modules)
     owner = sys.modules[".".join(parts[:at])]

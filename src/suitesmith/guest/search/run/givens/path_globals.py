@@ -44,7 +44,7 @@ class PathGlobals(Given):
         return self.context.project.defines(kind) and "__setattr__" not in vars(kind)
 
     def request_move(self, path: str) -> None:
-        """Ask for the globals that lead to `path` to be moved, the most exact first."""
+        """Request that the globals whose paths contain `path` be moved, the longest path first."""
         leading = [name for name, (_, at) in self._places.items() if is_within(path, str(at))]
         leading.sort(key=lambda name: -len(str(self._places[name][1])))
         self.context.state.requests += [
@@ -52,7 +52,7 @@ class PathGlobals(Given):
         ]
 
     def usage(self, detail: str) -> Usage:
-        """The name that it gets in `tmp_path`. A folder that always exists becomes `tmp_path`."""
+        """Describe the path's name in `tmp_path`. An existing folder becomes `tmp_path` itself."""
         path = str(self._places[detail][1])
         is_given = detail == TEMPORARY or os.path.isdir(path)
         return one_of("" if is_given else os.path.basename(path.rstrip("/")))

@@ -1,7 +1,8 @@
-"""Values that the project took from this machine on import. A fixture gives every test the same.
+"""Globals that the project read from this machine on import. An autouse fixture pins them.
 
-Those from a variable or a file in the home folder are pinned as they are without one. Those from
-private data are made up. A logger that writes to a real file is turned off.
+A value from an environment variable or a file in the home folder is pinned to what it is in the
+sandbox, which lacks those. A value from private data is replaced with a made-up one. A logger that
+writes to a real file is turned off.
 """
 
 import ast
@@ -23,7 +24,7 @@ from .base import Given, GivenContext
 
 _UNWRITABLE = object()
 _MAX_ITEMS = 3
-"""Of a private list or dict, beyond the keys that the code spells out."""
+"""The most items in a made-up list, or in a made-up dict whose keys the code never names."""
 _FIXTURE = '''@pytest.fixture(autouse=True)
 def fixed_settings(monkeypatch):
     """Importing the project takes these from this machine, or points them at its files."""
@@ -31,6 +32,8 @@ def fixed_settings(monkeypatch):
 
 
 class _Pin(NamedTuple):
+    """An attribute that the fixture sets to a fixed value."""
+
     path: str
     owner: Any
     name: str
@@ -62,7 +65,7 @@ class GlobalSettings(Given):
                     self._pins.append(place._replace(value=value))
 
     def _places(self, path: str, scope: Any) -> Iterator[_Pin]:
-        """The tainted values in a module or a class."""
+        """Yield a pin for each tainted value in a module or a class."""
         for name, value in list(vars(scope).items()):
             is_private, inner = name in self._private, f"{path}.{name}"
             if inspect.isclass(value):
@@ -95,7 +98,7 @@ class GlobalSettings(Given):
         return True
 
     def _made_up(self, name: object, value: Any) -> Any:
-        """A value of the same shape, which holds only what the project's code spells out."""
+        """Make up a value like `value`, keeping only literals that are in the project's code."""
         if type(value) is dict:
             known = {k: self._made_up(k, item) for k, item in value.items() if k in self._public}
             others = [item for key, item in value.items() if key not in known][:_MAX_ITEMS]
@@ -144,7 +147,7 @@ def _defaults(path: str, function: Any, is_private: bool) -> Iterator[_Pin]:
 
 
 def _names_in_functions(module: ModuleType) -> Iterator[str]:
-    """The globals and attributes that its functions mention."""
+    """Yield the names and attributes that the module's functions use, other than parameters."""
     if not (tree := tree_of(module)):
         return
     for function in (n for n in ast.walk(tree) if isinstance(n, Function)):
