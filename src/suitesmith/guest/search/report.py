@@ -48,9 +48,8 @@ def describe(execution: Execution, needless: set[Key], executor: Executor) -> di
             subject = view.replace("{}", target)
             steps[at - OPENER].setdefault("details", []).append(_assertion(subject, found, script))
         elif target in _STREAMS:
-            steps[at - OPENER]["output"].append(
-                (_STREAMS[target], view, found.operator, found.text)
-            )
+            check = (_STREAMS[target], view, found.operator, found.text)
+            steps[at - OPENER]["output"].append(check)
         else:
             argument = None if target == RESULT else target
             steps[at - OPENER]["checks"].append((argument, view, found.operator, found.text))

@@ -72,9 +72,8 @@ class TestableSearch:
         if is_empty or self._needs_no_test or (options.kills_only and not goals.mutants):
             return report
         breeder = Breeder(plan, inputs, executor.surroundings)
-        explorer = Explorer(
-            executor, breeder, goals.mutants, self._contradicted_calls(failed_examples)
-        )
+        contradicted = self._contradicted_calls(failed_examples)
+        explorer = Explorer(executor, breeder, goals.mutants, contradicted)
         if options.budget:
             explorer.clock = wall_clock
         borrow_values(explorer, (calls for _, calls, _ in examples))

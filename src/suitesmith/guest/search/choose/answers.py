@@ -26,9 +26,8 @@ def other_answer(explorer: Explorer, shown: list[Execution]) -> Execution | None
         if each.case[-1].operation is tested and _answer(each) not in (None, *answers)
         if is_readable(each, explorer, has_branch=True) and reading_cost(each) <= oddest
     ]
-    return next(
-        (e for e in sorted(opposites, key=reading_cost) if not explorer.why_unusable(e)), None
-    )
+    opposites.sort(key=reading_cost)
+    return next((each for each in opposites if not explorer.why_unusable(each)), None)
 
 
 def only_returns_false(shown: list[Execution]) -> bool:

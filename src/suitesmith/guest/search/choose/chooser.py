@@ -115,10 +115,8 @@ class Chooser(Selection):
 
     def _show_both_answers(self) -> None:
         if other := other_answer(self.explorer, [each.execution for each in self.chosen]):
-            other = without_needless_steps(
-                without_needless_options(other, self.explorer), self.explorer
-            )
-            choice = self.assess(other)
+            other = without_needless_options(other, self.explorer)
+            choice = self.assess(without_needless_steps(other, self.explorer))
             self.add([choice])
             self._simplifier.drop_ignored(choice)
         elif only_returns_false([each.execution for each in self.chosen]):

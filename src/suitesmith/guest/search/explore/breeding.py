@@ -76,9 +76,7 @@ class Breeder:
             if inputs.chance(0.85):
                 case = self.with_setting(case, SettingRequest(setting, "needed"))
         if self.suggested_settings and not inputs.is_everyday and inputs.chance(0.5):
-            case = self.with_setting(
-                case, SettingRequest(rng.choice(self.suggested_settings), "optional")
-            )
+            case = self._with_suggested_setting(case)
         return case
 
     def _call(self, step: Operation, opener: Call) -> Call:
@@ -124,9 +122,7 @@ class Breeder:
         if parent.requests and inputs.chance(0.2):
             return self.with_setting(case, self.rng.choice(parent.requests))
         if self.suggested_settings and inputs.chance(0.15):
-            return self.with_setting(
-                case, SettingRequest(self.rng.choice(self.suggested_settings), "optional")
-            )
+            return self._with_suggested_setting(case)
         for _ in range(self.rng.choice((1, 1, 1, 2, 2, 3, 5))):
             case = self._vary_once(list(case))
         return case
@@ -178,12 +174,15 @@ class Breeder:
             if at == SURROUNDINGS:
                 name = rng.choice(list(calls[at].arguments))
                 shape = inputs.shape_of(self.surroundings.parameter(name))
-                calls[at] = calls[at].with_argument(
-                    name, inputs.vary(calls[at].arguments[name], shape, 1)
-                )
+                value = inputs.vary(calls[at].arguments[name], shape, 1)
+                calls[at] = calls[at].with_argument(name, value)
             else:
                 calls[at] = inputs.vary_call(calls[at])
         return tuple(calls)
+
+    def _with_suggested_setting(self, case: Case) -> Case:
+        setting = self.rng.choice(self.suggested_settings)
+        return self.with_setting(case, SettingRequest(setting, "optional"))
 
     def with_setting(self, case: Case, request: SettingRequest) -> Case:
         shape = self.inputs.shape_of(self.surroundings.parameter(request.setting))

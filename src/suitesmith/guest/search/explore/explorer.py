@@ -74,9 +74,8 @@ class Explorer:
         executor, archive, limit = self.executor, self.archive, self.executor.work + effort
         self._last_progress = executor.work
         while executor.work < limit and self.has_time:
-            if executor.work - self._last_progress > effort * self._patience(
-                own_statements, own_mutants
-            ):
+            patience = self._patience(own_statements, own_mutants)
+            if executor.work - self._last_progress > effort * patience:
                 return
             parent, working_examples = archive.parent(), archive.working_examples + archive.kept
             with self.inputs.everyday(oddest is not None and self.inputs.chance(0.5)):
@@ -136,9 +135,8 @@ class Explorer:
     def consider(self, case: Case, origin: str = "") -> Execution | None:
         """Run `case`, and return its execution if it is kept."""
         executor, archive, text = self.executor, self.archive, repr(case)
-        if text in self._tried or len(text) > (
-            4 * _MAX_CASE_LENGTH if origin else _MAX_CASE_LENGTH
-        ):
+        longest = 4 * _MAX_CASE_LENGTH if origin else _MAX_CASE_LENGTH
+        if text in self._tried or len(text) > longest:
             return None
         if executor.surroundings.context.folder in text:  # No test would have that folder.
             return None
@@ -165,11 +163,8 @@ class Explorer:
             return self._retry_flaky(execution, reason)
         kills = [mutant for mutant in reached if executor.kills(execution, mutant)]
         archive.note_distances(execution)
-        if (
-            len(text) < _MAX_TRAIT_LENGTH
-            and len(self._tried) < _MAX_TRAIT_CASES
-            and not execution.raises
-        ):
+        is_early = len(self._tried) < _MAX_TRAIT_CASES
+        if is_early and len(text) < _MAX_TRAIT_LENGTH and not execution.raises:
             for trait in traits(case[-1]):
                 rivals = archive.by_trait.get(trait, execution), execution
                 archive.by_trait[trait] = min(rivals, key=lambda e: self.plainness.oddness(e.case))

@@ -190,12 +190,8 @@ class Inputs:
             likely = [kind for kind in kinds if kinds[kind] >= 0.6 * max(kinds.values())]
             return likely[self.scale.size % 2 % len(likely)]
         if self.is_everyday and self.chance(0.8):
-            if (
-                self.for_people
-                and {*shape.clues} == {"key"}
-                and not shape.known_kinds
-                and "str" in kinds
-            ):
+            is_only_a_key = {*shape.clues} == {"key"} and not shape.known_kinds
+            if self.for_people and is_only_a_key and "str" in kinds:
                 return "str"
             is_unknown = not (shape.is_used or shape.clues or shape.peers.usages)
             if is_unknown and any(map(KINDS["list"].is_named, shape.names[:1])) and "list" in kinds:
@@ -205,9 +201,7 @@ class Inputs:
             return max(kinds, key=kinds.__getitem__)
         if not shape.declared and {*shape.clues} <= {"shown"} and (depth or self.chance(0.8)):
             # Nothing asks for a container here.
-            simple = {
-                k: w for k, w in kinds.items() if k in shape.known_kinds or k in ("int", "str")
-            }
+            simple = {k: w for k, w in kinds.items() if k in ("int", "str", *shape.known_kinds)}
             kinds = simple if sum(simple.values()) >= 1 else kinds
         return self.rng.choices(list(kinds), list(kinds.values()))[0]
 

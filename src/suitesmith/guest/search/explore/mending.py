@@ -23,27 +23,23 @@ class Mender:
         If the search `is_stuck`, with no working case yet, also try longer lists after an
         `IndexError`.
         """
-        case = failed.case
-        if state.accidental_error is not None:
-            self._learn_from(state.accidental_error, case)
+        case, error = failed.case, state.accidental_error
+        if error is not None:
+            self._learn_from(error, case)
         given = case[SURROUNDINGS].arguments
         requests = [
             request for request in failed.requests if request.key or request.setting not in given
         ]
         if needed := [request for request in requests if request.urgency == "needed"]:
             return self._breeder.with_setting(case, needed[0])
-        if requests and isinstance(
-            state.accidental_error, OSError | LookupError | SystemExit | TypeError
-        ):
+        if requests and isinstance(error, OSError | LookupError | SystemExit | TypeError):
             return self._breeder.with_setting(case, self.rng.choice(requests[-3:]))
-        missing = (
-            state.accidental_error.args if isinstance(state.accidental_error, KeyError) else ()
-        )
+        missing = error.args if isinstance(error, KeyError) else ()
         if missing and type(missing[0]) is str:
             return self._add_key(case, missing[0])
-        if isinstance(state.accidental_error, IndexError) and is_stuck:
+        if isinstance(error, IndexError) and is_stuck:
             return self._enlarge(case)
-        name = getattr(state.accidental_error, "name", "")
+        name = getattr(error, "name", "")
         if setters := [step for step in self._breeder.steps if step.name == f"set {name}"]:
             return (*case[: OPENER + 1], self.inputs.call(setters[0]), *case[OPENER + 1 :])
         return None

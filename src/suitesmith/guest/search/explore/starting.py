@@ -90,13 +90,8 @@ def try_everyday_cases(explorer: Explorer, own_features: set[int]) -> None:
         is_plain_enough = plainness.oddness(each.case) <= plainest + allowed
         interest = min(plainness.interest(each), 2 if is_plain_enough else 1)
         oddest = plainness.oddest_argument(each.case) if explorer.for_people else 0
-        return (
-            oddest <= TIERS[0],
-            interest,
-            oddest <= _NATURAL_ODDNESS,
-            is_varied,
-            (1 + branches) / cost**2,
-        )
+        coverage = (1 + branches) / cost**2
+        return oddest <= TIERS[0], interest, oddest <= _NATURAL_ODDNESS, is_varied, coverage
 
     found.sort(key=merit, reverse=True)
     if typical := next((e for e in found[:3] if explorer.consider(e.case, EVERYDAY)), None):

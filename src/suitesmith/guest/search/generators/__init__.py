@@ -27,16 +27,8 @@ from .text import Bytes, Strings, TextBasedTypes
 
 _KINDS = (
     *(Integers(), Strings(), Callables(), Booleans(), Lists(), Dicts(), Floats(), Tuples(), Sets()),
-    *(
-        Bytes(),
-        Namespaces(),
-        Instances(),
-        Nones(),
-        Choices(),
-        NonFiniteFloats(),
-        ClassObjects(),
-        Sentinels(),
-    ),
+    *(Bytes(), Namespaces(), Instances(), Nones(), Choices(), NonFiniteFloats()),
+    *(ClassObjects(), Sentinels()),
 )
 KINDS: dict[str, Kind] = {kind.name: kind for kind in _KINDS}
 LIBRARY_KINDS: tuple[LibraryKind, ...] = (

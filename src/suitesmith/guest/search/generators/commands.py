@@ -69,9 +69,8 @@ def invocation(name: str, module: Any, usage_of: Any) -> Operation | None:
             line.add(f"command {command.name}", "", one_of(command.name), required=True)
         for each in command.params:
             if each.expose_value:
-                usage = _typed_usage(
-                    usage_of(getattr(command.callback, "__name__", ""), each.name), each
-                )
+                function = getattr(command.callback, "__name__", "")
+                usage = _typed_usage(usage_of(function, each.name), each)
                 option = max(each.opts, key=len) if each.param_type_name == "option" else ""
                 line.add(each.name, option, usage, required=each.required)
     arguments = Usage().declare("instance")

@@ -8,10 +8,9 @@ from .base import LibraryKind, one_of, parameter_like
 
 _YEARS = (1850, 2150)
 _ZONE_IMPORTS = ("from datetime import timezone", "from datetime import timedelta")
-_UTC = expression("timezone.utc", _ZONE_IMPORTS[0], external_names=imported(*_ZONE_IMPORTS))
-_UTC_PLUS_2 = expression(
-    "timezone(timedelta(hours=2))", *_ZONE_IMPORTS, external_names=imported(*_ZONE_IMPORTS)
-)
+_ZONE_NAMES = imported(*_ZONE_IMPORTS)
+_UTC = expression("timezone.utc", _ZONE_IMPORTS[0], external_names=_ZONE_NAMES)
+_UTC_PLUS_2 = expression("timezone(timedelta(hours=2))", *_ZONE_IMPORTS, external_names=_ZONE_NAMES)
 
 
 class Dates(LibraryKind):

@@ -93,9 +93,8 @@ class _Number(Kind):
     def oddness(self, value: Any, source: ValueSource, shape: Shape) -> float:
         low, high = _RANGES.get(next(iter(_last_words(shape)), ""), (0, math.inf))
         is_near_constant = any(abs(_capped(value) - _capped(each)) <= 1 for each in source.numbers)
-        is_long = (
-            len(repr(value).rstrip("0")) > (5 if self.type is float else 4) and not is_near_constant
-        )
+        max_length = 5 if self.type is float else 4
+        is_long = len(repr(value).rstrip("0")) > max_length and not is_near_constant
         odd = 0 if low <= value <= high else 0.9
         return odd + (0 if value else 0.2) + (0.6 if is_long else 0)
 
@@ -117,8 +116,6 @@ class Integers(_Number):
     hint_names += " hashable"
     name_pattern = (
         r"[nkij]\d?|num.*|.*(count|index|idx|size|len|length|width|limit|year|month|day|pos)"
-    )
-    name_pattern += (
         r"|(.*_)?(port|timeout|age|amount|total|quantity|attempts?|retries|code|seconds)"
     )
     fits = {"number": 1, "real": 0.3, "addable": 1, "ordered": 1, "convertible": 0.8}  # noqa: RUF012

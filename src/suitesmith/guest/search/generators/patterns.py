@@ -93,11 +93,8 @@ class _Sampler:
     def _repeat(self, least: int, most: int, body: Any) -> str:
         if self._in_words and len(body) == 1:
             for words in _FILLER_WORDS:
-                fitting = [
-                    w
-                    for w in words
-                    if least <= len(w) <= most and _matches_each_letter(w, *body[0])
-                ]
+                sized = (word for word in words if least <= len(word) <= most)
+                fitting = [word for word in sized if _accepts_word(word, *body[0])]
                 if fitting:
                     return self._rng.choice(fitting)
         text = ""
@@ -107,7 +104,7 @@ class _Sampler:
         return text
 
 
-def _matches_each_letter(word: str, operator: Any, argument: Any) -> bool:
+def _accepts_word(word: str, operator: Any, argument: Any) -> bool:
     """Whether one node of a pattern matches each character of `word`."""
     if operator.name != "IN":
         return bool(
@@ -115,12 +112,11 @@ def _matches_each_letter(word: str, operator: Any, argument: Any) -> bool:
         )
     negated = argument[0][0].name == "NEGATE"
     members = argument[1:] if negated else argument
-    return all(
-        any(_class_item_matches(member, letter) for member in members) != negated for letter in word
-    )
+    return all(any(_accepts(member, letter) for member in members) != negated for letter in word)
 
 
-def _class_item_matches(member: Any, letter: str) -> bool:
+def _accepts(member: Any, letter: str) -> bool:
+    """Whether one member of a character class, such as the range `a-z`, matches `letter`."""
     operator, argument = member
     if operator.name == "CATEGORY":
         code = next((c[0].lower() for c in ("DIGIT", "SPACE") if c in argument.name), "w")
@@ -131,18 +127,12 @@ def _class_item_matches(member: Any, letter: str) -> bool:
 
 def _sample_class(members: list[Any], rng: random.Random) -> str:
     if members[0][0].name == "NEGATE":
-        others = [
-            c
-            for c in _ALPHABET
-            if not any(_class_item_matches(member, c) for member in members[1:])
-        ]
+        others = [c for c in _ALPHABET if not any(_accepts(member, c) for member in members[1:])]
         return rng.choice(others or ["#"])
-    readable = [
-        m for m in members if any(_class_item_matches(m, chr(code)) for code in range(32, 127))
-    ]
+    readable = [m for m in members if any(_accepts(m, chr(code)) for code in range(32, 127))]
     operator, argument = member = rng.choice(readable or members)
     if operator.name == "CATEGORY":
-        return rng.choice([letter for letter in _ALPHABET if _class_item_matches(member, letter)])
+        return rng.choice([letter for letter in _ALPHABET if _accepts(member, letter)])
     if operator.name == "RANGE" and readable:
         argument = max(argument[0], 32), min(argument[1], 126)
     letter = chr(rng.randint(*argument) if operator.name == "RANGE" else argument)

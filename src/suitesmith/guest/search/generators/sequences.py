@@ -81,8 +81,8 @@ class Lists(_Sequence):
     hint_names = "list sequence iterable collection mutablesequence container sized"
     name_pattern = (
         r".*(list|lst|arr|array|seq|items|values|nums|lines|words|iterable|(?<!kw)args|argv)\d?"
+        r"|(.*_)?(nodes|children|elements|keys|names|rows|records|tokens)"
     )
-    name_pattern += r"|(.*_)?(nodes|children|elements|keys|names|rows|records|tokens)"
     fits = dict.fromkeys(("iterable", "sequence", "indexed", "container", "mutable"), 1.0)
     fits |= {"addable": 0.1, "unpacked": 0.2}
 

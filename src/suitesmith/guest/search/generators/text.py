@@ -39,8 +39,8 @@ class Strings(Kind):
     hint_names = "str string text anystr literalstring hashable"
     name_pattern = (
         r"s\d?|.*(text|name|str|string|word|path|line|char|url|prefix|suffix|sep|msg|message)"
+        r"|(.*_)?(dir|host|email|token|version|encoding|title|uri|dest|attr)"
     )
-    name_pattern += r"|(.*_)?(dir|host|email|token|version|encoding|title|uri|dest|attr)"
     fits = {"addable": 0.3, "ordered": 0.05, "convertible": 0.5, "iterable": 0.2, "sequence": 0.3}  # noqa: RUF012
     fits |= {"indexed": 0.5, "container": 0.6, "text": 1}
 
@@ -241,9 +241,8 @@ def _scaled(scale: Scale, source: ValueSource, shape: Shape, depth: int) -> str:
     if depth and not shape.collect("parts") and scale.low >= 0:
         return source.rng.choice("abcdefgh"[: scale.size])
     if (pairs := [p for p in _BRACKETS if not {*p}.isdisjoint(letters)]) and source.chance(0.7):
-        return _bracketed_text(
-            source.rng, pairs, [each for each in letters if each not in "()[]{}<>"], 2
-        )
+        signs = [each for each in letters if each not in "()[]{}<>"]
+        return _bracketed_text(source.rng, pairs, signs, 2)
     if letters and source.chance(0.8):
         letters = letters + source.rng.choice(([], ["a"], ["2", "3"]))
     elif shape.separators or shape.patterns:

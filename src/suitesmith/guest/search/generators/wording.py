@@ -9,25 +9,7 @@ from collections.abc import Callable
 
 WORDS = ("apple", "Berry", "cat", "fig", "hello", "World", "a", "b", "x", "abc", "OK", "42", "7")
 PANGRAM = "The quick brown fox jumps over a lazy dog, 10 times."
-_SPECIAL_CHARACTERS = (
-    " ",
-    " ",
-    " ",
-    "\n",
-    "-",
-    "_",
-    ".",
-    ",",
-    "/",
-    ":",
-    "\t",
-    "é",
-    "0",
-    "A",
-    "z",
-    "(",
-    ")",
-)
+_SPECIAL_CHARACTERS = "   \n-_.,/:\té0Az()"
 _MAX_CONSTANTS = 40
 _PIECES = re.compile(r"[^\W\d_]+|\d+|.", re.DOTALL)
 _REALISTIC = {

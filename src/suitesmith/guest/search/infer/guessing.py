@@ -110,9 +110,8 @@ class Guess:
         guessed = shape.collect("guessed_kinds") + by_name[:1]
         for clues, misfit in ((telling, 0.0005), (of_peers, 0.04), (guessed, 0.12)):
             for clue in dict.fromkeys(clues):
-                fits = _FIT_BY_CLUE.get(
-                    clue, {"int": 1, "float": 1} if clue == "int" else {clue: 1}
-                )
+                own_kinds = ("int", "float") if clue == "int" else (clue,)
+                fits = _FIT_BY_CLUE.get(clue, dict.fromkeys(own_kinds, 1))
                 if clue != "truth" or clues is telling:
                     weights = {kind: w * fits.get(kind, misfit) for kind, w in weights.items()}
         if "real" not in shape.clues and any(map(_COUNTED.fullmatch, shape.names[:1])):

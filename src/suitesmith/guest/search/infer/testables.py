@@ -174,9 +174,8 @@ class Catalogue:
             children: list[type] = type.__subclasses__(kind) if _reads_cls(method) else []
             for child in children[:3]:
                 if vars(self.module).get(child.__name__) is child and name not in vars(child):
-                    plan.openers[:0] = self._function_plan(
-                        f"{child.__name__}.{name}", method
-                    ).openers
+                    inherited = self._function_plan(f"{child.__name__}.{name}", method)
+                    plan.openers[:0] = inherited.openers
             if _is_factory(method) and not plan.steps:
                 plan.steps = [step for uses in self._class_plan(kind)[1].values() for step in uses]
             return plan

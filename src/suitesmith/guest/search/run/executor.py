@@ -114,9 +114,8 @@ class Executor:
         state, problem = self._run(case, self._variants.traced)
         self.last, outcome = state, state.outcome
         cost = 0.3 + (len(outcome) + len(repr(case)) / 40) / 4 + tracer.steps / 100 + state.cost
-        self.work += (
-            2 * cost + tracer.steps / 15 + (_HIT_LIMIT_COST if self._guard.hit_limit else 0)
-        )
+        penalty = _HIT_LIMIT_COST if self._guard.hit_limit else 0
+        self.work += 2 * cost + tracer.steps / 15 + penalty
         given = (v.operation.name for _, v in walk(case) if type(v) is Call and not v.arguments)
         if not problem and state.changed_globals and not state.changed_globals.isdisjoint(given):
             problem = cannot_build("arguments: the object that it changes is a global")

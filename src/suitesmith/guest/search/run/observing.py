@@ -70,10 +70,8 @@ class Observer:
 
     def contents(self, value: Any) -> Views:
         """Give the views of an object that a test has just constructed: its attributes."""
-        is_projects = self._project.defines(type(value)) and not isinstance(
-            value, (*_SIZED, Iterator)
-        )
-        state = self._state(value) if is_projects else {}
+        is_ours = self._project.defines(type(value)) and not isinstance(value, (*_SIZED, Iterator))
+        state = self._state(value) if is_ours else {}
         # What only a base class in another module sets is for that module's tests.
         words = self._project.words
         own = {k: v for k, v in state.items() if not k.startswith("{}.") or k[3:] in words}
@@ -131,14 +129,14 @@ class Observer:
             ends = self._of_parts(_end_items(value), depth)
             is_opaque = depth and not ends and not isinstance(value, set)
             return {} if is_opaque else self._of_parts({"len({})": len(value)}, depth) | ends
-        is_projects = self._project.defines(type(value)) or type(value) is SimpleNamespace
+        is_ours = self._project.defines(type(value)) or type(value) is SimpleNamespace
         if hasattr(type(value), "get_secret_value"):  # pydantic hides it from `repr`.
             return self._of_parts({"{}.get_secret_value()": value.get_secret_value()}, depth)
         if isinstance(value, BaseException):
             return self.type_of(value) | self._of_parts({"{}.args": value.args}, depth)
         # What a library's object holds depends on that library's version.
-        state = self._of_parts(self._state(value) if is_projects else {}, depth)
-        is_sentinel = self._express and is_projects and not state
+        state = self._of_parts(self._state(value) if is_ours else {}, depth)
+        is_sentinel = self._express and is_ours and not state
         return (is_sentinel and self._named(value)) or self.type_of(value) | state
 
     def _named(self, value: Any) -> Views:

@@ -90,9 +90,7 @@ class StepRunner:
             raise UnusableCase from None
         pairs = list(zip(call.passed, values, strict=True))
         before = {
-            name: None
-            if _is_unchanged(given, value)
-            else self._snapshots.views(value, consume=False)
+            name: None if _is_unchanged(given, value) else self._views(value)
             for (name, _, given), value in pairs
             if type(given) not in ATOMS and _may_change(given)
         }
@@ -140,10 +138,13 @@ class StepRunner:
             self._note_exception(at, WARNS, warned, state, with_message=True)
         return result
 
+    def _views(self, argument: Any) -> Any:
+        return self._snapshots.views(argument, consume=False)
+
     def _note_changes(
         self, at: int, name: str, before: Any, value: Any, state: ExecutionState
     ) -> None:
-        after = self._snapshots.views(value, consume=False)
+        after = self._views(value)
         if not same(before, after):
             state.observe(at, name, value)
             for view in after:

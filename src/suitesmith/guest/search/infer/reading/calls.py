@@ -19,14 +19,8 @@ _KINDS = {"int", "float", "str", "bytes", "bool", "list", "tuple", "set", "dict"
 _ABSTRACT = {"Mapping": "dict", "MutableMapping": "dict", "Sequence": "list", "Iterable": "list"}
 _ABSTRACT |= {"Number": "float", "Real": "float", "Integral": "int", "bytearray": "bytes"}
 _TEXT_PRESERVING = {"lower", "upper", "strip", "lstrip", "rstrip", "replace", "casefold", "title"}
-_TEXT_PRESERVING |= {
-    "capitalize",
-    "removeprefix",
-    "removesuffix",
-    "expandtabs",
-    "swapcase",
-    "encode",
-}
+_TEXT_PRESERVING |= {"capitalize", "removeprefix", "removesuffix", "expandtabs"}
+_TEXT_PRESERVING |= {"swapcase", "encode"}
 _FRAME_METHODS = {"groupby", "sort_values", "set_index", "drop_duplicates", "dropna", "nlargest"}
 """Methods of a data frame whose arguments name its columns."""
 _TAKE_KEYWORDS = {"sort", "split", "rsplit", "splitlines", "format", "update", "encode", "decode"}
@@ -82,12 +76,11 @@ class CallReader(ExpressionReader):
             read_first_argument(callee, node, args[0])
         if receiver == "re" and args:
             # The pattern may be a literal, a compiled pattern, or a string held in a variable.
-            spelt = (
-                *args[0].constants,
-                *Shape(args[:1]).peers.collect("constants"),
-            )
+            literals = args[0].constants + Shape(args[:1]).peers.collect("constants")
             known = constant_in(node.args[0]) or self.patterns.get(args[0])
-            return self.regex(name, known or max(map(str, spelt), key=len, default=None), args[1:])
+            return self.regex(
+                name, known or max(map(str, literals), key=len, default=None), args[1:]
+            )
         if receiver == "math" and hasattr(math, name):
             for usage in args:
                 if name in ("isnan", "isinf", "isfinite"):

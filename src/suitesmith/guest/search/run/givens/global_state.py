@@ -77,10 +77,8 @@ class _GlobalsSnapshot:
         if not issubclass(kind, _CONTAINERS):
             is_instance = self._project.defines(kind) and not issubclass(kind, type)
             live = inspect.getattr_static(value, "__dict__", None) and is_instance and vars(value)
-        is_small_container = (
-            issubclass(type(live), _CONTAINERS) and len(live) <= _MAX_CONTAINER_SIZE
-        )
-        if not is_small_container or id(value) in self._seen:
+        is_watched = issubclass(type(live), _CONTAINERS) and len(live) <= _MAX_CONTAINER_SIZE
+        if not is_watched or id(value) in self._seen:
             return
         self._seen.add(id(value))
         yield _StateHolder(module, path, None, live, depth > 0)
