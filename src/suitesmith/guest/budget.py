@@ -42,9 +42,16 @@ _limit = 0
 _allowance = itertools.repeat(True, 0)
 
 
-def rounds_allowed(unmutated: int | None) -> int | None:
-    """A mutant's limit on loop iterations. None if the baseline had too many to count."""
-    return None if unmutated is None else _SPARE_ROUNDS + _TIMES_THE_ROUNDS * unmutated
+def rounds_allowed(unmutated: int | None, *, is_probe: bool = False) -> int | None:
+    """A mutant's limit on loop iterations. None if the baseline had too many to count.
+
+    A probe has a lower limit, so its time-out must be confirmed under the full one.
+    """
+    if unmutated is None:
+        return None
+    if is_probe:
+        return _SPARE_ROUNDS // 10 + _TIMES_THE_ROUNDS // 100 * unmutated
+    return _SPARE_ROUNDS + _TIMES_THE_ROUNDS * unmutated
 
 
 def seconds_allowed(unmutated: float, most: float) -> float:

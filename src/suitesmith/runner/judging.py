@@ -25,6 +25,7 @@ from suitesmith.runner.sharing import (
     sample_of,
     survivor_groups,
 )
+from suitesmith.runner.spare_workers import IdleCores
 from suitesmith.runner.swapping import Judged, SwapJudge
 from suitesmith.runner.threads import drain, interleave
 from suitesmith.runner.walking import Point, Result, Walk
@@ -60,6 +61,8 @@ class Team(NamedTuple):
     """Makes each worker's current request fail at once."""
     has_service: bool = False
     """Their tests can reach another program, such as a database."""
+    spares: Sequence[Ask] = ()
+    """More workers, to use only while a core is idle."""
 
     def walks(self, job: Job, suite: Suite) -> list[Walk]:
         kind = ServiceWalk if self.has_service else Walk
@@ -112,6 +115,8 @@ class Judge:
         self._interrupt, self._announce = team.interrupt, announce
         self._suite = suite = Suite(baseline, has_service=team.has_service)
         self._walks = team.walks(job, suite)
+        self._cores = IdleCores(len(team.workers))
+        self._spare_walks = [Walk(self._cores.throttled(ask), job, suite) for ask in team.spares]
         plans = suite.plans(job["sources"], mutants)
         self._known = [
             (plan, Result(found.verdict, test=found.test, reason=found.reason))
@@ -181,7 +186,7 @@ class Judge:
             queues["import"] += ([plan] for plan in self._possibly_masked())
         for group in self._passed_together:
             yield from ((plan, Result(Verdict.SURVIVED)) for plan in group)
-        for walk in self._walks:
+        for walk in [*self._walks, *self._spare_walks]:
             if isinstance(walk, ServiceWalk) and walk.has_run_mutants:
                 walk.require_clean()
             walk.stop()
@@ -196,7 +201,11 @@ class Judge:
         return [*dict.fromkeys(p for group in void for p in group if p not in self._alone)]
 
     def _on_each(self, work: Callable[[Walk], Iterator[Judged]]) -> Iterator[Judged]:
-        return interleave([work(walk) for walk in self._walks], self._interrupt)
+        cores = self._cores
+        cores.next_round()
+        regular = [cores.as_regular(work(walk)) for walk in self._walks]
+        spare = [cores.as_spare(partial(work, walk)) for walk in self._spare_walks]
+        return interleave([*regular, *spare], self._interrupt)
 
     def _first_pass(self, walk: Walk) -> Iterator[Judged]:
         """Judge the mutants that can be swapped in, and those that need a fresh import.
@@ -204,7 +213,7 @@ class Judge:
         Every other worker does the two in reverse order, so each may need only one kind of walker.
         """
         parts = [self._swapped(walk), self._run_groups("import", walk)]
-        for part in reversed(parts) if self._walks.index(walk) % 2 else parts:
+        for part in reversed(parts) if walk in self._walks[1::2] else parts:
             yield from part
 
     def _swapped(self, walk: Walk) -> Iterator[Judged]:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from suitesmith.guest.budget import rounds_allowed
 from suitesmith.mutants import parse
 from suitesmith.mutants.text import Text
 from suitesmith.records.mutant import Mutant
@@ -65,8 +64,9 @@ class Suite:
     def walk_job(self, job: Job) -> Job:
         """`job`, with what a walker needs to know of the baseline."""
         baseline = self._baseline
-        budgets = [(rounds_allowed(trace.rounds), trace.seconds) for trace in self._traces]
-        rounds = [allowed or 0 for allowed, _ in budgets]
+        budgets = [(trace.rounds, trace.seconds) for trace in self._traces]
+        rounds = [trace.rounds for trace in self._traces]
+        most_rounds = None if None in rounds else max(filter(None, rounds), default=0)
         return job | {
             "kind": "walk",
             "explain": baseline.explain,
@@ -77,9 +77,9 @@ class Suite:
             "imported": baseline.collected.files if job["in_project"] else [],
             "libraries": baseline.collected.libraries,
             "budgets": dict(zip(self.names, budgets, strict=True)),
-            "largest_budget": (max(rounds) if min(rounds) else 0, max(s for _, s in budgets)),
+            "largest_budget": (most_rounds, max(s for _, s in budgets)),
             "collection": {
-                "rounds": rounds_allowed(baseline.collection.rounds),
+                "rounds": baseline.collection.rounds,
                 "seconds": self.collection_seconds,
             },
         }

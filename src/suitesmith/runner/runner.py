@@ -14,6 +14,7 @@ from suitesmith.runner.graded import judge_graded_suite
 from suitesmith.runner.jobs import (
     PROJECT_TIMEOUT,
     SUITE_TIMEOUT,
+    Ask,
     Job,
     ending_of,
     job_for,
@@ -196,10 +197,14 @@ class Runner:
         return reply
 
 
-def team_of(runners: Sequence[Runner], project: Project | None) -> Team:
+def team_of(
+    runners: Sequence[Runner], project: Project | None, spares: Sequence[Runner] = ()
+) -> Team:
     def interrupt() -> None:
-        for runner in runners:
+        for runner in [*runners, *spares]:
             runner.interrupt()
 
-    has_service = runners[0].sandbox.grants_service
-    return Team([partial(runner.ask, project) for runner in runners], interrupt, has_service)
+    def asks(some: Sequence[Runner]) -> list[Ask]:
+        return [partial(runner.ask, project) for runner in some]
+
+    return Team(asks(runners), interrupt, runners[0].sandbox.grants_service, asks(spares))

@@ -29,9 +29,10 @@ class ServiceWalk(Walk):
         *,
         last: int | None = None,
         keep_going: bool = False,
+        is_probe: bool = False,
     ) -> Result | None:
         run = super().trial
-        result = run(point, plans, tests, last=last, keep_going=keep_going)
+        result = run(point, plans, tests, last=last, keep_going=keep_going, is_probe=is_probe)
         if result is None or not plans:
             return result
         stopped_at = result.index if result.verdict.caught and not keep_going else last

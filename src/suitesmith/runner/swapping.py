@@ -80,14 +80,15 @@ class SwapJudge:
         for tests in self._suite.selections(plan, point, self._guesses(plan)):
             if tests is None:
                 break
-            if (result := walk.trial(point, [plan], tests)) is None:
+            if (result := walk.trial(point, [plan], tests, is_probe=True)) is None:
                 return None, False
             if result.verdict is Verdict.SURVIVED:
                 continue
             ran = [index for index in tests if index <= result.index]
             # What is torn down after a test depends on which test comes next.
             up_to = result.index + (1 if result.before_teardown else 2)
-            if tests[: up_to - point] == list(range(point, up_to)) and ran:
+            skipped_none = tests[: up_to - point] == list(range(point, up_to))
+            if skipped_none and ran and result.verdict is not Verdict.TIMED_OUT:
                 return self._note(plan, point, result), True
             if (
                 ran

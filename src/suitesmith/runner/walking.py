@@ -72,15 +72,17 @@ class Walk:
         *,
         last: int | None = None,
         keep_going: bool = False,
+        is_probe: bool = False,
     ) -> Result | None:
         """Run `tests`, or all that remain, with these mutants in place, and stop after `last`.
 
         Without mutants, this is a control. Returns None if no faithful trial can start from
-        `point`. The trial stops at the first failure, unless `keep_going` is set.
+        `point`. The trial stops at the first failure, unless `keep_going` is set. With
+        `is_probe` its loops are stopped early, so a time-out is only a guess.
         """
         suite = self._suite
         request: Job = {"kind": "trial", "edits": [plan.edit for plan in plans], "tests": tests}
-        request["keep_going"] = keep_going
+        request |= {"keep_going": keep_going, "is_probe": is_probe}
         if last is not None:
             request["last"] = last
         if isinstance(point, str):

@@ -19,6 +19,7 @@ from suitesmith.runner.jobs import PROJECT_TIMEOUT, Ask, Job, job_for
 from suitesmith.runner.judging import Judge
 from suitesmith.runner.runner import team_of
 from suitesmith.runner.secrets import find_secrets
+from suitesmith.runner.spare_workers import spare_worker_count
 from suitesmith.sandbox import Sandbox
 from suitesmith.score.privacy import Censor
 from suitesmith.score.refusal import require_passing
@@ -57,7 +58,10 @@ class Run:
         self.activity = "making the mutants"
         """What the run is doing now, for the report if it is stopped."""
         self._resources = ExitStack()
-        self._runners = [self._resources.enter_context(Runner(sandbox)) for _ in range(workers)]
+        self._runners, self._spares = (
+            [self._resources.enter_context(Runner(sandbox)) for _ in range(count)]
+            for count in (workers, spare_worker_count(workers, sandbox))
+        )
         self.ask: Ask = team_of(self._runners, self.project).workers[0]
         self._secrets = find_secrets(self.project, sandbox)
         self.censor = Censor(self._secrets)
@@ -83,7 +87,7 @@ class Run:
 
         def expire() -> None:
             expired.set()
-            team_of(self._runners, self.project).interrupt()
+            team_of(self._runners, self.project, self._spares).interrupt()
 
         timer = threading.Timer(seconds or 0, expire)
         if seconds is not None:
@@ -138,7 +142,7 @@ class Run:
             return
         self.activity = "judging mutants"
         count = sum(map(len, mutants.values())) - len(known)
-        team = team_of(self.warm_up(count), self.project)
+        team = team_of(self.warm_up(count), self.project, self._spares)
         judge = Judge(team, job, baseline, mutants, known, killers, say)
         with closing(judge.judgements()) as judged:
             for path, mutant, found in chain(judge.known(), track(judged, label, total=count)):

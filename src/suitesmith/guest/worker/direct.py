@@ -12,7 +12,7 @@ from . import forks
 from .compiling import compile_quietly
 from .forks import Channel
 from .loading import STUB, edited
-from .plain_calls import failure_of, parameters, plain_items
+from .plain_calls import failure_of, need_no_pytest, parameters
 from .scratch import overwrite
 from .session import Session, describe
 from .tracing import BaselineTracer
@@ -23,8 +23,7 @@ Arguments = list[dict[str, Any]]
 def parameter_copies(items: Sequence[Any]) -> Arguments | None:
     """Copy each test's parameters before a test changes them. None unless all are plain calls."""
     try:
-        plain = plain_items(items) == set(items)
-        return copy.deepcopy([*map(parameters, items)]) if plain else None
+        return copy.deepcopy([*map(parameters, items)]) if need_no_pytest(items) else None
     except Exception:  # Such as a generator, which has no copy.
         return None
 

@@ -1,4 +1,7 @@
-"""Finding and running the tests that need no pytest machinery, only a call of the function."""
+"""Finding and calling *plain* tests, for which pytest does nothing but call the function.
+
+A plain test has no mark but `parametrize`, and no fixture that is set up for it alone.
+"""
 
 import inspect
 import sys
@@ -12,6 +15,8 @@ from .session import describe
 _PROTOCOL = (
     *("pytest_runtest_protocol", "pytest_runtest_setup", "pytest_runtest_call"),
     *("pytest_runtest_teardown", "pytest_runtest_makereport", "pytest_pyfunc_call"),
+    *("pytest_runtest_logstart", "pytest_runtest_logreport", "pytest_runtest_logfinish"),
+    *("pytest_fixture_setup", "pytest_fixture_post_finalizer"),
 )
 _HARMLESS_PLUGINS = (
     *("_pytest.", "_hypothesis_pytestplugin", "anyio.", "pytest_asyncio.", "pytest_cov.", "xdist."),
@@ -20,51 +25,57 @@ _HARMLESS_PLUGINS = (
 """Plugins that leave the outcome of a plain function alone."""
 
 
-def plain_items(items: Sequence[Any]) -> set[pytest.Item]:
-    """The tests with no fixture, no mark but `parametrize`, and no set-up."""
-    if not items or not _allows_plain_calls(items[0].config):
-        return set()
-    # By test function, since its parametrized cases differ only in their own marks.
-    functions: dict[object, bool] = {}
-    found: set[pytest.Item] = set()
-    for item in items:
-        if type(item) is pytest.Function and all(map(_is_plain_table, item.own_markers)):
-            if (key := (item.parent, item.originalname)) not in functions:
-                functions[key] = _is_plain(item)
-            if functions[key]:
-                found.add(item)
-    return found
+class SharedFixtures:
+    """Tells which tests are plain, and which fixtures each shares with the tests around it."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        hooks = (hook for name in _PROTOCOL for hook in getattr(config.hook, name).get_hookimpls())
+        modules = (getattr(hook.function, "__module__", None) or "" for hook in hooks)
+        self._plugins_are_harmless = all(name.startswith(_HARMLESS_PLUGINS) for name in modules)
+        self._by_function: dict[object, set[str] | None] = {}
+
+    def of(self, item: Any) -> set[str] | None:
+        """The names of the class, module or session fixtures of `item`. None unless it is plain."""
+        if type(item) is not pytest.Function or not self._plugins_are_harmless:
+            return None
+        if any(mark.name != "parametrize" for mark in item.own_markers):
+            return None
+        # The parametrized cases of a function differ only in their own marks.
+        if (function := (item.parent, item.originalname)) not in self._by_function:
+            self._by_function[function] = _shared_fixtures(item)
+        return self._by_function[function]
 
 
-def _allows_plain_calls(config: pytest.Config) -> bool:
+def _shared_fixtures(item: Any) -> set[str] | None:
+    if _is_special(item.function) or any(m.name != "parametrize" for m in item.iter_markers()):
+        return None
+    info, given = item._fixtureinfo, parameters(item)
+    definitions = {name: found[-1] for name, found in info.name2fixturedefs.items()}
+    if "request" in info.argnames or not given.keys() <= definitions.keys():
+        return None
+    for name, definition in definitions.items():
+        is_its_own = definition.scope == "function"
+        # pytest passes each parameter through a pseudo-fixture.
+        is_parameter = is_its_own and definition.func.__name__ == "get_direct_param_fixture_func"
+        if not is_parameter and (is_its_own or name in given):
+            return None
+    return definitions.keys() - given.keys()
+
+
+def need_no_pytest(items: Sequence[Any]) -> bool:
+    """Whether all `items` are plain and have no fixture, set-up or warning filter."""
+    config = items[0].config
     if config.getini("filterwarnings") or config.getoption("pythonwarnings", None):
         return False
-    hooks = (hook for name in _PROTOCOL for hook in getattr(config.hook, name).get_hookimpls())
-    return all(hook.function.__module__.startswith(_HARMLESS_PLUGINS) for hook in hooks)
-
-
-def _is_plain(item: Any) -> bool:
-    package = sys.modules.get(item.module.__package__)
-    return (
-        set(item.fixturenames) == set(parameters(item))
-        and all(map(_is_plain_table, item.iter_markers()))
-        and not any(map(_is_real_fixture, item._fixtureinfo.name2fixturedefs.values()))
-        and not _is_special(item.function)
-        and not {"setup_module", "setUpModule"} & set(dir(package))
-    )
+    fixtures = SharedFixtures(config)
+    if any(fixtures.of(item) != set() for item in items):
+        return False
+    packages = {sys.modules.get(item.module.__package__) for item in items}
+    return not any({"setup_module", "setUpModule"} & set(dir(package)) for package in packages)
 
 
 def parameters(item: Any) -> dict[str, Any]:
     return dict(item.callspec.params) if hasattr(item, "callspec") else {}
-
-
-def _is_plain_table(mark: pytest.Mark) -> bool:
-    return mark.name == "parametrize" and len(mark.args) <= 2 and not mark.kwargs.get("indirect")
-
-
-def _is_real_fixture(definitions: Any) -> bool:
-    """False for the pseudo-fixtures through which pytest passes parameters."""
-    return not definitions[-1].func.__module__.startswith("_pytest.python")
 
 
 def _is_special(function: Any) -> bool:

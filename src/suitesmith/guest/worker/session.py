@@ -53,6 +53,8 @@ class Session:
         self.left_out: set[str] = set()
         """The names of tests to drop after collection."""
         self.tracebacks = False
+        self.stops_at_first_error = False
+        """Whether the first error ends the collection."""
         self.files_in_traceback: set[str] = set()
         """The files that the last test's exception passed through."""
 
@@ -152,11 +154,17 @@ class Session:
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._add_error(f"pytest failed: {describe(excinfo.value)}")
 
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        if self.stops_at_first_error:
+            vars(collector).update(_repr_failure_py=lambda error, **_: describe(error.value))
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             lines = str(report.longrepr).splitlines()
             causes = [line[1:].strip() for line in lines if line.startswith("E ")] or lines[-3:]
             self._add_error(f"{report.nodeid}: " + "\n".join(causes)[-_MESSAGE_LENGTH:])
+            if self.stops_at_first_error:
+                self._then()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:

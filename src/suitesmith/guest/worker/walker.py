@@ -22,6 +22,7 @@ from .. import budget
 from ..canary import CANARY
 from ..case_names import as_named_in
 from . import deadlock, forks
+from .batching import BatchRunner
 from .ending import end_run, thaw_on_request
 from .endless import limit_loops
 from .forkability import Forkability, rewind
@@ -148,6 +149,7 @@ class Walker:
             return False
         self._channel.adopt(side)
         self._trial = request
+        self._session.stops_at_first_error = True  # The mutant has crashed, whatever follows.
         random.setstate(draws)  # A fork reseeds, which would undo a seed that the tests set.
         for live, code in swaps:
             live.__code__ = code
@@ -160,7 +162,7 @@ class Walker:
             linecache.cache.pop(self._targets.absolute[path], None)
         _limit_subprocesses(budget.seconds_allowed(request["seconds"], job["timeout"]))
         setattr(builtins, CANARY, self._on_canary)
-        limit_loops(job["collection"]["rounds"])
+        limit_loops(budget.rounds_allowed(job["collection"]["rounds"]))
         stuck = {"verdict": "timed_out", "reason": "it waits, and nothing is left to wake it"}
         report = partial(self._channel.report, "result", stuck)
         deadlock.on_deadlock(partial(self._channel.finish, report))
@@ -229,20 +231,23 @@ class Walker:
         chosen = [i for i in trial["tests"] or range(self._position, end) if i < len(items)]
         if chosen and chosen[0] != self._position:
             session.tear_down_before(items[chosen[0]])
-        kill: Request | None = None
-        for place, index in enumerate(chosen):
-            item = items[index]
-            if index > trial.get("last", end):
-                break
-            # A mutant may change what is collected, and the baseline knows nothing of a new test.
-            rounds, seconds = job["budgets"].get(session.name(item), job["largest_budget"])
-            self._current_test[0] = index
-            limit_loops(rounds)
-            forks.extend_cpu(budget.TIMES_THE_SECONDS * seconds)
-            stop_shrinking(item)
-            case = session.run(item, items[chosen[place + 1]] if place + 1 < len(chosen) else None)
+
+        def begin(place: int) -> bool:
             if _subprocesses_ran_away():
                 forks.out_of_time()
+            if (index := chosen[place]) > trial.get("last", end):
+                return False
+            # A mutant may change what is collected, and the baseline knows nothing of a new test.
+            rounds, seconds = job["budgets"].get(session.name(items[index]), job["largest_budget"])
+            self._current_test[0] = index
+            limit_loops(budget.rounds_allowed(rounds, is_probe=trial["is_probe"]))
+            forks.extend_cpu(budget.TIMES_THE_SECONDS * seconds)
+            stop_shrinking(items[index])
+            return True
+
+        kill: Request | None = None
+        for place, case in BatchRunner(session, [items[index] for index in chosen], begin).run():
+            index = chosen[place]
             if case["outcome"] == "failed":
                 killer = {"test": case["name"], "before_teardown": case["phase"] != "teardown"}
                 through_target = any(map(self._targets.find, session.files_in_traceback))
@@ -251,6 +256,8 @@ class Walker:
                 if not trial["keep_going"]:
                     break
                 self._channel.report("failure", case | where)
+        if _subprocesses_ran_away():
+            forks.out_of_time()
         ran_to_the_end = not kill and not trial["tests"] and trial.get("last", end) >= end
         if ran_to_the_end and job["ends_cleanly"]:
             self._current_test[0] = end

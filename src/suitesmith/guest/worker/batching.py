@@ -1,0 +1,79 @@
+"""Running a row of plain tests inside one pytest set-up and teardown.
+
+pytest spends about 0.4 ms on each test, which is ten times what a row of a parametrized table
+usually takes. So the plain tests that follow a plain test are called right after it, while its
+capture, log handlers and warning filters are still in place. They run once each, in order. One that
+raises is then put through pytest with that exception, so that pytest decides its outcome.
+"""
+
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NoReturn
+
+from .plain_calls import SharedFixtures, parameters
+from .session import Session
+
+
+class BatchRunner:
+    def __init__(
+        self, session: Session, items: Sequence[Any], begin: Callable[[int], bool]
+    ) -> None:
+        """`begin` gets each test's place in `items` first, and returns False to end the run."""
+        self._session, self._items, self._begin = session, items, begin
+        self._fixtures = SharedFixtures(session.items[0].config)
+        self._next = 0
+        self._raised: BaseException | None = None
+        """What the test at `_next` raised, if it has been called in a batch."""
+
+    def run(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        """Yield the place and result of each test, except those that passed in a batch."""
+        items = self._items
+        while (place := self._next) < len(items) and (self._raised or self._begin(place)):
+            item, self._next = items[place], place + 1
+            following = items[place + 1] if place + 1 < len(items) else None
+            if self._raised:
+                item.runtest = self._raise_again
+            elif self._joins(item):
+                item.runtest = lambda first=item: self._call_batch(first)
+            yield place, self._session.run(item, following)
+
+    def _raise_again(self) -> NoReturn:
+        assert self._raised
+        error, self._raised = self._raised, None
+        raise error
+
+    def _joins(self, first: Any) -> bool:
+        """Whether the next test needs nothing but what is set up for `first`.
+
+        The last test of a class or module never joins, since its teardown ends their fixtures.
+        """
+        if self._next + 1 >= len(self._items):
+            return False
+        item, following = self._items[self._next : self._next + 2]
+        if not first.parent is item.parent is following.parent:
+            return False
+        ready, needed = self._fixtures.of(first), self._fixtures.of(item)
+        return ready is not None and needed is not None and needed <= ready
+
+    def _call_batch(self, first: Any) -> None:
+        before = _what_pytest_resets()
+        type(first).runtest(first)
+        while self._joins(first) and _what_pytest_resets() == before and self._begin(self._next):
+            item = self._items[self._next]
+            item.funcargs = first.funcargs | parameters(item)
+            os.environ["PYTEST_CURRENT_TEST"] = f"{item.nodeid} (call)".replace("\0", "(null)")
+            try:
+                item.runtest()
+            except BaseException as error:
+                self._raised = error
+                return
+            self._next += 1
+
+
+def _what_pytest_resets() -> object:
+    """State that pytest restores between tests. A test that changes it ends its batch."""
+    root, streams = logging.root, (sys.stdin, sys.stdout, sys.stderr)
+    return streams, [*root.handlers], root.level, [*warnings.filters], warnings.showwarning
