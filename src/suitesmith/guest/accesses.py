@@ -4,12 +4,15 @@ import functools
 import glob
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import FrameType
 from typing import Any, Literal, NamedTuple
 
 Action = Literal["read", "list", "stat", "change", "make temporary"]
 Setter = Callable[[Any, str, Any], None]
+
+WRITES_DATA = "writes_data"
+"""The report that a test has tried to write in a linked data folder."""
 
 
 class Access(NamedTuple):
@@ -105,6 +108,21 @@ def replace_in_os(name: str, function: Callable[..., Any], replace: Setter = set
     if getattr(globber, name, None) is old:
         setattr(globber, name, staticmethod(function))
     replace(os, name, function)
+
+
+class PathSet:
+    """Some files, and some folders with all that is in them. A link also stands for its target."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.paths = {os.path.abspath(path) for path in paths}
+        self.paths |= {os.path.realpath(path) for path in self.paths if os.path.islink(path)}
+        self._folders = tuple(f"{path}/" for path in self.paths if os.path.isdir(path))
+
+    def __contains__(self, path: object) -> bool:
+        return path in self.paths or self.has_folder_with(str(path))
+
+    def has_folder_with(self, path: str) -> bool:
+        return path.startswith(self._folders)
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 import msgspec
 from msgspec import Struct
 
+from suitesmith.guest.accesses import WRITES_DATA
 from suitesmith.guest.case_names import as_named_in
 from suitesmith.records.run import SuiteRun
 from suitesmith.runner.jobs import Ask, Job, suite_run
@@ -75,6 +76,8 @@ def take_baseline(ask: Ask, job: Job, watch: Watch | None = None) -> Baseline:
     if watch:
         for _ in watch(_follow(ask, reply), collected.tests):
             pass
+    if reply.all(WRITES_DATA):  # The next job gets a copy of the data folders.
+        return take_baseline(ask, job, watch)
     traced, traces = suite_run(reply), msgspec.convert(reply.all("trace"), list[BaselineTrace])
     is_empty_on_purpose = traced.reason == "no_tests" and ("watch" in job or "left_out" in job)
     if traced.reason is None or (is_empty_on_purpose and traces):

@@ -14,9 +14,14 @@ def tracked_files(root: Path) -> set[Path] | None:
     return _listed(root, "--cached") or None
 
 
+def visible_files(root: Path) -> set[Path]:
+    """The files under `root` that git tracks or could add. Empty without git."""
+    return _listed(root, "--cached", "--others", "--exclude-standard")
+
+
 def ignored_files(root: Path, files: Iterable[Path]) -> set[Path]:
     """Those of `files`, which are relative to `root`, that git ignores."""
-    if listed := _listed(root, "--cached", "--others", "--exclude-standard"):
+    if listed := visible_files(root):
         # A file under a symlinked folder is ignored only if the symlink is.
         return {file for file in files if file not in listed and listed.isdisjoint(file.parents)}
     return _matching_gitignore(root, files)

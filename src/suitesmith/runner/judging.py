@@ -145,6 +145,9 @@ class Judge:
         self._confirming: set[MutantPlan] = set()
         self._passed_together: list[Group] = []
         self._alone: dict[MutantPlan, Result] = {}
+        self._leaking: set[tuple[str, int]] = set()
+        """Functions whose effects reach tests that don't call them, such as through a cache.
+        Their mutants would fail the runs that they share, so they run alone."""
 
     def known(self) -> list[tuple[str, Mutant, Judgement]]:
         """The cached verdicts, with the tests that cover each mutant in this baseline."""
@@ -229,9 +232,15 @@ class Judge:
             yield from self._run_group(walk, point, group)
 
     def _run_group(self, walk: Walk, point: Point, group: Group) -> Iterator[Judged]:
-        plan, is_alone = group[0], len(group) == 1
-        if is_alone and plan in self._alone:
+        group = [plan for plan in group if plan not in self._alone]
+        if len(group) > 1:
+            suspects = [plan for plan in group if plan.function in self._leaking]
+            group = [plan for plan in group if plan not in suspects]
+            for plan in suspects:
+                yield from self._run_group(walk, point, [plan])
+        if not group:
             return
+        plan, is_alone = group[0], len(group) == 1
         result = None
         if self._controls.is_sound(walk, point):
             if point == "process" and plan.path not in self._imported_by_pytest:
@@ -256,6 +265,8 @@ class Judge:
                 return
         if is_alone:
             self._alone[plan] = result
+            if result.verdict.caught and plan in self._swapping.survivors:
+                self._leaking.add(plan.function)
             yield plan, result
         else:
             self._passed_together.append(group)

@@ -17,6 +17,7 @@ from pathlib import Path
 from suitesmith.errors import InputError, SetupError
 from suitesmith.guest.worker.scratch import KEPT_FILE_BYTES
 from suitesmith.records.task import Project, Task
+from suitesmith.runner.data_folders import data_sample
 from suitesmith.runner.ignored import tracked_files
 from suitesmith.runner.imports import above_package, import_root, module_name
 from suitesmith.runner.workspace import workspace_of
@@ -31,9 +32,10 @@ _LINKED_BYTES = 2**24
 _ROOT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", ".git")
 _CREDENTIALS = re.compile(r"\.env\..*|.*\.env|\.(envrc|netrc|pypirc|npmrc)")
 _TEST_FOLDERS = {"test", "tests", "testing"}
+_LITTER = ("__pycache__", ".DS_Store")
 _LEFT_OUT = (
-    *(".ssh", ".aws", ".git", ".hg", ".svn", ".dvc", ".tox", ".nox", "node_modules", "__pycache__"),
-    *(".cache", ".*_cache", ".hypothesis", ".coverage", ".idea", ".vscode", ".DS_Store"),
+    *(".ssh", ".aws", ".git", ".hg", ".svn", ".dvc", ".tox", ".nox", "node_modules"),
+    *(".cache", ".*_cache", ".hypothesis", ".coverage", ".idea", ".vscode", *_LITTER),
     f"{BOX_PREFIX}*",
 )
 
@@ -99,8 +101,11 @@ def read_source(file: Path) -> str:
         raise InputError(f"{file}: not UTF-8, nor the encoding it declares ({error})") from None
 
 
-def project_files(project: Project) -> Iterator[Path]:
-    """Yield the folders and files of `project` that tests see, relative to the root, in order."""
+def project_files(project: Project, *, enter_data: bool = False) -> Iterator[Path]:
+    """Yield the folders and files of `project` that tests see, relative to the root, in order.
+
+    What is inside a data folder (see `data_folders`) is listed only with `enter_data`.
+    """
     root = Path(project.root)
     tracked = cache(lambda: tracked_files(root))
 
@@ -108,7 +113,7 @@ def project_files(project: Project) -> Iterator[Path]:
         known = tracked()
         return path in known if known else not _TEST_FOLDERS.isdisjoint(path.parts)
 
-    for path in walk_project(project):
+    for path in walk_project(project, enter_data=enter_data):
         if not holds_credentials(path) or (root / path).is_dir() or is_fixture(path):
             yield path
 
@@ -136,10 +141,9 @@ def holds_credentials(path: Path) -> bool:
     return any(map(_CREDENTIALS.fullmatch, path.parts))
 
 
-def walk_project(project: Project) -> Iterator[Path]:
+def walk_project(project: Project, *, enter_data: bool = False) -> Iterator[Path]:
     """Like `project_files`, but including credential files such as `.env`."""
-    root = Path(project.root)
-    left_out = [*_LEFT_OUT, *(pattern.rstrip("/") for pattern in project.exclude)]
+    root, left_out = Path(project.root), _left_out(project)
     count = size = 0
     for folder, folders, files in os.walk(root, followlinks=True):
         base = Path(folder).relative_to(root)
@@ -153,6 +157,8 @@ def walk_project(project: Project) -> Iterator[Path]:
         if not base.parts and _is_home_or_temp(root):
             names = {name for name in names if _is_code(root / name)}
         folders[:] = sorted(n for n in names & {*folders} if not _stays_a_link(root, base / n))
+        if not enter_data:
+            folders[:] = [name for name in folders if not sample_of_data(project, base / name)]
         for name in sorted(names):
             bytes_ = os.lstat(Path(folder, name)).st_size
             count += 1
@@ -167,19 +173,42 @@ def walk_project(project: Project) -> Iterator[Path]:
             yield base / name
 
 
-def copy_project(project: Project, destination: Path) -> dict[str, str]:
+def sample_of_data(project: Project, folder: Path) -> list[Path]:
+    """Some files of `folder` if it is a data folder, which is linked and not copied, else none."""
+    root = Path(project.root)
+    if not os.path.isdir(root / folder) or os.path.realpath(root / folder) != str(root / folder):
+        return []
+    return data_sample(root, folder, _kept_from_tests(project))
+
+
+def _left_out(project: Project) -> list[str]:
+    return [*_LEFT_OUT, *(pattern.rstrip("/") for pattern in project.exclude)]
+
+
+@cache
+def _kept_from_tests(project: Project) -> re.Pattern[str]:
+    """Matches the end of a path that tests must not read."""
+    names = (name.removeprefix("./") for name in _left_out(project) if name not in _LITTER)
+    patterns = "|".join([*map(fnmatch.translate, names), rf"(?:{_CREDENTIALS.pattern})\Z"])
+    return re.compile(rf"(?:^|/)(?:{patterns})")
+
+
+def copy_project(project: Project, destination: Path, *, link_data: bool = False) -> dict[str, str]:
     """Copy `project` to `destination`, whose path ends in `place_of_copy(project)`.
 
-    Returns the original of each large file, which must stay readable.
+    Returns the original of each large file and linked data folder, which must stay readable.
     """
     root, large = Path(project.root), {}
-    for path in chain(project_files(project), files_above(project)):
+    for path in chain(project_files(project, enter_data=not link_data), files_above(project)):
         original, copy = (Path(os.path.normpath(base / path)) for base in (root, destination))
         if path.parts[0] == "..":
             copy.parent.mkdir(parents=True, exist_ok=True)
         try:
             if _stays_a_link(root, path):
                 copy.symlink_to(_link_target(root, path, destination))
+            elif link_data and sample_of_data(project, path):
+                copy.symlink_to(original)
+                large[str(copy)] = str(original)
             elif original.is_dir():
                 copy.mkdir()
             elif original.is_file():

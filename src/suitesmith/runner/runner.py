@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from msgspec import Struct
 
+from suitesmith.guest.accesses import WRITES_DATA
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.run import Ending, SuiteRun
 from suitesmith.records.task import Project, Task
@@ -29,6 +30,8 @@ Order = Literal["file", "reverse", "alone"]
 _WARM_WORKERS = 12
 _MUTANTS_PER_WORKER = 30
 _FOLLOW_UPS = ("resume", "advance", "trial", "stop")
+_writing_data: set[Project | None] = set()
+"""The projects whose tests have tried to write in a linked data folder, and so need a copy."""
 
 
 class Called(Struct, frozen=True):
@@ -153,7 +156,7 @@ class Runner:
 
     def warm_up(self, project: Project | None, hash_seed: int = 0) -> None:
         """Start a worker that will be needed, and don't wait for it."""
-        if (setup := WorkerSetup(project, hash_seed, False, ())) not in self._workers:
+        if (setup := self._fitted(WorkerSetup(project, hash_seed, False, ()))) not in self._workers:
             self._workers[setup] = Worker(setup, self.sandbox)
 
     def ask(self, project: Project | None, job: Job) -> Response:
@@ -173,9 +176,16 @@ class Runner:
     def _ask(self, setup: WorkerSetup, job: Job) -> Response:
         if self._paused:
             self._send(self._paused, {"kind": "stop"})
-        if setup.project is None or setup.project.python is None:
+        reply = self._send(self._fitted(setup), job)
+        return self._send(self._fitted(setup), job) if reply.all(WRITES_DATA) else reply
+
+    def _fitted(self, setup: WorkerSetup) -> WorkerSetup:
+        project, sandbox = setup.project, self.sandbox
+        if project is None or project.python is None:
             setup = setup._replace(lend=())  # It runs in our own environment.
-        return self._send(setup, job)
+        # Only the sandbox keeps a test from changing the user's data through a link.
+        is_read_only = sandbox.enabled and not sandbox.write
+        return setup._replace(links_data=is_read_only and project not in _writing_data)
 
     def _send(self, setup: WorkerSetup, job: Job) -> Response:
         self._paused = None
@@ -188,7 +198,9 @@ class Runner:
         except BaseException:
             self._workers.pop(setup).close()
             raise
-        if reply.spoiled:
+        if writes_data := reply.all(WRITES_DATA):
+            _writing_data.add(setup.project)
+        if reply.spoiled or writes_data:
             self._workers.pop(setup).close()
         elif reply.ending == "paused":
             self._paused = setup

@@ -12,6 +12,9 @@ from urllib.parse import parse_qsl, quote, quote_plus, unquote
 
 from suitesmith.mutants.text import parse_quietly
 
+NAMED_AS_SETTINGS = re.compile(r"secret|cred|token|setting|config")
+SETTINGS_FILE = re.compile(rf"\.(py|toml|ini|cfg|conf|ya?ml|pem|key)$|{NAMED_AS_SETTINGS.pattern}")
+"""Matches the lower-case name of a file that is likely to hold secrets."""
 SHORTEST = 4
 """A shorter value turns up by chance in any text."""
 DISTINCT = 8

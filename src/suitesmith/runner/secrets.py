@@ -17,9 +17,11 @@ from pathlib import Path
 
 from suitesmith.records.task import Project
 from suitesmith.runner.ignored import ignored_files
-from suitesmith.runner.project import files_above, holds_credentials, walk_project
+from suitesmith.runner.project import files_above, holds_credentials, sample_of_data, walk_project
 from suitesmith.runner.secret_values import (
     DISTINCT,
+    NAMED_AS_SETTINGS,
+    SETTINGS_FILE,
     SHORTEST,
     NamedValue,
     forms_of,
@@ -42,8 +44,6 @@ _BUILD_OUTPUTS = (
     *("*.lock", "*.log", "coverage.*", ".coverage.*", "*.html", "*junit*.xml"),
 )
 """Not scanned for secrets, since they only repeat the words of the project and its tests."""
-_NAMED_AS_SETTINGS = re.compile(r"secret|cred|token|setting|config")
-_SETTINGS = re.compile(rf"\.(py|toml|ini|cfg|conf|ya?ml|pem|key)$|{_NAMED_AS_SETTINGS.pattern}")
 _SETTINGS_BYTES, _DATA_BYTES = 2**17, 2**14
 """How much is read of each file."""
 _ALL_SETTINGS_BYTES, _ALL_DATA_BYTES = 2**20, 2**17
@@ -87,7 +87,7 @@ class Secrets:
 
     @property
     def private_files(self) -> list[str]:
-        """The paths for which `is_private` is true."""
+        """The files for which `is_private` is true, and the data folders."""
         return sorted(map(str, self._private_files))
 
     def is_private(self, path: str | Path) -> bool:
@@ -113,7 +113,8 @@ class Secrets:
 def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
     """Find the secrets that code could read when it runs in `project` with these grants."""
     root = Path(project.root if project else ".")
-    paths = walk_project(project) if project else ()
+    paths = [*walk_project(project)] if project else []
+    samples = {path: sample_of_data(project, path) for path in paths} if project else {}
     files = [path for path in paths if os.path.isfile(root / path)]
     ignored = ignored_files(root, files) if files else set()
     private = {file for file in ignored if not _is_generated(root, file)}
@@ -130,7 +131,8 @@ def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
 
     for name in sandbox.env:
         add([NamedValue(name, os.environ.get(name, ""))], f"${name}")
-    telling = [*filter(_may_hold_secrets, private), *above, *granted]
+    readable = [*private, *(file for sample in samples.values() for file in sample)]
+    telling = [*filter(_may_hold_secrets, readable), *above, *granted]
     for file, text in _texts(root, telling):
         add(set(values_in(text, python=file.suffix == ".py")), str(file))
     for file, data in _binary_keys(root, telling):
@@ -140,7 +142,7 @@ def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
         public = {word for file in code for word in _words_and_strings(_read(root / file))}
         public.update(name for file in files for name in (str(file), *file.parts))
         origins = {value: origin for value, origin in origins.items() if value.text not in public}
-    return Secrets(origins, private)
+    return Secrets(origins, [*private, *(path for path in samples if samples[path])])
 
 
 def _matches(file: Path, patterns: Iterable[str]) -> bool:
@@ -151,17 +153,17 @@ def _is_generated(root: Path, file: Path) -> bool:
     """Whether installing the project creates `file`, or its header says that it is generated."""
     if _matches(file, _GENERATED):
         return True
-    is_code = file.suffix == ".py" and not _NAMED_AS_SETTINGS.search(file.name.lower())
+    is_code = file.suffix == ".py" and not NAMED_AS_SETTINGS.search(file.name.lower())
     return is_code and bool(re.search(r"(?im)^#.*generated", _read(root / file, 300)))
 
 
 def _may_hold_secrets(file: Path) -> bool:
-    is_named = file.suffix != ".html" and _NAMED_AS_SETTINGS.search(file.name.lower())
+    is_named = file.suffix != ".html" and NAMED_AS_SETTINGS.search(file.name.lower())
     return bool(is_named) or not _matches(file, _BUILD_OUTPUTS)
 
 
 def _holds_settings(file: Path) -> bool:
-    return holds_credentials(file) or bool(_SETTINGS.search(file.name.lower()))
+    return holds_credentials(file) or bool(SETTINGS_FILE.search(file.name.lower()))
 
 
 def _texts(root: Path, files: list[Path]) -> Iterator[tuple[Path, str]]:

@@ -30,6 +30,8 @@ class WorkerSetup(NamedTuple):
     hash_seed: int
     explain: bool
     lend: tuple[str, ...]
+    links_data: bool = False
+    """Whether the project's data folders are linked, read-only, and not copied."""
 
 
 class Response(msgspec.Struct):
@@ -66,7 +68,7 @@ class Worker:
             work /= place_of_copy(project)
         work.mkdir(parents=True)
         stop.write_text("[pytest]\n")
-        originals = copy_project(project, work) if project else {}
+        originals = copy_project(project, work, link_data=setup.links_data) if project else {}
         read = [str(_GUEST), *originals.values()]
         python = project.python if project else None
         if python:

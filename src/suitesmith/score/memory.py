@@ -18,7 +18,7 @@ from suitesmith.cache import Cache, content_key
 from suitesmith.dependencies import code_key
 from suitesmith.records.mutant import Judgement, Mutant
 from suitesmith.records.task import Project, Task
-from suitesmith.runner.project import files_above, project_files
+from suitesmith.runner.project import files_above, project_files, sample_of_data
 from suitesmith.sandbox import Sandbox
 from suitesmith.sandbox.editable import Editables
 
@@ -79,6 +79,7 @@ def _state(project: Project, arguments: Sequence[str], sandbox: Sandbox) -> str 
         *map(Path, (*sandbox.read, *sandbox.write)),
     ]
     files = [*project_files(project), *files_above(project)]
+    outside += [root / path for path in files if sample_of_data(project, path)]
     return content_key(
         code_key("suitesmith.score.scoring"),
         replace(project, exclude=()),

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import re
+import shutil
 import sys
 import tempfile
 import traceback
@@ -14,7 +15,7 @@ from typing import Any, TypedDict
 import pytest
 
 from .. import accesses
-from ..accesses import Access, is_within
+from ..accesses import Access, PathSet, is_within
 from ..worker.spawns import SPAWNS, could_run_our_code
 from .intent import could_change_files
 from .made_up import make_up_when_opened
@@ -27,7 +28,7 @@ _READS_ONLY = re.compile(r"(?i)\s*(select|pragma|explain|begin|commit|rollback)"
 
 class FootprintOptions(TypedDict, total=False):
     private: list[str]
-    """The files that git ignores, from the project's root."""
+    """The files and data folders that git ignores, from the project's root."""
     granted: list[str]
     """Paths outside the project that the user lets tests read."""
     without_private: bool
@@ -52,7 +53,10 @@ def plugin(options: FootprintOptions, emit: Callable[[object], None]) -> object:
     private = options.get("private", [])
     for file in private if options.get("without_private") else ():
         with contextlib.suppress(OSError):
-            os.unlink(file)
+            if os.path.isdir(file) and not os.path.islink(file):
+                shutil.rmtree(file)
+            else:
+                os.unlink(file)
     if options.get("made_up_private"):
         make_up_when_opened(private)
     for name in os.environ.keys() & options.get("changed_variables", []):
@@ -70,7 +74,7 @@ class Watcher:
         self._emit, self._root = emit, os.getcwd()
         self._places = {self._root: "", os.path.expanduser("~"): "~/"}
         self._places[os.path.realpath(tempfile.gettempdir())] = "$TMPDIR/"
-        self._private = {os.path.abspath(path) for path in options.get("private", [])}
+        self._private = PathSet(options.get("private", []))
         self._granted = [os.path.realpath(path) for path in options.get("granted", [])]
         self._own = ["/dev"]
         """Where a test may change anything."""

@@ -1,5 +1,6 @@
 """Giving the sandbox's copies of private files made-up contents, in the same format."""
 
+import errno
 import functools
 import os
 import re
@@ -8,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..accesses import accesses_in
+from ..accesses import PathSet, accesses_in
 
 _SHIFTED = bytes.maketrans(
     b"123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ",
@@ -23,13 +24,18 @@ _TABLES = (".csv", ".tsv", ".txt", ".jsonl")
 
 
 def make_up_when_opened(private: Iterable[str]) -> None:
-    """Scramble each of the `private` files (relative paths) when it is first opened."""
+    """Scramble each of the `private` files (relative paths) when it is first opened.
+
+    A file in a private folder can't be replaced, as the folder is read-only, so it can't be opened.
+    """
     root, waiting = Path.cwd(), set(map(os.path.abspath, private))
-    everything = frozenset(waiting)
+    everything, hidden = frozenset(waiting), PathSet(waiting)
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
         for access in accesses_in(event, args, None) if event == "open" else ():
-            if (path := os.path.abspath(access.path)) in waiting:
+            if hidden.has_folder_with(path := os.path.abspath(access.path)):
+                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), access.path)
+            if path in waiting:
                 waiting.remove(path)
                 _replace(Path(path), _public_words(root, everything))
 
@@ -38,7 +44,7 @@ def make_up_when_opened(private: Iterable[str]) -> None:
 
 
 def _replace(file: Path, public: set[bytes]) -> None:
-    if file.exists():
+    if file.is_file():
         data = file.read_bytes()
         file.unlink()  # A large file is a link to the user's own.
         file.write_bytes(made_up(data, file.suffix, public))

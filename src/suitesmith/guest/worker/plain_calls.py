@@ -20,6 +20,7 @@ _PROTOCOL = (
 )
 _HARMLESS_PLUGINS = (
     *("_pytest.", "_hypothesis_pytestplugin", "anyio.", "pytest_asyncio.", "pytest_cov.", "xdist."),
+    "huggingface_hub.",
     __name__.partition(".")[0],
 )
 """Plugins that leave the outcome of a plain function alone."""

@@ -53,8 +53,7 @@ class Session:
         self.left_out: set[str] = set()
         """The names of tests to drop after collection."""
         self.tracebacks = False
-        self.stops_at_first_error = False
-        """Whether the first error ends the collection."""
+        self._stops_at_first_error = False
         self.files_in_traceback: set[str] = set()
         """The files that the last test's exception passed through."""
 
@@ -107,6 +106,12 @@ class Session:
             self._add_error(describe(error))
         then()
 
+    def stop_at_first_error(self) -> None:
+        """Make an error end the collection at once, with no traceback to format."""
+        self._stops_at_first_error = True
+        collector: Any = pytest.Collector
+        collector._repr_failure_py = lambda _, caught, **__: describe(caught.value)
+
     def _add_error(self, message: str) -> None:
         """Users know their files by their paths in the project, not in the sandbox's copy."""
         self.errors.append(message.replace(self._folder, ""))
@@ -154,16 +159,12 @@ class Session:
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._add_error(f"pytest failed: {describe(excinfo.value)}")
 
-    def pytest_collectstart(self, collector: pytest.Collector) -> None:
-        if self.stops_at_first_error:
-            vars(collector).update(_repr_failure_py=lambda error, **_: describe(error.value))
-
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             lines = str(report.longrepr).splitlines()
             causes = [line[1:].strip() for line in lines if line.startswith("E ")] or lines[-3:]
             self._add_error(f"{report.nodeid}: " + "\n".join(causes)[-_MESSAGE_LENGTH:])
-            if self.stops_at_first_error:
+            if self._stops_at_first_error:
                 self._then()
 
     @pytest.hookimpl(tryfirst=True)

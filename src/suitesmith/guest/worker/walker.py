@@ -149,7 +149,8 @@ class Walker:
             return False
         self._channel.adopt(side)
         self._trial = request
-        self._session.stops_at_first_error = True  # The mutant has crashed, whatever follows.
+        if job["pause"] != "tests":
+            self._session.stop_at_first_error()  # The mutant has crashed, whatever follows.
         random.setstate(draws)  # A fork reseeds, which would undo a seed that the tests set.
         for live, code in swaps:
             live.__code__ = code

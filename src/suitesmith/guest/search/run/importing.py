@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any, Literal
 
 from ... import accesses
-from ...accesses import Access, is_within
+from ...accesses import Access, PathSet, is_within
 from ..infer.reading.facts import Function, first_line
 from ..model.project import tree_of
 
@@ -27,7 +27,7 @@ class ImportWatch:
     def __init__(self, private: Iterable[str] = (), granted: Iterable[str] = ()) -> None:
         """`private` and `granted` name the files and the variables that hold secrets."""
         self.environment, self.root = dict(os.environ), os.getcwd()
-        self.private = set(map(os.path.abspath, private))
+        self.private = PathSet(private)
         self.on_unset: Callable[[str], None] = lambda name: None
         """Called with the name of each unset variable that the project tries to read."""
         self._granted, self._home = set(granted), os.path.expanduser("~")

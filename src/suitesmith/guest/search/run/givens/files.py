@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .... import accesses
-from ....accesses import Access, is_within
+from ....accesses import Access, PathSet, is_within
 from ....hazards.intent import could_change_files
 from ....listings import order_listings
 from ...idioms import SYSTEM_FILE_READERS
@@ -35,12 +35,12 @@ class Files(Given):
     prefix = "files"
 
     def __init__(
-        self, context: GivenContext, patches: Patches, path_globals: PathGlobals, private: set[str]
+        self, context: GivenContext, patches: Patches, path_globals: PathGlobals, private: PathSet
     ) -> None:
         super().__init__(context)
         self._patches, self._path_globals = patches, path_globals
         root = context.project.root
-        self._private = {path for path in private if not path.endswith(".py")}
+        self._private = PathSet(path for path in private.paths if not path.endswith(".py"))
         self._readable = (root, sys.prefix, sys.base_prefix, *filter(os.path.isabs, sys.path))
         self._readable += ("/dev/null", "/dev/urandom", *zoneinfo.TZPATH)
         self._temporary = tempfile.gettempdir()
@@ -146,7 +146,8 @@ class Files(Given):
             self.context.guard.active = False  # The hooks must ignore our own read of the source.
             is_harmful = could_change_files(self.context.frames(), root)
             self.context.guard.active = True
-            return not is_harmful and not any(is_within(each, path) for each in self._private)
+            lists_private = any(is_within(each, path) for each in self._private.paths)
+            return not is_harmful and not lists_private
         return self._exists(path, os.F_OK)
 
     def _on_access_inside(self, access: Access, name: str) -> None:
