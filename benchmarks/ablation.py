@@ -42,7 +42,7 @@ EDITS = {
     "steering": ("explore/explorer", "if parent.operands and", "if False and"),
     "branch distance": ("explore/explorer", "archive.note_distances(execution)", "pass"),
     "near misses": ("explore/archive", "if misses:", "if False:"),
-    "mending": ("explore/explorer", "range(_MOST_MENDS)", "()"),
+    "mending": ("explore/explorer", "range(_MAX_MENDS)", "()"),
     "stretching lists": ("explore/mending", "IndexError) and is_stuck", "IndexError) and False"),
     "drift": ("explore/archive", "if draw < 0.5 and self.recent", "if False"),
     "results fed back": (
@@ -50,7 +50,7 @@ EDITS = {
         "= self.breeder.with_result_fed_back(execution)",
         "= None",
     ),
-    "borrowed values": ("explore/starting", "[*fitting][:_SAMPLES]", "[]"),
+    "borrowed values": ("explore/starting", "[*fitting][:_MAX_SAMPLES]", "[]"),
     "twin operands": ("explore/breeding", "step.takes_peer and", "False and"),
     "plain cases first": ("testable_search", "in TIERS[:2]:", "in ():"),
 }

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from suitesmith.analysis.compare import Side, compare, describe
+from suitesmith.analysis.compare import ComparedRun, compare, describe
 from suitesmith.analysis.report import write_report
 from suitesmith.analysis.results import Results
 from suitesmith.analysis.settings import Benchmark, StatsSettings
@@ -153,7 +153,7 @@ def test_right_values_and_cut_off_replies_get_contrasts(make_results, stats_of):
 
 def test_compare_says_what_it_could_not_compare(make_results):
     def side(name, **kills):
-        return Side(name, score_table(make_results(kills), SETTINGS))
+        return ComparedRun(name, score_table(make_results(kills), SETTINGS))
 
     old = side("old", zero=[2, 2, None], gone=[1, 1, 1])
     new = side("new", zero=[2, 2, 3], fresh=[1, 1, 1])
@@ -170,7 +170,7 @@ def test_compare_takes_the_mean_of_an_arms_seeds(make_results, first):
     old = score_table(make_results({"a": [0] * 8}), SETTINGS)
     new = score_table(make_results({first: [4] * 8, "a/seed-1": [0] * 8}), SETTINGS)
 
-    found = compare(Side("old", old), Side("new", new), SETTINGS)
+    found = compare(ComparedRun("old", old), ComparedRun("new", new), SETTINGS)
 
     assert (found.contrasts[0].difference.mean, found.only_in) == (0.5, {})
 

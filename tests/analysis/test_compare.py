@@ -5,7 +5,7 @@ import pytest
 from dvc.repo import Repo
 from msgspec.structs import replace
 
-from suitesmith.analysis.compare import Side, compare
+from suitesmith.analysis.compare import ComparedRun, compare
 from suitesmith.analysis.settings import StatsSettings
 from suitesmith.analysis.stats import score_table
 from suitesmith.cli import main
@@ -105,11 +105,11 @@ def test_runs_that_cannot_be_paired_are_refused(make_results, field, problem):
     other = replace(scores, **{field: [*getattr(scores, field)[:-1], "other"]})
 
     with pytest.raises(InputError, match=problem):
-        compare(Side("a", scores), Side("b", other), SETTINGS)
+        compare(ComparedRun("a", scores), ComparedRun("b", other), SETTINGS)
 
 
 def test_runs_with_no_arm_in_common_get_the_syntax(make_results):
-    a, b = (Side(arm, score_table(make_results({arm: [1]}), SETTINGS)) for arm in "ab")
+    a, b = (ComparedRun(arm, score_table(make_results({arm: [1]}), SETTINGS)) for arm in "ab")
 
     with pytest.raises(InputError, match="as in a:a b:b"):
         compare(a, b, SETTINGS)

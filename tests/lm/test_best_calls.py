@@ -18,7 +18,7 @@ from suitesmith.lm.backends.torch import load_base
 from suitesmith.lm.chat import Completion, Decoding, Request
 from suitesmith.lm.kills import cover, credits, kills_by_call
 from suitesmith.lm.prompts import Calls, Prompt
-from suitesmith.lm.tokens import Encoded, Tokens
+from suitesmith.lm.tokens import ChatTokenizer, Encoded
 from suitesmith.lm.training.job import TrainingRow
 from suitesmith.lm.training.records import target_for
 from suitesmith.lm.training.settings import Lora, Sampling, Training
@@ -118,7 +118,9 @@ def test_replies_that_share_a_prompt_have_the_loss_that_they_have_apart(tiny):
 
 def surprise(weights, arguments):
     request = PROMPT.request(DIGITS)
-    return load_engine(weights, TORCH).loss(Tokens(weights).example(request, "digits" + arguments))
+    return load_engine(weights, TORCH).loss(
+        ChatTokenizer(weights).example(request, "digits" + arguments)
+    )
 
 
 @pytest.mark.parametrize("backend", [TORCH, MLX], ids=["transformers", "mlx"])
@@ -158,7 +160,7 @@ def test_each_round_samples_from_the_last_adapter_and_continues_it(
 
 @pytest.mark.usefixtures("device")
 def test_grpo_gives_each_call_its_own_credit(tiny, tmp_path, monkeypatch):
-    tokens = Tokens(tiny)
+    tokens = ChatTokenizer(tiny)
 
     def write(model, drafts, batch_size):
         for draft, said in zip(drafts, ["(305)", "('a')"] * 2, strict=True):

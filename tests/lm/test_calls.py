@@ -15,7 +15,7 @@ from suitesmith.lm.chat import Completion, Decoding
 from suitesmith.lm.generate import generate
 from suitesmith.lm.models import load_model
 from suitesmith.lm.prompts import Calls, Prompt
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.records.task import Task
 
 HALF = Task(id="half", function="half", source="def half(n):\n    return n // 2\n")
@@ -40,7 +40,7 @@ def test_a_call_ends_at_its_closing_bracket_and_no_sooner(arguments, rest):
     ],
 )
 def test_decoding_stops_with_the_call(smollm, prompt_named, said, kept):
-    tokens, request = Tokens(smollm), prompt_named("calls").request(HALF)
+    tokens, request = ChatTokenizer(smollm), prompt_named("calls").request(HALF)
     draft, stream = ReplyDraft(request, Decoding(), tokens), iter(tokens.tokenizer(said).input_ids)
     while draft.finish is None:
         draft.add(next(stream))

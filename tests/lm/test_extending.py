@@ -17,7 +17,7 @@ from suitesmith.lm.backends.local import load_engine
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding, Request
 from suitesmith.lm.models import load_model
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.training.methods import find_method
 from suitesmith.lm.training.prepare import prepare
 from suitesmith.lm.training.records import target_for
@@ -120,7 +120,7 @@ def test_a_model_in_4_bits_trains_and_writes(fit, make_model):
 def test_a_rollout_from_vllm_ends_by_our_rules(tiny):
     from suitesmith.lm.training.trainers.grpo import write_with_vllm
 
-    tokens = Tokens(tiny)
+    tokens = ChatTokenizer(tiny)
     replies = [tokens.tokenizer(text).input_ids for text in ("(1) == 2", "(1, ")]
 
     def generate(prompts, images, num_generations):

@@ -15,7 +15,7 @@ from suitesmith.lm.backends.torch import choose_device, choose_dtype, load_base
 from suitesmith.lm.chat import Decoding, Message, Request
 from suitesmith.lm.generate import generate
 from suitesmith.lm.models import load_model, open_model
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.weights import pin, read_weights
 from suitesmith.records.files import write_json
 from suitesmith.records.task import Task
@@ -26,7 +26,7 @@ REQUESTS = [Request((Message("user", "word " * n + "end"),)) for n in (9, 0, 70,
 
 
 def one_by_one(weights, requests, count):
-    model, tokens = load_base(weights, BACKEND), Tokens(weights)
+    model, tokens = load_base(weights, BACKEND), ChatTokenizer(weights)
     for request in requests:
         ids = tokens.prompt(request)
         out = model.generate(torch.tensor([ids]), max_new_tokens=count(ids), do_sample=False)
@@ -58,7 +58,7 @@ QWEN_3_5 |= {"linear_num_key_heads": 2, "linear_num_value_heads": 2}
 @pytest.mark.usefixtures("device")
 def test_batches_write_what_generate_writes_alone(make_model, kind, changes, packed):
     weights = make_model(kind, **changes)
-    tokens = Tokens(weights)
+    tokens = ChatTokenizer(weights)
     requests = [REQUESTS[0], *REQUESTS, REQUESTS[-1]]
     drafts = [ReplyDraft(request, SHORT, tokens) for request in requests]
     assert can_pack(load_base(weights, BACKEND)) == packed
@@ -76,7 +76,7 @@ def test_batches_write_what_generate_writes_alone(make_model, kind, changes, pac
 def test_guesses_save_steps_and_change_no_reply(tiny, monkeypatch, right, temperature):
     engine, tokens, steps = (
         local.load_engine(tiny, replace(BACKEND, device="cpu")),
-        Tokens(tiny),
+        ChatTokenizer(tiny),
         [],
     )
 
@@ -112,7 +112,7 @@ def test_mlx_writes_what_transformers_writes(tiny, temperature, top_p):
 
 @pytest.mark.parametrize(("top_p", "allowed"), [(0.4, {2}), (0.7, {2, 0}), (1.0, {2, 0, 1})])
 def test_top_p_keeps_the_fewest_tokens_that_have_that_probability(tiny, top_p, allowed):
-    draft = ReplyDraft(Request("a"), Decoding(temperature=1.0, top_p=top_p), Tokens(tiny))
+    draft = ReplyDraft(Request("a"), Decoding(temperature=1.0, top_p=top_p), ChatTokenizer(tiny))
     logits = torch.tensor([0.3, 0.2, 0.5]).log()
     assert {decoder._choose(logits, draft) for _ in range(100)} == allowed
 
@@ -196,7 +196,7 @@ def test_a_prompt_beyond_the_context_is_reported(tiny, prompt, capsys):
     ],
 )
 def test_where_a_reply_ends(smollm, prefill, said, text, finish):
-    tokens = Tokens(smollm)
+    tokens = ChatTokenizer(smollm)
     draft = ReplyDraft(Request("?", prefill), Decoding(max_new_tokens=55), tokens)
     stream = iter(tokens.tokenizer(said).input_ids)
     while draft.finish is None:

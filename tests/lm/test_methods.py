@@ -12,7 +12,7 @@ from suitesmith.lm.backends.local import load_engine
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Completion, Decoding
 from suitesmith.lm.prompts import Prompt
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.training.prepare import prepare
 from suitesmith.lm.training.records import target_for
 from suitesmith.lm.training.reward import MutationReward
@@ -182,7 +182,7 @@ def guesser(make_model):
     path = f"{weights.model}/model.safetensors"
     tensors = {key: value.clone() for key, value in load_file(path).items()}
     tensors["model.embed_tokens.weight"][:, 0] = 1.0
-    one, zero = Tokens(weights).tokenizer.convert_tokens_to_ids(["1", "0"])
+    one, zero = ChatTokenizer(weights).tokenizer.convert_tokens_to_ids(["1", "0"])
     tensors["lm_head.weight"][[one, zero]] = 0.0
     tensors["lm_head.weight"][[one, zero], 0] = 9.0
     tensors["lm_head.weight"][one, 1] = 1.0
@@ -199,7 +199,7 @@ ONE_TOKEN = Decoding(max_new_tokens=1)
 
 
 def chance_of_one(weights):
-    tokens = Tokens(weights)
+    tokens = ChatTokenizer(weights)
     logits = load_engine(weights, BACKEND).logits(tokens.prompt(GUESS.request(SIGN)))[-1]
     one, zero = logits[tokens.tokenizer.convert_tokens_to_ids(["1", "0"])]
     return 1 / (1 + math.exp(zero - one))

@@ -12,7 +12,7 @@ from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.backends.endings import end_of_code, in_loop, without_thinking
 from suitesmith.lm.chat import Decoding, Message, Request
 from suitesmith.lm.prompts import load_prompt
-from suitesmith.lm.tokens import Tokens, token_counter
+from suitesmith.lm.tokens import ChatTokenizer, token_counter
 from suitesmith.lm.weights import Weights
 from suitesmith.records.task import Task
 from suitesmith.suites.fences import fenced
@@ -20,7 +20,7 @@ from suitesmith.suites.fences import fenced
 
 @pytest.fixture(scope="module")
 def tokens(smollm):
-    return Tokens(smollm)
+    return ChatTokenizer(smollm)
 
 
 @pytest.mark.parametrize("name", ["few", "style"])
@@ -140,7 +140,7 @@ def test_the_models_own_template_decides_thinking_and_the_end_of_a_turn(tiny, tm
         "{% endif %}"
     )
     request = Request((Message("user", "a"),))
-    quiet, thinking = Tokens(weights), Tokens(weights, thinking=True)
+    quiet, thinking = ChatTokenizer(weights), ChatTokenizer(weights, thinking=True)
     assert quiet.text(quiet.prompt(request)) == "a<|endoftext|><think></think>"
     assert quiet.text(quiet.example(request, " b").target) == " b<|endoftext|>"
     draft = ReplyDraft(request, Decoding(thinking=True), thinking)
@@ -152,6 +152,6 @@ def test_the_models_own_template_decides_thinking_and_the_end_of_a_turn(tiny, tm
 
 
 def test_a_template_that_states_the_date_gives_the_same_prompt_every_day(smollm):
-    tokens = Tokens(smollm)
+    tokens = ChatTokenizer(smollm)
     tokens.tokenizer.chat_template = "{{ strftime_now('%d %B %Y') }}: {{ messages[0].content }}"
     assert tokens.text(tokens.prompt(Request((Message("user", "a"),)))) == "01 January 2026: a"

@@ -6,7 +6,7 @@ import httpx2
 import pytest
 
 from suitesmith.lm.backends.server import ServerError, faults
-from suitesmith.lm.calls import Drawn, why_no_call
+from suitesmith.lm.calls import CallSamples, why_no_call
 from suitesmith.lm.chat import Completion, Decoding, Message, Request
 from suitesmith.lm.models import open_model
 
@@ -175,4 +175,4 @@ def test_a_redirect_is_not_followed(serve):
     ],
 )
 def test_the_cause_is_named_when_no_call_came(finishes, why):
-    assert why_no_call([Drawn([], [Completion("", finish) for finish in finishes])]) == why
+    assert why_no_call([CallSamples([], [Completion("", finish) for finish in finishes])]) == why

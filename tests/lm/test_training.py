@@ -14,7 +14,7 @@ from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding, Message, Request
 from suitesmith.lm.loss import validation_loss
 from suitesmith.lm.models import load_model
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.training.job import TrainingJob
 from suitesmith.lm.training.records import target_for
 from suitesmith.lm.training.settings import Lora, Training
@@ -77,7 +77,11 @@ def test_sft_learns_and_its_adapter_serves_on_both_back_ends(fit, loss, tiny, ba
 
 @both
 def test_the_loss_is_on_the_target_alone_and_weighted_by_row(fit, loss, tiny, plain, backend):
-    rows, weights, tokens = [ROWS[0], java("a b c d e f g h", " i j")], [1.0, 0.25], Tokens(tiny)
+    rows, weights, tokens = (
+        [ROWS[0], java("a b c d e f g h", " i j")],
+        [1.0, 0.25],
+        ChatTokenizer(tiny),
+    )
     sizes = [len(tokens.example(plain.request(row), row.tests).target) for row in rows]
     total = sum(loss([row], tiny) * n * w for row, n, w in zip(rows, sizes, weights, strict=True))
     targets = [target_for(r, r.tests, weight=w) for r, w in zip(rows, weights, strict=True)]

@@ -52,7 +52,9 @@ def test_a_failure_has_its_message_and_line(runner):
 @pytest.mark.parametrize(("order", "failed"), [("file", 0), ("reverse", 1), ("alone", 1)])
 def test_orders(runner, order, failed):
     suite = "s = []\ndef test_a(): s.append(1)\ndef test_b(): assert s"
-    assert len(runner.run_suite(TASK, suite, order=order).failed) == failed
+    run = runner.run_suite(TASK, suite, order=order)
+    assert len(run.failed) == failed
+    assert list(run.names) == ["test_a", "test_b"]
 
 
 def kills(runner, body, prelude=""):

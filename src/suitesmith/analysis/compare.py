@@ -9,7 +9,7 @@ from suitesmith.analysis.stats.records import Column, Contrast, ScoreTable, seed
 from suitesmith.errors import InputError
 
 
-class Side(Struct, frozen=True):
+class ComparedRun(Struct, frozen=True):
     """One side of a comparison: a whole run, or one of its arms."""
 
     name: str
@@ -40,7 +40,7 @@ class RunComparison(Struct, frozen=True, kw_only=True):
     """Maps each run's name to its arms that the other run lacks."""
 
 
-def compare(old: Side, new: Side, settings: StatsSettings) -> RunComparison:
+def compare(old: ComparedRun, new: ComparedRun, settings: StatsSettings) -> RunComparison:
     """Compare `new` minus `old`, for the arms that they name, or else for each shared arm."""
     _check_same_pool(old, new)
     arms: dict[str, list[dict[str, Column]]] = {}
@@ -89,7 +89,7 @@ def describe(comparison: RunComparison) -> str:
     return "\n".join(lines)
 
 
-def _arm_pairs(old: Side, new: Side) -> list[tuple[str, str]]:
+def _arm_pairs(old: ComparedRun, new: ComparedRun) -> list[tuple[str, str]]:
     if named := old.arm or new.arm:
         return [(old.arm or named, new.arm or named)]
     if shared := [(arm, arm) for arm in new.arms if arm in old.arms]:
@@ -100,7 +100,7 @@ def _arm_pairs(old: Side, new: Side) -> list[tuple[str, str]]:
     )
 
 
-def _check_same_pool(old: Side, new: Side) -> None:
+def _check_same_pool(old: ComparedRun, new: ComparedRun) -> None:
     a, b = old.scores, new.scores
     if a.ids != b.ids:
         raise InputError(

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from suitesmith.errors import InputError
 from suitesmith.mutants import parse
-from suitesmith.mutants.text import shared_start
+from suitesmith.mutants.text import common_prefix_length
 from suitesmith.progress import counted
 from suitesmith.records.grade import Grade
 from suitesmith.records.mutant import Mutant
@@ -69,7 +69,7 @@ def edit(source: str, mutant: Mutant) -> EditSummary:
     # Skip a long common prefix, or `before` and `after` might look alike once truncated.
     if max(len(before), len(after)) > _LONGEST_EDIT:
         before, after = _normalised(before), _normalised(after)
-        skipped = shared_start(before, after) - _LONGEST_EDIT // 3
+        skipped = common_prefix_length(before, after) - _LONGEST_EDIT // 3
         if skipped > 3:
             before, after = f"...{before[skipped:]}", f"...{after[skipped:]}"
     return EditSummary(mutant.category, brief(before), brief(after))

@@ -7,8 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from suitesmith.suites.checks import condition_of, is_real_check, live_nodes
-from suitesmith.suites.script import Function
-from suitesmith.suites.syntax import last_name, names_in, walk
+from suitesmith.suites.syntax import Function, last_name, names_in, walk
 
 
 class Strength(IntEnum):

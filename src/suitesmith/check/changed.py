@@ -8,8 +8,7 @@ from suitesmith.mutants import parse
 from suitesmith.records.task import Project
 from suitesmith.runner.pytest_settings import pytest_settings
 from suitesmith.score.changes import Changes
-from suitesmith.suites.script import Function
-from suitesmith.suites.syntax import last_name, names_in
+from suitesmith.suites.syntax import Function, last_name, names_in
 
 
 def changed_tests(project: Project, revision: str) -> dict[str, set[str]]:

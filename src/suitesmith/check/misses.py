@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from suitesmith.check.findings import MutantRow
 from suitesmith.mutants.grouping import group_by_statement
-from suitesmith.mutants.text import shared_start
+from suitesmith.mutants.text import common_prefix_length
 from suitesmith.records.mutant import Mutant
 
 _WIDTH, _CONTEXT = 100, 20
@@ -70,7 +70,7 @@ def change_of(mutant: Mutant, source: str, statement: str) -> str:
         before = source[max(mutant.start - _CONTEXT, 0) : mutant.start].rpartition("\n")[2].lstrip()
         old, new = before + old, before + new
     if len(old) + len(new) > 3 * _CONTEXT:
-        head = max(shared_start(old, new) - _CONTEXT // 2, 0)
+        head = max(common_prefix_length(old, new) - _CONTEXT // 2, 0)
         old, new = (("..." if head else "") + text[head:] for text in (old, new))
     return f"{short(old, 2 * _CONTEXT)} -> {short(new, 2 * _CONTEXT + 10)}"
 

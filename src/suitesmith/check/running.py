@@ -38,7 +38,9 @@ class Tests(Struct, frozen=True):
     """The timeout for one test."""
 
     def text_of(self, path: str) -> str:
-        return self.unsaved.get(path) or read_source(Path(self.project.root, path))
+        if path in self.unsaved:
+            return self.unsaved[path]
+        return read_source(Path(self.project.root, path))
 
     def without(self, names: Iterable[str]) -> "Tests":
         return replace(self, left_out=self.left_out.union(names))

@@ -19,9 +19,9 @@ from suitesmith.runner.project import task_for
 from suitesmith.runner.reach import first_line
 from suitesmith.runner.secrets import Secrets
 from suitesmith.score.accepted import Accepted
-from suitesmith.score.choosing import WHOLE, Scope, choose, definitions
+from suitesmith.score.choosing import WHOLE, Scope, choose
 from suitesmith.score.sources import SourceSpec, list_source
-from suitesmith.suites.script import Function
+from suitesmith.suites.syntax import Function, definitions
 
 
 class Subjects(Struct, frozen=True, kw_only=True):

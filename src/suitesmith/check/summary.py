@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from suitesmith.check.findings import CheckReport, Failing, Flaky, Unchecked
 from suitesmith.check.misses import MissedStatement, short, survivors, unrun
-from suitesmith.mutants.text import shared_start
+from suitesmith.mutants.text import common_prefix_length
 
 T = TypeVar("T")
 
-ROOM = 6500
+MAX_CHARACTERS = 6500
 """The budget for a summary's lists, in characters of JSON. The whole is then under 3,000 tokens."""
 _VALUE_WIDTH, _MESSAGE_WIDTH, _CONTEXT_WIDTH = 120, 200, 30
 _FUNCTION_COST = 60
@@ -66,13 +66,15 @@ class CheckSummary(Struct, kw_only=True, omit_defaults=True):
     """How many items were cut from each list. For `missed`, the count is of mutants."""
 
 
-def summary_of(report: CheckReport, fixed: Sequence[str] = (), room: float = ROOM) -> CheckSummary:
+def summary_of(
+    report: CheckReport, fixed: Sequence[str] = (), room: float = MAX_CHARACTERS
+) -> CheckSummary:
     budget = _Budget(room)
     not_passed = len(report.set_aside) + len(report.skipped) + len(report.expected_failures)
     accepted = sum(row.accepted for row in report.table)
     return CheckSummary(
         ok=report.is_sound,
-        error=report.error and report.error[-ROOM // 4 :],
+        error=report.error and report.error[-MAX_CHARACTERS // 4 :],
         tests=len(report.cases),
         passed=len(report.cases) - not_passed,
         skipped=len(report.skipped),
@@ -99,7 +101,7 @@ def failure_summary(found: Failing) -> FailureSummary:
         return FailureSummary(found.test, found.line, error=message, raised_at=found.raised_at)
     values = found.expected, found.actual
     # Long values are shown from just before their first difference.
-    same = shared_start(*values) if max(map(len, values)) > _VALUE_WIDTH else 0
+    same = common_prefix_length(*values) if max(map(len, values)) > _VALUE_WIDTH else 0
     start = max(same - _CONTEXT_WIDTH, 0)
     prefix = "..." if start else ""
     expected, actual = (short(prefix + value[start:], _VALUE_WIDTH) for value in values)

@@ -19,8 +19,15 @@ from suitesmith.mutants import parse
 from suitesmith.records.mutant import Mutant
 from suitesmith.runner.reach import first_line
 from suitesmith.runner.walking import TrialFailure
-from suitesmith.suites.script import Function
-from suitesmith.suites.syntax import is_literal, last_name, names_in, split_lines, statements, walk
+from suitesmith.suites.syntax import (
+    Function,
+    is_literal,
+    last_name,
+    names_in,
+    split_lines,
+    statements,
+    walk,
+)
 
 _FAILED_CHECK = re.compile(r"(AssertionError|Failed|failed)\b")
 _MEANS_NOT_TO_RAISE = re.compile(

@@ -21,7 +21,7 @@ from msgspec.structs import replace
 from suitesmith.check import CheckReport, Subjects, Tests, check_tests
 from suitesmith.check.changed import changed_tests
 from suitesmith.check.fixing import fix_files
-from suitesmith.check.summary import ROOM, summary_of
+from suitesmith.check.summary import MAX_CHARACTERS, summary_of
 from suitesmith.check.wording import summary_lines
 from suitesmith.cli.options import add_python_option, add_runner_options, sandbox_from
 from suitesmith.cli.terminal import printable
@@ -96,7 +96,7 @@ def run(args: argparse.Namespace) -> int:
     redact = find_secrets(project, sandbox).redact
     if args.table:
         write_rows(args.table, _table_rows(report, redact))
-    summary = summary_of(report, fixed, math.inf if args.all else ROOM)
+    summary = summary_of(report, fixed, math.inf if args.all else MAX_CHARACTERS)
     if args.json:
         print(redact(json.dumps(msgspec.to_builtins(summary), separators=(",", ":"))))
     elif args.since and not (report.cases or report.error):

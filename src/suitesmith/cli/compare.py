@@ -36,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     require_extra("pipeline", "dvc", "scipy", "tabulate")
-    from suitesmith.analysis.compare import Side, compare, describe
+    from suitesmith.analysis.compare import ComparedRun, compare, describe
     from suitesmith.pipeline.revisions import read_scores
 
     if args.json:
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     sides = []
     for word in (args.old, args.new):
         revision, _, arm = word.partition(":")
-        sides.append(Side(revision, read_scores(revision), arm or None))
+        sides.append(ComparedRun(revision, read_scores(revision), arm or None))
     old, new = sides
     declared = new.scores.settings
     settings = msgspec.structs.replace(

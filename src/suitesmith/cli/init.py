@@ -23,7 +23,7 @@ from suitesmith.cli.terminal import printable
 from suitesmith.errors import require_extra
 
 if TYPE_CHECKING:
-    from suitesmith.pipeline.upgrade import Upgrade
+    from suitesmith.pipeline.upgrade import UpgradeSummary
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _upgrade_summary(done: "Upgrade", folder: Path) -> Iterator[str]:
+def _upgrade_summary(done: "UpgradeSummary", folder: Path) -> Iterator[str]:
     sections = {
         "You had edited these, and your edits stand:": done.kept,
         "You had edited these, which had to be replaced. Carry your edits over from the copies:": [

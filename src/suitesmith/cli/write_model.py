@@ -44,7 +44,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 def author_from(args: argparse.Namespace) -> "Author | None":
     if not args.model:
-        for option in ("endpoint", "field", "max_tokens", "draft", "device"):
+        for option in ("endpoint", "field", "max_tokens", "rounds", "draft", "device"):
             if getattr(args, option) not in (None, [], "auto"):
                 raise InputError(f"--{option.replace('_', '-')} needs --model")
         return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from suitesmith.errors import Reject
 from suitesmith.suites.syntax import (
-    FUNCTIONS,
+    Definition,
     bound_name,
     imported_modules,
     parse,
@@ -47,7 +47,7 @@ class LiftableModule:
         for statement in self.body:
             if isinstance(statement, ast.Import | ast.ImportFrom):
                 self._imports |= {bound_name(alias): statement for alias in statement.names}
-            elif isinstance(statement, (*FUNCTIONS, ast.ClassDef)):
+            elif isinstance(statement, Definition):
                 self._module_names.add(statement.name)
             else:
                 self._module_names.update(_bound(walk(statement)))

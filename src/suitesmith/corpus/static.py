@@ -22,7 +22,7 @@ from suitesmith.records.funnel import Dropped, Funnel
 from suitesmith.records.jsonl import read_rows
 from suitesmith.runner import Runner, run_each  # untracked: only its processes are used
 from suitesmith.suites.syntax import (
-    FUNCTIONS,
+    Function,
     imported_modules,
     is_docstring,
     parse,
@@ -182,7 +182,7 @@ class _Candidate:
     def tests_solution(self) -> None:
         """Require the tests to use the real function. Add its import, which data sets may omit."""
         name = self.row.function
-        if any(isinstance(s, FUNCTIONS) and s.name == name for s in self.suite):
+        if any(isinstance(s, Function) and s.name == name for s in self.suite):
             raise Reject(f"the tests define {name} themselves")
         if not self._imports_module():
             line = f"from {self.row.module} import {name or '*'}\n"
@@ -213,4 +213,4 @@ class _Candidate:
 
 
 def _is_test(statement: ast.AST) -> bool:
-    return isinstance(statement, FUNCTIONS) and statement.name.startswith("test")
+    return isinstance(statement, Function) and statement.name.startswith("test")

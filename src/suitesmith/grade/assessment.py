@@ -15,8 +15,7 @@ from suitesmith.records.mutant import Mutant
 from suitesmith.records.run import CaseResult, SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
-from suitesmith.suites.script import Definition
-from suitesmith.suites.syntax import split_lines
+from suitesmith.suites.syntax import definitions, split_lines
 
 Tests = str | Sequence[str]
 """A suite's text, or the pytest paths of a project's own tests."""
@@ -155,8 +154,10 @@ def _passing(task: Task, tests: Tests, run: SuiteRun) -> Tests:
 
 
 def _lines_in_focus(task: Task) -> range:
+    """The lines of the task's function, class or method, or else of the whole module."""
     if task.function:
-        for node in parse(task.source).body:
-            if isinstance(node, Definition) and node.name == task.function:
-                return range(node.lineno, (node.end_lineno or 0) + 1)
+        found = dict(reversed([*definitions(parse(task.source))]))
+        methods = (node for name, node in found.items() if name.endswith(f".{task.function}"))
+        if node := found.get(task.function) or next(methods, None):
+            return range(node.lineno, (node.end_lineno or 0) + 1)
     return range(1, len(split_lines(task.source)) + 1)

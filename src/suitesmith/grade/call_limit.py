@@ -14,8 +14,7 @@ from suitesmith.mutants.text import Text, parse
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
-from suitesmith.suites.script import Function
-from suitesmith.suites.syntax import is_docstring, statements
+from suitesmith.suites.syntax import Function, is_docstring, statements
 
 MAX_CALLS = 50
 

@@ -19,8 +19,8 @@ from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.suites.checks import helpers_in, reached_checks, reached_nodes
-from suitesmith.suites.script import Function, Script
-from suitesmith.suites.syntax import last_name, statements
+from suitesmith.suites.script import Script
+from suitesmith.suites.syntax import Function, last_name, statements
 
 _MAX_RUNS = 4
 _DIGESTS = ("digest", "hexdigest", "crc32", "adler32")

@@ -8,8 +8,7 @@ from msgspec.structs import replace
 
 from suitesmith.mutants.text import Text
 from suitesmith.records.mutant import Mutant
-from suitesmith.suites.script import Function
-from suitesmith.suites.syntax import is_docstring
+from suitesmith.suites.syntax import Function, is_docstring
 
 
 class Insertion(NamedTuple):

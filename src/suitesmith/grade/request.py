@@ -8,8 +8,7 @@ from suitesmith.mutants import CATALOGUES, parse
 from suitesmith.records.grade import Level
 from suitesmith.records.task import Task
 from suitesmith.suites.interface import read_interface
-from suitesmith.suites.script import Definition
-from suitesmith.suites.syntax import statements
+from suitesmith.suites.syntax import Definition, statements
 
 
 def check_request(task: Task, level: str, catalogue: str) -> None:

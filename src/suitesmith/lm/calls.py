@@ -20,7 +20,7 @@ from suitesmith.suites.fences import fenced
 from suitesmith.suites.script import parse
 
 
-class Drawn(Struct, frozen=True):
+class CallSamples(Struct, frozen=True):
     """The samples for one function."""
 
     calls: list[str]
@@ -34,7 +34,7 @@ def draw_calls(
     seeded_tasks: Sequence[tuple[Task, int]],
     decoding: Decoding,
     count: int,
-) -> list[Drawn]:
+) -> list[CallSamples]:
     """Sample `count` calls for each task and seed."""
     assert prompt.calls is not None
     requests = [prompt.request(task, seed=seed) for task, seed in seeded_tasks]
@@ -50,7 +50,7 @@ def draw_calls(
     for index, ((task, _), request) in enumerate(zip(seeded_tasks, requests, strict=True)):
         own = completions[index * count : (index + 1) * count]
         calls = (call_in(completion.text, request, task) for completion in own)
-        drawn.append(Drawn([call for call in calls if call], own))
+        drawn.append(CallSamples([call for call in calls if call], own))
     return drawn
 
 
@@ -68,7 +68,7 @@ def call_in(reply: str, request: Request, task: Task) -> str | None:
     return None
 
 
-def as_completion(task: Task, drawn: Drawn) -> Completion:
+def as_completion(task: Task, drawn: CallSamples) -> Completion:
     """Join the samples into one suite. It counts as cut off only if no call was complete."""
     suite, first = suite_of(task, drawn.calls), drawn.completions[0]
     finish: Finish = "stop" if suite else first.finish
@@ -81,7 +81,7 @@ def as_completion(task: Task, drawn: Drawn) -> Completion:
     )
 
 
-def why_no_call(drawn: Iterable[Drawn]) -> str | None:
+def why_no_call(drawn: Iterable[CallSamples]) -> str | None:
     """Explain why the samples hold no call, if a limit such as the token cap is to blame."""
     finishes = {completion.finish for own in drawn for completion in own.completions}
     if finishes == {"length"}:

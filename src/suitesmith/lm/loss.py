@@ -6,7 +6,7 @@ from suitesmith.errors import InputError
 from suitesmith.lm.backends.local import load_engine
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.prompts import Prompt
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.weights import Weights
 from suitesmith.progress import say, track
 from suitesmith.records.example import Example
@@ -23,7 +23,7 @@ def validation_loss(
     """Mean cross-entropy per target token on the validation split, ignoring row weights."""
     if backend.kind == "server":
         raise InputError("a server reports no loss; use the transformers or mlx back end")
-    tokens = Tokens(weights)
+    tokens = ChatTokenizer(weights)
     rows = [
         tokens.example(prompt.request(example), prompt.target(example))
         for example in examples

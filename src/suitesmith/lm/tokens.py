@@ -28,7 +28,7 @@ class Encoded(Struct, frozen=True):
         return len(self.prompt) + len(self.target)
 
 
-class Tokens:
+class ChatTokenizer:
     """A model's tokenizer and chat template. Loads neither weights nor torch."""
 
     def __init__(self, weights: Weights, *, thinking: bool = False) -> None:
@@ -50,7 +50,7 @@ class Tokens:
             self.tokenizer.eos_token = self.tokenizer.convert_ids_to_tokens(config["eos_token_id"])
         added = self.tokenizer.added_tokens_decoder
         self._controls = {id_: token.content for id_, token in added.items() if token.special}
-        self._control = re.compile("|".join(map(re.escape, self._controls.values())))
+        self._control = re.compile("|".join(map(re.escape, self._controls.values())) or "(?!)")
         self._latest: tuple[Request, list[int]] | None = None
 
     @cached_property
@@ -154,7 +154,7 @@ def token_counter(
     weights: Weights, prompt: Prompt, *, reasoning: bool = False, thinking: bool = False
 ) -> Callable[[Example], int]:
     """Make a function that counts an example's tokens as training would."""
-    tokens = Tokens(weights, thinking=thinking)
+    tokens = ChatTokenizer(weights, thinking=thinking)
     return lambda example: len(
         tokens.example(prompt.request(example), prompt.target(example, reasoning=reasoning))
     )

@@ -13,9 +13,9 @@ from suitesmith.mutants import noise, operators, slip_operators, statement_opera
 from suitesmith.mutants.cosmic import cosmic_ray_mutants
 from suitesmith.mutants.edits import Edit, Operator, Parents
 from suitesmith.mutants.equivalence import Bytecode, changes_nothing
-from suitesmith.mutants.newer_syntax import holds_a_mask
+from suitesmith.mutants.newer_syntax import contains_mask
 from suitesmith.mutants.rendering import outermost_fstring, render
-from suitesmith.mutants.text import Text, parse, readable
+from suitesmith.mutants.text import Text, mask_newer_syntax, parse
 from suitesmith.mutants.validity import Statements, compiles, may_not_compile
 from suitesmith.records.mutant import Mutant
 
@@ -131,7 +131,7 @@ def apply_operators(
     tree: ast.Module, text: Text, catalogue: Sequence[Operator], *, skip_noise: bool
 ) -> Iterator[tuple[Mutant, bool]]:
     """Yield each mutant, and whether it might not compile. Docstrings are never mutated."""
-    is_masked = cache(lambda: readable(text.source) != text.source)
+    is_masked = cache(lambda: mask_newer_syntax(text.source) != text.source)
     parents = _mutable_nodes(tree, noise.inert if skip_noise else noise.docstring)
     nonlocal_names = {n for node in parents if isinstance(node, ast.Nonlocal) for n in node.names}
     # Each edit with the node whose position goes into its id.
@@ -150,7 +150,7 @@ def apply_operators(
             continue
         except RecursionError:
             raise InputError(f"line {anchor.lineno}: the expression is nested too deeply") from None
-        if holds_a_mask(span.text) and is_masked():  # It would write filler into the real source.
+        if contains_mask(span.text) and is_masked():  # It would write filler into the real source.
             continue
         needs_check = may_not_compile(edit, parents, nonlocal_names) or (
             isinstance(anchor, ast.JoinedStr) and not compiles(f"async def f(): ({span.text})")

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Iterator
 
 from suitesmith.errors import require_extra
-from suitesmith.mutants.text import Text, shared_start
+from suitesmith.mutants.text import Text, common_prefix_length
 from suitesmith.records.mutant import Mutant
 
 
@@ -28,8 +28,8 @@ def cosmic_ray_mutants(text: Text) -> Iterator[Mutant]:
                 before, after = node.get_code(), mutated.get_code() if mutated else ""
                 start = text.line_start(node.start_pos[0]) + node.start_pos[1]
                 start -= len(node.get_first_leaf().prefix)
-                head = shared_start(before, after)
-                tail = shared_start(before[head:][::-1], after[head:][::-1])
+                head = common_prefix_length(before, after)
+                tail = common_prefix_length(before[head:][::-1], after[head:][::-1])
                 category = name.partition("_")[0]
                 yield Mutant(
                     id=f"{name}:{line}:{column}-{last_line}:{last_column}:{index}",

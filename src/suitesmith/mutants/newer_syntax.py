@@ -31,7 +31,7 @@ def masked(source: str, parses: Callable[[str], bool]) -> str:
     return "".join(parts) + source[done:]
 
 
-def holds_a_mask(code: str) -> bool:
+def contains_mask(code: str) -> bool:
     """Whether `code` contains the filler character, either raw or as an escape sequence."""
     return _MASK in code or ascii(_MASK)[1:-1] in code
 

@@ -5,7 +5,7 @@ import io
 import re
 import tokenize
 
-from suitesmith.mutants.text import parse, readable
+from suitesmith.mutants.text import mask_newer_syntax, parse
 
 _PRAGMA = re.compile(r"#\s*pragma:\s*no mutate", re.IGNORECASE)
 
@@ -15,7 +15,7 @@ def ignored_lines(source: str) -> set[int]:
     if not _PRAGMA.search(source):
         return set()
     tree = parse(source)
-    tokens = tokenize.generate_tokens(io.StringIO(readable(source), newline=None).readline)
+    tokens = tokenize.generate_tokens(io.StringIO(mask_newer_syntax(source), newline=None).readline)
     marked = {t.start[0] for t in tokens if t.type == tokenize.COMMENT and _PRAGMA.search(t.string)}
     lines = set(marked)
     for node in ast.walk(tree):

@@ -47,7 +47,7 @@ def parse(source: str, name: str = "source") -> ast.Module:
         raise InputError(f"{name}: nested too deeply for Python's parser") from None
 
 
-def readable(source: str) -> str:
+def mask_newer_syntax(source: str) -> str:
     """`source`, with any syntax that is too new for our tokenizer masked."""
     return source if _parses(source) else masked(source, _parses)
 
@@ -108,6 +108,6 @@ def code_start(mutant: Mutant, source: str) -> int:
     return mutant.end - len(source[mutant.start : mutant.end].lstrip(", \t\f"))
 
 
-def shared_start(first: str, second: str) -> int:
+def common_prefix_length(first: str, second: str) -> int:
     """The length of the common prefix of two strings."""
     return sum(takewhile(bool, map(str.__eq__, first, second)))

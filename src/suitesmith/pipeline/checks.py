@@ -133,6 +133,9 @@ def _check_arms(settings: Settings) -> None:
                 f"{path} is neither a file or folder of yours nor one of: "
                 + ", ".join(map(str, made)),
             )
+    for name, measured in settings.losses.items():
+        if name not in settings.arms or settings.arms[name].weights != measured.weights:
+            raise bad_setting(f"losses.{name}", "no arm has that name and those weights")
     settings.stats.check(settings.arms)
 
 

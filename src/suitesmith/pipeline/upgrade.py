@@ -25,7 +25,7 @@ _CODE = (_GRAPH, "stages/", "conf/hydra_plugins/", "conf/plots/")
 
 
 @dataclass
-class Upgrade:
+class UpgradeSummary:
     """What an upgrade did. Paths are relative to the workspace."""
 
     written: list[str] = field(default_factory=list)
@@ -40,7 +40,7 @@ class Upgrade:
     """The error message if the workspace's settings are invalid."""
 
 
-def upgrade(folder: Path) -> Upgrade:
+def upgrade(folder: Path) -> UpgradeSummary:
     if not template.is_workspace(folder):
         raise InputError(f"{folder} is not a workspace that `suitesmith init` made")
     try:
@@ -49,9 +49,9 @@ def upgrade(folder: Path) -> Upgrade:
         raise InputError(f"cannot upgrade {folder}: {error}") from None
 
 
-def _upgrade(folder: Path) -> Upgrade:
+def _upgrade(folder: Path) -> UpgradeSummary:
     """Everything is read and planned before the first write, so that bad input changes nothing."""
-    done, ours = Upgrade(), template.our_files()
+    done, ours = UpgradeSummary(), template.our_files()
     changes = _file_changes(folder, ours, done)
     done.relinked = (folder / template.LINK).resolve() != template.LIBRARY.resolve()
     changes |= _setting_changes(folder, ours[_CONFIG], done)
@@ -67,7 +67,7 @@ def _upgrade(folder: Path) -> Upgrade:
     return done
 
 
-def _file_changes(folder: Path, ours: dict[str, bytes], done: Upgrade) -> dict[str, bytes]:
+def _file_changes(folder: Path, ours: dict[str, bytes], done: UpgradeSummary) -> dict[str, bytes]:
     _, recorded = template.read_record(folder)
     candidates = (f"edited-{number}" for number in itertools.count(1))
     backups = next(name for name in candidates if not (folder / name).exists())
@@ -100,7 +100,7 @@ def _with_user_stages(folder: Path, content: bytes) -> bytes:
     return _dump(graph)
 
 
-def _setting_changes(folder: Path, our_config: bytes, done: Upgrade) -> dict[str, bytes]:
+def _setting_changes(folder: Path, our_config: bytes, done: UpgradeSummary) -> dict[str, bytes]:
     names = str(layout.PARAMS), _CONFIG, INSTALL
     params, config, install = (_load((folder / name).read_bytes(), name) for name in names)
     before = [_dump(tree) for tree in (params, config, install)]

@@ -30,7 +30,7 @@ class _Contents(NamedTuple):
     """The paths of the files that are named like settings or keys."""
 
 
-class _Listing(NamedTuple):
+class _FolderListing(NamedTuple):
     own: _Contents
     folders: tuple[str, ...]
 
@@ -66,7 +66,9 @@ def _contents(root: str, folder: str, must_hide: re.Pattern[str]) -> _Contents |
 
 
 @lru_cache(maxsize=2**16)
-def _list(root: str, folder: str, must_hide: re.Pattern[str], changed: int) -> _Listing | None:
+def _list(
+    root: str, folder: str, must_hide: re.Pattern[str], changed: int
+) -> _FolderListing | None:
     """List one folder. Its time of change is in the cache's key, so a new entry is seen."""
     files: list[str] = []
     folders: list[str] = []
@@ -83,7 +85,7 @@ def _list(root: str, folder: str, must_hide: re.Pattern[str], changed: int) -> _
     settings = tuple(
         file for file in files if SETTINGS_FILE.search(file.rpartition("/")[2].lower())
     )
-    return _Listing(_Contents(len(files), size, sample, settings), tuple(sorted(folders)))
+    return _FolderListing(_Contents(len(files), size, sample, settings), tuple(sorted(folders)))
 
 
 @cache

@@ -32,7 +32,8 @@ def ending_of(reply: Response) -> Ending:
     return "crashed" if reply.ending == "paused" else reply.ending
 
 
-def suite_run(reply: Response) -> SuiteRun:
+def suite_run(reply: Response, *, is_reversed: bool = False) -> SuiteRun:
+    """Read a run's result. Its cases are in the order of the file, even if it `is_reversed`."""
     try:
         cases = msgspec.convert(reply.all("case"), tuple[CaseResult, ...])
         endings = msgspec.convert(reply.all("ending"), list[str | None])
@@ -42,7 +43,7 @@ def suite_run(reply: Response) -> SuiteRun:
     errors = [str(error) for error in reply.all("error")]
     return SuiteRun(
         ending=ending_of(reply),
-        cases=cases,
+        cases=cases[::-1] if is_reversed else cases,
         error="\n".join(errors) or reply.error,
         events=tuple(reply.all("event")),
         ends_cleanly=endings == [None],

@@ -87,7 +87,8 @@ class Runner:
         job |= {"order": order, "plugin": plugin, "payload": payload}
         if among is not None:
             job |= {"tests": list(among), "whole_names": True}
-        return suite_run(self._ask(WorkerSetup(task.project, hash_seed, explain, tuple(lend)), job))
+        reply = self._ask(WorkerSetup(task.project, hash_seed, explain, tuple(lend)), job)
+        return suite_run(reply, is_reversed=order == "reverse")
 
     def run_project_tests(
         self,
@@ -109,7 +110,8 @@ class Runner:
         """
         job = job_for(task, list(tests), timeout)
         job |= {"order": order, "plugin": plugin, "payload": payload, "files": dict(files)}
-        return suite_run(self._ask(WorkerSetup(task.project, hash_seed, explain, tuple(lend)), job))
+        reply = self._ask(WorkerSetup(task.project, hash_seed, explain, tuple(lend)), job)
+        return suite_run(reply, is_reversed=order == "reverse")
 
     def call(
         self,

@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from suitesmith.runner.baseline import Baseline, BaselineTrace, Place
 from suitesmith.score.changes import Changes, Modules
 from suitesmith.score.links import ANYWHERE, Link, Name, links_of, mentions, names_of
-from suitesmith.score.statements import Function, Statement
+from suitesmith.score.statements import Statement
+from suitesmith.suites.syntax import Function
 
 
 class PassedTest(NamedTuple):

@@ -15,7 +15,8 @@ from suitesmith.runner.project import files_above, project_files
 from suitesmith.runner.workspace import workspace_of
 from suitesmith.score.matching import pair_statements
 from suitesmith.score.revisions import Stored, files_before, fork_point
-from suitesmith.score.statements import Function, ParsedModule, Statement
+from suitesmith.score.statements import ParsedModule, Statement
+from suitesmith.suites.syntax import Function
 
 Modules = dict[str, ParsedModule]
 """By path from the project's root."""

@@ -1,9 +1,8 @@
 """Choosing the mutants to judge, by source, settings and shard."""
 
-import ast
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -15,7 +14,8 @@ from suitesmith.records.task import Task
 from suitesmith.runner.reach import first_line
 from suitesmith.score.results import position_of
 from suitesmith.score.sources import SourceSpec
-from suitesmith.score.statements import Definition, MutantPlace, ParsedModule
+from suitesmith.score.statements import MutantPlace, ParsedModule
+from suitesmith.suites.syntax import definitions
 
 
 class Scope(Struct, frozen=True, kw_only=True):
@@ -110,17 +110,3 @@ def _named_lines(task: Task, source: SourceSpec) -> list[int]:
     if not nodes:
         raise InputError(f"{source.path} defines no function or class named `{source.name}`")
     return [n for node in nodes for n in range(first_line(node), (node.end_lineno or 0) + 1)]
-
-
-def definitions(tree: ast.Module) -> Iterator[tuple[str, Definition]]:
-    """Each function and class with its dotted name, outer ones first."""
-    waiting: list[tuple[str, ast.AST]] = [("", tree)]
-    while waiting:
-        prefix, node = waiting.pop()
-        if isinstance(node, Definition):
-            yield prefix + node.name, node
-            prefix += f"{node.name}."
-        children = [
-            child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)
-        ]
-        waiting += [(prefix, child) for child in reversed(children)]

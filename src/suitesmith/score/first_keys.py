@@ -15,7 +15,7 @@ from suitesmith.mutants import parse
 from suitesmith.mutants.grouping import BLOCKS
 from suitesmith.mutants.text import Text
 from suitesmith.records.mutant import Mutant
-from suitesmith.score.statements import Definition
+from suitesmith.suites.syntax import Definition
 
 _LAYOUT = re.compile(r"""[\s'"(),\\]""")
 """What a formatter may add or change."""

@@ -11,12 +11,10 @@ from typing import NamedTuple
 
 from suitesmith.errors import InputError
 from suitesmith.mutants.grouping import BLOCKS, locate_statements, statement_index
-from suitesmith.mutants.newer_syntax import holds_a_mask
+from suitesmith.mutants.newer_syntax import contains_mask
 from suitesmith.mutants.text import Text
 from suitesmith.records.mutant import Mutant
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+from suitesmith.suites.syntax import Definition, Function
 
 _NOT_CODE = {*BLOCKS, "decorator_list", "annotation", "returns", "type_params", "type_comment"}
 _LAYOUT = {"ctx", "kind", "simple"}
@@ -112,7 +110,7 @@ class Statement:
                 names.append(name)
             elif isinstance(node, ast.Constant):
                 shape.append(ascii(node.value))
-                if isinstance(node.value, str) and holds_a_mask(node.value):  # Too new to parse.
+                if isinstance(node.value, str) and contains_mask(node.value):  # Too new to parse.
                     shape += self.text.split()
             else:
                 shape.append(type(node).__name__)

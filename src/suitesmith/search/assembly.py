@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from msgspec.structs import replace
 
 from suitesmith.search.aliases import hidden_from_pytest
-from suitesmith.search.layout import Test, checks_named, definitions, imports_of, lay_out
+from suitesmith.search.layout import Test, checks_for_cases, definitions, imports_of, lay_out
 from suitesmith.search.reports import Check, Report
 from suitesmith.search.trying import SECONDS, SuiteRunner
 from suitesmith.suites.flakiness import hash_seeds, unstable_cases
@@ -42,7 +42,7 @@ def without_unreliable(suites: SuiteRunner, reports: Sequence[Report]) -> list[R
         run = suites.run(suite)
         if run.reason not in (None, "false_failure"):
             return None
-        return checks_named(tests, (case.name for case in run.failed))
+        return checks_for_cases(tests, (case.name for case in run.failed))
 
     reports = list(reports)
     while (gone := failing(reports)) != set():
@@ -62,7 +62,7 @@ def without_unreliable(suites: SuiteRunner, reports: Sequence[Report]) -> list[R
     if (flaky := unstable(suite)) is None:
         gone = culprits(reports, lambda some: unstable(assemble(some)[0]) is None)
         return without_unreliable(suites, without(reports, gone, "not deterministic"))
-    return without(reports, checks_named(tests, flaky), "not deterministic")
+    return without(reports, checks_for_cases(tests, flaky), "not deterministic")
 
 
 def culprits(reports: Sequence[Report], is_bad: Callable[[list[Report]], bool]) -> set[Check]:

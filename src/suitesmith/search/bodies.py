@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from suitesmith.guest.protocol import SUBJECT
 from suitesmith.guest.search.model.cases import INSIDE
-from suitesmith.search.reports import Found, Step
+from suitesmith.search.reports import FoundCase, Step
 
 _READ_ONCE = ("list({})", "list(itertools.islice({}, 10))")
 """The conversions that consume an iterator, so a test may apply them only once."""
@@ -56,7 +56,7 @@ def snake_case(name: str) -> str:
     return re.sub(r"[\W_]+", "_", spaced, flags=re.ASCII).strip("_").lower()
 
 
-def body_of(case: Found, owner: str, taken: Set[str], columns: Columns | None = None) -> Body:
+def body_of(case: FoundCase, owner: str, taken: Set[str], columns: Columns | None = None) -> Body:
     """Write the body of the test for `case`.
 
     `owner` names the function or class under test, and `taken` holds the test module's own names.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from suitesmith.guest.search.choose.labels import DOCUMENTED, LARGER, TYPICAL
 from suitesmith.search.bodies import Body, Columns, body_of, snake_case, with_plain_comparisons
 from suitesmith.search.naming import names_for, numbered
-from suitesmith.search.reports import Check, Found, Report
+from suitesmith.search.reports import Check, FoundCase, Report
 from suitesmith.suites.syntax import names_in
 
 _MAX_COLUMNS = 5
@@ -27,7 +27,7 @@ _HELPERS = {
 }
 """Each helper function, keyed by the text that calls it."""
 _HELPER_NAMES = ("collect", "enter", "stopped_at", "filled", "stream_of", "copy_calls")
-"""The names of `_HELPERS`, and of the helpers that the guest may put in `Found.helpers`."""
+"""The names of `_HELPERS`, and of the helpers that the guest may put in `FoundCase.helpers`."""
 
 
 class Test(NamedTuple):
@@ -57,7 +57,7 @@ def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Te
     return tests
 
 
-def checks_named(tests: Sequence[Test], names: Iterable[str]) -> set[Check]:
+def checks_for_cases(tests: Sequence[Test], names: Iterable[str]) -> set[Check]:
     """Find the checks for pytest's case `names`, such as `test_add[zero]`."""
     by_name, found = {test.name: test for test in tests}, set[Check]()
     for name in names:
@@ -86,7 +86,7 @@ def definitions(tests: Sequence[Test]) -> str:
 
 
 def _helpers(tests: Sequence[Test]) -> list[str]:
-    cases = (check for test in tests for check in test.checks if isinstance(check, Found))
+    cases = (check for test in tests for check in test.checks if isinstance(check, FoundCase))
     own = [text for sign, text in _HELPERS.items() if any(sign in test.text for test in tests)]
     return [*own, *sorted({text for case in cases for text in case.helpers})]
 
@@ -109,7 +109,7 @@ class _UnnamedTest(NamedTuple):
 
 def _grouped(report: Report, bound: Set[str]) -> Iterator[_UnnamedTest]:
     """Yield a report's tests, merging the cases whose bodies differ only in their values."""
-    groups: dict[object, dict[Body, Found]] = {}
+    groups: dict[object, dict[Body, FoundCase]] = {}
     for case in sorted(report.cases, key=_case_order):
         body = body_of(case, report.name, bound)
         key = (case.decorators, body.lines, *(cell.column for cell in body.cells))
@@ -131,7 +131,7 @@ def _operator(bodies: Sequence[Body], column: int) -> str:
     return "is" if all(body.cells[column].operator == "is" for body in bodies) else "=="
 
 
-def _case_order(case: Found) -> tuple[bool, bool, bool]:
+def _case_order(case: FoundCase) -> tuple[bool, bool, bool]:
     """Sort key: the docstring's examples first, then typical inputs, and errors last."""
     return bool(case.steps[-1].raises), DOCUMENTED not in case.labels, TYPICAL not in case.labels
 
@@ -142,10 +142,10 @@ def _columns(bodies: Sequence[Body]) -> list[int]:
     return [at for at, cells in enumerate(rows) if len({cell.text for cell in cells}) > 1]
 
 
-def _ids(cases: Sequence[Found], bodies: Sequence[Body], columns: list[int]) -> tuple[str, ...]:
+def _ids(cases: Sequence[FoundCase], bodies: Sequence[Body], columns: list[int]) -> tuple[str, ...]:
     """Choose each row's id: its first label that no other row has, or else its values."""
 
-    def options(case: Found, body: Body) -> list[str]:
+    def options(case: FoundCase, body: Body) -> list[str]:
         changed = sorted(columns, key=lambda at: body.cells[at] == bodies[0].cells[at])
         cells = [(body.cells[at], _in_id(body.cells[at].text)) for at in changed]
         values = [f"{cell.column} = {text}" for cell, text in cells if not cell.is_result]
@@ -185,7 +185,7 @@ def _parametrize(ids: Sequence[str], bodies: Sequence[Body], columns: list[int])
 
 
 def _function(
-    report: Report, cases: tuple[Found, ...], bound: Set[str], columns: Columns
+    report: Report, cases: tuple[FoundCase, ...], bound: Set[str], columns: Columns
 ) -> _UnnamedTest:
     """Write the test for `cases`, without its `parametrize` decorator."""
     case = cases[0]

@@ -10,7 +10,7 @@ from suitesmith.guest.search.choose.labels import DOCUMENTED, TYPICAL
 from suitesmith.guest.search.generators.wording import KNOWN
 from suitesmith.guest.search.model.cases import INSIDE
 from suitesmith.search.bodies import snake_case
-from suitesmith.search.reports import Found, Report, Step
+from suitesmith.search.reports import FoundCase, Report, Step
 
 _MAX_NAME = 88
 _SYMBOL_WORDS = {"==": "is", "!=": "is not", "<=": "at most", ">=": "at least"}
@@ -33,7 +33,7 @@ _FITS_IN_A_NAME = re.compile(r"([\w .,=<>!()*+%-]|\[\]|'[\w -]*'){1,44}")
 """Matches a label that still makes sense in snake case, as `n <= 0` does and `s[1:]` doesn't."""
 
 
-def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
+def names_for(report: Report, cases: Sequence[FoundCase]) -> Iterator[str]:
     """Yield candidate names for the test of `cases`, the best first. They never run out."""
     case, method = cases[0], report.name.rpartition(".")[2].strip("_")
     stem = f"test_{snake_case(report.name)}"
@@ -67,7 +67,9 @@ def names_for(report: Report, cases: Sequence[Found]) -> Iterator[str]:
     yield from numbered("_".join(filter(None, (stem, brief, "on_other_input"))))
 
 
-def _circumstances(cases: Sequence[Found], others: Sequence[Found], method: str) -> Iterator[str]:
+def _circumstances(
+    cases: Sequence[FoundCase], others: Sequence[FoundCase], method: str
+) -> Iterator[str]:
     """Yield the "when" parts of a name: what `cases` share and `others` may lack, best first."""
     case = cases[0]
     shared = [label for label in case.labels if all(label in each.labels for each in cases)]
@@ -96,7 +98,7 @@ def _circumstances(cases: Sequence[Found], others: Sequence[Found], method: str)
     yield from conditions
 
 
-def _shared_tags(cases: Sequence[Found], others: Sequence[Found]) -> Iterator[str]:
+def _shared_tags(cases: Sequence[FoundCase], others: Sequence[FoundCase]) -> Iterator[str]:
     """Yield the tags that all `cases` have. Skip `without X` unless another has `with X set`."""
     rival_tags = {tag for each in others for tag in each.tags}
     for tag in (tag for tag in cases[0].tags if all(tag in each.tags for each in cases)):
@@ -105,7 +107,7 @@ def _shared_tags(cases: Sequence[Found], others: Sequence[Found]) -> Iterator[st
             yield tag
 
 
-def _options(cases: Sequence[Found]) -> str:
+def _options(cases: Sequence[FoundCase]) -> str:
     """Name the optional arguments that the cases pass, as in `with_limit_without_colour`."""
     given: dict[str, set[str]] = {}
     for step in (step for case in cases for step in case.steps):
@@ -124,11 +126,11 @@ def _options(cases: Sequence[Found]) -> str:
     return "_".join(parts)
 
 
-def _passes(case: Found, option: str) -> bool:
+def _passes(case: FoundCase, option: str) -> bool:
     return any(option in step.options for step in case.steps)
 
 
-def _values(cases: Sequence[Found], others: Sequence[Found], method: str) -> Iterator[str]:
+def _values(cases: Sequence[FoundCase], others: Sequence[FoundCase], method: str) -> Iterator[str]:
     """Describe the argument values that all `cases` share and the first of `others` lacks."""
     usual = set(_described(others[0], method)) if others else set()
     described = [list(_described(case, method)) for case in cases]
@@ -136,7 +138,7 @@ def _values(cases: Sequence[Found], others: Sequence[Found], method: str) -> Ite
     return (text for text in shared if text and text not in usual)
 
 
-def _described(case: Found, method: str) -> Iterator[str]:
+def _described(case: FoundCase, method: str) -> Iterator[str]:
     """Yield descriptions of each argument, such as `when_n_is_0` or `when_data_is_a_list`.
 
     The arguments of the call under test come first.
@@ -171,7 +173,7 @@ def numbered(name: str) -> Iterator[str]:
     yield from (f"{name}_{number}" for number in range(2, 10**6))
 
 
-def _effect(case: Found, method: str) -> str:
+def _effect(case: FoundCase, method: str) -> str:
     """Name the case's exception or side effect, such as `prints`; empty if it has neither."""
     last, steps = case.steps[-1], [s for s in case.steps if s.name == method] or case.steps
     if last.raises and last.run != "failing with":
@@ -197,7 +199,7 @@ def _effect(case: Found, method: str) -> str:
     return "sets_the_variable" if "os.environ" in checks else ""
 
 
-def _outcome(cases: Sequence[Found], method: str) -> str:
+def _outcome(cases: Sequence[FoundCase], method: str) -> str:
     """Name a result that all `cases` share, such as `returns_none`; empty if there is none."""
     steps = cases[0].steps
     checked = [at for at, step in enumerate(steps) if step.checks]
@@ -222,7 +224,7 @@ def _outcome(cases: Sequence[Found], method: str) -> str:
     return f"returns_{_CONSTANTS[result]}" if result in _CONSTANTS else ""
 
 
-def _returned_word(cases: Sequence[Found]) -> str:
+def _returned_word(cases: Sequence[FoundCase]) -> str:
     """Find the one word or whole number that each case expects, such as `error` or `0`."""
     checks = {check for case in cases for check in case.steps[-1].checks}
     if len(checks) != 1:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from suitesmith.guest.search.choose.labels import TYPICAL
-from suitesmith.search.reports import Found, Report
+from suitesmith.search.reports import FoundCase, Report
 
 
 def without_repeats(reports: list[Report]) -> list[Report]:
@@ -26,7 +26,7 @@ def without_repeats(reports: list[Report]) -> list[Report]:
     return kept
 
 
-def _claims_on_new_object(case: Found) -> Iterator[object]:
+def _claims_on_new_object(case: FoundCase) -> Iterator[object]:
     """Yield the claims of a case that only constructs an object, and perhaps reads a property."""
     first, *rest = case.steps
     if case.setup or case.checks or case.decorators or not first.constructs or len(rest) > 1:
@@ -46,7 +46,7 @@ def _claims_on_new_object(case: Found) -> Iterator[object]:
             yield first.arguments, claim
 
 
-def _claims_on_sequence(case: Found) -> Iterator[object]:
+def _claims_on_sequence(case: FoundCase) -> Iterator[object]:
     """Yield a typical case's sequence of calls as one claim.
 
     The search finds `set_x(1)` followed by `x()` twice, once for each of the two methods.

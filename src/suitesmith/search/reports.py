@@ -37,7 +37,7 @@ class Step(Struct, frozen=True):
     warns: str | None = None
 
 
-class Found(Struct, frozen=True):
+class FoundCase(Struct, frozen=True):
     """One test case: a call, or a constructor and then calls on its object."""
 
     labels: tuple[str, ...]
@@ -70,7 +70,7 @@ class Contradiction(Struct, frozen=True):
     imports: tuple[str, ...]
 
 
-Check = Found | Contradiction
+Check = FoundCase | Contradiction
 """Anything that becomes one pytest case: a test function, or one row of a parametrized one."""
 
 
@@ -78,7 +78,7 @@ class Report(Struct, frozen=True):
     """The search's results for one function, class or method."""
 
     name: str
-    cases: tuple[Found, ...] = ()
+    cases: tuple[FoundCase, ...] = ()
     contradictions: tuple[Contradiction, ...] = ()
     skipped: str | None = None
     """Why some or all of it has no test."""

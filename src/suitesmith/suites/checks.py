@@ -6,8 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from suitesmith.suites.script import Function
-from suitesmith.suites.syntax import last_name, statements, walk
+from suitesmith.suites.syntax import Function, last_name, statements, walk
 
 _PYTEST_CHECKS = {"raises", "warns", "deprecated_call", "fail", "RaisesGroup"}
 _ASSERTING_NAME = re.compile(r"_*assert|fail(If|Unless)")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from enum import IntEnum
 
 from suitesmith.suites.interface import Interface
-from suitesmith.suites.script import Definition, Function, Script, is_test
-from suitesmith.suites.syntax import bound_name, last_name, names_in
+from suitesmith.suites.script import Script, is_test
+from suitesmith.suites.syntax import Definition, Function, bound_name, last_name, names_in
 
 _OUTPUT_FIXTURES = ("capsys", "capfd", "caplog", "tmp_path", "tmpdir", "recwarn")
 _IMPORTERS = ("import_module", "importorskip", "__import__")

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from suitesmith.errors import InputError
 from suitesmith.mutants import parse
 from suitesmith.records.task import Task
-from suitesmith.suites.script import Definition, Function
-from suitesmith.suites.syntax import blocks, bound_name, names_in
+from suitesmith.suites.syntax import Definition, Function, blocks, bound_name, names_in
 
 
 @dataclass

@@ -10,10 +10,8 @@ from typing import NamedTuple
 
 from suitesmith.mutants.text import Text, compile_quietly, parse_quietly
 from suitesmith.records.grade import Change
-from suitesmith.suites.syntax import blocks, last_name, split_lines
+from suitesmith.suites.syntax import Definition, Function, blocks, last_name, split_lines
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-Definition = Function | ast.ClassDef
 Node = ast.stmt | ast.expr
 
 

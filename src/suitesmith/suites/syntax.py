@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from suitesmith.errors import Reject
 from suitesmith.mutants.text import parse_quietly
 
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef
 
 MAX_CHARACTERS = 200_000
 """Larger files are generated code or data tables, and their trees can take gigabytes."""
@@ -119,3 +120,17 @@ def is_literal(node: ast.expr | str) -> bool:
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return False
     return True
+
+
+def definitions(tree: ast.Module) -> Iterator[tuple[str, Definition]]:
+    """Each function and class with its dotted name, outer ones first."""
+    waiting: list[tuple[str, ast.AST]] = [("", tree)]
+    while waiting:
+        prefix, node = waiting.pop()
+        if isinstance(node, Definition):
+            yield prefix + node.name, node
+            prefix += f"{node.name}."
+        children = [
+            child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr)
+        ]
+        waiting += [(prefix, child) for child in reversed(children)]

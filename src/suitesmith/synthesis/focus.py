@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from suitesmith.grade.assessment import Assessment
 from suitesmith.mutants import parse
-from suitesmith.score.choosing import definitions
-from suitesmith.suites.script import Function
+from suitesmith.suites.syntax import Function, definitions
 from suitesmith.synthesis.settings import Defect
 
 

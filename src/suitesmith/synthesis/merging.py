@@ -5,7 +5,8 @@ import re
 from collections.abc import Collection, Sequence
 
 from suitesmith.grade.repair.structure import fresh_name
-from suitesmith.suites.script import Definition, Function, Script, is_test, parse
+from suitesmith.suites.script import Script, is_test, parse
+from suitesmith.suites.syntax import Definition, Function
 
 
 def merge(suite: str, addition: str, failing: Collection[str]) -> str:

@@ -11,8 +11,7 @@ from suitesmith.corpus.sources import licences
 from suitesmith.corpus.sources.files import is_library_code
 from suitesmith.errors import Reject
 from suitesmith.records.task import Project, Task
-from suitesmith.suites.script import Definition
-from suitesmith.suites.syntax import parse
+from suitesmith.suites.syntax import Definition, parse
 from suitesmith.synthesis.fetching import name_of, origin_of
 from suitesmith.synthesis.settings import Repository
 

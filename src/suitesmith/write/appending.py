@@ -6,8 +6,15 @@ from collections.abc import Iterator
 
 from suitesmith.mutants import parse
 from suitesmith.suites.interface import top_level
-from suitesmith.suites.script import Definition, Script
-from suitesmith.suites.syntax import blocks, bound_name, is_docstring, names_in, split_lines
+from suitesmith.suites.script import Script
+from suitesmith.suites.syntax import (
+    Definition,
+    blocks,
+    bound_name,
+    is_docstring,
+    names_in,
+    split_lines,
+)
 
 _NOQA = "# ruff: noqa"
 

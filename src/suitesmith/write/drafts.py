@@ -15,7 +15,7 @@ from suitesmith.write.searching import Searched
 Search = Callable[[Sequence[Mutant], Options], list[Report]]
 
 
-def left_by_search(suites: SuiteRunner, searched: Searched) -> list[Mutant]:
+def missed_by_search(suites: SuiteRunner, searched: Searched) -> list[Mutant]:
     """The wanted mutants that the search's tests don't kill."""
     return suites.survivors(assemble(searched.reports)[0], searched.wanted)
 
@@ -28,7 +28,7 @@ def with_draft(
     A second search starts from the draft's inputs, and its cases are added to the first one's, so a
     draft can never lower the score. If the merged file fails, the draft is dropped.
     """
-    left = left_by_search(suites, searched)
+    left = missed_by_search(suites, searched)
     useful = suites.killers(draft, left)
     left = suites.survivors(useful, left)
     options = dataclasses.replace(searched.options, suites=[draft], kills_only=True)

@@ -24,7 +24,7 @@ def missed_by(
     return [mutant for mutant in mutants if not verdicts[mutant.id].caught]
 
 
-def together(first: Coverage, second: Coverage) -> Coverage:
+def combined_coverage(first: Coverage, second: Coverage) -> Coverage:
     """Combine the coverage of two sets of tests: a line or branch is missed if both miss it."""
     if not first.lines or not second.lines:
         return max(first, second, key=lambda coverage: coverage.lines)

@@ -5,7 +5,7 @@ rerunning the tests with those variables set.
 """
 
 from suitesmith.search.assembly import assemble, without
-from suitesmith.search.layout import checks_named
+from suitesmith.search.layout import checks_for_cases
 from suitesmith.search.reports import Report
 from suitesmith.search.trying import SuiteRunner
 
@@ -19,6 +19,6 @@ def without_unportable(suites: SuiteRunner, reports: list[Report]) -> list[Repor
         if not tests or not (run := suites.run(suite, plugin=_PLUGIN, payload=value)).events:
             break
         variables = " or ".join(f"${name}" for name in [*dict.fromkeys(run.events)][:3])
-        gone = checks_named(tests, (case.name for case in run.failed))
+        gone = checks_for_cases(tests, (case.name for case in run.failed))
         reports = without(reports, gone, f"depends on {variables}, as it was on import")
     return reports

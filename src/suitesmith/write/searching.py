@@ -19,13 +19,13 @@ from suitesmith.runner import Runner
 from suitesmith.runner.advice import advice_on
 from suitesmith.runner.pool import cores
 from suitesmith.runner.secrets import Secrets, find_secrets
-from suitesmith.score.choosing import definitions
 from suitesmith.search.assembly import assemble, without, without_unreliable
 from suitesmith.search.finding import SearchInterrupted, SearchStoppedError, find_cases
-from suitesmith.search.layout import checks_named
+from suitesmith.search.layout import checks_for_cases
 from suitesmith.search.reports import Check, Report
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.suites.hazards import find_hazards
+from suitesmith.suites.syntax import definitions
 from suitesmith.write.existing import missed_by
 from suitesmith.write.learning import examples_for
 from suitesmith.write.placement import default_destination, place_in_project
@@ -208,7 +208,7 @@ def _without_hazards(suites: SuiteRunner, reports: list[Report]) -> list[Report]
     if not tests or not (hazards := find_hazards(suites.runner, suites.task, suite)):
         return reports
     for name, hazard in hazards.items():
-        gone = checks_named(tests, [name]) or {check for test in tests for check in test.checks}
+        gone = checks_for_cases(tests, [name]) or {check for test in tests for check in test.checks}
         reports = without(reports, gone, f"its test is left out, since {hazard.reason}")
     return _without_hazards(suites, reports)
 

@@ -24,7 +24,7 @@ from suitesmith.suites.script import Script
 from suitesmith.write.appending import appended, keeps_every_line, names_bound_in
 from suitesmith.write.deadline import CutShortError, within_budget
 from suitesmith.write.drafts import with_draft
-from suitesmith.write.existing import together
+from suitesmith.write.existing import combined_coverage
 from suitesmith.write.searching import (
     Progress,
     Searched,
@@ -33,7 +33,7 @@ from suitesmith.write.searching import (
     lines_in_focus,
     search_module,
 )
-from suitesmith.write.together import DRAFT_CLASHES, beside_existing
+from suitesmith.write.together import DRAFT_CLASHES, without_clashes
 
 _NEW_FILE = WriteRequest()
 _SURELY_KILLED = 3
@@ -104,7 +104,7 @@ def finish(runner: Runner, searched: Searched, draft: str, progress: Progress = 
     try:
         with within_budget(searched, suites) as timed:
             progress("running the new tests with the existing ones")
-            beside = partial(beside_existing, timed, request)
+            beside = partial(without_clashes, timed, request)
             reports, note = beside(reports, draft)
             if note == DRAFT_CLASHES:
                 reports, draft = beside(searched.reports, "")[0], ""
@@ -157,7 +157,7 @@ def _measured(suites: SuiteRunner, searched: Searched, suite: str) -> tuple[Cove
     if suite and coverage == Coverage():  # Even importing the module would cover some lines.
         raise HarnessError("the coverage of the new tests could not be measured")
     if request.tests is not None:
-        coverage = together(measure([*request.tests, *request.pytest_args]), coverage)
+        coverage = combined_coverage(measure([*request.tests, *request.pytest_args]), coverage)
     return coverage, _survivors(suites, suite, wanted) if suite else wanted
 
 

@@ -10,7 +10,7 @@ from suitesmith.guest.case_names import as_named_in
 from suitesmith.records.run import SuiteRun
 from suitesmith.runner.project import project_files
 from suitesmith.search.assembly import assemble, culprits, without
-from suitesmith.search.layout import checks_named
+from suitesmith.search.layout import checks_for_cases
 from suitesmith.search.reports import Report
 from suitesmith.search.trying import SuiteRunner
 from suitesmith.write.appending import appended, names_bound_in
@@ -24,7 +24,7 @@ _NO_TESTS = '"""No test yet."""\n'
 _UNCHECKED = "The file passes alone, but could not be run with the existing tests: {}"
 
 
-def beside_existing(
+def without_clashes(
     suites: SuiteRunner, request: WriteRequest, reports: Sequence[Report], draft: str
 ) -> tuple[list[Report], str | None]:
     """Drop the cases that fail when run with the existing tests, or make one of those fail.
@@ -70,7 +70,7 @@ def beside_existing(
             gone = culprits(reports, is_bad)
         else:
             names = (case.name.removeprefix(f"{path}::") for case in run.failed)
-            gone = checks_named(assemble(reports, draft, taken)[1], names)
+            gone = checks_for_cases(assemble(reports, draft, taken)[1], names)
         if not gone:
             break
         reports = without(reports, gone, "its test clashes with the existing tests")

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from suitesmith.errors import Reject
-from suitesmith.suites.syntax import FUNCTIONS, is_docstring, parse, walk
+from suitesmith.suites.syntax import Definition, Function, is_docstring, parse, walk
 
 _NGRAM_SIZE = 5
 """The length of the node-type n-grams in a fingerprint."""
@@ -39,7 +39,7 @@ def exact_hash(tree: ast.AST) -> str:
             local.add(node.id)
         elif isinstance(node, ast.arg):
             local.add(node.arg)
-        elif isinstance(node, FUNCTIONS):
+        elif isinstance(node, Function):
             local.add(node.name)
     # A name that is bound in one scope may still mean the builtin in another.
     return _digest(_flatten(tree, local - vars(builtins).keys())[1])
@@ -51,7 +51,7 @@ def shapes(source: str) -> list[ShapeFingerprint]:
         module = parse(source)
     except Reject:
         return []
-    kinds = (*FUNCTIONS, ast.ClassDef)
+    kinds = Definition
     definitions: list[ast.AST] = [node for node in module.body if isinstance(node, kinds)]
     flat = [_flatten(node, None) for node in definitions or [module]]
     large = [(types, parts) for types, parts in flat if len(types) >= _MIN_NODES]

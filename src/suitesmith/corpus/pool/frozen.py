@@ -13,7 +13,7 @@ from suitesmith.errors import Reject
 from suitesmith.progress import say
 from suitesmith.records.task import Task
 from suitesmith.suites.preamble import with_imports
-from suitesmith.suites.syntax import FUNCTIONS, parse, unbound_names
+from suitesmith.suites.syntax import Definition, parse, unbound_names
 
 
 def read_frozen(
@@ -79,7 +79,7 @@ def _focused(task: Task) -> Task:
     If the row names a method, append a function of that name which calls it.
     """
     body = parse(task.source).body
-    names = [node.name for node in body if isinstance(node, (*FUNCTIONS, ast.ClassDef))]
+    names = [node.name for node in body if isinstance(node, Definition)]
     if not task.function or task.function in names:
         return replace(task, function=names[0] if len(names) == 1 else task.function)
     for owner, method in _methods(body, task.function):

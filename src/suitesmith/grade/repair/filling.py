@@ -11,7 +11,7 @@ from suitesmith.grade.repair.pruning import drop_step
 from suitesmith.grade.repair.rewriting import Rewriter
 from suitesmith.grade.repair.structure import fresh_name
 from suitesmith.grade.repair.tables import CaseTable
-from suitesmith.suites.script import Function
+from suitesmith.suites.syntax import Function
 
 _MAX_COPIES = 6
 """The most copies of a parametrized test, made for rows that need a different assertion."""

@@ -7,8 +7,8 @@ from suitesmith.grade.repair.tables import CaseTable, looped, parametrized
 from suitesmith.suites.asserts import ParsedAssert, raises_call, read_comparison
 from suitesmith.suites.flow import Flow, module_flow
 from suitesmith.suites.interface import Interface
-from suitesmith.suites.script import Function, Script
-from suitesmith.suites.syntax import blocks, last_name
+from suitesmith.suites.script import Script
+from suitesmith.suites.syntax import Function, blocks, last_name
 
 
 @dataclass(frozen=True, eq=False)

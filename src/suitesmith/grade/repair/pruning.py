@@ -11,7 +11,8 @@ from suitesmith.grade.repair.tables import parametrized
 from suitesmith.guest.case_names import function_of
 from suitesmith.records.run import CaseResult, SuiteRun
 from suitesmith.suites.interface import Interface
-from suitesmith.suites.script import Function, Script
+from suitesmith.suites.script import Script
+from suitesmith.suites.syntax import Function
 
 
 def drop_step(outline: Outline, step: OutlineStep, reason: str) -> None:

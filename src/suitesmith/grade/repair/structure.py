@@ -6,8 +6,8 @@ import re
 
 from suitesmith.suites.checks import reached_checks
 from suitesmith.suites.interface import Interface
-from suitesmith.suites.script import Definition, Function, Script, is_test
-from suitesmith.suites.syntax import blocks, last_name, names_in
+from suitesmith.suites.script import Script, is_test
+from suitesmith.suites.syntax import Definition, Function, blocks, last_name, names_in
 
 
 def remove_copies(script: Script, interface: Interface) -> None:

@@ -3,8 +3,8 @@
 import ast
 from dataclasses import dataclass
 
-from suitesmith.suites.script import Function, Script
-from suitesmith.suites.syntax import last_name
+from suitesmith.suites.script import Script
+from suitesmith.suites.syntax import Function, last_name
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,7 @@ from suitesmith.grade.repair.tables import definition
 from suitesmith.suites.asserts import ParsedAssert
 from suitesmith.suites.checks import can_fail, helpers_in, truth
 from suitesmith.suites.flow import Rank
-from suitesmith.suites.script import Function
-from suitesmith.suites.syntax import last_name
+from suitesmith.suites.syntax import Function, last_name
 
 
 def real_checks(outline: Outline) -> list[OutlineStep]:

@@ -14,7 +14,7 @@ _STREAMS = {STDOUT: "out", STDERR: "err"}
 
 
 def describe(execution: Execution, needless: set[Key], executor: Executor) -> dict[str, Any]:
-    """Build the fields of a `search.reports.Found`, leaving out the `needless` checks.
+    """Build the fields of a `search.reports.FoundCase`, leaving out the `needless` checks.
 
     Raises `UnusableCase` if the case can't be written as source code.
     """

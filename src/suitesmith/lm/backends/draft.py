@@ -5,12 +5,12 @@ import random
 from suitesmith.cache import content_key
 from suitesmith.lm.backends.endings import end_of_call, end_of_code, in_loop, without_thinking
 from suitesmith.lm.chat import Completion, Decoding, Request
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.records.reply import Finish
 
 
 class ReplyDraft:
-    def __init__(self, request: Request, decoding: Decoding, tokens: Tokens) -> None:
+    def __init__(self, request: Request, decoding: Decoding, tokens: ChatTokenizer) -> None:
         self.prompt = tokens.prompt(request)
         self.written: list[int] = []
         self.limit = min(decoding.max_new_tokens, tokens.context - len(self.prompt))

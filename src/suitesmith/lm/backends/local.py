@@ -13,7 +13,7 @@ from suitesmith.errors import InputError, require_extra
 from suitesmith.lm.backends.draft import ReplyDraft
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Completion, Decoding, Request
-from suitesmith.lm.tokens import Encoded, Tokens
+from suitesmith.lm.tokens import ChatTokenizer, Encoded
 from suitesmith.lm.weights import Weights
 from suitesmith.progress import track
 
@@ -72,7 +72,7 @@ class LocalModel:
     def complete(self, requests: Sequence[Request], decoding: Decoding) -> list[Completion]:
         if decoding.thinking and any(request.prefill for request in requests):
             raise InputError("a prefill leaves no room to think; turn one of them off")
-        tokens = Tokens(self.weights, thinking=decoding.thinking)
+        tokens = ChatTokenizer(self.weights, thinking=decoding.thinking)
         drafts = {request: ReplyDraft(request, decoding, tokens) for request in requests}
         done: dict[Request, Completion] = {}
         for _ in track(self._fill(drafts, decoding, done), "generating", total=len(drafts)):

@@ -19,7 +19,7 @@ from suitesmith.lm.backends.local import model_key
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding
 from suitesmith.lm.prompts import Prompt
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.training.job import TrainingJob, TrainingRow
 from suitesmith.lm.training.records import Target, checkpoint_folder
 from suitesmith.lm.training.settings import Training
@@ -52,7 +52,7 @@ class Fitted(NamedTuple):
 def fit(targets: Sequence[Target], setup: TrainingSetup, *, start: Path | None = None) -> Fitted:
     """Train a new adapter, or continue the one in the folder `start`."""
     training = setup.training
-    tokens = Tokens(setup.weights, thinking=setup.decoding.thinking)
+    tokens = ChatTokenizer(setup.weights, thinking=setup.decoding.thinking)
     encoded = [setup.method.encode(t, setup.prompt.request(t), tokens) for t in targets]
     limit = min(training.max_tokens, tokens.context)
     rows = [row for row in encoded if row.longest <= limit]

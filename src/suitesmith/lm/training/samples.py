@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from suitesmith.lm.models import load_model
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.training.judge import judge
 from suitesmith.lm.training.methods.base import Preparation
 from suitesmith.progress import track
@@ -43,7 +43,7 @@ def graded_samples(
         judge, level=sampling.level, catalogue=sampling.mutants, max_calls=sampling.max_calls
     )
     graded = given.each(job, items)
-    tokens, made = Tokens(given.weights, thinking=decoding.thinking), []
+    tokens, made = ChatTokenizer(given.weights, thinking=decoding.thinking), []
     for (task, replies), grades in zip(
         items, track(graded, "grading", total=len(items)), strict=True
     ):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from suitesmith.mutants import Catalogue, mutate
-from suitesmith.mutants.text import shared_start
+from suitesmith.mutants.text import common_prefix_length
 from suitesmith.pipeline.settings import Mutants
 from suitesmith.progress import track
 from suitesmith.records.jsonl import read_rows, write_rows
@@ -33,8 +33,8 @@ def known_bug(task: Task) -> list[Mutant]:
     source, buggy = task.source, task.buggy_source
     if buggy in ("", source):
         return []
-    start = shared_start(source, buggy)
-    suffix = shared_start(source[start:][::-1], buggy[start:][::-1])
+    start = common_prefix_length(source, buggy)
+    suffix = common_prefix_length(source[start:][::-1], buggy[start:][::-1])
     line = source.count("\n", 0, start) + 1
     return [
         Mutant("bug", "bug", line, start, len(source) - suffix, buggy[start : len(buggy) - suffix])

@@ -5,10 +5,9 @@ import textwrap
 from contextlib import suppress
 
 from suitesmith.errors import Reject
-from suitesmith.mutants.text import readable
+from suitesmith.mutants.text import mask_newer_syntax
 from suitesmith.suites.checks import helpers_in, reached_checks
-from suitesmith.suites.script import Definition, Function
-from suitesmith.suites.syntax import parse, split_lines, statements
+from suitesmith.suites.syntax import Definition, Function, parse, split_lines, statements
 from suitesmith.suites.vacuity.labels import Label, best
 
 _MAX_CUT_LINES = 50
@@ -25,7 +24,7 @@ def label(target: str, source: str = "") -> Label:
     with suppress(Reject):
         return _label(parse("\n".join(lines)))
     with suppress(ValueError, RecursionError, MemoryError):
-        lines = readable("\n".join(lines)).split("\n")
+        lines = mask_newer_syntax("\n".join(lines)).split("\n")
     for end in range(len(lines), max(len(lines) - _MAX_CUT_LINES, 0), -1):
         with suppress(Reject):
             found = _label(parse("\n".join(lines[:end])))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from suitesmith.grade.repair import repair
-from suitesmith.lm.calls import Drawn, draw_calls, why_no_call
+from suitesmith.lm.calls import CallSamples, draw_calls, why_no_call
 from suitesmith.lm.chat import Decoding, Model
 from suitesmith.lm.kills import cover, kills_by_call
 from suitesmith.lm.prompts import Calls, Prompt
@@ -22,7 +22,7 @@ from suitesmith.suites.script import Script
 from suitesmith.suites.syntax import names_in
 from suitesmith.synthesis.attempts import evenly_spaced, without_secrets
 from suitesmith.synthesis.authoring.draft import SuiteDraft
-from suitesmith.write.drafts import left_by_search
+from suitesmith.write.drafts import missed_by_search
 from suitesmith.write.searching import Searched
 
 _CALLS = Calls(count=24, max_tokens=64)
@@ -56,7 +56,7 @@ def draft_calls(
 
 
 def _left_by_search(runner: Runner, module: Searched) -> SuiteDraft:
-    left = left_by_search(SuiteRunner(runner, module.task, module.options.workers), module)
+    left = missed_by_search(SuiteRunner(runner, module.task, module.options.workers), module)
     return SuiteDraft(task=module.task, mutants=left, is_calls_only=True)
 
 
@@ -77,7 +77,7 @@ def _target_functions(draft: SuiteDraft, secrets: Secrets) -> list[Task]:
     ]
 
 
-def _best_calls(runner: Runner, item: tuple[SuiteDraft, list[Drawn]]) -> SuiteDraft:
+def _best_calls(runner: Runner, item: tuple[SuiteDraft, list[CallSamples]]) -> SuiteDraft:
     """Keep a small set of calls that kills every mutant that any does, and assert their results."""
     draft, drawn = item
     task, calls = draft.task, [call for own in drawn for call in own.calls]

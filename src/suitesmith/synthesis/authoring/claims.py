@@ -8,8 +8,8 @@ from suitesmith.check.findings import Failing
 from suitesmith.grade.repair.tables import parametrized
 from suitesmith.guest.case_names import function_of
 from suitesmith.suites.checks import is_real_check
-from suitesmith.suites.script import Function, Script
-from suitesmith.suites.syntax import is_docstring, is_literal, last_name
+from suitesmith.suites.script import Script
+from suitesmith.suites.syntax import Function, is_docstring, is_literal, last_name
 
 _MISTAKES = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "fixture ")
 """How the message starts when a failure is the test's own fault."""

@@ -11,8 +11,15 @@ from suitesmith.records.task import Task
 from suitesmith.runner.project import project_files, read_source
 from suitesmith.runner.pytest_settings import pytest_settings
 from suitesmith.runner.secrets import Secrets
-from suitesmith.suites.script import Definition, Function
-from suitesmith.suites.syntax import bound_name, is_docstring, last_name, names_in, statements
+from suitesmith.suites.syntax import (
+    Definition,
+    Function,
+    bound_name,
+    is_docstring,
+    last_name,
+    names_in,
+    statements,
+)
 
 _IMPORTED_ROOM, _FIXTURE_ROOM, _EXAMPLE_ROOM = 3000, 1500, 1000
 """The most characters for each section of the prompt."""

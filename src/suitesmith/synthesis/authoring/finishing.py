@@ -13,10 +13,10 @@ from suitesmith.synthesis.authoring.naming import collectable
 from suitesmith.synthesis.authoring.revising import Submission, revise
 from suitesmith.synthesis.authoring.settling import without_cases
 from suitesmith.write.appending import appended
-from suitesmith.write.existing import together
+from suitesmith.write.existing import combined_coverage
 from suitesmith.write.searching import Progress, Searched, lines_in_focus
 from suitesmith.write.suite import Written, finish, write_suite
-from suitesmith.write.together import DRAFT_CLASHES, beside_existing
+from suitesmith.write.together import DRAFT_CLASHES, without_clashes
 
 _NO_SEARCH = "The search added nothing, since it would record the suspected bugs as right."
 
@@ -71,7 +71,7 @@ def _without_clashes(
 
     def note_on(without: list[str]) -> str | None:
         suite = collectable(without_cases(draft.suite, without, []), suites.settings)
-        return beside_existing(suites, module.request, [], suite)[1]
+        return without_clashes(suites, module.request, [], suite)[1]
 
     if not draft.suite:
         return draft, None
@@ -111,4 +111,4 @@ def _coverage(runner: Runner, module: Searched, suite: str) -> Coverage:
     if request.tests is None:
         return coverage
     words = [*request.tests, *request.pytest_args]
-    return together(measure_coverage(runner, task, words, lines=lines), coverage)
+    return combined_coverage(measure_coverage(runner, task, words, lines=lines), coverage)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from suitesmith.runner.pytest_settings import PytestSettings
-from suitesmith.suites.script import Function, Script
-from suitesmith.suites.syntax import statements
+from suitesmith.suites.script import Script
+from suitesmith.suites.syntax import Function, statements
 
 
 def with_test_prefix(suite: str, settings: PytestSettings) -> str:

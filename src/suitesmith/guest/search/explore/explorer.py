@@ -27,7 +27,7 @@ tries."""
 _MUTANTS_AT_ONCE = 5
 """How many long-surviving mutants to try on a case that covers nothing new. Most are equivalent."""
 _MAX_IMPORTS = 60
-_MOST_MENDS = 6
+_MAX_MENDS = 6
 _CONTRADICTED = "contradicts its docstring"
 _SET_UP_FAILED = cannot_build("arguments: its object was refused for all that were tried")
 
@@ -102,7 +102,7 @@ class Explorer:
         """Trace `case`, first adding whatever it turns out to need, such as a file or a patch."""
         execution = self.executor.trace(case)
         is_stuck = not self.archive.kept
-        for _ in range(_MOST_MENDS):
+        for _ in range(_MAX_MENDS):
             if not execution.problem:
                 break
             if not (mended := self._mender.mend(execution, self.executor.last, is_stuck=is_stuck)):

@@ -19,7 +19,7 @@ from .plainness import TIERS, adds_items
 MAX_OPTIONS = 12
 """The most optional parameters of one call that are tried, one at a time."""
 _TRIES = 16
-_SAMPLES, _MAX_SAMPLE_LENGTH = 4, 90
+_MAX_SAMPLES, _MAX_SAMPLE_LENGTH = 4, 90
 """Limits on the values that a parameter borrows from examples: their number, and their length."""
 _MAX_ENCODERS = 12
 _NATURAL_ODDNESS = 0.25
@@ -38,7 +38,7 @@ def borrow_values(explorer: Explorer, examples: Iterable[Calls]) -> None:
     for parameter in (each for op in (*plan.openers, *plan.steps) for each in op.parameters):
         values = by_name.get(parameter.name, {}).values()
         fitting = (value for value in values if guess(inputs.shape_of(parameter)).admits(value))
-        parameter.usage.samples += [*fitting][:_SAMPLES]
+        parameter.usage.samples += [*fitting][:_MAX_SAMPLES]
     explorer.inputs.forget_shapes()
 
 

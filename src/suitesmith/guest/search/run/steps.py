@@ -154,7 +154,7 @@ class StepRunner:
     def _enter(
         self, at: int, manager: Any, state: ExecutionState, held: dict[str, Any], *, fails: bool
     ) -> None:
-        """`held` has, by name, the views that each mutable argument had, and the argument."""
+        """Run a `with` block. `held` maps each mutable argument to its earlier views and value."""
         if not hasattr(type(manager), "__enter__"):
             state.outcome[at, RUN, ""] = ENTERED
             state.observe(at, RESULT, self._await(_enter(manager), state))
@@ -302,6 +302,5 @@ async def _collect(items: Any) -> list[Any]:
 
 
 async def _enter(manager: Any) -> Any:
-    """Run a `with` block. `held` maps each mutable argument to its earlier views and value."""
     async with manager as entered:
         return entered

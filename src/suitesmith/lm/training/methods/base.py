@@ -10,7 +10,7 @@ from suitesmith.errors import InputError
 from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.chat import Decoding, Request
 from suitesmith.lm.prompts import Prompt
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.training.fitting import Fitted, TrainingSetup, fit
 from suitesmith.lm.training.import_paths import is_suitesmith, source_file, user_code_key
 from suitesmith.lm.training.job import TrainingJob, TrainingRow
@@ -69,7 +69,7 @@ class Method:
         """Train. If there are several runs, each continues the last, and they are saved as one."""
         return [fit(targets, setup)]
 
-    def encode(self, target: Target, request: Request, tokens: Tokens) -> TrainingRow:
+    def encode(self, target: Target, request: Request, tokens: ChatTokenizer) -> TrainingRow:
         """Tokenise a target for the trainer."""
         is_pair = target.rejected is not None
         if not target.reply or is_pair != self.pairs:
@@ -78,7 +78,9 @@ class Method:
         reply = tokens.example(request, target.reply)
         return TrainingRow(target, request, [reply], [target.weight], rejected)
 
-    def trainer(self, job: TrainingJob, model: Any, tokens: Tokens) -> AbstractContextManager[Any]:
+    def trainer(
+        self, job: TrainingJob, model: Any, tokens: ChatTokenizer
+    ) -> AbstractContextManager[Any]:
         """Make a TRL trainer for `model`, which has LoRA layers. Overriding this rules out mlx."""
         from suitesmith.lm.training.trainers.offline import dpo_trainer, sft_trainer
 

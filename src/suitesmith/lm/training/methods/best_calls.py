@@ -17,7 +17,7 @@ from suitesmith.lm.calls import draw_calls
 from suitesmith.lm.chat import Request, derived_seed
 from suitesmith.lm.kills import credits, kills_by_call
 from suitesmith.lm.models import load_model
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.training.fitting import Fitted, TrainingSetup, fit
 from suitesmith.lm.training.job import TrainingRow
 from suitesmith.lm.training.judge import training_mutants
@@ -58,7 +58,7 @@ class BestCalls(Method):
             raise InputError("no sampled call killed a mutant; raise `max_examples` or `samples`")
         return runs
 
-    def encode(self, target: Target, request: Request, tokens: Tokens) -> TrainingRow:
+    def encode(self, target: Target, request: Request, tokens: ChatTokenizer) -> TrainingRow:
         start = request.prefill.removesuffix(str(target.function))
         calls = [tokens.example(request, start + call) for call in target.calls]
         return TrainingRow(

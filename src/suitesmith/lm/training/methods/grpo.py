@@ -15,7 +15,7 @@ from suitesmith.errors import InputError
 from suitesmith.lm.calls import call_in
 from suitesmith.lm.chat import Request
 from suitesmith.lm.kills import credits, kills_by_call
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.training.import_paths import load
 from suitesmith.lm.training.job import TrainingJob, TrainingRow
 from suitesmith.lm.training.judge import training_mutants
@@ -39,11 +39,11 @@ class Grpo(Method):
     def targets(self, rows: Sequence[Example], given: Preparation) -> list[list[Target]]:
         return [[target_for(row, weight=row.weight)] for row in rows]
 
-    def encode(self, target: Target, request: Request, tokens: Tokens) -> TrainingRow:
+    def encode(self, target: Target, request: Request, tokens: ChatTokenizer) -> TrainingRow:
         return TrainingRow(target, request, [tokens.example(request, request.prefill)], [1.0])
 
     @contextmanager
-    def trainer(self, job: TrainingJob, model: Any, tokens: Tokens) -> Iterator[Any]:
+    def trainer(self, job: TrainingJob, model: Any, tokens: ChatTokenizer) -> Iterator[Any]:
         from suitesmith.lm.training.trainers.grpo import grpo_trainer
 
         with _mutation_reward(job) as reward:

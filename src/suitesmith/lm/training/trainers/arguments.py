@@ -6,12 +6,12 @@ import torch
 
 from suitesmith.errors import InputError
 from suitesmith.lm.backends.torch import choose_device, choose_dtype, is_placed
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.training.job import MAX_GRADIENT_NORM, TrainingJob
 
 
 def arguments(
-    job: TrainingJob, model: Any, tokens: Tokens, config: Any, **extra: Any
+    job: TrainingJob, model: Any, tokens: ChatTokenizer, config: Any, **extra: Any
 ) -> dict[str, Any]:
     """Build a trainer's keyword arguments. `config` is its config class; `extra` adds settings."""
     training, device = job.training, choose_device(job.backend)

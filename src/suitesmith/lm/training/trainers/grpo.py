@@ -11,7 +11,7 @@ from trl import GRPOConfig, GRPOTrainer
 
 from suitesmith.lm.backends.decoder import write
 from suitesmith.lm.backends.draft import ReplyDraft
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.training.job import TrainingJob, TrainingRow
 from suitesmith.lm.training.trainers.arguments import arguments
 
@@ -19,7 +19,7 @@ from suitesmith.lm.training.trainers.arguments import arguments
 def grpo_trainer(
     job: TrainingJob,
     model: Any,
-    tokens: Tokens,
+    tokens: ChatTokenizer,
     reward: Callable[[TrainingRow, Sequence[str]], list[float]],
 ) -> Any:
     """A GRPO trainer. Its prompts are only row indices, since the rollout builds the real ones."""

@@ -7,7 +7,7 @@ from torch.nn.functional import cross_entropy
 from trl import DPOConfig, DPOTrainer, SFTConfig, SFTTrainer
 
 from suitesmith.lm.backends.packed import can_pack
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.training.job import TrainingJob
 from suitesmith.lm.training.trainers.arguments import arguments
 from suitesmith.lm.training.trainers.batches import NO_LOSS, collate, model_inputs
@@ -35,7 +35,7 @@ class _TokenisedDpoTrainer(DPOTrainer):  # type: ignore[misc]
         return dataset
 
 
-def sft_trainer(job: TrainingJob, model: Any, tokens: Tokens) -> Any:
+def sft_trainer(job: TrainingJob, model: Any, tokens: ChatTokenizer) -> Any:
     """Make the SFT trainer. Its data set holds only indices into `job.rows`."""
     share_prompt = can_pack(model.get_base_model())
     extra = {"max_length": None, "dataset_kwargs": {"skip_prepare_dataset": True}}
@@ -46,7 +46,7 @@ def sft_trainer(job: TrainingJob, model: Any, tokens: Tokens) -> Any:
     )
 
 
-def dpo_trainer(job: TrainingJob, model: Any, tokens: Tokens) -> Any:
+def dpo_trainer(job: TrainingJob, model: Any, tokens: ChatTokenizer) -> Any:
     """Make the DPO trainer. The reference model is `model` with its adapter switched off."""
     rows = [
         {

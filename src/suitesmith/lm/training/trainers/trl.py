@@ -15,7 +15,7 @@ from suitesmith.errors import SuitesmithError
 from suitesmith.lm.adapters import read_adapter
 from suitesmith.lm.backends.packed import can_pack
 from suitesmith.lm.backends.torch import load_base, projections, set_factors
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.training.job import TrainingJob, diverged
 from suitesmith.lm.training.methods import find_method  # untracked: `Method.code_key` hashes it
 from suitesmith.lm.training.records import TrainingStep
@@ -46,7 +46,7 @@ def run(job: TrainingJob) -> None:
     model = get_peft_model(base, config)
     if job.start:
         set_factors(base, names, read_adapter(Path(job.start)))
-    tokens = Tokens(job.weights, thinking=job.decoding.thinking)
+    tokens = ChatTokenizer(job.weights, thinking=job.decoding.thinking)
     with find_method(job.training.method).trainer(job, model, tokens) as trainer:
         if packs and not job.training.gradient_checkpointing:
             share_prompts(base)
