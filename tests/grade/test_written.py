@@ -66,6 +66,17 @@ def test_a_form_feed_shifts_no_line(runner, function):
     assert (found.missed_lines, found.branches) == ((6,), 0.5)
 
 
+@pytest.mark.parametrize("function", ["Till.fee", "fee"])
+def test_coverage_is_of_the_method_in_focus(runner, function):
+    source = (
+        "class Till:\n    def fee(self):\n        return 1\n    def tax(self):\n        return 2\n"
+    )
+    suite = "from solution import Till\ndef test_fee(): assert Till().fee() == 1"
+    assert (
+        measure_coverage(runner, Task(id="t", source=source, function=function), suite).lines == 1
+    )
+
+
 def test_alarms_are_true_where_the_correct_code_agrees_with_the_model(runner):
     buggy = Task(id="fee", source=SOURCE.replace("x + 2", "x // (x - 7)"), function="fee")
     reply = """

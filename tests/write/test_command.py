@@ -52,6 +52,7 @@ def test_imports_are_sorted_as_ruff_sorts_them_from_the_projects_root(project):
         ("sums.py --out my-script.py --force", "is never replaced"),
         ("sums.py --out test_new.py --budget 0", "above 0"),
         ("sums.py --out test_new.py --field top_k=1", "--field needs --model"),
+        ("sums.py --out test_new.py --rounds 0", "--rounds needs --model"),
         ("sums.py --out test_old.py --tests test_old.py --force", "its tests would be lost"),
         ("sums.py --out notes.txt", "must end in .py"),
         ("sums.py --out sums.py/test_new.py", "is not a folder"),

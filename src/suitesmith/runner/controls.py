@@ -56,21 +56,38 @@ class Controls:
         self, suite: Suite, sources: Mapping[str, str], plans: Sequence[MutantPlan]
     ) -> None:
         self._suite, self._sources, self._plans = suite, sources, plans
-        self._sound: dict[Point, bool] = {}
+        self._passed: dict[Point, bool] = {}
+        self._canary_ran: dict[Point, bool] = {}
         self.flaky: set[str] = set()
         """The tests that have both passed and failed on the same code."""
 
     def is_sound(self, walk: Walk, point: Point) -> bool:
         """Whether trials can start from "import", "start" or, as the last resort, "process"."""
-        if point not in self._sound:
+        return self.may_be_sound(walk, point) and self._passes(walk, point)
+
+    def may_be_sound(self, walk: Walk, point: Point) -> bool:
+        """Like `is_sound`, but the control may be left to `trusts`, which often needs none."""
+        if point == "process":
+            return self._passes(walk, point)
+        if point not in self._canary_ran:
+            self._canary_ran[point] = self._canary_runs(walk, point)
+        return self._canary_ran[point] and self._passed.get(point, True)
+
+    def trusts(self, walk: Walk, point: Point, result: Result) -> bool:
+        """Whether a whole run from `point` counts. One that passed serves as the control."""
+        if not result.verdict.caught:
+            self._passed.setdefault(point, True)
+        return self._passes(walk, point)
+
+    def _passes(self, walk: Walk, point: Point) -> bool:
+        if point not in self._passed:
             if point == "process":
                 self.require_passing(walk, point)
-                self._sound[point] = True
+                self._passed[point] = True
             else:
                 control = self._control(walk, point)
-                passes = control is not None and not control.verdict.caught
-                self._sound[point] = passes and self._canary_runs(walk, point)
-        return self._sound[point]
+                self._passed[point] = control is not None and not control.verdict.caught
+        return self._passed[point]
 
     def swaps_work(self, walk: Walk) -> bool:
         """Whether the tests really run code that is hot-swapped into a live function."""

@@ -242,12 +242,12 @@ class Judge:
             return
         plan, is_alone = group[0], len(group) == 1
         result = None
-        if self._controls.is_sound(walk, point):
+        if self._controls.may_be_sound(walk, point):
             if point == "process" and plan.path not in self._imported_by_pytest:
                 _say_once(_NO_SHORTCUTS)
             doubted = self._doubted.pop(plan, None) if is_alone else None
             result = doubted or walk.trial(point, group)
-        if result is None:
+        if result is None or not self._controls.trusts(walk, point, result):
             self._fall_back(walk, point, group)
             return
         if is_alone:

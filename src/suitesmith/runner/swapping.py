@@ -88,6 +88,7 @@ class SwapJudge:
             # What is torn down after a test depends on which test comes next.
             up_to = result.index + (1 if result.before_teardown else 2)
             skipped_none = tests[: up_to - point] == list(range(point, up_to))
+            # A probe's time-out must be repeated under the full limit.
             if skipped_none and ran and result.verdict is not Verdict.TIMED_OUT:
                 return self._note(plan, point, result), True
             if (
