@@ -16,3 +16,5 @@ synthesis:
       - {kind: sdist, pin: pygorithm==1.0.4}
       - {kind: sdist, pin: python-benedict==0.40.1}
       - {kind: sdist, pin: python-stdnum==2.2}
+      - {kind: sdist, pin: ldap3==2.9.1}
+      - {kind: sdist, pin: openpyxl==3.1.5}
