@@ -10,6 +10,7 @@ of the project, and two workers. The peers run unconfined, so name only packages
 
 import argparse
 import json
+import os
 import re
 import shutil
 import sqlite3
@@ -30,7 +31,7 @@ from suitesmith.synthesis.fetching import fetch
 from suitesmith.synthesis.settings import Sdist
 
 ROOT = Path(__file__).parents[1]
-REPLAY = ROOT.parent / "shared/data/study_replay.jsonl"
+REPLAY = Path(os.environ.get("SUITESMITH_DATA", ROOT.parent / "shared/data"), "study_replay.jsonl")
 PINS = {
     "moonbuggy": "moonbuggy==0.2.0",
     "irradiate": "irradiate==0.4.3",
