@@ -21,7 +21,7 @@ from suitesmith.runner import Runner
 from suitesmith.runner.project import find_project, task_for
 from suitesmith.sandbox import Sandbox, run_command
 from suitesmith.sandbox.warden import seatbelt
-from suitesmith.sandbox.warden.family import MAX_PROCESSES
+from suitesmith.sandbox.warden.process_tree import MAX_PROCESSES
 
 TASK = Task(id="t", source="def f():\n    return 1\n")
 DENIED = "EACCES" if sys.platform == "linux" else "EPERM"
@@ -312,7 +312,7 @@ def test_the_user_s_entry_leads_to_the_scratch_home(confined):
     import getpass, pathlib
     exec({Path(account.__file__).read_text()!r})
     home = os.environ["HOME"]
-    stand_in()
+    install_fake_user()
     os.environ.clear()
     print(os.path.expanduser("~") == home, getpass.getuser(), pathlib.Path().group())
     """

@@ -115,7 +115,7 @@ class Box:
             self._lifeline.write(json.dumps(spec).encode() + b"\n")
 
     def wait(self, timeout: float) -> bool:
-        """Whether the process ended in time."""
+        """Wait up to `timeout` seconds, and return whether the process has ended."""
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._warden.wait(timeout)
         return self._warden.returncode is not None
@@ -123,7 +123,7 @@ class Box:
     def close(self) -> int:
         """End the process and return its exit status."""
         if not self._lifeline.closed:
-            _, complaint = self._warden.communicate(b"\n")
-            if complaint.strip():
-                raise SetupError(complaint.decode(errors="replace").strip())
+            _, stderr = self._warden.communicate(b"\n")
+            if stderr.strip():
+                raise SetupError(stderr.decode(errors="replace").strip())
         return self._warden.wait()

@@ -1,4 +1,4 @@
-"""What confined code is granted."""
+"""The sandbox's settings: the paths, ports and variables that confined code may use."""
 
 import re
 import sys

@@ -1,4 +1,4 @@
-"""What an interpreter must read in order to run. Found without running any of its packages."""
+"""Finding the files that an interpreter must read, without running any of its packages."""
 
 import mimetypes
 import re
@@ -38,6 +38,7 @@ _INSTALLATION = (
 class Libraries(NamedTuple):
     read: list[str]
     browse: list[str]
+    """Folders that may be listed, but whose files may not be read."""
     env: dict[str, str]
 
 

@@ -55,6 +55,7 @@ def shadow_environment(python: str, installs: Editables, move: Move, folder: Pat
 
 
 def _shadow_programs(real: Path, shadow: Path) -> None:
+    """Link each program in `real`, but copy Python scripts with the shadow's `#!` line."""
     shadow.mkdir()
     spellings = {os.fsencode(path / "python") for path in (real, real.resolve())}
     for program in real.iterdir():

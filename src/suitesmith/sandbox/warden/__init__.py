@@ -25,8 +25,8 @@ class LaunchSpec(TypedDict):
     memory_bytes: int
 
 
-class Answering(Protocol):
-    """A broker: call `answer` to handle one system call whenever `fileno` is readable."""
+class SyscallBroker(Protocol):
+    """Handles confined code's system calls. Call `answer` whenever `fileno` is readable."""
 
     def fileno(self) -> int: ...
 

@@ -1,4 +1,4 @@
-"""Start the command, watch over it, and clean up."""
+"""The warden's main loop: start the command, supervise it, and clean up."""
 
 import contextlib
 import json
@@ -13,7 +13,7 @@ import time
 from typing import NoReturn
 
 from . import LaunchSpec
-from .family import Family
+from .process_tree import ProcessTree
 
 if sys.platform == "linux":
     from .linux import confine as system
@@ -21,7 +21,7 @@ else:
     from . import seatbelt as system
 
 _MAX_FILE_BYTES = 2**30  # A runaway writer must not fill the disk.
-_WATCH_SECONDS = 1.0 if sys.platform == "linux" else 0.25  # Linux has a limit of its own too.
+_WATCH_SECONDS = 1.0 if sys.platform == "linux" else 0.25  # Linux also has RLIMIT_DATA.
 _LIFELINE = 0
 """Standard input carries the `LaunchSpec`. More input, or EOF, means that the host is done."""
 
@@ -32,7 +32,7 @@ def main(folder: str) -> NoReturn:
     status = 1
     try:
         if line := sys.stdin.buffer.readline():
-            status = _oversee(json.loads(line))
+            status = _supervise(json.loads(line))
     except OSError as error:
         print(error, file=sys.stderr, flush=True)
     finally:
@@ -40,16 +40,16 @@ def main(folder: str) -> NoReturn:
     os._exit(status)
 
 
-def _oversee(spec: LaunchSpec) -> int:
+def _supervise(spec: LaunchSpec) -> int:
     system.adopt_orphans()
     ours, theirs = socket.socketpair()
     child = os.fork()
     if child == 0:
         _become_command(spec, theirs)
     theirs.close()
-    family = Family(child, spec["memory_bytes"])
+    process_tree = ProcessTree(child, spec["memory_bytes"])
     try:
-        broker = system.broker(ours, spec, family)
+        broker = system.broker(ours, spec, process_tree)
         woken, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -58,7 +58,7 @@ def _oversee(spec: LaunchSpec) -> int:
         for descriptor in (_LIFELINE, woken, *([broker.fileno()] if broker else [])):
             watched.register(descriptor, select.POLLIN)
         due = time.monotonic() + _WATCH_SECONDS
-        while (status := family.status()) is None:
+        while (status := process_tree.status()) is None:
             for descriptor, event in watched.poll(_WATCH_SECONDS * 1000):
                 if descriptor == _LIFELINE:
                     return 1
@@ -67,25 +67,25 @@ def _oversee(spec: LaunchSpec) -> int:
                 elif broker and event & select.POLLIN:
                     broker.answer()
             if time.monotonic() > due:
-                family.watch()
+                process_tree.watch()
                 due = time.monotonic() + _WATCH_SECONDS
         return status
     finally:
-        family.end()
+        process_tree.end()
 
 
 def _become_command(spec: LaunchSpec, warden: socket.socket) -> NoReturn:
-    complaints = os.dup(2)
+    original_stderr = os.dup(2)
     try:
         os.setsid()  # Nothing confined can then join the warden's process group.
         os.chdir(spec["cwd"])
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(1, 2)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        _lower(resource.RLIMIT_FSIZE, _MAX_FILE_BYTES)
-        # macOS refuses or ignores this limit, so `Family.watch` enforces it there.
+        _lower_limit(resource.RLIMIT_FSIZE, _MAX_FILE_BYTES)
+        # macOS refuses or ignores this limit, so `ProcessTree.watch` enforces it there.
         if sys.platform == "linux":
-            _lower(resource.RLIMIT_DATA, spec["memory_bytes"])
+            _lower_limit(resource.RLIMIT_DATA, spec["memory_bytes"])
         argv = system.enter(spec, warden)
         for number in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(number, signal.SIG_DFL)
@@ -98,11 +98,11 @@ def _become_command(spec: LaunchSpec, warden: socket.socket) -> NoReturn:
             f"code cannot be confined on this machine: {error}. "
             "To run it unconfined, which is safe only if you trust it, pass --no-sandbox."
         )
-    os.write(complaints, problem.encode(errors="replace"))
+    os.write(original_stderr, problem.encode(errors="replace"))
     os._exit(1)
 
 
-def _lower(kind: int, limit: int) -> None:
+def _lower_limit(kind: int, limit: int) -> None:
     hard = resource.getrlimit(kind)[1]
     if hard == resource.RLIM_INFINITY or limit < hard:
         resource.setrlimit(kind, (limit, limit))

@@ -3,8 +3,8 @@
 import os
 import socket
 
-from . import Answering, LaunchSpec
-from .family import Family
+from . import LaunchSpec, SyscallBroker
+from .process_tree import ProcessTree
 
 _SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 _BASE = """
@@ -29,7 +29,7 @@ def adopt_orphans() -> None:
 
 
 def enter(spec: LaunchSpec, warden: socket.socket) -> list[str]:
-    """The command, wrapped so that it runs confined."""
+    """Return the command line to exec, wrapped in `sandbox-exec` if it must run confined."""
     if not spec["confine"]:
         return spec["argv"]
     if not os.path.exists(_SANDBOX_EXEC):
@@ -37,7 +37,9 @@ def enter(spec: LaunchSpec, warden: socket.socket) -> list[str]:
     return command(spec)
 
 
-def broker(command: socket.socket, spec: LaunchSpec, family: Family) -> Answering | None:
+def broker(
+    command: socket.socket, spec: LaunchSpec, process_tree: ProcessTree
+) -> SyscallBroker | None:
     """Return no broker, since Seatbelt decides every system call itself."""
     return None
 

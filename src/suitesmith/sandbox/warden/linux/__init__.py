@@ -1,4 +1,4 @@
 """Confinement on Linux: Landlock for files, and seccomp for everything else.
 
-Seccomp passes the calls that neither can judge to the warden, whose broker answers them.
+If neither can decide whether a system call is safe, seccomp passes it to the warden's broker.
 """

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from seccompy.notify import FdFlag, Listener
 
 from .. import LaunchSpec
-from ..family import Family
+from ..process_tree import ProcessTree
 from .call import Result, Syscall, Writable
 from .files import METADATA_CALLS, FileCalls
 from .terminals import open_peer
@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 
 
 class Broker:
-    def __init__(self, listener: Listener, spec: LaunchSpec, family: Family) -> None:
+    def __init__(self, listener: Listener, spec: LaunchSpec, process_tree: ProcessTree) -> None:
         self._listener = listener
         self._spec = spec
-        self._family = family
+        self._process_tree = process_tree
         self._writable = Writable(spec["write"])
         self._files = FileCalls(self._writable, f"{spec['scratch']}/shm")
         with contextlib.suppress(OSError):  # From Linux 6.6 this makes each answer much quicker.
@@ -42,7 +42,7 @@ class Broker:
     def _handler(self, name: str) -> Callable[[Syscall], Result]:
         match name:
             case "set_robust_list":
-                return lambda call: self._family.admit(call.thread)
+                return lambda call: self._process_tree.admit(call.thread)
             case "kill" | "tkill" | "tgkill":
                 return self._signal
             case "open" | "openat":
@@ -73,10 +73,10 @@ class Broker:
         return Sockets(self._writable, self._spec)
 
     def _signal(self, call: Syscall) -> Result:
-        """Let a process signal its descendants and their groups, and its own test run's group."""
+        """Allow a signal only to the sender's descendants, their groups, or its own test run."""
         group = os.getpgid(call.thread)
         target = abs(call.integer(0)) or group
-        if group != self._family.leader and target > 1:
+        if group != self._process_tree.leader and target > 1:
             with contextlib.suppress(ProcessLookupError):
                 if group == (os.getpgid(target) if call.integer(0) > 0 else target):
                     return None

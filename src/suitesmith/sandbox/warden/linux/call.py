@@ -64,7 +64,10 @@ class Syscall:
         return os.fsdecode(self.read(self.args[index], _PATH_MAX).partition(b"\0")[0])
 
     def path(self, given: str = "", folder: int = AT_FDCWD) -> str:
-        """A /proc path to the caller's path `given`, or else to its file descriptor `folder`."""
+        """Translate the caller's path `given` into one under /proc that the warden can open.
+
+        It is relative to the caller's descriptor `folder`. Without `given`, it is that descriptor.
+        """
         process = f"/proc/{self.thread}"
         start = f"{process}/cwd" if folder == AT_FDCWD else f"{process}/fd/{folder}"
         return os.path.join(start, given.replace("/proc/self/", f"{process}/")) if given else start

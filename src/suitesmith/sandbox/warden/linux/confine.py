@@ -13,7 +13,7 @@ from seccompy import Filter
 from seccompy.notify import Listener
 
 from .. import LaunchSpec
-from ..family import Family
+from ..process_tree import ProcessTree
 from .broker import Broker
 from .syscalls import syscall_filter
 
@@ -63,10 +63,10 @@ def enter(spec: LaunchSpec, warden: socket.socket) -> list[str]:
     return spec["argv"]
 
 
-def broker(command: socket.socket, spec: LaunchSpec, family: Family) -> Broker | None:
+def broker(command: socket.socket, spec: LaunchSpec, process_tree: ProcessTree) -> Broker | None:
     """The broker for the command's system calls; None if it isn't confined."""
     _, descriptors, _, _ = socket.recv_fds(command, 1, 1)
-    return Broker(Listener(descriptors[0]), spec, family) if descriptors else None
+    return Broker(Listener(descriptors[0]), spec, process_tree) if descriptors else None
 
 
 def _grant(ruleset: Ruleset, spec: LaunchSpec) -> None:

@@ -1,4 +1,4 @@
-"""The calls on files that Landlock can't judge as we need.
+"""Handling the file system calls for which Landlock's rules are not enough.
 
 Landlock doesn't restrict changes to a file's mode, owner or times. It can't give a sandbox its own
 `/dev/shm`, where semaphores and shared memory live. Its first version refuses every move between
@@ -20,7 +20,7 @@ _SHARED_MEMORY = re.compile(r"/dev/shm/([^/]+)")
 
 
 class _Layout(NamedTuple):
-    """Which argument of a call holds what."""
+    """The position of each argument in a system call, or None if the call lacks it."""
 
     folder: int | None
     path: int | None

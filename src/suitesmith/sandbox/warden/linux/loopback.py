@@ -18,7 +18,7 @@ Host = IPv4Address | IPv6Address
 
 
 @dataclass
-class _Server:
+class _TcpServer:
     host: Host
     port: int
     """The port that it asked for."""
@@ -37,7 +37,7 @@ class _Server:
 class Loopback:
     def __init__(self, granted_ports: list[int]) -> None:
         self._granted_ports = granted_ports
-        self._servers: dict[int, _Server] = {}
+        self._servers: dict[int, _TcpServer] = {}
         """By the inode of their sockets."""
         self._ports_used: set[int] = set()
         # The kernel drops a socket from an epoll set when the last process closes it. So the set
@@ -54,7 +54,7 @@ class Loopback:
             raise OSError(errno.EACCES, "not on loopback")
         # If another server asked for this port, use its real port, so that the kernel decides
         # whether the two may share it.
-        taken = [server.real_port for server in self._open() if server.port == port]
+        taken = [server.real_port for server in self._open_servers() if server.port == port]
         held.bind((name, taken[0] if taken else 0))
         server = self._remember(held, port, descriptor)
         return address[:2] + server.port.to_bytes(2) + address[4:]
@@ -80,7 +80,7 @@ class Loopback:
             host = ip_address("127.0.0.1" if host.version == 4 else "::1")
         if not host.is_loopback:
             raise OSError(errno.EACCES, "not on loopback")
-        for server in self._open():
+        for server in self._open_servers():
             if server.listening and port in (server.port, server.real_port) and server.serves(host):
                 exact = f"::ffff:{host}" if ":" in name and host.version == 4 else str(host)
                 return exact, server.real_port
@@ -89,15 +89,15 @@ class Loopback:
             raise OSError(errno.ECONNREFUSED, "no server")
         raise OSError(errno.EACCES, "not its own server")
 
-    def _remember(self, held: socket.socket, port: int, descriptor: str) -> _Server:
+    def _remember(self, held: socket.socket, port: int, descriptor: str) -> _TcpServer:
         name, real_port, *_ = held.getsockname()
         dual_stack = name == "::" and not held.getsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY)
-        server = _Server(_host(name), port or real_port, real_port, dual_stack, descriptor)
+        server = _TcpServer(_host(name), port or real_port, real_port, dual_stack, descriptor)
         self._servers[inode_of(held)] = server
         self._ports_used.add(real_port)
         return server
 
-    def _open(self) -> list[_Server]:
+    def _open_servers(self) -> list[_TcpServer]:
         with open(f"/proc/self/fdinfo/{self._listening.fileno()}") as entries:
             listening = {int(inode, 16) for inode in re.findall(r" ino:(\w+)", entries.read())}
         self._servers = {

@@ -50,7 +50,7 @@ class Sockets:
             os.set_blocking(made.fileno(), not kind & os.O_NONBLOCK)
         else:
             made = socket.socket(family, kind)
-        _keep(self._held, inode_of(made), made, _MAX_HELD)
+        _put_bounded(self._held, inode_of(made), made, _MAX_HELD)
         return call.hand_over(made.fileno(), kind)
 
     def bind(self, call: Syscall) -> Result:
@@ -70,7 +70,7 @@ class Sockets:
                 self._own_files.add(_identity(file))
         else:
             held.bind(self._abstract(address))
-        _keep(self._names, ("getsockname", inode_of(held)), address, _MAX_NAMES)
+        _put_bounded(self._names, ("getsockname", inode_of(held)), address, _MAX_NAMES)
         return 0
 
     def listen(self, call: Syscall) -> Result:
@@ -91,7 +91,7 @@ class Sockets:
             return 0
         pinned = contextlib.ExitStack()
         destination = pinned.enter_context(self._destination(call, held, address))
-        _keep(self._names, ("getpeername", inode), address, _MAX_NAMES)
+        _put_bounded(self._names, ("getpeername", inode), address, _MAX_NAMES)
         del self._held[inode]
 
         def finish(call: Syscall) -> Result:
@@ -168,7 +168,8 @@ def _identity(file: str) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
-def _keep(table: dict[K, V], key: K, value: V, limit: int) -> None:
+def _put_bounded(table: dict[K, V], key: K, value: V, limit: int) -> None:
+    """Add an entry to `table`, and drop the oldest if there are then more than `limit`."""
     table[key] = value
     if len(table) > limit:
         table.pop(next(iter(table)))

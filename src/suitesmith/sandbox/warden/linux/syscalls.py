@@ -59,7 +59,7 @@ def _is(index: int, value: int, mask: int = 0xFFFFFFFF) -> Condition:
 
 
 class Rules:
-    """The first rule that matches a call decides it. A wrong name or condition is an error."""
+    """Builds a seccomp filter, in which the first matching rule wins. An invalid rule raises."""
 
     def __init__(self) -> None:
         # From Linux 5.19, signals can't interrupt a call once the warden has taken it up.

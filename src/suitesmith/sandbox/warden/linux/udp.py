@@ -20,7 +20,7 @@ _SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 
 class PrivateNetwork:
     def __init__(self) -> None:
-        self._line, theirs = socket.socketpair()
+        self._channel, theirs = socket.socketpair()
         with theirs:
             streams = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0)]
             command = [sys.executable, "-I", "-S", __file__]
@@ -28,24 +28,24 @@ class PrivateNetwork:
 
     def new_socket(self, family: int) -> socket.socket:
         try:
-            self._line.send(bytes([family]))
-            [descriptor] = socket.recv_fds(self._line, 1, 1)[1]
+            self._channel.send(bytes([family]))
+            [descriptor] = socket.recv_fds(self._channel, 1, 1)[1]
         except (OSError, ValueError):
             raise OSError(errno.EACCES, "no network namespace") from None
         return socket.socket(fileno=descriptor)
 
 
-def _serve(line: socket.socket) -> None:
+def _serve(channel: socket.socket) -> None:
     if ctypes.CDLL(None).unshare(_NEW_USER_AND_NETWORK):
         return
     with socket.socket() as any_socket:
         fcntl.ioctl(any_socket, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
-    while family := line.recv(1):
+    while family := channel.recv(1):
         try:
             with socket.socket(family[0], socket.SOCK_DGRAM) as made:
-                socket.send_fds(line, [b"."], [made.fileno()])
+                socket.send_fds(channel, [b"."], [made.fileno()])
         except OSError:  # The kernel may lack IPv6.
-            line.send(b".")
+            channel.send(b".")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The command and everything that it has started."""
+"""Limiting and killing the confined command and all the processes that it has started."""
 
 import contextlib
 import os
@@ -12,12 +12,13 @@ MAX_PROCESSES = max(256, 4 * (os.cpu_count() or 1))
 """Stops a fork bomb, and leaves room for pools with a process on each core."""
 
 
-class Family:
+class ProcessTree:
     def __init__(self, leader: int, memory_bytes: int) -> None:
         self.leader = leader
         self._memory_bytes = memory_bytes
         self._status: int | None = None
-        self._at_most = 1
+        self._count_bound = 1
+        """An upper bound on the number of processes, which saves counting them each time."""
         self._seen: list[psutil.Process] = []
 
     def status(self) -> int | None:
@@ -25,26 +26,26 @@ class Family:
         self._reap()
         return self._status
 
-    def admit(self, newcomer: int) -> None:
+    def admit(self, pid: int) -> None:
         """Count a new process or thread, and kill its process group if there are too many."""
-        self._at_most += 1
-        if self._at_most > MAX_PROCESSES and len(self._count()) > MAX_PROCESSES:
-            os.killpg(os.getpgid(newcomer), signal.SIGKILL)
-            self._at_most //= 2  # Don't recount at once, while those are still dying.
+        self._count_bound += 1
+        if self._count_bound > MAX_PROCESSES and len(self._living_processes()) > MAX_PROCESSES:
+            os.killpg(os.getpgid(pid), signal.SIGKILL)
+            self._count_bound //= 2  # Don't recount at once, while those are still dying.
 
     def watch(self) -> None:
         """Kill the largest process if memory is over the limit, or all if there are too many."""
         import psutil
 
         sizes = {}
-        for process in self._count():
+        for process in self._living_processes():
             with contextlib.suppress(psutil.Error):
                 sizes[process] = process.memory_info().rss
         if len(sizes) > 2 * MAX_PROCESSES:
             self.end()
         elif max(sizes.values(), default=0) > self._memory_bytes or (
             sum(sizes.values()) > 2 * self._memory_bytes
-            and sum(map(_own_share, sizes)) > 2 * self._memory_bytes
+            and sum(map(_proportional_memory, sizes)) > 2 * self._memory_bytes
         ):
             with contextlib.suppress(psutil.Error):
                 max(sizes, key=sizes.__getitem__).kill()
@@ -57,7 +58,7 @@ class Family:
                 os.kill(self.leader, signal.SIGKILL)
                 os.waitpid(self.leader, 0)
             self._status = 128 + signal.SIGKILL
-        # Linux reparents orphans to the warden. Elsewhere, only the last `_count` knows them.
+        # Linux reparents orphans to the warden. Elsewhere, we know only those that we last saw.
         strays = self._seen
         while self._reap() or strays:
             import psutil
@@ -67,11 +68,11 @@ class Family:
                     process.kill()
             strays = []
 
-    def _count(self) -> "list[psutil.Process]":
+    def _living_processes(self) -> "list[psutil.Process]":
         import psutil  # Most commands end before it is needed.
 
         self._seen = list(filter(_is_alive, psutil.Process().children(recursive=True)))
-        self._at_most = len(self._seen)
+        self._count_bound = len(self._seen)
         return self._seen
 
     def _reap(self) -> bool:
@@ -87,7 +88,7 @@ class Family:
 
 
 def _is_alive(process: "psutil.Process") -> bool:
-    """False for a zombie. A worker may hold many, orphaned by its runs, until it reaps them."""
+    """Whether `process` is not a zombie. A worker may have many zombies that it has yet to reap."""
     import psutil
 
     try:
@@ -96,8 +97,8 @@ def _is_alive(process: "psutil.Process") -> bool:
         return False
 
 
-def _own_share(process: "psutil.Process") -> int:
-    """The memory of `process`, with pages that forks share counted once. It is slow to find."""
+def _proportional_memory(process: "psutil.Process") -> int:
+    """The memory of `process`, with shared pages divided among their users. This call is slow."""
     import psutil
 
     with contextlib.suppress(psutil.Error):
