@@ -12,7 +12,7 @@ Action = Literal["read", "list", "stat", "change", "make temporary"]
 Setter = Callable[[Any, str, Any], None]
 
 WRITES_DATA = "writes_data"
-"""The report that a test has tried to write in a linked data folder."""
+"""The kind of report that a job sends when a test tries to write in a linked data folder."""
 
 
 class Access(NamedTuple):
@@ -44,7 +44,7 @@ def accesses_in(event: str, args: tuple[Any, ...], caller: FrameType | None) -> 
     elif event == "open":
         yield from _access("change" if args[2] & _WRITING else "read", args[0])
     elif event == "sqlite3.connect":
-        yield from _database(os.fsdecode(args[0]))
+        yield from _database_access(os.fsdecode(args[0]))
     elif event in _LISTINGS:
         yield from _access("list", "." if args[0] is None else args[0])
     else:
@@ -55,10 +55,12 @@ def accesses_in(event: str, args: tuple[Any, ...], caller: FrameType | None) -> 
 
 def _has_own_event(frame: FrameType) -> bool:
     """Whether `frame` is inside `tempfile` or `rmtree`, which raise audit events of their own."""
-    return frame.f_globals.get("__name__") == "tempfile" or frame.f_code.co_name[:7] == "_rmtree"
+    return frame.f_globals.get("__name__") == "tempfile" or frame.f_code.co_name.startswith(
+        "_rmtree"
+    )
 
 
-def _database(name: str) -> Iterator[Access]:
+def _database_access(name: str) -> Iterator[Access]:
     path, _, options = name.removeprefix("file:").partition("?")
     if path not in ("", ":memory:") and "mode=memory" not in options:
         yield from _access("read" if "mode=ro" in options else "change", path)
@@ -74,11 +76,12 @@ def _access(action: Action, path: Any) -> Iterator[Access]:
 def watch_stat(listener: Callable[[Access], None], replace: Setter = setattr) -> None:
     """Tell `listener` of each `os.stat` and the like, which raise no audit event."""
 
-    def watched(look: Callable[..., Any]) -> Callable[..., Any]:
+    def watched(original: Callable[..., Any]) -> Callable[..., Any]:
         def stat(path: Any, *args: Any, **kwargs: Any) -> Any:
-            for access in _access("stat", path) if kwargs.get("dir_fd") is None else ():
-                listener(access)
-            return look(path, *args, **kwargs)
+            if kwargs.get("dir_fd") is None:
+                for access in _access("stat", path):
+                    listener(access)
+            return original(path, *args, **kwargs)
 
         return stat
 
@@ -111,7 +114,7 @@ def replace_in_os(name: str, function: Callable[..., Any], replace: Setter = set
 
 
 class PathSet:
-    """Some files, and some folders with all that is in them. A link also stands for its target."""
+    """A set of files and folders. It also contains what is in the folders, and links' targets."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self.paths = {os.path.abspath(path) for path in paths}
@@ -119,9 +122,9 @@ class PathSet:
         self._folders = tuple(f"{path}/" for path in self.paths if os.path.isdir(path))
 
     def __contains__(self, path: object) -> bool:
-        return path in self.paths or self.has_folder_with(str(path))
+        return path in self.paths or self.is_in_a_folder(str(path))
 
-    def has_folder_with(self, path: str) -> bool:
+    def is_in_a_folder(self, path: str) -> bool:
         return path.startswith(self._folders)
 
 

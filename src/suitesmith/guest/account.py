@@ -11,17 +11,17 @@ from collections.abc import Callable
 from typing import Any
 
 
-def stand_in() -> None:
+def install_fake_user() -> None:
     """Make `pwd` and `grp` agree with the variables `USER` and `HOME`."""
     name, home = os.environ["USER"], os.environ["HOME"]
     user = pwd.struct_passwd((name, "x", os.getuid(), os.getgid(), name, home, "/bin/sh"))
     group = grp.struct_group((name, "x", os.getgid(), []))
-    _answer(pwd, "getpwuid", user.pw_uid, user)
-    _answer(pwd, "getpwnam", name, user)
-    _answer(grp, "getgrgid", group.gr_gid, group)
-    _answer(grp, "getgrnam", name, group)
+    _patch_lookup(pwd, "getpwuid", user.pw_uid, user)
+    _patch_lookup(pwd, "getpwnam", name, user)
+    _patch_lookup(grp, "getgrgid", group.gr_gid, group)
+    _patch_lookup(grp, "getgrnam", name, group)
 
 
-def _answer(module: Any, function: str, key: object, entry: object) -> None:
+def _patch_lookup(module: Any, function: str, key: object, entry: object) -> None:
     look_up: Callable[[object], object] = getattr(module, function)
     setattr(module, function, lambda asked: entry if asked == key else look_up(asked))

@@ -13,10 +13,11 @@ import warnings
 from collections.abc import Callable, Iterator
 
 _TICK = "__suitesmith_tick__"
+"""The name of the built-in that `instrument` makes each loop call."""
 
-# A mutant counts as endless past a fixed allowance plus a multiple of the baseline's use.
-_SPARE_ROUNDS, _TIMES_THE_ROUNDS = 100_000, 1000
-SPARE_CPU_SECONDS, SPARE_WAIT_SECONDS, TIMES_THE_SECONDS = 3.0, 60.0, 10
+# Each limit on a mutant is a fixed base plus a multiple of what the unmutated code used.
+_BASE_ROUNDS, _ROUNDS_FACTOR = 100_000, 1000
+_BASE_CPU_SECONDS, _BASE_WAIT_SECONDS, SECONDS_FACTOR = 3.0, 60.0, 10
 
 
 class Exhausted(BaseException):
@@ -50,18 +51,18 @@ def rounds_allowed(unmutated: int | None, *, is_probe: bool = False) -> int | No
     if unmutated is None:
         return None
     if is_probe:
-        return _SPARE_ROUNDS // 10 + _TIMES_THE_ROUNDS // 100 * unmutated
-    return _SPARE_ROUNDS + _TIMES_THE_ROUNDS * unmutated
+        return _BASE_ROUNDS // 10 + _ROUNDS_FACTOR // 100 * unmutated
+    return _BASE_ROUNDS + _ROUNDS_FACTOR * unmutated
 
 
-def seconds_allowed(unmutated: float, most: float) -> float:
+def seconds_allowed(unmutated: float, cap: float) -> float:
     """A mutant's limit on processor time."""
-    return min(most, SPARE_CPU_SECONDS + TIMES_THE_SECONDS * unmutated)
+    return min(cap, _BASE_CPU_SECONDS + SECONDS_FACTOR * unmutated)
 
 
-def wait_allowed(unmutated: float, most: float) -> float:
+def wait_allowed(unmutated: float, cap: float) -> float:
     """A mutant's wall-clock limit. It is generous, as merely sleeping should not be a kill."""
-    return min(most, SPARE_WAIT_SECONDS + TIMES_THE_SECONDS * unmutated)
+    return min(cap, _BASE_WAIT_SECONDS + SECONDS_FACTOR * unmutated)
 
 
 def instrument(source: str) -> str:

@@ -1,6 +1,6 @@
 """Finding which calls of a function kill which mutants, all in one process.
 
-This ranks calls for training and drafting. Reported scores never come from it, but from pytest.
+It is used only to rank calls, for training and drafting. Reported scores always come from pytest.
 """
 
 import contextlib
@@ -17,17 +17,17 @@ from typing import Any, NamedTuple, NoReturn
 from . import budget
 from .raising import is_on_purpose
 
-_ROUNDS, _SECONDS = 5_000, 0.1
+_MAX_ROUNDS, _MAX_SECONDS = 5_000, 0.1
 """A call that needs more `while` iterations or processor time on the original is skipped."""
 _SLACK = 4
 """A mutant that needs more than this many times those limits counts as endless."""
 _MAX_ITEMS = 200
-"""Items read from a returned iterator. A longer one may be endless."""
+"""The most items to read from a returned iterator, which may be endless."""
 
 
 class _Outcome(NamedTuple):
     kind: str
-    """`returned`; `raised`, on purpose; or else `failed`."""
+    """`returned`, `raised` (an exception that the code raised on purpose), or `failed`."""
     value: Any = None
 
 
@@ -95,8 +95,8 @@ def _same(first: _Outcome, second: _Outcome) -> bool:
 
 @contextlib.contextmanager
 def _limited(slack: int) -> Iterator[None]:
-    budget.start(_ROUNDS * slack)
-    signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS * slack)
+    budget.start(_MAX_ROUNDS * slack)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _MAX_SECONDS * slack)
     try:
         yield
     finally:

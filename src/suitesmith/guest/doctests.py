@@ -57,7 +57,7 @@ def needed_setup(earlier: list[ast.stmt], example: ast.AST) -> list[ast.stmt]:
 
 
 def _names_in(node: ast.AST) -> set[str]:
-    """All names, not only free ones: `items = f(items)` needs the earlier `items`."""
+    """All names in `node`, even those it binds: `items = f(items)` needs the earlier `items`."""
     return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 

@@ -23,7 +23,7 @@ def order_listings(is_reversed: Callable[[], bool], replace: Setter = setattr) -
 
 
 class _Entries(Iterator[Any]):
-    """What `os.scandir` returns."""
+    """A replacement for the iterator that `os.scandir` returns, which is a context manager too."""
 
     def __init__(self, entries: Iterator[Any]) -> None:
         self._entries = entries

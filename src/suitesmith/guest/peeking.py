@@ -1,4 +1,4 @@
-"""Noticing when a graded suite reads the code under test instead of running it.
+"""Detecting *peeks*: a graded suite reading or inspecting the code under test.
 
 Python announces access to files, bytecode, frames and tracing through audit events. The runner
 gives a test that peeks no kills, and level `repair` drops it.
@@ -74,7 +74,7 @@ def _names_file(event: str, arguments: Any, target: str) -> bool:
 
 
 def _called_from_suite(frame: FrameType | None, suite: str, target: str) -> bool:
-    """Whether the suite's code led to `frame`, through however many library calls."""
+    """Whether `frame` was called by the suite, directly or through libraries."""
     while frame and frame.f_code.co_filename not in (suite, target):
         package = str(frame.f_globals.get("__name__")).partition(".")[0]
         if package in _ROUTINE_PACKAGES or frame.f_code.co_name in _ROUTINE_FUNCTIONS:

@@ -1,4 +1,4 @@
-"""The one rule for whether the code under test raised an exception on purpose.
+"""Deciding whether the code under test raised an exception on purpose.
 
 Any other exception is an *accident*, such as the `TypeError` of `len(3)`. It shows only that the
 arguments were wrong, so level `repair`, the search and the training credit never expect one.
@@ -26,7 +26,7 @@ def is_on_purpose(error: BaseException, is_own: IsOwn) -> bool:
 
 
 def is_raised_by(error: BaseException, is_own: IsOwn) -> bool:
-    """Whether a `raise` or `assert` of the code made `error`, and so wrote its message."""
+    """Whether `error` came from a `raise` or `assert` in the code, which so chose its message."""
     last = error.__traceback__
     while last and last.tb_next:
         last = last.tb_next

@@ -13,10 +13,10 @@ class Example(Task, frozen=True, kw_only=True):
     tests: str
     """A pytest module; for Java, the text that completes `source`."""
     untested: bool = False
-    """The function came without tests, as opposed to with an empty one."""
+    """The function came with no test file, as opposed to an empty one."""
     reasoning: str = ""
     split: Split = "train"
-    """Filters apply to training rows alone."""
+    """Curation filters only the rows of the `train` split."""
     weight: float = 1.0
     """The factor on this row's loss."""
     mutation_score: float | None = None

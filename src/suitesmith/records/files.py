@@ -1,4 +1,4 @@
-"""Atomic file writes, where an interruption leaves the old file or the new one; and `as_read`."""
+"""Writing files atomically, so an interruption leaves the old file or the new; normalising text."""
 
 import errno
 import fcntl
@@ -16,7 +16,7 @@ import msgspec
 from suitesmith.errors import InputError
 
 _PARTIAL = ".suitesmith-{}.partial"
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_DISK_FULL_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def as_read(text: str) -> str:
@@ -35,14 +35,14 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         raise InputError(f"cannot write {path}: it is a folder")
     in_block = False
     try:
-        with _appending(path) if is_stream(path) else _replacing(path) as file:
+        with _open_stream(path) if is_stream(path) else _replacing(path) as file:
             in_block = True
             yield file
             in_block = False
     except BrokenPipeError:
         raise
     except OSError as error:
-        if in_block and (error.errno not in _NO_ROOM or error.filename):
+        if in_block and (error.errno not in _DISK_FULL_ERRORS or error.filename):
             raise  # From the caller's own work, not from this file.
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
@@ -68,7 +68,7 @@ def descriptor_of(path: Path) -> int | None:
     return None
 
 
-def _appending(path: Path) -> BinaryIO:
+def _open_stream(path: Path) -> BinaryIO:
     if (descriptor := descriptor_of(path)) is None:
         return path.open("wb")
     sys.stdout.flush()

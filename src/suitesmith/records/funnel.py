@@ -11,7 +11,7 @@ class Dropped(Struct, frozen=True, omit_defaults=True):
 
 
 class Funnel(Struct, frozen=True):
-    """`read` is `kept` plus all of `dropped`."""
+    """A stage's row counts. `read` equals `kept` plus the sum of `dropped`."""
 
     read: int
     kept: int

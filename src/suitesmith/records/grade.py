@@ -31,11 +31,9 @@ class Grounded(Struct, frozen=True, kw_only=True):
     id: str
     level: Level
     valid: bool
-    """Whether the whole reply passed as written.
-
-    At level `study` it is the study's figure: whether the reply passed after the study's trimming.
-    """
+    """Whether the whole reply passed as written; at level `study`, after the study's trimming."""
     grounded_valid: bool
+    """Whether `suite` passes."""
     reason: Reason | None
     """Why `suite` is invalid."""
     suite: str

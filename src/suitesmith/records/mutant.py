@@ -1,4 +1,4 @@
-"""Mutants and what becomes of them."""
+"""Mutants and their verdicts."""
 
 from enum import StrEnum
 

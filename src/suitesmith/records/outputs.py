@@ -43,14 +43,14 @@ def check_output(
 
     `force` allows any other file too, but never Python source or one of `inputs`.
     """
-    _check_place(path, inputs)
+    _check_destination(path, inputs)
     if _is_source(path):
         raise InputError(f"{path} names Python source, which is never replaced")
     if force or is_stream(path) or not path.is_file():
         return
     if not os.access(path, os.W_OK):
         raise InputError(f"{path} is read-only; replace it with --force")
-    if path.stat().st_size and not _is_earlier(path, kind):
+    if path.stat().st_size and not _is_earlier_output(path, kind):
         raise InputError(f"{path} exists and is not an earlier {kind.name}; use --force to replace")
 
 
@@ -59,14 +59,14 @@ def check_test_output(path: Path, *, force: bool = False, inputs: Iterable[Path]
 
     `force` allows a test file that exists, but never other Python source or one of `inputs`.
     """
-    _check_place(path, inputs)
+    _check_destination(path, inputs)
     if path.is_file() and _is_source(path) and not _is_test_file(path):
         raise InputError(f"{path} is source, not a test file, and is never replaced")
     if os.path.lexists(path) and not force:
         raise InputError(f"{path} exists; replace it with --force, or add to it with --append")
 
 
-def _check_place(path: Path, inputs: Iterable[Path]) -> None:
+def _check_destination(path: Path, inputs: Iterable[Path]) -> None:
     if os.path.isdir(path):
         raise InputError(f"cannot write {path}: it is a folder")
     if os.path.isfile(path) and any(other.is_file() and path.samefile(other) for other in inputs):
@@ -94,7 +94,7 @@ def _is_test_file(path: Path) -> bool:
     return bool(defined) and all(name.startswith((b"test", b"Test")) for name in defined)
 
 
-def _is_earlier(path: Path, kind: OutputKind) -> bool:
+def _is_earlier_output(path: Path, kind: OutputKind) -> bool:
     try:
         return kind.matches(path)
     except (ValueError, RecursionError, OSError, InputError, msgspec.MsgspecError):

@@ -5,8 +5,8 @@ from typing import Literal
 from msgspec import Struct
 
 Finish = Literal["stop", "length", "loop", "prompt_too_long", "no_content"]
-"""Why a reply ended: by itself or at its closing fence; at the token cap; in a repetition loop;
-before it began, as the prompt leaves no room; or with nothing but reasoning."""
+"""Why a reply ended. `stop`: by itself, or at its closing code fence. `length`: at the token cap.
+`loop`: it kept repeating itself. For the other two, see `EMPTY_BECAUSE`."""
 
 EMPTY_BECAUSE: dict[Finish, str] = {
     "prompt_too_long": "the prompt does not fit the model's context",

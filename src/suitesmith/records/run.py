@@ -21,7 +21,7 @@ class CaseResult(Struct, frozen=True):
     line: int | None = None
     """The innermost line of the test's own file that the exception passed through."""
     traceback: str = ""
-    """Pytest's own account of the failure, where that was asked for."""
+    """The traceback as pytest formats it. Empty unless the job asked for tracebacks."""
 
 
 class SuiteRun(Struct, frozen=True, kw_only=True):

@@ -18,7 +18,7 @@ class Project(Struct, frozen=True, kw_only=True):
 
 
 class Task(Struct, frozen=True, kw_only=True):
-    """One module. Without a project it stands alone, beside nothing but its suite."""
+    """The module under test. Without a project, its folder holds only it and its suite."""
 
     id: str
     source: str

@@ -2,6 +2,6 @@
 
 from suitesmith.runner.judging import MutationRun
 from suitesmith.runner.pool import Each, run_each
-from suitesmith.runner.runner import Called, Runner
+from suitesmith.runner.runner import CallResult, Runner
 
-__all__ = ["Called", "Each", "MutationRun", "Runner", "run_each"]
+__all__ = ["CallResult", "Each", "MutationRun", "Runner", "run_each"]

@@ -1,4 +1,4 @@
-"""Explaining why a project's tests fail, or are skipped, here and not under the user's pytest."""
+"""Explaining why tests that pass under the user's pytest fail, or are skipped, in the sandbox."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from suitesmith.sandbox.editable import Editables
 _IMPORT_FAILURE = re.compile(r"ImportError|ModuleNotFoundError|No module named")
 _DJANGO_FAILURE = re.compile(r"ImproperlyConfigured|AppRegistryNotReady|DJANGO_SETTINGS_MODULE")
 _PYTEST_VARIABLES = ("PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD")
-_NAMED_TESTS = 3
+_MAX_NAMED_TESTS = 3
 
 
 def advice_on(failures: str, project: Project, sandbox: Sandbox) -> list[str]:
@@ -23,7 +23,7 @@ def advice_on(failures: str, project: Project, sandbox: Sandbox) -> list[str]:
     if _IMPORT_FAILURE.search(failures):
         hints.append(f"The interpreter was {_python(project)}. Name another with --python.")
     if _DJANGO_FAILURE.search(failures):
-        hints += _lacks_pytest_django(project) or [
+        hints += _pytest_django_advice(project) or [
             "Set DJANGO_SETTINGS_MODULE in pytest's settings, or pass your variable with "
             "--allow-env DJANGO_SETTINGS_MODULE."
         ]
@@ -33,10 +33,10 @@ def advice_on(failures: str, project: Project, sandbox: Sandbox) -> list[str]:
 def django_advice(project: Project) -> list[str]:
     """Suggest pytest-django, if this is a Django project and its environment lacks the plugin."""
     is_django = any(Path(project.root, folder, "manage.py").exists() for folder in (".", "src"))
-    return _lacks_pytest_django(project) if is_django else []
+    return _pytest_django_advice(project) if is_django else []
 
 
-def _lacks_pytest_django(project: Project) -> list[str]:
+def _pytest_django_advice(project: Project) -> list[str]:
     folders = Editables(_python(project)).site_folders
     if any((folder / "pytest_django").exists() for folder in folders):
         return []
@@ -55,7 +55,7 @@ def withheld_variables(run: SuiteRun, sandbox: Sandbox) -> list[str]:
             tests[name].append(test)
     outcome = "did not pass" if run.reason else "skipped"
     notes = [
-        f"{outcome}, perhaps because tests can't see your variable {name}: {_some_of(named)}. "
+        f"{outcome}, perhaps because tests can't see your variable {name}: {_first_few(named)}. "
         f"Pass it with --allow-env {name}."
         for name, named in tests.items()
     ]
@@ -77,9 +77,9 @@ def baseline_notes(run: SuiteRun, sandbox: Sandbox) -> list[str]:
     return notes
 
 
-def _some_of(tests: list[str]) -> str:
-    more = len(tests) - _NAMED_TESTS
-    return ", ".join(tests[:_NAMED_TESTS]) + (f" and {more} more" if more > 0 else "")
+def _first_few(tests: list[str]) -> str:
+    more = len(tests) - _MAX_NAMED_TESTS
+    return ", ".join(tests[:_MAX_NAMED_TESTS]) + (f" and {more} more" if more > 0 else "")
 
 
 def _python(project: Project) -> str:

@@ -29,16 +29,17 @@ class BaselineTrace(Struct, frozen=True):
     read: list[str] = []
     """The target files that it read as text."""
     rounds: int | None = None
-    """The most times that it ran any one line. None if there were too many to count."""
+    """How often its most-run line ran, from which a mutant's loop limit is computed. None if there
+    were too many runs to count."""
     seconds: float = 0.0
     untraced: bool = True
-    """It ran code that we could not trace, such as in another process."""
+    """Whether it ran code that we could not trace, such as in another process."""
     peeks: bool = False
-    """In a graded suite, it looked at the code under test instead of running it."""
+    """In a graded suite, whether it read or inspected the code under test (see `guest.peeking`)."""
     draws_inputs: bool = False
-    """Hypothesis makes its inputs, partly from the constants that it finds in the source."""
+    """Whether it is a Hypothesis test, whose inputs depend on the constants in the source."""
     forkable_after: bool = False
-    """The process can safely be forked after it: no thread, socket or the like is left."""
+    """Whether the process can safely be forked after it: no thread, socket or the like is left."""
     calls: list[tuple[Place, Place]] = []
     """Pairs of a calling line in the project and the first line of the function called."""
     opened: list[Place] = []
@@ -48,6 +49,8 @@ class BaselineTrace(Struct, frozen=True):
 
 
 class Collected(Struct, frozen=True):
+    """What pytest's collection found and imported."""
+
     tests: int = 0
     files: list[str] = []
     """The modules of the project that collection imported."""
@@ -66,37 +69,39 @@ class Baseline(Struct, frozen=True):
     """In the order of the run's cases."""
     collected: Collected
     explain: bool = False
-    """The tests may need pytest to rewrite their asserts."""
+    """Whether trials must turn on pytest's assertion rewriting, as the tests may depend on it."""
 
 
 def take_baseline(ask: Ask, job: Job, watch: Watch | None = None) -> Baseline:
+    """Run the unmutated tests with tracing. If that fails, run them once more without it."""
     job = job | {"baseline": True}
     reply = ask(job | {"kind": "trace", "progress": watch is not None})
     collected = msgspec.convert(next(iter(reply.all("collected")), {}), Collected)
     if watch:
-        for _ in watch(_follow(ask, reply), collected.tests):
+        for _ in watch(_resume_to_end(ask, reply), collected.tests):
             pass
-    if reply.all(WRITES_DATA):  # The next job gets a copy of the data folders.
+    if reply.all(WRITES_DATA):  # Start again: the runner now copies the data folders.
         return take_baseline(ask, job, watch)
     traced, traces = suite_run(reply), msgspec.convert(reply.all("trace"), list[BaselineTrace])
     is_empty_on_purpose = traced.reason == "no_tests" and ("watch" in job or "left_out" in job)
     if traced.reason is None or (is_empty_on_purpose and traces):
         return Baseline(traced, traces[0], traces[1:], collected)
     # Tracing may itself have broken a test, such as one that is timed, so run again without it.
-    # Such a test has no trace, and in a graded suite it may be hiding that it reads the source.
+    # Such a test has no trace. In a graded suite it counts as peeking, since it may have failed on
+    # purpose to hide that it reads the source.
     graded, began = job["suite"] is not None, time.monotonic()
     run = suite_run(ask(job if graded else job | {"explain": True, "tracebacks": True}))
-    upset = BaselineTrace(
+    unknown = BaselineTrace(
         seconds=time.monotonic() - began, peeks=graded and traced.ending != "timed_out"
     )
     seen = zip(traced.cases, traces[1:], strict=False)
     known = {case.name: trace for case, trace in seen if case.outcome != "failed"}
-    collection = traces[0] if traces and not traced.error else upset
-    tests = [known.get(name, upset) for name in as_named_in(traced.names, run.names)]
+    collection = traces[0] if traces and not traced.error else unknown
+    tests = [known.get(name, unknown) for name in as_named_in(traced.names, run.names)]
     return Baseline(run, collection, tests, collected, explain=not graded)
 
 
-def _follow(ask: Ask, reply: Response) -> Iterator[object]:
+def _resume_to_end(ask: Ask, reply: Response) -> Iterator[object]:
     """Resume the job until it ends, adding its reports to `reply`. Yields each test's result."""
     while reply.ending == "paused":
         more = ask({"kind": "resume"})

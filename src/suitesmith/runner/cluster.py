@@ -17,7 +17,7 @@ from suitesmith.sandbox import Sandbox
 T = TypeVar("T")
 R = TypeVar("R")
 
-_AHEAD = 16
+_JOBS_PER_CORE = 16
 """Jobs in flight for each core, so that one slow job doesn't leave the others idle."""
 
 _RETRIES = 8
@@ -36,11 +36,11 @@ def run_on_cluster(
     This joins a running cluster and never starts one.
     """
     ray = _connect(address)
-    remote = ray.remote(num_cpus=1, max_retries=_RETRIES)(_work)
+    remote = ray.remote(num_cpus=1, max_retries=_RETRIES)(_run_job)
     shared = ray.put((job, sandbox, _installation()))
     pending: deque[Any] = deque()
     try:
-        window = _AHEAD * max(1, int(ray.cluster_resources().get("CPU", 1)))
+        window = _JOBS_PER_CORE * max(1, int(ray.cluster_resources().get("CPU", 1)))
         for item in items:
             pending.append(remote.remote(shared, item))
             if len(pending) >= window:
@@ -74,7 +74,7 @@ def _connect(address: str) -> Any:
     return ray
 
 
-def _work(shared: tuple[Callable[[Runner, T], R], Sandbox, tuple[str, ...]], item: T) -> R:
+def _run_job(shared: tuple[Callable[[Runner, T], R], Sandbox, tuple[str, ...]], item: T) -> R:
     job, sandbox, installation = shared
     if installation != _installation():
         raise SetupError(
@@ -86,7 +86,7 @@ def _work(shared: tuple[Callable[[Runner, T], R], Sandbox, tuple[str, ...]], ite
 
 @cache
 def _runner(sandbox: Sandbox) -> Runner:
-    """Ray reuses its worker processes, and each keeps a runner warm until it ends."""
+    """This process's runner. Ray reuses its worker processes, so the runner stays warm."""
     return Runner(sandbox)
 
 

@@ -15,7 +15,7 @@ from suitesmith.mutants.text import Text
 from suitesmith.records.mutant import Mutant, Verdict
 from suitesmith.records.run import CaseResult, SuiteRun
 from suitesmith.runner.plans import MutantPlan, Suite
-from suitesmith.runner.walking import Point, Result, Walk
+from suitesmith.runner.walking import Point, Result, Walk, passed
 
 _CONTROL_ATTEMPTS = 3
 _CANARY_ATTEMPTS = 3
@@ -38,7 +38,8 @@ def mentions_full_disk(message: str) -> bool:
     return bool(_FULL_DISK.search(message))
 
 
-def met_full_disk(result: Result) -> bool:
+def failed_on_full_disk(result: Result) -> bool:
+    """Whether the trial failed while the disk was full, which may be the real cause."""
     return result.verdict.caught and (result.disk_full or mentions_full_disk(result.reason))
 
 
@@ -56,38 +57,40 @@ class Controls:
         self, suite: Suite, sources: Mapping[str, str], plans: Sequence[MutantPlan]
     ) -> None:
         self._suite, self._sources, self._plans = suite, sources, plans
-        self._passed: dict[Point, bool] = {}
+        self._control_passed: dict[Point, bool] = {}
         self._canary_ran: dict[Point, bool] = {}
         self.flaky: set[str] = set()
         """The tests that have both passed and failed on the same code."""
 
     def is_sound(self, walk: Walk, point: Point) -> bool:
         """Whether trials can start from "import", "start" or, as the last resort, "process"."""
-        return self.may_be_sound(walk, point) and self._passes(walk, point)
+        return self.may_be_sound(walk, point) and self._control_passes(walk, point)
 
     def may_be_sound(self, walk: Walk, point: Point) -> bool:
-        """Like `is_sound`, but the control may be left to `trusts`, which often needs none."""
+        """Check the canary, but put off the control. Call `trusts` on the trial's result."""
         if point == "process":
-            return self._passes(walk, point)
+            return self._control_passes(walk, point)
         if point not in self._canary_ran:
             self._canary_ran[point] = self._canary_runs(walk, point)
-        return self._canary_ran[point] and self._passed.get(point, True)
+        return self._canary_ran[point] and self._control_passed.get(point, True)
 
     def trusts(self, walk: Walk, point: Point, result: Result) -> bool:
-        """Whether a whole run from `point` counts. One that passed serves as the control."""
-        if not result.verdict.caught:
-            self._passed.setdefault(point, True)
-        return self._passes(walk, point)
+        """Whether the `result` of a whole run from `point` is valid, because a control passes.
 
-    def _passes(self, walk: Walk, point: Point) -> bool:
-        if point not in self._passed:
+        If this run passed, it serves as that control, which saves running one.
+        """
+        if not result.verdict.caught:
+            self._control_passed.setdefault(point, True)
+        return self._control_passes(walk, point)
+
+    def _control_passes(self, walk: Walk, point: Point) -> bool:
+        if point not in self._control_passed:
             if point == "process":
                 self.require_passing(walk, point)
-                self._passed[point] = True
+                self._control_passed[point] = True
             else:
-                control = self._control(walk, point)
-                self._passed[point] = control is not None and not control.verdict.caught
-        return self._passed[point]
+                self._control_passed[point] = passed(self._control(walk, point))
+        return self._control_passed[point]
 
     def swaps_work(self, walk: Walk) -> bool:
         """Whether the tests really run code that is hot-swapped into a live function."""
@@ -112,24 +115,24 @@ class Controls:
         failed = set()
         for _ in range(_CONTROL_ATTEMPTS):
             control = walk.trial(point, [])
-            if control and met_full_disk(control):
+            if control and failed_on_full_disk(control):
                 raise full_disk_error()
             if control is None or control.verdict is not Verdict.KILLED:
                 break
             failed.add(control.test)
-        if control and not control.verdict.caught:
+        if passed(control):
             self.flaky.update(filter(None, failed))
         return control
 
     def _canary_runs(self, walk: Walk, point: Point) -> bool:
         paths = dict.fromkeys(plan.path for plan in self._plans)
-        canary = next((c for path in paths for c in self._canaries(path, most=1)), None)
+        canary = next((c for path in paths for c in self._canaries(path, limit=1)), None)
         if canary is None:  # Fine if the trace shows that only other processes run the targets.
             return self._suite.was_traced
         result = walk.trial(point, [canary], keep_going=True)
         return result is not None and result.canary_ran
 
-    def _canaries(self, path: str, most: int | None = None) -> list[MutantPlan]:
+    def _canaries(self, path: str, limit: int | None = None) -> list[MutantPlan]:
         """Plan a canary, which only reports that it ran, before each simple statement that ran."""
         source, ran = self._sources[path], self._suite.lines_run(path)
         text = Text(source)
@@ -140,4 +143,4 @@ class Controls:
             and node.lineno in ran
             and not source[text.line_start(node.lineno) : (at := text.start(node))].strip()
         ]
-        return self._suite.plans(self._sources, {path: changes[:most]})
+        return self._suite.plans(self._sources, {path: changes[:limit]})

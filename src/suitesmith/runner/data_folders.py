@@ -14,13 +14,14 @@ from typing import NamedTuple
 from suitesmith.runner.ignored import ignored_files, visible_files
 from suitesmith.runner.secret_values import SETTINGS_FILE
 
-_LEAST_FILES, _LEAST_BYTES = 500, 2**26
+_MIN_FILES, _MIN_BYTES = 500, 2**26
+"""A folder is large if it reaches either."""
 _SAMPLED_FILES = 20
 _PLACEHOLDER = re.compile(r"(?i)\.(git)?keep|\.gitignore|readme(\.\w+)?|.*\.dvc")
 """Files that are tracked only to keep or describe a folder whose contents are ignored."""
 
 
-class _Contents(NamedTuple):
+class _FolderSummary(NamedTuple):
     files: int
     size: int
     """In bytes, estimated from a few files of each folder."""
@@ -31,30 +32,31 @@ class _Contents(NamedTuple):
 
 
 class _FolderListing(NamedTuple):
-    own: _Contents
+    own: _FolderSummary
     folders: tuple[str, ...]
 
 
 def data_sample(root: Path, folder: Path, must_hide: re.Pattern[str]) -> list[Path]:
-    """If `folder` is a data folder, the files to scan for secrets, from `root`. Otherwise none.
+    """Sample a data folder's files, to scan for secrets. Empty if `folder` is not a data folder.
 
-    A link shows everything, so a folder with a name or path that `must_hide` matches is not a data
-    folder. Nor is one with Python code or links, which must lead to the copy.
+    Paths are relative to `root`. A link exposes the whole folder, so a folder that holds a path
+    matching `must_hide` is not a data folder. Nor is one that holds Python files or symlinks, since
+    imports and symlinks must resolve inside the project's copy.
     """
-    contents = _contents(os.path.join(root, ""), str(folder), must_hide)
-    if not contents or (contents.files < _LEAST_FILES and contents.size < _LEAST_BYTES):
+    summary = _summarise(os.path.join(root, ""), str(folder), must_hide)
+    if not summary or (summary.files < _MIN_FILES and summary.size < _MIN_BYTES):
         return []
-    if not contents.sample or not _is_ignored(root, folder, Path(contents.sample[0])):
+    if not summary.sample or not _is_ignored(root, folder, Path(summary.sample[0])):
         return []
-    return [*map(Path, {*contents.sample[:_LEAST_FILES], *contents.settings[:_LEAST_FILES]})]
+    return [*map(Path, {*summary.sample[:_MIN_FILES], *summary.settings[:_MIN_FILES]})]
 
 
-def _contents(root: str, folder: str, must_hide: re.Pattern[str]) -> _Contents | None:
-    """All that is under `folder`. None if something there rules out a link."""
+def _summarise(root: str, folder: str, must_hide: re.Pattern[str]) -> _FolderSummary | None:
+    """Summarise `folder` and its subfolders. None if something in them rules out linking it."""
     waiting, parts = [folder], []
     for path in waiting:
         try:
-            listing = _list(root, path, must_hide, os.stat(root + path).st_ctime_ns)
+            listing = _list_folder(root, path, must_hide, os.stat(root + path).st_ctime_ns)
         except OSError:
             return None
         if listing is None:
@@ -62,14 +64,14 @@ def _contents(root: str, folder: str, must_hide: re.Pattern[str]) -> _Contents |
         waiting += listing.folders
         parts.append(listing.own)
     files, sizes, samples, settings = zip(*parts, strict=True)
-    return _Contents(sum(files), sum(sizes), tuple(chain(*samples)), tuple(chain(*settings)))
+    return _FolderSummary(sum(files), sum(sizes), tuple(chain(*samples)), tuple(chain(*settings)))
 
 
 @lru_cache(maxsize=2**16)
-def _list(
-    root: str, folder: str, must_hide: re.Pattern[str], changed: int
+def _list_folder(
+    root: str, folder: str, must_hide: re.Pattern[str], ctime: int
 ) -> _FolderListing | None:
-    """List one folder. Its time of change is in the cache's key, so a new entry is seen."""
+    """List one folder, or return None if it can't be linked. `ctime` only invalidates the cache."""
     files: list[str] = []
     folders: list[str] = []
     with os.scandir(root + folder) as entries:
@@ -77,7 +79,10 @@ def _list(
             path = f"{folder}/{entry.name}"
             if entry.is_symlink() or path.endswith(".py") or must_hide.search(path):
                 return None
-            (folders if entry.is_dir() else files).append(path)
+            if entry.is_dir():
+                folders.append(path)
+            else:
+                files.append(path)
     files.sort()
     named = (file for file in files if not _PLACEHOLDER.fullmatch(os.path.basename(file)))
     sample = tuple(islice(named, _SAMPLED_FILES))
@@ -85,12 +90,14 @@ def _list(
     settings = tuple(
         file for file in files if SETTINGS_FILE.search(file.rpartition("/")[2].lower())
     )
-    return _FolderListing(_Contents(len(files), size, sample, settings), tuple(sorted(folders)))
+    return _FolderListing(
+        _FolderSummary(len(files), size, sample, settings), tuple(sorted(folders))
+    )
 
 
 @cache
 def _is_ignored(root: Path, folder: Path, file: Path) -> bool:
-    """Whether git ignores `file` and, placeholders aside, all else in `folder`."""
+    """Whether git ignores the sample `file`, and everything else in `folder` but placeholders."""
     rules = [up / ".gitignore" for up in file.parents if (root / up / ".gitignore").is_file()]
     if file not in ignored_files(root, [file, *rules]):
         return False

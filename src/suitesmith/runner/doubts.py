@@ -2,13 +2,13 @@
 
 from suitesmith.guest.case_names import function_of
 from suitesmith.records.mutant import Verdict
-from suitesmith.runner.controls import Controls, FlakyError, full_disk_error, met_full_disk
+from suitesmith.runner.controls import Controls, FlakyError, failed_on_full_disk, full_disk_error
 from suitesmith.runner.plans import MutantPlan, Suite
-from suitesmith.runner.walking import Point, Result, Walk
+from suitesmith.runner.walking import Point, Result, Walk, passed
 
 _REPEATS, _REPEATS_IF_FLAKY = 3, 10
 """A test that fails half the time fails all 10 repeats by chance about once in a thousand."""
-_MOST_DOUBTS = 20
+_MAX_RESULT_CHANGES = 20
 """Give up on a mutant whose result has changed this often."""
 
 
@@ -18,12 +18,12 @@ class Doubts:
     def __init__(self, suite: Suite, controls: Controls) -> None:
         self._suite, self._controls = suite, controls
         self._proven: set[object] = set()
-        """The `_link` pairs for which mutating the code has been shown to fail the test."""
+        """The pairs of a test and some code for which a mutant has been shown to fail the test."""
 
     def repeats_needed(self, plan: MutantPlan, result: Result) -> int:
         """How many reruns a kill needs: 0 unless its test is flaky or wasn't seen to reach it."""
         test = result.test
-        if met_full_disk(result):
+        if failed_on_full_disk(result):
             return 1
         if not result.verdict.caught or (test is None and result.verdict is not Verdict.KILLED):
             return 0
@@ -31,20 +31,23 @@ class Doubts:
             return 1 if result.verdict is Verdict.TIMED_OUT else _REPEATS_IF_FLAKY
         if result.index in plan.reached.tests or result.through_target:
             return 0
-        if self._link(plan, result) in self._proven:
+        if self._test_and_code(plan, result) in self._proven:
             return 0
         if result.verdict is Verdict.TIMED_OUT:  # Each repeat takes seconds.
             return 0 if plan.reached.at_import else 1
         return _REPEATS
 
-    def settled(self, walk: Walk, point: Point, plan: MutantPlan, result: Result) -> Result:
-        """Return `result` if it repeats and the unmutated code passes, or else the new result."""
-        for _ in range(_MOST_DOUBTS):
+    def recheck(self, walk: Walk, point: Point, plan: MutantPlan, result: Result) -> Result:
+        """Rerun a doubtful kill, and return the first result that is no longer in doubt.
+
+        A kill is confirmed if it repeats and the unmutated code passes.
+        """
+        for _ in range(_MAX_RESULT_CHANGES):
             if not (repeats := self.repeats_needed(plan, result)):
                 return result
             if not self._repeats_with_few_tests(walk, point, plan, result, repeats):
-                if other := _first_other(walk, point, plan, result, repeats):
-                    if met_full_disk(result):
+                if other := _first_different_result(walk, point, plan, result, repeats):
+                    if failed_on_full_disk(result):
                         raise full_disk_error()
                     if result.test and (not other.verdict.caught or other.index > result.index):
                         self._controls.flaky.add(result.test)
@@ -52,33 +55,32 @@ class Doubts:
                     continue
                 self._controls.require_passing(walk, point)
             if self.repeats_needed(plan, result) <= repeats:  # Unless it has just proved flaky.
-                self._proven.add(self._link(plan, result))
+                self._proven.add(self._test_and_code(plan, result))
                 return result
         raise FlakyError(result.test, result.reason)
 
     def _repeats_with_few_tests(
         self, walk: Walk, point: Point, plan: MutantPlan, result: Result, repeats: int
     ) -> bool:
-        """Whether the kill repeats with only two tests, which is often enough to show it.
+        """Try to confirm the kill cheaply, by running only two tests.
 
         They are the first test that runs the mutant, and the test that failed.
         """
         if point == "process" or not 0 <= result.index < len(self._suite.names):
             return False
         tests = sorted({*plan.reached.tests[:1], result.index})
-        if _first_other(walk, point, plan, result, repeats, tests):
+        if _first_different_result(walk, point, plan, result, repeats, tests):
             return False
-        control = walk.trial(point, [], tests)
-        return control is not None and not control.verdict.caught
+        return passed(walk.trial(point, [], tests))
 
-    def _link(self, plan: MutantPlan, result: Result) -> object:
+    def _test_and_code(self, plan: MutantPlan, result: Result) -> object:
         """Pair the failed test function with the mutated function, or else with its whole file."""
         whole_file = plan.reached.at_import or result.index in plan.reach.unknown
         test = function_of(result.test or "")
         return test, plan.path if whole_file else plan.function
 
 
-def _first_other(
+def _first_different_result(
     walk: Walk,
     point: Point,
     plan: MutantPlan,

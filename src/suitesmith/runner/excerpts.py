@@ -1,4 +1,4 @@
-"""Cutting one function out as a module, so that a mutant needs only that function compiled."""
+"""Extracting one function as a module, so that a hot swap compiles only that function."""
 
 import ast
 from bisect import bisect_right
@@ -23,21 +23,23 @@ class Excerpt(NamedTuple):
 
 
 class Excerpts:
+    """Extracts the functions of one module."""
+
     def __init__(self, tree: ast.Module, text: Text) -> None:
         self._text = text
         self._functions = sorted(_functions(tree), key=lambda found: found[0].lineno)
         # The compiler treats a call on an imported name differently, so those names must be known.
         self._imports = "".join(f"\nimport {name}" for name in sorted(set(_imported_names(tree))))
 
-    def place(self, mutant: Mutant) -> int:
-        """How many functions start on or before the mutant's line."""
+    def function_number(self, mutant: Mutant) -> int:
+        """The number, from 1, of the last function that starts on or before the mutant's line."""
         return bisect_right(self._functions, mutant.line, key=lambda found: found[0].lineno)
 
     def of(self, mutant: Mutant) -> Excerpt | None:
-        """Cut out the function around `mutant`. None unless the mutant is in a function's body."""
-        if not (place := self.place(mutant)):
+        """Extract the function around `mutant`. None unless the mutant is in a function's body."""
+        if not (function_number := self.function_number(mutant)):
             return None
-        (function, classes), text = self._functions[place - 1], self._text
+        (function, classes), text = self._functions[function_number - 1], self._text
         start, end = text.lines_of(function)
         body = first_line(function.body[0])
         if body == function.lineno or mutant.start < text.line_start(body) or mutant.end > end:

@@ -33,7 +33,10 @@ def judge_graded_suite(team: Team, task: Task, job: Job, mutants: Sequence[Mutan
 def _in_process(
     ask: Ask, task: Task, job: Job, mutants: Sequence[Mutant]
 ) -> tuple[SuiteRun, dict[str, Judgement]]:
-    """Run the mutants in one process, restarting the job whenever one crashes it."""
+    """Run the mutants in one process, restarting the job whenever one crashes it.
+
+    Returns the baseline and the judgements by id. A mutant that is missing there needs a fork.
+    """
     found: dict[str, Judgement] = {}
     waiting = list(mutants)
     while True:

@@ -11,12 +11,12 @@ from suitesmith.git import git
 
 def tracked_files(root: Path) -> set[Path] | None:
     """The files under `root` that git tracks, relative to it. None if it tracks none."""
-    return _listed(root, "--cached") or None
+    return _ls_files(root, "--cached") or None
 
 
 def visible_files(root: Path) -> set[Path]:
-    """The files under `root` that git tracks or could add. Empty without git."""
-    return _listed(root, "--cached", "--others", "--exclude-standard")
+    """The files under `root` that git does not ignore, tracked or not. Empty without git."""
+    return _ls_files(root, "--cached", "--others", "--exclude-standard")
 
 
 def ignored_files(root: Path, files: Iterable[Path]) -> set[Path]:
@@ -27,7 +27,7 @@ def ignored_files(root: Path, files: Iterable[Path]) -> set[Path]:
     return _matching_gitignore(root, files)
 
 
-def _listed(root: Path, *options: str) -> set[Path]:
+def _ls_files(root: Path, *options: str) -> set[Path]:
     """The paths from `git ls-files`, nested repositories included. Empty if git fails."""
     try:
         names = git(root, "-c", "core.fsmonitor=false", "ls-files", "-z", *options)
@@ -35,7 +35,9 @@ def _listed(root: Path, *options: str) -> set[Path]:
         return set()
     paths = {Path(os.fsdecode(name)) for name in names.split(b"\0") if name}
     inner = [path for path in paths if os.path.exists(f"{root}/{path}/.git") and path.parts]
-    return paths | {folder / path for folder in inner for path in _listed(root / folder, *options)}
+    return paths | {
+        folder / path for folder in inner for path in _ls_files(root / folder, *options)
+    }
 
 
 def _matching_gitignore(root: Path, files: Iterable[Path]) -> set[Path]:

@@ -28,8 +28,8 @@ def module_name(file: Path, root: Path, python: str) -> str:
 def import_root(file: Path, root: Path, python: str) -> Path:
     """The folder from which `file` is imported.
 
-    A folder without `__init__.py` may be on the import path, or be a namespace package. What the
-    tests import decides; then the project's settings; then its layout.
+    A folder without `__init__.py` may be on the import path, or be a namespace package. To tell
+    which, look first at what the tests import, then at the project's settings, then at its layout.
     """
     candidates = [above_package(file)]
     while root in candidates[-1].parents and candidates[-1].name.isidentifier():

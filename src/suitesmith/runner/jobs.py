@@ -11,14 +11,15 @@ from suitesmith.runner.worker import Response
 
 Job = dict[str, Any]
 Ask = Callable[[Job], Response]
+"""Sends a job to one worker, and waits for its response."""
 
 SUITE_TIMEOUT = 10.0
-"""Seconds for a generated suite, as in the study."""
+"""The time limit for a generated suite, in seconds. It is the limit that the study used."""
 PROJECT_TIMEOUT = 3600.0
 
 
 def job_for(task: Task, tests: str | list[str], timeout: float) -> Job:
-    """The job of running `tests`: paths in the project, or a suite's text."""
+    """Build the job that runs `tests`: a list of arguments for pytest, or a suite's text."""
     job: Job = {"kind": "run", "path": task.path, "sources": {task.path: task.source}}
     job |= {"timeout": timeout, "in_project": task.project is not None}
     if isinstance(tests, list):
@@ -33,7 +34,7 @@ def ending_of(reply: Response) -> Ending:
 
 
 def suite_run(reply: Response, *, is_reversed: bool = False) -> SuiteRun:
-    """Read a run's result. Its cases are in the order of the file, even if it `is_reversed`."""
+    """Convert a worker's reply to a `SuiteRun`. The cases of a reversed run go in file order."""
     try:
         cases = msgspec.convert(reply.all("case"), tuple[CaseResult, ...])
         endings = msgspec.convert(reply.all("ending"), list[str | None])

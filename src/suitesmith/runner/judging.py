@@ -36,7 +36,7 @@ _NO_SHORTCUTS = (
 )
 _HARMLESS_SUITE = "def test_nothing():\n    pass\n"
 _say_once = cache(say)
-_USUAL_REASONS = {
+_DEFAULT_REASONS = {
     Verdict.SURVIVED: "every test passed",
     Verdict.NOT_COVERED: "no test runs this code",
     Verdict.TIMED_OUT: "it ran past the budget of loops or time",
@@ -58,9 +58,9 @@ class Team(NamedTuple):
 
     workers: Sequence[Ask]
     interrupt: Callable[[], None]
-    """Makes each worker's current request fail at once."""
+    """Call this to make each worker's current request fail at once."""
     has_service: bool = False
-    """Their tests can reach another program, such as a database."""
+    """Whether the tests can reach another program, such as a database."""
     spares: Sequence[Ask] = ()
     """More workers, to use only while a core is idle."""
 
@@ -81,8 +81,8 @@ def judge_all(team: Team, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
         unknown = BaselineTrace(seconds=baseline.collection.seconds)
         baseline = replace(baseline, collection=unknown, tests=[unknown] * len(baseline.tests))
     if _only_peeks(baseline):
-        barred = Judgement(Verdict.SURVIVED, reason="the suite reads the code under test")
-        return MutationRun(baseline.run, {mutant.id: barred for mutant in mutants})
+        no_kill = Judgement(Verdict.SURVIVED, reason="the suite reads the code under test")
+        return MutationRun(baseline.run, {mutant.id: no_kill for mutant in mutants})
     try:
         judged = Judge(team, job, baseline, {job["path"]: mutants}).judgements()
         found = {mutant.id: judgement for _, mutant, judgement in judged}
@@ -92,6 +92,7 @@ def judge_all(team: Team, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
 
 
 def _only_peeks(baseline: Baseline) -> bool:
+    """Whether no test can earn a kill, because collection or every test reads the source."""
     return baseline.collection.peeks or all(trace.peeks for trace in baseline.tests)
 
 
@@ -121,30 +122,33 @@ class Judge:
         self._known = [
             (plan, Result(found.verdict, test=found.test, reason=found.reason))
             for plan in plans
-            if (found := known.get((plan.path, plan.mutant.id)))
+            if (found := known.get(plan.key))
         ]
-        plans = [plan for plan in plans if (plan.path, plan.mutant.id) not in known]
-        self._imported_by_pytest = too_early = set(baseline.collected.already_imported)
-        for_new_process = deque([plan] for plan in plans if plan.path in too_early)
-        plans = [plan for plan in plans if plan.path not in too_early]
+        plans = [plan for plan in plans if plan.key not in known]
+        self._imported_by_pytest = set(baseline.collected.already_imported)
+        for_new_process = deque([plan] for plan in plans if plan.path in self._imported_by_pytest)
+        plans = [plan for plan in plans if plan.path not in self._imported_by_pytest]
         self._controls = Controls(suite, job["sources"], plans)
         self._doubts = Doubts(suite, self._controls)
         self._swapping = SwapJudge(suite, plans, last_killers)
         self._uncovered = [plan for plan in plans if not plan.covered]
-        self._imported = [plan for plan in plans if plan.covered and plan.point is None]
+        self._needing_import = [plan for plan in plans if plan.covered and plan.point is None]
         self._queues: dict[Point, deque[Group]] = {
-            "import": deque([plan] for plan in sample_of(self._imported)),
+            "import": deque([plan] for plan in sample_of(self._needing_import)),
             "start": deque(),
             "process": for_new_process,
         }
         """Whole-suite runs by start point. One that can't start there moves to the next queue."""
         self._doubted: dict[MutantPlan, Result] = {}
+        """Kills by hot swap that `Doubts` must recheck."""
         self._preloads = bool(baseline.collected.libraries)
         self._passed_preloaded: list[MutantPlan] = []
         """Survivors that must pass once more, without preloaded libraries."""
         self._confirming: set[MutantPlan] = set()
+        """The mutants that have been queued for that second run."""
         self._passed_together: list[Group] = []
         self._alone: dict[MutantPlan, Result] = {}
+        """The results of whole runs with a single mutant."""
         self._leaking: set[tuple[str, int]] = set()
         """Functions whose effects reach tests that don't call them, such as through a cache.
         Their mutants would fail the runs that they share, so they run alone."""
@@ -168,7 +172,7 @@ class Judge:
         return [f"{test} is flaky: it both passed and failed on the same code" for test in flaky]
 
     def _results(self) -> Iterator[Judged]:
-        yield from self._on_each(self._first_pass)
+        yield from self._on_all_workers(self._first_pass)
         shared = survivor_groups(self._swapping.survivors) + fewest_groups(self._uncovered)
         if len(shared) * self._suite.seconds_from(0) > _LONG_WAIT_SECONDS * len(self._walks):
             count = len(self._swapping.survivors) + len(self._uncovered)
@@ -177,7 +181,7 @@ class Judge:
         caught = {plan: result.verdict.caught for plan, result in self._alone.items()}
         caught |= dict.fromkeys(self._passed_preloaded, False)
         waiting = {plan for group in queues["start"] for plan in group}
-        imported = [plan for plan in self._imported if plan not in waiting]
+        imported = [plan for plan in self._needing_import if plan not in waiting]
         queues["import"] += groups_after_sample(imported, caught)
         queues["import"] += [*shared, *([p] for p in [*self._swapping.undecided, *self._doubted])]
         while any(queues.values()) or self._passed_preloaded:
@@ -185,7 +189,7 @@ class Judge:
                 if point == "start":
                     queues[point] += fewest_groups([*self._passed_preloaded])
                     self._passed_preloaded.clear()
-                yield from self._on_each(partial(self._run_groups, point))
+                yield from self._on_all_workers(partial(self._run_groups, point))
             queues["import"] += ([plan] for plan in self._possibly_masked())
         for group in self._passed_together:
             yield from ((plan, Result(Verdict.SURVIVED)) for plan in group)
@@ -200,10 +204,11 @@ class Judge:
         A shared run that passed proves nothing if one of its mutants is caught when run alone.
         """
         caught = {plan for plan, result in self._alone.items() if result.verdict.caught}
-        void = (group for group in self._passed_together if not caught.isdisjoint(group))
-        return [*dict.fromkeys(p for group in void for p in group if p not in self._alone)]
+        unreliable = (group for group in self._passed_together if not caught.isdisjoint(group))
+        return [*dict.fromkeys(p for group in unreliable for p in group if p not in self._alone)]
 
-    def _on_each(self, work: Callable[[Walk], Iterator[Judged]]) -> Iterator[Judged]:
+    def _on_all_workers(self, work: Callable[[Walk], Iterator[Judged]]) -> Iterator[Judged]:
+        """Run `work` on all workers in parallel, and yield the results as they arrive."""
         cores = self._cores
         cores.next_round()
         regular = [cores.as_regular(work(walk)) for walk in self._walks]
@@ -216,7 +221,9 @@ class Judge:
         Every other worker does the two in reverse order, so each may need only one kind of walker.
         """
         parts = [self._swapped(walk), self._run_groups("import", walk)]
-        for part in reversed(parts) if walk in self._walks[1::2] else parts:
+        if walk in self._walks[1::2]:
+            parts.reverse()
+        for part in parts:
             yield from part
 
     def _swapped(self, walk: Walk) -> Iterator[Judged]:
@@ -232,6 +239,7 @@ class Judge:
             yield from self._run_group(walk, point, group)
 
     def _run_group(self, walk: Walk, point: Point, group: Group) -> Iterator[Judged]:
+        """Run the suite with all of `group` applied. If it fails, bisect the group."""
         group = [plan for plan in group if plan not in self._alone]
         if len(group) > 1:
             suspects = [plan for plan in group if plan.function in self._leaking]
@@ -251,7 +259,7 @@ class Judge:
             self._fall_back(walk, point, group)
             return
         if is_alone:
-            result = self._doubts.settled(walk, point, plan, result)
+            result = self._doubts.recheck(walk, point, plan, result)
         if result.verdict.caught and not is_alone:
             yield from self._run_group(walk, point, group[: len(group) // 2])
             yield from self._run_group(walk, point, group[len(group) // 2 :])
@@ -272,6 +280,7 @@ class Judge:
             self._passed_together.append(group)
 
     def _fall_back(self, walk: Walk, point: Point, group: Group) -> None:
+        """Queue `group` for the next earlier start point, since `point` does not work."""
         if point == "process":
             raise HarnessError(f"no verdict on {group[0].path}: {walk.error}")
         self._queues["start" if point == "import" else "process"].append(group)
@@ -281,5 +290,5 @@ class Judge:
         if verdict is Verdict.SURVIVED and not plan.covered:
             verdict = Verdict.NOT_COVERED
         covered_by = tuple(names[index] for index in plan.reached.tests)
-        reason = result.reason or _USUAL_REASONS.get(verdict, "")
+        reason = result.reason or _DEFAULT_REASONS.get(verdict, "")
         return Judgement(verdict, result.test, reason, covered_by, plan.reached.at_import)

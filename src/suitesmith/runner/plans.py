@@ -21,16 +21,30 @@ WORTH_SKIPPING_SECONDS = 0.05
 
 @dataclass(eq=False)
 class MutantPlan:
+    """A mutant, with the tests that reach it and the point where its trials can fork."""
+
     path: str
     mutant: Mutant
     reached: Reached
+    """Which tests run the mutated statement."""
     reach: Reach
+    """The line coverage of the whole file."""
     excerpts: Excerpts
     point: int | None
     """The index of the test before which to fork. None if the file must be imported afresh."""
     function: tuple[str, int]
     """Identifies the mutated function: its file, and its position in the file."""
     moves_lines: bool
+    """Whether the mutant adds or removes lines, which renumbers the code below it."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.path, self.mutant.id
+
+    @property
+    def possible_killers(self) -> set[int]:
+        """The tests that run the mutated statement, or that might without the trace showing it."""
+        return {*self.reached.tests, *self.reach.unknown}
 
     @property
     def edit(self) -> tuple[str, int, int, str]:
@@ -48,13 +62,14 @@ class Suite:
     """The baseline's tests, by index, without those that read the code under test."""
 
     def __init__(self, baseline: Baseline, *, has_service: bool = False) -> None:
-        """`has_service`: tests can reach a program, such as a database, that no fork can copy."""
+        """`has_service` means that tests can reach another program, such as a database."""
         pairs = list(zip(baseline.run.cases, baseline.tests, strict=True))
         self._baseline, self._has_service = baseline, has_service
-        self._barred = [case.name for case, trace in pairs if trace.peeks]
+        self._peeking = [case.name for case, trace in pairs if trace.peeks]
         self.names = [case.name for case, trace in pairs if not trace.peeks]
         self._traces = [trace for trace in baseline.tests if not trace.peeks]
         self._elapsed = [0.0, *accumulate(trace.seconds for trace in self._traces)]
+        # A fork can't copy a service's state, so with a service we fork only before the first test.
         before_each = [baseline.collection, *self._traces][: 1 if has_service else -1]
         self._forkable = [i for i, trace in enumerate(before_each) if trace.forkable_after]
         self.collection_seconds = baseline.collection.seconds
@@ -62,7 +77,7 @@ class Suite:
         """False if the traced run failed before its first test, so that nothing is known."""
 
     def walk_job(self, job: Job) -> Job:
-        """`job`, with what a walker needs to know of the baseline."""
+        """Turn `job` into a walker's job, by adding the baseline's test names and timings."""
         baseline = self._baseline
         budgets = [(trace.rounds, trace.seconds) for trace in self._traces]
         rounds = [trace.rounds for trace in self._traces]
@@ -73,7 +88,7 @@ class Suite:
             "ends_cleanly": baseline.run.ends_cleanly,
             "has_service": self._has_service,
             "names": self.names,
-            "barred": self._barred,
+            "peeking": self._peeking,
             "imported": baseline.collected.files if job["in_project"] else [],
             "libraries": baseline.collected.libraries,
             "budgets": dict(zip(self.names, budgets, strict=True)),
@@ -99,7 +114,7 @@ class Suite:
         reach = Reach(self._baseline.collection, self._traces, path, tree, text)
         excerpts = Excerpts(tree, text)
         for mutant in mutants:
-            reached, function = reach.of(mutant.line), excerpts.place(mutant)
+            reached, function = reach.of(mutant.line), excerpts.function_number(mutant)
             removed = source.count("\n", mutant.start, mutant.end)
             moves_lines = removed != mutant.replacement.count("\n")
             first = min([*reached.tests[:1], *reach.unknown[:1]], default=None)
@@ -119,9 +134,9 @@ class Suite:
         return {n for t in traces if t.rounds is not None for n in t.lines.get(path, ())}
 
     def fork_point(self, test: int) -> int | None:
-        """The last test up to `test` before which the process can be forked."""
-        place = bisect_right(self._forkable, test)
-        return self._forkable[place - 1] if place else None
+        """The latest index, no later than `test`, before which the process can be forked."""
+        count = bisect_right(self._forkable, test)
+        return self._forkable[count - 1] if count else None
 
     def seconds(self, tests: Iterable[int]) -> float:
         return sum(self._traces[index].seconds for index in tests)
@@ -134,17 +149,18 @@ class Suite:
     ) -> Iterator[list[int] | None]:
         """Yield the lists of tests to try until one fails. None means all from `point` on.
 
-        The last list holds every test that could reach the mutant.
+        The likely killers come first, such as `guesses`, if that saves enough time. The last list
+        holds every test that could reach the mutant.
         """
-        reaching = {*plan.reached.tests, *plan.reach.unknown}
+        reaching = plan.possible_killers
         lead = range(point, bisect_right(self._elapsed, self._elapsed[point] + LEAD_SECONDS) - 1)
         last = sorted(reaching.union(lead))
         whole = self.seconds_from(point) - self.seconds(last) <= WORTH_SKIPPING_SECONDS
         for likely in filter(None, (reaching.intersection(guesses), plan.reached.tests)):
             tests = sorted({*likely, *lead})
-            otherwise = (
+            fallback = (
                 range(point, tests[-1] + 1) if whole else last[: bisect_right(last, tests[-1])]
             )
-            if self.seconds(otherwise) - self.seconds(tests) > WORTH_SKIPPING_SECONDS:
+            if self.seconds(fallback) - self.seconds(tests) > WORTH_SKIPPING_SECONDS:
                 yield tests
         yield None if whole else last

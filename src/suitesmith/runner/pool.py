@@ -22,9 +22,9 @@ Result = TypeVar("Result")
 Each = Callable[[Callable[[Runner, Any], Any], Iterable[Any]], Iterator[Any]]
 """An executor, such as `run_each`: it yields `job(runner, item)` for every item, in order."""
 
-_AHEAD = 64
+_MAX_QUEUED_RESULTS = 64
 """How many results per worker may queue behind a slow job. The limit bounds memory."""
-_TIDYING_SECONDS = 3
+_CLEANUP_SECONDS = 3
 
 
 def cores() -> int:
@@ -49,8 +49,8 @@ def run_each(
             yield from (job(runner, item) for item in items)
         return
     # A fork saves importing everything again, but is safe only in a single-threaded process.
-    simple = sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
-    context: Any = multiprocessing.get_context("fork" if simple else "spawn")
+    can_fork = sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
+    context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
     processes: dict[Connection, Any] = {}
     try:
         for _ in first:
@@ -59,7 +59,7 @@ def run_each(
             process.start()
             theirs.close()
             processes[ours] = process
-        yield from _deal(items, list(processes))
+        yield from _distribute(items, list(processes))
         for connection in processes:
             connection.send(())
     except BaseException:
@@ -68,14 +68,15 @@ def run_each(
         raise
     finally:
         for connection, process in processes.items():
-            process.join(_TIDYING_SECONDS)
+            process.join(_CLEANUP_SECONDS)
             process.kill()  # SIGTERM can be missed by a process that is about to block.
             process.join()
             connection.close()
 
 
-def _deal(items: Iterator[Any], idle: list[Connection]) -> Iterator[Any]:
-    window = _AHEAD * len(idle)
+def _distribute(items: Iterator[Any], idle: list[Connection]) -> Iterator[Any]:
+    """Send each item to an idle process, and yield the results in the order of the items."""
+    window = _MAX_QUEUED_RESULTS * len(idle)
     busy: dict[Connection, int] = {}
     done: dict[int, tuple[Any, BaseException | None]] = {}
     sent = due = 0

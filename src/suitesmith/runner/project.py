@@ -29,13 +29,13 @@ MAX_FILES, MAX_BYTES = 50_000, 2**30
 _LINKED_BYTES = 2**24
 """A larger file is symlinked, not copied."""
 
-_ROOT_MARKS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", ".git")
+_ROOT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", ".git")
 _CREDENTIALS = re.compile(r"\.env\..*|.*\.env|\.(envrc|netrc|pypirc|npmrc)")
 _TEST_FOLDERS = {"test", "tests", "testing"}
-_LITTER = ("__pycache__", ".DS_Store")
+_HARMLESS_CLUTTER = ("__pycache__", ".DS_Store")
 _LEFT_OUT = (
     *(".ssh", ".aws", ".git", ".hg", ".svn", ".dvc", ".tox", ".nox", "node_modules"),
-    *(".cache", ".*_cache", ".hypothesis", ".coverage", ".idea", ".vscode", *_LITTER),
+    *(".cache", ".*_cache", ".hypothesis", ".coverage", ".idea", ".vscode", *_HARMLESS_CLUTTER),
     f"{BOX_PREFIX}*",
 )
 
@@ -45,7 +45,7 @@ def find_root(path: Path, *others: Path) -> Path:
     for given in (path, *others):
         if not os.path.exists(given):
             raise InputError(f"{given}: no such file or folder")
-    paths = [above_package(_as_written(path)), *map(_as_written, others)]
+    paths = [above_package(_absolute_keeping_links(path)), *map(_absolute_keeping_links, others)]
     root = _root_above(Path(os.path.commonpath(paths)))
     if root == Path(root.anchor):
         raise InputError(f"{' and '.join(map(str, (path, *others)))} must be in one project folder")
@@ -54,7 +54,7 @@ def find_root(path: Path, *others: Path) -> Path:
 
 def find_project(path: Path, *others: Path, python: str | None = None) -> Project:
     """The project that holds `path` and `others`, with its interpreter unless one is named."""
-    root, path = find_root(path, *others), _as_written(path)
+    root, path = find_root(path, *others), _absolute_keeping_links(path)
     python = _interpreter(root, python)
     file = min(path.glob("*.py"), default=path / "__init__.py") if path.is_dir() else path
     roots = [import_root(file, root, python or sys.executable), root / "src", root]
@@ -66,7 +66,7 @@ def find_project(path: Path, *others: Path, python: str | None = None) -> Projec
 def path_in(project: Project, path: Path) -> Path:
     """`path` as `project_files` lists it: relative to the root, with internal symlinks resolved."""
     root = found = Path(project.root)
-    written = _as_written(path)
+    written = _absolute_keeping_links(path)
     if not written.is_relative_to(root) and not (written := path.resolve()).is_relative_to(root):
         raise InputError(f"{path} is outside the project at {root}")
     for part in written.relative_to(root).parts:
@@ -77,7 +77,9 @@ def path_in(project: Project, path: Path) -> Path:
 
 def task_for(project: Project, file: Path, *, function: str | None = None) -> Task:
     root, path = Path(project.root), path_in(project, file)
-    imported = written if (written := _as_written(file)).is_relative_to(root) else root / path
+    imported = (
+        written if (written := _absolute_keeping_links(file)).is_relative_to(root) else root / path
+    )
     return Task(
         id=path.as_posix(),
         source=read_source(file),
@@ -131,7 +133,10 @@ def files_above(project: Project) -> Iterator[Path]:
 
 
 def place_of_copy(project: Project) -> Path:
-    """How a copy's path must end, as tests may rely on it: `ROOT`, or `WORKSPACE/.../ROOT`."""
+    """The last parts of the project's path, which its copy keeps since tests may rely on them.
+
+    For example `shop`, or `monorepo/packages/shop` for a member of a uv workspace.
+    """
     root = Path(project.root)
     return root.relative_to((workspace_of(root) or root).parent)
 
@@ -174,11 +179,11 @@ def walk_project(project: Project, *, enter_data: bool = False) -> Iterator[Path
 
 
 def sample_of_data(project: Project, folder: Path) -> list[Path]:
-    """Some files of `folder` if it is a data folder, which is linked and not copied, else none."""
+    """Sample the files of `folder`. Empty unless it is a data folder (see `data_folders`)."""
     root = Path(project.root)
     if not os.path.isdir(root / folder) or os.path.realpath(root / folder) != str(root / folder):
         return []
-    return data_sample(root, folder, _kept_from_tests(project))
+    return data_sample(root, folder, _hidden_path_pattern(project))
 
 
 def _left_out(project: Project) -> list[str]:
@@ -186,9 +191,11 @@ def _left_out(project: Project) -> list[str]:
 
 
 @cache
-def _kept_from_tests(project: Project) -> re.Pattern[str]:
-    """Matches the end of a path that tests must not read."""
-    names = (name.removeprefix("./") for name in _left_out(project) if name not in _LITTER)
+def _hidden_path_pattern(project: Project) -> re.Pattern[str]:
+    """A pattern that matches the end of any path that tests must not read."""
+    names = (
+        name.removeprefix("./") for name in _left_out(project) if name not in _HARMLESS_CLUTTER
+    )
     patterns = "|".join([*map(fnmatch.translate, names), rf"(?:{_CREDENTIALS.pattern})\Z"])
     return re.compile(rf"(?:^|/)(?:{patterns})")
 
@@ -196,7 +203,8 @@ def _kept_from_tests(project: Project) -> re.Pattern[str]:
 def copy_project(project: Project, destination: Path, *, link_data: bool = False) -> dict[str, str]:
     """Copy `project` to `destination`, whose path ends in `place_of_copy(project)`.
 
-    Returns the original of each large file and linked data folder, which must stay readable.
+    Returns a map from the copy of each large file, and each link to a data folder, to its original.
+    The sandbox must be able to read those originals.
     """
     root, large = Path(project.root), {}
     for path in chain(project_files(project, enter_data=not link_data), files_above(project)):
@@ -213,7 +221,10 @@ def copy_project(project: Project, destination: Path, *, link_data: bool = False
                 copy.mkdir()
             elif original.is_file():
                 size = original.stat().st_size
-                (os.symlink if size > _LINKED_BYTES else shutil.copy2)(original, copy)
+                if size > _LINKED_BYTES:
+                    copy.symlink_to(original)
+                else:
+                    shutil.copy2(original, copy)
                 if size > KEPT_FILE_BYTES:
                     large[str(copy)] = str(original)
         except (PermissionError, FileNotFoundError):
@@ -243,13 +254,14 @@ def _stays_a_link(root: Path, path: Path) -> bool:
 
 
 def _link_target(root: Path, path: Path, destination: Path) -> Path:
+    """Where the copy of the symlink `path` should point. A link into the project stays inside."""
     written, real = (root / path).readlink(), Path(os.path.realpath(root / path))
     if Path(os.path.normpath(path.parent / written)).parts[:1] not in [("/",), ("..",)]:
         return written
     return destination / real.relative_to(root) if real.is_relative_to(root) else real
 
 
-def _as_written(path: Path) -> Path:
+def _absolute_keeping_links(path: Path) -> Path:
     """`path` made absolute. Links are resolved up to its project's root, and kept below it."""
     path = _spelled_as_on_disk(path.resolve() if ".." in path.parts else path.absolute())
     root = _root_above(above_package(path))
@@ -278,7 +290,7 @@ def _root_above(folder: Path) -> Path:
 
 
 def _is_root(folder: Path) -> bool:
-    return not _is_home_or_temp(folder) and any((folder / mark).exists() for mark in _ROOT_MARKS)
+    return not _is_home_or_temp(folder) and any((folder / mark).exists() for mark in _ROOT_MARKERS)
 
 
 def _is_home_or_temp(folder: Path) -> bool:
@@ -296,7 +308,10 @@ def _is_environment(folder: Path) -> bool:
 
 
 def _interpreter(root: Path, named: str | None) -> str | None:
-    """The interpreter that was named, or the active environment's, or the project's own."""
+    """Find the `named` interpreter, else the active environment's, else the project's own.
+
+    None stands for the interpreter that we run in.
+    """
     if named is None:
         top = workspace_of(root) or root
         own = (top / os.environ.get("UV_PROJECT_ENVIRONMENT", ".venv"), root / ".venv")
@@ -308,13 +323,13 @@ def _interpreter(root: Path, named: str | None) -> str | None:
     if named is None or _identity(named) == _identity(sys.executable):
         return None
     # With -I and -S it imports no third-party code. Asking it resolves shims such as pyenv's.
-    question = "import sys; print(sys.version_info >= (3, 11), sys.executable)"
+    script = "import sys; print(sys.version_info >= (3, 11), sys.executable)"
     try:
-        answer = subprocess.check_output([named, "-I", "-S", "-c", question], text=True, timeout=60)
+        answer = subprocess.check_output([named, "-I", "-S", "-c", script], text=True, timeout=60)
     except (OSError, subprocess.SubprocessError) as error:
         raise SetupError(f"cannot run the interpreter {named}: {error}") from None
-    recent, _, executable = answer.strip().partition(" ")
-    if recent != "True":
+    is_supported, _, executable = answer.strip().partition(" ")
+    if is_supported != "True":
         raise SetupError(f"{named} is not Python 3.11 or later; name another with --python")
     return executable
 

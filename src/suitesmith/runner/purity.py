@@ -1,7 +1,7 @@
 """Whether a module and its suite share no state, so that one process can run all their mutants.
 
-Both are executed afresh for each mutant, so state of their own does no harm. They must only leave
-everything else alone. In doubt the answer is no, which costs only a fork per mutant.
+Both are executed afresh for each mutant, so their own state does no harm, but they must not change
+any other module's. When in doubt the answer is no, which costs only a fork per mutant.
 """
 
 import ast
@@ -17,11 +17,12 @@ _STATELESS = {
     *("heapq", "html", "itertools", "json", "math", "numbers", "operator", "re", "statistics"),
     *("string", "struct", "textwrap", "typing", "unicodedata", "zlib", "pytest"),
 }
-_REACHES_OUT = {
+_UNSAFE_NAMES = {
     *("open", "input", "exec", "eval", "compile", "globals", "vars", "setattr", "delattr"),
     *("breakpoint", "exit", "quit", "help", "__import__", "__builtins__", "pytestmark"),
 }
-_SHARED_STATE = {
+"""Names through which code can read or change something outside its own module."""
+_UNSAFE_ATTRIBUTES = {
     *("getcontext", "setcontext", "DefaultContext", "register", "fixture", "MonkeyPatch", "main"),
     *("__dict__", "__globals__", "__setattr__", "__subclasses__", "sys", "os", "importorskip"),
 }
@@ -37,7 +38,7 @@ def is_self_contained(source: str, suite: str, module: str) -> bool:
     return (
         _shares_no_state(code, module)
         and _shares_no_state(tests, module)
-        and _is_collected_without(code, tests, module)
+        and _collection_is_independent(code, tests, module)
     )
 
 
@@ -45,9 +46,9 @@ def _shares_no_state(tree: ast.Module, module: str) -> bool:
     nodes = list(ast.walk(tree))
     for node in nodes:
         match node:
-            case ast.Name(name) if name in _REACHES_OUT:
+            case ast.Name(name) if name in _UNSAFE_NAMES:
                 return False
-            case ast.Attribute(attr=name) | ast.alias(name) if name in _SHARED_STATE:
+            case ast.Attribute(attr=name) | ast.alias(name) if name in _UNSAFE_ATTRIBUTES:
                 return False
             case ast.Attribute(owner, _, ast.Store() | ast.Del()):
                 if not (isinstance(owner, ast.Name) and _is_own_object(owner.id, nodes)):
@@ -69,7 +70,7 @@ def _shares_no_state(tree: ast.Module, module: str) -> bool:
 
 
 def _is_own_object(name: str, nodes: list[ast.AST]) -> bool:
-    """Whether `name` is `self` or is only ever bound to a new mock, so is no library's object."""
+    """Whether setting an attribute of `name` is safe: it is `self`, or always holds a new mock."""
     bindings = mocks = 0
     for node in nodes:
         match node:
@@ -86,8 +87,8 @@ def _is_stateless(name: str, module: str) -> bool:
     return name == module or name.partition(".")[0] in _STATELESS
 
 
-def _is_collected_without(code: ast.Module, tests: ast.Module, module: str) -> bool:
-    """Whether the tests and their parameters are the same whatever the code does."""
+def _collection_is_independent(code: ast.Module, tests: ast.Module, module: str) -> bool:
+    """Whether collection never uses the code under test, so no mutant can change the test list."""
     tainted = {module}
     for node in [*code.body, *ast.walk(tests)]:
         match node:

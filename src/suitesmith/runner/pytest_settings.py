@@ -35,7 +35,7 @@ class PytestSettings(Struct, frozen=True, kw_only=True):
     def test_name(self, name: str) -> str:
         """Return `name` if pytest would collect it, or else adapt it: `test_add`, `should_add`."""
         subject = name.removeprefix("test_")
-        names = (name, *(_filled(pattern, subject) for pattern in self.python_functions))
+        names = (name, *(_name_matching(pattern, subject) for pattern in self.python_functions))
         return next((n for n in names if n.isidentifier() and self.is_test_function(n)), name)
 
     def test_file_name(self, name: str) -> str:
@@ -47,7 +47,7 @@ class PytestSettings(Struct, frozen=True, kw_only=True):
 
 @cache
 def pytest_settings(root: Path, test_file: Path | None = None) -> PytestSettings:
-    """The settings for `test_file`, or for a run at `root`. Broken ones are left to pytest."""
+    """Read the settings for `test_file`, or for a run at `root`. Invalid ones give the defaults."""
     import pytest  # It takes a fifth of a second, which most commands can save.
     from _pytest.config.findpaths import locate_config
 
@@ -71,14 +71,15 @@ def _words(entry: Any) -> tuple[str, ...]:
 
 
 def _matches(name: str, patterns: tuple[str, ...]) -> bool:
-    """Each pattern is a prefix or a glob."""
+    """Whether `name` matches one of `patterns`, each a prefix or a glob, as in pytest."""
     return any(
         name.startswith(pattern) or (re.search(r"[*?\[]", pattern) and fnmatch(name, pattern))
         for pattern in patterns
     )
 
 
-def _filled(pattern: str, subject: str) -> str:
+def _name_matching(pattern: str, subject: str) -> str:
+    """Make a name that matches `pattern`: `check` gives `check_add`, `*_spec` gives `add_spec`."""
     if "*" not in pattern:
         return f"{pattern}{'' if pattern.endswith('_') else '_'}{subject}"
     return re.sub(r"\[(.).*?\]", r"\1", pattern).replace("*", subject, 1).replace("*", "")

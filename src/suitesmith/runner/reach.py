@@ -18,6 +18,8 @@ class Reached(NamedTuple):
 
 
 class Reach:
+    """The line coverage of one file in the baseline, by test."""
+
     def __init__(
         self,
         collection: BaselineTrace,
@@ -28,7 +30,7 @@ class Reach:
     ) -> None:
         self._statements = _statements(tree, text)
         self._collected_lines = set(collection.lines.get(path, ()))
-        self._collection_hides = collection.untraced or path in collection.read
+        self._collection_is_opaque = collection.untraced or path in collection.read
         self._by_line: defaultdict[int, list[int]] = defaultdict(list)
         for index, trace in enumerate(tests):
             for line in trace.lines.get(path, ()):
@@ -47,7 +49,7 @@ class Reach:
 
     def _find(self, lines: range) -> Reached:
         tests = {index for line in lines for index in self._by_line.get(line, ())}
-        at_import = self._collection_hides or not self._collected_lines.isdisjoint(lines)
+        at_import = self._collection_is_opaque or not self._collected_lines.isdisjoint(lines)
         return Reached(at_import, tuple(sorted(tests)))
 
 
@@ -57,7 +59,7 @@ def first_line(node: Any) -> int:
 
 
 def _statements(tree: ast.Module, text: Text) -> dict[int, range]:
-    """For each line, its statement's lines: the line counts as run if any of them runs."""
+    """Map each line to the lines of its statement. It counts as run if any of those runs."""
     found: dict[int, range] = {}
     for node in ast.walk(tree):  # Parents come first, so that children overrule them.
         if not isinstance(node, ast.stmt | ast.ExceptHandler):

@@ -1,4 +1,7 @@
-"""The reference that defines a verdict: edit the file, and run plain pytest in a new process."""
+"""The slow, obvious way to get a verdict, which the engine is tested against.
+
+It edits the file, and runs plain pytest in a new process.
+"""
 
 import sys
 import tempfile

@@ -27,14 +27,16 @@ from suitesmith.sandbox.grants import Sandbox
 
 Order = Literal["file", "reverse", "alone"]
 
-_WARM_WORKERS = 12
+_MAX_WARM_WORKERS = 12
 _MUTANTS_PER_WORKER = 30
-_FOLLOW_UPS = ("resume", "advance", "trial", "stop")
-_writing_data: set[Project | None] = set()
+_PAUSED_JOB_REQUESTS = ("resume", "advance", "trial", "stop")
+_projects_writing_data: set[Project | None] = set()
 """The projects whose tests have tried to write in a linked data folder, and so need a copy."""
 
 
-class Called(Struct, frozen=True):
+class CallResult(Struct, frozen=True):
+    """How a `Runner.call` ended, and the events that it emitted."""
+
     ending: Ending
     events: tuple[Any, ...]
     error: str | None
@@ -121,14 +123,13 @@ class Runner:
         *,
         hash_seed: int = 0,
         timeout: float = SUITE_TIMEOUT,
-        lend: Sequence[str] = (),
-    ) -> Called:
+    ) -> CallResult:
         """Call `entry(payload, emit)`, a `module:function` of `guest`, in a fresh process."""
         job = job_for(task, [], timeout) | {"kind": "call", "entry": entry, "payload": payload}
-        reply = self._ask(WorkerSetup(task.project, hash_seed, False, tuple(lend)), job)
+        reply = self._ask(WorkerSetup(task.project, hash_seed, False, ()), job)
         error = next(iter(reply.all("error")), reply.error)
         ending = "crashed" if error and reply.ending == "finished" else ending_of(reply)
-        return Called(ending, tuple(reply.all("event")), error)
+        return CallResult(ending, tuple(reply.all("event")), error)
 
     def run_mutants(
         self, task: Task, suite: str, mutants: Sequence[Mutant], *, workers: int = 1
@@ -141,14 +142,14 @@ class Runner:
     def run_project_mutants(
         self, task: Task, tests: Sequence[str], mutants: Sequence[Mutant], *, workers: int = 1
     ) -> MutationRun:
-        """The verdicts of the project's own `tests`."""
+        """Judge `mutants` against the project's own `tests`."""
         job = job_for(task, list(tests), PROJECT_TIMEOUT)
         with self._team(task.project, workers, len(mutants)) as team:
             return judge_all(team, job, mutants)
 
     @contextmanager
     def _team(self, project: Project | None, workers: int, mutants: int) -> Iterator[Team]:
-        """Yield a team of this runner and more: up to `workers`, if there are enough mutants."""
+        """Yield a team of up to `workers` runners, this one first. Few mutants get few runners."""
         with ExitStack() as stack:
             count = min(workers - 1, mutants // _MUTANTS_PER_WORKER)
             runners = [self, *(stack.enter_context(Runner(self.sandbox)) for _ in range(count))]
@@ -158,12 +159,14 @@ class Runner:
 
     def warm_up(self, project: Project | None, hash_seed: int = 0) -> None:
         """Start a worker that will be needed, and don't wait for it."""
-        if (setup := self._fitted(WorkerSetup(project, hash_seed, False, ()))) not in self._workers:
+        if (
+            setup := self._adjusted(WorkerSetup(project, hash_seed, False, ()))
+        ) not in self._workers:
             self._workers[setup] = Worker(setup, self.sandbox)
 
     def ask(self, project: Project | None, job: Job) -> Response:
         """Send a raw job to a worker: either a new job, or a request for the paused one."""
-        if job["kind"] not in _FOLLOW_UPS:
+        if job["kind"] not in _PAUSED_JOB_REQUESTS:
             return self._ask(WorkerSetup(project, 0, job.get("explain", False), ()), job)
         if self._paused is None:
             return Response("finished", None, [], False)
@@ -178,16 +181,19 @@ class Runner:
     def _ask(self, setup: WorkerSetup, job: Job) -> Response:
         if self._paused:
             self._send(self._paused, {"kind": "stop"})
-        reply = self._send(self._fitted(setup), job)
-        return self._send(self._fitted(setup), job) if reply.all(WRITES_DATA) else reply
+        reply = self._send(self._adjusted(setup), job)
+        if reply.all(WRITES_DATA):  # Run it again, in a worker that has a copy of the data.
+            reply = self._send(self._adjusted(setup), job)
+        return reply
 
-    def _fitted(self, setup: WorkerSetup) -> WorkerSetup:
+    def _adjusted(self, setup: WorkerSetup) -> WorkerSetup:
+        """Drop libraries that need no lending, and decide whether data folders are linked."""
         project, sandbox = setup.project, self.sandbox
         if project is None or project.python is None:
             setup = setup._replace(lend=())  # It runs in our own environment.
         # Only the sandbox keeps a test from changing the user's data through a link.
         is_read_only = sandbox.enabled and not sandbox.write
-        return setup._replace(links_data=is_read_only and project not in _writing_data)
+        return setup._replace(links_data=is_read_only and project not in _projects_writing_data)
 
     def _send(self, setup: WorkerSetup, job: Job) -> Response:
         self._paused = None
@@ -201,12 +207,12 @@ class Runner:
             self._workers.pop(setup).close()
             raise
         if writes_data := reply.all(WRITES_DATA):
-            _writing_data.add(setup.project)
-        if reply.spoiled or writes_data:
+            _projects_writing_data.add(setup.project)
+        if reply.needs_restart or writes_data:
             self._workers.pop(setup).close()
         elif reply.ending == "paused":
             self._paused = setup
-        if len(self._workers) > _WARM_WORKERS:
+        if len(self._workers) > _MAX_WARM_WORKERS:
             self._workers.pop(next(iter(self._workers))).close()
         return reply
 

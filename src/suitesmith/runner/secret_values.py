@@ -15,10 +15,11 @@ from suitesmith.mutants.text import parse_quietly
 NAMED_AS_SETTINGS = re.compile(r"secret|cred|token|setting|config")
 SETTINGS_FILE = re.compile(rf"\.(py|toml|ini|cfg|conf|ya?ml|pem|key)$|{NAMED_AS_SETTINGS.pattern}")
 """Matches the lower-case name of a file that is likely to hold secrets."""
-SHORTEST = 4
-"""A shorter value turns up by chance in any text."""
-DISTINCT = 8
-"""From this length a value is recognised inside a longer word, and so is a part of a key."""
+MIN_LENGTH = 4
+"""The minimum length of a secret. A shorter value turns up by chance in any text."""
+DISTINCTIVE_LENGTH = 8
+"""A value this long is unlikely by chance, so it is matched even inside a longer word. Keys are
+also matched by their substrings of this length."""
 
 _CREDENTIAL = re.compile(
     r"pass|pwd|secret|token|key|auth|credential|private|salt|dsn|(?<![a-z])pin(?![a-z])", re.I
@@ -53,7 +54,7 @@ class NamedValue(NamedTuple):
 
 
 def values_in(text: str, *, python: bool = False) -> Iterator[NamedValue]:
-    """Yield the values in a settings or data file. One parser covers all the usual formats."""
+    """Yield the values in a settings or data file, such as `.env`, JSON, TOML, YAML, XML or CSV."""
     for entry in _ENTRY.finditer(text):
         name, bare = entry["name"] or entry["key"] or "", entry["bare"]
         if entry["quoted"]:
@@ -111,7 +112,7 @@ def with_parts(value: NamedValue) -> Iterator[NamedValue]:
 
 def is_distinctive(value: NamedValue) -> bool:
     """Whether `value` is too distinctive to appear by chance, unlike `1` or `localhost`."""
-    shortest = SHORTEST if is_credential(value) else DISTINCT
+    shortest = MIN_LENGTH if is_credential(value) else DISTINCTIVE_LENGTH
     return len(value.text.strip()) >= shortest and not _COMMONPLACE.fullmatch(value.text)
 
 
@@ -122,7 +123,7 @@ def is_credential(value: NamedValue) -> bool:
 def looks_random(text: str) -> bool:
     """Whether `text` mixes letters and digits, or both cases, as keys do and words don't."""
     changes = re.findall(r"[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])", text)
-    return len(text) >= DISTINCT and len(changes) >= max(2, len(text) // 8)
+    return len(text) >= DISTINCTIVE_LENGTH and len(changes) >= max(2, len(text) // 8)
 
 
 def forms_of(value: NamedValue) -> Iterator[str]:
@@ -142,12 +143,16 @@ def forms_of(value: NamedValue) -> Iterator[str]:
         return
     yield from (data.hex(), text[::-1])
     yield from _in_base64(data)
-    if is_credential(value):  # Such as the ends that pytest shows of a long string.
-        parts = (text[start : start + DISTINCT] for start in range(min(len(text), 4096)))
+    if is_credential(value):  # Substrings too, since pytest truncates a long string.
+        parts = (text[start : start + DISTINCTIVE_LENGTH] for start in range(min(len(text), 4096)))
         yield from filter(looks_random, parts)
     # The first or last few characters, as a masked key shows them.
     if is_credential(value) and looks_random(text):
-        ends = (end for size in range(SHORTEST, DISTINCT) for end in (text[:size], text[-size:]))
+        ends = (
+            end
+            for size in range(MIN_LENGTH, DISTINCTIVE_LENGTH)
+            for end in (text[:size], text[-size:])
+        )
         yield from (end for end in ends if re.search(r"\d", end) and not end.isdigit())
 
 
@@ -156,12 +161,12 @@ def _in_base64(data: bytes) -> Iterator[str]:
         for encode in (base64.b64encode, base64.urlsafe_b64encode):
             encoded = encode(bytes(before) + data).decode()
             inner = encoded[(before * 4 + 2) // 3 : (before + len(data)) * 4 // 3]
-            if len(inner) >= DISTINCT:
+            if len(inner) >= DISTINCTIVE_LENGTH:
                 yield inner
 
 
 def pieces_of_key(data: bytes) -> Iterator[NamedValue]:
     """Yield overlapping chunks of a binary file, except those too repetitive to be in a key."""
-    for start in range(0, len(data), DISTINCT // 2):
-        if len(set(piece := data[start : start + DISTINCT])) >= DISTINCT - 1:
+    for start in range(0, len(data), DISTINCTIVE_LENGTH // 2):
+        if len(set(piece := data[start : start + DISTINCTIVE_LENGTH])) >= DISTINCTIVE_LENGTH - 1:
             yield NamedValue("key", piece.decode("latin-1"), is_binary=True)

@@ -19,10 +19,10 @@ from suitesmith.records.task import Project
 from suitesmith.runner.ignored import ignored_files
 from suitesmith.runner.project import files_above, holds_credentials, sample_of_data, walk_project
 from suitesmith.runner.secret_values import (
-    DISTINCT,
+    DISTINCTIVE_LENGTH,
+    MIN_LENGTH,
     NAMED_AS_SETTINGS,
     SETTINGS_FILE,
-    SHORTEST,
     NamedValue,
     forms_of,
     is_distinctive,
@@ -62,11 +62,11 @@ class Secrets:
         self._private_files = frozenset(private_files)
         self._origins: dict[str, str] = {}
         self._lengths: dict[str, set[int]] = {}
-        """The lengths of the secrets' forms, by their first few characters."""
+        """An index for searching: the lengths of the secrets that start with each short prefix."""
         for value, origin in (origins or {}).items():
             for form in {form.translate(_LOWER_CASE) for form in forms_of(value)}:
                 self._origins.setdefault(form, origin)
-                self._lengths.setdefault(form[:SHORTEST], set()).add(len(form))
+                self._lengths.setdefault(form[:MIN_LENGTH], set()).add(len(form))
 
     def __bool__(self) -> bool:
         """Whether there is any secret."""
@@ -100,12 +100,12 @@ class Secrets:
             return
         text = text.translate(_LOWER_CASE)
         for start in range(len(text)):
-            for length in self._lengths.get(text[start : start + SHORTEST], ()):
+            for length in self._lengths.get(text[start : start + MIN_LENGTH], ()):
                 origin = self._origins.get(text[start : (end := start + length)])
                 if (
                     origin
                     and end <= len(text)
-                    and (length >= DISTINCT or _is_whole(text, start, end))
+                    and (length >= DISTINCTIVE_LENGTH or _is_whole_word(text, start, end))
                 ):
                     yield start, end, origin
 
@@ -132,10 +132,10 @@ def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
     for name in sandbox.env:
         add([NamedValue(name, os.environ.get(name, ""))], f"${name}")
     readable = [*private, *(file for sample in samples.values() for file in sample)]
-    telling = [*filter(_may_hold_secrets, readable), *above, *granted]
-    for file, text in _texts(root, telling):
+    to_scan = [*filter(_may_hold_secrets, readable), *above, *granted]
+    for file, text in _texts(root, to_scan):
         add(set(values_in(text, python=file.suffix == ".py")), str(file))
-    for file, data in _binary_keys(root, telling):
+    for file, data in _binary_keys(root, to_scan):
         origins |= dict.fromkeys(pieces_of_key(data), str(file))
     if origins:
         code = (file for file in files if file.suffix == ".py" and file not in private)
@@ -167,7 +167,7 @@ def _holds_settings(file: Path) -> bool:
 
 
 def _texts(root: Path, files: list[Path]) -> Iterator[tuple[Path, str]]:
-    """As much of `files` as the limits allow, credentials and those nearest the root first."""
+    """Read as much of `files` as the limits allow: credentials first, then the shallowest paths."""
     files = sorted(files, key=lambda file: (not holds_credentials(file), len(file.parts), file))
     settings, data = filter(_holds_settings, files), filterfalse(_holds_settings, files)
     for group, each, room in (
@@ -181,7 +181,7 @@ def _texts(root: Path, files: list[Path]) -> Iterator[tuple[Path, str]]:
 
 
 def _binary_keys(root: Path, files: list[Path]) -> Iterator[tuple[Path, bytes]]:
-    """The files that are small enough to be a key and are not text, the likeliest first."""
+    """Read the binary files that are small enough to be a key, the likeliest first."""
     room = _ALL_KEY_BYTES
     for file in sorted(files, key=lambda file: (not _holds_settings(file), len(file.parts), file)):
         with contextlib.suppress(OSError):
@@ -193,7 +193,7 @@ def _binary_keys(root: Path, files: list[Path]) -> Iterator[tuple[Path, bytes]]:
 
 
 def _read(file: Path, size: int = _SETTINGS_BYTES) -> str:
-    """Read the start of `file`: only its strings if binary, and nothing if a mutation report."""
+    """Read the start of `file`. A binary file gives its printable runs, a mutation report ""."""
     try:
         with file.open("rb") as stream:
             wide = stream.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -201,7 +201,7 @@ def _read(file: Path, size: int = _SETTINGS_BYTES) -> str:
     except OSError:
         return ""
     if b"\0" in data and not wide:
-        data = b"\n".join(re.findall(rb"[ -~]{%d,}" % DISTINCT, data))
+        data = b"\n".join(re.findall(rb"[ -~]{%d,}" % DISTINCTIVE_LENGTH, data))
     try:
         # Unlike `decode`, this tolerates a last character that the size limit has cut in two.
         text = codecs.getincrementaldecoder("utf-16" if wide else "utf-8-sig")().decode(data)
@@ -216,6 +216,7 @@ def _words_and_strings(code: str) -> list[str]:
     return [*re.findall(r"\w+", code), *re.findall(r"""(?<=["'])[^"'\n]++(?=["'])""", code)]
 
 
-def _is_whole(text: str, start: int, end: int) -> bool:
+def _is_whole_word(text: str, start: int, end: int) -> bool:
+    """Whether `text[start:end]` is not part of a longer word. An escaped newline ends a word."""
     before = re.sub(r"\\[nrt]$", "", text[max(start - 2, 0) : start])[-1:]
     return not (before.isalnum() or text[end : end + 1].isalnum())

@@ -10,9 +10,9 @@ from suitesmith.errors import SetupError
 from suitesmith.guest.case_names import function_of
 from suitesmith.runner.jobs import Ask, Job
 from suitesmith.runner.plans import MutantPlan, Suite
-from suitesmith.runner.walking import Point, Result, Walk
+from suitesmith.runner.walking import Point, Result, Walk, passed
 
-_NAMED_MUTANTS = 5
+_MAX_NAMED_MUTANTS = 5
 
 
 class ServiceWalk(Walk):
@@ -36,14 +36,15 @@ class ServiceWalk(Walk):
         if result is None or not plans:
             return result
         stopped_at = result.index if result.verdict.caught and not keep_going else last
-        if _passed(control := run(point, [], tests, last=stopped_at)):
+        if passed(control := run(point, [], tests, last=stopped_at)):
             assert control is not None
             ran = [i for i in tests or range(len(self._suite.names)) if i <= control.index]
             self._history.append((plans, set(ran)))
             return result
-        # The suite may clean up after itself, or only this shortcut may fail.
+        # The control failed, but the service may still be usable: a whole run may clean it up, or
+        # the fault may lie with this start point.
         self.require_clean(plans)
-        if not _passed(run(point, [], tests, last=stopped_at)):
+        if not passed(run(point, [], tests, last=stopped_at)):
             return None
         self.stop()  # That control may have torn down what the walker had set up.
         result = run(point, plans, tests, last=last, keep_going=keep_going)
@@ -60,7 +61,7 @@ class ServiceWalk(Walk):
         self._history.append((last_run, ()))
         for _ in range(2):  # A failing run's own teardown may clean up.
             control = super().trial("process", [])
-            if control is None or _passed(control):
+            if control is None or passed(control):
                 self._history.clear()
                 return
         assert control is not None
@@ -79,16 +80,14 @@ class ServiceWalk(Walk):
         return list(dict.fromkeys(found))
 
 
-def _passed(control: Result | None) -> bool:
-    return control is not None and not control.verdict.caught
-
-
 def _dirty_service_message(test: str, suspects: Sequence[str]) -> str:
     if len(suspects) == 1:
         who = f"the mutant {suspects[0]}"
     else:
-        more = len(suspects) - _NAMED_MUTANTS
-        listed = ", ".join(suspects[:_NAMED_MUTANTS]) + (f" and {more} more" if more > 0 else "")
+        more = len(suspects) - _MAX_NAMED_MUTANTS
+        listed = ", ".join(suspects[:_MAX_NAMED_MUTANTS]) + (
+            f" and {more} more" if more > 0 else ""
+        )
         who = f"one of the mutants {listed}"
     return (
         f"{who} left changes in the service that you granted. {test} now fails on the unmutated "

@@ -9,7 +9,7 @@ from suitesmith.runner.plans import MutantPlan
 
 Group = list[MutantPlan]
 
-SAMPLE_EVERY, SAMPLES_A_STRETCH = 7, 5
+_SAMPLE_EVERY, _SAMPLES_PER_STRETCH = 7, 5
 _LARGEST_GRID = 200
 """The most mutants in one grid. In larger groups, finding a caught one would take too many runs."""
 
@@ -62,7 +62,9 @@ def share_of_a_run(survivors: float) -> float:
 
 def sample_of(plans: Sequence[MutantPlan]) -> list[MutantPlan]:
     """Pick a sample to judge first, one at a time, from mutants that each need a whole run."""
-    return list(plans if len(plans) <= SAMPLE_EVERY * SAMPLES_A_STRETCH else plans[::SAMPLE_EVERY])
+    return list(
+        plans if len(plans) <= _SAMPLE_EVERY * _SAMPLES_PER_STRETCH else plans[::_SAMPLE_EVERY]
+    )
 
 
 def groups_after_sample(
@@ -73,14 +75,16 @@ def groups_after_sample(
     Where consecutive samples all survived, as in a table that no test checks, the mutants between
     them share runs as survivors do. The others run alone.
     """
-    size = SAMPLE_EVERY * SAMPLES_A_STRETCH
+    size = _SAMPLE_EVERY * _SAMPLES_PER_STRETCH
     stretches = (plans[start : start + size] for start in range(0, len(plans), size))
 
     def has_survived(stretch: Sequence[MutantPlan]) -> bool:
-        return [caught[plan] for plan in stretch if plan in caught] == [False] * SAMPLES_A_STRETCH
+        return [caught[plan] for plan in stretch if plan in caught] == [
+            False
+        ] * _SAMPLES_PER_STRETCH
 
-    for is_likely, run in itertools.groupby(stretches, key=has_survived):
+    for likely_to_survive, run in itertools.groupby(stretches, key=has_survived):
         rest = [plan for stretch in run for plan in stretch if plan not in caught]
         for start in range(0, len(rest), _LARGEST_GRID):
             part = rest[start : start + _LARGEST_GRID]
-            yield from survivor_groups(part) if is_likely else ([plan] for plan in part)
+            yield from survivor_groups(part) if likely_to_survive else ([plan] for plan in part)

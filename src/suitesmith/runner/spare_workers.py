@@ -1,7 +1,7 @@
 """Spare workers, which use the cores that sleeping or blocked trials leave idle.
 
-A spare worker sends a request only while fewer threads are running on the whole machine than there
-are regular workers. So it never takes a core from a test, and on a busy machine it never starts.
+Before each request, a spare worker waits until fewer threads are running on the whole machine than
+there are regular workers. So on a busy machine it never starts.
 """
 
 import threading
@@ -16,14 +16,14 @@ from suitesmith.sandbox import Sandbox
 T = TypeVar("T")
 
 _SPARE_WORKERS = 6
-_LOAD = Path("/proc/loadavg")
+_LOADAVG = Path("/proc/loadavg")
 _POLL_SECONDS = 0.004
 _POLLS_TO_START, _POLLS_TO_CONTINUE = 20, 2
 """How many polls in a row must find a core idle. Starting a worker costs more than a trial."""
 
 
 def spare_worker_count(workers: int, sandbox: Sandbox) -> int:
-    """None if the user asked for one worker, or if tests may share a file, a port or a service."""
+    """How many spares to allow: 0 with one worker, or if tests may share a file or a service."""
     is_isolated = sandbox.enabled and not sandbox.write and not sandbox.grants_service
     return _SPARE_WORKERS if workers > 1 and is_isolated and _running_threads() else 0
 
@@ -34,17 +34,17 @@ class IdleCores:
     def __init__(self, workers: int) -> None:
         self._workers = workers
         self._polling = threading.Lock()
-        self._work_is_out = threading.Event()
+        self._queue_is_empty = threading.Event()
 
     def next_round(self) -> None:
-        self._work_is_out.clear()
+        self._queue_is_empty.clear()
 
     def as_regular(self, work: Iterator[T]) -> Iterator[T]:
-        """Do `work`. Then none is left to take, and spare workers finish what they have."""
+        """Do a regular worker's `work`. When it ends the queue is empty, so spares stop waiting."""
         try:
             yield from work
         finally:
-            self._work_is_out.set()
+            self._queue_is_empty.set()
 
     def as_spare(self, work: Callable[[], Iterator[T]]) -> Iterator[T]:
         """Do `work` once a core is idle, unless the regular workers have done it all by then."""
@@ -52,6 +52,8 @@ class IdleCores:
             yield from work()
 
     def throttled(self, ask: Ask) -> Ask:
+        """Wrap `ask` so that each request first waits for an idle core."""
+
         def ask_when_idle(job: Job) -> Response:
             self._wait(_POLLS_TO_CONTINUE)
             return ask(job)
@@ -59,11 +61,11 @@ class IdleCores:
         return ask_when_idle
 
     def _wait(self, polls: int) -> bool:
-        """Wait for an idle core. False if the work ran out first."""
+        """Wait until `polls` polls in a row find an idle core. False if the queue empties first."""
         with self._polling:  # One at a time, or all would take the same core.
             idle_polls = 0
             while idle_polls < polls:
-                if self._work_is_out.wait(_POLL_SECONDS):
+                if self._queue_is_empty.wait(_POLL_SECONDS):
                     return False
                 others = _running_threads() - 1
                 idle_polls = idle_polls + 1 if others < self._workers else 0
@@ -73,6 +75,6 @@ class IdleCores:
 def _running_threads() -> int:
     """How many threads are running or ready to run, the caller's included. 0 if unknown."""
     try:
-        return int(_LOAD.read_text().split()[3].partition("/")[0])
+        return int(_LOADAVG.read_text().split()[3].partition("/")[0])
     except OSError:
         return 0

@@ -14,15 +14,18 @@ from suitesmith.runner.walking import Result, Walk
 
 Judged = tuple[MutantPlan, Result]
 
-_BATCH = 8
+_BATCH_SIZE = 8
 """Mutants that a worker takes at once. They share a fork point, and so one control run."""
 _RECENT_KILLERS = 4
-_USUAL_SURVIVORS = 0.15
-"""The share of mutants that survive a decent suite. It only weighs one cost against another."""
+_TYPICAL_SURVIVAL_RATE = 0.15
+"""Used only to estimate whether confirming survivors in shared runs would save time."""
 
 
 class SwapJudge:
-    """Shared by all workers. Mutants that it can't settle go in `survivors` and `undecided`."""
+    """Judges mutants by hot swap. Shared by all workers.
+
+    The mutants that still need a whole run are left in `survivors` and `undecided`.
+    """
 
     def __init__(
         self, suite: Suite, plans: Sequence[MutantPlan], last_killers: Mapping[tuple[str, str], str]
@@ -30,24 +33,26 @@ class SwapJudge:
         self.survivors: list[MutantPlan] = []
         """These passed the tests that reach them, and still need a run of the whole suite."""
         self.undecided: list[MutantPlan] = []
+        """These could not be swapped in, or their kills could not be confirmed."""
         self._suite = suite
         by_point: defaultdict[int, list[MutantPlan]] = defaultdict(list)
         for plan in plans:
             if plan.point is not None:
                 by_point[plan.point].append(plan)
         self._batches = deque(
-            (point, by_point[point][start : start + _BATCH])
+            (point, by_point[point][start : start + _BATCH_SIZE])
             for point in sorted(by_point)
-            for start in range(0, len(by_point[point]), _BATCH)
+            for start in range(0, len(by_point[point]), _BATCH_SIZE)
         )
         places = {name: index for index, name in enumerate(suite.names)}
         self._last_killers = {key: places[t] for key, t in last_killers.items() if t in places}
         self._killers: dict[tuple[str, int], list[int]] = {}
+        """By function, the tests that killed its mutants, the most recent first."""
         self._passed_before: dict[int, float] = {}
         """By fork point, how far some trial got: it passed every test before this index."""
         self._controls: dict[tuple[int, ...], bool] = {}
         whole_run = suite.collection_seconds + suite.seconds_from(0)
-        self._sharing_seconds = whole_run * share_of_a_run(_USUAL_SURVIVORS * len(plans))
+        self._shared_run_seconds = whole_run * share_of_a_run(_TYPICAL_SURVIVAL_RATE * len(plans))
 
     def results(self, walk: Walk, swaps_work: Callable[[Walk], bool]) -> Iterator[Judged]:
         if self._batches and not swaps_work(walk):
@@ -59,7 +64,7 @@ class SwapJudge:
                 yield from self._repeat_kill(walk, *heapq.heappop(to_repeat)[2:])
             kills = []
             for plan in plans:
-                result, in_order = self._try(walk, plan, point)
+                result, in_order = self._run_mutant(walk, plan, point)
                 if result is None:
                     self.undecided.append(plan)
                 elif result.verdict is not Verdict.SURVIVED:
@@ -75,8 +80,11 @@ class SwapJudge:
         for _, _, plan, result in sorted(to_repeat):
             yield from self._repeat_kill(walk, plan, result)
 
-    def _try(self, walk: Walk, plan: MutantPlan, point: int) -> tuple[Result | None, bool]:
-        """Run the mutant. Returns its result, and whether every test up to that point ran."""
+    def _run_mutant(self, walk: Walk, plan: MutantPlan, point: int) -> tuple[Result | None, bool]:
+        """Run the likely killers first, then more. Returns the result, and if no test was left out.
+
+        A kill counts as having left none out if every test from `point` to the killer ran.
+        """
         for tests in self._suite.selections(plan, point, self._guesses(plan)):
             if tests is None:
                 break
@@ -90,27 +98,28 @@ class SwapJudge:
             skipped_none = tests[: up_to - point] == list(range(point, up_to))
             # A probe's time-out must be repeated under the full limit.
             if skipped_none and ran and result.verdict is not Verdict.TIMED_OUT:
-                return self._note(plan, point, result), True
+                return self._record(plan, point, result), True
             if (
                 ran
                 and self._can_repeat(result.index)
                 and self._pass_unmutated(walk, point, tests, len(ran))
             ):
-                return self._note(plan, None, result), False
+                return self._record(plan, None, result), False
             break
         else:
-            if self._suite.seconds_from(point) > self._sharing_seconds:
+            if self._suite.seconds_from(point) > self._shared_run_seconds:
                 return result, False
         result = walk.trial(point, [plan])
-        return result and self._note(plan, point, result), True
+        return result and self._record(plan, point, result), True
 
     def _guesses(self, plan: MutantPlan) -> list[int]:
-        if (last := self._last_killers.get((plan.path, plan.mutant.id))) is not None:
+        """The tests likeliest to kill the mutant: its last killer, or those of its function."""
+        if (last := self._last_killers.get(plan.key)) is not None:
             return [last]
         recent = self._killers.get(plan.function, [])
         return [*plan.reached.tests[:1], *recent] if recent else []
 
-    def _note(self, plan: MutantPlan, point: int | None, result: Result) -> Result:
+    def _record(self, plan: MutantPlan, point: int | None, result: Result) -> Result:
         """Record a trial's killer and how far it got. Pass `point` if it skipped no test."""
         survived = result.verdict is Verdict.SURVIVED
         if point is not None:

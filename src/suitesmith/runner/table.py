@@ -1,4 +1,4 @@
-"""The table of tests against mutants: every test that a mutant fails, and not only the first."""
+"""The kill matrix: every test that fails with each mutant, and not only the first."""
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,9 +11,9 @@ from suitesmith.runner.jobs import Job
 from suitesmith.runner.judging import Team
 from suitesmith.runner.plans import WORTH_SKIPPING_SECONDS, MutantPlan, Suite
 from suitesmith.runner.threads import drain, interleave
-from suitesmith.runner.walking import Point, Result, Walk
+from suitesmith.runner.walking import Point, Result, Walk, passed
 
-_AFRESH: tuple[Point, ...] = ("import", "start", "process")
+_FRESH_IMPORT_POINTS: tuple[Point, ...] = ("import", "start", "process")
 
 
 def rows(
@@ -26,23 +26,26 @@ def rows(
     suite = Suite(baseline, has_service=team.has_service)
     plans = suite.plans(job["sources"], mutants)
     waiting = deque(sorted(plans, key=lambda plan: -1 if plan.point is None else plan.point))
-    too_early = set(baseline.collected.already_imported)
-    controls = Controls(suite, job["sources"], [p for p in plans if p.path not in too_early])
+    imported_by_pytest = set(baseline.collected.already_imported)
+    controls = Controls(
+        suite, job["sources"], [p for p in plans if p.path not in imported_by_pytest]
+    )
     swaps_work, passing = cache(controls.swaps_work), dict[object, bool]()
 
     def swapped(walk: Walk, plan: MutantPlan) -> Result | None:
-        if plan.point is None or plan.path in too_early or not swaps_work(walk):
+        if plan.point is None or plan.path in imported_by_pytest or not swaps_work(walk):
             return None
         for tests in _selections(suite, plan, plan.point):
             if (key := (plan.point, *(tests or ()))) not in passing:
-                control = walk.trial(plan.point, [], tests)
-                passing[key] = control is not None and not control.verdict.caught
+                passing[key] = passed(walk.trial(plan.point, [], tests))
             if passing[key]:
                 return walk.trial(plan.point, [plan], tests, keep_going=True)
         return None
 
     def imported(walk: Walk, plan: MutantPlan) -> Result | None:
-        points = _AFRESH[-1:] if plan.path in too_early else _AFRESH
+        points = (
+            _FRESH_IMPORT_POINTS[-1:] if plan.path in imported_by_pytest else _FRESH_IMPORT_POINTS
+        )
         sound = (point for point in points if controls.is_sound(walk, point))
         return next(filter(None, (walk.trial(p, [plan], keep_going=True) for p in sound)), None)
 
@@ -63,7 +66,7 @@ def rows(
 
 def _selections(suite: Suite, plan: MutantPlan, point: int) -> Iterator[list[int] | None]:
     """The tests that reach the mutant, if leaving out the others saves time; then all (None)."""
-    reaching = sorted({*plan.reached.tests, *plan.reach.unknown})
+    reaching = sorted(plan.possible_killers)
     if suite.seconds_from(point) - suite.seconds(reaching) > WORTH_SKIPPING_SECONDS:
         yield reaching
     yield None

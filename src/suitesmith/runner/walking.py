@@ -16,7 +16,7 @@ Point = int | Literal["import", "start", "process"]
 """Where a trial starts: before the test at that index, before a target's first import, before
 pytest starts, or in a new process."""
 
-_ATTEMPTS = 3
+_MAX_FAILED_POINTS = 3
 """Give up on a walker after it fails to reach this many points, since each try reruns tests."""
 
 
@@ -54,13 +54,18 @@ class Result(Struct, frozen=True):
     """With `keep_going`, every test that failed before the trial ended."""
 
 
+def passed(result: Result | None) -> bool:
+    """Whether a trial could start, and all its tests passed."""
+    return result is not None and not result.verdict.caught
+
+
 class Walk:
-    """Starts the walker, moves it on and restarts it, as each trial needs."""
+    """The host's handle on one walker. It starts, advances or restarts it, as each trial needs."""
 
     def __init__(self, ask: Ask, job: Job, suite: Suite) -> None:
         self._ask, self._job, self._suite = ask, suite.walk_job(job), suite
         self._at: Point | None = None
-        self._out_of_reach: defaultdict[str, set[Point]] = defaultdict(set)
+        self._unreachable: defaultdict[str, set[Point]] = defaultdict(set)
         self.error = ""
         """What last went wrong in the walker."""
 
@@ -78,7 +83,7 @@ class Walk:
 
         Without mutants, this is a control. Returns None if no faithful trial can start from
         `point`. The trial stops at the first failure, unless `keep_going` is set. With
-        `is_probe` its loops are stopped early, so a time-out is only a guess.
+        `is_probe`, loops get a lower iteration limit, so a time-out must be confirmed without it.
         """
         suite = self._suite
         request: Job = {"kind": "trial", "edits": [plan.edit for plan in plans], "tests": tests}
@@ -107,12 +112,13 @@ class Walk:
             self._send({"kind": "stop"}, None)
 
     def _go_to(self, point: Point) -> bool:
+        """Pause the walker at `point`, restarting it if necessary. False if it can't get there."""
         pause = point if isinstance(point, str) else "tests"
-        failed = self._out_of_reach[pause]
-        if point in failed or len(failed) >= _ATTEMPTS:
+        failed = self._unreachable[pause]
+        if point in failed or len(failed) >= _MAX_FAILED_POINTS:
             return False
-        on_its_way = isinstance(self._at, int) and isinstance(point, int) and self._at < point
-        if self._at != point and not on_its_way:
+        can_advance = isinstance(self._at, int) and isinstance(point, int) and self._at < point
+        if self._at != point and not can_advance:
             libraries = self._job["libraries"] if pause == "import" else []
             first = point if isinstance(point, str) else 0
             self._send(self._job | {"pause": pause, "libraries": libraries}, first)

@@ -24,12 +24,14 @@ _PYTEST = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygme
 
 
 class WorkerSetup(NamedTuple):
-    """What is fixed when a worker starts."""
+    """The options that are fixed when a worker starts. A runner keeps one worker for each."""
 
     project: Project | None
     hash_seed: int
     explain: bool
+    """Whether pytest rewrites asserts, to explain their failures."""
     lend: tuple[str, ...]
+    """Libraries to link in from our environment, for a project's environment that lacks them."""
     links_data: bool = False
     """Whether the project's data folders are linked, read-only, and not copied."""
 
@@ -39,7 +41,7 @@ class Response(msgspec.Struct):
     error: str | None
     frames: list[tuple[str, Any]]
     """The job's reports, as pairs of a kind and a value."""
-    spoiled: bool
+    needs_restart: bool
     """The job left a process or a file change that can't be undone, so replace the worker."""
 
     def all(self, kind: str) -> list[Any]:
@@ -63,11 +65,11 @@ class Worker:
     def _start(self, setup: WorkerSetup, descriptor: int) -> None:
         project, work, lent = setup.project, self._box.scratch / "work", self._box.folder / "lent"
         # An empty pytest.ini stops pytest's search for settings before it leaves the sandbox.
-        stop = (work if project else work.parent) / "pytest.ini"
+        empty_ini = (work if project else work.parent) / "pytest.ini"
         if project:
             work /= place_of_copy(project)
         work.mkdir(parents=True)
-        stop.write_text("[pytest]\n")
+        empty_ini.write_text("[pytest]\n")
         originals = copy_project(project, work, link_data=setup.links_data) if project else {}
         read = [str(_GUEST), *originals.values()]
         python = project.python if project else None
@@ -103,9 +105,9 @@ class Worker:
         if not line and not self._interrupted:
             output = self._box.output.read(2**16) if self._box.wait(10) else b""
             self.close()
-            said = (output or b"").decode(errors="replace").strip()[-2000:]
-            if said:
-                raise SetupError(f"the test process could not start:\n{said}")
+            message = (output or b"").decode(errors="replace").strip()[-2000:]
+            if message:
+                raise SetupError(f"the test process could not start:\n{message}")
         if not line:
             raise HarnessError("the test process died")
         reply = msgspec.json.decode(line, type=Response)

@@ -32,8 +32,11 @@ class FootprintOptions(TypedDict, total=False):
     granted: list[str]
     """Paths outside the project that the user lets tests read."""
     without_private: bool
+    """Delete the private files from the project's copy before the run."""
     made_up_private: bool
+    """Scramble the contents of the private files."""
     changed_variables: list[str]
+    """Environment variables to give a different value."""
 
 
 class Footprint(TypedDict):
@@ -51,37 +54,38 @@ class Footprint(TypedDict):
 def plugin(options: FootprintOptions, emit: Callable[[object], None]) -> object:
     """Emit collection's `Footprint` with the test names, and then each test's `Footprint`."""
     private = options.get("private", [])
-    for file in private if options.get("without_private") else ():
-        with contextlib.suppress(OSError):
-            if os.path.isdir(file) and not os.path.islink(file):
-                shutil.rmtree(file)
-            else:
-                os.unlink(file)
+    if options.get("without_private"):
+        for file in private:
+            with contextlib.suppress(OSError):
+                if os.path.isdir(file) and not os.path.islink(file):
+                    shutil.rmtree(file)
+                else:
+                    os.unlink(file)
     if options.get("made_up_private"):
         make_up_when_opened(private)
     for name in os.environ.keys() & options.get("changed_variables", []):
         os.environ[name] += "x"
-    return Watcher(options, emit)
+    return FootprintRecorder(options, emit)
 
 
-class Watcher:
-    """Attributes file accesses to a test: its body's, and its file's fixtures' and top level's.
+class FootprintRecorder:
+    """Records the file accesses of each test's body, and of any code in the test file.
 
-    Changes made by imports or conftest.py don't count against a test, but their reads do.
+    Changes made by imports or by conftest.py are not recorded, but their reads are.
     """
 
     def __init__(self, options: FootprintOptions, emit: Callable[[object], None]) -> None:
         self._emit, self._root = emit, os.getcwd()
-        self._places = {self._root: "", os.path.expanduser("~"): "~/"}
-        self._places[os.path.realpath(tempfile.gettempdir())] = "$TMPDIR/"
+        self._labels = {self._root: "", os.path.expanduser("~"): "~/"}
+        self._labels[os.path.realpath(tempfile.gettempdir())] = "$TMPDIR/"
         self._private = PathSet(options.get("private", []))
         self._granted = [os.path.realpath(path) for path in options.get("granted", [])]
-        self._own = ["/dev"]
-        """Where a test may change anything."""
+        self._scratch_paths = ["/dev"]
+        """The folders and files that a test is free to change."""
         self._temporary = ""
         """The folder that holds every `tmp_path`."""
         self._suite = ""
-        self._found = _nothing("")
+        self._footprint = _empty_footprint("")
         self._is_in_body = self._is_busy = False
         self._database = ""
         self._connections: list[tuple[Any, str]] | None = []
@@ -97,26 +101,26 @@ class Watcher:
         config: Any = session.config
         if hasattr(config, "_tmp_path_factory"):
             self._temporary = str(config._tmp_path_factory.getbasetemp())
-            self._own.append(self._temporary)
+            self._scratch_paths.append(self._temporary)
         with contextlib.suppress(ValueError):  # The logging plugin may be off.
             if log := config.getoption("log_file") or config.getini("log_file"):
-                self._own.append(os.path.abspath(log))
+                self._scratch_paths.append(os.path.abspath(log))
         for connection, path in self._connections or ():
             with contextlib.suppress(Exception):  # It may be closed.
                 connection.set_trace_callback(lambda sql, path=path: self._on_sql(sql, path))
         self._connections = None
-        self._emit([self._found, [_name(item) for item in session.items]])
+        self._emit([self._footprint, [_name(item) for item in session.items]])
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
-        self._found = _nothing(_name(item))
+        self._footprint = _empty_footprint(_name(item))
         result = yield
-        self._emit(self._found)
+        self._emit(self._footprint)
         return result
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self) -> Generator[None, Any, Any]:
-        before, self._is_in_body = self._disk(), True
+        before, self._is_in_body = self._file_stamps(), True
         try:
             return (yield)
         except BaseException as error:
@@ -125,8 +129,8 @@ class Watcher:
         finally:
             self._is_in_body = False
             # Code in C, and a file that an import left open, raise no audit event.
-            changed = {path for path, _ in before.items() ^ self._disk().items()}
-            self._found["changes"] += map(self._shown, sorted(changed))
+            changed = {path for path, _ in before.items() ^ self._file_stamps().items()}
+            self._footprint["changes"] += map(self._display_path, sorted(changed))
 
     def pytest_assertrepr_compare(self, left: object, right: object) -> None:
         self._note_failure((left, right))  # pytest's own message shows only a part of them.
@@ -134,48 +138,48 @@ class Watcher:
     def _note_failure(self, cause: object) -> None:
         with contextlib.suppress(Exception):
             text = re.sub(rf"0x\w+|id='\d+'|{re.escape(self._temporary)}", "", repr(cause))
-            data = (self._found["failure"] + text).encode(errors="replace")
-            self._found["failure"] = hashlib.sha256(data).hexdigest()
+            data = (self._footprint["failure"] + text).encode(errors="replace")
+            self._footprint["failure"] = hashlib.sha256(data).hexdigest()
 
     def _on_event(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "sqlite3.connect":
             found = accesses.accesses_in(event, args, None)
             self._database = next((os.path.realpath(each.path) for each in found), "")
         elif event == "sqlite3.connect/handle" and self._connections is not None:
-            if self._database and not self._is_own(self._database):
+            if self._database and not self._is_scratch(self._database):
                 self._connections.append((args[0], self._database))
         elif event in SPAWNS:
             frames = _stack()
-            if self._is_tests_doing(frames) and could_run_our_code(event, args, frames[0]):
+            if self._is_caused_by_test(frames) and could_run_our_code(event, args, frames[0]):
                 command = args[0] if args and isinstance(args[0], str) else "python"
-                self._found["programs"].append(os.path.basename(command.partition(" ")[0]))
+                self._footprint["programs"].append(os.path.basename(command.partition(" ")[0]))
 
     def _on_sql(self, statement: str, path: str) -> None:
-        if not _READS_ONLY.match(statement) and self._is_tests_doing(_stack()):
-            self._found["changes"].append(self._shown(path))
+        if not _READS_ONLY.match(statement) and self._is_caused_by_test(_stack()):
+            self._footprint["changes"].append(self._display_path(path))
 
     def _on_access(self, access: Access) -> None:
         if not self._is_busy:
-            self._is_busy = True  # Judging an access makes more of them, so don't recurse.
+            self._is_busy = True  # Recording an access makes more of them, so don't recurse.
             try:
-                self._judge(access)
+                self._record_access(access)
             finally:
                 self._is_busy = False
 
-    def _judge(self, access: Access) -> None:
+    def _record_access(self, access: Access) -> None:
         action, written = access.action, os.path.abspath(access.path)
         if action in ("read", "change") and written in self._private:
-            self._found["reads"].append(self._shown(written))
+            self._footprint["reads"].append(self._display_path(written))
         if action == "make temporary":
-            self._own.append(os.path.realpath(written))
-        elif self._is_tests_doing(frames := _stack()):
+            self._scratch_paths.append(os.path.realpath(written))
+        elif self._is_caused_by_test(frames := _stack()):
             path = os.path.realpath(written)
-            if self._is_own(path):
+            if self._is_scratch(path):
                 return
             if action == "read" and any(is_within(path, each) for each in self._granted):
-                self._found["reads"].append(path)
+                self._footprint["reads"].append(path)
             if action == "change" or self._could_lead_to_change(action, written, frames):
-                self._found["changes"].append(self._shown(path))
+                self._footprint["changes"].append(self._display_path(path))
 
     def _could_lead_to_change(self, action: str, path: str, frames: list[FrameType]) -> bool:
         """Whether code that can change files lists a real folder, or looks for a missing file."""
@@ -185,7 +189,8 @@ class Watcher:
         is_project = is_within(next(outer).f_code.co_filename, self._root)
         return is_project and could_change_files(frames, self._root, self._suite)
 
-    def _is_tests_doing(self, frames: list[FrameType]) -> bool:
+    def _is_caused_by_test(self, frames: list[FrameType]) -> bool:
+        """Whether `frames` run on behalf of the test file or a test, and not of an import."""
         for frame in frames:
             if frame.f_code.co_filename == self._suite:
                 return True
@@ -193,27 +198,28 @@ class Watcher:
                 return False
         return self._is_in_body
 
-    def _is_own(self, path: str) -> bool:
+    def _is_scratch(self, path: str) -> bool:
         is_cache = not _CACHES.isdisjoint(path.split("/"))
-        return is_cache or any(is_within(path, each) for each in self._own)
+        return is_cache or any(is_within(path, each) for each in self._scratch_paths)
 
-    def _shown(self, path: str) -> str:
-        for place, name in self._places.items():
+    def _display_path(self, path: str) -> str:
+        for place, name in self._labels.items():
             if is_within(path, place):
                 return name + os.path.relpath(path, place)
         return path
 
-    def _disk(self) -> dict[str, tuple[int, int]]:
+    def _file_stamps(self) -> dict[str, tuple[int, int]]:
+        """The size and mtime of each file in the project, the home and the temporary folder."""
         self._is_busy = True
         try:
-            return dict(entry for place in self._places for entry in self._files_in(place))
+            return dict(entry for place in self._labels for entry in self._files_in(place))
         finally:
             self._is_busy = False
 
     def _files_in(self, folder: str) -> Iterator[tuple[str, tuple[int, int]]]:
         with contextlib.suppress(OSError):
             for entry in list(os.scandir(folder)):
-                if entry.name in _CACHES or entry.path in self._own:
+                if entry.name in _CACHES or entry.path in self._scratch_paths:
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     yield from self._files_in(entry.path)
@@ -222,7 +228,7 @@ class Watcher:
                     yield entry.path, (status.st_size, status.st_mtime_ns)
 
 
-def _nothing(name: str) -> Footprint:
+def _empty_footprint(name: str) -> Footprint:
     return Footprint(name=name, changes=[], programs=[], reads=[], failure="")
 
 

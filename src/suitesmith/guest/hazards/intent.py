@@ -1,6 +1,7 @@
-"""Whether running code would change files if it found some, going by its source.
+"""Guessing from its source whether the running code could change files.
 
-Clean-up code finds nothing to remove in the sandbox, so running it shows only that it looked.
+Clean-up code finds nothing to remove in the sandbox, so running it shows only that it looked for
+files, and not that it would have deleted them.
 """
 
 import ast
@@ -24,21 +25,21 @@ _REMOVES = {
     "send2trash",
 }
 _WRITES = {"write_text", "write_bytes", "touch", "chmod", "copyfile", "copytree", "copy2"}
-_OF_MODULES = {
+_MODULE_FUNCTIONS = {
     "os": {"remove", "replace", "system", "open"},
     "shutil": {"move", "copy"},
     "sqlite3": {"connect"},
     "subprocess": {"run", "call", "check_call", "check_output", "Popen"},
 }
-"""These names are harmless on other objects, as in `items.remove` and `text.replace`."""
+"""Names that count only on these modules: `os.remove` changes files, `items.remove` doesn't."""
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 def could_change_files(frames: Iterable[FrameType], root: str, suite: str = "") -> bool:
-    """Whether the functions in `frames`, or those they name under `root`, could change files.
+    """Whether a function in `frames`, or one under `root` that it may call, could change files.
 
-    Most tests write their own input, so in the file `suite` only removals count.
+    Most tests write their own input files, so in the test file `suite` only removals count.
     """
     loaded = (getattr(module, "__dict__", {}).get("__file__") for module in [*sys.modules.values()])
     files = {suite, *(file for file in loaded if type(file) is str and is_within(file, root))}
@@ -77,14 +78,17 @@ def _changes(node: ast.AST, *, only_removals: bool) -> bool:
     if name in _REMOVES or (name in _WRITES and not only_removals):
         return True
     if isinstance(node, ast.Attribute):
-        return name in _OF_MODULES.get(_name(node.value), ())
+        return name in _MODULE_FUNCTIONS.get(_name(node.value), ())
     if not isinstance(node, ast.Call):
         return False
     name = _name(node.func)
     if name == "open":
         return not only_removals and any(set(mode) & set("wax+") for mode in _modes(node))
     if isinstance(node.func, ast.Name):  # As after `from os import remove`.
-        return any(name in names for names in _OF_MODULES.values()) and name not in ("copy", "call")
+        return any(name in names for names in _MODULE_FUNCTIONS.values()) and name not in (
+            "copy",
+            "call",
+        )
     # `Path.replace` takes one argument, and `str.replace` two.
     return name == "replace" and len(node.args) == 1
 

@@ -15,7 +15,7 @@ _SHIFTED = bytes.maketrans(
     b"123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ",
     b"234567891bcdefahijklmnopqrstuvwxyzgBCDEFAHIJKLMNOPQRSTUVWXYZG",
 )
-"""Digits stay digits, and hex stays hex."""
+"""Replaces a character by the next one, such that digits stay digits and hex stays hex."""
 _WORD = re.compile(rb"\\(?:u\w{4}|x\w\w|.)|&\w+;|<\?xml.*?\?>|([A-Za-z0-9]+)")
 """Escapes and XML's header are matched only so that they stay as they are."""
 _PYTHON_VALUE = re.compile(rb'''(?s)""".*?"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b\d+\b''')
@@ -26,14 +26,17 @@ _TABLES = (".csv", ".tsv", ".txt", ".jsonl")
 def make_up_when_opened(private: Iterable[str]) -> None:
     """Scramble each of the `private` files (relative paths) when it is first opened.
 
-    A file in a private folder can't be replaced, as the folder is read-only, so it can't be opened.
+    A private folder is a read-only link, so its files can't be scrambled. Opening one raises
+    `FileNotFoundError` instead.
     """
     root, waiting = Path.cwd(), set(map(os.path.abspath, private))
     everything, hidden = frozenset(waiting), PathSet(waiting)
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
-        for access in accesses_in(event, args, None) if event == "open" else ():
-            if hidden.has_folder_with(path := os.path.abspath(access.path)):
+        if event != "open":
+            return
+        for access in accesses_in(event, args, None):
+            if hidden.is_in_a_folder(path := os.path.abspath(access.path)):
                 raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), access.path)
             if path in waiting:
                 waiting.remove(path)
@@ -62,14 +65,16 @@ def made_up(data: bytes, suffix: str, public: set[bytes]) -> bytes:
     if b"\0" in data or re.search(r"[\1-\10\ufffd]", data[:4096].decode(errors="replace")[:-1]):
         return bytes(byte ^ 1 for byte in data[: 2**20])
     lines = _WORD.sub(word, data).splitlines(keepends=True)
-    return b"".join(lines + lines[-1:] if suffix in _TABLES and lines[1:] else lines)
+    if suffix in _TABLES and len(lines) > 1:
+        lines.append(lines[-1])
+    return b"".join(lines)
 
 
 @functools.cache
 def _public_words(root: Path, private: frozenset[str]) -> set[bytes]:
     """The words in the project's own code, which include the keys that it looks up."""
     files = (file for file in root.rglob("*.py") if str(file) not in private and file.is_file())
-    # A test file may hold a secret.
+    # Skip the test files, since one may hold a secret.
     code = (file for file in files if not file.name.startswith("test_"))
     return {
         word for file in code for word in re.findall(rb"[A-Za-z][A-Za-z0-9]*", file.read_bytes())

@@ -1,9 +1,9 @@
-"""Running a row of plain tests inside one pytest set-up and teardown.
+"""Running consecutive plain tests (see `plain_calls`) inside one pytest set-up and teardown.
 
 pytest spends about 0.4 ms on each test, which is ten times what a row of a parametrized table
 usually takes. So the plain tests that follow a plain test are called right after it, while its
-capture, log handlers and warning filters are still in place. They run once each, in order. One that
-raises is then put through pytest with that exception, so that pytest decides its outcome.
+capture, log handlers and warning filters are still in index. They run once each, in order. If one
+raises, pytest runs it with a body that only re-raises the exception, and so decides its outcome.
 """
 
 import logging
@@ -21,7 +21,7 @@ class BatchRunner:
     def __init__(
         self, session: Session, items: Sequence[Any], begin: Callable[[int], bool]
     ) -> None:
-        """`begin` gets each test's place in `items` first, and returns False to end the run."""
+        """`begin` is called with each test's index before it runs. It returns False to stop."""
         self._session, self._items, self._begin = session, items, begin
         self._fixtures = SharedFixtures(session.items[0].config)
         self._next = 0
@@ -29,24 +29,24 @@ class BatchRunner:
         """What the test at `_next` raised, if it has been called in a batch."""
 
     def run(self) -> Iterator[tuple[int, dict[str, Any]]]:
-        """Yield the place and result of each test, except those that passed in a batch."""
+        """Yield the index and result of each test, except those that passed inside a batch."""
         items = self._items
-        while (place := self._next) < len(items) and (self._raised or self._begin(place)):
-            item, self._next = items[place], place + 1
-            following = items[place + 1] if place + 1 < len(items) else None
+        while (index := self._next) < len(items) and (self._raised or self._begin(index)):
+            item, self._next = items[index], index + 1
+            following = items[index + 1] if index + 1 < len(items) else None
             if self._raised:
-                item.runtest = self._raise_again
-            elif self._joins(item):
+                item.runtest = self._reraise
+            elif self._next_can_join(item):
                 item.runtest = lambda first=item: self._call_batch(first)
-            yield place, self._session.run(item, following)
+            yield index, self._session.run(item, following)
 
-    def _raise_again(self) -> NoReturn:
+    def _reraise(self) -> NoReturn:
         assert self._raised
         error, self._raised = self._raised, None
         raise error
 
-    def _joins(self, first: Any) -> bool:
-        """Whether the next test needs nothing but what is set up for `first`.
+    def _next_can_join(self, first: Any) -> bool:
+        """Whether the next test can join the batch of `first`, as it needs no other fixture.
 
         The last test of a class or module never joins, since its teardown ends their fixtures.
         """
@@ -61,7 +61,11 @@ class BatchRunner:
     def _call_batch(self, first: Any) -> None:
         before = _what_pytest_resets()
         type(first).runtest(first)
-        while self._joins(first) and _what_pytest_resets() == before and self._begin(self._next):
+        while (
+            self._next_can_join(first)
+            and _what_pytest_resets() == before
+            and self._begin(self._next)
+        ):
             item = self._items[self._next]
             item.funcargs = first.funcargs | parameters(item)
             os.environ["PYTEST_CURRENT_TEST"] = f"{item.nodeid} (call)".replace("\0", "(null)")

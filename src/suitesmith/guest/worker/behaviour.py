@@ -1,4 +1,4 @@
-"""What else the baseline records under `--since`, so that two revisions' tests can be compared."""
+"""Extra tracing of the baseline for `--since`, so that two revisions' tests can be compared."""
 
 import hashlib
 import os
@@ -45,7 +45,7 @@ class Behaviour:
                 self._calls.add((self._place(caller), (path, code.co_firstlineno)))
 
     def note_open(self, file: object, frame: FrameType | None) -> None:
-        """If `file` has changed, record it and the lines that were running."""
+        """If `file` is a changed data file, record it and the project's lines on the call stack."""
         name = os.fsdecode(file) if isinstance(file, str | bytes | os.PathLike) else "\0"
         if self._data and "\0" not in name and (path := self._data.get(os.path.realpath(name))):
             self._opened.append((path, 0))
@@ -93,7 +93,8 @@ def tests_to_trace(
 ) -> tuple[list[pytest.Item], dict[str, list[str]]]:
     """Return the tests to trace, and every test's digests (see `_inputs`).
 
-    A test is left out if `watch["unchanged"]` has its digests, or just the first of them.
+    A test is left out if its digests match those in `watch["unchanged"]`, which may list only the
+    first.
     """
     if watch is None:
         return items, {}
@@ -105,7 +106,10 @@ def tests_to_trace(
 
 
 def _inputs(item: pytest.Item) -> list[str]:
-    """Two digests: of a test's marks, fixtures, examples and strictness; and of its parameters."""
+    """Return two digests of a test: one of its configuration, and one of its parameters.
+
+    The first covers its marks, fixtures and doctest examples, and the settings that can fail it.
+    """
     config, examples = item.config, _examples(item)
     filters = [*config.getini("filterwarnings"), *(config.option.pythonwarnings or ())]
     setting = [

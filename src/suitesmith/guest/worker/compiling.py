@@ -1,4 +1,4 @@
-"""Compiling each module once for all of a worker's forks, since none may save bytecode."""
+"""Compiling each module once for all of a worker's forks, since they don't write `.pyc` files."""
 
 import contextlib
 import os
@@ -11,7 +11,7 @@ from typing import Any
 
 from .. import budget
 
-_ready: dict[tuple[str, bool], tuple[bytes, CodeType]] = {}
+_cache: dict[tuple[str, bool], tuple[bytes, CodeType]] = {}
 """The compile cache: (path, whether loops are limited) -> (file content, code object)."""
 
 
@@ -27,25 +27,30 @@ def precompile(files: Iterable[str], bounded: Iterable[str] = ()) -> None:
     for path in map(os.path.abspath, files):
         with contextlib.suppress(Exception), open(path, "rb") as file:
             data, key = file.read(), (path, path in limited)
-            if key not in _ready or _ready[key][0] != data:
-                _ready[key] = data, compile_quietly(_bounded(data) if key[1] else data, path)
+            if key not in _cache or _cache[key][0] != data:
+                _cache[key] = (
+                    data,
+                    compile_quietly(_with_loop_limits(data) if key[1] else data, path),
+                )
 
 
 def use_precompiled(bounded: Iterable[str] = ()) -> list[str]:
-    """In a fork, make imports use the compile cache. Returns a list that gathers the misses.
+    """In a fork, make imports use the compile cache. Returns a list that cache misses are added to.
 
     From now on, the `while` loops of the `bounded` files count against the budget.
     """
-    usual, limited = SourceFileLoader.source_to_code, set(map(os.path.realpath, bounded))
+    original, limited = SourceFileLoader.source_to_code, set(map(os.path.realpath, bounded))
     compiled: list[str] = []
 
     def source_to_code(loader: Any, data: Any, path: Any, *more: Any, **options: Any) -> Any:
         if type(loader) is not SourceFileLoader or type(data) is not bytes:  # An import hook.
-            return usual(loader, data, path, *more, **options)
+            return original(loader, data, path, *more, **options)
         is_bounded = bool(limited) and os.path.realpath(path) in limited
-        content, code = _ready.get((path, is_bounded), (None, None))
+        content, code = _cache.get((path, is_bounded), (None, None))
         if content != data:
-            code = usual(loader, _bounded(data) if is_bounded else data, path, *more, **options)
+            code = original(
+                loader, _with_loop_limits(data) if is_bounded else data, path, *more, **options
+            )
             compiled.append(str(path))
         return code
 
@@ -53,5 +58,5 @@ def use_precompiled(bounded: Iterable[str] = ()) -> list[str]:
     return compiled
 
 
-def _bounded(data: bytes) -> str:
+def _with_loop_limits(data: bytes) -> str:
     return budget.instrument(decode_source(data))

@@ -1,7 +1,7 @@
 """Ending a trial at once when all its threads wait and nothing is left that could wake one.
 
 The walker sends `PROBE` to a trial that is overdue and idle. Only waits that we can recognise
-count, so any doubt leaves the trial to the limit on wall-clock time.
+count. In any other case the trial runs on until its wall-clock limit.
 """
 
 import dis

@@ -31,7 +31,7 @@ def parameter_copies(items: Sequence[Any]) -> Arguments | None:
 def judge_in_process(
     job: dict[str, Any], session: Session, arguments: Arguments, channel: Channel
 ) -> None:
-    """Report each mutant's result. They count only if the original passes before and after."""
+    """Report each mutant's result, then retract them all if the unmutated code no longer passes."""
     [(path, source)] = job["sources"].items()
     replay = _Replay(job, session, arguments)
     overwrite(path, STUB)
@@ -52,6 +52,8 @@ def judge_in_process(
 
 
 class _Replay:
+    """Executes a version of the module and then the suite, and calls the tests without pytest."""
+
     def __init__(self, job: dict[str, Any], session: Session, arguments: Arguments) -> None:
         self._module, self._session, self._arguments = job["module"], session, arguments
         self._items: list[Any] = session.items

@@ -1,7 +1,7 @@
 """The end of a pytest run, which can fail after every test has passed.
 
-Pytest reports unraisable exceptions there, plugins may set the exit status, and Python waits for
-every thread that is not a daemon.
+At that stage pytest reports unraisable exceptions, plugins may set the exit status, and Python
+waits for every thread that is not a daemon.
 """
 
 import atexit
@@ -21,10 +21,10 @@ _BASELINE_WAIT_SECONDS = 3
 _collect = gc.collect
 
 
-def thaw_on_request() -> None:
-    """Call `gc.unfreeze` when a test uses the collector, so it sees objects we froze for speed."""
+def unfreeze_on_gc_calls() -> None:
+    """Make `gc.collect` and `gc.get_objects` first unfreeze the objects that we froze for speed."""
 
-    def thawing(function: Callable[..., Any]) -> Callable[..., Any]:
+    def unfreezing(function: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(function)
         def call(*arguments: Any, **options: Any) -> Any:
             gc.unfreeze()
@@ -32,7 +32,7 @@ def thaw_on_request() -> None:
 
         return call
 
-    vars(gc).update(collect=thawing(gc.collect), get_objects=thawing(gc.get_objects))
+    vars(gc).update(collect=unfreezing(gc.collect), get_objects=unfreezing(gc.get_objects))
 
 
 def end_run(session: pytest.Session) -> str | None:

@@ -1,8 +1,8 @@
 """Stopping a trial whose loop will never end, and sparing one that is only waiting.
 
-Without its `sleep`, a loop that polls until a deadline goes round millions of times and still
-ends. So a loop that has used up its iterations is watched for a moment. If it reads the clock or
-polls something, or another thread could end it, only the limit on processor time applies.
+If a mutant removes the `sleep` from a loop that polls until a deadline, the loop iterates millions
+of times and still ends. So a loop that has used up its iterations is watched for a few more. If it
+reads the clock or polls something, or another thread could end it, only the time limits apply.
 """
 
 import _thread

@@ -17,11 +17,12 @@ _FINISHED, _PAUSED = "", "..."
 """The messages with which a fork ends its reports."""
 _MAX_BYTES = 2**28
 """The most that one fork may report, so that a flood can't exhaust our memory."""
-_OUT_OF_TIME = 128 + signal.SIGPROF
+_OUT_OF_TIME_STATUS = 128 + signal.SIGPROF
 _POLL_SECONDS = 0.2
 _EXIT_SECONDS = 0.5
 _BUSY_SHARE = 0.03
-_PATIENCE = 6
+"""A fork counts as idle while it uses less than this share of a core."""
+_BUSY_TIME_FACTOR = 6
 """A fork that is using the CPU gets this many times its wall-clock limit, for busy machines."""
 
 # Tests may patch or freeze these.
@@ -55,7 +56,7 @@ class Channel:
         self._source, self._sink, self._mark, self._owner = source, sink, mark, _getpid()
 
     def report(self, kind: str, value: Any) -> None:
-        self._leave_if_stray()
+        self._exit_if_child()
         self._send(_encode((kind, value)))
 
     def emit(self, event: Any) -> None:
@@ -64,7 +65,7 @@ class Channel:
 
     def pause(self) -> dict[str, Any]:
         """Hand over the reports so far, and wait for the parent's next request."""
-        self._leave_if_stray()
+        self._exit_if_child()
         self._send(_PAUSED)
         line = b""
         while not line.endswith(b"\n"):
@@ -77,7 +78,7 @@ class Channel:
         return self
 
     def finish(self, work: Callable[[], object]) -> NoReturn:
-        """Do `work` and end the process, however deep inside pytest this is called."""
+        """Run `work`, tell the parent that we are done, and exit without unwinding the stack."""
         try:
             try:
                 work()
@@ -87,12 +88,12 @@ class Channel:
                 if not _BUILTINS.items() <= _live_builtins.items():
                     raise  # The code under test replaced a built-in, so this is a crash too.
                 self.report("fault", traceback.format_exc())
-            self._leave_if_stray()
+            self._exit_if_child()
             self._send(_FINISHED)
         finally:
             _exit(1)
 
-    def _leave_if_stray(self) -> None:
+    def _exit_if_child(self) -> None:
         if _getpid() != self._owner:  # The code under test forked, and this is its child.
             _exit(0)
 
@@ -112,11 +113,11 @@ def extend_cpu(seconds: float) -> None:
 
 
 def out_of_time() -> NoReturn:
-    _exit(_OUT_OF_TIME)
+    _exit(_OUT_OF_TIME_STATUS)
 
 
 def in_fork(work: Callable[[Channel], object], seconds: float) -> ForkOutcome:
-    """Run `work` for up to `seconds`."""
+    """Run `work` in a fork for up to `seconds`, and return what it reported."""
     side = fork(seconds)
     if isinstance(side, Channel):
         side.finish(partial(work, side))
@@ -162,14 +163,18 @@ class Fork:
             os.kill(self._child, number)
 
     def listen(
-        self, seconds: float, *, each: bool = False, on_idle: Callable[[], None] = lambda: None
+        self,
+        seconds: float,
+        *,
+        per_report: bool = False,
+        on_idle: Callable[[], None] = lambda: None,
     ) -> ForkOutcome:
-        """Read reports for up to `seconds`: in total or, with `each`, between two reports.
+        """Read reports for up to `seconds`: in total or, with `per_report`, between two reports.
 
         Unless the fork pauses, it is killed afterwards. While it is idle, `on_idle` is called a few
         times a second.
         """
-        output, in_time = self._read_output(seconds, each, on_idle)
+        output, in_time = self._read_output(seconds, per_report, on_idle)
         mark = self._mark
         frames = [line[len(mark) :] for line in output.split(b"\n")[:-1] if line.startswith(mark)]
         if frames[-1:] == [_PAUSED.encode()]:
@@ -177,7 +182,11 @@ class Fork:
         status = self.end()
         if frames[-1:] == [_FINISHED.encode()]:
             return ForkOutcome("finished", None, frames[:-1])
-        if not in_time or -status in (signal.SIGPROF, signal.SIGXCPU) or status == _OUT_OF_TIME:
+        if (
+            not in_time
+            or -status in (signal.SIGPROF, signal.SIGXCPU)
+            or status == _OUT_OF_TIME_STATUS
+        ):
             return ForkOutcome("timed_out", None, frames)
         if status < 0:
             return ForkOutcome("crashed", f"the process died: {signal.strsignal(-status)}", frames)
@@ -206,7 +215,7 @@ class Fork:
             select.select([], [], [], 0.001)
 
     def _read_output(
-        self, seconds: float, each: bool, on_idle: Callable[[], None]
+        self, seconds: float, per_report: bool, on_idle: Callable[[], None]
     ) -> tuple[bytes, bool]:
         """What the fork wrote, and whether it stopped in time."""
         output = bytearray()
@@ -221,14 +230,14 @@ class Fork:
                     self._await_exit()
                     break
                 output += chunk
-                if each and self._mark in chunk:
+                if per_report and self._mark in chunk:
                     began = clock()
             elif self._has_exited():  # Something that it started holds the pipe open.
                 break
             if (now := clock()) - polled >= _POLL_SECONDS:
                 before, used = used, _cpu_seconds(self._child)
                 working = used - before > _BUSY_SHARE * (now - polled)
-                if now - began > seconds * (_PATIENCE if working else 1):
+                if now - began > seconds * (_BUSY_TIME_FACTOR if working else 1):
                     return bytes(output), False
                 if not working:
                     on_idle()

@@ -23,7 +23,7 @@ _CODE_OF = {
     AsyncGeneratorType: "ag_code",
 }
 _FUTURE_FLAGS = __future__.annotations.compiler_flag
-_unfrozen_objects = gc.get_objects  # Before `thaw_on_request` wraps it.
+_unfrozen_objects = gc.get_objects  # Before `unfreeze_on_gc_calls` wraps it.
 
 
 class LiveCode:
@@ -82,7 +82,7 @@ def _children(code: CodeType) -> list[CodeType]:
 
 
 def _pairs(old: CodeType, new: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
-    """Each piece of code in `old` with its counterpart in `new`, where that is certain."""
+    """Pair each code object in `old` with its counterpart in `new`, where that is unambiguous."""
     yield old, new
     before, after = _children(old), _children(new)
     if [code.co_name for code in before] == [code.co_name for code in after]:

@@ -44,6 +44,8 @@ def bounded_files(request: dict[str, Any]) -> list[str]:
 
 
 class JobHandler:
+    """Runs one job, with the method that is named after its kind: `_run`, `_trace` and so on."""
+
     def __init__(
         self, request: dict[str, Any], session: Session, disk: Snapshot, channel: Channel
     ) -> None:
@@ -81,13 +83,17 @@ class JobHandler:
         tracer = BaselineTracer(request["sources"], request.get("suite_path"), request.get("watch"))
         imports = ImportLog()
         roots = os.environ["PYTHONPATH"].split(os.pathsep)
-        too_early = [] if self._hide_module() else already_imported(request["sources"], roots)
+        imported_by_pytest = (
+            [] if self._hide_module() else already_imported(request["sources"], roots)
+        )
 
         def run_tests() -> None:
             collection = tracer.take()
-            channel.report("trace", collection | {"read": [*collection["read"], *too_early]})
+            channel.report(
+                "trace", collection | {"read": [*collection["read"], *imported_by_pytest]}
+            )
             items, inputs = tests_to_trace(session.items, request.get("watch"))
-            found = {"tests": len(items), "already_imported": too_early, "inputs": inputs}
+            found = {"tests": len(items), "already_imported": imported_by_pytest, "inputs": inputs}
             channel.report("collected", imports.take() | found)
             shown = 0.0
             for item, following in itertools.zip_longest(items, items[1:]):
@@ -142,8 +148,9 @@ class JobHandler:
             if is_baseline and session.items and not session.errors:
                 report_ending(session.items[0].session, channel)
 
-        plugins = [*plugins, variables] if variables else plugins
-        # A generated suite gets no copy to write in: it just fails.
+        if variables:
+            plugins = [*plugins, variables]
+        # Only the user's own tests get a copy of the data. A generated suite's write just fails.
         if request["suite"] is None and (folders := self._disk.linked_folders()):
             give_up = partial(channel.finish, partial(channel.report, WRITES_DATA, True))
             plugins = [*plugins, WriteWatch(folders, give_up)]
@@ -152,8 +159,8 @@ class JobHandler:
     def _run_tests(self) -> bool:
         """Run every test, and say whether all passed."""
         order, passed = self._request.get("order"), True
-        items = self._session.items[:: -1 if order == "reverse" else 1]
-        disk = self._disk.again() if order == "alone" else None
+        items = self._session.items[::-1] if order == "reverse" else self._session.items
+        disk = self._disk.retake() if order == "alone" else None
         for item, following in itertools.zip_longest(items, items[1:]):
             case = self._run_alone(item, disk) if disk else self._session.run(item, following)
             self._channel.report("case", case)
@@ -161,6 +168,8 @@ class JobHandler:
         return passed
 
     def _run_alone(self, item: pytest.Item, disk: Snapshot) -> dict[str, Any]:
+        """Run one test in a fork of its own, and then undo its changes to files."""
+
         def work(channel: Channel) -> None:
             self._channel.adopt(channel).report("case", self._session.run(item, None))
 

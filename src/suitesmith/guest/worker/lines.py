@@ -28,7 +28,7 @@ class LineCounter:
         self._target_at, self._on_spawn = target_at, on_spawn
         self._counts: defaultdict[str, Counts] = defaultdict(lambda: defaultdict(int))
         self._events = 0
-        self._counted_whole: set[int] = set()
+        self._marked_as_fully_run: set[int] = set()
         self._line_tracers: dict[str, TraceFunction | None] = {}
         self._call_tracer = self._on_call
         self.on_call: Callable[[FrameType], None] | None = None
@@ -36,7 +36,7 @@ class LineCounter:
 
     def start(self) -> None:
         self._events = 0
-        self._counted_whole.clear()
+        self._marked_as_fully_run.clear()
         self._attach()
 
     def so_far(self) -> dict[tuple[str, int], int]:
@@ -46,15 +46,15 @@ class LineCounter:
 
     def take(self) -> dict[str, Any]:
         """Return the `lines` run since `start`, the top count as `rounds`, and `untraced`."""
-        displaced = not self._detach()
+        was_replaced = not self._detach()
         counts = {path: dict(lines) for path, lines in list(self._counts.items()) if lines}
         for path in counts:
             self._counts[path].clear()
         most = max((max(lines.values()) for lines in counts.values()), default=0)
         return {
             "lines": {path: [line for line in lines if line] for path, lines in counts.items()},
-            "rounds": None if self._events > _MAX_EVENTS or displaced else most,
-            "untraced": displaced,
+            "rounds": None if self._events > _MAX_EVENTS or was_replaced else most,
+            "untraced": was_replaced,
         }
 
     def _attach(self) -> None:
@@ -87,8 +87,8 @@ class LineCounter:
         def on_line(frame: FrameType, event: str, argument: Any) -> TraceFunction | None:
             if self._events > _MAX_EVENTS:  # The whole function then counts as run.
                 frame.f_trace_lines = False
-                if id(code := frame.f_code) not in self._counted_whole:
-                    self._counted_whole.add(id(code))
+                if id(code := frame.f_code) not in self._marked_as_fully_run:
+                    self._marked_as_fully_run.add(id(code))
                     counts.update({line: 1 for _, _, line in code.co_lines() if line})
                 return None
             if event == "line":

@@ -44,7 +44,7 @@ class HiddenModule:
         self.before_import: Callable[[], None] = lambda: None
 
     def install(self) -> None:
-        usual, name = SourceFileLoader.exec_module, os.path.basename(self._path)
+        original, name = SourceFileLoader.exec_module, os.path.basename(self._path)
 
         def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
             if (
@@ -53,7 +53,7 @@ class HiddenModule:
             ):
                 self._execute(module, loader.path)
             else:
-                usual(loader, module)
+                original(loader, module)
 
         budget.install()
         overwrite(self._path, STUB)

@@ -11,39 +11,39 @@ from typing import Any
 ARGUMENTS = ("-q", "-rfE", "--tb=no", "--color=no", "--rootdir=.")
 _FAILED = re.compile(r"(?m)^(?:SUB)?(FAILED|ERROR)\b.*? (\S+::.*?)(?: - (.*))?$")
 _PHASES = {"FAILED": "call", "ERROR": "setup"}
-_START = "import sys; sys.path.append(sys.argv.pop(1)); import pytest; sys.exit(pytest.main())"
+_LAUNCHER = "import sys; sys.path.append(sys.argv.pop(1)); import pytest; sys.exit(pytest.main())"
 """Runs pytest. The first argument is pytest's folder, for an environment that borrows ours."""
 
 
 def already_imported(targets: Iterable[str], import_roots: Sequence[str]) -> list[str]:
-    """The targets in a package that pytest needs too, as when `pluggy` is the project."""
+    """The targets in packages that pytest has imported itself, as when the project is `pluggy`."""
     return [path for path in targets if _loaded_packages(path, import_roots)]
 
 
 def forget_imports(targets: Iterable[str], import_roots: Sequence[str]) -> None:
-    """Have tests import those packages anew, from the project. pytest keeps its own copy."""
+    """Drop the targets' packages from `sys.modules`, so that tests import the project's version."""
     packages = {name for path in targets for name in _loaded_packages(path, import_roots)}
     for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
         del sys.modules[name]
 
 
 def _loaded_packages(path: str, import_roots: Sequence[str]) -> set[str]:
-    """The top-level import names of `path` that an already imported library has too."""
+    """The top-level names under which `path` can be imported and that are in `sys.modules`."""
     tops = (os.path.relpath(path, root).partition(os.sep)[0] for root in import_roots)
     names = {top.removesuffix(".py") for top in tops} - sys.stdlib_module_names - {"__main__"}
     return names & sys.modules.keys()
 
 
-def run_pytest(words: Sequence[str]) -> dict[str, Any]:
+def run_pytest(arguments: Sequence[str]) -> dict[str, Any]:
     """The result of plain pytest in a new interpreter, with none of the engine's shortcuts."""
     folder = Path(sys.modules["pytest"].__path__[0]).parent
-    command = [sys.executable, "-P", "-c", _START, str(folder), *ARGUMENTS, *words]
+    command = [sys.executable, "-P", "-c", _LAUNCHER, str(folder), *ARGUMENTS, *arguments]
     run = subprocess.run(command, capture_output=True, text=True, errors="replace")
     return result_of(run.returncode, run.stdout)
 
 
 def result_of(status: int, output: str) -> dict[str, Any]:
-    """The verdict in pytest's output, with each test that failed."""
+    """Parse pytest's exit status and output into a verdict, with each test that failed."""
     passed = re.search(r"\d+ (passed|skipped|xfailed|xpassed)|\[100%\]", output)
     failures = [
         {"name": name, "message": message or "it failed", "phase": _PHASES[kind]}

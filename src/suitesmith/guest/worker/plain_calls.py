@@ -1,6 +1,6 @@
 """Finding and calling *plain* tests, for which pytest does nothing but call the function.
 
-A plain test has no mark but `parametrize`, and no fixture that is set up for it alone.
+A plain test has no mark except `parametrize`, and no function-scoped or parametrized fixture.
 """
 
 import inspect
@@ -12,7 +12,7 @@ import pytest
 
 from .session import describe
 
-_PROTOCOL = (
+_PER_TEST_HOOKS = (
     *("pytest_runtest_protocol", "pytest_runtest_setup", "pytest_runtest_call"),
     *("pytest_runtest_teardown", "pytest_runtest_makereport", "pytest_pyfunc_call"),
     *("pytest_runtest_logstart", "pytest_runtest_logreport", "pytest_runtest_logfinish"),
@@ -23,14 +23,16 @@ _HARMLESS_PLUGINS = (
     "huggingface_hub.",
     __name__.partition(".")[0],
 )
-"""Plugins that leave the outcome of a plain function alone."""
+"""Module prefixes of the plugins whose hooks don't affect the outcome of a plain test."""
 
 
 class SharedFixtures:
     """Tells which tests are plain, and which fixtures each shares with the tests around it."""
 
     def __init__(self, config: pytest.Config) -> None:
-        hooks = (hook for name in _PROTOCOL for hook in getattr(config.hook, name).get_hookimpls())
+        hooks = (
+            hook for name in _PER_TEST_HOOKS for hook in getattr(config.hook, name).get_hookimpls()
+        )
         modules = (getattr(hook.function, "__module__", None) or "" for hook in hooks)
         self._plugins_are_harmless = all(name.startswith(_HARMLESS_PLUGINS) for name in modules)
         self._by_function: dict[object, set[str] | None] = {}
@@ -48,17 +50,21 @@ class SharedFixtures:
 
 
 def _shared_fixtures(item: Any) -> set[str] | None:
-    if _is_special(item.function) or any(m.name != "parametrize" for m in item.iter_markers()):
+    if _is_async_or_hypothesis(item.function) or any(
+        m.name != "parametrize" for m in item.iter_markers()
+    ):
         return None
     info, given = item._fixtureinfo, parameters(item)
     definitions = {name: found[-1] for name, found in info.name2fixturedefs.items()}
     if "request" in info.argnames or not given.keys() <= definitions.keys():
         return None
     for name, definition in definitions.items():
-        is_its_own = definition.scope == "function"
+        is_function_scoped = definition.scope == "function"
         # pytest passes each parameter through a pseudo-fixture.
-        is_parameter = is_its_own and definition.func.__name__ == "get_direct_param_fixture_func"
-        if not is_parameter and (is_its_own or name in given):
+        is_parameter = (
+            is_function_scoped and definition.func.__name__ == "get_direct_param_fixture_func"
+        )
+        if not is_parameter and (is_function_scoped or name in given):
             return None
     return definitions.keys() - given.keys()
 
@@ -79,7 +85,7 @@ def parameters(item: Any) -> dict[str, Any]:
     return dict(item.callspec.params) if hasattr(item, "callspec") else {}
 
 
-def _is_special(function: Any) -> bool:
+def _is_async_or_hypothesis(function: Any) -> bool:
     return (
         hasattr(function, "hypothesis")
         or inspect.iscoroutinefunction(function)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 
 class _ImportGuard:
-    """An import hook that stops a library from importing the project, as only a fork may."""
+    """An import hook that stops a preloaded library from importing the project's unmutated code."""
 
     def __init__(self, import_roots: list[str]) -> None:
         entries = (entry for root in import_roots for entry in os.listdir(root))
@@ -28,8 +28,8 @@ def preload(modules: Iterable[str], import_roots: list[str]) -> None:
     sys.meta_path.remove(guard)
 
 
-def surroundings() -> object:
-    """The environment and import path, which a library may read as it is imported."""
+def import_environment() -> object:
+    """The environment variables and import path, which a library may read as it is imported."""
     return dict(os.environ), [path for path in sys.path if not path.startswith(os.getcwd())]
 
 
@@ -39,11 +39,11 @@ class ImportLog:
     def __init__(self) -> None:
         self._root = os.path.join(os.getcwd(), "")
         self._before: set[str] = set()
-        self._surroundings: object = None
+        self._import_environment: object = None
 
     def start(self) -> None:
         """Mark the first import of a target, which is where a walker would fork."""
-        self._before, self._surroundings = set(sys.modules), surroundings()
+        self._before, self._import_environment = set(sys.modules), import_environment()
 
     def take(self) -> dict[str, list[str]]:
         """Return the project's imported files, and the libraries since `start` to preload."""
@@ -55,5 +55,5 @@ class ImportLog:
         libraries = [name for name in origins if name not in own and name not in self._before]
         return {
             "files": sorted({origins[name].removeprefix(self._root) for name in own}),
-            "libraries": libraries if surroundings() == self._surroundings else [],
+            "libraries": libraries if import_environment() == self._import_environment else [],
         }

@@ -7,26 +7,26 @@ import time
 from typing import NamedTuple
 
 KEPT_FILE_BYTES = 2**18
-"""A larger file is restored from the user's original, which the sandbox may read."""
-_KEPT_BYTES = 2**27
+"""The largest project file kept in memory. A larger one is restored from the user's original."""
+_MAX_KEPT_BYTES = 2**27
 _TICK_NS = 20_000_000
 """Two changes within one tick of the file system's clock can leave the same time stamp."""
 
 
-class _Entry(NamedTuple):
+class _FileMetadata(NamedTuple):
     mode: int
     size: int
-    changed: int
-    modified: int
+    ctime: int
+    mtime: int
 
 
-def _entry(status: os.stat_result) -> _Entry:
+def _metadata(status: os.stat_result) -> _FileMetadata:
     if stat.S_ISDIR(status.st_mode):
-        return _Entry(status.st_mode, 0, 0, 0)
-    return _Entry(status.st_mode, status.st_size, status.st_ctime_ns, status.st_mtime_ns)
+        return _FileMetadata(status.st_mode, 0, 0, 0)
+    return _FileMetadata(status.st_mode, status.st_size, status.st_ctime_ns, status.st_mtime_ns)
 
 
-def _is_locked(path: str, entry: _Entry) -> bool:
+def _is_unreadable(path: str, entry: _FileMetadata) -> bool:
     needed = os.R_OK | (os.X_OK if stat.S_ISDIR(entry.mode) else 0)
     owner_may = (entry.mode >> 6) & needed == needed  # Usually so, which saves a system call.
     return not owner_may and not os.access(path, needed)
@@ -43,19 +43,19 @@ class Snapshot:
     ) -> None:
         """`originals` says where each large file was copied from, or where its link leads."""
         self._root, self._originals = root, dict(originals)
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _FileMetadata] = {}
         self._contents: dict[str, bytes] = {}
         self._written: set[str] = set()
-        self._locked: set[str] = set()
+        self._unreadable: set[str] = set()
         """Paths that a test has made unreadable, so changes to them can't be undone."""
         self._checked = time.time_ns()
-        room, folders = _KEPT_BYTES, [root]
+        room, folders = _MAX_KEPT_BYTES, [root]
         while folders:
             for found in list(os.scandir(folders.pop())):
-                path, entry = found.path, _entry(found.stat(follow_symlinks=False))
+                path, entry = found.path, _metadata(found.stat(follow_symlinks=False))
                 self._entries[path] = entry
-                if _is_locked(path, entry):
-                    self._locked.add(path)
+                if _is_unreadable(path, entry):
+                    self._unreadable.add(path)
                 elif stat.S_ISDIR(entry.mode):
                     folders.append(path)
                 elif earlier and earlier._is_intact(path, entry):
@@ -69,7 +69,7 @@ class Snapshot:
                         self._contents[path] = _read(path)
                         room -= entry.size
 
-    def again(self) -> "Snapshot":
+    def retake(self) -> "Snapshot":
         """Take a new snapshot of the same folder, reusing the contents of unchanged files."""
         return Snapshot(self._root, self._originals, self)
 
@@ -87,11 +87,11 @@ class Snapshot:
         overwrite(path, content)
 
     def restore(self) -> bool:
-        """Undo every change, or return False."""
+        """Undo every change since the snapshot. Returns False if that is not possible."""
         changed, began = set(self._entries), time.time_ns()
         try:
             self._sweep(self._root, changed)
-            if changed & self._locked:
+            if changed & self._unreadable:
                 return False
             for path in sorted(changed):
                 entry = self._entries[path]
@@ -106,8 +106,8 @@ class Snapshot:
                 if not stat.S_ISLNK(entry.mode) and os.lstat(path).st_mode != entry.mode:
                     os.chmod(path, stat.S_IMODE(entry.mode))
                 if stat.S_ISREG(entry.mode) and path not in self._written:
-                    os.utime(path, ns=(entry.modified, entry.modified))
-                self._entries[path] = _entry(os.lstat(path))
+                    os.utime(path, ns=(entry.mtime, entry.mtime))
+                self._entries[path] = _metadata(os.lstat(path))
         except (OSError, RecursionError):
             return False
         self._checked = began
@@ -117,22 +117,23 @@ class Snapshot:
     def _sweep(self, folder: str, changed: set[str]) -> None:
         """Delete new files and those whose mode changed, and drop intact paths from `changed`."""
         for found in list(os.scandir(folder)):
-            path, entry = found.path, _entry(found.stat(follow_symlinks=False))
+            path, entry = found.path, _metadata(found.stat(follow_symlinks=False))
             before = self._entries.get(path)
             if before and self._is_intact(path, entry):
                 changed.remove(path)
             if before and before.mode == entry.mode:
-                if stat.S_ISDIR(entry.mode) and path not in self._locked:
+                if stat.S_ISDIR(entry.mode) and path not in self._unreadable:
                     self._sweep(path, changed)
             elif stat.S_ISDIR(entry.mode):
                 shutil.rmtree(path)
             else:
                 os.unlink(path)
 
-    def _is_intact(self, path: str, entry: _Entry) -> bool:
+    def _is_intact(self, path: str, entry: _FileMetadata) -> bool:
+        """Whether the file is unchanged. If its time stamp is too recent to tell, compare bytes."""
         if self._entries.get(path) != entry or path in self._written:
             return False
-        recent = entry.changed > self._checked - _TICK_NS
+        recent = entry.ctime > self._checked - _TICK_NS
         return not (recent and path in self._contents) or _read(path) == self._contents[path]
 
 

@@ -18,13 +18,13 @@ from .loading import edited, encoded
 from .preload import preload
 from .scratch import Snapshot
 
-OLDEST_PYTEST, _OLDEST_PLUGGY = (7, 4), (1, 2)
-_SPARE_SECONDS, _TIMES_A_TRIAL = 30, 8
-"""A job that judges mutants bounds each of them itself, so our own limit is a last resort."""
+_OLDEST_PYTEST, _OLDEST_PLUGGY = (7, 4), (1, 2)
+_EXTRA_SECONDS, _TRIAL_TIME_FACTOR = 30, 8
+"""For the time limit on a job that judges mutants. It is a last resort: the job limits each one."""
 
 
 def main(path: str) -> NoReturn:
-    account.stand_in()
+    account.install_fake_user()
     with open(path, "rb") as file:
         settings = json.load(file)
     sys.argv[:] = ["pytest"]
@@ -46,7 +46,7 @@ def _require_recent_pytest() -> None:
     import pluggy
     import pytest
 
-    for library, oldest in ((pytest, OLDEST_PYTEST), (pluggy, _OLDEST_PLUGGY)):
+    for library, oldest in ((pytest, _OLDEST_PYTEST), (pluggy, _OLDEST_PLUGGY)):
         version = getattr(library, "__version__", "0")
         if tuple(map(int, re.findall(r"\d+", version)[:2])) < oldest:
             name, needed = library.__name__, ".".join(map(str, oldest))
@@ -68,26 +68,26 @@ def _serve(settings: dict[str, Any], session: Any) -> NoReturn:
     descriptor = settings["descriptor"]
     forks.private.append(descriptor)
     os.set_inheritable(descriptor, False)
-    nowhere = os.open(os.devnull, os.O_WRONLY)
+    devnull = os.open(os.devnull, os.O_WRONLY)
     for stream in (1, 2):
-        os.dup2(nowhere, stream)
-    server = _Server(settings, session)
+        os.dup2(devnull, stream)
+    server = _JobServer(settings, session)
     gc.freeze()  # A fork's collector then leaves our pages shared.
     gc.enable()
     with open(descriptor, "rb") as requests, open(descriptor, "wb", closefd=False) as replies:
         for line in requests:
             try:
-                outcome, spoiled = server.answer(line)
+                outcome, needs_restart = server.answer(line)
             except OSError as error:  # Such as a full disk while writing a mutant.
                 fault = json.dumps(("fault", str(error))).encode()
-                outcome, spoiled = forks.ForkOutcome("crashed", None, [fault]), True
-            reply = outcome._asdict() | {"frames": [], "spoiled": spoiled}
+                outcome, needs_restart = forks.ForkOutcome("crashed", None, [fault]), True
+            reply = outcome._asdict() | {"frames": [], "needs_restart": needs_restart}
             replies.write(b"\n".join([json.dumps(reply).encode(), *outcome.frames, b"\n"]))
             replies.flush()
     os._exit(0)
 
 
-class _Server:
+class _JobServer:
     """Starts jobs, passes requests to one that has paused, and restores the scratch folder."""
 
     def __init__(self, settings: dict[str, Any], session: Any) -> None:
@@ -114,16 +114,16 @@ class _Server:
             outcome = forks.ForkOutcome("finished", None, [])
         else:
             outcome = self._start(request)
-        for frame in outcome.frames if request["kind"] != "trial" else ():
-            if frame.startswith(b'["compiled",'):
+        for frame in outcome.frames:
+            if request["kind"] != "trial" and frame.startswith(b'["compiled",'):
                 with contextlib.suppress(ValueError, TypeError):
                     self._compiled += map(str, json.loads(frame)[1])
         if outcome.ending == "paused":
             return outcome, False
-        return outcome, _has_strays() or not self._restore(self._disk)
+        return outcome, _has_leftover_processes() or not self._restore(self._disk)
 
     def _restore(self, disk: Snapshot) -> bool:
-        """Restore `disk`. Also False if our working folder was recreated, leaving us in the old."""
+        """Restore `disk`. False if that fails, or if a test deleted our working folder."""
         return disk.restore() and os.path.samestat(self._folder, os.stat(self._work))
 
     def _start(self, job: dict[str, Any]) -> forks.ForkOutcome:
@@ -148,24 +148,25 @@ class _Server:
             )
         self._fork = side
         if job["kind"] == "direct":
-            return side.listen(_SPARE_SECONDS + job["timeout"], each=True)
+            return side.listen(_EXTRA_SECONDS + job["timeout"], per_report=True)
         return side.listen(job["timeout"])
 
     def _trial(self, request: dict[str, Any], line: bytes) -> forks.ForkOutcome:
         job = self._job
-        disk = self._at_pause = self._at_pause or self._disk.again()
+        disk = self._at_pause = self._at_pause or self._disk.retake()
         if job["suite"] is None:
             for path, text in edited(job["sources"], request["edits"]).items():
                 disk.write(os.path.abspath(path), encoded(text))
         self._fork.resume(line)
-        outcome = self._fork.listen(_SPARE_SECONDS + _TIMES_A_TRIAL * job["timeout"])
+        outcome = self._fork.listen(_EXTRA_SECONDS + _TRIAL_TIME_FACTOR * job["timeout"])
         if outcome.ending == "paused" and not self._restore(disk):
             self._fork.end()
             return outcome._replace(ending="finished")
         return outcome
 
 
-def _has_strays() -> bool:
+def _has_leftover_processes() -> bool:
+    """Reap the processes that a job left behind, and return whether any is still running."""
     try:
         while os.waitpid(-1, os.WNOHANG)[0]:
             pass

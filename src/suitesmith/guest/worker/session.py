@@ -13,7 +13,7 @@ import pytest
 
 _MESSAGE_LENGTH, _TRACEBACK_LENGTH = 2000, 20_000
 _HYPOTHESIS_SETTINGS = "_hypothesis_internal_use_settings"
-_ALONE = """
+_STANDALONE_OPTIONS = """
 -c /dev/null --confcutdir=. --noconftest --capture=sys -p no:cacheprovider -p no:stepwise
 -p no:junitxml -p no:doctest -p no:pastebin -p no:faulthandler -p no:debugging -p no:setuponly
 -p no:setupplan -p no:legacypath
@@ -29,7 +29,7 @@ def test_it(n):
 
 
 def describe(error: BaseException) -> str:
-    """`Type: text`, however the exception behaves."""
+    """Format `error` as `Type: text`, even if its `__str__` raises."""
     try:
         text = str(error)
     except Exception:
@@ -44,12 +44,13 @@ class Session:
     def __init__(self, *, explain: bool) -> None:
         self._options = ["--rootdir=.", *([] if explain else ["--assert=plain"])]
         self._live: pytest.Session | None = None
-        self._then: Callable[[], NoReturn] = sys.exit
+        self._after_collection: Callable[[], NoReturn] = sys.exit
         self._folder = ""
         self._case: dict[str, Any] = {}
         self.items: list[pytest.Item] = []
         self.errors: list[str] = []
         self.one_file = False
+        """Whether tests are named without their file, as `test_a` and not `test_x.py::test_a`."""
         self.left_out: set[str] = set()
         """The names of tests to drop after collection."""
         self.tracebacks = False
@@ -58,7 +59,7 @@ class Session:
         """The files that the last test's exception passed through."""
 
     def preload(self, serve: Callable[[], NoReturn]) -> NoReturn:
-        """Configure pytest for suites that stand alone, and `serve` from there."""
+        """Start pytest for tasks that have no project, and call `serve` just before collection."""
         os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         outer = self
 
@@ -71,7 +72,9 @@ class Session:
                 outer._warm_up(session)
                 serve()
 
-        sys.exit(pytest.main([*_ALONE.split(), *self._options], plugins=[self, Pause()]))
+        sys.exit(
+            pytest.main([*_STANDALONE_OPTIONS.split(), *self._options], plugins=[self, Pause()])
+        )
 
     def _warm_up(self, session: pytest.Session) -> None:
         """Run a warm-up test, so that no fork pays for pytest's first-time set-up."""
@@ -89,7 +92,7 @@ class Session:
 
         After a successful collection, `then` runs inside pytest's own run.
         """
-        self._then, self._folder = then, os.getcwd() + os.sep
+        self._after_collection, self._folder = then, os.getcwd() + os.sep
         try:
             if self._live:
                 for plugin in plugins:
@@ -97,11 +100,11 @@ class Session:
                 self._live.perform_collect(list(tests))
                 self.items = list(self._live.items)
             else:
-                with contextlib.redirect_stderr(io.StringIO()) as complaints:
+                with contextlib.redirect_stderr(io.StringIO()) as stderr:
                     status = pytest.main([*self._options, *tests], plugins=[self, *plugins])
-                said = complaints.getvalue().strip()[-_MESSAGE_LENGTH:]
+                message = stderr.getvalue().strip()[-_MESSAGE_LENGTH:]
                 if not self.errors:
-                    self._add_error(said or f"pytest stopped with status {int(status)}")
+                    self._add_error(message or f"pytest stopped with status {int(status)}")
         except BaseException as error:
             self._add_error(describe(error))
         then()
@@ -113,7 +116,7 @@ class Session:
         collector._repr_failure_py = lambda _, caught, **__: describe(caught.value)
 
     def _add_error(self, message: str) -> None:
-        """Users know their files by their paths in the project, not in the sandbox's copy."""
+        """Record an error, with paths relative to the project and not to the sandbox's copy."""
         self.errors.append(message.replace(self._folder, ""))
 
     def name(self, item: pytest.Item) -> str:
@@ -165,13 +168,13 @@ class Session:
             causes = [line[1:].strip() for line in lines if line.startswith("E ")] or lines[-3:]
             self._add_error(f"{report.nodeid}: " + "\n".join(causes)[-_MESSAGE_LENGTH:])
             if self._stops_at_first_error:
-                self._then()
+                self._after_collection()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:
         self.items = [item for item in session.items if self.name(item) not in self.left_out]
         _silence_terminal(session.config.pluginmanager)
-        self._then()
+        self._after_collection()
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(

@@ -8,9 +8,9 @@ SPAWNS = frozenset(
     {"subprocess.Popen", "os.system", "os.exec", "os.posix_spawn", "os.fork", "os.forkpty"}
 )
 """The audit events that start a process."""
-_ASKERS = ("platform", "ctypes.util", "uuid")
+_SYSTEM_TOOL_CALLERS = ("platform", "ctypes.util", "uuid")
 """Modules that only run system tools, as `platform` runs `uname`."""
-_QUERIES = {
+_VERSION_CONTROL_QUERIES = {
     *(("git", command) for command in ("rev-parse", "describe", "show", "log", "config")),
     *(("hg", command) for command in ("path", "id")),
 }
@@ -20,12 +20,14 @@ _QUERIES = {
 def could_run_our_code(event: str, arguments: Any, caller: FrameType) -> bool:
     """Whether the process that a `SPAWNS` event starts might run the code under test."""
     words = arguments[1] if event in ("subprocess.Popen", "os.posix_spawn") else ()
-    is_query = tuple(os.path.basename(str(word)) for word in words[:2]) in _QUERIES
-    return not is_query and first_module(caller, beyond=("subprocess",)) not in _ASKERS
+    is_query = tuple(os.path.basename(str(word)) for word in words[:2]) in _VERSION_CONTROL_QUERIES
+    return (
+        not is_query and first_module(caller, skipping=("subprocess",)) not in _SYSTEM_TOOL_CALLERS
+    )
 
 
-def first_module(frame: FrameType | None, beyond: tuple[str, ...]) -> str:
-    """The module of the innermost frame outside the `beyond` modules and their private parts."""
-    while frame and str(frame.f_globals.get("__name__")).partition("._")[0] in beyond:
+def first_module(frame: FrameType | None, skipping: tuple[str, ...]) -> str:
+    """The module of the innermost frame that is not in `skipping` or their private submodules."""
+    while frame and str(frame.f_globals.get("__name__")).partition("._")[0] in skipping:
         frame = frame.f_back
     return str(frame and frame.f_globals.get("__name__"))

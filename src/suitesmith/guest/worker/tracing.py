@@ -19,10 +19,10 @@ from .spawns import SPAWNS, could_run_our_code, first_module
 
 _WATCHED = SPAWNS | {"open", "mmap.__new__"}
 _OUR_FOLDER = os.path.dirname(__file__)
-_QUOTERS = ("doctest", "warnings", "_py_warnings", "_pytest")
+_SOURCE_QUOTING_MODULES = ("doctest", "warnings", "_py_warnings", "_pytest")
 """During collection, these read source only to quote or number its lines."""
 _CONSTANTS_READER = "hypothesis.internal.constants_ast"
-"""It reads all of a project's source, for values to try. Only tests that use Hypothesis notice."""
+"""Hypothesis reads all of a project's source for values to try. That doesn't count as a read."""
 
 
 class TargetFiles:
@@ -33,7 +33,7 @@ class TargetFiles:
         self._by_real_path = {os.path.realpath(path): path for path in self.absolute}
 
     def find(self, file: object) -> str | None:
-        """The target that `file`, an argument of `open`, stands for."""
+        """The target's path in the project, if `file` (an argument of `open`) is a target."""
         name = os.fsdecode(file) if isinstance(file, str | bytes | os.PathLike) else ""
         if name.endswith(".py") and "\0" not in name:
             return self._by_real_path.get(os.path.realpath(name))
@@ -53,18 +53,19 @@ class BaselineTracer:
         # A graded suite is watched by a trace function, since replacing one raises an audit event.
         wants_calls = watch is not None and watch["calls"]
         can_monitor = hasattr(sys, "monitoring") and not graded_suite and not wants_calls
-        self._lines = (LineMonitor if can_monitor else LineCounter)(self._target_at, self._on_spawn)
-        self._flags = {"untraced": False, "peeks": False}
+        counter = LineMonitor if can_monitor else LineCounter
+        self._lines = counter(self._target_at, self._on_spawn)
+        self._untraced = self._peeks = False
         self._listening, self._collecting = False, True
         self._filenames: set[str] = set()
         self.forkability = Forkability()
         self._behaviour = Behaviour(watch, self._lines) if watch else None
-        self.plugins = [self.forkability, *filter(None, [self._behaviour])]
+        self.plugins = [plugin for plugin in (self.forkability, self._behaviour) if plugin]
         self.on_first_import: Callable[[], None] = lambda: None
         sys.addaudithook(self._on_audit)
 
     def start(self) -> None:
-        self._flags = {"untraced": False, "peeks": False}
+        self._untraced = self._peeks = False
         self._read: set[str] = set()
         self._began, self._cpu = clock(), _cpu_seconds()
         self._lines.start()
@@ -77,11 +78,11 @@ class BaselineTracer:
         for filename in self._filenames:  # So that the next test to read the source opens it.
             linecache.cache.pop(filename, None)
         return {
-            **self._flags,
+            "peeks": self._peeks,
             **counted,
             **(self._behaviour.take(counted["lines"], item) if self._behaviour else {}),
             "read": sorted(self._read),
-            "untraced": self._flags["untraced"] or counted["untraced"],
+            "untraced": self._untraced or counted["untraced"],
             "seconds": max(clock() - self._began, _cpu_seconds() - self._cpu),
             "draws_inputs": item is not None and uses_hypothesis(item),
             "forkable_after": self.forkability.open_files() is not None,
@@ -97,7 +98,7 @@ class BaselineTracer:
         return path
 
     def _on_spawn(self) -> None:
-        self._flags["untraced"] = True
+        self._untraced = True
 
     def _on_audit(self, event: str, arguments: Any) -> None:
         if not self._listening or event not in self._watched:
@@ -109,15 +110,14 @@ class BaselineTracer:
                 return
             if self._suite and event in peeking.EVENTS:
                 [target] = self._targets.absolute.values()
-                peeks = peeking.is_peek(event, arguments, caller, target, self._suite)
-                self._flags["peeks"] |= peeks
+                self._peeks |= peeking.is_peek(event, arguments, caller, target, self._suite)
             if event in SPAWNS:
-                self._flags["untraced"] |= could_run_our_code(event, arguments, caller)
+                self._untraced |= could_run_our_code(event, arguments, caller)
             elif event == "mmap.__new__":
                 self.forkability.note_mapping()
             elif event == "open" and (path := self._targets.find(arguments[0])):
                 reader = _reader(caller)
-                quoted = self._collecting and reader.startswith(_QUOTERS)
+                quoted = self._collecting and reader.startswith(_SOURCE_QUOTING_MODULES)
                 if not quoted and reader != _CONSTANTS_READER and not _is_import(caller):
                     self._read.add(path)
             elif event == "open" and self._behaviour:
@@ -127,7 +127,7 @@ class BaselineTracer:
 
 
 def _cpu_seconds() -> float:
-    """Of this process and of those that it has waited for."""
+    """The processor time of this process, and of the children that it has waited for."""
     return sum(os.times()[:4])
 
 
@@ -137,4 +137,4 @@ def _is_import(caller: FrameType) -> bool:
 
 def _reader(caller: FrameType) -> str:
     """The module on whose behalf `caller` opens a file."""
-    return first_module(caller, beyond=("tokenize", "linecache", "inspect", "pathlib"))
+    return first_module(caller, skipping=("tokenize", "linecache", "inspect", "pathlib"))

@@ -19,11 +19,11 @@ class UnsetVariables:
         self._test_files: set[str] = set()
         self._not_passed: dict[str, set[str]] = {}
         environ = type(os.environ)
-        usual = environ.__getitem__
+        original = environ.__getitem__
 
         def look_up(variables: "os._Environ[str]", name: str) -> str:
             try:
-                return usual(variables, name)
+                return original(variables, name)
             except KeyError:
                 self._note(os.fsdecode(name), sys._getframe(1))
                 raise

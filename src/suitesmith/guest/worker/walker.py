@@ -23,14 +23,14 @@ from ..canary import CANARY
 from ..case_names import as_named_in
 from . import deadlock, forks
 from .batching import BatchRunner
-from .ending import end_run, thaw_on_request
+from .ending import end_run, unfreeze_on_gc_calls
 from .endless import limit_loops
 from .forkability import Forkability, rewind
 from .forks import Channel, ForkOutcome
 from .hotswap import LiveCode, Swaps
 from .loading import HiddenModule, edited, encoded
 from .new_process import run_pytest
-from .preload import preload, surroundings
+from .preload import import_environment, preload
 from .scratch import overwrite
 from .session import Session, stop_shrinking
 from .spawns import SPAWNS, could_run_our_code
@@ -53,15 +53,15 @@ class Walker:
         self._items: list[pytest.Item] = []
         self._position = 0
         self._trial: Request | None = None
-        self._surroundings: object = None
-        # Shared memory outlasts a crash of the trial.
+        self._import_environment: object = None
+        # The running test's index. It is in shared memory, so we can read it if the trial crashes.
         self._current_test = memoryview(mmap.mmap(-1, 8)).cast("q")
 
     def walk(self) -> NoReturn:
         if self._hidden:
             self._hidden.before_import = self._pause_before_import
         budget.install()
-        thaw_on_request()
+        unfreeze_on_gc_calls()
         if self._job["pause"] == "start":
             self._serve()
         elif self._job["pause"] == "process":
@@ -83,21 +83,25 @@ class Walker:
         if self._awaits_import:
             self._awaits_import = False
             preload(self._job["libraries"], os.environ["PYTHONPATH"].split(os.pathsep))
-            self._surroundings = surroundings()
+            self._import_environment = import_environment()
             gc.freeze()  # So that a trial's garbage collector does not copy shared pages.
             self._serve()
 
     def _collected(self) -> None:
-        self._pause_before_import()  # Only a test will import the targets.
-        session, barred = self._session, set(self._job["barred"])
-        self._items = [item for item in session.items if session.name(item) not in barred]
+        self._pause_before_import()  # If collection did not import the targets, pause now.
+        session, peeking = self._session, set(self._job["peeking"])
+        self._items = [item for item in session.items if session.name(item) not in peeking]
         if self._trial is None:
             expected = self._job["names"]
             if as_named_in(expected, [*map(session.name, self._items)]) != expected:
                 return
             self._live.update()
             self._serve()
-        elif self._job["libraries"] and not session.errors and surroundings() != self._surroundings:
+        elif (
+            self._job["libraries"]
+            and not session.errors
+            and import_environment() != self._import_environment
+        ):
             # The preloaded libraries saw another environment, so this trial is void.
             self._channel.report("result", None)
             return
@@ -117,7 +121,7 @@ class Walker:
                     files = self._forkability.open_files() if self._advance(request["to"]) else None
                 elif self._fork_trial(request):
                     return
-        # Tests may have patched what we use; the host then forks from an earlier point.
+        # Tests may have patched a function that we use. The host then forks from an earlier point.
         except Exception as error:
             self._channel.report("error", repr(error))
         self._channel.finish(lambda: None)
@@ -139,7 +143,7 @@ class Walker:
             swaps = self._live.swaps(path, range(first, last + 1), before, after)
         if swaps is None:
             return False
-        job, draws = self._job, random.getstate()
+        job, random_state = self._job, random.getstate()
         importing = 0.0 if job["pause"] == "tests" else job["collection"]["seconds"]
         self._current_test[0] = -1
         side = forks.fork(budget.seconds_allowed(importing, job["timeout"]))
@@ -151,7 +155,7 @@ class Walker:
         self._trial = request
         if job["pause"] != "tests":
             self._session.stop_at_first_error()  # The mutant has crashed, whatever follows.
-        random.setstate(draws)  # A fork reseeds, which would undo a seed that the tests set.
+        random.setstate(random_state)  # A fork reseeds, which would undo a seed that the tests set.
         for live, code in swaps:
             live.__code__ = code
         if self._hidden:
@@ -175,8 +179,11 @@ class Walker:
         An earlier probe isn't worth the risk that its signal disturbs a test.
         """
         job, index = self._job, self._current_test[0]
-        usual = job["budgets"][job["names"][index]][1] if 0 <= index < len(job["names"]) else 0.0
-        usual = job["collection"]["seconds"] if index < 0 else usual
+        usual = 0.0
+        if index < 0:
+            usual = job["collection"]["seconds"]
+        elif index < len(job["names"]):
+            _, usual = job["budgets"][job["names"][index]]
         if forks.clock() - idle_since.setdefault(index, forks.clock()) > 2 * usual:
             trial.send_signal(deadlock.PROBE)
 
@@ -189,18 +196,18 @@ class Walker:
 
     def _report(self, outcome: ForkOutcome) -> None:
         frames = [json.loads(frame) for frame in outcome.frames]
-        said = dict(frames)
-        if "fault" in said:
-            self._channel.report("error", said["fault"])
+        reports = dict(frames)
+        if "fault" in reports:
+            self._channel.report("error", reports["fault"])
             return
-        if outcome.ending != "finished" or "result" not in said:
+        if outcome.ending != "finished" or "result" not in reports:
             verdict = "timed_out" if outcome.ending == "timed_out" else "crashed"
-            said["result"] = {"verdict": verdict, "reason": outcome.error or ""}
-        if said["result"]:
+            reports["result"] = {"verdict": verdict, "reason": outcome.error or ""}
+        if reports["result"]:
             failures = [value for kind, value in frames if kind == "failure"]
             seen = {"index": self._current_test[0], "failures": failures}
-            seen |= {"canary_ran": "canary" in said, "disk_full": _disk_is_full()}
-            self._channel.report("result", seen | said["result"])
+            seen |= {"canary_ran": "canary" in reports, "disk_full": _disk_is_full()}
+            self._channel.report("result", seen | reports["result"])
 
     def _run_new_process(self) -> None:
         assert self._trial is not None
@@ -208,9 +215,9 @@ class Walker:
         if self._hidden:
             overwrite(job["path"], encoded(self._hidden.source))
         prefix = f"{job['suite_path']}::" if self._session.one_file else ""
-        words = [*job["tests"], *(f"--deselect={prefix}{name}" for name in job["barred"])]
-        result = run_pytest(words if self._trial["keep_going"] else ["-x", *words])
-        if _subprocesses_ran_away():
+        arguments = [*job["tests"], *(f"--deselect={prefix}{name}" for name in job["peeking"])]
+        result = run_pytest(arguments if self._trial["keep_going"] else ["-x", *arguments])
+        if _subprocesses_timed_out():
             forks.out_of_time()
         places = {name: index for index, name in enumerate(job["names"])}
         for failure in result.get("failures", ()):
@@ -234,7 +241,7 @@ class Walker:
             session.tear_down_before(items[chosen[0]])
 
         def begin(place: int) -> bool:
-            if _subprocesses_ran_away():
+            if _subprocesses_timed_out():
                 forks.out_of_time()
             if (index := chosen[place]) > trial.get("last", end):
                 return False
@@ -242,7 +249,7 @@ class Walker:
             rounds, seconds = job["budgets"].get(session.name(items[index]), job["largest_budget"])
             self._current_test[0] = index
             limit_loops(budget.rounds_allowed(rounds, is_probe=trial["is_probe"]))
-            forks.extend_cpu(budget.TIMES_THE_SECONDS * seconds)
+            forks.extend_cpu(budget.SECONDS_FACTOR * seconds)
             stop_shrinking(items[index])
             return True
 
@@ -257,14 +264,14 @@ class Walker:
                 if not trial["keep_going"]:
                     break
                 self._channel.report("failure", case | where)
-        if _subprocesses_ran_away():
+        if _subprocesses_timed_out():
             forks.out_of_time()
         ran_to_the_end = not kill and not trial["tests"] and trial.get("last", end) >= end
         if ran_to_the_end and job["ends_cleanly"]:
             self._current_test[0] = end
             if problem := end_run(items[0].session):
                 kill = {"verdict": "killed", "reason": f"after the last test: {problem}"}
-        elif job["has_service"]:  # Its fixtures must clean up there, as under `pytest -x`.
+        elif job["has_service"]:  # Let fixtures clean up the service, as under `pytest -x`.
             session.tear_down_before(None)
         report(kill or {"verdict": "survived"})
 
@@ -282,7 +289,8 @@ def _limit_subprocesses(cpu_seconds: float) -> None:
         resource.setrlimit(resource.RLIMIT_CPU, (int(cpu_seconds) + 2, hard))
 
 
-def _subprocesses_ran_away() -> bool:
+def _subprocesses_timed_out() -> bool:
+    """Whether the tests' subprocesses have used up the limit that `_limit_subprocesses` set."""
     used, limit = (
         resource.getrusage(resource.RUSAGE_CHILDREN),
         resource.getrlimit(resource.RLIMIT_CPU),
