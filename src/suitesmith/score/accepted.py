@@ -20,7 +20,7 @@ from suitesmith.sandbox import Sandbox
 from suitesmith.score.anchors import Anchor, anchor_of, find_statement
 from suitesmith.score.changes import Changes, Modules, files_of, modules_of
 from suitesmith.score.choosing import no_such_mutant, placed_mutants
-from suitesmith.score.first_keys import first_keys
+from suitesmith.score.legacy_keys import legacy_keys
 from suitesmith.score.sources import split_id
 from suitesmith.score.statements import MutantPlace, ParsedModule
 
@@ -32,7 +32,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     within: str
     """The function or class that holds the statement."""
     key: str
-    """The mutant's label within its statement. If there is no anchor, a key from `first_keys`."""
+    """The mutant's label within its statement. If there is no anchor, a key from `legacy_keys`."""
     change: str = ""
     """The change as `old -> new`, for people who read the file. Never used for matching."""
     reason: str = ""
@@ -50,7 +50,7 @@ class Accepted:
         self._mutants = cache(partial(placed_mutants, catalogue=catalogue))
         file = Path(project.root, ACCEPTED_FILE)
         self._entries = list(read_rows(file, Entry)) if file.exists() else []
-        self._first_keys: dict[ParsedModule, dict[str, MutantPlace]] = {}
+        self._legacy_keys: dict[ParsedModule, dict[str, MutantPlace]] = {}
 
     def reasons(self, path: str) -> dict[str, str]:
         """Map the id of each accepted mutant in this file to the reason for accepting it."""
@@ -61,18 +61,18 @@ class Accepted:
         return {mutant.id: entries[place].reason for mutant, place in places if place in entries}
 
     def stale(self, paths: Iterable[str]) -> list[Entry]:
-        """The entries whose statement is gone, from `paths` and from deleted files."""
+        """The entries whose statement is gone, among those for `paths` or for deleted files."""
         scored = set(paths)
         return [
             entry
-            for entry, place in self._traced
+            for entry, place in self._located
             if place is None and (entry.path in scored or entry.path not in self._modules)
         ]
 
     def add(self, ids: Iterable[str], reason: str, sandbox: Sandbox) -> int:
         """Accept the mutants with these ids, and return their count. One unknown id rejects all.
 
-        The other entries are brought up to date, so that they go on following their statements.
+        The anchors of the other entries are refreshed, so that they keep matching as code changes.
         """
         by_path: defaultdict[str, set[str]] = defaultdict(set)
         for name in ids:
@@ -90,10 +90,10 @@ class Accepted:
                 entries[places[mutant]] = change, reason
         is_private = find_secrets(self._project, sandbox).is_private
         rows = [
-            _entry(place, *words, private=is_private(place.statement.path))
-            for place, words in entries.items()
+            _entry(place, *texts, private=is_private(place.statement.path))
+            for place, texts in entries.items()
         ]
-        rows += [entry for entry, place in self._traced if place is None]
+        rows += [entry for entry, place in self._located if place is None]
         if rows:
             rows.sort(key=lambda row: (row.path, row.within, row.change, repr(row)))
             write_rows(Path(self._project.root, ACCEPTED_FILE), rows)
@@ -106,30 +106,30 @@ class Accepted:
         return modules_of(Path(self._project.root), files_of(self._project))
 
     @cached_property
-    def _traced(self) -> list[tuple[Entry, MutantPlace | None]]:
+    def _located(self) -> list[tuple[Entry, MutantPlace | None]]:
         return [(entry, self._place_of(entry)) for entry in self._entries]
 
     @cached_property
     def _by_place(self) -> dict[MutantPlace, Entry]:
-        return {place: entry for entry, place in self._traced if place}
+        return {place: entry for entry, place in self._located if place}
 
     def _place_of(self, entry: Entry) -> MutantPlace | None:
         if entry.anchor:
             statement = find_statement(entry.anchor, entry.path, entry.within, self._modules)
             return MutantPlace(statement, entry.key) if statement else None
-        if self._changes and (old := self._by_first_key(self._changes.base, entry)):
+        if self._changes and (old := self._by_legacy_key(self._changes.base, entry)):
             statement = self._changes.at_head(old.statement)
             return MutantPlace(statement, old.label) if statement else None
-        return self._by_first_key(self._modules, entry)
+        return self._by_legacy_key(self._modules, entry)
 
-    def _by_first_key(self, modules: Modules, entry: Entry) -> MutantPlace | None:
+    def _by_legacy_key(self, modules: Modules, entry: Entry) -> MutantPlace | None:
         if not (module := modules.get(entry.path)) or not module.statements:
             return None
-        if module not in self._first_keys:
+        if module not in self._legacy_keys:
             places = self._mutants(module)
-            keys = first_keys(module.source, [*places])
-            self._first_keys[module] = {keys[mutant.id]: place for mutant, place in places.items()}
-        return self._first_keys[module].get(entry.key)
+            keys = legacy_keys(module.source, [*places])
+            self._legacy_keys[module] = {keys[mutant.id]: place for mutant, place in places.items()}
+        return self._legacy_keys[module].get(entry.key)
 
 
 def _entry(place: MutantPlace, change: str, reason: str, *, private: bool) -> Entry:

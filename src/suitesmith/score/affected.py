@@ -16,23 +16,25 @@ from suitesmith.suites.syntax import Function
 
 
 class PassedTest(NamedTuple):
-    """One test that passed."""
-
     name: str
     inputs: tuple[str, ...]
+    """Two digests: of the test's marks and fixtures, and of its parameters."""
     trace: BaselineTrace
 
     def statements(self, modules: Modules) -> set[Statement]:
+        """The statements that the test ran."""
         lines = self.trace.lines.items()
         return {s for path, numbers in lines if path in modules for s in modules[path].at(numbers)}
 
 
 def passed_tests(baseline: Baseline) -> list[PassedTest]:
     # If pytest imported the package before tracing began, the traces are incomplete.
-    inputs, blind = baseline.collected.inputs, bool(baseline.collected.already_imported)
+    inputs, is_incomplete = baseline.collected.inputs, bool(baseline.collected.already_imported)
     return [
         PassedTest(
-            case.name, inputs.get(case.name, ()), replace(trace, untraced=True) if blind else trace
+            case.name,
+            inputs.get(case.name, ()),
+            replace(trace, untraced=True) if is_incomplete else trace,
         )
         for case, trace in zip(baseline.run.cases, baseline.tests, strict=True)
         if case.outcome == "passed"
@@ -48,15 +50,19 @@ class Impact:
     def __init__(
         self, changes: Changes, collection: BaselineTrace, sources: Collection[str]
     ) -> None:
-        self._changes, self._modules, self._at_import = changes, changes.head, Lines([collection])
+        self._changes, self._modules, self._at_import = (
+            changes,
+            changes.head,
+            CoveredLines([collection]),
+        )
         self.statements: set[Statement] = set()
         self._names: set[Name] = set()
         self.strengthened = {
             statement
             for function in changes.edited_functions
             if function.path not in sources and self._has_only_gained_checks(function)
-            for end in (function, changes.at_base(function))
-            for statement in (end.with_contents() if end else ())
+            for version in (function, changes.at_base(function))
+            for statement in (version.with_contents() if version else ())
         }
         """The statements, in both revisions, of tests that only gained checks or parameter rows."""
         edited = (changes.edited | changes.edited_functions) - self.strengthened
@@ -66,12 +72,12 @@ class Impact:
             if statement.function or isinstance(statement.node, Function):
                 self.statements.update(statement.with_contents())
             else:
-                self._mark(statement)
+                self._mark_altered(statement)
         readers = statements_at(collection.opened, self._modules)
         for statement in readers:
-            self._mark(statement)
+            self._mark_altered(statement)
         self._mark_users([*self._changed_names(readers)])
-        self._lines = Lines([])
+        self._lines = CoveredLines([])
         for statement in filter(changes.is_at_head, self.statements | self.strengthened):
             self._lines[statement.path].update(statement.lines)
         self._touches_old_code = not all(map(changes.is_at_head, edited))
@@ -92,8 +98,8 @@ class Impact:
         is_unknown = test.trace.untraced and self._touches_old_code
         return is_unknown or self._has_changed_data(test) or self._runs_an_edit(test)
 
-    def has_other_inputs(self, old: PassedTest, new: PassedTest) -> bool:
-        """Whether a test got other marks, fixtures, parameters or data at the base than now."""
+    def has_changed_inputs(self, old: PassedTest, new: PassedTest) -> bool:
+        """Whether a test's marks, fixtures, parameters or data files differ from the base's."""
         inputs = self.inputs_of(new)
         return inputs != old.inputs[: len(inputs)] or any(map(self._has_changed_data, (old, new)))
 
@@ -116,14 +122,19 @@ class Impact:
         if old is None or not function.scope.rpartition(".")[2].startswith("test"):
             return False
         before, now = (
-            [s for s in end.in_order() if not (s.defined is end and "parametrize(" in s.text)]
-            for end in (old, function)
+            [
+                s
+                for s in version.in_order()
+                if not (s.defined is version and "parametrize(" in s.text)
+            ]
+            for version in (old, function)
         )
         kept = [s for s in now if changes.at_base(s) or not isinstance(s.node, ast.Assert)]
         start = kept[: len(before)]
         return [*map(changes.at_base, start)] == before and changes.edited.isdisjoint(start)
 
-    def _mark(self, statement: Statement) -> None:
+    def _mark_altered(self, statement: Statement) -> None:
+        """Mark `statement` as altered, with its body or the definition that it decorates."""
         contents = (statement.defined or statement).with_contents()
         self.statements.update(contents)
         self.altered.update(contents)
@@ -132,7 +143,7 @@ class Impact:
         """The names whose value the change alters. `readers` read changed data files at import."""
         yield from (Name(ANYWHERE, os.path.basename(path)) for path in self._changes.data)
         for statement in readers.union(s for s in self.statements if s.function):
-            yield from self._lasting_names(statement, links_of(statement))
+            yield from self._stored_names(statement, links_of(statement))
         for statement in self._changes.edited - self.strengthened:
             if statement.function is None:
                 yield from self._rebound(statement)
@@ -144,16 +155,17 @@ class Impact:
                 self._names.add(name)
                 for statement in mentions(name, self._modules):
                     if links := [link for link in links_of(statement) if name in link.uses]:
-                        self._mark(statement)
-                        names += self._lasting_names(statement, links)
+                        self._mark_altered(statement)
+                        names += self._stored_names(statement, links)
 
-    def _lasting_names(self, statement: Statement, links: Iterable[Link]) -> Iterator[Name]:
+    def _stored_names(self, statement: Statement, links: Iterable[Link]) -> Iterator[Name]:
         """The names through which a test could get this statement's result without running it."""
         function = statement.function
         is_cached = function and any("cache" in s.text for s in function.decorators)
         if function is None or is_cached or self._at_import.include(statement):
             yield from (name for link in links for name in link.provides)
-            yield from names_of(function) if function else ()
+            if function:
+                yield from names_of(function)
 
     def _rebound(self, statement: Statement) -> Iterator[Name]:
         """The names that an edited import-time statement, of either revision, rebinds."""
@@ -166,15 +178,15 @@ class Impact:
             links -= {link for s in others if s.is_import for link in links_of(s)}
         is_function = isinstance(statement.node, Function)
         if is_function and (is_new or any(s.scope == statement.scope for s in others)):
-            return  # Whoever uses the function runs it, and the trace shows that.
+            return  # A test that uses the function runs its lines, which the trace shows.
         for name in (name for link in links for name in link.provides):
             # A new name affects old code only if it shadows another in the same file or class.
-            may_hide = name.where == statement.path or statement.holder is not None
-            if not is_new or not statement.bound or (name.word in statement.bound and may_hide):
+            may_shadow = name.where == statement.path or statement.holder is not None
+            if not is_new or not statement.bound or (name.word in statement.bound and may_shadow):
                 yield name
 
 
-class Lines(defaultdict[str, set[int]]):
+class CoveredLines(defaultdict[str, set[int]]):
     """The line numbers that the traces ran, by path."""
 
     def __init__(self, traces: Iterable[BaselineTrace]) -> None:

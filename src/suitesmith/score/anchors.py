@@ -10,13 +10,14 @@ from suitesmith.score.statements import ParsedModule, Statement, agreement, dige
 
 
 class Anchor(Struct, frozen=True, array_like=True):
-    """What a statement looked like. Users' files hold these, so no field may change its meaning."""
+    """A statement's fingerprint. Users' files hold these, so no field may change its meaning."""
 
     shape: str
     """A digest of its code without the names."""
     names: str
     """The names in the statement. For a private file, a digest of the names and the scope."""
     surroundings: str
+    """Digests of the code around it: see `Statement.surroundings`."""
     twins: int
     """How many statements in the file had the same code, this one included."""
     copies: int
@@ -31,7 +32,7 @@ def anchor_of(statement: Statement, *, private: bool) -> Anchor:
     shape, setting = digest(statement.code.shape), (statement.scope, statement.surroundings)
     twins = [other for other in statement.module.by_shape[shape] if other.code == statement.code]
     copies = [twin for twin in twins if (twin.scope, twin.surroundings) == setting]
-    names = _hidden_names(statement) if private else " ".join(statement.code.names)
+    names = _hashed_names(statement) if private else " ".join(statement.code.names)
     others = " ".join(sorted({digest(t.scope)[:5] for t in twins if t.scope != statement.scope}))
     counts = len(twins), len(copies), copies.index(statement)
     return Anchor(shape, names, statement.surroundings, *counts, others)
@@ -47,15 +48,15 @@ def find_statement(anchor: Anchor, path: str, scope: str, modules: Modules) -> S
         others = (other for other in modules.values() if other is not home and word in other.source)
         moved = (s for module in others for s in _lookalikes(anchor, module, modules))
         if moved_with_its_scope := [statement for statement in moved if statement.scope == scope]:
-            return _likeliest(anchor, scope, moved_with_its_scope, len(moved_with_its_scope))
-    return _likeliest(anchor, scope, found, anchor.twins)
+            return _best_match(anchor, scope, moved_with_its_scope, len(moved_with_its_scope))
+    return _best_match(anchor, scope, found, anchor.twins)
 
 
-def _likeliest(anchor: Anchor, scope: str, found: list[Statement], twins: int) -> Statement | None:
-    """Pick the best match in `found`, or None if unsure. There used to be `twins` candidates."""
+def _best_match(anchor: Anchor, scope: str, found: list[Statement], twins: int) -> Statement | None:
+    """Pick the best match in `found`, or None if unsure. `twins` is how many were expected."""
     likeness = {
         statement: (
-            statement.scope == scope or anchor.names == _hidden_names(statement),
+            statement.scope == scope or anchor.names == _hashed_names(statement),
             *agreement(anchor.surroundings, statement.surroundings),
         )
         for statement in found
@@ -64,8 +65,8 @@ def _likeliest(anchor: Anchor, scope: str, found: list[Statement], twins: int) -
     best = max(likeness.values(), default=(False, 0, 0))
     winners = [statement for statement, like in likeness.items() if like == best]
     rivals = [statement for statement, like in likeness.items() if like[:2] == best[:2]]
-    # With fewer twins than before, the missing one may be ours. With a new twin in the same block,
-    # neighbours mislead. Either way, only a perfect match will do.
+    # With fewer twins than before, ours may be the one that was deleted. With a new twin in the
+    # same block, the neighbouring statements may point to the wrong one. So require an exact match.
     is_doubtful = len(found) < twins or (len(found) > twins and len(rivals) > 1)
     if is_doubtful and best != (True, *agreement(anchor.surroundings, anchor.surroundings)):
         return None
@@ -73,13 +74,14 @@ def _likeliest(anchor: Anchor, scope: str, found: list[Statement], twins: int) -
 
 
 def _lookalikes(anchor: Anchor, module: ParsedModule, modules: Modules) -> Iterator[Statement]:
-    """The statements that have the anchor's code, or what renames could have made of it."""
+    """Yield the statements that have the anchor's code, apart from names that were renamed."""
     for statement in module.by_shape.get(anchor.shape, ()):
-        if anchor.names == _hidden_names(statement) or _has_names(statement, anchor.names, modules):
+        if anchor.names == _hashed_names(statement) or _has_names(statement, anchor.names, modules):
             yield statement
 
 
 def _has_names(statement: Statement, names: str, modules: Modules) -> bool:
+    """Whether each name in `statement` equals the one in `names`, or could be a rename of it."""
     before = [name.split(".") for name in names.split()]
     now = [name.split(".") for name in statement.code.names]
     return [*map(len, now)] == [*map(len, before)] and all(
@@ -113,5 +115,5 @@ def _is_defined(name: str, modules: Modules) -> bool:
     )
 
 
-def _hidden_names(statement: Statement) -> str:
+def _hashed_names(statement: Statement) -> str:
     return digest(" ".join([statement.scope, *statement.code.names]))

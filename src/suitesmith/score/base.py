@@ -18,8 +18,8 @@ Inputs = Mapping[str, Sequence[str]]
 
 _NO_TESTS = Baseline(SuiteRun(ending="finished"), BaselineTrace(), [], Collected())
 _UNCOLLECTED = re.compile(r"^(\S+\.py)(?:::\S+)?: ", re.MULTILINE)
-"""How a run's error starts for each file that pytest could not collect."""
-_SPARE_SECONDS, _TIMES_THE_SUITE = 300, 10
+"""Finds, in a run's error, each file that pytest could not collect."""
+_EXTRA_SECONDS, _SUITE_TIME_FACTOR = 300, 10
 """The change may have fixed a hang, so the base's timeout scales with the current suite's time."""
 
 
@@ -39,7 +39,7 @@ class Base:
                 for path, stored in changes.before.items()
             },
             "sources": {},
-            "timeout": _SPARE_SECONDS + _TIMES_THE_SUITE * seconds,
+            "timeout": _EXTRA_SECONDS + _SUITE_TIME_FACTOR * seconds,
         }
         run.activity = "running the tests of the base revision"
         self.baseline = self._trace(unchanged)
@@ -67,14 +67,14 @@ class Base:
             self._give_up(result.error or "they ran out of time")
             return _NO_TESTS
         if broken := [*sorted(uncollected), *(case.name for case in result.failed)]:
-            others = f" and {len(broken) - 1} more" if broken[1:] else ""
+            others = f" and {len(broken) - 1} more" if len(broken) > 1 else ""
             run.note(f"failing at the base revision, so left out there: {broken[0]}{others}")
         return baseline
 
     def killers(
         self, suspects: Mapping[Key, MutantPlace], tests: Collection[str]
     ) -> dict[Key, str]:
-        """Map each of the `suspects` that `tests` caught at the base to the test that caught it."""
+        """Run the `suspects` against the base's `tests`, and map each caught one to its killer."""
         mutants, keys = self._same_mutants(suspects)
         if not mutants:
             return {}
@@ -82,7 +82,7 @@ class Base:
         job = self._job | {"sources": {path: self._changes.base[path].source for path in mutants}}
         failing = {case.name for case in self.baseline.run.failed}
         others = not_worth_running(self._head, names, tests, run.sandbox)
-        subset = others and subset_of(run, job, names, others | failing)
+        subset = subset_of(run, job, names, others | failing) if others else None
         if not (subset := subset or subset_of(run, job, names, failing)):
             self._give_up("they passed once and then failed")
             return {}

@@ -14,7 +14,7 @@ from suitesmith.records.task import Project
 from suitesmith.runner.project import files_above, project_files
 from suitesmith.runner.workspace import workspace_of
 from suitesmith.score.matching import pair_statements
-from suitesmith.score.revisions import Stored, files_before, fork_point
+from suitesmith.score.revisions import CommittedFile, files_before, merge_base
 from suitesmith.score.statements import ParsedModule, Statement
 from suitesmith.suites.syntax import Function
 
@@ -23,16 +23,17 @@ Modules = dict[str, ParsedModule]
 
 
 class Changes:
-    """`head` is the working tree, and `base` is where its branch left the given revision.
+    """The differences between the working tree (`head`) and an earlier commit (`base`).
 
-    An unchanged file is the same `ParsedModule` object in both.
+    The base is the merge base of `HEAD` and the given revision. An unchanged file is the same
+    `ParsedModule` object in both.
     """
 
     def __init__(self, project: Project, revision: str) -> None:
         root = Path(project.root)
-        self.commit = fork_point(root, revision)
+        self.commit = merge_base(root, revision)
         self._present = present = files_of(project)
-        self.before: dict[str, Stored | None] = {}
+        self.before: dict[str, CommittedFile | None] = {}
         """The base's version of each changed file; None for a new file."""
         for file, stored in files_before(workspace_of(root) or root, self.commit).items():
             path = os.path.relpath(file, root)
@@ -70,12 +71,12 @@ class Changes:
         return any(Path(file).is_relative_to(path) for file in files)
 
     def watch(self) -> dict[str, object]:
-        """What a baseline must trace for the two revisions to be compared."""
+        """The `watch` option of a baseline job: what to trace, to compare the two revisions."""
         return {"code": [*(self.base | self.head)], "data": self.data, "calls": False}
 
     @cached_property
     def written(self) -> set[Statement]:
-        """The statements that are new or changed, whose misses always count.
+        """The statements that are new or changed. A missed mutant in one of them always counts.
 
         Moving code needs new imports, so a top-level import counts only if it binds a new name.
         """
@@ -91,19 +92,21 @@ class Changes:
     @cached_property
     def edited(self) -> set[Statement]:
         """The statements of either revision that are new, changed, gone, or in another block."""
-        namesakes = Counter((s.path, s.scope) for s in _statements(self._new) if s.defined is s)
+        definition_counts = Counter(
+            (s.path, s.scope) for s in _statements(self._new) if s.defined is s
+        )
         kept = [
             (new, old)
             for new, old in self._to_base.items()
-            if new.block == old.block and self._have_one_parent(new, old)
+            if new.block == old.block and self._have_same_parent(new, old)
             # A definition moved or renamed to a name that is taken shadows the other: an edit.
             if new.defined is not new
-            or namesakes[new.path, new.scope] == 1
+            or definition_counts[new.path, new.scope] == 1
             or (new.path, new.scope) == (old.path, old.scope)
         ]
         return {*_statements([*self._old, *self._new])}.difference(*kept)
 
-    def _have_one_parent(self, new: Statement, old: Statement) -> bool:
+    def _have_same_parent(self, new: Statement, old: Statement) -> bool:
         if new.parent is None or old.parent is None:
             return new.parent is old.parent
         # A changed signature does not count as moving the function's body.
@@ -130,7 +133,7 @@ class Changes:
 
     @cached_property
     def has_side_effects(self) -> bool:
-        """Whether an edit could matter to tests that never mention it, as a call at import can."""
+        """Whether the change could affect any test, as by a call at import or a deleted file."""
         return self.has_deleted_data or any(
             statement.function is None and _is_side_effect(statement) for statement in self.edited
         )

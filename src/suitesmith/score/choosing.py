@@ -32,14 +32,17 @@ class Scope(Struct, frozen=True, kw_only=True):
 WHOLE = Scope()
 
 
-class Chosen(NamedTuple):
+class ChosenMutants(NamedTuple):
     """The mutants of one file."""
 
     task: Task
     every: list[Mutant]
+    """All of them, before any filter."""
     to_judge: list[Mutant]
     ignored: list[Mutant]
+    """Left out by `# pragma: no mutate`."""
     skipped: list[Mutant]
+    """Left out by the settings."""
 
 
 def choose(
@@ -48,11 +51,13 @@ def choose(
     catalogue: Catalogue,
     scope: Scope,
     within: set[int] | None = None,
-) -> Chosen:
+) -> ChosenMutants:
     """Choose a file's mutants. `sources` name the file or its parts; `within` limits the lines."""
     mutants = every = all_mutants(task.source, task.path, catalogue)
     if scope.ids:
-        return Chosen(task, every, [m for m in every if f"{task.path}:{m.id}" in scope.ids], [], [])
+        return ChosenMutants(
+            task, every, [m for m in every if f"{task.path}:{m.id}" in scope.ids], [], []
+        )
     named = None
     if all(source.name or source.line is not None for source in sources):
         named = {line for source in sources for line in _named_lines(task, source)}
@@ -64,12 +69,14 @@ def choose(
         calls, categories = scope.skip_calls, scope.skip_categories
         allowed = set(mutate(task.source, catalogue, skip_calls=calls, skip_categories=categories))
     pragmas = ignored_lines(task.source)
-    chosen = Chosen(task, every, [], [], [])
+    chosen = ChosenMutants(task, every, [], [], [])
     for mutant in mutants:
         if mutant.line in pragmas:
             chosen.ignored.append(mutant)
+        elif mutant in allowed:
+            chosen.to_judge.append(mutant)
         else:
-            (chosen.to_judge if mutant in allowed else chosen.skipped).append(mutant)
+            chosen.skipped.append(mutant)
     if scope.shard:
         # Start each file's round-robin at another shard, so small files don't all fill the first.
         (index, count), start = scope.shard, zlib.crc32(os.fsencode(task.path))
@@ -77,7 +84,7 @@ def choose(
     return chosen
 
 
-def require_known(ids: Sequence[str], chosen: Sequence[Chosen]) -> None:
+def require_known(ids: Sequence[str], chosen: Sequence[ChosenMutants]) -> None:
     known = {f"{file.task.path}:{mutant.id}" for file in chosen for mutant in file.to_judge}
     if unknown := [name for name in ids if name not in known]:
         raise no_such_mutant(unknown[0])

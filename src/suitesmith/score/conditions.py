@@ -22,7 +22,7 @@ def conditions_of(
 ) -> dict[str, str]:
     """Digests of the run's conditions, keyed by their names in `merge`'s error.
 
-    None of them depends on the machine.
+    None of them depends on the machine, since shards may run on different ones.
     """
     root, sandbox = Path(run.project.root), run.sandbox
     files = {path for path in project_files(run.project) if (root / path).is_file()}

@@ -21,7 +21,7 @@ from suitesmith.score.accepted import Accepted
 from suitesmith.score.affected import Impact, passed_tests
 from suitesmith.score.base import Base
 from suitesmith.score.changes import Changes
-from suitesmith.score.choosing import Chosen
+from suitesmith.score.choosing import ChosenMutants
 from suitesmith.score.refusal import require_imported
 from suitesmith.score.results import FileScore
 from suitesmith.score.risk import find_risk
@@ -36,35 +36,40 @@ class Gate:
     """Judges one change. It keeps the results so far, so that a stopped run can still report."""
 
     reused = 0
+    """How many verdicts came from the cache, which the gate never uses."""
 
     def __init__(
-        self, run: Run, changes: Changes, choose: Callable[[Task], Chosen], accepted: Accepted
+        self,
+        run: Run,
+        changes: Changes,
+        choose: Callable[[Task], ChosenMutants],
+        accepted: Accepted,
     ) -> None:
         self._run, self._changes, self._choose, self._accepted = run, changes, choose, accepted
         self._tasks = {task.path: task for task in run.tasks}
-        self._chosen: dict[str, Chosen] = {}
+        self._chosen: dict[str, ChosenMutants] = {}
         self._places: dict[Key, MutantPlace] = {}
         self._mutants: dict[Key, Mutant] = {}
         self._written = self._mutants_of(changes.written)
         """The mutants of new and changed statements."""
-        self._in_doubt: set[Key] = set()
-        """Mutants of unchanged statements that the tests may have stopped catching."""
+        self._at_risk: set[Key] = set()
+        """Mutants of unchanged statements that the tests may no longer catch."""
         self._caught_before: dict[Key, str] = {}
         """The mutants that the base caught and the tests miss now, each with its killer there."""
         self._old_gaps: dict[Key, Judgement] = {}
         self.found: dict[Key, Judgement] = {}
 
-    def counted(self, task: Task) -> Chosen:
-        """The file's mutants that count, and those that are still in doubt."""
+    def counted(self, task: Task) -> ChosenMutants:
+        """The file's mutants that count, and those at risk that have not been judged yet."""
         if (file := self._chosen.get(task.path)) is None:
-            return Chosen(task, [], [], [], [])
-        keys = self._written | self._in_doubt | self._caught_before.keys()
+            return ChosenMutants(task, [], [], [], [])
+        keys = self._written | self._at_risk | self._caught_before.keys()
         ignored, skipped = (
             [m for m in part if self._places[task.path, m.id].statement in self._changes.written]
             for part in (file.ignored, file.skipped)
         )
         to_judge = [mutant for mutant in file.to_judge if (task.path, mutant.id) in keys]
-        return Chosen(task, file.every, to_judge, ignored, skipped)
+        return ChosenMutants(task, file.every, to_judge, ignored, skipped)
 
     def with_history(self, file: FileScore) -> FileScore:
         """Add to `file` its old gaps and the misses that the base caught."""
@@ -85,10 +90,10 @@ class Gate:
             require_imported(head, run.tasks, named)
         except InputError as error:  # The change may be the cause, and then the gate must fail.
             run.note(str(error))
-        self.find_losses(head, also=self._written)
+        self.find_regressions(head, also=self._written)
 
-    def find_losses(self, head: Baseline, also: Collection[Key] = ()) -> None:
-        """Judge the mutants that the tests may have stopped catching, and those in `also`."""
+    def find_regressions(self, head: Baseline, also: Collection[Key] = ()) -> None:
+        """Judge the mutants that the tests may no longer catch, and those in `also`."""
         run, changes = self._run, self._changes
         if not changes.before:
             return
@@ -99,16 +104,16 @@ class Gate:
         at_risk, weakened = find_risk(changes, impact, head, base.baseline, self._tasks)
         # Skip top-level imports: a lost check shows in the statements that use them, if any do.
         kept = (changes.at_head(s) for s in at_risk if s.holder or not s.is_import)
-        self._in_doubt = self._mutants_of(set(filter(None, kept)))
+        self._at_risk = self._mutants_of(set(filter(None, kept)))
         for path, file in self._chosen.items():
             same = equivalent_mutants(file.task.source, file.to_judge)
             excused = self._accepted.reasons(path) | same
-            self._in_doubt -= {(path, name) for name in excused}
+            self._at_risk -= {(path, name) for name in excused}
         affected |= weakened | {test.name for test in tests if test.trace.untraced}
 
-        missed, final = self._first_pass(head, affected, {*also, *self._in_doubt})
-        suspects = {key: self._places[key] for key in self._in_doubt}
-        self._caught_before, self._in_doubt = base.killers(suspects, weakened), set()
+        missed, final = self._first_pass(head, affected, {*also, *self._at_risk})
+        suspects = {key: self._places[key] for key in self._at_risk}
+        self._caught_before, self._at_risk = base.killers(suspects, weakened), set()
         for key, judgement in final.items() or self._second_pass(head, affected, missed):
             if judgement.verdict.caught:
                 self._caught_before.pop(key, None)
@@ -133,7 +138,8 @@ class Gate:
         run, mutants = self._run, self._by_path(missed)
         left_out = not_worth_running(head, head.run.names, tests, run.sandbox)
         job = run.job | {"sources": {path: self._tasks[path].source for path in mutants}}
-        if subset := left_out and subset_of(run, job, head.run.names, left_out):
+        subset = subset_of(run, job, head.run.names, left_out) if left_out else None
+        if subset:
             job, baseline = subset
             mutants = covered(job, baseline, mutants)
         else:
@@ -141,7 +147,7 @@ class Gate:
         for key, judgement in run.verdicts(job, baseline, mutants):
             if judgement.verdict.caught:
                 missed.remove(key)
-                self._in_doubt.discard(key)
+                self._at_risk.discard(key)
             elif not subset:
                 final[key] = judgement
             if key in self._written and (judgement.verdict.caught or not subset):
@@ -151,17 +157,17 @@ class Gate:
     def _second_pass(
         self, head: Baseline, tests: set[str], missed: set[Key]
     ) -> Iterator[tuple[Key, Judgement]]:
-        """Judge with the whole suite the mutants that `tests` `missed` in the first pass.
+        """Run the whole suite against the mutants `missed` in the first pass, which ran `tests`.
 
         If every test that runs a mutant is among `tests`, another can catch it only through shared
         state, such as a cache. One run then confirms several such mutants, and an old gap needs
-        none. Any other mutant is judged in full if it counts, and else left out.
+        no run. Any other mutant is judged in full if it counts, and is otherwise left out.
         """
         run, suite = self._run, Suite(head)
         known: dict[Key, Judgement] = {}
         shared: list[MutantPlan] = []
         for plan in suite.plans(run.job["sources"], self._by_path(missed)):
-            key, reaching = (plan.path, plan.mutant.id), {*plan.reached.tests, *plan.reach.unknown}
+            key, reaching = plan.key, plan.possible_killers
             others_may_use_it = plan.reached.at_import and key not in self._written
             if not others_may_use_it and all(suite.names[index] in tests for index in reaching):
                 if self._counts(key):
@@ -171,7 +177,7 @@ class Gate:
         walk = Walk(run.ask, run.job, suite)
         for group in fewest_groups(shared):
             if (result := walk.trial("start", group)) and result.verdict is Verdict.SURVIVED:
-                known |= {(plan.path, plan.mutant.id): _SURVIVED for plan in group}
+                known |= {plan.key: _SURVIVED for plan in group}
         walk.stop()
         wanted = self._by_path({*known, *filter(self._counts, missed)})
         return run.verdicts(run.job, head, wanted, known)

@@ -8,7 +8,7 @@ from pathlib import Path
 def leave_hook_environment() -> str | None:
     """Unset the `VIRTUAL_ENV` that pre-commit set, so its environment isn't taken for the user's.
 
-    Returns the environment that was active before, as far as `PATH` tells.
+    Returns the virtual environment that was active before, if `PATH` shows one.
     """
     ours = Path(sys.prefix)
     if "PRE_COMMIT" not in os.environ or not any(ours.glob(".install_state_v*")):

@@ -1,7 +1,7 @@
-"""How statements pass values to each other by name, which tracing can't see.
+"""Static data flow: how statements pass values to each other by name, which tracing can't see.
 
-A test that checks a constant runs none of its lines. Names are matched by their spelling, so there
-may be links that the running program does not have.
+For example, a test that checks a constant doesn't run the line that defines it. Names are matched
+by their spelling, so there may be links that the running program does not have.
 """
 
 import ast
@@ -39,7 +39,7 @@ def links_of(statement: Statement) -> list[Link]:
     """The statement's links: a single one, or for an import one for each name that it binds."""
     if not isinstance(node := statement.node, ast.Import | ast.ImportFrom):
         return [Link(frozenset(_provided(statement)), frozenset(_used(statement, statement.nodes)))]
-    # The module is there only so that importing the same name from another one is another link.
+    # Include the module, so that `from a import x` and `from b import x` give different links.
     origin = Name("::module", getattr(node, "module", None) or "")
     return [
         Link(
@@ -65,7 +65,7 @@ def _provided(statement: Statement) -> Iterator[Name]:
     for word in statement.bound:
         yield from _bindings(statement, word)
     if (holder := statement.holder) and isinstance(holder.node, ast.ClassDef):
-        yield from names_of(holder)  # A field's default is used by whoever makes an instance.
+        yield from names_of(holder)  # Making an instance uses the defaults of its fields.
     for node in statement.nodes:
         match node:
             case ast.Attribute(_, word, ast.Store()):

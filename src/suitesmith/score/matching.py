@@ -23,7 +23,7 @@ def pair_statements(
                     groups[key(statement)][side].append(statement)
         return iter(groups.values())
 
-    # Nearly all statements are paired here, which keeps the comparisons below few.
+    # This pass pairs nearly all statements, which leaves few for the quadratic one below.
     for olds, news in unpaired(lambda s: (s.path, s.scope, s.code, s.surroundings)):
         pairs.update(zip(news, olds, strict=False))
     for olds, news in unpaired(lambda s: (s.scope, s.code, s.surroundings)):

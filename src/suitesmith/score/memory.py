@@ -26,38 +26,43 @@ _HASHED_BYTES = 2**24
 """A larger file is identified by its size and timestamps, without hashing."""
 
 
-class _Entry(Struct, frozen=True):
+class _CachedVerdict(Struct, frozen=True):
     state: str | None
+    """The `_project_state` in which the verdict was found."""
     judgement: Judgement
 
 
-class Memory:
+class VerdictCache:
     def __init__(self, project: Project, arguments: Sequence[str], sandbox: Sandbox) -> None:
         """`arguments` are the command-line arguments for pytest."""
-        self._root, self._state = project.root, _state(project, arguments, sandbox)
-        self._cache = Cache("judgements", _Entry)
+        self._root, self._project_state = project.root, _project_state(project, arguments, sandbox)
+        self._cache = Cache("judgements", _CachedVerdict)
 
     def close(self) -> None:
         self._cache.close()
 
-    def standing(self, task: Task, mutant: Mutant) -> Judgement | None:
+    def valid_judgement(self, task: Task, mutant: Mutant) -> Judgement | None:
         """The cached judgement, if it is still valid."""
         entry = self._cache.get(self._key(task, mutant))
-        return entry.judgement if entry and self._state and entry.state == self._state else None
+        return (
+            entry.judgement
+            if entry and self._project_state and entry.state == self._project_state
+            else None
+        )
 
     def last_killer(self, task: Task, mutant: Mutant) -> str | None:
-        entry = self._cache.get(self._loose_key(task, mutant))
+        entry = self._cache.get(self._line_independent_key(task, mutant))
         return entry.judgement.test if entry else None
 
-    def remember(self, task: Task, mutant: Mutant, judgement: Judgement) -> None:
-        entry = _Entry(self._state, replace(judgement, covered_by=()))
+    def store(self, task: Task, mutant: Mutant, judgement: Judgement) -> None:
+        entry = _CachedVerdict(self._project_state, replace(judgement, covered_by=()))
         self._cache.put(self._key(task, mutant), entry)
-        self._cache.put(self._loose_key(task, mutant), entry)
+        self._cache.put(self._line_independent_key(task, mutant), entry)
 
     def _key(self, task: Task, mutant: Mutant) -> str:
         return content_key(self._root, task.path, mutant)
 
-    def _loose_key(self, task: Task, mutant: Mutant) -> str:
+    def _line_independent_key(self, task: Task, mutant: Mutant) -> str:
         """A key that stays the same when the mutant's line moves."""
         start = task.source.rfind("\n", 0, mutant.start) + 1
         rest = task.source[mutant.end : mutant.end + 200].partition("\n")[0]
@@ -65,9 +70,9 @@ class Memory:
         return content_key(self._root, task.path, change)
 
 
-def _state(project: Project, arguments: Sequence[str], sandbox: Sandbox) -> str | None:
+def _project_state(project: Project, arguments: Sequence[str], sandbox: Sandbox) -> str | None:
     """A digest of everything that tests can read. None if they are unconfined or use a service."""
-    if not sandbox.enabled or sandbox.ports or sandbox.sockets:
+    if not sandbox.enabled or sandbox.grants_service:
         return None
     root, python = Path(project.root), Path(project.python or sys.executable)
     installs = Editables(str(python))
@@ -104,7 +109,7 @@ def file_digest(file: Path) -> object:
 
 
 def _stamps(places: Iterable[Path], skipping: str) -> Iterator[tuple[str, int, int]]:
-    """The size and ctime of each file in `places`, which are too many to hash."""
+    """Yield the path, size and ctime of each file under `places`. They are too many to hash."""
     waiting, seen = [str(place) for place in places], set()
     while waiting:
         path = waiting.pop()

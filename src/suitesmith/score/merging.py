@@ -1,4 +1,4 @@
-"""One score from the JSON reports of its shards."""
+"""Merging the JSON reports of a run's shards into one score."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,7 +27,7 @@ class _Location(Struct, frozen=True):
     end: _Position
 
 
-class _Mutant(Struct, frozen=True, rename="camel"):
+class _ReportedMutant(Struct, frozen=True, rename="camel"):
     id: str
     mutator_name: str
     location: _Location
@@ -43,13 +43,13 @@ class _Mutant(Struct, frozen=True, rename="camel"):
     caught_before: str | None = None
 
 
-class _File(Struct):
+class _ReportedFile(Struct):
     source: str
-    mutants: list[_Mutant]
+    mutants: list[_ReportedMutant]
     private: bool = False
 
 
-class _Config(Struct, rename="camel"):
+class _ShardConfig(Struct, rename="camel"):
     shard: tuple[int, int] | None = None
     since: str | None = None
     left_out: dict[str, str] = {}
@@ -58,10 +58,10 @@ class _Config(Struct, rename="camel"):
     conditions: dict[str, str] = {}
 
 
-class _Report(Struct):
+class _ShardReport(Struct):
     framework: dict[str, Any]
-    files: dict[str, _File]
-    config: _Config = msgspec.field(default_factory=_Config)
+    files: dict[str, _ReportedFile]
+    config: _ShardConfig = msgspec.field(default_factory=_ShardConfig)
 
 
 def merge_reports(paths: Sequence[Path]) -> Score:
@@ -76,7 +76,7 @@ def merge_reports(paths: Sequence[Path]) -> Score:
         ours, theirs = first.config.conditions, report.config.conditions
         if name := next((key for key in ours | theirs if ours.get(key) != theirs.get(key)), None):
             raise InputError(f"{path} and {paths[0]} are not of one run: they differ in {name}")
-        if _code(report) != _code(first):
+        if _scored_code(report) != _scored_code(first):
             raise InputError(f"{path} is not a report on the same code as {paths[0]}")
     files = [
         _file_score(path, file, {m for report in reports for m in report.files[path].mutants})
@@ -92,13 +92,13 @@ def merge_reports(paths: Sequence[Path]) -> Score:
     )
 
 
-def _code(report: _Report) -> object:
+def _scored_code(report: _ShardReport) -> object:
     return report.config.since, {path: file.source for path, file in report.files.items()}
 
 
-def _read(path: Path) -> _Report:
+def _read(path: Path) -> _ShardReport:
     try:
-        report = msgspec.json.decode(as_read(path.read_text("utf-8")), type=_Report)
+        report = msgspec.json.decode(as_read(path.read_text("utf-8")), type=_ShardReport)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
@@ -111,10 +111,10 @@ def _read(path: Path) -> _Report:
     return report
 
 
-def _file_score(path: str, file: _File, entries: set[_Mutant]) -> FileScore:
+def _file_score(path: str, file: _ReportedFile, entries: set[_ReportedMutant]) -> FileScore:
     text = Text(file.source)
 
-    def mutant_of(entry: _Mutant) -> Mutant:
+    def mutant_of(entry: _ReportedMutant) -> Mutant:
         edges = entry.location.start, entry.location.end
         start, end = (text.line_start(edge.line) + edge.column - 1 for edge in edges)
         name = entry.id.removeprefix(f"{path}:")
@@ -124,21 +124,23 @@ def _file_score(path: str, file: _File, entries: set[_Mutant]) -> FileScore:
     pairs = ((mutant_of(entry), entry) for entry in entries)
     for mutant, entry in sorted(pairs, key=lambda pair: position_of(pair[0])):
         killer = next(iter(entry.killed_by), None)
-        witness = killer, entry.status_reason, entry.covered_by, entry.static
+        details = killer, entry.status_reason, entry.covered_by, entry.static
         if entry.status == "Pending":
             score.pending.append(mutant)
         elif entry.status != "Ignored":
-            score.judgements.append((mutant, Judgement(_VERDICTS[entry.status], *witness)))
+            score.judgements.append((mutant, Judgement(_VERDICTS[entry.status], *details)))
             if entry.accepted:
                 score.wrongly_accepted.append(mutant)
             if entry.caught_before is not None:
                 score.caught_before[mutant.id] = entry.caught_before
         elif entry.old_gap:
-            score.old_gaps.append((mutant, Judgement(_VERDICTS[entry.old_gap], *witness)))
+            score.old_gaps.append((mutant, Judgement(_VERDICTS[entry.old_gap], *details)))
         elif entry.equivalent:
             score.equivalent.append((mutant, entry.status_reason))
         elif entry.accepted:
             score.accepted.append((mutant, entry.status_reason))
+        elif entry.status_reason == PRAGMA:
+            score.ignored.append(mutant)
         else:
-            (score.ignored if entry.status_reason == PRAGMA else score.skipped).append(mutant)
+            score.skipped.append(mutant)
     return score

@@ -7,7 +7,7 @@ from suitesmith.runner.secrets import Secrets
 from suitesmith.score.results import FileScore
 
 
-class Censor:
+class ScoreRedactor:
     def __init__(self, secrets: Secrets) -> None:
         self._secrets = secrets
         self._names: dict[str, str] = {}

@@ -25,7 +25,7 @@ class FileScore(Struct, frozen=True):
     pending: list[Mutant] = []
     """The run was stopped before they were judged."""
     equivalent: list[tuple[Mutant, str]] = []
-    """Survivors that provably behave as the code does, with the reason. They don't count."""
+    """Survivors that provably behave like the original code, with the reason. They don't count."""
     old_gaps: list[tuple[Mutant, Judgement]] = []
     """With `since`: misses in unchanged code that the base missed too. They don't count."""
     caught_before: dict[str, str] = {}
@@ -55,7 +55,7 @@ class Score(Struct, frozen=True):
     notes: list[str] = []
     """What else a reader should know, such as accepted entries that have gone stale."""
     stopped: str = ""
-    """If the run ended early, what it was doing: "judging mutants"."""
+    """If the run ended early, what it was doing, such as "judging mutants"."""
     conditions: dict[str, str] = {}
     """For a shard: digests of what all the shards of one run must have in common."""
 
@@ -81,9 +81,9 @@ class Score(Struct, frozen=True):
     def missed(self) -> Iterator[tuple[FileScore, Mutant, Judgement]]:
         """The mutants that survived or that no test covers."""
         for file in self.files:
-            yield from (
-                (file, m, found) for m, found in file.judgements if not found.verdict.caught
-            )
+            for mutant, judgement in file.judgements:
+                if not judgement.verdict.caught:
+                    yield file, mutant, judgement
 
 
 class Interrupted(KeyboardInterrupt):
@@ -94,5 +94,5 @@ class Interrupted(KeyboardInterrupt):
 
 
 def position_of(mutant: Mutant) -> tuple[int, int, str]:
-    """The order of mutants in every report."""
+    """The sort key for mutants in every report."""
     return mutant.start, mutant.end, mutant.id

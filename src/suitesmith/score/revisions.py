@@ -12,14 +12,12 @@ from suitesmith.git import GitError, git, git_answer
 _SHALLOW = "This clone is shallow. With actions/checkout, set `fetch-depth: 0`."
 
 
-class Stored(NamedTuple):
-    """A file as a commit holds it."""
-
+class CommittedFile(NamedTuple):
     mode: int
     content: bytes
 
 
-def fork_point(root: Path, revision: str) -> str:
+def merge_base(root: Path, revision: str) -> str:
     """The merge base of `revision` and `HEAD`, so that others' later commits don't count.
 
     Before the first commit, `HEAD` stands for the empty tree.
@@ -29,25 +27,25 @@ def fork_point(root: Path, revision: str) -> str:
     except GitError as error:
         if revision == "HEAD" and git_answer(root, "symbolic-ref", "HEAD"):
             return git_answer(root, "hash-object", "-t", "tree", "--stdin")
-        said = str(error) or "it shares no history with HEAD"
+        message = str(error) or "it shares no history with HEAD"
         if git_answer(root, "rev-parse", "--is-shallow-repository") == "true":
-            said += f"\n{_SHALLOW}"
-        raise InputError(f"--since {revision}: {said}") from None
+            message += f"\n{_SHALLOW}"
+        raise InputError(f"--since {revision}: {message}") from None
 
 
 def untracked(folder: Path, *, whole_folders: bool = False) -> list[str]:
-    """What git neither tracks nor ignores under `folder`."""
+    """The paths under `folder` that git neither tracks nor ignores."""
     options = ["--directory"] if whole_folders else []
     listed = git(folder, "ls-files", "--others", "--exclude-standard", "-z", *options)
     return os.fsdecode(listed).split("\0")[:-1]
 
 
-def files_before(folder: Path, commit: str) -> dict[Path, Stored | None]:
+def files_before(folder: Path, commit: str) -> dict[Path, CommittedFile | None]:
     """Map each file under `folder` that differs from `commit` to its version there, None if new.
 
     Uncommitted and untracked files count. Those that git ignores, and submodules, don't.
     """
-    found: dict[bytes, Stored | None] = dict.fromkeys(map(os.fsencode, untracked(folder)))
+    found: dict[bytes, CommittedFile | None] = dict.fromkeys(map(os.fsencode, untracked(folder)))
     options = "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules", "--relative", "-z"
     fields = git(folder, "diff", *options, commit, "--").split(b"\0")[:-1]
     stored = []
@@ -60,5 +58,5 @@ def files_before(folder: Path, commit: str) -> dict[Path, Stored | None]:
     blobs = io.BytesIO(git(folder, "cat-file", "--batch", stdin=wanted))
     for name, mode, _ in stored:
         size = int(blobs.readline().split()[-1])
-        found[name] = Stored(mode, blobs.read(size + 1)[:-1])
+        found[name] = CommittedFile(mode, blobs.read(size + 1)[:-1])
     return {folder / os.fsdecode(name): before for name, before in found.items()}

@@ -25,8 +25,9 @@ def find_risk(
 ) -> Risk:
     """Compare each test that ran at the `base` with the same test now.
 
-    A test that is gone or was edited puts at risk all that it ran. One that only runs edited
-    source puts at risk what flowed into the edits, and what it no longer runs.
+    If a test was deleted or edited, every statement that it ran is at risk. If it only runs edited
+    source, the statements at risk are those whose values reach the edits, and those that it no
+    longer runs.
     """
     used = Slice(changes.base, base.collection, [test.trace for test in passed_tests(base)])
     weakened: set[str] = set()
@@ -35,14 +36,14 @@ def find_risk(
     for old, new in _pairs(changes, head, base):
         before = old.statements(changes.base)
         now = new.statements(changes.head) if new else set()
-        found = _edits_met(changes, impact, before, now)
+        found = _lost_effects(changes, impact, before, now)
         met = before.intersection(found) | (now & impact.statements)
         if old.trace.untraced:  # With no trace, assume that it ran every edit.
             found.update(s for s in changes.edited if not changes.is_at_head(s))
             found.update(filter(None, map(changes.at_base, impact.statements)))
         if (
             new is None
-            or impact.has_other_inputs(old, new)
+            or impact.has_changed_inputs(old, new)
             or any(s.path not in sources for s in met)
         ):
             everything = (s for module in changes.base.values() for s in module.statements)
@@ -77,7 +78,7 @@ def _pairs(
         yield old, by_name.get(old.name) or renamed.get(behaviour)
 
 
-def _edits_met(
+def _lost_effects(
     changes: Changes, impact: Impact, before: set[Statement], now: set[Statement]
 ) -> set[Statement | Name]:
     """The statements and names of the base whose effect a test may no longer see.
@@ -85,13 +86,14 @@ def _edits_met(
     `before` holds the statements that the test ran at the base, and `now` those that it runs now.
     """
     found: set[Statement | Name] = set(filter(None, map(changes.at_base, now & impact.altered)))
-    # A new statement may hide what it encloses, and what it overwrites.
+    # A new statement may mask the effect of the code that it encloses, or whose result it replaces.
     edited = (now & changes.edited) - impact.strengthened
     added = [s for s in edited if not _is_harmless(s, changes)]
     for new in added:
         found.update(before.intersection(map(changes.at_base, new.with_contents())))
         found.update(name for link in links_of(new) for name in link.provides)
-        found.update(filter(None, [new.function and changes.at_base(new.function)]))
+        if new.function and (old_function := changes.at_base(new.function)):
+            found.add(old_function)
     for function in changes.edited_functions.intersection(s.function for s in before):
         versions = filter(None, (function, changes.at_head(function)))
         if function in changes.edited:  # Its signature has changed.
@@ -101,7 +103,9 @@ def _edits_met(
     lost = before.difference(map(changes.at_base, now))
     # If no edit explains it, the test skips these only because an earlier one filled a cache.
     is_edit = any(s.function in changes.edited_functions or s in changes.edited for s in lost)
-    return found | lost if found or added or is_edit or changes.has_side_effects else found
+    if found or added or is_edit or changes.has_side_effects:
+        found |= lost
+    return found
 
 
 def _is_harmless(new: Statement, changes: Changes) -> bool:

@@ -21,7 +21,7 @@ from suitesmith.runner.runner import team_of
 from suitesmith.runner.secrets import find_secrets
 from suitesmith.runner.spare_workers import spare_worker_count
 from suitesmith.sandbox import Sandbox
-from suitesmith.score.privacy import Censor
+from suitesmith.score.privacy import ScoreRedactor
 from suitesmith.score.refusal import require_passing
 
 Key = tuple[str, str]
@@ -32,8 +32,8 @@ Mutants = Mapping[str, Sequence[Mutant]]
 _UNTRACED = (
     "the tests could not be traced, so every mutant got a whole run and none is called not covered"
 )
-_QUIET_SECONDS = 2
-_MUTANTS_A_WORKER = 4
+_REMINDER_SECONDS = 2
+_MUTANTS_PER_WORKER = 4
 """The fewest mutants for which another worker is worth starting."""
 
 
@@ -64,7 +64,7 @@ class Run:
         )
         self.ask: Ask = team_of(self._runners, self.project).workers[0]
         self._secrets = find_secrets(self.project, sandbox)
-        self.censor = Censor(self._secrets)
+        self.redactor = ScoreRedactor(self._secrets)
         self.warm_up(0)  # A worker starts while we make the mutants.
 
     def close(self) -> None:
@@ -72,7 +72,7 @@ class Run:
 
     def warm_up(self, mutants: int) -> list[Runner]:
         """Start as many workers as are worthwhile for this number of mutants."""
-        runners = self._runners[: 1 + mutants // _MUTANTS_A_WORKER]
+        runners = self._runners[: 1 + mutants // _MUTANTS_PER_WORKER]
         for runner in runners:
             runner.warm_up(self.project)
         return runners
@@ -82,7 +82,7 @@ class Run:
 
     @contextmanager
     def time_limit(self, seconds: float | None) -> Iterator[None]:
-        """After `seconds`, the block ends with `OutOfTime`."""
+        """Interrupt the workers after `seconds`, so that the block raises `OutOfTime`."""
         expired = threading.Event()
 
         def expire() -> None:
@@ -104,7 +104,9 @@ class Run:
     def passing_baseline(self, job: Job) -> Baseline:
         """Take the baseline of the whole suite. Raises if the tests don't pass."""
         self.activity = "running the tests on the unmutated code"
-        reminder = threading.Timer(_QUIET_SECONDS, say, ["baseline: running the unmutated tests"])
+        reminder = threading.Timer(
+            _REMINDER_SECONDS, say, ["baseline: running the unmutated tests"]
+        )
 
         def watch(tests: Iterator[object], total: int) -> Iterator[object]:
             if sys.stderr.isatty():  # A progress bar replaces the reminder.
@@ -146,7 +148,7 @@ class Run:
         judge = Judge(team, job, baseline, mutants, known, killers, say)
         with closing(judge.judgements()) as judged:
             for path, mutant, found in chain(judge.known(), track(judged, label, total=count)):
-                yield (path, mutant.id), self.censor.judgement(found)
+                yield (path, mutant.id), self.redactor.judgement(found)
         self.note(*judge.notes)
 
 

@@ -1,4 +1,4 @@
-"""One run of `score`: the baseline once, then the mutants that need a verdict, over the workers."""
+"""Running `score`: take the baseline, then judge the mutants that have no cached verdict."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,10 +17,10 @@ from suitesmith.runner.project import task_for
 from suitesmith.sandbox import Sandbox
 from suitesmith.score.accepted import ACCEPTED_FILE, Accepted
 from suitesmith.score.changes import Changes
-from suitesmith.score.choosing import WHOLE, Chosen, Scope, choose, require_known
+from suitesmith.score.choosing import WHOLE, ChosenMutants, Scope, choose, require_known
 from suitesmith.score.conditions import conditions_of
 from suitesmith.score.gate import Gate
-from suitesmith.score.memory import Memory
+from suitesmith.score.memory import VerdictCache
 from suitesmith.score.refusal import require_imported
 from suitesmith.score.results import FileScore, Interrupted, Score
 from suitesmith.score.running import Key, OutOfTime, Run
@@ -54,19 +54,22 @@ def score_project(
     with closing(Run([*parts], tests, pytest_args, catalogue, sandbox, workers)) as run:
         changes = Changes(project, since) if since and not scope.ids else None
         accepted = Accepted(project, catalogue, changes)
-        judge: Gate | _Whole
+        judge: Gate | _FullJudge
         if changes:
             judge = Gate(run, changes, lambda t: choose(t, parts[t], catalogue, scope), accepted)
         else:
-            judge = _Whole(run, [choose(*part, catalogue, scope) for part in parts.items()], reuse)
+            judge = _FullJudge(
+                run, [choose(*part, catalogue, scope) for part in parts.items()], reuse
+            )
             require_known(scope.ids, [*judge.chosen.values()])
-        for entry in [] if scope.ids else accepted.stale(task.path for task in parts):
+        stale = [] if scope.ids else accepted.stale(task.path for task in parts)
+        for entry in stale:
             place = "::".join(filter(None, (entry.path, entry.within)))
             run.note(f"{ACCEPTED_FILE}: stale, as its statement is gone: {place} {entry.change}")
         conditions = conditions_of(run, parts, scope, changes) if scope.shard else {}
 
         def score(stopped: str = "") -> Score:
-            files = [run.censor.file(_file_score(task, judge, accepted)) for task in parts]
+            files = [run.redactor.file(_file_score(task, judge, accepted)) for task in parts]
             whole = Score(project.root, files, judge.reused, left_out, scope.shard, since)
             return replace(whole, notes=run.notes, stopped=stopped, conditions=conditions)
 
@@ -87,18 +90,18 @@ def open_mutants(
 ) -> dict[str, list[Mutant]]:
     """The mutants that `score` would count, by path, without the accepted ones."""
     project, settings = opened.project, opened.settings
-    tests, words = opened.tests or settings.tests, settings.words_for_pytest()
+    tests, pytest_args = opened.tests or settings.tests, settings.words_for_pytest()
     catalogue, scope = settings.mutants, settings.narrowed(scope)
     parts = _tasks(project, sources, tests, settings.omit)[0]
     changes = Changes(project, since) if since and not scope.ids else None
     accepted = Accepted(project, catalogue, changes)
     if changes:
         workers = workers_for(settings.workers, sandbox)
-        with closing(Run([*parts], tests, words, catalogue, sandbox, workers)) as run:
+        with closing(Run([*parts], tests, pytest_args, catalogue, sandbox, workers)) as run:
             gate = Gate(run, changes, lambda t: choose(t, parts[t], catalogue, scope), accepted)
             # Without passing tests, there is still the new code to write tests for.
             with suppress(FailingTestsError, FlakyError):
-                gate.find_losses(run.passing_baseline(run.job | {"watch": changes.watch()}))
+                gate.find_regressions(run.passing_baseline(run.job | {"watch": changes.watch()}))
         chosen = [gate.counted(task) for task in parts]
     else:
         chosen = [choose(*part, catalogue, scope) for part in parts.items()]
@@ -113,7 +116,7 @@ def open_mutants(
 def _tasks(
     project: Project, sources: Sequence[SourceSpec], tests: Sequence[str], omit: Sequence[str]
 ) -> tuple[dict[Task, list[SourceSpec]], dict[str, str]]:
-    """Each file with the sources that name it, and what was left out."""
+    """Map each file's task to the sources that name it, and each left-out path to the reason."""
     by_file: defaultdict[Path, list[SourceSpec]] = defaultdict(list)
     left_out: dict[str, str] = {}
     for source in sources:
@@ -122,13 +125,13 @@ def _tasks(
         for file in listing.files:
             by_file[file].append(source)
     parts = {task_for(project, Path(project.root, file)): named for file, named in by_file.items()}
-    return parts, {path: why for path, why in left_out.items() if Path(path) not in by_file}
+    return parts, {path: reasons for path, reasons in left_out.items() if Path(path) not in by_file}
 
 
-class _Whole:
-    """Judges every chosen mutant, or takes its verdict from the cache."""
+class _FullJudge:
+    """The counterpart of `Gate` without `--since`: it judges every chosen mutant, with caching."""
 
-    def __init__(self, run: Run, chosen: Sequence[Chosen], reuse: bool) -> None:
+    def __init__(self, run: Run, chosen: Sequence[ChosenMutants], reuse: bool) -> None:
         self._run, self._reuse = run, reuse
         self.chosen = {file.task.path: file for file in chosen}
         self.found: dict[Key, Judgement] = {}
@@ -137,10 +140,12 @@ class _Whole:
     def judge(self, named: str) -> None:
         run, files = self._run, self.chosen.values()
         mutants = {(f.task.path, m.id): (f.task, m) for f in files for m in f.to_judge}
-        with closing(Memory(run.project, run.job["tests"], run.sandbox)) as memory:
-            remembered = mutants.items() if self._reuse else ()
-            known = {key: found for key, pair in remembered if (found := memory.standing(*pair))}
-            killers = {key: test for key, pair in remembered if (test := memory.last_killer(*pair))}
+        with closing(VerdictCache(run.project, run.job["tests"], run.sandbox)) as cache:
+            reusable = mutants.items() if self._reuse else ()
+            known = {
+                key: found for key, pair in reusable if (found := cache.valid_judgement(*pair))
+            }
+            killers = {key: test for key, pair in reusable if (test := cache.last_killer(*pair))}
             self.found.update(known)
             self.reused = len(known)
             run.warm_up(len(mutants) - len(known))
@@ -150,25 +155,25 @@ class _Whole:
             for key, found in run.verdicts(run.job, baseline, by_file, known, killers):
                 self.found[key] = found
                 if key not in known:
-                    memory.remember(*mutants[key], found)
+                    cache.store(*mutants[key], found)
 
 
-def _file_score(task: Task, judge: Gate | _Whole, accepted: Accepted) -> FileScore:
+def _file_score(task: Task, judge: Gate | _FullJudge, accepted: Accepted) -> FileScore:
     chosen = judge.counted(task) if isinstance(judge, Gate) else judge.chosen[task.path]
     found = {mutant: judge.found.get((task.path, mutant.id)) for mutant in chosen.to_judge}
     survivors = [m for m, judged in found.items() if judged and judged.verdict is Verdict.SURVIVED]
-    same = equivalent_mutants(task.source, survivors) if survivors else {}
-    why = accepted.reasons(task.path) if found else {}
+    equivalent = equivalent_mutants(task.source, survivors) if survivors else {}
+    reasons = accepted.reasons(task.path) if found else {}
     file = FileScore(task.path, task.source, [], chosen.ignored, chosen.skipped)
     for mutant, judgement in found.items():
-        if mutant.id in why and not (judgement and judgement.verdict.caught):
-            file.accepted.append((mutant, why[mutant.id]))
-        elif mutant.id in same:
-            file.equivalent.append((mutant, same[mutant.id]))
+        if mutant.id in reasons and not (judgement and judgement.verdict.caught):
+            file.accepted.append((mutant, reasons[mutant.id]))
+        elif mutant.id in equivalent:
+            file.equivalent.append((mutant, equivalent[mutant.id]))
         elif judgement is None:
             file.pending.append(mutant)
         else:
             file.judgements.append((mutant, judgement))
-            if mutant.id in why:
+            if mutant.id in reasons:
                 file.wrongly_accepted.append(mutant)
     return judge.with_history(file) if isinstance(judge, Gate) else file

@@ -53,6 +53,7 @@ class ProjectSettings(Struct, frozen=True, forbid_unknown_fields=True, rename="k
             raise InputError(f"PYTEST_ADDOPTS: {error}") from None
 
     def narrowed(self, scope: Scope) -> Scope:
+        """`scope`, with the calls and categories that these settings skip."""
         return replace(scope, skip_calls=self.skip_calls, skip_categories=self.skip_categories)
 
     def sandbox(self, root: Path) -> Sandbox:
@@ -67,6 +68,8 @@ class ProjectSettings(Struct, frozen=True, forbid_unknown_fields=True, rename="k
 
 
 class Opened(NamedTuple):
+    """A project, with its settings and the sandbox that they ask for."""
+
     project: Project
     tests: list[str]
     """The tests that the user named, relative to the project's root."""

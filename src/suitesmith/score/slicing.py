@@ -1,7 +1,7 @@
 """A backward slice: some statements, with all that they call and all that gives them a value.
 
 Calls come from the traces, and data flow from names (`links`). Each mutant of import-time code
-makes pytest collect again, so the slice takes such code only where the statements name it.
+makes pytest collect again, which is slow, so the slice has such code only if a statement names it.
 """
 
 import ast
@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from suitesmith.runner.baseline import BaselineTrace, Place
-from suitesmith.score.affected import Lines, statements_at
+from suitesmith.score.affected import CoveredLines, statements_at
 from suitesmith.score.changes import Modules
 from suitesmith.score.links import ANYWHERE, Name, links_of, mentions, names_in_arguments
 from suitesmith.score.statements import Statement
@@ -21,9 +21,11 @@ class Slice:
     def __init__(
         self, modules: Modules, collection: BaselineTrace, tests: Sequence[BaselineTrace]
     ) -> None:
-        self._in_tests, self._ran = Lines(tests), Lines([collection, *tests])
-        self._is_blind = any(trace.untraced for trace in tests)
-        self._modules = {p: m for p, m in modules.items() if self._is_blind or self._ran[p]}
+        self._in_tests, self._ran = CoveredLines(tests), CoveredLines([collection, *tests])
+        self._has_untraced_tests = any(trace.untraced for trace in tests)
+        self._modules = {
+            p: m for p, m in modules.items() if self._has_untraced_tests or self._ran[p]
+        }
         self._callees: defaultdict[Place, set[Place]] = defaultdict(set)
         self._callers: defaultdict[Place, set[Place]] = defaultdict(set)
         self._callees_at_import: defaultdict[Place, set[Place]] = defaultdict(set)
@@ -37,7 +39,7 @@ class Slice:
         self._built_at_import: set[Statement] = set()
         self.statements: set[Statement] = set()
         self.nearby: set[Statement] = set()
-        """Statements that may get other values now, but are not followed further."""
+        """Statements that may now get different values. Their own dependencies are not added."""
 
     def add_edits(self, found: Iterable[Statement | Name], functions: Iterable[Statement]) -> None:
         """Add the statements and names `found` in edited `functions`, and their callers' arguments.
@@ -65,6 +67,7 @@ class Slice:
                 waiting += self._needs(item)
 
     def _needs(self, statement: Statement) -> Iterator[Statement | Name]:
+        """Yield what `statement` depends on: its parent, the names it uses, the code it calls."""
         if statement.parent:
             yield statement.parent
         yield from statement.decorators
@@ -78,10 +81,13 @@ class Slice:
             yield from self._called_at_import(statement)
 
     def _providers(self, name: Name) -> Iterator[Statement | Name]:
+        """Yield the statements that ran and gave `name` a value, and the names that they used."""
         for statement in mentions(name, self._modules):
             function, holder = statement.function, statement.holder
             # A class's members count once the class does.
-            is_in_use = function or holder is None or holder in self.statements or self._is_blind
+            is_in_use = (
+                function or holder is None or holder in self.statements or self._has_untraced_tests
+            )
             lines = self._in_tests if function and name.where == ANYWHERE else self._ran
             if not is_in_use or not self._has_run(statement, lines):
                 continue
@@ -112,7 +118,7 @@ class Slice:
     def _body(self, function: Statement) -> list[Statement]:
         return [] if function in self._edited else self._run_in(function, self._in_tests)
 
-    def _run_in(self, function: Statement, lines: Lines) -> list[Statement]:
+    def _run_in(self, function: Statement, lines: CoveredLines) -> list[Statement]:
         inside = (s for s in function.with_contents() if s.function is function)
         return [statement for statement in inside if self._has_run(statement, lines)]
 
@@ -120,5 +126,5 @@ class Slice:
         places = ((statement.path, line) for statement in start for line in statement.lines)
         return statements_at((end for at in places for end in calls.get(at, ())), self._modules)
 
-    def _has_run(self, statement: Statement, lines: Lines) -> bool:
-        return self._is_blind or lines.include(statement)
+    def _has_run(self, statement: Statement, lines: CoveredLines) -> bool:
+        return self._has_untraced_tests or lines.include(statement)

@@ -1,4 +1,4 @@
-"""What the user asked to have mutated, and which files that comes to."""
+"""Parsing the sources that the user asked to mutate, and listing their files."""
 
 import fnmatch
 import os
@@ -27,7 +27,7 @@ class SourceSpec(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "SourceSpec":
-        """From `PATH`, `file.py::Name` or `file.py:LINE`."""
+        """Parse `PATH`, `file.py::Name` or `file.py:LINE`."""
         if not os.path.lexists(text):
             if found := re.fullmatch(r"(.+\.py)::(.+)", text):
                 return cls(Path(found[1]), name=found[2].replace("::", "."))
@@ -62,7 +62,7 @@ class Listing(NamedTuple):
 def source_files(
     project: Project, source: Path, tests: Sequence[str], omit: Sequence[str]
 ) -> list[Path]:
-    """The Python files of `source`, less tests and those that match a pattern of `omit`."""
+    """The Python files of `source`, except tests and those that match a pattern in `omit`."""
     files = list_source(project, source, tests, omit).files
     return [source] if source.is_file() else [Path(project.root, file) for file in files]
 

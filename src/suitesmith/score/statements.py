@@ -26,7 +26,7 @@ class StatementCode(NamedTuple):
     """A statement without its blocks, layout and type annotations."""
 
     shape: str
-    """Everything but the names."""
+    """Its syntax tree and constants as text, with the names left out."""
     names: tuple[str, ...]
     """The names in order. `os.path.join` is one; a keyword or lone attribute starts with a dot."""
 
@@ -142,7 +142,7 @@ class Statement:
 
     @property
     def exported(self) -> list[str]:
-        """The globals, class members and attributes that it defines."""
+        """The names that it defines for other code: globals, class members and attributes."""
         names = [] if self.function or self.is_import else [*self.bound]
         for node in self.nodes:
             match node:
@@ -208,11 +208,11 @@ class ParsedModule:
 
     @cached_property
     def statements(self) -> list[Statement]:
-        """In order, without docstrings."""
-        return [s for s in self._every if not _is_prose(s.node)]
+        """The module's statements in order, without docstrings."""
+        return [s for s in self._with_docstrings if not _is_bare_constant(s.node)]
 
     @cached_property
-    def _every(self) -> list[Statement]:
+    def _with_docstrings(self) -> list[Statement]:
         try:
             self._located = locate_statements(self.source)
         except InputError:
@@ -225,7 +225,7 @@ class ParsedModule:
             for block in ("decorator_list", *BLOCKS) if _has_blocks(node) else ():
                 for child in getattr(node, block, ()):
                     by_node[child].parent, by_node[child].block = parent, block
-                    if not _is_prose(child):
+                    if not _is_bare_constant(child):
                         parent.children.append(by_node[child])
         return list(by_node.values())
 
@@ -283,7 +283,7 @@ class ParsedModule:
     def places_of(self, every: Iterable[Mutant]) -> dict[Mutant, MutantPlace]:
         """Each mutant's statement and label. `every` must be all the file's mutants, in order."""
         seen: Counter[tuple[Statement, str]] = Counter()
-        statements, found = self._every, {}
+        statements, found = self._with_docstrings, {}
         for mutant in every:
             statement = statements[statement_index(self._located, self.source, mutant)]
             # The variant may hold a position, as in `remove1`, that another statement can shift.
@@ -298,7 +298,7 @@ def _has_blocks(node: ast.AST) -> bool:
     return not isinstance(node, ast.expr)
 
 
-def _is_prose(node: ast.AST) -> bool:
+def _is_bare_constant(node: ast.AST) -> bool:
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 

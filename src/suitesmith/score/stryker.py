@@ -63,7 +63,7 @@ def _file(file: FileScore) -> dict[str, Any]:
         }
 
     def judged(mutant: Mutant, judgement: Judgement) -> dict[str, Any]:
-        fields = _witness(judgement)
+        fields = _judgement_fields(judgement)
         if mutant in file.wrongly_accepted:
             fields["accepted"] = True
         if mutant.id in file.caught_before:
@@ -72,7 +72,7 @@ def _file(file: FileScore) -> dict[str, Any]:
 
     def old_gap(judgement: Judgement) -> dict[str, Any]:
         reason = ignored("the base revision missed it too")
-        return _witness(judgement) | reason | {"oldGap": STATUS[judgement.verdict]}
+        return _judgement_fields(judgement) | reason | {"oldGap": STATUS[judgement.verdict]}
 
     def ignored(reason: str) -> dict[str, Any]:
         return {"status": "Ignored", "statusReason": reason}
@@ -92,7 +92,7 @@ def _file(file: FileScore) -> dict[str, Any]:
     return {"language": "python", "source": file.source, "mutants": mutants, **private}
 
 
-def _witness(judgement: Judgement) -> dict[str, Any]:
+def _judgement_fields(judgement: Judgement) -> dict[str, Any]:
     return {
         "status": STATUS[judgement.verdict],
         "statusReason": judgement.reason,

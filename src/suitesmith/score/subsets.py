@@ -17,7 +17,7 @@ def not_worth_running(
 ) -> set[str]:
     """The tests in `names` that are not `needed`; empty if skipping them would save little time.
 
-    With a service, tests may depend on each other's data, so all of them run.
+    With a service, tests may depend on each other's data, so none is skipped.
     """
     seconds = {n: trace.seconds for n, trace in zip(timed.run.names, timed.tests, strict=True)}
     others = set(names).difference(needed)
@@ -28,7 +28,7 @@ def not_worth_running(
 def subset_of(
     run: Run, job: Job, names: Sequence[str], left_out: Collection[str]
 ) -> tuple[Job, Baseline] | None:
-    """The job and baseline of the tests `names` without those `left_out`. None if they fail."""
+    """Make a job that skips the `left_out` tests, and take its baseline. None if that fails."""
     kept = {_file_of(name) for name in names if name not in left_out}
     ignored = [f"--ignore={file}" for file in sorted({*map(_file_of, left_out)} - kept - {""})]
     job = job | {"tests": [*job["tests"], *ignored], "left_out": sorted(left_out)}

@@ -1,4 +1,4 @@
-"""A score in words: for a terminal, a pull request, and GitHub's annotations."""
+"""Formatting a score as text: for a terminal, a pull request, and GitHub's annotations."""
 
 import os
 import re
@@ -17,10 +17,10 @@ from suitesmith.score.results import FileScore, Score
 _DIFF_LINES, _TESTS_NAMED = 6, 3
 _MARK = "<!-- suitesmith score -->"
 _MARKDOWN_CHARACTERS = 60_000
-"""A comment on GitHub may hold 65,536."""
-_ANNOTATIONS = 10
-"""GitHub shows no more warnings for one step."""
-_NOTES = 20
+"""A comment on GitHub may hold 65,536 characters."""
+_MAX_ANNOTATIONS = 10
+"""GitHub shows at most this many warnings for one step."""
+_MAX_NOTES = 20
 
 MARKDOWN_REPORT = OutputKind("Markdown report", lambda p: p.read_bytes().startswith(_MARK.encode()))
 
@@ -39,7 +39,7 @@ class _Finding(NamedTuple):
 
     @property
     def heading(self) -> str:
-        verdicts = dict.fromkeys(_words(found.verdict) for _, found in self.judged)
+        verdicts = dict.fromkeys(_verdict_text(found.verdict) for _, found in self.judged)
         categories = dict.fromkeys(mutant.category for mutant, _ in self.judged)
         return f"{' and '.join(verdicts)} ({', '.join(categories)})"
 
@@ -51,7 +51,7 @@ def terminal_lines(score: Score, *, every: bool = False) -> Iterator[str]:
         return every or found.verdict is Verdict.SURVIVED or mutant.id in file.caught_before
 
     for finding in _findings(score, is_shown):
-        yield f"{_shown(score, finding.file.path)}:{finding.line}: {finding.heading}"
+        yield f"{_display_path(score, finding.file.path)}:{finding.line}: {finding.heading}"
         yield from (f"  {line}" for line in _details(finding, reasons=every))
         yield ""
     yield from _notes(score, uncovered=not every)
@@ -71,8 +71,8 @@ def markdown(score: Score) -> str:
             break
         parts.append(block)
     if notes := [line[:200] for line in _notes(score, uncovered=False)]:
-        more = [f"and {len(notes) - _NOTES} more"] if notes[_NOTES:] else []
-        parts.append(_fenced([*notes[:_NOTES], *more], "text"))
+        more = [f"and {len(notes) - _MAX_NOTES} more"] if len(notes) > _MAX_NOTES else []
+        parts.append(_fenced([*notes[:_MAX_NOTES], *more], "text"))
     return "\n\n".join(parts) + "\n"
 
 
@@ -83,15 +83,15 @@ def annotations(score: Score, workspace: str) -> Iterator[str]:
     """
     findings, turns = _findings(score, _is_miss), defaultdict[object, Iterator[int]](count)
     findings.sort(key=lambda finding: next(turns[finding.file.path, finding.function]))
-    for finding in findings[:_ANNOTATIONS]:
+    for finding in findings[:_MAX_ANNOTATIONS]:
         path = os.path.relpath(os.path.realpath(Path(score.root, finding.file.path)), workspace)
         place = _escaped(path).replace(":", "%3A").replace(",", "%2C")
         message = _escaped("\n".join(_details(finding)))
-        title = f"Mutant {_words(finding.judged[0][1].verdict)}"
+        title = f"Mutant {_verdict_text(finding.judged[0][1].verdict)}"
         yield f"::warning file={place},line={finding.line},title={title}::{message}"
-    if findings[_ANNOTATIONS:]:
+    if len(findings) > _MAX_ANNOTATIONS:
         yield (
-            f"::notice title=More missed mutants::{_ANNOTATIONS} of {len(findings)} statements "
+            f"::notice title=More missed mutants::{_MAX_ANNOTATIONS} of {len(findings)} statements "
             "with a miss are annotated. The others are in the job's summary (--markdown) and log."
         )
 
@@ -126,11 +126,11 @@ def _fenced(lines: Iterable[str], language: str) -> str:
     return f"{fence}{language}\n{text}\n{fence}"
 
 
-def _shown(score: Score, path: str) -> str:
+def _display_path(score: Score, path: str) -> str:
     return os.path.relpath(Path(score.root, path))
 
 
-def _words(verdict: Verdict) -> str:
+def _verdict_text(verdict: Verdict) -> str:
     return verdict.replace("_", " ")
 
 
@@ -142,7 +142,8 @@ def _details(finding: _Finding, *, reasons: bool = False) -> Iterator[str]:
             yield "(git ignores this file, so its code is not shown)"
         else:
             removed, added = _diff(file.source, mutant)
-            yield from removed if removed != shown else ()
+            if removed != shown:
+                yield from removed
             yield from added
             shown = removed
         yield f"id: {file.id_of(mutant)}"
@@ -150,15 +151,15 @@ def _details(finding: _Finding, *, reasons: bool = False) -> Iterator[str]:
             yield "why: " + ": ".join(filter(None, (found.test, found.reason.partition("\n")[0])))
     judgements = [found for _, found in finding.judged]
     if tests := [*dict.fromkeys(test for found in judgements for test in found.covered_by)]:
-        yield f"run by: {_some(tests)}"
+        yield f"run by: {_first_few(tests)}"
     elif any(found.at_import for found in judgements):
         yield "run at import, or where it can't be traced"
     if lost := [file.caught_before[m.id] for m, _ in finding.judged if m.id in file.caught_before]:
-        killers = _some([*dict.fromkeys(filter(None, lost))])
+        killers = _first_few([*dict.fromkeys(filter(None, lost))])
         yield f"caught before this change by: {killers}" if killers else "caught before this change"
 
 
-def _some(tests: list[str]) -> str:
+def _first_few(tests: list[str]) -> str:
     more = len(tests) - _TESTS_NAMED
     names = ", ".join(name[:120] for name in tests[:_TESTS_NAMED])
     return f"{names} and {more} more" if more > 0 else names
@@ -170,14 +171,14 @@ def _diff(source: str, mutant: Mutant) -> Iterator[list[str]]:
     tail = source[mutant.end :].partition("\n")[0] if head or mutant.replacement else ""
     for sign, middle in ("-", source[mutant.start : mutant.end]), ("+", mutant.replacement):
         lines = (head + middle + tail).splitlines() or ["(deleted)"]
-        shown = [*lines[:_DIFF_LINES], "..."] if lines[_DIFF_LINES:] else lines
+        shown = [*lines[:_DIFF_LINES], "..."] if len(lines) > _DIFF_LINES else lines
         yield [f"{sign} {line}" for line in shown]
 
 
 def _notes(score: Score, *, uncovered: bool) -> Iterator[str]:
     yield from score.notes
     for file in score.files:
-        name = _shown(score, file.path)
+        name = _display_path(score, file.path)
         unrun = [mutant for mutant, verdict in file.verdicts if verdict is Verdict.NOT_COVERED]
         if unrun and uncovered:
             yield f"{name}: not covered, no test runs {_line_list(unrun)}"
@@ -191,20 +192,21 @@ def _notes(score: Score, *, uncovered: bool) -> Iterator[str]:
         for mutant in file.wrongly_accepted:
             yield f"{name}:{mutant.line}: accepted, but now killed: {file.id_of(mutant)}"
     for path, why in score.left_out.items():
-        yield f"{_shown(score, path)}: not mutated ({why})"
+        yield f"{_display_path(score, path)}: not mutated ({why})"
 
 
 def _line_list(mutants: Iterable[Mutant]) -> str:
+    """Format the mutants' line numbers, as in `lines 3-5, 9`."""
     lines = sorted({mutant.line for mutant in mutants})
     runs = [[n for _, n in run] for _, run in groupby(enumerate(lines), lambda p: p[1] - p[0])]
-    spans = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+    spans = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
     return f"lines {spans}" if len(lines) > 1 else f"line {spans}"
 
 
 def _totals(score: Score) -> Iterator[str]:
     counts = score.counts
     if counts:
-        each = ", ".join(f"{counts[verdict]} {_words(verdict)}" for verdict in Verdict)
+        each = ", ".join(f"{counts[verdict]} {_verdict_text(verdict)}" for verdict in Verdict)
         yield f"{counted(counts.total(), 'mutant')}: {each}"
     if accepted := sum(len(file.accepted) for file in score.files):
         yield f"{accepted} accepted, and left out of the score"
@@ -220,9 +222,9 @@ def _totals(score: Score) -> Iterator[str]:
     if score.percent is None:
         yield "No verdicts, so no score." if score.partial else "No mutants, so no score."
         return
-    remarks = [
-        *(["partial"] if score.partial else []),
-        *([f"shard {score.shard[0]} of {score.shard[1]}"] if score.shard else []),
-        *([f"{score.reused} verdicts kept from an earlier run"] if score.reused else []),
-    ]
+    remarks = ["partial"] if score.partial else []
+    if score.shard:
+        remarks.append(f"shard {score.shard[0]} of {score.shard[1]}")
+    if score.reused:
+        remarks.append(f"{score.reused} verdicts kept from an earlier run")
     yield f"Mutation score: {score.percent:.1f}%" + (f" ({', '.join(remarks)})" if remarks else "")

@@ -21,8 +21,8 @@ _LAYOUT = re.compile(r"""[\s'"(),\\]""")
 """What a formatter may add or change."""
 
 
-def first_keys(source: str, every: Sequence[Mutant]) -> dict[str, str]:
-    """Map the id of each of a file's mutants to its key."""
+def legacy_keys(source: str, every: Sequence[Mutant]) -> dict[str, str]:
+    """Map each mutant's id to its key. `every` must be all the file's mutants, in order."""
     statements = sorted(_statements(parse(source), Text(source)))
     seen: Counter[object] = Counter()
     found = {}
@@ -46,7 +46,7 @@ def _statements(tree: ast.Module, text: Text) -> Iterator[tuple[int, str, str]]:
         blocks = {name: getattr(node, name) for name in BLOCKS if hasattr(node, name)}
         header = copy.copy(node)
         vars(header).update({name: [] for name in blocks})
-        yield _start(node, text), within, _words(header)
+        yield _start(node, text), within, _serialized(header)
         waiting += [(within, child) for block in blocks.values() for child in block]
 
 
@@ -59,7 +59,7 @@ def _start(node: ast.AST, text: Text) -> int:
     return start if shares_line else text.lines_of(node)[0]  # type: ignore[arg-type]
 
 
-def _words(node: ast.AST) -> str:
+def _serialized(node: ast.AST) -> str:
     """Serialize `node`. Unlike `ast.dump`, this gives the same text on every version of Python."""
     words = []
     for part in ast.walk(node):
