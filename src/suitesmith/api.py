@@ -83,7 +83,7 @@ def score(
         catalogue=mutants or settings.mutants,
         omit=settings.omit,
         since=since,
-        pytest_args=settings.words_for_pytest(pytest_args),
+        pytest_args=settings.pytest_arguments(pytest_args),
         scope=settings.narrowed(Scope()),
         workers=workers or settings.workers,
         sandbox=sandbox or opened.sandbox,

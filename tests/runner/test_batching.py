@@ -16,6 +16,13 @@ PROJECTS = {
         "    assert seen.count(n) > 1 or n != 3 or m.limit() == 3",
         "",
     ),
+    "an_exception_is_false": (
+        "def limit():\n    return 3",
+        "seen = []\nclass Empty(Exception):\n    def __len__(self): return 0\n"
+        "@rows\ndef test_it(n):\n    seen.append(n)\n"
+        "    if seen == [0, 1, 2] and m.limit() != 3: raise Empty",
+        "",
+    ),
     "a_row_is_skipped": (
         "def limit():\n    return 3",
         "@rows\ndef test_it(n):\n    if n == m.limit(): pytest.skip()\n"

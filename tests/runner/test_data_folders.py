@@ -1,9 +1,13 @@
-"""A large folder that git ignores is read in place, and copied only for tests that write there."""
+"""A large folder that git ignores is copied only once a test uses it."""
 
+import os
+import sqlite3
 import subprocess
 
 import pytest
 
+from suitesmith.errors import InputError
+from suitesmith.mutants import mutate
 from suitesmith.records.mutant import Verdict
 from suitesmith.runner import Runner, project
 from suitesmith.runner.project import find_project, project_files, sample_of_data, task_for
@@ -36,9 +40,18 @@ def verdicts(root, **options):
     return {judgement.verdict for _, judgement in score.files[0].judgements}, score.reused
 
 
-def test_it_is_read_in_place_whatever_its_size_and_a_change_to_it_is_seen(root, monkeypatch):
+def test_it_is_not_copied_or_counted_until_a_test_reads_it(root, monkeypatch):
     monkeypatch.setattr(project, "MAX_FILES", 100)
+    os.mkfifo(root / "data/a_pipe")
     assert listed(root) == {".gitignore", "data", "m.py", "test_m.py"}
+    (root / "test_m.py").write_text("import m\ndef test_it(): assert m.limit() == 7\n")
+    assert verdicts(root) == ({Verdict.KILLED}, 0)
+    (root / "test_m.py").write_text(READS)
+    with pytest.raises(InputError, match="too large to copy"):
+        verdicts(root)
+
+
+def test_a_change_to_it_voids_the_cached_verdicts(root):
     assert verdicts(root) == ({Verdict.KILLED}, 0)
     assert verdicts(root)[1] > 0
     (root / "data/rows/599.txt").write_text("changed")
@@ -46,34 +59,44 @@ def test_it_is_read_in_place_whatever_its_size_and_a_change_to_it_is_seen(root, 
 
 
 @pytest.mark.parametrize(
-    "write",
+    "is_there",
     [
-        "with contextlib.suppress(OSError): open('data/rows/7.txt', 'w').write('0')",
-        "subprocess.run('printf 0 > data/rows/7.txt', shell=True, check=True)",
+        "os.path.exists('data/rows/7.txt')",
+        "os.path.exists('shortcut/rows/7.txt')",
+        "any(pathlib.Path().rglob('7.txt'))",
+        "os.system('rm data/rows/7.txt') == 0",
     ],
 )
-def test_tests_that_write_there_get_a_copy(root, write):
-    (root / "test_m.py").write_text(
-        f"import contextlib, subprocess, m\ndef test_it():\n    {write}\n"
-        "    assert m.limit() - 7 == int(open('data/rows/7.txt').read())\n"
-    )
+def test_a_test_that_would_pass_without_it_still_gets_it(root, is_there):
+    (root / "shortcut").symlink_to("data")
+    test = f"import os, pathlib, m\ndef test_it():\n    if {is_there}: assert m.limit() == 7\n"
+    (root / "test_m.py").write_text(test)
     assert verdicts(root)[0] == {Verdict.KILLED}
     assert (root / "data/rows/7.txt").read_text() == "7"
 
 
-def test_without_the_sandbox_it_is_copied(root):
+def test_a_mutant_that_alone_reads_it_gets_it(root, runner):
+    source = "def limit(n):\n    return open('data/rows/7.txt').read() if n > 1 else '7'\n"
+    (root / "m.py").write_text(source)
+    (root / "test_m.py").write_text("import m\ndef test_it(): assert m.limit(1) == '7'\n")
+    task = task_for(find_project(root / "m.py"), root / "m.py")
+    [mutant] = [m for m in mutate(source, "default") if m.replacement == ">="]
+    run = runner.run_project_mutants(task, [], [mutant])
+    assert run.verdicts == {mutant.id: Verdict.SURVIVED}
+
+
+def test_without_the_sandbox_a_large_file_is_copied(root, monkeypatch):
+    monkeypatch.setattr(project, "_LINKED_BYTES", 0)
     task = task_for(find_project(root / "m.py"), root / "m.py")
     with Runner(Sandbox(enabled=False)) as runner:
-        run = runner.run_suite(task, "import os\ndef test_it(): os.remove('data/rows/7.txt')\n")
+        run = runner.run_suite(task, "def test_it(): open('data/rows/7.txt', 'w').close()")
     assert run.reason is None
-    assert (root / "data/rows/7.txt").exists()
+    assert (root / "data/rows/7.txt").read_text() == "7"
 
 
-@pytest.mark.parametrize("name", [".env", "prod.env", ".ssh/id", ".git/config", "made.py"])
-def test_a_link_never_shows_what_a_copy_leaves_out(root, name):
+def test_a_folder_with_code_is_always_copied(root):
     assert "data/rows" not in listed(root)
-    (file := root / "data/rows" / name).parent.mkdir(exist_ok=True)
-    file.write_text("KEY = 1")
+    (root / "data/rows/made.py").touch()
     assert "data/rows/7.txt" in listed(root)
 
 
@@ -96,3 +119,15 @@ def test_its_files_stay_private(root, runner):
         "test_it": "private data",
         "test_resolved": "private data",
     }
+
+
+def test_a_database_that_an_import_reads_stays_private(root, runner):
+    with sqlite3.connect(root / "data/x.db") as database:
+        database.execute("CREATE TABLE t AS SELECT 4217")
+    opened = "sqlite3.connect('file:data/x.db?mode=ro', uri=True)"
+    (root / "m.py").write_text(
+        f"import sqlite3\n[N] = {opened}.execute('SELECT * FROM t').fetchone()"
+    )
+    task = task_for(find_project(root / "m.py"), root / "m.py")
+    hazards = find_hazards(runner, task, "import m\ndef test_it(): assert m.N == 4217\n")
+    assert hazards["test_it"].kind == "private data"

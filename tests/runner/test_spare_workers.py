@@ -1,12 +1,14 @@
 import threading
+from unittest.mock import Mock
 
 import pytest
 
+from suitesmith.records.mutant import Verdict
 from suitesmith.runner import spare_workers
 from suitesmith.runner.project import find_project
-from suitesmith.runner.spare_workers import IdleCores, spare_worker_count
+from suitesmith.runner.spare_workers import CrowdedWalk, IdleCores, spare_worker_count
 from suitesmith.runner.threads import interleave
-from suitesmith.runner.walking import Walk
+from suitesmith.runner.walking import Result, Walk
 from suitesmith.sandbox import Sandbox
 from suitesmith.score.scoring import score_project
 
@@ -66,3 +68,12 @@ def test_they_share_the_mutants_and_change_no_verdict(monkeypatch, tmp_path):
     with_running_threads(monkeypatch, 1)
     assert verdicts(1) == verdicts(2)
     assert len(walks) > 2
+
+
+@pytest.mark.parametrize(("waits", "verdict"), [(True, "survived"), (False, "killed")])
+def test_beside_spares_a_kill_by_a_waiting_test_must_repeat(monkeypatch, waits, verdict):
+    results = iter([Result(Verdict.KILLED, 0), Result(Verdict.SURVIVED)])
+    monkeypatch.setattr(Walk, "trial", lambda *_: next(results))
+    cores, suite = IdleCores(2), Mock(waits=lambda _: waits)
+    cores.has_used_spares = True
+    assert CrowdedWalk(Mock(), {}, suite, cores).trial(0, []).verdict == verdict

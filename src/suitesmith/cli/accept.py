@@ -18,7 +18,7 @@ from suitesmith.cli.terminal import printable
 from suitesmith.errors import InputError
 from suitesmith.score import Scope, SourceSpec
 from suitesmith.score.accepted import ACCEPTED_FILE, Accepted
-from suitesmith.score.settings import usual_sources
+from suitesmith.score.settings import default_sources
 from suitesmith.score.sources import source_of_mutant
 
 
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.all and not (args.names and (args.reason or "").strip()):
         raise InputError("give a mutant's ID and a --reason, or --all")
     to_source = SourceSpec.parse if args.all else source_of_mutant
-    sources = [to_source(name) for name in args.names] or usual_sources()
+    sources = [to_source(name) for name in args.names] or default_sources()
     opened = open_from_args(args, sources)
     ids = args.names
     if args.all:

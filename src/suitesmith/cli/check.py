@@ -77,7 +77,7 @@ def run(args: argparse.Namespace) -> int:
     project, paths, settings, granted = open_project(in_project, args.tests, args.python)
     if args.table:
         check_output(args.table, _TABLE, force=args.force)
-    tests = Tests(project, paths or settings.tests, settings.words_for_pytest(args.pytest_args))
+    tests = Tests(project, paths or settings.tests, settings.pytest_arguments(args.pytest_args))
     subjects = Subjects(
         named=args.source,
         catalogue=args.mutants or settings.mutants,

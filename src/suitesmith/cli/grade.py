@@ -27,7 +27,7 @@ from suitesmith.progress import track
 from suitesmith.records.files import as_read
 from suitesmith.records.grade import Grade, Level
 from suitesmith.records.jsonl import (
-    naming_line,
+    errors_at_line,
     parse_object,
     read_lines,
     rereadable,
@@ -93,7 +93,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _rows(path: Path, args: argparse.Namespace, *, check: bool) -> Iterator[_Row]:
     for number, line in read_lines(path):
-        with naming_line(args.rows, number):
+        with errors_at_line(args.rows, number):
             row = to_record(parse_object(line), _Row)
             if check:
                 _check_sizes(row)

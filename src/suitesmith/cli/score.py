@@ -25,7 +25,7 @@ from suitesmith.mutants import CATALOGUES
 from suitesmith.progress import say
 from suitesmith.score import Interrupted, Scope, Score, SourceSpec, open_project, score_project
 from suitesmith.score.revisions import untracked
-from suitesmith.score.settings import Opened, usual_sources
+from suitesmith.score.settings import OpenedProject, default_sources
 from suitesmith.score.sources import source_of_mutant
 
 
@@ -84,7 +84,7 @@ def _seconds(text: str) -> float:
 
 
 def run(args: argparse.Namespace) -> int:
-    sources = args.sources or [source_of_mutant(name) for name in args.mutant] or usual_sources()
+    sources = args.sources or [source_of_mutant(name) for name in args.mutant] or default_sources()
     opened = open_from_args(args, sources)
     # Exclude the reports from the project's copy, so that a new one is not seen as a change.
     project, root = opened.project, Path(opened.project.root)
@@ -105,7 +105,7 @@ def run(args: argparse.Namespace) -> int:
     return gate(score, args, opened.settings)
 
 
-def open_from_args(args: argparse.Namespace, sources: Sequence[SourceSpec]) -> Opened:
+def open_from_args(args: argparse.Namespace, sources: Sequence[SourceSpec]) -> OpenedProject:
     """Open the project that holds `sources`, and apply the command line's sandbox options."""
     opened = open_project([source.path for source in sources], args.tests or (), args.python)
     return opened._replace(sandbox=sandbox_from(args, opened.sandbox))
@@ -113,7 +113,7 @@ def open_from_args(args: argparse.Namespace, sources: Sequence[SourceSpec]) -> O
 
 def score_from_args(
     args: argparse.Namespace,
-    opened: Opened,
+    opened: OpenedProject,
     sources: Sequence[SourceSpec],
     scope: Scope,
     since: str | None = None,
@@ -125,7 +125,7 @@ def score_from_args(
         project,
         sources,
         tests or settings.tests,
-        pytest_args=settings.words_for_pytest(args.pytest_args),
+        pytest_args=settings.pytest_arguments(args.pytest_args),
         catalogue=args.mutants or settings.mutants,
         omit=settings.omit,
         since=since,

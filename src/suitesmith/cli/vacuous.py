@@ -33,7 +33,7 @@ from suitesmith.corpus.vacuous import Mode, VacuitySettings
 from suitesmith.errors import InputError
 from suitesmith.progress import track
 from suitesmith.records.files import atomic_write
-from suitesmith.records.jsonl import naming_line, parse_object, read_lines, rereadable, to_record
+from suitesmith.records.jsonl import errors_at_line, parse_object, read_lines, rereadable, to_record
 from suitesmith.records.outputs import check_output, rows_kind
 from suitesmith.suites.vacuity import Label, Language, Rule, guess_language, label
 
@@ -106,7 +106,7 @@ def _free_column(path: Path, shown: Path) -> str:
     """Pick a key for our label that no row uses. `shown` is the file's name for error messages."""
     taken: set[str] = set()
     for number, line in read_lines(path):
-        with naming_line(shown, number):
+        with errors_at_line(shown, number):
             taken.update(filter(_COLUMN.fullmatch, map(str.lower, parse_object(line))))
     column = "label"
     while column in taken:
@@ -118,7 +118,7 @@ def _labelled(
     path: Path, column: str, args: argparse.Namespace, counts: Counter[Label]
 ) -> Iterator[dict[str, Any]]:
     for number, line in track(read_lines(path), "labelling"):
-        with naming_line(args.rows, number):
+        with errors_at_line(args.rows, number):
             whole = parse_object(line)
             row = to_record(whole, InputRow)
             source = row.source or ""

@@ -33,8 +33,8 @@ from suitesmith.runner import Each, Runner, run_each
 from suitesmith.runner.project import path_in, task_for
 from suitesmith.sandbox import Sandbox
 from suitesmith.score import Scope, SourceSpec, open_project, source_files
-from suitesmith.score.scoring import open_mutants
-from suitesmith.score.settings import Opened, workers_for
+from suitesmith.score.scoring import unaccepted_mutants
+from suitesmith.score.settings import OpenedProject, workers_for
 from suitesmith.score.sources import source_of_mutant
 from suitesmith.write import WriteRequest, Written
 from suitesmith.write.destination import Destination, destinations
@@ -139,7 +139,7 @@ def _sources(args: argparse.Namespace) -> list[SourceSpec]:
 
 
 def _jobs(
-    args: argparse.Namespace, sources: list[SourceSpec], opened: Opened, sandbox: Sandbox
+    args: argparse.Namespace, sources: list[SourceSpec], opened: OpenedProject, sandbox: Sandbox
 ) -> list[_Job]:
     project, tests, settings, _ = opened
     files = [
@@ -154,7 +154,7 @@ def _jobs(
     chosen: dict[str, list[Mutant]] = {}
     if is_targeted := bool(args.since or args.mutant):
         scope = Scope(ids=tuple(args.mutant))
-        chosen = open_mutants(opened, sources, scope, args.since, sandbox)
+        chosen = unaccepted_mutants(opened, sources, scope, args.since, sandbox)
         tasks = [task for task in tasks if chosen.get(task.path)]
     test_paths = [Path(project.root, test.partition("::")[0]) for test in tests]
     outs = destinations(tasks, args.out, many=many, force=args.force, append=args.append)
@@ -171,7 +171,7 @@ def _jobs(
             existing=out.text,
             seed=args.seed,
             budget=args.budget,
-            pytest_args=settings.words_for_pytest(args.pytest_args),
+            pytest_args=settings.pytest_arguments(args.pytest_args),
         )
         jobs.append(_Job(task, out, request))
     return jobs

@@ -11,9 +11,6 @@ from typing import Any, Literal, NamedTuple
 Action = Literal["read", "list", "stat", "change", "make temporary"]
 Setter = Callable[[Any, str, Any], None]
 
-WRITES_DATA = "writes_data"
-"""The kind of report that a job sends when a test tries to write in a linked data folder."""
-
 
 class Access(NamedTuple):
     action: Action
@@ -122,10 +119,7 @@ class PathSet:
         self._folders = tuple(f"{path}/" for path in self.paths if os.path.isdir(path))
 
     def __contains__(self, path: object) -> bool:
-        return path in self.paths or self.is_in_a_folder(str(path))
-
-    def is_in_a_folder(self, path: str) -> bool:
-        return path.startswith(self._folders)
+        return path in self.paths or str(path).startswith(self._folders)
 
 
 def is_within(path: str, folder: str) -> bool:

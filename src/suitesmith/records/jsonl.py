@@ -65,7 +65,7 @@ def to_record(row: dict[str, Any], kind: type[T]) -> T:
 
 
 @contextmanager
-def naming_line(path: Path, number: int) -> Iterator[None]:
+def errors_at_line(path: Path, number: int) -> Iterator[None]:
     """Re-raise the block's errors about a row as `InputError`, prefixed with `path:number`."""
     try:
         yield
@@ -75,7 +75,7 @@ def naming_line(path: Path, number: int) -> Iterator[None]:
 
 def read_rows(path: Path, kind: type[T]) -> Iterator[T]:
     for number, line in read_lines(path):
-        with naming_line(path, number):
+        with errors_at_line(path, number):
             row = to_record(parse_object(line), kind)
         yield row
 

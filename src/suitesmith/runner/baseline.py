@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 import msgspec
 from msgspec import Struct
 
-from suitesmith.guest.accesses import WRITES_DATA
 from suitesmith.guest.case_names import as_named_in
 from suitesmith.records.run import SuiteRun
 from suitesmith.runner.jobs import Ask, Job, suite_run
@@ -36,6 +35,8 @@ class BaselineTrace(Struct, frozen=True):
     """Whether it ran code that we could not trace, such as in another process."""
     peeks: bool = False
     """In a graded suite, whether it read or inspected the code under test (see `guest.peeking`)."""
+    waits: bool = False
+    """It slept or was blocked for a while, so it may depend on timing."""
     draws_inputs: bool = False
     """Whether it is a Hypothesis test, whose inputs depend on the constants in the source."""
     forkable_after: bool = False
@@ -80,7 +81,7 @@ def take_baseline(ask: Ask, job: Job, watch: Watch | None = None) -> Baseline:
     if watch:
         for _ in watch(_resume_to_end(ask, reply), collected.tests):
             pass
-    if reply.all(WRITES_DATA):  # Start again: the runner now copies the data folders.
+    if reply.needs_data:  # Start again: the runner now copies the data folders.
         return take_baseline(ask, job, watch)
     traced, traces = suite_run(reply), msgspec.convert(reply.all("trace"), list[BaselineTrace])
     is_empty_on_purpose = traced.reason == "no_tests" and ("watch" in job or "left_out" in job)
@@ -105,6 +106,6 @@ def _resume_to_end(ask: Ask, reply: Response) -> Iterator[object]:
     """Resume the job until it ends, adding its reports to `reply`. Yields each test's result."""
     while reply.ending == "paused":
         more = ask({"kind": "resume"})
-        reply.ending, reply.error = more.ending, more.error
+        reply.ending, reply.error, reply.needs_data = more.ending, more.error, more.needs_data
         reply.frames += more.frames
         yield from more.all("case")

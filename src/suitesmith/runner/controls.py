@@ -75,13 +75,8 @@ class Controls:
         return self._canary_ran[point] and self._control_passed.get(point, True)
 
     def trusts(self, walk: Walk, point: Point, result: Result) -> bool:
-        """Whether the `result` of a whole run from `point` is valid, because a control passes.
-
-        If this run passed, it serves as that control, which saves running one.
-        """
-        if not result.verdict.caught:
-            self._control_passed.setdefault(point, True)
-        return self._control_passes(walk, point)
+        """Whether the `result` of a whole run from `point` is valid. A failure needs a control."""
+        return not result.verdict.caught or self._control_passes(walk, point)
 
     def _control_passes(self, walk: Walk, point: Point) -> bool:
         if point not in self._control_passed:

@@ -1,7 +1,7 @@
-"""Finding *data folders*: large folders that git ignores, which tests read in place.
+"""Finding *data folders*: large folders that git ignores.
 
-Copying one for each worker, and checking it after each trial, would take longer than most suites
-do. So the project's copy has a read-only link to it instead.
+Copying one for each worker, and checking it after each trial, takes longer than most suites do. So
+it is left empty in the project's copy until a test uses it (see `guest/worker/data_watch.py`).
 """
 
 import os
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from suitesmith.runner.ignored import ignored_files, visible_files
-from suitesmith.runner.secret_values import SETTINGS_FILE
+from suitesmith.runner.secret_values import CREDENTIALS, SETTINGS_FILE
 
 _MIN_FILES, _MIN_BYTES = 500, 2**26
 """A folder is large if it reaches either."""
@@ -36,14 +36,13 @@ class _FolderListing(NamedTuple):
     folders: tuple[str, ...]
 
 
-def data_sample(root: Path, folder: Path, must_hide: re.Pattern[str]) -> list[Path]:
+def data_sample(root: Path, folder: Path) -> list[Path]:
     """Sample a data folder's files, to scan for secrets. Empty if `folder` is not a data folder.
 
-    Paths are relative to `root`. A link exposes the whole folder, so a folder that holds a path
-    matching `must_hide` is not a data folder. Nor is one that holds Python files or symlinks, since
-    imports and symlinks must resolve inside the project's copy.
+    Paths are relative to `root`. A folder with Python files is not a data folder, since they may be
+    tests or sources. Nor is one with symlinks, which may lead to such files.
     """
-    summary = _summarise(os.path.join(root, ""), str(folder), must_hide)
+    summary = _summarise(os.path.join(root, ""), str(folder))
     if not summary or (summary.files < _MIN_FILES and summary.size < _MIN_BYTES):
         return []
     if not summary.sample or not _is_ignored(root, folder, Path(summary.sample[0])):
@@ -51,12 +50,12 @@ def data_sample(root: Path, folder: Path, must_hide: re.Pattern[str]) -> list[Pa
     return [*map(Path, {*summary.sample[:_MIN_FILES], *summary.settings[:_MIN_FILES]})]
 
 
-def _summarise(root: str, folder: str, must_hide: re.Pattern[str]) -> _FolderSummary | None:
-    """Summarise `folder` and its subfolders. None if something in them rules out linking it."""
+def _summarise(root: str, folder: str) -> _FolderSummary | None:
+    """Summarise `folder` and its subfolders. None if they hold code or a symlink."""
     waiting, parts = [folder], []
     for path in waiting:
         try:
-            listing = _list_folder(root, path, must_hide, os.stat(root + path).st_ctime_ns)
+            listing = _list_folder(root, path, os.stat(root + path).st_ctime_ns)
         except OSError:
             return None
         if listing is None:
@@ -68,31 +67,32 @@ def _summarise(root: str, folder: str, must_hide: re.Pattern[str]) -> _FolderSum
 
 
 @lru_cache(maxsize=2**16)
-def _list_folder(
-    root: str, folder: str, must_hide: re.Pattern[str], ctime: int
-) -> _FolderListing | None:
-    """List one folder, or return None if it can't be linked. `ctime` only invalidates the cache."""
+def _list_folder(root: str, folder: str, ctime: int) -> _FolderListing | None:
+    """List one folder; None if it has code or a symlink. `ctime` only invalidates the cache."""
     files: list[str] = []
     folders: list[str] = []
     with os.scandir(root + folder) as entries:
         for entry in entries:
             path = f"{folder}/{entry.name}"
-            if entry.is_symlink() or path.endswith(".py") or must_hide.search(path):
+            if entry.is_symlink() or path.endswith(".py"):
                 return None
             if entry.is_dir():
                 folders.append(path)
-            else:
+            elif entry.is_file():
                 files.append(path)
     files.sort()
     named = (file for file in files if not _PLACEHOLDER.fullmatch(os.path.basename(file)))
     sample = tuple(islice(named, _SAMPLED_FILES))
     size = sum(os.path.getsize(root + file) for file in sample) * len(files) // max(len(sample), 1)
-    settings = tuple(
-        file for file in files if SETTINGS_FILE.search(file.rpartition("/")[2].lower())
-    )
+    settings = tuple(filter(_is_named_like_settings, files))
     return _FolderListing(
         _FolderSummary(len(files), size, sample, settings), tuple(sorted(folders))
     )
+
+
+def _is_named_like_settings(path: str) -> bool:
+    name = path.rpartition("/")[2].lower()
+    return bool(SETTINGS_FILE.search(name) or CREDENTIALS.fullmatch(name))
 
 
 @cache

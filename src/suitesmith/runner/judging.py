@@ -25,7 +25,7 @@ from suitesmith.runner.sharing import (
     sample_of,
     survivor_groups,
 )
-from suitesmith.runner.spare_workers import IdleCores
+from suitesmith.runner.spare_workers import CrowdedWalk, IdleCores
 from suitesmith.runner.swapping import Judged, SwapJudge
 from suitesmith.runner.threads import drain, interleave
 from suitesmith.runner.walking import Point, Result, Walk
@@ -115,9 +115,10 @@ class Judge:
         """
         self._interrupt, self._announce = team.interrupt, announce
         self._suite = suite = Suite(baseline, has_service=team.has_service)
-        self._walks = team.walks(job, suite)
         self._cores = IdleCores(len(team.workers))
-        self._spare_walks = [Walk(self._cores.throttled(ask), job, suite) for ask in team.spares]
+        crowded = partial(CrowdedWalk, job=job, suite=suite, cores=self._cores)
+        self._spare_walks = [crowded(self._cores.throttled(ask)) for ask in team.spares]
+        self._walks = [*map(crowded, team.workers)] if team.spares else team.walks(job, suite)
         plans = suite.plans(job["sources"], mutants)
         self._known = [
             (plan, Result(found.verdict, test=found.test, reason=found.reason))

@@ -138,6 +138,9 @@ class Suite:
         count = bisect_right(self._forkable, test)
         return self._forkable[count - 1] if count else None
 
+    def waits(self, test: int) -> bool:
+        return 0 <= test < len(self._traces) and self._traces[test].waits
+
     def seconds(self, tests: Iterable[int]) -> float:
         return sum(self._traces[index].seconds for index in tests)
 

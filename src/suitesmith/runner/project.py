@@ -3,7 +3,6 @@
 import contextlib
 import fnmatch
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +19,7 @@ from suitesmith.records.task import Project, Task
 from suitesmith.runner.data_folders import data_sample
 from suitesmith.runner.ignored import tracked_files
 from suitesmith.runner.imports import above_package, import_root, module_name
+from suitesmith.runner.secret_values import CREDENTIALS
 from suitesmith.runner.workspace import workspace_of
 from suitesmith.sandbox.box import BOX_PREFIX
 
@@ -30,12 +30,10 @@ _LINKED_BYTES = 2**24
 """A larger file is symlinked, not copied."""
 
 _ROOT_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", ".git")
-_CREDENTIALS = re.compile(r"\.env\..*|.*\.env|\.(envrc|netrc|pypirc|npmrc)")
 _TEST_FOLDERS = {"test", "tests", "testing"}
-_HARMLESS_CLUTTER = ("__pycache__", ".DS_Store")
 _LEFT_OUT = (
-    *(".ssh", ".aws", ".git", ".hg", ".svn", ".dvc", ".tox", ".nox", "node_modules"),
-    *(".cache", ".*_cache", ".hypothesis", ".coverage", ".idea", ".vscode", *_HARMLESS_CLUTTER),
+    *(".ssh", ".aws", ".git", ".hg", ".svn", ".dvc", ".tox", ".nox", "node_modules", "__pycache__"),
+    *(".cache", ".*_cache", ".hypothesis", ".coverage", ".idea", ".vscode", ".DS_Store"),
     f"{BOX_PREFIX}*",
 )
 
@@ -143,12 +141,13 @@ def place_of_copy(project: Project) -> Path:
 
 def holds_credentials(path: Path) -> bool:
     """Whether `path` is a `.env` or the like, by its name or that of a folder above it."""
-    return any(map(_CREDENTIALS.fullmatch, path.parts))
+    return any(map(CREDENTIALS.fullmatch, path.parts))
 
 
 def walk_project(project: Project, *, enter_data: bool = False) -> Iterator[Path]:
     """Like `project_files`, but including credential files such as `.env`."""
-    root, left_out = Path(project.root), _left_out(project)
+    root = Path(project.root)
+    left_out = [*_LEFT_OUT, *(pattern.rstrip("/") for pattern in project.exclude)]
     count = size = 0
     for folder, folders, files in os.walk(root, followlinks=True):
         base = Path(folder).relative_to(root)
@@ -183,45 +182,34 @@ def sample_of_data(project: Project, folder: Path) -> list[Path]:
     root = Path(project.root)
     if not os.path.isdir(root / folder) or os.path.realpath(root / folder) != str(root / folder):
         return []
-    return data_sample(root, folder, _hidden_path_pattern(project))
+    return data_sample(root, folder)
 
 
-def _left_out(project: Project) -> list[str]:
-    return [*_LEFT_OUT, *(pattern.rstrip("/") for pattern in project.exclude)]
+def data_folders(project: Project) -> list[Path]:
+    return [path for path in walk_project(project) if sample_of_data(project, path)]
 
 
-@cache
-def _hidden_path_pattern(project: Project) -> re.Pattern[str]:
-    """A pattern that matches the end of any path that tests must not read."""
-    names = (
-        name.removeprefix("./") for name in _left_out(project) if name not in _HARMLESS_CLUTTER
-    )
-    patterns = "|".join([*map(fnmatch.translate, names), rf"(?:{_CREDENTIALS.pattern})\Z"])
-    return re.compile(rf"(?:^|/)(?:{patterns})")
-
-
-def copy_project(project: Project, destination: Path, *, link_data: bool = False) -> dict[str, str]:
+def copy_project(
+    project: Project, destination: Path, *, with_data: bool = True, links_large_files: bool = True
+) -> dict[str, str]:
     """Copy `project` to `destination`, whose path ends in `place_of_copy(project)`.
 
-    Returns a map from the copy of each large file, and each link to a data folder, to its original.
-    The sandbox must be able to read those originals.
+    Data folders are left empty unless `with_data` is set. Returns a map from the copy of each large
+    file to its original, which the sandbox must be able to read.
     """
     root, large = Path(project.root), {}
-    for path in chain(project_files(project, enter_data=not link_data), files_above(project)):
+    for path in chain(project_files(project, enter_data=with_data), files_above(project)):
         original, copy = (Path(os.path.normpath(base / path)) for base in (root, destination))
         if path.parts[0] == "..":
             copy.parent.mkdir(parents=True, exist_ok=True)
         try:
             if _stays_a_link(root, path):
                 copy.symlink_to(_link_target(root, path, destination))
-            elif link_data and sample_of_data(project, path):
-                copy.symlink_to(original)
-                large[str(copy)] = str(original)
             elif original.is_dir():
                 copy.mkdir()
             elif original.is_file():
                 size = original.stat().st_size
-                if size > _LINKED_BYTES:
+                if size > _LINKED_BYTES and links_large_files:
                     copy.symlink_to(original)
                 else:
                     shutil.copy2(original, copy)

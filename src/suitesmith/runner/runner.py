@@ -7,7 +7,6 @@ from typing import Any, Literal, Self
 
 from msgspec import Struct
 
-from suitesmith.guest.accesses import WRITES_DATA
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.run import Ending, SuiteRun
 from suitesmith.records.task import Project, Task
@@ -30,8 +29,8 @@ Order = Literal["file", "reverse", "alone"]
 _MAX_WARM_WORKERS = 12
 _MUTANTS_PER_WORKER = 30
 _PAUSED_JOB_REQUESTS = ("resume", "advance", "trial", "stop")
-_projects_writing_data: set[Project | None] = set()
-"""The projects whose tests have tried to write in a linked data folder, and so need a copy."""
+_projects_needing_data: set[Project | None] = set()
+"""The projects whose tests have used a data folder, so that each new worker copies those."""
 
 
 class CallResult(Struct, frozen=True):
@@ -159,9 +158,8 @@ class Runner:
 
     def warm_up(self, project: Project | None, hash_seed: int = 0) -> None:
         """Start a worker that will be needed, and don't wait for it."""
-        if (
-            setup := self._adjusted(WorkerSetup(project, hash_seed, False, ()))
-        ) not in self._workers:
+        setup = self._adjusted(WorkerSetup(project, hash_seed, False, ()))
+        if setup not in self._workers:
             self._workers[setup] = Worker(setup, self.sandbox)
 
     def ask(self, project: Project | None, job: Job) -> Response:
@@ -182,18 +180,15 @@ class Runner:
         if self._paused:
             self._send(self._paused, {"kind": "stop"})
         reply = self._send(self._adjusted(setup), job)
-        if reply.all(WRITES_DATA):  # Run it again, in a worker that has a copy of the data.
+        if reply.needs_data:  # Run it again, in a worker that has a copy of the data.
             reply = self._send(self._adjusted(setup), job)
         return reply
 
     def _adjusted(self, setup: WorkerSetup) -> WorkerSetup:
-        """Drop libraries that need no lending, and decide whether data folders are linked."""
-        project, sandbox = setup.project, self.sandbox
-        if project is None or project.python is None:
+        """Drop libraries that need no lending, and decide whether data folders are copied."""
+        if setup.project is None or setup.project.python is None:
             setup = setup._replace(lend=())  # It runs in our own environment.
-        # Only the sandbox keeps a test from changing the user's data through a link.
-        is_read_only = sandbox.enabled and not sandbox.write
-        return setup._replace(links_data=is_read_only and project not in _projects_writing_data)
+        return setup._replace(with_data=setup.project in _projects_needing_data)
 
     def _send(self, setup: WorkerSetup, job: Job) -> Response:
         self._paused = None
@@ -206,9 +201,9 @@ class Runner:
         except BaseException:
             self._workers.pop(setup).close()
             raise
-        if writes_data := reply.all(WRITES_DATA):
-            _projects_writing_data.add(setup.project)
-        if reply.needs_restart or writes_data:
+        if reply.needs_data:
+            _projects_needing_data.add(setup.project)
+        if reply.needs_restart:
             self._workers.pop(setup).close()
         elif reply.ending == "paused":
             self._paused = setup

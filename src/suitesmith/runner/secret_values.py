@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl, quote, quote_plus, unquote
 
 from suitesmith.mutants.text import parse_quietly
 
+CREDENTIALS = re.compile(r"\.env\..*|.*\.env|\.(envrc|netrc|pypirc|npmrc)")
 NAMED_AS_SETTINGS = re.compile(r"secret|cred|token|setting|config")
 SETTINGS_FILE = re.compile(rf"\.(py|toml|ini|cfg|conf|ya?ml|pem|key)$|{NAMED_AS_SETTINGS.pattern}")
 """Matches the lower-case name of a file that is likely to hold secrets."""

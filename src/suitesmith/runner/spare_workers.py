@@ -5,11 +5,14 @@ there are regular workers. So on a busy machine it never starts.
 """
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from suitesmith.records.mutant import Verdict
 from suitesmith.runner.jobs import Ask, Job
+from suitesmith.runner.plans import MutantPlan, Suite
+from suitesmith.runner.walking import Point, Result, Walk
 from suitesmith.runner.worker import Response
 from suitesmith.sandbox import Sandbox
 
@@ -35,6 +38,7 @@ class IdleCores:
         self._workers = workers
         self._polling = threading.Lock()
         self._queue_is_empty = threading.Event()
+        self.has_used_spares = False
 
     def next_round(self) -> None:
         self._queue_is_empty.clear()
@@ -49,6 +53,7 @@ class IdleCores:
     def as_spare(self, work: Callable[[], Iterator[T]]) -> Iterator[T]:
         """Do `work` once a core is idle, unless the regular workers have done it all by then."""
         if self._wait(_POLLS_TO_START):
+            self.has_used_spares = True
             yield from work()
 
     def throttled(self, ask: Ask) -> Ask:
@@ -70,6 +75,32 @@ class IdleCores:
                 others = _running_threads() - 1
                 idle_polls = idle_polls + 1 if others < self._workers else 0
         return True
+
+
+class CrowdedWalk(Walk):
+    """A walk that may share the cores with spare workers.
+
+    Sleeping trials can wake together and delay each other. So a kill by a test that waits, and may
+    therefore measure time, is repeated.
+    """
+
+    def __init__(self, ask: Ask, job: Job, suite: Suite, cores: IdleCores) -> None:
+        super().__init__(ask, job, suite)
+        self._cores = cores
+
+    def trial(
+        self,
+        point: Point,
+        plans: Sequence[MutantPlan],
+        tests: list[int] | None = None,
+        **options: Any,
+    ) -> Result | None:
+        result = super().trial(point, plans, tests, **options)
+        if result is None or result.verdict is not Verdict.KILLED or result.through_target:
+            return result
+        if self._cores.has_used_spares and self._suite.waits(result.index):
+            return super().trial(point, plans, tests, **options)
+        return result
 
 
 def _running_threads() -> int:

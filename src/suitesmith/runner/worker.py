@@ -15,7 +15,7 @@ from suitesmith import guest
 from suitesmith.errors import HarnessError, SetupError
 from suitesmith.records.run import Ending
 from suitesmith.records.task import Project
-from suitesmith.runner.project import copy_project, place_of_copy
+from suitesmith.runner.project import copy_project, data_folders, place_of_copy
 from suitesmith.sandbox.box import Box, by_path
 from suitesmith.sandbox.grants import Sandbox
 
@@ -32,8 +32,8 @@ class WorkerSetup(NamedTuple):
     """Whether pytest rewrites asserts, to explain their failures."""
     lend: tuple[str, ...]
     """Libraries to link in from our environment, for a project's environment that lacks them."""
-    links_data: bool = False
-    """Whether the project's data folders are linked, read-only, and not copied."""
+    with_data: bool = False
+    """Whether the project's data folders are copied, and not left empty."""
 
 
 class Response(msgspec.Struct):
@@ -43,6 +43,8 @@ class Response(msgspec.Struct):
     """The job's reports, as pairs of a kind and a value."""
     needs_restart: bool
     """The job left a process or a file change that can't be undone, so replace the worker."""
+    needs_data: bool = False
+    """The job is void, since it used a data folder that was left empty."""
 
     def all(self, kind: str) -> list[Any]:
         return [value for name, value in self.frames if name == kind]
@@ -53,7 +55,7 @@ class Worker:
         # Unlike a pipe, a socket can't be opened again through /proc.
         self._socket, theirs = socket.socketpair()
         self._replies = self._socket.makefile("rb")
-        self._interrupted = False
+        self._interrupted, self._is_confined = False, sandbox.enabled
         with theirs:
             self._box = Box(sandbox, pass_fds=[theirs.fileno()])
             try:
@@ -70,7 +72,12 @@ class Worker:
             work /= place_of_copy(project)
         work.mkdir(parents=True)
         empty_ini.write_text("[pytest]\n")
-        originals = copy_project(project, work, link_data=setup.links_data) if project else {}
+        originals, empty_folders = {}, []
+        if project:
+            # Only the sandbox keeps a test from changing the user's file through a link.
+            options = {"with_data": setup.with_data, "links_large_files": self._is_confined}
+            originals = copy_project(project, work, **options)
+            empty_folders = [] if setup.with_data else data_folders(project)
         read = [str(_GUEST), *originals.values()]
         python = project.python if project else None
         if python:
@@ -80,6 +87,7 @@ class Worker:
             "descriptor": descriptor,
             "scratch": str(self._box.scratch),
             "originals": originals,
+            "empty_folders": [str(work / folder) for folder in empty_folders],
             "lent": str(lent),
             "in_project": project is not None,
             "import_roots": [str(work / root) for root in roots],

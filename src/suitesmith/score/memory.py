@@ -18,7 +18,7 @@ from suitesmith.cache import Cache, content_key
 from suitesmith.dependencies import code_key
 from suitesmith.records.mutant import Judgement, Mutant
 from suitesmith.records.task import Project, Task
-from suitesmith.runner.project import files_above, project_files, sample_of_data
+from suitesmith.runner.project import data_folders, files_above, project_files
 from suitesmith.sandbox import Sandbox
 from suitesmith.sandbox.editable import Editables
 
@@ -84,7 +84,7 @@ def _project_state(project: Project, arguments: Sequence[str], sandbox: Sandbox)
         *map(Path, (*sandbox.read, *sandbox.write)),
     ]
     files = [*project_files(project), *files_above(project)]
-    outside += [root / path for path in files if sample_of_data(project, path)]
+    outside += [root / path for path in data_folders(project)]
     return content_key(
         code_key("suitesmith.score.scoring"),
         replace(project, exclude=()),

@@ -24,7 +24,7 @@ from suitesmith.score.memory import VerdictCache
 from suitesmith.score.refusal import require_imported
 from suitesmith.score.results import FileScore, Interrupted, Score
 from suitesmith.score.running import Key, OutOfTime, Run
-from suitesmith.score.settings import Opened, workers_for
+from suitesmith.score.settings import OpenedProject, workers_for
 from suitesmith.score.sources import SourceSpec, list_source
 
 
@@ -85,12 +85,16 @@ def score_project(
         return score()
 
 
-def open_mutants(
-    opened: Opened, sources: Sequence[SourceSpec], scope: Scope, since: str | None, sandbox: Sandbox
+def unaccepted_mutants(
+    opened: OpenedProject,
+    sources: Sequence[SourceSpec],
+    scope: Scope,
+    since: str | None,
+    sandbox: Sandbox,
 ) -> dict[str, list[Mutant]]:
     """The mutants that `score` would count, by path, without the accepted ones."""
     project, settings = opened.project, opened.settings
-    tests, pytest_args = opened.tests or settings.tests, settings.words_for_pytest()
+    tests, pytest_args = opened.tests or settings.tests, settings.pytest_arguments()
     catalogue, scope = settings.mutants, settings.narrowed(scope)
     parts = _tasks(project, sources, tests, settings.omit)[0]
     changes = Changes(project, since) if since and not scope.ids else None

@@ -45,7 +45,7 @@ class ProjectSettings(Struct, frozen=True, forbid_unknown_fields=True, rename="k
     allow_env: tuple[str, ...] = ()
     memory: Annotated[int, Meta(ge=1)] = Sandbox().memory_mb
 
-    def words_for_pytest(self, given: Sequence[str] = ()) -> list[str]:
+    def pytest_arguments(self, given: Sequence[str] = ()) -> list[str]:
         """Arguments for pytest: `PYTEST_ADDOPTS`, the settings', then `given`. Later ones win."""
         try:
             return [*shlex.split(os.environ.get("PYTEST_ADDOPTS", "")), *self.pytest_args, *given]
@@ -67,7 +67,7 @@ class ProjectSettings(Struct, frozen=True, forbid_unknown_fields=True, rename="k
         )
 
 
-class Opened(NamedTuple):
+class OpenedProject(NamedTuple):
     """A project, with its settings and the sandbox that they ask for."""
 
     project: Project
@@ -79,7 +79,7 @@ class Opened(NamedTuple):
 
 def open_project(
     source: Path | Sequence[Path], tests: Sequence[str | Path], python: str | None = None
-) -> Opened:
+) -> OpenedProject:
     """The project around `source` and `tests`, which are paths or node ids as a user types them."""
     named = [(Path(path), node) for path, _, node in (str(t).partition("::") for t in tests)]
     sources = [source] if isinstance(source, Path) else source
@@ -95,7 +95,7 @@ def open_project(
     others = (find_project(other, *paths, python=python) for other in sources[1:])
     roots = dict.fromkeys(folder for each in (project, *others) for folder in each.import_roots)
     project = replace(project, exclude=(*settings.exclude, ACCEPTED_FILE), import_roots=(*roots,))
-    return Opened(
+    return OpenedProject(
         project,
         [str(path_in(project, path)) + (node and f"::{node}") for path, node in named],
         settings,
@@ -103,7 +103,7 @@ def open_project(
     )
 
 
-def usual_sources() -> list[SourceSpec]:
+def default_sources() -> list[SourceSpec]:
     """The current project's `sources` setting, else its `src` folder, else all of it."""
     root = find_root(Path())
     names = read_settings(root).sources or ["src" if (root / "src").is_dir() else "."]

@@ -1,6 +1,5 @@
 """Giving the sandbox's copies of private files made-up contents, in the same format."""
 
-import errno
 import functools
 import os
 import re
@@ -24,25 +23,18 @@ _TABLES = (".csv", ".tsv", ".txt", ".jsonl")
 
 
 def make_up_when_opened(private: Iterable[str]) -> None:
-    """Scramble each of the `private` files (relative paths) when it is first opened.
-
-    A private folder is a read-only link, so its files can't be scrambled. Opening one raises
-    `FileNotFoundError` instead.
-    """
-    root, waiting = Path.cwd(), set(map(os.path.abspath, private))
-    everything, hidden = frozenset(waiting), PathSet(waiting)
+    """Scramble each file of `private` (relative files and folders) when it is first opened."""
+    root, hidden, done = Path.cwd(), PathSet(private), set()
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
-        if event != "open":
+        if event not in ("open", "sqlite3.connect"):
             return
         for access in accesses_in(event, args, None):
-            if hidden.is_in_a_folder(path := os.path.abspath(access.path)):
-                raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), access.path)
-            if path in waiting:
-                waiting.remove(path)
-                _replace(Path(path), _public_words(root, everything))
+            if (path := os.path.abspath(access.path)) in hidden and path not in done:
+                done.add(path)
+                _replace(Path(path), _public_words(root, frozenset(hidden.paths)))
 
-    if waiting:
+    if hidden.paths:
         sys.addaudithook(audit)
 
 

@@ -2,7 +2,7 @@
 
 pytest spends about 0.4 ms on each test, which is ten times what a row of a parametrized table
 usually takes. So the plain tests that follow a plain test are called right after it, while its
-capture, log handlers and warning filters are still in index. They run once each, in order. If one
+capture, log handlers and warning filters are still in place. They run once each, in order. If one
 raises, pytest runs it with a body that only re-raises the exception, and so decides its outcome.
 """
 
@@ -11,39 +11,45 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NoReturn
 
 from .plain_calls import SharedFixtures, parameters
 from .session import Session
 
+_status = os.fstat  # Tests may patch it.
+
 
 class BatchRunner:
     def __init__(
-        self, session: Session, items: Sequence[Any], begin: Callable[[int], bool]
+        self,
+        session: Session,
+        items: Sequence[Any],
+        begin: Callable[[int], bool],
+        *,
+        may_batch: bool,
     ) -> None:
         """`begin` is called with each test's index before it runs. It returns False to stop."""
         self._session, self._items, self._begin = session, items, begin
         self._fixtures = SharedFixtures(session.items[0].config)
-        self._next = 0
+        self._may_batch, self._next = may_batch, 0
         self._raised: BaseException | None = None
         """What the test at `_next` raised, if it has been called in a batch."""
 
     def run(self) -> Iterator[tuple[int, dict[str, Any]]]:
         """Yield the index and result of each test, except those that passed inside a batch."""
         items = self._items
-        while (index := self._next) < len(items) and (self._raised or self._begin(index)):
+        while (index := self._next) < len(items) and (
+            self._raised is not None or self._begin(index)
+        ):
             item, self._next = items[index], index + 1
             following = items[index + 1] if index + 1 < len(items) else None
-            if self._raised:
-                item.runtest = self._reraise
-            elif self._next_can_join(item):
-                item.runtest = lambda first=item: self._call_batch(first)
+            raised, self._raised = self._raised, None
+            if raised is not None:
+                item.runtest = partial(_raise, raised)
+            elif self._may_batch and self._next_can_join(item):
+                item.runtest = partial(self._call_batch, item)
             yield index, self._session.run(item, following)
-
-    def _reraise(self) -> NoReturn:
-        assert self._raised
-        error, self._raised = self._raised, None
-        raise error
 
     def _next_can_join(self, first: Any) -> bool:
         """Whether the next test can join the batch of `first`, as it needs no other fixture.
@@ -77,7 +83,15 @@ class BatchRunner:
             self._next += 1
 
 
+def _raise(error: BaseException) -> NoReturn:
+    raise error
+
+
 def _what_pytest_resets() -> object:
     """State that pytest restores between tests. A test that changes it ends its batch."""
     root, streams = logging.root, (sys.stdin, sys.stdout, sys.stderr)
-    return streams, [*root.handlers], root.level, [*warnings.filters], warnings.showwarning
+    try:
+        files = [_status(descriptor).st_ino for descriptor in (1, 2)]
+    except OSError:
+        files = []
+    return streams, files, [*root.handlers], root.level, [*warnings.filters], warnings.showwarning

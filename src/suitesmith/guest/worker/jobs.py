@@ -12,14 +12,12 @@ from typing import Any, NoReturn
 
 import pytest
 
-from ..accesses import WRITES_DATA
 from . import forks
 from .behaviour import tests_to_trace
 from .compiling import use_precompiled
 from .direct import judge_in_process, parameter_copies
 from .ending import report_ending
 from .forks import Channel
-from .linked_data import WriteWatch
 from .loading import HiddenModule
 from .new_process import already_imported, forget_imports
 from .preload import ImportLog
@@ -150,10 +148,6 @@ class JobHandler:
 
         if variables:
             plugins = [*plugins, variables]
-        # Only the user's own tests get a copy of the data. A generated suite's write just fails.
-        if request["suite"] is None and (folders := self._disk.linked_folders()):
-            give_up = partial(channel.finish, partial(channel.report, WRITES_DATA, True))
-            plugins = [*plugins, WriteWatch(folders, give_up)]
         session.collect(request["tests"], plugins, partial(channel.finish, collected))
 
     def _run_tests(self) -> bool:

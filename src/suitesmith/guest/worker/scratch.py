@@ -41,7 +41,7 @@ class Snapshot:
     def __init__(
         self, root: str, originals: dict[str, str], earlier: "Snapshot | None" = None
     ) -> None:
-        """`originals` says where each large file was copied from, or where its link leads."""
+        """`originals` says where each large file was copied from."""
         self._root, self._originals = root, dict(originals)
         self._entries: dict[str, _FileMetadata] = {}
         self._contents: dict[str, bytes] = {}
@@ -72,10 +72,6 @@ class Snapshot:
     def retake(self) -> "Snapshot":
         """Take a new snapshot of the same folder, reusing the contents of unchanged files."""
         return Snapshot(self._root, self._originals, self)
-
-    def linked_folders(self) -> list[str]:
-        """The links to the user's data folders."""
-        return [path for path in self._originals if os.path.isdir(path)]
 
     def write(self, path: str, content: bytes) -> None:
         """Change a file until the next `restore`."""

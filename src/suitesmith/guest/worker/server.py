@@ -82,6 +82,7 @@ def _serve(settings: dict[str, Any], session: Any) -> NoReturn:
                 fault = json.dumps(("fault", str(error))).encode()
                 outcome, needs_restart = forks.ForkOutcome("crashed", None, [fault]), True
             reply = outcome._asdict() | {"frames": [], "needs_restart": needs_restart}
+            reply["needs_data"] = server.data.is_needed
             replies.write(b"\n".join([json.dumps(reply).encode(), *outcome.frames, b"\n"]))
             replies.flush()
     os._exit(0)
@@ -91,9 +92,13 @@ class _JobServer:
     """Starts jobs, passes requests to one that has paused, and restores the scratch folder."""
 
     def __init__(self, settings: dict[str, Any], session: Any) -> None:
+        from .data_watch import DataWatch  # It imports pytest, whose version is checked first.
+
         self._import_roots, self._session = settings["import_roots"], session
         self._disk = Snapshot(settings["scratch"], settings["originals"])
         self._work, self._folder = os.getcwd(), os.stat(os.curdir)
+        self.data = DataWatch(settings["empty_folders"])
+        session.plugins.append(self.data)
         self._at_pause: Snapshot | None = None
         self._job: dict[str, Any] = {}
         self._fork: forks.Fork
@@ -114,6 +119,8 @@ class _JobServer:
             outcome = forks.ForkOutcome("finished", None, [])
         else:
             outcome = self._start(request)
+        if self.data.is_needed:
+            return forks.ForkOutcome("finished", None, []), True
         for frame in outcome.frames:
             if request["kind"] != "trial" and frame.startswith(b'["compiled",'):
                 with contextlib.suppress(ValueError, TypeError):
@@ -143,6 +150,7 @@ class _JobServer:
         self._compiled.clear()
         side = forks.fork(job["timeout"])
         if isinstance(side, forks.Channel):
+            self.data.start()
             side.finish(
                 partial(JobHandler(job, self._session, self._disk, side).do, self._import_roots)
             )

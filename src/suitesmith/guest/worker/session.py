@@ -49,6 +49,8 @@ class Session:
         self._case: dict[str, Any] = {}
         self.items: list[pytest.Item] = []
         self.errors: list[str] = []
+        self.plugins: list[object] = [self]
+        """The plugins that every run in a project gets."""
         self.one_file = False
         """Whether tests are named without their file, as `test_a` and not `test_x.py::test_a`."""
         self.left_out: set[str] = set()
@@ -101,7 +103,9 @@ class Session:
                 self.items = list(self._live.items)
             else:
                 with contextlib.redirect_stderr(io.StringIO()) as stderr:
-                    status = pytest.main([*self._options, *tests], plugins=[self, *plugins])
+                    status = pytest.main(
+                        [*self._options, *tests], plugins=[*self.plugins, *plugins]
+                    )
                 message = stderr.getvalue().strip()[-_MESSAGE_LENGTH:]
                 if not self.errors:
                     self._add_error(message or f"pytest stopped with status {int(status)}")

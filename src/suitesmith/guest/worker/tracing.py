@@ -18,6 +18,7 @@ from .session import uses_hypothesis
 from .spawns import SPAWNS, could_run_our_code, first_module
 
 _WATCHED = SPAWNS | {"open", "mmap.__new__"}
+_WAITING_SECONDS = 0.02
 _OUR_FOLDER = os.path.dirname(__file__)
 _SOURCE_QUOTING_MODULES = ("doctest", "warnings", "_py_warnings", "_pytest")
 """During collection, these read source only to quote or number its lines."""
@@ -84,6 +85,7 @@ class BaselineTracer:
             "read": sorted(self._read),
             "untraced": self._untraced or counted["untraced"],
             "seconds": max(clock() - self._began, _cpu_seconds() - self._cpu),
+            "waits": clock() - self._began - (_cpu_seconds() - self._cpu) > _WAITING_SECONDS,
             "draws_inputs": item is not None and uses_hypothesis(item),
             "forkable_after": self.forkability.open_files() is not None,
         }

@@ -254,7 +254,10 @@ class Walker:
             return True
 
         kill: Request | None = None
-        for place, case in BatchRunner(session, [items[index] for index in chosen], begin).run():
+        # A list of all failures must name each test, but a batch's first test is blamed for the
+        # unraisable exceptions of the others.
+        tests, may_batch = [items[index] for index in chosen], not trial["keep_going"]
+        for place, case in BatchRunner(session, tests, begin, may_batch=may_batch).run():
             index = chosen[place]
             if case["outcome"] == "failed":
                 killer = {"test": case["name"], "before_teardown": case["phase"] != "teardown"}

@@ -31,7 +31,7 @@ def main(folder: str) -> NoReturn:
         signal.signal(number, lambda *_: sys.exit(1))
     status = 1
     try:
-        if line := sys.stdin.buffer.readline():
+        if line := sys.stdin.buffer.readline().strip():  # Empty if the host gave up first.
             status = _supervise(json.loads(line))
     except OSError as error:
         print(error, file=sys.stderr, flush=True)

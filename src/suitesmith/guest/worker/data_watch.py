@@ -1,0 +1,66 @@
+"""Noticing that a test needs a data folder, which is empty in the project's copy until one does."""
+
+import mmap
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import pytest
+
+from .. import accesses
+from ..accesses import Access, is_within
+from .session import describe
+from .spawns import SPAWNS, could_run_our_code, first_module
+
+_GUEST = (__package__ or "").rpartition(".")[0]
+_FILE_HELPERS = (
+    *("os", "pathlib", "glob", "genericpath", "posixpath", "shutil"),
+    *(accesses.__name__, __name__),
+)
+
+
+class DataWatch:
+    """Made by the server, and started in each job's fork. It is also a pytest plugin."""
+
+    def __init__(self, empty_folders: Sequence[str]) -> None:
+        self._folders = [os.path.realpath(folder) for folder in empty_folders]
+        self._is_needed = mmap.mmap(-1, 1)  # Shared with every fork, however deep.
+        self._is_busy = False
+
+    @property
+    def is_needed(self) -> bool:
+        return bool(self._is_needed[0])
+
+    def start(self) -> None:
+        if self._folders:
+            accesses.watch(self._on_access)
+            sys.addaudithook(self._on_event)
+
+    def _on_access(self, access: Access) -> None:
+        if self._is_busy:
+            return
+        self._is_busy = True  # Resolving a path makes more accesses.
+        try:
+            path = os.path.realpath(access.path)
+            if access.action == "stat" and path in self._folders:
+                return
+            if any(is_within(path, folder) for folder in self._folders):
+                # pytest looks for tests in every folder, and we look for changes.
+                caller = first_module(sys._getframe(), _FILE_HELPERS)
+                self._is_needed[0] |= not caller.startswith(("_pytest", _GUEST))
+        except OSError:  # The working folder is gone.
+            pass
+        finally:
+            self._is_busy = False
+
+    def _on_event(self, event: str, arguments: Any) -> None:
+        """We can't see what another process reads, so assume the worst."""
+        if event in SPAWNS and not first_module(caller := sys._getframe(1), ()).startswith(_GUEST):
+            self._is_needed[0] |= could_run_our_code(event, arguments, caller)
+
+    def pytest_exception_interact(self, call: pytest.CallInfo[Any]) -> None:
+        """Native code opens files unseen, but its error names the file that it misses."""
+        message = describe(call.excinfo.value) if self._folders and call.excinfo else ""
+        if any(f"{os.path.basename(folder)}/" in message for folder in self._folders):
+            self._is_needed[0] = 1
