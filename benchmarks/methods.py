@@ -37,7 +37,7 @@ BUDGET = (
     "train.max_examples=24",
     "train.epochs=1",
     "train.checkpoints=1",
-    "stats.contrasts=[adapter - zero, adapter - padded]",
+    "stats.contrasts=[adapter - zero, adapter - padded, adapter - calls, calls - zero]",
 )
 HEADER = (
     "| Method | Grounded score | Minus `zero` | Minus `padded` "
