@@ -9,6 +9,7 @@ of the project, and two workers. The peers run unconfined, so name only packages
 """
 
 import argparse
+import contextlib
 import json
 import os
 import re
@@ -22,6 +23,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
+
+import psutil
 
 from suitesmith.cache import cache_dir
 from suitesmith.grade.study import extract_suite
@@ -42,7 +45,7 @@ PINS = {
 }
 TEST_NEEDS = "pytest", "freezegun", "pytest-asyncio", "pytz"
 WORKERS = 2
-LIMIT_SECONDS = 600
+limit_seconds = 600
 
 
 class Subject(NamedTuple):
@@ -121,11 +124,15 @@ def lay_out(name, root):
 def peer(tools, root, *words):
     """Its output."""
     env = {"PATH": f"{tools}:/usr/bin:/bin", "HOME": str(root)}
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "timeout": LIMIT_SECONDS}
-    try:
-        return subprocess.run([*map(str, words)], cwd=root, env=env, text=True, **options).stdout
-    except subprocess.TimeoutExpired:
-        return f"it took over {LIMIT_SECONDS} s"
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen([*map(str, words)], cwd=root, env=env, text=True, **options) as process:
+        try:
+            return process.communicate(timeout=limit_seconds)[0]
+        except subprocess.TimeoutExpired:
+            for member in [*psutil.Process(process.pid).children(recursive=True), process]:
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    member.kill()
+            raise
 
 
 def ours(tools, root, *words):
@@ -253,11 +260,14 @@ def contestants(name):
 
 
 def main():
+    global limit_seconds
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("subjects", nargs="+", choices=SUBJECTS)
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--only", default="", help="a pattern for the tools to run")
+    parser.add_argument("--limit", type=int, default=limit_seconds, help="seconds for a peer")
     args = parser.parse_args()
+    limit_seconds = args.limit
     tools = cache(partial(environment, python=args.python))
     print("| subject | tool | mutants | seconds | mutants/s | the first row is |")
     print("|---|---|--:|--:|--:|--:|")
@@ -272,7 +282,11 @@ def main():
             with tempfile.TemporaryDirectory() as folder:
                 lay_out(name, root := Path(folder, "project"))
                 installed, began = tools(tool), time.monotonic()
-                found = run(installed, root, SUBJECTS[name])
+                try:
+                    found = run(installed, root, SUBJECTS[name])
+                except subprocess.TimeoutExpired:
+                    print(f"| {name} | {label} | stopped | {limit_seconds} | | |", flush=True)
+                    continue
                 seconds = time.monotonic() - began
             if isinstance(found, str):
                 say(f"{label} failed:\n{found[-1500:]}")
