@@ -97,9 +97,8 @@ def upgrade_and_check(workspace, monkeypatch, arm):
     assert arm in workspace.run(*SUITESMITH, "compare", "before")
 
 
-@pytest.mark.parametrize(
-    "release", [pytest.param(RELEASES[0], marks=pytest.mark.slow), LATEST], indirect=True
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("release", RELEASES, indirect=True)
 def test_a_replay_survives_the_upgrade(old, monkeypatch):
     (old / "replies.jsonl").write_text("\n".join(map(json.dumps, ROWS)))
     lean = ["harness.levels=[study]", "mutants.cosmic_ray=false", "~arms.no_model"]

@@ -246,7 +246,7 @@ def missed(result):
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 60))]
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 60))]
 )
 def test_the_gate_counts_what_whole_runs_of_both_revisions_would(repository, request, seed):
     if seed % 3:

@@ -131,6 +131,7 @@ def test_a_mistake_is_corrected_and_a_bug_is_kept(write):
     assert "test_runs: it compares a result with itself" in out
 
 
+@pytest.mark.slow
 def test_a_claim_that_is_not_asked_about_stays_and_the_search_keeps_off(write):
     reply = "BUG: 50 should be free.\n```python\ndef test_fifty():\n    assert fee(50) == 0\n```"
     file, out, _ = write(reply, options=("--rounds", "0"))
@@ -247,6 +248,7 @@ def test_an_excerpt_keeps_callers_and_callees_verbatim():
     assert outline_around(kept + other, [2]) == f'{kept}def d():\n    """One."""; ...\n'
 
 
+@pytest.mark.slow
 def test_an_xfail_whose_test_cannot_even_start_is_no_suspected_bug(write):
     reply = """
         ```python
@@ -270,6 +272,7 @@ def test_an_xfail_whose_test_cannot_even_start_is_no_suspected_bug(write):
     assert "Suspected bugs" not in output
 
 
+@pytest.mark.slow
 def test_wording_is_not_asked_about_and_the_search_keeps_off_what_the_model_skips(write):
     source = 'def fee(total):\n    print("Counting")\n    return 0 if total > 50 else 5\n'
     draft = "```python\nfrom post import fee\ndef test_small():\n    assert fee(1) == 5\n```"
@@ -289,6 +292,7 @@ def test_with_no_test_of_the_models_the_file_is_the_one_that_no_model_gives(writ
     assert "fee(" in written
 
 
+@pytest.mark.slow
 def test_a_reason_that_was_cut_off_says_so(write):
     written, _, _ = write(DRAFT, "BUG test_free_from_fifty: it charges at fifty, although the…")
     assert "it charges at fifty, although the [cut off]" in written
