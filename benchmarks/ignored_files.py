@@ -33,7 +33,7 @@ def measure(root, count, size):
     status, output, seconds, _ = timed(command, root, environment)
     if status != 0:
         sys.exit(output)
-    return [f"{count:,}", f"{count * size / 1e6:,.0f}", seconds]
+    return [f"{count:,}", f"{count * size / 1e6:,.0f}", f"{seconds:.1f}"]
 
 
 def main():

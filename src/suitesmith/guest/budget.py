@@ -18,6 +18,8 @@ _TICK = "__suitesmith_tick__"
 # Each limit on a mutant is a fixed base plus a multiple of what the unmutated code used.
 _BASE_ROUNDS, _ROUNDS_FACTOR = 100_000, 1000
 _BASE_CPU_SECONDS, _BASE_WAIT_SECONDS, SECONDS_FACTOR = 3.0, 60.0, 10
+LOW_SHARE = 0.1
+"""The part of the fixed allowances of time that a trial with low limits gets."""
 
 
 class Exhausted(BaseException):
@@ -43,14 +45,14 @@ _limit = 0
 _allowance = itertools.repeat(True, 0)
 
 
-def rounds_allowed(unmutated: int | None, *, is_probe: bool = False) -> int | None:
+def rounds_allowed(unmutated: int | None, *, has_low_limits: bool = False) -> int | None:
     """A mutant's limit on loop iterations. None if the baseline had too many to count.
 
-    A probe has a lower limit, so its time-out must be confirmed under the full one.
+    A time-out under low limits must be confirmed under the full ones.
     """
     if unmutated is None:
         return None
-    if is_probe:
+    if has_low_limits:
         return _BASE_ROUNDS // 10 + _ROUNDS_FACTOR // 100 * unmutated
     return _BASE_ROUNDS + _ROUNDS_FACTOR * unmutated
 

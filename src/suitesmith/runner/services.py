@@ -29,10 +29,12 @@ class ServiceWalk(Walk):
         *,
         last: int | None = None,
         keep_going: bool = False,
-        is_probe: bool = False,
+        has_low_limits: bool = False,
     ) -> Result | None:
         run = super().trial
-        result = run(point, plans, tests, last=last, keep_going=keep_going, is_probe=is_probe)
+        result = run(
+            point, plans, tests, last=last, keep_going=keep_going, has_low_limits=has_low_limits
+        )
         if result is None or not plans:
             return result
         stopped_at = result.index if result.verdict.caught and not keep_going else last

@@ -88,7 +88,7 @@ class SwapJudge:
         for tests in self._suite.selections(plan, point, self._guesses(plan)):
             if tests is None:
                 break
-            if (result := walk.trial(point, [plan], tests, is_probe=True)) is None:
+            if (result := walk.trial(point, [plan], tests, has_low_limits=True)) is None:
                 return None, False
             if result.verdict is Verdict.SURVIVED:
                 continue
@@ -96,8 +96,9 @@ class SwapJudge:
             # What is torn down after a test depends on which test comes next.
             up_to = result.index + (1 if result.before_teardown else 2)
             skipped_none = tests[: up_to - point] == list(range(point, up_to))
-            # A probe's time-out must be repeated under the full limit.
-            if skipped_none and ran and result.verdict is not Verdict.TIMED_OUT:
+            # A deadlock, which has a reason, is final. Other time-outs need the full limits.
+            hit_low_limit = result.verdict is Verdict.TIMED_OUT and not result.reason
+            if skipped_none and ran and not hit_low_limit:
                 return self._record(plan, point, result), True
             if (
                 ran

@@ -77,17 +77,17 @@ class Walk:
         *,
         last: int | None = None,
         keep_going: bool = False,
-        is_probe: bool = False,
+        has_low_limits: bool = False,
     ) -> Result | None:
         """Run `tests`, or all that remain, with these mutants in place, and stop after `last`.
 
         Without mutants, this is a control. Returns None if no faithful trial can start from
         `point`. The trial stops at the first failure, unless `keep_going` is set. With
-        `is_probe`, loops get a lower iteration limit, so a time-out must be confirmed without it.
+        `has_low_limits`, it times out sooner, so a time-out must be confirmed without them.
         """
         suite = self._suite
         request: Job = {"kind": "trial", "edits": [plan.edit for plan in plans], "tests": tests}
-        request |= {"keep_going": keep_going, "is_probe": is_probe}
+        request |= {"keep_going": keep_going, "has_low_limits": has_low_limits}
         if last is not None:
             request["last"] = last
         if isinstance(point, str):

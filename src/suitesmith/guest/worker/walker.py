@@ -146,9 +146,13 @@ class Walker:
         job, random_state = self._job, random.getstate()
         importing = 0.0 if job["pause"] == "tests" else job["collection"]["seconds"]
         self._current_test[0] = -1
-        side = forks.fork(budget.seconds_allowed(importing, job["timeout"]))
+        share = budget.LOW_SHARE if request["has_low_limits"] else 1
+        side = forks.fork(share * budget.seconds_allowed(importing, job["timeout"]))
         if isinstance(side, forks.Fork):
-            seconds = budget.wait_allowed(request["seconds"], job["timeout"])
+            seconds = max(
+                share * budget.wait_allowed(request["seconds"], job["timeout"]),
+                2 * request["seconds"],
+            )
             self._report(side.listen(seconds, on_idle=partial(self._probe_if_overdue, side, {})))
             return False
         self._channel.adopt(side)
@@ -248,7 +252,7 @@ class Walker:
             # A mutant may change what is collected, and the baseline knows nothing of a new test.
             rounds, seconds = job["budgets"].get(session.name(items[index]), job["largest_budget"])
             self._current_test[0] = index
-            limit_loops(budget.rounds_allowed(rounds, is_probe=trial["is_probe"]))
+            limit_loops(budget.rounds_allowed(rounds, has_low_limits=trial["has_low_limits"]))
             forks.extend_cpu(budget.SECONDS_FACTOR * seconds)
             stop_shrinking(items[index])
             return True
