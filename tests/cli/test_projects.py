@@ -68,6 +68,7 @@ def test_a_member_of_a_uv_workspace(files, shell):
     assert "100.0%" in shell(block("uv", "sh"), "apps/shop")
 
 
+@pytest.mark.slow
 def test_django_with_and_without_its_plugin(files, shell, tmp_path):
     files(
         {

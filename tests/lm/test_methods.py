@@ -206,6 +206,7 @@ def chance_of_one(weights):
 
 
 @pytest.mark.parametrize("dtype", ["float32", pytest.param("bfloat16", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_grpo_favours_the_suite_that_kills_and_resumes_to_the_same_bytes(
     guesser, tmp_path, fresh_cache, interrupted, dtype, device
 ):

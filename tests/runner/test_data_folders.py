@@ -121,6 +121,7 @@ def test_its_files_stay_private(root, runner):
     }
 
 
+@pytest.mark.slow
 def test_a_database_that_an_import_reads_stays_private(root, runner):
     with sqlite3.connect(root / "data/x.db") as database:
         database.execute("CREATE TABLE t AS SELECT 4217")

@@ -256,7 +256,9 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("fault", FAULTS)
+@pytest.mark.parametrize(
+    "fault", [*[*FAULTS][:2], *(pytest.param(f, marks=pytest.mark.slow) for f in [*FAULTS][2:])]
+)
 def test_a_broken_shortcut_changes_no_verdict(tmp_path, monkeypatch, fault):
     module, old, new = FAULTS[fault]
     guest = shutil.copytree(os.path.dirname(os.path.dirname(forks.__file__)), tmp_path / "guest")

@@ -170,7 +170,7 @@ def take_every_shortcut(monkeypatch):
 
 @pytest.mark.parametrize(
     "seed",
-    [pytest.param(n, marks=[] if n in (0, 2, 6, 11) else pytest.mark.slow) for n in range(60)],
+    [pytest.param(n, marks=[] if n in (2, 11) else pytest.mark.slow) for n in range(60)],
 )
 def test_every_verdict_is_that_of_plain_pytest(runner, plain_verdicts, monkeypatch, tmp_path, seed):
     task = make_project(tmp_path, seed)

@@ -343,6 +343,7 @@ def test_hypothesis_does_not_shrink_a_mutants_failure(runner, tmp_path):
     assert [*trial.verdicts.values()] == [K]
 
 
+@pytest.mark.slow
 def test_a_package_that_pytest_itself_imports(runner, tmp_path):
     package = shutil.copytree(Path(iniconfig.__file__).parent, tmp_path / "iniconfig")
     (package / "exceptions.py").write_text("class ParseError(Exception):\n    code, spare = 1, 1\n")

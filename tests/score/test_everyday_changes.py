@@ -245,7 +245,7 @@ GREEN = {
         "pyproject.toml": ("[tool", "[project]\nname = 'lib'\n[tool"),
     },
 }
-QUICK = {*[*RED][:10], *[*GREEN][:4]}
+QUICK = {*[*RED][:6], *[*GREEN][:4]} - {"a module is skipped"}
 
 
 def cases(table):

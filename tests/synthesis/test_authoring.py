@@ -140,6 +140,7 @@ def test_a_claim_that_is_not_asked_about_stays_and_the_search_keeps_off(write):
     assert "The search added nothing" in out
 
 
+@pytest.mark.slow
 def test_survivors_go_back_once_and_the_search_adds_what_is_left(write):
     draft = "```python\ndef test_label():\n    assert label('a') == 'A!'\n```"
     file, out, prompts = write(
@@ -284,6 +285,7 @@ def test_wording_is_not_asked_about_and_the_search_keeps_off_what_the_model_skip
     assert "suitesmith accept" not in output
 
 
+@pytest.mark.slow
 def test_with_no_test_of_the_models_the_file_is_the_one_that_no_model_gives(write):
     written, _, _ = write("I would rather not.", options=())
     Path("tests/test_post.py").unlink()

@@ -148,6 +148,7 @@ def test_the_stage_builds_confined_skips_failures_and_resumes(runner, scripted, 
     assert runner.run_suite(task, TESTS.replace("{}.", "")).reason is None
 
 
+@pytest.mark.slow
 def test_a_file_with_too_few_mutants_gives_way_to_the_next(scripted, tmp_path):
     files = {"a.py": "def one():\n    return 1\n", "signs.py": SIGN}
     settings = SynthesisSettings(

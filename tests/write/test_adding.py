@@ -44,6 +44,7 @@ def root(make_project, monkeypatch):
     return root
 
 
+@pytest.mark.slow
 def test_since_appends_tests_for_just_the_change(root, capsys):
     (root / "rates.py").write_text(RATES + BONUS)
     command = ["write", "rates.py", "--since", "main", "--out", "tests", "--append"]
