@@ -11,6 +11,10 @@ from typing import Any, Literal, NamedTuple
 Action = Literal["read", "list", "stat", "change", "make temporary"]
 Setter = Callable[[Any, str, Any], None]
 
+GUEST_PACKAGE = __name__.rpartition(".")[0]
+FILE_HELPERS = ("os", "pathlib", "glob", "genericpath", "posixpath", "shutil")
+"""Modules that access files only on behalf of their caller."""
+
 
 class Access(NamedTuple):
     action: Action

@@ -22,7 +22,10 @@ _LAYOUT = re.compile(r"""[\s'"(),\\]""")
 
 
 def legacy_keys(source: str, every: Sequence[Mutant]) -> dict[str, str]:
-    """Map each mutant's id to its key. `every` must be all the file's mutants, in order."""
+    """Map each mutant's id to the key under which earlier releases stored it as accepted.
+
+    Identical mutants are told apart by counting, so `every` must be all the file's, in order.
+    """
     statements = sorted(_statements(parse(source), Text(source)))
     seen: Counter[object] = Counter()
     found = {}

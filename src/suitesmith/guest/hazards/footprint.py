@@ -15,14 +15,12 @@ from typing import Any, TypedDict
 import pytest
 
 from .. import accesses
-from ..accesses import Access, PathSet, is_within
+from ..accesses import FILE_HELPERS, GUEST_PACKAGE, Access, PathSet, is_within
 from ..worker.spawns import SPAWNS, could_run_our_code
 from .intent import could_change_files
 from .made_up import make_up_when_opened
 
 _CACHES = {"__pycache__", ".pytest_cache", ".hypothesis"}
-_FILE_HELPERS = ("os", "pathlib", "glob", "genericpath", "posixpath", "shutil")
-_GUEST = (__package__ or "").rpartition(".")[0]
 _READS_ONLY = re.compile(r"(?i)\s*(select|pragma|explain|begin|commit|rollback)")
 
 
@@ -185,7 +183,7 @@ class FootprintRecorder:
         """Whether code that can change files lists a real folder, or looks for a missing file."""
         if action != "list" and path not in self._private and os.path.lexists(path):
             return False
-        outer = (frame for frame in frames if _package(frame) not in _FILE_HELPERS)
+        outer = (frame for frame in frames if _package(frame) not in FILE_HELPERS)
         is_project = is_within(next(outer).f_code.co_filename, self._root)
         return is_project and could_change_files(frames, self._root, self._suite)
 
@@ -243,4 +241,6 @@ def _package(frame: FrameType) -> str:
 def _stack() -> list[FrameType]:
     """The call stack, innermost first, without our own frames."""
     frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-    return [each for each in frames if not str(each.f_globals.get("__name__")).startswith(_GUEST)]
+    return [
+        each for each in frames if not str(each.f_globals.get("__name__")).startswith(GUEST_PACKAGE)
+    ]

@@ -9,15 +9,12 @@ from typing import Any
 import pytest
 
 from .. import accesses
-from ..accesses import Access, is_within
+from ..accesses import FILE_HELPERS, GUEST_PACKAGE, Access, is_within
 from .session import describe
 from .spawns import SPAWNS, could_run_our_code, first_module
 
-_GUEST = (__package__ or "").rpartition(".")[0]
-_FILE_HELPERS = (
-    *("os", "pathlib", "glob", "genericpath", "posixpath", "shutil"),
-    *(accesses.__name__, __name__),
-)
+_GO_BETWEENS = (*FILE_HELPERS, accesses.__name__, __name__)
+"""The modules to skip when looking for the code that asked for a file."""
 
 
 class DataWatch:
@@ -47,8 +44,8 @@ class DataWatch:
                 return
             if any(is_within(path, folder) for folder in self._folders):
                 # pytest looks for tests in every folder, and we look for changes.
-                caller = first_module(sys._getframe(), _FILE_HELPERS)
-                self._is_needed[0] |= not caller.startswith(("_pytest", _GUEST))
+                caller = first_module(sys._getframe(), _GO_BETWEENS)
+                self._is_needed[0] |= not caller.startswith(("_pytest", GUEST_PACKAGE))
         except OSError:  # The working folder is gone.
             pass
         finally:
@@ -56,7 +53,10 @@ class DataWatch:
 
     def _on_event(self, event: str, arguments: Any) -> None:
         """We can't see what another process reads, so assume the worst."""
-        if event in SPAWNS and not first_module(caller := sys._getframe(1), ()).startswith(_GUEST):
+        if event not in SPAWNS:
+            return
+        caller = sys._getframe(1)
+        if not first_module(caller, ()).startswith(GUEST_PACKAGE):
             self._is_needed[0] |= could_run_our_code(event, arguments, caller)
 
     def pytest_exception_interact(self, call: pytest.CallInfo[Any]) -> None:

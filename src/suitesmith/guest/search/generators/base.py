@@ -93,7 +93,10 @@ class Kind:
         return iter(())
 
     def oddness(self, value: Any, source: ValueSource, shape: Shape) -> float:
-        """Rate how unnatural the value is: 0 if everyday, and about 1 for each oddity in it."""
+        """Rate how unlikely a person is to write this value in a test.
+
+        A typical value gets 0, and each unusual feature adds about 1.
+        """
         return 0
 
     def conversions(self, value: Any) -> Iterator[Any]:

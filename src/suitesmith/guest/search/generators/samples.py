@@ -76,7 +76,10 @@ def _sample(name: str, template: str) -> Operation:
 
 @functools.cache
 def _sample_class(name: str) -> type:
-    """Define the sample class in a module of its own, where libraries can resolve its hints."""
+    """Create the example class `name` from its source in `_DEFINITIONS`.
+
+    It gets a module of its own, since libraries look a class's type hints up in its module.
+    """
     module = sys.modules[f"test_{name}"] = types.ModuleType(f"test_{name}")
     statement, definition = _DEFINITIONS[name]
     vars(module).update(imported(statement))

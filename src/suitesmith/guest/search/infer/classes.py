@@ -111,7 +111,10 @@ class Classes:
                 constructor.parameters = [Parameter("content", Usage().declare(base), "position")]
 
     def concrete(self, kind: type) -> list[Operation]:
-        """Describe the constructor of a stub subclass in the test file, if `kind` is abstract."""
+        """Find a way to instantiate the abstract class `kind`. Empty for any other class.
+
+        The test file defines a subclass, such as `ConcreteShape`, and calls its constructor.
+        """
         if not inspect.isabstract(kind) or not (reference := self.reference(kind)):
             return []
         base, imports, _ = reference
