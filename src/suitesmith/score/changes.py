@@ -51,8 +51,14 @@ class Changes:
             [side[path] for path in sorted(self.before) if path in side]
             for side in (self.base, self.head)
         )
-        self._to_base = pair_statements(self._old, self._new)
-        self._to_head = {old: new for new, old in self._to_base.items()}
+
+    @cached_property
+    def _to_base(self) -> dict[Statement, Statement]:
+        return pair_statements(self._old, self._new)
+
+    @cached_property
+    def _to_head(self) -> dict[Statement, Statement]:
+        return {old: new for new, old in self._to_base.items()}
 
     def at_base(self, statement: Statement) -> Statement | None:
         """The same statement at the base. None if it is new or changed."""

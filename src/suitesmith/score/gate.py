@@ -6,6 +6,7 @@ and the whole suite runs only against the misses that count.
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
@@ -50,7 +51,7 @@ class Gate:
         self._chosen: dict[str, ChosenMutants] = {}
         self._places: dict[Key, MutantPlace] = {}
         self._mutants: dict[Key, Mutant] = {}
-        self._written = self._mutants_of(changes.written)
+        self._written: set[Key] = set()
         """The mutants of new and changed statements."""
         self._at_risk: set[Key] = set()
         """Mutants of unchanged statements that the tests may no longer catch."""
@@ -84,13 +85,23 @@ class Gate:
     def judge(self, named: str) -> None:
         """Judge the change. `named` is the sources as the user typed them, for messages."""
         run = self._run
-        run.warm_up(len(self._written))
-        head = run.passing_baseline(run.job | {"watch": self._changes.watch()})
+        head = self.take_baseline()
         try:
             require_imported(head, run.tasks, named)
         except InputError as error:  # The change may be the cause, and then the gate must fail.
             run.note(str(error))
         self.find_regressions(head, also=self._written)
+
+    def take_baseline(self) -> Baseline:
+        """Trace the working tree's tests, and meanwhile make the mutants of the changed code."""
+        run, changes = self._run, self._changes
+        with ThreadPoolExecutor(1) as background:
+            written = background.submit(lambda: self._mutants_of(changes.written))
+            try:
+                return run.passing_baseline(run.job | {"watch": changes.watch()})
+            finally:  # A syntax error in the source is a better message than the tests' failure.
+                self._written = written.result()
+                run.warm_up(len(self._written))
 
     def find_regressions(self, head: Baseline, also: Collection[Key] = ()) -> None:
         """Judge the mutants that the tests may no longer catch, and those in `also`."""

@@ -105,7 +105,7 @@ def unaccepted_mutants(
             gate = Gate(run, changes, lambda t: choose(t, parts[t], catalogue, scope), accepted)
             # Without passing tests, there is still the new code to write tests for.
             with suppress(FailingTestsError, FlakyError):
-                gate.find_regressions(run.passing_baseline(run.job | {"watch": changes.watch()}))
+                gate.find_regressions(gate.take_baseline())
         chosen = [gate.counted(task) for task in parts]
     else:
         chosen = [choose(*part, catalogue, scope) for part in parts.items()]
