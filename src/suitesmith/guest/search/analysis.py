@@ -1,4 +1,4 @@
-"""The analysis of a module, done once before each function, class and method is searched."""
+"""Analysis of a module, shared by the searches of its functions, classes and methods."""
 
 import ast
 import builtins
@@ -42,7 +42,7 @@ class Analysis:
         self.classes = Classes(project, ProjectFacts(project, self.tree))
         catalogue = Catalogue(self.classes, self.tree)
         self.everything = catalogue.testables(None)
-        """All the module's testables, even those that the request leaves out."""
+        """All the module's functions, classes and methods, even if the request names just one."""
         self.testables = catalogue.testables(request.function)
         self.mutants = [SourceEdit(*mutant) for mutant in request.mutants]
         if self.options.for_people and not self.options.kills_only:

@@ -63,7 +63,7 @@ def _run(node: Definition, name: str, surroundings: Surroundings) -> Iterator[Fa
             continue
         try:
             [statement] = ast.parse(example.source).body
-        except (SyntaxError, ValueError):  # doctest itself takes only one statement at a time.
+        except (SyntaxError, ValueError):  # doctest also allows only one statement per example.
             return
         state, result, error = random.getstate(), None, None
         with guard:
@@ -74,7 +74,7 @@ def _run(node: Definition, name: str, surroundings: Surroundings) -> Iterator[Fa
                 error = raised
         is_unsure = guard.problem or surroundings.context.touched or random.getstate() != state
         if is_unsure or isinstance(error, _NOT_THE_CODES_FAULT):
-            return  # Later examples may depend on this one.
+            return  # Stop, since later examples may depend on this one.
         if isinstance(statement, ast.Expr):
             call, found = ast.unparse(statement.value), None
             with guard:
@@ -115,7 +115,7 @@ def _disagreement(
     if not error and doctest.OutputChecker().check_output(want, actual, _LENIENT):
         return None
     if literal := literal_in(want):
-        if re.sub(r"\bb(?=['\"])", "", actual) == want:  # It was written for Python 2.
+        if re.sub(r"\bb(?=['\"])", "", actual) == want:  # Python 2 printed no `b` prefix.
             return None
         if isinstance(result, Iterator):
             result, call = list(zip(result, range(1000), strict=False)), f"list({call})"
@@ -123,13 +123,13 @@ def _disagreement(
         if not error and (same(literal[0], result) or _rounds_to(result, literal[0], want)):
             return None
         return want, actual, value_check(call, want)
-    if re.fullmatch(r"[\w.]+\([^{<\n]*\)", want):  # A repr in which no order or address can vary.
+    if re.fullmatch(r"[\w.]+\([^{<\n]*\)", want):  # A repr with no set, dict or address in it.
         return want, actual, value_check(call, want)
     return None
 
 
 def _rounds_to(result: Any, documented: Any, text: str) -> bool:
-    """Whether `documented`, which the docstring writes as `text`, is `result` to fewer digits."""
+    """Whether `documented` (spelled `text`) is `result` to fewer digits: 3.14 for 3.14159."""
     digits = len(text.partition(".")[2])
     floats = isinstance(result, float) and isinstance(documented, float)
     return floats and digits > 1 and abs(result - documented) < 10**-digits

@@ -17,22 +17,22 @@ class Goals:
     testable: Testable
     mutants: list[int]
     features: set[int]
-    """The features that its cases should cover. `run.tracing` explains features."""
+    """The coverage events that the cases should trigger. `run.tracing` defines features."""
     own_mutants: set[int]
-    """Those of `mutants` that are in its own code."""
+    """The subset of `mutants` in the testable's own code, as opposed to code that it calls."""
     own_features: set[int]
-    """Every feature of its own code, whether covered or not."""
+    """Every feature of the testable's own code, whether covered or not."""
     statements: set[int]
-    """The features for those statements of its own code that no test runs yet."""
+    """One feature for each of the testable's own statements that no test runs yet."""
 
     @property
     def own_goals(self) -> set[int]:
-        """The goals in its own code: each feature, and `~n` for mutant number `n`."""
+        """The goals in the testable's own code: each feature, and `~n` for mutant number `n`."""
         return self.own_features | {~mutant for mutant in self.own_mutants}
 
 
 class Ownership:
-    """Knows which testable's code holds each mutant and each traced site."""
+    """Maps each mutant and traced site to the function, class or method that contains it."""
 
     def __init__(
         self, testables: list[Testable], mutants: list[SourceEdit], sites: list[Site], spans: Spans
@@ -47,8 +47,7 @@ class Ownership:
         public = [each for each in testables if each.is_public]
         methods = [each for each in public if not each.is_called_by_name]
         self._helper_methods = {each for each in _used_by(methods, testables) if "." in each.name}
-        """The methods that public methods call. A constructor's tests leave them to those
-        callers."""
+        """Methods that public methods call. Their goals are not assigned to a constructor."""
         self._used_by_public = _used_by(public, testables).difference(public)
         self._mutants, self._spans = mutants, spans
         self._mutant_owners = [owner(mutant.start) for mutant in mutants]
@@ -73,7 +72,7 @@ class Ownership:
                 continue
             others = self._testables[start:]
             if options.for_people and not kills_only:
-                # Skip what earlier functions' tests missed: its test would get the wrong name.
+                # Skip goals missed in earlier functions: their tests would be named for this one.
                 others += [t for t in self._testables[:start] if t.is_public and not t.is_class]
             goals = self._goals(testable, others, achieved, kills_only)
             is_wanted = (
@@ -84,14 +83,14 @@ class Ownership:
         return found, None
 
     def _may_kill(self, goals: Goals) -> bool:
-        """Whether one of its mutants lies in code that it uses, or in no function at all."""
+        """Whether a mutant of `goals` is in code that the testable uses, or outside functions."""
         testable = goals.testable
         if not testable.is_public:
             return bool(goals.own_mutants)
         spans = [*map(self._spans.of, reached_code(testable, testable.catalogue.tree))]
         return any(
             not (owner := self._mutant_owners[n])
-            or (not owner.is_public and "." in owner.name)  # A subclass may inherit it.
+            or (not owner.is_public and "." in owner.name)  # A private method may be inherited.
             or any(start <= self._mutants[n].start < end for start, end in spans)
             for n in goals.mutants
         )
@@ -99,7 +98,7 @@ class Ownership:
     def _goals(
         self, testable: Testable, others: list[Testable], achieved: set[int], kills_only: bool
     ) -> Goals:
-        """Collect the goals that are left, except those in the code of `others`."""
+        """Collect the goals not yet `achieved`, except those reserved for `others`."""
         reserved = {each for each in others if each.is_public or not testable.is_public}
         reserved.discard(testable)
         if testable.is_class:

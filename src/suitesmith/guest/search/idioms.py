@@ -1,7 +1,7 @@
-"""What the search knows of particular libraries, beyond how to make their values.
+"""Hard-coded facts about particular libraries. How to make their values is in `generators`.
 
-This file should not grow. Where the search lacks knowledge of a library, it writes no test and
-says what example it needs.
+This file should not grow. For an unknown library, the search writes no test and asks for an example
+instead.
 """
 
 import datetime
@@ -26,7 +26,7 @@ EFFECTS = {
 
 
 def _by_function(table: dict[str, tuple[Any, ...]]) -> dict[str, tuple[Any, ...]]:
-    """Split each key of `table`, a list of dotted paths, into one key for each path."""
+    """Expand space-separated keys: `{"a b": x}` becomes `{"a": x, "b": x}`."""
     return {path: results for paths, results in table.items() for path in paths.split()}
 
 
@@ -57,8 +57,7 @@ _NEVER_CALLED = """os.uname os.get_terminal_size shutil.get_terminal_size shutil
     termios.tcgetattr"""
 """Functions with no example result to patch in, so no test may reach them."""
 ALWAYS_PATCHED = _by_function({**_MACHINE_RESULTS, _NEVER_CALLED: ()})
-"""Functions that raise no audit event, yet describe this machine, use its entropy or change the
-process. A test must either patch such a function or never reach it."""
+"""Functions that are machine-specific, random or alter the process, but raise no audit event."""
 _OTHER_RESULTS: dict[str, tuple[Any, ...]] = {
     "os.path.exists os.path.isfile os.path.isdir os.path.islink os.access": (True, False),
     "os.listdir glob.glob": (["notes.txt", "data"],),
@@ -79,7 +78,7 @@ MAY_FAIL = set(
 SYSTEM_FILE_READERS = {"gettext", "linecache", "ssl", "zoneinfo", "importlib._bootstrap"}
 """Modules that read system files, such as locales and certificates, whoever calls them."""
 QUERY_STEPS = {"objects", "query", "filter", "filter_by", "order_by", "scalars", "select_related"}
-"""A call through one of these is a database query, which no test patches."""
+"""Attribute names that mark a call as an ORM query, which tests never patch to fail."""
 
 _DJANGO_TYPES: dict[str, type] = {"Integer": int, "Auto": int, "Float": float, "Boolean": bool}
 _DJANGO_TYPES |= {"Decimal": decimal.Decimal, "DateTime": datetime.datetime, "Date": datetime.date}

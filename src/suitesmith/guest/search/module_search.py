@@ -1,7 +1,7 @@
-"""The search's entry point: a pytest plugin that takes the place of one test's body.
+"""The search's entry point: a pytest plugin that replaces the body of one test.
 
-So the search runs as the file that it writes will: after each conftest.py, within the autouse
-fixtures, and under the project's plugins. Its payload is a `protocol.Batch`.
+The search thus runs under the same conftest.py files, autouse fixtures and plugins as the tests
+that it writes. The plugin's payload is a `protocol.Batch`.
 """
 
 import faulthandler
@@ -33,14 +33,14 @@ def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
     watch = ImportWatch(request.options.private, request.granted)
 
     class Search:
-        # A project's time limit is meant for one test, and this one is the whole search.
+        # Disable pytest-timeout: its limit is meant for one test, not for a whole search.
         def pytest_itemcollected(self, item: pytest.Item) -> None:
             if item.config.pluginmanager.hasplugin("timeout"):
                 item.add_marker(pytest.mark.timeout(0), append=False)
 
         @pytest.hookimpl(tryfirst=True)
         def pytest_pyfunc_call(self) -> bool:
-            faulthandler.cancel_dump_traceback_later()  # That is pytest's own time limit.
+            faulthandler.cancel_dump_traceback_later()  # Cancel `faulthandler_timeout` too.
             watch.stop()
             budget.install()
             try:

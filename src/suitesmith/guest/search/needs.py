@@ -1,4 +1,4 @@
-"""Saying what the search would need in order to test the code that it has left."""
+"""Messages that tell the user which example arguments would let the search test more code."""
 
 from .explore.explorer import Explorer
 from .infer.guessing import guess
@@ -8,7 +8,7 @@ _MAX_NAMES = 3
 
 
 def needed_example(explorer: Explorer) -> str | None:
-    """Name the arguments that aren't just numbers, as in "needs an example of `header`"."""
+    """Name the required non-numeric parameters, as in "needs an example of `header`"."""
     plan, shape_of = explorer.breeder.plan, explorer.inputs.shape_of
     for operation in (*plan.focus[:1], plan.openers[0]):
         required = (each for each in operation.parameters if each.required and not each.is_ignored)
@@ -19,6 +19,6 @@ def needed_example(explorer: Explorer) -> str | None:
 
 
 def explained(reason: str, explorer: Explorer) -> str:
-    """Add to `reason` the example that is needed, if the inputs were at fault."""
+    """Append "it needs an example of ..." to `reason`, if bad inputs were the cause."""
     need = isinstance(reason, BadInput) and needed_example(explorer)
     return f"{reason}; it {need}" if need else reason

@@ -31,7 +31,7 @@ _MAX_VALUE_LENGTH = 600
 def plugin(payload: tuple[str, list[str]], emit: Callable[[object], None]) -> object:
     """Make the plugin. `payload` has the relative paths of the module and of the private files."""
     path, private = payload
-    make_up_when_opened(private)  # Or a secret in those files could become a test's argument.
+    make_up_when_opened(private)  # Fake the private files, to keep secrets out of the tests.
     random.seed(0)  # Tests with random arguments must record the same calls each time.
     os.urandom = random.Random(0).randbytes
     return CallRecorder(os.path.abspath(path), emit)
@@ -41,8 +41,7 @@ class CallRecorder:
     def __init__(self, file: str, emit: Callable[[object], None]) -> None:
         self._file, self._emit, self._root = file, emit, os.getcwd()
         self._made: dict[int, tuple[object, str, list[str]]] = {}
-        """For each of the project's objects, by `id`: the object, its constructor call as source
-        code, and the method calls on it so far."""
+        """Maps a project object's `id` to (object, constructor source, method calls so far)."""
         self._imports: set[str] = set()
         self._found: list[list[str]] = []
         self._seen: set[str] = set()
@@ -79,7 +78,7 @@ class CallRecorder:
         is_bound = bool(owner) and info.args[:1] in (["self"], ["cls"])
         subject = info.locals[info.args[0]] if is_bound else None
         if name == "__init__" and id(subject) in self._made:
-            return  # A base class's constructor.
+            return  # Already recorded: this is a `super().__init__` call.
         arguments = self._arguments(frame, info, is_bound=is_bound)
         if name == "__init__":
             made = f"{self._text(type(subject))}({arguments})"

@@ -1,4 +1,4 @@
-"""A chosen case as pieces of text, from which the host lays out a test."""
+"""Converting a chosen case to source code fragments, which the host assembles into a test."""
 
 from typing import Any
 

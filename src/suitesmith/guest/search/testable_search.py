@@ -36,14 +36,13 @@ from .run.tracing import EVENTS, is_branch
 Example = tuple[Testable, Calls, str]
 
 _SLOW_SECONDS = 10.0
-"""A time limit, counting CPU time and waits, for a function whose every call is slow. Other
-searches end by their work limit. Only this limit can make two runs with one seed differ."""
+"""Time limit (CPU plus waits) for slow functions. Unlike the work limit, it is not reproducible."""
 _WORK_PER_SECOND = 25_000
 _MAX_EXAMPLES = 60
 _MAX_EXTRA_CASES = 4
-"""The most cases that a function gets beyond those that its goals need."""
+"""The most cases to add for a function after its mutants are killed and its branches covered."""
 _METHOD_SHARE = 0.3
-"""The least share of `Options.effort` that a method gets. It grows with the method's mutants."""
+"""The minimum share of `Options.effort` for a method. More mutants raise the share."""
 
 
 class TestableSearch:
@@ -56,7 +55,7 @@ class TestableSearch:
     def run(self, examples: list[Example], supervision: Supervision, folder: str) -> dict[str, Any]:
         """Search, and return the fields of a `search.reports.Report`.
 
-        This patches the process for good, so call it in a child.
+        This patches the process permanently, so call it in a child process.
         """
         options, testable, goals, plan = self.options, self.testable, self.goals, self._plan()
         if not plan.openers or not (testable.is_called_by_name or plan.focus):
@@ -82,11 +81,11 @@ class TestableSearch:
 
     @property
     def _needs_no_test(self) -> bool:
-        """Whether a reader expects no test of it: it returns a constant, or is a private method."""
+        """Whether readers expect no test: for a private method, or one that returns a constant."""
         owner, options = self.testable.name.rpartition(".")[0], self.options
         if options.kills_only or not options.for_people:
             return False
-        if self.testable.name in ("__dir__", "__getattr__"):  # Hooks of the module itself.
+        if self.testable.name in ("__dir__", "__getattr__"):  # Module-level hooks (PEP 562).
             return True
         if self.testable.is_public:
             return self.testable.is_constant_method
@@ -96,7 +95,7 @@ class TestableSearch:
         plan = self.testable.plan
         if not self.options.max_cases:
             return plan
-        focus = [] if self.testable.is_called_by_name else plan.focus  # A case is then one call.
+        focus = [] if self.testable.is_called_by_name else plan.focus  # Allow no set-up calls.
         return Plan(plan.openers[:1], focus, focus, single=True)
 
     def _contradicted_calls(self, failed_examples: list[FailedExample]) -> set[str]:
@@ -106,7 +105,7 @@ class TestableSearch:
         return {repr(calls) for cases in found for _, calls in cases[-1:]}
 
     def _work_and_seconds(self, plan: Plan) -> tuple[float, float]:
-        """Give the limits of this search, in work and in seconds."""
+        """Return the search's work limit (see `Executor.work`) and its time limit."""
         options, analysis, size = self.options, self.analysis, len(self.goals.own_mutants)
         if options.budget:
             share = (size + 3) / (len(analysis.mutants) + 3 * len(analysis.testables))
@@ -150,7 +149,7 @@ class TestableSearch:
         features = {each for each in goals.features if is_simple or is_branch(each)}
         shows_usage = (testable.is_public or options.for_people) and not options.kills_only
         shows_usage &= bool(goals.own_features) or not testable.is_class
-        # A file for people to read gets extra cases only where there is something to get wrong.
+        # With `for_people`, allow one extra case per condition or loop, and two for a list input.
         decisions = sum(
             isinstance(sites[each // EVENTS].node, ast.expr) for each in goals.own_features
         )
@@ -167,7 +166,7 @@ class TestableSearch:
             choices = chooser.choose(
                 shows_usage=shows_usage, extra=extra, for_people=options.for_people
             )
-        if testable.is_class and explorer.breeder.plan.steps:  # Methods' tests construct it too.
+        if testable.is_class and explorer.breeder.plan.steps:  # Method tests cover construction.
             choices = [each for each in choices if not _only_constructs(each.execution)]
         if testable.is_class and options.for_people and not options.kills_only:
             choices = [each for each in choices if not _checks_constants(each.execution, goals)]
@@ -219,20 +218,20 @@ class TestableSearch:
 
 
 def _only_constructs(execution: Execution) -> bool:
-    """Whether it checks only a new object's type and `repr`, which has tests of its own."""
+    """Whether the case only constructs an object and checks its type, and perhaps its `repr`."""
     checks = {view for _, target, view in execution.outcome if target != RUN}
     is_one_call = len(execution.case) == OPENER + 1
     return is_one_call and checks - {"repr({})"} == {"type({})"} and execution.is_pure
 
 
 def _checks_constants(execution: Execution, goals: Goals) -> bool:
-    """Whether a class's case only reads back what its body declares, as in `Box().limit == 8`."""
+    """Whether a constructor's case only checks class constants, as in `Box().limit == 8`."""
     last = execution.case[-1].operation
     if execution.raises or execution.is_from_example:
         return False
     runs_no_code = last.constructs and not execution.steps
     is_reading = len(execution.case) == OPENER + 2 and not last.parameters
-    # Keep a call of an inherited method if the class has no constructor: it shows the constants.
+    # If the class has no code of its own, keep calls of inherited methods: they use its constants.
     return runs_no_code or (is_reading and (last.is_plain_attribute or bool(goals.own_features)))
 
 
