@@ -1,1 +1,1 @@
-"""Which of the cases that were found to keep, and making each as simple as it can be."""
+"""Choosing which of the found cases become tests, and simplifying them."""

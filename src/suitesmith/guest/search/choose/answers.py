@@ -10,7 +10,7 @@ _TRIES = 60
 
 
 def other_answer(explorer: Explorer, shown: list[Execution]) -> Execution | None:
-    """Find the plainest case that returns the opposite, if all of `shown` return one boolean."""
+    """If `shown` all return True, find the plainest case that returns False, and vice versa."""
     returning = [each for each in shown if not each.raises]
     answers = {_answer(each) for each in returning}
     if len(answers) != 1 or None in answers:
@@ -31,7 +31,7 @@ def other_answer(explorer: Explorer, shown: list[Execution]) -> Execution | None
 
 
 def only_returns_false(shown: list[Execution]) -> bool:
-    """Whether `shown` are all generated cases that `return False` would pass, errors aside."""
+    """Whether each case that doesn't raise is generated and only checks for a False result."""
     returning = [each for each in shown if not each.raises]
     return all(
         _answer(each) is False and len(each.checks) == 1 and not each.is_from_example

@@ -5,17 +5,15 @@ from dataclasses import dataclass
 from ..run.executor import Execution
 
 Goal = int
-"""Something for a test to achieve: a feature to cover, or `~n`, which is negative, to kill mutant
-`n`."""
+"""A coverage feature (0 or more; see `run.tracing`), or `~n` (negative) for killing mutant `n`."""
 
 
 @dataclass(eq=False)
 class Choice:
     execution: Execution
     goals: set[Goal]
-    """Every branch that it takes and mutant that it kills."""
+    """Every branch that the case takes and every mutant that it kills."""
     required_goals: set[Goal]
     """The goals that no earlier choice achieves. Shrinking must keep these."""
     trait: str = ""
-    """The edge case that it was chosen to show, such as "empty items", if it wasn't chosen for
-    goals."""
+    """For a case that was chosen as an edge case, its label, such as "empty items"."""

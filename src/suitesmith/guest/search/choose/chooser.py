@@ -1,4 +1,4 @@
-"""Choosing a few of the archive's cases that together lose no kill and no branch."""
+"""Choosing a small subset of the found cases that keeps all their kills and branches."""
 
 import math
 
@@ -56,7 +56,7 @@ class Chooser(Selection):
             self._add_usage_cases(for_people=for_people)
         fixed = list(self.chosen)
         self._cover_and_simplify(len(fixed))
-        if for_people and self._drop_unreadable():  # Other cases may achieve what those did.
+        if for_people and self._drop_unreadable():  # Then re-cover the dropped cases' goals.
             self._cover_and_simplify(sum(each in fixed for each in self.chosen))
             self._drop_unreadable()
         if shows_usage and for_people:
@@ -82,7 +82,7 @@ class Chooser(Selection):
                 show_effect(choice, self.explorer)
 
     def _drop_unreadable(self) -> bool:
-        """Drop, also as candidates, the cases that a reviewer would delete. True if any were."""
+        """Trim the cases, then drop for good those that `vetted` rejects. True if any was."""
         for choice in self.chosen:
             trimmed = without_needless_options(choice.execution, self.explorer)
             if trimmed.origin != EVERYDAY:  # The typical case adds several items on purpose.
@@ -103,7 +103,7 @@ class Chooser(Selection):
         everyday = [each for each in self.candidates if each.execution.origin == EVERYDAY]
         everyday = [e for e in everyday if any(key[1] != RUN for key in e.execution.outcome)]
         if self._plan.steps and any(map(self._own_kills, self.candidates)):
-            everyday = [*filter(self._own_kills, everyday)]  # Or it would show nothing.
+            everyday = [*filter(self._own_kills, everyday)]  # The example must kill a mutant.
         if for_people and documented:
             met = {goal for each in documented for goal in each.goals}
             everyday = [each for each in everyday if each.goals & self.needed - met]
@@ -143,7 +143,7 @@ class Chooser(Selection):
             self.cover_what_is_needed(tier)
 
     def _keep_on_topic(self, choice: Choice, has_usage_case: bool) -> bool:
-        """Remove the steps that only test other methods. False if the whole case only does that."""
+        """Remove calls that only test other methods. Return False if the whole case should go."""
         execution = choice.execution
         if execution.origin in (DOCSTRING, OPTION):
             return True
@@ -175,7 +175,7 @@ class Chooser(Selection):
         self.assign_required_goals()
 
     def _lead_with_a_result(self) -> None:
-        """If the typical case returns nothing of interest, promote the plainest case that does."""
+        """If the typical case returns None, zero or empty, put a case with a real result first."""
         interest = self.explorer.plainness.interest
         shown = [e.execution for e in self.chosen if e.execution.origin not in ("", OPTION)]
         if any(each.origin == DOCSTRING or interest(each) for each in shown):

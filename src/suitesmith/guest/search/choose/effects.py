@@ -1,4 +1,4 @@
-"""Adding a step that reads the object, after a last step that only changes it."""
+"""Ending a case with a getter call, so that a method which only changes state gets checked."""
 
 import re
 
@@ -13,10 +13,10 @@ _LOOK_UP = re.compile(r"get|has|is_|contains|look_?up|find")
 
 
 def show_effect(choice: Choice, explorer: Explorer) -> None:
-    """If the last step returns nothing to check, add the shortest read whose result it changes.
+    """If the last call returns nothing to check, append a getter that shows its effect.
 
-    If it changes none, add a read that shows what earlier steps did. A property's setter is always
-    followed by a read of that property.
+    The getter with the shortest result wins. If the call affects no getter, use one that earlier
+    calls affected. A property's setter is always followed by a read of that property.
     """
     execution, plan = choice.execution, explorer.breeder.plan
     case, last = execution.case, len(execution.case) - 1

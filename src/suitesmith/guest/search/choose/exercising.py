@@ -12,16 +12,15 @@ from ..run.variants import SourceEdit
 _FRESH, _TRIES = 80, 400
 _MAX_CASES, _MIN_CASES = 4, 2
 _MAX_LENGTH = 220
-"""The most characters in a case, and in its results."""
+"""The length limit for the `repr` of a case, and for that of its results."""
 _MORE_WORK = 1.3
-"""A case that kills no slip must run this many times the steps of every chosen case, or give this
-many times the output."""
+"""A case that kills no slip must beat every chosen case by this factor, in steps or output size."""
 
 
 def exercise(
     explorer: Explorer, chosen: list[Execution], slips: list[SourceEdit], effort: float
 ) -> list[Execution]:
-    """Find larger cases that kill the `slips` which `chosen` miss, or else run the most steps."""
+    """Find larger cases that kill `slips` (extra mutants) missed by `chosen`, or run longer."""
     executor = explorer.executor
     limit, start = executor.work + effort, len(executor.mutants)
     executor.mutants += slips
@@ -56,12 +55,11 @@ def exercise(
 
 
 def _result_length(execution: Execution) -> int:
-    """Count the characters in the results of an execution."""
     return sum(len(repr(value)) for value in execution.outcome.values())
 
 
 def _takes_structured_text(explorer: Explorer) -> bool:
-    """Whether a text argument has a known form, which letters drawn at random would not have."""
+    """Whether an argument has a known format: separators, a regex or sample values."""
     parameters = explorer.breeder.plan.openers[0].parameters
     shapes = [explorer.inputs.shape_of(each) for each in parameters]
     return any(shape.separators or shape.patterns or shape.samples for shape in shapes)

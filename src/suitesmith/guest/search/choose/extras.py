@@ -17,16 +17,16 @@ from .simplifying import Simplifier
 from .vetting import is_readable
 
 _NOISY_TRAITS = ("padded", "varied", "large", "many", "repeats")
-"""Traits that a reader takes for noise in a case that has no other purpose."""
+"""Prefixes of the edge-case labels that don't justify a test of their own in a file for people."""
 
 
 def add_extra_cases(
     selection: Selection, simplifier: Simplifier, limit: int, *, plain: bool
 ) -> None:
-    """Add cases until there are `limit`. With `plain`, none is much odder than the plainest."""
+    """Add cases up to `limit` in all. With `plain`, add only readable ones with ordinary inputs."""
     explorer, archive, chosen = selection.explorer, selection.explorer.archive, selection.chosen
     if len({repr(execution.outcome) for execution in (*archive.kept, *archive.recent)}) == 1:
-        return  # The arguments make no difference.
+        return  # Every input gives the same outcome.
     plainest = min((selection.reading_cost(each.execution) for each in chosen), default=0)
     oddest = plainest + TIERS[0] if plain else math.inf
 

@@ -1,4 +1,4 @@
-"""Saying in a few words what sets each chosen case apart."""
+"""Short labels for the chosen cases, such as "n == 0", for test names and parametrize ids."""
 
 import ast
 import re
@@ -13,7 +13,7 @@ from ..run.tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, NEVER, TRUE, Site
 from .choice import Choice
 
 _LABELLED_TRAITS = ("empty", "zero", "negative", "no ", "non-")
-"""The traits that may label any case. Others label only a case that was chosen for them."""
+"""Prefixes of edge-case labels that any case may get. Other edge cases need `Choice.trait`."""
 _OPPOSITES = {ast.Eq: ast.NotEq, ast.Lt: ast.GtE, ast.Gt: ast.LtE}
 _OPPOSITES |= {ast.In: ast.NotIn, ast.Is: ast.IsNot}
 _OPPOSITES |= {after: before for before, after in _OPPOSITES.items()}
@@ -41,7 +41,7 @@ def labels(
             f for f in execution.direct & own_features if _went_one_way(f, execution.direct)
         ]
         guard = _guard_of_raise(features, sites) if execution.raises else None
-        if execution.raises or len(calls) > 1:  # Any other may be of an earlier call, or chance.
+        if execution.raises or len(calls) > 1:  # Other conditions may be unrelated.
             features = [guard] if guard is not None else []
         else:
             features = [f for f in features if counts[f] == 1 or f in choice.required_goals]
@@ -57,7 +57,7 @@ def labels(
 
 
 def _guard_of_raise(features: list[int], sites: list[Site]) -> int | None:
-    """Find the feature of the `if` condition that led to a `raise`, if it has only one part."""
+    """Find the feature of the `if` test that led to a `raise`. None if several parts of it ran."""
     raised = {sites[f // EVENTS].node for f in features}
     for site in (sites[f // EVENTS] for f in features):
         if isinstance(site.node, ast.If) and any(
@@ -70,7 +70,7 @@ def _guard_of_raise(features: list[int], sites: list[Site]) -> int | None:
 
 
 def _conditions(events: list[tuple[Site, int]], calls: list[Call]) -> list[str]:
-    """Put into words the conditions that are about arguments or attributes, and not locals."""
+    """Format as labels the conditions on arguments or attributes, skipping those on locals."""
     parameters = {each.name: each for call in calls for each in call.operation.parameters}
     found = []
     for site, event in events:
@@ -78,7 +78,7 @@ def _conditions(events: list[tuple[Site, int]], calls: list[Call]) -> list[str]:
         names = names_in(site.node)
         about = parameters.get(re.sub(r"^with(out)? | is (not )?None$", "", text))
         # After `index -= 1`, "index == 0" would be false of the argument that the test passes.
-        # And whether an option is given shows in the call itself.
+        # Also skip "with x" and "x is None" for an optional `x`: the call already shows that.
         if not site.assigned.isdisjoint(parameters) or (about and not about.required):
             continue
         if " for " in text or any(name.startswith("_") for name in names):
@@ -89,13 +89,13 @@ def _conditions(events: list[tuple[Site, int]], calls: list[Call]) -> list[str]:
 
 
 def _words_of_test_name(origin: str) -> str:
-    """Turn the name of the test that a case comes from into a label, if it has three words."""
+    """Turn "test_rejects_empty_name" into "rejects empty name". Under three words gives ""."""
     words = origin.split("_")[1:] if origin.startswith("test") else []
     return " ".join(words) if len(words) > 2 else ""
 
 
 def _went_one_way(feature: int, features: frozenset[int]) -> bool:
-    """Whether a condition went only this way. In a loop it may have gone each way in turn."""
+    """Whether `feature` was its condition's only outcome. In a loop, there may be several."""
     site, event = feature - feature % EVENTS, feature % EVENTS
     rivals = (FALSE, TRUE) if event in (FALSE, TRUE) else tuple(_RELATIONS)
     return not any(site + other in features for other in rivals if other != event)

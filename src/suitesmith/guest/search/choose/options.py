@@ -39,7 +39,7 @@ def show_options(explorer: Explorer, shown: list[Execution]) -> Iterator[Executi
 def _changed_by(
     explorer: Explorer, option: Parameter, bases: list[Execution]
 ) -> Iterator[Execution]:
-    """Yield the `bases` with `option` added, where it changes their result."""
+    """Yield each of `bases` with `option` added, if that changes its result."""
     inputs = explorer.inputs
     passed = (base.case[-1].arguments for base in bases)
     found = [arguments[option.name] for arguments in passed if option.name in arguments]
@@ -60,7 +60,7 @@ def _negated_flag(value: object) -> list[bool]:
 
 
 def without_needless_options(execution: Execution, explorer: Explorer) -> Execution:
-    """Leave out each optional argument that changes nothing which the test checks."""
+    """Remove each optional argument that affects none of the test's checks."""
     return _trimmed(execution, explorer, fewer_options)
 
 

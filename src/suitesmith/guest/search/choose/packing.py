@@ -34,7 +34,7 @@ def pack(selection: Selection, effort: float) -> None:
 def _score_if_at_least(
     selection: Selection, execution: Execution, wanted: set[Goal], threshold: float
 ) -> float:
-    """Score the `wanted` goals that it achieves. Return 0 early if it can't reach `threshold`."""
+    """Score the `wanted` goals that the case achieves. Return 0 early if below `threshold`."""
     executor = selection.executor
     reached = [m for m in selection.mutants if ~m in wanted and executor.reaches(execution, m)]
     goals = {~mutant for mutant in reached} | (wanted & execution.direct)

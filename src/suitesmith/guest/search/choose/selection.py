@@ -1,4 +1,4 @@
-"""The cases that have been chosen so far, and what they achieve together."""
+"""Greedy set cover: the cases chosen so far, and the goals that they achieve together."""
 
 import functools
 import math
@@ -22,7 +22,7 @@ class Selection:
         self.candidates = [self.assess(execution) for execution in explorer.archive.kept]
         self.attainable = {goal for each in self.candidates for goal in each.goals}
         self.needed = {goal for goal in self.attainable if goal < 0 or is_branch(goal)}
-        """The kills and the branches. Hitting a comparison's boundary is optional."""
+        """The goals that must be met: kills and branches, but not comparisons' boundary values."""
         self.chosen: list[Choice] = []
 
     def assess(self, execution: Execution) -> Choice:
@@ -41,7 +41,7 @@ class Selection:
             self.chosen.append(choice)
 
     def assign_required_goals(self) -> None:
-        """Make each goal required of the first chosen case that achieves it."""
+        """Assign each goal to the `required_goals` of the first chosen case that achieves it."""
         chosen, self.chosen = self.chosen, []
         self.add(chosen)
 

@@ -38,7 +38,7 @@ def simpler(case: Case, constants: list[Any]) -> Iterator[Case]:
 
 
 def less_set_up(case: Case, constants: list[Any]) -> Iterator[Case]:
-    """Yield the case with smaller containers in its settings and in the objects it makes."""
+    """Yield the case with a smaller list or dict in its settings or in an object argument."""
     for path, value in walk(case):
         is_held = len(path) > 2 and type(case[path[0]].arguments[path[1]]) is Call
         if (path[:1] == (SURROUNDINGS,) and type(value) is dict) or (
@@ -49,7 +49,7 @@ def less_set_up(case: Case, constants: list[Any]) -> Iterator[Case]:
 
 
 def plainer(case: Case, typical: Case, inputs: Inputs) -> Iterator[Case]:
-    """Yield the case with each odd argument replaced: by that of `typical`, or by a plainer one."""
+    """Yield the case with each odd argument replaced by `typical`'s value or by a plainer one."""
     usual = {parameter: value for _, parameter, value in arguments_in(typical)}
     for path, parameter, value in arguments_in(case):
         shape = inputs.shape_of(parameter)
@@ -79,7 +79,7 @@ def without_ignored(case: Case, inputs: Inputs) -> Iterator[Case]:
 
 
 def _renamed(case: Case) -> Iterator[Case]:
-    """Replace every use of a long, repeated value with one short one, so that keys still match."""
+    """Replace a long value with a short one in all its uses at once, so that keys still match."""
     values = [(path, value) for path, value in walk(case) if len(path) == 2 and path[0] >= OPENER]
     texts = [repr(value) for _, value in values]
     unused = [word for word in ("apple", "berry", "fig") if repr(word) not in texts]

@@ -22,9 +22,9 @@ from .vetting import weak_checks
 
 _MAX_SHRINKS = 200
 _MAX_ATTRIBUTES = 5
-"""If a result has more attributes, those that are False or "" are checked only to kill a mutant."""
+"""Above this many attributes, those that are False or "" are checked only if a kill needs it."""
 _MAX_CHECKS = 8
-"""If a value has more checks, the deeply nested ones are made only to kill a mutant."""
+"""Above this many checks of one value, deeply nested ones are kept only if a kill needs them."""
 
 
 class Simplifier:
@@ -55,7 +55,7 @@ class Simplifier:
             self.drop_ignored(choice)
 
     def drop_ignored(self, choice: Choice) -> None:
-        """Pass None for what the function never looks at, and change nothing else."""
+        """Pass None for each argument that the function never reads."""
         inputs, origin = self.explorer.inputs, choice.execution.origin
         best = self.shrink_with(
             choice, choice.execution, lambda case: without_ignored(case, inputs)
@@ -63,7 +63,7 @@ class Simplifier:
         best.origin, choice.execution = origin, best
 
     def _other_readings(self, case: Case) -> Iterator[Case]:
-        """Yield the case with a more readable way to inspect its object as its last step."""
+        """Yield the case with its final getter call replaced by a more readable getter."""
         explorer, readers = self.explorer, self.explorer.breeder.readers
         if case[-1].operation in readers and len(case) > OPENER + 2:
             reading_cost = explorer.plainness.reading_cost
@@ -122,16 +122,16 @@ class Simplifier:
     def _kills_all(self, execution: Execution, mutants: list[int]) -> bool:
         for at, mutant in enumerate(mutants):
             if not self.executor.reaches_and_kills(execution, mutant):
-                mutants.insert(0, mutants.pop(at))  # Try it first on the next case, to fail fast.
+                mutants.insert(0, mutants.pop(at))  # Try this mutant first next time.
                 return False
         return True
 
 
 def needless_checks(choice: Choice, first_choice: Choice, explorer: Explorer) -> set[Key]:
-    """Find the checks that a case can omit, since they kill nothing that it was chosen for.
+    """Find the assertions that a test can omit and still kill its required mutants.
 
-    They are the optional ones, those deep inside a large result, and those of attributes that are
-    None or the same as in `first_choice`. Kills that are lost are removed from `choice.goals`.
+    The candidates are optional checks, those deep inside a large result, and those of attributes
+    that are None or the same as in `first_choice`. Other kills that are lost leave `choice.goals`.
     """
     execution, first = choice.execution, first_choice.execution
     shown = (
@@ -149,7 +149,7 @@ def needless_checks(choice: Choice, first_choice: Choice, explorer: Explorer) ->
     needless = execution.optional | repeats | empty | deep
     if explorer.for_people:
         needless |= _clutter(execution, results)
-    if execution.case[-1].operation.constructs:  # Calling a class gives an instance of it.
+    if execution.case[-1].operation.constructs:  # The type of a new instance is obvious.
         needless.add((len(execution.case) - 1, RESULT, "type({})"))
     for mutant in (~goal for goal in sorted(choice.goals) if goal < 0 and needless):
         failing = explorer.executor.differences(execution, mutant)

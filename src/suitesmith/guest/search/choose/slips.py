@@ -1,7 +1,7 @@
 """Slips: extra mutants for the mistakes that people make in algorithms, such as a wrong variable.
 
-They never count in a score. They only help to pick cases that exercise the code thoroughly, since
-every ordinary mutant of a sorting function may die on three items.
+They never count in a score. They only help to pick larger inputs: a three-item list may kill every
+ordinary mutant of a sorting function, yet miss real bugs.
 """
 
 import ast
@@ -47,7 +47,7 @@ def _computes(node: ast.AST) -> bool:
 
 
 def slips_in(code: list[ast.AST], spans: Spans, rng: random.Random) -> list[SourceEdit]:
-    """List every slip of order or omission, and a sample of the many wrong-variable slips."""
+    """Make mutants that reorder or omit code, then a random sample that use a wrong variable."""
     functions = [node for node in code if isinstance(node, Function)]
     tables = [node.value for node in code if isinstance(node, ast.Assign)]
     ordering = [slip for function in functions for slip in _misplaced(function)]
@@ -89,7 +89,7 @@ def _misplaced(function: Function) -> Iterator[Slip]:
 
 def _other_forms(node: ast.AST) -> Iterator[str]:
     match node:
-        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):  # Assign one by one.
+        case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):  # Break `a, b = b, a`.
             pairs = zip(map(ast.unparse, targets), map(ast.unparse, values), strict=False)
             yield "; ".join(f"{target} = {value}" for target, value in pairs)
         case ast.Assign([target], ast.Subscript() | ast.BoolOp()):

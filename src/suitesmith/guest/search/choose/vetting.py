@@ -22,19 +22,17 @@ _MAX_NESTING = 3
 _MAX_CASE_LENGTH, _MAX_RESULT_LENGTH = 240, 500
 """The most characters in a case and in its expected value. Longer ones are too hard to review."""
 _MAX_UNPRINTABLE = 16
-"""The most unprintable bytes in an expected value. More usually mean compressed or encrypted
-data."""
+"""The most `\\x` escapes in an expected value. More usually mean compressed or encrypted data."""
 _ODDEST_FOR_A_BRANCH, _ODDEST_FOR_A_KILL = 0.95, 0.55
-"""Limits on the oddness of any one argument. A reader can see why an odd value takes its own
-branch, but not which mutant it kills."""
+"""The highest oddness of any argument. Lower for a kill, since readers can't see the mutant."""
 
 
 def vetted(choices: list[Choice], explorer: Explorer) -> list[Choice]:
-    """Keep the cases that are worth reading. What a person wrote stays, if it checks a value."""
+    """Keep the readable cases. Examples from docstrings and tests stay if they check a value."""
     rows, kept = Counter[frozenset[int]](), list[Choice]()
 
     def repeats_a_look_up(choice: Choice) -> bool:
-        """Whether it differs from an earlier case only in which entry of a table it reads."""
+        """Whether the case differs from an earlier one only in which table entry it reads."""
         goals, needs_import = choice.required_goals, explorer.executor.needs_import
         if not goals or not all(goal < 0 and needs_import(~goal) for goal in goals):
             return False
@@ -51,11 +49,11 @@ def vetted(choices: list[Choice], explorer: Explorer) -> list[Choice]:
         has_branch = bool(execution.origin) or any(goal >= 0 for goal in choice.required_goals)
         kills_nothing = all(goal >= 0 for goal in choice.required_goals)
         if execution.case[-1].operation.constructs and kills_nothing and not execution.origin:
-            return False  # It takes another branch, but no attribute shows the difference.
+            return False  # A new constructor branch that no attribute reveals.
         is_sequence = len(execution.case) > OPENER + 2
         takes_old_path = any(execution.direct <= each.execution.direct for each in kept)
         if is_sequence and takes_old_path and not has_branch:
-            return False  # A reader would see only another copy of that sequence of calls.
+            return False  # It would look like a duplicate of an earlier call sequence.
         return (
             is_readable(execution, explorer, has_branch=has_branch)
             and not _passes_without_tested_step(execution, explorer)
@@ -74,7 +72,7 @@ def vetted(choices: list[Choice], explorer: Explorer) -> list[Choice]:
 
 
 def _accepted_input(choices: list[Choice], explorer: Explorer) -> list[Choice]:
-    """Find a case that a validator accepts: it returns None, where the others raise."""
+    """Find a valid input for a validator that returns None, so that not all its tests raise."""
     for choice in choices:
         execution, tested = choice.execution, choice.execution.case[-1]
         is_silent = execution.is_pure and not execution.checks and not tested.operation.returns
@@ -86,7 +84,7 @@ def _accepted_input(choices: list[Choice], explorer: Explorer) -> list[Choice]:
 
 
 def is_readable(execution: Execution, explorer: Explorer, *, has_branch: bool = False) -> bool:
-    """Whether it has plain inputs, few steps, and checks a value that a reader can verify."""
+    """Whether the case has plain inputs and few steps, and checks a value a reader can verify."""
     oddest = _ODDEST_FOR_A_BRANCH if has_branch else _ODDEST_FOR_A_KILL
     return (
         len(repr(execution.case[OPENER:])) <= _MAX_CASE_LENGTH
@@ -98,7 +96,7 @@ def is_readable(execution: Execution, explorer: Explorer, *, has_branch: bool = 
 
 
 def is_shallow(execution: Execution) -> bool:
-    """Whether a reader can follow its arguments: they nest little, and hold no option."""
+    """Whether the last call has no optional argument and no deeply nested container."""
     call = execution.case[-1]
     has_option = any(each.name in call.arguments for each in call.operation.options)
     return not has_option and all(_nesting(value) <= _MAX_NESTING for _, value in walk(call))
@@ -113,7 +111,7 @@ def weak_checks(execution: Execution) -> set[Key]:
 
 
 def value_checks(execution: Execution) -> list[object]:
-    """List the checks that are not weak, with their values but without their step's position."""
+    """List (target, view, expected value) for each check that is not in `weak_checks`."""
     weak = weak_checks(execution)
     keys = (key for key in _possible_checks(execution) if key not in weak)
     return [(target, view, execution.outcome[at, target, view]) for at, target, view in keys]
@@ -126,7 +124,7 @@ def _nesting(value: object) -> int:
 
 
 def _is_unreadable(result: object) -> bool:
-    """Whether it is very long, binary, or a run of empty containers such as `[(), (), (), ()]`."""
+    """Whether `result` is very long, binary, or a list of empties such as `[(), (), (), ()]`."""
     if type(result) is list and len(result) > 3 and all(x in ((), [], {}) for x in result):
         return True
     text = repr(result)
@@ -146,7 +144,7 @@ def _is_off_topic(execution: Execution, explorer: Explorer) -> bool:
 
 
 def _passes_without_tested_step(execution: Execution, explorer: Explorer) -> bool:
-    """Whether a method that returns nothing could be left out, and the checks would still hold."""
+    """Whether the checks still pass without the calls of the tested method, if it returns None."""
     plan, case = explorer.breeder.plan, execution.case
     tested = [call for call in case[OPENER + 1 :] if call.operation.template in plan.templates]
     has_result = any(call.operation.returns or call.operation.with_block for call in tested)
@@ -157,7 +155,7 @@ def _passes_without_tested_step(execution: Execution, explorer: Explorer) -> boo
 
 
 def _possible_checks(execution: Execution) -> list[Key]:
-    """List the checks that its test will make, and the optional ones of the surroundings."""
+    """List the case's checks, plus its optional checks of side effects, such as on globals."""
     return [*execution.checks, *sorted(k for k in execution.optional if k[0] == SURROUNDINGS)]
 
 
@@ -166,7 +164,7 @@ def _has_only_weak_checks(execution: Execution) -> bool:
 
 
 def _is_trivial(execution: Execution, explorer: Explorer) -> bool:
-    """Whether it only checks that a call returns None, an empty value or one of its arguments."""
+    """Whether the case only checks that a call returns None, an empty value or an argument."""
     operation = execution.case[-1].operation
     if operation.constructs or not operation.returns or execution.is_from_example:
         return False
