@@ -1,1 +1,1 @@
-"""The search loop: where it starts, what it keeps, and how it varies a case."""
+"""The search loop: its seed cases, its archive of useful cases, and how it varies them."""

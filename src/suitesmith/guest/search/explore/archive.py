@@ -1,4 +1,4 @@
-"""What the search of one testable has found so far, and which of it to vary next."""
+"""The cases found so far for one function or method, and the choice of which to vary next."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -15,8 +15,7 @@ class Archive:
         """How many cases each mutant has survived."""
         self.killed: list[int] = []
         self.kept: list[Execution] = []
-        """The examples, and each case that first covered a feature or killed a mutant. Tests come
-        from these."""
+        """Test candidates: the examples, and each case that covered or killed something new."""
         self.recent: deque[Execution] = deque(maxlen=30)
         """Recent cases that found nothing new. Varying them gives a random walk across plateaus."""
         self.working_examples: list[Execution] = []
@@ -26,13 +25,12 @@ class Archive:
         self.features: set[int] = set()
         self._direct: set[int] = set()
         self._near_misses: dict[int, Execution] = {}
-        """Cases that reached something new and then failed: a small change may mend them."""
+        """By feature, a case that covered it but then failed. A small change may fix the case."""
         self._closest: dict[int, tuple[float, Execution]] = {}
-        """For each comparison of numbers, the smallest distance between its sides so far, and that
-        case."""
+        """For each numeric comparison, the smallest gap between its operands, and that case."""
 
     def new_features(self, execution: Execution) -> frozenset[int]:
-        """Find the features that no kept case covers, or that none covers directly."""
+        """Find the features that no kept case covers, or covers only in set-up and getter calls."""
         return (execution.features - self.features) | (execution.direct - self._direct)
 
     def keep(self, execution: Execution, fresh: frozenset[int], kills: list[int]) -> None:
@@ -46,7 +44,7 @@ class Archive:
     def note_miss(self, execution: Execution, fresh: frozenset[int]) -> frozenset[int]:
         """Record a failed case, and return its `fresh` features that no failed case had yet."""
         new = fresh - self._near_misses.keys()
-        # The latest one takes over now and then, in case the first can't be mended.
+        # Sometimes replace the stored case, since the first one may be unfixable.
         taken = fresh if self._inputs.chance(0.1) else new
         self._near_misses |= dict.fromkeys(sorted(taken), execution)
         return new

@@ -20,7 +20,7 @@ class Breeder:
     def __init__(self, plan: Plan, inputs: Inputs, surroundings: Surroundings) -> None:
         self.plan, self.inputs, self.rng = plan, inputs, inputs.rng
         self.suggested_settings: list[str] = []
-        """Settings of the surroundings that any case may try."""
+        """Names of settings (files, environment variables, patches) that any case may try."""
         self.openers = plan.openers
         self.steps: list[Operation] = []
         self.surroundings = surroundings
@@ -39,7 +39,7 @@ class Breeder:
             each for each in steps if not each.parameters and each.returns and not each.with_block
         )
         self.readers = [each for each in readers if not re.fullmatch("repr|str|[A-Z_]+", each.name)]
-        """The steps that show the object's state."""
+        """Getters: the steps that take no argument and return part of the object's state."""
         self._mutators = [
             each for each in steps if each.parameters or each.rebinds or not each.returns
         ] or steps
@@ -80,7 +80,7 @@ class Breeder:
         return case
 
     def _call(self, step: Operation, opener: Call) -> Call:
-        """Make a call of `step`. An operator is often given an equal or nearly equal object."""
+        """Make a call of `step`. For `==` and the like, often pass a (near) copy of the object."""
         call, inputs = self.inputs.call(step), self.inputs
         if not (step.takes_peer and opener.operation.constructs and inputs.chance(0.6)):
             return call
@@ -104,7 +104,7 @@ class Breeder:
             return []
         step = rng.choice(focus or self.steps)
         if self.inputs.is_everyday and not before and self.inputs.chance(0.5):
-            # Most methods need something to work on.
+            # Fill the object first: most methods do little on an empty one.
             before = rng.choices(
                 [s for s in self._mutators if adds_items(s.name)] or self._mutators, k=2
             )
@@ -204,8 +204,8 @@ class Breeder:
     ) -> Case | None:
         """Loosen the check of the last result, or return None if that is not possible.
 
-        If `how` is "sorted", the result is sorted first. If it is "type", only its type is checked,
-        and the fields that are not in `varying`.
+        `how="sorted"` compares the sorted result. `how="type"` checks only the result's type and
+        the fields that are not in `varying`.
         """
         *start, last = case
         operation = last.operation

@@ -1,4 +1,4 @@
-"""Declining the cases that nobody would keep. A bad test is worse than none: it hides a gap."""
+"""Rejecting cases that nobody would keep as tests. A bad test would hide a gap in coverage."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ LEAVES_FILE_OPEN = BadInput("every case that was found leaves a file open")
 
 
 def why_declined(case: Case, state: ExecutionState, inputs: Inputs) -> str | None:
-    """Give the reason for declining `case`, if any. `state` is that of its execution."""
+    """Return the reason to reject `case`, or None. `state` comes from running the case."""
     steps = range(OPENER, len(case))
     if NotImplementedError.__name__ in (state.outcome.get((at, RAISES, "")) for at in steps):
         return BadInput("every case that was found ends in a method that is not implemented")
@@ -44,7 +44,7 @@ def _expects_unequal_hashes(at: int, case: Case, state: ExecutionState) -> bool:
 
 
 def _only_passes_a_failure_on(case: Case, state: ExecutionState) -> bool:
-    """Whether all that it checks is the exception that it told a patch to raise."""
+    """Whether the case only checks that the exception which it patched in propagates."""
     if not state.injected or case[-1].operation.with_block:
         return False
     targets = {key[1] for key in state.outcome if key not in state.optional} - {RUN}

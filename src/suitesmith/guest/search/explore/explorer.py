@@ -22,10 +22,9 @@ from .steering import steer
 _MAX_CASE_LENGTH = 800
 """The most characters in a case's `repr`. An example may be four times as long."""
 _MAX_TRAIT_LENGTH, _MAX_TRAIT_CASES = 100, 500
-"""To represent a trait such as "empty", a case must be this short, and among this many first
-tries."""
+"""`Archive.by_trait` takes only cases shorter than this, and only during this many first tries."""
 _MUTANTS_AT_ONCE = 5
-"""How many long-surviving mutants to try on a case that covers nothing new. Most are equivalent."""
+"""How many long-surviving (likely equivalent) mutants to try on a case that covers nothing new."""
 _MAX_IMPORTS = 60
 _MAX_MENDS = 6
 _CONTRADICTED = "contradicts its docstring"
@@ -46,8 +45,7 @@ class Explorer:
         self.deadline = float("inf")
         self.for_people = breeder.inputs.for_people
         self.last_resort = False
-        """Whether cases may make calls fail or change global flags. Only branches then count as
-        new."""
+        """Whether cases may inject errors or set global flags. Only branches then count as new."""
         self._contradicted, self._mender = contradicted, Mender(breeder)
         self._next: Case | None = None
         self._tried: set[str] = set()
@@ -66,10 +64,10 @@ class Explorer:
         own_mutants: set[int],
         oddest: float | None = None,
     ) -> None:
-        """Search until `effort` is spent, or until a share of it has passed with no progress.
+        """Search until `effort` is spent, or until progress stalls (see `_patience`).
 
-        That share is largest while any of `own_statements` or `own_mutants` is left. With `oddest`,
-        only cases with at most that oddness are tried.
+        The search is most patient while any of `own_statements` or `own_mutants` is left. `oddest`,
+        if given, is the highest oddness that a case may have.
         """
         executor, archive, limit = self.executor, self.archive, self.executor.work + effort
         self._last_progress = executor.work
@@ -94,12 +92,12 @@ class Explorer:
             return 0.25
         if not own_mutants.isdisjoint(archive.alive) or not own_statements <= archive.features:
             return 0.45
-        if any(archive.alive.values()):  # Its cases reach a surviving mutant in other code.
+        if any(archive.alive.values()):  # A case reached a surviving mutant in other code.
             return 0.1 if self.breeder.plan.steps else 0.2
         return 0.04
 
     def traced(self, case: Case, origin: str = "") -> Execution:
-        """Trace `case`, first adding whatever it turns out to need, such as a file or a patch."""
+        """Trace `case`. If it fails for lack of a file, a patch or a key, add that and retry."""
         execution = self.executor.trace(case)
         is_stuck = not self.archive.kept
         for _ in range(_MAX_MENDS):
@@ -112,7 +110,7 @@ class Explorer:
             self.breeder.allow_chaining(step)
         if not execution.problem and not self._is_on_topic(execution):
             execution.problem = _SET_UP_FAILED
-        if origin in ("", EVERYDAY):  # What a person wrote is never declined.
+        if origin in ("", EVERYDAY):  # Examples from docstrings and tests are never declined.
             execution.problem = execution.problem or self._why_declined(execution)
         if execution.problem is LEAVES_FILE_OPEN and not execution.raises:
             closers = [step for step in self.breeder.steps if step.name == CLOSE]
@@ -126,7 +124,7 @@ class Explorer:
         return why_declined(latest.case, self.executor.last, self.inputs)
 
     def _is_on_topic(self, execution: Execution) -> bool:
-        """Whether it calls the method under test, and no other method raises."""
+        """Whether the case calls the method under test, and no other method raises."""
         plan, case = self.breeder.plan, execution.case
         return calls_focus(case, plan) and (
             not execution.raises or calls_focus(case[:1] + case[-1:], plan) or plan.single
@@ -138,7 +136,7 @@ class Explorer:
         longest = 4 * _MAX_CASE_LENGTH if origin else _MAX_CASE_LENGTH
         if text in self._tried or len(text) > longest:
             return None
-        if executor.surroundings.context.folder in text:  # No test would have that folder.
+        if executor.surroundings.context.folder in text:  # A temporary path of this run only.
             return None
         self._tried.add(text)
         execution = self.traced(case, origin)
@@ -180,7 +178,7 @@ class Explorer:
         return execution
 
     def _can_afford(self, mutant: int) -> bool:
-        """Limit the mutants outside functions: each needs a reload, and a table has thousands."""
+        """Whether to run `mutant`. Those outside functions are capped: each needs a re-import."""
         if mutant not in self._imported and self.executor.needs_import(mutant):
             if len(self._imported) >= _MAX_IMPORTS:
                 del self.archive.alive[mutant]
@@ -229,7 +227,7 @@ class Explorer:
         return next((each for each in own if each not in (SLOW, UNREADABLE, _CONTRADICTED)), None)
 
     def skip_reason(self) -> str:
-        """Say why there is no test: a side effect, or else the commonest reason for a refusal."""
+        """Say why there is no test: a side effect, or else the commonest problem of the cases."""
         commonest = max(self.problems, key=self.problems.__getitem__, default=SLOW)
         if isinstance(commonest, BadInput):
             return self.side_effect_problem() or commonest

@@ -15,12 +15,11 @@ from ..model.shapes import Shape
 from ..model.usage import ENCODED, ZIPPED, Usage
 
 _MAX_CACHED_CALLS = 2000
-"""Calls whose oddness is cached."""
 _BOUNDS = (("min", "max"), ("low", "high"), ("lower", "upper"), ("start", "end"), ("start", "stop"))
 
 
 def has_inverted_bounds(call: Call) -> bool:
-    """Whether a lower bound is not below its upper one, as in `min_size=5, max_size=2`."""
+    """Whether the call passes a lower bound >= its upper bound, as in `min_size=5, max_size=2`."""
     numbers = {name: v for name, v in call.arguments.items() if type(v) in (int, float)}
     return any(
         numbers.get(name.replace(lower, upper, 1), math.inf) <= value
@@ -54,7 +53,7 @@ class Inputs:
         return self._shapes[parameter.usage]
 
     def forget_shapes(self) -> None:
-        """Clear the caches, after a usage has gained a fact."""
+        """Clear the cached shapes and oddness. Call this after changing a parameter's `Usage`."""
         self._shapes.clear()
         self._oddness.clear()
 
@@ -82,7 +81,7 @@ class Inputs:
             self.scale = None
 
     def oddness(self, value: Any, shape: Shape) -> float:
-        """Rate how unnatural a value is: 0 if everyday, and about 1 for each oddity in it."""
+        """Rate how unnatural a value is: 0 if typical, plus about 1 for each unusual feature."""
         if any(type(each) is type(value) and each == value for each in shape.examples):
             return 0
         is_raw = ENCODED in shape.clues and type(value) is not Call and not shape.samples
@@ -186,7 +185,7 @@ class Inputs:
         is_open = self.is_everyday and shape.is_recursive and not shape.declared
         if is_open and self.chance(depth / 2):  # Nested data must end somewhere.
             return "int"
-        if self.scale:  # Pick by the scale, not at random, so that a case's values share a kind.
+        if self.scale:  # Not random, so that all the values of a larger case get one kind.
             likely = [kind for kind in kinds if kinds[kind] >= 0.6 * max(kinds.values())]
             return likely[self.scale.size % 2 % len(likely)]
         if self.is_everyday and self.chance(0.8):
@@ -196,11 +195,11 @@ class Inputs:
             is_unknown = not (shape.is_used or shape.clues or shape.peers.usages)
             if is_unknown and any(map(KINDS["list"].is_named, shape.names[:1])) and "list" in kinds:
                 return "list"
-            if is_unknown and kinds.get("str", 0) > 0.3:  # Text reads best where anything would do.
+            if is_unknown and kinds.get("str", 0) > 0.3:  # Any type works; text reads best.
                 return "str"
             return max(kinds, key=kinds.__getitem__)
         if not shape.declared and {*shape.clues} <= {"shown"} and (depth or self.chance(0.8)):
-            # Nothing asks for a container here.
+            # The code at most formats the value, so prefer an int or a string to a container.
             simple = {k: w for k, w in kinds.items() if k in ("int", "str", *shape.known_kinds)}
             kinds = simple if sum(simple.values()) >= 1 else kinds
         return self.rng.choices(list(kinds), list(kinds.values()))[0]

@@ -1,4 +1,4 @@
-"""Giving a failed case what it lacked: a patch, a file, a longer list or a dict's key."""
+"""Repairing a failed case by adding what it lacked: a patch, a file, list items or a dict key."""
 
 from typing import Any
 
@@ -10,7 +10,6 @@ from ..run.state import ExecutionState
 from .breeding import Breeder
 
 _MAX_LIST_LENGTH = 10
-"""The longest that `_enlarge` makes a list."""
 
 
 class Mender:
@@ -18,10 +17,9 @@ class Mender:
         self._breeder, self.inputs, self.rng = breeder, breeder.inputs, breeder.rng
 
     def mend(self, failed: Execution, state: ExecutionState, *, is_stuck: bool) -> Case | None:
-        """Add to a failed case what it lacked, or return None if that is unknown.
+        """Return the `failed` case with what it lacked, or None if the cause is unknown.
 
-        If the search `is_stuck`, with no working case yet, also try longer lists after an
-        `IndexError`.
+        With `is_stuck` (no case has worked yet), also try longer lists after an `IndexError`.
         """
         case, error = failed.case, state.accidental_error
         if error is not None:
@@ -61,21 +59,21 @@ class Mender:
         return mended
 
     def _add_key(self, case: Case, key: str) -> Case | None:
-        """Give one of the case's dicts the key that the code failed to find in one of them."""
+        """Add `key`, which raised a `KeyError`, to a random one of the case's dict arguments."""
         places = [
             (path, parameter, value)
             for path, parameter, value in arguments_in(case)
             if path[0] != SURROUNDINGS and type(value) is dict
         ]
         if not places or any(key == value for _, value in walk(case) if type(value) is str):
-            return None  # Where the key is an argument, it is only a look-up that failed.
+            return None  # If the case itself passed the key, this is an ordinary failed look-up.
         path, parameter, entries = self.rng.choice(places)
         value = self.inputs.new(self.inputs.shape_of(parameter).entry(key), 1)
         mended: Case = replaced(case, path, entries | {key: value})
         return mended
 
     def _learn_from(self, error: BaseException, case: Case) -> None:
-        """Record the attribute that an `AttributeError` shows an argument needs."""
+        """If an argument lacked an attribute, record that its parameter needs that attribute."""
         name, lacking = getattr(error, "name", None), getattr(error, "obj", None)
         if not isinstance(error, AttributeError) or not name or name.startswith("__"):
             return

@@ -1,4 +1,4 @@
-"""Scoring how far a case is from one that a person would write. An oddness of 0 is everyday use."""
+"""Oddness: how far a case is from one that a person would write. Typical use scores 0."""
 
 import re
 from typing import Any
@@ -13,14 +13,14 @@ from .inputs import Inputs, has_inverted_bounds
 LONG = 320
 """The number of characters above which a case counts as long. For a result, the limit is half."""
 TIERS = (0.55, 1.3, 2.6)
-"""Allowances of oddness over the plainest case. A goal is tried within each, the smallest first."""
+"""Rising limits on how much odder than the plainest case a case may be. Tried in this order."""
 CLOSE = "close"
-"""The method with which a case ends, if its object would otherwise keep a file open."""
+"""The method to call at the end of a case whose object would otherwise leave a file open."""
 _ADDS_ITEMS = re.compile(r"i?add|append|set|setitem|put|push|insert|write|feed|register|set \w+")
 
 
 def adds_items(step_name: str) -> bool:
-    """Whether a method's name is one of the usual ones for putting something into an object."""
+    """Whether a method has a name such as `add`, `append` or `put`."""
     return bool(_ADDS_ITEMS.fullmatch(step_name))
 
 
@@ -31,7 +31,7 @@ class Plainness:
         self._tests_constructor = self._opener.constructs and not plan.focus
 
     def oddness(self, case: Case) -> float:
-        """Add up the oddness of a case's values, options and steps. It need not have run."""
+        """Sum the oddness of a case's values, options and steps, without running it."""
         calls = case[OPENER:]
         options = [_options_in(call) for call in calls]
         # If a constructor requires nothing, its arguments count as content, not as options.
@@ -49,7 +49,7 @@ class Plainness:
         )
 
     def oddest_argument(self, case: Case) -> float:
-        """Find the oddness of the worst single value that its calls are given, at any depth."""
+        """Return the highest oddness of any one argument in the case, nested ones included."""
         inputs, calls = self._inputs, case[OPENER:]
         nested = (value for _, value in walk(calls) if type(value) is Call)
         oddest = max(
@@ -59,7 +59,7 @@ class Plainness:
             if type(value) is not Call and not parameter.is_ignored:
                 odd = inputs.oddness(value, inputs.shape_of(parameter))
                 if type(value) in (int, float) and value < 0:
-                    odd -= 0.4  # It is unusual, but a reader sees at once what it is for.
+                    odd -= 0.4  # A negative number is unusual, but its purpose is obvious.
                 oddest = max(oddest, odd)
         return oddest
 
@@ -74,7 +74,7 @@ class Plainness:
         before, after = operations[: tested[-1]], operations[tested[-1] + 1 :]
         last = operations[tested[-1]]
         if last.rebinds or not last.returns:
-            after = after[1:]  # One more step is needed to show what it did.
+            after = after[1:]  # One getter call is needed to show the effect.
         checked = sum(each.returns for each in before[tested[0] :])
         return (
             sum(0.15 if adds_items(each.name) else 0.4 for each in before)
@@ -90,7 +90,7 @@ class Plainness:
         tested = self._plan.focus_positions(case)
         last = tested[-1] if tested else OPENER
         if not case[last].operation.returns:
-            # What it changed in its own object is looked for once the case is chosen.
+            # Changes to the object itself are ignored here: `show_effect` checks them later.
             return 2 if any(key[0] in (SURROUNDINGS, last) for key in execution.checks) else 1
         goes_on = case[last].operation.rebinds or not tested
         results = [
@@ -123,15 +123,15 @@ class Plainness:
         given = [repr(v) for v in case[-1].arguments.values() if type(v) in (int, float, str)]
         if len(case) > OPENER + 1:
             given += [repr(v) for v in case[OPENER].arguments.values() if type(v) in (int, float)]
-        is_distinct = len(set(given)) == len(given)  # Or two swapped arguments would go unnoticed.
-        is_distinct &= {"0", "1"}.isdisjoint(given)  # These hide a wrong sum or product.
+        is_distinct = len(set(given)) == len(given)  # Equal values hide swapped arguments.
+        is_distinct &= {"0", "1"}.isdisjoint(given)  # 0 and 1 hide a wrong sum or product.
         return is_distinct and all(map(_is_varied, lists)) and (not added or _is_varied(added))
 
     def reading_cost(self, execution: Execution) -> float:
         """Score how hard a test is to review: its oddness, plus its settings and awkward checks."""
         case, outcome = execution.case, execution.outcome
         calls = [value for _, value in walk(case) if type(value) is Call]
-        if execution.is_from_example:  # Its values are never odd: only its size counts.
+        if execution.is_from_example:  # A person chose its values, so only its size counts.
             base = len(repr(case)) / LONG + self._oddness_of_steps(case[OPENER + 1 :])
         else:
             base = self.oddness(case)

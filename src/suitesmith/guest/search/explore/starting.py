@@ -1,4 +1,4 @@
-"""Where a search starts: from the cases that people wrote, and from everyday values."""
+"""Seed cases for a search: examples from docstrings and tests, and calls with typical values."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -23,12 +23,12 @@ _MAX_SAMPLES, _MAX_SAMPLE_LENGTH = 4, 90
 """Limits on the values that a parameter borrows from examples: their number, and their length."""
 _MAX_ENCODERS = 12
 _NATURAL_ODDNESS = 0.25
-"""The most oddness that a realistic value, or one of the code's constants, has."""
+"""The highest oddness of a realistic value, or of a constant from the code under test."""
 _DECODES_OR_VERIFIES = re.compile(rf"{DECODER_NAME}|valid")
 
 
 def borrow_values(explorer: Explorer, examples: Iterable[Calls]) -> None:
-    """Let each parameter try the values that any example gives to a parameter of its name."""
+    """Give each parameter, as samples, the values that examples pass to same-named parameters."""
     by_name: dict[str, dict[str, Any]] = {}
     for call in (call for calls in examples for call in calls):
         for name, value in call.arguments.items():
@@ -65,7 +65,7 @@ def try_everyday_cases(explorer: Explorer, own_features: set[int]) -> None:
         found = _everyday_cases(explorer)
     if all(plainness.interest(each) < 2 for each in found):
         found += _everyday_cases(explorer) + _everyday_cases(explorer)
-    if max(map(plainness.interest, found)) == 1:  # It returns its input: try messier text.
+    if max(map(plainness.interest, found)) == 1:  # Result equals input: try messier text.
         found += [
             explorer.traced(case) for each in found[:3] for case in _with_messy_text(each.case)
         ]
@@ -145,7 +145,7 @@ def _with_three_items(explorer: Explorer, start: Case) -> Iterator[Case]:
     """
     breeder, inputs, focus = explorer.breeder, explorer.inputs, explorer.breeder.plan.focus
     fillers = [each for each in breeder.steps if adds_items(each.name) and each.parameters]
-    fillers = [each for each in fillers if not each.name.startswith("set ")]  # These overwrite.
+    fillers = [each for each in fillers if not each.name.startswith("set ")]  # Skip setters.
     if not focus or focus[0] in fillers:
         return
     for filler in fillers[:2] * 3:
@@ -154,7 +154,7 @@ def _with_three_items(explorer: Explorer, start: Case) -> Iterator[Case]:
         calls = [*by_item.values()][:3]
         tested = inputs.call(focus[0])
         if not all(type(value) in ATOMS for call in calls for value in call.arguments.values()):
-            continue  # Three large items would bury the point.
+            continue  # Three non-scalar items would make the test hard to read.
         if key in calls[0].arguments and key in tested.arguments:
             tested = tested.with_argument(key, calls[0].arguments[key])
             if len(calls[0].arguments) > 1 and filler.name in ("add", "append"):

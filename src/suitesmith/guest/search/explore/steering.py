@@ -1,7 +1,7 @@
-"""Changing a case so that a comparison that it reached goes the other way.
+"""Editing a case's arguments to flip a comparison that it reached.
 
-The sides of a comparison often come from the arguments with little change. So where an argument
-holds one side, put the other side in its place.
+Operands often come straight from the arguments. So if `x == "abc"` saw "hello", replace "hello"
+with "abc" in the arguments.
 """
 
 import re
@@ -12,7 +12,7 @@ from ..model.cases import Case, Path, is_hashable, is_plain, ordered, replaced, 
 from .inputs import Inputs
 
 _MAX_LENGTH = 120
-"""The longest that a list or a string is made in order to pass a length check."""
+"""The length up to which a list or a string may be grown to pass a length check."""
 
 
 def steer(case: Case, operands: tuple[Any, Any], inputs: Inputs) -> Case | None:
