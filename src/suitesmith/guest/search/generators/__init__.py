@@ -1,4 +1,4 @@
-"""The kinds of argument, one to a file. To add one, write its file and list it below."""
+"""Generators for each kind of argument. To add a kind, write its class and list it below."""
 
 from typing import Any
 
@@ -54,9 +54,9 @@ def library_makers(path: str, shape: Shape) -> list[Operation]:
 
 
 def learn(usage: Usage, value: Any) -> Usage:
-    """Record in `usage` that `value` is an example of it."""
+    """Record the kind and contents of the example `value` in `usage`."""
     kind = kind_of(value)
-    is_fixed_code = type(value) is Call and not value.arguments  # As `len` is: weak evidence.
+    is_fixed_code = type(value) is Call and not value.arguments  # Such as `len`: weak evidence.
     facts = usage.tested if is_fixed_code else usage.seen
     if kind.name not in facts:
         facts.append(kind.name)
@@ -65,7 +65,7 @@ def learn(usage: Usage, value: Any) -> Usage:
 
 
 def traits(call: Call) -> list[str]:
-    """Describe what is special about the arguments, as in `empty items` or `negative size`."""
+    """Label the edge cases among the arguments, as in `empty items` or `negative size`."""
     ignored = {each.name for each in call.operation.parameters if each.is_ignored}
     used = ((name, value) for name, _, value in call.passed if name not in ignored)
     return [form.format(name) for name, value in used for form in kind_of(value).traits(value)]

@@ -1,4 +1,4 @@
-"""numpy's arrays. Nothing here imports numpy unless the code under test has."""
+"""numpy arrays. numpy is imported only if the code under test has imported it."""
 
 from ..model.cases import Operation, Parameter, library_call
 from ..model.shapes import Shape

@@ -11,7 +11,7 @@ from ..model.usage import Usage
 
 MAX_DEPTH = 5
 NARROW = "narrow"
-"""A clue that a value must stay close to its examples, as a month must."""
+"""A clue (see `Usage.clues`) that a value must stay close to its examples, as a month must."""
 EMPTY = 0.3
 """The oddness of an empty container."""
 Learn = Callable[[Usage, Any], object]
@@ -21,7 +21,7 @@ Views = dict[str, Any]
 
 
 class Scale(NamedTuple):
-    """The size of a larger input, and the range of its numbers: a small one, so they repeat."""
+    """The size of a larger input, and the range of its numbers (narrow, so that they repeat)."""
 
     size: int
     low: int
@@ -42,7 +42,7 @@ class ValueSource(Protocol):
     for_people: bool
     """Whether someone will read the tests."""
     reusable: list[Any]
-    """Values from elsewhere in the case. Reusing one makes a look-up hit, or two sides equal."""
+    """Values already in the case. Reusing one can make a look-up succeed or `==` hold."""
     largest: int
     """The largest magnitude of a number. It is lowered when a large one has made the code slow."""
     is_everyday: bool
@@ -50,8 +50,7 @@ class ValueSource(Protocol):
     scale: Scale | None
     """If set, make everyday values of this larger size."""
     usual_size: int
-    """If not 0, the length of every everyday list in the current call, since the code may pair
-    them."""
+    """If not 0, the length of all everyday lists in this call, since the code may zip them."""
 
     def chance(self, probability: float) -> bool: ...
     def shape_of(self, parameter: Parameter) -> Shape: ...
@@ -70,14 +69,13 @@ class Kind:
 
     name = ""
     hint_names = ""
-    """The names in type hints that allow it, in lower case."""
+    """The type hint names that allow this kind, in lower case and separated by spaces."""
     name_pattern = ""
     """A regular expression for the names of variables that suggest this kind."""
     prior = 0.0
     """How likely this kind is when nothing is known of a value, as a relative weight."""
     fits: Mapping[str, float] = {}
-    """How well this kind fits each clue, from 0 to 1. A clue that is the kind's own name fits
-    fully."""
+    """How well this kind fits each of `Usage.clues`, from 0 to 1. The kind's own name scores 1."""
 
     def is_named(self, name: str) -> bool:
         return bool(self.name_pattern and re.fullmatch(self.name_pattern, name.lower()))
@@ -104,7 +102,7 @@ class Kind:
         return iter(())
 
     def learn(self, value: Any, usage: Usage, learn: Learn) -> None:
-        """Note in `usage` what the example `value` shows."""
+        """Record the contents of the example `value` in `usage`. Call `learn` on nested values."""
         usage.constants.append(value)
 
     def traits(self, value: Any) -> Iterator[str]:
@@ -121,15 +119,14 @@ class LibraryKind:
     classes: tuple[str, ...] = ()
     """The classes' names, each prefixed with its top-level package, as in "pathlib.Path"."""
     guessable: tuple[str, ...] = ()
-    """Those of `classes` to try for a value with no type hint, if they have every attribute that
-    the code uses. They must be in the standard library."""
+    """Standard library `classes` to try for an unhinted value, if they have the attributes used."""
 
     def makers(self, name: str, shape: Shape) -> list[Operation]:
-        """List the operations that make the class `name`, for a value used as `shape` says."""
+        """List the operations that make an instance of the class `name`, to suit `shape`."""
         return []
 
     def views(self, value: Any) -> Views | None:
-        """Give the views to compare instead of `value`, if it is of this kind and `==` won't do."""
+        """Return what to assert in place of `value ==`, or None if this kind doesn't handle it."""
         return None
 
 
@@ -147,7 +144,7 @@ def one_of(*choices: Any) -> Usage:
 
 
 def values_to_reuse(source: ValueSource, kind: type) -> list[Any]:
-    """List the case's earlier values of type `kind`, on the 15% of draws that may repeat one."""
+    """List the case's earlier values of type `kind` 15% of the time; never for everyday values."""
     if not source.chance(0.15) or source.is_everyday:
         return []
     return [value for value in source.reusable if type(value) is kind]

@@ -88,7 +88,7 @@ def invocation(name: str, module: Any, usage_of: Any) -> Operation | None:
 
 
 def _typed_usage(usage: Usage, parameter: Any) -> Usage:
-    # click describes a parameter's type in its own way; recent versions of typer keep the hint.
+    # click has its own type objects; recent versions of typer keep the type hint.
     hint = getattr(getattr(parameter, "type_descriptor", None), "annotation", str)
     described = getattr(parameter, "type", None)
     if choices := getattr(described, "choices", getattr(hint, "__members__", {}).values()):

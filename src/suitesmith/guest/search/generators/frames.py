@@ -1,4 +1,4 @@
-"""pandas' frames and series. Nothing here imports pandas unless the code under test has."""
+"""pandas frames and series. pandas is imported only if the code under test has imported it."""
 
 import sys
 from typing import Any
@@ -46,7 +46,7 @@ class Frames(LibraryKind):
 
 
 def _column(name: str, frame: Shape) -> Parameter:
-    """Describe one cell of a column. It is compared and added with whatever the column is."""
+    """Describe one cell of column `name`, inferring its type from how the code uses the column."""
     column = frame.part(("field", name), ("attribute", name))
     cell = Usage()
     cell.names.append(name)

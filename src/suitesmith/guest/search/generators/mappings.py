@@ -1,4 +1,4 @@
-"""Dicts, which serve for records, options and `**kwargs` too."""
+"""Dicts, including records, options and `**kwargs`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -91,7 +91,7 @@ def _distinct_keys(source: ValueSource, shape: Shape, count: int, depth: int) ->
 def _key(source: ValueSource, shape: Shape, depth: int) -> Any:
     if shape.fields and source.chance(0.7):
         return source.rng.choice(shape.fields)
-    if (looked_for := shape.constants.get("str")) and source.chance(0.5):  # As in `"key" in it`.
+    if (looked_for := shape.constants.get("str")) and source.chance(0.5):  # As in `"key" in d`.
         return source.rng.choice(looked_for)
     keys = shape.part(KEY, ITEM)
     kinds = source.likely_kinds(keys)

@@ -16,7 +16,7 @@ from ..model.shapes import Shape, cached_per_shape
 from ..model.usage import ITSELF, RESULT, flowing_to
 
 MAX_CALLS = 6
-"""The most calls of one mock that a test asserts. With more, it checks the count and the first."""
+"""The most calls of one mock that a test asserts. Above this, only the count and first call."""
 Arguments = dict[int | str, Any]
 """The arguments of one call, by position or keyword."""
 
@@ -30,8 +30,7 @@ class Recorder:
         self._is_async, self._result = is_async, result
         self._calls: list[Arguments] = []
         self._copies: list[Arguments] = []
-        """Deep copies of the first calls' arguments, since the code may change them after the
-        call."""
+        """Deep copies of the first calls' arguments, which the code may mutate afterwards."""
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         arguments: Arguments = dict([*enumerate(args), *kwargs.items()])
@@ -69,15 +68,15 @@ class InterfaceRecorder:
         return self
 
 
-# Text that holds a memory address is never an expected value. With this class name, no test will
-# expect `type(mock).__name__`, which is different for a real mock.
+# Results that contain a memory address are never asserted. So this fake name stops tests from
+# asserting `type(mock).__name__`, which would differ for a real mock.
 Recorder.__name__ = InterfaceRecorder.__name__ = "mock at 0x000000"
 
 
 def _copied(value: Any) -> Any:
     try:
         return value if isinstance(value, Iterator) else copy.deepcopy(value)
-    except Exception:  # Such as a lock.
+    except Exception:  # Some values, such as locks, can't be copied.
         return value
 
 
@@ -117,7 +116,7 @@ def mock_of_callback(shape: Shape) -> Operation:
 
 @cached_per_shape
 def mock_of_interface(shape: Shape) -> Operation | None:
-    """Describe a mock of the hinted interface, if the code calls a method of it for effect."""
+    """Describe a mock of the hinted protocol or ABC, if the code ignores a method's result."""
     for kind, name, imports in shape.collect("interfaces"):
         # An abstract class's other methods are real code, which a mock would hide.
         names = dir(kind) if getattr(kind, "_is_protocol", False) else kind.__abstractmethods__

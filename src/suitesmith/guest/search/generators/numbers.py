@@ -40,7 +40,7 @@ class _Number(Kind):
     everyday_values: tuple[Any, ...]
     round_numbers: tuple[Any, ...]
     offsets: tuple[Any, ...]
-    """Added to a constant of the code, to give a value on or just beside that boundary."""
+    """Offsets to add to the code's constants, for values on or next to a boundary."""
     steps: tuple[Any, ...]
 
     def new(self, source: ValueSource, shape: Shape, depth: int) -> Any:
@@ -60,7 +60,7 @@ class _Number(Kind):
                 each for each in own if type(each) is self.type and (each or NARROW in shape.clues)
             ]
             if source.for_people and NARROW not in shape.clues and source.chance(0.5):
-                own = []  # One default or example would make every number in the case the same.
+                own = []  # Avoid using a single default or example for every number in the case.
             named = (values for words, values in _EVERYDAY_BY_NAME if words & _last_words(shape))
             return rng.choice(own or [*map(self.type, next(named, ()))] or self.everyday_values)
         if draw < 0.5:
@@ -163,7 +163,7 @@ class ExactNumbers(LibraryKind):
 
 
 def bounded_number(value: Any, kind: type, source: ValueSource) -> Any:
-    """Convert `value` to an int or a 12-digit float. One that is too large becomes a small one."""
+    """Convert to an int or a 12-digit float. Beyond `source.largest`, pick a small number."""
     if not abs(value) <= source.largest:
         value = source.rng.choice(Integers.common)
     return int(value) if kind is int else float(f"{value:.12g}")

@@ -35,7 +35,7 @@ class Instances(Kind):
         yield from map(value.without, optional)
 
     def oddness(self, value: Call, source: ValueSource, shape: Shape) -> float:
-        """Rate an object by its arguments, at a discount: they are seldom the point of a case."""
+        """Rate an object by its arguments, weighted down since they seldom matter to the test."""
         if is_sentinel(value):
             return 0.5 if shape.makers else 0  # A real object is the better test.
         empty = sum(each in ([], {}) for each in value.arguments.values())

@@ -1,4 +1,4 @@
-"""File paths. A relative one lies in the test's own temporary folder."""
+"""File paths. Relative paths resolve inside the test's temporary folder."""
 
 from ..model.cases import Operation, Parameter, library_call
 from ..model.shapes import Shape

@@ -1,4 +1,4 @@
-"""Regular expressions: as arguments, as results, and as descriptions of text to make."""
+"""Regular expressions: patterns and matches as arguments, and generating text that matches."""
 
 import functools
 import random
@@ -21,7 +21,7 @@ _FILLER_WORDS = (
 """Readable words to use for a repeat such as `[a-z]+`. The first group that matches is used."""
 _MAX_LENGTH = 200
 _MAX_MATCHED_LENGTH = 24
-"""The longest text to match. A pattern may take exponential time, and no timer guards this."""
+"""The longest text to match, since a pattern may take exponential time and there is no timeout."""
 
 
 class Patterns(LibraryKind):

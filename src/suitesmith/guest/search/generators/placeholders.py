@@ -1,7 +1,7 @@
 """Values for an argument whose real class is unknown, or can't be constructed.
 
 A sentinel is for code that only stores the argument or passes it on. A `SimpleNamespace` is for
-code that reads its attributes. An interface that the code calls for effect gets a mock instead.
+code that reads its attributes. An interface that is called for its side effects gets a mock.
 """
 
 import functools
@@ -60,13 +60,13 @@ class Namespaces(Kind):
             return None  # A tree or a linked list has to end.
         operation, has_methods = _namespace(shape)
         if source.for_people and (has_methods or not operation.parameters):
-            return Sentinels().new(source, shape, depth)  # People distrust made-up methods.
+            return Sentinels().new(source, shape, depth)  # Fake methods make a poor test.
         return source.call(operation, depth + 1)
 
 
 @cached_per_shape
 def _namespace(shape: Shape) -> tuple[Operation, bool]:
-    """Describe a namespace with the attributes that the code reads, and say if it calls any."""
+    """Return a `SimpleNamespace` call with the attributes used, and whether any is a method."""
     names = [n for n in shape.attributes if is_keyword_argument(n) and not n.startswith("__")]
     fields, has_methods = [], False
     for name in names:

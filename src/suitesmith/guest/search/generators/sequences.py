@@ -26,7 +26,7 @@ class _Sequence(Kind):
         for index in range(size_for(source, shape, depth)):
             items.append(_element(source, shape, index, items, depth))
         is_text = {type(item) for item in items} == {str} and not (shape.is_record or source.scale)
-        if source.is_everyday and is_text:  # Drop repeats, since realistic strings are few.
+        if source.is_everyday and is_text:  # There are few realistic strings, so they repeat.
             items = list(dict.fromkeys(items))
         is_sortable = {type(item) for item in items} in ({int}, {float}, {str})
         if source.scale and source.scale.is_sorted and is_sortable and not shape.is_record:
@@ -111,7 +111,7 @@ class Tuples(_Sequence):
         return tuple(items)
 
     def shrink(self, value: Any, constants: list[Any]) -> Iterator[Any]:
-        """Shorten only a tuple of objects: the length of any other is often part of its type."""
+        """Shorten only tuples of objects. In other tuples, the length is often part of the type."""
         holds_objects = all(type(item) is Call for item in value)
         return super().shrink(value, constants) if holds_objects else iter(())
 

@@ -31,7 +31,7 @@ class Streams(LibraryKind):
 
 
 def contents_of(stream: Shape) -> Usage:
-    """The text in a stream, going by what the code does with what it reads."""
+    """Infer a stream's contents from how the code uses the text that it reads."""
 
     def result(*methods: str) -> Shape:
         return stream.part(*(("attribute", name) for name in methods)).part(RESULT)

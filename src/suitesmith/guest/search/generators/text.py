@@ -26,12 +26,12 @@ from .patterns import is_whole_match, matching
 from .sequences import size_for
 
 _PATTERN = re.compile(r"\w\|\w|\w\?$|\(\?:")
-"""Matches those of the code's strings that look like regular expressions."""
+"""Detects string constants that look like regular expressions."""
 _BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 _PLACEHOLDERS = ("hello", "hello world", "banana", "apple")
 """Everyday text that a reader recognises as a placeholder, with no special meaning."""
 _MIN_VARIED = 14
-"""Text with more distinct characters than this has the trait "varied"."""
+"""Text with more distinct characters than this gets the edge-case label "varied"."""
 
 
 class Strings(Kind):
@@ -215,7 +215,7 @@ def _text(source: ValueSource, shape: Shape, depth: int) -> str:
         )
     if (realistic := _examples(source, shape)) and (source.is_everyday or source.chance(0.3)):
         if source.for_people and source.is_everyday and not depth:
-            realistic = realistic[:2]  # The later ones are special cases, or fill lists.
+            realistic = realistic[:2]  # The rest are edge cases, or for list items.
         return realistic[0] if source.is_everyday and source.chance(0.6) else rng.choice(realistic)
     if shape.separators and depth < MAX_DEPTH and source.chance(0.6):
         return _joined(source, shape, rng.choice(shape.separators), depth)
@@ -236,7 +236,7 @@ def _text(source: ValueSource, shape: Shape, depth: int) -> str:
 
 
 def _scaled(scale: Scale, source: ValueSource, shape: Shape, depth: int) -> str:
-    """Make a larger input from few letters, so that they repeat. An item is often one letter."""
+    """Make a larger string from few letters, so that they repeat. A list item may be one letter."""
     letters = shape.element(0).constants.get("str", [])
     if depth and not shape.collect("parts") and scale.low >= 0:
         return source.rng.choice("abcdefgh"[: scale.size])

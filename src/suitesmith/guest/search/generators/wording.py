@@ -1,4 +1,4 @@
-"""Words to make text of, realistic values for common names, and small edits of text."""
+"""Word lists, realistic values for common variable names, and small random edits of text."""
 
 import functools
 import random
@@ -65,7 +65,7 @@ _REALISTIC = {
     r"text|body|sentence|line|stdout|output": ("Hello, world", "first line\nsecond line\n"),
     r"name|label|key|id|sku|tag": ("apple", "green_tea", "Ada Lovelace"),
 }
-"""Realistic values, by a pattern for a word in a variable's name. Later words are tried first."""
+"""Maps a regex for one word of a variable's name to realistic values. The last word wins."""
 _GENERIC = re.compile(
     r"(.*_)?(val(ue)?|item|obj(ect)?|elem(ent)?|data|default|other|arg|kwarg|result|thing|input"
     r"|str(ing)?|word|first|second|left|right|old|new|source|target)s?\d?"
@@ -79,7 +79,7 @@ KNOWN = {
     PANGRAM,
     *(text for texts in _REALISTIC.values() for text in texts),
 }
-"""Text that needs no shrinking."""
+"""Strings that already look natural, and so are never shrunk."""
 
 
 @functools.cache
@@ -144,7 +144,7 @@ def is_generic(name: str) -> bool:
 
 
 def unlikeness(text: str, model: str) -> float:
-    """Give the fraction of their `pieces` that the two texts don't share, from 0 to 1."""
+    """Return the Jaccard distance between the two texts' `pieces`, from 0 (the same) to 1."""
     ours, theirs = Counter(pieces(text)), Counter(pieces(model))
     return 1 - (ours & theirs).total() / (ours | theirs).total()
 
