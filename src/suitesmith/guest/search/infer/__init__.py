@@ -1,1 +1,1 @@
-"""What the code, its hints, its docstrings and its tests say about arguments."""
+"""Inferring what arguments look like, from the code, its type hints, docstrings and tests."""

@@ -33,7 +33,7 @@ _ORM_COST = 3
 _LINKS = ("left", "right", "next")
 
 Reference = tuple[str, tuple[str, ...], Namespace]
-"""A class's name in a test, the imports that it needs, and their `Operation.external_names`."""
+"""A class's name in a test, the import statements for it, and the names that those bind."""
 
 
 class Classes:
@@ -56,7 +56,7 @@ class Classes:
         return None if is_private else (name, imports, imported(*imports))
 
     def name_of(self, value: Any) -> Call | None:
-        """Give the expression by which a test names a class or an enum's member, if it can."""
+        """Give the expression for a class or an enum member in a test; None if there is none."""
         is_member = isinstance(value, enum.Enum)
         if not (reference := self.reference(type(value) if is_member else value)):
             return None
@@ -66,12 +66,12 @@ class Classes:
         )
 
     def makers(self, kind: type) -> list[Operation]:
-        """List the ways to make a `kind`: its constructor, its subclasses', and constants."""
+        """List the ways to get a `kind`: its and its subclasses' constructors, and constants."""
         if isinstance(kind, enum.EnumType):
             members = map(self.name_of, list[Any](kind))
             return [member.operation for member in members if member]
         children = [child for child in _descendants(kind) if self.project.defines(child)]
-        if self.constructor(kind):  # Another module's subclass is for that module's tests.
+        if self.constructor(kind):  # Leave subclasses in other modules to their own tests.
             children = [child for child in children if child.__module__ == kind.__module__]
         children = children[:_MAX_ALTERNATIVES] if self.project.defines(kind) else []
         constructors = [maker for each in (kind, *children) for maker in self.constructor(each)]
@@ -133,7 +133,7 @@ class Classes:
         return [self.signatures.describe(maker, kind)]
 
     def _constants(self, kind: type) -> list[Operation]:
-        """Find the public instances of `kind` among the globals of its module or the tested one."""
+        """Find public global instances of `kind`, in its own module or the module under test."""
         if not self.project.defines(kind):
             return []
         found: dict[int, Operation] = {}
@@ -150,7 +150,7 @@ class Classes:
         return list(found.values())[:_MAX_ALTERNATIVES]
 
     def _declare(self, kind: type, usage: Usage) -> None:
-        """Note that `usage` describes an instance of `kind`."""
+        """Record in `usage` that the value is an instance of `kind`, and how to make one."""
         if isinstance(kind, enum.EnumType) and kind is not enum.Enum:
             usage.choices += filter(None, map(self.name_of, list[Any](kind)))
             if usage.choices:
@@ -179,7 +179,7 @@ class Classes:
             usage.interfaces.append((kind, *named[:2]))
 
     def _cheap_constructor(self, kind: type) -> list[Operation]:
-        """Give a library class's constructor, if it takes only scalars and there is no `close`."""
+        """Give a third-party class's constructor, if it needs only scalars and has no `close`."""
         is_standard = package_of(kind) in sys.stdlib_module_names
         if is_standard or hasattr(kind, "close") or not code_behind(kind):
             return []
@@ -190,13 +190,12 @@ class Classes:
         ]
 
     def _read_result(self, function: Any, usage: Usage) -> None:
-        """Note in `usage` what `function` is declared to return."""
         if function := code_behind(function):
             with contextlib.suppress(NameError, KeyError):
                 self.hints.read(annotations_of(function)["return"], usage, function.__globals__)
 
     def _guess_classes(self, usage: Usage, scope: Namespace, is_item: bool = False) -> None:
-        """Add makers for the classes that the code tests for, or that have all it reads.
+        """Guess the value's class from `isinstance` tests and the attributes that the code reads.
 
         For example, a value whose `year` and `month` are read may be a `date`.
         """
@@ -237,10 +236,10 @@ class Classes:
             if is_ours and wanted <= {*dir(kind), *self.attributes(kind)}:
                 usage.makers += self.constructor(kind)
                 if self._link_attributes(kind, shape) and not usage.declared:
-                    usage.declare("instance", "none")  # A link is another node, or None.
+                    usage.declare("instance", "none")  # A linked node may also be None.
 
     def _link_attributes(self, kind: type, shape: Shape) -> bool:
-        """Copy what the code does with each attribute to the constructor argument of that name.
+        """Give each constructor parameter the facts in `shape` about the attribute of its name.
 
         Returns whether the class links to other instances of itself, as a tree's node does.
         """

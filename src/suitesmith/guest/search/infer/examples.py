@@ -1,4 +1,4 @@
-"""Cases that people have already written, in docstrings and in tests."""
+"""Extracting example calls from docstrings and existing tests, as cases."""
 
 import ast
 import builtins
@@ -18,7 +18,7 @@ from .reading.facts import Function
 from .testables import Testable
 
 Calls = tuple[Call, ...]
-"""The calls of a case, without its first item, which holds the settings."""
+"""A `Case` without its first item, the settings."""
 
 DOCSTRING = "docstring"
 _MAX_ROWS = 40
@@ -29,7 +29,7 @@ _ARROW = re.compile(r"\s*(?:#\s*)?(?:==>|=>|==|->|➞|→|returns|should return)
 def docstring_examples(node: ast.AST, names: set[str]) -> list[doctest.Example]:
     """List a definition's doctests, then the calls of `names` in its prose, such as `f(2) == 4`.
 
-    A call in prose whose result is not a literal is marked `SKIP`: it serves only as an input.
+    A prose call with no literal result is marked `doctest.SKIP`: only its input is used.
     """
     documented = isinstance(node, Function | ast.ClassDef | ast.Module)
     text = (ast.get_docstring(node, clean=False) or "") if documented else ""  # type: ignore[arg-type]
@@ -132,7 +132,7 @@ class ExampleReader(ast.NodeTransformer):
         self.found: list[tuple[Testable, list[Call]]] = []
 
     def bind_parameters(self, function: Function, values: dict[str, ast.expr]) -> None:
-        """Bind a test's parameters. Each hides a global of its name, even with no known value."""
+        """Bind a test's parameters to `values`. Unbound ones still shadow same-named globals."""
         self.parameters = {n.arg for n in ast.walk(function.args) if isinstance(n, ast.arg)}
         outer = {name: v for name, v in self.variables.items() if name not in self.parameters}
         self.variables = outer | values
@@ -258,7 +258,7 @@ class ExampleReader(ast.NodeTransformer):
     def _import(self, name: str, external_names: Namespace) -> str | None:
         """Give the import statement that a test needs for `name`, or None for a builtin."""
         statement = self.imports.get(name, "")
-        # A mock is no example, since the lines that configure it are not followed.
+        # Skip fixtures, and mocks too, since the lines that configure a mock are not read.
         if name in self.parameters or "mock" in statement:
             raise _NotAnExample
         home = statement.split()[1] if statement else ""
@@ -272,7 +272,7 @@ class ExampleReader(ast.NodeTransformer):
                 raise _NotAnExample from None
             return statement
         value = vars(self.module).get(name)
-        is_alias = inspect.ismodule(value) and len(name) == 1  # As `t` is, in `import typing as t`.
+        is_alias = inspect.ismodule(value) and len(name) == 1  # Such as `import typing as t`.
         if name in vars(self.module) and not is_alias:
             return import_from(self.module, name)
         if name not in vars(builtins):

@@ -1,4 +1,4 @@
-"""Which kinds of value to try for a shape, and which values its type hints rule out."""
+"""Guessing which kinds of value to try for an argument, and which its type hints rule out."""
 
 import re
 from functools import cached_property
@@ -38,16 +38,16 @@ class Guess:
 
     @cached_property
     def is_mixed(self) -> bool:
-        """Whether one container may hold several kinds of this value."""
+        """Whether the items of one container with this shape may be of different kinds."""
         return len(self._shape.known_kinds) > 1 or bool(self._tested) or self._examples_mislead
 
     @cached_property
     def default_kind(self) -> str | None:
-        """Choose the one kind that a reader would accept for a value with no hint, if there is one.
+        """Choose the most natural kind for a value with no type hint; None if that is unclear.
 
-        That is the type that the docstring gives. Failing that, a specific name such as `app` would
-        look wrong with a number or a string. It gets "bool" if the code only tests its truth, and
-        "sentinel" if the code only stores it or passes it on.
+        The docstring's type wins. Otherwise a specific name such as `app` would look wrong holding
+        a number or a string, so it gets "bool" if the code only tests its truth, and "sentinel" if
+        the code only stores it or passes it on.
         """
         shape = self._shape
         names = shape.usages[0].names[:1] if shape.usages else []
@@ -76,14 +76,14 @@ class Guess:
                 weights["sentinel"] = 0.2
             is_union = bool(weights.keys() - {"sentinel", "instance", "none"})
             if is_union or ("instance" in weights and shape.collect("classes")):
-                weights.pop("sentinel", None)  # The code may check its type.
+                weights.pop("sentinel", None)  # A sentinel could fail a type check.
         elif seen:
             weights = dict.fromkeys(seen, 1.0)
             if self._examples_mislead:
                 weights |= {kind: 1.0 for kind, weight in self._from_code.items() if weight == 1}
         else:
             weights = self._from_code
-        if shape.collect("classes") and not shape.declared:  # Make `isinstance` fail too.
+        if shape.collect("classes") and not shape.declared:  # Add kinds that fail `isinstance`.
             weights = dict.fromkeys(("list", "int", "str"), 0.1) | weights
         elif shape.collect("classes"):
             weights = {"int": 0.03, "str": 0.03} | weights
@@ -91,7 +91,7 @@ class Guess:
 
     @cached_property
     def _examples_mislead(self) -> bool:
-        """Whether the code's use of the value fits none of the kinds seen or tested for."""
+        """Whether the code uses the value in a way that fits no kind seen or tested for."""
         seen = {*self._shape.collect("seen"), *self._tested}
         fit = max((self._fit.get(kind, 0) / _PRIOR.get(kind, 1) for kind in seen), default=1)
         return fit < 0.02
@@ -127,16 +127,16 @@ class Guess:
         """The weight of each likely kind: `_fit`, adjusted for the value's items, keys and name."""
         shape, weights = self._shape, dict(self._fit)
         element, key = shape.element(0), shape.part(KEY)
-        if element.usages:  # It can be a string only if its items can be characters.
+        if element.usages:  # The value can be a string only if its items can be characters.
             words = element.constants.get("str", [])
             weights["str"] *= guess(element)._fit["str"] * (0.1 if element.separators else 1)
-            if element.lengths or any(element.positions):  # A character has no second part.
+            if element.lengths or any(element.positions):  # A character has no `[1]` to read.
                 weights["str"] *= 0.001
             if any(_PLURAL.fullmatch(name) for name in shape.names[:1]):
                 weights["str"] *= 0.1
             if words:
                 weights["str"] *= 10 if all(len(word) < 2 for word in words) else 0.1
-        elif "sized" in shape.clues and not shape.collect("parts"):  # Only its length is taken.
+        elif "sized" in shape.clues and not shape.collect("parts"):  # Only `len` is called on it.
             weights["str"] *= 8
         if key.usages:
             fit = guess(key)._fit
@@ -156,7 +156,7 @@ class Guess:
         return weights
 
     def surprise(self, kind: str) -> float:
-        """Rate how odd `kind` is here: 0 if declared, seen or likely, and over 1 if unlikely."""
+        """Score `kind` for this value: 0 if declared, seen or likely, up to 1.3 if unlikely."""
         shape, kinds = self._shape, self.kinds
         if kind in (*shape.declared, *shape.collect("seen")):
             return 0.2 if kind == "none" else 0

@@ -1,4 +1,4 @@
-"""Reading type hints, whose names may be imported only under `TYPE_CHECKING`."""
+"""Reading type hints into a `Usage`, even if their names are imported under `TYPE_CHECKING`."""
 
 import ast
 import builtins
@@ -21,7 +21,7 @@ from .reading.facts import package_of
 _WRAPPERS = {"Annotated", "Final", "Required", "NotRequired", "ClassVar", "Unpack"}
 _WRAPPERS |= {"Mapped", "InitVar"}
 NEEDS_MAKER = ("instance", "choice", "sentinel")
-"""The kinds that a class in a hint gives. Unlike "int", they don't say how to make a value."""
+"""The kinds that a class in a hint maps to. Unlike "int", they don't say how to make a value."""
 _MAX_NESTING = 6
 """How deeply to follow a hint, since a type alias may refer to itself."""
 
@@ -30,7 +30,7 @@ class Hints:
     def __init__(
         self, declare_class: Callable[[type, Usage], None], name_of: Callable[[Any], Any]
     ) -> None:
-        """`name_of` gives a test's expression for a class or an enum's member, if it has one."""
+        """`name_of` gives the expression for a class or an enum member in a test, or None."""
         self._declare_class, self._name_of = declare_class, name_of
 
     def read(self, hint: Any, usage: Usage, scope: Namespace, depth: int = 0) -> None:
@@ -78,7 +78,7 @@ class Hints:
     def _class(
         self, kind: type, args: tuple[Any, ...], usage: Usage
     ) -> Iterator[tuple[Usage, Any]]:
-        """Declare the class, and pair each part of the value with its own hint."""
+        """Record the class in `usage`. Yield `(usage, hint)` for its items, keys or fields."""
         is_standard = package_of(kind) in sys.stdlib_module_names
         kinds = kinds_named(kind.__name__) if is_standard else []
         if typing.is_typeddict(kind):

@@ -1,4 +1,4 @@
-"""What a test can do with an instance, or with the function that a call returned."""
+"""The operations that a test can perform on an instance, or on a returned function."""
 
 import ast
 import inspect
@@ -39,7 +39,7 @@ for _name, _sign in _OPERATORS.items():
     _SYNTAX[f"__r{_name}__"] = f"{{0}} {_sign} {{self}}"
     _SYNTAX[f"__i{_name}__"] = f"{{self}} {_sign}= {{0}}"
 _INHERITED = ("__len__", "__iter__", "__getitem__", "__setitem__", "__contains__", "append", "add")
-"""The methods of a library's base class that a test needs in order to fill and read an object."""
+"""Methods that tests may call even if inherited from a library, to fill and read a container."""
 _LOOK_UPS = ("__getitem__", "__delitem__", "pop", "popitem", "remove", "index", "__next__")
 CONSTRUCTION = ("__init__", "__new__", "__post_init__", "__attrs_post_init__", "__init_subclass__")
 _NEVER_CALLED = (*CONSTRUCTION, "__del__", "__exit__", "__aexit__", "__getattribute__")
@@ -49,7 +49,7 @@ def members(classes: Classes, kind: type) -> dict[str, list[Operation]]:
     """Map each attribute of a class to the operations on it: a call, a read or a write, say."""
     found: dict[str, list[Operation]] = {}
     is_container = not issubclass(kind, str | bytes | tuple)
-    constants = vars(kind).get("_member_map_", ())  # `dir` of an enum gives these, and no method.
+    constants = vars(kind).get("_member_map_", ())  # An enum's members, which are skipped.
     for name in sorted({name for base in kind.__mro__ for name in vars(base)} - {*constants}):
         member = inspect.getattr_static(kind, name, None)
         owner = next((base for base in kind.__mro__ if name in vars(base)), object)
@@ -78,7 +78,7 @@ def _queues(classes: Classes, kind: type) -> list[str]:
 
 def _operations_on(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Operation]:
     if name in getattr(kind, "__abstractmethods__", ()):
-        if isinstance(member, property):  # The test's own subclass has to supply it.
+        if isinstance(member, property):  # The test's stub subclass has no value for it.
             yield _setter(classes, kind, name)
     elif name in ("__enter__", "__aenter__"):
         yield Operation("with block", "{self}", with_block="passes")
@@ -112,7 +112,7 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
     if name == "__hash__" or (name in _SYNTAX and name.strip("_") in _OPERATORS):
         usage, operation.takes_peer = operation.parameters[0].usage, True
         usage.add_makers(classes.makers(kind)).guessed_kinds.append("object")
-        if name != "__hash__":  # Operators are given other types too.
+        if name != "__hash__":  # Also try operands of other types.
             usage.classes.append(kind.__name__)
     if "NotImplemented" in getattr(getattr(member, "__code__", None), "co_names", ()):
         operation.documented_errors |= {NOT_IMPLEMENTED}
@@ -122,9 +122,9 @@ def _method(classes: Classes, kind: type, name: str, member: Any) -> Iterator[Op
 
 
 def inner_calls(facts: ModuleFacts, path: str, outer: Function) -> Iterator[Operation]:
-    """Yield a call of the inner function that `outer` returns, then of any that this returns.
+    """Yield a call of the inner function that `outer` returns, recursively.
 
-    This is how a test applies a decorator, or uses the function that a factory made.
+    This is how a test applies a decorator, or calls the function that a factory made.
     """
     returns = (node for node in ast.walk(outer) if isinstance(node, ast.Return))
     returned = {getattr(each, "id", "") for node in returns for each in _walk_except_callees(node)}
@@ -155,7 +155,7 @@ def _operands_in(template: str) -> int:
 
 
 def _by_position(operation: Operation) -> Operation:
-    """Keep only an operator's operands as its parameters, whatever else the method accepts."""
+    """Make the template's operands the only parameters, and pass them by position."""
     operands = operation.parameters[: _operands_in(operation.template)]
     operation.parameters = [Parameter(each.name, each.usage, "position") for each in operands]
     operation.returns = not re.match(r"del|setattr|.* [^=!<>]{0,2}= ", operation.template)

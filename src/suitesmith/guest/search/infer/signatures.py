@@ -1,4 +1,4 @@
-"""The parameters of a function or a class, each with the facts about its value."""
+"""Building the `Parameter`s of a function or class from its signature, hints and docstring."""
 
 import ast
 import functools
@@ -36,14 +36,14 @@ class Signatures:
     def __init__(
         self, facts: ProjectFacts, hints: Hints, guess_classes: Callable[[Usage, Namespace], None]
     ) -> None:
-        """`guess_classes` adds to a usage the classes that fit how the value is used."""
+        """`guess_classes` adds makers to a usage for the classes that the value may be."""
         self._facts, self._hints, self._guess_classes = facts, hints, guess_classes
 
     def describe(self, operation: Operation, target: Any, skip: int = 0) -> Operation:
         """Fill in `operation` from the signature of `target`, after its first `skip` parameters."""
         function = code_behind(target)
         signature = _visible_parameters(target, function)
-        if signature is None:  # It is written in C.
+        if signature is None:  # `target` is written in C.
             count = 0 if isinstance(target, type) else max(operation.template.count("{") - 1, 0)
             names = ("key", "value")[:count]
             operation.parameters = [Parameter(name, Usage(), "position") for name in names]
@@ -61,7 +61,7 @@ class Signatures:
         is_generated = facts is None or path not in facts.functions
         for each in signature[skip:]:
             usage = flowing_to(facts.parameter(path, each.name)) if facts else Usage()
-            if isinstance(target, type) and is_generated:  # As a dataclass's `__init__` is.
+            if isinstance(target, type) and is_generated:  # Such as a dataclass's `__init__`.
                 usage.flows.append(self.field(target, each.name))
             operation.parameters.append(parameter := self._parameter(each, usage, doc, scope))
             if facts and not is_generated:
@@ -70,7 +70,7 @@ class Signatures:
                     parameter.is_ignored = each.name not in names_in(facts.functions[path])
         registry = getattr(target, "registry", ()) if hasattr(target, "dispatch") else ()
         for kind in registry:
-            # `singledispatch` tells the first argument's classes apart, as `isinstance` would.
+            # Treat each class registered with `singledispatch` like an `isinstance` test.
             self._hints.read(kind, handled := Usage(), scope)
             first = operation.parameters[0].usage.add_makers(handled.makers)
             first.tested += [name for name in handled.declared if name not in NEEDS_MAKER]
@@ -146,7 +146,7 @@ def _visible_parameters(target: Any, function: Any) -> list[inspect.Parameter] |
     except (TypeError, ValueError, NameError):
         return None
     hides_init = isinstance(target, type) and all(p.kind.name[:3] == "VAR" for p in parameters)
-    if hides_init and function and parameters:  # A metaclass's `__call__` takes anything.
+    if hides_init and function and parameters:  # A metaclass's `__call__` hides the signature.
         return list(parameters_of(function).values())[1:]
     return parameters
 

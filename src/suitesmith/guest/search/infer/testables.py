@@ -1,4 +1,4 @@
-"""The things in a module that get tests: each function, each constructor and each method."""
+"""Finding a module's *testables*, the functions, classes and methods that get tests."""
 
 import ast
 import dataclasses
@@ -34,13 +34,13 @@ class Plan:
     """The operations from which the cases of one testable are built."""
 
     openers: list[Operation]
-    """What a case can begin with: the function, or a way to make an instance."""
+    """The calls that can start a case: the function, or the ways to make an instance."""
     steps: list[Operation] = field(default_factory=list)
-    """What a case can then do with the instance, or with the function that was returned."""
+    """The operations that can follow, on the instance or on the returned function."""
     focus: list[Operation] = field(default_factory=list)
     """The steps that call the method under test. Each case needs one. Empty for most functions."""
     left_out: set[Operation] = field(default_factory=set)
-    """Steps that examples may show, but that the search leaves to other testables."""
+    """Steps that the search skips, as they have their own testables. Examples may use them."""
     single: bool = False
     """Whether a case is limited to its opener and the method under test, as with `max_cases`."""
     inner: list[Operation] = field(default_factory=list)
@@ -52,7 +52,6 @@ class Plan:
         return OPENER + (2 if self.focus else 1)
 
     def focus_positions(self, calls: Sequence[Call]) -> list[int]:
-        """List the indexes of those `calls` that call the method under test."""
         return [at for at, call in enumerate(calls) if call.operation.template in self.templates]
 
     @cached_property
@@ -70,7 +69,7 @@ class Testable:
 
     name: str
     nodes: list[Definition]
-    """Its own code. For a class, the methods that are not testables themselves count too."""
+    """The AST definitions. A class's also covers the methods that are not testables."""
     is_public: bool
     catalogue: "Catalogue"
 
@@ -80,7 +79,7 @@ class Testable:
 
     @property
     def phase(self) -> int:
-        """The order of its search: 0 for a constructor, 1 for public code, 2 for private code.
+        """The search order: 0 for a constructor, 1 for public code, 2 for private code.
 
         Constructors go first because each method's cases run them too.
         """
@@ -90,7 +89,7 @@ class Testable:
 
     @property
     def is_constant_method(self) -> bool:
-        """Whether it is a method whose whole body returns a literal, as `return False` does."""
+        """Whether this is a method whose whole body returns a literal, such as `return False`."""
         match [node for node in self.nodes[0].body if not _is_docstring(node)]:
             case [ast.Return(ast.Constant())]:
                 return "." in self.name and len(self.nodes) == 1
@@ -98,7 +97,7 @@ class Testable:
 
     @property
     def is_called_by_name(self) -> bool:
-        """Whether code calls it by its name, and not on an instance."""
+        """Whether a call needs no instance: a function, a class, or a static or class method."""
         return self.is_class or _is_called_by_name(self.name, self.nodes[-1])
 
     @property
@@ -107,8 +106,6 @@ class Testable:
 
 
 class Catalogue:
-    """Finds a module's testables, and makes the plan of each."""
-
     def __init__(self, classes: Classes, tree: ast.Module) -> None:
         self.classes, self.tree = classes, tree
         self.module = classes.project.module
@@ -140,7 +137,7 @@ class Catalogue:
         kind = resolve(path, vars(self.module))
         if getattr(kind, "_is_protocol", False) is True:
             return
-        if not isinstance(kind, enum.EnumType):  # No test constructs one.
+        if not isinstance(kind, enum.EnumType):  # An enum's constructor gets no test.
             yield Testable(path, [node], public, self)
         if not isinstance(kind, type):
             return
@@ -204,7 +201,7 @@ class Catalogue:
         return self._class_plans[kind]
 
     def _with_state_sharers(self, name: str, node: Definition) -> Plan:
-        """Plan a function's cases, adding calls of others that use the same mutable global."""
+        """Plan a function's cases, with calls of the functions that share its mutable globals."""
         plan, state = self._function_plan(name, node), self._mutable_globals & names_in(node)
         if not state or plan.steps or plan.openers[0].with_block:
             return plan
@@ -290,7 +287,7 @@ def _is_called_directly(name: str) -> bool:
 
 
 def _has_code(node: Definition, kind: type) -> bool:
-    """Whether a method is more than a declaration for subclasses to fill in."""
+    """Whether a method is implemented: not abstract, empty or `raise NotImplementedError`."""
     if node.name in getattr(kind, "__abstractmethods__", ()):
         return False
     is_abstract = any("abstract" in ast.unparse(mark) for mark in node.decorator_list)
@@ -300,12 +297,11 @@ def _has_code(node: Definition, kind: type) -> bool:
 
 
 def _is_docstring(statement: ast.stmt) -> bool:
-    """Whether it is a bare literal: a docstring, or `...`."""
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
 
 
 def calls_focus(case: tuple[Call, ...], plan: Plan) -> bool:
-    """Whether `case` calls the method under test."""
+    """Whether `case` calls the method under test, if any, and has a length that `plan` allows."""
     if plan.single and len(case) != plan.shortest_case:
         return False
     templates = plan.templates
@@ -313,9 +309,9 @@ def calls_focus(case: tuple[Call, ...], plan: Plan) -> bool:
 
 
 def reached_code(testable: Testable, tree: ast.Module, *, construction: bool = True) -> list[Any]:
-    """List the testable's own nodes, and the definitions that they refer to, directly or not.
+    """List the testable's nodes, and the definitions that they refer to, transitively.
 
-    For a method, `construction` includes its class's constructor.
+    For a method, `construction` adds its class's constructor.
     """
     named: dict[str, list[ast.AST]] = {k: [*v] for k, v in _definitions(tree).items()}
     for statement in tree.body:

@@ -24,7 +24,7 @@ _ERROR_ARGUMENTS = (
 
 
 def constants_in(nodes: list[ast.AST]) -> list[Any]:
-    """Collect numbers, short strings and words quoted in docstrings, but no messages."""
+    """Collect numbers, short strings and words quoted in docstrings. Skip error and log text."""
     found: dict[tuple[type, Any], None] = {}
     queue = list(nodes)
     names = {each.arg for node in nodes for each in ast.walk(node) if isinstance(each, ast.arg)}

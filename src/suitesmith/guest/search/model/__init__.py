@@ -1,1 +1,1 @@
-"""Cases, and the facts about values, as plain data."""
+"""The search's data types: test cases, and the facts inferred about their arguments."""

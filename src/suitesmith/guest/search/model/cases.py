@@ -1,7 +1,7 @@
-"""Test cases as data, which can be varied, run and written out.
+"""Test cases as data, which the search can vary, run and write out as source.
 
-An argument is plain data (numbers, text, lists, tuples, sets, dicts) in which a `Call` stands for
-anything else. Arguments are never changed in place: each execution builds its own copy.
+An argument is plain data (numbers, text, lists, tuples, sets, dicts), with a `Call` in place of any
+other object. Arguments are never mutated: each execution builds its own copy.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ NOT_IMPLEMENTED = "NotImplemented"
 """An entry in `documented_errors` for an operator that may return `NotImplemented`, which Python
 turns into a `TypeError`."""
 INSIDE = " inside"
-"""The suffix of an argument's name in a check made inside a `with` block, and not after it."""
+"""Appended to an argument's name to mark a check made inside a `with` block, not after it."""
 ATOMS = frozenset({str, int, float, bool, bytes, complex, type(None)})
 _SPREADS: dict[Passing, type] = {"*": list, "**": dict}
 
@@ -41,7 +41,7 @@ class Parameter:
 
 
 class Writer(Protocol):
-    """The parts of a test under construction to which an operation can add."""
+    """The test being written, to which an operation adds imports, helpers and set-up lines."""
 
     imports: set[str]
     helpers: set[str]
@@ -63,31 +63,29 @@ class Operation:
     """The values of the template's names that come from other modules. Names from the module under
     test are looked up at each run, since a mutant may redefine them."""
     helpers: tuple[str, ...] = ()
-    """The source of any functions or classes that the test file must define for it."""
+    """The source of the functions and classes that the test file must define for the template."""
     returns: bool = True
-    """Whether the result is worth checking."""
+    """Whether a test should assert on the result."""
     documented_errors: frozenset[str] = frozenset()
     with_block: Literal["", "passes", "fails"] = ""
     """If set, the result is used as a context manager, whose `with` block either passes or
     raises."""
     constructs: bool = False
-    """Whether it calls a class's constructor."""
+    """Whether the template calls a class's constructor."""
     rebinds: bool = False
-    """Whether its result becomes the object that later steps act on, as a decorator's result
-    does."""
+    """Whether later steps act on the result, as they do on a decorator's result."""
     type_only: bool = False
-    """Whether its result varies from run to run, so that only the type can be checked."""
+    """Whether the result varies from run to run, so that only its type can be checked."""
     varying: frozenset[str] = frozenset()
-    """With `type_only`, the views of the result that vary, such as `{}.created`. The rest are
-    checked."""
+    """With `type_only`, the parts of the result not to check, such as `{}.created`."""
     takes_peer: bool = False
-    """Whether its operand is another instance of the same class, as for `==` and `+`."""
+    """Whether the operand is another instance of the same class, as for `==` and `+`."""
     is_private: bool = False
-    """Whether it calls a private method. Only that method's own tests may use it."""
+    """Whether this calls a private method, which only that method's own tests may do."""
     is_plain_attribute: bool = False
-    """Whether it only reads an attribute that is no property, and so runs no code."""
+    """Whether this only reads an attribute that is not a property, and so runs no code."""
     cost: float = 0
-    """The extra work of running it, counted in executions of a small function."""
+    """The extra cost of one run, in units of one execution of a small function."""
 
     @cached_property
     def _code(self) -> CodeType:
@@ -108,7 +106,7 @@ class Operation:
         names = {"_self": subject, "_a": args, "_k": kwargs, **self.external_names}
         if "tmp_path" in self.template:
             names["tmp_path"] = builder.tmp_path()
-        if "lambda" in self.template or " for " in self.template:  # These see only globals.
+        if "lambda" in self.template or " for " in self.template:  # Nested scopes see only globals.
             return eval(self._code, builder.namespace | names)
         return eval(self._code, builder.namespace, names)
 
@@ -171,7 +169,6 @@ class Call:
                 yield name, name, arguments[name]
 
     def supplied(self) -> list[tuple[Parameter, Any]]:
-        """List the parameters that the call has an argument for, each with that argument."""
         parameters, arguments = self.operation.parameters, self.arguments
         return [(each, arguments[each.name]) for each in parameters if each.name in arguments]
 
@@ -182,10 +179,10 @@ class Call:
         return Call(self.operation, {k: v for k, v in self.arguments.items() if k not in names})
 
     def __repr__(self) -> str:
-        """Approximate the call's source code. It is used as a case's key, and for its length."""
+        """Approximate the call's source code, which serves as a case's key and size."""
         if not self._text:
             self._text = self.operation.render([(key, _key(v)) for _, key, v in self.passed])
-            if self.operation.type_only:  # Keep it distinct from the call that checks the value.
+            if self.operation.type_only:  # Keep its key apart from the value-checking call's.
                 self._text += "~"
         return self._text
 
@@ -195,26 +192,23 @@ def _key(value: Any) -> str:
 
 
 Case = tuple[Call, ...]
-"""One test. First comes a pseudo-call whose arguments are the settings of the surroundings. Next is
-the *opener*, a call of a function or a constructor. Any further calls are *steps* on its result."""
+"""One test. Item 0 is a pseudo-call whose arguments are the settings (files, variables, clock).
+Item 1 is the *opener*, a function or constructor call. The rest are *steps* on its result."""
 SURROUNDINGS, OPENER = 0, 1
-"""The indexes in a `Case` of its settings and of its opener."""
 
 
 class Builder:
-    """Makes fresh, live copies of the arguments of one execution."""
+    """Builds fresh Python objects from a case's arguments, for one execution."""
 
     def __init__(self, namespace: Namespace) -> None:
         self.namespace = namespace
         self.cost = 0.0
         self.subject: Any = None
-        """The object under test. An argument may be a call on it, as in
-        `codec.load(codec.dump(1))`."""
+        """The object under test, which an argument may call, as in `codec.load(codec.dump(1))`."""
         self.mocks: dict[str, Any] = {}
         """The mocks built so far, by their variable's name in the test."""
         self.recorders: dict[str, Any] = {}
-        """The recorder of each mocked function or method, by its expression, such as
-        `mock_db.save`."""
+        """The call recorder of each mocked callable, by its expression, such as `mock_db.save`."""
 
     def tmp_path(self) -> Any:
         raise NameError("tmp_path")
@@ -260,7 +254,7 @@ def ordered(items: Iterable[Any]) -> list[Any]:
 
 
 def as_text(value: Any) -> Any:
-    """Decode bytes, so that the code for strings can make and vary them too."""
+    """Decode bytes to `str`, so that the string generators can handle bytes too."""
     return value.decode("latin-1") if type(value) is bytes else value
 
 
@@ -269,7 +263,7 @@ def is_hashable(value: Any) -> bool:
 
 
 def is_plain(value: Any, depth: int = 0) -> bool:
-    """Whether a live value is small, plain data, and so can serve as an argument as it is."""
+    """Whether `value` is small, plain data, which a case can hold directly as an argument."""
     kind = type(value)
     if kind in ATOMS:
         return kind is not complex and (kind is not float or math.isfinite(value))

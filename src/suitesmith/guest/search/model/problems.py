@@ -1,11 +1,11 @@
 """Reasons why an execution can't become a test.
 
-A problem is a message for the user. A subclass of `str` says who is to blame for it.
+A problem is a message for the user, as a `str`. The subclasses here mark its cause.
 """
 
 
 class BadInput(str):
-    """The search gave the code unsuitable arguments, so a real example of them would help."""
+    """The search passed unsuitable arguments, so an example call from the user would help."""
 
 
 class Fault(str):
@@ -13,7 +13,7 @@ class Fault(str):
 
 
 class UnusableCase(BaseException):
-    """Stops an execution that did something which a generated test must not."""
+    """Raised to stop an execution that did something which a generated test must not do."""
 
     def __init__(self, problem: str = "") -> None:
         self.problem = problem

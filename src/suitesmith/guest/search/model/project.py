@@ -29,7 +29,7 @@ class LoadedProject:
 
     @functools.cached_property
     def _names(self) -> dict[int, tuple[object, Expectation]]:
-        """Index the module's public values by `id`. Holding each one keeps its id in use."""
+        """Index the module's public values by `id`, keeping them alive so no id is reused."""
         found: dict[int, tuple[object, Expectation]] = {}
         for name, held in vars(self.module).items():
             if name.startswith(("_", "test")):
@@ -71,7 +71,7 @@ class LoadedProject:
         return not self.has_module(module) and bool(re.search(r"[ .]_(?!_)", statement))
 
     def defines(self, value: Any) -> bool:
-        """Whether a class or a function is the project's own."""
+        """Whether a class or a function is defined in the project."""
         return self.has_module(str(getattr(value, "__module__", "")))
 
     def nearby_modules(self) -> list[ModuleType]:

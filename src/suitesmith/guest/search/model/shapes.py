@@ -13,9 +13,9 @@ T = TypeVar("T")
 
 
 class Shape:
-    """All that is known of one value, merged from its usages and those that it flows to.
+    """The facts about one value, merged from its usages and their `flows`, transitively.
 
-    If several usages have type hints, the first counts. `Usage` explains each kind of fact.
+    If several usages have type hints, the first hint wins. `Usage` explains each kind of fact.
     """
 
     def __init__(self, usages: Iterable[Usage]) -> None:
@@ -28,13 +28,13 @@ class Shape:
         self._cache: dict[object, Any] = {}
 
     def part(self, *keys: Hashable) -> Shape:
-        """Give the shape of the value's parts named by `keys`, merged into one."""
+        """Merge the value's parts at `keys` into one shape: `part(ITEM)` describes its items."""
         if keys not in self._parts:
             found = (
                 usage.parts[key] for key in keys for usage in self.usages if key in usage.parts
             )
             self._parts[keys] = part = Shape(found)
-            if ITEM in keys:  # Each of `urls` is a URL.
+            if ITEM in keys:  # The items of `urls` get the name `url`.
                 part.names = part.names + [name.removesuffix("s") for name in self.names]
         return self._parts[keys]
 
@@ -97,7 +97,7 @@ class Shape:
 
     @cached_property
     def called_for_effect(self) -> list[str]:
-        """The methods that the code calls without ever using the result. `ITSELF` is one too."""
+        """The methods whose results the code never uses. `ITSELF` means a call of the value."""
         calls = dict.fromkeys(self.collect("calls"))
         return [name for name, _ in calls if (name, True) not in calls]
 
@@ -134,13 +134,11 @@ class Shape:
         return not set(self.usages).isdisjoint(self.part(ITEM, VALUE).usages)
 
     def element(self, index: int) -> Shape:
-        """Give the shape of a sequence's item at `index`."""
         if self.is_record:
             return self.part(("field", index), ITEM, VALUE)
         return self.part(ITEM, VALUE, *(("field", position) for position in self.positions))
 
     def entry(self, key: Any) -> Shape:
-        """Give the shape of a dict's value for `key`."""
         own = self.part(("field", key))
         if not own.usages:
             return self.part(VALUE)
@@ -153,7 +151,7 @@ class Shape:
 
     @cached_property
     def is_used(self) -> bool:
-        """Whether anything is known of the value beyond that the code tests its truth."""
+        """Whether anything is known about the value, other than a truth test like `if value`."""
         return bool(self.collect("parts") or self.known_kinds or {*self.clues} - {"truth"})
 
 

@@ -8,7 +8,7 @@ import re
 
 class Spans:
     def __init__(self, source: str) -> None:
-        # Python's parser knows only these line ends; `splitlines` also takes a form feed for one.
+        # Split as Python's parser does: `splitlines` would also split at a form feed.
         self._lines = re.findall(r".*?(?:\r\n|\r|\n)|.+", source, re.DOTALL)
         self._starts = list(itertools.accumulate(map(len, self._lines), initial=0))
 

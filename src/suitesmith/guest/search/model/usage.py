@@ -10,18 +10,17 @@ ITEM, KEY, VALUE, NUMBER, RESULT = "item", "key", "value", "number", "result"
 itself, `int(v)` or `float(v)`, and `v()`. The other keys are `("field", key)` for a constant
 subscript, `("attribute", name)` and `("split", separator)`."""
 ENCODED = "encoded"
-"""A clue that the value is a decoder's input, which is best made by calling the matching
-encoder."""
+"""A clue that the value is a decoder's input, best made by calling the matching encoder."""
 METHOD = "method"
 """A clue that a callable is an attribute of an argument, and so is not a callback."""
 ITSELF = ""
-"""Stands for a method's name where the value itself is called: `v()`, not `v.method()`."""
+"""The method name that is recorded when the value itself is called: `v()`, not `v.method()`."""
 ZIPPED = "zipped"
-"""A clue that a sequence is passed to `zip`, so it should be as long as the others."""
+"""A clue that a sequence is passed to `zip`, so it should match the other arguments in length."""
 
 
 class Usage:
-    """The facts about a value at one place in the code. A *kind* is a key of `generators.KINDS`."""
+    """The facts about one value at one place in the code. A *kind* is a type name like "int"."""
 
     def __init__(self, *clues: str) -> None:
         self.declared: list[str] = []
@@ -29,45 +28,40 @@ class Usage:
         self.tested: list[str] = []
         """Kinds that the code tests for, with `isinstance` or `is None`."""
         self.classes: list[str] = []
-        """The names of the classes in those `isinstance` tests."""
+        """The class names in the code's `isinstance` or `issubclass` tests of the value."""
         self.subclasses: list[Any] = []
-        """If the value is a class, expressions for the classes that `issubclass` compares it
-        with."""
+        """For a value that is a class, expressions for the bases that `issubclass` tests for."""
         self.seen: list[str] = []
         """Kinds of the values in examples."""
         self.clues = dict.fromkeys(clues)
-        """Hints of its kind from what the code does with it, such as "iterable" or "number". The
-        dict serves as an ordered set."""
+        """What the code's use implies about the value, such as "iterable". An ordered set."""
         self.documented: list[str] = []
-        """Kinds that the docstring gives as its type, as in `:type size: int`."""
+        """Kinds that the docstring declares, as in `:type size: int`."""
         self.guessed_kinds: list[str] = []
         """Kinds for which there is only weak evidence, such as "int" for an index."""
         self.names: list[str] = []
-        """The names of variables that hold it. A name such as `email` suggests realistic values."""
+        """Names of the value's variables. A name such as `email` suggests realistic values."""
         self.constants: list[Any] = []
-        """Literals that it equals, in the code or in examples."""
+        """Literals that the value equals, in the code or in examples."""
         self.samples: list[Any] = []
-        """Whole values that it is known to take in real use."""
+        """Complete example values, known from real use."""
         self.choices: list[Any] = []
         """The only values allowed: a `Literal` or the members of an enum."""
         self.makers: list[Any] = []
-        """The operations that make a value of the kind "instance": constructors, factories,
-        constants."""
+        """The constructors, factories and constants that give a value of the kind "instance"."""
         self.interfaces: list[tuple[type, str, tuple[str, ...]]] = []
-        """The project's protocols and abstract classes in its hint, each with its name and
-        imports."""
+        """The project's protocols and ABCs in the type hint, each as `(class, name, imports)`."""
         self.calls: list[tuple[str, bool]] = []
-        """For each call of it or of a method: the name, and whether the code uses the result."""
+        """`(method name, whether the result is used)` for each call on the value."""
         self.patterns: list[str] = []
-        """The regular expressions that the code matches it against."""
+        """The regular expressions that the code matches the value against."""
         self.lengths: list[int] = []
-        """How many items it is unpacked into or, for a callable, how many arguments it is called
-        with."""
+        """How many items the value is unpacked into; for a callable, its argument counts."""
         self.parts: dict[Hashable, Usage] = {}
         self.flows: list[Usage] = []
-        """Usages of the same value elsewhere, such as a parameter that it is passed to."""
+        """Usages whose facts this one inherits, such as a parameter that the value is passed to."""
         self.peers: list[Usage] = []
-        """Values that it is compared or combined with."""
+        """The usages of other values that this value is compared or combined with."""
 
     def part(self, key: Hashable) -> Usage:
         if key not in self.parts:
@@ -95,7 +89,7 @@ class Usage:
         return self
 
     def add_peer(self, other: Usage) -> None:
-        """Note that the two are compared or combined, and so are probably of one kind."""
+        """Record that this value and `other` are compared or combined, so likely share a kind."""
         self.peers.append(other)
         other.peers.append(self)
 

@@ -1,4 +1,4 @@
-"""Reading from the code what its arguments look like: their kinds, keys, attributes and constants.
+"""Inferring arguments' kinds, keys, attributes and constants from the code that uses them.
 
 This is one pass over each function, in which every expression gives a `Usage`. It guesses freely,
 since a wrong guess only costs a few executions.
@@ -14,11 +14,11 @@ from .calls import CallReader
 from .facts import ModuleFacts
 
 _MAX_MODULES = 12
-"""The most other modules of the project to analyse. Each takes some hundredths of a second."""
+"""How many modules to analyse besides the one under test. Each takes hundredths of a second."""
 
 
 class ProjectFacts:
-    """The facts of the module under test, and of the modules that it calls on."""
+    """The `ModuleFacts` of the module under test, and of the project's modules that it uses."""
 
     def __init__(self, project: LoadedProject, tree: ast.Module) -> None:
         self._project = project

@@ -1,4 +1,4 @@
-"""What a call reveals about its arguments, be it of a function, a method, `re` or a builtin."""
+"""Inferring facts about arguments from the calls of functions, methods, `re` and builtins."""
 
 import ast
 import inspect
@@ -40,7 +40,7 @@ _ARGUMENT_CLUES |= {"ord": "str", "escape": "str", "len": "iterable", "dict": "d
 
 class CallReader(ExpressionReader):
     _discarded: ast.expr | None = None
-    """The latest expression that stands alone as a statement, so that its value is unused."""
+    """The expression of the latest expression statement, whose value is therefore unused."""
 
     def visit_Expr(self, node: ast.Expr) -> None:
         self._discarded = node.value.value if isinstance(node.value, ast.Await) else node.value
@@ -105,7 +105,7 @@ class CallReader(ExpressionReader):
         return Usage(name) if name in _KINDS else Usage()
 
     def callee(self, receiver: str, name: str) -> Any:
-        """Look up the function or class that is called, if the module's globals lead to it."""
+        """Resolve the called function or class through the module's globals; else None."""
         if receiver in ("self", "cls", "super()"):
             bases = getattr(self.facts.namespace.get(self.owner), "__mro__", ())
             bases = bases[1:] if receiver == "super()" else bases
@@ -140,7 +140,7 @@ class CallReader(ExpressionReader):
             if keyword:
                 usage.flows.append(facts.parameter(path, keyword))
                 continue
-            for name in (name for name in options if name not in keywords):  # It is `**options`.
+            for name in (name for name in options if name not in keywords):  # `f(**options)`
                 usage.part(("field", name)).flows.append(facts.parameter(path, name))
             if signature.kwarg:
                 usage.flows.append(facts.parameter(path, signature.kwarg.arg))

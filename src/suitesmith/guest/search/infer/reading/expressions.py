@@ -1,4 +1,4 @@
-"""What a function's statements and expressions reveal about the values in them."""
+"""Inferring facts about values from the statements and expressions of a function."""
 
 import ast
 import builtins
@@ -19,7 +19,7 @@ _INTROSPECTION |= {
 }
 """Attributes that Python supplies, and the kinds of value that have them."""
 _MAX_KEYS = 200
-"""The most keys of a large global dict that serve as examples."""
+"""How many keys of a large global dict to use as examples."""
 
 
 def parameter_names(arguments: ast.arguments) -> list[str]:
@@ -35,7 +35,6 @@ def local_names(function: ast.AST) -> set[str]:
 
 
 def constant_in(node: ast.expr) -> Any:
-    """Give the value of `node` if it is a literal, and otherwise None."""
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
         value = constant_in(node.operand)
         return -value if type(value) is int else None
@@ -57,7 +56,7 @@ def _at(sequence: Usage, index: int) -> Usage:
 
 
 def either(*usages: Usage) -> Usage:
-    """Make the usage of a value that is any one of `usages`. Each of them inherits its facts."""
+    """Make a usage for a value that is one of `usages`, which inherit its later facts."""
     joined = Usage()
     for usage in usages:
         usage.flows.append(joined)
@@ -67,13 +66,12 @@ def either(*usages: Usage) -> Usage:
 
 
 def link_items(container: Usage, to: Usage) -> None:
-    """Let the items of a list that the code built inherit the facts about the items of `to`."""
+    """If the code built the list `container`, let its items inherit from the items of `to`."""
     if (item := container.parts.get(ITEM)) and item is container.parts.get(VALUE):
         item.flows.append(to.part(ITEM))
 
 
 def record(*items: Usage) -> Usage:
-    """Make the usage of a tuple of `items`."""
     fields = Usage("tuple")
     fields.parts = {("field", index): item for index, item in enumerate(items)}
     fields.parts[ITEM] = fields.parts[VALUE] = either(*items)
@@ -121,7 +119,7 @@ class ExpressionReader(ast.NodeVisitor):
         if isinstance(target, ast.Name):
             earlier = self.names.get(target.id)
             if earlier is not None and earlier is not usage:
-                if usage.seen:  # A constant in place of a value, as in `if x is None: x = 0`.
+                if usage.seen:  # A fallback constant, as in `if x is None: x = 0`.
                     earlier.add_peer(usage)
                     return
                 usage = usage if earlier.clues else either(earlier, usage)
@@ -145,7 +143,7 @@ class ExpressionReader(ast.NodeVisitor):
             before = self.names.get(getattr(target, "id", ""))
             is_argument = ast.unparse(target) in given
             if before and "str" in before.clues and is_argument and not usage.clues:
-                before.flows.append(usage)  # After `text = clean(text)`, it is similar text.
+                before.flows.append(usage)  # `text = clean(text)`: both are similar text.
             self.bind(target, usage)
 
     def visit_AnnAssign(self, node: ast.AnnAssign | ast.NamedExpr) -> Usage:
@@ -224,7 +222,7 @@ class ExpressionReader(ast.NodeVisitor):
             return Usage("callable")
         if node.id not in self.names:
             value = self.facts.namespace.get(node.id, ...)
-            is_switch = value is None or type(value) is bool  # It may be reassigned later.
+            is_switch = value is None or type(value) is bool  # Such a global is often reassigned.
             self.names[node.id] = Usage() if is_switch else self.usage_of_global(value)
         return self.names[node.id]
 
@@ -355,7 +353,7 @@ class ExpressionReader(ast.NodeVisitor):
         index.add_peer(container.part(KEY))
         if "dict" not in (*container.clues, *container.seen):
             index.guessed_kinds.append("int")
-        else:  # The key may run through a list of constants.
+        else:  # The key may be a loop variable over constant strings.
             words = (word for word in index.constants if isinstance(word, str))
             for word in words:
                 container.part(("field", word)).flows.append(container.part(VALUE))

@@ -14,7 +14,7 @@ from ...model.usage import Usage
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Position = tuple[int | None, int | None]
-"""The line and column at which a call ends. No two calls share one."""
+"""The line and column at which a call ends, which identify the call."""
 
 
 class ModuleFacts:
@@ -30,14 +30,14 @@ class ModuleFacts:
         self.functions: dict[str, Function] = {}
         """The module's functions and methods, by qualified name."""
         self.calls: dict[Position, Usage] = {}
-        """How the result of each call is used."""
+        """The usage of each call's result."""
         self.file_text = Usage().declare("str")
-        """What the code expects of the files that it reads."""
+        """The usage of the text that the module reads from files."""
         self.file_text.names.append("content")
         self.sections = Usage().declare("dict")
-        """What it looks up in INI files."""
+        """The sections and options that the module looks up in INI files."""
         self.command_line = Usage()
-        """What it does with the result of `parse_args`."""
+        """The usage of the result of `parse_args`."""
         self._instances, self._neighbour = instances, neighbour
         self._usages: dict[tuple[str, str], Usage] = {}
         self._collect(tree, "")
@@ -58,14 +58,14 @@ class ModuleFacts:
         return self.parameter(function, "return")
 
     def instance(self, owner: str) -> Usage:
-        """Give the usage of `self`. All classes with one root class in the project share it."""
+        """Give the usage of `self`, shared by all of a project's classes with the same root."""
         package = str(self.namespace.get("__name__")).partition(".")[0]
         bases = getattr(self.namespace.get(owner), "__mro__", ())
         ours = (base for base in reversed(bases) if package_of(base) == package)
         return self._instances.setdefault(next(ours, (id(self), owner)), Usage())
 
     def definition(self, path: str, live: Any) -> tuple[ModuleFacts, str] | None:
-        """Find a callee's facts and name: at `path` in this module, or where `live` is defined."""
+        """Find a callee's module facts and name, by `path` here or by the object `live`."""
         if getattr(live, "__isabstractmethod__", False) is True:
             return None
         for name in (f"{path}.__init__", path):

@@ -1,4 +1,4 @@
-"""What calls reveal about paths, and about the contents of files and documents."""
+"""Inferring which values are paths, and what the files and documents that are read contain."""
 
 import ast
 from typing import Any

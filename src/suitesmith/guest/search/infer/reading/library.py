@@ -1,4 +1,4 @@
-"""What the standard library's parsers and encoders want as their first argument."""
+"""Inferring the first argument of the standard library's parsers and encoders."""
 
 import ast
 import datetime
@@ -11,7 +11,7 @@ from .facts import package_of
 _TEXT_NAMES = {"urllib": "url", "ipaddress": "ip", "uuid": "uuid", "importlib": "module"}
 _TEXT_NAMES |= {"mimetypes": "path", "fnmatch": "path", "shlex": "command", "html": ""}
 _TEXT_NAMES |= {"textwrap": "text", "unicodedata": "", "email": ""}
-"""For each package that takes text, a variable's name that suggests realistic values for it."""
+"""For each package that takes text, a variable name (like `url`) that suggests realistic text."""
 _TAKE_BYTES = {"base64", "binascii", "hashlib", "_hashlib", "zlib", "gzip", "hmac"}
 _OTHER_ARGUMENTS = {"urlencode", "urlunparse", "urlunsplit", "join", "reload"}
 _ANY_TEXT = {"quote", "quote_plus"}
