@@ -1,1 +1,1 @@
-"""Executing and tracing one case, in its surroundings (`givens/`) and on mutants."""
+"""Running one case, with tracing or on a mutant, in its surroundings (see `givens/`)."""

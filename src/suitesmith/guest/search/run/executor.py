@@ -23,35 +23,33 @@ EVERYDAY, OPTION = "ordinary", "option"
 """Values of `Execution.origin`: the typical case, and a case that shows what an option does."""
 _LONG_RUN = 50 * MAX_STEPS
 _HIT_LIMIT_COST = 3000
-"""The work that is charged for an execution which hit the limit on time or memory."""
+"""The cost added to `Executor.work` when an execution hits the time or memory limit."""
 
 
 @dataclass(eq=False)
 class Execution:
-    """A case, cut after any step that raised, and what the unmutated code did with it."""
+    """One traced run of a case on the unmutated code. The case is cut after a step that raised."""
 
     case: Case
     outcome: Outcome
     features: frozenset[int]
     direct: frozenset[int]
-    """The features that the opener or the method under test covered, and not a set-up or read
-    step."""
+    """The features that the opener or the method under test covered, ignoring other steps."""
     operands: dict[int, tuple[object, object]]
     steps: int
-    """How many conditions, loop rounds and function calls it ran."""
+    """How many conditions, loop iterations and function calls ran."""
     cost: float
-    """The work of running it once, which grows with its steps and its size."""
+    """The cost of one run, in the units of `Executor.work`."""
     problem: str | None
-    """Why this can't be a test."""
+    """Why the case can't become a test; None if it can."""
     requests: list[SettingRequest]
     optional: set[Key]
-    """The checks that its test makes only if a mutant needs them."""
+    """The checks to assert only if they are needed to kill a mutant."""
     is_pure: bool
-    """Whether it used no files, variables, clock, mocks or global state."""
+    """Whether the run used no files, environment variables, clock, mocks or global state."""
     reads_clock: bool
     origin: str = ""
-    """A test's name, `DOCSTRING`, `EVERYDAY` or `OPTION`. Empty for any other case of the
-    search."""
+    """The case's source: a test's name, `DOCSTRING`, `EVERYDAY`, `OPTION`, or "" for the rest."""
 
     @property
     def checks(self) -> list[Key]:
@@ -60,7 +58,7 @@ class Execution:
 
     @property
     def branches(self) -> frozenset[int]:
-        """The statements that the code under test ran, and the ways that its conditions went."""
+        """The features in `direct` that are statement or branch coverage."""
         return frozenset(filter(is_branch, self.direct))
 
     @property
@@ -79,7 +77,7 @@ class Execution:
 
 
 class Executor:
-    """Runs cases. There is one in each process, since it patches that process for good."""
+    """Runs cases. A process can have only one, since its patches are never undone."""
 
     def __init__(
         self,
@@ -93,8 +91,7 @@ class Executor:
         self.surroundings, self.tracer, self.mutants = surroundings, tracer, mutants
         self.triggers = triggers
         self.work = 0.0
-        """The work done so far, in executions of a small function. It stands in for time, so that
-        runs repeat."""
+        """A deterministic substitute for elapsed time, in executions of a small function."""
         self.last: ExecutionState
         """The state of the latest traced execution."""
         self._variants, self._supervision = variants, supervision
@@ -156,7 +153,7 @@ class Executor:
         return self.reaches(execution, mutant) and self.kills(execution, mutant)
 
     def differences(self, execution: Execution, mutant: int) -> list[Key] | None:
-        """List the checks that fail on a mutant. None if it won't load, hangs or stops the case."""
+        """List the checks that fail on a mutant. None if it won't load, hangs or is stopped."""
         if (variant := self._load(mutant)) is None:
             return None
         if mutant in self._hangs:
@@ -164,7 +161,7 @@ class Executor:
         budget.start(500 + 10 * execution.steps)
         state, problem = self._run(execution.case, variant, mutant, 500 + 10 * execution.steps)
         self.work += execution.cost + budget.spent() / 100 + self.tracer.steps / 30
-        if self._guard.hit_limit:  # It hangs, so running it again would be slow.
+        if self._guard.hit_limit:  # Remember the hang, since each rerun would be slow.
             self._hangs[mutant] = execution.case
         return None if problem else differing(execution.outcome, state.outcome)
 
@@ -179,13 +176,13 @@ class Executor:
         return self._loaded[mutant]
 
     def why_flaky(self, execution: Execution) -> str | None:
-        """Why this case may fail on another day or machine, or None if it is stable.
+        """Say why the case may fail on another day or machine; None if it is stable.
 
-        A setting that would make it stable, such as a seed, is added to its requests.
+        If a setting such as a seed would make it stable, add that to `execution.requests`.
         """
         given = execution.case[SURROUNDINGS].arguments
         if execution.reads_clock and CLOCK not in given:
-            return FLAKY  # Two other dates may agree by chance.
+            return FLAKY  # Rerunning on two dates could give the same result by chance.
         endings = []
         self.work += 6 + 2 * execution.cost
         for perturbed in (True, False):
@@ -203,7 +200,7 @@ class Executor:
         return None
 
     def varying_views(self, execution: Execution) -> frozenset[str]:
-        """Find the views of its results that differ when the clock and the time zone change."""
+        """Find the checked views, such as `{}.created`, that vary with the clock or time zone."""
         with self.surroundings.perturbed(clock=True, zone=True):
             state, _ = self._run(execution.case, self._variants.real)
         return frozenset(view for *_, view in differing(execution.outcome, state.outcome))
@@ -219,7 +216,7 @@ class Executor:
         return FLAKY if differing(execution.outcome, state.outcome) else None
 
     def write(self, case: Case) -> ExecutionState:
-        """Run `case` on the real module, and write each value before a step can change it."""
+        """Run `case` on the real module, recording its arguments and results as source code."""
         state, problem = self._run(case, self._variants.real, writing=True)
         if problem and not state.accidental_error:
             raise UnusableCase(problem)

@@ -1,7 +1,7 @@
-"""Keeping the search alive, whatever the code under test does.
+"""Limits on time, memory and threads, which keep the search alive whatever the code does.
 
-This is not a sandbox: the runner provides that. It stops an execution that no test should contain,
-and says why.
+This is not a sandbox: the runner provides that. The guard stops an execution that is unfit to be a
+test, and records why.
 """
 
 import contextlib
@@ -31,14 +31,13 @@ UNREADABLE = "its result can't be examined"
 _SEARCH = os.path.dirname(os.path.dirname(__file__))
 _TICK = 0.05
 _CPU_SECONDS, _IDLE_TICKS = 0.3, 5
-"""Limits on one execution, for what counting steps misses: work in C, and waiting."""
+"""Limits on one execution's CPU time and waiting, which the tracer's step count can't see."""
 _FATAL_CPU_SECONDS = 2.0
-"""CPU time after which the process is killed, for code that signal handlers can't interrupt. Its
-parent then starts another."""
+"""CPU time after which the process is killed and restarted, for uninterruptible C code."""
 _SPARE_MEMORY = 256 * 2**20
-"""Bytes that one execution may take. A test that needs more is too heavy to keep."""
+"""Bytes that one execution may allocate. A test that needs more is not kept."""
 _MAX_THREADS_LEFT = 16
-"""Threads that outlive their executions can't be ended, and their stacks fill the memory."""
+"""The limit on threads left by earlier executions: they can't be killed, and use up memory."""
 OUT_OF_TIME = 75
 """The exit status of a search that is stopped at its deadline."""
 wall_clock, _exit = time.monotonic, os._exit
@@ -46,7 +45,7 @@ wall_clock, _exit = time.monotonic, os._exit
 
 
 class Guard:
-    """Use as a context around each execution, then read `problem`."""
+    """A context manager to wrap each execution in. It swallows errors; read `problem` after."""
 
     def __init__(self, is_ours: Callable[[str], bool], deadline: float) -> None:
         """`is_ours` tells whether a module's name belongs to the project."""
@@ -62,8 +61,8 @@ class Guard:
         self._executions = 0
         self._threads_left = 0
         self._watched = (0, 0.0, 0)
-        """The number of the watched execution, the CPU time at its first tick, and the process's
-        count of waits at the latest tick."""
+        """The execution that `_tick` is watching: its number, the CPU time at its first tick, and
+        the count of voluntary context switches at the latest tick."""
         self._idle, self._waited = 0, 0.0
         self._memory_before = 0
 
@@ -72,7 +71,7 @@ class Guard:
         sys.addaudithook(self._audit)
         self._limit_threads()
         sys.stdout, sys.stderr = self._streams
-        logging.root.handlers = [logging.NullHandler()]  # pytest's would keep every record.
+        logging.root.handlers = [logging.NullHandler()]  # pytest's handlers keep every record.
         warnings.resetwarnings()
         warnings.simplefilter("always")
         warnings.showwarning = self._warn  # type: ignore[assignment]
@@ -112,13 +111,13 @@ class Guard:
         raise UnusableCase(problem)
 
     def _warn(self, warning: Any, *_: object, **__: object) -> None:
-        """Record a warning if the project called `warn`. Others vary with what is installed."""
+        """Record a warning only if the project issued it. Libraries' warnings vary by version."""
         frames = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
         caller = next(
             each for each in frames if "warnings" not in module_name_of(each).split(".")[0]
         )
         is_own = self._is_ours(module_name_of(caller))
-        # These warnings come whenever the garbage collector happens to run.
+        # Skip resource and "never awaited" warnings: garbage collection decides their timing.
         is_timely = not isinstance(warning, ResourceWarning) and "awaited" not in str(warning)
         if is_own and is_timely and any("warn" in name for name in caller.f_code.co_names):
             self._warned = self._warned or warning
@@ -153,7 +152,7 @@ class Guard:
         if self.active and self._check_memory():
             raise Exhausted
         execution, cpu, waits = self._watched
-        # A process that is blocked goes back to sleep after each tick, which the kernel counts.
+        # A blocked process sleeps again after each tick, adding a voluntary context switch.
         waits_now = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
         if not self.active or execution != self._executions:
             self._watched, self._idle = (self._executions, time.process_time(), waits_now), 0
@@ -177,9 +176,9 @@ def _memory_touched() -> int:
 
 
 def _limit_memory() -> None:
-    """On Linux, make a huge allocation fail at once, which saves the seconds of filling it.
+    """On Linux, make a huge allocation fail at once, instead of taking seconds to fill.
 
-    The limit is on data, not address space, of which each thread reserves 64 MB that it never uses.
+    This limits data, not address space, since each thread reserves 64 MB of that without using it.
     """
     with contextlib.suppress(OSError, ValueError), open("/proc/self/statm") as status:
         data = int(status.read().split()[5]) * resource.getpagesize()
@@ -188,7 +187,7 @@ def _limit_memory() -> None:
 
 
 def _problem_of(error: BaseException) -> str:
-    """Say why an execution that raised `error` is unusable. Steps catch the code's own errors."""
+    """Turn an exception that escaped `StepRunner` into the reason why the case is unusable."""
     if isinstance(error, UnusableCase):
         return error.problem
     is_too_big = isinstance(error, TooLarge | MemoryError | RecursionError)
@@ -201,8 +200,6 @@ def _problem_of(error: BaseException) -> str:
 
 
 class _Captured(io.TextIOWrapper):
-    """A stream like the one that `capsys` installs."""
-
     def __init__(self) -> None:
         self._bytes = io.BytesIO()
         super().__init__(self._bytes, encoding="utf-8", newline="", write_through=True)

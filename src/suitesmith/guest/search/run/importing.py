@@ -22,10 +22,10 @@ Line = tuple[str, int]
 
 
 class ImportWatch:
-    """Records what imports read, from before the first conftest.py is loaded until `stop`."""
+    """Records what imports read, from before the first conftest.py loads until `stop()`."""
 
     def __init__(self, private: Iterable[str] = (), granted: Iterable[str] = ()) -> None:
-        """`private` and `granted` name the files and the variables that hold secrets."""
+        """`private` lists the files that hold secrets, and `granted` the environment variables."""
         self.environment, self.root = dict(os.environ), os.getcwd()
         self.private = PathSet(private)
         self.on_unset: Callable[[str], None] = lambda name: None
@@ -67,13 +67,13 @@ class ImportWatch:
             self._note("machine")
 
     def _is_on_every_machine(self, path: str) -> bool:
-        """False for system settings, and for a file that is missing here and may exist there."""
+        """Whether `path` exists and is outside /etc. A missing file may exist elsewhere."""
         self._is_watching = False
         exists, self._is_watching = os.path.lexists(path), True
         return exists and not path.startswith("/etc/")
 
     def _note(self, source: TaintSource) -> bool:
-        """Taint the project's lines on the stack, and return True, if it is being imported."""
+        """Taint the project's lines on the stack. Return whether a project module is importing."""
         if not self._is_watching:
             return False
         lines = []
@@ -104,7 +104,7 @@ class ImportWatch:
                     node.lineno <= n < node.body[0].lineno for n in lines
                 ):
                     names.add(defaults_of(node.name, first_line(node)))
-        # `os.environ.setdefault(...)` does not taint all that uses `os`.
+        # Don't taint modules, or `os.environ.setdefault(...)` would taint every use of `os`.
         imported = {k for m in modules for k, v in vars(m).items() if type(v) is ModuleType}
         names -= imported
         while True:
@@ -117,7 +117,7 @@ class ImportWatch:
 
 
 def defaults_of(function: str, line: int) -> str:
-    """Make the name under which `tainted` lists the default arguments of a function."""
+    """Make the key that stands for a function's default arguments in the result of `tainted`."""
     return f"{function}:{line}"
 
 
@@ -154,7 +154,7 @@ def _bound(statement: ast.stmt) -> Iterator[str]:
 
 
 def plugin(value: str, emit: Callable[[object], None]) -> object:
-    """A pytest plugin that gives `value` to each unset variable that is read on import."""
+    """Make a pytest plugin that sets to `value` each unset variable that is read on import."""
     watch, given = ImportWatch(), []
 
     def give(name: str) -> None:

@@ -1,7 +1,7 @@
-"""What a test could assert about a value.
+"""Choosing the *views* of a value that a test can assert, such as `{}`, `len({})` or `{}.size`.
 
-During the search that is a snapshot, which is quick to take and to compare. For a test that is
-being written, it is the text of each expected value.
+During the search, each view maps to a snapshot, which is quick to take and to compare. When the
+test is written, each maps to the source code of the expected value.
 """
 
 import collections
@@ -28,10 +28,10 @@ from ..model.project import LoadedProject
 _MAX_ITEMS = 10_000
 """The longest container whose length and end items a test checks. Longer ones are not checked."""
 _MAX_ATTRIBUTES, _MAX_PROPERTIES, _MAX_DEPTH = 10, 4, 2
-"""Limits on what is checked of an object that can't be compared with a literal."""
+"""Limits on the checks of an object that can't be compared with a literal."""
 _SIZED = (str, bytes, list, tuple, dict, set)
 _STABLE_PREFIX = re.compile(r"<?[^<]{4,}?(?=<| at 0x)")
-"""Matches the start of a text, up to the first `<object at 0x...>`, whose address varies."""
+"""Matches a string's start, up to the first `<object at 0x...>`, whose address varies."""
 _orm_fields: Callable[[type], dict[str, Any] | None] = functools.cache(orm_fields)
 
 
@@ -39,11 +39,11 @@ class Observer:
     def __init__(
         self, project: LoadedProject, express: Callable[[Any], Expectation | None] | None = None
     ) -> None:
-        """`express` writes a value as source. If given, views hold that instead of snapshots."""
+        """`express` turns a value into source code. With it, views map to source, not snapshots."""
         self._project, self._express = project, express
 
     def views(self, value: Any, depth: int = 0, *, consume: bool = True) -> Views:
-        """Give the views of `value` that a test can check. Only `consume` reads an iterator."""
+        """Give the views of `value` to check. An iterator is read only if `consume` is true."""
         kind = type(value)
         if kind in (Recorder, InterfaceRecorder):
             return {}  # A mock is never an expected value.
@@ -72,7 +72,7 @@ class Observer:
         """Give the views of an object that a test has just constructed: its attributes."""
         is_ours = self._project.defines(type(value)) and not isinstance(value, (*_SIZED, Iterator))
         state = self._state(value) if is_ours else {}
-        # What only a base class in another module sets is for that module's tests.
+        # Skip attributes that this module never mentions: a base class elsewhere set them.
         words = self._project.words
         own = {k: v for k, v in state.items() if not k.startswith("{}.") or k[3:] in words}
         return self._of_parts(own, 0) or (self.type_of(value) if state else self.views(value))
@@ -107,7 +107,7 @@ class Observer:
                 raise TooLarge
             return {}
         if inspect.isroutine(value) or isinstance(value, type | functools.partial):
-            # A mutant may redefine the project's own functions and classes.
+            # The project's functions and classes have no stable identity: mutants redefine them.
             is_stable = depth < 2 and not self._project.defines(value)
             if (is_stable or (self._express and not depth)) and (named := self._named(value)):
                 return named
@@ -134,13 +134,13 @@ class Observer:
             return self._of_parts({"{}.get_secret_value()": value.get_secret_value()}, depth)
         if isinstance(value, BaseException):
             return self.type_of(value) | self._of_parts({"{}.args": value.args}, depth)
-        # What a library's object holds depends on that library's version.
+        # Skip the attributes of a library's object, which depend on the library's version.
         state = self._of_parts(self._state(value) if is_ours else {}, depth)
         is_sentinel = self._express and is_ours and not state
         return (is_sentinel and self._named(value)) or self.type_of(value) | state
 
     def _named(self, value: Any) -> Views:
-        """Give a view that checks a function or a sentinel by its name, if it has one."""
+        """Give the view `value is NAME`, if the module has a public name for `value`."""
         if name := self._project.name_for(value):
             return {"{}": name if self._express else ("name", name.text)}
         return {}
@@ -166,7 +166,7 @@ class Observer:
 
 
 def _is_huge(value: Any) -> bool:
-    """Whether not even the size and the ends of a large value are worth checking."""
+    """Whether `value` is too large to check even its length and its first and last items."""
     return isinstance(value, int) or (isinstance(value, _SIZED) and len(value) > _MAX_ITEMS)
 
 

@@ -1,4 +1,4 @@
-"""The parts of one test, other than its calls, as they are being written."""
+"""Collecting the source of one test: its imports, decorators, set-up, arguments and checks."""
 
 import contextlib
 import pathlib
@@ -30,7 +30,6 @@ class CaseScript:
         self._folder, self._machine_strings = pathlib.Path(folder), machine_strings
 
     def source(self, value: Any) -> str:
-        """Write an argument as source code."""
         return kind_of(value).write(value, self)
 
     def expected(self, value: Any) -> Expectation | None:
@@ -52,14 +51,14 @@ class CaseScript:
         """Import the module `name` in the test, and return the expression that refers to it."""
         package, _, last = name.rpartition(".")
         if package and getattr(sys.modules.get(package), last, None) is not sys.modules[name]:
-            self.imports.add("import sys")  # The package has given that name to something else.
+            self.imports.add("import sys")  # A package attribute shadows the submodule.
             return f"sys.modules[{name!r}]"
         is_free = package and last not in vars(sys.modules[name])
         self.imports.add(f"from {package} import {last}" if is_free else f"import {name}")
         return last if is_free else name
 
     def set_attribute(self, target: str, value: str) -> None:
-        """Have the test replace `target`, a dotted path that begins with a module."""
+        """Add a `monkeypatch.setattr` line for `target`, a dotted path from a module."""
         parts = target.split(".")
         prefixes = (".".join(parts[:n]) for n in range(1, len(parts)))
         home = max(prefixes, key=lambda prefix: (prefix in sys.modules, len(prefix)))

@@ -1,4 +1,4 @@
-"""Checks of the calls that the code made to its mocks."""
+"""Asserting the calls that the code made to its mocks."""
 
 from ...values.comparing import same
 from ..generators.mocks import MAX_CALLS, Arguments

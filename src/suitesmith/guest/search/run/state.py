@@ -1,4 +1,4 @@
-"""The state of one execution of a case: its settings, its results, and the settings it lacked."""
+"""The state of one execution of a case: its settings, its results, and the settings it requests."""
 
 import pathlib
 from collections.abc import Callable
@@ -9,8 +9,8 @@ from .observing import Observer
 from .script import CaseScript
 
 RUN, RESULT, RAISES, MESSAGE, STDOUT, STDERR, WARNS = "@", "=", "!", "?", ">", "2>", "~"
-"""Targets in an outcome: how a step is run (awaited, say), its result, its exception and that one's
-message, its standard output and error, and its warning."""
+"""The targets in an `Outcome` key: how a step is run (awaited, say), its result, its exception, the
+exception's message, its standard output, its standard error, and its warning."""
 CAUGHT = "caught.value"
 """The expression by which a test refers to the exception that was raised."""
 Key = tuple[int, str, str]
@@ -35,7 +35,7 @@ class SettingRequest(NamedTuple):
     """`needed` if the execution was stopped without it, `stabilising` if the result may vary
     without it, and `optional` if it may only lead down another branch."""
     key: str | None = None
-    """The entry that is wanted, where the setting is a dict."""
+    """For a setting that is a dict, the key to add, such as a file's path."""
     value: Any = ANY_VALUE
 
 
@@ -43,7 +43,7 @@ class ExecutionState(Builder):
     def __init__(self, namespace: Namespace, observer: Observer, folder: Callable[[], str]) -> None:
         super().__init__(namespace)
         self.observer = observer
-        """Makes views: source code while a test is being written, and otherwise snapshots."""
+        """Turns values into views: source code when writing a test, and otherwise snapshots."""
         self.script: CaseScript | None = None
         """The test being written. It is None except in `Executor.write`."""
         self.settings: dict[str, Any] = {}
@@ -52,19 +52,18 @@ class ExecutionState(Builder):
         self.requests: list[SettingRequest] = []
         self.outcome: Outcome = {}
         self.optional: set[Key] = set()
-        """Checks that a test makes only if no other check kills some mutant."""
+        """The checks to assert only if they kill a mutant that no other check kills."""
         self.changed_globals: set[str] = set()
         self.chainable: list[Operation] = []
-        """The steps that returned another object for further steps to act on."""
+        """The steps that returned a related instance, on which further steps could act."""
         self.accidental_error: BaseException | None = None
-        """An exception that the code did not raise on purpose, which means that the input was
-        bad."""
+        """An exception that the code did not raise on purpose, which means the input was bad."""
         self.injected: BaseException | None = None
         """The exception that the test raises on purpose, from a patch or in a `with` block."""
         self.raised_elsewhere = False
-        """Whether it ended in an exception that another module raised and this one let through."""
+        """Whether the run ended in an exception from another module that this one did not catch."""
         self.last_result: Any = None
-        """Held until the execution ends, so that a file which it keeps open is still open then."""
+        """Keeps the last result alive until tear-down, so that a file it holds open is detected."""
         self.leaves_file_open = False
         self.is_pure = True
         self.reads_clock = False

@@ -1,4 +1,4 @@
-"""Performing the calls of a case, and noting what each gave, changed, printed or raised."""
+"""Running a case's calls, and recording what each returned, mutated, printed or raised."""
 
 import ast
 import inspect
@@ -45,7 +45,7 @@ class StepRunner:
             if isinstance(site.node, ast.Assert)
         }
         self.focus: set[str] = set()
-        """The templates of the method under test, if there is one."""
+        """The `Operation.template`s that call the method under test; empty if there is none."""
         self._snapshots = Observer(project)
         self._loop: Any = None
 
@@ -63,7 +63,7 @@ class StepRunner:
             direct = set(self._tracer.features) if is_indirect and not follows else None
             result = self._step(at, case[at], state, is_subject or at in set_up)
             state.last_result = result
-            if at in set_up and type(result) in (str, bytes):  # A later step may be given it.
+            if at in set_up and type(result) in (str, bytes):  # Later steps may reuse the result.
                 state.observe(at, RESULT, result, optional=True)
             if direct is not None:
                 self._tracer.mark_indirect(direct)
@@ -188,7 +188,7 @@ class StepRunner:
         try:
             return loop.run_until_complete(coroutine)
         finally:
-            if sys.modules["asyncio"].all_tasks(loop):  # They would go on in the next execution.
+            if sys.modules["asyncio"].all_tasks(loop):  # Pending tasks would leak into later runs.
                 self._loop = None
                 loop.close()
 
@@ -226,8 +226,8 @@ class StepRunner:
     ) -> bool:
         """Whether `error` is deliberate for a reason that `is_on_purpose` can't see.
 
-        The case made a patch raise it; it is part of a protocol, as a mapping's `KeyError` is; a
-        bare `raise` passed it on; or a library, such as pydantic, wrapped an error of the code's.
+        The case injected it; it is documented or part of a protocol, like a mapping's `KeyError`; a
+        bare `raise` re-raised it; or a library, such as pydantic, wrapped the code's own error.
         """
         named = call.operation.documented_errors
         raises = self._raises_that_ran()
@@ -242,7 +242,7 @@ class StepRunner:
         )
 
     def _is_invariant(self, error: BaseException, frame: FrameType, line: int) -> bool:
-        """Whether a bare `assert` failed that checks locals or `self`, not just arguments."""
+        """Whether an `assert` with no message failed on locals or `self`, not just arguments."""
         if type(error) is not AssertionError or error.args:
             return False
         code = frame.f_code
@@ -270,7 +270,7 @@ class StepRunner:
             script.exception(error) if script else type(error).__qualname__
         )
         text = str(error) if with_message else ""
-        # A message that quotes another exception has the wording of Python, or of a library.
+        # Don't match a message that quotes its cause, whose wording may vary between versions.
         cause = error.__cause__ or error.__context__
         quotes = (
             cause and cause is not state.injected and len(str(cause)) > 20 and str(cause) in text
@@ -288,12 +288,12 @@ def _is_unchanged(given: Any, value: Any) -> bool:
 
 
 def _holds_objects(argument: Any) -> bool:
-    """Whether an argument contains objects. A constructor's changes to those are not checked."""
+    """Whether `argument` contains a `Call`. Constructors' changes to objects are not checked."""
     return any(type(value) is Call for _, value in walk(argument))
 
 
 def _may_change(argument: Any) -> bool:
-    """Whether to check an argument for changes. A fixed expression, as of a constant, is not."""
+    """Whether to check `argument` for mutation. False for a fixed expression like `DEFAULT`."""
     return type(argument) is not Call or bool(argument.operation.parameters)
 
 

@@ -1,4 +1,4 @@
-"""Running each search in a process of its own, which is started again if the code ends it."""
+"""Running each search in a child process, which is restarted if the code under test kills it."""
 
 import json
 import math
@@ -32,7 +32,7 @@ class Supervision:
         return culprit not in self._fatal
 
     def blame(self) -> None:
-        """Mark what the child was running when it died, so that `begin` refuses it next time."""
+        """Mark the case or mutant that killed the child, so that `begin` refuses it next time."""
         self._fatal.add(struct.unpack_from("q", self._current)[0])
 
 
@@ -43,7 +43,7 @@ Job = Callable[[Supervision, str], dict[str, Any]]
 def run_all(
     jobs: Sequence[Job], folder: str, workers: int, deadline: float = math.inf
 ) -> list[dict[str, Any]]:
-    """Run each job in a child, and return the reports in order. `workers` does not affect them."""
+    """Run each job in a child process, `workers` at a time. Return the reports in job order."""
     reports: dict[int, dict[str, Any]] = {}
     waiting = [(at, Supervision(), 1) for at in range(len(jobs))]
     running: dict[int, tuple[int, Supervision, int]] = {}

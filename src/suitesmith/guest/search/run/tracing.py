@@ -18,11 +18,10 @@ from ..model.cases import Namespace
 EVENTS = 10
 RAN, FALSE, TRUE, BELOW, EQUAL, ABOVE, NEAR, NEVER, ONCE, TWICE = range(EVENTS)
 """The events: a statement ran; a condition was false or true; a comparison's left side was below,
-equal to, above or within 1 of its right; a loop ran no, one or at least two rounds."""
+equal to, above or within 1 of its right; a loop ran zero times, once, or at least twice."""
 
 MAX_STEPS = 4000
-"""The most conditions, loop rounds and calls in one execution. A test that needs more is too
-slow."""
+"""The most conditions, loop iterations and calls in one execution. Longer tests are too slow."""
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "Eq": operator.eq,
@@ -50,10 +49,10 @@ class Site:
 
 
 class Tracer:
-    """Instruments a module, then gathers what one execution of it did."""
+    """Instruments a module, then records the coverage and operands of each execution."""
 
     def __init__(self, source: str, watched: Container[object] = ()) -> None:
-        """For each call that ends at a `watched` position, the callee goes through a hook."""
+        """`watched` holds the end positions of calls whose callee must pass the `watch` hook."""
         self.sites: list[Site] = []
         self.tree = ast.fix_missing_locations(
             _TraceInstrumenter(self.sites, watched).visit(ast.parse(source))
@@ -61,10 +60,9 @@ class Tracer:
         self._limit = MAX_STEPS
         self.features: set[int] = set()
         self.indirect: set[int] = set()
-        """The features of steps that only prepare or inspect the object."""
+        """The features covered by steps that only set up or inspect the object under test."""
         self.operands: dict[int, tuple[Any, Any]] = {}
-        """The two sides of each comparison, by site. For numbers, the closest unequal pair is
-        kept."""
+        """The operands of each comparison, by site. For numbers, the closest unequal pair."""
         self.steps = 0
 
     def hooks(self, watch: Callable[[Any], Any]) -> Namespace:
@@ -133,7 +131,7 @@ def is_branch(feature: int) -> bool:
 
 
 def distance(operands: tuple[Any, Any] | None) -> float:
-    """How far apart two compared numbers were; 0 for anything else."""
+    """Give the absolute difference of two numeric operands; 0 for other types."""
     if operands and all(type(side) in _NUMBERS and abs(side) < 1e60 for side in operands):
         return float(abs(operands[0] - operands[1]))
     return 0
@@ -150,7 +148,7 @@ def _hook(name: str, *args: ast.expr | int | str) -> ast.expr:
 
 
 def _is_repeatable(node: ast.expr) -> bool:
-    """Whether evaluating `node` twice does no harm."""
+    """Whether `node` can be evaluated twice without side effects."""
     return not any(
         isinstance(each, ast.NamedExpr | ast.Await | ast.Yield)
         or (
@@ -167,7 +165,7 @@ def _first_assignments(function: ast.AST) -> dict[str, int]:
 
 
 class _TraceInstrumenter(ast.NodeTransformer):
-    """Adds the tracer's hooks to function bodies. The rest runs on import, before any test."""
+    """Adds the tracer's hooks to function bodies only, since other code runs once, on import."""
 
     def __init__(self, sites: list[Site], watched: Container[object]) -> None:
         self.sites, self.watched = sites, watched

@@ -12,19 +12,19 @@ from .variants import SourceEdit
 
 
 class Triggers:
-    """Finds a mutant's *triggers*: it has no effect unless one of those statements runs."""
+    """Finds a mutant's *triggers*: statements of which one must run for it to have an effect."""
 
     def __init__(self, tree: ast.Module, sites: list[Site], spans: Spans) -> None:
         self._tree, self._spans = tree, spans
         self._statements = [site for site in sites if isinstance(site.node, ast.stmt)]
         self._places = [spans.of(site.node) for site in self._statements]
         self._readers: defaultdict[str, set[int]] = defaultdict(set)
-        """By name, or by `.attribute`, the statements in functions that mention it."""
+        """For each `name` or `.attribute`, the statements in functions that mention it."""
         for site in self._statements:
             for name in _own_names(site.node):
                 self._readers[name].add(site.statement)
         self._at_import: defaultdict[str, list[ast.stmt]] = defaultdict(list)
-        """By name, the module-level statements that read it."""
+        """For each name, the module-level statements that read it."""
         for node in tree.body:
             for name in _own_names(node) - _assigned(node):
                 self._at_import[name].append(node)
@@ -48,12 +48,12 @@ class Triggers:
         return self._of_statement(node, owner) if node else None
 
     def _follow(self, node: ast.stmt, owner: ast.ClassDef | None) -> frozenset[int] | None:
-        """Find a function's statements, or those that read an assigned name, even indirectly."""
+        """Find the triggers of `node`: a function's body, or the readers of the names assigned."""
         if isinstance(node, Function):
             return self._within(node) or None
         if not (names := [*_assigned(node)]):
             return None
-        if owner:  # Where no code reads the attribute, a library or a test may.
+        if owner:  # A class attribute that no statement reads may be read by a library or a test.
             readers = frozenset(each for name in names for each in self._readers[f".{name}"])
             return None if owner.decorator_list else readers or None
         found = set[int]()

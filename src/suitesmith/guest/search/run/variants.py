@@ -29,7 +29,7 @@ class SourceEdit(NamedTuple):
 
 
 class Variant:
-    """A context in which the module has other code, or other globals."""
+    """A context manager that swaps other code objects, or other globals, into the module."""
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class Variants:
         return isinstance(self._spans.statement_at(self._tree, mutant.start)[0], Function)
 
     def load(self, mutant: SourceEdit) -> Variant:
-        """Make the mutant's variant. For one in a function's body, compile only that function."""
+        """Build a mutant's variant. If it is in a function's body, compile only that function."""
         source, spans = self._source, self._spans
         for function, owner in self._definitions:
             start, end = spans.start_of(function.lineno), spans.of(function)[1]
@@ -104,7 +104,7 @@ class Variants:
         return self._reload(source[: mutant.start] + mutant.replacement + source[mutant.end :])
 
     def _reload(self, source: str) -> Variant:
-        """Run `source` in the module's globals, keep the result, and restore the old globals."""
+        """Run `source` in the module's globals, save them as a variant, and restore the old."""
         names = vars(self._module)
         with Variant({}, [], names):
             exec(self._compile(source), names)

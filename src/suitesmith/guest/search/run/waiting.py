@@ -1,4 +1,4 @@
-"""Detecting at once that code would wait for ever: on an empty queue with no other thread, say.
+"""Detecting at once that code would block forever, as on an empty queue with no other thread.
 
 The guard's timer would find that out too, but only after a quarter of a second each time.
 """

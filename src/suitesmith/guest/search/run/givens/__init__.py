@@ -1,7 +1,7 @@
-"""A case's surroundings. Each kind, called a *given*, has a file and a line in `Surroundings`.
+"""A case's surroundings. Each kind, a *given*, has a module here and an entry in `Surroundings`.
 
-The first call of every case holds its *settings*: which variables are set, which files exist, what
-is patched. They are varied and shrunk like any argument.
+The first call of every case holds its *settings*: which environment variables are set, which files
+exist, what is patched. The search varies and shrinks settings like any other argument.
 """
 
 import ast
@@ -67,7 +67,7 @@ class Surroundings:
         return self._parameters[setting]
 
     def begin(self, namespace: Namespace, *, writing: bool = False) -> ExecutionState:
-        """Make the state for a new execution. With `writing`, it also writes the test."""
+        """Make the state for a new execution. With `writing`, it collects the test's source."""
         context = self.context
         state = context.state = ExecutionState(namespace, self._observer, self._files.folder)
         if writing:
@@ -119,7 +119,7 @@ class Surroundings:
 
     @contextlib.contextmanager
     def as_at_import(self) -> Iterator[None]:
-        """Restore the folder and variables of import time, for a reload. Errors are swallowed."""
+        """Restore the import-time folder and environment, to reload a mutant. Swallow errors."""
         guard = self.context.guard
         listeners, guard.listeners = guard.listeners, {}
         self.begin({})

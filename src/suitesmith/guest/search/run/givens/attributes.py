@@ -1,5 +1,5 @@
-"""What a test sets with `monkeypatch.setattr`: the command line, standard input, the platform,
-and as a last resort the module's public flags, such as `DEBUG`."""
+"""Values that a test sets with `monkeypatch.setattr`: `sys.argv`, `sys.stdin`, `sys.platform`, and
+as a last resort the module's public flags, such as `DEBUG`."""
 
 import ast
 import io
@@ -39,7 +39,7 @@ class Attributes(Given):
             def noted(*args: Any) -> Any:
                 if self.context.guard.active and args[1:] == (0,) and target == _ARGV:
                     self.touch()
-                    self._name_was_read = True  # argparse reads it for its usage message.
+                    self._name_was_read = True  # argparse reads `argv[0]` for its usage message.
                 elif self.context.guard.active:
                     self._reached[target] = None
                     self.touch().requests.append(SettingRequest(self.setting(target), "optional"))

@@ -1,4 +1,4 @@
-"""What the parts of a case's surroundings have in common."""
+"""`Given`, the base class of each kind of surroundings, and helpers for finding callees."""
 
 import ast
 import functools
@@ -20,15 +20,15 @@ _ABSENT = object()
 
 
 class GivenContext:
-    """What every given can see: the project, the guard, and the execution in progress."""
+    """The state that all givens share: the project, the guard, and the execution in progress."""
 
     def __init__(self, classes: Classes, guard: Guard, folder: str) -> None:
         self.classes, self.project, self.guard = classes, classes.project, guard
         self.folder = folder
-        """The working folder, which a test has as `tmp_path`."""
+        """The working folder, which becomes `tmp_path` in the written test."""
         self.state: ExecutionState
         self.touched: dict[Given, None] = {}
-        """The givens that have something to note or to undo after this execution."""
+        """The givens that this execution used, whose `tear_down` must run."""
         self.undo: list[Callable[[], object]] = []
         self._modules = self.project.modules()
         own = [*vars(self.project.module).values()]
@@ -73,16 +73,16 @@ _GUEST = (__package__ or "").partition(".search.")[0]
 
 
 class Given:
-    """One part of the surroundings. Its settings are named `prefix detail`: "variable HOME"."""
+    """One kind of surroundings. Its settings are named "<prefix> <detail>": "variable HOME"."""
 
     prefix = ""
 
     def __init__(self, context: GivenContext) -> None:
-        """A subclass installs the hooks that show when the code uses its part."""
+        """Subclasses install hooks here, to detect when the code uses their given."""
         self.context = context
 
     def suggested_settings(self, code: list[ast.AST]) -> Iterator[str]:
-        """Yield the settings to try on `code` that no execution requests, such as a platform."""
+        """Yield settings that `code` suggests but no hook can detect, such as the platform."""
         return iter(())
 
     def last_resort_settings(self, code: list[ast.AST]) -> Iterator[str]:
@@ -94,13 +94,13 @@ class Given:
         raise NotImplementedError
 
     def set_up(self, detail: str, value: Any) -> None:
-        """Apply a setting. `value` is the case's data, not yet built into a live value."""
+        """Apply a setting. `value` is still case data: `state.build` makes the real object."""
 
     def tear_down(self) -> None:
-        """Observe what the code did to this part, write the test's lines for it, and undo it."""
+        """Record the code's side effects, write the test's lines for this given, and reset it."""
 
     def touch(self) -> ExecutionState:
-        """Mark this part as used, so that `tear_down` is called, and return the current state."""
+        """Mark this given as used, so that its `tear_down` runs, and return the current state."""
         self.context.touched[self] = None
         return self.context.state
 
@@ -109,7 +109,7 @@ class Given:
 
 
 class Callee(NamedTuple):
-    """The function that a call in the project's code refers to, as a target for `patch`."""
+    """A function that the project's code calls, named so that `patch` can replace it."""
 
     module: ModuleType
     path: str
@@ -129,7 +129,7 @@ class Callee(NamedTuple):
 
 
 def callee_of(frame: FrameType) -> Callee | None:
-    """Find what `frame` is calling, if the code reaches it through its module's globals."""
+    """Find the function that `frame` is calling; None unless it is named through a global."""
     return _callee(frame.f_code, frame.f_lasti, module_name_of(frame))
 
 

@@ -16,9 +16,8 @@ from .patches import Patches
 
 CLOCK = "clock"
 _CLOCKS = {False: (946_728_000.0, 0.0), True: (3_203_745_643.0, 0.3)}
-"""The start time and the seconds between two readings, by whether the run is perturbed. One is a
-day in 2000 on an infinitely fast machine, and the other a day in 2071 on a very slow one. A result
-that is the same for both does not depend on the clock."""
+"""`(start time, seconds per read)` of the fake clock: in 2000 and stopped for a normal run, in 2071
+and fast-moving for a perturbed one. A result that is equal on both ignores the clock."""
 _STOPWATCHES = ("monotonic", "perf_counter")
 _COUNTERS = ("time", *_STOPWATCHES)
 _STEP = "step"
@@ -84,12 +83,12 @@ class Clock(Given):
             self._readers[callee.target] = callee
         state.used.add(self.prefix)
         state.requests.append(SettingRequest(self.prefix, "stabilising"))
-        # Libraries' readings may not matter, and a perturbed run shows whether a stopwatch's do.
+        # For library reads and stopwatches, let the perturbed run decide whether they matter.
         state.reads_clock |= self.context.project.has_frame(frame) and name not in _STOPWATCHES
         if self._moment is None:
             return self._now
         seconds = self._moment.replace(tzinfo=datetime.UTC).timestamp()
-        if name not in _COUNTERS:  # `now()` shows the moment itself, whatever the zone.
+        if name not in _COUNTERS:  # `now()` must return the frozen time in any time zone.
             return self._moment.timestamp() if callee and callee.is_local_time else seconds
         self._readings += 1
         if self._readings > 1:

@@ -1,5 +1,5 @@
-"""Environment variables. The code sees those that the project's own test set-up gives it, and
-those of the case, but never this machine's."""
+"""Environment variables. The code sees only those set by the case or by the project's own test
+set-up, never this machine's."""
 
 import contextlib
 import os
@@ -16,7 +16,7 @@ from .base import Given, GivenContext, position_of
 
 _WRAPPER_MODULES = ("os", "posixpath", "pathlib", "collections.abc", "_collections_abc")
 _KEPT = ("TMPDIR", "LANG", "LC_ALL", "LC_CTYPE")
-"""The variables that stay set, since Python itself goes on reading them."""
+"""The machine's variables that are not removed, since Python itself reads them."""
 _MAX_UNSET = 3
 """The most variables that a test deletes one by one. For more, it clears the environment."""
 _PATCH = ("import os", "from unittest.mock import patch")
@@ -59,7 +59,7 @@ class Environment(Given):
         kind.__getitem__, kind.__iter__ = get_item, iterate
 
     def _reader(self) -> Any:
-        """Find the frame that is reading the environment, if it is the project's."""
+        """Find the frame that is reading the environment; None unless it is project code."""
         frames = self.context.frames()
         outer = (f for f in frames if not module_name_of(f).startswith(_WRAPPER_MODULES))
         frame = next(outer, None)
@@ -69,7 +69,7 @@ class Environment(Given):
         if not name or "=" in name or not name.isprintable():
             return
         if not (frame := self._reader()):
-            if name == "HOME" or name.startswith("XDG_"):  # Or a library would use real folders.
+            if name == "HOME" or name.startswith("XDG_"):  # Keep libraries out of the real home.
                 self.touch()
                 self._read[name] = None
             return

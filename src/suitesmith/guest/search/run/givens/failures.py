@@ -1,4 +1,4 @@
-"""Failures that the code catches. A test makes the call in the `try` block raise one."""
+"""Injected failures: to reach an `except` block, a test patches a call in the `try` to raise."""
 
 import ast
 import inspect
@@ -34,7 +34,7 @@ class Failures(Given):
         return map(self.setting, self._errors)
 
     def _may_fail(self, path: str) -> bool:
-        """Whether a test may make this call fail. It must be another module's function.
+        """Whether a test may patch the function at `path` to raise. It must be from another module.
 
         Database queries, logging and the standard library's pure functions never qualify.
         """
@@ -67,7 +67,7 @@ class Failures(Given):
 
 
 def _is_on_instance(callee: Any) -> bool:
-    """Whether it is a method of an object that may not let its attributes be set."""
+    """Whether `callee` is bound to an object that may refuse `setattr`, and so a patch."""
     owner = getattr(callee, "__self__", None)
     if inspect.ismethod(callee):
         return not hasattr(owner, "__dict__")

@@ -1,4 +1,4 @@
-"""Files. The code works in an empty folder, which the test has as `tmp_path`."""
+"""Files. The code runs in an empty folder, which becomes `tmp_path` in the written test."""
 
 import contextlib
 import json
@@ -50,12 +50,11 @@ class Files(Given):
         self._chmodded: set[str] = set()
         self._spellings: dict[str, str] = {}
         self._descriptors = _open_descriptors()
-        """The search's own file descriptors. Code that opened one by its number would close it."""
+        """The search's own descriptors, which the code would close if it ran `open(3)`."""
         self._open_before: set[int] | None = None
         """The descriptors that were open when this execution first used a file."""
         self.is_perturbed = False
         self._used_cwd = False
-        """Whether the code used its working folder."""
         words = [w for w in constants_in([context.classes.facts.main.tree]) if type(w) is str]
         endings = [w.lstrip("*") for w in words if w.lstrip("*")[:1] == "." and w[2:].isalnum()]
         self._names = ["notes.txt", "docs/guide.md", *(f"sample{end}" for end in endings[:5])]
@@ -117,7 +116,7 @@ class Files(Given):
             self._temporary_paths.append(whole)
         if any(is_within(whole, each) for each in self._temporary_paths):
             self.touch()
-            self._patches.request_patch("stabilising")  # Its name is random.
+            self._patches.request_patch("stabilising")  # Temporary names are random.
         elif is_within(whole, folder):
             self._used_cwd |= not os.path.isabs(path)
             self._on_access_inside(access, name := whole[len(folder) + 1 :])
@@ -171,7 +170,7 @@ class Files(Given):
                 request(os.path.dirname(name), None)
 
     def _reject_case_clash(self, name: str) -> None:
-        """Stop if two names differ only in letter case: they are one file on macOS."""
+        """Stop the execution if two names differ only in case: on macOS they are one file."""
         for part in name.split("/"):
             if self._spellings.setdefault(part.casefold(), part) != part:
                 self.context.guard.stop(cannot_build("files"))

@@ -1,6 +1,6 @@
-"""State that outlives a call: globals, attributes of classes, caches and the decimal context.
+"""Global state that outlives a call: globals, class attributes, caches and the decimal context.
 
-Each execution starts from the state after import, and a test that changes it puts it back.
+Each execution starts from the state just after import. A test that changes it also restores it.
 """
 
 import collections
@@ -18,7 +18,7 @@ from .base import Given, GivenContext
 
 _CONTAINERS = (dict, list, set, collections.deque)
 _MAX_CONTAINER_SIZE, _MAX_ITEMS = 500, 4000
-"""The most items to watch in one container, and in all. Larger ones are assumed to be constant."""
+"""The most items to watch in one container, and in total. The rest is assumed not to change."""
 _ABSENT = object()
 _DECIMAL_FIXTURE = """@pytest.fixture
 def own_decimal_context():
@@ -32,7 +32,7 @@ class _StateHolder(NamedTuple):
 
     module: str
     path: str
-    """The dotted path, within the module, of the variable that a test must patch to protect it."""
+    """The dotted path, within the module, of the variable that a test patches to restore it."""
     owner: Any
     """The module or class, if `live` is its `vars`. None for a container or an instance."""
     live: Any
@@ -73,7 +73,7 @@ class _GlobalsSnapshot:
     def _in_value(self, module: str, path: str, value: Any, depth: int) -> Iterator[_StateHolder]:
         kind, live = type(value), value
         if kind.__module__ not in ("builtins", "collections") and not self._project.defines(kind):
-            return  # A library's own book-keeping.
+            return  # Don't watch the internal state of a library's objects.
         if not issubclass(kind, _CONTAINERS):
             is_instance = self._project.defines(kind) and not issubclass(kind, type)
             live = inspect.getattr_static(value, "__dict__", None) and is_instance and vars(value)
@@ -96,8 +96,7 @@ class GlobalState(Given):
     def __init__(self, context: GivenContext) -> None:
         super().__init__(context)
         self._snapshots: dict[int, _GlobalsSnapshot] = {}
-        """A snapshot for each set of the module's globals, by `id`. A reloaded mutant has its own
-        set."""
+        """Snapshots by the `id` of the module's namespace. A reloaded mutant has its own."""
         self._snapshot: _GlobalsSnapshot
         self._decimal = decimal.getcontext().copy()
         self._path = list(sys.path)
@@ -185,7 +184,7 @@ class GlobalState(Given):
 
 
 def _changed_parts(old: Any, new: Any) -> dict[str, Any]:
-    """Pick what to check: the entries that a filled dict has gained, or else the whole value."""
+    """Map subscripts to values to check: a non-empty dict's changed entries, else "" to `new`."""
     if isinstance(old, dict) and isinstance(new, dict) and old and old.keys() <= new.keys():
         keys = [key for key, value in new.items() if old.get(key, _ABSENT) is not value]
         if keys and all(type(key) in (str, int) for key in keys):
@@ -208,7 +207,7 @@ def _copy(live: Any) -> Any:
 def _equal(first: Any, second: Any) -> bool:
     try:
         return bool(first == second)
-    except Exception:  # `==` skips identical items, so one of them must have been replaced.
+    except Exception:  # `==` skips identical items, so an error means that an item was replaced.
         return False
 
 
@@ -222,7 +221,7 @@ def _restore(holder: _StateHolder, before: Any) -> None:
             live.extend(before)
         return
     for name in [name for name in live if name not in before and not name.startswith("__")]:
-        if not inspect.ismodule(live[name]):  # A submodule that has been imported since.
+        if not inspect.ismodule(live[name]):  # Keep any submodule imported since the snapshot.
             delattr(holder.owner, name)
     for name, value in before.items():
         if live.get(name, _ABSENT) is not value:

@@ -1,4 +1,4 @@
-"""Facts about this machine and this Python, which no test may expect."""
+"""Values specific to this machine or this Python, which no test may assert."""
 
 import builtins
 import contextlib
@@ -31,9 +31,9 @@ def machine_strings(project: LoadedProject) -> list[str]:
 
 @contextlib.contextmanager
 def shifted_hashes(project: LoadedProject) -> Iterator[None]:
-    """Make `hash` give the project other values, as another version of Python may.
+    """Make `hash` return different values to project code, as another Python version may.
 
-    `__hash__` methods get the usual ones, or the dicts that were filled on import would break.
+    Calls from `__hash__` methods are unchanged, or dicts that were filled on import would break.
     """
     real = builtins.hash
 

@@ -39,7 +39,7 @@ class Patches(Given):
         self.require(_REASONS[event])
 
     def _on_socket(self, _: str, args: tuple[Any, ...]) -> None:
-        if args[1] != socket.AF_UNIX:  # asyncio needs a pair of these.
+        if args[1] != socket.AF_UNIX:  # asyncio's event loop needs a Unix socket pair.
             self.require("needs the network")
 
     def _watch_sleep(self) -> None:
@@ -58,7 +58,7 @@ class Patches(Given):
             self.context.substitute(asyncio, "sleep", checked_async_sleep)
 
     def on_watched_call(self, callee: Any) -> Any:
-        """Stop the execution if one of `watched_calls` is made without a patch."""
+        """Stop the execution if `callee`, from one of the `watched_calls`, is not patched."""
         if type(callee) is not _Patch and self.context.guard.active:
             self.require("depends on this machine")
         return callee
@@ -69,14 +69,14 @@ class Patches(Given):
         self.context.guard.stop(problem)
 
     def request_patch(self, urgency: Urgency) -> None:
-        """Ask for a patch of the call that the module is making, if its results are known."""
+        """Request a patch for the call in progress, if `RESULTS` lists that function."""
         names = vars(self.context.project.module)
         frame = next((each for each in self.context.frames() if each.f_globals is names), None)
         if frame and (callee := callee_of(frame)) and _path_in(RESULTS, callee.value):
             self.context.state.requests.append(SettingRequest(self.setting(callee.target), urgency))
 
     def usage(self, detail: str) -> Usage:
-        """Describe the call's result: by the examples for it, and by how the module uses it."""
+        """Describe the patch's return value, from `RESULTS` and from how the module uses it."""
         module, facts = self.context.project.module, self.context.classes.facts.main
         usage, path = Usage(), _path_in(RESULTS, _patched_function(detail))
         for position, node in calls_in(module).items():
@@ -98,7 +98,7 @@ class Patches(Given):
 
 
 class _Patch:
-    """A function that returns a fixed result. It is much quicker to make than a real mock."""
+    """A stub that returns a fixed result. It is much faster to create than a `Mock`."""
 
     def __init__(self, given: Given, target: str, result: Any, is_async: bool) -> None:
         self._given, self._target, self._result, self._is_async = given, target, result, is_async
@@ -125,7 +125,7 @@ def watched_calls(module: Any) -> set[Position]:
 
 
 def _path_in(table: Mapping[str, object], function: Any) -> str:
-    """Find the name under which `table` lists `function`. It is empty if there is none."""
+    """Find the dotted name under which `table` lists `function`; "" if it is not listed."""
     if not callable(function):
         return ""
     return next((path for path in table if _function_at(path) is function), "")

@@ -1,4 +1,4 @@
-"""Globals that name a real file or folder, such as `UPLOADS`. A test moves them to `tmp_path`."""
+"""Globals that hold an absolute path, such as `UPLOADS`. A test points them into `tmp_path`."""
 
 import contextlib
 import os
@@ -36,15 +36,15 @@ class PathGlobals(Given):
                 if os.path.isabs(value) and str(value) != "/":
                     yield f"{path}.{name}", (owner, value)
             elif not depth and self._may_be_set(value if kind is type else kind):
-                with contextlib.suppress(TypeError):  # It has slots.
+                with contextlib.suppress(TypeError):  # `value` has no `__dict__`.
                     yield from self._paths_in(f"{path}.{name}", value, depth + 1)
 
     def _may_be_set(self, kind: type) -> bool:
-        """Whether it is a class of the project's that is not frozen."""
+        """Whether `kind` is a project class whose attributes can be set (it is not frozen)."""
         return self.context.project.defines(kind) and "__setattr__" not in vars(kind)
 
     def request_move(self, path: str) -> None:
-        """Request that the globals whose paths contain `path` be moved, the longest path first."""
+        """Request moving into `tmp_path` the two globals whose paths most closely hold `path`."""
         leading = [name for name, (_, at) in self._places.items() if is_within(path, str(at))]
         leading.sort(key=lambda name: -len(str(self._places[name][1])))
         self.context.state.requests += [
@@ -52,7 +52,7 @@ class PathGlobals(Given):
         ]
 
     def usage(self, detail: str) -> Usage:
-        """Describe the path's name in `tmp_path`. An existing folder becomes `tmp_path` itself."""
+        """Describe the new name inside `tmp_path`. An existing folder maps to `tmp_path` itself."""
         path = str(self._places[detail][1])
         is_given = detail == TEMPORARY or os.path.isdir(path)
         return one_of("" if is_given else os.path.basename(path.rstrip("/")))

@@ -1,8 +1,8 @@
 """Globals that the project read from this machine on import. An autouse fixture pins them.
 
-A value from an environment variable or a file in the home folder is pinned to what it is in the
-sandbox, which lacks those. A value from private data is replaced with a made-up one. A logger that
-writes to a real file is turned off.
+A value from an environment variable or a file in the home folder is pinned to its value in the
+sandbox, which has neither. A value from private data is replaced with a fake. A logger that writes
+to a real file is disabled.
 """
 
 import ast
@@ -65,7 +65,7 @@ class GlobalSettings(Given):
                     self._pins.append(place._replace(value=value))
 
     def _places(self, path: str, scope: Any) -> Iterator[_Pin]:
-        """Yield a pin for each tainted value in a module or a class."""
+        """Yield a `_Pin` for each value in a module or class that came from this machine."""
         for name, value in list(vars(scope).items()):
             is_private, inner = name in self._private, f"{path}.{name}"
             if inspect.isclass(value):
@@ -88,7 +88,7 @@ class GlobalSettings(Given):
                     yield _Pin(inner, scope, name, value, is_private)
 
     def _has_settable_attributes(self, value: Any) -> bool:
-        """Whether it is an instance of the project's whose attributes can be set."""
+        """Whether `value` is an instance of a project class, and its attributes can be set."""
         if not self.context.project.defines(type(value)) or not getattr(value, "__dict__", None):
             return False
         try:
@@ -98,7 +98,7 @@ class GlobalSettings(Given):
         return True
 
     def _made_up(self, name: object, value: Any) -> Any:
-        """Make up a value like `value`, keeping only literals that are in the project's code."""
+        """Make a fake of `value`. Only literals that appear in the project's source are kept."""
         if type(value) is dict:
             known = {k: self._made_up(k, item) for k, item in value.items() if k in self._public}
             others = [item for key, item in value.items() if key not in known][:_MAX_ITEMS]
