@@ -15,7 +15,7 @@ _HOOKS = {
 def hidden_from_pytest(
     imports: list[str], code: str, settings: PytestSettings
 ) -> tuple[list[str], str]:
-    """Alias such names in `imports` and `code`: `from lab import test_flag as lab_test_flag`."""
+    """Alias each name that pytest would collect: `from lab import test_flag as lab_test_flag`."""
 
     def is_special(name: str) -> bool:
         return name in _HOOKS or settings.is_test_function(name) or settings.is_test_class(name)

@@ -15,9 +15,9 @@ from suitesmith.suites.script import Script
 def assemble(
     reports: Sequence[Report], draft: str = "", taken: Iterable[str] = ()
 ) -> tuple[str, list[Test]]:
-    """Build a test file from `draft` and then the reports' cases. Also return the added tests.
+    """Build a test file from `draft` followed by the reports' cases.
 
-    Their names avoid those in `taken`.
+    Also return the added tests, whose names avoid those in `taken`.
     """
     script = Script(draft)
     tests = lay_out(reports, {*taken, *(getattr(node, "name", "") for node in script.tree.body)})
@@ -35,7 +35,7 @@ def without_unreliable(suites: SuiteRunner, reports: Sequence[Report]) -> list[R
         """The checks that fail; None if the whole run breaks, as on a crash or a timeout."""
         try:
             suite, tests = assemble(some)
-        except (SyntaxError, ValueError):  # A value's own `repr` may be anything.
+        except (SyntaxError, ValueError):  # A custom `repr` may not be valid Python.
             return None
         if not tests:
             return set()

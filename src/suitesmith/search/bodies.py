@@ -18,11 +18,11 @@ from suitesmith.guest.search.model.cases import INSIDE
 from suitesmith.search.reports import FoundCase, Step
 
 _READ_ONCE = ("list({})", "list(itertools.islice({}, 10))")
-"""The conversions that consume an iterator, so a test may apply them only once."""
+"""The views that consume an iterator, which a test can therefore apply only once."""
 _OPERATION = re.compile(r"[})] (in|[-+*/%&|^@<>=!]+) [\w{]")
 """Matches a template such as `{self} + {0}`, which needs parentheses before it is compared."""
 _LOCAL = re.compile(rf"\b(tmp_path|mock_\w+|{SUBJECT})\b")
-"""A value that mentions one of these exists only inside the test, so it can't go into a table."""
+"""Matches a test's local variables. A value that uses one can't go into `parametrize`."""
 _RESERVED = {
     *dir(builtins),
     *keyword.kwlist,
@@ -43,7 +43,7 @@ class Cell(NamedTuple):
 
 
 Columns = Mapping[int, str]
-"""The cells that become test parameters: each one's index, and the operator for all its rows."""
+"""Maps the index of each cell that becomes a test parameter to its operator, `==` or `is`."""
 
 
 class Body(NamedTuple):
@@ -110,8 +110,6 @@ def _pattern(message: str) -> str:
 
 
 class _BodyWriter:
-    """Writes the lines of one test body, and collects its cells."""
-
     def __init__(self, taken: Set[str], columns: Columns | None) -> None:
         self._columns = columns
         self.cells: list[Cell] = []
@@ -153,7 +151,7 @@ class _BodyWriter:
         for name, by_keyword, value in step.arguments:
             count = len(self.cells)
             text = _with_subject(self.value(name, value)[0], subject)
-            if name in changed:  # It needs a name, so that the test can look at it afterwards.
+            if name in changed:  # Use a variable, so that the test can check the mutation.
                 variable = self.cells[-1].column if len(self.cells) > count else self.name(name)
                 if variable != text:
                     yield f"{variable} = {text}"

@@ -16,7 +16,7 @@ from suitesmith.search.reports import Report
 from suitesmith.search.trying import SECONDS, SuiteRunner
 
 _BATCH_SECONDS = 1800
-"""The timeout of a batch without a budget. Only a search that the code has broken reaches it."""
+"""The timeout of a batch when there is no `--budget`. Only a search that hangs reaches it."""
 _PLUGIN = "suitesmith.guest.search.module_search"
 
 
@@ -25,7 +25,7 @@ class SearchStoppedError(HarnessError):
 
 
 class SearchInterrupted(KeyboardInterrupt):
-    """Ctrl-C, with the reports of the batches that were finished."""
+    """Ctrl-C during the search. It carries the reports of the finished batches."""
 
     def __init__(self, reports: list[Report]) -> None:
         self.reports = reports

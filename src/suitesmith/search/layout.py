@@ -25,7 +25,7 @@ _HELPERS = {
         "async def enter(manager):\n    async with manager as entered:\n        return entered\n"
     ),
 }
-"""Each helper function, keyed by the text that calls it."""
+"""The source of each helper function, keyed by the text that shows a test calls it."""
 _HELPER_NAMES = ("collect", "enter", "stopped_at", "filled", "stream_of", "copy_calls")
 """The names of `_HELPERS`, and of the helpers that the guest may put in `FoundCase.helpers`."""
 
@@ -34,7 +34,7 @@ class Test(NamedTuple):
     name: str
     text: str
     checks: tuple[Check, ...]
-    """One for each case that pytest collects."""
+    """One for each pytest case: each row if the test is parametrized, else just one."""
     ids: tuple[str, ...] = ()
     """The id of each row, if the test is parametrized."""
 
@@ -42,7 +42,7 @@ class Test(NamedTuple):
 def lay_out(reports: Sequence[Report], taken: Set[str] = frozenset()) -> list[Test]:
     """Turn the reports' cases into tests, with names that are not in `taken`."""
     imports = {line for report in reports for check in report.checks for line in check.imports}
-    bound = {*_MODULES, *_FIXTURES, *_HELPER_NAMES}  # The file's globals, which no local may hide.
+    bound = {*_MODULES, *_FIXTURES, *_HELPER_NAMES}  # Globals that locals must not shadow.
     bound |= {re.split(r"[ .]", line)[-1] for line in imports}
     bound |= {line.split()[1].partition(".")[0] for line in imports if line.startswith("import")}
     used = set(taken)
@@ -96,8 +96,6 @@ def _names_in(code: str) -> set[str]:
 
 
 class _UnnamedTest(NamedTuple):
-    """A test that has yet to be given a unique name."""
-
     names: Iterator[str]
     """Candidate names, the best first."""
     decorators: str

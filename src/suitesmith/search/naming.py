@@ -28,7 +28,7 @@ _BUILTIN_RESULTS = {"iter": "the items", "reversed": "the items", "len": "the le
 _SETS_ATTRIBUTES = "sets_its_attributes"
 _SMALL_WORDS = {"a", "an", "the", "of", "to", "on", "in", "for", "and", "or", "with", "if", "by"}
 _METHOD_CALL = re.compile(r"\.\w+\(")
-"""A condition that calls a method makes a poor name, so the error's message is used instead."""
+"""Matches a method call in a label. It makes a poor name, so the error's message is used."""
 _FITS_IN_A_NAME = re.compile(r"([\w .,=<>!()*+%-]|\[\]|'[\w -]*'){1,44}")
 """Matches a label that still makes sense in snake case, as `n <= 0` does and `s[1:]` doesn't."""
 
@@ -38,7 +38,7 @@ def names_for(report: Report, cases: Sequence[FoundCase]) -> Iterator[str]:
     case, method = cases[0], report.name.rpartition(".")[2].strip("_")
     stem = f"test_{snake_case(report.name)}"
     if len(case.steps) > 1 and case.steps[0].constructs and case.steps[0].name == report.name:
-        method = case.steps[-1].name  # A class's own report tests inherited methods and attributes.
+        method = case.steps[-1].name  # Name the inherited method or attribute that is tested.
         stem += f"_{snake_case(method)}"
         report = replace(report, cases=tuple(c for c in report.cases if c.steps[-1].name == method))
     raises = bool(case.steps[-1].raises)
@@ -55,7 +55,7 @@ def names_for(report: Report, cases: Sequence[FoundCase]) -> Iterator[str]:
         fits = len("_".join((stem, what, when))) <= _MAX_NAME
         candidates.append((what if fits or not raises else brief, when))
     if what or not any(DOCUMENTED in each.labels or TYPICAL in each.labels for each in others):
-        candidates.append((what,))  # The bare name is for the main test.
+        candidates.append((what,))  # Reserve the name with no suffix for the main test.
     candidates += [(brief, when) for when in _values(cases, others, method)]
     if not what and (word := _returned_word(cases)):
         candidates.append((f"returns_{word}",))
@@ -70,7 +70,7 @@ def names_for(report: Report, cases: Sequence[FoundCase]) -> Iterator[str]:
 def _circumstances(
     cases: Sequence[FoundCase], others: Sequence[FoundCase], method: str
 ) -> Iterator[str]:
-    """Yield the "when" parts of a name: what `cases` share and `others` may lack, best first."""
+    """Yield name suffixes that tell `cases` from `others`, like `when_n_is_0`, best first."""
     case = cases[0]
     shared = [label for label in case.labels if all(label in each.labels for each in cases)]
     specific = [label for label in shared if label not in (DOCUMENTED, TYPICAL)]
@@ -99,7 +99,7 @@ def _circumstances(
 
 
 def _shared_tags(cases: Sequence[FoundCase], others: Sequence[FoundCase]) -> Iterator[str]:
-    """Yield the tags that all `cases` have. Skip `without X` unless another has `with X set`."""
+    """Yield the tags of all `cases`. Skip `without X` unless one of `others` sets `X`."""
     rival_tags = {tag for each in others for tag in each.tags}
     for tag in (tag for tag in cases[0].tags if all(tag in each.tags for each in cases)):
         variable = re.fullmatch(r"without (\w+)", tag)
@@ -159,7 +159,7 @@ def _described(case: FoundCase, method: str) -> Iterator[str]:
 
 
 def _message_words(step: Step) -> str:
-    """The first words of an error's message, up to a natural break or a quoted argument."""
+    """Take the first words of an error message for a test's name, without argument values."""
     given = snake_case(" ".join(text for *_, text in step.arguments)).split("_")
     start = re.split(r"[:.,] ", step.message or "")[0]
     words = snake_case(" ".join(re.findall(r"[A-Za-z_]{2,}", start))).split("_")
@@ -235,7 +235,7 @@ def _returned_word(cases: Sequence[FoundCase]) -> str:
 
 
 def _when(label: str) -> str:
-    """Turn a label into the end of a name, as `n <= 0` into `when_n_at_most_0`; empty if unfit."""
+    """Turn a label like `n <= 0` into `when_n_at_most_0`; "" if it can't go in a name."""
     if not _FITS_IN_A_NAME.fullmatch(label):
         return ""
     if label.startswith(("with ", "without ")):

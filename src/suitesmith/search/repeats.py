@@ -42,7 +42,7 @@ def _claims_on_new_object(case: FoundCase) -> Iterator[object]:
         value = parameters.get(expected.replace("'", '"'), expected)
         claim = first.template, argument, view.replace("{}", read), value
         yield claim
-        if not rest:  # A test of the constructor alone is new whenever its arguments are.
+        if not rest:  # Keep a constructor-only test whenever its arguments are new.
             yield first.arguments, claim
 
 

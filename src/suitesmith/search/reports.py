@@ -6,7 +6,7 @@ from suitesmith.runner.pytest_settings import PytestSettings
 
 
 class Step(Struct, frozen=True):
-    """One call in a test, with what it did."""
+    """One call in a test, with the assertions on it."""
 
     name: str
     template: str
@@ -14,9 +14,9 @@ class Step(Struct, frozen=True):
     arguments: tuple[tuple[str, bool, str], ...]
     """For each argument: its name, whether it is passed by keyword, and its value."""
     checks: tuple[tuple[str | None, str, str, str], ...]
-    """For each assertion: what it checks, a view such as `list({})`, `==` or `is`, and the value.
+    """`(target, view, operator, expected)` for each assertion: `(None, "len({})", "==", "3")`.
 
-    What it checks is the name of an argument that the call changed, or None for the result.
+    The target is the name of an argument that the call mutated, or None for the result.
     """
     output: tuple[tuple[str, str, str, str], ...] = ()
     """Assertions on what the call printed: like `checks`, but each starts with "out" or "err"."""
@@ -26,10 +26,10 @@ class Step(Struct, frozen=True):
     Those two enter the result as a context manager, and "failing with" raises inside the block.
     """
     options: tuple[str, ...] = ()
-    """The names of the optional arguments that it passes by keyword."""
+    """The names of the optional arguments that the call passes by keyword."""
     constructs: bool = False
     rebinds: bool = False
-    """Whether later steps act on its result."""
+    """Whether later steps act on this call's result."""
     raises: str | None = None
     message: str | None = None
     details: tuple[str, ...] = ()
@@ -41,7 +41,7 @@ class FoundCase(Struct, frozen=True):
     """One test case: a call, or a constructor and then calls on its object."""
 
     labels: tuple[str, ...]
-    """Descriptions that tell it from the function's other cases, the best first."""
+    """Phrases that tell this case from the function's other cases, the best first."""
     steps: tuple[Step, ...]
     imports: tuple[str, ...]
     helpers: tuple[str, ...] = ()
@@ -51,11 +51,11 @@ class FoundCase(Struct, frozen=True):
     checks: tuple[str, ...] = ()
     """Assertions on side effects, such as files and variables. They follow the steps."""
     tags: tuple[str, ...] = ()
-    """Descriptions of its set-up, such as `with HOME set`, for use in the test's name."""
+    """Phrases about the set-up, such as `with HOME set`, for the test's name."""
     goals: frozenset[int] = frozenset()
-    """Ids of the branches that it takes (0 and up) and the mutants that it kills (negative)."""
+    """Ids of the branches that the case covers (0 and up) and the mutants it kills (negative)."""
     essential: bool = True
-    """Whether it is wanted even if other functions' tests achieve all its goals."""
+    """Whether to keep the case even if other functions' tests achieve all its goals."""
 
 
 class Contradiction(Struct, frozen=True):
@@ -81,12 +81,12 @@ class Report(Struct, frozen=True):
     cases: tuple[FoundCase, ...] = ()
     contradictions: tuple[Contradiction, ...] = ()
     skipped: str | None = None
-    """Why some or all of it has no test."""
+    """Why the function, or part of it, has no test."""
     fault: str | None = None
-    """The traceback of a fault in the search itself."""
+    """The traceback of a bug in the search itself."""
     line: int = 0
     settings: PytestSettings = PytestSettings()
-    """The pytest settings that apply to its test file, which say how tests must be named."""
+    """The project's pytest settings, which say how tests must be named."""
 
     @property
     def checks(self) -> tuple[Check, ...]:

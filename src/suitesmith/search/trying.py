@@ -27,7 +27,6 @@ class SuiteRunner(NamedTuple):
         return pytest_settings(Path(project.root), at) if project else PytestSettings()
 
     def importing_suite(self) -> str:
-        """A file that imports the module, and has one empty test."""
         name = self.settings.test_name("test_import")
         return f"import {self.task.module}\n\n\ndef {name}():\n    pass\n"
 
@@ -45,9 +44,9 @@ class SuiteRunner(NamedTuple):
         return [m for m in mutants if m.id not in verdicts or not verdicts[m.id].caught]
 
     def killers(self, suite: str, mutants: Sequence[Mutant]) -> str:
-        """Cut `suite` down to the tests that it needs for its kills; empty if it kills nothing.
+        """Cut `suite` down to the tests needed to kill `mutants`; "" if it kills none.
 
-        It stays whole if some kill needs several tests together.
+        The suite stays whole if some mutant is killed only by several tests together.
         """
         missed = self.survivors(suite, mutants)
         left, needed = [mutant for mutant in mutants if mutant not in missed], set[str]()
@@ -62,7 +61,6 @@ class SuiteRunner(NamedTuple):
 
 
 def with_only(suite: str, names: Set[str]) -> str:
-    """Remove from `suite` every test that is not in `names`."""
     script = Script(suite)
     for name, test in script.tests.items():
         if name not in names:

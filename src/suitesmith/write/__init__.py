@@ -1,4 +1,4 @@
-"""A test file for a user's module: what `suitesmith write` does."""
+"""Writing a test file for a user's module: the `suitesmith write` command."""
 
 from suitesmith.write.searching import WriteRequest
 from suitesmith.write.suite import Written, write_suite

@@ -20,7 +20,7 @@ _NOQA = "# ruff: noqa"
 
 
 def names_bound_in(text: str) -> dict[str, str]:
-    """Each global name of a module, with the code that last binds it."""
+    """Map each global name of the module `text` to the code that last binds it."""
     return dict(pair for node in top_level(parse(text)) for pair in _bindings(node))
 
 
@@ -33,7 +33,7 @@ def appended(existing: str, suite: str) -> str:
     mentioned = names_in(parse(existing))
     used = {*old, *new, *mentioned, *names_in(script.tree)}
     clashes = (name for name in new if name in old and old[name] != new[name])
-    # A name that the file reads and doesn't bind is a builtin, or comes from an `import *`.
+    # Don't shadow a name that the file reads but never binds: a builtin, or from `import *`.
     hidden = (name for name in new if name not in old and name in mentioned)
     renamed = {name: _unused(name, used) for name in (*clashes, *hidden)}
     imports: list[str] = []
@@ -50,7 +50,7 @@ def appended(existing: str, suite: str) -> str:
     for each in ast.walk(script.tree):
         if isinstance(each, ast.Name) and each.id in renamed:
             script.replace(each, renamed[each.id])
-        elif isinstance(each, ast.arg) and each.arg in renamed:  # It asks for a fixture.
+        elif isinstance(each, ast.arg) and each.arg in renamed:  # A parameter names a fixture.
             start = script.span(each)[0]  # type: ignore[arg-type]
             script.splice(start, start + len(each.arg), renamed[each.arg])
     noqa = suite.splitlines()[0] if suite.startswith(_NOQA) else ""

@@ -38,7 +38,7 @@ class Destination(NamedTuple):
         return path.exists() and any(path.is_relative_to(test.resolve()) for test in tests)
 
     def save(self, suite: str) -> None:
-        self.check()  # It may have appeared during the search.
+        self.check()  # The file may have been created during the search.
         content = suite.encode()
         if self.may_exist and not self.is_replaced:
             if _text_of(self.path) != self.text:

@@ -1,4 +1,4 @@
-"""Joining a model's draft with what the search found."""
+"""Merging a model's draft test file with the cases that the search found."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
@@ -16,7 +16,6 @@ Search = Callable[[Sequence[Mutant], Options], list[Report]]
 
 
 def missed_by_search(suites: SuiteRunner, searched: Searched) -> list[Mutant]:
-    """The wanted mutants that the search's tests don't kill."""
     return suites.survivors(assemble(searched.reports)[0], searched.wanted)
 
 

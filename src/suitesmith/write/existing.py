@@ -12,7 +12,7 @@ from suitesmith.search.trying import SuiteRunner
 def missed_by(
     suites: SuiteRunner, tests: Sequence[str], mutants: Sequence[Mutant], secrets: Secrets
 ) -> list[Mutant]:
-    """The mutants that the existing `tests` miss. Raises `FailingTestsError` if those fail."""
+    """List the mutants that the existing `tests` miss. Raise `FailingTestsError` if they fail."""
     run = suites.runner.run_project_mutants(suites.task, tests, mutants, workers=suites.workers)
     baseline, verdicts = run.baseline, run.verdicts
     if baseline.reason == "no_tests" and not tests:

@@ -16,7 +16,7 @@ _RECORDER = "suitesmith.guest.search.recording"
 _RECORDING_SECONDS = 60.0
 """How long to record the project's tests. The calls seen by then are enough to start from."""
 _MAX_TEXT, _MAX_FILE = 2**19, 2**17
-"""The size limits on examples: characters in all, and bytes in one file."""
+"""The size limits on examples: characters in total, and bytes in one file."""
 _MAX_TEST_FILES = 8
 _FENCED = re.compile(r"```py\w*\n(.*?)```", re.DOTALL)
 _INDENTED = re.compile(r"::.*\n\n((?:(?:[ \t]+.*)?\n)+)")

@@ -1,4 +1,4 @@
-"""Where a test file goes when the user has not said, under a name that pytest can collect."""
+"""Choosing a test file's default folder, and a name that pytest can collect."""
 
 from collections.abc import Set
 from pathlib import Path
@@ -11,7 +11,7 @@ from suitesmith.runner.pytest_settings import PytestSettings, pytest_settings
 def file_name(task: Task, folder: Path, taken: Set[str] = frozenset()) -> str:
     """Choose a name, not in `taken`, for the task's test file in `folder`.
 
-    Outside packages, pytest refuses two test files of one name, so no other folder may have it.
+    Outside a package it must be unique in the project, since pytest refuses duplicate basenames.
     """
     parts = task.module.split(".")
     elsewhere = set[str]()
@@ -28,7 +28,7 @@ def file_name(task: Task, folder: Path, taken: Set[str] = frozenset()) -> str:
 
 
 def default_destination(task: Task, project: Project) -> Path:
-    """A new file in the project's first test path."""
+    """Choose an unused file name in the project's first test folder."""
     root = Path(project.root)
     candidates = (root / path for path in (*pytest_settings(root).testpaths, "tests", "test"))
     folder = next(filter(Path.is_dir, candidates), root)
@@ -36,6 +36,6 @@ def default_destination(task: Task, project: Project) -> Path:
 
 
 def place_in_project(project: Project, destination: Path) -> str | None:
-    """The file's path from the project's root; None if it is outside, and so runs at the root."""
+    """Give the path of `destination` relative to the project's root; None if it is outside."""
     place, root = destination.parent.resolve() / destination.name, Path(project.root)
     return place.relative_to(root).as_posix() if place.is_relative_to(root) else None

@@ -35,10 +35,10 @@ Progress = Callable[[str], object]
 
 
 class WriteRequest(Struct, frozen=True, kw_only=True):
-    """What to write. The default is a new file for the task, in the project's first test path."""
+    """The options of `write`. By default it makes a new file in the project's first test folder."""
 
     tests: Sequence[str] | None = None
-    """Write only what these existing tests miss. They are pytest paths; empty means all tests."""
+    """Pytest paths of existing tests (empty for all). If set, write only what they miss."""
     mutants: Sequence[Mutant] | None = None
     """The mutants to kill, instead of all of the task's."""
     destination: Path | None = None
@@ -46,7 +46,7 @@ class WriteRequest(Struct, frozen=True, kw_only=True):
     """The text at `destination`, if the new tests are to be appended to it."""
     seed: int = 0
     budget: float | None = None
-    """Seconds of wall clock, of which the search gets half. With 0 there is no search."""
+    """The wall-clock limit in seconds, half of it for the search. 0 skips the search."""
     pytest_args: Sequence[str] = ()
     """Extra arguments for pytest, when it runs the existing tests."""
     workers: int | None = None
@@ -144,7 +144,7 @@ def _usable(suites: SuiteRunner, found: list[Report]) -> list[Report]:
 
 
 def _with_wanted_bugs(report: Report, request: WriteRequest) -> Report:
-    """Drop the suspected bugs that the file already has, or all if `request` names mutants."""
+    """Drop the suspected bugs that the file already tests; all of them if `mutants` is set."""
     new = (found for found in report.contradictions if found.call not in request.existing)
     return replace(report, contradictions=tuple(new) if request.mutants is None else ())
 
@@ -202,7 +202,7 @@ def _check_not_skipped(suites: SuiteRunner, existing: str) -> None:
 def _without_hazards(suites: SuiteRunner, reports: list[Report]) -> list[Report]:
     """Drop the cases that could change real files or depend on private data.
 
-    This repeats until none is found: once the case that fills a cache is gone, the next one does.
+    This repeats until clean: if a dropped case filled a cache, the next case now does that work.
     """
     suite, tests = assemble(reports)
     if not tests or not (hazards := find_hazards(suites.runner, suites.task, suite)):
@@ -214,9 +214,9 @@ def _without_hazards(suites: SuiteRunner, reports: list[Report]) -> list[Report]
 
 
 def _without_secrets(reports: list[Report], secrets: Secrets) -> list[Report]:
-    """Drop the cases whose text holds a secret.
+    """Drop the cases whose source contains a secret.
 
-    An argument copied from an example may be a secret, which no run would show as a hazard.
+    An argument copied from an example may be a secret, which running the test would not reveal.
     """
     leaks: dict[str, set[Check]] = {}
     for check in (check for report in reports for check in report.checks):

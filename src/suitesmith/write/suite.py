@@ -1,4 +1,4 @@
-"""The second half of `write`: making one file of what was found, and measuring it."""
+"""The second half of `write`: building the test file from the found cases, and scoring it."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -62,11 +62,11 @@ class Written(Struct, frozen=True, kw_only=True):
     killed_before: int
     """How many mutants the existing tests kill."""
     skipped: dict[str, str]
-    """By function, class or method, why some or all of it has no test."""
+    """Why a function, class or method is partly or wholly untested, by its name."""
     suspected: tuple[Contradiction, ...]
     notes: tuple[str, ...] = ()
     faults: dict[str, str] = {}
-    """By function, class or method, the cause of a fault in the search itself."""
+    """Tracebacks of bugs in the search itself, by the name of the function being searched."""
     is_measured: bool = True
     """False if the budget or Ctrl-C left no time for `coverage` and `survivors`."""
     is_interrupted: bool = False

@@ -1,4 +1,4 @@
-"""What `write` tells its user about one module."""
+"""The summary that `write` prints for one module."""
 
 from collections.abc import Iterator
 

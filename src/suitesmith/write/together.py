@@ -65,7 +65,7 @@ def without_clashes(
                 _breaks(broken, paths, run_with) for paths in (_files(run, broken, path), among)
             )
             if not (is_bad := next((check for check in checks if check(reports)), None)):
-                passed -= broken  # They are flaky, whatever the new file does.
+                passed -= broken  # These tests are flaky: the new file is not the cause.
                 continue
             gone = culprits(reports, is_bad)
         else:
@@ -80,7 +80,7 @@ def without_clashes(
 
 
 def _related(suites: SuiteRunner) -> list[str]:
-    """The test files that the new one is likeliest to clash with. Empty (all) if there are few."""
+    """List the test files likeliest to clash with the new one; [] (meaning all) if few exist."""
     task, path = suites.task, Path(suites.task.test_path or "")
     if not task.project:
         return []
@@ -111,13 +111,13 @@ def _first_run(
 
 
 def _named_as(earlier: SuiteRun, run: SuiteRun) -> SuiteRun:
-    """Give the cases of `run` their names in `earlier`, since parameter ids can vary by run."""
+    """Rename the cases of `run` to match `earlier`, since parameter ids can vary between runs."""
     pairs = zip(run.cases, as_named_in(earlier.names, run.names), strict=True)
     return replace(run, cases=tuple(replace(case, name=name) for case, name in pairs))
 
 
 def _files(run: SuiteRun, broken: set[str], path: str) -> list[str]:
-    """The new file and those of the `broken` tests, in the order that they ran."""
+    """List the new file and the files of the `broken` tests, in the order that they ran."""
     names = (case.name for case in run.cases if case.name in broken or case.name.startswith(path))
     return list(dict.fromkeys(name.partition("::")[0] for name in names))
 
