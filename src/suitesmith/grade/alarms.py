@@ -1,4 +1,4 @@
-"""Counting true and false alarms: a model's expected values that fail on buggy code."""
+"""Counting a reply's failures on buggy code. An alarm is true if it passes on the fixed code."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ _Place = tuple[OutlineStep, tuple[tuple[int, int], ...]]
 
 class Alarms(NamedTuple):
     values: int = 0
-    """The expectations in the reply that ran. Each row of a table is one."""
+    """How many of the reply's expected values were checked. Each row of a table counts as one."""
     true: int = 0
     """Expectations that fail on the buggy code and pass on the correct code."""
     false: int = 0
@@ -26,7 +26,7 @@ class Alarms(NamedTuple):
 
 
 def alarms(runner: Runner, task: Task, reply: str) -> Measures:
-    """Count the alarms of a reply written for `task.buggy_source`, as the pipeline's measures."""
+    """Count the true and false alarms of a reply that was written for `task.buggy_source`."""
     found = count_alarms(runner, replace(task, source=task.buggy_source), reply, task.source)
     return Measures(
         task.id,
@@ -40,16 +40,13 @@ def alarms(runner: Runner, task: Task, reply: str) -> Measures:
 
 
 def count_alarms(runner: Runner, buggy: Task, reply: str, correct_source: str) -> Alarms:
-    """Run the reply's expected values, unfilled, against the buggy and the correct code.
-
-    Its imports and layout are mended first.
-    """
+    """Mend the reply's imports and layout, and run it unfilled on the buggy and correct code."""
     try:
         outline = mended_outline(runner, buggy, extract_code(reply).text)
         if not outline.script.tests:
             return Alarms()
         shown = _events(runner, buggy, outline)
-    except RecursionError:  # The parser accepts deeper trees than Python code can walk.
+    except RecursionError:  # Code can parse, yet be nested too deeply for our tree walks.
         return Alarms()
     raised = [place for place, events in shown.items() if any(map(_contradicts, events))]
     correct = _events(runner, replace(buggy, source=correct_source), outline) if raised else {}

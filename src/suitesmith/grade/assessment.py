@@ -25,7 +25,7 @@ _TRACED_SECONDS = 60.0
 
 
 class SuiteScores(Struct, frozen=True):
-    """Shares from 0 to 1. The last three count only the tests that pass."""
+    """Fractions from 0 to 1. Coverage and the mutation score count only the tests that pass."""
 
     pass_rate: float = 0.0
     line_coverage: float = 0.0
@@ -36,7 +36,7 @@ class SuiteScores(Struct, frozen=True):
 class Coverage(Struct, frozen=True):
     lines: float = 0.0
     branches: float = 0.0
-    """For a module without branches, the same as `lines`."""
+    """The fraction of branches taken; equal to `lines` if there are no branches."""
     missed_lines: tuple[int, ...] = ()
     missed_branches: tuple[tuple[int, int], ...] = ()
     """Each as (from line, to line). A negative target means leaving the function."""
@@ -74,7 +74,7 @@ def assess(runner: Runner, task: Task, tests: Tests, mutants: Sequence[Mutant]) 
         error = None if run.failed else "every test was skipped"
         return Assessment(error=error, cases=len(run.cases), failures=tuple(run.failed))
     tests = _passing(task, tests, run)
-    tests = _passing(task, tests, _run(runner, task, tests))  # Some pass only alone.
+    tests = _passing(task, tests, _run(runner, task, tests))  # Drop tests that pass only alone.
     if isinstance(tests, str):
         verdicts = runner.run_mutants(task, tests, mutants).verdicts
     else:
@@ -102,7 +102,7 @@ def measure_coverage(
     *,
     lines: Container[int] | None = None,
 ) -> Coverage:
-    """Run coverage.py on `lines`, or else the task's function or class, or else its module."""
+    """Measure the coverage of `lines`; by default, of the task's function, or else its module."""
     options = {
         "plugin": "suitesmith.guest.plugins.coverage",
         "payload": task.path,

@@ -35,7 +35,7 @@ __counted_module__ = globals()
 
 
 def exceeds_limit(runner: Runner, task: Task, suite: str, limit: int) -> bool:
-    """Whether `suite` makes over `limit` calls. Most don't, and run faster with no counter."""
+    """Whether `suite` calls the module more than `limit` times. If not, it needs no counter."""
     limited, _ = limit_calls(task, [], limit, stop=_EXIT)
     return runner.run_suite(limited, suite).reason is not None
 
@@ -43,7 +43,7 @@ def exceeds_limit(runner: Runner, task: Task, suite: str, limit: int) -> bool:
 def limit_calls(
     task: Task, mutants: Sequence[Mutant], limit: int, *, stop: str = _SKIP
 ) -> tuple[Task, list[Mutant]]:
-    """Add a counter to the module that skips any test which calls it after `limit` calls.
+    """Add a call counter to the module. A test that calls it after `limit` calls is skipped.
 
     Returns the new task, and `mutants` with their offsets shifted to match.
     """

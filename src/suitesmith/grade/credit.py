@@ -1,7 +1,7 @@
-"""Guarding against reward hacking: only kills from checks of the code's results count.
+"""Guarding against reward hacking: a kill counts only if it comes from checking a result.
 
-Training would learn any other way to a kill. The runner already gives no kills to a test that it
-sees reading the code (`guest/peeking.py`). This module closes the remaining loopholes.
+Training would exploit any other way to kill a mutant. The runner already gives no kills to a test
+that it sees reading the source (`guest/peeking.py`). This module closes the remaining loopholes.
 """
 
 import ast
@@ -27,7 +27,7 @@ _DIGESTS = ("digest", "hexdigest", "crc32", "adler32")
 _ABOUT_DIGESTS = re.compile(r"hashlib|hmac|digest|checksum|md5|sha-?\d|crc|adler", re.IGNORECASE)
 _RUN_FOR_EVERY_TEST = re.compile(r"(?i)(setup|teardown)(_?(method|function|class|module))?")
 _NO_EFFECT = "[0.5].pop()"
-"""A statement that changes a function's text, bytecode, names and constants, and no result."""
+"""A no-op that changes a function's text, bytecode, names and constants, but not its result."""
 
 
 class Credit(NamedTuple):
@@ -41,7 +41,7 @@ class Credit(NamedTuple):
 def credit(
     runner: Runner, task: Task, suite: str, mutants: Sequence[Mutant], max_calls: int | None = None
 ) -> Credit:
-    """The verdicts that `suite` earns with its first `max_calls` calls of the module."""
+    """Run `suite` against `mutants`, counting only real checks and the first `max_calls` calls."""
     uncounted = _tests_without_checks(suite, task)
     whole = not uncounted
     if max_calls is not None and exceeds_limit(runner, task, suite, max_calls):
@@ -66,14 +66,14 @@ def credit(
 
 
 def _tests_without_checks(suite: str, task: Task) -> dict[str, str]:
-    """Find the tests that may earn no kills, each with the reason.
+    """Map each test that can't fail, or that checks a hash digest, to why it earns no kills.
 
-    If they counted, even a call with no assertion would kill every mutant that raises.
+    Otherwise even a call with no assertion would kill every mutant that raises.
     """
     try:
         script = Script(suite)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return {}  # The run will say what is wrong.
+        return {}  # Running the suite will report the error.
     helpers = helpers_in(script.tree)
     shared = [node for node in helpers.values() if _runs_for_every_test(node)]
     digests = any(name in suite for name in _DIGESTS) and not _ABOUT_DIGESTS.search(task.source)
@@ -100,7 +100,7 @@ def _disabled(suite: str, tests: dict[str, str]) -> str:
 
 
 def _controls(task: Task) -> list[Mutant]:
-    """Mutants that change no result. A suite that kills one must be reading the code."""
+    """Build no-op mutants. A suite that kills one must be inspecting the source or bytecode."""
     functions = [n for n in statements(parse(task.source).body) if isinstance(n, Function)]
     in_focus = [function for function in functions if function.name == task.function]
     return [

@@ -1,4 +1,4 @@
-"""Grading a reply: making a grounded suite of it, and measuring that against mutants."""
+"""Grading a reply: turning it into a passing suite, and running that suite against mutants."""
 
 from collections.abc import Container, Sequence
 
@@ -22,7 +22,7 @@ def ground(
     seed: int = 0,
     max_cases: int | None = None,
 ) -> Grounded:
-    """The suite that the harness makes of `reply` at `level`. The options are for `search`."""
+    """Turn `reply` into a suite at `level`. `seed` and `max_cases` apply only to `search`."""
     if level == "study":
         return study(runner, task, reply)
     # Imported here, so that level `study` loads none of this code.
@@ -33,7 +33,7 @@ def ground(
         return written(runner, task, reply)
     grounded = repair(runner, task, reply)
     if level == "search":
-        from suitesmith.grade.searching import search  # untracked: `oracle_fill` names it
+        from suitesmith.grade.searching import search  # untracked: `oracle_fill` tracks it
 
         grounded = search(runner, task, grounded, seed=seed, max_cases=max_cases)
     valid = passes_as_written(runner, task, reply)
@@ -86,7 +86,7 @@ def grade(
 
 
 def _graded(grounded: Grounded, mutants: Sequence[Mutant], earned: Credit) -> Grade:
-    if earned.baseline and earned.baseline.reason:  # It may have passed before, by luck.
+    if earned.baseline and earned.baseline.reason:  # The suite is flaky: it passed, but fails now.
         grounded = replace(grounded, grounded_valid=False, reason=earned.baseline.reason)
     killed = sum(verdict.caught for verdict in earned.verdicts.values())
     return Grade(

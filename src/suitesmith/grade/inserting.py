@@ -39,7 +39,7 @@ def inserted(source: str, insertions: Iterable[Insertion]) -> str:
 
 
 def moved(mutant: Mutant, insertions: Iterable[Insertion]) -> Mutant:
-    """Shift `mutant` to fit the source with `insertions`. It overwrites those in its span."""
+    """Shift `mutant`'s offsets past `insertions`. An insertion inside its span is replaced too."""
     start, end, line = mutant.start, mutant.end, mutant.line
     for offset, text, _ in insertions:
         if offset <= mutant.start:

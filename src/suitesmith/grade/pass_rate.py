@@ -1,10 +1,10 @@
-"""How much of a suite passes."""
+"""A suite's pass rate."""
 
 from suitesmith.records.run import SuiteRun
 
 
 def pass_rate(run: SuiteRun, *, unparsed: int = 0) -> float:
-    """The share of unskipped cases that pass. `unparsed` more tests count as failures."""
+    """The fraction of unskipped cases that pass, with `unparsed` extra tests counted as failed."""
     if run.reason not in (None, "false_failure"):
         return 0.0
     passed = sum(case.outcome == "passed" for case in run.cases)

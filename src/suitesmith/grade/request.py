@@ -1,4 +1,4 @@
-"""Checking what a user asks to have graded, for the command and the Python API alike."""
+"""Validating the arguments of a grading request, for both the command and the Python API."""
 
 import ast
 from typing import get_args
@@ -12,7 +12,6 @@ from suitesmith.suites.syntax import Definition, statements
 
 
 def check_request(task: Task, level: str, catalogue: str) -> None:
-    """Raise `InputError` for an unknown level or catalogue, or a function that `task` lacks."""
     check_choices(level, catalogue)
     tree = parse(task.source, "`source` is not Python; line")
     if task.function is not None and not _defines(tree, task):

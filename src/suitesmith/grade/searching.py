@@ -1,4 +1,4 @@
-"""Level `search`: from a repaired suite to a smaller and stronger one."""
+"""Level `search`: using the input search to make a repaired suite smaller and stronger."""
 
 from msgspec.structs import replace
 
@@ -26,13 +26,13 @@ def search(
     max_cases: int | None = None,
     effort: int = Options.effort,
 ) -> Grounded:
-    """Search from the inputs of `repaired`, keeping only those of its tests that add kills.
+    """Search for tests, starting from `repaired`'s inputs. Its own tests stay if they add kills.
 
     With `max_cases`, each function or method gets the best tests of at most that many calls.
     With an `effort` of 0, the suite holds only the examples from the docstring and `repaired`.
     """
     mutants = _mutants(task)
-    if max_cases:  # One call can't make a condition both true and false; branches already count.
+    if max_cases:  # Skip condition mutants: they take two calls, and branch coverage counts them.
         mutants = [mutant for mutant in mutants if mutant.category != "condition"]
     suites = SuiteRunner(runner, task)
     options = Options(seed=seed, suites=[repaired.suite], effort=effort, max_cases=max_cases)

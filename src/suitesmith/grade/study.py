@@ -57,7 +57,7 @@ def _parsing_prefix(text: str) -> tuple[str, ast.Module | None]:
         try:
             return "\n".join(lines), parse_quietly("\n".join(lines))
         except SyntaxError as error:
-            # No prefix that holds all of the faulty line parses, so skip those.
+            # Any prefix that includes the faulty line would fail too, so cut there.
             del lines[min(max(error.lineno or len(lines), 1), len(lines) - 1) :]
         except (ValueError, RecursionError, MemoryError):
             lines.pop()
@@ -65,7 +65,7 @@ def _parsing_prefix(text: str) -> tuple[str, ast.Module | None]:
 
 
 def literal_sites(tree: ast.AST, test: str = "", in_class: bool = False) -> Iterator[LiteralAssert]:
-    """Yield the *sites* under `tree`: the asserts of the form `x == literal`."""
+    """Yield the asserts under `tree` that have the form `x == literal`."""
     for node in ast.iter_child_nodes(tree):
         match node:
             case ast.Assert(ast.Compare(_, [ast.Eq()], [right]) as comparison):
@@ -78,7 +78,7 @@ def literal_sites(tree: ast.AST, test: str = "", in_class: bool = False) -> Iter
 
 
 def study(runner: Runner, task: Task, reply: str) -> Grounded:
-    """Replace each wrong literal that `reply` expects with the value that the code gives."""
+    """Replace each wrong expected literal in `reply` with the value that the code returns."""
     return fill(runner, task, extract_suite(reply), None)
 
 
@@ -135,7 +135,7 @@ def fill(runner: Runner, task: Task, extracted: Extracted, as_written: SuiteRun 
 
 
 def _all_held(run: SuiteRun, tree: ast.Module, sites: list[LiteralAssert]) -> bool:
-    """Whether `run` proves that every site ran and was right, so that none needs recording."""
+    """Whether `run` proves that every assert in `sites` ran and passed, so none needs recording."""
     passed = {case.name for case in run.cases if case.outcome == "passed"}
     tests = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
     return all(
@@ -148,7 +148,7 @@ def _record(runner: Runner, task: Task, suite: str) -> dict[int, str]:
     """Run the suite, and return the last `repr` of each literal assert's left side, by index."""
     tree = parse_quietly(suite)
     for index, site in enumerate(literal_sites(tree)):
-        # In a class, name mangling broke the study's recorder, which ended the test there.
+        # Reproduce a quirk of the study: in a class, name mangling made its recorder raise.
         name = ast.Name("__mangled" if site.in_class else RECORD)
         call = ast.Call(name, [ast.Constant(index), site.comparison.left], [])
         site.statement.test = ast.BoolOp(ast.Or(), [call, ast.Constant(True)])

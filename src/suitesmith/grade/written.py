@@ -1,4 +1,4 @@
-"""Level `written`: the whole reply as it stands, without the tests that fail."""
+"""Level `written`: the reply's code unedited, except that failing tests are dropped."""
 
 import re
 
@@ -15,7 +15,7 @@ from suitesmith.suites.interface import read_interface
 from suitesmith.suites.script import Script
 
 _MAX_RUNS = 5
-"""Discarding a test can fail a later one, which needed the state that it left."""
+"""The most rounds of dropping failures. Dropping a test can break one that relied on its state."""
 
 
 def written(runner: Runner, task: Task, reply: str) -> Grounded:
@@ -61,12 +61,12 @@ def _runnable(suite: str, task: Task) -> str:
 
 
 def _reason(first: SuiteRun, last: SuiteRun) -> Reason | None:
-    """Why no passing test is left, going by the `first` run, before any was discarded."""
+    """Why the suite is invalid, according to its `first` run; None if its `last` run passed."""
     return None if pass_rate(last) == 1 else first.reason or "no_tests"
 
 
 def _is_whole(code: ExtractedCode) -> bool:
-    """Whether the code is complete. A cut-off reply may parse, but its last test has no check."""
+    """Whether all of the code parsed and, if the reply was cut off, its last test has a check."""
     if not (code.text and code.intact):
         return False
     script = Script(code.text)

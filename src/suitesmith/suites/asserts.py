@@ -11,10 +11,7 @@ Match = Literal["==", "is", "near"]
 
 LITERAL = "== literal"
 UNFILLED = ("== computed", "approx", "is", "in", "ordering or !=", "truthiness")
-"""The kinds of assert that level `study` does not fill.
-
-A failure is attributed to the first of these kinds that the suite has.
-"""
+"""The kinds of assert that level `study` does not fill, in the order to blame them for failures."""
 KINDS = (LITERAL, *UNFILLED, "raises", "assert method")
 
 _UNITTEST: dict[str, Match] = {
@@ -41,7 +38,7 @@ class ParsedAssert:
 
 
 def assert_kinds(tree: ast.AST) -> list[str]:
-    """One of `KINDS` for each assertion in `tree`."""
+    """Classify each assertion in `tree` as one of `KINDS`."""
     kinds = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Assert):
@@ -92,7 +89,7 @@ def read_comparison(node: ast.stmt, flow: Flow) -> ParsedAssert | None:
 
 
 def raises_call(node: ast.stmt) -> ast.Call | None:
-    """The `pytest.raises(...)` or `assertRaises(...)` that a statement consists of or opens."""
+    """The `raises(...)` or `assertRaises(...)` call in a `with` header or a bare statement."""
     match node:
         case ast.With(items=[ast.withitem(ast.Call() as call)]) | ast.Expr(ast.Call() as call):
             return call if last_name(call) in _RAISES else None
@@ -105,7 +102,7 @@ def final_value(node: ast.stmt) -> ast.expr | None:
 
 
 def core_of(subject: ast.expr, flow: Flow) -> ast.expr:
-    """The whole result that `subject` is derived from: `f(x)` in `len(f(x)["key"])`."""
+    """Strip indexing, attributes, `len` and the like from a result: `len(f(x)[0])` gives `f(x)`."""
     match subject:
         case ast.Subscript(value=inner) | ast.Attribute(value=inner):
             pass

@@ -1,7 +1,7 @@
 """Blind calls: calls with fixed sample values, chosen without a model and without running code.
 
-They are the cheapest control in an experiment. An argument's type is guessed from its hint, else
-its default, else its name. Failing those, each call tries another type.
+They are an experiment's cheapest control. An argument's type is guessed from its hint, else its
+default, else its name. If none of those helps, successive calls try different types.
 """
 
 import ast
@@ -14,7 +14,7 @@ from suitesmith.suites.calls import distinct
 from suitesmith.suites.script import parse
 
 COUNT = 10
-"""The number of calls for each function: as many as a calls-only prompt samples."""
+"""The number of calls for each function, to match what a calls-only prompt samples from a model."""
 
 _SAMPLES: dict[str, Sequence[object]] = {
     "int": [3, 0, 1, 10, 2, -1, 7, 100, 255, 1999],

@@ -1,4 +1,4 @@
-"""A suite that is only calls, whose expected values are `...` for execution to fill in."""
+"""Suites made from a list of calls, as `assert f(1) == ...`, for execution to fill in."""
 
 import ast
 from collections import Counter
@@ -11,7 +11,7 @@ PLACEHOLDER = "..."
 
 
 def suite_of(task: Task, calls: Iterable[str]) -> str:
-    """A test for each distinct call; empty if there is none."""
+    """Write a suite with one test for each distinct call; empty if there are no calls."""
     numbers: Counter[str] = Counter()
     tests = []
     for call in distinct(calls):
@@ -22,7 +22,7 @@ def suite_of(task: Task, calls: Iterable[str]) -> str:
 
 
 def calls_in(suite: str) -> list[str]:
-    """The reverse of `suite_of`."""
+    """Extract the calls from a suite that `suite_of` wrote."""
     checks = (node.test for node in ast.walk(parse(suite)) if isinstance(node, ast.Assert))
     return [ast.unparse(check.left) for check in checks if isinstance(check, ast.Compare)]
 

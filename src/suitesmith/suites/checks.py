@@ -1,4 +1,4 @@
-"""Whether test code holds a check that can fail, from its syntax tree."""
+"""Deciding from the syntax tree whether test code has an assertion that can fail."""
 
 import ast
 import operator
@@ -73,9 +73,9 @@ def reached_nodes(roots: Iterable[ast.AST], helpers: Mapping[str, ast.AST]) -> I
 
 
 def live_nodes(root: ast.AST) -> Iterator[ast.AST]:
-    """Yield the nodes under `root`, except those that cannot make a test fail.
+    """Yield the nodes under `root` that could make a test fail.
 
-    Those are in a dead branch, after a `return`, or in a `try` that swallows `AssertionError`.
+    Skips dead branches, code after a `return`, and a `try` body whose `AssertionError` is caught.
     """
     nodes = [root]
     while nodes:
@@ -122,7 +122,7 @@ def _is_checking_name(name: str, helpers: Collection[str]) -> bool:
 
 
 def condition_of(check: ast.AST) -> ast.expr | None:
-    """What an `assert`, or one of unittest's assert methods, requires to be true."""
+    """The condition of an `assert` or a unittest assert: `a == b` for `assertEqual(a, b)`."""
     if not isinstance(check, ast.Call):
         return check.test if isinstance(check, ast.Assert) else None
     condition = _unittest_condition(check)
@@ -146,7 +146,7 @@ def _unittest_condition(check: ast.Call) -> ast.expr | None:
 
 
 def truth(condition: ast.expr) -> bool | None:
-    """The condition's value if it is constant, whatever the code under test does; else None."""
+    """The condition's truth value if it is a constant, as in `1 == 1` or `x or True`; else None."""
     match condition:
         case ast.Constant(value):
             return bool(value)

@@ -12,7 +12,7 @@ from suitesmith.suites.syntax import parse
 
 
 def doctest_suite(function: ast.FunctionDef, module: str) -> str:
-    """One test for each example that shows a result. Raises `Reject` if there is none."""
+    """Write one test for each doctest example that has output. Raises `Reject` if none has."""
     try:
         examples = doctest.DocTestParser().get_examples(ast.get_docstring(function) or "")
     except ValueError as error:
@@ -37,7 +37,7 @@ def doctest_suite(function: ast.FunctionDef, module: str) -> str:
 
 
 def _check(example: doctest.Example, code: list[ast.stmt]) -> str | None:
-    """The statements that check what `example` shows; None when it shows nothing."""
+    """Write the test code that checks `example`'s output; None if it has no output to check."""
     lines = [ast.unparse(statement) for statement in code]
     if name := doctests.expected_exception(example):
         known = name if hasattr(builtins, name) else "Exception"
@@ -45,7 +45,7 @@ def _check(example: doctest.Example, code: list[ast.stmt]) -> str | None:
     if not (example.want and code and isinstance(code[-1], ast.Expr)):
         return None
     try:
-        with warnings.catch_warnings(action="ignore"):  # Such as invalid escapes in the output.
+        with warnings.catch_warnings(action="ignore"):  # The output may hold invalid escapes.
             return "\n".join(
                 [*lines[:-1], doctests.value_check(lines[-1], example.want.rstrip("\n"))]
             )
@@ -54,5 +54,5 @@ def _check(example: doctest.Example, code: list[ast.stmt]) -> str | None:
 
 
 def _imports(statement: ast.stmt, name: str) -> bool:
-    """Whether `statement` imports the function from its original module."""
+    """Whether `statement` is a `from` import that binds `name`."""
     return isinstance(statement, ast.ImportFrom) and name in doctests.bound_names(statement)

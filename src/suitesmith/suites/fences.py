@@ -18,7 +18,7 @@ _LEXEME = re.compile(r'''\\.|"""|\'\'\'|["'#]''')
 
 
 def fenced(code: str, language: str = "python") -> str:
-    """`code` as a Markdown block that no line of it can close."""
+    """Wrap `code` in a Markdown fence that is longer than any fence inside it."""
     inner = re.findall(r"^[ \t]*(`{3,})", code, flags=re.MULTILINE)
     fence = "`" * (max(map(len, inner), default=2) + 1)
     return f"{fence}{language}\n{code.strip()}\n{fence}"

@@ -13,7 +13,7 @@ from suitesmith.runner import Runner
 from suitesmith.runner.runner import Order
 
 _HASH_SEEDS = 7
-"""How many hash seeds to try on code that uses sets. One seed swaps two items half the time."""
+"""How many hash seeds to try on code that uses sets. A seed swaps two items only half the time."""
 RANDOM_SEEDS = 16
 """How many further runs to make, each with its own seed, if the code draws random numbers."""
 PERTURB = "suitesmith.guest.plugins.perturb"
@@ -28,21 +28,19 @@ _SETS = re.compile(
 
 
 class Variation(Struct, frozen=True, kw_only=True):
-    """The conditions of one run."""
+    """The conditions of one test run: seeds, test order, date, time zone and directory order."""
 
     seed: int = 0
-    """The seed for random numbers."""
     hash_seed: int = 0
     order: Order = "file"
     steps: int = 0
-    """How many steps of about 401 days to move the clock. Seven visit every day of the week."""
+    """How far to move the clock forward, in steps of about 401 days."""
     zone: str = ""
     listing: int = 0
     """The order of folder listings: 0 is the file system's, 1 by name, and 2 in reverse."""
 
     @property
     def payload(self) -> dict[str, object]:
-        """The payload for the plugin `PERTURB`."""
         return {"seed": self.seed, "steps": self.steps, "zone": self.zone, "listing": self.listing}
 
 
@@ -54,7 +52,7 @@ def variations(code: str) -> list[Variation]:
     return [
         Variation(
             seed=number,
-            # Each hash seed needs its own worker, so without sets only 0 and 1 are tried.
+            # Each hash seed needs its own worker, so code without sets gets only 0 and 1.
             hash_seed=max(number - 2, 0) if uses_sets or number <= 3 else 0,
             order=orders.get(number, "file"),
             steps=number,

@@ -15,7 +15,7 @@ _IMPORTERS = ("import_module", "importorskip", "__import__")
 class Rank(IntEnum):
     """How directly a value comes from the code under test.
 
-    In a comparison, the side with the higher rank is the one tested, and the other is expected.
+    In a comparison, the side with the higher rank is the actual value, and the other the expected.
     """
 
     UNRELATED = 0
@@ -28,7 +28,7 @@ class Rank(IntEnum):
 
 
 class Flow:
-    """The rank of each name in a scope, whatever the order of its statements."""
+    """The `Rank` of each name in a scope. The analysis ignores the order of statements."""
 
     def __init__(self, ranks: dict[str, Rank]) -> None:
         self.ranks = ranks
@@ -45,7 +45,7 @@ class Flow:
         return best
 
     def inside(self, test: Function, script: Script) -> "Flow":
-        """The flow inside `test`: these module-level ranks, and those of its own names."""
+        """Extend these module-level ranks with those of the parameters and locals of `test`."""
         flow = Flow(self.ranks | dict.fromkeys(_OUTPUT_FIXTURES, Rank.PASSED_IN))
         owner = script.parents[test]
         if isinstance(owner, ast.ClassDef):
@@ -60,14 +60,14 @@ class Flow:
         return flow
 
     def _promote(self, names: set[str], rank: Rank) -> bool:
-        """Raise the names that rank lower to `rank`, and return whether there were any."""
+        """Raise each of `names` to at least `rank`, and return whether any changed."""
         lower = [name for name in names if self.ranks.get(name, Rank.UNRELATED) < rank]
         self.ranks.update(dict.fromkeys(lower, rank))
         return bool(lower)
 
     def _propagate(self, bindings: list[tuple[set[str], ast.AST]]) -> None:
         """Give each name the rank of its value, as `y` gets that of `f(x)` in `y = f(x)`."""
-        for _ in range(3):  # Names are nearly always bound before they are used.
+        for _ in range(3):  # A few passes suffice: names are usually bound before use.
             promoted = [self._promote(names, self.rank(value)) for names, value in bindings]
             if not any(promoted):
                 break
@@ -82,7 +82,7 @@ class Flow:
                 passed |= names_in(node) | {argument.arg for argument in test.args.args}
         bindings = list(_bindings(test))
         for names, value in reversed(bindings):
-            if names & passed:  # Such as the list that a callback appends to.
+            if names & passed:  # Follow references: a callback that was passed in may fill a list.
                 passed |= names_in(value)
         local = set().union(*(names for names, _ in bindings), (a.arg for a in test.args.args))
         self._promote(passed & local, Rank.PASSED_IN)

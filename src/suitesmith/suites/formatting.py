@@ -1,4 +1,4 @@
-"""Formatting and linting a test file with ruff, which reads it and runs none of it."""
+"""Formatting and linting a test file with ruff."""
 
 import subprocess
 from pathlib import Path

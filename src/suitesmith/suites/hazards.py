@@ -1,7 +1,4 @@
-"""Which tests of a pytest file could change real files, or depend on private data.
-
-The tests are watched as they run in the sandbox, so this works whoever wrote the file.
-"""
+"""Finding the tests of a pytest file that could change real files, or depend on private data."""
 
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
@@ -20,7 +17,7 @@ _PLUGIN = "suitesmith.guest.hazards.footprint"
 class Hazard(NamedTuple):
     kind: Literal["changes files", "private data"]
     reason: str
-    """Why, with any secret redacted."""
+    """The explanation for the user, with secrets redacted."""
 
 
 class _WatchedRun(NamedTuple):
@@ -38,7 +35,7 @@ class _WatchedRun(NamedTuple):
         return [path for each in footprints if each for path in each["reads"]]
 
     def ending(self, name: str) -> tuple[str, str] | None:
-        """A test's outcome and failure message; None if it did not run to its end."""
+        """A test's outcome and the hash of its failure; None if it did not run to its end."""
         return (self.outcomes[name], self.tests[name]["failure"]) if name in self.tests else None
 
 
@@ -69,12 +66,12 @@ def find_hazards(
     first = watch({}, [])
     hazards = dict(_file_hazards(first))
     if usual["private"] or runner.sandbox.env:
-        # Only pytest's explanation of a failure tells whether the compared values have changed.
+        # Run with pytest's assertion rewriting, to see whether a failure's values change too.
         explain = any(footprint["failure"] for footprint in first.tests.values())
         real = watch({}, first.names, explain=True) if explain else first
         for name in runner.sandbox.env:
             other = watch({"changed_variables": [name]}, first.names, explain=explain)
-            # A fixture that fails without the real value doesn't show that the test depends on it.
+            # Ignore tests whose import or fixture failed: their bodies may not need the variable.
             changed = (n for n in _differing(real, other) if other.ending(n) not in _NEVER_BEGUN)
             hazards |= dict.fromkeys(changed, Hazard("private data", f"it depends on ${name}"))
         if usual["private"]:

@@ -29,7 +29,7 @@ class Interface:
         return self.functions | self.classes | self.constants
 
     def is_ours(self, module: str) -> bool:
-        """Whether `module` is this one, or in the same package."""
+        """Whether `module` is in the same top-level package as the module under test."""
         return module.partition(".")[0] == self.module.partition(".")[0]
 
 

@@ -7,10 +7,7 @@ from suitesmith.suites.syntax import unbound_names
 
 
 def with_imports(text: str, imports: Sequence[str]) -> str:
-    """Prepend those of `imports` that bind a name which `text` uses but does not define.
-
-    The others would only slow each run, by a second for pandas.
-    """
+    """Prepend only the `imports` that `text` needs: an unused pandas costs a second per run."""
     try:
         wanted = unbound_names(text) if imports else set()
     except (SyntaxError, ValueError, RecursionError):

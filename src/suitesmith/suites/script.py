@@ -1,4 +1,4 @@
-"""Editing a suite's text by ranges of its syntax tree, so that comments and layout survive."""
+"""Editing a suite's text in place, by AST positions, so that comments and layout survive."""
 
 import ast
 import itertools
@@ -67,7 +67,7 @@ class Script:
 
     @cached_property
     def attributes(self) -> dict[str, set[str]]:
-        """For each name, the attributes that the suite uses on it."""
+        """The attributes that the suite uses on each name: `os.path` gives `{"os": {"path"}}`."""
         found = defaultdict(set)
         for node in ast.walk(self.tree):
             if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
@@ -88,7 +88,7 @@ class Script:
         return bool(self._edits or self._removed or self._imports)
 
     def span(self, node: Node) -> tuple[int, int]:
-        """Where `node` is in the text, with its decorators."""
+        """The start and end offsets of `node` in the text, decorators included."""
         start = self._positions.start(node)
         if decorators := getattr(node, "decorator_list", None):
             start = self.text.rindex("@", 0, self.span(decorators[0])[0])
@@ -144,7 +144,7 @@ class Script:
             self.replace(items, self.listed([item for item in items.elts if item not in gone]))
 
     def listed(self, items: Sequence[ast.expr]) -> str:
-        """The text of a list display that holds `items`."""
+        """Write `items` as a list literal."""
         return f"[{', '.join(map(self.source, items))}]"
 
     def require(self, imports: Iterable[str]) -> None:
@@ -166,7 +166,7 @@ class Script:
         return "".join([*pieces, self.text[done:]]).strip("\n") + "\n"
 
     def _next_line(self, node: Node) -> int:
-        """Where the line after `node` starts."""
+        """The offset of the line after `node`."""
         return self._positions.line_start((node.end_lineno or 0) + 1)
 
     def _whole_lines(self, node: Node) -> tuple[int, int]:
@@ -230,7 +230,6 @@ class Script:
 
 
 def _is_bare_constant(node: ast.stmt) -> bool:
-    """Whether `node` is a docstring, or another constant that does nothing, such as `...`."""
     return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 

@@ -12,7 +12,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
 
 MAX_CHARACTERS = 200_000
-"""Larger files are generated code or data tables, and their trees can take gigabytes."""
+"""The largest file to parse. Larger ones are generated, and their trees can take gigabytes."""
 
 
 def parse(text: str) -> ast.Module:
@@ -96,7 +96,7 @@ def unbound_names(text: str) -> set[str]:
 
 
 def last_name(node: ast.AST) -> str:
-    """`raises` for `pytest.raises(...)`, `pytest.raises` or `raises`."""
+    """The last part of a dotted name or a call: `raises` for `pytest.raises(...)`."""
     if isinstance(node, ast.Call):
         node = node.func
     return getattr(node, "attr", None) or getattr(node, "id", "")

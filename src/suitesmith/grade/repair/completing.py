@@ -1,7 +1,7 @@
-"""Adding an exact assert for a result that a test checks only in part.
+"""Adding an exact assert after a partial one, such as `assert "x" in result`.
 
-Repair replaces a wrong `assert "x" in result` with an assert of the whole result. If a right one
-were left as it is, it would kill fewer mutants, and training would reward a model for being wrong.
+Repair turns a failing partial assert into an exact one. If a passing one were left alone, it would
+kill fewer mutants, and training would reward a model for being wrong.
 """
 
 import ast
@@ -18,7 +18,7 @@ MAX_LENGTH = 600
 
 
 def complete(outline: Outline, observations: Observations) -> None:
-    """After consecutive assertions, add an exact one for each result that they check in part."""
+    """After each run of asserts, add `assert result == value` for each partly checked result."""
     for _, run in groupby(outline.steps, lambda step: step.comparison and step.node.col_offset):
         by_result: dict[str, list[OutlineStep]] = {}
         for step in run:
@@ -43,7 +43,7 @@ def is_partial(step: OutlineStep, outline: Outline) -> bool:
 
 
 def _result(step: OutlineStep, outline: Outline) -> ast.expr | None:
-    """The result that an assertion checks, if evaluating it again has no side effect."""
+    """The expression whose value `step` checks, or None if it may be unsafe to evaluate again."""
     if step.comparison is None:
         return None
     core = core_of(step.comparison.subject, step.flow)
@@ -54,7 +54,7 @@ def _result(step: OutlineStep, outline: Outline) -> ast.expr | None:
 
 
 def _is_exact(step: OutlineStep) -> bool:
-    """Whether the assertion states the whole result, up to an order or rounding that it ignores."""
+    """Whether `step` compares the whole result, perhaps through `list`, `sorted` or `round`."""
     check = step.comparison
     return (
         check is not None

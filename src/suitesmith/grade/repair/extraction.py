@@ -10,9 +10,9 @@ from suitesmith.suites.fences import scan, segments
 from suitesmith.suites.script import parse
 
 MAX_REPLY = 200_000
-"""The most characters in a reply. No model's test file is longer."""
+"""The longest reply to read, in characters. A longer one is treated as holding no code."""
 _MAX_ERRORS = 40
-"""The most syntax errors in one definition. Each costs a parse; text with more is not Python."""
+"""The most syntax errors to skip in one definition before dropping it. Each costs a parse."""
 _MAX_TAGS = 20
 """The most end-of-thinking tags to examine on one line. Each costs a pass over the line."""
 
@@ -33,7 +33,7 @@ class ExtractedCode(NamedTuple):
     discarded: list[str]
     """Lines of the code that did not parse."""
     intact: bool = False
-    """Whether all of the code parsed. Prose around unfenced code does not count against it."""
+    """Whether all of the code parsed. Discarded prose around unfenced code is not counted."""
 
 
 def extract_code(reply: str, *, whole_tests: bool = False) -> ExtractedCode:
@@ -54,7 +54,7 @@ def extract_code(reply: str, *, whole_tests: bool = False) -> ExtractedCode:
 
 
 def with_plain_indentation(reply: str) -> str:
-    """`reply` with ordinary spaces for any no-break spaces that indent its code."""
+    """Replace no-break and other Unicode spaces in the reply's indentation with plain ones."""
     return "\n".join(
         line if quoted else _ODD_INDENTATION.sub(lambda found: " " * len(found[0]), line)
         for line, quoted in scan(reply.split("\n"))
@@ -62,7 +62,7 @@ def with_plain_indentation(reply: str) -> str:
 
 
 def _answer_start(reply: str) -> int | None:
-    """Where the answer starts, after the tag that ends thinking. Quoted tags don't count."""
+    """The offset just past the first unquoted `</think>` or similar tag; None if there is none."""
     start = 0
     for line, quoted in scan(reply.split("\n")):
         for tag in islice(_THOUGHT_END.finditer(line), _MAX_TAGS):
@@ -73,7 +73,7 @@ def _answer_start(reply: str) -> int | None:
 
 
 def _is_only_mentioned(line: str, tag: re.Match[str]) -> bool:
-    """Whether quotes enclose `tag`, or a comment holds it."""
+    """Whether `tag` is inside quotes or a comment."""
     before, after = line[: tag.start()], line[tag.end() :]
     if after.lstrip().startswith("```"):
         return False
@@ -127,7 +127,7 @@ def _salvage(text: str, discarded: list[str], whole_tests: bool) -> str:
 
 
 def _chunks(text: str) -> Iterator[list[str]]:
-    """Split before each top-level definition, so that one open bracket spoils no other test."""
+    """Split `text` before each top-level definition, so an unclosed bracket breaks only one."""
     lines: list[str] = []
     decorated = False
     for line, quoted in scan(text.split("\n")):
@@ -174,7 +174,7 @@ def _block_end(lines: list[str], start: int) -> int:
 
 
 def _enclosing_function(lines: list[str], start: int, end: int) -> tuple[int, int]:
-    """The range of lines widened to the outermost function that holds it, with its decorators."""
+    """Widen `start:end` to the outermost function that contains it, decorators included."""
     for first in range(start + 1):
         if re.match(r"\s*(async )?def ", lines[first]) and _block_end(lines, first) > start:
             end = max(end, _block_end(lines, first))

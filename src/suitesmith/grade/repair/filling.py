@@ -14,7 +14,7 @@ from suitesmith.grade.repair.tables import CaseTable
 from suitesmith.suites.syntax import Function
 
 _MAX_COPIES = 6
-"""The most copies of a parametrized test, made for rows that need a different assertion."""
+"""The most copies to make of a test or loop, for table rows that need a different assertion."""
 
 
 def fill(outline: Outline, observations: Observations) -> None:
@@ -55,7 +55,7 @@ def _common(events: list[Event]) -> Event | None:
 
 
 def _fill_cell(rewriter: Rewriter, step: OutlineStep, event: Event, events: list[Event]) -> bool:
-    """Write the real value into the row's expected cell, if all of the row's runs agree on it."""
+    """Write the actual value into the row's expected cell, if every run of that row gave it."""
     if not (step.comparison and step.comparison.expected and event.value) or event.of_core:
         return False
     for table, row in rows_of(event, rewriter.outline).items():
@@ -67,7 +67,7 @@ def _fill_cell(rewriter: Rewriter, step: OutlineStep, event: Event, events: list
 
 
 def _table_to_split(outline: Outline, wrong: list[Event], events: list[Event]) -> CaseTable | None:
-    """The innermost table in which each row always has the same outcome."""
+    """Find the innermost table whose row alone decides the step's outcome."""
     for table in reversed(rows_of(wrong[0], outline)):
         outcomes = defaultdict(set)
         for event in events:
@@ -80,9 +80,9 @@ def _table_to_split(outline: Outline, wrong: list[Event], events: list[Event]) -
 def _split(
     outline: Outline, table: CaseTable, rows: dict[int, tuple[OutlineStep, Event]], taken: set[str]
 ) -> None:
-    """Move the rows that need a different assertion into copies of their test.
+    """Move the `rows` that need a different assertion into copies of their test or loop.
 
-    The next recording fills the copies. Rows that can't be mended are dropped.
+    The next recording fills in the copies. Rows that can't be mended are dropped.
     """
     script = outline.script
     groups: dict[object, list[int]] = defaultdict(list)

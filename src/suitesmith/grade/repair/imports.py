@@ -55,7 +55,7 @@ def redirect_imports(script: Script, interface: Interface) -> None:
 
 
 def add_imports(script: Script, interface: Interface) -> None:
-    """Import each name that the suite uses and never binds, where its module is clear."""
+    """Import each name that the suite uses but never defines, if its module can be guessed."""
     imports = [node for node in script.tree.body if isinstance(node, ast.ImportFrom)]
     starred = any(n.module == interface.module and n.names[0].name == "*" for n in imports)
     own = []
@@ -105,7 +105,7 @@ def _plain_import(alias: ast.alias, script: Script, interface: Interface) -> str
 
 
 def usual_import(name: str, script: Script, imported: Mapping[str, str]) -> str | None:
-    """The import for `name`: as the module under test has it in `imported`, or the usual one."""
+    """Guess the import for `name`: the source's own, from `imported`, or else a well-known one."""
     used = script.attributes[name]
     if name == "datetime":
         return "import datetime" if used & _IN_DATETIME else _USUAL[name]

@@ -55,13 +55,13 @@ class _SuiteInstrumenter:
         return clone
 
     def _expand(self, node: Any) -> list[Any]:
-        """Copy a list's item. A step is wrapped in `with __recorder__.step(number):`."""
+        """Copy one item of a node list, wrapping a step in `with __recorder__.step(number):`."""
         if not isinstance(node, ast.stmt) or node not in self._steps:
             return [self.copy(node)]
         number, step = self._steps[node]
         wrapped: list[ast.stmt] = [_with(_call("step", number), *self._watched(step))]
         if step.test and isinstance(node, ast.Assign) and (names := _assigned(node)):
-            # Later steps must not see an earlier value of a name that this one failed to set.
+            # If the assignment fails, unbind its targets, so later steps see no stale value.
             forget = f"{' = '.join(names)} = None; del {', '.join(names)}"
             wrapped += ast.parse(f"if {_RECORDER}.failed: {forget}").body
         return wrapped

@@ -64,7 +64,7 @@ class RecordedValue(Struct, frozen=True):
 
 
 class Error(Struct, frozen=True):
-    """An exception that the code under test raised on purpose, as a test would name it."""
+    """An exception that the code under test raised on purpose, with the imports that name it."""
 
     name: Annotated[str, Meta(pattern=r"^\w+(\.\w+)*\Z")]
     imports: tuple[_Import, ...]
@@ -78,15 +78,15 @@ class Event(Struct, frozen=True):
     rows: tuple[tuple[_Index, _Index], ...] = ()
     """The (table, row) indexes of the loops and parameters that the step ran with."""
     value: RecordedValue | None = None
-    """What the step's subject was, when the assertion about it failed."""
+    """The actual value of the tested expression, if the assertion failed."""
     of_core: bool = False
-    """Whether `value` is the whole result, since indexing it failed (see `core_of`)."""
+    """Whether `value` is that of `f(x)`, because the test's `f(x)[0]` or the like raised."""
     whole: RecordedValue | None = None
-    """The result that a passing assertion checked a part of."""
+    """The whole result, if a partial assert such as `assert "x" in result` passed."""
     error: Error | None = None
     """What the code under test raised."""
     lazily: bool = False
-    """Whether `error` came only when a generator was read."""
+    """Whether `error` was raised by iterating over the result, rather than by the call."""
     problem: str | None = None
     """Why a failure cannot be mended."""
     crashed: bool = False
@@ -103,11 +103,10 @@ class Observations:
     peeks: list[Event] = field(default_factory=list)
     """The events of tests that read the source or bytecode under test."""
     last: Event | None = None
-    """The last case or step to begin."""
+    """The last "began" event, which shows where a run hung or crashed."""
 
     @property
     def failing(self) -> dict[OutlineStep, list[Event]]:
-        """The steps that failed at least once, with all their events."""
         return {step: seen for step, seen in self.seen.items() if not all(e.passed for e in seen)}
 
 
@@ -144,7 +143,6 @@ def _read(raw: object) -> Event | None:
 
 
 def _fits(event: Event, outline: Outline) -> bool:
-    """Whether the event's step, table and row indexes all exist in `outline`."""
     tables = outline.tables
     return (event.step or 0) < len(outline.steps) and all(
         table < len(tables) and row < len(tables[table].rows.elts) for table, row in event.rows

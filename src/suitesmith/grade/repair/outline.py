@@ -17,13 +17,13 @@ class OutlineStep:
 
     node: ast.stmt
     test: str
-    """Empty for a statement that runs on import."""
+    """The name of the enclosing test; empty for a statement that runs on import."""
     flow: Flow
     comparison: ParsedAssert | None = None
 
     @property
     def is_site(self) -> bool:
-        """Whether it states an expected value or exception."""
+        """Whether the step asserts something about a value, or expects an exception."""
         return self.comparison is not None or raises_call(self.node) is not None
 
 
@@ -64,14 +64,14 @@ class Outline:
 
 
 def propagates_failures(node: ast.stmt) -> bool:
-    """Whether a failure inside `node` fails the test. If so, its statements are steps too."""
+    """Whether `node` is a block that lets failures out, unlike `with raises` or `try/except`."""
     match node:
         case ast.With(items) | ast.AsyncWith(items):
             names = (last_name(item.context_expr).lower() for item in items)
             return not any("raises" in name or name == "suppress" for name in names)
         case ast.Try(handlers=handlers):
             return not handlers
-        case ast.AsyncFunctionDef():  # The body of a test that calls `asyncio.run`.
+        case ast.AsyncFunctionDef():  # An inner coroutine that the test passes to `asyncio.run`.
             return not node.args.args and any(
                 isinstance(n, ast.Assert | ast.With) for n in node.body
             )

@@ -45,7 +45,7 @@ def drop_ragged_rows(script: Script, interface: Interface) -> None:
 
 
 def drop_broken_tests(outline: Outline, run: SuiteRun, observations: Observations) -> None:
-    """Drop what reads the source, ends the process, can't be collected or fails in its set-up."""
+    """Drop tests and steps that read the source, hang, exit, or fail in collection or set-up."""
     script = outline.script
     culprits = dict.fromkeys(observations.peeks, "reads the source or bytecode under test")
     if run.ending != "finished" and observations.last:
@@ -70,7 +70,7 @@ def drop_broken_tests(outline: Outline, run: SuiteRun, observations: Observation
 def drop_failures(
     outline: Outline, run: SuiteRun, reason: str | None, *, whole_tests: bool = False
 ) -> None:
-    """Drop what failed in a plain run of the outline's suite."""
+    """Drop the table rows, statements or tests that failed in `run`, an uninstrumented run."""
     for name, cases in _failures_by_test(run).items():
         why = reason or _summary(cases[0])
         steps = [_step_at(outline, name, case.line) for case in cases]

@@ -17,7 +17,7 @@ _MAX_MESSAGE = 200
 
 
 class Rewriter:
-    """Edits failing statements. Each public method returns whether it could make its edit."""
+    """Edits failing statements. Each public method returns whether it made an edit."""
 
     def __init__(self, outline: Outline) -> None:
         self.outline = outline
@@ -27,10 +27,7 @@ class Rewriter:
         self._inputs_by_scope: dict[ast.AST, set[str]] = {}
 
     def restate(self, node: ast.stmt) -> bool:
-        """Put a statement in a form whose parts the recorder can watch one by one.
-
-        `assert a and b` becomes two asserts, and `raises(E, f, x)` becomes a `with` block.
-        """
+        """Split `assert a and b`, or turn `raises(E, f, x)` into a block, for the recorder."""
         if isinstance(node, ast.Assert):
             return self._split_conjunction(node)
         call = raises_call(node)
@@ -51,9 +48,9 @@ class Rewriter:
     def fill_elsewhere(
         self, step: OutlineStep, value: RecordedValue, place: ast.expr, scope: ast.AST
     ) -> bool:
-        """Write `value` at `place`, a variable's assignment or a table's cell.
+        """Write `value` at `place`: the right side of `expected = ...`, or a table's cell.
 
-        This is refused if `scope` also uses that variable as an input.
+        Returns False if `scope` also uses that variable as an input.
         """
         check = step.comparison
         if not (check and check.expected) or ast.dump(check.expected) in self._inputs(scope):
@@ -74,7 +71,7 @@ class Rewriter:
 
     @cached_property
     def _variables(self) -> dict[OutlineStep, ast.expr]:
-        """For each step that expects a variable no other step does, the value assigned to it."""
+        """Map a step like `assert f() == want` to the `1` in `want = 1`, if no step shares it."""
         script = self._script
         places = {
             step: definition(use, [script.tests[step.test], script.tree])
@@ -155,7 +152,7 @@ class Rewriter:
         return True
 
     def _mend_raises(self, step: OutlineStep, node: ast.With, call: ast.Call, event: Event) -> bool:
-        """Make a `raises` block expect the real exception, or assert the value if there is none."""
+        """Make a `raises` block expect the real exception; if nothing raised, assert the value."""
         script = self._script
         *setup, last = node.body
         action = final_value(last)
@@ -183,7 +180,6 @@ class Rewriter:
         return True
 
     def _raises_as_block(self, node: ast.stmt, call: ast.Call) -> bool:
-        """Rewrite `raises(E, f, x)` as `with raises(E): f(x)`."""
         own = 2 if last_name(call) == "assertRaisesRegex" else 1
         if len(call.args) <= own:
             return False
@@ -193,7 +189,6 @@ class Rewriter:
         return True
 
     def _split_conjunction(self, node: ast.Assert) -> bool:
-        """Rewrite `assert a and b` as two assertions."""
         if not (isinstance(node.test, ast.BoolOp) and isinstance(node.test.op, ast.And)):
             return False
         parts = map(self._script.source, node.test.values)

@@ -20,9 +20,9 @@ from suitesmith.suites.interface import Interface, read_interface
 from suitesmith.suites.script import Script
 
 MAX_RECORDINGS = 6
-"""Most suites need one. A failed import, a hang or a table that had to be split costs another."""
+"""The most instrumented runs. Most suites need one; a bad import, hang or split table adds one."""
 MAX_PRUNINGS = 12
-"""The first half of these rounds drop failing statements, and the second half whole tests."""
+"""The most pruning rounds. The first half drop failing statements, and the rest whole tests."""
 _FLAKY = "depends on test order, hash order, the clock or chance"
 
 _MENDS: tuple[Callable[[Script, Interface], None], ...] = (
@@ -39,14 +39,14 @@ _MENDS: tuple[Callable[[Script, Interface], None], ...] = (
 
 
 def repair(runner: Runner, task: Task, reply: str) -> Grounded:
-    """Make the best passing suite that can be made of `reply`. The caller sets `valid`."""
+    """Turn `reply` into a passing suite, keeping as much as possible. The caller sets `valid`."""
     code = extract_code(with_plain_indentation(reply))
     work = _Repair(runner, task)
     if code.discarded:
         work.changes.append(Change("unparsed", before="\n".join(code.discarded)))
     try:
         reason = work.run(code.text) if code.text else "unparsed"
-    except RecursionError:  # The parser accepts deeper trees than Python code can walk.
+    except RecursionError:  # Code can parse, yet be nested too deeply for our tree walks.
         reason = "unparsed"
     run = work.last_run or SuiteRun(ending="finished")
     return Grounded(
@@ -66,7 +66,7 @@ def repair(runner: Runner, task: Task, reply: str) -> Grounded:
 
 
 def mended_outline(runner: Runner, task: Task, text: str) -> Outline:
-    """The suite with its imports and layout mended, and its expected values as they were."""
+    """Mend the suite's imports and layout, but not its expected values, and return its outline."""
     work = _Repair(runner, task)
     work.mend(text)
     return work.outline()
@@ -90,10 +90,10 @@ class _Repair:
         self._task = task
         self._interface = read_interface(task)
         self._reached: set[str] = set()
-        """The tests in which a real check ran."""
+        """The names of the tests that ran at least one of the `real_checks`."""
         self._recorded: set[str] = set()
         self._reason: Reason = "no_tests"
-        """Why the suite is invalid, should every test be dropped."""
+        """The reason to report if every test ends up dropped."""
 
     def mend(self, text: str) -> None:
         self.script = Script(text)
@@ -134,13 +134,13 @@ class _Repair:
         self._commit()
 
     def _commit(self) -> bool:
-        """Make the pending edits, and say whether the suite changed."""
+        """Apply the pending edits, and return whether the suite changed."""
         old = self.script
         if not old.has_edits:
             return False
         try:
             self.script = Script(old.edited())
-        except SyntaxError:  # The edits broke an unusual layout. Undo them; pruning follows.
+        except SyntaxError:  # An unusual layout broke the edits. Discard them.
             self.script = Script(old.text)
             return False
         self.changes += old.changes
@@ -168,14 +168,14 @@ class _Repair:
         return changed
 
     def _revise(self, outline: Outline, run: SuiteRun, observations: Observations) -> bool:
-        """Edit the suite after one recording, and say whether the recording saw every test."""
+        """Edit the suite from one recording. Return False if it needs to be recorded again."""
         on_import = {
             step: event.problem or "raises while the suite is imported"
             for step, events in observations.seen.items()
             for event in events
             if not step.test and not event.passed
         }
-        if on_import:  # The tests may have needed these statements, so they get another run.
+        if on_import:  # Drop the failing top-level statements, then record the tests again.
             self._reason = "reference_crash"
             for step, problem in on_import.items():
                 pruning.drop_step(outline, step, problem)
@@ -194,7 +194,7 @@ class _Repair:
         return run.ending == "finished" and run.error is None and not again
 
     def _drop_empty_tests(self) -> None:
-        """Drop tests that have lost their last check, or that never touch the code."""
+        """Drop tests with no real check that were pruned, or never call the code under test."""
         outline = self.outline()
         checking = {step.test for step in real_checks(outline)}
         running = {step.test for step in outline.steps if step.flow.rank(step.node)}
@@ -205,6 +205,6 @@ class _Repair:
         self._commit()
 
     def _is_useful(self, run: SuiteRun) -> bool:
-        """Whether some passing test has a real check, and reached one when it was recorded."""
+        """Whether some passing test still has a real check, and ran one while being recorded."""
         passed = {function_of(case.name) for case in run.cases if case.outcome == "passed"}
         return bool(passed & self._reached & {step.test for step in real_checks(self.outline())})

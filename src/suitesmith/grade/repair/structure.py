@@ -11,7 +11,7 @@ from suitesmith.suites.syntax import Definition, Function, blocks, last_name, na
 
 
 def remove_copies(script: Script, interface: Interface) -> None:
-    """Remove pasted copies of the code under test, which the suite would test in its place."""
+    """Remove pasted copies of the code under test, or the tests would run those instead."""
     for node in ast.walk(script.tree):
         match node:
             case ast.Assign(targets=[ast.Name(id=name)], value=ast.Lambda()):
@@ -26,7 +26,7 @@ def remove_copies(script: Script, interface: Interface) -> None:
         parent = script.parents[node]
         if isinstance(node, Definition) and _only_shares_its_name(node, interface):
             continue
-        # Inside a test, a copy of anything but the function under test is more likely a stub.
+        # Inside a test, remove only the function under test: other namesakes are probably stubs.
         if (parent is script.tree and name in interface.functions | interface.classes) or (
             name == interface.focus and not isinstance(parent, ast.ClassDef)
         ):
@@ -54,7 +54,7 @@ def _only_shares_its_name(node: Definition, interface: Interface) -> bool:
 
 
 def hide_imported_tests(script: Script, interface: Interface) -> None:
-    """Stop pytest from collecting the imported functions of the module that are named `test*`."""
+    """Stop pytest from collecting the module's own `test*` functions, which the suite imports."""
     own = {node.name for node in script.tree.body if isinstance(node, Definition)}
     for node in script.tree.body:
         if isinstance(node, ast.ImportFrom) and node.module == interface.module:
@@ -68,7 +68,7 @@ def hide_imported_tests(script: Script, interface: Interface) -> None:
 
 
 def remove_top_level_runs(script: Script, interface: Interface) -> None:
-    """Remove top-level calls that print, or run the tests while they are being collected."""
+    """Remove top-level calls of `print`, `main` or a test, which would run during collection."""
     for node in script.tree.body:
         if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
             name = last_name(node.value)
@@ -100,7 +100,7 @@ def wrap_loose_checks(script: Script, interface: Interface) -> None:
 
 
 def expose_tests(script: Script, interface: Interface) -> None:
-    """Give tests the names, `self` and base class without which pytest would not run them."""
+    """Fix test names, `self` parameters and `TestCase` bases, so that pytest runs every test."""
     used = names_in(script.tree, ast.Load)
     for node in script.tree.body:
         if isinstance(node, Function) and is_test(node):

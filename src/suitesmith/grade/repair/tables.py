@@ -59,7 +59,7 @@ class CaseTable:
             script.remove_items(self.ids, indexes)
 
     def copy_for(self, script: Script, indexes: list[int]) -> str:
-        """The owner's text, with only these rows."""
+        """Return the text of the test or loop, with only the rows at `indexes`."""
         start, end = script.span(self.owner)
         text = script.text[:end]
         swaps = [(self.reference, self.rows)]
@@ -104,7 +104,7 @@ def looped(loop: ast.For, test: Function, script: Script) -> CaseTable | None:
 
 
 def definition(use: ast.Name, scopes: list[Function | ast.Module]) -> ast.expr | None:
-    """The value last assigned to a name before `use`; None if it may have changed since."""
+    """Find the value last assigned to the variable `use`; None if it may have changed since."""
     for scope in scopes:
         for node in reversed(scope.body):
             is_later = (node.end_lineno, node.end_col_offset) > (use.lineno, use.col_offset)

@@ -1,4 +1,4 @@
-"""Finding a suite's real checks: the statements that can tell right code from wrong."""
+"""Finding a suite's real checks: those that can fail, and depend on the code under test."""
 
 import ast
 
@@ -11,7 +11,6 @@ from suitesmith.suites.syntax import Function, last_name
 
 
 def real_checks(outline: Outline) -> list[OutlineStep]:
-    """The steps that check something which depends on the code under test."""
     running = {s.test for s in outline.steps if s.test and s.flow.rank(s.node) >= Rank.BUILT}
     helpers = helpers_in(outline.script.tree)
     return [s for s in outline.steps if s.test in running and _is_real(s, outline, helpers)]

@@ -1,4 +1,4 @@
-"""The rule of the methods2test_small_cleaned data card: two patterns over the raw text."""
+"""The vacuity rule from the methods2test_small_cleaned data card: two regexes on the raw text."""
 
 import re
 

@@ -7,15 +7,15 @@ from tree_sitter import Node
 from suitesmith.suites.vacuity.java_syntax import children, nodes, test_methods, text
 from suitesmith.suites.vacuity.labels import Label, best
 
-# JUnit, AssertJ, Truth and Mockito; ExpectedException, MockMvc, EasyMock, jMock, StepVerifier and
-# EqualsTester; and the helpers that projects name after them.
+# Assertion methods of JUnit, AssertJ, Truth, Mockito, ExpectedException, MockMvc, EasyMock, jMock,
+# StepVerifier and EqualsTester, and projects' helpers with similar names.
 _ASSERTING = re.compile(
     r"(?i:assert|verify)|\w*Assert|(fail|checking|testEquals|expect[A-Z]\w*)$"
     r"|(expect|andExpect|failBecause)([A-Z_]|$)"
 )
-# Methods under test often have such names too, so these count only if they are not under test.
+# Likely assertion helpers. They count only if the class under test has no method of that name.
 _HELPER = re.compile(r"(check|validate|ensure|compare)([A-Z_]|$)")
-# Calls that check only further down a chain: REST Assured, BDD styles and Awaitility.
+# In REST Assured, BDD styles and Awaitility, a `_CHAINED` call after one of these is a check.
 _CHAIN_STARTS = {"then", "await"}
 _CHAINED = re.compile(r"statusCode|body|until|(should|is|has|contains)([A-Z]|$)")
 
@@ -48,13 +48,13 @@ def _label(methods: list[Node], source: str) -> Label:
 
 
 def _focal_names(source: str) -> set[str]:
-    """The methods that the class under test declares."""
+    """The names of the methods that the class under test declares."""
     focal_class = re.split(r"\n(?=class )", source.strip())[0]
     return set(re.findall(r"[\w>\]] +(\w+) *\(", focal_class))
 
 
 def _expects_exception(method: Node) -> bool:
-    """JUnit's `@Test(expected = …)`, or TestNG's `expectedExceptions`."""
+    """Whether `method` has JUnit's `@Test(expected = …)`, or TestNG's `expectedExceptions`."""
     return any(
         node.type == "element_value_pair"
         and text(node.child_by_field_name("key")) in ("expected", "expectedExceptions")
@@ -66,7 +66,6 @@ def _expects_exception(method: Node) -> bool:
 
 
 def _label_check(node: Node, under_test: set[str]) -> Label | None:
-    """The label of one node, if it is a check; else None."""
     if node.type == "assert_statement":
         condition = children(node)[:1]
         return Label.TAUTOLOGICAL if any(map(_always_true, condition)) else Label.REAL
@@ -104,7 +103,7 @@ def _label_assert_that(call: Node) -> Label | None:
 
 
 def _cannot_fail(name: str, arguments: list[Node]) -> bool:
-    # A message comes first in JUnit 4, and last in JUnit 5 and TestNG.
+    # The optional message argument comes first in JUnit 4, and last in JUnit 5 and TestNG.
     if name == "assertTrue":
         return any(map(_always_true, arguments))
     if name in _EXPECTED_CONSTANTS:
@@ -138,7 +137,7 @@ def _always_true(condition: Node) -> bool:
 
 
 def _same(one: Node, other: Node) -> bool:
-    """Whether both are the same value. Two calls or `new`s may differ, and so test `equals`."""
+    """Whether two expressions have the same text, and no call, `new` or `++` to vary them."""
     effects = ("method_invocation", "object_creation_expression", "update_expression")
     return text(one) == text(other) and not any(node.type in effects for node in nodes(one))
 

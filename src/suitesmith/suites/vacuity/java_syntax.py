@@ -18,7 +18,7 @@ _TEST_SIGN = re.compile(r"@\w*Test\b|void test")
 
 
 def test_methods(target: str, source: str) -> list[Node]:
-    """The method that `target` completes, or the methods that it holds."""
+    """Parse `target` as the body for the signature that ends `source`, or else as whole methods."""
     if signature := _signature(source):
         members = _members(signature + target)
         if members and _is_method(members[0]):
@@ -45,7 +45,7 @@ def _members(code: str) -> list[Node]:
     """Parse `code` as a class body, with an extra closing brace in case it lacks one."""
     root = _parser().parse(f"class T {{\n{code}{_CLOSING}".encode(errors="replace")).root_node
     body = children(root)[0].child_by_field_name("body")
-    if body is None:  # Too broken for a class, but its calls can still be read.
+    if body is None:  # Not parseable as a class, but the tree still holds the calls.
         return [root]
     return children(body) or [body]
 
@@ -56,7 +56,7 @@ def _parser() -> Parser:
 
 
 def _is_method(node: Node) -> bool:
-    """Whether `node` is a method with a valid signature: error recovery may make one of a call."""
+    """Whether `node` is a real method, and not a call that error recovery mistook for one."""
     body = node.child_by_field_name("body")
     sound = not any(part.has_error for part in node.children if part != body)
     return node.type == "method_declaration" and body is not None and sound

@@ -22,7 +22,7 @@ class Label(StrEnum):
 
 
 def best(labels: Iterable[Label | None]) -> Label:
-    """The label of a test from those of its checks: one real check makes it real."""
+    """Combine the labels of a test's checks: one real check makes the test real."""
     found = Label.NO_ASSERT
     for label in labels:
         if label is Label.REAL:

@@ -28,7 +28,7 @@ def label(target: str, source: str = "") -> Label:
     for end in range(len(lines), max(len(lines) - _MAX_CUT_LINES, 0), -1):
         with suppress(Reject):
             found = _label(parse("\n".join(lines[:end])))
-            # What was cut off, or masked as newer than our Python, may hold the check.
+            # The lines that were cut off or masked may hold a check.
             return Label.UNPARSED if found.vacuous else found
     return Label.UNPARSED
 
@@ -38,7 +38,7 @@ def _label(module: ast.Module) -> Label:
     tests = [function for function in functions if function.name.startswith("test")]
     if all(map(_is_filler, statements([s for t in tests for s in t.body] or module.body))):
         return Label.EMPTY
-    # An assert counts only where a test reaches it: not in a pasted copy of the code under test.
+    # Count only the asserts that a test reaches, not those in a pasted copy of the source.
     loose = [s for s in module.body if not isinstance(s, Definition)]
     checks = reached_checks([*loose, *(tests or functions)], helpers_in(module))
     return best(Label.REAL if real else Label.TAUTOLOGICAL for real in checks)
