@@ -12,17 +12,17 @@ from suitesmith.suites.syntax import Function, last_name, names_in, walk
 
 class Strength(IntEnum):
     SWALLOWED = 0
-    """An `except` catches its failure, or it follows a `return`."""
+    """The check can't fail the test: an `except` catches it, or it follows a `return`."""
     TAUTOLOGY = 1
     MOCK = 2
-    """It reads back what the test told a mock to return."""
+    """The check compares a mock's result with the return value that the test gave the mock."""
     SAME_CALL = 3
-    """It compares a call with the same call."""
+    """The check compares a call with itself, as in `f(1) == f(1)`."""
     NOT_NONE = 4
     PARTIAL = 5
-    """It checks something, and only mutants can tell how much."""
+    """Any other real check, such as `x > 0`. Only mutants can show how strong it is."""
     EXACT = 6
-    """It asserts the value, type or a member of something that the code under test has touched."""
+    """An `==`, `is`, `in` or `isinstance` check on a value that may come from the source."""
 
 
 class Check(NamedTuple):
@@ -31,9 +31,9 @@ class Check(NamedTuple):
     strength: Strength
     condition: ast.expr | None
     always_fails: bool
-    """Whether it fails once reached, like `pytest.fail()`. A passing test never runs it."""
+    """Whether the check fails whenever it runs, like `pytest.fail()`."""
     is_block: bool
-    """Whether it opens a `with` block, like `pytest.raises(...)`."""
+    """Whether the check opens a `with` block, like `pytest.raises(...)`."""
 
 
 def checks_in(
@@ -41,7 +41,7 @@ def checks_in(
 ) -> list[Check]:
     """Find and rate the checks in `function`. `calling` holds the lines that called the source.
 
-    A call of one of `helpers` is never a check by its name alone: the helper's body is rated.
+    A call of one of `helpers` is not a check, even if named `assert_*`: its body is rated instead.
     """
     live, nodes = set(live_nodes(function)), walk(function)
     blocks = {
@@ -76,8 +76,6 @@ def _always_fails(node: ast.AST) -> bool:
 
 
 class _CheckRater:
-    """Rates the checks of one function, using what its variables and mocks were set to."""
-
     def __init__(self, nodes: list[ast.AST], calling: Collection[int]) -> None:
         self._calling = set(calling)
         self._values: dict[str, ast.expr | None] = {}

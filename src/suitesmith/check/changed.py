@@ -12,7 +12,7 @@ from suitesmith.suites.syntax import Function, last_name, names_in
 
 
 def changed_tests(project: Project, revision: str) -> dict[str, set[str]]:
-    """For each test file, the definitions that are new or changed, or that use one which is."""
+    """Map each test file to its new or changed definitions, and the definitions that use them."""
     changes, settings = Changes(project, revision), pytest_settings(Path(project.root))
     edited, found = changes.edited_names(), {}
     for path in sorted(changes.before.keys() & changes.head.keys()):

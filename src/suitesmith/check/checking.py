@@ -33,10 +33,10 @@ def check_tests(
     workers: int = 1,
     whole_table: bool = True,
 ) -> CheckReport:
-    """Check `tests`. With `only`, all of them run, but the report covers the node ids it accepts.
+    """Check `tests`. All of them run, but the report covers just the node ids that `only` accepts.
 
-    Without `whole_table`, no test is called redundant, and only a mutant's first killer is found
-    unless a test that may check nothing runs the mutant. That takes about half the time.
+    `whole_table=False` takes about half the time. It reports no redundant tests, and stops at a
+    mutant's first killer unless the mutant is run by a test that may check nothing.
     """
     secrets = find_secrets(tests.project, runner.sandbox)
     candidates = subjects.candidates(tests, secrets)
@@ -104,7 +104,7 @@ def _outcomes(runner: Runner, observed: Observed, workers: int) -> tuple[CheckRe
 
 
 def _without_private_values(runner: Runner, tests: Tests, failing: list[Failing]) -> list[Failing]:
-    """Hide the values of failures that depend on private data: redaction misses derived values."""
+    """Hide failure messages that depend on private data, as redaction misses derived values."""
     hidden = {
         name: f"it fails, and its values are not shown, since {hazard.reason}"
         for path in dict.fromkeys(found.test.partition("::")[0] for found in failing)

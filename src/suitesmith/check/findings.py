@@ -1,4 +1,4 @@
-"""What `check` finds. Tests are named by their node ids, and paths start from the root."""
+"""The results of `check`. Tests are named by node id, and paths are relative to the project."""
 
 from typing import Literal
 
@@ -18,9 +18,9 @@ class Failing(Struct, frozen=True):
     expected: str | None = None
     actual: str | None = None
     raised_at: str | None = None
-    """The innermost `path:line` of the source that the exception came through."""
+    """The innermost `path:line` in the traceback that belongs to the code under test."""
     xfail: str | None = None
-    """The reason, if it is marked as expected to fail."""
+    """The `xfail` marker's reason, if the test has one."""
     is_in_test: bool = True
     """False if the traceback has no frame in the test's file, as when a fixture is missing."""
 
@@ -35,7 +35,7 @@ class Flaky(Struct, frozen=True):
     test: str
     line: int
     cause: str
-    """What its outcome depends on, such as `hash seed`."""
+    """What the test's outcome depends on, such as `hash seed`."""
 
 
 class Unchecked(Struct, frozen=True):
@@ -45,7 +45,7 @@ class Unchecked(Struct, frozen=True):
     line: int
     reason: str
     proven: bool
-    """Whether it is certain that no change to the source could fail one of its checks."""
+    """Whether the test provably can't fail a check, however the source changes."""
 
 
 class MutantRow(Struct, frozen=True):
@@ -86,7 +86,7 @@ class CheckReport(Struct, kw_only=True):
     """The text of each file that was mutated."""
     table: list[MutantRow] = []
     functions_run: dict[str, dict[str, list[int]]] = {}
-    """By case and source file, the first lines of the functions that it ran."""
+    """The first lines of the source functions that each case ran, by case and then by path."""
 
     @property
     def is_sound(self) -> bool:

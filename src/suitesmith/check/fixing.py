@@ -44,7 +44,7 @@ _TextEdit = tuple[int, int, str]
 class Fixed(NamedTuple):
     text: str
     notes: list[str]
-    """What was done, and what could not be."""
+    """Messages for the user: each fix made, and each blank left unfilled."""
 
 
 class _Blank(NamedTuple):
@@ -64,7 +64,7 @@ class _BlankEvent(Struct, frozen=True):
 
 
 def fix_files(runner: Runner, tests: Tests, subjects: Subjects) -> list[str]:
-    """Fix the test files on disk, and say what was done."""
+    """Fix the test files on disk, and return messages that describe the fixes."""
     root, secrets = Path(tests.project.root), find_secrets(tests.project, runner.sandbox)
     settings, sources = pytest_settings(root), subjects.candidates(tests, secrets)
     places = [Path(path.partition("::")[0]) for path in tests.paths or settings.testpaths or ["."]]
@@ -83,7 +83,7 @@ def _fix_file(
     file = Path(tests.project.root, path)
     try:
         parse(tests.text_of(path), path)
-    except InputError:  # The run will say what is wrong.
+    except InputError:  # Running the tests will report the syntax error.
         return []
     stored = file.read_bytes()
     encoding = tokenize.detect_encoding(io.BytesIO(stored).readline)[0]
@@ -105,7 +105,7 @@ def fixed(
     notes = [f"added `{statement}`" for statement in imports]
     found = _values(runner, tests, path, text, sources, secrets)
     if any(isinstance(blank.value, RecordedValue) for blank in found):
-        # Only the filled file runs to the end of each test, and shows all that it would do.
+        # Look for hazards after filling, since an unfilled `== ...` ends its test early.
         filled = replace(tests, unsaved=tests.unsaved | {path: _filled(text, found)})
         for case, hazard in filled.hazards(runner, path).items():
             found = [b._replace(value=hazard.reason) if case in b.cases else b for b in found]
@@ -135,7 +135,7 @@ def _missing_imports(tests: Tests, path: str, text: str, sources: Sequence[str])
     """
     try:
         script = Script(text)
-    except SyntaxError:  # Newer than our Python.
+    except SyntaxError:  # The syntax is newer than our Python's.
         return []
     if any(isinstance(n, ast.alias) and n.name == "*" for n in walk(script.tree)):
         return []
@@ -171,7 +171,6 @@ def _import_of(
 
 
 def _merge_imports(imports: Iterable[str]) -> list[str]:
-    """Merge `from` imports of the same module into one statement."""
     plain: list[str] = []
     by_module: defaultdict[str, list[str]] = defaultdict(list)
     for statement in imports:
@@ -205,7 +204,7 @@ def _import_edits(text: str, imports: Sequence[str]) -> list[_TextEdit]:
 
 
 def _blanks(node: ast.AST) -> Iterator[ast.Compare]:
-    """Find each `== ...` that an `assert` requires. Elsewhere, it compares with `Ellipsis`."""
+    """Yield each `x == ...` that is an assert's whole condition, or is joined to it by `and`."""
     match node:
         case ast.Assert(condition):
             yield from _blanks(condition)
@@ -261,7 +260,7 @@ def _value(records: list[_BlankEvent], secrets: Secrets) -> RecordedValue | str 
     if len(values) > 1:
         return "its value differs between cases or runs"
     value = values.pop()
-    if value is None or value.text in ("...", "Ellipsis"):  # The test does expect an ellipsis.
+    if value is None or value.text in ("...", "Ellipsis"):  # The value really is `Ellipsis`.
         return None
     origins = secrets.origins(value.text)
     return f"its value holds a secret from {origins[0]}" if origins else value

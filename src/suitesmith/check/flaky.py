@@ -27,14 +27,14 @@ _CAUSES = {
     "listing": "the order of a folder's files",
 }
 _REPEATS = 4
-"""An outcome must repeat this many times in a row, or else it is blamed on chance."""
+"""A cause is reported only if it gives the same outcome this many times; else it is `CHANCE`."""
 _TIMEOUT_FACTOR = 20
-"""A rerun may take this many times as long as the first, as each isolated test repeats set-up."""
+"""A rerun's timeout, as a multiple of the first run's time: isolated tests each repeat set-up."""
 _OTHER_CLOCKS = re.compile(r"(?i)(st_|get)[mca]time|current_(time|date)|func\.now|'now'")
-"""File and database clocks, which keep the real date when we shift Python's clock."""
+"""Matches uses of file and database timestamps, which ignore our shift of Python's clock."""
 
 Outcomes = dict[str, bool]
-"""By case, whether it passed. Skipped ones are absent."""
+"""Whether each case passed, by node id. Skipped cases are left out."""
 
 
 def flaky_cases(
@@ -66,14 +66,11 @@ def flaky_cases(
 
 
 class _Reruns:
-    """Reruns the tests under variations, and caches the outcomes."""
-
     def __init__(self, runner: Runner, observed: Observed) -> None:
         self._runner, self._tests, self._first = runner, observed.tests, observed.run
         self._timeout = observed.tests.seconds + _TIMEOUT_FACTOR * observed.seconds
         self._cache: dict[tuple[Variation, int], Outcomes] = {}
         self.used_randomness = False
-        """Whether any test has drawn a random number."""
 
     def outcomes(self, variation: Variation, repeat: int = 0) -> Outcomes:
         if (variation, repeat) not in self._cache:
@@ -107,7 +104,7 @@ class _Reruns:
 
 
 def _single_changes(varied: list[Variation]) -> Iterator[tuple[str, Variation]]:
-    """Split each variation into ones that change a single condition, each with its name."""
+    """Yield (cause, variation) pairs that each change just one of the conditions in `varied`."""
     for variation in varied:
         for field, cause in _CAUSES.items():
             if (value := getattr(variation, field)) != getattr(_USUAL, field):

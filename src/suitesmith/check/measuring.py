@@ -31,9 +31,9 @@ def add_table(
     code: TestCode,
     whole: bool,
 ) -> None:
-    """Fill `report.table`. A test that fails only now is marked flaky, and the rest run again.
+    """Fill `report.table`. A test that fails in the baseline is marked flaky and left out.
 
-    With `whole`, find all the killers of each mutant. Otherwise do so only for the mutants that are
+    With `whole`, find every killer of each mutant. Otherwise do so only for the mutants that are
     run by a test which may check nothing.
     """
     seen = code.seen
@@ -47,7 +47,7 @@ def add_table(
             return
         job = tests.job(report.sources)
         baseline = take_baseline(team.workers[0], job)
-        run, cause = baseline.run, "order"  # A test that fails here needs one that was left out.
+        run, cause = baseline.run, "order"  # A test failing here relied on a deselected one.
         if run.reason is None:
             try:
                 report.table = _table(team, job, baseline, mutants, code, whole)
@@ -109,7 +109,7 @@ def _table(
 
 
 def redundant(functions: Sequence[str], table: Iterable[MutantRow]) -> list[str]:
-    """The test functions whose kills the others also make. Of two with equal kills, the later.
+    """Find test functions that can all be deleted without losing a kill, preferring later ones.
 
     A test that kills no mutant can't be judged, and is never listed.
     """
@@ -119,7 +119,7 @@ def redundant(functions: Sequence[str], table: Iterable[MutantRow]) -> list[str]
             kills[function_of(name)].add(row.id)
     killers = Counter(mutant for name in functions for mutant in kills[name])
     found = set()
-    # Try those with the fewest kills first, and among equals the last in the file.
+    # Try the tests with the fewest kills first, and among equals the last in the file.
     for name in sorted(functions, key=lambda name: -len(kills[name]))[::-1]:
         if kills[name] and all(killers[mutant] > 1 for mutant in kills[name]):
             killers.subtract(kills[name])

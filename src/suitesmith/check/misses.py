@@ -18,7 +18,7 @@ class MissedStatement(Struct, frozen=True):
 
     path: str
     function: str
-    """Empty at the top of a module."""
+    """The enclosing function or class; empty at module level."""
     line: int
     code: str
     changes: dict[str, str]
@@ -66,7 +66,7 @@ def change_of(mutant: Mutant, source: str, statement: str) -> str:
     old, new = (_one_line(text) for text in (source[mutant.start : mutant.end], mutant.replacement))
     if new in ("", "pass"):
         return f"remove {short(old, 2 * _CONTEXT)}"
-    if statement.count(old) > 1:  # Ambiguous, so show what precedes it on its line.
+    if statement.count(old) > 1:  # `old` occurs more than once, so show the text before it.
         before = source[max(mutant.start - _CONTEXT, 0) : mutant.start].rpartition("\n")[2].lstrip()
         old, new = before + old, before + new
     if len(old) + len(new) > 3 * _CONTEXT:

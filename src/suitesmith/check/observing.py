@@ -1,4 +1,4 @@
-"""The first run of the tests: what each of them does, and how those that fail do so."""
+"""The first run of the tests, traced: which lines and functions each runs, and why any fail."""
 
 import ast
 import re
@@ -26,8 +26,6 @@ _MAX_RESTARTS = 3
 
 
 class _SeenError(Struct, frozen=True):
-    """The exception that failed a case."""
-
     message: str
     line: int | None
     raised_at: str | None
@@ -36,22 +34,22 @@ class _SeenError(Struct, frozen=True):
 
 
 class SeenCase(Struct, frozen=True):
-    """What one case did, as the observer plugin saw it. The dictionaries hold lines by path."""
+    """One case's trace from the observer plugin. The dictionaries map paths to line numbers."""
 
     name: str
     path: str
     line: int
-    """Where its function is defined, which for an inherited test may be another file."""
+    """The test function's line in `path`. An inherited test's `path` is its base class's file."""
     traced: bool = False
     """False if the test is not a Python function, or replaced our tracer."""
     lines: dict[str, list[int]] = {}
-    """The lines of test code that it ran, including helpers but not fixtures."""
+    """The lines of test code that the case ran, including helpers but not fixtures."""
     calling: dict[str, list[int]] = {}
-    """Those of `lines` that called the code under test."""
+    """The subset of `lines` that called the code under test."""
     entered: list[str] = []
     """The source files that the `calling` lines called directly."""
     functions: dict[str, list[int]] = {}
-    """The first line of each function of the source that ran, in its fixtures too."""
+    """The first line of each source function that the case or its fixtures ran."""
     xfail: str | None = None
     error: _SeenError | None = None
 
@@ -109,7 +107,7 @@ def failure_of(case: CaseResult, seen: SeenCase | None, tests: Tests) -> Failing
 def _equality_at(
     tests: Tests, seen: SeenCase, line: int | None
 ) -> tuple[ast.expr, ast.expr] | None:
-    """The two sides, if the statement at `line` asserts only that they are equal."""
+    """The operands of the `==`, `is` or `assertEqual` assertion at `line`, if there is one."""
     with suppress(InputError):
         for node in statements(parse(tests.text_of(seen.name.partition("::")[0])).body):
             match node:

@@ -1,4 +1,4 @@
-"""Finding the source that a test file is about."""
+"""Finding the source files that a test file tests."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from suitesmith.check.observing import SeenCase
 
 
 def sources_under_test(seen: Iterable[SeenCase], candidates: Collection[str]) -> list[str]:
-    """Choose each test file's sources: the one named like it if that runs, else all it calls."""
+    """Choose each test file's sources: the one named like it if that ran, else all it calls."""
     by_file: defaultdict[str, list[SeenCase]] = defaultdict(list)
     for case in seen:
         by_file[case.name.partition("::")[0]].append(case)
@@ -17,7 +17,7 @@ def sources_under_test(seen: Iterable[SeenCase], candidates: Collection[str]) ->
     for file, cases in by_file.items():
         run = {path for case in cases for path in case.functions}
         called = {path for case in cases for path in case.entered}
-        # Tests of constants, or of a program in another process, run no function that we see.
+        # Tests of constants or subprocesses run no traced function, so fall back on the file name.
         found.update(namesakes(file, run) or called or run or namesakes(file, candidates))
     return sorted(found)
 

@@ -57,12 +57,12 @@ class Tests(Struct, frozen=True):
         return {f"{path}::{name}": hazard for name, hazard in found.items()}
 
     def job(self, sources: dict[str, str]) -> Job:
-        """The job of judging mutants of `sources`."""
+        """Build the worker job that runs these tests against mutants of `sources`."""
         job = job_for(self._task(), self._arguments(), PROJECT_TIMEOUT)
         return job | {"path": next(iter(sources)), "sources": sources, "files": self._files()}
 
     def _task(self) -> Task:
-        """A dummy task. The runner must write some source file, so it gets the deselect plugin."""
+        """A dummy task whose source is the deselect plugin, since the runner requires a source."""
         plugin = _PLUGIN_SOURCE.format(names=set(self.left_out))
         return Task(id=_PLUGIN, source=plugin, path=f"{_PLUGIN}.py", project=self.project)
 

@@ -50,10 +50,9 @@ class Subjects(Struct, frozen=True, kw_only=True):
         candidates: Sequence[str],
         within: Sequence[Mapping[str, list[int]]] | None,
     ) -> dict[str, list[Mutant]]:
-        """The mutants, by path, of the named sources, or else of the files in `found`.
+        """Choose the mutants, by path, of the `named` sources, or else of the files in `found`.
 
-        `within` narrows them to the functions that some tests ran. For each test, it has the first
-        lines of those functions, by path.
+        `within`, a list of `SeenCase.functions`, limits them to the functions that those cases ran.
         """
         if self.given is not None:
             return self.given
@@ -67,7 +66,7 @@ class Subjects(Struct, frozen=True, kw_only=True):
         return chosen
 
     def with_accepted(self, tests: Tests, table: Sequence[MutantRow]) -> list[MutantRow]:
-        """Mark as accepted the misses that the project has accepted, or that are equivalent."""
+        """Set `accepted` on each missed mutant that the project accepts, or that is equivalent."""
         entries, accepted = Accepted(tests.project, self.catalogue), set[tuple[str, str]]()
         for path in {row.path for row in table}:
             accepted.update((path, name) for name in entries.reasons(path))

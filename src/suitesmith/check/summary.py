@@ -17,7 +17,7 @@ MAX_CHARACTERS = 6500
 """The budget for a summary's lists, in characters of JSON. The whole is then under 3,000 tokens."""
 _VALUE_WIDTH, _MESSAGE_WIDTH, _CONTEXT_WIDTH = 120, 200, 30
 _FUNCTION_COST = 60
-"""Roughly how many characters of JSON name a function and its file."""
+"""Roughly the characters of JSON that a `FunctionMisses` takes before it lists any mutants."""
 
 
 class FailureSummary(Struct, omit_defaults=True):
@@ -37,7 +37,7 @@ class StatementSummary(Struct):
 
 
 class FunctionMisses(Struct, omit_defaults=True):
-    """The misses in one function."""
+    """The uncovered lines and surviving mutants of one function."""
 
     file: str
     function: str
@@ -134,7 +134,7 @@ class _Budget:
 
 
 def missed_summary(report: CheckReport, budget: _Budget) -> list[FunctionMisses]:
-    """List the misses that fit the budget, showing one mutant per statement before any second."""
+    """List the missed mutants that fit `budget`: one for each statement first, then the rest."""
     lines = unrun(report.missed, report.sources)
     taken = budget.take("missed", [FunctionMisses(f.path, f.function, f.lines) for f in lines], 0.5)
     budget.not_shown["missed"] = sum(found.mutants for found in lines[len(taken) :])
@@ -163,10 +163,7 @@ def missed_summary(report: CheckReport, budget: _Budget) -> list[FunctionMisses]
 def _round_robin(
     statements: Sequence[MissedStatement],
 ) -> Iterator[tuple[int, MissedStatement, str]]:
-    """Yield each statement's first mutant, then each one's second, and so on.
-
-    Each comes as the statement's index, the statement, and the mutant's id.
-    """
+    """Yield (index, statement, mutant id): each statement's first mutant, then its second, etc."""
     ranked = [
         (turn, place, name)
         for place, statement in enumerate(statements)

@@ -1,4 +1,4 @@
-"""Which passing tests check nothing, from the checks that they ran and the mutants that they kill.
+"""Finding passing tests that check nothing, from the assertions they ran and the mutants they kill.
 
 A test is never reported if some mutant makes one of its checks fail, however its text looks.
 """
@@ -53,7 +53,7 @@ _INERT_NAMES = {
     *("isinstance", "len", "list", "max", "min", "range", "round", "set", "sorted", "str", "sum"),
 }
 _ENOUGH_MUTANTS = 3
-"""A test with a real-looking check is reported only if it misses at least this many mutants."""
+"""A test with a plausible check is reported only if it runs and misses this many mutants."""
 
 
 class TestCode:
@@ -78,7 +78,7 @@ class TestCode:
         return "\n".join(lines[max(first_line(function) - 2, 0) : function.end_lineno])
 
     def is_doubtful(self, name: str) -> bool:
-        """Whether mutants could show that a case checks nothing, or make it pass unexpectedly."""
+        """Whether a case may check nothing or is an `xfail`, so all its kills must be found."""
         if name not in self.seen or self.seen[name].xfail is not None:
             return True
         real = (check for _, check in self.checks(name) if check.strength >= Strength.PARTIAL)
@@ -105,7 +105,7 @@ class TestCode:
         return "crash" if only_none and _makes_none(mutant) else "check"
 
     def _checks(self, name: str) -> list[tuple[str, Check]]:
-        """The checks that the case ran, and those that always fail, each with its file's path."""
+        """The checks that the case ran, plus any `pytest.fail()` beside them, with their paths."""
         case, found = self.seen[name], []
         for path, lines in case.lines.items():
             ran = set(lines)
@@ -142,7 +142,7 @@ class TestCode:
     def _read_functions(self, path: str) -> list[Function]:
         try:
             tree = parse(self._tests.text_of(path))
-        except InputError:  # Such as a module that a test made for itself.
+        except InputError:  # For example, a module that a test generated.
             return []
         return [node for node in statements(tree.body) if isinstance(node, Function)]
 
@@ -150,7 +150,7 @@ class TestCode:
 def unchecked_tests(
     code: TestCode, cases: Iterable[SeenCase], table: Sequence[MutantRow], mutated: Iterable[str]
 ) -> Iterator[Unchecked]:
-    """Find the passing `cases` that check nothing. `table` covers the files `mutated`."""
+    """Yield the passing `cases` that check nothing. `mutated` lists the files in `table`."""
     by_test: defaultdict[str, list[SeenCase]] = defaultdict(list)
     for case in cases:
         by_test[function_of(case.name)].append(case)
@@ -215,9 +215,9 @@ def _finding(
 
 
 def _is_meant_not_to_raise(text: str, function: Function, crashes: list[MutantRow]) -> bool:
-    """Whether the test's point is that nothing raises.
+    """Whether the test means "this does not raise", and so needs no assertion.
 
-    That is so if its text or name says so, if it ends by calling a validator, or if it is the only
+    It does if its text or name says so, if it ends by calling a validator, or if it is the only
     killer of a mutant in exception handling.
     """
     last = function.body[-1]

@@ -68,11 +68,11 @@ def mutate(
     skip_categories: Sequence[str] = (),
     as_published: bool = True,
 ) -> list[Mutant]:
-    """The mutants of `source`, by position; `function` narrows them to one definition.
+    """List the mutants of `source` in order of position; with `function`, only that definition's.
 
-    Every mutant of `default` compiles and differs from `source`. As published, the other catalogues
-    also have mutants that don't, which `as_published=False` leaves out. Skipping a mutant does not
-    change the ids of the others.
+    Every `default` mutant compiles and differs from `source`. The other catalogues, as published,
+    include some that don't; `as_published=False` drops those. Skipping a mutant does not change
+    the ids of the others.
     """
     if catalogue != "cosmic-ray" and (unknown := set(skip_categories) - set(CATEGORIES)):
         known = ", ".join(CATEGORIES)
@@ -89,7 +89,7 @@ def mutate(
 def _outside_calls(
     mutants: Iterable[Mutant], source: str, patterns: Sequence[str]
 ) -> Iterator[Mutant]:
-    """The mutants that change any character outside the calls that match `patterns`."""
+    """Drop the mutants that lie wholly inside a call that matches one of `patterns`."""
     text, is_in_call = Text(source), bytearray(len(source) + 1)
     for call in noise.calls_matching(parse(source), patterns):
         start, end = text.start(call), text.end(call)
@@ -122,7 +122,7 @@ def iter_mutants(
         mutants = (m for m in mutants if any(start <= m.start < end for start, end in spans))
     seen: Counter[str] = Counter()
     for mutant in mutants:
-        seen[mutant.id] += 1  # The parts of an f-string share a position.
+        seen[mutant.id] += 1  # Ids can repeat, as the parts of an f-string share a position.
         repeat = seen[mutant.id]
         yield mutant if repeat == 1 else replace(mutant, id=f"{mutant.id}#{repeat}")
 
@@ -134,7 +134,7 @@ def apply_operators(
     is_masked = cache(lambda: mask_newer_syntax(text.source) != text.source)
     parents = _mutable_nodes(tree, noise.inert if skip_noise else noise.docstring)
     nonlocal_names = {n for node in parents if isinstance(node, ast.Nonlocal) for n in node.names}
-    # Each edit with the node whose position goes into its id.
+    # Pair each edit with the node whose position goes into the mutant's id.
     edits: list[tuple[Any, Edit]] = [
         (outermost_fstring(node, parents) or node, edit)
         for node in parents
@@ -150,7 +150,7 @@ def apply_operators(
             continue
         except RecursionError:
             raise InputError(f"line {anchor.lineno}: the expression is nested too deeply") from None
-        if contains_mask(span.text) and is_masked():  # It would write filler into the real source.
+        if contains_mask(span.text) and is_masked():  # The mutant would contain mask filler.
             continue
         needs_check = may_not_compile(edit, parents, nonlocal_names) or (
             isinstance(anchor, ast.JoinedStr) and not compiles(f"async def f(): ({span.text})")

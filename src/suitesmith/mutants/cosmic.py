@@ -21,7 +21,7 @@ def cosmic_ray_mutants(text: Text) -> Iterator[Mutant]:
             for index, ((line, column), (last_line, last_column)) in enumerate(
                 operator.mutation_positions(node)
             ):
-                # Operators edit in place, so each gets a copy of the node, in its real parent.
+                # Operators edit in place, so give each a copy of the node that shares its parent.
                 mutated = operator.mutate(
                     copy.deepcopy(node, {id(node.parent): node.parent}), index
                 )

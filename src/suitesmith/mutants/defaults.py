@@ -1,7 +1,7 @@
-"""Mutants that provably behave as the original: a dropped keyword that repeated the default.
+"""Finding equivalent mutants that drop a keyword argument whose value is the default anyway.
 
-A default is read from the module's own text, or from our own copy of the standard library. None of
-the project's code, or its dependencies', is imported.
+Defaults come from the module's own text, or from our own standard library. Neither the project's
+code nor its dependencies are imported.
 """
 
 import ast
@@ -19,13 +19,12 @@ _STANDARD_MODULES = {
     *("glob", "heapq", "html", "json", "math", "os", "os.path", "pprint", "re", "shlex", "shutil"),
     *("statistics", "subprocess", "tempfile", "textwrap", "urllib.parse", "warnings"),
 }
-"""Importing these has no side effects, unlike some others of the standard library."""
+"""The standard modules that we may import to read signatures, since that has no side effects."""
 _WITHOUT_SIGNATURE: dict[str, dict[str, object]] = {"builtins.zip": {"strict": False}}
 """Built-ins whose signature `inspect` can't give on every version of Python."""
 
 
 def equivalent_mutants(source: str, mutants: Iterable[Mutant]) -> dict[str, str]:
-    """Find the `mutants` that provably change no behaviour, and map their ids to the reason."""
     drops = [m for m in mutants if m.category == "call" and not m.replacement]
     if not drops:
         return {}
@@ -59,7 +58,7 @@ class _Callees:
                     self._imports |= {a.asname or a.name: f"{module}.{a.name}" for a in aliases}
 
     def redundant_keywords(self, call: ast.Call) -> Iterator[ast.keyword]:
-        # Beside `*args` or `**options`, a keyword may be a duplicate, and so an error.
+        # With `*args` or `**kwargs`, the keyword may be a duplicate, so dropping it could matter.
         has_star = any(isinstance(argument, ast.Starred) for argument in call.args)
         if has_star or any(keyword.arg is None for keyword in call.keywords):
             return

@@ -1,4 +1,4 @@
-"""What an operator is: a function that looks at one node and yields the edits it can make there."""
+"""Edits, and helpers for operators. An operator takes one AST node and yields its edits."""
 
 import ast
 import copy
@@ -29,14 +29,14 @@ def both_ways(*pairs: tuple[T, T]) -> dict[T, T]:
 
 
 def changed(node: N, **fields: object) -> N:
-    """A shallow copy of `node` with other values in these fields."""
+    """A shallow copy of `node` with `fields` replaced."""
     duplicate = copy.copy(node)
     vars(duplicate).update(fields)
     return duplicate
 
 
 def forced(condition: ast.expr, outcome: bool) -> ast.expr:
-    """`condition or True`, or `condition and False`. It is still evaluated, for its effects."""
+    """Build `condition or True`, or `condition and False`, which keeps its side effects."""
     return ast.BoolOp(ast.Or() if outcome else ast.And(), [condition, ast.Constant(outcome)])
 
 
@@ -45,7 +45,7 @@ def is_none(node: ast.AST | None) -> bool:
 
 
 def dotted_name(node: ast.AST) -> str:
-    """Such as `os.path.join` or `connect().cursor`. Empty for any other kind of expression."""
+    """The dotted name of `node`, such as `os.path.join` or `connect().cursor`; else empty."""
     match node:
         case ast.Name(name):
             return name
@@ -57,12 +57,12 @@ def dotted_name(node: ast.AST) -> str:
 
 
 def last_name(node: ast.AST) -> str:
-    """`cache` for each of `cache`, `functools.cache` and `functools.cache()`."""
+    """The last part of a dotted name or a call: `cache` for `functools.cache()`."""
     return dotted_name(node.func if isinstance(node, ast.Call) else node).rpartition(".")[2]
 
 
 def names_bound_by(node: ast.AST) -> Iterator[str]:
-    """What `node` itself assigns, deletes, imports or defines. An attribute has its dotted name."""
+    """Yield the names that `node` itself binds or deletes. `a.b = 1` gives the dotted `a.b`."""
     match node:
         case ast.Name(name, ast.Store() | ast.Del()) | ast.arg(name):
             yield name

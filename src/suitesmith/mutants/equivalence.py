@@ -1,4 +1,4 @@
-"""Mutants that are no change at all, and so are left out of a catalogue."""
+"""Detecting mutants that are identical to the original, so that catalogues can omit them."""
 
 import ast
 from functools import cache

@@ -18,15 +18,15 @@ class Group(NamedTuple):
     """The mutants of one statement. A decorator, an `except` and a `case` each count as one."""
 
     function: str
-    """The dotted name of the function or class that holds it. Empty at the top of a module."""
+    """The dotted name of the enclosing function or class; empty at module level."""
     line: int
     last_line: int
     statement: str
-    """Its text, dedented. Of a compound statement, only the header."""
+    """The statement's text, dedented; for a compound statement, only the header."""
     mutants: tuple[Mutant, ...]
     """Highest weight first."""
     weight: float
-    """From 0 to 1: how likely a miss here is to be worth a test. Comparable between files."""
+    """How likely these survivors are to deserve a test, from 0 to 1. Comparable across files."""
 
 
 class LocatedStatement(NamedTuple):
@@ -39,17 +39,14 @@ class LocatedStatement(NamedTuple):
 
 
 def wording_only(source: str, mutants: Iterable[Mutant]) -> set[Mutant]:
-    """Those of `mutants` that change only a help text, printed words, or the `del` of a name."""
+    """Find the `mutants` that change only help text, a printed string, or a `del name`."""
     text, statements = Text(source), locate_statements(source)
     nodes = {m: statements[statement_index(statements, source, m)].node for m in mutants}
     return {m for m, node in nodes.items() if weigh([m], node, text)[m] <= WORDING}
 
 
 def group_by_statement(source: str, mutants: Iterable[Mutant]) -> list[Group]:
-    """Group `mutants` of `source`, such as the survivors, by statement, highest weight first.
-
-    Every mutant is in exactly one group.
-    """
+    """Group `mutants`, such as the survivors, by their statement, highest weight first."""
     text = Text(source)
     statements = locate_statements(source)
     members: defaultdict[int, list[Mutant]] = defaultdict(list)
@@ -68,12 +65,10 @@ def group_by_statement(source: str, mutants: Iterable[Mutant]) -> list[Group]:
 
 
 def locate_statements(source: str) -> list[LocatedStatement]:
-    """Every statement of `source`, in the order of the text."""
     return sorted(_statements(parse(source), Text(source)), key=lambda found: found.start)
 
 
 def statement_index(statements: Sequence[LocatedStatement], source: str, mutant: Mutant) -> int:
-    """The index in `statements` of the statement that holds `mutant`."""
     start = code_start(mutant, source)
     return max(bisect_right(statements, start, key=lambda found: found.start) - 1, 0)
 

@@ -21,7 +21,7 @@ _ALIAS = re.compile(rf"type{_SPACE}+(?!in\b|is\b|or\b|and\b|if\b)[^\W\d]\w*{_SPA
 
 
 def masked(source: str, parses: Callable[[str], bool]) -> str:
-    """`source` in older syntax. `parses` says whether our parser can read a string literal."""
+    """Mask the newer syntax in `source`. `parses` tests whether we can parse a string literal."""
     source = re.sub(r"\r\n?", "\n", source)
     parts, done = [], 0
     for start, end, mask in sorted(_masks(source, parses)):
@@ -32,12 +32,11 @@ def masked(source: str, parses: Callable[[str], bool]) -> str:
 
 
 def contains_mask(code: str) -> bool:
-    """Whether `code` contains the filler character, either raw or as an escape sequence."""
     return _MASK in code or ascii(_MASK)[1:-1] in code
 
 
 def _masks(source: str, parses: Callable[[str], bool]) -> Iterator[tuple[int, int, str]]:
-    """The start and end of each piece of newer syntax, and the text that stands in for it."""
+    """Yield (start, end, replacement) for each piece of newer syntax."""
     for start, end in _tokens(source, 0):
         token = source[start:end]
         if token[-1] in "'\"" and token[0] not in "#'\"":
@@ -116,7 +115,7 @@ def _string_end(source: str, at: int, quote: str, prefix: str) -> int:
 
 
 def _field_end(source: str, at: int) -> int:
-    """The end of the replacement field that opens at `at`, with any format after its colon."""
+    """The offset past the f-string field that opens at `at`, including its format spec."""
     at = _find_top_level(source, at + 1, ":}")
     while at < len(source) and source[at] != "}":
         at = _field_end(source, at) if source[at] == "{" else at + 1

@@ -31,7 +31,7 @@ def docstring(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def inert(node: ast.AST) -> Iterator[ast.AST]:
-    """The parts of `node` that no sensible test observes: types, prose, logs and metadata."""
+    """Yield the parts of `node` not worth mutating: annotations, messages, logging and metadata."""
     for field in ("annotation", "returns", "type_params"):
         value = getattr(node, field, None)
         if isinstance(value, list):
@@ -77,7 +77,7 @@ def _is_inert_statement(node: ast.AST) -> bool:
 
 
 def _is_alias(name: str, value: ast.expr) -> bool:
-    """Whether it is a type alias, which is capitalised: `Row = list[int]`, not `row = list[0]`."""
+    """Whether `name = value` defines a type alias: `Row = list[int]`, but not `row = list[0]`."""
     return name.lstrip("_")[:1].isupper() and _is_type(value)
 
 
@@ -111,8 +111,8 @@ def is_pointless(edit: Edit, parents: Parents) -> bool:
         case "update", ast.Assign() | ast.AugAssign() as assignment, _:
             enclosing = _function_of(old, parents)
             return enclosing is None or not _replaces_a_value(assignment, enclosing)
-        # `return None` gets one of two mutants: an early one is dropped, and one that ends the
-        # function, where dropping it would change nothing, returns another value.
+        # Keep one of the two mutants of `return None`. An early return is dropped; a final one,
+        # where dropping would change nothing, returns another value.
         case "statement", ast.Return(), _:
             return _ends_function(old, parents)
         case "statement", ast.Constant(None), ast.Return():
@@ -129,7 +129,7 @@ def _function_of(node: ast.AST, parents: Parents) -> ast.FunctionDef | ast.Async
 def _replaces_a_value(
     assignment: ast.Assign | ast.AugAssign, function: ast.FunctionDef | ast.AsyncFunctionDef
 ) -> bool:
-    """Whether its targets already have values. If not, dropping it would merely raise an error."""
+    """Whether `assignment` overwrites a value. Dropping a first assignment would merely raise."""
     if isinstance(assignment, ast.AugAssign):
         return True
     first_lines = _first_bindings(function)
@@ -149,7 +149,6 @@ def _replaces_a_value(
 
 @lru_cache(maxsize=16)
 def _first_bindings(function: ast.AST) -> dict[str, int]:
-    """Map each name to the first line of `function` that binds or declares it."""
     lines: dict[str, int] = {}
     for node in ast.walk(function):
         match node:
@@ -161,7 +160,7 @@ def _first_bindings(function: ast.AST) -> dict[str, int]:
 
 
 def _ends_function(node: ast.AST, parents: Parents) -> bool:
-    """Whether the function would return right after `node` in any case."""
+    """Whether `node` is in tail position: the function returns right after it."""
     while not isinstance(node, _FUNCTIONS):
         last: list[ast.AST]
         match parent := parents[node]:
@@ -182,7 +181,7 @@ def _ends_function(node: ast.AST, parents: Parents) -> bool:
 
 
 def calls_matching(tree: ast.Module, patterns: Sequence[str]) -> Iterator[ast.AST]:
-    """The calls whose dotted name ends in a pattern: `metrics.*` finds `self.metrics.f()`."""
+    """Yield the calls whose dotted name ends in a pattern: `metrics.*` finds `self.metrics.f()`."""
     for node in ast.walk(tree):
         call = node
         while isinstance(call, ast.Expr | ast.Await):

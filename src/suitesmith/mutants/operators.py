@@ -1,4 +1,4 @@
-"""The classic operators: those of `study`, and the variants of them that `default` uses."""
+"""The classic mutation operators: the `study` catalogue's, and `default`'s variants of them."""
 
 import ast
 import re
@@ -163,7 +163,7 @@ def calls(node: ast.AST) -> Iterator[Edit]:
         case ast.Expr(ast.Call() | ast.Await(ast.Call())):
             yield Edit("call", "drop", node, ast.Pass())
         case ast.Call(_, arguments, keywords):
-            # Passing None as the only argument nearly always just raises, and so tells nothing.
+            # Skip a sole argument: replacing it with None nearly always just raises.
             for index, argument in enumerate(arguments):
                 if len(arguments) > 1 and not isinstance(argument, ast.Starred | ast.Constant):
                     yield Edit("call", f"arg{index}_none", argument, ast.Constant(None))

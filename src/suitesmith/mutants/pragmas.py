@@ -11,7 +11,7 @@ _PRAGMA = re.compile(r"#\s*pragma:\s*no mutate", re.IGNORECASE)
 
 
 def ignored_lines(source: str) -> set[int]:
-    """The lines that carry the pragma, and all of a function or class whose header does."""
+    """Find the lines with the pragma. On a `def` or `class` line, it covers the whole body."""
     if not _PRAGMA.search(source):
         return set()
     tree = parse(source)

@@ -1,4 +1,4 @@
-"""How likely a surviving mutant is to be worth a test, judged by its kind and its place.
+"""Weighting surviving mutants by how likely they are to deserve a test, from category and context.
 
 The weights only order what is shown. `benchmarks/survivor_groups.py` checks the order.
 """
@@ -42,7 +42,7 @@ def weigh(mutants: Iterable[Mutant], statement: ast.AST, text: Text) -> dict[Mut
 
 
 def _minor_parts(statement: ast.AST, text: Text) -> dict[int, float]:
-    """A weight for each offset that lies in help text, in printing, or in the `del` of a name."""
+    """Map each offset inside help text, a print or log call, or a `del name` to its low weight."""
     found: dict[int, float] = {}
     waiting = [statement]
     while waiting:

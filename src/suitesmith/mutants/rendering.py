@@ -49,7 +49,7 @@ class Span(NamedTuple):
 
 
 def outermost_fstring(node: ast.AST, parents: Parents) -> ast.AST | None:
-    """The f-string or t-string that must be written anew when `node` changes, if any.
+    """The outermost f-string or t-string around `node`, which must be unparsed whole; or None.
 
     An expression in a t-string is edited in place, like ordinary code: `ast.unparse` would copy
     its original text, whatever the tree says.
@@ -84,7 +84,7 @@ def render(edit: Edit, text: Text, parents: Parents) -> Span:
 
 @contextmanager
 def _substituted(parent: ast.AST, old: ast.AST, new: ast.AST | None) -> Iterator[None]:
-    """Put `new` in place of `old` in the tree, until the block ends."""
+    """Temporarily replace `parent`'s child `old` with `new`."""
     before = dict(vars(parent))
     for field, value in before.items():
         if value is old:
@@ -99,7 +99,7 @@ def _substituted(parent: ast.AST, old: ast.AST, new: ast.AST | None) -> Iterator
 
 
 def _header_edit(old: ast.AST, text: Text) -> Span | None:
-    """Change a compound statement up to its colon, and leave its block as it is."""
+    """Replace only the header: `except:` becomes `except ():`, and `with x:` becomes `if True:`."""
     match old:
         case ast.ExceptHandler():
             return Span(text.start(old), text.start(old) + len("except"), "except ()")
@@ -109,7 +109,7 @@ def _header_edit(old: ast.AST, text: Text) -> Span | None:
 
 
 def _wrapped_condition(edit: Edit, text: Text) -> Span | None:
-    """Force or negate a condition, keeping its own text: layout, comments and newer syntax."""
+    """Wrap a condition's text as `x or True`, `x and False` or `not x`, without unparsing it."""
     match edit:
         case Edit("condition", _, old, ast.BoolOp(op, [_, outcome])):
             template = f"{{}} {_SYMBOLS[type(op)]} {ast.unparse(outcome)}"
@@ -153,13 +153,12 @@ def _token_swap(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span
 
 
 def _rewrite(old: ast.AST, new: ast.AST, parent: ast.AST, text: Text) -> Span:
-    """Replace the whole text of `old` with `new`, unparsed."""
     start, end = text.start(old), text.end(old)
     written = _unparse(new)
     if _needs_brackets(old, new, parent):
         written = f"({written})"
     elif '"' in text.source[start:end] and not set(written) & {'"', "\\"}:
-        written = written.replace("'", '"')  # The file's own quotes make a smaller diff.
+        written = written.replace("'", '"')  # Match the file's quotes, for a smaller diff.
     return Span(start, end, written)
 
 
@@ -176,7 +175,7 @@ def _unparse(node: ast.AST) -> str:
 def _needs_brackets(old: ast.AST, new: ast.AST, parent: ast.AST) -> bool:
     is_primary = isinstance(parent, ast.Attribute | ast.Subscript | ast.Await | ast.Dict)
     if isinstance(old, ast.Call) and (is_primary or getattr(parent, "func", None) is old):
-        # As in `abs(a - b).real`, where the call's own brackets did the grouping.
+        # Dropping `abs` from `abs(a - b).real` must leave `(a - b).real`.
         is_number = isinstance(new, ast.Constant) and isinstance(new.value, int)
         if isinstance(new, (*_OPERATIONS, ast.Await)) or is_number:
             return True

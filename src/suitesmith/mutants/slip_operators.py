@@ -12,7 +12,7 @@ _DROPPABLE_METHODS = {"strip", "lstrip", "rstrip", "lower", "upper", "casefold",
 
 
 def keyword_values(node: ast.AST) -> Iterator[Edit]:
-    """`get(email=name)` to `get(email=None)`. Constants and lambdas have mutants of their own."""
+    """Replace a keyword's value with None. Constants and lambdas have mutants of their own."""
     if isinstance(node, ast.Call):
         for index, keyword in enumerate(node.keywords):
             if keyword.arg and not isinstance(keyword.value, ast.Constant | ast.Lambda):
@@ -20,7 +20,7 @@ def keyword_values(node: ast.AST) -> Iterator[Edit]:
 
 
 def builtins(node: ast.AST) -> Iterator[Edit]:
-    """Call the opposite of a built-in, or forget to call one that tidies or copies its argument."""
+    """Swap a built-in for its opposite (`min`, `max`), or drop a call such as `abs` or `strip`."""
     if not isinstance(node, ast.Call):
         return
     match node.func, node.args:
@@ -37,7 +37,7 @@ def builtins(node: ast.AST) -> Iterator[Edit]:
             if name in _DROPPABLE_FUNCTIONS and not isinstance(value, ast.Starred):
                 yield Edit("builtin", f"drop_{name}", node, value)
         case ast.Attribute(ast.Name("os" | "shutil" | "dataclasses")), _:
-            pass  # Their `replace` and `copy` are functions, not methods of a value.
+            pass  # `os.replace` and `shutil.copy` are not the `str` and `dict` methods.
         case ast.Attribute(value, name), _ if name in _DROPPABLE_METHODS:
             yield Edit("builtin", f"drop_{name}", node, value)
 

@@ -16,13 +16,13 @@ def dropped_statements(node: ast.AST) -> Iterator[Edit]:
         case ast.Return(value) if value is None or is_none(value):
             yield Edit("statement", "drop", node, ast.Pass())
         case ast.Expr(ast.Call() | ast.Await(ast.Call()) | ast.Yield() | ast.YieldFrom()):
-            pass  # `operators.calls` and `yields` change these.
+            pass  # `operators.calls` and `yields` mutate these.
         case ast.Expr():
             yield Edit("statement", "drop", node, ast.Pass())
 
 
 def yields(node: ast.AST) -> Iterator[Edit]:
-    """Yield None or nothing. The word `yield` stays, so that the function is still a generator."""
+    """Make a `yield` give None, or skip it. The keyword stays, to keep the function a generator."""
     match node:
         case ast.YieldFrom(source):
             yield Edit("statement", "yield_nothing", source, ast.Tuple([], ast.Load()))
@@ -43,8 +43,8 @@ def context_managers(node: ast.AST) -> Iterator[Edit]:
         if is_droppable:
             yield Edit("statement", "drop_with", node, ast.If(ast.Constant(True), [], []))
         else:
-            # The block needs the `as` value, or it is a lock, whose removal only a race would show.
-            # So use `with None`, which any test that runs the statement kills.
+            # The block needs the `as` value, or only a race would reveal a missing lock. Use
+            # `with None` instead, which is killed by any test that runs the statement.
             yield Edit("statement", "none", node.items[0].context_expr, ast.Constant(None))
 
 

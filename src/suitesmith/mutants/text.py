@@ -28,10 +28,10 @@ def compile_quietly(source: str | ast.Module) -> CodeType:
 
 
 def parse(source: str, name: str = "source") -> ast.Module:
-    """The syntax tree of a user's `source`, or an error that gives `name` and the line.
+    """Parse a user's `source`, or raise an `InputError` that gives `name` and the line.
 
-    Syntax newer than our Python's is read too, but masked: take code from the text by position,
-    since `ast.unparse` would give the mask.
+    Syntax newer than our Python's is masked (see `newer_syntax`), so take code from the text by
+    position: `ast.unparse` would give the mask.
     """
     try:
         try:
@@ -61,7 +61,7 @@ def _parses(source: str) -> bool:
 
 
 class Text:
-    """Turns the positions of a syntax tree (lines, and columns in bytes) into offsets."""
+    """Converts AST positions (a line, and a column in UTF-8 bytes) to offsets in `source`."""
 
     def __init__(self, source: str) -> None:
         self.source = source
@@ -104,10 +104,9 @@ class Text:
 
 
 def code_start(mutant: Mutant, source: str) -> int:
-    """Where the changed code starts, past a dropped keyword's comma or a dropped case's indent."""
+    """The offset of the mutated code, past any comma or indent that is deleted along with it."""
     return mutant.end - len(source[mutant.start : mutant.end].lstrip(", \t\f"))
 
 
 def common_prefix_length(first: str, second: str) -> int:
-    """The length of the common prefix of two strings."""
     return sum(takewhile(bool, map(str.__eq__, first, second)))

@@ -1,4 +1,4 @@
-"""Whether a mutant compiles. One that doesn't would count as caught by any test at all."""
+"""Checking that a mutant compiles. One that doesn't would be killed by any test at all."""
 
 import ast
 from bisect import bisect_right
@@ -12,7 +12,7 @@ from suitesmith.records.mutant import Mutant
 
 
 class Statements:
-    """A module's top-level statements. Compiling one is much quicker than compiling them all."""
+    """Checks a mutant quickly, by compiling only its top-level statement and not the module."""
 
     def __init__(self, tree: ast.Module, text: Text) -> None:
         self._source = text.source
