@@ -13,12 +13,12 @@ class Example(Task, frozen=True, kw_only=True):
     tests: str
     """A pytest module; for Java, the text that completes `source`."""
     untested: bool = False
-    """The function came with no test file, as opposed to an empty one."""
+    """Whether the function came with no test file, as opposed to an empty one."""
     reasoning: str = ""
     split: Split = "train"
     """Curation filters only the rows of the `train` split."""
     weight: float = 1.0
-    """The factor on this row's loss."""
+    """The multiplier for this row's training loss."""
     mutation_score: float | None = None
     """None until the tests have been executed."""
     test_count: int | None = None

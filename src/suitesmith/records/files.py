@@ -1,4 +1,4 @@
-"""Writing files atomically, so an interruption leaves the old file or the new; normalising text."""
+"""Writing files atomically, so that an interruption leaves either the old file or the new one."""
 
 import errno
 import fcntl
@@ -20,13 +20,13 @@ _DISK_FULL_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def as_read(text: str) -> str:
-    """`text` as Python would read it from a file: no BOM, and `\\n` line endings."""
+    """Strip a BOM from `text`, and convert CRLF line endings to LF."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """Open a temporary file that becomes `path`, and keeps its mode, when the block succeeds.
+    """Yield a temporary file that replaces `path`, with the same mode, if the block succeeds.
 
     A stream, such as /dev/stdout or a named pipe, is written in place. A path that a user chose
     must pass `outputs.check_output` first.
@@ -43,7 +43,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         raise
     except OSError as error:
         if in_block and (error.errno not in _DISK_FULL_ERRORS or error.filename):
-            raise  # From the caller's own work, not from this file.
+            raise  # The caller's block raised this, not our write.
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
@@ -72,7 +72,7 @@ def _open_stream(path: Path) -> BinaryIO:
     if (descriptor := descriptor_of(path)) is None:
         return path.open("wb")
     sys.stdout.flush()
-    return open(descriptor, "wb", closefd=False)  # Opening the path again would empty the file.
+    return open(descriptor, "wb", closefd=False)  # Reopening the path would truncate the file.
 
 
 @contextmanager
@@ -99,7 +99,7 @@ def _locked_partial(folder: Path) -> tuple[Path, BinaryIO]:
         file = partial.open("xb")
         with suppress(OSError):  # Some network file systems have no locks.
             fcntl.flock(file, fcntl.LOCK_EX)
-        if partial.exists():  # Another run may have removed it just before the lock.
+        if partial.exists():  # Another run may have deleted it before we locked it.
             return partial, file
         file.close()
 

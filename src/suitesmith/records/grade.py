@@ -1,4 +1,4 @@
-"""A graded reply: the suite that was made of it, the edits, and the kills."""
+"""The records of a graded reply: the resulting suite, the edits made, and the mutants killed."""
 
 from typing import Literal
 
@@ -16,7 +16,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     kind: str
     test: str = ""
     before: str = ""
-    """For a filled value, what the model expected. A difference may be a bug in the code."""
+    """The text before the edit. For a filled value, the model's guess, which may reveal a bug."""
     after: str = ""
 
 
@@ -48,20 +48,18 @@ class Grounded(Struct, frozen=True, kw_only=True):
     failures: tuple[Failure, ...] = ()
     """The tests of `suite` that still fail."""
     pass_rate: float | None = None
-    """The share of cases that pass: of the reply at level `written`, and else of `suite`."""
+    """The fraction of cases that pass: in the reply at level `written`, otherwise in `suite`."""
 
 
 class Grade(Grounded, frozen=True, kw_only=True):
-    """A grounded suite and its kills."""
-
     mutants: int
     killed: int
     score: float
-    """`killed / mutants`; 0 when the suite is invalid, and a meaningless 0 with no mutants."""
+    """`killed / mutants`; 0 if the suite is invalid or there are no mutants."""
     verdicts: dict[str, Verdict]
-    """By mutant id; empty when the suite is invalid."""
+    """Each mutant's verdict, by id; empty when the suite is invalid."""
     uncounted: tuple[Failure, ...] = ()
     """Tests of `suite` that earn no kills, each with the reason."""
     line_coverage: float | None = None
     branch_coverage: float | None = None
-    """The share of the function covered, if that was measured; 0 when the suite is invalid."""
+    """Both coverages are fractions: None if not measured, and 0 when the suite is invalid."""

@@ -1,4 +1,4 @@
-"""JSON Lines, streamed."""
+"""Streaming reads and writes of JSON Lines files."""
 
 import json
 import shutil
@@ -50,7 +50,7 @@ def parse_object(line: str) -> dict[str, Any]:
 
 
 def to_record(row: dict[str, Any], kind: type[T]) -> T:
-    """`row` as a `kind`, whatever the letter case of its keys. Other keys are ignored."""
+    """Convert `row` to the struct `kind`. Keys are case-insensitive; unknown ones are ignored."""
     known: dict[str, Any] = {}
     for key, value in row.items():
         name = key.strip().lower()
@@ -81,7 +81,7 @@ def read_rows(path: Path, kind: type[T]) -> Iterator[T]:
 
 
 def write_rows(path: Path, rows: Iterable[object]) -> int:
-    """Write all of `rows` or nothing, and return how many there were."""
+    """Write `rows` atomically, and return how many there were."""
     count = 0
     with atomic_write(path) as file:
         for row in rows:

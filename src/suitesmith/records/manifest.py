@@ -1,4 +1,4 @@
-"""What a stage made, from what, and how to make it again."""
+"""The manifest of a pipeline stage: its inputs, outputs, settings and versions."""
 
 from typing import Any
 
@@ -9,20 +9,20 @@ class Manifest(Struct, frozen=True, kw_only=True):
     """A stage's provenance. It is the only output that differs between two runs of the stage."""
 
     stage: str
-    """As DVC names it, such as `generate@zero`."""
+    """The stage's name in DVC, such as `generate@zero`."""
     commit: str | None
     """None in a repository with no commit yet."""
     dirty: bool = False
-    """Whether the stage's code or prompts differed from the commit, or git lacked an input."""
+    """Whether the stage's code, prompts or supplied inputs had uncommitted changes."""
     untracked: tuple[str, ...] = ()
-    """The run's local input files, made by no stage, that were uncommitted or modified."""
+    """The uncommitted or modified input files that the user supplied, rather than a stage."""
     profile: str = ""
     params: dict[str, Any] = {}
     """The settings that the stage depends on, by dotted key."""
     settings: dict[str, Any] = {}
-    """All of params.yaml, since the stages before this one shaped its inputs."""
+    """All of params.yaml, since earlier stages' settings affect this stage's inputs."""
     inputs: dict[str, str] = {}
-    """SHA-256 by path, code included."""
+    """The SHA-256 of each input file, code included, by path."""
     outputs: dict[str, str] = {}
     model: str | None = None
     revision: str | None = None
@@ -30,9 +30,8 @@ class Manifest(Struct, frozen=True, kw_only=True):
     licences: dict[str, int] = {}
     """The number of rows under each licence, in a stage that passes rows on or trains on them."""
     versions: dict[str, str] = {}
-    """The versions of Python and the libraries."""
     started: str = ""
-    """In ISO 8601."""
+    """The start time, in ISO 8601."""
     seconds: float = 0.0
     timings: dict[str, float] = {}
     """Finer timings than `seconds`, such as `seconds_per_suite`."""

@@ -1,4 +1,4 @@
-"""Figures for one task that do not come from grading a suite against our mutants."""
+"""Per-task metrics other than a `Grade`, such as coverage or false alarms."""
 
 from msgspec import Struct
 
@@ -6,6 +6,6 @@ from msgspec import Struct
 class Measures(Struct, frozen=True, omit_defaults=True):
     id: str
     values: dict[str, bool | float | None]
-    """By name, such as `parses` or `branch_coverage`; None where the figure is undefined."""
+    """Metrics by name, such as `parses` or `branch_coverage`; None where undefined."""
     form: str = ""
-    """The output with its names and literals normalised, to measure how alike outputs are."""
+    """The model's output with names and literals normalised, for measuring diversity."""

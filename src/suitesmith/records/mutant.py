@@ -50,4 +50,4 @@ class Judgement(Struct, frozen=True, omit_defaults=True):
     covered_by: tuple[str, ...] = ()
     """The tests that run the changed statement."""
     at_import: bool = False
-    """The statement runs before any test does."""
+    """Whether the changed statement runs at import time, before any test."""

@@ -21,7 +21,7 @@ class OutputKind(NamedTuple):
     name: str
     """For messages, such as "JSON report"."""
     matches: Callable[[Path], bool]
-    """Whether a file is an output of this kind. It may raise `ValueError` for one that is not."""
+    """Whether a file is an output of this kind. Raising `ValueError` counts as False."""
 
 
 def json_kind(name: str, matches: Callable[[dict[str, Any]], bool]) -> OutputKind:
@@ -39,7 +39,7 @@ def rows_kind(name: str, matches: Callable[[dict[str, Any]], bool]) -> OutputKin
 def check_output(
     path: Path, kind: OutputKind, *, force: bool = False, inputs: Iterable[Path] = ()
 ) -> None:
-    """Refuse to write a report or rows to `path`, unless it is new, empty or an earlier `kind`.
+    """Raise `InputError` unless `path` is new, empty, or an earlier output of this `kind`.
 
     `force` allows any other file too, but never Python source or one of `inputs`.
     """
@@ -55,9 +55,9 @@ def check_output(
 
 
 def check_test_output(path: Path, *, force: bool = False, inputs: Iterable[Path] = ()) -> None:
-    """Refuse a `path` for a test file, unless it is new.
+    """Raise `InputError` unless `path` is a new file that tests may be written to.
 
-    `force` allows a test file that exists, but never other Python source or one of `inputs`.
+    `force` allows an existing test file, but never other Python source or one of `inputs`.
     """
     _check_destination(path, inputs)
     if path.is_file() and _is_source(path) and not _is_test_file(path):

@@ -19,7 +19,7 @@ class Reply(Struct, frozen=True, kw_only=True):
 
     id: str
     sample: int = 0
-    """Which of the replies to this task it is, counted from 0."""
+    """The index of this reply among the task's replies, from 0."""
     reply: str
     """The whole text, with the prefill that began it."""
     prompt_tokens: int = 0

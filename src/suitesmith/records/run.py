@@ -10,12 +10,10 @@ Ending = Literal["finished", "timed_out", "crashed"]
 
 
 class CaseResult(Struct, frozen=True):
-    """One collected test."""
-
     name: str
-    """Pytest's node id; for a suite given as text, without the file: `TestA::test_b[1]`."""
+    """The pytest node id. For a suite given as text it omits the file: `TestA::test_b[1]`."""
     outcome: Literal["passed", "failed", "skipped"]
-    """Errors are failures, and expected failures are skips."""
+    """A pytest error counts as "failed", and an expected failure as "skipped"."""
     message: str = ""
     """The exception, as `Type: text`."""
     line: int | None = None
@@ -35,8 +33,7 @@ class SuiteRun(Struct, frozen=True, kw_only=True):
     """In a project's baseline: whether pytest and Python also exited with no error or hang."""
     ending_problem: str | None = None
     unset_variables: dict[str, list[str]] = {}
-    """In a project's baseline: the unset environment variables that each test or file read, for
-    those that did not pass."""
+    """In a project's baseline: the unset environment variables that each non-passing test read."""
 
     @property
     def names(self) -> list[str]:

@@ -10,7 +10,7 @@ class Project(Struct, frozen=True, kw_only=True):
 
     root: str
     python: str | None = None
-    """The interpreter of the project's environment; ours when absent."""
+    """The project's Python interpreter; None means the one that runs suitesmith."""
     import_roots: tuple[str, ...] = (".",)
     """Folders that go first on the import path, relative to `root`."""
     exclude: tuple[str, ...] = ()
@@ -18,7 +18,7 @@ class Project(Struct, frozen=True, kw_only=True):
 
 
 class Task(Struct, frozen=True, kw_only=True):
-    """The module under test. Without a project, its folder holds only it and its suite."""
+    """The module under test. With no project, it runs in a folder with only its suite."""
 
     id: str
     source: str
@@ -27,13 +27,13 @@ class Task(Struct, frozen=True, kw_only=True):
     path: str = "solution.py"
     """Where `source` goes, relative to the project's root."""
     test_path: str | None = None
-    """Where a suite for it goes, which decides the `conftest.py` files that apply."""
+    """Where to put the task's suite, which decides the `conftest.py` files that apply."""
     function: str | None = None
     """The function or class in focus; the whole module when absent."""
     language: Literal["python", "java"] = "python"
     project: Project | None = None
     family: str = ""
-    """Related tasks share a family, which no split or resample divides."""
+    """Related tasks share a family, and stay together in data splits and resamples."""
     origin: str = ""
     licence: str = ""
     buggy_source: str = ""

@@ -17,7 +17,7 @@ from suitesmith.sandbox.interpreter import libraries
 from suitesmith.sandbox.shadow import into_copy, shadow_environment
 
 BOX_PREFIX = "ssbox-"
-"""Short, because the path of a Unix socket may hold only about a hundred bytes."""
+"""The scratch folder's prefix. It is short, as a Unix socket's path is limited to ~100 bytes."""
 # macOS's default temporary folder would use half of that limit.
 _TEMPORARY = "/tmp" if sys.platform == "darwin" else None
 _BOOTSTRAP = """\
@@ -44,9 +44,9 @@ class Box:
             raise SetupError("suitesmith runs code on Linux and macOS only; on Windows, use WSL 2")
         self._sandbox = sandbox
         self.folder = Path(tempfile.mkdtemp(prefix=BOX_PREFIX, dir=_TEMPORARY)).resolve()
-        """Readable from inside the sandbox."""
+        """The folder that confined code may read. It holds `scratch`."""
         self.scratch = self.folder / "rw"
-        """Writable from inside the sandbox."""
+        """The folder that confined code may write."""
         self._warden = subprocess.Popen(
             [
                 sys.executable,
@@ -60,7 +60,7 @@ class Box:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             pass_fds=pass_fds,
-            start_new_session=True,  # Ctrl-C is for us; the warden must live to clean up.
+            start_new_session=True,  # Shield the warden from Ctrl-C, so that it can clean up.
         )
         assert self._warden.stdin
         assert self._warden.stdout
@@ -111,7 +111,7 @@ class Box:
             sockets=sandbox.sockets,
             memory_bytes=sandbox.memory_mb * 2**20,
         )
-        with contextlib.suppress(BrokenPipeError):  # `close` will say why the warden is gone.
+        with contextlib.suppress(BrokenPipeError):  # If the warden died, `close` reports why.
             self._lifeline.write(json.dumps(spec).encode() + b"\n")
 
     def wait(self, timeout: float) -> bool:

@@ -1,4 +1,4 @@
-"""Confining a whole command."""
+"""Running one command in the sandbox, and capturing its output."""
 
 import os
 import select

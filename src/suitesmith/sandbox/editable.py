@@ -1,4 +1,4 @@
-"""An environment's editable installs, read from their files without running them."""
+"""Finding an environment's editable installs by reading their files, without running them."""
 
 import os
 import re
@@ -37,12 +37,12 @@ class Editables:
                 if found := _existing(path.removesuffix("/__init__.py")):
                     yield name, found
         for folder in self.site_folders:
-            for entry in os.scandir(folder):  # As `flit install --symlink` leaves them.
+            for entry in os.scandir(folder):  # `flit install --symlink` puts links here.
                 name = entry.name.removesuffix(".py")
                 if entry.is_symlink() and name.isidentifier() and (found := _existing(entry.path)):
                     yield name, found
         for tree in self.folders():
-            if tree.name.startswith("__editable__"):  # The links of setuptools' strict mode.
+            if tree.name.startswith("__editable__"):  # setuptools' strict mode: a tree of links.
                 for link in filter(Path.is_symlink, tree.rglob("*")):
                     yield ".".join(link.relative_to(tree).with_suffix("").parts), link.resolve()
 

@@ -13,7 +13,7 @@ class Sandbox(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     read: tuple[str, ...] = ()
     write: tuple[str, ...] = ()
     ports: tuple[int, ...] = ()
-    """TCP ports of other programs to connect to, or ports to offer to them."""
+    """TCP ports on which confined code may connect to other programs, or listen for them."""
     sockets: bool = False
     """Whether code may connect to other programs' Unix sockets in writable folders."""
     env: tuple[str, ...] = ()
@@ -26,7 +26,7 @@ class Sandbox(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return bool(self.ports or self.sockets)
 
     def advice(self, failures: str) -> str:
-        """Suggest the options that would grant whatever the sandbox denied in `failures`."""
+        """Suggest the options that would allow what the sandbox denied, given the failure text."""
         hints = []
         if self.enabled and re.search(
             r"Errno (1|13|-2|-3)\]|Permission ?(denied|Error)|AccessDenied|gaierror", failures

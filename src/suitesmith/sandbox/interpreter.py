@@ -28,7 +28,7 @@ _MACOS = """
 /opt/homebrew/etc/openssl@3/openssl.cnf /opt/homebrew/etc/ca-certificates
 /usr/local/etc/openssl@3/openssl.cnf /usr/local/etc/ca-certificates
 """
-"""System libraries, the programs behind `/usr/bin/git` and the like, Homebrew and MacPorts."""
+"""macOS's system libraries, the real programs behind `/usr/bin/git` etc., Homebrew and MacPorts."""
 _INSTALLATION = (
     *("bin", "lib", "lib64", "include", "share/zoneinfo", "ssl/cacert.pem", "ssl/openssl.cnf"),
     *("Python", "Resources", "etc/openssl/cert.pem"),  # In a framework build for macOS.

@@ -1,8 +1,8 @@
 """The warden: the process that starts and supervises a confined command for the host.
 
-It stays outside the sandbox, answers the system calls that the kernel alone cannot judge, and
-outlives the host just long enough to kill every process and remove the scratch folder. It is loaded
-by path, so that it starts without importing the rest of suitesmith.
+It stays outside the sandbox, decides the system calls that kernel rules alone cannot, and outlives
+the host just long enough to kill every process and remove the scratch folder. It is loaded by path,
+so that it starts without importing the rest of suitesmith.
 """
 
 from typing import Protocol, TypedDict
@@ -18,10 +18,10 @@ class LaunchSpec(TypedDict):
     """Folders that may be listed, but whose files may not be read."""
     write: list[str]
     scratch: str
-    """The folder under `write` that no other program uses. Its `shm` stands in for `/dev/shm`."""
+    """The one folder in `write` that is private to this sandbox. Its `shm` replaces `/dev/shm`."""
     ports: list[int]
     sockets: bool
-    """Whether other programs' Unix sockets may be reached, in the folders under `write`."""
+    """Whether code may connect to other programs' Unix sockets in the `write` folders."""
     memory_bytes: int
 
 

@@ -21,7 +21,7 @@ else:
     from . import seatbelt as system
 
 _MAX_FILE_BYTES = 2**30  # A runaway writer must not fill the disk.
-_WATCH_SECONDS = 1.0 if sys.platform == "linux" else 0.25  # Linux also has RLIMIT_DATA.
+_WATCH_SECONDS = 1.0 if sys.platform == "linux" else 0.25  # Linux also enforces RLIMIT_DATA.
 _LIFELINE = 0
 """Standard input carries the `LaunchSpec`. More input, or EOF, means that the host is done."""
 
@@ -83,7 +83,7 @@ def _become_command(spec: LaunchSpec, warden: socket.socket) -> NoReturn:
         os.dup2(1, 2)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         _lower_limit(resource.RLIMIT_FSIZE, _MAX_FILE_BYTES)
-        # macOS refuses or ignores this limit, so `ProcessTree.watch` enforces it there.
+        # macOS refuses or ignores RLIMIT_DATA, so `ProcessTree.watch` limits memory there.
         if sys.platform == "linux":
             _lower_limit(resource.RLIMIT_DATA, spec["memory_bytes"])
         argv = system.enter(spec, warden)
@@ -111,6 +111,6 @@ def _lower_limit(kind: int, limit: int) -> None:
 def _remove(folder: str) -> None:
     with contextlib.suppress(OSError, RecursionError):
         shutil.rmtree(folder)
-    if os.path.exists(folder):  # Tests may leave folders that are locked, or very deep.
+    if os.path.exists(folder):  # Tests may leave unwritable or very deep folders.
         script = 'chmod -R u+rwx "$0"; rm -rf "$0"'
         os.spawnv(os.P_WAIT, "/bin/sh", ["sh", "-c", script, folder])

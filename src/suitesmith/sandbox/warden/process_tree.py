@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     import psutil
 
 MAX_PROCESSES = max(256, 4 * (os.cpu_count() or 1))
-"""Stops a fork bomb, and leaves room for pools with a process on each core."""
+"""The process limit: low enough to stop a fork bomb, high enough for a worker pool per core."""
 
 
 class ProcessTree:
@@ -31,7 +31,7 @@ class ProcessTree:
         self._count_bound += 1
         if self._count_bound > MAX_PROCESSES and len(self._living_processes()) > MAX_PROCESSES:
             os.killpg(os.getpgid(pid), signal.SIGKILL)
-            self._count_bound //= 2  # Don't recount at once, while those are still dying.
+            self._count_bound //= 2  # Delay the next recount, while that group is dying.
 
     def watch(self) -> None:
         """Kill the largest process if memory is over the limit, or all if there are too many."""
@@ -58,7 +58,7 @@ class ProcessTree:
                 os.kill(self.leader, signal.SIGKILL)
                 os.waitpid(self.leader, 0)
             self._status = 128 + signal.SIGKILL
-        # Linux reparents orphans to the warden. Elsewhere, we know only those that we last saw.
+        # Linux reparents orphans to the warden. On macOS, we know only the processes last seen.
         strays = self._seen
         while self._reap() or strays:
             import psutil
@@ -69,7 +69,7 @@ class ProcessTree:
             strays = []
 
     def _living_processes(self) -> "list[psutil.Process]":
-        import psutil  # Most commands end before it is needed.
+        import psutil  # Imported late: most commands end before this runs.
 
         self._seen = list(filter(_is_alive, psutil.Process().children(recursive=True)))
         self._count_bound = len(self._seen)
@@ -98,7 +98,7 @@ def _is_alive(process: "psutil.Process") -> bool:
 
 
 def _proportional_memory(process: "psutil.Process") -> int:
-    """The memory of `process`, with shared pages divided among their users. This call is slow."""
+    """The PSS of `process`: its memory, with shared pages split among the sharers. Slow."""
     import psutil
 
     with contextlib.suppress(psutil.Error):

@@ -40,7 +40,6 @@ def enter(spec: LaunchSpec, warden: socket.socket) -> list[str]:
 def broker(
     command: socket.socket, spec: LaunchSpec, process_tree: ProcessTree
 ) -> SyscallBroker | None:
-    """Return no broker, since Seatbelt decides every system call itself."""
     return None
 
 
@@ -50,7 +49,7 @@ def command(spec: LaunchSpec) -> list[str]:
         *(("file-read* file-map-executable", "subpath", path) for path in spec["read"]),
         *(("file-read* file-map-executable file-write*", "subpath", p) for p in spec["write"]),
     ]
-    # Seatbelt can't tell a test's TCP server from the machine's, but Unix sockets have paths.
+    # Seatbelt can't limit TCP to a test's own servers, but it can limit Unix sockets by path.
     with_sockets = spec["write"] if spec["sockets"] else [spec["scratch"]]
     grants += [("network*", "subpath", path) for path in with_sockets]
     rules, parameters = [_BASE], []

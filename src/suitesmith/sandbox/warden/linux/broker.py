@@ -68,7 +68,7 @@ class Broker:
 
     @cached_property
     def _sockets(self) -> "Sockets":
-        from .sockets import Sockets  # Most commands need none, and it slows the start.
+        from .sockets import Sockets  # Imported late: slow, and most commands use no socket.
 
         return Sockets(self._writable, self._spec)
 

@@ -34,7 +34,7 @@ class Syscall:
         self.args = notification.args
 
     def answer(self, handle: Callable[["Syscall"], Result]) -> None:
-        """End the call with what `handle` returns or raises."""
+        """Respond to the system call with `handle`'s result, or with the errno that it raises."""
         with contextlib.suppress(OSError):  # The caller may die at any moment.
             try:
                 result = handle(self)
@@ -56,24 +56,24 @@ class Syscall:
 
     def write(self, address: int, data: bytes) -> None:
         with self._memory(os.O_WRONLY) as memory:
-            if self._listener.valid(self._id):  # Otherwise another process may have its pid by now.
+            if self._listener.valid(self._id):  # If the caller died, its pid may have been reused.
                 os.pwrite(memory, data, address)
 
     def text(self, index: int) -> str:
-        """The string that an argument points to."""
+        """Read the C string that argument number `index` points to."""
         return os.fsdecode(self.read(self.args[index], _PATH_MAX).partition(b"\0")[0])
 
     def path(self, given: str = "", folder: int = AT_FDCWD) -> str:
         """Translate the caller's path `given` into one under /proc that the warden can open.
 
-        It is relative to the caller's descriptor `folder`. Without `given`, it is that descriptor.
+        `given` is relative to the caller's descriptor `folder`; if empty, it means that descriptor.
         """
         process = f"/proc/{self.thread}"
         start = f"{process}/cwd" if folder == AT_FDCWD else f"{process}/fd/{folder}"
         return os.path.join(start, given.replace("/proc/self/", f"{process}/")) if given else start
 
     def hand_over(self, descriptor: int, flags: int) -> int:
-        """Give the caller a copy of `descriptor`, and return the number that it has there."""
+        """Duplicate `descriptor` into the calling process, and return its number there."""
         return self._listener.addfd(self._id, descriptor, newfd_flags=flags & os.O_CLOEXEC)
 
     def _memory(self, mode: int) -> contextlib.AbstractContextManager[int]:
@@ -81,10 +81,10 @@ class Syscall:
 
 
 class Writable:
-    """The places that confined code may change.
+    """The paths that confined code may change.
 
-    The warden acts on a caller's path itself, through a descriptor that it has checked. If it
-    merely approved the call, the caller could swap the path before the kernel read it.
+    The warden performs each call itself, on a descriptor that it has checked. If it merely approved
+    the call, the caller could swap the path before the kernel read it.
     """
 
     def __init__(self, paths: Iterable[str]) -> None:

@@ -35,9 +35,9 @@ _WRITE_FOLDER = (
     | AccessFS.REFER
 )
 _TCP = AccessNet.BIND_TCP | AccessNet.CONNECT_TCP
-"""Only the warden binds and connects, so Landlock may deny both as a second guard."""
+"""The warden binds and connects for confined code, so Landlock denies both as a second defence."""
 _DEVICES = (os.devnull, "/dev/full", "/dev/ptmx", "/dev/tty")
-"""The command has a session of its own, so `/dev/tty` can only be a terminal that it made."""
+"""Writable devices. The command has its own session, so `/dev/tty` is never the user's terminal."""
 
 
 def adopt_orphans() -> None:
@@ -46,7 +46,7 @@ def adopt_orphans() -> None:
 
 def enter(spec: LaunchSpec, warden: socket.socket) -> list[str]:
     """Confine this process permanently, and return the command line to exec."""
-    adopt_orphans()  # So that a worker notices what a test leaves running.
+    adopt_orphans()  # Become a subreaper, so that a worker sees processes that a test leaves.
     _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
     if spec["confine"]:
         try:
@@ -64,7 +64,7 @@ def enter(spec: LaunchSpec, warden: socket.socket) -> list[str]:
 
 
 def broker(command: socket.socket, spec: LaunchSpec, process_tree: ProcessTree) -> Broker | None:
-    """The broker for the command's system calls; None if it isn't confined."""
+    """Receive the command's seccomp listener and build its broker; None if it isn't confined."""
     _, descriptors, _, _ = socket.recv_fds(command, 1, 1)
     return Broker(Listener(descriptors[0]), spec, process_tree) if descriptors else None
 
@@ -98,7 +98,7 @@ def _load(calls: Filter) -> Listener:
 def _drop_capabilities() -> None:
     """Drop all capabilities but CAP_DAC_OVERRIDE, which tests that run as root expect.
 
-    That one lets root ignore file modes. Landlock's rules still apply.
+    CAP_DAC_OVERRIDE lets root ignore file modes. Landlock's rules still apply.
     """
     header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0)
     held = (ctypes.c_uint32 * 6)()

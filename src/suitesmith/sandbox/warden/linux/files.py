@@ -67,12 +67,12 @@ class FileCalls:
         return 0
 
     def open(self, call: Syscall) -> Result:
-        """Open a path under `/dev/shm` in the sandbox's own folder instead."""
+        """Redirect an `open` under `/dev/shm` to the sandbox's private `shm` folder."""
         path = 1 if call.name == "openat" else 0
         if not (own := self._redirected(call, path)):
             return None
         flags, mode = call.integer(path + 1), call.args[path + 2] & 0o666
-        safe = os.O_NOFOLLOW | os.O_NONBLOCK  # The caller may have put a link or a pipe there.
+        safe = os.O_NOFOLLOW | os.O_NONBLOCK  # The caller may have put a symlink or a FIFO there.
         with self._writable.entry(own) as file, opened(file, flags | safe, mode) as descriptor:
             if not os.path.isfile(f"/proc/self/fd/{descriptor}"):
                 raise OSError(errno.EACCES, "not shared memory")
@@ -94,7 +94,7 @@ class FileCalls:
             for index in ((1, 3) if with_folders else (0, 1))
         )
         if call.name == "linkat" and call.args[4] & AT_SYMLINK_FOLLOW and os.path.islink(old):
-            return None  # We never follow links for the caller, so Landlock judges this one.
+            return None  # The warden never follows symlinks, so leave this call to Landlock.
         with self._writable.entry(old) as source, self._writable.entry(new) as target:
             if "rename" in call.name:
                 os.rename(source, target)
@@ -105,7 +105,7 @@ class FileCalls:
     def _redirected(self, call: Syscall, index: int) -> str | None:
         try:
             shared = _SHARED_MEMORY.fullmatch(call.text(index))
-        except OSError:  # The kernel has the right error for a path that we can't read.
+        except OSError:  # Unreadable path: let the kernel return the right error.
             return None
         return f"{self._shared_memory}/{shared[1]}" if shared else None
 

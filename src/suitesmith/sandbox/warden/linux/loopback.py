@@ -21,11 +21,11 @@ Host = IPv4Address | IPv6Address
 class _TcpServer:
     host: Host
     port: int
-    """The port that it asked for."""
+    """The port that the server asked for."""
     real_port: int
     dual_stack: bool
     descriptor: str
-    """The /proc path of the caller's descriptor. Until it listens, this shows if it's open."""
+    """The /proc path of the caller's descriptor, to detect a close before `listen`."""
     listening: bool = False
 
     def serves(self, host: Host) -> bool:
@@ -38,14 +38,14 @@ class Loopback:
     def __init__(self, granted_ports: list[int]) -> None:
         self._granted_ports = granted_ports
         self._servers: dict[int, _TcpServer] = {}
-        """By the inode of their sockets."""
+        """The sandbox's servers, by socket inode."""
         self._ports_used: set[int] = set()
         # The kernel drops a socket from an epoll set when the last process closes it. So the set
         # tells us which servers are open without keeping them open.
         self._listening = select.epoll()  # type: ignore[attr-defined, unused-ignore]
 
     def bind(self, held: socket.socket, address: bytes, descriptor: str) -> bytes:
-        """Bind `held`, our copy of the caller's socket, and return the address to show it."""
+        """Bind `held`, our copy of the caller's socket. Return the address for `getsockname`."""
         name, port = decoded(held, address)
         if port in self._granted_ports:
             held.bind((name, port))
@@ -113,7 +113,7 @@ def inode_of(held: socket.socket) -> int:
 
 
 def inode_at(descriptor: str) -> int | None:
-    """The inode of the socket at a /proc descriptor path. None if it is closed or no socket."""
+    """The inode of the socket at a /proc descriptor path; None if closed or not a socket."""
     try:
         found = re.fullmatch(r"socket:\[(\d+)\]", os.readlink(descriptor))
     except OSError:
@@ -133,7 +133,7 @@ def _host(name: str) -> Host:
 
 
 def _is_in_use(host: Host, port: int) -> bool:
-    """Whether one of the machine's services listens there. Nothing is sent to it."""
+    """Whether another program has bound this port. Tested by binding, so nothing is sent."""
     try:
         with socket.socket(socket.AF_INET if host.version == 4 else socket.AF_INET6) as probe:
             probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)

@@ -21,7 +21,7 @@ from .loopback import Loopback, decoded, inode_at, inode_of
 from .udp import PrivateNetwork
 
 _MAX_HELD = 512
-"""The most sockets to keep. We can't see the caller close an unused one, so we drop the oldest."""
+"""The most socket copies to hold. We don't see the caller's `close`, so the oldest are dropped."""
 _MAX_NAMES = 2**14
 _MAX_ADDRESS_BYTES = 128
 
@@ -74,7 +74,7 @@ class Sockets:
         return 0
 
     def listen(self, call: Syscall) -> Result:
-        if held := self._held.get(inode := _inode(call)):  # Else it is listening already.
+        if held := self._held.get(inode := _inode(call)):  # No copy: it already listens.
             if held.family == socket.AF_UNIX:
                 held.listen(call.integer(1))
             else:
@@ -105,7 +105,7 @@ class Sockets:
                 raise OSError(status, "not connected")
             return 0
 
-        # A blocking connection may wait for a server that is itself waiting for us.
+        # Finish a blocking connect in a thread: its server may be waiting for the warden too.
         return finish if os.get_blocking(held.fileno()) else finish(call)
 
     def name(self, call: Syscall) -> Result:
@@ -145,7 +145,7 @@ class Sockets:
             yield self._abstract(address)
 
     def _abstract(self, address: bytes) -> bytes:
-        """An abstract Unix address in a namespace of this sandbox's own."""
+        """Prefix an abstract Unix address with this sandbox's random id, to keep it private."""
         name = address[2:] or os.urandom(8)
         return b"\0%s-%08x-%s" % (self._namespace, zlib.crc32(name), name[1:80])
 
@@ -169,7 +169,6 @@ def _identity(file: str) -> tuple[int, int]:
 
 
 def _put_bounded(table: dict[K, V], key: K, value: V, limit: int) -> None:
-    """Add an entry to `table`, and drop the oldest if there are then more than `limit`."""
     table[key] = value
     if len(table) > limit:
         table.pop(next(iter(table)))

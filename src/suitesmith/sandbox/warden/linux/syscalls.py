@@ -54,7 +54,7 @@ Condition = tuple[int, int, int, int]
 
 
 def _is(index: int, value: int, mask: int = 0xFFFFFFFF) -> Condition:
-    """The condition `args[index] & mask == value`, on only the 32 bits that the kernel reads."""
+    """Build the condition `args[index] & mask == value`, comparing only the low 32 bits."""
     return index, CmpOp.MASKED_EQ, value & 0xFFFFFFFF, mask
 
 
@@ -62,7 +62,7 @@ class Rules:
     """Builds a seccomp filter, in which the first matching rule wins. An invalid rule raises."""
 
     def __init__(self) -> None:
-        # From Linux 5.19, signals can't interrupt a call once the warden has taken it up.
+        # From Linux 5.19, signals can't interrupt a call once the warden has received it.
         flags = FilterFlag.NEW_LISTENER | FilterFlag.WAIT_KILLABLE_RECV
         flags = flags if flag_supported(flags) else FilterFlag.NEW_LISTENER
         self.filter = Filter(Action.ERRNO | errno.ENOSYS, flags=flags)
@@ -130,8 +130,8 @@ def _processes(rules: Rules) -> None:
     rules.ask("kill tkill tgkill")
     rules.allow("prlimit64 sched_setaffinity", _is(0, 0))
     rules.allow("setpriority", _is(0, os.PRIO_PROCESS), _is(1, 0))
-    rules.allow("seccomp", _is(0, _GET_NOTIFICATION_SIZES))  # Loading the filter ends with this.
-    for command in (fcntl.F_SETOWN, _F_SETOWN_EX):  # They would aim SIGIO at another process.
+    rules.allow("seccomp", _is(0, _GET_NOTIFICATION_SIZES))  # Called once more after loading.
+    for command in (fcntl.F_SETOWN, _F_SETOWN_EX):  # These could send SIGIO to another process.
         rules.deny("fcntl", errno.EPERM, _is(1, command))
     rules.allow("fcntl")
 
@@ -148,5 +148,5 @@ def _sockets(rules: Rules) -> None:
                 rules.ask("socket", _is(0, family), _is(1, kind, _SOCKET_TYPE), _is(2, named))
     rules.deny("socket socketpair", errno.EACCES)
     rules.ask("bind listen connect getsockname getpeername")
-    rules.allow("sendto", _is(3, 0, _MSG_FASTOPEN))  # With that flag, sending connects.
+    rules.allow("sendto", _is(3, 0, _MSG_FASTOPEN))  # With MSG_FASTOPEN, a send also connects.
     rules.allow("sendmsg", _is(2, 0, _MSG_FASTOPEN))

@@ -13,19 +13,19 @@ from .call import Result, Syscall, opened
 OPEN_PEER = 0x5441
 """TIOCGPTPEER: open the slave end of the terminal whose master end the caller holds."""
 HARMLESS_IOCTLS = (
-    *(0x5401, 0x5402, 0x5403, 0x5404),  # TCGETS and TCSETS*: the settings.
-    *(0x802C542A, 0x402C542B, 0x402C542C, 0x402C542D),  # The same, as newer glibc asks.
+    *(0x5401, 0x5402, 0x5403, 0x5404),  # TCGETS and TCSETS*: get and set attributes.
+    *(0x802C542A, 0x402C542B, 0x402C542C, 0x402C542D),  # TCGETS2 and TCSETS*2, for newer glibc.
     *(0x5409, 0x540B),  # TCSBRK and TCFLSH: drain and flush.
     *(0x540E, 0x5422, 0x540F, 0x5410),  # TIOCSCTTY, TIOCNOTTY and TIOC*PGRP: job control.
-    *(0x5413, 0x5414),  # TIOC*WINSZ: the size.
-    *(0x80045430, 0x40045431),  # TIOCGPTN and TIOCSPTLCK: number and unlock a new one.
+    *(0x5413, 0x5414),  # TIOC*WINSZ: the window size.
+    *(0x80045430, 0x40045431),  # TIOCGPTN and TIOCSPTLCK: get a new pty's number, and unlock it.
 )
 
 
 def open_peer(call: Syscall) -> Result:
     number = _number(call)
     with opened(f"/dev/pts/{number}", os.O_RDWR | os.O_NOCTTY) as peer:
-        if _number(call) != number:  # Once it is closed, another program may get its number.
+        if _number(call) != number:  # If the pty was closed, its number may be reused.
             raise OSError(errno.EBADF, "closed meanwhile")
         return call.hand_over(peer, call.integer(2))
 

@@ -1,8 +1,8 @@
 """UDP among a sandbox's own processes.
 
-A datagram names its destination in memory that no filter can read. So these sockets come from a
-network namespace that has only a loopback. This file, run as a script, makes them there. Where
-users may not create a namespace, as on Ubuntu 24.04 and in most containers, there is no UDP.
+A seccomp filter can't read a datagram's destination. So UDP sockets are created in a network
+namespace that has only loopback, by this file run as a script. Where users may not create a
+namespace, as on Ubuntu 24.04 and in most containers, there is no UDP.
 """
 
 import contextlib
