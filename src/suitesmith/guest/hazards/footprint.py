@@ -26,7 +26,7 @@ _READS_ONLY = re.compile(r"(?i)\s*(select|pragma|explain|begin|commit|rollback)"
 
 class FootprintOptions(TypedDict, total=False):
     private: list[str]
-    """The files and data folders that git ignores, from the project's root."""
+    """The files and data folders that git ignores, relative to the project's root."""
     granted: list[str]
     """Paths outside the project that the user lets tests read."""
     without_private: bool
@@ -38,15 +38,15 @@ class FootprintOptions(TypedDict, total=False):
 
 
 class Footprint(TypedDict):
-    """What one test, or collecting the file, did. Paths are as a user would write them."""
+    """The file accesses of one test, or of collection. Paths are shortened, as in `~/notes`."""
 
     name: str
     changes: list[str]
     programs: list[str]
     reads: list[str]
-    """Only reads of private files."""
+    """The private or granted files that were read. Other reads are not recorded."""
     failure: str
-    """A digest of how its body failed, if it did."""
+    """A hash of the exception and compared values if the test's body failed; else empty."""
 
 
 def plugin(options: FootprintOptions, emit: Callable[[object], None]) -> object:
@@ -104,7 +104,7 @@ class FootprintRecorder:
             if log := config.getoption("log_file") or config.getini("log_file"):
                 self._scratch_paths.append(os.path.abspath(log))
         for connection, path in self._connections or ():
-            with contextlib.suppress(Exception):  # It may be closed.
+            with contextlib.suppress(Exception):  # The connection may be closed.
                 connection.set_trace_callback(lambda sql, path=path: self._on_sql(sql, path))
         self._connections = None
         self._emit([self._footprint, [_name(item) for item in session.items]])
@@ -126,12 +126,12 @@ class FootprintRecorder:
             raise
         finally:
             self._is_in_body = False
-            # Code in C, and a file that an import left open, raise no audit event.
+            # Compare file stamps too: C code and already open files raise no audit event.
             changed = {path for path, _ in before.items() ^ self._file_stamps().items()}
             self._footprint["changes"] += map(self._display_path, sorted(changed))
 
     def pytest_assertrepr_compare(self, left: object, right: object) -> None:
-        self._note_failure((left, right))  # pytest's own message shows only a part of them.
+        self._note_failure((left, right))  # pytest's own message truncates the values.
 
     def _note_failure(self, cause: object) -> None:
         with contextlib.suppress(Exception):
@@ -180,7 +180,7 @@ class FootprintRecorder:
                 self._footprint["changes"].append(self._display_path(path))
 
     def _could_lead_to_change(self, action: str, path: str, frames: list[FrameType]) -> bool:
-        """Whether code that can change files lists a real folder, or looks for a missing file."""
+        """Whether project code that can change files lists a folder, or probes a missing file."""
         if action != "list" and path not in self._private and os.path.lexists(path):
             return False
         outer = (frame for frame in frames if _package(frame) not in FILE_HELPERS)

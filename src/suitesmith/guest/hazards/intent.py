@@ -31,7 +31,7 @@ _MODULE_FUNCTIONS = {
     "sqlite3": {"connect"},
     "subprocess": {"run", "call", "check_call", "check_output", "Popen"},
 }
-"""Names that count only on these modules: `os.remove` changes files, `items.remove` doesn't."""
+"""Names that count only on their module: `os.remove` changes files, `items.remove` doesn't."""
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

@@ -1,4 +1,4 @@
-"""Giving the sandbox's copies of private files made-up contents, in the same format."""
+"""Scrambling the contents of the sandbox's copies of private files, while keeping their format."""
 
 import functools
 import os
@@ -14,16 +14,16 @@ _SHIFTED = bytes.maketrans(
     b"123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ",
     b"234567891bcdefahijklmnopqrstuvwxyzgBCDEFAHIJKLMNOPQRSTUVWXYZG",
 )
-"""Replaces a character by the next one, such that digits stay digits and hex stays hex."""
+"""Maps a letter or non-zero digit to the next, so that digits stay digits and hex stays hex."""
 _WORD = re.compile(rb"\\(?:u\w{4}|x\w\w|.)|&\w+;|<\?xml.*?\?>|([A-Za-z0-9]+)")
-"""Escapes and XML's header are matched only so that they stay as they are."""
+"""Group 1 is a word to scramble. Escapes, entities and the XML header match only to be skipped."""
 _PYTHON_VALUE = re.compile(rb'''(?s)""".*?"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\b\d+\b''')
 _KEYWORDS = {b"true", b"false", b"null", b"yes", b"no", b"on", b"off", b"http", b"https"}
 _TABLES = (".csv", ".tsv", ".txt", ".jsonl")
 
 
 def make_up_when_opened(private: Iterable[str]) -> None:
-    """Scramble each file of `private` (relative files and folders) when it is first opened."""
+    """Scramble each `private` file, or file in a `private` folder, when it is first opened."""
     root, hidden, done = Path.cwd(), PathSet(private), set()
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
@@ -41,7 +41,7 @@ def make_up_when_opened(private: Iterable[str]) -> None:
 def _replace(file: Path, public: set[bytes]) -> None:
     if file.is_file():
         data = file.read_bytes()
-        file.unlink()  # A large file is a link to the user's own.
+        file.unlink()  # Unlink first: a large file is a link to the user's original.
         file.write_bytes(made_up(data, file.suffix, public))
 
 
@@ -64,7 +64,7 @@ def made_up(data: bytes, suffix: str, public: set[bytes]) -> bytes:
 
 @functools.cache
 def _public_words(root: Path, private: frozenset[str]) -> set[bytes]:
-    """The words in the project's own code, which include the keys that it looks up."""
+    """Collect the words in the project's code. They stay unscrambled, so key lookups work."""
     files = (file for file in root.rglob("*.py") if str(file) not in private and file.is_file())
     # Skip the test files, since one may hold a secret.
     code = (file for file in files if not file.name.startswith("test_"))

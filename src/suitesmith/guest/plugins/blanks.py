@@ -16,7 +16,7 @@ _MAX_REPORTS = 10_000
 
 
 def plugin(payload: dict[str, object], emit: Callable[[object], None]) -> object:
-    """`payload` goes to the `perturb` plugin, to check that values are the same on another day."""
+    """Build the plugin. `payload` goes to `perturb`, to reveal values that vary between runs."""
     perturbing, case, reports = perturb.plugin(payload, lambda _: None), "", 0
 
     def record(blank: int, value: object) -> bool:

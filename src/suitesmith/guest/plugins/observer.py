@@ -31,7 +31,7 @@ def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
 
 
 class _TestLineTracer:
-    """Traces test code line by line, but records only the calls of source code."""
+    """Records each line that test code runs, but only the function calls in the code under test."""
 
     def __init__(self, sources: set[str]) -> None:
         self.sources, self._root = sources, os.getcwd() + os.sep

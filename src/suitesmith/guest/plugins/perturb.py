@@ -22,13 +22,13 @@ import pytest
 from ..listings import order_listings
 
 _STEP = datetime.timedelta(days=401, hours=5, minutes=17, seconds=23)
-"""One step of the clock. It changes every field of a date, and the day of the week."""
+"""One step of the clock shift. It changes the year, month, day, weekday and time of day."""
 
 
 def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
-    """`payload` has a random `seed`, and `steps` to move the clock by.
+    """Build the plugin. `payload` has a random `seed`, and how many `steps` to move the clock.
 
-    It may also set a time `zone`, ask for another `machine`, and set `listing` to sort folders by
+    It may also set a time `zone`, fake another `machine`, and set `listing` to sort folders by
     name (1) or in reverse (2). The plugin emits "drew" when a test uses unseeded randomness.
     """
     if payload.get("machine"):
@@ -54,7 +54,7 @@ def _change_machine() -> None:
     socket.gethostname = platform.node = lambda: "elsewhere"
     system, root = platform.system(), os.getcwd()
     other = "Darwin" if system == "Linux" else "Linux"
-    # Only the project gets the fake name: a library might load the other system's code.
+    # Fake the OS name only for project code: a library might load the wrong OS's module.
     platform.system = lambda: (
         other if sys._getframe(1).f_code.co_filename.startswith(root) else system
     )
@@ -90,7 +90,7 @@ class Seeding:
             seed_globally(a, version)
 
         random.seed = choose_seed
-        # Python reseeds in a fork, and each test gets one when tests run alone.
+        # `random` reseeds itself after a fork, and isolated tests are forked, so restore it.
         saved: list[Any] = []
         os.register_at_fork(
             before=lambda: saved.append(random.getstate()),
@@ -108,7 +108,7 @@ class Seeding:
 
 
 def move_clock(shift: datetime.timedelta) -> None:
-    """Make every way of asking for the date go through `time.time`, and move that by `shift`."""
+    """Patch `time` and `datetime` so that the current time is `shift` later."""
     seconds, real_time, real_time_ns = int(shift.total_seconds()), time.time, time.time_ns
     time.time = lambda: real_time() + seconds
     time.time_ns = lambda: real_time_ns() + seconds * 10**9

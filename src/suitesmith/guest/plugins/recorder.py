@@ -88,7 +88,7 @@ class StatementRecorder:
         self._emit({"event": "began", "case": name})
 
     def parameters(self, table: int, rows: Iterable[Any], unpacked: bool) -> list[object]:
-        """Mark each `parametrize` row with its indexes, so that a case knows its row."""
+        """Add a (table, row) marker to each `parametrize` row, for events to report."""
         marked: list[object] = []
         for index, row in enumerate(rows):
             if not isinstance(row, type(pytest.param())):
@@ -98,7 +98,6 @@ class StatementRecorder:
         return marked
 
     def loop(self, table: int, rows: Iterable[object]) -> Iterator[object]:
-        """Yield the rows of a `for` loop, noting which one is running."""
         try:
             for index, row in enumerate(rows):
                 self._rows[table] = index
@@ -146,13 +145,13 @@ class StatementRecorder:
         self._outcome, self._core = None, _NOTHING
 
     def core(self, value: object) -> object:
-        """Note the result that an assertion checks a part of, as `f(x)` in `f(x)[0]`."""
+        """Save and return the inner result of a tested expression: `f(x)` in `f(x)[0]`."""
         self._core = value
         return value
 
     @contextlib.contextmanager
     def check(self, subject: object, partial: bool) -> Iterator[None]:
-        """Report `subject` if its assert fails, or the whole result if a `partial` one passes."""
+        """Wrap an assert: report `subject` if it fails, or the whole result if `partial`."""
         try:
             yield
         except Exception:
@@ -164,7 +163,7 @@ class StatementRecorder:
 
     @contextlib.contextmanager
     def attempt(self) -> Iterator[None]:
-        """Run a `raises` block's body first and save its error, as the header may itself fail."""
+        """Run a `raises` block's body and save its error, even if `raises(...)` is invalid."""
         self._error = None
         try:
             yield
@@ -174,13 +173,13 @@ class StatementRecorder:
             self._error = error
 
     def replay(self) -> None:
-        """Raise again the error that `attempt` saved, inside the test's own `raises`."""
+        """Re-raise the error that `attempt` saved, inside the test's own `raises` block."""
         if self._error is not None:
             raise self._error
 
     @contextlib.contextmanager
     def check_raises(self) -> Iterator[None]:
-        """Report what the block really did, if the test's `raises` rejects the replay."""
+        """Report the body's real exception or result, if the test's `raises` block fails."""
         try:
             yield
         except _Stalled:
@@ -194,7 +193,7 @@ class StatementRecorder:
                 self._outcome = self._returned(self._core)
 
     def caught(self, is_pytest: bool) -> object:
-        """What `as` would have bound, had the block named the right exception."""
+        """Build the `info` of `with raises(...) as info` from the exception really raised."""
         if self._error is None:
             return None
         if is_pytest:
@@ -213,7 +212,7 @@ class StatementRecorder:
             self._emit(event)
 
     def _escaped(self, error: BaseException) -> dict[str, object]:
-        """Describe an exception from a step. If the test misread a result, report that result."""
+        """Describe a step's exception, or report `f(x)` if the test's own `f(x)[0]` raised it."""
         outcome = self._raised(error)
         if "problem" in outcome and self._core is not _NOTHING:
             return self._returned(self._core) | {"of_core": True}
@@ -253,7 +252,7 @@ class StatementRecorder:
         return file.startswith(self._root) and frame.f_globals is not self._globals
 
     def _own_message(self, error: BaseException) -> str | None:
-        """The exception's message, if the module wrote it. Python's own vary between versions."""
+        """The exception's message, if the project wrote it. Python's own vary between versions."""
         if not is_raised_by(error, self._is_own):
             return None
         try:

@@ -1,4 +1,4 @@
-"""A plugin that reports how a function's locals change, for each call that a test makes itself."""
+"""A pytest plugin that reports how a function's locals change in each direct call from a test."""
 
 import reprlib
 import sys

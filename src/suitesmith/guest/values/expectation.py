@@ -1,4 +1,4 @@
-"""What a test expects of a result, as text."""
+"""`Expectation`: an expected value as source code, with its imports and how to compare it."""
 
 from typing import NamedTuple
 
@@ -11,14 +11,14 @@ class Expectation(NamedTuple):
     text: str
     """The expected value as source code: the right side of `==`, or a cell in a table."""
     imports: tuple[str, ...] = ()
-    """Whole statements, such as `from decimal import Decimal`."""
+    """The import statements that `text` needs, such as `from decimal import Decimal`."""
     view: str = "{}"
-    """What to do to the result before comparing it, such as `list({})` for a generator."""
+    """A template that converts the result before comparing, such as `list({})` for a generator."""
     operator: str = "=="
-    """`is` for None, booleans, enum members and classes, though `==` would pass for them too."""
+    """The comparison operator: `is` for None, booleans, enum members and classes; else `==`."""
 
     def check(self, subject: str) -> tuple[str, tuple[str, ...]]:
-        """The condition to assert about `subject`, a call or a name, and all its imports."""
+        """Return the condition to assert about the expression `subject`, and its imports."""
         subject = self.view.format(subject)
         if self.text == NAN:
             return f"math.isnan({subject})", ("import math",)

@@ -1,4 +1,4 @@
-"""How a test module can refer to a class."""
+"""Choosing the name and the import by which a test refers to a class."""
 
 import builtins
 import itertools

@@ -11,7 +11,7 @@ from .naming import reference_to
 
 
 def expect(value: object, namespace: Mapping[str, object] | None = None) -> Expectation:
-    """Write what a test should expect of `value`. An iterator is consumed.
+    """Write `value` as a test's expected value. This consumes an iterator.
 
     `namespace` holds the test module's globals, whose names are reused and never rebound.
     """
@@ -19,7 +19,7 @@ def expect(value: object, namespace: Mapping[str, object] | None = None) -> Expe
     imports = ["import itertools"] if "itertools" in view else []
     try:
         written = _write(value, namespace or {}, tolerant=True)
-    except Unwritable:  # A constructor may reject a tolerance in place of a float.
+    except Unwritable:  # A constructor may reject `pytest.approx` in place of a float.
         written = _write(value, namespace or {}, tolerant=False)
     operator = "is" if form_of(value).is_singleton(value) else "=="
     return Expectation(written.text, tuple(sorted({*imports, *written.imports})), view, operator)
@@ -33,7 +33,7 @@ def literal(value: object, namespace: Mapping[str, object] | None = None) -> Exp
 def exception_name(
     error: BaseException, namespace: Mapping[str, object] | None = None
 ) -> Expectation:
-    """The closest class of `error` that a test can import and give to `pytest.raises`."""
+    """Name the nearest class in `error`'s MRO that a test can import, for `pytest.raises`."""
     for kind in type(error).__mro__:
         try:
             return literal(kind, namespace)
@@ -51,7 +51,7 @@ def _write(value: object, namespace: Mapping[str, object], *, tolerant: bool) ->
         if writer.needs_eval_check:
             scope = dict(namespace)
             exec("\n".join(writer.imports), scope)
-            if not value == eval(text, scope):  # A test will use `==` too.
+            if not value == eval(text, scope):  # Not `!=`: the test will use `==`.
                 raise Unwritable(f"a {type(value).__name__} that equals no copy of itself")
     except Unwritable:
         raise

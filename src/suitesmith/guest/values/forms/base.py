@@ -67,7 +67,7 @@ class Form:
         return None
 
     def is_singleton(self, value: Any) -> bool:
-        """Whether a test compares it with `is`."""
+        """Whether a test should compare `value` with `is`."""
         return False
 
     def write(self, value: Any, writer: ValueWriter) -> str:
@@ -83,7 +83,7 @@ class Form:
 def is_importable(kind: type) -> bool:
     if kind.__module__ in ("__main__", "test_solution", "test_suitesmith"):
         return False
-    # The guest package, importable only in the sandbox.
+    # Classes of the guest package can be imported only in the sandbox.
     if kind.__module__.startswith("_suitesmith"):
         return False
     found: object = sys.modules.get(kind.__module__)

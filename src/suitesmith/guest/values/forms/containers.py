@@ -1,4 +1,4 @@
-"""Lists, tuples, deques, ranges, sets and mappings. A subclass counts as the plain container."""
+"""Lists, tuples, deques, ranges, sets and mappings. A subclass is compared as its base class."""
 
 import collections
 from collections.abc import Mapping, Sized

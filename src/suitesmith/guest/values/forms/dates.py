@@ -16,6 +16,6 @@ class DateForm(Form):
 
         zone = getattr(value, "tzinfo", None)
         if zone and type(zone) is not datetime.timezone and value.utcoffset() is not None:
-            # A library's own zone may not be importable, and the same offset compares equal.
+            # A library's tzinfo may not be importable, and a fixed offset compares equal to it.
             value = value.replace(tzinfo=datetime.timezone(value.utcoffset()))
         return re.sub(r"\bdatetime\.(\w+)", renamed, repr(value))

@@ -1,4 +1,4 @@
-"""Numbers. A subclass counts as the plain number that it holds."""
+"""Numbers. A subclass of `int` or `float` is written and compared as the plain number."""
 
 import fractions
 import math
@@ -60,7 +60,7 @@ class FractionForm(Form):
 
 
 def is_close(expected: float, actual: float) -> bool:
-    """Compare with twice the tolerance that a test gets, so a test surely fails if this does."""
+    """Compare with twice a written test's tolerance, so any mismatch here fails that test too."""
     if math.isnan(expected):
         return isinstance(actual, float) and math.isnan(actual)
     tolerance = 2 * 10.0 ** -_places(expected)
@@ -68,7 +68,7 @@ def is_close(expected: float, actual: float) -> bool:
 
 
 def _places(value: float) -> int:
-    """The digits of relative tolerance: 9 means `rel=1e-9`. pytest's 1e-6 would miss mutants."""
+    """The tolerance's exponent: 9 means `rel=1e-9`. pytest's default of 1e-6 would miss mutants."""
     return 9 if abs(value) < 1e6 else 12
 
 

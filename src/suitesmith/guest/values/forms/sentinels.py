@@ -8,10 +8,10 @@ SENTINEL_IMPORT = "from unittest.mock import sentinel"
 
 
 class Sentinel:
-    """Takes the place of `unittest.mock.sentinel.<name>` during the search.
+    """A stricter substitute for `unittest.mock.sentinel.<name>`, used during the search.
 
-    The real one has a `name`, and accepts new attributes that would outlive the test. This one
-    makes code that relies on either fail, so that no such case is written.
+    The real sentinel has a `name`, and accepts new attributes that would outlive the test. Code
+    that relies on either fails on this class, so the search never writes a test that does.
     """
 
     __slots__ = ("_expression",)
@@ -26,10 +26,10 @@ class Sentinel:
     __hash__ = object.__hash__
 
     def __reduce__(self) -> str:
-        return self._expression  # As with the real one, a copy is the object itself.
+        return self._expression  # Copying returns the same object, as for a real sentinel.
 
     def __repr__(self) -> str:
-        return "<sentinel at 0x000000>"  # The fake address keeps this text out of expected values.
+        return "<sentinel at 0x000000>"  # Text with an address never becomes an expected value.
 
 
 Sentinel.__name__ = "sentinel at 0x000000"  # Likewise for text that holds the class's name.

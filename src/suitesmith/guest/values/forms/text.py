@@ -1,4 +1,4 @@
-"""Strings and bytes, and the values that are made from one piece of text."""
+"""Strings and bytes, and values built from one string: paths, regexes, decimals and UUIDs."""
 
 import decimal
 import os
@@ -14,7 +14,7 @@ ADDRESS = re.compile(r"\bat 0x[0-9a-fA-F]{6,}")
 
 
 class TextForm(Form):
-    """A subclass counts as the plain text that it holds."""
+    """`str` and `bytes`. A subclass is written and compared as the plain text."""
 
     classes, width = (str, bytes), 4
 
@@ -70,7 +70,7 @@ class PathForm(Form):
 
 
 class FromStringForm(Form):
-    """Values that are written as their class called on their `str`, such as `Decimal("1.5")`."""
+    """Values that are written as `Class(str(value))`, such as `Decimal("1.5")`."""
 
     classes = (decimal.Decimal, uuid.UUID, pathlib.PurePath)
 

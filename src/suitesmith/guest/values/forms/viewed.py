@@ -16,7 +16,7 @@ class IteratorForm(ObjectForm):
     classes = (Iterator,)
 
     def view(self, value: Any) -> tuple[str, Any]:
-        """List the items, which consumes the iterator."""
+        """Convert the iterator to a list, which consumes it."""
         items = list(itertools.islice(value, _MAX_ITEMS + 1))
         if len(items) > _MAX_ITEMS:
             return f"list(itertools.islice({{}}, {_FIRST_ITEMS}))", items[:_FIRST_ITEMS]
