@@ -51,13 +51,13 @@ class _MlxConfig(Struct):
 
 @dataclass(frozen=True)
 class LoraAdapter:
-    """Adds `scale * b @ a` to the weight of each projection in `factors`."""
+    """A LoRA adapter: it adds `scale * b @ a` to the weight of each projection in `factors`."""
 
     base: str | None
     revision: str | None
     scale: float
     factors: dict[str, tuple[Matrix, Matrix]]
-    """`(a, b)`, of shapes (rank, inputs) and (outputs, rank), by `projection_key`."""
+    """Maps a `projection_key` to `(a, b)`, whose shapes are (rank, inputs) and (outputs, rank)."""
 
     @property
     def rank(self) -> int:
@@ -125,7 +125,7 @@ def read_adapter(folder: Path) -> LoraAdapter:
 
 
 def pair_factors(tensors: Mapping[str, Matrix]) -> dict[str, tuple[Matrix, Matrix]]:
-    """Pair PEFT's or mlx-lm's tensors as `(a, b)`. mlx-lm's are lower case, and transposed."""
+    """Pair LoRA tensors as `(a, b)`. PEFT saves `lora_A`; mlx-lm saves `lora_a`, transposed."""
     sides: dict[str, dict[str, Matrix]] = {}
     for key, matrix in sorted(tensors.items()):
         found = _FACTOR.fullmatch(key)
@@ -158,8 +158,8 @@ def layers_name(weights: Weights, adapter: LoraAdapter, *, loaded: str) -> str:
     fitting = [
         prefix for prefix in prefixes if all(prefix + suffix in names for suffix in suffixes)
     ]
-    # A checkpoint saved without the LM head has only the prefix's tail, such as GPT-2's `h` for
-    # `transformer.h`. Keep the full one.
+    # A checkpoint saved without the LM head has a shortened prefix, such as GPT-2's `h` for
+    # `transformer.h`. Keep the full prefix.
     if not fitting or any(f".{loaded}".endswith(f".{prefix}") for prefix in fitting):
         return loaded
     return next((prefix for prefix in fitting if "language_model" in prefix), loaded)
@@ -179,7 +179,7 @@ def write_peft(adapter: LoraAdapter, folder: Path, *, layers: str = "model.layer
         "revision": adapter.revision,
         "r": adapter.rank,
         "lora_alpha": adapter.scale * adapter.rank,
-        # Full names, so that PEFT fails on a model with other names instead of adapting nothing.
+        # Full names, so PEFT raises on a model with different names instead of adapting nothing.
         "target_modules": [f"{layers}.{name}" for name in adapter.factors],
     }
     _write(folder, PEFT_FILE, tensors, config)
@@ -216,7 +216,7 @@ def _write(folder: Path, name: str, tensors: dict[str, Matrix], config: object) 
 def _read_tensors(path: Path) -> dict[str, Matrix]:
     tensors = {}
     for key, tensor in safetensors.deserialize(path.read_bytes()):
-        if tensor["dtype"] == "BF16":  # numpy lacks the type, which is the upper half of a float32.
+        if tensor["dtype"] == "BF16":  # numpy has no bfloat16. It is the top half of a float32.
             values = (np.frombuffer(tensor["data"], "<u2").astype("<u4") << 16).view("<f4")
         elif kind := {"F16": "<f2", "F32": "<f4"}.get(tensor["dtype"]):
             values = np.frombuffer(tensor["data"], kind)

@@ -21,7 +21,7 @@ from suitesmith.suites.script import parse
 
 
 class CallSamples(Struct, frozen=True):
-    """The samples for one function."""
+    """The calls that were sampled for one function."""
 
     calls: list[str]
     """The samples that parse as calls, such as `f(1, [])`, in order and with repeats."""
@@ -55,7 +55,7 @@ def draw_calls(
 
 
 def call_in(reply: str, request: Request, task: Task) -> str | None:
-    """Extract a reply's call, such as `f(1, [])`; None if it is no call or uses a barred name."""
+    """Extract a reply's call, such as `f(1, [])`; None if it isn't a call, or could cheat."""
     call = f"{task.function}{reply.removeprefix(request.prefill)}"
     try:
         [statement] = parse(call).body
@@ -90,7 +90,7 @@ def why_no_call(drawn: Iterable[CallSamples]) -> str | None:
 
 
 def _is_barred(node: ast.AST, function: str) -> bool:
-    """Whether `node` lets an argument cheat, by calling `function` again or reading its code."""
+    """Whether `node` could let an argument cheat: `function` itself, a dunder, `eval`, etc."""
     name = getattr(node, "attr", None) or getattr(node, "id", "")
     if isinstance(node, ast.Name) and name == function:
         return True

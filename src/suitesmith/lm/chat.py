@@ -21,11 +21,11 @@ class Request(Struct, frozen=True):
     prompt: tuple[Message, ...] | str
     """A conversation for the model's chat template, or plain text to continue."""
     prefill: str = ""
-    """The start of the reply. A server that cannot continue it is told to begin with it."""
+    """Text that the reply must start with. If a server can't prefill, the prompt asks for it."""
     seed: int = 0
-    """Matters only above temperature 0."""
+    """The sampling seed. It has no effect at temperature 0."""
     one_call: bool = False
-    """For calls-only decoding: the prefill ends in a function's name, and the reply at its `)`."""
+    """For calls-only decoding: the prefill ends in a function name, and the reply stops at `)`."""
 
     @property
     def text(self) -> str:
@@ -42,7 +42,7 @@ class Decoding(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     top_p: Annotated[float, Meta(gt=0, le=1)] = 1.0
     """Sample among the likeliest tokens that together have this much probability."""
     samples: Positive = 1
-    """Replies to each task."""
+    """How many replies to generate for each task."""
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     thinking: bool = False
     stop_at_fence: bool = True
@@ -53,7 +53,7 @@ class Decoding(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 class Completion(Struct, frozen=True):
     text: str
-    """Starts with the request's prefill. Thinking is left out."""
+    """The reply, including the request's prefill and excluding any thinking."""
     finish: Finish = "stop"
     prompt_tokens: int = 0
     tokens: int = 0
@@ -65,7 +65,7 @@ class Completion(Struct, frozen=True):
 
 class Model(Protocol):
     def complete(self, requests: Sequence[Request], decoding: Decoding) -> list[Completion]:
-        """One completion for each request, in order. Many at once are much cheaper."""
+        """Return a completion for each request, in order. One large call is faster than many."""
 
 
 def one_run(model: Model) -> AbstractContextManager[None]:

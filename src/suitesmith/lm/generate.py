@@ -1,4 +1,4 @@
-"""A model's replies to tasks."""
+"""Generating a model's replies to a list of tasks."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ from suitesmith.records.task import Task
 
 class Generated(Struct, frozen=True):
     replies: list[Reply]
-    """In the order of the tasks, then by `sample`."""
+    """Ordered like the tasks, then by sample number."""
     seconds: float
     """The time that generation took. Cached replies count with their original time."""
     left_out: tuple[str, ...] = ()
@@ -29,7 +29,7 @@ def generate(
 ) -> Generated:
     """Generate `decoding.samples` replies to each task. More samples don't change the first ones.
 
-    `seed` is mixed with `decoding.seed`, so that each adapter of an arm samples differently.
+    `seed` is the adapter's training seed. It is mixed with `decoding.seed`, to vary the samples.
     """
     check_decoding(prompt, decoding)
     slots = [(task, sample) for task in tasks for sample in range(decoding.samples)]

@@ -8,13 +8,13 @@ from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 
 Kills = Mapping[str, frozenset[str]]
-"""By call, the ids of the mutants that it kills."""
+"""Maps a call's text to the ids of the mutants that it kills."""
 
 
 def kills_by_call(
     runner: Runner, task: Task, calls: Sequence[str], mutants: Sequence[Mutant]
 ) -> Kills:
-    """Run the calls on the mutants in one job, restarting after any that ends the process.
+    """Run the calls on the mutants, restarting whenever a call or a mutant ends the process.
 
     A call kills nothing if it crashes, is slow, or gives a different result each time.
     """
@@ -29,7 +29,7 @@ def kills_by_call(
         }
         if not (events := runner.call(task, "suitesmith.guest.calls:kills", payload).events):
             break  # The module can't be imported.
-        # After "loaded" come a flag for each call, then each mutant's killers as indices of `live`.
+        # Events: "loaded", a usable flag per call, then per mutant its killers' indices in `live`.
         usable, killers = events[1 : 1 + len(live)], events[1 + len(live) :]
         for mutant, indices in zip(waiting, killers, strict=False):
             for index in indices:
@@ -42,10 +42,10 @@ def kills_by_call(
 
 
 def credits(calls: Sequence[str | None], kills: Kills, mutants: int) -> list[float]:
-    """Split the calls' joint mutation score among them. A sample that made no call is None.
+    """Split the calls' joint mutation score among them. None stands for a sample that is no call.
 
     A mutant is shared equally among the calls that kill it, which is their Shapley value. So a rare
-    kill is worth more than a common one, and a repeated call earns no more than once.
+    kill is worth more than a common one, and duplicate calls together earn what one would.
     """
     killed = [sorted(kills.get(call or "", ())) for call in calls]
     killers = Counter(mutant for ids in killed for mutant in ids)

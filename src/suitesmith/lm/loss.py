@@ -1,4 +1,4 @@
-"""How well a model predicts tests that it was not trained on."""
+"""Validation loss: how well a model predicts tests that it was not trained on."""
 
 from collections.abc import Iterable
 

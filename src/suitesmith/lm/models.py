@@ -37,12 +37,12 @@ def open_model(
 
 
 def is_smaller(model: Model, parameters: float) -> bool:
-    """Whether the model has fewer than `parameters`. False on a server: its size is unknown."""
+    """Whether the model has fewer than `parameters`. False for a served model of unknown size."""
     return isinstance(model, LocalModel) and rough_size(model.weights) < parameters
 
 
 def load_model(weights: Weights, backend: Backend) -> Model:
-    """Make the `Model`. A local one caches replies, and loads weights only on a cache miss."""
+    """Make the `Model`. A local model caches replies, and loads weights only on a cache miss."""
     if backend.kind != "server":
         return LocalModel(weights, backend)
     require_extra("server", "httpx2")

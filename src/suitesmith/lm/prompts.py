@@ -1,4 +1,4 @@
-"""The one place where a task becomes a request, for training and for generation alike."""
+"""Prompt templates, which turn a task into a request for both training and generation."""
 
 import tomllib
 from pathlib import Path
@@ -29,14 +29,14 @@ class Calls(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The settings of a calls-only prompt."""
 
     count: Positive = 10
-    """Calls sampled for one reply."""
+    """How many calls to sample for one reply."""
     temperature: Annotated[float, Meta(gt=0)] = 1.0
-    """Used unless `decoding.temperature` is above 0."""
+    """The sampling temperature, unless `decoding.temperature` is above 0 and overrides it."""
     max_tokens: Positive = 40
     """The token cap for one call. A longer call is dropped."""
 
     def decoding(self, general: Decoding) -> Decoding:
-        """How one call is sampled. Greedy decoding would repeat one call, so it is never used."""
+        """Build the settings for sampling one call. Never greedy, which would repeat a call."""
         return Decoding(
             max_new_tokens=min(self.max_tokens, general.max_new_tokens),
             temperature=general.temperature or self.temperature,
@@ -90,7 +90,7 @@ class Prompt(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return Request((*messages, Message("user", question)), prefill, seed, one_call)
 
     def target(self, example: Example, *, reasoning: bool = False) -> str:
-        """The reply to train on."""
+        """Format the example's tests as the reply that the model is trained to give."""
         if not self.chat:
             return example.tests
         suite = fenced(example.tests, example.language)

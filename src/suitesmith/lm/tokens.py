@@ -45,7 +45,7 @@ class ChatTokenizer:
             self.tokenizer: Any = PreTrainedTokenizerFast.from_pretrained(self._folder)
         except Exception as error:  # The tokenizers library raises nothing narrower.
             raise InputError(f"cannot read the tokenizer of {weights.model}: {error}") from None
-        self.tokenizer.model_max_length = 2**31  # We check lengths ourselves; it would only warn.
+        self.tokenizer.model_max_length = 2**31  # Silence its warning; we check lengths ourselves.
         if self.tokenizer.eos_token is None:
             self.tokenizer.eos_token = self.tokenizer.convert_ids_to_tokens(config["eos_token_id"])
         added = self.tokenizer.added_tokens_decoder
@@ -96,7 +96,7 @@ class ChatTokenizer:
         whole = self.prompt(Request(request.prompt, reply))
         if whole[: len(prompt)] == prompt:
             target = whole[len(prompt) :]
-        else:  # A token straddles prompt and reply. None can in generation, so encode them apart.
+        else:  # A token spans the prompt's end. That can't happen in generation, so encode apart.
             target = self._encode(self._quote(reply.removeprefix(given)))
         if request.one_call:  # The closing bracket ends a call, so no end token is added.
             return Encoded(prompt, target)
@@ -105,7 +105,7 @@ class ChatTokenizer:
         return Encoded(prompt, [*target, end])
 
     def text(self, tokens: Sequence[int], after: Sequence[int] = ()) -> str:
-        """Decode `tokens`. `after` precedes them: without it, a leading space may be dropped."""
+        """Decode `tokens` as if they followed the tokens `after`, to keep any leading space."""
         lead = list(after[-4:])
         whole, start = (
             self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
@@ -130,11 +130,11 @@ class ChatTokenizer:
         return text
 
     def _quote(self, text: str) -> str:
-        """Mark control tokens in `text` as plain text, so code that has one can't end the turn."""
+        """Wrap control tokens in `_QUOTE`, so that `<|im_end|>` in code can't end the turn."""
         return self._control.sub(rf"{_QUOTE}\g<0>{_QUOTE}", text.replace(_QUOTE, ""))
 
     def _encode(self, text: str) -> list[int]:
-        """Tokenise `text`, treating what `_quote` marked (the odd parts) as plain text."""
+        """Tokenise `text`. Control tokens that `_quote` wrapped are encoded as plain text."""
         return [
             token
             for index, part in enumerate(text.split(_QUOTE))

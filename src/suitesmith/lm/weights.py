@@ -32,8 +32,8 @@ def pin(
 ) -> Weights:
     """Resolve a Hub id or folder, and perhaps an adapter, to fixed revisions.
 
-    `id@revision` works for both. `name` may itself be an adapter, whose config then names the base
-    model. A `served` name is left as it is, since only its server knows it.
+    `name` and `adapter` may be `id@revision`. `name` may itself be an adapter, whose config then
+    names the base model. A `served` name is returned unchanged, since only its server knows it.
     """
     if served:
         if adapter is not None:
@@ -110,7 +110,7 @@ def rough_size(weights: Weights) -> int:
 
 
 def declared_base(config: dict[str, Any]) -> tuple[str | None, str | None]:
-    """The name and revision of the base in an adapter's configuration, PEFT's or mlx-lm's."""
+    """Read the base model's name and revision from an adapter's PEFT or mlx-lm config."""
     base = config.get("base_model_name_or_path") or config.get("model"), config.get("revision")
     try:
         return msgspec.convert(base, tuple[str | None, str | None])

@@ -23,11 +23,11 @@ from suitesmith.lm.backends.packed import KvCache, RowInput, can_pack, forward, 
 _GUESSES = ((24, 8), (12, 4), (2, 2), (1, 1))
 """Pairs of (tokens matched, tokens to guess ahead), longest match first."""
 _MAX_PREFILL_TOKENS = 1024
-"""Drafts stop joining a step once it has this many prompt tokens to compute, to bound memory."""
+"""No more drafts join a forward pass once it has this many prompt tokens. This bounds memory."""
 _WORTH_WAITING = 32
-"""A draft joins a step later if it can then copy more than this many extra cached prompt tokens."""
+"""Delay a draft by a step if it could then copy more than this many extra KV cache tokens."""
 _MEMORY_SHARE = 0.25
-"""The KV cache's share of the device's total memory. Free memory would vary the batch size."""
+"""The KV cache's share of total device memory. Using free memory would make batch sizes vary."""
 
 
 def write(model: Any, drafts: Sequence[ReplyDraft], batch_size: int) -> Iterator[ReplyDraft]:
@@ -86,10 +86,10 @@ def _guess_for(draft: ReplyDraft) -> list[int]:
 
 
 def guess(tokens: list[int]) -> list[int]:
-    """Guess the next tokens: those that followed this suffix the last time it appeared.
+    """Guess the next tokens: copy what followed the current suffix when it last appeared.
 
-    Tests repeat themselves and the code. A wrong guess wastes compute, so a short match gets only a
-    short guess.
+    Tests often repeat earlier tests and the source. A wrong guess wastes compute, so a short match
+    gets only a short guess.
     """
     text = "".join(map(chr, tokens))  # As a string, so that `rfind` can search it.
     for matched, length in _GUESSES:
@@ -120,8 +120,8 @@ def _write_padded(model: Any, drafts: Sequence[ReplyDraft]) -> Sequence[ReplyDra
 
     limit = min(draft.limit for draft in drafts)
     if len(drafts) > 1 and limit < max(draft.limit for draft in drafts):
-        # The limits differ only if the context cuts one short. A batch runs until its last row
-        # ends, which could overflow the context, so decode the drafts one at a time.
+        # Token limits differ only when a long prompt nears the context size. A batch runs until its
+        # last row ends, which could overflow the context, so decode the drafts one at a time.
         return [done for draft in drafts for done in _write_padded(model, [draft])]
     model.generate(
         **_padded(model, [draft.prompt for draft in drafts]),

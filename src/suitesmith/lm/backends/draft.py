@@ -1,4 +1,4 @@
-"""A reply that is being generated. Back ends supply the tokens; this decides when it ends."""
+"""A reply being generated. Back ends supply its tokens, and `ReplyDraft` decides when it ends."""
 
 import random
 

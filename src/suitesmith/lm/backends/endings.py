@@ -1,4 +1,4 @@
-"""Where a reply ends."""
+"""Finding where a reply ends: after its code block, after its call, or in a repetition loop."""
 
 import re
 from collections.abc import Sequence
@@ -8,11 +8,11 @@ _CODE_LANGUAGES = ("", "python", "python3", "py", "java")
 _LEXEME = re.compile(
     r"""[][(){}] | \#.* | ("{3}|'{3}|"|') (?: \\[\s\S] | (?!\1)[^\\] )* (?:\1|\\?\Z)""", re.VERBOSE
 )
-"""A bracket, a comment, or a string that may be unfinished."""
+"""Matches a bracket, a comment, or a string that may be unfinished."""
 _THINKING_END = re.compile(r"</think>[ \t]*(\n|\Z)|^</think>", re.MULTILINE)
 
-# A loop is at least 3 repeats over at least 48 tokens. Less may be a real test, such as a table of
-# zeros or a line written twice.
+# A loop is at least 3 repeats over at least 48 tokens. A shorter repetition may be a real test,
+# such as a table of zeros or a line written twice.
 _LOOP_REPEATS, _LOOP_TOKENS, _LONGEST_PERIOD = 3, 48, 200
 
 

@@ -22,13 +22,13 @@ _BATCHES_PER_CHUNK = 4
 
 
 class Engine(Protocol):
-    """A model in memory."""
+    """A local model whose weights are loaded: `TorchEngine` or `MlxEngine`."""
 
     def write(self, drafts: Sequence[ReplyDraft]) -> Iterator[ReplyDraft]:
         """Generate every draft's tokens, and yield each as it finishes."""
 
     def loss(self, row: Encoded) -> float:
-        """Cross-entropy, summed over the target."""
+        """Return the cross-entropy, summed over the tokens of `row.target`."""
 
 
 def load_engine(weights: Weights, backend: Backend) -> Engine:
@@ -57,8 +57,8 @@ def model_key(weights: Weights, backend: Backend) -> str:
 class LocalModel:
     """Generates and caches replies in chunks of a few batches.
 
-    Floating-point rounding depends on which rows share a batch, and sometimes changes a token. So a
-    chunk is cached whole, keyed by all its requests, and a resumed run matches an unbroken one.
+    Floating-point rounding depends on which rows share a batch, and can change a token. So a chunk
+    is cached whole, keyed by all its requests, and a resumed run matches an uninterrupted run.
     """
 
     def __init__(self, weights: Weights, backend: Backend) -> None:

@@ -141,7 +141,7 @@ def set_factors(layers: dict[str, Any], adapter: LoraAdapter) -> None:
 
 
 def target_loss(model: Any, row: Encoded) -> mx.array:
-    """Cross-entropy, summed over the target."""
+    """Return the cross-entropy, summed over the tokens of `row.target`."""
     logits = model(mx.array([row.prompt + row.target[:-1]]))[0, -len(row.target) :]
     return nn.losses.cross_entropy(logits.astype(mx.float32), mx.array(row.target), reduction="sum")
 

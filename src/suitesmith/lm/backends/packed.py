@@ -19,7 +19,7 @@ _LOCAL_ATTENTION = ("sliding_window", "attention_chunk_size")
 _ATTENTION_EXTRAS = ("sliding_window", "softcap", "s_aux")
 """Attention arguments that some architectures use, and packed attention doesn't support."""
 _TOLERANCE = {torch.float32: 0.001, torch.bfloat16: 0.1, torch.float16: 0.1}
-"""How far rounding may move the logits, as a share of their standard deviation."""
+"""By dtype, the error allowed in packed logits, as a share of the logits' standard deviation."""
 
 _checked: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 
@@ -27,8 +27,8 @@ _checked: WeakKeyDictionary[Any, bool] = WeakKeyDictionary()
 def can_pack(model: Any) -> bool:
     """Whether the model is on the CPU and every layer has plain causal attention.
 
-    The config must say so, and a few packed tokens must give the model's usual logits. On a GPU, an
-    attention call for each row would cost more than packing saves.
+    The config must say so, and a packed trial run must reproduce the model's usual logits. On a
+    GPU, an attention call for each row would cost more than packing saves.
     """
     config = model.config
     kinds = getattr(config, "layer_types", None)
@@ -55,7 +55,7 @@ def _packing_agrees(model: Any) -> bool:
         )
         end = forward(model, [RowInput(cache, tokens[3:], 1)])
     except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
-        return False  # Its attention has other shapes or arguments than ours.
+        return False  # Packed attention doesn't support this model's shapes or arguments.
     error = (torch.cat([start[1], end[0]]).float() - usual).std()
     return bool(error <= _TOLERANCE[model.dtype] * usual.std())
 

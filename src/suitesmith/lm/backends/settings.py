@@ -29,19 +29,19 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     batch_size: Positive = 32
     """How many replies a local model generates at once."""
     from_pretrained: dict[str, Any] = {}
-    """Passed to transformers when it loads a model, such as `quantization_config`."""
+    """Extra arguments for transformers' `from_pretrained`, such as `quantization_config`."""
     endpoint: str | None = None
     """The server's OpenAI-compatible address, such as `http://localhost:8080/v1`."""
     concurrency: Positive = 4
     """How many requests are sent to a server at once."""
     timeout: Annotated[float, Meta(gt=0)] = 600.0
-    """Seconds for one request to a server."""
+    """The time limit for one request to a server, in seconds."""
     retries: Annotated[int, Meta(ge=0)] = 4
     """How many times to retry a request after a transient error."""
     fields: dict[str, Any] = {}
     """Added to every request to a server, overriding our own fields. Null removes a field."""
     reuse_replies: bool = False
-    """Keep a server's replies for later runs. Only safe if the model behind its name is fixed."""
+    """Keep a server's replies for later runs. Safe only if the served model never changes."""
 
     def __post_init__(self) -> None:
         if (self.kind == "server") != (self.endpoint is not None):
@@ -57,7 +57,7 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
                 f"`from_pretrained` cannot set {min(fixed)}. The number type is `dtype`, and "
                 "neither pickles nor a model's own code are ever loaded"
             )
-        # No password or query, as the address is printed and recorded.
+        # Refuse a password or query string in the URL, since it is printed and recorded.
         if self.endpoint is not None and not _is_address(self.endpoint):
             raise ValueError(
                 "`endpoint` must be like http://localhost:8080/v1; keys go in SUITESMITH_API_KEY"

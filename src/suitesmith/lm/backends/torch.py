@@ -104,7 +104,7 @@ def load_base(weights: Weights, backend: Backend) -> Any:
         raise InputError(f"transformers cannot load {weights.model}: {error}") from None
     if missing := sorted(report["missing_keys"]):  # These weights would be left random.
         raise InputError(f"transformers finds no {missing[0]} in {weights.model}")
-    # The model's own defaults may sample or penalise repetition.
+    # Reset the model's own generation defaults, which may sample or penalise repetition.
     model.generation_config = transformers.GenerationConfig()
     return model.eval()
 
@@ -152,6 +152,6 @@ def _adapt(model: Any, adapter: LoraAdapter, weights: Weights) -> Any:
     )
     adapted: Any = get_peft_model(model, config)
     set_factors(model, names, adapter)
-    # Merging saves two matmuls per projection, but below float32 it would round the update away.
+    # Merging saves two matmuls per projection, but below float32 rounding would erase the adapter.
     exact = model.dtype == torch.float32 and not _is_quantized(model)
     return (adapted.merge_and_unload() if exact else model).eval()

@@ -91,7 +91,7 @@ def _key(rows: list[TrainingRow], setup: TrainingSetup, start: Path | None) -> s
     if setup.backend.kind == "transformers":
         require_extra("transformers", "trl", "accelerate")
         parts += [version("trl"), version("accelerate")]
-    # Only a method with its own trainer can depend on more than the rows.
+    # A method with its own trainer also depends on the code that it imports, and on `decoding`.
     own_trainer = setup.method.has_own_trainer
     parts.append(setup.method.code_key(setup.training.reward, with_imports=own_trainer))
     if own_trainer:
@@ -117,7 +117,7 @@ def _run(job: TrainingJob, lock: int) -> None:
         finished = subprocess.run(
             [*launcher, "-m", "suitesmith.lm.training.trainers.trl", path],
             env=loopback | dict(os.environ),
-            pass_fds=[lock],  # The lock stays held while they run, even if we are killed.
+            pass_fds=[lock],  # The workers inherit the lock, so it outlives this process.
         )
         if finished.returncode:
             raise SuitesmithError("a training process failed; its message is above")

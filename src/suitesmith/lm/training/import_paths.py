@@ -1,4 +1,4 @@
-"""Loading what a setting names as `module:name`, and hashing the code behind it."""
+"""Importing an object that a setting names as `module:name`, and hashing its code."""
 
 import re
 import sys

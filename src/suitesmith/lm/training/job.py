@@ -1,4 +1,4 @@
-"""One run of training. Order, schedule and checkpoints are decided here, for every back end."""
+"""One training run. Row order, learning rate and checkpoints are set here for every back end."""
 
 import math
 import random
@@ -30,7 +30,7 @@ class TrainingRow(Struct, frozen=True):
     replies: list[Encoded]
     """The replies to train on: one suite, or several calls that each follow the same prompt."""
     weights: list[float]
-    """The factor on each reply's loss."""
+    """Each reply's loss weight."""
     rejected: Encoded | None = None
     """For `dpo`, the worse reply."""
 
@@ -46,11 +46,11 @@ class TrainingRow(Struct, frozen=True):
 
 
 class Progress(Struct):
-    """How far a run has come. Written last, so it never points at a half-saved state."""
+    """A run's progress. It is written after the trainer's state, so that state is complete."""
 
     curve: list[TrainingStep] = []
     sampled_tokens: int = 0
-    """The tokens processed so far. Set only by `grpo`, whose replies are not known beforehand."""
+    """The tokens processed so far. Only `grpo` sets this: other methods' rows give the count."""
 
 
 class TrainingJob(Struct, frozen=True, kw_only=True):
@@ -62,7 +62,7 @@ class TrainingJob(Struct, frozen=True, kw_only=True):
     work: str
     """The folder for state and checkpoints, which survives an interruption."""
     sandbox: dict[str, Any]
-    """As in `TrainingSetup`."""
+    """A `Sandbox` as a dict; `TrainingSetup.sandbox` says why."""
     start: str | None = None
     """The folder of an adapter to continue from."""
 
@@ -87,7 +87,7 @@ class TrainingJob(Struct, frozen=True, kw_only=True):
         ]
 
     def seed(self, step: int, process: int = 0) -> int:
-        """The seed for one step. Reseeding each step makes a resumed run match an unbroken one."""
+        """Derive one step's seed. Reseeding each step keeps a resumed run reproducible."""
         return random.Random(f"{self.training.seed} {step} {process}").getrandbits(32)
 
     def learning_rate(self, step: int) -> float:
@@ -127,7 +127,7 @@ class TrainingJob(Struct, frozen=True, kw_only=True):
         return Path(self.work, "state", f"checkpoint-{step}")
 
     def commit(self, progress: Progress, tensors: Mapping[str, Matrix], layers: str) -> None:
-        """Record the progress once a step's state is saved, and write its checkpoint if it is kept.
+        """Record progress after a step's state is saved. At a checkpoint step, write the adapter.
 
         `layers` is the layers' prefix in the loaded model, such as `model.layers`.
         """
@@ -138,7 +138,7 @@ class TrainingJob(Struct, frozen=True, kw_only=True):
         )
         if not adapter.finite:
             raise diverged(step)
-        # `b` starts at zero. While it still is, the adapter does nothing and is not worth keeping.
+        # LoRA's `b` starts at zero. If it is still zero the adapter does nothing, so skip it.
         if step in self.checkpoint_steps and any(b.any() for _, b in adapter.factors.values()):
             layers = layers_name(self.weights, adapter, loaded=layers)
             write_peft(adapter, checkpoint_folder(Path(self.work), step), layers=layers)

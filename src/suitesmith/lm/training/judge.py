@@ -14,7 +14,7 @@ from suitesmith.runner import Runner
 def training_mutants(task: Task, catalogue: Catalogue) -> list[Mutant]:
     """The task's mutants, without the `study` catalogue's arithmetic ones.
 
-    Those are held out, to reveal overfitting to the other operators.
+    Arithmetic mutants are held out of training, to reveal overfitting to the other operators.
     """
     mutants = mutate(task.source, catalogue)
     return [m for m in mutants if catalogue != "study" or m.category != "arith"]

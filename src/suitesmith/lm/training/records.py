@@ -17,14 +17,14 @@ SUMMARY = "training.json"
 
 
 class Target(Task, frozen=True, kw_only=True):
-    """A task with the reply to learn. `grpo` and `best_calls` sample their own."""
+    """A task with the reply to train on. `grpo` and `best_calls` leave `reply` empty."""
 
     reply: str = ""
     rejected: str | None = None
     """For `dpo`, the worse reply."""
     weight: float = 1.0
     calls: dict[str, float] = field(default_factory=dict)
-    """For `best_calls`, once a round has sampled them: each call with its credit."""
+    """For `best_calls`: each sampled call that kills, with its share of the mutation score."""
 
 
 class TrainingStep(Struct, frozen=True, omit_defaults=True):

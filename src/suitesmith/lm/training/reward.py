@@ -23,16 +23,16 @@ class MutationReward:
         with MutationReward() as reward:
             GRPOTrainer(model, reward_funcs=reward, train_dataset=dataset).train()
 
-    The data set needs a column `source`, the module that suites import as `solution`. It may have
-    `function`, the name under test, and `prefill`, the start of the reply where the prompt ends
-    with one. Completions may be text or conversations. They run only in the sandbox.
+    The data set needs a column `source`: the module that suites import as `solution`. Optional
+    columns are `function`, the name under test, and `prefill`, any start of the reply that is in
+    the prompt. Completions may be text or conversations. They run only in the sandbox.
 
     A suite gets 0 if it is invalid at `level`, checks nothing, or redefines the code under test.
     Only its first `max_calls` calls count. `right_values`, from 0 to 1, is the share of the reward
     that is paid at level `written`, where a test kills only if the model's own values are right.
     """
 
-    __name__ = "mutation_score"  # What TRL calls it in its logs.
+    __name__ = "mutation_score"  # The reward's name in TRL's logs.
 
     def __init__(
         self,

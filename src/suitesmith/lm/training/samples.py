@@ -1,4 +1,4 @@
-"""Sampling the model's own suites and grading them, for the methods that train on those."""
+"""Sampling and grading the model's own suites, for `self_sft` and `dpo`."""
 
 from collections.abc import Sequence
 from functools import partial

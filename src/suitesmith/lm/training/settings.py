@@ -22,18 +22,18 @@ _SET_BY_US = {
     "decoding": ("max_completion_length", "top_p", "top_k", "min_p", "repetition_penalty"),
     "backend.from_pretrained": ("model_init_kwargs",),
 }
-"""TRL fields that we would ignore or that would break resuming, by the setting to use instead."""
+"""Maps each of our settings to the TRL fields that it controls, which `trl` may not set."""
 
 
 class Lora(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     rank: Positive = 16
     alpha: AboveZero = 32.0
-    """As in PEFT. mlx-lm's `scale` is `alpha / rank`."""
+    """LoRA's alpha, as in PEFT. mlx-lm's `scale` is `alpha / rank`."""
     dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.05
     layers: Positive | None = None
-    """How many of the last layers are adapted; all when absent."""
+    """How many of the last layers are adapted. None adapts all layers."""
     targets: tuple[str, ...] = ()
-    """Projections by name, such as `q_proj`; when empty, every one in those layers."""
+    """The projections to adapt, such as `q_proj`. Empty adapts all projections."""
 
 
 class Sampling(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -53,19 +53,19 @@ class Sampling(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     method: str = "sft"
-    """One of `methods.METHODS`, or the import path of a user's own."""
+    """A name in `methods.METHODS`, or a user's own method as `module:Class`."""
     reward: str | None = None
     """For `grpo`, the import path of a reward function to use instead of the mutation score."""
     lora: Lora = Lora()
     sampling: Sampling = Sampling()
     max_examples: Positive | None = None
-    """Use only the first training rows, which curation ranked best."""
+    """Use only the first N training rows, which curation ranked best."""
     max_tokens: Positive = 1024
     """Longer examples are counted and left out."""
     reasoning: bool = False
     """Put each row's reasoning before its suite in the target."""
     rounds: Positive = 1
-    """For `best_calls`. Each round samples from the latest adapter, on its share of the rows."""
+    """How many times `best_calls` samples and trains, each time on a different part of the rows."""
     epochs: Positive = 1
     batch_size: Positive = 1
     accumulation: Positive = 8
@@ -75,7 +75,7 @@ class Training(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     beta: AboveZero = 0.1
     """DPO's beta. The higher it is, the closer the adapter stays to the base model."""
     checkpoints: Positive = 4
-    """How many to keep for selection, evenly spaced and ending with the last step."""
+    """How many checkpoints to keep for selection, evenly spaced and ending with the last step."""
     gradient_checkpointing: bool = False
     processes: Positive = 1
     """The number of data-parallel processes, one for each GPU."""

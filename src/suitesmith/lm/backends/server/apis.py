@@ -31,10 +31,10 @@ class Answer(NamedTuple):
 
 class Api(Protocol):
     def settings(self, request: Request, decoding: Decoding) -> dict[str, list[Fields]]:
-        """Map each setting to its spellings: the alternative fields that can express it.
+        """Map each setting to its spellings: the request fields that servers may know it by.
 
-        The token cap is first, and the rest follow by importance. If a server accepts only one of
-        two settings at a time, the earlier is sent.
+        `seed` has the spellings `{"seed": 1}` and `{"random_seed": 1}`. The token cap comes first,
+        then the rest by importance: of two settings that conflict, the earlier is sent.
         """
 
     def ask(self, fields: Fields) -> Answer:
@@ -58,7 +58,7 @@ def _is_cut_off(connection: Connection, reason: str | None) -> bool:
 
 
 def _sampling(decoding: Decoding) -> Fields:
-    """The sampling fields, with neutral values too, so that a server's own defaults don't apply."""
+    """Build the sampling fields. Neutral values are sent too, to override a server's defaults."""
     return {
         "temperature": decoding.temperature,
         "top_p": decoding.top_p,
@@ -75,7 +75,7 @@ class _Chunk(Struct):
 
 class _OpenAiMessage(Struct):
     content: str | list[_Chunk] | None = None
-    """Mistral's reasoning models send chunks. Those that hold thinking have no `text`."""
+    """A list from Mistral's reasoning models, whose thinking chunks have no `text`."""
 
 
 class _OpenAiChoice(Struct):
@@ -97,7 +97,7 @@ class _OpenAiAnswer(Struct):
 
 
 class OpenAi:
-    """OpenAI's API, with what vLLM, llama.cpp, mlx-lm and Mistral add to it."""
+    """OpenAI's API, with the extra fields of vLLM, llama.cpp, mlx-lm and Mistral."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -129,10 +129,10 @@ class OpenAi:
             return self._post_with_lower_cap(fields, str(refusal))
 
     def _post_with_lower_cap(self, fields: Fields, refusal: str) -> Answer:
-        """Retry with a cap that fits, as vLLM refuses if prompt plus cap exceeds the context.
+        """Retry with a lower token cap: vLLM refuses if the prompt plus the cap exceed the context.
 
-        Some versions report only a lower bound on the prompt's length, so it is measured with a
-        reply of one token. That request fails if the prompt itself is too long.
+        Some versions report only a lower bound on the prompt's length, so measure it by asking for
+        a one-token reply. That request fails if the prompt itself is too long.
         """
         caps = [name for name in _CAP_FIELDS if name in fields]
         prompt_tokens = self._post(fields | dict.fromkeys(caps, 1)).prompt_tokens
@@ -167,8 +167,8 @@ class _OllamaAnswer(Struct):
 
 
 class Ollama:
-    """Ollama's native API. Its OpenAI-compatible one can't set the context size, silently truncates
-    long prompts, and puts even plain text through the chat template."""
+    """Ollama's native API. Ollama's OpenAI-compatible API can't set the context size, silently
+    truncates long prompts, and puts even plain text through the chat template."""
 
     _NOT_OPTIONS = ("model", "messages", "prompt", "think", "keep_alive", "format")
 

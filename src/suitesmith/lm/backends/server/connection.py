@@ -21,7 +21,7 @@ _GET_SECONDS = 10.0
 
 
 class Connection:
-    """Thread-safe. Follows no redirects, so code and API key go only to the given endpoint."""
+    """A thread-safe HTTP client. It follows no redirects, so code and key stay at the endpoint."""
 
     def __init__(self, backend: Backend) -> None:
         self._timeout = backend.timeout
@@ -77,7 +77,7 @@ class Connection:
         return error
 
     def error(self, what: str, kind: type[E]) -> E:
-        what = what.replace(self._key, "<key>") if self._key else what  # Servers may echo it.
+        what = what.replace(self._key, "<key>") if self._key else what  # Servers may echo the key.
         return kind(f"the model server at {self.endpoint} {what[:500]}")
 
     def close(self) -> None:

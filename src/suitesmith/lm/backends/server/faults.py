@@ -23,7 +23,7 @@ _SILENT_WAIT_SECONDS = 5.0
 
 
 class ServerError(SuitesmithError):
-    """The server failed. This is never scored as the model's reply."""
+    """The server failed. A failure is never scored as if the model had replied."""
 
 
 class RefusedError(ServerError):
@@ -35,7 +35,7 @@ class TooLongError(RefusedError):
 
 
 class TransientError(ServerError):
-    """The same request may well succeed later."""
+    """A temporary failure, so the request is worth retrying."""
 
     retry_after: float | None = None
     """The seconds that the server asked us to wait."""
@@ -46,7 +46,7 @@ class BusyError(TransientError):
 
 
 class ContextFullError(TransientError):
-    """Concurrent requests together filled a context that they share, as in llama.cpp."""
+    """Concurrent requests together overflowed the server's shared context, as in llama.cpp."""
 
 
 def error_class(status: int, body: str) -> type[ServerError]:
@@ -79,9 +79,9 @@ class Retrier:
                 answer = request()
             except TransientError as error:
                 if isinstance(error, ContextFullError) and not alone:
-                    raise  # Sent again together, the requests would fill the context again.
+                    raise  # Retrying concurrently would overflow again; the caller must send fewer.
                 if isinstance(error, BusyError) and successes != self._successes:
-                    # Other requests get through, so this one is only waiting for its turn.
+                    # Other requests are succeeding, so reset this request's retry count.
                     failures, successes = 0, self._successes
                 self._wait(error, failures)
                 failures += 1

@@ -1,7 +1,7 @@
 """A cache of a server's replies, which lasts only until the run that asked for them succeeds.
 
-Nothing tells us when the model behind a name changes, so a new run must ask again. An interrupted
-run leaves its replies behind, and the next one resumes with them.
+A server may swap the model behind a name without notice, so a new run must ask again. An
+interrupted run leaves its replies on disk, and the next run resumes with them.
 """
 
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from suitesmith.records.files import write_json
 
 class Journal:
     def __init__(self, *, keep: bool) -> None:
-        """With `keep`, replies stay on disk after their run ends."""
+        """With `keep`, replies stay on disk even after their run succeeds."""
         self.folder = cache_dir("server-replies", "kept" if keep else "unfinished")
         self._keep = keep
         self.used: set[str] = set()
@@ -25,7 +25,7 @@ class Journal:
 
     @contextmanager
     def run(self) -> Iterator[None]:
-        """Enclose a run. Runs may nest, and replies are deleted when the outermost succeeds."""
+        """Mark a block as a run. Runs may nest; replies are deleted when the outermost succeeds."""
         self._open_runs += 1
         try:
             yield

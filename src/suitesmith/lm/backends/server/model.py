@@ -50,7 +50,7 @@ class ServerModel:
                 answers = self._ask_all(missing, decoding)
                 for request, completion in track(answers, "generating", total=len(missing)):
                     done[request] = completion
-                    # Not stored, since the server may be restarted with a larger context.
+                    # Don't cache an overflow: the server may be restarted with a larger context.
                     if completion.finish != "prompt_too_long":
                         self._journal.put(keys[request], completion)
         return [done[request] for request in requests]
@@ -74,7 +74,7 @@ class ServerModel:
     def _ask_concurrently(
         self, ask: Callable[..., Completion], requests: list[Request]
     ) -> Iterator[tuple[Request, Completion]]:
-        """Send the requests, halving the concurrency whenever they fill a shared context."""
+        """Send the requests, halving the concurrency whenever the server's context overflows."""
         waiting = dict.fromkeys(requests)
         while waiting:
             ask_one = partial(ask, alone=self._concurrency == 1)
@@ -101,7 +101,7 @@ class ServerModel:
 def _in_threads(
     ask: Callable[[Request], Completion], requests: list[Request], threads: int
 ) -> Iterator[tuple[Request, Completion]]:
-    """Yield replies as they arrive. After an error, start no more, but collect those in flight."""
+    """Yield replies as they arrive. After an error, finish the requests in flight, then raise."""
     errors: list[Exception] = []
 
     def attempt(request: Request) -> tuple[Request, Completion] | None:
@@ -111,7 +111,7 @@ def _in_threads(
             errors.append(error)
             return None
 
-    # Unlike `ThreadPoolExecutor`'s threads, these don't delay the exit after Ctrl-C.
+    # `ThreadPoolExecutor` would wait for its threads after Ctrl-C; `ThreadPool` doesn't.
     with ThreadPool(threads) as pool:
         yield from filter(None, pool.imap_unordered(attempt, requests))
         pool.close()

@@ -1,4 +1,4 @@
-"""What a server accepts, found by probing it with a short prompt that holds no user code.
+"""Finding which settings a server accepts, by probing it with a short prompt that has no user code.
 
 Error messages differ between servers and versions, so no setting is chosen from their text.
 """
@@ -22,17 +22,17 @@ from suitesmith.lm.chat import Decoding, Message, Request
 PrefillStyle = Literal["continue_final_message", "prefix"]
 """The field that asks a server to continue a prefill: vLLM's or Mistral's.
 
-vLLM's also works on servers that continue a final assistant message without being asked.
+vLLM's field also suits servers that continue a final assistant message without being asked.
 """
 
 _CHAT_PROBE = Request((Message("user", "Reply with the one word OK."),))
 _PLAIN_PROBE = Request("1, 2, 3,")
 _CHAT_PROBE_TOKENS = 256
-"""A reasoning model may refuse a cap that leaves it no room."""
+"""The probe's token cap. A reasoning model may refuse a cap too low to think in."""
 
 
 class Dialect(NamedTuple):
-    """How to talk to one model on one server."""
+    """The settings and prefill style that one model on one server accepts."""
 
     spellings: Mapping[str, int]
     """For each accepted setting, the index of its spelling in `Api.settings`."""
@@ -40,7 +40,7 @@ class Dialect(NamedTuple):
     """The settings that the server refuses."""
     prefill_style: PrefillStyle | None = None
     opens_thinking: bool = False
-    """Whether its template writes `<think>`, so that replies start inside the thinking."""
+    """Whether the chat template writes `<think>`, so that replies start inside the thinking."""
 
 
 class ServerClient:
@@ -60,7 +60,7 @@ class ServerClient:
         return self._retrier.call(lambda: self._api.ask(sent), alone=alone)
 
     def negotiate(self, like: Request, decoding: Decoding) -> Dialect:
-        """Probe for the dialect to use for requests such as `like`. Most take 1 or 3 probes."""
+        """Find the dialect for requests of the same kind as `like`, usually in 1 or 3 probes."""
         chat = not isinstance(like.prompt, str)
         probe = _CHAT_PROBE if chat else _PLAIN_PROBE
         cap = min(decoding.max_new_tokens, _CHAT_PROBE_TOKENS if chat else 1)

@@ -20,7 +20,7 @@ METHODS = {
 
 
 def find_method(name: str) -> Method:
-    """One of `METHODS`, or a user's own by its import path."""
+    """Instantiate a method, given its name in `METHODS` or a user's import path."""
     if name not in METHODS and ":" not in name:
         raise InputError(
             f"there is no method `{name}`; give one of {', '.join(METHODS)}, or your own as "

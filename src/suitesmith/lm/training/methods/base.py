@@ -1,4 +1,4 @@
-"""The base class of training methods: what a method needs, its targets, and how it is fitted."""
+"""`Method`, the base class of training methods."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class Preparation(NamedTuple):
-    """What a method may use to make its targets."""
+    """The model, settings and executor that `Method.targets` may use."""
 
     weights: Weights
     prompt: Prompt
@@ -32,29 +32,29 @@ class Preparation(NamedTuple):
     decoding: Decoding
     sampling: Sampling
     each: "Each"
-    """`each(job, items)` gives `job(runner, item)` for each item, with a sandboxed runner."""
+    """The executor: `each(job, items)` yields `job(runner, item)`, with a sandboxed runner."""
     max_tokens: int
     reasoning: bool
 
 
 class Method:
-    """By default, supervised training on each row's tests. Subclasses override what differs."""
+    """A training method. The default is supervised training on each row's tests."""
 
     needs_tests: ClassVar[bool] = False
     """Whether rows without tests are skipped."""
     executes: ClassVar[bool] = True
-    """Whether it runs code. If so, its rows must be Python, with their environments built."""
+    """Whether the method runs code. If so, rows must be Python, with their environments built."""
     writes: ClassVar[tuple[str, ...]] = ("suites",)
-    """The kinds of prompt that it accepts: "suites" (whole test files), "calls", or both."""
+    """The kinds of prompt that the method accepts: "suites" (whole files), "calls", or both."""
     pairs: ClassVar[bool] = False
     """Whether each target has a `rejected` reply, and the loss is DPO's."""
     online: ClassVar[bool] = False
-    """Whether it samples and executes as it trains, so depends on the harness and `decoding`."""
+    """Whether the method samples and runs code as it trains, so uses the harness and `decoding`."""
     takes_reward: ClassVar[bool] = False
     why_dropped: ClassVar[str] = "no_target"
-    """The reason under which the stage's funnel counts the rows that gave no target."""
+    """The drop reason that is recorded for a row that gives no target."""
     why_unchanged: ClassVar[str] = "no gradient"
-    """The likely cause when training leaves the adapter as it began."""
+    """The likely cause, for the error message when training leaves the adapter unchanged."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -66,7 +66,7 @@ class Method:
         return [[target_for(row, reply, weight=row.weight)] for row, reply in pairs]
 
     def fit(self, targets: Sequence[Target], setup: TrainingSetup) -> list[Fitted]:
-        """Train. If there are several runs, each continues the last, and they are saved as one."""
+        """Train, and return the runs. Each continues the one before, and all are saved as one."""
         return [fit(targets, setup)]
 
     def encode(self, target: Target, request: Request, tokens: ChatTokenizer) -> TrainingRow:
@@ -103,9 +103,9 @@ class Method:
             )
 
     def code_key(self, reward: str | None, *, with_imports: bool) -> str:
-        """A hash of the method's modules, and of all the user's own code for it and `reward`.
+        """Hash the modules that define the method and `reward`, and a user's whole package.
 
-        `with_imports` adds the library code that our modules use, such as the harness.
+        `with_imports` also hashes what the built-in modules import, such as the harness.
         """
         modules = [kind.__module__ for kind in type(self).__mro__ if issubclass(kind, Method)]
         if reward:

@@ -25,7 +25,7 @@ class Dpo(Method):
 
 
 def pairs_as_written(samples: Sequence[Sample]) -> list[tuple[Sample, Sample]]:
-    """Pair suites that pass as written with failing ones, preferring any that kill once fixed."""
+    """Pair suites that pass as written with failing suites, first those that kill once fixed."""
     chosen = [sample for sample in best_first(samples) if sample.grade.valid]
     failing = (sample for sample in samples if not sample.grade.valid)
     rejected = sorted(failing, key=lambda sample: not sample.grade.killed)

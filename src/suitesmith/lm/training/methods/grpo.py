@@ -1,6 +1,6 @@
 """The method `grpo`: reinforcement learning on suites or calls that are sampled as it trains.
 
-A suite is rewarded with its mutation score, and a call with its part of its group's score.
+A suite's reward is its mutation score. A call's is its share of its group's joint score.
 """
 
 import math
@@ -53,7 +53,7 @@ class Grpo(Method):
 
 
 def _user_reward(import_path: str, mutation_reward: GroupReward) -> GroupReward:
-    """Wrap a user's TRL-style reward function, passing it ours as the `mutation_score` column."""
+    """Wrap a user's TRL-style reward function. It gets the built-in reward as `mutation_score`."""
     function = load(import_path)
 
     def reward(row: TrainingRow, replies: Sequence[str]) -> list[float]:
@@ -87,7 +87,7 @@ def _mutation_reward(job: TrainingJob) -> Iterator[GroupReward]:
         mutants = training_mutants(row.target, sampling.mutants)
         valid = [call for call in calls if call]
         kills = kills_by_call(runner, row.target, valid[: sampling.max_calls], mutants)
-        # Scaled so that the mean, which is what TRL logs, is the score of the calls together.
+        # Scale so that the mean reward, which TRL logs, equals the calls' joint mutation score.
         return [credit * len(calls) for credit in credits(calls, kills, len(mutants))]
 
     if job.rows[0].request.one_call:

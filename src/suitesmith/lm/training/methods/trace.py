@@ -39,7 +39,7 @@ def add_traces(runner: Runner, example: Example) -> str | None:
     run = runner.run_suite(
         example, example.tests, plugin="suitesmith.guest.plugins.tracer", payload=example.function
     )
-    traces = {event["line"] - 1: event for event in reversed(run.events)}  # The first call counts.
+    traces = {event["line"] - 1: event for event in reversed(run.events)}  # First call per line.
     traced = [(line, call) for line, call in asserts if line in traces][:MAX_TRACED_ASSERTS]
     if run.reason is not None or not traced:
         return None

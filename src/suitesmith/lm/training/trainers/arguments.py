@@ -1,4 +1,4 @@
-"""Arguments for all of TRL's trainers. They override unwanted defaults, such as bfloat16."""
+"""The arguments that all TRL trainers share. They override unwanted defaults, such as bfloat16."""
 
 from typing import Any
 
@@ -49,7 +49,7 @@ def arguments(
 
     trainable = [parameter for parameter in model.parameters() if parameter.requires_grad]
     if device != "cpu" and not is_placed(model, job.backend):
-        model.to(args.device)  # The optimiser must be made where the weights will be.
+        model.to(args.device)  # Move the weights before the optimiser is created.
     optimiser = torch.optim.AdamW(
         trainable,
         lr=1.0,
@@ -60,7 +60,7 @@ def arguments(
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: job.learning_rate(step))
     if tokens.tokenizer.pad_token is None:
         tokens.tokenizer.pad_token = tokens.tokenizer.eos_token
-    # Otherwise the trainer sets these, with a warning.
+    # Set the token ids now, or the trainer would do so with a warning.
     for key in ("bos_token_id", "eos_token_id", "pad_token_id"):
         setattr(model.generation_config, key, getattr(tokens.tokenizer, key))
     return {

@@ -1,4 +1,4 @@
-"""Rows as tensors for supervised training.
+"""Collating training rows into tensors for supervised training.
 
 Several replies to one prompt can share a sequence, so that the prompt is computed once. The prompt
 is branch 0, and each reply is a further branch that attends only to the prompt and to itself.
@@ -32,7 +32,7 @@ def collate(rows: Sequence[TrainingRow], share_prompt: bool) -> dict[str, Tensor
 def model_inputs(batch: dict[str, Tensor], dtype: torch.dtype) -> dict[str, Tensor]:
     """Build the model's inputs. The last token is dropped, since it has no next one to predict."""
     ids, branches = batch["input_ids"][:, :-1], batch["branches"][:, :-1]
-    if branches.max() <= 1:  # One reply per row, padded on the right: the causal mask will do.
+    if branches.max() <= 1:  # With one reply per row, the default causal mask is right.
         return {"input_ids": ids}
     keys, queries = branches[:, None, :], branches[:, :, None]
     visible = ((keys == 0) | (keys == queries)).tril()

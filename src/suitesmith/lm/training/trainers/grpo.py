@@ -1,4 +1,4 @@
-"""TRL's GRPO, on our own prompt tokens and stopping rules."""
+"""TRL's GRPO trainer, using our own prompt tokens and stopping rules."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -22,7 +22,7 @@ def grpo_trainer(
     tokens: ChatTokenizer,
     reward: Callable[[TrainingRow, Sequence[str]], list[float]],
 ) -> Any:
-    """A GRPO trainer. Its prompts are only row indices, since the rollout builds the real ones."""
+    """Make the GRPO trainer. Its prompts are row indices, and `rollout` builds the real ones."""
     sampling = job.training.sampling
     decoding = replace(job.decoding, temperature=sampling.temperature)
 

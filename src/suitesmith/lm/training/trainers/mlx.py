@@ -1,6 +1,6 @@
 """Training with mlx-lm's models and LoRA layers.
 
-The loop is ours, because mlx-lm's has no row weights and no preference loss, forgets the
+mlx-lm's training loop is not used: it has no row weights and no preference loss, forgets the
 optimiser when it resumes, and compiles each step, which exhausts Metal's buffers on Qwen3.5.
 """
 
@@ -72,7 +72,7 @@ def run(job: TrainingJob) -> None:
 def _accumulate(
     job: TrainingJob, model: Any, layers: dict[str, Any], rows: list[TrainingRow]
 ) -> tuple[float, Any]:
-    """The loss and gradient of a step. Replies go one at a time, so none is padded."""
+    """Compute a step's loss and gradient, one reply at a time to avoid padding."""
     target_tokens = sum(len(reply.target) for row in rows for reply in row.replies)
 
     def margin(row: TrainingRow) -> mx.array:

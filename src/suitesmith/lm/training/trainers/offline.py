@@ -1,4 +1,4 @@
-"""TRL's trainers for replies that are known beforehand, fed with our own tokens."""
+"""TRL's SFT and DPO trainers, fed with rows that are already tokenised."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ class _WeightedTrainer(SFTTrainer):  # type: ignore[misc]
     ) -> Any:
         """The weighted sum of the replies' losses, divided by the whole step's target tokens."""
         labels = inputs["labels"][:, 1:]
-        # Logits are costly, and the prompt needs none.
+        # Compute logits only from the first target token on, since they are costly.
         kept = labels.shape[1] - int((labels != NO_LOSS).any(0).int().argmax())
         given = model_inputs(inputs, self.model.dtype)
         logits = model(**given, logits_to_keep=kept, use_cache=False).logits

@@ -1,7 +1,7 @@
 """Scoring several replies to one prompt, with the prompt computed once.
 
-The two replies of a pair, or the samples of a group, follow the same prompt, which is most of each
-row. Without this, TRL would run the model and its LM head over the whole of every row.
+The two replies of a DPO pair, or the samples of a GRPO group, share a prompt, which is most of each
+row. By itself, TRL would run the model and its LM head over the whole of every row.
 """
 
 from functools import wraps
@@ -39,6 +39,6 @@ def share_prompts(model: Any) -> None:
 
 
 def _shared_length(ids: Tensor, mask: Tensor, labels: Tensor) -> int:
-    """The length of the prefix that all rows share and that predicts no scored token."""
+    """Count the leading tokens that all rows share and that predict no token in the loss."""
     alike = ((ids == ids[0]) & mask.bool()).all(0)[:-1] & (labels[:, 1:] == NO_LOSS).all(0)
     return int(alike.cumprod(0).sum())

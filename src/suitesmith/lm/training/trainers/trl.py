@@ -22,13 +22,13 @@ from suitesmith.lm.training.records import TrainingStep
 from suitesmith.lm.training.trainers.sharing import share_prompts
 from suitesmith.progress import track
 
-huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # In case it was imported before us.
+huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY = True  # It may have been imported before us.
 
 
 def run(job: TrainingJob) -> None:
     base = load_base(job.weights, job.backend)
     for module in base.modules():
-        # Once run in evaluation mode, bitsandbytes would switch to a CPU kernel with no gradient.
+        # After an evaluation pass, bitsandbytes would switch to a CPU kernel with no gradient.
         if hasattr(module, "support_avx512bf16_for_cpu"):
             module.support_avx512bf16_for_cpu = False
     base.get_output_embeddings().register_forward_pre_hook(_with_plain_strides)
