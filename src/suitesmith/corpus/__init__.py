@@ -1,1 +1,1 @@
-"""Where code comes from, and which of it is kept: held-out pools and training data."""
+"""Fetching and filtering code, to build the held-out pool and the training data."""

@@ -1,4 +1,4 @@
-"""Whether a function can be tested with builtin values alone."""
+"""Checking that a function can be tested with only builtin values as arguments."""
 
 import ast
 import typing

@@ -10,7 +10,7 @@ from suitesmith.suites.vacuity.java_syntax import is_closed, is_complete, nodes,
 
 
 def measure_completions(completions: Sequence[tuple[Task, str]], rule: Rule) -> list[Measures]:
-    """Measure one arm's completions, and flag those whose form is repeated in another task's."""
+    """Measure an arm's completions, and flag those with the same form as another task's."""
     measured = [measure_completion(task, completion, rule) for task, completion in completions]
     tasks_with = defaultdict(set)
     for each in measured:
@@ -24,9 +24,9 @@ def measure_completions(completions: Sequence[tuple[Task, str]], rule: Rule) -> 
 def measure_completion(task: Task, completion: str, rule: Rule) -> Measures:
     """Measure whether a completion of `task.source` is a whole test, and whether it is vacuous.
 
-    `vacuous` is None for a test that was cut off, since checks usually come last. The form is the
-    body without comments or layout, with each literal and name replaced by its node type, except
-    the names of called methods.
+    `vacuous` is None for a test that was cut off, since checks usually come last. The test's form
+    is its body without comments or layout, with each literal and name replaced by its node type,
+    except the names of called methods.
     """
     method = test_methods(completion, task.source)[0]
     body = method.child_by_field_name("body") or method

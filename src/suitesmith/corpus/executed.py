@@ -65,7 +65,7 @@ def _sample(rows: Path, settings: ExecutedSettings) -> set[int]:
 
 
 class _CacheKey:
-    """Makes a row's cache key from everything that affects its outcome, which its id does not."""
+    """Makes a row's cache key from all that affects its outcome. The row's id is left out."""
 
     def __init__(self, settings: ExecutedSettings) -> None:
         self._context = content_key(

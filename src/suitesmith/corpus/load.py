@@ -20,7 +20,7 @@ Source = Wheels | Repositories | TableSource
 
 class CorpusSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     sources: tuple[Source | Suites, ...] = ()
-    """Tables and suites have tests. Wheels and repositories give functions with doctests."""
+    """The sources of rows with tests. For wheels and repositories, the tests are doctests."""
     untested: tuple[Source, ...] = ()
     """Sources of functions without tests, for methods that need none: a table's rows, or every pure
     function of a wheel or repository."""

@@ -10,5 +10,5 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def code(text: str) -> str:
-    """Untrusted text as inline code that is safe in a table cell."""
+    """Format untrusted text as inline code that is safe in a table cell."""
     return "`" + re.sub(r"[`\s]+", " ", text).replace("|", "\\|") + "`" if text else ""

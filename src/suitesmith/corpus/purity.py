@@ -1,4 +1,4 @@
-"""Pure functions: those that can be lifted out of their module and tested alone."""
+"""Extracting pure functions, which can be tested apart from their module."""
 
 import ast
 import builtins
@@ -54,7 +54,7 @@ class LiftableModule:
 
     @property
     def functions(self) -> list[ast.FunctionDef]:
-        """The last definition of each name, which is the one that callers get."""
+        """The top-level functions. Of two with one name, only the last is listed."""
         by_name = {node.name: node for node in self.body if isinstance(node, ast.FunctionDef)}
         return list(by_name.values())
 

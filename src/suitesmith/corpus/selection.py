@@ -34,10 +34,10 @@ Rows = Iterator[Example]
 
 class SelectionSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     filters: tuple[Filter, ...] = ()
-    """Applied in this order, except that `top_k` comes last."""
+    """The filters, which are applied in the order given, except that `top_k` comes last."""
     overlap: Overlap = Overlap()
     benchmarks: tuple[TableSource, ...] = ()
-    """Benchmarks whose copies are removed, like copies of the held-out pool."""
+    """Benchmarks to protect: rows that copy them are dropped, as are copies of the pool."""
     max_tokens: Count = 1024
     top_k: Count | None = None
     validation_share: Annotated[float, Meta(ge=0, lt=1)] = 0.05
@@ -53,7 +53,7 @@ def select(
     held_out: Iterable[Task],
     count_tokens: Callable[[Example], int],
 ) -> Funnel:
-    """Write the rows best first, so that a smaller training set is a prefix of a larger one."""
+    """Filter and write the rows, best first, so that any prefix is a smaller training set."""
     pool = list(held_out)
     decontamination = Decontamination(settings.overlap)
     with sifting(out) as sieve:

@@ -1,4 +1,4 @@
-"""The bookkeeping that all stages share: each row read is kept, or dropped for a named reason."""
+"""Recording which rows a stage keeps, and which it drops and why."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

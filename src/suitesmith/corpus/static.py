@@ -46,7 +46,7 @@ Filter = Literal[
 ]
 
 _ON_TESTS = ("has_tests", "has_cases", "test_imports", "tests_solution", "imports_module")
-"""The filters that skip rows without tests."""
+"""The filters that inspect tests, and so are skipped for rows without tests."""
 
 TEST_MODULES = words(
     """solution pytest bisect collections copy datetime decimal fractions functools heapq
@@ -56,7 +56,7 @@ TEST_MODULES = words(
 
 class StaticSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     filters: tuple[Filter, ...] = ()
-    """Applied in this order, except that `duplicate` comes last."""
+    """The filters, which are applied in the order given, except that `duplicate` comes last."""
     min_mutants: Count = 8
     max_tests: Count = 8
     max_lines: Count = 400
@@ -142,7 +142,7 @@ class _Candidate:
         check_length(self.row.source, self.settings.max_lines)
 
     def pure_function(self) -> None:
-        """Require only imports and one pure function, and cut the source down to those."""
+        """Require the source to be imports and one pure function, and strip everything else."""
         match [
             statement
             for statement in self.module.body
@@ -155,7 +155,7 @@ class _Candidate:
                 raise Reject("not imports and exactly one function")
 
     def has_tests(self) -> None:
-        """Require a top-level test function, and cut those past `max_tests`."""
+        """Require a top-level test function, and remove the tests after the first `max_tests`."""
         tests = [s for s in self.suite if isinstance(s, ast.FunctionDef) and _is_test(s)]
         if not tests:
             raise Reject("no top-level test function")
@@ -169,7 +169,7 @@ class _Candidate:
         self.row = replace(self.row, tests=text, test_count=min(len(tests), limit))
 
     def has_cases(self) -> None:
-        """Require a test, in a class or not."""
+        """Require at least one test function or test method."""
         if not any(map(_is_test, statements(self.suite))):
             raise Reject("no test function or method")
 
@@ -201,7 +201,7 @@ class _Candidate:
         return any(module.partition(".")[0] == package for module in modules)
 
     def plain_arguments(self) -> None:
-        """Require builtin arguments, but only of rows without tests: tests show what to pass."""
+        """Require builtin argument types, unless the row has tests that show what to pass."""
         if self.row.untested:
             check_arguments(self.row)
 

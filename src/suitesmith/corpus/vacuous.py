@@ -23,7 +23,7 @@ class VacuitySettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     rule: Rule = "parser"
     mode: Mode = "drop"
     weight: Annotated[float, Meta(gt=0, le=1)] = 0.25
-    """The factor on a vacuous row's loss under `downweight`."""
+    """The loss weight of a vacuous row under `downweight`."""
 
 
 def filter_vacuous(rows: Path, out: Path, settings: VacuitySettings) -> Funnel:
@@ -35,7 +35,7 @@ def filter_vacuous(rows: Path, out: Path, settings: VacuitySettings) -> Funnel:
 
 def _filtered(rows: Path, settings: VacuitySettings, sieve: Sieve) -> Iterator[Example]:
     for row in track(read_rows(rows, Example), "labelling"):
-        if row.untested:  # A function whose tests are yet to be written.
+        if row.untested:
             sieve.counts[f"{row.split}_without_tests"] += 1
             yield row
             continue

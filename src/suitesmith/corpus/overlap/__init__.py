@@ -1,1 +1,1 @@
-"""Telling whether two pieces of code are the same, or one is a copy of the other."""
+"""Detecting duplicates and near copies of code."""

@@ -18,7 +18,7 @@ _MAX_TOKENS = 512
 class Embedder:
     """A Hub encoder with mean pooling, as sentence-transformers uses it.
 
-    Vectors are cached, since the pool, curation and the check for leaks all ask for the same ones.
+    Vectors are cached, since the pool, curation and the leak check embed the same texts.
     """
 
     def __init__(self, model: str, revision: str) -> None:
@@ -39,7 +39,7 @@ class Embedder:
         return Path(config).parent.name  # The Hub's cache names this folder after the commit.
 
     def embed(self, texts: Sequence[str]) -> Any:
-        """An array with a row for each text."""
+        """Return a numpy array with one embedding per text."""
         import numpy
 
         keys = {text: content_key(self._context, text) for text in texts}

@@ -15,7 +15,7 @@ _NGRAM_SIZE = 5
 """The length of the node-type n-grams in a fingerprint."""
 
 _MIN_NODES = 40
-"""Smaller definitions, such as getters and stubs, are ignored if the file has a larger one."""
+"""Definitions with fewer AST nodes, such as getters, are ignored if the file has a larger one."""
 
 _ID_FIELDS = {"id", "arg", "name", "attr"}
 _IGNORED_FIELDS = {"type_comment", "kind", "returns"}

@@ -73,7 +73,7 @@ class Index:
             self._neighbours = NearestNeighbors(metric="cosine").fit(vectors)
 
     def search(self, sources: Sequence[str]) -> list[list[Match]]:
-        """For each source, every match in every layer."""
+        """Return each source's matches, from every detector."""
         return [
             [*self._word_matches(source), *self._shape_matches(source), *near]
             for source, near in zip(sources, self._embedding_matches(sources), strict=True)

@@ -1,4 +1,4 @@
-"""Finding the rows that resemble the test split."""
+"""Finding the rows that resemble a task in the test split."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
@@ -16,7 +16,7 @@ def leaks(
     """Yield each row that any of `overlaps` flags, with a note of the test task it resembles."""
     indexes: list[Index] = []
     for batch in batched(rows, 256):
-        # Built only if there is a row, since an index may load a model.
+        # Build the indexes on the first batch, since an index may load a model.
         indexes = indexes or [Index(test, overlap) for overlap in dict.fromkeys(overlaps)]
         searches = (index.search([row.source for row in batch]) for index in indexes)
         for row, *found in zip(batch, *searches, strict=True):

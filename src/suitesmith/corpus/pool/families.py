@@ -12,7 +12,7 @@ from suitesmith.records.task import Task
 def merge_copies(
     tasks: Sequence[Task], overlap: Overlap, sieve: Sieve
 ) -> tuple[list[Task], dict[str, str]]:
-    """Keep the lowest id of each cluster of copies, and map each repository to a merged family."""
+    """Keep the lowest id of each set of copies. Also map each family to its merged family."""
     found = Index(tasks, overlap).with_matches(tasks)
     pairs = [(task.id, match.id) for task, matches in found for match in matches if match.is_copy]
     repository = {task.id: task.family for task in tasks}
@@ -45,7 +45,7 @@ def split(tasks: Iterable[Task], reserve: int, seed: int) -> tuple[list[Task], l
     dev: list[Task] = []
     test: list[Task] = []
     for family in order:
-        # Checkpoints are chosen on dev, so it gets the last family rather than nothing.
+        # Dev must not be empty, since checkpoints are chosen on it. Give it the last family.
         if len(test) >= reserve or (len(order) > 1 and family == order[-1]):
             dev += members[family]
         else:

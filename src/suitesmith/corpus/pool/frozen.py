@@ -1,4 +1,4 @@
-"""Reading a frozen (ready-made) pool, such as a benchmark, as its own harness would run it."""
+"""Reading a frozen (ready-made) pool, such as a benchmark, with the imports that it assumes."""
 
 import ast
 import builtins
@@ -45,7 +45,7 @@ def read_frozen(
 
 
 def benchmark_lines(task: Task) -> set[int]:
-    """The lines that count in a file's coverage: all but imports and any wrapper we added."""
+    """The lines that count in a file's coverage: all but imports and an appended `_wrapper`."""
     body = parse(task.source).body
     added = [_wrapper(owner, method) for owner, method in _methods(body, task.function)]
     if any(map(task.source.endswith, added)):
@@ -68,7 +68,7 @@ def _undefined_names(source: str) -> list[str]:
         return []
     try:
         names = unbound_names(source) - vars(builtins).keys()
-    except (SyntaxError, RecursionError):  # Running it will report the error.
+    except (SyntaxError, RecursionError):  # Running the task will report the error.
         return []
     return sorted(name for name in names if not name.startswith("__"))
 

@@ -84,7 +84,7 @@ def _placed(tasks: list[Task], place: Callable[[Task], Task], sieve: Sieve) -> I
 def _filter_across_tasks(
     tasks: list[Task], settings: PoolSettings, sieve: Sieve, out: Path
 ) -> list[Task]:
-    """Apply the filters that compare tasks: contamination, duplicates and the cap."""
+    """Apply the filters that compare tasks: contamination, duplicates and `per_repository`."""
     if "contaminated" in settings.filters and settings.benchmarks:
         decontamination = Decontamination(settings.overlap)
         tasks = list(decontamination.clean(tasks, read_benchmarks(settings.benchmarks), sieve))
@@ -120,7 +120,7 @@ def _cap(tasks: list[Task], settings: PoolSettings, sieve: Sieve) -> Iterator[Ta
 
 
 def _truncate(tasks: list[Task], size: int | None, sieve: Sieve) -> list[Task]:
-    """Keep `size` tasks, taken round-robin from the families, to cover as many as possible."""
+    """Keep `size` tasks, taken round-robin so that as many families as possible remain."""
     taken: Counter[str] = Counter()
     turns = {}
     for task in tasks:

@@ -1,4 +1,4 @@
-"""The notice that credits the pool's authors."""
+"""Writing NOTICE.md, which credits the authors of the pool's code."""
 
 from collections import Counter
 from collections.abc import Iterable

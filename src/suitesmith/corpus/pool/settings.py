@@ -26,15 +26,15 @@ class PoolSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
     """A ready-made pool with its own splits and families. No filter applies to it, only
     `test_size` and `dev_size`."""
     imports: tuple[str, ...] = ()
-    """Imports, of one name each, that a frozen pool's harness puts before code and tests."""
+    """Import statements, of one name each, that a frozen pool's code and tests rely on."""
     sources: tuple[Wheels | Repositories, ...] = ()
     filters: tuple[Filter, ...] = get_args(Filter)
     max_lines: Count = 60
     min_mutants: Count = 8
     per_repository: Count = 10
     shortest_first: bool = False
-    """Whether `per_repository` keeps the shortest public functions, which make the quickest
-    prompts, instead of the lowest ids."""
+    """Whether the `per_repository` cap keeps the shortest public functions, whose prompts are
+    quickest, instead of the lowest ids."""
     benchmarks: tuple[TableSource, ...] = ()
     overlap: Overlap = Overlap()
     reserve: Count = 300

@@ -18,8 +18,8 @@ from suitesmith.runner import Each, Runner
 def suitable(
     tasks: Iterable[Task], settings: PoolSettings, sieve: Sieve, each: Each
 ) -> Iterator[Task]:
-    # Reading `tasks` can drop rows too. Read them all first, so that the order of drops does not
-    # depend on how far the workers read ahead.
+    # Iterating over `tasks` can drop rows too. Exhaust it first, so that the order of drops does
+    # not depend on how far the workers read ahead.
     for result in each(partial(_check, settings), list(tasks)):
         if isinstance(result, Dropped):
             sieve.drop(result.id, result.reason, result.detail)

@@ -1,4 +1,4 @@
-"""The places that rows come from. Whatever they hold is read as text and never run."""
+"""The sources of rows: tables, wheels and repositories. Their code is read, and never run."""
 
 from suitesmith.corpus.sources.git import Repositories, Repository
 from suitesmith.corpus.sources.suites import Suites

@@ -13,7 +13,7 @@ from suitesmith.records.task import Task
 from suitesmith.suites.syntax import MAX_CHARACTERS
 
 _NOT_LIBRARY = {"test", "tests", "setup", "conftest", "example", "examples", "docs", "bench"}
-# Vendored code has other authors, and perhaps another licence, than the package that holds it.
+# Vendored code may have different authors and a different licence from its package.
 _VENDORED = {"vendor", "_vendor", "vendored", "_vendored", "external", "externals", "third_party"}
 
 
@@ -38,7 +38,7 @@ def is_library_code(path: str, size: int) -> bool:
 
 
 def pure_functions(files: Iterable[SourceFile], sieve: Sieve) -> Iterator[Task]:
-    """Each pure function as a task, whose family is its package."""
+    """Yield each pure function as a task, with its package as the family."""
     for file in files:
         place = f"{file.package}:{file.path}"
         try:

@@ -31,7 +31,7 @@ Rows = Iterator[tuple[int, dict[str, Any] | ValueError]]
 """Pairs of a line number (in Parquet and JSON arrays, a row number) and the row or its error."""
 
 MAX_ARRAY = 2**27
-"""The most characters in a JSON array, the one format that has to be read whole."""
+"""The size limit for a JSON array, in characters. No other format is read into memory whole."""
 
 _COMPRESSIONS = {"gz", "gzip", "bz2", "xz", "lzma", "zst", "zip"}
 
@@ -54,7 +54,7 @@ def split_files(
 def _datasets() -> Any:
     import datasets
 
-    datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # Else each load is reported online.
+    datasets.config.HF_UPDATE_DOWNLOAD_COUNTS = False  # Or each load is reported to the Hub.
     datasets.disable_progress_bars()
     return datasets
 
@@ -96,7 +96,7 @@ def _open(file: str) -> Any:
     from fsspec.core import OpenFile, url_to_fs
     from fsspec.utils import infer_compression
 
-    # Not `fsspec.open`, which takes brackets in a file's name for a pattern.
+    # `fsspec.open` would treat brackets in the file's name as a glob pattern.
     system, path = url_to_fs(file)
     compression = infer_compression(file.lower())
     if compression is None and file.lower().rpartition(".")[2] in _COMPRESSIONS:
@@ -105,7 +105,7 @@ def _open(file: str) -> Any:
 
 
 def _lines(text: TextIO, start: str = "") -> Iterator[str]:
-    """The lines of `start + text`. `start` was read already, and some streams can't seek."""
+    """Yield the lines of `start + text`, where `start` was already read from the stream."""
     first = io.StringIO(start + text.readline(MAX_LINE + 1), newline="")
     rest = iter(lambda: text.readline(MAX_LINE + 1), "")
     for number, line in enumerate(itertools.chain(first, rest), 1):
@@ -118,7 +118,7 @@ def _lines(text: TextIO, start: str = "") -> Iterator[str]:
 
 def _json_rows(text: TextIO, *, named_json: bool) -> Rows:
     start = text.read(4096)
-    # Published data sets also hold indented arrays under the name `.jsonl`.
+    # Some published `.jsonl` files really hold an indented JSON array.
     if re.match(r"\s*\[" if named_json else r"\s*\[\s*\n", start):
         whole = start + text.read(MAX_ARRAY + 1)
         if len(whole) > MAX_ARRAY:

@@ -1,4 +1,4 @@
-"""Git repositories, for code that is newer than a model's training data."""
+"""Reading functions from git repositories, which may be newer than a model's training data."""
 
 import ast
 import datetime
@@ -26,7 +26,7 @@ from suitesmith.suites.syntax import parse
 
 class Repository(Struct, frozen=True, forbid_unknown_fields=True):
     url: GitArgument
-    """Anything that `git clone` takes."""
+    """A URL or path that `git clone` accepts."""
     revision: GitArgument = "HEAD"
 
     @property
@@ -35,7 +35,7 @@ class Repository(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def name(self) -> str:
-        """`owner/repository`."""
+        """The short name, as `owner/repository`."""
         return "/".join(re.split(r"[/:]", self.public_url.removesuffix(".git"))[-2:])
 
 
@@ -102,7 +102,7 @@ class _Clone:
         for entry in self._git("ls-tree", "-rlz", self._commit).split(b"\0")[:-1]:
             fields, _, path = entry.decode(errors="replace").partition("\t")
             mode, _, id, size = fields.split()
-            if not mode.startswith("100"):  # A link or a submodule.
+            if not mode.startswith("100"):  # A symlink or a submodule.
                 continue
             if is_library_code(path, int(size)):
                 code[path] = id
@@ -147,7 +147,7 @@ class _Clone:
 
 
 def _identities(source: str) -> set[str]:
-    """Each function's name and hash, to recognise an old one that was edited or renamed."""
+    """Collect each function's name and hash, so that an edited or renamed one still matches."""
     identities = set()
     for statement in parse(source).body:
         if isinstance(statement, ast.FunctionDef):

@@ -1,4 +1,4 @@
-"""Naming a licence by its SPDX identifier."""
+"""Identifying licences by SPDX identifier, and telling which are permissive."""
 
 import re
 

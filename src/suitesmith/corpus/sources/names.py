@@ -1,4 +1,4 @@
-"""How repositories and packages are named, in settings and in what we write."""
+"""Validated types for git arguments and package pins, and removing credentials from URLs."""
 
 import re
 from typing import Annotated
@@ -8,7 +8,7 @@ from msgspec import Meta
 GitArgument = Annotated[str, Meta(pattern=r"^[^-]")]
 """Text that does not start with `-`, so that git cannot mistake it for an option."""
 Pin = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w.-]*==[\w.!+]+$")]
-"""Such as `toolz==0.12.1`, from whichever index pip is set up to use."""
+"""A package at an exact version, such as `toolz==0.12.1`, on pip's configured index."""
 
 
 def without_credentials(text: str) -> str:

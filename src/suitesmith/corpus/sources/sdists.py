@@ -1,4 +1,4 @@
-"""Source distributions: downloaded and unpacked, and never built."""
+"""Downloading and unpacking source distributions, without running their code."""
 
 import ast
 import subprocess
@@ -15,11 +15,11 @@ MAX_BYTES = 2**30
 
 
 class Unusable(Exception):
-    """A repository cannot be fetched or built. It is recorded and skipped."""
+    """A repository cannot be fetched or built. Callers record the reason and skip it."""
 
 
 def download(pin: str, folder: Path) -> Path:
-    """Download a source distribution. Not with pip, which runs its code to learn its name."""
+    """Download a source distribution. pip is avoided, as it would run the package's setup code."""
     require_extra("pipeline", "pip", "pypi_simple")
     import pypi_simple
 

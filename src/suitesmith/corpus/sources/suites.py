@@ -1,4 +1,4 @@
-"""A file of suites for the functions of pinned wheels. It holds the tests, and none of the code."""
+"""A source of rows: a JSON Lines file of tests, whose functions are read from pinned wheels."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,7 +18,7 @@ from suitesmith.records.jsonl import read_rows
 class _SuiteRow(Struct, frozen=True):
     wheel: Pin
     id: str
-    """Such as `toolz:toolz/itertoolz.py::first`."""
+    """The function's task id, such as `toolz:toolz/itertoolz.py::first`."""
     tests: str
 
 

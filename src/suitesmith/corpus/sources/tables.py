@@ -1,4 +1,4 @@
-"""Data sets: the columns of a table, mapped to the fields of an `Example`."""
+"""Reading a data set, by mapping its columns to the fields of an `Example`."""
 
 import re
 import zlib
@@ -51,24 +51,24 @@ class TableSource(
     config: str | None = None
     revision: str | None = None
     url: str | None = None
-    """The address of one file. It is downloaded once, so it should name a commit."""
+    """The URL of one file. The download is cached for good, so the URL should pin a commit."""
     path: str | None = None
     """A local file, or a folder in the Hub's layout. It takes the place of `hub` or `url`."""
     splits: dict[Split, str] = {}
-    """The splits to read, and what the data set calls each. By default `train`, or for a pool
-    `test`, and whichever a `split` column names."""
+    """Maps each split to read to the data set's name for it. If empty, `train` is read (`test` for
+    a pool), plus any splits that a `split` column names."""
     columns: dict[Field, str | Annotated[tuple[str, ...], Meta(min_length=1)]] = {}
-    """Each field's column, or alternatives of which the first that exists is used. A field not
-    listed here comes from the column with its own name, if there is one."""
+    """Maps a field to its column, or to several columns, of which the first present is used. An
+    unlisted field comes from the column of the same name, if there is one."""
     where: dict[str, tuple[str, ...] | None] = {}
-    """Keep only the rows whose column has one of these values."""
+    """Maps a column to its allowed values. Rows with any other value are dropped."""
     family_suffix: str | None = None
-    """A regular expression for the end of an id. The id without that end is the row's family."""
+    """A regular expression for an id's suffix. The id without that suffix is the row's family."""
     language: Literal["python", "java"] = "python"
     licence: str = ""
     """The licence of rows that state none."""
     limit: Count | None = None
-    """Rows to take from each split."""
+    """The most rows to take from each split."""
     host: str = "https://github.com/"
     """The prefix that turns a row's `repository` into a URL."""
     prefix: str | None = None
@@ -93,7 +93,7 @@ class TableSource(
 
     @property
     def is_published(self) -> bool:
-        """Whether it has a public address, even if `path` is a copy of it."""
+        """Whether the table has a Hub id or a URL, even if it is read from a copy at `path`."""
         return bool(self.hub or self.url)
 
     @property
@@ -101,7 +101,7 @@ class TableSource(
         return "repository" in self.columns
 
     def files(self, splits: dict[Split, str]) -> list[tuple[Split | None, str]]:
-        """The files that hold `splits`, as (split, file). A lone file's split is None."""
+        """List (split, file) for `splits`. The split is None if the table is a single file."""
         require_extra("pipeline", "datasets")
         if self.path and not Path(self.path).is_dir():
             if not Path(self.path).exists():
@@ -200,7 +200,7 @@ class _TableReader:
                 else:
                     self._ids.add(example.id)
                     yield example
-            if read == 1000:  # JSON rows may omit columns, but 1000 rows show which exist.
+            if read == 1000:  # JSON rows may omit columns, so wait for 1000 before checking.
                 self._check_columns(file, found)
         if not read and split is None:
             raise InputError(f"{file} has no rows")

@@ -1,4 +1,4 @@
-"""Pinned wheels, which pip downloads and nothing installs."""
+"""Reading functions from pinned wheels, which are downloaded but never installed."""
 
 import email
 import subprocess
@@ -42,8 +42,8 @@ def _cache_path(pin: str) -> Path:
 def _download(pins: list[str]) -> None:
     require_extra("pipeline", "pip")
     say(f"downloading {len(pins)} wheels")
-    # Only wheels, because pip runs a source distribution's code to learn its name; and only
-    # those for any platform, so that every machine reads the same file.
+    # Allow only wheels, because pip would run a source distribution's setup code. Allow only
+    # pure-Python wheels, so that every machine reads the same file.
     options = ["--no-deps", "--only-binary=:all:", "--platform=any", "--ignore-requires-python"]
     with tempfile.TemporaryDirectory(dir=cache_dir("wheels")) as folder:
         pip = subprocess.run(
