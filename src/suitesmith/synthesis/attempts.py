@@ -1,4 +1,4 @@
-"""Running and measuring one reply. This is all that the loop sends to workers."""
+"""Running and measuring one reply. This is the only part of the loop that runs in workers."""
 
 from collections.abc import Iterable, Sequence
 
@@ -26,13 +26,13 @@ class SynthesisAttempt(Struct, frozen=True):
     """Whether to pass the reply through the harness's `repair` level before measuring it."""
     mutants: tuple[Mutant, ...]
     base: str = ""
-    """The file that the reply adds to; empty if the reply is a whole file."""
+    """The test file to merge the reply into; empty if the reply is a whole file."""
     failing: tuple[str, ...] = ()
-    """The tests of `base` that the reply may replace."""
+    """The names of the failing tests in `base`, which the reply may replace."""
 
 
 class SuiteVersion(Struct, frozen=True):
-    """A test file and its measurements, free of secrets, so safe to cache and put in prompts."""
+    """A test file and its measurements, with secrets removed so that prompts may quote them."""
 
     suite: str
     assessment: Assessment

@@ -32,13 +32,13 @@ class Round(Struct, frozen=True):
     defect: Defect | None
     """What the model was asked to repair; None for the draft."""
     scores: SuiteScores
-    """The scores of this round's file, kept or not."""
+    """The scores of this round's file, even if the file was then discarded."""
     kept: bool
 
 
 class DebugOutcome(Struct, frozen=True, kw_only=True):
     suite: str
-    """The best file; empty if none had a passing test."""
+    """The best test file; empty if no version had a passing test."""
     first_suite: str
     """The draft, before any round of repair."""
     scores: SuiteScores
@@ -46,9 +46,9 @@ class DebugOutcome(Struct, frozen=True, kw_only=True):
     reasoning: str
     rounds: tuple[Round, ...]
     changes: tuple[Change, ...]
-    """What the harness mended in the kept replies."""
+    """The fixes that level `repair` made to the kept replies."""
     stopped: str
-    """Why there was no further round."""
+    """The reason why the loop stopped."""
 
 
 def debug_files(
@@ -62,8 +62,8 @@ def debug_files(
 ) -> list[DebugOutcome]:
     """Run the loop on each task.
 
-    `references` has the scores of the developers' own tests, by task id. `sandbox` must be the
-    evaluator's: the variables that it grants are secrets, and are redacted from prompts.
+    `references` has the scores of the developers' own tests, by task id. `sandbox` must be the one
+    that `evaluator` uses: the environment variables that it allows are redacted from prompts.
     """
     secrets = {project: find_secrets(project, sandbox) for project in {t.project for t in tasks}}
     files = [
@@ -71,8 +71,8 @@ def debug_files(
     ]
 
     def after_round(number: int) -> None:
-        # No prompt uses the reasoning, so compress it only at the end, except in the paper's
-        # `whole_file` mode, which does so every round.
+        # No prompt uses the reasoning, so compress it only after the last round. `whole_file` mode
+        # follows the Repo-Smith paper, which compresses every round.
         if settings.whole_file or number == settings.rounds:
             _compress(model, [file for file in files if file.notes is not None], settings)
 
@@ -106,13 +106,13 @@ class _DebugDialogue:
     best: SuiteVersion = field(default_factory=lambda: SuiteVersion("", Assessment()))
     reasoning: str = ""
     notes: list[str] | None = None
-    """Reasoning that waits to be compressed."""
+    """The reasoning from kept replies that has not been compressed yet."""
     defect: Defect | None = None
     tried: list[Defect | None] = field(default_factory=list)
     """The defects of `best` that a round has already failed to repair."""
     focus: Focus = field(default_factory=Focus)
     fruitless: list[Focus] = field(default_factory=list)
-    """The focus of each round that gained nothing."""
+    """The function that was in focus in each round whose reply was discarded."""
     rounds: list[Round] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     stopped: str = ""
@@ -202,7 +202,7 @@ class _DebugDialogue:
     def _choose_defect(self) -> None:
         defects = rank_defects(self.best.assessment, self.reference)
         allowed = [defect for defect in defects if getattr(self.settings.repairs, defect)]
-        # Without sampling, asking the same again would get the same reply.
+        # Greedy decoding would give the same reply again, so try each defect only once.
         if not self.settings.decoding.temperature:
             allowed = [defect for defect in allowed if defect not in self.tried]
         if allowed:

@@ -13,7 +13,7 @@ def is_assertion(failure: CaseResult) -> bool:
 
 
 def rank_defects(assessment: Assessment, reference: SuiteScores | None) -> list[Defect]:
-    """List the defects, worst first: errors, then by each score's ratio to `reference`'s."""
+    """List the defects, worst first: errors, then by the lowest score relative to `reference`."""
     if assessment.error:
         return ["error"]
     ours, theirs, coverage = assessment.scores, reference or _PERFECT, assessment.coverage
@@ -33,7 +33,7 @@ def rank_defects(assessment: Assessment, reference: SuiteScores | None) -> list[
 
 
 def is_better(new: Assessment, old: Assessment) -> bool:
-    """Whether `new` gains overall and loses no mutation score, as it would by deleting tests."""
+    """Whether `new` has a higher total and no lower mutation score, so deleting tests can't win."""
     if new.scores.mutation_score < old.scores.mutation_score:
         return False
     return (_total(new.scores), new.error is None) > (_total(old.scores), old.error is None)

@@ -57,7 +57,7 @@ def prepare(repository: Repository, sandbox: Sandbox) -> Project:
 
 
 def portable(task: Task) -> Task:
-    """`task` with its environment's key in place of this machine's paths."""
+    """Replace this machine's paths in `task` with its environment's cache key."""
     assert task.project
     key = Path(task.project.root).parent.name
     return replace(task, project=replace(task.project, root=key, python=None))
@@ -107,7 +107,7 @@ def _build_wheel(home: Path, sandbox: Sandbox) -> Path:
     """Build a wheel in a copy of the source, and copy back only generated version modules."""
     source, build = home / "source", home / "build"
     shutil.copytree(source, build / "source")
-    # A build that reads its version from git finds no history here.
+    # There is no git history here for setuptools-scm to read a version from.
     unversioned = not (source / "PKG-INFO").exists()
     env = {"SETUPTOOLS_SCM_PRETEND_VERSION": "0"} if unversioned else {}
     _confined_pip(["wheel", "--no-deps", "--wheel-dir=dist", "./source"], build, home, sandbox, env)
@@ -126,12 +126,12 @@ def _only_imports(file: Path) -> bool:
 
 
 def _is_plain_file(path: Path) -> bool:
-    """Whether `path` is a file, not a link. A build could link to a file that it may not read."""
+    """Whether `path` is a file, not a symlink: a build could link to files it may not read."""
     return path.is_file() and path.resolve() == path
 
 
 def _download_available(needed: list[str], wanted: list[str], wheels: Path) -> list[str]:
-    """Download all of `needed`, and as many of the test requirements `wanted` as have wheels."""
+    """Download `needed`, plus each optional requirement in `wanted` that has wheels."""
     try:
         _download([*needed, *wanted], wheels)
     except Unusable:
@@ -161,14 +161,14 @@ def _confined_pip(
     sandbox: Sandbox,
     env: dict[str, str] | None = None,
 ) -> None:
-    """Run pip offline. It may read `home`, and write in `folder`."""
+    """Run pip offline in the sandbox, where it may read `home` and write in `folder`."""
     offline = {
         "PIP_CONFIG_FILE": "/dev/null",
         "PIP_NO_INDEX": "1",
         "PIP_NO_CACHE_DIR": "1",
         "PIP_FIND_LINKS": (home / "wheels").as_uri(),
     }
-    # pip names the operating system in its user agent, and stops if it cannot read these.
+    # pip reads these files to name the OS in its user agent, and fails if it cannot.
     release = [*glob("/etc/*[-_]release"), *glob("/etc/*[-_]version")]
     finished = run_command(
         [*_PIP, *arguments],

@@ -1,4 +1,4 @@
-"""A repository's files, fetched without running any of them."""
+"""Fetching a repository's files, without running any of them."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""Which function a round of repair should start from."""
+"""Choosing the source function that a round of repair focuses on."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from suitesmith.synthesis.settings import Defect
 
 class Focus(NamedTuple):
     name: str = ""
-    """Such as `parse` or `Cart.add`. Empty if the round is about no function in particular."""
+    """The function's name, such as `parse` or `Cart.add`; empty if no function is in focus."""
     lines: range = range(0)
 
     @property

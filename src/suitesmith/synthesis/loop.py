@@ -21,7 +21,7 @@ class Policy(Protocol[Attempt, Result]):
     """The dialogue about one file."""
 
     stopped: str
-    """Why there is nothing more to ask; empty while there is."""
+    """The reason why the dialogue ended; empty while it continues."""
 
     def request(self, number: int) -> Request:
         """Build the prompt for round `number`. Round 0 asks for the draft."""

@@ -1,4 +1,4 @@
-"""What the `synthesize` stage measures of a file before the loop, and after it."""
+"""Worker jobs of the `synthesize` stage: checking source files, and scoring and trimming suites."""
 
 from typing import NamedTuple
 
@@ -56,7 +56,7 @@ def check_file(runner: Runner, job: FileJob) -> FileCheck:
 
 
 def unseen_mutants(task: Task, catalogue: Catalogue, loop: LoopSettings) -> list[Mutant]:
-    """The mutants that the loop never saw, compared by code since catalogues may overlap."""
+    """List the mutants that the loop never saw. Catalogues overlap, so compare mutated source."""
 
     def code(mutant: Mutant) -> str:
         return "".join(mutant.apply(task.source).split())

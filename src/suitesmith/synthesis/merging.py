@@ -1,4 +1,4 @@
-"""Putting the tests of a repair round into the file that they repair."""
+"""Merging the tests in a model's reply into an existing test file."""
 
 import ast
 import re
@@ -12,8 +12,8 @@ from suitesmith.suites.syntax import Definition, Function
 def merge(suite: str, addition: str, failing: Collection[str]) -> str:
     """Merge `addition` into `suite`; both must parse. `failing` has pytest's names for tests.
 
-    A definition replaces the one of the same name, unless that is a passing test. Models often
-    reuse a name for another case, so the new test is then added under a fresh name.
+    A definition replaces the one of the same name, unless the old one is a passing test. Models
+    often reuse a name for another case, so the new test is then added under a fresh name.
     """
     old, new = Script(suite), Script(addition)
     imports = [node for node in new.tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
@@ -28,7 +28,7 @@ def merge(suite: str, addition: str, failing: Collection[str]) -> str:
     merged = "\n\n\n".join([old.edited().rstrip("\n"), *added.values()]) + "\n"
     try:
         parse(merged)
-    except SyntaxError:  # Such as methods that are indented differently from the class's own.
+    except SyntaxError:  # For example, new methods indented differently from their class's.
         return suite
     return merged
 
@@ -41,7 +41,7 @@ def _merge_block(
     failing: Collection[str],
     prefix: str,
 ) -> dict[ast.stmt, str]:
-    """Make the replacements in `body`, and return the statements to add, with their text."""
+    """Replace the definitions in `body` that `incoming` redefines. Return the rest, with text."""
     named = {node.name: node for node in body if isinstance(node, Definition)}
     present = set(map(_key, body))
     taken = {*named, *(node.name for node in incoming if isinstance(node, Definition))}
@@ -77,7 +77,7 @@ def _holds_tests(node: ast.stmt) -> bool:
 
 
 def _comment_above(script: Script, node: ast.stmt) -> str:
-    """The comment above `node`, up to the node's start. A heading above a blank line counts too."""
+    """The text of the comments just above `node`, including those before a blank line."""
     found = re.search(r"(?m)^[ \t]*((?:#.*\n\s*)+)\Z", script.text[: script.span(node)[0]])
     return found[1] if found else ""
 

@@ -16,7 +16,7 @@ from suitesmith.synthesis.focus import Focus
 from suitesmith.synthesis.settings import Defect
 
 _MAX_EVIDENCE = 8
-"""The most failures, gaps or mutants in a request. More would crowd a small context."""
+"""The most failures, coverage gaps or mutants in one prompt, so that it fits a small context."""
 _MAX_ITEM_LENGTH = 400
 
 _WRITER = (
@@ -79,7 +79,7 @@ def reasoning_in(reply: str) -> str:
 
 
 def compressed_reasoning_in(completion: Completion, suite: str) -> str | None:
-    """The compressed reasoning, unless it is unfinished or names a test that the file lacks."""
+    """Extract the compressed reasoning; None if it was cut off or names a test not in `suite`."""
     account = reasoning_in(completion.text)
     if completion.finish != "stop" or not account or not names_only_tests_of(account, suite):
         return None

@@ -1,4 +1,4 @@
-"""What a repository needs, read from its files and never by running them."""
+"""Reading a repository's requirements from its files, without running any of them."""
 
 import email
 import re
@@ -45,7 +45,7 @@ def listed(source: Path) -> tuple[list[str], list[str]]:
 
 
 def _sanitised(lines: Iterable[object], extras: Iterable[str] = ("",)) -> list[str]:
-    """Keep requirements such as `six>=1`. A URL, a path or an option could make pip run code."""
+    """Keep only plain requirements, like `six>=1`. A URL, path or option could run code in pip."""
     found = set()
     for line in lines:
         try:

@@ -22,14 +22,14 @@ class Repairs(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 class LoopSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     rounds: Annotated[int, Meta(ge=0)] = 5
-    """Repairs after the first draft."""
+    """The most rounds of repair after the first draft."""
     repairs: Repairs = Repairs()
     mend: bool = True
     """Pass each reply through the harness's `repair` level. The Repo-Smith paper does not."""
     whole_file: bool = False
-    """Ask for the whole file in each round, as the paper does, and not only for what changes."""
+    """Ask for the whole file each round, as Repo-Smith does, instead of only the changed tests."""
     reasoning: bool = True
-    """Have the model rewrite its reasoning into one account of the file."""
+    """Have the model condense its reasoning into one explanation of the final file."""
     catalogue: Catalogue = "default"
     max_mutants: Positive = 200
     """The most mutants for one file, spread evenly through it."""
@@ -59,12 +59,12 @@ Repository = Git | Local | Sdist
 class SynthesisSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     repositories: tuple[Repository, ...]
     held_out: tuple[Repository, ...] = ()
-    """Repositories whose files become the evaluation pool. The teacher never sees them."""
+    """Repositories whose files become the evaluation pool. The teacher model never sees them."""
     files_per_repository: Positive | None = None
-    """Files that have tests of their own go first, then the shortest."""
+    """The most files to take from a repository: those with tests first, then the shortest."""
     max_lines: Positive = 400
     min_mutants: Positive = 1
-    """Skip files with fewer of the loop's mutants: too little behaviour to teach or measure."""
+    """Skip files with fewer mutants than this: they have too little behaviour to test."""
     perfect_only: bool = False
     """Keep only files whose tests all pass and score no lower than the developers' own."""
     trim: bool = False

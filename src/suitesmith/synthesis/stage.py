@@ -57,7 +57,7 @@ class Synthesized(Example, frozen=True, kw_only=True):
 
 
 class SynthesisSummary(Struct, frozen=True):
-    """Means over every file that the teacher was given, failures counting as zero."""
+    """Mean scores over every file that the teacher model was given. A failure counts as zero."""
 
     funnel: Funnel
     first: SuiteScores
@@ -65,7 +65,7 @@ class SynthesisSummary(Struct, frozen=True):
     reference: SuiteScores | None
     """The mean scores of the developers' own tests, over the files that have any."""
     by_round: dict[str, SuiteScores] = {}
-    """The best file's scores after each round: what a run of that many rounds would end with."""
+    """By round number, the mean scores of the best files so far."""
     unseen: UnseenScores | None = None
 
 
@@ -135,7 +135,7 @@ class _SynthesisRun:
     def files(
         self, repositories: Sequence[Repository], *, scored: bool
     ) -> Iterator[tuple[Task, SuiteScores | None]]:
-        """The files that can be tested, with their developers' tests' scores if `scored`."""
+        """Yield each testable file, with the scores of the developers' tests if `scored` is set."""
         settings, loop = self._settings, self._settings.loop
         mutants = loop.catalogue, settings.min_mutants, loop.max_mutants
         for repository in repositories:
@@ -198,7 +198,7 @@ class _SynthesisRun:
     def _cached(
         self, job: Callable[[Runner, Any], T], items: Sequence[Any], kind: type[T]
     ) -> list[T]:
-        """Map `job` over `items`, with a cache. The project's path in a key identifies it."""
+        """Map `job` over `items`, with a cache. Keys hash a project's path, not its files."""
         keys = [content_key(self._code, self._sandbox, kind.__name__, item) for item in items]
         with closing(Cache("synthesis", kind)) as cache:
             results = {key: found for key in keys if (found := cache.get(key)) is not None}

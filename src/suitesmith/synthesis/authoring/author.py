@@ -35,14 +35,14 @@ class ModelOptions(NamedTuple):
     fields: Sequence[str] = ()
     """Extra request fields for a server, each as `KEY=VALUE`."""
     form: Literal["auto", "calls", "file"] = "auto"
-    """`auto` is `calls` for a small local model, unless `rounds` is given."""
+    """What the model writes. `auto` is `calls` for a small local model, unless `rounds` is set."""
     rounds: int | None = None
     max_tokens: int | None = None
 
 
 class Author:
     def __init__(self, options: ModelOptions) -> None:
-        """Check the options and open the model now, so that a mistake wastes no work."""
+        """Check the options and open the model now, to fail before any slow work starts."""
         if options.form == "calls" and options.rounds:
             raise InputError("--rounds repairs a whole file, so it can't go with --draft calls")
         if options.max_tokens is not None and options.max_tokens < 1:
@@ -58,7 +58,7 @@ class Author:
         self.writes_calls = options.form == "calls" or (
             automatic and models.is_smaller(self._model, _SMALL_MODEL)
         )
-        """Whether the model writes only calls. If so the search runs before it; if not, after."""
+        """Whether the model writes only calls. The search then runs first; otherwise last."""
 
     def draft(self, modules: Sequence[Searched], each: Each, sandbox: Sandbox) -> list[SuiteDraft]:
         """Have the model draft a test file for each module. Secrets are redacted from prompts."""
@@ -117,8 +117,8 @@ class _Dialogue:
         elif not result.suite and (before.suite or before.error or not result.error):
             self.stopped = "no test of the model's could be kept"
         elif result.suite and not result.problems:
-            # Uncovered code has no numbered mutants and so never counts as shown. Ask again only
-            # after progress, or the same question would repeat.
+            # Mutants in uncovered code never enter `shown`, so they would be asked about forever.
+            # Stop when a round about survivors kills none.
             is_stuck = was_about_survivors and len(result.missed) >= len(before.missed)
             self.stopped = "nothing is left to ask" if is_stuck or not result.to_show else ""
 
@@ -132,7 +132,7 @@ class _Dialogue:
 
 
 def _text_of(reply: Completion) -> str:
-    """The reply's text, marked if it was cut off, so that a truncated BUG reason says so."""
+    """The reply's text, plus "[cut off]" if truncated, so an unfinished BUG line shows it."""
     return f"{reply.text} [cut off]" if reply.finish == "length" else reply.text
 
 

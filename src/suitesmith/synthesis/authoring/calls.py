@@ -34,7 +34,7 @@ CALLS_PROMPT = Prompt(
     ),
     calls=_CALLS,
 )
-"""The pipeline's `calls` prompt with higher limits, so that adapters trained on it work here."""
+"""The pipeline's `calls` prompt, so that adapters trained on it work here. Limits are higher."""
 _MAX_MUTANTS = 200
 
 
@@ -78,7 +78,7 @@ def _target_functions(draft: SuiteDraft, secrets: Secrets) -> list[Task]:
 
 
 def _best_calls(runner: Runner, item: tuple[SuiteDraft, list[CallSamples]]) -> SuiteDraft:
-    """Keep a small set of calls that kills every mutant that any does, and assert their results."""
+    """Keep a few calls that cover every killed mutant, and assert their results."""
     draft, drawn = item
     task, calls = draft.task, [call for own in drawn for call in own.calls]
     if not draft.mutants:

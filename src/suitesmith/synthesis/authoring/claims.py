@@ -12,15 +12,15 @@ from suitesmith.suites.script import Script
 from suitesmith.suites.syntax import Function, is_docstring, is_literal, last_name
 
 _MISTAKES = ("NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "fixture ")
-"""How the message starts when a failure is the test's own fault."""
+"""The prefixes of failure messages that show a mistake in the test itself."""
 _MISUSES = ("TypeError", "AttributeError")
 
 
 def could_be_a_bug(found: Failing, *, is_explained: bool) -> bool:
     """Whether a failure may be a bug in the source.
 
-    An error raised outside the source counts only if the model explained it, and it is not a plain
-    mistake in the test, such as a `NameError`.
+    An error raised outside the source counts only if the model gave a BUG reason, and the error is
+    not a plain mistake in the test, such as a `NameError`.
     """
     is_mistake = found.line is None or not found.is_in_test or found.message.startswith(_MISTAKES)
     return found.contradicts_source or (is_explained and not is_mistake)

@@ -22,7 +22,7 @@ from suitesmith.suites.syntax import (
 )
 
 _IMPORTED_ROOM, _FIXTURE_ROOM, _EXAMPLE_ROOM = 3000, 1500, 1000
-"""The most characters for each section of the prompt."""
+"""The size limit of each context section of the prompt, in characters."""
 _SHORT = 400
 """A definition of up to this many characters is shown whole."""
 _SEARCH_HEADER = "Expected values come from running the code"
@@ -30,7 +30,7 @@ _SEARCH_HEADER = "Expected values come from running the code"
 
 
 def outline(source: str, is_wanted: Callable[[Function], bool]) -> str:
-    """`source` with `...` for the body of each function that is not wanted."""
+    """Replace with `...` the body of each function for which `is_wanted` is false."""
     text, pieces, done = Text(source), [], 0
     for function in _outermost_functions(parse(source).body):
         first = function.body[0]
@@ -52,8 +52,8 @@ def _outermost_functions(body: list[ast.stmt]) -> Iterator[Function]:
 
 
 def outline_around(source: str, lines: Iterable[int]) -> str:
-    """Outline `source`, keeping the functions at `lines`, their callees, the callers of the private
-    ones, and constructors."""
+    """Outline `source`, keeping in full the constructors, the functions at `lines`, their callees
+    and, if those functions are private, their callers."""
     wanted = set(lines)
     held = [f for f in _outermost_functions(parse(source).body) if not wanted.isdisjoint(_span(f))]
     names = {function.name for function in held}
@@ -64,7 +64,7 @@ def outline_around(source: str, lines: Iterable[int]) -> str:
 
 
 def context_of(task: Task, secrets: Secrets) -> dict[str, str]:
-    """The project's related code, by prompt heading. No file that git ignores is read."""
+    """Collect related project code, by prompt heading. Files that git ignores are not read."""
     if task.project is None:
         return {}
     paths = (path for path in project_files(task.project) if path.suffix == ".py")

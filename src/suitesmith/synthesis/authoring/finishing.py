@@ -24,10 +24,10 @@ _NO_SEARCH = "The search added nothing, since it would record the suspected bugs
 def finish_draft(
     runner: Runner, module: Searched, draft: SuiteDraft, budget: float | None, progress: Progress
 ) -> tuple[Written, SuiteDraft]:
-    """Build the file to save. The search gets `budget` seconds for the mutants that are left.
+    """Build the file to save, giving the search `budget` seconds for the surviving mutants.
 
-    Also return the draft, without any test that clashes with the existing ones. If no test of the
-    model's is left and no bug is suspected, the file is what the search writes with no model.
+    Also return the draft, without any test that clashes with the existing ones. If none of the
+    model's tests is left and no bug is suspected, the search alone writes the file.
     """
     if draft.fault:
         raise HarnessError(draft.fault)
@@ -59,7 +59,7 @@ def finish_draft(
         asked = replace(request, existing=written.suite, mutants=left, tests=None, budget=budget)
         try:
             written = _combined(written, write_suite(runner, module.task, asked, progress), left)
-        except HarnessError as error:  # The model's file is worth saving all the same.
+        except HarnessError as error:  # Save the model's tests even if the search fails.
             written = replace(written, faults={module.task.module: str(error)})
     return replace(written, coverage=_coverage(runner, module, written.suite)), draft
 
@@ -67,7 +67,7 @@ def finish_draft(
 def _without_clashes(
     suites: SuiteRunner, module: Searched, draft: SuiteDraft
 ) -> tuple[SuiteDraft, str | None]:
-    """Drop the draft's tests that fail beside the project's tests, or make one of them fail."""
+    """Drop the draft's tests that fail when run with the project's tests, or make those fail."""
 
     def note_on(without: list[str]) -> str | None:
         suite = collectable(without_cases(draft.suite, without, []), suites.settings)
@@ -88,7 +88,6 @@ def _without_clashes(
 
 
 def _combined(written: Written, searched: Written, left: list[Mutant]) -> Written:
-    """Add the search's cases to the model's file."""
     killed = set(left).difference(searched.survivors)
     survivors = (mutant for mutant in written.survivors if mutant not in killed)
     notes = [*written.notes, *searched.notes]

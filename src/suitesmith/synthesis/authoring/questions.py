@@ -1,6 +1,6 @@
 """The three prompts (draft, failures, survivors), and parsing BUG and EQUIVALENT lines in replies.
 
-Each question stands alone, and shows only the code that it is about.
+Each prompt is self-contained, with no chat history, and shows only the code that it is about.
 """
 
 import re
@@ -90,7 +90,7 @@ def failures_question(draft: SuiteDraft) -> str:
 
 
 def survivors_question(draft: SuiteDraft) -> tuple[str, list[str]]:
-    """The prompt about survivors, and their ids. Their numbers continue from `draft.shown`."""
+    """Build the prompt about survivors, numbered on from `draft.shown`. Also return their ids."""
     rows = draft.to_show
     sources, numbered = {draft.task.path: draft.task.source}, list[str]()
     by_function: defaultdict[str, list[str]] = defaultdict(list)
@@ -124,7 +124,7 @@ def bugs_in(reply: str) -> dict[str, str]:
 
 
 def mutant_reasons(word: str, reply: str, shown: Sequence[str]) -> dict[str, str]:
-    """Parse lines such as `EQUIVALENT 3, 4: why`, for that `word`, into reasons by mutant id."""
+    """Parse lines such as `EQUIVALENT 3, 4: why` into reasons by id. `word` is the keyword."""
     return {
         shown[int(number) - 1]: why.strip()
         for numbers, why in re.findall(_ABOUT_MUTANTS.format(word), reply)

@@ -31,7 +31,7 @@ from suitesmith.synthesis.merging import merge
 _TEST_SECONDS = 20.0
 """The time limit for one test."""
 _MAX_CHECKS = 8
-"""The most rounds of checking. Dropping a test can break another that needed the state it left."""
+"""The most checks of one reply. Dropping a test can break another that relied on its state."""
 
 
 class Submission(NamedTuple):
@@ -42,7 +42,7 @@ class Submission(NamedTuple):
 
 
 def revise(runner: Runner, submission: Submission) -> SuiteDraft:
-    """Apply the reply. The new draft has `problems` to ask about, or passes and has `missed`."""
+    """Apply the reply. The new draft has failures in `problems`, or else survivors in `missed`."""
     try:
         return _Revision(runner, submission).run()
     except (HarnessError, InputError) as error:
@@ -109,7 +109,7 @@ class _Revision:
         draft.error = "" if draft.suite else "it held no whole test"
 
     def _check_once(self) -> bool:
-        """Check the file once. False if that changed the file, so that it needs checking again."""
+        """Check the file once. Return False if it was edited, and so needs checking again."""
         draft = self._draft
         draft.suite = tidy(draft.suite, self._root / draft.path, self._root)
         hazards = self._hazards()
@@ -195,7 +195,7 @@ class _Revision:
         return [replace(f, test=_case_name(f.test)) for f in (*report.failing, *mistakes, *flaky)]
 
     def _unmark_passing(self, problems: Sequence[Failing]) -> bool:
-        """Remove the xfail from tests that pass, whose claim was wrong. True if any was removed."""
+        """Remove the xfail mark from tests that pass. Return whether any mark was removed."""
         script = Script(self._draft.suite)
         passing = {function_of(f.test) for f in problems if f.message.startswith("[XPASS(strict)]")}
         for name in passing & script.tests.keys():
@@ -205,7 +205,7 @@ class _Revision:
         return script.has_edits
 
     def _assign_unnamed_reason(self, problems: Sequence[Failing]) -> None:
-        """Give a BUG reason that names no test to the only unexplained claim, if there is one."""
+        """Assign a BUG reason that names no test, if exactly one failing test lacks a reason."""
         failing = {function_of(found.test) for found in problems if found.contradicts_source}
         if len(rest := failing - self._draft.reasons.keys()) == 1 and self._unnamed_reason:
             self._draft.reasons[rest.pop()] = self._unnamed_reason
@@ -217,7 +217,7 @@ class _Revision:
         return any(function_of(f.test) in earlier and f.line is not None for f in problems)
 
     def _roll_back(self, error: str) -> bool:
-        """Discard the reply's code and restore the previous file. False, since the file changed."""
+        """Restore the file from before the reply. Return False, to have it checked again."""
         self._draft.suite, self._fallback, self._draft.error = self._fallback, "", error
         return False
 

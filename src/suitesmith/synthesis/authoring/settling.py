@@ -22,7 +22,7 @@ _REASON_WIDTH = 600
 def settle(
     draft: SuiteDraft, problems: Sequence[Failing], cases: Sequence[str], repeated: Collection[str]
 ) -> None:
-    """Mark or drop each of `problems`. `repeated` names the tests in the model's last reply."""
+    """Mark as xfail, or drop, each of `problems`. `repeated` names the last reply's tests."""
     script, by_test = Script(draft.suite), defaultdict(list)
     for found in problems:
         by_test[function_of(found.test)].append(found)
@@ -56,7 +56,7 @@ def settle(
 
 
 def without_cases(suite: str, gone: Collection[str], cases: Sequence[str]) -> str:
-    """Remove the cases `gone`: `parametrize` rows, or else whole tests. Empty if none is left."""
+    """Remove the cases in `gone`, as `parametrize` rows or whole tests. Empty if none is left."""
     names = dict.fromkeys([*cases, *gone])
     results = (CaseResult(name, "failed" if name in gone else "passed") for name in names)
     rest = without_failures(suite, SuiteRun(ending="finished", cases=tuple(results)))
