@@ -60,7 +60,7 @@ def _run(words: list[str], manifest: Path | None, *, only_compose: bool) -> int:
     if only_compose:
         return 0
     say(f"Profile: {settings.profile}")
-    # Stop the `report` stage printing the tables: they are printed below, even if DVC skips it.
+    # The tables are printed below even if DVC skips `report`, so that stage must not print them.
     environment = os.environ | {"SUITESMITH_NO_TABLES": "1"}
     if status := subprocess.call([sys.executable, "-m", "dvc", "repro"], env=environment):
         return status

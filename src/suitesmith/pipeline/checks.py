@@ -42,7 +42,7 @@ def _check_extras_installed(settings: Settings) -> None:
 
 
 def _check_inputs(settings: Settings) -> None:
-    """Require each local file to be a dependency of its stage, or a change would rerun nothing."""
+    """Require each local file to be a DVC dependency of its stage, so that an edit reruns it."""
     sections = {
         "pool": "pool",
         "corpus": "corpus",
@@ -126,7 +126,7 @@ def _check_arms(settings: Settings) -> None:
         has_model = settings.models.get(path.stem, True) is not None
         if arm.add == "blind" and has_model and not load_prompt(layout.prompt(arm.prompt)).calls:
             raise bad_setting(f"arms.{name}.add", "`blind` pads only calls-only replies, or none")
-        # Anything else in models/ was left by another profile, and no stage keeps it current.
+        # Other files in models/ are left over from another profile, and may be stale.
         if path not in made and (path.is_relative_to(layout.MODELS) or not path.exists()):
             raise bad_setting(
                 f"arms.{name}.weights",

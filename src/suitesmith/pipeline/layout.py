@@ -39,7 +39,7 @@ CURATION = ("corpus", "filter_vacuous", "curate_stageA", "curate_stageB", "curat
 
 
 def rows(stage: str) -> Path:
-    """The rows that a stage of `CURATION` kept."""
+    """The path of the rows that a stage in `CURATION` kept."""
     return DATA / stage / "rows.jsonl"
 
 
@@ -48,8 +48,8 @@ def prompt(name: str) -> Path:
 
 
 def manifest(stage: str) -> Path:
-    # The report depends on the manifests folder, so its own manifest can't be there. Nor can
-    # `hash_code`'s, which would rerun the report after every edit of the library.
+    # `report` depends on the manifests folder, so its own manifest can't be there. Nor can
+    # `hash_code`'s, or every edit of the library would rerun `report`.
     if stage in ("report", "hash_code"):
         return DATA / f"{stage}.manifest.json"
     return MANIFESTS / f"{stage}.json"
@@ -60,6 +60,6 @@ def seed_folder(parent: Path, seed: int) -> Path:
 
 
 def seed_folders(parent: Path) -> dict[int, Path]:
-    """The `seed-N` folders, by seed. An adapter has one per training seed; other arms have one."""
+    """Map each seed to its `seed-N` folder. Only an adapter has several."""
     found = {int(path.name.removeprefix("seed-")): path for path in parent.glob("seed-*")}
     return dict(sorted(found.items()))

@@ -52,7 +52,7 @@ def validate(params: Params) -> Settings:
 def choose(overrides: Sequence[str], *, always: bool = False) -> Settings:
     """Write params.yaml from conf/ and `overrides`, and return its settings.
 
-    If `overrides` only name the file's current profile, it keeps its edits, unless `always` is set.
+    If `overrides` only name params.yaml's current profile, it is left as is, unless `always`.
     """
     text = compose(overrides)
     if not always and layout.PARAMS.exists() and all(o.startswith("profile=") for o in overrides):
@@ -82,10 +82,10 @@ def restore(path: Path) -> Settings:
 
 
 def new_settings(ours: Params, stored: Params) -> dict[tuple[str, ...], Any]:
-    """Find the settings in `ours` that an older `stored` lacks. Map each key path to its default.
+    """Map the key path of each setting in `ours` that the older `stored` lacks to its default.
 
-    They must be added because DVC needs every key that dvc.yaml names. An arm or a model that only
-    `ours` has is not included.
+    These settings must be added because DVC needs every key that dvc.yaml names. An arm or a model
+    that only `ours` has is not included.
     """
 
     def missing(ours: Any, stored: Any, defaults: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
@@ -101,7 +101,7 @@ def new_settings(ours: Params, stored: Params) -> dict[tuple[str, ...], Any]:
 
 
 def add_settings(tree: Params, settings: dict[tuple[str, ...], Any]) -> None:
-    """Add to `tree` the `settings` that it lacks, which are given by key path."""
+    """Add each of `settings`, a mapping from key path to value, that `tree` lacks."""
     for (*parents, key), value in settings.items():
         node: Any = tree
         if parents:  # conf/config.yaml may lack a section that a Hydra config group supplies.

@@ -40,7 +40,7 @@ def untracked(paths: Iterable[Path]) -> tuple[str, ...]:
 
 
 def digests(inputs: Iterable[Path], library: Path) -> dict[str, str]:
-    """The SHA-256 of each input, by path. A `hash_code` file is expanded to the code it lists."""
+    """Hash each input, by path. A file from `hash_code` is replaced by the hashes that it lists."""
     found: dict[str, str] = {}
     for path in inputs:
         if path.parent == layout.CODE:

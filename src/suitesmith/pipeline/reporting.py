@@ -109,7 +109,7 @@ def _write_prompt(path: Path, original: Path, prefill: str) -> None:
 
 
 def _write_card(folder: Path, card: str, manifest: Manifest) -> None:
-    # The card's command reads the manifest. Leave out this machine's path to Python.
+    # The card's reproduce command reads this manifest, so omit this machine's path to Python.
     settings = {key: value for key, value in manifest.settings.items() if key != "python"}
     write_json(folder / "manifest.json", replace(manifest, settings=settings))
     (folder / "README.md").write_text(card, encoding="utf-8")

@@ -12,7 +12,7 @@ from suitesmith.pipeline.layout import SCORES
 
 
 def read_scores(revision: str) -> ScoreTable:
-    """Each function's figures in an experiment, a git revision or `workspace`."""
+    """Read the per-function scores of a DVC experiment, a git revision or `workspace`."""
     try:
         files = DVCFileSystem(Repo.find_root(), rev=None if revision == "workspace" else revision)
         return msgspec.json.decode(files.read_bytes(f"/{SCORES.as_posix()}"), type=ScoreTable)

@@ -10,7 +10,7 @@ from suitesmith.pipeline import layout
 
 
 def replicates(arm: str, root: Path = Path()) -> dict[str, int]:
-    """The seeds that `arm` has replies for, keyed as in `seeds_by_name`."""
+    """Map `arm`, or each `arm/seed-N`, to its seed, for the seeds that have replies."""
     return seeds_by_name(arm, layout.seed_folders(root / layout.REPLIES / arm))
 
 
@@ -40,7 +40,7 @@ def read_run(
 
 
 def finished_run(root: Path) -> Results | None:
-    """The run in the workspace at `root`, or None where its data are absent, as in a new clone."""
+    """Read the run in the workspace `root`; None if its data are missing, as in a new clone."""
     if not (root / layout.STATS).exists() or not (root / layout.TEST).exists():
         return None
     # Take the arms from stats.json, since the folders of earlier runs' arms may remain.

@@ -1,4 +1,4 @@
-"""params.yaml as one typed tree, checked whole before any stage does any work."""
+"""The schema of params.yaml, which is validated whole before any stage does any work."""
 
 import re
 from typing import Annotated, Any, Literal, TypeVar
@@ -39,7 +39,7 @@ class Section(Struct, frozen=True, forbid_unknown_fields=True):
 
 class ModelSettings(Section, frozen=True):
     name: str
-    """An id on the Hugging Face Hub, a folder, or with `served` a name at an endpoint."""
+    """A Hugging Face Hub id, a folder or, with `served`, the model's name on its server."""
     revision: str | None = None
     adapter: str | None = None
     served: bool = False
@@ -65,7 +65,7 @@ class Train(Training, frozen=True, kw_only=True):
 
 class Synthesis(SynthesisSettings, frozen=True, kw_only=True):
     teacher: Name
-    """One of `models`."""
+    """The name, in `models`, of the model that writes the tests."""
     backend: Backend | None = None
     """The teacher's back end, overriding the top-level `backend`."""
 
@@ -76,14 +76,14 @@ class AdapterSettings(Section, frozen=True):
     prompt: Name | None = None
     """The prompt for training and checkpoint selection, overriding the top-level `prompt`."""
     train: dict[str, Any] = {}
-    """Overrides of `train`."""
+    """Overrides of the top-level `train` settings."""
     vacuity: Mode | None = None
     """A mode of the vacuous-test filter to apply to `rows`, so that one run can compare modes."""
 
 
 class Select(Section, frozen=True):
     by: Literal["score", "loss"] = "score"
-    """The grounded score on dev, or the loss on the validation split."""
+    """Choose the checkpoint by its grounded score on dev, or by its validation loss."""
     level: Literal["study", "repair"] = "repair"
     max_calls: Positive = 50
     """Only a suite's first N calls earn kills, so that looping over many inputs doesn't pay."""
@@ -98,11 +98,11 @@ class ArmSettings(Section, frozen=True):
     backend: Backend | None = None
     """Overrides the top-level `backend`."""
     decoding: dict[str, Any] = {}
-    """Overrides of `decoding`."""
+    """Overrides of the top-level `decoding` settings."""
     max_tests: Positive | None = None
     """A benchmark's cap: only a reply's first N tests count, and the search keeps N cases."""
     add: Literal["blind", "search"] | None = None
-    """A control: add calls with fixed sample values (`blind`), or searched cases, to each reply."""
+    """For control arms: add fixed-argument calls (`blind`) or the search's cases to each reply."""
 
 
 class Mutants(Section, frozen=True):
@@ -115,11 +115,11 @@ class Harness(Section, frozen=True):
     levels: tuple[Level, ...] = ("study", "repair", "search")
     seed: Seed = 0
     coverage: Literal["function", "module"] | None = None
-    """Also measure coverage. `module` counts all but imports, as TestEval does."""
+    """Also measure coverage, of the function or of the module less its imports, as in TestEval."""
 
 
 class InputPaths(Section, frozen=True):
-    """For each stage that may read local files, the one path that it depends on."""
+    """For each stage that may read local files, the file or folder that DVC tracks for it."""
 
     pool: str
     corpus: str
@@ -151,7 +151,7 @@ class Settings(Section, frozen=True, kw_only=True):
     stage_c: SelectionSettings
     exports: tuple[Curation, ...]
     published: dict[str, int]
-    """The rows that a published run kept at each stage, to show beside ours."""
+    """By stage, the number of rows that a published run kept, to show beside our counts."""
 
     models: dict[Name, ModelSettings | None]
     backend: Backend
@@ -192,7 +192,7 @@ _MAPPINGS: dict[str, Any] = {
 
 
 def to_settings(params: dict[str, Any]) -> Settings:
-    # msgspec does not say which entry of a mapping was wrong, so each is tried alone first.
+    # msgspec's errors don't name a mapping's bad key, so convert each entry alone first.
     for key, kind in _MAPPINGS.items():
         if not isinstance(params.get(key), dict):
             continue

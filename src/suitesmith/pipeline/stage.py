@@ -118,7 +118,7 @@ def run(main: Callable[[Stage], None]) -> None:
 
 
 def _local_inputs(settings: Settings) -> list[Path]:
-    """The files that the settings name and no stage makes."""
+    """The input files that the settings name and that no stage produces."""
     named = [
         *astuple(settings.inputs),
         *(adapter.rows for adapter in settings.adapters.values()),

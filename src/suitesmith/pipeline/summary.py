@@ -1,4 +1,4 @@
-"""A run's tables, from the small files in metrics/ alone."""
+"""Building a run's summary tables, using only the small files in metrics/."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -19,7 +19,7 @@ _FLAWS = (
     ("families_in_both_splits", "test_families", "Test families that are also in dev"),
     ("with_undefined_names", "test", "Rows that use names which they do not define"),
 )
-"""For each flaw of a pool: the key of its count, the key of its total, and its description."""
+"""For each flaw of a pool: its count's key in `Funnel.counts`, its total's key, and a label."""
 
 
 def summary(settings: Settings, seconds: Mapping[str, float]) -> str:

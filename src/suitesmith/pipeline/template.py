@@ -18,7 +18,7 @@ _FOLDERS = ("conf", "stages")
 
 def our_files() -> dict[str, bytes]:
     """The template's files, by path in a workspace."""
-    # A wheel carries the repository's own files; an editable install finds them in the checkout.
+    # A wheel bundles the template in workspace/. An editable install reads it from the checkout.
     packaged = LIBRARY / "workspace"
     root = packaged if packaged.is_dir() else LIBRARY.parents[1]
     inner = (file for name in _FOLDERS for file in sorted((root / name).rglob("*")))
@@ -43,7 +43,7 @@ def record_of(files: dict[str, bytes]) -> bytes:
 def read_record(folder: Path) -> tuple[int, dict[str, str]]:
     """Read the workspace's format, and the checksum that each template file had when copied."""
     path = folder / RECORD
-    if not path.exists():  # Format 1 workspaces have no record, so the library ships theirs.
+    if not path.exists():  # Format 1 had no record file, so use the bundled checksums.
         path = Path(__file__).with_name("format_1.json")
     try:
         record = json.loads(path.read_bytes())

@@ -1,8 +1,8 @@
 """Upgrading a workspace to the installed version, without losing or changing the user's work.
 
-Our code (dvc.yaml, the stages and Hydra's plugin) is replaced, after backing up any file that the
-user edited. Settings, prompts and DVC's configuration stay the user's. A new setting is written
-with its default value, so that existing runs behave as before.
+Template code (dvc.yaml, stages and Hydra's plugin) is replaced, after backing up any file that the
+user edited. Settings, prompts and DVC's configuration are kept. A new setting is written with its
+default value, so that existing runs behave as before.
 """
 
 import io
@@ -50,7 +50,7 @@ def upgrade(folder: Path) -> UpgradeSummary:
 
 
 def _upgrade(folder: Path) -> UpgradeSummary:
-    """Everything is read and planned before the first write, so that bad input changes nothing."""
+    """Plan every change before the first write, so that bad input changes nothing."""
     done, ours = UpgradeSummary(), template.our_files()
     changes = _file_changes(folder, ours, done)
     done.relinked = (folder / template.LINK).resolve() != template.LIBRARY.resolve()
@@ -111,7 +111,7 @@ def _setting_changes(folder: Path, our_config: bytes, done: UpgradeSummary) -> d
         new, done.problem = {}, str(error)
     done.new_settings = [".".join(path) for path in new]
     add_settings(params, new)
-    # `inputs` are computed when conf/ is composed, so conf/ gets the template's expressions.
+    # `inputs` are interpolated by Hydra, so conf/ gets the template's expressions, not values.
     expressions = {path: ours["inputs"][path[1]] for path in new if path[0] == "inputs"}
     add_settings(config, new | expressions)
     if done.relinked:

@@ -40,7 +40,7 @@ def create(folder: Path) -> None:
 
 
 def installation() -> dict[str, str]:
-    """The settings that tie a workspace to this environment."""
+    """The `lib` and `python` settings, which point a workspace at this installation."""
     return {"lib": template.LINK, "python": shlex.quote(sys.executable)}
 
 

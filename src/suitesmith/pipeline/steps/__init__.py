@@ -1,4 +1,4 @@
-"""What the scripts in stages/ call.
+"""The functions that the scripts in stages/ call.
 
 Users' workspaces hold copies of those scripts, which import only these names, `pipeline.stage` and
 `pipeline.layout`. So keep the names stable when the code behind them moves.

@@ -1,4 +1,4 @@
-"""The `hash_code` step, through which DVC learns what code each stage uses."""
+"""The `hash_code` step: hashing each stage's library code, so that DVC reruns it on a change."""
 
 from pathlib import Path
 

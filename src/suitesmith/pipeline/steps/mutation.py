@@ -12,7 +12,7 @@ from suitesmith.records.task import Task
 
 
 def list_mutants(mutants: Mutants, *, tasks: Path, out: Path) -> None:
-    """Write a file for each set of mutants. `score` names its results after these files."""
+    """Write a file for each set of mutants. The `score` stage names its results after them."""
     pool = list(read_rows(tasks, Task))
     cosmic_ray: Catalogue | None = "cosmic-ray" if mutants.cosmic_ray else None
     for name, catalogue in ("grades", mutants.catalogue), ("cosmic-ray", cosmic_ray):

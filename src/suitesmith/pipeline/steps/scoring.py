@@ -34,7 +34,7 @@ def score_suites(
     suites: Path,
     out: Path,
 ) -> None:
-    """Write a file of grades for each file in `mutants`, and one of `measures`, if set."""
+    """Write grades for each file in `mutants`, and measures.jsonl if `measures` is set."""
     pool = {task.id: task for task in runnable(stage, read_rows(tasks, Task))}
     for seed, folder in layout.seed_folders(suites).items():
         results = layout.seed_folder(out, seed)

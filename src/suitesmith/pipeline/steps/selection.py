@@ -28,7 +28,7 @@ def select_rows(
 
     @cache
     def counter() -> Callable[[Example], int]:
-        """Made on first use, so that a profile with no training rows needs no tokenizer."""
+        """Make the token counter lazily, so that a run with no rows loads no tokenizer."""
         return token_counter(
             read_weights(base),
             load_prompt(layout.prompt(settings.prompt), prefill=settings.prefill),

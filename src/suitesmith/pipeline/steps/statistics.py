@@ -19,7 +19,7 @@ def compare_arms(
     summary: Path,
     plot: Path,
 ) -> None:
-    from suitesmith.analysis.stats import write_stats  # No other stage should wait for scipy.
+    from suitesmith.analysis.stats import write_stats  # Lazy: scipy is slow to import.
 
     settings, figures = stage.settings, {}
     for arm in settings.losses:

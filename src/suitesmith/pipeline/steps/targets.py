@@ -43,8 +43,8 @@ def prepare_targets(
             reasoning=training.reasoning,
         )
     write_rows(out / "targets.jsonl", targets)
-    # Training depends on method.json, so it reruns when this method's code changes, but not when
-    # another's does. The harness and decoding count only if the method uses them as it trains.
+    # Training depends on method.json, so it reruns only when this method's code changes. The
+    # harness and decoding are included only if the method uses them as it trains.
     online = method.online or method.has_own_trainer
     code = method.code_key(training.reward, with_imports=online)
     decoding = settings.decoding if online else None
