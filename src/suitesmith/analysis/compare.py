@@ -21,7 +21,7 @@ class ComparedRun(Struct, frozen=True):
         return list(seeds_by_arm(self.scores.arms))
 
     def seeds(self, arm: str) -> list[dict[str, Column]]:
-        """The arm's figures under each of its training seeds. `arm/seed-N` names one of them."""
+        """List the arm's columns for each training seed. An `arm/seed-N` gives only that seed."""
         known = {name: [name] for name in self.scores.arms} | seeds_by_arm(self.scores.arms)
         if arm not in known:
             raise InputError(f"{self.name} has no arm `{arm}`; its arms are: {', '.join(known)}")
@@ -41,7 +41,7 @@ class RunComparison(Struct, frozen=True, kw_only=True):
 
 
 def compare(old: ComparedRun, new: ComparedRun, settings: StatsSettings) -> RunComparison:
-    """Compare `new` minus `old`, for the arms that they name, or else for each shared arm."""
+    """Compare `new` minus `old`, on the arms in their `arm` fields, or else on all shared arms."""
     _check_same_pool(old, new)
     arms: dict[str, list[dict[str, Column]]] = {}
     pairs, unchanged = [], []
@@ -73,7 +73,7 @@ def compare(old: ComparedRun, new: ComparedRun, settings: StatsSettings) -> RunC
 
 
 def describe(comparison: RunComparison) -> str:
-    """The table, then a sentence for each contrast on the primary metric."""
+    """Render the table of differences, then a sentence for each contrast on the primary metric."""
     lines = []
     if comparison.contrasts:
         sample = wording.sample(comparison.functions, comparison.families)

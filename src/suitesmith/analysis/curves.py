@@ -1,4 +1,4 @@
-"""An adapter's training curves: the loss, and the figure that checkpoints were chosen by."""
+"""An adapter's training curves: the loss, and the metric that chose its checkpoint."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ class Curve(Struct, frozen=True):
     loss: dict[int, float]
     """The training loss, by step."""
     dev: dict[int, float]
-    """The dev score or validation loss that checkpoints were chosen by, by step."""
+    """By step, the dev score or validation loss of each checkpoint."""
     chosen: int | None = None
     """The step of the chosen checkpoint."""
     base: float | None = None

@@ -23,7 +23,7 @@ REASONS = {
     "no_tests": "no tests",
     "false_failure": "a test fails on the correct code",
 }
-"""Why a suite is invalid, in words."""
+"""The description of each reason why a suite is invalid."""
 
 _LONGEST_EDIT = 60
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
@@ -116,7 +116,7 @@ def _normalised(line: str) -> str:
     """Normalise a line with `ast.unparse`, as level `study` does."""
     try:
         return ast.unparse(parse(line.strip()))
-    except (InputError, RecursionError, ValueError):  # It is only part of a statement, or prose.
+    except (InputError, RecursionError, ValueError):  # The line is prose, or part of a statement.
         return line.strip()
 
 

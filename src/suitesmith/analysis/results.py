@@ -47,17 +47,17 @@ class ArmAttempt(Struct, frozen=True, kw_only=True):
 
 
 class Subject(Struct, frozen=True, kw_only=True):
-    """A function, or in some profiles a file, under test."""
+    """A function under test (in some profiles, a file), with its mutants and each arm's attempt."""
 
     task: Task
     mutants: list[Mutant]
     attempts: dict[str, ArmAttempt]
-    """By arm."""
+    """The attempts, by arm name."""
 
 
 class Results(Struct, frozen=True):
     subjects: list[Subject]
-    """In the order of their ids; never empty."""
+    """Sorted by task id; never empty."""
 
     @property
     def arms(self) -> list[str]:

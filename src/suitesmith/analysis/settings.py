@@ -30,14 +30,13 @@ class StatsSettings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     steps: dict[str, str] = {}
     """Named contrasts that split a total gain into steps, such as `decoding: calls - zero`."""
     bootstrap: Literal["family", "study"] = "family"
-    """`study` is the published percentile bootstrap, which treats functions as independent."""
+    """Resample whole families, or with `study` single functions, as the published study did."""
     resamples: Annotated[int, Meta(ge=200, le=20_000)] = 2000
     holm: bool = True
     """Apply Holm's correction for multiple comparisons."""
     seed: Annotated[int, Meta(ge=0)] = 0
 
     def check(self, arms: Collection[str]) -> None:
-        """Refuse settings that name an arm that is not among `arms`."""
         for arm in (side for contrast in self.contrasts for side in contrast.split(" - ")):
             if arm not in (_EVERY_ARM, *arms):
                 raise InputError(

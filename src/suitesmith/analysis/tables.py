@@ -24,7 +24,7 @@ class TextTable(Struct, frozen=True):
     header: list[str]
     rows: list[list[str]]
     labels: int = 1
-    """How many of the first columns hold words. The rest hold numbers."""
+    """How many leading columns hold text and are left-aligned. The rest hold numbers."""
 
     def markdown(self) -> str:
         """The table in Markdown, padded so that it also reads well in a terminal."""
@@ -38,7 +38,7 @@ class TextTable(Struct, frozen=True):
 
 
 def arms_table(stats: Stats, seconds: Mapping[str, float] = {}) -> str:
-    """The result of a run in Markdown, ending with the arms and the primary contrasts.
+    """Render a run's tables as Markdown, ending with the arms and the primary contrasts.
 
     `seconds` is each arm's generation time for a suite.
     """
@@ -60,7 +60,7 @@ def arms_table(stats: Stats, seconds: Mapping[str, float] = {}) -> str:
 def main_contrasts(contrasts: list[Contrast], primary: str, level: Level) -> list[Contrast]:
     """Select the contrasts to show: on the primary metric, then on the score's parts.
 
-    A pair of arms with none of those, as when one has no model, is shown at level `search`.
+    A pair of arms with neither, as when one arm has no model, is shown at level `search`.
     """
     parts = [at(name, level) for name in (*_SCORE_PARTS, "right_as_written")]
     keys = dict.fromkeys([primary, "validity", *parts, "cut_off"])
@@ -96,7 +96,7 @@ def arms(stats: Stats) -> TextTable:
 
 
 def samples(stats: Stats) -> TextTable:
-    """The figures that only an arm with several samples has."""
+    """Tabulate pass@k and the union score, for the arms that have several samples per function."""
     keys = {key.partition("@")[0] for arm in stats.arms.values() for key in arm.metrics}
     passes = sorted((key for key in keys if key.startswith("pass_at_")), key=lambda k: (len(k), k))
     names = ["grounded_score", "union_score", *passes]
@@ -139,7 +139,7 @@ def levels(stats: Stats) -> TextTable:
 
 
 def habits(stats: Stats, seconds: Mapping[str, float]) -> TextTable:
-    """What each arm's replies are like: their size, correct values, truncation and speed."""
+    """Tabulate each arm's replies: size, share of correct values, truncation and speed."""
     means, shares = _present(stats, ["tests_per_suite"]), _present(stats, _REPLY_QUALITY)
     figures = list(dict.fromkeys(name for arm in stats.arms.values() for name in arm.figures))
     rows = []

@@ -1,4 +1,4 @@
-"""A mutation-testing report as a page, in Stryker's published viewer (Apache-2.0)."""
+"""Writing a mutation-testing report as a page that uses Stryker's viewer (Apache-2.0)."""
 
 import base64
 import hashlib
@@ -62,7 +62,7 @@ def write_viewer(report: Mapping[str, object], path: Path) -> None:
 
 
 def viewer_script() -> bytes:
-    """The pinned viewer, from the cache or else through npm, which knows the user's registry."""
+    """Get the pinned viewer from the cache, or else with npm, which knows the user's registry."""
     cached = cache_dir("viewer") / f"{PACKAGE}.js"
     if cached.exists() and _is_pinned(script := cached.read_bytes()):
         return script

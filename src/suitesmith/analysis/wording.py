@@ -100,7 +100,7 @@ def sentence(contrast: Contrast) -> str:
 
 
 def steps(stats: Stats) -> str:
-    """A sentence on what each contrast in `stats.steps` adds; empty if there are none."""
+    """Say in one sentence what each contrast in the `steps` setting adds; empty if none."""
     found = {f"{c.arm} - {c.baseline}": c for c in stats.contrasts if c.metric == stats.primary}
     parts = [
         f"{name} gives {signed(contrast.difference.mean)} "

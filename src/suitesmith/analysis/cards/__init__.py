@@ -35,7 +35,7 @@ _HUB_LICENCES = frozenset(
         "unlicense",
     ]
 )
-"""The licences that the Hub knows. It refuses a card with any other, so those become `other`."""
+"""Licence ids that the Hub accepts. It rejects a card with an unknown id, so that is `other`."""
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
@@ -169,7 +169,7 @@ def _render(
     return templates.get_template(template).render(
         facts,
         manifests=manifests,
-        # JSON keeps each setting on a line of its own, where no text can close the code block.
+        # JSON keeps each value on one line, so a value can't close the Markdown code block.
         settings=[f"{key}: {json.dumps(value)}" for key, value in settings.items()],
     )
 
@@ -208,7 +208,7 @@ def _size_category(rows: int) -> str:
 
 
 def _eval_results(stats: Stats, arms: Sequence[str]) -> Iterator[EvalResult]:
-    """Yield each arm's primary metric, for the lowest-numbered seed: `export` writes that one."""
+    """Yield each arm's primary metric for its lowest seed, whose adapter `export` writes."""
     for name in arms:
         arm = stats.spreads[name].arms[0] if name in stats.spreads else name
         if mean := stats.arms[arm].metrics.get(stats.primary):

@@ -1,4 +1,4 @@
-"""Which function the demo shows."""
+"""Choosing the function that the demo shows."""
 
 import difflib
 from collections.abc import Sequence

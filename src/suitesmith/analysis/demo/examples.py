@@ -12,7 +12,7 @@ from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 
 PATH = Path(__file__).with_name("examples.json")
-"""Written by benchmarks/record_demo.py."""
+"""The recorded examples, which benchmarks/record_demo.py writes."""
 
 
 class Recording(msgspec.Struct, frozen=True):

@@ -27,7 +27,7 @@ class Screen(Struct, frozen=True):
         return self.block("  ".join(map(str.ljust, row, widths)) for row in rows)
 
     def side_by_side(self, columns: Mapping[str, list[str]]) -> str:
-        """Lay out titled columns side by side. Those that don't fit continue below."""
+        """Lay out titled columns side by side. Columns that don't fit continue below."""
         per_row = max(1, min(len(columns), self.width // (_NARROWEST_COLUMN + len(_GAP))))
         width = (self.width - len(_GAP) * (per_row - 1)) // per_row
         cells = [

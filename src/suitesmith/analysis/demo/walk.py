@@ -1,4 +1,4 @@
-"""The steps of the demo."""
+"""Rendering the demo's numbered steps."""
 
 from collections.abc import Iterator
 

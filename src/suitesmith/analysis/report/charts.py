@@ -36,7 +36,7 @@ def _chart(draw: Callable[Concatenate[Axes, P], None]) -> Callable[P, str]:
                 "font.size": 8.5,
                 "text.parse_math": False,  # An arm's name may hold a dollar sign.
                 "svg.fonttype": "none",
-                "svg.hashsalt": "suitesmith",  # Otherwise ids are random.
+                "svg.hashsalt": "suitesmith",  # Otherwise the SVG's element ids are random.
                 "axes.edgecolor": RULE,
                 "axes.labelcolor": MUTED,
                 "xtick.labelcolor": MUTED,
@@ -73,7 +73,7 @@ def forest_row(axes: Axes, contrast: Contrast, limit: float) -> None:
 
 @_chart
 def stacked_shares(axes: Axes, rows: Mapping[str, Sequence[float]], colours: Sequence[str]) -> None:
-    """A bar for each row, whose parts add up to one. The first part is labelled."""
+    """Draw a bar for each row, whose parts add up to one. The first part is labelled."""
     _label_rows(axes, list(rows))
     for place, parts in enumerate(rows.values()):
         lefts = [sum(parts[:index]) for index in range(len(parts))]
@@ -93,7 +93,7 @@ def stacked_shares(axes: Axes, rows: Mapping[str, Sequence[float]], colours: Seq
 
 @_chart
 def funnel(axes: Axes, stages: Mapping[str, Funnel]) -> None:
-    """A bar for each stage: the rows kept, drawn on top of the rows read."""
+    """Draw a bar for each stage: the rows kept, on top of the rows read."""
     _label_rows(axes, list(stages))
     read, kept = [s.read for s in stages.values()], [s.kept for s in stages.values()]
     bars = axes.barh(range(len(stages)), read, 0.72, color=RULE)
@@ -126,7 +126,7 @@ def dev(axes: Axes, curve: Curve) -> None:
 
 def _label_rows(axes: Axes, names: list[str]) -> None:
     _set_height(axes, _ROW_INCHES * len(names) + 0.35)
-    # A longer label would leave the bars no room. A table beside each chart has it in full.
+    # Shorten long labels to leave room for the bars. A table beside each chart has the full names.
     labels = [name if len(name) <= 22 else f"{name[:10]}…{name[-10:]}" for name in names]
     axes.set_yticks(range(len(names)), labels)
     axes.set_ylim(len(names) - 0.4, -0.5)

@@ -1,4 +1,4 @@
-"""What each section of the report shows, ready for the template."""
+"""Building the data for each section of the report's template."""
 
 from collections.abc import Mapping
 from math import isclose
@@ -30,7 +30,7 @@ class HeatmapCell(Struct, frozen=True):
 
 
 Heatmap = dict[str, list[HeatmapCell]]
-"""Rows by their label, with a cell for each arm."""
+"""Maps a row's label to its cells, one for each arm."""
 
 
 def headline(stats: Stats) -> tuple[str, str]:
@@ -76,7 +76,7 @@ def forest(stats: Stats) -> list[tuple[Contrast, str]]:
 
 
 def score_parts(stats: Stats, level: Level) -> tuple[str, TextTable]:
-    """Chart and tabulate the score at `level` as share of valid suites times their kill rate."""
+    """Chart and tabulate each arm's score at `level`, as (share of valid suites) x (kill rate)."""
     shares, rows = {}, []
     for name, arm in stats.arms.items():
         if at("grounded_validity", level) not in arm.metrics:

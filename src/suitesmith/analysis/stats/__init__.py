@@ -1,4 +1,4 @@
-"""The statistics of a run. Nothing here depends on how they are shown."""
+"""Computing a run's statistics, independently of how they are displayed."""
 
 import statistics
 from collections.abc import Mapping

@@ -18,7 +18,7 @@ def count_asserts(suite: str) -> Counter[str]:
 
 
 def count_failures(grounded: Grounded) -> Counter[str]:
-    """Count the tests that still fail after values are filled in, by the study's categories."""
+    """Count the tests that fail after values are filled in, by the published study's categories."""
     module = _parse(grounded.suite)
     return Counter(
         _cause(failure.message, assert_kinds(_find(module, failure.test)))

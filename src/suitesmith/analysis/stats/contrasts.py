@@ -1,4 +1,4 @@
-"""From columns of figures to means and paired contrasts."""
+"""Computing means and paired contrasts from per-function scores."""
 
 from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
@@ -12,9 +12,9 @@ from suitesmith.analysis.stats.scores import mean_of
 from suitesmith.errors import InputError
 
 Columns = Mapping[str, Column]
-"""One arm's columns of figures, by metric."""
+"""Maps a metric to one arm's per-function values."""
 Arms = Mapping[str, Sequence[Columns]]
-"""Each arm's figures, once for each seed that it was trained with."""
+"""Maps an arm to its `Columns` for each training seed."""
 
 
 def primary_metric(arms: Collection[Columns], settings: StatsSettings) -> str:

@@ -18,14 +18,14 @@ def describe_arm(
     metrics: dict[str, Estimate],
     figures: dict[str, float],
 ) -> ArmStats:
-    """Summarise an arm. `seeds` are its names in `results`, and counts are summed over them."""
+    """Summarise an arm. `seeds` has its names in `results`, like `a/seed-0`; counts are summed."""
     by_seed = [[each for s in results.subjects for each in s.attempts[n].samples] for n in seeds]
     attempts = [each for group in by_seed for each in group]
     found = [_figures(group, level) for group in by_seed]
     means = {name: fmean(f[name] for f in found if name in f) for each in found for name in each}
     levels = results.levels
-    # Count the model's asserts at the lowest level that shows them all and no others: level
-    # `written` discards the failing asserts, and `search` adds its own.
+    # Count asserts at a level that keeps all the model's asserts and adds none: `written` discards
+    # the failing ones, and `search` adds its own.
     lowest = next((at for at in levels if at not in ("written", "search")), None)
     written = [each.grades[lowest] for each in attempts] if lowest else []
     return ArmStats(

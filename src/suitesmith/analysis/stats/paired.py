@@ -32,7 +32,7 @@ def estimate(
 
 
 def least_p(units: int) -> float:
-    """The lowest p-value that `units` independent differences allow: all have the same sign."""
+    """The lowest two-sided p-value of a sign test on `units` differences: all have one sign."""
     return min(1.0, 2.0 ** (1 - units))
 
 
@@ -84,8 +84,8 @@ def _by_family(
     """A t interval for the mean, with the standard error from a bootstrap over whole families.
 
     Percentiles of the resampled means would be too narrow with the few, uneven families of a
-    small pool. So the error is corrected, and the degrees of freedom are set, by Kish's effective
-    number of families.
+    small pool. So Kish's effective number of families corrects the standard error and sets the
+    degrees of freedom.
     """
     mean = float(values.mean())
     _, family = np.unique(families, return_inverse=True)

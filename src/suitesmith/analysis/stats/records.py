@@ -1,4 +1,4 @@
-"""What the statistics store: each function's figures, and the conclusions drawn from them."""
+"""The records of the statistics: per-function scores, estimates and contrasts."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ POWER = 0.8
 Figure = bool | float | None
 """One metric's value for one function; None where it is undefined."""
 Column = list[Figure]
-"""One metric for each function of a pool."""
+"""One metric's values, for each function of a pool."""
 
 
 def at(metric: str, level: Level) -> str:
@@ -30,18 +30,18 @@ def seeds_by_arm(names: Iterable[str]) -> dict[str, list[str]]:
 
 
 class ScoreTable(Struct, frozen=True, kw_only=True):
-    """Per-function figures: all that a paired test needs to compare runs without their suites."""
+    """Per-function scores. They are enough for a paired test between runs, without the suites."""
 
     settings: StatsSettings
     ids: list[str]
-    """Sorted. The next three fields are in the same order."""
+    """The sorted task ids. `families`, `sources` and `mutants` are in the same order."""
     families: list[str]
     sources: list[str]
     """A hash of each function's source."""
     mutants: list[str]
     """Hashes of each function's set of mutants."""
     arms: dict[str, dict[str, Column]]
-    """By arm, or by `arm/seed-N` where it has several seeds; then by metric."""
+    """Maps an arm (`arm/seed-N` if it has several seeds), then a metric, to a column."""
     no_model: list[str] = []
     """The arms with no model. Their replies are empty, so they score only at level `search`."""
 
@@ -54,7 +54,7 @@ class Estimate(Struct, frozen=True, kw_only=True, omit_defaults=True):
     low: float | None = None
     high: float | None = None
     p: float | None = None
-    """For a difference: the two-sided p-value of its being zero."""
+    """For a difference, the two-sided p-value against a true mean of zero."""
     resolvable: float | None = None
     """For a difference: the minimum detectable effect, at 80% power."""
 
@@ -67,12 +67,12 @@ class Contrast(Struct, frozen=True, kw_only=True):
     metric: str
     difference: Estimate
     wins: int
-    """Functions on which `arm` has the higher figure."""
+    """The number of functions on which `arm` has the higher value."""
     losses: int
     p: float | None
     """The final p-value: `difference.p`, after Holm's correction if `stats.holm` is set."""
     unpaired: int = 0
-    """Functions of the pool that are left out, since one side or both have no figure there."""
+    """The number of functions left out because either arm has no value for them."""
     too_few: bool = False
     """Whether there are too few families for a difference of any size to be significant."""
 
@@ -88,15 +88,15 @@ class Contrast(Struct, frozen=True, kw_only=True):
 class ArmStats(Struct, frozen=True, kw_only=True):
     metrics: dict[str, Estimate]
     figures: dict[str, float]
-    """Figures that are not means over functions, such as a loss."""
+    """Statistics with no confidence interval, such as the validation loss or tokens per suite."""
     invalid: dict[Level, dict[str, int]]
-    """Suites that are invalid at each level, by reason."""
+    """The number of invalid suites, by level and then by reason."""
     failures: dict[str, int]
-    """Tests that still fail after level `study` has filled in the expected values, by cause."""
+    """By cause, how many tests still fail after level `study` fills in the expected values."""
     asserts: dict[str, int]
-    """The checks that the model wrote, by kind."""
+    """The number of asserts that the model wrote, by kind."""
     kills: dict[str, tuple[int, int]]
-    """By category, at the primary level: mutants caught by valid suites, and mutants run."""
+    """By mutant category, (caught, run) over the valid suites at the primary level."""
 
 
 class Spread(Struct, frozen=True, kw_only=True):
@@ -113,17 +113,17 @@ class Spread(Struct, frozen=True, kw_only=True):
 class Stats(Struct, frozen=True, kw_only=True):
     settings: StatsSettings
     primary: str
-    """The key of the primary metric."""
+    """The key of the primary metric, such as `grounded_score@repair`."""
     levels: list[Level]
     functions: int
     families: int
     arms: dict[str, ArmStats]
-    """By name. An arm with several training seeds has their mean, then each as `arm/seed-N`."""
+    """By arm name. An arm with several seeds holds their mean, and each seed is `arm/seed-N`."""
     contrasts: list[Contrast]
     spreads: dict[str, Spread]
     no_model: list[str] = []
 
     def find(self, arm: str, metric: str, level: Level | None = None) -> Estimate | None:
-        """Look up an arm's metric. A per-level one is read at `level`, by default the primary."""
+        """Look up an arm's metric. A per-level metric is read at `level`, or `settings.level`."""
         metrics = self.arms[arm].metrics
         return metrics.get(metric) or metrics.get(at(metric, level or self.settings.level))

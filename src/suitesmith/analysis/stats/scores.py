@@ -16,7 +16,7 @@ _HELD_OUT_CATEGORY = "arith"
 """The category of mutant that curation and training never see."""
 _PASS_AT_K = (1, 5, 10)
 _OF_WRITTEN_VALUES = re.compile(r"(validity|right_as_written|pass_at_\d+)@\w+|\w+@written")
-"""The metrics that judge the expected values that the model itself wrote."""
+"""Matches the keys of the metrics that judge the model's own expected values."""
 
 Figures = Iterator[tuple[str, Figure]]
 
