@@ -58,6 +58,18 @@ PROJECTS = {
         "@rows\ndef test_it(n): assert m.bump() < 2",
         "import m\ndef pytest_runtest_setup(): m.count[0] = 0",
     ),
+    "a_mutant_changes_the_rows": (
+        "SIZES = [1, 2, 3][:2]",
+        "@pytest.mark.parametrize('n', m.SIZES)\ndef test_small(n): assert n < 3\n"
+        "@rows\ndef test_other(n): pass\ndef test_sum(): assert sum(m.SIZES) == 3",
+        "",
+    ),
+    "a_test_needs_the_others_collected": (
+        "LIMIT = 3",
+        "@rows\ndef test_other(n): pass\n"
+        "def test_count(request): assert len(request.session.items) == 2 * m.LIMIT\n",
+        "",
+    ),
     "fixtures_keep_their_scopes": (
         "def grow(items):\n    items.append(1)\n    return len(items)",
         "@rows\ndef test_own(n, own): assert m.grow(own) == 1\n"

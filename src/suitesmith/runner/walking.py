@@ -64,6 +64,8 @@ class Walk:
 
     def __init__(self, ask: Ask, job: Job, suite: Suite) -> None:
         self._ask, self._job, self._suite = ask, suite.walk_job(job), suite
+        # pytest must find each test that its arguments name.
+        self._can_collect_less = job["suite"] is None and "::" not in " ".join(job["tests"])
         self._at: Point | None = None
         self._unreachable: defaultdict[str, set[Point]] = defaultdict(set)
         self.error = ""
@@ -101,7 +103,11 @@ class Walk:
                 request["swap"] = plan.path, *excerpt
         if not self._go_to(point):
             return None
-        self._send(request, point)
+        # Collecting only the chosen tests is quicker, but is void if the mutant changes the tests.
+        is_narrow = point == "import" and bool(tests) and self._can_collect_less
+        self._send(request | {"collects_chosen": is_narrow}, point)
+        if is_narrow and self._result is None and self._go_to(point):
+            self._send(request | {"collects_chosen": False}, point)
         result = self._result
         if result and result.verdict.caught and 0 <= result.index < len(suite.names):
             return replace(result, test=result.test or suite.names[result.index])

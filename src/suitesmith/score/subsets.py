@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from suitesmith.guest.case_names import unneeded_collectors
 from suitesmith.runner.baseline import Baseline, take_baseline
 from suitesmith.runner.jobs import Job
 from suitesmith.runner.plans import Suite
@@ -29,9 +30,11 @@ def subset_of(
     run: Run, job: Job, names: Sequence[str], left_out: Collection[str]
 ) -> tuple[Job, Baseline] | None:
     """Make a job that skips the `left_out` tests, and take its baseline. None if that fails."""
-    kept = {_file_of(name) for name in names if name not in left_out}
-    ignored = [f"--ignore={file}" for file in sorted({*map(_file_of, left_out)} - kept - {""})]
+    unneeded = sorted(unneeded_collectors(names, {*names}.difference(left_out)))
+    ignored = [f"--ignore={node}" for node in unneeded if "::" not in node]
     job = job | {"tests": [*job["tests"], *ignored], "left_out": sorted(left_out)}
+    if not any("::" in word for word in job["tests"]):  # pytest must find a test that is named.
+        job["not_collected"] = unneeded
     baseline = take_baseline(run.ask, job)
     return (job, baseline) if baseline.run.reason in (None, "no_tests") else None
 
@@ -41,7 +44,3 @@ def covered(job: Job, baseline: Baseline, mutants: Mutants) -> Mutants:
     plans = Suite(baseline).plans(job["sources"], mutants) if baseline.tests else []
     found = {(plan.path, plan.mutant) for plan in plans if plan.covered}
     return {path: [m for m in chosen if (path, m) in found] for path, chosen in mutants.items()}
-
-
-def _file_of(test: str) -> str:
-    return test.partition("::")[0]

@@ -51,6 +51,7 @@ class JobHandler:
         session.one_file = request["suite"] is not None and not request.get("whole_names")
         session.tracebacks = request.get("tracebacks", False)
         session.left_out = set(request.get("left_out", ()))
+        session.not_collected = set(request.get("not_collected", ()))
 
     def do(self, import_roots: list[str]) -> None:
         sys.path[:0] = import_roots

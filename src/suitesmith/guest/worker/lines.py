@@ -32,7 +32,7 @@ class LineCounter:
         self._line_tracers: dict[str, TraceFunction | None] = {}
         self._call_tracer = self._on_call
         self.on_call: Callable[[FrameType], None] | None = None
-        """A callback for each call in a counted file. `LineMonitor` never calls it."""
+        """A callback for each call of a function in a counted file, and each resumption."""
 
     def start(self) -> None:
         self._events = 0
@@ -115,6 +115,7 @@ class LineMonitor(LineCounter):
         events = monitoring.events
         monitoring.use_tool_id(_TOOL, "suitesmith")
         monitoring.register_callback(_TOOL, events.PY_START, self._on_start)
+        monitoring.register_callback(_TOOL, events.PY_RESUME, self._on_start)
         monitoring.register_callback(_TOOL, events.LINE, self._on_line)
         monitoring.register_callback(_TOOL, events.JUMP, self._on_jump)
         self._is_on = False
@@ -136,10 +137,14 @@ class LineMonitor(LineCounter):
         if file not in self._by_file:
             path = self._target_at(file)
             self._by_file[file] = None if path is None else self._counts[path]
-        if self._by_file[file] is not None:
-            events = self._monitoring.events
-            self._monitoring.set_local_events(_TOOL, code, events.LINE | events.JUMP)
-        return self._monitoring.DISABLE
+        if self._by_file[file] is None:
+            return self._monitoring.DISABLE
+        events = self._monitoring.events
+        self._monitoring.set_local_events(_TOOL, code, events.LINE | events.JUMP | events.PY_RESUME)
+        if self.on_call is None:
+            return self._monitoring.DISABLE
+        self.on_call(sys._getframe(1))
+        return None
 
     def _on_line(self, code: CodeType, line: int) -> object:
         self._by_file[code.co_filename][line] += 1  # type: ignore[index]

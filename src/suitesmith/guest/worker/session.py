@@ -55,6 +55,8 @@ class Session:
         """Whether tests are named without their file, as `test_a` and not `test_x.py::test_a`."""
         self.left_out: set[str] = set()
         """The names of tests to drop after collection."""
+        self.not_collected: set[str] = set()
+        """The node ids of classes and functions whose tests are all left out."""
         self.tracebacks = False
         self._stops_at_first_error = False
         self.files_in_traceback: set[str] = set()
@@ -162,6 +164,10 @@ class Session:
         if options.get("randomly_seed") == "default":  # Each fork must collect the same order.
             options["randomly_seed"] = 0
         return (yield)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[Any] | None:
+        return [] if f"{collector.nodeid}::{name}" in self.not_collected else None
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._add_error(f"pytest failed: {describe(excinfo.value)}")

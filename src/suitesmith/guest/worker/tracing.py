@@ -2,6 +2,7 @@
 
 import linecache
 import os
+import resource
 import sys
 from collections.abc import Callable, Iterable
 from types import FrameType
@@ -52,9 +53,7 @@ class BaselineTracer:
         self._suite = graded_suite and os.path.abspath(graded_suite)
         self._watched = _WATCHED | peeking.EVENTS if graded_suite else _WATCHED
         # A graded suite is watched by a trace function, since replacing one raises an audit event.
-        wants_calls = watch is not None and watch["calls"]
-        can_monitor = hasattr(sys, "monitoring") and not graded_suite and not wants_calls
-        counter = LineMonitor if can_monitor else LineCounter
+        counter = LineMonitor if hasattr(sys, "monitoring") and not graded_suite else LineCounter
         self._lines = counter(self._target_at, self._on_spawn)
         self._untraced = self._peeks = False
         self._listening, self._collecting = False, True
@@ -130,7 +129,8 @@ class BaselineTracer:
 
 def _cpu_seconds() -> float:
     """The processor time of this process, and of the children that it has waited for."""
-    return sum(os.times()[:4])
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
 def _is_import(caller: FrameType) -> bool:

@@ -16,11 +16,9 @@ import sys
 from functools import partial
 from typing import Any, NoReturn
 
-import pytest
-
 from .. import budget
 from ..canary import CANARY
-from ..case_names import as_named_in
+from ..case_names import as_named_in, unneeded_collectors
 from . import deadlock, forks
 from .batching import BatchRunner
 from .ending import end_run, unfreeze_on_gc_calls
@@ -50,7 +48,8 @@ class Walker:
         self._targets, self._live = TargetFiles(job["sources"]), LiveCode(job["sources"])
         self._forkability = Forkability()
         self._awaits_import = job["pause"] == "import"
-        self._items: list[pytest.Item] = []
+        self._items: list[Any] = []
+        """The tests, by index. None stands for one that a trial did not collect."""
         self._position = 0
         self._trial: Request | None = None
         self._import_environment: object = None
@@ -105,7 +104,23 @@ class Walker:
             # The preloaded libraries saw another environment, so this trial is void.
             self._channel.report("result", None)
             return
+        elif self._trial["collects_chosen"] and not session.errors and not self._restore_indices():
+            self._channel.report("result", None)
+            return
         self._run_trial()
+
+    def _restore_indices(self) -> bool:
+        """Give each collected test its index in the baseline.
+
+        False if a test is new or out of order, or if a chosen one is missing.
+        """
+        assert self._trial is not None
+        expected = self._job["names"]
+        names = as_named_in(expected, [*map(self._session.name, self._items)])
+        by_name = dict(zip(names, self._items, strict=True))
+        self._items = [*map(by_name.get, expected)]
+        is_in_order = names == [name for name in expected if name in by_name]
+        return is_in_order and all(self._items[index] for index in self._trial["tests"])
 
     def _serve(self) -> None:
         """Answer the host's requests to advance or to fork. Returns only in a trial's fork."""
@@ -159,6 +174,9 @@ class Walker:
         self._trial = request
         if job["pause"] != "tests":
             self._session.stop_at_first_error()  # The mutant has crashed, whatever follows.
+        if request["collects_chosen"]:
+            chosen = (job["names"][index] for index in request["tests"])
+            self._session.not_collected |= unneeded_collectors(job["names"], chosen)
         random.setstate(random_state)  # A fork reseeds, which would undo a seed that the tests set.
         for live, code in swaps:
             live.__code__ = code
