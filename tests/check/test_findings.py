@@ -240,3 +240,13 @@ def test_a_file_that_cannot_be_imported_is_named_by_its_path_in_the_project(proj
     status, said = check("tests/test_cart.py")
     assert status == 1
     assert "cannot import name 'nothing' from 'shop.cart' (shop/cart.py)" in said
+
+
+def test_the_reruns_visit_every_day_of_the_week(project, check):
+    tests = "import datetime\nfrom shop.cart import fee\n" + "".join(
+        f"def test_{day}(): assert fee(60) == (datetime.date.today().weekday() == {day})\n"
+        for day in range(7)
+    )
+    project({"tests/test_cart.py": tests})
+    found = check("tests/test_cart.py", *FEE, "--json")[1]
+    assert len({*by_name(found["fail"], ""), *by_name(found["flaky"], "")}) == 7

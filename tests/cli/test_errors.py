@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -59,3 +60,10 @@ def test_a_terminated_run_leaves_no_partial_file(suitesmith, monkeypatch):
     with pytest.raises(SystemExit, match="143"):
         suitesmith(*VACUOUS)
     assert os.listdir() == ["rows.jsonl"]
+
+
+def test_windows_is_refused_before_anything_is_imported(suitesmith, monkeypatch):
+    monkeypatch.setattr("suitesmith.cli.os", SimpleNamespace(name="nt", environ={}))
+    ran = suitesmith(*VACUOUS)
+    assert ran.status == 2
+    assert "WSL 2" in ran.err

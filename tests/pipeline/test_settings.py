@@ -108,6 +108,7 @@ def test_yaml_is_read_as_dvc_reads_it():
         ("+adapters.lora.train.epochs=0", "adapters.lora.train.epochs"),
         ("adapters.lora.rows=nowhere.jsonl", "adapters.lora.rows"),
         ("models.base=null", "models.base"),
+        ("+losses.blind={weights:models/none.json,prompt:zero}", "no model, and so no loss"),
         ("prefill=$nothing", "prefill"),
         ("harness.levels=[repair]", "stats.level"),
         ("~arms.style", "stats.contrasts"),

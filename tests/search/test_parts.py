@@ -10,13 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from suitesmith.guest import budget
+from suitesmith.guest.search.contradictions import _rounds_to
 from suitesmith.guest.search.explore.inputs import Inputs
 from suitesmith.guest.search.generators import kind_of, patterns
 from suitesmith.guest.search.infer.classes import Classes
 from suitesmith.guest.search.infer.guessing import guess
+from suitesmith.guest.search.infer.members import _SYNTAX, _by_position
 from suitesmith.guest.search.infer.reading import ProjectFacts
 from suitesmith.guest.search.infer.testables import Catalogue
-from suitesmith.guest.search.model.cases import Builder, replaced, walk
+from suitesmith.guest.search.model.cases import Builder, Operation, replaced, walk
 from suitesmith.guest.search.model.project import LoadedProject
 from suitesmith.guest.search.model.shapes import Shape
 from suitesmith.guest.search.model.spans import Spans
@@ -193,3 +195,24 @@ def test_tracing_changes_no_result():
         assert (outcome(module), tracer.features) == ("(7, [0, 1], 9, 7)", set())
     assert outcome(module) == "(7, [0, 1], 9, 7)"
     assert tracer.features
+
+
+@pytest.mark.parametrize(
+    ("result", "text", "is_rounded"),
+    [
+        (3.14159, "3.14", True),
+        (3.2, "3.14", False),
+        (9e-06, "1.50e-07", False),
+        (1.504e-07, "1.50e-07", True),
+        (1.2345e20, "1.23e+20", True),
+        (2.54, "2.5", False),
+    ],
+)
+def test_a_documented_float_may_be_rounded_at_its_last_digit(result, text, is_rounded):
+    assert _rounds_to(result, float(text), text) == is_rounded
+
+
+@pytest.mark.parametrize("name", ["iadd", "ifloordiv", "ilshift", "irshift", "le", "ge"])
+def test_only_an_augmented_assignment_has_no_result(name):
+    operation = _by_position(Operation(name, _SYNTAX[f"__{name}__"]))
+    assert operation.returns == (name in ("le", "ge"))

@@ -168,3 +168,9 @@ def test_a_file_with_too_few_mutants_gives_way_to_the_next(scripted, tmp_path):
 def test_a_source_distribution_comes_from_the_index():
     project = prepare(Sdist("inflection==0.5.1"), Sandbox())
     assert "def pluralize" in (cache_dir() / project.root / "inflection/__init__.py").read_text()
+
+
+def test_a_run_with_no_training_file_scores_zero(scripted, tmp_path):
+    settings = SynthesisSettings(repositories=())
+    summary = synthesize(tmp_path / "out", settings, scripted(), partial(run_each, workers=1))
+    assert summary.last.mutation_score == summary.funnel.kept == 0

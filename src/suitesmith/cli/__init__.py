@@ -5,6 +5,7 @@ was asked for is imported, so that the command starts at once.
 """
 
 import argparse
+import gc
 import importlib
 import os
 import signal
@@ -16,7 +17,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from suitesmith import __version__
-from suitesmith.errors import SuitesmithError
+from suitesmith.errors import SetupError, SuitesmithError
 from suitesmith.progress import say
 
 COMMANDS = {
@@ -42,6 +43,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # By default, garbage collection takes a quarter of the time that we spend on syntax trees.
+    gc.set_threshold(50_000)
     try:
         args = _parse(list(sys.argv[1:] if argv is None else argv))
         with _unwinding_on_termination():
@@ -74,6 +77,8 @@ def _parse(words: list[str]) -> argparse.Namespace:
             name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter
         )
         if words[:1] == [name]:
+            if os.name != "posix":  # Before the import, which would fail.
+                raise SetupError("this runs on Linux and macOS only; on Windows, use WSL 2")
             module = importlib.import_module(f"{__name__}.{name}")
             command.description = module.__doc__
             command.set_defaults(run=module.run)

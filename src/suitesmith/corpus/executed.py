@@ -12,10 +12,10 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from suitesmith.cache import Cache, content_key
+from suitesmith.cache import Cache, cache_dir, content_key
 from suitesmith.corpus.sieve import Count, Sieve, sifting
 from suitesmith.dependencies import code_key
-from suitesmith.errors import InputError
+from suitesmith.errors import InputError, SetupError
 from suitesmith.mutants import Catalogue, mutate
 from suitesmith.progress import say, track
 from suitesmith.records.example import Example
@@ -129,8 +129,8 @@ def _filtered(
         if row.split != "train" or not settings.filters:
             yield row
             continue
-        outcome = outcome_of(row)
-        assert outcome is not None
+        if (outcome := outcome_of(row)) is None:
+            raise SetupError(f"the cache in {cache_dir()} lost a result: is its disk full?")
         sieve.counts["executed"] += 1
         if "valid" in settings.filters and outcome.failure:
             sieve.drop(row.id, "valid", outcome.failure)

@@ -136,6 +136,8 @@ def _check_arms(settings: Settings) -> None:
     for name, measured in settings.losses.items():
         if name not in settings.arms or settings.arms[name].weights != measured.weights:
             raise bad_setting(f"losses.{name}", "no arm has that name and those weights")
+        if settings.models.get(Path(measured.weights).stem, True) is None:
+            raise bad_setting(f"losses.{name}", "that arm has no model, and so no loss")
     settings.stats.check(settings.arms)
 
 

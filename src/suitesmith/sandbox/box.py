@@ -40,8 +40,6 @@ class Box:
     """A confined process. Its warden kills it and removes `folder`, even if the host crashes."""
 
     def __init__(self, sandbox: Sandbox, *, pass_fds: Sequence[int] = ()) -> None:
-        if os.name != "posix":
-            raise SetupError("suitesmith runs code on Linux and macOS only; on Windows, use WSL 2")
         self._sandbox = sandbox
         self.folder = Path(tempfile.mkdtemp(prefix=BOX_PREFIX, dir=_TEMPORARY)).resolve()
         """The folder that confined code may read. It holds `scratch`."""

@@ -89,7 +89,7 @@ def synthesize(
         sieve.counts["held_out"] = len(held_out)
     reference = _mean(stage.references) if stage.references else None
     by_round = {
-        str(number): _mean([_best_after(number, rounds) for rounds in stage.rounds])
+        str(number): _mean([_best_after(number, rounds) for rounds in stage.rounds or [()]])
         for number in range(settings.loop.rounds + 1)
     }
     first, last = by_round["0"], by_round[str(settings.loop.rounds)]

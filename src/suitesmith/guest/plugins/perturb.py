@@ -21,8 +21,9 @@ import pytest
 
 from ..listings import order_listings
 
-_STEP = datetime.timedelta(days=401, hours=5, minutes=17, seconds=23)
-"""One step of the clock shift. It changes the year, month, day, weekday and time of day."""
+_DATE_STEP = datetime.timedelta(days=401)
+"""It changes the year, the month and the day. Seven steps visit every day of the week."""
+_TIME_STEP = datetime.timedelta(hours=5, minutes=17, seconds=23)
 
 
 def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
@@ -31,13 +32,17 @@ def plugin(payload: dict[str, Any], emit: Callable[[object], None]) -> object:
     It may also set a time `zone`, fake another `machine`, and set `listing` to sort folders by
     name (1) or in reverse (2). The plugin emits "drew" when a test uses unseeded randomness.
     """
+    now = datetime.datetime.now()
     if payload.get("machine"):
         _change_machine()
     if zone := payload.get("zone"):
         os.environ["TZ"] = zone
         time.tzset()
-    if payload["steps"]:
-        move_clock(_STEP * payload["steps"])
+    if steps := payload["steps"]:
+        # Set the local date itself, since an hour or a zone that carried over could skip a weekday.
+        date, clock = (now + _DATE_STEP * steps).date(), (now + _TIME_STEP * steps).time()
+        later = datetime.datetime.combine(date, clock)
+        move_clock(datetime.timedelta(seconds=later.timestamp() - time.time()))
     if listing := payload.get("listing"):
         order_listings(lambda: listing == 2)
     return Seeding(payload["seed"], emit)

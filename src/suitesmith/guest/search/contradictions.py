@@ -130,6 +130,10 @@ def _disagreement(
 
 def _rounds_to(result: Any, documented: Any, text: str) -> bool:
     """Whether `documented` (spelled `text`) is `result` to fewer digits: 3.14 for 3.14159."""
-    digits = len(text.partition(".")[2])
-    floats = isinstance(result, float) and isinstance(documented, float)
-    return floats and digits > 1 and abs(result - documented) < 10**-digits
+    if not (isinstance(result, float) and isinstance(documented, float)):
+        return False
+    spelling = re.search(r"\.(\d{2,})(?:[eE]([-+]?\d+))?", text)
+    if spelling is None:
+        return False
+    last_digit = float(f"1e{int(spelling[2] or 0) - len(spelling[1])}")
+    return abs(result - documented) < last_digit

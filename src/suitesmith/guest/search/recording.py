@@ -118,7 +118,8 @@ class CallRecorder:
         if id(value) in self._made:
             return self._made[id(value)][1]
         if type(value) in (list, tuple) and any(id(item) in self._made for item in value[:20]):
-            return f"[{', '.join(map(self._text, value))}]"
+            items = ", ".join(map(self._text, value))
+            return f"[{items}]" if type(value) is list else f"({items},)"
         if type(value).__module__.startswith(("unittest.mock", "mock")):
             raise Unwritable
         written = literal(value)

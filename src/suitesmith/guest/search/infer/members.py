@@ -158,5 +158,5 @@ def _by_position(operation: Operation) -> Operation:
     """Make the template's operands the only parameters, and pass them by position."""
     operands = operation.parameters[: _operands_in(operation.template)]
     operation.parameters = [Parameter(each.name, each.usage, "position") for each in operands]
-    operation.returns = not re.match(r"del|setattr|.* [^=!<>]{0,2}= ", operation.template)
+    operation.returns = not re.match(r"del|setattr|.* (<<|>>|[^=!<>]{0,2})= ", operation.template)
     return operation
