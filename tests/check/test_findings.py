@@ -249,4 +249,4 @@ def test_the_reruns_visit_every_day_of_the_week(project, check):
     )
     project({"tests/test_cart.py": tests})
     found = check("tests/test_cart.py", *FEE, "--json")[1]
-    assert len({*by_name(found["fail"], ""), *by_name(found["flaky"], "")}) == 7
+    assert len({*by_name(found.get("fail", []), ""), *by_name(found["flaky"], "")}) == 7
