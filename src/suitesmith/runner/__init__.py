@@ -1,4 +1,4 @@
-"""Warm, confined workers that run tests and give verdicts on mutants."""
+"""Long-lived sandboxed workers that run tests and give verdicts on mutants."""
 
 from suitesmith.runner.judging import MutationRun
 from suitesmith.runner.pool import Each, run_each

@@ -18,7 +18,7 @@ _MAX_NAMED_TESTS = 3
 
 
 def advice_on(failures: str, project: Project, sandbox: Sandbox) -> list[str]:
-    """Suggest fixes, given the text of the failures."""
+    """Suggest fixes for the error messages in `failures`."""
     hints = sandbox.advice(failures).splitlines()
     if _IMPORT_FAILURE.search(failures):
         hints.append(f"The interpreter was {_python(project)}. Name another with --python.")
@@ -47,7 +47,7 @@ def _pytest_django_advice(project: Project) -> list[str]:
 
 
 def withheld_variables(run: SuiteRun, sandbox: Sandbox) -> list[str]:
-    """Name each test that did not pass after looking up a variable that the sandbox hides."""
+    """Suggest `--allow-env` for each hidden variable that a failed or skipped test looked up."""
     withheld = os.environ.keys() - sandbox.env
     tests: defaultdict[str, list[str]] = defaultdict(list)
     for test, names in run.unset_variables.items():
@@ -67,7 +67,7 @@ def withheld_variables(run: SuiteRun, sandbox: Sandbox) -> list[str]:
 
 
 def baseline_notes(run: SuiteRun, sandbox: Sandbox) -> list[str]:
-    """List the caveats on verdicts that come from a passing baseline."""
+    """List the warnings to report about a baseline that passed."""
     notes = withheld_variables(run, sandbox)
     if run.ending_problem:
         notes.append(

@@ -12,39 +12,39 @@ from suitesmith.runner.jobs import Ask, Job, suite_run
 from suitesmith.runner.worker import Response
 
 Watch = Callable[[Iterator[object], int], Iterator[object]]
-"""A progress display: it wraps an iterator of finished tests, and is given their total."""
+"""A progress display: it wraps an iterator of finished tests, and is given the test count."""
 Place = tuple[str, int]
-"""A file and a line."""
+"""A file's path and a line number."""
 
 
 class BaselineTrace(Struct, frozen=True):
     """What one test, or pytest's collection, did. The defaults mean that nothing is known.
 
-    A job with `watch` traces every file of the project, and fills the last three fields.
+    The last three fields are filled only if the job has `watch`, which traces the whole project.
     """
 
     lines: dict[str, list[int]] = {}
-    """The lines that ran, by target file."""
+    """The line numbers that ran, by target file (a file that has mutants)."""
     read: list[str] = []
-    """The target files that it read as text."""
+    """The target files that the test read as text."""
     rounds: int | None = None
-    """How often its most-run line ran, from which a mutant's loop limit is computed. None if there
-    were too many runs to count."""
+    """The highest execution count of any line, which sets a mutant's loop limit. None if there were
+    too many to count."""
     seconds: float = 0.0
     untraced: bool = True
-    """Whether it ran code that we could not trace, such as in another process."""
+    """Whether the test may have run code that we could not trace, such as in a subprocess."""
     peeks: bool = False
-    """In a graded suite, whether it read or inspected the code under test (see `guest.peeking`)."""
+    """Whether a graded test read or inspected the code under test (see `guest.peeking`)."""
     waits: bool = False
-    """It slept or was blocked for a while, so it may depend on timing."""
+    """Whether the test slept or blocked for a while, and so may depend on timing."""
     draws_inputs: bool = False
-    """Whether it is a Hypothesis test, whose inputs depend on the constants in the source."""
+    """Whether this is a Hypothesis test, whose inputs depend on the constants in the source."""
     forkable_after: bool = False
-    """Whether the process can safely be forked after it: no thread, socket or the like is left."""
+    """Whether it is safe to fork after the test: it left no thread, socket or the like."""
     calls: list[tuple[Place, Place]] = []
     """Pairs of a calling line in the project and the first line of the function called."""
     opened: list[Place] = []
-    """The changed data files that it opened, with line 0, and the lines that opened them."""
+    """The changed data files that the test opened, as `(path, 0)`, and the lines opening them."""
     doctest_names: list[str] = []
     """The words in a doctest's examples."""
 
@@ -56,18 +56,18 @@ class Collected(Struct, frozen=True):
     files: list[str] = []
     """The modules of the project that collection imported."""
     libraries: list[str] = []
-    """Libraries imported after the first target file, if it is safe to preload them."""
+    """The libraries to preload: those imported after the first target file. Empty if unsafe."""
     already_imported: list[str] = []
     """The target files that pytest had already imported for its own use."""
     inputs: dict[str, tuple[str, str]] = {}
-    """With `watch`, by test: a digest of its marks and fixtures, and one of its parameters."""
+    """With `watch`, two digests for each test: of its marks and fixtures, and of its parameters."""
 
 
 class Baseline(Struct, frozen=True):
     run: SuiteRun
     collection: BaselineTrace
     tests: list[BaselineTrace]
-    """In the order of the run's cases."""
+    """One trace for each of `run.cases`, in the same order."""
     collected: Collected
     explain: bool = False
     """Whether trials must turn on pytest's assertion rewriting, as the tests may depend on it."""
@@ -103,7 +103,7 @@ def take_baseline(ask: Ask, job: Job, watch: Watch | None = None) -> Baseline:
 
 
 def _resume_to_end(ask: Ask, reply: Response) -> Iterator[object]:
-    """Resume the job until it ends, adding its reports to `reply`. Yields each test's result."""
+    """Resume a paused job until it ends, extending `reply`. Yields each test's result."""
     while reply.ending == "paused":
         more = ask({"kind": "resume"})
         reply.ending, reply.error, reply.needs_data = more.ending, more.error, more.needs_data

@@ -1,4 +1,4 @@
-"""`run_each`, spread over a Ray cluster. Each node confines its own workers."""
+"""A version of `run_each` for a Ray cluster. Each node sandboxes its own workers."""
 
 import logging
 import os
@@ -31,7 +31,7 @@ def run_on_cluster(
     address: str = "auto",
     sandbox: Sandbox = Sandbox(),
 ) -> Iterator[R]:
-    """Yield `job(runner, item)` for each item, in order and once each, whatever nodes are lost.
+    """Yield `job(runner, item)` for each item, in order and once each, even if nodes are lost.
 
     This joins a running cluster and never starts one.
     """
@@ -62,7 +62,7 @@ def _connect(address: str) -> Any:
         raise SetupError("start a cluster with `ray start --head`, and give its address")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     if address.startswith(("127.", "localhost:", "[::1]")):
-        # Otherwise Ray swaps loopback for the address that routes to a public name server.
+        # Otherwise Ray replaces a loopback address with the machine's outward-facing one.
         os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     import ray
 
@@ -86,7 +86,7 @@ def _run_job(shared: tuple[Callable[[Runner, T], R], Sandbox, tuple[str, ...]], 
 
 @cache
 def _runner(sandbox: Sandbox) -> Runner:
-    """This process's runner. Ray reuses its worker processes, so the runner stays warm."""
+    """Return this process's runner. Ray reuses processes, so later jobs reuse its workers."""
     return Runner(sandbox)
 
 

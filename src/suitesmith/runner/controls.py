@@ -1,7 +1,7 @@
-"""Testing the engine's shortcuts on the machine and the project at hand, before they are trusted.
+"""Checking that forks and hot swaps give true results on this machine and this project.
 
-A way of starting trials is *sound* if the unmutated tests pass from it (a control), and if a change
-made there reaches the running code (a canary).
+A *control* is a trial with no mutant. A *canary* is a harmless edit that reports when it runs. A
+start point for trials is *sound* if a control passes from it and a canary runs.
 """
 
 import ast
@@ -20,7 +20,7 @@ from suitesmith.runner.walking import Point, Result, Walk, passed
 _CONTROL_ATTEMPTS = 3
 _CANARY_ATTEMPTS = 3
 _CALL_CANARY = f"getattr(__import__('builtins'), {CANARY!r}, int)(); "
-"""Calls the canary built-in. A subprocess of a test lacks that, so there it just calls `int()`."""
+"""Code that calls the canary built-in, or `int()` in a test's subprocess, which lacks it."""
 _FULL_DISK = re.compile(r"No space left on device|[Dd]is[ck] quota exceeded|disk is full")
 
 
@@ -63,11 +63,11 @@ class Controls:
         """The tests that have both passed and failed on the same code."""
 
     def is_sound(self, walk: Walk, point: Point) -> bool:
-        """Whether trials can start from "import", "start" or, as the last resort, "process"."""
+        """Whether a canary runs and a control passes from "import", "start" or "process"."""
         return self.may_be_sound(walk, point) and self._control_passes(walk, point)
 
     def may_be_sound(self, walk: Walk, point: Point) -> bool:
-        """Check the canary, but put off the control. Call `trusts` on the trial's result."""
+        """Like `is_sound`, but defer the control: pass the trial's result to `trusts` later."""
         if point == "process":
             return self._control_passes(walk, point)
         if point not in self._canary_ran:
@@ -75,7 +75,7 @@ class Controls:
         return self._canary_ran[point] and self._control_passed.get(point, True)
 
     def trusts(self, walk: Walk, point: Point, result: Result) -> bool:
-        """Whether the `result` of a whole run from `point` is valid. A failure needs a control."""
+        """Whether to believe a whole run's `result`: a failure counts only if a control passes."""
         return not result.verdict.caught or self._control_passes(walk, point)
 
     def _control_passes(self, walk: Walk, point: Point) -> bool:
@@ -122,13 +122,13 @@ class Controls:
     def _canary_runs(self, walk: Walk, point: Point) -> bool:
         paths = dict.fromkeys(plan.path for plan in self._plans)
         canary = next((c for path in paths for c in self._canaries(path, limit=1)), None)
-        if canary is None:  # Fine if the trace shows that only other processes run the targets.
+        if canary is None:  # Acceptable if tracing shows that only subprocesses run the targets.
             return self._suite.was_traced
         result = walk.trial(point, [canary], keep_going=True)
         return result is not None and result.canary_ran
 
     def _canaries(self, path: str, limit: int | None = None) -> list[MutantPlan]:
-        """Plan a canary, which only reports that it ran, before each simple statement that ran."""
+        """Plan canaries: one inserted before each simple statement that the baseline ran."""
         source, ran = self._sources[path], self._suite.lines_run(path)
         text = Text(source)
         changes = [

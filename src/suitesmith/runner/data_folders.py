@@ -15,7 +15,7 @@ from suitesmith.runner.ignored import ignored_files, visible_files
 from suitesmith.runner.secret_values import CREDENTIALS, SETTINGS_FILE
 
 _MIN_FILES, _MIN_BYTES = 500, 2**26
-"""A folder is large if it reaches either."""
+"""A folder is large if it has this many files or this many bytes."""
 _SAMPLED_FILES = 20
 _PLACEHOLDER = re.compile(r"(?i)\.(git)?keep|\.gitignore|readme(\.\w+)?|.*\.dvc")
 """Files that are tracked only to keep or describe a folder whose contents are ignored."""
@@ -26,7 +26,7 @@ class _FolderSummary(NamedTuple):
     size: int
     """In bytes, estimated from a few files of each folder."""
     sample: tuple[str, ...]
-    """The paths of those files."""
+    """The paths of the files from which `size` was estimated."""
     settings: tuple[str, ...]
     """The paths of the files that are named like settings or keys."""
 

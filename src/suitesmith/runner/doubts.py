@@ -18,10 +18,10 @@ class Doubts:
     def __init__(self, suite: Suite, controls: Controls) -> None:
         self._suite, self._controls = suite, controls
         self._proven: set[object] = set()
-        """The pairs of a test and some code for which a mutant has been shown to fail the test."""
+        """The `_test_and_code` pairs with a confirmed kill. Their later kills need no rerun."""
 
     def repeats_needed(self, plan: MutantPlan, result: Result) -> int:
-        """How many reruns a kill needs: 0 unless its test is flaky or wasn't seen to reach it."""
+        """Count the reruns that a kill needs: 0 if its test ran the mutant and is not flaky."""
         test = result.test
         if failed_on_full_disk(result):
             return 1
@@ -54,7 +54,7 @@ class Doubts:
                     result = other
                     continue
                 self._controls.require_passing(walk, point)
-            if self.repeats_needed(plan, result) <= repeats:  # Unless it has just proved flaky.
+            if self.repeats_needed(plan, result) <= repeats:  # A newly flaky test needs more.
                 self._proven.add(self._test_and_code(plan, result))
                 return result
         raise FlakyError(result.test, result.reason)
@@ -62,10 +62,7 @@ class Doubts:
     def _repeats_with_few_tests(
         self, walk: Walk, point: Point, plan: MutantPlan, result: Result, repeats: int
     ) -> bool:
-        """Try to confirm the kill cheaply, by running only two tests.
-
-        They are the first test that runs the mutant, and the test that failed.
-        """
+        """Try to confirm a kill by running just its killer and the first test that reaches it."""
         if point == "process" or not 0 <= result.index < len(self._suite.names):
             return False
         tests = sorted({*plan.reached.tests[:1], result.index})
@@ -88,7 +85,7 @@ def _first_different_result(
     repeats: int,
     tests: list[int] | None = None,
 ) -> Result | None:
-    """Run the mutant `repeats` more times. Returns the first result that differs from `result`."""
+    """Run the mutant `repeats` more times, and return the first result unlike `result`."""
     for _ in range(repeats):
         again = walk.trial(point, [plan], tests)
         if again and (again.verdict, again.index) != (result.verdict, result.index):

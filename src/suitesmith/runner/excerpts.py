@@ -13,7 +13,7 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Excerpt(NamedTuple):
-    """A function's text, padded to keep its line numbers, inside the classes that hold it."""
+    """One function as a module: inside its class headers, and padded to keep its line numbers."""
 
     first: int
     last: int
@@ -23,12 +23,10 @@ class Excerpt(NamedTuple):
 
 
 class Excerpts:
-    """Extracts the functions of one module."""
-
     def __init__(self, tree: ast.Module, text: Text) -> None:
         self._text = text
         self._functions = sorted(_functions(tree), key=lambda found: found[0].lineno)
-        # The compiler treats a call on an imported name differently, so those names must be known.
+        # Method calls on imported names compile differently, so each excerpt repeats the imports.
         self._imports = "".join(f"\nimport {name}" for name in sorted(set(_imported_names(tree))))
 
     def function_number(self, mutant: Mutant) -> int:

@@ -1,4 +1,4 @@
-"""Which of a project's files git tracks, and which it ignores."""
+"""Finding which of a project's files git tracks, and which it ignores."""
 
 import os
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from suitesmith.git import git
 
 
 def tracked_files(root: Path) -> set[Path] | None:
-    """The files under `root` that git tracks, relative to it. None if it tracks none."""
+    """List the files under `root` that git tracks, as relative paths. None if there are none."""
     return _ls_files(root, "--cached") or None
 
 
@@ -20,7 +20,7 @@ def visible_files(root: Path) -> set[Path]:
 
 
 def ignored_files(root: Path, files: Iterable[Path]) -> set[Path]:
-    """Those of `files`, which are relative to `root`, that git ignores."""
+    """Return the `files` that git ignores. Paths are relative to `root`."""
     if listed := visible_files(root):
         # A file under a symlinked folder is ignored only if the symlink is.
         return {file for file in files if file not in listed and listed.isdisjoint(file.parents)}

@@ -1,4 +1,4 @@
-"""The name by which a project's tests import one of its files, and from which folder."""
+"""Working out a file's module name, and the folder on `sys.path` from which tests import it."""
 
 import os
 import re
@@ -57,7 +57,7 @@ def above_package(path: Path) -> Path:
 
 
 def _declared(candidates: list[Path], root: Path, python: str) -> Iterator[Path]:
-    """The candidates that are known to be on the import path."""
+    """Yield the `candidates` that settings, layout or editable installs put on `sys.path`."""
     named = [
         *pytest_settings(root).pythonpath,
         *os.environ.get("PYTHONPATH", "").split(os.pathsep),
@@ -65,7 +65,7 @@ def _declared(candidates: list[Path], root: Path, python: str) -> Iterator[Path]
     ]
     known = {(root / name).resolve() for name in named if name} | {*Editables(python).folders()}
     if (root / "conftest.py").exists() or (root / "tests" / "__init__.py").exists():
-        known.add(root)  # Pytest itself puts it there.
+        known.add(root)  # pytest itself adds the root to `sys.path`.
     return (folder for folder in candidates if folder.resolve() in known)
 
 

@@ -11,10 +11,10 @@ from suitesmith.runner.worker import Response
 
 Job = dict[str, Any]
 Ask = Callable[[Job], Response]
-"""Sends a job to one worker, and waits for its response."""
+"""A function that sends a job to one worker, and waits for its response."""
 
 SUITE_TIMEOUT = 10.0
-"""The time limit for a generated suite, in seconds. It is the limit that the study used."""
+"""The time limit for a generated suite, in seconds, as in the published study."""
 PROJECT_TIMEOUT = 3600.0
 
 
@@ -29,7 +29,7 @@ def job_for(task: Task, tests: str | list[str], timeout: float) -> Job:
 
 
 def ending_of(reply: Response) -> Ending:
-    """How a job ended. Only for jobs that never pause, so a pause counts as a crash."""
+    """Return how a job ended. Use it for jobs that never pause: a pause counts as a crash."""
     return "crashed" if reply.ending == "paused" else reply.ending
 
 

@@ -46,7 +46,7 @@ _DEFAULT_REASONS = {
 class MutationRun(Struct, frozen=True):
     baseline: SuiteRun
     judgements: dict[str, Judgement]
-    """By mutant id; empty when the tests fail on the unmutated code."""
+    """The judgements by mutant id. Empty if the tests fail on the unmutated code."""
 
     @property
     def verdicts(self) -> dict[str, Verdict]:
@@ -58,7 +58,7 @@ class Team(NamedTuple):
 
     workers: Sequence[Ask]
     interrupt: Callable[[], None]
-    """Call this to make each worker's current request fail at once."""
+    """A function that makes each worker's current request fail at once."""
     has_service: bool = False
     """Whether the tests can reach another program, such as a database."""
     spares: Sequence[Ask] = ()
@@ -77,7 +77,7 @@ def judge_all(team: Team, job: Job, mutants: Sequence[Mutant]) -> MutationRun:
     if _only_peeks(baseline) and _only_peeks(
         take_baseline(team.workers[0], job | {"suite": _HARMLESS_SUITE})
     ):
-        # Even a harmless suite seems to peek, so our tracing is at fault and not this suite.
+        # Even an empty test seems to read the source, so our tracing is at fault, not this suite.
         unknown = BaselineTrace(seconds=baseline.collection.seconds)
         baseline = replace(baseline, collection=unknown, tests=[unknown] * len(baseline.tests))
     if _only_peeks(baseline):
@@ -109,7 +109,7 @@ class Judge:
         last_killers: Mapping[tuple[str, str], str] = {},
         announce: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """`known` has cached verdicts and `last_killers` the tests to try first, by path and id.
+        """`known` holds cached verdicts, and `last_killers` the tests to try first, by (path, id).
 
         `announce` gets a message before a long wait for the next verdict.
         """
@@ -139,27 +139,27 @@ class Judge:
             "start": deque(),
             "process": for_new_process,
         }
-        """Whole-suite runs by start point. One that can't start there moves to the next queue."""
+        """The whole runs still to do, by start point. If a point fails, the next one is tried."""
         self._doubted: dict[MutantPlan, Result] = {}
         """Kills by hot swap that `Doubts` must recheck."""
         self._preloads = bool(baseline.collected.libraries)
         self._passed_preloaded: list[MutantPlan] = []
         """Survivors that must pass once more, without preloaded libraries."""
         self._confirming: set[MutantPlan] = set()
-        """The mutants that have been queued for that second run."""
+        """The mutants that have been queued for a run without preloaded libraries."""
         self._passed_together: list[Group] = []
         self._alone: dict[MutantPlan, Result] = {}
         """The results of whole runs with a single mutant."""
         self._leaking: set[tuple[str, int]] = set()
-        """Functions whose effects reach tests that don't call them, such as through a cache.
-        Their mutants would fail the runs that they share, so they run alone."""
+        """Functions that affect tests which don't call them, such as through a cache. Their mutants
+        would probably fail a shared run, so they run alone."""
 
     def known(self) -> list[tuple[str, Mutant, Judgement]]:
-        """The cached verdicts, with the tests that cover each mutant in this baseline."""
+        """List the cached verdicts, updated with the tests that now cover each mutant."""
         return [(p.path, p.mutant, self._judgement(p, result)) for p, result in self._known]
 
     def judgements(self) -> Generator[tuple[str, Mutant, Judgement], None, None]:
-        """Each uncached mutant with its path and its judgement, as the results arrive."""
+        """Yield `(path, mutant, judgement)` for each uncached mutant, as the results arrive."""
         judged: set[MutantPlan] = set()
         for plan, result in self._results():
             if plan not in judged:
@@ -168,7 +168,7 @@ class Judge:
 
     @property
     def notes(self) -> list[str]:
-        """What the user should know about the verdicts so far."""
+        """Warnings for the user about the flaky tests found so far."""
         flaky = sorted(self._controls.flaky)
         return [f"{test} is flaky: it both passed and failed on the same code" for test in flaky]
 
@@ -217,9 +217,9 @@ class Judge:
         return interleave([*regular, *spare], self._interrupt)
 
     def _first_pass(self, walk: Walk) -> Iterator[Judged]:
-        """Judge the mutants that can be swapped in, and those that need a fresh import.
+        """Judge the mutants that can be hot-swapped, and a sample of those that need an import.
 
-        Every other worker does the two in reverse order, so each may need only one kind of walker.
+        Half of the workers start with the imports, so that fewer have to restart their walker.
         """
         parts = [self._swapped(walk), self._run_groups("import", walk)]
         if walk in self._walks[1::2]:
@@ -235,7 +235,7 @@ class Judge:
                 yield plan, result
 
     def _run_groups(self, point: Point, walk: Walk) -> Iterator[Judged]:
-        """Import each group of mutants from disk, and run every test in order."""
+        """Run the whole suite on each group queued for `point`, with its mutants on disk."""
         for group in drain(self._queues[point]):
             yield from self._run_group(walk, point, group)
 

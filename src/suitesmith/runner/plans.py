@@ -14,7 +14,7 @@ from suitesmith.runner.jobs import Job
 from suitesmith.runner.reach import Reach, Reached
 
 LEAD_SECONDS = 0.01
-"""Every trial first runs this many seconds of tests in order, about the cost of a fork."""
+"""Each trial starts with this many seconds of consecutive tests: about the cost of a fork."""
 WORTH_SKIPPING_SECONDS = 0.05
 """Skipping tests needs extra trials to confirm, so it must save at least this much."""
 
@@ -59,7 +59,7 @@ class MutantPlan:
 
 
 class Suite:
-    """The baseline's tests, by index, without those that read the code under test."""
+    """The baseline's tests and timings, by index. Omits graded tests that read the source."""
 
     def __init__(self, baseline: Baseline, *, has_service: bool = False) -> None:
         """`has_service` means that tests can reach another program, such as a database."""
@@ -118,9 +118,9 @@ class Suite:
             removed = source.count("\n", mutant.start, mutant.end)
             moves_lines = removed != mutant.replacement.count("\n")
             first = min([*reached.tests[:1], *reach.unknown[:1]], default=None)
-            # A swap won't do if tests read the file and the mutant moves lines, since other
-            # functions' line numbers would be stale. Nor under Hypothesis, which would keep drawing
-            # the constants of the unmutated source.
+            # Hot-swap only if it is exact. If tests read the file and the mutant moves lines, other
+            # functions' line numbers would be stale. And Hypothesis would keep drawing its inputs
+            # from the constants of the unmutated source.
             draws = any(self._traces[test].draws_inputs for test in reached.tests)
             fresh = first is None or reached.at_import or draws or (moves_lines and reach.readers)
             point = None if fresh else self.fork_point(first or 0)
@@ -129,7 +129,7 @@ class Suite:
             )
 
     def lines_run(self, path: str) -> set[int]:
-        """The lines that certainly ran. Skips traces that overflowed and list whole functions."""
+        """The lines that certainly ran. Skips overflowed traces, which mark whole functions."""
         traces = [self._baseline.collection, *self._traces]
         return {n for t in traces if t.rounds is not None for n in t.lines.get(path, ())}
 
@@ -150,10 +150,10 @@ class Suite:
     def selections(
         self, plan: MutantPlan, point: int, guesses: Collection[int]
     ) -> Iterator[list[int] | None]:
-        """Yield the lists of tests to try until one fails. None means all from `point` on.
+        """Yield lists of tests to try in turn until a test fails. None means all from `point` on.
 
-        The likely killers come first, such as `guesses`, if that saves enough time. The last list
-        holds every test that could reach the mutant.
+        The likely killers come first, if that saves enough time: `guesses`, then the tests that
+        cover the mutant. The last list holds every test that could reach the mutant.
         """
         reaching = plan.possible_killers
         lead = range(point, bisect_right(self._elapsed, self._elapsed[point] + LEAD_SECONDS) - 1)

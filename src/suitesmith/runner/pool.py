@@ -40,7 +40,7 @@ def run_each(
     workers: int | None = None,
     sandbox: Sandbox = Sandbox(),
 ) -> Iterator[Result]:
-    """`job(runner, item)` for each item, in order. Jobs, items and results must be picklable."""
+    """Yield `job(runner, item)` for each item, in order. All three must be picklable."""
     items = iter(items)
     first = list(itertools.islice(items, workers or cores()))
     items = itertools.chain(first, items)
@@ -121,4 +121,4 @@ def _serve(connection: Connection, job: Callable[[Runner, Any], Any], sandbox: S
 def _die_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
-        os._exit(1)  # The wardens notice, and clean up.
+        os._exit(1)  # Each sandbox's warden process notices, and cleans up.

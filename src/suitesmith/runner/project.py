@@ -39,7 +39,7 @@ _LEFT_OUT = (
 
 
 def find_root(path: Path, *others: Path) -> Path:
-    """The root of the project that holds `path`, and `others` too, such as its tests."""
+    """Find the root of the project that holds `path` and `others`, such as its tests."""
     for given in (path, *others):
         if not os.path.exists(given):
             raise InputError(f"{given}: no such file or folder")
@@ -51,7 +51,7 @@ def find_root(path: Path, *others: Path) -> Path:
 
 
 def find_project(path: Path, *others: Path, python: str | None = None) -> Project:
-    """The project that holds `path` and `others`, with its interpreter unless one is named."""
+    """Find the project that holds `path` and `others`, and its interpreter unless given."""
     root, path = find_root(path, *others), _absolute_keeping_links(path)
     python = _interpreter(root, python)
     file = min(path.glob("*.py"), default=path / "__init__.py") if path.is_dir() else path
@@ -62,7 +62,7 @@ def find_project(path: Path, *others: Path, python: str | None = None) -> Projec
 
 
 def path_in(project: Project, path: Path) -> Path:
-    """`path` as `project_files` lists it: relative to the root, with internal symlinks resolved."""
+    """Make `path` relative to the project's root, resolving symlinks that stay inside it."""
     root = found = Path(project.root)
     written = _absolute_keeping_links(path)
     if not written.is_relative_to(root) and not (written := path.resolve()).is_relative_to(root):
@@ -104,7 +104,7 @@ def read_source(file: Path) -> str:
 def project_files(project: Project, *, enter_data: bool = False) -> Iterator[Path]:
     """Yield the folders and files of `project` that tests see, relative to the root, in order.
 
-    What is inside a data folder (see `data_folders`) is listed only with `enter_data`.
+    The contents of data folders (see `data_folders.py`) are listed only with `enter_data`.
     """
     root = Path(project.root)
     tracked = cache(lambda: tracked_files(root))
@@ -140,7 +140,7 @@ def place_of_copy(project: Project) -> Path:
 
 
 def holds_credentials(path: Path) -> bool:
-    """Whether `path` is a `.env` or the like, by its name or that of a folder above it."""
+    """Whether `path`, or a folder above it, is named like a credentials file such as `.env`."""
     return any(map(CREDENTIALS.fullmatch, path.parts))
 
 
@@ -221,10 +221,10 @@ def copy_project(
 
 
 def _stays_a_link(root: Path, path: Path) -> bool:
-    """Whether `path` is a link in the copy too.
+    """Whether `path` is a symlink that should be copied as a symlink.
 
-    A symlink out of the project is replaced by its target, if that is Python code or is in the same
-    repository. Any other outside target needs a sandbox grant, as it would without the link.
+    A link out of the project is replaced by its target, if that is Python code or is in the same
+    repository. Tests can read any other outside target only with `--allow-read`.
     """
     if not os.path.islink(root / path):
         return False
@@ -250,7 +250,7 @@ def _link_target(root: Path, path: Path, destination: Path) -> Path:
 
 
 def _absolute_keeping_links(path: Path) -> Path:
-    """`path` made absolute. Links are resolved up to its project's root, and kept below it."""
+    """Make `path` absolute, resolving symlinks down to its project's root but not below it."""
     path = _spelled_as_on_disk(path.resolve() if ".." in path.parts else path.absolute())
     root = _root_above(above_package(path))
     return root.resolve() / path.relative_to(root)
@@ -296,10 +296,7 @@ def _is_environment(folder: Path) -> bool:
 
 
 def _interpreter(root: Path, named: str | None) -> str | None:
-    """Find the `named` interpreter, else the active environment's, else the project's own.
-
-    None stands for the interpreter that we run in.
-    """
+    """Find the `named` interpreter, else the active or project one. None means our own."""
     if named is None:
         top = workspace_of(root) or root
         own = (top / os.environ.get("UV_PROJECT_ENVIRONMENT", ".venv"), root / ".venv")
@@ -310,7 +307,7 @@ def _interpreter(root: Path, named: str | None) -> str | None:
         named = str(Path(named, "bin", "python"))
     if named is None or _identity(named) == _identity(sys.executable):
         return None
-    # With -I and -S it imports no third-party code. Asking it resolves shims such as pyenv's.
+    # -I and -S keep third-party code out. `sys.executable` sees through shims such as pyenv's.
     script = "import sys; print(sys.version_info >= (3, 11), sys.executable)"
     try:
         answer = subprocess.check_output([named, "-I", "-S", "-c", script], text=True, timeout=60)

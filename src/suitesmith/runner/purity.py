@@ -1,7 +1,7 @@
-"""Whether a module and its suite share no state, so that one process can run all their mutants.
+"""Deciding whether one process can run all the mutants of a module, with no fork for each.
 
-Both are executed afresh for each mutant, so their own state does no harm, but they must not change
-any other module's. When in doubt the answer is no, which costs only a fork per mutant.
+The module and its suite are re-executed for each mutant, so their own state does no harm, but they
+must not change any other module's. When in doubt the answer is no, which costs only time.
 """
 
 import ast

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 
 class PytestSettings(Struct, frozen=True, kw_only=True):
-    """The defaults are pytest's. Paths are relative to the project's root."""
+    """The pytest settings that we use, with pytest's defaults. Paths are relative to the root."""
 
     testpaths: tuple[str, ...] = ()
     pythonpath: tuple[str, ...] = ()
@@ -33,13 +33,13 @@ class PytestSettings(Struct, frozen=True, kw_only=True):
         return _matches(name, self.python_functions)
 
     def test_name(self, name: str) -> str:
-        """Return `name` if pytest would collect it, or else adapt it: `test_add`, `should_add`."""
+        """Return `name` if pytest would collect it, or else adapt it: `test_add` -> `check_add`."""
         subject = name.removeprefix("test_")
         names = (name, *(_name_matching(pattern, subject) for pattern in self.python_functions))
         return next((n for n in names if n.isidentifier() and self.is_test_function(n)), name)
 
     def test_file_name(self, name: str) -> str:
-        """Return `name` if pytest would collect it, or else adapt it, as to `check_cart.py`."""
+        """Return `name` if pytest would collect that file, or else a name like `check_cart.py`."""
         subject = name.removeprefix("test_").removesuffix(".py")
         names = (name, *(Path(each).name.replace("*", subject, 1) for each in self.python_files))
         return next((n for n in names if subject in n and self.is_test_file(Path(n))), name)
@@ -47,8 +47,8 @@ class PytestSettings(Struct, frozen=True, kw_only=True):
 
 @cache
 def pytest_settings(root: Path, test_file: Path | None = None) -> PytestSettings:
-    """Read the settings for `test_file`, or for a run at `root`. Invalid ones give the defaults."""
-    import pytest  # It takes a fifth of a second, which most commands can save.
+    """Read the settings for `test_file`, or for a run at `root`. Use the defaults if invalid."""
+    import pytest  # Lazily, since it takes 0.2 s and most commands don't need it.
     from _pytest.config.findpaths import locate_config
 
     try:
@@ -66,7 +66,7 @@ def pytest_settings(root: Path, test_file: Path | None = None) -> PytestSettings
 
 
 def _words(entry: Any) -> tuple[str, ...]:
-    value = getattr(entry, "value", entry)  # From version 9, pytest wraps it.
+    value = getattr(entry, "value", entry)  # pytest 9 wraps each value in an object.
     return tuple(shlex.split(value) if isinstance(value, str) else map(str, value))
 
 

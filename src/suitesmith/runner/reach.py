@@ -1,4 +1,4 @@
-"""Which tests reach each statement of a module."""
+"""Finding which tests run each statement of a module."""
 
 import ast
 from collections import defaultdict
@@ -14,7 +14,7 @@ class Reached(NamedTuple):
     at_import: bool
     """Whether collection runs the statement, or may run it untraced."""
     tests: tuple[int, ...]
-    """The tests that run it, by index in the baseline."""
+    """The tests that run the statement, by index in the baseline."""
 
 
 class Reach:
@@ -42,7 +42,7 @@ class Reach:
         """Tests that read the file or ran untraced, and so could notice any of its mutants."""
         first = min((indices[0] for indices in self._by_line.values()), default=len(tests))
         self.imported_by = -1 if self._collected_lines else first
-        """The test that first imports the file, or -1 for collection."""
+        """The index of the test that first imports the file, or -1 if collection does."""
 
     def of(self, line: int) -> Reached:
         return self._of_lines(self._statements.get(line, range(line, line + 1)))
@@ -59,14 +59,14 @@ def first_line(node: Any) -> int:
 
 
 def _statements(tree: ast.Module, text: Text) -> dict[int, range]:
-    """Map each line to the lines of its statement. It counts as run if any of those runs."""
+    """Map each line to its statement's range of lines. If one of them ran, the statement ran."""
     found: dict[int, range] = {}
     for node in ast.walk(tree):  # Parents come first, so that children overrule them.
         if not isinstance(node, ast.stmt | ast.ExceptHandler):
             continue
         first = first_line(node)
         last = end = node.end_lineno or first
-        if isinstance(node, ast.Match):  # Its cases count as reached with it.
+        if isinstance(node, ast.Match):  # Each `case` counts as run if the `match` header ran.
             last = node.subject.end_lineno or first
         elif body := getattr(node, "body", None):
             last = end = max(node.lineno, first_line(body[0]) - 1)

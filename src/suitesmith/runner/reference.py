@@ -1,7 +1,4 @@
-"""The slow, obvious way to get a verdict, which the engine is tested against.
-
-It edits the file, and runs plain pytest in a new process.
-"""
+"""The reference that the engine is tested against: edit the file, and run plain pytest on it."""
 
 import sys
 import tempfile
@@ -25,7 +22,7 @@ def plain_verdict(
     timeout: float = 10,
     sandbox: Sandbox = Sandbox(),
 ) -> Verdict:
-    """The verdict of `tests`, a suite's text or paths in the project. Never `NOT_COVERED`."""
+    """Judge `mutant` by `tests`: a suite's text or project paths. Never gives `NOT_COVERED`."""
     project = task.project
     with tempfile.TemporaryDirectory(prefix="suitesmith-") as folder:
         root = Path(folder, place_of_copy(project) if project else "work")

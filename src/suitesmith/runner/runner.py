@@ -42,7 +42,7 @@ class CallResult(Struct, frozen=True):
 
 
 class Runner:
-    """Keeps confined workers warm. It starts nothing until it is used, and serves one thread."""
+    """Keeps sandboxed workers alive for reuse, starting each on first use. Not thread-safe."""
 
     def __init__(self, sandbox: Sandbox = Sandbox()) -> None:
         self.sandbox = sandbox
@@ -77,8 +77,8 @@ class Runner:
     ) -> SuiteRun:
         """Run the pytest module `suite` against `task`, in a fresh process.
 
-        With `among`, pytest gets those arguments instead of the suite's path (none: what it finds
-        by itself), and cases are named by their whole node ids.
+        With `among`, pytest gets those arguments instead of the suite's path (if empty, it
+        discovers tests by itself), and cases are named by their full node ids.
 
         `explain` turns on pytest's assertion messages. `plugin` is the full name of a module whose
         `plugin(payload, emit)` gives a pytest plugin. `lend` names libraries that the plugin needs,
@@ -105,9 +105,9 @@ class Runner:
         lend: Sequence[str] = (),
         files: Mapping[str, str] = {},
     ) -> SuiteRun:
-        """`run_suite` for the project's own `tests`: paths from its root, as pytest takes them.
+        """Like `run_suite`, for the project's own `tests`: paths or node ids from its root.
 
-        `files` are written over the project's copy for this run.
+        `files` maps paths to text that is written into the project's copy for this run.
         """
         job = job_for(task, list(tests), timeout)
         job |= {"order": order, "plugin": plugin, "payload": payload, "files": dict(files)}
@@ -123,7 +123,7 @@ class Runner:
         hash_seed: int = 0,
         timeout: float = SUITE_TIMEOUT,
     ) -> CallResult:
-        """Call `entry(payload, emit)`, a `module:function` of `guest`, in a fresh process."""
+        """Call `entry(payload, emit)` in a fresh fork. `entry` is a guest `module:function`."""
         job = job_for(task, [], timeout) | {"kind": "call", "entry": entry, "payload": payload}
         reply = self._ask(WorkerSetup(task.project, hash_seed, False, ()), job)
         error = next(iter(reply.all("error")), reply.error)
@@ -157,7 +157,7 @@ class Runner:
             yield team_of(runners, project)
 
     def warm_up(self, project: Project | None, hash_seed: int = 0) -> None:
-        """Start a worker that will be needed, and don't wait for it."""
+        """Start a worker ahead of its first job, without waiting for it."""
         setup = self._adjusted(WorkerSetup(project, hash_seed, False, ()))
         if setup not in self._workers:
             self._workers[setup] = Worker(setup, self.sandbox)
@@ -185,9 +185,9 @@ class Runner:
         return reply
 
     def _adjusted(self, setup: WorkerSetup) -> WorkerSetup:
-        """Drop libraries that need no lending, and decide whether data folders are copied."""
+        """Fill in `with_data`, and clear `lend` if the project has no environment of its own."""
         if setup.project is None or setup.project.python is None:
-            setup = setup._replace(lend=())  # It runs in our own environment.
+            setup = setup._replace(lend=())  # Our environment already has those libraries.
         return setup._replace(with_data=setup.project in _projects_needing_data)
 
     def _send(self, setup: WorkerSetup, job: Job) -> Response:

@@ -1,4 +1,4 @@
-"""Which values in a text could be secrets, and the forms that they take in a program's output."""
+"""Finding the values in a text that could be secrets, and the ways they may be printed."""
 
 import ast
 import base64
@@ -48,7 +48,7 @@ _URL = re.compile(r"://(?:(?P<user>[^:/@\s]*+):?(?P<password>\S*)@)?(?P<host>[^:
 
 class NamedValue(NamedTuple):
     name: str
-    """The variable or key that holds it, if any."""
+    """The variable or key that holds the value, or ""."""
     text: str
     is_binary: bool = False
     """Whether each character stands for one byte."""
@@ -128,7 +128,7 @@ def looks_random(text: str) -> bool:
 
 
 def forms_of(value: NamedValue) -> Iterator[str]:
-    """Yield the ways that `value` may be printed: plain, escaped, encoded, or as part of a key."""
+    """Yield the ways that `value` may be printed: plain, escaped, encoded or truncated."""
     text = value.text
     data = text.encode("latin-1" if value.is_binary else "utf-8", errors="replace")
     if value.is_binary:

@@ -1,6 +1,6 @@
 """A project's secrets, which must reach no test file, report, cache, log or prompt.
 
-A secret is a value from a granted variable, from a `.env`, or from a file that git ignores.
+A secret is a value from an `--allow-env` variable, a `.env`, or a file that git ignores.
 This module recognises them by their text, in order to redact what is printed. Whether a test
 depends on one is decided by running it: see `suites/hazards.py`.
 """
@@ -45,16 +45,16 @@ _BUILD_OUTPUTS = (
 )
 """Not scanned for secrets, since they only repeat the words of the project and its tests."""
 _SETTINGS_BYTES, _DATA_BYTES = 2**17, 2**14
-"""How much is read of each file."""
+"""The most bytes to read from one settings file, and from one data file."""
 _ALL_SETTINGS_BYTES, _ALL_DATA_BYTES = 2**20, 2**17
-"""How much is read in total. An ignored data set can be of any size, so it is only sampled."""
+"""The most bytes to read from all files of each kind, since ignored data can be huge."""
 _KEY_BYTES, _ALL_KEY_BYTES = 2**12, 2**14
 """The largest binary file that may be a key, and how much of such files is read in total."""
 _LOWER_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
 class Secrets:
-    """Finds secrets in texts. It can be pickled for a worker, and must never be stored."""
+    """Finds and redacts secrets in text. It may be pickled for a worker, but never stored."""
 
     def __init__(
         self, origins: Mapping[NamedValue, str] | None = None, private_files: Iterable[Path] = ()
@@ -69,15 +69,14 @@ class Secrets:
                 self._lengths.setdefault(form[:MIN_LENGTH], set()).add(len(form))
 
     def __bool__(self) -> bool:
-        """Whether there is any secret."""
         return bool(self._origins)
 
     def origins(self, text: str) -> list[str]:
-        """Where the secrets in `text` came from: `$NAME` for a variable, else a file's path."""
+        """List where the secrets in `text` came from: `$NAME` for a variable, or a file's path."""
         return list(dict.fromkeys(origin for _, _, origin in self._find(text)))
 
     def redact(self, text: str) -> str:
-        """`text` with `REDACTED` in place of each secret."""
+        """Replace each secret in `text` with `[secret]`."""
         parts, done = [], -1
         for start, end, _ in self._find(text):
             if start > done:
@@ -95,7 +94,7 @@ class Secrets:
         return Path(path) in self._private_files
 
     def _find(self, text: str) -> Iterator[tuple[int, int, str]]:
-        """The start, end and origin of each secret in `text`, in order."""
+        """Yield the start, end and origin of each secret in `text`, in order."""
         if not self:
             return
         text = text.translate(_LOWER_CASE)
@@ -111,7 +110,7 @@ class Secrets:
 
 
 def find_secrets(project: Project | None, sandbox: Sandbox) -> Secrets:
-    """Find the secrets that code could read when it runs in `project` with these grants."""
+    """Find the secrets that code could read when it runs in `project` under `sandbox`."""
     root = Path(project.root if project else ".")
     paths = [*walk_project(project)] if project else []
     samples = {path: sample_of_data(project, path) for path in paths} if project else {}
@@ -193,7 +192,7 @@ def _binary_keys(root: Path, files: list[Path]) -> Iterator[tuple[Path, bytes]]:
 
 
 def _read(file: Path, size: int = _SETTINGS_BYTES) -> str:
-    """Read the start of `file`. A binary file gives its printable runs, a mutation report ""."""
+    """Read the start of `file`: only printable strings if binary, "" if a mutation report."""
     try:
         with file.open("rb") as stream:
             wide = stream.peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -212,7 +211,7 @@ def _read(file: Path, size: int = _SETTINGS_BYTES) -> str:
 
 
 def _words_and_strings(code: str) -> list[str]:
-    """List the words and strings in `code`. They aren't secret, and tests need to repeat them."""
+    """List the words and string literals in `code`. Those in public code aren't secrets."""
     return [*re.findall(r"\w+", code), *re.findall(r"""(?<=["'])[^"'\n]++(?=["'])""", code)]
 
 

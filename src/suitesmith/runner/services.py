@@ -19,7 +19,7 @@ class ServiceWalk(Walk):
     def __init__(self, ask: Ask, job: Job, suite: Suite) -> None:
         super().__init__(ask, job, suite)
         self._history: list[tuple[Sequence[MutantPlan], Container[int]]] = []
-        """The mutants of each trial, and the tests that passed in the control after it."""
+        """For each trial, its mutants and the tests that passed in the control after it."""
 
     def trial(
         self,
@@ -59,7 +59,7 @@ class ServiceWalk(Walk):
         return bool(self._history)
 
     def require_clean(self, last_run: Sequence[MutantPlan] = ()) -> None:
-        """Raise an error that names the mutant, if plain pytest no longer passes."""
+        """Run plain pytest unmutated. If it now fails, raise an error that names likely mutants."""
         self._history.append((last_run, ()))
         for _ in range(2):  # A failing run's own teardown may clean up.
             control = super().trial("process", [])

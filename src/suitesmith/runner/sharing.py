@@ -17,7 +17,7 @@ _LARGEST_GRID = 200
 def fewest_groups(plans: Sequence[MutantPlan]) -> list[Group]:
     """Pack mutants into as few groups as possible, keeping overlapping edits apart.
 
-    For mutants that are unlikely to mask each other, such as those in code that never runs.
+    Use it for mutants that are unlikely to mask each other, such as those in code that never runs.
     """
     groups: list[Group] = []
     for plan in sorted(plans, key=lambda plan: plan.edit):
@@ -56,12 +56,12 @@ def _overlap(earlier: MutantPlan, later: MutantPlan) -> bool:
 
 
 def share_of_a_run(survivors: float) -> float:
-    """The cost of `survivor_groups` for each survivor, as a fraction of one whole run."""
+    """Estimate the whole runs that `survivor_groups` needs per survivor: 0.2 for 100."""
     return 2 / math.sqrt(max(survivors, 1))
 
 
 def sample_of(plans: Sequence[MutantPlan]) -> list[MutantPlan]:
-    """Pick a sample to judge first, one at a time, from mutants that each need a whole run."""
+    """Pick every seventh mutant, or all if they are few, to judge first and one at a time."""
     return list(
         plans if len(plans) <= _SAMPLE_EVERY * _SAMPLES_PER_STRETCH else plans[::_SAMPLE_EVERY]
     )
@@ -72,8 +72,8 @@ def groups_after_sample(
 ) -> Iterator[Group]:
     """Group the mutants that weren't in the sample.
 
-    Where consecutive samples all survived, as in a table that no test checks, the mutants between
-    them share runs as survivors do. The others run alone.
+    Where five consecutive sampled mutants survived, as in a table that no test checks, the mutants
+    between them probably survive too, and so share runs. The others run alone.
     """
     size = _SAMPLE_EVERY * _SAMPLES_PER_STRETCH
     stretches = (plans[start : start + size] for start in range(0, len(plans), size))

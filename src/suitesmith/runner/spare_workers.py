@@ -22,7 +22,7 @@ _SPARE_WORKERS = 6
 _LOADAVG = Path("/proc/loadavg")
 _POLL_SECONDS = 0.004
 _POLLS_TO_START, _POLLS_TO_CONTINUE = 20, 2
-"""How many polls in a row must find a core idle. Starting a worker costs more than a trial."""
+"""Idle polls in a row needed to start a spare worker, which is costly, and to send a request."""
 
 
 def spare_worker_count(workers: int, sandbox: Sandbox) -> int:
@@ -67,7 +67,7 @@ class IdleCores:
 
     def _wait(self, polls: int) -> bool:
         """Wait until `polls` polls in a row find an idle core. False if the queue empties first."""
-        with self._polling:  # One at a time, or all would take the same core.
+        with self._polling:  # One spare polls at a time, or all would take the same core.
             idle_polls = 0
             while idle_polls < polls:
                 if self._queue_is_empty.wait(_POLL_SECONDS):
@@ -78,10 +78,10 @@ class IdleCores:
 
 
 class CrowdedWalk(Walk):
-    """A walk that may share the cores with spare workers.
+    """A `Walk` for runs that have spare workers, and so may have more trials than cores.
 
-    Sleeping trials can wake together and delay each other. So a kill by a test that waits, and may
-    therefore measure time, is repeated.
+    Sleeping trials can wake together and delay each other, which could fail a test that measures
+    time. So a kill by a test that sleeps or blocks is run a second time.
     """
 
     def __init__(self, ask: Ask, job: Job, suite: Suite, cores: IdleCores) -> None:

@@ -1,4 +1,4 @@
-"""Judging mutants by swapping them into a fork made just before the first test that needs them."""
+"""Judging mutants by hot swap, in a fork made just before the first test that reaches them."""
 
 import heapq
 import itertools
@@ -15,7 +15,7 @@ from suitesmith.runner.walking import Result, Walk
 Judged = tuple[MutantPlan, Result]
 
 _BATCH_SIZE = 8
-"""Mutants that a worker takes at once. They share a fork point, and so one control run."""
+"""How many mutants a worker takes at once. They share a fork point, and so one control run."""
 _RECENT_KILLERS = 4
 _TYPICAL_SURVIVAL_RATE = 0.15
 """Used only to estimate whether confirming survivors in shared runs would save time."""
@@ -31,9 +31,9 @@ class SwapJudge:
         self, suite: Suite, plans: Sequence[MutantPlan], last_killers: Mapping[tuple[str, str], str]
     ) -> None:
         self.survivors: list[MutantPlan] = []
-        """These passed the tests that reach them, and still need a run of the whole suite."""
+        """Mutants that passed the tests that reach them, and still need a whole run."""
         self.undecided: list[MutantPlan] = []
-        """These could not be swapped in, or their kills could not be confirmed."""
+        """Mutants that could not be swapped in, or whose kills could not be confirmed."""
         self._suite = suite
         by_point: defaultdict[int, list[MutantPlan]] = defaultdict(list)
         for plan in plans:
@@ -49,7 +49,7 @@ class SwapJudge:
         self._killers: dict[tuple[str, int], list[int]] = {}
         """By function, the tests that killed its mutants, the most recent first."""
         self._passed_before: dict[int, float] = {}
-        """By fork point, how far some trial got: it passed every test before this index."""
+        """By fork point, the index of the furthest test that a trial reached with no failure."""
         self._controls: dict[tuple[int, ...], bool] = {}
         whole_run = suite.collection_seconds + suite.seconds_from(0)
         self._shared_run_seconds = whole_run * share_of_a_run(_TYPICAL_SURVIVAL_RATE * len(plans))
@@ -81,9 +81,9 @@ class SwapJudge:
             yield from self._repeat_kill(walk, plan, result)
 
     def _run_mutant(self, walk: Walk, plan: MutantPlan, point: int) -> tuple[Result | None, bool]:
-        """Run the likely killers first, then more. Returns the result, and if no test was left out.
+        """Run the mutant's likely killers, then more tests. Returns `(result, skipped_none)`.
 
-        A kill counts as having left none out if every test from `point` to the killer ran.
+        For a kill, `skipped_none` means that every test from `point` to the killer ran.
         """
         for tests in self._suite.selections(plan, point, self._guesses(plan)):
             if tests is None:
@@ -96,7 +96,7 @@ class SwapJudge:
             # What is torn down after a test depends on which test comes next.
             up_to = result.index + (1 if result.before_teardown else 2)
             skipped_none = tests[: up_to - point] == list(range(point, up_to))
-            # A deadlock, which has a reason, is final. Other time-outs need the full limits.
+            # A deadlock (a time-out with a reason) is final. Retry others with the full limits.
             hit_low_limit = result.verdict is Verdict.TIMED_OUT and not result.reason
             if skipped_none and ran and not hit_low_limit:
                 return self._record(plan, point, result), True
@@ -114,14 +114,14 @@ class SwapJudge:
         return result and self._record(plan, point, result), True
 
     def _guesses(self, plan: MutantPlan) -> list[int]:
-        """The tests likeliest to kill the mutant: its last killer, or those of its function."""
+        """Guess killers: the mutant's killer last time, or else recent killers in its function."""
         if (last := self._last_killers.get(plan.key)) is not None:
             return [last]
         recent = self._killers.get(plan.function, [])
         return [*plan.reached.tests[:1], *recent] if recent else []
 
     def _record(self, plan: MutantPlan, point: int | None, result: Result) -> Result:
-        """Record a trial's killer and how far it got. Pass `point` if it skipped no test."""
+        """Record a trial's killer and how far it got. `point` is None if it skipped tests."""
         survived = result.verdict is Verdict.SURVIVED
         if point is not None:
             passed = math.inf if survived else result.index
@@ -142,7 +142,7 @@ class SwapJudge:
         return self._controls[key]
 
     def _repeat_kill(self, walk: Walk, plan: MutantPlan, result: Result) -> Iterator[Judged]:
-        """Confirm a kill made with tests skipped: the killer must also fail after those ran."""
+        """Confirm a kill that skipped tests: rerun the killer after the walker has run them."""
         again = walk.trial(result.index, [plan], last=result.index)
         if again and again.verdict is result.verdict:
             yield plan, result

@@ -19,9 +19,9 @@ _FRESH_IMPORT_POINTS: tuple[Point, ...] = ("import", "start", "process")
 def rows(
     team: Team, job: Job, baseline: Baseline, mutants: Mapping[str, Sequence[Mutant]]
 ) -> Iterator[tuple[str, Mutant, Result | None]]:
-    """Yield each mutant's path, the mutant, and a trial that ran on past failures (or None).
+    """Yield `(path, mutant, result)` for trials that don't stop at the first failure.
 
-    Verdicts come from `Judge`. These trials only show which tests kill each mutant.
+    The result is None if no trial could start. Verdicts come from `Judge`, not from these trials.
     """
     suite = Suite(baseline, has_service=team.has_service)
     plans = suite.plans(job["sources"], mutants)
@@ -65,7 +65,7 @@ def rows(
 
 
 def _selections(suite: Suite, plan: MutantPlan, point: int) -> Iterator[list[int] | None]:
-    """The tests that reach the mutant, if leaving out the others saves time; then all (None)."""
+    """Yield the tests that reach the mutant, if running only them saves time; then None (all)."""
     reaching = sorted(plan.possible_killers)
     if suite.seconds_from(point) - suite.seconds(reaching) > WORTH_SKIPPING_SECONDS:
         yield reaching

@@ -20,7 +20,7 @@ def drain(items: deque[T]) -> Iterator[T]:
 
 
 def interleave(sources: Sequence[Iterator[T]], interrupt: Callable[[], None]) -> Iterator[T]:
-    """The items of all `sources` as they come, each read by a thread of its own.
+    """Yield the items of all `sources` as they arrive, reading each source in its own thread.
 
     After an error, or if the caller stops early, `interrupt` must make every source end.
     """

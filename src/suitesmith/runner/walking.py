@@ -13,16 +13,14 @@ from suitesmith.runner.jobs import Ask, Job
 from suitesmith.runner.plans import MutantPlan, Suite
 
 Point = int | Literal["import", "start", "process"]
-"""Where a trial starts: before the test at that index, before a target's first import, before
-pytest starts, or in a new process."""
+"""Where a trial starts: before the test with this index, before the first import of a file with
+mutants ("import"), before pytest starts ("start"), or in a new interpreter ("process")."""
 
 _MAX_FAILED_POINTS = 3
 """Give up on a walker after it fails to reach this many points, since each try reruns tests."""
 
 
 class TrialFailure(Struct, frozen=True):
-    """A test that failed in a trial."""
-
     index: int
     name: str
     message: str
@@ -31,12 +29,10 @@ class TrialFailure(Struct, frozen=True):
     line: int | None = None
     """The innermost line of the test's own file that the exception passed through."""
     through_target: bool = False
-    """The exception came out of a mutated file, as it does when the code crashes."""
+    """Whether the traceback passes through a file with mutants, as when the code crashes."""
 
 
 class Result(Struct, frozen=True):
-    """The result of one trial."""
-
     verdict: Verdict
     index: int = -1
     """The index of the last test that began: -1 before the first, the test count after the last."""
@@ -44,11 +40,11 @@ class Result(Struct, frozen=True):
     """The test that failed, or that was running when the trial timed out or crashed."""
     reason: str = ""
     before_teardown: bool = False
-    """The test failed in its set-up or its call."""
+    """Whether the test failed in its set-up or its call, and not in its teardown."""
     through_target: bool = False
-    """The killer's exception came out of a mutated file."""
+    """Whether the killer's traceback passes through a file with mutants."""
     disk_full: bool = False
-    """The disk had no room left when the trial ended."""
+    """Whether the disk was full when the trial ended."""
     canary_ran: bool = False
     failures: tuple[TrialFailure, ...] = ()
     """With `keep_going`, every test that failed before the trial ended."""
@@ -60,16 +56,16 @@ def passed(result: Result | None) -> bool:
 
 
 class Walk:
-    """The host's handle on one walker. It starts, advances or restarts it, as each trial needs."""
+    """The host's handle on one walker, which it starts, advances or restarts for each trial."""
 
     def __init__(self, ask: Ask, job: Job, suite: Suite) -> None:
         self._ask, self._job, self._suite = ask, suite.walk_job(job), suite
-        # pytest must find each test that its arguments name.
+        # A test that is named by node id must be collected, or pytest stops with an error.
         self._can_collect_less = job["suite"] is None and "::" not in " ".join(job["tests"])
         self._at: Point | None = None
         self._unreachable: defaultdict[str, set[Point]] = defaultdict(set)
         self.error = ""
-        """What last went wrong in the walker."""
+        """The walker's last error message."""
 
     def trial(
         self,
@@ -103,7 +99,7 @@ class Walk:
                 request["swap"] = plan.path, *excerpt
         if not self._go_to(point):
             return None
-        # Collecting only the chosen tests is quicker, but is void if the mutant changes the tests.
+        # Collecting only `tests` is quicker. If the mutant changes the test list, collect all.
         is_narrow = point == "import" and bool(tests) and self._can_collect_less
         self._send(request | {"collects_chosen": is_narrow}, point)
         if is_narrow and self._result is None and self._go_to(point):

@@ -1,4 +1,4 @@
-"""The host's handle on a worker: a warm, confined pytest process that forks for each job."""
+"""The host's handle on a worker: a long-lived sandboxed pytest process that forks for each job."""
 
 import contextlib
 import json
@@ -24,7 +24,7 @@ _PYTEST = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygme
 
 
 class WorkerSetup(NamedTuple):
-    """The options that are fixed when a worker starts. A runner keeps one worker for each."""
+    """The options that are fixed when a worker starts. A runner keeps one worker per setup."""
 
     project: Project | None
     hash_seed: int
@@ -42,9 +42,9 @@ class Response(msgspec.Struct):
     frames: list[tuple[str, Any]]
     """The job's reports, as pairs of a kind and a value."""
     needs_restart: bool
-    """The job left a process or a file change that can't be undone, so replace the worker."""
+    """Whether to replace the worker: the job left a process, or a change that can't be undone."""
     needs_data: bool = False
-    """The job is void, since it used a data folder that was left empty."""
+    """Whether the job must run again, since it used a data folder that was left empty."""
 
     def all(self, kind: str) -> list[Any]:
         return [value for name, value in self.frames if name == kind]
@@ -143,7 +143,7 @@ class Worker:
 
 
 def _decode(frame: bytes) -> tuple[str, Any]:
-    kind, value = json.loads(frame)  # Unlike msgspec, it takes NaN and integers of any size.
+    kind, value = json.loads(frame)  # Unlike msgspec, `json` takes NaN and huge integers.
     return kind, value
 
 

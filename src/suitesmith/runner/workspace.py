@@ -1,4 +1,4 @@
-"""uv workspaces, whose members share one environment and often read files above themselves."""
+"""Finding uv workspaces, whose members share an environment and may read files in its root."""
 
 import tomllib
 from pathlib import Path
