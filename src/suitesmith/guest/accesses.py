@@ -30,7 +30,7 @@ _CHANGES = {
     **dict.fromkeys(("os.truncate", "os.setxattr", "os.removexattr"), ((0, 9),)),
     "os.symlink": ((1, 2),),
 }
-"""By audit event: the position of each path that it changes, and of that path's `dir_fd`."""
+"""For each audit event that changes files: the argument indices of each path and its `dir_fd`."""
 _LISTINGS, _TEMPORARY = ("os.listdir", "os.scandir"), ("tempfile.mkstemp", "tempfile.mkdtemp")
 EVENTS = frozenset({"open", "sqlite3.connect", *_CHANGES, *_LISTINGS, *_TEMPORARY})
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
@@ -75,7 +75,7 @@ def _access(action: Action, path: Any) -> Iterator[Access]:
 
 
 def watch_stat(listener: Callable[[Access], None], replace: Setter = setattr) -> None:
-    """Tell `listener` of each `os.stat` and the like, which raise no audit event."""
+    """Patch `os.stat`, `lstat` and `access` to call `listener`, as they raise no audit event."""
 
     def watched(original: Callable[..., Any]) -> Callable[..., Any]:
         def stat(path: Any, *args: Any, **kwargs: Any) -> Any:
@@ -91,7 +91,7 @@ def watch_stat(listener: Callable[[Access], None], replace: Setter = setattr) ->
 
 
 def watch(listener: Callable[[Access], None]) -> None:
-    """From now on, tell `listener` of every access."""
+    """Call `listener` on every file access, for the rest of this process."""
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
         if event in EVENTS:
@@ -115,7 +115,7 @@ def replace_in_os(name: str, function: Callable[..., Any], replace: Setter = set
 
 
 class PathSet:
-    """A set of files and folders. It also contains what is in the folders, and links' targets."""
+    """A set of paths. `in` also matches files inside its folders, and its symlinks' targets."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self.paths = {os.path.abspath(path) for path in paths}

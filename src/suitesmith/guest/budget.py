@@ -19,15 +19,15 @@ _TICK = "__suitesmith_tick__"
 _BASE_ROUNDS, _ROUNDS_FACTOR = 100_000, 1000
 _BASE_CPU_SECONDS, _BASE_WAIT_SECONDS, SECONDS_FACTOR = 3.0, 60.0, 10
 LOW_SHARE = 0.1
-"""The part of the fixed allowances of time that a trial with low limits gets."""
+"""The fraction of the usual time limits that a trial with `has_low_limits` gets."""
 
 
 class Exhausted(BaseException):
-    """Raised by every loop once the budget is spent."""
+    """Raised in a `while` loop once the iteration budget is spent."""
 
 
 class _Spent:
-    """An iterator that raises `Exhausted`. Ticks reach it once the allowance runs out."""
+    """An iterator that raises `Exhausted`. It is chained after the allowed iterations."""
 
     def __iter__(self) -> Iterator[bool]:
         return self
@@ -39,14 +39,14 @@ class _Spent:
 
 
 on_exhausted: Callable[[], bool | None] | None = None
-"""Called before `Exhausted` is raised, since code under test may swallow that. If it returns True,
-it has started a new allowance, and the loop goes on."""
+"""A callback for just before `Exhausted` is raised, since the code under test may catch that. If it
+returns True, it has set a new limit, and the loop goes on."""
 _limit = 0
 _allowance = itertools.repeat(True, 0)
 
 
 def rounds_allowed(unmutated: int | None, *, has_low_limits: bool = False) -> int | None:
-    """A mutant's limit on loop iterations. None if the baseline had too many to count.
+    """Scale the `unmutated` iteration count to a mutant's limit. None (unknown) gives None.
 
     A time-out under low limits must be confirmed under the full ones.
     """
@@ -58,17 +58,17 @@ def rounds_allowed(unmutated: int | None, *, has_low_limits: bool = False) -> in
 
 
 def seconds_allowed(unmutated: float, cap: float) -> float:
-    """A mutant's limit on processor time."""
+    """Compute a mutant's CPU time limit from the `unmutated` code's seconds."""
     return min(cap, _BASE_CPU_SECONDS + SECONDS_FACTOR * unmutated)
 
 
 def wait_allowed(unmutated: float, cap: float) -> float:
-    """A mutant's wall-clock limit. It is generous, as merely sleeping should not be a kill."""
+    """Compute a mutant's wall-clock limit. It is generous, since sleeping should not be a kill."""
     return min(cap, _BASE_WAIT_SECONDS + SECONDS_FACTOR * unmutated)
 
 
 def instrument(source: str) -> str:
-    """`source` with a counter call (a tick) in each `while` condition. Line numbers are kept."""
+    """Rewrite each `while x:` as `while tick() and (x):` to count it. Line numbers are kept."""
     if not re.search(r"(?m)(^|\r)[ \t\f]*while\b", source):
         return source
     with warnings.catch_warnings(action="ignore"):
@@ -84,7 +84,7 @@ def instrument(source: str) -> str:
 
 
 def install() -> None:
-    """Let instrumented code run, without a limit until `start` sets one."""
+    """Define the tick built-in, so that instrumented code runs. No limit applies until `start`."""
     start(sys.maxsize)
 
 
@@ -92,7 +92,7 @@ def start(limit: int) -> None:
     """Allow `limit` more iterations, in all loops together."""
     global _limit, _allowance
     _limit, _allowance = limit, itertools.repeat(True, limit)
-    # A tick that is written in C costs a third of one in Python, and no tracer sees it.
+    # `__next__` runs in C, so it takes a third of a Python function's time, and is not traced.
     setattr(builtins, _TICK, itertools.chain(_allowance, _Spent()).__next__)
 
 

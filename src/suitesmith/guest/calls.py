@@ -18,7 +18,7 @@ from . import budget
 from .raising import is_on_purpose
 
 _MAX_ROUNDS, _MAX_SECONDS = 5_000, 0.1
-"""A call that needs more `while` iterations or processor time on the original is skipped."""
+"""A call that needs more `while` iterations or CPU time on the unmutated code is skipped."""
 _SLACK = 4
 """A mutant that needs more than this many times those limits counts as endless."""
 _MAX_ITEMS = 200
@@ -50,7 +50,7 @@ def kills(payload: dict[str, Any], emit: Callable[[Any], None]) -> None:
         try:
             with _limited(_SLACK):
                 mutant = _load(spec, source[:start] + text + source[end:])
-        except BaseException:  # It breaks the import, whatever the calls are.
+        except BaseException:  # The mutant breaks the import, so no call gets the credit.
             emit([])
         else:
             emit(
@@ -84,7 +84,7 @@ def _outcome(call: Any, module: ModuleType, slack: int = 1) -> _Outcome:
 
 
 def _same(first: _Outcome, second: _Outcome) -> bool:
-    """Compare by `==` or by `repr`: NaN needs that, as do classes that each mutant redefines."""
+    """Compare by `==`, then by `repr`, for NaN and for classes that each mutant redefines."""
     with contextlib.suppress(Exception):
         if first == second:
             return True

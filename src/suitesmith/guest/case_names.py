@@ -1,4 +1,4 @@
-"""The names of pytest's cases, and matching those of one run with those of another."""
+"""Working with pytest node ids, and matching the ids of one run with those of another."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -6,17 +6,17 @@ from itertools import accumulate
 
 
 def function_of(case: str) -> str:
-    """A case's name without its parameters."""
+    """Strip the parameters from a node id: `test_a[1]` gives `test_a`."""
     return case.partition("[")[0]
 
 
 def unneeded_collectors(cases: Iterable[str], needed: Iterable[str]) -> set[str]:
-    """The node ids of the files, classes and functions of `cases` that hold no `needed` case."""
+    """Find the node ids of the files, classes and functions that hold no `needed` case."""
     return _collectors(cases) - _collectors(needed) - {""}
 
 
 def _collectors(cases: Iterable[str]) -> set[str]:
-    """For `a.py::TestB::test_c[1]`, these are `a.py`, `a.py::TestB` and `a.py::TestB::test_c`."""
+    """List parent ids: `a.py::B::test_c[1]` gives `a.py`, `a.py::B` and `a.py::B::test_c`."""
     parts = (case.partition("::") for case in cases)
     functions = {(file, function_of(name)) for file, _, name in parts}
     return {
@@ -27,7 +27,7 @@ def _collectors(cases: Iterable[str]) -> set[str]:
 
 
 def as_named_in(other_run: Sequence[str], names: Sequence[str]) -> list[str]:
-    """What each of `names` is called in the other run.
+    """Translate each of `names` to the same test's name in `other_run`.
 
     A parameter id that contains the time or a random value differs in each run. If a function has
     as many unmatched ids in both runs, they are paired in order.

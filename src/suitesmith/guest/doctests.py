@@ -37,7 +37,7 @@ def value_check(expression: str, shown: str) -> str:
 
 
 def literal_in(text: str) -> list[Any]:
-    """`[value]` if `text` is a Python literal, else `[]`."""
+    """Return `[value]` if `text` is a Python literal, else `[]`."""
     try:
         return [ast.literal_eval(text.strip())]
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):

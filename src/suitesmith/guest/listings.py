@@ -1,4 +1,4 @@
-"""Listing folders in a chosen order. The real one differs from one file system to the next."""
+"""Making folder listings deterministic, since their order differs between file systems."""
 
 import os
 from collections.abc import Callable, Iterator

@@ -19,7 +19,7 @@ _INSPECTING = {
 EVENTS = frozenset({"object.__getattr__", *_OPENING, *_TRACING, *_INSPECTING})
 
 _FRAME_ATTRIBUTES = {"f_code", "gi_code", "cr_code", "ag_code", "tb_frame"}
-"""Omits `cr_frame` and `gi_frame`, which tests use to see if a coroutine or generator ended."""
+"""Attributes that expose code. Not `cr_frame` or `gi_frame`, which tests compare with None."""
 _INSPECTORS = {"inspect", "dis", "traceback", "ctypes", "_pytest._code.code"}
 _ROUTINE_FUNCTIONS = {
     *("_find_and_load", "exec_module"),
@@ -27,11 +27,11 @@ _ROUTINE_FUNCTIONS = {
     *("create_autospec", "_is_async_func", "_mock_add_spec"),
 }
 _ROUTINE_PACKAGES = {"warnings", "_py_warnings", "logging", "hypothesis", "coverage"}
-"""These read source or trace code for their own purposes, and reveal nothing to the test."""
+"""Packages that read source or trace code for their own use, and reveal nothing to the test."""
 
 
 def watch(target: str, suite: str, report: Callable[[], None]) -> None:
-    """From now on, `report` each peek. `target` and `suite` are the two files' full paths."""
+    """Install an audit hook that calls `report` on each peek. Both paths must be absolute."""
     busy = False
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -61,7 +61,7 @@ def is_peek(event: str, arguments: Any, caller: FrameType, target: str, suite: s
             return ours and _called_from_suite(caller, suite, target)
         if name not in _FRAME_ATTRIBUTES:
             return False
-    # Libraries inspect frames all the time, so it counts only when the suite itself does.
+    # Libraries inspect frames all the time, so count only inspection by the suite itself.
     while caller.f_back and _is_inspector(caller):
         caller = caller.f_back
     return caller.f_code.co_filename == suite

@@ -1,4 +1,4 @@
-"""The host's request to the search. Both sides import this module, and send it as JSON."""
+"""The host's request to the search, sent as JSON. Both host and guest import this module."""
 
 from dataclasses import dataclass, field
 
@@ -12,8 +12,7 @@ class Options:
     suites: list[str] = field(default_factory=list)
     """The source of existing tests. The search starts from the calls in them."""
     effort: int = 40_000
-    """The work limit for one function, counted in executions of a small function. Most stop
-    early."""
+    """The most work to spend on one function, in units of one execution of a small function."""
     budget: float | None = None
     """A limit in wall-clock seconds for the whole module. If set, it replaces `effort`."""
     max_cases: int | None = None
@@ -23,7 +22,7 @@ class Options:
     check_docstrings: bool = False
     """Report the docstring examples that the code fails, and write no test for their calls."""
     for_people: bool = False
-    """Someone will read and keep the file, so decline the cases that nobody would write."""
+    """Whether someone will read and keep the file. If so, skip cases that nobody would write."""
     workers: int = 1
     private: list[str] = field(default_factory=list)
     """The project's files that git ignores."""
@@ -31,7 +30,7 @@ class Options:
 
 @dataclass(frozen=True, kw_only=True)
 class Batch:
-    """A request to search some of a module's functions, classes and methods, side by side."""
+    """A request to search some of a module's functions, classes and methods, in parallel."""
 
     options: Options
     module: str
@@ -39,13 +38,12 @@ class Batch:
     function: str | None
     """If set, search only the function, class or method of this name."""
     mutants: list[tuple[int, int, str]]
-    """The start, the end and the replacement of each."""
+    """Each mutant's start offset, end offset and replacement text."""
     granted: list[str]
     """The names of the environment variables that the sandbox lets through."""
     start: int = 0
     """The index of the first function, class or method to search."""
     achieved: list[int] = field(default_factory=list)
-    """The goals that earlier batches have met: each feature covered, and `~n` for each mutant `n`
-    killed."""
+    """The goals that earlier batches met: coverage features, and `~n` if mutant `n` was killed."""
     seconds_left: float | None = None
     """What is left of `options.budget`."""

@@ -17,7 +17,7 @@ _RAISE = dis.opmap["RAISE_VARARGS"]
 
 
 def is_on_purpose(error: BaseException, is_own: IsOwn) -> bool:
-    """Whether the code raised `error` itself, exits, or names it in the function's docstring."""
+    """Whether `error` is a `SystemExit`, or the code raised it or names it in a docstring."""
     frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
     return isinstance(error, SystemExit) or (
         is_raised_by(error, is_own)
@@ -26,7 +26,7 @@ def is_on_purpose(error: BaseException, is_own: IsOwn) -> bool:
 
 
 def is_raised_by(error: BaseException, is_own: IsOwn) -> bool:
-    """Whether `error` came from a `raise` or `assert` in the code, which so chose its message."""
+    """Whether `error` came directly from a `raise` or `assert` in the code under test."""
     last = error.__traceback__
     while last and last.tb_next:
         last = last.tb_next

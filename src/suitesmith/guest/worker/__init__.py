@@ -1,1 +1,1 @@
-"""The warm pytest process: it serves jobs, forks for each, and judges mutants."""
+"""The long-lived pytest process: it serves jobs, forks for each, and judges mutants."""

@@ -29,12 +29,12 @@ class BatchRunner:
         *,
         may_batch: bool,
     ) -> None:
-        """`begin` is called with each test's index before it runs. It returns False to stop."""
+        """`begin(index)` is called before each test runs, and returns False to stop the run."""
         self._session, self._items, self._begin = session, items, begin
         self._fixtures = SharedFixtures(session.items[0].config)
         self._may_batch, self._next = may_batch, 0
         self._raised: BaseException | None = None
-        """What the test at `_next` raised, if it has been called in a batch."""
+        """The exception from the test at `_next`, if that test was already called in a batch."""
 
     def run(self) -> Iterator[tuple[int, dict[str, Any]]]:
         """Yield the index and result of each test, except those that passed inside a batch."""
@@ -88,7 +88,7 @@ def _raise(error: BaseException) -> NoReturn:
 
 
 def _what_pytest_resets() -> object:
-    """State that pytest restores between tests. A test that changes it ends its batch."""
+    """Capture the state that pytest restores between tests. A change to it ends the batch."""
     root, streams = logging.root, (sys.stdin, sys.stdout, sys.stderr)
     try:
         files = [_status(descriptor).st_ino for descriptor in (1, 2)]

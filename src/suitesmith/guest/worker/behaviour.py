@@ -12,11 +12,11 @@ import pytest
 from .lines import LineCounter
 
 Place = tuple[str, int]
-"""A file of the project, and a line."""
+"""A project file's path and a line number."""
 
 
 class Behaviour:
-    """A pytest plugin that records calls, reads of changed files, and what shared fixtures run."""
+    """A pytest plugin that records calls, reads of changed files, and shared fixtures' coverage."""
 
     def __init__(self, watch: dict[str, Any], counter: LineCounter) -> None:
         """`watch["code"]` lists the project's Python files, `watch["data"]` changed data files."""
@@ -71,7 +71,7 @@ class Behaviour:
             self._fixtures[fixturedef.argname] = ran, self._opened[opened:]
 
     def take(self, lines: dict[str, list[int]], item: pytest.Item | None) -> dict[str, Any]:
-        """Return a trace's extra fields. Each test using a fixture is credited with its set-up."""
+        """Return a trace's extra fields. A fixture's set-up is credited to each test using it."""
         calls, opened, self._calls, self._opened = self._calls, self._opened, set(), []
         merged = {path: set(numbers) for path, numbers in lines.items()}
         for name in self._fixtures.keys() & set(getattr(item, "fixturenames", ())):
@@ -93,8 +93,7 @@ def tests_to_trace(
 ) -> tuple[list[pytest.Item], dict[str, list[str]]]:
     """Return the tests to trace, and every test's digests (see `_inputs`).
 
-    A test is left out if its digests match those in `watch["unchanged"]`, which may list only the
-    first.
+    A test is left out if its digests start with those listed for it in `watch["unchanged"]`.
     """
     if watch is None:
         return items, {}

@@ -1,4 +1,4 @@
-"""Turning the copy of a project into another revision of it, until the worker restores it."""
+"""Checking out another revision in the project's copy. The worker undoes it after the job."""
 
 import contextlib
 import os
@@ -8,7 +8,7 @@ from typing import Any
 
 
 def check_out(files: Mapping[str, Sequence[Any] | None]) -> None:
-    """Write `files`, each a mode and its bytes as Latin-1 text. None deletes the file."""
+    """Write `files`, given as path -> (mode, content as Latin-1 text). None deletes the file."""
     for path in sorted(files):
         with contextlib.suppress(OSError):
             if _is_in_the_copy(path):
@@ -18,7 +18,7 @@ def check_out(files: Mapping[str, Sequence[Any] | None]) -> None:
         if stored is None or not _is_in_the_copy(path):
             continue
         mode, content = stored[0], stored[1].encode("latin-1")
-        with contextlib.suppress(OSError):  # Something that git ignores is in its place.
+        with contextlib.suppress(OSError):  # An ignored file or folder is in the way.
             os.makedirs(os.path.dirname(os.path.abspath(path)), exist_ok=True)
             if stat.S_ISLNK(mode):
                 os.symlink(os.fsdecode(content), path)
@@ -29,6 +29,6 @@ def check_out(files: Mapping[str, Sequence[Any] | None]) -> None:
 
 
 def _is_in_the_copy(path: str) -> bool:
-    """False under a linked folder, which may lead to the user's own files."""
+    """Whether `path` has no symlinked parent folder, which could lead to the user's own files."""
     folder = os.path.dirname(os.path.abspath(path))
     return os.path.realpath(folder) == folder

@@ -22,7 +22,7 @@ def compile_quietly(source: str | bytes, path: str, flags: int = 0) -> CodeType:
 
 
 def precompile(files: Iterable[str], bounded: Iterable[str] = ()) -> None:
-    """In the worker itself, compile those of `files` that are new or have changed."""
+    """Add new and changed `files` to the compile cache. `bounded` files get loop limits."""
     limited = set(map(os.path.abspath, bounded))
     for path in map(os.path.abspath, files):
         with contextlib.suppress(Exception), open(path, "rb") as file:
@@ -35,7 +35,7 @@ def precompile(files: Iterable[str], bounded: Iterable[str] = ()) -> None:
 
 
 def use_precompiled(bounded: Iterable[str] = ()) -> list[str]:
-    """In a fork, make imports use the compile cache. Returns a list that cache misses are added to.
+    """In a fork, make imports use the compile cache. Returns a list that will collect the misses.
 
     From now on, the `while` loops of the `bounded` files count against the budget.
     """

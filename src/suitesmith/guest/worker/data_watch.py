@@ -1,4 +1,4 @@
-"""Noticing that a test needs a data folder, which is empty in the project's copy until one does."""
+"""Noticing when a test uses a data folder, which is left empty in the project's copy until then."""
 
 import mmap
 import os
@@ -18,7 +18,7 @@ _GO_BETWEENS = (*FILE_HELPERS, accesses.__name__, __name__)
 
 
 class DataWatch:
-    """Made by the server, and started in each job's fork. It is also a pytest plugin."""
+    """A pytest plugin and audit hook that sets `is_needed`. Call `start` in each job's fork."""
 
     def __init__(self, empty_folders: Sequence[str]) -> None:
         self._folders = [os.path.realpath(folder) for folder in empty_folders]
@@ -43,7 +43,7 @@ class DataWatch:
             if access.action == "stat" and path in self._folders:
                 return
             if any(is_within(path, folder) for folder in self._folders):
-                # pytest looks for tests in every folder, and we look for changes.
+                # Ignore pytest's search for tests, and our own scan for changed files.
                 caller = first_module(sys._getframe(), _GO_BETWEENS)
                 self._is_needed[0] |= not caller.startswith(("_pytest", GUEST_PACKAGE))
         except OSError:  # The working folder is gone.
@@ -60,7 +60,7 @@ class DataWatch:
             self._is_needed[0] |= could_run_our_code(event, arguments, caller)
 
     def pytest_exception_interact(self, call: pytest.CallInfo[Any]) -> None:
-        """Native code opens files unseen, but its error names the file that it misses."""
+        """Check errors for a data folder's name, since C code opens files with no audit event."""
         message = describe(call.excinfo.value) if self._folders and call.excinfo else ""
         if any(f"{os.path.basename(folder)}/" in message for folder in self._folders):
             self._is_needed[0] = 1

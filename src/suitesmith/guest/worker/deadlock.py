@@ -1,4 +1,4 @@
-"""Ending a trial at once when all its threads wait and nothing is left that could wake one.
+"""Detecting a deadlocked trial, so that it ends at once and not at its time limit.
 
 The walker sends `PROBE` to a trial that is overdue and idle. Only waits that we can recognise
 count. In any other case the trial runs on until its wall-clock limit.
@@ -13,7 +13,7 @@ from collections.abc import Callable
 from types import FrameType
 
 PROBE = signal.SIGURG
-"""A process with no handler ignores it."""
+"""The signal that requests a deadlock check. A process with no handler ignores `SIGURG`."""
 _IDLE_CPU_SECONDS = 0.001
 _WAITS_WITH_A_TIMEOUT = {"Condition.wait", "Thread.join", "Thread._wait_for_tstate_lock"}
 _ENDLESS_WAITS = {("threading", "_shutdown"), ("concurrent.futures.thread", "_worker")}
@@ -43,7 +43,7 @@ def _is_deadlocked(main: FrameType | None) -> bool:
     frames = [main if frame is here else frame for frame in sys._current_frames().values()]
     return (
         len(frames) == len(_list_folder("/proc/self/task"))  # No thread of a native library.
-        and "multiprocessing.synchronize" not in sys.modules  # Its locks span processes.
+        and "multiprocessing.synchronize" not in sys.modules  # Other processes share its locks.
         and not _awaits_signal()
         and all(frame and _waits_for_a_thread(frame) for frame in frames)
     )

@@ -21,10 +21,10 @@ Arguments = list[dict[str, Any]]
 
 
 def parameter_copies(items: Sequence[Any]) -> Arguments | None:
-    """Copy each test's parameters before a test changes them. None unless all are plain calls."""
+    """Deep-copy each test's parameters before it can change them. None if a test needs pytest."""
     try:
         return copy.deepcopy([*map(parameters, items)]) if need_no_pytest(items) else None
-    except Exception:  # Such as a generator, which has no copy.
+    except Exception:  # Some values, such as generators, can't be copied.
         return None
 
 

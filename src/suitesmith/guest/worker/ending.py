@@ -38,7 +38,7 @@ def unfreeze_on_gc_calls() -> None:
 def end_run(session: pytest.Session) -> str | None:
     """Do all that pytest and Python do after the last test. Returns why that failed, if it did."""
     gc.collect = _collect
-    # Collecting the frozen objects is slow, and pytest only warns of what it finds among them.
+    # Garbage-collecting frozen objects is slow, and matters only if its warnings are errors.
     if _unraisable_is_an_error():
         gc.unfreeze()
     try:
@@ -54,7 +54,7 @@ def end_run(session: pytest.Session) -> str | None:
 
 
 def report_ending(session: pytest.Session, channel: Channel) -> None:
-    """End the baseline's run, and report its `ending`: None if it is clean, or else the problem."""
+    """End the baseline's run, and report an `ending`: None if clean, else the error message."""
 
     def give_up() -> None:
         problem = f"the process is still running {_BASELINE_WAIT_SECONDS} s after the last test"

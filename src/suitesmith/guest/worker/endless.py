@@ -22,11 +22,11 @@ _POLLS = {
     *("waitpid", "stat", "lstat", "access", "listdir", "scandir", "open", "flock"),
     *("select", "poll", "recv", "recv_into", "connect", "connect_ex", "_accept"),
 }
-"""Built-in functions that a polling loop calls, since their result can change by itself."""
+"""Built-in functions that a polling loop calls, to check the time or the outside world."""
 
 
 def limit_loops(iterations: int | None) -> None:
-    """End this process as timed out if its loops pass `iterations` without waiting for anything."""
+    """End this process as timed out if its loops exceed `iterations` and are not polling."""
     budget.on_exhausted = _watch
     budget.start(iterations or sys.maxsize)
 

@@ -1,4 +1,4 @@
-"""Whether a fork of this process would go on exactly as the process itself would.
+"""Deciding whether a fork of this process would behave exactly like the process itself.
 
 A fork copies memory, and the server restores the files afterwards. But a fork has no copy of other
 threads, and it shares sockets, pipes, semaphores and mapped files with its parent.
@@ -32,7 +32,7 @@ class Forkability:
         self._maps_memory = True
 
     def open_files(self) -> dict[int, int] | None:
-        """The offset in each open file, or None if a fork would not be a true copy."""
+        """Map each open file descriptor to its offset. None if forking now would be unsafe."""
         if self._maps_memory or _SHARES_MEMORY in sys.modules or _thread._count():
             return None
         try:
@@ -54,7 +54,7 @@ class Forkability:
 
 
 def rewind(offsets: dict[int, int]) -> bool:
-    """Undo a fork's reads and writes of shared open files. False if one has been deleted."""
+    """Restore the file offsets that a fork has moved. False if a file has been deleted."""
     for descriptor, offset in offsets.items():
         os.lseek(descriptor, offset, os.SEEK_SET)
     return all(os.fstat(descriptor).st_nlink for descriptor in offsets)

@@ -14,9 +14,9 @@ from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 _FINISHED, _PAUSED = "", "..."
-"""The messages with which a fork ends its reports."""
+"""The last message of a fork: it has finished, or it waits for the next request."""
 _MAX_BYTES = 2**28
-"""The most that one fork may report, so that a flood can't exhaust our memory."""
+"""The most bytes that one fork may report, so that a flood can't exhaust our memory."""
 _OUT_OF_TIME_STATUS = 128 + signal.SIGPROF
 _POLL_SECONDS = 0.2
 _EXIT_SECONDS = 0.5
@@ -25,7 +25,7 @@ _BUSY_SHARE = 0.03
 _BUSY_TIME_FACTOR = 6
 """A fork that is using the CPU gets this many times its wall-clock limit, for busy machines."""
 
-# Tests may patch or freeze these.
+# Keep our own references, since tests may mock these functions or freeze the clock.
 _read, _write, _exit, _getpid = os.read, os.write, os._exit, os.getpid
 _set_timer, _get_timer, _read_clock = signal.setitimer, signal.getitimer, time.clock_gettime
 _decode = json.JSONDecoder().decode
@@ -46,7 +46,7 @@ class ForkOutcome(NamedTuple):
     """`finished`, `paused`, `timed_out` or `crashed`."""
     error: str | None
     frames: list[bytes]
-    """Each is the JSON of a kind and a value."""
+    """The reports, each a JSON-encoded `[kind, value]`."""
 
 
 class Channel:
@@ -64,7 +64,7 @@ class Channel:
         self._send(_encode(("event", event)))
 
     def pause(self) -> dict[str, Any]:
-        """Hand over the reports so far, and wait for the parent's next request."""
+        """Tell the parent that this fork is paused, and return the parent's next request."""
         self._exit_if_child()
         self._send(_PAUSED)
         line = b""
@@ -83,7 +83,7 @@ class Channel:
             try:
                 work()
             except (MemoryError, RecursionError, OSError, KeyboardInterrupt, SystemExit):
-                raise  # The code under test can cause these anywhere: they are crashes.
+                raise  # The code under test can cause these anywhere, so count them as crashes.
             except BaseException:
                 if not _BUILTINS.items() <= _live_builtins.items():
                     raise  # The code under test replaced a built-in, so this is a crash too.
@@ -152,9 +152,9 @@ class Fork:
         self._status: int | None = None
 
     def resume(self, request: bytes) -> None:
-        """Answer a pause with one line of JSON."""
+        """Send a paused fork its next request, as one line of JSON."""
         data = memoryview(request)
-        with contextlib.suppress(BrokenPipeError):  # `listen` will say how it died.
+        with contextlib.suppress(BrokenPipeError):  # `listen` will report how the fork died.
             while data:
                 data = data[os.write(self._requests, data) :]
 
@@ -217,7 +217,7 @@ class Fork:
     def _read_output(
         self, seconds: float, per_report: bool, on_idle: Callable[[], None]
     ) -> tuple[bytes, bool]:
-        """What the fork wrote, and whether it stopped in time."""
+        """Return the fork's output, and whether it finished or paused within the time limit."""
         output = bytearray()
         ends = tuple(b"\n%b%b\n" % (self._mark, end.encode()) for end in (_FINISHED, _PAUSED))
         waiting = select.poll()
@@ -232,7 +232,7 @@ class Fork:
                 output += chunk
                 if per_report and self._mark in chunk:
                     began = clock()
-            elif self._has_exited():  # Something that it started holds the pipe open.
+            elif self._has_exited():  # A child of the fork still holds the pipe open.
                 break
             if (now := clock()) - polled >= _POLL_SECONDS:
                 before, used = used, _cpu_seconds(self._child)
@@ -248,5 +248,5 @@ class Fork:
 def _cpu_seconds(process: int) -> float:
     if sys.platform == "linux":
         with contextlib.suppress(OSError):
-            return _read_clock(~process << 3 | 2)  # As clock_getcpuclockid(3) makes it.
+            return _read_clock(~process << 3 | 2)  # CPU clock id: see clock_getcpuclockid(3).
     return 0.0

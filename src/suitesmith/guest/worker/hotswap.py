@@ -27,7 +27,7 @@ _unfrozen_objects = gc.get_objects  # Before `unfreeze_on_gc_calls` wraps it.
 
 
 class LiveCode:
-    """The functions and suspended calls of the target files, by file and first line."""
+    """An index of the target files' live functions, generators and coroutines, by first line."""
 
     def __init__(self, targets: Iterable[str]) -> None:
         paths = {os.path.realpath(path): path for path in targets}
@@ -44,9 +44,9 @@ class LiveCode:
         gc.freeze()  # Hide these objects from the next update, and from each fork's collector.
 
     def swaps(self, path: str, lines: range, before: str, after: str) -> Swaps | None:
-        """The code swaps that change the function on `lines` from `before` to `after`.
+        """List the `(function, new code)` pairs that change the source `before` to `after`.
 
-        None if only a fresh import would give exactly the mutant.
+        Returns None if swapping would not give exactly the mutant, which then needs an import.
         """
         holders = [value for line in lines for value in self._holders.get((path, line), ())]
         live = [getattr(value, _CODE_OF[type(value)]) for value in holders]
@@ -61,7 +61,7 @@ class LiveCode:
             return None
         counterparts, swaps = dict(_pairs(old, new)), []
         for value, code in zip(holders, live, strict=True):
-            # Live code that differs from a plain compile has been through an import hook.
+            # A missing counterpart means that an import hook rewrote the live code.
             changed = counterparts.get(code)
             if changed is None or changed.co_freevars != code.co_freevars:
                 return None
@@ -91,7 +91,7 @@ def _pairs(old: CodeType, new: CodeType) -> Iterator[tuple[CodeType, CodeType]]:
 
 
 def _shapes(code: CodeType) -> list[object]:
-    """Each function's flags and variables, which a swap must keep.
+    """List each function's name, flags and variables, which a hot swap must not change.
 
     Losing a `yield` or a variable changes a function even where the line never runs.
     """

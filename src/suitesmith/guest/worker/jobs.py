@@ -1,4 +1,4 @@
-"""What a worker's fork does: run tests, judge mutants, or call a function of the guest."""
+"""The jobs that a worker's fork runs: tests, mutant trials, or a call of a guest function."""
 
 import importlib
 import itertools
@@ -36,7 +36,7 @@ def _load(module: str) -> Any:
 
 
 def bounded_files(request: dict[str, Any]) -> list[str]:
-    """The files whose loops need limiting on import: those that the job mutates on disk."""
+    """List the files to import with loop limits: those that the job mutates on disk."""
     mutates_on_disk = request["kind"] == "walk" and request["suite"] is None
     return [*request["sources"]] if mutates_on_disk else []
 
@@ -152,7 +152,7 @@ class JobHandler:
         session.collect(request["tests"], plugins, partial(channel.finish, collected))
 
     def _run_tests(self) -> bool:
-        """Run every test, and say whether all passed."""
+        """Run and report every test. Returns whether none failed."""
         order, passed = self._request.get("order"), True
         items = self._session.items[::-1] if order == "reverse" else self._session.items
         disk = self._disk.retake() if order == "alone" else None

@@ -8,7 +8,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 _SILENT_SPAWNERS = ("multiprocessing/popen_spawn_posix.py", "multiprocessing/forkserver.py")
-"""These start processes without an audit event."""
+"""Modules that start processes without raising an audit event."""
 _MAX_EVENTS = 300_000
 """Stop counting after this many line events in one test, so that tracing stays cheap."""
 _TOOL = 4
@@ -19,7 +19,7 @@ TraceFunction = Callable[[FrameType, str, Any], Any]
 
 
 class LineCounter:
-    """Counts with `sys.settrace`, which sees every call in the process."""
+    """Counts line executions with `sys.settrace`, which slows every call in the process."""
 
     def __init__(
         self, target_at: Callable[[str], str | None], on_spawn: Callable[[], None]
@@ -45,7 +45,7 @@ class LineCounter:
         return {(path, line): n for path, lines in files for line, n in list(lines.items())}
 
     def take(self) -> dict[str, Any]:
-        """Return the `lines` run since `start`, the top count as `rounds`, and `untraced`."""
+        """Stop, and return the `lines`, `rounds` and `untraced` fields of a `BaselineTrace`."""
         was_replaced = not self._detach()
         counts = {path: dict(lines) for path, lines in list(self._counts.items()) if lines}
         for path in counts:
@@ -85,7 +85,7 @@ class LineCounter:
         counts = self._counts[path]
 
         def on_line(frame: FrameType, event: str, argument: Any) -> TraceFunction | None:
-            if self._events > _MAX_EVENTS:  # The whole function then counts as run.
+            if self._events > _MAX_EVENTS:  # Stop counting: mark the whole function as run.
                 frame.f_trace_lines = False
                 if id(code := frame.f_code) not in self._marked_as_fully_run:
                     self._marked_as_fully_run.add(id(code))
@@ -104,7 +104,7 @@ class LineCounter:
 
 
 class LineMonitor(LineCounter):
-    """Counts with `sys.monitoring` (Python 3.12), under which other code runs at full speed."""
+    """Counts line executions with `sys.monitoring` (3.12+), which doesn't slow other files."""
 
     def __init__(
         self, target_at: Callable[[str], str | None], on_spawn: Callable[[], None]

@@ -1,4 +1,4 @@
-"""How the project's modules get imported in a worker: from disk, or from memory when graded."""
+"""Applying edits to source text, and importing a graded suite's module from memory."""
 
 import io
 import linecache
@@ -13,13 +13,13 @@ from .. import budget
 from .scratch import overwrite
 
 Edit = Sequence[Any]
-"""A file, a start, an end, and the text that goes between them."""
+"""A text replacement: `(path, start, end, new text)`."""
 
 STUB = b"# The code under test is not on disk while a suite is graded.\n"
 
 
 def edited(sources: dict[str, str], edits: Iterable[Edit]) -> dict[str, str]:
-    """The new text of each file that `edits` touch. They must not overlap."""
+    """Apply `edits`, which must not overlap, and return the new text of each edited file."""
     texts: dict[str, str] = {}
     for path, start, end, replacement in sorted(map(tuple, edits), reverse=True):
         text = texts.get(path, sources[path])
@@ -28,7 +28,7 @@ def edited(sources: dict[str, str], edits: Iterable[Edit]) -> dict[str, str]:
 
 
 def encoded(source: str) -> bytes:
-    """`source` in the encoding that it declares."""
+    """Encode `source` in the encoding that it declares, or else in UTF-8."""
     try:
         return source.encode(tokenize.detect_encoding(io.BytesIO(source.encode()).readline)[0])
     except (SyntaxError, UnicodeError):
@@ -36,7 +36,7 @@ def encoded(source: str) -> bytes:
 
 
 class HiddenModule:
-    """The module under a graded suite. Importing it runs `source`, while the disk holds a stub."""
+    """The module that a graded suite tests. Imports run `source`, while the file holds a stub."""
 
     def __init__(self, path: str, source: str, *, in_project: bool) -> None:
         self._path, self._in_project = os.path.realpath(path), in_project

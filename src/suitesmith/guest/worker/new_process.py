@@ -12,11 +12,11 @@ ARGUMENTS = ("-q", "-rfE", "--tb=no", "--color=no", "--rootdir=.")
 _FAILED = re.compile(r"(?m)^(?:SUB)?(FAILED|ERROR)\b.*? (\S+::.*?)(?: - (.*))?$")
 _PHASES = {"FAILED": "call", "ERROR": "setup"}
 _LAUNCHER = "import sys; sys.path.append(sys.argv.pop(1)); import pytest; sys.exit(pytest.main())"
-"""Runs pytest. The first argument is pytest's folder, for an environment that borrows ours."""
+"""A script that runs pytest. Its first argument is a fallback folder to import pytest from."""
 
 
 def already_imported(targets: Iterable[str], import_roots: Sequence[str]) -> list[str]:
-    """The targets in packages that pytest has imported itself, as when the project is `pluggy`."""
+    """List the `targets` whose package is already imported, as when the project is `pluggy`."""
     return [path for path in targets if _loaded_packages(path, import_roots)]
 
 
@@ -35,7 +35,7 @@ def _loaded_packages(path: str, import_roots: Sequence[str]) -> set[str]:
 
 
 def run_pytest(arguments: Sequence[str]) -> dict[str, Any]:
-    """The result of plain pytest in a new interpreter, with none of the engine's shortcuts."""
+    """Run plain pytest in a new interpreter, and return its parsed result."""
     folder = Path(sys.modules["pytest"].__path__[0]).parent
     command = [sys.executable, "-P", "-c", _LAUNCHER, str(folder), *ARGUMENTS, *arguments]
     run = subprocess.run(command, capture_output=True, text=True, errors="replace")

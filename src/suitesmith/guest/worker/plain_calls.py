@@ -27,7 +27,7 @@ _HARMLESS_PLUGINS = (
 
 
 class SharedFixtures:
-    """Tells which tests are plain, and which fixtures each shares with the tests around it."""
+    """Finds which tests are plain, and which class, module or session fixtures each uses."""
 
     def __init__(self, config: pytest.Config) -> None:
         hooks = (

@@ -29,7 +29,7 @@ def preload(modules: Iterable[str], import_roots: list[str]) -> None:
 
 
 def import_environment() -> object:
-    """The environment variables and import path, which a library may read as it is imported."""
+    """Capture the environment variables and `sys.path`, which a library may read on import."""
     return dict(os.environ), [path for path in sys.path if not path.startswith(os.getcwd())]
 
 
@@ -42,11 +42,11 @@ class ImportLog:
         self._import_environment: object = None
 
     def start(self) -> None:
-        """Mark the first import of a target, which is where a walker would fork."""
+        """Note the modules loaded before the first target's import, where a walker would fork."""
         self._before, self._import_environment = set(sys.modules), import_environment()
 
     def take(self) -> dict[str, list[str]]:
-        """Return the project's imported files, and the libraries since `start` to preload."""
+        """Return the project's imported `files`, and the `libraries` that are safe to preload."""
         modules = (m for m in list(sys.modules.values()) if issubclass(type(m), type(sys)))
         # Bypass the module's own attribute access, which could trigger a lazy import.
         specs = (object.__getattribute__(m, "__dict__").get("__spec__") for m in modules)

@@ -33,7 +33,7 @@ def _is_unreadable(path: str, entry: _FileMetadata) -> bool:
 
 
 class Snapshot:
-    """A folder as it is now, with the contents of its small files.
+    """A snapshot of a folder tree: every file's metadata, and the contents of the small files.
 
     Files are rewritten in place, since a paused process may hold them open.
     """
@@ -41,7 +41,7 @@ class Snapshot:
     def __init__(
         self, root: str, originals: dict[str, str], earlier: "Snapshot | None" = None
     ) -> None:
-        """`originals` says where each large file was copied from."""
+        """`originals` maps each large file's copy to the user's file, from which it is restored."""
         self._root, self._originals = root, dict(originals)
         self._entries: dict[str, _FileMetadata] = {}
         self._contents: dict[str, bytes] = {}
@@ -139,7 +139,7 @@ def _read(path: str) -> bytes:
 
 
 def overwrite(path: str, content: bytes) -> None:
-    """Give `path` this content: in place, unless it is a link or read-only."""
+    """Write `content` to `path` in place, or replace the file if it is a symlink or read-only."""
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW, 0o666)
     except OSError:

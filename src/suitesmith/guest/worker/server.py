@@ -20,7 +20,7 @@ from .scratch import Snapshot
 
 _OLDEST_PYTEST, _OLDEST_PLUGGY = (7, 4), (1, 2)
 _EXTRA_SECONDS, _TRIAL_TIME_FACTOR = 30, 8
-"""For the time limit on a job that judges mutants. It is a last resort: the job limits each one."""
+"""A job that judges mutants limits each one itself. These set a backstop in case that fails."""
 
 
 def main(path: str) -> NoReturn:
@@ -29,14 +29,14 @@ def main(path: str) -> NoReturn:
         settings = json.load(file)
     sys.argv[:] = ["pytest"]
     sys.path.append(settings["lent"])
-    gc.disable()  # Nothing that start-up makes is garbage.
+    gc.disable()  # Start-up makes no garbage, so collecting would only waste time.
     _require_recent_pytest()
     from .session import Session
 
     session = Session(explain=settings["explain"])
     if settings["in_project"]:
-        # A project's own settings and conftest.py may import its code, so they load in the fork.
-        # To explain failures, pytest must rewrite the plugins as it imports them itself.
+        # A project's settings and conftest.py may import its code, so they load in the fork. With
+        # `explain`, pytest must import installed plugins itself, to rewrite their asserts.
         preload(_plugins(installed=not settings["explain"]), settings["import_roots"])
         _serve(settings, session)
     session.preload(partial(_serve, settings, session))
@@ -72,7 +72,7 @@ def _serve(settings: dict[str, Any], session: Any) -> NoReturn:
     for stream in (1, 2):
         os.dup2(devnull, stream)
     server = _JobServer(settings, session)
-    gc.freeze()  # A fork's collector then leaves our pages shared.
+    gc.freeze()  # Keeps a fork's garbage collector from copying the pages that it shares with us.
     gc.enable()
     with open(descriptor, "rb") as requests, open(descriptor, "wb", closefd=False) as replies:
         for line in requests:
@@ -106,7 +106,7 @@ class _JobServer:
         """The files that the last job had to compile."""
 
     def answer(self, line: bytes) -> tuple[forks.ForkOutcome, bool]:
-        """The outcome of a request, and whether this worker must be replaced."""
+        """Handle a request. Returns its outcome, and whether this worker must be replaced."""
         request = json.loads(line)
         if request["kind"] == "trial":
             outcome = self._trial(request, line)
@@ -143,7 +143,7 @@ class _JobServer:
             files[job["suite_path"]] = job["suite"]
         for path, text in files.items():
             self._disk.write(os.path.abspath(path), encoded(text))
-        # The job's own files are compiled here only once they are known to have passed.
+        # Precompile a file that the job writes only if a passing baseline imported it.
         written = set(map(os.path.abspath, files))
         earlier = (path for path in self._compiled if path not in written)
         precompile([*earlier, *job.get("imported", ())], bounded_files(job))

@@ -39,7 +39,7 @@ def describe(error: BaseException) -> str:
 
 
 class Session:
-    """A pytest plugin that takes over once the tests are collected."""
+    """A pytest plugin that replaces pytest's test loop, so that callers choose what runs."""
 
     def __init__(self, *, explain: bool) -> None:
         self._options = ["--rootdir=.", *([] if explain else ["--assert=plain"])]
@@ -94,7 +94,7 @@ class Session:
     ) -> NoReturn:
         """Collect `tests` into `items` or fill `errors`, then call `then`, which never returns.
 
-        After a successful collection, `then` runs inside pytest's own run.
+        If collection succeeds, `then` is called from inside `pytest.main`, so it can run the tests.
         """
         self._after_collection, self._folder = then, os.getcwd() + os.sep
         try:
@@ -212,7 +212,7 @@ class Session:
 
 
 def _silence_terminal(plugins: pytest.PytestPluginManager) -> None:
-    """Stop the progress dots, a fifth of a quick test's time. Plugins still find the reporter."""
+    """Turn off progress dots (a fifth of a fast test's time), but keep the reporter registered."""
     if reporter := plugins.get_plugin("terminalreporter"):
         plugins.unregister(reporter)
         for step in ("logstart", "logreport", "logfinish"):

@@ -1,4 +1,4 @@
-"""Whether a process that the tests start could run the code under test, where we can't trace it."""
+"""Deciding whether a test's subprocess could run the code under test, out of our tracer's sight."""
 
 import os
 from types import FrameType
@@ -27,7 +27,7 @@ def could_run_our_code(event: str, arguments: Any, caller: FrameType) -> bool:
 
 
 def first_module(frame: FrameType | None, skipping: tuple[str, ...]) -> str:
-    """The module of the innermost frame that is not in `skipping` or their private submodules."""
+    """Name the innermost module on the call stack that is not in `skipping`."""
     while frame and str(frame.f_globals.get("__name__")).partition("._")[0] in skipping:
         frame = frame.f_back
     return str(frame and frame.f_globals.get("__name__"))

@@ -22,7 +22,7 @@ _WATCHED = SPAWNS | {"open", "mmap.__new__"}
 _WAITING_SECONDS = 0.02
 _OUR_FOLDER = os.path.dirname(__file__)
 _SOURCE_QUOTING_MODULES = ("doctest", "warnings", "_py_warnings", "_pytest")
-"""During collection, these read source only to quote or number its lines."""
+"""Modules whose reads of source during collection don't count: they only quote its lines."""
 _CONSTANTS_READER = "hypothesis.internal.constants_ast"
 """Hypothesis reads all of a project's source for values to try. That doesn't count as a read."""
 
@@ -35,7 +35,7 @@ class TargetFiles:
         self._by_real_path = {os.path.realpath(path): path for path in self.absolute}
 
     def find(self, file: object) -> str | None:
-        """The target's path in the project, if `file` (an argument of `open`) is a target."""
+        """Return the project path of `file` (an argument of `open`), if it is a target."""
         name = os.fsdecode(file) if isinstance(file, str | bytes | os.PathLike) else ""
         if name.endswith(".py") and "\0" not in name:
             return self._by_real_path.get(os.path.realpath(name))
@@ -48,11 +48,11 @@ class BaselineTracer:
     def __init__(
         self, targets: Iterable[str], graded_suite: str | None, watch: dict[str, Any] | None = None
     ) -> None:
-        """With `watch`, it traces the whole project, and records its `Behaviour` too."""
+        """With `watch`, trace the whole project, and record calls and data files too."""
         self._targets = TargetFiles(targets)
         self._suite = graded_suite and os.path.abspath(graded_suite)
         self._watched = _WATCHED | peeking.EVENTS if graded_suite else _WATCHED
-        # A graded suite is watched by a trace function, since replacing one raises an audit event.
+        # Graded suites use `sys.settrace`, since a test that replaces it raises an audit event.
         counter = LineMonitor if hasattr(sys, "monitoring") and not graded_suite else LineCounter
         self._lines = counter(self._target_at, self._on_spawn)
         self._untraced = self._peeks = False
@@ -72,10 +72,10 @@ class BaselineTracer:
         self._listening = True
 
     def take(self, item: pytest.Item | None = None) -> dict[str, Any]:
-        """The trace since `start`: of `item`, or else of collection."""
+        """Stop, and return the trace since `start`. `item` is the test, or None for collection."""
         self._listening = self._collecting = False
         counted = self._lines.take()
-        for filename in self._filenames:  # So that the next test to read the source opens it.
+        for filename in self._filenames:  # Force the next test that reads the source to open it.
             linecache.cache.pop(filename, None)
         return {
             "peeks": self._peeks,
@@ -104,7 +104,7 @@ class BaselineTracer:
     def _on_audit(self, event: str, arguments: Any) -> None:
         if not self._listening or event not in self._watched:
             return
-        self._listening = False  # Looking at a frame is an event too.
+        self._listening = False  # Inspecting a frame raises an audit event too.
         try:
             caller = sys._getframe(1)
             if os.path.dirname(caller.f_code.co_filename) == _OUR_FOLDER:

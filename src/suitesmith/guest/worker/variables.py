@@ -9,7 +9,7 @@ import pytest
 
 
 class UnsetVariables:
-    """A pytest plugin. It explains why a test was skipped or failed only in the sandbox."""
+    """A pytest plugin that finds variables that may explain a skip or failure in the sandbox."""
 
     def __init__(self) -> None:
         self._root = os.path.join(os.getcwd(), "")

@@ -49,11 +49,11 @@ class Walker:
         self._forkability = Forkability()
         self._awaits_import = job["pause"] == "import"
         self._items: list[Any] = []
-        """The tests, by index. None stands for one that a trial did not collect."""
+        """The tests, by index. An entry is None if this trial did not collect that test."""
         self._position = 0
         self._trial: Request | None = None
         self._import_environment: object = None
-        # The running test's index. It is in shared memory, so we can read it if the trial crashes.
+        # The running test's index, in shared memory so that the walker can read it after a crash.
         self._current_test = memoryview(mmap.mmap(-1, 8)).cast("q")
 
     def walk(self) -> NoReturn:
@@ -101,7 +101,7 @@ class Walker:
             and not session.errors
             and import_environment() != self._import_environment
         ):
-            # The preloaded libraries saw another environment, so this trial is void.
+            # Collection changed the environment after libraries were preloaded: discard the trial.
             self._channel.report("result", None)
             return
         elif self._trial["collects_chosen"] and not session.errors and not self._restore_indices():
@@ -125,7 +125,7 @@ class Walker:
     def _serve(self) -> None:
         """Answer the host's requests to advance or to fork. Returns only in a trial's fork."""
         try:
-            # A new process inherits nothing from the fork that starts it.
+            # A new interpreter inherits no threads or open files, so skip the safety check.
             files = {} if self._job["pause"] == "process" else self._forkability.open_files()
             while files is not None:
                 request = self._channel.pause()
@@ -142,7 +142,7 @@ class Walker:
         self._channel.finish(lambda: None)
 
     def _advance(self, end: int) -> bool:
-        """Run the tests before the one at `end`, and say whether they passed."""
+        """Run the tests up to, but not including, index `end`. Returns whether they passed."""
         for index in range(self._position, end):
             if self._session.run(self._items[index], self._items[index + 1])["outcome"] == "failed":
                 return False
@@ -173,11 +173,11 @@ class Walker:
         self._channel.adopt(side)
         self._trial = request
         if job["pause"] != "tests":
-            self._session.stop_at_first_error()  # The mutant has crashed, whatever follows.
+            self._session.stop_at_first_error()  # A collection error already makes it a crash.
         if request["collects_chosen"]:
             chosen = (job["names"][index] for index in request["tests"])
             self._session.not_collected |= unneeded_collectors(job["names"], chosen)
-        random.setstate(random_state)  # A fork reseeds, which would undo a seed that the tests set.
+        random.setstate(random_state)  # Python reseeds after a fork, undoing the tests' seed.
         for live, code in swaps:
             live.__code__ = code
         if self._hidden:
@@ -210,7 +210,7 @@ class Walker:
             trial.send_signal(deadlock.PROBE)
 
     def _on_canary(self) -> None:
-        """Report that the change has run, and end the trial after the present test."""
+        """Report that the canary has run, and end the trial after the current test."""
         assert self._trial is not None
         delattr(builtins, CANARY)
         self._trial["last"] = -1
@@ -267,7 +267,7 @@ class Walker:
                 forks.out_of_time()
             if (index := chosen[place]) > trial.get("last", end):
                 return False
-            # A mutant may change what is collected, and the baseline knows nothing of a new test.
+            # A mutant may add tests, which have no baseline timing and so get the largest budget.
             rounds, seconds = job["budgets"].get(session.name(items[index]), job["largest_budget"])
             self._current_test[0] = index
             limit_loops(budget.rounds_allowed(rounds, has_low_limits=trial["has_low_limits"]))
@@ -276,7 +276,7 @@ class Walker:
             return True
 
         kill: Request | None = None
-        # A list of all failures must name each test, but a batch's first test is blamed for the
+        # Don't batch when listing every failure: pytest would blame a batch's first test for the
         # unraisable exceptions of the others.
         tests, may_batch = [items[index] for index in chosen], not trial["keep_going"]
         for place, case in BatchRunner(session, tests, begin, may_batch=may_batch).run():
@@ -308,7 +308,7 @@ def _disk_is_full() -> bool:
 
 
 def _limit_subprocesses(cpu_seconds: float) -> None:
-    """Limit the CPU time of processes that tests start, which inherit a limit but no timer."""
+    """Set `RLIMIT_CPU` for the tests' subprocesses, which don't inherit our CPU timer."""
     hard = resource.getrlimit(resource.RLIMIT_CPU)[1]
     if hard == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_CPU, (int(cpu_seconds) + 2, hard))
