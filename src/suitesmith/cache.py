@@ -22,7 +22,7 @@ _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 def cache_dir(*parts: str) -> Path:
-    """A folder in the user's cache directory, which `SUITESMITH_CACHE` overrides."""
+    """Create and return a folder in the user's cache directory, or in `$SUITESMITH_CACHE`."""
     root = os.environ.get("SUITESMITH_CACHE") or platformdirs.user_cache_dir("suitesmith")
     folder = Path(root, *parts).absolute()
     try:
@@ -40,12 +40,12 @@ def _unusable(path: Path, cause: object) -> SetupError:
 
 
 def content_key(*parts: object) -> str:
-    """A hash of records and plain data."""
+    """Hash msgspec structs and plain data, whatever the order of their dicts and sets."""
     return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()
 
 
 class Cache(Generic[T]):
-    """A table from keys to values of one type, which processes may share.
+    """A SQLite key-value store for values of one type. Several processes may share it.
 
     A corrupt database file is deleted and recreated when found, so any `get` may miss.
     """

@@ -2,8 +2,7 @@
 
 A module depends on what it imports, at any depth and inside functions too. Three rules refine that:
 
-- A string that holds a module's full name counts as an import. That is how the host names the
-  code that it has the sandbox load.
+- A string with a module's full name counts as an import, since the host names guest code that way.
 - Importing a name that `__init__.py` re-exports depends only on the module that defines it.
 - An import marked `# untracked: REASON` is not followed, and neither is one of `_PLUMBING`.
 """
@@ -23,7 +22,7 @@ _PLUMBING = {
     *("pipeline/layout.py", "pipeline/settings.py", "pipeline/stage.py"),
     "pipeline/steps/projects.py",
 }
-"""Code that decides where and whether a result is written, and never what it is."""
+"""Files that can't affect a result's content, only where and whether it is written."""
 
 # Regexes, since parsing every file would add a tenth of a second to the start of each command.
 _IMPORT = re.compile(r"^[ \t]*from ([\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -39,12 +38,12 @@ def code_key(*modules: str) -> str:
 
 
 def library_key() -> str:
-    """A hash of all our code."""
+    """Hash every Python file of suitesmith."""
     return content_key([file.read_bytes() for file in sorted(LIBRARY.rglob("*.py"))])
 
 
 def files_used_by(script: Path) -> list[Path]:
-    """The files of the library that `script` depends on."""
+    """List the files of suitesmith that `script` depends on, directly or indirectly."""
     return _closure(_imports(script.read_text(encoding="utf-8-sig", errors="replace"), ""))
 
 

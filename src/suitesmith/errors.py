@@ -32,7 +32,7 @@ class Reject(Exception):
 
 
 def require_extra(extra: str, *modules: str) -> None:
-    """Say how to install `extra` unless all its `modules` can be imported."""
+    """Raise `SetupError`, with the command that installs `extra`, if a module is missing."""
     if missing := [module for module in modules if find_spec(module) is None]:
         raise SetupError(
             f"{missing[0]} is not installed. In a clone of suitesmith, run: "

@@ -15,7 +15,7 @@ folder it runs in as the root of the working tree."""
 
 
 class GitError(SetupError):
-    """Git ran and failed. The message is what it said."""
+    """Git exited with an error. The message is its stderr."""
 
 
 def git(folder: Path, *arguments: str | Path, stdin: bytes = b"") -> bytes:
@@ -36,7 +36,7 @@ def git(folder: Path, *arguments: str | Path, stdin: bytes = b"") -> bytes:
 
 
 def git_answer(folder: Path, *arguments: str | Path) -> str:
-    """Git's output as text; empty if git fails, as it does outside a repository."""
+    """Run git and return its output as text, or "" if it fails, as outside a repository."""
     try:
         return os.fsdecode(git(folder, *arguments)).strip()
     except GitError:

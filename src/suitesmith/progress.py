@@ -12,7 +12,7 @@ _LOG_SECONDS = 15
 
 
 def track(items: Iterable[T], label: str, *, total: int | None = None) -> Iterator[T]:
-    """Yield `items`, with a bar on a terminal and an occasional line in a log."""
+    """Yield `items`, showing a progress bar on a terminal, or else an occasional log line."""
     if sys.stderr.isatty():
         from tqdm import tqdm
 

@@ -43,7 +43,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # By default, garbage collection takes a quarter of the time that we spend on syntax trees.
+    # At the default threshold, garbage collection takes a quarter of our time on syntax trees.
     gc.set_threshold(50_000)
     try:
         args = _parse(list(sys.argv[1:] if argv is None else argv))
@@ -52,7 +52,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+    except BrokenPipeError:  # The pipe's reader, such as `head`, has exited.
         _flush_or_discard_output()
         return 141
     except Exception as error:
@@ -109,7 +109,7 @@ def _flush_or_discard_output() -> None:
 
 @contextmanager
 def _unwinding_on_termination() -> Iterator[None]:
-    """Make `kill` and a closed terminal stop workers and remove partial files, as Ctrl-C does."""
+    """Turn SIGTERM and SIGHUP into `SystemExit`, so that cleanup runs as it does on Ctrl-C."""
     is_main_thread = threading.current_thread() is threading.main_thread()
     numbers = [
         number

@@ -110,7 +110,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _since(tests: Tests, revision: str) -> tuple[Tests, Callable[[str], bool]]:
-    """The changed files among `tests`, and a filter for the tests in them that have changed."""
+    """Narrow `tests` to the changed files. Also returns a predicate for the changed tests."""
     changed = changed_tests(tests.project, revision)
     paths = []
     for file in changed:

@@ -1,4 +1,4 @@
-"""The reports and the gate, which `score` and `merge` share."""
+"""Writing the reports and applying the thresholds, for both `score` and `merge`."""
 
 import argparse
 import os
@@ -80,7 +80,7 @@ def report(score: Score, args: argparse.Namespace, *, every: bool = False) -> No
     if args.markdown:
         page = markdown(score).encode(errors="replace")
         if _is_step_summary(args.markdown):
-            # In place, since a container may have just this file mounted.
+            # Append, don't replace the file, since a container may have only this file mounted.
             with args.markdown.open("ab") as summary:
                 summary.write(b"\n\n" + page if args.markdown.stat().st_size else page)
         else:

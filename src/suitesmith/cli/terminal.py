@@ -8,7 +8,7 @@ from suitesmith.records.files import descriptor_of
 
 
 def printable(line: str) -> str:
-    """`line` with control codes, and whatever stdout can't encode, escaped."""
+    """Escape the control characters in `line`, and any characters that stdout can't encode."""
     encoding = sys.stdout.encoding or "utf-8"
     return escaped(line).encode(encoding, "backslashreplace").decode(encoding)
 

@@ -46,11 +46,11 @@ if TYPE_CHECKING:
     from suitesmith.synthesis.authoring import Author, SuiteDraft
 
 _SCRIPTS = ("__main__.py", "setup.py", "noxfile.py")
-"""Scripts, which are skipped in a folder because importing one runs it."""
+"""Files to skip when the source is a folder, because importing a script runs it."""
 
 
 class _Job(NamedTuple):
-    """One module, and what is known of it so far."""
+    """The work on one module. Each step fills in more of the optional fields."""
 
     task: Task
     out: Destination
@@ -196,7 +196,7 @@ def _step(
 
 
 def _prepare(searches: bool, runner: Runner, job: _Job, progress: Progress) -> dict[str, Any]:
-    """Find what the model's tests should aim at. Search for inputs too, only if `searches`."""
+    """Find the mutants for the model's tests to aim at. If `searches`, search for inputs too."""
     request = job.request if searches else replace(job.request, budget=0)
     return {"searched": search_module(runner, job.task, request, progress)}
 

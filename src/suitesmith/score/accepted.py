@@ -1,7 +1,7 @@
-"""Mutants that a team has accepted, in a file that it commits.
+"""Mutants that a team has accepted as not worth catching, listed in a file that it commits.
 
-An entry describes a statement and a change to it, not a place. So it follows its statement through
-moves, renames and reformatting, and goes stale when the statement changes.
+An entry describes a statement and a change to it, not a line number. So it follows its statement
+through moves, renames and reformatting, and goes stale when the statement changes.
 """
 
 from collections import defaultdict
@@ -32,7 +32,7 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     within: str
     """The function or class that holds the statement."""
     key: str
-    """The mutant's label within its statement. If there is no anchor, a key from `legacy_keys`."""
+    """The mutant's `MutantPlace.label`. In an entry with no anchor, a key from `legacy_keys`."""
     change: str = ""
     """The change as `old -> new`, for people who read the file. Never used for matching."""
     reason: str = ""
@@ -61,7 +61,7 @@ class Accepted:
         return {mutant.id: entries[place].reason for mutant, place in places if place in entries}
 
     def stale(self, paths: Iterable[str]) -> list[Entry]:
-        """The entries whose statement is gone, among those for `paths` or for deleted files."""
+        """List the entries whose statement is gone, for the files in `paths` and deleted files."""
         scored = set(paths)
         return [
             entry
@@ -70,7 +70,7 @@ class Accepted:
         ]
 
     def add(self, ids: Iterable[str], reason: str, sandbox: Sandbox) -> int:
-        """Accept the mutants with these ids, and return their count. One unknown id rejects all.
+        """Accept the mutants with these ids, and return their count. An unknown id saves nothing.
 
         The anchors of the other entries are refreshed, so that they keep matching as code changes.
         """

@@ -67,7 +67,7 @@ class Impact:
         """The statements, in both revisions, of tests that only gained checks or parameter rows."""
         edited = (changes.edited | changes.edited_functions) - self.strengthened
         self.altered: set[Statement] = set()
-        """The `statements` that an edit elsewhere may alter, such as to a constant or decorator."""
+        """The part of `statements` that an edit elsewhere affects, such as to a constant."""
         for statement in filter(changes.is_at_head, edited):
             if statement.function or isinstance(statement.node, Function):
                 self.statements.update(statement.with_contents())
@@ -104,7 +104,7 @@ class Impact:
         return inputs != old.inputs[: len(inputs)] or any(map(self._has_changed_data, (old, new)))
 
     def _has_changed_data(self, test: PassedTest) -> bool:
-        """Whether the test reads or is a changed data file, or is a doctest of a changed value."""
+        """Whether the test reads or is a changed data file, or is a doctest of a changed name."""
         if test.trace.untraced and not test.trace.lines:  # Tracing failed, so assume the worst.
             return True
         is_changed_file = test.name.partition("::")[0] in self._changes.data
@@ -140,7 +140,7 @@ class Impact:
         self.altered.update(contents)
 
     def _changed_names(self, readers: set[Statement]) -> Iterator[Name]:
-        """The names whose value the change alters. `readers` read changed data files at import."""
+        """Yield the names whose value changed. `readers` read changed data files at import."""
         yield from (Name(ANYWHERE, os.path.basename(path)) for path in self._changes.data)
         for statement in readers.union(s for s in self.statements if s.function):
             yield from self._stored_names(statement, links_of(statement))
@@ -159,7 +159,7 @@ class Impact:
                         names += self._stored_names(statement, links)
 
     def _stored_names(self, statement: Statement, links: Iterable[Link]) -> Iterator[Name]:
-        """The names through which a test could get this statement's result without running it."""
+        """Yield the names that keep the statement's result for tests that don't run it."""
         function = statement.function
         is_cached = function and any("cache" in s.text for s in function.decorators)
         if function is None or is_cached or self._at_import.include(statement):
@@ -168,7 +168,7 @@ class Impact:
                 yield from names_of(function)
 
     def _rebound(self, statement: Statement) -> Iterator[Name]:
-        """The names that an edited import-time statement, of either revision, rebinds."""
+        """Yield the names whose value changes because this import-time statement was edited."""
         changes = self._changes
         is_new = changes.is_at_head(statement)
         other = (changes.base if is_new else changes.head).get(statement.path)

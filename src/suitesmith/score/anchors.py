@@ -1,4 +1,4 @@
-"""Finding a statement again in later code, from a description that was stored with no revision."""
+"""Anchors: stored fingerprints by which a statement is found again after the code has changed."""
 
 import builtins
 from collections.abc import Iterator
@@ -13,17 +13,17 @@ class Anchor(Struct, frozen=True, array_like=True):
     """A statement's fingerprint. Users' files hold these, so no field may change its meaning."""
 
     shape: str
-    """A digest of its code without the names."""
+    """A digest of the statement's code, without the names."""
     names: str
     """The names in the statement. For a private file, a digest of the names and the scope."""
     surroundings: str
-    """Digests of the code around it: see `Statement.surroundings`."""
+    """Digests of the code around the statement: see `Statement.surroundings`."""
     twins: int
-    """How many statements in the file had the same code, this one included."""
+    """How many statements in the file had the same code (its *twins*), this one included."""
     copies: int
     """How many of the twins also had the same scope and surroundings."""
     ordinal: int
-    """This statement's index among the copies."""
+    """This statement's index among the `copies`."""
     other_scopes: str
     """Digests of the other functions and classes that held a twin."""
 
@@ -65,8 +65,8 @@ def _best_match(anchor: Anchor, scope: str, found: list[Statement], twins: int) 
     best = max(likeness.values(), default=(False, 0, 0))
     winners = [statement for statement, like in likeness.items() if like == best]
     rivals = [statement for statement, like in likeness.items() if like[:2] == best[:2]]
-    # With fewer twins than before, ours may be the one that was deleted. With a new twin in the
-    # same block, the neighbouring statements may point to the wrong one. So require an exact match.
+    # With fewer twins than before, this statement may be the deleted one. With a new twin in the
+    # same block, the neighbours may point to the wrong one. In both cases, require an exact match.
     is_doubtful = len(found) < twins or (len(found) > twins and len(rivals) > 1)
     if is_doubtful and best != (True, *agreement(anchor.surroundings, anchor.surroundings)):
         return None

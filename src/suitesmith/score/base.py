@@ -1,4 +1,4 @@
-"""Running the tests of the base revision, and asking which mutants they caught."""
+"""Running the base revision's tests, to find which mutants they caught."""
 
 import re
 from collections import defaultdict
@@ -30,7 +30,7 @@ class Base:
     """
 
     def __init__(self, run: Run, changes: Changes, head: Baseline, unchanged: Inputs) -> None:
-        """Run and trace the tests, skipping any whose inputs match its entry in `unchanged`."""
+        """Run and trace the tests, except those whose input digests match `unchanged`."""
         self._run, self._changes, self._head = run, changes, head
         seconds = sum(trace.seconds for trace in [head.collection, *head.tests])
         self._job = run.job | {
@@ -59,7 +59,7 @@ class Base:
             result = baseline.run
             if more := set(_UNCOLLECTED.findall(result.error or "")) - uncollected:
                 uncollected |= more
-            elif result.failed and unchanged:  # They may need the tests that were skipped.
+            elif result.failed and unchanged:  # Failures may come from skipping tests: run all.
                 unchanged = {}
             else:
                 break

@@ -1,4 +1,4 @@
-"""A project's code now and at a base revision: what is new, gone or rearranged."""
+"""Comparing a project's code with a base revision: which statements are new, gone or moved."""
 
 import ast
 import os
@@ -19,7 +19,7 @@ from suitesmith.score.statements import ParsedModule, Statement
 from suitesmith.suites.syntax import Function
 
 Modules = dict[str, ParsedModule]
-"""By path from the project's root."""
+"""The parsed modules, by path from the project's root."""
 
 
 class Changes:
@@ -77,7 +77,7 @@ class Changes:
         return any(Path(file).is_relative_to(path) for file in files)
 
     def watch(self) -> dict[str, object]:
-        """The `watch` option of a baseline job: what to trace, to compare the two revisions."""
+        """Build a baseline job's `watch` option, which traces every file to compare revisions."""
         return {"code": [*(self.base | self.head)], "data": self.data, "calls": False}
 
     @cached_property
@@ -105,7 +105,7 @@ class Changes:
             (new, old)
             for new, old in self._to_base.items()
             if new.block == old.block and self._have_same_parent(new, old)
-            # A definition moved or renamed to a name that is taken shadows the other: an edit.
+            # Moving or renaming a definition to a name in use shadows it, which counts as an edit.
             if new.defined is not new
             or definition_counts[new.path, new.scope] == 1
             or (new.path, new.scope) == (old.path, old.scope)
@@ -163,7 +163,7 @@ def modules_of(root: Path, paths: set[str]) -> Modules:
 
 
 def decoded(content: bytes) -> str:
-    """A Python file's text. Empty if Python could not read it either."""
+    """Decode a Python file's bytes, or return "" if Python could not decode them either."""
     try:
         return decode_source(content)
     except (SyntaxError, UnicodeError):

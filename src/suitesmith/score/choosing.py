@@ -33,16 +33,14 @@ WHOLE = Scope()
 
 
 class ChosenMutants(NamedTuple):
-    """The mutants of one file."""
-
     task: Task
     every: list[Mutant]
-    """All of them, before any filter."""
+    """Every mutant of the file, before any filter."""
     to_judge: list[Mutant]
     ignored: list[Mutant]
-    """Left out by `# pragma: no mutate`."""
+    """The mutants left out by `# pragma: no mutate`."""
     skipped: list[Mutant]
-    """Left out by the settings."""
+    """The mutants left out by `skip-calls` or `skip-categories`."""
 
 
 def choose(

@@ -1,4 +1,4 @@
-"""What the shards of one run have in common, so that `merge` can refuse one from another run."""
+"""Digests of a sharded run's inputs, so that `merge` can refuse a shard from another run."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,7 @@ from suitesmith.score.sources import SourceSpec
 def conditions_of(
     run: Run, parts: Mapping[Task, Sequence[SourceSpec]], scope: Scope, changes: Changes | None
 ) -> dict[str, str]:
-    """Digests of the run's conditions, keyed by their names in `merge`'s error.
+    """Hash each input of the run. The keys are the phrases that `merge`'s error message uses.
 
     None of them depends on the machine, since shards may run on different ones.
     """

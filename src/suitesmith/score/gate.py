@@ -1,4 +1,4 @@
-"""`score --since`: a miss counts if its statement is new or changed, or if the base caught it.
+"""`score --since`: a missed mutant counts if it is in changed code, or if the base caught it.
 
 Other misses are old gaps. To save time, only the affected tests run against each mutant at first,
 and the whole suite runs only against the misses that count.
@@ -61,7 +61,7 @@ class Gate:
         self.found: dict[Key, Judgement] = {}
 
     def counted(self, task: Task) -> ChosenMutants:
-        """The file's mutants that count, and those at risk that have not been judged yet."""
+        """Return the file's mutants that count, plus at-risk ones that are not judged yet."""
         if (file := self._chosen.get(task.path)) is None:
             return ChosenMutants(task, [], [], [], [])
         keys = self._written | self._at_risk | self._caught_before.keys()
@@ -88,12 +88,12 @@ class Gate:
         head = self.take_baseline()
         try:
             require_imported(head, run.tasks, named)
-        except InputError as error:  # The change may be the cause, and then the gate must fail.
+        except InputError as error:  # The change may have removed the import: don't abort the gate.
             run.note(str(error))
         self.find_regressions(head, also=self._written)
 
     def take_baseline(self) -> Baseline:
-        """Trace the working tree's tests, and meanwhile make the mutants of the changed code."""
+        """Take the working tree's baseline, while a thread mutates the changed code."""
         run, changes = self._run, self._changes
         with ThreadPoolExecutor(1) as background:
             written = background.submit(lambda: self._mutants_of(changes.written))
@@ -113,7 +113,7 @@ class Gate:
         others = {test.name: impact.inputs_of(test) for test in tests if test.name not in affected}
         base = Base(run, changes, head, {} if changes.has_side_effects else others)
         at_risk, weakened = find_risk(changes, impact, head, base.baseline, self._tasks)
-        # Skip top-level imports: a lost check shows in the statements that use them, if any do.
+        # Skip top-level imports: a lost check shows up in the code that uses the imported name.
         kept = (changes.at_head(s) for s in at_risk if s.holder or not s.is_import)
         self._at_risk = self._mutants_of(set(filter(None, kept)))
         for path, file in self._chosen.items():
@@ -139,9 +139,9 @@ class Gate:
     def _first_pass(
         self, head: Baseline, tests: set[str], keys: set[Key]
     ) -> tuple[set[Key], dict[Key, Judgement]]:
-        """Run `tests` against the mutants in `keys`, and return the misses.
+        """Run only `tests` against the mutants in `keys`. Returns `(missed, final)`.
 
-        Also returns the misses' final judgements if the whole suite was run instead of a subset.
+        `final` has the misses' judgements if the whole suite ran instead, and is otherwise empty.
         """
         missed, final = set(keys), dict[Key, Judgement]()
         if not missed:
@@ -170,9 +170,9 @@ class Gate:
     ) -> Iterator[tuple[Key, Judgement]]:
         """Run the whole suite against the mutants `missed` in the first pass, which ran `tests`.
 
-        If every test that runs a mutant is among `tests`, another can catch it only through shared
-        state, such as a cache. One run then confirms several such mutants, and an old gap needs
-        no run. Any other mutant is judged in full if it counts, and is otherwise left out.
+        If every test that runs a mutant is among `tests`, other tests can catch it only through
+        shared state, such as a cache. Such mutants share runs, or get none if they are old gaps.
+        Any other mutant is judged in full if it counts, and is otherwise left out.
         """
         run, suite = self._run, Suite(head)
         known: dict[Key, Judgement] = {}

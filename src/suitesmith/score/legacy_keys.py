@@ -1,4 +1,4 @@
-"""The keys of accepted entries that have no anchor, as earlier releases wrote them.
+"""Computing the keys by which earlier releases stored accepted mutants, for entries with no anchor.
 
 Users' files hold these digests, so nothing that goes into one may change.
 """
@@ -18,13 +18,13 @@ from suitesmith.records.mutant import Mutant
 from suitesmith.suites.syntax import Definition
 
 _LAYOUT = re.compile(r"""[\s'"(),\\]""")
-"""What a formatter may add or change."""
+"""The characters that a formatter may add or change."""
 
 
 def legacy_keys(source: str, every: Sequence[Mutant]) -> dict[str, str]:
     """Map each mutant's id to the key under which earlier releases stored it as accepted.
 
-    Identical mutants are told apart by counting, so `every` must be all the file's, in order.
+    Identical mutants are numbered, so `every` must hold all the file's mutants, in order.
     """
     statements = sorted(_statements(parse(source), Text(source)))
     seen: Counter[object] = Counter()

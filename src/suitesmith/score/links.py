@@ -36,7 +36,7 @@ def mentions(name: Name, modules: Mapping[str, ParsedModule]) -> Iterator[Statem
 
 
 def links_of(statement: Statement) -> list[Link]:
-    """The statement's links: a single one, or for an import one for each name that it binds."""
+    """List the statement's links: one for each name that an import binds, else just one."""
     if not isinstance(node := statement.node, ast.Import | ast.ImportFrom):
         return [Link(frozenset(_provided(statement)), frozenset(_used(statement, statement.nodes)))]
     # Include the module, so that `from a import x` and `from b import x` give different links.

@@ -23,7 +23,7 @@ def pair_statements(
                     groups[key(statement)][side].append(statement)
         return iter(groups.values())
 
-    # This pass pairs nearly all statements, which leaves few for the quadratic one below.
+    # This pass pairs nearly all statements, which leaves few for the quadratic last pass.
     for olds, news in unpaired(lambda s: (s.path, s.scope, s.code, s.surroundings)):
         pairs.update(zip(news, olds, strict=False))
     for olds, news in unpaired(lambda s: (s.scope, s.code, s.surroundings)):
@@ -46,7 +46,7 @@ def _likeness(old: Statement, new: Statement) -> tuple[int, ...]:
 
 
 class _Renames:
-    """Guesses renames: `a` may have become `b` if `a` lost a definition and `b` gained one."""
+    """Guesses renames: `a` may have become `b` if a definition of `a` is gone and `b` is new."""
 
     def __init__(self, old: Sequence[ParsedModule], new: Sequence[ParsedModule]) -> None:
         before, now = Counter(_definitions(old)), Counter(_definitions(new))
@@ -66,7 +66,7 @@ class _Renames:
         return statement.code._replace(names=tuple(names))
 
     def explain(self, old: Statement, new: Statement) -> bool:
-        """Whether renames explain every difference between two statements equal when `masked`."""
+        """Whether renames explain all differences between statements that `masked` makes equal."""
         variables, others = set(), set()
         for before, now in zip(self._names(old), self._names(new), strict=True):
             pairs = list(zip(before, now, strict=True))
@@ -90,7 +90,7 @@ class _Renames:
 
 
 def _definitions(modules: Iterable[ParsedModule]) -> Iterator[tuple[str, str]]:
-    """Each name that a rename could change in other code too, and the file that defines it."""
+    """Yield `(path, name)` for each name that other code may use. Parameters get no path."""
     for module in modules:
         if module.statements:
             yield from ((module.path, name) for name in module.name_parts)

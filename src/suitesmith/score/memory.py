@@ -42,7 +42,6 @@ class VerdictCache:
         self._cache.close()
 
     def valid_judgement(self, task: Task, mutant: Mutant) -> Judgement | None:
-        """The cached judgement, if it is still valid."""
         entry = self._cache.get(self._key(task, mutant))
         return (
             entry.judgement
@@ -71,7 +70,7 @@ class VerdictCache:
 
 
 def _project_state(project: Project, arguments: Sequence[str], sandbox: Sandbox) -> str | None:
-    """A digest of everything that tests can read. None if they are unconfined or use a service."""
+    """Hash everything that tests can read. None if there is no sandbox, or there is a service."""
     if not sandbox.enabled or sandbox.grants_service:
         return None
     root, python = Path(project.root), Path(project.python or sys.executable)

@@ -1,4 +1,4 @@
-"""Keeping secrets out of a score, and so out of every report and of the cache."""
+"""Redacting secrets from a score, and so from every report and the cache."""
 
 from msgspec.structs import replace
 
@@ -13,7 +13,7 @@ class ScoreRedactor:
         self._names: dict[str, str] = {}
 
     def judgement(self, judgement: Judgement) -> Judgement:
-        """Keep only an error's type, since a mutant can garble a secret so that redaction fails."""
+        """Redact test names, and keep only the error's type: a mutant may garble a secret."""
         if not self._secrets:
             return judgement
         return replace(

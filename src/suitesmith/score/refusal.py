@@ -1,4 +1,4 @@
-"""The errors for a baseline that can't be scored: failing tests, none, or no import of the code."""
+"""Errors for a baseline that can't be scored: tests fail, are missing, or never import the code."""
 
 import shlex
 from collections.abc import Sequence

@@ -10,20 +10,20 @@ from suitesmith.records.mutant import Judgement, Mutant, Verdict
 
 class FileScore(Struct, frozen=True):
     path: str
-    """From the project's root."""
+    """The path from the project's root."""
     source: str
     judgements: list[tuple[Mutant, Judgement]]
     """The mutants that count towards the score, each with its judgement."""
     ignored: list[Mutant] = []
-    """Left out by `# pragma: no mutate`."""
+    """The mutants left out by `# pragma: no mutate`."""
     skipped: list[Mutant] = []
-    """Left out by the settings."""
+    """The mutants left out by `skip-calls` or `skip-categories`."""
     accepted: list[tuple[Mutant, str]] = []
-    """Missed by the tests, but accepted for the reason given. They don't count."""
+    """Missed mutants that the user accepted, each with the reason. They don't count."""
     wrongly_accepted: list[Mutant] = []
-    """Accepted, but the tests catch them. They count."""
+    """Accepted mutants that the tests now catch. They count."""
     pending: list[Mutant] = []
-    """The run was stopped before they were judged."""
+    """The mutants that were not judged before the run was stopped."""
     equivalent: list[tuple[Mutant, str]] = []
     """Survivors that provably behave like the original code, with the reason. They don't count."""
     old_gaps: list[tuple[Mutant, Judgement]] = []
@@ -31,7 +31,7 @@ class FileScore(Struct, frozen=True):
     caught_before: dict[str, str] = {}
     """With `since`: misses in unchanged code that the base caught, as id -> killing test."""
     private: bool = False
-    """Git ignores the file, so `source` and the mutants' text have been blanked."""
+    """Whether git ignores the file. If so, `source` and the mutants' text are blanked."""
 
     @property
     def verdicts(self) -> list[tuple[Mutant, Verdict]]:
@@ -53,11 +53,11 @@ class Score(Struct, frozen=True):
     """This shard's number, and the number of shards."""
     since: str | None = None
     notes: list[str] = []
-    """What else a reader should know, such as accepted entries that have gone stale."""
+    """Warnings for the report, such as accepted entries that have gone stale."""
     stopped: str = ""
     """If the run ended early, what it was doing, such as "judging mutants"."""
     conditions: dict[str, str] = {}
-    """For a shard: digests of what all the shards of one run must have in common."""
+    """For a shard: digests of the run's inputs, which `merge` requires to match."""
 
     @property
     def counts(self) -> Counter[Verdict]:
@@ -65,7 +65,7 @@ class Score(Struct, frozen=True):
 
     @property
     def percent(self) -> float | None:
-        """The share of mutants that the tests caught; None without mutants."""
+        """The percentage of mutants that the tests caught, or None if there are no verdicts."""
         counts = self.counts
         caught = sum(count for verdict, count in counts.items() if verdict.caught)
         return 100 * caught / counts.total() if counts else None
@@ -87,7 +87,7 @@ class Score(Struct, frozen=True):
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C, with the verdicts so far."""
+    """A `KeyboardInterrupt` that carries the partial score."""
 
     def __init__(self, score: Score) -> None:
         self.score = score

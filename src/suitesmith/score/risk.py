@@ -1,4 +1,4 @@
-"""Which unchanged statements may have lost a check, from what tests did in both revisions."""
+"""Finding unchanged statements that the tests may no longer check, from both revisions' traces."""
 
 import ast
 from collections.abc import Collection, Iterator
@@ -15,7 +15,7 @@ from suitesmith.score.statements import Statement
 
 class Risk(NamedTuple):
     statements: set[Statement]
-    """The base's statements whose mutants a test may have caught there, and may miss now."""
+    """The base's statements whose mutants the tests may have caught then, but miss now."""
     tests: set[str]
     """The tests that may have been weakened, by their names in both revisions."""
 
@@ -81,7 +81,7 @@ def _pairs(
 def _lost_effects(
     changes: Changes, impact: Impact, before: set[Statement], now: set[Statement]
 ) -> set[Statement | Name]:
-    """The statements and names of the base whose effect a test may no longer see.
+    """Find the base's statements and names whose effect a test may no longer see.
 
     `before` holds the statements that the test ran at the base, and `now` those that it runs now.
     """
@@ -99,9 +99,9 @@ def _lost_effects(
         if function in changes.edited:  # Its signature has changed.
             found.add(function)
         elif all(changes.edited.isdisjoint(version.with_contents()) for version in versions):
-            found.update(before.intersection(function.with_contents()))  # Its order has changed.
+            found.update(before.intersection(function.with_contents()))  # Its body was reordered.
     lost = before.difference(map(changes.at_base, now))
-    # If no edit explains it, the test skips these only because an earlier one filled a cache.
+    # If no edit explains them, the `lost` statements were only skipped thanks to a warm cache.
     is_edit = any(s.function in changes.edited_functions or s in changes.edited for s in lost)
     if found or added or is_edit or changes.has_side_effects:
         found |= lost
@@ -109,7 +109,7 @@ def _lost_effects(
 
 
 def _is_harmless(new: Statement, changes: Changes) -> bool:
-    """Whether `new` hides no effect of old code: an import, an `if`, or old code under an `if`.
+    """Whether `new` can't mask old code: it is an import, an `if`, or old code under an `if`.
 
     If an `if` sends the test down another branch, that shows as statements that it no longer runs.
     """

@@ -27,7 +27,7 @@ from suitesmith.score.refusal import require_passing
 Key = tuple[str, str]
 """A mutant's path and id."""
 Mutants = Mapping[str, Sequence[Mutant]]
-"""By path."""
+"""Lists of mutants, by path."""
 
 _UNTRACED = (
     "the tests could not be traced, so every mutant got a whole run and none is called not covered"
@@ -139,7 +139,7 @@ class Run:
         *,
         label: str = "mutants",
     ) -> Iterator[tuple[Key, Judgement]]:
-        """Each mutant's judgement, the `known` ones first. `killers` are the tests to try first."""
+        """Yield each mutant's key and judgement, `known` ones first. Try the `killers` first."""
         if not any(mutants.values()):
             return
         self.activity = "judging mutants"

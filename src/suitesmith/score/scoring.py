@@ -43,9 +43,9 @@ def score_project(
     workers: int | None = None,
     sandbox: Sandbox = Sandbox(),
 ) -> Score:
-    """Mutate a file, a folder or several sources. `tests` are paths from the root, or none for all.
+    """Score a file, a folder or several sources. `tests` are paths from the root; empty means all.
 
-    After `max_time` seconds, returns a partial score. Ctrl-C raises `Interrupted` with one.
+    After `max_time` seconds, returns a partial score. Ctrl-C raises `Interrupted`, which holds one.
     """
     sources = [SourceSpec(source)] if isinstance(source, Path) else source
     parts, left_out = _tasks(project, sources, tests, omit)
@@ -103,7 +103,7 @@ def unaccepted_mutants(
         workers = workers_for(settings.workers, sandbox)
         with closing(Run([*parts], tests, pytest_args, catalogue, sandbox, workers)) as run:
             gate = Gate(run, changes, lambda t: choose(t, parts[t], catalogue, scope), accepted)
-            # Without passing tests, there is still the new code to write tests for.
+            # If the tests fail, still return the changed code's mutants, to write tests for.
             with suppress(FailingTestsError, FlakyError):
                 gate.find_regressions(gate.take_baseline())
         chosen = [gate.counted(task) for task in parts]

@@ -1,4 +1,4 @@
-"""`[tool.suitesmith]` in a project's pyproject.toml."""
+"""Reading `[tool.suitesmith]` from pyproject.toml, and opening a project with those settings."""
 
 import os
 import shlex
@@ -46,14 +46,14 @@ class ProjectSettings(Struct, frozen=True, forbid_unknown_fields=True, rename="k
     memory: Annotated[int, Meta(ge=1)] = Sandbox().memory_mb
 
     def pytest_arguments(self, given: Sequence[str] = ()) -> list[str]:
-        """Arguments for pytest: `PYTEST_ADDOPTS`, the settings', then `given`. Later ones win."""
+        """Join `PYTEST_ADDOPTS`, the `pytest-args` setting and `given`, so that later ones win."""
         try:
             return [*shlex.split(os.environ.get("PYTEST_ADDOPTS", "")), *self.pytest_args, *given]
         except ValueError as error:
             raise InputError(f"PYTEST_ADDOPTS: {error}") from None
 
     def narrowed(self, scope: Scope) -> Scope:
-        """`scope`, with the calls and categories that these settings skip."""
+        """Add the `skip-calls` and `skip-categories` settings to `scope`."""
         return replace(scope, skip_calls=self.skip_calls, skip_categories=self.skip_categories)
 
     def sandbox(self, root: Path) -> Sandbox:
@@ -80,7 +80,7 @@ class OpenedProject(NamedTuple):
 def open_project(
     source: Path | Sequence[Path], tests: Sequence[str | Path], python: str | None = None
 ) -> OpenedProject:
-    """The project around `source` and `tests`, which are paths or node ids as a user types them."""
+    """Find the project that holds `source` and `tests`, which are paths or pytest node ids."""
     named = [(Path(path), node) for path, _, node in (str(t).partition("::") for t in tests)]
     sources = [source] if isinstance(source, Path) else source
     paths = [*sources, *(path for path, _ in named)]
@@ -104,7 +104,7 @@ def open_project(
 
 
 def default_sources() -> list[SourceSpec]:
-    """The current project's `sources` setting, else its `src` folder, else all of it."""
+    """Return the `sources` setting, else the project's `src` folder, else its root."""
     root = find_root(Path())
     names = read_settings(root).sources or ["src" if (root / "src").is_dir() else "."]
     return [SourceSpec.parse(os.path.relpath(root / name)) for name in names]

@@ -1,7 +1,7 @@
-"""A backward slice: some statements, with all that they call and all that gives them a value.
+"""Backward slicing: finding all the code that given statements call or get their values from.
 
-Calls come from the traces, and data flow from names (`links`). Each mutant of import-time code
-makes pytest collect again, which is slow, so the slice has such code only if a statement names it.
+Calls come from the traces, and data flow from names (`links.py`). Each mutant of import-time code
+makes pytest collect again, which is slow, so such code is added only if the slice uses its name.
 """
 
 import ast
@@ -39,12 +39,12 @@ class Slice:
         self._built_at_import: set[Statement] = set()
         self.statements: set[Statement] = set()
         self.nearby: set[Statement] = set()
-        """Statements that may now get different values. Their own dependencies are not added."""
+        """Statements whose inputs may have changed. Their own dependencies are not added."""
 
     def add_edits(self, found: Iterable[Statement | Name], functions: Iterable[Statement]) -> None:
         """Add the statements and names `found` in edited `functions`, and their callers' arguments.
 
-        The rest of those functions and of their callers is only `nearby`. Call this after `add`.
+        The rest of those functions, and of their callers, goes in `nearby`. Call this after `add`.
         """
         self._edited.update(functions)
         waiting = list(found)
@@ -73,7 +73,7 @@ class Slice:
         yield from statement.decorators
         if isinstance(statement.node, ast.ClassDef):
             yield from filter(self._is_used_field, statement.with_contents())
-        if not statement.is_import:  # What an import binds is followed name by name.
+        if not statement.is_import:  # `_providers` follows only the imported names that are used.
             yield from (name for link in links_of(statement) for name in link.uses)
         for callee in self._follow(self._callees, [statement]):
             yield from self._body(callee.defined) if callee.defined else [callee]
@@ -84,7 +84,7 @@ class Slice:
         """Yield the statements that ran and gave `name` a value, and the names that they used."""
         for statement in mentions(name, self._modules):
             function, holder = statement.function, statement.holder
-            # A class's members count once the class does.
+            # Include a class's members only if the class itself is in the slice.
             is_in_use = (
                 function or holder is None or holder in self.statements or self._has_untraced_tests
             )
@@ -94,11 +94,11 @@ class Slice:
             for link in (link for link in links_of(statement) if name in link.provides):
                 yield statement
                 yield from link.uses
-                if statement.defined:  # Another test may have run it, and a cache kept the result.
+                if statement.defined:  # A cache may hold the result of an earlier test's call.
                     yield from self._body(statement.defined)
 
     def _is_used_field(self, statement: Statement) -> bool:
-        """Whether a class attribute is used. Making an instance uses annotated (dataclass) ones."""
+        """Whether this class attribute is used by name, or is annotated like a dataclass field."""
         if statement.function or statement.defined:
             return False
         names = (Name(ANYWHERE, word) for word in statement.bound)

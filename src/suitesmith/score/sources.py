@@ -45,7 +45,7 @@ def split_id(name: str) -> tuple[str, str]:
 
 
 def source_of_mutant(name: str) -> SourceSpec:
-    """The file of the mutant with this id, found from the current folder."""
+    """Find the file named in a mutant's id, looking in the current folder and its parents."""
     path, here = split_id(name)[0], Path.cwd()
     files = (folder / path for folder in (here, *here.parents))
     return SourceSpec(Path(os.path.relpath(next(filter(Path.is_file, files), path))))
@@ -100,7 +100,7 @@ def list_source(
         if found := exclusion(path):
             left_out[str(found[0])] = found[1]
         else:
-            files.append(path_in(project, root / path))  # A link stands for its file.
+            files.append(path_in(project, root / path))  # Use a symlink's target.
     if not files:
         raise InputError(f"{source} holds no Python file but tests")
     return Listing(list(dict.fromkeys(files)), dict(sorted(left_out.items())))

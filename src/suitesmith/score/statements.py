@@ -1,4 +1,4 @@
-"""A module as a list of statements, each identified by its code whatever its layout."""
+"""Parsing a module into statements that can be compared regardless of formatting."""
 
 import ast
 import hashlib
@@ -23,12 +23,12 @@ _MEMBERS = (ast.Attribute, ast.keyword)
 
 
 class StatementCode(NamedTuple):
-    """A statement without its blocks, layout and type annotations."""
+    """A statement's code, without its nested blocks, formatting and type annotations."""
 
     shape: str
-    """Its syntax tree and constants as text, with the names left out."""
+    """The syntax tree and constants as text, with the names left out."""
     names: tuple[str, ...]
-    """The names in order. `os.path.join` is one; a keyword or lone attribute starts with a dot."""
+    """The names in order, such as `os.path.join`, or `.key` for `f(key=1)` and `f().key`."""
 
 
 @dataclass(eq=False)
@@ -38,12 +38,12 @@ class Statement:
     module: "ParsedModule"
     node: ast.AST
     scope: str
-    """The dotted name of the function or class that it is in, defines or decorates."""
+    """The dotted name of the function or class that the statement is in, defines or decorates."""
     lines: range
     text: str
     parent: "Statement | None" = None
     block: str = ""
-    """The field of the parent that holds it, such as `orelse`."""
+    """The parent's AST field that holds this statement, such as `orelse`."""
     children: list["Statement"] = field(default_factory=list)
 
     @property
@@ -52,7 +52,7 @@ class Statement:
 
     @cached_property
     def holder(self) -> "Statement | None":
-        """The function or class in whose namespace it runs. None at the top of the module."""
+        """The function or class in whose namespace the statement runs. None at module level."""
         if (parent := self.parent) is None:
             return None
         is_inside = isinstance(parent.node, Definition) and self.block != "decorator_list"
@@ -60,13 +60,13 @@ class Statement:
 
     @cached_property
     def function(self) -> "Statement | None":
-        """The innermost function that it is in. None if it runs at import."""
+        """The innermost enclosing function. None if the statement runs at import."""
         holder = self.holder
         return holder if holder is None or isinstance(holder.node, Function) else holder.function
 
     @property
     def defined(self) -> "Statement | None":
-        """The function or class that it defines or decorates."""
+        """The function or class that this statement defines or decorates, if any."""
         if self.block == "decorator_list":
             return self.parent
         return self if isinstance(self.node, Definition) else None
@@ -87,12 +87,12 @@ class Statement:
         return found
 
     def in_order(self) -> list["Statement"]:
-        """`with_contents`, sorted by line."""
+        """List this statement and those nested in it, sorted by line."""
         return sorted(self.with_contents(), key=lambda statement: statement.lines.start)
 
     @cached_property
     def nodes(self) -> list[ast.AST]:
-        """Its own nodes, without those of its blocks and annotations."""
+        """The statement's AST nodes, without those of its nested blocks and annotations."""
         found = [self.node]
         for node in found:
             found += (part for _, part in _parts(node) if isinstance(part, ast.AST))
@@ -126,7 +126,7 @@ class Statement:
 
     @cached_property
     def bound(self) -> list[str]:
-        """The names that it gives a value to. A function's parameters are bound inside it."""
+        """The names that the statement binds. For a `def`, that excludes the parameters."""
         found = []
         for node in self.nodes:
             match node:
@@ -142,7 +142,7 @@ class Statement:
 
     @property
     def exported(self) -> list[str]:
-        """The names that it defines for other code: globals, class members and attributes."""
+        """The names that the statement defines for other code: globals, members and attributes."""
         names = [] if self.function or self.is_import else [*self.bound]
         for node in self.nodes:
             match node:
@@ -156,7 +156,7 @@ class Statement:
 
     @cached_property
     def local_names(self) -> frozenset[str]:
-        """The variables and parameters of the functions that it is in or defines."""
+        """The local variables and parameters of the enclosing functions, and of this `def`."""
         outer = self.function.local_names if self.function else frozenset()
         if not isinstance(self.node, Function):
             return outer
@@ -166,7 +166,7 @@ class Statement:
 
     @cached_property
     def surroundings(self) -> str:
-        """Digests of the nearby code, which tell the statement from twins that have the same code.
+        """Digests of the nearby code, which tell apart statements that have identical code.
 
         They cover the enclosing headers and the previous and next statements, within the same
         function. Each is hashed with and without names. `agreement` compares them.
@@ -196,7 +196,7 @@ def agreement(first: str, second: str) -> tuple[int, int]:
 class MutantPlace(NamedTuple):
     statement: Statement
     label: str
-    """Identifies the mutant within its statement, and survives renames and reformatting."""
+    """The mutant's `category:variant:number` in its statement, which reformatting keeps."""
 
 
 class ParsedModule:
@@ -281,12 +281,12 @@ class ParsedModule:
         return {statement for line in lines for statement in self._by_line.get(line, ())}
 
     def places_of(self, every: Iterable[Mutant]) -> dict[Mutant, MutantPlace]:
-        """Each mutant's statement and label. `every` must be all the file's mutants, in order."""
+        """Map each mutant to its place. `every` must hold all the file's mutants, in order."""
         seen: Counter[tuple[Statement, str]] = Counter()
         statements, found = self._with_docstrings, {}
         for mutant in every:
             statement = statements[statement_index(self._located, self.source, mutant)]
-            # The variant may hold a position, as in `remove1`, that another statement can shift.
+            # Strip numbers, as in `remove1`, since editing another statement can change them.
             variant = re.sub(r"#?\d+", "", mutant.id.rpartition(":")[2])
             seen[key := (statement, f"{mutant.category}:{variant}")] += 1
             found[mutant] = MutantPlace(statement, f"{key[1]}:{seen[key]}")
@@ -294,7 +294,7 @@ class ParsedModule:
 
 
 def _has_blocks(node: ast.AST) -> bool:
-    """The `body` of a lambda or a conditional expression is not a block."""
+    """Whether `node` can have blocks. An expression can't, though a lambda has a `body` field."""
     return not isinstance(node, ast.expr)
 
 
@@ -303,7 +303,7 @@ def _is_bare_constant(node: ast.AST) -> bool:
 
 
 def _parts(node: ast.AST) -> Iterator[tuple[str, object]]:
-    """Yield the node's fields that hold code, lists flattened, the same on every Python version."""
+    """Yield `(field, value)` for the node's code, lists flattened, the same on every Python."""
     for label, value in ast.iter_fields(node):
         is_skipped = label in _LAYOUT or (label in _NOT_CODE and _has_blocks(node))
         if value is not None and not is_skipped:

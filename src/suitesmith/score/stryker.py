@@ -1,4 +1,4 @@
-"""A score in the mutation-testing report schema, which Stryker's viewer reads."""
+"""Converting a score to the mutation-testing report schema, which Stryker's viewer reads."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ JSON_REPORT = json_kind("JSON report", lambda report: report.get("framework") ==
 
 
 def stryker_report(score: Score) -> dict[str, Any]:
-    """The report as JSON. Keys outside the schema are ours, so that `merge` can read it back."""
+    """Build the JSON report. It has extra keys outside the schema, so `merge` can read it back."""
     found = [judgement for file in score.files for _, judgement in file.judgements + file.old_gaps]
     tests = {test for j in found for test in (*j.covered_by, j.test) if test}
     test_files: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""Running part of a suite as if it were the whole, which saves collecting and running the rest."""
+"""Running a subset of a suite, which saves collecting and running the other tests."""
 
 from collections.abc import Collection, Sequence
 
@@ -16,7 +16,7 @@ WORTH_A_SUBSET_SECONDS = 0.25
 def not_worth_running(
     timed: Baseline, names: Sequence[str], needed: Collection[str], sandbox: Sandbox
 ) -> set[str]:
-    """The tests in `names` that are not `needed`; empty if skipping them would save little time.
+    """Pick the tests to skip: the `names` not `needed`, or none if that saves little time.
 
     With a service, tests may depend on each other's data, so none is skipped.
     """
@@ -40,7 +40,7 @@ def subset_of(
 
 
 def covered(job: Job, baseline: Baseline, mutants: Mutants) -> Mutants:
-    """The `mutants` that some test of the baseline could notice."""
+    """Keep only the `mutants` that some test of the baseline could notice."""
     plans = Suite(baseline).plans(job["sources"], mutants) if baseline.tests else []
     found = {(plan.path, plan.mutant) for plan in plans if plan.covered}
     return {path: [m for m in chosen if (path, m) in found] for path, chosen in mutants.items()}

@@ -45,7 +45,7 @@ class _Finding(NamedTuple):
 
 
 def terminal_lines(score: Score, *, every: bool = False) -> Iterator[str]:
-    """The survivors and the totals. With `every`, all mutants are shown, each with its reason."""
+    """Yield the report: survivors and totals. With `every`, all mutants, each with its reason."""
 
     def is_shown(file: FileScore, mutant: Mutant, found: Judgement) -> bool:
         return every or found.verdict is Verdict.SURVIVED or mutant.id in file.caught_before
@@ -59,7 +59,7 @@ def terminal_lines(score: Score, *, every: bool = False) -> Iterator[str]:
 
 
 def markdown(score: Score) -> str:
-    """The Markdown report. Users' code, names and paths go in fenced blocks, so aren't rendered."""
+    """Build the Markdown report. Users' code, names and paths are fenced, so aren't rendered."""
     *counts, headline = _totals(score)
     parts, room = [_MARK, f"## {headline}", *counts], _MARKDOWN_CHARACTERS
     findings = _findings(score, _is_miss)
@@ -79,7 +79,7 @@ def markdown(score: Score) -> str:
 def annotations(score: Score, workspace: str) -> Iterator[str]:
     """GitHub Actions workflow commands that annotate the lines of the most important misses.
 
-    Each function gets one before any gets two, since one test often fixes all of its misses.
+    Each function gets one annotation before any gets two, as one test often fixes all its misses.
     """
     findings, turns = _findings(score, _is_miss), defaultdict[object, Iterator[int]](count)
     findings.sort(key=lambda finding: next(turns[finding.file.path, finding.function]))
@@ -135,7 +135,7 @@ def _verdict_text(verdict: Verdict) -> str:
 
 
 def _details(finding: _Finding, *, reasons: bool = False) -> Iterator[str]:
-    """Each mutant's diff and id. Removed lines are omitted if they repeat the previous mutant's."""
+    """Yield each mutant's diff and id. Omits removed lines that repeat the previous mutant's."""
     file, shown = finding.file, None
     for mutant, found in finding.judged:
         if file.private:
