@@ -72,7 +72,7 @@ def _run(node: Definition, name: str, surroundings: Surroundings) -> Iterator[Fa
                 result = _execute(statement, scope)
             except Exception as raised:
                 error = raised
-        is_unsure = guard.problem or surroundings.context.touched or random.getstate() != state
+        is_unsure = guard.problem or surroundings.context.used_givens or random.getstate() != state
         if is_unsure or isinstance(error, _NOT_THE_CODES_FAULT):
             return  # Stop, since later examples may depend on this one.
         if isinstance(statement, ast.Expr):

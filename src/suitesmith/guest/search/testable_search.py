@@ -7,7 +7,7 @@ from typing import Any
 from .analysis import Analysis
 from .choose.choice import Choice
 from .choose.chooser import Chooser
-from .choose.exercising import exercise
+from .choose.exercising import find_larger_cases
 from .choose.labels import LARGER, labels
 from .choose.simplifying import needless_checks
 from .choose.slips import is_algorithm, slips_in
@@ -204,7 +204,7 @@ class TestableSearch:
         if not (passing and effort and any(map(is_algorithm, functions))):
             return []
         slips = slips_in(self.code, self.analysis.spans, explorer.rng)
-        found = exercise(explorer, passing, slips, effort)
+        found = find_larger_cases(explorer, passing, slips, effort)
         kept = (each for each in found if is_shallow(each) or not self.options.for_people)
         return [Choice(execution, set(), set(), LARGER) for execution in kept]
 
@@ -230,9 +230,9 @@ def _checks_constants(execution: Execution, goals: Goals) -> bool:
     if execution.raises or execution.is_from_example:
         return False
     runs_no_code = last.constructs and not execution.steps
-    is_reading = len(execution.case) == OPENER + 2 and not last.parameters
+    is_getter = len(execution.case) == OPENER + 2 and not last.parameters
     # If the class has no code of its own, keep calls of inherited methods: they use its constants.
-    return runs_no_code or (is_reading and (last.is_plain_attribute or bool(goals.own_features)))
+    return runs_no_code or (is_getter and (last.is_plain_attribute or bool(goals.own_features)))
 
 
 def _try_last_resorts(explorer: Explorer, goals: Goals, settings: list[str], effort: float) -> None:

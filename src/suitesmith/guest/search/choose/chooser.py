@@ -6,7 +6,7 @@ from ..explore.explorer import Explorer
 from ..explore.plainness import LONG, TIERS
 from ..infer.examples import DOCSTRING
 from ..model.cases import OPENER
-from ..run.executor import EVERYDAY, OPTION
+from ..run.executor import OPTION, TYPICAL_CASE
 from ..run.state import RESULT, RUN
 from .answers import only_returns_false, other_answer
 from .choice import Choice, Goal
@@ -85,7 +85,7 @@ class Chooser(Selection):
         """Trim the cases, then drop for good those that `vetted` rejects. True if any was."""
         for choice in self.chosen:
             trimmed = without_needless_options(choice.execution, self.explorer)
-            if trimmed.origin != EVERYDAY:  # The typical case adds several items on purpose.
+            if trimmed.origin != TYPICAL_CASE:  # The typical case adds several items on purpose.
                 trimmed = without_needless_steps(trimmed, self.explorer)
             if trimmed is not choice.execution:
                 choice.execution, choice.goals = trimmed, self.assess(trimmed).goals
@@ -100,7 +100,7 @@ class Chooser(Selection):
     def _add_usage_cases(self, *, for_people: bool) -> None:
         documented = [each for each in self.candidates if each.execution.origin == DOCSTRING]
         documented = documented[:_MAX_DOCSTRING_EXAMPLES]
-        everyday = [each for each in self.candidates if each.execution.origin == EVERYDAY]
+        everyday = [each for each in self.candidates if each.execution.origin == TYPICAL_CASE]
         everyday = [e for e in everyday if any(key[1] != RUN for key in e.execution.outcome)]
         if self._plan.steps and any(map(self._own_kills, self.candidates)):
             everyday = [*filter(self._own_kills, everyday)]  # The example must kill a mutant.
@@ -176,15 +176,15 @@ class Chooser(Selection):
 
     def _lead_with_a_result(self) -> None:
         """If the typical case returns None, zero or empty, put a case with a real result first."""
-        interest = self.explorer.plainness.interest
+        result_quality = self.explorer.plainness.result_quality
         shown = [e.execution for e in self.chosen if e.execution.origin not in ("", OPTION)]
-        if any(each.origin == DOCSTRING or interest(each) for each in shown):
+        if any(each.origin == DOCSTRING or result_quality(each) for each in shown):
             return
-        better = [c for c in self.chosen if interest(c.execution) and not c.execution.raises]
+        better = [c for c in self.chosen if result_quality(c.execution) and not c.execution.raises]
         if best := min(better, key=self._reading_cost, default=None):
             for execution in shown:
                 execution.origin = ""
-            best.execution.origin = EVERYDAY
+            best.execution.origin = TYPICAL_CASE
             self.chosen.sort(key=lambda each: each is not best)
 
 

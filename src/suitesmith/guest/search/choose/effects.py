@@ -25,22 +25,22 @@ def show_effect(choice: Choice, explorer: Explorer) -> None:
         return
     shown = []
     for step in plan.steps:
-        reading = _reading_call(step, case[-1])
-        after = explorer.attempt((*case, reading)) if reading else None
+        getter = _getter_call(step, case[-1])
+        after = explorer.attempt((*case, getter)) if getter else None
         if not after or after.raises or explorer.why_unusable(after):
             continue
         is_own = case[-1].operation.name == f"set {step.name}"
         is_new = [_differs(after, start, explorer) for start in (case[:-1], case[: OPENER + 1])]
         if is_own or any(is_new):
             is_generic = step.name in ("repr", "copy")
-            rank = (not is_own, not is_new[0], is_generic, len(repr(_reading(after))))
+            rank = (not is_own, not is_new[0], is_generic, len(repr(_getter_result(after))))
             shown.append((rank, after))
     if shown:
         _, choice.execution = min(shown, key=lambda each: each[0])
         choice.execution.origin = execution.origin
 
 
-def _reading_call(step: Operation, last: Call) -> Call | None:
+def _getter_call(step: Operation, last: Call) -> Call | None:
     """Make a call that may show what `last` did: `size()`, or `get(key)` after `set(key, 3)`."""
     if not step.returns or step.is_private or step.with_block or step is last.operation:
         return None
@@ -54,9 +54,9 @@ def _reading_call(step: Operation, last: Call) -> Call | None:
 def _differs(after: Execution, start: Case, explorer: Explorer) -> bool:
     """Whether the last step of `after` gives another result when it directly follows `start`."""
     before = explorer.executor.trace((*start, after.case[-1]))
-    return not before.problem and not same(_reading(before), _reading(after))
+    return not before.problem and not same(_getter_result(before), _getter_result(after))
 
 
-def _reading(execution: Execution) -> dict[str, object]:
+def _getter_result(execution: Execution) -> dict[str, object]:
     last, outcome = (len(execution.case) - 1, RESULT), execution.outcome
     return {key[2]: value for key, value in outcome.items() if key[:2] == last}

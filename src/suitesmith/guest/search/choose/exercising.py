@@ -17,7 +17,7 @@ _MORE_WORK = 1.3
 """A case that kills no slip must beat every chosen case by this factor, in steps or output size."""
 
 
-def exercise(
+def find_larger_cases(
     explorer: Explorer, chosen: list[Execution], slips: list[SourceEdit], effort: float
 ) -> list[Execution]:
     """Find larger cases that kill `slips` (extra mutants) missed by `chosen`, or run longer."""
@@ -83,7 +83,8 @@ def _best(explorer: Explorer, found: dict[Execution, set[int]]) -> list[Executio
         busy = (
             len(each.features) * min(each.steps, 150) / (1 + explorer.plainness.oddness(each.case))
         )
-        return len(found[each] - killed), explorer.plainness.interest(each), len(found[each]), busy
+        quality = explorer.plainness.result_quality(each)
+        return len(found[each] - killed), quality, len(found[each]), busy
 
     best, killed = list[Execution](), set[int]()
     while found and len(best) < _MAX_CASES:

@@ -8,7 +8,7 @@ from ..generators import traits
 from ..infer.examples import DOCSTRING
 from ..infer.reading.facts import names_in
 from ..model.cases import OPENER, Call
-from ..run.executor import EVERYDAY
+from ..run.executor import TYPICAL_CASE
 from ..run.tracing import ABOVE, BELOW, EQUAL, EVENTS, FALSE, NEVER, TRUE, Site
 from .choice import Choice
 
@@ -21,7 +21,7 @@ _MIRRORED = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Eq: ast.Eq, ast.NotEq: ast.No
 _MIRRORED |= {after: before for before, after in _MIRRORED.items()}
 _RELATIONS = {BELOW: ast.Lt, EQUAL: ast.Eq, ABOVE: ast.Gt}
 DOCUMENTED, TYPICAL, LARGER = "docstring example", "typical input", "larger input"
-_FIXED = {DOCSTRING: DOCUMENTED, EVERYDAY: TYPICAL}
+_FIXED = {DOCSTRING: DOCUMENTED, TYPICAL_CASE: TYPICAL}
 
 
 def labels(

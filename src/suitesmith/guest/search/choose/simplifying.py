@@ -7,7 +7,7 @@ from ...values.comparing import same
 from ..explore.explorer import Explorer
 from ..infer.examples import DOCSTRING
 from ..model.cases import OPENER, Call, Case
-from ..run.executor import EVERYDAY, OPTION, Execution
+from ..run.executor import OPTION, TYPICAL_CASE, Execution
 from ..run.state import RESULT, RUN, Key
 from .choice import Choice
 from .shrinking import (
@@ -38,7 +38,7 @@ class Simplifier:
         if origin in (DOCSTRING, OPTION):
             return
         best = self.shrink_with(choice, choice.execution, fewer_steps)
-        if origin == EVERYDAY:
+        if origin == TYPICAL_CASE:
             best = self.shrink_with(choice, best, lambda case: less_set_up(case, self.constants))
         if not origin:
             best = self.shrink_with(choice, best, self._simpler)
@@ -46,12 +46,12 @@ class Simplifier:
                 choice, best, lambda case: self._plainer(case, typical), rounds=8
             )
         best = self.shrink_with(choice, best, usual_surroundings, rounds=2)
-        best = self.shrink_with(choice, best, self._other_readings, rounds=1)
+        best = self.shrink_with(choice, best, self._other_getters, rounds=1)
         if best is not choice.execution:
             best.origin = origin
             choice.execution = best
             choice.goals = choice.required_goals | (self.features & best.direct)
-        if origin in ("", EVERYDAY):
+        if origin in ("", TYPICAL_CASE):
             self.drop_ignored(choice)
 
     def drop_ignored(self, choice: Choice) -> None:
@@ -62,13 +62,13 @@ class Simplifier:
         )
         best.origin, choice.execution = origin, best
 
-    def _other_readings(self, case: Case) -> Iterator[Case]:
+    def _other_getters(self, case: Case) -> Iterator[Case]:
         """Yield the case with its final getter call replaced by a more readable getter."""
-        explorer, readers = self.explorer, self.explorer.breeder.readers
-        if case[-1].operation in readers and len(case) > OPENER + 2:
+        explorer, getters = self.explorer, self.explorer.breeder.getters
+        if case[-1].operation in getters and len(case) > OPENER + 2:
             reading_cost = explorer.plainness.reading_cost
             threshold = reading_cost(self.executor.trace(case)) - 0.1
-            others = (explorer.attempt((*case[:-1], Call(each, {}))) for each in readers)
+            others = (explorer.attempt((*case[:-1], Call(each, {}))) for each in getters)
             yield from (each.case for each in others if each and reading_cost(each) < threshold)
 
     def _simpler(self, case: Case) -> Iterator[Case]:
@@ -93,7 +93,7 @@ class Simplifier:
         """Repeatedly replace `best` with the first of its `forms` that keeps the required goals."""
         kills = sorted(~goal for goal in choice.required_goals if goal < 0)
         features = {goal for goal in choice.required_goals if goal >= 0}
-        tried, interest = {repr(best.case)}, self.explorer.plainness.interest
+        tried, result_quality = {repr(best.case)}, self.explorer.plainness.result_quality
 
         def serves(case: Case) -> Execution | None:
             if len(tried) > _MAX_SHRINKS or repr(case) in tried:
@@ -102,10 +102,11 @@ class Simplifier:
             new = self.explorer.attempt(case)
             if not new or (new.raises and not best.raises):
                 return None
-            if choice.execution.origin == EVERYDAY and interest(new) < interest(best):
+            is_typical = choice.execution.origin == TYPICAL_CASE
+            if is_typical and result_quality(new) < result_quality(best):
                 return None
             is_varied = self.explorer.plainness.is_varied
-            is_first = self.explorer.for_people and choice.execution.origin == EVERYDAY
+            is_first = self.explorer.for_people and is_typical
             if is_first and is_varied(best.case) and not is_varied(new.case):
                 return None
             is_enough = features <= new.direct and self._kills_all(new, kills)

@@ -171,5 +171,5 @@ def _is_trivial(execution: Execution, explorer: Explorer) -> bool:
     if len(checks := execution.checks) != 1 or checks[0][1] != RESULT:
         return False
     is_one_call = len(execution.case) == explorer.breeder.plan.shortest_case
-    is_echo = is_one_call and explorer.plainness.interest(execution) == 1
+    is_echo = is_one_call and explorer.plainness.result_quality(execution) == 1
     return is_echo or any(same(execution.outcome[checks[0]], nothing) for nothing in _EMPTY_VALUES)

@@ -35,11 +35,11 @@ class Breeder:
 
     def allow(self, steps: list[Operation]) -> None:
         self.steps = steps
-        readers = (
+        getters = (
             each for each in steps if not each.parameters and each.returns and not each.with_block
         )
-        self.readers = [each for each in readers if not re.fullmatch("repr|str|[A-Z_]+", each.name)]
-        """Getters: the steps that take no argument and return part of the object's state."""
+        self.getters = [each for each in getters if not re.fullmatch("repr|str|[A-Z_]+", each.name)]
+        """The steps that take no argument and return part of the object's state."""
         self._mutators = [
             each for each in steps if each.parameters or each.rebinds or not each.returns
         ] or steps
@@ -114,8 +114,8 @@ class Breeder:
         if step in self._chained and self.inputs.chance(0.5):
             return [*before, self._chained[step], rng.choice(self.steps)]
         is_silent = not step.returns or self.inputs.chance(0.2)
-        readings = min(len(self.readers), 2) if is_silent else 0
-        return [*before, step, *rng.sample(self.readers, readings)]
+        getter_count = min(len(self.getters), 2) if is_silent else 0
+        return [*before, step, *rng.sample(self.getters, getter_count)]
 
     def vary(self, parent: Execution) -> Case:
         inputs, case = self.inputs, parent.case
@@ -163,8 +163,8 @@ class Breeder:
             elif draw < 0.12 and calls[-1].operation in self._chained:
                 calls[-1] = Call(self._chained[calls[-1].operation], calls[-1].arguments)
                 calls.append(inputs.call(rng.choice(self.steps)))
-            elif draw < 0.15 and self.readers:
-                calls.append(inputs.call(rng.choice(self.readers)))
+            elif draw < 0.15 and self.getters:
+                calls.append(inputs.call(rng.choice(self.getters)))
             elif draw < 0.26 and len(calls) > OPENER + 1:
                 calls.insert(gap, inputs.vary_call(rng.choice(calls[OPENER + 1 :])))
             else:

@@ -23,7 +23,7 @@ def why_declined(case: Case, state: ExecutionState, inputs: Inputs) -> str | Non
         return LEAVES_FILE_OPEN
     if any(_expects_unequal_hashes(at, case, state) for at in steps):
         return BadInput("every case that was found expects two hashes to differ")
-    if _only_passes_a_failure_on(case, state):
+    if _only_propagates_injected_error(case, state):
         return BadInput("every case that was found only shows that a patch can fail")
     if any(map(_passes_no_items, case[OPENER:])):
         return BadInput("every case that was found passes nothing for `*args`")
@@ -43,7 +43,7 @@ def _expects_unequal_hashes(at: int, case: Case, state: ExecutionState) -> bool:
     return is_hash and state.outcome.get((at, RESULT, "{}")) is False
 
 
-def _only_passes_a_failure_on(case: Case, state: ExecutionState) -> bool:
+def _only_propagates_injected_error(case: Case, state: ExecutionState) -> bool:
     """Whether the case only checks that the exception which it patched in propagates."""
     if not state.injected or case[-1].operation.with_block:
         return False

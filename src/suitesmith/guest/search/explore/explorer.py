@@ -9,7 +9,7 @@ from ..infer.guessing import guess
 from ..infer.testables import calls_focus
 from ..model.cases import OPENER, SURROUNDINGS, Call, Case
 from ..model.problems import BadInput, Fault, cannot_build
-from ..run.executor import EVERYDAY, FLAKY, Execution, Executor
+from ..run.executor import FLAKY, TYPICAL_CASE, Execution, Executor
 from ..run.guard import SLOW, UNREADABLE
 from ..run.tracing import EVENTS, RAN, is_branch
 from .archive import Archive
@@ -110,7 +110,7 @@ class Explorer:
             self.breeder.allow_chaining(step)
         if not execution.problem and not self._is_on_topic(execution):
             execution.problem = _SET_UP_FAILED
-        if origin in ("", EVERYDAY):  # Examples from docstrings and tests are never declined.
+        if origin in ("", TYPICAL_CASE):  # Examples from docstrings and tests are never declined.
             execution.problem = execution.problem or self._why_declined(execution)
         if execution.problem is LEAVES_FILE_OPEN and not execution.raises:
             closers = [step for step in self.breeder.steps if step.name == CLOSE]

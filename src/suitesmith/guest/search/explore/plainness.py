@@ -82,7 +82,7 @@ class Plainness:
             + 0.6 * len(after)
         )
 
-    def interest(self, execution: Execution) -> int:
+    def result_quality(self, execution: Execution) -> int:
         """Rate the result: 0 if it is None, zero or empty, 1 if it equals an argument, else 2."""
         case = execution.case
         if execution.problem or self._tests_constructor:

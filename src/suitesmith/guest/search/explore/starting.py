@@ -10,7 +10,7 @@ from ..infer.examples import Calls
 from ..infer.guessing import guess
 from ..infer.testables import DECODER_NAME, calls_focus
 from ..model.cases import ATOMS, OPENER, Call, Case, Parameter, is_plain
-from ..run.executor import EVERYDAY, Execution
+from ..run.executor import TYPICAL_CASE, Execution
 from ..run.guard import SLOW
 from ..run.tracing import is_branch
 from .explorer import Explorer
@@ -63,9 +63,9 @@ def try_everyday_cases(explorer: Explorer, own_features: set[int]) -> None:
     is_slow = any(each.problem == SLOW for each in found) and all(e.problem for e in found)
     if is_slow and not explorer.archive.kept and explorer.executor.allow_long_runs():
         found = _everyday_cases(explorer)
-    if all(plainness.interest(each) < 2 for each in found):
+    if all(plainness.result_quality(each) < 2 for each in found):
         found += _everyday_cases(explorer) + _everyday_cases(explorer)
-    if max(map(plainness.interest, found)) == 1:  # Result equals input: try messier text.
+    if max(map(plainness.result_quality, found)) == 1:  # Result equals input: try messier text.
         found += [
             explorer.traced(case) for each in found[:3] for case in _with_messy_text(each.case)
         ]
@@ -82,19 +82,19 @@ def try_everyday_cases(explorer: Explorer, own_features: set[int]) -> None:
     plainest = min((plainness.oddness(each.case) for each in found), default=0)
 
     def merit(each: Execution) -> tuple[bool, int, bool, bool, float]:
-        """Rank by plain arguments, an interesting result, varied items, then coverage per cost."""
+        """Rank by plain arguments, the result's quality, varied items, then coverage per cost."""
         branches = sum(map(is_branch, each.direct & own_features))
         cost = 1 + len(repr(each.case)) / 400 + plainness.reading_cost(each)
         is_varied = explorer.for_people and plainness.is_varied(each.case)
         allowed = TIERS[2 if is_varied and len(each.case) > OPENER + 4 else 0]  # Steps add oddness.
         is_plain_enough = plainness.oddness(each.case) <= plainest + allowed
-        interest = min(plainness.interest(each), 2 if is_plain_enough else 1)
+        quality = min(plainness.result_quality(each), 2 if is_plain_enough else 1)
         oddest = plainness.oddest_argument(each.case) if explorer.for_people else 0
         coverage = (1 + branches) / cost**2
-        return oddest <= TIERS[0], interest, oddest <= _NATURAL_ODDNESS, is_varied, coverage
+        return oddest <= TIERS[0], quality, oddest <= _NATURAL_ODDNESS, is_varied, coverage
 
     found.sort(key=merit, reverse=True)
-    if typical := next((e for e in found[:3] if explorer.consider(e.case, EVERYDAY)), None):
+    if typical := next((e for e in found[:3] if explorer.consider(e.case, TYPICAL_CASE)), None):
         for each in found[:_TRIES]:
             explorer.consider(each.case)
         with explorer.inputs.everyday():

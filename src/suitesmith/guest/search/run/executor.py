@@ -19,7 +19,7 @@ from .triggers import Triggers
 from .variants import SourceEdit, Variant, Variants
 
 FLAKY = "not deterministic"
-EVERYDAY, OPTION = "ordinary", "option"
+TYPICAL_CASE, OPTION = "ordinary", "option"
 """Values of `Execution.origin`: the typical case, and a case that shows what an option does."""
 _LONG_RUN = 50 * MAX_STEPS
 _HIT_LIMIT_COST = 3000
@@ -49,7 +49,7 @@ class Execution:
     """Whether the run used no files, environment variables, clock, mocks or global state."""
     reads_clock: bool
     origin: str = ""
-    """The case's source: a test's name, `DOCSTRING`, `EVERYDAY`, `OPTION`, or "" for the rest."""
+    """The case's source: a test's name, `DOCSTRING`, `TYPICAL_CASE`, `OPTION`, or else ""."""
 
     @property
     def checks(self) -> list[Key]:
@@ -64,7 +64,7 @@ class Execution:
     @property
     def is_from_example(self) -> bool:
         """Whether the case comes from a docstring or an existing test, and not from the search."""
-        return self.origin not in ("", EVERYDAY, OPTION)
+        return self.origin not in ("", TYPICAL_CASE, OPTION)
 
     @property
     def result(self) -> object:

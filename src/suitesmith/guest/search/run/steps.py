@@ -16,8 +16,8 @@ from ..model.cases import ATOMS, INSIDE, NOT_IMPLEMENTED, OPENER, Call, Case, wa
 from ..model.problems import UnusableCase, cannot_build
 from ..model.project import LoadedProject
 from .guard import Guard
+from .mock_calls import observe_mock_calls
 from .observing import Observer
-from .sending import observe_mock_calls
 from .state import CAUGHT, MESSAGE, RAISES, RESULT, RUN, STDERR, STDOUT, WARNS, ExecutionState
 from .tracing import Tracer
 from .waiting import new_event_loop

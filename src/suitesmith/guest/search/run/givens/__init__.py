@@ -83,7 +83,7 @@ class Surroundings:
         for prefix, given in self._givens.items():
             for setting, value in settings.items():
                 if setting.partition(" ")[0] == prefix:
-                    given.touch()
+                    given.mark_used()
                     try:
                         given.set_up(setting.partition(" ")[2], value)
                     except Exception as error:  # Such as the 31st of June, or a name too long.
@@ -93,16 +93,16 @@ class Surroundings:
     def tear_down(self) -> None:
         context = self.context
         context.guard.active = False
-        context.state.is_pure = not (context.touched or context.state.mocks)
+        context.state.is_pure = not (context.used_givens or context.state.mocks)
         while context.undo:
             context.undo.pop()()
         try:
             for given in self._givens.values():
-                if given in context.touched:
+                if given in context.used_givens:
                     given.tear_down()
         finally:
             self._globals.tear_down()
-            context.touched.clear()
+            context.used_givens.clear()
         context.guard.active = True
 
     @contextlib.contextmanager
@@ -128,4 +128,4 @@ class Surroundings:
             yield
         os.chdir(self.context.folder)
         guard.listeners = listeners
-        self.context.touched.clear()
+        self.context.used_givens.clear()

@@ -38,11 +38,13 @@ class Attributes(Given):
         def noting(method: Callable[..., Any]) -> Callable[..., Any]:
             def noted(*args: Any) -> Any:
                 if self.context.guard.active and args[1:] == (0,) and target == _ARGV:
-                    self.touch()
+                    self.mark_used()
                     self._name_was_read = True  # argparse reads `argv[0]` for its usage message.
                 elif self.context.guard.active:
                     self._reached[target] = None
-                    self.touch().requests.append(SettingRequest(self.setting(target), "optional"))
+                    self.mark_used().requests.append(
+                        SettingRequest(self.setting(target), "optional")
+                    )
                 return method(*args)
 
             return noted

@@ -27,7 +27,7 @@ class GivenContext:
         self.folder = folder
         """The working folder, which becomes `tmp_path` in the written test."""
         self.state: ExecutionState
-        self.touched: dict[Given, None] = {}
+        self.used_givens: dict[Given, None] = {}
         """The givens that this execution used, whose `tear_down` must run."""
         self.undo: list[Callable[[], object]] = []
         self._modules = self.project.modules()
@@ -99,9 +99,9 @@ class Given:
     def tear_down(self) -> None:
         """Record the code's side effects, write the test's lines for this given, and reset it."""
 
-    def touch(self) -> ExecutionState:
+    def mark_used(self) -> ExecutionState:
         """Mark this given as used, so that its `tear_down` runs, and return the current state."""
-        self.context.touched[self] = None
+        self.context.used_givens[self] = None
         return self.context.state
 
     def setting(self, detail: str) -> str:

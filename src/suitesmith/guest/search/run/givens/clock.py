@@ -72,7 +72,7 @@ class Clock(Given):
         frame = next(self.context.frames(), None)
         if frame is None or frame.f_globals.get("__name__") == "logging":
             return self._now
-        state = self.touch()
+        state = self.mark_used()
         callee = callee_of(frame) if self.context.project.has_frame(frame) else None
         name = getattr(callee.value, "__name__", "").removesuffix("_ns") if callee else ""
         can_stop = callee and (name in _COUNTERS or callee.path.endswith(("now", "today")))

@@ -51,7 +51,7 @@ class Environment(Given):
 
         def iterate(environ: Any) -> Any:
             if self.context.guard.active and self._reader():
-                self.touch()
+                self.mark_used()
                 self._listed = True  # The test will start from an empty environment.
                 return iter([name for name in each(environ) if name not in self._baseline])
             return each(environ)
@@ -70,10 +70,10 @@ class Environment(Given):
             return
         if not (frame := self._reader()):
             if name == "HOME" or name.startswith("XDG_"):  # Keep libraries out of the real home.
-                self.touch()
+                self.mark_used()
                 self._read[name] = None
             return
-        state = self.touch()
+        state = self.mark_used()
         self._read[name] = None
         state.used.add(self.setting(name))
         if name not in self._set_by_project and name != "HOME":
@@ -85,7 +85,7 @@ class Environment(Given):
             self._usages[name] = flowing_to(result) if result else Usage()
 
     def _changed(self, *_: object) -> None:
-        self.touch()
+        self.mark_used()
 
     def usage(self, detail: str) -> Usage:
         usage = Usage().declare("str")

@@ -74,12 +74,12 @@ class Files(Given):
         os.getcwd = self._working_folder
 
     def folder(self) -> str:
-        self.touch()
+        self.mark_used()
         return self.context.folder
 
     def _working_folder(self) -> str:
         if self.context.guard.active:
-            self.touch()
+            self.mark_used()
             self._used_cwd = True
         return self._cwd()
 
@@ -115,7 +115,7 @@ class Files(Given):
         if action == "make temporary" and is_within(whole, self._temporary):
             self._temporary_paths.append(whole)
         if any(is_within(whole, each) for each in self._temporary_paths):
-            self.touch()
+            self.mark_used()
             self._patches.request_patch("stabilising")  # Temporary names are random.
         elif is_within(whole, folder):
             self._used_cwd |= not os.path.isabs(path)
@@ -150,7 +150,7 @@ class Files(Given):
         return self._exists(path, os.F_OK)
 
     def _on_access_inside(self, access: Access, name: str) -> None:
-        state = self.touch()
+        state = self.mark_used()
         state.used.add(self.prefix)
         if self._open_before is None:
             self._open_before = _open_descriptors()
