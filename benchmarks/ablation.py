@@ -32,7 +32,7 @@ from suitesmith.mutants import mutate
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.search.finding import find_cases
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.suite_runner import SuiteRunner
 
 EFFORT = 6000
 CLASSES = ("graphlib", "sched", "textwrap")

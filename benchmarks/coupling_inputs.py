@@ -11,7 +11,7 @@ from suitesmith.cache import Cache, content_key
 from suitesmith.mutants import mutate
 from suitesmith.records.task import Task
 from suitesmith.search.finding import Options, find_cases
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.suite_runner import SuiteRunner
 
 EFFORT = 3000
 SIZE = 200

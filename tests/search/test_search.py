@@ -252,7 +252,7 @@ def test_survives_mutants_that(runner, body):
     from suitesmith.guest.protocol import Options
     from suitesmith.mutants import mutate
     from suitesmith.search.finding import find_cases
-    from suitesmith.search.trying import SuiteRunner
+    from suitesmith.search.suite_runner import SuiteRunner
 
     task = Task(id="task", source=f"import os\ndef f(n: int):\n    {body}\n    return n\n")
     mutants = mutate(task.source, "study")

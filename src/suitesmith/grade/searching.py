@@ -12,7 +12,7 @@ from suitesmith.runner import Runner
 from suitesmith.search.assembly import assemble, without_unreliable
 from suitesmith.search.finding import SearchStoppedError, find_cases
 from suitesmith.search.reports import Report
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.suite_runner import SuiteRunner
 from suitesmith.suites.formatting import tidy
 from suitesmith.suites.script import Script
 
@@ -50,7 +50,7 @@ def search(
         return unimproved
     if repaired.grounded_valid:
         missed = [] if max_cases else suites.survivors(suite, mutants)
-        kept = suites.killers(repaired.suite, missed)
+        kept = suites.needed_tests(repaired.suite, missed)
         suite, tests = assemble(reports, kept)
         trimmed = [name for name in Script(repaired.suite).tests if name not in Script(kept).tests]
         changes += [Change("trimmed", name) for name in trimmed]

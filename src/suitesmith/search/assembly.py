@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from suitesmith.search.aliases import hidden_from_pytest
 from suitesmith.search.layout import Test, checks_for_cases, definitions, imports_of, lay_out
 from suitesmith.search.reports import Check, Report
-from suitesmith.search.trying import SECONDS, SuiteRunner
+from suitesmith.search.suite_runner import SECONDS, SuiteRunner
 from suitesmith.suites.flakiness import hash_seeds, unstable_cases
 from suitesmith.suites.script import Script
 

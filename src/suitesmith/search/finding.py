@@ -13,7 +13,7 @@ from suitesmith.guest.protocol import Batch, Options
 from suitesmith.records.mutant import Mutant
 from suitesmith.search.repeats import without_repeats
 from suitesmith.search.reports import Report
-from suitesmith.search.trying import SECONDS, SuiteRunner
+from suitesmith.search.suite_runner import SECONDS, SuiteRunner
 
 _BATCH_SECONDS = 1800
 """The timeout of a batch when there is no `--budget`. Only a search that hangs reaches it."""

@@ -11,7 +11,7 @@ from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
 from suitesmith.runner.secrets import find_secrets
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.suite_runner import SuiteRunner
 from suitesmith.synthesis.attempts import sample_mutants
 from suitesmith.synthesis.debugging import DebugOutcome
 from suitesmith.synthesis.pairing import Pair
@@ -75,7 +75,7 @@ def trimmed(runner: Runner, job: tuple[Task, DebugOutcome, LoopSettings]) -> Deb
     """Drop tests that kill no new mutant: a model trained on repetitive files repeats itself."""
     task, outcome, loop = job
     mutants = sample_mutants(task, loop.catalogue, loop.max_mutants)
-    suite = SuiteRunner(runner, task).killers(outcome.suite, mutants) if outcome.suite else ""
+    suite = SuiteRunner(runner, task).needed_tests(outcome.suite, mutants) if outcome.suite else ""
     if not suite:
         return outcome
     reasoning = outcome.reasoning if names_only_tests_of(outcome.reasoning, suite) else ""

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from suitesmith.errors import SuitesmithError
 from suitesmith.runner import Runner
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.suite_runner import SuiteRunner
 from suitesmith.write.searching import Searched
 
 MIN_SECONDS = 15.0

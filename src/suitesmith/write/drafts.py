@@ -9,7 +9,7 @@ from suitesmith.guest.protocol import Options
 from suitesmith.records.mutant import Mutant
 from suitesmith.search.assembly import assemble
 from suitesmith.search.reports import Report
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.suite_runner import SuiteRunner
 from suitesmith.write.searching import Searched
 
 Search = Callable[[Sequence[Mutant], Options], list[Report]]
@@ -28,7 +28,7 @@ def with_draft(
     draft can never lower the score. If the merged file fails, the draft is dropped.
     """
     left = missed_by_search(suites, searched)
-    useful = suites.killers(draft, left)
+    useful = suites.needed_tests(draft, left)
     left = suites.survivors(useful, left)
     options = dataclasses.replace(searched.options, suites=[draft], kills_only=True)
     more = search(left, options) if left else []

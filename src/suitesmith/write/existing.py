@@ -6,7 +6,7 @@ from suitesmith.errors import FailingTestsError
 from suitesmith.grade.assessment import Coverage
 from suitesmith.records.mutant import Mutant
 from suitesmith.runner.secrets import Secrets
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.suite_runner import SuiteRunner
 
 
 def missed_by(

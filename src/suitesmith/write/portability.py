@@ -7,7 +7,7 @@ rerunning the tests with those variables set.
 from suitesmith.search.assembly import assemble, without
 from suitesmith.search.layout import checks_for_cases
 from suitesmith.search.reports import Report
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.suite_runner import SuiteRunner
 
 _PLUGIN = "suitesmith.guest.search.run.importing"
 _VALUES = ("1", "true", "xterm-256color")

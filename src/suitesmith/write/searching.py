@@ -23,7 +23,7 @@ from suitesmith.search.assembly import assemble, without, without_unreliable
 from suitesmith.search.finding import SearchInterrupted, SearchStoppedError, find_cases
 from suitesmith.search.layout import checks_for_cases
 from suitesmith.search.reports import Check, Report
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.suite_runner import SuiteRunner
 from suitesmith.suites.hazards import find_hazards
 from suitesmith.suites.syntax import definitions
 from suitesmith.write.existing import missed_by

@@ -17,7 +17,7 @@ from suitesmith.runner import Runner
 from suitesmith.runner.secrets import find_secrets
 from suitesmith.search.assembly import assemble
 from suitesmith.search.reports import Contradiction, Report
-from suitesmith.search.trying import SuiteRunner, with_only
+from suitesmith.search.suite_runner import SuiteRunner, with_only
 from suitesmith.suites.formatting import tidy
 from suitesmith.suites.hazards import find_hazards
 from suitesmith.suites.script import Script

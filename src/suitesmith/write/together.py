@@ -12,7 +12,7 @@ from suitesmith.runner.project import project_files
 from suitesmith.search.assembly import assemble, culprits, without
 from suitesmith.search.layout import checks_for_cases
 from suitesmith.search.reports import Report
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.suite_runner import SuiteRunner
 from suitesmith.write.appending import appended, names_bound_in
 from suitesmith.write.searching import WriteRequest
 

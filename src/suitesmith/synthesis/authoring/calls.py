@@ -15,7 +15,7 @@ from suitesmith.records.task import Task
 from suitesmith.runner import Each, Runner
 from suitesmith.runner.secrets import Secrets, find_secrets
 from suitesmith.sandbox import Sandbox
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.suite_runner import SuiteRunner
 from suitesmith.suites.calls import suite_of
 from suitesmith.suites.fences import fenced
 from suitesmith.suites.script import Script

@@ -6,7 +6,7 @@ from suitesmith.errors import HarnessError
 from suitesmith.grade.assessment import Coverage, measure_coverage
 from suitesmith.records.mutant import Mutant
 from suitesmith.runner import Runner
-from suitesmith.search.trying import SuiteRunner
+from suitesmith.search.suite_runner import SuiteRunner
 from suitesmith.suites.script import Script
 from suitesmith.synthesis.authoring.draft import SuiteDraft
 from suitesmith.synthesis.authoring.naming import collectable

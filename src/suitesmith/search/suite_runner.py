@@ -43,7 +43,7 @@ class SuiteRunner(NamedTuple):
         verdicts = self.run_mutants(suite, mutants).verdicts
         return [m for m in mutants if m.id not in verdicts or not verdicts[m.id].caught]
 
-    def killers(self, suite: str, mutants: Sequence[Mutant]) -> str:
+    def needed_tests(self, suite: str, mutants: Sequence[Mutant]) -> str:
         """Cut `suite` down to the tests needed to kill `mutants`; "" if it kills none.
 
         The suite stays whole if some mutant is killed only by several tests together.
