@@ -130,10 +130,10 @@ def passing(report):
 def as_it_is(runner, tests):
     """Most tests are safe from being named by their checks alone, and need meet no mutant."""
     candidates = Subjects().candidates(tests, Secrets())
-    observed = observe(runner, tests, candidates, whole=False)
+    observed = observe(runner, tests, candidates, untruncated=False)
     code = TestCode(tests, observed.seen)
     passed = {function_of(case.name) for case in observed.run.cases if case.outcome == "passed"}
-    doubtful = {function_of(name) for name in observed.seen if code.is_doubtful(name)} & passed
+    doubtful = {function_of(name) for name in observed.seen if code.needs_all_kills(name)} & passed
     report = CheckReport()
     if doubtful:
         others = set(map(function_of, observed.run.names)) - doubtful

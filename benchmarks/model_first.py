@@ -219,7 +219,7 @@ def measure(runner, module, root, python, text):
 
     def outcomes(source):
         tests = Tests(project, [OUT], unsaved={OUT: text, module.path: source}, seconds=20)
-        seen = observe(runner, tests, [module.path], whole=False)
+        seen = observe(runner, tests, [module.path], untruncated=False)
         failed = {name for name, case in seen.seen.items() if case.error}
         return seen.run, failed | {found.test for found in seen.fatal}
 

@@ -40,7 +40,7 @@ def check_tests(
     """
     secrets = find_secrets(tests.project, runner.sandbox)
     candidates = subjects.candidates(tests, secrets)
-    observed = observe(runner, tests, candidates, whole=bool(secrets))
+    observed = observe(runner, tests, candidates, untruncated=bool(secrets))
     run, seen = observed.run, observed.seen
     if run.reason not in (None, "false_failure") and (run.cases or not observed.fatal):
         fallback = "pytest collects no tests" if run.reason == "no_tests" else "the tests hang"

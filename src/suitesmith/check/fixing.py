@@ -87,7 +87,7 @@ def _fix_file(
         return []
     stored = file.read_bytes()
     encoding = tokenize.detect_encoding(io.BytesIO(stored).readline)[0]
-    text, notes = fixed(runner, tests, path, stored.decode(encoding), sources, secrets)
+    text, notes = fix_text(runner, tests, path, stored.decode(encoding), sources, secrets)
     if (content := text.encode(encoding, "backslashreplace")) != stored:
         if file.read_bytes() != stored:
             raise InputError(f"{path} has changed meanwhile, and is left as it is")
@@ -96,7 +96,7 @@ def _fix_file(
     return notes
 
 
-def fixed(
+def fix_text(
     runner: Runner, tests: Tests, path: str, text: str, sources: Sequence[str], secrets: Secrets
 ) -> Fixed:
     """Fix `text`, the test file at `path`: import names from `sources`, and fill each `== ...`."""

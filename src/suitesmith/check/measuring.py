@@ -74,7 +74,7 @@ def _table(
 ) -> list[MutantRow]:
     names = baseline.run.names
     renamed = dict(zip(names, as_named_in(list(code.seen), names), strict=True))
-    wanted = {name for name in names if whole or code.is_doubtful(renamed[name])}
+    wanted = {name for name in names if whole or code.needs_all_kills(renamed[name])}
     verdicts: dict[tuple[str, Mutant], Judgement] = {}
     caught: defaultdict[str, list[Mutant]] = defaultdict(list)
     with closing(Judge(team, job, baseline, mutants).judgements()) as judged:

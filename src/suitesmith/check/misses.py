@@ -48,7 +48,7 @@ def survivors(missed: Iterable[MutantRow], sources: Mapping[str, str]) -> list[M
     return [statement for _, statement in sorted(found, key=lambda pair: -pair[0])]
 
 
-def unrun(missed: Iterable[MutantRow], sources: Mapping[str, str]) -> list[UncoveredLines]:
+def uncovered(missed: Iterable[MutantRow], sources: Mapping[str, str]) -> list[UncoveredLines]:
     """Group by function the missed mutants that no test runs, in source order."""
     found = []
     for path, mutants in _by_path(row for row in missed if not row.is_run):

@@ -64,17 +64,17 @@ class Observed(Struct, frozen=True):
     seconds: float
 
 
-def observe(runner: Runner, tests: Tests, sources: Sequence[str], *, whole: bool) -> Observed:
+def observe(runner: Runner, tests: Tests, sources: Sequence[str], *, untruncated: bool) -> Observed:
     """Run the tests under the observer plugin, restarting without any that hang or exit.
 
-    With `whole`, pytest doesn't truncate values, since redaction would miss a truncated secret.
+    With `untruncated`, pytest shows values in full, since redaction would miss a truncated secret.
     """
     fatal: list[Failing] = []
     while True:
         began = time.monotonic()
         payload = {"sources": sources, "seconds": tests.seconds}
         options = {"hash_seed": FIRST.hash_seed, "plugin": _OBSERVER, "payload": payload}
-        verbosity = ["-vv"] if whole else []
+        verbosity = ["-vv"] if untruncated else []
         run = tests.run(runner, *verbosity, explain=True, **options)
         running = run.events[-1] if run.events else None
         if run.ending == "finished" or not isinstance(running, str) or len(fatal) >= _MAX_RESTARTS:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from suitesmith.check.findings import CheckReport, Failing, Flaky, Unchecked
-from suitesmith.check.misses import MissedStatement, short, survivors, unrun
+from suitesmith.check.misses import MissedStatement, short, survivors, uncovered
 from suitesmith.mutants.text import common_prefix_length
 
 T = TypeVar("T")
@@ -135,7 +135,7 @@ class _Budget:
 
 def missed_summary(report: CheckReport, budget: _Budget) -> list[FunctionMisses]:
     """List the missed mutants that fit `budget`: one for each statement first, then the rest."""
-    lines = unrun(report.missed, report.sources)
+    lines = uncovered(report.missed, report.sources)
     taken = budget.take("missed", [FunctionMisses(f.path, f.function, f.lines) for f in lines], 0.5)
     budget.not_shown["missed"] = sum(found.mutants for found in lines[len(taken) :])
     functions = {(missed.file, missed.function): missed for missed in taken}

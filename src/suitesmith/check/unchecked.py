@@ -77,7 +77,7 @@ class TestCode:
         lines = split_lines(self._tests.text_of(case.path))
         return "\n".join(lines[max(first_line(function) - 2, 0) : function.end_lineno])
 
-    def is_doubtful(self, name: str) -> bool:
+    def needs_all_kills(self, name: str) -> bool:
         """Whether a case may check nothing or is an `xfail`, so all its kills must be found."""
         if name not in self.seen or self.seen[name].xfail is not None:
             return True

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
 from suitesmith.check.findings import Failing
-from suitesmith.check.misses import short, survivors, unrun
+from suitesmith.check.misses import short, survivors, uncovered
 from suitesmith.check.summary import failure_summary
 from suitesmith.check.wording import failure_text
 from suitesmith.guest.case_names import function_of
@@ -94,7 +94,7 @@ def survivors_question(draft: SuiteDraft) -> tuple[str, list[str]]:
     rows = draft.to_show
     sources, numbered = {draft.task.path: draft.task.source}, list[str]()
     by_function: defaultdict[str, list[str]] = defaultdict(list)
-    for found in unrun(rows, sources):
+    for found in uncovered(rows, sources):
         by_function[found.function] += [f"  no test runs `{code}`" for code in found.statements]
     statements, room = [], _MOST_CHANGES
     for statement in survivors(rows, sources):

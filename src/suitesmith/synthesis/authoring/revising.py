@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from suitesmith.check import CheckReport, Subjects, Tests, check_tests
 from suitesmith.check.findings import Failing
-from suitesmith.check.fixing import fixed
+from suitesmith.check.fixing import fix_text
 from suitesmith.errors import HarnessError, InputError
 from suitesmith.grade.repair.extraction import extract_code, with_plain_indentation
 from suitesmith.grade.repair.rounds import mended_outline
@@ -104,7 +104,7 @@ class _Revision:
         code = mended_outline(self._runner, self._task, code).script.text
         code = without_secrets(claims.with_strict_marks(code), self._secrets)
         tests, sources = self._tests(code), [self._task.path]
-        code = fixed(self._runner, tests, draft.path, code, sources, self._secrets).text
+        code = fix_text(self._runner, tests, draft.path, code, sources, self._secrets).text
         draft.suite = code if Script(code).tests else ""
         draft.error = "" if draft.suite else "it held no whole test"
 
