@@ -18,7 +18,7 @@ from .. import accesses
 from ..accesses import FILE_HELPERS, GUEST_PACKAGE, Access, PathSet, is_within
 from ..worker.spawns import SPAWNS, could_run_our_code
 from .intent import could_change_files
-from .made_up import make_up_when_opened
+from .scrambling import scramble_on_open
 
 _CACHES = {"__pycache__", ".pytest_cache", ".hypothesis"}
 _READS_ONLY = re.compile(r"(?i)\s*(select|pragma|explain|begin|commit|rollback)")
@@ -60,7 +60,7 @@ def plugin(options: FootprintOptions, emit: Callable[[object], None]) -> object:
                 else:
                     os.unlink(file)
     if options.get("made_up_private"):
-        make_up_when_opened(private)
+        scramble_on_open(private)
     for name in os.environ.keys() & options.get("changed_variables", []):
         os.environ[name] += "x"
     return FootprintRecorder(options, emit)

@@ -16,7 +16,7 @@ from typing import Any
 
 import pytest
 
-from ..hazards.made_up import make_up_when_opened
+from ..hazards.scrambling import scramble_on_open
 from ..values.annotations import parameters_of
 from ..values.forms.base import Unwritable
 from ..values.writing import literal
@@ -31,7 +31,7 @@ _MAX_VALUE_LENGTH = 600
 def plugin(payload: tuple[str, list[str]], emit: Callable[[object], None]) -> object:
     """Make the plugin. `payload` has the relative paths of the module and of the private files."""
     path, private = payload
-    make_up_when_opened(private)  # Fake the private files, to keep secrets out of the tests.
+    scramble_on_open(private)  # Fake the private files, to keep secrets out of the tests.
     random.seed(0)  # Tests with random arguments must record the same calls each time.
     os.urandom = random.Random(0).randbytes
     return CallRecorder(os.path.abspath(path), emit)

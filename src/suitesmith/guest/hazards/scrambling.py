@@ -22,7 +22,7 @@ _KEYWORDS = {b"true", b"false", b"null", b"yes", b"no", b"on", b"off", b"http", 
 _TABLES = (".csv", ".tsv", ".txt", ".jsonl")
 
 
-def make_up_when_opened(private: Iterable[str]) -> None:
+def scramble_on_open(private: Iterable[str]) -> None:
     """Scramble each `private` file, or file in a `private` folder, when it is first opened."""
     root, hidden, done = Path.cwd(), PathSet(private), set()
 
@@ -42,10 +42,10 @@ def _replace(file: Path, public: set[bytes]) -> None:
     if file.is_file():
         data = file.read_bytes()
         file.unlink()  # Unlink first: a large file is a link to the user's original.
-        file.write_bytes(made_up(data, file.suffix, public))
+        file.write_bytes(scrambled(data, file.suffix, public))
 
 
-def made_up(data: bytes, suffix: str, public: set[bytes]) -> bytes:
+def scrambled(data: bytes, suffix: str, public: set[bytes]) -> bytes:
     """Scramble the numbers and non-`public` words in `data`, and add a row if it is a table."""
 
     def word(found: re.Match[bytes]) -> bytes:
