@@ -101,7 +101,7 @@ def final_value(node: ast.stmt) -> ast.expr | None:
     return node.value if isinstance(node, ast.Expr | ast.Assign | ast.AnnAssign) else None
 
 
-def core_of(subject: ast.expr, flow: Flow) -> ast.expr:
+def inner_result(subject: ast.expr, flow: Flow) -> ast.expr:
     """Strip indexing, attributes, `len` and the like from a result: `len(f(x)[0])` gives `f(x)`."""
     match subject:
         case ast.Subscript(value=inner) | ast.Attribute(value=inner):
@@ -110,7 +110,7 @@ def core_of(subject: ast.expr, flow: Flow) -> ast.expr:
             pass
         case _:
             return subject
-    return core_of(inner, flow) if flow.rank(inner) == Rank.RESULT else subject
+    return inner_result(inner, flow) if flow.rank(inner) == Rank.RESULT else subject
 
 
 _Sides = tuple[ast.expr, ast.expr | None, Match]

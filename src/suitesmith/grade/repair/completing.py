@@ -9,7 +9,7 @@ from itertools import groupby
 
 from suitesmith.grade.repair.observations import Observations
 from suitesmith.grade.repair.outline import Outline, OutlineStep
-from suitesmith.suites.asserts import core_of
+from suitesmith.suites.asserts import inner_result
 from suitesmith.suites.flow import Rank
 from suitesmith.suites.syntax import last_name, names_in
 
@@ -46,7 +46,7 @@ def _result(step: OutlineStep, outline: Outline) -> ast.expr | None:
     """The expression whose value `step` checks, or None if it may be unsafe to evaluate again."""
     if step.comparison is None:
         return None
-    core = core_of(step.comparison.subject, step.flow)
+    core = inner_result(step.comparison.subject, step.flow)
     if isinstance(core, ast.Call):
         functions = outline.interface.functions
         return core if last_name(core) in functions and names_in(core) <= functions else None
@@ -60,7 +60,7 @@ def _is_exact(step: OutlineStep) -> bool:
         check is not None
         and check.expected is not None
         and (
-            core_of(check.subject, step.flow) is check.subject
+            inner_result(check.subject, step.flow) is check.subject
             or last_name(check.subject) in ("list", "set", "sorted", "round")
         )
     )

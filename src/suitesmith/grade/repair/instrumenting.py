@@ -6,7 +6,7 @@ from typing import Any
 
 from suitesmith.grade.repair.completing import is_partial
 from suitesmith.grade.repair.outline import Outline, OutlineStep
-from suitesmith.suites.asserts import core_of, final_value, raises_call
+from suitesmith.suites.asserts import final_value, inner_result, raises_call
 from suitesmith.suites.syntax import last_name, names_in
 
 _RECORDER = "__recorder__"  # Dunder names escape mangling inside classes.
@@ -71,7 +71,7 @@ class _SuiteInstrumenter:
         node = step.node
         if step.comparison:
             subject = step.comparison.subject
-            if (core := core_of(subject, step.flow)) is not subject:
+            if (core := inner_result(subject, step.flow)) is not subject:
                 self._swaps[core] = _call("core", self.copy(core))
             evaluate = ast.Assign([ast.Name(_SUBJECT)], self.copy(subject))
             self._swaps[subject] = ast.Name(_SUBJECT)

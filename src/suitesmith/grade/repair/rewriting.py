@@ -8,7 +8,7 @@ from functools import cached_property
 from suitesmith.grade.repair.observations import Error, Event, RecordedValue
 from suitesmith.grade.repair.outline import Outline, OutlineStep
 from suitesmith.grade.repair.tables import definition
-from suitesmith.suites.asserts import ParsedAssert, core_of, final_value, raises_call
+from suitesmith.suites.asserts import ParsedAssert, final_value, inner_result, raises_call
 from suitesmith.suites.flow import Rank
 from suitesmith.suites.syntax import blocks, last_name
 
@@ -102,7 +102,7 @@ class Rewriter:
     ) -> bool:
         """Make the step expect `value`: replace its expected side, or else its whole condition."""
         script = self._script
-        subject = core_of(check.subject, step.flow) if of_core else check.subject
+        subject = inner_result(check.subject, step.flow) if of_core else check.subject
         if step.flow.rank(subject) == Rank.UNRELATED or last_name(subject) in ("all", "any"):
             return False
         if check.expected and not of_core:

@@ -20,7 +20,7 @@ def training_mutants(task: Task, catalogue: Catalogue) -> list[Mutant]:
     return [m for m in mutants if catalogue != "study" or m.category != "arith"]
 
 
-def judge(
+def grade_replies(
     runner: Runner,
     item: tuple[Task, Sequence[str]],
     *,

@@ -8,7 +8,7 @@ from typing import Self
 from suitesmith.errors import InputError
 from suitesmith.grade.call_limit import MAX_CALLS
 from suitesmith.grade.request import check_choices
-from suitesmith.lm.training.judge import judge
+from suitesmith.lm.training.judge import grade_replies
 from suitesmith.mutants import Catalogue, parse
 from suitesmith.records.grade import Level
 from suitesmith.records.task import Task
@@ -81,7 +81,7 @@ class MutationReward:
         )
 
     def _score_at(self, level: Level, task: Task, reply: str) -> float:
-        [grade] = judge(
+        [grade] = grade_replies(
             self._runner,
             (task, [reply]),
             level=level,

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from suitesmith.lm.models import load_model
 from suitesmith.lm.tokens import ChatTokenizer
-from suitesmith.lm.training.judge import judge
+from suitesmith.lm.training.judge import grade_replies
 from suitesmith.lm.training.methods.base import Preparation
 from suitesmith.progress import track
 from suitesmith.records.grade import Grade
@@ -40,7 +40,10 @@ def graded_samples(
         for index, task in enumerate(tasks)
     ]
     job = partial(
-        judge, level=sampling.level, catalogue=sampling.mutants, max_calls=sampling.max_calls
+        grade_replies,
+        level=sampling.level,
+        catalogue=sampling.mutants,
+        max_calls=sampling.max_calls,
     )
     graded = given.each(job, items)
     tokens, made = ChatTokenizer(given.weights, thinking=decoding.thinking), []

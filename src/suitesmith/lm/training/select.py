@@ -17,7 +17,7 @@ from suitesmith.lm.generate import generate
 from suitesmith.lm.loss import validation_loss
 from suitesmith.lm.models import load_model
 from suitesmith.lm.prompts import Prompt
-from suitesmith.lm.training.judge import judge
+from suitesmith.lm.training.judge import grade_replies
 from suitesmith.lm.training.records import (
     SUMMARY,
     CheckpointSelection,
@@ -57,7 +57,7 @@ def select_checkpoint(
             (task, [reply.reply for reply in replies[index * count : (index + 1) * count]])
             for index, task in enumerate(dev)
         ]
-        job = partial(judge, level=level, catalogue="study", max_calls=max_calls)
+        job = partial(grade_replies, level=level, catalogue="study", max_calls=max_calls)
         return fmean(grade.score for grades in each(job, items) for grade in grades)
 
     return select(trained, out, "score", score)

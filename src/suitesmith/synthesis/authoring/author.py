@@ -112,7 +112,7 @@ class _Dialogue:
         self._replies.append(reply)
         self._showing = []
         was_about_survivors = bool(before.suite and not before.problems)
-        if result.fault:
+        if result.harness_error:
             self.stopped = "its reply could not be checked"
         elif not result.suite and (before.suite or before.error or not result.error):
             self.stopped = "no test of the model's could be kept"

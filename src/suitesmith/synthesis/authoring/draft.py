@@ -21,7 +21,7 @@ class SuiteDraft(Struct, kw_only=True):
     cases: int = 0
     error: str = ""
     """Why the last reply did not run."""
-    fault: str = ""
+    harness_error: str = ""
     """An error in the harness, not in the reply. It stops the work on this module only."""
     note: str = ""
     """A summary of the dialogue, to show the user."""

@@ -29,8 +29,8 @@ def finish_draft(
     Also return the draft, without any test that clashes with the existing ones. If none of the
     model's tests is left and no bug is suspected, the search alone writes the file.
     """
-    if draft.fault:
-        raise HarnessError(draft.fault)
+    if draft.harness_error:
+        raise HarnessError(draft.harness_error)
     if draft.is_calls_only:
         return finish(runner, module, draft.suite, progress), draft
     suites, request = SuiteRunner(runner, module.task, module.options.workers), module.request

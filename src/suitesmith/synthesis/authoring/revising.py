@@ -46,7 +46,7 @@ def revise(runner: Runner, submission: Submission) -> SuiteDraft:
     try:
         return _Revision(runner, submission).run()
     except (HarnessError, InputError) as error:
-        return replace(submission.draft, problems=[], fault=str(error))
+        return replace(submission.draft, problems=[], harness_error=str(error))
 
 
 class _Revision:
