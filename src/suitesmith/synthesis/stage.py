@@ -4,7 +4,6 @@ Environments, replies and measurements are all cached by content, so a second ru
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from pathlib import Path
 from statistics import fmean
 from typing import Any, TypeVar
@@ -12,13 +11,12 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import asdict, astuple
 
-from suitesmith.cache import Cache, content_key
 from suitesmith.corpus.sieve import Sieve, batched, sifting
 from suitesmith.dependencies import code_key
 from suitesmith.errors import InputError
 from suitesmith.grade.assessment import SuiteScores
+from suitesmith.grade.caching import cached_each
 from suitesmith.lm.chat import Model, one_run
-from suitesmith.progress import track
 from suitesmith.records.example import Example
 from suitesmith.records.funnel import Funnel
 from suitesmith.records.task import Task
@@ -198,20 +196,8 @@ class _SynthesisRun:
     def _cached(
         self, job: Callable[[Runner, Any], T], items: Sequence[Any], kind: type[T]
     ) -> list[T]:
-        """Map `job` over `items`, with a cache. Keys hash a project's path, not its files."""
-        keys = [content_key(self._code, self._sandbox, kind.__name__, item) for item in items]
-        with closing(Cache("synthesis", kind)) as cache:
-            results = {key: found for key in keys if (found := cache.get(key)) is not None}
-            missing = {
-                key: item for key, item in zip(keys, items, strict=True) if key not in results
-            }
-            fresh = self._each(job, list(missing.values())) if missing else []
-            for key, result in zip(
-                missing, track(fresh, "measuring", total=len(missing)), strict=True
-            ):
-                cache.put(key, result)
-                results[key] = result
-        return [results[key] for key in keys]
+        each, sandbox = self._each, self._sandbox
+        return cached_each(each, sandbox, job, items, kind, self._code, label="measuring")
 
 
 def _best_after(number: int, rounds: Sequence[Round]) -> SuiteScores:

@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from suitesmith.dependencies import code_key
+from suitesmith.grade.caching import cached_each
 from suitesmith.grade.grading import ground
 from suitesmith.grade.repair.extraction import extract_code
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.settings import ArmSettings, Harness
 from suitesmith.pipeline.stage import Stage
-from suitesmith.pipeline.steps.caching import cached_each
 from suitesmith.pipeline.steps.projects import runnable
 from suitesmith.records.grade import Grounded, Level
 from suitesmith.records.jsonl import read_rows, write_rows
@@ -73,7 +73,8 @@ def _suites(
     searching = ["suitesmith.grade.searching"] if level == "search" else []
     options = level, stage.settings.harness.seed, arm.max_tests
     context = code_key(ground.__module__, *searching), options
-    return cached_each(stage, partial(_ground, *options), items, Grounded, context, label=level)
+    job, sandbox = partial(_ground, *options), stage.settings.sandbox
+    return cached_each(stage.each, sandbox, job, items, Grounded, context, label=level)
 
 
 def _ground(

@@ -9,11 +9,11 @@ from suitesmith.corpus.pool.frozen import benchmark_lines
 from suitesmith.dependencies import code_key
 from suitesmith.grade.alarms import alarms
 from suitesmith.grade.assessment import file_measures
+from suitesmith.grade.caching import cached_each
 from suitesmith.grade.grading import measure
 from suitesmith.pipeline import layout
 from suitesmith.pipeline.settings import Measured
 from suitesmith.pipeline.stage import Stage
-from suitesmith.pipeline.steps.caching import cached_each
 from suitesmith.pipeline.steps.projects import runnable
 from suitesmith.records.grade import Grade, Grounded
 from suitesmith.records.jsonl import read_rows, write_rows
@@ -36,6 +36,7 @@ def score_suites(
 ) -> None:
     """Write grades for each file in `mutants`, and measures.jsonl if `measures` is set."""
     pool = {task.id: task for task in runnable(stage, read_rows(tasks, Task))}
+    cached = partial(cached_each, stage.each, stage.settings.sandbox)
     for seed, folder in layout.seed_folders(suites).items():
         results = layout.seed_folder(out, seed)
         if grounded := list(read_rows(folder / "suites.jsonl", Grounded)):
@@ -44,7 +45,7 @@ def score_suites(
                 items = [(pool[suite.id], suite, by_id[suite.id]) for suite in grounded]
                 coverage = stage.settings.harness.coverage if path.stem == "grades" else None
                 job, context = partial(_grade, coverage), (code_key(__name__), coverage)
-                grades = cached_each(stage, job, items, Grade, context, label=path.stem)
+                grades = cached(job, items, Grade, context, label=path.stem)
                 write_rows(results / path.name, grades)
         if measures:
             rows = read_rows(layout.seed_folder(replies, seed) / "replies.jsonl", Reply)
@@ -62,11 +63,12 @@ def _measures(
     texts = [(task, row.reply) for task, row in replies]
     if kind == "completions":
         return measure_completions(texts, stage.settings.vacuity.rule)
+    cached = partial(cached_each, stage.each, stage.settings.sandbox)
     if kind == "alarms":
-        return cached_each(stage, _alarms, texts, Measures, code_key(__name__), label=kind)
+        return cached(_alarms, texts, Measures, code_key(__name__), label=kind)
     by_id = _read_mutants(mutants / "grades.jsonl")
     items = [(task, row.reply, by_id[task.id]) for task, row in replies]
-    return cached_each(stage, _measure_file, items, Measures, code_key(__name__), label="files")
+    return cached(_measure_file, items, Measures, code_key(__name__), label="files")
 
 
 def _grade(
