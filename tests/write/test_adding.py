@@ -64,6 +64,15 @@ def test_since_appends_tests_for_just_the_change(root, capsys):
     assert (root / "tests/test_rates.py").read_bytes() == grown
 
 
+@pytest.mark.slow
+def test_since_gives_pytest_its_arguments_when_it_looks_for_lost_checks(root, capsys):
+    weaker = "import rates\ndef test_postage(): rates.postage(20)\ndef test_broken(): 1 / 0\n"
+    (root / "tests/test_rates.py").write_text(weaker)
+    command = ["write", "rates.py", "--since", "main", "--out", "tests/test_more.py"]
+    assert main([*command, "--", "-k", "not broken"]) == 0
+    assert "postage(" in (root / "tests/test_more.py").read_text()
+
+
 def test_a_survivors_id_gets_a_test_that_kills_it(root, capsys):
     main(["score", "rates.py:2"])
     name = re.search(r"rates\.py:\w+:\S+", capsys.readouterr().out)[0]

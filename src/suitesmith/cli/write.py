@@ -110,7 +110,9 @@ def run(args: argparse.Namespace) -> int:
     opened = open_project([source.path for source in sources], args.tests, args.python)
     sandbox = sandbox_from(args, opened.sandbox)
     workers = workers_for(args.workers or opened.settings.workers, sandbox)
-    jobs = _jobs(args, sources, opened, sandbox)
+    pytest_args = (*opened.settings.pytest_args, *args.pytest_args)
+    settings = replace(opened.settings, pytest_args=pytest_args, workers=workers)
+    jobs = _jobs(args, sources, opened._replace(settings=settings), sandbox)
     author = author_from(args)
     if not jobs:
         print(f"There is no mutant in what has changed since {printable(args.since)}.")
@@ -171,7 +173,7 @@ def _jobs(
             existing=out.text,
             seed=args.seed,
             budget=args.budget,
-            pytest_args=settings.pytest_arguments(args.pytest_args),
+            pytest_args=settings.pytest_arguments(),
         )
         jobs.append(_Job(task, out, request))
     return jobs

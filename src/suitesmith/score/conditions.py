@@ -12,9 +12,9 @@ from suitesmith.runner.project import project_files
 from suitesmith.score.accepted import ACCEPTED_FILE
 from suitesmith.score.changes import Changes
 from suitesmith.score.choosing import Scope
-from suitesmith.score.memory import file_digest
 from suitesmith.score.running import Run
 from suitesmith.score.sources import SourceSpec
+from suitesmith.score.verdict_cache import file_digest
 
 
 def conditions_of(

@@ -20,12 +20,12 @@ from suitesmith.score.changes import Changes
 from suitesmith.score.choosing import WHOLE, ChosenMutants, Scope, choose, require_known
 from suitesmith.score.conditions import conditions_of
 from suitesmith.score.gate import Gate
-from suitesmith.score.memory import VerdictCache
 from suitesmith.score.refusal import require_imported
 from suitesmith.score.results import FileScore, Interrupted, Score
 from suitesmith.score.running import Key, OutOfTime, Run
 from suitesmith.score.settings import OpenedProject, workers_for
 from suitesmith.score.sources import SourceSpec, list_source
+from suitesmith.score.verdict_cache import VerdictCache
 
 
 def score_project(
