@@ -26,7 +26,7 @@ from typing import NamedTuple
 
 import psutil
 
-from suitesmith.cache import cache_dir
+from suitesmith.cache import cache_dir, content_key
 from suitesmith.grade.study import extract_suite
 from suitesmith.mutants import mutate
 from suitesmith.progress import say
@@ -43,7 +43,7 @@ PINS = {
     "cosmic-ray": "cosmic-ray==8.9.0",
     "suitesmith": str(ROOT),
 }
-TEST_NEEDS = "pytest", "freezegun", "pytest-asyncio", "pytz"
+TEST_NEEDS = "pytest", "freezegun", "pytest-asyncio", "pytz", "railroad-diagrams", "jinja2"
 WORKERS = 2
 limit_seconds = 600
 
@@ -52,6 +52,10 @@ class Subject(NamedTuple):
     pin: str | None
     source: str
     tests: str
+
+    @property
+    def package(self):
+        return self.source.partition("/")[0]
 
 
 SUBJECTS = {
@@ -66,7 +70,7 @@ SUBJECTS = {
     "isodate": Subject("isodate==0.7.2", "isodate", "tests"),
     "hyperframe": Subject("hyperframe==6.1.0", "hyperframe", "tests"),
     "async-lru": Subject("async-lru==2.0.5", "async_lru", "tests"),
-    "more-itertools": Subject("more-itertools==10.5.0", "more_itertools/recipes.py", "tests"),
+    "pyparsing": Subject("pyparsing==3.2.3", "pyparsing/actions.py", "tests"),
     "backcall": Subject("backcall==0.2.0", "backcall/backcall.py", "tests"),
     "roman": Subject("roman==4.2", "roman.py", "tests.py"),
 }
@@ -75,14 +79,15 @@ SUBJECTS = {
 def environment(tool, python):
     """The `bin` folder of `tool`'s environment. Ours is installed anew each time."""
     home = cache_dir("peers") / re.sub(r"\W+", "-", f"{tool}-{python}")
-    if not (home / "ready").exists() or tool == "suitesmith":
+    ready = home / content_key(PINS[tool], TEST_NEEDS)
+    if not ready.exists() or tool == "suitesmith":
         say(f"installing {tool}")
         subprocess.run([python, "-m", "venv", "--without-pip", home], check=True)
         install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--compile-bytecode"]
         options = ["--python", home / "bin/python", "--reinstall-package", "suitesmith"]
         needs = [*TEST_NEEDS, *(["pytest-cov"] if tool == "fermut" else [])]
         subprocess.run([*install, *options, PINS[tool], *needs], check=True)
-        (home / "ready").touch()
+        ready.touch()
     return home / "bin"
 
 
@@ -114,7 +119,8 @@ def lay_out(name, root):
             (root / f"replay/m{index}.py").write_text(row["source"], "utf-8")
             (root / f"tests/test_m{index}.py").write_text(suite, "utf-8")
     (root / "pyproject.toml").write_text(
-        f'[tool.mutmut]\nsource_paths = ["{subject.source}"]\nalso_copy = ["{subject.tests}"]\n'
+        f'[tool.mutmut]\nsource_paths = ["{subject.package}"]\n'
+        f'only_mutate = ["{subject.source}*"]\nalso_copy = ["{subject.tests}", "examples"]\n'
         f'pytest_add_cli_args_test_selection = ["{subject.tests}"]\n'
         f'[tool.pytest.ini_options]\ntestpaths = ["{subject.tests}"]\n'
         'pythonpath = [".", "tests"]\nasyncio_mode = "auto"\n'
@@ -153,8 +159,8 @@ def score(tools, root, subject):
 
 
 def moonbuggy(tools, root, subject):
-    options = ["--source", subject.source, "--jobs", WORKERS, "--operators", "all"]
-    said = peer(tools, root, "moonbuggy", *options)
+    options = ["--source", subject.package, "--include", subject.source, "--operators", "all"]
+    said = peer(tools, root, "moonbuggy", *options, "--jobs", WORKERS)
     results = root / ".moonbuggy/results.jsonl"
     return len(results.read_bytes().splitlines()) if results.exists() else said
 

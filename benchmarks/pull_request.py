@@ -4,7 +4,7 @@
 
 The project is marshmallow, with over 1,000 tests. Each change has about ten lines and a test. The
 aim is at most two runs for a change that has no miss and edits no old test, and five for any other.
-Each figure is the least of its repeats.
+A plain run is that of a fresh checkout, as in CI. Each figure is the least of its repeats.
 """
 
 import argparse
@@ -125,7 +125,10 @@ def main():
             git(root, *words.split())
         env = os.environ | {"SUITESMITH_CACHE": f"{folder}/cache"}
         plain = [python, "-m", "pytest", "-q", "-o", "pythonpath=src"]
-        _, clock, processor = least(plain, root, env, args.repeats + 1)  # The first compiles.
+        cold = env | {"PYTHONDONTWRITEBYTECODE": "1"}
+        _, clock, processor = least(plain, root, cold, args.repeats)
+        warm = env | {"PYTHONDONTWRITEBYTECODE": ""}
+        _, warm_clock, _ = least(plain, root, warm, args.repeats + 1)
         gate = [sys.executable, "-m", "suitesmith", "score", "src", "--since", "HEAD"]
         gate += ["--max-survivors", "0", "--python", python]
         gate += ["--workers", args.workers] if args.workers else []
@@ -138,7 +141,7 @@ def main():
             ratios = f"{seconds / clock:.1f}", f"{used / processor:.1f}"
             rows.append([name, "fails" if status else "passes", f"{seconds:.1f}", *ratios])
             git(root, "checkout", "--", ".")
-    print(f"A plain run takes {clock:.1f} s.\n")
+    print(f"A plain run takes {clock:.1f} s, and {warm_clock:.1f} s once its bytecode is cached.\n")
     header = ["change", "gate", "seconds", "plain runs", "in processor time"]
     print(TextTable(header, rows).markdown())
 
