@@ -6,11 +6,13 @@ The suite of a well-kept package is checked twice. As it is, few of its tests sh
 they are listed for a reader to judge. Then up to 25 tests that hold their own checks have them
 removed or weakened, in one of five ways, and should be named if they still pass. A hash of a test's
 name decides whether it is taken, and the way.
+"by text" counts what the cheapest trick names: a test with no word like `assert` in its own code.
 The rules were tuned on the `--dev` packages only.
 """
 
 import argparse
 import ast
+import re
 import sys
 import zlib
 from collections import Counter
@@ -127,6 +129,16 @@ def passing(report):
     return set(map(function_of, report.cases)) - set(map(function_of, others))
 
 
+def named_by_text(texts):
+    """The tests that hold no word like `assert`. `texts` has each file's text, by path."""
+    return {
+        f"{path}::{name}"
+        for path, text in texts.items()
+        for name, test in Script(text).tests.items()
+        if not re.search("assert|raises|warns|fail|check|verify", ast.unparse(test.body), re.I)
+    }
+
+
 def as_it_is(runner, tests):
     """Most tests are safe from being named by their checks alone, and need meet no mutant."""
     candidates = Subjects().candidates(tests, Secrets())
@@ -140,7 +152,9 @@ def as_it_is(runner, tests):
         report = check_tests(runner, tests.without(others), only=lambda _: True)
     for found in filter(None, (report.error, *report.failing, *report.flaky, *report.unchecked)):
         print(f"  as it is: {str(found)[:300]}")
-    return passed, Counter(tests=len(passed), named=len(report.unchecked))
+    by_text = passed & named_by_text({path: tests.text_of(path) for path in tests.paths})
+    counts = {"tests": len(passed), "named": len(report.unchecked), "named by text": len(by_text)}
+    return passed, Counter(counts)
 
 
 def when_weakened(runner, tests, passed):
@@ -153,7 +167,8 @@ def when_weakened(runner, tests, passed):
         return counts
     chosen = replace(tests, paths=sorted(sample), unsaved=texts, seconds=20)
     report = check_tests(runner, chosen, only=lambda _: True)
-    named = {found.test for found in report.unchecked}
+    named, by_text = {found.test for found in report.unchecked}, named_by_text(texts)
+    counts["found by text"] = len(by_text & passing(report).intersection(sample))
     for test in sorted(passing(report).intersection(sample)):
         counts.update({"weakened": 1, "found": int(test in named)})
         counts.update({ways[test]: 1, f"{ways[test]}, found": int(test in named)})

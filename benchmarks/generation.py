@@ -18,7 +18,7 @@ from suitesmith.lm.backends.settings import Backend
 from suitesmith.lm.backends.torch import TorchEngine
 from suitesmith.lm.chat import Decoding
 from suitesmith.lm.prompts import load_prompt
-from suitesmith.lm.tokens import Tokens
+from suitesmith.lm.tokens import ChatTokenizer
 from suitesmith.lm.weights import pin
 from suitesmith.records.jsonl import read_rows
 from suitesmith.records.task import Task
@@ -56,7 +56,10 @@ def main():
     clock = time.process_time if args.cpu_time else time.perf_counter
     tasks = list(islice(read_rows(args.tasks, Task), args.functions))
     weights, decoding = pin(args.model), Decoding(max_new_tokens=args.max_new_tokens)
-    engine, tokens = TorchEngine(weights, Backend(batch_size=args.batch_size)), Tokens(weights)
+    engine, tokens = (
+        TorchEngine(weights, Backend(batch_size=args.batch_size)),
+        ChatTokenizer(weights),
+    )
     print(f"{len(tasks)} functions, {engine.model.dtype}, {torch.get_num_threads()} threads\n")
     print(
         "| prompt | plain, suites/min | ours, suites/min | ratio | ours, tokens/s | same tokens |"

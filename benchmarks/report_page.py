@@ -22,6 +22,7 @@ from suitesmith.analysis.results import Results
 from suitesmith.analysis.stats import Stats
 from suitesmith.analysis.tables import TextTable
 from suitesmith.pipeline import layout
+from suitesmith.pipeline.runs import finished_run
 
 
 def picture(browser, args):
@@ -33,7 +34,7 @@ def picture(browser, args):
 
 
 def timed(browser, args):
-    results = layout.finished_run(Path())
+    results = finished_run(Path())
     if results is None:
         raise SystemExit("there is no finished run in this folder")
     stats = msgspec.json.decode(layout.STATS.read_bytes(), type=Stats)
