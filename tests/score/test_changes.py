@@ -34,7 +34,7 @@ def written(repository, change):
 
 def texts():
     changes = Changes(open_project(Path("src"), []).project, "main")
-    return {statement.text.strip(":") for statement in changes.written}
+    return {statement.text.strip(":") for statement in changes.new_or_changed}
 
 
 @pytest.mark.parametrize(

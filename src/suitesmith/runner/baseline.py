@@ -11,7 +11,7 @@ from suitesmith.records.run import SuiteRun
 from suitesmith.runner.jobs import Ask, Job, suite_run
 from suitesmith.runner.worker import Response
 
-Watch = Callable[[Iterator[object], int], Iterator[object]]
+ProgressDisplay = Callable[[Iterator[object], int], Iterator[object]]
 """A progress display: it wraps an iterator of finished tests, and is given the test count."""
 Place = tuple[str, int]
 """A file's path and a line number."""
@@ -73,16 +73,16 @@ class Baseline(Struct, frozen=True):
     """Whether trials must turn on pytest's assertion rewriting, as the tests may depend on it."""
 
 
-def take_baseline(ask: Ask, job: Job, watch: Watch | None = None) -> Baseline:
+def take_baseline(ask: Ask, job: Job, display: ProgressDisplay | None = None) -> Baseline:
     """Run the unmutated tests with tracing. If that fails, run them once more without it."""
     job = job | {"baseline": True}
-    reply = ask(job | {"kind": "trace", "progress": watch is not None})
+    reply = ask(job | {"kind": "trace", "progress": display is not None})
     collected = msgspec.convert(next(iter(reply.all("collected")), {}), Collected)
-    if watch:
-        for _ in watch(_resume_to_end(ask, reply), collected.tests):
+    if display:
+        for _ in display(_resume_to_end(ask, reply), collected.tests):
             pass
     if reply.needs_data:  # Start again: the runner now copies the data folders.
-        return take_baseline(ask, job, watch)
+        return take_baseline(ask, job, display)
     traced, traces = suite_run(reply), msgspec.convert(reply.all("trace"), list[BaselineTrace])
     is_empty_on_purpose = traced.reason == "no_tests" and ("watch" in job or "left_out" in job)
     if traced.reason is None or (is_empty_on_purpose and traces):

@@ -81,7 +81,7 @@ class Changes:
         return {"code": [*(self.base | self.head)], "data": self.data, "calls": False}
 
     @cached_property
-    def written(self) -> set[Statement]:
+    def new_or_changed(self) -> set[Statement]:
         """The statements that are new or changed. A missed mutant in one of them always counts.
 
         Moving code needs new imports, so a top-level import counts only if it binds a new name.

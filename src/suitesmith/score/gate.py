@@ -66,7 +66,11 @@ class Gate:
             return ChosenMutants(task, [], [], [], [])
         keys = self._written | self._at_risk | self._caught_before.keys()
         ignored, skipped = (
-            [m for m in part if self._places[task.path, m.id].statement in self._changes.written]
+            [
+                m
+                for m in part
+                if self._places[task.path, m.id].statement in self._changes.new_or_changed
+            ]
             for part in (file.ignored, file.skipped)
         )
         to_judge = [mutant for mutant in file.to_judge if (task.path, mutant.id) in keys]
@@ -96,7 +100,7 @@ class Gate:
         """Take the working tree's baseline, while a thread mutates the changed code."""
         run, changes = self._run, self._changes
         with ThreadPoolExecutor(1) as background:
-            written = background.submit(lambda: self._mutants_of(changes.written))
+            written = background.submit(lambda: self._mutants_of(changes.new_or_changed))
             try:
                 return run.passing_baseline(run.job | {"watch": changes.watch()})
             finally:  # A syntax error in the source is a better message than the tests' failure.

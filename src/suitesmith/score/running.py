@@ -108,14 +108,14 @@ class Run:
             _REMINDER_SECONDS, say, ["baseline: running the unmutated tests"]
         )
 
-        def watch(tests: Iterator[object], total: int) -> Iterator[object]:
+        def display(tests: Iterator[object], total: int) -> Iterator[object]:
             if sys.stderr.isatty():  # A progress bar replaces the reminder.
                 reminder.cancel()
             return track(tests, "baseline", total=total)
 
         reminder.start()
         try:
-            baseline = take_baseline(self.ask, job, watch)
+            baseline = take_baseline(self.ask, job, display)
         finally:
             reminder.cancel()
         self.require_passing(baseline.run)
