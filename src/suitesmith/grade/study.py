@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from suitesmith.grade.pass_rate import pass_rate
-from suitesmith.guest.plugins.literals import RECORD
+from suitesmith.guest.plugins.literals import MAX_LITERAL_LENGTH, RECORD
 from suitesmith.mutants.text import parse_quietly
 from suitesmith.records.grade import Change, Failure, Grounded
 from suitesmith.records.run import SuiteRun
@@ -105,7 +105,7 @@ def fill(runner: Runner, task: Task, extracted: Extracted, as_written: SuiteRun 
     else:
         recorded = _record(runner, task, written) if sites else {}
     for index, seen in recorded.items():
-        if not (0 <= index < len(sites) and is_literal(seen)):
+        if not (0 <= index < len(sites) and len(seen) <= MAX_LITERAL_LENGTH and is_literal(seen)):
             continue
         site = sites[index]
         [expected] = site.comparison.comparators
