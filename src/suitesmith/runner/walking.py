@@ -60,8 +60,6 @@ class Walk:
 
     def __init__(self, ask: Ask, job: Job, suite: Suite) -> None:
         self._ask, self._job, self._suite = ask, suite.walk_job(job), suite
-        # A test that is named by node id must be collected, or pytest stops with an error.
-        self._can_collect_less = job["suite"] is None and "::" not in " ".join(job["tests"])
         self._at: Point | None = None
         self._unreachable: defaultdict[str, set[Point]] = defaultdict(set)
         self.error = ""
@@ -100,7 +98,7 @@ class Walk:
         if not self._go_to(point):
             return None
         # Collecting only `tests` is quicker. If the mutant changes the test list, collect all.
-        is_narrow = point == "import" and bool(tests) and self._can_collect_less
+        is_narrow = point == "import" and bool(tests) and self._can_collect_less()
         self._send(request | {"collects_chosen": is_narrow}, point)
         if is_narrow and self._result is None and self._go_to(point):
             self._send(request | {"collects_chosen": False}, point)
@@ -108,6 +106,10 @@ class Walk:
         if result and result.verdict.caught and 0 <= result.index < len(suite.names):
             return replace(result, test=result.test or suite.names[result.index])
         return result
+
+    def _can_collect_less(self) -> bool:
+        """Not for a graded suite, nor if pytest's arguments name tests, which it must find."""
+        return self._job["suite"] is None and "::" not in " ".join(self._job["tests"])
 
     def stop(self) -> None:
         if self._at is not None:
