@@ -31,6 +31,7 @@ def pytest_collection_modifyitems(config, items):
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     os.environ["SUITESMITH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.pop("PYTEST_ADDOPTS", None)  # Or `score` would pass it on to its own pytest.
 
 
 @pytest.fixture(scope="session")
