@@ -20,6 +20,7 @@ from pathlib import Path
 from distributions import prepare, timed
 
 from suitesmith.analysis.tables import TextTable
+from suitesmith.progress import say
 
 EXAMPLES = Path(__file__).parents[1] / "conf/examples.jsonl"
 SMALL = {
@@ -100,6 +101,7 @@ def measure(root, steps_in, only):
                     file.unlink(missing_ok=True)
                 if status != 0:
                     sys.exit(f"{name} failed:\n{output}")
+                say(f"{name}: {seconds:.1f} s")
                 yield name, f"{seconds:.1f}"
 
 
