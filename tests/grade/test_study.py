@@ -42,7 +42,7 @@ def test_eight_tests_are_kept():
         ("assert f(1) == 2, 'why'", "assert f(1) == 1, 'why'"),
         ("assert f(1) == True", None),
         ("assert 2 == f(1)", None),
-        ("assert f([b''] * 10**6) == []", None),
+        ("assert f([b''] * 1000000) == []", None),
         ("assert f(1) == 1 + 1", None),
         ("assert f(float('nan')) == 2", None),
         (
