@@ -13,6 +13,7 @@ from suitesmith.mutants import mutate
 from suitesmith.records.mutant import Verdict
 from suitesmith.runner import plans, swapping
 from suitesmith.runner.project import find_project, task_for
+from suitesmith.runner.walking import Walk
 
 # name: (set-up in the tests' helper module, how to read the value, how to write `v`, a fixture)
 PLACES = {
@@ -165,6 +166,8 @@ def take_every_shortcut(monkeypatch):
     """A suite as quick as these is simply run in order. Treat it as a slow one."""
     monkeypatch.setattr(plans, "LEAD_SECONDS", 0)
     monkeypatch.setattr(plans, "WORTH_SKIPPING_SECONDS", 0)
+    monkeypatch.setattr(plans, "SLOW_SUITE_SECONDS", 0)
+    monkeypatch.setattr(plans, "_QUICK_SHARE", 1e6)
     monkeypatch.setattr(swapping, "share_of_a_run", lambda _: 0)
 
 
@@ -215,3 +218,49 @@ def test_a_table_shares_runs_and_its_few_checked_entries_are_found(runner, monke
     verdicts = runner.run_project_mutants(task, [], mutants).verdicts
     assert [m for m in mutants if verdicts[m.id].caught] == [m for m in mutants if m.line == 52]
     assert len(requests) < 0.7 * len(mutants)
+
+
+@pytest.mark.parametrize("checked", [None, 7])
+def test_in_a_slow_suite_constants_that_pass_the_quick_tests_share_whole_runs(
+    runner, monkeypatch, tmp_path, checked
+):
+    source = "".join(f"N{n} = {n + 10}\n" for n in range(20)) + "def f():\n    return N0\n"
+    tests = "import m\ndef test_f(): assert m.f() == 10\ndef test_other(): "
+    tests += "pass" if checked is None else f"assert m.N{checked} == {checked + 10}"
+    (tmp_path / "m.py").write_text(source)
+    (tmp_path / "test_m.py").write_text(tests)
+    task = task_for(find_project(tmp_path / "m.py"), tmp_path / "m.py")
+    mutants = [m for m in mutate(source, "default") if m.id.endswith("plus1")]
+    take_every_shortcut(monkeypatch)
+    selections, trial = [], Walk.trial
+
+    def logged(walk, point, group, tests=None, **options):
+        selections.append(tests)
+        return trial(walk, point, group, tests, **options)
+
+    monkeypatch.setattr(Walk, "trial", logged)
+    verdicts = runner.run_project_mutants(task, [], mutants).verdicts
+    assert len(verdicts) == 20
+    assert {m.line - 1 for m in mutants if verdicts[m.id].caught} == {0, checked or 0}
+    if checked is None:
+        assert selections.count(None) < 14
+
+
+def test_a_late_test_that_fails_in_every_fork_kills_nothing(runner, monkeypatch, tmp_path):
+    """The first kill's control stops before that test, so it must not vouch for it."""
+    (tmp_path / "m.py").write_text(
+        "import os\nCHECKED = 1\nSPARE = 5\n"
+        "def require_first_process():\n    assert os.getpid() == os.first_pid\n"
+    )
+    (tmp_path / "conftest.py").write_text("import os\nos.first_pid = os.getpid()\n")
+    (tmp_path / "test_m.py").write_text(
+        "import time, m\n"
+        "def test_checked(): assert m.CHECKED == 1\n"
+        "def test_slow(): time.sleep(0.1)\n"
+        "def test_same_process(): m.require_first_process()\n"
+    )
+    task = task_for(find_project(tmp_path / "m.py"), tmp_path / "m.py")
+    mutants = [m for m in mutate(task.source, "default") if m.id.endswith("plus1")]
+    take_every_shortcut(monkeypatch)
+    verdicts = runner.run_project_mutants(task, [], mutants).verdicts
+    assert [*verdicts.values()] == [Verdict.KILLED, Verdict.SURVIVED]

@@ -112,6 +112,11 @@ def _check_training(settings: Settings) -> None:
             raise bad_setting(f"adapters.{name}.rows", f"no stage makes {adapter.rows}")
 
 
+def _has_model(settings: Settings, weights: str) -> bool:
+    """False for a control whose entry in `models` is null."""
+    return settings.models.get(Path(weights).stem, True) is not None
+
+
 def _check_arms(settings: Settings) -> None:
     made = [layout.MODELS / f"{name}.json" for name in settings.models]
     made += [layout.ADAPTERS / name for name in settings.adapters]
@@ -122,8 +127,7 @@ def _check_arms(settings: Settings) -> None:
             check_decoding(load_prompt(layout.prompt(arm.prompt)), decoding)
         except InputError as error:
             raise bad_setting(f"arms.{name}.decoding", str(error)) from None
-        path = Path(arm.weights)
-        has_model = settings.models.get(path.stem, True) is not None
+        path, has_model = Path(arm.weights), _has_model(settings, arm.weights)
         if arm.add == "blind" and has_model and not load_prompt(layout.prompt(arm.prompt)).calls:
             raise bad_setting(f"arms.{name}.add", "`blind` pads only calls-only replies, or none")
         # Other files in models/ are left over from another profile, and may be stale.
@@ -136,7 +140,7 @@ def _check_arms(settings: Settings) -> None:
     for name, measured in settings.losses.items():
         if name not in settings.arms or settings.arms[name].weights != measured.weights:
             raise bad_setting(f"losses.{name}", "no arm has that name and those weights")
-        if settings.models.get(Path(measured.weights).stem, True) is None:
+        if not _has_model(settings, measured.weights):
             raise bad_setting(f"losses.{name}", "that arm has no model, and so no loss")
     settings.stats.check(settings.arms)
 

@@ -5,6 +5,7 @@ start point for trials is *sound* if a control passes from it and a canary runs.
 """
 
 import ast
+import math
 import re
 from collections.abc import Mapping, Sequence
 
@@ -57,7 +58,9 @@ class Controls:
         self, suite: Suite, sources: Mapping[str, str], plans: Sequence[MutantPlan]
     ) -> None:
         self._suite, self._sources, self._plans = suite, sources, plans
-        self._control_passed: dict[Point, bool] = {}
+        self._passed_through: dict[Point, float] = {}
+        """By start point, the index of the last test that a control passed: infinite for all."""
+        self._failed_points: set[Point] = set()
         self._canary_ran: dict[Point, bool] = {}
         self.flaky: set[str] = set()
         """The tests that have both passed and failed on the same code."""
@@ -72,20 +75,35 @@ class Controls:
             return self._control_passes(walk, point)
         if point not in self._canary_ran:
             self._canary_ran[point] = self._canary_runs(walk, point)
-        return self._canary_ran[point] and self._control_passed.get(point, True)
+        return self._canary_ran[point] and point not in self._failed_points
 
     def trusts(self, walk: Walk, point: Point, result: Result) -> bool:
-        """Whether to believe a whole run's `result`: a failure counts only if a control passes."""
-        return not result.verdict.caught or self._control_passes(walk, point)
+        """Whether to believe a whole run's `result`: its killer must pass in a control."""
+        if not result.verdict.caught:
+            return True
+        if result.index < 0:
+            return self._control_passes(walk, point, 0)
+        # A mutant may add or remove tests, and then the index means nothing in a control.
+        is_in_place = self._suite.names[result.index : result.index + 1] == [result.test]
+        return self._control_passes(walk, point, result.index if is_in_place else math.inf)
 
-    def _control_passes(self, walk: Walk, point: Point) -> bool:
-        if point not in self._control_passed:
-            if point == "process":
-                self.require_passing(walk, point)
-                self._control_passed[point] = True
-            else:
-                self._control_passed[point] = passed(self._control(walk, point))
-        return self._control_passed[point]
+    def _control_passes(self, walk: Walk, point: Point, through: float = math.inf) -> bool:
+        """Whether the unmutated tests pass from `point`, at least up to the index `through`."""
+        if point in self._failed_points:
+            return False
+        if self._passed_through.get(point, -1) >= through:
+            return True
+        last = None
+        if point == "process":
+            self.require_passing(walk, point)
+        else:
+            last = self._suite.well_after(through)
+            if not passed(self._control(walk, point, last)):
+                self._failed_points.add(point)
+                return False
+        known = self._passed_through.get(point, -1)
+        self._passed_through[point] = math.inf if last is None else max(known, last)
+        return True
 
     def swaps_work(self, walk: Walk) -> bool:
         """Whether the tests really run code that is hot-swapped into a live function."""
@@ -105,11 +123,11 @@ class Controls:
         if control.verdict is not Verdict.SURVIVED:
             raise FlakyError(control.test, control.reason or control.verdict)
 
-    def _control(self, walk: Walk, point: Point) -> Result | None:
+    def _control(self, walk: Walk, point: Point, last: int | None = None) -> Result | None:
         """Run the unmutated tests, retrying a few times in case one is flaky."""
         failed = set()
         for _ in range(_CONTROL_ATTEMPTS):
-            control = walk.trial(point, [])
+            control = walk.trial(point, [], last=last)
             if control and failed_on_full_disk(control):
                 raise full_disk_error()
             if control is None or control.verdict is not Verdict.KILLED:

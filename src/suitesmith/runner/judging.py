@@ -28,7 +28,7 @@ from suitesmith.runner.sharing import (
 from suitesmith.runner.spare_workers import CrowdedWalk, IdleCores
 from suitesmith.runner.swapping import Judged, SwapJudge
 from suitesmith.runner.threads import drain, interleave
-from suitesmith.runner.walking import Point, Result, Walk
+from suitesmith.runner.walking import Point, Result, Walk, passed
 
 _LONG_WAIT_SECONDS = 15
 _NO_SHORTCUTS = (
@@ -133,9 +133,15 @@ class Judge:
         self._doubts = Doubts(suite, self._controls)
         self._swapping = SwapJudge(suite, plans, last_killers)
         self._uncovered = [plan for plan in plans if not plan.covered]
-        self._needing_import = [plan for plan in plans if plan.covered and plan.point is None]
+        needing_import = [plan for plan in plans if plan.covered and plan.point is None]
+        self._quick_tests = cache(suite.quick_tests)
+        self._to_predict = deque(plan for plan in needing_import if self._quick_tests(plan.reach))
+        """Mutants that run at import, and for which a few quick tests predict the verdict."""
+        self._passed_quick_tests: list[MutantPlan] = []
+        self._to_sample = [plan for plan in needing_import if not self._quick_tests(plan.reach)]
+        """The other mutants that run at import, whose neighbours' verdicts are the only guide."""
         self._queues: dict[Point, deque[Group]] = {
-            "import": deque([plan] for plan in sample_of(self._needing_import)),
+            "import": deque([plan] for plan in sample_of(self._to_sample)),
             "start": deque(),
             "process": for_new_process,
         }
@@ -174,17 +180,20 @@ class Judge:
 
     def _results(self) -> Iterator[Judged]:
         yield from self._on_all_workers(self._first_pass)
-        shared = survivor_groups(self._swapping.survivors) + fewest_groups(self._uncovered)
+        survivors = self._expected_survivors()
+        shared = survivor_groups(survivors) + fewest_groups(self._uncovered)
         if len(shared) * self._suite.seconds_from(0) > _LONG_WAIT_SECONDS * len(self._walks):
-            count = len(self._swapping.survivors) + len(self._uncovered)
+            count = len(survivors) + len(self._uncovered)
             self._announce(f"confirming {count} missed mutants in {len(shared)} whole runs")
         queues = self._queues
         caught = {plan: result.verdict.caught for plan, result in self._alone.items()}
         caught |= dict.fromkeys(self._passed_preloaded, False)
         waiting = {plan for group in queues["start"] for plan in group}
-        imported = [plan for plan in self._needing_import if plan not in waiting]
+        imported = [plan for plan in self._to_sample if plan not in waiting]
         queues["import"] += groups_after_sample(imported, caught)
-        queues["import"] += [*shared, *([p] for p in [*self._swapping.undecided, *self._doubted])]
+        queues["import"] += ([plan] for plan in [*self._swapping.undecided, *self._doubted])
+        # In a slow suite, importing the libraries each time costs less than one more run would.
+        queues["start" if self._passed_quick_tests and self._preloads else "import"] += shared
         while any(queues.values()) or self._passed_preloaded:
             for point in queues:
                 if point == "start":
@@ -198,6 +207,10 @@ class Judge:
             if isinstance(walk, ServiceWalk) and walk.has_run_mutants:
                 walk.require_clean()
             walk.stop()
+
+    def _expected_survivors(self) -> list[MutantPlan]:
+        """The mutants that have passed some of the tests, and still need whole runs."""
+        return [*self._swapping.survivors, *self._passed_quick_tests]
 
     def _possibly_masked(self) -> list[MutantPlan]:
         """The mutants to rerun alone, as their shared run may have masked a failure.
@@ -217,11 +230,11 @@ class Judge:
         return interleave([*regular, *spare], self._interrupt)
 
     def _first_pass(self, walk: Walk) -> Iterator[Judged]:
-        """Judge the mutants that can be hot-swapped, and a sample of those that need an import.
+        """Judge the mutants that can be hot-swapped, and some of those that need an import.
 
         Half of the workers start with the imports, so that fewer have to restart their walker.
         """
-        parts = [self._swapped(walk), self._run_groups("import", walk)]
+        parts = [self._swapped(walk), self._predicted(walk), self._run_groups("import", walk)]
         if walk in self._walks[1::2]:
             parts.reverse()
         for part in parts:
@@ -233,6 +246,15 @@ class Judge:
                 self._doubted[plan] = result
             else:
                 yield plan, result
+
+    def _predicted(self, walk: Walk) -> Iterator[Judged]:
+        """Set aside the mutants that pass their quick tests, to share runs. Run the rest alone."""
+        for plan in drain(self._to_predict):
+            tests = self._quick_tests(plan.reach)
+            if passed(walk.trial("import", [plan], tests, has_low_limits=True)):
+                self._passed_quick_tests.append(plan)
+            else:
+                yield from self._run_group(walk, "import", [plan])
 
     def _run_groups(self, point: Point, walk: Walk) -> Iterator[Judged]:
         """Run the whole suite on each group queued for `point`, with its mutants on disk."""
@@ -274,7 +296,7 @@ class Judge:
                 return
         if is_alone:
             self._alone[plan] = result
-            if result.verdict.caught and plan in self._swapping.survivors:
+            if result.verdict.caught and plan in self._expected_survivors():
                 self._leaking.add(plan.function)
             yield plan, result
         else:

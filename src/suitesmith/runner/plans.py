@@ -17,6 +17,10 @@ LEAD_SECONDS = 0.01
 """Each trial starts with this many seconds of consecutive tests: about the cost of a fork."""
 WORTH_SKIPPING_SECONDS = 0.05
 """Skipping tests needs extra trials to confirm, so it must save at least this much."""
+SLOW_SUITE_SECONDS = 2.0
+"""A suite that takes longer than this is worth extra trials that may save whole runs."""
+_QUICK_SHARE = 0.15
+"""Tests that only predict a verdict may take this share of the suite's time."""
 
 
 @dataclass(eq=False)
@@ -146,6 +150,26 @@ class Suite:
 
     def seconds_from(self, point: int) -> float:
         return self._elapsed[-1] - self._elapsed[point]
+
+    def well_after(self, test: float) -> int | None:
+        """The test at which a control for `test` should stop, or None to run them all.
+
+        It runs for twice as long as it must, so that later kills seldom need another control.
+        """
+        if test >= len(self.names):
+            return None
+        seconds = max(2 * self._elapsed[int(test) + 1], SLOW_SUITE_SECONDS)
+        last = max(bisect_right(self._elapsed, seconds) - 2, int(test))
+        return last if last + 1 < len(self.names) else None
+
+    def quick_tests(self, reach: Reach) -> list[int]:
+        """In a slow suite, the tests that use a file, less the slowest. Empty if most are slow."""
+        whole = self.seconds_from(0)
+        quickest_first = sorted(reach.users, key=lambda index: self._traces[index].seconds)
+        totals = [*accumulate(self._traces[index].seconds for index in quickest_first)]
+        count = bisect_right(totals, _QUICK_SHARE * whole - self.collection_seconds)
+        are_enough = whole > SLOW_SUITE_SECONDS and 2 * count > len(quickest_first)
+        return sorted(quickest_first[:count]) if are_enough else []
 
     def selections(
         self, plan: MutantPlan, point: int, guesses: Collection[int]

@@ -33,7 +33,8 @@ def survivor_groups(plans: Sequence[MutantPlan]) -> list[Group]:
     """Put each mutant in two groups, like the rows and columns of a grid, or else alone.
 
     Two mutants can cancel out, such as `count += 2` and `count -= 2`, so no pair shares both its
-    groups. Mutants that are near each other in the source share neither.
+    groups. Mutants that are near each other in the source share neither. Drawing pairs from one
+    pool of groups would save a third of the runs, but then three mutants could hide each other.
     """
     ordered, width = sorted(plans, key=lambda plan: plan.edit), math.isqrt(len(plans)) + 1
     rows: defaultdict[int, Group] = defaultdict(list)
@@ -79,9 +80,8 @@ def groups_after_sample(
     stretches = (plans[start : start + size] for start in range(0, len(plans), size))
 
     def has_survived(stretch: Sequence[MutantPlan]) -> bool:
-        return [caught[plan] for plan in stretch if plan in caught] == [
-            False
-        ] * _SAMPLES_PER_STRETCH
+        sampled = [caught[plan] for plan in stretch if plan in caught]
+        return len(sampled) == _SAMPLES_PER_STRETCH and not any(sampled)
 
     for likely_to_survive, run in itertools.groupby(stretches, key=has_survived):
         rest = [plan for stretch in run for plan in stretch if plan not in caught]

@@ -98,7 +98,7 @@ class Walk:
         if not self._go_to(point):
             return None
         # Collecting only `tests` is quicker. If the mutant changes the test list, collect all.
-        is_narrow = point == "import" and bool(tests) and self._can_collect_less()
+        is_narrow = point == "import" and bool(tests) and self._job["suite"] is None
         self._send(request | {"collects_chosen": is_narrow}, point)
         if is_narrow and self._result is None and self._go_to(point):
             self._send(request | {"collects_chosen": False}, point)
@@ -106,10 +106,6 @@ class Walk:
         if result and result.verdict.caught and 0 <= result.index < len(suite.names):
             return replace(result, test=result.test or suite.names[result.index])
         return result
-
-    def _can_collect_less(self) -> bool:
-        """Not for a graded suite, nor if pytest's arguments name tests, which it must find."""
-        return self._job["suite"] is None and "::" not in " ".join(self._job["tests"])
 
     def stop(self) -> None:
         if self._at is not None:

@@ -51,7 +51,7 @@ class Gate:
         self._chosen: dict[str, ChosenMutants] = {}
         self._places: dict[Key, MutantPlace] = {}
         self._mutants: dict[Key, Mutant] = {}
-        self._written: set[Key] = set()
+        self._of_changed_code: set[Key] = set()
         """The mutants of new and changed statements."""
         self._at_risk: set[Key] = set()
         """Mutants of unchanged statements that the tests may no longer catch."""
@@ -64,7 +64,7 @@ class Gate:
         """Return the file's mutants that count, plus at-risk ones that are not judged yet."""
         if (file := self._chosen.get(task.path)) is None:
             return ChosenMutants(task, [], [], [], [])
-        keys = self._written | self._at_risk | self._caught_before.keys()
+        keys = self._of_changed_code | self._at_risk | self._caught_before.keys()
         ignored, skipped = (
             [
                 m
@@ -94,18 +94,18 @@ class Gate:
             require_imported(head, run.tasks, named)
         except InputError as error:  # The change may have removed the import: don't abort the gate.
             run.note(str(error))
-        self.find_regressions(head, also=self._written)
+        self.find_regressions(head, also=self._of_changed_code)
 
     def take_baseline(self) -> Baseline:
         """Take the working tree's baseline, while a thread mutates the changed code."""
         run, changes = self._run, self._changes
         with ThreadPoolExecutor(1) as background:
-            written = background.submit(lambda: self._mutants_of(changes.new_or_changed))
+            mutating = background.submit(lambda: self._mutants_of(changes.new_or_changed))
             try:
                 return run.passing_baseline(run.job | {"watch": changes.watch()})
             finally:  # A syntax error in the source is a better message than the tests' failure.
-                self._written = written.result()
-                run.warm_up(len(self._written))
+                self._of_changed_code = mutating.result()
+                run.warm_up(len(self._of_changed_code))
 
     def find_regressions(self, head: Baseline, also: Collection[Key] = ()) -> None:
         """Judge the mutants that the tests may no longer catch, and those in `also`."""
@@ -138,7 +138,7 @@ class Gate:
                 self._old_gaps[key] = judgement
 
     def _counts(self, key: Key) -> bool:
-        return key in self._written or key in self._caught_before
+        return key in self._of_changed_code or key in self._caught_before
 
     def _first_pass(
         self, head: Baseline, tests: set[str], keys: set[Key]
@@ -165,7 +165,7 @@ class Gate:
                 self._at_risk.discard(key)
             elif not subset:
                 final[key] = judgement
-            if key in self._written and (judgement.verdict.caught or not subset):
+            if key in self._of_changed_code and (judgement.verdict.caught or not subset):
                 self.found[key] = judgement
         return missed, final
 
@@ -183,7 +183,7 @@ class Gate:
         shared: list[MutantPlan] = []
         for plan in suite.plans(run.job["sources"], self._by_path(missed)):
             key, reaching = plan.key, plan.possible_killers
-            others_may_use_it = plan.reached.at_import and key not in self._written
+            others_may_use_it = plan.reached.at_import and key not in self._of_changed_code
             if not others_may_use_it and all(suite.names[index] in tests for index in reaching):
                 if self._counts(key):
                     shared.append(plan)

@@ -32,9 +32,8 @@ def subset_of(
     """Make a job that skips the `left_out` tests, and take its baseline. None if that fails."""
     unneeded = sorted(unneeded_collectors(names, {*names}.difference(left_out)))
     ignored = [f"--ignore={node}" for node in unneeded if "::" not in node]
-    job = job | {"tests": [*job["tests"], *ignored], "left_out": sorted(left_out)}
-    if not any("::" in word for word in job["tests"]):  # pytest must find a test that is named.
-        job["not_collected"] = unneeded
+    job = job | {"tests": [*job["tests"], *ignored]}
+    job |= {"left_out": sorted(left_out), "not_collected": unneeded}
     baseline = take_baseline(run.ask, job)
     return (job, baseline) if baseline.run.reason in (None, "no_tests") else None
 

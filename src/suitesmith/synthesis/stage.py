@@ -87,8 +87,7 @@ def synthesize(
         sieve.counts["held_out"] = len(held_out)
     reference = _mean(stage.references) if stage.references else None
     by_round = {
-        str(number): _mean([_best_after(number, rounds) for rounds in stage.rounds or [()]])
-        for number in range(settings.loop.rounds + 1)
+        str(number): _mean_after(number, stage.rounds) for number in range(settings.loop.rounds + 1)
     }
     first, last = by_round["0"], by_round[str(settings.loop.rounds)]
     unseen = _mean(stage.unseen) if stage.unseen else None
@@ -198,6 +197,10 @@ class _SynthesisRun:
     ) -> list[T]:
         each, sandbox = self._each, self._sandbox
         return cached_each(each, sandbox, job, items, kind, self._code, label="measuring")
+
+
+def _mean_after(number: int, files: Sequence[Sequence[Round]]) -> SuiteScores:
+    return _mean([_best_after(number, rounds) for rounds in files]) if files else SuiteScores()
 
 
 def _best_after(number: int, rounds: Sequence[Round]) -> SuiteScores:

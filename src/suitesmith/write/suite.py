@@ -62,7 +62,7 @@ class Written(Struct, frozen=True, kw_only=True):
     killed_before: int
     """How many mutants the existing tests kill."""
     skipped: dict[str, str]
-    """Why a function, class or method is partly or wholly untested, by its name."""
+    """Maps each function, class or method that is partly or wholly untested to the reason."""
     suspected: tuple[Contradiction, ...]
     notes: tuple[str, ...] = ()
     faults: dict[str, str] = {}

@@ -167,7 +167,10 @@ class Session:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[Any] | None:
-        return [] if f"{collector.nodeid}::{name}" in self.not_collected else None
+        if f"{collector.nodeid}::{name}" not in self.not_collected:
+            return None
+        # pytest stops with an error if it can't find a test that its arguments name.
+        return None if any("::" in word for word in collector.config.args) else []
 
     def pytest_internalerror(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
         self._add_error(f"pytest failed: {describe(excinfo.value)}")
