@@ -72,6 +72,9 @@ SUBJECTS = {
     "async-lru": Subject("async-lru==2.0.5", "async_lru", "tests"),
     "pyparsing": Subject("pyparsing==3.2.3", "pyparsing/actions.py", "tests"),
     "backcall": Subject("backcall==0.2.0", "backcall/backcall.py", "tests"),
+    "uritemplate": Subject("uritemplate==4.1.1", "uritemplate", "tests"),
+    "hashids": Subject("hashids==1.3.1", "hashids.py", "test"),
+    "semantic-version": Subject("semantic-version==2.10.0", "semantic_version", "tests"),
     "roman": Subject("roman==4.2", "roman.py", "tests.py"),
 }
 
@@ -129,7 +132,7 @@ def lay_out(name, root):
 
 def peer(tools, root, *words):
     """Its output."""
-    env = {"PATH": f"{tools}:/usr/bin:/bin", "HOME": str(root)}
+    env = {"PATH": f"{tools}:/usr/bin:/bin", "HOME": str(root), "NO_COLOR": "1"}
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen([*map(str, words)], cwd=root, env=env, text=True, **options) as process:
         try:
@@ -265,6 +268,15 @@ def contestants(name):
         yield "cosmic-ray (2 suites)", "cosmic-ray", cosmic_ray
 
 
+def stopped(stop):
+    """A stopped peer's cells. If it said how many mutants it has, that bounds its rate."""
+    said = (stop.output or b"").decode(errors="replace")
+    if not (found := re.search(r"(\d+) mutants|generated count=(\d+)|\b\d+/(\d+) +🎉", said)):
+        return f"| stopped at {limit_seconds} |"
+    count = int(found[found.lastindex])
+    return f"{count:,} | stopped at {limit_seconds} | under {count / limit_seconds:.1f}"
+
+
 def main():
     global limit_seconds
     parser = argparse.ArgumentParser(description=__doc__)
@@ -290,8 +302,8 @@ def main():
                 installed, began = tools(tool), time.monotonic()
                 try:
                     found = run(installed, root, SUBJECTS[name])
-                except subprocess.TimeoutExpired:
-                    print(f"| {name} | {label} | stopped | {limit_seconds} | | |", flush=True)
+                except subprocess.TimeoutExpired as stop:
+                    print(f"| {name} | {label} | {stopped(stop)} | |", flush=True)
                     continue
                 seconds = time.monotonic() - began
             if isinstance(found, str):

@@ -88,6 +88,7 @@ def test_the_base_install_of_the_wheel(home, wheel):
     assert "[pipeline]" in suitesmith("init", "study", status=2)
 
 
+@pytest.mark.slow
 def test_the_lowest_versions_that_we_declare(home, wheel):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     lowest = [requirement.replace(">=", "==") for requirement in project["dependencies"]]

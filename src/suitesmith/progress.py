@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -38,6 +38,12 @@ def _duration(seconds: float) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """List up to `most` of the names, as in "a, b and 3 more"."""
+    listed, more = ", ".join(names[:most]), len(names) - most
+    return f"{listed} and {more} more" if more > 0 else listed
 
 
 def say(message: str) -> None:

@@ -224,6 +224,7 @@ def qwen(tokenizer, tmp_path_factory):
     return pin(str(folder))
 
 
+@pytest.mark.slow
 @both
 def test_the_studys_lora_reaches_every_projection_of_qwens_last_layers(fit, qwen, backend):
     lora = Lora(rank=16, alpha=32, layers=16)

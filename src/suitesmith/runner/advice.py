@@ -6,6 +6,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+from suitesmith.progress import first_few
 from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Project
 from suitesmith.sandbox import Sandbox
@@ -55,7 +56,8 @@ def withheld_variables(run: SuiteRun, sandbox: Sandbox) -> list[str]:
             tests[name].append(test)
     outcome = "did not pass" if run.reason else "skipped"
     notes = [
-        f"{outcome}, perhaps because tests can't see your variable {name}: {_first_few(named)}. "
+        f"{outcome}, perhaps because tests can't see your variable {name}: "
+        f"{first_few(named, _MAX_NAMED_TESTS)}. "
         f"Pass it with --allow-env {name}."
         for name, named in tests.items()
     ]
@@ -75,11 +77,6 @@ def baseline_notes(run: SuiteRun, sandbox: Sandbox) -> list[str]:
             f"end cleanly either: {run.ending_problem}"
         )
     return notes
-
-
-def _first_few(tests: list[str]) -> str:
-    more = len(tests) - _MAX_NAMED_TESTS
-    return ", ".join(tests[:_MAX_NAMED_TESTS]) + (f" and {more} more" if more > 0 else "")
 
 
 def _python(project: Project) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Container, Sequence
 
 from suitesmith.errors import SetupError
 from suitesmith.guest.case_names import function_of
+from suitesmith.progress import first_few
 from suitesmith.runner.jobs import Ask, Job
 from suitesmith.runner.plans import MutantPlan, Suite
 from suitesmith.runner.walking import Point, Result, Walk, passed
@@ -86,11 +87,7 @@ def _dirty_service_message(test: str, suspects: Sequence[str]) -> str:
     if len(suspects) == 1:
         who = f"the mutant {suspects[0]}"
     else:
-        more = len(suspects) - _MAX_NAMED_MUTANTS
-        listed = ", ".join(suspects[:_MAX_NAMED_MUTANTS]) + (
-            f" and {more} more" if more > 0 else ""
-        )
-        who = f"one of the mutants {listed}"
+        who = f"one of the mutants {first_few(suspects, _MAX_NAMED_MUTANTS)}"
     return (
         f"{who} left changes in the service that you granted. {test} now fails on the unmutated "
         "code, and will in your own runs too until you reset that data.\n"

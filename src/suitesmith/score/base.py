@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
+from suitesmith.progress import first_few
 from suitesmith.records.run import SuiteRun
 from suitesmith.runner.baseline import Baseline, BaselineTrace, Collected, take_baseline
 from suitesmith.runner.controls import FlakyError
@@ -67,8 +68,7 @@ class Base:
             self._give_up(result.error or "they ran out of time")
             return _NO_TESTS
         if broken := [*sorted(uncollected), *(case.name for case in result.failed)]:
-            others = f" and {len(broken) - 1} more" if len(broken) > 1 else ""
-            run.note(f"failing at the base revision, so left out there: {broken[0]}{others}")
+            run.note(f"failing at the base revision, so left out there: {first_few(broken, 1)}")
         return baseline
 
     def killers(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from suitesmith.mutants.grouping import group_by_statement
-from suitesmith.progress import counted
+from suitesmith.progress import counted, first_few
 from suitesmith.records.mutant import Judgement, Mutant, Verdict
 from suitesmith.records.outputs import OutputKind
 from suitesmith.score.results import FileScore, Score
@@ -151,18 +151,16 @@ def _details(finding: _Finding, *, reasons: bool = False) -> Iterator[str]:
             yield "why: " + ": ".join(filter(None, (found.test, found.reason.partition("\n")[0])))
     judgements = [found for _, found in finding.judged]
     if tests := [*dict.fromkeys(test for found in judgements for test in found.covered_by)]:
-        yield f"run by: {_first_few(tests)}"
+        yield f"run by: {_test_list(tests)}"
     elif any(found.at_import for found in judgements):
         yield "run at import, or where it can't be traced"
     if lost := [file.caught_before[m.id] for m, _ in finding.judged if m.id in file.caught_before]:
-        killers = _first_few([*dict.fromkeys(filter(None, lost))])
+        killers = _test_list([*dict.fromkeys(filter(None, lost))])
         yield f"caught before this change by: {killers}" if killers else "caught before this change"
 
 
-def _first_few(tests: list[str]) -> str:
-    more = len(tests) - _TESTS_NAMED
-    names = ", ".join(name[:120] for name in tests[:_TESTS_NAMED])
-    return f"{names} and {more} more" if more > 0 else names
+def _test_list(tests: list[str]) -> str:
+    return first_few([name[:120] for name in tests], _TESTS_NAMED)
 
 
 def _diff(source: str, mutant: Mutant) -> Iterator[list[str]]:
