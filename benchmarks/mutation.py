@@ -121,9 +121,10 @@ def lay_out(name, root):
             suite = suite.replace("from solution import", f"from replay.m{index} import")
             (root / f"replay/m{index}.py").write_text(row["source"], "utf-8")
             (root / f"tests/test_m{index}.py").write_text(suite, "utf-8")
+    needed = [subject.tests, "examples", *(folder.name for folder in root.glob("*.egg-info"))]
     (root / "pyproject.toml").write_text(
         f'[tool.mutmut]\nsource_paths = ["{subject.package}"]\n'
-        f'only_mutate = ["{subject.source}*"]\nalso_copy = ["{subject.tests}", "examples"]\n'
+        f'only_mutate = ["{subject.source}*"]\nalso_copy = {json.dumps(needed)}\n'
         f'pytest_add_cli_args_test_selection = ["{subject.tests}"]\n'
         f'[tool.pytest.ini_options]\ntestpaths = ["{subject.tests}"]\n'
         'pythonpath = [".", "tests"]\nasyncio_mode = "auto"\n'
@@ -162,7 +163,8 @@ def score(tools, root, subject):
 
 
 def moonbuggy(tools, root, subject):
-    options = ["--source", subject.package, "--include", subject.source, "--operators", "all"]
+    folder = "." if subject.package.endswith(".py") else subject.package
+    options = ["--source", folder, "--include", subject.source, "--operators", "all"]
     said = peer(tools, root, "moonbuggy", *options, "--jobs", WORKERS)
     results = root / ".moonbuggy/results.jsonl"
     return len(results.read_bytes().splitlines()) if results.exists() else said
