@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING
 
 from suitesmith.cli.terminal import printable
 from suitesmith.errors import require_extra
+from suitesmith.progress import counted
 
 if TYPE_CHECKING:
     from suitesmith.pipeline.upgrade import UpgradeSummary
@@ -60,7 +61,7 @@ def _upgrade_summary(done: "UpgradeSummary", folder: Path) -> Iterator[str]:
     if done.problem:
         yield f"Mend params.yaml and conf/, then run this again: {done.problem}"
     if done.written or done.relinked:
-        yield f"Upgraded {folder}: wrote {len(done.written)} files. Review and commit them."
+        yield f"Upgraded {folder}: wrote {counted(len(done.written), 'file')} to review and commit."
         yield "`dvc repro` will rerun the stages whose code has changed."
     else:
         yield f"{folder} is up to date."

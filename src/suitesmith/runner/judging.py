@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from suitesmith.errors import HarnessError
-from suitesmith.progress import say
+from suitesmith.progress import counted, say
 from suitesmith.records.mutant import Judgement, Mutant, Verdict
 from suitesmith.records.run import SuiteRun
 from suitesmith.runner.baseline import Baseline, BaselineTrace, take_baseline
@@ -183,8 +183,8 @@ class Judge:
         survivors = self._expected_survivors()
         shared = survivor_groups(survivors) + fewest_groups(self._uncovered)
         if len(shared) * self._suite.seconds_from(0) > _LONG_WAIT_SECONDS * len(self._walks):
-            count = len(survivors) + len(self._uncovered)
-            self._announce(f"confirming {count} missed mutants in {len(shared)} whole runs")
+            missed = counted(len(survivors) + len(self._uncovered), "missed mutant")
+            self._announce(f"confirming {missed} in {counted(len(shared), 'whole run')}")
         queues = self._queues
         caught = {plan: result.verdict.caught for plan, result in self._alone.items()}
         caught |= dict.fromkeys(self._passed_preloaded, False)

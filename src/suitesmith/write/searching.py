@@ -13,6 +13,7 @@ from suitesmith.errors import HarnessError, InputError
 from suitesmith.guest.case_names import function_of
 from suitesmith.guest.protocol import Options
 from suitesmith.mutants import ignored_lines, mutate, parse
+from suitesmith.progress import counted
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.task import Task
 from suitesmith.runner import Runner
@@ -82,7 +83,7 @@ def search_module(
         _check_not_skipped(suites, request.existing)
     wanted = mutants = _all_mutants(task) if request.mutants is None else list(request.mutants)
     if request.tests is not None:
-        progress(f"running the existing tests on {len(mutants)} mutants")
+        progress(f"running the existing tests on {counted(len(mutants), 'mutant')}")
         wanted = missed_by(suites, [*request.tests, *request.pytest_args], mutants, secrets)
     if request.budget == 0:
         return Searched(

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from suitesmith.errors import HarnessError
 from suitesmith.grade.assessment import Coverage, measure_coverage
 from suitesmith.guest.case_names import function_of
+from suitesmith.progress import counted
 from suitesmith.records.mutant import Mutant
 from suitesmith.records.run import SuiteRun
 from suitesmith.records.task import Task
@@ -117,7 +118,7 @@ def finish(runner: Runner, searched: Searched, draft: str, progress: Progress = 
     coverage, survivors = None, wanted
     try:
         with within_budget(searched, suites) as timed:
-            progress(f"running the new tests on {len(wanted)} mutants")
+            progress(f"running the new tests on {counted(len(wanted), 'mutant')}")
             coverage, survivors = _measured(timed, searched, suite)
         _require_agreement(reports, killed=len(wanted) - len(survivors))
     except CutShortError as cut:

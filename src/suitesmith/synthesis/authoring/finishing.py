@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from suitesmith.errors import HarnessError
 from suitesmith.grade.assessment import Coverage, measure_coverage
+from suitesmith.progress import counted
 from suitesmith.records.mutant import Mutant
 from suitesmith.runner import Runner
 from suitesmith.search.suite_runner import SuiteRunner
@@ -92,7 +93,9 @@ def _combined(written: Written, searched: Written, left: list[Mutant]) -> Writte
     survivors = (mutant for mutant in written.survivors if mutant not in killed)
     notes = [*written.notes, *searched.notes]
     if count := searched.cases:
-        notes.append(f"The last {count} cases are the search's, and record what the code does.")
+        notes.append(
+            f"The search added the last {counted(count, 'case')}, pinning what the code does."
+        )
     return replace(
         written,
         suite=searched.suite or written.suite,
