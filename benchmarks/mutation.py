@@ -1,6 +1,6 @@
 """Mutants a second: suitesmith beside its peers, whole process, caches cold.
 
-    python benchmarks/mutation.py --python python3.12 itsdangerous cachetools semver inflection
+    python benchmarks/mutation.py --python python3.12 uritemplate cachetools inflection
     python benchmarks/mutation.py --python python3.12 --only 'grade|pytest' replay
 
 Every tool gets an environment of its own on that interpreter (moonbuggy needs 3.12), a fresh copy
