@@ -59,7 +59,7 @@ class Controls:
     ) -> None:
         self._suite, self._sources, self._plans = suite, sources, plans
         self._passed_through: dict[Point, float] = {}
-        """By start point, the index of the last test that a control passed: infinite for all."""
+        """Maps a start point to the last test index that a control passed, or inf if all passed."""
         self._failed_points: set[Point] = set()
         self._canary_ran: dict[Point, bool] = {}
         self.flaky: set[str] = set()

@@ -136,10 +136,10 @@ class Judge:
         needing_import = [plan for plan in plans if plan.covered and plan.point is None]
         self._quick_tests = cache(suite.quick_tests)
         self._to_predict = deque(plan for plan in needing_import if self._quick_tests(plan.reach))
-        """Mutants that run at import, and for which a few quick tests predict the verdict."""
+        """Mutants that need a fresh import, and that first try their file's `quick_tests`."""
         self._passed_quick_tests: list[MutantPlan] = []
         self._to_sample = [plan for plan in needing_import if not self._quick_tests(plan.reach)]
-        """The other mutants that run at import, whose neighbours' verdicts are the only guide."""
+        """Those whose file has no quick tests. A sample runs first: see `groups_after_sample`."""
         self._queues: dict[Point, deque[Group]] = {
             "import": deque([plan] for plan in sample_of(self._to_sample)),
             "start": deque(),
@@ -192,7 +192,8 @@ class Judge:
         imported = [plan for plan in self._to_sample if plan not in waiting]
         queues["import"] += groups_after_sample(imported, caught)
         queues["import"] += ([plan] for plan in [*self._swapping.undecided, *self._doubted])
-        # In a slow suite, importing the libraries each time costs less than one more run would.
+        # A survivor at import must also pass without preloaded libraries. "start" preloads none, so
+        # running the groups from there saves that extra run of a slow suite.
         queues["start" if self._passed_quick_tests and self._preloads else "import"] += shared
         while any(queues.values()) or self._passed_preloaded:
             for point in queues:
@@ -248,7 +249,11 @@ class Judge:
                 yield plan, result
 
     def _predicted(self, walk: Walk) -> Iterator[Judged]:
-        """Set aside the mutants that pass their quick tests, to share runs. Run the rest alone."""
+        """Run each mutant against its file's quick tests.
+
+        One that passes will probably survive, so it is saved for a whole run with other such
+        mutants. One that fails gets a whole run of its own now.
+        """
         for plan in drain(self._to_predict):
             tests = self._quick_tests(plan.reach)
             if passed(walk.trial("import", [plan], tests, has_low_limits=True)):

@@ -18,9 +18,9 @@ LEAD_SECONDS = 0.01
 WORTH_SKIPPING_SECONDS = 0.05
 """Skipping tests needs extra trials to confirm, so it must save at least this much."""
 SLOW_SUITE_SECONDS = 2.0
-"""A suite that takes longer than this is worth extra trials that may save whole runs."""
+"""Above this duration, we run parts of the suite first, to avoid some runs of all of it."""
 _QUICK_SHARE = 0.15
-"""Tests that only predict a verdict may take this share of the suite's time."""
+"""The time budget of `Suite.quick_tests`, as a fraction of the whole suite's duration."""
 
 
 @dataclass(eq=False)
@@ -163,7 +163,10 @@ class Suite:
         return last if last + 1 < len(self.names) else None
 
     def quick_tests(self, reach: Reach) -> list[int]:
-        """In a slow suite, the tests that use a file, less the slowest. Empty if most are slow."""
+        """Pick the fastest tests that run a file, to guess cheaply whether its mutants survive.
+
+        Returns none if the suite is fast anyway, or if at most half of those tests fit the budget.
+        """
         whole = self.seconds_from(0)
         quickest_first = sorted(reach.users, key=lambda index: self._traces[index].seconds)
         totals = [*accumulate(self._traces[index].seconds for index in quickest_first)]

@@ -41,7 +41,7 @@ class Reach:
         self.unknown = sorted({*self.readers, *(i for i, t in enumerate(tests) if t.untraced)})
         """Tests that read the file or ran untraced, and so could notice any of its mutants."""
         self.users = sorted({*self.unknown}.union(*self._by_line.values()))
-        """The tests that run any line of the file, or may."""
+        """The tests that were seen to run a line of the file, plus those in `unknown`."""
         first = min((indices[0] for indices in self._by_line.values()), default=len(tests))
         self.imported_by = -1 if self._collected_lines else first
         """The index of the test that first imports the file, or -1 if collection does."""
